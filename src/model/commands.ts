@@ -1,0 +1,111 @@
+import * as z from "zod";
+import * as field from "./fields.js";
+import { FORCES, KINDS } from "./item.js";
+import { probe, type Sighting } from "./probe.js";
+
+const common = {
+  reason: field.text.optional(),
+  source: field.text.optional(),
+  authority: field.authority.optional(),
+  /** Refuse with `conflict` if an event after this position named the item. */
+  ifSeq: field.seq.optional(),
+};
+const onItem = {
+  ...common,
+  id: field.id,
+  /** The claim that this write is made under. Refuse with `lease` if it has lapsed. */
+  fence: field.ordinal.optional(),
+};
+const content = {
+  text: field.text.optional(),
+  data: field.json("data").optional(),
+  force: z.enum(FORCES).optional(),
+  scope: field.scope.optional(),
+  /** Hold the item as doubtful until someone confirms it. */
+  unverified: z.boolean().optional(),
+  pinned: z.boolean().optional(),
+};
+const grounds = { supports: field.supports.optional(), reliesOn: field.reliesOn.optional() };
+const outcome = { result: field.json("result").optional(), error: field.text.optional() };
+const attempt = { input: field.json("input").optional(), reversibleUntil: field.instant.optional() };
+const material = z.boolean().optional();
+const whole = {
+  ...onItem,
+  ...content,
+  ...grounds,
+  kind: z.enum(KINDS),
+  supersedes: z.array(field.id).readonly().optional(),
+  probe: probe.optional(),
+  expiresAt: field.instant.optional(),
+  answers: field.id.optional(),
+};
+
+function op<const Op extends string, Shape extends z.ZodRawShape>(name: Op, shape: Shape) {
+  return z.strictObject({ op: z.literal(name), ...shape });
+}
+
+const proposable = [
+  op("record", {
+    ...whole,
+    ...attempt,
+    ...outcome,
+    id: field.id.optional(),
+    /** For an effect that has been attempted already. The default is `done`. */
+    phase: z.enum(["done", "failed", "in-doubt"]).optional(),
+  }),
+  op("put", { ...whole, material }),
+  op("revise", { ...onItem, ...content, ...grounds, material, expiresAt: field.instant.nullable().optional() }),
+  op("reaffirm", { ...onItem, ...grounds }),
+  op("justify", { ...onItem, ...grounds }),
+  op("retract", onItem),
+  op("dispute", onItem),
+  op("confirm", onItem),
+  op("settle", { ...onItem, ...outcome, phase: z.enum(["done", "failed", "in-doubt", "compensated"]) }),
+  op("budget", { ...common, name: field.id, limit: field.amount }),
+] as const;
+
+export const command = z.discriminatedUnion("op", [
+  ...proposable,
+  op("intend", {
+    ...common,
+    ...grounds,
+    ...attempt,
+    id: field.id,
+    text: content.text,
+    scope: content.scope,
+    leaseMs: field.leaseMs.optional(),
+    cost: field.cost.optional(),
+    /** Doing it twice is harmless, so it may begin again while in doubt. */
+    idempotent: z.boolean().optional(),
+    compensates: field.id.optional(),
+  }),
+  op("spend", { ...common, name: field.id, amount: field.amount }),
+  op("claim", { ...onItem, leaseMs: field.leaseMs.optional() }),
+  op("release", { ...onItem, fence: field.ordinal }),
+  op("propose", {
+    ...common,
+    id: field.id.optional(),
+    commands: z.array(z.discriminatedUnion("op", proposable)).min(1).readonly(),
+  }),
+  op("approve", { ...common, id: field.id }),
+  op("decline", { ...common, id: field.id }),
+]);
+
+/** One change, as `apply`, `reliance apply` and the MCP tools take it. */
+export type Command = z.input<typeof command>;
+
+/** The fields of one command, without its `op` and whatever else the caller passes apart. */
+export type Fields<Op extends Command["op"], Apart extends string = never> = Omit<
+  Extract<Command, { op: Op }>,
+  "op" | Apart
+>;
+
+/** A command that passed its schema. `sighting` is the first look of its probe, taken before the lock. */
+export type Checked<Op extends Command["op"] = Command["op"]> = Extract<z.output<typeof command>, { op: Op }> & {
+  sighting?: Sighting;
+};
+
+export type Proposed = z.output<(typeof proposable)[number]>;
+
+/** An item that something relies on: its id, or the item as it was read. */
+export type Member = z.input<typeof field.member>;

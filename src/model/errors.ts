@@ -1,0 +1,56 @@
+/** Why a call was refused. Codes are stable; messages are for people and may change. */
+export type ErrorCode =
+  | "invalid"
+  | "unknown-item"
+  | "exists"
+  | "authority"
+  | "conflict"
+  | "unsupported"
+  | "in-doubt"
+  | "budget"
+  | "overflow"
+  | "lease"
+  | "incomplete"
+  | "limit"
+  | "storage";
+
+/** The one error that this library throws. A refused write leaves history and view untouched. */
+export class RelianceError extends Error {
+  override readonly name = "RelianceError";
+  readonly code: ErrorCode;
+  /** The 0-based position of the command at fault in its transaction, where one command is. */
+  command?: number;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** Throw this from an effect's `run` when you are sure that nothing happened outside. */
+export class NotPerformed extends Error {
+  override readonly name = "NotPerformed";
+}
+
+export function refuse(code: ErrorCode, message: string): never {
+  throw new RelianceError(code, `${message} Nothing was written.`);
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is RelianceError {
+  return error instanceof RelianceError && error.code === code;
+}
+
+/** Runs `visit` on each command, and notes on a refusal which one it was. */
+export function eachCommand<T>(commands: readonly T[], visit: (command: T, position: number) => void): void {
+  let position = 0;
+  try {
+    for (; position < commands.length; position++) visit(commands[position], position);
+  } catch (error) {
+    if (error instanceof RelianceError) error.command = position;
+    throw error;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

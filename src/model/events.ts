@@ -1,0 +1,112 @@
+import type { Actor, Authority } from "./authority.js";
+import type { Proposed } from "./commands.js";
+import type { Force, Kind, Phase, Status, Supports } from "./item.js";
+import type { Json } from "./json.js";
+import type { Probe } from "./probe.js";
+import type { Scope } from "./scope.js";
+
+/** The format of the transactions that this release writes, and the newest that it reads. */
+export const FORMAT = 1;
+
+interface Content {
+  text?: string;
+  data?: Json;
+  force?: Force;
+  scope?: Scope;
+  fingerprint?: string;
+}
+
+interface Marks {
+  unverified?: true;
+  probe?: Probe;
+  expiresAt?: string | null;
+  answers?: string;
+  pinned?: boolean;
+}
+
+/** Both are present when the event makes a new version. */
+interface Versioned {
+  version?: number;
+  meaning?: number;
+}
+
+interface Attempt {
+  input?: Json;
+  reversibleUntil?: string;
+  compensates?: string;
+}
+
+/** Events about one item. A `revised` event holds only the fields that changed. */
+interface ItemEvents {
+  recorded: Content & Marks & { kind: Kind; text: string; authority: Authority; supports?: Supports };
+  revised: Content & Marks & Versioned & { authority: Authority; supports?: Supports; noData?: true; put?: true };
+  reaffirmed: { authority: Authority; supports?: Supports };
+  justified: { supports: Supports };
+  retracted: { authority: Authority; by?: string };
+  disputed: { authority: Authority };
+  /** Clears a retraction, `unverified`, and the disputes raised at or below `authority`. */
+  confirmed: { authority: Authority };
+  probed: Versioned & { outcome: "found" | "gone" | "unreadable"; fingerprint?: string };
+  expired: unknown;
+  /** `doubt` says that an earlier attempt may have happened. */
+  intended: Attempt & { fence: number; doubt?: true };
+  settled: Attempt & { phase: Exclude<Phase, "running">; result?: Json; error?: string };
+  /** An item from a slice. `supports` is as the sender has it, and `links` is what holds it up here. */
+  accepted: Content &
+    Required<Versioned> & {
+      kind: Kind;
+      text: string;
+      authority: Authority;
+      status: Status;
+      supports: Supports;
+      links: Supports;
+      origin: string;
+      disputes?: readonly { authority: Authority; actor: Actor; reason?: string }[];
+      phase?: Phase;
+      result?: Json;
+      answers?: string;
+      pinned?: true;
+    };
+  redacted: unknown;
+}
+
+/** Events about the ledger's work. Their `name` is that of a proposal, a budget, a lease or a slice's sender. */
+interface WorkEvents {
+  proposed: { commands: readonly Proposed[]; seen: number; needs: Authority };
+  approved: unknown;
+  declined: unknown;
+  budgeted: { limit: number; authority: Authority };
+  spent: { amount: number };
+  leased: { fence: number; untilMs: number };
+  released: unknown;
+  /** A step ended, which also ends its lease. */
+  finished: { error?: string };
+  /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */
+  received: { seq: number; ticket: Json };
+  /** A delegate's result was merged. */
+  merged: unknown;
+}
+
+type Union<Events, Key> = {
+  [Type in keyof Events]: Readonly<{ type: Type; reason?: string; source?: string } & Key & Events[Type]>;
+}[keyof Events];
+
+export type ItemEvent = Union<ItemEvents, { id: string }>;
+export type WorkEvent = Union<WorkEvents, { name: string }>;
+
+/** One fact of history. It holds resolved pins, meanings and authority, so replay never decides again. */
+export type LedgerEvent = ItemEvent | WorkEvent;
+
+export type EventOf<Type extends LedgerEvent["type"]> = Extract<LedgerEvent, { type: Type }>;
+
+/** What one write appended, all or nothing. */
+export interface Transaction {
+  readonly format: number;
+  readonly seq: number;
+  /** Unique, so that a writer whose commit went unanswered can find out what became of it. */
+  readonly id: string;
+  readonly actor: Actor;
+  /** ISO 8601, in UTC, by the store's clock. */
+  readonly time: string;
+  readonly events: readonly LedgerEvent[];
+}

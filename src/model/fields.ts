@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { AUTHORITIES } from "./authority.js";
+import { copyJson } from "./json.js";
+import { LIMITS } from "./limits.js";
+import { normalScope, type ScopeInput } from "./scope.js";
+
+export const id = z.string().min(1).max(LIMITS.idLength);
+export const text = z.string().max(LIMITS.contentLength);
+export const authority = z.enum(AUTHORITIES);
+export const actor = z.strictObject({ name: id, authority });
+export const seq = z.int().nonnegative();
+export const ordinal = z.int().positive();
+export const amount = z.number().nonnegative();
+/** Timers take no more than this. */
+export const leaseMs = z
+  .number()
+  .positive()
+  .max(2 ** 31 - 1);
+
+export const json = (field: string) => z.unknown().transform((value) => copyJson(value, field));
+
+export const instant = z
+  .union([z.date(), z.number().min(0).max(8.64e15), z.iso.datetime({ offset: true }), z.iso.date()], {
+    error: 'expected a time such as "2027-01-31T12:00:00Z", a Date, or milliseconds since 1970',
+  })
+  .transform((value) => new Date(value).toISOString());
+
+/** Like `z.record`, which would drop a key named `__proto__` without a word. */
+function dictionary<T>(fits: (value: unknown) => boolean, error: string): z.ZodType<T, T> {
+  const isDictionary = (value: unknown): value is object => Object.prototype.toString.call(value) === "[object Object]";
+  return z.custom<T>((value) => isDictionary(value) && Object.values(value).every(fits), { error });
+}
+
+const scopeValues = z.union([z.string(), z.array(z.string()).min(1)]);
+export const scope = dictionary<ScopeInput>(
+  (value) => scopeValues.safeParse(value).success,
+  'expected a string or a non-empty list of strings for each dimension, as in { region: ["EU"], env: "prod" }',
+).transform((value) => normalScope(copyJson(value, "scope") as ScopeInput));
+
+export const cost = dictionary<Readonly<Record<string, number>>>(
+  (value) => amount.safeParse(value).success,
+  "expected an amount of zero or more for each budget, as in { usd: 0.02 }",
+).transform((value) => ({ ...value }));
+
+export const inference = z.strictObject({ rule: id, evidence: text });
+
+// Not strict, so that an item can be passed as it was read.
+export const member = z.union(
+  [
+    id,
+    z.object({ id, version: ordinal, inferred: inference.optional() }),
+    z.strictObject({ id, inferred: inference.optional() }),
+  ],
+  { error: "expected an id, or an item with its id and version" },
+);
+
+export const reliesOn = z.array(member).readonly();
+
+const FLAT = 'expected a list. Write reliesOn: ["a", "b"] for a and b, or supports: [["a"], ["b"]] for a or b';
+const EMPTY = "a support set cannot be empty. For a foundation, write supports: []";
+export const supports = z.array(z.array(member, { error: FLAT }).min(1, { error: EMPTY }).readonly()).readonly();

@@ -1,0 +1,131 @@
+import type { Actor, Authority } from "./authority.js";
+import type { Json } from "./json.js";
+import type { Probe } from "./probe.js";
+import type { Scope } from "./scope.js";
+
+export const KINDS = [
+  "observation",
+  "instruction",
+  "assumption",
+  "decision",
+  "artifact",
+  "effect",
+  "criterion",
+  "question",
+  "handoff",
+] as const;
+export const STATUSES = [
+  "retracted",
+  "superseded",
+  "gone",
+  "reopened",
+  "disputed",
+  "unverified",
+  "uncertain",
+  "valid",
+] as const;
+export const FORCES = ["must", "should", "may"] as const;
+export const PHASES = ["running", "in-doubt", "done", "failed", "compensated"] as const;
+
+/** What an item is. */
+export type Kind = (typeof KINDS)[number];
+/** Where an item stands: the first of these that fits. */
+export type Status = (typeof STATUSES)[number];
+/** How strongly an instruction binds. */
+export type Force = (typeof FORCES)[number];
+/** How far an effect has come. */
+export type Phase = (typeof PHASES)[number];
+
+/** The rule and the evidence behind an edge that nobody declared. */
+export interface Inference {
+  readonly rule: string;
+  readonly evidence: string;
+}
+
+/** A member of a support set: one version of one item. */
+export interface Pin {
+  readonly id: string;
+  readonly version: number;
+  readonly inferred?: Inference;
+}
+
+/** Alternative support sets: `[[a, b], [c]]` is (a and b) or c. None makes a foundation. */
+export type Supports = readonly (readonly Pin[])[];
+
+/** Who wrote something, when, and at which position of history. */
+export interface Provenance {
+  readonly actor: Actor;
+  /** ISO 8601, in UTC. */
+  readonly time: string;
+  readonly seq: number;
+  readonly source?: string;
+  readonly reason?: string;
+}
+
+/** Someone's doubt about an item. Clearing it takes `authority`. */
+export interface Dispute extends Provenance {
+  readonly authority: Authority;
+}
+
+/** What one version of an item says, and where it applies. */
+export interface Wording<Data = Json | undefined> {
+  readonly version: number;
+  readonly text: string;
+  readonly data: Data;
+  /** Instructions only. */
+  readonly force?: Force;
+  readonly scope: Scope;
+  /** What the item's probe last found. It is part of the content. */
+  readonly fingerprint?: string;
+  readonly provenance: Provenance;
+}
+
+/** One thing that was observed, asked for, decided, made or done, as it stands now. */
+export interface Item<Data = Json | undefined> extends Wording<Data> {
+  readonly id: string;
+  readonly kind: Kind;
+  readonly status: Status;
+  readonly authority: Authority;
+  readonly supports: Supports;
+  /** Open disputes, if any. They are kept while the item is out. */
+  readonly disputes?: readonly Dispute[];
+  /** Who put the item out, while it is retracted or superseded. */
+  readonly retraction?: Provenance;
+  readonly supersededBy?: string;
+  /** The ids of open proposals that name this item, if any. */
+  readonly proposals?: readonly string[];
+  readonly probe?: Probe;
+  readonly expiresAt?: string;
+  /** The criterion or question that this item meets while it is valid. */
+  readonly answers?: string;
+  /** Always goes into a brief. */
+  readonly pinned?: true;
+  /** Came in a slice from another ledger, so it can only be disputed here. */
+  readonly accepted?: true;
+  /** Its content was removed from history. */
+  readonly redacted?: true;
+  /** Effects only, as are the fields below. */
+  readonly phase?: Phase;
+  /** It happened, and what it rested on no longer holds. */
+  readonly stale?: boolean;
+  /** The number of the latest attempt. */
+  readonly fence?: number;
+  readonly input?: Json;
+  readonly result?: Json;
+  /** What the latest attempt threw, or why its result was not kept. */
+  readonly error?: string;
+  readonly reversibleUntil?: string;
+  /** The effect that this one undoes. */
+  readonly compensates?: string;
+}
+
+/** The level that a status stands for: holds (2), doubtful (1) or out (0). */
+export function levelOf(status: Status): 0 | 1 | 2 {
+  if (status === "valid") return 2;
+  return status === "uncertain" || status === "unverified" || status === "disputed" ? 1 : 0;
+}
+
+/** Retracted or superseded. Nothing else lifts a rule. */
+export function isWithdrawn(status: Status): boolean {
+  return status === "retracted" || status === "superseded";
+}

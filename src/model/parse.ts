@@ -1,0 +1,59 @@
+import type * as z from "zod";
+import { type Checked, command } from "./commands.js";
+import { eachCommand, RelianceError, refuse } from "./errors.js";
+import { pathText } from "./json.js";
+import { LIMITS } from "./limits.js";
+import { didYouMean, quote } from "./wording.js";
+
+function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
+  return path.reduce((value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key], root);
+}
+
+function explain(issue: z.core.$ZodIssue, input: unknown, fields: readonly string[]): string {
+  const place = pathText(issue.path);
+  const value = valueAt(input, issue.path);
+  if (issue.code === "unrecognized_keys") {
+    const [key] = issue.keys;
+    return `there is no field ${quote(key)}${place ? ` in ${place}.` : `.${didYouMean(key, fields)}`}`;
+  }
+  const choices = issue.code === "invalid_value" ? issue.values : "options" in issue ? issue.options : undefined;
+  if (Array.isArray(choices) && choices.length > 0) {
+    const given = typeof value === "string" ? `, not ${quote(value)}.${didYouMean(value, choices.map(String))}` : ".";
+    return `${place} must be one of ${choices.join(", ")}${given}`;
+  }
+  if (value === undefined && place) return `${place} is missing.`;
+  return `${place && `${place}: `}${issue.message.replace(/^Invalid input: /, "")}.`;
+}
+
+function fail(error: z.ZodError, input: unknown, subject: string, fields: readonly string[]): never {
+  // A misspelt field also shows as a missing one, and the spelling is the cause.
+  const issue = error.issues.find(({ code }) => code === "unrecognized_keys") ?? error.issues[0];
+  const tooLarge = issue.code === "too_big" && issue.origin === "string" && issue.maximum === LIMITS.contentLength;
+  throw new RelianceError(tooLarge ? "limit" : "invalid", `In ${subject}, ${explain(issue, input, fields)}`);
+}
+
+/** Checks a caller's value, and says in one sentence what is wrong with it. `subject` reads after "In". */
+export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, subject: string): z.output<Schema> {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  return fail(parsed.error, input, subject, "shape" in schema ? Object.keys(schema.shape as object) : []);
+}
+
+export function parseCommand(input: unknown): Checked {
+  const parsed = command.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const { op, id } = Object(input);
+  const shape = command.options.find((option) => option.shape.op.value === op)?.shape;
+  const subject = `${shape ? op : "the command"}${typeof id === "string" ? ` ${quote(id)}` : ""}`;
+  return fail(parsed.error, input, subject, Object.keys(shape ?? {}));
+}
+
+export function parseCommands(inputs: unknown): Checked[] {
+  if (!Array.isArray(inputs)) refuse("invalid", 'Commands come in a list, as in [{ op: "retract", id: "a" }].');
+  if (inputs.length > LIMITS.commands) {
+    refuse("limit", `One transaction takes ${LIMITS.commands} commands at most, and this has ${inputs.length}.`);
+  }
+  const commands: Checked[] = [];
+  eachCommand(inputs, (input) => commands.push(parseCommand(input)));
+  return commands;
+}

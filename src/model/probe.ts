@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { id, json, text } from "./fields.js";
+import type { Json } from "./json.js";
+
+const path = text.min(1);
+
+export const probe = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("file"), path }),
+  z.strictObject({ type: z.literal("tree"), path: path.optional(), globs: z.array(path).min(1).optional() }),
+  z.strictObject({ type: z.literal("git"), ref: id, path: path.optional() }),
+  z.strictObject({ type: z.literal("env"), name: id }),
+  z.strictObject({
+    type: z.literal("http"),
+    url: z.url({ protocol: /^https?$/ }),
+    timeoutMs: z.number().positive().max(600_000).optional(),
+  }),
+  z.strictObject({ type: z.literal("custom"), name: id, input: json("probe.input").optional() }),
+]);
+
+/** How to look again at what an item describes. It is data: it never names a command to run. */
+export type Probe = Readonly<z.output<typeof probe>>;
+
+/** A host's own probe. It returns any JSON that changes when the target does, or `undefined` if the target is gone. */
+export type CustomProbe = (input: Json | undefined, context: { signal: AbortSignal }) => unknown;
+
+/** What one look found. */
+export type Sighting =
+  | { readonly outcome: "found"; readonly fingerprint: string }
+  | { readonly outcome: "gone" }
+  | { readonly outcome: "unreadable"; readonly reason: string };

@@ -1,0 +1,42 @@
+/** Where an item applies, as a caller writes it. A dimension left out means every value. */
+export type ScopeInput = Readonly<Record<string, string | readonly string[]>>;
+
+/** A scope as it is stored: dimensions and values sorted, and each value once. */
+export type Scope = Readonly<Record<string, readonly string[]>>;
+
+export const EVERYWHERE: Scope = Object.freeze({});
+
+export function normalScope(input: ScopeInput): Scope {
+  const dimensions = Object.keys(input).sort();
+  return Object.fromEntries(dimensions.map((name) => [name, [...new Set([input[name]].flat())].sort()]));
+}
+
+export function isEverywhere(scope: Scope): boolean {
+  return scope === EVERYWHERE || Object.keys(scope).length === 0;
+}
+
+export function sameScope(a: Scope = EVERYWHERE, b: Scope = EVERYWHERE): boolean {
+  return a === b || JSON.stringify(a) === JSON.stringify(b);
+}
+
+/** The points in both, or `undefined` when there are none. */
+function intersect(a: Scope, b: Scope): Scope | undefined {
+  const shared = new Map(Object.entries(a));
+  for (const [name, values] of Object.entries(b)) {
+    const allowed = new Set(shared.get(name) ?? values);
+    const both = values.filter((value) => allowed.has(value));
+    if (both.length === 0) return undefined;
+    shared.set(name, both);
+  }
+  return normalScope(Object.fromEntries(shared));
+}
+
+export function meets(a: Scope = EVERYWHERE, b: Scope = EVERYWHERE): boolean {
+  return isEverywhere(a) || isEverywhere(b) || intersect(a, b) !== undefined;
+}
+
+/** Whether `a` and `b` cover the same points of `region`. */
+export function equalWithin(a: Scope = EVERYWHERE, b: Scope = EVERYWHERE, region: Scope = EVERYWHERE): boolean {
+  const [left, right] = [intersect(a, region), intersect(b, region)];
+  return left && right ? sameScope(left, right) : left === right;
+}

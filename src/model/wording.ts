@@ -1,0 +1,33 @@
+import { distance } from "fastest-levenshtein";
+
+// JSON leaves these alone, but they can start a line, drive a terminal or reorder what a person reads.
+const UNSAFE = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+
+/** Any value as one line of JSON that cannot pose as anything but a quotation. */
+export function literal(value: unknown): string {
+  return JSON.stringify(value).replace(UNSAFE, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** A user's string, quoted for a message. */
+export function quote(text: string): string {
+  return literal(text.length > 120 ? `${text.slice(0, 117)}…` : text);
+}
+
+/** The first few ids, and a count of the rest. */
+export function some(ids: readonly string[], most = 5): string {
+  const shown = ids.slice(0, most).map(quote).join(", ");
+  return ids.length > most ? `${shown} and ${ids.length - most} more` : shown;
+}
+
+/** ` Did you mean "x"?` when one of the candidates is a slip of the hand away, else nothing. */
+export function didYouMean(word: string, candidates: Iterable<string>): string {
+  let best: string | undefined;
+  let least = Math.min(word.length, word.length > 4 ? 4 : 3);
+  const lower = word.toLowerCase();
+  for (const candidate of candidates) {
+    if (Math.abs(candidate.length - word.length) >= least) continue;
+    const steps = distance(lower, candidate.toLowerCase());
+    if (steps < least) [best, least] = [candidate, steps];
+  }
+  return best === undefined ? "" : ` Did you mean ${quote(best)}?`;
+}
