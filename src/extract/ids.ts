@@ -1,0 +1,25 @@
+import { digest } from "../model/json.js";
+import type { Step, Transcript } from "./transcript.js";
+
+const ID_DIGITS = 14;
+
+export function idFrom(prefix: string, ...parts: readonly unknown[]): string {
+  return `${prefix}-${digest(parts).slice(0, ID_DIGITS)}`;
+}
+
+/**
+ * Names each step by its content and all that came before it in its thread. So the names survive a file that grows,
+ * moves or gains blank lines, and two runs share a name only for as long as they are the same run.
+ */
+export function idsOf({ session, steps }: Transcript): string[] {
+  const latest = new Map<string | undefined, { id: string; key?: string }>();
+  return steps.map((step: Step) => {
+    const { source: _source, thread, key, ...content } = step;
+    const before = latest.get(thread);
+    // A line with a key of its own starts afresh, so that a resumed session's copy of it is the same item.
+    const lineage = key !== undefined && key !== before?.key ? key : (before?.id ?? session ?? "");
+    const id = idFrom(step.type === "message" ? step.speaker : step.type, lineage, content);
+    latest.set(thread, { id, key });
+    return id;
+  });
+}

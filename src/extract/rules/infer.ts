@@ -1,0 +1,54 @@
+import type { Inference } from "../../model/item.js";
+import type { Action } from "../calls/action.js";
+import { approval, choice, earlierRequest, request } from "./conversation.js";
+import { flow, subject } from "./flow.js";
+import type { Edge, Memory } from "./memory.js";
+import { redirect, sameFile, workingTree } from "./work.js";
+
+/** A member of a support set that nobody declared, with the rule and the evidence behind it. */
+export interface Suggestion {
+  readonly id: string;
+  readonly inferred: Inference;
+}
+
+export function suggestion(id: string, rule: string, evidence: string): Suggestion {
+  return { id, inferred: { rule, evidence } };
+}
+
+/** Each id once. Where several rules agree, the first explains. */
+export function once(suggestions: readonly Suggestion[]): Suggestion[] {
+  const byId = new Map<string, Suggestion>();
+  for (const each of suggestions) if (!byId.has(each.id)) byId.set(each.id, each);
+  return [...byId.values()];
+}
+
+function suggestionsOf(edges: readonly Edge[]): Suggestion[] {
+  const inOrder = edges.toSorted((a, b) => a.source.order - b.source.order);
+  return once(inOrder.map(({ source, rule, evidence }) => suggestion(source.id, rule, evidence)));
+}
+
+/** What a call relies on, by all the rules. */
+export function inferCall(action: Action, memory: Memory): Suggestion[] {
+  const asked = request(memory);
+  if (action.nature === "note") return suggestionsOf(asked);
+  const acted = [
+    ...redirect(action, memory),
+    ...sameFile(action, memory),
+    ...workingTree(action, memory),
+    ...subject(action, memory),
+    ...approval(action, memory),
+  ];
+  const talked = [...asked, ...earlierRequest(action, memory)];
+  const flowed = flow(action.values, memory, [...acted, ...talked]);
+  const chosen = action.nature === "effect" ? choice(memory, [...acted, ...flowed]) : [];
+  return suggestionsOf([...acted, ...flowed, ...talked, ...chosen]);
+}
+
+/** What the agent says relies on the request, and on the results that it has had since. */
+export function inferReply(memory: Memory): Suggestion[] {
+  const since = memory.turns.at(-1)?.order ?? 0;
+  const reported = memory.outcomes
+    .filter((outcome) => outcome.order > since)
+    .map((source): Edge => ({ source, rule: "report", evidence: "it was said after this result" }));
+  return suggestionsOf([...request(memory), ...reported]);
+}

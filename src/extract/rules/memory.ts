@@ -1,0 +1,121 @@
+import type { Action } from "../calls/action.js";
+import { eachMention, type Value } from "../text/values.js";
+import { topicsOf } from "../text/words.js";
+
+/** An item that later calls may rely on. */
+export interface Source {
+  readonly id: string;
+  readonly order: number;
+  readonly isTurn?: boolean;
+}
+
+/** What the user said, with what it answered. */
+export interface Turn extends Source {
+  readonly text: string;
+  readonly topics: ReadonlyMap<string, string>;
+  /** What the agent had just said, if anything. */
+  readonly prompt: string;
+  readonly promptTopics: ReadonlyMap<string, string>;
+}
+
+/** A call's result. */
+export interface Outcome extends Source {
+  readonly action: Action;
+  readonly text: string;
+  readonly failed: boolean;
+}
+
+/** One inferred edge. */
+export interface Edge {
+  readonly source: Source;
+  readonly rule: string;
+  readonly evidence: string;
+}
+
+// Every rule looks through a window of fixed size, which keeps time linear.
+const MENTIONS_KEPT = 12;
+const TURNS_KEPT = 16;
+const OUTCOMES_KEPT = 48;
+const TOPIC_LENGTH = 4000;
+
+export function pushWithin<T>(list: T[], entry: T, most: number): void {
+  if (list.push(entry) > most) list.shift();
+}
+
+export const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** What one agent has seen so far. */
+export class Memory {
+  /** The latest of each, oldest first. */
+  readonly turns: Turn[] = [];
+  readonly outcomes: Outcome[] = [];
+  /** The latest reads and writes, by the file's name. */
+  readonly files = new Map<string, Outcome[]>();
+  /** When the agent first told the user each key. */
+  readonly #told = new Map<string, number>();
+  readonly #mentions = new Map<string, Source[]>();
+  readonly #sought: ReadonlySet<string>;
+  #prompt = "";
+  #order = 0;
+
+  /** Only the `sought` keys are filed, so that memory follows the calls and not the size of their results. */
+  constructor(sought: ReadonlySet<string>) {
+    this.#sought = sought;
+  }
+
+  userSaid(id: string, text: string): void {
+    const prompt = this.#prompt.slice(-TOPIC_LENGTH);
+    const [topics, promptTopics] = [topicsOf(text.slice(0, TOPIC_LENGTH)), topicsOf(prompt)];
+    const turn = { id, order: ++this.#order, isTurn: true, text, topics, prompt, promptTopics };
+    this.#prompt = "";
+    pushWithin(this.turns, turn, TURNS_KEPT);
+    eachMention(text, (key) => this.#file(key, turn));
+  }
+
+  agentSaid(text: string): void {
+    this.#prompt = text;
+    eachMention(text, (key) => {
+      if (this.#sought.has(key) && !this.#told.has(key)) this.#told.set(key, this.#order);
+    });
+  }
+
+  /** A summary, or text from the host: it can supply a value, but it asks for nothing. */
+  wasShown(id: string, text: string): void {
+    const source = { id, order: ++this.#order };
+    eachMention(text, (key) => this.#file(key, source));
+  }
+
+  returned(id: string, action: Action, text: string, failed: boolean): void {
+    if (action.nature === "note") return;
+    const outcome = { id, order: ++this.#order, action, text, failed };
+    pushWithin(this.outcomes, outcome, OUTCOMES_KEPT);
+    // A result that repeats its own arguments is not where they came from, unless an effect coined them.
+    const echoes = new Set(action.values.flatMap((value) => value.keys));
+    const coined = action.nature === "effect" && !failed ? [...echoes].filter((key) => !this.#mentions.has(key)) : [];
+    eachMention(text, (key) => echoes.has(key) || this.#file(key, outcome));
+    for (const key of coined) this.#file(key, outcome);
+    for (const name of failed ? [] : action.files.map(fileName)) {
+      const touches = this.files.get(name) ?? [];
+      pushWithin(touches, outcome, OUTCOMES_KEPT);
+      this.files.set(name, touches);
+    }
+  }
+
+  /** Where a value has appeared, oldest first. */
+  sourcesOf({ keys }: Value): Source[] {
+    return [...new Set(keys.flatMap((key) => this.#mentions.get(key) ?? []))].sort((a, b) => a.order - b.order);
+  }
+
+  /** Whether the agent had put this value before the user by then. */
+  hadListed({ keys }: Value, turn: Source): boolean {
+    return keys.some((key) => (this.#told.get(key) ?? turn.order) < turn.order);
+  }
+
+  #file(key: string, source: Source): void {
+    if (!this.#sought.has(key)) return;
+    const sources = this.#mentions.get(key);
+    if (!sources) this.#mentions.set(key, [source]);
+    // The first mention always stays: it is the origin.
+    else if (sources.at(-1) !== source && sources.push(source) > MENTIONS_KEPT) sources.splice(1, 1);
+  }
+}

@@ -1,0 +1,93 @@
+import type { Force } from "../../model/item.js";
+
+/** Anything longer is pasted material, not a sentence that someone typed. */
+const LONGEST_SENTENCE = 500;
+
+const any = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "i");
+
+/** Where a command can begin: at the start or after a break, past any politeness. */
+const CLAUSE =
+  "(?:^|[,;:—–] ?| - |\\b(?:and|but) )(?:(?:please|also|and|but|just|so|oh|ok|okay|actually|now|then),? ){0,4}";
+
+const BINDING = any(
+  `${CLAUSE}(?:don'?t|do not|never|always|only|avoid|make sure|be sure to|ensure|stick (?:to|with)|refrain from)\\b`,
+  `${CLAUSE}(?:keep|leave) .{1,60}\\b(?:under|below|within|alone|as is|as it is|unchanged|untouched|intact|out of)\\b`,
+  `${CLAUSE}(?:use|prefer) .{1,60}(?:\\binstead of|\\brather than|, not)\\b`,
+  `${CLAUSE}stop \\w+ing\\b`,
+  "^no (?!\\w+ (?:is|are|was|were|has|have)\\b)(?:new|more|external|extra|other|\\w+ing|changes)\\b",
+  "\\b(?:must(?:n't)?|shall not|may not|(?:has|have|needs?) to (?:be|stay|remain))\\b",
+  "\\b(?:under no circumstances|from now on|going forward|at all times|off[- ]limits)\\b",
+  "\\b(?:is|are|'re) (?:not allowed|not permitted|forbidden|prohibited)\\b",
+  "\\b(?:no (?:more|less|fewer|later|earlier) than|at most|(?:not|cannot|can't) exceed)\\b",
+  "\\b(?:budget|deadline|limit|cap) is .{0,12}\\d",
+  "\\b(?:i|we) (?:(?:do not|don't|never|only) want|can only)\\b",
+  "\\byou (?:cannot|can't|can only|may only) (?!see|tell|find)",
+);
+const ADVISED = any(
+  "\\bshould(?:n't| not| never| always| only)\\b",
+  "^(?:you|we|all|every|each)\\b.{0,60}\\bshould\\b",
+);
+/** "Ship to the EU only" limits what is to be done. "It only fails on Mondays" reports. */
+const LIMITING = /(?<!\b(?:the|my|your|our|its|not|if) )\bonly\b/i;
+const REPORT =
+  /^(?:(?:oh|well|yes|no|but|and|so|actually),? ){0,3}(?:i|we|it|he|she|they|that|this|there|these|those|the|my|our|a|an)\b/i;
+const IDIOM = new RegExp(
+  [
+    "never ?mind",
+    "(?:don'?t|do not) (?:worry|know|remember|recall|think|see|understand|mind|care|have|get)",
+    "must (?:have (?:been|\\w+ed|\\w+en|left|lost|made)|be (?:kidding|joking|a|an|something|why)|say|admit)",
+    "(?:never|always) (?:\\w+[^e]ed|seen|heard|got|thought|been|had|knew|happy|glad|nice|good)",
+    "only (?:joking|kidding|wondering)",
+  ]
+    .map((pattern) => `\\b${pattern}\\b`)
+    .join("|"),
+  "gi",
+);
+const PASTED = /^(?:[\w.]*(?:error|exception|warning)\b[^ ]{0,20}:|[/#{[<$"“]|at \S+ \()|[{}]$|\);$/i;
+
+const CORRECTING = any(
+  "\\b(?:actually|instead|after all|no longer|any ?more|on second thoughts?|change of plans?|changed my mind|correction)\\b",
+  "\\b(?:scratch|forget|ignore|disregard) (?:that|what|the|my|about)\\b",
+  "\\b(?:never ?mind|i was wrong|i meant|make (?:it|that) \\S*\\d)",
+);
+const PERMITTING = any(
+  "\\b(?:you (?:can|may)|feel free to)\\b(?!'t| not| only)",
+  "(?:\\bis|\\bare|'s) (?:now |also )?(?:fine|ok|okay|allowed|in scope)\\b",
+);
+
+const plain = (sentence: string): string => sentence.replaceAll("’", "'").replace(/[*_]{2}/g, "");
+
+/** The sentences that the writer typed, word for word. Code and quotations are someone else's. */
+export function sentencesOf(text: string): string[] {
+  let isFenced = false;
+  const typed = text.split("\n").filter((line) => {
+    const isFence = /^\s*(?:```|~~~)/.test(line);
+    if (isFence) isFenced = !isFenced;
+    return !isFence && !isFenced && !/^\s*>/.test(line);
+  });
+  return typed
+    .flatMap((line) =>
+      line.replace(/^\s*(?:[-*•]|\d+[.)])\s/, "").split(/(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs|Mrs?|Dr)\.)\s/),
+    )
+    .map((sentence) => sentence.trim())
+    .filter((sentence) => sentence !== "" && sentence.length <= LONGEST_SENTENCE && !PASTED.test(sentence));
+}
+
+/** How strongly a sentence binds, if it states a constraint at all. */
+export function forceOf(sentence: string): Force | undefined {
+  const text = plain(sentence).replace(IDIOM, "…");
+  if (
+    text.endsWith("?") &&
+    !/^(?:can|could|would|will) you (?:please )?(?:not|never|always|only|avoid|make sure)\b/i.test(text)
+  ) {
+    return undefined;
+  }
+  if (text.endsWith("?") || BINDING.test(text)) return "must";
+  if (ADVISED.test(text)) return "should";
+  return LIMITING.test(text) && !REPORT.test(text) ? "must" : undefined;
+}
+
+/** Whether a sentence takes back or loosens something. Which thing is for its words to say. */
+export function soundsLikeCorrection(sentence: string): boolean {
+  return !sentence.endsWith("?") && (CORRECTING.test(plain(sentence)) || PERMITTING.test(plain(sentence)));
+}

@@ -1,0 +1,57 @@
+import type { Json } from "../model/json.js";
+
+/** The formats that can be read. */
+export const FORMATS = ["claude-code", "codex", "openai", "anthropic"] as const;
+
+/** A transcript's format. */
+export type Format = (typeof FORMATS)[number];
+
+/**
+ * Whose words a message holds. Only `user` carries the user's authority: `host` is what the program around the
+ * model put in, `summary` is a compaction, and `delegator` is the agent that started a delegated run.
+ */
+export type Speaker = "user" | "agent" | "host" | "summary" | "delegator";
+
+export interface Place {
+  /** The file, `#`, and the 0-based index of the message (for JSON Lines, of the line). */
+  readonly source: string;
+  /** The delegated run that this belongs to, if any. */
+  readonly thread?: string;
+  /** The host's own name for the line, which stays the same when a resumed session copies it. */
+  readonly key?: string;
+}
+
+export interface Message extends Place {
+  readonly type: "message";
+  readonly speaker: Speaker;
+  readonly text: string;
+}
+
+export interface Call extends Place {
+  readonly type: "call";
+  readonly callId: string;
+  readonly name: string;
+  readonly input: Json;
+}
+
+export interface Result extends Place {
+  readonly type: "result";
+  /** Ids may be reused, so this means the latest open call that has it. */
+  readonly callId: string;
+  readonly text: string;
+  /** `running` leaves the call open: more is to come. */
+  readonly outcome: "done" | "failed" | "running";
+}
+
+/** One thing that was said, called or returned. */
+export type Step = Message | Call | Result;
+
+/** A run in the one form that every reader gives. */
+export interface Transcript {
+  readonly format: Format;
+  /** The host's id for the run, where it has one. */
+  readonly session?: string;
+  readonly steps: readonly Step[];
+  /** How many lines were not JSON, as a last line cut short is, and how many were of an unknown type. */
+  readonly skipped: { readonly unreadable: number; readonly unknown: number };
+}
