@@ -34,7 +34,7 @@ const WRITING = setOf(`create update delete remove write edit set add send post 
 const SHELL = setOf("bash shell sh zsh terminal exec command cmd");
 /** Arguments that steer the tool or explain the call, and carry nothing into it. */
 const SETTING =
-  /^(?:description|justification|explanation|workdir|cwd|limit|offset|output_mode|max_\w+|timeout\w*|\w+_ms)$/;
+  /^(?:title|description|justification|explanation|workdir|cwd|limit|offset|output_mode|max_\w+|timeout\w*|\w+_ms)$/;
 const PATH_FIELD = /(?:path|file|filename|file_name)s?$/i;
 const MOST_FILES = 64;
 
@@ -75,7 +75,9 @@ function filesOf(leaves: readonly [string, string][], commandLine: string | unde
     if (PATH_FIELD.test(field) && leaf.length < 1000) return [leaf];
     return [...leaf.matchAll(/^\*\*\* (?:Add|Update|Delete) File: (.{1,1000})$/gm)].map(([, path]) => path);
   });
-  const onLine = commandLine?.slice(0, 2000).split(/[\s'"<>;|]/) ?? [];
+  // Version control names files without reading or writing them.
+  const line = commandLine === undefined || /^(?:git|gh) /.test(commandLine) ? "" : commandLine.slice(0, 2000);
+  const onLine = line.replaceAll("\\ ", "_").split(/[\s'"<>;|]/);
   const paths = [...named, ...onLine.filter((word) => /^[\w./~-]*\w\.[a-zA-Z]\w{0,7}$/.test(word))];
   return [...new Set(paths.map((path) => path.replaceAll("\\", "/").replace(/^\.\//, "")))].slice(0, MOST_FILES);
 }
@@ -89,7 +91,7 @@ export function actionOf(call: ToolCall, isEffect?: IsEffect): Action {
   const leaves = leavesOf(input);
   const files = filesOf(leaves, commandLine);
   // Elsewhere a `description` or a `limit` is the very thing that the call is about.
-  const isCoding = commandLine !== undefined || files.length > 0;
+  const isCoding = commandLine !== undefined || files.length > 0 || stringOf(fieldsOf(input).code).includes("\n");
   const carried = commandLine === undefined ? leaves.filter(([field]) => !(isCoding && SETTING.test(field))) : [];
   const values = [
     ...valuesInText(commandLine ?? "", true),

@@ -52,7 +52,7 @@ export function flow(values: readonly Value[], memory: Memory, known: readonly E
       "appears in it",
     );
     const offers = sources.filter((source) => !source.isTurn && source.order < said[0]?.order);
-    if (origin.isTurn && !value.isPlain && offers.length > 0 && memory.hadListed(value, said[0])) {
+    if (origin.isTurn && !value.isPlain && !value.isDay && offers.length > 0 && memory.hadListed(value, said[0])) {
       trace(value, offers, "choice", "was listed from it, and then chosen");
     }
   }

@@ -1,6 +1,6 @@
 import type { Inference } from "../../model/item.js";
 import type { Action } from "../calls/action.js";
-import { approval, choice, earlierRequest, request } from "./conversation.js";
+import { approval, choice, earlierRequest, ignoresAnswer, request } from "./conversation.js";
 import { flow, subject } from "./flow.js";
 import type { Edge, Memory } from "./memory.js";
 import { redirect, sameFile, workingTree } from "./work.js";
@@ -41,7 +41,7 @@ export function inferCall(action: Action, memory: Memory): Suggestion[] {
   const talked = [...asked, ...earlierRequest(action, memory)];
   const flowed = flow(action.values, memory, [...acted, ...talked]);
   const chosen = action.nature === "effect" ? choice(memory, [...acted, ...flowed]) : [];
-  return suggestionsOf([...acted, ...flowed, ...talked, ...chosen]);
+  return suggestionsOf([...acted, ...flowed, ...(ignoresAnswer(action, memory, flowed) ? [] : talked), ...chosen]);
 }
 
 /** What the agent says relies on the request, and on the results that it has had since. */

@@ -14,7 +14,9 @@ export function redirect(action: Action, memory: Memory): Edge[] {
   const isFresh = last && last.order > (memory.turns.at(-1)?.order ?? 0);
   const attempt = memory.outcomes.findLast((outcome) => outcome.action.name === action.name);
   const sources = [
-    isFresh && (last.failed || (isEmpty(last) && last.action.name !== action.name)) ? last : undefined,
+    isFresh && (last.failed || (isEmpty(last) && (last.action.name !== action.name || action.files.length > 0)))
+      ? last
+      : undefined,
     attempt?.failed && !action.isShell ? attempt : undefined,
   ];
   return sources.flatMap((source) =>
@@ -26,6 +28,7 @@ export function redirect(action: Action, memory: Memory): Edge[] {
 
 const SHORTEST_TELLING_LINE = 12;
 const MOST_LINES = 400;
+const LONGEST_READ = 100_000;
 const written = new WeakMap<Action, ReadonlySet<string>>();
 
 /** The lines that an edit names, without the marks of a patch. */
@@ -53,9 +56,14 @@ export function sameFile(action: Action, memory: Memory): Edge[] {
     const edge = (source: Outcome | undefined, how: string): Edge[] =>
       source ? [{ source, rule: "file", evidence: `it ${how} ${quote(path)}` }] : [];
     const edits = touches.filter((touch) => touch.action.nature === "effect");
-    if (action.nature !== "effect") return edge(edits.at(-1), "wrote");
-    const read = touches.findLast((touch) => touch.action.nature === "lookup");
+    const reads = touches.filter((touch) => touch.action.nature === "lookup");
+    if (action.nature !== "effect") {
+      // The first look at a file in this turn is what tells the agent where else in it to look.
+      const first = reads.find((touch) => touch.order > (memory.turns.at(-1)?.order ?? 0));
+      return [...edge(edits.at(-1), "wrote"), ...edge(first, "read")];
+    }
     const lines = [...linesOf(action)];
+    const read = reads.findLast((touch) => touch.text.slice(0, LONGEST_READ).includes(lines[0])) ?? reads.at(-1);
     const overlapped = edits.findLast((edit) => lines.some((line) => linesOf(edit.action).has(line)));
     return [...edge(read, "read"), ...edge(overlapped ?? (read ? undefined : edits.at(-1)), "wrote")];
   });
@@ -63,12 +71,11 @@ export function sameFile(action: Action, memory: Memory): Edge[] {
 
 /** A test, a build or a commit takes in the edits before it, and one shell effect builds on the last. */
 export function workingTree(action: Action, memory: Memory): Edge[] {
-  if (action.nature !== "check" && !(action.isShell && action.nature === "effect")) return [];
+  if (action.nature !== "check" && !action.isShell) return [];
   const done = memory.outcomes.filter((outcome) => outcome.action.nature === "effect" && !outcome.failed);
   const previous = done.findLast((outcome) => outcome.action.isShell);
-  const edits = done.filter(
-    (outcome) => isEdit(outcome.action) && (action.nature === "check" || outcome.order > (previous?.order ?? 0)),
-  );
+  const since = action.nature === "check" ? 0 : action.nature === "effect" ? (previous?.order ?? 0) : Infinity;
+  const edits = done.filter((outcome) => isEdit(outcome.action) && outcome.order > since);
   const edges = edits.map(
     (source): Edge => ({
       source,

@@ -9,6 +9,7 @@ export interface Value {
   readonly keys: readonly string[];
   /** An ordinary word or a small number, which may recur by chance. */
   readonly isPlain: boolean;
+  readonly isDay?: boolean;
 }
 
 const TOKEN = /[\p{L}\p{N}_](?:[\p{L}\p{N}_./@-]{0,400}[\p{L}\p{N}_])?/gu;
@@ -64,7 +65,14 @@ export function leavesOf(input: Json): [field: string, leaf: string][] {
 /** With `namesOnly`, as for a command line or an answer in prose, ordinary words and small numbers are left out. */
 export function valuesInText(whole: string, namesOnly = whole.length > LONGEST_PHRASE): Value[] {
   const text = whole.slice(0, LONGEST_ARGUMENT);
-  const values = daysIn(text).map((day): Value => ({ written: day.written, keys: keysSought(day), isPlain: false }));
+  // An option such as `one_way` is the tool's spelling of what a person writes with a hyphen or a space.
+  if (!namesOnly && /^[a-z]+(?:_[a-z]+)+$/.test(text)) {
+    const option = { written: text, keys: [text, text.replaceAll("_", "-")], isPlain: true };
+    return [option, ...valuesInText(text.replaceAll("_", " "))];
+  }
+  const values = daysIn(text).map(
+    (day): Value => ({ written: day.written, keys: keysSought(day), isPlain: false, isDay: true }),
+  );
   for (const [written] of tokensOf(text)) {
     const keys = keysOf(written);
     const isNumber = NUMBER.test(written);
@@ -73,6 +81,10 @@ export function valuesInText(whole: string, namesOnly = whole.length > LONGEST_P
     const isQuantity = /^\d[\d.]*\p{L}{1,3}$/u.test(written);
     if (isTelling && !(namesOnly && (isPlain || isQuantity)) && !/^\d{4}-\d\d-\d\d/.test(written)) {
       values.push({ written, keys, isPlain });
+    }
+    // In `pauseButton.disabled`, the name that came from somewhere is `pauseButton`.
+    for (const name of namesOnly && written.includes(".") && !written.includes("/") ? written.split(".") : []) {
+      if (/\p{Ll}(?:\p{Lu}|_\p{L})/u.test(name)) values.push({ written: name, keys: [keyOf(name)], isPlain: false });
     }
   }
   return values;

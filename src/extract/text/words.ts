@@ -1,7 +1,7 @@
 const COMMON = new Set(
   `about actually after again all also always and any anything are because been before being both but can cannot could
   did does doing don done each else every false for from get got had has have help her here him his how instead into
-  its just keep know let like longer make may might more much must need never new none not now null okay one only other
+  its just keep know let like longer make may might more much must need never new no none not now null okay one only other
   our out over please same shall she should some such sure than thank thanks that the their them then there these they
   this those too true use used using very want was way well were what when where which while who why will with without
   would yes yet you your`.split(/\s+/),
