@@ -1,6 +1,7 @@
 import { outranks } from "../model/authority.js";
 import type { Command } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
+import { sameJson } from "../model/json.js";
 import { parseCommands } from "../model/parse.js";
 import { quote } from "../model/wording.js";
 import { idFrom } from "./ids.js";
@@ -19,14 +20,19 @@ type Recording = Extract<Command, { op: "record" }>;
 
 /** A model reads tool results too, so it must not be a way for them to gain the user's authority. */
 function guarded(command: Recording, original: Command | undefined, typed: readonly string[]): Recording {
-  const { kind, text = "", authority } = command;
+  const { kind, text = "", data, authority } = command;
   const name = `The extractor's ${kind} ${quote(command.id ?? text)}`;
   if (command.supersedes || command.probe) {
     refuse("invalid", `${name} has \`supersedes\` or \`probe\`, which an extractor may only propose.`);
   }
   const isRule = kind === "instruction" || kind === "criterion";
   if (isRule || outranks(authority ?? "agent", "agent")) {
-    if (authority === "system" || text === "" || !typed.some((words) => words.includes(text))) {
+    const isUnchanged =
+      original?.op === "record" &&
+      original.authority === "user" &&
+      sameJson([original.kind, original.text, original.data], [kind, text, data]);
+    const isQuoted = text !== "" && data === undefined && typed.some((words) => words.includes(text));
+    if (authority === "system" || !(isUnchanged || isQuoted)) {
       refuse("authority", `${name} is not the user's words, word for word. It can be proposed instead.`);
     }
   }

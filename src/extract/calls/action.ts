@@ -29,8 +29,8 @@ const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
 const READING = setOf(`get list search find read grep glob ls fetch view show look lookup query describe inspect check
   count calculate calculator compute estimate retrieve browse preview validate verify compare status info details output
   screenshot snapshot wait`);
-const WRITING = setOf(`create update delete remove write edit set add send post put patch apply cancel replace insert
-  save submit move run execute exec mark in out`);
+const WRITING = setOf(`create update delete remove write edit set add send post put patch apply replace insert
+  save submit move run execute exec mark cancel modify change clear reset stop start upload publish`);
 const SHELL = setOf("bash shell sh zsh terminal exec command cmd");
 /** Arguments that steer the tool or explain the call, and carry nothing into it. */
 const SETTING =
@@ -64,7 +64,8 @@ function natureByName({ name, input }: ToolCall): Nature {
   if (/^(?:run )?tests?$/.test(phrase)) return "check";
   // The verb comes first, unless two are joined: `get_post` reads, `find_and_replace` and `check_in` write.
   const verbs = words.filter((word) => READING.has(word) || WRITING.has(word));
-  const isJoined = /\b(?:and|or)\b|^check (?:in|out)\b/.test(phrase) && verbs.some((verb) => WRITING.has(verb));
+  const isJoined =
+    /\bcheck (?:in|out)\b/.test(phrase) || (/\b(?:and|or)\b/.test(phrase) && verbs.some((verb) => WRITING.has(verb)));
   const isNoun =
     /^(?:status|info|details|output|list|count|snapshot|view)$/.test(verbs[0] ?? "") && verbs[0] !== words[0];
   return READING.has(verbs[0]) && !isJoined && !isNoun ? "lookup" : "effect";

@@ -49,7 +49,7 @@ function commandsIn(line: string): string[] {
         .trim()
         .replace(/\s+/g, " ")
         .replace(WRAPPER, "")
-        .replace(/^\S*\//, ""),
+        .replace(/^\S*\/\.?bin\/|^\.\/(?=gradlew)/, ""),
     )
     .filter((command) => command !== "" && !command.startsWith("#"));
 }
