@@ -13,17 +13,19 @@ export interface Value {
 }
 
 const TOKEN = /[\p{L}\p{N}_](?:[\p{L}\p{N}_./@-]{0,400}[\p{L}\p{N}_])?/gu;
+const THOUSANDS = /,(?=\d{3}\b)(?<=(?:^|[\s$€£¥(])\d{1,3}(?:,\d{3}){0,5},)/g;
 const NUMBER = /^\d+(?:\.\d+)?$/;
 const CODED = /[\d_./@]|\p{Ll}\p{Lu}/u;
 /** Past this an argument is prose or code, where only names count. */
 const LONGEST_PHRASE = 60;
 const MOST_VALUES = 200;
+const MOST_LEAVES = 1000;
 const LONGEST_ARGUMENT = 100_000;
 
 function tokensOf(text: string): IterableIterator<RegExpExecArray> {
   // Line breaks inside JSON strings, and the commas in 1,200, would join or part the wrong things.
   const unescaped = /^[[{]/.test(text) ? text.replace(/\\[nrt]/g, " ") : text;
-  return unescaped.replace(/(?<=\b\d{1,3}),(?=\d{3}\b)(?<=(?:^|[\s$€£¥(])[\d,]{2,20})/g, "").matchAll(TOKEN);
+  return unescaped.replace(THOUSANDS, "").matchAll(TOKEN);
 }
 
 function keyOf(token: string): string {
@@ -55,6 +57,7 @@ export function leavesOf(input: Json): [field: string, leaf: string][] {
   const leaves: [string, string][] = [];
   const queue: [string, Json][] = [["", input]];
   for (const [field, value] of queue) {
+    if (leaves.length === MOST_LEAVES) break;
     if (typeof value === "string" || typeof value === "number") leaves.push([field, String(value)]);
     else if (Array.isArray(value)) for (const element of value) queue.push([field, element]);
     else if (value && typeof value === "object") for (const entry of Object.entries(value)) queue.push(entry);
