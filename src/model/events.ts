@@ -65,6 +65,7 @@ interface ItemEvents {
       phase?: Phase;
       result?: Json;
       answers?: string;
+      expiresAt?: string;
       pinned?: true;
     };
   redacted: unknown;

@@ -1,0 +1,54 @@
+import { outranks } from "../../model/authority.js";
+import type { Checked } from "../../model/commands.js";
+import { eachCommand, refuse } from "../../model/errors.js";
+import { quote } from "../../model/wording.js";
+import { budget, spend } from "./budgets.js";
+import type { Common, Deciding } from "./context.js";
+import { intend, settle } from "./effects.js";
+import { checkFence, claim, release } from "./leases.js";
+import { answer, propose } from "./proposals.js";
+import { recordOrPut } from "./record.js";
+import { justify, reaffirm, revise } from "./revise.js";
+import { confirm, dispute, retract } from "./standing.js";
+
+const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op>) => void } = {
+  record: recordOrPut,
+  put: recordOrPut,
+  revise,
+  reaffirm,
+  justify,
+  retract,
+  dispute,
+  confirm,
+  intend,
+  settle,
+  budget,
+  spend,
+  claim,
+  release,
+  propose,
+  decline: answer,
+  approve(context, command) {
+    const { commands, seen } = answer(context, command);
+    for (const proposed of commands) decide({ ...context, seen }, proposed);
+  },
+};
+
+export function checkClaim({ actor }: Deciding, { authority }: Common): void {
+  if (!authority || !outranks(authority, actor.authority)) return;
+  refuse("authority", `${quote(actor.name)} has ${actor.authority} authority, and cannot claim ${authority}.`);
+}
+
+/** Turns one command into events, or refuses it. */
+export function decide(context: Deciding, command: Checked): void {
+  checkClaim(context, command);
+  // `settle` and `release` are how a lapsed lease ends, so they judge their own fences.
+  if ("fence" in command && command.fence !== undefined && command.op !== "settle" && command.op !== "release") {
+    checkFence(context, command.id ?? "", command.fence);
+  }
+  DECIDERS[command.op](context, command as never);
+}
+
+export function decideAll(context: Deciding, commands: readonly Checked[]): void {
+  eachCommand(commands, (command) => decide(context, command));
+}

@@ -1,0 +1,155 @@
+import { freeze, type Draft as Mutable, produce } from "immer";
+import { refuse } from "../model/errors.js";
+import type { Supports } from "../model/item.js";
+import { sameJson } from "../model/json.js";
+import { didYouMean, quote } from "../model/wording.js";
+import { Lineage } from "./lineage.js";
+import { link, resize } from "./link.js";
+import { publish } from "./publish.js";
+import type { ItemRecord, Stamp, Version } from "./record.js";
+import type { Rows } from "./tables.js";
+import type { View } from "./view.js";
+
+/** One transaction's changes to the view, with what it takes to undo them. */
+export class Draft {
+  readonly view: View;
+  readonly stamp: Stamp;
+  /** Nodes from here on are new. */
+  readonly firstNew: number;
+  /** The older items that it changed, as they were. */
+  readonly before = new Map<number, ItemRecord>();
+  /** The ids of items that superseded a rule. */
+  readonly successors = new Set<string>();
+  /** New pins wait here until the end, since they may name items recorded later. */
+  readonly #pins = new Map<number, Supports>();
+  readonly #pinsBefore = new Map<number, Supports>();
+  readonly #undo: (() => void)[] = [];
+  #linked = false;
+
+  constructor(view: View, stamp: Stamp) {
+    this.view = view;
+    this.stamp = freeze(stamp, true);
+    this.firstNew = view.size;
+    view.seq = stamp.seq;
+  }
+
+  create(id: string, record: ItemRecord): number {
+    const node = this.view.ids.add(id);
+    this.view.records.set(node, freeze(record, true));
+    return node;
+  }
+
+  update(node: number, change: (record: Mutable<ItemRecord>) => void): void {
+    const next = produce(this.view.records.get(node), (record) => {
+      record.seq = this.stamp.seq;
+      change(record);
+    });
+    this.replace(node, next);
+  }
+
+  replace(node: number, next: ItemRecord): void {
+    const { records } = this.view;
+    const old = records.get(node);
+    if (node < this.firstNew && !this.before.has(node)) this.before.set(node, old);
+    records.set(node, freeze(next, true));
+    if (next.version !== old.version) this.#archive(node, old);
+  }
+
+  /** Replaces an item's earlier versions. */
+  rewrite(node: number, versions: Version[]): void {
+    const { records } = this.view;
+    const old = records.lineage(node);
+    records.setLineage(node, versions.length > 0 ? new Lineage(versions) : undefined);
+    this.#undo.push(() => records.setLineage(node, old));
+  }
+
+  pins(node: number): Supports {
+    return this.#pins.get(node) ?? (node < this.firstNew ? this.view.pins(node) : []);
+  }
+
+  setPins(node: number, pins: Supports): void {
+    if (node < this.firstNew && !this.#pinsBefore.has(node)) this.#pinsBefore.set(node, this.view.pins(node));
+    this.#pins.set(node, pins);
+  }
+
+  setRow<Name extends keyof Rows>(name: Name, key: string, row: Rows[Name] | undefined): void {
+    const table = this.view.tables[name] as Map<string, Rows[Name]>;
+    const set = (value: Rows[Name] | undefined): unknown => (value ? table.set(key, value) : table.delete(key));
+    const old = table.get(key);
+    set(freeze(row, true));
+    this.#undo.push(() => set(old));
+  }
+
+  /** Whether the events came to nothing, as a retraction and its undoing do. */
+  isEmpty(): boolean {
+    if (this.view.size > this.firstNew || this.#undo.length > 0) return false;
+    for (const [node, old] of this.before) {
+      if (!sameFields(old, this.view.records.get(node))) return false;
+    }
+    return [...this.#pinsBefore].every(([node, old]) => sameJson(old, this.#pins.get(node)));
+  }
+
+  /** Refuses a pin to an item or a version that the transaction did not bring about. */
+  checkPins(): void {
+    const { view } = this;
+    for (const [node, sets] of this.#pins) {
+      for (const set of sets) {
+        for (const { id, version } of set) {
+          const member = view.ids.find(id);
+          if (member !== undefined && view.records.version(member, version)) continue;
+          const subject = `${quote(view.id(node))} relies on ${quote(id)}`;
+          if (member !== undefined) refuse("invalid", `${subject} at version ${version}, which does not exist.`);
+          const others = view.ids.names.filter((_, other) => other !== node);
+          refuse("unknown-item", `${subject}, which does not exist.${didYouMean(id, others)}`);
+        }
+      }
+    }
+  }
+
+  /** Hands the changes to the engine. Levels and statuses follow at the next `publish`. */
+  link(): void {
+    this.#linked = true;
+    link(this.view, this.touched(), this.before, this.#pins);
+  }
+
+  touched(): number[] {
+    const nodes = [...this.before.keys()];
+    for (let node = this.firstNew; node < this.view.size; node++) nodes.push(node);
+    return nodes;
+  }
+
+  undo(): void {
+    const { view, firstNew } = this;
+    const drafted = new Map([...this.before.keys()].map((node) => [node, view.records.get(node)]));
+    for (const step of this.#undo.reverse()) step();
+    for (const [node, record] of this.before) view.records.set(node, record);
+    if (this.#linked) {
+      for (let node = firstNew; node < view.size; node++) {
+        view.engine.setSets(node, []);
+        view.engine.setOwn(node, 0);
+      }
+      const nodes = [...drafted.keys()];
+      link(view, nodes, drafted, this.#pinsBefore);
+      publish(view, nodes);
+    }
+    view.ids.truncate(firstNew);
+    view.records.truncate(firstNew);
+    resize(view);
+    view.seq = this.stamp.seq - 1;
+  }
+
+  #archive(node: number, version: Version): void {
+    const lineage = this.view.records.lineage(node);
+    if (!lineage) {
+      this.rewrite(node, [version]);
+      return;
+    }
+    lineage.versions.push(version);
+    this.#undo.push(() => lineage.pop());
+  }
+}
+
+function sameFields(a: ItemRecord, b: ItemRecord): boolean {
+  const fields = Object.keys(a) as (keyof ItemRecord)[];
+  return fields.length === Object.keys(b).length && fields.every((key) => key === "seq" || sameJson(a[key], b[key]));
+}

@@ -1,0 +1,102 @@
+import type { Level } from "../engine/engine.js";
+import type { Actor, Authority } from "../model/authority.js";
+import type { Dispute, Force, Inference, Kind, Phase, Provenance, Status, Supports } from "../model/item.js";
+import type { Json } from "../model/json.js";
+import type { Probe } from "../model/probe.js";
+import type { Scope } from "../model/scope.js";
+
+/** Who wrote a transaction, when and where. Its items share one. */
+export interface Stamp {
+  readonly actor: Actor;
+  readonly time: string;
+  readonly seq: number;
+}
+
+export interface Content {
+  readonly text: string;
+  readonly data?: Json;
+  readonly force?: Force;
+  readonly fingerprint?: string;
+}
+
+export interface Version extends Content {
+  readonly version: number;
+  /** Versions that mean the same have the same number here: that of the first of them. */
+  readonly meaning: number;
+  readonly scope?: Scope;
+  readonly stamp: Stamp;
+  readonly source?: string;
+  readonly reason?: string;
+}
+
+export interface EffectState {
+  readonly phase: Phase;
+  readonly fence?: number;
+  /** An attempt before the latest may have happened. */
+  readonly doubt?: true;
+  readonly input?: Json;
+  readonly result?: Json;
+  readonly error?: string;
+  readonly reversibleUntil?: string;
+  readonly compensates?: string;
+}
+
+/** The present state of one item. Its pins are in the engine's graph, and its status follows from both. */
+export interface ItemRecord extends Version {
+  readonly kind: Kind;
+  readonly authority: Authority;
+  /** The position of the last event that named it. */
+  readonly seq: number;
+  /** The version last put, where that is not the first. A repeat is a repeat of it. */
+  readonly put?: number;
+  readonly retraction?: Provenance;
+  readonly supersededBy?: string;
+  readonly disputes?: readonly Dispute[];
+  readonly unverified?: true;
+  readonly probe?: Probe;
+  /** Set when the probe's author could not be trusted with paths outside the project. */
+  readonly confined?: true;
+  /** The trouble that the last look ran into. Only it is cleared by a later look. */
+  readonly trouble?: "gone" | "unreadable";
+  readonly expiresAt?: string;
+  readonly expired?: true;
+  readonly answers?: string;
+  readonly pinned?: true;
+  /** By member id. */
+  readonly inferred?: readonly (readonly [string, Inference])[];
+  readonly effect?: EffectState;
+  /** How it stood in the slice that brought it. */
+  readonly accepted?: {
+    readonly origin: string;
+    readonly status: Status;
+    readonly supports: Supports;
+    readonly disputes?: readonly Dispute[];
+  };
+  readonly redacted?: true;
+}
+
+const PHASE_STATUS: Record<Phase, Status> = {
+  running: "uncertain",
+  "in-doubt": "uncertain",
+  done: "valid",
+  failed: "retracted",
+  compensated: "retracted",
+};
+
+/** The status that an item would have if all its supports held. */
+export function ownStatus(record: ItemRecord): Status {
+  if (record.effect) return PHASE_STATUS[record.effect.phase];
+  if (record.retraction) return record.supersededBy === undefined ? "retracted" : "superseded";
+  if (record.trouble === "gone" && record.kind !== "instruction") return "gone";
+  const arrived = record.accepted?.status;
+  if (arrived === "retracted" || arrived === "superseded" || arrived === "gone" || arrived === "reopened") return arrived;
+  if (record.disputes) return "disputed";
+  return record.unverified || record.trouble ? "unverified" : (arrived ?? "valid");
+}
+
+/** The first status that fits an item with this status of its own, at this level. */
+export function statusAt(own: Status, level: Level): Status {
+  if (own === "retracted" || own === "superseded" || own === "gone") return own;
+  if (level === 0) return "reopened";
+  return own === "valid" && level === 1 ? "uncertain" : own;
+}

@@ -1,0 +1,48 @@
+import type { Authority } from "../model/authority.js";
+import type { Proposed } from "../model/commands.js";
+import type { Provenance } from "../model/item.js";
+import type { Json } from "../model/json.js";
+
+export interface ProposalRecord {
+  readonly commands: readonly Proposed[];
+  /** Bare ids in it pin what its author could have seen. */
+  readonly seen: number;
+  readonly needs: Authority;
+  readonly provenance: Provenance;
+}
+
+/** What the view keeps beside its items, each by name. */
+export interface Rows {
+  proposals: ProposalRecord;
+  /** Proposals that were approved or declined, so that making one again does nothing. */
+  closedProposals: true;
+  /** The open proposals that name an item. */
+  proposalsByItem: readonly string[];
+  /** Spending is counted before a cap is set, too. */
+  budgets: { readonly spent: number; readonly limit?: number; readonly authority?: Authority };
+  leases: { readonly fence: number; readonly untilMs: number; readonly holder: string };
+  failures: { readonly error: string; readonly time: string; readonly attempts: number };
+  /** The latest slice accepted from each sender. */
+  slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
+  merges: true;
+}
+
+export type Tables = { readonly [Name in keyof Rows]: Map<string, Rows[Name]> };
+
+export function emptyTables(): Tables {
+  return {
+    proposals: new Map(),
+    closedProposals: new Map(),
+    proposalsByItem: new Map(),
+    budgets: new Map(),
+    leases: new Map(),
+    failures: new Map(),
+    slices: new Map(),
+    merges: new Map(),
+  };
+}
+
+/** A table's rows by name. A map's own order depends on what was undone along the way. */
+export function sortedRows<Row>(table: Map<string, Row>): [string, Row][] {
+  return [...table].sort(([a], [b]) => (a < b ? -1 : 1));
+}
