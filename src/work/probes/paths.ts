@@ -1,0 +1,52 @@
+import { readlink, realpath, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { RelianceError } from "../../model/errors.js";
+import { quote } from "../../model/wording.js";
+import { type Reach, Unreadable } from "./surroundings.js";
+
+const MOST_LINKS = 40;
+
+/** For `catch`: a path that is not there gives `undefined`, and other trouble stays an error. */
+export function ifMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== "ENOENT" && error.code !== "ENOTDIR") throw error;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const steps = relative(folder, path);
+  return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
+}
+
+/** Like `realpath`, but also for a path that is not there yet, or a link to one. */
+export async function destination(path: string): Promise<string> {
+  const missing: string[] = [];
+  for (let known = resolve(path), links = 0; links <= MOST_LINKS; ) {
+    const real = await realpath(known).catch(() => undefined);
+    if (real !== undefined || known === dirname(known)) return join(real ?? known, ...missing);
+    const target = await readlink(known).catch(() => undefined);
+    if (target === undefined) {
+      missing.unshift(basename(known));
+      known = dirname(known);
+    } else {
+      known = resolve(await realpath(dirname(known)), target);
+      links++;
+    }
+  }
+  throw new Unreadable("Its symbolic links form a loop.");
+}
+
+/** Where a probe's path really leads. `named` is what to call it in a refusal. */
+export async function locate(path: string, { root, confined }: Reach, named = path): Promise<string> {
+  const real = await destination(resolve(root, path));
+  if (confined && !isWithin(await destination(root), real)) {
+    throw new RelianceError("authority", `${quote(named)} leaves the project's folder, which a model's probe may not.`);
+  }
+  return real;
+}
+
+/** The real path of a folder, or `undefined` if it is gone. */
+export async function locateFolder(path: string | undefined, reach: Reach): Promise<string | undefined> {
+  const folder = await locate(path ?? ".", reach);
+  const stats = await stat(folder).catch(ifMissing);
+  if (stats && !stats.isDirectory()) throw new Unreadable("It is not a folder.");
+  return stats && folder;
+}

@@ -1,0 +1,28 @@
+import type { CustomProbe, Probe, Sighting } from "../../model/probe.js";
+
+/** What the host program lets probes see. */
+export interface Surroundings {
+  /** The project's folder. Relative paths resolve against it. */
+  readonly root: string;
+  /** Keys the digest of an environment variable. */
+  readonly salt: string;
+  /** The origins that `http` probes may ask, such as `https://example.com`. */
+  readonly origins: readonly string[];
+  readonly custom: Readonly<Record<string, CustomProbe>>;
+  /** Absolute paths of ledger files. A `tree` leaves them out, with their side files. */
+  readonly ignore: readonly string[];
+}
+
+/** A confined probe, one that a model wrote, reads no file outside the root. */
+export type Reach = Surroundings & { readonly confined: boolean };
+
+export type ProbeOf<Type extends Probe["type"]> = Extract<Probe, { type: Type }>;
+
+export const GONE: Sighting = Object.freeze({ outcome: "gone" });
+
+export function found(fingerprint: string): Sighting {
+  return { outcome: "found", fingerprint };
+}
+
+/** Trouble in our own words. Other errors' messages can hold a secret, and never become a reason. */
+export class Unreadable extends Error {}
