@@ -13,7 +13,9 @@ export function withoutContent<T extends object>(value: T): T {
 /** Drops the evidence of inferred pins: all of them, or those to one item. */
 export function redactSupports(supports: Supports, id?: string): Supports {
   return supports.map((set) =>
-    set.map((pin) => (pin.inferred && (id ?? pin.id) === pin.id ? { ...pin, inferred: { ...pin.inferred, evidence: "" } } : pin)),
+    set.map((pin) =>
+      pin.inferred && (id ?? pin.id) === pin.id ? { ...pin, inferred: { ...pin.inferred, evidence: "" } } : pin,
+    ),
   );
 }
 

@@ -89,7 +89,8 @@ export function ownStatus(record: ItemRecord): Status {
   if (record.retraction) return record.supersededBy === undefined ? "retracted" : "superseded";
   if (record.trouble === "gone" && record.kind !== "instruction") return "gone";
   const arrived = record.accepted?.status;
-  if (arrived === "retracted" || arrived === "superseded" || arrived === "gone" || arrived === "reopened") return arrived;
+  if (arrived === "retracted" || arrived === "superseded" || arrived === "gone" || arrived === "reopened")
+    return arrived;
   if (record.disputes) return "disputed";
   return record.unverified || record.trouble ? "unverified" : (arrived ?? "valid");
 }

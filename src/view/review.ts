@@ -29,7 +29,9 @@ export function toReview(draft: Draft): number[] {
   const rules = draft.touched().filter((node) => {
     if (view.kind(node) !== "instruction" || isWithdrawn(view.status(node))) return false;
     const [old, now] = [before.get(node), view.records.get(node)];
-    return now.force === "must" && (old?.force !== "must" || old.scope !== now.scope) && !draft.successors.has(view.id(node));
+    return (
+      now.force === "must" && (old?.force !== "must" || old.scope !== now.scope) && !draft.successors.has(view.id(node))
+    );
   });
   if (rules.length === 0) return rules;
 

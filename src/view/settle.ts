@@ -19,7 +19,9 @@ export function settle(draft: Draft, named: ReadonlySet<number> = new Set()): Re
   for (const node of named) if (node < firstNew && !before.has(node)) touched.push(node);
   const changed = touched
     .sort((a, b) => a - b)
-    .map((node) => Object.freeze({ id: view.id(node), version: view.records.get(node).version, status: view.status(node) }));
+    .map((node) =>
+      Object.freeze({ id: view.id(node), version: view.records.get(node).version, status: view.status(node) }),
+    );
   const valid = sorted(moves.valid.view());
   const existed = valid.findLastIndex((node) => node < firstNew) + 1;
   const weakened = moves.weakened.view().sort();
@@ -30,7 +32,10 @@ export function settle(draft: Draft, named: ReadonlySet<number> = new Set()): Re
     reopened: idsOf(view, supportsFirst(view.engine.graph, sorted(moves.reopened.view()))),
     uncertain: idsOf(view, sorted(moves.uncertain.view())),
     restored: idsOf(view, valid.subarray(0, existed)),
-    preserved: idsOf(view, weakened.filter((node, at) => node !== weakened[at - 1] && !isNamed(node))),
+    preserved: idsOf(
+      view,
+      weakened.filter((node, at) => node !== weakened[at - 1] && !isNamed(node)),
+    ),
     effects: idsOf(view, sorted(moves.stale.view())),
     review: idsOf(view, toReview(draft)),
   });

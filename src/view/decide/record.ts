@@ -22,7 +22,10 @@ function check(context: Deciding, command: Whole, id: string): void {
   checkForce(id, kind, command.force);
   if (text === undefined && data === undefined && !probe) refuse("invalid", `${quote(id)} needs a text, or data.`);
   if (kind === "instruction" && claimOf(context, command, kind) === "tool") {
-    refuse("authority", `${quote(id)} has tool authority, so it cannot be an instruction. Record it as an observation.`);
+    refuse(
+      "authority",
+      `${quote(id)} has tool authority, so it cannot be an instruction. Record it as an observation.`,
+    );
   }
   if (kind === "effect" && (probe || command.expiresAt || command.unverified)) {
     refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no probe, expiry or "unverified".`);
@@ -82,7 +85,8 @@ export function recordOrPut(context: Deciding, command: Whole): void {
   else {
     const item = target(context, id, command);
     if (isRepeat(context, item, command)) return;
-    if (item.record.kind !== command.kind) refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
+    if (item.record.kind !== command.kind)
+      refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
     if (command.op === "record") refuse("exists", `${quote(id)} exists and differs. Use revise or put to change it.`);
     reviseItem(context, item, {
       ...command,

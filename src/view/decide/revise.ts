@@ -22,7 +22,8 @@ export type Revision = Omit<Checked<"revise">, "op" | "id"> & {
 };
 
 export function checkForce(id: string, kind: Kind, force: Force | undefined): void {
-  if (force && kind !== "instruction") refuse("invalid", `Only an instruction has a force, and ${quote(id)} is not one.`);
+  if (force && kind !== "instruction")
+    refuse("invalid", `Only an instruction has a force, and ${quote(id)} is not one.`);
 }
 
 /** The meaning of a material change: that of the latest earlier version that said the same, or a new one. */
@@ -64,7 +65,7 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
   const material = reworded && revision.material !== false;
   const scope = revision.scope && !sameScope(revision.scope, record.scope) ? revision.scope : undefined;
   const rising = reworded || scope ? { id, version: record.version + 1 } : undefined;
-  const said = { ...record, ...content, ...(content.noData && { data: undefined }) };
+  const said = { ...record, ...content, text: content.text ?? record.text, ...(content.noData && { data: undefined }) };
   const meaning = material ? meaningOf(context.view, node, said) : record.meaning;
   const supports = nextPins(context, item, revision, rising);
   if (material) clearDoubt(context, item, {});

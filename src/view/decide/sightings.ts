@@ -3,7 +3,10 @@ import type { Deciding } from "./context.js";
 import { meaningOf } from "./revise.js";
 
 /** Whether a look found anything other than what is on record. */
-export function isNews({ fingerprint, trouble }: { fingerprint?: string; trouble?: string }, sighting: Sighting): boolean {
+export function isNews(
+  { fingerprint, trouble }: { fingerprint?: string; trouble?: string },
+  sighting: Sighting,
+): boolean {
   if (sighting.outcome !== (trouble ?? "found")) return true;
   return sighting.outcome === "found" && sighting.fingerprint !== fingerprint;
 }

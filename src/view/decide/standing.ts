@@ -4,7 +4,15 @@ import { refuse } from "../../model/errors.js";
 import { levelOf } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import { type ItemRecord, ownStatus } from "../record.js";
-import { authorityAfter, type Common, type Deciding, notesOf, requireAuthority, type Target, target } from "./context.js";
+import {
+  authorityAfter,
+  type Common,
+  type Deciding,
+  notesOf,
+  requireAuthority,
+  type Target,
+  target,
+} from "./context.js";
 
 function checkNotEffect({ id, record }: Target): void {
   if (!record.effect) return;
@@ -29,7 +37,9 @@ export function dispute(context: Deciding, command: Checked<"dispute">): void {
   const { name, authority: own } = context.actor;
   const { authority = own, reason } = command;
   checkNotEffect(item);
-  const isSame = item.record.disputes?.some((d) => d.actor.name === name && d.authority === authority && d.reason === reason);
+  const isSame = item.record.disputes?.some(
+    (d) => d.actor.name === name && d.authority === authority && d.reason === reason,
+  );
   if (!isSame) context.emit({ type: "disputed", id: item.id, authority, ...notesOf(command) });
 }
 

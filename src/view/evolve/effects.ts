@@ -15,7 +15,9 @@ export function intended(draft: Draft, event: EventOf<"intended">): void {
   const { fence, doubt, input, reversibleUntil, compensates } = event;
   setEffect(draft, event.id, (old) =>
     // A retry out of doubt keeps what the first attempt set out to do.
-    doubt ? { ...old, phase: "running", fence, doubt } : { phase: "running", fence, input, reversibleUntil, compensates },
+    doubt
+      ? { ...old, phase: "running", fence, doubt }
+      : { phase: "running", fence, input, reversibleUntil, compensates },
   );
 }
 

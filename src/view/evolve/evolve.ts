@@ -53,7 +53,10 @@ export function follow(view: View, transaction: Transaction): Repair {
 }
 
 /** Takes in many transactions and propagates once. The view must not be read until it is done. */
-export async function replay(view: View, transactions: AsyncIterable<Transaction> | Iterable<Transaction>): Promise<void> {
+export async function replay(
+  view: View,
+  transactions: AsyncIterable<Transaction> | Iterable<Transaction>,
+): Promise<void> {
   const touched = new Set<number>();
   const firstNew = view.size;
   for await (const transaction of transactions) {

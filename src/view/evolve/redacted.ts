@@ -42,7 +42,9 @@ export function redacted(draft: Draft, { id }: EventOf<"redacted">): void {
   for (const dependent of new Set(engine.graph.dependentsOf(node))) {
     const record = records.get(dependent);
     if (!record.inferred?.some(([member]) => member === id)) continue;
-    const inferred = record.inferred.map(([member, how]) => [member, member === id ? { ...how, evidence: "" } : how] as const);
+    const inferred = record.inferred.map(
+      ([member, how]) => [member, member === id ? { ...how, evidence: "" } : how] as const,
+    );
     draft.replace(dependent, { ...record, inferred });
   }
   for (const name of tables.proposalsByItem.get(id) ?? []) {

@@ -26,7 +26,8 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
     case "proposed": {
       const { commands, seen, needs } = event;
       draft.setRow("proposals", name, { commands, seen, needs, provenance: provenanceOf(stamp, event) });
-      for (const id of namedBy(commands)) draft.setRow("proposalsByItem", id, [...(proposalsByItem.get(id) ?? []), name]);
+      for (const id of namedBy(commands))
+        draft.setRow("proposalsByItem", id, [...(proposalsByItem.get(id) ?? []), name]);
       break;
     }
     case "approved":
@@ -39,7 +40,11 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       draft.setRow("closedProposals", name, true);
       break;
     case "budgeted":
-      draft.setRow("budgets", name, { spent: budgets.get(name)?.spent ?? 0, limit: event.limit, authority: event.authority });
+      draft.setRow("budgets", name, {
+        spent: budgets.get(name)?.spent ?? 0,
+        limit: event.limit,
+        authority: event.authority,
+      });
       break;
     case "spent": {
       const budget = budgets.get(name);

@@ -40,7 +40,12 @@ export function toGraph(view: View, nodes: readonly number[]): RelianceGraph {
       for (const { member, tag: version, current } of links) {
         if (!keys.has(member)) continue;
         const inferred = inferences.get(view.id(member));
-        graph.addEdgeWithKey(graph.size, keys.get(member), key, { set, version, current, ...(inferred && { inferred }) });
+        graph.addEdgeWithKey(graph.size, keys.get(member), key, {
+          set,
+          version,
+          current,
+          ...(inferred && { inferred }),
+        });
       }
     });
   }

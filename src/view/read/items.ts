@@ -38,7 +38,10 @@ export function inScope(view: View, node: number, scope: Scope | undefined): boo
   return !scope || !view.columns.scoped.values[node] || meets(view.records.get(node).scope, scope);
 }
 
-export function findNodes(view: View, { kind, status, scope }: { kind?: Kind; status?: Status; scope?: Scope }): number[] {
+export function findNodes(
+  view: View,
+  { kind, status, scope }: { kind?: Kind; status?: Status; scope?: Scope },
+): number[] {
   const nodes = kind ? view.ofKind(kind) : status ? view.withStatus(status) : [...view.ids.names.keys()];
   return nodes.filter((node) => (!status || view.status(node) === status) && inScope(view, node, scope));
 }

@@ -56,9 +56,17 @@ export function why(view: View, root: number): readonly Explanation[] {
       const id = view.id(member);
       if (!outdated.has(member)) outdated.set(member, new Set());
       if (!current) outdated.get(member)?.add(version);
-      return defined({ id, version, state: current ? STATES[linkLevel(view, link)] : "changed", inferred: inferred.get(id) });
+      return defined({
+        id,
+        version,
+        state: current ? STATES[linkLevel(view, link)] : "changed",
+        inferred: inferred.get(id),
+      });
     };
-    explained.set(node, trail(node).map((links) => links.map(causeOf)));
+    explained.set(
+      node,
+      trail(node).map((links) => links.map(causeOf)),
+    );
   }
 
   const entries = [...explained].map(([node, because]) => {
