@@ -1,0 +1,52 @@
+import { equalWithin } from "./scopes.js";
+import { type Entry, find, type Pin, present, type State } from "./state.js";
+
+const PHASE_LEVELS = { done: 2, running: 1, "in-doubt": 1, failed: 0, compensated: 0 };
+
+export interface Standing {
+  level: number;
+  /** The level of each support set. */
+  sets: number[];
+  support: number;
+  status: string;
+  stale: boolean;
+}
+
+export function isCurrent(state: State, dependent: Entry, pin: Pin): boolean {
+  const member = find(state, pin.id);
+  const [then, now] = [member.versions[pin.version - 1], present(member)];
+  return then.meaning === now.meaning && equalWithin(then.scope, now.scope, present(dependent).scope);
+}
+
+function own(entry: Entry): number {
+  if (entry.out) return 0;
+  return entry.disputes.length > 0 || entry.unverified ? 1 : 2;
+}
+
+function statusOf(entry: Entry, support: number): string {
+  if (entry.phase) return ["retracted", "uncertain", "valid"][PHASE_LEVELS[entry.phase]];
+  if (entry.out) return entry.out;
+  if (support === 0) return "reopened";
+  if (entry.disputes.length > 0) return "disputed";
+  if (entry.unverified) return "unverified";
+  return support === 1 ? "uncertain" : "valid";
+}
+
+/** The least solution: everything starts out, and is raised until nothing moves. */
+export function evaluate(state: State): Map<string, Standing> {
+  const standings = new Map<string, Standing>();
+  const levelOf = (id: string) => standings.get(id)?.level ?? 0;
+  for (let moved = true; moved; ) {
+    moved = false;
+    for (const entry of state.values()) {
+      const member = (pin: Pin) => (isCurrent(state, entry, pin) ? levelOf(pin.id) : 0);
+      const sets = entry.supports.map((set) => Math.min(...set.map(member)));
+      const support = sets.length === 0 ? 2 : Math.max(...sets);
+      const level = entry.phase ? PHASE_LEVELS[entry.phase] : Math.min(own(entry), support);
+      moved ||= level !== levelOf(entry.id);
+      const stale = entry.phase === "done" && support === 0;
+      standings.set(entry.id, { level, sets, support, status: statusOf(entry, support), stale });
+    }
+  }
+  return standings;
+}

@@ -1,0 +1,55 @@
+// The oracle is the meaning of a ledger, written to be read and not to be fast. It shares no code with src/.
+
+export const AUTHORITIES = ["tool", "agent", "user", "system"] as const;
+export type Authority = (typeof AUTHORITIES)[number];
+export type Scope = Record<string, string | readonly string[]>;
+
+export interface Version {
+  text: string;
+  data?: unknown;
+  force?: string;
+  scope: Scope;
+  meaning: number;
+  seq: number;
+}
+
+export interface Pin {
+  id: string;
+  version: number;
+}
+
+export interface Entry {
+  id: string;
+  kind: string;
+  authority: Authority;
+  /** Version 1 comes first. */
+  versions: Version[];
+  supports: Pin[][];
+  /** What was last recorded or put here, by which a repeat is known. */
+  declared: Omit<Version, "meaning" | "seq">;
+  out?: "retracted" | "superseded";
+  supersededBy?: string;
+  disputes: { authority: Authority; by: string }[];
+  unverified: boolean;
+  phase?: string;
+  /** The last transaction that changed it. */
+  seq: number;
+}
+
+/** Items in creation order. */
+export type State = Map<string, Entry>;
+
+export class Refusal extends Error {
+  constructor(readonly code: string) {
+    super(code);
+  }
+}
+
+export const rank = (authority: Authority) => AUTHORITIES.indexOf(authority);
+export const present = (entry: Entry) => entry.versions[entry.versions.length - 1];
+
+export function find(state: State, id: string): Entry {
+  const entry = state.get(id);
+  if (!entry) throw new Refusal("unknown-item");
+  return entry;
+}
