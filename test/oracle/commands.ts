@@ -1,6 +1,6 @@
 import { isDeepStrictEqual as equal } from "node:util";
 import { equalWithin } from "./scopes.js";
-import { type Authority, type Entry, find, type Pin, present, Refusal, rank, type State } from "./state.js";
+import { type Authority, type Entry, find, type Pin, present, rank, type State } from "./state.js";
 
 /** One transaction in progress. Commands change `state` in place. */
 export interface Transaction {
@@ -9,10 +9,14 @@ export interface Transaction {
   seq: number;
   seen: number;
   named: Set<string>;
+  /** Items that superseded a rule. */
+  successors: Set<string>;
+  /** The code of every fault, since any one of them may be reported. */
+  faults: Set<string>;
 }
 
-function check(condition: unknown, code: string): void {
-  if (!condition) throw new Refusal(code);
+function check(tx: Transaction, condition: unknown, code: string): void {
+  if (!condition) tx.faults.add(code);
 }
 
 const sameContent = (a, b) => a.text === b.text && a.force === b.force && equal(a.data, b.data);
@@ -31,7 +35,7 @@ function claimOf({ actor }: Transaction, command, kind: string): Authority {
 
 /** What revising, retracting and superseding share: they take the item's authority, and may raise it. */
 function takeOver(tx: Transaction, command, entry: Entry): void {
-  check(rank(tx.actor.authority) >= rank(entry.authority), "authority");
+  check(tx, rank(tx.actor.authority) >= rank(entry.authority), "authority");
   const claim = claimOf(tx, command, entry.kind);
   if (rank(claim) > rank(entry.authority)) entry.authority = claim;
 }
@@ -48,8 +52,8 @@ function supportsOf(tx: Transaction, command): Pin[][] | undefined {
   return sets && asSets(sets.map((set) => set.map((member) => pin(tx, member))));
 }
 
-function wordingOf({ kind, text = "", data, force, scope = {} }) {
-  check(kind === "instruction" || force === undefined, "invalid");
+function wordingOf(tx: Transaction, { kind, text = "", data, force, scope = {} }) {
+  check(tx, kind === "instruction" || force === undefined, "invalid");
   return { text, data, force: kind === "instruction" ? (force ?? "must") : undefined, scope };
 }
 
@@ -57,29 +61,35 @@ function wordingOf({ kind, text = "", data, force, scope = {} }) {
 function clear({ actor }: Transaction, entry: Entry): boolean {
   entry.disputes = entry.disputes.filter((dispute) => rank(dispute.authority) > rank(actor.authority));
   if (rank(actor.authority) >= rank(entry.authority)) {
-    Object.assign(entry, { unverified: false, out: undefined, supersededBy: undefined });
+    Object.assign(entry, { unverified: false, out: undefined });
   }
   return entry.disputes.length === 0 && !entry.unverified && !entry.out;
 }
 
 function putOut(tx: Transaction, command, id: string, supersededBy?: string): void {
   const entry = find(tx.state, id);
-  check(entry.kind !== "effect" && id !== supersededBy, "invalid");
-  takeOver(tx, command, entry);
-  Object.assign(entry, { out: supersededBy ? "superseded" : "retracted", supersededBy });
   tx.named.add(id);
+  check(tx, entry.kind !== "effect" && id !== supersededBy, "invalid");
+  const { authority } = entry;
+  takeOver(tx, command, entry);
+  if (entry.out && entry.out.by === supersededBy && entry.authority === authority) return;
+  entry.out = { by: supersededBy, seq: tx.seq };
+  if (supersededBy && entry.kind === "instruction") tx.successors.add(supersededBy);
 }
 
 function isRepeat(tx: Transaction, command, entry: Entry): boolean {
   const claimsMore = rank(claimOf(tx, command, entry.kind)) > rank(entry.authority);
-  return entry.kind === command.kind && sameWording(entry.declared, wordingOf(command)) && !claimsMore;
+  return entry.kind === command.kind && sameWording(entry.declared, wordingOf(tx, command)) && !claimsMore;
 }
 
 function record(tx: Transaction, command): void {
   const { id, kind } = command;
-  const [declared, authority] = [wordingOf(command), claimOf(tx, command, kind)];
-  check(kind !== "instruction" || authority !== "tool", "authority");
-  if (tx.state.has(id)) return check(isRepeat(tx, command, find(tx.state, id)), "exists");
+  const [declared, authority] = [wordingOf(tx, command), claimOf(tx, command, kind)];
+  check(tx, kind !== "instruction" || authority !== "tool", "authority");
+  if (tx.state.has(id)) {
+    check(tx, isRepeat(tx, command, find(tx.state, id)), "exists");
+    return;
+  }
   tx.state.set(id, {
     id,
     kind,
@@ -88,7 +98,6 @@ function record(tx: Transaction, command): void {
     supports: supportsOf(tx, command) ?? [],
     declared,
     out: undefined,
-    supersededBy: undefined,
     disputes: [],
     unverified: command.unverified ?? false,
     phase: kind === "effect" ? (command.phase ?? "done") : undefined,
@@ -99,10 +108,12 @@ function record(tx: Transaction, command): void {
 
 function put(tx: Transaction, command): void {
   const entry = tx.state.get(command.id);
-  if (!entry) return record(tx, command);
-  check(entry.kind === command.kind, "exists");
-  if (isRepeat(tx, command, entry)) return;
-  entry.declared = wordingOf(command);
+  if (!entry || entry.kind !== command.kind || isRepeat(tx, command, entry)) {
+    record(tx, command);
+    return;
+  }
+  check(tx, entry.kind !== "instruction" || claimOf(tx, command, entry.kind) !== "tool", "authority");
+  entry.declared = wordingOf(tx, command);
   revise(tx, { ...command, ...entry.declared });
   for (const old of command.supersedes ?? []) putOut(tx, command, old, entry.id);
 }
@@ -111,8 +122,8 @@ function revise(tx: Transaction, command): void {
   const entry = find(tx.state, command.id);
   takeOver(tx, command, entry);
   const last = present(entry);
-  const next = wordingOf({ ...last, ...command, kind: entry.kind });
-  check(command.material !== false || next.force === last.force, "invalid");
+  const next = wordingOf(tx, { ...last, ...command, kind: entry.kind });
+  check(tx, command.material !== false || next.force === last.force, "invalid");
 
   const material = command.material !== false && !sameContent(last, next);
   if (!sameWording(last, next)) {
@@ -130,16 +141,16 @@ function revise(tx: Transaction, command): void {
 function justify(tx: Transaction, command): void {
   const entry = find(tx.state, command.id);
   const added = supportsOf(tx, command) ?? [];
-  check(rank(tx.actor.authority) >= rank(entry.authority), "authority");
-  check(entry.supports.length > 0 && added.length > 0, "invalid");
+  check(tx, rank(tx.actor.authority) >= rank(entry.authority), "authority");
+  check(tx, entry.supports.length > 0 && added.length > 0, "invalid");
   entry.supports = asSets([...entry.supports, ...added]);
 }
 
 function dispute(tx: Transaction, command): void {
   const entry = find(tx.state, command.id);
-  check(entry.kind !== "effect", "invalid");
-  const raised = { authority: command.authority ?? tx.actor.authority, by: tx.actor.name };
-  entry.disputes = distinct([...entry.disputes, raised], equal);
+  check(tx, entry.kind !== "effect", "invalid");
+  const raised = { authority: command.authority ?? tx.actor.authority, by: tx.actor.name, seq: tx.seq };
+  entry.disputes = distinct([...entry.disputes, raised], (a, b) => a.by === b.by && a.authority === b.authority);
 }
 
 export const COMMANDS = {
@@ -150,5 +161,5 @@ export const COMMANDS = {
   justify,
   dispute,
   retract: (tx: Transaction, command) => putOut(tx, command, command.id),
-  confirm: (tx: Transaction, command) => check(clear(tx, find(tx.state, command.id)), "authority"),
+  confirm: (tx: Transaction, command) => check(tx, clear(tx, find(tx.state, command.id)), "authority"),
 };

@@ -25,7 +25,7 @@ function own(entry: Entry): number {
 
 function statusOf(entry: Entry, support: number): string {
   if (entry.phase) return ["retracted", "uncertain", "valid"][PHASE_LEVELS[entry.phase]];
-  if (entry.out) return entry.out;
+  if (entry.out) return entry.out.by ? "superseded" : "retracted";
   if (support === 0) return "reopened";
   if (entry.disputes.length > 0) return "disputed";
   if (entry.unverified) return "unverified";

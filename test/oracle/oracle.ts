@@ -3,7 +3,34 @@ import { COMMANDS, type Transaction } from "./commands.js";
 import { evaluate } from "./levels.js";
 import { supportsFirst } from "./order.js";
 import { difference } from "./repair.js";
-import { find, present, Refusal, rank, type State } from "./state.js";
+import { find, present, rank, type State, UnknownItem } from "./state.js";
+
+/** Runs one command, and returns the items that it changed. */
+function run(tx: Transaction, command) {
+  const before = structuredClone(tx.state);
+  tx.named.add(command.id);
+  try {
+    COMMANDS[command.op](tx, command);
+  } catch (error) {
+    if (!(error instanceof UnknownItem)) throw error;
+    tx.faults.add("unknown-item");
+  }
+  return [...tx.state.values()].filter((entry) => !equal(entry, before.get(entry.id)));
+}
+
+function checkPins({ state, faults }: Transaction): void {
+  for (const pin of [...state.values()].flatMap((entry) => entry.supports.flat())) {
+    if (!state.has(pin.id)) faults.add("unknown-item");
+    else if (pin.version > find(state, pin.id).versions.length) faults.add("invalid");
+  }
+}
+
+function checkReaffirmed({ state, faults }: Transaction, commands): void {
+  const standings = evaluate(state);
+  for (const { id } of commands.filter(({ op }) => op === "reaffirm")) {
+    if (standings.get(id).status === "reopened" || standings.get(id).stale) faults.add("unsupported");
+  }
+}
 
 /** A ledger that copies its whole state for each transaction, and works everything out again for each answer. */
 export class Oracle {
@@ -11,36 +38,23 @@ export class Oracle {
   seq = 0;
 
   /** The `Repair`, or the codes of the faults, any of which may be reported. */
-  apply(commands, actor, seen = this.seq) {
-    const tx: Transaction = { state: structuredClone(this.state), actor, seq: this.seq + 1, seen, named: new Set() };
-    const faults = new Set<string>();
-    for (const command of commands) {
+  apply({ commands, actor, seen = this.seq }) {
+    const [named, successors, faults] = [new Set<string>(), new Set<string>(), new Set<string>()];
+    const tx = { state: structuredClone(this.state), actor, seq: this.seq + 1, seen, named, successors, faults };
+    const touched = commands.flatMap((command) => {
       if (command.authority && rank(command.authority) > rank(actor.authority)) faults.add("authority");
       if (this.state.get(command.id)?.seq > command.ifSeq) faults.add("conflict");
-      tx.named.add(command.id);
-      try {
-        COMMANDS[command.op](tx, command);
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        faults.add(error.code);
-      }
-    }
-    for (const pin of [...tx.state.values()].flatMap((entry) => entry.supports.flat())) {
-      if (!tx.state.has(pin.id)) faults.add("unknown-item");
-      else if (pin.version > find(tx.state, pin.id).versions.length) faults.add("invalid");
-    }
-    if (faults.size > 0) return { faults };
+      return run(tx, command);
+    });
+    checkPins(tx);
+    if (faults.size === 0) checkReaffirmed(tx, commands);
+    if (faults.size > 0) return { faults: [...faults] };
 
-    const standings = evaluate(tx.state);
-    const reaffirmed = commands.filter(({ op }) => op === "reaffirm");
-    if (reaffirmed.some(({ id }) => standings.get(id).status === "reopened"))
-      return { faults: new Set(["unsupported"]) };
-
-    const lists = difference(this.state, tx.state, tx.named);
-    const altered = [...tx.state.values()].filter((entry) => !equal(entry, this.state.get(entry.id)));
-    for (const entry of altered) entry.seq = tx.seq;
-    if (altered.length > 0) this.seq = tx.seq;
-    this.state = tx.state;
+    const lists = difference(this.state, tx);
+    if (!equal(tx.state, this.state)) {
+      for (const entry of touched) entry.seq = tx.seq;
+      Object.assign(this, { state: tx.state, seq: tx.seq });
+    }
     return { repair: { seq: this.seq, ...lists } };
   }
 

@@ -1,3 +1,4 @@
+import type { Transaction } from "./commands.js";
 import { evaluate } from "./levels.js";
 import { grounds, supportsFirst } from "./order.js";
 import { covers, points } from "./scopes.js";
@@ -12,25 +13,15 @@ function newlyReaches(rule: Entry, was: Entry | undefined, work: Entry): boolean
   return points(now, then, region).some((point) => covers(region, point) && covers(now, point) && !boundBefore(point));
 }
 
-function underReview(before: State, after: State, work: Entry): boolean {
+function underReview(before: State, { state, successors }: Transaction, work: Entry): boolean {
   if (!before.has(work.id) || !["decision", "artifact"].includes(work.kind)) return false;
-  const replacesRule = (rule: Entry) =>
-    [...after.values()].some(
-      (old) =>
-        old.kind === "instruction" && old.supersededBy === rule.id && before.get(old.id)?.supersededBy !== rule.id,
-    );
-  return [...after.values()].some(
-    (rule) =>
-      isMust(rule) &&
-      !rule.out &&
-      !replacesRule(rule) &&
-      newlyReaches(rule, before.get(rule.id), work) &&
-      !grounds(after, work.id).has(rule.id),
-  );
+  const rules = [...state.values()].filter((rule) => isMust(rule) && !rule.out && !successors.has(rule.id));
+  return rules.some((rule) => newlyReaches(rule, before.get(rule.id), work) && !grounds(state, work.id).has(rule.id));
 }
 
-/** Every list of a `Repair`, from nothing but the two states and the ids that the commands named. */
-export function difference(before: State, after: State, named: Set<string>) {
+/** Every list of a `Repair`, by comparing the state before a transaction with the state after it. */
+export function difference(before: State, tx: Transaction) {
+  const { state: after, named } = tx;
   const [was, now] = [evaluate(before), evaluate(after)];
   const ids = [...after.keys()];
   const became = (status: string) =>
@@ -45,6 +36,6 @@ export function difference(before: State, after: State, named: Set<string>) {
     restored: became("valid").filter((id) => before.has(id)),
     preserved: ids.filter((id) => !named.has(id) && lostSet(id) && now.get(id).level > 0 && now.get(id).support > 0),
     effects: ids.filter((id) => now.get(id).stale && !was.get(id)?.stale),
-    review: ids.filter((id) => now.get(id).status === "valid" && underReview(before, after, find(after, id))),
+    review: ids.filter((id) => now.get(id).status === "valid" && underReview(before, tx, find(after, id))),
   };
 }

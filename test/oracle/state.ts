@@ -27,9 +27,9 @@ export interface Entry {
   supports: Pin[][];
   /** What was last recorded or put here, by which a repeat is known. */
   declared: Omit<Version, "meaning" | "seq">;
-  out?: "retracted" | "superseded";
-  supersededBy?: string;
-  disputes: { authority: Authority; by: string }[];
+  /** Retracted, or superseded `by` another item. */
+  out?: { by?: string; seq: number };
+  disputes: { authority: Authority; by: string; seq: number }[];
   unverified: boolean;
   phase?: string;
   /** The last transaction that changed it. */
@@ -39,17 +39,13 @@ export interface Entry {
 /** Items in creation order. */
 export type State = Map<string, Entry>;
 
-export class Refusal extends Error {
-  constructor(readonly code: string) {
-    super(code);
-  }
-}
+export class UnknownItem extends Error {}
 
 export const rank = (authority: Authority) => AUTHORITIES.indexOf(authority);
 export const present = (entry: Entry) => entry.versions[entry.versions.length - 1];
 
 export function find(state: State, id: string): Entry {
   const entry = state.get(id);
-  if (!entry) throw new Refusal("unknown-item");
+  if (!entry) throw new UnknownItem(id);
   return entry;
 }
