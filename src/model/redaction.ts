@@ -1,4 +1,5 @@
 import type { Proposed } from "./commands.js";
+import type { LedgerEvent, Transaction } from "./events.js";
 import type { Supports } from "./item.js";
 import { defined } from "./json.js";
 
@@ -21,4 +22,25 @@ export function redactSupports(supports: Supports, id?: string): Supports {
 
 export function redactCommands(commands: readonly Proposed[], id: string): Proposed[] {
   return commands.map((command) => ("id" in command && command.id === id ? withoutContent(command) : command));
+}
+
+function redactEvent(event: LedgerEvent, id: string): LedgerEvent {
+  if (event.type === "proposed") {
+    const isNamed = event.commands.some((command) => "id" in command && command.id === id);
+    return { ...(isNamed ? withoutContent(event) : event), commands: redactCommands(event.commands, id) };
+  }
+  if (event.type === "finished" && event.name === id && event.error !== undefined) return { ...event, error: "" };
+  if (!("id" in event) || event.type === "redacted") return event;
+  const isOwn = event.id === id;
+  const member = isOwn ? undefined : id;
+  return {
+    ...(isOwn ? withoutContent(event) : event),
+    ...("supports" in event && event.supports && { supports: redactSupports(event.supports, member) }),
+    ...(isOwn && event.type === "accepted" && { disputes: event.disputes?.map(withoutContent) }),
+  } as LedgerEvent;
+}
+
+/** A transaction with all that it said of one item removed. */
+export function redactTransaction(transaction: Transaction, id: string): Transaction {
+  return { ...transaction, events: transaction.events.map((event) => redactEvent(event, id)) };
 }

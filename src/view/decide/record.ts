@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
-import type { Force } from "../../model/item.js";
+import type { Force, Kind } from "../../model/item.js";
 import { sameJson } from "../../model/json.js";
 import { EVERYWHERE, isEverywhere, sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { claimOf, type Deciding, notesOf, type Target, target } from "./context.js";
+import { type Common, claimOf, type Deciding, notesOf, type Target, target } from "./context.js";
 import { resolve, setsIn, withAnswered } from "./pins.js";
 import { checkForce, reviseItem } from "./revise.js";
 import { withdraw } from "./standing.js";
@@ -17,16 +17,20 @@ function forceOf({ kind, force }: Whole): Force | undefined {
   return kind === "instruction" ? (force ?? "must") : undefined;
 }
 
-function check(context: Deciding, command: Whole, id: string): void {
-  const { kind, text, data, probe } = command;
-  checkForce(id, kind, command.force);
-  if (text === undefined && data === undefined && !probe) refuse("invalid", `${quote(id)} needs a text, or data.`);
+export function checkKind(context: Deciding, id: string, kind: Kind, command: Common): void {
   if (kind === "instruction" && claimOf(context, command, kind) === "tool") {
     refuse(
       "authority",
       `${quote(id)} has tool authority, so it cannot be an instruction. Record it as an observation.`,
     );
   }
+}
+
+function check(context: Deciding, command: Whole, id: string): void {
+  const { kind, text, data, probe } = command;
+  checkForce(id, kind, command.force);
+  if (text === undefined && data === undefined && !probe) refuse("invalid", `${quote(id)} needs a text, or data.`);
+  checkKind(context, id, kind, command);
   if (kind === "effect" && (probe || command.expiresAt || command.unverified)) {
     refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no probe, expiry or "unverified".`);
   }

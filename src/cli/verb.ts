@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import { type Command, InvalidArgumentError } from "commander";
+import { type Authority, type Ledger, type OpenOptions, open, RelianceError } from "../index.js";
+import { literal } from "../model/wording.js";
+import { isFile, locate } from "./place.js";
+
+/** The flags that every verb takes. */
+export interface Globals {
+  readonly db?: string;
+  readonly name?: string;
+  readonly as?: Authority;
+  readonly seen?: number;
+  readonly allowOrigin?: string[];
+  readonly json?: boolean;
+}
+
+/** Adds a verb, with examples at the end of its help. */
+export function verb(program: Command, usage: string, description: string, examples: readonly string[]): Command {
+  const lines = examples.map((example) => `  ${example}`).join("\n");
+  return program.command(usage).description(description).addHelpText("after", `\nExamples:\n${lines}`);
+}
+
+/** Opens the ledger that the flags name. Only a verb that can fill an empty ledger should `create` one. */
+export function openLedger(
+  command: Command,
+  { create = false, ...options }: OpenOptions & { create?: boolean } = {},
+): Promise<Ledger> {
+  const { db, name, as: actor, allowOrigin: origins } = command.optsWithGlobals<Globals>();
+  const location = locate(db);
+  if (!create && isFile(location) && !existsSync(location)) {
+    throw new RelianceError(
+      "storage",
+      `There is no ledger at ${literal(location)}. Record something first, or name one with --db.`,
+    );
+  }
+  return open(location, { name, actor, origins, ...options });
+}
+
+export async function withLedger<T>(
+  command: Command,
+  work: (ledger: Ledger) => T | Promise<T>,
+  options?: OpenOptions & { create?: boolean },
+): Promise<T> {
+  const ledger = await openLedger(command, options);
+  try {
+    return await work(ledger);
+  } finally {
+    await ledger.close();
+  }
+}
+
+/** With `--json`, prints what the library returned. Otherwise prints lines for a person. */
+export function print(command: Command, value: unknown, forPeople: () => readonly string[]): void {
+  const text = command.optsWithGlobals<Globals>().json ? literal(value ?? null) : forPeople().join("\n");
+  if (text) process.stdout.write(`${text}\n`);
+}
+
+export function wholeNumber(value: string): number {
+  if (!/^\d+$/.test(value)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(value);
+}

@@ -1,0 +1,115 @@
+import { crc32 } from "node:zlib";
+import { RelianceError } from "../model/errors.js";
+import { FORMAT, type Transaction } from "../model/events.js";
+import type { Range, Scrub } from "./store.js";
+
+/** A transaction as it is stored. A large one takes several rows, each with some of its events. */
+export interface Row {
+  readonly seq: number;
+  /** Counts from 1 to `parts`. */
+  readonly part: number;
+  readonly parts: number;
+  readonly format: number;
+  readonly checksum: number;
+  /** JSON, which escapes NUL and lone surrogates, so any database can hold it as text. */
+  readonly body: string;
+}
+
+const PART_LENGTH = 1 << 20;
+
+export function toRows({ seq, format, id, actor, time, events }: Transaction): Row[] {
+  const head = JSON.stringify({ id, actor, time }).slice(0, -1);
+  const bodies: string[] = [];
+  let texts: string[] = [];
+  let length = 0;
+  events.forEach((event, at) => {
+    length += texts[texts.push(JSON.stringify(event)) - 1].length;
+    if (length < PART_LENGTH && at < events.length - 1) return;
+    bodies.push(`${head},"events":[${texts.join()}]}`);
+    [texts, length] = [[], 0];
+  });
+  return bodies.map((body, at) => ({ seq, part: at + 1, parts: bodies.length, format, checksum: crc32(body), body }));
+}
+
+export function damaged(seq: number, how: string, options?: ErrorOptions): RelianceError {
+  const message = `The history is damaged at seq ${seq}: ${how} Restore the ledger from a backup or an export.`;
+  return new RelianceError("storage", message, options);
+}
+
+export function checkFormat(format: number, subject: string): void {
+  if (format <= FORMAT) return;
+  const advice = `this release reads up to format ${FORMAT}. Upgrade reliance-graph.`;
+  throw new RelianceError("storage", `${subject} is in the newer format ${format}, and ${advice}`);
+}
+
+function parseRow({ seq, format, checksum, body }: Row): Transaction {
+  checkFormat(format, `The transaction at seq ${seq}`);
+  if (typeof body !== "string" || crc32(body) !== checksum) throw damaged(seq, "an event does not match its checksum.");
+  return { format, seq, ...JSON.parse(body) };
+}
+
+export function scrubRow(row: Row, scrub: Scrub): Row {
+  const { id, actor, time, events } = scrub.edit(parseRow(row));
+  const body = JSON.stringify({ id, actor, time, events });
+  return { ...row, checksum: crc32(body), body };
+}
+
+/** Joins rows, which come in order, into transactions. Unless some were skipped on purpose, none may be missing. */
+export class Joiner {
+  readonly #skips: boolean;
+  #next: { seq: number; part: number };
+  #open: Transaction[] = [];
+
+  constructor({ after = 0, mentioning }: Range) {
+    this.#skips = mentioning !== undefined;
+    this.#next = { seq: after + 1, part: 1 };
+  }
+
+  /** The transactions that these rows complete. */
+  add(rows: readonly Row[]): Transaction[] {
+    const whole: Transaction[] = [];
+    for (const row of rows) {
+      const { seq, part, parts } = row;
+      if (this.#open.length > 0 && this.#skips && this.#open[0].seq !== seq) whole.push(...this.end());
+      if (!this.#skips && (seq !== this.#next.seq || part !== this.#next.part)) throw this.#missing();
+      this.#open.push(parseRow(row));
+      this.#next = part < parts ? { seq, part: part + 1 } : { seq: seq + 1, part: 1 };
+      if (part === parts) whole.push(this.#join());
+    }
+    return whole;
+  }
+
+  end(): Transaction[] {
+    if (this.#open.length === 0) return [];
+    if (!this.#skips) throw this.#missing();
+    return [this.#join()];
+  }
+
+  #join(): Transaction {
+    const parts = this.#open;
+    this.#open = [];
+    return parts.length === 1 ? parts[0] : { ...parts[0], events: parts.flatMap(({ events }) => events) };
+  }
+
+  #missing(): RelianceError {
+    return damaged(this.#next.seq, "events are missing.");
+  }
+}
+
+/** All that follows `after`, from rows that were read at once. */
+export function fromRows(rows: readonly Row[], after: number): Transaction[] {
+  if (rows.length === 0) return [];
+  const joiner = new Joiner({ after });
+  return joiner.add(rows).concat(joiner.end());
+}
+
+/** Reads a range page by page, so that no query stays open while the reader works. */
+export async function* readPages(
+  range: Range,
+  pageAfter: (last: { seq: number; part: number }) => Promise<readonly Row[]>,
+): AsyncGenerator<Transaction> {
+  const joiner = new Joiner(range);
+  let rows = await pageAfter({ seq: (range.after ?? 0) + 1, part: 0 });
+  for (; rows.length > 0; rows = await pageAfter(rows[rows.length - 1])) yield* joiner.add(rows);
+  yield* joiner.end();
+}

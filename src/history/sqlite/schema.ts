@@ -1,0 +1,69 @@
+import { randomUUID } from "node:crypto";
+import { RelianceError } from "../../model/errors.js";
+import { FORMAT } from "../../model/events.js";
+import { literal } from "../../model/wording.js";
+import { checkFormat } from "../rows.js";
+import type { Connection } from "./connection.js";
+
+/** "RLNC": marks a database as ours. */
+const APPLICATION_ID = 0x524c4e43;
+
+const TABLES = `
+  CREATE TABLE ledgers (
+    ledger INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE, -- as JSON
+    identity TEXT NOT NULL,
+    indexed INTEGER NOT NULL DEFAULT 0,
+    scrubbed INTEGER NOT NULL DEFAULT 0
+  );
+  CREATE TABLE history (
+    ledger INTEGER NOT NULL, seq INTEGER NOT NULL, part INTEGER NOT NULL, parts INTEGER NOT NULL,
+    format INTEGER NOT NULL, checksum INTEGER NOT NULL, body TEXT NOT NULL,
+    PRIMARY KEY (ledger, seq, part)
+  );
+  CREATE TABLE snapshots (
+    ledger INTEGER NOT NULL, part INTEGER NOT NULL, seq INTEGER NOT NULL, checksum INTEGER NOT NULL,
+    bytes BLOB NOT NULL,
+    PRIMARY KEY (ledger, part)
+  );
+  PRAGMA application_id = ${APPLICATION_ID};
+  PRAGMA user_version = ${FORMAT};
+`;
+
+/** Whether the tables are there. Someone else's database is refused before anything is written to it. */
+function isReady(connection: Connection): boolean {
+  const query = `SELECT application_id AS application, user_version AS format, (SELECT count(*) FROM sqlite_schema) AS tables
+    FROM pragma_application_id, pragma_user_version`;
+  const [found] = connection.sql<{ application: number; format: number; tables: number }>(query).all();
+  const subject = literal(connection.path);
+  if (found.application === 0 && found.tables === 0) return false;
+  if (found.application !== APPLICATION_ID) {
+    throw new RelianceError("storage", `${subject} is another program's database, not a ledger. It was left as it is.`);
+  }
+  checkFormat(found.format, subject);
+  return true;
+}
+
+export async function prepare(connection: Connection, synchronous: string): Promise<void> {
+  const { db } = connection;
+  const ready = await connection.patiently(() => isReady(connection));
+  await connection.patiently(() => db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${synchronous}`));
+  if (!ready) await connection.exclusively(() => isReady(connection) || db.exec(TABLES));
+}
+
+export interface LedgerRow {
+  readonly ledger: number;
+  readonly identity: string;
+}
+
+/** The ledger of this name, which is made if it is new. */
+export async function ledgerNamed(connection: Connection, name: string): Promise<LedgerRow> {
+  const key = JSON.stringify(name);
+  const find = (): LedgerRow | undefined =>
+    connection.sql<LedgerRow>("SELECT ledger, identity FROM ledgers WHERE name = ?").get(key);
+  const create = (): LedgerRow => {
+    connection.sql("INSERT OR IGNORE INTO ledgers (name, identity) VALUES (?, ?)").run(key, randomUUID());
+    return find() as LedgerRow;
+  };
+  return (await connection.patiently(find)) ?? connection.exclusively(create);
+}

@@ -1,0 +1,18 @@
+export type { Ledger } from "./ledger/ledger.js";
+export type { LedgerView } from "./ledger/ledger-view.js";
+export { type OpenOptions, open } from "./ledger/open.js";
+export type { Hit } from "./ledger/search.js";
+export type { Actor, Authority } from "./model/authority.js";
+export type { Command, Member } from "./model/commands.js";
+export { type ErrorCode, NotPerformed, RelianceError } from "./model/errors.js";
+export type { Transaction } from "./model/events.js";
+export type { Item, Kind, Status } from "./model/item.js";
+export type { Json } from "./model/json.js";
+export type { Probe } from "./model/probe.js";
+export type { Repair } from "./model/repair.js";
+export type { Overview } from "./view/read/overview.js";
+export type { Proposal } from "./view/read/proposals.js";
+export type { Explanation } from "./view/read/why.js";
+export type { Attempt } from "./work/effect.js";
+export type { Gate } from "./work/gate.js";
+export type { Resumption } from "./work/resume.js";

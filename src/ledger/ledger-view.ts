@@ -1,0 +1,88 @@
+import * as z from "zod";
+import * as field from "../model/fields.js";
+import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
+import { parse } from "../model/parse.js";
+import type { ScopeInput } from "../model/scope.js";
+import { type AgendaEntry, agenda } from "../view/read/agenda.js";
+import { neighbourhood, type RelianceGraph, toGraph } from "../view/read/graph.js";
+import { findNodes, itemAt, versionsAt } from "../view/read/items.js";
+import { type Overview, overview } from "../view/read/overview.js";
+import { type Explanation, why } from "../view/read/why.js";
+import type { View } from "../view/view.js";
+
+const filter = z.strictObject({
+  kind: z.enum(KINDS).optional(),
+  status: z.enum(STATUSES).optional(),
+  scope: field.scope.optional(),
+});
+const extent = z.strictObject({
+  around: field.id.optional(),
+  depth: field.seq.default(Number.POSITIVE_INFINITY),
+  limit: field.ordinal.default(Number.POSITIVE_INFINITY),
+});
+
+/** The reads of a ledger. They are synchronous, return frozen values, and never show an uncommitted write. */
+export class LedgerView {
+  readonly #view: View;
+
+  /** @internal */
+  constructor(view: View) {
+    this.#view = view;
+  }
+
+  /** The position in history that the reads show. */
+  get seq(): number {
+    return this.#view.seq;
+  }
+
+  /** Tells this ledger from every other. It survives an export and an import, and effects' keys come from it. */
+  get identity(): string {
+    return this.#view.identity;
+  }
+
+  /** The item with this id, if there is one. */
+  get<Data = Item["data"]>(id: string): Item<Data> | undefined {
+    const node = typeof id === "string" ? this.#view.ids.find(id) : undefined;
+    return node === undefined ? undefined : (itemAt(this.#view, node) as Item<Data>);
+  }
+
+  /** The items of a kind, with a status, and whose scope meets a scope, in creation order. */
+  items(which: { kind?: Kind; status?: Status; scope?: ScopeInput } = {}): readonly Item[] {
+    return Object.freeze(findNodes(this.#view, parse(filter, which, "items")).map((node) => itemAt(this.#view, node)));
+  }
+
+  /** What an item has said, oldest first. */
+  versions(id: string): readonly Wording[] {
+    return versionsAt(this.#view, this.#node(id));
+  }
+
+  /** The reopened items, supports first. */
+  agenda(): readonly AgendaEntry[] {
+    return agenda(this.#view);
+  }
+
+  /** A proof of an item that holds, or else the trail to what broke it. The item itself comes first. */
+  why(id: string): readonly Explanation[] {
+    return why(this.#view, this.#node(id));
+  }
+
+  /** What is waiting for someone, as `resume` reports it, but without looking outside. */
+  status(): Overview {
+    return overview(this.#view);
+  }
+
+  /** A graphology graph of the first `limit` items, or of those nearest to `around`, up to `depth` steps up or down. */
+  toGraph(options: { around?: string; depth?: number; limit?: number } = {}): RelianceGraph {
+    const view = this.#view;
+    const { around, depth, limit } = parse(extent, options, "toGraph");
+    if (around !== undefined) return toGraph(view, neighbourhood(view, view.node(around), depth, limit));
+    return toGraph(
+      view,
+      Array.from({ length: Math.min(view.size, limit) }, (_, node) => node),
+    );
+  }
+
+  #node(id: string): number {
+    return this.#view.node(parse(field.id, id, "the id"));
+  }
+}

@@ -1,0 +1,306 @@
+import * as z from "zod";
+import { type Actor, type Authority, outranks } from "../model/authority.js";
+import type { Checked, Command, Fields } from "../model/commands.js";
+import { refuse } from "../model/errors.js";
+import type { Transaction } from "../model/events.js";
+import * as field from "../model/fields.js";
+import type { Item } from "../model/item.js";
+import { parse, parseCommand, parseCommands } from "../model/parse.js";
+import type { Repair } from "../model/repair.js";
+import { quote } from "../model/wording.js";
+import { preview } from "../view/attempt.js";
+import { decideAll } from "../view/decide/decide.js";
+import { type CompensateOptions, compensate, type Undoing, type Unwound, unwind } from "../work/compensate.js";
+import { type DeriveOptions, derive, type StepContext } from "../work/derive.js";
+import { type Effect, effect, keyOf } from "../work/effect.js";
+import { recheck } from "../work/recheck.js";
+import { type Repaired, type Repairer, repair } from "../work/repair.js";
+import { complete, type Resumption, resume } from "../work/resume.js";
+import type { Session } from "../work/session.js";
+import { checkSeen, submit, submitWith } from "../work/submit.js";
+import type { UseItem as Use } from "../work/use.js";
+import { LedgerView } from "./ledger-view.js";
+import { history, redact, viewAt } from "./past.js";
+import { propose } from "./propose.js";
+import { type Recipe, type RecipeOptions, reviseBy } from "./recipe.js";
+import { type Hit, search } from "./search.js";
+
+/** The position that the writer had read to. Bare ids are pinned to the versions of then. */
+interface Seen {
+  readonly seen?: number;
+}
+
+type Options<Op extends Command["op"], Apart extends string = "id"> = Fields<Op, Apart> & Seen;
+
+const seenOption = z.strictObject({ seen: field.seq.optional() });
+const recheckOptions = z.strictObject({ ids: z.array(field.id).optional(), material: z.boolean().optional() });
+
+/** One actor's handle on a ledger. Writes catch up with other writers first, and resolve once they are durable. */
+export class Ledger extends LedgerView {
+  readonly #session: Session;
+
+  /** @internal */
+  constructor(session: Session) {
+    super(session.writer.view);
+    this.#session = session;
+  }
+
+  /** Who this handle writes as. */
+  get actor(): Actor {
+    return this.#session.actor;
+  }
+
+  /** A handle on the same open ledger, for an actor of the same or lower authority. */
+  as(who: Actor | Authority): Ledger {
+    const actor = parseActor(who);
+    if (outranks(actor.authority, this.actor.authority)) {
+      refuse(
+        "authority",
+        `${quote(this.actor.name)} has ${this.actor.authority} authority, and cannot act as ${actor.authority}.`,
+      );
+    }
+    return new Ledger({ ...this.#session, actor });
+  }
+
+  /** Applies commands as one transaction: all or nothing. A member may name an item recorded later in it. */
+  async apply(commands: readonly Command[], options: Seen = {}): Promise<Repair> {
+    return submit(this.#session, parseCommands(commands), parse(seenOption, options, "the options").seen);
+  }
+
+  /** The `Repair` that `apply` would return, with nothing written. It runs no probe, and asks no gate. */
+  whatIf(commands: readonly Command[], options: Seen = {}): Repair {
+    const { writer, actor } = this.#session;
+    const checked = parseCommands(commands);
+    const { seen = writer.seen } = parse(seenOption, options, "the options");
+    return preview(writer.view, { actor, seen, nowMs: writer.clock.now() }, (context) =>
+      decideAll(checkSeen(context), checked),
+    );
+  }
+
+  /** Adds an item. Recording the same thing again does nothing, and keeps the corrections made since. */
+  record(item: Options<"record", never>): Promise<Repair> {
+    return this.#write("record", item);
+  }
+
+  /** Records an item, or revises it to exactly this content and scope, unless that is what was last put. */
+  put(item: Options<"put", never>): Promise<Repair> {
+    return this.#write("put", item);
+  }
+
+  /** Replaces the fields that `change` names, and reopens the work that rested on the old ones. */
+  revise(id: string, change: Options<"revise">): Promise<Repair>;
+  // biome-ignore lint/suspicious/noExplicitAny: as in `Recipe`
+  revise<Data = any>(id: string, recipe: Recipe<Data>, options?: RecipeOptions): Promise<Repair>;
+  revise(id: string, change: Options<"revise"> | Recipe, options?: RecipeOptions): Promise<Repair> {
+    if (typeof change === "function") return reviseBy(this.#session, id, change, options);
+    return this.#write("revise", change, { ...options, id });
+  }
+
+  /** "Looked again, still right": pins the item to what its supports say now. */
+  reaffirm(id: string, options?: Options<"reaffirm">): Promise<Repair> {
+    return this.#write("reaffirm", options, { id });
+  }
+
+  /** Adds alternative support sets to an item that has some. */
+  justify(id: string, options: Options<"justify">): Promise<Repair> {
+    return this.#write("justify", options, { id });
+  }
+
+  /** Puts an item out. `confirm` brings it back. */
+  retract(id: string, options?: Options<"retract">): Promise<Repair> {
+    return this.#write("retract", options, { id });
+  }
+
+  /** Makes an item doubtful, and what rests on it uncertain. Anyone may. */
+  dispute(id: string, options?: Options<"dispute">): Promise<Repair> {
+    return this.#write("dispute", options, { id });
+  }
+
+  /** Clears an item's disputes, `unverified` and retraction. */
+  confirm(id: string, options?: Options<"confirm">): Promise<Repair> {
+    return this.#write("confirm", options, { id });
+  }
+
+  /** Asks for commands that this actor may not apply. The result's `id` names the proposal. */
+  async propose(
+    commands: readonly Command[],
+    options?: Omit<Options<"propose", never>, "commands">,
+  ): Promise<Repair & { readonly id: string }> {
+    parseCommands(commands);
+    const { command, seen } = commandOf("propose", options, { commands });
+    return propose(this.#session, command as Checked<"propose">, seen);
+  }
+
+  /** Applies a proposal, as this actor. */
+  approve(id: string, options?: Options<"approve">): Promise<Repair> {
+    return this.#write("approve", options, { id });
+  }
+
+  /** Closes a proposal without applying it. */
+  decline(id: string, options?: Options<"decline">): Promise<Repair> {
+    return this.#write("decline", options, { id });
+  }
+
+  /** The stored result of a step, unless it is missing or reopened. Then `compute` runs, and relies on what it uses. */
+  derive<Data>(
+    id: string,
+    compute: (use: Use, context: StepContext<NoInfer<Data>>) => Data | Promise<Data>,
+    options?: DeriveOptions,
+  ): Promise<Item<Data>> {
+    return derive(this.#session, id, compute, options);
+  }
+
+  /** Hands each reopened item to `repairer`, after its supports. The default `concurrency` is 1. */
+  repair(repairer: Repairer, options?: { concurrency?: number }): Promise<Repaired> {
+    return repair(this.#session, repairer, options);
+  }
+
+  /** Does something in the outside world unless it is done already, and returns its result. */
+  effect<Result, Input = undefined>(description: Effect<Input, Result>): Promise<Result> {
+    return effect(this.#session, description);
+  }
+
+  /** Begins an effect that the caller carries out itself, then `settle`s. It is refused unless they may go ahead. */
+  async intend(intent: Options<"intend", never>): Promise<Repair & { readonly key: string; readonly fence: number }> {
+    const { repair, fence } = await this.#lease("intend", intent, { id: intent?.id });
+    return Object.freeze({ ...repair, key: keyOf(this.identity, intent.id), fence });
+  }
+
+  /** Says what became of an effect. */
+  settle(id: string, outcome: Options<"settle">): Promise<Repair> {
+    return this.#write("settle", outcome, { id });
+  }
+
+  /** Undoes a done effect. The undoing is an effect too, so it also happens at most once. */
+  compensate<Result>(
+    id: string,
+    run: (attempt: Undoing) => Result | Promise<Result>,
+    options?: CompensateOptions<Result>,
+  ): Promise<Result | undefined> {
+    return compensate(this.#session, id, run, options);
+  }
+
+  /** Compensates these effects, or those whose ids begin with `prefix`, latest first. Call it again after a crash. */
+  unwind(
+    effects: readonly string[] | { prefix: string },
+    run: (attempt: Undoing) => unknown,
+    options?: CompensateOptions,
+  ): Promise<Unwound> {
+    return unwind(this.#session, effects, run, options);
+  }
+
+  /** Runs the probes of these items, or of all, and applies expiry. With `material: false`, changes reopen nothing. */
+  async recheck(ids?: readonly string[], options: { material?: boolean } = {}): Promise<Repair> {
+    const request = parse(recheckOptions, { ...options, ids }, "recheck");
+    return recheck(this.#session, request.ids, request);
+  }
+
+  /** Rechecks everything, and reports what changed, what may have happened, and what is left. */
+  resume(): Promise<Resumption> {
+    return resume(this.#session);
+  }
+
+  /** Like `resume`, but throws `incomplete` unless every criterion is met and nothing is reopened, in doubt or stale. */
+  complete(): Promise<Resumption> {
+    return complete(this.#session);
+  }
+
+  /** Sets a cap. Raising it takes the authority that set it. */
+  budget(name: string, limit: number, options?: Options<"budget", "name" | "limit">): Promise<Repair> {
+    return this.#write("budget", options, { name, limit });
+  }
+
+  /** Charges a budget, or throws `budget`. */
+  spend(name: string, amount: number, options?: Options<"spend", "name" | "amount">): Promise<Repair> {
+    return this.#write("spend", options, { name, amount });
+  }
+
+  /** Takes an item for `leaseMs` (30 seconds), or throws `lease`. Pass the `fence` to write under it, or to renew it. */
+  async claim(
+    id: string,
+    options?: Options<"claim">,
+  ): Promise<Repair & { readonly fence: number; readonly expiresAt: string }> {
+    const { repair, fence, untilMs } = await this.#lease("claim", options, { id });
+    return Object.freeze({ ...repair, fence, expiresAt: new Date(untilMs).toISOString() });
+  }
+
+  /** Gives up a claim before it lapses. */
+  release(id: string, options: Options<"release">): Promise<Repair> {
+    return this.#write("release", options, { id });
+  }
+
+  /** The transactions of history, oldest first. Given an id, each holds only the events that name it. */
+  history(id?: string, range: { after?: number; upTo?: number } = {}): Promise<Transaction[]> {
+    return history(this.#session.writer, { ...range, id });
+  }
+
+  /** The ledger as it was at a position. */
+  async at(seq: number): Promise<LedgerView> {
+    return new LedgerView(await viewAt(this.#session.writer, seq));
+  }
+
+  /** The versions, old ones too, that have a word beginning with each of `words`, best first. The default `limit` is 20. */
+  search(words: string, options: { limit?: number } = {}): Promise<readonly Hit[]> {
+    return search(this.#session.writer, { ...options, words });
+  }
+
+  /** Removes an item's content from all of history, for good, and keeps its place. It takes `user` authority. */
+  redact(id: string, options: { reason?: string } = {}): Promise<Repair> {
+    return redact(this.#session, { ...options, id });
+  }
+
+  /** Catches up with other writers. */
+  async sync(): Promise<void> {
+    const { writer } = this.#session;
+    await writer.catchUp();
+    writer.seen = writer.view.seq;
+  }
+
+  /** Calls `listener` with each `Repair`, other writers' too, until the returned function is called. */
+  subscribe(listener: (repair: Repair) => unknown): () => void {
+    return this.#session.writer.subscribe(listener);
+  }
+
+  /** Finishes the writes that were asked for, and closes the ledger for every handle that shares it. */
+  async close(): Promise<void> {
+    const { writer, intake, held } = this.#session;
+    if (!intake.isIdle) await intake.run(() => {});
+    for (const lose of held) lose();
+    await writer.close();
+  }
+
+  /** For `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #write(op: Command["op"], options: unknown, fixed?: object): Promise<Repair> {
+    const { command, seen } = commandOf(op, options, fixed);
+    return submit(this.#session, [command], seen);
+  }
+
+  async #lease(op: "claim" | "intend", options: unknown, { id }: { id: string }) {
+    const { command, seen } = commandOf(op, options, { id });
+    const { repair, value } = await submitWith(
+      this.#session,
+      [command],
+      (context, admitted) => {
+        decideAll(context, admitted);
+        return context.view.tables.leases.get(id) as { fence: number; untilMs: number };
+      },
+      seen,
+    );
+    return { repair, ...value };
+  }
+}
+
+/** A method's arguments as one command. */
+function commandOf(op: Command["op"], options: unknown = {}, fixed?: object): { command: Checked; seen?: number } {
+  if (typeof options !== "object" || Array.isArray(options)) refuse("invalid", `${op} takes its fields in an object.`);
+  const { seen, ...fields } = { ...options, ...fixed, op } as Seen;
+  return { command: parseCommand(fields), seen: seen === undefined ? seen : parse(field.seq, seen, "seen") };
+}
+
+export function parseActor(who: unknown): Actor {
+  return Object.freeze(parse(field.actor, typeof who === "string" ? { name: who, authority: who } : who, "the actor"));
+}

@@ -1,0 +1,81 @@
+import { basename, dirname, resolve } from "node:path";
+import * as z from "zod";
+import { MEMORY } from "../history/sqlite/connection.js";
+import { openSqlite } from "../history/sqlite/store.js";
+import type { Store } from "../history/store.js";
+import type { Actor, Authority } from "../model/authority.js";
+import { type Clock, SYSTEM_CLOCK } from "../model/clock.js";
+import * as field from "../model/fields.js";
+import { parse } from "../model/parse.js";
+import type { CustomProbe } from "../model/probe.js";
+import type { Gate } from "../work/gate.js";
+import { Queue } from "../writer/queue.js";
+import { Writer } from "../writer/writer.js";
+import { Ledger, parseActor } from "./ledger.js";
+
+/** How to open a ledger. */
+export interface OpenOptions {
+  /** Picks one of the ledgers in the database. The default is `default`. */
+  readonly name?: string;
+  /** Who writes. The default is `{ name: "user", authority: "user" }`. */
+  readonly actor?: Actor | Authority;
+  /** SQLite's setting. Below the default, `full`, a power cut can lose the last writes, and so repeat an effect. */
+  readonly synchronous?: "full" | "normal" | "off";
+  /** What probes' paths start from. The default is the folder that holds `.reliance` or the file, else the current one. */
+  readonly root?: string;
+  /** The origins that `http` probes may ask, such as `https://example.com`. The default is none. */
+  readonly origins?: readonly string[];
+  /** The host's own probes, for `{ type: "custom", name }`. */
+  readonly probes?: Readonly<Record<string, CustomProbe>>;
+  readonly gate?: Gate;
+}
+
+const callable = <T>() => z.custom<T>((value) => typeof value === "function", { error: "expected a function" });
+const options = z.strictObject({
+  location: z.string({ error: 'expected a path, ":memory:" or a postgres:// URL' }).min(1),
+  name: field.id.default("default"),
+  actor: z.unknown().default("user"),
+  synchronous: z.enum(["full", "normal", "off"]).default("full"),
+  root: z.string().optional(),
+  origins: z.array(z.url({ protocol: /^https?$/ })).default([]),
+  probes: z.record(z.string(), callable<CustomProbe>()).default({}),
+  gate: callable<Gate>().optional(),
+});
+type Settings = z.output<typeof options>;
+
+function rootOf(file: string | undefined): string {
+  if (file === undefined) return ".";
+  return basename(dirname(file)) === ".reliance" ? dirname(dirname(file)) : dirname(file);
+}
+
+/** Opens a ledger in a SQLite file, in `":memory:"`, or at a `postgres://` URL. It is made if it is not there. */
+export async function open(location: string, given: OpenOptions = {}): Promise<Ledger> {
+  const settings = parse(options, { ...given, location }, "open");
+  const actor = parseActor(settings.actor);
+  const file = location === MEMORY ? undefined : resolve(location);
+  const store = await openSqlite(file ?? MEMORY, { ...settings, clock: SYSTEM_CLOCK });
+  try {
+    return await openOn(store, SYSTEM_CLOCK, { ...settings, actor, file });
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+/** A handle on a store that is open already. The simulator brings its own, and its own clock. */
+export async function openOn(
+  store: Store,
+  clock: Clock,
+  settings: Partial<Settings> & { actor: Actor; file?: string },
+): Promise<Ledger> {
+  const { actor, gate, file, root = rootOf(file), origins = [], probes = {} } = settings;
+  return new Ledger({
+    actor,
+    gate,
+    writer: await Writer.open(store, clock),
+    surroundings: { root: resolve(root), salt: store.identity, origins, custom: probes, ignore: file ? [file] : [] },
+    intake: new Queue(),
+    held: new Set(),
+    repairing: new Map(),
+  });
+}

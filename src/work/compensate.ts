@@ -1,0 +1,105 @@
+import * as z from "zod";
+import { refuse } from "../model/errors.js";
+import * as field from "../model/fields.js";
+import type { Item } from "../model/item.js";
+import { digest, type Json } from "../model/json.js";
+import { LIMITS } from "../model/limits.js";
+import { parse } from "../model/parse.js";
+import { quote } from "../model/wording.js";
+import { itemAt } from "../view/read/items.js";
+import { type Attempt, effect, type Reconciled } from "./effect.js";
+import type { Session } from "./session.js";
+
+/** An attempt to undo `effect`. Its key and fence are its own, and its `input` is the effect's. */
+export interface Undoing extends Attempt {
+  readonly effect: Item;
+}
+
+/** As for any effect. */
+export interface CompensateOptions<Result = unknown> {
+  readonly reconcile?: (attempt: Undoing) => Reconciled<Result> | Promise<Reconciled<Result>>;
+  readonly idempotent?: boolean;
+  readonly leaseMs?: number;
+  readonly cost?: Readonly<Record<string, number>>;
+  readonly reason?: string;
+}
+
+/** What came of unwinding, latest effect first. */
+export interface Unwound {
+  /** Undone, by this call or an earlier one. */
+  readonly compensated: readonly string[];
+  /** Past `reversibleUntil`, and so left as they are. */
+  readonly irreversible: readonly string[];
+}
+
+function compensationOf(id: string): string {
+  const suffix = ":compensation";
+  return `${id.length + suffix.length > LIMITS.idLength ? digest(id) : id}${suffix}`;
+}
+
+export async function compensate<Result>(
+  session: Session,
+  id: string,
+  run: (attempt: Undoing) => Result | Promise<Result>,
+  { reconcile, ...options }: CompensateOptions<Result> = {},
+): Promise<Result | undefined> {
+  const { writer } = session;
+  await writer.catchUp();
+  const item = itemAt(writer.view, writer.view.node(parse(field.id, id, "the id")));
+  if (typeof run !== "function") refuse("invalid", `Compensating ${quote(id)} needs a function that undoes it.`);
+  const undoing = compensationOf(id);
+  if (item.phase === "compensated" && writer.view.ids.find(undoing) === undefined) return undefined;
+  const about = (attempt: Attempt): Undoing => ({ ...attempt, input: item.input, effect: item });
+  return effect<Json | undefined, Result>(session, {
+    ...options,
+    id: undoing,
+    text: `Undo ${id}`,
+    compensates: id,
+    run: (attempt) => run(about(attempt)),
+    reconcile: reconcile && ((attempt) => reconcile(about(attempt))),
+  });
+}
+
+const selection = z.union([z.array(field.id).readonly(), z.strictObject({ prefix: z.string() })], {
+  error: "expected a list of ids, or { prefix }",
+});
+
+export async function unwind(
+  session: Session,
+  which: z.input<typeof selection>,
+  run: (attempt: Undoing) => unknown,
+  options?: CompensateOptions,
+): Promise<Unwound> {
+  const { writer } = session;
+  const { view } = writer;
+  const chosen = parse(selection, which, "unwind");
+  await writer.catchUp();
+  const isOfRun = (node: number, prefix: string): boolean => {
+    const record = view.records.get(node);
+    return view.id(node).startsWith(prefix) && !record.accepted && record.effect?.compensates === undefined;
+  };
+  const nodes =
+    "prefix" in chosen
+      ? view.ofKind("effect").filter((node) => isOfRun(node, chosen.prefix))
+      : [...new Set(chosen.map((id) => view.node(id)))];
+  const stranger = nodes.find((node) => view.kind(node) !== "effect");
+  if (stranger !== undefined) refuse("invalid", `${quote(view.id(stranger))} is not an effect.`);
+
+  const compensated: string[] = [];
+  const irreversible: string[] = [];
+  for (const node of nodes.sort((a, b) => b - a)) {
+    const { id, phase, reversibleUntil } = itemAt(view, node);
+    if (phase === "failed") continue;
+    const { value: nowMs } = await writer.write(session.actor, (context) => context.nowMs);
+    const undoing = view.ids.find(compensationOf(id));
+    // An undoing that began in time must still be seen through.
+    const isUnderWay = undoing !== undefined && view.columns.unsettled.values[undoing] === 1;
+    if (phase === "done" && !isUnderWay && reversibleUntil && Date.parse(reversibleUntil) <= nowMs)
+      irreversible.push(id);
+    else {
+      await compensate(session, id, run, options);
+      compensated.push(id);
+    }
+  }
+  return { compensated, irreversible };
+}

@@ -1,0 +1,155 @@
+import * as z from "zod";
+import { backOff } from "../model/clock.js";
+import type { Checked } from "../model/commands.js";
+import { refuse } from "../model/errors.js";
+import * as field from "../model/fields.js";
+import { type Item, isWithdrawn, KINDS, type Kind } from "../model/item.js";
+import { copyJson } from "../model/json.js";
+import { parse } from "../model/parse.js";
+import type { ScopeInput } from "../model/scope.js";
+import { quote } from "../model/wording.js";
+import { charge } from "../view/decide/budgets.js";
+import { authorityAfter, type Deciding, target } from "../view/decide/context.js";
+import { checkFence, lease, liveLease, stillHolds } from "../view/decide/leases.js";
+import { checkKind, recordOrPut } from "../view/decide/record.js";
+import { reviseItem } from "../view/decide/revise.js";
+import { itemAt } from "../view/read/items.js";
+import { type Explanation, why } from "../view/read/why.js";
+import { errorText, POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
+import type { Session } from "./session.js";
+import { admit } from "./submit.js";
+import { tracker, type UseItem } from "./use.js";
+
+/** How a step is stored, and what it costs. */
+export interface DeriveOptions {
+  /** The default is `artifact`. */
+  readonly kind?: Exclude<Kind, "effect">;
+  /** The default is the id. */
+  readonly text?: string;
+  readonly scope?: ScopeInput;
+  /** Charged to these budgets before each run. */
+  readonly cost?: Readonly<Record<string, number>>;
+  /** Run even if the stored result holds. */
+  readonly again?: boolean;
+  /** How long others wait if this process dies. The default is 10 seconds, and it renews itself. */
+  readonly leaseMs?: number;
+  /** Run under a claim that this worker already holds. The step ends it. */
+  readonly fence?: number;
+}
+
+/** What a step is told about its own past. */
+export interface StepContext<Data> {
+  /** The stored item, if there is one. Returning its `data` keeps the dependents. */
+  readonly previous?: Item<Data>;
+  /** Why the stored item was reopened. Empty on a first run. */
+  readonly why: readonly Explanation[];
+  /** Aborts if another worker takes the step over. */
+  readonly signal: AbortSignal;
+}
+
+const request = z.strictObject({
+  id: field.id,
+  kind: z.enum(KINDS).exclude(["effect"]).optional(),
+  text: field.text.optional(),
+  scope: field.scope.optional(),
+  cost: field.cost.optional(),
+  again: z.boolean().optional(),
+  leaseMs: field.leaseMs.default(STEP_LEASE_MS),
+  fence: field.ordinal.optional(),
+});
+type Request = z.output<typeof request>;
+
+interface Run {
+  readonly fence: number;
+  readonly previous?: Item;
+  readonly why: readonly Explanation[];
+}
+
+/** Returns the stored item if it will do, else takes the step's lease, unless someone else has it. */
+function begin(context: Deciding, step: Request): { item?: Item; run?: Run } {
+  const { view } = context;
+  const { id, fence } = step;
+  const node = view.ids.find(id);
+  const previous = node === undefined ? undefined : itemAt(view, node);
+  if (previous) {
+    if (previous.kind === "effect" || previous.kind !== (step.kind ?? previous.kind)) {
+      refuse("exists", `${quote(id)} exists, and its kind is ${previous.kind}.`);
+    }
+    if (isWithdrawn(previous.status)) refuse("unsupported", `${quote(id)} is ${previous.status}. Confirm it first.`);
+    if (previous.status !== "reopened" && !step.again) return { item: previous };
+    authorityAfter(context, target(context, id), {});
+  } else checkKind(context, id, step.kind ?? "artifact", {});
+  if (fence !== undefined) checkFence(context, id, fence);
+  else if (liveLease(context, id)) return {};
+  charge(context, step.cost);
+  const causes = node !== undefined && previous?.status === "reopened" ? why(view, node) : [];
+  return { run: { previous, why: causes, fence: lease(context, id, step.leaseMs, fence) } };
+}
+
+/** Stores a result. The item is there once the transaction has settled, unless the step must begin again. */
+function finish(context: Deciding, { fence, previous }: Run, result: Checked<"put">): { item?: Item } {
+  const { view } = context;
+  const { id } = result;
+  const outcome: { item?: Item } = {};
+  if (!stillHolds(context, id, fence)) return outcome;
+  context.emit({ type: "finished", name: id });
+  if (view.ids.find(id) === undefined) recordOrPut(context, result);
+  else {
+    const item = target(context, id);
+    // Whoever corrected or retracted the item meanwhile knew something that this run did not.
+    if (item.record.version !== previous?.version || item.record.retraction) return outcome;
+    reviseItem(context, item, { ...result, exactData: true });
+  }
+  context.atEnd(() => {
+    outcome.item = itemAt(view, view.node(id));
+  });
+  return outcome;
+}
+
+/** Ends a step's lease with its error, which `resume` lists until the step succeeds. */
+export async function noteFailure(
+  { writer, actor }: Session,
+  id: string,
+  fence: number,
+  error: unknown,
+): Promise<void> {
+  const note = (context: Deciding): void => {
+    if (stillHolds(context, id, fence)) context.emit({ type: "finished", name: id, error: errorText(error) });
+  };
+  // The caller needs the step's own error more than the store's.
+  await writer.write(actor, note).catch(() => {});
+}
+
+export async function derive<Data>(
+  session: Session,
+  id: string,
+  compute: (use: UseItem, context: StepContext<Data>) => Data | Promise<Data>,
+  options: DeriveOptions = {},
+): Promise<Item<Data>> {
+  const { writer, actor } = session;
+  let step = parse(request, { ...options, id, fence: options?.fence ?? session.repairing.get(id) }, "derive");
+  for (let waits = 0; ; waits++) {
+    const { item, run } = (await writer.write(actor, (context) => begin(context, step))).value;
+    if (item) return item as Item<Data>;
+    if (!run) {
+      await backOff(writer.clock, waits, POLL_MS);
+      continue;
+    }
+    const { fence, previous } = run;
+    const { use, pins } = tracker(writer.view, id);
+    try {
+      const value = await whileHolding(session, { ...step, fence }, (signal) =>
+        compute(use, { previous: previous as Item<Data>, why: run.why, signal }),
+      );
+      const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, scope } = step;
+      const data = value === undefined ? undefined : copyJson(value, "data");
+      const [result] = await admit(session, [{ op: "put", id, kind, text, data, scope, reliesOn: pins() }]);
+      const stored = await writer.write(actor, (context) => finish(context, run, result as Checked<"put">));
+      if (stored.value.item) return stored.value.item as Item<Data>;
+    } catch (error) {
+      await noteFailure(session, id, fence, error);
+      throw error;
+    }
+    step = { ...step, again: false };
+  }
+}

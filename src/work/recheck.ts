@@ -1,0 +1,58 @@
+import { isWithdrawn } from "../model/item.js";
+import type { Sighting } from "../model/probe.js";
+import type { Repair } from "../model/repair.js";
+import type { Plan } from "../view/attempt.js";
+import { expire, isNews, noteSighting } from "../view/decide/sightings.js";
+import type { Session } from "./session.js";
+
+interface Look {
+  readonly sighting: Sighting;
+  /** The position of the item's last event when the look began. */
+  readonly seq: number;
+}
+
+const MOST_ROUNDS = 5;
+
+/** Runs probes, applies expiry and whatever `also` decides, and propagates once. */
+export async function recheck(
+  session: Session,
+  ids: readonly string[] | undefined,
+  { material = true, also }: { material?: boolean; also?: Plan } = {},
+): Promise<Repair> {
+  const { writer, actor } = session;
+  const { view } = writer;
+  await writer.catchUp();
+  const nodes =
+    ids?.map((id) => view.node(id)) ?? view.columns.probed.where(1).filter((n) => !isWithdrawn(view.status(n)));
+  const looks = new Map<number, Look>();
+  const isOvertaken = (node: number, { seq }: Look): boolean => view.records.get(node).seq !== seq;
+
+  for (let round = 1, due = nodes; ; round++) {
+    await lookAt(session, due, looks);
+    const { repair, value: overtaken } = await writer.write(actor, (context) => {
+      // Someone may have looked later than we did. Look again rather than put older news over theirs.
+      const again = [...looks].filter(
+        ([n, look]) => isOvertaken(n, look) && isNews(view.records.get(n), look.sighting),
+      );
+      if (again.length > 0 && round < MOST_ROUNDS) return again.map(([node]) => node);
+      for (const [node, look] of looks)
+        if (!isOvertaken(node, look)) noteSighting(context, node, look.sighting, material);
+      expire(context);
+      also?.(context);
+      return [];
+    });
+    if (overtaken.length === 0) return repair;
+    due = overtaken;
+  }
+}
+
+async function lookAt(session: Session, nodes: readonly number[], looks: Map<number, Look>): Promise<void> {
+  if (nodes.length === 0) return;
+  const look = (await import("./sightings.js")).looker(session);
+  const one = async (node: number): Promise<void> => {
+    const { probe, confined = false, seq } = session.writer.view.records.get(node);
+    if (probe) looks.set(node, { seq, sighting: await look(probe, confined) });
+    else looks.delete(node);
+  };
+  await Promise.all(nodes.map(one));
+}

@@ -1,0 +1,50 @@
+import type { Checked } from "../model/commands.js";
+import { RelianceError, refuse } from "../model/errors.js";
+import type { Repair } from "../model/repair.js";
+import type { Deciding } from "../view/decide/context.js";
+import { decideAll } from "../view/decide/decide.js";
+import type { Written } from "../writer/writer.js";
+import { throughGate } from "./gate.js";
+import type { Session } from "./session.js";
+
+function hasProbe(command: Checked): boolean {
+  return command.op === "propose" ? command.commands.some(hasProbe) : "probe" in command && command.probe !== undefined;
+}
+
+/** All that runs the host's code or looks outside, done before the lock is taken. */
+export async function admit(session: Session, commands: readonly Checked[]): Promise<readonly Checked[]> {
+  const { gate, actor } = session;
+  const admitted: Checked[] = [];
+  try {
+    for (const command of commands) admitted.push(gate ? await throughGate(gate, command, actor) : command);
+  } catch (error) {
+    if (error instanceof RelianceError) error.command = admitted.length;
+    throw error;
+  }
+  return commands.some(hasProbe) ? (await import("./sightings.js")).withSightings(session, admitted) : admitted;
+}
+
+/** Writes what `plan` makes of the admitted commands. Writes take hold in the order of their calls. */
+export async function submitWith<Value>(
+  session: Session,
+  commands: readonly Checked[],
+  plan: (context: Deciding, admitted: readonly Checked[]) => Value,
+  seen = session.writer.seen,
+): Promise<Written<Value>> {
+  const { writer, actor, intake, gate } = session;
+  const write = (admitted: readonly Checked[]): Promise<Written<Value>> =>
+    writer.write(actor, (context) => plan(checkSeen(context), admitted), { seen });
+  if (!gate && intake.isIdle && !commands.some(hasProbe)) return write(commands);
+  const { written } = await intake.run(async () => ({ written: write(await admit(session, commands)) }));
+  return written;
+}
+
+export function checkSeen(context: Deciding): Deciding {
+  const last = context.draft.stamp.seq - 1;
+  if (context.seen > last) refuse("invalid", `seen is ${context.seen}, and history ends at ${last}.`);
+  return context;
+}
+
+export async function submit(session: Session, commands: readonly Checked[], seen?: number): Promise<Repair> {
+  return (await submitWith(session, commands, decideAll, seen)).repair;
+}

@@ -1,0 +1,33 @@
+import { damaged } from "../history/rows.js";
+import type { Store } from "../history/store.js";
+import { hasCode, messageOf } from "../model/errors.js";
+import type { Transaction } from "../model/events.js";
+import { replay } from "../view/evolve/evolve.js";
+import { fromSnapshot } from "../view/snapshot.js";
+import { View } from "../view/view.js";
+
+/** An event that passed its checksum and still does not fit the ones before it. */
+export function misfit(view: View, error: unknown): unknown {
+  return hasCode(error, "storage") ? error : damaged(view.seq + 1, messageOf(error), { cause: error });
+}
+
+/** A snapshot is only a cache: whatever is wrong with one costs a replay. */
+export async function snapshotOf(store: Store): Promise<View | undefined> {
+  const snapshot = await store.snapshots?.load().catch(() => undefined);
+  return snapshot && fromSnapshot(store.identity, snapshot.bytes);
+}
+
+/** The view at a position, or at the end of history, and how many events it took beyond the snapshot. */
+export async function load(store: Store, upTo?: number): Promise<{ view: View; replayed: number }> {
+  const saved = await snapshotOf(store);
+  const view = saved && saved.seq <= (upTo ?? saved.seq) ? saved : new View(store.identity);
+  let replayed = 0;
+  async function* tail(): AsyncGenerator<Transaction> {
+    for await (const transaction of store.read({ after: view.seq, upTo })) {
+      replayed += transaction.events.length;
+      yield transaction;
+    }
+  }
+  await replay(view, tail()).catch((error) => Promise.reject(misfit(view, error)));
+  return { view, replayed };
+}

@@ -1,0 +1,188 @@
+import { randomUUID } from "node:crypto";
+import { Interrupted, type Pending, type Scrub, type Store } from "../history/store.js";
+import type { Actor } from "../model/authority.js";
+import { backOff, type Clock } from "../model/clock.js";
+import { RelianceError } from "../model/errors.js";
+import { FORMAT, type Transaction } from "../model/events.js";
+import type { Repair } from "../model/repair.js";
+import { attempt, type Plan } from "../view/attempt.js";
+import { follow } from "../view/evolve/evolve.js";
+import { toSnapshot } from "../view/snapshot.js";
+import type { View } from "../view/view.js";
+import { type Listener, Listeners } from "./listeners.js";
+import { load, misfit } from "./load.js";
+import { Queue } from "./queue.js";
+
+export interface Written<Value> {
+  readonly repair: Repair;
+  readonly value: Value;
+}
+
+export interface WriteOptions {
+  readonly seen?: number;
+  /** Nobody is waiting for this write, so nobody has seen what it caught up with. */
+  readonly background?: boolean;
+  readonly scrub?: Scrub;
+}
+
+const RECONNECT_MS = 60_000;
+const IDLE_MS = 1000;
+
+/** Keeps one view in step with one store. Every handle of an open ledger shares it. */
+export class Writer {
+  readonly view: View;
+  readonly store: Store;
+  readonly clock: Clock;
+  /** The position that the opening, the last finished write or `sync` reached. */
+  seen: number;
+  readonly #queue = new Queue();
+  readonly #listeners = new Listeners(() => this.store.watch(() => this.#wake()));
+  #closing?: Promise<void>;
+  #isWaking = false;
+  #caughtUpAt = performance.now();
+  /** Events since the last snapshot. */
+  #unsaved: number;
+
+  private constructor(store: Store, clock: Clock, view: View, unsaved: number) {
+    this.store = store;
+    this.clock = clock;
+    this.view = view;
+    this.seen = view.seq;
+    this.#unsaved = unsaved;
+  }
+
+  static async open(store: Store, clock: Clock): Promise<Writer> {
+    const { view, replayed } = await load(store);
+    return new Writer(store, clock, view, replayed);
+  }
+
+  write<Value>(actor: Actor, plan: Plan<Value>, options: WriteOptions = {}): Promise<Written<Value>> {
+    const { seen = this.seen, background, scrub } = options;
+    return this.#inTurn(async () => {
+      // After a pause there may be much to read, and others should not wait for that.
+      if (performance.now() - this.#caughtUpAt > IDLE_MS) await this.#read();
+      const written = await this.#commit(actor, seen, plan, scrub);
+      if (!background) this.seen = this.view.seq;
+      if (this.#unsaved > Math.max(10_000, this.view.size / 2)) void this.#queue.run(() => this.#save());
+      return written;
+    });
+  }
+
+  /** Takes in what others wrote. */
+  catchUp(): Promise<void> {
+    return this.#inTurn(() => this.#read());
+  }
+
+  subscribe(listener: Listener): () => void {
+    this.checkOpen();
+    return this.#listeners.add(listener);
+  }
+
+  checkOpen(): void {
+    if (this.#closing) throw new RelianceError("storage", "The ledger is closed.");
+  }
+
+  /** Writes that are already queued still happen. */
+  close(): Promise<void> {
+    this.#closing ??= this.#queue.run(async () => {
+      this.#listeners.clear();
+      if (this.#unsaved > Math.max(200, this.view.size / 64)) await this.#save();
+      await this.store.close();
+    });
+    return this.#closing;
+  }
+
+  async #inTurn<T>(task: () => Promise<T>): Promise<T> {
+    this.checkOpen();
+    try {
+      return await this.#queue.run(task);
+    } finally {
+      this.#listeners.deliver();
+    }
+  }
+
+  async #commit<Value>(actor: Actor, seen: number, plan: Plan<Value>, scrub?: Scrub): Promise<Written<Value>> {
+    const { view } = this;
+    /** Every try, by its id: a commit whose reply was lost comes back among the news. */
+    const tries = new Map<string, Written<Value>>();
+    let landed: Written<Value> | undefined;
+    let last: { written: Written<Value>; transaction?: Transaction } | undefined;
+
+    const decide = (news: readonly Transaction[], nowMs: number): Pending | undefined => {
+      for (const transaction of news) {
+        this.#follow(transaction);
+        landed ??= tries.get(transaction.id);
+      }
+      if (landed) return undefined;
+      const { draft, events, repair, value } = attempt(view, { actor, seen, nowMs }, plan);
+      last = { written: { repair, value } };
+      if (events.length === 0) return undefined;
+      const transaction = { format: FORMAT, id: randomUUID(), ...draft.stamp, events };
+      last.transaction = transaction;
+      tries.set(transaction.id, last.written);
+      return { transaction, scrub, withdraw: () => draft.undo() };
+    };
+    await this.#persist(() => this.store.write({ position: () => view.seq, decide }));
+    this.#caughtUpAt = performance.now();
+
+    if (landed) return landed;
+    const { written, transaction } = last as NonNullable<typeof last>;
+    if (transaction && view.seq < transaction.seq) this.#follow(transaction);
+    else if (transaction) this.#note(transaction, written.repair);
+    return written;
+  }
+
+  async #read(): Promise<void> {
+    await this.#persist(async () => {
+      for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
+    });
+    this.#caughtUpAt = performance.now();
+  }
+
+  /** Outlasts a store that has been cut off, for a while. */
+  async #persist(task: () => Promise<void>): Promise<void> {
+    let giveUpAt: number | undefined;
+    for (let tries = 0; ; tries++) {
+      try {
+        return await task();
+      } catch (error) {
+        giveUpAt ??= this.clock.now() + RECONNECT_MS;
+        if (!(error instanceof Interrupted) || this.clock.now() > giveUpAt) throw error;
+      }
+      await backOff(this.clock, tries, 500);
+    }
+  }
+
+  #follow(transaction: Transaction): void {
+    try {
+      this.#note(transaction, follow(this.view, transaction));
+    } catch (error) {
+      throw misfit(this.view, error);
+    }
+  }
+
+  #note({ events }: Transaction, repair: Repair): void {
+    this.#unsaved += events.length;
+    this.#listeners.hold(repair);
+  }
+
+  #wake(): void {
+    if (this.#isWaking) return;
+    this.#isWaking = true;
+    // Trouble with the store shows at the next write or `sync`, where someone can catch it.
+    this.#inTurn(() => {
+      this.#isWaking = false;
+      return this.#read();
+    }).catch(() => {});
+  }
+
+  async #save(): Promise<void> {
+    if (this.#unsaved === 0) return;
+    this.#unsaved = 0;
+    try {
+      await this.store.snapshots?.save({ seq: this.view.seq, bytes: toSnapshot(this.view) });
+    } catch {
+      // The history is whole without it.
+    }
+  }
+}
