@@ -5,7 +5,7 @@ import type { Connection } from "./connection.js";
 // Words arrive already split and folded, so the simplest tokenizer will do.
 const INDEX = `
   CREATE TABLE IF NOT EXISTS entries (place INTEGER PRIMARY KEY, ledger INTEGER NOT NULL, entry TEXT NOT NULL);
-  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(words, content = '', tokenize = 'ascii');
+  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(terms, content = '', tokenize = 'ascii');
 `;
 const FIND = `SELECT entry FROM words JOIN entries ON place = words.rowid
   WHERE words MATCH ? AND ledger = ? ORDER BY rank, place DESC LIMIT ?`;
@@ -24,7 +24,7 @@ export function indexOf(connection: Connection, ledger: number): Index {
         if (indexed !== after || upTo < scrubbed) return;
         connection.db.exec(INDEX);
         const addEntry = connection.sql("INSERT INTO entries (ledger, entry) VALUES (?, ?)");
-        const addWords = connection.sql("INSERT INTO words (rowid, words) VALUES (?, ?)");
+        const addWords = connection.sql("INSERT INTO words (rowid, terms) VALUES (?, ?)");
         for (const { words, ...entry } of entries) {
           addWords.run(addEntry.run(ledger, JSON.stringify(entry)).lastInsertRowid, words.join(" "));
         }
