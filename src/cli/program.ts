@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from "commander";
 import { AUTHORITIES } from "../model/authority.js";
 import { RelianceError } from "../model/errors.js";
+import { progress, warn, watchOutput } from "./output.js";
 import { wholeNumber } from "./verb.js";
 
 /** Each adds its verbs. They all load on every run, so heavy code belongs behind an `import()` in the action. */
@@ -23,6 +24,7 @@ export function createProgram(): Command {
       origin,
     ])
     .option("--json", "print what the library returns")
+    .option("--all", "do not cut long lists short")
     .exitOverride();
   for (const add of VERBS) add(program);
   return program;
@@ -30,13 +32,15 @@ export function createProgram(): Command {
 
 /** Runs one verb. The exit code is 1 for a refusal, and 2 for a wrong verb or flag. */
 export async function main(args: readonly string[]): Promise<number> {
+  watchOutput();
   try {
     await createProgram().parseAsync(args, { from: "user" });
     return Number(process.exitCode ?? 0);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     if (!(error instanceof RelianceError)) throw error;
-    process.stderr.write(`${error.code}: ${error.message}\n`);
+    progress();
+    warn(`${error.code}: ${error.message}`);
     return 1;
   }
 }

@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import { type Authority, type Ledger, type OpenOptions, open, RelianceError } from "../index.js";
 import { literal } from "../model/wording.js";
+import { writeLines } from "./output.js";
 import { isFile, locate } from "./place.js";
+import { SHORT } from "./show/text.js";
 
 /** The flags that every verb takes. */
 export interface Globals {
@@ -12,6 +14,7 @@ export interface Globals {
   readonly seen?: number;
   readonly allowOrigin?: string[];
   readonly json?: boolean;
+  readonly all?: boolean;
 }
 
 /** Adds a verb, with examples at the end of its help. */
@@ -49,10 +52,10 @@ export async function withLedger<T>(
   }
 }
 
-/** With `--json`, prints what the library returned. Otherwise prints lines for a person. */
-export function print(command: Command, value: unknown, forPeople: () => readonly string[]): void {
-  const text = command.optsWithGlobals<Globals>().json ? literal(value ?? null) : forPeople().join("\n");
-  if (text) process.stdout.write(`${text}\n`);
+/** With `--json`, prints what the library returned. Otherwise prints lines for a person, with lists of `most` entries. */
+export function print(command: Command, value: unknown, forPeople: (most: number) => Iterable<string>): void {
+  const { json, all } = command.optsWithGlobals<Globals>();
+  writeLines(json ? [literal(value ?? null)] : forPeople(all ? Number.POSITIVE_INFINITY : SHORT));
 }
 
 export function wholeNumber(value: string): number {

@@ -1,0 +1,52 @@
+import type { Item, Provenance, Wording } from "../../model/item.js";
+import { isEverywhere, type Scope } from "../../model/scope.js";
+import { clip, paint, safe, showId, showStatus, table } from "./text.js";
+
+/** What the printers need of a ledger. */
+export interface Items {
+  get(id: string): Item | undefined;
+}
+
+type Content = Partial<Pick<Wording, "text" | "data" | "scope">> & Partial<Pick<Item, "probe" | "redacted">>;
+
+export function showScope(scope: Scope): string {
+  const dimensions = Object.entries(scope).map(([name, values]) => `${name}=${values.join("|")}`);
+  return dimensions.length === 0 ? "everywhere" : safe(dimensions.join(" "));
+}
+
+/** What an item says, and where, on one line. */
+export function gist({ text, data, scope, probe, redacted }: Content, most = 100): string {
+  const target = probe && Object.values(probe).flat().join(" ");
+  const words = text || (data === undefined ? (target ?? (redacted ? "(redacted)" : "")) : JSON.stringify(data));
+  const where = scope && !isEverywhere(scope) ? paint("dim", ` [${clip(showScope(scope), most)}]`) : "";
+  return safe(clip(words, most).replace(/[ \t\r\n]+/g, " ")) + where;
+}
+
+/** A status, or an effect's phase, which says more. */
+export function standing({ status, phase, stale }: Pick<Item, "status" | "phase" | "stale">): string {
+  return stale ? showStatus("reopened", `${phase}, stale`) : showStatus(status, phase);
+}
+
+export function showTime(time: string): string {
+  return `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
+}
+
+export function showActor({ name, authority }: Provenance["actor"]): string {
+  return name === authority ? name : `${showId(name)} (${authority})`;
+}
+
+/** Who, when and why, to follow a verb such as "retracted". */
+export function byWhom({ actor, seq, time, source, reason }: Provenance): string {
+  const from = source ? `, from ${safe(clip(source, 200))}` : "";
+  return `by ${showActor(actor)} at seq ${seq}, ${showTime(time)}${from}${reason ? `: ${safe(clip(reason, 400))}` : ""}`;
+}
+
+/** A row for each id, with what it says. `note` adds a column between the two. */
+export function itemRows(items: Items, ids: readonly string[], note: (item: Item) => string = () => ""): string[] {
+  return table(
+    ids.map((id) => {
+      const item = items.get(id);
+      return item ? [showId(id), note(item), item.text === id ? "" : gist(item)] : [showId(id)];
+    }),
+  );
+}
