@@ -1,0 +1,83 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { open } from "../../src/index.js";
+import { evaluate, isCurrent } from "../oracle/levels.js";
+import { Oracle } from "../oracle/oracle.js";
+import { histories } from "./histories.js";
+import { AS_SYSTEM, play } from "./play.js";
+import { runs } from "./runs.js";
+
+/** Plays random histories on a ledger and on the oracle, and calls `check` after each transaction. */
+function sideBySide(usualRuns: number, check) {
+  const property = fc.asyncProperty(histories, async (history) => {
+    const [ledger, oracle] = [await open(":memory:", AS_SYSTEM), new Oracle()];
+    for (const step of history) {
+      check({ actual: await play(ledger, step), expected: oracle.apply(step), ledger, oracle });
+    }
+    await ledger.close();
+  });
+  return fc.assert(property, runs(usualRuns));
+}
+
+test("a repair reopens all and only the affected work, and each of its lists is the oracle's", async () => {
+  const seen = new Set<string>();
+  await sideBySide(300, ({ actual, expected }) => {
+    if (expected.faults) expect(expected.faults).toContain(actual.code);
+    else expect(actual).toEqual(expected);
+    const lists = Object.entries(actual.repair ?? {}).flatMap(([name, list]) => (list.length > 0 ? [name] : []));
+    for (const name of actual.code ? [actual.code] : lists) seen.add(name);
+  });
+  // Agreement means little unless the histories reach every list and every refusal.
+  expect([...seen].sort().join(" ")).toBe(
+    "authority changed conflict effects exists invalid preserved reopened restored review uncertain unknown-item unsupported",
+  );
+});
+
+test("every item and the agenda are the oracle's", () =>
+  sideBySide(150, ({ ledger, oracle }) => {
+    const items = ledger.items().map((item) => {
+      const { id, kind, version, text, data, force, authority, supports, status, stale = false } = item;
+      return { id, kind, version, text, data, force, authority, supports, status, stale };
+    });
+    expect(items).toEqual(oracle.items());
+    expect(ledger.agenda()).toEqual(oracle.agenda());
+  }));
+
+test("why proves a valid item from foundations, without going in a circle", () =>
+  sideBySide(80, ({ ledger, oracle: { state } }) => {
+    for (const { id } of ledger.items({ status: "valid" }).filter(({ kind }) => kind !== "effect")) {
+      const entries = ledger.why(id);
+      const proved = new Set<string>();
+      const follows = ({ id, status, because: [set] }) => {
+        const entry = state.get(id);
+        if (status !== "valid" || !set) return status === "valid" && (entry.supports.length === 0 || entry.phase);
+        expect(entry.supports).toContainEqual(set.map(({ id, version }) => ({ id, version })));
+        return set.every((pin) => proved.has(pin.id) && isCurrent(state, entry, pin));
+      };
+      for (const _ of entries) for (const entry of entries.filter(follows)) proved.add(entry.id);
+      expect([entries[0].id, proved.size]).toEqual([id, entries.length]);
+    }
+  }));
+
+test("why names each set's broken members for a reopened item, and explains each of them once", () =>
+  sideBySide(80, ({ ledger, oracle: { state } }) => {
+    const standings = evaluate(state);
+    for (const { id } of ledger.agenda()) {
+      const entries = ledger.why(id);
+      const ids = entries.map((entry) => entry.id);
+      expect(ids).toEqual([...new Set([id, ...entries.flatMap(({ because }) => because.flat().map((pin) => pin.id))])]);
+      for (const { id, because } of entries.filter(({ status }) => status === "reopened")) {
+        const broken = (pin) => {
+          if (!isCurrent(state, state.get(id), pin)) return [{ ...pin, state: "changed" }];
+          return standings.get(pin.id).level === 0 ? [{ ...pin, state: "out" }] : [];
+        };
+        expect(because).toEqual(state.get(id).supports.map((set) => set.flatMap(broken)));
+        for (const pin of because.flat().filter((cause) => cause.state === "changed")) {
+          const { text } = state.get(pin.id).versions[pin.version - 1];
+          expect(entries[ids.indexOf(pin.id)].was).toContainEqual(
+            expect.objectContaining({ version: pin.version, text }),
+          );
+        }
+      }
+    }
+  }));

@@ -1,0 +1,37 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { open } from "../../src/index.js";
+import { histories } from "./histories.js";
+import { AS_SYSTEM, everyRead, outcomeOf, play } from "./play.js";
+import { runs } from "./runs.js";
+
+test("whatIf says what apply then does, and leaves no trace", () => {
+  const property = fc.asyncProperty(histories, async (history) => {
+    const ledger = await open(":memory:", AS_SYSTEM);
+    for (const step of history) {
+      const before = everyRead(ledger);
+      const foretold = await outcomeOf(() => ledger.as(step.actor).whatIf(step.commands, { seen: step.seen }));
+      expect(everyRead(ledger)).toEqual(before);
+      expect(await play(ledger, step)).toEqual(foretold);
+    }
+  });
+  return fc.assert(property, runs(100));
+});
+
+test("a refused transaction changes nothing, then or later", () => {
+  // These are refused only at the very end, when all the rest has been propagated.
+  const doomed = [
+    { op: "record", id: "circular", kind: "decision", text: "It holds because it holds.", reliesOn: ["circular"] },
+    { op: "reaffirm", id: "circular" },
+  ];
+  const property = fc.asyncProperty(histories, async (history) => {
+    const [ledger, spared] = [await open(":memory:", AS_SYSTEM), await open(":memory:", AS_SYSTEM)];
+    for (const step of history) {
+      const before = [everyRead(ledger), await ledger.history()];
+      expect(await play(ledger, { ...step, commands: [...step.commands, ...doomed] })).toHaveProperty("code");
+      expect([everyRead(ledger), await ledger.history()]).toEqual(before);
+      expect(await play(ledger, step)).toEqual(await play(spared, step));
+    }
+  });
+  return fc.assert(property, runs(100));
+});
