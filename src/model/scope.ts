@@ -40,3 +40,9 @@ export function equalWithin(a: Scope = EVERYWHERE, b: Scope = EVERYWHERE, region
   const [left, right] = [intersect(a, region), intersect(b, region)];
   return left && right ? sameScope(left, right) : left === right;
 }
+
+/** Whether `now` covers a point of `region` that `old` does not. */
+export function widensWithin(old: Scope | undefined, now: Scope = EVERYWHERE, region: Scope = EVERYWHERE): boolean {
+  const reach = intersect(now, region);
+  return reach !== undefined && !equalWithin(old, EVERYWHERE, reach);
+}

@@ -1,5 +1,5 @@
 import { isWithdrawn } from "../model/item.js";
-import { meets } from "../model/scope.js";
+import { meets, widensWithin } from "../model/scope.js";
 import type { Draft } from "./draft.js";
 import type { Version } from "./record.js";
 import type { View } from "./view.js";
@@ -14,10 +14,12 @@ export function isValidWork(view: View, node: number): boolean {
   return view.status(node) === "valid" && (view.kind(node) === "decision" || view.kind(node) === "artifact");
 }
 
-/** Those of `work` that the rule reaches now, did not reach as `old`, and that do not rest on it. */
+/** Those of `work` that the rule reaches somewhere that it did not as `old`, and that do not rest on it. */
 export function newlyReached(view: View, rule: number, old: Version | undefined, work: readonly number[]): number[] {
   const now = view.records.get(rule);
-  const reached = work.filter((node) => reaches(view, now, node) && !reaches(view, old, node));
+  const isNew = (node: number): boolean =>
+    old?.force !== "must" || widensWithin(old.scope, now.scope, view.records.get(node).scope);
+  const reached = work.filter((node) => reaches(view, now, node) && isNew(node));
   if (reached.length === 0) return reached;
   const resting = view.engine.graph.downstreamOf([rule]);
   return reached.filter((node) => !resting.has(node));
