@@ -128,7 +128,8 @@ function revise(tx: Transaction, command): void {
   const material = command.material !== false && !sameContent(last, next);
   if (!sameWording(last, next)) {
     const like = material ? entry.versions.findLast((version) => sameContent(version, next)) : last;
-    entry.versions.push({ ...next, meaning: like?.meaning ?? entry.versions.length + 1, seq: tx.seq });
+    const meaning = like?.meaning ?? entry.versions.length + 1;
+    entry.versions = [...entry.versions, { ...next, meaning, seq: tx.seq }];
   }
   if (material) clear(tx, entry);
   if (command.unverified) entry.unverified = true;

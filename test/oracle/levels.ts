@@ -15,6 +15,7 @@ export interface Standing {
 export function isCurrent(state: State, dependent: Entry, pin: Pin): boolean {
   const member = find(state, pin.id);
   const [then, now] = [member.versions[pin.version - 1], present(member)];
+  if (then === now) return true;
   return then.meaning === now.meaning && equalWithin(then.scope, now.scope, present(dependent).scope);
 }
 

@@ -3,11 +3,11 @@ import { COMMANDS, type Transaction } from "./commands.js";
 import { evaluate } from "./levels.js";
 import { supportsFirst } from "./order.js";
 import { difference } from "./repair.js";
-import { find, present, rank, type State, UnknownItem } from "./state.js";
+import { copy, find, present, rank, type State, UnknownItem } from "./state.js";
 
 /** Runs one command, and returns the items that it changed. */
 function run(tx: Transaction, command) {
-  const before = structuredClone(tx.state);
+  const before = copy(tx.state);
   tx.named.add(command.id);
   try {
     COMMANDS[command.op](tx, command);
@@ -40,7 +40,7 @@ export class Oracle {
   /** The `Repair`, or the codes of the faults, any of which may be reported. */
   apply({ commands, actor, seen = this.seq }) {
     const [named, successors, faults] = [new Set<string>(), new Set<string>(), new Set<string>()];
-    const tx = { state: structuredClone(this.state), actor, seq: this.seq + 1, seen, named, successors, faults };
+    const tx = { state: copy(this.state), actor, seq: this.seq + 1, seen, named, successors, faults };
     const touched = commands.flatMap((command) => {
       if (command.authority && rank(command.authority) > rank(actor.authority)) faults.add("authority");
       if (this.state.get(command.id)?.seq > command.ifSeq) faults.add("conflict");

@@ -44,6 +44,9 @@ export class UnknownItem extends Error {}
 export const rank = (authority: Authority) => AUTHORITIES.indexOf(authority);
 export const present = (entry: Entry) => entry.versions[entry.versions.length - 1];
 
+/** Commands replace an entry's fields and never change what is in them, so this is deep enough. */
+export const copy = (state: State): State => new Map([...state].map(([id, entry]) => [id, { ...entry }]));
+
 export function find(state: State, id: string): Entry {
   const entry = state.get(id);
   if (!entry) throw new UnknownItem(id);
