@@ -1,0 +1,118 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { open } from "../../index.js";
+import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
+import { digest } from "../../model/json.js";
+import { quote } from "../../model/wording.js";
+import { tokensOf } from "../tokens.js";
+
+const ATTEMPTS = 5;
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 60_000;
+const TIMEOUT_MS = 300_000;
+
+/** A model behind an OpenAI-compatible chat completions API. */
+export interface ModelOptions {
+  readonly name: string;
+  /** The base URL, to which `/chat/completions` is added. There is no default. */
+  readonly endpoint: string;
+  readonly apiKey?: string;
+  /** The most tokens to spend, counting earlier runs on the same `replies`. */
+  readonly spendCap: number;
+  /** The ledger that keeps each reply. A run that stopped continues from it, and pays for nothing twice. */
+  readonly replies: string;
+}
+
+export const modelOptions = z.strictObject({
+  name: z.string().min(1),
+  endpoint: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }),
+  apiKey: z.string().optional(),
+  spendCap: z.int().positive(),
+  replies: z.string().min(1),
+});
+
+const toolCall = z.looseObject({
+  id: z.string(),
+  function: z.looseObject({ name: z.string(), arguments: z.string() }),
+});
+const reply = z.object({ content: z.string().nullish(), tool_calls: z.array(toolCall).nullish() });
+const completion = z.object({
+  choices: z.array(z.object({ message: reply })).min(1),
+  usage: z.object({ total_tokens: z.number().optional() }).nullish(),
+});
+
+export type Complete = (request: {
+  messages: readonly object[];
+  tools?: readonly object[];
+}) => Promise<z.output<typeof reply>>;
+
+/** A failure that may pass. */
+class Transient extends Error {
+  waitMs?: number;
+}
+
+async function post({ endpoint, apiKey }: ModelOptions, body: string): Promise<z.output<typeof completion>> {
+  const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+  const url = `${endpoint.replace(/\/+$/, "")}/chat/completions`;
+  const [response, text] = await fetch(url, { method: "POST", headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) })
+    .then(async (answer) => [answer, await answer.text()] as const)
+    .catch((error) => Promise.reject(new Transient(`could not be reached: ${messageOf(error.cause ?? error)}`)));
+  const said = `answered ${response.status} with ${quote(text)}`;
+  if (response.status === 408 || response.status === 429 || response.status >= 500) {
+    const seconds = Number.parseFloat(response.headers.get("retry-after") ?? "");
+    throw Object.assign(new Transient(said), { waitMs: seconds >= 0 ? seconds * 1000 : undefined });
+  }
+  if (!response.ok) throw new RelianceError("invalid", `The model's endpoint ${said}.`);
+  try {
+    return completion.parse(JSON.parse(text));
+  } catch {
+    throw new RelianceError("invalid", `The model's endpoint ${said}, which is not a chat completion.`);
+  }
+}
+
+async function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof Transient)) throw error;
+      if (tries === ATTEMPTS)
+        throw new RelianceError(
+          "incomplete",
+          `After ${tries} attempts, the model's endpoint ${error.message}. Run again to continue.`,
+        );
+      await sleep(Math.min(error.waitMs ?? FIRST_WAIT_MS * 2 ** (tries - 1), LONGEST_WAIT_MS));
+    }
+  }
+}
+
+/** Each request is a step named by its content, so one that has been answered is never sent again. */
+export async function connect(model: ModelOptions): Promise<{ complete: Complete; close(): Promise<void> }> {
+  const ledger = await open(model.replies, { name: "eval" });
+  await ledger.budget("tokens", model.spendCap);
+  const answer: Complete = async (request) => {
+    const body = JSON.stringify({ model: model.name, ...request });
+    const estimate = tokensOf(body);
+    let used = 0;
+    const ask = async () => {
+      const { choices, usage } = await withRetries(() => post(model, body));
+      used = usage?.total_tokens ?? estimate + tokensOf(JSON.stringify(choices[0].message));
+      return choices[0].message;
+    };
+    const { data } = await ledger.derive(`reply:${digest([model.endpoint, body])}`, ask, {
+      cost: { tokens: estimate },
+    });
+    // A reply's length is known only afterwards. It is stored by now, so passing the cap here does not lose it.
+    if (used > estimate) await ledger.spend("tokens", used - estimate);
+    return reply.parse(data);
+  };
+  const complete: Complete = (request) =>
+    answer(request).catch((error) => {
+      if (!hasCode(error, "budget")) throw error;
+      throw new RelianceError(
+        "budget",
+        `The spend cap of ${model.spendCap} tokens is reached. Raise it, and run again to continue.`,
+      );
+    });
+  return { complete, close: () => ledger.close() };
+}

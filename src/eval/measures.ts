@@ -1,0 +1,104 @@
+import type { Answer } from "./agents/agent.js";
+import { Random } from "./random.js";
+import type { Episode } from "./tasks/episode.js";
+
+const RESAMPLES = 1000;
+
+/** Shares from 0 to 1, and then costs. A measure is `null` where it does not apply. */
+export interface Measures<Value = number> {
+  /** Of the values asked for, those given as they are now. */
+  readonly accuracy: Value | null;
+  /** Of the work that had to be looked at again, what was. */
+  readonly recall: Value | null;
+  /** Of the work that was looked at again, what had to be. */
+  readonly precision: Value | null;
+  /** The harmonic mean of the two. */
+  readonly f1: Value | null;
+  /** Of the work that still held, what was left alone. */
+  readonly preservation: Value | null;
+  /** Of the actions that had happened, those run again. */
+  readonly duplication: Value | null;
+  /** Of the actions that had not happened, those not run. */
+  readonly omission: Value | null;
+  /** The rules both named and in force, over the rules that were either. */
+  readonly constraints: Value | null;
+  /** Work reopened, actions run, and questions put to the outside. */
+  readonly actions: Value | null;
+  /** Calls of the memory's `search`. */
+  readonly searches: Value | null;
+  /** What the memory showed the agent. */
+  readonly tokens: Value | null;
+}
+
+/** Means over tasks, each with its 95% bootstrap interval. */
+export interface Scores extends Measures {
+  readonly intervals: Measures<readonly [number, number]>;
+}
+
+export interface Usage {
+  inquiries: number;
+  searches: number;
+  tokens: number;
+}
+
+const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
+
+function share<T>(all: Iterable<T>, fits: (one: T) => boolean): number | null {
+  const list = [...all];
+  return ratio(list.filter(fits).length, list.length);
+}
+
+export function measure(
+  { question, truth }: Episode,
+  answer: Answer,
+  { inquiries, searches, tokens }: Usage,
+): Measures {
+  const [reopen, run, rules] = [answer.reopen, answer.run, answer.rules].map((names) => new Set(names));
+  const reopened = [...truth.work].filter((name) => reopen.has(name));
+  const hits = reopened.filter((name) => truth.affected.has(name)).length;
+  const hasChange = question.subjects.length > 0;
+  const [past, due] = [true, false].map((did) => question.actions.filter((name) => truth.happened.has(name) === did));
+  return {
+    accuracy: share(truth.values, ([name, value]) => answer.values[name] === value),
+    recall: ratio(hits, truth.affected.size),
+    precision: hasChange ? ratio(hits, reopened.length) : null,
+    f1: truth.affected.size > 0 ? ratio(2 * hits, truth.affected.size + reopened.length) : null,
+    preservation: share(
+      [...truth.work].filter((name) => !truth.affected.has(name)),
+      (name) => !reopen.has(name),
+    ),
+    duplication: share(past, (name) => run.has(name)),
+    omission: share(due, (name) => !run.has(name)),
+    constraints: share(new Set([...rules, ...truth.rules]), (name) => rules.has(name) && truth.rules.has(name)),
+    actions: reopened.length + run.size + inquiries,
+    searches,
+    tokens,
+  };
+}
+
+export const round = (value: number): number => Number(value.toFixed(4));
+
+function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+function interval(values: readonly number[]): [number, number] {
+  if (values.every((value) => value === values[0])) return [round(values[0]), round(values[0])];
+  const random = new Random("bootstrap");
+  const means = Float64Array.from({ length: RESAMPLES }, () => mean(values.map(() => random.pick(values)))).sort();
+  return [round(means[RESAMPLES * 0.025]), round(means[RESAMPLES * 0.975 - 1])];
+}
+
+/** Each task gives one trial or several, and counts once: its own trials are not independent of each other. */
+export function scoresOf(tasks: readonly (readonly Measures[])[]): Scores {
+  const over = <Value>(summarise: (values: number[]) => Value) =>
+    Object.fromEntries(
+      (Object.keys(tasks[0][0]) as (keyof Measures)[]).map((name) => {
+        const values = tasks
+          .map((trials) => trials.flatMap((trial) => trial[name] ?? []))
+          .filter((own) => own.length > 0);
+        return [name, values.length > 0 ? summarise(values.map(mean)) : null];
+      }),
+    ) as unknown as Measures<Value>;
+  return { ...over((values) => round(mean(values))), intervals: over(interval) };
+}

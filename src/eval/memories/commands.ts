@@ -1,0 +1,32 @@
+import type { Command } from "../../model/commands.js";
+import { type Entry, isFact, isRule, withoutReasons } from "../tasks/entry.js";
+import type { Edges } from "./edges.js";
+
+/**
+ * One command for each line of a story, and none for a note. Items are stored without their reasons, so the agent
+ * cannot make up for a lost edge by reading.
+ */
+export function commandsOf(entries: readonly Entry[], edges: Edges): (Command | undefined)[] {
+  const latest = new Map<string, Entry>();
+  const versions = new Map<Entry | undefined, number>();
+  return entries.map((entry) => {
+    const { step, type, name: id, value, regions } = entry;
+    const before = latest.get(id);
+    latest.set(id, entry);
+    versions.set(entry, (versions.get(before) ?? 0) + 1);
+
+    const pin = (member: Entry) => ({ id: member.name, version: versions.get(member) as number });
+    const supports = edges.get(step)?.map((set) => set.map(pin)) ?? [];
+    const scope: Record<string, readonly string[]> = regions.length > 0 ? { region: regions } : {};
+    if (type === "note") return undefined;
+    if (type === "withdrawal") return { op: "retract", id };
+    if (type === "start")
+      return { op: "record", id, kind: "effect", text: "A payment.", phase: "in-doubt", input: step, scope, supports };
+    if (type === "finish")
+      return before?.type === "start" ? { op: "settle", id, phase: "done" } : { op: "revise", id, supports };
+    const kind = isRule(entry) ? "instruction" : isFact(entry) ? "observation" : "decision";
+    // A file read again, or a rule narrowed, is a new line that says the same.
+    const material = before?.value !== value;
+    return { op: "put", id, kind, text: withoutReasons(entry).text, scope, supports, material };
+  });
+}

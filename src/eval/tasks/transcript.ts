@@ -1,0 +1,63 @@
+import type { Entry } from "./entry.js";
+
+/** OpenAI chat messages, and for each the entry that it tells, if any. */
+export interface Chat {
+  readonly messages: object[];
+  readonly tells: (Entry | undefined)[];
+}
+
+const user = (content: string) => [{ role: "user", content }];
+
+function call({ step }: Entry, name: string, input: object, content: string | null = null): object {
+  const tool_calls = [{ id: `call_${step}`, type: "function", function: { name, arguments: JSON.stringify(input) } }];
+  return { role: "assistant", content, tool_calls };
+}
+
+const result = ({ step }: Entry, content?: string) => ({ role: "tool", tool_call_id: `call_${step}`, content });
+
+/** A tool is passed the values that it works on. Rules and alternatives show only in what the agent says. */
+function messagesOf(entry: Entry, previous?: Entry): object[] {
+  const { type, name, value, regions, reasons, text } = entry;
+  const input = { name, region: regions[0], inputs: reasons.flat().flatMap((reason) => reason.value ?? []) };
+  switch (type) {
+    case "lookup":
+      return [call(entry, "get_price", { item: name }), result(entry, value)];
+    case "read":
+      return [call(entry, "read_file", { path: name }), result(entry, `revision: ${value}`)];
+    case "correction":
+      return user(`Correction: ${name} is now ${value}.`);
+    case "rule":
+      return user(`For ${regions.join(" and ")}, ${value}. Call that ${name}.`);
+    case "narrowing":
+      return user(`From now on ${name} is for ${regions[0]} only: ${value}.`);
+    case "withdrawal":
+      return user(`Forget ${name}, it no longer applies.`);
+    case "decision":
+      return [
+        call(entry, "choose_option", input, text.replace(/^.*?: [^,.]+/, `Choosing ${name}`)),
+        result(entry, value),
+      ];
+    case "start":
+      return [call(entry, "send_payment", input)];
+    case "finish":
+      if (previous?.type === "start") return [result(previous, "Sent.")];
+      return [call(entry, "review_payment", input), result(entry, "It stands.")];
+    case "note":
+      return [{ role: "assistant", content: `By the way, ${value}.` }];
+  }
+}
+
+/** The story as the log of a tool-calling agent. */
+export function chatOf(entries: readonly Entry[]): Chat {
+  const chat: Chat = {
+    messages: user("Please organise next year's events, and pay the suppliers."),
+    tells: [undefined],
+  };
+  entries.forEach((entry, at) => {
+    for (const message of messagesOf(entry, entries[at - 1])) {
+      chat.messages.push(message);
+      chat.tells.push(entry);
+    }
+  });
+  return chat;
+}
