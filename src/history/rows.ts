@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
-import { RelianceError } from "../model/errors.js";
-import { FORMAT, type Transaction } from "../model/events.js";
+import type { RelianceError } from "../model/errors.js";
+import type { Transaction } from "../model/events.js";
+import { checkFormat, damaged } from "./faults.js";
 import type { Range, Scrub } from "./store.js";
 
 /** A transaction as it is stored. A large one takes several rows, each with some of its events. */
@@ -29,17 +30,6 @@ export function toRows({ seq, format, id, actor, time, events }: Transaction): R
     [texts, length] = [[], 0];
   });
   return bodies.map((body, at) => ({ seq, part: at + 1, parts: bodies.length, format, checksum: crc32(body), body }));
-}
-
-export function damaged(seq: number, how: string, options?: ErrorOptions): RelianceError {
-  const message = `The history is damaged at seq ${seq}: ${how} Restore the ledger from a backup or an export.`;
-  return new RelianceError("storage", message, options);
-}
-
-export function checkFormat(format: number, subject: string): void {
-  if (format <= FORMAT) return;
-  const advice = `this release reads up to format ${FORMAT}. Upgrade reliance-graph.`;
-  throw new RelianceError("storage", `${subject} is in the newer format ${format}, and ${advice}`);
 }
 
 function parseRow({ seq, format, checksum, body }: Row): Transaction {

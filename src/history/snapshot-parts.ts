@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import { RelianceError } from "../model/errors.js";
 import type { Snapshot } from "./store.js";
 
 /** A piece of a snapshot, small enough for one value in a database. */
@@ -21,7 +22,9 @@ export function toParts({ seq, bytes }: Snapshot): SnapshotPart[] {
 }
 
 export function fromParts(parts: readonly SnapshotPart[]): Snapshot | undefined {
-  if (parts.length === 0 || !parts.every(({ bytes }) => Buffer.isBuffer(bytes))) return undefined;
+  if (parts.length === 0) return undefined;
   const bytes = parts.length === 1 ? parts[0].bytes : Buffer.concat(parts.map((part) => part.bytes));
-  return crc32(bytes) === parts[0].checksum ? { seq: parts[0].seq, bytes } : undefined;
+  if (crc32(bytes) !== parts[0].checksum)
+    throw new RelianceError("storage", "The snapshot does not match its checksum.");
+  return { seq: parts[0].seq, bytes };
 }

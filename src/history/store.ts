@@ -56,7 +56,7 @@ export interface Store {
   readonly index: Index;
   /** Absent where a restart has nothing to open. */
   readonly snapshots?: {
-    /** The latest one, unless it is damaged. */
+    /** The latest one, if there is one. It throws if that one is damaged. */
     load(): Promise<Snapshot | undefined>;
     save(snapshot: Snapshot): Promise<void>;
   };
@@ -73,4 +73,22 @@ export class Interrupted extends RelianceError {
   constructor(message: string, options?: ErrorOptions) {
     super("storage", message, options);
   }
+}
+
+/** One of the ledgers in a database. */
+export interface LedgerListing {
+  readonly name: string;
+  readonly identity: string;
+  /** Where its history ends. */
+  readonly seq: number;
+}
+
+/** A file or a server, which holds ledgers by name. */
+export interface Database {
+  list(): Promise<LedgerListing[]>;
+  /** The ledger is made if it is new. Closing it closes the database. */
+  store(name: string): Promise<Store>;
+  /** Gives a new or empty ledger an identity and a whole history, all or nothing. */
+  fill(name: string, identity: string, history: AsyncIterable<Transaction>): Promise<void>;
+  close(): Promise<void>;
 }

@@ -1,13 +1,16 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
-import { MEMORY } from "../history/sqlite/connection.js";
-import { openSqlite } from "../history/sqlite/store.js";
-import type { Store } from "../history/store.js";
+import { connect, fileAt } from "../history/connect.js";
+import type { Pool } from "../history/postgres/pool.js";
+import type { Database, LedgerListing, Store } from "../history/store.js";
 import type { Actor, Authority } from "../model/authority.js";
 import { type Clock, SYSTEM_CLOCK } from "../model/clock.js";
+import { RelianceError } from "../model/errors.js";
 import * as field from "../model/fields.js";
 import { parse } from "../model/parse.js";
 import type { CustomProbe } from "../model/probe.js";
+import { literal } from "../model/wording.js";
 import type { Gate } from "../work/gate.js";
 import { Queue } from "../writer/queue.js";
 import { Writer } from "../writer/writer.js";
@@ -21,6 +24,8 @@ export interface OpenOptions {
   readonly actor?: Actor | Authority;
   /** SQLite's setting. Below the default, `full`, a power cut can lose the last writes, and so repeat an effect. */
   readonly synchronous?: "full" | "normal" | "off";
+  /** A `pg.Pool` for many ledgers to share. Its settings stand in for the URL's, and closing a ledger leaves it open. */
+  readonly pool?: Pool;
   /** What probes' paths start from. The default is the folder that holds `.reliance` or the file, else the current one. */
   readonly root?: string;
   /** The origins that `http` probes may ask, such as `https://example.com`. The default is none. */
@@ -36,6 +41,11 @@ const options = z.strictObject({
   name: field.id.default("default"),
   actor: z.unknown().default("user"),
   synchronous: z.enum(["full", "normal", "off"]).default("full"),
+  pool: z
+    .custom<Pool>((value) => typeof Object(value).connect === "function" && "idleCount" in Object(value), {
+      error: "expected a pg.Pool",
+    })
+    .optional(),
   root: z.string().optional(),
   origins: z.array(z.url({ protocol: /^https?$/ })).default([]),
   probes: z.record(z.string(), callable<CustomProbe>()).default({}),
@@ -49,17 +59,35 @@ function rootOf(file: string | undefined): string {
 }
 
 /** Opens a ledger in a SQLite file, in `":memory:"`, or at a `postgres://` URL. It is made if it is not there. */
-export async function open(location: string, given: OpenOptions = {}): Promise<Ledger> {
+export function open(location: string, options: OpenOptions = {}): Promise<Ledger> {
+  return openWith(location, options, (database, name) => database.store(name));
+}
+
+/** Like `open`, where `find` has the database first. */
+export async function openWith(
+  location: string,
+  given: OpenOptions,
+  find: (database: Database, name: string) => Promise<Store>,
+): Promise<Ledger> {
   const settings = parse(options, { ...given, location }, "open");
   const actor = parseActor(settings.actor);
-  const file = location === MEMORY ? undefined : resolve(location);
-  const store = await openSqlite(file ?? MEMORY, { ...settings, clock: SYSTEM_CLOCK });
+  const database = await connect(location, settings);
   try {
-    return await openOn(store, SYSTEM_CLOCK, { ...settings, actor, file });
+    const store = await find(database, settings.name);
+    return await openOn(store, SYSTEM_CLOCK, { ...settings, actor, file: fileAt(location) });
   } catch (error) {
-    await store.close();
+    await database.close();
     throw error;
   }
+}
+
+/** The ledgers in a SQLite file or at a `postgres://` URL, oldest first. It makes nothing. */
+export async function ledgers(location: string, given: Pick<OpenOptions, "pool"> = {}): Promise<LedgerListing[]> {
+  const settings = parse(options, { ...given, location }, "ledgers");
+  const file = fileAt(location);
+  if (file && !existsSync(file)) throw new RelianceError("storage", `There is no database at ${literal(file)}.`);
+  const database = await connect(location, settings);
+  return database.list().finally(() => database.close());
 }
 
 /** A handle on a store that is open already. The simulator brings its own, and its own clock. */

@@ -1,4 +1,4 @@
-import { damaged } from "../history/rows.js";
+import { damaged } from "../history/faults.js";
 import type { Store } from "../history/store.js";
 import { hasCode, messageOf } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";

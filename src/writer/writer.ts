@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { closed } from "../history/faults.js";
 import { Interrupted, type Pending, type Scrub, type Store } from "../history/store.js";
 import type { Actor } from "../model/authority.js";
 import { backOff, type Clock } from "../model/clock.js";
@@ -73,13 +74,18 @@ export class Writer {
     return this.#inTurn(() => this.#read());
   }
 
+  /** Catches up, and keeps the view as it is until `task` ends. */
+  atRest<T>(task: () => Promise<T>): Promise<T> {
+    return this.#inTurn(() => this.#read().then(task));
+  }
+
   subscribe(listener: Listener): () => void {
     this.checkOpen();
     return this.#listeners.add(listener);
   }
 
   checkOpen(): void {
-    if (this.#closing) throw new RelianceError("storage", "The ledger is closed.");
+    if (this.#closing) throw closed();
   }
 
   /** Writes that are already queued still happen. */
@@ -122,7 +128,13 @@ export class Writer {
       tries.set(transaction.id, last.written);
       return { transaction, scrub, withdraw: () => draft.undo() };
     };
-    await this.#persist(() => this.store.write({ position: () => view.seq, decide }));
+    try {
+      await this.#persist(() => this.store.write({ position: () => view.seq, decide }));
+    } catch (error) {
+      if (!(error instanceof Interrupted)) throw error;
+      const outcome = tries.size > 0 ? "The write may have happened: `sync` will show." : "Nothing was written.";
+      if (!landed) throw new RelianceError("storage", `${error.message} ${outcome}`, { cause: error });
+    }
     this.#caughtUpAt = performance.now();
 
     if (landed) return landed;
@@ -132,10 +144,12 @@ export class Writer {
     return written;
   }
 
-  async #read(): Promise<void> {
-    await this.#persist(async () => {
-      for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
-    });
+  #read(): Promise<void> {
+    return this.#persist(() => this.#readOnce());
+  }
+
+  async #readOnce(): Promise<void> {
+    for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
     this.#caughtUpAt = performance.now();
   }
 
@@ -169,10 +183,10 @@ export class Writer {
   #wake(): void {
     if (this.#isWaking) return;
     this.#isWaking = true;
-    // Trouble with the store shows at the next write or `sync`, where someone can catch it.
+    // Trouble shows at the next write or `sync`, where someone can catch it. A store that comes back wakes us again.
     this.#inTurn(() => {
       this.#isWaking = false;
-      return this.#read();
+      return this.#readOnce();
     }).catch(() => {});
   }
 

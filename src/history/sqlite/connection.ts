@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
+import { closed } from "../faults.js";
 
 export const MEMORY = ":memory:";
 const PATIENCE_MS = 10 * 60_000;
@@ -62,7 +63,7 @@ export class Connection {
   /** Runs `work`, and again for as long as another connection is in its way. */
   async patiently<T>(work: () => T): Promise<T> {
     for (let waitedMs = 0; ; ) {
-      if (!this.db.open) throw new RelianceError("storage", "The ledger is closed.");
+      if (!this.db.open) throw closed();
       try {
         return work();
       } catch (error) {
@@ -90,5 +91,16 @@ export class Connection {
         throw error;
       }
     });
+  }
+
+  /** Like `exclusively`, for work that awaits. Nothing else may use the connection meanwhile. */
+  async exclusivelyAwaiting(work: () => Promise<void>): Promise<void> {
+    await this.patiently(() => this.sql("BEGIN IMMEDIATE").run());
+    try {
+      await work();
+      await this.patiently(() => this.sql("COMMIT").run());
+    } finally {
+      if (this.db.inTransaction) this.sql("ROLLBACK").run();
+    }
   }
 }

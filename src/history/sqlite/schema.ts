@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { RelianceError } from "../../model/errors.js";
 import { FORMAT } from "../../model/events.js";
 import { literal } from "../../model/wording.js";
-import { checkFormat } from "../rows.js";
+import { checkFormat } from "../faults.js";
+import type { Row } from "../rows.js";
 import type { Connection } from "./connection.js";
 
 /** "RLNC": marks a database as ours. */
@@ -31,7 +32,7 @@ const TABLES = `
 `;
 
 /** Whether the tables are there. Someone else's database is refused before anything is written to it. */
-function isReady(connection: Connection): boolean {
+export function isReady(connection: Connection): boolean {
   const query = `SELECT application_id AS application, user_version AS format, (SELECT count(*) FROM sqlite_schema) AS tables
     FROM pragma_application_id, pragma_user_version`;
   const [found] = connection.sql<{ application: number; format: number; tables: number }>(query).all();
@@ -66,4 +67,11 @@ export async function ledgerNamed(connection: Connection, name: string): Promise
     return find() as LedgerRow;
   };
   return (await connection.patiently(find)) ?? connection.exclusively(create);
+}
+
+export function putRow(connection: Connection, verb: "INSERT" | "REPLACE", ledger: number, row: Row): void {
+  const { seq, part, parts, format, checksum, body } = row;
+  connection
+    .sql(`${verb} INTO history VALUES (?, ?, ?, ?, ?, ?, ?)`)
+    .run(ledger, seq, part, parts, format, checksum, body);
 }

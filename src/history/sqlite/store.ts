@@ -1,11 +1,13 @@
 import Database from "better-sqlite3";
 import type { Clock } from "../../model/clock.js";
+import { messageOf, RelianceError } from "../../model/errors.js";
 import type { Transaction } from "../../model/events.js";
+import { replaced } from "../faults.js";
 import { fromRows, type Row, readPages, scrubRow, toRows } from "../rows.js";
 import type { Index, Pending, Range, Scrub, Store, Turn } from "../store.js";
 import { dropCaches, indexOf, snapshotsOf } from "./caches.js";
 import { Connection, MEMORY } from "./connection.js";
-import { type LedgerRow, ledgerNamed, prepare } from "./schema.js";
+import { type LedgerRow, ledgerNamed, prepare, putRow } from "./schema.js";
 
 const ROWS = "SELECT seq, part, parts, format, checksum, body FROM history WHERE ledger = ?";
 const PAGE_LENGTH = 4 << 20;
@@ -41,6 +43,7 @@ class SqliteStore implements Store {
           length += row.body.length;
           if (length > PAGE_LENGTH) break;
         }
+        this.#checkIdentity(seq - 1);
         return page;
       }),
     );
@@ -51,17 +54,26 @@ class SqliteStore implements Store {
     let pending: Pending | undefined;
     const append = (): void => {
       const after = turn.position();
+      this.#checkIdentity(after);
       const news = connection.sql<Row>(`${ROWS} AND seq > ? ORDER BY seq, part`).all(this.#ledger, after);
       pending = turn.decide(fromRows(news, after), this.#clock.now());
       if (!pending) return;
       if (pending.scrub) this.#scrub(pending.scrub, pending.transaction.seq);
-      for (const row of toRows(pending.transaction)) this.#put("INSERT", row);
+      for (const row of toRows(pending.transaction)) putRow(connection, "INSERT", this.#ledger, row);
     };
     await connection.exclusively(append, () => {
       pending?.withdraw();
       pending = undefined;
     });
-    if (pending?.scrub) await this.#wipeFreePages();
+    if (!pending?.scrub) return;
+    // The commit stands even if this fails. The writer then finds it among the news.
+    pending.withdraw();
+    await this.#wipeFreePages().catch((error) => {
+      const left = "The redaction is recorded, but old copies may remain in the file's free pages";
+      throw new RelianceError("storage", `${left} (${messageOf(error.cause ?? error)}). Redact it again.`, {
+        cause: error,
+      });
+    });
   }
 
   watch(wake: () => void): () => void {
@@ -73,15 +85,17 @@ class SqliteStore implements Store {
     this.#connection.db.close();
   }
 
-  #put(verb: "INSERT" | "REPLACE", { seq, part, parts, format, checksum, body }: Row): void {
-    const statement = this.#connection.sql(`${verb} INTO history VALUES (?, ?, ?, ?, ?, ?, ?)`);
-    statement.run(this.#ledger, seq, part, parts, format, checksum, body);
+  /** Only an empty ledger can be imported into, so only a reader at the start need ask. */
+  #checkIdentity(after: number): void {
+    if (after > 0) return;
+    const query = this.#connection.sql("SELECT 1 FROM ledgers WHERE ledger = ? AND identity = ?");
+    if (!query.get(this.#ledger, this.identity)) throw replaced();
   }
 
   #scrub(scrub: Scrub, seq: number): void {
     const mentions = this.#connection.sql<Row>(`${ROWS} AND instr(body, ?)`);
     for (const row of mentions.all(this.#ledger, JSON.stringify(scrub.mentioning))) {
-      this.#put("REPLACE", scrubRow(row, scrub));
+      putRow(this.#connection, "REPLACE", this.#ledger, scrubRow(row, scrub));
     }
     dropCaches(this.#connection, this.#ledger, seq);
   }
@@ -103,12 +117,16 @@ export interface SqliteOptions {
   readonly clock: Clock;
 }
 
+export async function storeOn(connection: Connection, { name, synchronous, clock }: SqliteOptions): Promise<Store> {
+  await prepare(connection, synchronous);
+  return new SqliteStore(connection, await ledgerNamed(connection, name), clock);
+}
+
 /** A ledger in a file, or in memory. */
-export async function openSqlite(path: string, { name, synchronous, clock }: SqliteOptions): Promise<Store> {
+export async function openSqlite(path: string, options: SqliteOptions): Promise<Store> {
   const connection = new Connection(path);
   try {
-    await prepare(connection, synchronous);
-    return new SqliteStore(connection, await ledgerNamed(connection, name), clock);
+    return await storeOn(connection, options);
   } catch (error) {
     connection.db.close();
     throw error;

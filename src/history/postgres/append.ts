@@ -1,0 +1,125 @@
+import { replaced } from "../faults.js";
+import { fromRows, type Row, scrubRow, toRows } from "../rows.js";
+import type { Scrub, Turn } from "../store.js";
+import { dropCaches } from "./caches.js";
+import { headOf, insertAll, type LedgerRow, lockOf, valuesOf, withNumbers } from "./schema.js";
+import type { Query, Server } from "./server.js";
+
+const NOW_MS = "date_part('epoch', clock_timestamp()) * 1000";
+/** How far our estimate of the server's clock may be off. */
+const SKEW_MS = 250;
+/** A writer that hangs or is cut off while it holds the lock loses it after this long. */
+const HOLD_MS = 60_000;
+
+// It adds nothing if someone holds or awaits the lock, if the position is taken, or if the clock was misjudged.
+const APPEND = {
+  name: "reliance-append",
+  text: `INSERT INTO reliance_history SELECT $1::integer, $2::bigint, $3, $4, $5, $6, $7
+    WHERE abs(${NOW_MS} - $8) < ${SKEW_MS} AND pg_try_advisory_xact_lock(${lockOf("$1")})
+    AND EXISTS (SELECT FROM reliance_history WHERE ledger = $1 AND seq = $2 - 1)
+    ON CONFLICT DO NOTHING RETURNING ${NOW_MS} AS now`,
+};
+
+/** A transaction that is out of the view again, as rows. */
+interface Decided {
+  readonly rows: readonly Row[];
+  readonly scrub?: Scrub;
+}
+
+/** Each has the ledger's state. Unless there is no news, each has a row of history too. */
+type Locked = Row & { identity: string; head: string; now: number };
+
+function decide(turn: Turn, news: readonly Row[], nowMs: number): Decided | undefined {
+  const pending = turn.decide(fromRows(news, turn.position()), Math.floor(nowMs));
+  pending?.withdraw();
+  return pending && { rows: toRows(pending.transaction), scrub: pending.scrub };
+}
+
+/**
+ * Writes to one ledger. A writer that is alone decides on its own view, and commits in one round trip.
+ * Otherwise it queues for an advisory lock, which unlike a row's lock is granted in order of arrival.
+ */
+export class Appender {
+  readonly #server: Server;
+  readonly #row: LedgerRow;
+  /** The server's clock, less our monotonic one. */
+  #offsetMs = 0;
+  #isAlone = false;
+
+  constructor(server: Server, row: LedgerRow) {
+    this.#server = server;
+    this.#row = row;
+  }
+
+  /** Whether anything was written. */
+  async write(turn: Turn): Promise<boolean> {
+    const guess = this.#isAlone ? this.#guess(turn) : undefined;
+    // If this write is cut off, the next must wait for the lock to learn what became of it.
+    this.#isAlone = false;
+    if (guess?.rows.length === 1 && !guess.scrub && (await this.#tryAppend(guess.rows[0]))) return true;
+    return this.#writeLocked(turn, guess);
+  }
+
+  #nowMs(): number {
+    return performance.now() + this.#offsetMs;
+  }
+
+  #guess(turn: Turn): Decided | undefined {
+    try {
+      return decide(turn, [], this.#nowMs());
+    } catch {
+      // A refusal counts only on a view that is known to be current.
+      return undefined;
+    }
+  }
+
+  async #tryAppend(row: Row): Promise<boolean> {
+    const [added] = await this.#server.query<{ now: number }>(APPEND, [
+      ...valuesOf(this.#row.ledger, row),
+      this.#nowMs(),
+    ]);
+    if (added) this.#offsetMs = added.now - performance.now();
+    this.#isAlone = added !== undefined;
+    return this.#isAlone;
+  }
+
+  async #writeLocked(turn: Turn, guess?: Decided): Promise<boolean> {
+    const { ledger, identity } = this.#row;
+    const after = turn.position();
+    const lock = `SET LOCAL idle_in_transaction_session_timeout = ${HOLD_MS};
+      SELECT pg_advisory_xact_lock(${lockOf(ledger)});
+      SELECT identity, ${headOf(ledger)} AS head, ${NOW_MS} AS now, h.* FROM reliance_ledgers l
+      LEFT JOIN reliance_history h ON h.ledger = ${ledger} AND seq > ${after} WHERE l.ledger = ${ledger} ORDER BY seq, part`;
+    const askedAtMs = this.#nowMs();
+    const { hadNews, wrote } = await this.#server.transaction(lock, async (query, rows: Locked[]) => {
+      const state = rows.at(-1);
+      if (state?.identity !== identity || Number(state.head) < after) throw replaced();
+      const hadNews = Number(state.head) > after;
+      const stands = !hadNews && Math.abs(state.now - askedAtMs) < SKEW_MS;
+      this.#offsetMs = state.now - performance.now();
+      const decided = (stands && guess) || decide(turn, hadNews ? rows.map(withNumbers) : [], state.now);
+      if (decided) await this.#append(query, decided);
+      return { hadNews, wrote: decided !== undefined };
+    });
+    this.#isAlone = !hadNews;
+    return wrote;
+  }
+
+  async #append(query: Query, { rows, scrub }: Decided): Promise<void> {
+    const { ledger } = this.#row;
+    if (scrub) {
+      const mentions = "SELECT * FROM reliance_history WHERE ledger = $1 AND strpos(body, $2) > 0";
+      const update = "UPDATE reliance_history SET checksum = $4, body = $5 WHERE (ledger, seq, part) = ($1, $2, $3)";
+      for (const row of await query<Row>(mentions, [ledger, JSON.stringify(scrub.mentioning)])) {
+        const { seq, part, checksum, body } = scrubRow(withNumbers(row), scrub);
+        if (body !== row.body) await query(update, [ledger, seq, part, checksum, body]);
+      }
+      await dropCaches(query, ledger, rows[0].seq);
+    }
+    await insertAll(
+      query,
+      "reliance_history",
+      rows.map((row) => valuesOf(ledger, row)),
+    );
+  }
+}

@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { ignore, type Server } from "./server.js";
+
+const CHANNEL = "reliance";
+const GAP_MS = 20;
+/** A writer can die between its commit and its notice, and some proxies pass no notices on. */
+const POLL_MS = 2000;
+
+/** Tells listeners of commits. `NOTIFY` takes a lock on the whole server, so it comes after the commit, and seldom. */
+export class Announcer {
+  readonly #send: () => Promise<unknown>;
+  #isDue = false;
+  #isBusy = false;
+  #sending?: Promise<unknown>;
+
+  constructor(server: Server, ledger: number) {
+    this.#send = () => server.query(`NOTIFY ${CHANNEL}, '${ledger}'`).catch(ignore);
+  }
+
+  announce(): void {
+    this.#isDue = true;
+    if (!this.#isBusy) void this.#run();
+  }
+
+  async flush(): Promise<void> {
+    await this.#sending;
+    if (!this.#isDue) return;
+    this.#isDue = false;
+    this.#sending = this.#send();
+    await this.#sending;
+  }
+
+  async #run(): Promise<void> {
+    for (this.#isBusy = true; this.#isDue; await sleep(GAP_MS)) await this.flush();
+    this.#isBusy = false;
+  }
+}
+
+interface Watcher {
+  readonly ledger: number;
+  wake(): void;
+}
+
+/** One listening connection for all the ledgers of a pool. It is outside the pool, which it could otherwise use up. */
+class Ear {
+  readonly #watchers = new Set<Watcher>();
+  readonly #server: Server;
+  #client?: pg.Client;
+  #timer?: NodeJS.Timeout;
+
+  constructor(server: Server) {
+    this.#server = server;
+  }
+
+  add(watcher: Watcher): () => void {
+    this.#watchers.add(watcher);
+    this.#timer ??= setInterval(() => this.#poll(), POLL_MS);
+    if (this.#client) watcher.wake();
+    else void this.#listen();
+    return () => {
+      this.#watchers.delete(watcher);
+      if (this.#watchers.size > 0) return;
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+      this.#drop(this.#client);
+    };
+  }
+
+  #poll(): void {
+    if (!this.#client) void this.#listen();
+    this.#wake();
+  }
+
+  #wake(ledger?: number): void {
+    for (const watcher of this.#watchers) if ((ledger ?? watcher.ledger) === watcher.ledger) watcher.wake();
+  }
+
+  async #listen(): Promise<void> {
+    const client = new this.#server.driver.Client(this.#server.pool.options);
+    this.#client = client;
+    client.on("error", () => this.#drop(client));
+    client.on("notification", ({ payload }) => this.#wake(Number(payload)));
+    try {
+      await client.connect();
+      await client.query(`LISTEN ${CHANNEL}`);
+      // For whatever was written while nobody listened.
+      this.#wake();
+    } catch {
+      this.#drop(client);
+    }
+  }
+
+  #drop(client?: pg.Client): void {
+    if (this.#client === client) this.#client = undefined;
+    client?.end().catch(ignore);
+  }
+}
+
+const ears = new WeakMap<pg.Pool, Ear>();
+
+export function watch(server: Server, watcher: Watcher): () => void {
+  const ear = ears.get(server.pool) ?? new Ear(server);
+  ears.set(server.pool, ear);
+  return ear.add(watcher);
+}
