@@ -18,7 +18,10 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const { doubt: _, ...effect } = record.effect ?? {};
   const id = view.id(node);
   return defined({
-    ...{ id, kind, status: view.status(node), authority },
+    id,
+    kind,
+    status: view.status(node),
+    authority,
     ...wordingOf(record),
     disputes: accepted?.disputes ? [...accepted.disputes, ...(record.disputes ?? [])] : record.disputes,
     proposals: view.tables.proposalsByItem.get(id),
