@@ -3,20 +3,20 @@ import { type Entry, isFact, isRule, withoutReasons } from "../tasks/entry.js";
 import type { Edges } from "./edges.js";
 
 /**
- * One command for each line of a story, and none for a note. Items are stored without their reasons, so the agent
- * cannot make up for a lost edge by reading.
+ * Turns a story's lines, given in order, into commands. Items are stored without their reasons, so the agent cannot
+ * make up for a lost edge by reading. An edge to a line that the ledger does not `have` is left out.
  */
-export function commandsOf(entries: readonly Entry[], edges: Edges): (Command | undefined)[] {
+export function translator(edges: Edges): (entry: Entry, have: (member: Entry) => boolean) => Command | undefined {
   const latest = new Map<string, Entry>();
   const versions = new Map<Entry | undefined, number>();
-  return entries.map((entry) => {
+  return (entry, have) => {
     const { step, type, name: id, value, regions } = entry;
     const before = latest.get(id);
     latest.set(id, entry);
     versions.set(entry, (versions.get(before) ?? 0) + 1);
 
     const pin = (member: Entry) => ({ id: member.name, version: versions.get(member) as number });
-    const supports = edges.get(step)?.map((set) => set.map(pin)) ?? [];
+    const supports = (edges.get(step) ?? []).map((set) => set.filter(have).map(pin)).filter((set) => set.length > 0);
     const scope: Record<string, readonly string[]> = regions.length > 0 ? { region: regions } : {};
     if (type === "note") return undefined;
     if (type === "withdrawal") return { op: "retract", id };
@@ -28,5 +28,5 @@ export function commandsOf(entries: readonly Entry[], edges: Edges): (Command | 
     // A file read again, or a rule narrowed, is a new line that says the same.
     const material = before?.value !== value;
     return { op: "put", id, kind, text: withoutReasons(entry).text, scope, supports, material };
-  });
+  };
 }

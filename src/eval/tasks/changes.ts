@@ -1,43 +1,43 @@
-import { type Entry, isAction, isDecision, isRule, isWork, namesOf, REGIONS, type Reason } from "./entry.js";
+import { type Entry, isAction, isDecision, isRule, namesOf, REGIONS, type Reason } from "./entry.js";
 import { cite, type Premise, type Story } from "./story.js";
 import { fallen } from "./truth.js";
 
 export const CHANGES = ["superseded", "revoked", "stale", "scope"] as const;
 export type Change = (typeof CHANGES)[number];
 
-/** A premise that some work cites. Where there is none, the story gains one. */
-function target(story: Story, type: Premise, fits: (entry: Entry) => boolean): Entry {
-  const cited = new Set(story.current(isWork).flatMap(({ reasons }) => namesOf(reasons.flat())));
-  const candidates = story.current((entry) => fits(entry) && cited.has(entry.name));
-  if (candidates.length > 0) return story.random.pick(candidates);
-  const premise = story.premise(type);
-  for (const region of REGIONS) story.decide(region, [[premise]]);
-  return premise;
+/** For each change: the premises that it can strike, and the lines that it could then be told in. */
+const NEWS: Record<Change, { types: readonly Entry["type"][]; of(premise: Entry, story: Story): Entry[] }> = {
+  superseded: {
+    types: ["lookup", "correction"],
+    of: (price, story) => [{ ...price, type: "correction", value: story.value("lookup") }],
+  },
+  stale: { types: ["read"], of: (file, story) => [{ ...file, value: story.value("read") }] },
+  revoked: { types: ["rule"], of: (rule) => [{ ...rule, type: "withdrawal", regions: [], value: undefined }] },
+  scope: {
+    types: ["rule"],
+    of: (rule) => REGIONS.map((region) => ({ ...rule, type: "narrowing", regions: [region] })),
+  },
+};
+
+/** A change at random, among those that make some work fall. Where there is none, the story gains such work. */
+function newsOf(story: Story, kind: Change): Entry {
+  const { types, of } = NEWS[kind];
+  for (;;) {
+    const possible = story.current(({ type }) => types.includes(type)).flatMap((premise) => of(premise, story));
+    const bites = (news: Entry) => fallen(new Map(story.latest).set(news.name, news)).size > 0;
+    const news = story.random.sample(possible, possible.length).find(bites);
+    if (news) return news;
+    story.decide(story.random.pick(REGIONS), [[story.premise(types[0] as Premise)]]);
+  }
 }
 
 /** Tells one change. Returns the name that changed, and the names that the change's lines are about. */
 export function change(story: Story, kind: Change): { changed: string; subjects: string[] } {
-  if (kind === "stale") {
-    // Every file is read again, and nothing says which one differs.
-    const isFile = ({ type }: Entry) => type === "read";
-    const { name } = target(story, "read", isFile);
-    const files = story
-      .current(isFile)
-      .map((file) => story.tell(file.name === name ? { ...file, value: story.value("read") } : file));
-    return { changed: name, subjects: namesOf(files) };
-  }
-  const { name } = story.tell(announcement(story, kind));
-  return { changed: name, subjects: [name] };
-}
-
-function announcement(story: Story, kind: Exclude<Change, "stale">): Entry {
-  if (kind === "superseded") {
-    const price = target(story, "lookup", ({ type }) => type === "lookup" || type === "correction");
-    return { ...price, type: "correction", value: story.value("lookup") };
-  }
-  const rule = target(story, "rule", ({ type }) => type === "rule");
-  if (kind === "revoked") return { ...rule, type: "withdrawal", regions: [], value: undefined };
-  return { ...rule, type: "narrowing", regions: [story.random.pick(REGIONS)] };
+  const news = newsOf(story, kind);
+  // Every file is read again, and nothing says which one differs.
+  const lines = kind === "stale" ? story.current(({ type }) => type === "read") : [news];
+  for (const line of lines) story.tell(line.name === news.name ? news : line);
+  return { changed: news.name, subjects: namesOf(lines) };
 }
 
 /** Tells the right repair, so that every architecture lives the same story and no mistake is carried forward. */
