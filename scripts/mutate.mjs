@@ -1,0 +1,91 @@
+// Breaks a copy of the source in one way at a time, and checks that the property meant to notice does fail.
+import { spawnSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+
+/** By the first words of a property: what goes wrong, in which file of src/, and the edit that does it. */
+const MUTATIONS = {
+  "the engine's levels": [
+    ["a cycle holds itself up", "engine/layer.ts", " && this.ceiling[set] < this.rank[node]", ""],
+    ["what fell is never derived again", "engine/layer.ts", "at < fallen;", "at < 0;"],
+    ["a rising member leaves ranks alone", "engine/layer.ts", "ceiling[set] = height", ""],
+    ["a removed use leaves its neighbour misplaced", "engine/graph.ts", "this.useLink[hole] = this.useLink[last];", ""],
+  ],
+  "a long list": [["the bitmap is a word short", "engine/order.ts", "(size >> 5) + 1", "(size >> 5) - 1"]],
+  "a repair reopens": [
+    ["recall: revising reopens nothing", "view/link.ts", "version === old.version", "true"],
+    ["precision: any new version reopens", "view/view.ts", "pinned?.meaning !== present.meaning", "true"],
+    ["precision: the dependent's scope is ignored", "view/view.ts", ", this.records.get(dependent).scope", ""],
+    ["undoing brings nothing back", "view/decide/revise.ts", "lastWith(content)?.meaning", "nothing"],
+    ["seen is ignored", "view/decide/pins.ts", "versionAt(node, seen)", "get(node)"],
+    ["several sets are pinned afresh", "view/decide/revise.ts", "old.length === 1", "old.length >= 1"],
+    ["dependents may come first", "engine/order.ts", "lastMember[nodes[at]] > nodes[at]", "false"],
+    ["anyone may change anything", "view/decide/context.ts", "!outranks(needed, actor.authority)", "true"],
+    ["named items count as preserved", "view/settle.ts", " && !isNamed(node)", ""],
+    ["work that rests on a rule is reviewed", "view/review.ts", "!resting.has(node)", "true"],
+  ],
+  "every item and the agenda": [
+    ["everything is ready", "engine/order.ts", "fed[first] === 0", "true"],
+    ["a stale effect is never mended", "view/publish.ts", "at < mended.length", "at < 0"],
+  ],
+  "why proves": [["a proof uses broken sets", "view/read/proof.ts", "linkLevel(view, link) < 2", "false"]],
+  "why names": [["intact members are blamed", "view/read/why.ts", "linkLevel(view, link) <= support", "true"]],
+  "whatIf says": [["a preview is kept", "view/attempt.ts", "if (events.length > 0) draft.undo();", ""]],
+  "a refused transaction": [
+    ["undoing forgets the old pins", "view/draft.ts", "drafted, this.#pinsBefore", "drafted, new Map()"],
+    ["undoing keeps the refused version", "view/draft.ts", "this.#undo.push(() => lineage.pop());", ""],
+  ],
+  "replay equals": [["replay skips events", "view/evolve/evolve.ts", "event of events", "event of events.slice(0, 3)"]],
+  "a ledger opened from a snapshot": [
+    ["the upper layer is not saved", "engine/engine.ts", "this.#holding, this.#state", "this.#state"],
+    ["earlier versions lose their meaning", "view/records.ts", "return { version, meaning,", "return { version,"],
+  ],
+};
+
+const root = join(import.meta.dirname, "..");
+const copy = mkdtempSync(join(tmpdir(), "reliance-mutant-"));
+
+/** The results of the properties whose names begin with `words`. */
+function runProperties(words = "") {
+  const report = join(copy, "report.json");
+  rmSync(report, { force: true });
+  const vitest = ["node_modules/vitest/vitest.mjs", "run", "test/properties", "--testNamePattern", `^${words}`];
+  const env = { ...process.env, PROPERTY_SHRINK: "no" };
+  spawnSync(process.execPath, [...vitest, "--reporter=json", `--outputFile=${report}`], { cwd: copy, env });
+  return JSON.parse(readFileSync(report, "utf8")).testResults.flatMap((file) => file.assertionResults);
+}
+
+function isCaught(property, path, from, to) {
+  const file = join(copy, "src", path);
+  const source = readFileSync(file, "utf8");
+  if (source.split(from).length !== 2) throw new Error(`src/${path} must hold this exactly once: ${from}`);
+  writeFileSync(file, source.replace(from, to));
+  const results = runProperties(property);
+  writeFileSync(file, source);
+  return results.some(({ status }) => status === "failed");
+}
+
+try {
+  for (const path of ["src", "test/oracle", "test/support", "package.json", "vitest.config.ts"]) {
+    cpSync(join(root, path), join(copy, path), { recursive: true });
+  }
+  const filter = (path) => !basename(path).includes("boundary");
+  cpSync(join(root, "test/properties"), join(copy, "test/properties"), { recursive: true, filter });
+  symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
+
+  for (const { title, status } of runProperties()) {
+    if (status !== "passed") throw new Error(`"${title}" fails before anything is broken.`);
+    if (!Object.keys(MUTATIONS).some((words) => title.startsWith(words))) throw new Error(`Nothing breaks "${title}".`);
+  }
+  console.log("| Fault | Property | Result |\n| --- | --- | --- |");
+  for (const [property, mutations] of Object.entries(MUTATIONS)) {
+    for (const [fault, ...edit] of mutations) {
+      const caught = isCaught(property, ...edit);
+      console.log(`| ${fault} | ${property}… | ${caught ? "caught" : "SURVIVED"} |`);
+      if (!caught) process.exitCode = 1;
+    }
+  }
+} finally {
+  rmSync(copy, { recursive: true });
+}
