@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 export const LEDGER_FILE = join(".reliance", "ledger.db");
 
@@ -15,4 +16,16 @@ export function locate(db: string | undefined, from = process.cwd()): string {
 
 export function isFile(location: string): boolean {
   return location !== ":memory:" && !/^postgres(ql)?:\/\//.test(location);
+}
+
+/** The folder that probes' paths start from. */
+export function rootOf(location: string): string {
+  if (!isFile(location)) return resolve();
+  const folder = dirname(resolve(location));
+  return basename(folder) === ".reliance" ? dirname(folder) : folder;
+}
+
+/** A file that comes with this package. */
+export function packaged(path: string): string {
+  return fileURLToPath(new URL(path, import.meta.resolve("reliance-graph/package.json")));
 }

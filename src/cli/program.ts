@@ -1,11 +1,47 @@
+import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { AUTHORITIES } from "../model/authority.js";
 import { RelianceError } from "../model/errors.js";
 import { progress, warn, watchOutput } from "./output.js";
+import { packaged } from "./place.js";
+import { safe } from "./show/text.js";
 import { wholeNumber } from "./verb.js";
+import { addDemo } from "./verbs/demo.js";
+import { addEdits } from "./verbs/edits.js";
+import { addGraph } from "./verbs/graph.js";
+import { addIngest } from "./verbs/ingest.js";
+import { addReads } from "./verbs/reads.js";
+import { addRun } from "./verbs/run.js";
+import { addTransactions } from "./verbs/transactions.js";
+import { addWork } from "./verbs/work.js";
+
+const under = (heading: string) => (program: Command) => program.commandsGroup(heading);
+
+const EXAMPLES = `
+Examples:
+  reliance demo
+  reliance record region --kind instruction --text "Ship to EU customers only."
+  reliance record rollout --kind decision --text "Frankfurt first." --relies-on region
+  reliance revise region --text "US customers are in scope too."
+  reliance why rollout
+
+"reliance VERB --help" has each verb's flags. The exit code is 1 for a refusal, and 2 for a wrong verb or flag.`;
 
 /** Each adds its verbs. They all load on every run, so heavy code belongs behind an `import()` in the action. */
-const VERBS: readonly ((program: Command) => void)[] = [];
+const VERBS: readonly ((program: Command) => void)[] = [
+  under("Record and correct:"),
+  addEdits,
+  addTransactions,
+  under("Read:"),
+  addReads,
+  addGraph,
+  under("Do work:"),
+  addRun,
+  addWork,
+  under("More:"),
+  addDemo,
+  addIngest,
+];
 
 export function createProgram(): Command {
   const program = new Command("reliance")
@@ -25,9 +61,16 @@ export function createProgram(): Command {
     ])
     .option("--json", "print what the library returns")
     .option("--all", "do not cut long lists short")
+    .version(JSON.parse(readFileSync(packaged("package.json"), "utf8")).version, "--version", "print the version")
+    .addHelpText("after", EXAMPLES)
+    .configureHelp({
+      showGlobalOptions: true,
+      subcommandTerm: (verb) => `${verb.name()} ${verb.usage().replace(/\[options\] ?/, "")}`,
+    })
+    .configureOutput({ outputError: (message, write) => write(message.split("\n").map(safe).join("\n")) })
     .exitOverride();
   for (const add of VERBS) add(program);
-  return program;
+  return program.helpCommand("help [verb]", "show the flags of a verb, with examples");
 }
 
 /** Runs one verb. The exit code is 1 for a refusal, and 2 for a wrong verb or flag. */

@@ -1,5 +1,6 @@
 export { type ExtractOptions, extract } from "./extract.js";
 export type { Extractor } from "./extractor.js";
+export { type Ingestion, ingest } from "./ingest.js";
 export type { Compaction } from "./instructions.js";
 export { readTranscript } from "./read/file.js";
 export { parseTranscript, type ReadOptions } from "./read/parse.js";

@@ -10,7 +10,7 @@ export interface Items {
 type Content = Partial<Pick<Wording, "text" | "data" | "scope">> & Partial<Pick<Item, "probe" | "redacted">>;
 
 export function showScope(scope: Scope): string {
-  const dimensions = Object.entries(scope).map(([name, values]) => `${name}=${values.join("|")}`);
+  const dimensions = Object.entries(scope).map(([name, values]) => `${name}=${values.join(",")}`);
   return dimensions.length === 0 ? "everywhere" : safe(dimensions.join(" "));
 }
 

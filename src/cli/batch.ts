@@ -1,0 +1,82 @@
+import type { Command } from "../model/commands.js";
+import { messageOf, RelianceError, refuse } from "../model/errors.js";
+import { LIMITS } from "../model/limits.js";
+import { nameOf, readText } from "./input.js";
+import { progress } from "./output.js";
+import { count, figure } from "./show/text.js";
+
+/** Commands that nobody has checked yet, and where each came from. */
+export interface Batch {
+  readonly commands: readonly Command[];
+  readonly placeOf?: (position: number) => string;
+}
+
+const PROGRESS_EVERY = 20_000;
+
+const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
+
+/** Where an element of a well-formed JSON array begins. */
+function elementAt(text: string, position: number): number {
+  let at = text.indexOf("[") + 1;
+  for (let depth = 0, passed = 0; passed < position; at++) {
+    const char = text[at];
+    if (char === '"') for (at++; text[at] !== '"'; at++) at += Number(text[at] === "\\");
+    else if (char === "[" || char === "{") depth++;
+    else if (char === "]" || char === "}") depth--;
+    else if (char === "," && depth === 0) passed++;
+  }
+  return at + text.slice(at).search(/\S/);
+}
+
+/** An array, or one command that is spread over lines. */
+function fromDocument(text: string, name: string): Batch {
+  try {
+    const value = JSON.parse(text);
+    if (!Array.isArray(value)) return { commands: [value] };
+    const placeOf = (at: number): string => `line ${lineAt(text, elementAt(text, at))} (command ${at + 1}) of ${name}`;
+    return { commands: value, placeOf };
+  } catch (error) {
+    const cause = messageOf(error);
+    const offset = /end of JSON/.test(cause) ? text.trimEnd().length : Number(/position (\d+)/.exec(cause)?.[1]);
+    const where = Number.isNaN(offset) ? name : `line ${lineAt(text, offset)} of ${name}`;
+    return refuse("invalid", `The JSON is broken in ${where}: ${cause}.`);
+  }
+}
+
+function fromLines(text: string, name: string): Batch {
+  const commands: Command[] = [];
+  const numbers: number[] = [];
+  for (const [index, line] of text.split("\n").entries()) {
+    if (line.trim() === "") continue;
+    if (commands.length === LIMITS.commands) {
+      refuse("limit", `One transaction takes ${figure(LIMITS.commands)} commands at most, and ${name} has more.`);
+    }
+    try {
+      // Files that were joined with `cat` have a byte order mark each, which `trim` also takes.
+      commands.push(JSON.parse(line.trim()));
+    } catch (error) {
+      refuse("invalid", `The JSON is torn or broken in line ${index + 1} of ${name}: ${messageOf(error)}.`);
+    }
+    if (numbers.push(index + 1) % PROGRESS_EVERY === 0) progress(`Read ${count(numbers.length, "command")}…`);
+  }
+  return { commands, placeOf: (at) => `line ${numbers[at]} of ${name}` };
+}
+
+/** Reads JSON Lines or a JSON array, from a file or from standard input for `-`. */
+export async function readBatch(file: string): Promise<Batch> {
+  const text = await readText(file);
+  return (/^\s*(\[|\{[ \t\r]*\n)/.test(text) ? fromDocument : fromLines)(text, nameOf(file));
+}
+
+/** Runs `work` on the commands, and says where a refused one came from. */
+export async function naming<T>({ commands, placeOf }: Batch, work: () => T | Promise<T>): Promise<T> {
+  if (commands.length >= PROGRESS_EVERY) progress(`Applying ${count(commands.length, "command")}…`);
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof RelianceError) || error.command === undefined || !placeOf) throw error;
+    throw new RelianceError(error.code, `${placeOf(error.command)}: ${error.message}`, { cause: error });
+  } finally {
+    if (commands.length >= PROGRESS_EVERY) progress();
+  }
+}

@@ -1,0 +1,45 @@
+import { isUtf8 } from "node:buffer";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { constants } from "node:os";
+import { type Attempt, NotPerformed } from "../index.js";
+import { literal } from "../model/wording.js";
+
+/** How a command ended. `stdout` is left out if it is too long to keep, or is not text. */
+export interface Ending {
+  readonly exitCode: number;
+  readonly stdout?: string;
+}
+
+const MOST_KEPT_BYTES = 512 * 1024;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Runs a program for an attempt, with no shell. Signals are passed on, so that we live to record how it ended. */
+export async function runChild(
+  [program, ...args]: readonly string[],
+  attempt: Attempt<unknown>,
+  isShown: boolean,
+): Promise<Ending> {
+  const env = { ...process.env, RELIANCE_KEY: attempt.key, RELIANCE_FENCE: String(attempt.fence) };
+  const child = spawn(program, args, { env, stdio: ["inherit", "pipe", "inherit"] });
+  await once(child, "spawn").catch((error: NodeJS.ErrnoException) => {
+    throw new NotPerformed(`${literal(program)} could not be started (${error.code}).`);
+  });
+
+  const kept: Buffer[] = [];
+  let bytes = 0;
+  child.stdout.on("data", (chunk: Buffer) => {
+    if (isShown) process.stdout.write(chunk);
+    bytes += chunk.length;
+    if (bytes <= MOST_KEPT_BYTES) kept.push(chunk);
+  });
+  const pass = (signal: NodeJS.Signals): boolean => child.kill(signal);
+  for (const signal of SIGNALS) process.on(signal, pass);
+  attempt.signal.addEventListener("abort", () => pass("SIGTERM"));
+  const [code, signal] = (await once(child, "close")) as [number | null, NodeJS.Signals];
+  for (const signal of SIGNALS) process.off(signal, pass);
+
+  const output = Buffer.concat(kept);
+  const exitCode = code ?? 128 + constants.signals[signal];
+  return bytes <= MOST_KEPT_BYTES && isUtf8(output) ? { exitCode, stdout: output.toString() } : { exitCode };
+}

@@ -1,0 +1,14 @@
+import type { Command } from "commander";
+import type { LedgerView } from "../index.js";
+import { withLedger } from "./verb.js";
+
+/** Opens the ledger as it is now, or as it was at `--at`. */
+export function withView(command: Command, read: (view: LedgerView) => void | Promise<void>): Promise<void> {
+  const { at } = command.opts<{ at?: number }>();
+  return withLedger(command, async (ledger) => read(at === undefined ? ledger : await ledger.at(at)));
+}
+
+/** A list that is a verb's whole answer is cut short for a terminal only, so that `| grep` misses nothing. */
+export function screenful(most: number): number {
+  return process.stdout.isTTY ? 2 * most : Number.POSITIVE_INFINITY;
+}

@@ -1,0 +1,32 @@
+import type { Wording } from "../../model/item.js";
+import { clip, paint, safe } from "./text.js";
+import { byWhom, showScope } from "./wording.js";
+
+const WIDTH = 240;
+const LEAD = 40;
+
+const FIELDS: Record<string, (wording: Wording) => string> = {
+  "": ({ text }) => text,
+  "data ": ({ data }) => JSON.stringify(data) ?? "none",
+  "force ": ({ force }) => force ?? "",
+  "scope ": ({ scope }) => showScope(scope),
+  "fingerprint ": ({ fingerprint }) => clip(fingerprint ?? "none", 24),
+};
+
+/** Long texts are shown from just before their first difference, or both would look the same. */
+function around(old: string, now: string): string[] {
+  let same = 0;
+  while (same < old.length && old[same] === now[same]) same++;
+  const from = same > WIDTH - LEAD && Math.max(old.length, now.length) > WIDTH ? same - LEAD : 0;
+  return [old, now].map((text) => (from ? "…" : "") + safe(clip(text.slice(from), WIDTH)));
+}
+
+/** The old and the new wording of whatever differs between two versions, and who changed it. */
+export function showChange(old: Wording, now: Wording): string[] {
+  const lines = Object.entries(FIELDS).flatMap(([name, of]) => {
+    if (of(old) === of(now)) return [];
+    const [before, after] = around(of(old), of(now));
+    return [paint("red", `was: ${name}${before}`), paint("green", `now: ${name}${after}`)];
+  });
+  return [...lines, paint("dim", `changed ${byWhom(now.provenance)}`)];
+}

@@ -1,0 +1,53 @@
+import type { Transaction } from "../../index.js";
+import type { LedgerEvent } from "../../model/events.js";
+import { clip, count, figure, indent, paint, safe, shortList, showId, table } from "./text.js";
+import { gist, showActor, showScope, showTime } from "./wording.js";
+
+function detail(event: LedgerEvent): string {
+  switch (event.type) {
+    case "recorded":
+    case "accepted":
+      return event.text === event.id ? event.kind : `${event.kind}: ${gist(event)}`;
+    case "revised": {
+      const { version, text, data, force, scope, supports } = event;
+      const parts = [version && `v${version}`, force, gist({ text, data }), scope && `[${showScope(scope)}]`];
+      return parts.filter(Boolean).join(" ") || (supports ? "its supports" : "");
+    }
+    case "retracted":
+      return event.by === undefined ? "" : `in favour of ${showId(event.by)}`;
+    case "probed":
+      return event.version ? `changed, v${event.version}` : event.outcome;
+    case "intended":
+      return `attempt ${event.fence}`;
+    case "settled":
+      return event.error ? `${event.phase}: ${gist({ text: event.error })}` : event.phase;
+    case "finished":
+      return event.error ? `failed: ${gist({ text: event.error })}` : "";
+    case "proposed":
+      return `${count(event.commands.length, "command")}, for ${event.needs} to answer`;
+    case "budgeted":
+      return `limit ${figure(event.limit)}`;
+    case "spent":
+      return figure(event.amount);
+    case "leased":
+      return `fence ${event.fence}`;
+    default:
+      return "";
+  }
+}
+
+function row(event: LedgerEvent): string[] {
+  const reason = event.reason ? paint("dim", `(${safe(clip(event.reason, 200))})`) : "";
+  return [event.type, showId("id" in event ? event.id : event.name), `${detail(event)} ${reason}`.trim()];
+}
+
+/** The `latest` transactions, oldest first, with `most` events of each. */
+export function* showHistory(history: readonly Transaction[], latest: number, most: number): Generator<string> {
+  if (history.length === 0) yield "No history.";
+  const from = Math.max(0, history.length - latest);
+  if (from > 0) yield paint("dim", `… ${count(from, "earlier transaction")} (--all lists them)`);
+  for (const { seq, time, actor, events } of history.slice(from)) {
+    yield `${paint("bold", `seq ${seq}`)}  ${paint("dim", showTime(time))}  ${showActor(actor)}`;
+    yield* indent(shortList(events, (shown) => table(shown.map(row)), most));
+  }
+}

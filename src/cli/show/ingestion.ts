@@ -1,0 +1,49 @@
+import type { Extraction, Ingestion, Transcript } from "../../extract/index.js";
+import type { Item, LedgerView } from "../../index.js";
+import { proposalLines } from "./overview.js";
+import { argument, count, indent, paint, safe, section, shortList, showId, table } from "./text.js";
+import { gist, itemRows, standing } from "./wording.js";
+
+export function showSkipped({ skipped: { unreadable, unknown } }: Transcript): string[] {
+  const parts = [
+    unreadable > 0 && `${count(unreadable, "line")} cut short or not JSON`,
+    unknown > 0 && `${count(unknown, "line")} of an unknown type`,
+  ].filter(Boolean);
+  return parts.length > 0 ? [`Skipped ${parts.join(", and ")}.`] : [];
+}
+
+export function showCompactions({ compactions }: Extraction, most: number): string[] {
+  return compactions.flatMap(({ source, kept, lost }) => [
+    "",
+    `The compaction at ${safe(source)} lost ${lost.length} of ${count(kept + lost.length, "instruction")}, word for word.`,
+    ...indent(shortList(lost, (shown) => table(shown.map(({ id, text }) => [showId(id), gist({ text }, 200)])), most)),
+  ]);
+}
+
+export function showIngestion(
+  view: LedgerView,
+  file: string,
+  transcript: Transcript,
+  ingestion: Ingestion,
+  most: number,
+): string[] {
+  const { commands, repair } = ingestion;
+  const named = repair.changed.map(({ id }) => view.get(id) as Item);
+  const added = named.filter(({ provenance }) => provenance.seq === repair.seq);
+  const settled = named.length - added.length;
+  const idsOf = (kind: Item["kind"]): string[] => named.filter((item) => item.kind === kind).map(({ id }) => id);
+  const offered = new Set(commands.map((command) => command.op === "propose" && command.id));
+  const proposals = view.status().proposals.filter(({ id }) => offered.has(id));
+  const what = [count(added.length, "new item"), ...(settled > 0 ? [`${count(settled, "effect")} settled`] : [])];
+  const rows = (ids: readonly string[]): string[] => itemRows(view, ids, standing);
+  const example = idsOf("effect").at(-1) ?? added.at(-1)?.id;
+  return [
+    `${paint("bold", safe(file))} (${transcript.format}): ${named.length > 0 ? what.join(", ") : "nothing new"}.`,
+    ...showSkipped(transcript),
+    ...section("Instructions, to confirm or retract", idsOf("instruction"), rows, most),
+    ...section("Effects", idsOf("effect"), rows, most),
+    ...section("Corrections, to approve or decline", proposals, (shown) => shown.flatMap(proposalLines), most),
+    ...showCompactions(ingestion, most),
+    ...(example ? ["", `To see what a step rested on: reliance why ${argument(example)}`] : []),
+  ];
+}

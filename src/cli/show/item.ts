@@ -1,0 +1,95 @@
+import type { Hit, Item } from "../../index.js";
+import type { Pin, Wording } from "../../model/item.js";
+import { isEverywhere } from "../../model/scope.js";
+import { literal } from "../../model/wording.js";
+import { clip, indent, paint, SHORT, safe, section, showId, showStatus, table } from "./text.js";
+import { byWhom, gist, type Items, showScope, standing } from "./wording.js";
+
+/** What keeps an item itself from holding, whatever its supports say. */
+export function troubles(item: Omit<Item, "supports">): string[] {
+  const { retraction, supersededBy, disputes = [], error, status, accepted } = item;
+  const how = supersededBy === undefined ? "retracted" : `superseded in favour of ${showId(supersededBy)}`;
+  return [
+    ...(retraction ? [`${how} ${byWhom(retraction)}`] : []),
+    ...disputes.map((dispute) => `disputed ${byWhom(dispute)}`),
+    ...(status === "gone" ? ["its probe no longer finds it"] : []),
+    ...(error ? [`error: ${safe(clip(error, 400))}`] : []),
+    ...(accepted && status !== "valid" ? ["it came in a slice, and only its sender can repair it"] : []),
+  ].map((line) => paint("dim", line));
+}
+
+/** The bar keeps a line of text from passing for a line of ours. */
+function quoted(text: string): string[] {
+  return text ? text.split(/\r?\n/).map((line) => `${paint("dim", "│")} ${safe(line.replaceAll("\t", "  "))}`) : [];
+}
+
+function facts(values: Record<string, unknown>): string[] {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return table(given.map(([name, value]) => [paint("dim", name), String(value)]));
+}
+
+const asJson = (value: unknown): string | undefined => (value === undefined ? undefined : literal(value));
+
+function content({ data, force, scope, fingerprint }: Wording): Record<string, unknown> {
+  const where = isEverywhere(scope) ? undefined : showScope(scope);
+  return { data: asJson(data), force, scope: where, fingerprint: fingerprint && safe(fingerprint) };
+}
+
+export function showItem(items: Items, item: Item, most = SHORT): string[] {
+  const { id, kind, version, authority, supports, answers, compensates, proposals } = item;
+  const member = ({ id, version, inferred }: Pin): string[] => {
+    const now = items.get(id);
+    const moved = now && now.version !== version ? `, now v${now.version}` : "";
+    const rule = inferred ? paint("cyan", `inferred by ${safe(inferred.rule)}`) : "";
+    return [
+      showId(id),
+      `v${version}${moved}`,
+      now ? standing(now) : "",
+      rule,
+      now && now.text !== id ? gist(now, 60) : "",
+    ];
+  };
+  return [
+    `${paint("bold", showId(id))}  ${kind}, version ${version}, ${standing(item)}`,
+    ...quoted(item.text),
+    ...facts({
+      ...content(item),
+      authority,
+      written: byWhom(item.provenance),
+      probe: asJson(item.probe),
+      expires: item.expiresAt,
+      answers: answers && showId(answers),
+      input: asJson(item.input),
+      result: asJson(item.result),
+      attempt: item.fence,
+      "reversible until": item.reversibleUntil,
+      undoes: compensates && showId(compensates),
+      proposals: proposals?.map(showId).join(", "),
+      marks: (["pinned", "accepted", "redacted"] as const).filter((mark) => item[mark]).join(", ") || undefined,
+    }),
+    ...troubles(item),
+    ...supports.flatMap((set, at) => section(at ? "Or on" : "Relies on", set, (pins) => table(pins.map(member)), most)),
+  ];
+}
+
+export function showItems(items: readonly Item[]): string[] {
+  return table(
+    items.map((item) => [showId(item.id), item.kind, standing(item), item.text === item.id ? "" : gist(item)]),
+  );
+}
+
+export function showVersions(versions: readonly Wording[]): string[] {
+  return versions.flatMap((wording) => [
+    "",
+    `${paint("bold", `v${wording.version}`)} ${paint("dim", byWhom(wording.provenance))}`,
+    ...indent([...quoted(wording.text), ...facts(content(wording))]),
+  ]);
+}
+
+export function showHits(hits: readonly Hit[]): string[] {
+  const state = ({ status, outdated }: Hit): string =>
+    outdated ? `${showStatus("reopened", "outdated")}, now ${status}` : showStatus(status);
+  return table(
+    hits.map((hit) => [showId(hit.id), `v${hit.version}`, `${hit.kind} (${hit.authority})`, state(hit), gist(hit)]),
+  );
+}

@@ -1,0 +1,116 @@
+import type { Item, LedgerView, Overview, Proposal, Resumption } from "../../index.js";
+import { isWithdrawn, STATUSES } from "../../model/item.js";
+import { some } from "../../model/wording.js";
+import { consequences } from "./repair.js";
+import { argument, count, figure, indent, paint, showStatus as painted, section, showId, table } from "./text.js";
+import { byWhom, gist, type Items, itemRows, standing } from "./wording.js";
+
+export function agendaRows(items: Items, agenda: Overview["agenda"]): string[] {
+  const entries = new Map(agenda.map((entry) => [entry.id, entry]));
+  return itemRows(items, [...entries.keys()], ({ id }) => {
+    const { ready, needs } = entries.get(id) as Overview["agenda"][number];
+    const who = needs === "user" || needs === "system" ? `, needs ${needs}` : "";
+    return (ready ? "ready" : paint("dim", "waiting")) + who;
+  });
+}
+
+export function proposalLines({ id, commands, provenance, whatIf, refusal }: Proposal): string[] {
+  const change = (command: Proposal["commands"][number]): string => {
+    const { id = "", name = id, text, data, limit } = command as Partial<Item & { name: string; limit: number }>;
+    const words = gist({ text, data: data ?? limit });
+    return `${command.op} ${showId(name)}${words && `: ${words}`}`;
+  };
+  const outcome = refusal
+    ? `It would be refused: ${gist({ text: refusal.message }, 300)}`
+    : `It would reopen ${some(whatIf?.reopened ?? []) || "nothing"}.`;
+  // Whoever approves must see all of it, so this list is never cut short.
+  return [`${showId(id)}  ${paint("dim", byWhom(provenance))}`, ...indent([...commands.map(change), outcome])];
+}
+
+export function budgetRows(budgets: Overview["budgets"]): string[] {
+  return table(
+    budgets.map(({ name, limit, spent, left }) => [
+      showId(name),
+      limit === null ? `${figure(spent)} spent, with no cap` : `${figure(left ?? 0)} left of ${figure(limit)}`,
+    ]),
+  );
+}
+
+function tally({ seq, counts }: Overview): string {
+  const present = STATUSES.toReversed().filter((status) => counts[status] > 0);
+  const total = present.reduce((sum, status) => sum + counts[status], 0);
+  const parts = present.map((status) => painted(status, `${figure(counts[status])} ${status}`));
+  return `${count(total, "item")} at seq ${seq}${total ? `: ${parts.join(", ")}` : ""}.`;
+}
+
+function inForce(view: LedgerView, most: number): string[] {
+  const rules = view.items({ kind: "instruction" }).filter(({ status }) => !isWithdrawn(status));
+  const row = (rule: Item): string[] => [
+    showId(rule.id),
+    `${rule.force}${rule.status === "valid" ? "" : `, ${standing(rule)}`}`,
+    gist(rule, 400),
+  ];
+  return section("In force", rules, (shown) => table(shown.map(row)), most);
+}
+
+function waiting(items: Items, overview: Overview, most: number): string[] {
+  const rows = (ids: readonly string[]): string[] => itemRows(items, ids);
+  const doubt = (item: Item): string => `${standing(item)}${item.error ? `: ${gist({ text: item.error }, 80)}` : ""}`;
+  const failures = (failed: Overview["failed"]): string[] =>
+    table(failed.map(({ id, attempts, error }) => [showId(id), count(attempts, "attempt"), gist({ text: error })]));
+  return [
+    ...section("May have happened", overview.inDoubt, (ids) => itemRows(items, ids, doubt), most),
+    ...section("Already done, and now stale", overview.stale, rows, most),
+    ...section("Reopened, in the order to take them", overview.agenda, (shown) => agendaRows(items, shown), most),
+    ...section("Steps that failed", overview.failed, failures, most),
+    ...section("Criteria not met", overview.unmet, rows, most),
+    ...section("Open questions", overview.questions, rows, most),
+    ...section("Proposals", overview.proposals, (shown) => shown.flatMap(proposalLines), most),
+    ...section("Left to spend", overview.budgets, budgetRows, most),
+  ];
+}
+
+/** The most pressing things, each with the command that deals with it. */
+function next(items: Items, { inDoubt, stale, agenda, proposals, failed, unmet, questions }: Overview): string[] {
+  const unsettled = inDoubt.find((id) => items.get(id)?.phase === "in-doubt");
+  const steps: [string | undefined, (id: string) => string][] = [
+    [unsettled, (id) => `Find out whether ${id} happened, then: reliance settle ${id} done (or failed)`],
+    [
+      inDoubt.find((id) => items.get(id)?.phase === "running"),
+      (id) => `Wait for ${id}. If its worker has died: reliance resume`,
+    ],
+    [agenda[0]?.id, (id) => `Look at ${id} again, then revise, reaffirm or retract it: reliance why ${id}`],
+    [stale[0], (id) => `Compensate ${id}, or reaffirm it if it is still right: reliance why ${id}`],
+    [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id} (or decline)`],
+    [failed[0]?.id, (id) => `Run the step ${id} again.`],
+    [unmet[0] ?? questions[0], (id) => `Record what answers ${id}, with --answers ${id}`],
+  ];
+  const lines = steps.flatMap(([id, say]) => (id === undefined ? [] : [say(argument(id))]));
+  return lines.length > 0 ? ["", paint("bold", "Next"), ...indent(lines)] : ["", "Nothing is waiting."];
+}
+
+export function showStatus(view: LedgerView, overview: Overview, most: number): string[] {
+  return [tally(overview), ...inForce(view, most), ...waiting(view, overview, most), ...next(view, overview)];
+}
+
+/** What a look outside found. */
+export function changedOutside(items: Items, changed: Resumption["repair"]["changed"], most: number): string[] {
+  const ids = changed.map(({ id }) => id).filter((id) => items.get(id)?.kind !== "effect");
+  const how = (item: Item): string => (item.status === "valid" ? `now v${item.version}` : standing(item));
+  if (ids.length === 0) return ["", "Nothing changed outside."];
+  return section("Changed outside", ids, (shown) => itemRows(items, shown, how), most);
+}
+
+/** A shift handover: what changed outside, what may have happened, what is left, and what to do first. */
+export function showResumption(view: LedgerView, resumption: Resumption, most: number): string[] {
+  const { repair } = resumption;
+  return [
+    tally(resumption),
+    ...changedOutside(view, repair.changed, most),
+    // What was reopened or became stale is listed below, with what was so already.
+    ...consequences(view, { ...repair, reopened: [], effects: [] }, most),
+    ...inForce(view, most),
+    ...waiting(view, resumption, most),
+    ...next(view, resumption),
+  ];
+}

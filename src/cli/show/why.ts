@@ -1,0 +1,107 @@
+import type { Explanation } from "../../index.js";
+import { showChange } from "./change.js";
+import { troubles } from "./item.js";
+import { clip, paint, safe, showId, showStatus } from "./text.js";
+import { gist, standing } from "./wording.js";
+
+type Cause = Explanation["because"][number][number];
+
+/** One member, or several that are needed together. `lead` joins it to the alternative before it. */
+interface Branch {
+  readonly lead: string;
+  readonly causes: readonly Cause[];
+}
+
+interface Place extends Branch {
+  readonly margin: string;
+  readonly isLast: boolean;
+}
+
+/** A deeper branch starts again at the margin, which keeps the output of a long chain linear. */
+const WIDEST_MARGIN = 3 * 12;
+
+function branchesOf({ because }: Explanation): Branch[] {
+  if (because.length === 1) return because[0].map((cause) => ({ lead: "", causes: [cause] }));
+  return because.map((causes, at) => ({ lead: at === 0 ? "either " : "or ", causes }));
+}
+
+/** Draws each item in full once. Wherever else it comes up, it takes one line. */
+class Tree {
+  readonly #entries: ReadonlyMap<string, Explanation>;
+  readonly #drawn = new Set<string>();
+  readonly #changesShown = new Set<string>();
+  readonly #tops: Set<Explanation>;
+  readonly #stack: Place[] = [];
+
+  constructor(entries: readonly Explanation[]) {
+    this.#entries = new Map(entries.map((entry) => [entry.id, entry]));
+    this.#tops = new Set([entries[0]]);
+  }
+
+  *lines(): Generator<string> {
+    for (const top of this.#tops) {
+      yield "";
+      yield [paint("bold", showId(top.id)), standing(top), this.#words(top)].join("  ").trimEnd();
+      yield* this.#open(top, "", []);
+      for (let place = this.#stack.pop(); place; place = this.#stack.pop()) yield* this.#branch(place);
+    }
+  }
+
+  *#branch({ lead, causes, margin, isLast }: Place): Generator<string> {
+    const start = paint("dim", `${margin}${isLast ? "└─" : "├─"} ${lead}`);
+    const inner = margin + (isLast ? "   " : "│  ");
+    if (causes.length !== 1) {
+      yield start + paint("dim", "all of");
+      const members = causes.map((cause) => ({ lead: "", causes: [cause] }));
+      return this.#push(members, inner);
+    }
+
+    const [{ id, version, state, inferred }] = causes;
+    const entry = this.#entries.get(id) as Explanation;
+    const notes = inferred
+      ? [paint("cyan", `inferred by ${safe(`${inferred.rule}: ${clip(inferred.evidence, 200)}`)}`)]
+      : [];
+    const old = state === "changed" && !this.#changesShown.has(`${version} ${id}`) && this.#oldOf(entry, version);
+    if (old) notes.push(...showChange(old, entry));
+    const change = showStatus("reopened", `changed (v${version} → v${entry.version})`);
+    const label =
+      state !== "changed" ? standing(entry) : entry.status === "valid" ? change : `${change}, ${standing(entry)}`;
+    const line = `${start}${showId(id)}  ${label}  `;
+
+    if (inner.length > WIDEST_MARGIN && entry.because.length > 0 && !this.#drawn.has(id)) this.#tops.add(entry);
+    if (this.#drawn.has(id) || this.#tops.has(entry)) {
+      yield line + paint("dim", this.#drawn.has(id) ? "(see above)" : "(see below)");
+      for (const note of notes) yield `${paint("dim", inner)}  ${note}`;
+    } else {
+      yield (line + (old && old.text !== entry.text ? "" : this.#words(entry))).trimEnd();
+      yield* this.#open(entry, inner, notes);
+    }
+  }
+
+  *#open(entry: Explanation, margin: string, notes: readonly string[]): Generator<string> {
+    this.#drawn.add(entry.id);
+    const rail = paint("dim", margin + (entry.because.length > 0 ? "│ " : "  "));
+    for (const note of [...notes, ...troubles(entry)]) yield rail + note;
+    this.#push(branchesOf(entry), margin);
+  }
+
+  #oldOf(entry: Explanation, version: number): Explanation["was"][number] | undefined {
+    this.#changesShown.add(`${version} ${entry.id}`);
+    return entry.was.find((wording) => wording.version === version);
+  }
+
+  #words(entry: Explanation): string {
+    return entry.text === entry.id ? "" : gist(entry, 160);
+  }
+
+  #push(branches: readonly Branch[], margin: string): void {
+    for (let at = branches.length - 1; at >= 0; at--) {
+      this.#stack.push({ ...branches[at], margin, isLast: at === branches.length - 1 });
+    }
+  }
+}
+
+/** An explanation as a tree, in time and size that are linear in its items and edges. */
+export function showWhy(entries: readonly Explanation[]): Iterable<string> {
+  return new Tree(entries).lines();
+}

@@ -1,0 +1,103 @@
+import { type Command, Option } from "commander";
+import type { Command as Change } from "../../index.js";
+import { argumentOrFlag, type Flag, fieldsOf, NOTES, withFlags } from "../flags.js";
+import { showId } from "../show/text.js";
+import { standing } from "../show/wording.js";
+import { type Globals, verb } from "../verb.js";
+import { write } from "../write.js";
+
+const GROUNDS: readonly Flag[] = ["reliesOn", "supports"];
+const CONTENT: readonly Flag[] = ["text", "data", "force", "scope", ...GROUNDS, "unverified", "pinned", "expiresAt"];
+const WHOLE: readonly Flag[] = ["id", "kind", ...CONTENT, "supersedes", "probe", "answers"];
+
+interface Edit {
+  readonly does: string;
+  readonly did: string;
+  readonly flags: readonly Flag[];
+  readonly examples: readonly string[];
+}
+
+const EDITS = {
+  record: {
+    does: "add an item",
+    did: "Recorded",
+    flags: [...WHOLE, "input", "result", "error", "reversibleUntil"],
+    examples: [
+      'region --kind instruction --text "Ship to EU customers only."',
+      'rollout --kind decision --text "Frankfurt first." --relies-on region',
+      "spec --kind observation --probe file:docs/spec.md",
+    ],
+  },
+  put: {
+    does: "record an item, or revise it to exactly this",
+    did: "Put",
+    flags: [...WHOLE, "material"],
+    examples: ['prompt --kind artifact --text "Classify this row."'],
+  },
+  revise: {
+    does: "correct an item, and reopen what rested on it",
+    did: "Revised",
+    flags: [...CONTENT, "unpinned", "material"],
+    examples: ['region --text "US customers are in scope too."', 'rollout --text "Frankfurt, first." --no-material'],
+  },
+  reaffirm: {
+    does: "say that you looked again, and it is still right",
+    did: "Reaffirmed",
+    flags: GROUNDS,
+    examples: ["rollout", "rollout --relies-on region traffic"],
+  },
+  justify: {
+    does: "add another way for an item to stand",
+    did: "Justified",
+    flags: GROUNDS,
+    examples: ["database --relies-on team"],
+  },
+  retract: { does: "put an item out", did: "Retracted", flags: [], examples: ['traffic --reason "Wrong month."'] },
+  dispute: {
+    does: "cast doubt on an item",
+    did: "Disputed",
+    flags: [],
+    examples: ['traffic --reason "The logs say otherwise."'],
+  },
+  confirm: { does: "clear doubt, or undo a retraction", did: "Confirmed", flags: [], examples: ["traffic"] },
+} satisfies Record<string, Edit>;
+
+type Op = keyof typeof EDITS;
+
+/** Adds a verb for each change to one item. `what-if` and `propose` take them too, so `submit` says what to do with it. */
+export function addEditsTo(
+  parent: Command,
+  submit: (command: Command, change: Change & { op: Op }) => Promise<void>,
+): void {
+  const prefix = parent.parent ? `reliance ${parent.name()}` : "reliance";
+  for (const [op, { does, flags, examples }] of Object.entries<Edit>(EDITS)) {
+    const lines = examples.map((example) => `${prefix} ${op} ${example}`);
+    const command = verb(parent, `${op} ${flags.includes("id") ? "[id]" : "<id>"}`, does, lines);
+    if (op === "record") {
+      command.addOption(
+        new Option("--phase <phase>", "how an effect ended (default: done)").choices(["done", "failed", "in-doubt"]),
+      );
+    }
+    withFlags(command, [...flags, ...NOTES, "fence"], ["kind"]).action((given?: string) => {
+      const isUnnamed = op === "record" && given === undefined;
+      const named = isUnnamed ? {} : { id: argumentOrFlag(command, "id", given) };
+      return submit(command, { op, ...named, ...fieldsOf<object>(command) } as Change & { op: Op });
+    });
+  }
+}
+
+export function addEdits(program: Command): void {
+  addEditsTo(program, (command, change) =>
+    write(command, (ledger) => ledger.apply([change], { seen: command.optsWithGlobals<Globals>().seen }), {
+      create: change.op === "record" || change.op === "put",
+      lists: "supersedes" in change,
+      says: ({ changed }, ledger) => {
+        // A generated id belongs to the newest item, and `changed` is in creation order.
+        const item = ledger.get(change.id ?? changed.at(-1)?.id ?? "");
+        if (!item) return EDITS[change.op].did;
+        const state = change.op === "retract" ? "" : `: version ${item.version}, ${standing(item)}`;
+        return `${EDITS[change.op].did} ${showId(item.id)}${state}`;
+      },
+    }),
+  );
+}

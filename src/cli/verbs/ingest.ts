@@ -1,0 +1,58 @@
+import { type Command, Option } from "commander";
+import { FORMATS, type Format, type Transcript } from "../../extract/transcript.js";
+import { literal } from "../../model/wording.js";
+import { readText } from "../input.js";
+import { progress, warn, writeLines } from "../output.js";
+import { showCompactions, showIngestion, showSkipped } from "../show/ingestion.js";
+import { SHORT } from "../show/text.js";
+import { print, verb, withLedger } from "../verb.js";
+
+async function ingestAll(
+  files: readonly string[],
+  flags: { format?: Format; dryRun?: boolean },
+  command: Command,
+): Promise<void> {
+  const { extract, ingest, parseTranscript, readTranscript } = await import("../../extract/index.js");
+  const { format, dryRun } = flags;
+  // All are read first, so that one wrong file leaves the ledger as it was.
+  const runs: [string, Transcript][] = [];
+  for (const file of files) {
+    progress(`Reading ${file}…`);
+    const read = file === "-" ? parseTranscript(await readText(file), { format }) : readTranscript(file, { format });
+    runs.push([file, await read]);
+  }
+  progress();
+
+  if (dryRun) {
+    for (const [, transcript] of runs) {
+      const extraction = await extract(transcript);
+      writeLines(extraction.commands.map(literal));
+      for (const note of [...showSkipped(transcript), ...showCompactions(extraction, SHORT)]) if (note) warn(note);
+    }
+    return;
+  }
+  await withLedger(
+    command,
+    async (ledger) => {
+      for (const [at, [file, transcript]] of runs.entries()) {
+        progress(`Ingesting ${file}…`);
+        const ingestion = await ingest(ledger, transcript);
+        progress();
+        print(command, ingestion, (most) => showIngestion(ledger, file, transcript, ingestion, most));
+        if (command.optsWithGlobals().json) showSkipped(transcript).forEach(warn);
+        else if (at < runs.length - 1) process.stdout.write("\n");
+      }
+    },
+    { create: true },
+  );
+}
+
+export function addIngest(program: Command): void {
+  verb(program, "ingest <files...>", "record an agent's transcript, and infer what each step relied on", [
+    "reliance ingest ~/.claude/projects/app/7c1e.jsonl",
+    "reliance ingest --dry-run run.json > commands.jsonl",
+  ])
+    .addOption(new Option("--format <format>", "the format, which is otherwise recognised").choices(FORMATS))
+    .option("--dry-run", "print the commands as JSON Lines for apply, and open no ledger")
+    .action(ingestAll);
+}
