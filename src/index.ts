@@ -1,3 +1,6 @@
+export type { Brief, BriefOptions, Use } from "./boundary/prompt/brief.js";
+export { renderSlice } from "./boundary/prompt/render-slice.js";
+export type { Slice, SliceResult } from "./boundary/slice/format.js";
 export type { Ledger } from "./ledger/ledger.js";
 export type { LedgerView } from "./ledger/ledger-view.js";
 export { type OpenOptions, open } from "./ledger/open.js";

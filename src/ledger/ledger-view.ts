@@ -1,4 +1,9 @@
 import * as z from "zod";
+import { type Brief, type BriefOptions, brief } from "../boundary/prompt/brief.js";
+import { type BoundaryCheck, checkBoundary, patchSummary } from "../boundary/prompt/check.js";
+import { checkShares, cut, type SliceOptions } from "../boundary/slice/cut.js";
+import { request, type Slice, type SliceResult } from "../boundary/slice/format.js";
+import { result } from "../boundary/slice/result.js";
 import * as field from "../model/fields.js";
 import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import { parse } from "../model/parse.js";
@@ -80,6 +85,33 @@ export class LedgerView {
       view,
       Array.from({ length: Math.min(view.size, limit) }, (_, node) => node),
     );
+  }
+
+  /** What a delegate needs for a task: the named items, what they rest on, the rules, and what was done outside. */
+  slice(options: SliceOptions = {}): Slice {
+    const wanted = parse(request, options, "slice");
+    checkShares(this.#view, wanted);
+    return cut(this.#view, wanted);
+  }
+
+  /** The work done here since a slice was accepted, for its sender to `merge`. */
+  result(): SliceResult {
+    return result(this.#view);
+  }
+
+  /** The context for one model call. Every rule in force goes in word for word, or it throws `overflow`. */
+  brief(options?: BriefOptions): Brief {
+    return brief(this.#view, options);
+  }
+
+  /** What someone else's summary lost, and what outdated wording it kept. It compares words, not meaning. */
+  checkBoundary(text: string, options?: { scope?: ScopeInput }): BoundaryCheck {
+    return checkBoundary(this.#view, text, options);
+  }
+
+  /** A summary with what it lost added, and its outdated wording marked. */
+  patchSummary(text: string, options?: { scope?: ScopeInput }): string {
+    return patchSummary(this.#view, text, options);
   }
 
   #node(id: string): number {

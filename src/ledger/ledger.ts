@@ -1,4 +1,9 @@
 import * as z from "zod";
+import { type Use, withBrief } from "../boundary/prompt/brief.js";
+import { accept } from "../boundary/slice/accept.js";
+import { parseSlice, type Slice, type SliceResult } from "../boundary/slice/format.js";
+import { type HandoffOptions, handoff } from "../boundary/slice/handoff.js";
+import { merge } from "../boundary/slice/merge.js";
 import { type Actor, type Authority, outranks } from "../model/authority.js";
 import type { Checked, Command, Fields } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
@@ -18,7 +23,6 @@ import { type Repaired, type Repairer, repair } from "../work/repair.js";
 import { complete, type Resumption, resume } from "../work/resume.js";
 import type { Session } from "../work/session.js";
 import { checkSeen, submit, submitWith } from "../work/submit.js";
-import type { UseItem as Use } from "../work/use.js";
 import { LedgerView } from "./ledger-view.js";
 import { history, redact, viewAt } from "./past.js";
 import { propose } from "./propose.js";
@@ -147,7 +151,13 @@ export class Ledger extends LedgerView {
     compute: (use: Use, context: StepContext<NoInfer<Data>>) => Data | Promise<Data>,
     options?: DeriveOptions,
   ): Promise<Item<Data>> {
-    return derive(this.#session, id, compute, options);
+    const { view } = this.#session.writer;
+    return derive<Data>(
+      this.#session,
+      id,
+      (use, context) => compute(withBrief(view, use, options?.scope), context),
+      options,
+    );
   }
 
   /** Hands each reopened item to `repairer`, after its supports. The default `concurrency` is 1. */
@@ -227,6 +237,22 @@ export class Ledger extends LedgerView {
   /** Gives up a claim before it lapses. */
   release(id: string, options: Options<"release">): Promise<Repair> {
     return this.#write("release", options, { id });
+  }
+
+  /** Cuts a slice, and records a `handoff` that relies on it, so that a later correction says who must be told. */
+  handoff(options: HandoffOptions): Promise<Slice> {
+    return handoff(this.#session, options);
+  }
+
+  /** Takes in another ledger's slice, or updates what an older one brought. It takes `user` authority. */
+  async accept(slice: Slice): Promise<Repair> {
+    const checked = parseSlice(slice);
+    return (await submitWith(this.#session, [], (context) => accept(context, checked))).repair;
+  }
+
+  /** Takes in a delegate's work, pinned to what the delegate saw. `prefix` goes before each of its ids. */
+  merge(result: SliceResult, options?: { prefix?: string }): Promise<Repair> {
+    return merge(this.#session, result, options);
   }
 
   /** The transactions of history, oldest first. Given an id, each holds only the events that name it. */

@@ -35,7 +35,6 @@ export interface OpenOptions {
   readonly gate?: Gate;
 }
 
-const callable = <T>() => z.custom<T>((value) => typeof value === "function", { error: "expected a function" });
 const options = z.strictObject({
   location: z.string({ error: 'expected a path, ":memory:" or a postgres:// URL' }).min(1),
   name: field.id.default("default"),
@@ -48,8 +47,8 @@ const options = z.strictObject({
     .optional(),
   root: z.string().optional(),
   origins: z.array(z.url({ protocol: /^https?$/ })).default([]),
-  probes: z.record(z.string(), callable<CustomProbe>()).default({}),
-  gate: callable<Gate>().optional(),
+  probes: z.record(z.string(), field.callable<CustomProbe>()).default({}),
+  gate: field.callable<Gate>().optional(),
 });
 type Settings = z.output<typeof options>;
 

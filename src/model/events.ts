@@ -84,8 +84,8 @@ interface WorkEvents {
   finished: { error?: string };
   /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */
   received: { seq: number; ticket: Json };
-  /** A delegate's result was merged. */
-  merged: unknown;
+  /** A delegate's result was merged. `seq` is how far the delegate's history had come. */
+  merged: { seq: number };
 }
 
 type Union<Events, Key> = {

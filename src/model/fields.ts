@@ -17,6 +17,8 @@ export const leaseMs = z
   .positive()
   .max(2 ** 31 - 1);
 
+export const callable = <T>() => z.custom<T>((value) => typeof value === "function", { error: "expected a function" });
+
 export const json = (field: string) => z.unknown().transform((value) => copyJson(value, field));
 
 export const instant = z

@@ -24,7 +24,8 @@ export interface Rows {
   failures: { readonly error: string; readonly time: string; readonly attempts: number };
   /** The latest slice accepted from each sender. */
   slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
-  merges: true;
+  /** How far each delegate's history has been merged. */
+  merges: { readonly seq: number };
 }
 
 export type Tables = { readonly [Name in keyof Rows]: Map<string, Rows[Name]> };

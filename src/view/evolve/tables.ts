@@ -68,7 +68,7 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       draft.setRow("slices", name, { seq: event.seq, ticket: event.ticket, acceptedAt: stamp.seq });
       break;
     case "merged":
-      draft.setRow("merges", name, true);
+      draft.setRow("merges", name, { seq: event.seq });
       break;
   }
 }

@@ -1,0 +1,157 @@
+import * as z from "zod";
+import { RelianceError, refuse } from "../../model/errors.js";
+import * as field from "../../model/fields.js";
+import { parse } from "../../model/parse.js";
+import type { ScopeInput } from "../../model/scope.js";
+import { inScope } from "../../view/read/items.js";
+import type { View } from "../../view/view.js";
+import type { UseItem } from "../../work/use.js";
+import { latestTicket } from "../slice/result.js";
+import { HEADINGS, nameOf, oneLine, page } from "./entry.js";
+import { type Extra, extras } from "./extras.js";
+import { required, sectionOf } from "./required.js";
+import { estimateTokens } from "./tokens.js";
+
+/** How long a brief may be, and what it is for. */
+export interface BriefOptions {
+  /** The default is whatever must go in, and 4,000 more. */
+  readonly maxTokens?: number;
+  /** Leaves out what applies only elsewhere. */
+  readonly scope?: ScopeInput;
+  /** The model's tokenizer. The default is an estimate that errs high. */
+  readonly countTokens?: (text: string) => number;
+}
+
+/** The context for one model call. */
+export interface Brief {
+  readonly text: string;
+  /** The position that it shows. Pass it as `seen` when you record what the model did. */
+  readonly seq: number;
+  /** How many of the ledger's items it does not give whole, those that are out or apply elsewhere included. */
+  readonly omitted: number;
+}
+
+/** Reads an item or a brief for a step, which then relies on what it was given. */
+export interface Use extends UseItem {
+  /** A brief, for the step's scope unless another is given. The step relies on its instructions. */
+  brief(options?: BriefOptions): Brief;
+}
+
+const SPARE_TOKENS = 4000;
+const options = z.strictObject({
+  maxTokens: z
+    .custom<number>((value) => typeof value === "number" && value >= 0, { error: "expected zero or more" })
+    .optional(),
+  scope: field.scope.optional(),
+  countTokens: field.callable<(text: string) => number>().optional(),
+});
+
+type Part = keyof ReturnType<typeof extras>;
+interface Chosen {
+  readonly part: Part;
+  readonly line: string;
+  /** Set when the line gives an item whole. */
+  readonly node?: number;
+}
+
+/** Each part first gets a share, so that a long agenda cannot crowd out a question. Then they fill up in order. */
+function choose(
+  view: View,
+  parts: Record<Part, Iterator<Extra>>,
+  tokens: number,
+  count: (text: string) => number,
+): Chosen[] {
+  const chosen: Chosen[] = [];
+  const seen = new Set<number | undefined>();
+  const waiting = new Map<Part, Extra | undefined>();
+  let room = tokens;
+  for (const share of [tokens / 6, undefined]) {
+    for (const part of Object.keys(parts) as Part[]) {
+      const floor = share === undefined ? 0 : Math.max(0, room - share);
+      const take = (line: string, node?: number): boolean => {
+        const cost = count(`${line}\n`);
+        if (room - cost < floor) return false;
+        room -= cost;
+        return chosen.push({ part, line, node }) > 0;
+      };
+      let extra: Extra | undefined = waiting.get(part) ?? parts[part].next().value;
+      for (; extra; extra = parts[part].next().value) {
+        const { whole, node } = extra;
+        if (node !== undefined && seen.has(node)) continue;
+        const asId = share === undefined && node !== undefined;
+        if (!take(whole, node) && !(asId && take(`- [${nameOf(view.id(node))}]`))) break;
+        seen.add(node);
+      }
+      waiting.set(part, extra);
+    }
+  }
+  return chosen;
+}
+
+function compose(view: View, given: BriefOptions): { brief: Brief; rules: readonly number[] } {
+  const { maxTokens, scope, countTokens = estimateTokens } = parse(options, given, "brief");
+  const count = (text: string): number => {
+    const tokens = countTokens(text);
+    return typeof tokens === "number" && tokens >= 0 ? tokens : refuse("invalid", "countTokens must return a number.");
+  };
+  const fixed = required(view, scope);
+  const shown = new Set(Object.values(fixed).flat());
+  const reopened = view.withStatus("reopened").filter((node) => inScope(view, node, scope));
+  const doneCount = view.columns.done.where(1).filter((node) => inScope(view, node, scope)).length;
+  const [goal, rules, pinned, inDoubt, stale] = (["goal", "rules", "pinned", "inDoubt", "stale"] as const).map((name) =>
+    sectionOf(view, name, fixed[name]),
+  );
+  const task = latestTicket(view)?.task;
+
+  const render = (chosen: readonly Chosen[]): Brief => {
+    const lines = (part: Part): string[] => chosen.filter((each) => each.part === part).map(({ line }) => line);
+    const omitted = view.size - shown.size - chosen.filter(({ node }) => node !== undefined).length;
+    const text = page([
+      [goal[0], task ? [`- Your task: ${oneLine(task)}`, ...goal[1]] : goal[1]],
+      rules,
+      pinned,
+      ["## What changed", lines("changed")],
+      ["## To look at again, in this order (do not build on these)", lines("agenda")],
+      inDoubt,
+      stale,
+      [HEADINGS.done, lines("done").reverse()],
+      ["## What stands", lines("standing").reverse()],
+      ["## Open", lines("open")],
+      [HEADINGS.budgets, lines("budgets")],
+      ["## Counts", [`${reopened.length} reopened, ${doneCount} effects done, ${omitted} items not shown.`]],
+    ]);
+    return Object.freeze({ text, seq: view.seq, omitted });
+  };
+
+  const least = count(render([]).text);
+  const most = maxTokens ?? least + SPARE_TOKENS;
+  if (least > most) {
+    const advice = "Raise maxTokens, narrow the scope, or retract rules that no longer apply.";
+    throw new RelianceError(
+      "overflow",
+      `What must go into the brief takes ${least} tokens, and maxTokens is ${most}. ${advice}`,
+    );
+  }
+  const chosen = choose(view, extras(view, scope, reopened, shown), most - least, count);
+  // Headings were not counted, and a tokenizer need not add up line by line. Only the whole text settles it.
+  for (;;) {
+    const brief = render(chosen);
+    let excess = chosen.length > 0 ? count(brief.text) - most : 0;
+    if (excess <= 0) return { brief, rules: fixed.rules };
+    while (excess > 0 && chosen.length > 0) excess -= Math.max(1, count(`${chosen.pop()?.line}\n`));
+  }
+}
+
+export function brief(view: View, given: BriefOptions = {}): Brief {
+  return compose(view, given).brief;
+}
+
+export function withBrief(view: View, use: UseItem, scope: ScopeInput | undefined): Use {
+  return Object.assign(use, {
+    brief(given?: BriefOptions): Brief {
+      const composed = compose(view, { scope, ...given });
+      for (const rule of composed.rules) use(view.id(rule));
+      return composed.brief;
+    },
+  });
+}

@@ -1,0 +1,95 @@
+import { schedule } from "../../engine/order.js";
+import { levelOf } from "../../model/item.js";
+import type { Scope } from "../../model/scope.js";
+import { literal } from "../../model/wording.js";
+import { namedBy } from "../../view/evolve/tables.js";
+import { factsOf, inScope } from "../../view/read/items.js";
+import { budgets, failures, unanswered } from "../../view/read/outstanding.js";
+import { linkLevel } from "../../view/read/weakness.js";
+import { sortedRows } from "../../view/tables.js";
+import type { View } from "../../view/view.js";
+import { entry, nameOf } from "./entry.js";
+
+/** A line that goes in if there is room. Where the whole does not fit, an item's id may. */
+export interface Extra {
+  readonly whole: string;
+  readonly node?: number;
+}
+
+/** The parts of a brief that can be cut, most important first. Each is made only as far as it is read. */
+export function extras(view: View, scope: Scope | undefined, reopened: readonly number[], shown: ReadonlySet<number>) {
+  const { order, ready } = schedule(view.engine.graph, Int32Array.from(reopened));
+  const isWanted = (node: number): boolean => !shown.has(node) && inScope(view, node, scope);
+  const item = (node: number, ...notes: string[]): Extra => ({ node, whole: entry(factsOf(view, node), "", ...notes) });
+  const broken = (node: number) =>
+    view.engine.graph
+      .setsOf(node)
+      .flat()
+      .filter((link) => linkLevel(view, link) === 0);
+
+  // Outdated wording is never quoted: a model that reads it may go by it.
+  function* changed(): Generator<Extra> {
+    const told = new Set<number>();
+    for (const node of order) {
+      for (const { member, tag, current } of broken(node)) {
+        const status = view.status(member);
+        if ((current && status === "reopened") || told.size === told.add(member).size) continue;
+        const { id, version, retraction, provenance, supersededBy } = factsOf(view, member);
+        const isOut = levelOf(status) === 0 && status !== "reopened";
+        const { reason } = retraction ?? provenance;
+        const by = supersededBy === undefined ? "" : ` by ${nameOf(supersededBy)}`;
+        const what = isOut ? `is ${status}${by}` : `has changed since v${tag}`;
+        yield { whole: `- [${nameOf(id)} v${version}] ${what}${reason ? `, because ${literal(reason)}` : ""}` };
+        if (!isOut && status !== "reopened" && isWanted(member)) yield item(member);
+      }
+    }
+  }
+
+  function* agenda(): Generator<Extra> {
+    for (const [at, node] of order.entries()) {
+      const causes = [...new Set(broken(node).map(({ member }) => nameOf(view.id(member))))];
+      const more = causes.length > 3 ? ` and ${causes.length - 3} more` : "";
+      const notes =
+        causes.length > 0 ? [`${ready[at] ? "by" : "waits on"} ${causes.slice(0, 3).join(" and ")}${more}`] : [];
+      const { authority } = view.records.get(node);
+      if (authority === "user" || authority === "system") notes.push(`only ${authority} can repair it`);
+      yield shown.has(node)
+        ? { whole: `- [${[nameOf(view.id(node)), ...notes].join(", ")}] See above.` }
+        : item(node, ...notes);
+    }
+  }
+
+  function* open(): Generator<Extra> {
+    for (const node of unanswered(view, "criterion")) {
+      if (inScope(view, node, scope)) yield { whole: `- The criterion ${nameOf(view.id(node))} is not met yet.` };
+    }
+    for (const node of unanswered(view, "question")) if (isWanted(node)) yield item(node);
+    for (const [id, { commands, needs }] of sortedRows(view.tables.proposals)) {
+      const about = namedBy(commands).slice(0, 5).map(nameOf).join(", ");
+      yield { whole: `- The proposal ${nameOf(id)} (${about}) waits for ${needs}, and has changed nothing yet.` };
+    }
+    for (const { id, error } of failures(view)) yield { whole: `- The step ${nameOf(id)} failed: ${literal(error)}` };
+  }
+
+  function* done(): Generator<Extra> {
+    for (const node of view.columns.done.newestWhere(1)) if (isWanted(node)) yield item(node);
+  }
+
+  function* standing(): Generator<Extra> {
+    for (let node = view.size - 1; node >= 0; node--) {
+      if (view.engine.level(node) > 0 && !view.engine.isFixed(node) && isWanted(node)) yield item(node);
+    }
+  }
+
+  const money = budgets(view).map(({ name, limit, spent, left }) => ({
+    whole: `- ${nameOf(name)}: ${limit === null ? `${spent} spent, no cap` : `${left} left of ${limit}`}`,
+  }));
+  return {
+    budgets: money.values(),
+    changed: changed(),
+    agenda: agenda(),
+    open: open(),
+    done: done(),
+    standing: standing(),
+  };
+}

@@ -1,0 +1,30 @@
+import { isWithdrawn } from "../../model/item.js";
+import type { Scope } from "../../model/scope.js";
+import { factsOf, inScope } from "../../view/read/items.js";
+import { inForce } from "../../view/read/outstanding.js";
+import type { View } from "../../view/view.js";
+import { criterionEntry, entry, HEADINGS, ruleEntry, type Section } from "./entry.js";
+
+/** What no brief and no summary may leave out. Each node is in one list. */
+export type Required = Readonly<Record<"goal" | "rules" | "pinned" | "inDoubt" | "stale", readonly number[]>>;
+
+export function required(view: View, scope: Scope | undefined): Required {
+  const { pinned, unsettled, stale } = view.columns;
+  const within = (nodes: number[]): number[] => nodes.filter((node) => inScope(view, node, scope));
+  const isOnlyPinned = (node: number): boolean =>
+    !["instruction", "criterion"].includes(view.kind(node)) && !unsettled.values[node] && !stale.values[node];
+  return {
+    goal: within(inForce(view, "criterion")),
+    rules: within(inForce(view, "instruction")),
+    pinned: within(pinned.where(1)).filter((node) => isOnlyPinned(node) && !isWithdrawn(view.status(node))),
+    // What may have happened outside matters in every scope.
+    inDoubt: unsettled.where(1),
+    stale: stale.where(1),
+  };
+}
+
+export function sectionOf(view: View, name: keyof Required, nodes: readonly number[]): Section {
+  const line = name === "rules" ? ruleEntry : name === "goal" ? criterionEntry : entry;
+  // An effect's result can be large, and is not part of its wording.
+  return [HEADINGS[name], nodes.map((node) => line({ ...factsOf(view, node), result: undefined }))];
+}

@@ -1,0 +1,49 @@
+import { oneLine } from "./entry.js";
+
+/** From where to where in the text as it was given. */
+export type Span = readonly [start: number, end: number];
+
+// Scripts that are written without spaces have no word boundary to respect.
+const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
+const RUN = /[^\s\u0085]+/g;
+
+export function squeeze(text: string): string {
+  return oneLine(text).replace(/\s+/g, "");
+}
+
+/** Finds wording in a text, whatever the white space in either. */
+export class Words {
+  readonly #text: string;
+  readonly #squeezed: string;
+  /** For each character of the squeezed text, its place in the given one. */
+  readonly #places: number[] = [];
+
+  constructor(text: string) {
+    this.#text = text;
+    const runs = Array.from(text.matchAll(RUN), ({ 0: run, index }) => {
+      const safe = oneLine(run);
+      for (let at = 0; at < safe.length; at++) this.#places.push(index + Math.min(at, run.length - 1));
+      return safe;
+    });
+    this.#squeezed = runs.join("");
+  }
+
+  find(wording: string): Span[] {
+    const needle = squeeze(wording);
+    const spans: Span[] = [];
+    if (needle === "") return spans;
+    for (let at = this.#squeezed.indexOf(needle); at >= 0; ) {
+      const [start, end] = [this.#places[at], this.#places[at + needle.length - 1] + 1];
+      const isWhole = !this.#runsOn(start) && !this.#runsOn(end);
+      if (isWhole) spans.push([start, end]);
+      at = this.#squeezed.indexOf(needle, at + (isWhole ? needle.length : 1));
+    }
+    return spans;
+  }
+
+  /** Whether a word or a number goes on across this place: "$100" is not in "$1000", nor in "$100,000". */
+  #runsOn(place: number): boolean {
+    const [before, after] = [this.#text.slice(Math.max(0, place - 1), place), this.#text.slice(place, place + 2)];
+    return (JOINS.test(before) && JOINS.test(after.slice(0, 1))) || /^\d[.,]\d$/.test(before + after);
+  }
+}

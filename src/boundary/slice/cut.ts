@@ -1,0 +1,91 @@
+import { freeze } from "immer";
+import type { Link } from "../../engine/graph.js";
+import { refuse } from "../../model/errors.js";
+import { defined, sameJson } from "../../model/json.js";
+import type { ScopeInput } from "../../model/scope.js";
+import { quote } from "../../model/wording.js";
+import { inScope, itemAt } from "../../view/read/items.js";
+import { budgets, inForce } from "../../view/read/outstanding.js";
+import { linkLevel } from "../../view/read/weakness.js";
+import type { View } from "../../view/view.js";
+import { type Request, type Slice, sealed, type Ticket } from "./format.js";
+
+/** What to cut a slice for. */
+export interface SliceOptions {
+  /** What the receiver is asked to do. */
+  readonly task?: string;
+  /** The items that the task is about. */
+  readonly for?: readonly string[];
+  /** Where the task applies. The default is everywhere. */
+  readonly scope?: ScopeInput;
+  /** How much of each budget the receiver may spend. Only `handoff` sets it aside. */
+  readonly budget?: Readonly<Record<string, number>>;
+}
+
+/** The best of an item's sets. Where it is out, any of them could bring it back. */
+function groundsOf(view: View, node: number): Link[][] {
+  const best = view.status(node) === "reopened" ? 0 : view.engine.support(node);
+  return view.engine.graph.setsOf(node).filter((links) => links.every((link) => linkLevel(view, link) >= best));
+}
+
+function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet<number>): number[] {
+  const { done, unsettled } = view.columns;
+  const hasBegun = (node: number): boolean => done.values[node] + unsettled.values[node] > 0;
+  const effects = [...view.engine.graph.downstreamOf(named)].filter(hasBegun);
+  // The path to an effect that came in a slice may have stayed behind, so it goes on with what it was sent for.
+  for (const [origin, { ticket }] of view.tables.slices) {
+    if (!(ticket as Ticket).for.some((id) => beneath.has(view.node(id)))) continue;
+    for (const node of view.ofKind("effect")) {
+      if (hasBegun(node) && view.records.get(node).accepted?.origin === origin) effects.push(node);
+    }
+  }
+  return effects;
+}
+
+/** The fields that slices and results share. */
+export function carry(view: View, node: number) {
+  const item = itemAt(view, node);
+  const { id, kind, status, authority, version, text, data, force, scope, fingerprint, supports } = item;
+  const { answers, pinned, phase, result } = item;
+  return {
+    ...{ id, kind, status, authority, version, text, data, force, scope, fingerprint, supports },
+    disputes: item.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason })),
+    expiresAt: view.records.get(node).expired ? undefined : item.expiresAt,
+    ...{ answers, pinned, phase, result },
+  };
+}
+
+export function cut(view: View, request: Request, seq = view.seq): Slice {
+  const named = request.for.map((id) => view.node(id));
+  const nodes = new Set(named);
+  for (const node of nodes)
+    for (const links of groundsOf(view, node)) for (const { member } of links) nodes.add(member);
+  const binding = [...inForce(view, "instruction"), ...inForce(view, "criterion")];
+  for (const node of effectsAfter(view, named, nodes)) nodes.add(node);
+  for (const node of binding) if (inScope(view, node, request.scope)) nodes.add(node);
+
+  const items = Array.from(Int32Array.from(nodes).sort(), (node) => {
+    const item = carry(view, node);
+    const sets = groundsOf(view, node).map((links) => links.filter(({ member }) => nodes.has(member)));
+    const grounds = sets.map((links) => [...new Set(links.map(({ member }) => view.id(member)))]);
+    return defined({
+      ...item,
+      meaning: view.records.get(node).meaning,
+      grounds: sameJson(grounds, idsIn(item.supports)) ? undefined : grounds,
+      stale: view.columns.stale.values[node] === 1 ? (true as const) : undefined,
+    });
+  });
+  return freeze(sealed("reliance-slice", { origin: view.identity, seq, ...request, items }), true);
+}
+
+export function idsIn(supports: Slice["items"][number]["supports"]): string[][] {
+  return supports.map((set) => set.map(({ id }) => id));
+}
+
+/** A slice that is only read charges nothing, but it must not promise what is not there. */
+export function checkShares(view: View, { budget }: Request): void {
+  for (const { name, left } of budgets(view)) {
+    if (left === null || !Object.hasOwn(budget, name) || budget[name] <= left) continue;
+    refuse("budget", `The budget ${quote(name)} has ${left} left, which is less than a share of ${budget[name]}.`);
+  }
+}

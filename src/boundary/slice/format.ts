@@ -1,0 +1,156 @@
+import * as z from "zod";
+import { refuse } from "../../model/errors.js";
+import * as field from "../../model/fields.js";
+import { FORCES, KINDS, PHASES, STATUSES } from "../../model/item.js";
+import { digest, type Json } from "../../model/json.js";
+import { parse } from "../../model/parse.js";
+import type { Scope } from "../../model/scope.js";
+
+/** Of slices and results alike. */
+const FORMAT = 1;
+
+const json = (name: string) => field.json(name) as z.ZodType<Json>;
+const scope = field.scope.meta({
+  type: "object",
+  additionalProperties: { type: "array", items: { type: "string" }, minItems: 1 },
+}) as z.ZodType<Scope>;
+const budget = field.cost.meta({ type: "object", additionalProperties: { type: "number", minimum: 0 } });
+const flag = z.literal(true).optional();
+const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+const pin = z.strictObject({ id: field.id, version: field.ordinal, inferred: field.inference.optional() });
+
+const wording = z.strictObject({
+  version: field.ordinal,
+  text: field.text,
+  data: json("data").optional(),
+  force: z.enum(FORCES).optional(),
+  scope,
+  fingerprint: field.id.optional(),
+});
+
+const carried = {
+  id: field.id,
+  kind: z.enum(KINDS),
+  status: z.enum(STATUSES),
+  authority: field.authority,
+  ...wording.shape,
+  supports: z.array(z.array(pin).min(1).readonly()).readonly(),
+  disputes: z
+    .array(z.strictObject({ actor: field.actor, authority: field.authority, reason: field.text.optional() }))
+    .optional(),
+  answers: field.id.optional(),
+  pinned: flag,
+  expiresAt: z.iso.datetime().optional(),
+  phase: z.enum(PHASES).optional(),
+  result: json("result").optional(),
+};
+
+/** What a slice was cut for. */
+export const request = z.strictObject({
+  task: field.text.default(""),
+  for: z.array(field.id).readonly().default([]),
+  scope: scope.default({}),
+  budget: budget.default({}).describe("The share of each budget that the receiver may spend."),
+});
+
+/** Enough for the sender to cut the same slice again, and so to recognise it. */
+const ticket = z.strictObject({
+  origin: field.id.describe("The identity of the sending ledger."),
+  seq: field.seq.describe("The sender's position in history."),
+  ...request.shape,
+  digest: sha256.describe("SHA-256 of the slice without this field, as JSON with sorted keys and no white space."),
+});
+
+export const slice = z
+  .strictObject({
+    type: z.literal("reliance-slice"),
+    format: z.literal(FORMAT),
+    ...ticket.shape,
+    items: z.array(
+      z.strictObject({
+        ...carried,
+        meaning: field.ordinal.describe("Versions that mean the same have the same number."),
+        grounds: z
+          .array(z.array(field.id))
+          .optional()
+          .describe(
+            "The sets that hold the item up, without the members left behind. Absent when that is all of supports.",
+          ),
+        stale: flag,
+      }),
+    ),
+  })
+  .meta({ title: "A reliance-graph slice" });
+
+export const result = z.strictObject({
+  type: z.literal("reliance-result"),
+  format: z.literal(FORMAT),
+  origin: field.id,
+  seq: field.seq,
+  ticket,
+  items: z.array(
+    z.strictObject({
+      ...carried,
+      /** Of the last event that named it. */
+      seq: field.seq,
+      /** Outdated versions that other items are still pinned to. */
+      earlier: z.array(wording).optional(),
+      /** The `must`s that a newer slice has changed since it was written, as they were then. */
+      heeded: z.array(pin).optional(),
+      input: json("input").optional(),
+      unverified: flag,
+      supersededBy: field.id.optional(),
+    }),
+  ),
+  /** Doubts that the delegate raised about what it was given. */
+  disputes: z.array(z.strictObject({ id: field.id, seq: field.seq, reason: field.text.optional() })),
+  digest: sha256,
+});
+
+/** What a delegate is told, and bound by. It is plain JSON. */
+export type Slice = z.output<typeof slice>;
+/** A delegate's work, for `merge`. It is plain JSON. */
+export type SliceResult = z.output<typeof result>;
+export type Request = z.output<typeof request>;
+export type Ticket = z.output<typeof ticket>;
+export type CarriedWording = z.output<typeof wording>;
+
+export function sealed<Type extends string, Body extends object>(type: Type, body: Body) {
+  const whole = { type, format: FORMAT, ...body } as const;
+  return { ...whole, digest: digest(whole) };
+}
+
+/** Checks all but the digest, so that a caller can name a more particular fault first. */
+export function parseShape<Schema extends typeof slice | typeof result>(
+  schema: Schema,
+  input: unknown,
+  noun: string,
+): z.output<Schema> {
+  const { type, format } = Object(input);
+  if (type !== schema.shape.type.value)
+    refuse("invalid", `This is not a ${noun}: its type is not "${schema.shape.type.value}".`);
+  if (typeof format === "number" && format > FORMAT) {
+    refuse(
+      "invalid",
+      `This ${noun} is in the newer format ${format}, and this release reads up to format ${FORMAT}. Upgrade reliance-graph.`,
+    );
+  }
+  return parse(schema, input, `the ${noun}`) as z.output<Schema>;
+}
+
+export function checkSeal({ digest: seal, ...body }: Slice | SliceResult, noun: string): void {
+  if (digest(body) !== seal)
+    refuse("invalid", `This ${noun} is damaged: it does not match its digest. Ask for it again.`);
+  const ids = new Set(body.items.map(({ id }) => id));
+  const fits = ({ kind, force, phase }: (typeof body.items)[number]): boolean =>
+    (kind === "instruction") === (force !== undefined) && (kind === "effect") === (phase !== undefined);
+  if (ids.size < body.items.length || !body.items.every(fits)) {
+    refuse("invalid", `No ledger wrote this ${noun}: an id is there twice, or an item does not fit its kind.`);
+  }
+}
+
+export function parseSlice(input: unknown): Slice {
+  const parsed = parseShape(slice, input, "slice");
+  checkSeal(parsed, "slice");
+  return parsed;
+}

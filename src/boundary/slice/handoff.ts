@@ -1,0 +1,61 @@
+import type { Checked } from "../../model/commands.js";
+import { refuse } from "../../model/errors.js";
+import * as field from "../../model/fields.js";
+import { isWithdrawn } from "../../model/item.js";
+import { defined } from "../../model/json.js";
+import { parse } from "../../model/parse.js";
+import { quote } from "../../model/wording.js";
+import { spend } from "../../view/decide/budgets.js";
+import { type Deciding, target } from "../../view/decide/context.js";
+import { recordOrPut } from "../../view/decide/record.js";
+import { reviseItem } from "../../view/decide/revise.js";
+import { addAmounts } from "../../view/evolve/tables.js";
+import type { Session } from "../../work/session.js";
+import { submitWith } from "../../work/submit.js";
+import { cut, type SliceOptions } from "./cut.js";
+import { type Request, request, type Slice } from "./format.js";
+
+/** A slice, and the name under which to record that it was handed over. */
+export interface HandoffOptions extends SliceOptions {
+  /** Handing off again under the same id renews the handoff. */
+  readonly id: string;
+  /** Who must be told if the handoff reopens. It is kept in the item's `data`. */
+  readonly to?: string;
+}
+
+const options = request.extend({ id: field.id, to: field.id.optional() });
+
+function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slice {
+  const { view, draft } = context;
+  const { id } = command;
+  const slice = cut(view, wanted, draft.stamp.seq - 1);
+  const reliesOn = slice.items.filter((item) => item.id !== id).map(({ id, version }) => ({ id, version }));
+  const given = new Map<string, number>();
+  if (view.ids.find(id) === undefined) recordOrPut(context, { ...command, reliesOn });
+  else {
+    const item = target(context, id);
+    const status = view.status(item.node);
+    if (item.record.kind !== "handoff") refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
+    if (isWithdrawn(status)) refuse("unsupported", `${quote(id)} is ${status}. Confirm it first, or use a new id.`);
+    for (const { data } of [...(view.records.lineage(item.node)?.versions ?? []), item.record]) {
+      const shares = Object.entries<number>(Object(data).budget ?? {});
+      for (const [name, share] of shares) given.set(name, Math.max(share, given.get(name) ?? 0));
+    }
+    reviseItem(context, item, { ...command, reliesOn });
+  }
+  // A share is a total, so renewing a handoff sets aside only what it adds.
+  for (const [name, share] of Object.entries(wanted.budget)) {
+    spend(context, { name, amount: Math.max(0, addAmounts(share, -(given.get(name) ?? 0))) });
+  }
+  return slice;
+}
+
+export async function handoff(session: Session, given: HandoffOptions): Promise<Slice> {
+  const { id, to, ...wanted } = parse(options, given, "handoff");
+  const { task, scope, budget } = wanted;
+  const data = defined({ to, for: wanted.for, budget: Object.keys(budget).length > 0 ? budget : undefined });
+  const command = { op: "put", id, kind: "handoff", text: task || id, data, scope } as Checked<"put">;
+  return (
+    await submitWith(session, [command], (context, [admitted]) => hand(context, wanted, admitted as Checked<"put">))
+  ).value;
+}

@@ -1,0 +1,74 @@
+import { freeze } from "immer";
+import { lower } from "../../model/authority.js";
+import { refuse } from "../../model/errors.js";
+import type { Pin } from "../../model/item.js";
+import { defined } from "../../model/json.js";
+import { wordingOf } from "../../view/read/items.js";
+import type { Version } from "../../view/record.js";
+import { reaches } from "../../view/review.js";
+import type { View } from "../../view/view.js";
+import { carry } from "./cut.js";
+import { type CarriedWording, type SliceResult, sealed, type Ticket } from "./format.js";
+
+/** The ticket of the slice that was accepted last. */
+export function latestTicket(view: View): Ticket | undefined {
+  return [...view.tables.slices.values()].sort((a, b) => b.acceptedAt - a.acceptedAt)[0]?.ticket as Ticket | undefined;
+}
+
+/** Our version numbers mean nothing to the sender, so an outdated pin takes its version along. */
+function outdatedVersions(view: View, node: number): CarriedWording[] {
+  const { graph } = view.engine;
+  const versions = new Set<number>();
+  for (let use = graph.useStart[node], end = use + graph.useCount[node]; use < end; use++) {
+    if (graph.useSet[use] < 0) versions.add(graph.tag[graph.useLink[use]]);
+  }
+  return [...versions]
+    .sort((a, b) => a - b)
+    .map((version) => {
+      const { provenance: _, ...wording } = wordingOf(view.records.version(node, version) as Version);
+      return wording;
+    });
+}
+
+function heededBy(view: View, node: number, rules: readonly number[]): Pin[] {
+  const { seq } = view.records.get(node);
+  return rules.flatMap((rule) => {
+    const then = view.records.get(rule).seq > seq ? view.records.versionAt(rule, seq) : undefined;
+    return then && reaches(view, then, node) ? [{ id: view.id(rule), version: then.version }] : [];
+  });
+}
+
+const ifAny = <T>(values: T[]): T[] | undefined => (values.length > 0 ? values : undefined);
+
+export function result(view: View): SliceResult {
+  const ticket =
+    latestTicket(view) ?? refuse("invalid", "This ledger has accepted no slice, so it has no result to give.");
+  const isOwn = (node: number): boolean => !view.records.get(node).accepted;
+  const nodes = [...view.ids.names.keys()];
+  const given = nodes.filter((node) => view.records.get(node).accepted?.origin === ticket.origin);
+  const rules = given.filter((node) => view.kind(node) === "instruction");
+
+  const items = nodes.filter(isOwn).map((node) => {
+    const item = carry(view, node);
+    const { seq, effect, unverified, trouble, supersededBy } = view.records.get(node);
+    const supports = view.engine.graph.setsOf(node).map((links, set) =>
+      links.map(({ member, current }, at) => {
+        const pin = item.supports[set][at];
+        return current && isOwn(member) ? { ...pin, version: view.records.get(member).version } : pin;
+      }),
+    );
+    return defined({
+      ...item,
+      ...{ supports, seq, supersededBy, input: effect?.input },
+      authority: lower(item.authority, "agent"),
+      disputes: item.disputes?.map((dispute) => ({ ...dispute, authority: lower(dispute.authority, "agent") })),
+      earlier: ifAny(outdatedVersions(view, node)),
+      heeded: ifAny(heededBy(view, node, rules)),
+      unverified: unverified ?? (trouble && item.status !== "gone" ? (true as const) : undefined),
+    });
+  });
+  const disputes = given.flatMap((node) =>
+    (view.records.get(node).disputes ?? []).map(({ seq, reason }) => defined({ id: view.id(node), seq, reason })),
+  );
+  return freeze(sealed("reliance-result", { origin: view.identity, seq: view.seq, ticket, items, disputes }), true);
+}
