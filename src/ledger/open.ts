@@ -101,8 +101,9 @@ export async function openOn(
     gate,
     writer: await Writer.open(store, clock),
     surroundings: { root: resolve(root), salt: store.identity, origins, custom: probes, ignore: file ? [file] : [] },
-    intake: new Queue(),
+    intake: new Queue(clock),
     held: new Set(),
     repairing: new Map(),
+    looks: { begun: 0, latest: new Map() },
   });
 }

@@ -1,3 +1,8 @@
+import * as timers from "node:timers";
+
+// Taken once, so that a host's fake timers do not stop the queue of writes.
+const { setImmediate, clearImmediate } = timers;
+
 /** Time, as the library uses it, so that a simulator can stand in. */
 export interface Clock {
   now(): number;
@@ -8,6 +13,10 @@ export interface Clock {
 export const SYSTEM_CLOCK: Clock = {
   now: () => Date.now(),
   after(delayMs, task) {
+    if (delayMs === 0) {
+      const turn = setImmediate(task);
+      return () => clearImmediate(turn);
+    }
     const timer = setTimeout(task, delayMs);
     return () => clearTimeout(timer);
   },

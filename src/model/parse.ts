@@ -39,12 +39,13 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, 
   return fail(parsed.error, input, subject, "shape" in schema ? Object.keys(schema.shape as object) : []);
 }
 
-export function parseCommand(input: unknown): Checked {
+/** `method` is what the caller called, where that is not the command's `op`. */
+export function parseCommand(input: unknown, method?: string): Checked {
   const parsed = command.safeParse(input);
   if (parsed.success) return parsed.data;
   const { op, id } = Object(input);
   const shape = command.options.find((option) => option.shape.op.value === op)?.shape;
-  const subject = `${shape ? op : "the command"}${typeof id === "string" ? ` ${quote(id)}` : ""}`;
+  const subject = `${method ?? (shape ? op : "the command")}${typeof id === "string" ? ` ${quote(id)}` : ""}`;
   return fail(parsed.error, input, subject, Object.keys(shape ?? {}));
 }
 

@@ -32,6 +32,8 @@ export interface Version extends Content {
 export interface EffectState {
   readonly phase: Phase;
   readonly fence?: number;
+  /** The position at which it last began afresh. Unwinding goes by it. */
+  readonly began?: number;
   /** An attempt before the latest may have happened. */
   readonly doubt?: true;
   readonly input?: Json;

@@ -17,7 +17,7 @@ export interface Undoing extends Attempt {
 
 /** As for any effect. */
 export interface CompensateOptions<Result = unknown> {
-  readonly reconcile?: (attempt: Undoing) => Reconciled<Result> | Promise<Reconciled<Result>>;
+  readonly reconcile?: (attempt: Undoing) => Reconciled<NoInfer<Result>> | Promise<Reconciled<NoInfer<Result>>>;
   readonly idempotent?: boolean;
   readonly leaseMs?: number;
   readonly cost?: Readonly<Record<string, number>>;
@@ -32,6 +32,15 @@ export interface Unwound {
   readonly irreversible: readonly string[];
 }
 
+const settings = z.strictObject({
+  run: field.callable(),
+  reconcile: field.callable().optional(),
+  idempotent: z.boolean().optional(),
+  leaseMs: field.leaseMs.optional(),
+  cost: field.cost.optional(),
+  reason: field.text.optional(),
+});
+
 function compensationOf(id: string): string {
   const suffix = ":compensation";
   return `${id.length + suffix.length > LIMITS.idLength ? digest(id) : id}${suffix}`;
@@ -41,14 +50,20 @@ export async function compensate<Result>(
   session: Session,
   id: string,
   run: (attempt: Undoing) => Result | Promise<Result>,
-  { reconcile, ...options }: CompensateOptions<Result> = {},
+  given: CompensateOptions<Result> = {},
 ): Promise<Result | undefined> {
   const { writer } = session;
+  const { view } = writer;
+  const undoing = compensationOf(parse(field.id, id, "the id"));
+  const { reconcile, ...options } = parse(settings, { ...given, run }, "compensate") as CompensateOptions<Result>;
   await writer.catchUp();
-  const item = itemAt(writer.view, writer.view.node(parse(field.id, id, "the id")));
-  if (typeof run !== "function") refuse("invalid", `Compensating ${quote(id)} needs a function that undoes it.`);
-  const undoing = compensationOf(id);
-  if (item.phase === "compensated" && writer.view.ids.find(undoing) === undefined) return undefined;
+  const item = itemAt(view, view.node(id));
+  const node = view.ids.find(undoing);
+  const earlier = node === undefined ? undefined : itemAt(view, node);
+  if (earlier && earlier.compensates !== id) {
+    refuse("exists", `Undoing ${quote(id)} needs the id ${quote(undoing)}, which something else has.`);
+  }
+  if (item.phase === "compensated") return earlier?.result as Result | undefined;
   const about = (attempt: Attempt): Undoing => ({ ...attempt, input: item.input, effect: item });
   return effect<Json | undefined, Result>(session, {
     ...options,
@@ -73,6 +88,7 @@ export async function unwind(
   const { writer } = session;
   const { view } = writer;
   const chosen = parse(selection, which, "unwind");
+  parse(settings, { ...options, run }, "unwind");
   await writer.catchUp();
   const isOfRun = (node: number, prefix: string): boolean => {
     const record = view.records.get(node);
@@ -85,12 +101,15 @@ export async function unwind(
   const stranger = nodes.find((node) => view.kind(node) !== "effect");
   if (stranger !== undefined) refuse("invalid", `${quote(view.id(stranger))} is not an effect.`);
 
+  // One that failed at first happened when it was tried again, not when it was recorded.
+  const began = (node: number): number =>
+    view.records.get(node).effect?.began ?? view.records.version(node, 1)?.stamp.seq ?? 0;
   const compensated: string[] = [];
   const irreversible: string[] = [];
-  for (const node of nodes.sort((a, b) => b - a)) {
+  for (const node of nodes.sort((a, b) => began(b) - began(a) || b - a)) {
+    const { value: nowMs } = await writer.write(session.actor, (context) => context.nowMs);
     const { id, phase, reversibleUntil } = itemAt(view, node);
     if (phase === "failed") continue;
-    const { value: nowMs } = await writer.write(session.actor, (context) => context.nowMs);
     const undoing = view.ids.find(compensationOf(id));
     // An undoing that began in time must still be seen through.
     const isUnderWay = undoing !== undefined && view.columns.unsettled.values[undoing] === 1;

@@ -18,8 +18,9 @@ export async function throughGate<T extends Checked>(gate: Gate, command: T, act
   if (verdict === "accept") return command;
   if (verdict !== "hold" && verdict !== "refuse") refuse("invalid", 'A gate returns "accept", "hold" or "refuse".');
   const { op } = command;
-  // An effect cannot be doubtful by decree, and whoever is held must not confirm their way out.
-  const cannotBeHeld = op === "intend" || op === "confirm" || ("kind" in command && command.kind === "effect");
+  // An effect cannot be doubtful by decree, and whoever is held must not vouch their way out.
+  const cannotBeHeld =
+    ["intend", "confirm", "approve"].includes(op) || ("kind" in command && command.kind === "effect");
   if (verdict === "refuse" || cannotBeHeld) {
     const subject = "id" in command && command.id !== undefined ? ` ${quote(command.id)}` : "";
     refuse("authority", `The write gate does not let ${quote(actor.name)} ${op}${subject}.`);

@@ -9,9 +9,10 @@ interface Look {
   readonly sighting: Sighting;
   /** The position of the item's last event when the look began. */
   readonly seq: number;
+  readonly round: number;
 }
 
-const MOST_ROUNDS = 5;
+const MOST_TRIES = 5;
 
 /** Runs probes, applies expiry and whatever `also` decides, and propagates once. */
 export async function recheck(
@@ -25,18 +26,23 @@ export async function recheck(
   const nodes =
     ids?.map((id) => view.node(id)) ?? view.columns.probed.where(1).filter((n) => !isWithdrawn(view.status(n)));
   const looks = new Map<number, Look>();
-  const isOvertaken = (node: number, { seq }: Look): boolean => view.records.get(node).seq !== seq;
+  // A later look that found nothing new left no mark on the item.
+  const isOvertaken = (node: number, { seq, round }: Look): boolean =>
+    view.records.get(node).seq !== seq || session.looks.latest.get(node) !== round;
+  // A tree is what test runs rely on, so an edit to it counts unless the caller names it.
+  const isMaterial = (node: number): boolean => material || (!ids && view.records.get(node).probe?.type === "tree");
 
-  for (let round = 1, due = nodes; ; round++) {
+  for (let tries = 1, due = nodes; ; tries++) {
     await lookAt(session, due, looks);
     const { repair, value: overtaken } = await writer.write(actor, (context) => {
       // Someone may have looked later than we did. Look again rather than put older news over theirs.
       const again = [...looks].filter(
         ([n, look]) => isOvertaken(n, look) && isNews(view.records.get(n), look.sighting),
       );
-      if (again.length > 0 && round < MOST_ROUNDS) return again.map(([node]) => node);
-      for (const [node, look] of looks)
-        if (!isOvertaken(node, look)) noteSighting(context, node, look.sighting, material);
+      if (again.length > 0 && tries < MOST_TRIES) return again.map(([node]) => node);
+      for (const [node, look] of looks) {
+        if (!isOvertaken(node, look)) noteSighting(context, node, look.sighting, isMaterial(node));
+      }
       expire(context);
       also?.(context);
       return [];
@@ -49,10 +55,13 @@ export async function recheck(
 async function lookAt(session: Session, nodes: readonly number[], looks: Map<number, Look>): Promise<void> {
   if (nodes.length === 0) return;
   const look = (await import("./sightings.js")).looker(session);
+  const { latest } = session.looks;
+  const round = ++session.looks.begun;
   const one = async (node: number): Promise<void> => {
     const { probe, confined = false, seq } = session.writer.view.records.get(node);
-    if (probe) looks.set(node, { seq, sighting: await look(probe, confined) });
+    if (probe) looks.set(node, { seq, round, sighting: await look(probe, confined) });
     else looks.delete(node);
+    latest.set(node, Math.max(round, latest.get(node) ?? 0));
   };
   await Promise.all(nodes.map(one));
 }

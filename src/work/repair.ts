@@ -29,7 +29,7 @@ export interface Repaired {
   readonly left: readonly string[];
 }
 
-const options = z.strictObject({ concurrency: field.ordinal.default(1) });
+const options = z.strictObject({ repairer: field.callable(), concurrency: field.ordinal.default(1) });
 
 /** Hands one item over under a lease, and says whether that repaired it. */
 async function visit(session: Session, id: string, repairer: Repairer): Promise<boolean> {
@@ -65,7 +65,7 @@ export async function repair(
 ): Promise<Repaired> {
   const { writer, actor } = session;
   const { view } = writer;
-  const limit = pLimit(parse(options, given, "repair").concurrency);
+  const limit = pLimit(parse(options, { ...given, repairer }, "repair").concurrency);
   const repaired: string[] = [];
   const failed: { id: string; error: unknown }[] = [];
   const turns = new Map<number, Promise<void>>();

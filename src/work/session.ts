@@ -16,4 +16,6 @@ export interface Session {
   readonly held: Set<() => void>;
   /** The fences that `repair` holds, by id, so that a `derive` inside it does not wait for itself. */
   readonly repairing: Map<string, number>;
+  /** Numbers the rounds of probing, and keeps for each item the latest that has come back. */
+  readonly looks: { begun: number; readonly latest: Map<number, number> };
 }

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Clock } from "../model/clock.js";
 
 const SLICE_MS = 10;
 
@@ -6,7 +6,13 @@ const SLICE_MS = 10;
 export class Queue {
   #tail: Promise<unknown> = Promise.resolve();
   #waiting = 0;
-  #restedAt = performance.now();
+  #restedAt: number;
+  readonly #clock: Clock;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+    this.#restedAt = clock.now();
+  }
 
   get isIdle(): boolean {
     return this.#waiting === 0;
@@ -17,7 +23,7 @@ export class Queue {
     const result = this.#tail.then(task);
     const next = (): Promise<void> | undefined => {
       this.#waiting--;
-      return performance.now() - this.#restedAt > SLICE_MS ? this.#rest() : undefined;
+      return Math.abs(this.#clock.now() - this.#restedAt) > SLICE_MS ? this.#rest() : undefined;
     };
     this.#tail = result.then(next, next);
     return result;
@@ -25,7 +31,7 @@ export class Queue {
 
   /** SQLite never awaits, so a loop of writes would otherwise starve timers, and with them the leases. */
   async #rest(): Promise<void> {
-    await nextTurn();
-    this.#restedAt = performance.now();
+    await new Promise<void>((resolve) => this.#clock.after(0, resolve));
+    this.#restedAt = this.#clock.now();
   }
 }

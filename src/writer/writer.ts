@@ -36,11 +36,11 @@ export class Writer {
   readonly clock: Clock;
   /** The position that the opening, the last finished write or `sync` reached. */
   seen: number;
-  readonly #queue = new Queue();
+  readonly #queue: Queue;
   readonly #listeners = new Listeners(() => this.store.watch(() => this.#wake()));
   #closing?: Promise<void>;
   #isWaking = false;
-  #caughtUpAt = performance.now();
+  #caughtUpAt: number;
   /** Events since the last snapshot. */
   #unsaved: number;
 
@@ -50,6 +50,8 @@ export class Writer {
     this.view = view;
     this.seen = view.seq;
     this.#unsaved = unsaved;
+    this.#queue = new Queue(clock);
+    this.#caughtUpAt = clock.now();
   }
 
   static async open(store: Store, clock: Clock): Promise<Writer> {
@@ -61,7 +63,7 @@ export class Writer {
     const { seen = this.seen, background, scrub } = options;
     return this.#inTurn(async () => {
       // After a pause there may be much to read, and others should not wait for that.
-      if (performance.now() - this.#caughtUpAt > IDLE_MS) await this.#read();
+      if (this.clock.now() - this.#caughtUpAt > IDLE_MS) await this.#read();
       const written = await this.#commit(actor, seen, plan, scrub);
       if (!background) this.seen = this.view.seq;
       if (this.#unsaved > Math.max(10_000, this.view.size / 2)) void this.#queue.run(() => this.#save());
@@ -135,7 +137,7 @@ export class Writer {
       const outcome = tries.size > 0 ? "The write may have happened: `sync` will show." : "Nothing was written.";
       if (!landed) throw new RelianceError("storage", `${error.message} ${outcome}`, { cause: error });
     }
-    this.#caughtUpAt = performance.now();
+    this.#caughtUpAt = this.clock.now();
 
     if (landed) return landed;
     const { written, transaction } = last as NonNullable<typeof last>;
@@ -150,7 +152,7 @@ export class Writer {
 
   async #readOnce(): Promise<void> {
     for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
-    this.#caughtUpAt = performance.now();
+    this.#caughtUpAt = this.clock.now();
   }
 
   /** Outlasts a store that has been cut off, for a while. */

@@ -1,3 +1,4 @@
+import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import type { Phase } from "../../model/item.js";
@@ -12,6 +13,7 @@ import { reviseItem } from "./revise.js";
 import { expire } from "./sightings.js";
 
 export type Intent = Checked<"intend">;
+type Outcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "source">;
 
 export function effectOf({ id, record }: Target): EffectState {
   return record.effect ?? refuse("invalid", `${quote(id)} is not an effect: its kind is ${record.kind}.`);
@@ -54,6 +56,7 @@ export function begin(context: Deciding, intent: Intent): number {
   const sets = setsIn(intent) ?? [];
   let fence = 1;
   if (context.view.ids.find(id) === undefined) {
+    if (liveLease(context, id)) refuse("exists", `${quote(id)} is a running step. An effect needs an id of its own.`);
     const supports = sets.length > 0 ? resolve(context, sets) : undefined;
     const authority = claimOf(context, intent, "effect");
     context.emit({ type: "recorded", id, kind: "effect", text, scope, supports, authority, ...notesOf(intent) });
@@ -97,24 +100,49 @@ export function intend(context: Deciding, intent: Intent): void {
   }
 }
 
-export function settle(context: Deciding, command: Omit<Checked<"settle">, "op">): void {
-  const { id, phase, result, error, fence } = command;
+/** It happened. That counts however late, and whoever has taken the effect over since. */
+export function noteDone(context: Deciding, item: Target, outcome: Outcome): void {
+  const { phase, compensates } = effectOf(item);
+  if (phase === "done" || phase === "compensated") return;
+  const { result, error } = outcome;
+  context.emit({ type: "settled", id: item.id, phase: "done", result, error, ...notesOf(outcome) });
+  if (compensates !== undefined) context.emit({ type: "settled", id: compensates, phase: "compensated" });
+}
+
+/** Whether the actor could have made an attempt, though someone higher may have taken the effect over since. */
+function couldHaveBegun({ view, actor }: Deciding, { node, record }: Target): boolean {
+  const first = view.records.version(node, 1) ?? record;
+  return !record.accepted && !outranks(first.stamp.actor.authority, actor.authority);
+}
+
+export function settle(context: Deciding, command: Checked<"settle">): void {
+  const { id, result, error, fence } = command;
   const item = target(context, id, command);
   const effect = effectOf(item);
-  if (phase === effect.phase || (phase === "done" && effect.phase === "compensated")) return;
+  if (command.phase === effect.phase || (command.phase === "done" && effect.phase === "compensated")) return;
   if (effect.phase === "compensated") refuseCompensated(id);
-  if (phase === "compensated") checkReversible(context, item);
-  // An attempt's own word that it happened counts however late, and whoever has taken the item over since.
-  if (phase !== "done" || fence === undefined || item.record.accepted) authorityAfter(context, item, command);
-  if (phase !== "done" && fence !== undefined && fence !== effect.fence) {
+  if (fence !== undefined && fence > (effect.fence ?? 0)) refuse("invalid", `${quote(id)} had no attempt ${fence}.`);
+  if (command.phase === "done") {
+    if (fence === undefined || !couldHaveBegun(context, item)) authorityAfter(context, item, command);
+    noteDone(context, item, command);
+    return;
+  }
+  authorityAfter(context, item, command);
+  if (fence !== undefined && fence !== effect.fence) {
     refuse("lease", `Attempt ${fence} of ${quote(id)} has been overtaken, so it cannot speak for the effect.`);
   }
-  if (effect.phase === "done" && phase !== "compensated") {
-    requireAuthority(context, "user", `Saying that ${quote(id)} is not done after all`);
-  }
-  context.emit({ type: "settled", id, phase, result, error, ...notesOf(command) });
-  if (phase !== "done" || effect.compensates === undefined) return;
-  context.emit({ type: "settled", id: effect.compensates, phase: "compensated" });
+  if (command.phase === "compensated") checkReversible(context, item);
+  else if (effect.phase === "done") requireAuthority(context, "user", `Saying that ${quote(id)} is not done after all`);
+  // A retry that did nothing says nothing of the attempt before it.
+  const isRetry = fence !== undefined && effect.phase === "running" && effect.doubt;
+  context.emit({
+    type: "settled",
+    id,
+    phase: isRetry ? "in-doubt" : command.phase,
+    result,
+    error,
+    ...notesOf(command),
+  });
 }
 
 /** Puts on record that the effects whose leases have lapsed are in doubt. */

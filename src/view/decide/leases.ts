@@ -12,7 +12,7 @@ export function liveLease({ view, nowMs }: Deciding, id: string): Rows["leases"]
 }
 
 /** Whether nobody has taken the lease over, even if it has lapsed. */
-export function stillHolds({ view }: Deciding, id: string, fence: number): boolean {
+export function stillHolds({ view }: Pick<Deciding, "view">, id: string, fence: number): boolean {
   return view.tables.leases.get(id)?.fence === fence;
 }
 

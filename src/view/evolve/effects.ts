@@ -17,7 +17,7 @@ export function intended(draft: Draft, event: EventOf<"intended">): void {
     // A retry out of doubt keeps what the first attempt set out to do.
     doubt
       ? { ...old, phase: "running", fence, doubt }
-      : { phase: "running", fence, input, reversibleUntil, compensates },
+      : { phase: "running", fence, began: draft.stamp.seq, input, reversibleUntil, compensates },
   );
 }
 

@@ -15,7 +15,7 @@ export function wordingOf(of: Version): Wording {
 export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const record = view.records.get(node);
   const { kind, authority, retraction, supersededBy, probe, expiresAt, answers, pinned, redacted, accepted } = record;
-  const { doubt: _, ...effect } = record.effect ?? {};
+  const { doubt: _doubt, began: _began, ...effect } = record.effect ?? {};
   const id = view.id(node);
   return defined({
     id,

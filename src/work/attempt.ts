@@ -1,0 +1,111 @@
+import { hasCode, NotPerformed, RelianceError } from "../model/errors.js";
+import { copyJson, type Json } from "../model/json.js";
+import { quote } from "../model/wording.js";
+import type { Plan } from "../view/attempt.js";
+import { type Deciding, target } from "../view/decide/context.js";
+import { clearToRun, effectOf, type Intent, noteDone } from "../view/decide/effects.js";
+import { DEFAULT_LEASE_MS, lease, stillHolds } from "../view/decide/leases.js";
+import { expire } from "../view/decide/sightings.js";
+import type { Attempt, Effect, Reconciled } from "./effect.js";
+import { errorText } from "./lease.js";
+import type { Session } from "./session.js";
+
+export type Functions = Pick<Effect<Json | undefined, unknown>, "run" | "reconcile">;
+export type Done = { readonly result: unknown };
+
+/** One worker's hold on an effect, from taking its fence to recording an outcome. */
+export interface Hold {
+  readonly session: Session;
+  readonly intent: Intent;
+  readonly attempt: Attempt;
+}
+
+/** A refusal undoes the expiry that caused it. Put that on record, so that `why` can explain the refusal. */
+export async function writeOrExpire<T>({ writer, actor }: Session, plan: Plan<T>, seen?: number): Promise<T> {
+  try {
+    return (await writer.write(actor, plan, { seen })).value;
+  } catch (error) {
+    if (hasCode(error, "unsupported")) await writer.write(actor, expire, { background: true });
+    throw error;
+  }
+}
+
+/** Runs the effect, unless it was taken out of this worker's hands. `doubt`: an earlier attempt may have happened. */
+export async function perform(hold: Hold, { run }: Functions, doubt = false): Promise<Done | undefined> {
+  const { session, intent, attempt } = hold;
+  // When a commit's reply is lost, the news that it landed can come with the news of a takeover.
+  if (!stillHolds(session.writer, intent.id, attempt.fence)) return undefined;
+  let result: unknown;
+  try {
+    result = await run(attempt);
+  } catch (error) {
+    await fail(hold, doubt || !(error instanceof NotPerformed), error);
+    throw error;
+  }
+  return succeed(hold, result);
+}
+
+/** Finds out what became of an effect in doubt, and runs it if that is safe. */
+export async function recover(hold: Hold, functions: Functions): Promise<Done | undefined> {
+  const { intent, attempt } = hold;
+  let answer: Reconciled<unknown>;
+  let cause: unknown;
+  try {
+    answer = await functions.reconcile?.(attempt);
+  } catch (error) {
+    cause = error;
+  }
+  if (answer?.done === true) return succeed(hold, answer.result);
+  const doubt = answer?.done !== false;
+  if (!doubt || intent.idempotent) return (await clearAgain(hold, doubt)) ? perform(hold, functions, doubt) : undefined;
+  if (!(await fail(hold, true, cause))) return undefined;
+  const advice = functions.reconcile
+    ? "Its reconcile function could not tell. Find out whether it did, then settle it."
+    : "Find out whether it did, then settle it, or give the effect a reconcile function.";
+  throw new RelianceError("in-doubt", `${quote(intent.id)} may have happened. ${advice}`, { cause });
+}
+
+async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
+  const { session, intent, attempt } = hold;
+  const clear = (context: Deciding): boolean => {
+    if (!stillHolds(context, intent.id, attempt.fence)) return false;
+    clearToRun(context, intent);
+    lease(context, intent.id, intent.leaseMs ?? DEFAULT_LEASE_MS, attempt.fence);
+    return true;
+  };
+  try {
+    return await writeOrExpire(session, clear);
+  } catch (error) {
+    await fail(hold, doubt, error);
+    throw error;
+  }
+}
+
+/** Says whether this attempt still spoke for the effect. If the store is away, the lapse of the lease says the same. */
+async function fail({ session, intent: { id }, attempt }: Hold, doubt: boolean, cause: unknown): Promise<boolean> {
+  const note = (context: Deciding): boolean => {
+    const old = effectOf(target(context, id));
+    if (old.fence !== attempt.fence || old.phase === "done" || old.phase === "compensated") return false;
+    const phase = doubt ? "in-doubt" : "failed";
+    const error = cause === undefined ? undefined : errorText(cause);
+    if (phase !== old.phase) context.emit({ type: "settled", id, phase, error });
+    return true;
+  };
+  return (await session.writer.write(session.actor, note).catch(() => ({ value: true }))).value;
+}
+
+/** It has happened, and that goes on record even if its result cannot. */
+async function succeed({ session: { writer, actor }, intent: { id } }: Hold, value: unknown): Promise<Done> {
+  const note = (outcome: { result?: Json; error?: string }) => (context: Deciding) => {
+    noteDone(context, target(context, id), outcome);
+    return { result: effectOf(target(context, id)).result };
+  };
+  try {
+    const result = value === undefined ? undefined : copyJson(value, "result");
+    return (await writer.write(actor, note({ result }))).value;
+  } catch (error) {
+    const reason = errorText(error).replace(" Nothing was written.", "");
+    await writer.write(actor, note({ error: `The result was not kept: ${reason}` }));
+    return { result: value };
+  }
+}
