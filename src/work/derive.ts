@@ -49,6 +49,7 @@ export interface StepContext<Data> {
 
 const request = z.strictObject({
   id: field.id,
+  compute: field.callable(),
   kind: z.enum(KINDS).exclude(["effect"]).optional(),
   text: field.text.optional(),
   scope: field.scope.optional(),
@@ -66,9 +67,10 @@ interface Run {
 }
 
 /** Returns the stored item if it will do, else takes the step's lease, unless someone else has it. */
-function begin(context: Deciding, step: Request): { item?: Item; run?: Run } {
+function begin(context: Deciding, step: Request, borrowed?: number): { item?: Item; run?: Run } {
   const { view } = context;
-  const { id, fence } = step;
+  const { id } = step;
+  const fence = step.fence ?? (borrowed !== undefined && stillHolds(context, id, borrowed) ? borrowed : undefined);
   const node = view.ids.find(id);
   const previous = node === undefined ? undefined : itemAt(view, node);
   if (previous) {
@@ -76,11 +78,15 @@ function begin(context: Deciding, step: Request): { item?: Item; run?: Run } {
       refuse("exists", `${quote(id)} exists, and its kind is ${previous.kind}.`);
     }
     if (isWithdrawn(previous.status)) refuse("unsupported", `${quote(id)} is ${previous.status}. Confirm it first.`);
-    if (previous.status !== "reopened" && !step.again) return { item: previous };
+    if (previous.status !== "reopened" && !step.again) {
+      // It failed once, and was then put right by hand, or by undoing the correction.
+      if (view.tables.failures.has(id) && !liveLease(context, id)) context.emit({ type: "finished", name: id });
+      return { item: previous };
+    }
     authorityAfter(context, target(context, id), {});
   } else checkKind(context, id, step.kind ?? "artifact", {});
-  if (fence !== undefined) checkFence(context, id, fence);
-  else if (liveLease(context, id)) return {};
+  if (step.fence !== undefined) checkFence(context, id, step.fence);
+  else if (fence === undefined && liveLease(context, id)) return {};
   charge(context, step.cost);
   const causes = node !== undefined && previous?.status === "reopened" ? why(view, node) : [];
   return { run: { previous, why: causes, fence: lease(context, id, step.leaseMs, fence) } };
@@ -126,16 +132,22 @@ export async function derive<Data>(
   compute: (use: UseItem, context: StepContext<Data>) => Data | Promise<Data>,
   options: DeriveOptions = {},
 ): Promise<Item<Data>> {
-  const { writer, actor } = session;
-  let step = parse(request, { ...options, id, fence: options?.fence ?? session.repairing.get(id) }, "derive");
+  const { writer, actor, repairing } = session;
+  let step = parse(request, { ...options, id, compute }, "derive");
   for (let waits = 0; ; waits++) {
-    const { item, run } = (await writer.write(actor, (context) => begin(context, step))).value;
+    // One call at a time may borrow the lease of a `repair` that is at this item. A run ends that lease.
+    const borrowed = repairing.get(id);
+    repairing.delete(id);
+    const { item, run } = (await writer.write(actor, (context) => begin(context, step, borrowed))).value;
+    if (item && borrowed !== undefined && stillHolds(writer, id, borrowed)) repairing.set(id, borrowed);
     if (item) return item as Item<Data>;
     if (!run) {
       await backOff(writer.clock, waits, POLL_MS);
       continue;
     }
     const { fence, previous } = run;
+    // When a commit's reply is lost, the news that it landed can come with the news of a takeover.
+    if (!stillHolds(writer, id, fence)) continue;
     const { use, pins } = tracker(writer.view, id);
     try {
       const value = await whileHolding(session, { ...step, fence }, (signal) =>

@@ -15,7 +15,9 @@ export function tracker(view: View, id: string): { use: UseItem; pins: () => Pin
   const pins = new Map<string, Pin>();
   const use = (wanted: string | Item): Item => {
     const name = typeof wanted === "string" ? wanted : wanted?.id;
-    if (typeof name !== "string") refuse("invalid", "use takes an id, or an item as it was read.");
+    if (typeof name !== "string" || (typeof wanted !== "string" && !Number.isInteger(wanted.version))) {
+      refuse("invalid", "use takes an id, or an item as it was read.");
+    }
     if (name === id) refuse("invalid", `${quote(id)} cannot use itself. Its last result is in "previous".`);
     const node = view.node(name);
     const status = view.status(node);

@@ -160,7 +160,7 @@ describe("a model's probe", () => {
     { type: "tree", globs: ["../outside/*"] },
     { type: "tree", globs: ["door/**"] },
     { type: "tree", globs: ["{door,src}/*"] },
-    { type: "tree", globs: ["{..,src}/outside/secret"] },
+    { type: "tree", globs: ["{src,door}/secret"] },
     { type: "tree", path: "missing", globs: ["../../*"] },
   ])("may not leave the root by %j, though a person's may", async (probe) => {
     await expect(check(probe, {}, true)).rejects.toMatchObject({ code: "authority" });
