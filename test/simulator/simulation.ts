@@ -1,0 +1,178 @@
+import assert from "node:assert/strict";
+import { Random } from "../../src/eval/random.js";
+import { openOn } from "../../src/ledger/open.js";
+import { checkAcknowledged, checkBudgets, checkEffects, checkLeases, checkUnwound } from "./checks.js";
+import { Process } from "./process.js";
+import { SETUP, script } from "./script.js";
+import { connect } from "./store.js";
+import { Time } from "./time.js";
+import { World } from "./world.js";
+
+const NO_FAULTS = { crash: 0, stall: 0, lostReply: 0, late: 0, refusal: 0 };
+const SERVICES = ["keyed", "fenced", "fenced", "askable", "plain"];
+const LIMIT_MS = 600_000;
+
+/** One schedule: workers race through a script under faults, the faults stop, and the work must then finish. */
+export class Simulation {
+  time = new Time();
+  world = new World(this);
+  log = [];
+  /** All that happened, in order: `[time, what, to whom]`. */
+  trace = [];
+  acknowledged = [];
+  faults = NO_FAULTS;
+  boundaries = 0;
+  tokens = 0;
+  requests = 0;
+  stepsRun = 0;
+  #intents = new Set();
+  #errors = [];
+  #lives = 0;
+  #running = [];
+  #survivors = [];
+  #crashAt;
+
+  /** With `crashAt`, the one fault is a crash at the boundary of that number. */
+  constructor(seed, { crashAt } = {}) {
+    const random = new Random(seed);
+    this.random = random;
+    this.isRemote = random.chance(0.6);
+    this.services = [random.pick(SERVICES), random.pick(SERVICES)];
+    this.#crashAt = crashAt;
+  }
+
+  note(what, subject) {
+    this.trace.push([this.time.now, what, subject]);
+  }
+
+  fateAt() {
+    if (this.faults === NO_FAULTS) return undefined;
+    if (++this.boundaries === this.#crashAt || this.random.chance(this.faults.crash)) return "crash";
+    return this.random.chance(this.faults.stall) ? "stall" : undefined;
+  }
+
+  commit(transaction) {
+    assert.equal(transaction.seq, this.log.length + 1);
+    this.log.push(JSON.parse(JSON.stringify(transaction)));
+    for (const { type, id, fence } of transaction.events) if (type === "intended") this.#intents.add(`${id} ${fence}`);
+    this.note("commit", `${transaction.actor.name}: ${transaction.events.map(({ type }) => type)}`);
+  }
+
+  checkIntent(id, fence) {
+    assert.ok(this.#intents.has(`${id} ${fence}`), `${id} ran before its intent was durable`);
+    if (!id.endsWith(":compensation")) this.requests++;
+  }
+
+  async run() {
+    const { random } = this;
+    const cap = random.chance(0.2) ? random.between(1, 5) : 1000;
+    await this.#alone((ledger) => ledger.apply([...SETUP, { op: "budget", name: "usd", limit: cap }]));
+    await this.#race({ correction: random.chance(0.3) });
+    await this.#finish((id) => id);
+    if (!random.chance(0.25)) return;
+    this.isUnwinding = true;
+    await this.#race({});
+    await this.#finish((id) => `${id}:compensation`);
+    checkUnwound(this, this.log);
+  }
+
+  /** Each schedule has its own mix of faults, and leaves some kinds out, so that none drowns the others. */
+  #someFaults() {
+    const rate = (most) => (this.#crashAt === undefined && this.random.chance(0.7) ? most * this.random.next() : 0);
+    return { crash: rate(0.08), stall: rate(0.12), lostReply: rate(0.3), late: rate(0.4), refusal: rate(0.3) };
+  }
+
+  async #race({ correction }) {
+    const { random } = this;
+    this.faults = this.#someFaults();
+    const worker = (livesLeft) => {
+      const again = () => livesLeft > 1 && this.time.sleep(random.between(0, 300)).then(() => worker(livesLeft - 1));
+      this.#start("agent", (ledger, process) => script(this, process, ledger), again);
+    };
+    for (let workers = random.between(2, 3); workers > 0; workers--) {
+      this.time.sleep(random.between(0, 60)).then(() => worker(3));
+    }
+    if (correction) {
+      const correct = (ledger) => ledger.revise("rule", { text: "Corrected." });
+      this.time.sleep(random.between(0, 400)).then(() => this.#start("user", correct));
+    }
+    await this.#settle();
+    this.faults = NO_FAULTS;
+  }
+
+  /** With the faults over, the script and a person must get each effect done exactly once. */
+  async #finish(effectOf) {
+    const survivors = this.#survivors.splice(0);
+    await this.#alone(async (ledger, process) => {
+      this.#check(ledger);
+      await ledger.budget("usd", 1000);
+      await script(this, process, ledger);
+      const { inDoubt } = await ledger.resume();
+      // What is left is for a person, who looks at the world.
+      for (const id of inDoubt) await this.#settleByHand(ledger, id);
+      // That, or a retry that was refused for its first attempt's outdated pins, leaves effects that never happened.
+      const isDone = () => this.services.every((_, at) => ledger.get(effectOf(`send:${at}`))?.phase === "done");
+      if (!isDone()) await script(this, process, ledger);
+      assert.ok(isDone(), "the work could not be finished");
+      this.#check(ledger);
+      for (const other of survivors) {
+        await other.sync();
+        assert.deepEqual(other.items(), ledger.items(), "a worker's view is not the history's");
+      }
+    });
+  }
+
+  #settleByHand(ledger, id) {
+    const { compensates, supports } = ledger.get(id);
+    const service = compensates ? "fenced" : this.services[id.at(-1)];
+    const isOutdated = supports.flat().some((pin) => pin.version !== ledger.get(pin.id).version);
+    assert.ok(service !== "fenced", `${id} could be asked about, and stayed in doubt`);
+    assert.ok(service !== "keyed" || isOutdated, `${id} could be repeated, and stayed in doubt`);
+    const [result] = this.world.performed.get(id) ?? [];
+    this.note("settled by hand", id);
+    return ledger.settle(id, { phase: result ? "done" : "failed", result });
+  }
+
+  #check(ledger) {
+    checkEffects(this, ledger);
+    checkAcknowledged(this, ledger, this.log);
+    checkLeases(this.log);
+    checkBudgets(this, ledger);
+  }
+
+  #start(authority, program, onDeath) {
+    const process = new Process(this, `p${++this.#lives}`, onDeath);
+    openOn(connect(this, process), process, { actor: { name: process.name, authority } })
+      .then(async (ledger) => {
+        await program(ledger, process);
+        process.ledger = ledger;
+      })
+      .catch((error) => this.#errors.push(error));
+    this.#running.push(process);
+  }
+
+  async #alone(program) {
+    this.#start("user", program);
+    await this.#settle();
+  }
+
+  async #settle() {
+    await this.time.run(LIMIT_MS);
+    if (this.#errors.length > 0) throw this.#errors[0];
+    const alive = this.#running.splice(0).filter(({ isAlive }) => isAlive);
+    for (const { name, ledger } of alive) assert.ok(ledger, `${name} waits for something that never comes`);
+    this.#survivors = alive.map(({ ledger }) => ledger);
+  }
+}
+
+/** Runs the schedule of a seed. If it breaks a promise, the error says how to replay it. */
+export async function simulate(seed, options) {
+  const simulation = new Simulation(seed, options);
+  try {
+    await simulation.run();
+  } catch (cause) {
+    const how = options ? JSON.stringify({ seed, ...options }) : `SIMULATOR_SEED=${seed}`;
+    throw Object.assign(new Error(`${cause.message.split("\n")[0]} (${how})`, { cause }), { trace: simulation.trace });
+  }
+  return simulation;
+}
