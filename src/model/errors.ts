@@ -51,6 +51,16 @@ export function eachCommand<T>(commands: readonly T[], visit: (command: T, posit
   }
 }
 
+/** Runs a check that waited for the end of the transaction, and notes on a refusal which command it was for. */
+export function forCommand(position: number | undefined, check: () => void): void {
+  try {
+    check();
+  } catch (error) {
+    if (error instanceof RelianceError) error.command = position;
+    throw error;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

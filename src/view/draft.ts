@@ -1,5 +1,5 @@
 import { freeze, type Draft as Mutable, produce } from "immer";
-import { refuse } from "../model/errors.js";
+import { forCommand, refuse } from "../model/errors.js";
 import type { Supports } from "../model/item.js";
 import { sameJson } from "../model/json.js";
 import { didYouMean, quote } from "../model/wording.js";
@@ -25,6 +25,8 @@ export class Draft {
   readonly #pinsBefore = new Map<number, Supports>();
   readonly #undo: (() => void)[] = [];
   #linked = false;
+  /** Finds the command behind a bad pin. Looking only then costs a transaction that succeeds nothing. */
+  commandPinning?: (id: string, member: string) => number | undefined;
 
   constructor(view: View, stamp: Stamp) {
     this.view = view;
@@ -98,9 +100,11 @@ export class Draft {
           const member = view.ids.find(id);
           if (member !== undefined && view.records.version(member, version)) continue;
           const subject = `${quote(view.id(node))} relies on ${quote(id)}`;
-          if (member !== undefined) refuse("invalid", `${subject} at version ${version}, which does not exist.`);
-          const others = view.ids.names.filter((_, other) => other !== node);
-          refuse("unknown-item", `${subject}, which does not exist.${didYouMean(id, others)}`);
+          forCommand(this.commandPinning?.(view.id(node), id), () => {
+            if (member !== undefined) refuse("invalid", `${subject} at version ${version}, which does not exist.`);
+            const others = view.ids.names.filter((_, other) => other !== node);
+            refuse("unknown-item", `${subject}, which does not exist.${didYouMean(id, others)}`);
+          });
         }
       }
     }

@@ -1,11 +1,12 @@
 import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
-import { eachCommand, refuse } from "../../model/errors.js";
+import { eachCommand, forCommand, refuse } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
 import { budget, spend } from "./budgets.js";
 import type { Common, Deciding } from "./context.js";
 import { intend, settle } from "./effects.js";
 import { checkFence, claim, release } from "./leases.js";
+import { commandPinning } from "./pins.js";
 import { answer, propose } from "./proposals.js";
 import { recordOrPut } from "./record.js";
 import { justify, reaffirm, revise } from "./revise.js";
@@ -50,5 +51,12 @@ export function decide(context: Deciding, command: Checked): void {
 }
 
 export function decideAll(context: Deciding, commands: readonly Checked[]): void {
-  eachCommand(commands, (command) => decide(context, command));
+  let current = 0;
+  const atEnd = (check: () => void, position = current): void => context.atEnd(() => forCommand(position, check));
+  const each = { ...context, atEnd };
+  context.draft.commandPinning = (id, member) => commandPinning(commands, id, member);
+  eachCommand(commands, (command, position) => {
+    current = position;
+    decide(each, command);
+  });
 }

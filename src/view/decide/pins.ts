@@ -12,6 +12,17 @@ export function setsIn({ supports, reliesOn }: { supports?: Sets; reliesOn?: rea
   return reliesOn ? (reliesOn.length > 0 ? [reliesOn] : []) : supports;
 }
 
+/** The position of the first command that makes `id` rely on `member`. One with no id may have been given this one. */
+export function commandPinning(commands: readonly object[], id: string, member: string): number | undefined {
+  const position = commands.findIndex(
+    (command: { id?: string; answers?: string; supports?: Sets; reliesOn?: Sets[0] }) => {
+      const named = [command.answers ?? [], ...(setsIn(command) ?? [])].flat();
+      return (command.id ?? id) === id && named.some((each) => (typeof each === "string" ? each : each.id) === member);
+    },
+  );
+  return position < 0 ? undefined : position;
+}
+
 /** The version that the writer could have seen. */
 function seenVersion({ view, draft, seen }: Deciding, id: string): number {
   const node = view.ids.find(id);
