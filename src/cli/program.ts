@@ -10,8 +10,10 @@ import { addDemo } from "./verbs/demo.js";
 import { addEdits } from "./verbs/edits.js";
 import { addGraph } from "./verbs/graph.js";
 import { addIngest } from "./verbs/ingest.js";
+import { addPrompts } from "./verbs/prompts.js";
 import { addReads } from "./verbs/reads.js";
 import { addRun } from "./verbs/run.js";
+import { addSlices } from "./verbs/slices.js";
 import { addTransactions } from "./verbs/transactions.js";
 import { addWork } from "./verbs/work.js";
 
@@ -38,6 +40,9 @@ const VERBS: readonly ((program: Command) => void)[] = [
   under("Do work:"),
   addRun,
   addWork,
+  under("Cross a boundary:"),
+  addPrompts,
+  addSlices,
   under("More:"),
   addDemo,
   addIngest,

@@ -4,7 +4,7 @@ import { type Authority, type Ledger, type OpenOptions, open, RelianceError } fr
 import { literal } from "../model/wording.js";
 import { writeLines } from "./output.js";
 import { isFile, locate } from "./place.js";
-import { SHORT } from "./show/text.js";
+import { SHORT, safe } from "./show/text.js";
 
 /** The flags that every verb takes. */
 export interface Globals {
@@ -56,6 +56,13 @@ export async function withLedger<T>(
 export function print(command: Command, value: unknown, forPeople: (most: number) => Iterable<string>): void {
   const { json, all } = command.optsWithGlobals<Globals>();
   writeLines(json ? [literal(value ?? null)] : forPeople(all ? Number.POSITIVE_INFINITY : SHORT));
+}
+
+/** Prints a text that is meant for a model. A pipe gets exactly its bytes, and a terminal nothing that could drive it. */
+export function printText(command: Command, value: unknown, text: string): void {
+  if (command.optsWithGlobals<Globals>().json) writeLines([literal(value)]);
+  else if (process.stdout.isTTY) writeLines(text.trimEnd().split(/\r?\n/).map(safe));
+  else process.stdout.write(text);
 }
 
 export function wholeNumber(value: string): number {

@@ -9,15 +9,23 @@ interface Writing<Result> {
   readonly create?: boolean;
   /** The first line, without its full stop. */
   readonly says: (result: Result, ledger: Ledger) => string;
+  /** A command to type next. */
+  readonly next?: (result: Result) => string;
   /** List what the commands named, because the first line does not. */
   readonly lists?: boolean;
+}
+
+/** That an effect is uncertain while it runs, and restored once it is done, is no news to whoever just said so. */
+function beyondEffects(ledger: Ledger, repair: Repair): Repair {
+  const isNews = (id: string): boolean => ledger.get(id)?.kind !== "effect";
+  return { ...repair, uncertain: repair.uncertain.filter(isNews), restored: repair.restored.filter(isNews) };
 }
 
 /** Opens the ledger, makes one write, and prints what came of it. */
 export function write<Result extends Repair>(
   command: Command,
   work: (ledger: Ledger) => Promise<Result>,
-  { create, says, lists }: Writing<Result>,
+  { create, says, next, lists }: Writing<Result>,
 ): Promise<void> {
   const report = async (ledger: Ledger): Promise<void> => {
     const before = ledger.seq;
@@ -25,7 +33,8 @@ export function write<Result extends Repair>(
     print(command, result, (most) => {
       if (result.seq === before) return [`Nothing changed. ${paint("dim", `(seq ${before})`)}`];
       const heading = `${says(result, ledger)}. ${paint("dim", `(seq ${result.seq})`)}`;
-      return [heading, ...(lists ? showRepair : consequences)(ledger, result, most)];
+      const body = lists ? showRepair(ledger, result, most) : consequences(ledger, beyondEffects(ledger, result), most);
+      return [heading, ...(next ? [next(result)] : []), ...body];
     });
   };
   return withLedger(command, report, { create });

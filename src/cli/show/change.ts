@@ -28,5 +28,6 @@ export function showChange(old: Wording, now: Wording): string[] {
     const [before, after] = around(of(old), of(now));
     return [paint("red", `was: ${name}${before}`), paint("green", `now: ${name}${after}`)];
   });
-  return [...lines, paint("dim", `changed ${byWhom(now.provenance)}`)];
+  const how = old.fingerprint !== now.fingerprint && lines.length === 2 ? "changed outside, and noticed" : "changed";
+  return [...lines, paint("dim", `${how} ${byWhom(now.provenance)}`)];
 }

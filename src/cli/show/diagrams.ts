@@ -32,7 +32,7 @@ function* edgesOf(graph: Graph): Generator<{ source: string; target: string; cur
 function* mermaid(graph: Graph): Generator<string> {
   // Mermaid finds markup, icons, maths and even "direction LR" inside quotes, so only what is known to be inert stays.
   const label = (text: string): string =>
-    text.replace(/[^\p{L}\p{N}\p{M} .,_/'?-]|(?<=direction) |[ﬂ]/gu, (c) => `#${c.codePointAt(0)};`);
+    text.replace(/[^\p{L}\p{N}\p{M} .,:_/'?…-]|:(?! )|(?<=direction) |ﬂ/gu, (c) => `#${c.codePointAt(0)};`);
   const names = new Map(graph.nodes().map((key, at) => [key, `n${at}`]));
   yield "flowchart TD";
   for (const { node, attributes } of graph.nodeEntries()) {

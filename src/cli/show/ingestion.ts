@@ -15,7 +15,9 @@ export function showSkipped({ skipped: { unreadable, unknown } }: Transcript): s
 export function showCompactions({ compactions }: Extraction, most: number): string[] {
   return compactions.flatMap(({ source, kept, lost }) => [
     "",
-    `The compaction at ${safe(source)} lost ${lost.length} of ${count(kept + lost.length, "instruction")}, word for word.`,
+    kept + lost.length === 0
+      ? `No instruction came before the compaction at ${safe(source)}.`
+      : `The compaction at ${safe(source)} lost ${lost.length} of ${count(kept + lost.length, "instruction")}, word for word.`,
     ...indent(shortList(lost, (shown) => table(shown.map(({ id, text }) => [showId(id), gist({ text }, 200)])), most)),
   ]);
 }
@@ -38,7 +40,7 @@ export function showIngestion(
   const rows = (ids: readonly string[]): string[] => itemRows(view, ids, standing);
   const example = idsOf("effect").at(-1) ?? added.at(-1)?.id;
   return [
-    `${paint("bold", safe(file))} (${transcript.format}): ${named.length > 0 ? what.join(", ") : "nothing new"}.`,
+    `${paint("bold", safe(file))} (${transcript.format}): ${named.length > 0 ? what.join(", ") : commands.length > 0 ? "nothing new" : "no messages"}.`,
     ...showSkipped(transcript),
     ...section("Instructions, to confirm or retract", idsOf("instruction"), rows, most),
     ...section("Effects", idsOf("effect"), rows, most),

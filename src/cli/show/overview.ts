@@ -1,8 +1,8 @@
 import type { Item, LedgerView, Overview, Proposal, Resumption } from "../../index.js";
 import { isWithdrawn, STATUSES } from "../../model/item.js";
-import { some } from "../../model/wording.js";
+import { literal, some } from "../../model/wording.js";
 import { consequences } from "./repair.js";
-import { argument, count, figure, indent, paint, showStatus as painted, section, showId, table } from "./text.js";
+import { argument, count, figure, indent, paint, showStatus as painted, safe, section, showId, table } from "./text.js";
 import { byWhom, gist, type Items, itemRows, standing } from "./wording.js";
 
 export function agendaRows(items: Items, agenda: Overview["agenda"]): string[] {
@@ -14,26 +14,24 @@ export function agendaRows(items: Items, agenda: Overview["agenda"]): string[] {
   });
 }
 
+type Proposed = { op: string; id?: string; name?: string; reason?: string; source?: string };
+
+/** Whoever approves must see all of it, so nothing here is cut short. */
 export function proposalLines({ id, commands, provenance, whatIf, refusal }: Proposal): string[] {
   const change = (command: Proposal["commands"][number]): string => {
-    const { id = "", name = id, text, data, limit } = command as Partial<Item & { name: string; limit: number }>;
-    const words = gist({ text, data: data ?? limit });
-    return `${command.op} ${showId(name)}${words && `: ${words}`}`;
+    const { op, id, name = id, reason, source: _, ...fields } = command as Proposed;
+    const shown = Object.entries({ ...fields, reason: reason === provenance.reason ? undefined : reason });
+    const values = shown.flatMap(([field, value]) => (value === undefined ? [] : [`${field} ${literal(value)}`]));
+    return `${op}${name === undefined ? "" : ` ${showId(name)}`}${values.length > 0 ? `: ${values.join(", ")}` : ""}`;
   };
   const outcome = refusal
-    ? `It would be refused: ${gist({ text: refusal.message }, 300)}`
+    ? `It would be refused: ${safe(refusal.message.replace(" Nothing was written.", ""))}`
     : `It would reopen ${some(whatIf?.reopened ?? []) || "nothing"}.`;
-  // Whoever approves must see all of it, so this list is never cut short.
   return [`${showId(id)}  ${paint("dim", byWhom(provenance))}`, ...indent([...commands.map(change), outcome])];
 }
 
-export function budgetRows(budgets: Overview["budgets"]): string[] {
-  return table(
-    budgets.map(({ name, limit, spent, left }) => [
-      showId(name),
-      limit === null ? `${figure(spent)} spent, with no cap` : `${figure(left ?? 0)} left of ${figure(limit)}`,
-    ]),
-  );
+export function balance({ limit, spent, left }: Overview["budgets"][number]): string {
+  return limit === null ? `${figure(spent)} spent, with no cap` : `${figure(left ?? 0)} left of ${figure(limit)}`;
 }
 
 function tally({ seq, counts }: Overview): string {
@@ -66,7 +64,12 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
     ...section("Criteria not met", overview.unmet, rows, most),
     ...section("Open questions", overview.questions, rows, most),
     ...section("Proposals", overview.proposals, (shown) => shown.flatMap(proposalLines), most),
-    ...section("Left to spend", overview.budgets, budgetRows, most),
+    ...section(
+      "Left to spend",
+      overview.budgets,
+      (shown) => table(shown.map((each) => [showId(each.name), balance(each)])),
+      most,
+    ),
   ];
 }
 

@@ -32,7 +32,7 @@ export function showId(id: string): string {
 
 /** An id as an argument in a command that we suggest, safe to paste into a shell. */
 export function argument(id: string): string {
-  return /^[\w.:/@+,%][\w.:/@+,%=#-]*$/.test(id) ? id : `'${safe(id).replaceAll("'", "'\\''")}'`;
+  return /^[\w.:/@+,%-][\w.:/@+,%=#-]*$/.test(id) ? id : `'${safe(id).replaceAll("'", "'\\''")}'`;
 }
 
 export function showStatus(status: Status, label: string = status): string {

@@ -15,6 +15,8 @@ interface Branch {
 interface Place extends Branch {
   readonly margin: string;
   readonly isLast: boolean;
+  /** The items that lead here from the margin. */
+  readonly path: readonly string[];
 }
 
 /** A deeper branch starts again at the margin, which keeps the output of a long chain linear. */
@@ -42,18 +44,18 @@ class Tree {
     for (const top of this.#tops) {
       yield "";
       yield [paint("bold", showId(top.id)), standing(top), this.#words(top)].join("  ").trimEnd();
-      yield* this.#open(top, "", []);
+      yield* this.#open(top, "", [], []);
       for (let place = this.#stack.pop(); place; place = this.#stack.pop()) yield* this.#branch(place);
     }
   }
 
-  *#branch({ lead, causes, margin, isLast }: Place): Generator<string> {
+  *#branch({ lead, causes, margin, isLast, path }: Place): Generator<string> {
     const start = paint("dim", `${margin}${isLast ? "└─" : "├─"} ${lead}`);
     const inner = margin + (isLast ? "   " : "│  ");
     if (causes.length !== 1) {
       yield start + paint("dim", "all of");
       const members = causes.map((cause) => ({ lead: "", causes: [cause] }));
-      return this.#push(members, inner);
+      return this.#push(members, inner, path);
     }
 
     const [{ id, version, state, inferred }] = causes;
@@ -70,19 +72,20 @@ class Tree {
 
     if (inner.length > WIDEST_MARGIN && entry.because.length > 0 && !this.#drawn.has(id)) this.#tops.add(entry);
     if (this.#drawn.has(id) || this.#tops.has(entry)) {
-      yield line + paint("dim", this.#drawn.has(id) ? "(see above)" : "(see below)");
+      const where = path.includes(id) ? "(a cycle: see above)" : this.#drawn.has(id) ? "(see above)" : "(see below)";
+      yield line + paint("dim", where);
       for (const note of notes) yield `${paint("dim", inner)}  ${note}`;
     } else {
       yield (line + (old && old.text !== entry.text ? "" : this.#words(entry))).trimEnd();
-      yield* this.#open(entry, inner, notes);
+      yield* this.#open(entry, inner, path, notes);
     }
   }
 
-  *#open(entry: Explanation, margin: string, notes: readonly string[]): Generator<string> {
+  *#open(entry: Explanation, margin: string, path: readonly string[], notes: readonly string[]): Generator<string> {
     this.#drawn.add(entry.id);
     const rail = paint("dim", margin + (entry.because.length > 0 ? "│ " : "  "));
     for (const note of [...notes, ...troubles(entry)]) yield rail + note;
-    this.#push(branchesOf(entry), margin);
+    this.#push(branchesOf(entry), margin, [...path, entry.id]);
   }
 
   #oldOf(entry: Explanation, version: number): Explanation["was"][number] | undefined {
@@ -94,9 +97,9 @@ class Tree {
     return entry.text === entry.id ? "" : gist(entry, 160);
   }
 
-  #push(branches: readonly Branch[], margin: string): void {
+  #push(branches: readonly Branch[], margin: string, path: readonly string[]): void {
     for (let at = branches.length - 1; at >= 0; at--) {
-      this.#stack.push({ ...branches[at], margin, isLast: at === branches.length - 1 });
+      this.#stack.push({ ...branches[at], margin, path, isLast: at === branches.length - 1 });
     }
   }
 }

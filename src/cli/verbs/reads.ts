@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { Item, LedgerView } from "../../index.js";
 import { STATUSES } from "../../model/item.js";
 import { withFlags } from "../flags.js";
 import { screenful, withView } from "../read.js";
@@ -8,6 +9,12 @@ import { agendaRows, showStatus } from "../show/overview.js";
 import { shortList } from "../show/text.js";
 import { showWhy } from "../show/why.js";
 import { print, verb, wholeNumber, withLedger } from "../verb.js";
+
+function itemOf(view: LedgerView, id: string): Item {
+  // Unlike `get`, this refuses an unknown id, and suggests the near one.
+  view.versions(id);
+  return view.get(id) as Item;
+}
 
 function addViewReads(program: Command): void {
   const reader = (usage: string, description: string, examples: readonly string[]): Command =>
@@ -43,10 +50,8 @@ function addViewReads(program: Command): void {
   reader("get <id>", "one item, in full", ["reliance get rollout", "reliance get rollout --at 3 --json"]).action(
     (id: string, _, command: Command) =>
       withView(command, (view) => {
-        const item = view.get(id);
-        // For an unknown id, `versions` refuses and suggests the near one.
-        if (!item) view.versions(id);
-        else print(command, item, (most) => showItem(view, item, most));
+        const item = itemOf(view, id);
+        print(command, item, (most) => showItem(view, item, most));
       }),
   );
 
@@ -78,6 +83,8 @@ function addHistoryReads(program: Command): void {
     .action((id: string | undefined, range, command: Command) =>
       withLedger(command, async (ledger) => {
         const history = await ledger.history(id, range);
+        const isUnknown = history.length === 0 && Object.keys(range).length === 0 && !command.optsWithGlobals().json;
+        if (id !== undefined && isUnknown) itemOf(ledger, id);
         print(command, history, (most) => showHistory(history, screenful(most), most));
       }),
     );

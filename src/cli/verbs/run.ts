@@ -49,6 +49,8 @@ function carryOut(
   };
 
   const work = async (ledger: Ledger): Promise<void> => {
+    if (ledger.get(id)?.phase === "running")
+      warn(`${quote(id)} has begun elsewhere. Waiting for its outcome, or for its lease to lapse.`);
     try {
       const result = await begin(ledger, { run, reconcile: check === undefined ? undefined : reconcile });
       if (json) return print(command, result, () => []);

@@ -22,7 +22,8 @@ function whatIf(command: Command, batch: Batch): Promise<void> {
 
 function propose(command: Command, batch: Batch, notes: object): Promise<void> {
   return write(command, (ledger) => naming(batch, () => ledger.propose(batch.commands, notes)), {
-    says: ({ id }) => `Proposed as ${showId(id)}. It waits for: reliance approve ${argument(id)}`,
+    says: ({ id }) => `Proposed as ${showId(id)}`,
+    next: ({ id }) => `Someone with the authority can apply it: reliance approve ${argument(id)}`,
   });
 }
 

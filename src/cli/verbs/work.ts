@@ -1,9 +1,8 @@
 import { Argument, type Command, Option } from "commander";
-import type { Ledger } from "../../index.js";
 import { amount, argumentOrFlag, fieldsOf, NOTES, withFlags, writeOf } from "../flags.js";
-import { changedOutside, showResumption } from "../show/overview.js";
+import { balance, changedOutside, showResumption } from "../show/overview.js";
 import { consequences } from "../show/repair.js";
-import { argument, figure, showId } from "../show/text.js";
+import { argument, showId } from "../show/text.js";
 import { print, verb, withLedger } from "../verb.js";
 import { write } from "../write.js";
 
@@ -53,8 +52,8 @@ function addEffects(program: Command): void {
       const id = argumentOrFlag(intend, "id", given);
       return write(intend, (ledger) => ledger.intend({ ...writeOf(intend), id }), {
         create: true,
-        says: ({ key, fence }) =>
-          `Go ahead with ${showId(id)}: key ${key}, fence ${fence}.\nThen: reliance settle ${argument(id)} done --fence ${fence}`,
+        says: ({ key, fence }) => `Go ahead with ${showId(id)}: key ${key}, fence ${fence}`,
+        next: ({ fence }) => `Afterwards: reliance settle ${argument(id)} done --fence ${fence}`,
       });
     });
 
@@ -72,13 +71,6 @@ function addEffects(program: Command): void {
   });
 }
 
-function balance(ledger: Ledger, budget: string): string {
-  const { limit = null, left = null, spent = 0 } = ledger.status().budgets.find(({ name }) => name === budget) ?? {};
-  const state =
-    limit === null ? `${figure(spent)} spent, with no cap` : `${figure(left ?? 0)} left of ${figure(limit)}`;
-  return `${showId(budget)}: ${state}`;
-}
-
 function addLimits(program: Command): void {
   for (const [op, value, does, example] of [
     ["budget", "<limit>", "set a cap", "usd 20"],
@@ -88,22 +80,27 @@ function addLimits(program: Command): void {
     withFlags(command.argument(value, "zero or more", amount), NOTES).action((name: string, size: number) =>
       write(command, (ledger) => ledger[op](name, size, writeOf(command)), {
         create: op === "budget",
-        says: (_, ledger) => balance(ledger, name),
+        says: (_, ledger) =>
+          ledger
+            .status()
+            .budgets.flatMap((each) => (each.name === name ? `${showId(name)}: ${balance(each)}` : []))
+            .join(""),
       }),
     );
   }
 
   const claim = verb(program, "claim <id>", "take an item, so that no other worker does", [
     "reliance claim rollout --lease-ms 600000",
-    "reliance claim rollout --fence 1   # renews it",
+    "reliance claim rollout --fence 19   # renews it",
   ]);
   withFlags(claim, ["leaseMs", "fence", ...NOTES]).action((id: string) =>
     write(claim, (ledger) => ledger.claim(id, writeOf(claim)), {
-      says: ({ fence, expiresAt }) => `Claimed ${showId(id)} until ${expiresAt}. Write with --fence ${fence}`,
+      says: ({ expiresAt }) => `Claimed ${showId(id)} until ${expiresAt}`,
+      next: ({ fence }) => `Write, renew or release it with --fence ${fence}`,
     }),
   );
 
-  const release = verb(program, "release <id>", "give up a claim", ["reliance release rollout --fence 1"]);
+  const release = verb(program, "release <id>", "give up a claim", ["reliance release rollout --fence 19"]);
   withFlags(release, ["fence", ...NOTES], ["fence"]).action((id: string) =>
     write(release, (ledger) => ledger.release(id, writeOf(release)), { says: () => `Released ${showId(id)}` }),
   );
