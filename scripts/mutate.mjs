@@ -38,7 +38,7 @@ const MUTATIONS = {
   ],
   "replay equals": [["replay skips events", "view/evolve/evolve.ts", "event of events", "event of events.slice(0, 3)"]],
   "a ledger opened from a snapshot": [
-    ["the upper layer is not saved", "engine/engine.ts", "this.#holding, this.#state", "this.#state"],
+    ["the upper layer is not saved", "engine/engine.ts", "this.#upper, this.#state", "this.#state"],
     ["earlier versions lose their meaning", "view/records.ts", "return { version, meaning,", "return { version,"],
   ],
 };

@@ -9,6 +9,7 @@ import { graphologyWalk } from "./walk.mjs";
 
 const CONTENDERS = {
   Engine: engineAlone,
+  "Engine, after doubt": (graph) => engineAlone(graph, { doubted: true }),
   "Public API": publicApi,
   "alien-signals": alienSignals,
   "Preact signals": preactSignals,

@@ -2,9 +2,11 @@ import { Engine } from "../../dist/engine/engine.js";
 import { open } from "../../dist/index.js";
 import { load } from "../support/graphs.mjs";
 
-export function engineAlone({ supports }) {
+/** `doubted` makes the engine keep its second layer, as it does from the first doubt on. The peers know no doubt. */
+export function engineAlone({ supports }, { doubted = false } = {}) {
   const engine = new Engine();
   engine.resize(supports.length);
+  if (doubted) engine.setOwn(0, 1);
   for (const [node, sets] of supports.entries()) {
     const links = sets.map((set) => set.map((member) => ({ member, tag: 1, current: true })));
     engine.setOwn(node, 2);

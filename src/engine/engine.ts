@@ -1,6 +1,6 @@
 import { IntList, withRoom } from "./arrays.js";
 import { Graph, type Link, NONE } from "./graph.js";
-import { A_SET, Layer, NEVER, NOTHING } from "./layer.js";
+import { A_SET, ITS_SET, Layer, NEVER, NOTHING } from "./layer.js";
 
 /** Holds (2), doubtful (1) or out (0). */
 export type Level = 0 | 1 | 2;
@@ -22,8 +22,10 @@ export interface Changes {
 export class Engine {
   readonly graph = new Graph();
   readonly #standing = new Layer(this.graph);
-  readonly #holding = new Layer(this.graph);
+  readonly #upper = new Layer(this.graph);
   #state = {
+    /** Until something is doubtful, whatever stands also holds, and one layer answers for both. */
+    hasDoubted: false,
     own: new Uint8Array(0),
     fixed: new Uint8Array(0),
     level: new Uint8Array(0),
@@ -39,7 +41,7 @@ export class Engine {
     const state = this.#state;
     this.graph.resize(size);
     this.#standing.resize(size);
-    this.#holding.resize(size);
+    if (state.hasDoubted) this.#upper.resize(size);
     state.own = withRoom(state.own, size);
     state.fixed = withRoom(state.fixed, size);
     state.level = withRoom(state.level, size);
@@ -47,6 +49,10 @@ export class Engine {
 
   /** A `fixed` node has its own level whatever its sets come to. */
   setOwn(node: number, own: Level, fixed = false): void {
+    if (own === 1 && !this.#state.hasDoubted) {
+      this.#upper.copy(this.#standing);
+      this.#state.hasDoubted = true;
+    }
     this.#state.own[node] = own;
     this.#state.fixed[node] = Number(fixed);
     this.#edit(node);
@@ -56,7 +62,7 @@ export class Engine {
     const { graph } = this;
     graph.replaceSets(node, sets);
     this.#standing.countSets(node, sets);
-    this.#holding.countSets(node, sets);
+    if (this.#state.hasDoubted) this.#upper.countSets(node, sets);
     const intact = withRoom(this.#state.intact, graph.setCount);
     this.#state.intact = intact;
     for (let set = graph.firstSet[node]; set !== NONE; set = graph.nextSet[set]) {
@@ -75,7 +81,7 @@ export class Engine {
       const set = current ? ~graph.useSet[use] : graph.useSet[use];
       graph.useSet[use] = ~graph.useSet[use];
       this.#standing.countLink(set, member, current);
-      this.#holding.countLink(set, member, current);
+      if (this.#state.hasDoubted) this.#upper.countLink(set, member, current);
       this.#crossed.push(set);
       this.#edited.push(dependent);
     }
@@ -85,9 +91,8 @@ export class Engine {
     const { moved, weakened, mended } = this.#changes;
     moved.length = weakened.length = mended.length = 0;
     const standing = this.#standing.settle(this.#edited, this.#crossed);
-    const holding = this.#holding.settle(this.#edited);
+    if (this.#state.hasDoubted) this.#publishLevels(this.#upper.settle(this.#edited));
     this.#publishLevels(standing);
-    this.#publishLevels(holding);
     this.#publishSets();
     this.#edited.length = this.#crossed.length = 0;
     return this.#changes;
@@ -114,14 +119,19 @@ export class Engine {
 
   /** The parts that make up the settled state. Their own fields are all that a copy needs. */
   parts(): object[] {
-    return [this.graph, this.#standing, this.#holding, this.#state];
+    return [this.graph, this.#standing, this.#upper, this.#state];
+  }
+
+  get #holding(): Layer {
+    return this.#state.hasDoubted ? this.#upper : this.#standing;
   }
 
   #edit(node: number): void {
     const own = this.#state.own[node];
-    const needs = this.#state.fixed[node] || this.graph.firstSet[node] === NONE ? NOTHING : A_SET;
+    const first = this.#state.fixed[node] ? NONE : this.graph.firstSet[node];
+    const needs = first === NONE ? NOTHING : this.graph.nextSet[first] === NONE ? ITS_SET : A_SET;
     this.#standing.needs[node] = own >= 1 ? needs : NEVER;
-    this.#holding.needs[node] = own >= 2 ? needs : NEVER;
+    if (this.#state.hasDoubted) this.#upper.needs[node] = own >= 2 ? needs : NEVER;
     this.#edited.push(node);
   }
 

@@ -5,6 +5,8 @@ import { type Graph, type Link, NONE } from "./graph.js";
 export const NEVER = 0;
 export const A_SET = 1;
 export const NOTHING = 2;
+/** `A_SET`, where there is only one. Most nodes are so, and can fall without a look at their proof. */
+export const ITS_SET = 3;
 
 /**
  * The nodes that hold at one threshold, as the least solution.
@@ -40,6 +42,10 @@ export class Layer {
     this.rank = withRoom(this.rank, size);
   }
 
+  copy(from: Layer): void {
+    for (const [name, array] of Object.entries(from)) Object.assign(this, { [name]: array.slice() });
+  }
+
   /** Counts the sets that the graph has just given to `node`. */
   countSets(node: number, sets: readonly (readonly Link[])[]): void {
     const { firstSet, nextSet, setCount } = this.#graph;
@@ -72,7 +78,9 @@ export class Layer {
     this.#fall(crossed);
     const fallen = flipped.length;
     for (let at = 0; at < edited.length; at++) this.#tryToRaise(edited.values[at]);
-    for (let at = 0; at < fallen; at++) this.#tryToRaise(flipped.values[at]);
+    for (let at = 0; at < fallen; at++) {
+      if (this.needs[flipped.values[at]] === A_SET) this.#tryToRaise(flipped.values[at]);
+    }
     this.#rise(fallen, crossed);
     return flipped;
   }
@@ -84,7 +92,7 @@ export class Layer {
       this.#ground(node);
       return;
     }
-    if (this.needs[node] === A_SET) {
+    if (this.needs[node] !== NEVER) {
       // Going round from the last proof passes each set once, however many break in turn.
       const start = this.proof[node] === NONE ? firstSet[node] : this.proof[node];
       let set = start;
@@ -96,13 +104,17 @@ export class Layer {
         set = nextSet[set] === NONE ? firstSet[node] : nextSet[set];
       } while (set !== start);
     }
+    this.#drop(node);
+  }
+
+  #drop(node: number): void {
     this.holds[node] = 0;
     this.#flipped.push(node);
   }
 
   #fall(crossed?: IntList): void {
     const { useStart, useCount, useSet, owner } = this.#graph;
-    const { missing, holds, proof } = this;
+    const { missing, needs, holds, proof } = this;
     const flipped = this.#flipped;
     for (let at = 0; at < flipped.length; at++) {
       const node = flipped.values[at];
@@ -111,7 +123,9 @@ export class Layer {
         if (set < 0 || missing[set]++ > 0) continue;
         crossed?.push(set);
         const user = owner[set];
-        if (holds[user] && proof[user] === set) this.#keepOrDrop(user);
+        if (!holds[user]) continue;
+        if (needs[user] === ITS_SET) this.#drop(user);
+        else if (proof[user] === set) this.#keepOrDrop(user);
       }
     }
   }
@@ -147,7 +161,7 @@ export class Layer {
         const user = owner[set];
         if (holds[user] || needs[user] === NEVER) continue;
         holds[user] = 1;
-        proof[user] = set;
+        if (needs[user] === A_SET) proof[user] = set;
         rank[user] = ceiling[set] + 1;
         flipped.push(user);
       }
