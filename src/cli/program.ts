@@ -9,6 +9,7 @@ import { wholeNumber } from "./verb.js";
 import { addDemo } from "./verbs/demo.js";
 import { addEdits } from "./verbs/edits.js";
 import { addGraph } from "./verbs/graph.js";
+import { addHooks } from "./verbs/hooks.js";
 import { addIngest } from "./verbs/ingest.js";
 import { addPrompts } from "./verbs/prompts.js";
 import { addReads } from "./verbs/reads.js";
@@ -46,6 +47,7 @@ const VERBS: readonly ((program: Command) => void)[] = [
   under("More:"),
   addDemo,
   addIngest,
+  addHooks,
 ];
 
 export function createProgram(): Command {
@@ -81,11 +83,13 @@ export function createProgram(): Command {
 /** Runs one verb. The exit code is 1 for a refusal, and 2 for a wrong verb or flag. */
 export async function main(args: readonly string[]): Promise<number> {
   watchOutput();
+  const program = createProgram();
   try {
-    await createProgram().parseAsync(args, { from: "user" });
+    await program.parseAsync(args, { from: "user" });
     return Number(process.exitCode ?? 0);
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    // A coding agent takes 2 from a hook as an order to block, so there a wrong flag gets 1.
+    if (error instanceof CommanderError) return error.exitCode && ([args[0], program.args[0]].includes("hook") ? 1 : 2);
     if (!(error instanceof RelianceError)) throw error;
     progress();
     warn(`${error.code}: ${error.message}`);

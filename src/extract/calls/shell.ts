@@ -38,7 +38,7 @@ const REDIRECT = />(?!&|>| ?\/dev\/null)/;
 const LONGEST_COMMAND = 10_000;
 
 /** The simple commands in a line, with what is quoted taken out. A substitution runs even inside double quotes. */
-function commandsIn(line: string): string[] {
+export function commandsIn(line: string): string[] {
   const bare = line.replace(/\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*"/g, (quoted) =>
     quoted.startsWith('"') && /\$\(|`/.test(quoted) ? quoted.slice(1, -1) : quoted === "\\\n" ? " " : "_",
   );

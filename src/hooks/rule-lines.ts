@@ -1,0 +1,46 @@
+/** A line that begins like a rule. */
+export interface RuleLine {
+  /** What follows the word: `: text`, or ` ID: text`. */
+  readonly rest: string;
+  /** It is inside a fence, a quotation or pasted text, so it may be someone else's words. */
+  readonly isQuoted: boolean;
+}
+
+const RULE = /^rule(?=[: \t])/i;
+const FENCE = /^[ \t]*(`{3,}(?=[^`]*$)|~{3,}|"{3}(?!.*"{3}))/;
+const OPENING_TAG = /^[ \t]*<([a-z][\w-]*)(?: [^<>]*)?(?<!\/)>[ \t]*$|<(pasted_content)\b/i;
+
+/** The test for the line that ends a quotation, if this line opens one. One left open takes the rest. */
+function quotationFrom(line: string): ((line: string) => boolean) | undefined {
+  const fence = FENCE.exec(line)?.[1];
+  if (fence) return (next) => next.trim().startsWith(fence) && next.trim().replaceAll(fence[0], "") === "";
+  const [, block, pasted] = OPENING_TAG.exec(line) ?? [];
+  const closing = `</${block ?? pasted}`;
+  return (block ?? pasted) && !line.includes(closing) ? (next) => next.includes(closing) : undefined;
+}
+
+/** The lines that start with the word `rule`. An indented one is taken for YAML or code, and does not count. */
+export function ruleLines(typed: string): RuleLine[] {
+  const found: RuleLine[] = [];
+  let ends: ReturnType<typeof quotationFrom>;
+  for (const line of typed.split(/\r\n|[\r\n]/)) {
+    if (RULE.test(line)) found.push({ rest: line.slice("rule".length), isQuoted: ends !== undefined });
+    if (!ends) ends = quotationFrom(line);
+    else if (ends(line)) ends = undefined;
+  }
+  return found;
+}
+
+/** A rule's text, and the id before it, if any. An id that is known may hold spaces and colons. */
+export function ruleIn(
+  { rest }: RuleLine,
+  isKnown: (id: string) => boolean,
+): { id?: string; text: string } | undefined {
+  const line = rest.trim();
+  if (line.startsWith(":")) return { text: line.slice(1).trim() };
+  const colons = Array.from(line.slice(0, 1025).matchAll(/:/g), ({ index }) => index);
+  const at =
+    colons.findLast((colon) => isKnown(line.slice(0, colon).trim())) ??
+    /^\S{1,64}?(?=:(?:\s|$))/.exec(line)?.[0].length;
+  return at === undefined ? undefined : { id: line.slice(0, at).trim(), text: line.slice(at + 1).trim() };
+}
