@@ -11,6 +11,7 @@ import { addEdits } from "./verbs/edits.js";
 import { addGraph } from "./verbs/graph.js";
 import { addHooks } from "./verbs/hooks.js";
 import { addIngest } from "./verbs/ingest.js";
+import { addInspector } from "./verbs/inspector.js";
 import { addPrompts } from "./verbs/prompts.js";
 import { addReads } from "./verbs/reads.js";
 import { addRun } from "./verbs/run.js";
@@ -38,6 +39,7 @@ const VERBS: readonly ((program: Command) => void)[] = [
   under("Read:"),
   addReads,
   addGraph,
+  addInspector,
   under("Do work:"),
   addRun,
   addWork,

@@ -1,0 +1,67 @@
+import { once } from "node:events";
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import { messageOf, RelianceError, refuse } from "../../model/errors.js";
+import { literal } from "../../model/wording.js";
+import { warn } from "../output.js";
+import { isFile, LEDGER_FILE, locate } from "../place.js";
+import { type Globals, print, verb, wholeNumber, withLedger } from "../verb.js";
+
+function portNumber(value: string): number {
+  if (wholeNumber(value) > 65_535) throw new InvalidArgumentError("It must be 65535 at most.");
+  return Number(value);
+}
+
+/** Never the whole location: a URL can hold a password, and a report is passed around. */
+function titleOf(command: Command): string {
+  const { db, name } = command.optsWithGlobals<Globals>();
+  const location = locate(db);
+  if (name || !isFile(location)) return name ?? "default";
+  const file = resolve(location);
+  return basename(file.endsWith(LEDGER_FILE) ? dirname(dirname(file)) : file);
+}
+
+function save(command: Command, out: string, html: string): void {
+  const location = locate(command.optsWithGlobals<Globals>().db);
+  if (existsSync(out) && isFile(location) && realpathSync(out) === realpathSync(location)) {
+    refuse("invalid", `${literal(out)} is the ledger itself. Name another file with --out.`);
+  }
+  try {
+    mkdirSync(dirname(out), { recursive: true });
+    writeFileSync(out, html);
+  } catch (error) {
+    throw new RelianceError("storage", `The report cannot be written to ${literal(out)}: ${messageOf(error)}`);
+  }
+}
+
+export function addInspector(program: Command): void {
+  verb(program, "ui", "serve the inspector on this machine, and print its address", [
+    "reliance ui",
+    "reliance ui --db launch.db --port 4600",
+  ])
+    .option("--port <port>", "the port to listen on; 0 picks a free one", portNumber, 0)
+    .action(({ port }: { port: number }, command: Command) =>
+      withLedger(command, async (ledger) => {
+        const { serve } = await import("../../inspector/live/server.js");
+        const { url, close } = await serve(ledger, { port, title: titleOf(command) });
+        const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+        print(command, { url }, () => [url]);
+        warn("Open this address in a browser. Ctrl-C stops the inspector.");
+        await stopped;
+        await close();
+      }),
+    );
+
+  verb(program, "report", "write the inspector's view as one read-only HTML file that works offline", [
+    "reliance report --out launch.html",
+  ])
+    .requiredOption("--out <file>", "the file to write")
+    .action(({ out }: { out: string }, command: Command) =>
+      withLedger(command, async (ledger) => {
+        const { reportOf } = await import("../../inspector/report/report.js");
+        save(command, out, await reportOf(ledger, titleOf(command)));
+        print(command, { out, seq: ledger.seq }, () => [`Wrote ${literal(out)}, as of seq ${ledger.seq}.`]);
+      }),
+    );
+}

@@ -1,0 +1,43 @@
+import type { Ledger } from "../../index.js";
+import { cardOf } from "../read/cards.js";
+import type { Archive, Source } from "../read/source.js";
+import { Catalogue } from "./catalogue.js";
+import { momentsOf } from "./moments.js";
+import { sourceOf } from "./source.js";
+
+/** A position and its neighbours, since a change is shown from both sides and people step through history. */
+const PAST_VIEWS = 3;
+
+/** An open ledger, as the inspector reads it. */
+export function archiveOf(ledger: Ledger): Archive {
+  const catalogue = new Catalogue(ledger);
+  const past = new Map<string, Promise<Source>>();
+  let present: Source | undefined;
+
+  function replayed(seq: number): Promise<Source> {
+    const key = `${seq} ${catalogue.redactedAt}`;
+    const source = past.get(key) ?? ledger.at(seq).then((view) => sourceOf(view, catalogue.listings(seq)));
+    past.delete(key);
+    past.set(key, source);
+    source.catch(() => past.delete(key));
+    for (const oldest of [...past.keys()].slice(0, -PAST_VIEWS)) past.delete(oldest);
+    return source;
+  }
+
+  return {
+    async at(seq) {
+      await catalogue.catchUp();
+      if (seq !== undefined && seq !== ledger.seq) return replayed(seq);
+      if (present?.overview.seq !== ledger.seq) present = sourceOf(ledger, catalogue.listings(ledger.seq));
+      return present;
+    },
+    moments: (upTo, limit) => momentsOf(ledger, upTo, limit),
+    async search(words, limit) {
+      const hits = await ledger.search(words, { limit });
+      return hits.map((hit) => {
+        const { phase, stale } = ledger.get(hit.id) ?? {};
+        return { ...cardOf({ ...hit, phase, stale }), outdated: hit.outdated };
+      });
+    },
+  };
+}

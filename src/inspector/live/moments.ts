@@ -1,0 +1,19 @@
+import type { Ledger, Transaction } from "../../index.js";
+import { clip } from "../read/cards.js";
+import type { Moment } from "../read/source.js";
+
+function momentOf({ seq, time, actor, events }: Transaction): Moment {
+  const byType = new Map<string, Set<string>>();
+  for (const event of events) {
+    byType.set(event.type, (byType.get(event.type) ?? new Set()).add("id" in event ? event.id : event.name));
+  }
+  const deeds = [...byType].map(([type, names]) => ({ type, names: [...names].slice(0, 2), total: names.size }));
+  const reason = events.find((event) => event.reason)?.reason;
+  return { seq, time, actor: actor.name, reason: reason && clip(reason), deeds };
+}
+
+/** Newest first. */
+export async function momentsOf(ledger: Ledger, upTo: number, limit: number): Promise<Moment[]> {
+  const transactions = await ledger.history(undefined, { after: Math.max(0, upTo - limit), upTo });
+  return transactions.map(momentOf).reverse();
+}

@@ -1,0 +1,56 @@
+import type { Summary } from "../../read/summary.js";
+import { Actions, reaffirmation } from "../parts/actions.js";
+import type { Look } from "../parts/badge.js";
+import { Row } from "../parts/row.js";
+import { List, Section } from "../parts/section.js";
+import { figure } from "../words.js";
+import { Because, Inbox } from "./inbox.js";
+
+const MET: Look = { label: "met", icon: "valid", tone: "good" };
+const UNMET: Look = { label: "unmet", icon: "unmet", tone: "open" };
+const READY: Look = { label: "ready", icon: "reopened", tone: "open" };
+const WAITING: Look = { label: "waiting", icon: "unverified", tone: "out" };
+
+function Budget({ name, limit, spent }: Summary["budgets"][number]) {
+  return (
+    <div class="budget">
+      <span class="id">{name}</span>
+      <span class="note">
+        {figure(spent)} {limit === null ? "spent, with no cap" : `of ${figure(limit)} spent`}
+      </span>
+      {limit !== null && <progress aria-label={name} max={limit || 1} value={limit ? spent : 1} />}
+    </div>
+  );
+}
+
+/** What needs a person, and what is left to do. */
+export function Desk({ summary }: { summary: Summary }) {
+  const { agenda, criteria, budgets, seq } = summary;
+  return (
+    <>
+      <Inbox summary={summary} />
+      <Section title="Agenda" count={agenda.total}>
+        {agenda.total === 0 && <p class="quiet">No work is waiting to be looked at again.</p>}
+        <List of={agenda} class="cards">
+          {(entry) => (
+            <>
+              <Row card={entry} look={entry.ready ? READY : WAITING} />
+              <Because cause={entry.cause} />
+              <Actions of={entry.canReaffirm ? [reaffirmation(entry.id)] : []} seen={seq} />
+            </>
+          )}
+        </List>
+      </Section>
+      <Section title="Criteria" count={criteria.total}>
+        {criteria.total === 0 && <p class="quiet">No criterion says when the work is done.</p>}
+        <List of={criteria}>{(card) => <Row card={card} look={card.met ? MET : UNMET} />}</List>
+      </Section>
+      <Section title="Budgets">
+        {budgets.length === 0 && <p class="quiet">No budget is set.</p>}
+        <List of={{ shown: budgets, total: budgets.length }} class="stack">
+          {(budget) => <Budget {...budget} />}
+        </List>
+      </Section>
+    </>
+  );
+}

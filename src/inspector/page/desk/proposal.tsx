@@ -1,0 +1,45 @@
+import type { Summary } from "../../read/summary.js";
+import { type Action, Actions } from "../parts/actions.js";
+import { ImpactView } from "../parts/impact.js";
+import { ItemLink } from "../parts/row.js";
+import { List } from "../parts/section.js";
+import { Byline, Diff, Long } from "../parts/text.js";
+
+type Proposal = Summary["proposals"]["shown"][number];
+
+/** Every field is shown, since approving applies them all. */
+function Asked({ command, textBefore }: Proposal["commands"][number]) {
+  const { op, id, text, ...rest } = command as { op: string; id?: string; text?: string };
+  const isReworded = text !== undefined && text !== textBefore;
+  return (
+    <>
+      <p>
+        <strong class="op">{op}</strong> {id && (textBefore === undefined ? <bdi>{id}</bdi> : <ItemLink id={id} />)}
+      </p>
+      {isReworded ? <Diff before={textBefore ?? ""} after={text} /> : <Long text={textBefore ?? ""} />}
+      {Object.entries(rest).map(([name, value]) => (
+        <p key={name} class="note">
+          {name}: <Long text={JSON.stringify(value)} />
+        </p>
+      ))}
+    </>
+  );
+}
+
+export function ProposalView({ proposal, seen }: { proposal: Proposal; seen: number }) {
+  const { id, commands, provenance, impact, refusal, needs } = proposal;
+  const approve: Action = { label: "Approve", done: `Approved ${id}`, command: { op: "approve", id } };
+  const decline: Action = { label: "Decline", done: `Declined ${id}`, command: { op: "decline", id } };
+  return (
+    <>
+      <h3>Proposal: takes {needs} authority</h3>
+      <List of={{ shown: commands, total: commands.length }} class="stack">
+        {(asked) => <Asked {...asked} />}
+      </List>
+      <Byline verb="Proposed by" of={provenance} />
+      {impact && <ImpactView impact={impact} isForeseen first={3} />}
+      {refusal && <p class="callout bad">It cannot be approved now. {refusal.message}</p>}
+      <Actions of={refusal ? [decline] : [approve, decline]} seen={seen} />
+    </>
+  );
+}

@@ -1,0 +1,83 @@
+import type { ElementDefinition, StylesheetJson } from "cytoscape";
+import type { Edge, Picture } from "../../read/picture.js";
+
+export const CARD = { width: 184, height: 76 };
+
+/** Nodes go by their place in the picture, since an id can be anything, `__proto__` included. */
+export const nodeId = (place: number): string => `item${place}`;
+
+function groupBy<T, Key>(values: readonly T[], keyOf: (value: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const value of values) groups.set(keyOf(value), [...(groups.get(keyOf(value)) ?? []), value]);
+  return groups;
+}
+
+/** Alternatives meet in an "or" before their item, and the members of each meet in an "and" before that. */
+export function elementsOf({ cards, edges }: Picture): ElementDefinition[] {
+  const ids = new Map(cards.map(({ id }, place) => [id, nodeId(place)]));
+  const nodes: ElementDefinition[] = [...ids.values()].map((id) => ({ data: { id }, classes: "item" }));
+  const lines: ElementDefinition[] = [];
+  const join = (label: string): string => {
+    const id = `join${nodes.length}`;
+    nodes.push({ data: { id, label }, classes: `join ${label}` });
+    return id;
+  };
+  // A line between two items spans two ranks, which leaves a narrow rank between for the joins.
+  const line = (source: string | undefined, target: string, state: string, span: number, label = ""): void => {
+    lines.push({ data: { id: `line${lines.length}`, source, target, span, label }, classes: state });
+  };
+  const pin = ({ from, state, pinnedVersion }: Edge, target: string, span: number): void =>
+    line(ids.get(from), target, state, span, state === "changed" ? `✕ v${pinnedVersion}` : "");
+
+  for (const [to, pins] of groupBy(edges, (edge) => ids.get(edge.to) as string)) {
+    const best = pins[0].alternative?.best;
+    if (!best) {
+      for (const edge of pins) pin(edge, to, 2);
+      continue;
+    }
+    const or = join("or");
+    for (const set of groupBy(pins, (edge) => edge.alternative?.place).values()) {
+      const target = set.length > 1 ? join("and") : or;
+      for (const edge of set) pin(edge, target, 1);
+      if (target !== or) line(target, or, set[0].alternative?.state as string, 1);
+    }
+    line(or, to, best, 1);
+  }
+  return [...nodes, ...lines];
+}
+
+/** A canvas cannot read the page's variables, so `colour` looks them up. */
+export function styleOf(colour: (name: string) => string, font: string): StylesheetJson {
+  const stroke = (name: string) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
+  return [
+    { selector: "core", style: { "active-bg-opacity": 0 } as never },
+    { selector: "node, edge", style: { events: "no", "font-family": font, "font-size": 11, "font-weight": 600 } },
+    // The item itself is a button that lies over this.
+    { selector: ".item", style: { ...CARD, shape: "round-rectangle", "background-opacity": 0 } },
+    {
+      selector: ".join",
+      style: {
+        ...{ width: 32, height: 20, shape: "round-rectangle", label: "data(label)", "text-valign": "center" },
+        ...{ color: colour("text"), "background-color": colour("surface") },
+        ...{ "border-width": 1.5, "border-color": colour("edge") },
+      },
+    },
+    { selector: ".or", style: { width: 34, height: 30, shape: "diamond" } },
+    {
+      selector: "edge",
+      style: { ...stroke("edge"), width: 1.5, "target-arrow-shape": "triangle", "arrow-scale": 0.9 },
+    },
+    { selector: "edge", style: { "curve-style": "bezier" } },
+    { selector: ".doubtful", style: { ...stroke("doubt"), width: 2, "line-style": "dotted" } },
+    { selector: ".out", style: { ...stroke("open"), "line-style": "dashed", "line-dash-pattern": [6, 4] } },
+    {
+      selector: ".changed",
+      style: {
+        ...{ ...stroke("bad"), width: 2, "line-style": "dashed", "line-dash-pattern": [6, 4] },
+        ...{ label: "data(label)", color: colour("bad"), "text-background-color": colour("ground") },
+        ...{ "text-background-opacity": 1, "text-background-padding": "2px" },
+      },
+    },
+    { selector: ".aside", style: { opacity: 0.3 } },
+  ];
+}

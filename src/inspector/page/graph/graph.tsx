@@ -1,0 +1,83 @@
+import type { Position } from "cytoscape";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Repair } from "../../../index.js";
+import { OUTCOMES } from "../../read/impact.js";
+import type { Picture } from "../../read/picture.js";
+import { Badge, type Look, lookOf } from "../parts/badge.js";
+import { Icon, IconButton } from "../parts/icon.js";
+import { outcomeLook } from "../parts/impact.js";
+import { go } from "../route.js";
+import { useSession } from "../session.js";
+import { Drawing } from "./drawing.js";
+import { CARD, elementsOf } from "./elements.js";
+
+function marksOf(repair: Repair | undefined): Map<string, Look> {
+  // Advice comes first, so that a real outcome replaces it.
+  const outcomes = OUTCOMES.toReversed().map((outcome) => [outcome, outcomeLook(outcome)] as const);
+  return new Map(outcomes.flatMap(([outcome, look]) => repair?.[outcome].map((id) => [id, look] as const) ?? []));
+}
+
+export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen?: Repair; theme: string }) {
+  const { item, at } = useSession().route;
+  const canvas = useRef<HTMLDivElement>(null);
+  const layer = useRef<HTMLDivElement>(null);
+  const drawing = useRef<Drawing>(undefined);
+  const [placed, setPlaced] = useState({ cards: [] as Picture["cards"], at: [] as Position[], aside: [] as boolean[] });
+  const marks = useMemo(() => marksOf(foreseen), [foreseen]);
+
+  useLayoutEffect(() => {
+    drawing.current = new Drawing(canvas.current as HTMLElement, layer.current as HTMLElement);
+    return () => drawing.current?.destroy();
+  }, []);
+  useLayoutEffect(() => drawing.current?.paint(), [theme]);
+  useLayoutEffect(() => {
+    const { cards } = picture;
+    const current = drawing.current as Drawing;
+    const positions = current.show(elementsOf(picture));
+    setPlaced({ cards, at: positions, aside: current.select(cards.findIndex(({ id }) => id === item)) });
+  }, [picture, item]);
+
+  return (
+    <div class="graph">
+      <div class="canvas" ref={canvas} />
+      {/* The list of items offers the same to the keyboard and to screen readers. */}
+      <div class="layer" ref={layer} aria-hidden="true">
+        {placed.cards.map((card, place) => {
+          const mark = marks.get(card.id);
+          const look = mark ?? lookOf(card);
+          const { x, y } = placed.at[place];
+          const states = [mark && "foreseen", card.id === item && "selected", placed.aside[place] && !mark && "aside"];
+          return (
+            <button
+              key={card.id}
+              type="button"
+              tabIndex={-1}
+              class={["node", look.tone, ...states.filter(Boolean)].join(" ")}
+              title={`${card.id} (${card.kind})\n${card.text}`}
+              style={{
+                width: `${CARD.width}px`,
+                height: `${CARD.height}px`,
+                translate: `${x - CARD.width / 2}px ${y - CARD.height / 2}px`,
+              }}
+              onClick={() => go({ item: card.id, at })}
+            >
+              <span class="top">
+                <span class="kind">
+                  <Icon name={card.kind} /> {!mark && card.kind}
+                </span>
+                <Badge {...look} />
+              </span>
+              <span class="id">{card.id}</span>
+              <span class="text">{card.text}</span>
+            </button>
+          );
+        })}
+      </div>
+      <div class="zoom">
+        <IconButton icon="plus" label="Zoom in" onClick={() => drawing.current?.zoomBy(1.25)} />
+        <IconButton icon="minus" label="Zoom out" onClick={() => drawing.current?.zoomBy(0.8)} />
+        <IconButton icon="fit" label="Fit the graph" onClick={() => drawing.current?.fit()} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,32 @@
+import type { Status } from "../../../index.js";
+import { levelOf } from "../../../model/item.js";
+import type { Card } from "../../read/cards.js";
+import { Icon, type IconName } from "./icon.js";
+
+export type Tone = "good" | "open" | "doubt" | "bad" | "out";
+
+export interface Look {
+  readonly label: string;
+  readonly icon: IconName;
+  readonly tone: Tone;
+}
+
+export function statusLook(status: Status): Look {
+  const tone = status === "reopened" ? "open" : (["out", "doubt", "good"] as const)[levelOf(status)];
+  return { label: status, icon: status, tone };
+}
+
+/** An effect goes by its phase, and a stale one is the worst news that the page has. */
+export function lookOf({ status, phase, stale }: Pick<Card, "status" | "phase" | "stale">): Look {
+  if (stale) return { label: "stale", icon: "warning", tone: "bad" };
+  return { ...statusLook(status), ...(phase && { label: phase.replace("-", " ") }) };
+}
+
+export function Badge({ label, icon, tone }: Look) {
+  return (
+    <span class={`badge ${tone}`}>
+      <Icon name={icon} />
+      {label}
+    </span>
+  );
+}

@@ -1,0 +1,39 @@
+import { IconButton } from "./parts/icon.js";
+import { go } from "./route.js";
+import { useAnswer, useSession } from "./session.js";
+import { deedsOf, figure, when } from "./words.js";
+
+export function Timeline({ head, earliest }: { head: number; earliest: number }) {
+  const { item, at } = useSession().route;
+  const position = Math.min(at ?? head, head);
+  const [moment] = useAnswer("moments", { upTo: position, limit: 1 }).data ?? [];
+  const move = (seq: number) => go({ item, at: seq < head ? seq : undefined });
+  return (
+    <section class="timeline" aria-label="Timeline">
+      <IconButton icon="back" label="Step back" disabled={position <= earliest} onClick={() => move(position - 1)} />
+      <IconButton icon="forward" label="Step forward" disabled={position >= head} onClick={() => move(position + 1)} />
+      <input
+        type="range"
+        aria-label="Position in history"
+        aria-valuetext={`seq ${position} of ${head}`}
+        min={earliest}
+        max={head}
+        value={position}
+        disabled={earliest === head}
+        onInput={(event) => move(event.currentTarget.valueAsNumber)}
+      />
+      <strong>
+        seq {figure(position)} of {figure(head)}
+      </strong>
+      <p class="note">
+        {moment ? (
+          <>
+            <bdi>{moment.actor}</bdi> <bdi>{deedsOf(moment)}</bdi> · {when(moment.time)}
+          </>
+        ) : (
+          "The start of history"
+        )}
+      </p>
+    </section>
+  );
+}

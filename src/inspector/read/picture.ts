@@ -1,0 +1,71 @@
+import { type Card, cardAt, levelOfSet, memberOf, STATES, type State } from "./cards.js";
+import type { Source } from "./source.js";
+
+/** A ledger of up to this many items is drawn whole. */
+export const WHOLE = 60;
+/** How many items a neighbourhood takes on each side of its centre: at first, and at most. */
+export const REACH = { least: 8, most: 64 };
+/** Layout time follows the edges more than the nodes. */
+const EDGES = 300;
+
+export interface Edge {
+  readonly from: string;
+  readonly to: string;
+  /** Where `to` has several sets: which this is, and how it and the best of them stand, undrawn members included. */
+  readonly alternative?: { readonly place: number; readonly state: State; readonly best: State };
+  readonly state: State;
+  readonly pinnedVersion: number;
+}
+
+export interface Picture {
+  readonly cards: readonly Card[];
+  readonly edges: readonly Edge[];
+  /** Items or edges that belong in it were left out. */
+  readonly partial: boolean;
+}
+
+function nearest(centre: string, reach: number, next: (id: string) => readonly string[]) {
+  const found = new Set([centre]);
+  for (const id of found) {
+    for (const neighbour of next(id)) {
+      if (found.size > reach && !found.has(neighbour)) return { found, partial: true };
+      found.add(neighbour);
+    }
+  }
+  return { found, partial: false };
+}
+
+function draw(source: Source, ids: Iterable<string>, partial: boolean): Picture {
+  const cards = new Map([...ids].map((id) => [id, cardAt(source, id)]));
+  const edges = [...cards.keys()].flatMap((to) => {
+    const sets = source.sets(to).map((links) => links.map((link) => memberOf(source, link)));
+    const levels = sets.map(levelOfSet);
+    const best = levels.reduce((most, level) => Math.max(most, level), 0);
+    return sets.flatMap((members, place) => {
+      const alternative = sets.length > 1 ? { place, state: STATES[levels[place]], best: STATES[best] } : undefined;
+      return members
+        .filter(({ id }) => cards.has(id))
+        .map(({ id, state, pinnedVersion }): Edge => ({ from: id, to, alternative, state, pinnedVersion }));
+    });
+  });
+  return { cards: [...cards.values()], edges: edges.slice(0, EDGES), partial: partial || edges.length > EDGES };
+}
+
+/** What is nearest above and below `around`, or else the first items. */
+export function pictureOf(source: Source, around: string | undefined, reach: number): Picture {
+  if (around === undefined) {
+    const ids = source.listings.slice(0, WHOLE).map(({ id }) => id);
+    return draw(source, ids, source.listings.length > WHOLE);
+  }
+  if (!source.get(around)) return draw(source, [], false);
+  const brokenFirst = (id: string) =>
+    source
+      .sets(id)
+      .flat()
+      .map((link) => memberOf(source, link))
+      .sort((a, b) => levelOfSet([a]) - levelOfSet([b]))
+      .map((member) => member.id);
+  const up = nearest(around, reach, brokenFirst);
+  const down = nearest(around, reach, (id) => source.dependents(id, reach + 2));
+  return draw(source, new Set([...up.found, ...down.found]), up.partial || down.partial);
+}

@@ -1,0 +1,68 @@
+import type { Ledger, LedgerView } from "../../index.js";
+import { momentsOf } from "../live/moments.js";
+import { setsIn } from "../live/source.js";
+import type { Link } from "../read/source.js";
+import type { Frame, Packed, PackedLink, Row, Traits } from "./packed.js";
+
+const MOMENTS = 1000;
+const FRAMES = 100;
+/** Each earlier position costs a replay, so a report holds as many as this many items and transactions pay for. */
+const REPLAY_BUDGET = 30_000;
+
+/** Keeps each distinct value once. */
+class Table<T> {
+  readonly values: T[] = [];
+  readonly #places = new Map<string, number>();
+
+  add(value: T): number {
+    const key = JSON.stringify(value);
+    if (!this.#places.has(key)) this.#places.set(key, this.values.push(value) - 1);
+    return this.#places.get(key) as number;
+  }
+}
+
+/** The set that `why` takes for an item. One call answers for the whole proof, so few calls are needed. */
+function prover(view: LedgerView): (id: string, sets: readonly Link[][]) => number {
+  const proofs = new Map<string, readonly { id: string; version: number }[] | undefined>();
+  return (id, sets) => {
+    if (!proofs.has(id)) {
+      for (const entry of view.why(id)) if (entry.id === id || !entry.phase) proofs.set(entry.id, entry.because[0]);
+    }
+    const proof = proofs.get(id) ?? [];
+    const isProved = (link: Link, at: number) => link.id === proof[at].id && link.version === proof[at].version;
+    return sets.findIndex((links) => links.length === proof.length && links.every(isProved));
+  };
+}
+
+function frameOf(view: LedgerView, traits: Table<Traits>, rows: Table<Row>): Frame {
+  const graph = view.toGraph();
+  const places = new Map(graph.mapNodes((_, { id }) => id).map((id, place) => [id, place]));
+  const proofOf = prover(view);
+  const packLink = ({ id, version, current, inferred }: Link): PackedLink => {
+    const member = places.get(id) as number;
+    if (inferred) return [member, version, current, inferred];
+    return version === 1 && current ? member : [member, version, current];
+  };
+  const packRow = (key: string): number => {
+    const { id, text, ...rest } = graph.getNodeAttributes(key);
+    const sets = setsIn(graph, key);
+    return rows.add({
+      ...{ id, text, traits: traits.add(rest) },
+      sets: sets.length > 0 ? sets.map((links) => links.map(packLink)) : undefined,
+      proof: sets.length > 1 && rest.status === "valid" && !rest.phase ? proofOf(id, sets) : undefined,
+      earlier: rest.version > 1 ? view.versions(id).slice(0, -1) : undefined,
+    });
+  };
+  // Latest first, as their proofs tend to cover the earlier items.
+  return { overview: view.status(), rows: graph.nodes().reverse().map(packRow).reverse() };
+}
+
+export async function pack(ledger: Ledger): Promise<Packed> {
+  const [traits, rows] = [new Table<Traits>(), new Table<Row>()];
+  const { seq } = ledger;
+  const frames = [frameOf(ledger, traits, rows)];
+  const earlier = Math.min(seq, FRAMES, Math.floor(REPLAY_BUDGET / (frames[0].rows.length + seq + 1)));
+  for (let back = 1; back <= earlier; back++) frames.push(frameOf(await ledger.at(seq - back), traits, rows));
+  const moments = await momentsOf(ledger, seq, MOMENTS);
+  return { time: new Date().toISOString(), traits: traits.values, rows: rows.values, frames, moments };
+}

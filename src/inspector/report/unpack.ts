@@ -1,0 +1,68 @@
+import type { Wording } from "../../model/item.js";
+import { cardOf } from "../read/cards.js";
+import type { Archive, Facts, Link, Match, Source } from "../read/source.js";
+import type { Frame, Packed, PackedLink, Row } from "./packed.js";
+import { whyIn } from "./why.js";
+
+function sourceOf(packed: Packed, frame: Frame): Source {
+  const rows = frame.rows.map((place) => packed.rows[place]);
+  const places = new Map(rows.map(({ id }, place) => [id, place]));
+  const dependents = rows.map((): string[] => []);
+  for (const { id, sets = [] } of rows) {
+    for (const link of sets.flat()) {
+      const ids = dependents[typeof link === "number" ? link : link[0]];
+      if (ids.at(-1) !== id) ids.push(id);
+    }
+  }
+  const rowOf = (id: string): Row => rows[places.get(id) as number];
+  const factsOf = ({ id, text, traits }: Row): Facts => ({ id, text, ...packed.traits[traits] });
+  const linkOf = (link: PackedLink): Link => {
+    const [member, version, current, inferred] = typeof link === "number" ? [link, 1, true] : link;
+    return { id: rows[member].id, version, current, inferred };
+  };
+  const source: Source = {
+    overview: frame.overview,
+    listings: rows.map(({ id, traits }, at) => ({ id, kind: packed.traits[traits].kind, pins: dependents[at].length })),
+    get: (id) => (places.has(id) ? factsOf(rowOf(id)) : undefined),
+    withStatus: (status) => rows.filter(({ traits }) => packed.traits[traits].status === status).map(factsOf),
+    sets: (id) => rowOf(id).sets?.map((links) => links.map(linkOf)) ?? [],
+    dependents: (id, limit) => dependents[places.get(id) as number].slice(0, limit),
+    versions: (id) => [...(rowOf(id).earlier ?? []), factsOf(rowOf(id))],
+    why: (id) => whyIn(source, (owner) => rowOf(owner).proof, id),
+  };
+  return source;
+}
+
+const fold = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** The versions that have every word, in creation order. */
+function search(source: Source, words: string, limit: number): Match[] {
+  const wanted = fold(words).split(/\s+/);
+  const matches: Match[] = [];
+  for (const { id } of source.listings) {
+    const hasWords = ({ text, data }: Wording) => {
+      const said = fold(`${id} ${text} ${JSON.stringify(data) ?? ""}`);
+      return wanted.every((word) => said.includes(word));
+    };
+    for (const wording of source.versions(id).filter(hasWords).reverse()) {
+      const facts = source.get(id) as Facts;
+      matches.push({ ...cardOf({ ...facts, ...wording }), outdated: wording.version !== facts.version });
+    }
+    if (matches.length >= limit) break;
+  }
+  return matches.slice(0, limit);
+}
+
+/** A report's contents, read as the server reads a ledger. */
+export function unpack(packed: Packed): Archive {
+  const present = sourceOf(packed, packed.frames[0]);
+  return {
+    async at(seq = present.overview.seq) {
+      const frame = packed.frames[present.overview.seq - seq];
+      if (!frame) throw new Error(`This report does not hold position ${seq}. “reliance ui” shows all of history.`);
+      return frame === packed.frames[0] ? present : sourceOf(packed, frame);
+    },
+    moments: async (upTo, limit) => packed.moments.filter(({ seq }) => seq <= upTo).slice(0, limit),
+    search: async (words, limit) => search(present, words, limit),
+  };
+}
