@@ -9,6 +9,7 @@ const MUTATIONS = {
   "the engine's levels": [
     ["a cycle holds itself up", "engine/layer.ts", " && this.ceiling[set] < this.rank[node]", ""],
     ["what fell is never derived again", "engine/layer.ts", "at < fallen;", "at < 0;"],
+    ["the upper layer starts empty", "engine/engine.ts", "this.#upper.copy(this.#standing)", "this.#upper.resize(99)"],
     ["a rising member leaves ranks alone", "engine/layer.ts", "ceiling[set] = height", ""],
     ["a removed use leaves its neighbour misplaced", "engine/graph.ts", "this.useLink[hole] = this.useLink[last];", ""],
   ],
@@ -46,24 +47,29 @@ const MUTATIONS = {
 const root = join(import.meta.dirname, "..");
 const copy = mkdtempSync(join(tmpdir(), "reliance-mutant-"));
 
-/** The results of the properties whose names begin with `words`. */
-function runProperties(words = "") {
+/** The results of the properties under `path` whose names begin with `words`. */
+function runProperties(path, words = "") {
   const report = join(copy, "report.json");
   rmSync(report, { force: true });
-  const vitest = ["node_modules/vitest/vitest.mjs", "run", "test/properties", "--testNamePattern", `^${words}`];
+  const vitest = ["node_modules/vitest/vitest.mjs", "run", path, "--testNamePattern", `^${words}`];
   const env = { ...process.env, PROPERTY_SHRINK: "no" };
-  spawnSync(process.execPath, [...vitest, "--reporter=json", `--outputFile=${report}`], { cwd: copy, env });
-  return JSON.parse(readFileSync(report, "utf8")).testResults.flatMap((file) => file.assertionResults);
+  spawnSync(process.execPath, [...vitest, "--testTimeout=600000", "--reporter=json", `--outputFile=${report}`], {
+    cwd: copy,
+    env,
+  });
+  const { testResults } = JSON.parse(readFileSync(report, "utf8"));
+  return testResults.flatMap(({ name, assertionResults }) => assertionResults.map((one) => ({ ...one, file: name })));
 }
 
-function isCaught(property, path, from, to) {
+function isCaught(testFile, property, [path, from, to]) {
   const file = join(copy, "src", path);
   const source = readFileSync(file, "utf8");
   if (source.split(from).length !== 2) throw new Error(`src/${path} must hold this exactly once: ${from}`);
   writeFileSync(file, source.replace(from, to));
-  const results = runProperties(property);
+  const results = runProperties(testFile, property);
   writeFileSync(file, source);
-  return results.some(({ status }) => status === "failed");
+  // A test that ran out of time has shown nothing.
+  return results.some(({ failureMessages }) => failureMessages.some((message) => message.includes("Property failed")));
 }
 
 try {
@@ -74,14 +80,16 @@ try {
   cpSync(join(root, "test/properties"), join(copy, "test/properties"), { recursive: true, filter });
   symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
 
-  for (const { title, status } of runProperties()) {
+  const unbroken = runProperties("test/properties");
+  for (const { title, status } of unbroken) {
     if (status !== "passed") throw new Error(`"${title}" fails before anything is broken.`);
     if (!Object.keys(MUTATIONS).some((words) => title.startsWith(words))) throw new Error(`Nothing breaks "${title}".`);
   }
   console.log("| Fault | Property | Result |\n| --- | --- | --- |");
   for (const [property, mutations] of Object.entries(MUTATIONS)) {
+    const { file } = unbroken.find(({ title }) => title.startsWith(property));
     for (const [fault, ...edit] of mutations) {
-      const caught = isCaught(property, ...edit);
+      const caught = isCaught(file, property, edit);
       console.log(`| ${fault} | ${property}… | ${caught ? "caught" : "SURVIVED"} |`);
       if (!caught) process.exitCode = 1;
     }
