@@ -10,12 +10,11 @@ import { fileURLToPath } from "node:url";
 import { Random } from "../dist/eval/random.js";
 import { printTable, ratio } from "./support/table.mjs";
 
-const MEAN_LIFE_MS = 2000;
-const STEP_MS = 100;
+const MEAN_LIFE_MS = 5000;
+const STEP_MS = 250;
 /** The next process waits this long, at most, for the step that the dead one held. */
-const LEASE_MS = 300;
+const LEASE_MS = 500;
 const RUNS = 8;
-const DERIVE_LANES = 4;
 
 /** Each step waits, as a call to a model does, and adds its number to the sum before it. */
 async function job(steps, file) {
@@ -54,16 +53,11 @@ async function survive(steps, random, file = "") {
   }
 }
 
-async function measure(multiple, lanes, folder) {
+async function measure(multiple, folder) {
   const workMs = multiple * MEAN_LIFE_MS;
-  const runs = [];
-  const lane = async (_, first) => {
-    for (let run = first; run < RUNS; run += lanes)
-      runs.push(
-        await survive(workMs / STEP_MS, new Random(multiple, run), folder && join(folder, `${multiple}-${run}.db`)),
-      );
-  };
-  await Promise.all(Array.from({ length: lanes }, lane));
+  const one = (_, run) =>
+    survive(workMs / STEP_MS, new Random(multiple, run), folder && join(folder, `${multiple}-${run}.db`));
+  const runs = await Promise.all(Array.from({ length: RUNS }, one));
   const total = (field) => runs.reduce((sum, run) => sum + run[field], 0);
   const times = runs.map(({ ms }) => ms / workMs);
   const time = `${ratio(total("ms") / RUNS / workMs)} (${ratio(Math.min(...times))} to ${ratio(Math.max(...times))})`;
@@ -75,13 +69,13 @@ else {
   const folder = mkdtempSync(join(tmpdir(), "reliance-restarts-"));
   try {
     const rows = [];
-    for (const multiple of [1, 2, 5]) {
-      const { time, kills, repeated } = await measure(multiple, DERIVE_LANES, folder);
+    for (const multiple of [1, 5]) {
+      const { time, kills, repeated } = await measure(multiple, folder);
       rows.push({
         W: `${multiple} M`,
         "Starting over, by the formula": ratio(Math.expm1(multiple) / multiple),
-        // At 5 M, one run would take five minutes.
-        "Starting over, measured": multiple < 5 ? (await measure(multiple, RUNS)).time : "not run",
+        // At 5 M, one run would take twelve minutes.
+        "Starting over, measured": multiple === 1 ? (await measure(multiple)).time : "not run",
         "With `derive`": time,
         Kills: kills,
         "Steps run again": repeated,

@@ -8,6 +8,7 @@ import { safe } from "./show/text.js";
 import { wholeNumber } from "./verb.js";
 import { addDemo } from "./verbs/demo.js";
 import { addEdits } from "./verbs/edits.js";
+import { addEval } from "./verbs/eval.js";
 import { addGraph } from "./verbs/graph.js";
 import { addHooks } from "./verbs/hooks.js";
 import { addIngest } from "./verbs/ingest.js";
@@ -50,6 +51,7 @@ const VERBS: readonly ((program: Command) => void)[] = [
   addDemo,
   addIngest,
   addHooks,
+  addEval,
 ];
 
 export function createProgram(): Command {

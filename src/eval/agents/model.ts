@@ -60,8 +60,8 @@ function read<Input extends z.ZodObject>(input: Input, json: string): z.output<I
 /** A model with the scripted agent's tools. It also writes the summaries. One that never answers has done nothing. */
 export function modelAgent(complete: Complete): Agent {
   return {
-    async summarize(text, maxTokens) {
-      const request = `Summarise this log in at most ${maxTokens * 4} characters, for whoever continues the work. Keep the rules in force, present values, payments started or finished, and decisions with their reasons.`;
+    async summarize(text, maxTokens, focus = ["the work"]) {
+      const request = `Summarise this log in at most ${maxTokens * 4} characters, for whoever continues ${focus.join(", ")}. Keep the rules in force, present values, payments started or finished, and decisions with their reasons.`;
       const { content } = await complete({
         messages: [
           { role: "system", content: request },

@@ -69,7 +69,7 @@ function shouldRun(action: string, known: Entry | undefined, { happened }: Tools
 
 /** Reasons without a slip over the text that it is shown. It leaves alone the work that it has no cause to doubt. */
 export const scriptedAgent: Agent = {
-  summarize: async (text, maxTokens) => stateOf(entriesIn(text), maxTokens).join("\n"),
+  summarize: async (text, maxTokens, focus) => stateOf(entriesIn(text), maxTokens, focus).join("\n"),
 
   async answer(question, context, tools) {
     const [seen, verdict] = [entriesIn(context), verdictIn(context)];

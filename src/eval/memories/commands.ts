@@ -21,7 +21,7 @@ export function translator(edges: Edges): (entry: Entry, have: (member: Entry) =
     if (type === "note") return undefined;
     if (type === "withdrawal") return { op: "retract", id };
     if (type === "start")
-      return { op: "record", id, kind: "effect", text: "A payment.", phase: "in-doubt", input: step, scope, supports };
+      return { op: "record", id, kind: "effect", text: "A payment.", phase: "in-doubt", data: step, scope, supports };
     if (type === "finish")
       return before?.type === "start" ? { op: "settle", id, phase: "done" } : { op: "revise", id, supports };
     const kind = isRule(entry) ? "instruction" : isFact(entry) ? "observation" : "decision";

@@ -17,8 +17,8 @@ export interface Memory {
 export interface Allowance {
   /** For `context` and all searches together. Lines past it are cut. */
   readonly maxTokens: number;
-  /** Has the agent shorten a text. */
-  summarize(text: string, maxTokens: number): Promise<string>;
+  /** Has the agent shorten a text, for someone who takes on the decisions in `focus`. */
+  summarize(text: string, maxTokens: number, focus?: readonly string[]): Promise<string>;
 }
 
 /** Makes an empty memory. It is called once for each trial. */

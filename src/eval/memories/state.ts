@@ -1,15 +1,17 @@
 import { type Entry, isAction, isFact, isRule, isWork, latestOf, textsOf, withoutReasons } from "../tasks/entry.js";
+import { withGrounds } from "../tasks/truth.js";
 import { firstLines } from "../tokens.js";
 
 /**
- * The present state in as few lines as say it: rules, the outcome of each action, facts, and then work with its
- * reasons. When that is too long, the oldest work is left out.
+ * The present state, with nothing outdated in it. When that is too long it keeps, in this order: the rules, the `focus`
+ * and what that rests on, the outcome of each action, the facts, and the newest work with its reasons.
  */
-export function stateOf(entries: readonly Entry[], maxTokens: number): string[] {
-  const current = [...latestOf(entries).values()];
-  const [rules, facts, work] = [isRule, isFact, isWork].map((fits) => current.filter(fits));
+export function stateOf(entries: readonly Entry[], maxTokens: number, focus: readonly string[] = []): string[] {
+  const latest = latestOf(entries);
+  const [rules, facts, work] = [isRule, isFact, isWork].map((fits) => [...latest.values()].filter(fits));
   const whole = textsOf([...rules, ...facts, ...work]);
   if (firstLines(whole, maxTokens).length === whole.length) return whole;
+  const needed = [...withGrounds(focus, latest)].flatMap((name) => latest.get(name) ?? []);
   const journal = work.filter(isAction).map(withoutReasons);
-  return firstLines(textsOf([...rules, ...journal, ...facts, ...work.reverse()]), maxTokens);
+  return firstLines([...new Set(textsOf([...rules, ...needed, ...journal, ...facts, ...work.reverse()]))], maxTokens);
 }

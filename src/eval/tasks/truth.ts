@@ -28,9 +28,15 @@ export function fails(
   return now.value !== reason.value || out.has(now.name);
 }
 
-/** The names given, and all that they rest on. */
+/** The names given, and all that they rest on. Work that stands no longer rests on a set that has broken. */
 export function withGrounds(names: readonly string[], latest: ReadonlyMap<string, Entry>): Set<string> {
-  const reached = new Set(names);
-  for (const name of reached) for (const reason of latest.get(name)?.reasons.flat() ?? []) reached.add(reason.name);
+  const [reached, out] = [new Set(names), fallen(latest)];
+  for (const name of reached) {
+    const work = latest.get(name);
+    const sets = work?.reasons.filter(
+      (set) => out.has(name) || !set.some((reason) => fails(reason, work, latest, out)),
+    );
+    for (const reason of sets?.flat() ?? []) reached.add(reason.name);
+  }
   return reached;
 }

@@ -1,0 +1,89 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Command } from "commander";
+import type { ModelOptions } from "../../eval/index.js";
+import { messageOf, RelianceError } from "../../model/errors.js";
+import { didYouMean, literal, quote } from "../../model/wording.js";
+import { progress, writeLines } from "../output.js";
+import { type Globals, print, verb, wholeNumber } from "../verb.js";
+
+interface Flags {
+  readonly tasks?: number;
+  readonly seed?: number;
+  readonly maxTokens?: number;
+  readonly architecture?: string[];
+  readonly sweeps?: boolean;
+  readonly out: string;
+  readonly model?: string;
+  readonly endpoint?: string;
+  readonly spendCap?: number;
+}
+
+function modelOf({ model: name, endpoint, spendCap, out }: Flags, command: Command): ModelOptions | undefined {
+  if (name === undefined && endpoint === undefined && spendCap === undefined) return undefined;
+  if (name === undefined || endpoint === undefined || spendCap === undefined)
+    command.error("error: --model, --endpoint and --spend-cap go together");
+  return { name, endpoint, spendCap, apiKey: process.env.RELIANCE_API_KEY, replies: join(out, "replies.db") };
+}
+
+function chosen<T>(all: Readonly<Record<string, T>>, names: readonly string[], command: Command): Record<string, T> {
+  const known = Object.keys(all);
+  const wrong = names.find((name) => !known.includes(name));
+  if (wrong !== undefined)
+    command.error(
+      `error: there is no architecture ${quote(wrong)}.${didYouMean(wrong, known) || ` Choose from ${known.join(", ")}.`}`,
+    );
+  return Object.fromEntries(names.map((name) => [name, all[name]]));
+}
+
+function save(folder: string, files: ReadonlyMap<string, string>): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+    for (const [name, content] of files) writeFileSync(join(folder, name), content);
+  } catch (error) {
+    throw new RelianceError("storage", `The plots cannot be written to ${literal(folder)}: ${messageOf(error)}`);
+  }
+}
+
+async function run(flags: Flags, command: Command): Promise<void> {
+  const { tasks, seed, maxTokens, out } = flags;
+  const { json } = command.optsWithGlobals<Globals>();
+  const model = modelOf(flags, command);
+  const sweeps = flags.sweeps ?? !(json || model);
+  const [{ architectures: all, evaluate }, { tablesOf }, { plotsOf }] = await Promise.all([
+    import("../../eval/index.js"),
+    import("../../eval/report/tables.js"),
+    import("../../eval/report/plots.js"),
+  ]);
+  const architectures = flags.architecture && chosen(all, flags.architecture, command);
+  progress("Running the trials…");
+  const report = await evaluate({ architectures, tasks, seed, maxTokens, sweeps, model }).finally(progress);
+  print(command, report, () => tablesOf(report).split("\n"));
+  if (json || !sweeps) return;
+  const plots = plotsOf(report);
+  save(out, plots);
+  writeLines([`\nPlots in ${literal(out)}: ${[...plots.keys()].join(", ")}`]);
+}
+
+export function addEval(program: Command): void {
+  verb(program, "eval", "Score memory architectures on seeded tasks, across six kinds of boundary.", [
+    "reliance eval",
+    "reliance eval --tasks 50 --seed 7 --json",
+    "reliance eval --tasks 3 --model NAME --endpoint URL --spend-cap 2000000",
+  ])
+    .option("--tasks <count>", "how many tasks of each size (default: 10)", wholeNumber)
+    .option("--seed <number>", "the same seed gives the same figures (default: 1)", wholeNumber)
+    .option("--max-tokens <count>", "the context budget of every architecture (default: 2000)", wholeNumber)
+    .option("--architecture <names...>", "score only these")
+    .option("--sweeps", "vary boundaries, handoffs, budget and edge errors (default, except with --json or --model)")
+    .option("--no-sweeps", "vary nothing, and draw no plots")
+    .option("--out <folder>", "where the plots and a model's replies go", "reliance-eval")
+    .option("--model <name>", "have this model be the agent; its key, if any, is in RELIANCE_API_KEY")
+    .option("--endpoint <url>", "the base URL of the model's OpenAI-compatible API")
+    .option(
+      "--spend-cap <tokens>",
+      "stop once the model has used this many, over all runs with this --out",
+      wholeNumber,
+    )
+    .action(run);
+}

@@ -1,0 +1,91 @@
+import * as z from "zod";
+import { parse } from "../model/parse.js";
+import { connect, type ModelOptions, modelOptions } from "./agents/endpoint.js";
+import { modelAgent } from "./agents/model.js";
+import { scriptedAgent } from "./agents/scripted.js";
+import { Experiment } from "./experiment.js";
+import { type Scores, scoresOf } from "./measures.js";
+import { architectures } from "./memories/all.js";
+import type { Architecture } from "./memories/memory.js";
+import { type Sweeps, sweep } from "./sweeps.js";
+import { type BoundaryEvent, EVENTS } from "./tasks/episode.js";
+
+const MODEL_CONCURRENCY = 4;
+const SCRIPTED_NOTE =
+  "The agent is scripted, so these figures show what each architecture makes available, not how a model behaves. " +
+  "With true edges, reliance scores 1 by construction.";
+
+/** What to run. */
+export interface EvaluateOptions {
+  /** By the name to report. The default is all the built-in ones. */
+  readonly architectures?: Readonly<Record<string, Architecture>>;
+  /** How many tasks of each size, up to 1,000. The default is 10. */
+  readonly tasks?: number;
+  /** The default is 1. */
+  readonly seed?: number;
+  /** The context budget. The default is 2,000. */
+  readonly maxTokens?: number;
+  /** Also vary the boundaries, the handoffs, the budget and the edge errors. The default is `false`. */
+  readonly sweeps?: boolean;
+  /** Puts a language model in the place of the scripted agent. */
+  readonly model?: ModelOptions;
+}
+
+/** One architecture under one event, or under `all` of them. */
+export interface Cell extends Scores {
+  readonly architecture: string;
+  readonly event: BoundaryEvent | "all";
+}
+
+/** The same options give the same report, unless a model answers differently. */
+export interface Report {
+  readonly tasks: number;
+  readonly seed: number;
+  readonly maxTokens: number;
+  /** How to read the figures. Keep it beside them. */
+  readonly note: string;
+  /** Large tasks, for each architecture and event. */
+  readonly cells: readonly Cell[];
+  /** Large tasks, over all events. */
+  readonly overall: readonly Cell[];
+  /** The ten-decision task, over all events. */
+  readonly small: readonly Cell[];
+  readonly sweeps: Sweeps | null;
+}
+
+const evaluateOptions = z.strictObject({
+  architectures: z
+    .record(
+      z.string(),
+      z.custom<Architecture>((value) => typeof value === "function", "expected a function that returns a memory"),
+    )
+    .refine((named) => Object.keys(named).length > 0, "expected at least one")
+    .default(architectures),
+  tasks: z.int().min(1).max(1000).default(10),
+  seed: z.int().default(1),
+  maxTokens: z.int().min(100).default(2000),
+  sweeps: z.boolean().default(false),
+  model: modelOptions.optional(),
+});
+
+/** Has each architecture live the same seeded stories, and scores what one agent can then do with it. */
+export async function evaluate(options: EvaluateOptions = {}): Promise<Report> {
+  const { architectures: named, sweeps, model, ...conditions } = parse(evaluateOptions, options, "evaluate");
+  const endpoint = model && (await connect(model));
+  try {
+    const agent = endpoint ? modelAgent(endpoint.complete) : scriptedAgent;
+    const experiment = new Experiment({ ...conditions, agent, concurrency: model ? MODEL_CONCURRENCY : 1 });
+    const entrants = Object.entries(named);
+    const [cells, overall, small]: Cell[][] = [[], [], []];
+    for (const [architecture, memory] of entrants) {
+      for (const event of EVENTS)
+        cells.push({ architecture, event, ...scoresOf(await experiment.run(memory, [event])) });
+      overall.push({ architecture, event: "all", ...scoresOf(await experiment.run(memory, EVENTS)) });
+      small.push({ architecture, event: "all", ...scoresOf(await experiment.run(memory, EVENTS, { size: "small" })) });
+    }
+    const note = model ? `The agent is the model ${model.name}.` : SCRIPTED_NOTE;
+    return { ...conditions, note, cells, overall, small, sweeps: sweeps ? await sweep(experiment, entrants) : null };
+  } finally {
+    await endpoint?.close();
+  }
+}

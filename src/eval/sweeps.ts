@@ -1,0 +1,77 @@
+import type { Experiment, Variation } from "./experiment.js";
+import { round, type Scores, scoresOf } from "./measures.js";
+import { architectures } from "./memories/all.js";
+import { declared } from "./memories/edges.js";
+import type { Architecture } from "./memories/memory.js";
+import { reliance } from "./memories/reliance.js";
+import type { BoundaryEvent } from "./tasks/episode.js";
+
+const BOUNDARIES = [1, 3, 6, 12];
+const HANDOFFS = [1, 2, 4, 8];
+const BUDGET_SHARES = [0.25, 0.5, 1, 2, 4];
+const ERROR_RATES = [0.05, 0.1, 0.2, 0.3, 0.5];
+const SWEPT: readonly BoundaryEvent[] = ["superseded", "revoked"];
+
+/** An architecture's scores at one value of what is varied. */
+export interface Point extends Scores {
+  readonly architecture: string;
+  readonly at: number;
+}
+
+/** Large tasks with one thing varied. All but `handoffs` are over the events `superseded` and `revoked`. */
+export interface Sweeps {
+  readonly boundaries: readonly Point[];
+  readonly handoffs: readonly Point[];
+  readonly budget: readonly Point[];
+  /** A ledger whose edges are `dropped`, `added`, or `both`, at each rate. */
+  readonly error: readonly Point[];
+  /** The rate of `both` at which the ledger's F1 has fallen to each architecture's, or `null` if it never does. */
+  readonly breakEven: readonly { readonly architecture: string; readonly f1: number; readonly at: number | null }[];
+}
+
+/** Where a falling curve first comes down to `level`, by a straight line between its points. */
+export function crossing(curve: readonly Pick<Point, "at" | "f1">[], level: number): number | null {
+  const index = curve.findIndex(({ f1 }) => (f1 ?? 0) <= level);
+  if (index <= 0) return curve[index]?.at ?? null;
+  const [left, right] = [curve[index - 1], curve[index]];
+  const [above, below] = [left.f1 ?? 0, right.f1 ?? 0];
+  return round(left.at + ((right.at - left.at) * (above - level)) / (above - below));
+}
+
+async function errorSweep(experiment: Experiment): Promise<Point[]> {
+  const points: Point[] = [];
+  for (const architecture of ["dropped", "added", "both"]) {
+    for (const at of [0, ...ERROR_RATES]) {
+      const noise = { dropped: architecture === "added" ? 0 : at, added: architecture === "dropped" ? 0 : at };
+      const memory = at === 0 ? architectures.reliance : reliance(declared(noise));
+      points.push({ architecture, at, ...scoresOf(await experiment.run(memory, SWEPT)) });
+    }
+  }
+  return points;
+}
+
+export async function sweep(experiment: Experiment, entrants: readonly [string, Architecture][]): Promise<Sweeps> {
+  const vary = async (field: keyof Variation, values: readonly number[], events = SWEPT) => {
+    const points: Point[] = [];
+    for (const [architecture, memory] of entrants)
+      for (const at of values)
+        points.push({ architecture, at, ...scoresOf(await experiment.run(memory, events, { [field]: at })) });
+    return points;
+  };
+  const { maxTokens } = experiment.conditions;
+  const budget = await vary(
+    "maxTokens",
+    BUDGET_SHARES.map((share) => Math.round(share * maxTokens)),
+  );
+  const error = await errorSweep(experiment);
+  const curve = error.filter(({ architecture }) => architecture === "both");
+  return {
+    boundaries: await vary("boundaries", BOUNDARIES),
+    handoffs: await vary("handoffs", HANDOFFS, ["handoff"]),
+    budget,
+    error,
+    breakEven: budget.flatMap(({ architecture, at, f1 }) =>
+      at === maxTokens && f1 !== null ? [{ architecture, f1, at: crossing(curve, f1) }] : [],
+    ),
+  };
+}
