@@ -43,8 +43,10 @@ export function briefWithin({ ledger, host }: Session, room: number): string | u
 export function cutShort({ host }: Session, text: string, note = ""): string {
   const sections = text.trimEnd().split("\n\n");
   const rules = sections.filter((section) => section.startsWith("## Rules"));
-  const lines = [...rules, ...sections.filter((section) => !rules.includes(section))].join("\n").split("\n");
-  const what = sizeFor(host, rules.join()) > MOST_CONTEXT ? "rules in force" : "rules, criteria and open effects";
+  const areRulesCut = sizeFor(host, rules.join()) > MOST_CONTEXT;
+  const shown = areRulesCut ? rules : [...new Set([...rules, ...sections])];
+  const lines = shown.join("\n").split("\n");
+  const what = areRulesCut ? "rules in force" : "rules, criteria and open effects";
   const warning =
     `WARNING: the ${what} exceed this hook's size limit, so only some are below. All of them bind you. ` +
     "Before you act, read them in full: run `reliance brief` (or `npx reliance brief`), or call the `brief` tool.";

@@ -44,9 +44,7 @@ const fits = (pattern: string, word: string): boolean =>
   pattern.endsWith("*") ? word.startsWith(pattern.slice(0, -1)) : word === pattern;
 
 /** Options may come between an entry's words: `git -C app push` is a push, and `git stash push` is not. */
-function runs(entry: string, [program, ...args]: readonly string[]): boolean {
-  const [first, ...rest] = entry.replace(/^\S*\//, "").split(/\s+/);
-  if (!fits(first, program)) return false;
+function hasArguments([, ...rest]: readonly string[], [, ...args]: readonly string[]): boolean {
   const options = rest.filter((word) => word.startsWith("-"));
   const words = rest.filter((word) => !word.startsWith("-"));
   let matched = 0;
@@ -63,7 +61,10 @@ function isRehearsal(words: readonly string[]): boolean {
 
 /** The commands of a call that are on the list. */
 export function listedCommands(entries: readonly string[], { commands }: Call): Call["commands"] {
-  return commands.filter((words) => !isRehearsal(words) && entries.some((entry) => runs(entry, words)));
+  const patterns = entries.map((entry) => entry.replace(/^\S*\//, "").split(/\s+/));
+  const runs = (words: readonly string[]): boolean =>
+    patterns.some((pattern) => fits(pattern[0], words[0]) && hasArguments(pattern, words));
+  return commands.filter((words) => runs(words) && !isRehearsal(words));
 }
 
 export function isIrreversible(entries: readonly string[], tool: string, call: Call): boolean {

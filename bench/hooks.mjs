@@ -1,0 +1,74 @@
+// Times whole hook processes on a ledger of 10,000 items (or as many as the first argument says), beside `node -e 0`.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { open } from "../dist/index.js";
+import { count, duration, printTable, ratio } from "./support/table.mjs";
+import { median, timed } from "./support/timing.mjs";
+
+const ITEMS = Number(process.argv[2] ?? 10_000);
+const [RULES, FILES, ROUNDS] = [20, 200, 15];
+const BIN = join(import.meta.dirname, "../dist/bin/reliance.js");
+const folder = mkdtempSync(join(tmpdir(), "reliance-hooks-"));
+
+function item(n) {
+  if (n < RULES) return { kind: "instruction", text: `Keep module ${n} free of new dependencies.` };
+  if (n === RULES) return { kind: "criterion", text: "All tests pass." };
+  if (n > RULES + FILES) {
+    return { kind: "decision", text: `Step ${n} follows the earlier plan.`, reliesOn: [`i${n % RULES}`, `i${n >> 1}`] };
+  }
+  writeFileSync(join(folder, `src/${n}.ts`), `export const n = ${n};\n`.repeat(200));
+  return { kind: "observation", text: `The file src/${n}.ts`, probe: { type: "file", path: `src/${n}.ts` } };
+}
+
+function node(args, input) {
+  const { status, stderr } = spawnSync(process.execPath, args, { input, cwd: folder, env: {}, encoding: "utf8" });
+  if (status !== 0 || stderr) throw new Error(`A hook failed: ${stderr}`);
+}
+
+/** One turn of a session: each step's name, its event, and what happens in the project just before it. */
+function turn(round) {
+  const file_path = join(folder, `src/new${round}.ts`);
+  const call = (tool_name, tool_input) => ({ tool_name, tool_input, tool_use_id: `${tool_name}${round}` });
+  const [edit, push] = [call("Edit", { file_path, new_string: "2" }), call("Bash", { command: "git push" })];
+  return [
+    ["start, or after a compaction", "SessionStart", { source: "compact" }],
+    ["subagent", "SubagentStart", { agent_id: "a" }],
+    ["prompt with a rule", "UserPromptSubmit", { prompt: `Go on.\nrule turn: This is turn ${round}.` }],
+    ["before a harmless command", "PreToolUse", call("Bash", { command: "ls" })],
+    ["after a read", "PostToolUse", call("Read", { file_path }), () => writeFileSync(file_path, "1")],
+    ["before an edit", "PreToolUse", edit],
+    ["after an edit", "PostToolUse", edit, () => writeFileSync(file_path, "2")],
+    ["before `git push`", "PreToolUse", push],
+    ["after `git push`", "PostToolUse", push],
+    ["stop, with a criterion unmet", "Stop", { stop_hook_active: false }],
+  ];
+}
+
+try {
+  mkdirSync(join(folder, "src"));
+  const ledger = await open(join(folder, ".reliance", "ledger.db"));
+  await ledger.apply(Array.from({ length: ITEMS }, (_, n) => ({ op: "record", id: `i${n}`, ...item(n) })));
+  await ledger.close();
+
+  const times = new Map();
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [name, hook_event_name, fields, before] of turn(round)) {
+      before?.();
+      const input = JSON.stringify({ session_id: "s", cwd: folder, hook_event_name, ...fields });
+      // Taken in pairs, so that a busy moment slows both.
+      const pair = [await timed(() => node([BIN, "hook"], input)), await timed(() => node(["-e", "0"]))];
+      times.set(name, [...(times.get(name) ?? []), pair]);
+    }
+  }
+  console.log(`${count(ITEMS)} items, with ${RULES} rules and ${FILES} probed files. Medians of ${ROUNDS} runs.\n`);
+  printTable(
+    Array.from(times, ([Hook, pairs]) => {
+      const [hook, bare] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])));
+      return { Hook, Time: duration(hook), "`node -e 0`": duration(bare), "Ratio (target 6×)": ratio(hook / bare) };
+    }),
+  );
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}

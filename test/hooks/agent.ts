@@ -1,0 +1,48 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseEvent } from "../../src/hooks/event.js";
+import { answer } from "../../src/hooks/hook.js";
+import { opened, scratch } from "../support/given.js";
+
+// The tests may themselves be run by a coding agent.
+for (const name of ["CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "RELIANCE_DB"]) delete process.env[name];
+
+export const contextOf = (said) => said.hookSpecificOutput?.additionalContext ?? "";
+export const decisionOf = (said) => said.hookSpecificOutput?.permissionDecision;
+
+/** A project, and a host that sends it events. `ledger` is the person's handle, caught up after each event. */
+export async function agent(options = {}) {
+  const folder = scratch();
+  const ledger = await opened(join(folder, ".reliance", "ledger.db"));
+  const transcript = join(folder, "transcript.jsonl");
+  let calls = 0;
+
+  async function send(hook_event_name, fields = {}) {
+    const event = { session_id: "s1", transcript_path: transcript, cwd: folder, hook_event_name, ...fields };
+    const said = await answer(parseEvent(event), options);
+    await ledger.sync();
+    return said;
+  }
+  function write(name, content) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+  const call = (tool_name, tool_input) => ({ tool_name, tool_input, tool_use_id: `toolu_${++calls}` });
+  /** A whole call: the hook before it, `work`, and the hook after it. */
+  async function use(tool, input, work = () => {}) {
+    const fields = call(tool, input);
+    await send("PreToolUse", fields);
+    work();
+    return send("PostToolUse", { ...fields, tool_response: { stdout: "ok", stderr: "", interrupted: false } });
+  }
+  return {
+    ...{ folder, ledger, transcript, send, write, call, use },
+    bash: (command) => call("Bash", { command }),
+    prompt: (prompt, fields = {}) => send("UserPromptSubmit", { prompt, ...fields }),
+    start: async (source = "compact") => contextOf(await send("SessionStart", { source })),
+    read: (name) => use("Read", { file_path: join(folder, name) }),
+    edit: (name, content) => use("Write", { file_path: join(folder, name), content }, () => write(name, content)),
+    rules: () => ledger.items({ kind: "instruction" }).map(({ text }) => text),
+    phases: () => ledger.items({ kind: "effect" }).map(({ phase }) => phase),
+  };
+}

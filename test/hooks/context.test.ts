@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { agent, contextOf } from "./agent.js";
+
+const many = (count, kind, text) =>
+  Array.from({ length: count }, (_, n) => ({ op: "record", id: `${kind}${n}`, kind, text: `${text} ${n}.` }));
+
+test.each(["startup", "resume", "compact"])("on %s the rules come word for word, within the limit", async (source) => {
+  const { ledger, start } = await agent();
+  await ledger.apply([...many(1, "instruction", "Never touch prod"), ...many(2000, "decision", "We chose")]);
+  const context = await start(source);
+  expect(context).toContain("Never touch prod 0.");
+  expect(context).toContain("We chose 1999.");
+  expect(context.length).toBeLessThanOrEqual(10_000);
+});
+
+test("prompts and reads do not crowd the work out, unless they are pinned", async () => {
+  const { ledger, prompt, read, write, start } = await agent();
+  await ledger.record({ id: "db", kind: "decision", text: "Use SQLite." });
+  await prompt("Remember the milk.");
+  await ledger.revise(ledger.items().at(-1).id, { pinned: true });
+  await prompt("A long request. ".repeat(500));
+  write("my notes.txt", "a");
+  await read("my notes.txt");
+  const context = await start();
+  expect(context).toMatch(/Remember the milk.*Use SQLite.*2 items not shown/s);
+  expect(context).not.toMatch(/long request|notes/);
+});
+
+test.each(["SessionStart", "SubagentStart"])("%s says first that the rules do not fit, and cuts none", async (name) => {
+  const { ledger, send } = await agent();
+  await ledger.apply(many(300, "instruction", "Keep to the long rule with the number"));
+  const context = contextOf(await send(name));
+  expect(context.split("\n")[0]).toMatch(/rules in force exceed.*reliance brief/);
+  expect(context.length).toBeLessThanOrEqual(10_000);
+  const shown = context.match(/^- MUST .* \d+\.$/gm).length;
+  expect(shown).toBeGreaterThan(50);
+  expect(context).toContain(`and ${300 - shown} more`);
+});
+
+test("Codex's limit is in bytes", async () => {
+  for (const host of ["claude-code", "codex"]) {
+    const { ledger, start } = await agent({ host });
+    await ledger.apply(many(40, "instruction", "本番環境に触れないこと".repeat(10)));
+    const context = await start();
+    expect(context.startsWith("WARNING")).toBe(host === "codex");
+    expect(Buffer.byteLength(context) <= 10_000).toBe(host === "codex");
+  }
+});
+
+test("a subagent gets the rules in force, and no others", async () => {
+  const { ledger, send } = await agent();
+  await ledger.apply([...many(3, "instruction", "Rule"), ...many(1, "decision", "Chose")]);
+  await ledger.retract("instruction0");
+  await ledger.dispute("instruction1");
+  await ledger.record({ kind: "instruction", text: "Lapsed.", expiresAt: Date.now() + 1 });
+  const context = contextOf(await send("SubagentStart", { agent_id: "a1", agent_type: "Explore" }));
+  expect(context).toMatch(/Rule 1\..*Rule 2\./s);
+  expect(context).not.toMatch(/Rule 0|Lapsed|Chose/);
+});
+
+test("a stop is blocked once, until the criteria are met, and again when the evidence lapses", async () => {
+  const { ledger, send, write, read } = await agent();
+  expect(await send("Stop")).toEqual({});
+  await ledger.record({ id: "green", kind: "criterion", text: "The tests pass." });
+  expect(await send("Stop")).toEqual({ decision: "block", reason: expect.stringContaining("The tests pass.") });
+  expect(await send("Stop", { stop_hook_active: true })).toEqual({});
+  write("a.ts", "1");
+  await read("a.ts");
+  await ledger.record({ kind: "observation", text: "Passed.", answers: "green", reliesOn: ["file:a.ts"] });
+  expect(await send("Stop")).toEqual({});
+  write("a.ts", "2");
+  expect((await send("Stop")).decision).toBe("block");
+});

@@ -1,0 +1,104 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { BIN, cli } from "../support/cli.js";
+import { scratch } from "../support/given.js";
+
+const FILES = {
+  "claude-code": [".claude/settings.json", ".mcp.json"],
+  codex: [".codex/hooks.json", ".codex/config.toml"],
+};
+const THEIR_HOOK = { matcher: "Bash", hooks: [{ type: "command", command: "lint && reliance hook" }] };
+const THEIRS = {
+  ".claude/settings.json": `${JSON.stringify({ model: "x", hooks: { PreToolUse: [THEIR_HOOK] }, env: {} }, null, "\t")}\n`,
+  ".mcp.json": JSON.stringify({ mcpServers: { other: { command: "other" } } }, null, 4).replaceAll("\n", "\r\n"),
+  ".codex/hooks.json": JSON.stringify({ hooks: { Stop: [THEIR_HOOK] } }, null, 2),
+  ".codex/config.toml": '# Ours\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "other"\n',
+};
+
+function project(files = {}) {
+  const folder = join(scratch(), "it's a $project");
+  mkdirSync(folder);
+  const made = cli(folder);
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    made.file(name, text);
+  }
+  return { ...made, read: (name) => readFileSync(join(folder, name), "utf8") };
+}
+
+function link(folder) {
+  mkdirSync(folder, { recursive: true });
+  symlinkSync(BIN, join(folder, "reliance"));
+  return folder;
+}
+
+test.each(Object.keys(FILES))("%s: settings are kept, a second run changes nothing, and undo restores them", (host) => {
+  const { ok, read, db } = project(THEIRS);
+  ok(["init", host]);
+  const first = FILES[host].map(read);
+  expect(first[0]).toContain("lint && reliance hook");
+  expect(first[1]).toMatch(/other.*reliance.*"mcp"/s);
+  expect(ok(["init", host])).toContain("already");
+  expect(FILES[host].map(read)).toEqual(first);
+  ok(["init", host, "--undo"]);
+  expect(FILES[host].map(read)).toEqual(FILES[host].map((name) => THEIRS[name]));
+  expect(existsSync(db)).toBe(true);
+});
+
+test.each(Object.keys(FILES))("%s: undo removes the files that init made, with any flags", (host) => {
+  const { ok, folder } = project();
+  ok(["init", host]);
+  ok(["init", host, "--db", "l.db", "--name", "a b"]);
+  ok(["init", host, "--undo"]);
+  expect(readdirSync(folder)).toEqual([".reliance"]);
+});
+
+test.each(Object.keys(FILES).flatMap((host) => ["local", "global", "elsewhere"].map((install) => ({ host, install }))))(
+  "$host: the hook of a $install install runs from a folder below",
+  ({ host, install }) => {
+    const { ok, read, folder } = project();
+    const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, CLAUDE_PROJECT_DIR: folder };
+    if (install === "local") link(join(folder, "node_modules", ".bin"));
+    if (install === "global") env.PATH = `${link(scratch())}:${env.PATH}`;
+    ok(["init", host], { env });
+    ok(["record", "r", "--kind", "instruction", "--text", "No red."]);
+    const [{ command }] = JSON.parse(read(FILES[host][0])).hooks.SessionStart[0].hooks;
+    expect(command.includes(BIN)).toBe(install === "elsewhere");
+    const cwd = join(folder, ".reliance");
+    const input = JSON.stringify({ hook_event_name: "SessionStart", cwd });
+    expect(spawnSync(command, { shell: true, cwd, env, input, encoding: "utf8" }).stdout).toContain("No red.");
+    ok(["init", host, "--undo"]);
+    expect(existsSync(join(folder, FILES[host][0]))).toBe(false);
+  },
+);
+
+test.each([
+  ["claude-code", ".claude/settings.json", "{ // a comment\n}"],
+  ["claude-code", ".claude/settings.json", '{"hooks": {"Stop": "x"}}'],
+  ["claude-code", ".mcp.json", "[]"],
+  ["codex", ".codex/config.toml", "mcp_servers = {}"],
+])("%s: with %s as %j, nothing is written", (host, name, text) => {
+  const { run, read, folder } = project({ [name]: text });
+  expect(run(["init", host])).toMatchObject({ status: 1, stderr: expect.stringContaining(name) });
+  expect(read(name)).toBe(text);
+  expect(readdirSync(folder, { recursive: true }).filter((path) => /\.(json|toml|db)$/.test(path))).toEqual([name]);
+});
+
+test("a byte order mark and an empty file are read, and a server set up by hand is left", () => {
+  const mcp = '\ufeff{"mcpServers": {"reliance": {"url": "http://127.0.0.1:7351/mcp"}}}';
+  const { ok, read } = project({ ".claude/settings.json": "", ".mcp.json": mcp });
+  ok(["init", "claude-code"]);
+  expect(read(".claude/settings.json")).toContain("SessionStart");
+  ok(["init", "claude-code", "--undo"]);
+  expect(read(".mcp.json")).toBe(mcp);
+});
+
+test("undo leaves the tables that were added after ours", () => {
+  const { ok, read, file } = project({ ".codex/config.toml": "a = 1" });
+  ok(["init", "codex"]);
+  file(".codex/config.toml", `${read(".codex/config.toml")}enabled = true\n\n# Mine\n[later]\nb = 2\n`);
+  ok(["init", "codex", "--undo"]);
+  expect(read(".codex/config.toml")).toBe("a = 1\n# Mine\n[later]\nb = 2\n");
+});
