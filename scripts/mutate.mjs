@@ -37,6 +37,7 @@ const MUTATIONS = {
     ["undoing forgets the old pins", "view/draft.ts", "drafted, this.#pinsBefore", "drafted, new Map()"],
     ["undoing keeps the refused version", "view/draft.ts", "this.#undo.push(() => lineage.pop());", ""],
   ],
+  "a proposal changes": [["approving pins afresh", "view/decide/decide.ts", "{ ...context, seen }", "context"]],
   "replay equals": [["replay skips events", "view/evolve/evolve.ts", "event of events", "event of events.slice(0, 3)"]],
   "a ledger opened from a snapshot": [
     ["the upper layer is not saved", "engine/engine.ts", "this.#upper, this.#state", "this.#state"],

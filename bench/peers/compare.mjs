@@ -16,6 +16,7 @@ const CONTENDERS = {
   "graphology walk": graphologyWalk,
   Recomputation: fullRecomputation,
 };
+const SIGNALS = ["alien-signals", "Preact signals"];
 
 async function measure(build, graph, nodes) {
   const { set, idsIn = (moved) => Array.from(moved, (node) => graph.ids[node]) } = await build(graph);
@@ -40,24 +41,30 @@ export async function compare(graph, ids, { cyclic = false } = {}) {
   const nodes = ids.map((id) => graph.ids.indexOf(id));
   const results = {};
   for (const [name, build] of Object.entries(CONTENDERS)) {
-    if (!cyclic || !name.includes("signals")) results[name] = await measure(build, graph, nodes);
+    if (!cyclic || !SIGNALS.includes(name)) results[name] = await measure(build, graph, nodes);
   }
 
-  const rows = ids.map((id, at) => {
-    const { fell } = results.Recomputation[at];
-    const row = { Retracted: `\`${id}\``, "Items moved": count(fell.length) };
-    for (const [name, { [at]: result }] of Object.entries(results)) {
-      row[name] = duration(result.ms);
-      if (cyclic && name === "graphology walk") row[name] += ` (flags ${count(result.fell.length)})`;
-      else deepStrictEqual(result.fell, fell, `${name} disagrees about ${id}`);
-    }
-    if (cyclic) return row;
-    const ms = (name) => results[name][at].ms;
-    row["Engine's lead on the faster signals"] = ratio(
-      Math.min(ms("alien-signals"), ms("Preact signals")) / ms("Engine"),
-    );
-    row["API's lead on alien-signals"] = ratio(ms("alien-signals") / ms("Public API"));
-    return row;
+  const answers = results.Recomputation.map(({ fell }) => fell);
+  const row = (name, cell) => ({
+    "": name,
+    ...Object.fromEntries(ids.map((id, at) => [`\`${id}\`: ${count(answers[at].length)} items`, cell(at)])),
   });
-  printTable(rows);
+  const times = Object.entries(results).map(([name, measured]) =>
+    row(name, (at) => {
+      const { fell, ms } = measured[at];
+      if (cyclic && name === "graphology walk") return `${duration(ms)}, and flags ${count(fell.length)}`;
+      deepStrictEqual(fell, answers[at], `${name} disagrees about ${ids[at]}`);
+      return duration(ms);
+    }),
+  );
+  const lead = (ours, title, peers) =>
+    row(`**${ours}: lead on ${title}**`, (at) =>
+      ratio(Math.min(...peers.map((peer) => results[peer][at].ms)) / results[ours][at].ms),
+    );
+  const leads = () => [
+    lead("Engine", "the faster signals", SIGNALS),
+    lead("Engine, after doubt", "the faster signals", SIGNALS),
+    lead("Public API", "alien-signals", ["alien-signals"]),
+  ];
+  printTable(cyclic ? times : [...times, ...leads()]);
 }

@@ -19,3 +19,7 @@ export function covers(scope: Scope, point: Point): boolean {
 export function equalWithin(a: Scope, b: Scope, region: Scope = {}): boolean {
   return points(a, b, region).every((point) => !covers(region, point) || covers(a, point) === covers(b, point));
 }
+
+export function meets(a: Scope, b: Scope): boolean {
+  return points(a, b).some((point) => covers(a, point) && covers(b, point));
+}

@@ -3,6 +3,8 @@ import { expect, test } from "vitest";
 import { open } from "../../src/index.js";
 import { evaluate, isCurrent } from "../oracle/levels.js";
 import { Oracle } from "../oracle/oracle.js";
+import { meets } from "../oracle/scopes.js";
+import { present } from "../oracle/state.js";
 import { histories } from "./histories.js";
 import { AS_SYSTEM, play } from "./play.js";
 import { runs } from "./runs.js";
@@ -41,6 +43,10 @@ test("every item and the agenda are the oracle's", () =>
     });
     expect(items).toEqual(oracle.items());
     expect(ledger.agenda()).toEqual(oracle.agenda());
+
+    const scope = { region: ["US", "JP"], env: "dev" };
+    const inScope = [...oracle.state.values()].filter((entry) => meets(present(entry).scope, scope));
+    expect(ledger.items({ scope }).map(({ id }) => id)).toEqual(inScope.map(({ id }) => id));
   }));
 
 test("why proves a valid item from foundations, without going in a circle", () =>

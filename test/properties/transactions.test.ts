@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { open } from "../../src/index.js";
+import { statuses } from "../support/given.js";
 import { histories } from "./histories.js";
 import { AS_SYSTEM, everyRead, outcomeOf, play } from "./play.js";
 import { runs } from "./runs.js";
@@ -34,4 +35,19 @@ test("a refused transaction changes nothing, then or later", () => {
     }
   });
   return fc.assert(property, runs(100));
+});
+
+test("a proposal changes nothing until it is approved, and then does what apply does with what its author saw", () => {
+  const property = fc.asyncProperty(histories, async (history) => {
+    const ledger = await open(":memory:", AS_SYSTEM);
+    for (const [at, { actor, commands, seen = ledger.seq }] of history.entries()) {
+      const [id, before] = [`proposal ${at}`, statuses(ledger)];
+      const direct = await outcomeOf(() => ledger.whatIf(commands, { seen }));
+      const proposed = await outcomeOf(() => ledger.as(actor).propose(commands, { id, seen }));
+      if (proposed.code) continue;
+      expect(statuses(ledger)).toEqual(before);
+      expect(await ledger.approve(id)).toEqual({ ...direct.repair, seq: proposed.repair.seq + 1 });
+    }
+  });
+  return fc.assert(property, runs(60));
 });
