@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { dirname, join, resolve } from "node:path";
+import { fileAt } from "../history/connect.js";
 
 export const LEDGER_FILE = join(".reliance", "ledger.db");
 
@@ -15,7 +17,7 @@ export function locate(db: string | undefined, from = process.cwd()): string {
 }
 
 export function isFile(location: string): boolean {
-  return location !== ":memory:" && !/^postgres(ql)?:\/\//.test(location);
+  return fileAt(location) !== undefined;
 }
 
 /** The folder that probes' paths start from. */

@@ -28,6 +28,8 @@ import { history, redact, viewAt } from "./past.js";
 import { propose } from "./propose.js";
 import { type Recipe, type RecipeOptions, reviseBy } from "./recipe.js";
 import { type Hit, search } from "./search.js";
+import { exportLines } from "./transfer/export.js";
+import type { Verification } from "./verify.js";
 
 /** The position that the writer had read to. Bare ids are pinned to the versions of then. */
 interface Seen {
@@ -274,6 +276,16 @@ export class Ledger extends LedgerView {
   /** Removes an item's content from all of history, for good, and keeps its place. It takes `user` authority. */
   redact(id: string, options: { reason?: string } = {}): Promise<Repair> {
     return redact(this.#session, { ...options, id });
+  }
+
+  /** The whole history as JSON Lines, one line at a time, each with its newline. `importLedger` reads them back. */
+  export(): AsyncIterable<string> {
+    return exportLines(this.#session.writer);
+  }
+
+  /** Replays all of history, and checks the snapshot, this view and the engine against it. A bad snapshot is replaced. */
+  async verify(): Promise<Verification> {
+    return (await import("./verify.js")).verify(this.#session.writer);
   }
 
   /** Catches up with other writers. */

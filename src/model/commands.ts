@@ -64,6 +64,9 @@ const proposable = [
   op("budget", { ...common, name: field.id, limit: field.amount }),
 ] as const;
 
+/** A command that can be proposed. */
+export const proposal = z.discriminatedUnion("op", proposable);
+
 export const command = z.discriminatedUnion("op", [
   ...proposable,
   op("intend", {
@@ -85,7 +88,7 @@ export const command = z.discriminatedUnion("op", [
   op("propose", {
     ...common,
     id: field.id.optional(),
-    commands: z.array(z.discriminatedUnion("op", proposable)).min(1).readonly(),
+    commands: z.array(proposal).min(1).readonly(),
   }),
   op("approve", { ...common, id: field.id }),
   op("decline", { ...common, id: field.id }),

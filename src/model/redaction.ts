@@ -1,9 +1,9 @@
-import type { Proposed } from "./commands.js";
+import type { Member, Proposed } from "./commands.js";
 import type { LedgerEvent, Transaction } from "./events.js";
-import type { Supports } from "./item.js";
+import type { Pin, Supports } from "./item.js";
 import { defined } from "./json.js";
 
-const CONTENT = ["data", "input", "result", "error", "probe", "fingerprint", "reason", "source"];
+const CONTENT = ["data", "input", "result", "error", "probe", "fingerprint", "sighting", "reason", "source"];
 
 /** An event or a command without what it said. Its structure stays. */
 export function withoutContent<T extends object>(value: T): T {
@@ -11,33 +11,53 @@ export function withoutContent<T extends object>(value: T): T {
   return defined({ ...value, ...blanks, ...("text" in value && { text: "" }) });
 }
 
-/** Drops the evidence of inferred pins: all of them, or those to one item. */
-export function redactSupports(supports: Supports, id?: string): Supports {
-  return supports.map((set) =>
-    set.map((pin) =>
-      pin.inferred && (id ?? pin.id) === pin.id ? { ...pin, inferred: { ...pin.inferred, evidence: "" } } : pin,
-    ),
-  );
+/** Drops the evidence of inferred members: all of them, or those that point to one item. */
+export function redactSupports<T extends Member | Pin>(supports: readonly (readonly T[])[], id?: string): T[][] {
+  const redact = (member: T): T =>
+    typeof member === "object" && member.inferred && (id ?? member.id) === member.id
+      ? { ...member, inferred: { ...member.inferred, evidence: "" } }
+      : member;
+  return supports.map((set) => set.map(redact));
+}
+
+interface Subject {
+  readonly id?: string;
+  readonly by?: string;
+  readonly supports?: readonly (readonly Member[])[];
+  readonly links?: Supports;
+  readonly reliesOn?: readonly Member[];
+}
+
+/** An event or a command without what it said of one item. */
+function without<T extends Subject>(value: T, id: string): T {
+  const { supports, links, reliesOn } = value;
+  const member = value.id === id ? undefined : id;
+  return {
+    // A retraction in favour of an item repeats the notes of the command that recorded that item.
+    ...(value.id === id || value.by === id ? withoutContent(value) : value),
+    ...(supports && { supports: redactSupports(supports, member) }),
+    ...(links && { links: redactSupports(links, member) }),
+    ...(reliesOn && { reliesOn: redactSupports([reliesOn], member)[0] }),
+  };
 }
 
 export function redactCommands(commands: readonly Proposed[], id: string): Proposed[] {
-  return commands.map((command) => ("id" in command && command.id === id ? withoutContent(command) : command));
+  return commands.map((command) => (command.op === "budget" ? command : without(command, id)));
+}
+
+export function isAbout(commands: readonly Proposed[], id: string): boolean {
+  return commands.some((command) => "id" in command && command.id === id);
 }
 
 function redactEvent(event: LedgerEvent, id: string): LedgerEvent {
   if (event.type === "proposed") {
-    const isNamed = event.commands.some((command) => "id" in command && command.id === id);
-    return { ...(isNamed ? withoutContent(event) : event), commands: redactCommands(event.commands, id) };
+    const { commands } = event;
+    return { ...(isAbout(commands, id) ? withoutContent(event) : event), commands: redactCommands(commands, id) };
   }
   if (event.type === "finished" && event.name === id && event.error !== undefined) return { ...event, error: "" };
   if (!("id" in event) || event.type === "redacted") return event;
-  const isOwn = event.id === id;
-  const member = isOwn ? undefined : id;
-  return {
-    ...(isOwn ? withoutContent(event) : event),
-    ...("supports" in event && event.supports && { supports: redactSupports(event.supports, member) }),
-    ...(isOwn && event.type === "accepted" && { disputes: event.disputes?.map(withoutContent) }),
-  } as LedgerEvent;
+  if (event.type !== "accepted" || event.id !== id) return without(event, id);
+  return { ...without(event, id), disputes: event.disputes?.map(withoutContent) };
 }
 
 /** A transaction with all that it said of one item removed. */

@@ -12,15 +12,13 @@ export function misfit(view: View, error: unknown): unknown {
 }
 
 /** A snapshot is only a cache: whatever is wrong with one costs a replay. */
-export async function snapshotOf(store: Store): Promise<View | undefined> {
+async function snapshotOf(store: Store): Promise<View | undefined> {
   const snapshot = await store.snapshots?.load().catch(() => undefined);
   return snapshot && fromSnapshot(store.identity, snapshot.bytes);
 }
 
-/** The view at a position, or at the end of history, and how many events it took beyond the snapshot. */
-export async function load(store: Store, upTo?: number): Promise<{ view: View; replayed: number }> {
-  const saved = await snapshotOf(store);
-  const view = saved && saved.seq <= (upTo ?? saved.seq) ? saved : new View(store.identity);
+/** Replays up to a position, or to the end of history, and counts the events. Nobody may read the view meanwhile. */
+export async function advance(view: View, store: Store, upTo?: number): Promise<number> {
   let replayed = 0;
   async function* tail(): AsyncGenerator<Transaction> {
     for await (const transaction of store.read({ after: view.seq, upTo })) {
@@ -29,5 +27,12 @@ export async function load(store: Store, upTo?: number): Promise<{ view: View; r
     }
   }
   await replay(view, tail()).catch((error) => Promise.reject(misfit(view, error)));
-  return { view, replayed };
+  return replayed;
+}
+
+/** The view at a position, or at the end of history, and how many events it took beyond the snapshot. */
+export async function load(store: Store, upTo?: number): Promise<{ view: View; replayed: number }> {
+  const saved = await snapshotOf(store);
+  const view = saved && saved.seq <= (upTo ?? saved.seq) ? saved : new View(store.identity);
+  return { view, replayed: await advance(view, store, upTo) };
 }

@@ -81,6 +81,11 @@ export class Writer {
     return this.#inTurn(() => this.#read().then(task));
   }
 
+  /** Keeps a view that was found to be wrong out of every later snapshot. */
+  distrustView(): void {
+    this.#unsaved = Number.NEGATIVE_INFINITY;
+  }
+
   subscribe(listener: Listener): () => void {
     this.checkOpen();
     return this.#listeners.add(listener);
@@ -193,7 +198,7 @@ export class Writer {
   }
 
   async #save(): Promise<void> {
-    if (this.#unsaved === 0) return;
+    if (this.#unsaved <= 0) return;
     this.#unsaved = 0;
     try {
       await this.store.snapshots?.save({ seq: this.view.seq, bytes: toSnapshot(this.view) });

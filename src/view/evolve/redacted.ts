@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
+import { STATUSES } from "../../model/item.js";
 import type { EventOf } from "../../model/events.js";
 import { defined } from "../../model/json.js";
-import { redactCommands, redactSupports } from "../../model/redaction.js";
+import { isAbout, redactCommands, redactSupports } from "../../model/redaction.js";
 import type { Draft } from "../draft.js";
 import type { ItemRecord, Version } from "../record.js";
 
@@ -31,27 +33,38 @@ function blankRecord(record: ItemRecord): ItemRecord {
   });
 }
 
+/** What another item's record repeats of this one: the evidence for an inferred edge, and the notes of a supersession. */
+function withoutTraces(record: ItemRecord, id: string): ItemRecord {
+  const { inferred, accepted, retraction, supersededBy } = record;
+  return defined({
+    ...record,
+    inferred: inferred?.map(([member, how]) => [member, member === id ? { ...how, evidence: "" } : how] as const),
+    accepted: accepted && { ...accepted, supports: redactSupports(accepted.supports, id) },
+    retraction: retraction && supersededBy === id ? defined({ ...retraction, ...NO_NOTES }) : retraction,
+  });
+}
+
 /** Forgets an item's content, so that a view that was open meanwhile equals a replay of the redacted history. */
 export function redacted(draft: Draft, { id }: EventOf<"redacted">): void {
-  const { records, engine, tables } = draft.view;
-  const node = draft.view.node(id);
+  const { view } = draft;
+  const { records, engine, tables } = view;
+  const node = view.node(id);
   draft.replace(node, { ...blankRecord(records.get(node)), seq: draft.stamp.seq });
   draft.rewrite(node, (records.lineage(node)?.versions ?? []).map(blank));
 
-  // The evidence for an inferred edge quotes the item that it points to.
-  for (const dependent of new Set(engine.graph.dependentsOf(node))) {
-    const record = records.get(dependent);
-    if (!record.inferred?.some(([member]) => member === id)) continue;
-    const inferred = record.inferred.map(
-      ([member, how]) => [member, member === id ? { ...how, evidence: "" } : how] as const,
-    );
-    draft.replace(dependent, { ...record, inferred });
+  // An accepted item can name a support that the engine does not link it to.
+  const others =
+    tables.slices.size > 0
+      ? view.ids.names.keys()
+      : [...engine.graph.dependentsOf(node), ...view.columns.ownStatus.where(STATUSES.indexOf("superseded"))];
+  for (const other of others) {
+    const next = withoutTraces(records.get(other), id);
+    if (!isDeepStrictEqual(next, records.get(other))) draft.replace(other, next);
   }
-  for (const name of tables.proposalsByItem.get(id) ?? []) {
-    const proposal = tables.proposals.get(name);
-    if (!proposal) continue;
-    const provenance = defined({ ...proposal.provenance, ...NO_NOTES });
-    draft.setRow("proposals", name, { ...proposal, provenance, commands: redactCommands(proposal.commands, id) });
+  for (const [name, proposal] of tables.proposals) {
+    const { commands } = proposal;
+    const provenance = defined({ ...proposal.provenance, ...(isAbout(commands, id) && NO_NOTES) });
+    draft.setRow("proposals", name, { ...proposal, provenance, commands: redactCommands(commands, id) });
   }
   const failure = tables.failures.get(id);
   if (failure) draft.setRow("failures", id, { ...failure, error: "" });

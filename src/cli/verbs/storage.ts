@@ -1,0 +1,78 @@
+import { createReadStream, createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import type { Command } from "commander";
+import { importLedger, type Ledger, ledgers, RelianceError } from "../../index.js";
+import { messageOf } from "../../model/errors.js";
+import { literal } from "../../model/wording.js";
+import { progress } from "../output.js";
+import { locate } from "../place.js";
+import { count, figure, paint, safe, shortList, showId, table } from "../show/text.js";
+import { type Globals, print, verb, withLedger } from "../verb.js";
+
+/** One write for each line would take most of the time. */
+async function* inChunks(lines: AsyncIterable<string>): AsyncGenerator<string> {
+  let chunk = "";
+  for await (const line of lines) {
+    chunk += line;
+    if (chunk.length < 1 << 16) continue;
+    yield chunk;
+    chunk = "";
+  }
+  yield chunk;
+}
+
+async function exportTo(ledger: Ledger, file: string): Promise<void> {
+  // An export is as private as its ledger, and a slip of the hand must not replace the ledger with it.
+  const target = file === "-" ? process.stdout : createWriteStream(file, { flags: "wx", mode: 0o600, flush: true });
+  try {
+    await pipeline(inChunks(ledger.export()), target, { end: file !== "-" });
+  } catch (cause) {
+    if (cause instanceof RelianceError) throw cause;
+    // Trouble with standard output is reported where it is watched.
+    if (file !== "-") throw new RelianceError("storage", `Cannot write ${literal(file)}: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+async function importFrom(file: string, _: object, command: Command): Promise<void> {
+  const { db, name } = command.optsWithGlobals<Globals>();
+  progress("Importing…");
+  const ledger = await importLedger(locate(db), file === "-" ? process.stdin : createReadStream(file), { name });
+  await ledger.close();
+  progress();
+  const { identity, seq } = ledger;
+  print(command, { identity, seq }, () => [`Imported ${count(seq, "transaction")} of the ledger ${identity}.`]);
+}
+
+async function verify(_: object, command: Command): Promise<void> {
+  progress("Replaying history…");
+  const found = await withLedger(command, (ledger) => ledger.verify());
+  progress();
+  const { ok, seq, items, snapshot, problems } = found;
+  const checked = snapshot === undefined ? "The engine agrees" : `The snapshot at seq ${snapshot} and the engine agree`;
+  print(command, found, () =>
+    ok
+      ? [`${paint("green", "Sound.")} Replayed ${count(seq, "transaction")} and ${count(items, "item")}. ${checked}.`]
+      : problems.map((problem) => paint("red", safe(problem))),
+  );
+  if (!ok) process.exitCode = 1;
+}
+
+async function list(_: object, command: Command): Promise<void> {
+  const found = await ledgers(locate(command.optsWithGlobals<Globals>().db));
+  const rows = found.map(({ name, seq, identity }) => [showId(name), `seq ${figure(seq)}`, paint("dim", safe(identity))]);
+  print(command, found, (most) => (rows.length > 0 ? shortList(rows, table, most) : ["There are no ledgers here."]));
+}
+
+export function storageVerbs(program: Command): void {
+  verb(program, "export [file]", "write the whole history as JSON Lines, to standard output or a new file", [
+    "reliance export backup.jsonl",
+    "reliance export | reliance import - --db postgres://localhost/agents --name launch",
+  ]).action((file = "-", _, command) => withLedger(command, (ledger) => exportTo(ledger, file)));
+  verb(program, "import <file>", "fill a new or empty ledger from an export (- reads standard input)", [
+    "reliance import backup.jsonl --db restored.db",
+  ]).action(importFrom);
+  verb(program, "verify", "replay the history, and check the snapshot and the engine against it", [
+    "reliance verify",
+  ]).action(verify);
+  verb(program, "ledgers", "list the ledgers in the database", ["reliance ledgers --db postgres://localhost/agents"]).action(list);
+}

@@ -1,0 +1,44 @@
+import { messageOf, refuse } from "../../model/errors.js";
+import type { Transaction } from "../../model/events.js";
+import { follow } from "../../view/evolve/evolve.js";
+import { toSnapshot } from "../../view/snapshot.js";
+import { View } from "../../view/view.js";
+import type { Ledger } from "../ledger.js";
+import { type OpenOptions, openWith } from "../open.js";
+import { type Pieces, linesOf } from "./lines.js";
+
+/** Lets through only a history that replays, since one that did not could never be opened. */
+async function* replayed(view: View, history: AsyncIterable<Transaction>): AsyncGenerator<Transaction> {
+  for await (const transaction of history) {
+    try {
+      follow(view, transaction);
+    } catch (error) {
+      const why = messageOf(error).replace(" Nothing was written.", "");
+      refuse("invalid", `The transaction at seq ${transaction.seq} does not fit the ones before it: ${why}`);
+    }
+    yield transaction;
+  }
+}
+
+/**
+ * Opens a new or empty ledger, and gives it the history and the identity in an export, all or nothing.
+ * `source` is the text of the export, whole or in pieces: a file's read stream, or another ledger's `export()`.
+ */
+export async function importLedger(location: string, source: Pieces, options: OpenOptions = {}): Promise<Ledger> {
+  const lines = linesOf(source);
+  try {
+    // The source is read first, so that a stream's error has someone to hear it.
+    const first = await lines.next();
+    const { identity, history } = (await import("./read.js")).readExport(first.value, lines);
+    return await openWith(location, options, async (database, name) => {
+      const view = new View(identity);
+      await database.fill(name, identity, replayed(view, history));
+      const store = await database.store(name);
+      // The import stands without it.
+      await store.snapshots?.save({ seq: view.seq, bytes: toSnapshot(view) }).catch(() => {});
+      return store;
+    });
+  } finally {
+    await lines.return(undefined);
+  }
+}

@@ -1,0 +1,43 @@
+import { messageOf, RelianceError, refuse } from "../../model/errors.js";
+
+/** Text, whole or in pieces that may end anywhere. Bytes are UTF-8. */
+export type Pieces = string | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+
+export interface Line {
+  /** Counts from 1. */
+  readonly number: number;
+  readonly text: string;
+}
+
+/** Half the longest string that Node can hold. */
+const MOST_CHARACTERS = 2 ** 28;
+
+async function* textOf(source: Pieces): AsyncGenerator<string> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  try {
+    for await (const piece of typeof source === "string" || source instanceof Uint8Array ? [source] : source) {
+      yield typeof piece === "string" ? piece : decoder.decode(piece, { stream: true });
+    }
+    yield `${decoder.decode()}\n`;
+  } catch (cause) {
+    if (cause instanceof RelianceError) throw cause;
+    throw new RelianceError("invalid", `The export cannot be read: ${messageOf(cause)}. Nothing was written.`, { cause });
+  }
+}
+
+/** The lines that are not blank. Only a line feed ends one: `readline` may also split at U+2028, which JSON may hold. */
+export async function* linesOf(source: Pieces): AsyncGenerator<Line, undefined> {
+  let number = 0;
+  let open = "";
+  for await (const piece of textOf(source)) {
+    const [first, ...rest] = piece.split("\n");
+    open += first;
+    if (open.length > MOST_CHARACTERS) refuse("limit", `Line ${number + 1} is longer than ${MOST_CHARACTERS} characters.`);
+    for (const next of rest) {
+      const text = open.trim();
+      number++;
+      open = next;
+      if (text) yield { number, text };
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import * as z from "zod";
+import { checkFormat } from "../../history/faults.js";
+import { type RelianceError, refuse } from "../../model/errors.js";
+import { event, time } from "../../model/event-schema.js";
+import type { LedgerEvent, Transaction } from "../../model/events.js";
+import * as field from "../../model/fields.js";
+import { parse } from "../../model/parse.js";
+import type { Line } from "./lines.js";
+
+const header = z.strictObject({
+  reliance: z.literal("export"),
+  format: field.ordinal,
+  identity: z.uuid(),
+  transactions: field.seq,
+});
+const opening = z.strictObject({ seq: field.ordinal, id: field.id, actor: field.actor, time, events: field.ordinal });
+
+function jsonIn({ number, text }: Line): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    refuse("invalid", `Line ${number} of the export is not whole JSON.`);
+  }
+}
+
+/** The line's own value and not the schema's, so that history arrives exactly as it left. */
+function checked<Value>(schema: z.ZodType<Value>, line: Line): Value {
+  const value = jsonIn(line);
+  try {
+    parse(schema, value, `line ${line.number} of the export`);
+  } catch (error) {
+    const { code, message } = error as RelianceError;
+    refuse(code, message.startsWith("In line") ? message : `In line ${line.number} of the export, ${message.replace(" Nothing was written.", "")}`);
+  }
+  return value as Value;
+}
+
+async function* historyIn(lines: AsyncIterator<Line, undefined>, { format, transactions }: z.output<typeof header>): AsyncGenerator<Transaction> {
+  for (let seq = 1; seq <= transactions; seq++) {
+    const next = async (): Promise<Line> =>
+      (await lines.next()).value ?? refuse("invalid", `The export is cut short, in transaction ${seq} of ${transactions}.`);
+    const line = await next();
+    const { events: count, ...stamp } = checked(opening, line);
+    if (stamp.seq !== seq) refuse("invalid", `Line ${line.number} of the export has seq ${stamp.seq}, where ${seq} is due.`);
+    const events: LedgerEvent[] = [];
+    while (events.length < count) events.push(checked(event, await next()) as LedgerEvent);
+    yield { format, ...stamp, events };
+  }
+  const { value: extra } = await lines.next();
+  if (extra) refuse("invalid", `Line ${extra.number} comes after the end of the export.`);
+}
+
+/** Checks the header at once, and the rest as `history` is read. */
+export function readExport(
+  first: Line | undefined,
+  rest: AsyncIterator<Line, undefined>,
+): { identity: string; history: AsyncIterable<Transaction> } {
+  if (!first) refuse("invalid", "The export is empty.");
+  const { reliance, format } = Object(first.text.includes('"reliance"') ? jsonIn(first) : undefined);
+  if (reliance !== "export") refuse("invalid", "This is not the export of a ledger. For a file of commands, use apply.");
+  if (typeof format === "number") checkFormat(format, "The export");
+  const head = checked(header, first);
+  return { identity: head.identity, history: historyIn(rest, head) };
+}

@@ -1,0 +1,102 @@
+import * as z from "zod";
+import { proposal } from "./commands.js";
+import type { EventOf, LedgerEvent } from "./events.js";
+import * as field from "./fields.js";
+import { FORCES, KINDS, PHASES, STATUSES } from "./item.js";
+import { probe } from "./probe.js";
+
+// Events from outside are checked against this. It is large, so only an import loads it.
+
+const { id, authority, actor, ordinal, seq, amount } = field;
+const text = z.string();
+const flag = z.literal(true).optional();
+const json = (name: string) => field.json(name).optional();
+
+/** As `toISOString` writes it, which for the far future is more than `z.iso` takes. */
+export const time = text.refine((value) => new Date(value).toJSON() === value, {
+  error: 'expected a time such as "2027-01-31T12:00:00.000Z"',
+});
+
+const isStored = (value: unknown): boolean => {
+  const { success, data } = field.scope.safeParse(value);
+  return success && JSON.stringify(data) === JSON.stringify(value);
+};
+const scope = z.custom(isStored, { error: "expected a sorted list of strings for each dimension, in sorted order" });
+const pin = z.strictObject({ id, version: ordinal, inferred: field.inference.optional() });
+const supports = z.array(z.array(pin).min(1));
+
+const sighting = z.strictObject({
+  outcome: z.enum(["found", "gone", "unreadable"]),
+  fingerprint: text.optional(),
+  reason: text.optional(),
+});
+const proposed = z
+  .looseObject({ sighting: sighting.optional() })
+  .transform(({ sighting: _, ...given }): unknown => given)
+  .pipe(proposal);
+
+const notes = { reason: text.optional(), source: text.optional() };
+const item = { ...notes, id };
+const named = { ...notes, name: id };
+const content = {
+  text: text.optional(),
+  data: json("data"),
+  force: z.enum(FORCES).optional(),
+  scope: scope.optional(),
+  fingerprint: text.optional(),
+  answers: id.optional(),
+  authority,
+};
+const marks = {
+  unverified: flag,
+  probe: probe.optional(),
+  expiresAt: time.nullable().optional(),
+  pinned: z.boolean().optional(),
+  supports: supports.optional(),
+};
+const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
+const attempt = { input: json("input"), reversibleUntil: time.optional(), compensates: id.optional() };
+const kind = z.enum(KINDS);
+
+/** The compiler sees to it that every field of every event is here. */
+const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type>, "type">, z.ZodType> } = {
+  recorded: { ...item, ...content, ...marks, kind, text },
+  revised: { ...item, ...content, ...marks, ...versioned, noData: flag, put: flag },
+  reaffirmed: { ...item, authority, supports: supports.optional() },
+  justified: { ...item, supports },
+  retracted: { ...item, authority, by: id.optional() },
+  disputed: { ...item, authority },
+  confirmed: { ...item, authority },
+  probed: { ...item, ...versioned, outcome: sighting.shape.outcome, fingerprint: text.optional() },
+  expired: item,
+  intended: { ...item, ...attempt, fence: ordinal, doubt: flag },
+  settled: { ...item, ...attempt, phase: z.enum(PHASES).exclude(["running"]), result: json("result"), error: text.optional() },
+  accepted: {
+    ...{ ...item, ...content, kind, text, supports },
+    version: ordinal,
+    meaning: ordinal,
+    status: z.enum(STATUSES),
+    links: supports,
+    origin: text,
+    disputes: z.array(z.strictObject({ authority, actor, reason: text.optional() })).optional(),
+    phase: z.enum(PHASES).optional(),
+    result: json("result"),
+    expiresAt: time.optional(),
+    pinned: flag,
+  },
+  redacted: item,
+  proposed: { ...named, commands: z.array(proposed), seen: seq, needs: authority },
+  approved: named,
+  declined: named,
+  budgeted: { ...named, limit: amount, authority },
+  spent: { ...named, amount },
+  leased: { ...named, fence: ordinal, untilMs: z.number() },
+  released: named,
+  finished: { ...named, error: text.optional() },
+  received: { ...named, seq, ticket: z.unknown() },
+  merged: named,
+};
+
+const [first, ...rest] = Object.entries(FIELDS).map(([type, shape]) => z.strictObject({ type: z.literal(type), ...shape }));
+
+export const event = z.discriminatedUnion("type", [first, ...rest]);

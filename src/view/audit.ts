@@ -1,0 +1,63 @@
+import { isDeepStrictEqual } from "node:util";
+import { levelOf } from "../model/item.js";
+import { ownStatus, statusAt } from "./record.js";
+import type { View } from "./view.js";
+
+/** The nodes at or above a level, derived from the foundations up, with none of the engine's bookkeeping. */
+function reaching(view: View, level: 1 | 2): Uint8Array {
+  const { graph } = view.engine;
+  const reached = new Uint8Array(view.size);
+  const queue: number[] = [];
+  const reach = (node: number): void => {
+    if (reached[node] || levelOf(ownStatus(view.records.get(node))) < level) return;
+    reached[node] = 1;
+    queue.push(node);
+  };
+  const waiting: { owner: number; missing: number }[][] = Array.from({ length: view.size }, () => []);
+  for (let owner = 0; owner < view.size; owner++) {
+    const sets = graph.setsOf(owner);
+    if (sets.length === 0 || view.records.get(owner).effect) reach(owner);
+    for (const links of sets) {
+      const set = { owner, missing: links.length };
+      for (const { member, tag } of links) if (view.isCurrent(member, tag, owner)) waiting[member].push(set);
+    }
+  }
+  for (const node of queue) for (const set of waiting[node]) if (--set.missing === 0) reach(set.owner);
+  return reached;
+}
+
+/** The ids whose status is not what their records and pins come to. */
+export function misjudged(view: View): string[] {
+  const [standing, holding] = [reaching(view, 1), reaching(view, 2)];
+  return view.ids.names.filter((_, node) => {
+    const level = holding[node] ? 2 : standing[node] ? 1 : 0;
+    return view.status(node) !== statusAt(ownStatus(view.records.get(node)), level);
+  });
+}
+
+function stateOf(view: View, node: number): unknown {
+  const id = view.id(node);
+  // An earlier version that is still in memory has the rest of its old record too, which nothing reads.
+  const earlier = view.records.lineage(node)?.versions.map(({ version, meaning, text, data, force, fingerprint, scope, stamp, source, reason }) => [
+    ...[version, meaning, text, data, force, fingerprint, scope, stamp, source, reason],
+  ]);
+  const columns = Object.values(view.columns).map(({ values }) => values[node]);
+  return [id, view.ids.find(id), view.records.get(node), earlier, view.engine.graph.setsOf(node), columns];
+}
+
+/** Through JSON, where a field that is `undefined` is one that is not there. */
+function isSame(a: unknown, b: unknown): boolean {
+  const [left, right] = [JSON.stringify(a), JSON.stringify(b)];
+  return left === right || isDeepStrictEqual(JSON.parse(left), JSON.parse(right));
+}
+
+/** The ids of the items, and the names of the rows, in which two views differ. */
+export function differences(a: View, b: View): string[] {
+  const [more, fewer] = a.size >= b.size ? [a, b] : [b, a];
+  const items = more.ids.names.filter((_, node) => node >= fewer.size || !isSame(stateOf(a, node), stateOf(b, node)));
+  const rows = Object.entries(a.tables).flatMap(([name, table]) => {
+    const other = b.tables[name as keyof View["tables"]];
+    return [...table.keys(), ...other.keys()].filter((key) => !isSame([table.get(key)], [other.get(key)]));
+  });
+  return [...new Set([...items, ...rows])];
+}
