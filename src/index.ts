@@ -1,13 +1,13 @@
 export type { Brief, BriefOptions, Use } from "./boundary/prompt/brief.js";
 export { renderSlice } from "./boundary/prompt/render-slice.js";
 export type { Slice, SliceResult } from "./boundary/slice/format.js";
+export type { LedgerListing } from "./history/store.js";
 export type { Ledger } from "./ledger/ledger.js";
 export type { LedgerView } from "./ledger/ledger-view.js";
 export { ledgers, type OpenOptions, open } from "./ledger/open.js";
+export type { Hit } from "./ledger/search.js";
 export { importLedger } from "./ledger/transfer/import.js";
 export type { Verification } from "./ledger/verify.js";
-export type { LedgerListing } from "./history/store.js";
-export type { Hit } from "./ledger/search.js";
 export type { Actor, Authority } from "./model/authority.js";
 export type { Command, Member } from "./model/commands.js";
 export { type ErrorCode, NotPerformed, RelianceError } from "./model/errors.js";

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { dirname, join, resolve } from "node:path";
 import { fileAt } from "../history/connect.js";
 
 export const LEDGER_FILE = join(".reliance", "ledger.db");

@@ -16,7 +16,14 @@ import { addInspector } from "./verbs/inspector.js";
 import { addPrompts } from "./verbs/prompts.js";
 import { addReads } from "./verbs/reads.js";
 import { addRun } from "./verbs/run.js";
+
+
 import { addSlices } from "./verbs/slices.js";
+
+
+import { addStorage } from "./verbs/storage.js";
+
+
 import { addTransactions } from "./verbs/transactions.js";
 import { addWork } from "./verbs/work.js";
 
@@ -47,6 +54,8 @@ const VERBS: readonly ((program: Command) => void)[] = [
   under("Cross a boundary:"),
   addPrompts,
   addSlices,
+  under("Keep ledgers:"),
+  addStorage,
   under("More:"),
   addDemo,
   addIngest,

@@ -1,4 +1,4 @@
-import { RelianceError, refuse } from "../model/errors.js";
+import { messageOf, RelianceError, refuse } from "../model/errors.js";
 import { FORMAT } from "../model/events.js";
 import { quote } from "../model/wording.js";
 
@@ -24,4 +24,9 @@ export function replaced(): RelianceError {
 
 export function refuseOccupied(name: string): never {
   refuse("exists", `The ledger ${quote(name)} has a history already. Import under another name, or into a new file.`);
+}
+
+/** A refusal's message, as part of another. */
+export function reasonOf(error: unknown): string {
+  return messageOf(error).replace(" Nothing was written.", "");
 }

@@ -38,7 +38,10 @@ async function checkSnapshot(store: Store, replayed: View): Promise<{ seq?: numb
   if (!saved) return {};
   await advance(replayed, store, saved.seq);
   const unlike = differences(saved, replayed);
-  return { seq: saved.seq, fault: unlike.length > 0 ? `The snapshot differs from history in ${some(unlike)}.` : undefined };
+  return {
+    seq: saved.seq,
+    fault: unlike.length > 0 ? `The snapshot differs from history in ${some(unlike)}.` : undefined,
+  };
 }
 
 async function check(writer: Writer): Promise<Verification> {
@@ -50,12 +53,14 @@ async function check(writer: Writer): Promise<Verification> {
     const { seq, fault } = await checkSnapshot(store, replayed);
     snapshot = seq;
     // Most of the replay comes first, so that this handle's writes wait only for the end of it.
-    await advance(replayed, store, view.seq);
+    await advance(replayed, store);
     await writer.atRest(async () => {
       await advance(replayed, store, view.seq);
       const [unlike, wrong] = [differences(view, replayed), misjudged(replayed)];
-      if (unlike.length > 0) problems.push(`The open view differs from history in ${some(unlike)}. Open the ledger again.`);
-      if (wrong.length > 0) problems.push(`The engine has the wrong status for ${some(wrong)}. This is a fault in reliance-graph.`);
+      if (unlike.length > 0)
+        problems.push(`The open view differs from history in ${some(unlike)}. Open the ledger again.`);
+      if (wrong.length > 0)
+        problems.push(`The engine has the wrong status for ${some(wrong)}. This is a fault in reliance-graph.`);
       if (unlike.length > 0) writer.distrustView();
     });
     if (fault) {

@@ -70,7 +70,13 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   probed: { ...item, ...versioned, outcome: sighting.shape.outcome, fingerprint: text.optional() },
   expired: item,
   intended: { ...item, ...attempt, fence: ordinal, doubt: flag },
-  settled: { ...item, ...attempt, phase: z.enum(PHASES).exclude(["running"]), result: json("result"), error: text.optional() },
+  settled: {
+    ...item,
+    ...attempt,
+    phase: z.enum(PHASES).exclude(["running"]),
+    result: json("result"),
+    error: text.optional(),
+  },
   accepted: {
     ...{ ...item, ...content, kind, text, supports },
     version: ordinal,
@@ -97,6 +103,8 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   merged: named,
 };
 
-const [first, ...rest] = Object.entries(FIELDS).map(([type, shape]) => z.strictObject({ type: z.literal(type), ...shape }));
+const [first, ...rest] = Object.entries(FIELDS).map(([type, shape]) =>
+  z.strictObject({ type: z.literal(type), ...shape }),
+);
 
 export const event = z.discriminatedUnion("type", [first, ...rest]);

@@ -1,6 +1,6 @@
-import { damaged } from "../history/faults.js";
+import { damaged, reasonOf } from "../history/faults.js";
 import type { Store } from "../history/store.js";
-import { hasCode, messageOf } from "../model/errors.js";
+import { hasCode } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import { replay } from "../view/evolve/evolve.js";
 import { fromSnapshot } from "../view/snapshot.js";
@@ -8,7 +8,7 @@ import { View } from "../view/view.js";
 
 /** An event that passed its checksum and still does not fit the ones before it. */
 export function misfit(view: View, error: unknown): unknown {
-  return hasCode(error, "storage") ? error : damaged(view.seq + 1, messageOf(error), { cause: error });
+  return hasCode(error, "storage") ? error : damaged(view.seq + 1, reasonOf(error), { cause: error });
 }
 
 /** A snapshot is only a cache: whatever is wrong with one costs a replay. */

@@ -13,7 +13,12 @@ onAllStores((fresh) => {
     await ledger.record(note("a"));
     await ledger.record(note("b", { reliesOn: ["a"] }));
     await ledger.record(note("a"));
-    await expect(ledger.apply([{ op: "retract", id: "a" }, { op: "retract", id: "c" }])).rejects.toMatchObject({ code: "unknown-item" });
+    await expect(
+      ledger.apply([
+        { op: "retract", id: "a" },
+        { op: "retract", id: "c" },
+      ]),
+    ).rejects.toMatchObject({ code: "unknown-item" });
     expect(await ledger.revise("a", { text: "new" })).toMatchObject({ seq: 3, reopened: ["b"] });
 
     const types = (transactions) => transactions.map(({ seq, events }) => `${seq} ${events.map(({ type }) => type)}`);
@@ -26,7 +31,8 @@ onAllStores((fresh) => {
   test("any string is an id, a text, a key and a ledger's name", async () => {
     const ledger = await opened(await fresh(), { name: ODD.join("").slice(0, 1023) });
     for (const odd of ODD) await ledger.record(note(odd, { data: { [odd]: odd }, scope: { [odd]: odd }, source: odd }));
-    for (const odd of ODD) expect(await ledger.history(odd)).toMatchObject([{ events: [{ id: odd, text: odd, source: odd }] }]);
+    for (const odd of ODD)
+      expect(await ledger.history(odd)).toMatchObject([{ events: [{ id: odd, text: odd, source: odd }] }]);
     expect(stateOf(await ledger.at(ledger.seq))).toEqual(stateOf(ledger));
     expect(await found(ledger, "half")).toEqual(["half \ud83d"]);
   });
@@ -34,7 +40,9 @@ onAllStores((fresh) => {
   test("a transaction of many megabytes is one transaction", async () => {
     const ledger = await opened(await fresh());
     await ledger.record(note("first"));
-    await ledger.apply(Array.from({ length: 12 }, (_, at) => ({ op: "record", ...note(`${at}`, { text: "é".repeat(1e6) }) })));
+    await ledger.apply(
+      Array.from({ length: 12 }, (_, at) => ({ op: "record", ...note(`${at}`, { text: "é".repeat(1e6) }) })),
+    );
     expect((await ledger.history()).map(({ events }) => events.length)).toEqual([1, 12]);
     expect((await ledger.history("7")).map(({ events }) => events.length)).toEqual([1]);
   });
@@ -62,7 +70,9 @@ onAllStores((fresh) => {
     const many = Array.from({ length: 150_000 }, (_, at) => `word${at}`).join(" ");
     await ledger.record(note("long", { text: `opening ${many} anywhere` }));
 
-    expect(await ledger.search("zürich")).toMatchObject([{ id: "rule", version: 1, outdated: true, authority: "user" }]);
+    expect(await ledger.search("zürich")).toMatchObject([
+      { id: "rule", version: 1, outdated: true, authority: "user" },
+    ]);
     expect(await found(ledger, "東京 yamato")).toEqual(["tokyo"]);
     expect(await found(ledger, "opening anywhere")).toEqual(["long"]);
     expect(await found(ledger, "anywhere")).toEqual(["rule", "long"]);
@@ -75,14 +85,22 @@ onAllStores((fresh) => {
     const written = ledger.record(note("a"));
     await ledger.close();
     expect(await written).toMatchObject({ seq: 1 });
-    for (const call of [() => ledger.record(note("b")), () => ledger.history(), () => ledger.search("a"), () => ledger.verify()]) {
+    for (const call of [
+      () => ledger.record(note("b")),
+      () => ledger.history(),
+      () => ledger.search("a"),
+      () => ledger.verify(),
+    ]) {
       await expect(call()).rejects.toMatchObject({ code: "storage", message: "The ledger is closed." });
     }
   });
 }, cluster);
 
 onDurableStores((fresh) => {
-  test.each([["history", []], ["a snapshot", PADDING]])("odd strings survive a restart from %s", async (_, padding) => {
+  test.each([
+    ["history", []],
+    ["a snapshot", PADDING],
+  ])("odd strings survive a restart from %s", async (_, padding) => {
     const location = await fresh();
     const first = await open(location);
     for (const odd of ODD) await first.record(note(odd, { data: { [odd]: odd }, scope: { [odd]: odd } }));
@@ -162,7 +180,10 @@ onDurableStores((fresh) => {
   });
 
   test.each([
-    ["UPDATE history SET body = replace(body, 'observation', 'instruction') WHERE seq = 2", /damaged at seq 2: .* checksum/],
+    [
+      "UPDATE history SET body = replace(body, 'observation', 'instruction') WHERE seq = 2",
+      /damaged at seq 2: .* checksum/,
+    ],
     ["DELETE FROM history WHERE seq = 2", /damaged at seq 2: events are missing/],
     ["UPDATE history SET parts = 2 WHERE seq = 3", /damaged at seq 3: events are missing/],
     ["UPDATE history SET seq = 4 WHERE seq = 3", /damaged at seq 3/],

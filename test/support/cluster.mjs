@@ -9,9 +9,14 @@ import pg from "pg";
 
 const DEBIAN = "/usr/lib/postgresql";
 const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
-const folders = [...versions.map((version) => join(DEBIAN, version, "bin")), ...(process.env.PATH ?? "").split(delimiter)];
+const folders = [
+  ...versions.map((version) => join(DEBIAN, version, "bin")),
+  ...(process.env.PATH ?? "").split(delimiter),
+];
 
-export const BINARIES = folders.find((folder) => existsSync(join(folder, "initdb")) && existsSync(join(folder, "postgres")));
+export const BINARIES = folders.find(
+  (folder) => existsSync(join(folder, "initdb")) && existsSync(join(folder, "postgres")),
+);
 export const PASSWORD = "correct-horse";
 
 /** The server refuses to run as root. */
@@ -50,7 +55,7 @@ export async function startCluster() {
   execFileSync(join(BINARIES, "initdb"), setUp, as);
 
   const port = await freePort();
-  const urlOf = (database) => `postgres://owner:${PASSWORD}@127.0.0.1:${port}/${database}`;
+  const url = `postgres://owner:${PASSWORD}@127.0.0.1:${port}/postgres`;
   let server;
   let databases = 0;
 
@@ -75,11 +80,11 @@ export async function startCluster() {
   await start();
   return {
     ...{ port, data, start, crash },
-    /** The URL of a new, empty database. */
+    /** A URL with nothing at it yet. A schema is much quicker to make than a database. */
     async database() {
       const name = `test_${++databases}`;
-      await sql(urlOf("postgres"), `CREATE DATABASE ${name}`);
-      return urlOf(name);
+      await sql(url, `CREATE SCHEMA ${name}`);
+      return `${url}?options=-csearch_path%3D${name}`;
     },
     async remove() {
       await crash();

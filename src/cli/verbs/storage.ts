@@ -29,7 +29,8 @@ async function exportTo(ledger: Ledger, file: string): Promise<void> {
   } catch (cause) {
     if (cause instanceof RelianceError) throw cause;
     // Trouble with standard output is reported where it is watched.
-    if (file !== "-") throw new RelianceError("storage", `Cannot write ${literal(file)}: ${messageOf(cause)}.`, { cause });
+    if (file !== "-")
+      throw new RelianceError("storage", `Cannot write ${literal(file)}: ${messageOf(cause)}.`, { cause });
   }
 }
 
@@ -59,11 +60,15 @@ async function verify(_: object, command: Command): Promise<void> {
 
 async function list(_: object, command: Command): Promise<void> {
   const found = await ledgers(locate(command.optsWithGlobals<Globals>().db));
-  const rows = found.map(({ name, seq, identity }) => [showId(name), `seq ${figure(seq)}`, paint("dim", safe(identity))]);
+  const rows = found.map(({ name, seq, identity }) => [
+    showId(name),
+    `seq ${figure(seq)}`,
+    paint("dim", safe(identity)),
+  ]);
   print(command, found, (most) => (rows.length > 0 ? shortList(rows, table, most) : ["There are no ledgers here."]));
 }
 
-export function storageVerbs(program: Command): void {
+export function addStorage(program: Command): void {
   verb(program, "export [file]", "write the whole history as JSON Lines, to standard output or a new file", [
     "reliance export backup.jsonl",
     "reliance export | reliance import - --db postgres://localhost/agents --name launch",
@@ -74,5 +79,7 @@ export function storageVerbs(program: Command): void {
   verb(program, "verify", "replay the history, and check the snapshot and the engine against it", [
     "reliance verify",
   ]).action(verify);
-  verb(program, "ledgers", "list the ledgers in the database", ["reliance ledgers --db postgres://localhost/agents"]).action(list);
+  verb(program, "ledgers", "list the ledgers in the database", [
+    "reliance ledgers --db postgres://localhost/agents",
+  ]).action(list);
 }

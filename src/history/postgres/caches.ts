@@ -10,7 +10,7 @@ const WORDS_PER_ROW = 2000;
 const FIND = `SELECT entry FROM unnest($2::tsquery[]) WITH ORDINALITY AS wanted (word, number)
   JOIN reliance_words ON ledger = $1 AND terms @@ word
   GROUP BY entry HAVING count(DISTINCT number) = cardinality($2::tsquery[])
-  ORDER BY sum(ts_rank(terms, word, 1)::float8) DESC, max(place) DESC LIMIT $3`;
+  ORDER BY sum(ts_rank(terms, word)::float8) / ln(max(words) + 1) DESC, max(place) DESC LIMIT $3`;
 
 /** The caches have this lock of their own, so filling them holds up no write but a redaction. */
 const lockMarks = (ledger: number): string =>
@@ -21,7 +21,7 @@ function* rowsOf(ledger: number, entries: Parameters<Index["add"]>[2]): Generato
     for (let start = 0; start < words.length; start += WORDS_PER_ROW) {
       // Words arrive already split and folded, so they bypass the server's own parser.
       const terms = words.slice(start, start + WORDS_PER_ROW).map((word, at) => `'${word}':${at + 1}`);
-      yield [ledger, JSON.stringify(entry), terms.join(" ")];
+      yield [ledger, JSON.stringify(entry), words.length, terms.join(" ")];
     }
   }
 }
@@ -35,7 +35,7 @@ export function indexOf(server: Server, ledger: number): Index {
     add: (after, upTo, entries) =>
       server.transaction<Marks>(lockMarks(ledger), async (query, [{ indexed, scrubbed }]) => {
         if (Number(indexed) !== after || upTo < Number(scrubbed)) return;
-        await insertAll(query, "reliance_words (ledger, entry, terms)", rowsOf(ledger, entries));
+        await insertAll(query, "reliance_words (ledger, entry, words, terms)", rowsOf(ledger, entries));
         await query("UPDATE reliance_ledgers SET indexed = $2 WHERE ledger = $1", [ledger, upTo]);
       }),
     async find(words, limit) {

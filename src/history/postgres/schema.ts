@@ -30,7 +30,8 @@ const TABLES = `
     PRIMARY KEY (ledger, part)
   );
   CREATE TABLE reliance_words (
-    ledger integer NOT NULL, place bigint GENERATED ALWAYS AS IDENTITY, entry text NOT NULL, terms tsvector NOT NULL,
+    ledger integer NOT NULL, place bigint GENERATED ALWAYS AS IDENTITY, entry text NOT NULL,
+    words integer NOT NULL, terms tsvector NOT NULL,
     PRIMARY KEY (ledger, place)
   );
   CREATE INDEX ON reliance_words USING gin (terms);

@@ -1,11 +1,12 @@
-import { messageOf, refuse } from "../../model/errors.js";
+import { reasonOf } from "../../history/faults.js";
+import { refuse } from "../../model/errors.js";
 import type { Transaction } from "../../model/events.js";
 import { follow } from "../../view/evolve/evolve.js";
 import { toSnapshot } from "../../view/snapshot.js";
 import { View } from "../../view/view.js";
 import type { Ledger } from "../ledger.js";
 import { type OpenOptions, openWith } from "../open.js";
-import { type Pieces, linesOf } from "./lines.js";
+import { linesOf, type Pieces } from "./lines.js";
 
 /** Lets through only a history that replays, since one that did not could never be opened. */
 async function* replayed(view: View, history: AsyncIterable<Transaction>): AsyncGenerator<Transaction> {
@@ -13,8 +14,10 @@ async function* replayed(view: View, history: AsyncIterable<Transaction>): Async
     try {
       follow(view, transaction);
     } catch (error) {
-      const why = messageOf(error).replace(" Nothing was written.", "");
-      refuse("invalid", `The transaction at seq ${transaction.seq} does not fit the ones before it: ${why}`);
+      refuse(
+        "invalid",
+        `The transaction at seq ${transaction.seq} does not fit the ones before it: ${reasonOf(error)}`,
+      );
     }
     yield transaction;
   }

@@ -21,7 +21,9 @@ async function* textOf(source: Pieces): AsyncGenerator<string> {
     yield `${decoder.decode()}\n`;
   } catch (cause) {
     if (cause instanceof RelianceError) throw cause;
-    throw new RelianceError("invalid", `The export cannot be read: ${messageOf(cause)}. Nothing was written.`, { cause });
+    throw new RelianceError("invalid", `The export cannot be read: ${messageOf(cause)}. Nothing was written.`, {
+      cause,
+    });
   }
 }
 
@@ -32,7 +34,8 @@ export async function* linesOf(source: Pieces): AsyncGenerator<Line, undefined> 
   for await (const piece of textOf(source)) {
     const [first, ...rest] = piece.split("\n");
     open += first;
-    if (open.length > MOST_CHARACTERS) refuse("limit", `Line ${number + 1} is longer than ${MOST_CHARACTERS} characters.`);
+    if (open.length > MOST_CHARACTERS)
+      refuse("limit", `Line ${number + 1} is longer than ${MOST_CHARACTERS} characters.`);
     for (const next of rest) {
       const text = open.trim();
       number++;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { checkFormat } from "../../history/faults.js";
+import { checkFormat, reasonOf } from "../../history/faults.js";
 import { type RelianceError, refuse } from "../../model/errors.js";
 import { event, time } from "../../model/event-schema.js";
 import type { LedgerEvent, Transaction } from "../../model/events.js";
@@ -26,22 +26,28 @@ function jsonIn({ number, text }: Line): unknown {
 /** The line's own value and not the schema's, so that history arrives exactly as it left. */
 function checked<Value>(schema: z.ZodType<Value>, line: Line): Value {
   const value = jsonIn(line);
+  const subject = `line ${line.number} of the export`;
   try {
-    parse(schema, value, `line ${line.number} of the export`);
+    parse(schema, value, subject);
   } catch (error) {
-    const { code, message } = error as RelianceError;
-    refuse(code, message.startsWith("In line") ? message : `In line ${line.number} of the export, ${message.replace(" Nothing was written.", "")}`);
+    const reason = reasonOf(error);
+    refuse((error as RelianceError).code, reason.startsWith(`In ${subject}`) ? reason : `In ${subject}, ${reason}`);
   }
   return value as Value;
 }
 
-async function* historyIn(lines: AsyncIterator<Line, undefined>, { format, transactions }: z.output<typeof header>): AsyncGenerator<Transaction> {
+async function* historyIn(
+  lines: AsyncIterator<Line, undefined>,
+  { format, transactions }: z.output<typeof header>,
+): AsyncGenerator<Transaction> {
   for (let seq = 1; seq <= transactions; seq++) {
     const next = async (): Promise<Line> =>
-      (await lines.next()).value ?? refuse("invalid", `The export is cut short, in transaction ${seq} of ${transactions}.`);
+      (await lines.next()).value ??
+      refuse("invalid", `The export is cut short, in transaction ${seq} of ${transactions}.`);
     const line = await next();
     const { events: count, ...stamp } = checked(opening, line);
-    if (stamp.seq !== seq) refuse("invalid", `Line ${line.number} of the export has seq ${stamp.seq}, where ${seq} is due.`);
+    if (stamp.seq !== seq)
+      refuse("invalid", `Line ${line.number} of the export has seq ${stamp.seq}, where ${seq} is due.`);
     const events: LedgerEvent[] = [];
     while (events.length < count) events.push(checked(event, await next()) as LedgerEvent);
     yield { format, ...stamp, events };
@@ -57,7 +63,8 @@ export function readExport(
 ): { identity: string; history: AsyncIterable<Transaction> } {
   if (!first) refuse("invalid", "The export is empty.");
   const { reliance, format } = Object(first.text.includes('"reliance"') ? jsonIn(first) : undefined);
-  if (reliance !== "export") refuse("invalid", "This is not the export of a ledger. For a file of commands, use apply.");
+  if (reliance !== "export")
+    refuse("invalid", "This is not the export of a ledger. For a file of commands, use apply.");
   if (typeof format === "number") checkFormat(format, "The export");
   const head = checked(header, first);
   return { identity: head.identity, history: historyIn(rest, head) };

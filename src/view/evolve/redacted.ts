@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { STATUSES } from "../../model/item.js";
 import type { EventOf } from "../../model/events.js";
+import { STATUSES } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { isAbout, redactCommands, redactSupports } from "../../model/redaction.js";
 import type { Draft } from "../draft.js";

@@ -1,0 +1,44 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { note, ODD } from "./places.js";
+
+/** Writes most kinds of event. The ledger's `root` must be `folder`. */
+export async function everything(ledger, folder: string) {
+  writeFileSync(join(folder, "spec"), "one");
+  await ledger.record(note("spec", { probe: { type: "file", path: "spec" } }));
+  await ledger.record(
+    note("rule", { kind: "instruction", scope: { region: ["US", "EU"], 2: "x", 10: "y" }, expiresAt: 1 }),
+  );
+  await ledger.record(
+    note("plan", { reliesOn: [{ id: "spec", inferred: { rule: "read", evidence: "one" } }], expiresAt: 8e15 }),
+  );
+  for (const odd of ODD) await ledger.record(note(odd, { data: { [odd]: odd }, scope: { [odd]: odd } }));
+  await ledger.justify("plan", { reliesOn: ["rule"] });
+  await ledger.budget("usd", 5);
+  await ledger.effect({
+    id: "invoice",
+    text: "Send",
+    reliesOn: ["plan"],
+    input: 1,
+    cost: { usd: 1 },
+    run: () => "sent",
+  });
+  await ledger.compensate("invoice", () => null);
+  await ledger.derive("sum", (use) => use("spec").version);
+  await ledger.derive("broken", () => Promise.reject(new Error("no"))).catch(() => {});
+  await ledger.release("plan", { fence: (await ledger.claim("plan")).fence });
+  writeFileSync(join(folder, "spec"), "two");
+  await ledger.recheck();
+  await ledger.reaffirm("plan", { reliesOn: ["spec"] });
+  await ledger.dispute("plan", { reason: "Unsure." });
+  await ledger.confirm("plan");
+  await ledger.put(note("sum", { kind: ledger.get("sum").kind }));
+  await ledger.record(note("better", { supersedes: ["plan"] }));
+  const later = {
+    op: "record",
+    ...note("later", { probe: { type: "file", path: "spec" }, expiresAt: new Date(4e12) }),
+  };
+  for (const answer of ["approve", "decline"]) await ledger[answer]((await ledger.as("agent").propose([later])).id);
+  await ledger.as("agent").propose([{ op: "retract", id: "better" }]);
+  await ledger.redact(ODD[1], { reason: "Private." });
+}
