@@ -100,7 +100,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   released: named,
   finished: { ...named, error: text.optional() },
   received: { ...named, seq, ticket: z.unknown() },
-  merged: named,
+  merged: { ...named, seq },
 };
 
 const [first, ...rest] = Object.entries(FIELDS).map(([type, shape]) =>

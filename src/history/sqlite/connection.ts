@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
@@ -36,6 +36,8 @@ function createPrivately(path: string): void {
     writeFileSync(path, "", { flag: "wx", mode: 0o600 });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    // SQLite would take a file of one byte for an empty one, and write over it.
+    if (statSync(path).size === 1) throw new Database.SqliteError("file is not a database", "SQLITE_NOTADB");
   }
 }
 

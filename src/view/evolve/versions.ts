@@ -22,6 +22,7 @@ export function beginVersion(
   event: { version?: number; meaning?: number; source?: string; reason?: string },
 ): void {
   if (event.version === undefined || event.meaning === undefined) return;
+  if (event.version <= record.version) refuse("invalid", `An item cannot go back to version ${event.version}.`);
   record.version = event.version;
   record.meaning = event.meaning;
   record.stamp = draft.stamp;
