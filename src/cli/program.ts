@@ -13,6 +13,7 @@ import { addGraph } from "./verbs/graph.js";
 import { addHooks } from "./verbs/hooks.js";
 import { addIngest } from "./verbs/ingest.js";
 import { addInspector } from "./verbs/inspector.js";
+import { addMcp } from "./verbs/mcp.js";
 import { addPrompts } from "./verbs/prompts.js";
 import { addReads } from "./verbs/reads.js";
 import { addRun } from "./verbs/run.js";
@@ -58,6 +59,7 @@ const VERBS: readonly ((program: Command) => void)[] = [
   addIngest,
   addHooks,
   addEval,
+  addMcp,
 ];
 
 export function createProgram(): Command {

@@ -1,0 +1,35 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Globals, verb, wholeNumber, withLedger } from "../verb.js";
+
+interface Flags {
+  readonly http?: boolean;
+  readonly host: string;
+  readonly port: number;
+  readonly allowHost?: string[];
+}
+
+export function addMcp(program: Command): void {
+  const ofHttp = (flags: string, description: string): Option => new Option(flags, description).implies({ http: true });
+  verb(program, "mcp", "serve the ledger to a model over MCP; the model acts as agent", [
+    "reliance mcp",
+    "reliance mcp --http --port 0",
+  ])
+    .option("--http", "serve stateless Streamable HTTP in place of stdio, and print the address")
+    .addOption(ofHttp("--port <port>", "0 takes a free one").argParser(portNumber).default(7351))
+    .addOption(ofHttp("--host <address>", "anything but loopback needs RELIANCE_MCP_TOKEN").default("127.0.0.1"))
+    .addOption(ofHttp("--allow-host <names...>", "more names that a request's Host and Origin may have"))
+    .action(async ({ http, host, port, allowHost = [] }: Flags, command: Command) => {
+      const { checkExposure, serve } = await import("../../mcp/serve.js");
+      const options = http ? { host, port, allowHost, token: process.env.RELIANCE_MCP_TOKEN } : undefined;
+      if (options) checkExposure(options);
+      const { as } = command.optsWithGlobals<Globals>();
+      const launch = { as, version: program.version() as string, http: options };
+      // The person's handle only ever carries out their answers to elicitation.
+      await withLedger(command, (person) => serve(person, launch), { create: true, actor: "user" });
+    });
+}
+
+function portNumber(value: string): number {
+  if (wholeNumber(value) > 65_535) throw new InvalidArgumentError("It must be at most 65535.");
+  return Number(value);
+}
