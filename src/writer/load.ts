@@ -36,3 +36,8 @@ export async function load(store: Store, upTo?: number): Promise<{ view: View; r
   const view = saved && saved.seq <= (upTo ?? saved.seq) ? saved : new View(store.identity);
   return { view, replayed: await advance(view, store, upTo) };
 }
+
+/** How many events a closing ledger may leave for the next opening to replay, before it saves a snapshot instead. */
+export function closingThreshold(items: number): number {
+  return Math.max(200, Math.floor(items / 64));
+}

@@ -11,7 +11,7 @@ import { follow } from "../view/evolve/evolve.js";
 import { toSnapshot } from "../view/snapshot.js";
 import type { View } from "../view/view.js";
 import { type Listener, Listeners } from "./listeners.js";
-import { load, misfit } from "./load.js";
+import { closingThreshold, load, misfit } from "./load.js";
 import { Queue } from "./queue.js";
 
 export interface Written<Value> {
@@ -99,7 +99,7 @@ export class Writer {
   close(): Promise<void> {
     this.#closing ??= this.#queue.run(async () => {
       this.#listeners.clear();
-      if (this.#unsaved > Math.max(200, this.view.size / 64)) await this.#save();
+      if (this.#unsaved > closingThreshold(this.view.size)) await this.#save();
       await this.store.close();
     });
     return this.#closing;

@@ -1,0 +1,111 @@
+// Single durable writes, beside bare inserts of a row of the same size, on the same store with the same settings.
+import { fork } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import pg from "pg";
+import { open } from "../dist/index.js";
+import { BINARIES, sql, startCluster } from "../test/support/cluster.mjs";
+import { count, printTable, ratio } from "./support/table.mjs";
+import { median } from "./support/timing.mjs";
+
+const ROUNDS = 5;
+const ROUND_MS = 1000;
+const TABLE = "CREATE TABLE IF NOT EXISTS bare (writer text, seq bigint, body text, PRIMARY KEY (writer, seq))";
+const BODY = "x".repeat(290);
+
+/** Each gives a function that makes write number `seq`. */
+const WRITERS = {
+  async ledger(location, name) {
+    const ledger = await open(location, { name });
+    const [root, prefix] = ["root", randomUUID().slice(0, 8)];
+    await ledger.record({ id: root, kind: "assumption", text: "The ground." });
+    return (seq) =>
+      ledger.record({ id: `${prefix}-${seq}`, kind: "observation", text: `Note ${seq}`, reliesOn: [root] });
+  },
+  async bare(location, name) {
+    if (location.startsWith("postgres:")) {
+      const client = new pg.Client(location);
+      await client.connect();
+      return (seq) =>
+        client.query({ name: "insert", text: "INSERT INTO bare VALUES ($1, $2, $3)", values: [name, seq, BODY] });
+    }
+    const db = new Database(`${location}.bare`).exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; ${TABLE}`);
+    const insert = db.prepare("INSERT INTO bare VALUES (?, ?, ?)");
+    return (seq) => insert.run(name, seq, BODY);
+  },
+};
+
+async function serve(kind, location, name) {
+  const write = await WRITERS[kind](location, name);
+  let seq = 0;
+  process.on("disconnect", () => process.exit());
+  process.on("message", async () => {
+    const [first, start] = [seq, performance.now()];
+    while (performance.now() - start < ROUND_MS) await write(++seq);
+    process.send(((seq - first) * 1000) / (performance.now() - start));
+  });
+  process.send("ready");
+}
+
+const replies = (children) => Promise.all(children.map(async (child) => (await once(child, "message"))[0]));
+const total = (rates) => rates.reduce((sum, rate) => sum + rate);
+
+async function start(kind, location, names) {
+  const children = names.map((name) => fork(import.meta.filename, [kind, location, name]));
+  await replies(children);
+  return children;
+}
+
+function round(children) {
+  for (const child of children) child.send("go");
+  return replies(children);
+}
+
+/** The two take turns, so that they meet the same disk and the same neighbours. The first rounds only warm up. */
+async function compare(label, location, ledgerNames) {
+  const ours = await start("ledger", location, ledgerNames);
+  const bare = await start(
+    "bare",
+    location,
+    ledgerNames.map(() => randomUUID().slice(0, 8)),
+  );
+  const rounds = [];
+  for (let at = 0; at < ROUNDS + 2; at++) rounds.push({ ours: await round(ours), bare: await round(bare) });
+  rounds.splice(0, 2);
+  await Promise.all([...ours, ...bare].map((child) => child.kill() && once(child, "exit")));
+  const shares = ledgerNames.map((_, at) => total(rounds.map(({ ours }) => ours[at])));
+  return {
+    Writers: label,
+    "Bare inserts/s": count(Math.round(median(rounds.map(({ bare }) => total(bare))))),
+    "Writes/s": count(Math.round(median(rounds.map(({ ours }) => total(ours))))),
+    Ratio: ratio(median(rounds.map(({ ours, bare }) => total(ours) / total(bare)))),
+    "Least share": shares.length > 1 ? `${Math.round((100 * Math.min(...shares)) / total(shares))}%` : "",
+  };
+}
+
+async function main() {
+  const folder = mkdtempSync(join(tmpdir(), "reliance-bench-"));
+  const cluster = BINARIES && (await startCluster());
+  const rows = [];
+  try {
+    rows.push(await compare("SQLite, 1", join(folder, "one.db"), ["one"]));
+    if (cluster) {
+      const url = await cluster.database();
+      await sql(url, TABLE);
+      rows.push(await compare("PostgreSQL, 1", url, ["one"]));
+      rows.push(await compare("PostgreSQL, 8 on 8 ledgers", url, [..."abcdefgh"]));
+      rows.push(await compare("PostgreSQL, 8 on 1 ledger", url, Array(8).fill("shared")));
+    } else console.log("Skipped: PostgreSQL's server is not installed.\n");
+  } finally {
+    rmSync(folder, { recursive: true });
+    await cluster?.remove();
+  }
+  printTable(rows);
+  console.log("The target is 0.5×, except for eight on one ledger, who take turns by design.");
+}
+
+await (process.send ? serve(...process.argv.slice(2)) : main());
