@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { given } from "../support/given.js";
+
+const loop = { inner: {} };
+loop.inner = { loop };
+const nested = (depth) => Array.from({ length: depth }).reduce((value) => [value], 0);
+const item = { id: "rollout", kind: "decision", text: "Frankfurt first." };
+
+test.each([
+  [{ relieson: ["region"] }, "invalid", 'no field "relieson". Did you mean "reliesOn"?'],
+  [{ kind: "decison" }, "invalid", 'Did you mean "decision"?'],
+  [
+    { reliesOn: ["regoin"] },
+    "unknown-item",
+    '"rollout" relies on "regoin", which does not exist. Did you mean "region"?',
+  ],
+  [{ reliesOn: [{ id: "region", version: 2 }] }, "invalid", "version 2, which does not exist"],
+  [{ supports: ["a", "b"] }, "invalid", 'reliesOn: ["a", "b"] for a and b, or supports: [["a"], ["b"]]'],
+  [{ supports: [[]] }, "invalid", "cannot be empty"],
+  [{ supports: [["region"]], reliesOn: ["region"] }, "invalid", "not both"],
+  [{ data: { due: [new Date()] } }, "invalid", "data.due[0] is a Date"],
+  [{ data: { ratio: Number.NaN } }, "invalid", "data.ratio is NaN"],
+  [{ data: { "big one": 1n } }, "invalid", 'data["big one"] is a BigInt'],
+  [{ data: loop }, "invalid", "data.inner.loop loops back"],
+  [{ data: nested(100_000) }, "limit", "nested more than 128"],
+  [{ text: "x".repeat(5_000_000) }, "limit", "text"],
+  [{ id: "" }, "invalid", "id"],
+  [{ id: "x".repeat(1025) }, "invalid", "1024"],
+  [{ force: "must" }, "invalid", "Only an instruction has a force"],
+  [{ scope: { region: [] } }, "invalid", "non-empty list"],
+  [{ seen: 9 }, "invalid", "history ends at 1"],
+  [{ kind: "instruction", authority: "tool" }, "authority", "cannot be an instruction"],
+  [{ authority: "system" }, "authority", "cannot claim system"],
+])("bad record %# is refused with its cause, and nothing is written", async (fields, code, message) => {
+  const ledger = await given({ region: [] });
+  await expect(ledger.record({ ...item, ...fields })).rejects.toMatchObject({
+    code,
+    message: expect.stringContaining(message),
+  });
+  expect([ledger.seq, ledger.items().length, (await ledger.history()).length]).toEqual([1, 1, 1]);
+});
+
+test("input at the stated limits is taken", async () => {
+  const ledger = await given();
+  const fields = { id: "x".repeat(1024), text: "x".repeat(4 * 1024 * 1024), data: nested(128) };
+  await ledger.record({ ...item, ...fields });
+  expect(ledger.get(fields.id)).toMatchObject(fields);
+});
+
+test("a transaction past the limit is refused before any of it is read", async () => {
+  await expect((await given()).apply(new Array(1_000_001))).rejects.toMatchObject({ code: "limit" });
+});
+
+test("a refusal says which command was at fault", async () => {
+  const commands = [
+    { op: "record", ...item },
+    { op: "retract", id: "nothing" },
+  ];
+  await expect((await given()).apply(commands)).rejects.toMatchObject({ code: "unknown-item", command: 1 });
+});
+
+test("what the caller does with a value afterwards changes nothing", async () => {
+  const ledger = await given();
+  const data = { regions: ["EU"] };
+  const written = ledger.record({ ...item, data });
+  data.regions.push("US");
+  await written;
+  expect(ledger.get("rollout").data).toEqual({ regions: ["EU"] });
+  expect(() => ledger.get("rollout").data.regions.push("US")).toThrow(TypeError);
+});
