@@ -1,7 +1,10 @@
-// How well the rules recover labelled reliance, and how extraction time grows with a transcript's size.
+// How well the rules recover labelled reliance, and how the time to ingest grows with a transcript's size.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { extract, parseTranscript } from "../dist/extract/index.js";
+import { extract, ingest, parseTranscript } from "../dist/extract/index.js";
+import { open } from "../dist/index.js";
+import { count, duration, printTable, ratio } from "./support/table.mjs";
+import { timed } from "./support/timing.mjs";
 
 const samples = fileURLToPath(new URL("../../shared/data/transcripts", import.meta.url));
 const labels = fileURLToPath(new URL("../fixtures/labels", import.meta.url));
@@ -46,11 +49,11 @@ async function answers(file, labelFile) {
 
 async function score(set, pairs) {
   const calls = (await Promise.all(pairs.map(([file, labelFile]) => answers(file, labelFile)))).flat();
-  const count = (pick) => calls.flatMap(pick).length;
+  const total = (pick) => calls.flatMap(pick).length;
   return ["rules", "everything earlier"].map((by) => {
-    const found = count((call) => call.needed.filter((index) => call[by].includes(index)));
-    const wrong = count((call) => call[by].filter((index) => !call.allowed.includes(index)));
-    const [recall, strict] = [found / count((call) => call.needed), found / count((call) => call[by])];
+    const found = total((call) => call.needed.filter((index) => call[by].includes(index)));
+    const wrong = total((call) => call[by].filter((index) => !call.allowed.includes(index)));
+    const [recall, strict] = [found / total((call) => call.needed), found / total((call) => call[by])];
     return {
       set,
       runs: pairs.length,
@@ -84,16 +87,17 @@ function session(megabytes) {
 
 async function timing(megabytes) {
   const text = session(megabytes);
-  const start = performance.now();
-  for (const line of text.split("\n")) JSON.parse(line);
-  const parsed = performance.now();
-  const { commands } = await extract(parseTranscript(text));
-  const ms = performance.now() - parsed;
+  const parseMs = await timed(() => text.split("\n").map((line) => JSON.parse(line)));
+  const ledger = await open(":memory:");
+  const ingestMs = await timed(() => ingest(ledger, parseTranscript(text)));
+  const items = ledger.items().length;
+  await ledger.close();
   return {
-    megabytes,
-    commands: commands.length,
-    seconds: round(ms / 1000),
-    timesJsonParse: Math.round(ms / (parsed - start)),
+    transcript: `${megabytes} MB`,
+    items: count(items),
+    "read and ingest": duration(ingestMs),
+    "per MB": duration(ingestMs / megabytes),
+    "against JSON.parse alone": ratio(ingestMs / parseMs),
   };
 }
 
@@ -104,6 +108,6 @@ if (existsSync(samples)) {
   const coding = readdirSync(labels, { recursive: true })
     .filter((name) => name.endsWith(".json"))
     .map((name) => [`${samples}/${name}l`, `${labels}/${name}`]);
-  console.table([...(await score("customer service", tau)), ...(await score("coding", coding))]);
+  printTable([...(await score("customer service", tau)), ...(await score("coding", coding))]);
 } else console.log("No scores: the labelled transcripts are not in ../shared/data/transcripts.");
-if (!process.argv.includes("--scores")) console.table([await timing(10), await timing(100)]);
+if (!process.argv.includes("--scores")) printTable([await timing(10), await timing(100)]);

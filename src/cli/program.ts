@@ -17,11 +17,8 @@ import { addMcp } from "./verbs/mcp.js";
 import { addPrompts } from "./verbs/prompts.js";
 import { addReads } from "./verbs/reads.js";
 import { addRun } from "./verbs/run.js";
-
 import { addSlices } from "./verbs/slices.js";
-
 import { addStorage } from "./verbs/storage.js";
-
 import { addTransactions } from "./verbs/transactions.js";
 import { addWork } from "./verbs/work.js";
 

@@ -2,9 +2,15 @@ import { digest } from "../model/json.js";
 import type { Step, Transcript } from "./transcript.js";
 
 const ID_DIGITS = 14;
+const DERIVED = new RegExp(`^[a-z]+-[0-9a-f]{${ID_DIGITS}}$`);
 
 export function idFrom(prefix: string, ...parts: readonly unknown[]): string {
   return `${prefix}-${digest(parts).slice(0, ID_DIGITS)}`;
+}
+
+/** Whether an id stands for its content, so that an item which has it is the same item. */
+export function isDerived(id: string): boolean {
+  return DERIVED.test(id);
 }
 
 /**

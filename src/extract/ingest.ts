@@ -1,5 +1,6 @@
 import type { Command, Ledger, Repair } from "../index.js";
 import { type ExtractOptions, extract } from "./extract.js";
+import { isDerived } from "./ids.js";
 import type { Extraction } from "./recorder.js";
 import type { Transcript } from "./transcript.js";
 
@@ -9,20 +10,21 @@ export interface Ingestion extends Extraction {
 }
 
 /**
- * Records and proposals do nothing the second time, but `settle` would undo what a person has said since. So an
- * outcome counts once, when its result is first seen, and then a failure still gives way to a person's word.
+ * A step that is on record stays as it is. An outcome counts once, when the result that follows it is first seen, or
+ * it would undo what a person has said since. Even then, a failure gives way to a person's word.
  */
-function isNews(ledger: Ledger, command: Command, position: number, commands: readonly Command[]): boolean {
-  if (command.op !== "settle") return true;
+function isNews(ledger: Ledger, command: Command, next: Command | undefined): boolean {
+  const isKnown = (step: Command | undefined): boolean =>
+    step?.op === "record" && step.id !== undefined && isDerived(step.id) && ledger.get(step.id) !== undefined;
+  if (command.op !== "settle") return !isKnown(command);
   const phase = ledger.get(command.id)?.phase;
-  const result = commands[position + 1] as { id: string };
-  return phase !== undefined && !ledger.get(result.id) && (phase === "in-doubt" || command.phase === "done");
+  return phase !== undefined && !isKnown(next) && (phase === "in-doubt" || command.phase === "done");
 }
 
 /** Records a run as one transaction. Doing it again adds only what is new, and keeps the corrections made since. */
 export async function ingest(ledger: Ledger, transcript: Transcript, options?: ExtractOptions): Promise<Ingestion> {
   const extraction = await extract(transcript, options);
   await ledger.sync();
-  const news = extraction.commands.filter((command, at, all) => isNews(ledger, command, at, all));
+  const news = extraction.commands.filter((command, at, all) => isNews(ledger, command, all[at + 1]));
   return { ...extraction, repair: await ledger.apply(news) };
 }

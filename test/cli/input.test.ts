@@ -1,10 +1,15 @@
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { cli, jsonLines } from "../support/cli.js";
+import { BIN, cli, jsonLines } from "../support/cli.js";
+import { shellWith } from "./shell.js";
 
 const note = (id, fields = {}) => ({ op: "record", id, kind: "observation", text: id, ...fields });
 const PAIR = [note("region"), note("rollout", { reliesOn: ["region"] })];
-const ids = (shell) => shell.json(["items"]).map(({ id }) => id);
+const applied = (shell, file, input?) => shell.json(["apply", file], { input }).changed.map(({ id }) => id);
 
 describe("a file as people save it reads like a clean one", () => {
   test.each(
@@ -16,14 +21,11 @@ describe("a file as people save it reads like a clean one", () => {
     }),
   )("%s", (_, content) => {
     const shell = cli();
-    shell.ok(["apply", shell.file("commands", content)]);
-    expect(ids(shell)).toEqual(["region", "rollout"]);
+    expect(applied(shell, shell.file("commands", content))).toEqual(["region", "rollout"]);
   });
 
   test("one command over several lines", () => {
-    const shell = cli();
-    shell.ok(["apply", "-"], { input: JSON.stringify(PAIR[0], null, 2) });
-    expect(ids(shell)).toEqual(["region"]);
+    expect(applied(cli(), "-", JSON.stringify(PAIR[0], null, 2))).toEqual(["region"]);
   });
 });
 
@@ -48,14 +50,13 @@ describe("bad input gets its code, its line and a sentence, and nothing is writt
     ],
     ["bytes that are not UTF-8", Buffer.from(jsonLines([note("café")]), "latin1"), /^invalid: .*not UTF-8/],
     ["more than a million commands", "{}\n".repeat(1_000_001), /^limit: .*1,000,000/],
-  ])("%s", (_, input, message) => {
-    const shell = cli();
-    shell.apply(PAIR);
+  ])("%s", async (_, input, message) => {
+    const shell = await shellWith({ region: [] });
     const { status, stdout, stderr } = shell.run(["apply", "-"], { input });
     expect({ status, stdout }).toEqual({ status: 1, stdout: "" });
     expect(stderr).toMatch(message);
     expect(stderr.trimEnd()).not.toContain("\n");
-    expect(shell.json(["log"])).toHaveLength(1);
+    expect((await shell.now()).seq).toBe(1);
   });
 });
 
@@ -86,4 +87,39 @@ test("any string is an id or a text, and survives a restart", () => {
   const items = shell.json(["items"]);
   expect(items.slice(0, -1).map(({ id, text }) => [id, text])).toEqual(strings.map((each) => [each, each]));
   expect(items.at(-1).text).toHaveLength(2 ** 20);
+});
+
+test("a corrupt event is named", () => {
+  const shell = cli();
+  shell.apply(PAIR);
+  const database = new Database(shell.db);
+  database.exec("UPDATE history SET body = replace(body, 'rollout', 'rollowt')");
+  database.close();
+  const { status, stderr } = shell.run(["status"]);
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^storage: [^\n]*seq 1[^\n]*\n$/);
+});
+
+test("a disk with no room refuses the write, and loses nothing", () => {
+  const shell = cli();
+  shell.apply(PAIR);
+  const input = jsonLines([note("large", { text: "x".repeat(2 ** 21) })]);
+  const limited = ["-c", 'ulimit -f 1000; exec "$@"', "sh", process.execPath, BIN, "--db", shell.db, "apply", "-"];
+  const { status, stderr } = spawnSync("sh", limited, { input, encoding: "utf8" });
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^storage: [^\n]*\n$/);
+  expect(shell.json(["items"]).map(({ id }) => id)).toEqual(["region", "rollout"]);
+});
+
+test("a locked database is waited for", async () => {
+  const shell = await shellWith({ region: [] });
+  const database = new Database(shell.db);
+  database.exec("BEGIN IMMEDIATE");
+  const child = shell.start(["retract", "region"]);
+  const ended = once(child, "exit");
+  await setTimeout(1500);
+  expect(child.exitCode).toBeNull();
+  database.close();
+  expect(await ended).toEqual([0, null]);
+  expect((await shell.now()).get("region").status).toBe("retracted");
 });

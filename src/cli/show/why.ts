@@ -1,8 +1,9 @@
 import type { Explanation } from "../../index.js";
+import type { Inference, Pin } from "../../model/item.js";
 import { showChange } from "./change.js";
 import { troubles } from "./item.js";
-import { clip, paint, safe, showId, showStatus } from "./text.js";
-import { gist, standing } from "./wording.js";
+import { paint, section, showId, showStatus } from "./text.js";
+import { gist, type Items, itemRows, showInference, standing } from "./wording.js";
 
 type Cause = Explanation["because"][number][number];
 
@@ -60,9 +61,7 @@ class Tree {
 
     const [{ id, version, state, inferred }] = causes;
     const entry = this.#entries.get(id) as Explanation;
-    const notes = inferred
-      ? [paint("cyan", `inferred by ${safe(`${inferred.rule}: ${clip(inferred.evidence, 200)}`)}`)]
-      : [];
+    const notes = inferred ? [showInference(inferred)] : [];
     const old = state === "changed" && !this.#changesShown.has(`${version} ${id}`) && this.#oldOf(entry, version);
     if (old) notes.push(...showChange(old, entry));
     const change = showStatus("reopened", `changed (v${version} → v${entry.version})`);
@@ -104,7 +103,23 @@ class Tree {
   }
 }
 
+/** An explanation leaves out the members that are not at fault, but a guess at an edge should always be open to view. */
+function otherGuesses(items: Items, { id, because }: Explanation): string[] {
+  const shown = new Set(because.flat().map((cause) => cause.id));
+  const guesses =
+    items
+      .get(id)
+      ?.supports.flat()
+      .filter((pin) => pin.inferred && !shown.has(pin.id)) ?? [];
+  const show = ({ id, inferred }: Pin): string[] => [
+    ...itemRows(items, [id], standing),
+    `  ${showInference(inferred as Inference)}`,
+  ];
+  return section("Its other inferred edges", guesses, (pins) => pins.flatMap(show), Number.POSITIVE_INFINITY);
+}
+
 /** An explanation as a tree, in time and size that are linear in its items and edges. */
-export function showWhy(entries: readonly Explanation[]): Iterable<string> {
-  return new Tree(entries).lines();
+export function* showWhy(items: Items, entries: readonly Explanation[]): Generator<string> {
+  yield* new Tree(entries).lines();
+  yield* otherGuesses(items, entries[0]);
 }

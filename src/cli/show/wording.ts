@@ -1,4 +1,4 @@
-import type { Item, Provenance, Wording } from "../../model/item.js";
+import type { Inference, Item, Provenance, Wording } from "../../model/item.js";
 import { isEverywhere, type Scope } from "../../model/scope.js";
 import { clip, paint, safe, showId, showStatus, table } from "./text.js";
 
@@ -25,6 +25,10 @@ export function gist({ text, data, scope, probe, redacted }: Content, most = 100
 /** A status, or an effect's phase, which says more. */
 export function standing({ status, phase, stale }: Pick<Item, "status" | "phase" | "stale">): string {
   return stale ? showStatus("reopened", `${phase}, stale`) : showStatus(status, phase);
+}
+
+export function showInference({ rule, evidence }: Inference): string {
+  return paint("cyan", safe(`inferred by ${clip(rule, 40)}: ${clip(evidence, 300)}`));
 }
 
 export function showTime(time: string): string {

@@ -50,7 +50,7 @@ async function play(ledger: Ledger, file: string): Promise<{ repairs: Repair[]; 
       ...leftAlone(ledger, wednesday),
     ]),
     ...scene("The announcement never mentions the rule. Why is it open again?", "why announcement", [
-      ...showWhy(ledger.why("announcement")),
+      ...showWhy(ledger, ledger.why("announcement")),
     ]),
   );
 

@@ -43,7 +43,7 @@ function addViewReads(program: Command): void {
     (id: string, _, command: Command) =>
       withView(command, (view) => {
         const entries = view.why(id);
-        print(command, entries, () => showWhy(entries));
+        print(command, entries, () => showWhy(view, entries));
       }),
   );
 

@@ -24,7 +24,12 @@ export function once(suggestions: readonly Suggestion[]): Suggestion[] {
 
 function suggestionsOf(edges: readonly Edge[]): Suggestion[] {
   const inOrder = edges.toSorted((a, b) => a.source.order - b.source.order);
-  return once(inOrder.map(({ source, rule, evidence }) => suggestion(source.id, rule, evidence)));
+  // What a lookup was about says little by itself, so the value that was taken from it is named too.
+  const explain = ({ source, rule, evidence }: Edge): string => {
+    const taken = rule === "subject" && edges.find((edge) => edge.source === source && edge.rule === "value");
+    return taken ? `${evidence}, and ${taken.evidence}` : evidence;
+  };
+  return once(inOrder.map((edge) => suggestion(edge.source.id, edge.rule, explain(edge))));
 }
 
 /** What a call relies on, by all the rules. */

@@ -1,0 +1,103 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { jsonLines } from "../support/cli.js";
+import { asJson, LAUNCH, shellWith, words } from "./shell.js";
+
+test("a correction prints the library's Repair, and what-if prints it first without writing", async () => {
+  const shell = await shellWith(LAUNCH);
+  const expected = asJson(shell.ledger.whatIf([{ op: "revise", id: "region", text: "US too." }]));
+  const revise = words("revise region --text", "US too.");
+  expect(shell.json(["what-if", ...revise])).toEqual(expected);
+  expect(shell.json(["what-if", "-"], { input: '{"op":"revise","id":"region","text":"US too."}' })).toEqual(expected);
+  expect((await shell.now()).seq).toBe(1);
+  expect(shell.json(revise)).toEqual(expected);
+  expect(expected.reopened).toEqual(["rollout", "announcement"]);
+  expect(shell.ok(revise)).toBe("Nothing changed. (seq 2)\n");
+});
+
+test("each flag of record is the field of its name, and ids may hold commas and spaces", async () => {
+  const shell = await shellWith({ "a, b": [], "c d": [], old: [] });
+  shell.ok([
+    ...["record", "the rule, v2", "--kind", "instruction", "--text", "-5 degrees at most", "--force", "should"],
+    ...["--relies-on", "a, b", "--relies-on", "c d", "--supersedes", "old", "--data", '{"max":-5}', "--pinned"],
+    ...words("--scope region=EU,US --scope region=UK --scope env=prod --expires-at 2999-01-01 --source chat#3"),
+  ]);
+  const ledger = await shell.now();
+  expect(ledger.get("the rule, v2")).toMatchObject({
+    text: "-5 degrees at most",
+    force: "should",
+    data: { max: -5 },
+    pinned: true,
+    scope: { env: ["prod"], region: ["EU", "UK", "US"] },
+    supports: [[{ id: "a, b" }, { id: "c d" }]],
+    expiresAt: "2999-01-01T00:00:00.000Z",
+    provenance: { source: "chat#3" },
+  });
+  expect(ledger.get("old").status).toBe("superseded");
+
+  shell.ok(["revise", "the rule, v2", ...words("--scope {} --no-pinned --expires-at never")]);
+  const { scope, pinned, expiresAt } = (await shell.now()).get("the rule, v2");
+  expect([scope, pinned, expiresAt]).toEqual([{}, undefined, undefined]);
+});
+
+test("record says which id it made up", async () => {
+  const shell = await shellWith({ old: [] });
+  const [, id] = /^Recorded (\S+): version 1, valid/.exec(
+    shell.ok(words("record --kind decision --text x --supersedes old")),
+  );
+  expect((await shell.now()).get("old").supersededBy).toBe(id);
+});
+
+test("put, justify, dispute, confirm, retract, reaffirm and redact each do their part", async () => {
+  const shell = await shellWith({ a: [], b: [], c: [["a"]] });
+  const step = (line) => shell.json(words(line));
+  expect(step("dispute a --reason odd").uncertain).toEqual(["c"]);
+  expect(step("confirm a").restored).toEqual(["a", "c"]);
+  expect(step("revise a --text typo --no-material").reopened).toEqual([]);
+  expect(step("put --id a --kind decision --text new").reopened).toEqual(["c"]);
+  expect(step("reaffirm c").restored).toEqual(["c"]);
+  step('justify c --supports [["b"]]');
+  expect(step("retract a").preserved).toEqual(["c"]);
+  step("redact b");
+  expect((await shell.now()).get("b")).toMatchObject({ redacted: true, text: "" });
+});
+
+test("--seen pins to what the writer had read, and --if-seq refuses a lost update", async () => {
+  const shell = await shellWith(LAUNCH);
+  await shell.ledger.revise("region", { text: "US too." });
+  expect(shell.json(words("record late --kind decision --text x --relies-on region --seen 1")).reopened).toEqual([
+    "late",
+  ]);
+  expect(shell.run(words("revise region --text x --if-seq 1"))).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^conflict: /),
+  });
+});
+
+test("an agent cannot change a user's rule, and proposes instead, with every field shown", async () => {
+  const shell = await shellWith(LAUNCH);
+  const change = words("revise region --text Anywhere. --force may --reason sales");
+  expect(shell.run(change, { env: { RELIANCE_AS: "agent" } })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^authority: /),
+  });
+  const { id } = shell.json(["--as", "agent", "propose", ...change]);
+  expect(shell.ok(["status"])).toContain(
+    ': sales\n    revise region: text "Anywhere.", force "may"\n    It would reopen "rollout", "announcement".',
+  );
+  expect(shell.run(["approve", id, "--as", "agent"]).status).toBe(1);
+  expect(shell.json(["approve", id]).reopened).toEqual(["rollout", "announcement"]);
+
+  shell.ok(words("propose - --id drop --as agent"), { input: jsonLines([{ op: "retract", id: "region" }]) });
+  shell.ok(words("decline drop"));
+  expect((await shell.now()).status()).toMatchObject({ proposals: [], counts: { retracted: 0 } });
+});
+
+test("a probe's path is typed from where you stand, and kept from the project's root", async () => {
+  const shell = await shellWith();
+  mkdirSync(join(shell.folder, "docs"));
+  shell.file("docs/spec.md", "one");
+  shell.ok(words("record spec --kind observation --probe file:spec.md"), { cwd: join(shell.folder, "docs") });
+  expect((await shell.now()).get("spec")).toMatchObject({ status: "valid", probe: { path: join("docs", "spec.md") } });
+});

@@ -1,0 +1,108 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { ingest, parseTranscript, readTranscript } from "../../src/extract/index.js";
+import { opened } from "../support/given.js";
+import { sharedData } from "../support/needs.js";
+import { agent, call, result, transcriptOf, user } from "./runs.js";
+
+const BOOKING = [
+  user("Book a room for the 3rd of March. Never spend more than 200 euros."),
+  call("search_rooms", { date: "2027-03-03" }),
+  result("R-310 is free."),
+  call("book_room", { room: "R-310", date: "2027-03-03" }),
+  result("Booked."),
+];
+
+const only = (ledger, kind) => ledger.items({ kind })[0];
+/** All that the ledger says, apart from when it was written. */
+const contents = (ledger) => Object.fromEntries(ledger.items().map(({ provenance: _, ...item }) => [item.id, item]));
+
+async function ledgerOf(messages) {
+  const ledger = await opened();
+  await ingest(ledger, transcriptOf(messages));
+  return ledger;
+}
+
+test("a wrong lookup makes the booking stale, and why gives the rule and the evidence", async () => {
+  const ledger = await ledgerOf(BOOKING);
+  const lookup = ledger.items().find(({ text }) => text === "R-310 is free.");
+  const { id } = only(ledger, "effect");
+  expect((await ledger.retract(lookup.id)).effects).toEqual([id]);
+  expect(ledger.why(id)[0].because).toMatchObject([
+    [{ id: lookup.id, inferred: { rule: "subject", evidence: expect.stringContaining("R-310") } }],
+  ]);
+});
+
+test("ingesting again keeps every kind of correction", async () => {
+  const run = [...BOOKING, user("Actually, never spend more than 300 euros.")];
+  const ledger = await ledgerOf(run);
+  const [request] = ledger.items();
+  const [rule, later] = ledger.items({ kind: "instruction" });
+  await ledger.apply([
+    { op: "decline", id: ledger.status().proposals[0].id },
+    { op: "confirm", id: rule.id },
+    { op: "revise", id: rule.id, text: "Never spend more than 250 euros." },
+    { op: "retract", id: later.id },
+    { op: "reaffirm", id: only(ledger, "decision").id, reliesOn: [request.id] },
+    { op: "settle", id: only(ledger, "effect").id, phase: "failed" },
+  ]);
+  await ledger.redact(request.id);
+  const { seq } = ledger;
+  await ingest(ledger, transcriptOf(run));
+  expect(ledger.seq).toBe(seq);
+  expect((await ingest(ledger, transcriptOf([...run, agent("Noted.")]))).repair.changed).toHaveLength(1);
+});
+
+test.each([
+  ["in-doubt", "Booked.", "done"],
+  ["in-doubt", "Error: it is taken.", "failed"],
+  ["done", "Error: it is taken.", "done"],
+  ["failed", "Booked.", "done"],
+])("an effect that stands as %s, whose result turns out to be %j, is %s", async (before, text, after) => {
+  const ledger = await ledgerOf(BOOKING.slice(0, -1));
+  const { id } = only(ledger, "effect");
+  expect(ledger.status().inDoubt).toEqual([id]);
+  await ledger.settle(id, { phase: before });
+  await ingest(ledger, transcriptOf([...BOOKING.slice(0, -1), result(text)]));
+  expect(ledger.get(id).phase).toBe(after);
+});
+
+test("what happened is recorded even though its support is out, and is then stale", async () => {
+  const ledger = await ledgerOf(BOOKING.slice(0, 3));
+  await ledger.retract(ledger.items().at(-1).id);
+  const { repair } = await ingest(ledger, transcriptOf(BOOKING));
+  expect(repair.effects).toEqual([only(ledger, "effect").id]);
+});
+
+test("an agent's handle cannot put words in the user's mouth", async () => {
+  const ledger = await opened();
+  await expect(ingest(ledger.as("agent"), transcriptOf(BOOKING))).rejects.toMatchObject({ code: "authority" });
+  expect(ledger.seq).toBe(0);
+});
+
+const samples = sharedData("transcripts");
+const names = samples ? readdirSync(samples, { recursive: true }).filter((name) => /^[^.]+\.jsonl?$/.test(name)) : [];
+
+describe.runIf(samples)("real transcripts", () => {
+  test.each(names)("%s applies, with nothing reopened, and writes nothing the second time", async (name) => {
+    const ledger = await opened();
+    const transcript = await readTranscript(`${samples}/${name}`);
+    const { commands, repair } = await ingest(ledger, transcript);
+    expect(ledger.items()).toHaveLength(commands.filter(({ op }) => op === "record").length);
+    expect([repair.reopened, repair.effects]).toEqual([[], []]);
+    expect((await ingest(ledger, transcript)).repair.seq).toBe(repair.seq);
+    expect((await ledger.apply(commands)).seq).toBe(repair.seq);
+  });
+
+  test.each(names)("%s gives the same ledger a few lines at a time as it does at once", async (name) => {
+    const text = readFileSync(`${samples}/${name}`, "utf8");
+    const parts = name.endsWith("l") ? text.trimEnd().split("\n") : JSON.parse(text);
+    const upTo = (end) =>
+      parseTranscript(name.endsWith("l") ? parts.slice(0, end).join("\n") : JSON.stringify(parts.slice(0, end)));
+    const [whole, grown] = [await opened(), await opened()];
+    await ingest(whole, upTo(parts.length));
+    const stride = Math.ceil(parts.length / 12);
+    for (let end = 1; end < parts.length + stride; end += stride) await ingest(grown, upTo(end));
+    expect(contents(grown)).toEqual(contents(whole));
+  });
+});
