@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { build } from "esbuild";
+import { expect, test } from "vitest";
+
+const CORE = ["model", "engine", "view", "history", "writer", "work", "boundary", "ledger", "index.ts"];
+const EDGES = ["extract", "eval", "adapters", "hooks", "mcp", "inspector", "cli", "bin"];
+const ORDER = [...CORE, ...EDGES];
+
+const layerOf = (file) => relative("src", file).split(sep)[0].replace(/\.js$/, ".ts");
+const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) => /\.tsx?$/.test(file));
+const imports = files.flatMap((name) => {
+  const file = join("src", name);
+  const paths = readFileSync(file, "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g);
+  return Array.from(paths, ([, path]) => ({ file, path, from: layerOf(file), to: layerOf(join(dirname(file), path)) }));
+});
+const breaches = (isBreach) => imports.filter(isBreach).map(({ file, path }) => `${file} imports ${path}`);
+
+test("imports point only up the list of folders", () => {
+  expect(new Set(imports.map(({ from }) => from)).size).toBe(ORDER.length);
+  expect(breaches(({ from, to }) => !ORDER.includes(to) || ORDER.indexOf(to) > ORDER.indexOf(from))).toEqual([]);
+});
+
+test("the engine and the stores know nothing of the view", () => {
+  expect(breaches(({ from, to }) => from === "engine" && to !== from)).toEqual([]);
+  expect(breaches(({ from, to }) => from === "history" && to !== from && to !== "model")).toEqual([]);
+});
+
+test("the edges use only the public handle and the model", () => {
+  const inner = CORE.filter((layer) => layer !== "model" && layer !== "index.ts");
+  expect(breaches(({ from, to }) => EDGES.includes(from) && inner.includes(to))).toEqual([]);
+});
+
+test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", async () => {
+  const options = {
+    bundle: true,
+    write: false,
+    metafile: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+  } as const;
+  const { metafile } = await build({ entryPoints: ["src/index.ts"], ...options });
+  const loaded = new Set(["src/index.ts"]);
+  for (const file of loaded) {
+    for (const { path, kind } of metafile.inputs[file]?.imports ?? [])
+      if (kind === "import-statement") loaded.add(path);
+  }
+  const packages = [...loaded].filter((path) => !/^(src\/|node:)/.test(path));
+  expect(packages.sort()).toEqual(["better-sqlite3", "fastest-levenshtein", "graphology", "immer", "p-limit", "zod"]);
+  expect([...loaded].filter((path) => EDGES.includes(layerOf(path)) || path.includes("postgres/"))).toEqual([]);
+});
