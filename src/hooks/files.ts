@@ -25,7 +25,7 @@ function unless<T>(look: () => T): T | undefined {
 
 /** The names of those files that are inside the project. Every way of writing one file's path gives one name. */
 export function namesOf({ root }: Pick<Session, "root">, paths: readonly string[]): string[] {
-  const realRoot = realpathSync(root);
+  const realRoot = unless(() => realpathSync(root)) ?? root;
   const names = paths.flatMap((path) => {
     const real = unless(() => realpathSync(path)) ?? unless(() => join(realpathSync(dirname(path)), basename(path)));
     return isWithin(realRoot, real ?? path) ? [relative(realRoot, real ?? path).replaceAll(sep, "/")] : [];

@@ -18,7 +18,8 @@ export function projectOf(cwd: string, db: string | undefined): Project {
   const from = home && existsSync(join(home, LEDGER_FILE)) && !isWithin(home, cwd) ? resolve(home) : cwd;
   const location = locate(db, from);
   const hasLedger = !isFile(location) || existsSync(location);
-  if (!hasLedger && !existsSync(from)) throw new RelianceError("invalid", `The folder ${quote(from)} does not exist.`);
+  if (!hasLedger && isWithin(from, resolve(location)) && !existsSync(from))
+    throw new RelianceError("invalid", `The folder ${quote(from)} does not exist.`);
   if (isFile(location)) {
     const folder = dirname(resolve(location));
     const root = basename(folder) === ".reliance" ? dirname(folder) : folder;

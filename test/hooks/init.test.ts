@@ -18,7 +18,7 @@ const THEIRS = {
 };
 
 function project(files = {}) {
-  const folder = join(scratch(), "it's a $project");
+  const folder = join(scratch(), "it's an R&D $project");
   mkdirSync(folder);
   const made = cli(folder);
   for (const [name, text] of Object.entries(files)) {
@@ -101,4 +101,12 @@ test("undo leaves the tables that were added after ours", () => {
   file(".codex/config.toml", `${read(".codex/config.toml")}enabled = true\n\n# Mine\n[later]\nb = 2\n`);
   ok(["init", "codex", "--undo"]);
   expect(read(".codex/config.toml")).toBe("a = 1\n# Mine\n[later]\nb = 2\n");
+});
+
+test("a hook that the person has adapted is neither doubled nor reset", () => {
+  const command = "reliance hook --allow-origin https://example.com";
+  const settings = { hooks: { SessionStart: [{ hooks: [{ type: "command", command }] }] } };
+  const { ok, read } = project({ ".claude/settings.json": JSON.stringify(settings) });
+  ok(["init", "claude-code"]);
+  expect(JSON.parse(read(".claude/settings.json")).hooks.SessionStart).toEqual(settings.hooks.SessionStart);
 });

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { messageOf, refuse } from "../../model/errors.js";
 import { sameJson } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
+import { commandsOf } from "../command-line.js";
 import type { EventName } from "../event.js";
 import type { Host } from "../hosts.js";
 
@@ -19,8 +20,16 @@ const MATCHERS: Readonly<Record<EventName, string | undefined>> = {
   Stop: undefined,
 };
 const TIMEOUT_SECONDS = 30;
-/** A command that runs `reliance hook`, however it was installed, and nothing else. */
-const OURS = /^(?:[^;&|]*[ /'])?reliance(?:\.js)?'? hook(?: --(?:host|db|name) (?:'[^']*'|\\'|[^\s';&|])+)*$/;
+/** A hook of ours that someone has given a setting that `init` does not write. */
+const ADAPTED = /^\w+=| --allow-origin/;
+
+/** Whether a command line runs `reliance hook`, however it was installed, and nothing else. */
+function isOurs({ command = "" }: { command?: string }): boolean {
+  const [words = [], ...others] = commandsOf(command);
+  const isProgram = (word: string, at: number): boolean =>
+    /(?:^|\/)reliance(?:\.js)?$/.test(word) && words[at + 1] === "hook";
+  return others.length === 0 && words.some(isProgram);
+}
 
 const group = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string().optional() })).optional() });
 const hookSettings = z.looseObject({ hooks: z.record(z.string(), z.array(group)).optional() });
@@ -54,9 +63,9 @@ export function editHooks(host: Host, command: string | undefined): Edit {
     const hadEvents = Object.keys(events).length > 0;
     for (const [event, matcher] of Object.entries(MATCHERS)) {
       const groups = events[event] ?? [];
-      const ours = groups.flatMap(({ hooks = [] }) => hooks.filter((hook) => OURS.test(hook.command ?? "")));
+      const ours = groups.flatMap(({ hooks = [] }) => hooks.filter(isOurs));
       if (command && ours.length > 0) {
-        for (const hook of ours) hook.command = command;
+        for (const hook of ours) if (!ADAPTED.test(hook.command ?? "")) hook.command = command;
       } else if (command && (host !== "codex" || event !== "PostToolUseFailure")) {
         const hooks = [{ type: "command", command, timeout: TIMEOUT_SECONDS }];
         events[event] = [...groups, { ...(matcher && { matcher }), hooks }];

@@ -38,7 +38,7 @@ export function launcherFor(host: Host, root: string, script = realpathSync(proc
     // Hooks run wherever the agent is, and Codex has no variable for the project's folder.
     const isLocal = host === "codex";
     const line = isLocal ? shellWord(bin) : `"\${CLAUDE_PROJECT_DIR:-.}"/${shellWord(relative(root, bin))}`;
-    return { line, words: ["npx", "--no", "reliance"], isLocal };
+    return { line, words: ["npx", "--no", "--", "reliance"], isLocal };
   }
   if (isOnPath(script)) return { line: "reliance", words: ["reliance"], isLocal: false };
   const words = [process.execPath, script];
