@@ -1,12 +1,7 @@
 import { freeze } from "immer";
 import { Lineage } from "./lineage.js";
+import { type Blocks, PackedLines } from "./packed.js";
 import type { ItemRecord, Version } from "./record.js";
-
-/** Records as JSON, end to end: node `n` is `bytes[ends[n - 1]..ends[n]]`. */
-export interface PackedRecords {
-  readonly bytes: Buffer;
-  readonly ends: Float64Array;
-}
 
 /** In a packed version, these stand for the same value as in the version after it. */
 type PackedVersion = Partial<Version> & { sameData?: true };
@@ -15,11 +10,11 @@ type PackedVersion = Partial<Version> & { sameData?: true };
 export class Records {
   readonly #records: (ItemRecord | undefined)[];
   readonly #lineages = new Map<number, Lineage>();
-  readonly #packed: PackedRecords;
+  readonly #packed: PackedLines;
 
-  constructor(packed: PackedRecords = { bytes: Buffer.alloc(0), ends: new Float64Array(0) }) {
-    this.#packed = packed;
-    this.#records = new Array(packed.ends.length);
+  constructor(blocks?: Blocks) {
+    this.#packed = new PackedLines(blocks);
+    this.#records = new Array(this.#packed.size);
   }
 
   get(node: number): ItemRecord {
@@ -57,22 +52,9 @@ export class Records {
     this.#records.length = size;
   }
 
-  pack(): PackedRecords {
-    const ends = new Float64Array(this.#records.length);
-    let bytes = Buffer.allocUnsafe(this.#packed.bytes.length + 4096);
-    let end = 0;
-    for (let node = 0; node < ends.length; node++) {
-      const line = this.#records[node] ? this.#line(node) : this.#bytesOf(node);
-      const most = end + line.length * 3;
-      if (most > bytes.length) bytes = Buffer.concat([bytes.subarray(0, end)], Math.ceil(most * 1.5));
-      end += typeof line === "string" ? bytes.write(line, end) : line.copy(bytes, end);
-      ends[node] = end;
-    }
-    return { bytes: bytes.subarray(0, end), ends };
-  }
-
-  #bytesOf(node: number): Buffer {
-    return this.#packed.bytes.subarray(this.#packed.ends[node - 1] ?? 0, this.#packed.ends[node]);
+  pack(): Blocks {
+    const lineAt = (node: number): string => (this.#records[node] ? this.#line(node) : this.#packed.line(node));
+    return this.#packed.repack(this.#records.length, lineAt);
   }
 
   #line(node: number): string {
@@ -88,7 +70,7 @@ export class Records {
   }
 
   #unpack(node: number): ItemRecord {
-    const [record, earlier]: [ItemRecord, PackedVersion[]?] = JSON.parse(this.#bytesOf(node).toString());
+    const [record, earlier]: [ItemRecord, PackedVersion[]?] = JSON.parse(this.#packed.line(node));
     this.#records[node] = freeze(record, true);
     if (!earlier) return record;
     let next: Version = record;
