@@ -100,7 +100,9 @@ export function reliance(ledger: Ledger, options: Partial<AdapterOptions> = {}):
     name: "reliance",
 
     async wrapModelCall(request, handler) {
-      bridge.checkEffects(request.tools.map((tool) => String(tool.name)));
+      // Other middleware may have chosen among the tools.
+      const offered = request.tools.map((tool) => String(tool.name));
+      bridge.checkEffects(offered, { areAll: false });
       const { text, seq: seen } = await bridge.brief();
       const { systemMessage: own } = request;
       const reply = await handler(

@@ -10,9 +10,9 @@ export type { AdapterOptions, EffectOptions } from "./shared/options.js";
 /** The parts from which to build the agents of one run. */
 export interface Parts {
   /** An agent's `instructions`: your own, then a fresh brief on each model call. */
-  instructions<Context, Receiver>(
-    own?: string | ((context: RunContext<Context>, agent: Receiver) => string | Promise<string>),
-  ): (context: RunContext<Context>, agent: Receiver) => Promise<string>;
+  instructions<Context, Output extends AgentOutputType>(
+    own?: string | ((context: RunContext<Context>, agent: Agent<Context, Output>) => string | Promise<string>),
+  ): (context: RunContext<Context>, agent: Agent<Context, Output>) => Promise<string>;
   /** The SDK's `tool`, for a tool that runs as an effect or whose results are recorded. */
   readonly tool: typeof tool;
   /** The SDK's `handoff`. When it is taken it is recorded, and the receiver gets the slice as a system message. */

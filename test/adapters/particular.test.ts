@@ -90,3 +90,15 @@ test("openai-agents: a handoff carries the slice, even past a filter that drops 
   const { reopened } = await person.revise("vendor", { text: "Buy from Globex." });
   expect(reopened.map((id) => person.get(id).data.to)).toEqual(["buyer"]);
 });
+
+test("openai-agents: while a call that timed out is still running, a reworded one is turned away", async () => {
+  const { results } = await agentIn("openai-agents");
+  const tools = { pay: () => new Promise(() => {}) };
+  const [, second] = await results([[pay("acme")], [pay("ACME Ltd")]], { tools, timeoutMs: 300 });
+  expect(second).toContain("still running");
+});
+
+test("LangGraph: an effect's tool need not be offered on every model call", async () => {
+  const { results } = await agentIn("langchain");
+  expect(await results([[pay("acme")]], { effects: ["pay", "refund"] })).toEqual(["receipt-1"]);
+});

@@ -45,14 +45,14 @@ export class Bridge {
     return this.#effects.has(tool);
   }
 
-  /** A misspelt name would leave its tool to run unguarded. */
-  checkEffects(tools: readonly string[]): void {
+  /** A misspelt name would leave its tool to run unguarded. Where `tools` may be only some, it takes a near miss to tell. */
+  checkEffects(tools: readonly string[], { areAll = true } = {}): void {
+    const unguarded = tools.filter((tool) => !this.isEffect(tool));
     for (const name of this.#effects.keys()) {
       if (tools.includes(name)) continue;
-      throw new RelianceError(
-        "invalid",
-        `effects names ${quote(name)}, which is not a tool.${didYouMean(name, tools)}`,
-      );
+      const hint = didYouMean(name, unguarded);
+      if (areAll || hint)
+        throw new RelianceError("invalid", `effects names ${quote(name)}, which is not a tool.${hint}`);
     }
   }
 

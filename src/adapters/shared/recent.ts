@@ -4,7 +4,7 @@ import { canonical } from "../../model/json.js";
 import { meets, type Scope } from "../../model/scope.js";
 import type { ToolCall } from "./options.js";
 
-const KEPT = 500;
+const KEPT = 200;
 
 /** Suggests supports from the rules in force and the latest items, so that a call costs the same in any ledger. */
 export class Recent {

@@ -1,4 +1,4 @@
-import type { Ledger } from "../../index.js";
+import { type Ledger, RelianceError } from "../../index.js";
 import { sameJson } from "../../model/json.js";
 import { Bridge, Occupied } from "./bridge.js";
 import type { Delegation } from "./current.js";
@@ -32,9 +32,11 @@ export class Run {
     const call = { name, input, run: this.#run, seen: this.#seen };
     if (!this.bridge.isEffect(name)) return this.bridge.observe(call, () => execute(input));
     // The framework stopped waiting for a call, as on a timeout, and the model is trying it again.
-    for (const earlier of this.#running) {
-      if (earlier.turn < this.#turn && earlier.name === name && sameJson(earlier.input, input)) return earlier.outcome;
-    }
+    const earlier = [...this.#running].filter((each) => each.turn < this.#turn && each.name === name);
+    const same = earlier.find((each) => sameJson(each.input, input));
+    if (same) return same.outcome;
+    if (earlier.length > 0)
+      throw new RelianceError("in-doubt", `${name} was not run: an earlier call is still running.`);
     const positions = this.#positions.get(name) ?? newPositions();
     this.#positions.set(name, positions);
     const position = this.bridge.place(call, positions);
@@ -42,6 +44,7 @@ export class Run {
     this.#running.add(running);
     try {
       const output = await running.outcome;
+      // The model may not have had this outcome, and may yet ask for it again.
       if (running.turn < this.#turn) positions.told.push(position);
       return output;
     } catch (error) {
