@@ -1,0 +1,81 @@
+// Enriches 4,000 rows, eight at a time, under a spend cap, and writes each to enriched.jsonl. The model is scripted.
+//
+//   KILL_AT=1842 node enrich.mjs              dies at that row
+//   node enrich.mjs                           goes on from there, and knows which rows failed
+//   node enrich.mjs "Name the main product."  another prompt: redoes the rows, and writes them again
+import { appendFileSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { open } from "reliance-graph";
+
+const [prompt = "Name the industry."] = process.argv.slice(2);
+const rows = Array.from({ length: 4000 }, (_, at) => at + 1);
+const OUTPUT = "enriched.jsonl";
+const leaseMs = 2000; // how long the next run waits for the rows that a killed one was holding
+const tally = { asked: 0, written: 0 };
+
+async function askModel(prompt, { row, company }) {
+  tally.asked++;
+  if (row === Number(process.env.KILL_AT)) process.kill(process.pid, "SIGKILL");
+  await sleep(1);
+  if (row % 500 === 0) throw new Error(`${company} has no website.`);
+  return `A scripted answer to "${prompt}" for ${company}`;
+}
+
+async function enrich(row) {
+  const answer = await ledger.derive(`answer:${row}`, (use) => askModel(use("prompt").text, use(`row:${row}`).data), {
+    cost: { usd: 0.002 },
+    leaseMs,
+  });
+  // The version is in the id, so a new answer is a new write.
+  const writeOf = (version) => `write:${row}:v${version}`;
+  await ledger.effect({
+    id: writeOf(answer.version),
+    reliesOn: [answer],
+    input: { row, answer: answer.data },
+    leaseMs,
+    run({ key, input }) {
+      appendFileSync(OUTPUT, `${JSON.stringify({ key, ...input })}\n`);
+      tally.written++;
+    },
+    // With one process at a time, a line that is not in the file cannot still be on its way.
+    reconcile: ({ key }) => ({ done: readFileSync(OUTPUT, "utf8").includes(key) }),
+  });
+  // A row's last line is the one that counts, so this write has undone the earlier ones.
+  for (let version = 1; version < answer.version; version++) {
+    if (ledger.get(writeOf(version))?.phase === "done") await ledger.settle(writeOf(version), { phase: "compensated" });
+  }
+}
+
+async function report(when) {
+  const { failed, budgets } = await ledger.resume();
+  const answers = rows.filter((row) => ledger.get(`answer:${row}`)?.status === "valid").length;
+  console.log(`${when}: ${answers} answers, $${budgets[0].left} left, failed: ${failed.map(({ id }) => id).join(" ")}`);
+}
+
+// A killed process loses nothing at "normal". Leave the default, "full", to outlast a power cut as well.
+const ledger = await open("enrich.db", { synchronous: "normal" });
+appendFileSync(OUTPUT, "");
+await ledger.budget("usd", 20);
+await ledger.put({ id: "prompt", kind: "instruction", text: prompt });
+await ledger.apply(
+  rows.map((row) => ({ op: "put", id: `row:${row}`, kind: "observation", data: { row, company: `Company ${row}` } })),
+);
+await report("Before");
+
+const waiting = rows.values();
+let isCapped = false;
+async function worker() {
+  for (const row of waiting) {
+    // A row's failure is on record, so the others go on.
+    await enrich(row).catch((error) => {
+      if (error.code === "budget") isCapped = true;
+      else if (error.code) throw error;
+    });
+    if (isCapped) return;
+  }
+}
+await Promise.all(Array.from({ length: 8 }, worker));
+
+await report("After");
+console.log(`Asked ${tally.asked}, wrote ${tally.written}.${isCapped ? " Stopped at the cap." : ""}`);
+await ledger.close();
