@@ -1,20 +1,40 @@
-// Bundles the command line, which halves its start-up, and lets its own libraries stay out of users' installs.
+// Bundles the command line, which starts it sooner, and lets its own libraries stay out of users' installs.
+import { spawnSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
 
+const BIN = "dist/bin/reliance.js";
+const target = { platform: "node", target: "node20" };
+
 rmSync("dist/bin", { recursive: true, force: true });
-await build({
-  entryPoints: ["src/bin/reliance.ts"],
+// One CommonJS script, since V8's code cache is not offered for modules. Code behind an `import()` still runs on demand.
+const { metafile } = await build({
+  ...target,
+  entryPoints: ["src/cli/program.ts"],
   outdir: "dist/bin",
+  entryNames: "cli-[hash]",
+  outExtension: { ".js": ".cjs" },
   bundle: true,
-  splitting: true,
   minify: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  external: ["better-sqlite3", "pg", "globby"],
+  format: "cjs",
+  external: ["better-sqlite3", "pg"],
+  supported: { "dynamic-import": false },
+  define: { "import.meta": "importMeta" },
+  banner: { js: '"use strict";' },
   legalComments: "eof",
-  // Bundled CommonJS packages still call `require` for Node's own modules.
-  banner: { js: 'import{createRequire as requireFrom}from"node:module";const require=requireFrom(import.meta.url);' },
+  metafile: true,
 });
-chmodSync("dist/bin/reliance.js", 0o755);
+const [bundle] = Object.keys(metafile.outputs);
+await build({
+  ...target,
+  entryPoints: ["src/bin/reliance.ts"],
+  outfile: BIN,
+  define: { BUNDLE: JSON.stringify(basename(bundle)) },
+});
+chmodSync(BIN, 0o755);
+
+// The first run fills the cache, so let it be a write.
+spawnSync(process.execPath, [BIN, "record", "a", "--kind", "decision", "--text", "A", "--db", ":memory:"], {
+  env: {},
+});

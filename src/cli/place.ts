@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { fileAt } from "../history/connect.js";
+import { fileAt } from "../model/location.js";
 
 export const LEDGER_FILE = join(".reliance", "ledger.db");
 

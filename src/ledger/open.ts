@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
-import { connect, fileAt } from "../history/connect.js";
+import { connect } from "../history/connect.js";
 import type { Pool } from "../history/postgres/pool.js";
 import type { Database, LedgerListing, Store } from "../history/store.js";
 import type { Actor, Authority } from "../model/authority.js";
 import { type Clock, SYSTEM_CLOCK } from "../model/clock.js";
 import { RelianceError } from "../model/errors.js";
 import * as field from "../model/fields.js";
+import { fileAt } from "../model/location.js";
 import { parse } from "../model/parse.js";
 import type { CustomProbe } from "../model/probe.js";
 import { literal } from "../model/wording.js";

@@ -26,7 +26,7 @@ async function loadDriver(): Promise<typeof pg> {
   try {
     return (await import("pg")).default;
   } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw cause;
+    if (!(cause as NodeJS.ErrnoException).code?.endsWith("MODULE_NOT_FOUND")) throw cause;
     throw new RelianceError("storage", 'A PostgreSQL ledger needs the package "pg". Run: npm install pg', { cause });
   }
 }

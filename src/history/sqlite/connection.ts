@@ -3,10 +3,10 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { messageOf, RelianceError } from "../../model/errors.js";
+import { MEMORY } from "../../model/location.js";
 import { literal } from "../../model/wording.js";
 import { closed } from "../faults.js";
 
-export const MEMORY = ":memory:";
 const PATIENCE_MS = 10 * 60_000;
 
 const TROUBLES: Readonly<Record<string, string>> = {

@@ -2,11 +2,12 @@ import Database from "better-sqlite3";
 import type { Clock } from "../../model/clock.js";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import type { Transaction } from "../../model/events.js";
+import { MEMORY } from "../../model/location.js";
 import { replaced } from "../faults.js";
 import { fromRows, type Row, readPages, scrubRow, toRows } from "../rows.js";
 import type { Index, Pending, Range, Scrub, Store, Turn } from "../store.js";
 import { dropCaches, indexOf, snapshotsOf } from "./caches.js";
-import { Connection, MEMORY } from "./connection.js";
+import { Connection } from "./connection.js";
 import { type LedgerRow, ledgerNamed, prepare, putRow } from "./schema.js";
 
 const ROWS = "SELECT seq, part, parts, format, checksum, body FROM history WHERE ledger = ?";

@@ -1,0 +1,11 @@
+import { resolve } from "node:path";
+
+export const MEMORY = ":memory:";
+
+// Wider than it need be: a mistyped URL that was taken for a path would put its password in a folder's name.
+const LIKE_A_URL = /^\W*(?:[a-z][\w+:-]+:\/\/|postgres(ql)?:)/i;
+
+/** The file that a ledger's location names, if it names one. */
+export function fileAt(location: string): string | undefined {
+  return location === MEMORY || LIKE_A_URL.test(location) ? undefined : resolve(location);
+}
