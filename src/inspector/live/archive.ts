@@ -12,7 +12,7 @@ const PAST_VIEWS = 3;
 export function archiveOf(ledger: Ledger): Archive {
   const catalogue = new Catalogue(ledger);
   const past = new Map<string, Promise<Source>>();
-  let present: Source | undefined;
+  let present: { key: string; source: Source } | undefined;
 
   function replayed(seq: number): Promise<Source> {
     const key = `${seq} ${catalogue.redactedAt}`;
@@ -26,10 +26,11 @@ export function archiveOf(ledger: Ledger): Archive {
 
   return {
     async at(seq) {
-      await catalogue.catchUp();
+      const catalogued = await catalogue.catchUp();
       if (seq !== undefined && seq !== ledger.seq) return replayed(seq);
-      if (present?.overview.seq !== ledger.seq) present = sourceOf(ledger, catalogue.listings(ledger.seq));
-      return present;
+      const key = `${ledger.seq} ${catalogued}`;
+      if (present?.key !== key) present = { key, source: sourceOf(ledger, catalogue.listings(catalogued)) };
+      return present.source;
     },
     moments: (upTo, limit) => momentsOf(ledger, upTo, limit),
     async search(words, limit) {

@@ -15,16 +15,17 @@ export class Catalogue {
     this.#ledger = ledger;
   }
 
-  /** Reads on until it has all that the handle shows. */
-  async catchUp(): Promise<void> {
-    while (this.#seq < this.#ledger.seq) {
+  /** Reads what the handle shows now, and returns how far that is. A busy writer may be further by then. */
+  async catchUp(): Promise<number> {
+    for (const goal = this.#ledger.seq; this.#seq < goal; ) {
       const after = this.#seq;
-      const upTo = Math.min(after + BATCH, this.#ledger.seq);
+      const upTo = Math.min(after + BATCH, goal);
       const transactions = await this.#ledger.history(undefined, { after, upTo });
       // Another request may have got there first.
       for (const transaction of transactions) if (transaction.seq > this.#seq) this.#note(transaction);
       this.#seq = Math.max(this.#seq, upTo);
     }
+    return this.#seq;
   }
 
   listings(seq: number): Listing[] {

@@ -57,17 +57,17 @@ export function useAnswer<Name extends Call>(name: Name, input: Input<Name> | un
 }
 
 /** Applies commands, and keeps a refusal for the place where the person asked. */
-export function useWrite(seen: number) {
+export function useWrite(seen: number, onDone?: () => void) {
   const { apply } = useSession();
   const [state, setState] = useState<{ isBusy?: boolean; error?: string }>({});
-  async function write(done: string, ...commands: Command[]): Promise<boolean> {
+  async function write(done: string, ...commands: Command[]): Promise<void> {
     setState({ isBusy: true });
     const error = await apply(done, commands, seen).then(
       () => undefined,
       (refusal: Error) => refusal.message,
     );
+    if (error === undefined) onDone?.();
     setState({ error });
-    return error === undefined;
   }
   return { ...state, write };
 }

@@ -16,18 +16,6 @@ interface Props {
   setFilter(filter: Filter): void;
 }
 
-function Legend() {
-  return (
-    <ul class="legend" aria-label="Legend">
-      <li class="holds">holds up</li>
-      <li class="doubtful">in doubt</li>
-      <li class="fallen">no longer holds</li>
-      <li class="changed">✕ broken pin</li>
-      <li>◇ alternatives</li>
-    </ul>
-  );
-}
-
 /** A small ledger is drawn whole. A large one has an overview, and is drawn only around the selection. */
 export function Stage({ summary, foreseen, theme, setFilter }: Props) {
   const { item, at } = useSession().route;
@@ -63,8 +51,7 @@ export function Stage({ summary, foreseen, theme, setFilter }: Props) {
         )}
       </header>
       <Problem message={error} />
-      {picture ? <Graph picture={picture} foreseen={foreseen} theme={theme} /> : <div class="graph" />}
-      <Legend />
+      {picture && <Graph picture={picture} foreseen={foreseen} theme={theme} />}
     </section>
   );
 }

@@ -4,9 +4,9 @@ import type { Source } from "./source.js";
 /** A ledger of up to this many items is drawn whole. */
 export const WHOLE = 60;
 /** How many items a neighbourhood takes on each side of its centre: at first, and at most. */
-export const REACH = { least: 8, most: 64 };
+export const REACH = { least: 8, most: 32 };
 /** Layout time follows the edges more than the nodes. */
-const EDGES = 300;
+const EDGES = 150;
 
 export interface Edge {
   readonly from: string;
@@ -18,6 +18,7 @@ export interface Edge {
 }
 
 export interface Picture {
+  readonly around?: string;
   readonly cards: readonly Card[];
   readonly edges: readonly Edge[];
   /** Items or edges that belong in it were left out. */
@@ -35,7 +36,7 @@ function nearest(centre: string, reach: number, next: (id: string) => readonly s
   return { found, partial: false };
 }
 
-function draw(source: Source, ids: Iterable<string>, partial: boolean): Picture {
+function draw(source: Source, ids: Iterable<string>): Pick<Picture, "cards" | "edges"> {
   const cards = new Map([...ids].map((id) => [id, cardAt(source, id)]));
   const edges = [...cards.keys()].flatMap((to) => {
     const sets = source.sets(to).map((links) => links.map((link) => memberOf(source, link)));
@@ -48,16 +49,27 @@ function draw(source: Source, ids: Iterable<string>, partial: boolean): Picture 
         .map(({ id, state, pinnedVersion }): Edge => ({ from: id, to, alternative, state, pinnedVersion }));
     });
   });
-  return { cards: [...cards.values()], edges: edges.slice(0, EDGES), partial: partial || edges.length > EDGES };
+  return { cards: [...cards.values()], edges };
+}
+
+/** Of too many edges, keeps the ones with news, and then the shortest, which leave each item attached. */
+function thin(picture: Picture): Picture {
+  if (picture.edges.length <= EDGES) return picture;
+  const places = new Map(picture.cards.map(({ id }, place) => [id, place]));
+  const weight = ({ from, to, state }: Edge): number =>
+    state === "changed" || from === picture.around || to === picture.around
+      ? 0
+      : Math.abs(Number(places.get(to)) - Number(places.get(from)));
+  return { ...picture, partial: true, edges: picture.edges.toSorted((a, b) => weight(a) - weight(b)).slice(0, EDGES) };
 }
 
 /** What is nearest above and below `around`, or else the first items. */
 export function pictureOf(source: Source, around: string | undefined, reach: number): Picture {
   if (around === undefined) {
     const ids = source.listings.slice(0, WHOLE).map(({ id }) => id);
-    return draw(source, ids, source.listings.length > WHOLE);
+    return thin({ ...draw(source, ids), partial: source.listings.length > WHOLE });
   }
-  if (!source.get(around)) return draw(source, [], false);
+  if (!source.get(around)) return { cards: [], edges: [], partial: false };
   const brokenFirst = (id: string) =>
     source
       .sets(id)
@@ -67,5 +79,8 @@ export function pictureOf(source: Source, around: string | undefined, reach: num
       .map((member) => member.id);
   const up = nearest(around, reach, brokenFirst);
   const down = nearest(around, reach, (id) => source.dependents(id, reach + 2));
-  return draw(source, new Set([...up.found, ...down.found]), up.partial || down.partial);
+  const { cards, edges } = draw(source, new Set([...up.found, ...down.found]));
+  // A sound pin that passes the centre by says nothing about it.
+  const passesBy = ({ from, to, state }: Edge) => state === "holds" && !down.found.has(from) && !up.found.has(to);
+  return thin({ around, cards, edges: edges.filter((edge) => !passesBy(edge)), partial: up.partial || down.partial });
 }

@@ -1,4 +1,3 @@
-import type { Wording } from "../../model/item.js";
 import { cardOf } from "../read/cards.js";
 import type { Archive, Facts, Link, Match, Source } from "../read/source.js";
 import type { Frame, Packed, PackedLink, Row } from "./packed.js";
@@ -35,27 +34,28 @@ function sourceOf(packed: Packed, frame: Frame): Source {
 
 const fold = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
-/** The versions that have every word, in creation order. */
-function search(source: Source, words: string, limit: number): Match[] {
-  const wanted = fold(words).split(/\s+/);
-  const matches: Match[] = [];
-  for (const { id } of source.listings) {
-    const hasWords = ({ text, data }: Wording) => {
-      const said = fold(`${id} ${text} ${JSON.stringify(data) ?? ""}`);
-      return wanted.every((word) => said.includes(word));
-    };
-    for (const wording of source.versions(id).filter(hasWords).reverse()) {
+/** Finds the versions that have every word, in creation order. */
+function searcher(source: Source): (words: string, limit: number) => Match[] {
+  const entries = source.listings.flatMap(({ id }) =>
+    source
+      .versions(id)
+      .toReversed()
+      .map((wording) => ({ id, wording, said: fold(`${id} ${wording.text} ${JSON.stringify(wording.data) ?? ""}`) })),
+  );
+  return (words, limit) => {
+    const wanted = fold(words).split(/\s+/);
+    const found = entries.filter(({ said }) => wanted.every((word) => said.includes(word)));
+    return found.slice(0, limit).map(({ id, wording }) => {
       const facts = source.get(id) as Facts;
-      matches.push({ ...cardOf({ ...facts, ...wording }), outdated: wording.version !== facts.version });
-    }
-    if (matches.length >= limit) break;
-  }
-  return matches.slice(0, limit);
+      return { ...cardOf({ ...facts, ...wording }), outdated: wording.version !== facts.version };
+    });
+  };
 }
 
 /** A report's contents, read as the server reads a ledger. */
 export function unpack(packed: Packed): Archive {
   const present = sourceOf(packed, packed.frames[0]);
+  let search: ReturnType<typeof searcher> | undefined;
   return {
     async at(seq = present.overview.seq) {
       const frame = packed.frames[present.overview.seq - seq];
@@ -63,6 +63,9 @@ export function unpack(packed: Packed): Archive {
       return frame === packed.frames[0] ? present : sourceOf(packed, frame);
     },
     moments: async (upTo, limit) => packed.moments.filter(({ seq }) => seq <= upTo).slice(0, limit),
-    search: async (words, limit) => search(present, words, limit),
+    async search(words, limit) {
+      search ??= searcher(present);
+      return search(words, limit);
+    },
   };
 }

@@ -1,6 +1,8 @@
-import cytoscape, { type Core, type EdgeSingular, type ElementDefinition, type Position } from "cytoscape";
+import cytoscape, { type Core, type EdgeSingular, type Position } from "cytoscape";
 import dagre from "cytoscape-dagre";
-import { nodeId, styleOf } from "./elements.js";
+import type { Picture } from "../../read/picture.js";
+import { elementsOf, nodeId, styleOf } from "./elements.js";
+import { route } from "./routing.js";
 
 cytoscape.use(dagre);
 
@@ -17,12 +19,18 @@ export class Drawing {
     this.#frame();
   });
   #shape = "";
+  #around?: string;
   #selected?: string;
+  /** The person has panned or zoomed, and a live update must not undo that. */
+  #isSteered = false;
 
   constructor(container: HTMLElement, cards: HTMLElement) {
     const cy = cytoscape({ container, minZoom: 0.1, maxZoom: 2, boxSelectionEnabled: false });
     cy.on("viewport", () => {
       cards.style.transform = `translate(${cy.pan().x}px, ${cy.pan().y}px) scale(${cy.zoom()})`;
+    });
+    cy.on("dragpan scrollzoom pinchzoom", () => {
+      this.#isSteered = true;
     });
     cards.onwheel = (event) => {
       event.preventDefault();
@@ -39,43 +47,48 @@ export class Drawing {
   }
 
   /** Returns where the items are. A change of status alone moves nothing. */
-  show(elements: ElementDefinition[]): Position[] {
+  show(picture: Picture): Position[] {
     const cy = this.#cy;
-    const shape = JSON.stringify(elements.map(({ data }) => [data.id, data.source, data.target]));
+    const elements = elementsOf(picture);
+    const shape = JSON.stringify([picture.around, elements.map(({ data }) => [data.id, data.source, data.target])]);
     if (shape === this.#shape) {
       for (const { data, classes } of elements) cy.$id(data.id as string).json({ data, classes });
     } else {
+      if (picture.around !== this.#around) this.#isSteered = false;
       this.#shape = shape;
+      this.#around = picture.around;
       cy.elements().remove();
       cy.add(elements);
-      const down = this.#arrange("TB");
-      if (down > this.#arrange("LR")) this.#arrange("TB");
-      this.#frame();
+      this.#arrange();
     }
     return cy.nodes(".item").map((node) => ({ ...node.position() }));
   }
 
-  /** Fades whatever is neither above nor below the selected item, and returns which items those are. */
-  select(place: number): boolean[] {
+  /** Brings an item into view. With `fades`, dims what is neither above nor below it, and returns which items those are. */
+  select(place: number, fades: boolean): boolean[] {
     const cy = this.#cy;
     const selected = cy.$id(nodeId(place));
     cy.elements().removeClass("aside");
-    if (selected.nonempty()) {
+    if (fades && selected.nonempty()) {
       cy.elements().not(selected.union(selected.predecessors()).union(selected.successors())).addClass("aside");
     }
-    if (this.#selected !== selected.id()) {
-      this.#selected = selected.id();
-      this.#frame();
+    if (selected.nonempty() && this.#selected !== selected.id()) {
+      const { x1, x2, y1, y2 } = selected.renderedBoundingBox();
+      if (x1 < 0 || y1 < 0 || x2 > cy.width() || y2 > cy.height()) this.#isSteered = false;
     }
+    this.#selected = selected.id();
+    this.#frame();
     return cy.nodes(".item").map((node) => node.hasClass("aside"));
   }
 
   zoomBy(factor: number): void {
     const cy = this.#cy;
+    this.#isSteered = true;
     cy.zoom({ level: cy.zoom() * factor, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } });
   }
 
   fit(): void {
+    this.#isSteered = this.#fittingZoom() < LEGIBLE;
     this.#cy.zoom(this.#fittingZoom());
     this.#cy.center();
   }
@@ -85,24 +98,25 @@ export class Drawing {
     this.#cy.destroy();
   }
 
-  /** Returns the zoom at which the result fits. */
-  #arrange(rankDir: "TB" | "LR"): number {
-    const options: dagre.DagreLayoutOptions = {
-      ...{ name: "dagre", fit: false, rankDir, nodeSep: 16, edgeSep: 12, rankSep: 24 },
-      minLen: (edge: EdgeSingular) => edge.data("span"),
-      useDagreEdgeControlPoints: true,
+  /** Left to right, or top to bottom where that fits clearly better. */
+  #arrange(): void {
+    const cy = this.#cy;
+    // Dagre starts from the order that it is given, and would interleave unrelated parts.
+    const parts = cy.elements().components();
+    const eles = parts.reduce((all, part) => all.merge(part), cy.collection());
+    const layOut = (rankDir: "TB" | "LR") => {
+      const options: dagre.DagreLayoutOptions = {
+        ...{ name: "dagre", fit: false, rankDir, nodeSep: 18, edgeSep: 4, rankSep: 26 },
+        minLen: (edge: EdgeSingular) => edge.data("span"),
+      };
+      eles.layout(options).run();
+      return this.#fittingZoom();
     };
-    this.#cy.layout(options).run();
-    this.#cy.edges().forEach((edge) => {
-      const { controlPointWeights, controlPointDistances } = edge.scratch();
-      if (edge.isLoop() || !controlPointWeights) return;
-      edge.style({
-        "curve-style": "unbundled-bezier",
-        "control-point-weights": controlPointWeights,
-        "control-point-distances": controlPointDistances,
-      });
-    });
-    return this.#fittingZoom();
+    const downward = layOut("TB");
+    const positions = cy.nodes().map((node) => ({ ...node.position() }));
+    const axis = downward > 1.15 * layOut("LR") ? "y" : "x";
+    if (axis === "y") cy.nodes().positions((_, at) => positions[at]);
+    route(cy, axis);
   }
 
   #fittingZoom(): number {
@@ -112,6 +126,7 @@ export class Drawing {
 
   #frame(): void {
     const cy = this.#cy;
+    if (this.#isSteered) return;
     if (this.#fittingZoom() >= LEGIBLE || cy.nodes().empty()) {
       this.fit();
       return;

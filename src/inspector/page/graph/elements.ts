@@ -1,7 +1,7 @@
 import type { ElementDefinition, StylesheetJson } from "cytoscape";
 import type { Edge, Picture } from "../../read/picture.js";
 
-export const CARD = { width: 184, height: 76 };
+export const CARD = { width: 168, height: 88 };
 
 /** Nodes go by their place in the picture, since an id can be anything, `__proto__` included. */
 export const nodeId = (place: number): string => `item${place}`;
@@ -78,6 +78,6 @@ export function styleOf(colour: (name: string) => string, font: string): Stylesh
         ...{ "text-background-opacity": 1, "text-background-padding": "2px" },
       },
     },
-    { selector: ".aside", style: { opacity: 0.3 } },
+    { selector: ".aside", style: { opacity: 0.4 } },
   ];
 }

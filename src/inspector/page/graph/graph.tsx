@@ -9,12 +9,24 @@ import { outcomeLook } from "../parts/impact.js";
 import { go } from "../route.js";
 import { useSession } from "../session.js";
 import { Drawing } from "./drawing.js";
-import { CARD, elementsOf } from "./elements.js";
+import { CARD } from "./elements.js";
 
 function marksOf(repair: Repair | undefined): Map<string, Look> {
   // Advice comes first, so that a real outcome replaces it.
   const outcomes = OUTCOMES.toReversed().map((outcome) => [outcome, outcomeLook(outcome)] as const);
   return new Map(outcomes.flatMap(([outcome, look]) => repair?.[outcome].map((id) => [id, look] as const) ?? []));
+}
+
+function Legend() {
+  return (
+    <ul class="legend" aria-label="Legend">
+      <li class="holds">holds up</li>
+      <li class="doubtful">in doubt</li>
+      <li class="fallen">no longer holds</li>
+      <li class="changed">✕ broken pin</li>
+      <li>◇ alternatives</li>
+    </ul>
+  );
 }
 
 export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen?: Repair; theme: string }) {
@@ -33,51 +45,56 @@ export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen
   useLayoutEffect(() => {
     const { cards } = picture;
     const current = drawing.current as Drawing;
-    const positions = current.show(elementsOf(picture));
-    setPlaced({ cards, at: positions, aside: current.select(cards.findIndex(({ id }) => id === item)) });
-  }, [picture, item]);
+    const positions = current.show(picture);
+    const selected = cards.findIndex(({ id }) => id === item);
+    setPlaced({ cards, at: positions, aside: current.select(selected, !foreseen) });
+  }, [picture, item, foreseen]);
 
   return (
-    <div class="graph">
-      <div class="canvas" ref={canvas} />
-      {/* The list of items offers the same to the keyboard and to screen readers. */}
-      <div class="layer" ref={layer} aria-hidden="true">
-        {placed.cards.map((card, place) => {
-          const mark = marks.get(card.id);
-          const look = mark ?? lookOf(card);
-          const { x, y } = placed.at[place];
-          const states = [mark && "foreseen", card.id === item && "selected", placed.aside[place] && !mark && "aside"];
-          return (
-            <button
-              key={card.id}
-              type="button"
-              tabIndex={-1}
-              class={["node", look.tone, ...states.filter(Boolean)].join(" ")}
-              title={`${card.id} (${card.kind})\n${card.text}`}
-              style={{
-                width: `${CARD.width}px`,
-                height: `${CARD.height}px`,
-                translate: `${x - CARD.width / 2}px ${y - CARD.height / 2}px`,
-              }}
-              onClick={() => go({ item: card.id, at })}
-            >
-              <span class="top">
-                <span class="kind">
-                  <Icon name={card.kind} /> {!mark && card.kind}
+    <>
+      <div class="graph">
+        <div class="canvas" ref={canvas} />
+        {/* The list of items offers the same to the keyboard and to screen readers. */}
+        <div class="layer" ref={layer} aria-hidden="true">
+          {placed.cards.map((card, place) => {
+            const mark = marks.get(card.id);
+            const look = mark ?? lookOf(card);
+            const { x, y } = placed.at[place];
+            const states = [mark && "foreseen", card.id === item && "selected", placed.aside[place] && "aside"];
+            return (
+              <button
+                key={card.id}
+                type="button"
+                tabIndex={-1}
+                class={["node", look.tone, ...states.filter(Boolean)].join(" ")}
+                title={`${card.id} (${card.kind})\n${card.text}`}
+                style={{
+                  width: `${CARD.width}px`,
+                  height: `${CARD.height}px`,
+                  translate: `${x - CARD.width / 2}px ${y - CARD.height / 2}px`,
+                }}
+                onMouseDown={(event) => event.preventDefault()}
+                onClick={() => go({ item: card.id, at })}
+              >
+                <span class="top">
+                  <span class="kind">
+                    <Icon name={card.kind} /> {!mark && card.kind}
+                  </span>
+                  <Badge {...look} />
                 </span>
-                <Badge {...look} />
-              </span>
-              <span class="id">{card.id}</span>
-              <span class="text">{card.text}</span>
-            </button>
-          );
-        })}
+                <span class="id">{card.id}</span>
+                <span class="text">{card.text}</span>
+              </button>
+            );
+          })}
+        </div>
       </div>
-      <div class="zoom">
+      <footer>
+        <Legend />
         <IconButton icon="plus" label="Zoom in" onClick={() => drawing.current?.zoomBy(1.25)} />
         <IconButton icon="minus" label="Zoom out" onClick={() => drawing.current?.zoomBy(0.8)} />
         <IconButton icon="fit" label="Fit the graph" onClick={() => drawing.current?.fit()} />
-      </div>
-    </div>
+      </footer>
+    </>
   );
 }

@@ -54,14 +54,18 @@ function Standing({ item }: Pick<Detail, "item">) {
   );
 }
 
-function Body({ detail, summary }: { detail: Detail; summary: Summary }) {
+function Body({ detail, summary, focus }: { detail: Detail; summary: Summary; focus(): void }) {
   const { item, seq } = detail;
   const { writer } = useSession();
   // A change is made to the item as it was read, whatever arrives meanwhile.
   const [draft, setDraft] = useState<{ Form: typeof Edit; from: Detail }>();
   const proposals = summary.proposals.shown.filter(({ id }) => item.proposals?.includes(id));
   const canChange = !item.phase && !item.accepted;
-  if (draft && writer) return <draft.Form detail={draft.from} close={() => setDraft(undefined)} />;
+  const close = (): void => {
+    setDraft(undefined);
+    focus();
+  };
+  if (draft && writer) return <draft.Form detail={draft.from} close={close} />;
   return (
     <>
       <div class="section">
@@ -104,7 +108,8 @@ export function ItemPanel({ id, summary }: { id: string; summary: Summary }) {
   const [isCopied, setCopied] = useState(false);
   const heading = useRef<HTMLHeadingElement>(null);
   // The keyboard follows the selection, and on a narrow screen so does the view.
-  useEffect(() => heading.current?.focus(), []);
+  const focus = () => heading.current?.focus();
+  useEffect(focus, []);
   const copy = () => navigator.clipboard.writeText(location.href).then(() => setCopied(true));
   return (
     <article aria-label={`Item ${id}`}>
@@ -129,7 +134,7 @@ export function ItemPanel({ id, summary }: { id: string; summary: Summary }) {
           {at === undefined ? "There is no item with this id. Try the search." : `It did not exist yet at seq ${at}.`}
         </p>
       )}
-      {detail && <Body detail={detail} summary={summary} />}
+      {detail && <Body detail={detail} summary={summary} focus={focus} />}
     </article>
   );
 }

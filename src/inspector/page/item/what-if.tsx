@@ -21,8 +21,8 @@ interface PreviewProps {
 /** What a command would do, kept fresh while others write, and the choice to apply it. */
 function Preview({ command, done, seen, close }: PreviewProps) {
   const { foresee } = useSession();
-  const { data, error, isBehind } = useAnswer("preview", { commands: [command], seen });
-  const { write, isBusy, error: refusal } = useWrite(seen);
+  const { write, isBusy, error: refusal } = useWrite(seen, close);
+  const { data, error, isBehind } = useAnswer("preview", isBusy ? undefined : { commands: [command], seen });
   useEffect(() => {
     foresee(error ? undefined : data?.repair);
     return () => foresee(undefined);
@@ -30,16 +30,16 @@ function Preview({ command, done, seen, close }: PreviewProps) {
   return (
     <Section title="What would happen">
       <div aria-live="polite">
-        {!data && !error && <p class="quiet">Working it out…</p>}
+        {!data && !error && <p class="quiet">{isBusy ? "Applying…" : "Working it out…"}</p>}
         {data && !error && <ImpactView impact={data.impact} isForeseen />}
       </div>
-      {!isBusy && <Problem message={refusal ?? error} />}
+      <Problem message={refusal ?? error} />
       <div class="actions decide">
         <button
           type="button"
           class="primary"
           disabled={isBusy || isBehind || Boolean(error)}
-          onClick={async () => (await write(done, command)) && close()}
+          onClick={() => write(done, command)}
         >
           Apply
         </button>

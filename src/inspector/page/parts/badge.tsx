@@ -7,7 +7,7 @@ export type Tone = "good" | "open" | "doubt" | "bad" | "out";
 
 export interface Look {
   readonly label: string;
-  readonly icon: IconName;
+  readonly icon?: IconName;
   readonly tone: Tone;
 }
 
@@ -25,7 +25,7 @@ export function lookOf({ status, phase, stale }: Pick<Card, "status" | "phase" |
 export function Badge({ label, icon, tone }: Look) {
   return (
     <span class={`badge ${tone}`}>
-      <Icon name={icon} />
+      {icon && <Icon name={icon} />}
       {label}
     </span>
   );

@@ -19,7 +19,7 @@ export function ItemLink({ id }: { id: string }) {
 /** An item as a link. `look` replaces its status, and `null` leaves it out. */
 export function Row({ card, look, children }: { card: Card; look?: Look | null; children?: ComponentChildren }) {
   const { item, at } = useSession().route;
-  const terms = [card.force, scopeText(card.scope)].filter(Boolean).join(" · ");
+  const terms = scopeText(card.scope);
   return (
     <a class="row" href={hrefOf({ item: card.id, at })} aria-current={item === card.id ? "true" : undefined}>
       <span class="kind" role="img" aria-label={card.kind} title={card.kind}>

@@ -20,31 +20,50 @@ export function Long({ text }: { text: string }) {
   );
 }
 
-/** Word by word where most of the text stayed. A rewrite reads better as the old, then the new. */
-function partsOf(before: string, after: string): { value: string; added?: boolean; removed?: boolean }[] | undefined {
+type Part = { value: string; added?: boolean; removed?: boolean };
+
+/** The changed words, unless so little stayed that marking them would only be noise. */
+function partsOf(before: string, after: string): Part[] | undefined {
   const parts = diffWordsWithSpace(before, after, { timeout: 50 }) ?? [];
   const kept = parts.reduce((sum, { value, added, removed }) => sum + (added || removed ? 0 : value.length), 0);
-  return kept >= 0.6 * Math.max(before.length, after.length) ? parts : undefined;
+  return kept >= 0.4 * Math.max(before.length, after.length) ? parts : undefined;
+}
+
+/** One side of a difference. Long stretches that did not change keep only their ends. */
+function Side({ text, parts }: { text: string; parts?: Part[] }) {
+  if (!parts) return <Long text={text} />;
+  const shorten = (same: string) => (same.length > 400 ? `${same.slice(0, 150)} […] ${same.slice(-150)}` : same);
+  return (
+    <>
+      {parts.map(({ value, added, removed }, at) =>
+        added || removed ? (
+          <mark key={at}>
+            <Long text={value} />
+          </mark>
+        ) : (
+          shorten(value)
+        ),
+      )}
+    </>
+  );
 }
 
 export function Diff({ before, after, label }: { before: string; after: string; label?: string }) {
   const parts = useMemo(() => partsOf(before, after), [before, after]);
   if (before === after) return null;
-  const rewrite = [
-    { value: before, removed: true },
-    { value: after, added: true },
-  ].filter(({ value }) => value);
   return (
-    <p class={parts ? "diff" : "diff rewrite"}>
-      {label && <span class="note">{label} </span>}
-      {(parts ?? rewrite).map(({ value, added, removed }, at) => {
-        const Tag = added ? "ins" : removed ? "del" : "span";
-        return (
-          <Tag key={at}>
-            <Long text={value} />
-          </Tag>
-        );
-      })}
+    <p class="diff">
+      {label && <span class="note">{label}</span>}
+      {before && (
+        <del>
+          <Side text={before} parts={parts?.filter(({ added }) => !added)} />
+        </del>
+      )}
+      {after && (
+        <ins>
+          <Side text={after} parts={parts?.filter(({ removed }) => !removed)} />
+        </ins>
+      )}
     </p>
   );
 }
@@ -68,7 +87,7 @@ export function Byline({ of, verb = "By" }: { of: Provenance; verb?: string }) {
     <p class="note">
       {verb} <bdi>{actor.name}</bdi>
       {actor.name !== actor.authority && ` (${actor.authority})`} · {when(time)} ·{" "}
-      <a href={hrefOf({ at: seq })}>seq {seq}</a>
+      <a href={hrefOf({ at: seq })}>seq&nbsp;{seq}</a>
       {source && (
         <span class="line">
           Source: <Long text={source} />
