@@ -35,7 +35,8 @@ describe.skipIf(!visit)("the inspector", () => {
     await lists("restored").toEqual(["rollout", "announcement"]);
     await lists("Agenda").toEqual(["capacity"]);
     await ledger.sync();
-    expect(ledger.get("region")).toMatchObject({ text: WEDNESDAY, force: "must", scope: {}, data: undefined });
+    expect(ledger.get("region")).toMatchObject({ text: WEDNESDAY, force: "must", scope: {} });
+    expect(ledger.get("region").data).toBeUndefined();
     expect(ledger.status()).toMatchObject({ agenda: [{ id: "capacity" }], stale: [] });
   });
 

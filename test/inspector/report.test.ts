@@ -1,0 +1,72 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { open, RelianceError } from "../../src/index.js";
+import { archiveOf } from "../../src/inspector/live/archive.js";
+import { queriesOf } from "../../src/inspector/read/queries.js";
+import { pack } from "../../src/inspector/report/pack.js";
+import { unpack } from "../../src/inspector/report/unpack.js";
+import { histories } from "../properties/histories.js";
+import { runs } from "../properties/runs.js";
+import { given, opened } from "../support/given.js";
+
+const sent = (value) => JSON.parse(JSON.stringify(value));
+
+/** What the page would be told about each item. */
+async function answers(archive, at) {
+  const queries = queriesOf(archive);
+  // "Most relied on" counts history's pins on a server, and present ones in a report.
+  const { hubs: _, ...summary } = await queries.summary({ at });
+  const list = await queries.list({ at, offset: 0 });
+  const items = [];
+  for (const { id } of list.cards) {
+    items.push(await queries.detail({ at, id }), await queries.picture({ at, around: id, reach: 3 }));
+  }
+  return sent({ summary, list, items, change: at > 0 && (await queries.change({ at })) });
+}
+
+async function expectSameAnswers(ledger) {
+  const [live, report] = [archiveOf(ledger), unpack(sent(await pack(ledger)))];
+  for (const at of [ledger.seq, Math.floor(ledger.seq / 2)]) {
+    expect(await answers(report, at)).toEqual(await answers(live, at));
+  }
+}
+
+test("a report gives the server's answers, `why` included, after any history", async () => {
+  const property = fc.asyncProperty(histories, async (steps) => {
+    const ledger = await open(":memory:", { actor: "system" });
+    for (const { actor, commands, seen } of steps) {
+      await ledger
+        .as(actor)
+        .apply(commands, { seen })
+        .catch((error) => expect(error).toBeInstanceOf(RelianceError));
+    }
+    await expectSameAnswers(ledger).finally(() => ledger.close());
+  });
+  await fc.assert(property, runs(60));
+});
+
+test("a report gives the server's answers about items that came in a slice", async () => {
+  const parent = await given({ a: [], b: [], c: [["a"], ["b"]], d: [["a"]], e: [["c", "d"]], f: [["c"]] });
+  await parent.revise("a", { text: "changed" });
+  const child = await opened();
+  await child.accept(parent.slice({ for: ["e", "f"] }));
+  await child.record({ id: "own", kind: "decision", reliesOn: ["e", "f"] });
+  await child.dispute("b");
+  await expectSameAnswers(child);
+});
+
+test("a proof never goes round a cycle", async () => {
+  const ledger = await given({ ground: [], a: [["b"], ["ground"]], b: [["a"]] });
+  const { why } = await queriesOf(unpack(sent(await pack(ledger)))).detail({ id: "b" });
+  expect(why.steps.map(({ id }) => id)).toEqual(["a", "ground"]);
+});
+
+test("a long trail is cut short, and still names the change behind it", async () => {
+  const chain = Array.from({ length: 5000 }, (_, at) => [`step${at}`, at ? [[`step${at - 1}`]] : []]);
+  const ledger = await given(Object.fromEntries(chain));
+  await ledger.revise("step0", { text: "changed" });
+  const { why } = await queriesOf(archiveOf(ledger)).detail({ id: "step4999" });
+  expect(why.steps.length + why.unshown).toBe(4999);
+  expect(why.steps.length).toBeLessThan(100);
+  expect(why.origins.shown).toMatchObject([{ id: "step0", text: "changed", was: [{ text: "step0" }] }]);
+});
