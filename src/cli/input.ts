@@ -12,7 +12,7 @@ export function nameOf(file: string): string {
 }
 
 /** The text of a UTF-8 file, or of standard input for `-`, without its byte order mark. */
-export async function readText(file: string): Promise<string> {
+export async function readText(file: string, { fatal = true } = {}): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {
@@ -21,7 +21,7 @@ export async function readText(file: string): Promise<string> {
       if (bytes > MOST_BYTES) break;
       chunks.push(chunk);
     }
-    if (bytes <= MOST_BYTES) return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
+    if (bytes <= MOST_BYTES) return new TextDecoder("utf-8", { fatal }).decode(Buffer.concat(chunks));
   } catch (error) {
     const { errno = 0 } = error as NodeJS.ErrnoException;
     const cause = error instanceof TypeError ? "it is not UTF-8 text" : getSystemErrorMap().get(errno)?.[1];

@@ -28,7 +28,8 @@ test("ingest reports rules, effects, losses and skipped lines, and follows a fil
 
   shell.file("run.jsonl", jsonLines(RUN));
   expect(shell.ok(["ingest", "run.jsonl"])).toContain("1 new item, 1 effect settled.");
-  expect(shell.json(["ingest", "-"], { input: jsonLines(RUN) }).repair).toMatchObject({ seq: 2, changed: [] });
+  const input = Buffer.from(`${jsonLines(RUN)}{"type":"é`).subarray(0, -1);
+  expect(shell.json(["ingest", "-"], { input }).repair).toMatchObject({ seq: 2, changed: [] });
 });
 
 test("--dry-run opens no ledger, and apply makes of its output what ingest would", () => {

@@ -18,7 +18,11 @@ async function ingestAll(
   const runs: [string, Transcript][] = [];
   for (const file of files) {
     progress(`Reading ${file}…`);
-    const read = file === "-" ? parseTranscript(await readText(file), { format }) : readTranscript(file, { format });
+    // A transcript that is still being written may end in half a character.
+    const read =
+      file === "-"
+        ? parseTranscript(await readText(file, { fatal: false }), { format })
+        : readTranscript(file, { format });
     runs.push([file, await read]);
   }
   progress();
