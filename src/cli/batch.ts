@@ -2,7 +2,7 @@ import type { Command } from "../model/commands.js";
 import { messageOf, RelianceError, refuse } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import { nameOf, readText } from "./input.js";
-import { progress } from "./output.js";
+import { progress, warn } from "./output.js";
 import { count, figure } from "./show/text.js";
 
 /** Commands that nobody has checked yet, and where each came from. */
@@ -65,7 +65,10 @@ function fromLines(text: string, name: string): Batch {
 /** Reads JSON Lines or a JSON array, from a file or from standard input for `-`. */
 export async function readBatch(file: string): Promise<Batch> {
   const text = await readText(file);
-  return (/^\s*(\[|\{[ \t\r]*\n)/.test(text) ? fromDocument : fromLines)(text, nameOf(file));
+  const batch = (/^\s*(\[|\{[ \t\r]*\n)/.test(text) ? fromDocument : fromLines)(text, nameOf(file));
+  // That may be right, but it is also what a pipe brings when the program before it has failed.
+  if (batch.commands.length === 0) warn(`There are no commands in ${nameOf(file)}.`);
+  return batch;
 }
 
 /** Runs `work` on the commands, and says where a refused one came from. */

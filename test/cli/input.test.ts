@@ -123,3 +123,11 @@ test("a locked database is waited for", async () => {
   expect(await ended).toEqual([0, null]);
   expect((await shell.now()).get("region").status).toBe("retracted");
 });
+
+test("an empty file changes nothing, and says that it was empty", () => {
+  expect(cli().run(["apply", "-"], { input: "\n" })).toEqual({
+    status: 0,
+    stdout: "Nothing changed. (seq 0)\n",
+    stderr: "There are no commands in standard input.\n",
+  });
+});
