@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import { type Authority, type Ledger, type OpenOptions, open, RelianceError } from "../index.js";
 import { literal } from "../model/wording.js";
-import { writeLines } from "./output.js";
+import { writeJson, writeLines } from "./output.js";
 import { isFile, locate } from "./place.js";
 import { SHORT, safe } from "./show/text.js";
 
@@ -55,12 +55,13 @@ export async function withLedger<T>(
 /** With `--json`, prints what the library returned. Otherwise prints lines for a person, with lists of `most` entries. */
 export function print(command: Command, value: unknown, forPeople: (most: number) => Iterable<string>): void {
   const { json, all } = command.optsWithGlobals<Globals>();
-  writeLines(json ? [literal(value ?? null)] : forPeople(all ? Number.POSITIVE_INFINITY : SHORT));
+  if (json) writeJson(value);
+  else writeLines(forPeople(all ? Number.POSITIVE_INFINITY : SHORT));
 }
 
 /** Prints a text that is meant for a model. A pipe gets exactly its bytes, and a terminal nothing that could drive it. */
 export function printText(command: Command, value: unknown, text: string): void {
-  if (command.optsWithGlobals<Globals>().json) writeLines([literal(value)]);
+  if (command.optsWithGlobals<Globals>().json) writeJson(value);
   else if (process.stdout.isTTY) writeLines(text.trimEnd().split(/\r?\n/).map(safe));
   else process.stdout.write(text);
 }

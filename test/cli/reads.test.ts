@@ -153,3 +153,25 @@ test("an item's words cannot break out of a diagram", async () => {
   expect([graph.order, graph.size]).toEqual([4, 1]);
   expect(graph.mapEdges((_, edge) => edge)).toMatchObject([{ rule: '"| x', current: true, set: 0 }]);
 });
+
+test("why says who disputed an item, what superseded it, and when it expired", async () => {
+  const shell = await shellWith({
+    quote: { expiresAt: "2020-01-01" },
+    old: [],
+    odd: [],
+    a: [["quote", "odd"]],
+    b: [["old"]],
+  });
+  await shell.ledger.record({ id: "new", kind: "decision", text: "x", supersedes: ["old"] });
+  await shell.ledger.as({ name: "checker", authority: "agent" }).dispute("odd", { reason: "It looks wrong." });
+  await shell.ledger.recheck();
+  expect(timeless(shell.ok(["why", "a"]) + shell.ok(["why", "b"]))).toBe(`a  uncertain
+├─ quote  unverified
+│    expired at TIME
+└─ odd  disputed
+     disputed by checker (agent) at seq 3, TIME: It looks wrong.
+b  reopened
+└─ old  superseded
+     superseded in favour of new by user at seq 2, TIME
+`);
+});

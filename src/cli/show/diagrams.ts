@@ -29,10 +29,11 @@ function* edgesOf(graph: Graph): Generator<{ source: string; target: string; cur
   }
 }
 
+// Mermaid finds Markdown, icons, maths and even "direction LR" inside quotes, so only what is known to be inert stays.
+const MERMAID_MARKUP = /[^\p{L}\p{N}\p{M} .,:_/'?…-]|:(?! )|(?<![a-zA-Z\d])_|^[ -]|(?<=^\d+)\.|(?<=direction) |ﬂ/gu;
+
 function* mermaid(graph: Graph): Generator<string> {
-  // Mermaid finds markup, icons, maths and even "direction LR" inside quotes, so only what is known to be inert stays.
-  const label = (text: string): string =>
-    text.replace(/[^\p{L}\p{N}\p{M} .,:_/'?…-]|:(?! )|(?<=direction) |ﬂ/gu, (c) => `#${c.codePointAt(0)};`);
+  const label = (text: string): string => text.replace(MERMAID_MARKUP, (c) => `#${c.codePointAt(0)};`);
   const names = new Map(graph.nodes().map((key, at) => [key, `n${at}`]));
   yield "flowchart TD";
   for (const { node, attributes } of graph.nodeEntries()) {

@@ -4,10 +4,11 @@ import { proposalLines } from "./overview.js";
 import { argument, count, indent, paint, safe, section, shortList, showId, table } from "./text.js";
 import { gist, itemRows, standing } from "./wording.js";
 
-export function showSkipped({ skipped: { unreadable, unknown } }: Transcript): string[] {
+export function showSkipped({ format, skipped: { unreadable, unknown } }: Transcript): string[] {
+  const unit = format === "openai" || format === "anthropic" ? "message" : "line";
   const parts = [
     unreadable > 0 && `${count(unreadable, "line")} cut short or not JSON`,
-    unknown > 0 && `${count(unknown, "line")} of an unknown type`,
+    unknown > 0 && `${count(unknown, unit)} of an unknown type`,
   ].filter(Boolean);
   return parts.length > 0 ? [`Skipped ${parts.join(", and ")}.`] : [];
 }

@@ -3,16 +3,19 @@ import type { Pin, Wording } from "../../model/item.js";
 import { isEverywhere } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
 import { clip, indent, paint, SHORT, safe, section, showId, showStatus, table } from "./text.js";
-import { byWhom, gist, type Items, showScope, standing } from "./wording.js";
+import { byWhom, gist, type Items, showScope, showTime, standing } from "./wording.js";
 
 /** What keeps an item itself from holding, whatever its supports say. */
 export function troubles(item: Omit<Item, "supports">): string[] {
-  const { retraction, supersededBy, disputes = [], error, status, accepted } = item;
+  const { retraction, supersededBy, disputes = [], error, status, accepted, expiresAt } = item;
   const how = supersededBy === undefined ? "retracted" : `superseded in favour of ${showId(supersededBy)}`;
   return [
     ...(retraction ? [`${how} ${byWhom(retraction)}`] : []),
     ...disputes.map((dispute) => `disputed ${byWhom(dispute)}`),
     ...(status === "gone" ? ["its probe no longer finds it"] : []),
+    ...(status === "unverified" && expiresAt && Date.parse(expiresAt) <= Date.now()
+      ? [`expired at ${showTime(expiresAt)}`]
+      : []),
     ...(error ? [`error: ${safe(clip(error, 400))}`] : []),
     ...(accepted && status !== "valid" ? ["it came in a slice, and only its sender can repair it"] : []),
   ].map((line) => paint("dim", line));

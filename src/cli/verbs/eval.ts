@@ -66,7 +66,7 @@ async function run(flags: Flags, command: Command): Promise<void> {
 }
 
 export function addEval(program: Command): void {
-  verb(program, "eval", "Score memory architectures on seeded tasks, across six kinds of boundary.", [
+  verb(program, "eval", "score memory architectures on seeded tasks, across six kinds of boundary", [
     "reliance eval",
     "reliance eval --tasks 50 --seed 7 --json",
     "reliance eval --tasks 3 --model NAME --endpoint URL --spend-cap 2000000",

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { literal } from "../../model/wording.js";
+
 import { withFlags } from "../flags.js";
-import { writeLines } from "../output.js";
+import { writeJson, writeLines } from "../output.js";
 import { withView } from "../read.js";
 import { DIAGRAMS } from "../show/diagrams.js";
 import { type Globals, verb, wholeNumber } from "../verb.js";
@@ -21,7 +21,8 @@ export function addGraph(program: Command): void {
     withView(command, (view) => {
       const graph = view.toGraph({ around, depth, limit });
       const isJson = format === "json" || command.optsWithGlobals<Globals>().json;
-      writeLines(isJson ? [literal(graph.export())] : DIAGRAMS[format as keyof typeof DIAGRAMS](graph));
+      if (isJson) writeJson(graph.export());
+      else writeLines(DIAGRAMS[format as keyof typeof DIAGRAMS](graph));
     }),
   );
 }

@@ -4,7 +4,6 @@ import { literal } from "../../model/wording.js";
 import { readText } from "../input.js";
 import { progress, warn, writeLines } from "../output.js";
 import { showCompactions, showIngestion, showSkipped } from "../show/ingestion.js";
-import { SHORT } from "../show/text.js";
 import { print, verb, withLedger } from "../verb.js";
 
 async function ingestAll(
@@ -31,7 +30,8 @@ async function ingestAll(
     for (const [, transcript] of runs) {
       const extraction = await extract(transcript);
       writeLines(extraction.commands.map(literal));
-      for (const note of [...showSkipped(transcript), ...showCompactions(extraction, SHORT)]) if (note) warn(note);
+      for (const note of [...showSkipped(transcript), ...showCompactions(extraction, Number.POSITIVE_INFINITY)])
+        if (note) warn(note);
     }
     return;
   }

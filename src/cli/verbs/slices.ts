@@ -1,16 +1,12 @@
 import type { Command } from "commander";
 import { renderSlice, type Slice, type SliceResult } from "../../index.js";
-import { literal } from "../../model/wording.js";
 import { argumentOrFlag, fieldsOf, withFlags } from "../flags.js";
 import { readJson } from "../input.js";
-import { writeLines } from "../output.js";
+import { writeJson } from "../output.js";
 import { withView } from "../read.js";
 import { count } from "../show/text.js";
 import { printText, verb, withLedger } from "../verb.js";
 import { write } from "../write.js";
-
-/** A slice or a result is meant for another program, so it is JSON with or without `--json`. */
-const send = (value: Slice | SliceResult): void => writeLines([literal(value)]);
 
 function withRequest(command: Command): Command {
   command
@@ -19,12 +15,13 @@ function withRequest(command: Command): Command {
   return withFlags(command, ["scope", "budget"]);
 }
 
+/** A slice or a result is meant for another program, so it is JSON with or without `--json`. */
 export function addSlices(program: Command): void {
   const slice = verb(program, "slice", "print what a delegate needs for a task, as JSON", [
     'reliance slice --task "Size the US cluster" --for capacity --scope region=US > slice.json',
   ]);
   withFlags(withRequest(slice), ["at"]).action(({ at: _, ...request }) =>
-    withView(slice, (view) => send(view.slice(request))),
+    withView(slice, (view) => writeJson(view.slice(request))),
   );
 
   const handoff = verb(program, "handoff [id]", "print a slice, and record that it was handed over", [
@@ -32,7 +29,7 @@ export function addSlices(program: Command): void {
   ]).option("--to <name>", "who must be told if the handoff reopens");
   withFlags(withRequest(handoff), ["id"]).action((given?: string) => {
     const id = argumentOrFlag(handoff, "id", given);
-    return withLedger(handoff, async (ledger) => send(await ledger.handoff({ ...fieldsOf(handoff), id })));
+    return withLedger(handoff, async (ledger) => writeJson(await ledger.handoff({ ...fieldsOf(handoff), id })));
   });
 
   verb(program, "render-slice <file>", "turn a slice into a prompt for its receiver", [
@@ -55,7 +52,7 @@ export function addSlices(program: Command): void {
 
   verb(program, "result", "print the work done on an accepted slice, as JSON", [
     "reliance --db child.db result > result.json",
-  ]).action((_, command: Command) => withLedger(command, (ledger) => send(ledger.result())));
+  ]).action((_, command: Command) => withLedger(command, (ledger) => writeJson(ledger.result())));
 
   verb(program, "merge <file>", "take in a delegate's result", [
     "reliance --db child.db result | reliance merge - --prefix sizing/",
