@@ -3,7 +3,7 @@ import { equal } from "node:assert/strict";
 import { open } from "../dist/index.js";
 import { generatedGraph, load } from "./support/graphs.mjs";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
-import { timed } from "./support/timing.mjs";
+import { cpuTimed } from "./support/timing.mjs";
 
 const PROJECTS = 200;
 
@@ -24,7 +24,7 @@ async function repairEach({ ledger, roots }) {
 const cases = [await ledgerOf(10_000), await ledgerOf(100_000), await ledgerOf(1_000_000)];
 // In turns, so that all three meet the same heap, the same compiled code and the same noise.
 for (let round = 0; round < 40; round++) {
-  for (const one of cases) one.ms = Math.min(one.ms, (await timed(() => repairEach(one))) / PROJECTS);
+  for (const one of cases) one.ms = Math.min(one.ms, (await cpuTimed(() => repairEach(one))) / PROJECTS);
 }
 printTable(
   cases.map(({ size, ms }, at) => ({

@@ -1,4 +1,6 @@
 // Breaks a copy of the source in one way at a time, and checks that the property meant to notice does fail.
+//   node scripts/mutate.mjs                     every property
+//   node scripts/mutate.mjs "whatIf" "replay"   those whose names begin so
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -49,10 +51,10 @@ const root = join(import.meta.dirname, "..");
 const copy = mkdtempSync(join(tmpdir(), "reliance-mutant-"));
 
 /** The results of the properties under `path` whose names begin with `words`. */
-function runProperties(path, words = "") {
+function runProperties(path, words) {
   const report = join(copy, "report.json");
   rmSync(report, { force: true });
-  const vitest = ["node_modules/vitest/vitest.mjs", "run", path, "--testNamePattern", `^${words}`];
+  const vitest = ["node_modules/vitest/vitest.mjs", "run", path, "--testNamePattern", `^(${words})`];
   const env = { ...process.env, PROPERTY_SHRINK: "no" };
   spawnSync(process.execPath, [...vitest, "--testTimeout=600000", "--reporter=json", `--outputFile=${report}`], {
     cwd: copy,
@@ -81,14 +83,18 @@ try {
   cpSync(join(root, "test/properties"), join(copy, "test/properties"), { recursive: true, filter });
   symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
 
-  const unbroken = runProperties("test/properties");
+  const chosen = runProperties("test/properties", process.argv.slice(2).join("|"));
+  const unbroken = chosen.filter(({ status }) => status !== "skipped");
+  if (unbroken.length === 0) throw new Error("No property has such a name.");
   for (const { title, status } of unbroken) {
     if (status !== "passed") throw new Error(`"${title}" fails before anything is broken.`);
     if (!Object.keys(MUTATIONS).some((words) => title.startsWith(words))) throw new Error(`Nothing breaks "${title}".`);
   }
   console.log("| Fault | Property | Result |\n| --- | --- | --- |");
   for (const [property, mutations] of Object.entries(MUTATIONS)) {
-    const { file } = unbroken.find(({ title }) => title.startsWith(property));
+    const file = unbroken.find(({ title }) => title.startsWith(property))?.file;
+    if (!file && process.argv.length > 2) continue;
+    if (!file) throw new Error(`There is no property "${property}…".`);
     for (const [fault, ...edit] of mutations) {
       const caught = isCaught(file, property, edit);
       console.log(`| ${fault} | ${property}… | ${caught ? "caught" : "SURVIVED"} |`);

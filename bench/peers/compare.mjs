@@ -1,7 +1,7 @@
 // A contender takes a graph and gives `set(node, stands)`, which answers with the nodes that moved.
 import { deepStrictEqual } from "node:assert";
 import { count, duration, printTable, ratio } from "../support/table.mjs";
-import { bestOf } from "../support/timing.mjs";
+import { bestOf, cpuTimed } from "../support/timing.mjs";
 import { fullRecomputation } from "./recompute.mjs";
 import { engineAlone, publicApi } from "./reliance.mjs";
 import { alienSignals, preactSignals } from "./signals.mjs";
@@ -31,7 +31,7 @@ async function measure(build, graph, nodes) {
       if (answer instanceof Promise) await answer;
       return set(node, true);
     };
-    results.push({ fell, ms: await bestOf(retractAndConfirm, { runs: 5, forMs: 500 }) });
+    results.push({ fell, ms: await bestOf(retractAndConfirm, { runs: 5, forMs: 500, timer: cpuTimed }) });
   }
   return results;
 }

@@ -5,14 +5,23 @@ export async function timed(work) {
   return performance.now() - start;
 }
 
+/** Like `timed`, for work that never waits: it leaves out the time that other processes had the CPU. */
+export async function cpuTimed(work) {
+  const before = process.cpuUsage();
+  const elapsed = await timed(work);
+  const { user, system } = process.cpuUsage(before);
+  // CPU time alone would charge for the collector's threads, which run alongside.
+  return Math.min(elapsed, (user + system) / 1000);
+}
+
 /**
  * The fastest of at least `runs` calls, in milliseconds; it goes on calling for `forMs`.
  * Other processes only ever add time, so on a shared machine the best run is the steadiest figure.
  */
-export async function bestOf(work, { runs = 5, forMs = 300 } = {}) {
+export async function bestOf(work, { runs = 5, forMs = 300, timer = timed } = {}) {
   const until = performance.now() + forMs;
   let best = Infinity;
-  for (let run = 0; run < runs || performance.now() < until; run++) best = Math.min(best, await timed(work));
+  for (let run = 0; run < runs || performance.now() < until; run++) best = Math.min(best, await timer(work));
   return best;
 }
 

@@ -20,5 +20,6 @@ export function play(ledger, { actor, commands, seen }) {
 /** All that the view can be asked. */
 export function everyRead(ledger) {
   const items = ledger.items();
-  return { seq: ledger.seq, items, agenda: ledger.agenda(), why: items.map(({ id }) => ledger.why(id)) };
+  const [why, versions] = [items.map(({ id }) => ledger.why(id)), items.map(({ id }) => ledger.versions(id))];
+  return { seq: ledger.seq, items, agenda: ledger.agenda(), why, versions };
 }
