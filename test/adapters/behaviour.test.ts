@@ -100,6 +100,13 @@ describe.each(Object.keys(DRIVERS))("%s", (framework) => {
     expect([paid, ledger.status().inDoubt]).toEqual([["acme"], ["job/pay/1"]]);
   });
 
+  test("a call that was undone is not redone unasked, and does not hold up the next", async () => {
+    const { results, person } = await agentIn(framework);
+    await results([[pay("acme")]]);
+    await person.compensate("job/pay/1", () => "refunded");
+    expect(await results([[pay("acme")], [pay("globex")]])).toEqual([containing("undone"), "receipt-2"]);
+  });
+
   test("arguments that the tool's schema refuses leave nothing in doubt", async () => {
     const { results, ledger } = await agentIn(framework);
     expect((await results([[pay("acme", "lots")], [pay("acme")]]))[1]).toBe("receipt-1");

@@ -18,9 +18,9 @@ export async function listening(project, args = [], env = {}) {
 }
 
 /** The official client on a transport. With `onElicit`, it has a person to ask. */
-export async function connect(transport, { version = LEGACY, onElicit } = {}) {
+export async function connect(transport, { version = LEGACY, name = "test", onElicit } = {}) {
   const client = new Client(
-    { name: "test", version: "1.0.0" },
+    { name, version: "1.0.0" },
     {
       capabilities: onElicit ? { elicitation: {} } : {},
       ...(version === MODERN && { versionNegotiation: { mode: "auto" } }),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { cli } from "../support/cli.js";
 import { opened } from "../support/given.js";
-import { connect, decision, hosted, listening, overHttp } from "./host.js";
+import { connect, decision, hosted, listening, MODERN, overHttp } from "./host.js";
 
 test("without seen, no write and no read of something else passes for reading a correction", async () => {
   const { call, refused, person } = await hosted();
@@ -71,12 +71,15 @@ test("the model cannot write over a correction or a retraction that it has not r
   expect((await now("a")).text).toBe("Mine again.");
 });
 
-test("over HTTP, what one named client reads does not count for another", async () => {
+test.each([
+  ["address", (url, name) => connect(overHttp(`${url}?client=${name}`))],
+  ["name", (url, name) => connect(overHttp(url), { version: MODERN, name })],
+])("over HTTP, what one client reads does not count for one with another %s", async (_, client) => {
   const project = cli();
   const person = await opened(project.db);
   await person.record({ id: "region", kind: "instruction", text: "EU." });
   const { url } = await listening(project);
-  const [first, second] = await Promise.all(["a", "b"].map((name) => connect(overHttp(`${url}?client=${name}`))));
+  const [first, second] = await Promise.all(["a", "b"].map((name) => client(url, name)));
   await person.revise("region", { text: "US." });
   await first.call("brief");
   expect((await first.call("record", decision("a"))).reopened).toEqual([]);

@@ -74,7 +74,12 @@ export class Bridge {
     const id = `${call.run}/${call.name}/${position}`;
     const input = plain(call.input);
     await ledger.sync();
-    if ((ledger.get(id)?.phase ?? "failed") === "failed") this.#checkRules(call);
+    const phase = ledger.get(id)?.phase;
+    if (phase === "compensated") {
+      const advice = "Call again only if it should be done anew.";
+      throw new Occupied("unsupported", `This call was not run. ${quote(id)} was done, and then undone. ${advice}`);
+    }
+    if (phase !== "done") this.#checkRules(call);
     const members = typeof declared === "function" ? declared(call.input) : declared;
     let live: { output: unknown } | undefined;
     const result = await ledger.effect<unknown, Json>({
