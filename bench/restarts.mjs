@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Random } from "../dist/eval/random.js";
-import { printTable, ratio } from "./support/table.mjs";
+import { duration, printTable, ratio } from "./support/table.mjs";
 
 const MEAN_LIFE_MS = 5000;
 const STEP_MS = 250;
@@ -68,6 +68,10 @@ if (process.argv[2] === "job") await job(Number(process.argv[3]), process.argv[4
 else {
   const folder = mkdtempSync(join(tmpdir(), "reliance-restarts-"));
   try {
+    const startUp = await survive(0, new Random(), join(folder, "empty.db"));
+    console.log(
+      `A job with no steps takes ${duration(startUp.ms)}. If that is not well under M, the machine is too busy.`,
+    );
     const rows = [];
     for (const multiple of [1, 5]) {
       const { time, kills, repeated } = await measure(multiple, folder);

@@ -81,6 +81,8 @@ export async function evaluate(options: EvaluateOptions = {}): Promise<Report> {
       for (const event of EVENTS)
         cells.push({ architecture, event, ...scoresOf(await experiment.run(memory, [event])) });
       overall.push({ architecture, event: "all", ...scoresOf(await experiment.run(memory, EVENTS)) });
+    }
+    for (const [architecture, memory] of entrants) {
       small.push({ architecture, event: "all", ...scoresOf(await experiment.run(memory, EVENTS, { size: "small" })) });
     }
     const note = model ? `The agent is the model ${model.name}.` : SCRIPTED_NOTE;

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { Agent } from "./agents/agent.js";
 import type { Measures } from "./measures.js";
 import type { Architecture } from "./memories/memory.js";
-import { type BoundaryEvent, type Episode, episodeOf, type Setting } from "./tasks/episode.js";
+import { type BoundaryEvent, type Episode, EVENTS, episodeOf, type Setting } from "./tasks/episode.js";
 import { trial } from "./trial.js";
 
 const USUAL = { size: "large", boundaries: 3, handoffs: 2 } as const;
@@ -40,19 +40,22 @@ export class Experiment {
     const byEvent: Measures[][] = [];
     for (const event of events) {
       const key = JSON.stringify({ ...USUAL, ...setting, event, maxTokens });
-      if (!known.has(key)) known.set(key, await this.#each(this.episodes(event, setting), architecture, maxTokens));
+      if (!known.has(key)) known.set(key, await this.#each(this.#episodesOf(event, setting), architecture, maxTokens));
       byEvent.push(known.get(key) as Measures[]);
     }
     return byEvent[0].map((_, task) => byEvent.map((trials) => trials[task]));
   }
 
-  episodes(event: BoundaryEvent, variation: Variation = {}): Episode[] {
+  #episodesOf(event: BoundaryEvent, variation: Variation): Episode[] {
     const { tasks, seed } = this.conditions;
     const setting = { ...USUAL, ...variation, event };
     const key = JSON.stringify(setting);
     const episodes =
       this.#episodes.get(key) ?? Array.from({ length: tasks }, (_, task) => episodeOf(seed, task, setting));
     this.#episodes.set(key, episodes);
+    // Stories are large, so only the latest are kept. Callers run every architecture on a setting before the next.
+    const [oldest] = this.#episodes.keys();
+    if (this.#episodes.size > EVENTS.length) this.#episodes.delete(oldest);
     return episodes;
   }
 

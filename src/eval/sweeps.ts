@@ -53,8 +53,8 @@ async function errorSweep(experiment: Experiment): Promise<Point[]> {
 export async function sweep(experiment: Experiment, entrants: readonly [string, Architecture][]): Promise<Sweeps> {
   const vary = async (field: keyof Variation, values: readonly number[], events = SWEPT) => {
     const points: Point[] = [];
-    for (const [architecture, memory] of entrants)
-      for (const at of values)
+    for (const at of values)
+      for (const [architecture, memory] of entrants)
         points.push({ architecture, at, ...scoresOf(await experiment.run(memory, events, { [field]: at })) });
     return points;
   };
