@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import { readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { RelianceError } from "../../model/errors.js";
@@ -16,11 +17,20 @@ export function isWithin(folder: string, path: string): boolean {
   return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
 }
 
+/** Not through the thread pool, which would cost several times as much for each of many files. */
+function realIfThere(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Like `realpath`, but also for a path that is not there yet, or a link to one. */
 export async function destination(path: string): Promise<string> {
   const missing: string[] = [];
   for (let known = resolve(path), links = 0; links <= MOST_LINKS; ) {
-    const real = await realpath(known).catch(() => undefined);
+    const real = realIfThere(known);
     if (real !== undefined || known === dirname(known)) return join(real ?? known, ...missing);
     const target = await readlink(known).catch(() => undefined);
     if (target === undefined) {
