@@ -9,42 +9,50 @@ import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import Database from "better-sqlite3";
 import { open } from "../dist/index.js";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
-import { timed } from "./support/timing.mjs";
 
 const ITEMS = 10_000;
-const ROUNDS = 3;
+const ROUNDS = { normal: 3, full: 1 };
 
 const itemOf = (n) => ({ n, note: `Finding ${n}: ${"the supplier confirmed the order by mail. ".repeat(4)}` });
 const state = Array.from({ length: ITEMS }, (_, n) => itemOf(n));
 
-function bytesOf(file) {
+/** The pages in use, indexes included, and those of our snapshot among them. */
+function sizeOf(file) {
   const db = new Database(file, { readonly: true });
-  const bytes = db.pragma("page_count", { simple: true }) * db.pragma("page_size", { simple: true });
+  const sizes = "total(pgsize) AS bytes, total(pgsize) FILTER (WHERE name = 'snapshots') AS cached";
+  const size = db.prepare(`SELECT ${sizes} FROM dbstat`).get();
   db.close();
-  return bytes;
+  return size;
 }
 
+function now() {
+  const { user, system } = process.cpuUsage();
+  return { ms: performance.now(), cpuMs: (user + system) / 1000 };
+}
+
+const perStep = (from, to, steps) => Object.fromEntries(Object.keys(to).map((k) => [k, (to[k] - from[k]) / steps]));
+
 async function reliance(file, synchronous, steps) {
-  const ledger = await open(file, { synchronous });
-  await ledger.apply(state.map((data) => ({ op: "record", id: `item-${data.n}`, kind: "artifact", data })));
-  await ledger.sync();
   let runs = 0;
-  const script = async () => {
+  async function script() {
+    const size = sizeOf(file);
+    const ledger = await open(file, { synchronous });
+    const [seq, from] = [ledger.seq, now()];
     for (let n = ITEMS; n < ITEMS + steps; n++) {
       await ledger.derive(`item-${n}`, (use) => {
         runs++;
         return itemOf(use(`item-${n - 1}`).data.n + 1);
       });
     }
-  };
-  const before = bytesOf(file);
-  const ms = await timed(script);
-  const [seq, after] = [ledger.seq, bytesOf(file)];
-  const againMs = await timed(script);
-  const again = { ms: againMs, runs: runs - steps, transactions: ledger.seq - seq, bytes: bytesOf(file) - after };
-  assert.equal(ledger.get(`item-${ITEMS + steps - 1}`).data.n, ITEMS + steps - 1);
+    const to = now();
+    assert.equal(ledger.get(`item-${ITEMS + steps - 1}`).data.n, ITEMS + steps - 1);
+    await ledger.close();
+    return perStep({ ...size, ...from, seq }, { ...sizeOf(file), ...to, seq: ledger.seq }, steps);
+  }
+  const ledger = await open(file, { synchronous });
+  await ledger.apply(state.map((data) => ({ op: "record", id: `item-${data.n}`, kind: "artifact", data })));
   await ledger.close();
-  return { ms: ms / steps, bytes: (after - before) / steps, again };
+  return { ...(await script()), again: { ...(await script()), runs: runs - steps } };
 }
 
 /** All steps are in one `invoke`, and the clock starts in the first, so loading the state is not counted. */
@@ -55,8 +63,8 @@ const langGraph = (channel) => async (file, synchronous, steps) => {
   const marks = [];
   const graph = new StateGraph(Annotation.Root({ items: channel() }))
     .addNode("step", ({ items }) => {
-      if (items.length === ITEMS) marks.push({ bytes: bytesOf(file), ms: performance.now() });
-      if (items.length === ITEMS + steps) marks.push({ ms: performance.now(), bytes: bytesOf(file) });
+      if (items.length === ITEMS) marks.push({ ...sizeOf(file), ...now() });
+      if (items.length === ITEMS + steps) marks.push({ ...now(), ...sizeOf(file) });
       return { items: [itemOf(items.at(-1).n + 1)] };
     })
     .addEdge(START, "step")
@@ -66,7 +74,7 @@ const langGraph = (channel) => async (file, synchronous, steps) => {
   await graph.invoke({ items: state }, config);
   assert.equal((await graph.getState(config)).values.items.at(-1).n, ITEMS + steps);
   checkpointer.db.close();
-  return { ms: (marks[1].ms - marks[0].ms) / steps, bytes: (marks[1].bytes - marks[0].bytes) / steps };
+  return perStep(marks[0], marks[1], steps);
 };
 
 const plain = () => Annotation({ reducer: (items, added) => items.concat(added), default: () => [] });
@@ -83,7 +91,7 @@ const SIDES = [
 /** The fastest round of each side. The sides take turns, so that they meet the same load. */
 async function measure(synchronous) {
   const best = [];
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < ROUNDS[synchronous]; round++) {
     for (const [at, { run, steps }] of SIDES.entries()) {
       const folder = mkdtempSync(join(tmpdir(), "reliance-steps-"));
       globalThis.gc?.();
@@ -96,30 +104,26 @@ async function measure(synchronous) {
   return best;
 }
 
-const rows = [];
-let again;
-for (const synchronous of ["normal", "full"]) {
-  const results = await measure(synchronous);
-  const [ours] = results;
-  again = ours.again;
-  for (const [at, { ms, bytes }] of results.entries()) {
-    rows.push({
-      synchronous,
-      Side: SIDES[at].name,
-      "Time a step": duration(ms),
-      "Against ours": ratio(ms / ours.ms),
-      "Bytes a step": count(Math.round(bytes)),
-      "Against our bytes": ratio(bytes / ours.bytes),
-    });
-  }
-}
-printTable(rows);
+const [normal, full] = [await measure("normal"), await measure("full")];
+const [ours] = normal;
+const against = (results, at, key) => `${duration(results[at][key])} (${ratio(results[at][key] / results[0][key])})`;
+printTable(
+  SIDES.map(({ name }, at) => ({
+    "One step": name,
+    "Time, `NORMAL`": against(normal, at, "ms"),
+    "CPU time, `NORMAL`": against(normal, at, "cpuMs"),
+    "Time, `FULL`": against(full, at, "ms"),
+    Bytes: `${count(Math.round(normal[at].bytes))} (${ratio(normal[at].bytes / ours.bytes)})`,
+    "Bytes, without our snapshot": ratio((normal[at].bytes - normal[at].cached) / (ours.bytes - ours.cached)),
+  })),
+);
+const [{ steps }] = SIDES;
 printTable([
   {
-    "The finished script again": `${count(SIDES[0].steps)} steps`,
-    Time: duration(again.ms),
-    "Steps run": again.runs,
-    Transactions: again.transactions,
-    Bytes: again.bytes,
+    "The finished script, again": `${count(steps)} steps`,
+    Time: duration(ours.again.ms * steps),
+    "Steps run": ours.again.runs,
+    Transactions: ours.again.seq * steps,
+    Bytes: ours.again.bytes * steps,
   },
 ]);

@@ -149,12 +149,13 @@ export class Ledger extends LedgerView {
 
   /** The stored result of a step, unless it is missing or reopened. Then `compute` runs, and relies on what it uses. */
   // biome-ignore lint/suspicious/noExplicitAny: `previous` is typed before the result is known, unless the caller names it
-  derive<Stored = any, Data extends Stored = Stored>(
+  async derive<Stored = any, Data extends Stored = Stored>(
     id: string,
     compute: (use: Use, context: StepContext<Stored>) => Data | Promise<Data>,
     options?: DeriveOptions,
   ): Promise<Item<Data>> {
     const { view } = this.#session.writer;
+    if (typeof compute !== "function") refuse("invalid", "derive takes an id, then the function to compute it with.");
     return derive<Data>(
       this.#session,
       id,

@@ -49,7 +49,6 @@ export interface StepContext<Data> {
 
 const request = z.strictObject({
   id: field.id,
-  compute: field.callable(),
   kind: z.enum(KINDS).exclude(["effect"]).optional(),
   text: field.text.optional(),
   scope: field.scope.optional(),
@@ -133,7 +132,7 @@ export async function derive<Data>(
   options: DeriveOptions = {},
 ): Promise<Item<Data>> {
   const { writer, actor, repairing } = session;
-  let step = parse(request, { ...options, id, compute }, "derive");
+  let step = parse(request, { ...options, id }, "derive");
   for (let waits = 0; ; waits++) {
     // One call at a time may borrow the lease of a `repair` that is at this item. A run ends that lease.
     const borrowed = repairing.get(id);
@@ -150,8 +149,15 @@ export async function derive<Data>(
     if (!stillHolds(writer, id, fence)) continue;
     const { use, pins } = tracker(writer.view, id);
     try {
-      const value = await whileHolding(session, { ...step, fence }, (signal) =>
-        compute(use, { previous: previous as Item<Data>, why: run.why, signal }),
+      const value = await whileHolding(session, { id, fence, leaseMs: step.leaseMs }, (loss) =>
+        compute(use, {
+          previous: previous as Item<Data>,
+          why: run.why,
+          // Node makes a signal on first use, and that costs time that most steps need not pay.
+          get signal() {
+            return loss.signal;
+          },
+        }),
       );
       const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, scope } = step;
       const data = value === undefined ? undefined : copyJson(value, "data");

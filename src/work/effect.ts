@@ -88,7 +88,7 @@ export async function effect<Input, Result>(
     if (done) return done.result as Result;
     if (fence === undefined) await backOff(writer.clock, waits, POLL_MS);
     else {
-      const outcome = await whileHolding(session, { id, fence, leaseMs }, (signal) => {
+      const outcome = await whileHolding(session, { id, fence, leaseMs }, ({ signal }) => {
         const hold = { session, intent, attempt: { key: keyOf(writer.view.identity, id), fence, input, signal } };
         return (doubt ? recover : perform)(hold, { run, reconcile } as Functions);
       });

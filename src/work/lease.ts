@@ -19,7 +19,7 @@ export const POLL_MS = 100;
 export async function whileHolding<T>(
   { writer, actor, held }: Session,
   { id, fence, leaseMs }: Held,
-  work: (signal: AbortSignal) => T | Promise<T>,
+  work: (loss: { readonly signal: AbortSignal }) => T | Promise<T>,
 ): Promise<T> {
   const controller = new AbortController();
   const renewal: Plan<boolean> = (context) => stillHolds(context, id, fence) && lease(context, id, leaseMs, fence) > 0;
@@ -42,7 +42,7 @@ export async function whileHolding<T>(
   let cancel = writer.clock.after(leaseMs / 3, renew);
   held.add(lose);
   try {
-    return await work(controller.signal);
+    return await work(controller);
   } finally {
     stop();
   }

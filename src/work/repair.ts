@@ -43,7 +43,7 @@ async function visit(session: Session, id: string, repairer: Repairer): Promise<
   if (fence === 0) return false;
   repairing.set(id, fence);
   try {
-    await whileHolding(session, { id, fence, leaseMs: STEP_LEASE_MS }, (signal) =>
+    await whileHolding(session, { id, fence, leaseMs: STEP_LEASE_MS }, ({ signal }) =>
       repairer(itemAt(view, node), { why: why(view, node), signal }),
     );
   } catch (error) {
