@@ -21,7 +21,8 @@ const { metafile } = await build({
   external: ["better-sqlite3", "pg"],
   supported: { "dynamic-import": false },
   define: { "import.meta": "importMeta" },
-  banner: { js: '"use strict";' },
+  banner: { js: '(function (module, require, importMeta) { "use strict";' },
+  footer: { js: "})" },
   legalComments: "eof",
   metafile: true,
 });

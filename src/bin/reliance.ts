@@ -22,8 +22,10 @@ function ifPossible<T>(work: () => T): T | undefined {
   }
 }
 
-const source = `(function (module, require, importMeta) {${readFileSync(filename, "utf8")}\n})`;
-const script = new Script(source, { filename, cachedData: ifPossible(() => readFileSync(cache)) });
+const script = new Script(readFileSync(filename, "utf8"), {
+  filename,
+  cachedData: ifPossible(() => readFileSync(cache)),
+});
 const bundle = { exports: {} as typeof program };
 script.runInThisContext()(bundle, createRequire(import.meta.url), import.meta);
 process.exitCode = await bundle.exports.main(process.argv.slice(2));

@@ -39,5 +39,5 @@ export async function load(store: Store, upTo?: number): Promise<{ view: View; r
 
 /** How many events a closing ledger may leave for the next opening to replay, before it saves a snapshot instead. */
 export function closingThreshold(items: number): number {
-  return Math.max(200, Math.floor(items / 64));
+  return Math.max(200, Math.floor(items / 512));
 }
