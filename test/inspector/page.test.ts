@@ -123,6 +123,16 @@ describe.skipIf(!visit)("the inspector", () => {
     await page.getByRole("alert").getByText("The connection is lost").waitFor();
   });
 
+  test("draws a long run whose every step rests on the same rules, and a step that rests on itself", async () => {
+    const steps = Array.from({ length: 57 }, (_, at) => [`step${at}`, ["a", "b", at ? `step${at - 1}` : "loop"]]);
+    const items = [["a", []], ["b", []], ["loop", ["loop"]], ...steps];
+    const { ui } = await project(
+      items.map(([id, reliesOn]) => ({ op: "record", id, kind: "decision", text: id, reliesOn })),
+    );
+    const { page } = await visit((await ui()).url);
+    await eventually(() => page.locator(".node").count()).toBe(60);
+  });
+
   test("moves through history, which cannot be changed", async () => {
     const { ledger, ui } = await project();
     await ledger.revise("region", { text: WEDNESDAY });

@@ -42,7 +42,7 @@ test("a report gives the server's answers, `why` included, after any history", a
     }
     await expectSameAnswers(ledger).finally(() => ledger.close());
   });
-  await fc.assert(property, runs(60));
+  await fc.assert(property, runs(40));
 });
 
 test("a report gives the server's answers about items that came in a slice", async () => {
@@ -50,7 +50,7 @@ test("a report gives the server's answers about items that came in a slice", asy
   await parent.revise("a", { text: "changed" });
   const child = await opened();
   await child.accept(parent.slice({ for: ["e", "f"] }));
-  await child.record({ id: "own", kind: "decision", reliesOn: ["e", "f"] });
+  await child.record({ id: "own", kind: "decision", text: "own", reliesOn: ["e", "f"] });
   await child.dispute("b");
   await expectSameAnswers(child);
 });

@@ -19,8 +19,10 @@ export function setsIn(graph: Graph, key: string): Link[][] {
 export function sourceOf(view: LedgerView, listings: readonly Listing[]): Source {
   // A neighbourhood takes its centre's members first, so the limit cuts only dependents.
   const near = (id: string, dependents: number) => {
-    const members = new Set((view.get(id) as Item).supports.flat().map((pin) => pin.id));
-    const graph = view.toGraph({ around: id, depth: 1, limit: 1 + members.size + dependents });
+    const { supports, accepted } = view.get(id) as Item;
+    // What holds an accepted item up here need not be what its sender pinned.
+    const limit = accepted ? undefined : 1 + supports.flat().length + dependents;
+    const graph = view.toGraph({ around: id, depth: 1, limit });
     return { graph, key: graph.findNode((_, facts) => facts.id === id) as string };
   };
   return {
@@ -40,7 +42,10 @@ export function sourceOf(view: LedgerView, listings: readonly Listing[]): Source
     dependents(id, limit) {
       const { graph, key } = near(id, limit);
       const dependents = new Set(graph.mapOutEdges(key, (edge) => graph.target(edge)));
-      return graph.filterNodes((node) => dependents.has(node)).map((node) => graph.getNodeAttribute(node, "id"));
+      return graph
+        .filterNodes((node) => dependents.has(node))
+        .slice(0, limit)
+        .map((node) => graph.getNodeAttribute(node, "id"));
     },
     versions: (id) => view.versions(id),
     why: (id) => view.why(id),

@@ -6,7 +6,7 @@ export const WHOLE = 60;
 /** How many items a neighbourhood takes on each side of its centre: at first, and at most. */
 export const REACH = { least: 8, most: 32 };
 /** Layout time follows the edges more than the nodes. */
-const EDGES = 150;
+const EDGES = 200;
 
 export interface Edge {
   readonly from: string;

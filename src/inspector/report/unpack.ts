@@ -26,7 +26,10 @@ function sourceOf(packed: Packed, frame: Frame): Source {
     withStatus: (status) => rows.filter(({ traits }) => packed.traits[traits].status === status).map(factsOf),
     sets: (id) => rowOf(id).sets?.map((links) => links.map(linkOf)) ?? [],
     dependents: (id, limit) => dependents[places.get(id) as number].slice(0, limit),
-    versions: (id) => [...(rowOf(id).earlier ?? []), factsOf(rowOf(id))],
+    versions(id) {
+      const { version, text, data, force, scope, fingerprint, provenance } = factsOf(rowOf(id));
+      return [...(rowOf(id).earlier ?? []), { version, text, data, force, scope, fingerprint, provenance }];
+    },
     why: (id) => whyIn(source, (owner) => rowOf(owner).proof, id),
   };
   return source;

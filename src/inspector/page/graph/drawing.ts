@@ -1,4 +1,4 @@
-import cytoscape, { type Core, type EdgeSingular, type Position } from "cytoscape";
+import cytoscape, { type Collection, type Core, type EdgeSingular, type Position } from "cytoscape";
 import dagre from "cytoscape-dagre";
 import type { Picture } from "../../read/picture.js";
 import { elementsOf, nodeId, styleOf } from "./elements.js";
@@ -9,6 +9,27 @@ cytoscape.use(dagre);
 const MARGIN = 28;
 /** Below this the cards cannot be read, so a large picture is shown in part until someone asks for it all. */
 const LEGIBLE = 0.62;
+
+/**
+ * What decides the layout. Dagre pays for each rank that an edge crosses, and a rule that every step of a long run
+ * relies on has edges across them all. An edge that a longer path implies changes no rank, so it is left out.
+ */
+function skeletonOf(cy: Core): Collection {
+  // Dagre starts from the order that it is given, and would interleave unrelated parts.
+  const parts = cy.elements().components();
+  const skeleton = parts.reduce((all, part) => all.merge(part), cy.collection());
+  const targets = new Map(cy.nodes().map((node) => [node.id(), new Set<string>()]));
+  const edges = cy.edges().map((edge) => ({ edge, source: edge.source().id(), target: edge.target().id() }));
+  for (const { source, target } of edges) targets.get(source)?.add(target);
+  const implied = edges.filter(({ source, target }) => {
+    targets.get(source)?.delete(target);
+    const reached = new Set([source]);
+    for (const id of reached) for (const next of targets.get(id) ?? []) reached.add(next);
+    if (!reached.has(target)) targets.get(source)?.add(target);
+    return reached.has(target);
+  });
+  return skeleton.difference(implied.reduce((all, { edge }) => all.merge(edge), cy.collection()));
+}
 
 /** Cytoscape lays out, draws the lines, and pans and zooms. `cards` is a layer of HTML that moves with it. */
 export class Drawing {
@@ -101,9 +122,7 @@ export class Drawing {
   /** Left to right, or top to bottom where that fits clearly better. */
   #arrange(): void {
     const cy = this.#cy;
-    // Dagre starts from the order that it is given, and would interleave unrelated parts.
-    const parts = cy.elements().components();
-    const eles = parts.reduce((all, part) => all.merge(part), cy.collection());
+    const eles = skeletonOf(cy);
     const layOut = (rankDir: "TB" | "LR") => {
       const options: dagre.DagreLayoutOptions = {
         ...{ name: "dagre", fit: false, rankDir, nodeSep: 18, edgeSep: 4, rankSep: 26 },

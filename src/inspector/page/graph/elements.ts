@@ -39,7 +39,7 @@ export function elementsOf({ cards, edges }: Picture): ElementDefinition[] {
     for (const set of groupBy(pins, (edge) => edge.alternative?.place).values()) {
       const target = set.length > 1 ? join("and") : or;
       for (const edge of set) pin(edge, target, 1);
-      if (target !== or) line(target, or, set[0].alternative?.state as string, 1);
+      if (target !== or) line(target, or, set[0].alternative?.state as string, 2);
     }
     line(or, to, best, 1);
   }
@@ -68,6 +68,7 @@ export function styleOf(colour: (name: string) => string, font: string): Stylesh
       style: { ...stroke("edge"), width: 1.5, "target-arrow-shape": "triangle", "arrow-scale": 0.9 },
     },
     { selector: "edge", style: { "curve-style": "bezier" } },
+    { selector: ":loop", style: { "control-point-step-size": 90 } },
     { selector: ".doubtful", style: { ...stroke("doubt"), width: 2, "line-style": "dotted" } },
     { selector: ".out", style: { ...stroke("open"), "line-style": "dashed", "line-dash-pattern": [6, 4] } },
     {

@@ -78,7 +78,7 @@ export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen
               >
                 <span class="top">
                   <span class="kind">
-                    <Icon name={card.kind} /> {!mark && card.kind}
+                    <Icon name={card.kind} /> <span>{card.kind}</span>
                   </span>
                   <Badge {...look} />
                 </span>

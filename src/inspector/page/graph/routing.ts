@@ -42,7 +42,9 @@ function waypoints(from: Box, to: Box, ranks: readonly (readonly Box[])[]): [num
     if (half < LEAD) return lane === wanted ? [] : [[along, lane]];
     return [-half - CLEARANCE, -half, half, half + CLEARANCE].map((offset) => [along + offset, lane]);
   });
-  return [[start + lead, from.across], ...passes, [end - lead, to.across]];
+  // A straight run needs only its ends.
+  const bends = passes.filter(([, lane], at) => passes[at - 2]?.[1] !== lane || passes[at + 2]?.[1] !== lane);
+  return [[start + lead, from.across], ...bends, [end - lead, to.across]];
 }
 
 /** Cytoscape draws straight through nodes, where a line would seem to end at the wrong item. This bends them round. */
@@ -52,20 +54,23 @@ export function route(cy: Core, axis: Axis): void {
   const ranks = levels.map((level) => boxes.filter(({ along }) => along === level));
   cy.edges().forEach((edge) => {
     const [from, to] = [boxOf(edge.source(), axis), boxOf(edge.target(), axis)];
-    // An edge that closes a cycle runs against the flow, and keeps Cytoscape's own curve.
-    if (to.along <= from.along) return;
+    if (to.along === from.along) return;
+    // An edge that closes a cycle runs against the flow.
+    const isForward = to.along > from.along;
+    const way = isForward ? waypoints(from, to, ranks) : waypoints(to, from, ranks).reverse();
+    const side = (isFar: boolean) => (axis === "x" ? `${isFar ? 50 : -50}% 0` : `0 ${isFar ? 50 : -50}%`);
     const [source, target] = [edge.source().position(), edge.target().position()];
     const [dx, dy] = [target.x - source.x, target.y - source.y];
     const length = Math.hypot(dx, dy);
-    const points = waypoints(from, to, ranks).map(([along, across]): Position => {
+    const points = way.map(([along, across]): Position => {
       const [x, y] = axis === "x" ? [along, across] : [across, along];
       return { x: x - source.x, y: y - source.y };
     });
     edge.style({
       "curve-style": "unbundled-bezier",
       "edge-distances": "node-position",
-      "source-endpoint": axis === "x" ? "50% 0" : "0 50%",
-      "target-endpoint": axis === "x" ? "-50% 0" : "0 -50%",
+      "source-endpoint": side(isForward),
+      "target-endpoint": side(!isForward),
       "control-point-weights": points.map(({ x, y }) => (x * dx + y * dy) / length ** 2),
       "control-point-distances": points.map(({ x, y }) => (y * dx - x * dy) / length),
     });
