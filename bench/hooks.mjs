@@ -8,7 +8,7 @@ import { count, duration, printTable, ratio } from "./support/table.mjs";
 import { median, timed } from "./support/timing.mjs";
 
 const ITEMS = Number(process.argv[2] ?? 10_000);
-const [RULES, FILES, ROUNDS] = [20, 200, 15];
+const [RULES, FILES, ROUNDS] = [20, 200, 11];
 const BIN = join(import.meta.dirname, "../dist/bin/reliance.js");
 const folder = mkdtempSync(join(tmpdir(), "reliance-hooks-"));
 

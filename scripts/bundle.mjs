@@ -11,9 +11,9 @@ rmSync("dist/bin", { recursive: true, force: true });
 // One CommonJS script, since V8's code cache is not offered for modules. Code behind an `import()` still runs on demand.
 const { metafile } = await build({
   ...target,
-  entryPoints: ["src/cli/program.ts"],
+  entryPoints: { cli: "src/cli/program.ts", hook: "src/hooks/main.ts" },
   outdir: "dist/bin",
-  entryNames: "cli-[hash]",
+  entryNames: "[name]-[hash]",
   outExtension: { ".js": ".cjs" },
   bundle: true,
   minify: true,
@@ -26,16 +26,20 @@ const { metafile } = await build({
   legalComments: "eof",
   metafile: true,
 });
-const [bundle] = Object.keys(metafile.outputs);
+const bundles = Object.keys(metafile.outputs).map((path) => [basename(path).split("-")[0], basename(path)]);
 await build({
   ...target,
   entryPoints: ["src/bin/reliance.ts"],
   outfile: BIN,
-  define: { BUNDLE: JSON.stringify(basename(bundle)) },
+  define: { BUNDLES: JSON.stringify(Object.fromEntries(bundles)) },
 });
 chmodSync(BIN, 0o755);
 
 // The first run fills the cache, so let it be a write.
 spawnSync(process.execPath, [BIN, "record", "a", "--kind", "decision", "--text", "A", "--db", ":memory:"], {
   env: {},
+});
+spawnSync(process.execPath, [BIN, "hook", "--db", ":memory:"], {
+  env: {},
+  input: '{"hook_event_name":"SessionStart"}',
 });

@@ -90,3 +90,23 @@ test("of irreversible calls that begin together, one goes ahead unasked", async 
   const ends = await Promise.all(inputs.map((input) => finish(start(["hook"]), input)));
   expect(ends.filter(({ stdout }) => stdout.includes('"ask"'))).toHaveLength(3);
 });
+
+test("the hook's own bundle and the whole command line read the same flags", () => {
+  const { folder, ok } = cli();
+  const flags = ["--db", "other.db", "--name", "second", "--host", "codex"];
+  expect(ok(["hook", ...flags], { input: event(folder, "PreToolUse", PUSH) })).toBe("");
+  for (const more of [[], ["--json"]]) {
+    expect(ok(["hook", ...flags, ...more], { input: event(folder, "PreToolUse", PUSH) })).toContain('"deny"');
+  }
+  expect(ok(["hook", "--db", "other.db"], { input: event(folder, "PreToolUse", PUSH) })).toBe("");
+});
+
+test("a start rechecks a tree probe, whose library is loaded on demand", () => {
+  const { folder, apply, file, ok } = cli();
+  apply([
+    { op: "record", id: "tree", kind: "observation", text: "Sources.", probe: { type: "tree", globs: ["*.txt"] } },
+    { op: "record", id: "run", kind: "artifact", text: "Passed.", reliesOn: ["tree"] },
+  ]);
+  file("a.txt", "new");
+  expect(ok(["hook"], { input: event(folder, "SessionStart") })).toContain("[tree v2] has changed");
+});
