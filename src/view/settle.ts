@@ -5,11 +5,13 @@ import { publish } from "./publish.js";
 import { toReview } from "./review.js";
 import type { View } from "./view.js";
 
-const NO_IDS: readonly string[] = Object.freeze([]);
+const NO_IDS: readonly never[] = Object.freeze([]);
 
 /** Propagates a draft, and says what came of it. `named` adds items that commands named and left as they were. */
 export function settle(draft: Draft, named: ReadonlySet<number> = new Set()): Repair {
   const { view, firstNew, before } = draft;
+  // Half the transactions of a script only take a lease.
+  if (firstNew === view.size && before.size === 0 && named.size === 0) return unmoved(view.seq);
   draft.link();
   const touched = draft.touched();
   const moves = publish(view, touched);
@@ -38,6 +40,19 @@ export function settle(draft: Draft, named: ReadonlySet<number> = new Set()): Re
     ),
     effects: idsOf(view, sorted(moves.stale.view())),
     review: idsOf(view, toReview(draft)),
+  });
+}
+
+function unmoved(seq: number): Repair {
+  return Object.freeze({
+    seq,
+    changed: NO_IDS,
+    reopened: NO_IDS,
+    uncertain: NO_IDS,
+    restored: NO_IDS,
+    preserved: NO_IDS,
+    effects: NO_IDS,
+    review: NO_IDS,
   });
 }
 

@@ -65,6 +65,23 @@ interface Run {
   readonly why: readonly Explanation[];
 }
 
+/** Node makes a signal on first use, which takes time that most steps need not pay. */
+class Told<Data> implements StepContext<Data> {
+  readonly previous?: Item<Data>;
+  readonly why: readonly Explanation[];
+  readonly #loss: { readonly signal: AbortSignal };
+
+  constructor({ previous, why }: Run, loss: { readonly signal: AbortSignal }) {
+    this.previous = previous as Item<Data>;
+    this.why = why;
+    this.#loss = loss;
+  }
+
+  get signal(): AbortSignal {
+    return this.#loss.signal;
+  }
+}
+
 /** Returns the stored item if it will do, else takes the step's lease, unless someone else has it. */
 function begin(context: Deciding, step: Request, borrowed?: number): { item?: Item; run?: Run } {
   const { view } = context;
@@ -150,18 +167,12 @@ export async function derive<Data>(
     const { use, pins } = tracker(writer.view, id);
     try {
       const value = await whileHolding(session, { id, fence, leaseMs: step.leaseMs }, (loss) =>
-        compute(use, {
-          previous: previous as Item<Data>,
-          why: run.why,
-          // Node makes a signal on first use, and that costs time that most steps need not pay.
-          get signal() {
-            return loss.signal;
-          },
-        }),
+        compute(use, new Told<Data>(run, loss)),
       );
       const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, scope } = step;
       const data = value === undefined ? undefined : copyJson(value, "data");
-      const [result] = await admit(session, [{ op: "put", id, kind, text, data, scope, reliesOn: pins() }]);
+      const put = { op: "put", id, kind, text, data, scope, reliesOn: pins() } as const;
+      const [result] = session.gate ? await admit(session, [put]) : [put];
       const stored = await writer.write(actor, (context) => finish(context, run, result as Checked<"put">));
       if (stored.value.item) return stored.value.item as Item<Data>;
     } catch (error) {

@@ -169,6 +169,14 @@ describe("one call per id at a time", () => {
     expect(slow.run).toHaveBeenCalledOnce();
   });
 
+  test("its signal aborts when the ledger closes", async () => {
+    const ledger = await given();
+    const signals = [];
+    const step = ledger.derive("step", (_, { signal }) => signals.push(signal) && ledger.close());
+    await expect(step).rejects.toEqual(refusal("storage", "closed"));
+    expect(signals).toMatchObject([{ aborted: true }]);
+  });
+
   test("the next caller runs when the first throws", async () => {
     const ledger = await given();
     const calls = [ledger.derive("step", throwing(new Error("No."))), ledger.derive("step", () => 2)];
