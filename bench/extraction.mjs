@@ -4,7 +4,6 @@ import { fileURLToPath } from "node:url";
 import { extract, ingest, parseTranscript } from "../dist/extract/index.js";
 import { open } from "../dist/index.js";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
-import { timed } from "./support/timing.mjs";
 
 const samples = fileURLToPath(new URL("../../shared/data/transcripts", import.meta.url));
 const labels = fileURLToPath(new URL("../fixtures/labels", import.meta.url));
@@ -85,17 +84,25 @@ function session(megabytes) {
   return lines.join("\n");
 }
 
+/** One run is too long to repeat, and processor time is steadier than the clock's on a shared machine. */
+async function processorMs(work) {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
 async function timing(megabytes) {
   const text = session(megabytes);
-  const parseMs = await timed(() => text.split("\n").map((line) => JSON.parse(line)));
+  const parseMs = await processorMs(() => text.split("\n").map((line) => JSON.parse(line)));
   const ledger = await open(":memory:");
-  const ingestMs = await timed(() => ingest(ledger, parseTranscript(text)));
+  const ingestMs = await processorMs(() => ingest(ledger, parseTranscript(text)));
   const items = ledger.items().length;
   await ledger.close();
   return {
     transcript: `${megabytes} MB`,
     items: count(items),
-    "read and ingest": duration(ingestMs),
+    "processor time to ingest": duration(ingestMs),
     "per MB": duration(ingestMs / megabytes),
     "against JSON.parse alone": ratio(ingestMs / parseMs),
   };

@@ -14,18 +14,24 @@ export interface Ending {
 const MOST_KEPT_BYTES = 512 * 1024;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
+async function start([program, ...args]: readonly string[], { key, fence }: Attempt<unknown>, hasInput: boolean) {
+  const env = { ...process.env, RELIANCE_KEY: key, RELIANCE_FENCE: String(fence) };
+  try {
+    const child = spawn(program, args, { env, stdio: [hasInput ? "inherit" : "ignore", "pipe", "inherit"] });
+    await once(child, "spawn");
+    return child;
+  } catch (error) {
+    throw new NotPerformed(`${literal(program)} could not be started (${(error as NodeJS.ErrnoException).code}).`);
+  }
+}
+
 /** Runs a program for an attempt, with no shell. Signals are passed on, so that we live to record how it ended. */
 export async function runChild(
-  [program, ...args]: readonly string[],
+  words: readonly string[],
   attempt: Attempt<unknown>,
-  isShown: boolean,
+  { hasInput = false, isShown = false } = {},
 ): Promise<Ending> {
-  const env = { ...process.env, RELIANCE_KEY: attempt.key, RELIANCE_FENCE: String(attempt.fence) };
-  const child = spawn(program, args, { env, stdio: ["inherit", "pipe", "inherit"] });
-  await once(child, "spawn").catch((error: NodeJS.ErrnoException) => {
-    throw new NotPerformed(`${literal(program)} could not be started (${error.code}).`);
-  });
-
+  const child = await start(words, attempt, hasInput);
   const kept: Buffer[] = [];
   let bytes = 0;
   child.stdout.on("data", (chunk: Buffer) => {

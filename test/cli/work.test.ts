@@ -64,6 +64,7 @@ test("a command that cannot start, or exits with a code in --failed-on, did not 
     status: 127,
     stderr: expect.stringMatching(/^failed/),
   });
+  expect(shell.run(words(`run --id send -- ${shell.db}/not-a-folder`)).status).toBe(127);
   expect(send("--failed-on 7", "exit 7").status).toBe(7);
   expect((await shell.now()).get("send").phase).toBe("failed");
   expect(send("").status).toBe(0);
@@ -142,4 +143,10 @@ test("budgets and claims hold across processes", async () => {
   expect(shell.run(words("claim rollout"))).toMatchObject(refusal("lease"));
   shell.ok(words(`release rollout --fence ${fence}`));
   expect(shell.run(words(`retract rollout --fence ${fence}`))).toMatchObject(refusal("lease"));
+});
+
+test("standard input is for the command, not for the question about it", async () => {
+  const shell = await shellWith({ send: { kind: "effect", phase: "in-doubt" } });
+  const args = ["run", "--id", "send", "--reconcile", "cat; exit 1", "--", "cat"];
+  expect(shell.ok(args, { input: "the letter" })).toBe("the letter");
 });

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { type Attempt, type Ledger, type Member, NotPerformed } from "../../index.js";
-import { hasCode, RelianceError } from "../../model/errors.js";
+import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
 import { type Ending, runChild } from "../child.js";
 import { fieldsOf, withFlags } from "../flags.js";
-import { warn } from "../output.js";
+import { warn, writeJson } from "../output.js";
 import { argument, clip } from "../show/text.js";
-import { type Globals, print, verb, wholeNumber, withLedger } from "../verb.js";
+import { type Globals, verb, wholeNumber, withLedger } from "../verb.js";
 
 interface Flags {
   readonly id: string;
@@ -16,61 +16,62 @@ interface Flags {
   readonly supports?: readonly (readonly Member[])[];
 }
 
-type Functions = {
-  run: (attempt: Attempt<unknown>) => Promise<Ending>;
-  reconcile?: (attempt: Attempt<unknown>) => Promise<{ done: true; result: Ending } | { done: false } | undefined>;
-};
-
 /** What shells return for a command that they cannot start. */
 const NOT_STARTED = 127;
 
-function advice(id: string): string {
-  return `Find out whether it did, then: reliance settle ${argument(id)} done (or failed)`;
+function inDoubt(id: string): string {
+  return `${quote(id)} may have happened. Find out whether it did, then: reliance settle ${argument(id)} done (or failed)`;
 }
 
-/** Does what `begin` sets up at most once. Done already, it prints what the command printed then. */
-function carryOut(
-  command: Command,
-  id: string,
-  words: readonly string[],
-  begin: (ledger: Ledger, functions: Functions) => Promise<Ending | undefined>,
-): Promise<void> {
-  const { json, reconcile: check, failedOn = [] } = command.optsWithGlobals<Globals & Flags>();
+function reconcileBy(script: string) {
+  return async (attempt: Attempt<unknown>) => {
+    const result = await runChild(["/bin/sh", "-c", script], attempt);
+    if (result.exitCode === 0) return { done: true, result } as const;
+    return result.exitCode === 1 ? ({ done: false } as const) : undefined;
+  };
+}
+
+/** Prints what the command printed when it ran, so that `x=$(reliance run …)` works the second time too. */
+function replay(id: string, result: Ending | undefined): void {
+  warn(`${quote(id)} is done already, so it was not run again.`);
+  if (typeof result?.stdout === "string") process.stdout.write(result.stdout);
+  else if (result?.exitCode === 0) warn("Its output was not kept, because it was over 512 KiB or was not text.");
+}
+
+async function carryOut(ledger: Ledger, command: Command, words: readonly string[]): Promise<void> {
+  const { reconcile, failedOn = [], ...fields } = fieldsOf<Flags>(command);
+  const { id } = fields;
+  const { json } = command.optsWithGlobals<Globals>();
   let ending: Ending | undefined;
-  const run: Functions["run"] = async (attempt) => {
-    ending = await runChild(words, attempt, !json);
+  const run = async (attempt: Attempt<unknown>): Promise<Ending> => {
+    ending = await runChild(words, attempt, { hasInput: true, isShown: !json });
     if (ending.exitCode === 0) return ending;
     const Failure = failedOn.includes(ending.exitCode) ? NotPerformed : Error;
     throw new Failure(`${quote(words[0])} exited with ${ending.exitCode}.`);
   };
-  const reconcile: Functions["reconcile"] = async (attempt) => {
-    const result = await runChild(["/bin/sh", "-c", check as string], attempt, false);
-    return result.exitCode === 0 ? { done: true, result } : result.exitCode === 1 ? { done: false } : undefined;
-  };
 
-  const work = async (ledger: Ledger): Promise<void> => {
-    if (ledger.get(id)?.phase === "running")
-      warn(`${quote(id)} has begun elsewhere. Waiting for its outcome, or for its lease to lapse.`);
-    try {
-      const result = await begin(ledger, { run, reconcile: check === undefined ? undefined : reconcile });
-      if (json) return print(command, result, () => []);
-      if (ending) return;
-      warn(`${quote(id)} is done already, so it was not run again.`);
-      if (typeof result?.stdout === "string") process.stdout.write(result.stdout);
-      else if (result?.exitCode === 0) warn("Its output was not kept, because it was over 512 kB or was not text.");
-    } catch (error) {
-      if (hasCode(error, "in-doubt"))
-        throw new RelianceError("in-doubt", `${quote(id)} may have happened. ${advice(id)}`);
-      if (error instanceof RelianceError || !(ending || error instanceof NotPerformed)) throw error;
-      const outcome =
-        ledger.get(id)?.phase === "failed"
-          ? "did not happen, and can be run again."
-          : `may have happened. ${advice(id)}`;
-      warn(`${ledger.get(id)?.phase}: ${(error as Error).message} ${quote(id)} ${outcome}`);
-      process.exitCode = ending?.exitCode ?? NOT_STARTED;
-    }
-  };
-  return withLedger(command, work, { create: true });
+  if (ledger.get(id)?.phase === "running") {
+    warn(`${quote(id)} has begun elsewhere. Waiting for its outcome, or for its lease to lapse.`);
+  }
+  try {
+    const result = await ledger.effect({
+      text: clip(words.map(argument).join(" "), 200),
+      input: { command: words },
+      ...fields,
+      ...(await groundsOf(ledger, command.optsWithGlobals())),
+      run,
+      reconcile: reconcile === undefined ? undefined : reconcileBy(reconcile),
+    });
+    if (json) writeJson(result);
+    else if (!ending) replay(id, result);
+  } catch (error) {
+    if (hasCode(error, "in-doubt")) throw new RelianceError("in-doubt", inDoubt(id));
+    if (error instanceof RelianceError || !(ending || error instanceof NotPerformed)) throw error;
+    const cause = messageOf(error);
+    if (ledger.get(id)?.phase === "failed") warn(`failed: ${cause} ${quote(id)} did not happen, and can be run again.`);
+    else warn(`in-doubt: ${cause} ${inDoubt(id)}`);
+    process.exitCode = ending?.exitCode ?? NOT_STARTED;
+  }
 }
 
 /** `effect` pins bare ids to what its handle has seen, so `--seen` has to pin them first. */
@@ -100,13 +101,7 @@ export function addRun(program: Command): void {
       wholeNumber(code),
     ]);
   withFlags(run, ["text", "scope", "reliesOn", "supports", "idempotent", "leaseMs", "cost", "reversibleUntil"]);
-  withFlags(run, ["reason", "source", "authority"]).action((words: string[]) => {
-    const { reconcile: _, failedOn: _codes, ...fields } = fieldsOf<Flags>(run);
-    if (words[0] === "") run.error("error: the command is empty");
-    return carryOut(run, fields.id, words, async (ledger, functions) => {
-      const grounds = await groundsOf(ledger, run.optsWithGlobals());
-      const described = { text: clip(words.map(argument).join(" "), 200), input: { command: words } };
-      return ledger.effect({ ...described, ...fields, ...grounds, ...functions });
-    });
-  });
+  withFlags(run, ["reason", "source", "authority"]).action((words: string[]) =>
+    withLedger(run, (ledger) => carryOut(ledger, run, words), { create: true }),
+  );
 }
