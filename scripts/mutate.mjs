@@ -61,6 +61,7 @@ function runProperties(path, words) {
     env,
   });
   const { testResults } = JSON.parse(readFileSync(report, "utf8"));
+  for (const { name, message } of testResults) if (message) throw new Error(`${name} did not load: ${message}`);
   return testResults.flatMap(({ name, assertionResults }) => assertionResults.map((one) => ({ ...one, file: name })));
 }
 
