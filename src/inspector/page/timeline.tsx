@@ -1,5 +1,5 @@
 import { IconButton } from "./parts/icon.js";
-import { go } from "./route.js";
+import { hrefOf } from "./route.js";
 import { useAnswer, useSession } from "./session.js";
 import { deedsOf, figure, when } from "./words.js";
 
@@ -7,7 +7,8 @@ export function Timeline({ head, earliest }: { head: number; earliest: number })
   const { item, at } = useSession().route;
   const position = Math.min(at ?? head, head);
   const [moment] = useAnswer("moments", { upTo: position, limit: 1 }).data ?? [];
-  const move = (seq: number) => go({ item, at: seq < head ? seq : undefined });
+  // One drag passes many positions, which should not fill the browser's own history.
+  const move = (seq: number) => location.replace(hrefOf({ item, at: seq < head ? seq : undefined }));
   return (
     <section class="timeline" aria-label="Timeline">
       <IconButton icon="back" label="Step back" disabled={position <= earliest} onClick={() => move(position - 1)} />
