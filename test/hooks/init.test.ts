@@ -95,10 +95,11 @@ test("a byte order mark and an empty file are read, and a server set up by hand 
   expect(read(".mcp.json")).toBe(mcp);
 });
 
-test("undo leaves the tables that were added after ours", () => {
+test("undo takes what was added to our table, and leaves the tables after it", () => {
   const { ok, read, file } = project({ ".codex/config.toml": "a = 1" });
   ok(["init", "codex"]);
-  file(".codex/config.toml", `${read(".codex/config.toml")}enabled = true\n\n# Mine\n[later]\nb = 2\n`);
+  const added = '# Why\nenabled = true\n\n[mcp_servers.reliance.env]\nA = "1"\n';
+  file(".codex/config.toml", `${read(".codex/config.toml")}${added}\n# Mine\n[later]\nb = 2\n`);
   ok(["init", "codex", "--undo"]);
   expect(read(".codex/config.toml")).toBe("a = 1\n# Mine\n[later]\nb = 2\n");
 });

@@ -2,8 +2,9 @@ import { refuse } from "../../model/errors.js";
 import type { Edit } from "./json-settings.js";
 
 const HEADING = "[mcp_servers.reliance] # added by reliance init";
-/** Our table reaches to the next one, with any keys that were added to it. Comments after its last key are not ours. */
-const OURS = /(?:^|\r?\n)\[mcp_servers\.reliance\] # added by reliance init(?:\s*\n[ \t]*[^\s[#].*)*(?:\r?\n)?/;
+/** Our table, with any keys and subtables that were added to it. Comments after its last key are not ours. */
+const OURS =
+  /(?:^|\r?\n)\[mcp_servers\.reliance\] # added by reliance init(?:(?:\s*\n[ \t]*#.*)*\s*\n[ \t]*(?:[^\s[#]|\[mcp_servers\.reliance\.).*)*(?:\r?\n)?/;
 const THEIRS = /^\s*(?:\[\s*)?(?:mcp_servers\s*\.\s*)?["']?reliance["']?\s*[\].=]/m;
 
 /** Adds the server's table at the end of Codex's `config.toml`, or takes it out. No other byte changes. */
