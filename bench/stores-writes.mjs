@@ -13,6 +13,7 @@ import { count, printTable, ratio } from "./support/table.mjs";
 import { median } from "./support/timing.mjs";
 
 const ROUNDS = 5;
+const WARM_UPS = 4;
 const ROUND_MS = 1000;
 const TABLE = "CREATE TABLE IF NOT EXISTS bare (writer text, seq bigint, body text, PRIMARY KEY (writer, seq))";
 const BODY = "x".repeat(290);
@@ -74,8 +75,8 @@ async function compare(label, location, ledgerNames) {
     ledgerNames.map(() => randomUUID().slice(0, 8)),
   );
   const rounds = [];
-  for (let at = 0; at < ROUNDS + 2; at++) rounds.push({ ours: await round(ours), bare: await round(bare) });
-  rounds.splice(0, 2);
+  for (let at = 0; at < WARM_UPS + ROUNDS; at++) rounds.push({ ours: await round(ours), bare: await round(bare) });
+  rounds.splice(0, WARM_UPS);
   await Promise.all([...ours, ...bare].map((child) => child.kill() && once(child, "exit")));
   const shares = ledgerNames.map((_, at) => total(rounds.map(({ ours }) => ours[at])));
   return {

@@ -7,7 +7,7 @@ import { RelianceError } from "../model/errors.js";
 import { FORMAT, type Transaction } from "../model/events.js";
 import type { Repair } from "../model/repair.js";
 import { attempt, type Plan } from "../view/attempt.js";
-import { follow } from "../view/evolve/evolve.js";
+import { follow, redo } from "../view/evolve/evolve.js";
 import { toSnapshot } from "../view/snapshot.js";
 import type { View } from "../view/view.js";
 import { type Listener, Listeners } from "./listeners.js";
@@ -146,8 +146,9 @@ export class Writer {
 
     if (landed) return landed;
     const { written, transaction } = last as NonNullable<typeof last>;
-    if (transaction && view.seq < transaction.seq) this.#follow(transaction);
-    else if (transaction) this.#note(transaction, written.repair);
+    if (!transaction) return written;
+    if (view.seq < transaction.seq) redo(view, transaction);
+    this.#note(transaction, written.repair);
     return written;
   }
 

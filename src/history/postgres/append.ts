@@ -8,6 +8,8 @@ import type { Query, Server } from "./server.js";
 const NOW_MS = "date_part('epoch', clock_timestamp()) * 1000";
 /** How far our estimate of the server's clock may be off. */
 const SKEW_MS = 250;
+/** The estimate is set afresh, by a write under the lock, at least this often. */
+const RESET_MS = 10_000;
 /** A writer that hangs or is cut off while it holds the lock loses it after this long. */
 const HOLD_MS = 60_000;
 
@@ -17,7 +19,7 @@ const APPEND = {
   text: `INSERT INTO reliance_history SELECT $1::integer, $2::bigint, $3, $4, $5, $6, $7
     WHERE abs(${NOW_MS} - $8) < ${SKEW_MS} AND pg_try_advisory_xact_lock(${lockOf("$1")})
     AND EXISTS (SELECT FROM reliance_history WHERE ledger = $1 AND seq = $2 - 1)
-    ON CONFLICT DO NOTHING RETURNING ${NOW_MS} AS now`,
+    ON CONFLICT DO NOTHING`,
 };
 
 /** A transaction that is out of the view again, as rows. */
@@ -44,7 +46,8 @@ export class Appender {
   readonly #row: LedgerRow;
   /** The server's clock, less our monotonic one. */
   #offsetMs = 0;
-  #isAlone = false;
+  /** Until then, on our monotonic clock, a write is first tried without the lock. */
+  #aloneUntilMs = 0;
 
   constructor(server: Server, row: LedgerRow) {
     this.#server = server;
@@ -53,10 +56,14 @@ export class Appender {
 
   /** Whether anything was written. */
   async write(turn: Turn): Promise<boolean> {
-    const guess = this.#isAlone ? this.#guess(turn) : undefined;
+    const aloneUntilMs = this.#aloneUntilMs;
     // If this write is cut off, the next must wait for the lock to learn what became of it.
-    this.#isAlone = false;
-    if (guess?.rows.length === 1 && !guess.scrub && (await this.#tryAppend(guess.rows[0]))) return true;
+    this.#aloneUntilMs = 0;
+    const guess = performance.now() < aloneUntilMs ? this.#guess(turn) : undefined;
+    if (guess?.rows.length === 1 && !guess.scrub && (await this.#tryAppend(guess.rows[0]))) {
+      this.#aloneUntilMs = aloneUntilMs;
+      return true;
+    }
     return this.#writeLocked(turn, guess);
   }
 
@@ -74,13 +81,7 @@ export class Appender {
   }
 
   async #tryAppend(row: Row): Promise<boolean> {
-    const [added] = await this.#server.query<{ now: number }>(APPEND, [
-      ...valuesOf(this.#row.ledger, row),
-      this.#nowMs(),
-    ]);
-    if (added) this.#offsetMs = added.now - performance.now();
-    this.#isAlone = added !== undefined;
-    return this.#isAlone;
+    return (await this.#server.count({ ...APPEND, values: [...valuesOf(this.#row.ledger, row), this.#nowMs()] })) === 1;
   }
 
   async #writeLocked(turn: Turn, guess?: Decided): Promise<boolean> {
@@ -101,7 +102,7 @@ export class Appender {
       if (decided) await this.#append(query, decided);
       return { hadNews, wrote: decided !== undefined };
     });
-    this.#isAlone = !hadNews;
+    if (!hadNews) this.#aloneUntilMs = performance.now() + RESET_MS;
     return wrote;
   }
 

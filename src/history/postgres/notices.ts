@@ -3,7 +3,7 @@ import type pg from "pg";
 import { ignore, type Server } from "./server.js";
 
 const CHANNEL = "reliance";
-const GAP_MS = 20;
+const GAP_MS = 50;
 /** A writer can die between its commit and its notice, and some proxies pass no notices on. */
 const POLL_MS = 2000;
 

@@ -5,7 +5,9 @@ import { Interrupted } from "../store.js";
 import type { Pool } from "./pool.js";
 
 /** Runs SQL on one connection. Given several statements, it returns the rows of the last. */
-export type Query = <Row = unknown>(sql: string | { name: string; text: string }, values?: unknown[]) => Promise<Row[]>;
+export type Query = <Row = unknown>(text: string, values?: unknown[]) => Promise<Row[]>;
+
+type Run = (statement: pg.QueryConfig) => Promise<pg.QueryResult>;
 
 /** A lost connection, a shutdown or start-up, no free connection, a serialization failure, a session timed out. */
 const PASSING = /^(08|57P0[1235]|53300|40001|40P01|25P03)/;
@@ -20,6 +22,10 @@ function failure(cause: unknown): RelianceError {
   if (!severity || PASSING.test(code)) return new Interrupted(`PostgreSQL cannot be reached: ${reason}.`, { cause });
   const trouble = code === DISK_FULL ? "cannot grow, because its disk is full" : `refused: ${reason}`;
   return new RelianceError("storage", `PostgreSQL ${trouble}. Nothing was written.`, { cause });
+}
+
+function queryBy(run: Run): Query {
+  return async (text, values) => [await run({ text, values })].flat().at(-1)?.rows ?? [];
 }
 
 async function loadDriver(): Promise<typeof pg> {
@@ -66,32 +72,17 @@ export class Server {
     return new Server(await loadDriver(), url, shared);
   }
 
-  readonly query: Query = (sql, values) => this.session((query) => query(sql, values));
+  readonly query: Query = (text, values) => this.#lend((run) => queryBy(run)(text, values));
 
-  /** Lends one connection. If a query on it fails, it is closed, since nobody knows what state it is in. */
-  async session<T>(work: (query: Query) => Promise<T>): Promise<T> {
-    const client = await this.#connect();
-    let isBroken = false;
-    client.on("error", ignore);
-    try {
-      return await work(async (sql, values) => {
-        try {
-          const results = await client.query(typeof sql === "string" ? { text: sql, values } : { ...sql, values });
-          return (Array.isArray(results) ? results.at(-1) : results).rows;
-        } catch (error) {
-          isBroken = true;
-          throw failure(error);
-        }
-      });
-    } finally {
-      if (!isBroken) client.off("error", ignore);
-      client.release(isBroken);
-    }
+  /** How many rows a statement changed. */
+  async count(statement: pg.QueryConfig): Promise<number | null> {
+    return (await this.#lend((run) => run(statement))).rowCount;
   }
 
   /** Runs `first` and then `work` in a transaction. `first` travels with the `BEGIN`, and `work` gets its rows. */
   transaction<Row, T = void>(first: string, work: (query: Query, rows: Row[]) => Promise<T>): Promise<T> {
-    return this.session(async (query) => {
+    return this.#lend(async (run) => {
+      const query = queryBy(run);
       try {
         // At this level each statement sees all that was committed before it, and so before a lock was granted.
         const value = await work(query, await query<Row>(`BEGIN ISOLATION LEVEL READ COMMITTED; ${first}`));
@@ -107,6 +98,24 @@ export class Server {
   close(): Promise<void> {
     this.#closing ??= this.#isShared ? Promise.resolve() : this.pool.end();
     return this.#closing;
+  }
+
+  /** Lends one connection. If a statement on it fails, it is closed, since nobody knows what state it is in. */
+  async #lend<T>(work: (run: Run) => Promise<T>): Promise<T> {
+    const client = await this.#connect();
+    let isBroken = false;
+    client.on("error", ignore);
+    try {
+      return await work((statement) =>
+        client.query(statement).catch((error) => {
+          isBroken = true;
+          throw failure(error);
+        }),
+      );
+    } finally {
+      if (!isBroken) client.off("error", ignore);
+      client.release(isBroken);
+    }
   }
 
   async #connect(): Promise<pg.PoolClient> {

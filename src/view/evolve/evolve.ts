@@ -52,6 +52,13 @@ export function follow(view: View, transaction: Transaction): Repair {
   return settle(draftOf(view, transaction));
 }
 
+/** Like `follow`, for a transaction whose `Repair` is known already. */
+export function redo(view: View, transaction: Transaction): void {
+  const draft = draftOf(view, transaction);
+  draft.link();
+  publish(view, draft.touched());
+}
+
 /** Takes in many transactions and propagates once. The view must not be read until it is done. */
 export async function replay(
   view: View,
