@@ -1,6 +1,7 @@
 // One durable step over 10,000 items of state, beside LangGraph with its SQLite checkpointer.
 // On each side a step reads the latest item and adds one, and is committed before the next step begins.
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,7 +14,9 @@ import { count, duration, printTable, ratio } from "./support/table.mjs";
 const ITEMS = 10_000;
 const ROUNDS = { normal: 3, full: 1 };
 
-const itemOf = (n) => ({ n, note: `Finding ${n}: ${"the supplier confirmed the order by mail. ".repeat(4)}` });
+// Random digits, because our snapshot is compressed, and a repeated sentence would flatter it.
+const notes = Array.from({ length: ITEMS * 2 }, () => randomBytes(90).toString("hex"));
+const itemOf = (n) => ({ n, note: notes[n] });
 const state = Array.from({ length: ITEMS }, (_, n) => itemOf(n));
 
 /** The pages in use, indexes included, and those of our snapshot among them. */
