@@ -10,8 +10,8 @@ export async function cpuTimed(work) {
   const before = process.cpuUsage();
   const elapsed = await timed(work);
   const { user, system } = process.cpuUsage(before);
-  // CPU time alone would charge for the collector's threads, which run alongside.
-  return Math.min(elapsed, (user + system) / 1000);
+  // CPU time is too coarse for a short call, and by itself would charge for the collector's threads.
+  return elapsed < 1 ? elapsed : Math.min(elapsed, (user + system) / 1000);
 }
 
 /**
