@@ -61,10 +61,15 @@ function isRehearsal(words: readonly string[]): boolean {
 
 /** The commands of a call that are on the list. */
 export function listedCommands(entries: readonly string[], { commands }: Call): Call["commands"] {
-  const patterns = entries.map((entry) => entry.replace(/^\S*\//, "").split(/\s+/));
+  const patterns = entries.map((entry) =>
+    entry
+      .normalize()
+      .replace(/^\S*\//, "")
+      .split(/\s+/),
+  );
   const runs = (words: readonly string[]): boolean =>
     patterns.some((pattern) => fits(pattern[0], words[0]) && hasArguments(pattern, words));
-  return commands.filter((words) => runs(words) && !isRehearsal(words));
+  return commands.filter((words) => runs(words.map((word) => word.normalize())) && !isRehearsal(words));
 }
 
 export function isIrreversible(entries: readonly string[], tool: string, call: Call): boolean {

@@ -156,3 +156,8 @@ test("edits and effects get suggested supports, so a correction finds them and l
     effects: [push.id],
   });
 });
+
+test("an accent matches however it is encoded", () => {
+  const call = callOf({ tool_name: "Bash", tool_input: { command: "./d\u00e9ploy" }, cwd: "/" });
+  expect(isIrreversible(["./de\u0301ploy"], "Bash", call)).toBe(true);
+});
