@@ -60,12 +60,14 @@ test("a bad request gets a reason, and the server goes on", async () => {
 
 test("redacted words leave the past that the server has read already, and the report", async () => {
   const { ledger, ui, report } = await project();
-  await ledger.revise("region", { text: "Anywhere." });
+  await ledger.revise("region", { text: "Anywhere.", reason: "Nothing may ship was too strict." });
   const { url } = await ui();
-  const past = async () => (await ask(url, `/api/summary${new URL(url).search}&input={"at":1}`)).body;
-  expect(await past()).toContain("Nothing may ship");
+  const tells = async (name, input) =>
+    (await ask(url, `/api/${name}${new URL(url).search}&input=${input}`)).body.includes("Nothing may ship");
+  const past = async () => [await tells("summary", '{"at":1}'), await tells("moments", '{"upTo":2,"limit":8}')];
+  expect(await past()).toEqual([true, true]);
   await ledger.redact("region");
-  expect(await past()).not.toContain("Nothing may ship");
+  expect(await past()).toEqual([false, false]);
   const html = readFileSync(fileURLToPath(report()), "utf8");
   expect(["Nothing may ship", "Frankfurt"].map((words) => html.includes(words))).toEqual([false, true]);
 });

@@ -2,7 +2,7 @@ import type { Ledger } from "../../index.js";
 import { cardOf } from "../read/cards.js";
 import type { Archive, Source } from "../read/source.js";
 import { Catalogue } from "./catalogue.js";
-import { momentsOf } from "./moments.js";
+import { rememberedMoments } from "./moments.js";
 import { sourceOf } from "./source.js";
 
 /** A position and its neighbours, since a change is shown from both sides and people step through history. */
@@ -13,6 +13,7 @@ export function archiveOf(ledger: Ledger): Archive {
   const catalogue = new Catalogue(ledger);
   const past = new Map<string, Promise<Source>>();
   let present: { key: string; source: Source } | undefined;
+  let history: { redactedAt: number; read: Archive["moments"] } | undefined;
 
   function replayed(seq: number): Promise<Source> {
     const key = `${seq} ${catalogue.redactedAt}`;
@@ -32,7 +33,12 @@ export function archiveOf(ledger: Ledger): Archive {
       if (present?.key !== key) present = { key, source: sourceOf(ledger, catalogue.listings(catalogued)) };
       return present.source;
     },
-    moments: (upTo, limit) => momentsOf(ledger, upTo, limit),
+    async moments(upTo, limit) {
+      await catalogue.catchUp();
+      const { redactedAt } = catalogue;
+      if (history?.redactedAt !== redactedAt) history = { redactedAt, read: rememberedMoments(ledger) };
+      return history.read(upTo, limit);
+    },
     async search(words, limit) {
       const hits = await ledger.search(words, { limit });
       return hits.map((hit) => {

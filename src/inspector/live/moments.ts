@@ -17,3 +17,18 @@ export async function momentsOf(ledger: Ledger, upTo: number, limit: number): Pr
   const transactions = await ledger.history(undefined, { after: Math.max(0, upTo - limit), upTo });
   return transactions.map(momentOf).reverse();
 }
+
+/** Like `momentsOf`, but reads each transaction once: the page asks again after every write, and one can be huge. */
+export function rememberedMoments(ledger: Ledger): (upTo: number, limit: number) => Promise<Moment[]> {
+  const known = new Map<number, Moment>();
+  return async (upTo, limit) => {
+    const last = Math.min(upTo, ledger.seq);
+    const wanted = Array.from({ length: Math.min(limit, last) }, (_, back) => last - back);
+    const missing = wanted.filter((seq) => !known.has(seq));
+    if (missing.length > 0) {
+      const span = missing[0] - missing[missing.length - 1] + 1;
+      for (const moment of await momentsOf(ledger, missing[0], span)) known.set(moment.seq, moment);
+    }
+    return wanted.flatMap((seq) => known.get(seq) ?? []);
+  };
+}

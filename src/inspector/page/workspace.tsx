@@ -81,7 +81,7 @@ export function Workspace({ boot, isConnected, foreseen, applied, dismiss }: Pro
       </div>
       {!summary && !present.error && !past.error && <p class="empty quiet">Reading the ledger…</p>}
       {summary && (
-        <main class={words.trim() ? "searching" : undefined}>
+        <main aria-busy={past.isBehind} class={words.trim() ? "searching" : undefined}>
           <nav aria-label="Ledger" onKeyDown={stepThrough}>
             {words.trim() ? (
               <Results words={words.trim()} />
