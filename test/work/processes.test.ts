@@ -83,7 +83,7 @@ describe("an effect whose process is killed, and three resumers racing", () => {
   });
 });
 
-test.each(["effect", "step"])("a(n) %s slower than its lease runs once, while two others wait", async (job) => {
+test.each(["effect", "step"])("one %s that is slower than its lease runs once, while two others wait", async (job) => {
   const { done, race } = await stage({ whileDoing: () => sleep(4000) });
   expect(await race(3, job, { leaseMs: 1500, idempotent: true })).toEqual(thrice({ result: 1 }));
   expect(done).toHaveLength(1);
