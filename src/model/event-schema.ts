@@ -87,7 +87,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     disputes: z.array(z.strictObject({ authority, actor, reason: text.optional() })).optional(),
     phase: z.enum(PHASES).optional(),
     result: json("result"),
-    expiresAt: time.optional(),
+    expiresAt: time.or(z.iso.datetime()).optional(),
     pinned: flag,
   },
   redacted: item,

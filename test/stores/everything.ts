@@ -1,8 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { open } from "../../src/index.js";
+import { given } from "../support/given.js";
 import { note, ODD } from "./places.js";
 
-/** Writes most kinds of event. The ledger's `root` must be `folder`. */
+/** Writes every kind of event. The ledger's `root` must be `folder`. */
 export async function everything(ledger, folder: string) {
   writeFileSync(join(folder, "spec"), "one");
   await ledger.record(note("spec", { probe: { type: "file", path: "spec" } }));
@@ -40,5 +42,13 @@ export async function everything(ledger, folder: string) {
   };
   for (const answer of ["approve", "decline"]) await ledger[answer]((await ledger.as("agent").propose([later])).id);
   await ledger.as("agent").propose([{ op: "retract", id: "better" }]);
+
+  await using delegate = await open(":memory:");
+  await delegate.accept(await ledger.handoff({ id: "errand", task: "Check it.", for: ["spec"], budget: { usd: 1 } }));
+  await delegate.record(note("finding", { reliesOn: ["spec"] }));
+  await ledger.merge(delegate.result());
+  await using sender = await given({ brief: { expiresAt: 4e12 }, aim: [["brief"]] });
+  await sender.dispute("aim", { reason: "Vague." });
+  await ledger.accept(sender.slice({ for: ["aim"] }));
   await ledger.redact(ODD[1], { reason: "Private." });
 }

@@ -5,7 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { connect } from "../../src/history/connect.js";
+import { Interrupted } from "../../src/history/store.js";
 import { ledgers, open } from "../../src/index.js";
+import { openOn } from "../../src/ledger/open.js";
+import { SYSTEM_CLOCK } from "../../src/model/clock.js";
 import { cli } from "../support/cli.js";
 import { freePort, PASSWORD, sql } from "../support/cluster.mjs";
 import { opened, scratch } from "../support/given.js";
@@ -160,6 +164,59 @@ describe.skipIf(!HAS_POSTGRES)("PostgreSQL", () => {
     expect(await ledger.spend("usd", 1)).toMatchObject({ seq: earlier + 1 });
     expect([line.cuts(), heard]).toEqual([1, [earlier + 1]]);
     expect(await ledger.history("usd")).toHaveLength(1);
+    await ledger.close();
+  });
+
+  test("a write that the server has no room for changes nothing, and is not tried again", async () => {
+    const location = await cluster.database();
+    const ledger = await opened(location);
+    await sql(
+      location,
+      `CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+      CREATE TRIGGER no_room BEFORE INSERT ON reliance_history EXECUTE FUNCTION no_room()`,
+    );
+    await expect(ledger.record(note("a"))).rejects.toThrow("disk is full. Nothing was written.");
+    expect(ledger.items()).toEqual([]);
+    await sql(location, "DROP FUNCTION no_room CASCADE");
+    expect(await ledger.record(note("a"))).toMatchObject({ seq: 1 });
+  });
+
+  test("a role that may only read and write the tables can do everything, at any default isolation", async () => {
+    const location = await cluster.database();
+    await opened(location);
+    const [{ current_schema: schema }] = await sql(location, "SELECT current_schema");
+    await sql(
+      location,
+      `CREATE ROLE worker LOGIN PASSWORD '${PASSWORD}'; ALTER ROLE worker SET default_transaction_isolation = serializable;
+      GRANT USAGE ON SCHEMA ${schema} TO worker; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA ${schema} TO worker`,
+    );
+    const workers = await Promise.all(
+      [1, 2, 3].map(() => opened(location.replace("owner", "worker"), { name: "new" })),
+    );
+    await Promise.all(workers.flatMap((ledger) => Array.from({ length: 10 }, () => ledger.spend("usd", 1))));
+    await workers[0].record(note("a"));
+    expect(await workers[1].search("a")).toHaveLength(1);
+    expect(await workers[2].redact("a")).toMatchObject({ seq: 32 });
+  });
+
+  test("a write that outwaits a lost server says that it may have happened, and the handle recovers", async () => {
+    const line = await proxy(await cluster.database());
+    const store = await (await connect(line.url, { synchronous: "full" })).store("default");
+    let nowMs = 0;
+    const clock = { ...SYSTEM_CLOCK, now: () => nowMs };
+    const ledger = await openOn(store, clock, { actor: { name: "user", authority: "user" } });
+    line.cutAt("server", /COMMIT/);
+    const write = store.write;
+    store.write = (turn) => {
+      store.write = () => {
+        nowMs += 61_000;
+        return Promise.reject(new Interrupted("Still down."));
+      };
+      return write(turn);
+    };
+    await expect(ledger.record(note("a"))).rejects.toThrow("Still down. The write may have happened");
+    await ledger.sync();
+    expect(ledger.get("a").status).toBe("valid");
     await ledger.close();
   });
 

@@ -8,12 +8,12 @@ import { histories } from "../properties/histories.js";
 import { AS_SYSTEM, play } from "../properties/play.js";
 import { runs } from "../properties/runs.js";
 import { sql } from "../support/cluster.mjs";
-import { opened, scratch, statuses } from "../support/given.js";
+import { given, opened, scratch, statuses } from "../support/given.js";
 import { HAS_POSTGRES, postgres } from "../support/postgres.js";
 import { exported, note, onAllStores, onDurableStores, PADDING, stateOf, tamper } from "./places.js";
 
 const SECRET = "qzxwsecretvkjh";
-const LEAKY = ["key", "call", "step"];
+const LEAKY = ["key", "call", "step", "theirs"];
 const cluster = postgres();
 
 /** Puts a secret in each place where a ledger keeps something of an item. */
@@ -33,6 +33,12 @@ async function leak(ledger, secret = SECRET) {
   await ledger
     .derive("step", () => Promise.reject(new Error(secret)), { again: true, kind: "observation" })
     .catch(() => {});
+  const sender = await given({
+    theirs: { text: secret },
+    next: { reliesOn: [{ id: "theirs", inferred: { rule: "quote", evidence: secret } }] },
+  });
+  await sender.dispute("theirs", notes);
+  await ledger.accept(sender.slice({ for: ["next"] }));
   const agent = ledger.as("agent");
   await agent.propose([{ op: "revise", id: "key", text: secret }], notes);
   await agent.propose([{ op: "record", ...note("other", { reliesOn: quoting }) }]);
@@ -65,9 +71,10 @@ onAllStores((fresh) => {
     const ledger = await opened(await fresh());
     await leak(ledger);
     const [before, { seq }] = [statuses(ledger), ledger];
-    expect(await ledger.search(SECRET)).toHaveLength(3);
+    expect(await ledger.search(SECRET)).toHaveLength(4);
     await expect(ledger.as("agent").redact("key")).rejects.toMatchObject({ code: "authority" });
     await redactAll(ledger);
+    await ledger.put(note("key", { text: SECRET }));
 
     const told = [stateOf(ledger), stateOf(await ledger.at(seq)), await exported(ledger), await ledger.search(SECRET)];
     expect(JSON.stringify(told)).not.toContain(SECRET);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { importLedger, ledgers, open } from "../../src/index.js";
+import { event } from "../../src/model/event-schema.js";
 import { histories } from "../properties/histories.js";
 import { AS_SYSTEM, everyRead, play } from "../properties/play.js";
 import { runs } from "../properties/runs.js";
@@ -34,6 +35,8 @@ onAllStores((fresh) => {
     const root = scratch();
     const source = await opened(join(root, "source.db"));
     await everything(source, root);
+    const types = (await source.history()).flatMap(({ events }) => events.map(({ type }) => type));
+    expect(new Set(types)).toEqual(new Set(event.options.map(({ shape }) => shape.type.value)));
     const copy = await imported(await fresh(), source.export(), { name: "copy" });
     expect(stateOf(copy)).toEqual(stateOf(source));
     expect(await exported(copy)).toBe(await exported(source));

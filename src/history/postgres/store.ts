@@ -7,12 +7,15 @@ import { Announcer, watch } from "./notices.js";
 import { type LedgerRow, withNumbers } from "./schema.js";
 import type { Server } from "./server.js";
 
-// A page ends after 2,000 rows or some megabytes. `octet_length` does not fetch the value.
+const PAGE_BYTES = 8 << 20;
+// A page spans 2,000 rows or some megabytes, and its last row always comes, so that the next page starts there.
+// `octet_length` does not fetch a value, so each is searched only once.
 const PAGE = `SELECT seq, part, parts, format, checksum, body FROM (
-    SELECT *, sum(octet_length(body)) OVER (ORDER BY seq, part ROWS UNBOUNDED PRECEDING) - octet_length(body) AS start
-    FROM reliance_history WHERE ledger = $1 AND (seq, part) > ($2, $3) AND seq <= $4 AND ($5 = '' OR strpos(body, $5) > 0)
-    ORDER BY seq, part LIMIT 2000
-  ) page WHERE start < ${8 << 20} ORDER BY seq, part`;
+    SELECT *, sum(octet_length(body)) OVER so_far AS reach, lead(seq) OVER so_far IS NULL AS is_last FROM (
+      SELECT * FROM reliance_history WHERE ledger = $1 AND (seq, part) > ($2, $3) AND seq <= $4 ORDER BY seq, part LIMIT 2000
+    ) span WINDOW so_far AS (ORDER BY seq, part ROWS UNBOUNDED PRECEDING)
+  ) page WHERE reach - octet_length(body) < ${PAGE_BYTES}
+    AND ($5 = '' OR is_last OR reach >= ${PAGE_BYTES} OR strpos(body, $5) > 0) ORDER BY seq, part`;
 
 export function storeOn(server: Server, row: LedgerRow): Store {
   const { ledger, identity } = row;
