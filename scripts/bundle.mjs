@@ -1,7 +1,9 @@
 // Bundles the command line, which starts it sooner, and lets its own libraries stay out of users' installs.
 import { spawnSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
-import { basename } from "node:path";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build } from "esbuild";
 
 const BIN = "dist/bin/reliance.js";
@@ -39,7 +41,10 @@ chmodSync(BIN, 0o755);
 spawnSync(process.execPath, [BIN, "record", "a", "--kind", "decision", "--text", "A", "--db", ":memory:"], {
   env: {},
 });
-spawnSync(process.execPath, [BIN, "hook", "--db", ":memory:"], {
-  env: {},
-  input: '{"hook_event_name":"SessionStart"}',
-});
+
+// Each event runs other parts of the hook, so all of it is compiled. The name is the one that src/bin looks for.
+const hook = Object.keys(metafile.outputs).find((path) => basename(path).startsWith("hook-"));
+setFlagsFromString("--no-lazy");
+const compiled = new Script(readFileSync(hook, "utf8"), { filename: resolve(hook) });
+setFlagsFromString("--lazy");
+writeFileSync(`${hook}.${process.arch}-${process.versions.v8}.cache`, compiled.createCachedData());

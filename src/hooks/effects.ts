@@ -43,8 +43,7 @@ async function record(session: Session, event: CallEvent, call: Call, outcome?: 
 /** Records that an irreversible call is about to run, or has the person asked while an earlier one is in doubt. */
 export async function beforeEffect(session: Session, event: CallEvent, call: Call): Promise<Answer> {
   const { ledger } = session;
-  await settleRefused(session);
-  let { inDoubt } = ledger.status();
+  let inDoubt = await settleRefused(session);
   if (inDoubt.length === 0) {
     const id = await record(session, event, call);
     // Another hook may have got in first.

@@ -21,13 +21,18 @@ async function wasRefused(transcript: string, callId: string): Promise<boolean> 
   }
 }
 
-/** No hook fires when permission is refused, so such a call looks as if it had begun. Only the transcript tells. */
-export async function settleRefused({ ledger }: Session): Promise<void> {
-  for (const id of ledger.status().inDoubt.filter((id) => id.startsWith("call:"))) {
+/**
+ * No hook fires when permission is refused, so such a call looks as if it had begun. Only the transcript tells.
+ * This settles those, and gives the effects that are still in doubt.
+ */
+export async function settleRefused({ ledger }: Session): Promise<readonly string[]> {
+  const { inDoubt, seq } = ledger.status();
+  for (const id of inDoubt.filter((id) => id.startsWith("call:"))) {
     const [, transcript, callId] = /^(.+)#([^#]+)$/.exec(stringOf(ledger.get(id)?.provenance.source)) ?? [];
     // Without a transcript to read, it stays in doubt.
     if (transcript && (await wasRefused(transcript, callId).catch(() => false))) {
       await ledger.settle(id, { phase: "failed", error: "It was refused permission, and did not run." });
     }
   }
+  return ledger.seq === seq ? inDoubt : ledger.status().inDoubt;
 }
