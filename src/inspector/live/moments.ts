@@ -1,13 +1,29 @@
 import type { Ledger, Transaction } from "../../index.js";
+import type { LedgerEvent } from "../../model/events.js";
 import { clip } from "../read/cards.js";
 import type { Moment } from "../read/source.js";
 
+const SETTLED = { done: "completed", failed: "failed at", "in-doubt": "lost track of", compensated: "compensated" };
+
+/** An event's type alone can mislead: a step that threw has "finished", and an effect in doubt is "settled". */
+function verbOf(event: LedgerEvent): string {
+  if (event.type === "settled") return SETTLED[event.phase];
+  if (event.type === "finished" && event.error !== undefined) return "failed at";
+  return event.type === "intended" ? "began" : event.type;
+}
+
+const nameOf = (event: LedgerEvent): string => ("id" in event ? event.id : event.name);
+
 function momentOf({ seq, time, actor, events }: Transaction): Moment {
-  const byType = new Map<string, Set<string>>();
+  const attempted = new Set(events.filter(({ type }) => type === "intended" || type === "settled").map(nameOf));
+  const byVerb = new Map<string, Set<string>>();
   for (const event of events) {
-    byType.set(event.type, (byType.get(event.type) ?? new Set()).add("id" in event ? event.id : event.name));
+    // An attempt at an effect says it all.
+    if (["recorded", "leased", "released"].includes(event.type) && attempted.has(nameOf(event))) continue;
+    const verb = verbOf(event);
+    byVerb.set(verb, (byVerb.get(verb) ?? new Set()).add(nameOf(event)));
   }
-  const deeds = [...byType].map(([type, names]) => ({ type, names: [...names].slice(0, 2), total: names.size }));
+  const deeds = [...byVerb].map(([verb, names]) => ({ verb, names: [...names].slice(0, 2), total: names.size }));
   const reason = events.find((event) => event.reason)?.reason;
   return { seq, time, actor: actor.name, reason: reason && clip(reason), deeds };
 }

@@ -25,6 +25,6 @@ export function troubleOf({ state, status, version, pinnedVersion }: Member): st
 
 export function deedsOf({ deeds }: Moment): string {
   return deeds
-    .map(({ type, names, total }) => `${type} ${total > names.length ? counted(total, "item") : names.join(" and ")}`)
+    .map(({ verb, names, total }) => `${verb} ${total > names.length ? counted(total, "item") : names.join(" and ")}`)
     .join(", ");
 }

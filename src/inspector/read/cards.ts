@@ -3,7 +3,10 @@ import type { Facts, Link, Source } from "./source.js";
 
 /** As much of an item as a row or a node shows. */
 export type Card = Pick<Facts, "id" | "kind" | "status" | "version" | "text"> &
-  Partial<Pick<Facts, "scope" | "force" | "phase" | "stale">>;
+  Partial<Pick<Facts, "scope" | "force" | "phase" | "stale">> & {
+    /** Whether a criterion or a question has its answer. */
+    readonly met?: boolean;
+  };
 
 /** The start of a list that may be very long. */
 export interface Some<T> {
@@ -31,9 +34,15 @@ export function cardOf({ id, kind, status, version, text, scope, force, phase, s
   return { id, kind, status, version, text: clip(text), scope, force, phase, stale };
 }
 
+export function isMet({ overview }: Source, { id, kind }: Card): boolean | undefined {
+  const waiting = kind === "criterion" ? overview.unmet : kind === "question" ? overview.questions : undefined;
+  return waiting && !waiting.includes(id);
+}
+
 /** For an id that the source itself has named. */
 export function cardAt(source: Source, id: string): Card {
-  return cardOf(source.get(id) as Facts);
+  const card = cardOf(source.get(id) as Facts);
+  return { ...card, met: isMet(source, card) };
 }
 
 export function some<T, Shown>(all: readonly T[], show: (value: T) => Shown, limit = SHOWN): Some<Shown> {

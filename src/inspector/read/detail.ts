@@ -1,5 +1,5 @@
 import type { Explanation } from "../../index.js";
-import { canReaffirm, cardAt, cardOf, levelOfSet, type Member, memberOf, some } from "./cards.js";
+import { canReaffirm, cardAt, isMet, levelOfSet, type Member, memberOf, some } from "./cards.js";
 import type { Source } from "./source.js";
 
 export type Detail = NonNullable<ReturnType<typeof detailOf>>;
@@ -15,7 +15,7 @@ const STEPS = 40;
 const DEPENDENTS = 50;
 
 /** The nearest part of an explanation, depth first. An item that comes up again is not explained again. */
-function outline(entries: readonly Explanation[]): { steps: Step[]; unshown: number } {
+function outline(source: Source, entries: readonly Explanation[]): { steps: Step[]; unshown: number } {
   const near = new Map(entries.slice(0, STEPS).map((entry) => [entry.id, entry]));
   const below = ({ because }: Explanation, depth: number): Step[] =>
     because
@@ -23,7 +23,7 @@ function outline(entries: readonly Explanation[]): { steps: Step[]; unshown: num
         set
           .filter(({ id }) => near.has(id))
           .map(({ id, state, version }, at) => ({
-            ...cardOf(near.get(id) as Explanation),
+            ...cardAt(source, id),
             ...{ state, pinnedVersion: version, depth, or: place > 0 && at === 0 },
           })),
       )
@@ -52,7 +52,7 @@ export function detailOf(source: Source, id: string) {
   const sets = source.sets(id).map((links) => links.map((link) => memberOf(source, link)));
   const dependents = source.dependents(id, DEPENDENTS + 1);
   return {
-    item,
+    item: { ...item, met: isMet(source, item) },
     seq: source.overview.seq,
     versions: some(source.versions(id).toReversed(), (version) => version),
     sets: some(sets, (members) => ({
@@ -63,6 +63,6 @@ export function detailOf(source: Source, id: string) {
     canReaffirm: sets.length === 1 && canReaffirm(sets[0]),
     dependents: dependents.slice(0, DEPENDENTS).map((dependent) => cardAt(source, dependent)),
     hasMoreDependents: dependents.length > DEPENDENTS,
-    why: { ...outline(entries), origins: some(entries.slice(1).filter(isOrigin), (entry) => entry, 10) },
+    why: { ...outline(source, entries), origins: some(entries.slice(1).filter(isOrigin), (entry) => entry, 10) },
   };
 }

@@ -1,5 +1,5 @@
 import type { Kind, Status } from "../../index.js";
-import { type Card, cardOf } from "./cards.js";
+import { type Card, cardAt } from "./cards.js";
 import type { Facts, Source } from "./source.js";
 
 export interface Filter {
@@ -24,7 +24,7 @@ export function listOf(source: Source, filter: Filter): { cards: Card[]; more: b
   for (const facts of candidates(source, filter)) {
     if ((kind && facts.kind !== kind) || (status && facts.status !== status) || passed++ < offset) continue;
     if (cards.length === PAGE) return { cards, more: true };
-    cards.push(cardOf(facts));
+    cards.push(cardAt(source, facts.id));
   }
   return { cards, more: false };
 }

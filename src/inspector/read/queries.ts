@@ -1,4 +1,4 @@
-import { cardOf } from "./cards.js";
+import { cardAt, isMet } from "./cards.js";
 import { detailOf } from "./detail.js";
 import { impactBetween } from "./impact.js";
 import { type Filter, listOf } from "./list.js";
@@ -23,10 +23,12 @@ export function queriesOf(archive: Archive) {
     moments: ({ upTo, limit }: { upTo: number; limit: number }) => archive.moments(upTo, limit),
     change: async ({ at }: { at: number }) => impactBetween(await archive.at(at - 1), await archive.at(at)),
     async search({ words }: { words: string }) {
-      const matches = await archive.search(words, MATCHES);
-      const named = (await archive.at()).get(words);
-      if (!named) return matches;
-      return [{ ...cardOf(named), outdated: false }, ...matches.filter(({ id, outdated }) => outdated || id !== words)];
+      const found = await archive.search(words, MATCHES);
+      const source = await archive.at();
+      const matches = found.map((match) => ({ ...match, met: isMet(source, match) }));
+      if (!source.get(words)) return matches;
+      const others = matches.filter(({ id, outdated }) => outdated || id !== words);
+      return [{ ...cardAt(source, words), outdated: false }, ...others];
     },
   };
 }

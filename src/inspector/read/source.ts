@@ -35,8 +35,8 @@ export interface Moment {
   readonly time: string;
   readonly actor: string;
   readonly reason?: string;
-  /** What it did, by type of event, with the first few names. */
-  readonly deeds: readonly { readonly type: string; readonly names: readonly string[]; readonly total: number }[];
+  /** What it did, with the first few names. */
+  readonly deeds: readonly { readonly verb: string; readonly names: readonly string[]; readonly total: number }[];
 }
 
 /** A version that has the words of a search. */

@@ -1,27 +1,18 @@
-import type { Kind, Proposal } from "../../index.js";
-import { isWithdrawn, KINDS } from "../../model/item.js";
-import { canReaffirm, cardAt, cardOf, memberOf, some } from "./cards.js";
-import { impactOf } from "./impact.js";
+import type { Kind } from "../../index.js";
+import { FORCES, isWithdrawn, KINDS } from "../../model/item.js";
+import { canReaffirm, cardAt, cardOf, levelOfSet, memberOf, some } from "./cards.js";
+import { proposalOf } from "./proposal.js";
 import type { Facts, Source } from "./source.js";
 
 export type Summary = ReturnType<typeof summaryOf>;
 
-/** An item, and the first of its members that does not hold. */
+/** An item and, if none of its sets stands, the first member at fault. */
 function withCause(source: Source, id: string) {
-  const sets = source.sets(id);
-  const members = sets.flat().map((link) => memberOf(source, link));
-  const cause = members.find(({ state }) => state === "changed") ?? members.find(({ state }) => state === "out");
+  const sets = source.sets(id).map((links) => links.map((link) => memberOf(source, link)));
+  const members = sets.flat();
+  const suspects = sets.some((set) => levelOfSet(set) > 0) ? [] : members;
+  const cause = suspects.find(({ state }) => state === "changed") ?? suspects.find(({ state }) => state === "out");
   return { ...cardAt(source, id), cause, canReaffirm: sets.length === 1 && canReaffirm(members) };
-}
-
-function proposalOf(source: Source, { commands, whatIf, items: _, ...proposal }: Proposal) {
-  const textBefore = (command: object) => ("id" in command ? source.get(command.id as string)?.text : undefined);
-  return {
-    ...proposal,
-    // Whole, since nobody should approve what they cannot read.
-    commands: commands.map((command) => ({ command, textBefore: textBefore(command) })),
-    impact: whatIf && impactOf(source, whatIf),
-  };
 }
 
 /** What binds the work, and what waits for someone. */
@@ -33,7 +24,7 @@ export function summaryOf(source: Source) {
     ofKind(kind)
       .map(({ id }) => source.get(id) as Facts)
       .filter(({ status }) => !isWithdrawn(status));
-  const unmet = new Set(overview.unmet);
+  const rules = inForce("instruction");
   const busiest = listings.filter(({ pins }) => pins > 1).sort((a, b) => b.pins - a.pins);
   return {
     seq: overview.seq,
@@ -41,11 +32,15 @@ export function summaryOf(source: Source) {
     counts: overview.counts,
     kinds: KINDS.map((kind) => ({ kind, count: ofKind(kind).length })).filter(({ count }) => count > 0),
     hubs: busiest.slice(0, 8).map(({ id }) => card(id)),
-    rules: some(inForce("instruction"), cardOf),
-    criteria: some(inForce("criterion"), (facts) => ({ ...cardOf(facts), met: !unmet.has(facts.id) })),
+    // The list is cut short, and a `may` must never push a `must` out of sight.
+    rules: some(
+      FORCES.flatMap((wanted) => rules.filter(({ force }) => force === wanted)),
+      cardOf,
+    ),
+    criteria: some(inForce("criterion"), ({ id }) => card(id)),
     agenda: some(overview.agenda, (entry) => ({ ...entry, ...withCause(source, entry.id) })),
     proposals: some(overview.proposals, (proposal) => proposalOf(source, proposal)),
-    inDoubt: some(overview.inDoubt, (id) => ({ ...card(id), error: source.get(id)?.error })),
+    inDoubt: some(overview.inDoubt, (id) => ({ ...withCause(source, id), error: source.get(id)?.error })),
     stale: some(overview.stale, (id) => withCause(source, id)),
     questions: some(overview.questions, card),
     failed: some(overview.failed, (failure) => failure),

@@ -1,13 +1,11 @@
 import type { Summary } from "../../read/summary.js";
 import { Actions, reaffirmation } from "../parts/actions.js";
-import type { Look } from "../parts/badge.js";
+import { answerLook, type Look } from "../parts/badge.js";
 import { Row } from "../parts/row.js";
 import { List, Section } from "../parts/section.js";
 import { figure } from "../words.js";
 import { Because, Inbox } from "./inbox.js";
 
-const MET: Look = { label: "met", icon: "valid", tone: "good" };
-const UNMET: Look = { label: "unmet", icon: "unmet", tone: "open" };
 const READY: Look = { label: "ready", icon: "reopened", tone: "open" };
 const WAITING: Look = { label: "waiting", icon: "unverified", tone: "out" };
 
@@ -43,7 +41,7 @@ export function Desk({ summary }: { summary: Summary }) {
       </Section>
       <Section title="Criteria" count={criteria.total}>
         {criteria.total === 0 && <p class="quiet">No criterion says when the work is done.</p>}
-        <List of={criteria}>{(card) => <Row card={card} look={card.met ? MET : UNMET} />}</List>
+        <List of={criteria}>{(card) => <Row card={card} look={answerLook(card)} />}</List>
       </Section>
       <Section title="Budgets">
         {budgets.length === 0 && <p class="quiet">No budget is set.</p>}

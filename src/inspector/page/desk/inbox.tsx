@@ -1,12 +1,11 @@
-import { useState } from "preact/hooks";
 import type { Member } from "../../read/cards.js";
 import type { Summary } from "../../read/summary.js";
 import { Actions, reaffirmation, settlements } from "../parts/actions.js";
 import { ItemLink, Row } from "../parts/row.js";
-import { List, Problem, Section } from "../parts/section.js";
+import { List, Section } from "../parts/section.js";
 import { Long } from "../parts/text.js";
-import { useSession, useWrite } from "../session.js";
 import { counted, troubleOf } from "../words.js";
+import { AnswerForm } from "./answer.js";
 import { ProposalView } from "./proposal.js";
 
 export function waitingIn({ proposals, inDoubt, stale, questions, failed }: Summary): number {
@@ -27,37 +26,6 @@ export function Because({ cause }: { cause?: Member }) {
   );
 }
 
-function AnswerForm({ question, seen }: { question: string; seen: number }) {
-  const { writer } = useSession();
-  const { write, isBusy, error } = useWrite(seen);
-  const [text, setText] = useState("");
-  if (!writer) return null;
-  const submit = (event: Event): void => {
-    event.preventDefault();
-    // With the person's own authority, so that an agent cannot reword what they said.
-    const answer = { id: `answer-${seen + 1}`, text, answers: question, authority: writer.authority };
-    write(`Answered ${question}`, { op: "record", kind: "observation", ...answer });
-  };
-  return (
-    <>
-      <form class="actions" onSubmit={submit}>
-        <input
-          aria-label={`Your answer to ${question}`}
-          placeholder="Your answer"
-          required
-          pattern=".*\S.*"
-          value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-        />
-        <button type="submit" disabled={isBusy}>
-          Answer
-        </button>
-      </form>
-      <Problem message={error} />
-    </>
-  );
-}
-
 export function Inbox({ summary }: { summary: Summary }) {
   const { seq } = summary;
   const waiting = waitingIn(summary);
@@ -70,11 +38,16 @@ export function Inbox({ summary }: { summary: Summary }) {
       <List of={summary.inDoubt} class="cards">
         {(card) => (
           <>
-            <h3>Effect in doubt: did it happen?</h3>
+            <h3>{card.phase === "running" ? "Effect under way: no outcome yet" : "Effect in doubt: did it happen?"}</h3>
             <Row card={card} />
             <p class="note because">
               <Long text={card.error ?? "It began, and has reported no outcome. It may still be running."} />
             </p>
+            {card.cause && (
+              <p class="note because broken">
+                What it rested on no longer holds: <ItemLink id={card.cause.id} /> {troubleOf(card.cause)}
+              </p>
+            )}
             <Actions of={settlements(card)} seen={seq} />
           </>
         )}

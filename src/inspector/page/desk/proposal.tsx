@@ -3,25 +3,37 @@ import { type Action, Actions } from "../parts/actions.js";
 import { ImpactView } from "../parts/impact.js";
 import { ItemLink } from "../parts/row.js";
 import { List } from "../parts/section.js";
-import { Byline, Diff, Long } from "../parts/text.js";
+import { Byline, Diff, Difference, Long } from "../parts/text.js";
 
 type Proposal = Summary["proposals"]["shown"][number];
 
 /** Every field is shown, since approving applies them all. */
-function Asked({ command, textBefore }: Proposal["commands"][number]) {
-  const { op, id, text, ...rest } = command as { op: string; id?: string; text?: string };
-  const isReworded = text !== undefined && text !== textBefore;
+function Asked({ op, target, before, after, fields, changedSince }: Proposal["commands"][number]) {
   return (
     <>
       <p>
-        <strong class="op">{op}</strong> {id && (textBefore === undefined ? <bdi>{id}</bdi> : <ItemLink id={id} />)}
+        <strong class="op">{op}</strong> {target && (before ? <ItemLink id={target} /> : <bdi>{target}</bdi>)}
       </p>
-      {isReworded ? <Diff before={textBefore ?? ""} after={text} /> : <Long text={textBefore ?? ""} />}
-      {Object.entries(rest).map(([name, value]) => (
-        <p key={name} class="note">
-          {name}: <Long text={JSON.stringify(value)} />
+      {before && before.text === after?.text && (
+        <p class="diff">
+          <Long text={before.text} />
         </p>
-      ))}
+      )}
+      {before && after && <Difference before={before} after={after} />}
+      {fields.map(([name, value]) =>
+        name === "text" ? (
+          <Diff key={name} before="" after={value} />
+        ) : (
+          <p key={name} class="note">
+            {name}: <Long text={JSON.stringify(value)} />
+          </p>
+        ),
+      )}
+      {changedSince && (
+        <div class="callout doubt">
+          <Byline verb="Changed since this was proposed, by" of={changedSince} />
+        </div>
+      )}
     </>
   );
 }

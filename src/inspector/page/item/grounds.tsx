@@ -14,12 +14,21 @@ const SET_LOOKS: readonly Look[] = [
   { label: "holds", icon: "valid", tone: "good" },
 ];
 
+const PHASE_VERDICTS = {
+  running: "It began, and has reported no outcome. It may have happened, or may yet.",
+  "in-doubt": "It may have happened. Find out on the other side, then settle it.",
+  failed: "It did not happen, and may be run again.",
+  compensated: "It happened, and has been undone.",
+};
+
 function verdictOf({ item, sets, why }: Detail): string {
   if (item.stale) return "It has happened, and what it rested on no longer holds.";
-  if (item.phase && item.phase !== "done") return `An effect stands by its phase, which is ${item.phase}.`;
+  if (item.phase && item.phase !== "done") return PHASE_VERDICTS[item.phase];
   if (item.status === "reopened") return "It must be looked at again: what it rested on no longer holds.";
   if (item.status === "uncertain") return "Something that it rests on is in doubt.";
   if (item.status !== "valid") return `It is itself ${item.status}.`;
+  if (item.met === false) return "Nothing that holds answers it yet.";
+  if (item.met) return "Something that holds answers it.";
   if (sets.total === 0) return "It is a foundation, and holds by itself.";
   return why.origins.total > 0 ? "It has happened, and what it rested on is in doubt." : "It holds because these do.";
 }

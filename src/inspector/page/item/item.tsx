@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { isWithdrawn } from "../../../model/item.js";
 import type { Detail } from "../../read/detail.js";
 import type { Summary } from "../../read/summary.js";
+import { AnswerForm } from "../desk/answer.js";
 import { ProposalView } from "../desk/proposal.js";
 import { type Action, Actions, reaffirmation, settlements } from "../parts/actions.js";
 import { Badge, lookOf } from "../parts/badge.js";
@@ -69,10 +70,13 @@ function Body({ detail, summary, focus }: { detail: Detail; summary: Summary; fo
   return (
     <>
       <div class="section">
-        <p class="content">
-          <Long text={item.text} />
-        </p>
+        {item.text !== item.id && (
+          <p class="content">
+            <Long text={item.text} />
+          </p>
+        )}
         <Standing item={item} />
+        {item.kind === "question" && !item.met && <AnswerForm question={item.id} seen={seq} />}
         <Actions of={actionsOn(detail)} seen={seq}>
           {canChange && (
             <button type="button" onClick={() => setDraft({ Form: Edit, from: detail })}>

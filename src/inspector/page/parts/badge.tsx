@@ -16,8 +16,16 @@ export function statusLook(status: Status): Look {
   return { label: status, icon: status, tone };
 }
 
+/** A tick beside a criterion or a question reads as "done", so it is given only once that is so. */
+export function answerLook({ kind, met }: Pick<Card, "kind" | "met">): Look {
+  const [yes, no] = kind === "question" ? ["answered", "open"] : ["met", "unmet"];
+  return met ? { label: yes, icon: "valid", tone: "good" } : { label: no, icon: "unmet", tone: "open" };
+}
+
 /** An effect goes by its phase, and a stale one is the worst news that the page has. */
-export function lookOf({ status, phase, stale }: Pick<Card, "status" | "phase" | "stale">): Look {
+export function lookOf(card: Card): Look {
+  const { status, phase, stale, met } = card;
+  if (met !== undefined && status === "valid") return answerLook(card);
   if (stale) return { label: "stale", icon: "warning", tone: "bad" };
   return { ...statusLook(status), ...(phase && { label: phase.replace("-", " ") }) };
 }

@@ -1,6 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import { useMemo, useState } from "preact/hooks";
-import type { Provenance, Wording } from "../../../model/item.js";
+import type { Provenance } from "../../../model/item.js";
+import type { Saying } from "../../read/proposal.js";
 import { hrefOf } from "../route.js";
 import { figure, pretty, scopeText, when } from "../words.js";
 
@@ -68,8 +69,8 @@ export function Diff({ before, after, label }: { before: string; after: string; 
   );
 }
 
-export function Difference({ before, after }: { before: Wording; after: Wording }) {
-  const where = ({ scope }: Wording) => scopeText(scope) || "everywhere";
+export function Difference({ before, after }: { before: Saying; after: Saying }) {
+  const where = ({ scope }: Saying) => scopeText(scope) || "everywhere";
   return (
     <>
       <Diff before={before.text} after={after.text} />
