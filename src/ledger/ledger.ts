@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Use, withBrief } from "../boundary/prompt/brief.js";
 import { accept } from "../boundary/slice/accept.js";
-import { parseSlice, type Slice, type SliceResult } from "../boundary/slice/format.js";
+import type { Slice, SliceResult } from "../boundary/slice/format.js";
 import { type HandoffOptions, handoff } from "../boundary/slice/handoff.js";
 import { merge } from "../boundary/slice/merge.js";
 import { type Actor, type Authority, outranks } from "../model/authority.js";
@@ -249,9 +249,8 @@ export class Ledger extends LedgerView {
   }
 
   /** Takes in another ledger's slice, or updates what an older one brought. It takes `user` authority. */
-  async accept(slice: Slice): Promise<Repair> {
-    const checked = parseSlice(slice);
-    return (await submitWith(this.#session, [], (context) => accept(context, checked))).repair;
+  accept(slice: Slice): Promise<Repair> {
+    return accept(this.#session, slice);
   }
 
   /** Takes in a delegate's work, pinned to what the delegate saw. `prefix` goes before each of its ids. */

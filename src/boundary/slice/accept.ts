@@ -1,18 +1,30 @@
+import { outranks } from "../../model/authority.js";
 import { refuse } from "../../model/errors.js";
 import type { EventOf } from "../../model/events.js";
+import { isWithdrawn } from "../../model/item.js";
 import { defined, type Json, sameJson } from "../../model/json.js";
+import type { Repair } from "../../model/repair.js";
 import { isEverywhere } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { type Deciding, requireAuthority } from "../../view/decide/context.js";
+import { type Deciding, target } from "../../view/decide/context.js";
+import { reviseItem } from "../../view/decide/revise.js";
+import { clearDoubt } from "../../view/decide/standing.js";
 import { inScope } from "../../view/read/items.js";
 import { inForce } from "../../view/read/outstanding.js";
+import { ownStatus, type Version } from "../../view/record.js";
+import { isValidWork, reaches } from "../../view/review.js";
+import type { View } from "../../view/view.js";
+import type { Session } from "../../work/session.js";
+import { submitWith } from "../../work/submit.js";
 import { carry, idsIn } from "./cut.js";
-import type { Slice } from "./format.js";
+import { parseSlice, type Slice } from "./format.js";
+import { withReview } from "./review.js";
+import { keyOf, versionsOf } from "./versions.js";
 
 type Accepted = EventOf<"accepted">;
 
 function arrival(slice: Slice, item: Slice["items"][number], versions: ReadonlyMap<string, number>): Accepted {
-  const { grounds = idsIn(item.supports), stale: _, scope, ...fields } = item;
+  const { grounds = idsIn(item.supports), stale: _stale, delegate: _delegate, scope, ...fields } = item;
   // The pins may be outdated, or name what stayed behind. Links to what came along let a dispute travel.
   const links = grounds.map((set) =>
     set.map((id) => ({ id, version: versions.get(id) ?? refuse("invalid", `The slice lacks ${quote(id)}.`) })),
@@ -37,12 +49,34 @@ function standing({ view }: Deciding, node: number): Accepted | undefined {
   };
 }
 
-export function accept(context: Deciding, slice: Slice): void {
+/** Our own work, merged and now sent back, stays ours. It takes on a correction that the sender has made. */
+function takeBack(context: Deciding, item: Slice["items"][number]): void {
+  const own = target(context, item.id);
+  const { text, data, force, scope } = item;
+  const said = new Set(versionsOf(context.view, own.node).map(keyOf));
+  const isRedacted = own.record.redacted || (text === "" && data === undefined);
+  if (own.record.effect || isRedacted || said.has(keyOf(item))) return;
+  reviseItem(context, own, { text, data, force, scope, exactData: true, reason: "The slice's sender corrected it." });
+}
+
+/** Our work that was written under a `must` that has just changed. It will come back reopened, edge or no edge. */
+function outrun(view: View, rules: readonly Version[]): number[] {
+  if (rules.length === 0) return [];
+  return view
+    .withStatus("valid")
+    .filter((node) => isValidWork(view, node) && !view.records.get(node).accepted)
+    .filter((node) => rules.some((rule) => reaches(view, rule, node)));
+}
+
+/** Returns the work to review. It is filled in once statuses are known. */
+function plan(context: Deciding, slice: Slice): Set<number> {
   const { view, actor } = context;
   const { type: _type, format: _format, items, ...ticket } = slice;
   const { origin, seq } = ticket;
   const last = view.tables.slices.get(origin);
-  requireAuthority(context, "user", "Accepting a slice");
+  if (outranks("user", actor.authority)) {
+    refuse("authority", `Accepting a slice takes user authority, and ${quote(actor.name)} has ${actor.authority}.`);
+  }
   if (origin === view.identity)
     refuse("invalid", "This slice came from this ledger. A delegate that shares it works through as().");
   if (last && last.seq > seq) {
@@ -54,7 +88,16 @@ export function accept(context: Deciding, slice: Slice): void {
   const versions = new Map(items.map(({ id, version }) => [id, version]));
   for (const id of ticket.for) if (!versions.has(id)) refuse("invalid", `The slice lacks ${quote(id)}.`);
 
+  const returned = new Set(
+    items.filter(({ id, delegate }) => delegate === view.identity && view.ids.find(id) !== undefined),
+  );
+  for (const item of returned) {
+    takeBack(context, item);
+    versions.set(item.id, view.records.get(view.node(item.id)).version);
+  }
+
   const events = items.flatMap((item) => {
+    if (returned.has(item)) return [];
     const next = arrival(slice, item, versions);
     const node = view.ids.find(item.id);
     if (node === undefined) return [next];
@@ -72,10 +115,30 @@ export function accept(context: Deciding, slice: Slice): void {
     if (old?.origin === origin && inScope(view, node, ticket.scope)) events.push({ ...old, status: "retracted" });
   }
 
-  for (const event of events) context.emit(event);
+  const changedRules: Version[] = [];
+  for (const event of events) {
+    const node = view.ids.find(event.id);
+    const old = node === undefined ? undefined : view.records.get(node);
+    context.emit(event);
+    if (!old) continue;
+    const isCorrected = old.meaning !== event.meaning;
+    if (isCorrected) clearDoubt(context, target(context, event.id), {});
+    if (old.force === "must" && !isWithdrawn(ownStatus(old)) && (isCorrected || isWithdrawn(event.status)))
+      changedRules.push(old);
+  }
   for (const [name, limit] of Object.entries(ticket.budget)) {
     if (view.tables.budgets.get(name)?.limit !== limit)
       context.emit({ type: "budgeted", name, limit, authority: actor.authority });
   }
   if (!sameJson(last?.ticket, ticket)) context.emit({ type: "received", name: origin, seq, ticket: ticket as Json });
+  const review = new Set<number>();
+  context.atEnd(() => {
+    for (const node of outrun(view, changedRules)) review.add(node);
+  });
+  return review;
+}
+
+export async function accept(session: Session, input: unknown): Promise<Repair> {
+  const slice = parseSlice(input);
+  return withReview(session.writer.view, await submitWith(session, [], (context) => plan(context, slice)));
 }

@@ -8,6 +8,7 @@ import { inScope, itemAt } from "../../view/read/items.js";
 import { budgets, inForce } from "../../view/read/outstanding.js";
 import { linkLevel } from "../../view/read/weakness.js";
 import type { View } from "../../view/view.js";
+import { authorOf } from "./delegates.js";
 import { type Request, type Slice, sealed, type Ticket } from "./format.js";
 
 /** What to cut a slice for. */
@@ -24,7 +25,10 @@ export interface SliceOptions {
 
 /** The best of an item's sets. Where it is out, any of them could bring it back. */
 function groundsOf(view: View, node: number): Link[][] {
-  const best = view.status(node) === "reopened" ? 0 : view.engine.support(node);
+  // An effect that came in a slice keeps the sets that it came with: only its sender knows which pins are outdated.
+  const keepsAll =
+    view.status(node) === "reopened" || (view.kind(node) === "effect" && view.records.get(node).accepted);
+  const best = keepsAll ? 0 : view.engine.support(node);
   return view.engine.graph.setsOf(node).filter((links) => links.every((link) => linkLevel(view, link) >= best));
 }
 
@@ -72,6 +76,7 @@ export function cut(view: View, request: Request, seq = view.seq): Slice {
       ...item,
       meaning: view.records.get(node).meaning,
       grounds: sameJson(grounds, idsIn(item.supports)) ? undefined : grounds,
+      delegate: authorOf(view, node),
       stale: view.columns.stale.values[node] === 1 ? (true as const) : undefined,
     });
   });

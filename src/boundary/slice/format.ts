@@ -76,6 +76,9 @@ export const slice = z
           .describe(
             "The sets that hold the item up, without the members left behind. Absent when that is all of supports.",
           ),
+        delegate: field.id
+          .optional()
+          .describe("The identity of the ledger that it was merged from, under the same id."),
         stale: flag,
       }),
     ),
@@ -93,10 +96,14 @@ export const result = z.strictObject({
       ...carried,
       /** Of the last event that named it. */
       seq: field.seq,
+      /** Of the last change in its meaning or scope. */
+      changedAt: field.seq.optional(),
       /** Outdated versions that other items are still pinned to. */
       earlier: z.array(wording).optional(),
-      /** The `must`s that a newer slice has changed since it was written, as they were then. */
+      /** The `must`s that it was written under, where the last slice has them otherwise or not at all. */
       heeded: z.array(pin).optional(),
+      /** A newer slice has brought it a `must` since it was written. */
+      review: flag,
       input: json("input").optional(),
       unverified: flag,
       supersededBy: field.id.optional(),
@@ -120,6 +127,14 @@ export function sealed<Type extends string, Body extends object>(type: Type, bod
   return { ...whole, digest: digest(whole) };
 }
 
+function mistakeIn(input: unknown): string | undefined {
+  if (typeof input === "string") return "it is a string. Parse the JSON first";
+  if (input instanceof Promise) return "it is a promise. Await it first";
+  const { type } = Object(input);
+  if (type === "reliance-slice") return "it is a slice, which the delegate accepts";
+  return type === "reliance-result" ? "it is a result, which the slice's sender merges" : undefined;
+}
+
 /** Checks all but the digest, so that a caller can name a more particular fault first. */
 export function parseShape<Schema extends typeof slice | typeof result>(
   schema: Schema,
@@ -128,7 +143,7 @@ export function parseShape<Schema extends typeof slice | typeof result>(
 ): z.output<Schema> {
   const { type, format } = Object(input);
   if (type !== schema.shape.type.value)
-    refuse("invalid", `This is not a ${noun}: its type is not "${schema.shape.type.value}".`);
+    refuse("invalid", `This is not a ${noun}: ${mistakeIn(input) ?? `its type is not "${schema.shape.type.value}"`}.`);
   if (typeof format === "number" && format > FORMAT) {
     refuse(
       "invalid",

@@ -1,15 +1,18 @@
+import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { isWithdrawn, type Pin, type Supports } from "../../model/item.js";
-import { sameJson } from "../../model/json.js";
-import { meets, sameScope } from "../../model/scope.js";
+import { meets } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import { type Deciding, target } from "../../view/decide/context.js";
 import { recordOrPut } from "../../view/decide/record.js";
 import { reviseItem } from "../../view/decide/revise.js";
 import { clearDoubt, dispute, withdraw } from "../../view/decide/standing.js";
-import type { Version } from "../../view/record.js";
-import type { CarriedWording, Slice, SliceResult } from "./format.js";
+import type { ItemRecord } from "../../view/record.js";
+import { sourceOf } from "./delegates.js";
+import type { Slice, SliceResult } from "./format.js";
+import { isBound } from "./result.js";
+import { keyOf, versionsOf } from "./versions.js";
 
 type Work = SliceResult["items"][number];
 
@@ -17,16 +20,36 @@ type Work = SliceResult["items"][number];
 export class Graft {
   readonly #context: Deciding;
   readonly #work: ReadonlyMap<string, Work>;
+  readonly #slice: Slice;
   readonly #musts: Slice["items"];
   readonly #prefix: string;
   readonly #source: string;
+  readonly #since: number;
+  /** By the delegate's id: our number for each of its versions. */
+  readonly #numbers = new Map<string, Map<number, number>>();
 
-  constructor(context: Deciding, result: SliceResult, slice: Slice, prefix: string) {
+  /** `since` is how far the delegate's history has been merged before. */
+  constructor(context: Deciding, result: SliceResult, slice: Slice, prefix: string, since: number) {
     this.#context = context;
     this.#work = new Map(result.items.map((item) => [item.id, item]));
-    this.#musts = slice.items.filter(({ force, status }) => force === "must" && !isWithdrawn(status));
+    this.#slice = slice;
+    this.#musts = slice.items.filter(
+      ({ force, status, delegate }) => force === "must" && !isWithdrawn(status) && delegate !== result.origin,
+    );
     this.#prefix = prefix;
-    this.#source = `delegate:${result.origin}`;
+    this.#source = sourceOf(result.origin);
+    this.#since = since;
+  }
+
+  /** Whether to bring an item in. What we corrected stays so until the delegate says something new in it. */
+  isNews(item: Work): boolean {
+    if (item.seq <= this.#since) return false;
+    const { view } = this.#context;
+    const node = view.ids.find(this.#idOf(item.id));
+    if (node === undefined || item.phase || this.#saysMore(item)) return true;
+    const { source, retraction, redacted, authority } = view.records.get(node);
+    const isCorrected = source !== this.#source || (retraction && retraction.source !== this.#source);
+    return !isCorrected && !redacted && !outranks(authority, "agent");
   }
 
   /** Brings in what an item says, and the outdated versions that others are pinned to. */
@@ -34,12 +57,17 @@ export class Graft {
     const context = this.#context;
     const source = this.#source;
     const node = context.view.ids.find(id);
+    const versions = node === undefined ? [] : versionsOf(context.view, node);
+    const known = new Set(versions.map(keyOf));
+    let material: false | undefined;
     if (node !== undefined) {
-      const [first] = this.#versions(id);
-      if (first.kind !== kind || (first.source !== source && !first.redacted)) {
+      const old = target(context, id);
+      if (old.record.kind !== kind || (versions[0].source !== source && !old.record.redacted)) {
         refuse("exists", `${quote(id)} exists here. Give the merge a prefix.`);
       }
-      if (kind !== "effect") clearDoubt(context, target(context, id), {});
+      const saysMore = this.#saysMore(item);
+      if (!saysMore && old.record.source === source && old.record.force === item.force) material = false;
+      if (kind !== "effect" && (saysMore || !this.#isDoubtedHere(old.record))) clearDoubt(context, old, {});
     }
     for (const wording of [...(item.earlier ?? []), item]) {
       const { text, data, force, scope, fingerprint } = wording;
@@ -48,8 +76,10 @@ export class Graft {
         const sighting = fingerprint === undefined ? undefined : ({ outcome: "found", fingerprint } as const);
         const attempt = kind === "effect" ? ({ phase: "in-doubt", input: item.input } as const) : undefined;
         recordOrPut(context, { op: "record", id, kind, ...fields, ...attempt, sighting });
-      } else if (wording === item || !this.#versionOf(id, wording)) {
-        reviseItem(context, target(context, id), { ...fields, fingerprint, exactData: true });
+      } else if (wording === item || !known.has(keyOf(wording))) {
+        // An outdated version means something else, and so does whatever follows it.
+        if (wording !== item) material = undefined;
+        reviseItem(context, target(context, id), { ...fields, fingerprint, material, exactData: true });
       }
     }
     if (unverified || item.expiresAt)
@@ -64,24 +94,57 @@ export class Graft {
     const { record } = target(context, id);
     if (item.phase) {
       const phase = item.phase === "running" ? "in-doubt" : item.phase;
-      if (phase !== record.effect?.phase) context.emit({ type: "settled", id, phase, result: item.result });
+      const ours = record.effect?.phase;
+      // The delegate cannot know that we found out, or undid it.
+      const isBehind = ours === "compensated" || (ours === "done" && phase === "in-doubt");
+      if (phase !== ours && !isBehind) context.emit({ type: "settled", id, phase, result: item.result });
       return;
     }
     if ((item.status === "gone") !== (record.trouble === "gone")) {
       context.emit({ type: "probed", id, outcome: item.status === "gone" ? "gone" : "found" });
     }
-    for (const { reason } of item.disputes ?? []) this.dispute(id, reason);
+    for (const { reason } of item.disputes ?? []) this.#dispute(id, reason);
     const by = item.supersededBy === undefined ? undefined : this.#idOf(item.supersededBy);
     if (isWithdrawn(item.status)) withdraw(context, target(context, id), { authority, source: this.#source }, by);
   }
 
-  dispute(id: string, reason: string | undefined): void {
+  /** Raises the delegate's new disputes of what it was given, and clears those that it has dropped. */
+  doubt(disputes: SliceResult["disputes"]): void {
+    const context = this.#context;
+    const { view } = context;
+    const given = new Map(this.#slice.items.map(({ id, meaning }) => [id, meaning]));
+    for (const { id, seq, reason } of disputes) {
+      const { meaning } = view.records.get(view.node(id));
+      // A correction made meanwhile has answered the dispute.
+      if (seq > this.#since && (given.get(id) ?? meaning) === meaning) this.#dispute(id, reason);
+    }
+    const disputed = new Set(disputes.map(({ id }) => id));
+    for (const id of given.keys()) {
+      const { disputes: open, retraction, unverified, trouble } = view.records.get(view.node(id));
+      // Clearing takes all doubt along, so it is only for where the delegate's is all there is.
+      const isOnlyDoubt =
+        open?.every(({ source }) => source === this.#source) && !(retraction || unverified || trouble);
+      if (isOnlyDoubt && !disputed.has(id) && !this.#work.has(id)) {
+        clearDoubt(context, target(context, id), { source: this.#source });
+      }
+    }
+  }
+
+  #saysMore({ changedAt, seq }: Work): boolean {
+    return (changedAt ?? seq) > this.#since;
+  }
+
+  #isDoubtedHere({ disputes = [] }: ItemRecord): boolean {
+    return disputes.some(({ source }) => source !== this.#source);
+  }
+
+  #dispute(id: string, reason: string | undefined): void {
     dispute(this.#context, { op: "dispute", id, reason, source: this.#source });
   }
 
   #supportsOf(item: Work): Supports {
     const sets = item.supports.map((set) => set.map((pin) => this.#pinOf(pin)));
-    if (item.kind !== "decision" && item.kind !== "artifact") return sets;
+    if (!isBound(item.kind)) return sets;
     const musts = this.#musts.filter(({ scope }) => meets(scope, item.scope));
     const rules = new Map([...musts, ...(item.heeded ?? [])].map(({ id, version }) => [id, { id, version }]));
     if (rules.size === 0) return sets;
@@ -99,24 +162,19 @@ export class Graft {
   #pinOf(pin: Pin): Pin {
     const member = this.#work.get(pin.id);
     if (!member) return pin;
-    const id = this.#idOf(pin.id);
-    const wording = member.earlier?.find(({ version }) => version === pin.version) ?? member;
-    return { ...pin, id, version: this.#versionOf(id, wording)?.version ?? 1 };
+    const numbers = this.#numbers.get(pin.id) ?? this.#number(member);
+    return { ...pin, id: this.#idOf(pin.id), version: numbers.get(pin.version) ?? numbers.get(member.version) ?? 1 };
   }
 
-  #versions(id: string) {
+  #number(member: Work): Map<number, number> {
     const { view } = this.#context;
-    const node = view.node(id);
-    const { kind, redacted } = view.records.get(node);
-    const versions: Version[] = [...(view.records.lineage(node)?.versions ?? []), view.records.get(node)];
-    return versions.map((version) => ({ ...version, kind, redacted }));
-  }
-
-  #versionOf(id: string, { text, data, force, fingerprint, scope }: CarriedWording): Version | undefined {
-    return this.#versions(id).findLast(
-      (v) =>
-        sameJson([v.text, v.data, v.force, v.fingerprint], [text, data, force, fingerprint]) &&
-        sameScope(v.scope, scope),
-    );
+    const versions = versionsOf(view, view.node(this.#idOf(member.id)));
+    const ours = new Map(versions.map((version) => [keyOf(version), version.version]));
+    // Wording that we lack was redacted, or held back by a correction of ours.
+    const last = versions.findLast(({ source }) => source === this.#source)?.version ?? 1;
+    const theirs = [member, ...(member.earlier ?? [])];
+    const numbers = new Map(theirs.map((wording) => [wording.version, ours.get(keyOf(wording)) ?? last]));
+    this.#numbers.set(member.id, numbers);
+    return numbers;
   }
 }

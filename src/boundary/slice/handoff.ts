@@ -10,14 +10,16 @@ import { type Deciding, target } from "../../view/decide/context.js";
 import { recordOrPut } from "../../view/decide/record.js";
 import { reviseItem } from "../../view/decide/revise.js";
 import { addAmounts } from "../../view/evolve/tables.js";
+import type { View } from "../../view/view.js";
 import type { Session } from "../../work/session.js";
 import { submitWith } from "../../work/submit.js";
 import { cut, type SliceOptions } from "./cut.js";
 import { type Request, request, type Slice } from "./format.js";
+import { versionsOf } from "./versions.js";
 
 /** A slice, and the name under which to record that it was handed over. */
 export interface HandoffOptions extends SliceOptions {
-  /** Handing off again under the same id renews the handoff. */
+  /** Handing off again under the same id renews the handoff, and keeps the options that are left out. */
   readonly id: string;
   /** Who must be told if the handoff reopens. It is kept in the item's `data`. */
   readonly to?: string;
@@ -37,7 +39,7 @@ function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slic
     const status = view.status(item.node);
     if (item.record.kind !== "handoff") refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
     if (isWithdrawn(status)) refuse("unsupported", `${quote(id)} is ${status}. Confirm it first, or use a new id.`);
-    for (const { data } of [...(view.records.lineage(item.node)?.versions ?? []), item.record]) {
+    for (const { data } of versionsOf(view, item.node)) {
       const shares = Object.entries<number>(Object(data).budget ?? {});
       for (const [name, share] of shares) given.set(name, Math.max(share, given.get(name) ?? 0));
     }
@@ -50,8 +52,24 @@ function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slic
   return slice;
 }
 
+/** What a handoff was last made with. */
+function lastOptions(view: View, id: string): Partial<HandoffOptions> {
+  const node = view.ids.find(id);
+  if (node === undefined || view.kind(node) !== "handoff") return {};
+  const { text, data, scope } = view.records.get(node);
+  const { to, for: named, budget } = Object(data);
+  const last = options.safeParse({ id, to, task: text === id ? "" : text, for: named, scope, budget });
+  // One that was merged names items by the delegate's ids.
+  return last.data?.for.every((each) => view.ids.find(each) !== undefined) ? last.data : {};
+}
+
 export async function handoff(session: Session, given: HandoffOptions): Promise<Slice> {
-  const { id, to, ...wanted } = parse(options, given, "handoff");
+  const { id } = parse(options, given, "handoff");
+  const {
+    id: _,
+    to,
+    ...wanted
+  } = parse(options, { ...lastOptions(session.writer.view, id), ...defined({ ...given }) }, "handoff");
   const { task, scope, budget } = wanted;
   const data = defined({ to, for: wanted.for, budget: Object.keys(budget).length > 0 ? budget : undefined });
   const command = { op: "put", id, kind: "handoff", text: task || id, data, scope } as Checked<"put">;

@@ -10,14 +10,18 @@ import { inForce } from "../../view/read/outstanding.js";
 import { isValidWork, newlyReached } from "../../view/review.js";
 import type { View } from "../../view/view.js";
 import type { Session } from "../../work/session.js";
-import { submitWith } from "../../work/submit.js";
+import { admit } from "../../work/submit.js";
 import { load } from "../../writer/load.js";
 import type { Writer } from "../../writer/writer.js";
 import { cut } from "./cut.js";
-import { checkSeal, parseShape, result as resultSchema, type Slice, type SliceResult, type Ticket } from "./format.js";
+import { lastPrefix, mergeName } from "./delegates.js";
+import { checkSeal, parseShape, result as resultSchema, type Slice, type SliceResult } from "./format.js";
 import { Graft } from "./graft.js";
+import { withReview } from "./review.js";
 
-const options = z.strictObject({ prefix: z.string().default("") });
+const options = z.strictObject({ prefix: z.string().optional() });
+
+type Put = Checked<"put">;
 
 function parseResult(input: unknown): SliceResult {
   const result = parseShape(resultSchema, input, "result");
@@ -34,9 +38,12 @@ function parseResult(input: unknown): SliceResult {
 }
 
 /** Slices are not stored. History can always cut one again, and so tell whether it was ours. */
-async function sliceOf(writer: Writer, { origin, seq, digest, ...request }: Ticket): Promise<Slice> {
+async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
+  const { origin, seq, digest, ...request } = result.ticket;
   const { view, store } = writer;
   const foreign = (how: string): never => refuse("invalid", `This result is from a slice that ${how}.`);
+  if (result.origin === view.identity)
+    refuse("invalid", "This result came from this ledger. Merge it into the sender's.");
   if (origin !== view.identity) foreign("another ledger issued");
   await writer.catchUp();
   if (seq > view.seq) foreign(`is dated seq ${seq}, and history here ends at ${view.seq}`);
@@ -49,57 +56,47 @@ async function sliceOf(writer: Writer, { origin, seq, digest, ...request }: Tick
 /** The merged work that a `must` has come to reach since the slice was cut. */
 function unheeded(view: View, work: readonly number[], seq: number): number[] {
   const merged = new Set(work);
+  const rules = inForce(view, "instruction").filter((rule) => !merged.has(rule) && view.records.get(rule).seq > seq);
   const valid = work.filter((node) => isValidWork(view, node));
-  const rules = inForce(view, "instruction").filter((rule) => !merged.has(rule));
   return rules.flatMap((rule) => newlyReached(view, rule, view.records.versionAt(rule, seq), valid));
 }
 
-export async function merge(session: Session, input: unknown, given: { prefix?: string } = {}): Promise<Repair> {
-  const { writer } = session;
-  const { view } = writer;
-  const { prefix } = parse(options, given, "merge");
-  const result = parseResult(input);
-  const slice = await sliceOf(writer, result.ticket);
-  const actor = { ...session.actor, authority: lower(session.actor.authority, "agent") };
-  const commands = result.items.map(({ id, kind, text, data, force, scope, unverified, authority }) =>
-    parseCommand({
-      op: "put",
-      id: prefix + id,
-      kind,
-      text,
-      data,
-      force,
-      scope,
-      unverified,
-      authority: lower(authority, actor.authority),
-    }),
-  );
+/** Writes what is new in a result, and returns the work to review. It is filled in once statuses are known. */
+function plan(context: Deciding, result: SliceResult, slice: Slice, prefix: string, admitted: readonly Put[]) {
+  const { view } = context;
+  const name = mergeName(result.origin, prefix);
+  const since = view.tables.merges.get(name)?.seq ?? -1;
+  const review = new Set<number>();
+  if (result.seq <= since) return review;
+  const graft = new Graft(context, result, slice, prefix, since);
+  const news = result.items.flatMap((item, at) => (graft.isNews(item) ? [{ item, command: admitted[at] }] : []));
+  for (const { item, command } of news) graft.place(item, command);
+  for (const { item, command } of news) graft.connect(item, command);
+  graft.doubt(result.disputes);
+  context.emit({ type: "merged", name, seq: result.seq });
+  context.atEnd(() => {
+    const work = news.map(({ command }) => view.node(command.id));
+    for (const node of unheeded(view, work, slice.seq)) review.add(node);
+    for (const [at, node] of work.entries()) if (news[at].item.review && isValidWork(view, node)) review.add(node);
+  });
+  return review;
+}
 
-  const review: number[] = [];
-  const plan = (context: Deciding, admitted: readonly Checked[]): void => {
-    const name = JSON.stringify([result.origin, prefix]);
-    const since = view.tables.merges.get(name)?.seq ?? -1;
-    if (result.seq <= since) return;
-    // What the delegate has not touched since its last result stays as we have it, corrections included.
-    const news = result.items.flatMap((item, at) =>
-      item.seq > since ? [[item, admitted[at] as Checked<"put">] as const] : [],
-    );
-    const graft = new Graft(context, result, slice, prefix);
-    for (const [item, command] of news) graft.place(item, command);
-    for (const [item, command] of news) graft.connect(item, command);
-    for (const { id, seq, reason } of result.disputes) if (seq > since) graft.dispute(id, reason);
-    context.emit({ type: "merged", name, seq: result.seq });
-    context.atEnd(() => {
-      review.length = 0;
-      for (const node of unheeded(
-        view,
-        news.map(([, { id }]) => view.node(id)),
-        slice.seq,
-      ))
-        review.push(node);
+export async function merge(session: Session, input: unknown, given: { prefix?: string } = {}): Promise<Repair> {
+  const { writer, intake } = session;
+  const wanted = parse(options, given, "merge");
+  const result = parseResult(input);
+  const actor = { ...session.actor, authority: lower(session.actor.authority, "agent") };
+  // Reading history takes a while, and later writes must not overtake this one.
+  const { written } = await intake.run(async () => {
+    const slice = await sliceOf(writer, result);
+    const prefix = wanted.prefix ?? lastPrefix(writer.view, result.origin) ?? "";
+    const commands = result.items.map(({ id, kind, text, data, force, scope, unverified, authority }) => {
+      const claim = lower(authority, actor.authority);
+      return parseCommand({ op: "put", id: prefix + id, kind, text, data, force, scope, unverified, authority: claim });
     });
-  };
-  const { repair } = await submitWith({ ...session, actor }, commands, plan);
-  const nodes = [...new Set([...review, ...repair.review.map((id) => view.node(id))])].sort((a, b) => a - b);
-  return Object.freeze({ ...repair, review: Object.freeze(nodes.map((node) => view.id(node))) });
+    const admitted = (await admit({ ...session, actor }, commands)) as Put[];
+    return { written: writer.write(actor, (context) => plan(context, result, slice, prefix, admitted)) };
+  });
+  return withReview(writer.view, await written);
 }

@@ -1,14 +1,21 @@
 import { freeze } from "immer";
 import { lower } from "../../model/authority.js";
 import { refuse } from "../../model/errors.js";
-import type { Pin } from "../../model/item.js";
+import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
 import { defined } from "../../model/json.js";
-import { wordingOf } from "../../view/read/items.js";
+import { sameScope } from "../../model/scope.js";
+import { inScope, wordingOf } from "../../view/read/items.js";
 import type { Version } from "../../view/record.js";
 import { reaches } from "../../view/review.js";
 import type { View } from "../../view/view.js";
 import { carry } from "./cut.js";
 import { type CarriedWording, type SliceResult, sealed, type Ticket } from "./format.js";
+import { versionsOf } from "./versions.js";
+
+/** Only these kinds rely on the `must`s in their scope without saying so. */
+export function isBound(kind: Kind): boolean {
+  return kind === "decision" || kind === "artifact";
+}
 
 /** The ticket of the slice that was accepted last. */
 export function latestTicket(view: View): Ticket | undefined {
@@ -30,12 +37,26 @@ function outdatedVersions(view: View, node: number): CarriedWording[] {
     });
 }
 
-function heededBy(view: View, node: number, rules: readonly number[]): Pin[] {
+/** How the rules that an item was written under differ from those of the last slice. */
+function rulesWhenWritten(view: View, node: number, rules: readonly number[]) {
   const { seq } = view.records.get(node);
-  return rules.flatMap((rule) => {
-    const then = view.records.get(rule).seq > seq ? view.records.versionAt(rule, seq) : undefined;
-    return then && reaches(view, then, node) ? [{ id: view.id(rule), version: then.version }] : [];
-  });
+  const heeded: Pin[] = [];
+  let review: true | undefined;
+  for (const rule of rules) {
+    const [then, now] = [view.records.versionAt(rule, seq), view.records.get(rule)];
+    const isLifted = isWithdrawn(view.status(rule));
+    if (then && reaches(view, then, node)) {
+      if (!isLifted || now.seq > seq) heeded.push({ id: view.id(rule), version: then.version });
+    } else if (!isLifted && reaches(view, now, node)) review = true;
+  }
+  return { heeded: ifAny(heeded), review };
+}
+
+function changedAt(view: View, node: number): number {
+  const { meaning, scope } = view.records.get(node);
+  const versions = versionsOf(view, node);
+  const other = versions.findLastIndex((old) => old.meaning !== meaning || !sameScope(old.scope, scope));
+  return versions[other + 1].stamp.seq;
 }
 
 const ifAny = <T>(values: T[]): T[] | undefined => (values.length > 0 ? values : undefined);
@@ -47,6 +68,8 @@ export function result(view: View): SliceResult {
   const nodes = [...view.ids.names.keys()];
   const given = nodes.filter((node) => view.records.get(node).accepted?.origin === ticket.origin);
   const rules = given.filter((node) => view.kind(node) === "instruction");
+  const differs = (rule: number, seq: number): boolean =>
+    view.records.get(rule).seq > seq || !inScope(view, rule, ticket.scope);
 
   const items = nodes.filter(isOwn).map((node) => {
     const item = carry(view, node);
@@ -63,7 +86,13 @@ export function result(view: View): SliceResult {
       authority: lower(item.authority, "agent"),
       disputes: item.disputes?.map((dispute) => ({ ...dispute, authority: lower(dispute.authority, "agent") })),
       earlier: ifAny(outdatedVersions(view, node)),
-      heeded: ifAny(heededBy(view, node, rules)),
+      changedAt: changedAt(view, node),
+      ...(isBound(item.kind) &&
+        rulesWhenWritten(
+          view,
+          node,
+          rules.filter((rule) => differs(rule, seq)),
+        )),
       unverified: unverified ?? (trouble && item.status !== "gone" ? (true as const) : undefined),
     });
   });
