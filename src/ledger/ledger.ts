@@ -297,6 +297,7 @@ export class Ledger extends LedgerView {
 
   /** Calls `listener` with each `Repair`, other writers' too, until the returned function is called. */
   subscribe(listener: (repair: Repair) => unknown): () => void {
+    parse(field.callable(), listener, "subscribe");
     return this.#session.writer.subscribe(listener);
   }
 

@@ -1,6 +1,6 @@
-import { type Draft, produce } from "immer";
+import { current, type Draft, isDraft, produce } from "immer";
 import type { Fields } from "../model/commands.js";
-import { hasCode } from "../model/errors.js";
+import { hasCode, refuse } from "../model/errors.js";
 import type { Force, Item } from "../model/item.js";
 import { parseCommand } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
@@ -8,7 +8,7 @@ import { itemAt } from "../view/read/items.js";
 import type { Session } from "../work/session.js";
 import { submit } from "../work/submit.js";
 
-/** Edits an item's content and scope in place, as with immer. It runs again if someone else wrote first. */
+/** Edits an item's content and scope in place, or returns the new fields. It runs again if someone else wrote first. */
 // biome-ignore lint/suspicious/noExplicitAny: unless the caller names a type, they know the data's shape and we do not
 export type Recipe<Data = any> = (draft: {
   text: string;
@@ -18,6 +18,20 @@ export type Recipe<Data = any> = (draft: {
 }) => unknown;
 
 export type RecipeOptions = Fields<"revise", "id" | "text" | "data" | "force" | "scope">;
+
+function edited<Content extends object>(content: Content, recipe: Recipe): Content {
+  return produce(content, (draft) => {
+    const made = recipe(draft as never);
+    if (made instanceof Promise) {
+      // It fails at its first edit after an `await`, and nobody is left to hear of that.
+      made.catch(() => {});
+      refuse("invalid", "A recipe cannot be async. Await what it needs first, then call revise.");
+    }
+    // After an edit, the value is an accident of writing it as `(draft) => draft.data.rows.pop()`.
+    const isChange = made?.constructor === Object && !isDraft(made) && current(draft) === (content as unknown);
+    return isChange ? { ...draft, ...(made as object) } : undefined;
+  });
+}
 
 export async function reviseBy(
   session: Session,
@@ -31,8 +45,7 @@ export async function reviseBy(
   for (;;) {
     await writer.catchUp();
     const { text, data, force, scope }: Item = itemAt(view, view.node(id));
-    // Ignoring the return value lets `(draft) => draft.data.tags.push("x")` through.
-    const next = produce({ text, data, force, scope }, (draft) => void recipe(draft as never));
+    const next = edited({ text, data, force, scope }, recipe);
     const command = { ...parseCommand({ ifSeq: view.seq, ...options, ...next, op: "revise", id }), exactData: true };
     try {
       return await submit(session, [command], seen);

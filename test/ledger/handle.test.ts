@@ -40,6 +40,31 @@ test("racing recipes lose no update", async () => {
   expect(ledgers[0].get("tally").data).toEqual({ count: 6 });
 });
 
+test("a recipe may return the fields to replace, unless it has edited the draft", async () => {
+  const ledger = await given();
+  await ledger.record({ id: "load", kind: "observation", text: "Load", data: { rows: [{ text: "a" }] } });
+  await ledger.revise("load", (draft) => ({ ...draft, text: "Peak" }));
+  await ledger.revise("load", ({ data }) => ({ data: { rows: [...data.rows, { text: "b" }] } }));
+  expect(ledger.get("load")).toMatchObject({ text: "Peak", data: { rows: [{ text: "a" }, { text: "b" }] } });
+  await ledger.revise("load", (draft) => (draft.data = { text: "c" }));
+  expect(ledger.get("load")).toMatchObject({ text: "Peak", data: { text: "c" }, version: 4 });
+});
+
+test("an async recipe is refused, since its later edits would be lost", async () => {
+  const ledger = await given({ a: [] });
+  const recipe = async (draft) => {
+    draft.data = 1;
+    draft.text = await "late";
+  };
+  await expect(ledger.revise("a", recipe)).rejects.toThrow("cannot be async");
+  expect(ledger.seq).toBe(1);
+});
+
+test("subscribing takes a function", async () => {
+  const ledger = await given();
+  expect(() => ledger.subscribe("change")).toThrow("expected a function");
+});
+
 test("a listener hears each change once, may write, and cannot fail the write", async () => {
   const ledger = await given({ a: [], b: [["a"]] });
   const warned = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
