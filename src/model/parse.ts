@@ -18,11 +18,12 @@ function explain(issue: z.core.$ZodIssue, input: unknown, fields: readonly strin
   }
   const choices = issue.code === "invalid_value" ? issue.values : "options" in issue ? issue.options : undefined;
   if (Array.isArray(choices) && choices.length > 0) {
+    if (value === undefined && place) return `${place} is missing. It must be one of ${choices.join(", ")}.`;
     const given = typeof value === "string" ? `, not ${quote(value)}.${didYouMean(value, choices.map(String))}` : ".";
     return `${place} must be one of ${choices.join(", ")}${given}`;
   }
   if (value === undefined && place) return `${place} is missing.`;
-  return `${place && `${place}: `}${issue.message.replace(/^Invalid input: /, "")}.`;
+  return `${place && `${place}: `}${issue.message.replace(/^(Invalid input|Too small|Too big): /, "")}.`;
 }
 
 function fail(error: z.ZodError, input: unknown, subject: string, fields: readonly string[]): never {

@@ -31,3 +31,11 @@ export function didYouMean(word: string, candidates: Iterable<string>): string {
   }
   return best === undefined ? "" : ` Did you mean ${quote(best)}?`;
 }
+
+/** Like `didYouMean`, and it also knows an id that was cut short, and several that were joined with commas. */
+export function didYouMeanId(id: string, ids: readonly string[]): string {
+  const parts = id.split(/[,\s]+/, 3);
+  if (parts.length > 1 && parts.every((part) => ids.includes(part))) return " Give each id on its own.";
+  const begun = ids.filter((other) => other.startsWith(id));
+  return didYouMean(id, ids) || (begun.length === 1 && id.length > 3 ? ` Did you mean ${quote(begun[0])}?` : "");
+}

@@ -2,7 +2,7 @@ import { freeze, type Draft as Mutable, produce } from "immer";
 import { forCommand, refuse } from "../model/errors.js";
 import type { Supports } from "../model/item.js";
 import { sameJson } from "../model/json.js";
-import { didYouMean, quote } from "../model/wording.js";
+import { didYouMeanId, quote } from "../model/wording.js";
 import { Lineage } from "./lineage.js";
 import { link, resize } from "./link.js";
 import { publish } from "./publish.js";
@@ -103,7 +103,7 @@ export class Draft {
           forCommand(this.commandPinning?.(view.id(node), id), () => {
             if (member !== undefined) refuse("invalid", `${subject} at version ${version}, which does not exist.`);
             const others = view.ids.names.filter((_, other) => other !== node);
-            refuse("unknown-item", `${subject}, which does not exist.${didYouMean(id, others)}`);
+            refuse("unknown-item", `${subject}, which does not exist.${didYouMeanId(id, others)}`);
           });
         }
       }

@@ -2,7 +2,7 @@ import { Engine } from "../engine/engine.js";
 import { refuse } from "../model/errors.js";
 import { KINDS, type Kind, type Pin, STATUSES, type Status, type Supports } from "../model/item.js";
 import { equalWithin, sameScope } from "../model/scope.js";
-import { didYouMean, quote } from "../model/wording.js";
+import { didYouMeanId, quote } from "../model/wording.js";
 import { Column } from "./column.js";
 import { IdIndex } from "./ids.js";
 import { Records } from "./records.js";
@@ -47,7 +47,10 @@ export class View {
 
   /** The node of an item that must exist. */
   node(id: string): number {
-    return this.ids.find(id) ?? refuse("unknown-item", `${quote(id)} does not exist.${didYouMean(id, this.ids.names)}`);
+    const node = this.ids.find(id);
+    if (node !== undefined) return node;
+    if (this.tables.proposals.has(id)) refuse("unknown-item", `${quote(id)} is a proposal, which status shows.`);
+    return refuse("unknown-item", `${quote(id)} does not exist.${didYouMeanId(id, this.ids.names)}`);
   }
 
   kind(node: number): Kind {

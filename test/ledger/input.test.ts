@@ -14,6 +14,8 @@ test.each([
     "unknown-item",
     '"rollout" relies on "regoin", which does not exist. Did you mean "region"?',
   ],
+  [{ kind: undefined }, "invalid", "kind is missing. It must be one of observation,"],
+  [{ seen: -1 }, "invalid", "In seen, expected number to be >=0"],
   [{ reliesOn: [{ id: "region", version: 2 }] }, "invalid", "version 2, which does not exist"],
   [{ supports: ["a", "b"] }, "invalid", 'reliesOn: ["a", "b"] for a and b, or supports: [["a"], ["b"]]'],
   [{ supports: [[]] }, "invalid", "cannot be empty"],
@@ -67,4 +69,13 @@ test("what the caller does with a value afterwards changes nothing", async () =>
   await written;
   expect(ledger.get("rollout").data).toEqual({ regions: ["EU"] });
   expect(() => ledger.get("rollout").data.regions.push("US")).toThrow(TypeError);
+});
+
+test("an id that is cut short, joined to another, or a proposal's is told apart from one that is unknown", async () => {
+  const ledger = await given({ "call-f80975e7b49899": [], "call-3eea95ee0c841d": [], region: [], team: [] });
+  await ledger.propose([{ op: "retract", id: "team" }], { id: "drop" });
+  expect(() => ledger.why("call-f809")).toThrow('Did you mean "call-f80975e7b49899"?');
+  expect(() => ledger.why("call-")).toThrow(/does not exist\. Nothing/);
+  expect(() => ledger.why("drop")).toThrow("is a proposal");
+  await expect(ledger.record({ ...item, reliesOn: ["region,team"] })).rejects.toThrow("Give each id on its own");
 });
