@@ -1,3 +1,7 @@
+import * as z from "zod";
+import { refuse } from "../model/errors.js";
+import { callable } from "../model/fields.js";
+import { parse } from "../model/parse.js";
 import type { IsEffect } from "./calls/action.js";
 import { type Extractor, withExtractor } from "./extractor.js";
 import { type Extraction, record } from "./recorder.js";
@@ -9,11 +13,17 @@ export interface ExtractOptions {
   readonly isEffect?: IsEffect;
 }
 
+const extractOptions = z.strictObject({
+  extractor: callable<Extractor>().optional(),
+  isEffect: callable<IsEffect>().optional(),
+});
+
 /** The commands that record a run and what each step relied on. The same transcript gives the same commands. */
-export async function extract(
-  transcript: Transcript,
-  { extractor, isEffect }: ExtractOptions = {},
-): Promise<Extraction> {
+export async function extract(transcript: Transcript, options: ExtractOptions = {}): Promise<Extraction> {
+  if (!Array.isArray(transcript?.steps)) {
+    refuse("invalid", "A transcript comes from `await readTranscript(path)` or `parseTranscript(text)`.");
+  }
+  const { extractor, isEffect } = parse(extractOptions, options, "the options");
   const { commands, compactions } = record(transcript, isEffect);
   return { commands: extractor ? await withExtractor(transcript, commands, extractor) : commands, compactions };
 }

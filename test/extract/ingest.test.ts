@@ -106,3 +106,13 @@ describe.runIf(samples)("real transcripts", () => {
     expect(contents(grown)).toEqual(contents(whole));
   });
 });
+
+test("a path, bare messages, a folder and a misspelt option are each refused with the way to do it", async () => {
+  const ledger = await opened();
+  for (const wrong of ["run.jsonl", [{ role: "user", content: "Hello" }], undefined]) {
+    await expect(ingest(ledger, wrong)).rejects.toThrow("await readTranscript(path)");
+  }
+  await expect(readTranscript("fixtures")).rejects.toThrow("it is a folder");
+  await expect(ingest(ledger, transcriptOf(BOOKING), { isEfect: () => true })).rejects.toThrow('mean "isEffect"');
+  expect(ledger.seq).toBe(0);
+});

@@ -13,8 +13,9 @@ async function textAt(path: string): Promise<string> {
   const unreadable = (cause: unknown): never => {
     throw new RelianceError("invalid", `Cannot read ${quote(path)}: ${messageOf(cause).split(",")[0]}.`, { cause });
   };
-  const { size } = await stat(path).catch(unreadable);
-  if (size > LARGEST_FILE_MB * 1e6) {
+  const found = await stat(path).catch(unreadable);
+  if (found.isDirectory()) unreadable("it is a folder. Name the transcripts in it");
+  if (found.size > LARGEST_FILE_MB * 1e6) {
     throw new RelianceError("limit", `${quote(path)} is larger than ${LARGEST_FILE_MB} MB. Split it between lines.`);
   }
   return readFile(path, "utf8").catch(unreadable);

@@ -59,7 +59,9 @@ function recognise(entries: readonly Loose[]): Format | undefined {
 }
 
 function notATranscript(name: string, asked: Format | undefined, found: Format | undefined): never {
-  const fault = found ? `is in the ${found} format, not ${asked}` : "is not a transcript, or its JSON is broken";
+  const fault = found
+    ? `is in the ${found} format, not ${asked}`
+    : "is not a transcript in plain UTF-8, or its JSON is broken";
   throw new RelianceError(
     "invalid",
     `${quote(name)} ${fault}. The formats are claude-code (a session's JSON Lines), codex (a rollout's JSON Lines), ` +
