@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
-import { type Authority, type Ledger, type OpenOptions, open, RelianceError } from "../index.js";
-import { literal } from "../model/wording.js";
+import { type Authority, type Ledger, type OpenOptions, RelianceError } from "../index.js";
+import { openWith } from "../ledger/open.js";
+import { didYouMean, literal } from "../model/wording.js";
 import { writeJson, writeLines } from "./output.js";
 import { isFile, locate } from "./place.js";
 import { SHORT, safe } from "./show/text.js";
@@ -20,7 +21,11 @@ export interface Globals {
 /** Adds a verb, with examples at the end of its help. */
 export function verb(program: Command, usage: string, description: string, examples: readonly string[]): Command {
   const lines = examples.map((example) => `  ${example}`).join("\n");
-  return program.command(usage).description(description).addHelpText("after", `\nExamples:\n${lines}`);
+  return program
+    .command(usage)
+    .description(description)
+    .addHelpText("after", `\nExamples:\n${lines}`)
+    .showHelpAfterError(`For example: ${examples[0]}`);
 }
 
 /** Opens the ledger that the flags name. Only a verb that can fill an empty ledger should `create` one. */
@@ -36,7 +41,12 @@ export function openLedger(
       `There is no ledger at ${literal(location)}. Record something first, or name one with --db.`,
     );
   }
-  return open(location, { name, actor, origins, ...options });
+  return openWith(location, { name, actor, origins, ...options }, async (database, wanted) => {
+    const names = create || name === undefined ? [wanted] : (await database.list()).map((ledger) => ledger.name);
+    if (names.includes(wanted)) return database.store(wanted);
+    const hint = didYouMean(wanted, names) || ' "reliance ledgers" lists those that there are.';
+    throw new RelianceError("storage", `There is no ledger named ${literal(wanted)}.${hint}`);
+  });
 }
 
 export async function withLedger<T>(

@@ -11,6 +11,8 @@ interface Writing<Result> {
   readonly says: (result: Result, ledger: Ledger) => string;
   /** A command to type next. */
   readonly next?: (result: Result) => string;
+  /** What to add if nothing changed. */
+  readonly idle?: (ledger: Ledger) => string[];
   /** List what the commands named, because the first line does not. */
   readonly lists?: boolean;
 }
@@ -25,13 +27,14 @@ function beyondEffects(ledger: Ledger, repair: Repair): Repair {
 export function write<Result extends Repair>(
   command: Command,
   work: (ledger: Ledger) => Promise<Result>,
-  { create, says, next, lists }: Writing<Result>,
+  { create, says, next, idle, lists }: Writing<Result>,
 ): Promise<void> {
   const report = async (ledger: Ledger): Promise<void> => {
     const before = ledger.seq;
     const result = await work(ledger);
     print(command, result, (most) => {
-      if (result.seq === before) return [`Nothing changed. ${paint("dim", `(seq ${before})`)}`];
+      if (result.seq === before)
+        return [`Nothing changed. ${paint("dim", `(seq ${before})`)}`, ...(idle?.(ledger) ?? [])];
       const heading = `${says(result, ledger)}. ${paint("dim", `(seq ${result.seq})`)}`;
       const body = lists ? showRepair(ledger, result, most) : consequences(ledger, beyondEffects(ledger, result), most);
       return [heading, ...(next ? [next(result)] : []), ...body];

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 
 export const MEMORY = ":memory:";
@@ -7,5 +8,7 @@ const LIKE_A_URL = /^\W*(?:[a-z][\w+:-]+:\/\/|postgres(ql)?:)/i;
 
 /** The file that a ledger's location names, if it names one. */
 export function fileAt(location: string): string | undefined {
-  return location === MEMORY || LIKE_A_URL.test(location) ? undefined : resolve(location);
+  if (location === MEMORY || LIKE_A_URL.test(location)) return undefined;
+  // No shell expands it in `--db=~/x.db` or in a settings file, and a folder named "~" is dangerous to remove.
+  return location.startsWith("~/") ? resolve(homedir(), `.${location.slice(1)}`) : resolve(location);
 }

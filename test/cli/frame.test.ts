@@ -44,7 +44,9 @@ test("--version and --help work anywhere, and help has examples", () => {
 test.each([
   ["stauts", /Did you mean status/],
   ["retract a --reasn x", /Did you mean --reason/],
-  ["retract a b", /too many arguments/],
+  ["revise a b", /too many arguments.*\nFor example: reliance revise region --text/],
+  ["what-if retrct a", /no command "retrct". Did you mean "retract"/],
+  ["propose a.jsonl b.jsonl", /takes one file/],
   ["record a --kind decision --data {", /must be JSON/],
   ["record a --kind decision --probe nonsense", /file:PATH/],
   ["put --kind decision --text x", /missing required argument 'id'/],
@@ -71,6 +73,24 @@ test("reading where there is no ledger says so, and makes none", () => {
   const shell = cli();
   expect(shell.run(["agenda"])).toMatchObject({ status: 1, stderr: expect.stringContaining("no ledger") });
   expect(existsSync(shell.db)).toBe(false);
+});
+
+test("reading under a misspelt --name says so, and makes no ledger", () => {
+  const shell = cli();
+  shell.ok(words("--name launch record a --kind decision --text x"));
+  expect(shell.run(words("--name lanuch status"))).toMatchObject({
+    status: 1,
+    stderr: 'storage: There is no ledger named "lanuch". Did you mean "launch"?\n',
+  });
+  expect(shell.json(["ledgers"]).map(({ name }) => name)).toEqual(["launch"]);
+});
+
+test("a path that begins with ~/ is in the home folder, though no shell expanded it", () => {
+  const shell = cli();
+  const env = { HOME: join(shell.folder, "home") };
+  shell.ok(words("--db=~/x.db record a --kind decision --text x"), { env });
+  expect(shell.json(words("--db=~/x.db items"), { env })).toHaveLength(1);
+  expect(["home/x.db", "~"].map((path) => existsSync(join(shell.folder, path)))).toEqual([true, false]);
 });
 
 test("large output arrives whole, and a reader that stops early is no error", async () => {

@@ -101,3 +101,28 @@ test("a probe's path is typed from where you stand, and kept from the project's 
   shell.ok(words("record spec --kind observation --probe file:spec.md"), { cwd: join(shell.folder, "docs") });
   expect((await shell.now()).get("spec")).toMatchObject({ status: "valid", probe: { path: join("docs", "spec.md") } });
 });
+
+test("several ids are one transaction", async () => {
+  const shell = await shellWith({ a: [], b: [], c: [["a"], ["b"]] });
+  expect(shell.json(words("what-if retract a b")).reopened).toEqual(["c"]);
+  expect(shell.run(words("retract a nothing")).status).toBe(1);
+  expect(shell.json(words("dispute a b --reason contradictory"))).toMatchObject({ seq: 2, uncertain: ["c"] });
+  expect(shell.ok(words("confirm a b"))).toMatch(/^Confirmed 2 items\. \(seq 3\)/);
+});
+
+test("confirm and reaffirm each point to the other when it is the one that would help", async () => {
+  const shell = await shellWith({ ...LAUNCH, rumour: { unverified: true } });
+  await shell.ledger.revise("region", { text: "US too." });
+  expect(shell.ok(words("confirm rollout"))).toMatch(
+    /^Nothing changed.*\nrollout is still reopened.*reaffirm rollout\n$/,
+  );
+  expect(shell.ok(words("reaffirm rumour"))).toContain("reliance confirm rumour");
+});
+
+test("a proposal shows all that approving would do, such as bringing back a rule that was replaced", async () => {
+  const shell = await shellWith({ ...LAUNCH, sent: { kind: "effect", reliesOn: ["region"] } });
+  await shell.ledger.as("agent").propose([{ op: "revise", id: "region", text: "US too." }]);
+  expect(shell.ok(["status"])).toContain('It would leave "sent" stale.');
+  await shell.ledger.record({ id: "uk", kind: "instruction", text: "UK only.", supersedes: ["region"] });
+  expect(shell.ok(["status"])).toContain('It would restore "region".');
+});

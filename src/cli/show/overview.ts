@@ -27,7 +27,15 @@ export function proposalLines({ id, commands, provenance, whatIf, refusal }: Pro
   const outcome = refusal
     ? `It would be refused: ${safe(refusal.message.replace(" Nothing was written.", ""))}`
     : `It would reopen ${some(whatIf?.reopened ?? []) || "nothing"}.`;
-  return [`${showId(id)}  ${paint("dim", byWhom(provenance))}`, ...indent([...commands.map(change), outcome])];
+  const also = (ids: readonly string[] | undefined, say: (ids: string) => string): string[] =>
+    ids?.length ? [`It would ${say(some(ids))}.`] : [];
+  const outcomes = [
+    outcome,
+    ...also(whatIf?.effects, (ids) => `leave ${ids} stale`),
+    ...also(whatIf?.uncertain, (ids) => `leave ${ids} uncertain`),
+    ...also(whatIf?.restored, (ids) => `restore ${ids}`),
+  ];
+  return [`${showId(id)}  ${paint("dim", byWhom(provenance))}`, ...indent([...commands.map(change), ...outcomes])];
 }
 
 export function balance({ limit, spent, left }: Overview["budgets"][number]): string {
@@ -74,7 +82,10 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
 }
 
 /** The most pressing things, each with the command that deals with it. */
-function next(items: Items, { inDoubt, stale, agenda, proposals, failed, unmet, questions }: Overview): string[] {
+function next(items: LedgerView, overview: Overview): string[] {
+  const { counts, inDoubt, stale, agenda, proposals, failed, unmet, questions } = overview;
+  const first = (status: Item["status"], kind?: Item["kind"]): string | undefined =>
+    counts[status] > 0 ? items.items({ status, kind })[0]?.id : undefined;
   const unsettled = inDoubt.find((id) => items.get(id)?.phase === "in-doubt");
   const steps: [string | undefined, (id: string) => string][] = [
     [unsettled, (id) => `Find out whether ${id} happened, then: reliance settle ${id} done (or failed)`],
@@ -88,6 +99,8 @@ function next(items: Items, { inDoubt, stale, agenda, proposals, failed, unmet, 
       (id) => `Reaffirm ${id} if it is still right, or undo it and settle it as compensated: reliance why ${id}`,
     ],
     [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id} (or decline)`],
+    [first("disputed"), (id) => `Confirm, revise or retract ${id}, which is disputed: reliance why ${id}`],
+    [first("unverified", "instruction"), (id) => `Say whether ${id} is a rule: reliance confirm ${id} (or retract)`],
     [failed[0]?.id, (id) => `Run the step ${id} again.`],
     [unmet[0] ?? questions[0], (id) => `Record what answers ${id}, with --answers ${id}`],
   ];

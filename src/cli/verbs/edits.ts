@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import type { Command as Change } from "../../index.js";
+import type { Command as Change, Item } from "../../index.js";
 import { argumentOrFlag, type Flag, fieldsOf, NOTES, withFlags } from "../flags.js";
-import { showId } from "../show/text.js";
+import { argument, count, showId } from "../show/text.js";
 import { standing } from "../show/wording.js";
 import { type Globals, verb } from "../verb.js";
 import { write } from "../write.js";
@@ -64,40 +64,67 @@ const EDITS = {
 
 type Op = keyof typeof EDITS;
 
+/** These take several ids, as one transaction. */
+const FOR_SEVERAL: readonly string[] = ["reaffirm", "retract", "dispute", "confirm"];
+
 /** Adds a verb for each change to one item. `what-if` and `propose` take them too, so `submit` says what to do with it. */
 export function addEditsTo(
   parent: Command,
-  submit: (command: Command, change: Change & { op: Op }) => Promise<void>,
+  submit: (command: Command, changes: (Change & { op: Op })[]) => Promise<void>,
 ): void {
   const prefix = parent.parent ? `reliance ${parent.name()}` : "reliance";
   for (const [op, { does, flags, examples }] of Object.entries<Edit>(EDITS)) {
     const lines = examples.map((example) => `${prefix} ${op} ${example}`);
-    const command = verb(parent, `${op} ${flags.includes("id") ? "[id]" : "<id>"}`, does, lines);
+    const ids = flags.includes("id") ? "[id]" : FOR_SEVERAL.includes(op) ? "<ids...>" : "<id>";
+    const command = verb(parent, `${op} ${ids}`, does, lines);
     if (op === "record") {
       command.addOption(
         new Option("--phase <phase>", "how an effect ended (default: done)").choices(["done", "failed", "in-doubt"]),
       );
     }
-    withFlags(command, [...flags, ...NOTES, "fence"], ["kind"]).action((given?: string) => {
+    withFlags(command, [...flags, ...NOTES, "fence"], ["kind"]).action((given?: string | string[]) => {
+      const change = (named: object) => ({ op, ...named, ...fieldsOf<object>(command) }) as Change & { op: Op };
+      if (Array.isArray(given))
+        return submit(
+          command,
+          given.map((id) => change({ id })),
+        );
       const isUnnamed = op === "record" && given === undefined;
-      const named = isUnnamed ? {} : { id: argumentOrFlag(command, "id", given) };
-      return submit(command, { op, ...named, ...fieldsOf<object>(command) } as Change & { op: Op });
+      return submit(command, [change(isUnnamed ? {} : { id: argumentOrFlag(command, "id", given) })]);
     });
   }
 }
 
+/** `confirm` and `reaffirm` are easily taken for each other, and the wrong one does nothing. */
+function stillWrong(item: Item | undefined): string[] {
+  if (!item || item.status === "valid" || item.kind === "effect") return [];
+  const id = argument(item.id);
+  const cures: Partial<Record<Item["status"], string>> = {
+    reopened: "reaffirm",
+    disputed: "confirm",
+    unverified: "confirm",
+  };
+  const cure = cures[item.status];
+  const advice = cure ? `If it is right as it stands: reliance ${cure} ${id}` : `To see why: reliance why ${id}`;
+  return [`${showId(item.id)} is still ${standing(item)}. ${advice}`];
+}
+
 export function addEdits(program: Command): void {
-  addEditsTo(program, (command, change) =>
-    write(command, (ledger) => ledger.apply([change], { seen: command.optsWithGlobals<Globals>().seen }), {
+  addEditsTo(program, (command, changes) => {
+    const [change] = changes;
+    const isCure = change.op === "confirm" || change.op === "reaffirm";
+    return write(command, (ledger) => ledger.apply(changes, { seen: command.optsWithGlobals<Globals>().seen }), {
       create: change.op === "record" || change.op === "put",
-      lists: "supersedes" in change,
+      lists: "supersedes" in change || changes.length > 1,
+      idle: (ledger) => (isCure ? changes.flatMap(({ id }) => stillWrong(ledger.get(id as string))) : []),
       says: ({ changed }, ledger) => {
+        if (changes.length > 1) return `${EDITS[change.op].did} ${count(changed.length, "item")}`;
         // A generated id belongs to the newest item, and `changed` is in creation order.
         const item = ledger.get(change.id ?? changed.at(-1)?.id ?? "");
         if (!item) return EDITS[change.op].did;
         const state = change.op === "retract" ? "" : `: version ${item.version}, ${standing(item)}`;
         return `${EDITS[change.op].did} ${showId(item.id)}${state}`;
       },
-    }),
-  );
+    });
+  });
 }

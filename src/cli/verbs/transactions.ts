@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { didYouMean, quote } from "../../model/wording.js";
 import { type Batch, naming, readBatch } from "../batch.js";
 import { NOTES, withFlags, writeOf } from "../flags.js";
 import { showRepair } from "../show/repair.js";
@@ -8,6 +9,15 @@ import { write } from "../write.js";
 import { addEditsTo } from "./edits.js";
 
 const seenBy = (command: Command) => ({ seen: command.optsWithGlobals<Globals>().seen });
+
+/** A misspelt command would otherwise be taken for a file. */
+function soleFile(command: Command): string {
+  const [file, ...rest] = command.args;
+  if (rest.length === 0) return file;
+  const names = command.commands.map((each) => each.name());
+  const hint = didYouMean(file, names) || ` It takes one file, or one of ${names.join(", ")}.`;
+  return command.error(`error: ${command.name()} has no command ${quote(file)}.${hint}`);
+}
 
 function whatIf(command: Command, batch: Batch): Promise<void> {
   return withLedger(command, async (ledger) => {
@@ -44,8 +54,8 @@ export function addTransactions(program: Command): void {
     "reliance what-if retract traffic",
     'reliance what-if revise region --text "US customers are in scope too."',
     "reliance what-if commands.jsonl",
-  ]).action(async (file: string) => whatIf(trial, await readBatch(file)));
-  addEditsTo(trial.usage("<file> | <command> ..."), (command, change) => whatIf(command, { commands: [change] }));
+  ]).action(async (): Promise<void> => whatIf(trial, await readBatch(soleFile(trial))));
+  addEditsTo(trial.usage("<file> | <command> ..."), (command, commands) => whatIf(command, { commands }));
 
   const proposal = verb(program, "propose <file>", "ask for a change that you may not make yourself", [
     'reliance --as agent propose revise region --text "EU and UK." --reason "A UK customer signed."',
@@ -53,10 +63,12 @@ export function addTransactions(program: Command): void {
   ])
     .enablePositionalOptions()
     .option("--id <id>", "a name for the proposal")
-    .action(async (file: string) => propose(proposal, await readBatch(file), writeOf(proposal)));
-  addEditsTo(withFlags(proposal, ["reason", "source"]).usage("<file> | <command> ..."), (command, change) =>
-    propose(command, { commands: [change] }, { reason: change.reason, ...writeOf<object>(proposal) }),
+    .action(async (): Promise<void> => propose(proposal, await readBatch(soleFile(proposal)), writeOf(proposal)));
+  addEditsTo(withFlags(proposal, ["reason", "source"]).usage("<file> | <command> ..."), (command, commands) =>
+    propose(command, { commands }, { reason: commands[0].reason, ...writeOf<object>(proposal) }),
   );
+  // Only now, or the commands under them would inherit it.
+  for (const each of [trial, proposal]) each.allowExcessArguments();
 
   for (const [op, does, did] of [
     ["approve", "apply a proposal", "Approved"],
