@@ -66,6 +66,9 @@ function fromLines(text: string, name: string): Batch {
 export async function readBatch(file: string): Promise<Batch> {
   const text = await readText(file);
   const batch = (/^\s*(\[|\{[ \t\r]*\n)/.test(text) ? fromDocument : fromLines)(text, nameOf(file));
+  if (Object(batch.commands[0]).reliance === "export") {
+    refuse("invalid", `That is a ledger's export. "reliance import" reads it.`);
+  }
   // That may be right, but it is also what a pipe brings when the program before it has failed.
   if (batch.commands.length === 0) warn(`There are no commands in ${nameOf(file)}.`);
   return batch;

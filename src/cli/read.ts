@@ -1,11 +1,19 @@
 import type { Command } from "commander";
-import type { LedgerView } from "../index.js";
+import { type Ledger, type LedgerView, RelianceError } from "../index.js";
 import { withLedger } from "./verb.js";
+
+/** Opens the ledger for a verb that only reads, whose refusals need not say that nothing was written. */
+export function reading(command: Command, read: (ledger: Ledger) => void | Promise<void>): Promise<void> {
+  return withLedger(command, read).catch((error) => {
+    if (error instanceof RelianceError) error.message = error.message.replace(/ Nothing was written\.$/, "");
+    throw error;
+  });
+}
 
 /** Opens the ledger as it is now, or as it was at `--at`. */
 export function withView(command: Command, read: (view: LedgerView) => void | Promise<void>): Promise<void> {
   const { at } = command.opts<{ at?: number }>();
-  return withLedger(command, async (ledger) => read(at === undefined ? ledger : await ledger.at(at)));
+  return reading(command, async (ledger) => read(at === undefined ? ledger : await ledger.at(at)));
 }
 
 /** A list that is a verb's whole answer is cut short for a terminal only, so that `| grep` misses nothing. */

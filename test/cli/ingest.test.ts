@@ -23,6 +23,7 @@ test("ingest reports rules, effects, losses and skipped lines, and follows a fil
   expect(first).toMatch(
     /run\.jsonl#1 lost 1 of 1 instruction, word for word\.\n {2}rule-\w+ {2}Never touch the billing/,
   );
+  expect(first).toContain("reliance what-if retract ID");
   const [, effect] = /(call-\w+) {2}in-doubt {2}deploy/.exec(first);
   expect(shell.ok(["why", effect])).toMatch(/inferred by value: .*build-77/);
 

@@ -131,3 +131,9 @@ test("an empty file changes nothing, and says that it was empty", () => {
     stderr: "There are no commands in standard input.\n",
   });
 });
+
+test("an export that is given to apply is sent to import", () => {
+  const shell = cli();
+  shell.apply([note("a")]);
+  expect(shell.run(["apply", "-"], { input: shell.ok(["export"]) }).stderr).toContain("reliance import");
+});

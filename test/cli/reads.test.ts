@@ -175,3 +175,30 @@ b  reopened
      superseded in favour of new by user at seq 2, TIME
 `);
 });
+
+test("status does not say that nothing is waiting while a dispute or an unconfirmed rule is", async () => {
+  const shell = await shellWith({ load: [], guess: { kind: "instruction", unverified: true } });
+  await shell.ledger.dispute("load");
+  expect(shell.ok(["status"])).toMatch(/Next\n.*load, which is disputed.*\n.*reliance confirm guess/);
+});
+
+test("a proof says that the item has other support, and an old wording is never called valid", async () => {
+  const shell = await shellWith({ a: { text: "Frankfurt" }, b: [], c: [["a"], ["b"]] });
+  expect(shell.ok(words("why c"))).toContain("It has 1 other support set: reliance get c");
+  await shell.ledger.revise("a", { text: "Paris" });
+  expect(shell.ok(words("search frankfurt"))).toContain("outdated (the latest is valid)");
+});
+
+test.each(["why x", "log x", "at 9"])("the refusal of %s does not speak of writing", async (line) => {
+  const { status, stderr } = (await shellWith(LAUNCH)).run(words(line));
+  expect([status, /written/.test(stderr)]).toEqual([1, false]);
+});
+
+test("a diagram that is too large for Mermaid comes with a way to make it smaller", async () => {
+  const shell = await shellWith({
+    root: [],
+    ...Object.fromEntries(Array.from({ length: 501 }, (_, n) => [n, [["root"]]])),
+  });
+  expect(shell.run(["graph"])).toMatchObject({ status: 0, stderr: expect.stringContaining("501 edges") });
+  expect(shell.run(words("graph --limit 100")).stderr).toBe("");
+});

@@ -4,6 +4,8 @@ import { proposalLines } from "./overview.js";
 import { argument, count, indent, paint, safe, section, shortList, showId, table } from "./text.js";
 import { gist, itemRows, standing } from "./wording.js";
 
+const WHAT_IF = "To see what rested on a rule or a lookup: reliance search WORDS, then reliance what-if retract ID";
+
 export function showSkipped({ format, skipped: { unreadable, unknown } }: Transcript): string[] {
   const unit = format === "openai" || format === "anthropic" ? "message" : "line";
   const parts = [
@@ -47,6 +49,6 @@ export function showIngestion(
     ...section("Effects", idsOf("effect"), rows, most),
     ...section("Corrections, to approve or decline", proposals, (shown) => shown.flatMap(proposalLines), most),
     ...showCompactions(ingestion, most),
-    ...(example ? ["", `To see what a step rested on: reliance why ${argument(example)}`] : []),
+    ...(example ? ["", `To see what a step rested on: reliance why ${argument(example)}`, WHAT_IF] : []),
   ];
 }

@@ -91,7 +91,7 @@ export function showVersions(versions: readonly Wording[]): string[] {
 
 export function showHits(hits: readonly Hit[]): string[] {
   const state = ({ status, outdated }: Hit): string =>
-    outdated ? `${showStatus("reopened", "outdated")}, now ${status}` : showStatus(status);
+    outdated ? `${showStatus("reopened", "outdated")} (the latest is ${status})` : showStatus(status);
   return table(
     hits.map((hit) => [showId(hit.id), `v${hit.version}`, `${hit.kind} (${hit.authority})`, state(hit), gist(hit)]),
   );

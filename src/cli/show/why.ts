@@ -2,7 +2,7 @@ import type { Explanation } from "../../index.js";
 import type { Inference, Pin } from "../../model/item.js";
 import { showChange } from "./change.js";
 import { troubles } from "./item.js";
-import { paint, section, showId, showStatus } from "./text.js";
+import { argument, count, paint, section, showId, showStatus } from "./text.js";
 import { gist, type Items, itemRows, showInference, standing } from "./wording.js";
 
 type Cause = Explanation["because"][number][number];
@@ -118,8 +118,16 @@ function otherGuesses(items: Items, { id, because }: Explanation): string[] {
   return section("Its other inferred edges", guesses, (pins) => pins.flatMap(show), Number.POSITIVE_INFINITY);
 }
 
+/** A proof shows one set, which would otherwise pass for the item's only reason. */
+function otherSets(items: Items, { id, because }: Explanation): string[] {
+  const others = (items.get(id)?.supports.length ?? 0) - because.length;
+  if (others <= 0) return [];
+  return ["", paint("dim", `It has ${count(others, "other support set")}: reliance get ${argument(id)}`)];
+}
+
 /** An explanation as a tree, in time and size that are linear in its items and edges. */
 export function* showWhy(items: Items, entries: readonly Explanation[]): Generator<string> {
   yield* new Tree(entries).lines();
+  yield* otherSets(items, entries[0]);
   yield* otherGuesses(items, entries[0]);
 }

@@ -1,10 +1,14 @@
 import { type Command, Option } from "commander";
 
 import { withFlags } from "../flags.js";
-import { writeJson, writeLines } from "../output.js";
+import { warn, writeJson, writeLines } from "../output.js";
 import { withView } from "../read.js";
 import { DIAGRAMS } from "../show/diagrams.js";
+import { count } from "../show/text.js";
 import { type Globals, verb, wholeNumber } from "../verb.js";
+
+/** Mermaid's default `maxEdges`. */
+const MERMAID_EDGES = 500;
 
 export function addGraph(program: Command): void {
   const command = verb(program, "graph [id]", "draw the ledger, or the items around one", [
@@ -23,6 +27,10 @@ export function addGraph(program: Command): void {
       const isJson = format === "json" || command.optsWithGlobals<Globals>().json;
       if (isJson) writeJson(graph.export());
       else writeLines(DIAGRAMS[format as keyof typeof DIAGRAMS](graph));
+      if (!isJson && format === "mermaid" && graph.size > MERMAID_EDGES) {
+        const advice = "Name an item and a --depth, or use --limit or --format dot.";
+        warn(`That is ${count(graph.size, "edge")}, and Mermaid draws ${MERMAID_EDGES} by default. ${advice}`);
+      }
     }),
   );
 }

@@ -2,13 +2,13 @@ import { type Command, Option } from "commander";
 import type { Item, LedgerView } from "../../index.js";
 import { STATUSES } from "../../model/item.js";
 import { withFlags } from "../flags.js";
-import { screenful, withView } from "../read.js";
+import { reading, screenful, withView } from "../read.js";
 import { showHistory } from "../show/history.js";
 import { showHits, showItem, showItems, showVersions } from "../show/item.js";
 import { agendaRows, showStatus } from "../show/overview.js";
 import { shortList } from "../show/text.js";
 import { showWhy } from "../show/why.js";
-import { print, verb, wholeNumber, withLedger } from "../verb.js";
+import { print, verb, wholeNumber } from "../verb.js";
 
 function itemOf(view: LedgerView, id: string): Item {
   // Unlike `get`, this refuses an unknown id, and suggests the near one.
@@ -81,7 +81,7 @@ function addHistoryReads(program: Command): void {
     .option("--after <seq>", "begin after this position", wholeNumber)
     .option("--up-to <seq>", "end at this position", wholeNumber)
     .action((id: string | undefined, range, command: Command) =>
-      withLedger(command, async (ledger) => {
+      reading(command, async (ledger) => {
         const history = await ledger.history(id, range);
         const isUnknown = history.length === 0 && Object.keys(range).length === 0 && !command.optsWithGlobals().json;
         if (id !== undefined && isUnknown) itemOf(ledger, id);
@@ -92,7 +92,7 @@ function addHistoryReads(program: Command): void {
   verb(program, "search <words...>", "find what any version has said", ["reliance search eu customers"])
     .option("--limit <count>", "the most hits (default: 20)", wholeNumber)
     .action((words: string[], options, command: Command) =>
-      withLedger(command, async (ledger) => {
+      reading(command, async (ledger) => {
         const hits = await ledger.search(words.join(" "), options);
         print(command, hits, () => (hits.length > 0 ? showHits(hits) : ["Nothing has those words."]));
       }),
