@@ -65,4 +65,47 @@ describe.skipIf(!visit)("a supervisor", () => {
     await select("invoice");
     await says("Why").toContain("It may have happened.");
   });
+
+  test("finds the agenda below a full inbox, and every loose item on the graph", async () => {
+    const questions = Array.from({ length: 20 }, (_, at) => item(`q${at}`, "question"));
+    const { ledger, ui } = await project([
+      item("a", "assumption"),
+      item("b", "decision", { reliesOn: ["a"] }),
+      ...questions,
+    ]);
+    await ledger.retract("a");
+    const { page, region, press } = await visit((await ui()).url);
+    await press("1 item reopened: go to the agenda");
+    expect((await region("Agenda").boundingBox()).y).toBeLessThan(800);
+    await eventually(() => page.locator(".node").count()).toBe(22);
+    const frame = await page.locator(".graph").boundingBox();
+    const cards = await page
+      .locator(".node")
+      .evaluateAll((nodes) => nodes.map((node) => node.getBoundingClientRect().toJSON()));
+    const isCut = ({ left, right, top, bottom }) =>
+      left < frame.x || right > frame.x + frame.width || top < frame.y || bottom > frame.y + frame.height;
+    expect(cards.filter(isCut)).toEqual([]);
+    expect(new Set(cards.map(({ x, y }) => `${x} ${y}`)).size).toBe(22);
+  });
+
+  test("reads text in the order that it was written", async () => {
+    const { agent, ui } = await project([item("pay\u202e", "instruction", { text: "Pay \u202e001 at most." })]);
+    await agent.propose([{ op: "revise", id: "pay\u202e", text: "Pay \u202e009 at most.\0" }]);
+    const { page, says } = await visit((await ui()).url);
+    await says("Inbox").toContain("Pay \\u202e009 at most.\\u0000");
+    await page.locator(".node").click();
+    await says("Versions").toContain("Pay \\u202e001");
+    expect(await page.locator("#app").innerText()).not.toContain("\u202e");
+  });
+
+  test("is led back from a link past the end of history, in half a screen", async () => {
+    const { ui } = await project();
+    const { page, press, lists } = await visit(`${(await ui()).url}#at=999`, { viewport: { width: 760, height: 800 } });
+    await eventually(() => page.locator(".banners").innerText()).toMatch(
+      /^There is no seq 999: history ends at 1\.\s+Back to now$/,
+    );
+    await press("Back to now");
+    await lists("Instructions in force").toHaveLength(2);
+    expect(await page.locator(".pulse").evaluate((note) => note.scrollWidth - note.clientWidth)).toBe(0);
+  });
 });

@@ -2,8 +2,6 @@ import { useState } from "preact/hooks";
 import type { Kind, Status } from "../../index.js";
 import { KINDS, STATUSES } from "../../model/item.js";
 import { PAGE } from "../read/list.js";
-import { MATCHES } from "../read/queries.js";
-import type { Summary } from "../read/summary.js";
 import { IconButton } from "./parts/icon.js";
 import { Row } from "./parts/row.js";
 import { List, Problem, Section } from "./parts/section.js";
@@ -23,21 +21,6 @@ export function stepThrough(event: KeyboardEvent): void {
   if (step === 0 || at < 0) return;
   event.preventDefault();
   rows[at + step]?.focus();
-}
-
-export function Rules({ summary: { rules } }: { summary: Summary }) {
-  return (
-    <Section title="Instructions in force" count={rules.total}>
-      {rules.total === 0 && <p class="quiet">No instruction binds the work.</p>}
-      <List of={rules} first={4} class="cards rules">
-        {(card) => (
-          <Row card={card} look={{ label: card.force ?? "must", tone: "out" }}>
-            {card.status !== "valid" && <span class="note">It is {card.status}, and still binds.</span>}
-          </Row>
-        )}
-      </List>
-    </Section>
-  );
 }
 
 function Pages({ filter }: { filter: Filter }) {
@@ -91,32 +74,6 @@ export function Items({ size, filter, setFilter }: { size: number; filter: Filte
           <Pages key={JSON.stringify(filter)} filter={filter} />
         </>
       )}
-    </Section>
-  );
-}
-
-export function Results({ words }: { words: string }) {
-  const { data: matches, error } = useAnswer("search", { words });
-  return (
-    <Section title="Search results">
-      <Problem message={error} />
-      <p class="quiet" role="status">
-        {!matches && !error && "Searching…"}
-        {matches?.length === 0 && "Nothing has these words, now or in an earlier version."}
-        {matches && matches.length >= MATCHES && "There may be more. Add a word to narrow them."}
-      </p>
-      <ul class="rows">
-        {matches?.map((match) => (
-          <li key={`${match.version} ${match.id}`}>
-            <Row
-              card={match}
-              look={match.outdated ? { label: "outdated", icon: "superseded", tone: "out" } : undefined}
-            >
-              {match.outdated && <span class="note">Version {match.version}. The item has changed since.</span>}
-            </Row>
-          </li>
-        ))}
-      </ul>
     </Section>
   );
 }

@@ -12,9 +12,16 @@ export const counted = (count: number, noun: string): string => `${figure(count)
 
 export const pretty = (value: unknown): string => JSON.stringify(value, undefined, 2) ?? "";
 
+const UNSEEN = /(?![\t\n\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Spells out the characters that hide, or that reorder what a person reads. */
+export function legible(text: string): string {
+  return text.replace(UNSEEN, (unseen) => `\\u${unseen.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 export function scopeText(scope: Scope = {}): string {
   return Object.entries(scope)
-    .map(([name, values]) => `${name}: ${values.join(", ")}`)
+    .map(([name, values]) => legible(`${name}: ${values.join(", ")}`))
     .join(" · ");
 }
 
@@ -25,6 +32,9 @@ export function troubleOf({ state, status, version, pinnedVersion }: Member): st
 
 export function deedsOf({ deeds }: Moment): string {
   return deeds
-    .map(({ verb, names, total }) => `${verb} ${total > names.length ? counted(total, "item") : names.join(" and ")}`)
+    .map(
+      ({ verb, names, total }) =>
+        `${verb} ${total > names.length ? counted(total, "item") : legible(names.join(" and "))}`,
+    )
     .join(", ");
 }

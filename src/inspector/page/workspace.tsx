@@ -6,11 +6,13 @@ import { Desk } from "./desk/desk.js";
 import { Change, History } from "./desk/history.js";
 import { waitingIn } from "./desk/inbox.js";
 import { ItemPanel } from "./item/item.js";
-import { type Filter, Items, Results, Rules, stepThrough } from "./items.js";
+import { type Filter, Items, stepThrough } from "./items.js";
 import { IconButton } from "./parts/icon.js";
 import { ImpactView } from "./parts/impact.js";
 import { Problem } from "./parts/section.js";
+import { Results } from "./results.js";
 import { go } from "./route.js";
+import { Rules } from "./rules.js";
 import { useAnswer, useSession } from "./session.js";
 import { Stage } from "./stage.js";
 import { useTheme } from "./theme.js";
@@ -58,6 +60,8 @@ export function Workspace({ boot, isConnected, foreseen, applied, dismiss }: Pro
   const summary = past.error ? undefined : (past.data ?? present.data);
   const head = present.data?.seq ?? 0;
   const earliest = boot.report ? head + 1 - boot.report.frames.length : 0;
+  const isAhead = past.error && present.data && Number(at) > head;
+  const problem = isAhead ? `There is no seq ${at}: history ends at ${head}.` : (past.error ?? present.error);
   const panel = useRef<HTMLElement>(null);
   useEffect(() => panel.current?.scrollTo(0, 0), [item, at]);
   const showOnly = (only: Filter): void => {
@@ -69,10 +73,10 @@ export function Workspace({ boot, isConnected, foreseen, applied, dismiss }: Pro
     <>
       <TopBar {...{ boot, isConnected, words, setWords, theme }} waiting={summary ? waitingIn(summary) : 0} />
       <div class="banners">
-        <Problem message={isConnected ? (past.error ?? present.error) : LOST} />
+        <Problem message={isConnected ? problem : LOST} />
         {at !== undefined && (
           <p class="callout doubt">
-            You are looking at the past, as of seq {at}. It is read-only.{" "}
+            {!past.error && `You are looking at the past, as of seq ${at}. It is read-only. `}
             <button type="button" onClick={() => go({ item })}>
               Back to now
             </button>

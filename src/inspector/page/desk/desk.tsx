@@ -1,10 +1,12 @@
+import { useRef } from "preact/hooks";
 import type { Summary } from "../../read/summary.js";
 import { Actions, reaffirmation } from "../parts/actions.js";
 import { answerLook, type Look } from "../parts/badge.js";
+import { Icon } from "../parts/icon.js";
 import { Row } from "../parts/row.js";
 import { List, Section } from "../parts/section.js";
-import { figure } from "../words.js";
-import { Because, Inbox } from "./inbox.js";
+import { counted, figure } from "../words.js";
+import { Because, Inbox, waitingIn } from "./inbox.js";
 
 const READY: Look = { label: "ready", icon: "reopened", tone: "open" };
 const WAITING: Look = { label: "waiting", icon: "unverified", tone: "out" };
@@ -24,10 +26,18 @@ function Budget({ name, limit, spent }: Summary["budgets"][number]) {
 /** What needs a person, and what is left to do. */
 export function Desk({ summary }: { summary: Summary }) {
   const { agenda, criteria, budgets, seq } = summary;
+  const agendaSection = useRef<HTMLElement>(null);
   return (
     <>
+      {agenda.total > 0 && waitingIn(summary) > 0 && (
+        <p class="section">
+          <button type="button" onClick={() => agendaSection.current?.scrollIntoView()}>
+            <Icon name="reopened" /> {counted(agenda.total, "item")} reopened: go to the agenda
+          </button>
+        </p>
+      )}
       <Inbox summary={summary} />
-      <Section title="Agenda" count={agenda.total}>
+      <Section title="Agenda" count={agenda.total} box={agendaSection}>
         {agenda.total === 0 && <p class="quiet">No work is waiting to be looked at again.</p>}
         <List of={agenda} class="cards">
           {(entry) => (

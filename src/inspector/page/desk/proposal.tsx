@@ -4,6 +4,7 @@ import { ImpactView } from "../parts/impact.js";
 import { ItemLink } from "../parts/row.js";
 import { List } from "../parts/section.js";
 import { Byline, Diff, Difference, Long } from "../parts/text.js";
+import { legible } from "../words.js";
 
 type Proposal = Summary["proposals"]["shown"][number];
 
@@ -12,7 +13,7 @@ function Asked({ op, target, before, after, fields, changedSince }: Proposal["co
   return (
     <>
       <p>
-        <strong class="op">{op}</strong> {target && (before ? <ItemLink id={target} /> : <bdi>{target}</bdi>)}
+        <strong class="op">{op}</strong> {target && (before ? <ItemLink id={target} /> : <bdi>{legible(target)}</bdi>)}
       </p>
       {before && before.text === after?.text && (
         <p class="diff">

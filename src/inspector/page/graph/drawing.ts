@@ -1,12 +1,19 @@
-import cytoscape, { type Collection, type Core, type EdgeSingular, type Position } from "cytoscape";
+import cytoscape, {
+  type Collection,
+  type Core,
+  type EdgeSingular,
+  type NodeCollection,
+  type Position,
+} from "cytoscape";
 import dagre from "cytoscape-dagre";
 import type { Picture } from "../../read/picture.js";
-import { elementsOf, nodeId, styleOf } from "./elements.js";
+import { CARD, elementsOf, nodeId, styleOf } from "./elements.js";
 import { route } from "./routing.js";
 
 cytoscape.use(dagre);
 
 const MARGIN = 28;
+const GAP = 18;
 /** Below this the cards cannot be read, so a large picture is shown in part until someone asks for it all. */
 const LEGIBLE = 0.62;
 
@@ -14,9 +21,9 @@ const LEGIBLE = 0.62;
  * What decides the layout. Dagre pays for each rank that an edge crosses, and a rule that every step of a long run
  * relies on has edges across them all. An edge that a longer path implies changes no rank, so it is left out.
  */
-function skeletonOf(cy: Core): Collection {
+function skeletonOf(cy: Core, linked: Collection): Collection {
   // Dagre starts from the order that it is given, and would interleave unrelated parts.
-  const parts = cy.elements().components();
+  const parts = linked.components();
   const skeleton = parts.reduce((all, part) => all.merge(part), cy.collection());
   const targets = new Map(cy.nodes().map((node) => [node.id(), new Set<string>()]));
   const edges = cy.edges().map((edge) => ({ edge, source: edge.source().id(), target: edge.target().id() }));
@@ -29,6 +36,17 @@ function skeletonOf(cy: Core): Collection {
     return reached.has(target);
   });
   return skeleton.difference(implied.reduce((all, { edge }) => all.merge(edge), cy.collection()));
+}
+
+/** Puts the items that no line touches in rows below the rest. Dagre would make one long rank of them. */
+function shelve(loose: NodeCollection, linked: Collection): void {
+  const { x1, y2, w } = linked.nodes().boundingBox();
+  const [across, down] = [CARD.width + GAP, CARD.height + GAP];
+  const columns = Math.max(Math.floor((w + GAP) / across), Math.ceil(Math.sqrt(loose.length / 2)));
+  loose.positions((_, at) => ({
+    x: x1 + CARD.width / 2 + (at % columns) * across,
+    y: y2 + 2 * GAP + CARD.height / 2 + Math.floor(at / columns) * down,
+  }));
 }
 
 /** Cytoscape lays out, draws the lines, and pans and zooms. `cards` is a layer of HTML that moves with it. */
@@ -122,20 +140,23 @@ export class Drawing {
   /** Left to right, or top to bottom where that fits clearly better. */
   #arrange(): void {
     const cy = this.#cy;
-    const eles = skeletonOf(cy);
+    const loose = cy.nodes().filter((node) => node.degree(true) === 0);
+    const linked = cy.elements().difference(loose);
+    const eles = skeletonOf(cy, linked);
     const layOut = (rankDir: "TB" | "LR") => {
       const options: dagre.DagreLayoutOptions = {
-        ...{ name: "dagre", fit: false, rankDir, nodeSep: 18, edgeSep: 4, rankSep: 26 },
+        ...{ name: "dagre", fit: false, rankDir, nodeSep: GAP, edgeSep: 4, rankSep: 26 },
         minLen: (edge: EdgeSingular) => edge.data("span"),
       };
       eles.layout(options).run();
+      shelve(loose, linked);
       return this.#fittingZoom();
     };
     const downward = layOut("TB");
     const positions = cy.nodes().map((node) => ({ ...node.position() }));
     const axis = downward > 1.15 * layOut("LR") ? "y" : "x";
     if (axis === "y") cy.nodes().positions((_, at) => positions[at]);
-    route(cy, axis);
+    route(linked, axis);
   }
 
   #fittingZoom(): number {

@@ -79,6 +79,8 @@ export function styleOf(colour: (name: string) => string, font: string): Stylesh
         ...{ "text-background-opacity": 1, "text-background-padding": "2px" },
       },
     },
+    // The middle of a line to a join can lie against another card, whose pin would then seem broken.
+    { selector: ".changed[span = 1]", style: { label: "", "source-label": "data(label)", "source-text-offset": 16 } },
     { selector: ".aside", style: { opacity: 0.4 } },
   ];
 }

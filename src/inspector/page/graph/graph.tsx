@@ -8,6 +8,7 @@ import { Icon, IconButton } from "../parts/icon.js";
 import { outcomeLook } from "../parts/impact.js";
 import { go } from "../route.js";
 import { useSession } from "../session.js";
+import { legible } from "../words.js";
 import { Drawing } from "./drawing.js";
 import { CARD } from "./elements.js";
 
@@ -82,8 +83,8 @@ export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen
                   </span>
                   <Badge {...look} />
                 </span>
-                <span class="id">{card.id}</span>
-                <span class="text">{card.text}</span>
+                <span class="id">{legible(card.id)}</span>
+                {card.text !== card.id && <span class="text">{legible(card.text)}</span>}
               </button>
             );
           })}

@@ -1,4 +1,4 @@
-import type { Core, NodeSingular, Position } from "cytoscape";
+import type { Collection, NodeSingular, Position } from "cytoscape";
 
 /** The axis along which the graph runs from foundations to dependents. */
 export type Axis = "x" | "y";
@@ -48,11 +48,11 @@ function waypoints(from: Box, to: Box, ranks: readonly (readonly Box[])[]): [num
 }
 
 /** Cytoscape draws straight through nodes, where a line would seem to end at the wrong item. This bends them round. */
-export function route(cy: Core, axis: Axis): void {
-  const boxes = cy.nodes().map((node) => boxOf(node, axis));
+export function route(graph: Collection, axis: Axis): void {
+  const boxes = graph.nodes().map((node) => boxOf(node, axis));
   const levels = [...new Set(boxes.map(({ along }) => along))].sort((a, b) => a - b);
   const ranks = levels.map((level) => boxes.filter(({ along }) => along === level));
-  cy.edges().forEach((edge) => {
+  graph.edges().forEach((edge) => {
     const [from, to] = [boxOf(edge.source(), axis), boxOf(edge.target(), axis)];
     if (to.along === from.along) return;
     // An edge that closes a cycle runs against the flow.

@@ -12,6 +12,7 @@ import { List, Problem, Section } from "../parts/section.js";
 import { Byline, Long } from "../parts/text.js";
 import { go } from "../route.js";
 import { useAnswer, useSession } from "../session.js";
+import { legible } from "../words.js";
 import { Dependents, Supports, Why } from "./grounds.js";
 import { Particulars, Versions } from "./particulars.js";
 import { Edit, Retract } from "./what-if.js";
@@ -119,7 +120,7 @@ export function ItemPanel({ id, summary }: { id: string; summary: Summary }) {
     <article aria-label={`Item ${id}`}>
       <header class="item-head">
         <h2 ref={heading} tabIndex={-1}>
-          {id}
+          {legible(id)}
         </h2>
         <IconButton icon={isCopied ? "valid" : "link"} label={isCopied ? "Link copied" : "Copy link"} onClick={copy} />
         <IconButton icon="retracted" label="Close" onClick={() => go({ at })} />

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { Card, Member } from "../../read/cards.js";
 import { hrefOf } from "../route.js";
 import { useSession } from "../session.js";
-import { scopeText, troubleOf } from "../words.js";
+import { legible, scopeText, troubleOf } from "../words.js";
 import { Badge, type Look, lookOf } from "./badge.js";
 import { Icon } from "./icon.js";
 
@@ -11,7 +11,7 @@ export function ItemLink({ id }: { id: string }) {
   const { at } = useSession().route;
   return (
     <a class="id" href={hrefOf({ item: id, at })}>
-      {id}
+      {legible(id)}
     </a>
   );
 }
@@ -25,9 +25,9 @@ export function Row({ card, look, children }: { card: Card; look?: Look | null; 
       <span class="kind" role="img" aria-label={card.kind} title={card.kind}>
         <Icon name={card.kind} />
       </span>
-      <span class="id">{card.id}</span> {look !== null && <Badge {...(look ?? lookOf(card))} />}{" "}
-      {card.text !== card.id && <span class="text">{card.text}</span>} {terms && <span class="note">{terms}</span>}{" "}
-      {children}
+      <span class="id">{legible(card.id)}</span> {look !== null && <Badge {...(look ?? lookOf(card))} />}{" "}
+      {card.text !== card.id && <span class="text">{legible(card.text)}</span>}{" "}
+      {terms && <span class="note">{terms}</span>} {children}
     </a>
   );
 }

@@ -1,12 +1,19 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, Ref } from "preact";
 import { useId, useState } from "preact/hooks";
 import type { Some } from "../../read/cards.js";
 import { figure } from "../words.js";
 
-export function Section({ title, count, children }: { title: string; count?: number; children: ComponentChildren }) {
+interface SectionProps {
+  title: string;
+  count?: number;
+  box?: Ref<HTMLElement>;
+  children: ComponentChildren;
+}
+
+export function Section({ title, count, box, children }: SectionProps) {
   const id = useId();
   return (
-    <section class="section" aria-labelledby={id}>
+    <section class="section" aria-labelledby={id} ref={box}>
       <header>
         <h2 id={id}>{title}</h2>
         {count ? <span class="count">{figure(count)}</span> : null}

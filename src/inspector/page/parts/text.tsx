@@ -3,17 +3,17 @@ import { useMemo, useState } from "preact/hooks";
 import type { Provenance } from "../../../model/item.js";
 import type { Saying } from "../../read/proposal.js";
 import { hrefOf } from "../route.js";
-import { figure, pretty, scopeText, when } from "../words.js";
+import { figure, legible, pretty, scopeText, when } from "../words.js";
 
 const LONG = 5000;
 
 /** A text may have millions of characters, which are laid out only on request. */
 export function Long({ text }: { text: string }) {
   const [isWhole, setWhole] = useState(false);
-  if (isWhole || text.length <= LONG) return <>{text}</>;
+  if (isWhole || text.length <= LONG) return <>{legible(text)}</>;
   return (
     <>
-      {text.slice(0, LONG)}…{" "}
+      {legible(text.slice(0, LONG))}…{" "}
       <button type="button" class="plain" onClick={() => setWhole(true)}>
         Show all {figure(text.length)} characters
       </button>
@@ -42,7 +42,7 @@ function Side({ text, parts }: { text: string; parts?: Part[] }) {
             <Long text={value} />
           </mark>
         ) : (
-          shorten(value)
+          legible(shorten(value))
         ),
       )}
     </>
