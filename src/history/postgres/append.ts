@@ -14,13 +14,10 @@ const RESET_MS = 10_000;
 const HOLD_MS = 60_000;
 
 // It adds nothing if someone holds or awaits the lock, if the position is taken, or if the clock was misjudged.
-const APPEND = {
-  name: "reliance-append",
-  text: `INSERT INTO reliance_history SELECT $1::integer, $2::bigint, $3, $4, $5, $6, $7
-    WHERE abs(${NOW_MS} - $8) < ${SKEW_MS} AND pg_try_advisory_xact_lock(${lockOf("$1")})
-    AND EXISTS (SELECT FROM reliance_history WHERE ledger = $1 AND seq = $2 - 1)
-    ON CONFLICT DO NOTHING`,
-};
+const APPEND = `INSERT INTO reliance_history SELECT $1::integer, $2::bigint, $3, $4, $5, $6, $7
+  WHERE abs(${NOW_MS} - $8) < ${SKEW_MS} AND pg_try_advisory_xact_lock(${lockOf("$1")})
+  AND EXISTS (SELECT FROM reliance_history WHERE ledger = $1 AND seq = $2 - 1)
+  ON CONFLICT DO NOTHING`;
 
 /** A transaction that is out of the view again, as rows. */
 interface Decided {
@@ -81,7 +78,9 @@ export class Appender {
   }
 
   async #tryAppend(row: Row): Promise<boolean> {
-    return (await this.#server.count({ ...APPEND, values: [...valuesOf(this.#row.ledger, row), this.#nowMs()] })) === 1;
+    const values = valuesOf(this.#row.ledger, row);
+    values.push(this.#nowMs());
+    return (await this.#server.count({ name: "reliance-append", text: APPEND, values })) === 1;
   }
 
   async #writeLocked(turn: Turn, guess?: Decided): Promise<boolean> {

@@ -3,7 +3,8 @@ import type pg from "pg";
 import { ignore, type Server } from "./server.js";
 
 const CHANNEL = "reliance";
-const GAP_MS = 50;
+/** The first write is announced at once. While more keep coming, the gap between notices grows. */
+const GAP_MS = { least: 20, most: 250 };
 /** A writer can die between its commit and its notice, and some proxies pass no notices on. */
 const POLL_MS = 2000;
 
@@ -32,7 +33,11 @@ export class Announcer {
   }
 
   async #run(): Promise<void> {
-    for (this.#isBusy = true; this.#isDue; await sleep(GAP_MS)) await this.flush();
+    this.#isBusy = true;
+    for (let gapMs = GAP_MS.least; this.#isDue; gapMs = Math.min(gapMs * 2, GAP_MS.most)) {
+      await this.flush();
+      await sleep(gapMs, undefined, { ref: false });
+    }
     this.#isBusy = false;
   }
 }
