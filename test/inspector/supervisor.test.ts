@@ -108,4 +108,19 @@ describe.skipIf(!visit)("a supervisor", () => {
     await lists("Instructions in force").toHaveLength(2);
     expect(await page.locator(".pulse").evaluate((note) => note.scrollWidth - note.clientWidth)).toBe(0);
   });
+
+  test("is warned of an effect under way before a correction, after it, and in history", async () => {
+    const { agent, ui } = await project();
+    await agent.intend({ id: "email", reliesOn: ["announcement"] });
+    await agent.intend({ id: "order", supports: [["region"], ["team"]] });
+    const { page, press, lists } = await visit(`${(await ui()).url}#item=region`);
+    await press("Retract…");
+    await lists("may have happened").toEqual(["email"]);
+    await press("Apply");
+    await lists("reopened").toContain("rollout");
+    await lists("may have happened").toEqual(["email"]);
+    await page.evaluate("location.hash = 'at=4'");
+    await page.getByRole("heading", { name: "What seq 4 did" }).waitFor();
+    await lists("may have happened").toEqual(["email"]);
+  });
 });

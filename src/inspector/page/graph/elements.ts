@@ -80,7 +80,7 @@ export function styleOf(colour: (name: string) => string, font: string): Stylesh
       },
     },
     // The middle of a line to a join can lie against another card, whose pin would then seem broken.
-    { selector: ".changed[span = 1]", style: { label: "", "source-label": "data(label)", "source-text-offset": 16 } },
+    { selector: ".changed[span = 1]", style: { label: "", "source-label": "✕", "source-text-offset": 12 } },
     { selector: ".aside", style: { opacity: 0.4 } },
   ];
 }

@@ -20,6 +20,8 @@ const GLOSSES: Partial<Record<Outcome, string>> = {
   review: "a wider rule now reaches it",
 };
 
+const UNSETTLED: Look = { label: "may have happened", icon: "uncertain", tone: "doubt" };
+
 export function outcomeLook(outcome: Outcome, isForeseen = true): Look {
   const [would, did, icon, tone] = WORDS[outcome];
   return { label: isForeseen ? would : did, icon, tone };
@@ -43,7 +45,17 @@ export function ImpactView({ impact, isForeseen, first }: { impact: Impact; isFo
           </section>
         );
       })}
-      {outcomes.length === 0 ? (
+      {impact.unsettled.total > 0 && (
+        <section aria-label={UNSETTLED.label}>
+          <h3>
+            <Badge {...UNSETTLED} /> {figure(impact.unsettled.total)} <span class="note">begun on the old grounds</span>
+          </h3>
+          <List of={impact.unsettled} first={first} class="rows brief">
+            {(card) => <Row card={card} />}
+          </List>
+        </section>
+      )}
+      {outcomes.length === 0 && impact.unsettled.total === 0 ? (
         <p class="quiet">No other work {isForeseen ? "would be" : "was"} affected.</p>
       ) : impact.untouched ? (
         <p class="quiet">Left alone: {counted(impact.untouched, "other item")}.</p>
