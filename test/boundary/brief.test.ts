@@ -110,3 +110,16 @@ test("a step that used a brief is redone when a rule changes, and waits while on
   await ledger.retract("law");
   await expect(step()).rejects.toMatchObject({ code: "unsupported" });
 });
+
+test("at no budget is an open question shown as something that stands", async () => {
+  const ledger = await given({ ready: { kind: "criterion" }, ask: { kind: "question", text: "Why?" } });
+  for (let maxTokens = 70; maxTokens < 300; maxTokens += 5) {
+    expect(ledger.brief({ maxTokens }).text).not.toContain("## What stands");
+  }
+});
+
+test("a brief says why an effect is stale", async () => {
+  const ledger = await given({ price: [], mail: { kind: "effect", reliesOn: ["price"] } });
+  await ledger.revise("price", { text: "Higher", reason: "A new list." });
+  expect(ledger.brief().text).toMatch(/\[price v2] has changed since v1, because "A new list.".*1 effect done/s);
+});

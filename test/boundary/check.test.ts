@@ -62,3 +62,35 @@ test("patching keeps a summary's words, marks the outdated ones, and adds what i
 `);
   expect(ledger.patchSummary(patched)).toBe(patched);
 });
+
+test("a rule whose words are only part of its old ones is stated again", async () => {
+  const ledger = await given({ region: rule("Ship to the EU and the US") });
+  await ledger.revise("region", { text: "Ship to the EU" });
+  expect(ledger.patchSummary("Ship to the EU and the US")).toContain("- MUST [region v2, from user] Ship to the EU\n");
+});
+
+test("a rule that was marked as outdated, and holds again, is missing", async () => {
+  const ledger = await given({ eu: rule("EU only.") });
+  await ledger.retract("eu");
+  const marked = ledger.patchSummary("EU only.");
+  await ledger.confirm("eu");
+  expect(ledger.checkBoundary(marked)).toEqual({ ok: false, missing: ["eu"], stale: [] });
+  expect(ledger.checkBoundary(ledger.patchSummary(marked)).ok).toBe(true);
+});
+
+test("a label with a force that the rule no longer has is outdated", async () => {
+  const ledger = await given({ eu: rule("Keep data in the EU.", { force: "may" }) });
+  const { text } = ledger.brief();
+  await ledger.revise("eu", { force: "must" });
+  expect(ledger.checkBoundary(text)).toEqual({ ok: false, missing: ["eu"], stale: ["eu"] });
+  expect(ledger.checkBoundary("Keep data in the EU.").ok).toBe(true);
+  expect(ledger.patchSummary(text)).toMatch(/EU\. \[OUTDATED: eu v1 .*- MUST \[eu v2/s);
+  expect(ledger.checkBoundary(ledger.patchSummary(text)).ok).toBe(true);
+});
+
+test("a patch passes when a dispute quotes the old wording", async () => {
+  const ledger = await given({ eu: rule("EU only.") });
+  await ledger.revise("eu", { text: "Anywhere." });
+  await ledger.dispute("eu", { reason: "The contract says EU only." });
+  expect(ledger.checkBoundary(ledger.patchSummary("")).ok).toBe(true);
+});

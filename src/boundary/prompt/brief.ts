@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { RelianceError, refuse } from "../../model/errors.js";
+import { RelianceError } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
 import { parse } from "../../model/parse.js";
 import type { ScopeInput } from "../../model/scope.js";
@@ -72,7 +72,8 @@ function choose(
         const cost = count(`${line}\n`);
         if (room - cost < floor) return false;
         room -= cost;
-        return chosen.push({ part, line, node }) > 0;
+        chosen.push({ part, line, node });
+        return true;
       };
       let extra: Extra | undefined = waiting.get(part) ?? parts[part].next().value;
       for (; extra; extra = parts[part].next().value) {
@@ -92,12 +93,17 @@ function compose(view: View, given: BriefOptions): { brief: Brief; rules: readon
   const { maxTokens, scope, countTokens = estimateTokens } = parse(options, given, "brief");
   const count = (text: string): number => {
     const tokens = countTokens(text);
-    return typeof tokens === "number" && tokens >= 0 ? tokens : refuse("invalid", "countTokens must return a number.");
+    if (typeof tokens === "number" && tokens >= 0) return tokens;
+    throw new RelianceError(
+      "invalid",
+      "countTokens must return a number at once, as in (text) => encode(text).length.",
+    );
   };
   const fixed = required(view, scope);
   const shown = new Set(Object.values(fixed).flat());
   const reopened = view.withStatus("reopened").filter((node) => inScope(view, node, scope));
   const doneCount = view.columns.done.where(1).filter((node) => inScope(view, node, scope)).length;
+  const done = `${doneCount} ${doneCount === 1 ? "effect" : "effects"}`;
   const [goal, rules, pinned, inDoubt, stale] = (["goal", "rules", "pinned", "inDoubt", "stale"] as const).map((name) =>
     sectionOf(view, name, fixed[name]),
   );
@@ -118,7 +124,7 @@ function compose(view: View, given: BriefOptions): { brief: Brief; rules: readon
       ["## What stands", lines("standing").reverse()],
       ["## Open", lines("open")],
       [HEADINGS.budgets, lines("budgets")],
-      ["## Counts", [`${reopened.length} reopened, ${doneCount} effects done, ${omitted} items not shown.`]],
+      ["## Counts", [`${reopened.length} reopened, ${done} done, ${omitted} items not shown.`]],
     ]);
     return Object.freeze({ text, seq: view.seq, omitted });
   };

@@ -1,13 +1,21 @@
 import { freeze } from "immer";
 import * as z from "zod";
 import * as field from "../../model/fields.js";
-import { isWithdrawn } from "../../model/item.js";
 import { parse } from "../../model/parse.js";
-import { meets, type ScopeInput } from "../../model/scope.js";
+import type { Scope, ScopeInput } from "../../model/scope.js";
 import { factsOf } from "../../view/read/items.js";
-import type { Version } from "../../view/record.js";
 import type { View } from "../../view/view.js";
-import { entry, jsonOf, nameOf, page } from "./entry.js";
+import { entry, page } from "./entry.js";
+import {
+  isMarked,
+  isOut,
+  markOf,
+  type Outdated,
+  oldWording,
+  uncovered,
+  versionOfOtherForce,
+  wordingOf,
+} from "./outdated.js";
 import { type Required, required, sectionOf } from "./required.js";
 import { type Span, squeeze, Words } from "./words.js";
 
@@ -20,73 +28,53 @@ export interface BoundaryCheck {
   readonly stale: readonly string[];
 }
 
-interface Outdated {
-  readonly node: number;
-  readonly version: number;
-  readonly span: Span;
-}
-
-const MARK = "[OUTDATED:";
-/** Shorter wording of an ordinary item turns up by chance. That of a rule counts however short. */
-const LEAST_LENGTH = 10;
-
 const request = z.strictObject({ text: field.text, scope: field.scope.optional() });
 
-function wordingOf({ text, data }: Version): string {
-  return text.trim() === "" && data !== undefined ? jsonOf(data) : text;
-}
-
-function isOut(view: View, node: number): boolean {
-  return view.kind(node) !== "effect" && isWithdrawn(view.status(node));
-}
-
-function examine(view: View, given: z.input<typeof request>) {
-  const { text, scope } = parse(request, given, "the summary");
+function examine(view: View, text: string, scope: Scope | undefined) {
   const words = new Words(text);
   const fixed = required(view, scope);
   const binding = new Set(Object.values(fixed).flat());
-  const present = (node: number): string => wordingOf(view.records.get(node));
-  const missing = new Set(
-    [...binding].filter((node) => squeeze(present(node)) && words.find(present(node)).length === 0),
+  const old = oldWording(view, words, scope);
+  const outdated = uncovered(
+    view,
+    words,
+    old.filter(({ span }) => !isMarked(text, span)),
+    binding,
   );
+  const struck = new Map<number, Span[]>();
+  for (const { node, span } of old) {
+    if (isMarked(text, span, view.id(node)) && !struck.get(node)?.push(span)) struck.set(node, [span]);
+  }
 
-  const found: Outdated[] = [];
-  for (let node = 0; node < view.size; node++) {
-    const record = view.records.get(node);
-    const isRule = record.kind === "instruction" || record.kind === "criterion" || record.pinned;
-    const old = (view.records.lineage(node)?.versions ?? []).filter((v) => v.meaning !== record.meaning);
-    const versions = isOut(view, node) ? [...(view.records.lineage(node)?.versions ?? []), record] : old;
-    for (const [wording, { version, scope: where }] of new Map(versions.map((v) => [wordingOf(v), v]))) {
-      if (!meets(where, scope) || (!isRule && (wording.length < LEAST_LENGTH || wording === view.id(node)))) continue;
-      for (const span of words.find(wording)) {
-        if (
-          !text
-            .slice(span[1], span[1] + 80)
-            .trimStart()
-            .startsWith(MARK)
-        )
-          found.push({ node, version, span });
-      }
+  // Words do not state a rule where they are marked as outdated, or labelled with a force that it no longer has.
+  const missing = new Set<number>();
+  for (const node of binding) {
+    const wording = wordingOf(view.records.get(node));
+    if (squeeze(wording)) missing.add(node);
+    for (const span of words.find(wording)) {
+      const isStruck = struck.get(node)?.some(([from, to]) => from <= span[0] && span[1] <= to);
+      if (isStruck || isMarked(text, span, view.id(node))) continue;
+      const version = versionOfOtherForce(view, node, text, span);
+      if (version === undefined) missing.delete(node);
+      else if (!isMarked(text, span)) outdated.push({ node, version, span });
     }
   }
-  if (found.length === 0) return { fixed, missing, outdated: found };
+  return { fixed, binding, missing, outdated };
+}
 
-  // Old words are not outdated where they are part of what an item says now.
-  const live: { node: number; span: Span }[] = [];
-  for (let node = 0; node < view.size; node++) {
-    if (!isOut(view, node)) for (const span of words.find(present(node))) live.push({ node, span });
+function mark(view: View, text: string, outdated: readonly Outdated[]): string {
+  let marked = "";
+  let copied = 0;
+  for (const each of outdated.toSorted((a, b) => a.span[1] - b.span[1])) {
+    marked += text.slice(copied, each.span[1]) + markOf(view, each);
+    copied = each.span[1];
   }
-  const isCovered = ({ node, span: [start, end] }: Outdated): boolean =>
-    live.some(({ node: other, span: [from, to] }) => {
-      const vouches =
-        other === node || binding.has(other) || view.kind(other) === view.kind(node) || to - from > end - start;
-      return from <= start && end <= to && vouches;
-    });
-  return { fixed, missing, outdated: found.filter((each) => !isCovered(each)) };
+  return marked + text.slice(copied);
 }
 
 export function checkBoundary(view: View, text: string, options: { scope?: ScopeInput } = {}): BoundaryCheck {
-  const { missing, outdated } = examine(view, { ...options, text });
+  const { scope } = parse(request, { ...options, text }, "the summary");
+  const { missing, outdated } = examine(view, text, scope);
   const ids = (nodes: Iterable<number>): string[] =>
     [...new Set(nodes)].sort((a, b) => a - b).map((node) => view.id(node));
   const stale = ids(outdated.map(({ node }) => node));
@@ -94,14 +82,12 @@ export function checkBoundary(view: View, text: string, options: { scope?: Scope
 }
 
 export function patchSummary(view: View, text: string, options: { scope?: ScopeInput } = {}): string {
-  const { fixed, missing, outdated } = examine(view, { ...options, text });
-  let marked = "";
-  let copied = 0;
-  for (const { node, version, span } of outdated.sort((a, b) => a.span[1] - b.span[1])) {
-    marked += `${text.slice(copied, span[1])} ${MARK} ${nameOf(view.id(node))} v${version} no longer holds]`;
-    copied = span[1];
-  }
-  const binding = new Set(Object.values(fixed).flat());
+  const { scope } = parse(request, { ...options, text }, "the summary");
+  const found = examine(view, text, scope);
+  const { fixed, binding, outdated } = found;
+  const marked = mark(view, text, outdated);
+  // A rule's present words may have been there only as part of its old ones.
+  const { missing } = marked === text ? found : examine(view, marked, scope);
   const corrected = [...new Set(outdated.map(({ node }) => node))].filter(
     (node) => !binding.has(node) && !isOut(view, node),
   );
@@ -117,6 +103,8 @@ export function patchSummary(view: View, text: string, options: { scope?: ScopeI
     }),
     ["## In place of what is outdated", corrected.map((node) => entry(factsOf(view, node)))],
   ]);
-  marked += text.slice(copied);
-  return added ? `${marked}${marked && (marked.endsWith("\n") ? "\n" : "\n\n")}${added}` : marked;
+  if (!added) return marked;
+  const gap = marked && (marked.endsWith("\n") ? "\n" : "\n\n");
+  // The reason for a dispute can quote old wording.
+  return marked + gap + mark(view, added, examine(view, added, scope).outdated);
 }

@@ -30,10 +30,11 @@ export function extras(view: View, scope: Scope | undefined, reopened: readonly 
   // Outdated wording is never quoted: a model that reads it may go by it.
   function* changed(): Generator<Extra> {
     const told = new Set<number>();
-    for (const node of order) {
+    for (const node of [...order, ...view.columns.stale.where(1)]) {
       for (const { member, tag, current } of broken(node)) {
         const status = view.status(member);
-        if ((current && status === "reopened") || told.size === told.add(member).size) continue;
+        if ((current && status === "reopened") || told.has(member)) continue;
+        told.add(member);
         const { id, version, retraction, provenance, supersededBy } = factsOf(view, member);
         const isOut = levelOf(status) === 0 && status !== "reopened";
         const { reason } = retraction ?? provenance;
@@ -59,11 +60,13 @@ export function extras(view: View, scope: Scope | undefined, reopened: readonly 
     }
   }
 
+  const questions = new Set(unanswered(view, "question"));
+
   function* open(): Generator<Extra> {
     for (const node of unanswered(view, "criterion")) {
       if (inScope(view, node, scope)) yield { whole: `- The criterion ${nameOf(view.id(node))} is not met yet.` };
     }
-    for (const node of unanswered(view, "question")) if (isWanted(node)) yield item(node);
+    for (const node of questions) if (isWanted(node)) yield item(node);
     for (const [id, { commands, needs }] of sortedRows(view.tables.proposals)) {
       const about = namedBy(commands).slice(0, 5).map(nameOf).join(", ");
       yield { whole: `- The proposal ${nameOf(id)} (${about}) waits for ${needs}, and has changed nothing yet.` };
@@ -77,7 +80,8 @@ export function extras(view: View, scope: Scope | undefined, reopened: readonly 
 
   function* standing(): Generator<Extra> {
     for (let node = view.size - 1; node >= 0; node--) {
-      if (view.engine.level(node) > 0 && !view.engine.isFixed(node) && isWanted(node)) yield item(node);
+      const stands = view.engine.level(node) > 0 && !view.engine.isFixed(node) && !questions.has(node);
+      if (stands && isWanted(node)) yield item(node);
     }
   }
 

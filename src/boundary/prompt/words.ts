@@ -5,6 +5,8 @@ export type Span = readonly [start: number, end: number];
 
 // Scripts that are written without spaces have no word boundary to respect.
 const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
+/** How many characters make one piece of the filter. */
+const PIECE = 6;
 const RUN = /[^\s\u0085]+/g;
 
 export function squeeze(text: string): string {
@@ -17,6 +19,8 @@ export class Words {
   readonly #squeezed: string;
   /** For each character of the squeezed text, its place in the given one. */
   readonly #places: number[] = [];
+  /** Which pieces the text may have. Most wordings are not in it, and this says so without a search from end to end. */
+  readonly #pieces: Uint8Array;
 
   constructor(text: string) {
     this.#text = text;
@@ -26,12 +30,15 @@ export class Words {
       return safe;
     });
     this.#squeezed = runs.join("");
+    this.#pieces = new Uint8Array(this.#squeezed.length * 8 + 1);
+    for (let at = 0; at + PIECE <= this.#squeezed.length; at++) this.#pieces[this.#slot(this.#squeezed, at)] = 1;
   }
 
   find(wording: string): Span[] {
     const needle = squeeze(wording);
     const spans: Span[] = [];
     if (needle === "") return spans;
+    for (let at = 0; at + PIECE <= needle.length; at++) if (!this.#pieces[this.#slot(needle, at)]) return spans;
     for (let at = this.#squeezed.indexOf(needle); at >= 0; ) {
       const [start, end] = [this.#places[at], this.#places[at + needle.length - 1] + 1];
       const isWhole = !this.#runsOn(start) && !this.#runsOn(end);
@@ -39,6 +46,12 @@ export class Words {
       at = this.#squeezed.indexOf(needle, at + (isWhole ? needle.length : 1));
     }
     return spans;
+  }
+
+  #slot(text: string, start: number): number {
+    let hash = 0;
+    for (let at = start; at < start + PIECE; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619);
+    return (hash >>> 0) % this.#pieces.length;
   }
 
   /** Whether a word or a number goes on across this place: "$100" is not in "$1000", nor in "$100,000". */

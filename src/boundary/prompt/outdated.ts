@@ -1,0 +1,89 @@
+import { isWithdrawn } from "../../model/item.js";
+import { meets, type Scope } from "../../model/scope.js";
+import type { Version } from "../../view/record.js";
+import type { View } from "../../view/view.js";
+import { versionsOf } from "../slice/versions.js";
+import { jsonOf, nameOf } from "./entry.js";
+import type { Span, Words } from "./words.js";
+
+/** A place in a summary that has what an item no longer says. */
+export interface Outdated {
+  readonly node: number;
+  readonly version: number;
+  readonly span: Span;
+}
+
+const MARK = "[OUTDATED:";
+/** Shorter wording of an ordinary item turns up by chance. That of a rule counts however short. */
+const LEAST_LENGTH = 10;
+/** How far before or after a wording its label or its mark is looked for. */
+const REACH = 2000;
+const LABEL = /\b(MUST|SHOULD|MAY)\s+\[([^\]]+?)\s+v(\d+),[^\]]*\]\s*$/;
+
+export function wordingOf({ text, data }: Version): string {
+  return text.trim() === "" && data !== undefined ? jsonOf(data) : text;
+}
+
+export function isOut(view: View, node: number): boolean {
+  return view.kind(node) !== "effect" && isWithdrawn(view.status(node));
+}
+
+export function markOf(view: View, { node, version }: Outdated): string {
+  return ` ${MARK} ${nameOf(view.id(node))} v${version} no longer holds]`;
+}
+
+/** Whether a mark follows: any mark, or one for this item. */
+export function isMarked(text: string, [, end]: Span, id?: string): boolean {
+  const after = text.slice(end, end + REACH).trimStart();
+  if (!after.startsWith(MARK)) return false;
+  return (
+    id === undefined ||
+    after
+      .slice(MARK.length)
+      .trimStart()
+      .startsWith(`${nameOf(id)} v`)
+  );
+}
+
+/** The version that a brief's label before a rule's words names, if the label gives the rule another force. */
+export function versionOfOtherForce(view: View, node: number, text: string, [start]: Span): number | undefined {
+  const { force } = view.records.get(node);
+  const [, lead, name, version] = (force && LABEL.exec(text.slice(Math.max(0, start - REACH), start))) || [];
+  return name === nameOf(view.id(node)) && lead.toLowerCase() !== force ? Number(version) : undefined;
+}
+
+/** Every place that has the wording of an item that is out, or of a version that meant something else. */
+export function oldWording(view: View, words: Words, scope: Scope | undefined): Outdated[] {
+  const found: Outdated[] = [];
+  for (let node = 0; node < view.size; node++) {
+    const { kind, pinned, meaning } = view.records.get(node);
+    const isRule = kind === "instruction" || kind === "criterion" || pinned;
+    const out = isOut(view, node);
+    const old = versionsOf(view, node).filter((each) => (out || each.meaning !== meaning) && meets(each.scope, scope));
+    for (const [wording, version] of new Map(old.map((each) => [wordingOf(each), each.version]))) {
+      if (!isRule && (wording.length < LEAST_LENGTH || wording === view.id(node))) continue;
+      for (const span of words.find(wording)) found.push({ node, version, span });
+    }
+  }
+  return found;
+}
+
+/** Old words are not outdated where they are part of what an item says now. */
+export function uncovered(view: View, words: Words, found: readonly Outdated[], binding: ReadonlySet<number>) {
+  const left = new Set(found);
+  const byStart = new Map<number, Outdated[]>();
+  for (const each of found) if (!byStart.get(each.span[0])?.push(each)) byStart.set(each.span[0], [each]);
+  for (let other = 0; other < view.size && left.size > 0; other++) {
+    if (isOut(view, other)) continue;
+    for (const [from, to] of words.find(wordingOf(view.records.get(other)))) {
+      for (let start = from; start < to; start++) {
+        for (const each of byStart.get(start) ?? []) {
+          const end = each.span[1];
+          const vouches = binding.has(other) || view.kind(other) === view.kind(each.node) || to - from > end - start;
+          if (end <= to && vouches) left.delete(each);
+        }
+      }
+    }
+  }
+  return [...left];
+}
