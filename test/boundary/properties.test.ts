@@ -110,8 +110,8 @@ const correction = fc.record({
 });
 
 test("delegating and merging leaves the statuses of doing the work in the parent, wherever a correction falls", () =>
-  holds(200, { named: picks, work, correction, when: fc.nat(9) }, async (drawn) => {
-    const { ledger: parent, history, fresh, choose, named, work, correction, when } = drawn;
+  holds(200, { named: picks, work, correction, when: fc.nat(9), merges: fc.array(fc.nat(7)) }, async (drawn) => {
+    const { ledger: parent, history, fresh, choose, named, work, correction, when, merges } = drawn;
     const [twin, child] = [await fresh(history), await fresh()];
     const slice = parent.slice({ for: choose(named) });
     await child.accept(sent(slice));
@@ -122,6 +122,7 @@ test("delegating and merging leaves the statuses of doing the work in the parent
     const own = [];
     for (const [step, { op, kind, sets, text, scope, place }] of work.entries()) {
       if (step === when) await correct();
+      if (merges.includes(step)) await parent.merge(sent(child.result()));
       const pool = [...slice.items.map(({ id }) => id), ...own];
       const pinOf = (id) => ({ id, version: child.get(id).version });
       const isNew = op === "record" || own.length === 0;
