@@ -21,7 +21,10 @@ export const probe = z.discriminatedUnion("type", [
 export type Probe = Readonly<z.output<typeof probe>>;
 
 /** A host's own probe. It returns any JSON that changes when the target does, or `undefined` if the target is gone. */
-export type CustomProbe = (input: Json | undefined, context: { signal: AbortSignal }) => unknown;
+export type CustomProbe = {
+  // A method's parameters may be narrowed, so that a probe can be written as `(id: number) => …`.
+  look(input: Json | undefined, context: { signal: AbortSignal }): unknown;
+}["look"];
 
 /** What one look found. */
 export type Sighting =

@@ -54,3 +54,7 @@ await ledger.effect({ id: "invoice", run: () => 1, reconcile: () => ({ done: tru
 await ledger.effect({ id: "invoice", run: ({ input }) => input.amount });
 
 expectTypeOf(await ledger.compensate("invoice", ({ key }) => key)).toEqualTypeOf<string | undefined>();
+
+await open(":memory:", { probes: { order: (id: number, { signal }) => [id, signal.aborted], any: (input) => input } });
+// @ts-expect-error: an input is JSON
+await open(":memory:", { probes: { order: (id: Date) => id.getTime() } });
