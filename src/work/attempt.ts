@@ -7,7 +7,7 @@ import { clearToRun, effectOf, type Intent, noteDone } from "../view/decide/effe
 import { DEFAULT_LEASE_MS, lease, stillHolds } from "../view/decide/leases.js";
 import { expire } from "../view/decide/sightings.js";
 import type { Attempt, Effect, Reconciled } from "./effect.js";
-import { errorText } from "./lease.js";
+import { errorText, reworded } from "./failure.js";
 import type { Session } from "./session.js";
 
 export type Functions = Pick<Effect<Json | undefined, unknown>, "run" | "reconcile">;
@@ -45,13 +45,19 @@ export async function perform(hold: Hold, { run }: Functions, doubt = false): Pr
   return succeed(hold, result);
 }
 
+/** `true` and `false` are easy slips, and would otherwise pass for "cannot tell" without a word. */
+function checkAnswer(answer: Reconciled<unknown>): Reconciled<unknown> {
+  if (answer === undefined || answer === null || typeof answer.done === "boolean") return answer;
+  throw new TypeError("it must return { done: true, result }, { done: false } or undefined");
+}
+
 /** Finds out what became of an effect in doubt, and runs it if that is safe. */
 export async function recover(hold: Hold, functions: Functions): Promise<Done | undefined> {
   const { intent, attempt } = hold;
   let answer: Reconciled<unknown>;
   let cause: unknown;
   try {
-    answer = await functions.reconcile?.(attempt);
+    answer = checkAnswer(await functions.reconcile?.(attempt));
   } catch (error) {
     cause = error;
   }
@@ -59,8 +65,9 @@ export async function recover(hold: Hold, functions: Functions): Promise<Done | 
   const doubt = answer?.done !== false;
   if (!doubt || intent.idempotent) return (await clearAgain(hold, doubt)) ? perform(hold, functions, doubt) : undefined;
   if (!(await fail(hold, true, cause))) return undefined;
+  const reason = cause === undefined ? "" : ` (${errorText(cause)})`;
   const advice = functions.reconcile
-    ? "Its reconcile function could not tell. Find out whether it did, then settle it."
+    ? `Its reconcile function could not tell${reason}. Find out whether it did, then settle it.`
     : "Find out whether it did, then settle it, or give the effect a reconcile function.";
   throw new RelianceError("in-doubt", `${quote(intent.id)} may have happened. ${advice}`, { cause });
 }
@@ -77,7 +84,10 @@ async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
     return await writeOrExpire(session, clear);
   } catch (error) {
     await fail(hold, doubt, error);
-    throw error;
+    throw reworded(
+      error,
+      (reason) => `${reason} An earlier attempt ${doubt ? "may have happened" : "did not happen"}.`,
+    );
   }
 }
 
@@ -104,8 +114,9 @@ async function succeed({ session: { writer, actor }, intent: { id } }: Hold, val
     const result = value === undefined ? undefined : copyJson(value, "result");
     return (await writer.write(actor, note({ result }))).value;
   } catch (error) {
-    const reason = errorText(error).replace(" Nothing was written.", "");
-    await writer.write(actor, note({ error: `The result was not kept: ${reason}` }));
+    await writer.write(actor, note({ error: `The result was not kept: ${errorText(error)}` })).catch((cause) => {
+      throw reworded(cause, (reason) => `${quote(id)} happened, but may not be on record as done: ${reason}`);
+    });
     return { result: value };
   }
 }

@@ -4,18 +4,20 @@ import type { Checked } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
 import * as field from "../model/fields.js";
 import { type Item, isWithdrawn, KINDS, type Kind } from "../model/item.js";
-import { copyJson } from "../model/json.js";
+import { copyJson, type Json } from "../model/json.js";
 import { parse } from "../model/parse.js";
 import type { ScopeInput } from "../model/scope.js";
 import { quote } from "../model/wording.js";
 import { charge } from "../view/decide/budgets.js";
 import { authorityAfter, type Deciding, target } from "../view/decide/context.js";
 import { checkFence, lease, liveLease, stillHolds } from "../view/decide/leases.js";
+import { checkAnswerable } from "../view/decide/pins.js";
 import { checkKind, recordOrPut } from "../view/decide/record.js";
 import { reviseItem } from "../view/decide/revise.js";
 import { itemAt } from "../view/read/items.js";
 import { type Explanation, why } from "../view/read/why.js";
-import { errorText, POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
+import { errorText, reworded } from "./failure.js";
+import { POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
 import type { Session } from "./session.js";
 import { admit } from "./submit.js";
 import { tracker, type UseItem } from "./use.js";
@@ -27,6 +29,8 @@ export interface DeriveOptions {
   /** The default is the id. */
   readonly text?: string;
   readonly scope?: ScopeInput;
+  /** The criterion or question that the result meets. The step uses it, as it is when the step begins. */
+  readonly answers?: string;
   /** Charged to these budgets before each run. */
   readonly cost?: Readonly<Record<string, number>>;
   /** Run even if the stored result holds. */
@@ -52,6 +56,7 @@ const request = z.strictObject({
   kind: z.enum(KINDS).exclude(["effect"]).optional(),
   text: field.text.optional(),
   scope: field.scope.optional(),
+  answers: field.id.optional(),
   cost: field.cost.optional(),
   again: z.boolean().optional(),
   leaseMs: field.leaseMs.default(STEP_LEASE_MS),
@@ -103,9 +108,18 @@ function begin(context: Deciding, step: Request, borrowed?: number): { item?: It
   } else checkKind(context, id, step.kind ?? "artifact", {});
   if (step.fence !== undefined) checkFence(context, id, step.fence);
   else if (fence === undefined && liveLease(context, id)) return {};
+  if (step.answers !== undefined) checkAnswerable(context, id, step.answers);
   charge(context, step.cost);
   const causes = node !== undefined && previous?.status === "reopened" ? why(view, node) : [];
   return { run: { previous, why: causes, fence: lease(context, id, step.leaseMs, fence) } };
+}
+
+function dataOf(id: string, value: unknown): Json | undefined {
+  try {
+    return value === undefined ? undefined : copyJson(value, "data");
+  } catch (error) {
+    throw reworded(error, (reason) => `The step ${quote(id)} ran, but its result cannot be stored: ${reason}`);
+  }
 }
 
 /** Stores a result. The item is there once the transaction has settled, unless the step must begin again. */
@@ -164,14 +178,14 @@ export async function derive<Data>(
     const { fence, previous } = run;
     // When a commit's reply is lost, the news that it landed can come with the news of a takeover.
     if (!stillHolds(writer, id, fence)) continue;
-    const { use, pins } = tracker(writer.view, id);
+    const { use, end } = tracker(writer.view, id);
     try {
+      if (step.answers !== undefined) use(step.answers);
       const value = await whileHolding(session, { id, fence, leaseMs: step.leaseMs }, (loss) =>
         compute(use, new Told<Data>(run, loss)),
       );
-      const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, scope } = step;
-      const data = value === undefined ? undefined : copyJson(value, "data");
-      const put = { op: "put", id, kind, text, data, scope, reliesOn: pins() } as const;
+      const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, scope, answers } = step;
+      const put = { op: "put", id, kind, text, data: dataOf(id, value), scope, answers, reliesOn: end() } as const;
       const [result] = session.gate ? await admit(session, [put]) : [put];
       const stored = await writer.write(actor, (context) => finish(context, run, result as Checked<"put">));
       if (stored.value.item) return stored.value.item as Item<Data>;

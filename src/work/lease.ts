@@ -47,8 +47,3 @@ export async function whileHolding<T>(
     stop();
   }
 }
-
-/** The message of a thrown value, short enough to keep. */
-export function errorText(error: unknown): string {
-  return (error instanceof Error ? error.message || error.name : String(error)).slice(0, 2000);
-}

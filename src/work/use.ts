@@ -10,10 +10,13 @@ export interface UseItem {
   <Data = Item["data"]>(id: string): Item<Data>;
 }
 
-/** A `use` for the step `id`, and the pins that it has handed out so far. */
-export function tracker(view: View, id: string): { use: UseItem; pins: () => Pin[] } {
+/** A `use` for the step `id`, and `end`, which gives the pins that it handed out. */
+export function tracker(view: View, id: string): { use: UseItem; end: () => Pin[] } {
   const pins = new Map<string, Pin>();
+  let isOver = false;
   const use = (wanted: string | Item): Item => {
+    if (isOver) refuse("invalid", `${quote(id)} has returned, so it is too late to use an item. Is an await missing?`);
+    if (wanted instanceof Promise) refuse("invalid", `${quote(id)} uses a promise. Await it first.`);
     const name = typeof wanted === "string" ? wanted : wanted?.id;
     if (typeof name !== "string" || (typeof wanted !== "string" && !Number.isInteger(wanted.version))) {
       refuse("invalid", "use takes an id, or an item as it was read.");
@@ -26,5 +29,9 @@ export function tracker(view: View, id: string): { use: UseItem; pins: () => Pin
     pins.set(`${item.version} ${name}`, { id: name, version: item.version });
     return item;
   };
-  return { use: use as UseItem, pins: () => [...pins.values()] };
+  const end = (): Pin[] => {
+    isOver = true;
+    return [...pins.values()];
+  };
+  return { use: use as UseItem, end };
 }

@@ -117,3 +117,33 @@ describe("a claim", () => {
     expect(compute).toHaveBeenCalledOnce();
   });
 });
+
+describe("a step that answers", () => {
+  const launch = () => given({ goal: { kind: "criterion" }, build: [], rebuild: [] });
+
+  test("meets its criterion again on new evidence, with the same result", async () => {
+    const ledger = await launch();
+    const prove = (evidence) => ledger.derive("proof", (use) => use(evidence) && "passed", { answers: "goal" });
+    await prove("build");
+    await ledger.complete();
+    await ledger.retract("build");
+    await expect(ledger.complete()).rejects.toEqual(refusal("incomplete", "goal"));
+    await prove("rebuild");
+    expect((await ledger.complete()).unmet).toEqual([]);
+  });
+
+  test("does not meet a criterion that changed while it ran", async () => {
+    const ledger = await launch();
+    const prove = async (use) => use("build") && (await ledger.revise("goal", { text: "Harder." })).seq;
+    expect((await ledger.derive("proof", prove, { answers: "goal" })).status).toBe("reopened");
+  });
+
+  test("is not run or charged for what cannot be answered", async () => {
+    const [ledger, run] = [await launch(), vi.fn()];
+    const prove = (answers) => ledger.derive("proof", run, { answers, cost: { usd: 1 } });
+    await expect(prove("gaol")).rejects.toEqual(refusal("unknown-item"));
+    await expect(prove("build")).rejects.toEqual(refusal("invalid", "neither"));
+    expect(run).not.toHaveBeenCalled();
+    expect(ledger.status().budgets).toEqual([]);
+  });
+});

@@ -70,13 +70,16 @@ export function withAnswered(context: Deciding, id: string, sets: Sets, answers:
   const isAnswered = (member: Member): boolean => (typeof member === "string" ? member : member.id) === answers;
   const all = sets.length > 0 ? sets : [[]];
   context.atEnd(() => {
-    const kind = context.view.kind(context.view.node(answers));
-    if (kind !== "criterion" && kind !== "question") {
-      refuse("invalid", `${quote(id)} answers ${quote(answers)}, which is neither a criterion nor a question.`);
-    }
+    const kind = checkAnswerable(context, id, answers);
     if (kind === "criterion" && all.some((set) => set.every(isAnswered))) {
       refuse("invalid", `${quote(id)} answers a criterion, so it must rely on evidence too, such as a test run.`);
     }
   });
   return all.map((set) => (set.some(isAnswered) ? set : [...set, answers]));
+}
+
+export function checkAnswerable({ view }: Deciding, id: string, answers: string): "criterion" | "question" {
+  const kind = view.kind(view.node(answers));
+  if (kind === "criterion" || kind === "question") return kind;
+  return refuse("invalid", `${quote(id)} answers ${quote(answers)}, which is neither a criterion nor a question.`);
 }
