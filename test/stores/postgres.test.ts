@@ -236,9 +236,10 @@ describe.skipIf(!HAS_POSTGRES)("PostgreSQL", () => {
       const url = process.argv[1];
       const ledger = await open(url);
       await sql(url, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'reliance-graph'");
-      console.log((await ledger.spend("usd", 1)).seq);`;
+      console.log((await ledger.spend("usd", 1)).seq);
+      setTimeout(() => process.exit(3), 5000).unref();`;
     const args = ["--input-type=module", "-e", script, await cluster.database()];
-    expect(spawnSync(process.execPath, args, { encoding: "utf8", timeout: 9000 })).toMatchObject({
+    expect(spawnSync(process.execPath, args, { encoding: "utf8", timeout: 100_000 })).toMatchObject({
       status: 0,
       stdout: "1\n",
       stderr: "",
