@@ -21,7 +21,9 @@ async function start([program, ...args]: readonly string[], { key, fence }: Atte
     await once(child, "spawn");
     return child;
   } catch (error) {
-    throw new NotPerformed(`${literal(program)} could not be started (${(error as NodeJS.ErrnoException).code}).`);
+    const { code } = error as NodeJS.ErrnoException;
+    const hint = code === "ENOENT" && /\s/.test(program) ? " No shell splits it into words: put sh -c before it." : "";
+    throw new NotPerformed(`${literal(program)} could not be started (${code}).${hint}`);
   }
 }
 

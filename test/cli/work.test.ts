@@ -150,3 +150,15 @@ test("standard input is for the command, not for the question about it", async (
   const args = ["run", "--id", "send", "--reconcile", "cat; exit 1", "--", "cat"];
   expect(shell.ok(args, { input: "the letter" })).toBe("the letter");
 });
+
+test("run says what went wrong with a missing --, a quoted command, a reused id and a broken --reconcile", async () => {
+  const shell = await shellWith(LAUNCH);
+  const { send } = sender(shell);
+  expect(shell.run(words("run --id say --relies-on rollout echo hi")).stderr).toContain("Put -- before the command");
+  expect(shell.run(words("run --id say --", "echo hi")).stderr).toContain("put sh -c before it");
+  expect(shell.run(words("run --id say -- echo hi")).stderr).toBe("");
+  expect(shell.run(words("run --id say -- echo hi")).stderr).not.toContain("another command");
+  expect(shell.run(words("run --id say -- echo bye")).stderr).toContain("began with another command");
+  send("", "exit 3");
+  expect(send("--reconcile", "exit 3", ["exit 127"]).stderr).toContain("--reconcile exited with 127");
+});

@@ -91,7 +91,7 @@ function next(items: LedgerView, overview: Overview): string[] {
     [unsettled, (id) => `Find out whether ${id} happened, then: reliance settle ${id} done (or failed)`],
     [
       inDoubt.find((id) => items.get(id)?.phase === "running"),
-      (id) => `Wait for ${id}. If its worker has died: reliance resume`,
+      (id) => `Wait for ${id}. If its worker has died, it is in doubt once its lease lapses: reliance resume`,
     ],
     [agenda[0]?.id, (id) => `Look at ${id} again, then revise, reaffirm or retract it: reliance why ${id}`],
     [

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type Attempt, type Ledger, type Member, NotPerformed } from "../../index.js";
 import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
+import { sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
 import { type Ending, runChild } from "../child.js";
 import { fieldsOf, withFlags } from "../flags.js";
@@ -27,7 +28,9 @@ function reconcileBy(script: string) {
   return async (attempt: Attempt<unknown>) => {
     const result = await runChild(["/bin/sh", "-c", script], attempt);
     if (result.exitCode === 0) return { done: true, result } as const;
-    return result.exitCode === 1 ? ({ done: false } as const) : undefined;
+    if (result.exitCode === 1) return { done: false } as const;
+    warn(`--reconcile exited with ${result.exitCode}, which means that it cannot tell.`);
+    return undefined;
   };
 }
 
@@ -50,7 +53,11 @@ async function carryOut(ledger: Ledger, command: Command, words: readonly string
     throw new Failure(`${quote(words[0])} exited with ${ending.exitCode}.`);
   };
 
-  if (ledger.get(id)?.phase === "running") {
+  const earlier = ledger.get(id);
+  if (earlier?.input !== undefined && earlier.phase !== "failed" && !sameJson(earlier.input, { command: words })) {
+    warn(`${quote(id)} began with another command. If this is a new effect, give it a new id.`);
+  }
+  if (earlier?.phase === "running") {
     warn(`${quote(id)} has begun elsewhere. Waiting for its outcome, or for its lease to lapse.`);
   }
   try {
@@ -94,8 +101,14 @@ export function addRun(program: Command): void {
     `reliance run --id tag:v2 --reconcile 'git tag --list | grep -qx v2' -- git tag v2`,
   ])
     .usage("--id <id> [options] -- <command...>")
+    .showHelpAfterError(
+      "Put -- before the command, as in: reliance run --id deploy:42 --relies-on tests -- ./deploy.sh eu",
+    )
     .requiredOption("--id <id>", "the effect's name, taken from its place in the work")
-    .option("--reconcile <shell>", "asks about an attempt in doubt: exit 0 if it happened, 1 if it did not")
+    .option(
+      "--reconcile <shell>",
+      "asks about an attempt in doubt: exit 0 if it happened, 1 if it did not and no longer can",
+    )
     .option("--failed-on <codes...>", "exit codes that mean that nothing happened", (code, all: number[] = []) => [
       ...all,
       wholeNumber(code),
