@@ -1,9 +1,9 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { locate, rootOf } from "../io/place.js";
 import { AUTHORITIES } from "../model/authority.js";
 import { messageOf } from "../model/errors.js";
 import { FORCES, KINDS } from "../model/item.js";
-import { locate, rootOf } from "./place.js";
 import { type Globals, wholeNumber } from "./verb.js";
 
 export function json(value: string): unknown {

@@ -1,5 +1,4 @@
 import { literal } from "../model/wording.js";
-import { safe } from "./show/text.js";
 
 const CHUNK = 64 * 1024;
 
@@ -37,24 +36,4 @@ export function writeLines(lines: Iterable<string>): void {
 /** One line of JSON. */
 export function writeJson(value: unknown): void {
   writeAll(Array.isArray(value) ? elements(value) : [literal(value ?? null), "\n"]);
-}
-
-/** A line for the person at the terminal, which stays out of a pipe. */
-export function warn(message: string): void {
-  process.stderr.write(`${safe(message)}\n`);
-}
-
-/** Shows what a long job is doing on one line of a terminal. With no message, it clears that line. */
-export function progress(message = ""): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${safe(message)}`);
-}
-
-/** A reader that has had enough (`| head`) is no error. The verb still finishes, so that no write is cut off. */
-export function watchOutput(): void {
-  process.stderr.on("error", () => {});
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code === "EPIPE" || process.exitCode === 1) return;
-    warn(`storage: The output could not be written: ${error.message}.`);
-    process.exitCode = 1;
-  });
 }

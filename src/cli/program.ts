@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
+import { packaged } from "../io/place.js";
+import { progress, warn, watchOutput } from "../io/terminal.js";
 import { AUTHORITIES } from "../model/authority.js";
 import { RelianceError } from "../model/errors.js";
-import { progress, warn, watchOutput } from "./output.js";
-import { packaged } from "./place.js";
 import { safe } from "./show/text.js";
 import { wholeNumber } from "./verb.js";
 import { addDemo } from "./verbs/demo.js";

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
-import { type Authority, type Ledger, type OpenOptions, RelianceError } from "../index.js";
-import { openWith } from "../ledger/open.js";
+import { type Authority, type Ledger, ledgers, type OpenOptions, open, RelianceError } from "../index.js";
+import { isFile, locate } from "../io/place.js";
 import { didYouMean, literal } from "../model/wording.js";
 import { writeJson, writeLines } from "./output.js";
-import { isFile, locate } from "./place.js";
 import { SHORT, safe } from "./show/text.js";
 
 /** The flags that every verb takes. */
@@ -29,7 +28,7 @@ export function verb(program: Command, usage: string, description: string, examp
 }
 
 /** Opens the ledger that the flags name. Only a verb that can fill an empty ledger should `create` one. */
-export function openLedger(
+export async function openLedger(
   command: Command,
   { create = false, ...options }: OpenOptions & { create?: boolean } = {},
 ): Promise<Ledger> {
@@ -41,12 +40,14 @@ export function openLedger(
       `There is no ledger at ${literal(location)}. Record something first, or name one with --db.`,
     );
   }
-  return openWith(location, { name, actor, origins, ...options }, async (database, wanted) => {
-    const names = create || name === undefined ? [wanted] : (await database.list()).map((ledger) => ledger.name);
-    if (names.includes(wanted)) return database.store(wanted);
-    const hint = didYouMean(wanted, names) || ' "reliance ledgers" lists those that there are.';
-    throw new RelianceError("storage", `There is no ledger named ${literal(wanted)}.${hint}`);
-  });
+  if (!create && name !== undefined) {
+    const names = (await ledgers(location)).map((ledger) => ledger.name);
+    if (!names.includes(name)) {
+      const hint = didYouMean(name, names) || ' "reliance ledgers" lists those that there are.';
+      throw new RelianceError("storage", `There is no ledger named ${literal(name)}.${hint}`);
+    }
+  }
+  return open(location, { name, actor, origins, ...options });
 }
 
 export async function withLedger<T>(

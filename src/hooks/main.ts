@@ -1,5 +1,5 @@
 // The entry of a bundle that holds only the hook, which starts sooner than the whole command line does.
-import { watchOutput } from "../cli/output.js";
+import { watchOutput } from "../io/terminal.js";
 import type { Host } from "./hosts.js";
 import { runHook } from "./run.js";
 

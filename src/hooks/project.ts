@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isFile, LEDGER_FILE, locate } from "../cli/place.js";
 import { RelianceError } from "../index.js";
+import { isFile, LEDGER_FILE, locate } from "../io/place.js";
 import { quote } from "../model/wording.js";
 import { isWithin } from "./files.js";
 import type { Session } from "./session.js";

@@ -1,6 +1,6 @@
-import { readJson } from "../cli/input.js";
-import { warn } from "../cli/output.js";
 import { excerpt } from "../extract/text/excerpt.js";
+import { readJson } from "../io/input.js";
+import { warn } from "../io/terminal.js";
 import { messageOf } from "../model/errors.js";
 import { type HookEvent, parseEvent } from "./event.js";
 import { answer, type HookOptions } from "./hook.js";

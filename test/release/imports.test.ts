@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { expect, test } from "vitest";
 
 const CORE = ["model", "engine", "view", "history", "writer", "work", "boundary", "ledger", "index.ts"];
-const EDGES = ["extract", "eval", "adapters", "hooks", "mcp", "inspector", "cli", "bin"];
+const EDGES = ["io", "extract", "eval", "adapters", "hooks", "mcp", "inspector", "cli", "bin"];
 const ORDER = [...CORE, ...EDGES];
 
 const layerOf = (file) => relative("src", file).split(sep)[0].replace(/\.js$/, ".ts");

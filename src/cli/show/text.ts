@@ -1,6 +1,9 @@
 import { styleText } from "node:util";
+import { safe } from "../../io/terminal.js";
 import { levelOf, type Status } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
+
+export { safe };
 
 // Node decides, from the terminal, NO_COLOR and FORCE_COLOR. Asking once keeps long output quick.
 const HAS_COLOUR = styleText("bold", "x") !== "x";
@@ -10,14 +13,6 @@ type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** Colour, on a terminal only. */
 export function paint(style: Style, text: string): string {
   return HAS_COLOUR && text ? styleText(style, text) : text;
-}
-
-const UNSAFE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
-const NAMED: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-
-/** A user's text on one line, with whatever could drive a terminal spelt out. */
-export function safe(text: string): string {
-  return text.replace(UNSAFE, (c) => NAMED[c] ?? `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** The first `most` characters, and a mark if there were more. */

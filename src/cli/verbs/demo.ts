@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Ledger, open, type Repair } from "../../index.js";
+import { packaged } from "../../io/place.js";
 import { readBatch } from "../batch.js";
-import { packaged } from "../place.js";
 import { agendaRows } from "../show/overview.js";
 import { consequences } from "../show/repair.js";
 import { argument, indent, paint, section, table } from "../show/text.js";

@@ -2,9 +2,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { ModelOptions } from "../../eval/index.js";
+import { progress } from "../../io/terminal.js";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import { didYouMean, literal, quote } from "../../model/wording.js";
-import { progress, writeLines } from "../output.js";
+import { writeLines } from "../output.js";
 import { type Globals, print, verb, wholeNumber } from "../verb.js";
 
 interface Flags {

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-
+import { warn } from "../../io/terminal.js";
 import { withFlags } from "../flags.js";
-import { warn, writeJson, writeLines } from "../output.js";
+import { writeJson, writeLines } from "../output.js";
 import { withView } from "../read.js";
 import { DIAGRAMS } from "../show/diagrams.js";
 import { count } from "../show/text.js";

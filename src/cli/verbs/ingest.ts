@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
 import { FORMATS, type Format, type Transcript } from "../../extract/transcript.js";
+import { readText } from "../../io/input.js";
+import { progress, warn } from "../../io/terminal.js";
 import { literal } from "../../model/wording.js";
-import { readText } from "../input.js";
-import { progress, warn, writeLines } from "../output.js";
+import { writeLines } from "../output.js";
 import { showCompactions, showIngestion, showSkipped } from "../show/ingestion.js";
 import { print, verb, withLedger } from "../verb.js";
 

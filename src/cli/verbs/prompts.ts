@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { readText } from "../../io/input.js";
 import { withFlags } from "../flags.js";
-import { readText } from "../input.js";
 import { withView } from "../read.js";
 import { section, showId, table } from "../show/text.js";
 import { gist, itemRows, standing } from "../show/wording.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { renderSlice, type Slice, type SliceResult } from "../../index.js";
+import { readJson } from "../../io/input.js";
 import { argumentOrFlag, fieldsOf, withFlags } from "../flags.js";
-import { readJson } from "../input.js";
 import { writeJson } from "../output.js";
 import { withView } from "../read.js";
 import { count } from "../show/text.js";

@@ -2,10 +2,10 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { importLedger, type Ledger, ledgers, RelianceError } from "../../index.js";
+import { locate } from "../../io/place.js";
+import { progress } from "../../io/terminal.js";
 import { messageOf } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
-import { progress } from "../output.js";
-import { locate } from "../place.js";
 import { count, figure, paint, safe, shortList, showId, table } from "../show/text.js";
 import { type Globals, print, verb, withLedger } from "../verb.js";
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isFile, LEDGER_FILE } from "../../cli/place.js";
 import { open, RelianceError } from "../../index.js";
+import { isFile, LEDGER_FILE } from "../../io/place.js";
 import { messageOf, refuse } from "../../model/errors.js";
 import type { Host } from "../hosts.js";
 import { type Edit, editHooks, editServers } from "./json-settings.js";
