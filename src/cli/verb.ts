@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
-import { type Authority, type Ledger, ledgers, type OpenOptions, open, RelianceError } from "../index.js";
+import { type Authority, type Ledger, type OpenOptions, open, RelianceError } from "../index.js";
 import { isFile, locate } from "../io/place.js";
-import { didYouMean, literal } from "../model/wording.js";
+import { literal } from "../model/wording.js";
 import { writeJson, writeLines } from "./output.js";
 import { SHORT, safe } from "./show/text.js";
 
@@ -28,10 +28,7 @@ export function verb(program: Command, usage: string, description: string, examp
 }
 
 /** Opens the ledger that the flags name. Only a verb that can fill an empty ledger should `create` one. */
-export async function openLedger(
-  command: Command,
-  { create = false, ...options }: OpenOptions & { create?: boolean } = {},
-): Promise<Ledger> {
+export function openLedger(command: Command, { create = false, ...options }: OpenOptions = {}): Promise<Ledger> {
   const { db, name, as: actor, allowOrigin: origins } = command.optsWithGlobals<Globals>();
   const location = locate(db);
   if (!create && isFile(location) && !existsSync(location)) {
@@ -40,20 +37,13 @@ export async function openLedger(
       `There is no ledger at ${literal(location)}. Record something first, or name one with --db.`,
     );
   }
-  if (!create && name !== undefined) {
-    const names = (await ledgers(location)).map((ledger) => ledger.name);
-    if (!names.includes(name)) {
-      const hint = didYouMean(name, names) || ' "reliance ledgers" lists those that there are.';
-      throw new RelianceError("storage", `There is no ledger named ${literal(name)}.${hint}`);
-    }
-  }
-  return open(location, { name, actor, origins, ...options });
+  return open(location, { name, actor, origins, create: create || name === undefined, ...options });
 }
 
 export async function withLedger<T>(
   command: Command,
   work: (ledger: Ledger) => T | Promise<T>,
-  options?: OpenOptions & { create?: boolean },
+  options?: OpenOptions,
 ): Promise<T> {
   const ledger = await openLedger(command, options);
   try {

@@ -9,7 +9,7 @@ const DROPPED_SIZE = 24;
 
 /**
  * Whether a line of a brief only says that a prompt came, or that a file was read or edited. Those would crowd out the
- * work, and an old prompt would bring back the wording of a rule that has been revised since.
+ * work.
  */
 function isBookkeeping(ledger: Ledger, line: string): boolean {
   const name = OWN_ITEM.exec(line)?.[1];

@@ -14,6 +14,7 @@ import { findNodes, itemAt, versionsAt } from "../view/read/items.js";
 import { type Overview, overview } from "../view/read/overview.js";
 import { type Explanation, why } from "../view/read/why.js";
 import type { View } from "../view/view.js";
+import { keyOf } from "../work/effect.js";
 
 const filter = z.strictObject({
   kind: z.enum(KINDS).optional(),
@@ -59,6 +60,11 @@ export class LedgerView {
   /** What an item has said, oldest first. */
   versions(id: string): readonly Wording[] {
     return versionsAt(this.#view, this.#node(id));
+  }
+
+  /** The idempotency key of the effect with this id, whether or not it has begun. */
+  key(id: string): string {
+    return keyOf(this.identity, parse(field.id, id, "the id"));
   }
 
   /** The reopened items, supports first. */

@@ -17,7 +17,7 @@ import { preview } from "../view/attempt.js";
 import { decideAll } from "../view/decide/decide.js";
 import { type CompensateOptions, compensate, type Undoing, type Unwound, unwind } from "../work/compensate.js";
 import { type DeriveOptions, derive, type StepContext } from "../work/derive.js";
-import { type Effect, effect, keyOf } from "../work/effect.js";
+import { type Effect, effect } from "../work/effect.js";
 import { recheck } from "../work/recheck.js";
 import { type Repaired, type Repairer, repair } from "../work/repair.js";
 import { complete, type Resumption, resume } from "../work/resume.js";
@@ -177,7 +177,7 @@ export class Ledger extends LedgerView {
   /** Begins an effect that the caller carries out itself, then `settle`s. It is refused unless they may go ahead. */
   async intend(intent: Options<"intend", never>): Promise<Repair & { readonly key: string; readonly fence: number }> {
     const { repair, fence } = await this.#lease("intend", intent, { id: intent?.id });
-    return Object.freeze({ ...repair, key: keyOf(this.identity, intent.id), fence });
+    return Object.freeze({ ...repair, key: this.key(intent.id), fence });
   }
 
   /** Says what became of an effect. */

@@ -11,7 +11,7 @@ import * as field from "../model/fields.js";
 import { fileAt } from "../model/location.js";
 import { parse } from "../model/parse.js";
 import type { CustomProbe } from "../model/probe.js";
-import { literal } from "../model/wording.js";
+import { didYouMean, literal } from "../model/wording.js";
 import type { Gate } from "../work/gate.js";
 import { Queue } from "../writer/queue.js";
 import { Writer } from "../writer/writer.js";
@@ -21,6 +21,8 @@ import { Ledger, parseActor } from "./ledger.js";
 export interface OpenOptions {
   /** Picks one of the ledgers in the database. The default is `default`. */
   readonly name?: string;
+  /** With `false`, a ledger that is not there is refused with `storage`, and not made. */
+  readonly create?: boolean;
   /** Who writes. The default is `{ name: "user", authority: "user" }`. */
   readonly actor?: Actor | Authority;
   /** SQLite's setting. Below the default, `full`, a power cut can lose the last writes, and so repeat an effect. */
@@ -39,6 +41,7 @@ export interface OpenOptions {
 const options = z.strictObject({
   location: z.string({ error: 'expected a path, ":memory:" or a postgres:// URL' }).min(1),
   name: field.id.default("default"),
+  create: z.boolean().default(true),
   actor: z.unknown().default("user"),
   synchronous: z.enum(["full", "normal", "off"]).default("full"),
   pool: z
@@ -60,7 +63,16 @@ function rootOf(file: string | undefined): string {
 
 /** Opens a ledger in a SQLite file, in `":memory:"`, or at a `postgres://` URL. It is made if it is not there. */
 export function open(location: string, options: OpenOptions = {}): Promise<Ledger> {
-  return openWith(location, options, (database, name) => database.store(name));
+  return openWith(location, options, async (database, name) => {
+    const names = options?.create === false ? (await database.list()).map((ledger) => ledger.name) : [name];
+    if (names.includes(name)) return database.store(name);
+    throw new RelianceError("storage", `There is no ledger named ${literal(name)}.${didYouMean(name, names)}`);
+  });
+}
+
+function checkExists(location: string): void {
+  const file = fileAt(location);
+  if (file && !existsSync(file)) throw new RelianceError("storage", `There is no database at ${literal(file)}.`);
 }
 
 /** Like `open`, where `find` has the database first. */
@@ -71,6 +83,7 @@ export async function openWith(
 ): Promise<Ledger> {
   const settings = parse(options, { ...given, location }, "open");
   const actor = parseActor(settings.actor);
+  if (!settings.create) checkExists(location);
   const database = await connect(location, settings);
   try {
     const store = await find(database, settings.name);
@@ -84,8 +97,7 @@ export async function openWith(
 /** The ledgers in a SQLite file or at a `postgres://` URL, oldest first. It makes nothing. */
 export async function ledgers(location: string, given: Pick<OpenOptions, "pool"> = {}): Promise<LedgerListing[]> {
   const settings = parse(options, { ...given, location }, "ledgers");
-  const file = fileAt(location);
-  if (file && !existsSync(file)) throw new RelianceError("storage", `There is no database at ${literal(file)}.`);
+  checkExists(location);
   const database = await connect(location, settings);
   return database.list().finally(() => database.close());
 }

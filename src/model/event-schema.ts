@@ -82,10 +82,12 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     version: ordinal,
     meaning: ordinal,
     status: z.enum(STATUSES),
-    links: supports,
+    // A set is empty when all its members stayed with the sender.
+    links: z.array(z.array(pin)),
     origin: text,
     disputes: z.array(z.strictObject({ authority, actor, reason: text.optional() })).optional(),
     phase: z.enum(PHASES).optional(),
+    input: json("input"),
     result: json("result"),
     expiresAt: time.or(z.iso.datetime()).optional(),
     pinned: flag,

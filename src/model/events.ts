@@ -63,6 +63,7 @@ interface ItemEvents {
       origin: string;
       disputes?: readonly { authority: Authority; actor: Actor; reason?: string }[];
       phase?: Phase;
+      input?: Json;
       result?: Json;
       answers?: string;
       expiresAt?: string;

@@ -16,7 +16,7 @@ function reaching(view: View, level: 1 | 2): Uint8Array {
   const waiting: { owner: number; missing: number }[][] = Array.from({ length: view.size }, () => []);
   for (let owner = 0; owner < view.size; owner++) {
     const sets = graph.setsOf(owner);
-    if (sets.length === 0 || view.records.get(owner).effect) reach(owner);
+    if (sets.length === 0 || sets.some((links) => links.length === 0) || view.records.get(owner).effect) reach(owner);
     for (const links of sets) {
       const set = { owner, missing: links.length };
       for (const { member, tag } of links) if (view.isCurrent(member, tag, owner)) waiting[member].push(set);

@@ -123,3 +123,13 @@ test("a brief says why an effect is stale", async () => {
   await ledger.revise("price", { text: "Higher", reason: "A new list." });
   expect(ledger.brief().text).toMatch(/\[price v2] has changed since v1, because "A new list.".*1 effect done/s);
 });
+
+test("the message that stated a rule does not bring its old wording back", async () => {
+  const ledger = await given({
+    said: { kind: "observation", text: "Go on.\nrule: EU only." },
+    region: rule("EU only."),
+  });
+  expect(ledger.brief().text).toContain("Go on.");
+  await ledger.revise("region", { text: "The US too." });
+  expect(ledger.brief().text).not.toContain("EU only.");
+});

@@ -3,6 +3,7 @@ import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { slice as schema, sealed } from "../../src/boundary/slice/format.js";
+import { importLedger } from "../../src/index.js";
 import { given, opened, statuses } from "../support/given.js";
 
 const rule = (text, more = {}) => ({ kind: "instruction", text, ...more });
@@ -226,4 +227,16 @@ test("a handoff sets a share of a budget aside, once, and the delegate cannot pa
   await expect(child.as("agent").budget("usd", 9)).rejects.toMatchObject({ code: "authority" });
   await expect(parent.handoff({ id: "more", budget: { usd: 7 } })).rejects.toMatchObject({ code: "budget" });
   expect(() => parent.slice({ budget: { usd: 7 } })).toThrow(/6 left/);
+});
+
+test("a delegate's ledger can be exported, with an effect's input and a rule whose support stayed behind", async () => {
+  const parent = await given({
+    law: [],
+    eu: rule("EU only.", { reliesOn: ["law"] }),
+    pay: { kind: "effect", input: 120 },
+  });
+  const child = await delegate(parent.slice({ for: ["pay"] }));
+  const copy = await importLedger(":memory:", child.export());
+  expect([copy.items(), copy.get("pay").input]).toEqual([child.items(), 120]);
+  await copy.close();
 });

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { given, opened, scratch } from "../support/given.js";
@@ -127,4 +128,18 @@ test("closing finishes the writes that were asked for, and refuses later ones", 
   await other.sync();
   expect([(await written).seq, other.seq]).toEqual([2, 2]);
   await expect(ledger.retract("plan")).rejects.toMatchObject({ code: "storage" });
+});
+
+test("an effect's key can be looked up while it is in doubt", async () => {
+  const ledger = await given();
+  const sent = await ledger.effect({ id: "pay", run: ({ key }) => Promise.reject(key) }).catch((key) => key);
+  expect([ledger.key("pay"), ledger.get("pay").phase]).toEqual([sent, "in-doubt"]);
+});
+
+test("with create: false, a ledger that is not there is refused, and not made", async () => {
+  const file = join(scratch(), "ledger.db");
+  await expect(opened(file, { create: false })).rejects.toMatchObject({ code: "storage" });
+  expect(existsSync(file)).toBe(false);
+  await opened(file, { name: "launch" });
+  await expect(opened(file, { name: "lanuch", create: false })).rejects.toThrow('Did you mean "launch"?');
 });

@@ -9,6 +9,7 @@ import { linkLevel } from "../../view/read/weakness.js";
 import { sortedRows } from "../../view/tables.js";
 import type { View } from "../../view/view.js";
 import { entry, nameOf } from "./entry.js";
+import { quotesOldRule } from "./outdated.js";
 
 /** A line that goes in if there is room. Where the whole does not fit, an item's id may. */
 export interface Extra {
@@ -79,9 +80,10 @@ export function extras(view: View, scope: Scope | undefined, reopened: readonly 
   }
 
   function* standing(): Generator<Extra> {
+    const isOutdated = quotesOldRule(view);
     for (let node = view.size - 1; node >= 0; node--) {
       const stands = view.engine.level(node) > 0 && !view.engine.isFixed(node) && !questions.has(node);
-      if (stands && isWanted(node)) yield item(node);
+      if (stands && isWanted(node) && !isOutdated(node)) yield item(node);
     }
   }
 

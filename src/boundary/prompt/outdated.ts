@@ -4,7 +4,7 @@ import type { Version } from "../../view/record.js";
 import type { View } from "../../view/view.js";
 import { versionsOf } from "../slice/versions.js";
 import { jsonOf, nameOf } from "./entry.js";
-import type { Span, Words } from "./words.js";
+import { type Span, Words } from "./words.js";
 
 /** A place in a summary that has what an item no longer says. */
 export interface Outdated {
@@ -86,4 +86,21 @@ export function uncovered(view: View, words: Words, found: readonly Outdated[], 
     }
   }
   return [...left];
+}
+
+/** Whether an item quotes what a rule no longer says, as the recorded message that first stated it does. */
+export function quotesOldRule(view: View): (node: number) => boolean {
+  const rules = view.ofKind("instruction");
+  const present = rules.filter((rule) => !isOut(view, rule)).map((rule) => view.records.get(rule).text);
+  const old = rules
+    .flatMap((rule) =>
+      versionsOf(view, rule).filter((v) => isOut(view, rule) || v.meaning !== view.records.get(rule).meaning),
+    )
+    .map(({ text }) => text)
+    .filter((text) => !present.some((now) => now.includes(text)));
+  return (node) => {
+    if (old.length === 0 || view.kind(node) !== "observation") return false;
+    const words = new Words(view.records.get(node).text);
+    return old.some((text) => words.find(text).length > 0);
+  };
 }

@@ -25,6 +25,6 @@ export function required(view: View, scope: Scope | undefined): Required {
 
 export function sectionOf(view: View, name: keyof Required, nodes: readonly number[]): Section {
   const line = name === "rules" ? ruleEntry : name === "goal" ? criterionEntry : entry;
-  // An effect's result can be large, and is not part of its wording.
-  return [HEADINGS[name], nodes.map((node) => line({ ...factsOf(view, node), result: undefined }))];
+  // An effect's input and result can be large, and are not part of its wording.
+  return [HEADINGS[name], nodes.map((node) => line({ ...factsOf(view, node), input: undefined, result: undefined }))];
 }

@@ -50,12 +50,12 @@ function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet
 export function carry(view: View, node: number) {
   const item = itemAt(view, node);
   const { id, kind, status, authority, version, text, data, force, scope, fingerprint, supports } = item;
-  const { answers, pinned, phase, result } = item;
+  const { answers, pinned, phase, input, result } = item;
   return {
     ...{ id, kind, status, authority, version, text, data, force, scope, fingerprint, supports },
     disputes: item.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason })),
     expiresAt: view.records.get(node).expired ? undefined : item.expiresAt,
-    ...{ answers, pinned, phase, result },
+    ...{ answers, pinned, phase, input, result },
   };
 }
 

@@ -42,6 +42,7 @@ const carried = {
   pinned: flag,
   expiresAt: z.iso.datetime().optional(),
   phase: z.enum(PHASES).optional(),
+  input: json("input").optional(),
   result: json("result").optional(),
 };
 
@@ -104,7 +105,6 @@ export const result = z.strictObject({
       heeded: z.array(pin).optional(),
       /** A newer slice has brought it a `must` since it was written. */
       review: flag,
-      input: json("input").optional(),
       unverified: flag,
       supersededBy: field.id.optional(),
     }),

@@ -73,7 +73,7 @@ export function result(view: View): SliceResult {
 
   const items = nodes.filter(isOwn).map((node) => {
     const item = carry(view, node);
-    const { seq, effect, unverified, trouble, supersededBy } = view.records.get(node);
+    const { seq, unverified, trouble, supersededBy } = view.records.get(node);
     const supports = view.engine.graph.setsOf(node).map((links, set) =>
       links.map(({ member, current }, at) => {
         const pin = item.supports[set][at];
@@ -82,7 +82,7 @@ export function result(view: View): SliceResult {
     );
     return defined({
       ...item,
-      ...{ supports, seq, supersededBy, input: effect?.input },
+      ...{ supports, seq, supersededBy },
       authority: lower(item.authority, "agent"),
       disputes: item.disputes?.map((dispute) => ({ ...dispute, authority: lower(dispute.authority, "agent") })),
       earlier: ifAny(outdatedVersions(view, node)),

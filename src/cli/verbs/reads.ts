@@ -55,6 +55,15 @@ function addViewReads(program: Command): void {
       }),
   );
 
+  verb(program, "key <id>", "an effect's idempotency key, to look it up on the other side", [
+    "reliance key deploy:42",
+  ]).action((id: string, _, command: Command) =>
+    withView(command, (view) => {
+      const key = view.key(itemOf(view, id).id);
+      print(command, key, () => [key]);
+    }),
+  );
+
   withFlags(reader("items", "list items", ["reliance items --kind instruction --scope region=EU"]), ["kind", "scope"])
     .addOption(new Option("--status <status>", "where it stands").choices(STATUSES))
     .action(({ at: _, ...filter }, command: Command) =>

@@ -7,15 +7,15 @@ import { provenanceOf } from "./standing.js";
 /** An item arrives in a slice, or a newer slice updates it. Disputes raised here outlast the update. */
 export function accepted(draft: Draft, event: EventOf<"accepted">): void {
   const { view, stamp } = draft;
-  const { id, kind, text, data, force, scope, fingerprint, version, meaning, authority, phase, result } = event;
-  const { answers, pinned, expiresAt, origin, status, supports } = event;
+  const { id, kind, text, data, force, scope, fingerprint, version, meaning, authority, phase } = event;
+  const { answers, pinned, expiresAt, origin, status, supports, input, result } = event;
   const disputes = event.disputes?.map(({ actor, authority, reason }) => ({
     ...provenanceOf({ ...stamp, actor }, { reason }),
     authority,
   }));
   const fields = {
     ...{ kind, text, data, force, scope, fingerprint, version, meaning, authority, answers, pinned, expiresAt },
-    effect: phase && defined({ phase, result }),
+    effect: phase && defined({ phase, input, result }),
     accepted: defined({ origin, status, supports, disputes }),
   };
   let node = view.ids.find(id);

@@ -1,0 +1,78 @@
+// Writes a ledger, an export, a slice and a result that use every event, with what each should read as.
+// Run it once for each new format. It refuses to touch an earlier one's files, which are a promise.
+import { createWriteStream, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { open } from "../dist/index.js";
+import { FORMAT } from "../dist/model/events.js";
+
+const folder = join(import.meta.dirname, "..", "fixtures", `format-${FORMAT}`);
+const root = mkdtempSync(join(tmpdir(), "reliance-"));
+const save = (name, value) => writeFileSync(join(folder, name), `${JSON.stringify(value, null, 1)}\n`);
+mkdirSync(folder);
+
+const sender = await open(":memory:");
+await sender.record({ id: "law", kind: "observation", text: "The law." });
+await sender.record({
+  id: "policy",
+  kind: "instruction",
+  text: "Keep data in the EU.",
+  scope: { env: "prod" },
+  reliesOn: ["law"],
+});
+await sender.dispute("policy", { reason: "Under review." });
+const ledger = await open(join(folder, "ledger.db"), { root });
+const agent = ledger.as({ name: "planner", authority: "agent" });
+await ledger.accept(sender.slice({ task: "Plan the launch." }));
+
+writeFileSync(join(root, "prices.csv"), "40");
+await ledger.apply([
+  { op: "record", id: "region", kind: "instruction", text: "Ship to the EU only.", source: "chat#1" },
+  { op: "record", id: "freeze", kind: "instruction", text: "No releases.", force: "should", expiresAt: "2020-01-01" },
+  { op: "record", id: "prices", kind: "observation", probe: { type: "file", path: "prices.csv" } },
+  { op: "record", id: "team", kind: "assumption", text: "\0 \ud83d \u2028", data: { size: 4 }, pinned: true },
+  { op: "record", id: "database", kind: "decision", text: "PostgreSQL.", reliesOn: ["region"] },
+  { op: "record", id: "rollout", kind: "decision", text: "Frankfurt first.", reliesOn: ["region", "prices"] },
+  { op: "record", id: "ready", kind: "criterion", text: "The load test passes." },
+  { op: "record", id: "week", kind: "question", text: "Which week?" },
+  { op: "record", id: "secret", kind: "observation", text: "Recorded by mistake.", unverified: true },
+  { op: "budget", name: "usd", limit: 10 },
+]);
+await agent.justify("database", { reliesOn: [{ id: "team", inferred: { rule: "value", evidence: "4" } }] });
+const plan = await agent.derive("plan", (use) => ({ after: use("rollout").text }), { cost: { usd: 0.25 } });
+await agent.derive("broken", () => Promise.reject(new Error("No answer."))).catch(() => {});
+const key = await agent.effect({ id: "mail", reliesOn: [plan], input: { list: "press" }, run: ({ key }) => key });
+await agent.effect({ id: "hotel", reversibleUntil: "2999-01-01", run: () => "booked" });
+await agent.compensate("hotel", () => "cancelled");
+await agent.effect({ id: "pay", run: () => Promise.reject(new Error("Timed out.")) }).catch(() => {});
+await agent.release("database", { fence: (await agent.claim("database")).fence });
+
+for (const answer of ["approve", "decline", undefined]) {
+  const { id } = await agent.propose([{ op: "revise", id: "region", text: `The US too (${answer ?? "open"}).` }]);
+  if (answer) await ledger[answer](id);
+}
+writeFileSync(join(root, "prices.csv"), "55");
+await ledger.resume();
+await agent.reaffirm("rollout");
+await agent.dispute("team", { reason: "Someone left." });
+await ledger.confirm("team");
+await agent.record({ id: "tested", kind: "observation", text: "Passed.", answers: "ready", reliesOn: ["database"] });
+await agent.put({ id: "servers", kind: "decision", text: "Two." });
+await agent.record({ id: "cluster", kind: "decision", text: "Three.", supersedes: ["servers"] });
+await ledger.redact("secret");
+
+const slice = await ledger.handoff({ id: "sizing", to: "sizer", task: "Size it.", for: ["plan"], budget: { usd: 2 } });
+const child = await open(":memory:");
+await child.accept(slice);
+await child.record({ id: "estimate", kind: "artifact", text: "Eight servers.", reliesOn: ["plan"] });
+await ledger.merge(child.result());
+await child.revise("estimate", { text: "Nine servers." });
+await ledger.revise("rollout", { text: "Ohio first." });
+
+save("slice.json", slice);
+save("result.json", child.result());
+save("expected.json", { key, identity: ledger.identity, items: ledger.items(), status: ledger.status() });
+await pipeline(ledger.export(), createWriteStream(join(folder, "export.jsonl")));
+await ledger.close();
+rmSync(root, { recursive: true });
