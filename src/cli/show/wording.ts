@@ -14,12 +14,20 @@ export function showScope(scope: Scope): string {
   return dimensions.length === 0 ? "everywhere" : safe(dimensions.join(" "));
 }
 
+/** The folders at the start of a path in a call's arguments would fill the line, and hide which file it is. */
+function withShortPaths(call: string): string {
+  return call.replace(/"\/[^"\s]{30,}"/g, (path) =>
+    path.split("/").length > 4 ? `"…/${path.split("/").slice(-2).join("/")}` : path,
+  );
+}
+
 /** What an item says, and where, on one line. */
 export function gist({ text, data, scope, probe, redacted }: Content, most = 100): string {
   const target = probe && Object.values(probe).flat().join(" ");
   const words = text || (data === undefined ? (target ?? (redacted ? "(redacted)" : "")) : JSON.stringify(data));
   const where = scope && !isEverywhere(scope) ? paint("dim", ` [${clip(showScope(scope), most)}]`) : "";
-  return safe(clip(words, most).replace(/[ \t\r\n]+/g, " ")) + where;
+  const isLongCall = words.length > most && typeof Object(data).tool === "string";
+  return safe(clip(isLongCall ? withShortPaths(words) : words, most).replace(/[ \t\r\n]+/g, " ")) + where;
 }
 
 /** A status, or an effect's phase, which says more. */
