@@ -1,5 +1,8 @@
 import type { ErrorCode, Repair } from "../index.js";
 
+export const TO_MEET =
+  "To meet a criterion, record the evidence, then an item that relies on it and `answers` the criterion.";
+
 /** What a model can do about each refusal. Some hosts show it nothing but the result, so that is where this goes. */
 export const AFTER_REFUSAL: Record<ErrorCode, string> = {
   invalid: "Correct the arguments, and call again.",
@@ -8,12 +11,13 @@ export const AFTER_REFUSAL: Record<ErrorCode, string> = {
     "Read the item with why. Change it with revise, or take another id for something new. Never redo a done effect.",
   authority: "This is not yours to do. Leave it as it is, and tell the user what you need.",
   conflict: "Read the item with why, and write again if your change still makes sense.",
-  unsupported: "Call why on the item named, and repair what it rests on first. Do not act until that holds.",
+  unsupported:
+    "Call why on the item named. If it has only changed, decide afresh and call again with the new seq as seen. If it does not hold, repair it first. Do not act until then.",
   "in-doubt": "Do not do it again yet. Look outside for whether it happened, or ask the user, then call settle.",
   budget: "Stop this work, and ask the user to raise the budget.",
   overflow: "Call again with more room, or for less: a larger maxTokens, a narrower scope, fewer items.",
   lease: "Another worker has this item. Take up something else, and call resume later.",
-  incomplete: "Call resume, and deal with what it lists. If you cannot, tell the user what is left.",
+  incomplete: `Call resume, and deal with what it lists. ${TO_MEET} If you cannot, tell the user what is left.`,
   limit: "Send less. Record a summary, and name the file that holds the rest.",
   storage:
     "The ledger could not be reached. Call resume to learn what was written, and tell the user if that fails too.",

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { createRequestStateCodec, inputRequired, inputResponse } from "@modelcontextprotocol/server";
-import type { Command, Item, Ledger, Proposal } from "../index.js";
+import type { Command, Item, Ledger, Proposal, Repair } from "../index.js";
+import { hasCode } from "../model/errors.js";
 import { sameJson } from "../model/json.js";
 import { literal, some } from "../model/wording.js";
 import { afterRepair } from "./advice.js";
@@ -22,6 +23,15 @@ const FORM = {
   required: ["approve"],
 };
 
+/** One command for a person to read, with a line for each field. */
+function wish({ op, id, ...fields }: Command & { id?: string }): string[] {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return [
+    `It wants to ${op} ${id === undefined ? "a new item" : literal(id)}${given.length > 0 ? ", with" : "."}`,
+    ...given.map(([name, value]) => `  ${name}: ${literal(value)}`),
+  ];
+}
+
 /** Puts a model's proposals to the person. Nothing else in the server holds the person's handle. */
 export class Approvals {
   readonly #person: Ledger;
@@ -39,6 +49,9 @@ export class Approvals {
   /** The proposal is durable before anyone is asked, so `reliance approve` works whatever becomes of the question. */
   async propose(commands: readonly Command[], seen: number | undefined): Promise<object> {
     const model = this.#model;
+    // A user who has just changed a rule through a hook should not be asked to approve the same words.
+    const preview = this.#preview(commands, seen);
+    if (preview?.seq === model.seq) return bounded({ ...preview, next: "It is so already, and nothing has changed." });
     const isSame = (open: Proposal): boolean => sameJson(open.commands, commands);
     const { id } = model.status().proposals.find(isSame) ?? (await model.propose(commands, { seen }));
     const proposal = this.#open(id);
@@ -67,6 +80,16 @@ export class Approvals {
     return bounded({ ...repair, proposal: id, outcome: "approved", next: afterRepair(repair) });
   }
 
+  /** What the commands would do if the person gave them, where the person may. */
+  #preview(commands: readonly Command[], seen: number | undefined): Repair | undefined {
+    try {
+      return this.#person.whatIf(commands, { seen });
+    } catch (error) {
+      if (!hasCode(error, "authority")) throw error;
+      return undefined;
+    }
+  }
+
   #open(id: string): Proposal | undefined {
     return this.#model.status().proposals.find((proposal) => proposal.id === id);
   }
@@ -89,7 +112,7 @@ export class Approvals {
     return [
       "The agent asks for a change that only you may make.",
       ...present.map(({ id, kind, text }) => `Now, the ${kind} ${literal(id)} says: ${literal(text)}`),
-      ...commands.map(({ op, ...fields }) => `It wants to ${op}: ${literal(fields)}`),
+      ...commands.flatMap(wish),
       reopened.length > 0 ? `That reopens ${some(reopened, 10)}.` : "That reopens no work.",
       ...(effects.length > 0 ? [`Already done on the old grounds: ${some(effects, 10)}.`] : []),
     ].join("\n");

@@ -89,7 +89,9 @@ export function serversFor(handles: { person: Ledger; model: Ledger }, version: 
         if (!(error instanceof RelianceError)) throw error;
         const { code, message } = error;
         const command = tool === apply ? error.command : undefined;
-        return reply(bounded({ code, message, command, next: AFTER_REFUSAL[code] }), reader, true);
+        // The model may not have the schema in its context: some hosts load one only on demand.
+        const takes = code === "invalid" ? ` ${tool.name} takes: ${Object.keys(tool.input.shape).join(", ")}.` : "";
+        return reply(bounded({ code, message, command, next: AFTER_REFUSAL[code] + takes }), reader, true);
       }
     }
 

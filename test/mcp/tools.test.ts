@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bounded, RESULT_LENGTH } from "../../src/mcp/bounded.js";
-import { scratch } from "../support/given.js";
+import { opened, scratch } from "../support/given.js";
 import { decision, hosted, RULE } from "./host.js";
 
 test.each([{ args: ["--as", "system"] }, { env: { RELIANCE_AS: "user" } }])(
@@ -140,4 +140,40 @@ test("data is given whole or as a marked excerpt, never as a part that could pas
   const { data, leftOut } = bounded({ data: list.map(() => list) });
   expect(data).toMatch(/^\[\[0,1,.*…$/);
   expect(leftOut.data).toMatch(/^\d+ more characters$/);
+});
+
+test("the person is asked in plain lines, and never about a change that changes nothing", async () => {
+  const asked = [];
+  const onElicit = ({ message }) => asked.push(message) && { action: "accept", content: { approve: true } };
+  const { call } = await hosted({ onElicit });
+  const { seq } = await call("revise", { id: "region", text: "US too." });
+  const again = await call("revise", { id: "region", text: "US too." });
+  expect(asked).toEqual([expect.stringContaining('It wants to revise "region", with\n  text: "US too."')]);
+  expect(again).toMatchObject({ seq, reopened: [], next: expect.stringContaining("already") });
+  expect((await call("resume")).proposals).toEqual([]);
+});
+
+test("next names the fields that a tool takes, how to meet a criterion, and only what the result has", async () => {
+  const { call, refused, person } = await hosted();
+  expect((await refused("search", { query: "EU" })).next).toContain("search takes: words, limit.");
+  await person.record({ id: "goal", kind: "criterion", text: "It is announced." });
+  for (const { next } of [await call("resume"), await refused("complete")]) expect(next).toContain("`answers`");
+  expect((await call("intend", { id: "a" })).next).not.toContain("`input`");
+  expect((await call("intend", { id: "b", input: 1 })).next).toContain("`input`");
+});
+
+test("a reaffirmation over an unread correction goes through once its advice is followed", async () => {
+  const { call, refused, person } = await hosted();
+  const { seq: seen } = await call("record", decision("plan"));
+  await person.revise("region", { text: "US too." });
+  expect((await refused("reaffirm", { id: "plan", seen })).next).toMatch(/Call why.*new seq as seen/);
+  const { seq } = await call("why", { id: "region" });
+  expect((await call("reaffirm", { id: "plan", seen: seq })).restored).toEqual(["plan"]);
+});
+
+test("a change to a system rule is a proposal that the user is not asked about", async () => {
+  const { call, project } = await hosted({ onElicit: () => ({ action: "decline" }) });
+  const system = await opened(project.db, { actor: "system" });
+  await system.record({ id: "law", kind: "instruction", text: "Keep logs." });
+  expect((await call("revise", { id: "law", text: "Keep none." })).outcome).toBe("proposed");
 });

@@ -26,8 +26,10 @@ export const intend: Tool = {
     try {
       const begun = await ledger.intend({ ...intent, seen });
       await reader.catchUp(begun.seq);
-      const next = "Act now, with `input`, giving `key` as the idempotency key if one is taken. Then call settle.";
-      return bounded({ ...begun, proceed: true, input: ledger.get(intent.id)?.input, next });
+      const input = ledger.get(intent.id)?.input;
+      const how = input === undefined ? "" : " with `input`,";
+      const next = `Act now,${how} giving \`key\` as the idempotency key if one is taken. Then call settle.`;
+      return bounded({ ...begun, proceed: true, input, next });
     } catch (error) {
       const { phase, result } = ledger.get(intent.id) ?? {};
       if (!hasCode(error, "exists") || phase !== "done") throw error;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Item, Resumption } from "../../index.js";
 import * as field from "../../model/fields.js";
 import { parse } from "../../model/parse.js";
+import { TO_MEET } from "../advice.js";
 import { bounded } from "../bounded.js";
 import type { Call, Tool } from "../tool.js";
 
@@ -52,7 +53,7 @@ function adviceOn({ inDoubt, stale, agenda, unmet, proposals }: Resumption): str
     inDoubt.length > 0 && "`inDoubt` may have happened: find out and call settle before you do any of it again.",
     stale.length > 0 && "`stale` happened on grounds that no longer hold: tell the user, then reaffirm or undo each.",
     agenda.length > 0 && "Take the `agenda` entries that are ready: call why, then revise or reaffirm.",
-    unmet.length > 0 && "`unmet` are criteria still to be met.",
+    unmet.length > 0 && `\`unmet\` are criteria still to be met. ${TO_MEET}`,
     proposals.length > 0 && "`proposals` wait for the user, and bind nobody yet.",
   ];
   return [...advice.filter(Boolean), "Call brief for the rules in force."].join(" ");
