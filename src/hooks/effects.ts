@@ -58,11 +58,12 @@ export async function beforeEffect(session: Session, event: CallEvent, call: Cal
 /** Codex cannot ask from a hook, and would let the call through. There it is refused, and the model does the asking. */
 function ask({ ledger, host }: Session, inDoubt: readonly string[]): Answer {
   const lines = inDoubt.map((id) => `- ${literal(id)}: ${quote((ledger.get(id) as Item).text)}`);
+  const id = inDoubt.length === 1 && /^\w[\w:./-]{0,300}$/.test(inDoubt[0]) ? inDoubt[0] : "ID";
   const permissionDecisionReason = [
     "An earlier irreversible call is in doubt. It began and has no outcome, so it may have happened:",
     within(host, 3000, lines),
     host === "codex" ? "Ask the user whether it happened before you go on." : "Check that before allowing this one.",
-    "To say what became of it, run `reliance settle ID done` or `reliance settle ID failed`.",
+    `To say what became of it, run \`reliance settle ${id} done\` or \`reliance settle ${id} failed\`.`,
   ].join("\n");
   const permissionDecision = host === "codex" ? "deny" : "ask";
   return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } };

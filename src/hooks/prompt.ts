@@ -6,7 +6,7 @@ import { isWithdrawn } from "../model/item.js";
 import { didYouMean, quote, some } from "../model/wording.js";
 import type { HookEvent } from "./event.js";
 import { type Answer, MOST_CONTEXT, tellModel, within } from "./hosts.js";
-import { ruleIn, ruleLines } from "./rule-lines.js";
+import { hasDecoratedRule, ruleIn, ruleLines } from "./rule-lines.js";
 import { promptId, promptsOf, type Session, shortDigest, transcriptOf } from "./session.js";
 
 const LONGEST_PROMPT = 100_000;
@@ -37,6 +37,8 @@ export async function onPrompt(session: Session, user: Ledger, event: HookEvent<
   for (const rule of own) report.push(await state(user, { ...rule, source }).catch((error) => refusal(rule, error)));
   const told = within(session.host, MOST_CONTEXT, report);
   if (own.length < rules.length) report.push('A "rule:" line inside quoted or pasted text was not taken as a rule.');
+  if (hasDecoratedRule(typed))
+    report.push('"rule:" counts only at the very start of a line, with no bullet or indent.');
   if (report.length === 0) return {};
   return { systemMessage: `reliance: ${within(session.host, 2000, report)}`, ...tellModel("UserPromptSubmit", told) };
 }
@@ -76,7 +78,7 @@ async function state(user: Ledger, rule: { id?: string; text: string; source: st
   if (!old) {
     await user.record({ id, kind: "instruction", text, source });
     const others = rules.map((each) => each.id);
-    return `Recorded the new rule ${quote(id)}: ${quote(text)}.${rule.id ? didYouMean(id, others) : ""}`;
+    return `Recorded ${quote(text)} as the new rule ${quote(id)}.${rule.id ? didYouMean(id, others) : ""}`;
   }
   if (old.kind !== "instruction") return `${quote(id)} is not a rule: its kind is ${old.kind}. It was left as it is.`;
   const repair = await user.apply([
@@ -84,7 +86,7 @@ async function state(user: Ledger, rule: { id?: string; text: string; source: st
     { op: "confirm", id, source },
   ]);
   if (old.text === text) return `The rule ${quote(id)} is in force.`;
-  return `Revised the rule ${quote(id)} to ${quote(text)}.${consequences(repair)}`;
+  return `Revised the rule ${quote(id)}, with ${quote(text)} as its wording.${consequences(repair)}`;
 }
 
 function consequences({ reopened, effects }: Repair): string {

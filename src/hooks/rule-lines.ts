@@ -7,6 +7,7 @@ export interface RuleLine {
 }
 
 const RULE = /^rule(?=[: \t])/i;
+const DECORATED = /^[ \t\d.)*+•-]{1,20}rule(?: [^\s:]{1,64})?\*{0,2}:/i;
 const FENCE = /^[ \t]*(`{3,}(?=[^`]*$)|~{3,}|"{3}(?!.*"{3}))/;
 const OPENING_TAG = /^[ \t]*<([a-z][\w-]*)(?: [^<>]*)?(?<!\/)>[ \t]*$|<(pasted_content)\b/i;
 
@@ -19,16 +20,26 @@ function quotationFrom(line: string): ((line: string) => boolean) | undefined {
   return (block ?? pasted) && !line.includes(closing) ? (next) => next.includes(closing) : undefined;
 }
 
-/** The lines that start with the word `rule`. An indented one is taken for YAML or code, and does not count. */
-export function ruleLines(typed: string): RuleLine[] {
-  const found: RuleLine[] = [];
+function linesOf(typed: string): { line: string; isQuoted: boolean }[] {
   let ends: ReturnType<typeof quotationFrom>;
-  for (const line of typed.split(/\r\n|[\r\n]/)) {
-    if (RULE.test(line)) found.push({ rest: line.slice("rule".length), isQuoted: ends !== undefined });
+  return typed.split(/\r\n|[\r\n]/).map((line) => {
+    const isQuoted = ends !== undefined;
     if (!ends) ends = quotationFrom(line);
     else if (ends(line)) ends = undefined;
-  }
-  return found;
+    return { line, isQuoted };
+  });
+}
+
+/** The lines that start with the word `rule`. An indented one is taken for YAML or code, and does not count. */
+export function ruleLines(typed: string): RuleLine[] {
+  return linesOf(typed)
+    .filter(({ line }) => RULE.test(line))
+    .map(({ line, isQuoted }) => ({ rest: line.slice("rule".length), isQuoted }));
+}
+
+/** Whether a line would be a rule but for its indent, bullet, number or bold. Its writer may think that it is one. */
+export function hasDecoratedRule(typed: string): boolean {
+  return linesOf(typed).some(({ line, isQuoted }) => !isQuoted && DECORATED.test(line));
 }
 
 /** A rule's text, and the id before it, if any. An id that is known may hold spaces and colons. */

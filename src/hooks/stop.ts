@@ -6,8 +6,12 @@ import { type Answer, MOST_CONTEXT, within } from "./hosts.js";
 import type { Session } from "./session.js";
 
 const HEADING = "These criteria are not met:";
-const ADVICE =
-  "Meet each one, and record the evidence as an item that answers it. If one cannot be met, tell the user, and stop.";
+const ADVICE = [
+  "Meet each one. Then record the evidence, and an item that relies on it and answers the criterion. Use the `record` tool, or:",
+  '  reliance record EVIDENCE --kind observation --text "What you saw"',
+  '  reliance record ANSWER --kind decision --text "Why it is met" --relies-on EVIDENCE --answers CRITERION',
+  "If one cannot be met, tell the user, and stop.",
+].join("\n");
 
 /** Blocks a stop while criteria are unmet. */
 export async function onStop(session: Session): Promise<Answer> {

@@ -1,4 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { BIN } from "../support/cli.js";
 import { agent, contextOf } from "./agent.js";
 
 const many = (count, kind, text) =>
@@ -70,4 +72,13 @@ test("a stop is blocked once, until the criteria are met, and again when the evi
   expect(await send("Stop")).toEqual({});
   write("a.ts", "2");
   expect((await send("Stop")).decision).toBe("block");
+});
+
+test("a blocked stop gives commands that meet the criterion", async () => {
+  const { send, ledger, folder } = await agent();
+  await ledger.record({ id: "CRITERION", kind: "criterion", text: "The tests pass." });
+  for (const [line] of (await send("Stop")).reason.matchAll(/(?<=^ {2}reliance ).+/gm)) {
+    execFileSync(process.execPath, [BIN, ...line.match(/"[^"]+"|\S+/g), "--as", "agent"], { cwd: folder });
+  }
+  expect(await send("Stop")).toEqual({});
 });

@@ -161,3 +161,10 @@ test("an accent matches however it is encoded", () => {
   const call = callOf({ tool_name: "Bash", tool_input: { command: "./d\u00e9ploy" }, cwd: "/" });
   expect(isIrreversible(["./de\u0301ploy"], "Bash", call)).toBe(true);
 });
+
+test("the question gives the command that settles the call, ready to paste", async () => {
+  const { send, bash, ledger } = await agent();
+  await send("PreToolUse", bash("git push"));
+  const { permissionDecisionReason } = (await send("PreToolUse", bash("git push"))).hookSpecificOutput;
+  expect(permissionDecisionReason).toContain(`reliance settle ${ledger.status().inDoubt[0]} done`);
+});

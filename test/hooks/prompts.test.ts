@@ -87,3 +87,20 @@ test.each([{ source: "system" }, { source: "schedule_wakeup" }, { agent_id: "a1"
     expect(ledger.items()).toEqual([]);
   },
 );
+
+test.each(["- rule: No tabs.", "1. Rule db: No tabs.", "**Rule:** No tabs.", "  rule: No tabs."])(
+  "the person is told that %j is no rule, unless it is quoted",
+  async (line) => {
+    const { prompt, rules } = await agent();
+    expect((await prompt(`Go on.\n${line}`)).systemMessage).toContain("only at the very start of a line");
+    expect(await prompt(`Go on.\n~~~\n${line}\n~~~`)).toEqual({});
+    expect(rules()).toEqual([]);
+  },
+);
+
+test("a rule's full stop is not doubled", async () => {
+  const { prompt } = await agent();
+  expect(contextOf(await prompt("rule db: Use MySQL.\nrule db: Use SQLite."))).toBe(
+    'Recorded "Use MySQL." as the new rule "db".\nRevised the rule "db", with "Use SQLite." as its wording.',
+  );
+});
