@@ -48,9 +48,10 @@ function guarded(run: Run, name: string, tool: Tool): Tool {
  */
 export function reliance<Tools extends ToolSet>(
   ledger: Ledger,
-  { tools = {} as Tools, ...options }: AdapterOptions & { readonly tools?: Tools },
+  options: AdapterOptions & { readonly tools?: Tools },
 ): Settings<Tools> {
-  const run = new Run(ledger, options);
+  const { tools = {} as Tools, ...rest } = { ...options };
+  const run = new Run(ledger, rest);
   run.bridge.checkEffects(Object.keys(tools).filter((name) => tools[name].execute));
   return {
     tools: Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, guarded(run, name, tool)])) as Tools,

@@ -134,6 +134,21 @@ describe.each(Object.keys(DRIVERS))("%s", (framework) => {
     );
   });
 
+  test("slips in the setup are named", async () => {
+    const { adapter, ledger } = await agentIn(framework);
+    expect(() => adapter.reliance(Promise.resolve(ledger), { run: "job" })).toThrow("await open");
+    expect(() => adapter.reliance(ledger, { run: "job", effects: "pay" })).toThrow("a list of tool names");
+    if (framework !== "langchain") expect(() => adapter.reliance(ledger)).toThrow("run is missing");
+  });
+
+  test("a call in doubt tells the model what a model can do", async () => {
+    const { results } = await agentIn(framework);
+    const tools = { pay: () => Promise.reject(new Error("Timed out.")) };
+    const [, told] = await results([[pay("acme")], [pay("acme")]], { tools });
+    expect(told).toMatch(/"job\/pay\/1" may have happened.*Ask the user/);
+    expect(told).not.toContain("reconcile");
+  });
+
   test("a misspelt effect or option is refused before any tool runs", async () => {
     const { go, paid, adapter } = await agentIn(framework);
     await expect(go([[pay("acme")]], { effects: ["pey"] })).rejects.toThrow('Did you mean "pay"?');

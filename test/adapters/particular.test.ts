@@ -1,8 +1,11 @@
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
 import { Agent, Runner } from "@openai/agents";
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents/testing";
+import { stepCountIs, ToolLoopAgent, tool } from "ai";
+import { MockLanguageModelV3 } from "ai/test";
 import { humanInTheLoopMiddleware } from "langchain";
 import { expect, test } from "vitest";
+import * as z from "zod";
 import { agentIn, LIMIT, pay } from "./agent.js";
 
 test("LangGraph: a thread's later turns take new positions, whichever process serves them", async () => {
@@ -101,4 +104,19 @@ test("openai-agents: while a call that timed out is still running, a reworded on
 test("LangGraph: an effect's tool need not be offered on every model call", async () => {
   const { results } = await agentIn("langchain");
   expect(await results([[pay("acme")]], { effects: ["pay", "refund"] })).toEqual(["receipt-1"]);
+});
+
+test("ai: a ToolLoopAgent keeps its instructions, gets the brief, and pays once over two tries", async () => {
+  const { adapter, ledger, paid, payTool } = await agentIn("ai");
+  const tools = { pay: tool({ inputSchema: z.object({ to: z.string() }), execute: payTool }) };
+  const content = [{ type: "tool-call", toolCallId: "1", toolName: "pay", input: '{"to":"acme"}' }];
+  const reply = { content, finishReason: { unified: "tool-calls" }, usage: { inputTokens: {}, outputTokens: {} } };
+  const model = new MockLanguageModelV3({ doGenerate: reply });
+  for (const prompt of ["Pay.", "Try again."]) {
+    const settings = adapter.reliance(ledger, { run: "job", tools, effects: ["pay"] });
+    const agent = new ToolLoopAgent({ model, instructions: "Be brief.", stopWhen: stepCountIs(1), ...settings });
+    expect((await agent.generate({ prompt })).toolResults).toMatchObject([{ output: "receipt-1" }]);
+  }
+  const [own, brief] = model.doGenerateCalls[1].prompt;
+  expect([own.content, brief.content, paid]).toEqual(["Be brief.", expect.stringContaining(LIMIT), ["acme"]]);
 });

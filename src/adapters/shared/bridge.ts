@@ -1,7 +1,7 @@
 import { excerpt, ifCut, shortInput } from "../../extract/text/excerpt.js";
 import { type Brief, type Json, type Ledger, type Member, RelianceError, renderSlice } from "../../index.js";
 import { lower } from "../../model/authority.js";
-import { messageOf } from "../../model/errors.js";
+import { hasCode, messageOf } from "../../model/errors.js";
 import { digest, sameJson } from "../../model/json.js";
 import { didYouMean, literal, quote, some } from "../../model/wording.js";
 import { current, type Delegation } from "./current.js";
@@ -34,6 +34,9 @@ export class Bridge {
   readonly #recent: Recent;
 
   constructor(ledger: Ledger, options: unknown) {
+    if (!ledger?.actor) {
+      throw new RelianceError("invalid", "The first argument must be an open ledger, as from `await open(…)`.");
+    }
     const { name, authority } = ledger.actor;
     this.#ledger = ledger.as({ name: name === authority ? "agent" : name, authority: lower(authority, "agent") });
     this.#options = parseOptions(options);
@@ -81,8 +84,9 @@ export class Bridge {
     }
     if (phase !== "done") this.#checkRules(call);
     const members = typeof declared === "function" ? declared(call.input) : declared;
+    let hasRun = false;
     let live: { output: unknown } | undefined;
-    const result = await ledger.effect<unknown, Json>({
+    const outcome = ledger.effect<unknown, Json>({
       ...options,
       id,
       input,
@@ -90,6 +94,7 @@ export class Bridge {
       scope: this.#options.scope,
       reliesOn: members?.map((member) => this.#pin(member, call)) ?? (await this.#suggest(call)),
       run: async (attempt) => {
+        hasRun = true;
         const given = sameJson(attempt.input, input) ? call.input : structuredClone(attempt.input);
         const delegate = (delegation: Delegation) => this.delegate(call, delegation);
         live = { output: await current.run({ attempt, delegate }, execute, given) };
@@ -100,6 +105,13 @@ export class Bridge {
           return live.output;
         }
       },
+    });
+    const result = await outcome.catch((cause) => {
+      // The library's advice is for a programmer. A model can neither settle a call nor write a `reconcile`.
+      if (hasRun || !hasCode(cause, "in-doubt")) throw cause;
+      const advice = "Do not try it another way. Ask the user to find out, and to record that with `reliance settle`.";
+      const message = `${call.name} was not run: the earlier call ${literal(id)} may have happened. ${advice}`;
+      throw new RelianceError("in-doubt", message, { cause });
     });
     const first = ledger.get(id)?.input;
     if (sameJson(first, input)) return live ? live.output : structuredClone(result);

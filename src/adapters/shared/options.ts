@@ -46,7 +46,7 @@ const options = z.strictObject({
   effects: z
     .preprocess(
       (given) => (Array.isArray(given) ? Object.fromEntries(given.map((name) => [name, {}])) : given),
-      z.record(z.string(), effect),
+      z.record(z.string(), effect, { error: 'expected a list of tool names, such as ["pay"], or options by name' }),
     )
     .default({}),
   maxTokens: field.amount.optional(),
@@ -58,6 +58,6 @@ export function parseOptions(given: unknown): z.output<typeof options> {
   return parse(options, given, "the adapter's options");
 }
 
-export function requireRun(given: unknown): string {
+export function requireRun(given: unknown = {}): string {
   return parse(z.object({ run: z.string() }), given, "the adapter's options").run;
 }
