@@ -50,6 +50,9 @@ describe.skipIf(!HAS_POSTGRES)("PostgreSQL", () => {
       [`postgres://127.0.0.1:${cluster.port}/${PASSWORD}@${at}/postgres`, /%2F/],
       [`postgres://owner:x#${PASSWORD}@${at}/postgres`, /%23/],
       [`postgress://owner:${PASSWORD}@${at}/postgres`, /must begin with postgres:/],
+      [`owner:${PASSWORD}@${at}/postgres`, /must begin with postgres:/],
+      [`host=127.0.0.1 user=owner password=${PASSWORD}`, /must begin with postgres:/],
+      [`Host=127.0.0.1;Username=owner;Password=${PASSWORD}`, /must begin with postgres:/],
       [`postgres:/owner:${PASSWORD}@${at}/postgres`, /must begin with postgres:/],
     ] as const) {
       const error = await open(url).catch((error) => error);
