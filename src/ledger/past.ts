@@ -40,7 +40,7 @@ export async function redact({ writer, actor }: Session, request: z.input<typeof
   const plan = (context: Deciding): void => {
     const { record } = target(context, id);
     for (const needed of ["user", record.authority] as const)
-      requireAuthority(context, needed, `Redacting ${quote(id)}`);
+      requireAuthority(context, needed, `Redacting ${quote(id)}`, "Ask someone who has it.");
     context.emit({ type: "redacted", id, reason });
   };
   const scrub = { mentioning: id, edit: (transaction: Transaction) => redactTransaction(transaction, id) };

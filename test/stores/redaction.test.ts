@@ -164,3 +164,9 @@ test("over random histories, redacting changes no status, and the live view equa
   });
   return fc.assert(property, runs(100));
 });
+
+test("an agent is not told to propose a redaction, which cannot be proposed", async () => {
+  await using ledger = await open(":memory:", { actor: "agent" });
+  await ledger.record({ id: "key", kind: "observation", text: "A secret." });
+  await expect(ledger.redact("key")).rejects.toThrow("has agent. Ask someone who has it.");
+});

@@ -62,10 +62,15 @@ export function target(context: Deciding, id: string, { ifSeq }: Common = {}): T
   return { id, node, record };
 }
 
-export function requireAuthority({ actor }: Deciding, needed: Authority, subject: string): void {
+export function requireAuthority(
+  { actor }: Deciding,
+  needed: Authority,
+  subject: string,
+  advice = "Propose the change instead.",
+): void {
   if (!outranks(needed, actor.authority)) return;
   const who = `${quote(actor.name)} has ${actor.authority}`;
-  refuse("authority", `${subject} takes ${needed} authority, and ${who}. Propose the change instead.`);
+  refuse("authority", `${subject} takes ${needed} authority, and ${who}. ${advice}`);
 }
 
 /** Refuses unless the actor may change the item, and returns the authority that it has afterwards. */
