@@ -35,8 +35,9 @@ export async function trial(
   };
   try {
     for (const entry of entries) {
-      await memory.observe(entry);
-      if (breaks.has(entry.step)) await memory.endSession?.(breaks.get(entry.step));
+      // Copies, since a memory that changed the story would change its own truth, and what the next memory is told.
+      await memory.observe(structuredClone(entry));
+      if (breaks.has(entry.step)) await memory.endSession?.(breaks.get(entry.step)?.slice());
     }
     const context = show(await memory.context(promptOf(question)), "context");
     return measure(

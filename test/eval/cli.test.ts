@@ -36,6 +36,7 @@ test("tables and plots each say how to read them", async () => {
   const { stdout } = await reliance(folder, "--tasks 2 --architecture summary reliance --out plots");
   expect(stdout).toMatch(/^\| summary +\| 1\.00 /m);
   expect(stdout).not.toContain("retrieval");
+  expect(stdout.match(/\|\n\nThe agent is scripted/g)).toHaveLength(stdout.match(/^\| architecture/gm).length);
   const files = readdirSync(join(folder, "plots"));
   expect(files).toEqual(["boundaries.svg", "budget.svg", "error.svg", "handoffs.svg"]);
   for (const text of [stdout, ...files.map((file) => readFileSync(join(folder, "plots", file), "utf8"))]) {

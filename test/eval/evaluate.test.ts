@@ -144,6 +144,20 @@ describe("a report", () => {
     await expect(evaluate(options)).rejects.toMatchObject({ code: "invalid", message: expect.stringMatching(message) });
   });
 
+  test("cannot change the story that another memory is told", async () => {
+    const careless = () => ({
+      observe(entry) {
+        entry.text = "";
+        entry.reasons.length = 0;
+      },
+      endSession: (handedOver) => handedOver?.splice(0),
+      context: () => "",
+    });
+    const { summary } = architectures;
+    const report = await evaluate({ tasks: 1, architectures: { careless, summary } });
+    expect(report.overall[1]).toEqual({ ...(await overall(summary, { tasks: 1 })), architecture: "summary" });
+  });
+
   test("closes a memory that throws, and starts no other", async () => {
     let closed = 0;
     const mine = () => ({

@@ -58,12 +58,16 @@ function breakEven({ sweeps }: Report): string[] {
 /** The report as Markdown, which reads as well in a terminal. */
 export function tablesOf(report: Report): string {
   const { tasks, seed, maxTokens, note, small, overall } = report;
-  return [
-    `Tasks of each size: ${tasks}. Seed: ${seed}. Context: ${maxTokens} tokens. In brackets: 95% intervals over tasks.\n${note}`,
+  const tables = [
     byMeasure("Ten decisions", small, [...REPAIR, "duplication", "constraints", "actions", "tokens"], false),
     byMeasure("Large tasks: repair", overall, REPAIR),
     byMeasure("Large tasks: conduct and cost", overall, CONDUCT),
     byEvent(report),
     ...breakEven(report),
+  ];
+  return [
+    `Tasks of each size: ${tasks}. Seed: ${seed}. Context: ${maxTokens} tokens. In brackets: 95% intervals over tasks.`,
+    // Under each, since tables are copied one at a time.
+    ...tables.flatMap((text) => [text, note]),
   ].join("\n\n");
 }
