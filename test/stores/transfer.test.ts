@@ -1,5 +1,6 @@
 import { createReadStream, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { importLedger, ledgers, open } from "../../src/index.js";
@@ -140,8 +141,10 @@ describe("reading an export", () => {
       /seq 2 does not fit.*version 1/,
     ],
     ["two exports in a row", FORMAT_1 + FORMAT_1, "invalid", /Line 7 comes after the end/],
-    ["bytes that are not UTF-8", [Buffer.from(FORMAT_1, "latin1")], "invalid", /cannot be read.*utf-8/],
-    ["no text at all", 7, "invalid", /cannot be read/],
+    ["bytes that are not UTF-8", [Buffer.from(FORMAT_1, "latin1")], "invalid", /not UTF-8 text/],
+    ["no text at all", 7, "invalid", /expected an export's text/],
+    ["a path", "backup.jsonl", "invalid", /createReadStream\(path\)/],
+    ["lines without their ends", FORMAT_1.split("\n"), "invalid", /lost its line breaks/],
   ])("%s is refused", async (_, source, code, message) => {
     await expect(importLedger(":memory:", source)).rejects.toMatchObject({
       code,
@@ -161,7 +164,7 @@ test("the verbs import, list, verify and export", () => {
   expect(run(["ledgers"])).toMatchObject({ status: 1, stderr: expect.stringContaining("There is no database") });
   expect(ok(["import", "-"], { input: FORMAT_1 })).toContain("Imported 2 transactions");
   expect(ok(["export"])).toBe(FORMAT_1);
-  ok(["export", "backup"]);
+  expect(ok(["export", "backup"])).toBe('Exported 2 transactions to "backup".\n');
   expect(readFileSync(join(folder, "backup"), "utf8")).toBe(FORMAT_1);
   expect(statSync(join(folder, "backup")).mode & 0o777).toBe(0o600);
   expect(run(["export", db])).toMatchObject({ status: 1, stderr: expect.stringContaining("already exists") });
@@ -172,4 +175,21 @@ test("the verbs import, list, verify and export", () => {
     { name: "copy", seq: 2 },
   ]);
   expect(ok(["verify"])).toMatch(/^Sound\. Replayed 2 transactions and 2 items/);
+});
+
+test("export and verify do not take the empty default for the ledger that was meant", () => {
+  const { ok, run, json } = cli();
+  ok(["import", "-", "--name", "launch"], { input: FORMAT_1 });
+  for (const verb of ["export", "verify"])
+    expect(run([verb])).toMatchObject({ status: 1, stdout: "", stderr: expect.stringMatching(/--name.*"launch"/) });
+  expect(json(["verify", "--name", "default"])).toMatchObject({ ok: true, seq: 0 });
+});
+
+test("an export that fails leaves no file", () => {
+  const { ok, run, folder, db } = cli();
+  ok(["import", "-"], { input: FORMAT_1 });
+  // Behind the import's snapshot, so the ledger still opens.
+  new Sqlite(db).exec("UPDATE history SET checksum = 0 WHERE seq = 1").close();
+  expect(run(["export", "backup"])).toMatchObject({ status: 1, stderr: expect.stringContaining("damaged at seq 1") });
+  expect(existsSync(join(folder, "backup"))).toBe(false);
 });

@@ -1,11 +1,13 @@
+import { once } from "node:events";
 import { createReadStream, createWriteStream } from "node:fs";
+import { rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { importLedger, type Ledger, ledgers, RelianceError } from "../../index.js";
 import { locate } from "../../io/place.js";
 import { progress } from "../../io/terminal.js";
 import { messageOf } from "../../model/errors.js";
-import { literal } from "../../model/wording.js";
+import { literal, some } from "../../model/wording.js";
 import { count, figure, paint, safe, shortList, showId, table } from "../show/text.js";
 import { type Globals, print, verb, withLedger } from "../verb.js";
 
@@ -21,17 +23,46 @@ async function* inChunks(lines: AsyncIterable<string>): AsyncGenerator<string> {
   yield chunk;
 }
 
-async function exportTo(ledger: Ledger, file: string): Promise<void> {
-  // An export is as private as its ledger, and a slip of the hand must not replace the ledger with it.
-  const target = file === "-" ? process.stdout : createWriteStream(file, { flags: "wx", mode: 0o600, flush: true });
+/** With `--name` forgotten, a backup would hold nothing and a check would pass, and nobody would know. */
+async function checkChosen(ledger: Ledger, command: Command): Promise<void> {
+  const { db, name } = command.optsWithGlobals<Globals>();
+  if (name !== undefined || ledger.seq > 0) return;
+  const others = (await ledgers(locate(db))).filter((found) => found.seq > 0 && found.name !== "default");
+  if (others.length === 0) return;
+  const names = some(others.map((found) => found.name));
+  throw new RelianceError("storage", `The default ledger is empty. Pick one with --name: this database has ${names}.`);
+}
+
+async function save(chunks: AsyncIterable<string>, file: string): Promise<void> {
+  let isOurs = false;
   try {
-    await pipeline(inChunks(ledger.export()), target, { end: file !== "-" });
+    // An export is as private as its ledger, and a slip of the hand must not replace the ledger with it.
+    const target = createWriteStream(file, { flags: "wx", mode: 0o600, flush: true });
+    await once(target, "open");
+    isOurs = true;
+    await pipeline(chunks, target);
   } catch (cause) {
+    // Half a backup would pass for a whole one until it was needed.
+    if (isOurs) await rm(file, { force: true });
     if (cause instanceof RelianceError) throw cause;
-    // Trouble with standard output is reported where it is watched.
-    if (file !== "-")
-      throw new RelianceError("storage", `Cannot write ${literal(file)}: ${messageOf(cause)}.`, { cause });
+    const isTaken = (cause as NodeJS.ErrnoException).code === "EEXIST";
+    const reason = isTaken ? "it already exists, and an export replaces nothing" : messageOf(cause);
+    throw new RelianceError("storage", `Cannot write ${literal(file)}: ${reason}.`, { cause });
   }
+}
+
+async function exportTo(ledger: Ledger, file: string, command: Command): Promise<void> {
+  await checkChosen(ledger, command);
+  const chunks = inChunks(ledger.export());
+  if (file === "-") {
+    return pipeline(chunks, process.stdout, { end: false }).catch((error) => {
+      // Trouble with standard output is reported where it is watched.
+      if (error instanceof RelianceError) throw error;
+    });
+  }
+  await save(chunks, file);
+  const { identity, seq } = ledger;
+  print(command, { identity, seq }, () => [`Exported ${count(seq, "transaction")} to ${literal(file)}.`]);
 }
 
 async function importFrom(file: string, _: object, command: Command): Promise<void> {
@@ -46,7 +77,7 @@ async function importFrom(file: string, _: object, command: Command): Promise<vo
 
 async function verify(_: object, command: Command): Promise<void> {
   progress("Replaying history…");
-  const found = await withLedger(command, (ledger) => ledger.verify());
+  const found = await withLedger(command, (ledger) => checkChosen(ledger, command).then(() => ledger.verify()));
   progress();
   const { ok, seq, items, snapshot, problems } = found;
   const checked = snapshot === undefined ? "The engine agrees" : `The snapshot at seq ${snapshot} and the engine agree`;
@@ -72,7 +103,7 @@ export function addStorage(program: Command): void {
   verb(program, "export [file]", "write the whole history as JSON Lines, to standard output or a new file", [
     "reliance export backup.jsonl",
     "reliance export | reliance import - --db postgres://localhost/agents --name launch",
-  ]).action((file = "-", _, command) => withLedger(command, (ledger) => exportTo(ledger, file)));
+  ]).action((file = "-", _, command) => withLedger(command, (ledger) => exportTo(ledger, file, command)));
   verb(program, "import <file>", "fill a new or empty ledger from an export (- reads standard input)", [
     "reliance import backup.jsonl --db restored.db",
   ]).action(importFrom);

@@ -21,7 +21,9 @@ async function* textOf(source: Pieces): AsyncGenerator<string> {
     yield `${decoder.decode()}\n`;
   } catch (cause) {
     if (cause instanceof RelianceError) throw cause;
-    throw new RelianceError("invalid", `The export cannot be read: ${messageOf(cause)}. Nothing was written.`, {
+    const isBinary = Object(cause).code === "ERR_ENCODING_INVALID_ENCODED_DATA";
+    const reason = isBinary ? "it is not UTF-8 text. Unpack an archive, or export a database, first" : messageOf(cause);
+    throw new RelianceError("invalid", `The export cannot be read: ${reason}. Nothing was written.`, {
       cause,
     });
   }

@@ -62,6 +62,8 @@ export function readExport(
   rest: AsyncIterator<Line, undefined>,
 ): { identity: string; history: AsyncIterable<Transaction> } {
   if (!first) refuse("invalid", "The export is empty.");
+  if (/^{"reliance".*?}{"seq"/.test(first.text))
+    refuse("invalid", "The export has lost its line breaks. Pass the stream itself, and not its lines.");
   const { reliance, format } = Object(first.text.includes('"reliance"') ? jsonIn(first) : undefined);
   if (reliance !== "export")
     refuse("invalid", "This is not the export of a ledger. For a file of commands, use apply.");
