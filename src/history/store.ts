@@ -58,6 +58,8 @@ export interface Store {
   readonly snapshots?: {
     /** The latest one, if there is one. It throws if that one is damaged. */
     load(): Promise<Snapshot | undefined>;
+    /** Where the stored one claims to be, or 0. `load` passes over one that is ahead of history. */
+    position(): Promise<number>;
     save(snapshot: Snapshot): Promise<void>;
   };
   read(range: Range): AsyncIterable<Transaction>;

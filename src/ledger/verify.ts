@@ -35,7 +35,13 @@ async function checkSnapshot(store: Store, replayed: View): Promise<{ seq?: numb
     rethrowInterruption(error);
     return { fault: "The snapshot is damaged." };
   }
-  if (!saved) return {};
+  if (!saved) {
+    // Asked first, so that what others write meanwhile cannot look lost.
+    const reached = (await store.snapshots?.position()) ?? 0;
+    await advance(replayed, store);
+    if (reached <= replayed.seq) return {};
+    return { fault: `History ends at seq ${replayed.seq} and seems cut short: the snapshot is at seq ${reached}.` };
+  }
   await advance(replayed, store, saved.seq);
   const unlike = differences(saved, replayed);
   return {

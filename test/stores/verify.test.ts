@@ -50,6 +50,14 @@ onDurableStores((fresh) => {
     expect(await (await opened(location)).verify()).toMatchObject({ ok: true, snapshot: 1 });
   });
 
+  test("a snapshot shows that the end of history is lost", async () => {
+    const location = await withSnapshot(await fresh());
+    await tamper(location, "DELETE FROM history");
+    expect((await (await opened(location)).verify()).problems).toEqual([
+      "History ends at seq 0 and seems cut short: the snapshot is at seq 1. It has been replaced.",
+    ]);
+  });
+
   test("the verb exits with 1 for a damaged snapshot, and for a damaged event behind a sound one", async () => {
     const location = await withSnapshot(await fresh());
     const verify = () => cli().run(["verify", "--db", location]);

@@ -49,7 +49,9 @@ export function snapshotsOf(server: Server, ledger: number): Store["snapshots"] 
   // One that is ahead of the history describes something else.
   const load = `SELECT seq, part, checksum, bytes FROM reliance_snapshots
     WHERE ledger = $1 AND seq <= ${headOf("$1")} ORDER BY part`;
+  const position = "SELECT seq FROM reliance_snapshots WHERE ledger = $1 LIMIT 1";
   return {
+    position: async () => Number((await server.query<{ seq: string }>(position, [ledger]))[0]?.seq ?? 0),
     load: async () => fromParts((await server.query<SnapshotPart>(load, [ledger])).map(withNumbers)),
     save: (snapshot) =>
       server.transaction<Marks>(lockMarks(ledger), async (query, [{ scrubbed }]) => {

@@ -44,7 +44,9 @@ export function snapshotsOf(connection: Connection, ledger: number): Store["snap
   // One that is ahead of the history describes something else.
   const query = `SELECT seq, part, checksum, bytes FROM snapshots s
     WHERE ledger = ? AND EXISTS (SELECT 1 FROM history h WHERE h.ledger = s.ledger AND h.seq = s.seq) ORDER BY part`;
+  const position = "SELECT seq FROM snapshots WHERE ledger = ? LIMIT 1";
   return {
+    position: () => connection.patiently(() => connection.sql<{ seq: number }>(position).all(ledger)[0]?.seq ?? 0),
     load: () => connection.patiently(() => fromParts(connection.sql<SnapshotPart>(query).all(ledger))),
     save(snapshot) {
       const parts = toParts(snapshot);
