@@ -15,7 +15,7 @@ const ITEMS = 10_000;
 const ROUNDS = { normal: 3, full: 1 };
 
 // Random digits, because our snapshot is compressed, and a repeated sentence would flatter it.
-const notes = Array.from({ length: ITEMS * 2 }, () => randomBytes(90).toString("hex"));
+const notes = Array.from({ length: ITEMS * 3 }, () => randomBytes(90).toString("hex"));
 const itemOf = (n) => ({ n, note: notes[n] });
 const state = Array.from({ length: ITEMS }, (_, n) => itemOf(n));
 
@@ -62,6 +62,7 @@ async function reliance(file, synchronous, steps) {
 const langGraph = (channel) => async (file, synchronous, steps) => {
   const checkpointer = SqliteSaver.fromConnString(file);
   checkpointer.setup();
+  checkpointer.db.pragma("wal_autocheckpoint = 4000");
   checkpointer.db.pragma(`synchronous = ${synchronous}`);
   const marks = [];
   const graph = new StateGraph(Annotation.Root({ items: channel() }))
@@ -85,7 +86,7 @@ const delta = (options) => () => new DeltaChannel((items, writes) => items.conca
 
 // Each takes enough steps to include the snapshots that it writes from time to time.
 const SIDES = [
-  { name: "reliance-graph `derive`", steps: 4000, run: reliance },
+  { name: "reliance-graph `derive`", steps: 10_000, run: reliance },
   { name: "LangGraph, default channel", steps: 20, run: langGraph(plain) },
   { name: "LangGraph, `DeltaChannel`", steps: 400, run: langGraph(delta()) },
   { name: "the same, `snapshotFrequency: 1000`", steps: 1000, run: langGraph(delta({ snapshotFrequency: 1000 })) },

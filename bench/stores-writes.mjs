@@ -34,7 +34,9 @@ const WRITERS = {
       return (seq) =>
         client.query({ name: "insert", text: "INSERT INTO bare VALUES ($1, $2, $3)", values: [name, seq, BODY] });
     }
-    const db = new Database(`${location}.bare`).exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; ${TABLE}`);
+    const db = new Database(`${location}.bare`).exec(
+      `PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA synchronous = FULL; ${TABLE}`,
+    );
     const insert = db.prepare("INSERT INTO bare VALUES (?, ?, ?)");
     return (seq) => insert.run(name, seq, BODY);
   },

@@ -337,8 +337,11 @@ export class Ledger extends LedgerView {
 /** A method's arguments as one command. */
 function commandOf(op: Command["op"], options: unknown = {}, fixed?: object): { command: Checked; seen?: number } {
   if (typeof options !== "object" || Array.isArray(options)) refuse("invalid", `${op} takes its fields in an object.`);
-  const { seen, ...fields } = { ...options, ...fixed, op } as Seen;
-  return { command: parseCommand(fields), seen: seen === undefined ? seen : parse(field.seq, seen, "seen") };
+  const { seen, ...fields } = Object(options) as Seen;
+  return {
+    command: parseCommand(Object.assign(fields, fixed, { op })),
+    seen: seen === undefined ? seen : parse(field.seq, seen, "seen"),
+  };
 }
 
 export function parseActor(who: unknown): Actor {

@@ -6,7 +6,8 @@ export class Column {
   size = 0;
 
   resize(size: number): void {
-    this.values = withRoom(this.values, size).fill(0, size, this.size);
+    if (size < this.size) this.values.fill(0, size, this.size);
+    else this.values = withRoom(this.values, size);
     this.size = size;
   }
 

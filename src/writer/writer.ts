@@ -66,7 +66,7 @@ export class Writer {
       if (this.clock.now() - this.#caughtUpAt > IDLE_MS) await this.#read();
       const written = await this.#commit(actor, seen, plan, scrub);
       if (!background) this.seen = this.view.seq;
-      if (this.#unsaved > Math.max(10_000, this.view.size / 2)) void this.#queue.run(() => this.#save());
+      if (this.#unsaved > Math.max(30_000, this.view.size / 2)) void this.#queue.run(() => this.#save());
       return written;
     });
   }

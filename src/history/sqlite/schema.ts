@@ -48,7 +48,9 @@ export function isReady(connection: Connection): boolean {
 export async function prepare(connection: Connection, synchronous: string): Promise<void> {
   const { db } = connection;
   const ready = await connection.patiently(() => isReady(connection));
-  await connection.patiently(() => db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${synchronous}`));
+  // Each checkpoint waits for the disk twice, and our commits are many and small.
+  const settings = `PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA synchronous = ${synchronous}`;
+  await connection.patiently(() => db.exec(settings));
   if (!ready) await connection.exclusively(() => isReady(connection) || db.exec(TABLES));
 }
 
@@ -69,9 +71,13 @@ export async function ledgerNamed(connection: Connection, name: string): Promise
   return (await connection.patiently(find)) ?? connection.exclusively(create);
 }
 
+// Made once: a statement is looked up by its text, and a new string would be hashed again on every write.
+const PUT = {
+  INSERT: "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?)",
+  REPLACE: "REPLACE INTO history VALUES (?, ?, ?, ?, ?, ?, ?)",
+};
+
 export function putRow(connection: Connection, verb: "INSERT" | "REPLACE", ledger: number, row: Row): void {
   const { seq, part, parts, format, checksum, body } = row;
-  connection
-    .sql(`${verb} INTO history VALUES (?, ?, ?, ?, ?, ?, ?)`)
-    .run(ledger, seq, part, parts, format, checksum, body);
+  connection.sql(PUT[verb]).run(ledger, seq, part, parts, format, checksum, body);
 }

@@ -11,6 +11,7 @@ import { Connection } from "./connection.js";
 import { type LedgerRow, ledgerNamed, prepare, putRow } from "./schema.js";
 
 const ROWS = "SELECT seq, part, parts, format, checksum, body FROM history WHERE ledger = ?";
+const NEWS = `${ROWS} AND seq > ? ORDER BY seq, part`;
 const PAGE_LENGTH = 4 << 20;
 const POLL_MS = 50;
 
@@ -56,7 +57,7 @@ class SqliteStore implements Store {
     const append = (): void => {
       const after = turn.position();
       this.#checkIdentity(after);
-      const news = connection.sql<Row>(`${ROWS} AND seq > ? ORDER BY seq, part`).all(this.#ledger, after);
+      const news = connection.sql<Row>(NEWS).all(this.#ledger, after);
       pending = turn.decide(fromRows(news, after), this.#clock.now());
       if (!pending) return;
       if (pending.scrub) this.#scrub(pending.scrub, pending.transaction.seq);
