@@ -13,7 +13,8 @@ import { count, printTable, ratio } from "./support/table.mjs";
 import { median } from "./support/timing.mjs";
 
 const ROUNDS = 5;
-const WARM_UPS = 4;
+/** For each writer. V8 takes some thousands of writes to compile a process, and many processes share the cores. */
+const WARM_UP_MS = 3000;
 const ROUND_MS = 1000;
 const TABLE = "CREATE TABLE IF NOT EXISTS bare (writer text, seq bigint, body text, PRIMARY KEY (writer, seq))";
 const BODY = "x".repeat(290);
@@ -46,9 +47,9 @@ async function serve(kind, location, name) {
   const write = await WRITERS[kind](location, name);
   let seq = 0;
   process.on("disconnect", () => process.exit());
-  process.on("message", async () => {
+  process.on("message", async (forMs) => {
     const [first, start] = [seq, performance.now()];
-    while (performance.now() - start < ROUND_MS) await write(++seq);
+    while (performance.now() - start < forMs) await write(++seq);
     process.send(((seq - first) * 1000) / (performance.now() - start));
   });
   process.send("ready");
@@ -63,12 +64,12 @@ async function start(kind, location, names) {
   return children;
 }
 
-function round(children) {
-  for (const child of children) child.send("go");
+function round(children, forMs = ROUND_MS) {
+  for (const child of children) child.send(forMs);
   return replies(children);
 }
 
-/** The two take turns, so that they meet the same disk and the same neighbours. The first rounds only warm up. */
+/** The two take turns, so that they meet the same disk and the same neighbours. */
 async function compare(label, location, ledgerNames) {
   const ours = await start("ledger", location, ledgerNames);
   const bare = await start(
@@ -76,16 +77,24 @@ async function compare(label, location, ledgerNames) {
     location,
     ledgerNames.map(() => randomUUID().slice(0, 8)),
   );
-  const rounds = [];
-  for (let at = 0; at < WARM_UPS + ROUNDS; at++) rounds.push({ ours: await round(ours), bare: await round(bare) });
-  rounds.splice(0, WARM_UPS);
+  const measure = async () => {
+    const rounds = [];
+    for (let at = 0; at < ROUNDS; at++) rounds.push({ ours: await round(ours), bare: await round(bare) });
+    return rounds;
+  };
+  const cold = await measure();
+  await round(ours, WARM_UP_MS * ledgerNames.length);
+  await round(bare, WARM_UP_MS * ledgerNames.length);
+  const rounds = await measure();
+  const ratioIn = (some) => ratio(median(some.map(({ ours, bare }) => total(ours) / total(bare))));
   await Promise.all([...ours, ...bare].map((child) => child.kill() && once(child, "exit")));
   const shares = ledgerNames.map((_, at) => total(rounds.map(({ ours }) => ours[at])));
   return {
     Writers: label,
     "Bare inserts/s": count(Math.round(median(rounds.map(({ bare }) => total(bare))))),
     "Writes/s": count(Math.round(median(rounds.map(({ ours }) => total(ours))))),
-    Ratio: ratio(median(rounds.map(({ ours, bare }) => total(ours) / total(bare)))),
+    Ratio: ratioIn(rounds),
+    "In the first 5 s": ratioIn(cold),
     "Least share": shares.length > 1 ? `${Math.round((100 * Math.min(...shares)) / total(shares))}%` : "",
   };
 }
