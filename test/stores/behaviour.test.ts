@@ -156,7 +156,7 @@ onDurableStores((fresh) => {
   test("a snapshot is taken while the ledger stays open, and opening reads no history behind it", async () => {
     const location = await fresh();
     const ledger = await opened(location);
-    await ledger.apply(Array.from({ length: 10_001 }, (_, at) => ({ op: "record", ...note(`${at}`) })));
+    await ledger.apply(Array.from({ length: 30_001 }, (_, at) => ({ op: "record", ...note(`${at}`) })));
     await ledger.retract("0");
     await tamper(location, "UPDATE history SET body = '' WHERE seq = 1");
     expect(stateOf(await opened(location))).toEqual(stateOf(ledger));
