@@ -15,12 +15,18 @@ const PROGRESS_EVERY = 20_000;
 
 const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
 
+function closingQuoteOf(text: string, opening: number): number {
+  let at = opening + 1;
+  while (text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
+  return at;
+}
+
 /** Where an element of a well-formed JSON array begins. */
 function elementAt(text: string, position: number): number {
   let at = text.indexOf("[") + 1;
   for (let depth = 0, passed = 0; passed < position; at++) {
     const char = text[at];
-    if (char === '"') for (at++; text[at] !== '"'; at++) at += Number(text[at] === "\\");
+    if (char === '"') at = closingQuoteOf(text, at);
     else if (char === "[" || char === "{") depth++;
     else if (char === "]" || char === "}") depth--;
     else if (char === "," && depth === 0) passed++;
@@ -57,7 +63,8 @@ function fromLines(text: string, name: string): Batch {
     } catch (error) {
       refuse("invalid", `The JSON is torn or broken in line ${index + 1} of ${name}: ${messageOf(error)}.`);
     }
-    if (numbers.push(index + 1) % PROGRESS_EVERY === 0) progress(`Read ${count(numbers.length, "command")}…`);
+    numbers.push(index + 1);
+    if (numbers.length % PROGRESS_EVERY === 0) progress(`Read ${count(numbers.length, "command")}…`);
   }
   return { commands, placeOf: (at) => `line ${numbers[at]} of ${name}` };
 }
@@ -65,7 +72,8 @@ function fromLines(text: string, name: string): Batch {
 /** Reads JSON Lines or a JSON array, from a file or from standard input for `-`. */
 export async function readBatch(file: string): Promise<Batch> {
   const text = await readText(file);
-  const batch = (/^\s*(\[|\{[ \t\r]*\n)/.test(text) ? fromDocument : fromLines)(text, nameOf(file));
+  const isDocument = /^\s*(\[|\{[ \t\r]*\n)/.test(text);
+  const batch = isDocument ? fromDocument(text, nameOf(file)) : fromLines(text, nameOf(file));
   if (Object(batch.commands[0]).reliance === "export") {
     refuse("invalid", `That is a ledger's export. "reliance import" reads it.`);
   }

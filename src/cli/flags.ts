@@ -1,34 +1,11 @@
-import { isAbsolute, relative, resolve, sep } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { relative, resolve } from "node:path";
+import { type Command, Option } from "commander";
 import { locate, rootOf } from "../io/place.js";
 import { AUTHORITIES } from "../model/authority.js";
-import { messageOf } from "../model/errors.js";
 import { FORCES, KINDS } from "../model/item.js";
-import { type Globals, wholeNumber } from "./verb.js";
-
-export function json(value: string): unknown {
-  try {
-    return JSON.parse(value);
-  } catch (error) {
-    throw new InvalidArgumentError(`It must be JSON: ${messageOf(error)}.`);
-  }
-}
-
-export function amount(value: string): number {
-  if (!/^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value))
-    throw new InvalidArgumentError("It must be a number, as 0.25 is.");
-  return Number(value);
-}
-
-/** Gathers repeats of `NAME=VALUE`, or of a JSON object, into one object. */
-function pairs<T>(example: string, add: (value: string, earlier: T | undefined) => T) {
-  return (given: string, earlier: Record<string, T> = {}): Record<string, T> => {
-    if (given.startsWith("{")) return { ...earlier, ...(json(given) as object) };
-    const [, name, value] = /^([^=]+)=(.+)$/s.exec(given) ?? [];
-    if (!name) throw new InvalidArgumentError(`Write it as ${example}, or as a JSON object.`);
-    return { ...earlier, [name]: add(value, Object.hasOwn(earlier, name) ? earlier[name] : undefined) };
-  };
-}
+import { isWithin } from "../model/location.js";
+import { amount, json, pairs, wholeNumber } from "./values.js";
+import { globalsOf } from "./verb.js";
 
 const scope = pairs<string[]>("region=EU,US", (values, earlier = []) =>
   [earlier, values.split(",").map((value) => value.trim())].flat(),
@@ -91,8 +68,8 @@ export function withFlags(command: Command, flags: readonly Flag[], required: re
 /** People type paths from where they stand, and the ledger keeps them from its root, so that a checkout can move. */
 function probeOf(command: Command, given: string): unknown {
   const fromRoot = (path: string): string => {
-    const inside = relative(rootOf(locate(command.optsWithGlobals<Globals>().db)), resolve(path));
-    return inside.split(sep)[0] === ".." || isAbsolute(inside) ? resolve(path) : inside || ".";
+    const root = rootOf(locate(globalsOf(command).db));
+    return isWithin(root, path) ? relative(root, path) || "." : resolve(path);
   };
   const [, type, target] = /^(\w+):(.+)$/s.exec(given) ?? [];
   if (type === "file" || type === "tree") return { type, path: fromRoot(target) };
@@ -117,7 +94,7 @@ export function fieldsOf<Fields = Record<string, never>>(command: Command): Fiel
 
 /** The fields, with the position that `--seen` names. */
 export function writeOf<Fields = Record<string, never>>(command: Command): Fields {
-  return { ...fieldsOf<Fields>(command), seen: command.optsWithGlobals<Globals>().seen };
+  return { ...fieldsOf<Fields>(command), seen: globalsOf(command).seen };
 }
 
 /** A value that may come as an argument or as the flag of its name. */

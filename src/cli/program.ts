@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { packaged } from "../io/place.js";
-import { progress, warn, watchOutput } from "../io/terminal.js";
+import { progress, safe, warn, watchOutput } from "../io/terminal.js";
 import { AUTHORITIES } from "../model/authority.js";
 import { RelianceError } from "../model/errors.js";
-import { safe } from "./show/text.js";
-import { wholeNumber } from "./verb.js";
+import { wholeNumber } from "./values.js";
 import { addDemo } from "./verbs/demo.js";
 import { addEdits } from "./verbs/edits.js";
 import { addEval } from "./verbs/eval.js";
@@ -97,8 +96,12 @@ export async function main(args: readonly string[]): Promise<number> {
     await program.parseAsync(args, { from: "user" });
     return Number(process.exitCode ?? 0);
   } catch (error) {
-    // A coding agent takes 2 from a hook as an order to block, so there a wrong flag gets 1.
-    if (error instanceof CommanderError) return error.exitCode && ([args[0], program.args[0]].includes("hook") ? 1 : 2);
+    if (error instanceof CommanderError) {
+      // Help and the version are thrown too.
+      if (error.exitCode === 0) return 0;
+      // A coding agent takes 2 from a hook as an order to block, so there a wrong flag gets 1.
+      return args[0] === "hook" || program.args[0] === "hook" ? 1 : 2;
+    }
     if (!(error instanceof RelianceError)) throw error;
     progress();
     warn(`${error.code}: ${error.message}`);

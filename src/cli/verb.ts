@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { type Authority, type Ledger, type OpenOptions, open, RelianceError } from "../index.js";
 import { isFile, locate } from "../io/place.js";
+import { safe } from "../io/terminal.js";
 import { literal } from "../model/wording.js";
 import { writeJson, writeLines } from "./output.js";
-import { SHORT, safe } from "./show/text.js";
+import { SHORT } from "./show/text.js";
 
 /** The flags that every verb takes. */
 export interface Globals {
@@ -15,6 +16,10 @@ export interface Globals {
   readonly allowOrigin?: string[];
   readonly json?: boolean;
   readonly all?: boolean;
+}
+
+export function globalsOf(command: Command): Globals {
+  return command.optsWithGlobals();
 }
 
 /** Adds a verb, with examples at the end of its help. */
@@ -28,8 +33,8 @@ export function verb(program: Command, usage: string, description: string, examp
 }
 
 /** Opens the ledger that the flags name. Only a verb that can fill an empty ledger should `create` one. */
-export function openLedger(command: Command, { create = false, ...options }: OpenOptions = {}): Promise<Ledger> {
-  const { db, name, as: actor, allowOrigin: origins } = command.optsWithGlobals<Globals>();
+function openLedger(command: Command, { create = false, ...options }: OpenOptions = {}): Promise<Ledger> {
+  const { db, name, as: actor, allowOrigin: origins } = globalsOf(command);
   const location = locate(db);
   if (!create && isFile(location) && !existsSync(location)) {
     throw new RelianceError(
@@ -55,19 +60,14 @@ export async function withLedger<T>(
 
 /** With `--json`, prints what the library returned. Otherwise prints lines for a person, with lists of `most` entries. */
 export function print(command: Command, value: unknown, forPeople: (most: number) => Iterable<string>): void {
-  const { json, all } = command.optsWithGlobals<Globals>();
+  const { json, all } = globalsOf(command);
   if (json) writeJson(value);
   else writeLines(forPeople(all ? Number.POSITIVE_INFINITY : SHORT));
 }
 
 /** Prints a text that is meant for a model. A pipe gets exactly its bytes, and a terminal nothing that could drive it. */
 export function printText(command: Command, value: unknown, text: string): void {
-  if (command.optsWithGlobals<Globals>().json) writeJson(value);
+  if (globalsOf(command).json) writeJson(value);
   else if (process.stdout.isTTY) writeLines(text.trimEnd().split(/\r?\n/).map(safe));
   else process.stdout.write(text);
-}
-
-export function wholeNumber(value: string): number {
-  if (!/^\d+$/.test(value)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(value);
 }

@@ -9,7 +9,9 @@ import type { Transcript } from "./transcript.js";
 
 /** Ways to improve on the rules. */
 export interface ExtractOptions {
+  /** Adds to the commands that the rules found, or replaces some. */
   readonly extractor?: Extractor;
+  /** Says whether a call changes the world. `undefined` leaves it to the rules. */
   readonly isEffect?: IsEffect;
 }
 

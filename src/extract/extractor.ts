@@ -1,5 +1,5 @@
 import { outranks } from "../model/authority.js";
-import type { Command } from "../model/commands.js";
+import type { Command, Recording } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
 import { sameJson } from "../model/json.js";
 import { parseCommands } from "../model/parse.js";
@@ -15,8 +15,6 @@ export type Extractor = (
   transcript: Transcript,
   found: readonly Command[],
 ) => readonly Command[] | Promise<readonly Command[]>;
-
-type Recording = Extract<Command, { op: "record" }>;
 
 /** A model reads tool results too, so it must not be a way for them to gain the user's authority. */
 function guarded(command: Recording, original: Command | undefined, typed: readonly string[]): Recording {

@@ -1,4 +1,5 @@
-import type { Command } from "../model/commands.js";
+import { addIfNew, appendTo } from "../model/collections.js";
+import type { Command, Recording } from "../model/commands.js";
 import { defined, type Json } from "../model/json.js";
 import { type Action, actionOf, type IsEffect } from "./calls/action.js";
 import { idsOf } from "./ids.js";
@@ -15,8 +16,6 @@ export interface Extraction {
   readonly commands: Command[];
   readonly compactions: Compaction[];
 }
-
-type Record_ = Extract<Command, { op: "record" }>;
 
 interface OpenCall {
   readonly id: string;
@@ -87,9 +86,7 @@ class Recorder implements Extraction {
     const { memory, open } = this.#threadOf(step);
     const reliesOn = this.#standing.bind(inferCall(action, memory), action);
     const call = { id, action, reliesOn, position: this.commands.length };
-    const sameId = open.get(step.callId) ?? [];
-    sameId.push(call);
-    open.set(step.callId, sameId);
+    appendTo(open, step.callId, call);
     const { prompt } = fieldsOf(step.input);
     if (typeof prompt === "string") this.#delegations.set(prompt.trim(), call);
     const input = shortInput(step.input);
@@ -113,7 +110,7 @@ class Recorder implements Extraction {
     const isEffect = call?.action.nature === "effect";
     if (isEffect && outcome !== "running") {
       const ending = defined({ phase: outcome, error: outcome === "failed" ? excerpt(text, LONGEST_LINE) : undefined });
-      this.commands[call.position] = { ...(this.commands[call.position] as Record_), ...ending };
+      this.commands[call.position] = { ...(this.commands[call.position] as Recording), ...ending };
       // The record is a repeat, and does nothing, where a shorter copy of this transcript left the effect in doubt.
       this.commands.push({ op: "settle", id: call.id, ...ending, source });
     }
@@ -144,7 +141,7 @@ class Recorder implements Extraction {
       : [];
   }
 
-  #record(id: string, { source }: Step, fields: Omit<Record_, "op">): void {
+  #record(id: string, { source }: Step, fields: Omit<Recording, "op">): void {
     this.commands.push({ op: "record", id, ...fields, source });
   }
 
@@ -165,8 +162,7 @@ export function record(transcript: Transcript, isEffect?: IsEffect): Extraction 
   const seen = new Set<string>();
   steps.forEach((step, at) => {
     // Hosts sometimes write a line twice.
-    if (seen.has(ids[at])) return;
-    seen.add(ids[at]);
+    if (!addIfNew(seen, ids[at])) return;
     if (step.type === "call") recorder.call(step, ids[at], actions[at] as Action);
     else if (step.type === "result") recorder.result(step, ids[at]);
     else recorder.message(step, ids[at], steps[at + 1]?.type === "call" && steps[at + 1].source === step.source);

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { shellNature } from "../extract/calls/shell.js";
 import { fieldsOf, listOf, stringOf } from "../extract/read/loose.js";
+import { singleQuoted } from "../model/characters.js";
 import { commandsOf } from "./command-line.js";
 import type { CallEvent } from "./event.js";
 
@@ -43,7 +44,7 @@ const bounded = (files: readonly string[]): string[] => [...new Set(files)].slic
 /** Some tools take a command as a list of words. */
 function lineOf(command: unknown): string {
   const words = listOf(command).map(stringOf);
-  const quoted = (word: string): string => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const quoted = (word: string): string => (/^[\w./=-]+$/.test(word) ? word : singleQuoted(word));
   return stringOf(command) || words.map(quoted).join(" ");
 }
 

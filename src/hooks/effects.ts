@@ -74,8 +74,11 @@ export async function afterEffect(session: Session, event: CallEvent, call: Call
   const { ledger } = session;
   const id = effectId(session, event);
   const known = ledger.get(id);
-  if (!known)
-    await record(session, event, call, outcome).catch((error) => hasCode(error, "exists") || Promise.reject(error));
+  if (!known) {
+    await record(session, event, call, outcome).catch((error) => {
+      if (!hasCode(error, "exists")) throw error;
+    });
+  }
   // The hook before the call may have been slow, and have recorded it only just now.
   if (ledger.get(id)?.phase !== "done") await ledger.settle(id, outcome);
 }

@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import type { Item, Ledger, Repair } from "../index.js";
 import { LIMITS } from "../model/limits.js";
+import { isWithin } from "../model/location.js";
 import { recentHistory, type Session } from "./session.js";
 
 const FILE = "file:";
@@ -9,11 +10,6 @@ const FILE = "file:";
 const CHECKER = { name: "file check", authority: "agent" } as const;
 
 export const checker = ({ ledger }: Session): Ledger => ledger.as(CHECKER);
-
-export function isWithin(folder: string, path: string): boolean {
-  const steps = relative(folder, path);
-  return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
-}
 
 function unless<T>(look: () => T): T | undefined {
   try {

@@ -5,7 +5,7 @@ import { messageOf } from "../model/errors.js";
 import { parse } from "../model/parse.js";
 import type { Call } from "./call.js";
 
-export const LIST_FILE = join(".reliance", "hooks.json");
+const LIST_FILE = join(".reliance", "hooks.json");
 
 const DEFAULTS = [
   "git push",

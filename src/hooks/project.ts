@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { RelianceError } from "../index.js";
 import { isFile, LEDGER_FILE, locate } from "../io/place.js";
+import { isWithin, projectFolderOf } from "../model/location.js";
 import { quote } from "../model/wording.js";
-import { isWithin } from "./files.js";
 import type { Session } from "./session.js";
 
 export interface Project extends Pick<Session, "root" | "isRooted"> {
@@ -21,8 +21,7 @@ export function projectOf(cwd: string, db: string | undefined): Project {
   if (!hasLedger && isWithin(from, resolve(location)) && !existsSync(from))
     throw new RelianceError("invalid", `The folder ${quote(from)} does not exist.`);
   if (isFile(location)) {
-    const folder = dirname(resolve(location));
-    const root = basename(folder) === ".reliance" ? dirname(folder) : folder;
+    const root = projectFolderOf(location);
     if (isWithin(root, from)) return { location, hasLedger, root, isRooted: true };
   }
   return { location, hasLedger, root: home && isWithin(home, from) ? resolve(home) : from, isRooted: false };

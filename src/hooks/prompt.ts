@@ -3,6 +3,7 @@ import { excerpt, ifCut } from "../extract/text/excerpt.js";
 import { type Ledger, RelianceError, type Repair } from "../index.js";
 import { hasCode } from "../model/errors.js";
 import { isWithdrawn } from "../model/item.js";
+import { isEverywhere } from "../model/scope.js";
 import { didYouMean, quote, some } from "../model/wording.js";
 import type { HookEvent } from "./event.js";
 import { type Answer, MOST_CONTEXT, tellModel, within } from "./hosts.js";
@@ -72,7 +73,7 @@ async function state(user: Ledger, rule: { id?: string; text: string; source: st
   const { text, source } = rule;
   if (text === "") return 'A "rule:" line has no text, so nothing was recorded for it.';
   const rules = user.items({ kind: "instruction" }).filter(({ status }) => !isWithdrawn(status));
-  const same = rules.find((each) => each.text === text && Object.keys(each.scope).length === 0);
+  const same = rules.find((each) => each.text === text && isEverywhere(each.scope));
   const id = rule.id ?? same?.id ?? idFor(user, text);
   const old = user.get(id);
   if (!old) {

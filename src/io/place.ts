@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { fileAt } from "../model/location.js";
+import { fileAt, projectFolderOf } from "../model/location.js";
 
 export const LEDGER_FILE = join(".reliance", "ledger.db");
 
@@ -9,9 +9,14 @@ export const LEDGER_FILE = join(".reliance", "ledger.db");
 export function locate(db: string | undefined, from = process.cwd()): string {
   const given = db || process.env.RELIANCE_DB;
   if (given) return given.startsWith("~/") ? (fileAt(given) as string) : given;
+  return findUpward(LEDGER_FILE, from) ?? resolve(from, LEDGER_FILE);
+}
+
+/** The nearest place where `path` exists, in `from` or a folder above it. */
+export function findUpward(path: string, from: string): string | undefined {
   for (let folder = resolve(from); ; folder = dirname(folder)) {
-    if (existsSync(join(folder, LEDGER_FILE))) return join(folder, LEDGER_FILE);
-    if (folder === dirname(folder)) return resolve(from, LEDGER_FILE);
+    if (existsSync(join(folder, path))) return join(folder, path);
+    if (folder === dirname(folder)) return undefined;
   }
 }
 
@@ -21,9 +26,7 @@ export function isFile(location: string): boolean {
 
 /** The folder that probes' paths start from. */
 export function rootOf(location: string): string {
-  if (!isFile(location)) return resolve();
-  const folder = dirname(resolve(location));
-  return basename(folder) === ".reliance" ? dirname(folder) : folder;
+  return isFile(location) ? projectFolderOf(location) : resolve();
 }
 
 /** A file that comes with this package. */

@@ -1,9 +1,11 @@
+import { speltOut } from "../model/characters.js";
+
 const UNSAFE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 const NAMED: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
 /** A user's text on one line, with whatever could drive a terminal spelt out. */
 export function safe(text: string): string {
-  return text.replace(UNSAFE, (c) => NAMED[c] ?? `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(UNSAFE, (c) => NAMED[c] ?? speltOut(c));
 }
 
 /** A line for the person at the terminal, which stays out of a pipe. */

@@ -95,6 +95,7 @@ export class Ledger extends LedgerView {
 
   /** Replaces the fields that `change` names, and reopens the work that rested on the old ones. */
   revise(id: string, change: Options<"revise">): Promise<Repair>;
+  /** Edits the item as it stands. The recipe runs again if someone else wrote first. */
   // biome-ignore lint/suspicious/noExplicitAny: as in `Recipe`
   revise<Data = any>(id: string, recipe: Recipe<Data>, options?: RecipeOptions): Promise<Repair>;
   revise(id: string, change: Options<"revise"> | Recipe, options?: RecipeOptions): Promise<Repair> {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import * as z from "zod";
 import { connect } from "../history/connect.js";
 import type { Pool } from "../history/postgres/pool.js";
@@ -8,7 +8,7 @@ import type { Actor, Authority } from "../model/authority.js";
 import { type Clock, SYSTEM_CLOCK } from "../model/clock.js";
 import { RelianceError } from "../model/errors.js";
 import * as field from "../model/fields.js";
-import { fileAt } from "../model/location.js";
+import { fileAt, projectFolderOf } from "../model/location.js";
 import { parse } from "../model/parse.js";
 import type { CustomProbe } from "../model/probe.js";
 import { didYouMean, literal } from "../model/wording.js";
@@ -35,6 +35,7 @@ export interface OpenOptions {
   readonly origins?: readonly string[];
   /** The host's own probes, for `{ type: "custom", name }`. */
   readonly probes?: Readonly<Record<string, CustomProbe>>;
+  /** Asked about each command before it is decided. The default accepts all. */
   readonly gate?: Gate;
 }
 
@@ -55,11 +56,6 @@ const options = z.strictObject({
   gate: field.callable<Gate>().optional(),
 });
 type Settings = z.output<typeof options>;
-
-function rootOf(file: string | undefined): string {
-  if (file === undefined) return ".";
-  return basename(dirname(file)) === ".reliance" ? dirname(dirname(file)) : dirname(file);
-}
 
 /** Opens a ledger in a SQLite file, in `":memory:"`, or at a `postgres://` URL. It is made if it is not there. */
 export function open(location: string, options: OpenOptions = {}): Promise<Ledger> {
@@ -108,7 +104,14 @@ export async function openOn(
   clock: Clock,
   settings: Partial<Settings> & { actor: Actor; file?: string },
 ): Promise<Ledger> {
-  const { actor, gate, file, root = rootOf(file), origins = [], probes = {} } = settings;
+  const {
+    actor,
+    gate,
+    file,
+    root = file === undefined ? "." : projectFolderOf(file),
+    origins = [],
+    probes = {},
+  } = settings;
   return new Ledger({
     actor,
     gate,

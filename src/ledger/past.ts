@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { refuse } from "../model/errors.js";
-import type { LedgerEvent, Transaction } from "../model/events.js";
+import { type LedgerEvent, subjectOf, type Transaction } from "../model/events.js";
 import * as field from "../model/fields.js";
 import { parse } from "../model/parse.js";
 import { redactTransaction } from "../model/redaction.js";
@@ -18,7 +18,7 @@ const redaction = z.strictObject({ id: field.id, reason: field.text.optional() }
 export async function history(writer: Writer, request: z.input<typeof range>): Promise<Transaction[]> {
   const { id, after, upTo } = parse(range, request, "history");
   writer.checkOpen();
-  const isAbout = (event: LedgerEvent): boolean => id === ("id" in event ? event.id : event.name);
+  const isAbout = (event: LedgerEvent): boolean => id === subjectOf(event);
   const found: Transaction[] = [];
   for await (const transaction of writer.store.read({ after, upTo, mentioning: id })) {
     const events = id === undefined ? transaction.events : transaction.events.filter(isAbout);

@@ -1,6 +1,7 @@
 import { freeze } from "immer";
 import * as z from "zod";
 import type { Entry } from "../history/store.js";
+import { folded } from "../model/characters.js";
 import * as field from "../model/fields.js";
 import type { Item, Wording } from "../model/item.js";
 import { parse } from "../model/parse.js";
@@ -23,7 +24,7 @@ const WORD =
 
 /** Split and folded here, so that every store finds the same things. */
 function wordsIn(text: string): string[] {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(WORD) ?? [];
+  return folded(text).match(WORD) ?? [];
 }
 
 function versionOf(view: View, { id, version }: Entry): Version | undefined {

@@ -1,9 +1,9 @@
-import { hash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv4, isIPv6 } from "node:net";
 import { hostHeaderValidation, originValidation, toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler, type McpServerFactory } from "@modelcontextprotocol/server";
+import { isSecret } from "../io/secret.js";
 import { messageOf, RelianceError } from "../model/errors.js";
 import { quote } from "../model/wording.js";
 
@@ -24,7 +24,7 @@ export function checkExposure({ host, token }: HttpOptions): void {
 
 function bears(header: string | undefined, token: string): boolean {
   const given = /^Bearer +(.*)$/i.exec(header ?? "")?.[1] ?? "";
-  return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", token, "buffer"));
+  return isSecret(given, token);
 }
 
 /** Serves stateless Streamable HTTP at `/mcp`. */

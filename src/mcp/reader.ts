@@ -1,6 +1,7 @@
 import type { Item, Ledger, Member } from "../index.js";
 import type { Checked } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
+import { idOf } from "../model/item.js";
 import { quote } from "../model/wording.js";
 
 /** The positions of the first and the last change that the model has not been shown. */
@@ -103,8 +104,4 @@ export class Reader {
     const { version } = versions.findLast(({ provenance }) => provenance.seq < unread.first) ?? versions[0];
     return { ...given, version };
   }
-}
-
-function idOf(member: Member): string {
-  return typeof member === "string" ? member : member.id;
 }

@@ -37,7 +37,7 @@ export function jsonSchemaOf({ input }: Tool): Record<string, unknown> {
 
 const TAKES_NULL = new Set(["data", "input", "result"]);
 
-function parsed(text: string): unknown {
+function parsedIfJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -56,7 +56,7 @@ export function mended(args: Arguments, schema: Record<string, unknown>): Argume
       if (value === null && !TAKES_NULL.has(key)) return [];
       if (key === "seen" && !fields.seen) return [];
       const { type = "string" } = fields[key] ?? {};
-      return [[key, typeof value === "string" && type !== "string" ? parsed(value) : value]];
+      return [[key, typeof value === "string" && type !== "string" ? parsedIfJson(value) : value]];
     }),
   );
 }

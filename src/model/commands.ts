@@ -103,6 +103,8 @@ export type Fields<Op extends Command["op"], Apart extends string = never> = Omi
   "op" | Apart
 >;
 
+export type Recording = Extract<Command, { op: "record" }>;
+
 /** A command that passed its schema. `sighting` is the first look of its probe, taken before the lock. */
 export type Checked<Op extends Command["op"] = Command["op"]> = Extract<z.output<typeof command>, { op: Op }> & {
   sighting?: Sighting;

@@ -112,3 +112,8 @@ export interface Transaction {
   readonly time: string;
   readonly events: readonly LedgerEvent[];
 }
+
+/** The id of the item that an event is about, or the name of its proposal, budget, lease or sender. */
+export function subjectOf(event: LedgerEvent): string {
+  return "id" in event ? event.id : event.name;
+}

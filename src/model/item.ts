@@ -119,6 +119,14 @@ export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly compensates?: string;
 }
 
+/** The item that a member of a support set names, in either spelling. */
+export function idOf(member: string | { readonly id: string }): string {
+  return typeof member === "string" ? member : member.id;
+}
+
+/** The name of each level. */
+export const LEVELS = ["out", "doubtful", "holds"] as const;
+
 /** The level that a status stands for: holds (2), doubtful (1) or out (0). */
 export function levelOf(status: Status): 0 | 1 | 2 {
   if (status === "valid") return 2;

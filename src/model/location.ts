@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 
 export const MEMORY = ":memory:";
 
@@ -13,4 +13,15 @@ export function fileAt(location: string): string | undefined {
   if (location === MEMORY || LIKE_A_URL.test(location) || LIKE_A_LOGIN.test(location)) return undefined;
   // No shell expands it in `--db=~/x.db` or in a settings file, and a folder named "~" is dangerous to remove.
   return location.startsWith("~/") ? resolve(homedir(), `.${location.slice(1)}`) : resolve(location);
+}
+
+/** The folder that a ledger's file belongs to: the one that holds its `.reliance`, else its own. */
+export function projectFolderOf(file: string): string {
+  const folder = dirname(resolve(file));
+  return basename(folder) === ".reliance" ? dirname(folder) : folder;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const steps = relative(folder, path);
+  return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
 }

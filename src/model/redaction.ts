@@ -6,7 +6,7 @@ import { defined } from "./json.js";
 const CONTENT = ["data", "input", "result", "error", "probe", "fingerprint", "sighting", "reason", "source"];
 
 /** An event or a command without what it said. Its structure stays. */
-export function withoutContent<T extends object>(value: T): T {
+function withoutContent<T extends object>(value: T): T {
   const blanks = Object.fromEntries(CONTENT.map((field) => [field, undefined]));
   return defined({ ...value, ...blanks, ...("text" in value && { text: "" }) });
 }

@@ -1,11 +1,12 @@
 import { distance } from "fastest-levenshtein";
+import { speltOut } from "./characters.js";
 
 // JSON leaves these alone, but they can start a line, drive a terminal or reorder what a person reads.
 const UNSAFE = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
 /** Any value as one line of JSON that cannot pose as anything but a quotation. */
 export function literal(value: unknown): string {
-  return JSON.stringify(value).replace(UNSAFE, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return JSON.stringify(value).replace(UNSAFE, speltOut);
 }
 
 /** A user's string, quoted for a message. */

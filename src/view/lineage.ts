@@ -1,3 +1,4 @@
+import { appendTo } from "../model/collections.js";
 import { digest } from "../model/json.js";
 import type { Content, Version } from "./record.js";
 
@@ -37,8 +38,7 @@ export class Lineage {
   lastWith(content: Content): Version | undefined {
     for (; this.#indexed < this.versions.length; this.#indexed++) {
       const version = this.versions[this.#indexed];
-      const key = keyOf(version);
-      if (!this.#byContent.get(key)?.push(version)) this.#byContent.set(key, [version]);
+      appendTo(this.#byContent, keyOf(version), version);
     }
     return this.#byContent.get(keyOf(content))?.at(-1);
   }

@@ -1,12 +1,12 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { type Attempt, type Member, RelianceError } from "../../index.js";
+import { type Attempt, RelianceError } from "../../index.js";
 import type { ScopeInput } from "../../model/scope.js";
 
 /** What to hand to another agent. */
 export interface Delegation {
   readonly task: string;
   /** The ids that the task is about. The default is suggested from the task's words. */
-  readonly for?: readonly Extract<Member, string>[];
+  readonly for?: readonly string[];
   /** The default is the adapter's. */
   readonly scope?: ScopeInput;
   /** Its share of each budget. */

@@ -1,5 +1,6 @@
 import { freeze } from "immer";
 import * as z from "zod";
+import { appendTo } from "../../model/collections.js";
 import * as field from "../../model/fields.js";
 import { parse } from "../../model/parse.js";
 import type { Scope, ScopeInput } from "../../model/scope.js";
@@ -43,7 +44,7 @@ function examine(view: View, text: string, scope: Scope | undefined) {
   );
   const struck = new Map<number, Span[]>();
   for (const { node, span } of old) {
-    if (isMarked(text, span, view.id(node)) && !struck.get(node)?.push(span)) struck.set(node, [span]);
+    if (isMarked(text, span, view.id(node))) appendTo(struck, node, span);
   }
 
   // Words do not state a rule where they are marked as outdated, or labelled with a force that it no longer has.

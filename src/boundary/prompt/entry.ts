@@ -1,3 +1,4 @@
+import { speltOut } from "../../model/characters.js";
 import type { Item } from "../../model/item.js";
 import { canonical } from "../../model/json.js";
 import { literal } from "../../model/wording.js";
@@ -23,9 +24,7 @@ const HIDDEN = /[\u0000-\u0008\u000e-\u001f\u007f-\u0084\u0086-\u009f\u202a-\u20
 
 /** The same words on one line. Text that can never begin a line can never be a heading or a rule. */
 export function oneLine(text: string): string {
-  return text
-    .replace(/[\s\u0085]+/g, (gap) => (/^[ \t]+$/.test(gap) ? gap : " "))
-    .replace(HIDDEN, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(/[\s\u0085]+/g, (gap) => (/^[ \t]+$/.test(gap) ? gap : " ")).replace(HIDDEN, speltOut);
 }
 
 /** An id or a name, in quotes unless it is plainly one word. */

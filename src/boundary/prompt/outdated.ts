@@ -1,8 +1,9 @@
+import { groupBy } from "../../model/collections.js";
 import { isWithdrawn } from "../../model/item.js";
 import { meets, type Scope } from "../../model/scope.js";
+import { versionsOf } from "../../view/read/items.js";
 import type { Version } from "../../view/record.js";
 import type { View } from "../../view/view.js";
-import { versionsOf } from "../slice/versions.js";
 import { jsonOf, nameOf } from "./entry.js";
 import { type Span, Words } from "./words.js";
 
@@ -71,8 +72,7 @@ export function oldWording(view: View, words: Words, scope: Scope | undefined): 
 /** Old words are not outdated where they are part of what an item says now. */
 export function uncovered(view: View, words: Words, found: readonly Outdated[], binding: ReadonlySet<number>) {
   const left = new Set(found);
-  const byStart = new Map<number, Outdated[]>();
-  for (const each of found) if (!byStart.get(each.span[0])?.push(each)) byStart.set(each.span[0], [each]);
+  const byStart = groupBy(found, ({ span: [start] }) => start);
   for (let other = 0; other < view.size && left.size > 0; other++) {
     if (isOut(view, other)) continue;
     for (const [from, to] of words.find(wordingOf(view.records.get(other)))) {

@@ -9,7 +9,7 @@ import { quote } from "../../model/wording.js";
 import { type Deciding, target } from "../../view/decide/context.js";
 import { reviseItem } from "../../view/decide/revise.js";
 import { clearDoubt } from "../../view/decide/standing.js";
-import { inScope } from "../../view/read/items.js";
+import { inScope, versionsOf } from "../../view/read/items.js";
 import { inForce } from "../../view/read/outstanding.js";
 import { ownStatus, type Version } from "../../view/record.js";
 import { isValidWork, reaches } from "../../view/review.js";
@@ -19,7 +19,7 @@ import { submitWith } from "../../work/submit.js";
 import { carry, idsIn } from "./cut.js";
 import { parseSlice, type Slice } from "./format.js";
 import { withReview } from "./review.js";
-import { keyOf, versionsOf } from "./versions.js";
+import { keyOf } from "./versions.js";
 
 type Accepted = EventOf<"accepted">;
 

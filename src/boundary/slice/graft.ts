@@ -8,11 +8,12 @@ import { type Deciding, target } from "../../view/decide/context.js";
 import { recordOrPut } from "../../view/decide/record.js";
 import { reviseItem } from "../../view/decide/revise.js";
 import { clearDoubt, dispute, withdraw } from "../../view/decide/standing.js";
+import { versionsOf } from "../../view/read/items.js";
 import type { ItemRecord } from "../../view/record.js";
 import { sourceOf } from "./delegates.js";
 import type { Slice, SliceResult } from "./format.js";
 import { isBound } from "./result.js";
-import { keyOf, versionsOf } from "./versions.js";
+import { keyOf } from "./versions.js";
 
 type Work = SliceResult["items"][number];
 

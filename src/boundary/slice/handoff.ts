@@ -10,12 +10,12 @@ import { type Deciding, target } from "../../view/decide/context.js";
 import { recordOrPut } from "../../view/decide/record.js";
 import { reviseItem } from "../../view/decide/revise.js";
 import { addAmounts } from "../../view/evolve/tables.js";
+import { versionsOf } from "../../view/read/items.js";
 import type { View } from "../../view/view.js";
 import type { Session } from "../../work/session.js";
 import { submitWith } from "../../work/submit.js";
 import { cut, type SliceOptions } from "./cut.js";
 import { type Request, request, type Slice } from "./format.js";
-import { versionsOf } from "./versions.js";
 
 /** A slice, and the name under which to record that it was handed over. */
 export interface HandoffOptions extends SliceOptions {

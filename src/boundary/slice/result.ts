@@ -4,13 +4,12 @@ import { refuse } from "../../model/errors.js";
 import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { sameScope } from "../../model/scope.js";
-import { inScope, wordingOf } from "../../view/read/items.js";
+import { inScope, versionsOf, wordingOf } from "../../view/read/items.js";
 import type { Version } from "../../view/record.js";
 import { reaches } from "../../view/review.js";
 import type { View } from "../../view/view.js";
 import { carry } from "./cut.js";
 import { type CarriedWording, type SliceResult, sealed, type Ticket } from "./format.js";
-import { versionsOf } from "./versions.js";
 
 /** Only these kinds rely on the `must`s in their scope without saying so. */
 export function isBound(kind: Kind): boolean {

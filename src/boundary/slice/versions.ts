@@ -1,14 +1,8 @@
 import { digest } from "../../model/json.js";
 import { isEverywhere } from "../../model/scope.js";
 import type { Version } from "../../view/record.js";
-import type { View } from "../../view/view.js";
 
 type Said = Pick<Version, "text" | "data" | "force" | "fingerprint" | "scope">;
-
-/** All that an item has said, oldest first. */
-export function versionsOf(view: View, node: number): Version[] {
-  return [...(view.records.lineage(node)?.versions ?? []), view.records.get(node)];
-}
 
 /** Two ledgers number an item's versions differently, so versions are matched by this. */
 export function keyOf({ text, data, force, fingerprint, scope }: Said): string {

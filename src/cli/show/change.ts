@@ -1,5 +1,6 @@
+import { safe } from "../../io/terminal.js";
 import type { Wording } from "../../model/item.js";
-import { clip, paint, safe } from "./text.js";
+import { clip, paint } from "./text.js";
 import { byWhom, showScope } from "./wording.js";
 
 const WIDTH = 240;

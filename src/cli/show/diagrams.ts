@@ -1,11 +1,11 @@
 import type { LedgerView } from "../../index.js";
-import { levelOf } from "../../model/item.js";
-import { clip, safe } from "./text.js";
+import { safe } from "../../io/terminal.js";
+import { LEVELS, levelOf } from "../../model/item.js";
+import { clip } from "./text.js";
 
 type Graph = ReturnType<LedgerView["toGraph"]>;
 type Node = ReturnType<Graph["getNodeAttributes"]>;
 
-const LEVELS = ["out", "doubtful", "holds"] as const;
 const FILLS = ["#fde2e1", "#fff3c4", "#e3f6e5"] as const;
 
 const levelIn = ({ status, stale }: Node): number => (stale ? 0 : levelOf(status));

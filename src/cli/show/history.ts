@@ -1,6 +1,7 @@
 import type { Transaction } from "../../index.js";
-import type { LedgerEvent } from "../../model/events.js";
-import { clip, count, figure, indent, paint, safe, shortList, showId, table } from "./text.js";
+import { safe } from "../../io/terminal.js";
+import { type LedgerEvent, subjectOf } from "../../model/events.js";
+import { clip, count, figure, indent, paint, shortList, showId, table } from "./text.js";
 import { gist, showActor, showScope, showTime } from "./wording.js";
 
 function detail(event: LedgerEvent): string {
@@ -38,7 +39,7 @@ function detail(event: LedgerEvent): string {
 
 function row(event: LedgerEvent): string[] {
   const reason = event.reason ? paint("dim", `(${safe(clip(event.reason, 200))})`) : "";
-  return [event.type, showId("id" in event ? event.id : event.name), `${detail(event)} ${reason}`.trim()];
+  return [event.type, showId(subjectOf(event)), `${detail(event)} ${reason}`.trim()];
 }
 
 /** The `latest` transactions, oldest first, with `most` events of each. */

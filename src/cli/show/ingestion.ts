@@ -1,7 +1,8 @@
 import type { Extraction, Ingestion, Transcript } from "../../extract/index.js";
 import type { Item, LedgerView } from "../../index.js";
+import { safe } from "../../io/terminal.js";
 import { proposalLines } from "./overview.js";
-import { argument, count, indent, paint, safe, section, shortList, showId, table } from "./text.js";
+import { argument, count, indent, paint, section, shortList, showId, table } from "./text.js";
 import { gist, itemRows, standing } from "./wording.js";
 
 const WHAT_IF = "To see what rested on a rule or a lookup: reliance search WORDS, then reliance what-if retract ID";

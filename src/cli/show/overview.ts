@@ -1,8 +1,9 @@
 import type { Item, LedgerView, Overview, Proposal, Resumption } from "../../index.js";
+import { safe } from "../../io/terminal.js";
 import { isWithdrawn, STATUSES } from "../../model/item.js";
 import { literal, some } from "../../model/wording.js";
 import { consequences } from "./repair.js";
-import { argument, count, figure, indent, paint, showStatus as painted, safe, section, showId, table } from "./text.js";
+import { argument, count, figure, indent, paint, showStatus as painted, section, showId, table } from "./text.js";
 import { byWhom, gist, type Items, itemRows, standing } from "./wording.js";
 
 export function agendaRows(items: Items, agenda: Overview["agenda"]): string[] {

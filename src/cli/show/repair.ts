@@ -18,7 +18,7 @@ export function consequences(items: Items, repair: Repair, most = SHORT): string
   );
 }
 
-export function changedRows(changed: Repair["changed"]): string[] {
+function changedRows(changed: Repair["changed"]): string[] {
   return table(changed.map(({ id, version, status }) => [showId(id), `v${version}`, showStatus(status)]));
 }
 

@@ -1,9 +1,8 @@
-import { styleText } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
 import { safe } from "../../io/terminal.js";
+import { singleQuoted } from "../../model/characters.js";
 import { levelOf, type Status } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
-
-export { safe };
 
 // Node decides, from the terminal, NO_COLOR and FORCE_COLOR. Asking once keeps long output quick.
 const HAS_COLOUR = styleText("bold", "x") !== "x";
@@ -27,7 +26,7 @@ export function showId(id: string): string {
 
 /** An id as an argument in a command that we suggest, safe to paste into a shell. */
 export function argument(id: string): string {
-  return /^[\w.:/@+,%-][\w.:/@+,%=#-]*$/.test(id) ? id : `'${safe(id).replaceAll("'", "'\\''")}'`;
+  return /^[\w.:/@+,%-][\w.:/@+,%=#-]*$/.test(id) ? id : singleQuoted(safe(id));
 }
 
 export function showStatus(status: Status, label: string = status): string {
@@ -79,8 +78,7 @@ const WIDEST = 36;
 
 /** Rows in aligned columns. Cells must be safe already, and may be painted. */
 export function table(rows: readonly (readonly string[])[]): string[] {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are our own colour codes
-  const width = (cell: string): number => (HAS_COLOUR ? cell.replace(/\x1b\[\d+m/g, "") : cell).length;
+  const width = (cell: string): number => (HAS_COLOUR ? stripVTControlCharacters(cell) : cell).length;
   const widths: number[] = [];
   for (const row of rows) {
     row.forEach((cell, at) => {

@@ -1,6 +1,7 @@
+import { safe } from "../../io/terminal.js";
 import type { Inference, Item, Provenance, Wording } from "../../model/item.js";
 import { isEverywhere, type Scope } from "../../model/scope.js";
-import { clip, paint, safe, showId, showStatus, table } from "./text.js";
+import { clip, paint, showId, showStatus, table } from "./text.js";
 
 /** What the printers need of a ledger. */
 export interface Items {

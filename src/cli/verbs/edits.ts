@@ -3,7 +3,7 @@ import type { Command as Change, Item } from "../../index.js";
 import { argumentOrFlag, type Flag, fieldsOf, NOTES, withFlags } from "../flags.js";
 import { argument, count, showId } from "../show/text.js";
 import { standing } from "../show/wording.js";
-import { type Globals, verb } from "../verb.js";
+import { globalsOf, verb } from "../verb.js";
 import { write } from "../write.js";
 
 const GROUNDS: readonly Flag[] = ["reliesOn", "supports"];
@@ -113,7 +113,7 @@ export function addEdits(program: Command): void {
   addEditsTo(program, (command, changes) => {
     const [change] = changes;
     const isCure = change.op === "confirm" || change.op === "reaffirm";
-    return write(command, (ledger) => ledger.apply(changes, { seen: command.optsWithGlobals<Globals>().seen }), {
+    return write(command, (ledger) => ledger.apply(changes, { seen: globalsOf(command).seen }), {
       create: change.op === "record" || change.op === "put",
       lists: "supersedes" in change || changes.length > 1,
       idle: (ledger) => (isCure ? changes.flatMap(({ id }) => stillWrong(ledger.get(id as string))) : []),

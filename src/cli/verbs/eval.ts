@@ -6,7 +6,8 @@ import { progress } from "../../io/terminal.js";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import { didYouMean, literal, quote } from "../../model/wording.js";
 import { writeLines } from "../output.js";
-import { type Globals, print, verb, wholeNumber } from "../verb.js";
+import { wholeNumber } from "../values.js";
+import { globalsOf, print, verb } from "../verb.js";
 
 interface Flags {
   readonly tasks?: number;
@@ -48,7 +49,7 @@ function save(folder: string, files: ReadonlyMap<string, string>): void {
 
 async function run(flags: Flags, command: Command): Promise<void> {
   const { tasks, seed, maxTokens, out } = flags;
-  const { json } = command.optsWithGlobals<Globals>();
+  const { json } = globalsOf(command);
   const model = modelOf(flags, command);
   const sweeps = flags.sweeps ?? !(json || model);
   const [{ architectures: all, evaluate }, { tablesOf }, { plotsOf }] = await Promise.all([

@@ -5,7 +5,8 @@ import { writeJson, writeLines } from "../output.js";
 import { withView } from "../read.js";
 import { DIAGRAMS } from "../show/diagrams.js";
 import { count } from "../show/text.js";
-import { type Globals, verb, wholeNumber } from "../verb.js";
+import { wholeNumber } from "../values.js";
+import { globalsOf, verb } from "../verb.js";
 
 /** Mermaid's default `maxEdges`. */
 const MERMAID_EDGES = 500;
@@ -24,7 +25,7 @@ export function addGraph(program: Command): void {
   withFlags(command, ["at"]).action((id: string | undefined, { format, around = id, depth, limit }) =>
     withView(command, (view) => {
       const graph = view.toGraph({ around, depth, limit });
-      const isJson = format === "json" || command.optsWithGlobals<Globals>().json;
+      const isJson = format === "json" || globalsOf(command).json;
       if (isJson) writeJson(graph.export());
       else writeLines(DIAGRAMS[format as keyof typeof DIAGRAMS](graph));
       if (!isJson && format === "mermaid" && graph.size > MERMAID_EDGES) {

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from "commander";
 import { HOSTS, type Host } from "../../hooks/hosts.js";
-import { type Globals, print, verb } from "../verb.js";
+import { globalsOf, print, verb } from "../verb.js";
 
 const NEXT_STEP: Readonly<Record<Host, string>> = {
   "claude-code": 'Start Claude Code here, and approve the "reliance" server when it asks.',
@@ -16,7 +16,7 @@ export function addHooks(program: Command): void {
     .option("--undo", "take them out again, and keep the ledger")
     .action(async (host: Host, { undo }: { undo?: boolean }, command: Command) => {
       const { init } = await import("../../hooks/init/init.js");
-      const { db, name } = command.optsWithGlobals<Globals>();
+      const { db, name } = globalsOf(command);
       const setup = await init(host, process.cwd(), { undo, db, name });
       const files = setup.changed.join(" and ");
       print(command, setup, () => {
@@ -37,7 +37,7 @@ export function addHooks(program: Command): void {
     .addOption(new Option("--host <host>", "who is asking (default: told from the event)").choices(HOSTS))
     .action(async ({ host }: { host?: Host }, command: Command) => {
       const { runHook } = await import("../../hooks/run.js");
-      const { db, name, allowOrigin: origins } = command.optsWithGlobals<Globals>();
+      const { db, name, allowOrigin: origins } = globalsOf(command);
       process.exitCode = await runHook({ db, name, host, origins });
     });
 }

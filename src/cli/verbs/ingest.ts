@@ -5,7 +5,7 @@ import { progress, warn } from "../../io/terminal.js";
 import { literal } from "../../model/wording.js";
 import { writeLines } from "../output.js";
 import { showCompactions, showIngestion, showSkipped } from "../show/ingestion.js";
-import { print, verb, withLedger } from "../verb.js";
+import { globalsOf, print, verb, withLedger } from "../verb.js";
 
 async function ingestAll(
   files: readonly string[],
@@ -44,7 +44,7 @@ async function ingestAll(
         const ingestion = await ingest(ledger, transcript);
         progress();
         print(command, ingestion, (most) => showIngestion(ledger, file, transcript, ingestion, most));
-        if (command.optsWithGlobals().json) showSkipped(transcript).forEach(warn);
+        if (globalsOf(command).json) showSkipped(transcript).forEach(warn);
         else if (at < runs.length - 1) process.stdout.write("\n");
       }
     },

@@ -1,21 +1,17 @@
 import { once } from "node:events";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { isFile, LEDGER_FILE, locate } from "../../io/place.js";
 import { warn } from "../../io/terminal.js";
 import { messageOf, RelianceError, refuse } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
-import { type Globals, print, verb, wholeNumber, withLedger } from "../verb.js";
-
-function portNumber(value: string): number {
-  if (wholeNumber(value) > 65_535) throw new InvalidArgumentError("It must be 65535 at most.");
-  return Number(value);
-}
+import { portNumber } from "../values.js";
+import { globalsOf, print, verb, withLedger } from "../verb.js";
 
 /** Never the whole location: a URL can hold a password, and a report is passed around. */
 function titleOf(command: Command): string {
-  const { db, name } = command.optsWithGlobals<Globals>();
+  const { db, name } = globalsOf(command);
   const location = locate(db);
   if (name || !isFile(location)) return name ?? "default";
   const file = resolve(location);
@@ -23,7 +19,7 @@ function titleOf(command: Command): string {
 }
 
 function save(command: Command, out: string, html: string): void {
-  const location = locate(command.optsWithGlobals<Globals>().db);
+  const location = locate(globalsOf(command).db);
   if (existsSync(out) && isFile(location) && realpathSync(out) === realpathSync(location)) {
     refuse("invalid", `${literal(out)} is the ledger itself. Name another file with --out.`);
   }

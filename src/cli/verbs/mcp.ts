@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Globals, verb, wholeNumber, withLedger } from "../verb.js";
+import { type Command, Option } from "commander";
+import { portNumber } from "../values.js";
+import { globalsOf, verb, withLedger } from "../verb.js";
 
 interface Flags {
   readonly http?: boolean;
@@ -22,14 +23,9 @@ export function addMcp(program: Command): void {
       const { checkExposure, serve } = await import("../../mcp/serve.js");
       const options = http ? { host, port, allowHost, token: process.env.RELIANCE_MCP_TOKEN } : undefined;
       if (options) checkExposure(options);
-      const { as } = command.optsWithGlobals<Globals>();
+      const { as } = globalsOf(command);
       const launch = { as, version: program.version() as string, http: options };
       // The person's handle only ever carries out their answers to elicitation.
       await withLedger(command, (person) => serve(person, launch), { create: true, actor: "user" });
     });
-}
-
-function portNumber(value: string): number {
-  if (wholeNumber(value) > 65_535) throw new InvalidArgumentError("It must be at most 65535.");
-  return Number(value);
 }

@@ -4,7 +4,8 @@ import { withFlags } from "../flags.js";
 import { withView } from "../read.js";
 import { section, showId, table } from "../show/text.js";
 import { gist, itemRows, standing } from "../show/wording.js";
-import { print, printText, verb, wholeNumber } from "../verb.js";
+import { wholeNumber } from "../values.js";
+import { print, printText, verb } from "../verb.js";
 
 export function addPrompts(program: Command): void {
   const brief = verb(program, "brief", "print the context for one model call", [

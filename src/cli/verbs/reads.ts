@@ -8,7 +8,8 @@ import { showHits, showItem, showItems, showVersions } from "../show/item.js";
 import { agendaRows, showStatus } from "../show/overview.js";
 import { shortList } from "../show/text.js";
 import { showWhy } from "../show/why.js";
-import { print, verb, wholeNumber } from "../verb.js";
+import { wholeNumber } from "../values.js";
+import { globalsOf, print, verb } from "../verb.js";
 
 function itemOf(view: LedgerView, id: string): Item {
   // Unlike `get`, this refuses an unknown id, and suggests the near one.
@@ -92,7 +93,7 @@ function addHistoryReads(program: Command): void {
     .action((id: string | undefined, range, command: Command) =>
       reading(command, async (ledger) => {
         const history = await ledger.history(id, range);
-        const isUnknown = history.length === 0 && Object.keys(range).length === 0 && !command.optsWithGlobals().json;
+        const isUnknown = history.length === 0 && Object.keys(range).length === 0 && !globalsOf(command).json;
         if (id !== undefined && isUnknown) itemOf(ledger, id);
         print(command, history, (most) => showHistory(history, screenful(most), most));
       }),

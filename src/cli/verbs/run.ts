@@ -8,7 +8,8 @@ import { type Ending, runChild } from "../child.js";
 import { fieldsOf, withFlags } from "../flags.js";
 import { writeJson } from "../output.js";
 import { argument, clip } from "../show/text.js";
-import { type Globals, verb, wholeNumber, withLedger } from "../verb.js";
+import { wholeNumber } from "../values.js";
+import { type Globals, globalsOf, verb, withLedger } from "../verb.js";
 
 interface Flags {
   readonly id: string;
@@ -45,7 +46,7 @@ function replay(id: string, result: Ending | undefined): void {
 async function carryOut(ledger: Ledger, command: Command, words: readonly string[]): Promise<void> {
   const { reconcile, failedOn = [], ...fields } = fieldsOf<Flags>(command);
   const { id } = fields;
-  const { json } = command.optsWithGlobals<Globals>();
+  const { json } = globalsOf(command);
   let ending: Ending | undefined;
   const run = async (attempt: Attempt<unknown>): Promise<Ending> => {
     ending = await runChild(words, attempt, { hasInput: true, isShown: !json });

@@ -5,11 +5,11 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { importLedger, type Ledger, ledgers, RelianceError } from "../../index.js";
 import { locate } from "../../io/place.js";
-import { progress } from "../../io/terminal.js";
+import { progress, safe } from "../../io/terminal.js";
 import { messageOf } from "../../model/errors.js";
 import { literal, some } from "../../model/wording.js";
-import { count, figure, paint, safe, shortList, showId, table } from "../show/text.js";
-import { type Globals, print, verb, withLedger } from "../verb.js";
+import { count, figure, paint, shortList, showId, table } from "../show/text.js";
+import { globalsOf, print, verb, withLedger } from "../verb.js";
 
 /** One write for each line would take most of the time. */
 async function* inChunks(lines: AsyncIterable<string>): AsyncGenerator<string> {
@@ -25,7 +25,7 @@ async function* inChunks(lines: AsyncIterable<string>): AsyncGenerator<string> {
 
 /** With `--name` forgotten, a backup would hold nothing and a check would pass, and nobody would know. */
 async function checkChosen(ledger: Ledger, command: Command): Promise<void> {
-  const { db, name } = command.optsWithGlobals<Globals>();
+  const { db, name } = globalsOf(command);
   if (name !== undefined || ledger.seq > 0) return;
   const others = (await ledgers(locate(db))).filter((found) => found.seq > 0 && found.name !== "default");
   if (others.length === 0) return;
@@ -66,7 +66,7 @@ async function exportTo(ledger: Ledger, file: string, command: Command): Promise
 }
 
 async function importFrom(file: string, _: object, command: Command): Promise<void> {
-  const { db, name } = command.optsWithGlobals<Globals>();
+  const { db, name } = globalsOf(command);
   progress("Importing…");
   const ledger = await importLedger(locate(db), file === "-" ? process.stdin : createReadStream(file), { name });
   await ledger.close();
@@ -90,7 +90,7 @@ async function verify(_: object, command: Command): Promise<void> {
 }
 
 async function list(_: object, command: Command): Promise<void> {
-  const found = await ledgers(locate(command.optsWithGlobals<Globals>().db));
+  const found = await ledgers(locate(globalsOf(command).db));
   const rows = found.map(({ name, seq, identity }) => [
     showId(name),
     `seq ${figure(seq)}`,

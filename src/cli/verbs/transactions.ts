@@ -4,11 +4,11 @@ import { type Batch, naming, readBatch } from "../batch.js";
 import { NOTES, withFlags, writeOf } from "../flags.js";
 import { showRepair } from "../show/repair.js";
 import { argument, count, showId } from "../show/text.js";
-import { type Globals, print, verb, withLedger } from "../verb.js";
+import { globalsOf, print, verb, withLedger } from "../verb.js";
 import { write } from "../write.js";
 import { addEditsTo } from "./edits.js";
 
-const seenBy = (command: Command) => ({ seen: command.optsWithGlobals<Globals>().seen });
+const seenBy = (command: Command) => ({ seen: globalsOf(command).seen });
 
 /** A misspelt command would otherwise be taken for a file. */
 function soleFile(command: Command): string {

@@ -1,8 +1,9 @@
 import { Argument, type Command, Option } from "commander";
-import { amount, argumentOrFlag, fieldsOf, NOTES, withFlags, writeOf } from "../flags.js";
+import { argumentOrFlag, fieldsOf, NOTES, withFlags, writeOf } from "../flags.js";
 import { balance, changedOutside, showResumption } from "../show/overview.js";
 import { consequences } from "../show/repair.js";
 import { argument, showId } from "../show/text.js";
+import { amount } from "../values.js";
 import { print, verb, withLedger } from "../verb.js";
 import { write } from "../write.js";
 

@@ -1,3 +1,4 @@
+import { addIfNew } from "../../model/collections.js";
 import { type Entry, isWork, latestOf, namesOf, verdictOf, withoutReasons } from "../tasks/entry.js";
 import { tokensOf } from "../tokens.js";
 import type { Architecture, Memory } from "./memory.js";
@@ -17,7 +18,7 @@ function logged(project: (log: readonly Entry[]) => string[]): Memory {
     },
     search(name) {
       const text = log.findLast((entry) => entry.name === name)?.text ?? "";
-      return shown.size < shown.add(text).size ? text : "";
+      return addIfNew(shown, text) ? text : "";
     },
   };
 }

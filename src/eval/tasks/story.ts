@@ -1,3 +1,4 @@
+import { addIfNew } from "../../model/collections.js";
 import type { Random } from "../random.js";
 import { type Entry, entryOf, isRule, REGIONS, type Reason } from "./entry.js";
 
@@ -80,7 +81,7 @@ export class Story {
   value(type: "lookup" | "read" | "decision"): string {
     for (;;) {
       const value = { lookup: "$", read: "rev-", decision: "OPT-" }[type] + this.random.between(1000, 9999);
-      if (this.#values.size < this.#values.add(value).size) return value;
+      if (addIfNew(this.#values, value)) return value;
     }
   }
 

@@ -2,6 +2,7 @@ import { defined } from "../../model/json.js";
 import type { Place, Speaker, Step } from "../transcript.js";
 import { fieldsOf, type Loose, stringOf } from "./loose.js";
 import { readMessage } from "./messages.js";
+import { attributedTo } from "./speech.js";
 
 /** Lines that hold nothing that was said or done. A `summary` line is only the session's title. */
 const BOOKKEEPING = new Set([
@@ -58,7 +59,5 @@ export function readClaudeCode(line: Loose, source: string): Step[] | undefined 
   const said = messageOn(line);
   if (!said) return BOOKKEEPING.has(stringOf(line.type)) ? [] : undefined;
   const speaker = speakerOf(line);
-  return readMessage(said, placeOf(line, source))?.map((step) =>
-    step.type === "message" && step.speaker === "user" ? { ...step, speaker } : step,
-  );
+  return readMessage(said, placeOf(line, source))?.map((step) => attributedTo(speaker, step));
 }

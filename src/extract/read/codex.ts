@@ -1,7 +1,7 @@
 import type { Step } from "../transcript.js";
 import { fieldsOf, type Loose, listOf, type Reader, stringOf, textOf } from "./loose.js";
 import { itemReader } from "./responses.js";
-import { message, userSpeech } from "./speech.js";
+import { attributedTo, message, userSpeech } from "./speech.js";
 
 const LINE_TYPES = new Set(["session_meta", "turn_context", "response_item", "event_msg", "compacted"]);
 
@@ -44,7 +44,5 @@ export function codexReader(): Reader {
   return (line, source) =>
     read(line.type, fieldsOf(line.payload), source)
       ?.filter((step) => !isEcho(step, line.type))
-      .map((step) =>
-        isDelegated && step.type === "message" && step.speaker === "user" ? { ...step, speaker: "delegator" } : step,
-      );
+      .map((step) => (isDelegated ? attributedTo("delegator", step) : step));
 }

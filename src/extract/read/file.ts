@@ -1,10 +1,12 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { appendTo } from "../../model/collections.js";
 import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
 import type { Step, Transcript } from "../transcript.js";
 import { fieldsOf } from "./loose.js";
 import { parseTranscript, type ReadOptions } from "./parse.js";
+import { attributedTo } from "./speech.js";
 
 /** A little under the longest string that Node can hold. */
 const LARGEST_FILE_MB = 500;
@@ -46,11 +48,8 @@ function withRuns(main: Transcript, runs: readonly Transcript[]): Transcript {
     const prompt = steps.find((step) => step.type === "message" && step.speaker === "delegator");
     const text = prompt?.type === "message" ? prompt.text : "";
     // Whatever its lines say, nobody in such a file is the user.
-    const own = steps.map((step): Step => {
-      const placed = { ...step, thread: step.thread ?? steps[0].source };
-      return placed.type === "message" && placed.speaker === "user" ? { ...placed, speaker: "delegator" } : placed;
-    });
-    waiting.set(text, [...(waiting.get(text) ?? []), own]);
+    const own = steps.map((step) => attributedTo("delegator", { ...step, thread: step.thread ?? steps[0].source }));
+    appendTo(waiting, text, own);
   }
   const steps = main.steps.flatMap((step) => {
     const prompt = step.type === "call" && fieldsOf(step.input).prompt;

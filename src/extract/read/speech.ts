@@ -1,4 +1,4 @@
-import type { Message, Place, Speaker } from "../transcript.js";
+import type { Message, Place, Speaker, Step } from "../transcript.js";
 
 const HOST_TAGS = [
   "system[-_](?:reminder|instructions?|message)",
@@ -22,6 +22,11 @@ const REQUEST_HEADING = "## My request for Codex:";
 
 export function message(speaker: Speaker, text: string, place: Place): Message[] {
   return text.trim() === "" ? [] : [{ type: "message", speaker, text: text.trim(), ...place }];
+}
+
+/** A step with the words that are in the user's role put down to who really said them. */
+export function attributedTo(speaker: Speaker, step: Step): Step {
+  return step.type === "message" && step.speaker === "user" ? { ...step, speaker } : step;
 }
 
 function splitAtTags(text: string): { typed: string; injected: string } {

@@ -92,7 +92,9 @@ export class Memory {
     // A result that repeats its own arguments is not where they came from, unless an effect coined them.
     const echoes = new Set(action.values.flatMap((value) => value.keys));
     const coined = action.nature === "effect" && !failed ? [...echoes].filter((key) => !this.#mentions.has(key)) : [];
-    eachMention(text, (key) => echoes.has(key) || this.#file(key, outcome));
+    eachMention(text, (key) => {
+      if (!echoes.has(key)) this.#file(key, outcome);
+    });
     for (const key of coined) this.#file(key, outcome);
     for (const name of failed ? [] : action.files.map(fileName)) {
       const touches = this.files.get(name) ?? [];
@@ -113,9 +115,11 @@ export class Memory {
 
   #file(key: string, source: Source): void {
     if (!this.#sought.has(key)) return;
-    const sources = this.#mentions.get(key);
-    if (!sources) this.#mentions.set(key, [source]);
+    const sources = this.#mentions.get(key) ?? [];
+    if (sources.at(-1) === source) return;
+    sources.push(source);
     // The first mention always stays: it is the origin.
-    else if (sources.at(-1) !== source && sources.push(source) > MENTIONS_KEPT) sources.splice(1, 1);
+    if (sources.length > MENTIONS_KEPT) sources.splice(1, 1);
+    this.#mentions.set(key, sources);
   }
 }

@@ -1,5 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
-import { delimiter, dirname, join, relative } from "node:path";
+import { delimiter, join, relative } from "node:path";
+import { findUpward } from "../../io/place.js";
+import { singleQuoted } from "../../model/characters.js";
 import type { Host } from "../hosts.js";
 
 /** How a host starts this program. */
@@ -13,15 +15,7 @@ export interface Launcher {
 }
 
 export function shellWord(word: string): string {
-  return /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
-function installedNear(root: string): string | undefined {
-  for (let folder = root; ; folder = dirname(folder)) {
-    const bin = join(folder, "node_modules", ".bin", "reliance");
-    if (existsSync(bin)) return bin;
-    if (folder === dirname(folder)) return undefined;
-  }
+  return /^[\w./:@=+-]+$/.test(word) ? word : singleQuoted(word);
 }
 
 /** What npm and npx add to PATH is gone by the time that a hook runs. */
@@ -33,7 +27,7 @@ function isOnPath(script: string): boolean {
 
 /** The project's own copy, else the one on PATH, else this very file. A hook never goes through npx, which is slow. */
 export function launcherFor(host: Host, root: string, script = realpathSync(process.argv[1])): Launcher {
-  const bin = installedNear(root);
+  const bin = findUpward(join("node_modules", ".bin", "reliance"), root);
   if (bin) {
     // Hooks run wherever the agent is, and Codex has no variable for the project's folder.
     const isLocal = host === "codex";

@@ -1,5 +1,5 @@
 import type { Ledger, Transaction } from "../../index.js";
-import type { LedgerEvent } from "../../model/events.js";
+import { type LedgerEvent, subjectOf } from "../../model/events.js";
 import { clip } from "../read/cards.js";
 import type { Moment } from "../read/source.js";
 
@@ -12,16 +12,14 @@ function verbOf(event: LedgerEvent): string {
   return event.type === "intended" ? "began" : event.type;
 }
 
-const nameOf = (event: LedgerEvent): string => ("id" in event ? event.id : event.name);
-
 function momentOf({ seq, time, actor, events }: Transaction): Moment {
-  const attempted = new Set(events.filter(({ type }) => type === "intended" || type === "settled").map(nameOf));
+  const attempted = new Set(events.filter(({ type }) => type === "intended" || type === "settled").map(subjectOf));
   const byVerb = new Map<string, Set<string>>();
   for (const event of events) {
     // An attempt at an effect says it all.
-    if (["recorded", "leased", "released"].includes(event.type) && attempted.has(nameOf(event))) continue;
+    if (["recorded", "leased", "released"].includes(event.type) && attempted.has(subjectOf(event))) continue;
     const verb = verbOf(event);
-    byVerb.set(verb, (byVerb.get(verb) ?? new Set()).add(nameOf(event)));
+    byVerb.set(verb, (byVerb.get(verb) ?? new Set()).add(subjectOf(event)));
   }
   const deeds = [...byVerb].map(([verb, names]) => ({ verb, names: [...names].slice(0, 2), total: names.size }));
   const reason = events.find((event) => event.reason)?.reason;

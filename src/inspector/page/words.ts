@@ -1,3 +1,4 @@
+import { speltOut } from "../../model/characters.js";
 import type { Scope } from "../../model/scope.js";
 import type { Member } from "../read/cards.js";
 import type { Moment } from "../read/source.js";
@@ -16,7 +17,7 @@ const UNSEEN = /(?![\t\n\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Spells out the characters that hide, or that reorder what a person reads. */
 export function legible(text: string): string {
-  return text.replace(UNSEEN, (unseen) => `\\u${unseen.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(UNSEEN, speltOut);
 }
 
 export function scopeText(scope: Scope = {}): string {

@@ -1,4 +1,4 @@
-import { levelOf } from "../../model/item.js";
+import { LEVELS, levelOf } from "../../model/item.js";
 import type { Facts, Link, Source } from "./source.js";
 
 /** As much of an item as a row or a node shows. */
@@ -24,7 +24,6 @@ export interface Member extends Card {
 }
 
 const SHOWN = 50;
-export const STATES = ["out", "doubtful", "holds"] as const;
 
 export function clip(text: string, length = 300): string {
   return text.length > length ? `${text.slice(0, length)}…` : text;
@@ -50,7 +49,7 @@ export function some<T, Shown>(all: readonly T[], show: (value: T) => Shown, lim
 }
 
 export function stateOf({ current }: Link, { status }: Card): State {
-  return current ? STATES[levelOf(status)] : "changed";
+  return current ? LEVELS[levelOf(status)] : "changed";
 }
 
 export function memberOf(source: Source, link: Link): Member {
@@ -58,9 +57,14 @@ export function memberOf(source: Source, link: Link): Member {
   return { ...card, state: stateOf(link, card), pinnedVersion: link.version, inferred: link.inferred };
 }
 
+/** An item's support sets, with how each member stands. */
+export function setsOf(source: Source, id: string): Member[][] {
+  return source.sets(id).map((links) => links.map((link) => memberOf(source, link)));
+}
+
 /** The level of a set: that of its weakest member. */
 export function levelOfSet(members: readonly Pick<Member, "state">[]): number {
-  return members.reduce((least, { state }) => Math.min(least, state === "changed" ? 0 : STATES.indexOf(state)), 2);
+  return members.reduce((least, { state }) => Math.min(least, state === "changed" ? 0 : LEVELS.indexOf(state)), 2);
 }
 
 /** Whether a set would stand if it were pinned afresh. */

@@ -1,5 +1,5 @@
 import type { Explanation } from "../../index.js";
-import { canReaffirm, cardAt, isMet, levelOfSet, type Member, memberOf, some } from "./cards.js";
+import { canReaffirm, cardAt, isMet, levelOfSet, type Member, setsOf, some } from "./cards.js";
 import type { Source } from "./source.js";
 
 export type Detail = NonNullable<ReturnType<typeof detailOf>>;
@@ -49,7 +49,7 @@ export function detailOf(source: Source, id: string) {
   const item = source.get(id);
   if (!item) return null;
   const entries = source.why(id);
-  const sets = source.sets(id).map((links) => links.map((link) => memberOf(source, link)));
+  const sets = setsOf(source, id);
   const dependents = source.dependents(id, DEPENDENTS + 1);
   return {
     item: { ...item, met: isMet(source, item) },

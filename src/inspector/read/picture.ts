@@ -1,4 +1,5 @@
-import { type Card, cardAt, levelOfSet, memberOf, STATES, type State } from "./cards.js";
+import { LEVELS } from "../../model/item.js";
+import { type Card, cardAt, levelOfSet, type State, setsOf } from "./cards.js";
 import type { Source } from "./source.js";
 
 /** A ledger of up to this many items is drawn whole. */
@@ -39,11 +40,11 @@ function nearest(centre: string, reach: number, next: (id: string) => readonly s
 function draw(source: Source, ids: Iterable<string>): Pick<Picture, "cards" | "edges"> {
   const cards = new Map([...ids].map((id) => [id, cardAt(source, id)]));
   const edges = [...cards.keys()].flatMap((to) => {
-    const sets = source.sets(to).map((links) => links.map((link) => memberOf(source, link)));
+    const sets = setsOf(source, to);
     const levels = sets.map(levelOfSet);
     const best = levels.reduce((most, level) => Math.max(most, level), 0);
     return sets.flatMap((members, place) => {
-      const alternative = sets.length > 1 ? { place, state: STATES[levels[place]], best: STATES[best] } : undefined;
+      const alternative = sets.length > 1 ? { place, state: LEVELS[levels[place]], best: LEVELS[best] } : undefined;
       return members
         .filter(({ id }) => cards.has(id))
         .map(({ id, state, pinnedVersion }): Edge => ({ from: id, to, alternative, state, pinnedVersion }));
@@ -71,10 +72,8 @@ export function pictureOf(source: Source, around: string | undefined, reach: num
   }
   if (!source.get(around)) return { cards: [], edges: [], partial: false };
   const brokenFirst = (id: string) =>
-    source
-      .sets(id)
+    setsOf(source, id)
       .flat()
-      .map((link) => memberOf(source, link))
       .sort((a, b) => levelOfSet([a]) - levelOfSet([b]))
       .map((member) => member.id);
   const up = nearest(around, reach, brokenFirst);

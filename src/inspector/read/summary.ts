@@ -1,6 +1,6 @@
 import type { Kind } from "../../index.js";
 import { FORCES, isWithdrawn, KINDS } from "../../model/item.js";
-import { canReaffirm, cardAt, cardOf, levelOfSet, memberOf, some } from "./cards.js";
+import { canReaffirm, cardAt, cardOf, levelOfSet, setsOf, some } from "./cards.js";
 import { proposalOf } from "./proposal.js";
 import type { Facts, Source } from "./source.js";
 
@@ -8,7 +8,7 @@ export type Summary = ReturnType<typeof summaryOf>;
 
 /** An item and, if none of its sets stands, the first member at fault. */
 function withCause(source: Source, id: string) {
-  const sets = source.sets(id).map((links) => links.map((link) => memberOf(source, link)));
+  const sets = setsOf(source, id);
   const members = sets.flat();
   const suspects = sets.some((set) => levelOfSet(set) > 0) ? [] : members;
   const cause = suspects.find(({ state }) => state === "changed") ?? suspects.find(({ state }) => state === "out");

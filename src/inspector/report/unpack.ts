@@ -1,3 +1,4 @@
+import { folded } from "../../model/characters.js";
 import { cardOf } from "../read/cards.js";
 import type { Archive, Facts, Link, Match, Source } from "../read/source.js";
 import type { Frame, Packed, PackedLink, Row } from "./packed.js";
@@ -35,18 +36,16 @@ function sourceOf(packed: Packed, frame: Frame): Source {
   return source;
 }
 
-const fold = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-
 /** Finds the versions that have every word, in creation order. */
 function searcher(source: Source): (words: string, limit: number) => Match[] {
   const entries = source.listings.flatMap(({ id }) =>
     source
       .versions(id)
       .toReversed()
-      .map((wording) => ({ id, wording, said: fold(`${id} ${wording.text} ${JSON.stringify(wording.data) ?? ""}`) })),
+      .map((wording) => ({ id, wording, said: folded(`${id} ${wording.text} ${JSON.stringify(wording.data) ?? ""}`) })),
   );
   return (words, limit) => {
-    const wanted = fold(words).split(/\s+/);
+    const wanted = folded(words).split(/\s+/);
     const found = entries.filter(({ said }) => wanted.every((word) => said.includes(word)));
     return found.slice(0, limit).map(({ id, wording }) => {
       const facts = source.get(id) as Facts;

@@ -15,8 +15,10 @@ export function whyIn(
   const factsOf = (id: string) => source.get(id) as Facts;
   const level = (link: Link): number => (link.current ? levelOf(factsOf(link.id).status) : 0);
   const strength = (links: readonly Link[]) => links.reduce((least, link) => Math.min(least, level(link)), 2);
-  const support = (id: string) =>
-    source.sets(id).reduce((most, links, place) => Math.max(place && most, strength(links)), 2);
+  const support = (id: string) => {
+    const sets = source.sets(id);
+    return sets.length === 0 ? 2 : sets.reduce((most, links) => Math.max(most, strength(links)), 0);
+  };
   const holds = factsOf(root).status === "valid" && support(root) === 2;
 
   function trail(id: string): readonly (readonly Link[])[] {

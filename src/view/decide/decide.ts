@@ -41,7 +41,7 @@ export function checkClaim({ actor }: Deciding, { authority }: Common): void {
 }
 
 /** Turns one command into events, or refuses it. */
-export function decide(context: Deciding, command: Checked): void {
+function decide(context: Deciding, command: Checked): void {
   checkClaim(context, command);
   // `settle` and `release` are how a lapsed lease ends, so they judge their own fences.
   if ("fence" in command && command.fence !== undefined && command.op !== "settle" && command.op !== "release") {

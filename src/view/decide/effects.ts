@@ -78,7 +78,7 @@ function checkReversible(context: Deciding, item: Target): void {
   if (phase !== "done") refuse("unsupported", `${quote(item.id)} is ${phase}, so there is nothing to undo.`);
 }
 
-export function refuseInDoubt(id: string): never {
+function refuseInDoubt(id: string): never {
   return refuse("in-doubt", `${quote(id)} began and has no outcome. Find out whether it happened, then settle it.`);
 }
 

@@ -1,5 +1,6 @@
+import { addIfNew } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
-import type { Inference, Pin, Supports } from "../../model/item.js";
+import { type Inference, idOf, type Pin, type Supports } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import type { Deciding } from "./context.js";
 
@@ -17,7 +18,7 @@ export function commandPinning(commands: readonly object[], id: string, member: 
   const position = commands.findIndex(
     (command: { id?: string; answers?: string; supports?: Sets; reliesOn?: Sets[0] }) => {
       const named = [command.answers ?? [], ...(setsIn(command) ?? [])].flat();
-      return (command.id ?? id) === id && named.some((each) => (typeof each === "string" ? each : each.id) === member);
+      return (command.id ?? id) === id && named.some((each) => idOf(each) === member);
     },
   );
   return position < 0 ? undefined : position;
@@ -40,7 +41,7 @@ const setKeyOf = (set: readonly Pin[]): string => JSON.stringify(set.map(keyOf).
 function distinct<T>(values: readonly T[], key: (value: T) => string): readonly T[] {
   if (values.length < 2) return values;
   const seen = new Set<string>();
-  return values.filter((value) => seen.size < seen.add(key(value)).size);
+  return values.filter((value) => addIfNew(seen, key(value)));
 }
 
 /** The sets among `added` that `sets` does not have. */
@@ -52,7 +53,7 @@ export function newSets(sets: Supports, added: Supports): Supports {
 /** Pins each member. `rising` is the version that this very command is making, if any. */
 export function resolve(context: Deciding, sets: Sets, rising?: Pin): Supports {
   const pinOf = (member: Member): Pin => {
-    const id = typeof member === "string" ? member : member.id;
+    const id = idOf(member);
     const given = typeof member === "string" ? undefined : member;
     const version = given?.version ?? (id === rising?.id ? rising.version : seenVersion(context, id));
     return given?.inferred ? { id, version, inferred: given.inferred } : { id, version };
@@ -67,7 +68,7 @@ export function resolve(context: Deciding, sets: Sets, rising?: Pin): Supports {
 /** Whatever holds an answer up must include what it answers. */
 export function withAnswered(context: Deciding, id: string, sets: Sets, answers: string | undefined): Sets {
   if (answers === undefined) return sets;
-  const isAnswered = (member: Member): boolean => (typeof member === "string" ? member : member.id) === answers;
+  const isAnswered = (member: Member): boolean => idOf(member) === answers;
   const all = sets.length > 0 ? sets : [[]];
   context.atEnd(() => {
     const kind = checkAnswerable(context, id, answers);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Authority, higher } from "../../model/authority.js";
+import { type Authority, higher, outranks } from "../../model/authority.js";
 import type { Checked, Proposed } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { didYouMean, quote } from "../../model/wording.js";
@@ -42,7 +42,7 @@ export function answer(context: Deciding, command: Checked<"approve" | "decline"
   const proposal = proposals.get(name);
   if (closedProposals.has(name)) refuse("conflict", `The proposal ${quote(name)} has been answered already.`);
   if (!proposal) refuse("unknown-item", `There is no proposal ${quote(name)}.${didYouMean(name, proposals.keys())}`);
-  if (higher(proposal.needs, context.actor.authority) !== context.actor.authority) {
+  if (outranks(proposal.needs, context.actor.authority)) {
     refuse("authority", `Answering the proposal ${quote(name)} takes ${proposal.needs} authority.`);
   }
   context.emit({ type: command.op === "approve" ? "approved" : "declined", name, ...notesOf(command) });

@@ -1,4 +1,5 @@
 import { MultiDirectedGraph } from "graphology";
+import { addIfNew } from "../../model/collections.js";
 import type { Item, Pin } from "../../model/item.js";
 import type { View } from "../view.js";
 import { factsOf } from "./items.js";
@@ -23,7 +24,7 @@ export function neighbourhood(view: View, centre: number, depth: number, limit: 
   const found = new Set([centre]);
   for (let step = 0; step < depth && found.size < limit && walks.some(({ edge }) => edge.length > 0); step++) {
     for (const walk of walks) {
-      walk.edge = walk.edge.flatMap(walk.next).filter((node) => walk.seen.size < walk.seen.add(node).size);
+      walk.edge = walk.edge.flatMap(walk.next).filter((node) => addIfNew(walk.seen, node));
       for (const node of walk.edge) if (found.size < limit) found.add(node);
     }
   }

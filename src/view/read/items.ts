@@ -49,7 +49,11 @@ export function findNodes(
   return nodes.filter((node) => (!status || view.status(node) === status) && inScope(view, node, scope));
 }
 
+/** All that an item has said, oldest first. */
+export function versionsOf(view: View, node: number): Version[] {
+  return [...(view.records.lineage(node)?.versions ?? []), view.records.get(node)];
+}
+
 export function versionsAt(view: View, node: number): readonly Wording[] {
-  const earlier = view.records.lineage(node)?.versions ?? [];
-  return freeze([...earlier, view.records.get(node)].map(wordingOf), true);
+  return freeze(versionsOf(view, node).map(wordingOf), true);
 }

@@ -1,4 +1,5 @@
 import type { Link } from "../../engine/graph.js";
+import { appendTo } from "../../model/collections.js";
 import type { View } from "../view.js";
 import { linkLevel } from "./weakness.js";
 
@@ -27,7 +28,7 @@ export function shortestProofs(view: View, roots: readonly number[]): Map<number
       if (links.length === 0) complete.push(candidate);
       for (const { member } of links) {
         reached.add(member);
-        if (!waitingOn.get(member)?.push(candidate)) waitingOn.set(member, [candidate]);
+        appendTo(waitingOn, member, candidate);
       }
     });
   }

@@ -1,6 +1,6 @@
 import { freeze } from "immer";
 import type { Link } from "../../engine/graph.js";
-import type { Item, Pin, Wording } from "../../model/item.js";
+import { type Item, LEVELS, type Pin, type Wording } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import type { View } from "../view.js";
 import { factsOf, wordingOf } from "./items.js";
@@ -19,8 +19,6 @@ export interface Explanation extends Omit<Item, "supports"> {
   /** The outdated versions that others in this list are pinned to. */
   readonly was: readonly Wording[];
 }
-
-const STATES = ["out", "doubtful", "holds"] as const;
 
 type Trail = (node: number) => readonly (readonly Link[])[];
 
@@ -59,7 +57,7 @@ export function why(view: View, root: number): readonly Explanation[] {
       return defined({
         id,
         version,
-        state: current ? STATES[linkLevel(view, link)] : "changed",
+        state: current ? LEVELS[linkLevel(view, link)] : "changed",
         inferred: inferred.get(id),
       });
     };

@@ -1,7 +1,8 @@
 import { lstat, readFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { ifMissing, isWithin } from "./paths.js";
+import { isWithin } from "../../model/location.js";
+import { ifMissing } from "./paths.js";
 
 /** A line of the `.gitignore` in `prefix`, as the top folder's file would have to say it. */
 function rebase(line: string, prefix: string): string {

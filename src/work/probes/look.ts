@@ -9,8 +9,6 @@ import { locate } from "./paths.js";
 import { type Reach, type Surroundings, Unreadable } from "./surroundings.js";
 import { checkTree, lookAtTree } from "./tree.js";
 
-export type { Surroundings };
-
 function sight(probe: Probe, reach: Reach): Sighting | Promise<Sighting> {
   switch (probe.type) {
     case "file":

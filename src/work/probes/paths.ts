@@ -1,7 +1,8 @@
 import { realpathSync } from "node:fs";
 import { readlink, realpath, stat } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { RelianceError } from "../../model/errors.js";
+import { isWithin } from "../../model/location.js";
 import { quote } from "../../model/wording.js";
 import { type Reach, Unreadable } from "./surroundings.js";
 
@@ -10,11 +11,6 @@ const MOST_LINKS = 40;
 /** For `catch`: a path that is not there gives `undefined`, and other trouble stays an error. */
 export function ifMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code !== "ENOENT" && error.code !== "ENOTDIR") throw error;
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  const steps = relative(folder, path);
-  return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
 }
 
 /** Not through the thread pool, which would cost several times as much for each of many files. */

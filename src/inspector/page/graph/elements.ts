@@ -1,16 +1,11 @@
 import type { ElementDefinition, StylesheetJson } from "cytoscape";
+import { groupBy } from "../../../model/collections.js";
 import type { Edge, Picture } from "../../read/picture.js";
 
 export const CARD = { width: 168, height: 88 };
 
 /** Nodes go by their place in the picture, since an id can be anything, `__proto__` included. */
 export const nodeId = (place: number): string => `item${place}`;
-
-function groupBy<T, Key>(values: readonly T[], keyOf: (value: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const value of values) groups.set(keyOf(value), [...(groups.get(keyOf(value)) ?? []), value]);
-  return groups;
-}
 
 /** Alternatives meet in an "or" before their item, and the members of each meet in an "and" before that. */
 export function elementsOf({ cards, edges }: Picture): ElementDefinition[] {

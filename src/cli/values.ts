@@ -1,0 +1,46 @@
+import { InvalidArgumentError } from "commander";
+import { messageOf } from "../model/errors.js";
+
+export function wholeNumber(value: string): number {
+  if (!/^\d+$/.test(value)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(value);
+}
+
+/** Reads a whole number that has bounds, both included. */
+export function wholeNumberIn(least: number, most = Number.POSITIVE_INFINITY): (value: string) => number {
+  return (value) => {
+    const number = wholeNumber(value);
+    if (number < least) throw new InvalidArgumentError(`It must be at least ${least}.`);
+    if (number > most) throw new InvalidArgumentError(`It must be at most ${most}.`);
+    return number;
+  };
+}
+
+export const portNumber = wholeNumberIn(0, 65_535);
+
+export function amount(value: string): number {
+  if (!/^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value))
+    throw new InvalidArgumentError("It must be a number, as 0.25 is.");
+  return Number(value);
+}
+
+export function json(value: string): unknown {
+  try {
+    return JSON.parse(value);
+  } catch (error) {
+    throw new InvalidArgumentError(`It must be JSON: ${messageOf(error)}.`);
+  }
+}
+
+/** Gathers repeats of `NAME=VALUE`, or of a JSON object, into one object. */
+export function pairs<T>(
+  example: string,
+  add: (value: string, earlier: T | undefined) => T,
+): (given: string, earlier?: Record<string, T>) => Record<string, T> {
+  return (given, earlier = {}) => {
+    if (given.startsWith("{")) return { ...earlier, ...(json(given) as object) };
+    const [, name, value] = /^([^=]+)=(.+)$/s.exec(given) ?? [];
+    if (!name) throw new InvalidArgumentError(`Write it as ${example}, or as a JSON object.`);
+    return { ...earlier, [name]: add(value, Object.hasOwn(earlier, name) ? earlier[name] : undefined) };
+  };
+}
