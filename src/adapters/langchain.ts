@@ -62,7 +62,7 @@ async function perform<Output>(
   position: number,
   request: ToolCallRequest,
   handler: Handler<Output>,
-) {
+): Promise<Output | ToolMessage> {
   let output: Output | undefined;
   const result = await bridge
     .perform(call, position, async (args) => {

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { spawn } from "node:child_process";
+import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
+import type { Readable } from "node:stream";
 import { type Attempt, NotPerformed } from "../index.js";
 import { literal } from "../model/wording.js";
 
@@ -14,7 +15,11 @@ export interface Ending {
 const MOST_KEPT_BYTES = 512 * 1024;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-async function start([program, ...args]: readonly string[], { key, fence }: Attempt<unknown>, hasInput: boolean) {
+async function start(
+  [program, ...args]: readonly string[],
+  { key, fence }: Attempt<unknown>,
+  hasInput: boolean,
+): Promise<ChildProcessByStdio<null, Readable, null>> {
   const env = { ...process.env, RELIANCE_KEY: key, RELIANCE_FENCE: String(fence) };
   try {
     const child = spawn(program, args, { env, stdio: [hasInput ? "inherit" : "ignore", "pipe", "inherit"] });

@@ -21,7 +21,10 @@ import { addStorage } from "./verbs/storage.js";
 import { addTransactions } from "./verbs/transactions.js";
 import { addWork } from "./verbs/work.js";
 
-const under = (heading: string) => (program: Command) => program.commandsGroup(heading);
+const under =
+  (heading: string) =>
+  (program: Command): Command =>
+    program.commandsGroup(heading);
 
 const EXAMPLES = `
 Examples:

@@ -10,7 +10,7 @@ import { refuse } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import * as field from "../model/fields.js";
 import type { Item } from "../model/item.js";
-import { parse, parseCommand, parseCommands } from "../model/parse.js";
+import { parse, parseCommands } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import { quote } from "../model/wording.js";
 import { preview } from "../view/attempt.js";
@@ -23,6 +23,7 @@ import { type Repaired, type Repairer, repair } from "../work/repair.js";
 import { complete, type Resumption, resume } from "../work/resume.js";
 import type { Session } from "../work/session.js";
 import { checkSeen, submit, submitWith } from "../work/submit.js";
+import { commandOf, parseActor, type Seen } from "./arguments.js";
 import { LedgerView } from "./ledger-view.js";
 import { history, redact, viewAt } from "./past.js";
 import { propose } from "./propose.js";
@@ -30,11 +31,6 @@ import { type Recipe, type RecipeOptions, reviseBy } from "./recipe.js";
 import { type Hit, search } from "./search.js";
 import { exportLines } from "./transfer/export.js";
 import type { Verification } from "./verify.js";
-
-/** The position that the writer had read to. Bare ids are pinned to the versions of then. */
-interface Seen {
-  readonly seen?: number;
-}
 
 type Options<Op extends Command["op"], Apart extends string = "id"> = Fields<Op, Apart> & Seen;
 
@@ -320,7 +316,11 @@ export class Ledger extends LedgerView {
     return submit(this.#session, [command], seen);
   }
 
-  async #lease(op: "claim" | "intend", options: unknown, { id }: { id: string }) {
+  async #lease(
+    op: "claim" | "intend",
+    options: unknown,
+    { id }: { id: string },
+  ): Promise<{ repair: Repair; fence: number; untilMs: number }> {
     const { command, seen } = commandOf(op, options, { id });
     const { repair, value } = await submitWith(
       this.#session,
@@ -333,18 +333,4 @@ export class Ledger extends LedgerView {
     );
     return { repair, ...value };
   }
-}
-
-/** A method's arguments as one command. */
-function commandOf(op: Command["op"], options: unknown = {}, fixed?: object): { command: Checked; seen?: number } {
-  if (typeof options !== "object" || Array.isArray(options)) refuse("invalid", `${op} takes its fields in an object.`);
-  const { seen, ...fields } = Object(options) as Seen;
-  return {
-    command: parseCommand(Object.assign(fields, fixed, { op })),
-    seen: seen === undefined ? seen : parse(field.seq, seen, "seen"),
-  };
-}
-
-export function parseActor(who: unknown): Actor {
-  return Object.freeze(parse(field.actor, typeof who === "string" ? { name: who, authority: who } : who, "the actor"));
 }

@@ -15,7 +15,8 @@ import { didYouMean, literal } from "../model/wording.js";
 import type { Gate } from "../work/gate.js";
 import { Queue } from "../writer/queue.js";
 import { Writer } from "../writer/writer.js";
-import { Ledger, parseActor } from "./ledger.js";
+import { parseActor } from "./arguments.js";
+import { Ledger } from "./ledger.js";
 
 /** How to open a ledger. */
 export interface OpenOptions {

@@ -78,7 +78,11 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     error: text.optional(),
   },
   accepted: {
-    ...{ ...item, ...content, kind, text, supports },
+    ...item,
+    ...content,
+    kind,
+    text,
+    supports,
     version: ordinal,
     meaning: ordinal,
     status: z.enum(STATUSES),

@@ -36,7 +36,10 @@ function namesIn({ names, nameLengths }: Snapshot): string[] {
 export function toSnapshot(view: View): Buffer {
   const { identity, seq, tables, ids } = view;
   const snapshot: Snapshot = {
-    ...{ layout: LAYOUT, identity, seq, tables },
+    layout: LAYOUT,
+    identity,
+    seq,
+    tables,
     parts: partsOf(view),
     names: ids.names.join(""),
     nameLengths: new Int32Array(ids.names.map(({ length }) => length)),

@@ -173,7 +173,7 @@ export class Bridge {
       await this.#ledger.reaffirm(id, { reliesOn: [], authority: "tool" });
   }
 
-  #suggest(call: PlacedCall) {
+  #suggest(call: PlacedCall): Promise<Exclude<Member, string>[]> {
     return this.#recent.suggest({ name: call.name, input: plain(call.input) }, call.run, call.seen);
   }
 

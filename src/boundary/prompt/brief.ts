@@ -8,7 +8,7 @@ import type { View } from "../../view/view.js";
 import type { UseItem } from "../../work/use.js";
 import { latestTicket } from "../slice/result.js";
 import { HEADINGS, nameOf, oneLine, page } from "./entry.js";
-import { type Extra, extras } from "./extras.js";
+import { type Extra, extras, type Part } from "./extras.js";
 import { required, sectionOf } from "./required.js";
 import { estimateTokens } from "./tokens.js";
 
@@ -46,7 +46,6 @@ const options = z.strictObject({
   countTokens: field.callable<(text: string) => number>().optional(),
 });
 
-type Part = keyof ReturnType<typeof extras>;
 interface Chosen {
   readonly part: Part;
   readonly line: string;

@@ -31,7 +31,15 @@ export interface BoundaryCheck {
 
 const request = z.strictObject({ text: field.text, scope: field.scope.optional() });
 
-function examine(view: View, text: string, scope: Scope | undefined) {
+interface Findings {
+  readonly fixed: Required;
+  /** All the nodes in `fixed`. */
+  readonly binding: ReadonlySet<number>;
+  readonly missing: ReadonlySet<number>;
+  readonly outdated: readonly Outdated[];
+}
+
+function examine(view: View, text: string, scope: Scope | undefined): Findings {
   const words = new Words(text);
   const fixed = required(view, scope);
   const binding = new Set(Object.values(fixed).flat());

@@ -17,8 +17,15 @@ export interface Extra {
   readonly node?: number;
 }
 
+export type Part = "budgets" | "changed" | "agenda" | "open" | "done" | "standing";
+
 /** The parts of a brief that can be cut, most important first. Each is made only as far as it is read. */
-export function extras(view: View, scope: Scope | undefined, reopened: readonly number[], shown: ReadonlySet<number>) {
+export function extras(
+  view: View,
+  scope: Scope | undefined,
+  reopened: readonly number[],
+  shown: ReadonlySet<number>,
+): Record<Part, Iterator<Extra>> {
   const { order, ready } = schedule(view.engine.graph, Int32Array.from(reopened));
   const isWanted = (node: number): boolean => !shown.has(node) && inScope(view, node, scope);
   const item = (node: number, ...notes: string[]): Extra => ({ node, whole: entry(factsOf(view, node), "", ...notes) });

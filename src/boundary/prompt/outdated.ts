@@ -70,7 +70,12 @@ export function oldWording(view: View, words: Words, scope: Scope | undefined): 
 }
 
 /** Old words are not outdated where they are part of what an item says now. */
-export function uncovered(view: View, words: Words, found: readonly Outdated[], binding: ReadonlySet<number>) {
+export function uncovered(
+  view: View,
+  words: Words,
+  found: readonly Outdated[],
+  binding: ReadonlySet<number>,
+): Outdated[] {
   const left = new Set(found);
   const byStart = groupBy(found, ({ span: [start] }) => start);
   for (let other = 0; other < view.size && left.size > 0; other++) {

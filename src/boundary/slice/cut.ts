@@ -52,10 +52,24 @@ export function carry(view: View, node: number) {
   const { id, kind, status, authority, version, text, data, force, scope, fingerprint, supports } = item;
   const { answers, pinned, phase, input, result } = item;
   return {
-    ...{ id, kind, status, authority, version, text, data, force, scope, fingerprint, supports },
+    id,
+    kind,
+    status,
+    authority,
+    version,
+    text,
+    data,
+    force,
+    scope,
+    fingerprint,
+    supports,
     disputes: item.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason })),
     expiresAt: view.records.get(node).expired ? undefined : item.expiresAt,
-    ...{ answers, pinned, phase, input, result },
+    answers,
+    pinned,
+    phase,
+    input,
+    result,
   };
 }
 

@@ -9,7 +9,7 @@ import type { Scope } from "../../model/scope.js";
 /** Of slices and results alike. */
 const FORMAT = 1;
 
-const json = (name: string) => field.json(name) as z.ZodType<Json>;
+const json = (name: string): z.ZodType<Json> => field.json(name);
 const scope = field.scope.meta({
   type: "object",
   additionalProperties: { type: "array", items: { type: "string" }, minItems: 1 },
@@ -122,7 +122,10 @@ export type Request = z.output<typeof request>;
 export type Ticket = z.output<typeof ticket>;
 export type CarriedWording = z.output<typeof wording>;
 
-export function sealed<Type extends string, Body extends object>(type: Type, body: Body) {
+export function sealed<Type extends string, Body extends object>(
+  type: Type,
+  body: Body,
+): { type: Type; format: typeof FORMAT; digest: string } & Body {
   const whole = { type, format: FORMAT, ...body } as const;
   return { ...whole, digest: digest(whole) };
 }

@@ -62,7 +62,13 @@ function unheeded(view: View, work: readonly number[], seq: number): number[] {
 }
 
 /** Writes what is new in a result, and returns the work to review. It is filled in once statuses are known. */
-function plan(context: Deciding, result: SliceResult, slice: Slice, prefix: string, admitted: readonly Put[]) {
+function plan(
+  context: Deciding,
+  result: SliceResult,
+  slice: Slice,
+  prefix: string,
+  admitted: readonly Put[],
+): Set<number> {
   const { view } = context;
   const name = mergeName(result.origin, prefix);
   const since = view.tables.merges.get(name)?.seq ?? -1;

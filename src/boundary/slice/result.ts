@@ -37,7 +37,7 @@ function outdatedVersions(view: View, node: number): CarriedWording[] {
 }
 
 /** How the rules that an item was written under differ from those of the last slice. */
-function rulesWhenWritten(view: View, node: number, rules: readonly number[]) {
+function rulesWhenWritten(view: View, node: number, rules: readonly number[]): { heeded?: Pin[]; review?: true } {
   const { seq } = view.records.get(node);
   const heeded: Pin[] = [];
   let review: true | undefined;
@@ -81,7 +81,9 @@ export function result(view: View): SliceResult {
     );
     return defined({
       ...item,
-      ...{ supports, seq, supersededBy },
+      supports,
+      seq,
+      supersededBy,
       authority: lower(item.authority, "agent"),
       disputes: item.disputes?.map((dispute) => ({ ...dispute, authority: lower(dispute.authority, "agent") })),
       earlier: ifAny(outdatedVersions(view, node)),

@@ -1,7 +1,7 @@
 import type { Extraction, Ingestion, Transcript } from "../../extract/index.js";
 import type { Item, LedgerView } from "../../index.js";
 import { safe } from "../../io/terminal.js";
-import { proposalLines } from "./overview.js";
+import { proposalLines } from "./proposal.js";
 import { argument, count, indent, paint, section, shortList, showId, table } from "./text.js";
 import { gist, itemRows, standing } from "./wording.js";
 

@@ -1,10 +1,9 @@
-import type { Item, LedgerView, Overview, Proposal, Resumption } from "../../index.js";
-import { safe } from "../../io/terminal.js";
+import type { Item, LedgerView, Overview, Resumption } from "../../index.js";
 import { isWithdrawn, STATUSES } from "../../model/item.js";
-import { literal, some } from "../../model/wording.js";
+import { proposalLines } from "./proposal.js";
 import { consequences } from "./repair.js";
 import { argument, count, figure, indent, paint, showStatus as painted, section, showId, table } from "./text.js";
-import { byWhom, gist, type Items, itemRows, standing } from "./wording.js";
+import { gist, type Items, itemRows, standing } from "./wording.js";
 
 export function agendaRows(items: Items, agenda: Overview["agenda"]): string[] {
   const entries = new Map(agenda.map((entry) => [entry.id, entry]));
@@ -13,30 +12,6 @@ export function agendaRows(items: Items, agenda: Overview["agenda"]): string[] {
     const who = needs === "user" || needs === "system" ? `, needs ${needs}` : "";
     return (ready ? "ready" : paint("dim", "waiting")) + who;
   });
-}
-
-type Proposed = { op: string; id?: string; name?: string; reason?: string; source?: string };
-
-/** Whoever approves must see all of it, so nothing here is cut short. */
-export function proposalLines({ id, commands, provenance, whatIf, refusal }: Proposal): string[] {
-  const change = (command: Proposal["commands"][number]): string => {
-    const { op, id, name = id, reason, source: _, ...fields } = command as Proposed;
-    const shown = Object.entries({ ...fields, reason: reason === provenance.reason ? undefined : reason });
-    const values = shown.flatMap(([field, value]) => (value === undefined ? [] : [`${field} ${literal(value)}`]));
-    return `${op}${name === undefined ? "" : ` ${showId(name)}`}${values.length > 0 ? `: ${values.join(", ")}` : ""}`;
-  };
-  const outcome = refusal
-    ? `It would be refused: ${safe(refusal.message.replace(" Nothing was written.", ""))}`
-    : `It would reopen ${some(whatIf?.reopened ?? []) || "nothing"}.`;
-  const also = (ids: readonly string[] | undefined, say: (ids: string) => string): string[] =>
-    ids?.length ? [`It would ${say(some(ids))}.`] : [];
-  const outcomes = [
-    outcome,
-    ...also(whatIf?.effects, (ids) => `leave ${ids} stale`),
-    ...also(whatIf?.uncertain, (ids) => `leave ${ids} uncertain`),
-    ...also(whatIf?.restored, (ids) => `restore ${ids}`),
-  ];
-  return [`${showId(id)}  ${paint("dim", byWhom(provenance))}`, ...indent([...commands.map(change), ...outcomes])];
 }
 
 export function balance({ limit, spent, left }: Overview["budgets"][number]): string {

@@ -26,11 +26,13 @@ function inDoubt(id: string): string {
   return `${quote(id)} may have happened. Find out whether it did, then: reliance settle ${argument(id)} done (or failed)`;
 }
 
-function reconcileBy(script: string) {
-  return async (attempt: Attempt<unknown>) => {
+function reconcileBy(
+  script: string,
+): (attempt: Attempt<unknown>) => Promise<{ done: true; result: Ending } | { done: false } | undefined> {
+  return async (attempt) => {
     const result = await runChild(["/bin/sh", "-c", script], attempt);
-    if (result.exitCode === 0) return { done: true, result } as const;
-    if (result.exitCode === 1) return { done: false } as const;
+    if (result.exitCode === 0) return { done: true, result };
+    if (result.exitCode === 1) return { done: false };
     warn(`--reconcile exited with ${result.exitCode}, which means that it cannot tell.`);
     return undefined;
   };

@@ -8,7 +8,7 @@ import { globalsOf, print, verb, withLedger } from "../verb.js";
 import { write } from "../write.js";
 import { addEditsTo } from "./edits.js";
 
-const seenBy = (command: Command) => ({ seen: globalsOf(command).seen });
+const seenBy = (command: Command): { seen?: number } => ({ seen: globalsOf(command).seen });
 
 /** A misspelt command would otherwise be taken for a file. */
 function soleFile(command: Command): string {

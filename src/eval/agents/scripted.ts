@@ -23,7 +23,12 @@ function beliefsFrom(seen: readonly Entry[]): Map<string, Entry> {
 }
 
 /** Searches for what was asked, and then follows the change from each fallen item to those that cite it. */
-async function investigate(question: Question, seen: Entry[], search: Required<Tools>["search"], hasVerdict: boolean) {
+async function investigate(
+  question: Question,
+  seen: Entry[],
+  search: Required<Tools>["search"],
+  hasVerdict: boolean,
+): Promise<void> {
   const [asked, exhausted] = [new Set<string>(), new Set<string>()];
   const ask = async (words: string) => {
     const found = entriesIn(await search(words));

@@ -7,8 +7,14 @@ const RECENT_SHARE = 0.05;
 const HITS = 2;
 const HALF_LIFE_STEPS = 100;
 
+interface Searchable {
+  /** What the agent starts with. */
+  readonly opening: string;
+  search(words: string): string;
+}
+
 /** BM25 times recency over `entries`, behind a window of the latest lines. No line is shown twice. */
-function searchable(entries: readonly Entry[], pinned: readonly Entry[], maxTokens: number) {
+function searchable(entries: readonly Entry[], pinned: readonly Entry[], maxTokens: number): Searchable {
   const index = new MiniSearch<Entry>({
     idField: "step",
     fields: ["name", "text"],
@@ -33,9 +39,9 @@ function searchable(entries: readonly Entry[], pinned: readonly Entry[], maxToke
   };
 }
 
-function indexed(build: (entries: readonly Entry[]) => ReturnType<typeof searchable>): Memory {
+function indexed(build: (entries: readonly Entry[]) => Searchable): Memory {
   const entries: Entry[] = [];
-  let store: ReturnType<typeof searchable>;
+  let store: Searchable;
   return {
     observe: (entry) => entries.push(entry),
     context() {

@@ -6,14 +6,14 @@ export interface Chat {
   readonly tells: (Entry | undefined)[];
 }
 
-const user = (content: string) => [{ role: "user", content }];
+const user = (content: string): object[] => [{ role: "user", content }];
 
 function call({ step }: Entry, name: string, input: object, content: string | null = null): object {
   const tool_calls = [{ id: `call_${step}`, type: "function", function: { name, arguments: JSON.stringify(input) } }];
   return { role: "assistant", content, tool_calls };
 }
 
-const result = ({ step }: Entry, content?: string) => ({ role: "tool", tool_call_id: `call_${step}`, content });
+const result = ({ step }: Entry, content?: string): object => ({ role: "tool", tool_call_id: `call_${step}`, content });
 
 /** A tool is passed the values that it works on. Rules and alternatives show only in what the agent says. */
 function messagesOf(entry: Entry, previous?: Entry): object[] {

@@ -24,7 +24,10 @@ export function App({ boot, client }: { boot: Boot; client: Client }) {
   useEffect(() => setApplied(undefined), [route.item, route.at]);
 
   const session: Session = {
-    ...{ client, route, pulse, foresee },
+    client,
+    route,
+    pulse,
+    foresee,
     writer: route.at === undefined ? boot.actor : undefined,
     async apply(done, commands, seen) {
       setApplied({ done, impact: await client.ask("apply", { commands, seen }) });

@@ -57,7 +57,10 @@ export function useAnswer<Name extends Call>(name: Name, input: Input<Name> | un
 }
 
 /** Applies commands, and keeps a refusal for the place where the person asked. */
-export function useWrite(seen: number, onDone?: () => void) {
+export function useWrite(
+  seen: number,
+  onDone?: () => void,
+): { isBusy?: boolean; error?: string; write(done: string, ...commands: Command[]): Promise<void> } {
   const { apply } = useSession();
   const [state, setState] = useState<{ isBusy?: boolean; error?: string }>({});
   async function write(done: string, ...commands: Command[]): Promise<void> {

@@ -24,7 +24,10 @@ function outline(source: Source, entries: readonly Explanation[]): { steps: Step
           .filter(({ id }) => near.has(id))
           .map(({ id, state, version }, at) => ({
             ...cardAt(source, id),
-            ...{ state, pinnedVersion: version, depth, or: place > 0 && at === 0 },
+            state,
+            pinnedVersion: version,
+            depth,
+            or: place > 0 && at === 0,
           })),
       )
       .reverse();

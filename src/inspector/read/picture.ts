@@ -26,7 +26,11 @@ export interface Picture {
   readonly partial: boolean;
 }
 
-function nearest(centre: string, reach: number, next: (id: string) => readonly string[]) {
+function nearest(
+  centre: string,
+  reach: number,
+  next: (id: string) => readonly string[],
+): { found: Set<string>; partial: boolean } {
   const found = new Set([centre]);
   for (const id of found) {
     for (const neighbour of next(id)) {

@@ -1,13 +1,13 @@
 import type { Kind } from "../../index.js";
 import { FORCES, isWithdrawn, KINDS } from "../../model/item.js";
-import { canReaffirm, cardAt, cardOf, levelOfSet, setsOf, some } from "./cards.js";
+import { type Card, canReaffirm, cardAt, cardOf, levelOfSet, type Member, setsOf, some } from "./cards.js";
 import { proposalOf } from "./proposal.js";
 import type { Facts, Source } from "./source.js";
 
 export type Summary = ReturnType<typeof summaryOf>;
 
 /** An item and, if none of its sets stands, the first member at fault. */
-function withCause(source: Source, id: string) {
+function withCause(source: Source, id: string): Card & { cause?: Member; canReaffirm: boolean } {
   const sets = setsOf(source, id);
   const members = sets.flat();
   const suspects = sets.some((set) => levelOfSet(set) > 0) ? [] : members;

@@ -47,7 +47,9 @@ function frameOf(view: LedgerView, traits: Table<Traits>, rows: Table<Row>): Fra
     const { id, text, ...rest } = graph.getNodeAttributes(key);
     const sets = setsIn(graph, key);
     return rows.add({
-      ...{ id, text, traits: traits.add(rest) },
+      id,
+      text,
+      traits: traits.add(rest),
       sets: sets.length > 0 ? sets.map((links) => links.map(packLink)) : undefined,
       proof: sets.length > 1 && rest.status === "valid" && !rest.phase ? proofOf(id, sets) : undefined,
       earlier: rest.version > 1 ? view.versions(id).slice(0, -1) : undefined,

@@ -14,7 +14,18 @@ export function accepted(draft: Draft, event: EventOf<"accepted">): void {
     authority,
   }));
   const fields = {
-    ...{ kind, text, data, force, scope, fingerprint, version, meaning, authority, answers, pinned, expiresAt },
+    kind,
+    text,
+    data,
+    force,
+    scope,
+    fingerprint,
+    version,
+    meaning,
+    authority,
+    answers,
+    pinned,
+    expiresAt,
     effect: phase && defined({ phase, input, result }),
     accepted: defined({ origin, status, supports, disputes }),
   };

@@ -145,7 +145,12 @@ export class Drawing {
     const eles = skeletonOf(cy, linked);
     const layOut = (rankDir: "TB" | "LR") => {
       const options: dagre.DagreLayoutOptions = {
-        ...{ name: "dagre", fit: false, rankDir, nodeSep: GAP, edgeSep: 4, rankSep: 26 },
+        name: "dagre",
+        fit: false,
+        rankDir,
+        nodeSep: GAP,
+        edgeSep: 4,
+        rankSep: 26,
         minLen: (edge: EdgeSingular) => edge.data("span"),
       };
       eles.layout(options).run();

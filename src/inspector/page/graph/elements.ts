@@ -52,9 +52,15 @@ export function styleOf(colour: (name: string) => string, font: string): Stylesh
     {
       selector: ".join",
       style: {
-        ...{ width: 32, height: 20, shape: "round-rectangle", label: "data(label)", "text-valign": "center" },
-        ...{ color: colour("text"), "background-color": colour("surface") },
-        ...{ "border-width": 1.5, "border-color": colour("edge") },
+        width: 32,
+        height: 20,
+        shape: "round-rectangle",
+        label: "data(label)",
+        "text-valign": "center",
+        color: colour("text"),
+        "background-color": colour("surface"),
+        "border-width": 1.5,
+        "border-color": colour("edge"),
       },
     },
     { selector: ".or", style: { width: 34, height: 30, shape: "diamond" } },
@@ -69,9 +75,15 @@ export function styleOf(colour: (name: string) => string, font: string): Stylesh
     {
       selector: ".changed",
       style: {
-        ...{ ...stroke("bad"), width: 2, "line-style": "dashed", "line-dash-pattern": [6, 4] },
-        ...{ label: "data(label)", color: colour("bad"), "text-background-color": colour("ground") },
-        ...{ "text-background-opacity": 1, "text-background-padding": "2px" },
+        ...stroke("bad"),
+        width: 2,
+        "line-style": "dashed",
+        "line-dash-pattern": [6, 4],
+        label: "data(label)",
+        color: colour("bad"),
+        "text-background-color": colour("ground"),
+        "text-background-opacity": 1,
+        "text-background-padding": "2px",
       },
     },
     // The middle of a line to a join can lie against another card, whose pin would then seem broken.

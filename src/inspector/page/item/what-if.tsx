@@ -89,7 +89,12 @@ function revisionOf(form: HTMLFormElement, item: Facts, ifSeq: number): Command 
     }
   };
   return {
-    ...{ op: "revise", id: item.id, ifSeq, text: edited("text"), data: json("data", null), scope: json("scope", {}) },
+    op: "revise",
+    id: item.id,
+    ifSeq,
+    text: edited("text"),
+    data: json("data", null),
+    scope: json("scope", {}),
     force: fields.force?.value as Facts["force"],
     material: fields.wording?.checked ? false : undefined,
     reason: edited("reason"),
