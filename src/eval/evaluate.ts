@@ -4,6 +4,7 @@ import { connect, type ModelOptions, modelOptions } from "./agents/endpoint.js";
 import { modelAgent } from "./agents/model.js";
 import { scriptedAgent } from "./agents/scripted.js";
 import { Experiment } from "./experiment.js";
+import { LEAST_TOKENS, MOST_TASKS } from "./limits.js";
 import { type Scores, scoresOf } from "./measures.js";
 import { architectures } from "./memories/all.js";
 import type { Architecture } from "./memories/memory.js";
@@ -61,9 +62,9 @@ const evaluateOptions = z.strictObject({
     )
     .refine((named) => Object.keys(named).length > 0, "expected at least one")
     .default(architectures),
-  tasks: z.int().min(1).max(1000).default(10),
+  tasks: z.int().min(1).max(MOST_TASKS).default(10),
   seed: z.int().default(1),
-  maxTokens: z.int().min(100).default(2000),
+  maxTokens: z.int().min(LEAST_TOKENS).default(2000),
   sweeps: z.boolean().default(false),
   model: modelOptions.optional(),
 });

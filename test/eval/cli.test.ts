@@ -58,7 +58,10 @@ test.each([
   ["--model m", 2, "go together"],
   ["--architecture sumary", 2, 'Did you mean "summary"?'],
   ["--tasks many", 2, "whole number"],
-  ["--tasks 5000", 1, "tasks"],
+  ["--tasks 0", 2, "at least 1"],
+  ["--tasks 5000", 2, "at most 1000"],
+  ["--max-tokens 99", 2, "at least 100"],
+  ["--spend-cap 0", 2, "at least 1"],
 ])("eval %s is refused", async (args, code, message) => {
   expect(await reliance(scratch(), args)).toMatchObject({ code, stderr: expect.stringContaining(message) });
 });

@@ -2,11 +2,12 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { ModelOptions } from "../../eval/index.js";
+import { LEAST_TOKENS, MOST_TASKS } from "../../eval/limits.js";
 import { progress } from "../../io/terminal.js";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import { didYouMean, literal, quote } from "../../model/wording.js";
 import { writeLines } from "../output.js";
-import { wholeNumber } from "../values.js";
+import { wholeNumber, wholeNumberIn } from "../values.js";
 import { globalsOf, print, verb } from "../verb.js";
 
 interface Flags {
@@ -73,9 +74,13 @@ export function addEval(program: Command): void {
     "reliance eval --tasks 50 --seed 7 --json",
     "reliance eval --tasks 3 --model NAME --endpoint URL --spend-cap 2000000",
   ])
-    .option("--tasks <count>", "how many tasks of each size (default: 10)", wholeNumber)
+    .option("--tasks <count>", "how many tasks of each size (default: 10)", wholeNumberIn(1, MOST_TASKS))
     .option("--seed <number>", "the same seed gives the same figures (default: 1)", wholeNumber)
-    .option("--max-tokens <count>", "the context budget of every architecture (default: 2000)", wholeNumber)
+    .option(
+      "--max-tokens <count>",
+      "the context budget of every architecture (default: 2000)",
+      wholeNumberIn(LEAST_TOKENS),
+    )
     .option("--architecture <names...>", "score only these")
     .option("--sweeps", "vary boundaries, handoffs, budget and edge errors (default, except with --json or --model)")
     .option("--no-sweeps", "vary nothing, and draw no plots")
@@ -85,7 +90,7 @@ export function addEval(program: Command): void {
     .option(
       "--spend-cap <tokens>",
       "stop once the model has used this many, over all runs with this --out",
-      wholeNumber,
+      wholeNumberIn(1),
     )
     .action(run);
 }
