@@ -1,6 +1,7 @@
 import { PassThrough } from "node:stream";
 import { type LanguageModel, type Tool, type ToolSet, wrapLanguageModel } from "ai";
 import type { Ledger } from "../index.js";
+import { optionsOf } from "../model/parse.js";
 import type { AdapterOptions } from "./shared/options.js";
 import { Run } from "./shared/run.js";
 
@@ -50,7 +51,7 @@ export function reliance<Tools extends ToolSet>(
   ledger: Ledger,
   options: AdapterOptions & { readonly tools?: Tools },
 ): Settings<Tools> {
-  const { tools = {} as Tools, ...rest } = { ...options };
+  const { tools = {} as Tools, ...rest } = { ...optionsOf("reliance", options) };
   const run = new Run(ledger, rest);
   run.bridge.checkEffects(Object.keys(tools).filter((name) => tools[name].execute));
   return {

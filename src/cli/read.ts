@@ -1,13 +1,11 @@
 import type { Command } from "commander";
-import { type Ledger, type LedgerView, RelianceError } from "../index.js";
+import type { Ledger, LedgerView } from "../index.js";
+import { refuseRead } from "../model/errors.js";
 import { withLedger } from "./verb.js";
 
 /** Opens the ledger for a verb that only reads, whose refusals need not say that nothing was written. */
 export function reading(command: Command, read: (ledger: Ledger) => void | Promise<void>): Promise<void> {
-  return withLedger(command, read).catch((error) => {
-    if (error instanceof RelianceError) error.message = error.message.replace(/ Nothing was written\.$/, "");
-    throw error;
-  });
+  return withLedger(command, read).catch(refuseRead);
 }
 
 /** Opens the ledger as it is now, or as it was at `--at`. */

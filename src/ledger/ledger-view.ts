@@ -4,6 +4,7 @@ import { type BoundaryCheck, checkBoundary, patchSummary } from "../boundary/pro
 import { checkShares, cut, type SliceOptions } from "../boundary/slice/cut.js";
 import { request, type Slice, type SliceResult } from "../boundary/slice/format.js";
 import { result } from "../boundary/slice/result.js";
+import { asRead } from "../model/errors.js";
 import * as field from "../model/fields.js";
 import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import { parse } from "../model/parse.js";
@@ -54,7 +55,8 @@ export class LedgerView {
 
   /** The items of a kind, with a status, and whose scope meets a scope, in creation order. */
   items(which: { kind?: Kind; status?: Status; scope?: ScopeInput } = {}): readonly Item[] {
-    return Object.freeze(findNodes(this.#view, parse(filter, which, "items")).map((node) => itemAt(this.#view, node)));
+    const wanted = asRead(() => parse(filter, which, "items"));
+    return Object.freeze(findNodes(this.#view, wanted).map((node) => itemAt(this.#view, node)));
   }
 
   /** What an item has said, oldest first. */
@@ -86,7 +88,7 @@ export class LedgerView {
   toGraph(options: { around?: string; depth?: number; limit?: number } = {}): RelianceGraph {
     const view = this.#view;
     const { around, depth, limit } = parse(extent, options, "toGraph");
-    if (around !== undefined) return toGraph(view, neighbourhood(view, view.node(around), depth, limit));
+    if (around !== undefined) return toGraph(view, neighbourhood(view, this.#node(around), depth, limit));
     return toGraph(
       view,
       Array.from({ length: Math.min(view.size, limit) }, (_, node) => node),
@@ -95,32 +97,34 @@ export class LedgerView {
 
   /** What a delegate needs for a task: the named items, what they rest on, the rules, and what was done outside. */
   slice(options: SliceOptions = {}): Slice {
-    const wanted = parse(request, options, "slice");
-    checkShares(this.#view, wanted);
-    return cut(this.#view, wanted);
+    return asRead(() => {
+      const wanted = parse(request, options, "slice");
+      checkShares(this.#view, wanted);
+      return cut(this.#view, wanted);
+    });
   }
 
   /** The work done here since a slice was accepted, for its sender to `merge`. */
   result(): SliceResult {
-    return result(this.#view);
+    return asRead(() => result(this.#view));
   }
 
   /** The context for one model call. Every rule in force goes in word for word, or it throws `overflow`. */
   brief(options?: BriefOptions): Brief {
-    return brief(this.#view, options);
+    return asRead(() => brief(this.#view, options));
   }
 
   /** What someone else's summary lost, and what outdated wording it kept. It compares words, not meaning. */
   checkBoundary(text: string, options?: { scope?: ScopeInput }): BoundaryCheck {
-    return checkBoundary(this.#view, text, options);
+    return asRead(() => checkBoundary(this.#view, text, options));
   }
 
   /** A summary with what it lost added, and its outdated wording marked. */
   patchSummary(text: string, options?: { scope?: ScopeInput }): string {
-    return patchSummary(this.#view, text, options);
+    return asRead(() => patchSummary(this.#view, text, options));
   }
 
   #node(id: string): number {
-    return this.#view.node(parse(field.id, id, "the id"));
+    return asRead(() => this.#view.node(parse(field.id, id, "the id")));
   }
 }

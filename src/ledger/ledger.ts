@@ -6,11 +6,11 @@ import { type HandoffOptions, handoff } from "../boundary/slice/handoff.js";
 import { merge } from "../boundary/slice/merge.js";
 import { type Actor, type Authority, outranks } from "../model/authority.js";
 import type { Checked, Command, Fields } from "../model/commands.js";
-import { refuse } from "../model/errors.js";
+import { refuse, refuseRead } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import * as field from "../model/fields.js";
 import type { Item } from "../model/item.js";
-import { parse, parseCommands } from "../model/parse.js";
+import { optionsOf, parse, parseCommands } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import { quote } from "../model/wording.js";
 import { preview } from "../view/attempt.js";
@@ -94,7 +94,8 @@ export class Ledger extends LedgerView {
   /** Edits the item as it stands. The recipe runs again if someone else wrote first. */
   // biome-ignore lint/suspicious/noExplicitAny: as in `Recipe`
   revise<Data = any>(id: string, recipe: Recipe<Data>, options?: RecipeOptions): Promise<Repair>;
-  revise(id: string, change: Options<"revise"> | Recipe, options?: RecipeOptions): Promise<Repair> {
+  async revise(id: string, change: Options<"revise"> | Recipe, given?: RecipeOptions): Promise<Repair> {
+    const options = optionsOf("revise", given);
     if (typeof change === "function") return reviseBy(this.#session, id, change, options);
     return this.#write("revise", change, { ...options, id });
   }
@@ -157,7 +158,7 @@ export class Ledger extends LedgerView {
       this.#session,
       id,
       (use, context) => compute(withBrief(view, use, options?.scope), context),
-      options,
+      optionsOf("derive", options),
     );
   }
 
@@ -202,7 +203,7 @@ export class Ledger extends LedgerView {
 
   /** Runs the probes of these items, or of all, and applies expiry. With `material: false`, changes reopen nothing. */
   async recheck(ids?: readonly string[], options: { material?: boolean } = {}): Promise<Repair> {
-    const request = parse(recheckOptions, { ...options, ids }, "recheck");
+    const request = parse(recheckOptions, { ...optionsOf("recheck", options), ids }, "recheck");
     return recheck(this.#session, request.ids, request);
   }
 
@@ -256,23 +257,23 @@ export class Ledger extends LedgerView {
   }
 
   /** The transactions of history, oldest first. Given an id, each holds only the events that name it. */
-  history(id?: string, range: { after?: number; upTo?: number } = {}): Promise<Transaction[]> {
-    return history(this.#session.writer, { ...range, id });
+  async history(id?: string, range: { after?: number; upTo?: number } = {}): Promise<Transaction[]> {
+    return history(this.#session.writer, { ...optionsOf("history", range), id }).catch(refuseRead);
   }
 
   /** The ledger as it was at a position. */
   async at(seq: number): Promise<LedgerView> {
-    return new LedgerView(await viewAt(this.#session.writer, seq));
+    return new LedgerView(await viewAt(this.#session.writer, seq).catch(refuseRead));
   }
 
   /** The versions, old ones too, that have a word beginning with each of `words`, best first. The default `limit` is 20. */
-  search(words: string, options: { limit?: number } = {}): Promise<readonly Hit[]> {
-    return search(this.#session.writer, { ...options, words });
+  async search(words: string, options: { limit?: number } = {}): Promise<readonly Hit[]> {
+    return search(this.#session.writer, { ...optionsOf("search", options), words }).catch(refuseRead);
   }
 
   /** Removes an item's content from all of history, for good, and keeps its place. It takes `user` authority. */
-  redact(id: string, options: { reason?: string } = {}): Promise<Repair> {
-    return redact(this.#session, { ...options, id });
+  async redact(id: string, options: { reason?: string } = {}): Promise<Repair> {
+    return redact(this.#session, { ...optionsOf("redact", options), id });
   }
 
   /** The whole history as JSON Lines, one line at a time, each with its newline. `importLedger` reads them back. */

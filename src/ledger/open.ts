@@ -9,7 +9,7 @@ import { type Clock, SYSTEM_CLOCK } from "../model/clock.js";
 import { RelianceError } from "../model/errors.js";
 import * as field from "../model/fields.js";
 import { fileAt, projectFolderOf } from "../model/location.js";
-import { parse } from "../model/parse.js";
+import { optionsOf, parse } from "../model/parse.js";
 import type { CustomProbe } from "../model/probe.js";
 import { didYouMean, literal } from "../model/wording.js";
 import type { Gate } from "../work/gate.js";
@@ -78,7 +78,7 @@ export async function openWith(
   given: OpenOptions,
   find: (database: Database, name: string) => Promise<Store>,
 ): Promise<Ledger> {
-  const settings = parse(options, { ...given, location }, "open");
+  const settings = parse(options, { ...optionsOf("open", given), location }, "open");
   const actor = parseActor(settings.actor);
   if (!settings.create) checkExists(location);
   const database = await connect(location, settings);
@@ -93,7 +93,7 @@ export async function openWith(
 
 /** The ledgers in a SQLite file or at a `postgres://` URL, oldest first. It makes nothing. */
 export async function ledgers(location: string, given: Pick<OpenOptions, "pool"> = {}): Promise<LedgerListing[]> {
-  const settings = parse(options, { ...given, location }, "ledgers");
+  const settings = parse(options, { ...optionsOf("ledgers", given), location }, "ledgers");
   checkExists(location);
   const database = await connect(location, settings);
   return database.list().finally(() => database.close());

@@ -32,8 +32,30 @@ export class NotPerformed extends Error {
   override readonly name = "NotPerformed";
 }
 
+const NOTHING_WRITTEN = " Nothing was written.";
+
 export function refuse(code: ErrorCode, message: string): never {
-  throw new RelianceError(code, `${message} Nothing was written.`);
+  throw new RelianceError(code, message + NOTHING_WRITTEN);
+}
+
+/** A refusal's message without its last sentence, for where that would be untrue or beside the point. */
+export function withoutOutcome(message: string): string {
+  return message.endsWith(NOTHING_WRITTEN) ? message.slice(0, -NOTHING_WRITTEN.length) : message;
+}
+
+/** Throws an error again as a read's, since nobody wonders whether a read wrote anything. */
+export function refuseRead(error: unknown): never {
+  if (!(error instanceof RelianceError) || !error.message.endsWith(NOTHING_WRITTEN)) throw error;
+  throw new RelianceError(error.code, withoutOutcome(error.message), "cause" in error ? { cause: error.cause } : {});
+}
+
+/** Runs a read that shares its checks with the writes. */
+export function asRead<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    return refuseRead(error);
+  }
 }
 
 export function hasCode(error: unknown, code: ErrorCode): error is RelianceError {

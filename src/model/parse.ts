@@ -40,6 +40,12 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, 
   return fail(parsed.error, input, subject, "shape" in schema ? Object.keys(schema.shape as object) : []);
 }
 
+/** A caller's options, fit to be spread. A string would spread into its letters, and a number into nothing. */
+export function optionsOf<Options>(method: string, given: Options): Options {
+  if (given === undefined || (typeof given === "object" && !Array.isArray(given))) return given;
+  throw new RelianceError("invalid", `${method} takes its options in an object.`);
+}
+
 /** `method` is what the caller called, where that is not the command's `op`. */
 export function parseCommand(input: unknown, method?: string): Checked {
   const parsed = command.safeParse(input);

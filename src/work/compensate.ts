@@ -4,7 +4,7 @@ import * as field from "../model/fields.js";
 import type { Item } from "../model/item.js";
 import { digest, type Json } from "../model/json.js";
 import { LIMITS } from "../model/limits.js";
-import { parse } from "../model/parse.js";
+import { optionsOf, parse } from "../model/parse.js";
 import { quote } from "../model/wording.js";
 import { itemAt } from "../view/read/items.js";
 import { type Attempt, effect, type Reconciled } from "./effect.js";
@@ -55,7 +55,11 @@ export async function compensate<Result>(
   const { writer } = session;
   const { view } = writer;
   const undoing = compensationOf(parse(field.id, id, "the id"));
-  const { reconcile, ...options } = parse(settings, { ...given, run }, "compensate") as CompensateOptions<Result>;
+  const { reconcile, ...options } = parse(
+    settings,
+    { ...optionsOf("compensate", given), run },
+    "compensate",
+  ) as CompensateOptions<Result>;
   await writer.catchUp();
   const item = itemAt(view, view.node(id));
   const node = view.ids.find(undoing);
@@ -88,7 +92,7 @@ export async function unwind(
   const { writer } = session;
   const { view } = writer;
   const chosen = parse(selection, which, "unwind");
-  parse(settings, { ...options, run }, "unwind");
+  parse(settings, { ...optionsOf("unwind", options), run }, "unwind");
   await writer.catchUp();
   const isOfRun = (node: number, prefix: string): boolean => {
     const record = view.records.get(node);

@@ -1,9 +1,9 @@
-import { RelianceError } from "../model/errors.js";
+import { RelianceError, withoutOutcome } from "../model/errors.js";
 
 /** The message of a thrown value, short enough to keep. A refusal's last sentence would be untrue of a kept failure. */
 export function errorText(error: unknown): string {
   const message = error instanceof Error ? error.message || error.name : String(error);
-  return message.replace(/ Nothing was written\.$/, "").slice(0, 2000);
+  return withoutOutcome(message).slice(0, 2000);
 }
 
 /** A refusal that came after work was done, told so that nobody takes it that nothing happened. */

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { outranks } from "../model/authority.js";
 import * as field from "../model/fields.js";
 import type { Item } from "../model/item.js";
-import { parse } from "../model/parse.js";
+import { optionsOf, parse } from "../model/parse.js";
 import type { Deciding } from "../view/decide/context.js";
 import { lease, liveLease, stillHolds } from "../view/decide/leases.js";
 import { agenda } from "../view/read/agenda.js";
@@ -65,7 +65,7 @@ export async function repair(
 ): Promise<Repaired> {
   const { writer, actor } = session;
   const { view } = writer;
-  const limit = pLimit(parse(options, { ...given, repairer }, "repair").concurrency);
+  const limit = pLimit(parse(options, { ...optionsOf("repair", given), repairer }, "repair").concurrency);
   const repaired: string[] = [];
   const failed: { id: string; error: unknown }[] = [];
   const turns = new Map<number, Promise<void>>();

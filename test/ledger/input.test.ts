@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { readTranscript } from "../../src/extract/index.js";
+import { ledgers, open, renderSlice } from "../../src/index.js";
 import { given } from "../support/given.js";
 
 const loop = { inner: {} };
@@ -75,7 +77,52 @@ test("an id that is cut short, joined to another, or a proposal's is told apart 
   const ledger = await given({ "call-f80975e7b49899": [], "call-3eea95ee0c841d": [], region: [], team: [] });
   await ledger.propose([{ op: "retract", id: "team" }], { id: "drop" });
   expect(() => ledger.why("call-f809")).toThrow('Did you mean "call-f80975e7b49899"?');
-  expect(() => ledger.why("call-")).toThrow(/does not exist\. Nothing/);
+  expect(() => ledger.why("call-")).toThrow(/does not exist\.$/);
   expect(() => ledger.why("drop")).toThrow("is a proposal");
   await expect(ledger.record({ ...item, reliesOn: ["region,team"] })).rejects.toThrow("Give each id on its own");
+});
+
+const run = () => {};
+
+test.each([
+  ["redact", (ledger, options) => ledger.redact("a", options)],
+  ["revise", (ledger, options) => ledger.revise("a", { text: "b" }, options)],
+  ["revise", (ledger, options) => ledger.revise("a", run, options)],
+  ["recheck", (ledger, options) => ledger.recheck(["a"], options)],
+  ["history", (ledger, options) => ledger.history("a", options)],
+  ["search", (ledger, options) => ledger.search("a", options)],
+  ["derive", (ledger, options) => ledger.derive("b", run, options)],
+  ["repair", (ledger, options) => ledger.repair(run, options)],
+  ["compensate", (ledger, options) => ledger.compensate("a", run, options)],
+  ["unwind", (ledger, options) => ledger.unwind(["a"], run, options)],
+  ["checkBoundary", async (ledger, options) => ledger.checkBoundary("a", options)],
+  ["patchSummary", async (ledger, options) => ledger.patchSummary("a", options)],
+  ["open", (_, options) => open(":memory:", options)],
+  ["ledgers", (_, options) => ledgers(":memory:", options)],
+  ["readTranscript", (_, options) => readTranscript("run.jsonl", options)],
+])("%s says that its options go in an object", async (method, call) => {
+  const ledger = await given({ a: [] });
+  for (const options of ["a reason", ["a reason"], 5]) {
+    const message = `${method} takes its options in an object.`;
+    await expect(call(ledger, options)).rejects.toMatchObject({ code: "invalid", message });
+  }
+  expect(ledger.seq).toBe(1);
+});
+
+test.each([
+  ["at", (ledger) => ledger.at(999), "There is no seq 999: history ends at 1."],
+  ["why", (ledger) => ledger.why("nope"), '"nope" does not exist.'],
+  ["versions", (ledger) => ledger.versions("nope"), '"nope" does not exist.'],
+  ["toGraph", (ledger) => ledger.toGraph({ around: "nope" }), '"nope" does not exist.'],
+  ["slice", (ledger) => ledger.slice({ for: ["nope"] }), '"nope" does not exist.'],
+  ["result", (ledger) => ledger.result(), "This ledger has accepted no slice, so it has no result to give."],
+  ["renderSlice", () => renderSlice("{}" as never), "This is not a slice: it is a string. Parse the JSON first."],
+])("a refusal of %s does not speak of writing", async (_, read, message) => {
+  const refused = given({ a: [] }).then(read);
+  await expect(refused).rejects.toMatchObject({ message, stack: expect.not.stringContaining("written") });
+});
+
+test("a refused write still says that nothing was written", async () => {
+  const ledger = await given();
+  await expect(ledger.retract("nope")).rejects.toThrow('"nope" does not exist. Nothing was written.');
 });

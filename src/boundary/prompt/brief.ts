@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { RelianceError } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
-import { parse } from "../../model/parse.js";
+import { optionsOf, parse } from "../../model/parse.js";
 import type { ScopeInput } from "../../model/scope.js";
 import { inScope } from "../../view/read/items.js";
 import type { View } from "../../view/view.js";
@@ -154,7 +154,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
 export function withBrief(view: View, use: UseItem, scope: ScopeInput | undefined): Use {
   return Object.assign(use, {
     brief(given?: BriefOptions): Brief {
-      const composed = compose(view, { scope, ...given });
+      const composed = compose(view, { scope, ...optionsOf("brief", given) });
       for (const rule of composed.rules) use(view.id(rule));
       return composed.brief;
     },

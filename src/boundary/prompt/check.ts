@@ -2,7 +2,7 @@ import { freeze } from "immer";
 import * as z from "zod";
 import { appendTo } from "../../model/collections.js";
 import * as field from "../../model/fields.js";
-import { parse } from "../../model/parse.js";
+import { optionsOf, parse } from "../../model/parse.js";
 import type { Scope, ScopeInput } from "../../model/scope.js";
 import { factsOf } from "../../view/read/items.js";
 import type { View } from "../../view/view.js";
@@ -82,7 +82,7 @@ function mark(view: View, text: string, outdated: readonly Outdated[]): string {
 }
 
 export function checkBoundary(view: View, text: string, options: { scope?: ScopeInput } = {}): BoundaryCheck {
-  const { scope } = parse(request, { ...options, text }, "the summary");
+  const { scope } = parse(request, { ...optionsOf("checkBoundary", options), text }, "the summary");
   const { missing, outdated } = examine(view, text, scope);
   const ids = (nodes: Iterable<number>): string[] =>
     [...new Set(nodes)].sort((a, b) => a - b).map((node) => view.id(node));
@@ -91,7 +91,7 @@ export function checkBoundary(view: View, text: string, options: { scope?: Scope
 }
 
 export function patchSummary(view: View, text: string, options: { scope?: ScopeInput } = {}): string {
-  const { scope } = parse(request, { ...options, text }, "the summary");
+  const { scope } = parse(request, { ...optionsOf("patchSummary", options), text }, "the summary");
   const found = examine(view, text, scope);
   const { fixed, binding, outdated } = found;
   const marked = mark(view, text, outdated);

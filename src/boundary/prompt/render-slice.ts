@@ -1,3 +1,4 @@
+import { asRead } from "../../model/errors.js";
 import { isWithdrawn, levelOf } from "../../model/item.js";
 import { parseSlice, type Slice } from "../slice/format.js";
 import { criterionEntry, entry, HEADINGS, nameOf, oneLine, page, ruleEntry, whereOf } from "./entry.js";
@@ -15,7 +16,7 @@ function groupOf({ kind, status, phase, stale }: Carried): string {
 
 /** The prompt for the agent that receives a slice. A damaged slice is refused. */
 export function renderSlice(given: Slice): string {
-  const { task, scope, budget, items, for: named } = parseSlice(given);
+  const { task, scope, budget, items, for: named } = asRead(() => parseSlice(given));
   const lines = (group: string, line: (item: Carried) => string = (item) => entry(item)): string[] =>
     items.filter((item) => groupOf(item) === group).map(line);
   const where = whereOf(scope);

@@ -2,6 +2,7 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { appendTo } from "../../model/collections.js";
 import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
+import { optionsOf } from "../../model/parse.js";
 import { quote } from "../../model/wording.js";
 import type { Step, Transcript } from "../transcript.js";
 import { fieldsOf } from "./loose.js";
@@ -63,7 +64,7 @@ function withRuns(main: Transcript, runs: readonly Transcript[]): Transcript {
 
 /** Reads a transcript file, with the runs that it delegated. Nothing that it mentions is opened, run or fetched. */
 export async function readTranscript(path: string, options: ReadOptions = {}): Promise<Transcript> {
-  const name = options.name ?? path;
+  const name = optionsOf("readTranscript", options).name ?? path;
   const main = parseTranscript(await textAt(path), { ...options, name });
   return main.format === "claude-code" ? withRuns(main, await delegatedRuns(path, name)) : main;
 }
