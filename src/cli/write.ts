@@ -11,6 +11,8 @@ interface Writing<Result> {
   readonly says: (result: Result, ledger: Ledger) => string;
   /** A command to type next. */
   readonly next?: (result: Result) => string;
+  /** What to show before the lists. */
+  readonly adds?: (ledger: Ledger, result: Result, most: number) => string[];
   /** What to add if nothing changed. */
   readonly idle?: (ledger: Ledger) => string[];
   /** List what the commands named, because the first line does not. */
@@ -27,7 +29,7 @@ function beyondEffects(ledger: Ledger, repair: Repair): Repair {
 export function write<Result extends Repair>(
   command: Command,
   work: (ledger: Ledger) => Promise<Result>,
-  { create, says, next, idle, lists }: Writing<Result>,
+  { create, says, next, adds, idle, lists }: Writing<Result>,
 ): Promise<void> {
   const report = async (ledger: Ledger): Promise<void> => {
     const before = ledger.seq;
@@ -37,7 +39,7 @@ export function write<Result extends Repair>(
         return [`Nothing changed. ${paint("dim", `(seq ${before})`)}`, ...(idle?.(ledger) ?? [])];
       const heading = `${says(result, ledger)}. ${paint("dim", `(seq ${result.seq})`)}`;
       const body = lists ? showRepair(ledger, result, most) : consequences(ledger, beyondEffects(ledger, result), most);
-      return [heading, ...(next ? [next(result)] : []), ...body];
+      return [heading, ...(next ? [next(result)] : []), ...(adds?.(ledger, result, most) ?? []), ...body];
     });
   };
   return withLedger(command, report, { create });

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { jsonLines } from "../support/cli.js";
-import { asJson, LAUNCH, shellWith, words } from "./shell.js";
+import { asJson, LAUNCH, shellWith, timeless, words } from "./shell.js";
 
 test("a correction prints the library's Repair, and what-if prints it first without writing", async () => {
   const shell = await shellWith(LAUNCH);
@@ -125,4 +125,39 @@ test("a proposal shows all that approving would do, such as bringing back a rule
   expect(shell.ok(["status"])).toContain('It would leave "sent" stale.');
   await shell.ledger.record({ id: "uk", kind: "instruction", text: "UK only.", supersedes: ["region"] });
   expect(shell.ok(["status"])).toContain('It would restore "region".');
+});
+
+test("status marks a proposal that a correction has overtaken, and approve shows what it replaced", async () => {
+  const shell = await shellWith(LAUNCH);
+  await shell.ledger.as("agent").propose([{ op: "revise", id: "region", text: "EU and UK." }], { id: "wider" });
+  expect(shell.ok(["status"])).not.toContain("since this was proposed");
+
+  await shell.ledger.revise("region", { text: "Germany only." });
+  expect(timeless(shell.ok(["status"]))).toContain(
+    "region has changed since this was proposed, by user at seq 3, TIME\n    It now says: Germany only.",
+  );
+  expect(timeless(shell.ok(words("approve wider")))).toContain(
+    "Replaced (1)\n  region  v2, written by user at seq 3, TIME\n    was: Germany only.\n    now: EU and UK.\n",
+  );
+});
+
+test("status marks a proposal whose item was retracted since, and declining it replaces nothing", async () => {
+  const shell = await shellWith(LAUNCH);
+  await shell.ledger.as("agent").propose([{ op: "revise", id: "region", text: "EU and UK." }], { id: "wider" });
+  await shell.ledger.retract("region");
+  expect(shell.ok(["status"])).toContain("region was retracted since this was proposed, by user at seq 3");
+  expect(shell.ok(words("decline wider"))).not.toContain("Replaced");
+});
+
+test("log and versions say what was redacted, and show what was written afterwards", async () => {
+  const shell = await shellWith({ key: { text: "First secret." } });
+  await shell.ledger.revise("key", { text: "Second secret." });
+  await shell.ledger.redact("key");
+  await shell.ledger.revise("key", { text: "It is in the vault." });
+  expect(shell.ok(["log"])).toMatch(
+    /key +decision: \(redacted\)\n.*key +v2 \(redacted\)\n.*key +v3 It is in the vault/s,
+  );
+  expect(shell.ok(words("versions key"))).toMatch(
+    /v1 .*\n +\(redacted\)\n\nv2 .*\n +\(redacted\)\n\nv3 .*\n +│ It is in/,
+  );
 });

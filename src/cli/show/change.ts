@@ -22,13 +22,18 @@ function around(old: string, now: string): string[] {
   return [old, now].map((text) => (from ? "…" : "") + safe(clip(text.slice(from), WIDTH)));
 }
 
-/** The old and the new wording of whatever differs between two versions, and who changed it. */
-export function showChange(old: Wording, now: Wording): string[] {
-  const lines = Object.entries(FIELDS).flatMap(([name, of]) => {
+/** The old and the new wording of whatever differs between two versions. */
+export function differences(old: Wording, now: Wording): string[] {
+  return Object.entries(FIELDS).flatMap(([name, of]) => {
     if (of(old) === of(now)) return [];
     const [before, after] = around(of(old), of(now));
     return [paint("red", `was: ${name}${before}`), paint("green", `now: ${name}${after}`)];
   });
+}
+
+/** The differences, and who made them. */
+export function showChange(old: Wording, now: Wording): string[] {
+  const lines = differences(old, now);
   const how = old.fingerprint !== now.fingerprint && lines.length === 2 ? "changed outside, and noticed" : "changed";
   return [...lines, paint("dim", `${how} ${byWhom(now.provenance)}`)];
 }

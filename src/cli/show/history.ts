@@ -2,16 +2,17 @@ import type { Transaction } from "../../index.js";
 import { safe } from "../../io/terminal.js";
 import { type LedgerEvent, subjectOf } from "../../model/events.js";
 import { clip, count, figure, indent, paint, shortList, showId, table } from "./text.js";
-import { gist, showActor, showScope, showTime } from "./wording.js";
+import { gist, type Items, showActor, showScope, showTime } from "./wording.js";
 
-function detail(event: LedgerEvent): string {
+function detail(event: LedgerEvent, redacted: true | undefined): string {
   switch (event.type) {
     case "recorded":
     case "accepted":
-      return event.text === event.id ? event.kind : `${event.kind}: ${gist(event)}`;
+      return event.text === event.id ? event.kind : `${event.kind}: ${gist({ ...event, redacted })}`;
     case "revised": {
       const { version, text, data, force, scope, supports } = event;
-      const parts = [version && `v${version}`, force, gist({ text, data }), scope && `[${showScope(scope)}]`];
+      const words = gist({ text, data, redacted: text === undefined ? undefined : redacted });
+      const parts = [version && `v${version}`, force, words, scope && `[${showScope(scope)}]`];
       return parts.filter(Boolean).join(" ") || (supports ? "its supports" : "");
     }
     case "retracted":
@@ -37,18 +38,24 @@ function detail(event: LedgerEvent): string {
   }
 }
 
-function row(event: LedgerEvent): string[] {
+function row(items: Items, event: LedgerEvent): string[] {
+  const redacted = "id" in event ? items.get(event.id)?.redacted : undefined;
   const reason = event.reason ? paint("dim", `(${safe(clip(event.reason, 200))})`) : "";
-  return [event.type, showId(subjectOf(event)), `${detail(event)} ${reason}`.trim()];
+  return [event.type, showId(subjectOf(event)), `${detail(event, redacted)} ${reason}`.trim()];
 }
 
 /** The `latest` transactions, oldest first, with `most` events of each. */
-export function* showHistory(history: readonly Transaction[], latest: number, most: number): Generator<string> {
+export function* showHistory(
+  items: Items,
+  history: readonly Transaction[],
+  latest: number,
+  most: number,
+): Generator<string> {
   if (history.length === 0) yield "No history.";
   const from = Math.max(0, history.length - latest);
   if (from > 0) yield paint("dim", `… ${count(from, "earlier transaction")} (--all lists them)`);
   for (const { seq, time, actor, events } of history.slice(from)) {
     yield `${paint("bold", `seq ${seq}`)}  ${paint("dim", showTime(time))}  ${showActor(actor)}`;
-    yield* indent(shortList(events, (shown) => table(shown.map(row)), most));
+    yield* indent(shortList(events, (shown) => table(shown.map((event) => row(items, event))), most));
   }
 }

@@ -48,7 +48,12 @@ export function showIngestion(
     ...showSkipped(transcript),
     ...section("Instructions, to confirm or retract", idsOf("instruction"), rows, most),
     ...section("Effects", idsOf("effect"), rows, most),
-    ...section("Corrections, to approve or decline", proposals, (shown) => shown.flatMap(proposalLines), most),
+    ...section(
+      "Corrections, to approve or decline",
+      proposals,
+      (shown) => shown.flatMap((each) => proposalLines(view, each)),
+      most,
+    ),
     ...showCompactions(ingestion, most),
     ...(example ? ["", `To see what a step rested on: reliance why ${argument(example)}`, WHAT_IF] : []),
   ];

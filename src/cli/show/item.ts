@@ -82,11 +82,13 @@ export function showItems(items: readonly Item[]): string[] {
   );
 }
 
-export function showVersions(versions: readonly Wording[]): string[] {
+export function showVersions(versions: readonly Wording[], isRedacted = false): string[] {
+  const said = ({ text, data }: Wording): string[] =>
+    isRedacted && text === "" && data === undefined ? [paint("dim", "(redacted)")] : quoted(text);
   return versions.flatMap((wording) => [
     "",
     `${paint("bold", `v${wording.version}`)} ${paint("dim", byWhom(wording.provenance))}`,
-    ...indent([...quoted(wording.text), ...facts(content(wording))]),
+    ...indent([...said(wording), ...facts(content(wording))]),
   ]);
 }
 

@@ -47,7 +47,7 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
     ...section("Steps that failed", overview.failed, failures, most),
     ...section("Criteria not met", overview.unmet, rows, most),
     ...section("Open questions", overview.questions, rows, most),
-    ...section("Proposals", overview.proposals, (shown) => shown.flatMap(proposalLines), most),
+    ...section("Proposals", overview.proposals, (shown) => shown.flatMap((each) => proposalLines(items, each)), most),
     ...section(
       "Left to spend",
       overview.budgets,

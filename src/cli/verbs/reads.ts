@@ -80,7 +80,7 @@ function addViewReads(program: Command): void {
     (id: string, _, command: Command) =>
       withView(command, (view) => {
         const versions = view.versions(id);
-        print(command, versions, () => showVersions(versions));
+        print(command, versions, () => showVersions(versions, view.get(id)?.redacted));
       }),
   );
 }
@@ -95,7 +95,7 @@ function addHistoryReads(program: Command): void {
         const history = await ledger.history(id, range);
         const isUnknown = history.length === 0 && Object.keys(range).length === 0 && !globalsOf(command).json;
         if (id !== undefined && isUnknown) itemOf(ledger, id);
-        print(command, history, (most) => showHistory(history, screenful(most), most));
+        print(command, history, (most) => showHistory(ledger, history, screenful(most), most));
       }),
     );
 

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { didYouMean, quote } from "../../model/wording.js";
 import { type Batch, naming, readBatch } from "../batch.js";
 import { NOTES, withFlags, writeOf } from "../flags.js";
+import { showReplaced } from "../show/proposal.js";
 import { showRepair } from "../show/repair.js";
 import { argument, count, showId } from "../show/text.js";
 import { globalsOf, print, verb, withLedger } from "../verb.js";
@@ -76,7 +77,11 @@ export function addTransactions(program: Command): void {
   ] as const) {
     const command = verb(program, `${op} <proposal>`, does, [`reliance ${op} proposal-1c9e40b2`]);
     withFlags(command, NOTES).action((id: string) =>
-      write(command, (ledger) => ledger[op](id, writeOf(command)), { lists: true, says: () => `${did} ${showId(id)}` }),
+      write(command, (ledger) => ledger[op](id, writeOf(command)), {
+        lists: true,
+        says: () => `${did} ${showId(id)}`,
+        adds: showReplaced,
+      }),
     );
   }
 
