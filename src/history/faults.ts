@@ -28,5 +28,5 @@ export function refuseOccupied(name: string): never {
 
 /** A refusal's message, as part of another. */
 export function reasonOf(error: unknown): string {
-  return messageOf(error).replace(" Nothing was written.", "");
+  return withoutOutcome(messageOf(error));
 }

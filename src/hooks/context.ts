@@ -32,7 +32,7 @@ export function briefWithin({ ledger, host }: Session, room: number): string | u
     return kept
       .join("\n")
       .replace(/^## .*\n\n/gm, "")
-      .replace(/\d+(?= items not shown\.\n$)/, (omitted) => String(Number(omitted) + dropped));
+      .replace(/\d+(?= not shown\.\n$)/, (omitted) => String(Number(omitted) + dropped));
   } catch (error) {
     if (!hasCode(error, "overflow")) throw error;
     return undefined;

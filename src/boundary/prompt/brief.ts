@@ -123,7 +123,7 @@ function compose(view: View, given: BriefOptions): { brief: Brief; rules: readon
       ["## What stands", lines("standing").reverse()],
       ["## Open", lines("open")],
       [HEADINGS.budgets, lines("budgets")],
-      ["## Counts", [`${reopened.length} reopened, ${done} done, ${omitted} items not shown.`]],
+      ["## Counts", [`${reopened.length} reopened, ${done} done, ${omitted} not shown.`]],
     ]);
     return Object.freeze({ text, seq: view.seq, omitted });
   };

@@ -67,8 +67,8 @@ async function play(ledger: Ledger, file: string): Promise<{ repairs: Repair[]; 
       agendaRows(ledger, ledger.agenda()),
     ),
     "",
-    "That ran in memory. To try it yourself, in an empty folder:",
-    `  reliance apply ${argument(file)}`,
+    "That ran in memory. To try it yourself, on a ledger in this folder:",
+    `  npx reliance apply ${argument(file)}`,
   );
   return { repairs: [monday, wednesday, reaffirmed], lines };
 }
