@@ -1,4 +1,4 @@
-import { messageOf, RelianceError, refuse } from "../model/errors.js";
+import { messageOf, RelianceError, refuse, withoutOutcome } from "../model/errors.js";
 import { FORMAT } from "../model/events.js";
 import { quote } from "../model/wording.js";
 
