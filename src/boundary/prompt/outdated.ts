@@ -29,6 +29,12 @@ export function isOut(view: View, node: number): boolean {
   return view.kind(node) !== "effect" && isWithdrawn(view.status(node));
 }
 
+/** Every version of an item that is out, and otherwise those that meant something else. */
+function outdatedVersions(view: View, node: number): Version[] {
+  const { meaning } = view.records.get(node);
+  return versionsOf(view, node).filter((version) => isOut(view, node) || version.meaning !== meaning);
+}
+
 export function markOf(view: View, { node, version }: Outdated): string {
   return ` ${MARK} ${nameOf(view.id(node))} v${version} no longer holds]`;
 }
@@ -57,10 +63,9 @@ export function versionOfOtherForce(view: View, node: number, text: string, [sta
 export function oldWording(view: View, words: Words, scope: Scope | undefined): Outdated[] {
   const found: Outdated[] = [];
   for (let node = 0; node < view.size; node++) {
-    const { kind, pinned, meaning } = view.records.get(node);
+    const { kind, pinned } = view.records.get(node);
     const isRule = kind === "instruction" || kind === "criterion" || pinned;
-    const out = isOut(view, node);
-    const old = versionsOf(view, node).filter((each) => (out || each.meaning !== meaning) && meets(each.scope, scope));
+    const old = outdatedVersions(view, node).filter((each) => meets(each.scope, scope));
     for (const [wording, version] of new Map(old.map((each) => [wordingOf(each), each.version]))) {
       if (!isRule && (wording.length < LEAST_LENGTH || wording === view.id(node))) continue;
       for (const span of words.find(wording)) found.push({ node, version, span });
@@ -98,9 +103,7 @@ export function quotesOldRule(view: View): (node: number) => boolean {
   const rules = view.ofKind("instruction");
   const present = rules.filter((rule) => !isOut(view, rule)).map((rule) => view.records.get(rule).text);
   const old = rules
-    .flatMap((rule) =>
-      versionsOf(view, rule).filter((v) => isOut(view, rule) || v.meaning !== view.records.get(rule).meaning),
-    )
+    .flatMap((rule) => outdatedVersions(view, rule))
     .map(({ text }) => text)
     .filter((text) => !present.some((now) => now.includes(text)));
   return (node) => {
