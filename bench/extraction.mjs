@@ -1,7 +1,7 @@
 // How well the rules recover labelled reliance, and how the time to ingest grows with a transcript's size.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { extract, ingest, parseTranscript } from "../dist/extract/index.js";
+import { extract, ingest, parseTranscript } from "../dist/hosts/transcripts/index.js";
 import { open } from "../dist/index.js";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
 

@@ -13,7 +13,7 @@ rmSync("dist/bin", { recursive: true, force: true });
 // One CommonJS script, since V8's code cache is not offered for modules. Code behind an `import()` still runs on demand.
 const { metafile } = await build({
   ...target,
-  entryPoints: { cli: "src/cli/program.ts", hook: "src/hooks/main.ts" },
+  entryPoints: { cli: "src/cli/program.ts", hook: "src/hosts/hooks/main.ts" },
   outdir: "dist/bin",
   entryNames: "[name]-[hash]",
   outExtension: { ".js": ".cjs" },

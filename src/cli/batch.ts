@@ -1,8 +1,8 @@
-import { nameOf, readText } from "../io/input.js";
-import { progress, warn } from "../io/terminal.js";
 import type { Command } from "../model/commands.js";
 import { messageOf, RelianceError, refuse } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
+import { nameOf, readText } from "../platform/input.js";
+import { progress, warn } from "../platform/terminal.js";
 import { count, figure } from "./show/text.js";
 
 /** Commands that nobody has checked yet, and where each came from. */

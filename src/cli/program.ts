@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
-import { packaged } from "../io/place.js";
-import { progress, safe, warn, watchOutput } from "../io/terminal.js";
 import { AUTHORITIES } from "../model/authority.js";
 import { RelianceError } from "../model/errors.js";
+import { packaged } from "../platform/place.js";
+import { progress, safe, warn, watchOutput } from "../platform/terminal.js";
 import { wholeNumber } from "./values.js";
 import { addDemo } from "./verbs/demo.js";
 import { addEdits } from "./verbs/edits.js";

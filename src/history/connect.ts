@@ -1,5 +1,5 @@
 import { refuse } from "../model/errors.js";
-import { fileAt, MEMORY } from "../model/location.js";
+import { fileAt, MEMORY } from "../platform/location.js";
 import type { Pool } from "./postgres/pool.js";
 import { connectSqlite } from "./sqlite/database.js";
 import type { SqliteOptions } from "./sqlite/store.js";

@@ -9,12 +9,12 @@ import * as field from "../model/fields.js";
 import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import { parse } from "../model/parse.js";
 import type { ScopeInput } from "../model/scope.js";
-import { type AgendaEntry, agenda } from "../view/read/agenda.js";
-import { neighbourhood, type RelianceGraph, toGraph } from "../view/read/graph.js";
-import { findNodes, itemAt, versionsAt } from "../view/read/items.js";
-import { type Overview, overview } from "../view/read/overview.js";
-import { type Explanation, why } from "../view/read/why.js";
-import type { View } from "../view/view.js";
+import { type AgendaEntry, agenda } from "../reads/agenda.js";
+import { neighbourhood, type RelianceGraph, toGraph } from "../reads/graph.js";
+import { findNodes, itemAt, versionsAt } from "../reads/items.js";
+import { type Overview, overview } from "../reads/overview.js";
+import { type Explanation, why } from "../reads/why.js";
+import type { View } from "../state/view.js";
 import { keyOf } from "../work/effect.js";
 
 const filter = z.strictObject({

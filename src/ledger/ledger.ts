@@ -13,15 +13,15 @@ import type { Item } from "../model/item.js";
 import { optionsOf, parse, parseCommands } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import { quote } from "../model/wording.js";
-import { preview } from "../view/attempt.js";
-import { decideAll } from "../view/decide/decide.js";
+import { decideAll } from "../rules/decide/decide.js";
+import { preview } from "../rules/trial.js";
 import { type CompensateOptions, compensate, type Undoing, type Unwound, unwind } from "../work/compensate.js";
 import { type DeriveOptions, derive, type StepContext } from "../work/derive.js";
 import { type Effect, effect } from "../work/effect.js";
+import type { Handle } from "../work/handle.js";
 import { recheck } from "../work/recheck.js";
 import { type Repaired, type Repairer, repair } from "../work/repair.js";
 import { complete, type Resumption, resume } from "../work/resume.js";
-import type { Session } from "../work/session.js";
 import { checkSeen, submit, submitWith } from "../work/submit.js";
 import { commandOf, parseActor, type Seen } from "./arguments.js";
 import { LedgerView } from "./ledger-view.js";
@@ -39,17 +39,17 @@ const recheckOptions = z.strictObject({ ids: z.array(field.id).optional(), mater
 
 /** One actor's handle on a ledger. Writes catch up with other writers first, and resolve once they are durable. */
 export class Ledger extends LedgerView {
-  readonly #session: Session;
+  readonly #handle: Handle;
 
   /** @internal */
-  constructor(session: Session) {
-    super(session.writer.view);
-    this.#session = session;
+  constructor(handle: Handle) {
+    super(handle.writer.view);
+    this.#handle = handle;
   }
 
   /** Who this handle writes as. */
   get actor(): Actor {
-    return this.#session.actor;
+    return this.#handle.actor;
   }
 
   /** A handle on the same open ledger, for an actor of the same or lower authority. */
@@ -61,17 +61,17 @@ export class Ledger extends LedgerView {
         `${quote(this.actor.name)} has ${this.actor.authority} authority, and cannot act as ${actor.authority}.`,
       );
     }
-    return new Ledger({ ...this.#session, actor });
+    return new Ledger({ ...this.#handle, actor });
   }
 
   /** Applies commands as one transaction: all or nothing. A member may name an item recorded later in it. */
   async apply(commands: readonly Command[], options: Seen = {}): Promise<Repair> {
-    return submit(this.#session, parseCommands(commands), parse(seenOption, options, "the options").seen);
+    return submit(this.#handle, parseCommands(commands), parse(seenOption, options, "the options").seen);
   }
 
   /** The `Repair` that `apply` would return, with nothing written. It runs no probe, and asks no gate. */
   whatIf(commands: readonly Command[], options: Seen = {}): Repair {
-    const { writer, actor } = this.#session;
+    const { writer, actor } = this.#handle;
     const checked = parseCommands(commands);
     const { seen = writer.seen } = parse(seenOption, options, "the options");
     return preview(writer.view, { actor, seen, nowMs: writer.clock.now() }, (context) =>
@@ -96,7 +96,7 @@ export class Ledger extends LedgerView {
   revise<Data = any>(id: string, recipe: Recipe<Data>, options?: RecipeOptions): Promise<Repair>;
   async revise(id: string, change: Options<"revise"> | Recipe, given?: RecipeOptions): Promise<Repair> {
     const options = optionsOf("revise", given);
-    if (typeof change === "function") return reviseBy(this.#session, id, change, options);
+    if (typeof change === "function") return reviseBy(this.#handle, id, change, options);
     return this.#write("revise", change, { ...options, id });
   }
 
@@ -132,7 +132,7 @@ export class Ledger extends LedgerView {
   ): Promise<Repair & { readonly id: string }> {
     parseCommands(commands);
     const { command, seen } = commandOf("propose", options, { commands });
-    return propose(this.#session, command as Checked<"propose">, seen);
+    return propose(this.#handle, command as Checked<"propose">, seen);
   }
 
   /** Applies a proposal, as this actor. */
@@ -152,10 +152,10 @@ export class Ledger extends LedgerView {
     compute: (use: Use, context: StepContext<Stored>) => Data | Promise<Data>,
     options?: DeriveOptions,
   ): Promise<Item<Data>> {
-    const { view } = this.#session.writer;
+    const { view } = this.#handle.writer;
     if (typeof compute !== "function") refuse("invalid", "derive takes an id, then the function to compute it with.");
     return derive<Data>(
-      this.#session,
+      this.#handle,
       id,
       (use, context) => compute(withBrief(view, use, options?.scope), context),
       optionsOf("derive", options),
@@ -164,12 +164,12 @@ export class Ledger extends LedgerView {
 
   /** Hands each reopened item to `repairer`, after its supports. The default `concurrency` is 1. */
   repair(repairer: Repairer, options?: { concurrency?: number }): Promise<Repaired> {
-    return repair(this.#session, repairer, options);
+    return repair(this.#handle, repairer, options);
   }
 
   /** Does something in the outside world unless it is done already, and returns its result. */
   effect<Result, Input = undefined>(description: Effect<Input, Result>): Promise<Result> {
-    return effect(this.#session, description);
+    return effect(this.#handle, description);
   }
 
   /** Begins an effect that the caller carries out itself, then `settle`s. It is refused unless they may go ahead. */
@@ -189,7 +189,7 @@ export class Ledger extends LedgerView {
     run: (attempt: Undoing) => Result | Promise<Result>,
     options?: CompensateOptions<Result>,
   ): Promise<Result | undefined> {
-    return compensate(this.#session, id, run, options);
+    return compensate(this.#handle, id, run, options);
   }
 
   /** Compensates these effects, or those whose ids begin with `prefix`, latest first. Call it again after a crash. */
@@ -198,23 +198,23 @@ export class Ledger extends LedgerView {
     run: (attempt: Undoing) => unknown,
     options?: CompensateOptions,
   ): Promise<Unwound> {
-    return unwind(this.#session, effects, run, options);
+    return unwind(this.#handle, effects, run, options);
   }
 
   /** Runs the probes of these items, or of all, and applies expiry. With `material: false`, changes reopen nothing. */
   async recheck(ids?: readonly string[], options: { material?: boolean } = {}): Promise<Repair> {
     const request = parse(recheckOptions, { ...optionsOf("recheck", options), ids }, "recheck");
-    return recheck(this.#session, request.ids, request);
+    return recheck(this.#handle, request.ids, request);
   }
 
   /** Rechecks everything, and reports what changed, what may have happened, and what is left. */
   resume(): Promise<Resumption> {
-    return resume(this.#session);
+    return resume(this.#handle);
   }
 
   /** Like `resume`, but throws `incomplete` unless every criterion is met and nothing is reopened, in doubt or stale. */
   complete(): Promise<Resumption> {
-    return complete(this.#session);
+    return complete(this.#handle);
   }
 
   /** Sets a cap. Raising it takes the authority that set it. */
@@ -243,52 +243,52 @@ export class Ledger extends LedgerView {
 
   /** Cuts a slice, and records a `handoff` that relies on it, so that a later correction says who must be told. */
   handoff(options: HandoffOptions): Promise<Slice> {
-    return handoff(this.#session, options);
+    return handoff(this.#handle, options);
   }
 
   /** Takes in another ledger's slice, or updates what an older one brought. It takes `user` authority. */
   accept(slice: Slice): Promise<Repair> {
-    return accept(this.#session, slice);
+    return accept(this.#handle, slice);
   }
 
   /** Takes in a delegate's work, pinned to what the delegate saw. `prefix` goes before each of its ids. */
   merge(result: SliceResult, options?: { prefix?: string }): Promise<Repair> {
-    return merge(this.#session, result, options);
+    return merge(this.#handle, result, options);
   }
 
   /** The transactions of history, oldest first. Given an id, each holds only the events that name it. */
   async history(id?: string, range: { after?: number; upTo?: number } = {}): Promise<Transaction[]> {
-    return history(this.#session.writer, { ...optionsOf("history", range), id }).catch(refuseRead);
+    return history(this.#handle.writer, { ...optionsOf("history", range), id }).catch(refuseRead);
   }
 
   /** The ledger as it was at a position. */
   async at(seq: number): Promise<LedgerView> {
-    return new LedgerView(await viewAt(this.#session.writer, seq).catch(refuseRead));
+    return new LedgerView(await viewAt(this.#handle.writer, seq).catch(refuseRead));
   }
 
   /** The versions, old ones too, that have a word beginning with each of `words`, best first. The default `limit` is 20. */
   async search(words: string, options: { limit?: number } = {}): Promise<readonly Hit[]> {
-    return search(this.#session.writer, { ...optionsOf("search", options), words }).catch(refuseRead);
+    return search(this.#handle.writer, { ...optionsOf("search", options), words }).catch(refuseRead);
   }
 
   /** Removes an item's content from all of history, for good, and keeps its place. It takes `user` authority. */
   async redact(id: string, options: { reason?: string } = {}): Promise<Repair> {
-    return redact(this.#session, { ...optionsOf("redact", options), id });
+    return redact(this.#handle, { ...optionsOf("redact", options), id });
   }
 
   /** The whole history as JSON Lines, one line at a time, each with its newline. `importLedger` reads them back. */
   export(): AsyncIterable<string> {
-    return exportLines(this.#session.writer);
+    return exportLines(this.#handle.writer);
   }
 
   /** Replays all of history, and checks the snapshot, this view and the engine against it. A bad snapshot is replaced. */
   async verify(): Promise<Verification> {
-    return (await import("./verify.js")).verify(this.#session.writer);
+    return (await import("./verify.js")).verify(this.#handle.writer);
   }
 
   /** Catches up with other writers. */
   async sync(): Promise<void> {
-    const { writer } = this.#session;
+    const { writer } = this.#handle;
     await writer.catchUp();
     writer.seen = writer.view.seq;
   }
@@ -296,12 +296,12 @@ export class Ledger extends LedgerView {
   /** Calls `listener` with each `Repair`, other writers' too, until the returned function is called. */
   subscribe(listener: (repair: Repair) => unknown): () => void {
     parse(field.callable(), listener, "subscribe");
-    return this.#session.writer.subscribe(listener);
+    return this.#handle.writer.subscribe(listener);
   }
 
   /** Finishes the writes that were asked for, and closes the ledger for every handle that shares it. */
   async close(): Promise<void> {
-    const { writer, intake, held } = this.#session;
+    const { writer, intake, held } = this.#handle;
     if (!intake.isIdle) await intake.run(() => {});
     for (const lose of held) lose();
     await writer.close();
@@ -314,7 +314,7 @@ export class Ledger extends LedgerView {
 
   async #write(op: Command["op"], options: unknown, fixed?: object): Promise<Repair> {
     const { command, seen } = commandOf(op, options, fixed);
-    return submit(this.#session, [command], seen);
+    return submit(this.#handle, [command], seen);
   }
 
   async #lease(
@@ -324,7 +324,7 @@ export class Ledger extends LedgerView {
   ): Promise<{ repair: Repair; fence: number; untilMs: number }> {
     const { command, seen } = commandOf(op, options, { id });
     const { repair, value } = await submitWith(
-      this.#session,
+      this.#handle,
       [command],
       (context, admitted) => {
         decideAll(context, admitted);

@@ -6,9 +6,9 @@ import { parse } from "../model/parse.js";
 import { redactTransaction } from "../model/redaction.js";
 import type { Repair } from "../model/repair.js";
 import { quote } from "../model/wording.js";
-import { type Deciding, requireAuthority, target } from "../view/decide/context.js";
-import type { View } from "../view/view.js";
-import type { Session } from "../work/session.js";
+import { type Deciding, requireAuthority, target } from "../rules/decide/context.js";
+import type { View } from "../state/view.js";
+import type { Handle } from "../work/handle.js";
 import { load } from "../writer/load.js";
 import type { Writer } from "../writer/writer.js";
 
@@ -35,7 +35,7 @@ export async function viewAt(writer: Writer, position: number): Promise<View> {
   return view;
 }
 
-export async function redact({ writer, actor }: Session, request: z.input<typeof redaction>): Promise<Repair> {
+export async function redact({ writer, actor }: Handle, request: z.input<typeof redaction>): Promise<Repair> {
   const { id, reason } = parse(redaction, request, "redact");
   const plan = (context: Deciding): void => {
     const { record } = target(context, id);

@@ -4,8 +4,8 @@ import { hasCode, refuse } from "../model/errors.js";
 import type { Force, Item } from "../model/item.js";
 import { parseCommand } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
-import { itemAt } from "../view/read/items.js";
-import type { Session } from "../work/session.js";
+import { itemAt } from "../reads/items.js";
+import type { Handle } from "../work/handle.js";
 import { submit } from "../work/submit.js";
 
 /** Edits an item's content and scope in place, or returns the new fields. It runs again if someone else wrote first. */
@@ -34,12 +34,12 @@ function edited<Content extends object>(content: Content, recipe: Recipe): Conte
 }
 
 export async function reviseBy(
-  session: Session,
+  handle: Handle,
   id: string,
   recipe: Recipe,
   options: RecipeOptions = {},
 ): Promise<Repair> {
-  const { writer } = session;
+  const { writer } = handle;
   const { seen, view } = writer;
   parseCommand({ ...options, op: "revise", id });
   for (;;) {
@@ -48,7 +48,7 @@ export async function reviseBy(
     const next = edited({ text, data, force, scope }, recipe);
     const command = { ...parseCommand({ ifSeq: view.seq, ...options, ...next, op: "revise", id }), exactData: true };
     try {
-      return await submit(session, [command], seen);
+      return await submit(handle, [command], seen);
     } catch (error) {
       if (!hasCode(error, "conflict") || options.ifSeq !== undefined) throw error;
     }

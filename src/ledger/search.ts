@@ -5,9 +5,9 @@ import { folded } from "../model/characters.js";
 import * as field from "../model/fields.js";
 import type { Item, Wording } from "../model/item.js";
 import { parse } from "../model/parse.js";
-import { wordingOf } from "../view/read/items.js";
-import type { Version } from "../view/record.js";
-import type { View } from "../view/view.js";
+import { wordingOf } from "../reads/items.js";
+import type { Version } from "../state/record.js";
+import type { View } from "../state/view.js";
 import type { Writer } from "../writer/writer.js";
 
 /** One version that has the words, and how its item stands now. */

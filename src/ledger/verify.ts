@@ -1,10 +1,10 @@
 import { freeze } from "immer";
 import { Interrupted, type Store } from "../history/store.js";
 import { messageOf } from "../model/errors.js";
-import { some } from "../model/wording.js";
-import { differences, misjudged } from "../view/audit.js";
-import { fromSnapshot, toSnapshot } from "../view/snapshot.js";
-import { View } from "../view/view.js";
+import { firstFew } from "../model/wording.js";
+import { differences, misjudged } from "../state/audit.js";
+import { fromSnapshot, toSnapshot } from "../state/snapshot.js";
+import { View } from "../state/view.js";
 import { advance } from "../writer/load.js";
 import type { Writer } from "../writer/writer.js";
 
@@ -46,7 +46,7 @@ async function checkSnapshot(store: Store, replayed: View): Promise<{ seq?: numb
   const unlike = differences(saved, replayed);
   return {
     seq: saved.seq,
-    fault: unlike.length > 0 ? `The snapshot differs from history in ${some(unlike)}.` : undefined,
+    fault: unlike.length > 0 ? `The snapshot differs from history in ${firstFew(unlike)}.` : undefined,
   };
 }
 
@@ -64,9 +64,9 @@ async function check(writer: Writer): Promise<Verification> {
       await advance(replayed, store, view.seq);
       const [unlike, wrong] = [differences(view, replayed), misjudged(replayed)];
       if (unlike.length > 0)
-        problems.push(`The open view differs from history in ${some(unlike)}. Open the ledger again.`);
+        problems.push(`The open view differs from history in ${firstFew(unlike)}. Open the ledger again.`);
       if (wrong.length > 0)
-        problems.push(`The engine has the wrong status for ${some(wrong)}. This is a fault in reliance-graph.`);
+        problems.push(`The engine has the wrong status for ${firstFew(wrong)}. This is a fault in reliance-graph.`);
       if (unlike.length > 0) writer.distrustView();
     });
     if (fault) {

@@ -7,8 +7,3 @@ export function speltOut(character: string): string {
 export function folded(text: string): string {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 }
-
-/** A word that a POSIX shell takes exactly as it is. */
-export function singleQuoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
-}

@@ -28,6 +28,13 @@ export type CustomProbe = {
 
 /** What one look found. */
 export type Sighting =
-  | { readonly outcome: "found"; readonly fingerprint: string }
+  | {
+      readonly outcome: "found";
+      readonly fingerprint: string;
+      /** What format 1 would have stored for the same target. Always given by the probes whose method has changed. */
+      readonly former?: readonly string[];
+      /** Why the probe may be watching less than its author meant. */
+      readonly warning?: string;
+    }
   | { readonly outcome: "gone" }
   | { readonly outcome: "unreadable"; readonly reason: string };

@@ -15,7 +15,7 @@ export function quote(text: string): string {
 }
 
 /** The first few ids, and a count of the rest. */
-export function some(ids: readonly string[], most = 5): string {
+export function firstFew(ids: readonly string[], most = 5): string {
   const shown = ids.slice(0, most).map(quote).join(", ");
   return ids.length > most ? `${shown} and ${ids.length - most} more` : shown;
 }

@@ -1,27 +1,27 @@
 import { hasCode, NotPerformed, RelianceError } from "../model/errors.js";
 import { copyJson, type Json } from "../model/json.js";
 import { quote } from "../model/wording.js";
-import type { Plan } from "../view/attempt.js";
-import { type Deciding, target } from "../view/decide/context.js";
-import { clearToRun, effectOf, type Intent, noteDone } from "../view/decide/effects.js";
-import { DEFAULT_LEASE_MS, lease, stillHolds } from "../view/decide/leases.js";
-import { expire } from "../view/decide/sightings.js";
+import { type Deciding, target } from "../rules/decide/context.js";
+import { clearToRun, effectOf, type Intent, noteDone } from "../rules/decide/effects.js";
+import { DEFAULT_LEASE_MS, lease, stillHolds } from "../rules/decide/leases.js";
+import { expire } from "../rules/decide/sightings.js";
+import type { Plan } from "../rules/trial.js";
 import type { Attempt, Effect, Reconciled } from "./effect.js";
 import { errorText, reworded } from "./failure.js";
-import type { Session } from "./session.js";
+import type { Handle } from "./handle.js";
 
 export type Functions = Pick<Effect<Json | undefined, unknown>, "run" | "reconcile">;
 export type Done = { readonly result: unknown };
 
 /** One worker's hold on an effect, from taking its fence to recording an outcome. */
 export interface Hold {
-  readonly session: Session;
+  readonly handle: Handle;
   readonly intent: Intent;
   readonly attempt: Attempt;
 }
 
 /** A refusal undoes the expiry that caused it. Put that on record, so that `why` can explain the refusal. */
-export async function writeOrExpire<T>({ writer, actor }: Session, plan: Plan<T>, seen?: number): Promise<T> {
+export async function writeOrExpire<T>({ writer, actor }: Handle, plan: Plan<T>, seen?: number): Promise<T> {
   try {
     return (await writer.write(actor, plan, { seen })).value;
   } catch (error) {
@@ -32,9 +32,9 @@ export async function writeOrExpire<T>({ writer, actor }: Session, plan: Plan<T>
 
 /** Runs the effect, unless it was taken out of this worker's hands. `doubt`: an earlier attempt may have happened. */
 export async function perform(hold: Hold, { run }: Functions, doubt = false): Promise<Done | undefined> {
-  const { session, intent, attempt } = hold;
+  const { handle, intent, attempt } = hold;
   // When a commit's reply is lost, the news that it landed can come with the news of a takeover.
-  if (!stillHolds(session.writer, intent.id, attempt.fence)) return undefined;
+  if (!stillHolds(handle.writer, intent.id, attempt.fence)) return undefined;
   let result: unknown;
   try {
     result = await run(attempt);
@@ -73,7 +73,7 @@ export async function recover(hold: Hold, functions: Functions): Promise<Done | 
 }
 
 async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
-  const { session, intent, attempt } = hold;
+  const { handle, intent, attempt } = hold;
   const clear = (context: Deciding): boolean => {
     if (!stillHolds(context, intent.id, attempt.fence)) return false;
     clearToRun(context, intent);
@@ -81,7 +81,7 @@ async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
     return true;
   };
   try {
-    return await writeOrExpire(session, clear);
+    return await writeOrExpire(handle, clear);
   } catch (error) {
     await fail(hold, doubt, error);
     throw reworded(
@@ -92,7 +92,7 @@ async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
 }
 
 /** Says whether this attempt still spoke for the effect. If the store is away, the lapse of the lease says the same. */
-async function fail({ session, intent: { id }, attempt }: Hold, doubt: boolean, cause: unknown): Promise<boolean> {
+async function fail({ handle, intent: { id }, attempt }: Hold, doubt: boolean, cause: unknown): Promise<boolean> {
   const note = (context: Deciding): boolean => {
     const old = effectOf(target(context, id));
     if (old.fence !== attempt.fence || old.phase === "done" || old.phase === "compensated") return false;
@@ -101,11 +101,11 @@ async function fail({ session, intent: { id }, attempt }: Hold, doubt: boolean, 
     if (phase !== old.phase) context.emit({ type: "settled", id, phase, error });
     return true;
   };
-  return (await session.writer.write(session.actor, note).catch(() => ({ value: true }))).value;
+  return (await handle.writer.write(handle.actor, note).catch(() => ({ value: true }))).value;
 }
 
 /** It has happened, and that goes on record even if its result cannot. */
-async function succeed({ session: { writer, actor }, intent: { id } }: Hold, value: unknown): Promise<Done> {
+async function succeed({ handle: { writer, actor }, intent: { id } }: Hold, value: unknown): Promise<Done> {
   const note = (outcome: { result?: Json; error?: string }) => (context: Deciding) => {
     noteDone(context, target(context, id), outcome);
     return { result: effectOf(target(context, id)).result };

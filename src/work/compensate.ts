@@ -6,9 +6,9 @@ import { digest, type Json } from "../model/json.js";
 import { LIMITS } from "../model/limits.js";
 import { optionsOf, parse } from "../model/parse.js";
 import { quote } from "../model/wording.js";
-import { itemAt } from "../view/read/items.js";
+import { itemAt } from "../reads/items.js";
 import { type Attempt, effect, type Reconciled } from "./effect.js";
-import type { Session } from "./session.js";
+import type { Handle } from "./handle.js";
 
 /** An attempt to undo `effect`. Its key and fence are its own, and its `input` is the effect's. */
 export interface Undoing extends Attempt {
@@ -47,12 +47,12 @@ function compensationOf(id: string): string {
 }
 
 export async function compensate<Result>(
-  session: Session,
+  handle: Handle,
   id: string,
   run: (attempt: Undoing) => Result | Promise<Result>,
   given: CompensateOptions<Result> = {},
 ): Promise<Result | undefined> {
-  const { writer } = session;
+  const { writer } = handle;
   const { view } = writer;
   const undoing = compensationOf(parse(field.id, id, "the id"));
   const { reconcile, ...options } = parse(
@@ -69,7 +69,7 @@ export async function compensate<Result>(
   }
   if (item.phase === "compensated") return earlier?.result as Result | undefined;
   const about = (attempt: Attempt): Undoing => ({ ...attempt, input: item.input, effect: item });
-  return effect<Json | undefined, Result>(session, {
+  return effect<Json | undefined, Result>(handle, {
     ...options,
     id: undoing,
     text: `Undo ${id}`,
@@ -84,12 +84,12 @@ const selection = z.union([z.array(field.id).readonly(), z.strictObject({ prefix
 });
 
 export async function unwind(
-  session: Session,
+  handle: Handle,
   which: z.input<typeof selection>,
   run: (attempt: Undoing) => unknown,
   options?: CompensateOptions,
 ): Promise<Unwound> {
-  const { writer } = session;
+  const { writer } = handle;
   const { view } = writer;
   const chosen = parse(selection, which, "unwind");
   parse(settings, { ...optionsOf("unwind", options), run }, "unwind");
@@ -111,7 +111,7 @@ export async function unwind(
   const compensated: string[] = [];
   const irreversible: string[] = [];
   for (const node of nodes.sort((a, b) => began(b) - began(a) || b - a)) {
-    const { value: nowMs } = await writer.write(session.actor, (context) => context.nowMs);
+    const { value: nowMs } = await writer.write(handle.actor, (context) => context.nowMs);
     const { id, phase, reversibleUntil } = itemAt(view, node);
     if (phase === "failed") continue;
     const undoing = view.ids.find(compensationOf(id));
@@ -120,7 +120,7 @@ export async function unwind(
     if (phase === "done" && !isUnderWay && reversibleUntil && Date.parse(reversibleUntil) <= nowMs)
       irreversible.push(id);
     else {
-      await compensate(session, id, run, options);
+      await compensate(handle, id, run, options);
       compensated.push(id);
     }
   }

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { backOff } from "../model/clock.js";
 import type { Checked } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
 import * as field from "../model/fields.js";
@@ -8,17 +7,18 @@ import { copyJson, type Json } from "../model/json.js";
 import { parse } from "../model/parse.js";
 import type { ScopeInput } from "../model/scope.js";
 import { quote } from "../model/wording.js";
-import { charge } from "../view/decide/budgets.js";
-import { authorityAfter, type Deciding, target } from "../view/decide/context.js";
-import { checkFence, lease, liveLease, stillHolds } from "../view/decide/leases.js";
-import { checkAnswerable } from "../view/decide/pins.js";
-import { checkKind, recordOrPut } from "../view/decide/record.js";
-import { reviseItem } from "../view/decide/revise.js";
-import { itemAt } from "../view/read/items.js";
-import { type Explanation, why } from "../view/read/why.js";
+import { backOff } from "../platform/clock.js";
+import { itemAt } from "../reads/items.js";
+import { type Explanation, why } from "../reads/why.js";
+import { charge } from "../rules/decide/budgets.js";
+import { authorityAfter, type Deciding, target } from "../rules/decide/context.js";
+import { checkFence, lease, liveLease, stillHolds } from "../rules/decide/leases.js";
+import { checkAnswerable } from "../rules/decide/pins.js";
+import { checkKind, recordOrPut } from "../rules/decide/record.js";
+import { reviseItem } from "../rules/decide/revise.js";
 import { errorText, reworded } from "./failure.js";
+import type { Handle } from "./handle.js";
 import { POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
-import type { Session } from "./session.js";
 import { admit } from "./submit.js";
 import { tracker, type UseItem } from "./use.js";
 
@@ -71,7 +71,7 @@ interface Run {
 }
 
 /** Node makes a signal on first use, which takes time that most steps need not pay. */
-class Told<Data> implements StepContext<Data> {
+class LazyStepContext<Data> implements StepContext<Data> {
   readonly previous?: Item<Data>;
   readonly why: readonly Explanation[];
   readonly #loss: { readonly signal: AbortSignal };
@@ -143,12 +143,7 @@ function finish(context: Deciding, { fence, previous }: Run, result: Checked<"pu
 }
 
 /** Ends a step's lease with its error, which `resume` lists until the step succeeds. */
-export async function noteFailure(
-  { writer, actor }: Session,
-  id: string,
-  fence: number,
-  error: unknown,
-): Promise<void> {
+export async function noteFailure({ writer, actor }: Handle, id: string, fence: number, error: unknown): Promise<void> {
   const note = (context: Deciding): void => {
     if (stillHolds(context, id, fence)) context.emit({ type: "finished", name: id, error: errorText(error) });
   };
@@ -157,12 +152,12 @@ export async function noteFailure(
 }
 
 export async function derive<Data>(
-  session: Session,
+  handle: Handle,
   id: string,
   compute: (use: UseItem, context: StepContext<Data>) => Data | Promise<Data>,
   options: DeriveOptions = {},
 ): Promise<Item<Data>> {
-  const { writer, actor, repairing } = session;
+  const { writer, actor, repairing } = handle;
   let step = parse(request, { ...options, id }, "derive");
   for (let waits = 0; ; waits++) {
     // One call at a time may borrow the lease of a `repair` that is at this item. A run ends that lease.
@@ -181,16 +176,16 @@ export async function derive<Data>(
     const { use, end } = tracker(writer.view, id);
     try {
       if (step.answers !== undefined) use(step.answers);
-      const value = await whileHolding(session, { id, fence, leaseMs: step.leaseMs }, (loss) =>
-        compute(use, new Told<Data>(run, loss)),
+      const value = await whileHolding(handle, { id, fence, leaseMs: step.leaseMs }, (loss) =>
+        compute(use, new LazyStepContext<Data>(run, loss)),
       );
       const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, scope, answers } = step;
       const put = { op: "put", id, kind, text, data: dataOf(id, value), scope, answers, reliesOn: end() } as const;
-      const [result] = session.gate ? await admit(session, [put]) : [put];
+      const [result] = handle.gate ? await admit(handle, [put]) : [put];
       const stored = await writer.write(actor, (context) => finish(context, run, result as Checked<"put">));
       if (stored.value.item) return stored.value.item as Item<Data>;
     } catch (error) {
-      await noteFailure(session, id, fence, error);
+      await noteFailure(handle, id, fence, error);
       throw error;
     }
     step = { ...step, again: false };

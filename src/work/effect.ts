@@ -1,16 +1,16 @@
-import { backOff } from "../model/clock.js";
 import type { Fields } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
 import { digest, type Json } from "../model/json.js";
 import { parseCommand } from "../model/parse.js";
 import { quote } from "../model/wording.js";
-import { type Deciding, target } from "../view/decide/context.js";
-import { checkClaim } from "../view/decide/decide.js";
-import { begin, effectOf, type Intent, phaseNow, refuseCompensated, takeOver } from "../view/decide/effects.js";
-import { DEFAULT_LEASE_MS } from "../view/decide/leases.js";
+import { backOff } from "../platform/clock.js";
+import { type Deciding, target } from "../rules/decide/context.js";
+import { checkAsserted } from "../rules/decide/decide.js";
+import { begin, effectOf, type Intent, phaseNow, refuseCompensated, takeOver } from "../rules/decide/effects.js";
+import { DEFAULT_LEASE_MS } from "../rules/decide/leases.js";
 import { type Done, type Functions, perform, recover, writeOrExpire } from "./attempt.js";
+import type { Handle } from "./handle.js";
 import { POLL_MS, whileHolding } from "./lease.js";
-import type { Session } from "./session.js";
 import { admit } from "./submit.js";
 
 /** One attempt at an effect. */
@@ -49,13 +49,13 @@ function approach(context: Deciding, intent: Intent): { done?: Done; fence?: num
   if (phase === "done") return { done: { result: effectOf(target(context, id)).result } };
   if (phase === "compensated") refuseCompensated(id);
   if (phase === "running") return {};
-  checkClaim(context, intent);
+  checkAsserted(context, intent);
   const doubt = phase === "in-doubt";
   const fence = doubt ? takeOver(context, intent) : begin(context, intent);
   return { fence, doubt, input: effectOf(target(context, id)).input };
 }
 
-async function doneAlready({ writer }: Session, id: string): Promise<Done | undefined> {
+async function doneAlready({ writer }: Handle, id: string): Promise<Done | undefined> {
   await writer.catchUp();
   const node = writer.view.ids.find(id);
   const state = node === undefined ? undefined : writer.view.records.get(node).effect;
@@ -63,10 +63,10 @@ async function doneAlready({ writer }: Session, id: string): Promise<Done | unde
 }
 
 export async function effect<Input, Result>(
-  session: Session,
+  handle: Handle,
   given: Effect<Input, Result> & { compensates?: string },
 ): Promise<Result> {
-  const { writer, gate } = session;
+  const { writer, gate } = handle;
   const { seen } = writer;
   if (typeof given !== "object" || !given) refuse("invalid", "effect takes one object, as in { id, text, run }.");
   const { run, reconcile, ...fields } = given;
@@ -78,18 +78,18 @@ export async function effect<Input, Result>(
   }
   if (gate) {
     // The gate has no say over what has happened.
-    const done = await doneAlready(session, id);
+    const done = await doneAlready(handle, id);
     if (done) return done.result as Result;
-    await admit(session, [intent]);
+    await admit(handle, [intent]);
   }
 
   for (let waits = 0; ; waits++) {
-    const { done, fence, doubt, input } = await writeOrExpire(session, (context) => approach(context, intent), seen);
+    const { done, fence, doubt, input } = await writeOrExpire(handle, (context) => approach(context, intent), seen);
     if (done) return done.result as Result;
     if (fence === undefined) await backOff(writer.clock, waits, POLL_MS);
     else {
-      const outcome = await whileHolding(session, { id, fence, leaseMs }, ({ signal }) => {
-        const hold = { session, intent, attempt: { key: keyOf(writer.view.identity, id), fence, input, signal } };
+      const outcome = await whileHolding(handle, { id, fence, leaseMs }, ({ signal }) => {
+        const hold = { handle, intent, attempt: { key: keyOf(writer.view.identity, id), fence, input, signal } };
         return (doubt ? recover : perform)(hold, { run, reconcile } as Functions);
       });
       if (outcome) return outcome.result as Result;

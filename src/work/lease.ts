@@ -1,8 +1,8 @@
 import { RelianceError } from "../model/errors.js";
 import { quote } from "../model/wording.js";
-import type { Plan } from "../view/attempt.js";
-import { lease, stillHolds } from "../view/decide/leases.js";
-import type { Session } from "./session.js";
+import { lease, stillHolds } from "../rules/decide/leases.js";
+import type { Plan } from "../rules/trial.js";
+import type { Handle } from "./handle.js";
 
 export interface Held {
   readonly id: string;
@@ -17,7 +17,7 @@ export const POLL_MS = 100;
 
 /** Renews a lease while `work` runs, and aborts its signal if the lease is lost or the ledger closes. */
 export async function whileHolding<T>(
-  { writer, actor, held }: Session,
+  { writer, actor, held }: Handle,
   { id, fence, leaseMs }: Held,
   work: (loss: { readonly signal: AbortSignal }) => T | Promise<T>,
 ): Promise<T> {

@@ -4,14 +4,14 @@ import { outranks } from "../model/authority.js";
 import * as field from "../model/fields.js";
 import type { Item } from "../model/item.js";
 import { optionsOf, parse } from "../model/parse.js";
-import type { Deciding } from "../view/decide/context.js";
-import { lease, liveLease, stillHolds } from "../view/decide/leases.js";
-import { agenda } from "../view/read/agenda.js";
-import { itemAt } from "../view/read/items.js";
-import { type Explanation, why } from "../view/read/why.js";
+import { agenda } from "../reads/agenda.js";
+import { itemAt } from "../reads/items.js";
+import { type Explanation, why } from "../reads/why.js";
+import type { Deciding } from "../rules/decide/context.js";
+import { lease, liveLease, stillHolds } from "../rules/decide/leases.js";
 import { noteFailure } from "./derive.js";
+import type { Handle } from "./handle.js";
 import { STEP_LEASE_MS, whileHolding } from "./lease.js";
-import type { Session } from "./session.js";
 
 /** Looks again at one reopened item, and revises, reaffirms, derives or retracts it. It may also leave it. */
 export type Repairer = (
@@ -32,8 +32,8 @@ export interface Repaired {
 const options = z.strictObject({ repairer: field.callable(), concurrency: field.ordinal.default(1) });
 
 /** Hands one item over under a lease, and says whether that repaired it. */
-async function visit(session: Session, id: string, repairer: Repairer): Promise<boolean> {
-  const { writer, actor, repairing } = session;
+async function visit(handle: Handle, id: string, repairer: Repairer): Promise<boolean> {
+  const { writer, actor, repairing } = handle;
   const { view } = writer;
   const node = view.node(id);
   const isOpen = (): boolean => view.status(node) === "reopened";
@@ -43,11 +43,11 @@ async function visit(session: Session, id: string, repairer: Repairer): Promise<
   if (fence === 0) return false;
   repairing.set(id, fence);
   try {
-    await whileHolding(session, { id, fence, leaseMs: STEP_LEASE_MS }, ({ signal }) =>
+    await whileHolding(handle, { id, fence, leaseMs: STEP_LEASE_MS }, ({ signal }) =>
       repairer(itemAt(view, node), { why: why(view, node), signal }),
     );
   } catch (error) {
-    await noteFailure(session, id, fence, error);
+    await noteFailure(handle, id, fence, error);
     throw error;
   } finally {
     repairing.delete(id);
@@ -59,11 +59,11 @@ async function visit(session: Session, id: string, repairer: Repairer): Promise<
 }
 
 export async function repair(
-  session: Session,
+  handle: Handle,
   repairer: Repairer,
   given: { concurrency?: number } = {},
 ): Promise<Repaired> {
-  const { writer, actor } = session;
+  const { writer, actor } = handle;
   const { view } = writer;
   const limit = pLimit(parse(options, { ...optionsOf("repair", given), repairer }, "repair").concurrency);
   const repaired: string[] = [];
@@ -83,7 +83,7 @@ export async function repair(
       const hasWayUp = (): boolean => ready || earlier.some((set) => set.every((m) => view.status(m) !== "reopened"));
       const turn = async (): Promise<void> => {
         if (view.status(node) !== "reopened" || outranks(needs, actor.authority) || !hasWayUp()) return;
-        if (await visit(session, id, repairer)) repaired.push(id);
+        if (await visit(handle, id, repairer)) repaired.push(id);
       };
       const supportsDone = Promise.all(earlier.flat().map((member) => turns.get(member)));
       turns.set(

@@ -1,19 +1,19 @@
 import type { Checked } from "../model/commands.js";
 import { RelianceError, refuse } from "../model/errors.js";
 import type { Repair } from "../model/repair.js";
-import type { Deciding } from "../view/decide/context.js";
-import { decideAll } from "../view/decide/decide.js";
+import type { Deciding } from "../rules/decide/context.js";
+import { decideAll } from "../rules/decide/decide.js";
 import type { Written } from "../writer/writer.js";
 import { throughGate } from "./gate.js";
-import type { Session } from "./session.js";
+import type { Handle } from "./handle.js";
 
 function hasProbe(command: Checked): boolean {
   return command.op === "propose" ? command.commands.some(hasProbe) : "probe" in command && command.probe !== undefined;
 }
 
 /** All that runs the host's code or looks outside, done before the lock is taken. */
-export async function admit(session: Session, commands: readonly Checked[]): Promise<readonly Checked[]> {
-  const { gate, actor } = session;
+export async function admit(handle: Handle, commands: readonly Checked[]): Promise<readonly Checked[]> {
+  const { gate, actor } = handle;
   const admitted: Checked[] = [];
   try {
     for (const command of commands) admitted.push(gate ? await throughGate(gate, command, actor) : command);
@@ -21,21 +21,21 @@ export async function admit(session: Session, commands: readonly Checked[]): Pro
     if (error instanceof RelianceError) error.command = admitted.length;
     throw error;
   }
-  return commands.some(hasProbe) ? (await import("./sightings.js")).withSightings(session, admitted) : admitted;
+  return commands.some(hasProbe) ? (await import("./sightings.js")).withSightings(handle, admitted) : admitted;
 }
 
 /** Writes what `plan` makes of the admitted commands. Writes take hold in the order of their calls. */
 export async function submitWith<Value>(
-  session: Session,
+  handle: Handle,
   commands: readonly Checked[],
   plan: (context: Deciding, admitted: readonly Checked[]) => Value,
-  seen = session.writer.seen,
+  seen = handle.writer.seen,
 ): Promise<Written<Value>> {
-  const { writer, actor, intake, gate } = session;
+  const { writer, actor, intake, gate } = handle;
   const write = (admitted: readonly Checked[]): Promise<Written<Value>> =>
     writer.write(actor, (context) => plan(checkSeen(context), admitted), { seen });
   if (!gate && intake.isIdle && !commands.some(hasProbe)) return write(commands);
-  const { written } = await intake.run(async () => ({ written: write(await admit(session, commands)) }));
+  const { written } = await intake.run(async () => ({ written: write(await admit(handle, commands)) }));
   return written;
 }
 
@@ -45,6 +45,6 @@ export function checkSeen(context: Deciding): Deciding {
   return context;
 }
 
-export async function submit(session: Session, commands: readonly Checked[], seen?: number): Promise<Repair> {
-  return (await submitWith(session, commands, decideAll, seen)).repair;
+export async function submit(handle: Handle, commands: readonly Checked[], seen?: number): Promise<Repair> {
+  return (await submitWith(handle, commands, decideAll, seen)).repair;
 }

@@ -1,8 +1,8 @@
 import { refuse } from "../model/errors.js";
 import { type Item, levelOf, type Pin } from "../model/item.js";
 import { quote } from "../model/wording.js";
-import { itemAt } from "../view/read/items.js";
-import type { View } from "../view/view.js";
+import { itemAt } from "../reads/items.js";
+import type { View } from "../state/view.js";
 
 /** Reads an item for a step, which then relies on the version that it was given. */
 export interface UseItem {

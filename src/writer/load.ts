@@ -2,12 +2,12 @@ import { damaged, reasonOf } from "../history/faults.js";
 import type { Store } from "../history/store.js";
 import { hasCode } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
-import { replay } from "../view/evolve/evolve.js";
-import { fromSnapshot } from "../view/snapshot.js";
-import { View } from "../view/view.js";
+import { replay } from "../rules/evolve/evolve.js";
+import { fromSnapshot } from "../state/snapshot.js";
+import { View } from "../state/view.js";
 
 /** An event that passed its checksum and still does not fit the ones before it. */
-export function misfit(view: View, error: unknown): unknown {
+export function asDamage(view: View, error: unknown): unknown {
   return hasCode(error, "storage") ? error : damaged(view.seq + 1, reasonOf(error), { cause: error });
 }
 
@@ -26,7 +26,7 @@ export async function advance(view: View, store: Store, upTo?: number): Promise<
       yield transaction;
     }
   }
-  await replay(view, tail()).catch((error) => Promise.reject(misfit(view, error)));
+  await replay(view, tail()).catch((error) => Promise.reject(asDamage(view, error)));
   return replayed;
 }
 

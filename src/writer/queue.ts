@@ -1,4 +1,4 @@
-import type { Clock } from "../model/clock.js";
+import type { Clock } from "../platform/clock.js";
 
 const SLICE_MS = 10;
 

@@ -2,16 +2,16 @@ import { randomUUID } from "node:crypto";
 import { closed } from "../history/faults.js";
 import { Interrupted, type Pending, type Scrub, type Store } from "../history/store.js";
 import type { Actor } from "../model/authority.js";
-import { backOff, type Clock } from "../model/clock.js";
 import { RelianceError } from "../model/errors.js";
 import { FORMAT, type Transaction } from "../model/events.js";
 import type { Repair } from "../model/repair.js";
-import { attempt, type Plan } from "../view/attempt.js";
-import { follow, redo } from "../view/evolve/evolve.js";
-import { toSnapshot } from "../view/snapshot.js";
-import type { View } from "../view/view.js";
+import { backOff, type Clock } from "../platform/clock.js";
+import { follow, redo } from "../rules/evolve/evolve.js";
+import { type Plan, tryPlan } from "../rules/trial.js";
+import { toSnapshot } from "../state/snapshot.js";
+import type { View } from "../state/view.js";
 import { type Listener, Listeners } from "./listeners.js";
-import { closingThreshold, load, misfit } from "./load.js";
+import { asDamage, closingThreshold, load } from "./load.js";
 import { Queue } from "./queue.js";
 
 export interface Written<Value> {
@@ -127,7 +127,7 @@ export class Writer {
         landed ??= tries.get(transaction.id);
       }
       if (landed) return undefined;
-      const { draft, events, repair, value } = attempt(view, { actor, seen, nowMs }, plan);
+      const { draft, events, repair, value } = tryPlan(view, { actor, seen, nowMs }, plan);
       last = { written: { repair, value } };
       if (events.length === 0) return undefined;
       const transaction = { format: FORMAT, id: randomUUID(), ...draft.stamp, events };
@@ -179,7 +179,7 @@ export class Writer {
     try {
       this.#note(transaction, follow(this.view, transaction));
     } catch (error) {
-      throw misfit(this.view, error);
+      throw asDamage(this.view, error);
     }
   }
 

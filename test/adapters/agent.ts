@@ -7,7 +7,7 @@ export const pay = (to, amount = 120) => ["pay", { to, amount }];
 
 /** An agent with a payment tool, and a person who has the same ledger open on a connection of their own. */
 export async function agentIn(framework) {
-  const adapter = await import(`../../src/adapters/${framework}.ts`);
+  const adapter = await import(`../../src/hosts/frameworks/${framework}.ts`);
   const file = join(scratch(), "ledger.db");
   const [ledger, person] = [await opened(file), await opened(file)];
   await person.record({ id: "limit", kind: "instruction", text: LIMIT });

@@ -3,7 +3,7 @@ import { open } from "../../dist/index.js";
 import { DRIVERS } from "./frameworks.mjs";
 
 const { framework, db, bank, dieAfterPaying, checkpoints, resume } = JSON.parse(process.argv[2]);
-const adapter = await import(`../../dist/adapters/${framework}.js`);
+const adapter = await import(`../../dist/hosts/frameworks/${framework}.js`);
 const ledger = await open(db);
 const ask = async (path, method) => (await fetch(`${bank}/${path}`, { method })).text();
 const saver = checkpoints && (await import("@langchain/langgraph-checkpoint-sqlite")).SqliteSaver;

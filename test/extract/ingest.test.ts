@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { ingest, parseTranscript, readTranscript } from "../../src/extract/index.js";
+import { ingest, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
 import { opened } from "../support/given.js";
 import { sharedData } from "../support/needs.js";
 import { agent, call, result, transcriptOf, user } from "./runs.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { extract, parseTranscript, readTranscript } from "../../src/extract/index.js";
+import { extract, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
 import { RelianceError } from "../../src/model/errors.js";
 import { parseCommands } from "../../src/model/parse.js";
 import { call, extracted, fixture, indexOf, jsonLines, result, transcriptOf, user } from "./runs.js";

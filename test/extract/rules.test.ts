@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { suggestSupports } from "../../src/extract/index.js";
+import { suggestSupports } from "../../src/hosts/transcripts/index.js";
 import { agent, call, extracted, fixture, result, user } from "./runs.js";
 
 test("a booking rests on the request, the list, the choice and the yes, and not on the weather", async () => {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { extract, parseTranscript } from "../../src/extract/index.js";
+import { extract, parseTranscript } from "../../src/hosts/transcripts/index.js";
 
 export const user = (content) => ({ role: "user", content });
 export const agent = (content) => ({ role: "assistant", content });

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parseEvent } from "../../src/hooks/event.js";
-import { answer } from "../../src/hooks/hook.js";
+import { parseEvent } from "../../src/hosts/hooks/event.js";
+import { answer } from "../../src/hosts/hooks/hook.js";
 import { opened, scratch } from "../support/given.js";
 
 // The tests may themselves be run by a coding agent.

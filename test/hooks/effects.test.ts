@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { callOf } from "../../src/hooks/call.js";
-import { isIrreversible, listed } from "../../src/hooks/irreversible.js";
+import { callOf } from "../../src/hosts/hooks/call.js";
+import { isIrreversible, listed } from "../../src/hosts/hooks/irreversible.js";
 import { scratch } from "../support/given.js";
 import { agent, decisionOf } from "./agent.js";
 

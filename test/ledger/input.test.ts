@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readTranscript } from "../../src/extract/index.js";
+import { readTranscript } from "../../src/hosts/transcripts/index.js";
 import { ledgers, open, renderSlice } from "../../src/index.js";
 import { given } from "../support/given.js";
 

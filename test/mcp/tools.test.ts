@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bounded, RESULT_LENGTH } from "../../src/mcp/bounded.js";
+import { bounded, RESULT_LENGTH } from "../../src/hosts/mcp/bounded.js";
 import { opened, scratch } from "../support/given.js";
 import { decision, hosted, RULE } from "./host.js";
 

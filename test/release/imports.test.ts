@@ -3,9 +3,10 @@ import { dirname, join, relative, sep } from "node:path";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
 
-const CORE = ["model", "engine", "view", "history", "writer", "work", "boundary", "ledger", "index.ts"];
-const EDGES = ["io", "extract", "eval", "adapters", "hooks", "mcp", "inspector", "cli", "bin"];
-const ORDER = [...CORE, ...EDGES];
+const BASE = ["model", "platform"];
+const CORE = ["engine", "state", "rules", "reads", "history", "writer", "work", "boundary", "ledger"];
+const EDGES = ["session", "hosts", "eval", "inspector", "cli", "bin"];
+const ORDER = [...BASE, ...CORE, "index.ts", ...EDGES];
 
 const layerOf = (file) => relative("src", file).split(sep)[0].replace(/\.js$/, ".ts");
 const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) => /\.tsx?$/.test(file));
@@ -23,12 +24,11 @@ test("imports point only up the list of folders", () => {
 
 test("the engine and the stores know nothing of the view", () => {
   expect(breaches(({ from, to }) => from === "engine" && to !== from)).toEqual([]);
-  expect(breaches(({ from, to }) => from === "history" && to !== from && to !== "model")).toEqual([]);
+  expect(breaches(({ from, to }) => from === "history" && to !== from && !BASE.includes(to))).toEqual([]);
 });
 
 test("the edges use only the public handle and the model", () => {
-  const inner = CORE.filter((layer) => layer !== "model" && layer !== "index.ts");
-  expect(breaches(({ from, to }) => EDGES.includes(from) && inner.includes(to))).toEqual([]);
+  expect(breaches(({ from, to }) => EDGES.includes(from) && CORE.includes(to))).toEqual([]);
 });
 
 test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", async () => {

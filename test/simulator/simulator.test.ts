@@ -67,8 +67,8 @@ describe.skipIf(SIMULATOR_SEED)("workers that crash, stall and lose replies", ()
 });
 
 describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
-  const EFFECTS = "../../src/view/decide/effects.js";
-  const LEASES = "../../src/view/decide/leases.js";
+  const EFFECTS = "../../src/rules/decide/effects.js";
+  const LEASES = "../../src/rules/decide/leases.js";
   afterEach(() => {
     for (const path of [EFFECTS, LEASES]) vi.doUnmock(path);
   });

@@ -9,7 +9,7 @@ import { connect } from "../../src/history/connect.js";
 import { Interrupted } from "../../src/history/store.js";
 import { ledgers, open } from "../../src/index.js";
 import { openOn } from "../../src/ledger/open.js";
-import { SYSTEM_CLOCK } from "../../src/model/clock.js";
+import { SYSTEM_CLOCK } from "../../src/platform/clock.js";
 import { cli } from "../support/cli.js";
 import { freePort, PASSWORD, sql } from "../support/cluster.mjs";
 import { opened, scratch } from "../support/given.js";

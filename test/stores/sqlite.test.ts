@@ -8,7 +8,7 @@ import { Connection } from "../../src/history/sqlite/connection.js";
 import { storeOn } from "../../src/history/sqlite/store.js";
 import { ledgers, open } from "../../src/index.js";
 import { openOn } from "../../src/ledger/open.js";
-import { SYSTEM_CLOCK as clock } from "../../src/model/clock.js";
+import { SYSTEM_CLOCK as clock } from "../../src/platform/clock.js";
 import { BIN, cli, jsonLines } from "../support/cli.js";
 import { opened, scratch } from "../support/given.js";
 import { note, PADDING, stateOf, tamper } from "./places.js";

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Engine } from "../../src/engine/engine.js";
 import { connect } from "../../src/history/connect.js";
 import { open } from "../../src/index.js";
-import { toSnapshot } from "../../src/view/snapshot.js";
+import { toSnapshot } from "../../src/state/snapshot.js";
 import { load } from "../../src/writer/load.js";
 import { cli } from "../support/cli.js";
 import { given, opened } from "../support/given.js";

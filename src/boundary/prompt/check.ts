@@ -4,8 +4,8 @@ import { appendTo } from "../../model/collections.js";
 import * as field from "../../model/fields.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import type { Scope, ScopeInput } from "../../model/scope.js";
-import { factsOf } from "../../view/read/items.js";
-import type { View } from "../../view/view.js";
+import { factsOf } from "../../reads/items.js";
+import type { View } from "../../state/view.js";
 import { entry, page } from "./entry.js";
 import {
   isMarked,

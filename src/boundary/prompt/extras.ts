@@ -2,12 +2,12 @@ import { schedule } from "../../engine/order.js";
 import { levelOf } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
-import { namedBy } from "../../view/evolve/tables.js";
-import { factsOf, inScope } from "../../view/read/items.js";
-import { budgets, failures, unanswered } from "../../view/read/outstanding.js";
-import { linkLevel } from "../../view/read/weakness.js";
-import { sortedRows } from "../../view/tables.js";
-import type { View } from "../../view/view.js";
+import { factsOf, inScope } from "../../reads/items.js";
+import { budgets, failures, unanswered } from "../../reads/outstanding.js";
+import { namedBy } from "../../rules/evolve/tables.js";
+import { sortedRows } from "../../state/tables.js";
+import type { View } from "../../state/view.js";
+import { linkLevel } from "../../state/weakness.js";
 import { entry, nameOf } from "./entry.js";
 import { quotesOldRule } from "./outdated.js";
 

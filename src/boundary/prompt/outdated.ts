@@ -1,9 +1,9 @@
 import { groupBy } from "../../model/collections.js";
 import { isWithdrawn } from "../../model/item.js";
 import { meets, type Scope } from "../../model/scope.js";
-import { versionsOf } from "../../view/read/items.js";
-import type { Version } from "../../view/record.js";
-import type { View } from "../../view/view.js";
+import { versionsOf } from "../../reads/items.js";
+import type { Version } from "../../state/record.js";
+import type { View } from "../../state/view.js";
 import { jsonOf, nameOf } from "./entry.js";
 import { type Span, Words } from "./words.js";
 

@@ -1,8 +1,8 @@
 import { isWithdrawn } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
-import { factsOf, inScope } from "../../view/read/items.js";
-import { inForce } from "../../view/read/outstanding.js";
-import type { View } from "../../view/view.js";
+import { factsOf, inScope } from "../../reads/items.js";
+import { inForce } from "../../reads/outstanding.js";
+import type { View } from "../../state/view.js";
 import { criterionEntry, entry, HEADINGS, ruleEntry, type Section } from "./entry.js";
 
 /** What no brief and no summary may leave out. Each node is in one list. */

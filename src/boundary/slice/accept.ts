@@ -6,15 +6,15 @@ import { defined, type Json, sameJson } from "../../model/json.js";
 import type { Repair } from "../../model/repair.js";
 import { isEverywhere } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { type Deciding, target } from "../../view/decide/context.js";
-import { reviseItem } from "../../view/decide/revise.js";
-import { clearDoubt } from "../../view/decide/standing.js";
-import { inScope, versionsOf } from "../../view/read/items.js";
-import { inForce } from "../../view/read/outstanding.js";
-import { ownStatus, type Version } from "../../view/record.js";
-import { isValidWork, reaches } from "../../view/review.js";
-import type { View } from "../../view/view.js";
-import type { Session } from "../../work/session.js";
+import { inScope, versionsOf } from "../../reads/items.js";
+import { inForce } from "../../reads/outstanding.js";
+import { type Deciding, target } from "../../rules/decide/context.js";
+import { reviseItem } from "../../rules/decide/revise.js";
+import { clearDoubt } from "../../rules/decide/standing.js";
+import { isValidWork, reaches } from "../../rules/review.js";
+import { ownStatus, type Version } from "../../state/record.js";
+import type { View } from "../../state/view.js";
+import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
 import { carry, idsIn } from "./cut.js";
 import { parseSlice, type Slice } from "./format.js";
@@ -138,7 +138,7 @@ function plan(context: Deciding, slice: Slice): Set<number> {
   return review;
 }
 
-export async function accept(session: Session, input: unknown): Promise<Repair> {
+export async function accept(handle: Handle, input: unknown): Promise<Repair> {
   const slice = parseSlice(input);
-  return withReview(session.writer.view, await submitWith(session, [], (context) => plan(context, slice)));
+  return withReview(handle.writer.view, await submitWith(handle, [], (context) => plan(context, slice)));
 }

@@ -4,10 +4,10 @@ import { refuse } from "../../model/errors.js";
 import { defined, sameJson } from "../../model/json.js";
 import type { ScopeInput } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { inScope, itemAt } from "../../view/read/items.js";
-import { budgets, inForce } from "../../view/read/outstanding.js";
-import { linkLevel } from "../../view/read/weakness.js";
-import type { View } from "../../view/view.js";
+import { inScope, itemAt } from "../../reads/items.js";
+import { budgets, inForce } from "../../reads/outstanding.js";
+import type { View } from "../../state/view.js";
+import { linkLevel } from "../../state/weakness.js";
 import { authorOf } from "./delegates.js";
 import { type Request, type Slice, sealed, type Ticket } from "./format.js";
 

@@ -1,5 +1,5 @@
-import { sortedRows } from "../../view/tables.js";
-import type { View } from "../../view/view.js";
+import { sortedRows } from "../../state/tables.js";
+import type { View } from "../../state/view.js";
 
 const SOURCE = "delegate:";
 

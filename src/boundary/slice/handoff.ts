@@ -5,14 +5,14 @@ import { isWithdrawn } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
 import { quote } from "../../model/wording.js";
-import { spend } from "../../view/decide/budgets.js";
-import { type Deciding, target } from "../../view/decide/context.js";
-import { recordOrPut } from "../../view/decide/record.js";
-import { reviseItem } from "../../view/decide/revise.js";
-import { addAmounts } from "../../view/evolve/tables.js";
-import { versionsOf } from "../../view/read/items.js";
-import type { View } from "../../view/view.js";
-import type { Session } from "../../work/session.js";
+import { versionsOf } from "../../reads/items.js";
+import { spend } from "../../rules/decide/budgets.js";
+import { type Deciding, target } from "../../rules/decide/context.js";
+import { recordOrPut } from "../../rules/decide/record.js";
+import { reviseItem } from "../../rules/decide/revise.js";
+import { addAmounts } from "../../rules/evolve/tables.js";
+import type { View } from "../../state/view.js";
+import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
 import { cut, type SliceOptions } from "./cut.js";
 import { type Request, request, type Slice } from "./format.js";
@@ -63,17 +63,17 @@ function lastOptions(view: View, id: string): Partial<HandoffOptions> {
   return last.data?.for.every((each) => view.ids.find(each) !== undefined) ? last.data : {};
 }
 
-export async function handoff(session: Session, given: HandoffOptions): Promise<Slice> {
+export async function handoff(handle: Handle, given: HandoffOptions): Promise<Slice> {
   const { id } = parse(options, given, "handoff");
   const {
     id: _,
     to,
     ...wanted
-  } = parse(options, { ...lastOptions(session.writer.view, id), ...defined({ ...given }) }, "handoff");
+  } = parse(options, { ...lastOptions(handle.writer.view, id), ...defined({ ...given }) }, "handoff");
   const { task, scope, budget } = wanted;
   const data = defined({ to, for: wanted.for, budget: Object.keys(budget).length > 0 ? budget : undefined });
   const command = { op: "put", id, kind: "handoff", text: task || id, data, scope } as Checked<"put">;
   return (
-    await submitWith(session, [command], (context, [admitted]) => hand(context, wanted, admitted as Checked<"put">))
+    await submitWith(handle, [command], (context, [admitted]) => hand(context, wanted, admitted as Checked<"put">))
   ).value;
 }

@@ -5,11 +5,11 @@ import { refuse } from "../../model/errors.js";
 import { parse, parseCommand } from "../../model/parse.js";
 import type { Repair } from "../../model/repair.js";
 import { quote } from "../../model/wording.js";
-import type { Deciding } from "../../view/decide/context.js";
-import { inForce } from "../../view/read/outstanding.js";
-import { isValidWork, newlyReached } from "../../view/review.js";
-import type { View } from "../../view/view.js";
-import type { Session } from "../../work/session.js";
+import { inForce } from "../../reads/outstanding.js";
+import type { Deciding } from "../../rules/decide/context.js";
+import { isValidWork, newlyReached } from "../../rules/review.js";
+import type { View } from "../../state/view.js";
+import type { Handle } from "../../work/handle.js";
 import { admit } from "../../work/submit.js";
 import { load } from "../../writer/load.js";
 import type { Writer } from "../../writer/writer.js";
@@ -54,7 +54,7 @@ async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
 }
 
 /** The merged work that a `must` has come to reach since the slice was cut. */
-function unheeded(view: View, work: readonly number[], seq: number): number[] {
+function reachedByNewRules(view: View, work: readonly number[], seq: number): number[] {
   const merged = new Set(work);
   const rules = inForce(view, "instruction").filter((rule) => !merged.has(rule) && view.records.get(rule).seq > seq);
   const valid = work.filter((node) => isValidWork(view, node));
@@ -82,17 +82,17 @@ function plan(
   context.emit({ type: "merged", name, seq: result.seq });
   context.atEnd(() => {
     const work = news.map(({ command }) => view.node(command.id));
-    for (const node of unheeded(view, work, slice.seq)) review.add(node);
+    for (const node of reachedByNewRules(view, work, slice.seq)) review.add(node);
     for (const [at, node] of work.entries()) if (news[at].item.review && isValidWork(view, node)) review.add(node);
   });
   return review;
 }
 
-export async function merge(session: Session, input: unknown, given: { prefix?: string } = {}): Promise<Repair> {
-  const { writer, intake } = session;
+export async function merge(handle: Handle, input: unknown, given: { prefix?: string } = {}): Promise<Repair> {
+  const { writer, intake } = handle;
   const wanted = parse(options, given, "merge");
   const result = parseResult(input);
-  const actor = { ...session.actor, authority: lower(session.actor.authority, "agent") };
+  const actor = { ...handle.actor, authority: lower(handle.actor.authority, "agent") };
   // Reading history takes a while, and later writes must not overtake this one.
   const { written } = await intake.run(async () => {
     const slice = await sliceOf(writer, result);
@@ -101,7 +101,7 @@ export async function merge(session: Session, input: unknown, given: { prefix?: 
       const claim = lower(authority, actor.authority);
       return parseCommand({ op: "put", id: prefix + id, kind, text, data, force, scope, unverified, authority: claim });
     });
-    const admitted = (await admit({ ...session, actor }, commands)) as Put[];
+    const admitted = (await admit({ ...handle, actor }, commands)) as Put[];
     return { written: writer.write(actor, (context) => plan(context, result, slice, prefix, admitted)) };
   });
   return withReview(writer.view, await written);

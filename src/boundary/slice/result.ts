@@ -4,10 +4,10 @@ import { refuse } from "../../model/errors.js";
 import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { sameScope } from "../../model/scope.js";
-import { inScope, versionsOf, wordingOf } from "../../view/read/items.js";
-import type { Version } from "../../view/record.js";
-import { reaches } from "../../view/review.js";
-import type { View } from "../../view/view.js";
+import { inScope, versionsOf, wordingOf } from "../../reads/items.js";
+import { reaches } from "../../rules/review.js";
+import type { Version } from "../../state/record.js";
+import type { View } from "../../state/view.js";
 import { carry } from "./cut.js";
 import { type CarriedWording, type SliceResult, sealed, type Ticket } from "./format.js";
 

@@ -1,5 +1,5 @@
 import type { Repair } from "../../model/repair.js";
-import type { View } from "../../view/view.js";
+import type { View } from "../../state/view.js";
 import type { Written } from "../../writer/writer.js";
 
 /** A write's `Repair`, with the nodes that its plan returned added to `review`. */

@@ -1,6 +1,6 @@
 import { digest } from "../../model/json.js";
 import { isEverywhere } from "../../model/scope.js";
-import type { Version } from "../../view/record.js";
+import type { Version } from "../../state/record.js";
 
 type Said = Pick<Version, "text" | "data" | "force" | "fingerprint" | "scope">;
 

@@ -1,5 +1,5 @@
-import { safe } from "../../io/terminal.js";
 import type { Wording } from "../../model/item.js";
+import { safe } from "../../platform/terminal.js";
 import { clip, paint } from "./text.js";
 import { byWhom, showScope } from "./wording.js";
 

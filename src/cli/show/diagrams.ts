@@ -1,6 +1,6 @@
 import type { LedgerView } from "../../index.js";
-import { safe } from "../../io/terminal.js";
 import { LEVELS, levelOf } from "../../model/item.js";
+import { safe } from "../../platform/terminal.js";
 import { clip } from "./text.js";
 
 type Graph = ReturnType<LedgerView["toGraph"]>;

@@ -1,8 +1,8 @@
 import type { Hit, Item } from "../../index.js";
-import { safe } from "../../io/terminal.js";
 import type { Pin, Wording } from "../../model/item.js";
 import { isEverywhere } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
+import { safe } from "../../platform/terminal.js";
 import { clip, indent, paint, SHORT, section, showId, showStatus, table } from "./text.js";
 import { byWhom, gist, type Items, showScope, showTime, standing } from "./wording.js";
 

@@ -1,7 +1,7 @@
 import type { Item, LedgerView, Proposal, Repair } from "../../index.js";
-import { safe } from "../../io/terminal.js";
 import { withoutOutcome } from "../../model/errors.js";
-import { literal, some } from "../../model/wording.js";
+import { firstFew, literal } from "../../model/wording.js";
+import { safe } from "../../platform/terminal.js";
 import { differences } from "./change.js";
 import { indent, paint, section, showId } from "./text.js";
 import { byWhom, gist, type Items } from "./wording.js";
@@ -32,9 +32,9 @@ export function proposalLines(items: Items, proposal: Proposal): string[] {
   };
   const outcome = refusal
     ? `It would be refused: ${safe(withoutOutcome(refusal.message))}`
-    : `It would reopen ${some(whatIf?.reopened ?? []) || "nothing"}.`;
+    : `It would reopen ${firstFew(whatIf?.reopened ?? []) || "nothing"}.`;
   const also = (ids: readonly string[] | undefined, say: (ids: string) => string): string[] =>
-    ids?.length ? [`It would ${say(some(ids))}.`] : [];
+    ids?.length ? [`It would ${say(firstFew(ids))}.`] : [];
   const overtaken = proposal.items.flatMap((item) => changesSince(provenance.seq, items.get(item)));
   const outcomes = [
     outcome,

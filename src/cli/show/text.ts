@@ -1,8 +1,8 @@
 import { stripVTControlCharacters, styleText } from "node:util";
-import { safe } from "../../io/terminal.js";
-import { singleQuoted } from "../../model/characters.js";
 import { levelOf, type Status } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
+import { singleQuoted } from "../../platform/shell.js";
+import { safe } from "../../platform/terminal.js";
 
 // Node decides, from the terminal, NO_COLOR and FORCE_COLOR. Asking once keeps long output quick.
 const HAS_COLOUR = styleText("bold", "x") !== "x";

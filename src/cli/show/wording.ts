@@ -1,6 +1,6 @@
-import { safe } from "../../io/terminal.js";
 import type { Inference, Item, Provenance, Wording } from "../../model/item.js";
 import { isEverywhere, type Scope } from "../../model/scope.js";
+import { safe } from "../../platform/terminal.js";
 import { clip, paint, showId, showStatus, table } from "./text.js";
 
 /** What the printers need of a ledger. */

@@ -1,5 +1,5 @@
 import { Argument, type Command, Option } from "commander";
-import { HOSTS, type Host } from "../../hooks/hosts.js";
+import { HOSTS, type Host } from "../../hosts/hooks/hosts.js";
 import { globalsOf, print, verb } from "../verb.js";
 
 const NEXT_STEP: Readonly<Record<Host, string>> = {
@@ -15,7 +15,7 @@ export function addHooks(program: Command): void {
     .addArgument(new Argument("<host>", "the coding agent").choices(HOSTS))
     .option("--undo", "take them out again, and keep the ledger")
     .action(async (host: Host, { undo }: { undo?: boolean }, command: Command) => {
-      const { init } = await import("../../hooks/init/init.js");
+      const { init } = await import("../../hosts/hooks/init/init.js");
       const { db, name } = globalsOf(command);
       const setup = await init(host, process.cwd(), { undo, db, name });
       const files = setup.changed.join(" and ");
@@ -36,7 +36,7 @@ export function addHooks(program: Command): void {
   ])
     .addOption(new Option("--host <host>", "who is asking (default: told from the event)").choices(HOSTS))
     .action(async ({ host }: { host?: Host }, command: Command) => {
-      const { runHook } = await import("../../hooks/run.js");
+      const { runHook } = await import("../../hosts/hooks/run.js");
       const { db, name, allowOrigin: origins } = globalsOf(command);
       process.exitCode = await runHook({ db, name, host, origins });
     });

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { FORMATS, type Format, type Transcript } from "../../extract/transcript.js";
-import { readText } from "../../io/input.js";
-import { progress, warn } from "../../io/terminal.js";
 import { literal } from "../../model/wording.js";
+import { readText } from "../../platform/input.js";
+import { progress, warn } from "../../platform/terminal.js";
+import { FORMATS, type Format, type Transcript } from "../../session/transcript.js";
 import { writeLines } from "../output.js";
 import { showCompactions, showIngestion, showSkipped } from "../show/ingestion.js";
 import { globalsOf, print, verb, withLedger } from "../verb.js";
@@ -12,7 +12,7 @@ async function ingestAll(
   flags: { format?: Format; dryRun?: boolean },
   command: Command,
 ): Promise<void> {
-  const { extract, ingest, parseTranscript, readTranscript } = await import("../../extract/index.js");
+  const { extract, ingest, parseTranscript, readTranscript } = await import("../../hosts/transcripts/index.js");
   const { format, dryRun } = flags;
   // All are read first, so that one wrong file leaves the ledger as it was.
   const runs: [string, Transcript][] = [];

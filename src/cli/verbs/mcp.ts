@@ -20,7 +20,7 @@ export function addMcp(program: Command): void {
     .addOption(ofHttp("--host <address>", "anything but loopback needs RELIANCE_MCP_TOKEN").default("127.0.0.1"))
     .addOption(ofHttp("--allow-host <names...>", "more names that a request's Host and Origin may have"))
     .action(async ({ http, host, port, allowHost = [] }: Flags, command: Command) => {
-      const { checkExposure, serve } = await import("../../mcp/serve.js");
+      const { checkExposure, serve } = await import("../../hosts/mcp/serve.js");
       const options = http ? { host, port, allowHost, token: process.env.RELIANCE_MCP_TOKEN } : undefined;
       if (options) checkExposure(options);
       const { as } = globalsOf(command);

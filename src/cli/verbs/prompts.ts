@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { readText } from "../../io/input.js";
+import { readText } from "../../platform/input.js";
 import { withFlags } from "../flags.js";
 import { withView } from "../read.js";
 import { section, showId, table } from "../show/text.js";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { type Attempt, type Ledger, type Member, NotPerformed } from "../../index.js";
-import { warn } from "../../io/terminal.js";
 import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
 import { sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
+import { warn } from "../../platform/terminal.js";
 import { type Ending, runChild } from "../child.js";
 import { fieldsOf, withFlags } from "../flags.js";
 import { writeJson } from "../output.js";

@@ -4,10 +4,10 @@ import { rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { importLedger, type Ledger, ledgers, RelianceError } from "../../index.js";
-import { locate } from "../../io/place.js";
-import { progress, safe } from "../../io/terminal.js";
 import { messageOf } from "../../model/errors.js";
-import { literal, some } from "../../model/wording.js";
+import { firstFew, literal } from "../../model/wording.js";
+import { locate } from "../../platform/place.js";
+import { progress, safe } from "../../platform/terminal.js";
 import { count, figure, paint, shortList, showId, table } from "../show/text.js";
 import { globalsOf, print, verb, withLedger } from "../verb.js";
 
@@ -29,7 +29,7 @@ async function checkChosen(ledger: Ledger, command: Command): Promise<void> {
   if (name !== undefined || ledger.seq > 0) return;
   const others = (await ledgers(locate(db))).filter((found) => found.seq > 0 && found.name !== "default");
   if (others.length === 0) return;
-  const names = some(others.map((found) => found.name));
+  const names = firstFew(others.map((found) => found.name));
   throw new RelianceError("storage", `The default ledger is empty. Pick one with --name: this database has ${names}.`);
 }
 

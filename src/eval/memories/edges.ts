@@ -1,4 +1,4 @@
-import { extract, parseTranscript } from "../../extract/index.js";
+import { extract, parseTranscript } from "../../hosts/transcripts/index.js";
 import { idOf } from "../../model/item.js";
 import { Random } from "../random.js";
 import { type Entry, isAction, isWork } from "../tasks/entry.js";

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { messageOf, RelianceError } from "../../model/errors.js";
-import { MEMORY } from "../../model/location.js";
 import { literal } from "../../model/wording.js";
+import { MEMORY } from "../../platform/location.js";
 import { closed } from "../faults.js";
 
 const PATIENCE_MS = 10 * 60_000;

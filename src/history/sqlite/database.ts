@@ -1,4 +1,4 @@
-import { SYSTEM_CLOCK } from "../../model/clock.js";
+import { SYSTEM_CLOCK } from "../../platform/clock.js";
 import { refuseOccupied } from "../faults.js";
 import { toRows } from "../rows.js";
 import type { Database, LedgerListing } from "../store.js";

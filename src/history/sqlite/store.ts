@@ -1,8 +1,8 @@
 import Database from "better-sqlite3";
-import type { Clock } from "../../model/clock.js";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import type { Transaction } from "../../model/events.js";
-import { MEMORY } from "../../model/location.js";
+import type { Clock } from "../../platform/clock.js";
+import { MEMORY } from "../../platform/location.js";
 import { replaced } from "../faults.js";
 import { fromRows, type Row, readPages, scrubRow, toRows } from "../rows.js";
 import type { Index, Pending, Range, Scrub, Store, Turn } from "../store.js";

@@ -1,9 +1,9 @@
 import { reasonOf } from "../../history/faults.js";
 import { refuse } from "../../model/errors.js";
 import type { Transaction } from "../../model/events.js";
-import { follow } from "../../view/evolve/evolve.js";
-import { toSnapshot } from "../../view/snapshot.js";
-import { View } from "../../view/view.js";
+import { follow } from "../../rules/evolve/evolve.js";
+import { toSnapshot } from "../../state/snapshot.js";
+import { View } from "../../state/view.js";
 import type { Ledger } from "../ledger.js";
 import { type OpenOptions, openWith } from "../open.js";
 import { linesOf, type Pieces } from "./lines.js";

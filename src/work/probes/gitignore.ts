@@ -1,7 +1,7 @@
 import { lstat, readFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { isWithin } from "../../model/location.js";
+import { isWithin } from "../../platform/location.js";
 import { ifMissing } from "./paths.js";
 
 /** A line of the `.gitignore` in `prefix`, as the top folder's file would have to say it. */

@@ -2,7 +2,7 @@ import { lstat, readdir } from "node:fs/promises";
 import { dirname, relative, resolve, sep } from "node:path";
 import { callbackify } from "node:util";
 import { globby, type Options } from "globby";
-import { isWithin } from "../../model/location.js";
+import { isWithin } from "../../platform/location.js";
 import { gitignoreOf } from "./gitignore.js";
 import { destination, ifMissing, locate } from "./paths.js";
 import type { Reach } from "./surroundings.js";

@@ -2,8 +2,8 @@ import { realpathSync } from "node:fs";
 import { readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { RelianceError } from "../../model/errors.js";
-import { isWithin } from "../../model/location.js";
 import { quote } from "../../model/wording.js";
+import { isWithin } from "../../platform/location.js";
 import { type Reach, Unreadable } from "./surroundings.js";
 
 const MOST_LINKS = 40;

@@ -1,0 +1,194 @@
+import { type Brief, type Json, type Ledger, type Member, RelianceError, renderSlice } from "../../../index.js";
+import { lower } from "../../../model/authority.js";
+import { hasCode, messageOf } from "../../../model/errors.js";
+import { digest, sameJson } from "../../../model/json.js";
+import { didYouMean, firstFew, literal, quote } from "../../../model/wording.js";
+import { excerpt, ifCut, shortInput } from "../../../session/text/excerpt.js";
+import { current, type Delegation } from "./current.js";
+import { type EffectOptions, parseOptions, type ToolCall } from "./options.js";
+import { type Positions, take } from "./positions.js";
+import { Recent, versionAt } from "./recent.js";
+
+/** A call, the run that it is part of, and the position of the brief that the model had when it asked. */
+export interface PlacedCall extends ToolCall {
+  readonly run: string;
+  readonly seen: number;
+}
+
+/** The position held another call's outcome. The model has now had it, and this call did not run. */
+export class Occupied extends RelianceError {}
+
+const LONGEST_LINE = 200;
+const LONGEST_RESULT = 4000;
+
+/** What a framework would send to the model. */
+function plain(value: unknown): Json {
+  return JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each)) ?? "null");
+}
+
+/** All that the adapters have in common. It knows no framework, and keeps nothing about any one run. */
+export class Bridge {
+  readonly #ledger: Ledger;
+  readonly #options: ReturnType<typeof parseOptions>;
+  readonly #effects: ReadonlyMap<string, EffectOptions>;
+  readonly #recent: Recent;
+
+  constructor(ledger: Ledger, options: unknown) {
+    if (!ledger?.actor) {
+      throw new RelianceError("invalid", "The first argument must be an open ledger, as from `await open(…)`.");
+    }
+    const { name, authority } = ledger.actor;
+    this.#ledger = ledger.as({ name: name === authority ? "agent" : name, authority: lower(authority, "agent") });
+    this.#options = parseOptions(options);
+    this.#effects = new Map(Object.entries(this.#options.effects));
+    this.#recent = new Recent(this.#ledger, this.#options.scope);
+  }
+
+  isEffect(tool: string): boolean {
+    return this.#effects.has(tool);
+  }
+
+  /** A misspelt name would leave its tool to run unguarded. Where `tools` may be only some, it takes a near miss to tell. */
+  checkEffects(tools: readonly string[], { areAll = true } = {}): void {
+    const unguarded = tools.filter((tool) => !this.isEffect(tool));
+    for (const name of this.#effects.keys()) {
+      if (tools.includes(name)) continue;
+      const hint = didYouMean(name, unguarded);
+      if (areAll || hint)
+        throw new RelianceError("invalid", `effects names ${quote(name)}, which is not a tool.${hint}`);
+    }
+  }
+
+  async brief(): Promise<Brief> {
+    const { maxTokens, scope, countTokens } = this.#options;
+    // This catches up with other writers too, and a rule that has expired must not be in the brief.
+    await this.#ledger.recheck([]);
+    return this.#ledger.brief({ maxTokens, scope, countTokens });
+  }
+
+  place({ run, name, input }: Omit<PlacedCall, "seen">, positions: Positions): number {
+    return take(positions, plain(input), (position) => this.#ledger.get(`${run}/${name}/${position}`));
+  }
+
+  /** Runs a tool at most once for its position. `execute` gets the input of the attempt, which may be an earlier one's. */
+  async perform(call: PlacedCall, position: number, execute: (input: unknown) => unknown): Promise<unknown> {
+    const ledger = this.#ledger;
+    const { reliesOn: declared, ...options } = this.#effects.get(call.name) ?? {};
+    const id = `${call.run}/${call.name}/${position}`;
+    const input = plain(call.input);
+    await ledger.sync();
+    const phase = ledger.get(id)?.phase;
+    if (phase === "compensated") {
+      const advice = "Call again only if it should be done anew.";
+      throw new Occupied("unsupported", `This call was not run. ${quote(id)} was done, and then undone. ${advice}`);
+    }
+    if (phase !== "done") this.#checkRules(call);
+    const members = typeof declared === "function" ? declared(call.input) : declared;
+    let hasRun = false;
+    let live: { output: unknown } | undefined;
+    const outcome = ledger.effect<unknown, Json>({
+      ...options,
+      id,
+      input,
+      text: excerpt(`${call.name} ${JSON.stringify(input)}`, LONGEST_LINE),
+      scope: this.#options.scope,
+      reliesOn: members?.map((member) => this.#pin(member, call)) ?? (await this.#suggest(call)),
+      run: async (attempt) => {
+        hasRun = true;
+        const given = sameJson(attempt.input, input) ? call.input : structuredClone(attempt.input);
+        const delegate = (delegation: Delegation) => this.delegate(call, delegation);
+        live = { output: await current.run({ attempt, delegate }, execute, given) };
+        try {
+          return plain(live.output);
+        } catch {
+          // It has happened. The ledger records that, and why it could not keep the result.
+          return live.output;
+        }
+      },
+    });
+    const result = await outcome.catch((cause) => {
+      // The library's advice is for a programmer. A model can neither settle a call nor write a `reconcile`.
+      if (hasRun || !hasCode(cause, "in-doubt")) throw cause;
+      const advice = "Do not try it another way. Ask the user to find out, and to record that with `reliance settle`.";
+      const message = `${call.name} was not run: the earlier call ${literal(id)} may have happened. ${advice}`;
+      throw new RelianceError("in-doubt", message, { cause });
+    });
+    const first = ledger.get(id)?.input;
+    if (sameJson(first, input)) return live ? live.output : structuredClone(result);
+    const [asked, returned] = [first, result].map((value) => excerpt(literal(value ?? null), LONGEST_RESULT));
+    throw new Occupied(
+      "exists",
+      `This call was not run. An earlier call of ${call.name} in this work is done: it had the arguments ${asked}, and returned ${returned}. If that is what you meant, go on. Call again only for a different action.`,
+    );
+  }
+
+  /** Runs a tool, and records what it returned or threw. `read` gives what the model gets of an output. */
+  async observe<Output>(
+    call: PlacedCall,
+    execute: () => Output | Promise<Output>,
+    read: (output: Output) => { content: unknown; failed?: boolean } = (content) => ({ content }),
+  ): Promise<Output> {
+    let output: Output;
+    try {
+      output = await current.run({ delegate: (delegation) => this.delegate(call, delegation) }, execute);
+    } catch (error) {
+      // LangGraph throws to pause a run, which is no failure of the tool.
+      if (!Object(error).is_bubble_up) await this.#record(call, { content: messageOf(error), failed: true });
+      throw error;
+    }
+    await this.#record(call, read(output));
+    return output;
+  }
+
+  /** Records a handoff to `name`, and returns the receiver's prompt. */
+  async delegate({ run, name, seen }: Omit<PlacedCall, "input">, delegation: Delegation): Promise<string> {
+    const { task, scope = this.#options.scope } = delegation;
+    await this.#ledger.sync();
+    const about = delegation.for ?? (await this.#suggest({ run, name, seen, input: { task } })).map(({ id }) => id);
+    const id = `${run}/${name}/handoff-${digest(task ?? "").slice(0, 12)}`;
+    return renderSlice(await this.#ledger.handoff({ ...delegation, id, to: name, for: about, scope }));
+  }
+
+  /** The id comes from the content: the same answer again is a repeat, and another answer corrects nothing. */
+  async #record(call: PlacedCall, { content, failed }: { content: unknown; failed?: boolean }): Promise<void> {
+    const ledger = this.#ledger;
+    const input = plain(call.input);
+    const text = typeof content === "string" ? content : JSON.stringify(plain(content));
+    const id = `${call.run}/${call.name}/result-${digest([input, text, Boolean(failed)]).slice(0, 12)}`;
+    const reliesOn = (await this.#suggest(call)).filter((member) => member.id !== id);
+    const data = {
+      tool: call.name,
+      input: shortInput(input),
+      failed: failed || undefined,
+      ...ifCut(text, LONGEST_RESULT),
+    };
+    // The tool has just said it again, whatever became of the reasons for asking the first time.
+    if (ledger.get(id)?.status === "reopened") await this.#standAlone(id);
+    const item = { id, text: excerpt(text, LONGEST_RESULT), data, reliesOn, scope: this.#options.scope };
+    if (!ledger.get(id)) await ledger.record({ ...item, kind: "observation", authority: "tool" });
+  }
+
+  async #standAlone(id: string): Promise<void> {
+    if (this.#ledger.get(id)?.authority === "tool")
+      await this.#ledger.reaffirm(id, { reliesOn: [], authority: "tool" });
+  }
+
+  #suggest(call: PlacedCall): Promise<Exclude<Member, string>[]> {
+    return this.#recent.suggest({ name: call.name, input: plain(call.input) }, call.run, call.seen);
+  }
+
+  #pin(member: Member, { seen }: PlacedCall): Member {
+    const given = typeof member === "string" ? { id: member } : member;
+    return { version: versionAt(this.#ledger, given.id, seen) ?? 1, ...given };
+  }
+
+  /** No edge can say that a call rests on a rule that the model has not read, so this does not go by edges. */
+  #checkRules({ name, seen }: PlacedCall): void {
+    const rules = this.#ledger.items({ kind: "instruction", scope: this.#options.scope });
+    const changed = rules.filter(({ provenance, retraction }) => Math.max(provenance.seq, retraction?.seq ?? 0) > seen);
+    if (changed.length === 0) return;
+    const which = firstFew(changed.map(({ id }) => id));
+    const advice = "Read the rules as they are now, and call again if it is still right.";
+    throw new RelianceError("conflict", `${name} was not run: ${which} changed after you decided on it. ${advice}`);
+  }
+}

@@ -1,0 +1,63 @@
+import * as z from "zod";
+import type { Attempt, BriefOptions, Member } from "../../../index.js";
+import * as field from "../../../model/fields.js";
+import { parse } from "../../../model/parse.js";
+
+/** One call of a tool, as the model asked for it. */
+export interface ToolCall {
+  readonly name: string;
+  readonly input: unknown;
+}
+
+/** How one tool runs as an effect. But for `reliesOn`, these are the fields of `ledger.effect`. */
+export interface EffectOptions {
+  /** What each call relies on. Left out, or where the function gives `undefined`, supports are suggested. */
+  // biome-ignore lint/suspicious/noExplicitAny: the caller knows its tool's input
+  readonly reliesOn?: readonly Member[] | ((input: any) => readonly Member[] | undefined);
+  /** Asks the other side what became of an attempt that is in doubt. `result` is what the tool would have returned. */
+  readonly reconcile?: (attempt: Attempt) => Reconciled | Promise<Reconciled>;
+  readonly idempotent?: boolean;
+  readonly leaseMs?: number;
+  readonly cost?: Readonly<Record<string, number>>;
+}
+
+type Reconciled = { readonly done: true; readonly result?: unknown } | { readonly done: false } | undefined;
+
+/** What every adapter takes. `maxTokens`, `scope` and `countTokens` are the brief's. */
+export interface AdapterOptions extends BriefOptions {
+  /** Names this piece of work, such as a job or a request. Give the same name when you run it again after a crash. */
+  readonly run: string;
+  /** The tools that change the world, by name. The results of all others are recorded as observations. */
+  readonly effects?: readonly string[] | Readonly<Record<string, EffectOptions>>;
+}
+
+const effect = z.strictObject({
+  reliesOn: z
+    .union([field.reliesOn, field.callable<Extract<EffectOptions["reliesOn"], (input: never) => unknown>>()])
+    .optional(),
+  reconcile: field.callable<EffectOptions["reconcile"]>().optional(),
+  idempotent: z.boolean().optional(),
+  leaseMs: field.leaseMs.optional(),
+  cost: field.cost.optional(),
+});
+
+const options = z.strictObject({
+  run: z.string().min(1).max(400).optional(),
+  effects: z
+    .preprocess(
+      (given) => (Array.isArray(given) ? Object.fromEntries(given.map((name) => [name, {}])) : given),
+      z.record(z.string(), effect, { error: 'expected a list of tool names, such as ["pay"], or options by name' }),
+    )
+    .default({}),
+  maxTokens: field.amount.optional(),
+  scope: field.scope.optional(),
+  countTokens: field.callable<(text: string) => number>().optional(),
+});
+
+export function parseOptions(given: unknown): z.output<typeof options> {
+  return parse(options, given, "the adapter's options");
+}
+
+export function requireRun(given: unknown = {}): string {
+  return parse(z.object({ run: z.string() }), given, "the adapter's options").run;
+}

@@ -1,0 +1,34 @@
+import type { ErrorCode, Repair } from "../../index.js";
+
+export const TO_MEET =
+  "To meet a criterion, record the evidence, then an item that relies on it and `answers` the criterion.";
+
+/** What a model can do about each refusal. Some hosts show it nothing but the result, so that is where this goes. */
+export const AFTER_REFUSAL: Record<ErrorCode, string> = {
+  invalid: "Correct the arguments, and call again.",
+  "unknown-item": "Find the id with search or brief, or record that item first.",
+  exists:
+    "Read the item with why. Change it with revise, or take another id for something new. Never redo a done effect.",
+  authority: "This is not yours to do. Leave it as it is, and tell the user what you need.",
+  conflict: "Read the item with why, and write again if your change still makes sense.",
+  unsupported:
+    "Call why on the item named. If it has only changed, decide afresh and call again with the new seq as seen. If it does not hold, repair it first. Do not act until then.",
+  "in-doubt": "Do not do it again yet. Look outside for whether it happened, or ask the user, then call settle.",
+  budget: "Stop this work, and ask the user to raise the budget.",
+  overflow: "Call again with more room, or for less: a larger maxTokens, a narrower scope, fewer items.",
+  lease: "Another worker has this item. Take up something else, and call resume later.",
+  incomplete: `Call resume, and deal with what it lists. ${TO_MEET} If you cannot, tell the user what is left.`,
+  limit: "Send less. Record a summary, and name the file that holds the rest.",
+  storage:
+    "The ledger could not be reached. Call resume to learn what was written, and tell the user if that fails too.",
+};
+
+/** What a write leaves to be done, if anything. */
+export function afterRepair({ reopened, effects, review }: Repair): string | undefined {
+  const advice = [
+    reopened.length > 0 && "Take `reopened` in order: call why, then revise, or reaffirm what is still right.",
+    effects.length > 0 && "`effects` have happened on grounds that no longer hold: tell the user.",
+    review.length > 0 && "Check `review` against the new rule.",
+  ];
+  return advice.filter(Boolean).join(" ") || undefined;
+}

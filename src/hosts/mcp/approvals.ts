@@ -1,0 +1,120 @@
+import { randomBytes } from "node:crypto";
+import { createRequestStateCodec, inputRequired, inputResponse } from "@modelcontextprotocol/server";
+import type { Command, Item, Ledger, Proposal, Repair } from "../../index.js";
+import { hasCode } from "../../model/errors.js";
+import { sameJson } from "../../model/json.js";
+import { firstFew, literal } from "../../model/wording.js";
+import { afterRepair } from "./advice.js";
+import { bounded, RESULT_LENGTH } from "./bounded.js";
+import type { Reader } from "./reader.js";
+
+/** Which proposal the person was asked about, and the position that they were shown. */
+export interface Asked {
+  readonly id: string;
+  readonly seq: number;
+}
+
+/** It travels through the client, so it is signed: an answer counts only for the question that was put. */
+export const askedCodec = createRequestStateCodec<Asked>({ key: randomBytes(32), ttlSeconds: 24 * 60 * 60 });
+
+const FORM = {
+  type: "object" as const,
+  properties: { approve: { type: "boolean" as const, title: "Approve this change" } },
+  required: ["approve"],
+};
+
+/** One command for a person to read, with a line for each field. */
+function wish({ op, id, ...fields }: Command & { id?: string }): string[] {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return [
+    `It wants to ${op} ${id === undefined ? "a new item" : literal(id)}${given.length > 0 ? ", with" : "."}`,
+    ...given.map(([name, value]) => `  ${name}: ${literal(value)}`),
+  ];
+}
+
+/** Puts a model's proposals to the person. Nothing else in the server holds the person's handle. */
+export class Approvals {
+  readonly #person: Ledger;
+  readonly #model: Ledger;
+  readonly #reader: Reader;
+  readonly #canAsk: boolean;
+
+  constructor(handles: { person: Ledger; model: Ledger }, reader: Reader, canAsk: boolean) {
+    this.#person = handles.person;
+    this.#model = handles.model;
+    this.#reader = reader;
+    this.#canAsk = canAsk;
+  }
+
+  /** The proposal is durable before anyone is asked, so `reliance approve` works whatever becomes of the question. */
+  async propose(commands: readonly Command[], seen: number | undefined): Promise<object> {
+    const model = this.#model;
+    // A user who has just changed a rule through a hook should not be asked to approve the same words.
+    const preview = this.#preview(commands, seen);
+    if (preview?.seq === model.seq) return bounded({ ...preview, next: "It is so already, and nothing has changed." });
+    const isSame = (open: Proposal): boolean => sameJson(open.commands, commands);
+    const { id } = model.status().proposals.find(isSame) ?? (await model.propose(commands, { seen }));
+    const proposal = this.#open(id);
+    if (!proposal || !this.#canAsk || proposal.needs === "system") return this.#outcome(id);
+    const message = this.#question(proposal);
+    // Nobody should approve what a dialog has cut short.
+    if (message.length > RESULT_LENGTH) return this.#outcome(id);
+    return inputRequired({
+      inputRequests: { approval: inputRequired.elicit({ message, requestedSchema: FORM }) },
+      requestState: await askedCodec.mint({ id, seq: model.seq }),
+    });
+  }
+
+  /** Acts on the person's answer. A dismissed question, or one that events have overtaken, leaves the proposal open. */
+  async answer({ id, seq }: Asked, responses: Record<string, unknown> | undefined): Promise<object> {
+    const response = inputResponse(responses, "approval");
+    const proposal = this.#open(id);
+    if (!proposal || response.kind !== "elicit") return this.#outcome(id);
+    const approve = response.action === "accept" ? response.content?.approve : undefined;
+    if (response.action === "decline" || approve === false) await this.#person.decline(id, { source: "elicitation" });
+    const since = await Promise.all(proposal.items.map((item) => this.#model.history(item, { after: seq })));
+    if (approve !== true || since.flat().length > 0) return this.#outcome(id);
+    const repair = await this.#person.approve(id, { source: "elicitation" });
+    await this.#reader.catchUp();
+    this.#reader.shown((item) => item.provenance.seq === repair.seq || item.retraction?.seq === repair.seq);
+    return bounded({ ...repair, proposal: id, outcome: "approved", next: afterRepair(repair) });
+  }
+
+  /** What the commands would do if the person gave them, where the person may. */
+  #preview(commands: readonly Command[], seen: number | undefined): Repair | undefined {
+    try {
+      return this.#person.whatIf(commands, { seen });
+    } catch (error) {
+      if (!hasCode(error, "authority")) throw error;
+      return undefined;
+    }
+  }
+
+  #open(id: string): Proposal | undefined {
+    return this.#model.status().proposals.find((proposal) => proposal.id === id);
+  }
+
+  async #outcome(id: string): Promise<object> {
+    const [last] = (await this.#model.history(id)).flatMap(({ events }) => events).slice(-1);
+    const outcome = last.type === "approved" || last.type === "declined" ? last.type : "proposed";
+    const next = {
+      approved: "The user has approved this. Call resume to learn what it reopened.",
+      declined: "The user declined this. Keep to what stands.",
+      proposed: `Nothing has changed: this is not yours to decide, so it is now a proposal. Keep to what stands, and ask the user to run: reliance approve ${id}`,
+    }[outcome];
+    return bounded({ seq: this.#model.seq, proposal: id, outcome, whatIf: this.#open(id)?.whatIf, next });
+  }
+
+  /** Everything that the model wrote is quoted, so that it cannot pose as our own words. */
+  #question({ commands, items, whatIf }: Proposal): string {
+    const present = items.flatMap((id): Item | [] => this.#model.get(id) ?? []);
+    const { reopened = [], effects = [] } = whatIf ?? {};
+    return [
+      "The agent asks for a change that only you may make.",
+      ...present.map(({ id, kind, text }) => `Now, the ${kind} ${literal(id)} says: ${literal(text)}`),
+      ...commands.flatMap(wish),
+      reopened.length > 0 ? `That reopens ${firstFew(reopened, 10)}.` : "That reopens no work.",
+      ...(effects.length > 0 ? [`Already done on the old grounds: ${firstFew(effects, 10)}.`] : []),
+    ].join("\n");
+  }
+}

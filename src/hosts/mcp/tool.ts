@@ -1,0 +1,62 @@
+import type { InputRequiredResult } from "@modelcontextprotocol/server";
+import * as z from "zod";
+import type { Ledger } from "../../index.js";
+import type { Approvals } from "./approvals.js";
+import type { Reader } from "./reader.js";
+
+/** What one call works with. */
+export interface Call {
+  /** The model's handle, which has caught up with other writers. */
+  readonly ledger: Ledger;
+  readonly reader: Reader;
+  readonly approvals: Approvals;
+}
+
+export type Arguments = Record<string, unknown>;
+
+export interface Tool {
+  readonly name: string;
+  readonly description: string;
+  /** What the model is told to send. The library checks what it does send, and has the better messages. */
+  readonly input: z.ZodObject;
+  readonly readOnly?: true;
+  run(args: Arguments, call: Call): object | InputRequiredResult | Promise<object | InputRequiredResult>;
+}
+
+/** Every character is paid for on each model call, and no model comes near the limits of a field. */
+export function jsonSchemaOf({ input }: Tool): Record<string, unknown> {
+  const { $schema: _, ...schema } = z.toJSONSchema(input, {
+    io: "input",
+    override({ jsonSchema }) {
+      for (const key of ["minLength", "maxLength", "propertyNames"] as const) delete jsonSchema[key];
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return schema;
+}
+
+const TAKES_NULL = new Set(["data", "input", "result"]);
+
+function parsedIfJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/**
+ * Some clients send a list or a number as a string of JSON, and `null` for a field that they leave out. A model that
+ * has learnt to pass `seen` passes it to reads too.
+ */
+export function mended(args: Arguments, schema: Record<string, unknown>): Arguments {
+  const fields = schema.properties as Record<string, { type?: string } | undefined>;
+  return Object.fromEntries(
+    Object.entries(args).flatMap(([key, value]) => {
+      if (value === null && !TAKES_NULL.has(key)) return [];
+      if (key === "seen" && !fields.seen) return [];
+      const { type = "string" } = fields[key] ?? {};
+      return [[key, typeof value === "string" && type !== "string" ? parsedIfJson(value) : value]];
+    }),
+  );
+}

@@ -1,0 +1,91 @@
+import * as z from "zod";
+import type { Item, Resumption } from "../../../index.js";
+import * as field from "../../../model/fields.js";
+import { parse } from "../../../model/parse.js";
+import { TO_MEET } from "../advice.js";
+import { bounded } from "../bounded.js";
+import type { Call, Tool } from "../tool.js";
+
+function noteShown({ reader }: Call, shown: readonly Pick<Item, "id" | "version">[]): void {
+  const versions = new Map<string, number>();
+  for (const { id, version } of shown) versions.set(id, Math.max(version, versions.get(id) ?? 0));
+  reader.shown(({ id, version }) => versions.get(id) === version);
+}
+
+const whyInput = z.strictObject({
+  id: field.id,
+  offset: field.seq.optional().describe("Entries to skip, to read on where a result was cut."),
+});
+
+export const why: Tool = {
+  name: "why",
+  description:
+    "Read an item, with why it holds or what broke it. Call it before you repair reopened work or overrule a decision. The item comes first; each id under because has an entry of its own, and was holds the wording that has since changed.",
+  input: whyInput,
+  readOnly: true,
+  run(args, call) {
+    const { id, offset } = parse(whyInput, args, "why");
+    const result = bounded({ seq: call.ledger.seq, items: call.ledger.why(id).slice(offset) });
+    noteShown(call, result.items);
+    return result;
+  },
+};
+
+const searchInput = z.strictObject({ words: z.string(), limit: field.ordinal.max(100).optional() });
+
+export const search: Tool = {
+  name: "search",
+  description:
+    "Find items by words, in all of history: to get an id, or to see whether something was settled before. A hit must have every word. One that is outdated, retracted or superseded is history: do not act on it.",
+  input: searchInput,
+  readOnly: true,
+  async run(args, call) {
+    const { words, limit = 20 } = parse(searchInput, args, "search");
+    const hits = await call.ledger.search(words, { limit: limit + 1 });
+    const result = bounded({ seq: call.ledger.seq, hits: hits.slice(0, limit), more: hits.length > limit });
+    noteShown(call, result.hits);
+    return result;
+  },
+};
+
+function adviceOn({ inDoubt, stale, agenda, unmet, proposals }: Resumption): string {
+  const advice = [
+    inDoubt.length > 0 && "`inDoubt` may have happened: find out and call settle before you do any of it again.",
+    stale.length > 0 && "`stale` happened on grounds that no longer hold: tell the user, then reaffirm or undo each.",
+    agenda.length > 0 && "Take the `agenda` entries that are ready: call why, then revise or reaffirm.",
+    unmet.length > 0 && `\`unmet\` are criteria still to be met. ${TO_MEET}`,
+    proposals.length > 0 && "`proposals` wait for the user, and bind nobody yet.",
+  ];
+  return [...advice.filter(Boolean), "Call brief for the rules in force."].join(" ");
+}
+
+async function report(resumption: Resumption, call: Call): Promise<object> {
+  const { ledger, reader } = call;
+  await reader.catchUp();
+  const corrected = reader.corrections.map((id) => {
+    const { kind, version, status, authority, text, data, force, scope } = ledger.get(id) as Item;
+    return { id, kind, version, status, authority, text, data, force, scope };
+  });
+  const result = bounded({ ...resumption, corrected, next: adviceOn(resumption) });
+  noteShown(call, result.corrected);
+  return result;
+}
+
+export const resume: Tool = {
+  name: "resume",
+  description:
+    "Call this first in a session, and after any interruption or loss of context. It looks again at the files behind what was recorded, and lists what others corrected, the work to redo (agenda), actions that may have happened (inDoubt) and criteria still unmet.",
+  input: z.object({}),
+  run: async (_, call) => report(await call.ledger.resume(), call),
+};
+
+export const complete: Tool = {
+  name: "complete",
+  description:
+    "Call this before you tell the user that the work is finished. It fails, saying what is left, unless every criterion is met, nothing is reopened, and no action is in doubt or stale.",
+  input: z.object({}),
+  async run(_, { ledger }) {
+    const { seq, questions } = await ledger.complete();
+    return bounded({ seq, complete: true, questions });
+  },
+};

@@ -1,0 +1,30 @@
+import type { Command, Ledger, Repair } from "../../index.js";
+import { isDerived } from "../../session/ids.js";
+import type { Extraction } from "../../session/recorder.js";
+import type { Transcript } from "../../session/transcript.js";
+import { type ExtractOptions, extract } from "./extract.js";
+
+/** What was extracted from a run, and what recording it did. */
+export interface Ingestion extends Extraction {
+  readonly repair: Repair;
+}
+
+/**
+ * A step that is on record stays as it is. An outcome counts once, when the result that follows it is first seen, or
+ * it would undo what a person has said since. Even then, a failure gives way to a person's word.
+ */
+function isNews(ledger: Ledger, command: Command, next: Command | undefined): boolean {
+  const isKnown = (step: Command | undefined): boolean =>
+    step?.op === "record" && step.id !== undefined && isDerived(step.id) && ledger.get(step.id) !== undefined;
+  if (command.op !== "settle") return !isKnown(command);
+  const phase = ledger.get(command.id)?.phase;
+  return phase !== undefined && !isKnown(next) && (phase === "in-doubt" || command.phase === "done");
+}
+
+/** Records a run as one transaction. Doing it again adds only what is new, and keeps the corrections made since. */
+export async function ingest(ledger: Ledger, transcript: Transcript, options?: ExtractOptions): Promise<Ingestion> {
+  const extraction = await extract(transcript, options);
+  await ledger.sync();
+  const news = extraction.commands.filter((command, at, all) => isNews(ledger, command, all[at + 1]));
+  return { ...extraction, repair: await ledger.apply(news) };
+}

@@ -1,0 +1,44 @@
+import { freeze } from "immer";
+import { STATUSES, type Status } from "../model/item.js";
+import type { View } from "../state/view.js";
+import { type AgendaEntry, agenda } from "./agenda.js";
+import { type Budget, budgets, type Failure, failures, unanswered } from "./outstanding.js";
+import { type Proposal, proposals } from "./proposals.js";
+
+/** Where the work stands, and what is waiting for someone. Lists of strings hold ids. */
+export interface Overview {
+  readonly seq: number;
+  /** How many items have each status. */
+  readonly counts: Readonly<Record<Status, number>>;
+  readonly agenda: readonly AgendaEntry[];
+  /** Effects that began and have no outcome. */
+  readonly inDoubt: readonly string[];
+  /** Effects that happened, and whose supports no longer hold. */
+  readonly stale: readonly string[];
+  readonly failed: readonly Failure[];
+  /** Criteria that no valid item answers. */
+  readonly unmet: readonly string[];
+  /** Questions that no valid item answers. */
+  readonly questions: readonly string[];
+  readonly proposals: readonly Proposal[];
+  readonly budgets: readonly Budget[];
+}
+
+export function overview(view: View): Overview {
+  const ids = (nodes: number[]): string[] => nodes.map((node) => view.id(node));
+  const tally = STATUSES.map(() => 0);
+  for (let node = 0; node < view.size; node++) tally[view.columns.status.values[node]]++;
+  const report: Overview = {
+    seq: view.seq,
+    counts: Object.fromEntries(STATUSES.map((status, at) => [status, tally[at]])) as Record<Status, number>,
+    agenda: agenda(view),
+    inDoubt: ids(view.columns.unsettled.where(1)),
+    stale: ids(view.columns.stale.where(1)),
+    failed: failures(view),
+    unmet: ids(unanswered(view, "criterion")),
+    questions: ids(unanswered(view, "question")),
+    proposals: proposals(view),
+    budgets: budgets(view),
+  };
+  return freeze(report, true);
+}

@@ -1,0 +1,62 @@
+import { outranks } from "../../model/authority.js";
+import type { Checked } from "../../model/commands.js";
+import { eachCommand, forCommand, refuse } from "../../model/errors.js";
+import { quote } from "../../model/wording.js";
+import { budget, spend } from "./budgets.js";
+import type { Common, Deciding } from "./context.js";
+import { intend, settle } from "./effects.js";
+import { checkFence, claim, release } from "./leases.js";
+import { commandPinning } from "./pins.js";
+import { answer, propose } from "./proposals.js";
+import { recordOrPut } from "./record.js";
+import { justify, reaffirm, revise } from "./revise.js";
+import { confirm, dispute, retract } from "./standing.js";
+
+const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op>) => void } = {
+  record: recordOrPut,
+  put: recordOrPut,
+  revise,
+  reaffirm,
+  justify,
+  retract,
+  dispute,
+  confirm,
+  intend,
+  settle,
+  budget,
+  spend,
+  claim,
+  release,
+  propose,
+  decline: answer,
+  approve(context, command) {
+    const { commands, seen } = answer(context, command);
+    for (const proposed of commands) decide({ ...context, seen }, proposed);
+  },
+};
+
+export function checkAsserted({ actor }: Deciding, { authority }: Common): void {
+  if (!authority || !outranks(authority, actor.authority)) return;
+  refuse("authority", `${quote(actor.name)} has ${actor.authority} authority, and cannot claim ${authority}.`);
+}
+
+/** Turns one command into events, or refuses it. */
+function decide(context: Deciding, command: Checked): void {
+  checkAsserted(context, command);
+  // `settle` and `release` are how a lapsed lease ends, so they judge their own fences.
+  if ("fence" in command && command.fence !== undefined && command.op !== "settle" && command.op !== "release") {
+    checkFence(context, command.id ?? "", command.fence);
+  }
+  DECIDERS[command.op](context, command as never);
+}
+
+export function decideAll(context: Deciding, commands: readonly Checked[]): void {
+  let current = 0;
+  const atEnd = (check: () => void, position = current): void => context.atEnd(() => forCommand(position, check));
+  const each = { ...context, atEnd };
+  context.draft.commandPinning = (id, member) => commandPinning(commands, id, member);
+  eachCommand(commands, (command, position) => {
+    current = position;
+    decide(each, command);
+  });
+}

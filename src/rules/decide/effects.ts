@@ -1,0 +1,165 @@
+import { outranks } from "../../model/authority.js";
+import type { Checked } from "../../model/commands.js";
+import { refuse } from "../../model/errors.js";
+import type { Phase } from "../../model/item.js";
+import { quote } from "../../model/wording.js";
+import type { EffectState } from "../../state/record.js";
+import { describeWeakness } from "../../state/weakness.js";
+import { charge } from "./budgets.js";
+import {
+  assertedAuthority,
+  authorityAfter,
+  type Deciding,
+  notesOf,
+  requireAuthority,
+  type Target,
+  target,
+} from "./context.js";
+import { DEFAULT_LEASE_MS, lease, liveLease } from "./leases.js";
+import { resolve, setsIn } from "./pins.js";
+import { reviseItem } from "./revise.js";
+import { expire } from "./sightings.js";
+
+export type Intent = Checked<"intend">;
+type Outcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "source">;
+
+export function effectOf({ id, record }: Target): EffectState {
+  return record.effect ?? refuse("invalid", `${quote(id)} is not an effect: its kind is ${record.kind}.`);
+}
+
+/** An effect's phase by the store's clock: one whose lease has lapsed is in doubt. */
+export function phaseNow(context: Deciding, id: string): Phase | undefined {
+  const { view } = context;
+  const node = view.ids.find(id);
+  if (node === undefined) return undefined;
+  const { kind, effect } = view.records.get(node);
+  if (!effect) refuse("exists", `${quote(id)} exists, and its kind is ${kind}. An effect needs an id of its own.`);
+  return effect.phase === "running" && !liveLease(context, id) ? "in-doubt" : effect.phase;
+}
+
+/** The gate before every run, in the transaction that says that it may begin. */
+export function clearToRun(context: Deciding, { id, cost }: Intent): void {
+  const { view } = context;
+  expire(context);
+  charge(context, cost);
+  context.atEnd(() => {
+    const node = view.node(id);
+    if (view.engine.support(node) === 2) return;
+    refuse("unsupported", `${quote(id)} was not run, because ${describeWeakness(view, node, 2)}.`);
+  });
+}
+
+/** Takes the next fence of an effect that is in doubt. What it set out to do stays as it was. */
+export function takeOver(context: Deciding, intent: Intent): number {
+  const item = target(context, intent.id, intent);
+  authorityAfter(context, item, intent);
+  const fence = (effectOf(item).fence ?? 0) + 1;
+  context.emit({ type: "intended", id: item.id, fence, doubt: true, ...notesOf(intent) });
+  return lease(context, item.id, intent.leaseMs ?? DEFAULT_LEASE_MS, fence);
+}
+
+/** Begins an effect that is new, or that is known not to have happened. */
+export function begin(context: Deciding, intent: Intent): number {
+  const { id, text = id, scope, input, reversibleUntil, compensates } = intent;
+  const sets = setsIn(intent) ?? [];
+  let fence = 1;
+  if (context.view.ids.find(id) === undefined) {
+    if (liveLease(context, id)) refuse("exists", `${quote(id)} is a running step. An effect needs an id of its own.`);
+    const supports = sets.length > 0 ? resolve(context, sets) : undefined;
+    const authority = assertedAuthority(context, intent, "effect");
+    context.emit({ type: "recorded", id, kind: "effect", text, scope, supports, authority, ...notesOf(intent) });
+  } else {
+    const item = target(context, id, intent);
+    fence += effectOf(item).fence ?? 0;
+    reviseItem(context, item, intent);
+  }
+  if (compensates !== undefined) checkReversible(context, target(context, compensates));
+  context.emit({ type: "intended", id, fence, input, reversibleUntil, compensates });
+  clearToRun(context, intent);
+  return lease(context, id, intent.leaseMs ?? DEFAULT_LEASE_MS, fence);
+}
+
+function checkReversible(context: Deciding, item: Target): void {
+  const { phase } = effectOf(item);
+  authorityAfter(context, item, {});
+  if (phase === "running" || phase === "in-doubt") refuseInDoubt(item.id);
+  if (phase !== "done") refuse("unsupported", `${quote(item.id)} is ${phase}, so there is nothing to undo.`);
+}
+
+function refuseInDoubt(id: string): never {
+  return refuse("in-doubt", `${quote(id)} began and has no outcome. Find out whether it happened, then settle it.`);
+}
+
+export function refuseCompensated(id: string): never {
+  return refuse("unsupported", `${quote(id)} was compensated. Doing it again needs a new id.`);
+}
+
+/** For callers who act themselves: it is refused unless they may go ahead. */
+export function intend(context: Deciding, intent: Intent): void {
+  const { id } = intent;
+  const phase = phaseNow(context, id);
+  if (phase === "done") refuse("exists", `${quote(id)} is done. Do not do it again.`);
+  if (phase === "compensated") refuseCompensated(id);
+  if (phase === undefined || phase === "failed") begin(context, intent);
+  else if (phase === "running" || !intent.idempotent) refuseInDoubt(id);
+  else {
+    takeOver(context, intent);
+    clearToRun(context, intent);
+  }
+}
+
+/** It happened. That counts however late, and whoever has taken the effect over since. */
+export function noteDone(context: Deciding, item: Target, outcome: Outcome): void {
+  const { phase, compensates } = effectOf(item);
+  if (phase === "done" || phase === "compensated") return;
+  const { result, error } = outcome;
+  context.emit({ type: "settled", id: item.id, phase: "done", result, error, ...notesOf(outcome) });
+  if (compensates !== undefined) context.emit({ type: "settled", id: compensates, phase: "compensated" });
+}
+
+/** Whether the actor could have made an attempt, though someone higher may have taken the effect over since. */
+function couldHaveBegun({ view, actor }: Deciding, { node, record }: Target): boolean {
+  const first = view.records.version(node, 1) ?? record;
+  return !record.accepted && !outranks(first.stamp.actor.authority, actor.authority);
+}
+
+export function settle(context: Deciding, command: Checked<"settle">): void {
+  const { id, result, error, fence } = command;
+  const item = target(context, id, command);
+  const effect = effectOf(item);
+  if (command.phase === effect.phase || (command.phase === "done" && effect.phase === "compensated")) return;
+  if (effect.phase === "compensated") refuseCompensated(id);
+  if (fence !== undefined && fence > (effect.fence ?? 0)) refuse("invalid", `${quote(id)} had no attempt ${fence}.`);
+  if (command.phase === "done") {
+    if (fence === undefined || !couldHaveBegun(context, item)) authorityAfter(context, item, command);
+    noteDone(context, item, command);
+    return;
+  }
+  authorityAfter(context, item, command);
+  if (fence !== undefined && fence !== effect.fence) {
+    refuse("lease", `Attempt ${fence} of ${quote(id)} has been overtaken, so it cannot speak for the effect.`);
+  }
+  if (command.phase === "compensated") checkReversible(context, item);
+  else if (effect.phase === "done") requireAuthority(context, "user", `Saying that ${quote(id)} is not done after all`);
+  // A retry that did nothing says nothing of the attempt before it.
+  const isRetry = fence !== undefined && effect.phase === "running" && effect.doubt;
+  context.emit({
+    type: "settled",
+    id,
+    phase: isRetry ? "in-doubt" : command.phase,
+    result,
+    error,
+    ...notesOf(command),
+  });
+}
+
+/** Puts on record that the effects whose leases have lapsed are in doubt. */
+export function noteLapses(context: Deciding): void {
+  const { view } = context;
+  for (const node of view.columns.unsettled.where(1)) {
+    const id = view.id(node);
+    const { effect, accepted } = view.records.get(node);
+    if (accepted || effect?.phase !== "running" || liveLease(context, id)) continue;
+    context.emit({ type: "settled", id, phase: "in-doubt", error: "Its lease lapsed before it reported an outcome." });
+  }
+}

@@ -1,0 +1,45 @@
+import type { Checked } from "../../model/commands.js";
+import { refuse } from "../../model/errors.js";
+import { quote } from "../../model/wording.js";
+import type { Rows } from "../../state/tables.js";
+import { type Deciding, target } from "./context.js";
+
+export const DEFAULT_LEASE_MS = 30_000;
+
+export function liveLease({ view, nowMs }: Deciding, id: string): Rows["leases"] | undefined {
+  const lease = view.tables.leases.get(id);
+  return lease && lease.untilMs > nowMs ? lease : undefined;
+}
+
+/** Whether nobody has taken the lease over, even if it has lapsed. */
+export function stillHolds({ view }: Pick<Deciding, "view">, id: string, fence: number): boolean {
+  return view.tables.leases.get(id)?.fence === fence;
+}
+
+/** Takes or renews a lease. A position of history makes a fence that only ever grows. */
+export function lease(context: Deciding, name: string, leaseMs: number, fence = context.draft.stamp.seq): number {
+  context.emit({ type: "leased", name, fence, untilMs: context.nowMs + leaseMs });
+  return fence;
+}
+
+export function checkFence(context: Deciding, id: string, fence: number): void {
+  if (liveLease(context, id)?.fence === fence) return;
+  refuse("lease", `The claim on ${quote(id)} with fence ${fence} has lapsed. Claim it again, and read it afresh.`);
+}
+
+export function claim(context: Deciding, command: Checked<"claim">): void {
+  const { id, fence, leaseMs = DEFAULT_LEASE_MS } = command;
+  if (target(context, id, command).record.effect) {
+    refuse("invalid", `${quote(id)} is an effect, and each of its attempts has a lease already.`);
+  }
+  const held = liveLease(context, id);
+  if (held && held.fence !== fence) {
+    refuse("lease", `${quote(held.holder)} has claimed ${quote(id)} until ${new Date(held.untilMs).toISOString()}.`);
+  }
+  lease(context, id, leaseMs, fence);
+}
+
+export function release(context: Deciding, { id, fence }: Checked<"release">): void {
+  if (target(context, id).record.effect) refuse("invalid", `${quote(id)} is an effect. Settle it to end its lease.`);
+  if (stillHolds(context, id, fence)) context.emit({ type: "released", name: id });
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import { outranks } from "../../model/authority.js";
+import type { Checked } from "../../model/commands.js";
+import { refuse } from "../../model/errors.js";
+import type { Force, Kind } from "../../model/item.js";
+import { sameJson } from "../../model/json.js";
+import { EVERYWHERE, isEverywhere, sameScope } from "../../model/scope.js";
+import { quote } from "../../model/wording.js";
+import { assertedAuthority, type Common, type Deciding, notesOf, type Target, target } from "./context.js";
+import { resolve, setsIn, withAnswered } from "./pins.js";
+import { checkForce, reviseItem } from "./revise.js";
+import { withdraw } from "./standing.js";
+
+type Whole = Checked<"record" | "put">;
+
+function forceOf({ kind, force }: Whole): Force | undefined {
+  return kind === "instruction" ? (force ?? "must") : undefined;
+}
+
+export function checkKind(context: Deciding, id: string, kind: Kind, command: Common): void {
+  if (kind === "instruction" && assertedAuthority(context, command, kind) === "tool") {
+    refuse(
+      "authority",
+      `${quote(id)} has tool authority, so it cannot be an instruction. Record it as an observation.`,
+    );
+  }
+}
+
+function check(context: Deciding, command: Whole, id: string): void {
+  const { kind, text, data, probe } = command;
+  checkForce(id, kind, command.force);
+  if (text === undefined && data === undefined && !probe) refuse("invalid", `${quote(id)} needs a text, or data.`);
+  checkKind(context, id, kind, command);
+  if (kind === "effect" && (probe || command.expiresAt || command.unverified)) {
+    refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no probe, expiry or "unverified".`);
+  }
+  if (kind !== "effect" && command.op === "record") {
+    const { phase, input, result, error, reversibleUntil } = command;
+    if ([phase, input, result, error, reversibleUntil].every((value) => value === undefined)) return;
+    refuse("invalid", `${quote(id)} is not an effect, so it has no phase, input, result, error or reversibleUntil.`);
+  }
+}
+
+/** Whether this is what was last recorded or put under the id, whatever has been corrected since. */
+function isRepeat(context: Deciding, { node, record }: Target, command: Whole): boolean {
+  const last = context.view.records.version(node, record.put ?? 1) ?? record;
+  return (
+    command.kind === record.kind &&
+    !outranks(assertedAuthority(context, command, record.kind), record.authority) &&
+    // What was redacted cannot be compared, and a script that runs again must not bring it back.
+    ((record.redacted && last.text === "" && last.data === undefined) ||
+      (last.text === (command.text ?? "") && sameJson(last.data, command.data))) &&
+    last.force === forceOf(command) &&
+    sameScope(last.scope, command.scope)
+  );
+}
+
+function create(context: Deciding, command: Whole, id: string): void {
+  const { kind, scope, answers, sighting } = command;
+  const supports = resolve(context, withAnswered(context, id, setsIn(command) ?? [], answers));
+  context.emit({
+    type: "recorded",
+    id,
+    kind,
+    text: command.text ?? "",
+    data: command.data,
+    force: forceOf(command),
+    scope: scope && !isEverywhere(scope) ? scope : undefined,
+    supports: supports.length > 0 ? supports : undefined,
+    authority: assertedAuthority(context, command, kind),
+    unverified: command.unverified || undefined,
+    probe: command.probe,
+    fingerprint: sighting?.outcome === "found" ? sighting.fingerprint : undefined,
+    expiresAt: command.expiresAt,
+    answers,
+    pinned: command.pinned || undefined,
+    reason: command.reason,
+    source: command.source,
+  });
+  if (kind !== "effect") return;
+  const { phase = "done", input, result, error, reversibleUntil } = command as Checked<"record">;
+  context.emit({ type: "settled", id, phase, input, result, error, reversibleUntil });
+}
+
+export function recordOrPut(context: Deciding, command: Whole): void {
+  const { id = `${command.kind}-${randomUUID().slice(-12)}`, sighting } = command;
+  check(context, command, id);
+  if (context.view.ids.find(id) === undefined) create(context, command, id);
+  else {
+    const item = target(context, id, command);
+    if (isRepeat(context, item, command)) return;
+    if (item.record.kind !== command.kind)
+      refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
+    if (command.op === "record") refuse("exists", `${quote(id)} exists and differs. Use revise or put to change it.`);
+    reviseItem(context, item, {
+      ...command,
+      text: command.text ?? "",
+      force: forceOf(command),
+      scope: command.scope ?? EVERYWHERE,
+      fingerprint: sighting?.outcome === "found" ? sighting.fingerprint : undefined,
+      exactData: true,
+      put: true,
+    });
+  }
+
+  const { trouble } = context.view.records.get(context.view.node(id));
+  if (sighting && sighting.outcome !== (trouble ?? "found")) {
+    const reason = sighting.outcome === "unreadable" ? sighting.reason : undefined;
+    context.emit({ type: "probed", id, outcome: sighting.outcome, reason });
+  }
+  for (const old of command.supersedes ?? []) {
+    if (old === id) refuse("invalid", `${quote(id)} cannot supersede itself. Revise it instead.`);
+    withdraw(context, target(context, old), { ...notesOf(command), authority: command.authority }, id);
+  }
+}

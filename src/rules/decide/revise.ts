@@ -1,0 +1,116 @@
+import type { Checked } from "../../model/commands.js";
+import { refuse } from "../../model/errors.js";
+import type { Force, Kind, Pin, Supports } from "../../model/item.js";
+import { defined, sameJson } from "../../model/json.js";
+import type { Probe } from "../../model/probe.js";
+import { sameScope } from "../../model/scope.js";
+import { quote } from "../../model/wording.js";
+import type { Content } from "../../state/record.js";
+import type { View } from "../../state/view.js";
+import { describeWeakness } from "../../state/weakness.js";
+import { authorityAfter, type Deciding, notesOf, type Target, target } from "./context.js";
+import { newSets, resolve, setsIn, withAnswered } from "./pins.js";
+import { clearDoubt } from "./standing.js";
+
+export type Revision = Omit<Checked<"revise">, "op" | "id"> & {
+  readonly fingerprint?: string;
+  readonly probe?: Probe;
+  readonly answers?: string;
+  /** Leaving `data` out removes it. */
+  readonly exactData?: boolean;
+  readonly put?: true;
+};
+
+export function checkForce(id: string, kind: Kind, force: Force | undefined): void {
+  if (force && kind !== "instruction")
+    refuse("invalid", `Only an instruction has a force, and ${quote(id)} is not one.`);
+}
+
+/** The meaning of a material change: that of the latest earlier version that said the same, or a new one. */
+export function meaningOf(view: View, node: number, content: Content): number {
+  return view.records.lineage(node)?.lastWith(content)?.meaning ?? view.records.get(node).version + 1;
+}
+
+/** The item's pins after a revision, if they differ. */
+function nextPins(context: Deciding, item: Target, revision: Revision, rising?: Pin): Supports | undefined {
+  const { id, node, record } = item;
+  const old = context.draft.pins(node);
+  // With several sets, nobody has said which of them was checked.
+  const afresh = old.length === 1 && revision.material !== false;
+  const sets = setsIn(revision) ?? (afresh ? [old[0].map(({ id, inferred }) => ({ id, inferred }))] : old);
+  const pins = resolve(context, withAnswered(context, id, sets, revision.answers ?? record.answers), rising);
+  return sameJson(pins, old) ? undefined : pins;
+}
+
+export function reviseItem(context: Deciding, item: Target, revision: Revision): void {
+  const { id, node, record } = item;
+  const authority = authorityAfter(context, item, revision);
+  checkForce(id, record.kind, revision.force);
+  if (record.effect && (revision.unverified || revision.expiresAt)) {
+    refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no expiry or "unverified".`);
+  }
+  const differing = <T>(next: T, old: unknown): T | undefined => (sameJson(next, old) ? undefined : next);
+  const content = defined({
+    text: differing(revision.text, record.text),
+    data: differing(revision.data, record.data),
+    force: differing(revision.force, record.force),
+    fingerprint: differing(revision.fingerprint, record.fingerprint),
+    noData: (revision.exactData && revision.data === undefined && record.data !== undefined) || undefined,
+  });
+  if (content.force && revision.material === false) {
+    refuse("invalid", `Changing the force of ${quote(id)} is always material.`);
+  }
+
+  const reworded = Object.keys(content).length > 0;
+  const material = reworded && revision.material !== false;
+  const scope = revision.scope && !sameScope(revision.scope, record.scope) ? revision.scope : undefined;
+  const rising = reworded || scope ? { id, version: record.version + 1 } : undefined;
+  const said = { ...record, ...content, text: content.text ?? record.text, ...(content.noData && { data: undefined }) };
+  const meaning = material ? meaningOf(context.view, node, said) : record.meaning;
+  const supports = nextPins(context, item, revision, rising);
+  if (material) clearDoubt(context, item, {});
+
+  const changes = defined({
+    ...content,
+    ...(rising && { version: rising.version, meaning }),
+    scope,
+    put: (revision.put && (rising?.version ?? record.version) !== (record.put ?? 1)) || undefined,
+    unverified: (revision.unverified && (material || !record.unverified)) || undefined,
+    probe: differing(revision.probe, record.probe),
+    expiresAt: differing(revision.expiresAt, record.expiresAt ?? null),
+    answers: differing(revision.answers, record.answers),
+    pinned: differing(revision.pinned, record.pinned ?? false),
+  });
+  const event = { id, authority, supports, ...notesOf(revision) };
+  if (Object.keys(changes).length > 0) context.emit({ type: "revised", ...event, ...changes });
+  else if (supports || authority !== record.authority) context.emit({ type: "reaffirmed", ...event });
+}
+
+export function revise(context: Deciding, command: Checked<"revise">): void {
+  reviseItem(context, target(context, command.id, command), command);
+}
+
+export function reaffirm(context: Deciding, command: Checked<"reaffirm">): void {
+  const { view } = context;
+  const item = target(context, command.id, command);
+  reviseItem(context, item, command);
+  context.atEnd(() => {
+    if (view.status(item.node) !== "reopened" && !view.columns.stale.values[item.node]) return;
+    const cause = describeWeakness(view, item.node, 1);
+    refuse("unsupported", `${quote(item.id)} would still not hold: ${cause}. Repair that first, or name its supports.`);
+  });
+}
+
+export function justify(context: Deciding, command: Checked<"justify">): void {
+  const item = target(context, command.id, command);
+  const { id, node, record } = item;
+  authorityAfter(context, item, command);
+  const old = context.draft.pins(node);
+  if (old.length === 0) {
+    refuse("invalid", `${quote(id)} is a foundation, and holds by itself. Revise it to make it rely on something.`);
+  }
+  const sets = setsIn(command);
+  if (!sets?.length) refuse("invalid", `To justify ${quote(id)}, name a support set in reliesOn or supports.`);
+  const supports = newSets(old, resolve(context, withAnswered(context, id, sets, record.answers)));
+  if (supports.length > 0) context.emit({ type: "justified", id, supports, ...notesOf(command) });
+}

@@ -1,0 +1,74 @@
+import type { Proposed } from "../../model/commands.js";
+import type { WorkEvent } from "../../model/events.js";
+import { defined } from "../../model/json.js";
+import type { Draft } from "../../state/draft.js";
+import { provenanceOf } from "./standing.js";
+
+/** The ids that some commands would change. */
+export function namedBy(commands: readonly Proposed[]): string[] {
+  const ids = commands.flatMap((command) => [
+    ...("id" in command && command.id !== undefined ? [command.id] : []),
+    ...(("supersedes" in command && command.supersedes) || []),
+  ]);
+  return [...new Set(ids)];
+}
+
+/** Adds as a person would, so that 0.1 and 0.2 fit under a cap of 0.3. */
+export function addAmounts(a: number, b: number): number {
+  return Number((a + b).toPrecision(15));
+}
+
+export function evolveTables(draft: Draft, event: WorkEvent): void {
+  const { stamp } = draft;
+  const { proposals, proposalsByItem, budgets, failures } = draft.view.tables;
+  const { name } = event;
+  switch (event.type) {
+    case "proposed": {
+      const { commands, seen, needs } = event;
+      draft.setRow("proposals", name, { commands, seen, needs, provenance: provenanceOf(stamp, event) });
+      for (const id of namedBy(commands))
+        draft.setRow("proposalsByItem", id, [...(proposalsByItem.get(id) ?? []), name]);
+      break;
+    }
+    case "approved":
+    case "declined":
+      for (const id of namedBy(proposals.get(name)?.commands ?? [])) {
+        const left = proposalsByItem.get(id)?.filter((other) => other !== name);
+        draft.setRow("proposalsByItem", id, left?.length ? left : undefined);
+      }
+      draft.setRow("proposals", name, undefined);
+      draft.setRow("closedProposals", name, true);
+      break;
+    case "budgeted":
+      draft.setRow("budgets", name, {
+        spent: budgets.get(name)?.spent ?? 0,
+        limit: event.limit,
+        authority: event.authority,
+      });
+      break;
+    case "spent": {
+      const budget = budgets.get(name);
+      draft.setRow("budgets", name, defined({ ...budget, spent: addAmounts(budget?.spent ?? 0, event.amount) }));
+      break;
+    }
+    case "leased":
+      draft.setRow("leases", name, { fence: event.fence, untilMs: event.untilMs, holder: stamp.actor.name });
+      break;
+    case "released":
+      draft.setRow("leases", name, undefined);
+      break;
+    case "finished": {
+      const { error } = event;
+      const attempts = (failures.get(name)?.attempts ?? 0) + 1;
+      draft.setRow("leases", name, undefined);
+      draft.setRow("failures", name, error === undefined ? undefined : { error, time: stamp.time, attempts });
+      break;
+    }
+    case "received":
+      draft.setRow("slices", name, { seq: event.seq, ticket: event.ticket, acceptedAt: stamp.seq });
+      break;
+    case "merged":
+      draft.setRow("merges", name, { seq: event.seq });
+      break;
+  }
+}

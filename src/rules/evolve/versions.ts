@@ -1,0 +1,102 @@
+import { castDraft, type Draft as Mutable } from "immer";
+import { outranks } from "../../model/authority.js";
+import { refuse } from "../../model/errors.js";
+import type { EventOf } from "../../model/events.js";
+import type { Inference, Supports } from "../../model/item.js";
+import { isEverywhere } from "../../model/scope.js";
+import { quote } from "../../model/wording.js";
+import type { Draft } from "../../state/draft.js";
+import type { ItemRecord } from "../../state/record.js";
+
+type Record = Mutable<ItemRecord>;
+
+/** Sets a field, or removes it: records hold no `undefined`, so that equal states have equal records. */
+export function assign<T, Key extends keyof T>(record: T, key: Key, value: T[Key] | undefined): void {
+  if (value === undefined) delete record[key];
+  else record[key] = value;
+}
+
+export function beginVersion(
+  draft: Draft,
+  record: Record,
+  event: { version?: number; meaning?: number; source?: string; reason?: string },
+): void {
+  if (event.version === undefined || event.meaning === undefined) return;
+  if (event.version <= record.version) refuse("invalid", `An item cannot go back to version ${event.version}.`);
+  record.version = event.version;
+  record.meaning = event.meaning;
+  record.stamp = draft.stamp;
+  assign(record, "source", event.source);
+  assign(record, "reason", event.reason);
+}
+
+function setFields(draft: Draft, record: Record, event: EventOf<"recorded" | "revised">): void {
+  if (event.text !== undefined) record.text = event.text;
+  if (event.data !== undefined) (record as { data: unknown }).data = event.data;
+  if (event.force) record.force = event.force;
+  if (event.fingerprint !== undefined) record.fingerprint = event.fingerprint;
+  if (event.scope) assign(record, "scope", isEverywhere(event.scope) ? undefined : castDraft(event.scope));
+  if (event.unverified) record.unverified = true;
+  if (event.answers !== undefined) record.answers = event.answers;
+  if (event.pinned !== undefined) assign(record, "pinned", event.pinned || undefined);
+  if (event.expiresAt !== undefined) {
+    assign(record, "expiresAt", event.expiresAt ?? undefined);
+    delete record.expired;
+  }
+  if (event.probe) {
+    (record as { probe: unknown }).probe = event.probe;
+    assign(record, "confined", outranks("user", draft.stamp.actor.authority) || undefined);
+  }
+}
+
+function inferencesIn(supports: Supports): [string, Inference][] | undefined {
+  let found: [string, Inference][] | undefined;
+  for (const set of supports) {
+    for (const { id, inferred } of set) {
+      if (!inferred) continue;
+      found ??= [];
+      found.push([id, inferred]);
+    }
+  }
+  return found;
+}
+
+function repin(draft: Draft, node: number, supports: Supports): void {
+  draft.setPins(node, supports);
+  draft.update(node, (record) => assign(record, "inferred", inferencesIn(supports)));
+}
+
+export function recorded(draft: Draft, event: EventOf<"recorded">): void {
+  const { id, kind, text, authority, supports, source, reason } = event;
+  if (draft.view.ids.find(id) !== undefined) refuse("exists", `${quote(id)} is recorded twice.`);
+  const { stamp } = draft;
+  const record: Record = { kind, text, authority, version: 1, meaning: 1, stamp, seq: stamp.seq };
+  setFields(draft, record, event);
+  if (source !== undefined) record.source = source;
+  if (reason !== undefined) record.reason = reason;
+  const inferred = supports && inferencesIn(supports);
+  if (inferred) record.inferred = inferred;
+  const node = draft.create(id, record);
+  if (supports) draft.setPins(node, supports);
+}
+
+export function revised(draft: Draft, event: EventOf<"revised">): void {
+  const node = draft.view.node(event.id);
+  draft.update(node, (record) => {
+    beginVersion(draft, record, event);
+    setFields(draft, record, event);
+    if (event.noData) delete record.data;
+    if (event.put) record.put = record.version;
+    record.authority = event.authority;
+  });
+  if (event.supports) repin(draft, node, event.supports);
+}
+
+export function reaffirmed(draft: Draft, event: EventOf<"reaffirmed">): void {
+  revised(draft, { ...event, type: "revised" });
+}
+
+export function justified(draft: Draft, event: EventOf<"justified">): void {
+  const node = draft.view.node(event.id);
+  repin(draft, node, [...draft.pins(node), ...event.supports]);
+}

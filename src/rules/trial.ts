@@ -1,0 +1,56 @@
+import type { Actor } from "../model/authority.js";
+import type { LedgerEvent } from "../model/events.js";
+import type { Repair } from "../model/repair.js";
+import { Draft } from "../state/draft.js";
+import type { View } from "../state/view.js";
+import type { Deciding } from "./decide/context.js";
+import { evolve } from "./evolve/evolve.js";
+import { repairOf } from "./repair.js";
+
+/** Decides one transaction against the view. It is pure, and may be run again. */
+export type Plan<Value = void> = (context: Deciding) => Value;
+
+export interface Trial<Value> {
+  /** Still in the view. Undo it unless it commits before anyone can read. */
+  readonly draft: Draft;
+  /** Empty when the transaction changes nothing. The draft has then been undone already. */
+  readonly events: readonly LedgerEvent[];
+  readonly repair: Repair;
+  readonly value: Value;
+}
+
+/** Decides, evolves and propagates. A refusal leaves the view as it was. */
+export function tryPlan<Value>(
+  view: View,
+  { actor, seen, nowMs }: { actor: Actor; seen: number; nowMs: number },
+  plan: Plan<Value>,
+): Trial<Value> {
+  const draft = new Draft(view, { actor, time: new Date(nowMs).toISOString(), seq: view.seq + 1 });
+  const events: LedgerEvent[] = [];
+  const checks: (() => void)[] = [];
+  const named = new Set<number>();
+  const emit = (event: LedgerEvent): void => {
+    evolve(draft, event);
+    events.push(event);
+  };
+  let trial: Trial<Value>;
+  try {
+    const value = plan({ view, draft, actor, seen, nowMs, named, emit, atEnd: (check) => checks.push(check) });
+    draft.checkPins();
+    trial = { draft, events, value, repair: repairOf(draft, named) };
+    for (const check of checks) check();
+  } catch (error) {
+    draft.undo();
+    throw error;
+  }
+  if (!draft.isEmpty()) return trial;
+  draft.undo();
+  return { ...trial, events: [], repair: Object.freeze({ ...trial.repair, seq: view.seq }) };
+}
+
+/** The `Repair` that a plan would bring, with nothing kept. */
+export function preview(view: View, writer: { actor: Actor; seen: number; nowMs: number }, plan: Plan): Repair {
+  const { draft, events, repair } = tryPlan(view, writer, plan);
+  if (events.length > 0) draft.undo();
+  return repair;
+}

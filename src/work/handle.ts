@@ -1,0 +1,21 @@
+import type { Actor } from "../model/authority.js";
+import type { Queue } from "../writer/queue.js";
+import type { Writer } from "../writer/writer.js";
+import type { Gate } from "./gate.js";
+import type { Surroundings } from "./probes/surroundings.js";
+
+/** What one handle works with. All but the actor is shared with the handles that `as` gives. */
+export interface Handle {
+  readonly actor: Actor;
+  readonly writer: Writer;
+  readonly surroundings: Surroundings;
+  readonly gate?: Gate;
+  /** Writes that wait for the gate or a probe keep their order here, away from the store's lock. */
+  readonly intake: Queue;
+  /** Stops the renewal of each lease that is held, and aborts its work. */
+  readonly held: Set<() => void>;
+  /** The fences that `repair` holds, by id, so that a `derive` inside it does not wait for itself. */
+  readonly repairing: Map<string, number>;
+  /** Numbers the rounds of probing, and keeps for each item the latest that has come back. */
+  readonly looks: { begun: number; readonly latest: Map<number, number> };
+}
