@@ -1,3 +1,4 @@
+import { freeze } from "immer";
 import * as z from "zod";
 import { type Brief, type BriefOptions, brief } from "../boundary/prompt/brief.js";
 import { type BoundaryCheck, checkBoundary, patchSummary } from "../boundary/prompt/check.js";
@@ -7,20 +8,40 @@ import { result } from "../boundary/slice/result.js";
 import { asRead } from "../model/errors.js";
 import * as field from "../model/fields.js";
 import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
+import type { Json } from "../model/json.js";
 import { parse } from "../model/parse.js";
 import type { ScopeInput } from "../model/scope.js";
 import { type AgendaEntry, agenda } from "../reads/agenda.js";
+import { type Change, changesSince } from "../reads/changes.js";
 import { neighbourhood, type RelianceGraph, toGraph } from "../reads/graph.js";
-import { findNodes, itemAt, versionsAt } from "../reads/items.js";
+import { dependentsOf, findNodes, itemAt, versionsAt } from "../reads/items.js";
 import { type Overview, overview } from "../reads/overview.js";
 import { type Explanation, why } from "../reads/why.js";
 import type { View } from "../state/view.js";
 import { keyOf } from "../work/effect.js";
 
+/** Which items to list. */
+export interface ItemsOptions {
+  readonly kind?: Kind;
+  readonly status?: Status;
+  /** Items whose scope meets this one. */
+  readonly scope?: ScopeInput;
+  /** Items whose id begins so. */
+  readonly prefix?: string;
+  /** The id of the item that ended the page before. */
+  readonly after?: string;
+  readonly limit?: number;
+  readonly newestFirst?: boolean;
+}
+
 const filter = z.strictObject({
   kind: z.enum(KINDS).optional(),
   status: z.enum(STATUSES).optional(),
   scope: field.scope.optional(),
+  prefix: z.string().optional(),
+  after: field.id.optional(),
+  limit: field.ordinal.optional(),
+  newestFirst: z.boolean().optional(),
 });
 const extent = z.strictObject({
   around: field.id.optional(),
@@ -53,10 +74,26 @@ export class LedgerView {
     return node === undefined ? undefined : (itemAt(this.#view, node) as Item<Data>);
   }
 
-  /** The items of a kind, with a status, and whose scope meets a scope, in creation order. */
-  items(which: { kind?: Kind; status?: Status; scope?: ScopeInput } = {}): readonly Item[] {
-    const wanted = asRead(() => parse(filter, which, "items"));
-    return Object.freeze(findNodes(this.#view, wanted).map((node) => itemAt(this.#view, node)));
+  /** The items that fit, in creation order. For the next page, pass the id that ended this one as `after`. */
+  items(which: ItemsOptions = {}): readonly Item[] {
+    const { after, ...wanted } = asRead(() => parse(filter, which, "items"));
+    const nodes = findNodes(this.#view, { ...wanted, after: after === undefined ? after : this.#node(after) });
+    return Object.freeze(nodes.map((node) => itemAt(this.#view, node)));
+  }
+
+  /** The ids of the items that rely directly on this one, in creation order. */
+  dependents(id: string): readonly string[] {
+    return dependentsOf(this.#view, this.#node(id));
+  }
+
+  /** The items that an event has named since a position, and how each differs. The latest change comes last. */
+  changesSince(seq: number): readonly Change[] {
+    return changesSince(this.#view, parse(field.seq, seq, "the position"));
+  }
+
+  /** The value that a `bookmark` command last stored under this name. */
+  bookmark(name: string): Json | undefined {
+    return freeze(this.#view.tables.bookmarks.get(name)?.value, true);
   }
 
   /** What an item has said, oldest first. */

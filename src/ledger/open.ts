@@ -13,7 +13,7 @@ import { didYouMean, literal } from "../model/wording.js";
 import { type Clock, SYSTEM_CLOCK } from "../platform/clock.js";
 import { fileAt, projectFolderOf } from "../platform/location.js";
 import type { Gate } from "../work/gate.js";
-import { Queue } from "../writer/queue.js";
+import { firstHandle } from "../work/handle.js";
 import { Writer } from "../writer/writer.js";
 import { parseActor } from "./arguments.js";
 import { Ledger } from "./ledger.js";
@@ -38,6 +38,8 @@ export interface OpenOptions {
   readonly probes?: Readonly<Record<string, CustomProbe>>;
   /** Asked about each command before it is decided. The default accepts all. */
   readonly gate?: Gate;
+  /** Counts each step's source text among its inputs, so that editing it runs the step again. The default is `false`. */
+  readonly trackCode?: boolean;
 }
 
 const options = z.strictObject({
@@ -55,6 +57,7 @@ const options = z.strictObject({
   origins: z.array(z.url({ protocol: /^https?$/ })).default([]),
   probes: z.record(z.string(), field.callable<CustomProbe>()).default({}),
   gate: field.callable<Gate>().optional(),
+  trackCode: z.boolean().optional(),
 });
 type Settings = z.output<typeof options>;
 
@@ -108,19 +111,18 @@ export async function openOn(
   const {
     actor,
     gate,
+    trackCode,
     file,
     root = file === undefined ? "." : projectFolderOf(file),
     origins = [],
     probes = {},
   } = settings;
-  return new Ledger({
-    actor,
-    gate,
-    writer: await Writer.open(store, clock),
-    surroundings: { root: resolve(root), salt: store.identity, origins, custom: probes, ignore: file ? [file] : [] },
-    intake: new Queue(clock),
-    held: new Set(),
-    repairing: new Map(),
-    looks: { begun: 0, latest: new Map() },
-  });
+  const surroundings = {
+    root: resolve(root),
+    salt: store.identity,
+    origins,
+    custom: probes,
+    ignore: file ? [file] : [],
+  };
+  return new Ledger(firstHandle({ actor, gate, trackCode, surroundings, writer: await Writer.open(store, clock) }));
 }

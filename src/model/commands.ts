@@ -24,6 +24,8 @@ const content = {
   /** Hold the item as doubtful until someone confirms it. */
   unverified: z.boolean().optional(),
   pinned: z.boolean().optional(),
+  /** A few words for lists and diagrams. It is not content, and makes no version. */
+  title: field.id.optional(),
 };
 const grounds = { supports: field.supports.optional(), reliesOn: field.reliesOn.optional() };
 const outcome = { result: field.json("result").optional(), error: field.text.optional() };
@@ -75,6 +77,7 @@ export const command = z.discriminatedUnion("op", [
     ...attempt,
     id: field.id,
     text: content.text,
+    title: content.title,
     scope: content.scope,
     leaseMs: field.leaseMs.optional(),
     cost: field.cost.optional(),
@@ -83,6 +86,7 @@ export const command = z.discriminatedUnion("op", [
     compensates: field.id.optional(),
   }),
   op("spend", { ...common, name: field.id, amount: field.amount }),
+  op("bookmark", { ...common, name: field.id, value: field.json("value") }),
   op("claim", { ...onItem, leaseMs: field.leaseMs.optional() }),
   op("release", { ...onItem, fence: field.ordinal }),
   op("propose", {

@@ -52,6 +52,7 @@ const marks = {
   probe: probe.optional(),
   expiresAt: time.nullable().optional(),
   pinned: z.boolean().optional(),
+  title: id.optional(),
   supports: supports.optional(),
 };
 const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
@@ -107,6 +108,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   finished: { ...named, error: text.optional() },
   received: { ...named, seq, ticket: z.unknown() },
   merged: { ...named, seq },
+  bookmarked: { ...named, value: field.json("value") },
 };
 
 const [first, ...rest] = Object.entries(FIELDS).map(([type, shape]) =>

@@ -6,7 +6,7 @@ import type { Probe } from "./probe.js";
 import type { Scope } from "./scope.js";
 
 /** The format of the transactions that this release writes, and the newest that it reads. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 interface Content {
   text?: string;
@@ -22,6 +22,7 @@ interface Marks {
   expiresAt?: string | null;
   answers?: string;
   pinned?: boolean;
+  title?: string;
 }
 
 /** Both are present when the event makes a new version. */
@@ -87,6 +88,8 @@ interface WorkEvents {
   received: { seq: number; ticket: Json };
   /** A delegate's result was merged. `seq` is how far the delegate's history had come. */
   merged: { seq: number };
+  /** `null` removes the bookmark. */
+  bookmarked: { value: Json };
 }
 
 type Union<Events, Key> = {

@@ -84,6 +84,8 @@ export interface Wording<Data = Json | undefined> {
 export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly id: string;
   readonly kind: Kind;
+  /** One line for a person: the title that it was given, else the start of its text, else its id. */
+  readonly title: string;
   readonly status: Status;
   readonly authority: Authority;
   readonly supports: Supports;

@@ -3,7 +3,7 @@ import type { LedgerEvent, Transaction } from "./events.js";
 import type { Pin, Supports } from "./item.js";
 import { defined } from "./json.js";
 
-const CONTENT = ["data", "input", "result", "error", "probe", "fingerprint", "sighting", "reason", "source"];
+const CONTENT = ["title", "data", "input", "result", "error", "probe", "fingerprint", "sighting", "reason", "source"];
 
 /** An event or a command without what it said. Its structure stays. */
 function withoutContent<T extends object>(value: T): T {

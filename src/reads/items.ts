@@ -1,5 +1,5 @@
 import { freeze } from "immer";
-import type { Item, Kind, Status, Wording } from "../model/item.js";
+import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import { defined } from "../model/json.js";
 import { EVERYWHERE, meets, type Scope } from "../model/scope.js";
 import { provenanceOf } from "../rules/evolve/standing.js";
@@ -11,6 +11,14 @@ export function wordingOf(of: Version): Wording {
   return defined({ version, text, data, force, scope, fingerprint, provenance: provenanceOf(of.stamp, of) });
 }
 
+const LONGEST_TITLE = 100;
+
+function firstLineOf(text: string): string {
+  const line = /\S.{0,200}/.exec(text)?.[0].trimEnd() ?? "";
+  // Half an emoji would show as a question mark.
+  return line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
+}
+
 /** An item without its supports, which can be many. */
 export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const record = view.records.get(node);
@@ -20,6 +28,7 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   return defined({
     id,
     kind,
+    title: record.title ?? (firstLineOf(record.text) || id),
     status: view.status(node),
     authority,
     ...wordingOf(record),
@@ -47,12 +56,37 @@ export function inScope(view: View, node: number, scope: Scope | undefined): boo
   return !scope || !view.columns.scoped.values[node] || meets(view.records.get(node).scope, scope);
 }
 
-export function findNodes(
-  view: View,
-  { kind, status, scope }: { kind?: Kind; status?: Status; scope?: Scope },
-): number[] {
-  const nodes = kind ? view.ofKind(kind) : status ? view.withStatus(status) : [...view.ids.names.keys()];
-  return nodes.filter((node) => (!status || view.status(node) === status) && inScope(view, node, scope));
+export interface Filter {
+  readonly kind?: Kind;
+  readonly status?: Status;
+  readonly scope?: Scope;
+  readonly prefix?: string;
+  /** The node that ended the page before. */
+  readonly after?: number;
+  readonly limit?: number;
+  readonly newestFirst?: boolean;
+}
+
+/** A page of items. It reads no further than the page's end. */
+export function findNodes(view: View, { kind, status, scope, prefix, after, limit, newestFirst }: Filter): number[] {
+  const step = newestFirst ? -1 : 1;
+  const next = (from: number): number => {
+    if (kind) return view.columns.kind.next(KINDS.indexOf(kind), from, step);
+    return status ? view.columns.status.next(STATUSES.indexOf(status), from, step) : from;
+  };
+  const nodes: number[] = [];
+  let node = next((after ?? (newestFirst ? view.size : -1)) + step);
+  for (; node >= 0 && node < view.size && nodes.length !== limit; node = next(node + step)) {
+    const fits = (!status || view.status(node) === status) && (!prefix || view.id(node).startsWith(prefix));
+    if (fits && inScope(view, node, scope)) nodes.push(node);
+  }
+  return nodes;
+}
+
+/** The items that pin this one, in creation order. */
+export function dependentsOf(view: View, node: number): readonly string[] {
+  const nodes = Int32Array.from(new Set(view.engine.graph.dependentsOf(node))).sort();
+  return Object.freeze(Array.from(nodes, (dependent) => view.id(dependent)));
 }
 
 /** All that an item has said, oldest first. */

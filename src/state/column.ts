@@ -22,11 +22,35 @@ export class Column {
     return nodes;
   }
 
+  /** The nearest node with this value, from `from` up or down, or -1. */
+  next(value: number, from: number, step: 1 | -1): number {
+    if (from < 0 || from >= this.size) return -1;
+    if (this.values[from] === value) return from;
+    const bytes = Buffer.from(this.values.buffer, this.values.byteOffset, this.size);
+    return step > 0 ? bytes.indexOf(value, from) : bytes.lastIndexOf(value, from);
+  }
+
   /** Like `where`, from the newest, and only as far as the caller reads. */
   *newestWhere(value: number): Generator<number> {
-    const bytes = Buffer.from(this.values.buffer, this.values.byteOffset, this.size);
-    for (let node = bytes.lastIndexOf(value); node >= 0; node = node > 0 ? bytes.lastIndexOf(value, node - 1) : -1) {
-      yield node;
-    }
+    for (let node = this.next(value, this.size - 1, -1); node >= 0; node = this.next(value, node - 1, -1)) yield node;
+  }
+}
+
+/** One position of history for each item. */
+export class SeqColumn {
+  values = new Float64Array(0);
+  size = 0;
+
+  resize(size: number): void {
+    this.values = withRoom(this.values, size);
+    this.size = size;
+  }
+
+  /** The nodes whose position is later than `seq`, earliest position first. */
+  after(seq: number): number[] {
+    const { values, size } = this;
+    const nodes: number[] = [];
+    for (let node = 0; node < size; node++) if (values[node] > seq) nodes.push(node);
+    return nodes.sort((a, b) => values[a] - values[b]);
   }
 }

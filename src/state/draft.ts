@@ -6,7 +6,7 @@ import { didYouMeanId, quote } from "../model/wording.js";
 import { Lineage } from "./lineage.js";
 import { link, resize } from "./link.js";
 import { publish } from "./publish.js";
-import type { ItemRecord, Stamp, Version } from "./record.js";
+import { type ItemRecord, isPresent, type Stamp, type Version } from "./record.js";
 import type { Rows } from "./tables.js";
 import type { View } from "./view.js";
 
@@ -53,7 +53,7 @@ export class Draft {
     const { records } = this.view;
     const old = records.get(node);
     if (node < this.firstNew && !this.before.has(node)) this.before.set(node, old);
-    records.set(node, freeze(next, true));
+    records.set(node, freeze(isPresent(next) === isPresent(old) ? next : this.#turned(next, old), true));
     if (next.version !== old.version) this.#archive(node, old);
   }
 
@@ -140,6 +140,13 @@ export class Draft {
     view.records.truncate(firstNew);
     resize(view);
     view.seq = this.stamp.seq - 1;
+  }
+
+  /** Two turns in one transaction cancel out. */
+  #turned({ turns: _, ...next }: ItemRecord, { turns = [] }: ItemRecord): ItemRecord {
+    const { seq } = this.stamp;
+    const now = turns.at(-1) === seq ? turns.slice(0, -1) : [...turns, seq];
+    return now.length > 0 ? { ...next, turns: now } : next;
   }
 
   #archive(node: number, version: Version): void {

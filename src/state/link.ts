@@ -6,6 +6,7 @@ export function resize(view: View): void {
   if (view.engine.graph.size === view.size) return;
   view.engine.resize(view.size);
   for (const column of Object.values(view.columns)) column.resize(view.size);
+  view.lastEvents.resize(view.size);
 }
 
 /** Tells the engine and the columns about changed records. `before` is what they were last told. */
@@ -43,6 +44,7 @@ function describe(view: View, node: number): void {
   const phase = record.effect?.phase;
   const { columns } = view;
   view.engine.setOwn(node, levelOf(own), phase !== undefined);
+  view.lastEvents.values[node] = record.seq;
   columns.kind.values[node] = KINDS.indexOf(record.kind);
   columns.ownStatus.values[node] = STATUSES.indexOf(own);
   columns.done.values[node] = Number(phase === "done");

@@ -1,6 +1,16 @@
 import type { Level } from "../engine/engine.js";
 import type { Actor, Authority } from "../model/authority.js";
-import type { Dispute, Force, Inference, Kind, Phase, Provenance, Status, Supports } from "../model/item.js";
+import {
+  type Dispute,
+  type Force,
+  type Inference,
+  isWithdrawn,
+  type Kind,
+  type Phase,
+  type Provenance,
+  type Status,
+  type Supports,
+} from "../model/item.js";
 import type { Json } from "../model/json.js";
 import type { Probe } from "../model/probe.js";
 import type { Scope } from "../model/scope.js";
@@ -51,6 +61,9 @@ export interface ItemRecord extends Version {
   readonly seq: number;
   /** The version last put, where that is not the first. A repeat is a repeat of it. */
   readonly put?: number;
+  readonly title?: string;
+  /** The positions at which it ceased to be present, or came back. */
+  readonly turns?: readonly number[];
   readonly retraction?: Provenance;
   readonly supersededBy?: string;
   readonly disputes?: readonly Dispute[];
@@ -102,4 +115,17 @@ export function statusAt(own: Status, level: Level): Status {
   if (own === "retracted" || own === "superseded" || own === "gone") return own;
   if (level === 0) return "reopened";
   return own === "valid" && level === 1 ? "uncertain" : own;
+}
+
+/** Not retracted, superseded or gone. This is the item's own standing, whatever its supports come to. */
+export function isPresent(record: ItemRecord): boolean {
+  const status = ownStatus(record);
+  return status !== "gone" && !isWithdrawn(status);
+}
+
+/** Whether an item that existed at a position was present then. */
+export function wasPresent(record: ItemRecord, seq: number): boolean {
+  const { turns = [] } = record;
+  const turnsSince = turns.length - 1 - turns.findLastIndex((turn) => turn <= seq);
+  return isPresent(record) === (turnsSince % 2 === 0);
 }

@@ -6,7 +6,7 @@ import type { Tables } from "./tables.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 3;
+const LAYOUT = 4;
 
 interface Snapshot {
   readonly layout: number;
@@ -22,7 +22,7 @@ interface Snapshot {
 }
 
 function partsOf(view: View): object[] {
-  return [...view.engine.parts(), ...Object.values(view.columns)];
+  return [...view.engine.parts(), ...Object.values(view.columns), view.lastEvents];
 }
 
 function namesIn({ names, nameLengths }: Snapshot): string[] {

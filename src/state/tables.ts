@@ -26,6 +26,7 @@ export interface Rows {
   slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
   /** How far each delegate's history has been merged. */
   merges: { readonly seq: number };
+  bookmarks: { readonly value: Json };
 }
 
 export type Tables = { readonly [Name in keyof Rows]: Map<string, Rows[Name]> };
@@ -40,6 +41,7 @@ export function emptyTables(): Tables {
     failures: new Map(),
     slices: new Map(),
     merges: new Map(),
+    bookmarks: new Map(),
   };
 }
 

@@ -3,7 +3,7 @@ import { refuse } from "../model/errors.js";
 import { KINDS, type Kind, type Pin, STATUSES, type Status, type Supports } from "../model/item.js";
 import { equalWithin, sameScope } from "../model/scope.js";
 import { didYouMeanId, quote } from "../model/wording.js";
-import { Column } from "./column.js";
+import { Column, SeqColumn } from "./column.js";
 import { IdIndex } from "./ids.js";
 import { Records } from "./records.js";
 import { emptyTables, type Tables } from "./tables.js";
@@ -32,6 +32,9 @@ export class View {
     expiring: new Column(),
     answering: new Column(),
   };
+
+  /** The position of the last event that named each item. */
+  readonly lastEvents = new SeqColumn();
 
   constructor(identity: string) {
     this.identity = identity;

@@ -1,5 +1,5 @@
 import type { Actor } from "../model/authority.js";
-import type { Queue } from "../writer/queue.js";
+import { Queue } from "../writer/queue.js";
 import type { Writer } from "../writer/writer.js";
 import type { Gate } from "./gate.js";
 import type { Surroundings } from "./probes/surroundings.js";
@@ -10,6 +10,7 @@ export interface Handle {
   readonly writer: Writer;
   readonly surroundings: Surroundings;
   readonly gate?: Gate;
+  readonly trackCode?: boolean;
   /** Writes that wait for the gate or a probe keep their order here, away from the store's lock. */
   readonly intake: Queue;
   /** Stops the renewal of each lease that is held, and aborts its work. */
@@ -18,4 +19,15 @@ export interface Handle {
   readonly repairing: Map<string, number>;
   /** Numbers the rounds of probing, and keeps for each item the latest that has come back. */
   readonly looks: { begun: number; readonly latest: Map<number, number> };
+}
+
+/** The handle of a ledger that has just been opened. */
+export function firstHandle(opened: Pick<Handle, "actor" | "writer" | "surroundings" | "gate" | "trackCode">): Handle {
+  return {
+    ...opened,
+    intake: new Queue(opened.writer.clock),
+    held: new Set(),
+    repairing: new Map(),
+    looks: { begun: 0, latest: new Map() },
+  };
 }

@@ -1,6 +1,8 @@
+import { freeze } from "immer";
 import * as z from "zod";
 import { RelianceError } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
+import type { Item } from "../../model/item.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import type { ScopeInput } from "../../model/scope.js";
 import { inScope } from "../../reads/items.js";
@@ -9,7 +11,7 @@ import type { UseItem } from "../../work/use.js";
 import { latestTicket } from "../slice/result.js";
 import { HEADINGS, nameOf, oneLine, page } from "./entry.js";
 import { type Extra, extras, type Part } from "./extras.js";
-import { required, sectionOf } from "./required.js";
+import { type Required, required, sectionOf } from "./required.js";
 import { estimateTokens } from "./tokens.js";
 
 /** How long a brief may be, and what it is for. */
@@ -20,11 +22,28 @@ export interface BriefOptions {
   readonly scope?: ScopeInput;
   /** The model's tokenizer. The default is an estimate that errs high. */
   readonly countTokens?: (text: string) => number;
+  /** Return `false` to keep an item out of the parts that can be cut. What must go in is not asked about. */
+  readonly include?: (item: Omit<Item, "supports">) => boolean;
+}
+
+/** One line of a brief. It has an `id` if it gives an item, whole or by name. */
+export interface BriefEntry {
+  readonly line: string;
+  readonly id?: string;
+}
+
+/** One heading of a brief, and what stands under it. */
+export interface BriefSection {
+  readonly name: keyof Required | Part | "counts";
+  readonly heading: string;
+  readonly entries: readonly BriefEntry[];
 }
 
 /** The context for one model call. */
 export interface Brief {
   readonly text: string;
+  /** The same as data, in the same order. */
+  readonly sections: readonly BriefSection[];
   /** The position that it shows. Pass it as `seen` when you record what the model did. */
   readonly seq: number;
   /** How many of the ledger's items it does not give whole, those that are out or apply elsewhere included. */
@@ -44,13 +63,13 @@ const options = z.strictObject({
     .optional(),
   scope: field.scope.optional(),
   countTokens: field.callable<(text: string) => number>().optional(),
+  include: field.callable<NonNullable<BriefOptions["include"]>>().optional(),
 });
 
 interface Chosen {
   readonly part: Part;
-  readonly line: string;
-  /** Set when the line gives an item whole. */
-  readonly node?: number;
+  readonly entry: BriefEntry;
+  readonly givesWholeItem: boolean;
 }
 
 /** Each part first gets a share, so that a long agenda cannot crowd out a question. Then they fill up in order. */
@@ -67,11 +86,12 @@ function choose(
   for (const share of [tokens / 6, undefined]) {
     for (const part of Object.keys(parts) as Part[]) {
       const floor = share === undefined ? 0 : Math.max(0, room - share);
-      const take = (line: string, node?: number): boolean => {
+      const take = (line: string, node: number | undefined, isWhole: boolean): boolean => {
         const cost = count(`${line}\n`);
         if (room - cost < floor) return false;
         room -= cost;
-        chosen.push({ part, line, node });
+        const entry = node === undefined ? { line } : { line, id: view.id(node) };
+        chosen.push({ part, entry, givesWholeItem: isWhole && node !== undefined });
         return true;
       };
       let extra: Extra | undefined = waiting.get(part) ?? parts[part].next().value;
@@ -79,7 +99,7 @@ function choose(
         const { whole, node } = extra;
         if (node !== undefined && seen.has(node)) continue;
         const asId = share === undefined && node !== undefined;
-        if (!take(whole, node) && !(asId && take(`- [${nameOf(view.id(node))}]`))) break;
+        if (!take(whole, node, true) && !(asId && take(`- [${nameOf(view.id(node))}]`, node, false))) break;
         seen.add(node);
       }
       waiting.set(part, extra);
@@ -89,7 +109,7 @@ function choose(
 }
 
 function compose(view: View, given: BriefOptions): { brief: Brief; rules: readonly number[] } {
-  const { maxTokens, scope, countTokens = estimateTokens } = parse(options, given, "brief");
+  const { maxTokens, scope, include, countTokens = estimateTokens } = parse(options, given, "brief");
   const count = (text: string): number => {
     const tokens = countTokens(text);
     if (typeof tokens === "number" && tokens >= 0) return tokens;
@@ -103,29 +123,35 @@ function compose(view: View, given: BriefOptions): { brief: Brief; rules: readon
   const reopened = view.withStatus("reopened").filter((node) => inScope(view, node, scope));
   const doneCount = view.columns.done.where(1).filter((node) => inScope(view, node, scope)).length;
   const done = `${doneCount} ${doneCount === 1 ? "effect" : "effects"}`;
-  const [goal, rules, pinned, inDoubt, stale] = (["goal", "rules", "pinned", "inDoubt", "stale"] as const).map((name) =>
-    sectionOf(view, name, fixed[name]),
-  );
   const task = latestTicket(view)?.task;
+  const [goal, rules, pinned, inDoubt, stale] = (["goal", "rules", "pinned", "inDoubt", "stale"] as const).map(
+    (name): BriefSection => {
+      const [heading, lines] = sectionOf(view, name, fixed[name]);
+      const entries = lines.map((line, at) => ({ line, id: view.id(fixed[name][at]) }));
+      const lead = name === "goal" && task ? [{ line: `- Your task: ${oneLine(task)}` }] : [];
+      return { name, heading, entries: [...lead, ...entries] };
+    },
+  );
 
   const render = (chosen: readonly Chosen[]): Brief => {
-    const lines = (part: Part): string[] => chosen.filter((each) => each.part === part).map(({ line }) => line);
-    const omitted = view.size - shown.size - chosen.filter(({ node }) => node !== undefined).length;
-    const text = page([
-      [goal[0], task ? [`- Your task: ${oneLine(task)}`, ...goal[1]] : goal[1]],
-      rules,
-      pinned,
-      ["## What changed", lines("changed")],
-      ["## To look at again, in this order (do not build on these)", lines("agenda")],
-      inDoubt,
-      stale,
-      [HEADINGS.done, lines("done").reverse()],
-      ["## What stands", lines("standing").reverse()],
-      ["## Open", lines("open")],
-      [HEADINGS.budgets, lines("budgets")],
-      ["## Counts", [`${reopened.length} reopened, ${done} done, ${omitted} not shown.`]],
-    ]);
-    return Object.freeze({ text, seq: view.seq, omitted });
+    const section = (name: Part): BriefSection => {
+      const entries = chosen.filter(({ part }) => part === name).map(({ entry }) => entry);
+      // These two are chosen from the newest, and read from the oldest.
+      return {
+        name,
+        heading: HEADINGS[name],
+        entries: name === "done" || name === "standing" ? entries.reverse() : entries,
+      };
+    };
+    const omitted = view.size - shown.size - chosen.filter(({ givesWholeItem }) => givesWholeItem).length;
+    const line = `${reopened.length} reopened, ${done} done, ${omitted} not shown.`;
+    const counts: BriefSection = { name: "counts", heading: HEADINGS.counts, entries: [{ line }] };
+    const sections = [
+      ...[goal, rules, pinned, section("changed"), section("agenda"), inDoubt, stale],
+      ...[section("done"), section("standing"), section("open"), section("budgets"), counts],
+    ].filter(({ entries }) => entries.length > 0);
+    const text = page(sections.map(({ heading, entries }) => [heading, entries.map(({ line }) => line)]));
+    return freeze({ text, sections, seq: view.seq, omitted }, true);
   };
 
   const least = count(render([]).text);
@@ -137,13 +163,13 @@ function compose(view: View, given: BriefOptions): { brief: Brief; rules: readon
       `What must go into the brief takes ${least} tokens, and maxTokens is ${most}. ${advice}`,
     );
   }
-  const chosen = choose(view, extras(view, scope, reopened, shown), most - least, count);
+  const chosen = choose(view, extras(view, scope, reopened, shown, include), most - least, count);
   // Headings were not counted, and a tokenizer need not add up line by line. Only the whole text settles it.
   for (;;) {
     const brief = render(chosen);
     let excess = chosen.length > 0 ? count(brief.text) - most : 0;
     if (excess <= 0) return { brief, rules: fixed.rules };
-    while (excess > 0 && chosen.length > 0) excess -= Math.max(1, count(`${chosen.pop()?.line}\n`));
+    while (excess > 0 && chosen.length > 0) excess -= Math.max(1, count(`${chosen.pop()?.entry.line}\n`));
   }
 }
 

@@ -16,7 +16,12 @@ export const HEADINGS = {
   inDoubt: "## May have happened (find out before doing any of it again)",
   stale: "## Happened, on grounds that no longer hold (compensate or reaffirm; do not repeat)",
   done: "## Already done outside (do not repeat)",
+  changed: "## What changed",
+  agenda: "## To look at again, in this order (do not build on these)",
+  standing: "## What stands",
+  open: "## Open",
   budgets: "## Budgets",
+  counts: "## Counts",
 } as const;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what must not get through

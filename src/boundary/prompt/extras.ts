@@ -1,5 +1,5 @@
 import { schedule } from "../../engine/order.js";
-import { levelOf } from "../../model/item.js";
+import { type Item, levelOf } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
 import { factsOf, inScope } from "../../reads/items.js";
@@ -25,9 +25,11 @@ export function extras(
   scope: Scope | undefined,
   reopened: readonly number[],
   shown: ReadonlySet<number>,
+  include?: (item: Omit<Item, "supports">) => boolean,
 ): Record<Part, Iterator<Extra>> {
   const { order, ready } = schedule(view.engine.graph, Int32Array.from(reopened));
-  const isWanted = (node: number): boolean => !shown.has(node) && inScope(view, node, scope);
+  const isIncluded = (node: number): boolean => !include || include(factsOf(view, node));
+  const isWanted = (node: number): boolean => !shown.has(node) && inScope(view, node, scope) && isIncluded(node);
   const item = (node: number, ...notes: string[]): Extra => ({ node, whole: entry(factsOf(view, node), "", ...notes) });
   const broken = (node: number) =>
     view.engine.graph
@@ -56,6 +58,7 @@ export function extras(
 
   function* agenda(): Generator<Extra> {
     for (const [at, node] of order.entries()) {
+      if (!isIncluded(node)) continue;
       const causes = [...new Set(broken(node).map(({ member }) => nameOf(view.id(member))))];
       const more = causes.length > 3 ? ` and ${causes.length - 3} more` : "";
       const notes =

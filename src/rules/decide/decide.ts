@@ -2,6 +2,7 @@ import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { eachCommand, forCommand, refuse } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
+import { bookmark } from "./bookmarks.js";
 import { budget, spend } from "./budgets.js";
 import type { Common, Deciding } from "./context.js";
 import { intend, settle } from "./effects.js";
@@ -25,6 +26,7 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
   settle,
   budget,
   spend,
+  bookmark,
   claim,
   release,
   propose,

@@ -60,14 +60,14 @@ export function takeOver(context: Deciding, intent: Intent): number {
 
 /** Begins an effect that is new, or that is known not to have happened. */
 export function begin(context: Deciding, intent: Intent): number {
-  const { id, text = id, scope, input, reversibleUntil, compensates } = intent;
+  const { id, text = id, title, scope, input, reversibleUntil, compensates } = intent;
   const sets = setsIn(intent) ?? [];
   let fence = 1;
   if (context.view.ids.find(id) === undefined) {
     if (liveLease(context, id)) refuse("exists", `${quote(id)} is a running step. An effect needs an id of its own.`);
     const supports = sets.length > 0 ? resolve(context, sets) : undefined;
     const authority = assertedAuthority(context, intent, "effect");
-    context.emit({ type: "recorded", id, kind: "effect", text, scope, supports, authority, ...notesOf(intent) });
+    context.emit({ type: "recorded", id, kind: "effect", text, title, scope, supports, authority, ...notesOf(intent) });
   } else {
     const item = target(context, id, intent);
     fence += effectOf(item).fence ?? 0;

@@ -74,6 +74,7 @@ function create(context: Deciding, command: Whole, id: string): void {
     expiresAt: command.expiresAt,
     answers,
     pinned: command.pinned || undefined,
+    title: command.title,
     reason: command.reason,
     source: command.source,
   });

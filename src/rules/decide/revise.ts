@@ -78,6 +78,7 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
     unverified: (revision.unverified && (material || !record.unverified)) || undefined,
     probe: differing(revision.probe, record.probe),
     expiresAt: differing(revision.expiresAt, record.expiresAt ?? null),
+    title: content.text === undefined ? differing(revision.title, record.title) : revision.title,
     answers: differing(revision.answers, record.answers),
     pinned: differing(revision.pinned, record.pinned ?? false),
   });

@@ -33,7 +33,7 @@ export function accepted(draft: Draft, event: EventOf<"accepted">): void {
   if (node === undefined) node = draft.create(id, defined({ ...fields, stamp, seq: stamp.seq }));
   else {
     const old = view.records.get(node);
-    const kept: Partial<ItemRecord> = old.expiresAt === expiresAt ? old : { disputes: old.disputes };
+    const kept: Partial<ItemRecord> = old.expiresAt === expiresAt ? old : { disputes: old.disputes, turns: old.turns };
     const next = { ...kept, ...fields, stamp: old.version === version ? old.stamp : stamp, seq: stamp.seq };
     draft.replace(node, defined(next));
   }

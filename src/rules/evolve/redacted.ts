@@ -17,6 +17,7 @@ function blankRecord(record: ItemRecord): ItemRecord {
   return defined({
     ...blank(record),
     redacted: true,
+    title: undefined,
     probe: undefined,
     confined: undefined,
     retraction: retraction && defined({ ...retraction, ...NO_NOTES }),

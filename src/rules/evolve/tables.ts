@@ -67,6 +67,9 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
     case "received":
       draft.setRow("slices", name, { seq: event.seq, ticket: event.ticket, acceptedAt: stamp.seq });
       break;
+    case "bookmarked":
+      draft.setRow("bookmarks", name, event.value === null ? undefined : { value: event.value });
+      break;
     case "merged":
       draft.setRow("merges", name, { seq: event.seq });
       break;

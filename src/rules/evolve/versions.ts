@@ -36,6 +36,7 @@ function setFields(draft: Draft, record: Record, event: EventOf<"recorded" | "re
   if (event.force) record.force = event.force;
   if (event.fingerprint !== undefined) record.fingerprint = event.fingerprint;
   if (event.scope) assign(record, "scope", isEverywhere(event.scope) ? undefined : castDraft(event.scope));
+  if (event.title !== undefined) record.title = event.title;
   if (event.unverified) record.unverified = true;
   if (event.answers !== undefined) record.answers = event.answers;
   if (event.pinned !== undefined) assign(record, "pinned", event.pinned || undefined);
@@ -83,6 +84,8 @@ export function recorded(draft: Draft, event: EventOf<"recorded">): void {
 export function revised(draft: Draft, event: EventOf<"revised">): void {
   const node = draft.view.node(event.id);
   draft.update(node, (record) => {
+    // A title sums up the words that it came with.
+    if (event.text !== undefined) delete record.title;
     beginVersion(draft, record, event);
     setFields(draft, record, event);
     if (event.noData) delete record.data;

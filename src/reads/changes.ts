@@ -1,0 +1,48 @@
+import { freeze } from "immer";
+import type { Kind } from "../model/item.js";
+import { defined, sameJson } from "../model/json.js";
+import { sameScope } from "../model/scope.js";
+import { isPresent, type Version, wasPresent } from "../state/record.js";
+import type { View } from "../state/view.js";
+
+/** How one item differs from what it was at some position. */
+export interface Change {
+  readonly id: string;
+  readonly kind: Kind;
+  /** The position of the last event that named it. */
+  readonly seq: number;
+  /** The version that it had then. Absent if it has been recorded since. */
+  readonly was?: number;
+  /** Empty if only something else moved, such as its supports or an effect's phase. */
+  readonly what: readonly ("recorded" | "revised" | "probed" | "withdrawn" | "reinstated" | "disputed")[];
+}
+
+function isReworded(then: Version, now: Version): boolean {
+  const saysTheSame = then.text === now.text && then.force === now.force && sameJson(then.data, now.data);
+  return !saysTheSame || !sameScope(then.scope, now.scope);
+}
+
+function changeOf(view: View, node: number, seq: number): Change {
+  const now = view.records.get(node);
+  const then = view.records.versionAt(node, seq);
+  const isNewer = then !== undefined && then.version !== now.version;
+  const isProbed = isNewer && now.probe !== undefined && !isReworded(then, now);
+  const hasTurned = (now.turns?.at(-1) ?? 0) > seq;
+  const flags = {
+    recorded: !then,
+    revised: isNewer && !isProbed,
+    probed: isProbed || (hasTurned && now.trouble === "gone"),
+    withdrawn: hasTurned && !isPresent(now) && now.trouble !== "gone",
+    reinstated: then && isPresent(now) && !wasPresent(now, seq),
+    disputed: now.disputes?.some((dispute) => dispute.seq > seq),
+  };
+  const what = (Object.keys(flags) as Change["what"]).filter((name) => flags[name]);
+  return defined({ id: view.id(node), kind: now.kind, seq: now.seq, was: then?.version, what });
+}
+
+export function changesSince(view: View, seq: number): readonly Change[] {
+  return freeze(
+    view.lastEvents.after(seq).map((node) => changeOf(view, node, seq)),
+    true,
+  );
+}
