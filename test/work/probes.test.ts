@@ -127,7 +127,7 @@ describe("tree", () => {
   test.each([
     [{ globs: ["src/**/*.{ts,js}", "!**/*.test.ts"] }, "src/a.ts", "src/a.test.ts"],
     [{ globs: ["src"] }, "src/a.ts", "readme"],
-    [{ globs: ["readme", "a.log"] }, "readme", "a.log"],
+    [{ globs: ["readme", "a.log"] }, "a.log", "b.log"],
     [{ globs: ["!src"] }, "readme", "src/a.ts"],
     [{ path: "src" }, "src/a.ts", "src/a.log"],
     [{ path: "dist" }, "dist/a.js", "readme"],
@@ -199,6 +199,24 @@ describe("git", () => {
     expect(await see({ type: "git", ref: "v1" })).toEqual(GONE);
   });
 
+  test.each(["heads", "remotes"])("a tag does not hide the branch of its name under %s", async (kind) => {
+    const [probe, first] = [{ type: "git", ref: "a/b" }, git("rev-parse", "HEAD")];
+    git("update-ref", `refs/${kind}/a/b`, first);
+    expect(await see(probe)).toEqual({ outcome: "found", fingerprint: first, former: [first] });
+    git("tag", "a/b");
+    git("commit", "--allow-empty", "-m", "two");
+    const second = git("rev-parse", "HEAD");
+    git("update-ref", `refs/${kind}/a/b`, second);
+    const warning = expect.stringContaining("refs/tags/a/b");
+    expect(await see(probe)).toEqual({ outcome: "found", fingerprint: second, former: [first], warning });
+    expect(await fingerprint({ ...probe, ref: "a/b~1" })).toBe(first);
+    expect(await see({ ...probe, ref: "refs/tags/a/b" })).toEqual({
+      outcome: "found",
+      fingerprint: first,
+      former: [first],
+    });
+  });
+
   test("a broken repository is unreadable, even inside another's hook", async () => {
     write({ "../other/.git": "gitdir: nowhere" });
     vi.stubEnv("GIT_DIR", join(root, ".git"));
@@ -261,6 +279,17 @@ describe("http", () => {
     expect(await fingerprint(probe, allowed)).not.toBe(first);
     headers = { "last-modified": new Date().toUTCString() };
     expect(await fingerprint(probe, allowed)).toBe(sha256("two"));
+  });
+
+  test("a weak ETag equals its strong form, and format 1 may have stored either", async () => {
+    let headers = { etag: '"1"' };
+    const { probe, allowed } = await serve((response) => response.writeHead(200, headers).end("one"));
+    const former = ['"1"', 'W/"1"'].map((etag) => sha256(JSON.stringify(["/", etag])));
+    expect(await see(probe, allowed)).toEqual({ outcome: "found", fingerprint: former[0], former });
+    headers = { etag: 'W/"1"' };
+    expect(await see(probe, allowed)).toEqual({ outcome: "found", fingerprint: former[0], former });
+    headers = {};
+    expect((await see(probe, allowed)).former).toEqual([sha256("one")]);
   });
 
   test.each([

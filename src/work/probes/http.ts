@@ -45,10 +45,15 @@ async function hashBody({ body }: Response): Promise<string | undefined> {
   return hash.digest("hex");
 }
 
-async function fingerprintOf(response: Response): Promise<string> {
-  const etag = response.headers.get("etag");
+/** A server weakens a tag when it compresses the body, so the two forms count as one. */
+function sightEtag(etag: string, url: string): Sighting {
+  const strong = etag.replace(/^W\//, "");
   // A tag speaks for one resource only, and a redirect may come to lead to another.
-  if (etag) return digest([new URL(response.url).pathname, etag]);
+  const former = [strong, `W/${strong}`].map((form) => digest([new URL(url).pathname, form]));
+  return found(former[0], { former });
+}
+
+async function fingerprintOf(response: Response): Promise<string> {
   const hash = await hashBody(response);
   if (hash) return hash;
   // The last resort: a date moves when nothing changed, and misses two changes in one second.
@@ -63,6 +68,9 @@ export function lookAtHttp(probe: ProbeOf<"http">, surroundings: Surroundings): 
     const response = await follow(new URL(probe.url), surroundings, signal);
     if (response.status === 404 || response.status === 410) return GONE;
     if (!response.ok) throw new Unreadable(`The server answered ${response.status}.`);
-    return found(await fingerprintOf(response));
+    const etag = response.headers.get("etag");
+    if (etag) return sightEtag(etag, response.url);
+    const fingerprint = await fingerprintOf(response);
+    return found(fingerprint, { former: [fingerprint] });
   });
 }

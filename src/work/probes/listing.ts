@@ -7,7 +7,7 @@ import { gitignoreOf } from "./gitignore.js";
 import { destination, ifMissing, locate } from "./paths.js";
 import type { Reach } from "./surroundings.js";
 
-const OWN_FOLDERS = new Set([".git", ".reliance"]);
+export const OWN_FOLDERS = new Set([".git", ".reliance"]);
 const SIDE_FILES = ["", "-wal", "-shm", "-journal"];
 
 export interface Entry {
@@ -17,13 +17,18 @@ export interface Entry {
   readonly isLink: boolean;
 }
 
+/** The real paths of the ledgers, and of their side files. */
+export async function ledgerFilesOf({ ignore }: Reach): Promise<Set<string>> {
+  const ledgers = await Promise.all(ignore.map(destination));
+  return new Set(ledgers.flatMap((path) => SIDE_FILES.map((ending) => path + ending)));
+}
+
 async function exclusions(
   folder: string,
   reach: Reach,
 ): Promise<(path: string, isFolder: boolean) => Promise<boolean>> {
   const root = await destination(reach.root);
-  const ledgers = await Promise.all(reach.ignore.map(destination));
-  const ledgerFiles = new Set(ledgers.flatMap((path) => SIDE_FILES.map((ending) => path + ending)));
+  const ledgerFiles = await ledgerFilesOf(reach);
   const project = gitignoreOf(root);
   // Whoever names an ignored folder, such as dist, means its files.
   const isIgnored = isWithin(root, folder) && !(await project(folder, true)) ? project : gitignoreOf(folder);
@@ -34,7 +39,10 @@ async function exclusions(
   return async (path, isFolder) => ledgerFiles.has(path) || isOwn(path) || isIgnored(path, isFolder);
 }
 
-/** The files and links that the globs match, by name. Links are listed, not followed. */
+/**
+ * The files and links that format 1 watched, by name: none that `.gitignore` matches, and none behind a link.
+ * Stored fingerprints were made from this list, so what it holds must never change.
+ */
 export async function listTree(folder: string, globs: readonly string[], reach: Reach): Promise<Entry[]> {
   const isLeftOut = await exclusions(folder, reach);
   const confine = async (path: string): Promise<unknown> =>

@@ -56,3 +56,10 @@ export async function locateFolder(path: string | undefined, reach: Reach): Prom
   if (stats && !stats.isDirectory()) throw new Unreadable("It is not a folder.");
   return stats && folder;
 }
+
+/** The paths, and every folder above them. */
+export function withFolders(paths: Iterable<string>): Set<string> {
+  const all = new Set(paths);
+  for (const path of all) all.add(dirname(path));
+  return all;
+}

@@ -1,3 +1,4 @@
+import { defined } from "../../model/json.js";
 import type { CustomProbe, Probe, Sighting } from "../../model/probe.js";
 
 /** What the host program lets probes see. */
@@ -20,8 +21,8 @@ export type ProbeOf<Type extends Probe["type"]> = Extract<Probe, { type: Type }>
 
 export const GONE: Sighting = Object.freeze({ outcome: "gone" });
 
-export function found(fingerprint: string): Sighting {
-  return { outcome: "found", fingerprint };
+export function found(fingerprint: string, more?: { former: readonly string[]; warning?: string }): Sighting {
+  return defined({ outcome: "found", fingerprint, ...more });
 }
 
 /** Trouble in our own words. Other errors' messages can hold a secret, and never become a reason. */
