@@ -29,6 +29,7 @@ export interface Message extends Place {
 
 export interface Call extends Place {
   readonly type: "call";
+  /** The host's id for the call, or "" where it gives none. */
   readonly callId: string;
   readonly name: string;
   readonly input: Json;
@@ -41,6 +42,11 @@ export interface Result extends Place {
   readonly text: string;
   /** `running` leaves the call open: more is to come. */
   readonly outcome: "done" | "failed" | "running";
+  /** The host's own flag for failure. With neither this nor an exit code, the outcome was read from the text. */
+  readonly isError?: boolean;
+  readonly exitCode?: number;
+  /** The user or the host would not let the call run, so it failed and did nothing. */
+  readonly refused?: true;
 }
 
 /** One thing that was said, called or returned. */

@@ -1,3 +1,4 @@
+import { defined } from "../../../model/json.js";
 import { fieldsOf, inputOf, type Loose, listOf, stringOf, textOf, tryJson } from "../../../session/loose.js";
 import type { Call, Place, Result, Step } from "../../../session/transcript.js";
 import { message, userSpeech } from "./speech.js";
@@ -21,7 +22,13 @@ export function call(id: unknown, name: unknown, input: unknown, place: Place): 
 function result(id: unknown, content: unknown, flag: unknown, place: Place): Result {
   const text = textOf(content);
   const failed = typeof flag === "boolean" ? flag : looksFailed(text);
-  return { type: "result", callId: stringOf(id), text, outcome: failed ? "failed" : "done", ...place };
+  const exitCode = flag === true ? /^Exit code (\d+)/.exec(text)?.[1] : undefined;
+  const given = defined({
+    isError: typeof flag === "boolean" ? flag : undefined,
+    exitCode: exitCode === undefined ? undefined : Number(exitCode),
+    refused: (failed && text.startsWith("The user doesn't want to ")) || undefined,
+  });
+  return { type: "result", callId: stringOf(id), text, outcome: failed ? "failed" : "done", ...given, ...place };
 }
 
 function speech(role: unknown, text: string, place: Place): Step[] {

@@ -6,7 +6,7 @@ const SILENT = new Set(["reasoning", "ghost_snapshot", "compaction", "web_search
 const HEADER_OPENING = /^(?:Chunk ID|Wall time|Exit code):/;
 const REFUSAL = /^(?:\w+ (?:verification )?failed\b|failed (?:in|to) |exec command rejected|patch rejected|aborted\b)/;
 
-interface Output extends Pick<Result, "text" | "outcome"> {
+interface Output extends Pick<Result, "text" | "outcome" | "exitCode"> {
   /** The process that is still running. */
   readonly process?: string;
 }
@@ -15,14 +15,16 @@ interface Output extends Pick<Result, "text" | "outcome"> {
 function unwrap(raw: string): Output {
   const { output, metadata } = fieldsOf(raw.startsWith('{"output"') && tryJson(raw));
   if (typeof output === "string" && metadata) {
-    return { text: output, outcome: fieldsOf(metadata).exit_code ? "failed" : "done" };
+    const exitCode = Number(fieldsOf(metadata).exit_code ?? 0);
+    return { text: output, outcome: exitCode ? "failed" : "done", exitCode };
   }
   const end = HEADER_OPENING.test(raw) ? /\nOutput:\n?/.exec(raw.slice(0, 400)) : null;
   if (!end) return { text: raw, outcome: looksFailed(raw) || REFUSAL.test(raw.slice(0, 200)) ? "failed" : "done" };
   const [header, text] = [raw.slice(0, end.index), raw.slice(end.index + end[0].length)];
   const process = /running with session ID (\d+)/.exec(header)?.[1];
   if (process) return { text, outcome: "running", process };
-  return { text, outcome: /(?:exited with code|Exit code:) -?[1-9]/.test(header) ? "failed" : "done" };
+  const code = /(?:exited with code|Exit code:) (-?\d+)/.exec(header)?.[1];
+  return { text, outcome: Number(code) ? "failed" : "done", ...(code && { exitCode: Number(code) }) };
 }
 
 /** Reads chat messages, and the items of OpenAI's Responses API, which Codex logs too. */
@@ -42,13 +44,13 @@ export function itemReader(): Reader {
 
   function readOutput(item: Loose, source: string): Step[] {
     const callId = stringOf(item.call_id);
-    const { text, outcome, process } = unwrap(textOf(item.output));
+    const { process, ...output } = unwrap(textOf(item.output));
     const write = writes.get(callId);
     writes.delete(callId);
     if (!write && process) starters.set(process, callId);
     // What a poll brings is output of the command that started the process, and so is its exit code.
-    const result: Result = { type: "result", callId: write?.starter ?? callId, text, outcome, source };
-    return write && !write.isPoll ? [{ ...result, callId, text: "", outcome: "done" }, result] : [result];
+    const result: Result = { type: "result", callId: write?.starter ?? callId, ...output, source };
+    return write && !write.isPoll ? [{ type: "result", callId, text: "", outcome: "done", source }, result] : [result];
   }
 
   return (item, source) => {
