@@ -108,6 +108,11 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   finished: { ...named, error: text.optional() },
   received: { ...named, seq, ticket: z.unknown() },
   merged: { ...named, seq },
+  sighted: {
+    ...named,
+    warning: text.optional(),
+    widened: z.strictObject({ version: ordinal, adopted: text.optional() }).optional(),
+  },
   bookmarked: { ...named, value: field.json("value") },
 };
 

@@ -2,7 +2,7 @@ import type { Actor, Authority } from "./authority.js";
 import type { Proposed } from "./commands.js";
 import type { Force, Kind, Phase, Status, Supports } from "./item.js";
 import type { Json } from "./json.js";
-import type { Probe } from "./probe.js";
+import type { Probe, ProbeNotes } from "./probe.js";
 import type { Scope } from "./scope.js";
 
 /** The format of the transactions that this release writes, and the newest that it reads. */
@@ -88,6 +88,8 @@ interface WorkEvents {
   received: { seq: number; ticket: Json };
   /** A delegate's result was merged. `seq` is how far the delegate's history had come. */
   merged: { seq: number };
+  /** Replaces the notes of the probe of the item that it names. The item itself stays as it is. */
+  sighted: ProbeNotes;
   /** `null` removes the bookmark. */
   bookmarked: { value: Json };
 }

@@ -38,3 +38,17 @@ export type Sighting =
     }
   | { readonly outcome: "gone" }
   | { readonly outcome: "unreadable"; readonly reason: string };
+
+/** Where an item's fingerprints pass from format 1's method to one that sees more of its target. */
+export interface Widening {
+  /** The last version whose fingerprint the narrower method took. */
+  readonly version: number;
+  /** The present method's fingerprint of that version, if the target had not changed since. */
+  readonly adopted?: string;
+}
+
+/** What is kept of a probe's looks, beside its item. That there are notes says that the present method has looked. */
+export interface ProbeNotes {
+  readonly warning?: string;
+  readonly widened?: Widening;
+}

@@ -55,6 +55,7 @@ function redactEvent(event: LedgerEvent, id: string): LedgerEvent {
     return { ...(isAbout(commands, id) ? withoutContent(event) : event), commands: redactCommands(commands, id) };
   }
   if (event.type === "finished" && event.name === id && event.error !== undefined) return { ...event, error: "" };
+  if (event.type === "sighted" && event.name === id) return { type: "sighted", name: id };
   if (!("id" in event) || event.type === "redacted") return event;
   if (event.type !== "accepted" || event.id !== id) return without(event, id);
   return { ...without(event, id), disputes: event.disputes?.map(withoutContent) };

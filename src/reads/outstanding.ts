@@ -19,6 +19,12 @@ export interface Failure {
   readonly attempts: number;
 }
 
+/** A probe that may be watching less than its author meant. */
+export interface Warning {
+  readonly id: string;
+  readonly message: string;
+}
+
 /** Items of a kind that nobody has retracted or superseded. Doubt never lifts a rule. */
 export function inForce(view: View, kind: Kind): number[] {
   return view.ofKind(kind).filter((node) => !isWithdrawn(view.status(node)));
@@ -49,5 +55,14 @@ export function failures(view: View): Failure[] {
   return sortedRows(view.tables.failures).flatMap(([id, failure]) => {
     const node = view.ids.find(id);
     return node !== undefined && isWithdrawn(view.status(node)) ? [] : [{ id, ...failure }];
+  });
+}
+
+export function warnings(view: View): Warning[] {
+  return sortedRows(view.tables.probes).flatMap(([id, { warning }]) => {
+    const node = view.ids.find(id);
+    return warning === undefined || node === undefined || isWithdrawn(view.status(node))
+      ? []
+      : [{ id, message: warning }];
   });
 }

@@ -2,7 +2,7 @@ import { freeze } from "immer";
 import { STATUSES, type Status } from "../model/item.js";
 import type { View } from "../state/view.js";
 import { type AgendaEntry, agenda } from "./agenda.js";
-import { type Budget, budgets, type Failure, failures, unanswered } from "./outstanding.js";
+import { type Budget, budgets, type Failure, failures, unanswered, type Warning, warnings } from "./outstanding.js";
 import { type Proposal, proposals } from "./proposals.js";
 
 /** Where the work stands, and what is waiting for someone. Lists of strings hold ids. */
@@ -21,6 +21,8 @@ export interface Overview {
   /** Questions that no valid item answers. */
   readonly questions: readonly string[];
   readonly proposals: readonly Proposal[];
+  /** Probes that may be watching too little. They do not keep the work from being complete. */
+  readonly warnings: readonly Warning[];
   readonly budgets: readonly Budget[];
 }
 
@@ -38,6 +40,7 @@ export function overview(view: View): Overview {
     unmet: ids(unanswered(view, "criterion")),
     questions: ids(unanswered(view, "question")),
     proposals: proposals(view),
+    warnings: warnings(view),
     budgets: budgets(view),
   };
   return freeze(report, true);

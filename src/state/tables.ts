@@ -2,6 +2,7 @@ import type { Authority } from "../model/authority.js";
 import type { Proposed } from "../model/commands.js";
 import type { Provenance } from "../model/item.js";
 import type { Json } from "../model/json.js";
+import type { ProbeNotes } from "../model/probe.js";
 
 export interface ProposalRecord {
   readonly commands: readonly Proposed[];
@@ -26,6 +27,8 @@ export interface Rows {
   slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
   /** How far each delegate's history has been merged. */
   merges: { readonly seq: number };
+  /** By item. */
+  probes: ProbeNotes;
   bookmarks: { readonly value: Json };
 }
 
@@ -41,6 +44,7 @@ export function emptyTables(): Tables {
     failures: new Map(),
     slices: new Map(),
     merges: new Map(),
+    probes: new Map(),
     bookmarks: new Map(),
   };
 }

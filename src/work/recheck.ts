@@ -36,9 +36,7 @@ export async function recheck(
     await lookAt(handle, due, looks);
     const { repair, value: overtaken } = await writer.write(actor, (context) => {
       // Someone may have looked later than we did. Look again rather than put older news over theirs.
-      const again = [...looks].filter(
-        ([n, look]) => isOvertaken(n, look) && isNews(view.records.get(n), look.sighting),
-      );
+      const again = [...looks].filter(([n, look]) => isOvertaken(n, look) && isNews(view, n, look.sighting));
       if (again.length > 0 && tries < MOST_TRIES) return again.map(([node]) => node);
       for (const [node, look] of looks) {
         if (!isOvertaken(node, look)) noteSighting(context, node, look.sighting, isMaterial(node));

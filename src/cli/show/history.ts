@@ -19,6 +19,8 @@ function detail(event: LedgerEvent, redacted: true | undefined): string {
       return event.by === undefined ? "" : `in favour of ${showId(event.by)}`;
     case "probed":
       return event.version ? `changed, v${event.version}` : event.outcome;
+    case "sighted":
+      return event.warning ? gist({ text: event.warning }) : "no warning";
     case "intended":
       return `attempt ${event.fence}`;
     case "settled":

@@ -1,5 +1,6 @@
 import type { Item, LedgerView, Overview, Resumption } from "../../index.js";
 import { isWithdrawn, STATUSES } from "../../model/item.js";
+import { safe } from "../../platform/terminal.js";
 import { proposalLines } from "./proposal.js";
 import { consequences } from "./repair.js";
 import { argument, count, figure, indent, paint, showStatus as painted, section, showId, table } from "./text.js";
@@ -35,6 +36,12 @@ function inForce(view: LedgerView, most: number): string[] {
   return section("In force", rules, (shown) => table(shown.map(row)), most);
 }
 
+export function showWarnings(warnings: Overview["warnings"], most: number): string[] {
+  const rows = (shown: Overview["warnings"]): string[] =>
+    shown.map(({ id, message }) => `${showId(id)}  ${safe(message)}`);
+  return section("Probes that may be watching too little", warnings, rows, most);
+}
+
 function waiting(items: Items, overview: Overview, most: number): string[] {
   const rows = (ids: readonly string[]): string[] => itemRows(items, ids);
   const doubt = (item: Item): string => `${standing(item)}${item.error ? `: ${gist({ text: item.error }, 80)}` : ""}`;
@@ -48,6 +55,7 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
     ...section("Criteria not met", overview.unmet, rows, most),
     ...section("Open questions", overview.questions, rows, most),
     ...section("Proposals", overview.proposals, (shown) => shown.flatMap((each) => proposalLines(items, each)), most),
+    ...showWarnings(overview.warnings, most),
     ...section(
       "Left to spend",
       overview.budgets,

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from "commander";
 import { argumentOrFlag, fieldsOf, NOTES, withFlags, writeOf } from "../flags.js";
-import { balance, changedOutside, showResumption } from "../show/overview.js";
+import { balance, changedOutside, showResumption, showWarnings } from "../show/overview.js";
 import { consequences } from "../show/repair.js";
 import { argument, showId } from "../show/text.js";
 import { amount } from "../values.js";
@@ -25,9 +25,11 @@ function addResuming(program: Command): void {
   withFlags(recheck, ["material"]).action((ids: string[]) =>
     withLedger(recheck, async (ledger) => {
       const repair = await ledger.recheck(ids.length > 0 ? ids : undefined, fieldsOf(recheck));
+      const warnings = ledger.status().warnings.filter(({ id }) => ids.length === 0 || ids.includes(id));
       print(recheck, repair, (most) => [
         ...changedOutside(ledger, repair.changed, most),
         ...consequences(ledger, repair, most),
+        ...showWarnings(warnings, most),
       ]);
     }),
   );

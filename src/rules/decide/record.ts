@@ -9,6 +9,7 @@ import { quote } from "../../model/wording.js";
 import { assertedAuthority, type Common, type Deciding, notesOf, type Target, target } from "./context.js";
 import { resolve, setsIn, withAnswered } from "./pins.js";
 import { checkForce, reviseItem } from "./revise.js";
+import { keepNotes, readSighting, replaceProbe } from "./sightings.js";
 import { withdraw } from "./standing.js";
 
 type Whole = Checked<"record" | "put">;
@@ -86,10 +87,14 @@ function create(context: Deciding, command: Whole, id: string): void {
 export function recordOrPut(context: Deciding, command: Whole): void {
   const { id = `${command.kind}-${randomUUID().slice(-12)}`, sighting } = command;
   check(context, command, id);
+  const reading = readSighting(context.view, id, sighting, command.probe);
   if (context.view.ids.find(id) === undefined) create(context, command, id);
   else {
     const item = target(context, id, command);
-    if (isRepeat(context, item, command)) return;
+    if (isRepeat(context, item, command)) {
+      replaceProbe(context, item, command);
+      return;
+    }
     if (item.record.kind !== command.kind)
       refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
     if (command.op === "record") refuse("exists", `${quote(id)} exists and differs. Use revise or put to change it.`);
@@ -98,12 +103,13 @@ export function recordOrPut(context: Deciding, command: Whole): void {
       text: command.text ?? "",
       force: forceOf(command),
       scope: command.scope ?? EVERYWHERE,
-      fingerprint: sighting?.outcome === "found" ? sighting.fingerprint : undefined,
+      fingerprint: reading.fingerprint,
       exactData: true,
       put: true,
     });
   }
 
+  keepNotes(context, id, reading);
   const { trouble } = context.view.records.get(context.view.node(id));
   if (sighting && sighting.outcome !== (trouble ?? "found")) {
     const reason = sighting.outcome === "unreadable" ? sighting.reason : undefined;

@@ -1,30 +1,93 @@
-import type { Sighting } from "../../model/probe.js";
-import type { Deciding } from "./context.js";
+import { defined, sameJson } from "../../model/json.js";
+import type { Probe, ProbeNotes, Sighting } from "../../model/probe.js";
+import type { View } from "../../state/view.js";
+import { fingerprintToStore, wideningOf } from "./adoption.js";
+import { authorityAfter, type Common, type Deciding, notesOf, type Target } from "./context.js";
 import { meaningOf } from "./revise.js";
 
-/** Whether a look found anything other than what is on record. */
-export function isNews(
-  { fingerprint, trouble }: { fingerprint?: string; trouble?: string },
-  sighting: Sighting,
-): boolean {
-  if (sighting.outcome !== (trouble ?? "found")) return true;
-  return sighting.outcome === "found" && sighting.fingerprint !== fingerprint;
+/** What a look means for one item. */
+export interface Reading {
+  /** What to store, if the target was found. */
+  readonly fingerprint?: string;
+  /** The probe's notes, if they are to change. */
+  readonly notes?: ProbeNotes;
 }
 
-/** Notes what a probe found. It takes no authority, and changes none. */
-export function noteSighting(context: Deciding, node: number, sighting: Sighting, material = true): void {
-  const { view } = context;
+/** `probe` is the one that looked, where that may not be the item's own. A proposal's has not looked yet. */
+export function readSighting(view: View, id: string, sighting: Sighting | undefined, probe?: Probe): Reading {
+  const node = view.ids.find(id);
+  const record = node === undefined ? undefined : view.records.get(node);
+  const old = view.tables.probes.get(id);
+  const isNewProbe = probe !== undefined && record !== undefined && !sameJson(probe, record.probe);
+  const ifChanged = (notes: ProbeNotes): ProbeNotes | undefined => (sameJson(notes, old) ? undefined : notes);
+
+  if (sighting?.outcome !== "found") {
+    // What was stored for another probe must not be adopted later, and notes rule that out.
+    const isReplaced = isNewProbe && record.fingerprint !== undefined;
+    const isOutdated = old?.warning !== undefined && (isNewProbe || sighting?.outcome === "gone");
+    return isReplaced || isOutdated ? { notes: ifChanged(defined({ widened: old?.widened })) } : {};
+  }
+  if (!old && !sighting.former) return { fingerprint: sighting.fingerprint };
+  const widened = old ? old.widened : record && wideningOf(record, sighting, isNewProbe);
+  return {
+    fingerprint: fingerprintToStore(view, id, sighting.fingerprint, widened),
+    notes: ifChanged(defined({ warning: sighting.warning, widened })),
+  };
+}
+
+export function keepNotes(context: Deciding, id: string, { notes }: Reading): void {
+  if (notes) context.emit({ type: "sighted", name: id, ...notes });
+}
+
+function movesItem(view: View, node: number, sighting: Sighting, { fingerprint }: Reading): boolean {
   const record = view.records.get(node);
-  if (!isNews(record, sighting)) return;
+  if (sighting.outcome !== (record.trouble ?? "found")) return true;
+  return fingerprint !== undefined && fingerprint !== record.fingerprint;
+}
+
+/** Whether a look found anything other than what is on record. */
+export function isNews(view: View, node: number, sighting: Sighting): boolean {
+  const reading = readSighting(view, view.id(node), sighting);
+  return reading.notes !== undefined || movesItem(view, node, sighting, reading);
+}
+
+function note(context: Deciding, node: number, sighting: Sighting, reading: Reading, material: boolean): void {
+  const { view } = context;
+  if (!movesItem(view, node, sighting, reading)) return;
+  const record = view.records.get(node);
+  const { fingerprint } = reading;
   const event = { type: "probed", id: view.id(node), outcome: sighting.outcome } as const;
   if (sighting.outcome === "unreadable") context.emit({ ...event, reason: sighting.reason });
-  else if (sighting.outcome === "gone" || sighting.fingerprint === record.fingerprint) context.emit(event);
+  else if (fingerprint === undefined || fingerprint === record.fingerprint) context.emit(event);
   else {
-    const { fingerprint } = sighting;
     const isFirstLook = record.fingerprint === undefined && !record.trouble;
     const meaning = material && !isFirstLook ? meaningOf(view, node, { ...record, fingerprint }) : record.meaning;
     context.emit({ ...event, fingerprint, version: record.version + 1, meaning });
   }
+}
+
+/** Notes what a probe found. It takes no authority, and changes none. */
+export function noteSighting(context: Deciding, node: number, sighting: Sighting, material = true): void {
+  const id = context.view.id(node);
+  const reading = readSighting(context.view, id, sighting);
+  note(context, node, sighting, reading, material);
+  keepNotes(context, id, reading);
+}
+
+/** Takes the probe of a repeat, if it is another. The item's words, pins and standing stay as they were corrected. */
+export function replaceProbe(
+  context: Deciding,
+  item: Target,
+  command: Common & { readonly probe?: Probe; readonly sighting?: Sighting },
+): void {
+  const { id, node, record } = item;
+  const { probe, sighting } = command;
+  // Redaction took the probe away for good, and what came in a slice is watched by its sender.
+  if (!probe || sameJson(probe, record.probe) || record.redacted || record.accepted) return;
+  const reading = readSighting(context.view, id, sighting, probe);
+  context.emit({ type: "revised", id, authority: authorityAfter(context, item, command), probe, ...notesOf(command) });
+  if (sighting) note(context, node, sighting, reading, true);
+  keepNotes(context, id, reading);
 }
 
 export function expire(context: Deciding): void {

@@ -67,6 +67,7 @@ export function redacted(draft: Draft, { id }: EventOf<"redacted">): void {
     const provenance = defined({ ...proposal.provenance, ...(isAbout(commands, id) && NO_NOTES) });
     draft.setRow("proposals", name, { ...proposal, provenance, commands: redactCommands(commands, id) });
   }
+  if (tables.probes.has(id)) draft.setRow("probes", id, {});
   const failure = tables.failures.get(id);
   if (failure) draft.setRow("failures", id, { ...failure, error: "" });
 }

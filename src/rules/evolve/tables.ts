@@ -67,6 +67,9 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
     case "received":
       draft.setRow("slices", name, { seq: event.seq, ticket: event.ticket, acceptedAt: stamp.seq });
       break;
+    case "sighted":
+      draft.setRow("probes", name, defined({ warning: event.warning, widened: event.widened }));
+      break;
     case "bookmarked":
       draft.setRow("bookmarks", name, event.value === null ? undefined : { value: event.value });
       break;
