@@ -43,6 +43,7 @@ const filter = z.strictObject({
   limit: field.ordinal.optional(),
   newestFirst: z.boolean().optional(),
 });
+const latest = z.strictObject({ limit: field.ordinal.optional() });
 const extent = z.strictObject({
   around: field.id.optional(),
   depth: field.seq.default(Number.POSITIVE_INFINITY),
@@ -86,9 +87,10 @@ export class LedgerView {
     return dependentsOf(this.#view, this.#node(id));
   }
 
-  /** The items that an event has named since a position, and how each differs. The latest change comes last. */
-  changesSince(seq: number): readonly Change[] {
-    return changesSince(this.#view, parse(field.seq, seq, "the position"));
+  /** The items that an event has named since a position, and how each differs. The latest comes last, and `limit` keeps that end. */
+  changesSince(seq: number, options: { limit?: number } = {}): readonly Change[] {
+    const { limit } = parse(latest, options, "changesSince");
+    return changesSince(this.#view, parse(field.seq, seq, "the position"), limit);
   }
 
   /** The value that a `bookmark` command last stored under this name. */

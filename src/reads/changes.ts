@@ -40,9 +40,12 @@ function changeOf(view: View, node: number, seq: number): Change {
   return defined({ id: view.id(node), kind: now.kind, seq: now.seq, was: then?.version, what });
 }
 
-export function changesSince(view: View, seq: number): readonly Change[] {
+export function changesSince(view: View, seq: number, limit = Number.POSITIVE_INFINITY): readonly Change[] {
   return freeze(
-    view.lastEvents.after(seq).map((node) => changeOf(view, node, seq)),
+    view.lastEvents
+      .after(seq)
+      .slice(-limit)
+      .map((node) => changeOf(view, node, seq)),
     true,
   );
 }

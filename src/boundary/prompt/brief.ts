@@ -30,6 +30,8 @@ export interface BriefOptions {
 export interface BriefEntry {
   readonly line: string;
   readonly id?: string;
+  /** Set only if it gives the item whole. */
+  readonly version?: number;
 }
 
 /** One heading of a brief, and what stands under it. */
@@ -69,7 +71,10 @@ const options = z.strictObject({
 interface Chosen {
   readonly part: Part;
   readonly entry: BriefEntry;
-  readonly givesWholeItem: boolean;
+}
+
+function wholeEntry(view: View, node: number, line: string): BriefEntry {
+  return { line, id: view.id(node), version: view.records.get(node).version };
 }
 
 /** Each part first gets a share, so that a long agenda cannot crowd out a question. Then they fill up in order. */
@@ -90,8 +95,9 @@ function choose(
         const cost = count(`${line}\n`);
         if (room - cost < floor) return false;
         room -= cost;
-        const entry = node === undefined ? { line } : { line, id: view.id(node) };
-        chosen.push({ part, entry, givesWholeItem: isWhole && node !== undefined });
+        const entry =
+          node === undefined ? { line } : isWhole ? wholeEntry(view, node, line) : { line, id: view.id(node) };
+        chosen.push({ part, entry });
         return true;
       };
       let extra: Extra | undefined = waiting.get(part) ?? parts[part].next().value;
@@ -127,7 +133,7 @@ function compose(view: View, given: BriefOptions): { brief: Brief; rules: readon
   const [goal, rules, pinned, inDoubt, stale] = (["goal", "rules", "pinned", "inDoubt", "stale"] as const).map(
     (name): BriefSection => {
       const [heading, lines] = sectionOf(view, name, fixed[name]);
-      const entries = lines.map((line, at) => ({ line, id: view.id(fixed[name][at]) }));
+      const entries = lines.map((line, at) => wholeEntry(view, fixed[name][at], line));
       const lead = name === "goal" && task ? [{ line: `- Your task: ${oneLine(task)}` }] : [];
       return { name, heading, entries: [...lead, ...entries] };
     },
@@ -143,7 +149,7 @@ function compose(view: View, given: BriefOptions): { brief: Brief; rules: readon
         entries: name === "done" || name === "standing" ? entries.reverse() : entries,
       };
     };
-    const omitted = view.size - shown.size - chosen.filter(({ givesWholeItem }) => givesWholeItem).length;
+    const omitted = view.size - shown.size - chosen.filter(({ entry }) => entry.version !== undefined).length;
     const line = `${reopened.length} reopened, ${done} done, ${omitted} not shown.`;
     const counts: BriefSection = { name: "counts", heading: HEADINGS.counts, entries: [{ line }] };
     const sections = [

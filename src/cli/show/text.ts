@@ -1,4 +1,5 @@
-import { stripVTControlCharacters, styleText } from "node:util";
+import { styleText } from "node:util";
+import width from "fast-string-width";
 import { levelOf, type Status } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
 import { singleQuoted } from "../../platform/shell.js";
@@ -78,7 +79,6 @@ const WIDEST = 36;
 
 /** Rows in aligned columns. Cells must be safe already, and may be painted. */
 export function table(rows: readonly (readonly string[])[]): string[] {
-  const width = (cell: string): number => (HAS_COLOUR ? stripVTControlCharacters(cell) : cell).length;
   const widths: number[] = [];
   for (const row of rows) {
     row.forEach((cell, at) => {
