@@ -33,7 +33,7 @@ const MUTATIONS = {
     ["a stale effect is never mended", "state/publish.ts", "at < mended.length", "at < 0"],
   ],
   "why proves": [["a proof uses broken sets", "reads/proof.ts", "linkLevel(view, link) < 2", "false"]],
-  "why names": [["intact members are blamed", "reads/why.ts", "linkLevel(view, link) <= support", "true"]],
+  "why names": [["intact members are blamed", "reads/explain.ts", "levelOfCause(cause) <= support", "true"]],
   "whatIf says": [["a preview is kept", "rules/trial.ts", "if (events.length > 0) draft.undo();", ""]],
   "a refused transaction": [
     ["undoing forgets the old pins", "state/draft.ts", "drafted, this.#pinsBefore", "drafted, new Map()"],

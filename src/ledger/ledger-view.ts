@@ -16,7 +16,7 @@ import { type Change, changesSince } from "../reads/changes.js";
 import { neighbourhood, type RelianceGraph, toGraph } from "../reads/graph.js";
 import { dependentsOf, findNodes, itemAt, versionsAt } from "../reads/items.js";
 import { type Overview, overview } from "../reads/overview.js";
-import { type Explanation, why } from "../reads/why.js";
+import { type Explanation, groundsOf, why } from "../reads/why.js";
 import type { View } from "../state/view.js";
 import { keyOf } from "../work/effect.js";
 
@@ -34,11 +34,13 @@ export interface ItemsOptions {
   readonly newestFirst?: boolean;
 }
 
-const filter = z.strictObject({
+const matching = z.strictObject({
   kind: z.enum(KINDS).optional(),
   status: z.enum(STATUSES).optional(),
   scope: field.scope.optional(),
   prefix: z.string().optional(),
+});
+const filter = matching.extend({
   after: field.id.optional(),
   limit: field.ordinal.optional(),
   newestFirst: z.boolean().optional(),
@@ -80,6 +82,17 @@ export class LedgerView {
     const { after, ...wanted } = asRead(() => parse(filter, which, "items"));
     const nodes = findNodes(this.#view, { ...wanted, after: after === undefined ? after : this.#node(after) });
     return Object.freeze(nodes.map((node) => itemAt(this.#view, node)));
+  }
+
+  /** How many items fit, without reading them. */
+  count(which: Pick<ItemsOptions, "kind" | "status" | "scope" | "prefix"> = {}): number {
+    const wanted = asRead(() => parse(matching, which, "count"));
+    return findNodes(this.#view, wanted).length;
+  }
+
+  /** All of an item's support sets, with what each member gives to its set now. */
+  grounds(id: string): Explanation["because"] {
+    return freeze(groundsOf(this.#view, this.#node(id)), true);
   }
 
   /** The ids of the items that rely directly on this one, in creation order. */

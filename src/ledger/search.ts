@@ -1,7 +1,7 @@
 import { freeze } from "immer";
 import * as z from "zod";
 import type { Entry } from "../history/store.js";
-import { folded } from "../model/characters.js";
+import { wordsIn, wordsOfVersion } from "../model/characters.js";
 import * as field from "../model/fields.js";
 import type { Item, Wording } from "../model/item.js";
 import { parse } from "../model/parse.js";
@@ -18,15 +18,6 @@ export interface Hit extends Wording, Pick<Item, "id" | "kind" | "authority" | "
 
 const query = z.strictObject({ words: z.string().max(10_000), limit: field.ordinal.max(10_000).default(20) });
 
-// Scripts that are written without spaces are indexed character by character.
-const WORD =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{Extended_Pictographic}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]){1,64}/gu;
-
-/** Split and folded here, so that every store finds the same things. */
-function wordsIn(text: string): string[] {
-  return folded(text).match(WORD) ?? [];
-}
-
 function versionOf(view: View, { id, version }: Entry): Version | undefined {
   const node = view.ids.find(id);
   return node === undefined ? undefined : view.records.version(node, version);
@@ -34,9 +25,7 @@ function versionOf(view: View, { id, version }: Entry): Version | undefined {
 
 function* withWords(view: View, entries: readonly Entry[]): Generator<Entry & { words: string[] }> {
   for (const entry of entries) {
-    const { text, data } = versionOf(view, entry) as Version;
-    const values = (JSON.stringify(data) ?? "").replace(/\\(?:u....|.)/g, " ");
-    yield { ...entry, words: wordsIn(`${entry.id} ${text} ${values}`) };
+    yield { ...entry, words: wordsOfVersion(entry.id, versionOf(view, entry) as Version) };
   }
 }
 

@@ -7,3 +7,18 @@ export function speltOut(character: string): string {
 export function folded(text: string): string {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 }
+
+// Scripts that are written without spaces are indexed character by character.
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{Extended_Pictographic}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]){1,64}/gu;
+
+/** Split and folded here, so that every store, and a report, finds the same things. */
+export function wordsIn(text: string): string[] {
+  return folded(text).match(WORD) ?? [];
+}
+
+/** The words that a search finds a version by. */
+export function wordsOfVersion(id: string, { text, data }: { text: string; data?: unknown }): string[] {
+  const values = (JSON.stringify(data) ?? "").replace(/\\(?:u....|.)/g, " ");
+  return wordsIn(`${id} ${text} ${values}`);
+}

@@ -79,3 +79,12 @@ test("a title is not content, and goes with the text that it sums up", async () 
   await ledger.redact("a");
   expect(JSON.stringify([ledger.get("a"), await ledger.history()])).not.toContain("Secret");
 });
+
+test("`grounds` gives every set with how its members stand, and `count` how many items fit", async () => {
+  const ledger = await given({ a: [], b: [], c: [], d: [["a", "b"], ["c"]], rule: { kind: "instruction" } });
+  await ledger.revise("a", { text: "changed" });
+  await ledger.dispute("c");
+  const states = ledger.grounds("d").map((set) => set.map(({ id, version, state }) => `${id} ${version} ${state}`));
+  expect(states).toEqual([["a 1 changed", "b 1 holds"], ["c 1 doubtful"]]);
+  expect([ledger.count(), ledger.count({ kind: "decision", status: "valid" })]).toEqual([5, 2]);
+});

@@ -21,23 +21,9 @@ class Table<T> {
   }
 }
 
-/** The set that `why` takes for an item. One call answers for the whole proof, so few calls are needed. */
-function prover(view: LedgerView): (id: string, sets: readonly Link[][]) => number {
-  const proofs = new Map<string, readonly { id: string; version: number }[] | undefined>();
-  return (id, sets) => {
-    if (!proofs.has(id)) {
-      for (const entry of view.why(id)) if (entry.id === id || !entry.phase) proofs.set(entry.id, entry.because[0]);
-    }
-    const proof = proofs.get(id) ?? [];
-    const isProved = (link: Link, at: number) => link.id === proof[at].id && link.version === proof[at].version;
-    return sets.findIndex((links) => links.length === proof.length && links.every(isProved));
-  };
-}
-
 function frameOf(view: LedgerView, traits: Table<Traits>, rows: Table<Row>): Frame {
   const graph = view.toGraph();
   const places = new Map(graph.mapNodes((_, { id }) => id).map((id, place) => [id, place]));
-  const proofOf = prover(view);
   const packLink = ({ id, version, current, inferred }: Link): PackedLink => {
     const member = places.get(id) as number;
     if (inferred) return [member, version, current, inferred];
@@ -51,12 +37,10 @@ function frameOf(view: LedgerView, traits: Table<Traits>, rows: Table<Row>): Fra
       text,
       traits: traits.add(rest),
       sets: sets.length > 0 ? sets.map((links) => links.map(packLink)) : undefined,
-      proof: sets.length > 1 && rest.status === "valid" && !rest.phase ? proofOf(id, sets) : undefined,
       earlier: rest.version > 1 ? view.versions(id).slice(0, -1) : undefined,
     });
   };
-  // Latest first, as their proofs tend to cover the earlier items.
-  return { overview: view.status(), rows: graph.nodes().reverse().map(packRow).reverse() };
+  return { overview: view.status(), rows: graph.nodes().map(packRow) };
 }
 
 export async function pack(ledger: Ledger): Promise<Packed> {

@@ -14,8 +14,6 @@ export interface Row {
   /** A place in `traits`. */
   readonly traits: number;
   readonly sets?: readonly (readonly PackedLink[])[];
-  /** The place of the set that proves it, where several hold. */
-  readonly proof?: number;
   readonly earlier?: readonly Wording[];
 }
 

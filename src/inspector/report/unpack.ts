@@ -1,8 +1,8 @@
 import { folded } from "../../model/characters.js";
-import { cardOf } from "../read/cards.js";
+import { type Evidence, explain } from "../../reads/explain.js";
+import { cardOf, stateOf } from "../read/cards.js";
 import type { Archive, Facts, Link, Match, Source } from "../read/source.js";
 import type { Frame, Packed, PackedLink, Row } from "./packed.js";
-import { whyIn } from "./why.js";
 
 function sourceOf(packed: Packed, frame: Frame): Source {
   const rows = frame.rows.map((place) => packed.rows[place]);
@@ -31,7 +31,19 @@ function sourceOf(packed: Packed, frame: Frame): Source {
       const { version, text, data, force, scope, fingerprint, provenance } = factsOf(rowOf(id));
       return [...(rowOf(id).earlier ?? []), { version, text, data, force, scope, fingerprint, provenance }];
     },
-    why: (id) => whyIn(source, (owner) => rowOf(owner).proof, id),
+    why: (id) => explain(evidence, id),
+  };
+  const evidence: Evidence = {
+    facts: (id) => factsOf(rowOf(id)),
+    isEffect: (id) => packed.traits[rowOf(id).traits].phase !== undefined,
+    grounds: (id) =>
+      source.sets(id).map((links) =>
+        links.map((link) => {
+          const { current: _, ...pin } = link;
+          return { ...pin, state: stateOf(link, factsOf(rowOf(link.id))) };
+        }),
+      ),
+    wording: (id, wanted) => source.versions(id).find(({ version }) => version === wanted),
   };
   return source;
 }
