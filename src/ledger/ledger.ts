@@ -14,7 +14,9 @@ import { optionsOf, parse, parseCommands } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import { quote } from "../model/wording.js";
 import { decideAll } from "../rules/decide/decide.js";
+import { guarded } from "../rules/decide/proposals.js";
 import { preview } from "../rules/trial.js";
+import { close } from "../work/close.js";
 import { type CompensateOptions, compensate, type Undoing, type Unwound, unwind } from "../work/compensate.js";
 import { type DeriveOptions, derive, type StepContext } from "../work/derive.js";
 import { type Effect, effect } from "../work/effect.js";
@@ -73,9 +75,9 @@ export class Ledger extends LedgerView {
   whatIf(commands: readonly Command[], options: Seen = {}): Repair {
     const { writer, actor } = this.#handle;
     const checked = parseCommands(commands);
-    const { seen = writer.seen } = parse(seenOption, options, "the options");
-    return preview(writer.view, { actor, seen, nowMs: writer.clock.now() }, (context) =>
-      decideAll(checkSeen(context), checked),
+    const { seen } = parse(seenOption, options, "the options");
+    return preview(writer.view, { actor, seen: seen ?? writer.seen, nowMs: writer.clock.now() }, (context) =>
+      decideAll(checkSeen(context), guarded(checked, seen)),
     );
   }
 
@@ -154,11 +156,13 @@ export class Ledger extends LedgerView {
   ): Promise<Item<Data>> {
     const { view } = this.#handle.writer;
     if (typeof compute !== "function") refuse("invalid", "derive takes an id, then the function to compute it with.");
-    return derive<Data>(
-      this.#handle,
-      id,
-      (use, context) => compute(withBrief(view, use, options?.scope), context),
-      optionsOf("derive", options),
+    return this.#handle.shutdown.track(() =>
+      derive<Data>(
+        this.#handle,
+        id,
+        (use, context) => compute(withBrief(view, use, options?.scope), context),
+        optionsOf("derive", options),
+      ),
     );
   }
 
@@ -212,7 +216,7 @@ export class Ledger extends LedgerView {
     return resume(this.#handle);
   }
 
-  /** Like `resume`, but throws `incomplete` unless every criterion is met and nothing is reopened, in doubt or stale. */
+  /** Like `resume`, but throws `incomplete` unless every criterion is met and nothing is reopened, in doubt, stale or awaiting. */
   complete(): Promise<Resumption> {
     return complete(this.#handle);
   }
@@ -299,12 +303,12 @@ export class Ledger extends LedgerView {
     return this.#handle.writer.subscribe(listener);
   }
 
-  /** Finishes the writes that were asked for, and closes the ledger for every handle that shares it. */
-  async close(): Promise<void> {
-    const { writer, intake, held } = this.#handle;
-    if (!intake.isIdle) await intake.run(() => {});
-    for (const lose of held) lose();
-    await writer.close();
+  /**
+   * Closes the ledger for every handle that shares it. It starts no new step or effect, waits for each that is running
+   * up to the length of its lease, and finishes the writes that were asked for.
+   */
+  close(): Promise<void> {
+    return close(this.#handle);
   }
 
   /** For `await using`. */

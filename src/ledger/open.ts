@@ -124,5 +124,7 @@ export async function openOn(
     custom: probes,
     ignore: file ? [file] : [],
   };
-  return new Ledger(firstHandle({ actor, gate, trackCode, surroundings, writer: await Writer.open(store, clock) }));
+  const writer = await Writer.open(store, clock);
+  writer.view.now = () => clock.now();
+  return new Ledger(firstHandle({ actor, gate, trackCode, surroundings, writer }));
 }

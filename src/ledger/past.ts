@@ -32,6 +32,8 @@ export async function viewAt(writer: Writer, position: number): Promise<View> {
   writer.checkOpen();
   const { view } = await load(writer.store, seq);
   if (view.seq < seq) refuse("invalid", `There is no seq ${seq}: history ends at ${view.seq}.`);
+  for await (const { time } of writer.store.read({ after: Math.max(0, seq - 1), upTo: seq }))
+    view.now = () => Date.parse(time);
   return view;
 }
 

@@ -64,6 +64,15 @@ const proposable = [
   op("confirm", onItem),
   op("settle", { ...onItem, ...outcome, phase: z.enum(["done", "failed", "in-doubt", "compensated"]) }),
   op("budget", { ...common, name: field.id, limit: field.amount }),
+  /** What an effect with `approval` proposes: that it may run, with this input and on these supports. */
+  op("allow", {
+    ...common,
+    ...grounds,
+    id: field.id,
+    series: field.series.optional(),
+    text: content.text,
+    input: attempt.input,
+  }),
 ] as const;
 
 /** A command that can be proposed. */

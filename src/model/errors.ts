@@ -20,6 +20,10 @@ export class RelianceError extends Error {
   readonly code: ErrorCode;
   /** The 0-based position of the command at fault in its transaction, where one command is. */
   command?: number;
+  /** The id of the proposal, when an effect was not run for want of approval. */
+  declare proposal?: string;
+  /** What an effect returned, when it happened and that could not be stored. */
+  declare result?: unknown;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);

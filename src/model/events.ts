@@ -50,8 +50,11 @@ interface ItemEvents {
   probed: Versioned & { outcome: "found" | "gone" | "unreadable"; fingerprint?: string };
   expired: unknown;
   /** `doubt` says that an earlier attempt may have happened. */
-  intended: Attempt & { fence: number; doubt?: true };
-  settled: Attempt & { phase: Exclude<Phase, "running">; result?: Json; error?: string };
+  intended: Attempt & { fence: number; doubt?: true; series?: string; digest?: string };
+  /** `awaitsResult` says that there is a result, which the store would not take yet. */
+  settled: Attempt & { phase: Exclude<Phase, "running">; result?: Json; error?: string; awaitsResult?: true };
+  /** A later effect of its series is done. Without `by`, that one was not done after all. */
+  replaced: { by?: string };
   /** An item from a slice. `supports` is as the sender has it, and `links` is what holds it up here. */
   accepted: Content &
     Required<Versioned> & {
@@ -75,12 +78,19 @@ interface ItemEvents {
 
 /** Events about the ledger's work. Their `name` is that of a proposal, a budget, a lease or a slice's sender. */
 interface WorkEvents {
-  proposed: { commands: readonly Proposed[]; seen: number; needs: Authority };
+  /** `digest` is on an effect's request for approval, and stands for its input and pins. */
+  proposed: { commands: readonly Proposed[]; seen: number; needs: Authority; digest?: string };
   approved: unknown;
   declined: unknown;
+  /** A proposal lost its point, and was closed with no answer. */
+  withdrawn: unknown;
+  /** As `redacted`, for a name that is no item's: a proposal's, or that of a step that never succeeded. */
+  erased: unknown;
   budgeted: { limit: number; authority: Authority };
   spent: { amount: number };
   leased: { fence: number; untilMs: number };
+  /** The clock was set back, and a lease now ends by the new time. */
+  shortened: { untilMs: number };
   released: unknown;
   /** A step ended, which also ends its lease. */
   finished: { error?: string };

@@ -5,6 +5,8 @@ import { LIMITS } from "./limits.js";
 import { normalScope, type ScopeInput } from "./scope.js";
 
 export const id = z.string().min(1).max(LIMITS.idLength);
+/** It leaves room for the number in each of its effects' ids. */
+export const series = id.max(LIMITS.idLength - 16);
 export const text = z.string().max(LIMITS.contentLength);
 export const authority = z.enum(AUTHORITIES);
 export const actor = z.strictObject({ name: id, authority });

@@ -80,6 +80,17 @@ export interface Wording<Data = Json | undefined> {
   readonly provenance: Provenance;
 }
 
+/** The hold that an effect's running attempt has on it. Times are ISO 8601. */
+export interface AttemptLease {
+  /** The name of the actor that began the attempt. */
+  readonly holder: string;
+  readonly startedAt: string;
+  /** A worker that is alive keeps moving this on. */
+  readonly expiresAt: string;
+  /** False once `expiresAt` has passed: the worker is gone or stalled, and the effect is in doubt. */
+  readonly live: boolean;
+}
+
 /** One thing that was observed, asked for, decided, made or done, as it stands now. */
 export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly id: string;
@@ -119,6 +130,11 @@ export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly reversibleUntil?: string;
   /** The effect that this one undoes. */
   readonly compensates?: string;
+  /** While its phase is `running`. */
+  readonly lease?: AttemptLease;
+  readonly series?: string;
+  /** The later effect of its series that has taken its place. From then on it is never stale. */
+  readonly replacedBy?: string;
 }
 
 /** The item that a member of a support set names, in either spelling. */

@@ -5,6 +5,7 @@ import { EVERYWHERE, meets, type Scope } from "../model/scope.js";
 import { provenanceOf } from "../rules/evolve/standing.js";
 import type { Version } from "../state/record.js";
 import type { View } from "../state/view.js";
+import { leaseOf } from "./effects.js";
 
 export function wordingOf(of: Version): Wording {
   const { version, text, data, force, scope = EVERYWHERE, fingerprint } = of;
@@ -23,7 +24,7 @@ function firstLineOf(text: string): string {
 export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const record = view.records.get(node);
   const { kind, authority, retraction, supersededBy, probe, expiresAt, answers, pinned, redacted, accepted } = record;
-  const { doubt: _doubt, began: _began, ...effect } = record.effect ?? {};
+  const { doubt: _doubt, began: _began, digest: _digest, awaitsResult: _awaits, ...effect } = record.effect ?? {};
   const id = view.id(node);
   return defined({
     id,
@@ -43,6 +44,7 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     pinned,
     redacted,
     ...effect,
+    lease: record.effect && leaseOf(view, id),
     stale: record.effect && view.columns.stale.values[node] === 1,
   });
 }

@@ -1,7 +1,8 @@
 import { freeze } from "immer";
-import { STATUSES, type Status } from "../model/item.js";
+import { type AttemptLease, STATUSES, type Status } from "../model/item.js";
 import type { View } from "../state/view.js";
 import { type AgendaEntry, agenda } from "./agenda.js";
+import { type Awaiting, attempts, awaiting } from "./effects.js";
 import { type Budget, budgets, type Failure, failures, unanswered, type Warning, warnings } from "./outstanding.js";
 import { type Proposal, proposals } from "./proposals.js";
 
@@ -13,6 +14,10 @@ export interface Overview {
   readonly agenda: readonly AgendaEntry[];
   /** Effects that began and have no outcome. */
   readonly inDoubt: readonly string[];
+  /** Those of `inDoubt` that are `running`. Wait for one that is `live`. */
+  readonly attempts: readonly (AttemptLease & { readonly id: string })[];
+  /** Effects that have asked for approval, and have neither run nor been declined. */
+  readonly awaiting: readonly Awaiting[];
   /** Effects that happened, and whose supports no longer hold. */
   readonly stale: readonly string[];
   readonly failed: readonly Failure[];
@@ -35,6 +40,8 @@ export function overview(view: View): Overview {
     counts: Object.fromEntries(STATUSES.map((status, at) => [status, tally[at]])) as Record<Status, number>,
     agenda: agenda(view),
     inDoubt: ids(view.columns.unsettled.where(1)),
+    attempts: attempts(view),
+    awaiting: awaiting(view),
     stale: ids(view.columns.stale.where(1)),
     failed: failures(view),
     unmet: ids(unanswered(view, "criterion")),

@@ -6,6 +6,7 @@ import type { Repair } from "../model/repair.js";
 import { decideAll } from "../rules/decide/decide.js";
 import { namedBy } from "../rules/evolve/tables.js";
 import { preview } from "../rules/trial.js";
+import { isPresent, wasPresent } from "../state/record.js";
 import { type ProposalRecord, sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
 
@@ -15,6 +16,8 @@ export interface Proposal {
   readonly commands: readonly Command[];
   /** The ids that it names. */
   readonly items: readonly string[];
+  /** Those of `items` that were recorded, revised, retracted or brought back after its author last saw them. */
+  readonly changed: readonly string[];
   /** The authority that it takes to approve or decline it. */
   readonly needs: Authority;
   readonly provenance: Provenance;
@@ -29,12 +32,22 @@ export function previewProposal(view: View, { commands, seen, needs, provenance 
   return preview(view, approver, (context) => decideAll(context, commands));
 }
 
+function hasChangedSince(view: View, id: string, seen: number): boolean {
+  const node = view.ids.find(id);
+  if (node === undefined) return false;
+  const record = view.records.get(node);
+  const { stamp, retraction } = record;
+  return Math.max(stamp.seq, retraction?.seq ?? 0) > seen || wasPresent(record, seen) !== isPresent(record);
+}
+
 /** Oldest first. */
 export function proposals(view: View): Proposal[] {
   const open = sortedRows(view.tables.proposals).sort(([, a], [, b]) => a.provenance.seq - b.provenance.seq);
   return open.map(([id, record]) => {
-    const { commands, needs, provenance } = record;
-    const proposal = { id, commands, items: namedBy(commands), needs, provenance };
+    const { commands, seen, needs, provenance } = record;
+    const items = namedBy(commands);
+    const changed = items.filter((item) => hasChangedSince(view, item, seen));
+    const proposal = { id, commands, items, changed, needs, provenance };
     try {
       return { ...proposal, whatIf: Object.freeze({ ...previewProposal(view, record), seq: view.seq + 1 }) };
     } catch (error) {

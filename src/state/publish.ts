@@ -56,8 +56,9 @@ function publishStatus({ columns, engine }: View, node: number): void {
   else if (status === UNCERTAIN) moves.uncertain.push(node);
 }
 
-function publishStale({ columns, engine }: View, node: number): void {
-  const stale = columns.done.values[node] && engine.support(node) === 0 ? 1 : 0;
+function publishStale({ columns, engine, records }: View, node: number): void {
+  const isGroundless = columns.done.values[node] && engine.support(node) === 0;
+  const stale = isGroundless && records.get(node).effect?.replacedBy === undefined ? 1 : 0;
   if (stale > columns.stale.values[node]) moves.stale.push(node);
   columns.stale.values[node] = stale;
 }

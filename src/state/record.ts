@@ -51,6 +51,12 @@ export interface EffectState {
   readonly error?: string;
   readonly reversibleUntil?: string;
   readonly compensates?: string;
+  /** It is done, and its worker holds a result that the store would not take. */
+  readonly awaitsResult?: true;
+  readonly series?: string;
+  /** Of its input, in a series. */
+  readonly digest?: string;
+  readonly replacedBy?: string;
 }
 
 /** The present state of one item. Its pins are in the engine's graph, and its status follows from both. */

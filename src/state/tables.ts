@@ -21,7 +21,24 @@ export interface Rows {
   proposalsByItem: readonly string[];
   /** Spending is counted before a cap is set, too. */
   budgets: { readonly spent: number; readonly limit?: number; readonly authority?: Authority };
-  leases: { readonly fence: number; readonly untilMs: number; readonly holder: string };
+  /** Effects' requests for approval, by proposal, until they are overtaken or their effects are done. */
+  approvals: {
+    readonly key: string;
+    readonly effect: string;
+    readonly digest: string;
+    readonly askedAt: number;
+    readonly answer?: "approved" | "declined";
+  };
+  /** The proposal in `approvals` that has this `key`. */
+  approvalsByEffect: string;
+  leases: {
+    readonly fence: number;
+    readonly holder: string;
+    readonly authority: Authority;
+    readonly sinceMs: number;
+    readonly renewedMs: number;
+    readonly untilMs: number;
+  };
   failures: { readonly error: string; readonly time: string; readonly attempts: number };
   /** The latest slice accepted from each sender. */
   slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
@@ -40,6 +57,8 @@ export function emptyTables(): Tables {
     closedProposals: new Map(),
     proposalsByItem: new Map(),
     budgets: new Map(),
+    approvals: new Map(),
+    approvalsByEffect: new Map(),
     leases: new Map(),
     failures: new Map(),
     slices: new Map(),

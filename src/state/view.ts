@@ -11,6 +11,8 @@ import { emptyTables, type Tables } from "./tables.js";
 /** The state that a history leads to. Items are known here by `node`: their place in creation order. */
 export class View {
   seq = 0;
+  /** The time that reads judge leases by. No rule looks at it. */
+  now = (): number => Date.now();
   readonly identity: string;
   readonly ids = new IdIndex();
   readonly engine = new Engine();

@@ -1,14 +1,17 @@
 import { hasCode, NotPerformed, RelianceError } from "../model/errors.js";
-import { copyJson, type Json } from "../model/json.js";
+import type { Json } from "../model/json.js";
 import { quote } from "../model/wording.js";
 import { type Deciding, target } from "../rules/decide/context.js";
-import { clearToRun, effectOf, type Intent, noteDone } from "../rules/decide/effects.js";
+import { clearToRun, effectOf, type Intent } from "../rules/decide/effects.js";
 import { DEFAULT_LEASE_MS, lease, stillHolds } from "../rules/decide/leases.js";
+import { setsIn } from "../rules/decide/pins.js";
+import { reviseItem } from "../rules/decide/revise.js";
 import { expire } from "../rules/decide/sightings.js";
 import type { Plan } from "../rules/trial.js";
 import type { Attempt, Effect, Reconciled } from "./effect.js";
 import { errorText, reworded } from "./failure.js";
 import type { Handle } from "./handle.js";
+import { insist, storeReceipt } from "./receipts.js";
 
 export type Functions = Pick<Effect<Json | undefined, unknown>, "run" | "reconcile">;
 export type Done = { readonly result: unknown };
@@ -18,6 +21,10 @@ export interface Hold {
   readonly handle: Handle;
   readonly intent: Intent;
   readonly attempt: Attempt;
+  /** The position that the caller had read to. */
+  readonly seen: number;
+  /** False for a member of a series whose input is not the caller's. */
+  readonly isWanted: boolean;
 }
 
 /** A refusal undoes the expiry that caused it. Put that on record, so that `why` can explain the refusal. */
@@ -63,6 +70,11 @@ export async function recover(hold: Hold, functions: Functions): Promise<Done | 
   }
   if (answer?.done === true) return succeed(hold, answer.result);
   const doubt = answer?.done !== false;
+  if (!doubt && intent.series !== undefined) {
+    // It never happened, so the series goes on with the caller's input and supports.
+    await fail(hold, false, undefined);
+    return undefined;
+  }
   if (!doubt || intent.idempotent) return (await clearAgain(hold, doubt)) ? perform(hold, functions, doubt) : undefined;
   if (!(await fail(hold, true, cause))) return undefined;
   const reason = cause === undefined ? "" : ` (${errorText(cause)})`;
@@ -76,14 +88,23 @@ async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
   const { handle, intent, attempt } = hold;
   const clear = (context: Deciding): boolean => {
     if (!stillHolds(context, intent.id, attempt.fence)) return false;
+    handle.shutdown.checkMayStart();
+    // An equal input stands on the present supports, but an approval was given for the first ones.
+    if (intent.series !== undefined && hold.isWanted && !intent.approval) {
+      reviseItem(context, target(context, intent.id), { supports: setsIn(intent) ?? [] });
+    }
     clearToRun(context, intent);
     lease(context, intent.id, intent.leaseMs ?? DEFAULT_LEASE_MS, attempt.fence);
     return true;
   };
   try {
-    return await writeOrExpire(handle, clear);
+    return await writeOrExpire(handle, clear, hold.seen);
   } catch (error) {
     await fail(hold, doubt, error);
+    if (!hold.isWanted && hasCode(error, "unsupported")) {
+      const advice = "It cannot be repeated on its old supports. Find out whether it did, then settle it.";
+      throw new RelianceError("in-doubt", `${quote(intent.id)} may have happened. ${advice}`, { cause: error });
+    }
     throw reworded(
       error,
       (reason) => `${reason} An earlier attempt ${doubt ? "may have happened" : "did not happen"}.`,
@@ -101,22 +122,11 @@ async function fail({ handle, intent: { id }, attempt }: Hold, doubt: boolean, c
     if (phase !== old.phase) context.emit({ type: "settled", id, phase, error });
     return true;
   };
-  return (await handle.writer.write(handle.actor, note).catch(() => ({ value: true }))).value;
+  // Only this worker knows that nothing happened, so that news is worth waiting for the store.
+  const noted = doubt ? handle.writer.write(handle.actor, note).then(({ value }) => value) : insist(handle, note);
+  return noted.catch(() => true);
 }
 
-/** It has happened, and that goes on record even if its result cannot. */
-async function succeed({ handle: { writer, actor }, intent: { id } }: Hold, value: unknown): Promise<Done> {
-  const note = (outcome: { result?: Json; error?: string }) => (context: Deciding) => {
-    noteDone(context, target(context, id), outcome);
-    return { result: effectOf(target(context, id)).result };
-  };
-  try {
-    const result = value === undefined ? undefined : copyJson(value, "result");
-    return (await writer.write(actor, note({ result }))).value;
-  } catch (error) {
-    await writer.write(actor, note({ error: `The result was not kept: ${errorText(error)}` })).catch((cause) => {
-      throw reworded(cause, (reason) => `${quote(id)} happened, but may not be on record as done: ${reason}`);
-    });
-    return { result: value };
-  }
+async function succeed({ handle, intent }: Hold, value: unknown): Promise<Done> {
+  return { result: await storeReceipt(handle, intent.id, value) };
 }

@@ -163,7 +163,12 @@ export async function derive<Data>(
     // One call at a time may borrow the lease of a `repair` that is at this item. A run ends that lease.
     const borrowed = repairing.get(id);
     repairing.delete(id);
-    const { item, run } = (await writer.write(actor, (context) => begin(context, step, borrowed))).value;
+    const start = (context: Deciding): ReturnType<typeof begin> => {
+      const found = begin(context, step, borrowed);
+      if (!found.item) handle.shutdown.checkMayStart();
+      return found;
+    };
+    const { item, run } = (await writer.write(actor, start)).value;
     if (item && borrowed !== undefined && stillHolds(writer, id, borrowed)) repairing.set(id, borrowed);
     if (item) return item as Item<Data>;
     if (!run) {

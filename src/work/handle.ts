@@ -3,6 +3,8 @@ import { Queue } from "../writer/queue.js";
 import type { Writer } from "../writer/writer.js";
 import type { Gate } from "./gate.js";
 import type { Surroundings } from "./probes/surroundings.js";
+import type { Receipt } from "./receipts.js";
+import { Shutdown } from "./shutdown.js";
 
 /** What one handle works with. All but the actor is shared with the handles that `as` gives. */
 export interface Handle {
@@ -13,8 +15,9 @@ export interface Handle {
   readonly trackCode?: boolean;
   /** Writes that wait for the gate or a probe keep their order here, away from the store's lock. */
   readonly intake: Queue;
-  /** Stops the renewal of each lease that is held, and aborts its work. */
-  readonly held: Set<() => void>;
+  readonly shutdown: Shutdown;
+  /** What effects returned and the store has not taken yet, by id. */
+  readonly receipts: Map<string, Receipt>;
   /** The fences that `repair` holds, by id, so that a `derive` inside it does not wait for itself. */
   readonly repairing: Map<string, number>;
   /** Numbers the rounds of probing, and keeps for each item the latest that has come back. */
@@ -26,7 +29,8 @@ export function firstHandle(opened: Pick<Handle, "actor" | "writer" | "surroundi
   return {
     ...opened,
     intake: new Queue(opened.writer.clock),
-    held: new Set(),
+    shutdown: new Shutdown(),
+    receipts: new Map(),
     repairing: new Map(),
     looks: { begun: 0, latest: new Map() },
   };

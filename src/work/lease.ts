@@ -15,35 +15,53 @@ export const STEP_LEASE_MS = 10_000;
 /** The longest pause between two looks at someone else's lease. */
 export const POLL_MS = 100;
 
-/** Renews a lease while `work` runs, and aborts its signal if the lease is lost or the ledger closes. */
+/**
+ * Renews a lease while `work` runs, and aborts its signal if the lease is lost. Once the ledger begins to close,
+ * `work` has the length of the lease to finish. The caller is inside `shutdown.track`.
+ */
 export async function whileHolding<T>(
-  { writer, actor, held }: Handle,
+  { writer, actor, shutdown }: Handle,
   { id, fence, leaseMs }: Held,
   work: (loss: { readonly signal: AbortSignal }) => T | Promise<T>,
 ): Promise<T> {
+  const { clock } = writer;
   const controller = new AbortController();
+  let isRenewing = true;
   const renewal: Plan<boolean> = (context) => stillHolds(context, id, fence) && lease(context, id, leaseMs, fence) > 0;
+  const stopRenewing = (): void => {
+    isRenewing = false;
+    cancelRenewal();
+  };
   const lose = (): void => {
-    stop();
+    stopRenewing();
     controller.abort(new RelianceError("lease", `The lease on ${quote(id)} with fence ${fence} was lost.`));
   };
   const renew = async (): Promise<void> => {
     // If the store is away, the lease may yet outlast it.
     const { value: holds } = await writer.write(actor, renewal, { background: true }).catch(() => ({ value: true }));
-    if (!held.has(lose)) return;
-    if (holds) cancel = writer.clock.after(leaseMs / 3, renew);
+    if (!isRenewing) return;
+    if (holds) cancelRenewal = clock.after(leaseMs / 3, renew);
     else lose();
   };
-  const stop = (): void => {
-    cancel();
-    held.delete(lose);
-  };
   writer.checkOpen();
-  let cancel = writer.clock.after(leaseMs / 3, renew);
-  held.add(lose);
+  let cancelRenewal = clock.after(leaseMs / 3, renew);
+
+  let endCountdown: (() => void) | undefined;
+  const runOut = (): void => {
+    lose();
+    // Work that heeds its signal at once still gets to say how it ended.
+    endCountdown = clock.after(0, () => {
+      endCountdown = shutdown.giveUpOne();
+    });
+  };
+  const stopListening = shutdown.onBegin(() => {
+    endCountdown = clock.after(leaseMs, runOut);
+  });
   try {
     return await work(controller);
   } finally {
-    stop();
+    stopRenewing();
+    stopListening();
+    endCountdown?.();
   }
 }

@@ -37,8 +37,10 @@ async function visit(handle: Handle, id: string, repairer: Repairer): Promise<bo
   const { view } = writer;
   const node = view.node(id);
   const isOpen = (): boolean => view.status(node) === "reopened";
-  const take = (context: Deciding): number =>
-    isOpen() && !liveLease(context, id) ? lease(context, id, STEP_LEASE_MS) : 0;
+  const take = (context: Deciding): number => {
+    handle.shutdown.checkMayStart();
+    return isOpen() && !liveLease(context, id) ? lease(context, id, STEP_LEASE_MS) : 0;
+  };
   const { value: fence } = await writer.write(actor, take);
   if (fence === 0) return false;
   repairing.set(id, fence);
@@ -83,7 +85,7 @@ export async function repair(
       const hasWayUp = (): boolean => ready || earlier.some((set) => set.every((m) => view.status(m) !== "reopened"));
       const turn = async (): Promise<void> => {
         if (view.status(node) !== "reopened" || outranks(needs, actor.authority) || !hasWayUp()) return;
-        if (await visit(handle, id, repairer)) repaired.push(id);
+        if (await handle.shutdown.track(() => visit(handle, id, repairer))) repaired.push(id);
       };
       const supportsDone = Promise.all(earlier.flat().map((member) => turns.get(member)));
       turns.set(

@@ -4,6 +4,7 @@ import { firstFew } from "../model/wording.js";
 import { type Overview, overview } from "../reads/overview.js";
 import { noteLapses } from "../rules/decide/effects.js";
 import type { Handle } from "./handle.js";
+import { storeKeptReceipts } from "./receipts.js";
 import { recheck } from "./recheck.js";
 
 /** Where the work stands after everything has been looked at again. */
@@ -13,16 +14,19 @@ export interface Resumption extends Overview {
 }
 
 export async function resume(handle: Handle): Promise<Resumption> {
+  await storeKeptReceipts(handle);
   const repair = await recheck(handle, undefined, { also: noteLapses });
   return Object.freeze({ repair, ...overview(handle.writer.view) });
 }
 
 export async function complete(handle: Handle): Promise<Resumption> {
   const resumption = await resume(handle);
-  const { unmet, inDoubt, stale, agenda } = resumption;
+  const { unmet, inDoubt, awaiting, stale, agenda } = resumption;
   const left = Object.entries({
     "Unmet criteria": unmet,
     "Effects in doubt": inDoubt,
+    "Effects that await approval": awaiting.flatMap(({ id, approved }) => (approved ? [] : id)),
+    "Effects that are approved and have not run": awaiting.flatMap(({ id, approved }) => (approved ? id : [])),
     "Stale effects": stale,
     Reopened: agenda.map(({ id }) => id),
   }).flatMap(([heading, ids]) => (ids.length > 0 ? [`${heading}: ${firstFew(ids, 10)}.`] : []));

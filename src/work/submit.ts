@@ -1,8 +1,10 @@
 import type { Checked } from "../model/commands.js";
-import { RelianceError, refuse } from "../model/errors.js";
+import { hasCode, RelianceError, refuse } from "../model/errors.js";
 import type { Repair } from "../model/repair.js";
 import type { Deciding } from "../rules/decide/context.js";
 import { decideAll } from "../rules/decide/decide.js";
+import { followClock } from "../rules/decide/leases.js";
+import { guarded } from "../rules/decide/proposals.js";
 import type { Written } from "../writer/writer.js";
 import { throughGate } from "./gate.js";
 import type { Handle } from "./handle.js";
@@ -29,14 +31,28 @@ export async function submitWith<Value>(
   handle: Handle,
   commands: readonly Checked[],
   plan: (context: Deciding, admitted: readonly Checked[]) => Value,
-  seen = handle.writer.seen,
+  givenSeen?: number,
 ): Promise<Written<Value>> {
   const { writer, actor, intake, gate } = handle;
+  const seen = givenSeen ?? writer.seen;
   const write = (admitted: readonly Checked[]): Promise<Written<Value>> =>
-    writer.write(actor, (context) => plan(checkSeen(context), admitted), { seen });
+    writer
+      .write(actor, (context) => plan(checkSeen(context), guarded(admitted, givenSeen)), { seen })
+      .catch((error) => followClockAfter(handle, commands, error));
   if (!gate && intake.isIdle && !commands.some(hasProbe)) return write(commands);
   const { written } = await intake.run(async () => ({ written: write(await admit(handle, commands)) }));
   return written;
+}
+
+/** A refusal undoes what its transaction did to a lease from before the clock was set back, so that is done again. */
+async function followClockAfter(handle: Handle, commands: readonly Checked[], refusal: unknown): Promise<never> {
+  if (hasCode(refusal, "lease") || hasCode(refusal, "in-doubt")) {
+    const follow = (context: Deciding): void => {
+      for (const command of commands) if ("id" in command && command.id) followClock(context, command.id);
+    };
+    await handle.writer.write(handle.actor, follow, { background: true }).catch(() => {});
+  }
+  throw refusal;
 }
 
 export function checkSeen(context: Deciding): Deciding {

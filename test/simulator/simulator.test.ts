@@ -89,7 +89,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
     const fault = await firstFaultWith(EFFECTS, ({ takeOver }) => ({
       takeOver: (context, intent) => takeOver(sameFence(context), intent) && 1,
     }));
-    expect(fault).toMatch(/was performed twice|is failed, and happened/);
+    expect(fault).toMatch(/was performed twice|is failed, and happened|two workers held/);
   });
 
   test("a worker that does not check its fence", async () => {

@@ -2,13 +2,14 @@ import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { eachCommand, forCommand, refuse } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
+import { allow } from "./approvals.js";
 import { bookmark } from "./bookmarks.js";
 import { budget, spend } from "./budgets.js";
 import type { Common, Deciding } from "./context.js";
 import { intend, settle } from "./effects.js";
 import { checkFence, claim, release } from "./leases.js";
 import { commandPinning } from "./pins.js";
-import { answer, propose } from "./proposals.js";
+import { answer, decline, propose } from "./proposals.js";
 import { recordOrPut } from "./record.js";
 import { justify, reaffirm, revise } from "./revise.js";
 import { confirm, dispute, retract } from "./standing.js";
@@ -30,7 +31,8 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
   claim,
   release,
   propose,
-  decline: answer,
+  allow,
+  decline,
   approve(context, command) {
     const { commands, seen } = answer(context, command);
     for (const proposed of commands) decide({ ...context, seen }, proposed);

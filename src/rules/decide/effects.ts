@@ -5,6 +5,7 @@ import type { Phase } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import type { EffectState } from "../../state/record.js";
 import { describeWeakness } from "../../state/weakness.js";
+import { approvalOf, lackOfApproval, withdrawApproval } from "./approvals.js";
 import { charge } from "./budgets.js";
 import {
   assertedAuthority,
@@ -18,10 +19,13 @@ import {
 import { DEFAULT_LEASE_MS, lease, liveLease } from "./leases.js";
 import { resolve, setsIn } from "./pins.js";
 import { reviseItem } from "./revise.js";
+import { inputDigest, noteReplacements, undoReplacement } from "./series.js";
 import { expire } from "./sightings.js";
 
-export type Intent = Checked<"intend">;
-type Outcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "source">;
+export type Intent = Checked<"intend"> & { readonly series?: string; readonly approval?: "user" };
+export type Outcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "source"> & {
+  readonly awaitsResult?: true;
+};
 
 export function effectOf({ id, record }: Target): EffectState {
   return record.effect ?? refuse("invalid", `${quote(id)} is not an effect: its kind is ${record.kind}.`);
@@ -60,8 +64,9 @@ export function takeOver(context: Deciding, intent: Intent): number {
 
 /** Begins an effect that is new, or that is known not to have happened. */
 export function begin(context: Deciding, intent: Intent): number {
-  const { id, text = id, title, scope, input, reversibleUntil, compensates } = intent;
+  const { id, series, text = id, title, scope, input, reversibleUntil, compensates } = intent;
   const sets = setsIn(intent) ?? [];
+  const unapproved = lackOfApproval(context, intent);
   let fence = 1;
   if (context.view.ids.find(id) === undefined) {
     if (liveLease(context, id)) refuse("exists", `${quote(id)} is a running step. An effect needs an id of its own.`);
@@ -74,8 +79,13 @@ export function begin(context: Deciding, intent: Intent): number {
     reviseItem(context, item, intent);
   }
   if (compensates !== undefined) checkReversible(context, target(context, compensates));
-  context.emit({ type: "intended", id, fence, input, reversibleUntil, compensates });
+  const digest = series === undefined ? undefined : inputDigest(id, input);
+  context.emit({ type: "intended", id, fence, input, reversibleUntil, compensates, series, digest });
   clearToRun(context, intent);
+  // This refusal comes last, so that nobody is asked about what could not run anyway.
+  context.atEnd(() => {
+    if (unapproved) throw unapproved;
+  });
   return lease(context, id, intent.leaseMs ?? DEFAULT_LEASE_MS, fence);
 }
 
@@ -100,7 +110,9 @@ export function intend(context: Deciding, intent: Intent): void {
   const phase = phaseNow(context, id);
   if (phase === "done") refuse("exists", `${quote(id)} is done. Do not do it again.`);
   if (phase === "compensated") refuseCompensated(id);
-  if (phase === undefined || phase === "failed") begin(context, intent);
+  // Once the user has been asked about an id, nobody below them begins it without a yes.
+  const isAsked = approvalOf(context.view, intent) && outranks("user", context.actor.authority);
+  if (phase === undefined || phase === "failed") begin(context, isAsked ? { ...intent, approval: "user" } : intent);
   else if (phase === "running" || !intent.idempotent) refuseInDoubt(id);
   else {
     takeOver(context, intent);
@@ -108,12 +120,26 @@ export function intend(context: Deciding, intent: Intent): void {
   }
 }
 
+/** Whether an outcome supplies the result that a done effect lacks. What was redacted must not come back. */
+function fillsIn(item: Target, outcome: Outcome): boolean {
+  const { result, awaitsResult } = effectOf(item);
+  if (result !== undefined || item.record.redacted || outcome.awaitsResult) return false;
+  return outcome.result !== undefined || awaitsResult === true;
+}
+
 /** It happened. That counts however late, and whoever has taken the effect over since. */
 export function noteDone(context: Deciding, item: Target, outcome: Outcome): void {
-  const { phase, compensates } = effectOf(item);
-  if (phase === "done" || phase === "compensated") return;
-  const { result, error } = outcome;
-  context.emit({ type: "settled", id: item.id, phase: "done", result, error, ...notesOf(outcome) });
+  const { id } = item;
+  const { phase, compensates, series } = effectOf(item);
+  const { result, error, awaitsResult } = outcome;
+  if (phase === "done" || phase === "compensated") {
+    if (fillsIn(item, outcome)) context.emit({ type: "settled", id, phase, result, error, ...notesOf(outcome) });
+    return;
+  }
+  context.emit({ type: "settled", id, phase: "done", result, error, awaitsResult, ...notesOf(outcome) });
+  if (series !== undefined) noteReplacements(context, series, id);
+  const approval = approvalOf(context.view, { id, series });
+  if (approval?.effect === id) withdrawApproval(context, { id, series });
   if (compensates !== undefined) context.emit({ type: "settled", id: compensates, phase: "compensated" });
 }
 
@@ -123,18 +149,31 @@ function couldHaveBegun({ view, actor }: Deciding, { node, record }: Target): bo
   return !record.accepted && !outranks(first.stamp.actor.authority, actor.authority);
 }
 
+/** Ending a live attempt lets a waiting worker begin the next, while the first may still succeed. */
+function checkMayEnd(context: Deciding, id: string): void {
+  const { name, authority } = context.actor;
+  const held = liveLease(context, id);
+  if (!held || !outranks("user", authority) || (held.holder === name && held.authority === authority)) return;
+  const until = new Date(held.untilMs).toISOString();
+  const who = "Until that lapses, only they or the user can say that it did not happen.";
+  refuse("lease", `${quote(held.holder)} is running ${quote(id)}, with a lease until ${until}. ${who}`);
+}
+
 export function settle(context: Deciding, command: Checked<"settle">): void {
   const { id, result, error, fence } = command;
   const item = target(context, id, command);
   const effect = effectOf(item);
-  if (command.phase === effect.phase || (command.phase === "done" && effect.phase === "compensated")) return;
-  if (effect.phase === "compensated") refuseCompensated(id);
+  const isKnown = command.phase === effect.phase || (command.phase === "done" && effect.phase === "compensated");
+  if (isKnown && !(command.phase === "done" && fillsIn(item, command))) return;
+  if (!isKnown && effect.phase === "compensated") refuseCompensated(id);
   if (fence !== undefined && fence > (effect.fence ?? 0)) refuse("invalid", `${quote(id)} had no attempt ${fence}.`);
   if (command.phase === "done") {
     if (fence === undefined || !couldHaveBegun(context, item)) authorityAfter(context, item, command);
     noteDone(context, item, command);
     return;
   }
+  // This comes before authority, whose refusal would advise a proposal.
+  if (command.phase !== "compensated") checkMayEnd(context, id);
   authorityAfter(context, item, command);
   if (fence !== undefined && fence !== effect.fence) {
     refuse("lease", `Attempt ${fence} of ${quote(id)} has been overtaken, so it cannot speak for the effect.`);
@@ -151,6 +190,10 @@ export function settle(context: Deciding, command: Checked<"settle">): void {
     error,
     ...notesOf(command),
   });
+  const wasLatest = effect.phase === "done" && effect.replacedBy === undefined;
+  if (effect.series !== undefined && wasLatest && command.phase !== "compensated") {
+    undoReplacement(context, effect.series, id);
+  }
 }
 
 /** Puts on record that the effects whose leases have lapsed are in doubt. */

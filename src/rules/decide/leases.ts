@@ -6,9 +6,22 @@ import { type Deciding, target } from "./context.js";
 
 export const DEFAULT_LEASE_MS = 30_000;
 
-export function liveLease({ view, nowMs }: Deciding, id: string): Rows["leases"] | undefined {
-  const lease = view.tables.leases.get(id);
-  return lease && lease.untilMs > nowMs ? lease : undefined;
+/**
+ * A lease that was renewed in the future shows that the clock has been set back. Its holder may be alive, so it gets
+ * its whole length again, from now.
+ */
+export function followClock(context: Deciding, name: string): void {
+  const { view, nowMs } = context;
+  const lease = view.tables.leases.get(name);
+  if (!lease || lease.renewedMs <= nowMs) return;
+  context.emit({ type: "shortened", name, untilMs: nowMs + lease.untilMs - lease.renewedMs });
+}
+
+/** The lease on an id, unless it has lapsed. Whoever looks at one first makes it follow the clock. */
+export function liveLease(context: Deciding, id: string): Rows["leases"] | undefined {
+  followClock(context, id);
+  const lease = context.view.tables.leases.get(id);
+  return lease && lease.untilMs > context.nowMs ? lease : undefined;
 }
 
 /** Whether nobody has taken the lease over, even if it has lapsed. */

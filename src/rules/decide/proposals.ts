@@ -6,7 +6,7 @@ import { didYouMean, quote } from "../../model/wording.js";
 import type { ProposalRecord } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { namedBy } from "../evolve/tables.js";
-import { type Deciding, notesOf } from "./context.js";
+import { type Deciding, notesOf, requireAuthority, target } from "./context.js";
 
 /** The authority that it takes to answer a proposal. An agent never answers an agent's. */
 export function authorityFor(view: View, commands: readonly Proposed[], proposer: Authority): Authority {
@@ -16,6 +16,7 @@ export function authorityFor(view: View, commands: readonly Proposed[], proposer
     if (node !== undefined) needed.push(view.records.get(node).authority);
   }
   for (const command of commands) {
+    if (command.op === "allow") needed.push("user");
     if (command.op === "budget") needed.push(view.tables.budgets.get(command.name)?.authority);
     const node = command.op === "confirm" ? view.ids.find(command.id) : undefined;
     if (node !== undefined) needed.push(...(view.records.get(node).disputes ?? []).map(({ authority }) => authority));
@@ -35,15 +36,45 @@ export function propose(context: Deciding, command: Checked<"propose">): void {
   context.emit({ type: "proposed", name, commands, seen, needs, ...notesOf(command) });
 }
 
+/** Nobody agrees to what they have not seen, so a `seen` that the caller gave guards an agreement as `ifSeq` does. */
+export function guarded(commands: readonly Checked[], seen: number | undefined): readonly Checked[] {
+  if (seen === undefined) return commands;
+  return commands.map((command) =>
+    command.op === "confirm" || command.op === "approve"
+      ? { ...command, ifSeq: Math.min(command.ifSeq ?? seen, seen) }
+      : command,
+  );
+}
+
+/** Declining also takes back the approval of an effect, for as long as that has not been used. */
+export function decline(context: Deciding, command: Checked<"decline">): void {
+  const { view } = context;
+  const approval = view.tables.approvals.get(command.id);
+  const node = approval && view.ids.find(approval.effect);
+  const isUnused = node === undefined || view.records.get(node).effect?.phase === "failed";
+  if (approval?.answer !== "approved" || !isUnused) answer(context, command);
+  else {
+    requireAuthority(context, "user", `Taking back the approval of ${quote(approval.effect)}`, "Ask the user.");
+    context.emit({ type: "declined", name: command.id, ...notesOf(command) });
+  }
+}
+
 /** Closes a proposal, and returns it. */
 export function answer(context: Deciding, command: Checked<"approve" | "decline">): ProposalRecord {
   const { proposals, closedProposals } = context.view.tables;
   const { id: name } = command;
   const proposal = proposals.get(name);
-  if (closedProposals.has(name)) refuse("conflict", `The proposal ${quote(name)} has been answered already.`);
+  if (closedProposals.has(name)) {
+    refuse("conflict", `The proposal ${quote(name)} has been answered already, or withdrawn.`);
+  }
   if (!proposal) refuse("unknown-item", `There is no proposal ${quote(name)}.${didYouMean(name, proposals.keys())}`);
   if (outranks(proposal.needs, context.actor.authority)) {
     refuse("authority", `Answering the proposal ${quote(name)} takes ${proposal.needs} authority.`);
+  }
+  if (command.op === "approve" && command.ifSeq !== undefined) {
+    for (const id of namedBy(proposal.commands)) {
+      if (context.view.ids.find(id) !== undefined) target(context, id, command);
+    }
   }
   context.emit({ type: command.op === "approve" ? "approved" : "declined", name, ...notesOf(command) });
   return proposal;

@@ -2,6 +2,7 @@ import type { EventOf } from "../../model/events.js";
 import { defined } from "../../model/json.js";
 import type { Draft } from "../../state/draft.js";
 import type { EffectState } from "../../state/record.js";
+import { approvalKey, dropApproval } from "./approvals.js";
 
 function setEffect(draft: Draft, id: string, next: (old?: EffectState) => EffectState): void {
   const node = draft.view.node(id);
@@ -12,23 +13,44 @@ function setEffect(draft: Draft, id: string, next: (old?: EffectState) => Effect
 }
 
 export function intended(draft: Draft, event: EventOf<"intended">): void {
-  const { fence, doubt, input, reversibleUntil, compensates } = event;
+  const { fence, doubt, input, reversibleUntil, compensates, series, digest } = event;
   setEffect(draft, event.id, (old) =>
     // A retry out of doubt keeps what the first attempt set out to do.
     doubt
       ? { ...old, phase: "running", fence, doubt }
-      : { phase: "running", fence, began: draft.stamp.seq, input, reversibleUntil, compensates },
+      : {
+          phase: "running",
+          fence,
+          began: draft.stamp.seq,
+          input,
+          reversibleUntil,
+          compensates,
+          series: series ?? old?.series,
+          digest,
+        },
   );
 }
 
 export function settled(draft: Draft, event: EventOf<"settled">): void {
-  const { phase, result, error, input, reversibleUntil } = event;
+  const { phase, result, error, input, reversibleUntil, awaitsResult } = event;
   setEffect(draft, event.id, (old) => ({
     ...old,
     ...defined({ input, reversibleUntil, result, error }),
     ...(phase === "done" && { error }),
     phase,
+    awaitsResult,
     doubt: phase === "in-doubt" ? old?.doubt : undefined,
   }));
   if (draft.view.tables.leases.has(event.id)) draft.setRow("leases", event.id, undefined);
+  if (phase !== "done") return;
+  const { records, tables } = draft.view;
+  const { series } = records.get(draft.view.node(event.id)).effect as EffectState;
+  const proposal = tables.approvalsByEffect.get(approvalKey({ id: event.id, series }));
+  const approval = proposal === undefined ? undefined : tables.approvals.get(proposal);
+  // An answer has served its purpose. A request that is still open takes an event to close it.
+  if (approval?.effect === event.id && approval.answer) dropApproval(draft, proposal);
+}
+
+export function replaced(draft: Draft, event: EventOf<"replaced">): void {
+  setEffect(draft, event.id, (old) => ({ ...(old as EffectState), replacedBy: event.by }));
 }

@@ -5,8 +5,8 @@ import { publish } from "../../state/publish.js";
 import type { View } from "../../state/view.js";
 import { repairOf } from "../repair.js";
 import { accepted } from "./accepted.js";
-import { intended, settled } from "./effects.js";
-import { redacted } from "./redacted.js";
+import { intended, replaced, settled } from "./effects.js";
+import { erased, redacted } from "./redacted.js";
 import { confirmed, disputed, expired, probed, retracted } from "./standing.js";
 import { evolveTables } from "./tables.js";
 import { justified, reaffirmed, recorded, revised } from "./versions.js";
@@ -25,6 +25,7 @@ const ITEM_EVOLVERS: Evolvers = {
   expired,
   intended,
   settled,
+  replaced,
   accepted,
   redacted,
 };
@@ -32,6 +33,7 @@ const ITEM_EVOLVERS: Evolvers = {
 /** Applies one fact. It decides nothing and reads no clock. */
 export function evolve(draft: Draft, event: LedgerEvent): void {
   if ("id" in event) ITEM_EVOLVERS[event.type](draft, event as never);
+  else if (event.type === "erased") erased(draft, event);
   else evolveTables(draft, event);
 }
 

@@ -62,6 +62,12 @@ export function redacted(draft: Draft, { id }: EventOf<"redacted">): void {
     const next = withoutTraces(records.get(other), id);
     if (!isDeepStrictEqual(next, records.get(other))) draft.replace(other, next);
   }
+  erased(draft, { name: id });
+}
+
+/** Forgets what the tables say of a name. An open proposal of that name has been withdrawn by now. */
+export function erased(draft: Draft, { name: id }: { name: string }): void {
+  const { tables } = draft.view;
   for (const [name, proposal] of tables.proposals) {
     const { commands } = proposal;
     const provenance = defined({ ...proposal.provenance, ...(isAbout(commands, id) && NO_NOTES) });

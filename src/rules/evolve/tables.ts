@@ -2,6 +2,7 @@ import type { Proposed } from "../../model/commands.js";
 import type { WorkEvent } from "../../model/events.js";
 import { defined } from "../../model/json.js";
 import type { Draft } from "../../state/draft.js";
+import { evolveApprovals } from "./approvals.js";
 import { provenanceOf } from "./standing.js";
 
 /** The ids that some commands would change. */
@@ -20,7 +21,7 @@ export function addAmounts(a: number, b: number): number {
 
 export function evolveTables(draft: Draft, event: WorkEvent): void {
   const { stamp } = draft;
-  const { proposals, proposalsByItem, budgets, failures } = draft.view.tables;
+  const { proposals, proposalsByItem, budgets, leases, failures } = draft.view.tables;
   const { name } = event;
   switch (event.type) {
     case "proposed": {
@@ -28,10 +29,13 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       draft.setRow("proposals", name, { commands, seen, needs, provenance: provenanceOf(stamp, event) });
       for (const id of namedBy(commands))
         draft.setRow("proposalsByItem", id, [...(proposalsByItem.get(id) ?? []), name]);
+      evolveApprovals(draft, event);
       break;
     }
     case "approved":
     case "declined":
+    case "withdrawn":
+      evolveApprovals(draft, event);
       for (const id of namedBy(proposals.get(name)?.commands ?? [])) {
         const left = proposalsByItem.get(id)?.filter((other) => other !== name);
         draft.setRow("proposalsByItem", id, left?.length ? left : undefined);
@@ -51,9 +55,19 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       draft.setRow("budgets", name, defined({ ...budget, spent: addAmounts(budget?.spent ?? 0, event.amount) }));
       break;
     }
-    case "leased":
-      draft.setRow("leases", name, { fence: event.fence, untilMs: event.untilMs, holder: stamp.actor.name });
+    case "leased": {
+      const { fence, untilMs } = event;
+      const { name: holder, authority } = stamp.actor;
+      const [old, renewedMs] = [leases.get(name), Date.parse(stamp.time)];
+      const sinceMs = old?.fence === fence ? old.sinceMs : renewedMs;
+      draft.setRow("leases", name, { fence, holder, authority, sinceMs, renewedMs, untilMs });
       break;
+    }
+    case "shortened": {
+      const old = leases.get(name);
+      draft.setRow("leases", name, old && { ...old, renewedMs: Date.parse(stamp.time), untilMs: event.untilMs });
+      break;
+    }
     case "released":
       draft.setRow("leases", name, undefined);
       break;

@@ -1,0 +1,93 @@
+import { outranks } from "../../model/authority.js";
+import type { Checked } from "../../model/commands.js";
+import { RelianceError, refuse } from "../../model/errors.js";
+import type { Pin } from "../../model/item.js";
+import { defined, digest } from "../../model/json.js";
+import { quote } from "../../model/wording.js";
+import type { Rows } from "../../state/tables.js";
+import type { View } from "../../state/view.js";
+import { approvalKey } from "../evolve/approvals.js";
+import { type Deciding, notesOf, requireAuthority } from "./context.js";
+import { resolve, setsIn } from "./pins.js";
+import { newProposalId } from "./proposals.js";
+
+/** An effect as a person is asked about it. */
+type Subject = Omit<Checked<"allow">, "op">;
+export type Approval = Rows["approvals"] & { readonly proposal: string };
+
+/** All else was in order, and only the approval is lacking. */
+export class Unapproved extends RelianceError {
+  constructor(id: string, approval?: Approval) {
+    const proposal = approval ? ` The proposal is ${quote(approval.proposal)}.` : "";
+    const reason = approval?.answer === "declined" ? "the user declined it" : "it needs the user's approval";
+    super("authority", `${quote(id)} was not run, because ${reason}.${proposal}`);
+    if (approval) this.proposal = approval.proposal;
+  }
+}
+
+/** The latest request about an effect, or about its series. */
+export function approvalOf({ tables }: View, subject: Pick<Subject, "id" | "series">): Approval | undefined {
+  const proposal = tables.approvalsByEffect.get(approvalKey(subject));
+  const row = proposal === undefined ? undefined : tables.approvals.get(proposal);
+  return row && { ...row, proposal: proposal as string };
+}
+
+/** What an approval is good for. The order of the pins makes no difference. */
+function termsOf(context: Deciding, subject: Subject): string {
+  const sets = resolve(context, setsIn(subject) ?? []).map((set) => set.map(({ id, version }) => `${version} ${id}`));
+  return digest([subject.id, sets.map((set) => digest(set.sort())).sort(), subject.input]);
+}
+
+/** Drops a request that events have overtaken. A refusal is kept, in case the same is asked again. */
+export function withdrawApproval(context: Deciding, subject: Pick<Subject, "id" | "series">): void {
+  const approval = approvalOf(context.view, subject);
+  if (approval && approval.answer !== "declined") context.emit({ type: "withdrawn", name: approval.proposal });
+}
+
+/** The refusal for an attempt that lacks the approval that it needs. */
+export function lackOfApproval(context: Deciding, intent: Subject & { approval?: "user" }): Unapproved | undefined {
+  const latest = approvalOf(context.view, intent);
+  if (!latest && !intent.approval) return undefined;
+  const approval = latest?.digest === termsOf(context, intent) ? latest : undefined;
+  if (approval?.answer === "approved") return undefined;
+  // Leaving the option out is no way round a question that has been put to the user.
+  const isNeeded = intent.approval || (approval && outranks("user", context.actor.authority));
+  if (isNeeded) return new Unapproved(intent.id, approval);
+  withdrawApproval(context, intent);
+  return undefined;
+}
+
+/** Proposes the effect in place of any earlier request, unless exactly this has been asked. */
+export function requestApproval(context: Deciding, subject: Subject): Approval {
+  const { view, seen } = context;
+  const terms = termsOf(context, subject);
+  if (approvalOf(view, subject)?.digest !== terms) {
+    withdrawApproval(context, subject);
+    const { id, series, text, input, supports, reliesOn } = subject;
+    const commands = [defined({ op: "allow", id, series, text, input, supports, reliesOn } as const)];
+    const name = newProposalId();
+    context.emit({ type: "proposed", name, commands, seen, needs: "user", digest: terms, ...notesOf(subject) });
+  }
+  return approvalOf(view, subject) as Approval;
+}
+
+/** Approves what an effect has asked for. It never runs the effect. */
+export function allow(context: Deciding, command: Checked<"allow">): void {
+  const { view } = context;
+  const { id } = command;
+  requireAuthority(context, "user", `Allowing ${quote(id)}`, "Ask the user.");
+  const approval = approvalOf(view, command);
+  if (approval?.digest !== termsOf(context, command)) {
+    refuse("conflict", `${quote(id)} has not asked for approval with this input and these supports.`);
+  }
+  const isBroken = (pin: Pin): boolean => {
+    const node = view.node(pin.id);
+    return !view.isCurrent(node, pin.version, node) || view.engine.level(node) === 0;
+  };
+  const broken = resolve(context, setsIn(command) ?? []).map((set) => set.find(isBroken));
+  if (broken[0] && broken.every(Boolean)) {
+    const cause = `${quote(broken[0].id)} no longer stands as it did when ${quote(id)} asked for approval`;
+    refuse("conflict", `${cause}. Run the work again, so that it asks afresh, or decline this.`);
+  }
+  if (approval.answer !== "approved") context.emit({ type: "approved", name: approval.proposal, ...notesOf(command) });
+}

@@ -1,0 +1,93 @@
+import { refuse } from "../../model/errors.js";
+import { digest, type Json, sameJson } from "../../model/json.js";
+import { quote } from "../../model/wording.js";
+import type { EffectState } from "../../state/record.js";
+import type { View } from "../../state/view.js";
+import type { Deciding } from "./context.js";
+
+// A series is the effects whose ids are `name#1`, `name#2` and so on. Each begins only once those before have outcomes.
+
+interface Member {
+  readonly id: string;
+  readonly effect: EffectState;
+}
+
+const idAt = (series: string, place: number): string => `${series}#${place}`;
+const placeOf = (id: string): number => Number(id.slice(id.lastIndexOf("#") + 1));
+const hasHappened = ({ effect: { phase } }: Member): boolean => phase === "done" || phase === "compensated";
+
+/** Outlasts a redaction of the input. With the id in it, equal inputs of two effects do not show as equal. */
+export function inputDigest(id: string, input: Json | undefined): string {
+  return digest([id, input]);
+}
+
+/** An effect that came in a slice or a merge has its input, but no digest. */
+export function hadInput({ id, effect }: Member, input: Json | undefined): boolean {
+  return effect.digest === undefined ? sameJson(effect.input, input) : effect.digest === inputDigest(id, input);
+}
+
+/** Doubles and then halves, so that a long series costs no more to follow than a short one. */
+function lengthOf(view: View, series: string): number {
+  const exists = (place: number): boolean => view.ids.find(idAt(series, place)) !== undefined;
+  let [low, high] = [0, 1];
+  while (exists(high)) [low, high] = [high, high * 2];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (exists(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The members from a place on, up or down. */
+function* membersFrom(view: View, series: string, place: number, step: 1 | -1): Generator<Member> {
+  for (let at = place; at > 0; at += step) {
+    const id = idAt(series, at);
+    const node = view.ids.find(id);
+    if (node === undefined) return;
+    const { effect } = view.records.get(node);
+    if (effect) yield { id, effect };
+  }
+}
+
+/** The id that a call is about: a member with no outcome, else one that had this input last, else the next. */
+export function memberFor(view: View, series: string, input: Json | undefined): string {
+  const length = lengthOf(view, series);
+  const last = idAt(series, length);
+  const before = view.ids.find(idAt(series, length - 1)) ?? -1;
+  if (length > 0 && (view.kind(view.node(last)) !== "effect" || (length > 1 && view.node(last) < before))) {
+    refuse("exists", `The series ${quote(series)} needs the id ${quote(last)}, which something else has.`);
+  }
+  let retry: string | undefined;
+  for (const member of membersFrom(view, series, length, -1)) {
+    if (member.effect.phase !== "failed") {
+      if (!hasHappened(member) || hadInput(member, input)) return member.id;
+      break;
+    }
+    // Another input gets another id, since services refuse a known key with new arguments.
+    if (member.id === last && hadInput(member, input)) retry = last;
+  }
+  return retry ?? idAt(series, length + 1);
+}
+
+/** A member is done. It replaces those before it, unless its news came so late that a later one replaces it. */
+export function noteReplacements({ view, emit }: Deciding, series: string, id: string): void {
+  for (const later of membersFrom(view, series, placeOf(id) + 1, 1)) {
+    if (!hasHappened(later)) continue;
+    emit({ type: "replaced", id, by: later.id });
+    return;
+  }
+  for (const earlier of membersFrom(view, series, placeOf(id) - 1, -1)) {
+    if (earlier.effect.replacedBy !== undefined) return;
+    if (hasHappened(earlier)) emit({ type: "replaced", id: earlier.id, by: id });
+  }
+}
+
+/** The latest member did not happen after all, so the one before it is the latest again. */
+export function undoReplacement({ view, emit }: Deciding, series: string, id: string): void {
+  for (const earlier of membersFrom(view, series, placeOf(id) - 1, -1)) {
+    if (!hasHappened(earlier)) continue;
+    if (earlier.effect.replacedBy !== undefined) emit({ type: "replaced", id: earlier.id });
+    return;
+  }
+}
