@@ -31,11 +31,12 @@ describe("a probe", () => {
     expect(await ledger.recheck()).toMatchObject({ changed: [{ version: 3 }], restored: ["plan"] });
   });
 
-  test("is ignored by a repeat", async () => {
+  test("is run by a repeat, which writes only if it finds a change", async () => {
     const { ledger, edit } = await project();
+    expect((await ledger.record(spec)).seq).toBe(1);
     edit("two");
-    expect([(await ledger.record(spec)).seq, (await ledger.put(spec)).seq]).toEqual([1, 1]);
-    expect((await ledger.resume()).repair.reopened).toEqual(["plan"]);
+    expect((await ledger.record(spec)).reopened).toEqual(["plan"]);
+    expect([(await ledger.put(spec)).seq, (await ledger.resume()).seq]).toEqual([2, 2]);
   });
 
   test.each([

@@ -141,6 +141,40 @@ describe.each(["put", "record"])("a repeated %s with another probe", (op) => {
   });
 });
 
+describe("a repeat with the same probe", () => {
+  test("notes what it saw", async () => {
+    write({ a: "1" });
+    const ledger = await built(tree("a"));
+    write({ a: "2" });
+    expect((await ledger.record(tree("a"))).reopened).toEqual(["build"]);
+    write({ a: "1" });
+    expect((await ledger.put(tree("a"))).restored).toEqual(["build"]);
+  });
+
+  test("does not put an older look over a later one", async () => {
+    const item = { id: "inputs", kind: "observation", probe: { type: "custom", name: "price" } };
+    let meanwhile = async () => {};
+    const price = async () => {
+      await meanwhile();
+      return 1;
+    };
+    const ledger = await built(item, { probes: { price } });
+    const other = await opened(db(), { probes: { price: () => 2 } });
+    meanwhile = async () => void (await other.recheck());
+    await ledger.record(item);
+    expect(ledger.get("build").status).toBe("reopened");
+  });
+
+  test("does not mistake an agent's shorter reach for a change", async () => {
+    write({ "outside/a": "1", "project/src/b": "1" });
+    fs.symlinkSync("../../outside", join(root, "project/src/door"));
+    const ledger = await built(tree("**/door/*"), { root: join(root, "project") });
+    const { seq } = ledger;
+    await ledger.as("agent").record(tree("**/door/*"));
+    expect(ledger.seq).toBe(seq);
+  });
+});
+
 // Version 0.1.0 wrote the fixture, over the files, the repository and the page that are made again here.
 describe("a format 1 fingerprint", () => {
   const dates = { GIT_AUTHOR_DATE: "2026-01-01T00:00:00Z", GIT_COMMITTER_DATE: "2026-01-01T00:00:00Z" };

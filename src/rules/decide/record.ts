@@ -9,7 +9,7 @@ import { quote } from "../../model/wording.js";
 import { assertedAuthority, type Common, type Deciding, notesOf, type Target, target } from "./context.js";
 import { resolve, setsIn, withAnswered } from "./pins.js";
 import { checkForce, reviseItem } from "./revise.js";
-import { keepNotes, readSighting, replaceProbe } from "./sightings.js";
+import { keepNotes, readSighting, repeatProbe } from "./sightings.js";
 import { withdraw } from "./standing.js";
 
 type Whole = Checked<"record" | "put">;
@@ -92,7 +92,7 @@ export function recordOrPut(context: Deciding, command: Whole): void {
   else {
     const item = target(context, id, command);
     if (isRepeat(context, item, command)) {
-      replaceProbe(context, item, command);
+      repeatProbe(context, item, command);
       return;
     }
     if (item.record.kind !== command.kind)

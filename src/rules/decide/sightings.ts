@@ -1,5 +1,7 @@
+import { outranks } from "../../model/authority.js";
 import { defined, sameJson } from "../../model/json.js";
 import type { Probe, ProbeNotes, Sighting } from "../../model/probe.js";
+import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { fingerprintToStore, wideningOf } from "./adoption.js";
 import { authorityAfter, type Common, type Deciding, notesOf, type Target } from "./context.js";
@@ -74,8 +76,16 @@ export function noteSighting(context: Deciding, node: number, sighting: Sighting
   keepNotes(context, id, reading);
 }
 
-/** Takes the probe of a repeat, if it is another. The item's words, pins and standing stay as they were corrected. */
-export function replaceProbe(
+/** Whether a repeat's look is as good as one that `recheck` would take now. */
+function standsForRecheck({ actor, seen }: Deciding, record: ItemRecord, sighting: Sighting): boolean {
+  // The look was taken before the lock, so whoever has written since may have looked later.
+  if (record.retraction || record.seq > seen) return false;
+  const hasSameReach = outranks("user", actor.authority) === (record.confined ?? false);
+  return hasSameReach || (sighting.outcome === "found" && record.probe?.type !== "tree");
+}
+
+/** Takes the probe of a repeat, and what it saw. The item's words, pins and standing stay as they were corrected. */
+export function repeatProbe(
   context: Deciding,
   item: Target,
   command: Common & { readonly probe?: Probe; readonly sighting?: Sighting },
@@ -83,7 +93,11 @@ export function replaceProbe(
   const { id, node, record } = item;
   const { probe, sighting } = command;
   // Redaction took the probe away for good, and what came in a slice is watched by its sender.
-  if (!probe || sameJson(probe, record.probe) || record.redacted || record.accepted) return;
+  if (!probe || record.redacted || record.accepted) return;
+  if (sameJson(probe, record.probe)) {
+    if (sighting && standsForRecheck(context, record, sighting)) noteSighting(context, node, sighting);
+    return;
+  }
   const reading = readSighting(context.view, id, sighting, probe);
   context.emit({ type: "revised", id, authority: authorityAfter(context, item, command), probe, ...notesOf(command) });
   if (sighting) note(context, node, sighting, reading, true);
