@@ -169,10 +169,10 @@ describe("one call per id at a time", () => {
     expect(slow.run).toHaveBeenCalledOnce();
   });
 
-  test("its signal aborts when the ledger closes", async () => {
+  test("its signal aborts when a closing ledger has waited out its lease", async () => {
     const ledger = await given();
     const signals = [];
-    const step = ledger.derive("step", (_, { signal }) => signals.push(signal) && ledger.close());
+    const step = ledger.derive("step", (_, { signal }) => signals.push(signal) && ledger.close(), { leaseMs: 50 });
     await expect(step).rejects.toEqual(refusal("storage", "closed"));
     expect(signals).toMatchObject([{ aborted: true }]);
   });

@@ -60,7 +60,7 @@ describe("an effect", () => {
 
   test("that happened says so, even if the ledger cannot be told", async () => {
     const [ledger, { run, started, resolve }] = [await given({}), paused()];
-    const sending = ledger.effect({ id: "invoice", run });
+    const sending = ledger.effect({ id: "invoice", run, leaseMs: 50 });
     await started;
     await ledger.close();
     resolve("sent");

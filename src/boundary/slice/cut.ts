@@ -25,6 +25,8 @@ export interface SliceOptions {
 
 /** The best of an item's sets. Where it is out, any of them could bring it back. */
 function groundsOf(view: View, node: number): Link[][] {
+  // A replaced effect is never stale, so the receiver must have nothing to judge it by.
+  if (view.records.get(node).effect?.replacedBy !== undefined) return [];
   // An effect that came in a slice keeps the sets that it came with: only its sender knows which pins are outdated.
   const keepsAll =
     view.status(node) === "reopened" || (view.kind(node) === "effect" && view.records.get(node).accepted);

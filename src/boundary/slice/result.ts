@@ -72,8 +72,9 @@ export function result(view: View): SliceResult {
 
   const items = nodes.filter(isOwn).map((node) => {
     const item = carry(view, node);
-    const { seq, unverified, trouble, supersededBy } = view.records.get(node);
-    const supports = view.engine.graph.setsOf(node).map((links, set) =>
+    const { seq, unverified, trouble, supersededBy, effect } = view.records.get(node);
+    // A replaced effect is never stale, so it arrives resting on nothing.
+    const supports = (effect?.replacedBy === undefined ? view.engine.graph.setsOf(node) : []).map((links, set) =>
       links.map(({ member, current }, at) => {
         const pin = item.supports[set][at];
         return current && isOwn(member) ? { ...pin, version: view.records.get(member).version } : pin;

@@ -25,6 +25,8 @@ function detail(event: LedgerEvent, redacted: true | undefined): string {
       return `attempt ${event.fence}`;
     case "settled":
       return event.error ? `${event.phase}: ${gist({ text: event.error })}` : event.phase;
+    case "replaced":
+      return event.by === undefined ? "no longer" : `by ${showId(event.by)}`;
     case "finished":
       return event.error ? `failed: ${gist({ text: event.error })}` : "";
     case "proposed":

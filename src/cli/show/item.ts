@@ -3,6 +3,7 @@ import type { Pin, Wording } from "../../model/item.js";
 import { isEverywhere } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
 import { safe } from "../../platform/terminal.js";
+import { showLease } from "./effects.js";
 import { clip, indent, paint, SHORT, section, showId, showStatus, table } from "./text.js";
 import { byWhom, gist, type Items, showScope, showTime, standing } from "./wording.js";
 
@@ -66,6 +67,8 @@ export function showItem(items: Items, item: Item, most = SHORT): string[] {
       input: asJson(item.input),
       result: asJson(item.result),
       attempt: item.fence,
+      lease: item.lease && showLease(item.lease),
+      "replaced by": item.replacedBy && showId(item.replacedBy),
       "reversible until": item.reversibleUntil,
       undoes: compensates && showId(compensates),
       proposals: proposals?.map(showId).join(", "),

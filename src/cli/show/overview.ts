@@ -1,6 +1,7 @@
 import type { Item, LedgerView, Overview, Resumption } from "../../index.js";
 import { isWithdrawn, STATUSES } from "../../model/item.js";
 import { safe } from "../../platform/terminal.js";
+import { showLease } from "./effects.js";
 import { proposalLines } from "./proposal.js";
 import { consequences } from "./repair.js";
 import { argument, count, figure, indent, paint, showStatus as painted, section, showId, table } from "./text.js";
@@ -44,7 +45,11 @@ export function showWarnings(warnings: Overview["warnings"], most: number): stri
 
 function waiting(items: Items, overview: Overview, most: number): string[] {
   const rows = (ids: readonly string[]): string[] => itemRows(items, ids);
-  const doubt = (item: Item): string => `${standing(item)}${item.error ? `: ${gist({ text: item.error }, 80)}` : ""}`;
+  const doubt = (item: Item): string => {
+    const detail = item.lease ? showLease(item.lease) : gist({ text: item.error }, 80);
+    return `${standing(item)}${detail && `: ${detail}`}`;
+  };
+  const approved = overview.awaiting.flatMap(({ id, approved }) => (approved ? id : []));
   const failures = (failed: Overview["failed"]): string[] =>
     table(failed.map(({ id, attempts, error }) => [showId(id), count(attempts, "attempt"), gist({ text: error })]));
   return [
@@ -56,6 +61,7 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
     ...section("Open questions", overview.questions, rows, most),
     ...section("Proposals", overview.proposals, (shown) => shown.flatMap((each) => proposalLines(items, each)), most),
     ...showWarnings(overview.warnings, most),
+    ...section("Approved, and not run yet", approved, rows, most),
     ...section(
       "Left to spend",
       overview.budgets,
@@ -70,11 +76,15 @@ function next(items: LedgerView, overview: Overview): string[] {
   const { counts, inDoubt, stale, agenda, proposals, failed, unmet, questions } = overview;
   const first = (status: Item["status"], kind?: Item["kind"]): string | undefined =>
     counts[status] > 0 ? items.items({ status, kind })[0]?.id : undefined;
-  const unsettled = inDoubt.find((id) => items.get(id)?.phase === "in-doubt");
+  const isRunning = (id: string): boolean => {
+    const { phase, lease } = items.get(id) as Item;
+    return phase === "running" && lease?.live !== false;
+  };
+  const unsettled = inDoubt.find((id) => !isRunning(id));
   const steps: [string | undefined, (id: string) => string][] = [
     [unsettled, (id) => `Find out whether ${id} happened, then: reliance settle ${id} done (or failed)`],
     [
-      inDoubt.find((id) => items.get(id)?.phase === "running"),
+      inDoubt.find(isRunning),
       (id) => `Wait for ${id}. If its worker has died, it is in doubt once its lease lapses: reliance resume`,
     ],
     [agenda[0]?.id, (id) => `Look at ${id} again, then revise, reaffirm or retract it: reliance why ${id}`],
@@ -83,6 +93,7 @@ function next(items: LedgerView, overview: Overview): string[] {
       (id) => `Reaffirm ${id} if it is still right, or undo it and settle it as compensated: reliance why ${id}`,
     ],
     [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id} (or decline)`],
+    [overview.awaiting.find(({ approved }) => approved)?.id, (id) => `Run ${id} again, now that it is approved.`],
     [first("disputed"), (id) => `Confirm, revise or retract ${id}, which is disputed: reliance why ${id}`],
     [first("unverified", "instruction"), (id) => `Say whether ${id} is a rule: reliance confirm ${id} (or retract)`],
     [failed[0]?.id, (id) => `Run the step ${id} again.`],

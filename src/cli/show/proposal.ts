@@ -1,5 +1,6 @@
-import type { Item, LedgerView, Proposal, Repair } from "../../index.js";
+import type { Command, Item, LedgerView, Member, Proposal, Repair } from "../../index.js";
 import { withoutOutcome } from "../../model/errors.js";
+import { idOf } from "../../model/item.js";
 import { firstFew, literal } from "../../model/wording.js";
 import { safe } from "../../platform/terminal.js";
 import { differences } from "./change.js";
@@ -8,23 +9,37 @@ import { byWhom, gist, type Items } from "./wording.js";
 
 type Proposed = { op: string; id?: string; name?: string; reason?: string; source?: string };
 
-/** What became of an item after a proposal was made. Its author never saw that, and approving may write over it. */
-function changesSince(proposedAt: number, item: Item | undefined): string[] {
+/** An item that changed after a proposal's author last saw it. Approving may write over that. */
+function unseenChange(proposedAt: number, item: Item | undefined): string[] {
   if (!item) return [];
   const { id, provenance, retraction, status } = item;
-  const mark = (what: string): string => paint("yellow", `${showId(id)} ${what} since this was proposed,`);
-  const lines: string[] = [];
-  if (provenance.seq > proposedAt) {
-    lines.push(`${mark("has changed")} ${byWhom(provenance)}`, `It now says: ${gist(item, 400)}`);
-  }
-  if (retraction && retraction.seq > proposedAt) lines.push(`${mark(`was ${status}`)} ${byWhom(retraction)}`);
-  return lines;
+  const [what, change] =
+    retraction && retraction.seq >= provenance.seq ? [`was ${status}`, retraction] : ["has changed", provenance];
+  const since = change.seq > proposedAt ? "since this was proposed" : "since its proposer saw it";
+  return [`${paint("yellow", `${showId(id)} ${what} ${since},`)} ${byWhom(change)}`, `It now says: ${gist(item, 400)}`];
+}
+
+/** An effect that asks to run, with its whole input laid out. */
+function request({ id, text, input, reliesOn, supports }: Extract<Command, { op: "allow" }>): string[] {
+  const grounds = reliesOn ? [reliesOn] : (supports ?? []);
+  const name = (member: Member): string =>
+    typeof member === "string" || "id" in member ? showId(idOf(member)) : literal(member);
+  const [first, ...rest] = (JSON.stringify(input, undefined, 2) ?? "none").split("\n").map(safe);
+  return [
+    `Run the effect ${showId(id)}${text === undefined ? "" : `: ${literal(text)}`}`,
+    ...indent([
+      `input: ${first}`,
+      ...rest,
+      ...grounds.map((set, at) => `${at === 0 ? "relies on" : "or on"}: ${set.map(name).join(", ")}`),
+    ]),
+  ];
 }
 
 /** Whoever approves must see all of it, so nothing here is cut short. */
 export function proposalLines(items: Items, proposal: Proposal): string[] {
   const { id, commands, provenance, whatIf, refusal } = proposal;
-  const change = (command: Proposal["commands"][number]): string => {
+  const change = (command: Proposal["commands"][number]): string | string[] => {
+    if (command.op === "allow") return request(command);
     const { op, id, name = id, reason, source: _, ...fields } = command as Proposed;
     const shown = Object.entries({ ...fields, reason: reason === provenance.reason ? undefined : reason });
     const values = shown.flatMap(([field, value]) => (value === undefined ? [] : [`${field} ${literal(value)}`]));
@@ -32,10 +47,12 @@ export function proposalLines(items: Items, proposal: Proposal): string[] {
   };
   const outcome = refusal
     ? `It would be refused: ${safe(withoutOutcome(refusal.message))}`
-    : `It would reopen ${firstFew(whatIf?.reopened ?? []) || "nothing"}.`;
+    : commands.every(({ op }) => op === "allow")
+      ? "Approving runs nothing: the effect runs when its work is next run."
+      : `It would reopen ${firstFew(whatIf?.reopened ?? []) || "nothing"}.`;
   const also = (ids: readonly string[] | undefined, say: (ids: string) => string): string[] =>
     ids?.length ? [`It would ${say(firstFew(ids))}.`] : [];
-  const overtaken = proposal.items.flatMap((item) => changesSince(provenance.seq, items.get(item)));
+  const overtaken = proposal.changed.flatMap((item) => unseenChange(provenance.seq, items.get(item)));
   const outcomes = [
     outcome,
     ...also(whatIf?.effects, (ids) => `leave ${ids} stale`),
@@ -44,7 +61,7 @@ export function proposalLines(items: Items, proposal: Proposal): string[] {
   ];
   return [
     `${showId(id)}  ${paint("dim", byWhom(provenance))}`,
-    ...indent([...commands.map(change), ...overtaken, ...outcomes]),
+    ...indent([...commands.flatMap(change), ...overtaken, ...outcomes]),
   ];
 }
 

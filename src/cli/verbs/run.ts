@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import { type Attempt, type Ledger, type Member, NotPerformed } from "../../index.js";
+import { type Command, Option } from "commander";
+import { type Attempt, type Item, type Json, type Ledger, type Member, NotPerformed } from "../../index.js";
 import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
 import { sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
@@ -12,7 +12,9 @@ import { wholeNumber } from "../values.js";
 import { type Globals, globalsOf, verb, withLedger } from "../verb.js";
 
 interface Flags {
-  readonly id: string;
+  readonly id?: string;
+  readonly series?: string;
+  readonly input?: Json;
   readonly reconcile?: string;
   readonly failedOn?: readonly number[];
   readonly reliesOn?: readonly Member[];
@@ -46,36 +48,54 @@ function replay(id: string, result: Ending | undefined): void {
 }
 
 async function carryOut(ledger: Ledger, command: Command, words: readonly string[]): Promise<void> {
-  const { reconcile, failedOn = [], ...fields } = fieldsOf<Flags>(command);
-  const { id } = fields;
+  const { reconcile, failedOn = [], input: more, ...fields } = fieldsOf<Flags>(command);
+  const name =
+    fields.id ??
+    fields.series ??
+    command.error("error: required option '--id <id>' or '--series <name>' not specified");
+  const input = { command: words, ...(more !== undefined && { input: more }) };
+  const latest = (): Item | undefined =>
+    fields.series === undefined
+      ? ledger.get(name)
+      : ledger.items({ kind: "effect", prefix: `${name}#`, newestFirst: true, limit: 1 })[0];
   const { json } = globalsOf(command);
   let ending: Ending | undefined;
   const run = async (attempt: Attempt<unknown>): Promise<Ending> => {
+    // A retry out of doubt must do what the first attempt set out to do, which in a series may be an older command.
+    if (fields.series !== undefined && !sameJson(attempt.input, input)) {
+      throw new RelianceError("in-doubt", inDoubt(attempt.id));
+    }
     ending = await runChild(words, attempt, { hasInput: true, isShown: !json });
     if (ending.exitCode === 0) return ending;
     const Failure = failedOn.includes(ending.exitCode) ? NotPerformed : Error;
     throw new Failure(`${quote(words[0])} exited with ${ending.exitCode}.`);
   };
 
-  const earlier = ledger.get(id);
-  if (earlier?.input !== undefined && earlier.phase !== "failed" && !sameJson(earlier.input, { command: words })) {
-    warn(`${quote(id)} began with another command. If this is a new effect, give it a new id.`);
+  const earlier = latest();
+  if (fields.id && earlier?.input !== undefined && earlier.phase !== "failed" && !sameJson(earlier.input, input)) {
+    warn(`${quote(name)} began with another command. If this is a new effect, give it a new id.`);
   }
   if (earlier?.phase === "running") {
-    warn(`${quote(id)} has begun elsewhere. Waiting for its outcome, or for its lease to lapse.`);
+    warn(`${quote(earlier.id)} has begun elsewhere. Waiting for its outcome, or for its lease to lapse.`);
   }
   try {
     const result = await ledger.effect({
       text: clip(words.map(argument).join(" "), 200),
-      input: { command: words },
+      input,
       ...fields,
       ...(await groundsOf(ledger, command.optsWithGlobals())),
       run,
       reconcile: reconcile === undefined ? undefined : reconcileBy(reconcile),
     });
     if (json) writeJson(result);
-    else if (!ending) replay(id, result);
+    else if (!ending) replay(name, result);
   } catch (error) {
+    const id = latest()?.id ?? name;
+    if (hasCode(error, "authority") && error.proposal !== undefined) {
+      const isOpen = ledger.status().awaiting.some(({ proposal }) => proposal === error.proposal);
+      if (isOpen)
+        error.message += ` The user can answer it with: reliance approve ${argument(error.proposal)} (or decline)`;
+    }
     if (hasCode(error, "in-doubt")) throw new RelianceError("in-doubt", inDoubt(id));
     if (error instanceof RelianceError || !(ending || error instanceof NotPerformed)) throw error;
     const cause = messageOf(error);
@@ -103,12 +123,20 @@ export function addRun(program: Command): void {
   const run = verb(program, "run <command...>", "run a command as an effect: at most once, and only on valid support", [
     "reliance run --id deploy:42 --relies-on tests rollout -- ./deploy.sh eu",
     `reliance run --id tag:v2 --reconcile 'git tag --list | grep -qx v2' -- git tag v2`,
+    `reliance run --series publish --input "\\"$(git rev-parse HEAD)\\"" -- ./publish.sh`,
+    "reliance --as agent run --id refund:7 --approval user -- ./refund.sh 7 120",
   ])
-    .usage("--id <id> [options] -- <command...>")
+    .usage("(--id <id> | --series <name>) [options] -- <command...>")
     .showHelpAfterError(
       "Put -- before the command, as in: reliance run --id deploy:42 --relies-on tests -- ./deploy.sh eu",
     )
-    .requiredOption("--id <id>", "the effect's name, taken from its place in the work")
+    .option("--id <id>", "the effect's name, taken from its place in the work")
+    .addOption(
+      new Option("--series <name>", "in place of --id: run again whenever the command or --input differs").conflicts(
+        "id",
+      ),
+    )
+    .addOption(new Option("--approval <who>", "propose it, and run only once that is approved").choices(["user"]))
     .option(
       "--reconcile <shell>",
       "asks about an attempt in doubt: exit 0 if it happened, 1 if it did not and no longer can",
@@ -118,7 +146,7 @@ export function addRun(program: Command): void {
       wholeNumber(code),
     ]);
   withFlags(run, ["text", "scope", "reliesOn", "supports", "idempotent", "leaseMs", "cost", "reversibleUntil"]);
-  withFlags(run, ["reason", "source", "authority"]).action((words: string[]) =>
+  withFlags(run, ["input", "reason", "source", "authority"]).action((words: string[]) =>
     withLedger(run, (ledger) => carryOut(ledger, run, words), { create: true }),
   );
 }

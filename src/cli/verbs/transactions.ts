@@ -85,7 +85,7 @@ export function addTransactions(program: Command): void {
     );
   }
 
-  const redact = verb(program, "redact <id>", "remove an item's content from all of history, for good", [
+  const redact = verb(program, "redact <id>", "remove what an item, a proposal or a failed step said, for good", [
     'reliance redact api-key --reason "Pasted by mistake."',
   ]);
   withFlags(redact, ["reason"]).action((id: string, options) =>

@@ -72,9 +72,11 @@ export class Approvals {
     if (!proposal || response.kind !== "elicit") return this.#outcome(id);
     const approve = response.action === "accept" ? response.content?.approve : undefined;
     if (response.action === "decline" || approve === false) await this.#person.decline(id, { source: "elicitation" });
-    const since = await Promise.all(proposal.items.map((item) => this.#model.history(item, { after: seq })));
-    if (approve !== true || since.flat().length > 0) return this.#outcome(id);
-    const repair = await this.#person.approve(id, { source: "elicitation" });
+    if (approve !== true) return this.#outcome(id);
+    const repair = await this.#person.approve(id, { source: "elicitation", ifSeq: seq }).catch((error) => {
+      if (!hasCode(error, "conflict")) throw error;
+    });
+    if (!repair) return this.#outcome(id);
     await this.#reader.catchUp();
     this.#reader.shown((item) => item.provenance.seq === repair.seq || item.retraction?.seq === repair.seq);
     return bounded({ ...repair, proposal: id, outcome: "approved", next: afterRepair(repair) });
@@ -106,12 +108,13 @@ export class Approvals {
   }
 
   /** Everything that the model wrote is quoted, so that it cannot pose as our own words. */
-  #question({ commands, items, whatIf }: Proposal): string {
+  #question({ commands, items, changed, whatIf }: Proposal): string {
     const present = items.flatMap((id): Item | [] => this.#model.get(id) ?? []);
     const { reopened = [], effects = [] } = whatIf ?? {};
     return [
       "The agent asks for a change that only you may make.",
       ...present.map(({ id, kind, text }) => `Now, the ${kind} ${literal(id)} says: ${literal(text)}`),
+      ...(changed.length > 0 ? [`Changed since the agent last saw them: ${firstFew(changed, 10)}.`] : []),
       ...commands.flatMap(wish),
       reopened.length > 0 ? `That reopens ${firstFew(reopened, 10)}.` : "That reopens no work.",
       ...(effects.length > 0 ? [`Already done on the old grounds: ${firstFew(effects, 10)}.`] : []),

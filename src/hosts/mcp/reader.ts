@@ -55,9 +55,9 @@ export class Reader {
     for (const id of this.#unread.keys()) if (isShown(this.#ledger.get(id) as Item)) this.#unread.delete(id);
   }
 
-  /** Refuses to write over a change that the model has not read. What it may only propose, a person reads. */
+  /** Refuses to write over or vouch for a change that the model has not read. What it may only propose, a person reads. */
   checkOverwrite(command: Checked, seen = 0): void {
-    if (command.op !== "revise" && command.op !== "put") return;
+    if (command.op !== "revise" && command.op !== "put" && command.op !== "confirm") return;
     const { id } = command;
     const unread = this.#unread.get(id);
     const { authority } = this.#ledger.get(id) ?? {};

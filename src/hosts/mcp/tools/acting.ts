@@ -1,10 +1,15 @@
+import type { Ledger } from "../../../index.js";
 import type { Checked } from "../../../model/commands.js";
-import { hasCode } from "../../../model/errors.js";
+import { hasCode, refuse } from "../../../model/errors.js";
+import { quote } from "../../../model/wording.js";
 import { bounded } from "../bounded.js";
 import type { Tool } from "../tool.js";
 import { prepare } from "../write.js";
 import { fieldsOf } from "./fields.js";
 import { commandTool } from "./writing.js";
+
+/** The fence of each attempt that this server began. Its actor's name will not tell, since a host's worker may share that. */
+const begunHere = new WeakMap<Ledger, Map<string, number>>();
 
 export const intend: Tool = {
   name: "intend",
@@ -25,6 +30,7 @@ export const intend: Tool = {
     const { op: _, ...intent } = commands[0] as Checked<"intend">;
     try {
       const begun = await ledger.intend({ ...intent, seen });
+      begunHere.set(ledger, (begunHere.get(ledger) ?? new Map()).set(intent.id, begun.fence));
       await reader.catchUp(begun.seq);
       const input = ledger.get(intent.id)?.input;
       const how = input === undefined ? "" : " with `input`,";
@@ -38,7 +44,7 @@ export const intend: Tool = {
   },
 };
 
-export const settle = commandTool(
+const settling = commandTool(
   "settle",
   "Say what became of an action: right after you take it, or once you have found out about one that is in doubt. Never guess.",
   {
@@ -50,3 +56,16 @@ export const settle = commandTool(
     fence: "As intend gave it.",
   },
 );
+
+export const settle: Tool = {
+  ...settling,
+  async run(args, call) {
+    const { ledger } = call;
+    await call.reader.catchUp();
+    const { id, lease, fence } = ledger.get(String(args.id)) ?? {};
+    if (id && lease?.live && args.phase !== "done" && begunHere.get(ledger)?.get(id) !== fence) {
+      refuse("lease", `Another worker is running ${quote(id)}, with a lease until ${lease.expiresAt}. Wait for it.`);
+    }
+    return settling.run(args, call);
+  },
+};

@@ -48,9 +48,12 @@ export const search: Tool = {
   },
 };
 
-function adviceOn({ inDoubt, stale, agenda, unmet, proposals }: Resumption): string {
+function adviceOn({ inDoubt, attempts, awaiting, stale, agenda, unmet, proposals }: Resumption): string {
+  const live = attempts.filter((attempt) => attempt.live).length;
   const advice = [
-    inDoubt.length > 0 && "`inDoubt` may have happened: find out and call settle before you do any of it again.",
+    live > 0 && "`attempts` that are live are under way: unless one is your own, wait, and do not settle or repeat it.",
+    awaiting.length > 0 && "`awaiting` are actions that the user must approve before they are taken.",
+    inDoubt.length > live && "`inDoubt` may have happened: find out and call settle before you do any of it again.",
     stale.length > 0 && "`stale` happened on grounds that no longer hold: tell the user, then reaffirm or undo each.",
     agenda.length > 0 && "Take the `agenda` entries that are ready: call why, then revise or reaffirm.",
     unmet.length > 0 && `\`unmet\` are criteria still to be met. ${TO_MEET}`,
