@@ -3,7 +3,7 @@ import { FORMAT } from "../model/events.js";
 import { quote } from "../model/wording.js";
 
 export function damaged(seq: number, how: string, options?: ErrorOptions): RelianceError {
-  const message = `The history is damaged at seq ${seq}: ${how} Restore the ledger from a backup or an export.`;
+  const message = `The history is damaged at seq ${seq}: ${how} Restore the ledger from a backup or an export, or run \`reliance salvage\`.`;
   return new RelianceError("storage", message, options);
 }
 
@@ -17,9 +17,23 @@ export function closed(): RelianceError {
   return new RelianceError("storage", "The ledger is closed.");
 }
 
-/** A handle that went on would give effects the wrong keys, or leave a gap in history. */
-export function replaced(): RelianceError {
-  return new RelianceError("storage", "The ledger was imported or restored while it was open here. Open it again.");
+/**
+ * The store is not the one that was opened. A handle that went on would run effects on grounds that history does not
+ * have, and leave a gap in it. Trying again does not help.
+ */
+export class Replaced extends RelianceError {
+  constructor(message: string) {
+    super("storage", message);
+  }
+}
+
+export function rewound(seq: number): Replaced {
+  const cause = "It was restored or failed over while it was open here";
+  return new Replaced(`The ledger no longer has the transaction that was read at seq ${seq}. ${cause}. Open it again.`);
+}
+
+export function deleted(): Replaced {
+  return new Replaced("The ledger was deleted, or another took its place, while it was open here. Open it again.");
 }
 
 export function refuseOccupied(name: string): never {

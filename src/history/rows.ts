@@ -2,6 +2,7 @@ import { crc32 } from "node:zlib";
 import type { RelianceError } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import { checkFormat, damaged } from "./faults.js";
+import { openingOf, type Position, START } from "./position.js";
 import type { Range, Scrub } from "./store.js";
 
 /** A transaction as it is stored. A large one takes several rows, each with some of its events. */
@@ -19,7 +20,7 @@ export interface Row {
 const PART_LENGTH = 1 << 20;
 
 export function toRows({ seq, format, id, actor, time, events }: Transaction): Row[] {
-  const head = JSON.stringify({ id, actor, time }).slice(0, -1);
+  const head = openingOf(id) + JSON.stringify({ actor, time }).slice(1, -1);
   const bodies: string[] = [];
   let texts: string[] = [];
   let length = 0;
@@ -32,10 +33,19 @@ export function toRows({ seq, format, id, actor, time, events }: Transaction): R
   return bodies.map((body, at) => ({ seq, part: at + 1, parts: bodies.length, format, checksum: crc32(body), body }));
 }
 
-function parseRow({ seq, format, checksum, body }: Row): Transaction {
+function isSound({ checksum, body }: Row): boolean {
+  return typeof body === "string" && crc32(body) === checksum;
+}
+
+function parseRow(row: Row): Transaction {
+  const { seq, format, body } = row;
   checkFormat(format, `The transaction at seq ${seq}`);
-  if (typeof body !== "string" || crc32(body) !== checksum) throw damaged(seq, "an event does not match its checksum.");
+  if (!isSound(row)) throw damaged(seq, "an event does not match its checksum.");
   return { format, seq, ...JSON.parse(body) };
+}
+
+function joined(parts: readonly Transaction[]): Transaction {
+  return parts.length === 1 ? parts[0] : { ...parts[0], events: parts.flatMap(({ events }) => events) };
 }
 
 export function scrubRow(row: Row, scrub: Scrub): Row {
@@ -45,7 +55,7 @@ export function scrubRow(row: Row, scrub: Scrub): Row {
 }
 
 /** Joins rows, which come in order, into transactions. Unless some were skipped on purpose, none may be missing. */
-export class Joiner {
+class Joiner {
   readonly #skips: boolean;
   #next: { seq: number; part: number };
   #open: Transaction[] = [];
@@ -78,11 +88,39 @@ export class Joiner {
   #join(): Transaction {
     const parts = this.#open;
     this.#open = [];
-    return parts.length === 1 ? parts[0] : { ...parts[0], events: parts.flatMap(({ events }) => events) };
+    return joined(parts);
   }
 
   #missing(): RelianceError {
     return damaged(this.#next.seq, "events are missing.");
+  }
+}
+
+/** Like `Joiner`, but passes over a transaction unless each of its rows is there and sound. */
+class LenientJoiner {
+  readonly #onDamage: (seq: number) => void;
+  #rows: Row[] = [];
+
+  constructor(onDamage: (seq: number) => void) {
+    this.#onDamage = onDamage;
+  }
+
+  add(rows: readonly Row[]): Transaction[] {
+    const whole: Transaction[] = [];
+    for (const row of rows) {
+      if (this.#rows[0]?.seq !== row.seq) whole.push(...this.end());
+      this.#rows.push(row);
+    }
+    return whole;
+  }
+
+  end(): Transaction[] {
+    const rows = this.#rows.splice(0);
+    if (rows.length === 0) return [];
+    if (rows.every((row, at) => row.part === at + 1 && row.parts === rows.length && isSound(row)))
+      return [joined(rows.map(parseRow))];
+    this.#onDamage(rows[0].seq);
+    return [];
   }
 }
 
@@ -93,13 +131,24 @@ export function fromRows(rows: readonly Row[], after: number): Transaction[] {
   return joiner.add(rows).concat(joiner.end());
 }
 
-/** Reads a range page by page, so that no query stays open while the reader works. */
+/**
+ * Reads a range page by page, so that no query stays open while the reader works. Each page must come from a history
+ * that has `known`, so a restore between two pages cannot join two histories into one.
+ */
 export async function* readPages(
   range: Range,
-  pageAfter: (last: { seq: number; part: number }) => Promise<readonly Row[]>,
+  pageAfter: (last: { seq: number; part: number }, known: Position) => Promise<readonly Row[]>,
 ): AsyncGenerator<Transaction> {
-  const joiner = new Joiner(range);
-  let rows = await pageAfter({ seq: (range.after ?? 0) + 1, part: 0 });
-  for (; rows.length > 0; rows = await pageAfter(rows[rows.length - 1])) yield* joiner.add(rows);
+  const joiner = range.onDamage ? new LenientJoiner(range.onDamage) : new Joiner(range);
+  let { known = START } = range;
+  let rows = await pageAfter({ seq: (range.after ?? 0) + 1, part: 0 }, known);
+  while (rows.length > 0) {
+    const last = rows[rows.length - 1];
+    const whole = joiner.add(rows);
+    const newest = last.part < last.parts && !range.onDamage ? parseRow(last) : whole.at(-1);
+    if (newest && newest.seq > known.seq) known = newest;
+    yield* whole;
+    rows = await pageAfter(last, known);
+  }
   yield* joiner.end();
 }

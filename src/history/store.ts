@@ -1,5 +1,6 @@
 import { RelianceError } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
+import type { Position } from "./position.js";
 
 /** Part of a history. */
 export interface Range {
@@ -7,6 +8,10 @@ export interface Range {
   readonly upTo?: number;
   /** Lets the store skip events that do not hold this string. It need not skip them all. */
   readonly mentioning?: string;
+  /** What the reader has already. A history that lacks it, or loses what is read meanwhile, throws `Replaced`. */
+  readonly known?: Position;
+  /** Skips damaged and missing transactions, which are otherwise refused, and is told of the damaged ones. */
+  readonly onDamage?: (seq: number) => void;
 }
 
 /** A transaction that has been decided, and that the writer's view already shows. */
@@ -25,13 +30,13 @@ export interface Scrub {
 
 /** The writer's side of one write. `decide` may be called again after its result was withdrawn. */
 export interface Turn {
-  /** The position that the writer has reached. */
-  position(): number;
+  /** What the writer has reached. A history that lacks it throws `Replaced`, and nothing is decided. */
+  position(): Position;
   decide(news: readonly Transaction[], nowMs: number): Pending | undefined;
 }
 
-export interface Snapshot {
-  readonly seq: number;
+/** A view's bytes, and the transaction that they follow. */
+export interface Snapshot extends Position {
   readonly bytes: Buffer;
 }
 
@@ -41,28 +46,44 @@ export interface Entry {
   readonly version: number;
 }
 
-/** A full-text index. Like a snapshot it is a cache, and takes nothing from before the latest scrub. */
-export interface Index {
-  position(): Promise<number>;
-  /** Does nothing unless the index is still at `after`. */
-  add(after: number, upTo: number, entries: Iterable<Entry & { readonly words: readonly string[] }>): Promise<void>;
-  /** The best entries that have a word beginning with each of these. */
-  find(words: readonly string[], limit: number): Promise<Entry[]>;
+/** How far an index has come: into this transaction, of whose entries it lacks the last `left`. */
+export interface IndexMark extends Position {
+  readonly left: number;
 }
 
-/** One ledger's history. A store holds no rules. */
-export interface Store {
+export interface IndexBatch {
+  readonly after: IndexMark;
+  readonly upTo: IndexMark;
+  /** Where the view was that the words come from. */
+  readonly source: Position;
+  readonly entries: readonly (Entry & { readonly words: readonly string[] })[];
+}
+
+/** A full-text index. One whose mark is not in history counts as empty. */
+export interface Index {
+  mark(): Promise<IndexMark>;
+  /** Whether it took the batch. It does only if it is still at `after`. */
+  add(batch: IndexBatch): Promise<boolean>;
+  /** The best entries that have a word beginning with each of these, unless the index has fallen behind `seq`. */
+  find(words: readonly string[], limit: number, seq: number): Promise<Entry[] | undefined>;
+}
+
+/** One ledger's history, and its caches. Those take nothing from another history, or from before the latest scrub. */
+export interface History {
   readonly identity: string;
   readonly index: Index;
   /** Absent where a restart has nothing to open. */
   readonly snapshots?: {
-    /** The latest one, if there is one. It throws if that one is damaged. */
+    /** The latest one, if there is one, whether or not history still has what it follows. It throws if it is damaged. */
     load(): Promise<Snapshot | undefined>;
-    /** Where the stored one claims to be, or 0. `load` passes over one that is ahead of history. */
-    position(): Promise<number>;
     save(snapshot: Snapshot): Promise<void>;
   };
+  has(position: Position): Promise<boolean>;
   read(range: Range): AsyncIterable<Transaction>;
+}
+
+/** A history that can be added to. A store holds no rules. */
+export interface Store extends History {
   /** Locks the ledger, hands over what others wrote, and makes what is decided durable. */
   write(turn: Turn): Promise<void>;
   /** Calls `wake` when someone else may have written, until the returned function is called. */
@@ -72,8 +93,12 @@ export interface Store {
 
 /** The store was cut off, and may come back. A commit that was under way may or may not have happened. */
 export class Interrupted extends RelianceError {
-  constructor(message: string, options?: ErrorOptions) {
+  /** How long it had been gone when that was noticed. */
+  readonly silentMs: number;
+
+  constructor(message: string, options?: ErrorOptions & { silentMs?: number }) {
     super("storage", message, options);
+    this.silentMs = options?.silentMs ?? 0;
   }
 }
 
@@ -92,5 +117,7 @@ export interface Database {
   store(name: string): Promise<Store>;
   /** Gives a new or empty ledger an identity and a whole history, all or nothing. */
   fill(name: string, identity: string, history: AsyncIterable<Transaction>): Promise<void>;
+  /** Removes a ledger with its caches, and says what it was, if it was there. */
+  remove(name: string): Promise<LedgerListing | undefined>;
   close(): Promise<void>;
 }

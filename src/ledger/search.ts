@@ -1,14 +1,13 @@
 import { freeze } from "immer";
 import * as z from "zod";
 import type { Entry } from "../history/store.js";
-import { wordsIn, wordsOfVersion } from "../model/characters.js";
+import { wordsIn } from "../model/characters.js";
 import * as field from "../model/fields.js";
 import type { Item, Wording } from "../model/item.js";
 import { parse } from "../model/parse.js";
 import { wordingOf } from "../reads/items.js";
-import type { Version } from "../state/record.js";
-import type { View } from "../state/view.js";
 import type { Writer } from "../writer/writer.js";
+import { updateIndex, versionOf } from "./indexing.js";
 
 /** One version that has the words, and how its item stands now. */
 export interface Hit extends Wording, Pick<Item, "id" | "kind" | "authority" | "status"> {
@@ -18,43 +17,22 @@ export interface Hit extends Wording, Pick<Item, "id" | "kind" | "authority" | "
 
 const query = z.strictObject({ words: z.string().max(10_000), limit: field.ordinal.max(10_000).default(20) });
 
-function versionOf(view: View, { id, version }: Entry): Version | undefined {
-  const node = view.ids.find(id);
-  return node === undefined ? undefined : view.records.version(node, version);
-}
-
-function* withWords(view: View, entries: readonly Entry[]): Generator<Entry & { words: string[] }> {
-  for (const entry of entries) {
-    yield { ...entry, words: wordsOfVersion(entry.id, versionOf(view, entry) as Version) };
-  }
-}
-
-/** The index catches up when someone searches, so writes never pay for it. */
-async function updateIndex(writer: Writer): Promise<void> {
-  const { store, view } = writer;
-  await writer.catchUp();
-  const goal = view.seq;
-  for (let after = await store.index.position(); after < goal; after = await store.index.position()) {
-    await writer.catchUp();
-    const upTo = view.seq;
-    const entries: Entry[] = [];
-    for await (const { events } of store.read({ after, upTo })) {
-      for (const event of events) {
-        const version = event.type === "recorded" ? 1 : "version" in event ? event.version : undefined;
-        if (version !== undefined && "id" in event) entries.push({ id: event.id, version });
-      }
-    }
-    await store.index.add(after, upTo, { [Symbol.iterator]: () => withWords(view, entries) });
+async function find(writer: Writer, words: readonly string[], limit: number): Promise<Entry[]> {
+  writer.checkOpen();
+  for (;;) {
+    const seq = await updateIndex(writer);
+    // A redaction may drop the index in between.
+    const found = seq === 0 ? [] : await writer.store.index.find(words, limit, seq);
+    if (found) return found;
   }
 }
 
 export async function search(writer: Writer, request: z.input<typeof query>): Promise<readonly Hit[]> {
-  const { store, view } = writer;
+  const { view } = writer;
   const { words, limit } = parse(query, request, "search");
   const wanted = [...new Set(wordsIn(words))];
   if (wanted.length === 0) return [];
-  await updateIndex(writer);
-  const hits = (await store.index.find(wanted, limit)).flatMap((entry): Hit[] => {
+  const hits = (await find(writer, wanted, limit)).flatMap((entry): Hit[] => {
     const found = versionOf(view, entry);
     if (!found) return [];
     const node = view.node(entry.id);

@@ -1,11 +1,10 @@
 import { freeze } from "immer";
-import { Interrupted, type Store } from "../history/store.js";
+import type { History, Snapshot } from "../history/store.js";
 import { messageOf } from "../model/errors.js";
 import { firstFew } from "../model/wording.js";
 import { differences, misjudged } from "../state/audit.js";
 import { fromSnapshot, toSnapshot } from "../state/snapshot.js";
-import { View } from "../state/view.js";
-import { advance } from "../writer/load.js";
+import { advance, emptyView, type Loaded, rethrowInterruption } from "../writer/load.js";
 import type { Writer } from "../writer/writer.js";
 
 /** What `verify` found. */
@@ -21,29 +20,28 @@ export interface Verification {
   readonly problems: readonly string[];
 }
 
-function rethrowInterruption(error: unknown): void {
-  if (error instanceof Interrupted) throw error;
-}
-
 /** Replays as far as the snapshot, and says what is wrong with it. */
-async function checkSnapshot(store: Store, replayed: View): Promise<{ seq?: number; fault?: string }> {
-  let saved: View | undefined;
+async function checkSnapshot(store: History, replayed: Loaded): Promise<{ seq?: number; fault?: string }> {
+  let snapshot: Snapshot | undefined;
   try {
-    const snapshot = await store.snapshots?.load();
-    saved = snapshot && fromSnapshot(store.identity, snapshot.bytes);
+    snapshot = await store.snapshots?.load();
   } catch (error) {
     rethrowInterruption(error);
     return { fault: "The snapshot is damaged." };
   }
-  if (!saved) {
-    // Asked first, so that what others write meanwhile cannot look lost.
-    const reached = (await store.snapshots?.position()) ?? 0;
-    await advance(replayed, store);
-    if (reached <= replayed.seq) return {};
-    return { fault: `History ends at seq ${replayed.seq} and seems cut short: the snapshot is at seq ${reached}.` };
+  if (!snapshot) return {};
+  await advance(replayed, store, snapshot.seq);
+  const { seq } = replayed.view;
+  if (seq < snapshot.seq)
+    return { fault: `History ends at seq ${seq} and seems cut short: the snapshot is at seq ${snapshot.seq}.` };
+  if (snapshot.id !== replayed.position.id) {
+    const fault = `The snapshot follows a transaction at seq ${seq} that history no longer has.`;
+    // An earlier release's snapshot does not say what it follows, and is never used.
+    return snapshot.id === "" ? {} : { fault };
   }
-  await advance(replayed, store, saved.seq);
-  const unlike = differences(saved, replayed);
+  const saved = fromSnapshot(store.identity, snapshot.bytes);
+  if (!saved) return {};
+  const unlike = differences(saved, replayed.view);
   return {
     seq: saved.seq,
     fault: unlike.length > 0 ? `The snapshot differs from history in ${firstFew(unlike)}.` : undefined,
@@ -52,16 +50,17 @@ async function checkSnapshot(store: Store, replayed: View): Promise<{ seq?: numb
 
 async function check(writer: Writer): Promise<Verification> {
   const { store, view } = writer;
-  const replayed = new View(store.identity);
+  const loaded = emptyView(store);
+  const replayed = loaded.view;
   const problems: string[] = [];
   let snapshot: number | undefined;
   try {
-    const { seq, fault } = await checkSnapshot(store, replayed);
+    const { seq, fault } = await checkSnapshot(store, loaded);
     snapshot = seq;
     // Most of the replay comes first, so that this handle's writes wait only for the end of it.
-    await advance(replayed, store);
+    await advance(loaded, store);
     await writer.atRest(async () => {
-      await advance(replayed, store, view.seq);
+      await advance(loaded, store, view.seq);
       const [unlike, wrong] = [differences(view, replayed), misjudged(replayed)];
       if (unlike.length > 0)
         problems.push(`The open view differs from history in ${firstFew(unlike)}. Open the ledger again.`);
@@ -70,7 +69,7 @@ async function check(writer: Writer): Promise<Verification> {
       if (unlike.length > 0) writer.distrustView();
     });
     if (fault) {
-      await store.snapshots?.save({ seq: replayed.seq, bytes: toSnapshot(replayed) });
+      await store.snapshots?.save({ ...loaded.position, bytes: toSnapshot(replayed) });
       problems.unshift(`${fault} It has been replaced.`);
     }
   } catch (error) {
@@ -80,7 +79,7 @@ async function check(writer: Writer): Promise<Verification> {
   return { ok: problems.length === 0, seq: replayed.seq, items: replayed.size, snapshot, problems };
 }
 
-async function hasRedaction(store: Store, after: number): Promise<boolean> {
+async function hasRedaction(store: History, after: number): Promise<boolean> {
   for await (const { events } of store.read({ after, mentioning: "redacted" })) {
     if (events.some(({ type }) => type === "redacted")) return true;
   }

@@ -1,40 +1,58 @@
 import { damaged, reasonOf } from "../history/faults.js";
-import type { Store } from "../history/store.js";
+import { type Position, positionOf, START } from "../history/position.js";
+import { type History, Interrupted } from "../history/store.js";
 import { hasCode } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import { replay } from "../rules/evolve/evolve.js";
 import { fromSnapshot } from "../state/snapshot.js";
 import { View } from "../state/view.js";
 
+/** A view, and the transaction that it follows. */
+export interface Loaded {
+  readonly view: View;
+  position: Position;
+  /** How many events it took beyond the snapshot. */
+  replayed: number;
+}
+
 /** An event that passed its checksum and still does not fit the ones before it. */
 export function asDamage(view: View, error: unknown): unknown {
   return hasCode(error, "storage") ? error : damaged(view.seq + 1, reasonOf(error), { cause: error });
 }
 
-/** A snapshot is only a cache: whatever is wrong with one costs a replay. */
-async function snapshotOf(store: Store): Promise<View | undefined> {
-  const snapshot = await store.snapshots?.load().catch(() => undefined);
-  return snapshot && fromSnapshot(store.identity, snapshot.bytes);
+export function emptyView({ identity }: Pick<History, "identity">): Loaded {
+  return { view: new View(identity), position: START, replayed: 0 };
 }
 
-/** Replays up to a position, or to the end of history, and counts the events. Nobody may read the view meanwhile. */
-export async function advance(view: View, store: Store, upTo?: number): Promise<number> {
-  let replayed = 0;
+export function rethrowInterruption(error: unknown): undefined {
+  if (error instanceof Interrupted) throw error;
+}
+
+/** A snapshot is only a cache: whatever is wrong with one costs a replay. */
+async function savedView(history: History, upTo = Number.POSITIVE_INFINITY): Promise<Loaded | undefined> {
+  const snapshot = await history.snapshots?.load().catch(rethrowInterruption);
+  if (!snapshot || snapshot.seq > upTo || !(await history.has(snapshot))) return undefined;
+  const view = fromSnapshot(history.identity, snapshot.bytes);
+  return view && { view, position: positionOf(snapshot), replayed: 0 };
+}
+
+/** Replays up to a position, or to the end of history. Nobody may read the view meanwhile. */
+export async function advance(loaded: Loaded, history: History, upTo?: number): Promise<Loaded> {
+  const { view, position } = loaded;
   async function* tail(): AsyncGenerator<Transaction> {
-    for await (const transaction of store.read({ after: view.seq, upTo })) {
-      replayed += transaction.events.length;
+    for await (const transaction of history.read({ after: position.seq, upTo, known: position })) {
+      loaded.replayed += transaction.events.length;
+      loaded.position = positionOf(transaction);
       yield transaction;
     }
   }
   await replay(view, tail()).catch((error) => Promise.reject(asDamage(view, error)));
-  return replayed;
+  return loaded;
 }
 
-/** The view at a position, or at the end of history, and how many events it took beyond the snapshot. */
-export async function load(store: Store, upTo?: number): Promise<{ view: View; replayed: number }> {
-  const saved = await snapshotOf(store);
-  const view = saved && saved.seq <= (upTo ?? saved.seq) ? saved : new View(store.identity);
-  return { view, replayed: await advance(view, store, upTo) };
+/** The view at a position, or at the end of history. */
+export async function load(history: History, upTo?: number): Promise<Loaded> {
+  return advance((await savedView(history, upTo)) ?? emptyView(history), history, upTo);
 }
 
 /** How many events a closing ledger may leave for the next opening to replay, before it saves a snapshot instead. */

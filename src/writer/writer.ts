@@ -1,17 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { closed } from "../history/faults.js";
-import { Interrupted, type Pending, type Scrub, type Store } from "../history/store.js";
+import { closed, Replaced } from "../history/faults.js";
+import { type Position, positionOf } from "../history/position.js";
+import { type History, Interrupted, type Pending, type Scrub, type Store } from "../history/store.js";
 import type { Actor } from "../model/authority.js";
 import { RelianceError } from "../model/errors.js";
 import { FORMAT, type Transaction } from "../model/events.js";
 import type { Repair } from "../model/repair.js";
-import { backOff, type Clock } from "../platform/clock.js";
+import type { Clock } from "../platform/clock.js";
 import { follow, redo } from "../rules/evolve/evolve.js";
 import { type Plan, tryPlan } from "../rules/trial.js";
 import { toSnapshot } from "../state/snapshot.js";
 import type { View } from "../state/view.js";
 import { type Listener, Listeners } from "./listeners.js";
-import { asDamage, closingThreshold, load } from "./load.js";
+import { asDamage, closingThreshold, type Loaded, load } from "./load.js";
+import { Outage } from "./outage.js";
 import { Queue } from "./queue.js";
 
 export interface Written<Value> {
@@ -26,45 +28,60 @@ export interface WriteOptions {
   readonly scrub?: Scrub;
 }
 
-const RECONNECT_MS = 60_000;
 const IDLE_MS = 1000;
 
 /** Keeps one view in step with one store. Every handle of an open ledger shares it. */
 export class Writer {
   readonly view: View;
-  readonly store: Store;
+  /** The history that the view follows. Reading it throws once the store has another. */
+  readonly store: History;
   readonly clock: Clock;
   /** The position that the opening, the last finished write or `sync` reached. */
   seen: number;
+  readonly #store: Store;
+  #position: Position;
   readonly #queue: Queue;
-  readonly #listeners = new Listeners(() => this.store.watch(() => this.#wake()));
+  readonly #outage: Outage;
+  readonly #listeners = new Listeners(() => this.#store.watch(() => this.#wake()));
   #closing?: Promise<void>;
   #isWaking = false;
+  #hasWarned = false;
   #caughtUpAt: number;
   /** Events since the last snapshot. */
   #unsaved: number;
 
-  private constructor(store: Store, clock: Clock, view: View, unsaved: number) {
-    this.store = store;
+  private constructor(store: Store, clock: Clock, { view, position, replayed }: Loaded) {
+    this.#store = store;
+    this.#position = position;
+    this.store = {
+      identity: store.identity,
+      index: store.index,
+      snapshots: store.snapshots,
+      has: (wanted) => store.has(wanted),
+      read: (range) => store.read({ ...range, known: this.#position }),
+    };
     this.clock = clock;
     this.view = view;
     this.seen = view.seq;
-    this.#unsaved = unsaved;
+    this.#unsaved = replayed;
+    this.#outage = new Outage(clock);
     this.#queue = new Queue(clock);
     this.#caughtUpAt = clock.now();
   }
 
   static async open(store: Store, clock: Clock): Promise<Writer> {
-    const { view, replayed } = await load(store);
-    return new Writer(store, clock, view, replayed);
+    return new Writer(store, clock, await load(store));
+  }
+
+  /** The last transaction that the view has taken in. */
+  get position(): Position {
+    return this.#position;
   }
 
   write<Value>(actor: Actor, plan: Plan<Value>, options: WriteOptions = {}): Promise<Written<Value>> {
     const { seen = this.seen, background, scrub } = options;
-    return this.#inTurn(async () => {
-      // After a pause there may be much to read, and others should not wait for that.
-      if (this.clock.now() - this.#caughtUpAt > IDLE_MS) await this.#read();
-      const written = await this.#commit(actor, seen, plan, scrub);
+    return this.#inTurn(async (calledAtMs) => {
+      const written = await this.#commit(actor, plan, { seen, scrub, calledAtMs });
       if (!background) this.seen = this.view.seq;
       if (this.#unsaved > Math.max(30_000, this.view.size / 2)) void this.#queue.run(() => this.#save());
       return written;
@@ -73,12 +90,12 @@ export class Writer {
 
   /** Takes in what others wrote. */
   catchUp(): Promise<void> {
-    return this.#inTurn(() => this.#read());
+    return this.#inTurn((calledAtMs) => this.#read(calledAtMs));
   }
 
   /** Catches up, and keeps the view as it is until `task` ends. */
   atRest<T>(task: () => Promise<T>): Promise<T> {
-    return this.#inTurn(() => this.#read().then(task));
+    return this.#inTurn((calledAtMs) => this.#read(calledAtMs).then(task));
   }
 
   /** Keeps a view that was found to be wrong out of every later snapshot. */
@@ -99,22 +116,27 @@ export class Writer {
   close(): Promise<void> {
     this.#closing ??= this.#queue.run(async () => {
       this.#listeners.clear();
-      if (this.#unsaved > closingThreshold(this.view.size)) await this.#save();
-      await this.store.close();
+      if (this.#unsaved > closingThreshold(this.view.size) && !this.#outage.isOn) await this.#save();
+      await this.#store.close();
     });
     return this.#closing;
   }
 
-  async #inTurn<T>(task: () => Promise<T>): Promise<T> {
+  async #inTurn<T>(task: (calledAtMs: number) => Promise<T>): Promise<T> {
     this.checkOpen();
+    const calledAtMs = this.clock.now();
     try {
-      return await this.#queue.run(task);
+      return await this.#queue.run(() => task(calledAtMs));
     } finally {
       this.#listeners.deliver();
     }
   }
 
-  async #commit<Value>(actor: Actor, seen: number, plan: Plan<Value>, scrub?: Scrub): Promise<Written<Value>> {
+  async #commit<Value>(
+    actor: Actor,
+    plan: Plan<Value>,
+    { seen, scrub, calledAtMs }: { seen: number; scrub?: Scrub; calledAtMs: number },
+  ): Promise<Written<Value>> {
     const { view } = this;
     /** Every try, by its id: a commit whose reply was lost comes back among the news. */
     const tries = new Map<string, Written<Value>>();
@@ -136,7 +158,9 @@ export class Writer {
       return { transaction, scrub, withdraw: () => draft.undo() };
     };
     try {
-      await this.#persist(() => this.store.write({ position: () => view.seq, decide }));
+      // After a pause there may be much to read, and others should not wait for that.
+      if (this.clock.now() - this.#caughtUpAt > IDLE_MS) await this.#read(calledAtMs);
+      await this.#outage.outlast(() => this.#store.write({ position: () => this.#position, decide }), calledAtMs);
     } catch (error) {
       if (!(error instanceof Interrupted)) throw error;
       const outcome = tries.size > 0 ? "The write may have happened: `sync` will show." : "Nothing was written.";
@@ -152,27 +176,13 @@ export class Writer {
     return written;
   }
 
-  #read(): Promise<void> {
-    return this.#persist(() => this.#readOnce());
+  #read(calledAtMs: number): Promise<void> {
+    return this.#outage.outlast(() => this.#readOnce(), calledAtMs);
   }
 
   async #readOnce(): Promise<void> {
     for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
     this.#caughtUpAt = this.clock.now();
-  }
-
-  /** Outlasts a store that has been cut off, for a while. */
-  async #persist(task: () => Promise<void>): Promise<void> {
-    let giveUpAt: number | undefined;
-    for (let tries = 0; ; tries++) {
-      try {
-        return await task();
-      } catch (error) {
-        giveUpAt ??= this.clock.now() + RECONNECT_MS;
-        if (!(error instanceof Interrupted) || this.clock.now() > giveUpAt) throw error;
-      }
-      await backOff(this.clock, tries, 500);
-    }
   }
 
   #follow(transaction: Transaction): void {
@@ -183,8 +193,9 @@ export class Writer {
     }
   }
 
-  #note({ events }: Transaction, repair: Repair): void {
-    this.#unsaved += events.length;
+  #note(transaction: Transaction, repair: Repair): void {
+    this.#position = positionOf(transaction);
+    this.#unsaved += transaction.events.length;
     this.#listeners.hold(repair);
   }
 
@@ -194,15 +205,20 @@ export class Writer {
     // Trouble shows at the next write or `sync`, where someone can catch it. A store that comes back wakes us again.
     this.#inTurn(() => {
       this.#isWaking = false;
-      return this.#readOnce();
-    }).catch(() => {});
+      return this.#outage.attempt(() => this.#readOnce());
+    }).catch((error) => {
+      // One that only listens would otherwise take the quiet for good news.
+      if (!(error instanceof Replaced) || this.#hasWarned) return;
+      this.#hasWarned = true;
+      process.emitWarning(`A ledger's listeners will hear no more. ${error.message}`);
+    });
   }
 
   async #save(): Promise<void> {
     if (this.#unsaved <= 0) return;
     this.#unsaved = 0;
     try {
-      await this.store.snapshots?.save({ seq: this.view.seq, bytes: toSnapshot(this.view) });
+      await this.store.snapshots?.save({ ...this.#position, bytes: toSnapshot(this.view) });
     } catch {
       // The history is whole without it.
     }

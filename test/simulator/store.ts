@@ -16,7 +16,7 @@ export function connect(simulation, process) {
   async function write(turn) {
     await process.boundary("before a write");
     while (simulation.lock) await process.sleep(2);
-    const pending = turn.decide(log.slice(turn.position()), process.now());
+    const pending = turn.decide(log.slice(turn.position().seq), process.now());
     if (!pending) return;
     // SQLite commits in the tick that decided. PostgreSQL's commit is awaited.
     if (!simulation.isRemote) {

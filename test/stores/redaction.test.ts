@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { connect } from "../../src/history/connect.js";
 import { open } from "../../src/index.js";
+import { load } from "../../src/writer/load.js";
 import { histories } from "../properties/histories.js";
 import { AS_SYSTEM, play } from "../properties/play.js";
 import { runs } from "../properties/runs.js";
@@ -111,8 +112,10 @@ onDurableStores((fresh) => {
     expect(await tamper(location, "SELECT seq FROM snapshots")).toEqual([]);
 
     const store = await (await connect(location, { synchronous: "full" })).store("default");
-    await store.index.add(0, unaware.seq, [{ id: "key", version: 1, words: [SECRET] }]);
-    expect(await store.index.find([SECRET], 1)).toEqual([]);
+    const { position: source } = await load(store, unaware.seq);
+    const batch = { after: await store.index.mark(), upTo: { ...source, left: 0 }, source };
+    expect(await store.index.add({ ...batch, entries: [{ id: "key", version: 1, words: [SECRET] }] })).toBe(false);
+    expect(await store.index.mark()).toEqual(batch.after);
     await store.close();
   });
 }, cluster);

@@ -17,9 +17,9 @@ async function withSnapshot(location: string): Promise<string> {
 /** Saves a snapshot that passes its checksum, and is wrong. */
 async function falsify(location: string, change): Promise<void> {
   const store = await (await connect(location, { synchronous: "full" })).store("default");
-  const { view } = await load(store);
+  const { view, position } = await load(store);
   change(view);
-  await store.snapshots.save({ seq: view.seq, bytes: toSnapshot(view) });
+  await store.snapshots.save({ ...position, bytes: toSnapshot(view) });
   await store.close();
 }
 

@@ -99,6 +99,8 @@ class Ear {
   #drop(client?: pg.Client): void {
     if (this.#client === client) this.#client = undefined;
     client?.end().catch(ignore);
+    // A silent server never answers the goodbye, and that must not keep the process alive.
+    Object(client?.connection?.stream).unref?.();
   }
 }
 

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { FORMAT } from "../../model/events.js";
 import { digest } from "../../model/json.js";
-import { checkFormat } from "../faults.js";
+import { checkFormat, deleted, rewound } from "../faults.js";
+import { isAt, OPENING_LENGTH, type Position } from "../position.js";
 import type { Row } from "../rows.js";
-import type { Query, Server } from "./server.js";
+import { patiently, type Query, type Server } from "./server.js";
 
 /** "RLNC": the advisory lock under which the tables are made. */
 const SETUP_LOCK = 0x524c4e43;
@@ -61,14 +62,42 @@ export async function isReady(query: Query): Promise<boolean> {
 /** `IF NOT EXISTS` is not enough: of two processes that run it at once, one fails. */
 export async function prepare(server: Server): Promise<void> {
   if (await isReady(server.query)) return;
-  await server.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, async (query) => {
-    if (!(await isReady(query))) await query(TABLES);
-  });
+  await patiently(() =>
+    server.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, async (query) => {
+      if (!(await isReady(query))) await query(TABLES);
+    }),
+  );
 }
 
 export interface LedgerRow {
   readonly ledger: number;
   readonly identity: string;
+}
+
+/** What tells whether a ledger is still the one that was opened. */
+export interface Landmarks {
+  readonly identity: string;
+  readonly opening: string | null;
+}
+
+/** Selects the `Landmarks` at a position, or nothing if the ledger is gone. */
+export const landmarksOf = (ledger: number | string, seq: number | string): string =>
+  `SELECT identity, (SELECT substr(body, 1, ${OPENING_LENGTH}) FROM reliance_history
+    WHERE ledger = ${ledger} AND seq = ${seq} AND part = 1) AS opening FROM reliance_ledgers WHERE ledger = ${ledger}`;
+
+function shows(found: Landmarks | undefined, { identity }: LedgerRow, position: Position): boolean {
+  if (found?.identity !== identity) throw deleted();
+  return isAt(position, found.opening);
+}
+
+export function checkLandmarks(found: Landmarks | undefined, row: LedgerRow, position: Position): void {
+  if (!shows(found, row, position)) throw rewound(position.seq);
+}
+
+/** Whether the ledger's history has a position. It throws if the ledger itself is gone. */
+export async function has(query: Query, row: LedgerRow, position: Position): Promise<boolean> {
+  const [found] = await query<Landmarks>(landmarksOf("$1", "$2"), [row.ledger, position.seq]);
+  return shows(found, row, position);
 }
 
 /** The ledger of this name, which is made if it is new. */

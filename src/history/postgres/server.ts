@@ -3,20 +3,33 @@ import { messageOf, RelianceError, refuse } from "../../model/errors.js";
 import { closed } from "../faults.js";
 import { Interrupted } from "../store.js";
 import type { Pool } from "./pool.js";
+import { type Patience, SILENCE_MS, unlessSilent } from "./silence.js";
 
 /** Runs SQL on one connection. Given several statements, it returns the rows of the last. */
-export type Query = <Row = unknown>(text: string, values?: unknown[]) => Promise<Row[]>;
+export type Query = <Row = unknown>(text: string, values?: unknown[], patience?: Patience) => Promise<Row[]>;
 
-type Run = (statement: pg.QueryConfig) => Promise<pg.QueryResult>;
+// Statements have no names: behind a pooler such as PgBouncer, each may run on a connection that never prepared it.
+type Run = (text: string, values?: unknown[], patience?: Patience) => Promise<pg.QueryResult>;
 
 /** A lost connection, a shutdown or start-up, no free connection, a serialization failure, a session timed out. */
 const PASSING = /^(08|57P0[1235]|53300|40001|40P01|25P03)/;
 const DISK_FULL = "53100";
+const LOCK_TIMEOUT = "55P03";
+
+// At this level each statement sees all that was committed before it, and so before a lock was granted. A wait for
+// a lock ends early and begins again, since it could not otherwise be told from silence.
+const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = ${SILENCE_MS / 2}`;
+/** The server says nothing while a statement is on its way there, which gets this much more time. */
+const UPLOAD_BYTES_PER_MS = 500;
+
+/** How many replies each pool has brought. While they come, a wait for one of its connections is no silence. */
+const replies = new WeakMap<pg.Pool, number>();
 
 export function ignore(): void {}
 
 /** No message holds the URL, and so none holds its password. */
 function failure(cause: unknown): RelianceError {
+  if (cause instanceof Interrupted) return cause;
   const { severity, code = "" } = cause as Partial<pg.DatabaseError>;
   const reason = messageOf(cause) || code;
   if (!severity || PASSING.test(code)) return new Interrupted(`PostgreSQL cannot be reached: ${reason}.`, { cause });
@@ -24,8 +37,24 @@ function failure(cause: unknown): RelianceError {
   return new RelianceError("storage", `PostgreSQL ${trouble}. Nothing was written.`, { cause });
 }
 
+/** Runs a transaction, and again for as long as a lock is in its way. */
+export async function patiently<T>(transaction: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await transaction();
+    } catch (error) {
+      if (Object((error as Error).cause).code !== LOCK_TIMEOUT) throw error;
+    }
+  }
+}
+
 function queryBy(run: Run): Query {
-  return async (text, values) => [await run({ text, values })].flat().at(-1)?.rows ?? [];
+  return async (text, values, patience) => [await run(text, values, patience)].flat().at(-1)?.rows ?? [];
+}
+
+function uploadMs(values: readonly unknown[] = []): number {
+  const bytes = values.reduce((sum: number, value) => sum + (Object(value).length ?? 0), 0);
+  return Math.floor(bytes / UPLOAD_BYTES_PER_MS / 1000) * 1000;
 }
 
 async function loadDriver(): Promise<typeof pg> {
@@ -47,7 +76,8 @@ function ownPool({ Pool }: typeof pg, url: string): pg.Pool {
     fallback_application_name: "reliance-graph",
     max: 3,
     allowExitOnIdle: true,
-    connectionTimeoutMillis: 10_000,
+    // Later than our own notice of the silence. This one frees the pool's place.
+    connectionTimeoutMillis: SILENCE_MS + 500,
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
   });
@@ -72,11 +102,11 @@ export class Server {
     return new Server(await loadDriver(), url, shared);
   }
 
-  readonly query: Query = (text, values) => this.#lend((run) => queryBy(run)(text, values));
+  readonly query: Query = (text, values, patience) => this.#lend((run) => queryBy(run)(text, values, patience));
 
   /** How many rows a statement changed. */
-  async count(statement: pg.QueryConfig): Promise<number | null> {
-    return (await this.#lend((run) => run(statement))).rowCount;
+  async count(text: string, values: unknown[]): Promise<number | null> {
+    return (await this.#lend((run) => run(text, values))).rowCount;
   }
 
   /** Runs `first` and then `work` in a transaction. `first` travels with the `BEGIN`, and `work` gets its rows. */
@@ -84,8 +114,7 @@ export class Server {
     return this.#lend(async (run) => {
       const query = queryBy(run);
       try {
-        // At this level each statement sees all that was committed before it, and so before a lock was granted.
-        const value = await work(query, await query<Row>(`BEGIN ISOLATION LEVEL READ COMMITTED; ${first}`));
+        const value = await work(query, await query<Row>(`${BEGIN}; ${first}`));
         await query("COMMIT");
         return value;
       } catch (error) {
@@ -103,27 +132,35 @@ export class Server {
   /** Lends one connection. If a statement on it fails, it is closed, since nobody knows what state it is in. */
   async #lend<T>(work: (run: Run) => Promise<T>): Promise<T> {
     const client = await this.#connect();
-    let isBroken = false;
+    const heard = (): unknown => Object(client.connection?.stream).bytesRead;
+    let broken: RelianceError | undefined;
     client.on("error", ignore);
     try {
-      return await work((statement) =>
-        client.query(statement).catch((error) => {
-          isBroken = true;
-          throw failure(error);
-        }),
-      );
+      return await work(async (text, values, { silenceMs } = { silenceMs: SILENCE_MS }) => {
+        if (broken) throw broken;
+        try {
+          const result = await unlessSilent(client.query(text, values), heard, silenceMs + uploadMs(values));
+          replies.set(this.pool, (replies.get(this.pool) ?? 0) + 1);
+          return result;
+        } catch (error) {
+          broken = failure(error);
+          throw broken;
+        }
+      });
     } finally {
-      if (!isBroken) client.off("error", ignore);
-      client.release(isBroken);
+      if (!broken) client.off("error", ignore);
+      client.release(broken !== undefined);
     }
   }
 
   async #connect(): Promise<pg.PoolClient> {
     if (this.#closing) throw closed();
     if (this.pool.ending) throw new RelianceError("storage", "The ledger's pool has been ended.");
+    const connecting = (async () => this.pool.connect())();
     try {
-      return await this.pool.connect();
+      return await unlessSilent(connecting, () => replies.get(this.pool), SILENCE_MS);
     } catch (error) {
+      connecting.then((late) => late.release(), ignore);
       if (error instanceof TypeError || error instanceof URIError) refuse("invalid", "The URL cannot be read.");
       throw failure(error);
     }

@@ -1,10 +1,9 @@
-import { replaced } from "../faults.js";
 import { type Row, readPages } from "../rows.js";
 import type { Store } from "../store.js";
 import { Appender } from "./append.js";
 import { indexOf, snapshotsOf } from "./caches.js";
 import { Announcer, watch } from "./notices.js";
-import { type LedgerRow, withNumbers } from "./schema.js";
+import { checkLandmarks, has, type Landmarks, type LedgerRow, landmarksOf, withNumbers } from "./schema.js";
 import type { Server } from "./server.js";
 
 const PAGE_BYTES = 8 << 20;
@@ -15,33 +14,35 @@ const PAGE = `SELECT seq, part, parts, format, checksum, body FROM (
       SELECT * FROM reliance_history WHERE ledger = $1 AND (seq, part) > ($2, $3) AND seq <= $4 ORDER BY seq, part LIMIT 2000
     ) span WINDOW so_far AS (ORDER BY seq, part ROWS UNBOUNDED PRECEDING)
   ) page WHERE reach - octet_length(body) < ${PAGE_BYTES}
-    AND ($5 = '' OR is_last OR reach >= ${PAGE_BYTES} OR strpos(body, $5) > 0) ORDER BY seq, part`;
+    AND ($5 = '' OR is_last OR reach >= ${PAGE_BYTES} OR strpos(body, $5) > 0)`;
+// In one statement, so that the landmarks are those of the history that the page is from.
+const PAGE_WITH_LANDMARKS = `WITH landmarks AS MATERIALIZED (${landmarksOf("$1", "$6")})
+  SELECT * FROM landmarks LEFT JOIN (${PAGE}) found ON true ORDER BY seq, part`;
 
 export function storeOn(server: Server, row: LedgerRow): Store {
   const { ledger, identity } = row;
   const appender = new Appender(server, row);
   const announcer = new Announcer(server, ledger);
 
-  /** Only an empty ledger can be imported into, so only a reader at the start need ask. */
-  async function checkIdentity(): Promise<void> {
-    const found = await server.query("SELECT FROM reliance_ledgers WHERE (ledger, identity) = ($1, $2)", [
-      ledger,
-      identity,
-    ]);
-    if (found.length === 0) throw replaced();
-  }
-
   return {
     identity,
-    index: indexOf(server, ledger),
-    snapshots: snapshotsOf(server, ledger),
+    index: indexOf(server, row),
+    snapshots: snapshotsOf(server, row),
+    has: (position) => has(server.query, row, position),
     read(range) {
       const { upTo = Number.MAX_SAFE_INTEGER, mentioning } = range;
       const needle = mentioning === undefined ? "" : JSON.stringify(mentioning);
-      return readPages(range, async ({ seq, part }) => {
-        const page = await server.query<Row>(PAGE, [ledger, seq, part, upTo, needle]);
-        if (seq === 1 && part === 0) await checkIdentity();
-        return page.map(withNumbers);
+      return readPages(range, async ({ seq, part }, known) => {
+        const page = await server.query<Row & Landmarks>(PAGE_WITH_LANDMARKS, [
+          ledger,
+          seq,
+          part,
+          upTo,
+          needle,
+          known.seq,
+        ]);
+        checkLandmarks(page[0], row, known);
+        return page[0].seq === null ? [] : page.map(withNumbers);
       });
     },
     async write(turn) {

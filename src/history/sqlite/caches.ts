@@ -1,38 +1,55 @@
+import { covers, markIn, markText, UNINDEXED } from "../index-mark.js";
 import { fromParts, type SnapshotPart, toParts } from "../snapshot-parts.js";
-import type { Index, Store } from "../store.js";
+import type { Index, IndexMark, Store } from "../store.js";
 import type { Connection } from "./connection.js";
+import { has, type LedgerRow } from "./schema.js";
 
 // Words arrive already split and folded, so the simplest tokenizer will do.
 const INDEX = `
   CREATE TABLE IF NOT EXISTS entries (place INTEGER PRIMARY KEY, ledger INTEGER NOT NULL, entry TEXT NOT NULL);
   CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(terms, content = '', tokenize = 'ascii');
+  CREATE TABLE IF NOT EXISTS index_marks (ledger INTEGER PRIMARY KEY, mark TEXT NOT NULL);
 `;
 const FIND = `SELECT entry FROM words JOIN entries ON place = words.rowid
   WHERE words MATCH ? AND ledger = ? ORDER BY rank, place DESC LIMIT ?`;
 
-function marksOf(connection: Connection, ledger: number): { indexed: number; scrubbed: number } {
-  const query = "SELECT indexed, scrubbed FROM ledgers WHERE ledger = ?";
-  return connection.sql<{ indexed: number; scrubbed: number }>(query).all(ledger)[0];
+function progressOf(connection: Connection, ledger: number): { indexed: number; scrubbed: number } {
+  // A history that has been cut short must not wait for ever for a scrub that it no longer has.
+  const query = `SELECT indexed, min(scrubbed, (SELECT coalesce(max(seq), 0) FROM history h WHERE h.ledger = l.ledger))
+    AS scrubbed FROM ledgers l WHERE ledger = ?`;
+  return connection.sql<{ indexed: number; scrubbed: number }>(query).get(ledger) ?? { indexed: 0, scrubbed: 0 };
 }
 
-export function indexOf(connection: Connection, ledger: number): Index {
+function markOf(connection: Connection, row: LedgerRow): IndexMark {
+  if (!connection.sql("SELECT 1 FROM sqlite_schema WHERE name = 'index_marks'").get()) return UNINDEXED;
+  const stored = connection.sql<{ mark: string }>("SELECT mark FROM index_marks WHERE ledger = ?").get(row.ledger);
+  const mark = markIn(stored?.mark, progressOf(connection, row.ledger).indexed);
+  return mark && has(connection, row, mark) ? mark : UNINDEXED;
+}
+
+export function indexOf(connection: Connection, row: LedgerRow): Index {
+  const { ledger } = row;
   return {
-    position: () => connection.patiently(() => marksOf(connection, ledger).indexed),
-    add: (after, upTo, entries) =>
+    mark: () => connection.consistently(() => markOf(connection, row)),
+    add: ({ after, upTo, source, entries }) =>
       connection.exclusively(() => {
-        const { indexed, scrubbed } = marksOf(connection, ledger);
-        if (indexed !== after || upTo < scrubbed) return;
+        const { indexed, scrubbed } = progressOf(connection, ledger);
+        if (!has(connection, row, source) || source.seq < scrubbed) return false;
+        if (markText(markOf(connection, row)) !== markText(after)) return false;
+        if (after.seq === 0 && indexed > 0) dropIndex(connection);
         connection.db.exec(INDEX);
         const addEntry = connection.sql("INSERT INTO entries (ledger, entry) VALUES (?, ?)");
         const addWords = connection.sql("INSERT INTO words (rowid, terms) VALUES (?, ?)");
         for (const { words, ...entry } of entries) {
           addWords.run(addEntry.run(ledger, JSON.stringify(entry)).lastInsertRowid, words.join(" "));
         }
-        connection.sql("UPDATE ledgers SET indexed = ? WHERE ledger = ?").run(upTo, ledger);
+        connection.sql("REPLACE INTO index_marks VALUES (?, ?)").run(ledger, markText(upTo));
+        connection.sql("UPDATE ledgers SET indexed = ? WHERE ledger = ?").run(upTo.seq, ledger);
+        return true;
       }),
-    find: (words, limit) =>
-      connection.patiently(() => {
-        if (marksOf(connection, ledger).indexed === 0) return [];
+    find: (words, limit, seq) =>
+      connection.consistently(() => {
+        if (!covers(markOf(connection, row), seq)) return undefined;
         const match = words.map((word) => `"${word}"*`).join(" ");
         const rows = connection.sql<{ entry: string }>(FIND).all(match, ledger, limit);
         return rows.map(({ entry }) => JSON.parse(entry));
@@ -40,18 +57,15 @@ export function indexOf(connection: Connection, ledger: number): Index {
   };
 }
 
-export function snapshotsOf(connection: Connection, ledger: number): Store["snapshots"] {
-  // One that is ahead of the history describes something else.
-  const query = `SELECT seq, part, checksum, bytes FROM snapshots s
-    WHERE ledger = ? AND EXISTS (SELECT 1 FROM history h WHERE h.ledger = s.ledger AND h.seq = s.seq) ORDER BY part`;
-  const position = "SELECT seq FROM snapshots WHERE ledger = ? LIMIT 1";
+export function snapshotsOf(connection: Connection, row: LedgerRow): Store["snapshots"] {
+  const { ledger } = row;
+  const query = "SELECT seq, part, checksum, bytes FROM snapshots WHERE ledger = ? ORDER BY part";
   return {
-    position: () => connection.patiently(() => connection.sql<{ seq: number }>(position).all(ledger)[0]?.seq ?? 0),
     load: () => connection.patiently(() => fromParts(connection.sql<SnapshotPart>(query).all(ledger))),
     save(snapshot) {
       const parts = toParts(snapshot);
       return connection.exclusively(() => {
-        if (snapshot.seq < marksOf(connection, ledger).scrubbed) return;
+        if (!has(connection, row, snapshot) || snapshot.seq < progressOf(connection, ledger).scrubbed) return;
         connection.sql("DELETE FROM snapshots WHERE ledger = ?").run(ledger);
         const insert = connection.sql("INSERT INTO snapshots VALUES (?, @part, @seq, @checksum, @bytes)");
         for (const part of parts) insert.run(ledger, part);
@@ -61,8 +75,12 @@ export function snapshotsOf(connection: Connection, ledger: number): Store["snap
 }
 
 /** A contentless index cannot forget one entry, so every ledger in the file builds its part again. */
-export function dropCaches(connection: Connection, ledger: number, seq: number): void {
-  connection.db.exec("DROP TABLE IF EXISTS words; DROP TABLE IF EXISTS entries; UPDATE ledgers SET indexed = 0");
+function dropIndex(connection: Connection): void {
+  for (const table of ["words", "entries", "index_marks"]) connection.db.exec(`DROP TABLE IF EXISTS ${table}`);
+  connection.db.exec("UPDATE ledgers SET indexed = 0");
+}
+
+export function dropCaches(connection: Connection, ledger: number): void {
+  dropIndex(connection);
   connection.sql("DELETE FROM snapshots WHERE ledger = ?").run(ledger);
-  connection.sql("UPDATE ledgers SET scrubbed = ? WHERE ledger = ?").run(seq, ledger);
 }

@@ -1,11 +1,11 @@
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
 import { MEMORY } from "../../platform/location.js";
-import { closed } from "../faults.js";
+import { closed, Replaced } from "../faults.js";
 
 const PATIENCE_MS = 10 * 60_000;
 
@@ -41,17 +41,32 @@ function createPrivately(path: string): void {
   }
 }
 
+function statusOf(path: string): { id?: string; changedMs?: number } {
+  try {
+    const { dev, ino, mtimeMs } = statSync(path);
+    return { id: `${dev} ${ino}`, changedMs: mtimeMs };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return {};
+    throw failure(path, error);
+  }
+}
+
 /** One connection, whose waits leave the event loop free, and whose errors are ours. */
 export class Connection {
   readonly path: string;
   readonly db: Database.Database;
   readonly #statements = new Map<string, Database.Statement>();
+  /** The files that were opened. SQLite would go on writing to them after they had lost their names. */
+  #file?: ReturnType<typeof statusOf>;
+  #log?: { readonly path: string; readonly id?: string };
+  #replaced?: Replaced;
 
   constructor(path: string) {
     this.path = path;
     try {
       if (path !== MEMORY) createPrivately(path);
       this.db = new Database(path, { timeout: 0 });
+      if (path !== MEMORY) this.#file = statusOf(path);
     } catch (error) {
       throw failure(path, error);
     }
@@ -65,7 +80,8 @@ export class Connection {
   /** Runs `work`, and again for as long as another connection is in its way. */
   async patiently<T>(work: () => T): Promise<T> {
     for (let waitedMs = 0; ; ) {
-      if (!this.db.open) throw closed();
+      if (!this.db.open) throw this.#replaced ?? closed();
+      this.#checkFiles();
       try {
         return work();
       } catch (error) {
@@ -77,6 +93,18 @@ export class Connection {
       await sleep(pauseMs);
       waitedMs += pauseMs;
     }
+  }
+
+  /** Like `patiently`, where all that `work` reads is from one moment. */
+  consistently<T>(work: () => T): Promise<T> {
+    return this.patiently(() => {
+      this.sql("BEGIN").run();
+      try {
+        return work();
+      } finally {
+        if (this.db.inTransaction) this.sql("ROLLBACK").run();
+      }
+    });
   }
 
   /** Runs `work` under the write lock and commits, all in one tick. `undo` runs in that tick if it fails. */
@@ -102,7 +130,62 @@ export class Connection {
       await work();
       await this.patiently(() => this.sql("COMMIT").run());
     } finally {
-      if (this.db.inTransaction) this.sql("ROLLBACK").run();
+      if (this.db.open && this.db.inTransaction) this.sql("ROLLBACK").run();
     }
+  }
+
+  /** Old copies of what was removed lie in free pages and in the write-ahead log. */
+  async wipeFreePages(): Promise<void> {
+    await this.patiently(() => this.db.exec("VACUUM"));
+    await this.patiently(() => {
+      const busy = this.db.pragma("wal_checkpoint(TRUNCATE)", { simple: true });
+      if (busy) throw new Database.SqliteError("a reader holds the log", "SQLITE_BUSY");
+    });
+  }
+
+  /** Remembers the write-ahead log, which the first read opens. */
+  noteLog(): void {
+    if (!this.#file) return;
+    this.db.pragma("schema_version");
+    const path = `${realpathSync(this.path)}-wal`;
+    this.#log = { path, id: statusOf(path).id };
+  }
+
+  close(): void {
+    try {
+      if (this.db.open) this.#checkFiles();
+    } catch {
+      // Closing is the right answer to whatever it found.
+    }
+    this.db.close();
+  }
+
+  #checkFiles(): void {
+    if (!this.#file) return;
+    const file = statusOf(this.path);
+    const isSameFile = file.id === this.#file.id;
+    if (isSameFile && (!this.#log || statusOf(this.#log.path).id === this.#log.id)) {
+      // SQLite trusts its cache until the log changes, and so would not notice a backup copied over the file.
+      if (file.changedMs !== this.#file.changedMs) this.db.pragma("shrink_memory");
+      this.#file = file;
+      return;
+    }
+    const message = `${literal(this.path)} was deleted, moved or replaced while it was open here. Open it again.`;
+    this.#replaced = new Replaced(message);
+    if (isSameFile) this.#closeWithoutCheckpoint();
+    else this.db.close();
+    throw this.#replaced;
+  }
+
+  /** The last connection to close writes its log into the file, which is another's now. One that only reads cannot. */
+  #closeWithoutCheckpoint(): void {
+    const last = new Database(this.path, { readonly: true, timeout: 0 });
+    try {
+      last.pragma("schema_version");
+    } catch {
+      // It has its lock on the file even if it cannot make sense of the log.
+    }
+    this.db.close();
+    last.close();
   }
 }

@@ -1,23 +1,37 @@
+import { messageOf, RelianceError } from "../../model/errors.js";
 import { SYSTEM_CLOCK } from "../../platform/clock.js";
 import { refuseOccupied } from "../faults.js";
 import { toRows } from "../rows.js";
 import type { Database, LedgerListing } from "../store.js";
+import { dropCaches } from "./caches.js";
 import { Connection } from "./connection.js";
 import { isReady, prepare, putRow } from "./schema.js";
 import { type SqliteOptions, storeOn } from "./store.js";
 
 const LIST = `SELECT name, identity, (SELECT coalesce(max(seq), 0) FROM history h WHERE h.ledger = l.ledger) AS seq
-  FROM ledgers l ORDER BY ledger`;
+  FROM ledgers l`;
 const TAKE_IF_EMPTY = `INSERT INTO ledgers (name, identity) VALUES (?, ?)
   ON CONFLICT (name) DO UPDATE SET identity = excluded.identity
   WHERE NOT EXISTS (SELECT 1 FROM history WHERE history.ledger = ledgers.ledger) RETURNING ledger`;
+
+function remove(connection: Connection, name: string): LedgerListing | undefined {
+  const key = JSON.stringify(name);
+  const found = connection.sql<LedgerListing>(`${LIST} WHERE name = ?`).get(key);
+  if (!found) return undefined;
+  const [{ ledger }] = connection
+    .sql<{ ledger: number }>("DELETE FROM ledgers WHERE name = ? RETURNING ledger")
+    .all(key);
+  connection.sql("DELETE FROM history WHERE ledger = ?").run(ledger);
+  dropCaches(connection, ledger);
+  return { ...found, name };
+}
 
 export function connectSqlite(path: string, synchronous: SqliteOptions["synchronous"]): Database {
   const connection = new Connection(path);
   return {
     async list() {
       const rows = await connection.patiently(() =>
-        isReady(connection) ? connection.sql<LedgerListing>(LIST).all() : [],
+        isReady(connection) ? connection.sql<LedgerListing>(`${LIST} ORDER BY ledger`).all() : [],
       );
       return rows.map((row) => ({ ...row, name: JSON.parse(row.name) }));
     },
@@ -33,6 +47,18 @@ export function connectSqlite(path: string, synchronous: SqliteOptions["synchron
         }
       });
     },
-    close: async () => void connection.db.close(),
+    async remove(name) {
+      if (!(await connection.patiently(() => isReady(connection)))) return undefined;
+      await prepare(connection, synchronous);
+      const removed = await connection.exclusively(() => remove(connection, name));
+      // Also when it is not there: an earlier try may have ended between the two steps.
+      await connection.wipeFreePages().catch((error) => {
+        const left = "The ledger is gone, but copies may remain in the file's free pages";
+        const message = `${left} (${messageOf(error.cause ?? error)}). Delete it again.`;
+        throw new RelianceError("storage", message, { cause: error });
+      });
+      return removed;
+    },
+    close: async () => connection.close(),
   };
 }

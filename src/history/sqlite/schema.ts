@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { RelianceError } from "../../model/errors.js";
 import { FORMAT } from "../../model/events.js";
 import { literal } from "../../model/wording.js";
-import { checkFormat } from "../faults.js";
+import { checkFormat, deleted, rewound } from "../faults.js";
+import { isAt, OPENING_LENGTH, type Position } from "../position.js";
 import type { Row } from "../rows.js";
 import type { Connection } from "./connection.js";
 
@@ -52,18 +53,35 @@ export async function prepare(connection: Connection, synchronous: string): Prom
   const settings = `PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA synchronous = ${synchronous}`;
   await connection.patiently(() => db.exec(settings));
   if (!ready) await connection.exclusively(() => isReady(connection) || db.exec(TABLES));
+  await connection.patiently(() => connection.noteLog());
 }
 
 export interface LedgerRow {
   readonly ledger: number;
+  /** As JSON. A deleted ledger's number can pass to a copy of it under another name. */
+  readonly name: string;
   readonly identity: string;
+}
+
+const OPENING = `SELECT (SELECT substr(body, 1, ${OPENING_LENGTH}) FROM history h WHERE h.ledger = l.ledger AND seq = ? AND part = 1)
+  AS opening FROM ledgers l WHERE ledger = ? AND name = ? AND identity = ?`;
+
+/** Whether the ledger's history has a position. It throws if the ledger itself is gone. */
+export function has(connection: Connection, { ledger, name, identity }: LedgerRow, position: Position): boolean {
+  const found = connection.sql<{ opening: string | null }>(OPENING).get(position.seq, ledger, name, identity);
+  if (!found) throw deleted();
+  return isAt(position, found.opening);
+}
+
+export function checkHas(connection: Connection, row: LedgerRow, position: Position): void {
+  if (!has(connection, row, position)) throw rewound(position.seq);
 }
 
 /** The ledger of this name, which is made if it is new. */
 export async function ledgerNamed(connection: Connection, name: string): Promise<LedgerRow> {
   const key = JSON.stringify(name);
   const find = (): LedgerRow | undefined =>
-    connection.sql<LedgerRow>("SELECT ledger, identity FROM ledgers WHERE name = ?").get(key);
+    connection.sql<LedgerRow>("SELECT ledger, name, identity FROM ledgers WHERE name = ?").get(key);
   const create = (): LedgerRow => {
     connection.sql("INSERT OR IGNORE INTO ledgers (name, identity) VALUES (?, ?)").run(key, randomUUID());
     return find() as LedgerRow;

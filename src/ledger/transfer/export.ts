@@ -7,6 +7,9 @@ import type { Writer } from "../../writer/writer.js";
  * transactions and each transaction counts its events, so a file that was cut short anywhere shows it.
  */
 export async function* exportLines(writer: Writer): AsyncGenerator<string> {
+  writer.checkOpen();
+  // Asked first, since an export does not wait for a server that is down, and catching up would.
+  await writer.store.has(writer.position);
   await writer.catchUp();
   const { identity, seq: upTo } = writer.view;
   yield `${literal({ reliance: "export", format: FORMAT, identity, transactions: upTo })}\n`;

@@ -1,18 +1,20 @@
 import { reasonOf } from "../../history/faults.js";
+import { positionOf } from "../../history/position.js";
 import { refuse } from "../../model/errors.js";
 import type { Transaction } from "../../model/events.js";
 import { follow } from "../../rules/evolve/evolve.js";
 import { toSnapshot } from "../../state/snapshot.js";
-import { View } from "../../state/view.js";
+import { emptyView, type Loaded } from "../../writer/load.js";
 import type { Ledger } from "../ledger.js";
 import { type OpenOptions, openWith } from "../open.js";
 import { linesOf, type Pieces } from "./lines.js";
 
 /** Lets through only a history that replays, since one that did not could never be opened. */
-async function* replayed(view: View, history: AsyncIterable<Transaction>): AsyncGenerator<Transaction> {
+async function* replayed(loaded: Loaded, history: AsyncIterable<Transaction>): AsyncGenerator<Transaction> {
   for await (const transaction of history) {
     try {
-      follow(view, transaction);
+      follow(loaded.view, transaction);
+      loaded.position = positionOf(transaction);
     } catch (error) {
       refuse(
         "invalid",
@@ -41,11 +43,11 @@ export async function importLedger(location: string, source: Pieces, options: Op
     const first = await lines.next();
     const { identity, history } = (await import("./read.js")).readExport(first.value, lines);
     return await openWith(location, options, async (database, name) => {
-      const view = new View(identity);
-      await database.fill(name, identity, replayed(view, history));
+      const loaded = emptyView({ identity });
+      await database.fill(name, identity, replayed(loaded, history));
       const store = await database.store(name);
       // The import stands without it.
-      await store.snapshots?.save({ seq: view.seq, bytes: toSnapshot(view) }).catch(() => {});
+      await store.snapshots?.save({ ...loaded.position, bytes: toSnapshot(loaded.view) }).catch(() => {});
       return store;
     });
   } finally {

@@ -1,0 +1,47 @@
+import { Interrupted } from "../history/store.js";
+import { backOff, type Clock } from "../platform/clock.js";
+
+const RECONNECT_MS = 60_000;
+
+/** Outlasts a store that has been cut off, for a while. Calls that queue behind each other share that wait. */
+export class Outage {
+  readonly #clock: Clock;
+  #current?: { readonly sinceMs: number; readonly error: Interrupted };
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** Whether the last word from the store was an interruption. */
+  get isOn(): boolean {
+    return this.#current !== undefined;
+  }
+
+  /** Tries once, and notes how it went. */
+  async attempt(task: () => Promise<void>): Promise<void> {
+    try {
+      await task();
+      this.#current = undefined;
+    } catch (error) {
+      this.#current =
+        error instanceof Interrupted
+          ? { sinceMs: this.#current?.sinceMs ?? this.#clock.now() - error.silentMs, error }
+          : undefined;
+      throw error;
+    }
+  }
+
+  /** Tries until the store answers, or has been away for a minute of the caller's wait. */
+  async outlast(task: () => Promise<void>, calledAtMs: number): Promise<void> {
+    for (let tries = 0; ; tries++) {
+      const outage = this.#current;
+      if (outage && this.#clock.now() - Math.max(outage.sinceMs, calledAtMs) > RECONNECT_MS) throw outage.error;
+      try {
+        return await this.attempt(task);
+      } catch (error) {
+        if (!(error instanceof Interrupted)) throw error;
+      }
+      await backOff(this.#clock, tries, 500);
+    }
+  }
+}
