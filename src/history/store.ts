@@ -24,7 +24,8 @@ export interface Pending {
 }
 
 export interface Scrub {
-  readonly mentioning: string;
+  /** Each row that holds any of these strings is edited, once. */
+  readonly mentioning: readonly string[];
   edit(transaction: Transaction): Transaction;
 }
 

@@ -45,6 +45,6 @@ export async function redact({ writer, actor }: Handle, request: z.input<typeof 
       requireAuthority(context, needed, `Redacting ${quote(id)}`, "Ask someone who has it.");
     context.emit({ type: "redacted", id, reason });
   };
-  const scrub = { mentioning: id, edit: (transaction: Transaction) => redactTransaction(transaction, id) };
+  const scrub = { mentioning: [id], edit: (transaction: Transaction) => redactTransaction(transaction, id) };
   return (await writer.write(actor, plan, { scrub })).repair;
 }

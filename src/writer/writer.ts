@@ -47,6 +47,8 @@ export class Writer {
   #isWaking = false;
   #hasWarned = false;
   #caughtUpAt: number;
+  /** The store's clock less ours, as of the last write. */
+  #skewMs = 0;
   /** Events since the last snapshot. */
   #unsaved: number;
 
@@ -62,6 +64,7 @@ export class Writer {
     };
     this.clock = clock;
     this.view = view;
+    view.now = () => clock.now() + this.#skewMs;
     this.seen = view.seq;
     this.#unsaved = replayed;
     this.#outage = new Outage(clock);
@@ -144,6 +147,7 @@ export class Writer {
     let last: { written: Written<Value>; transaction?: Transaction } | undefined;
 
     const decide = (news: readonly Transaction[], nowMs: number): Pending | undefined => {
+      this.#skewMs = nowMs - this.clock.now();
       for (const transaction of news) {
         this.#follow(transaction);
         landed ??= tries.get(transaction.id);

@@ -122,9 +122,11 @@ export class Appender {
   async #append(query: Query, { rows, scrub }: Decided): Promise<void> {
     const { ledger } = this.#row;
     if (scrub) {
-      const mentions = "SELECT * FROM reliance_history WHERE ledger = $1 AND strpos(body, $2) > 0";
+      const mentions = `SELECT * FROM reliance_history WHERE ledger = $1
+        AND EXISTS (SELECT FROM unnest($2::text[]) AS needle WHERE strpos(body, needle) > 0)`;
+      const needles = scrub.mentioning.map((text) => JSON.stringify(text));
       const update = "UPDATE reliance_history SET checksum = $4, body = $5 WHERE (ledger, seq, part) = ($1, $2, $3)";
-      for (const row of await query<Row>(mentions, [ledger, JSON.stringify(scrub.mentioning)], SLOW)) {
+      for (const row of await query<Row>(mentions, [ledger, needles], SLOW)) {
         const { seq, part, checksum, body } = scrubRow(withNumbers(row), scrub);
         if (body !== row.body) await query(update, [ledger, seq, part, checksum, body]);
       }

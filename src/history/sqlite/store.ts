@@ -91,8 +91,11 @@ class SqliteStore implements Store {
   }
 
   #scrub(scrub: Scrub, seq: number): void {
-    const mentions = this.#connection.sql<Row>(`${ROWS} AND instr(body, ?)`);
-    for (const row of mentions.all(this.#row.ledger, JSON.stringify(scrub.mentioning))) {
+    const mentions = this.#connection.sql<Row>(
+      `${ROWS} AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, value))`,
+    );
+    const needles = scrub.mentioning.map((text) => JSON.stringify(text));
+    for (const row of mentions.all(this.#row.ledger, JSON.stringify(needles))) {
       putRow(this.#connection, "REPLACE", this.#row.ledger, scrubRow(row, scrub));
     }
     dropCaches(this.#connection, this.#row.ledger);
