@@ -20,7 +20,7 @@ async function imported(location, source, options = {}) {
   return ledger;
 }
 
-/** An export in format 1. Every later release must read it, and this one must write it. */
+/** An export in format 1. Every later release must read it. */
 const FORMAT_1 = `{"reliance":"export","format":1,"identity":"0b0e3f6e-6c53-4a53-9d0c-3f1f6f0c8a11","transactions":2}
 {"seq":1,"id":"t1","actor":{"name":"user","authority":"user"},"time":"2027-01-04T09:00:00.000Z","events":2}
 {"type":"recorded","id":"region","kind":"instruction","text":"EU only.","force":"must","authority":"user"}
@@ -28,6 +28,7 @@ const FORMAT_1 = `{"reliance":"export","format":1,"identity":"0b0e3f6e-6c53-4a53
 {"seq":2,"id":"t2","actor":{"name":"user","authority":"user"},"time":"2027-01-06T09:00:00.000Z","events":1}
 {"type":"revised","id":"region","text":"US too.","version":2,"meaning":2,"authority":"user"}
 `;
+const EXPORTED = FORMAT_1.replace('"format":1', '"format":2');
 
 const cluster = postgres();
 
@@ -63,7 +64,7 @@ onDurableStores((fresh) => {
     const location = await fresh();
     const outcomes = await Promise.allSettled([imported(location, FORMAT_1), imported(location, FORMAT_1)]);
     expect(outcomes.map(({ value, reason }) => value?.seq ?? reason.code).sort()).toEqual([2, "exists"]);
-    expect(await exported(await opened(location))).toBe(FORMAT_1);
+    expect(await exported(await opened(location))).toBe(EXPORTED);
   });
 
   test("a handle that was open on the empty ledger does not go on under the old identity", async () => {
@@ -78,7 +79,7 @@ onDurableStores((fresh) => {
   test("a ledger can be copied within its own database", async () => {
     const location = await fresh();
     const source = await imported(location, FORMAT_1);
-    expect(await exported(await imported(location, source.export(), { name: "copy" }))).toBe(FORMAT_1);
+    expect(await exported(await imported(location, source.export(), { name: "copy" }))).toBe(EXPORTED);
   });
 }, cluster);
 
@@ -104,7 +105,7 @@ describe("reading an export", () => {
   ])("%s", async (_, source) => {
     const ledger = await imported(":memory:", source);
     expect(ledger.agenda()).toMatchObject([{ id: "rollout" }]);
-    expect(await exported(ledger)).toBe(FORMAT_1);
+    expect(await exported(ledger)).toBe(EXPORTED);
   });
 
   test("wherever it is cut short, it is refused", async () => {
@@ -122,7 +123,7 @@ describe("reading an export", () => {
   const edited = (from, to) => FORMAT_1.replace(from, to);
   test.each([
     ["commands", '{"op":"retract","id":"a"}', "invalid", /not the export of a ledger.*apply/],
-    ["a newer format", edited('"format":1', '"format":2,"more":1'), "storage", /newer format 2/],
+    ["a newer format", edited('"format":1', '"format":3,"more":1'), "storage", /newer format 3/],
     ["an unknown event", edited('"revised"', '"revized"'), "invalid", /line 6.*Did you mean "revised"/],
     ["an unknown field", edited('"force"', '"forse"'), "invalid", /line 3.*no field "forse"/],
     ["a wrong time", edited("2027-01-06", "2027-13-06"), "invalid", /line 5.*time/],
@@ -163,9 +164,9 @@ test("the verbs import, list, verify and export", () => {
   const { ok, run, json, folder, db } = cli();
   expect(run(["ledgers"])).toMatchObject({ status: 1, stderr: expect.stringContaining("There is no database") });
   expect(ok(["import", "-"], { input: FORMAT_1 })).toContain("Imported 2 transactions");
-  expect(ok(["export"])).toBe(FORMAT_1);
+  expect(ok(["export"])).toBe(EXPORTED);
   expect(ok(["export", "backup"])).toBe('Exported 2 transactions to "backup".\n');
-  expect(readFileSync(join(folder, "backup"), "utf8")).toBe(FORMAT_1);
+  expect(readFileSync(join(folder, "backup"), "utf8")).toBe(EXPORTED);
   expect(statSync(join(folder, "backup")).mode & 0o777).toBe(0o600);
   expect(run(["export", db])).toMatchObject({ status: 1, stderr: expect.stringContaining("already exists") });
   expect(run(["import", "backup"])).toMatchObject({ status: 1, stderr: expect.stringMatching(/^exists: /) });
