@@ -49,7 +49,7 @@ async function checkSnapshot(store: History, replayed: Loaded): Promise<{ seq?: 
 }
 
 async function check(writer: Writer): Promise<Verification> {
-  const { store, view } = writer;
+  const { storeAsItIs: store, view } = writer;
   const loaded = emptyView(store);
   const replayed = loaded.view;
   const problems: string[] = [];

@@ -76,6 +76,11 @@ export class Writer {
     return new Writer(store, clock, await load(store));
   }
 
+  /** Whatever history the store has now, even if the view follows another. */
+  get storeAsItIs(): History {
+    return this.#store;
+  }
+
   /** The last transaction that the view has taken in. */
   get position(): Position {
     return this.#position;

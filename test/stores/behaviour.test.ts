@@ -158,7 +158,7 @@ onDurableStores((fresh) => {
     const ledger = await opened(location);
     await ledger.apply(Array.from({ length: 30_001 }, (_, at) => ({ op: "record", ...note(`${at}`) })));
     await ledger.retract("0");
-    await tamper(location, "UPDATE history SET body = '' WHERE seq = 1");
+    await tamper(location, "UPDATE history SET body = substr(body, 1, 100) WHERE seq = 1");
     expect(stateOf(await opened(location))).toEqual(stateOf(ledger));
   });
 
