@@ -18,6 +18,7 @@ export type { Probe } from "./model/probe.js";
 export type { Repair } from "./model/repair.js";
 export type { Selection } from "./model/selection.js";
 export type { Change } from "./reads/changes.js";
+export type { Conflict } from "./reads/conflicts.js";
 export type { Overview } from "./reads/overview.js";
 export type { Proposal } from "./reads/proposals.js";
 export type { Explanation } from "./reads/why.js";

@@ -31,6 +31,7 @@ export class Engine {
     level: new Uint8Array(0),
     /** For each set, whether it was above 0 after the last `propagate`. */
     intact: new Uint8Array(0),
+    blocked: new Uint8Array(0),
   };
   readonly #edited = new IntList();
   readonly #crossed = new IntList();
@@ -65,10 +66,23 @@ export class Engine {
     if (this.#state.hasDoubted) this.#upper.countSets(node, sets);
     const intact = withRoom(this.#state.intact, graph.setCount);
     this.#state.intact = intact;
+    this.#state.blocked = withRoom(this.#state.blocked, graph.setCount);
     for (let set = graph.firstSet[node]; set !== NONE; set = graph.nextSet[set]) {
       intact[set] = Number(this.#standing.missing[set] === 0);
+      this.#state.blocked[set] = 0;
     }
     this.#edit(node);
+  }
+
+  /** A blocked set counts as having one more member, which is out. New sets are not blocked. */
+  block(set: number, isBlocked: boolean): void {
+    const change = Number(isBlocked) - this.#state.blocked[set];
+    if (change === 0) return;
+    this.#state.blocked[set] += change;
+    this.#standing.missing[set] += change;
+    if (this.#state.hasDoubted) this.#upper.missing[set] += change;
+    this.#crossed.push(set);
+    this.#edited.push(this.graph.owner[set]);
   }
 
   /** Asks again, of every link to `member`, whether it is current. */

@@ -74,6 +74,35 @@ export class Graph {
     return sets;
   }
 
+  hasSets(node: number): boolean {
+    return this.firstSet[node] !== NONE;
+  }
+
+  /** The number of each of a node's sets, in order. */
+  setNumbers(node: number): number[] {
+    const sets: number[] = [];
+    for (let set = this.firstSet[node]; set !== NONE; set = this.nextSet[set]) sets.push(set);
+    return sets;
+  }
+
+  /** Whatever `node` pins, once for each link. */
+  membersOf(node: number): number[] {
+    return this.setsOf(node).flatMap((links) => links.map(({ member }) => member));
+  }
+
+  /** The tags of the links to `member`, by the number of their set. */
+  tagsBySet(member: number): Map<number, number[]> {
+    const tags = new Map<number, number[]>();
+    for (let use = this.useStart[member], end = use + this.useCount[member]; use < end; use++) {
+      const set = this.useSet[use] < 0 ? ~this.useSet[use] : this.useSet[use];
+      tags.set(
+        set,
+        [this.tag[this.useLink[use]], ...(tags.get(set) ?? [])].sort((a, b) => a - b),
+      );
+    }
+    return tags;
+  }
+
   /** The node that makes a use. */
   userAt(use: number): number {
     const set = this.useSet[use];

@@ -29,9 +29,16 @@ export function supportsFirst(graph: Graph, nodes: Int32Array): Int32Array {
   return nodes;
 }
 
+/** By node, the nodes that should come after it although they do not pin it. */
+type Followers = ReadonlyMap<number, readonly number[]>;
+
 /** Like `supportsFirst`, and `ready` counts with `order`: no listed node feeds this one's cycle from outside. */
-export function schedule(graph: Graph, nodes: Int32Array): { order: Int32Array; ready: Uint8Array } {
-  const { start, targets } = among(graph, nodes);
+export function schedule(
+  graph: Graph,
+  nodes: Int32Array,
+  followers?: Followers,
+): { order: Int32Array; ready: Uint8Array } {
+  const { start, targets } = among(graph, nodes, followers);
   const cycle = cycles({ start, targets });
   const nextInCycle = new Int32Array(nodes.length).fill(NONE);
   const waiting = new Int32Array(nodes.length);
@@ -64,7 +71,7 @@ export function schedule(graph: Graph, nodes: Int32Array): { order: Int32Array; 
   return { order, ready };
 }
 
-function among(graph: Graph, nodes: Int32Array): Subgraph {
+function among(graph: Graph, nodes: Int32Array, followers?: Followers): Subgraph {
   positions = withRoom(positions, graph.size);
   for (let at = 0; at < nodes.length; at++) positions[nodes[at]] = at + 1;
   const start = new Int32Array(nodes.length + 1);
@@ -74,6 +81,7 @@ function among(graph: Graph, nodes: Int32Array): Subgraph {
       const position = positions[graph.userAt(use)];
       if (position > 0) targets.push(position - 1);
     }
+    for (const follower of followers?.get(nodes[at]) ?? []) targets.push(positions[follower] - 1);
     start[at + 1] = targets.length;
   }
   for (let at = 0; at < nodes.length; at++) positions[nodes[at]] = 0;

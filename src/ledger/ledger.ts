@@ -18,12 +18,16 @@ import { guarded } from "../rules/decide/proposals.js";
 import { preview } from "../rules/trial.js";
 import { close } from "../work/close.js";
 import { type CompensateOptions, compensate, type Undoing, type Unwound, unwind } from "../work/compensate.js";
-import { type DeriveOptions, derive, type StepContext } from "../work/derive.js";
+import { type Body, type DeriveOptions, derive, type StepContext } from "../work/derive.js";
 import { type Effect, effect } from "../work/effect.js";
 import type { Handle } from "../work/handle.js";
 import { recheck } from "../work/recheck.js";
 import { type Repaired, type Repairer, repair } from "../work/repair.js";
 import { complete, type Resumption, resume } from "../work/resume.js";
+import { outsideSteps } from "../work/steps/nesting.js";
+import type { Schema } from "../work/steps/schema.js";
+import { type SweepOptions, sweep } from "../work/steps/sweep.js";
+import { useFor } from "../work/steps/use.js";
 import { checkSeen, submit, submitWith } from "../work/submit.js";
 import { commandOf, parseActor, type Seen } from "./arguments.js";
 import { LedgerView } from "./ledger-view.js";
@@ -147,23 +151,35 @@ export class Ledger extends LedgerView {
     return this.#write("decline", options, { id });
   }
 
+  /** Like the plain form, and a Standard Schema checks and types the result. A stored one that does not fit is made again. */
+  derive<Data, Input>(
+    id: string,
+    compute: (use: Use, context: StepContext<unknown>) => NoInfer<Input> | Promise<NoInfer<Input>>,
+    options: DeriveOptions<NoInfer<Data>> & { readonly schema: Schema<Data, Input> },
+  ): Promise<Item<Data>>;
   /** The stored result of a step, unless it is missing or reopened. Then `compute` runs, and relies on what it uses. */
   // biome-ignore lint/suspicious/noExplicitAny: `previous` is typed before the result is known, unless the caller names it
-  async derive<Stored = any, Data extends Stored = Stored>(
+  derive<Stored = any, Data extends Stored = Stored>(
     id: string,
     compute: (use: Use, context: StepContext<Stored>) => Data | Promise<Data>,
-    options?: DeriveOptions,
-  ): Promise<Item<Data>> {
-    const { view } = this.#handle.writer;
+    options?: DeriveOptions<NoInfer<Data>>,
+  ): Promise<Item<Data>>;
+  async derive(
+    id: string,
+    compute: (use: Use, context: StepContext<never>) => unknown,
+    options?: DeriveOptions<never>,
+  ): Promise<Item<unknown>> {
+    const handle = this.#handle;
     if (typeof compute !== "function") refuse("invalid", "derive takes an id, then the function to compute it with.");
-    return this.#handle.shutdown.track(() =>
-      derive<Data>(
-        this.#handle,
-        id,
-        (use, context) => compute(withBrief(view, use, options?.scope), context),
-        optionsOf("derive", options),
-      ),
-    );
+    const run: Body["run"] = (reading, context) =>
+      compute(withBrief(handle.writer.view, useFor(handle, reading), reading, options?.scope), context);
+    const body = { run, source: () => String(compute) };
+    return handle.shutdown.track(() => derive(handle, id, body, optionsOf("derive", options)));
+  }
+
+  /** Withdraws the steps under a prefix that are no longer asked for. One that is asked for again comes back. */
+  sweep(options: SweepOptions): Promise<Repair> {
+    return sweep(this.#handle, options);
   }
 
   /** Hands each reopened item to `repairer`, after its supports. The default `concurrency` is 1. */
@@ -300,7 +316,7 @@ export class Ledger extends LedgerView {
   /** Calls `listener` with each `Repair`, other writers' too, until the returned function is called. */
   subscribe(listener: (repair: Repair) => unknown): () => void {
     parse(field.callable(), listener, "subscribe");
-    return this.#handle.writer.subscribe(listener);
+    return this.#handle.writer.subscribe((repair) => outsideSteps(() => listener(repair)));
   }
 
   /**

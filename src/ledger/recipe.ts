@@ -2,6 +2,7 @@ import { current, type Draft, isDraft, produce } from "immer";
 import type { Fields } from "../model/commands.js";
 import { hasCode, refuse } from "../model/errors.js";
 import type { Force, Item } from "../model/item.js";
+import { sameJson } from "../model/json.js";
 import { parseCommand } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import { itemAt } from "../reads/items.js";
@@ -18,6 +19,8 @@ export type Recipe<Data = any> = (draft: {
 }) => unknown;
 
 export type RecipeOptions = Fields<"revise", "id" | "text" | "data" | "force" | "scope">;
+
+const MARKS = ["pinned", "expiresAt", "unverified", "title", "about", "contradicts", "authority"] as const;
 
 function edited<Content extends object>(content: Content, recipe: Recipe): Content {
   return produce(content, (draft) => {
@@ -46,7 +49,11 @@ export async function reviseBy(
     await writer.catchUp();
     const { text, data, force, scope }: Item = itemAt(view, view.node(id));
     const next = edited({ text, data, force, scope }, recipe);
-    const command = { ...parseCommand({ ifSeq: view.seq, ...options, ...next, op: "revise", id }), exactData: true };
+    const given: RecipeOptions = { ...options, ...next };
+    // The command always holds the content, so only the edit itself shows whether it was about a mark alone.
+    const isUnedited = sameJson([next.text, next.data, next.force, next.scope], [text, data, force, scope]);
+    const marksOnly = isUnedited && MARKS.some((mark) => given[mark] !== undefined);
+    const command = { ...parseCommand({ ifSeq: view.seq, ...given, op: "revise", id }), exactData: true, marksOnly };
     try {
       return await submit(handle, [command], seen);
     } catch (error) {

@@ -18,3 +18,14 @@ export function addIfNew<Value>(set: Set<Value>, value: Value): boolean {
   set.add(value);
   return true;
 }
+
+/** Adds a value to the set under a key, which it starts if need be. */
+export function addTo<Key, Value>(sets: Map<Key, Set<Value>>, key: Key, value: Value): void {
+  sets.set(key, (sets.get(key) ?? new Set<Value>()).add(value));
+}
+
+/** Undoes `addTo`, and leaves no empty set behind. */
+export function removeFrom<Key, Value>(sets: Map<Key, Set<Value>>, key: Key, value: Value): void {
+  const set = sets.get(key);
+  if (set?.delete(value) && set.size === 0) sets.delete(key);
+}

@@ -26,6 +26,10 @@ const content = {
   pinned: z.boolean().optional(),
   /** A few words for lists and diagrams. It is not content, and makes no version. */
   title: field.id.optional(),
+  /** A subject key. Standing items that differ on one subject, where their scopes overlap, conflict. */
+  about: field.id.nullable().optional(),
+  /** Items that cannot be right if this one is. */
+  contradicts: z.array(field.id).readonly().optional(),
 };
 const grounds = { supports: field.supports.optional(), reliesOn: field.reliesOn.optional() };
 const outcome = { result: field.json("result").optional(), error: field.text.optional() };
@@ -127,3 +131,6 @@ export type Proposed = z.output<(typeof proposable)[number]>;
 
 /** An item that something relies on: its id, or the item as it was read. */
 export type Member = z.input<typeof field.member>;
+
+/** A member of a support set as a command gives it: an item, or a selection. */
+export type Support = z.input<typeof field.reliesOn>[number];

@@ -7,7 +7,7 @@ import { probe } from "./probe.js";
 
 // Events from outside are checked against this. It is large, so only an import loads it.
 
-const { id, authority, actor, ordinal, seq, amount } = field;
+const { id, authority, actor, ordinal, seq, amount, pin } = field;
 const text = z.string();
 const flag = z.literal(true).optional();
 const json = (name: string) => field.json(name).optional();
@@ -22,8 +22,11 @@ const isStored = (value: unknown): boolean => {
   return success && JSON.stringify(data) === JSON.stringify(value);
 };
 const scope = z.custom(isStored, { error: "expected a sorted list of strings for each dimension, in sorted order" });
-const pin = z.strictObject({ id, version: ordinal, inferred: field.inference.optional() });
-const supports = z.array(z.array(pin).min(1));
+// A set has no pins when its selections match nothing, or when all its members stayed with a slice's sender.
+const supports = z.array(z.array(pin));
+const selections = z.array(field.placedSelection(scope)).optional();
+const contradicts = z.array(id).optional();
+const stepInputs = { inputs: text.optional(), code: text.optional() };
 
 const sighting = z.strictObject({
   outcome: z.enum(["found", "gone", "unreadable"]),
@@ -54,6 +57,9 @@ const marks = {
   pinned: z.boolean().optional(),
   title: id.optional(),
   supports: supports.optional(),
+  selections,
+  about: id.nullable().optional(),
+  contradicts,
 };
 const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
 const attempt = { input: json("input"), reversibleUntil: time.optional(), compensates: id.optional() };
@@ -63,8 +69,8 @@ const kind = z.enum(KINDS);
 const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type>, "type">, z.ZodType> } = {
   recorded: { ...item, ...content, ...marks, kind, text },
   revised: { ...item, ...content, ...marks, ...versioned, noData: flag, put: flag },
-  reaffirmed: { ...item, authority, supports: supports.optional() },
-  justified: { ...item, supports },
+  reaffirmed: { ...item, authority, supports: supports.optional(), selections },
+  justified: { ...item, supports, selections },
   retracted: { ...item, authority, by: id.optional() },
   disputed: { ...item, authority },
   confirmed: { ...item, authority },
@@ -89,8 +95,10 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     version: ordinal,
     meaning: ordinal,
     status: z.enum(STATUSES),
-    // A set is empty when all its members stayed with the sender.
-    links: z.array(z.array(pin)),
+    links: supports,
+    selections,
+    about: id.optional(),
+    contradicts,
     origin: text,
     disputes: z.array(z.strictObject({ authority, actor, reason: text.optional() })).optional(),
     phase: z.enum(PHASES).optional(),
@@ -100,6 +108,9 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     pinned: flag,
   },
   redacted: item,
+  stepped: { ...item, ...stepInputs, nested: z.array(id).optional(), wanted: z.strictObject(stepInputs).optional() },
+  swept: item,
+  revived: item,
   proposed: { ...named, commands: z.array(proposed), seen: seq, needs: authority, digest: text.optional() },
   approved: named,
   declined: named,
@@ -111,6 +122,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   shortened: { ...named, untilMs: z.number() },
   released: named,
   finished: { ...named, error: text.optional() },
+  awaited: { ...named, fence: ordinal, on: id },
   received: { ...named, seq, ticket: z.unknown() },
   merged: { ...named, seq },
   sighted: {

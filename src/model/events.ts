@@ -4,6 +4,7 @@ import type { Force, Kind, Phase, Status, Supports } from "./item.js";
 import type { Json } from "./json.js";
 import type { Probe, ProbeNotes } from "./probe.js";
 import type { Scope } from "./scope.js";
+import type { PlacedSelection } from "./selection.js";
 
 /** The format of the transactions that this release writes, and the newest that it reads. */
 export const FORMAT = 2;
@@ -23,6 +24,27 @@ interface Marks {
   answers?: string;
   pinned?: boolean;
   title?: string;
+  about?: string | null;
+  contradicts?: readonly string[];
+}
+
+/** Where an event has `supports`, these are the selections of those sets. */
+interface Grounds {
+  supports?: Supports;
+  selections?: readonly PlacedSelection[];
+}
+
+/** Digests of what a step takes from outside the ledger. */
+export interface StepInputs {
+  readonly inputs?: string;
+  readonly code?: string;
+}
+
+export interface StepState extends StepInputs {
+  /** The steps that it awaited. */
+  readonly nested?: readonly string[];
+  /** It has since been asked for with these, and is reopened until it runs with them. */
+  readonly wanted?: StepInputs;
 }
 
 /** Both are present when the event makes a new version. */
@@ -39,10 +61,10 @@ interface Attempt {
 
 /** Events about one item. A `revised` event holds only the fields that changed. */
 interface ItemEvents {
-  recorded: Content & Marks & { kind: Kind; text: string; authority: Authority; supports?: Supports };
-  revised: Content & Marks & Versioned & { authority: Authority; supports?: Supports; noData?: true; put?: true };
-  reaffirmed: { authority: Authority; supports?: Supports };
-  justified: { supports: Supports };
+  recorded: Content & Marks & Grounds & { kind: Kind; text: string; authority: Authority };
+  revised: Content & Marks & Versioned & Grounds & { authority: Authority; noData?: true; put?: true };
+  reaffirmed: Grounds & { authority: Authority };
+  justified: Grounds & { supports: Supports };
   retracted: { authority: Authority; by?: string };
   disputed: { authority: Authority };
   /** Clears a retraction, `unverified`, and the disputes raised at or below `authority`. */
@@ -64,6 +86,9 @@ interface ItemEvents {
       status: Status;
       supports: Supports;
       links: Supports;
+      selections?: readonly PlacedSelection[];
+      about?: string;
+      contradicts?: readonly string[];
       origin: string;
       disputes?: readonly { authority: Authority; actor: Actor; reason?: string }[];
       phase?: Phase;
@@ -74,6 +99,11 @@ interface ItemEvents {
       pinned?: true;
     };
   redacted: unknown;
+  stepped: StepState;
+  /** A step was withdrawn because nobody asks for it any more. */
+  swept: unknown;
+  /** A swept step was asked for again. */
+  revived: unknown;
 }
 
 /** Events about the ledger's work. Their `name` is that of a proposal, a budget, a lease or a slice's sender. */
@@ -94,6 +124,8 @@ interface WorkEvents {
   released: unknown;
   /** A step ended, which also ends its lease. */
   finished: { error?: string };
+  /** A step that holds its lease with `fence` awaits another. Workers find rings of waiting steps by these. */
+  awaited: { fence: number; on: string };
   /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */
   received: { seq: number; ticket: Json };
   /** A delegate's result was merged. `seq` is how far the delegate's history had come. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { AUTHORITIES } from "./authority.js";
-import { copyJson } from "./json.js";
+import { KINDS } from "./item.js";
+import { copyJson, defined } from "./json.js";
 import { LIMITS } from "./limits.js";
 import { normalScope, type ScopeInput } from "./scope.js";
 
@@ -58,8 +59,41 @@ export const member = z.union(
   { error: "expected an id, or an item with its id and version" },
 );
 
-export const reliesOn = z.array(member).readonly();
+export const selector = z
+  .strictObject({ kind: z.enum(KINDS).optional(), prefix: z.string().optional(), scope: scope.optional() })
+  .transform(defined);
+
+export const pin = z.strictObject({ id, version: ordinal, inferred: inference.optional() });
+
+/** A selection as it is stored and carried. */
+export function placedSelection<Scope extends z.ZodType>(storedScope: Scope) {
+  const placed = { set: seq, since: seq.optional() };
+  const all = z.strictObject({
+    kind: z.enum(KINDS).optional(),
+    prefix: z.string().optional(),
+    scope: storedScope.optional(),
+  });
+  return z.union([
+    z.strictObject({ ...placed, all, named: z.array(id).readonly().optional() }),
+    z.strictObject({ ...placed, unless: id }),
+    z.strictObject({ ...placed, pinned: z.array(pin).readonly(), scope: storedScope.optional() }),
+  ]);
+}
+
+// What is stored beside a selection is let through, so that one of an item's `selections` can be passed as it was read.
+const asRead = { set: seq.optional(), since: seq.optional() };
+const support = z.union(
+  [
+    ...member.options,
+    z.strictObject({ ...asRead, all: selector, named: z.array(id).readonly().optional() }),
+    z.strictObject({ ...asRead, unless: id }),
+    z.strictObject({ ...asRead, pinned: z.array(pin).readonly(), scope: scope.optional() }),
+  ],
+  { error: "expected an id, an item with its id and version, { all: { kind, prefix, scope } } or { unless: id }" },
+);
+
+export const reliesOn = z.array(support).readonly();
 
 const FLAT = 'expected a list. Write reliesOn: ["a", "b"] for a and b, or supports: [["a"], ["b"]] for a or b';
 const EMPTY = "a support set cannot be empty. For a foundation, write supports: []";
-export const supports = z.array(z.array(member, { error: FLAT }).min(1, { error: EMPTY }).readonly()).readonly();
+export const supports = z.array(z.array(support, { error: FLAT }).min(1, { error: EMPTY }).readonly()).readonly();

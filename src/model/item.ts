@@ -2,6 +2,7 @@ import type { Actor, Authority } from "./authority.js";
 import type { Json } from "./json.js";
 import type { Probe } from "./probe.js";
 import type { Scope } from "./scope.js";
+import type { PlacedSelection } from "./selection.js";
 
 export const KINDS = [
   "observation",
@@ -99,7 +100,18 @@ export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly title: string;
   readonly status: Status;
   readonly authority: Authority;
+  /** The items that selections matched are among these. */
   readonly supports: Supports;
+  /** What its sets need beside their pins. */
+  readonly selections?: readonly PlacedSelection[];
+  readonly about?: string;
+  readonly contradicts?: readonly string[];
+  /** The first ten of the items that it conflicts with, if any. */
+  readonly conflictsWith?: readonly string[];
+  /** A step that is reopened because it was asked for with other inputs or code, and has not run with them yet. */
+  readonly outdated?: "inputs" | "code";
+  /** A step that `sweep` retracted. It comes back when it is asked for. */
+  readonly swept?: true;
   /** Open disputes, if any. They are kept while the item is out. */
   readonly disputes?: readonly Dispute[];
   /** Who put the item out, while it is retracted or superseded. */

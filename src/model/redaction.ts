@@ -1,9 +1,21 @@
-import type { Member, Proposed } from "./commands.js";
+import type { Proposed, Support } from "./commands.js";
 import type { LedgerEvent, Transaction } from "./events.js";
-import type { Pin, Supports } from "./item.js";
+import type { Supports } from "./item.js";
 import { defined } from "./json.js";
 
-const CONTENT = ["title", "data", "input", "result", "error", "probe", "fingerprint", "sighting", "reason", "source"];
+const CONTENT = [
+  "title",
+  "about",
+  "data",
+  "input",
+  "result",
+  "error",
+  "probe",
+  "fingerprint",
+  "sighting",
+  "reason",
+  "source",
+];
 
 /** An event or a command without what it said. Its structure stays. */
 function withoutContent<T extends object>(value: T): T {
@@ -12,9 +24,9 @@ function withoutContent<T extends object>(value: T): T {
 }
 
 /** Drops the evidence of inferred members: all of them, or those that point to one item. */
-export function redactSupports<T extends Member | Pin>(supports: readonly (readonly T[])[], id?: string): T[][] {
+export function redactSupports<T extends Support>(supports: readonly (readonly T[])[], id?: string): T[][] {
   const redact = (member: T): T =>
-    typeof member === "object" && member.inferred && (id ?? member.id) === member.id
+    typeof member === "object" && "id" in member && member.inferred && (id ?? member.id) === member.id
       ? { ...member, inferred: { ...member.inferred, evidence: "" } }
       : member;
   return supports.map((set) => set.map(redact));
@@ -23,9 +35,9 @@ export function redactSupports<T extends Member | Pin>(supports: readonly (reado
 interface Subject {
   readonly id?: string;
   readonly by?: string;
-  readonly supports?: readonly (readonly Member[])[];
+  readonly supports?: readonly (readonly Support[])[];
   readonly links?: Supports;
-  readonly reliesOn?: readonly Member[];
+  readonly reliesOn?: readonly Support[];
 }
 
 /** An event or a command without what it said of one item. */

@@ -31,8 +31,19 @@ function intersect(a: Scope, b: Scope): Scope | undefined {
   return normalScope(Object.fromEntries(shared));
 }
 
+/** Both lists are sorted. */
+function shareValue(a: readonly string[], b: readonly string[]): boolean {
+  for (let left = 0, right = 0; left < a.length && right < b.length; ) {
+    if (a[left] === b[right]) return true;
+    if (a[left] < b[right]) left++;
+    else right++;
+  }
+  return false;
+}
+
 export function meets(a: Scope = EVERYWHERE, b: Scope = EVERYWHERE): boolean {
-  return isEverywhere(a) || isEverywhere(b) || intersect(a, b) !== undefined;
+  for (const name in a) if (Object.hasOwn(b, name) && !shareValue(a[name], b[name])) return false;
+  return true;
 }
 
 /** Whether `a` and `b` cover the same points of `region`. */

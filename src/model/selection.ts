@@ -33,3 +33,10 @@ export type PlacedSelection = Selection & { readonly set: number };
 export function fits({ kind, prefix, scope }: Selector, item: { id: string; kind: Kind; scope?: Scope }): boolean {
   return (!kind || kind === item.kind) && (!prefix || item.id.startsWith(prefix)) && meets(scope, item.scope);
 }
+
+/** Tells a selection from a member that names an item. */
+export function isSelection<Member extends string | object>(
+  member: Member,
+): member is Extract<Member, { all: unknown } | { unless: unknown } | { pinned: readonly unknown[] }> {
+  return typeof member === "object" && !("id" in member) && !("made" in member);
+}

@@ -1,9 +1,17 @@
-import { type Item, LEVELS, levelOf, type Pin, type Wording } from "../model/item.js";
+import { type Item, LEVELS, levelOf, type Pin, type Provenance, type Wording } from "../model/item.js";
 import { shortestProofs } from "./proof.js";
 
-/** A member, and what it gives to its set. `changed` means that the pin is no longer current. */
-export interface Cause extends Pin {
-  readonly state: "holds" | "doubtful" | "out" | "changed";
+/** The change that broke a pin, whatever was reworded after it. */
+interface Broken {
+  readonly brokenBy?: Provenance & { readonly version: number };
+}
+
+/**
+ * A member, and what it gives to its set. `changed` means that the pin is no longer current, and `added` that
+ * the item is no member, and a selection needs it not to be there.
+ */
+export interface Cause extends Pin, Broken {
+  readonly state: "holds" | "doubtful" | "out" | "changed" | "added";
 }
 
 /** One item in an explanation. Each id in `because` has an entry of its own in the same list. */
@@ -11,7 +19,7 @@ export interface Explanation extends Omit<Item, "supports"> {
   /** In a proof, the one set that holds the item up. Otherwise each set's weak members. Empty where the trail ends. */
   readonly because: readonly (readonly Cause[])[];
   /** The outdated versions that others in this list are pinned to. */
-  readonly was: readonly Wording[];
+  readonly was: readonly (Wording & Broken)[];
 }
 
 /** All that an explanation reads. It holds no view, so that a report can explain its items in a browser. */
@@ -24,7 +32,8 @@ export interface Evidence {
 
 type Trail = (facts: Omit<Item, "supports">) => Explanation["because"];
 
-const levelOfCause = ({ state }: Pick<Cause, "state">): number => (state === "changed" ? 0 : LEVELS.indexOf(state));
+const levelOfCause = ({ state }: Pick<Cause, "state">): number =>
+  state === "changed" || state === "added" ? 0 : LEVELS.indexOf(state);
 
 /** The level of a set: that of its weakest member. */
 export function levelOfSet(set: readonly Pick<Cause, "state">[]): number {
@@ -63,19 +72,25 @@ function weaknessTrail(evidence: Evidence, root: string): Trail {
 export function explain(evidence: Evidence, root: string): Explanation[] {
   const holds = evidence.facts(root).status === "valid" && levelOfGrounds(evidence.grounds(root)) === 2;
   const trail = holds ? proofTrail(evidence, root) : weaknessTrail(evidence, root);
-  const outdated = new Map([[root, new Set<number>()]]);
+  const outdated = new Map([[root, new Map<number, Broken>()]]);
   const entries: Omit<Explanation, "was">[] = [];
   for (const id of outdated.keys()) {
     const facts = evidence.facts(id);
-    const because = trail(facts);
-    entries.push({ ...facts, because });
-    for (const cause of because.flat()) {
-      if (!outdated.has(cause.id)) outdated.set(cause.id, new Set());
-      if (cause.state === "changed") outdated.get(cause.id)?.add(cause.version);
-    }
+    // Many may be pinned to one outdated version, so what broke it is told once, with its wording.
+    const follow = ({ brokenBy, ...cause }: Cause): Cause => {
+      const versions = outdated.get(cause.id) ?? new Map<number, Broken>();
+      outdated.set(cause.id, versions);
+      if (brokenBy && !versions.has(cause.version)) versions.set(cause.version, { brokenBy });
+      return cause;
+    };
+    entries.push({ ...facts, because: trail(facts).map((set) => set.map(follow)) });
   }
   return entries.map((entry) => {
-    const versions = [...(outdated.get(entry.id) ?? [])].sort((a, b) => a - b);
-    return Object.assign(entry, { was: versions.flatMap((version) => evidence.wording(entry.id, version) ?? []) });
+    const versions = [...(outdated.get(entry.id) ?? [])].sort(([a], [b]) => a - b);
+    const was = versions.flatMap(([version, broken]) => {
+      const wording = evidence.wording(entry.id, version);
+      return wording ? [{ ...wording, ...broken }] : [];
+    });
+    return Object.assign(entry, { was });
   });
 }

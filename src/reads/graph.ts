@@ -18,7 +18,7 @@ function keyOf(id: string): string {
 /** The items within `depth` steps up from `centre`, or down from it, nearest first. */
 export function neighbourhood(view: View, centre: number, depth: number, limit: number): number[] {
   const { graph } = view.engine;
-  const members = (node: number): number[] => graph.setsOf(node).flatMap((links) => links.map(({ member }) => member));
+  const members = (node: number): number[] => graph.membersOf(node);
   const dependents = (node: number): number[] => graph.dependentsOf(node).sort((a, b) => a - b);
   const walks = [members, dependents].map((next) => ({ next, seen: new Set([centre]), edge: [centre] }));
   const found = new Set([centre]);

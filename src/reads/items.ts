@@ -3,6 +3,7 @@ import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from
 import { defined } from "../model/json.js";
 import { EVERYWHERE, meets, type Scope } from "../model/scope.js";
 import { provenanceOf } from "../rules/evolve/standing.js";
+import { firstRivals } from "../state/conflicts.js";
 import type { Version } from "../state/record.js";
 import type { View } from "../state/view.js";
 import { leaseOf } from "./effects.js";
@@ -25,6 +26,7 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const record = view.records.get(node);
   const { kind, authority, retraction, supersededBy, probe, expiresAt, answers, pinned, redacted, accepted } = record;
   const { doubt: _doubt, began: _began, digest: _digest, awaitsResult: _awaits, ...effect } = record.effect ?? {};
+  const { step } = record;
   const id = view.id(node);
   return defined({
     id,
@@ -43,6 +45,14 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     answers,
     pinned,
     redacted,
+    selections: (accepted ?? record).selections,
+    about: record.about,
+    contradicts: record.contradicts,
+    conflictsWith: view.columns.conflict.values[node]
+      ? firstRivals(view, node, 10).map((rival) => view.id(rival))
+      : undefined,
+    outdated: step?.wanted && (step.wanted.inputs === step.inputs ? ("code" as const) : ("inputs" as const)),
+    swept: record.swept,
     ...effect,
     lease: record.effect && leaseOf(view, id),
     stale: record.effect && view.columns.stale.values[node] === 1,
@@ -50,7 +60,9 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
 }
 
 export function itemAt(view: View, node: number): Item {
-  const supports = view.records.get(node).accepted?.supports ?? view.pins(node);
+  const pins = view.records.get(node).accepted?.supports ?? view.pins(node);
+  // One set with nothing but selections in it pins what a foundation does.
+  const supports = pins.length === 1 && pins[0].length === 0 ? [] : pins;
   return freeze(Object.assign(factsOf(view, node), { supports }), true);
 }
 

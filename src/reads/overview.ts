@@ -2,6 +2,7 @@ import { freeze } from "immer";
 import { type AttemptLease, STATUSES, type Status } from "../model/item.js";
 import type { View } from "../state/view.js";
 import { type AgendaEntry, agenda } from "./agenda.js";
+import { type Conflict, conflicts } from "./conflicts.js";
 import { type Awaiting, attempts, awaiting } from "./effects.js";
 import { type Budget, budgets, type Failure, failures, unanswered, type Warning, warnings } from "./outstanding.js";
 import { type Proposal, proposals } from "./proposals.js";
@@ -25,6 +26,7 @@ export interface Overview {
   readonly unmet: readonly string[];
   /** Questions that no valid item answers. */
   readonly questions: readonly string[];
+  readonly conflicts: readonly Conflict[];
   readonly proposals: readonly Proposal[];
   /** Probes that may be watching too little. They do not keep the work from being complete. */
   readonly warnings: readonly Warning[];
@@ -46,6 +48,7 @@ export function overview(view: View): Overview {
     failed: failures(view),
     unmet: ids(unanswered(view, "criterion")),
     questions: ids(unanswered(view, "question")),
+    conflicts: conflicts(view),
     proposals: proposals(view),
     warnings: warnings(view),
     budgets: budgets(view),

@@ -1,22 +1,40 @@
 import { freeze } from "immer";
-import type { Link } from "../engine/graph.js";
 import { LEVELS } from "../model/item.js";
-import type { View } from "../state/view.js";
+import { defined } from "../model/json.js";
+import { provenanceOf } from "../rules/evolve/standing.js";
+import type { Version } from "../state/record.js";
+import type { Need, View } from "../state/view.js";
 import { linkLevel } from "../state/weakness.js";
 import { type Cause, type Evidence, type Explanation, explain } from "./explain.js";
 import { factsOf, wordingOf } from "./items.js";
 
 export type { Explanation };
 
+/** The change from which on a pin has been outdated. An earlier one that was undone is not the cause. */
+export function breakOf(view: View, member: number, version: number, dependent: number): Cause["brokenBy"] {
+  const fitsPin = (later: Version): boolean =>
+    later.version <= version || view.isCurrent(member, version, dependent, later);
+  const present = view.records.get(member);
+  if (fitsPin(present)) return undefined;
+  const earlier = view.records.lineage(member)?.versions ?? [];
+  const breaking = earlier[earlier.findLastIndex(fitsPin) + 1] ?? present;
+  return { ...provenanceOf(breaking.stamp, breaking), version: breaking.version };
+}
+
 /** An item's support sets, with what each member gives to its set. */
 export function groundsOf(view: View, node: number): Cause[][] {
   const inferences = new Map(view.records.get(node).inferred);
-  const causeOf = (link: Link): Cause => {
+  const causeOf = (link: Need): Cause => {
     const id = view.id(link.member);
-    const cause = { id, version: link.tag, state: link.current ? LEVELS[linkLevel(view, link)] : "changed" } as const;
-    return inferences.has(id) ? { ...cause, inferred: inferences.get(id) } : cause;
+    return defined({
+      id,
+      version: link.tag,
+      state: link.current ? LEVELS[linkLevel(view, link)] : (link.breach ?? "changed"),
+      inferred: inferences.get(id),
+      brokenBy: link.current ? undefined : breakOf(view, link.member, link.tag, node),
+    });
   };
-  return view.engine.graph.setsOf(node).map((links) => links.map(causeOf));
+  return view.setsOf(node).map((links) => links.map(causeOf));
 }
 
 export function why(view: View, root: number): readonly Explanation[] {

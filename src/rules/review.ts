@@ -1,7 +1,7 @@
 import { isWithdrawn } from "../model/item.js";
 import { meets, widensWithin } from "../model/scope.js";
 import type { Draft } from "../state/draft.js";
-import type { Version } from "../state/record.js";
+import { isPresent, type Version } from "../state/record.js";
 import type { View } from "../state/view.js";
 
 /** Whether a rule, as a `must`, applies to an item. */
@@ -28,9 +28,14 @@ export function newlyReached(view: View, rule: number, old: Version | undefined,
 /** The earlier valid work that a new or widened `must` now reaches. No edge can exist yet, so this is advice. */
 export function toReview(draft: Draft): number[] {
   const { view, before, firstNew } = draft;
+  // A rule that was out bound nothing, so putting it back is as good as adding it.
+  const bindingBefore = (node: number): Version | undefined => {
+    const old = before.get(node);
+    return old && isPresent(old) ? old : undefined;
+  };
   const rules = draft.touched().filter((node) => {
     if (view.kind(node) !== "instruction" || isWithdrawn(view.status(node))) return false;
-    const [old, now] = [before.get(node), view.records.get(node)];
+    const [old, now] = [bindingBefore(node), view.records.get(node)];
     return (
       now.force === "must" && (old?.force !== "must" || old.scope !== now.scope) && !draft.successors.has(view.id(node))
     );
@@ -40,7 +45,7 @@ export function toReview(draft: Draft): number[] {
   let work = view.withStatus("valid").filter((node) => node < firstNew && isValidWork(view, node));
   const found = new Set<number>();
   for (const rule of rules) {
-    for (const node of newlyReached(view, rule, before.get(rule), work)) found.add(node);
+    for (const node of newlyReached(view, rule, bindingBefore(rule), work)) found.add(node);
     work = work.filter((node) => !found.has(node));
   }
   return [...found].sort((a, b) => a - b);

@@ -1,22 +1,27 @@
 import { isDeepStrictEqual } from "node:util";
-import { levelOf } from "../model/item.js";
+import { levelOf, type Status } from "../model/item.js";
+import { Ancestry } from "./ancestry.js";
+import { breachesOf } from "./breaches.js";
+import { DISPUTED, outcomeOf } from "./conflicts.js";
 import { ownStatus, statusAt } from "./record.js";
 import type { View } from "./view.js";
 
 /** The nodes at or above a level, derived from the foundations up, with none of the engine's bookkeeping. */
-function reaching(view: View, level: 1 | 2): Uint8Array {
+function reaching(view: View, own: readonly Status[], level: 1 | 2): Uint8Array {
   const { graph } = view.engine;
   const reached = new Uint8Array(view.size);
   const queue: number[] = [];
   const reach = (node: number): void => {
-    if (reached[node] || levelOf(ownStatus(view.records.get(node))) < level) return;
+    if (reached[node] || levelOf(own[node]) < level) return;
     reached[node] = 1;
     queue.push(node);
   };
   const waiting: { owner: number; missing: number }[][] = Array.from({ length: view.size }, () => []);
   for (let owner = 0; owner < view.size; owner++) {
-    const sets = graph.setsOf(owner);
-    if (sets.length === 0 || sets.some((links) => links.length === 0) || view.records.get(owner).effect) reach(owner);
+    const breaches = view.records.get(owner).selections && breachesOf(view, owner, new Ancestry(graph));
+    const sets = graph.setsOf(owner).filter((_, place) => !breaches?.[place].size);
+    if (!graph.hasSets(owner) || sets.some((links) => links.length === 0) || view.records.get(owner).effect)
+      reach(owner);
     for (const links of sets) {
       const set = { owner, missing: links.length };
       for (const { member, tag } of links) if (view.isCurrent(member, tag, owner)) waiting[member].push(set);
@@ -28,10 +33,14 @@ function reaching(view: View, level: 1 | 2): Uint8Array {
 
 /** The ids whose status is not what their records and pins come to. */
 export function misjudged(view: View): string[] {
-  const [standing, holding] = [reaching(view, 1), reaching(view, 2)];
+  const known = new Map<string, number>();
+  const own = view.ids.names.map((_, node) =>
+    ownStatus(view.records.get(node), outcomeOf(view, node, known) === DISPUTED),
+  );
+  const [standing, holding] = [reaching(view, own, 1), reaching(view, own, 2)];
   return view.ids.names.filter((_, node) => {
     const level = holding[node] ? 2 : standing[node] ? 1 : 0;
-    return view.status(node) !== statusAt(ownStatus(view.records.get(node)), level);
+    return view.status(node) !== statusAt(own[node], level);
   });
 }
 
@@ -44,7 +53,7 @@ function stateOf(view: View, node: number): unknown {
       ...[version, meaning, text, data, force, fingerprint, scope, stamp, source, reason],
     ]);
   const columns = Object.values(view.columns).map(({ values }) => values[node]);
-  return [id, view.ids.find(id), view.records.get(node), earlier, view.engine.graph.setsOf(node), columns];
+  return [id, view.ids.find(id), view.records.get(node), earlier, view.setsOf(node), columns];
 }
 
 /** Through JSON, where a field that is `undefined` is one that is not there. */

@@ -1,4 +1,5 @@
 import { freeze, type Draft as Mutable, produce } from "immer";
+import { appendTo } from "../model/collections.js";
 import { forCommand, refuse } from "../model/errors.js";
 import type { Supports } from "../model/item.js";
 import { sameJson } from "../model/json.js";
@@ -24,7 +25,11 @@ export class Draft {
   readonly #pins = new Map<number, Supports>();
   readonly #pinsBefore = new Map<number, Supports>();
   readonly #undo: (() => void)[] = [];
+  /** By member id, the new pins that name it. Built when first needed. */
+  #pinning?: Map<string, [node: number, pins: Supports][]>;
   #linked = false;
+  /** The step whose run this transaction ends. What it records or revises under that id is the step's result. */
+  finishing?: string;
   /** Finds the command behind a bad pin. Looking only then costs a transaction that succeeds nothing. */
   commandPinning?: (id: string, member: string) => number | undefined;
 
@@ -72,6 +77,26 @@ export class Draft {
   setPins(node: number, pins: Supports): void {
     if (node < this.firstNew && !this.#pinsBefore.has(node)) this.#pinsBefore.set(node, this.view.pins(node));
     this.#pins.set(node, pins);
+    this.#notePins(node, pins);
+  }
+
+  /** What an item pins, as the transaction has it so far. */
+  membersOf(node: number): number[] {
+    return this.pins(node).flatMap((set) => set.flatMap(({ id }) => this.view.ids.find(id) ?? []));
+  }
+
+  /** What pins an item, as the transaction has it so far. */
+  dependentsOf(node: number): number[] {
+    if (!this.#pinning) {
+      this.#pinning = new Map();
+      for (const [dependent, pins] of this.#pins) this.#notePins(dependent, pins);
+    }
+    const older = node < this.firstNew ? this.view.engine.graph.dependentsOf(node) : [];
+    const newer = this.#pinning.get(this.view.id(node)) ?? [];
+    return [
+      ...older.filter((dependent) => !this.#pins.has(dependent)),
+      ...newer.flatMap(([dependent, pins]) => (this.#pins.get(dependent) === pins ? [dependent] : [])),
+    ];
   }
 
   setRow<Name extends keyof Rows>(name: Name, key: string, row: Rows[Name] | undefined): void {
@@ -95,6 +120,9 @@ export class Draft {
   checkPins(): void {
     const { view } = this;
     for (const [node, sets] of this.#pins) {
+      if (view.records.get(node).selections?.some(({ set }) => set >= sets.length)) {
+        refuse("invalid", `${quote(view.id(node))} has a selection in a support set that it lacks.`);
+      }
       for (const set of sets) {
         for (const { id, version } of set) {
           const member = view.ids.find(id);
@@ -128,18 +156,27 @@ export class Draft {
     for (const step of this.#undo.reverse()) step();
     for (const [node, record] of this.before) view.records.set(node, record);
     if (this.#linked) {
+      // A new item is first made one that is out and has no ties, which takes it out of every index.
       for (let node = firstNew; node < view.size; node++) {
-        view.engine.setSets(node, []);
-        view.engine.setOwn(node, 0);
+        const { kind, text, authority, version, meaning, stamp, seq } = view.records.get(node);
+        drafted.set(node, view.records.get(node));
+        view.records.set(node, { kind, text, authority, version, meaning, stamp, seq, retraction: stamp });
+        this.#pinsBefore.set(node, []);
       }
       const nodes = [...drafted.keys()];
       link(view, nodes, drafted, this.#pinsBefore);
       publish(view, nodes);
     }
     view.ids.truncate(firstNew);
+    view.prefixes.truncate(firstNew);
     view.records.truncate(firstNew);
     resize(view);
     view.seq = this.stamp.seq - 1;
+  }
+
+  #notePins(node: number, pins: Supports): void {
+    if (!this.#pinning) return;
+    for (const set of pins) for (const { id } of set) appendTo(this.#pinning, id, [node, pins]);
   }
 
   /** Two turns in one transaction cancel out. */

@@ -1,6 +1,10 @@
 import { KINDS, levelOf, STATUSES, type Supports } from "../model/item.js";
+import { judgeSelections } from "./breaches.js";
+import { DISPUTED, judgeConflicts } from "./conflicts.js";
+import { tookBrief } from "./matches.js";
 import { type ItemRecord, ownStatus } from "./record.js";
 import type { View } from "./view.js";
+import { watch } from "./watchers.js";
 
 export function resize(view: View): void {
   if (view.engine.graph.size === view.size) return;
@@ -9,23 +13,63 @@ export function resize(view: View): void {
   view.lastEvents.resize(view.size);
 }
 
-/** Tells the engine and the columns about changed records. `before` is what they were last told. */
+/** Tells the engine, the columns and the indexes about changed records. `before` is what they were last told. */
 export function link(
   view: View,
   nodes: readonly number[],
   before: ReadonlyMap<number, ItemRecord>,
   pins: ReadonlyMap<number, Supports>,
 ): void {
+  const { graph } = view.engine;
   resize(view);
+  for (const node of judgeConflicts(view, nodes, before)) {
+    describe(view, node);
+    view.unpublished.push(node);
+  }
   for (const node of nodes) describe(view, node);
-  for (const [node, sets] of pins) pin(view, node, sets);
+
+  const formerMembers = new Map<number, number[]>();
+  const watchers = new Set<number>();
+  const repin = (node: number, sets: Supports): void => {
+    const [old, now] = [before.get(node), view.records.get(node)];
+    if (old && view.indexes.selectors.size > 0) formerMembers.set(node, graph.membersOf(node));
+    pin(view, node, sets);
+    if (old?.selections || now.selections) watchers.add(node);
+  };
+  for (const [node, sets] of pins) repin(node, sets);
   for (const [node, old] of before) {
     const { version, scope } = view.records.get(node);
     if (version === old.version) continue;
     view.engine.reviewLinks(node, (pinned, dependent) => view.isCurrent(node, pinned, dependent));
     // Its own pins are judged within its scope.
-    if (scope !== old.scope && !pins.has(node)) pin(view, node, view.pins(node));
+    if (scope !== old.scope && !pins.has(node)) repin(node, view.pins(node));
   }
+
+  for (const node of watchers) {
+    watch(view, node, before.get(node)?.selections ?? [], false);
+    watch(view, node, view.records.get(node).selections ?? [], true);
+  }
+  if (watchers.size + view.indexes.selectors.size + view.indexes.absences.size === 0) return;
+  const changed = new Map(nodes.map((node) => [node, before.get(node)]));
+  for (const node of graph.downstreamOf(rerouted(view, formerMembers, before))) {
+    if (!changed.has(node)) changed.set(node, undefined);
+  }
+  judgeSelections(view, watchers, changed);
+}
+
+/** A selection leaves out what rests on its watcher. These items may have begun or ceased to rest on one. */
+function rerouted(
+  view: View,
+  formerMembers: ReadonlyMap<number, readonly number[]>,
+  before: ReadonlyMap<number, ItemRecord>,
+): number[] {
+  const { graph } = view.engine;
+  const leadsOn = (member: number): boolean => graph.hasSets(member) || formerMembers.has(member);
+  return [...formerMembers].flatMap(([node, members]) => {
+    const [old, now] = [members, graph.membersOf(node)].map((some) => new Set(some.filter(leadsOn)));
+    const isSame = old.size === now.size && [...old].every((member) => now.has(member));
+    return isSame && tookBrief(before.get(node) as ItemRecord) === tookBrief(view.records.get(node)) ? [] : [node];
+  });
 }
 
 function pin(view: View, node: number, sets: Supports): void {
@@ -40,9 +84,9 @@ function pin(view: View, node: number, sets: Supports): void {
 
 function describe(view: View, node: number): void {
   const record = view.records.get(node);
-  const own = ownStatus(record);
-  const phase = record.effect?.phase;
   const { columns } = view;
+  const own = ownStatus(record, columns.conflict.values[node] === DISPUTED);
+  const phase = record.effect?.phase;
   view.engine.setOwn(node, levelOf(own), phase !== undefined);
   view.lastEvents.values[node] = record.seq;
   columns.kind.values[node] = KINDS.indexOf(record.kind);

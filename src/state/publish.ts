@@ -34,6 +34,7 @@ export function publish(view: View, touched: Iterable<number>): Moves {
   const { moved, weakened, mended } = view.engine.propagate();
   for (const list of Object.values(moves)) list.length = 0;
   for (let at = 0; at < moved.length; at++) publishStatus(view, moved.values[at]);
+  for (const node of view.unpublished.splice(0)) publishStatus(view, node);
   for (const node of touched) {
     publishStatus(view, node);
     publishStale(view, node);

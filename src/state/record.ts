@@ -1,5 +1,6 @@
 import type { Level } from "../engine/engine.js";
 import type { Actor, Authority } from "../model/authority.js";
+import type { StepState } from "../model/events.js";
 import {
   type Dispute,
   type Force,
@@ -14,6 +15,7 @@ import {
 import type { Json } from "../model/json.js";
 import type { Probe } from "../model/probe.js";
 import type { Scope } from "../model/scope.js";
+import type { PlacedSelection } from "../model/selection.js";
 
 /** Who wrote a transaction, when and where. Its items share one. */
 export interface Stamp {
@@ -85,12 +87,19 @@ export interface ItemRecord extends Version {
   readonly pinned?: true;
   /** By member id. */
   readonly inferred?: readonly (readonly [string, Inference])[];
+  readonly selections?: readonly PlacedSelection[];
+  readonly about?: string;
+  readonly contradicts?: readonly string[];
+  /** Present on whatever `derive` has stored. */
+  readonly step?: StepState;
+  readonly swept?: true;
   readonly effect?: EffectState;
   /** How it stood in the slice that brought it. */
   readonly accepted?: {
     readonly origin: string;
     readonly status: Status;
     readonly supports: Supports;
+    readonly selections?: readonly PlacedSelection[];
     readonly disputes?: readonly Dispute[];
   };
   readonly redacted?: true;
@@ -105,14 +114,15 @@ const PHASE_STATUS: Record<Phase, Status> = {
 };
 
 /** The status that an item would have if all its supports held. */
-export function ownStatus(record: ItemRecord): Status {
+export function ownStatus(record: ItemRecord, losesConflict = false): Status {
   if (record.effect) return PHASE_STATUS[record.effect.phase];
   if (record.retraction) return record.supersededBy === undefined ? "retracted" : "superseded";
   if (record.trouble === "gone" && record.kind !== "instruction") return "gone";
   const arrived = record.accepted?.status;
   if (arrived === "retracted" || arrived === "superseded" || arrived === "gone" || arrived === "reopened")
     return arrived;
-  if (record.disputes) return "disputed";
+  if (record.step?.wanted) return "reopened";
+  if (record.disputes || losesConflict) return "disputed";
   return record.unverified || record.trouble ? "unverified" : (arrived ?? "valid");
 }
 

@@ -6,7 +6,7 @@ import type { Tables } from "./tables.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 5;
+const LAYOUT = 6;
 
 interface Snapshot {
   readonly layout: number;
@@ -22,7 +22,7 @@ interface Snapshot {
 }
 
 function partsOf(view: View): object[] {
-  return [...view.engine.parts(), ...Object.values(view.columns), view.lastEvents];
+  return [...view.engine.parts(), ...Object.values(view.columns), view.lastEvents, view.indexes];
 }
 
 function namesIn({ names, nameLengths }: Snapshot): string[] {

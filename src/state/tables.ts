@@ -40,6 +40,8 @@ export interface Rows {
     readonly untilMs: number;
   };
   failures: { readonly error: string; readonly time: string; readonly attempts: number };
+  /** The steps that a running step has told other workers that it awaits. */
+  waits: { readonly fence: number; readonly on: readonly string[] };
   /** The latest slice accepted from each sender. */
   slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
   /** How far each delegate's history has been merged. */
@@ -61,6 +63,7 @@ export function emptyTables(): Tables {
     approvalsByEffect: new Map(),
     leases: new Map(),
     failures: new Map(),
+    waits: new Map(),
     slices: new Map(),
     merges: new Map(),
     probes: new Map(),

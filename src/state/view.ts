@@ -1,12 +1,24 @@
 import { Engine } from "../engine/engine.js";
+import type { Link } from "../engine/graph.js";
 import { refuse } from "../model/errors.js";
 import { KINDS, type Kind, type Pin, STATUSES, type Status, type Supports } from "../model/item.js";
 import { equalWithin, sameScope } from "../model/scope.js";
 import { didYouMeanId, quote } from "../model/wording.js";
 import { Column, SeqColumn } from "./column.js";
 import { IdIndex } from "./ids.js";
+import { PrefixIndex } from "./prefixes.js";
+import type { Version } from "./record.js";
 import { Records } from "./records.js";
+import type { ScopeIndex } from "./scope-index.js";
 import { emptyTables, type Tables } from "./tables.js";
+
+/** In place of a version: a selection did not know of this item at all. */
+export const ADDED = 0;
+
+/** A link, or a breach of one of the set's selections. A breach is never current. */
+export interface Need extends Link {
+  readonly breach?: "added" | "changed";
+}
 
 /** The state that a history leads to. Items are known here by `node`: their place in creation order. */
 export class View {
@@ -33,7 +45,27 @@ export class View {
     probed: new Column(),
     expiring: new Column(),
     answering: new Column(),
+    /** `PREVAILS` or `DISPUTED`. */
+    conflict: new Column(),
   };
+
+  /** All of these follow from the records. They are kept so that a write meets only what it can affect. */
+  readonly indexes = {
+    /** Watchers, by what their selectors ask for, and by the length of their prefixes. */
+    selectors: new Map() as ScopeIndex,
+    prefixLengths: new Map<number, Set<number>>(),
+    /** Watchers, by the id in their `unless`. */
+    absences: new Map<string, Set<number>>(),
+    /** For each set of a watcher that has a breach: the version that it relied on, or `ADDED`, by breaching item. */
+    breaches: new Map<number, Map<number, number>[]>(),
+    /** Standing items, by their `about`, and by each id in their `contradicts`. */
+    subjects: new Map() as ScopeIndex,
+    contradictors: new Map<string, Set<number>>(),
+  };
+  readonly prefixes = new PrefixIndex();
+  readonly sortedSubjects = new Map<string, number[]>();
+  /** Items that no event named and whose own status has changed, until the next `publish`. */
+  readonly unpublished: number[] = [];
 
   /** The position of the last event that named each item. */
   readonly lastEvents = new SeqColumn();
@@ -74,6 +106,23 @@ export class View {
     return this.columns.status.where(STATUSES.indexOf(status));
   }
 
+  /** In no fixed order. */
+  withPrefix(prefix: string): number[] {
+    return this.prefixes.find(this.ids.names, prefix);
+  }
+
+  /** All that decides the level of each of an item's sets: its links, then its breaches. */
+  setsOf(node: number): Need[][] {
+    const sets: Need[][] = this.engine.graph.setsOf(node);
+    this.indexes.breaches.get(node)?.forEach((breaches, place) => {
+      for (const [member, version] of [...breaches].sort(([a], [b]) => a - b)) {
+        const tag = version === ADDED ? this.records.get(member).version : version;
+        sets[place].push({ member, tag, current: false, breach: version === ADDED ? "added" : "changed" });
+      }
+    });
+    return sets;
+  }
+
   /** The pins that hold an item up. */
   pins(node: number): Supports {
     const inferred = new Map(this.records.get(node).inferred);
@@ -86,8 +135,7 @@ export class View {
   }
 
   /** Whether `member` still means what it did at `version`, and applies where it did within the dependent's scope. */
-  isCurrent(member: number, version: number, dependent: number): boolean {
-    const present = this.records.get(member);
+  isCurrent(member: number, version: number, dependent: number, present: Version = this.records.get(member)): boolean {
     if (present.version === version) return true;
     const pinned = this.records.version(member, version);
     if (pinned?.meaning !== present.meaning) return false;

@@ -9,11 +9,10 @@ export function linkLevel(view: View, { member, current }: Link): Level {
 
 /** Names the members that keep an item's sets below `needed`, for a message. */
 export function describeWeakness(view: View, node: number, needed: Level): string {
-  const weak = view.engine.graph
-    .setsOf(node)
-    .flatMap((links) => links.filter((link) => linkLevel(view, link) < needed));
-  const causes = weak.map(({ member, tag, current }) => {
+  const weak = view.setsOf(node).flatMap((links) => links.filter((link) => linkLevel(view, link) < needed));
+  const causes = weak.map(({ member, tag, current, breach }) => {
     const id = quote(view.id(member));
+    if (breach === "added") return `${id} is there now, and was not when it was made`;
     return current ? `${id} is ${view.status(member)}` : `${id} has changed since version ${tag}`;
   });
   const distinct = [...new Set(causes)];

@@ -1,36 +1,42 @@
 import * as z from "zod";
 import type { Checked } from "../model/commands.js";
-import { refuse } from "../model/errors.js";
 import * as field from "../model/fields.js";
-import { type Item, isWithdrawn, KINDS, type Kind } from "../model/item.js";
-import { copyJson, type Json } from "../model/json.js";
+import { type Item, KINDS, type Kind } from "../model/item.js";
+import { defined, digest, sameJson } from "../model/json.js";
 import { parse } from "../model/parse.js";
 import type { ScopeInput } from "../model/scope.js";
 import { quote } from "../model/wording.js";
 import { backOff } from "../platform/clock.js";
 import { itemAt } from "../reads/items.js";
 import { type Explanation, why } from "../reads/why.js";
-import { charge } from "../rules/decide/budgets.js";
-import { authorityAfter, type Deciding, target } from "../rules/decide/context.js";
-import { checkFence, lease, liveLease, stillHolds } from "../rules/decide/leases.js";
-import { checkAnswerable } from "../rules/decide/pins.js";
-import { checkKind, recordOrPut } from "../rules/decide/record.js";
-import { reviseItem } from "../rules/decide/revise.js";
-import { errorText, reworded } from "./failure.js";
+import type { Deciding } from "../rules/decide/context.js";
+import { stillHolds } from "../rules/decide/leases.js";
+import { failStep, finishStep, type Ran, type Start, type Step, startStep } from "../rules/decide/steps.js";
+import { errorText } from "./failure.js";
 import type { Handle } from "./handle.js";
 import { POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
+import { announceWait, checkNoRing, enclosing, enter, type Running } from "./steps/nesting.js";
+import { Reading } from "./steps/reading.js";
+import { dataOf } from "./steps/result.js";
+import { isSchema, outputOf, type Schema } from "./steps/schema.js";
 import { admit } from "./submit.js";
-import { tracker, type UseItem } from "./use.js";
 
-/** How a step is stored, and what it costs. */
-export interface DeriveOptions {
+/** How a step is stored, what it takes from outside the ledger, and what it costs. */
+export interface DeriveOptions<Data = unknown> {
   /** The default is `artifact`. */
   readonly kind?: Exclude<Kind, "effect">;
   /** The default is the id. */
   readonly text?: string;
+  readonly title?: string;
   readonly scope?: ScopeInput;
+  /** The subject of the result. It conflicts with a standing item that says something else on it. */
+  readonly about?: string;
   /** The criterion or question that the result meets. The step uses it, as it is when the step begins. */
   readonly answers?: string;
+  /** Any JSON, such as a prompt and a model's name. The step runs again when it differs. */
+  readonly inputs?: unknown;
+  /** Asked when a run's result differs from the stored one. If `true`, the stored one is kept, and its dependents. */
+  readonly same?: (before: Data, after: Data) => boolean | Promise<boolean>;
   /** Charged to these budgets before each run. */
   readonly cost?: Readonly<Record<string, number>>;
   /** Run even if the stored result holds. */
@@ -51,33 +57,41 @@ export interface StepContext<Data> {
   readonly signal: AbortSignal;
 }
 
+/** A step's function, and its source if that counts among its inputs. */
+export interface Body {
+  readonly run: (reading: Reading, context: StepContext<never>) => unknown;
+  readonly source: () => string;
+}
+
 const request = z.strictObject({
   id: field.id,
   kind: z.enum(KINDS).exclude(["effect"]).optional(),
   text: field.text.optional(),
+  title: field.id.optional(),
   scope: field.scope.optional(),
+  about: field.id.optional(),
   answers: field.id.optional(),
+  inputs: field.json("inputs").optional(),
+  same: field.callable<NonNullable<DeriveOptions["same"]>>().optional(),
+  schema: z.custom<Schema>(isSchema, { error: "expected a Standard Schema, as Zod makes" }).optional(),
   cost: field.cost.optional(),
   again: z.boolean().optional(),
   leaseMs: field.leaseMs.default(STEP_LEASE_MS),
   fence: field.ordinal.optional(),
 });
-type Request = z.output<typeof request>;
+type Request = z.output<typeof request> & Step;
 
-interface Run {
-  readonly fence: number;
-  readonly previous?: Item;
-  readonly why: readonly Explanation[];
-}
+/** How things stood when a step was asked for. */
+type Found = Start & { readonly previous?: Item; readonly seq?: number; readonly why?: readonly Explanation[] };
 
 /** Node makes a signal on first use, which takes time that most steps need not pay. */
-class LazyStepContext<Data> implements StepContext<Data> {
-  readonly previous?: Item<Data>;
+class LazyStepContext implements StepContext<never> {
+  readonly previous?: Item<never>;
   readonly why: readonly Explanation[];
   readonly #loss: { readonly signal: AbortSignal };
 
-  constructor({ previous, why }: Run, loss: { readonly signal: AbortSignal }) {
-    this.previous = previous as Item<Data>;
+  constructor({ previous, why = [] }: Found, loss: { readonly signal: AbortSignal }) {
+    this.previous = previous as Item<never>;
     this.why = why;
     this.#loss = loss;
   }
@@ -87,112 +101,130 @@ class LazyStepContext<Data> implements StepContext<Data> {
   }
 }
 
-/** Returns the stored item if it will do, else takes the step's lease, unless someone else has it. */
-function begin(context: Deciding, step: Request, borrowed?: number): { item?: Item; run?: Run } {
-  const { view } = context;
-  const { id } = step;
-  const fence = step.fence ?? (borrowed !== undefined && stillHolds(context, id, borrowed) ? borrowed : undefined);
-  const node = view.ids.find(id);
-  const previous = node === undefined ? undefined : itemAt(view, node);
-  if (previous) {
-    if (previous.kind === "effect" || previous.kind !== (step.kind ?? previous.kind)) {
-      refuse("exists", `${quote(id)} exists, and its kind is ${previous.kind}.`);
-    }
-    if (isWithdrawn(previous.status)) refuse("unsupported", `${quote(id)} is ${previous.status}. Confirm it first.`);
-    if (previous.status !== "reopened" && !step.again) {
-      // It failed once, and was then put right by hand, or by undoing the correction.
-      if (view.tables.failures.has(id) && !liveLease(context, id)) context.emit({ type: "finished", name: id });
-      return { item: previous };
-    }
-    authorityAfter(context, target(context, id), {});
-  } else checkKind(context, id, step.kind ?? "artifact", {});
-  if (step.fence !== undefined) checkFence(context, id, step.fence);
-  else if (fence === undefined && liveLease(context, id)) return {};
-  if (step.answers !== undefined) checkAnswerable(context, id, step.answers);
-  charge(context, step.cost);
-  const causes = node !== undefined && previous?.status === "reopened" ? why(view, node) : [];
-  return { run: { previous, why: causes, fence: lease(context, id, step.leaseMs, fence) } };
-}
-
-function dataOf(id: string, value: unknown): Json | undefined {
-  try {
-    return value === undefined ? undefined : copyJson(value, "data");
-  } catch (error) {
-    throw reworded(error, (reason) => `The step ${quote(id)} ran, but its result cannot be stored: ${reason}`);
-  }
-}
-
-/** Stores a result. The item is there once the transaction has settled, unless the step must begin again. */
-function finish(context: Deciding, { fence, previous }: Run, result: Checked<"put">): { item?: Item } {
-  const { view } = context;
-  const { id } = result;
-  const outcome: { item?: Item } = {};
-  if (!stillHolds(context, id, fence)) return outcome;
-  context.emit({ type: "finished", name: id });
-  if (view.ids.find(id) === undefined) recordOrPut(context, result);
-  else {
-    const item = target(context, id);
-    // Whoever corrected or retracted the item meanwhile knew something that this run did not.
-    if (item.record.version !== previous?.version || item.record.retraction) return outcome;
-    reviseItem(context, item, { ...result, exactData: true });
-  }
-  context.atEnd(() => {
-    outcome.item = itemAt(view, view.node(id));
+async function ask({ writer, actor, repairing, shutdown }: Handle, step: Request): Promise<Found> {
+  const { view } = writer;
+  // One call at a time may borrow the lease of a `repair` that is at this item. A run ends that lease.
+  const borrowed = repairing.get(step.id);
+  repairing.delete(step.id);
+  const { value: found } = await writer.write(actor, (context): Found => {
+    const start = startStep(context, step, borrowed);
+    if (start.next !== "reuse") shutdown.checkMayStart();
+    const node = view.ids.find(step.id);
+    if (node === undefined || start.next === "wait" || start.next === "again") return start;
+    const causes = view.status(node) === "reopened" ? why(view, node) : undefined;
+    return { ...start, previous: itemAt(view, node), seq: view.records.get(node).seq, why: causes };
   });
-  return outcome;
+  if (found.next !== "run" && borrowed !== undefined && stillHolds(writer, step.id, borrowed)) {
+    repairing.set(step.id, borrowed);
+  }
+  return found;
+}
+
+/** An item with its data as the step's schema gives it, unless the data does not fit. */
+async function typed(item: Item, schema?: Schema): Promise<Item<unknown> | undefined> {
+  if (!schema) return item;
+  const verdict = await schema["~standard"].validate(item.data);
+  return verdict.issues ? undefined : Object.freeze({ ...item, data: verdict.value });
+}
+
+/** The data to store: the new result, or the stored one if that is as good. */
+async function resultOf(step: Request, previous: Item | undefined, value: unknown): Promise<Item["data"]> {
+  const { id, schema, same } = step;
+  const data = await dataOf(id, value, schema);
+  if (!same || !previous || previous.redacted || sameJson(previous.data, data)) return data;
+  const [before, after] = [await typed(previous, schema), await typed({ ...previous, data }, schema)];
+  return before && after && (await same(before.data, after.data)) === true ? previous.data : data;
 }
 
 /** Ends a step's lease with its error, which `resume` lists until the step succeeds. */
 export async function noteFailure({ writer, actor }: Handle, id: string, fence: number, error: unknown): Promise<void> {
-  const note = (context: Deciding): void => {
-    if (stillHolds(context, id, fence)) context.emit({ type: "finished", name: id, error: errorText(error) });
-  };
   // The caller needs the step's own error more than the store's.
-  await writer.write(actor, note).catch(() => {});
+  await writer.write(actor, (context) => failStep(context, id, fence, errorText(error))).catch(() => {});
 }
 
-export async function derive<Data>(
-  handle: Handle,
-  id: string,
-  compute: (use: UseItem, context: StepContext<Data>) => Data | Promise<Data>,
-  options: DeriveOptions = {},
-): Promise<Item<Data>> {
-  const { writer, actor, repairing } = handle;
-  let step = parse(request, { ...options, id }, "derive");
-  for (let waits = 0; ; waits++) {
-    // One call at a time may borrow the lease of a `repair` that is at this item. A run ends that lease.
-    const borrowed = repairing.get(id);
-    repairing.delete(id);
-    const start = (context: Deciding): ReturnType<typeof begin> => {
-      const found = begin(context, step, borrowed);
-      if (!found.item) handle.shutdown.checkMayStart();
-      return found;
-    };
-    const { item, run } = (await writer.write(actor, start)).value;
-    if (item && borrowed !== undefined && stillHolds(writer, id, borrowed)) repairing.set(id, borrowed);
-    if (item) return item as Item<Data>;
-    if (!run) {
-      await backOff(writer.clock, waits, POLL_MS);
-      continue;
+/** Runs a step and stores its result. It gives nothing if the result had to be dropped. */
+async function runOnce(run: Running, step: Request, body: Body, found: Found): Promise<Item | undefined> {
+  const { handle, fence, reading, nested } = run;
+  const { writer, actor } = handle;
+  const { id, leaseMs, answers } = step;
+  const { previous, seq = 0 } = found;
+  if (answers !== undefined) {
+    reading.pin(answers, writer.view.records.get(reading.find(answers) ?? reading.refuseUse(answers)).version);
+  }
+  const data = await whileHolding(handle, { id, fence, leaseMs }, (loss) =>
+    enter(run, async () => resultOf(step, previous, await body.run(reading, new LazyStepContext(found, loss)))),
+  );
+  const { pins, selections } = reading.end();
+  const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, title, scope, about } = step;
+  const put = { op: "put", id, kind, text, title, data, scope, about, answers, reliesOn: pins } as const;
+  const [result] = (handle.gate ? await admit(handle, [defined(put)]) : [put]) as Checked<"put">[];
+  const stood = previous && { version: previous.version, seq };
+  const ran: Ran = { fence, found: stood, result, pins, selections, nested: [...nested].sort() };
+  const store = (context: Deciding): { item?: Item } => {
+    const stored: { item?: Item } = {};
+    if (!finishStep(context, step, ran)) return stored;
+    context.atEnd(() => {
+      stored.item = itemAt(context.view, context.view.node(id));
+    });
+    return stored;
+  };
+  return (await writer.write(actor, store)).value.item;
+}
+
+async function obtain(handle: Handle, asked: Request, body: Body, outer?: Running): Promise<Item<unknown>> {
+  const { writer, steps } = handle;
+  const { id, schema } = asked;
+  for (let waits = 0, step = asked; ; ) {
+    if (outer) checkNoRing(handle, outer.reading.id, id);
+    const found = await ask(handle, step);
+    if (found.next === "reuse") {
+      const item = await typed(found.previous as Item, schema);
+      if (item) return item;
+      step = { ...step, again: true };
+    } else if (found.next === "wait") {
+      if (outer && !steps.awaiting.has(id)) await announceWait(handle, id);
+      await backOff(writer.clock, waits++, POLL_MS);
     }
-    const { fence, previous } = run;
     // When a commit's reply is lost, the news that it landed can come with the news of a takeover.
-    if (!stillHolds(writer, id, fence)) continue;
-    const { use, end } = tracker(writer.view, id);
+    if (found.next !== "run" || !stillHolds(writer, id, found.fence)) continue;
+
+    const run: Running = { handle, fence: found.fence, reading: new Reading(writer.view, id), nested: new Set() };
+    steps.awaiting.set(id, run.nested);
+    let item: Item | undefined;
     try {
-      if (step.answers !== undefined) use(step.answers);
-      const value = await whileHolding(handle, { id, fence, leaseMs: step.leaseMs }, (loss) =>
-        compute(use, new LazyStepContext<Data>(run, loss)),
-      );
-      const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, scope, answers } = step;
-      const put = { op: "put", id, kind, text, data: dataOf(id, value), scope, answers, reliesOn: end() } as const;
-      const [result] = handle.gate ? await admit(handle, [put]) : [put];
-      const stored = await writer.write(actor, (context) => finish(context, run, result as Checked<"put">));
-      if (stored.value.item) return stored.value.item as Item<Data>;
+      item = await runOnce(run, step, body, found);
     } catch (error) {
-      await noteFailure(handle, id, fence, error);
+      run.reading.isOver = true;
+      if (outer && !outer.reading.isOver) outer.reading.absorb(run.reading);
+      await noteFailure(handle, id, run.fence, error);
       throw error;
+    } finally {
+      if (steps.awaiting.get(id) === run.nested) steps.awaiting.delete(id);
+    }
+    if (item && !schema) return item;
+    if (item && schema) {
+      const data = outputOf(await schema["~standard"].validate(item.data), `The stored result of ${quote(id)}`);
+      return Object.freeze({ ...item, data });
     }
     step = { ...step, again: false };
+  }
+}
+
+export async function derive(handle: Handle, id: string, body: Body, options: object = {}): Promise<Item<unknown>> {
+  const given = parse(request, { ...options, id }, "derive");
+  // With the id in them, equal inputs of two steps do not show as equal in history.
+  const inputs = given.inputs === undefined ? undefined : digest([id, given.inputs]);
+  const takes = defined({ inputs, code: handle.trackCode ? digest(body.source()) : undefined });
+  const outer = enclosing(handle).next().value;
+  handle.steps.asked.add(id);
+  if (outer?.reading.id !== id) outer?.nested.add(id);
+  try {
+    const item = await obtain(handle, { ...given, takes }, body, outer);
+    if (outer && !outer.reading.isOver) outer.reading.pin(id, item.version);
+    return item;
+  } catch (error) {
+    // The outer step may catch this, and then relies on the inner one's having no result.
+    if (outer && !outer.reading.isOver && outer.reading.id !== id) outer.reading.find(id);
+    throw error;
   }
 }

@@ -20,6 +20,14 @@ export interface Handle {
   readonly receipts: Map<string, Receipt>;
   /** The fences that `repair` holds, by id, so that a `derive` inside it does not wait for itself. */
   readonly repairing: Map<string, number>;
+  readonly steps: {
+    /** The steps that were asked for since the last sweep. */
+    readonly asked: Set<string>;
+    /** The steps that were asked for before it, and whose prefix it did not sweep. */
+    readonly spared: Set<string>;
+    /** For each step that is running here, the steps that it has asked for. */
+    readonly awaiting: Map<string, ReadonlySet<string>>;
+  };
   /** Numbers the rounds of probing, and keeps for each item the latest that has come back. */
   readonly looks: { begun: number; readonly latest: Map<number, number> };
 }
@@ -32,6 +40,7 @@ export function firstHandle(opened: Pick<Handle, "actor" | "writer" | "surroundi
     shutdown: new Shutdown(),
     receipts: new Map(),
     repairing: new Map(),
+    steps: { asked: new Set(), spared: new Set(), awaiting: new Map() },
     looks: { begun: 0, latest: new Map() },
   };
 }

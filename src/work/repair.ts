@@ -79,9 +79,7 @@ export async function repair(
     isNew = entries.length > 0;
     for (const { id, ready, needs } of entries) {
       const node = view.node(id);
-      const earlier = view.engine.graph
-        .setsOf(node)
-        .map((set) => set.map(({ member }) => member).filter((m) => turns.has(m)));
+      const earlier = view.setsOf(node).map((set) => set.map(({ member }) => member).filter((m) => turns.has(m)));
       const hasWayUp = (): boolean => ready || earlier.some((set) => set.every((m) => view.status(m) !== "reopened"));
       const turn = async (): Promise<void> => {
         if (view.status(node) !== "reopened" || outranks(needs, actor.authority) || !hasWayUp()) return;

@@ -7,7 +7,8 @@ import { optionsOf, parse } from "../../model/parse.js";
 import type { ScopeInput } from "../../model/scope.js";
 import { inScope } from "../../reads/items.js";
 import type { View } from "../../state/view.js";
-import type { UseItem } from "../../work/use.js";
+import type { Reading } from "../../work/steps/reading.js";
+import type { UseItem } from "../../work/steps/use.js";
 import { latestTicket } from "../slice/result.js";
 import { HEADINGS, nameOf, oneLine, page } from "./entry.js";
 import { type Extra, extras, type Part } from "./extras.js";
@@ -54,7 +55,7 @@ export interface Brief {
 
 /** Reads an item or a brief for a step, which then relies on what it was given. */
 export interface Use extends UseItem {
-  /** A brief, for the step's scope unless another is given. The step relies on its instructions. */
+  /** A brief, for the step's scope unless another is given. The step relies on its set of rules, and on what its goal and pinned items say. */
   brief(options?: BriefOptions): Brief;
 }
 
@@ -114,7 +115,7 @@ function choose(
   return chosen;
 }
 
-function compose(view: View, given: BriefOptions): { brief: Brief; rules: readonly number[] } {
+export function brief(view: View, given: BriefOptions = {}): Brief {
   const { maxTokens, scope, include, countTokens = estimateTokens } = parse(options, given, "brief");
   const count = (text: string): number => {
     const tokens = countTokens(text);
@@ -172,23 +173,21 @@ function compose(view: View, given: BriefOptions): { brief: Brief; rules: readon
   const chosen = choose(view, extras(view, scope, reopened, shown, include), most - least, count);
   // Headings were not counted, and a tokenizer need not add up line by line. Only the whole text settles it.
   for (;;) {
-    const brief = render(chosen);
-    let excess = chosen.length > 0 ? count(brief.text) - most : 0;
-    if (excess <= 0) return { brief, rules: fixed.rules };
+    const whole = render(chosen);
+    let excess = chosen.length > 0 ? count(whole.text) - most : 0;
+    if (excess <= 0) return whole;
     while (excess > 0 && chosen.length > 0) excess -= Math.max(1, count(`${chosen.pop()?.entry.line}\n`));
   }
 }
 
-export function brief(view: View, given: BriefOptions = {}): Brief {
-  return compose(view, given).brief;
-}
-
-export function withBrief(view: View, use: UseItem, scope: ScopeInput | undefined): Use {
+export function withBrief(view: View, use: UseItem, reading: Reading, scope: ScopeInput | undefined): Use {
   return Object.assign(use, {
     brief(given?: BriefOptions): Brief {
-      const composed = compose(view, { scope, ...optionsOf("brief", given) });
-      for (const rule of composed.rules) use(view.id(rule));
-      return composed.brief;
+      const wanted = { scope, ...optionsOf("brief", given) };
+      reading.checkRunning();
+      // First, since a step that catches an overflow relies on the rules that caused it.
+      reading.briefed(parse(options, wanted, "brief").scope);
+      return brief(view, wanted);
     },
   });
 }

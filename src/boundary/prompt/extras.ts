@@ -1,9 +1,10 @@
-import { schedule } from "../../engine/order.js";
 import { type Item, levelOf } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
+import { inRepairOrder } from "../../reads/agenda.js";
 import { factsOf, inScope } from "../../reads/items.js";
 import { budgets, failures, unanswered } from "../../reads/outstanding.js";
+import { breakOf } from "../../reads/why.js";
 import { namedBy } from "../../rules/evolve/tables.js";
 import { sortedRows } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
@@ -27,12 +28,12 @@ export function extras(
   shown: ReadonlySet<number>,
   include?: (item: Omit<Item, "supports">) => boolean,
 ): Record<Part, Iterator<Extra>> {
-  const { order, ready } = schedule(view.engine.graph, Int32Array.from(reopened));
+  const { order, ready } = inRepairOrder(view, reopened);
   const isIncluded = (node: number): boolean => !include || include(factsOf(view, node));
   const isWanted = (node: number): boolean => !shown.has(node) && inScope(view, node, scope) && isIncluded(node);
   const item = (node: number, ...notes: string[]): Extra => ({ node, whole: entry(factsOf(view, node), "", ...notes) });
   const broken = (node: number) =>
-    view.engine.graph
+    view
       .setsOf(node)
       .flat()
       .filter((link) => linkLevel(view, link) === 0);
@@ -41,15 +42,15 @@ export function extras(
   function* changed(): Generator<Extra> {
     const told = new Set<number>();
     for (const node of [...order, ...view.columns.stale.where(1)]) {
-      for (const { member, tag, current } of broken(node)) {
+      for (const { member, tag, current, breach } of broken(node)) {
         const status = view.status(member);
         if ((current && status === "reopened") || told.has(member)) continue;
         told.add(member);
         const { id, version, retraction, provenance, supersededBy } = factsOf(view, member);
         const isOut = levelOf(status) === 0 && status !== "reopened";
-        const { reason } = retraction ?? provenance;
+        const { reason } = retraction ?? breakOf(view, member, tag, node) ?? provenance;
         const by = supersededBy === undefined ? "" : ` by ${nameOf(supersededBy)}`;
-        const what = isOut ? `is ${status}${by}` : `has changed since v${tag}`;
+        const what = isOut ? `is ${status}${by}` : breach === "added" ? "is new" : `has changed since v${tag}`;
         yield { whole: `- [${nameOf(id)} v${version}] ${what}${reason ? `, because ${literal(reason)}` : ""}` };
         if (!isOut && status !== "reopened" && isWanted(member)) yield item(member);
       }

@@ -31,7 +31,8 @@ function groundsOf(view: View, node: number): Link[][] {
   const keepsAll =
     view.status(node) === "reopened" || (view.kind(node) === "effect" && view.records.get(node).accepted);
   const best = keepsAll ? 0 : view.engine.support(node);
-  return view.engine.graph.setsOf(node).filter((links) => links.every((link) => linkLevel(view, link) >= best));
+  const sets = view.setsOf(node).filter((needs) => needs.every((need) => linkLevel(view, need) >= best));
+  return sets.map((needs) => needs.filter(({ breach }) => !breach));
 }
 
 function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet<number>): number[] {
@@ -52,7 +53,7 @@ function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet
 export function carry(view: View, node: number) {
   const item = itemAt(view, node);
   const { id, kind, status, authority, version, text, data, force, scope, fingerprint, supports } = item;
-  const { answers, pinned, phase, input, result } = item;
+  const { selections, about, contradicts, answers, pinned, phase, input, result } = item;
   return {
     id,
     kind,
@@ -65,6 +66,9 @@ export function carry(view: View, node: number) {
     scope,
     fingerprint,
     supports,
+    selections,
+    about,
+    contradicts,
     disputes: item.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason })),
     expiresAt: view.records.get(node).expired ? undefined : item.expiresAt,
     answers,

@@ -6,8 +6,9 @@ import { digest, type Json } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
 import type { Scope } from "../../model/scope.js";
 
-/** Of slices and results alike. */
-const FORMAT = 1;
+/** Of slices and results alike. One that needs nothing of format 2 is written in format 1, which any release reads. */
+const FORMAT = 2;
+const format = z.literal([1, FORMAT]);
 
 const json = (name: string): z.ZodType<Json> => field.json(name);
 const scope = field.scope.meta({
@@ -17,7 +18,7 @@ const scope = field.scope.meta({
 const budget = field.cost.meta({ type: "object", additionalProperties: { type: "number", minimum: 0 } });
 const flag = z.literal(true).optional();
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
-const pin = z.strictObject({ id: field.id, version: field.ordinal, inferred: field.inference.optional() });
+const { pin } = field;
 
 const wording = z.strictObject({
   version: field.ordinal,
@@ -34,7 +35,10 @@ const carried = {
   status: z.enum(STATUSES),
   authority: field.authority,
   ...wording.shape,
-  supports: z.array(z.array(pin).min(1).readonly()).readonly(),
+  supports: z.array(z.array(pin).readonly()).readonly(),
+  selections: z.array(field.placedSelection(scope)).readonly().optional(),
+  about: field.id.optional(),
+  contradicts: z.array(field.id).readonly().optional(),
   disputes: z
     .array(z.strictObject({ actor: field.actor, authority: field.authority, reason: field.text.optional() }))
     .optional(),
@@ -65,7 +69,7 @@ const ticket = z.strictObject({
 export const slice = z
   .strictObject({
     type: z.literal("reliance-slice"),
-    format: z.literal(FORMAT),
+    format,
     ...ticket.shape,
     items: z.array(
       z.strictObject({
@@ -88,7 +92,7 @@ export const slice = z
 
 export const result = z.strictObject({
   type: z.literal("reliance-result"),
-  format: z.literal(FORMAT),
+  format,
   origin: field.id,
   seq: field.seq,
   ticket,
@@ -106,6 +110,8 @@ export const result = z.strictObject({
       /** A newer slice has brought it a `must` since it was written. */
       review: flag,
       unverified: flag,
+      /** A step that has yet to run with the inputs that it was last asked for with. */
+      outdated: flag,
       supersededBy: field.id.optional(),
     }),
   ),
@@ -122,11 +128,14 @@ export type Request = z.output<typeof request>;
 export type Ticket = z.output<typeof ticket>;
 export type CarriedWording = z.output<typeof wording>;
 
-export function sealed<Type extends string, Body extends object>(
+const NEWER_FIELDS = ["selections", "about", "contradicts", "outdated"];
+
+export function sealed<Type extends string, Body extends { items: readonly object[] }>(
   type: Type,
   body: Body,
-): { type: Type; format: typeof FORMAT; digest: string } & Body {
-  const whole = { type, format: FORMAT, ...body } as const;
+): { type: Type; format: 1 | typeof FORMAT; digest: string } & Body {
+  const isNewer = body.items.some((item) => NEWER_FIELDS.some((name) => name in item));
+  const whole = { type, format: isNewer ? FORMAT : 1, ...body } as const;
   return { ...whole, digest: digest(whole) };
 }
 
@@ -160,8 +169,10 @@ export function checkSeal({ digest: seal, ...body }: Slice | SliceResult, noun: 
   if (digest(body) !== seal)
     refuse("invalid", `This ${noun} is damaged: it does not match its digest. Ask for it again.`);
   const ids = new Set(body.items.map(({ id }) => id));
-  const fits = ({ kind, force, phase }: (typeof body.items)[number]): boolean =>
-    (kind === "instruction") === (force !== undefined) && (kind === "effect") === (phase !== undefined);
+  const fits = ({ kind, force, phase, supports, selections = [] }: (typeof body.items)[number]): boolean =>
+    selections.every(({ set }) => set < Math.max(1, supports.length)) &&
+    (kind === "instruction") === (force !== undefined) &&
+    (kind === "effect") === (phase !== undefined);
   if (ids.size < body.items.length || !body.items.every(fits)) {
     refuse("invalid", `No ledger wrote this ${noun}: an id is there twice, or an item does not fit its kind.`);
   }

@@ -1,11 +1,13 @@
 import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
-import { isWithdrawn, type Pin, type Supports } from "../../model/item.js";
+import { isWithdrawn, type Pin } from "../../model/item.js";
 import { meets } from "../../model/scope.js";
+import type { Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import { versionsOf } from "../../reads/items.js";
 import { type Deciding, target } from "../../rules/decide/context.js";
+import { asItIs, type Sets, unpack } from "../../rules/decide/pins.js";
 import { recordOrPut } from "../../rules/decide/record.js";
 import { reviseItem } from "../../rules/decide/revise.js";
 import { clearDoubt, dispute, withdraw } from "../../rules/decide/standing.js";
@@ -91,7 +93,9 @@ export class Graft {
   connect(item: Work, { id, authority }: Checked<"put">): void {
     const context = this.#context;
     const answers = item.answers === undefined ? undefined : this.#idOf(item.answers);
-    reviseItem(context, target(context, id), { supports: this.#supportsOf(item), answers, authority });
+    const rivalry = { about: item.about ?? null, contradicts: this.#rivalsOf(item) };
+    reviseItem(context, target(context, id), { supports: this.#supportsOf(item), ...rivalry, answers, authority });
+    if (item.outdated) context.emit({ type: "stepped", id, wanted: { inputs: this.#source } });
     const { record } = target(context, id);
     if (item.phase) {
       const phase = item.phase === "running" ? "in-doubt" : item.phase;
@@ -143,16 +147,36 @@ export class Graft {
     dispute(this.#context, { op: "dispute", id, reason, source: this.#source });
   }
 
-  #supportsOf(item: Work): Supports {
-    const sets = item.supports.map((set) => set.map((pin) => this.#pinOf(pin)));
-    if (!isBound(item.kind)) return sets;
+  #supportsOf(item: Work): Sets {
+    const sets = unpack(item).map(({ pins, selections }) => ({
+      pins: pins.map((pin) => this.#pinOf(pin)),
+      selections: selections.flatMap((selection) => this.#selectionsOf(selection)),
+    }));
+    if (!isBound(item.kind)) return sets.map(asItIs);
     const musts = this.#musts.filter(({ scope }) => meets(scope, item.scope));
     const rules = new Map([...musts, ...(item.heeded ?? [])].map(({ id, version }) => [id, { id, version }]));
-    if (rules.size === 0) return sets;
-    return (sets.length > 0 ? sets : [[]]).map((set) => {
-      const named = new Set(set.map(({ id }) => id));
-      return [...set, ...[...rules.values()].filter(({ id }) => !named.has(id))];
+    if (rules.size === 0) return sets.map(asItIs);
+    return (sets.length > 0 ? sets : [{ pins: [], selections: [] }]).map((set) => {
+      const named = new Set(set.pins.map(({ id }) => id));
+      return [...asItIs(set), ...[...rules.values()].filter(({ id }) => !named.has(id))];
     });
+  }
+
+  /** A delegate's selection goes on here, where it answers for whatever has come to match since the slice was cut. */
+  #selectionsOf(selection: Selection): Selection[] {
+    const since = this.#slice.seq;
+    if ("unless" in selection) return [{ unless: this.#idOf(selection.unless) }];
+    if ("pinned" in selection)
+      return [{ ...selection, pinned: selection.pinned.map((pin) => this.#pinOf(pin)), since }];
+    const { all } = selection;
+    // The delegate's own matches have other ids here.
+    const selectors = all.prefix && this.#prefix ? [all, { ...all, prefix: this.#prefix + all.prefix }] : [all];
+    const named = selection.named?.map((id) => this.#idOf(id));
+    return selectors.map((selector) => ({ all: selector, ...(named && { named }), since }));
+  }
+
+  #rivalsOf({ contradicts = [] }: Work): string[] {
+    return contradicts.map((id) => this.#idOf(id)).filter((id) => this.#context.view.ids.find(id) !== undefined);
   }
 
   #idOf(id: string): string {

@@ -8,6 +8,7 @@ import { quote } from "../../model/wording.js";
 import { inForce } from "../../reads/outstanding.js";
 import type { Deciding } from "../../rules/decide/context.js";
 import { isValidWork, newlyReached } from "../../rules/review.js";
+import { type Version, wasPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
 import { admit } from "../../work/submit.js";
@@ -57,8 +58,10 @@ async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
 function reachedByNewRules(view: View, work: readonly number[], seq: number): number[] {
   const merged = new Set(work);
   const rules = inForce(view, "instruction").filter((rule) => !merged.has(rule) && view.records.get(rule).seq > seq);
+  const bindingThen = (rule: number): Version | undefined =>
+    wasPresent(view.records.get(rule), seq) ? view.records.versionAt(rule, seq) : undefined;
   const valid = work.filter((node) => isValidWork(view, node));
-  return rules.flatMap((rule) => newlyReached(view, rule, view.records.versionAt(rule, seq), valid));
+  return rules.flatMap((rule) => newlyReached(view, rule, bindingThen(rule), valid));
 }
 
 /** Writes what is new in a result, and returns the work to review. It is filled in once statuses are known. */

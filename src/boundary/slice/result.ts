@@ -4,9 +4,10 @@ import { refuse } from "../../model/errors.js";
 import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { sameScope } from "../../model/scope.js";
+import type { PlacedSelection } from "../../model/selection.js";
 import { inScope, versionsOf, wordingOf } from "../../reads/items.js";
 import { reaches } from "../../rules/review.js";
-import type { Version } from "../../state/record.js";
+import { type Version, wasPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { carry } from "./cut.js";
 import { type CarriedWording, type SliceResult, sealed, type Ticket } from "./format.js";
@@ -44,9 +45,9 @@ function rulesWhenWritten(view: View, node: number, rules: readonly number[]): {
   for (const rule of rules) {
     const [then, now] = [view.records.versionAt(rule, seq), view.records.get(rule)];
     const isLifted = isWithdrawn(view.status(rule));
-    if (then && reaches(view, then, node)) {
-      if (!isLifted || now.seq > seq) heeded.push({ id: view.id(rule), version: then.version });
-    } else if (!isLifted && reaches(view, now, node)) review = true;
+    if (then && wasPresent(now, seq) && reaches(view, then, node))
+      heeded.push({ id: view.id(rule), version: then.version });
+    else if (!isLifted && reaches(view, now, node)) review = true;
   }
   return { heeded: ifAny(heeded), review };
 }
@@ -59,6 +60,15 @@ function changedAt(view: View, node: number): number {
 }
 
 const ifAny = <T>(values: T[]): T[] | undefined => (values.length > 0 ? values : undefined);
+
+/** The sender cannot tell which of its items this ledger had when a selection was made, so each is named. */
+function newcomers(view: View, node: number): PlacedSelection[] {
+  return view
+    .setsOf(node)
+    .flatMap((needs, set) =>
+      needs.flatMap(({ member, breach }) => (breach === "added" ? [{ unless: view.id(member), set }] : [])),
+    );
+}
 
 export function result(view: View): SliceResult {
   const ticket =
@@ -83,6 +93,8 @@ export function result(view: View): SliceResult {
     return defined({
       ...item,
       supports,
+      selections: ifAny([...(item.selections ?? []), ...newcomers(view, node)]),
+      outdated: view.records.get(node).step?.wanted && (true as const),
       seq,
       supersededBy,
       authority: lower(item.authority, "agent"),

@@ -1,4 +1,5 @@
-import type { Command, Item, LedgerView, Member, Proposal, Repair } from "../../index.js";
+import type { Command, Item, LedgerView, Proposal, Repair } from "../../index.js";
+import type { Support } from "../../model/commands.js";
 import { withoutOutcome } from "../../model/errors.js";
 import { idOf } from "../../model/item.js";
 import { firstFew, literal } from "../../model/wording.js";
@@ -22,7 +23,7 @@ function unseenChange(proposedAt: number, item: Item | undefined): string[] {
 /** An effect that asks to run, with its whole input laid out. */
 function request({ id, text, input, reliesOn, supports }: Extract<Command, { op: "allow" }>): string[] {
   const grounds = reliesOn ? [reliesOn] : (supports ?? []);
-  const name = (member: Member): string =>
+  const name = (member: Support): string =>
     typeof member === "string" || "id" in member ? showId(idOf(member)) : literal(member);
   const [first, ...rest] = (JSON.stringify(input, undefined, 2) ?? "none").split("\n").map(safe);
   return [

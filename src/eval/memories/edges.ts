@@ -1,5 +1,6 @@
 import { extract, parseTranscript } from "../../hosts/transcripts/index.js";
 import { idOf } from "../../model/item.js";
+import { isSelection } from "../../model/selection.js";
 import { Random } from "../random.js";
 import { type Entry, isAction, isWork } from "../tasks/entry.js";
 import { chatOf } from "../tasks/transcript.js";
@@ -59,7 +60,7 @@ export const extracted: EdgeSource = async (entries) => {
   for (const { id, kind, reliesOn = [] } of records) {
     const work = told.get(id);
     if (!work || !isWork(work) || kind === "observation" || kind === "artifact") continue;
-    const members = reliesOn.flatMap((member) => told.get(idOf(member)) ?? []);
+    const members = reliesOn.flatMap((member) => (isSelection(member) ? [] : (told.get(idOf(member)) ?? [])));
     const set = [...new Set(members)].filter((member) => canSupport(member) && member.name !== work.name);
     edges.set(work.step, set.length > 0 ? [set] : []);
   }

@@ -1,8 +1,11 @@
 import type { Item, Ledger, Member } from "../../index.js";
-import type { Checked } from "../../model/commands.js";
+import type { Checked, Support } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { idOf } from "../../model/item.js";
+import { isSelection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
+
+const idsIn = (set: readonly Support[]): string[] => set.flatMap((member) => (isSelection(member) ? [] : idOf(member)));
 
 /** The positions of the first and the last change that the model has not been shown. */
 interface Unread {
@@ -71,14 +74,12 @@ export class Reader {
     if (reliesOn && supports) return command;
     const declared = reliesOn ? [reliesOn].filter((set) => set.length > 0) : supports;
     const answered = answers ?? this.#rewritten(command)?.answers;
-    let sets: readonly (readonly Member[])[] = declared ?? this.#pinnedAfresh(command);
+    let sets: readonly (readonly Support[])[] = declared ?? this.#pinnedAfresh(command);
     if (answered !== undefined && (declared || sets.length > 0 || !this.#rewritten(command))) {
-      sets = (sets.length > 0 ? sets : [[]]).map((set) =>
-        set.map(idOf).includes(answered) ? set : [...set, answered],
-      );
+      sets = (sets.length > 0 ? sets : [[]]).map((set) => (idsIn(set).includes(answered) ? set : [...set, answered]));
     }
-    if (!sets.some((set) => set.some((member) => this.#unread.has(idOf(member))))) return command;
-    const pins = sets.map((set) => set.map((member) => this.#pin(member)));
+    if (!sets.some((set) => idsIn(set).some((id) => this.#unread.has(id)))) return command;
+    const pins = sets.map((set) => set.map((member) => (isSelection(member) ? member : this.#pin(member))));
     return { ...command, reliesOn: undefined, supports: pins } as Checked;
   }
 
@@ -89,11 +90,13 @@ export class Reader {
   }
 
   /** The sole set that the ledger pins afresh for a command that names none. */
-  #pinnedAfresh(command: Checked): Member[][] {
+  #pinnedAfresh(command: Checked): Support[][] {
     const sets = this.#rewritten(command)?.supports;
     if (sets?.length !== 1 || command.op === "justify" || ("material" in command && command.material === false))
       return [];
-    return [sets[0].map(({ id, inferred }) => ({ id, inferred }))];
+    return [
+      [...sets[0].map(({ id, inferred }) => ({ id, inferred })), ...(this.#rewritten(command)?.selections ?? [])],
+    ];
   }
 
   #pin(member: Member): Member {

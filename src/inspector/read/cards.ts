@@ -15,7 +15,7 @@ export interface Some<T> {
 }
 
 /** What a member gives to its set. */
-export type State = "holds" | "doubtful" | "out" | "changed";
+export type State = "holds" | "doubtful" | "out" | "changed" | "added";
 
 export interface Member extends Card {
   readonly state: State;
@@ -64,7 +64,10 @@ export function setsOf(source: Source, id: string): Member[][] {
 
 /** The level of a set: that of its weakest member. */
 export function levelOfSet(members: readonly Pick<Member, "state">[]): number {
-  return members.reduce((least, { state }) => Math.min(least, state === "changed" ? 0 : LEVELS.indexOf(state)), 2);
+  return members.reduce(
+    (least, { state }) => Math.min(least, state === "changed" || state === "added" ? 0 : LEVELS.indexOf(state)),
+    2,
+  );
 }
 
 /** Whether a set would stand if it were pinned afresh. */

@@ -8,7 +8,7 @@ import type { Rows } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { approvalKey } from "../evolve/approvals.js";
 import { type Deciding, notesOf, requireAuthority } from "./context.js";
-import { resolve, setsIn } from "./pins.js";
+import { resolve, setKeyOf, setsIn } from "./pins.js";
 import { newProposalId } from "./proposals.js";
 
 /** An effect as a person is asked about it. */
@@ -34,8 +34,8 @@ export function approvalOf({ tables }: View, subject: Pick<Subject, "id" | "seri
 
 /** What an approval is good for. The order of the pins makes no difference. */
 function termsOf(context: Deciding, subject: Subject): string {
-  const sets = resolve(context, setsIn(subject) ?? []).map((set) => set.map(({ id, version }) => `${version} ${id}`));
-  return digest([subject.id, sets.map((set) => digest(set.sort())).sort(), subject.input]);
+  const sets = resolve(context, subject.id, setsIn(subject) ?? []).map(setKeyOf);
+  return digest([subject.id, sets.sort(), subject.input]);
 }
 
 /** Drops a request that events have overtaken. A refusal is kept, in case the same is asked again. */
@@ -84,7 +84,7 @@ export function allow(context: Deciding, command: Checked<"allow">): void {
     const node = view.node(pin.id);
     return !view.isCurrent(node, pin.version, node) || view.engine.level(node) === 0;
   };
-  const broken = resolve(context, setsIn(command) ?? []).map((set) => set.find(isBroken));
+  const broken = resolve(context, id, setsIn(command) ?? []).map(({ pins }) => pins.find(isBroken));
   if (broken[0] && broken.every(Boolean)) {
     const cause = `${quote(broken[0].id)} no longer stands as it did when ${quote(id)} asked for approval`;
     refuse("conflict", `${cause}. Run the work again, so that it asks afresh, or decline this.`);

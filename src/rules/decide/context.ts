@@ -18,6 +18,8 @@ export interface Deciding {
   readonly nowMs: number;
   /** The items that commands named, changed or not. */
   readonly named: Set<number>;
+  /** The items whose selections the commands have made, each with the context that it was done in. */
+  readonly selecting?: Map<string, Deciding>;
   emit(event: LedgerEvent): void;
   /** Runs `check` once statuses are up to date. It refuses the transaction by throwing. */
   atEnd(check: () => void): void;

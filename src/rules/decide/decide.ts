@@ -12,6 +12,7 @@ import { commandPinning } from "./pins.js";
 import { answer, decline, propose } from "./proposals.js";
 import { recordOrPut } from "./record.js";
 import { justify, reaffirm, revise } from "./revise.js";
+import { selectAgain } from "./selections.js";
 import { confirm, dispute, retract } from "./standing.js";
 
 const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op>) => void } = {
@@ -57,10 +58,12 @@ function decide(context: Deciding, command: Checked): void {
 export function decideAll(context: Deciding, commands: readonly Checked[]): void {
   let current = 0;
   const atEnd = (check: () => void, position = current): void => context.atEnd(() => forCommand(position, check));
-  const each = { ...context, atEnd };
+  const each = { ...context, atEnd, selecting: new Map<string, Deciding>() };
   context.draft.commandPinning = (id, member) => commandPinning(commands, id, member);
   eachCommand(commands, (command, position) => {
     current = position;
     decide(each, command);
   });
+  if (commands.length === 1 && commands[0].op !== "approve") return;
+  for (const [id, then] of each.selecting) selectAgain(then, id);
 }

@@ -17,7 +17,7 @@ import {
   target,
 } from "./context.js";
 import { DEFAULT_LEASE_MS, lease, liveLease } from "./leases.js";
-import { resolve, setsIn } from "./pins.js";
+import { firstGrounds, setsIn } from "./pins.js";
 import { reviseItem } from "./revise.js";
 import { inputDigest, noteReplacements, undoReplacement } from "./series.js";
 import { expire } from "./sightings.js";
@@ -70,9 +70,19 @@ export function begin(context: Deciding, intent: Intent): number {
   let fence = 1;
   if (context.view.ids.find(id) === undefined) {
     if (liveLease(context, id)) refuse("exists", `${quote(id)} is a running step. An effect needs an id of its own.`);
-    const supports = sets.length > 0 ? resolve(context, sets) : undefined;
+    const grounds = firstGrounds(context, id, sets);
     const authority = assertedAuthority(context, intent, "effect");
-    context.emit({ type: "recorded", id, kind: "effect", text, title, scope, supports, authority, ...notesOf(intent) });
+    context.emit({
+      type: "recorded",
+      id,
+      kind: "effect",
+      text,
+      title,
+      scope,
+      ...grounds,
+      authority,
+      ...notesOf(intent),
+    });
   } else {
     const item = target(context, id, intent);
     fence += effectOf(item).fence ?? 0;

@@ -1,11 +1,32 @@
 import { addIfNew } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
 import { type Inference, idOf, type Pin, type Supports } from "../../model/item.js";
+import { canonical } from "../../model/json.js";
+import { isSelection, type PlacedSelection, type Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import type { Deciding } from "./context.js";
+import { isOnlySelected, seenVersion, select } from "./selections.js";
 
-type Member = string | { readonly id: string; readonly version?: number; readonly inferred?: Inference };
+type Named = string | { readonly id: string; readonly version?: number; readonly inferred?: Inference };
+/** A selection that has been made already: its matches are among the members beside it. */
+type Made = { readonly made: Selection };
+type Member = Named | Selection | Made;
 export type Sets = readonly (readonly Member[])[];
+
+/** What an item relies on, as events hold it. */
+export interface Grounds {
+  readonly supports?: Supports;
+  readonly selections?: readonly PlacedSelection[];
+}
+
+export interface SupportSet {
+  readonly pins: readonly Pin[];
+  readonly selections: readonly Selection[];
+}
+
+const isMade = (member: Member): member is Made => typeof member !== "string" && "made" in member;
+const isNamed = (member: Member): member is Named => !isSelection(member) && !isMade(member);
+const names = (member: Member, id: string): boolean => isNamed(member) && idOf(member) === id;
 
 /** The sets that a command names, in either spelling. */
 export function setsIn({ supports, reliesOn }: { supports?: Sets; reliesOn?: readonly Member[] }): Sets | undefined {
@@ -18,25 +39,48 @@ export function commandPinning(commands: readonly object[], id: string, member: 
   const position = commands.findIndex(
     (command: { id?: string; answers?: string; supports?: Sets; reliesOn?: Sets[0] }) => {
       const named = [command.answers ?? [], ...(setsIn(command) ?? [])].flat();
-      return (command.id ?? id) === id && named.some((each) => idOf(each) === member);
+      return (command.id ?? id) === id && named.some((each) => names(each, member));
     },
   );
   return position < 0 ? undefined : position;
 }
 
-/** The version that the writer could have seen. */
-function seenVersion({ view, draft, seen }: Deciding, id: string): number {
-  const node = view.ids.find(id);
-  if (node === undefined) return 1;
-  const present = view.records.get(node);
-  if (present.stamp.seq === draft.stamp.seq) return present.version;
-  // An item from a slice need not have had a version 1 here.
-  const first = view.records.lineage(node)?.versions[0] ?? present;
-  return (view.records.versionAt(node, seen) ?? first).version;
+export function unpack({ supports = [], selections = [] }: Grounds): SupportSet[] {
+  const sets = supports.map((pins) => ({ pins, selections: [] as Selection[] }));
+  for (const { set, ...selection } of selections) sets[set].selections.push(selection);
+  return sets;
+}
+
+export function pack(sets: readonly SupportSet[]): Grounds & { readonly supports: Supports } {
+  const supports = sets.map(({ pins }) => pins);
+  if (sets.every(({ selections }) => selections.length === 0)) return { supports };
+  return { supports, selections: sets.flatMap(({ selections }, set) => selections.map((one) => ({ ...one, set }))) };
+}
+
+export function setsOf({ view, draft }: Deciding, node: number): SupportSet[] {
+  return unpack({ supports: draft.pins(node), selections: view.records.get(node).selections });
+}
+
+/** The members that give this very set again. */
+export function asItIs({ pins, selections }: SupportSet): Member[] {
+  return [...pins, ...selections.map((made) => ({ made }))];
+}
+
+/** The members that give this set as things are now. */
+export function afresh({ view }: Deciding, { pins, selections }: SupportSet): Member[] {
+  const isSelected = isOnlySelected(view, selections);
+  const isLeftOut = selections.some(({ since }) => since !== undefined);
+  // A delegate's matches are kept: selecting again would excuse them along with those that it never saw.
+  const named = pins.filter((pin) => isLeftOut || !isSelected(pin));
+  const ids = new Set(pins.map(({ id }) => id));
+  // A pin and an `unless` on one item say that it was read while it could not be relied on. Now it has been read.
+  const kept = selections.filter((selection) => !("unless" in selection && ids.has(selection.unless)));
+  return [...named.map(({ id, inferred }) => ({ id, inferred })), ...kept];
 }
 
 const keyOf = ({ id, version }: Pin): string => `${version} ${id}`;
-const setKeyOf = (set: readonly Pin[]): string => JSON.stringify(set.map(keyOf).sort());
+export const setKeyOf = ({ pins, selections }: SupportSet): string =>
+  JSON.stringify([...pins.map(keyOf), ...selections.map(canonical)].sort());
 
 function distinct<T>(values: readonly T[], key: (value: T) => string): readonly T[] {
   if (values.length < 2) return values;
@@ -45,38 +89,55 @@ function distinct<T>(values: readonly T[], key: (value: T) => string): readonly 
 }
 
 /** The sets among `added` that `sets` does not have. */
-export function newSets(sets: Supports, added: Supports): Supports {
+export function newSets(sets: readonly SupportSet[], added: readonly SupportSet[]): SupportSet[] {
   const known = new Set(sets.map(setKeyOf));
   return added.filter((set) => !known.has(setKeyOf(set)));
 }
 
-/** Pins each member. `rising` is the version that this very command is making, if any. */
-export function resolve(context: Deciding, sets: Sets, rising?: Pin): Supports {
-  const pinOf = (member: Member): Pin => {
-    const id = idOf(member);
+/** Pins each member of an item's sets. `rising` is the version that this very command gives the item, if any. */
+export function resolve(context: Deciding, id: string, sets: Sets, rising?: number): readonly SupportSet[] {
+  const pinOf = (member: Named): Pin => {
+    const name = idOf(member);
     const given = typeof member === "string" ? undefined : member;
-    const version = given?.version ?? (id === rising?.id ? rising.version : seenVersion(context, id));
-    return given?.inferred ? { id, version, inferred: given.inferred } : { id, version };
+    const version = given?.version ?? (name === id ? rising : undefined) ?? seenVersion(context, name);
+    return given?.inferred ? { id: name, version, inferred: given.inferred } : { id: name, version };
   };
-  const pinned = sets.map((set) => {
-    const pins = set.map(pinOf);
-    return new Set(pins.map(({ id }) => id)).size === pins.length ? pins : distinct(pins, keyOf);
+  const resolved = sets.map((members): SupportSet => {
+    const named = members.filter(isNamed).map(pinOf);
+    const made = members.flatMap((member) => {
+      if (isNamed(member)) return [];
+      return isMade(member) ? { selection: member.made, pins: [] } : select(context, id, member, named);
+    });
+    const pins = made.length > 0 ? named.concat(made.flatMap((each) => each.pins)) : named;
+    return {
+      pins: new Set(pins.map((pin) => pin.id)).size === pins.length ? pins : distinct(pins, keyOf),
+      selections: distinct(
+        made.map(({ selection }) => selection),
+        canonical,
+      ),
+    };
   });
-  return distinct(pinned, setKeyOf);
+  return distinct(resolved, setKeyOf);
+}
+
+/** What a new item relies on. A foundation has neither field. */
+export function firstGrounds(context: Deciding, id: string, sets: Sets): Grounds {
+  return sets.length > 0 ? pack(resolve(context, id, sets)) : {};
 }
 
 /** Whatever holds an answer up must include what it answers. */
 export function withAnswered(context: Deciding, id: string, sets: Sets, answers: string | undefined): Sets {
   if (answers === undefined) return sets;
-  const isAnswered = (member: Member): boolean => idOf(member) === answers;
+  const { view } = context;
   const all = sets.length > 0 ? sets : [[]];
   context.atEnd(() => {
-    const kind = checkAnswerable(context, id, answers);
-    if (kind === "criterion" && all.some((set) => set.every(isAnswered))) {
+    if (checkAnswerable(context, id, answers) !== "criterion") return;
+    // An absence is no evidence, so it is the pins that count.
+    if (view.pins(view.node(id)).some((pins) => pins.every((pin) => pin.id === answers))) {
       refuse("invalid", `${quote(id)} answers a criterion, so it must rely on evidence too, such as a test run.`);
     }
   });
-  return all.map((set) => (set.some(isAnswered) ? set : [...set, answers]));
+  return all.map((set) => (set.some((member) => names(member, answers)) ? set : [...set, answers]));
 }
 
 export function checkAnswerable({ view }: Deciding, id: string, answers: string): "criterion" | "question" {

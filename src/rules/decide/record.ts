@@ -7,8 +7,8 @@ import { sameJson } from "../../model/json.js";
 import { EVERYWHERE, isEverywhere, sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import { assertedAuthority, type Common, type Deciding, notesOf, type Target, target } from "./context.js";
-import { resolve, setsIn, withAnswered } from "./pins.js";
-import { checkForce, reviseItem } from "./revise.js";
+import { firstGrounds, setsIn, withAnswered } from "./pins.js";
+import { checkForce, checkRivals, reviseItem } from "./revise.js";
 import { keepNotes, readSighting, repeatProbe } from "./sightings.js";
 import { withdraw } from "./standing.js";
 
@@ -32,6 +32,7 @@ function check(context: Deciding, command: Whole, id: string): void {
   checkForce(id, kind, command.force);
   if (text === undefined && data === undefined && !probe) refuse("invalid", `${quote(id)} needs a text, or data.`);
   checkKind(context, id, kind, command);
+  checkRivals(context, id, kind, command);
   if (kind === "effect" && (probe || command.expiresAt || command.unverified)) {
     refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no probe, expiry or "unverified".`);
   }
@@ -56,9 +57,19 @@ function isRepeat(context: Deciding, { node, record }: Target, command: Whole): 
   );
 }
 
+/** A repeat that declares a subject or a contradiction must not be passed over, or the conflict would go unseen. */
+function repeatRivalry(context: Deciding, id: string, command: Whole): void {
+  const item = target(context, id);
+  const { record } = item;
+  const { about = record.about, contradicts = record.contradicts, authority } = command;
+  if (record.redacted || sameJson([about ?? null, contradicts ?? []], [record.about ?? null, record.contradicts ?? []]))
+    return;
+  reviseItem(context, item, { about, contradicts, authority, marksOnly: true, ...notesOf(command) });
+}
+
 function create(context: Deciding, command: Whole, id: string): void {
   const { kind, scope, answers, sighting } = command;
-  const supports = resolve(context, withAnswered(context, id, setsIn(command) ?? [], answers));
+  const grounds = firstGrounds(context, id, withAnswered(context, id, setsIn(command) ?? [], answers));
   context.emit({
     type: "recorded",
     id,
@@ -67,7 +78,7 @@ function create(context: Deciding, command: Whole, id: string): void {
     data: command.data,
     force: forceOf(command),
     scope: scope && !isEverywhere(scope) ? scope : undefined,
-    supports: supports.length > 0 ? supports : undefined,
+    ...grounds,
     authority: assertedAuthority(context, command, kind),
     unverified: command.unverified || undefined,
     probe: command.probe,
@@ -76,6 +87,8 @@ function create(context: Deciding, command: Whole, id: string): void {
     answers,
     pinned: command.pinned || undefined,
     title: command.title,
+    about: command.about ?? undefined,
+    contradicts: command.contradicts?.length ? command.contradicts : undefined,
     reason: command.reason,
     source: command.source,
   });
@@ -93,6 +106,7 @@ export function recordOrPut(context: Deciding, command: Whole): void {
     const item = target(context, id, command);
     if (isRepeat(context, item, command)) {
       repeatProbe(context, item, command);
+      repeatRivalry(context, id, command);
       return;
     }
     if (item.record.kind !== command.kind)

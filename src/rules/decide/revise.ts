@@ -1,6 +1,6 @@
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
-import type { Force, Kind, Pin, Supports } from "../../model/item.js";
+import type { Force, Kind } from "../../model/item.js";
 import { defined, sameJson } from "../../model/json.js";
 import type { Probe } from "../../model/probe.js";
 import { sameScope } from "../../model/scope.js";
@@ -9,10 +9,25 @@ import type { Content } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { describeWeakness } from "../../state/weakness.js";
 import { authorityAfter, type Deciding, notesOf, type Target, target } from "./context.js";
-import { newSets, resolve, setsIn, withAnswered } from "./pins.js";
+import {
+  afresh,
+  asItIs,
+  type Grounds,
+  newSets,
+  pack,
+  resolve,
+  type Sets,
+  setsIn,
+  setsOf,
+  withAnswered,
+} from "./pins.js";
 import { clearDoubt } from "./standing.js";
 
-export type Revision = Omit<Checked<"revise">, "op" | "id"> & {
+export type Revision = Omit<Checked<"revise">, "op" | "id" | "supports" | "reliesOn"> & {
+  readonly supports?: Sets;
+  readonly reliesOn?: Sets[number];
+  /** Nobody has looked at what the item says, so it stays on the pins that it has. */
+  readonly marksOnly?: boolean;
   readonly fingerprint?: string;
   readonly probe?: Probe;
   readonly answers?: string;
@@ -31,21 +46,36 @@ export function meaningOf(view: View, node: number, content: Content): number {
   return view.records.lineage(node)?.lastWith(content)?.meaning ?? view.records.get(node).version + 1;
 }
 
-/** The item's pins after a revision, if they differ. */
-function nextPins(context: Deciding, item: Target, revision: Revision, rising?: Pin): Supports | undefined {
+export function checkRivals(context: Deciding, id: string, kind: Kind, { about, contradicts }: Revision): void {
+  if (kind === "effect" && (about || contradicts?.length)) {
+    refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no "about" or "contradicts".`);
+  }
+  if (!contradicts) return;
+  if (contradicts.includes(id)) refuse("invalid", `${quote(id)} cannot contradict itself.`);
+  context.atEnd(() => {
+    for (const rival of contradicts) {
+      if (context.view.kind(context.view.node(rival)) !== "effect") continue;
+      refuse("invalid", `${quote(id)} contradicts ${quote(rival)}, which is an effect. Settle that instead.`);
+    }
+  });
+}
+
+/** What the item relies on after a revision, if that differs. */
+function nextGrounds(context: Deciding, item: Target, revision: Revision, rising?: number): Grounds | undefined {
   const { id, node, record } = item;
-  const old = context.draft.pins(node);
+  const old = setsOf(context, node);
   // With several sets, nobody has said which of them was checked.
-  const afresh = old.length === 1 && revision.material !== false;
-  const sets = setsIn(revision) ?? (afresh ? [old[0].map(({ id, inferred }) => ({ id, inferred }))] : old);
-  const pins = resolve(context, withAnswered(context, id, sets, revision.answers ?? record.answers), rising);
-  return sameJson(pins, old) ? undefined : pins;
+  const isChecked = old.length === 1 && revision.material !== false && !revision.marksOnly;
+  const sets = setsIn(revision) ?? (isChecked ? [afresh(context, old[0])] : old.map(asItIs));
+  const next = resolve(context, id, withAnswered(context, id, sets, revision.answers ?? record.answers), rising);
+  return sameJson(next, old) ? undefined : pack(next);
 }
 
 export function reviseItem(context: Deciding, item: Target, revision: Revision): void {
   const { id, node, record } = item;
   const authority = authorityAfter(context, item, revision);
   checkForce(id, record.kind, revision.force);
+  checkRivals(context, id, record.kind, revision);
   if (record.effect && (revision.unverified || revision.expiresAt)) {
     refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no expiry or "unverified".`);
   }
@@ -67,7 +97,7 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
   const rising = reworded || scope ? { id, version: record.version + 1 } : undefined;
   const said = { ...record, ...content, text: content.text ?? record.text, ...(content.noData && { data: undefined }) };
   const meaning = material ? meaningOf(context.view, node, said) : record.meaning;
-  const supports = nextPins(context, item, revision, rising);
+  const grounds = nextGrounds(context, item, revision, rising?.version);
   if (material) clearDoubt(context, item, {});
 
   const changes = defined({
@@ -80,15 +110,23 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
     expiresAt: differing(revision.expiresAt, record.expiresAt ?? null),
     title: content.text === undefined ? differing(revision.title, record.title) : revision.title,
     answers: differing(revision.answers, record.answers),
+    about: differing(revision.about, record.about ?? null),
+    contradicts: differing(revision.contradicts, record.contradicts ?? []),
     pinned: differing(revision.pinned, record.pinned ?? false),
   });
-  const event = { id, authority, supports, ...notesOf(revision) };
+  const event = { id, authority, ...grounds, ...notesOf(revision) };
   if (Object.keys(changes).length > 0) context.emit({ type: "revised", ...event, ...changes });
-  else if (supports || authority !== record.authority) context.emit({ type: "reaffirmed", ...event });
+  else if (grounds || authority !== record.authority) context.emit({ type: "reaffirmed", ...event });
+  // Whoever vouches for a step's result does so for the inputs that it was last asked for with.
+  const { wanted, nested } = record.step ?? {};
+  if (wanted && revision.material !== false && !revision.marksOnly)
+    context.emit({ type: "stepped", id, ...wanted, nested });
 }
 
 export function revise(context: Deciding, command: Checked<"revise">): void {
-  reviseItem(context, target(context, command.id, command), command);
+  const { text, data, force, scope, supports, reliesOn } = command;
+  const marksOnly = [text, data, force, scope, supports, reliesOn].every((field) => field === undefined);
+  reviseItem(context, target(context, command.id, command), { marksOnly, ...command });
 }
 
 export function reaffirm(context: Deciding, command: Checked<"reaffirm">): void {
@@ -106,12 +144,12 @@ export function justify(context: Deciding, command: Checked<"justify">): void {
   const item = target(context, command.id, command);
   const { id, node, record } = item;
   authorityAfter(context, item, command);
-  const old = context.draft.pins(node);
+  const old = setsOf(context, node);
   if (old.length === 0) {
     refuse("invalid", `${quote(id)} is a foundation, and holds by itself. Revise it to make it rely on something.`);
   }
   const sets = setsIn(command);
   if (!sets?.length) refuse("invalid", `To justify ${quote(id)}, name a support set in reliesOn or supports.`);
-  const supports = newSets(old, resolve(context, withAnswered(context, id, sets, record.answers)));
-  if (supports.length > 0) context.emit({ type: "justified", id, supports, ...notesOf(command) });
+  const added = newSets(old, resolve(context, id, withAnswered(context, id, sets, record.answers)));
+  if (added.length > 0) context.emit({ type: "justified", id, ...pack(added), ...notesOf(command) });
 }

@@ -8,7 +8,7 @@ import { provenanceOf } from "./standing.js";
 export function accepted(draft: Draft, event: EventOf<"accepted">): void {
   const { view, stamp } = draft;
   const { id, kind, text, data, force, scope, fingerprint, version, meaning, authority, phase } = event;
-  const { answers, pinned, expiresAt, origin, status, supports, input, result } = event;
+  const { answers, pinned, expiresAt, origin, status, supports, selections, about, contradicts, input, result } = event;
   const disputes = event.disputes?.map(({ actor, authority, reason }) => ({
     ...provenanceOf({ ...stamp, actor }, { reason }),
     authority,
@@ -26,8 +26,10 @@ export function accepted(draft: Draft, event: EventOf<"accepted">): void {
     answers,
     pinned,
     expiresAt,
+    about,
+    contradicts,
     effect: phase && defined({ phase, input, result }),
-    accepted: defined({ origin, status, supports, disputes }),
+    accepted: defined({ origin, status, supports, selections, disputes }),
   };
   let node = view.ids.find(id);
   if (node === undefined) node = draft.create(id, defined({ ...fields, stamp, seq: stamp.seq }));

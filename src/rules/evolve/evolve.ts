@@ -8,6 +8,7 @@ import { accepted } from "./accepted.js";
 import { intended, replaced, settled } from "./effects.js";
 import { erased, redacted } from "./redacted.js";
 import { confirmed, disputed, expired, probed, retracted } from "./standing.js";
+import { revived, stepped, swept } from "./steps.js";
 import { evolveTables } from "./tables.js";
 import { justified, reaffirmed, recorded, revised } from "./versions.js";
 
@@ -28,6 +29,9 @@ const ITEM_EVOLVERS: Evolvers = {
   replaced,
   accepted,
   redacted,
+  stepped,
+  swept,
+  revived,
 };
 
 /** Applies one fact. It decides nothing and reads no clock. */

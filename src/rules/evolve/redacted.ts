@@ -18,6 +18,7 @@ function blankRecord(record: ItemRecord): ItemRecord {
     ...blank(record),
     redacted: true,
     title: undefined,
+    about: undefined,
     probe: undefined,
     confined: undefined,
     retraction: retraction && defined({ ...retraction, ...NO_NOTES }),

@@ -18,6 +18,7 @@ export function retracted(draft: Draft, event: EventOf<"retracted">): void {
     record.retraction = provenanceOf(draft.stamp, event);
     record.authority = event.authority;
     assign(record, "supersededBy", event.by);
+    delete record.swept;
   });
 }
 
@@ -34,6 +35,7 @@ export function confirmed(draft: Draft, event: EventOf<"confirmed">): void {
     assign(record, "disputes", left?.length ? left : undefined);
     delete record.retraction;
     delete record.supersededBy;
+    delete record.swept;
     delete record.unverified;
     // Nobody's word brings back a missing target, but a rule does not need its file in order to bind.
     if (record.trouble === "unreadable" || record.kind === "instruction") delete record.trouble;

@@ -73,9 +73,19 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       break;
     case "finished": {
       const { error } = event;
+      draft.finishing = error === undefined ? name : undefined;
+      if (draft.view.tables.waits.has(name)) draft.setRow("waits", name, undefined);
       const attempts = (failures.get(name)?.attempts ?? 0) + 1;
       draft.setRow("leases", name, undefined);
       draft.setRow("failures", name, error === undefined ? undefined : { error, time: stamp.time, attempts });
+      break;
+    }
+    case "awaited": {
+      const old = draft.view.tables.waits.get(name);
+      draft.setRow("waits", name, {
+        fence: event.fence,
+        on: [...(old?.fence === event.fence ? old.on : []), event.on],
+      });
       break;
     }
     case "received":

@@ -4,6 +4,7 @@ import { refuse } from "../../model/errors.js";
 import type { EventOf } from "../../model/events.js";
 import type { Inference, Supports } from "../../model/item.js";
 import { isEverywhere } from "../../model/scope.js";
+import type { PlacedSelection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import type { Draft } from "../../state/draft.js";
 import type { ItemRecord } from "../../state/record.js";
@@ -37,6 +38,10 @@ function setFields(draft: Draft, record: Record, event: EventOf<"recorded" | "re
   if (event.fingerprint !== undefined) record.fingerprint = event.fingerprint;
   if (event.scope) assign(record, "scope", isEverywhere(event.scope) ? undefined : castDraft(event.scope));
   if (event.title !== undefined) record.title = event.title;
+  if (event.about !== undefined) assign(record, "about", event.about ?? undefined);
+  if (event.contradicts)
+    assign(record, "contradicts", event.contradicts.length > 0 ? [...event.contradicts] : undefined);
+  if (draft.finishing === event.id) record.step ??= {};
   if (event.unverified) record.unverified = true;
   if (event.answers !== undefined) record.answers = event.answers;
   if (event.pinned !== undefined) assign(record, "pinned", event.pinned || undefined);
@@ -62,9 +67,12 @@ function inferencesIn(supports: Supports): [string, Inference][] | undefined {
   return found;
 }
 
-function repin(draft: Draft, node: number, supports: Supports): void {
+function repin(draft: Draft, node: number, supports: Supports, selections: readonly PlacedSelection[] = []): void {
   draft.setPins(node, supports);
-  draft.update(node, (record) => assign(record, "inferred", inferencesIn(supports)));
+  draft.update(node, (record) => {
+    assign(record, "inferred", inferencesIn(supports));
+    assign(record, "selections", selections.length > 0 ? castDraft(selections) : undefined);
+  });
 }
 
 export function recorded(draft: Draft, event: EventOf<"recorded">): void {
@@ -77,6 +85,7 @@ export function recorded(draft: Draft, event: EventOf<"recorded">): void {
   if (reason !== undefined) record.reason = reason;
   const inferred = supports && inferencesIn(supports);
   if (inferred) record.inferred = inferred;
+  if (supports && event.selections?.length) record.selections = castDraft(event.selections);
   const node = draft.create(id, record);
   if (supports) draft.setPins(node, supports);
 }
@@ -92,7 +101,7 @@ export function revised(draft: Draft, event: EventOf<"revised">): void {
     if (event.put) record.put = record.version;
     record.authority = event.authority;
   });
-  if (event.supports) repin(draft, node, event.supports);
+  if (event.supports) repin(draft, node, event.supports, event.selections);
 }
 
 export function reaffirmed(draft: Draft, event: EventOf<"reaffirmed">): void {
@@ -101,5 +110,7 @@ export function reaffirmed(draft: Draft, event: EventOf<"reaffirmed">): void {
 
 export function justified(draft: Draft, event: EventOf<"justified">): void {
   const node = draft.view.node(event.id);
-  repin(draft, node, [...draft.pins(node), ...event.supports]);
+  const old = draft.pins(node);
+  const added = event.selections?.map((selection) => ({ ...selection, set: old.length + selection.set })) ?? [];
+  repin(draft, node, [...old, ...event.supports], [...(draft.view.records.get(node).selections ?? []), ...added]);
 }

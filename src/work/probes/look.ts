@@ -1,12 +1,12 @@
-import { RelianceError, refuse } from "../../model/errors.js";
+import { hasCode, RelianceError, refuse } from "../../model/errors.js";
 import type { Probe, Sighting } from "../../model/probe.js";
 import { lookAtCustom, registered } from "./custom.js";
 import { lookAtEnv } from "./env.js";
-import { lookAtFile } from "./file.js";
+import { bytesOf, lookAtFile } from "./file.js";
 import { checkGit, lookAtGit } from "./git.js";
 import { checkUrl, lookAtHttp } from "./http.js";
-import { locate } from "./paths.js";
-import { type Reach, type Surroundings, Unreadable } from "./surroundings.js";
+import { ifMissing, locate } from "./paths.js";
+import { GONE, type ProbeOf, type Reach, type Surroundings, Unreadable } from "./surroundings.js";
 import { checkTree, lookAtTree } from "./tree.js";
 
 function sight(probe: Probe, reach: Reach): Sighting | Promise<Sighting> {
@@ -44,6 +44,20 @@ export async function look(
     return await sight(probe, { ...surroundings, confined });
   } catch (error) {
     return { outcome: "unreadable", reason: reasonFor(error) };
+  }
+}
+
+/** Like `look`, for a file whose bytes are wanted too. It throws only if they are too many. */
+export async function readFile(
+  { path }: ProbeOf<"file">,
+  reach: Reach,
+  mostBytes: number,
+): Promise<{ sighting: Sighting; bytes?: Buffer }> {
+  try {
+    return (await bytesOf(await locate(path, reach), mostBytes).catch(ifMissing)) ?? { sighting: GONE };
+  } catch (error) {
+    if (hasCode(error, "limit")) throw error;
+    return { sighting: { outcome: "unreadable", reason: reasonFor(error) } };
   }
 }
 

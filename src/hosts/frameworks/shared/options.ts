@@ -33,7 +33,10 @@ export interface AdapterOptions extends BriefOptions {
 
 const effect = z.strictObject({
   reliesOn: z
-    .union([field.reliesOn, field.callable<Extract<EffectOptions["reliesOn"], (input: never) => unknown>>()])
+    .union([
+      z.array(field.member).readonly(),
+      field.callable<Extract<EffectOptions["reliesOn"], (input: never) => unknown>>(),
+    ])
     .optional(),
   reconcile: field.callable<EffectOptions["reconcile"]>().optional(),
   idempotent: z.boolean().optional(),

@@ -1,0 +1,162 @@
+import { outranks } from "../../model/authority.js";
+import type { Checked } from "../../model/commands.js";
+import { refuse } from "../../model/errors.js";
+import type { StepInputs, StepState } from "../../model/events.js";
+import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
+import { defined, sameJson } from "../../model/json.js";
+import type { Selection } from "../../model/selection.js";
+import { quote } from "../../model/wording.js";
+import type { View } from "../../state/view.js";
+import { charge } from "./budgets.js";
+import { authorityAfter, type Deciding, type Target, target } from "./context.js";
+import { checkFence, lease, liveLease, stillHolds } from "./leases.js";
+import { asItIs, checkAnswerable } from "./pins.js";
+import { checkKind, recordOrPut } from "./record.js";
+import { reviseItem } from "./revise.js";
+
+/** A step as it is asked for. */
+export interface Step {
+  readonly id: string;
+  readonly kind?: Kind;
+  readonly answers?: string;
+  readonly cost?: Readonly<Record<string, number>>;
+  readonly again?: boolean;
+  readonly leaseMs: number;
+  readonly fence?: number;
+  readonly takes: StepInputs;
+}
+
+/** What to do about a step. It is asked `again` once its status has followed what was just written. */
+export type Start = { readonly next: "reuse" | "wait" | "again" } | { readonly next: "run"; readonly fence: number };
+
+/** A run that has returned. */
+export interface Ran {
+  readonly fence: number;
+  /** Of the stored item when the run began, if there was one. */
+  readonly found?: { readonly version: number; readonly seq: number };
+  readonly result: Checked<"put">;
+  readonly pins: readonly Pin[];
+  readonly selections: readonly Selection[];
+  readonly nested: readonly string[];
+}
+
+/** Code that is not tracked is no reason to run. */
+function ranWith(stored: StepInputs, { inputs, code }: StepInputs): boolean {
+  return stored.inputs === inputs && (code === undefined || stored.code === code);
+}
+
+/**
+ * Brings a swept step back, and notes whether it is now wanted with other inputs than it ran with. Noting that
+ * before the run means that a run which fails, or is killed, leaves the old result reopened and not valid.
+ */
+function takeUp(context: Deciding, item: Target, { takes }: Step): boolean {
+  const { id, record } = item;
+  const { step = {}, swept } = record;
+  const wanted = ranWith(step, takes) ? undefined : defined(takes);
+  const isNews = !sameJson(step.wanted, wanted);
+  if (swept || isNews) authorityAfter(context, item, {});
+  if (swept) context.emit({ type: "revived", id });
+  if (isNews) context.emit({ type: "stepped", id, ...step, wanted });
+  return swept || isNews;
+}
+
+/** Takes the step's lease, unless the stored item will do or someone else has the lease. */
+export function startStep(context: Deciding, step: Step, borrowed?: number): Start {
+  const { view } = context;
+  const { id } = step;
+  const node = view.ids.find(id);
+  if (node === undefined) checkKind(context, id, step.kind ?? "artifact", {});
+  else {
+    const [record, status] = [view.records.get(node), view.status(node)];
+    if (record.kind === "effect" || record.kind !== (step.kind ?? record.kind)) {
+      refuse("exists", `${quote(id)} exists, and its kind is ${record.kind}.`);
+    }
+    if (isWithdrawn(status) && !record.swept) refuse("unsupported", `${quote(id)} is ${status}. Confirm it first.`);
+    // Two workers that ask with different inputs take turns, and do not spoil each other's runs.
+    const isBusy = !ranWith(record.step ?? {}, step.takes) && isTaken(context, step, borrowed);
+    if (isBusy) return { next: "wait" };
+    if (!record.accepted && takeUp(context, { id, node, record }, step)) return { next: "again" };
+    if (status !== "reopened" && !step.again) {
+      // It failed once, and was then put right by hand, or by undoing the correction.
+      if (view.tables.failures.has(id) && !liveLease(context, id)) context.emit({ type: "finished", name: id });
+      return { next: "reuse" };
+    }
+    authorityAfter(context, target(context, id), {});
+  }
+  if (step.fence !== undefined) checkFence(context, id, step.fence);
+  if (isTaken(context, step, borrowed)) return { next: "wait" };
+  if (step.answers !== undefined) checkAnswerable(context, id, step.answers);
+  charge(context, step.cost);
+  return { next: "run", fence: lease(context, id, step.leaseMs, ownFence(context, step, borrowed)) };
+}
+
+function ownFence(context: Deciding, { id, fence }: Step, borrowed?: number): number | undefined {
+  return fence ?? (borrowed !== undefined && stillHolds(context, id, borrowed) ? borrowed : undefined);
+}
+
+function isTaken(context: Deciding, step: Step, borrowed?: number): boolean {
+  return ownFence(context, step, borrowed) === undefined && liveLease(context, step.id) !== undefined;
+}
+
+/** Whether a run that lost its lease is as good as its successor's will be. If it were dropped, neither might ever end. */
+function isStillGood(view: View, { found, result, pins }: Ran): boolean {
+  const node = view.ids.find(result.id);
+  if ((node === undefined ? undefined : view.records.get(node).seq) !== found?.seq) return false;
+  return pins.every(({ id, version }) => {
+    const member = view.node(id);
+    return view.records.get(member).version === version && view.engine.level(member) > 0;
+  });
+}
+
+/** Stores a run's result, and says whether it did. If not, the step must be asked for again. */
+export function finishStep(context: Deciding, step: Step, ran: Ran): boolean {
+  const { view } = context;
+  const { id } = step;
+  if (stillHolds(context, id, ran.fence)) context.emit({ type: "finished", name: id });
+  else if (step.fence !== undefined || !isStillGood(view, ran)) return false;
+
+  const members = asItIs(ran);
+  const result = { ...ran.result, reliesOn: members as Checked<"put">["reliesOn"] };
+  if (view.ids.find(id) === undefined) recordOrPut(context, result);
+  else {
+    const item = target(context, id);
+    // Whoever corrected or retracted the item meanwhile knew something that this run did not.
+    if (item.record.version !== ran.found?.version || item.record.retraction) return false;
+    reviseItem(context, item, { ...result, exactData: true });
+  }
+  const state: StepState = defined({ ...step.takes, nested: ran.nested.length > 0 ? ran.nested : undefined });
+  if (!sameJson(view.records.get(view.node(id)).step, state)) context.emit({ type: "stepped", id, ...state });
+  return true;
+}
+
+export function failStep(context: Deciding, id: string, fence: number, error: string): void {
+  if (stillHolds(context, id, fence)) context.emit({ type: "finished", name: id, error });
+}
+
+/** Tells other workers what a running step awaits. */
+export function noteWait(context: Deciding, id: string, fence: number, on: string): void {
+  if (!stillHolds(context, id, fence) || awaitedBy(context.view, id).includes(on)) return;
+  context.emit({ type: "awaited", name: id, fence, on });
+}
+
+/** What the present holder of a step's lease has said that it awaits. */
+export function awaitedBy(view: View, id: string): readonly string[] {
+  const wait = view.tables.waits.get(id);
+  return wait && stillHolds({ view }, id, wait.fence) ? wait.on : [];
+}
+
+/** Withdraws the steps under a prefix that are not kept and not running, and forgets their failures. */
+export function sweepSteps(context: Deciding, prefix: string, keep: ReadonlySet<string>): void {
+  const { view, actor } = context;
+  const isSpare = (id: string): boolean => !keep.has(id) && !liveLease(context, id);
+  for (const node of view.withPrefix(prefix).sort((a, b) => a - b)) {
+    const { step, retraction, authority } = view.records.get(node);
+    if (!step || retraction || outranks(authority, actor.authority) || !isSpare(view.id(node))) continue;
+    context.emit({ type: "swept", id: view.id(node), reason: "The step is no longer asked for." });
+  }
+  for (const name of [...view.tables.failures.keys()].sort()) {
+    if (name.startsWith(prefix) && isSpare(name) && view.ids.find(name) === undefined) {
+      context.emit({ type: "finished", name });
+    }
+  }
+}

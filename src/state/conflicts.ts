@@ -1,0 +1,125 @@
+import { outranks } from "../model/authority.js";
+import { addTo, appendTo, removeFrom } from "../model/collections.js";
+import { digest, sameJson } from "../model/json.js";
+import { meets } from "../model/scope.js";
+import { type ItemRecord, isPresent } from "./record.js";
+import { file, near, unfile } from "./scope-index.js";
+import type { View } from "./view.js";
+
+/** How an item fares in its conflicts. It is 0 if it has none. */
+export const PREVAILS = 1;
+export const DISPUTED = 2;
+
+/** An effect stands by its phase, so no conflict can put it in doubt. */
+function canConflict(record: ItemRecord): boolean {
+  return !record.effect && isPresent(record);
+}
+
+/** Of two items on one subject. */
+function isRival(a: ItemRecord, b: ItemRecord): boolean {
+  if (!meets(a.scope, b.scope)) return false;
+  return a.text !== b.text || a.force !== b.force || a.fingerprint !== b.fingerprint || !sameJson(a.data, b.data);
+}
+
+/** The standing items that say something else on a record's subject, where it applies. One may come twice. */
+export function* rivalsBySubject(view: View, record: ItemRecord): Generator<number> {
+  if (record.about === undefined) return;
+  for (const node of near(view.indexes.subjects, record.about, record.scope)) {
+    if (isRival(record, view.records.get(node))) yield node;
+  }
+}
+
+/** The standing items that an item names in `contradicts`, or that name it. */
+export function rivalsByName(view: View, node: number, { contradicts = [] }: ItemRecord): number[] {
+  const named = contradicts.flatMap((id) => view.ids.find(id) ?? []);
+  const naming = view.indexes.contradictors.get(view.id(node)) ?? [];
+  return [...named, ...naming].filter((other) => other !== node && canConflict(view.records.get(other)));
+}
+
+/** The first few of an item's rivals, in creation order. */
+export function firstRivals(view: View, node: number, most: number): number[] {
+  const record = view.records.get(node);
+  const { about, scope } = record;
+  const rivals: number[] = [];
+  if (about !== undefined) {
+    // Listing all the items on one subject would otherwise sort them once for each.
+    const key = JSON.stringify([about, scope]);
+    const others = view.sortedSubjects.get(key) ?? inOrder(near(view.indexes.subjects, about, scope));
+    view.sortedSubjects.set(key, others);
+    for (const other of others) if (isRival(record, view.records.get(other)) && rivals.push(other) === most) break;
+  }
+  return inOrder([...rivals, ...rivalsByName(view, node, record)]).slice(0, most);
+}
+
+const inOrder = (nodes: Iterable<number>): number[] => [...new Set(nodes)].sort((a, b) => a - b);
+
+function outcomeAgainst(view: View, record: ItemRecord, rivals: Iterable<number>): number {
+  let outcome = 0;
+  for (const rival of rivals) {
+    if (!outranks(record.authority, view.records.get(rival).authority)) return DISPUTED;
+    outcome = PREVAILS;
+  }
+  return outcome;
+}
+
+/** How an item fares now. Items that are alike fare alike on their subject, which `known` remembers. */
+export function outcomeOf(view: View, node: number, known: Map<string, number>): number {
+  const record = view.records.get(node);
+  if (!canConflict(record)) return 0;
+  const byName = outcomeAgainst(view, record, rivalsByName(view, node, record));
+  const { about, scope, authority, text, data, force, fingerprint } = record;
+  if (about === undefined) return byName;
+  const key = digest([about, scope, authority, text, data, force, fingerprint]);
+  const bySubject = known.get(key) ?? outcomeAgainst(view, record, rivalsBySubject(view, record));
+  known.set(key, bySubject);
+  return Math.max(byName, bySubject);
+}
+
+function index({ indexes }: View, node: number, record: ItemRecord, isOn: boolean): void {
+  if (!canConflict(record)) return;
+  if (record.about !== undefined) (isOn ? file : unfile)(indexes.subjects, record.about, node, record.scope);
+  for (const id of record.contradicts ?? []) (isOn ? addTo : removeFrom)(indexes.contradictors, id, node);
+}
+
+/** Brings the conflicts of changed items up to date, and returns the items that now fare otherwise. */
+export function judgeConflicts(
+  view: View,
+  nodes: readonly number[],
+  before: ReadonlyMap<number, ItemRecord>,
+): number[] {
+  const { conflict } = view.columns;
+  const { contradictors, subjects } = view.indexes;
+  const involved: [node: number, record: ItemRecord][] = [];
+  for (const node of nodes) {
+    const [old, now] = [before.get(node), view.records.get(node)];
+    if (old?.about !== undefined || old?.contradicts) {
+      index(view, node, old, false);
+      involved.push([node, old]);
+    }
+    if (now.about === undefined && !now.contradicts) continue;
+    index(view, node, now, true);
+    involved.push([node, now]);
+  }
+  if (involved.length === 0 && contradictors.size === 0) return [];
+  for (const node of nodes) if (contradictors.has(view.id(node))) involved.push([node, view.records.get(node)]);
+
+  view.sortedSubjects.clear();
+  const affected = new Set<number>();
+  const bySubject = new Map<string, ItemRecord[]>();
+  for (const [node, record] of involved) {
+    for (const other of [node, ...rivalsByName(view, node, record)]) affected.add(other);
+    if (record.about !== undefined) appendTo(bySubject, JSON.stringify([record.about, record.scope]), record);
+  }
+  for (const records of bySubject.values()) {
+    const [{ about = "", scope }] = records;
+    // Many changes on one subject share one pass over it.
+    const passes = records.length > 2 ? [near(subjects, about, scope)] : records.map((r) => rivalsBySubject(view, r));
+    for (const pass of passes) for (const other of pass) affected.add(other);
+  }
+  const known = new Map<string, number>();
+  return [...affected].filter((node) => {
+    const old = conflict.values[node];
+    conflict.values[node] = outcomeOf(view, node, known);
+    return conflict.values[node] !== old;
+  });
+}

@@ -1,0 +1,64 @@
+import { isWithdrawn } from "../model/item.js";
+import { meets, type Scope } from "../model/scope.js";
+import { fits, type Selector } from "../model/selection.js";
+import { Ancestry } from "./ancestry.js";
+import { type ItemRecord, isPresent, ownStatus, wasPresent } from "./record.js";
+import type { View } from "./view.js";
+
+/** Every item that could match at any position, and perhaps others. An item's id and kind never change. */
+export function candidates(view: View, { kind, prefix }: Selector): number[] {
+  if (prefix) return view.withPrefix(prefix);
+  const nodes = kind ? view.ofKind(kind) : [];
+  // The columns do not know the items of a transaction that is still being decided.
+  for (let node = kind ? view.columns.kind.size : 0; node < view.size; node++) nodes.push(node);
+  return nodes;
+}
+
+/** Whether an item fits a selector, as it is or as it was at a version. */
+export function fitsAt(view: View, selector: Selector, node: number, version?: number): boolean {
+  const record = view.records.get(node);
+  const said = version === undefined ? record : view.records.version(node, version);
+  return said !== undefined && fits(selector, { id: view.id(node), kind: record.kind, scope: said.scope });
+}
+
+export function matches(view: View, selector: Selector, node: number): boolean {
+  return fitsAt(view, selector, node) && isPresent(view.records.get(node));
+}
+
+export function matchedAt(view: View, selector: Selector, node: number, seq: number): boolean {
+  const then = view.records.versionAt(node, seq);
+  return then !== undefined && fitsAt(view, selector, node, then.version) && wasPresent(view.records.get(node), seq);
+}
+
+/** What a selector selects now for an item, which need not exist yet. In no fixed order. */
+export function selected(view: View, selector: Selector, dependent: number | undefined): number[] {
+  const ancestry = new Ancestry(view.engine.graph);
+  const makesRing = (node: number): boolean => dependent !== undefined && ancestry.restsOn(node, dependent);
+  return candidates(view, selector).filter((node) => matches(view, selector, node) && !makesRing(node));
+}
+
+/** Whether every brief for the scope gives this item beside the rules. */
+export function isAlwaysBriefed(record: ItemRecord, scope?: Scope): boolean {
+  const isWanted = record.kind === "criterion" || (record.pinned === true && record.kind !== "instruction");
+  return isWanted && !isWithdrawn(ownStatus(record)) && meets(record.scope, scope);
+}
+
+export function alwaysBriefed(view: View, scope?: Scope): number[] {
+  const nodes = new Set([...view.ofKind("criterion"), ...view.columns.pinned.where(1)]);
+  return [...nodes].filter((node) => isAlwaysBriefed(view.records.get(node), scope)).sort((a, b) => a - b);
+}
+
+export function tookBrief({ selections }: ItemRecord): boolean {
+  return selections?.some((selection) => "pinned" in selection) ?? false;
+}
+
+/**
+ * Whether a pinned item came of this reader's brief, or of a later reader's. It is then none of this reader's
+ * business: two steps whose pinned results were each other's input would reopen each other for ever.
+ */
+export function followsReader(view: View, ancestry: Ancestry, node: number, reader: number): boolean {
+  for (const ground of ancestry.beneath(node)) {
+    if (ground === reader || (ground > reader && tookBrief(view.records.get(ground)))) return true;
+  }
+  return false;
+}

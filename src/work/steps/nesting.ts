@@ -1,0 +1,63 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { refuse } from "../../model/errors.js";
+import { quote } from "../../model/wording.js";
+import { awaitedBy, noteWait } from "../../rules/decide/steps.js";
+import type { Handle } from "../handle.js";
+import type { Reading } from "./reading.js";
+
+/** One run of a step, while it lasts. */
+export interface Running {
+  readonly handle: Handle;
+  readonly fence: number;
+  readonly reading: Reading;
+  /** The steps that it has asked for. */
+  readonly nested: Set<string>;
+  /** The run that it was asked for in, of this ledger or another. */
+  readonly within?: Running;
+}
+
+const current = new AsyncLocalStorage<Running | undefined>();
+
+export function enter<T>(run: Omit<Running, "within">, work: () => T): T {
+  return current.run({ ...run, within: current.getStore() }, work);
+}
+
+/** A listener is called in the course of someone's write, and is no part of their step. */
+export function outsideSteps<T>(work: () => T): T {
+  return current.getStore() ? current.run(undefined, work) : work();
+}
+
+/** The runs of this ledger that the caller is inside, innermost first. */
+export function* enclosing({ writer }: Handle): Generator<Running, undefined> {
+  for (let run = current.getStore(); run; run = run.within) {
+    if (run.handle.writer === writer && !run.reading.isOver) yield run;
+  }
+}
+
+/** Refuses if a step, through any of the steps that it awaits here or in another worker, awaits `outer`. */
+export function checkNoRing({ writer, steps }: Handle, outer: string, id: string): void {
+  const cameFrom = new Map<string, string | undefined>([[id, undefined]]);
+  for (const step of cameFrom.keys()) {
+    if (step === outer) {
+      const ring = [];
+      for (let at: string | undefined = step; at !== undefined; at = cameFrom.get(at)) ring.push(quote(at));
+      refuse(
+        "invalid",
+        `A step cannot await itself: ${quote(outer)} awaits ${ring.reverse().join(", which awaits ")}.`,
+      );
+    }
+    for (const next of [...(steps.awaiting.get(step) ?? []), ...awaitedBy(writer.view, step)]) {
+      if (!cameFrom.has(next)) cameFrom.set(next, step);
+    }
+  }
+}
+
+/** Tells other workers that the enclosing steps wait for `id`, so that a ring across workers is found too. */
+export async function announceWait(handle: Handle, id: string): Promise<void> {
+  const runs = [...enclosing(handle)];
+  await handle.writer.write(handle.actor, (context) => {
+    runs.forEach(({ reading, fence }, at) => {
+      noteWait(context, reading.id, fence, runs[at - 1]?.reading.id ?? id);
+    });
+  });
+}
