@@ -1,0 +1,100 @@
+import type { Part } from "@a2a-js/sdk";
+import { type Item, type Json, type Ledger, type Member, type Repair, renderSlice, type Slice } from "../../index.js";
+import { lower } from "../../model/authority.js";
+import { refuse } from "../../model/errors.js";
+import { isWithdrawn } from "../../model/item.js";
+import { defined, digest } from "../../model/json.js";
+import { quote } from "../../model/wording.js";
+import { ANSWER, type Reply, textOf } from "./extension.js";
+
+export type Terms = Parameters<Ledger["handoff"]>[0] & { readonly to: string };
+
+/** What a sender that restarts needs to know of its latest task. It is kept in a bookmark. */
+export interface Progress {
+  readonly to: string;
+  /** How many tasks have been begun. */
+  readonly round: number;
+  readonly taskId?: string;
+  /** The revision that the task began with, and once it has ended, the one that it answered. */
+  readonly revision?: string;
+  /** The handoff and its pins when the task began. */
+  readonly grounds?: readonly Member[];
+  readonly ended?: string;
+}
+
+/** The sender's ledger, as far as one handoff goes. */
+export class Handover {
+  readonly ledger: Ledger;
+  readonly id: string;
+  readonly #terms: Terms;
+  #latest: { seq: number; revision: string } | undefined;
+
+  constructor(ledger: Ledger, terms: Terms) {
+    this.ledger = ledger;
+    this.id = terms.id;
+    // Left out, these would stay as they were in the handoff, and not in the slice that it is compared with.
+    this.#terms = { task: "", for: [], scope: {}, ...defined(terms) };
+    const { to } = this.progress;
+    if (to !== terms.to) refuse("exists", `${quote(this.id)} went to ${quote(to)}. Use a new id for another peer.`);
+  }
+
+  get progress(): Progress {
+    return (this.ledger.bookmark(`a2a:${this.id}`) as Progress | undefined) ?? { to: this.#terms.to, round: 0 };
+  }
+
+  get answer(): Item | undefined {
+    return this.ledger.get(`${this.id}/${ANSWER}`);
+  }
+
+  get isWithdrawn(): boolean {
+    const handoff = this.ledger.get(this.id);
+    return handoff !== undefined && isWithdrawn(handoff.status);
+  }
+
+  /** Changes when the delegate would be told anything else. A handoff's status would miss a new rule, or a dispute. */
+  get revision(): string {
+    const { seq } = this.ledger;
+    if (this.#latest?.seq !== seq) {
+      const { id: _id, to: _to, budget, ...request } = this.#terms;
+      this.#latest = { seq, revision: digest([renderSlice(this.ledger.slice(request)), budget ?? {}]) };
+    }
+    return this.#latest.revision;
+  }
+
+  /** A transaction's id is random, and no slice holds it. */
+  async key(): Promise<string> {
+    const [first] = await this.ledger.history(this.id);
+    return digest([first.id, this.id]);
+  }
+
+  /** The revision is taken first: a change in between is then sent twice, and not missed. */
+  async renew(): Promise<{ slice: Slice; revision: string; grounds: Member[] }> {
+    const { revision } = this;
+    const slice = await this.ledger.handoff(this.#terms);
+    const { id, version, supports } = this.ledger.get(this.id) as Item;
+    // Renewing makes the handoff hold again, so an answer that rested on it alone would come to hold too.
+    return { slice, revision, grounds: [{ id, version }, ...supports.flat()] };
+  }
+
+  async note(progress: Omit<Progress, "to">): Promise<void> {
+    const value = defined({ ...progress, to: this.#terms.to }) as unknown as Json;
+    await this.ledger.apply([{ op: "bookmark", name: `a2a:${this.id}`, value }]);
+  }
+
+  merge({ result }: Partial<Reply>): Promise<Repair> {
+    return this.ledger.merge(result as Reply["result"], { prefix: `${this.id}/` });
+  }
+
+  /** A bare answer does not say which slice it heeded, so it rests on the first. */
+  recordAnswer(parts: readonly Part[]): Promise<Repair> {
+    const id = `${this.id}/${ANSWER}`;
+    const values = parts.flatMap(({ content }) => (content?.$case === "data" ? [content.value] : []));
+    const data = values.length > 1 ? values : values[0];
+    const peer = this.ledger.as({ name: this.#terms.to, authority: lower(this.ledger.actor.authority, "agent") });
+    return peer.apply([
+      { op: "put", id, kind: "artifact", text: textOf(parts), data, scope: this.#terms.scope },
+      // The same answer on other grounds is a repeat, which would keep the old ones.
+      { op: "revise", id, reliesOn: this.progress.grounds ?? [] },
+    ]);
+  }
+}

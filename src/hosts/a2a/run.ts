@@ -1,0 +1,128 @@
+import type { Message } from "@a2a-js/sdk";
+import { type Json, type Ledger, RelianceError, renderSlice, type Slice } from "../../index.js";
+import { isWithdrawn } from "../../model/item.js";
+import { copyJson, sameJson } from "../../model/json.js";
+import { ANSWER, type Offer, type Reply } from "./extension.js";
+
+/** Does one task, and returns its answer: a text, or any JSON. It is called again after a correction or a restart. */
+export type Work = (task: {
+  /** The ledger of this task alone, with `agent` authority. It has accepted the slice. */
+  readonly ledger: Ledger;
+  /** The rendered slice, then the text of each message that came without one. */
+  readonly prompt: string;
+  /** The caller's latest message. */
+  readonly message: Message;
+  /** Aborts when a correction has come, or the task is cancelled. */
+  readonly signal: AbortSignal;
+}) => unknown;
+
+/** What a task's messages ask for, taken together. */
+export interface Request {
+  readonly offer?: Partial<Offer>;
+  readonly texts: readonly string[];
+  readonly message: Message;
+}
+
+export interface Ending {
+  readonly state: "completed" | "canceled" | "rejected" | "failed";
+  readonly answer?: Json;
+  readonly reply?: Reply;
+  readonly error?: unknown;
+}
+
+/** The answer sums up the slice and all the work, so it holds only while they do. */
+async function recordAnswer(ledger: Ledger, answer: Json | undefined, given: ReadonlySet<string>): Promise<void> {
+  const reliesOn = ledger
+    .items()
+    .filter(({ id, accepted }) => (accepted ? given.has(id) : id !== ANSWER))
+    .filter(({ status }) => !isWithdrawn(status) && status !== "gone")
+    .map(({ id, version }) => ({ id, version }));
+  const content = typeof answer === "string" ? { text: answer } : { text: "", data: answer };
+  await ledger.apply([
+    { op: "put", id: ANSWER, kind: "artifact", ...content },
+    // The same answer on other grounds is a repeat, which would keep the old ones.
+    { op: "revise", id: ANSWER, reliesOn },
+  ]);
+}
+
+/**
+ * The work on one ledger, from a request to the answer to the last correction of it.
+ * A newer slice waits until the work has returned. Accepted sooner, it would pass for the grounds of whatever the work
+ * goes on to write from the older prompt.
+ */
+export class Run {
+  readonly #work: Work;
+  readonly #open: (isOutdated: () => boolean) => Promise<Ledger>;
+  #request: Request;
+  #ledger: Ledger | undefined;
+  /** The revision of the slice that was accepted last. */
+  #revision: string | undefined;
+  #controller = new AbortController();
+  #isCanceled = false;
+
+  constructor(work: Work, open: (isOutdated: () => boolean) => Promise<Ledger>, request: Request) {
+    this.#work = work;
+    this.#open = open;
+    this.#request = request;
+  }
+
+  correct(request: Request): void {
+    const { offer, texts } = this.#request;
+    const isSameOffer = sameJson(request.offer?.revision ?? request.offer, offer?.revision ?? offer);
+    if (isSameOffer && sameJson(request.texts, texts)) return;
+    this.#request = request;
+    this.#controller.abort(new DOMException("The task was corrected.", "AbortError"));
+  }
+
+  cancel(): void {
+    this.#isCanceled = true;
+    this.#controller.abort(new DOMException("The task was cancelled.", "AbortError"));
+  }
+
+  /** `end` is called in the same turn as the last look for a correction, so that none can slip between the two. */
+  async finish(end: (ending: Ending) => void): Promise<void> {
+    let ending: Ending;
+    do {
+      this.#controller = new AbortController();
+      ending = await this.#attempt(this.#request).catch((error: unknown) => ({ state: "failed", error }));
+    } while (this.#controller.signal.aborted && !this.#isCanceled);
+    const [ledger, revision] = [this.#ledger, this.#revision];
+    try {
+      // However it ended, the sender must learn what was done outside.
+      const reply = ledger && revision !== undefined ? { revision, result: ledger.result() } : undefined;
+      end({ ...(this.#isCanceled ? { state: "canceled" } : ending), reply });
+    } catch (error) {
+      end({ state: "failed", error });
+    }
+    await ledger?.close();
+  }
+
+  async #attempt({ offer, texts, message }: Request): Promise<Ending> {
+    const { signal } = this.#controller;
+    let [prompt, given] = [texts.join("\n\n"), new Set<string>()];
+    try {
+      if (offer) {
+        // Rendering checks the slice, so a damaged one makes no ledger.
+        prompt = [renderSlice(offer.slice as Slice), ...texts].join("\n\n");
+        const { changed } = await (await this.#opened()).accept(offer.slice as Slice);
+        given = new Set(changed.map(({ id }) => id));
+        this.#revision = String(offer.revision);
+      }
+    } catch (error) {
+      if (!(error instanceof RelianceError) || error.code === "storage") throw error;
+      return { state: "rejected", error };
+    }
+    const ledger = (await this.#opened()).as("agent");
+    signal.throwIfAborted();
+    const returned = await this.#work({ ledger, prompt, message, signal });
+    signal.throwIfAborted();
+    const answer = returned === undefined ? undefined : copyJson(returned, "the answer");
+    await recordAnswer(ledger, answer, given);
+    return { state: "completed", answer };
+  }
+
+  async #opened(): Promise<Ledger> {
+    this.#ledger ??= await this.#open(() => this.#controller.signal.aborted);
+    return this.#ledger;
+  }
+}

@@ -1,0 +1,118 @@
+import { type Message, type Task, TaskState } from "@a2a-js/sdk";
+import type { Client } from "@a2a-js/sdk/client";
+import * as z from "zod";
+import { type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
+import { refuse } from "../../model/errors.js";
+import * as field from "../../model/fields.js";
+import { levelOf } from "../../model/item.js";
+import { optionsOf, parse } from "../../model/parse.js";
+import { quote } from "../../model/wording.js";
+import { carriedBy, type Reply, textOf, URI } from "./extension.js";
+import { Follower, isMessage, type Response } from "./follow.js";
+import { Handover, type Terms } from "./handover.js";
+import { Peer } from "./peer.js";
+
+/** The options of `ledger.handoff`, where `to` defaults to the name on the peer's card, and these. */
+export interface SendOptions extends Omit<Terms, "to"> {
+  readonly to?: string;
+  /** Refuses a peer without the extension, with `unsupported`. The default is `false`. */
+  readonly requireExtension?: boolean;
+  /** How long the peer may be out of reach before the call throws. The default is one minute. */
+  readonly patienceMs?: number;
+  /** Ends the wait, and not the task. Call again to go on. */
+  readonly signal?: AbortSignal;
+}
+
+/** What came of a task. */
+export interface Outcome {
+  readonly state: "completed" | "failed" | "rejected" | "canceled" | "input-required" | "auth-required";
+  /** The answer of a completed task, as an item of the sender's ledger. It is `reopened` if its grounds have changed. */
+  readonly answer?: Item;
+  /** Whether there is something that the delegate had not been told when it ended, a new rule included. */
+  readonly outdated: boolean;
+  /** What the peer said of a task that did not complete. */
+  readonly reason?: string;
+  /** What taking in the peer's work changed, if this call took any in. */
+  readonly repair?: Repair;
+  /** The peer's own account, files included. It is absent when the stored answer stood. */
+  readonly response?: Task | Message;
+}
+
+const options = z.looseObject({
+  id: field.id,
+  to: field.id.optional(),
+  requireExtension: z.boolean().default(false),
+  patienceMs: field.amount.default(60_000),
+  signal: z.instanceof(AbortSignal).optional(),
+});
+
+const STATES: Partial<Record<TaskState, Outcome["state"]>> = {
+  [TaskState.TASK_STATE_COMPLETED]: "completed",
+  [TaskState.TASK_STATE_REJECTED]: "rejected",
+  [TaskState.TASK_STATE_CANCELED]: "canceled",
+  [TaskState.TASK_STATE_INPUT_REQUIRED]: "input-required",
+  [TaskState.TASK_STATE_AUTH_REQUIRED]: "auth-required",
+};
+
+/** A task's state, its words on that, and what holds its output. A bare message is a whole answer. */
+function read(
+  response: Response,
+): Pick<Outcome, "state" | "reason"> & { outputs: Pick<Message, "parts" | "metadata">[] } {
+  if (response === undefined) return { state: "failed", reason: "The peer no longer knows the task.", outputs: [] };
+  if (isMessage(response)) return { state: "completed", outputs: [response] };
+  const { status, artifacts } = response;
+  const state = (status && STATES[status.state]) ?? "failed";
+  const outputs = artifacts.length === 0 && status?.message ? [status.message] : artifacts;
+  return { state, outputs, reason: (state !== "completed" && textOf(status?.message?.parts)) || undefined };
+}
+
+async function collect(handover: Handover, response: Response, requireExtension: boolean): Promise<Outcome> {
+  const { state, reason, outputs } = read(response);
+  const { progress, ledger } = handover;
+  const reply = outputs.map(carriedBy<Reply>).findLast(Boolean);
+  const isCompleted = state === "completed";
+  const answered = reply ? String(reply.revision) : progress.revision;
+  const [seq, wasCurrent] = [ledger.seq, answered === handover.revision];
+  if (isCompleted && !reply && requireExtension) {
+    await handover.note({ round: progress.round, ended: "rejected" });
+    throw new RelianceError("unsupported", `${quote(progress.to)} declares ${URI}, but answered without a result.`);
+  }
+  let repair: Repair | undefined;
+  if (reply) repair = await handover.merge(reply);
+  else if (isCompleted) repair = await handover.recordAnswer(outputs.flatMap(({ parts }) => parts));
+  // The delegate's own effects and rules join the slice once they are merged, and are no news to it.
+  const revision = wasCurrent && ledger.seq <= seq + 1 ? handover.revision : answered;
+  if (!state.endsWith("-required")) await handover.note({ round: progress.round, revision, ended: state });
+  const answer = isCompleted ? handover.answer : undefined;
+  return { state, answer, outdated: revision !== handover.revision, reason, repair, response };
+}
+
+/**
+ * Hands a task to an A2A peer, sends it corrections while it works, and takes in what it returns.
+ * Called again with the same id, it goes on with a task that is under way, or returns the answer that still stands.
+ */
+export async function sendTask(ledger: Ledger, client: Client, given: SendOptions): Promise<Outcome> {
+  const { requireExtension, patienceMs, signal, ...terms } = parse(options, optionsOf("sendTask", given), "sendTask");
+  const peer = new Peer(client, patienceMs, signal);
+  const { name, hasExtension } = await peer.describe();
+  if (requireExtension && !hasExtension) {
+    refuse(
+      "unsupported",
+      `The card of ${quote(name)} does not declare ${URI}, so it would get the rules only as text.`,
+    );
+  }
+  await ledger.sync();
+  const handover = new Handover(ledger, { ...terms, to: terms.to ?? name });
+  const { progress, answer, revision } = handover;
+  const stands = answer !== undefined && levelOf(answer.status) > 0 && !handover.isWithdrawn;
+  if (progress.ended === "completed" && progress.revision === revision && stands) {
+    return { state: "completed", answer, outdated: false };
+  }
+  // Subscribing keeps the view up with other writers' corrections.
+  const unsubscribe = ledger.subscribe(() => {});
+  try {
+    return await collect(handover, await new Follower(handover, peer, hasExtension).follow(), requireExtension);
+  } finally {
+    unsubscribe();
+  }
+}
