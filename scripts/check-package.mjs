@@ -29,6 +29,13 @@ console.log(sent, renderSlice(ledger.slice()), parseTranscript.name, Object.keys
 await ledger.close();
 `;
 
+const A2A = `
+import { EXTENSION, sendTask, taskExecutor } from "reliance-graph/a2a";
+
+const executor = taskExecutor(({ ledger, prompt }) => prompt + ledger.seq, { location: "tasks.db" });
+console.log(EXTENSION.uri, sendTask.name, Object.keys(executor));
+`;
+
 /** Offers the binary that is built already as a prebuilt one, which saves minutes where none can be downloaded. */
 function shareBinary() {
   const folder = join(root, "node_modules", "better-sqlite3");
@@ -54,6 +61,19 @@ function useFrom(name, source) {
   console.log(`Installed from the ${name}, and used.`);
 }
 
+/** The A2A SDK is not installed for those who lack it, and no version of it stands in the way of an install. */
+function useWithA2a(name) {
+  const project = join(scratch, name);
+  const install = (sdk) => run(project, "npm", "install", "--loglevel=error", "--no-audit", "--no-fund", sdk);
+  assert.ok(!existsSync(join(project, "node_modules", "@a2a-js")));
+  install("@a2a-js/sdk@0.3");
+  install("@a2a-js/sdk@1");
+  writeFileSync(join(project, "peer.ts"), A2A);
+  run(project, tool("tsc"), "--strict", "--module", "nodenext", "--target", "es2022", "--types", "node", "peer.ts");
+  assert.match(run(project, process.execPath, "peer.js"), /^urn:reliance-graph:.* sendTask .*execute/);
+  console.log("Used with the A2A SDK.");
+}
+
 try {
   shareBinary();
   const [{ filename }] = JSON.parse(
@@ -67,6 +87,7 @@ try {
       .find((line) => /problems/.test(line)) ?? "",
   );
   useFrom("tarball", tarball);
+  useWithA2a("tarball");
   useFrom("repository", `git+${pathToFileURL(root)}`);
 } finally {
   rmSync(scratch, { recursive: true, force: true });

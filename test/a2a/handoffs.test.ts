@@ -127,6 +127,19 @@ describe("a delegate with the extension", () => {
     await ledger.complete();
   });
 
+  test("runs a step again that was done under a changed rule, though it never used the rule", async () => {
+    const [ledger, ran] = [await sender(), []];
+    await ledger.revise("residency", { scope: { team: "web" } });
+    const { client } = await delegate(async (task) => {
+      for (const team of ["web", "ops"]) await task.ledger.derive(team, () => ran.push(team), { scope: { team } });
+    });
+    await sendTask(ledger, client, TASK);
+    expect((await correct(ledger)).reopened).toContain("research/web");
+    expect((await sendTask(ledger, client, TASK)).answer.status).toBe("valid");
+    expect(ran).toEqual(["web", "ops", "web"]);
+    await ledger.complete();
+  });
+
   test("does not rest its answer on what has left the slice", async () => {
     const ledger = await given({ old: [], new: [], plan: [["old"]] });
     const { client } = await delegate(() => "Fine.");
@@ -136,7 +149,7 @@ describe("a delegate with the extension", () => {
       { op: "reaffirm", id: "plan", reliesOn: ["new"] },
     ]);
     const { answer } = await sendTask(ledger, client, { ...TASK, for: ["plan"] });
-    expect([answer.status, answer.supports.flat().map(({ id }) => id)]).toEqual(["valid", ["new", "plan"]]);
+    expect([answer.status, answer.supports.flat().map(({ id }) => id)]).toEqual(["valid", ["plan", "new"]]);
   });
 
   test("that fails reports its effects and not its secrets", async () => {
@@ -182,6 +195,22 @@ describe("a delegate with the extension", () => {
     });
     expect((await sendTask(ledger, client, TASK)).answer.text).toBe("Done.");
     expect(work).toHaveBeenCalledOnce();
+  });
+
+  test("that restarted unnoticed is reminded of the task that it still lists as working", async () => {
+    const location = join(scratch(), "tasks.db");
+    const stopped = new AbortController();
+    onTestFinished(() => stopped.abort());
+    const stuck = vi.fn(() => once(stopped.signal, "abort"));
+    const executor = taskExecutor(stuck, { location });
+    const { client } = await peer(executor, { extensions: [EXTENSION] });
+    const ledger = await sender();
+    const outcome = sendTask(ledger, client, TASK);
+    await until(() => stuck.mock.calls.length > 0 && ledger.bookmark("a2a:research"));
+    Object.assign(executor, taskExecutor(choose, { location }));
+    vi.setSystemTime(Date.now() + 31_000);
+    onTestFinished(() => void vi.useRealTimers());
+    expect((await outcome).answer.text).toBe("A, in the EU");
   });
 
   test("keeps its host's gate", async () => {
@@ -337,20 +366,25 @@ describe("a peer without the extension", () => {
     expect(ledger.items({ kind: "artifact" })).toEqual([]);
   });
 
-  test("is not sent a task twice when its reply is lost", async () => {
-    const [ledger, answer] = [await sender(), vi.fn(() => ({ text: "A." }))];
-    const lose = vi.fn((_request, _response, next) => next());
-    lose.mockImplementationOnce((_request, response, next) => {
-      response.json = () => response.destroy();
-      next();
-    });
-    const { client } = await plain(answer, { before: [lose] });
-    await expect(sendTask(ledger, client, TASK)).rejects.toThrow("fetch failed");
-    await expect(sendTask(ledger, client, TASK)).rejects.toMatchObject({ code: "in-doubt" });
-    expect(answer).toHaveBeenCalledOnce();
-    await ledger.settle("research/a2a:send:1", { phase: "failed" });
-    expect((await sendTask(ledger, client, TASK)).state).toBe("completed");
-  });
+  test.each(["failed", "done"])(
+    "is not sent a task twice when its reply is lost, until that is settled as %s",
+    async (phase) => {
+      const [ledger, answer] = [await sender(), vi.fn(() => ({ text: "A." }))];
+      const lose = vi.fn((_request, _response, next) => next());
+      lose.mockImplementationOnce((_request, response, next) => {
+        response.json = () => response.destroy();
+        next();
+      });
+      const { client } = await plain(answer, { before: [lose] });
+      await expect(sendTask(ledger, client, TASK)).rejects.toThrow("fetch failed");
+      await expect(sendTask(ledger, client, TASK)).rejects.toMatchObject({ code: "in-doubt" });
+      expect(answer).toHaveBeenCalledOnce();
+      const [[{ taskId }]] = answer.mock.calls;
+      await ledger.settle("research/a2a:send:1", { phase, result: phase === "done" ? { taskId } : undefined });
+      expect((await sendTask(ledger, client, TASK)).answer).toMatchObject({ text: "A.", status: "valid" });
+      expect(answer).toHaveBeenCalledTimes(phase === "done" ? 1 : 2);
+    },
+  );
 
   test("that turns the request away leaves nothing in doubt", async () => {
     const [ledger, { client }] = [

@@ -10,10 +10,11 @@ const { role, url, port, keepsTasks } = JSON.parse(process.argv[2]);
 const log = (line) => appendFileSync("log", `${line}\n`);
 
 async function work({ ledger, signal }) {
-  await ledger.derive("survey", () => {
+  const survey = () => {
     log("survey");
     return ["A", "B"];
-  });
+  };
+  await ledger.derive("survey", survey, { kind: "observation" });
   await ledger.effect({ id: "enquiry", reliesOn: ["survey"], run: () => log("enquiry") });
   const choice = await ledger.derive("choice", (use) => {
     log(`choice ${use("residency").text}`);

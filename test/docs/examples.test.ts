@@ -29,6 +29,8 @@ test.each(programs)("program $number of $page runs, and prints what it says", as
   const folder = scratch();
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(resolve("."), join(folder, "node_modules", "reliance-graph"));
+  for (const name of ["@a2a-js", "express"])
+    symlinkSync(resolve("node_modules", name), join(folder, "node_modules", name));
   writeFileSync(join(folder, "example.mjs"), code);
   const { stdout, stderr } = await promisify(execFile)(process.execPath, ["example.mjs"], { cwd: folder });
   expect(stderr).toBe("");

@@ -1,8 +1,8 @@
 import type { Message } from "@a2a-js/sdk";
 import { type Json, type Ledger, RelianceError, renderSlice, type Slice } from "../../index.js";
-import { isWithdrawn } from "../../model/item.js";
 import { copyJson, sameJson } from "../../model/json.js";
-import { ANSWER, type Offer, type Reply } from "./extension.js";
+import type { Offer, Reply } from "./extension.js";
+import { acceptSlice, recordAnswer } from "./grounds.js";
 
 /** Does one task, and returns its answer: a text, or any JSON. It is called again after a correction or a restart. */
 export type Work = (task: {
@@ -28,21 +28,6 @@ export interface Ending {
   readonly answer?: Json;
   readonly reply?: Reply;
   readonly error?: unknown;
-}
-
-/** The answer sums up the slice and all the work, so it holds only while they do. */
-async function recordAnswer(ledger: Ledger, answer: Json | undefined, given: ReadonlySet<string>): Promise<void> {
-  const reliesOn = ledger
-    .items()
-    .filter(({ id, accepted }) => (accepted ? given.has(id) : id !== ANSWER))
-    .filter(({ status }) => !isWithdrawn(status) && status !== "gone")
-    .map(({ id, version }) => ({ id, version }));
-  const content = typeof answer === "string" ? { text: answer } : { text: "", data: answer };
-  await ledger.apply([
-    { op: "put", id: ANSWER, kind: "artifact", ...content },
-    // The same answer on other grounds is a repeat, which would keep the old ones.
-    { op: "revise", id: ANSWER, reliesOn },
-  ]);
 }
 
 /**
@@ -104,8 +89,7 @@ export class Run {
       if (offer) {
         // Rendering checks the slice, so a damaged one makes no ledger.
         prompt = [renderSlice(offer.slice as Slice), ...texts].join("\n\n");
-        const { changed } = await (await this.#opened()).accept(offer.slice as Slice);
-        given = new Set(changed.map(({ id }) => id));
+        given = await acceptSlice(await this.#opened(), offer.slice as Slice);
         this.#revision = String(offer.revision);
       }
     } catch (error) {
