@@ -101,8 +101,9 @@ function approach(handle: Handle, context: Deciding, request: Intent, admitted?:
   }
   if (phase === "compensated") refuseCompensated(id);
   handle.shutdown.checkMayStart();
-  if (phase === "running") return { intent, step: "wait" };
-  if (handle.receipts.has(id)) return { intent, step: "unstored" };
+  const kept = handle.receipts.get(id);
+  if (kept?.isOverdue) return { intent, step: "unstored" };
+  if (kept || phase === "running") return { intent, step: "wait" };
   if (handle.gate && admitted !== id) return { intent, step: "ask the gate" };
   checkAsserted(context, intent);
   if (phase === "in-doubt") takeOver(context, intent);

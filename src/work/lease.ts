@@ -1,3 +1,4 @@
+import { Replaced } from "../history/faults.js";
 import { RelianceError } from "../model/errors.js";
 import { quote } from "../model/wording.js";
 import { lease, stillHolds } from "../rules/decide/leases.js";
@@ -37,8 +38,10 @@ export async function whileHolding<T>(
     controller.abort(new RelianceError("lease", `The lease on ${quote(id)} with fence ${fence} was lost.`));
   };
   const renew = async (): Promise<void> => {
-    // If the store is away, the lease may yet outlast it.
-    const { value: holds } = await writer.write(actor, renewal, { background: true }).catch(() => ({ value: true }));
+    // If the store is only away, the lease may yet outlast it.
+    const { value: holds } = await writer
+      .write(actor, renewal, { background: true })
+      .catch((error) => ({ value: !(error instanceof Replaced) }));
     if (!isRenewing) return;
     if (holds) cancelRenewal = clock.after(leaseMs / 3, renew);
     else lose();

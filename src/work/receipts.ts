@@ -1,3 +1,4 @@
+import { Replaced } from "../history/faults.js";
 import type { Actor } from "../model/authority.js";
 import { hasCode, RelianceError } from "../model/errors.js";
 import { copyJson, type Json } from "../model/json.js";
@@ -16,6 +17,8 @@ export interface Receipt {
   readonly outcome: Outcome;
   /** The stored result is the same as `value`. */
   readonly isExact: boolean;
+  /** The call that ran the effect has stopped trying, so nobody should wait for it. */
+  readonly isOverdue?: true;
 }
 
 const RETRY_MS = 15_000;
@@ -57,7 +60,7 @@ export async function insist<T>({ writer, actor }: Handle, plan: Plan<T>, onFail
     } catch (error) {
       onFailure?.();
       const isOver = clock.now() - startedAt > RETRY_MS || tries * LONGEST_PAUSE_MS > 2 * RETRY_MS;
-      if (isOver || !hasCode(error, "storage")) throw error;
+      if (isOver || error instanceof Replaced || !hasCode(error, "storage")) throw error;
     }
     await backOff(clock, tries, LONGEST_PAUSE_MS);
   }
@@ -79,6 +82,7 @@ export async function storeReceipt(handle: Handle, id: string, value: unknown): 
     receipts.delete(id);
     return receipt.isExact ? stored : value;
   } catch (cause) {
+    receipts.set(id, { ...receipt, isOverdue: true });
     const reason = errorText(cause);
     // A disk with no room for the result may have room to say that it happened, which keeps others from doing it.
     const error = `The result is not stored yet: ${reason}`;

@@ -13,7 +13,7 @@ test("run --series runs again when the command or its input differs, and only th
   await shell.ledger.revise("region", { text: "US too." });
   expect(publish("-- echo A")).toMatchObject({ stdout: "A\n", stderr: expect.stringContaining("done already") });
   expect(publish("--input 2 -- echo A")).toEqual({ status: 0, stdout: "A\n", stderr: "" });
-  expect(publish("-- false").stderr).toContain("reliance settle 'page#3' done");
+  expect(publish("-- false").stderr).toContain("reliance settle page#3 done");
   expect(publish("--idempotent -- echo B")).toMatchObject({ ...refusal("in-doubt", "page#3"), stdout: "" });
   await shell.ledger.sync();
   expect(shell.ledger.status()).toMatchObject({ stale: [], inDoubt: ["page#3"] });
