@@ -31,9 +31,10 @@ import { useFor } from "../work/steps/use.js";
 import { checkSeen, submit, submitWith } from "../work/submit.js";
 import { commandOf, parseActor, type Seen } from "./arguments.js";
 import { LedgerView } from "./ledger-view.js";
-import { history, redact, viewAt } from "./past.js";
+import { history, viewAt } from "./past.js";
 import { propose } from "./propose.js";
 import { type Recipe, type RecipeOptions, reviseBy } from "./recipe.js";
+import { redact } from "./redact.js";
 import { type Hit, search } from "./search.js";
 import { exportLines } from "./transfer/export.js";
 import type { Verification } from "./verify.js";
@@ -291,7 +292,7 @@ export class Ledger extends LedgerView {
     return search(this.#handle.writer, { ...optionsOf("search", options), words }).catch(refuseRead);
   }
 
-  /** Removes an item's content from all of history, for good, and keeps its place. It takes `user` authority. */
+  /** Removes what an item, a proposal or a failed step said from all of history, for good. It takes `user` authority. */
   async redact(id: string, options: { reason?: string } = {}): Promise<Repair> {
     return redact(this.#handle, { ...optionsOf("redact", options), id });
   }

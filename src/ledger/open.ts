@@ -125,6 +125,5 @@ export async function openOn(
     ignore: file ? [file] : [],
   };
   const writer = await Writer.open(store, clock);
-  writer.view.now = () => clock.now();
   return new Ledger(firstHandle({ actor, gate, trackCode, surroundings, writer }));
 }

@@ -80,8 +80,10 @@ async function check(writer: Writer): Promise<Verification> {
 }
 
 async function hasRedaction(store: History, after: number): Promise<boolean> {
-  for await (const { events } of store.read({ after, mentioning: "redacted" })) {
-    if (events.some(({ type }) => type === "redacted")) return true;
+  for (const mentioning of ["redacted", "erased"]) {
+    for await (const { events } of store.read({ after, mentioning })) {
+      if (events.some(({ type }) => type === mentioning)) return true;
+    }
   }
   return false;
 }

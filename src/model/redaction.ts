@@ -41,7 +41,7 @@ interface Subject {
 }
 
 /** An event or a command without what it said of one item. */
-function without<T extends Subject>(value: T, id: string): T {
+function without<T extends Subject>(value: T, id: string | undefined): T {
   const { supports, links, reliesOn } = value;
   const member = value.id === id ? undefined : id;
   return {
@@ -57,13 +57,22 @@ export function redactCommands(commands: readonly Proposed[], id: string): Propo
   return commands.map((command) => (command.op === "budget" ? command : without(command, id)));
 }
 
+/** A command without anything that it said. */
+function emptied(command: Proposed): Proposed {
+  return command.op === "budget" ? withoutContent(command) : without(command, command.id);
+}
+
 export function isAbout(commands: readonly Proposed[], id: string): boolean {
   return commands.some((command) => "id" in command && command.id === id);
 }
 
-function redactEvent(event: LedgerEvent, id: string): LedgerEvent {
+function redactEvent(event: LedgerEvent, id: string, proposals: ReadonlySet<string>): LedgerEvent {
+  if (event.type === "approved" || event.type === "declined") {
+    return proposals.has(event.name) ? withoutContent(event) : event;
+  }
   if (event.type === "proposed") {
     const { commands } = event;
+    if (event.name === id) return { ...withoutContent(event), commands: commands.map(emptied) };
     return { ...(isAbout(commands, id) ? withoutContent(event) : event), commands: redactCommands(commands, id) };
   }
   if (event.type === "finished" && event.name === id && event.error !== undefined) return { ...event, error: "" };
@@ -73,7 +82,7 @@ function redactEvent(event: LedgerEvent, id: string): LedgerEvent {
   return { ...without(event, id), disputes: event.disputes?.map(withoutContent) };
 }
 
-/** A transaction with all that it said of one item removed. */
-export function redactTransaction(transaction: Transaction, id: string): Transaction {
-  return { ...transaction, events: transaction.events.map((event) => redactEvent(event, id)) };
+/** A transaction without what it said of one item, proposal or step, and without its reasons for answering `proposals`. */
+export function redactTransaction(transaction: Transaction, id: string, proposals: ReadonlySet<string>): Transaction {
+  return { ...transaction, events: transaction.events.map((event) => redactEvent(event, id, proposals)) };
 }

@@ -19,7 +19,7 @@ import { type Functions, perform, recover, writeOrExpire } from "./attempt.js";
 import type { Handle } from "./handle.js";
 import { POLL_MS, whileHolding } from "./lease.js";
 import { storeKeptReceipts, unstoredResult } from "./receipts.js";
-import { admit, submit } from "./submit.js";
+import { admit, checkSeen, submit } from "./submit.js";
 
 /** One attempt at an effect. */
 export interface Attempt<Input = Json | undefined> {
@@ -47,6 +47,8 @@ export type Effect<Input, Result> = Fields<"intend", "id" | "input" | "compensat
   readonly series?: string;
   /** Makes a proposal and throws `authority`, unless the user has approved this input on these supports. */
   readonly approval?: "user";
+  /** The position that the caller had read to. Bare ids and selections are taken as of then. */
+  readonly seen?: number;
   readonly input?: Input;
   readonly run: (attempt: Attempt<Input>) => Result | Promise<Result>;
   /** Asks the other side what became of an attempt that is in doubt. */
@@ -58,13 +60,23 @@ export function keyOf(identity: string, id: string): string {
   return digest([identity, id]).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
 }
 
-const extras = z.object({ series: field.series.optional(), approval: z.literal("user").optional() });
+const extras = z.object({
+  seen: field.seq.optional(),
+  series: field.series.optional(),
+  approval: z.literal("user").optional(),
+});
 
-/** In a series, the id is a stand-in until `intentNow` has picked one. */
-function parseEffect(given: unknown): { request: Intent; functions: Functions } {
+interface Call {
+  /** In a series, its id is a stand-in until `intentNow` has picked one. */
+  readonly request: Intent;
+  readonly functions: Functions;
+  readonly seen?: number;
+}
+
+function parseEffect(given: unknown): Call {
   if (typeof given !== "object" || !given) refuse("invalid", "effect takes one object, as in { id, text, run }.");
-  const { run, reconcile, series: _, approval: __, ...fields } = given as Effect<Json | undefined, unknown>;
-  const { series, approval } = parse(extras, given, "effect");
+  const { run, reconcile, series: _, approval: __, seen: ___, ...fields } = given as Effect<Json | undefined, unknown>;
+  const { series, approval, seen } = parse(extras, given, "effect");
   if (series !== undefined && fields.id !== undefined) refuse("invalid", "Give an effect an id or a series, not both.");
   const command = parseCommand({ ...fields, id: series ?? fields.id, op: "intend" }, "effect") as Checked<"intend">;
   const name = quote(command.id);
@@ -75,7 +87,7 @@ function parseEffect(given: unknown): { request: Intent; functions: Functions } 
   if (reconcile !== undefined && typeof reconcile !== "function") {
     refuse("invalid", `In effect ${name}, reconcile must be a function.`);
   }
-  return { request: { ...command, series, approval }, functions: { run, reconcile } };
+  return { request: { ...command, series, approval }, functions: { run, reconcile }, seen };
 }
 
 function intentNow(view: View, request: Intent): Intent {
@@ -138,9 +150,8 @@ async function restate(handle: Handle, { id, supports, reliesOn }: Intent, seen:
   }
 }
 
-async function carryOut(handle: Handle, request: Intent, functions: Functions): Promise<unknown> {
+async function carryOut(handle: Handle, { request, functions, seen = handle.writer.seen }: Call): Promise<unknown> {
   const { writer } = handle;
-  const { seen } = writer;
   const { series, leaseMs = DEFAULT_LEASE_MS } = request;
   if (handle.receipts.size > 0) await storeKeptReceipts(handle);
   let admitted: string | undefined;
@@ -148,7 +159,7 @@ async function carryOut(handle: Handle, request: Intent, functions: Functions): 
   for (let waits = 0; ; waits++) {
     let next: Next;
     try {
-      next = await writeOrExpire(handle, (context) => approach(handle, context, request, admitted), seen);
+      next = await writeOrExpire(handle, (context) => approach(handle, checkSeen(context), request, admitted), seen);
     } catch (error) {
       if (!(error instanceof Unapproved) || error.proposal !== undefined) throw error;
       await askUser(handle, request, seen);
@@ -184,6 +195,6 @@ export async function effect<Input, Result>(
   handle: Handle,
   given: Effect<Input, Result> & { compensates?: string },
 ): Promise<Result> {
-  const { request, functions } = parseEffect(given);
-  return (await handle.shutdown.track(() => carryOut(handle, request, functions))) as Result;
+  const call = parseEffect(given);
+  return (await handle.shutdown.track(() => carryOut(handle, call))) as Result;
 }

@@ -50,5 +50,15 @@ export async function everything(ledger, folder: string) {
   await using sender = await given({ brief: { expiresAt: 4e12 }, aim: [["brief"]] });
   await sender.dispute("aim", { reason: "Vague." });
   await ledger.accept(sender.slice({ for: ["aim"] }));
+  for (const input of [1, 2]) await ledger.effect({ series: "notice", input, run: () => input });
+  for (const input of [1, 2]) await ledger.effect({ id: "refund", approval: "user", input, run() {} }).catch(() => {});
+  const { now } = Date;
+  Date.now = () => now() + 60_000;
+  await ledger.intend({ id: "early" }).finally(() => {
+    Date.now = now;
+  });
+  await ledger.resume();
+  await ledger.settle("early", { phase: "failed" });
+  await ledger.redact("broken");
   await ledger.redact(ODD[1], { reason: "Private." });
 }

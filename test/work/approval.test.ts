@@ -139,3 +139,17 @@ onDurableStores((fresh) => {
     expect([await third.refund(120), (await third.ledger.verify()).ok]).toEqual(["paid 120", true]);
   });
 });
+
+test("on a selection, a new match needs a new approval, and an unrelated write does not", async () => {
+  const { ledger, refund, ask } = await scene();
+  const all = { reliesOn: [{ all: { prefix: "policy" } }] };
+  const add = (id) => ledger.record({ id, kind: "decision", text: id });
+  await ledger.approve(await ask(120, all));
+  await add("policy2");
+  const second = await ask(120, all);
+  await add("policy3");
+  await expect(ledger.approve(second)).rejects.toEqual(refusal("conflict"));
+  await ledger.approve(await ask(120, all));
+  await add("other");
+  expect(await refund(120, all)).toBe("paid 120");
+});

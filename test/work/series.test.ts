@@ -195,3 +195,16 @@ onDurableStores((fresh) => {
     expect([again.status().stale, (await again.verify()).ok]).toEqual([[], true]);
   });
 });
+
+test("on a selection, a new match makes the latest stale, until an equal input stands on that too", async () => {
+  const { ledger, send, sent } = await scene();
+  const all = { reliesOn: [{ all: { prefix: "draft" } }] };
+  await send("A", all);
+  const { seq: seen } = ledger;
+  expect((await ledger.record({ id: "draft2", kind: "decision", text: "More." })).effects).toEqual(["mail#1"]);
+  await expect(send("B", { ...all, seen })).rejects.toEqual(refusal("unsupported"));
+  await send("A", all);
+  const { seq } = ledger;
+  await send("A", all);
+  expect([sent, ledger.status().stale, ledger.seq]).toEqual([["A"], [], seq]);
+});

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type Attempt, type Item, type Json, type Ledger, type Member, NotPerformed } from "../../index.js";
+import { type Attempt, type Item, type Json, type Ledger, NotPerformed } from "../../index.js";
 import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
 import { sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
@@ -9,7 +9,7 @@ import { fieldsOf, withFlags } from "../flags.js";
 import { writeJson } from "../output.js";
 import { argument, clip } from "../show/text.js";
 import { wholeNumber } from "../values.js";
-import { type Globals, globalsOf, verb, withLedger } from "../verb.js";
+import { globalsOf, verb, withLedger } from "../verb.js";
 
 interface Flags {
   readonly id?: string;
@@ -17,8 +17,6 @@ interface Flags {
   readonly input?: Json;
   readonly reconcile?: string;
   readonly failedOn?: readonly number[];
-  readonly reliesOn?: readonly Member[];
-  readonly supports?: readonly (readonly Member[])[];
 }
 
 /** What shells return for a command that they cannot start. */
@@ -58,7 +56,7 @@ async function carryOut(ledger: Ledger, command: Command, words: readonly string
     fields.series === undefined
       ? ledger.get(name)
       : ledger.items({ kind: "effect", prefix: `${name}#`, newestFirst: true, limit: 1 })[0];
-  const { json } = globalsOf(command);
+  const { json, seen } = globalsOf(command);
   let ending: Ending | undefined;
   const run = async (attempt: Attempt<unknown>): Promise<Ending> => {
     // A retry out of doubt must do what the first attempt set out to do, which in a series may be an older command.
@@ -83,7 +81,7 @@ async function carryOut(ledger: Ledger, command: Command, words: readonly string
       text: clip(words.map(argument).join(" "), 200),
       input,
       ...fields,
-      ...(await groundsOf(ledger, command.optsWithGlobals())),
+      seen,
       run,
       reconcile: reconcile === undefined ? undefined : reconcileBy(reconcile),
     });
@@ -103,20 +101,6 @@ async function carryOut(ledger: Ledger, command: Command, words: readonly string
     else warn(`in-doubt: ${cause} ${inDoubt(id)}`);
     process.exitCode = ending?.exitCode ?? NOT_STARTED;
   }
-}
-
-/** `effect` pins bare ids to what its handle has seen, so `--seen` has to pin them first. */
-async function groundsOf(
-  ledger: Ledger,
-  { reliesOn, supports, seen }: Flags & Globals,
-): Promise<Pick<Flags, "reliesOn" | "supports">> {
-  if (seen === undefined) return {};
-  const then = await ledger.at(seen);
-  const pin = (set: readonly Member[]): readonly Member[] =>
-    Array.isArray(set)
-      ? set.map((id) => (typeof id === "string" ? { id, version: then.get(id)?.version ?? 1 } : id))
-      : set;
-  return { reliesOn: reliesOn && pin(reliesOn), supports: Array.isArray(supports) ? supports.map(pin) : supports };
 }
 
 export function addRun(program: Command): void {

@@ -32,9 +32,14 @@ export function approvalOf({ tables }: View, subject: Pick<Subject, "id" | "seri
   return row && { ...row, proposal: proposal as string };
 }
 
+/** The sets that the effect would have. It may not exist yet, so there is nothing to select for again at the end. */
+function groundsOf(context: Deciding, subject: Subject): ReturnType<typeof resolve> {
+  return resolve({ ...context, selecting: undefined }, subject.id, setsIn(subject) ?? []);
+}
+
 /** What an approval is good for. The order of the pins makes no difference. */
 function termsOf(context: Deciding, subject: Subject): string {
-  const sets = resolve(context, subject.id, setsIn(subject) ?? []).map(setKeyOf);
+  const sets = groundsOf(context, subject).map(setKeyOf);
   return digest([subject.id, sets.sort(), subject.input]);
 }
 
@@ -84,9 +89,11 @@ export function allow(context: Deciding, command: Checked<"allow">): void {
     const node = view.node(pin.id);
     return !view.isCurrent(node, pin.version, node) || view.engine.level(node) === 0;
   };
-  const broken = resolve(context, id, setsIn(command) ?? []).map(({ pins }) => pins.find(isBroken));
-  if (broken[0] && broken.every(Boolean)) {
-    const cause = `${quote(broken[0].id)} no longer stands as it did when ${quote(id)} asked for approval`;
+  const broken = groundsOf(context, command).map(({ pins }) => pins.find(isBroken));
+  const culprit = broken.every(Boolean) ? broken[0] : undefined;
+  // A new match of a selection breaks no pin.
+  if (culprit || termsOf({ ...context, seen: context.draft.stamp.seq - 1 }, command) !== approval.digest) {
+    const cause = `${culprit ? quote(culprit.id) : "What it relies on"} has changed since ${quote(id)} asked for approval`;
     refuse("conflict", `${cause}. Run the work again, so that it asks afresh, or decline this.`);
   }
   if (approval.answer !== "approved") context.emit({ type: "approved", name: approval.proposal, ...notesOf(command) });

@@ -76,5 +76,6 @@ export function erased(draft: Draft, { name: id }: { name: string }): void {
   }
   if (tables.probes.has(id)) draft.setRow("probes", id, {});
   const failure = tables.failures.get(id);
-  if (failure) draft.setRow("failures", id, { ...failure, error: "" });
+  // Set even where there is none: a draft that changes nothing is dropped, and history has yet to be rewritten.
+  draft.setRow("failures", id, failure && { ...failure, error: "" });
 }
