@@ -29,6 +29,18 @@ async function delegate(work, { onError, gate, ...options } = {}) {
   return { location, ...(await peer(executor, { extensions: [EXTENSION], ...options })) };
 }
 
+/** Answers with what `answer` resolves to, by the SDK alone. */
+function plain(answer, options = {}) {
+  const execute = async ({ taskId, contextId, userMessage }, bus) => {
+    const publish = (state, more = {}) =>
+      bus.publish({ kind: "task", data: Task.fromJSON({ id: taskId, contextId, status: { state }, ...more }) });
+    publish("TASK_STATE_WORKING");
+    const { state = "TASK_STATE_COMPLETED", text } = await answer(userMessage);
+    publish(state, { artifacts: [{ artifactId: "a", parts: [{ text }] }] });
+  };
+  return peer({ execute, cancelTask: async () => {} }, options);
+}
+
 /** Sends a message by hand, as another implementation would, and waits for the task to end. */
 function send(client, { offer, text = "Hello.", caller = "", taskId, wait = true }) {
   const metadata = offer && { [uri]: offer };
@@ -140,6 +152,19 @@ describe("a delegate with the extension", () => {
     await ledger.complete();
   });
 
+  test("keeps what such a step selected, for when the rule is put back", async () => {
+    const ledger = await sender();
+    const { client, location } = await delegate(async (task) => {
+      if (task.prompt.includes("Germany")) return;
+      await task.ledger.derive("offers", (use) => use.all({ prefix: "offer:" }).length);
+    });
+    await sendTask(ledger, client, TASK);
+    await correct(ledger);
+    await sendTask(ledger, client, TASK);
+    const theirs = await opened(location, { name: (await ledgers(location))[0].name });
+    expect(theirs.get("offers")).toMatchObject({ status: "reopened", selections: [{ all: { prefix: "offer:" } }] });
+  });
+
   test("does not rest its answer on what has left the slice", async () => {
     const ledger = await given({ old: [], new: [], plan: [["old"]] });
     const { client } = await delegate(() => "Fine.");
@@ -201,8 +226,8 @@ describe("a delegate with the extension", () => {
     const location = join(scratch(), "tasks.db");
     const stopped = new AbortController();
     onTestFinished(() => stopped.abort());
-    const stuck = vi.fn(() => once(stopped.signal, "abort"));
-    const executor = taskExecutor(stuck, { location });
+    const stuck = vi.fn(async () => void (await once(stopped.signal, "abort")));
+    const executor = taskExecutor(stuck, { location, onError() {} });
     const { client } = await peer(executor, { extensions: [EXTENSION] });
     const ledger = await sender();
     const outcome = sendTask(ledger, client, TASK);
@@ -295,18 +320,6 @@ describe("a task's ledger", () => {
 });
 
 describe("a peer without the extension", () => {
-  /** Answers with what `answer` resolves to, by the SDK alone. */
-  function plain(answer, options = {}) {
-    const execute = async ({ taskId, contextId, userMessage }, bus) => {
-      const publish = (state, more = {}) =>
-        bus.publish({ kind: "task", data: Task.fromJSON({ id: taskId, contextId, status: { state }, ...more }) });
-      publish("TASK_STATE_WORKING");
-      const { state = "TASK_STATE_COMPLETED", text } = await answer(userMessage);
-      publish(state, { artifacts: [{ artifactId: "a", parts: [{ text }] }] });
-    };
-    return peer({ execute, cancelTask: async () => {} }, options);
-  }
-
   test("gets the slice as text, and its answer rests on the handoff", async () => {
     const [ledger, answer] = [await sender(), vi.fn(() => ({ text: "Provider A." }))];
     const { client } = await plain(answer);
@@ -332,6 +345,15 @@ describe("a peer without the extension", () => {
     expect(statuses(ledger)).toMatchObject({ research: "valid", [first.answer.id]: "reopened" });
     expect(await sendTask(ledger, client, TASK)).toMatchObject({ outdated: false, answer: { status: "valid" } });
     expect(answer).toHaveBeenCalledTimes(2);
+  });
+
+  test("returns an answer that is reopened by a rule that came while it worked", async () => {
+    const ledger = await sender();
+    const { client } = await plain(async () => {
+      await ledger.record({ id: "cost", kind: "instruction", text: "Be cheap." });
+      return { text: "Provider A." };
+    });
+    expect((await sendTask(ledger, client, TASK)).answer.status).toBe("reopened");
   });
 
   test("may answer with a bare message", async () => {
@@ -395,6 +417,20 @@ describe("a peer without the extension", () => {
     expect(ledger.status().inDoubt).toEqual([]);
   });
 });
+
+test.each(["with", "without"])(
+  "an answer from a peer %s the extension is reopened by a new rule in its scope",
+  async (kind) => {
+    const ledger = await sender();
+    const rule = (id, team) => ledger.record({ id, kind: "instruction", text: id, scope: { team } });
+    const { client } = kind === "with" ? await delegate(() => "A.") : await plain(() => ({ text: "A." }));
+    const options = { ...TASK, scope: { team: "web" } };
+    const { answer } = await sendTask(ledger, client, options);
+    expect((await rule("elsewhere", "ops")).reopened).toEqual([]);
+    expect((await rule("here", "web")).reopened).toEqual([answer.id]);
+    expect((await sendTask(ledger, client, options)).answer.status).toBe("valid");
+  },
+);
 
 test("a sender gives up on a peer that stays away, or keeps no tasks", async () => {
   const away = await delegate(choose, { before: [(_, response) => response.sendStatus(503)] });

@@ -1,14 +1,19 @@
-import type { Command, Item, Json, Ledger, Slice } from "../../index.js";
+import type { Command, Item, Json, Ledger, Member, Slice } from "../../index.js";
 import { isWithdrawn } from "../../model/item.js";
-import { meets } from "../../model/scope.js";
+import { meets, type ScopeInput } from "../../model/scope.js";
 import { ANSWER } from "./extension.js";
 
+/** What the latest slice held, and where it applies. */
+export interface Given {
+  readonly ids: ReadonlySet<string>;
+  readonly scope: ScopeInput;
+}
+
 /**
- * Accepts a slice, and returns the ids that it holds.
  * A merge reopens the work that was done under an older `must`, edge or no edge. So that work is reopened here too:
  * otherwise its steps would be reused for ever, and no second try could mend it.
  */
-export async function acceptSlice(ledger: Ledger, slice: Slice): Promise<Set<string>> {
+export async function acceptSlice(ledger: Ledger, slice: Slice): Promise<Given> {
   const musts = ledger
     .items({ kind: "instruction" })
     .filter(({ accepted, force, status }) => accepted && force === "must" && !isWithdrawn(status));
@@ -18,30 +23,42 @@ export async function acceptSlice(ledger: Ledger, slice: Slice): Promise<Set<str
     return rule.version !== version || isWithdrawn(rule.status);
   });
   const commands = review.flatMap((id): Command[] => {
-    const { scope, supports, accepted } = ledger.get(id) as Item;
+    const { scope, supports, selections = [], accepted } = ledger.get(id) as Item;
     const pins = outdated.filter((rule) => meets(rule.scope, scope)).map(({ id, version }) => ({ id, version }));
     if (accepted || pins.length === 0) return [];
-    return [{ op: "revise", id, supports: (supports.length > 0 ? supports : [[]]).map((set) => [...set, ...pins]) }];
+    const sets = (supports.length > 0 ? supports : [[]]).map((members, place) => [
+      ...members,
+      ...selections.filter(({ set }) => set === place),
+      ...pins,
+    ]);
+    return [{ op: "revise", id, supports: sets }];
   });
   if (commands.length > 0) await ledger.apply(commands);
-  return new Set(changed.map(({ id }) => id));
+  return { ids: new Set(changed.map(({ id }) => id)), scope: slice.scope };
 }
 
 /** The answer sums up the slice and all the work, so it holds only while they do. */
-export async function recordAnswer(
-  ledger: Ledger,
-  answer: Json | undefined,
-  given: ReadonlySet<string>,
-): Promise<void> {
-  const reliesOn = ledger
+export async function recordAnswer(ledger: Ledger, answer: Json | undefined, given?: Given): Promise<void> {
+  const pins = ledger
     .items()
-    .filter(({ id, accepted }) => (accepted ? given.has(id) : id !== ANSWER))
+    .filter(({ id, accepted }) => (accepted ? given?.ids.has(id) : id !== ANSWER))
     .filter(({ status }) => !isWithdrawn(status) && status !== "gone")
     .map(({ id, version }) => ({ id, version }));
   const content = typeof answer === "string" ? { text: answer } : { text: "", data: answer };
-  await ledger.apply([
-    { op: "put", id: ANSWER, kind: "artifact", ...content },
+  await ledger.apply(answering(ANSWER, content, pins, given?.scope));
+}
+
+/** Puts an answer on these pins, and on there being no other rule or criterion in its task's scope. */
+export function answering(
+  id: string,
+  content: { text: string; data?: Json },
+  pins: readonly Member[],
+  scope?: ScopeInput,
+): Command[] {
+  const noOthers = (["instruction", "criterion"] as const).map((kind) => ({ all: { kind, scope } }));
+  return [
+    { op: "put", id, kind: "artifact", ...content, scope },
     // The same answer on other grounds is a repeat, which would keep the old ones.
-    { op: "revise", id: ANSWER, reliesOn },
-  ]);
+    { op: "revise", id, reliesOn: [...pins, ...noOthers] },
+  ];
 }

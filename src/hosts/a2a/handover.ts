@@ -6,8 +6,15 @@ import { isWithdrawn } from "../../model/item.js";
 import { defined, digest } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
 import { ANSWER, type Reply, textOf } from "./extension.js";
+import { answering } from "./grounds.js";
 
 export type Terms = Parameters<Ledger["handoff"]>[0] & { readonly to: string };
+
+/** The handoff and its pins when a task began, and the position from which its slice was cut. */
+interface Grounds {
+  readonly pins: readonly Member[];
+  readonly seen: number;
+}
 
 /** What a sender that restarts needs to know of its latest task. It is kept in a bookmark. */
 export interface Progress {
@@ -17,8 +24,7 @@ export interface Progress {
   readonly taskId?: string;
   /** The revision that the task began with, and once it has ended, the one that it answered. */
   readonly revision?: string;
-  /** The handoff and its pins when the task began. */
-  readonly grounds?: readonly Member[];
+  readonly grounds?: Grounds;
   readonly ended?: string;
 }
 
@@ -68,12 +74,12 @@ export class Handover {
   }
 
   /** The revision is taken first: a change in between is then sent twice, and not missed. */
-  async renew(): Promise<{ slice: Slice; revision: string; grounds: Member[] }> {
-    const { revision } = this;
+  async renew(): Promise<{ slice: Slice; revision: string; grounds: Grounds }> {
+    const [revision, seen] = [this.revision, this.ledger.seq];
     const slice = await this.ledger.handoff(this.#terms);
     const { id, version, supports } = this.ledger.get(this.id) as Item;
     // Renewing makes the handoff hold again, so an answer that rested on it alone would come to hold too.
-    return { slice, revision, grounds: [{ id, version }, ...supports.flat()] };
+    return { slice, revision, grounds: { pins: [{ id, version }, ...supports.flat()], seen } };
   }
 
   async note(progress: Omit<Progress, "to">): Promise<void> {
@@ -91,10 +97,7 @@ export class Handover {
     const values = parts.flatMap(({ content }) => (content?.$case === "data" ? [content.value] : []));
     const data = values.length > 1 ? values : values[0];
     const peer = this.ledger.as({ name: this.#terms.to, authority: lower(this.ledger.actor.authority, "agent") });
-    return peer.apply([
-      { op: "put", id, kind: "artifact", text: textOf(parts), data, scope: this.#terms.scope },
-      // The same answer on other grounds is a repeat, which would keep the old ones.
-      { op: "revise", id, reliesOn: this.progress.grounds ?? [] },
-    ]);
+    const { pins, seen } = this.progress.grounds as Grounds;
+    return peer.apply(answering(id, { text: textOf(parts), data }, pins, this.#terms.scope), { seen });
   }
 }

@@ -2,7 +2,7 @@ import type { Message } from "@a2a-js/sdk";
 import { type Json, type Ledger, RelianceError, renderSlice, type Slice } from "../../index.js";
 import { copyJson, sameJson } from "../../model/json.js";
 import type { Offer, Reply } from "./extension.js";
-import { acceptSlice, recordAnswer } from "./grounds.js";
+import { acceptSlice, type Given, recordAnswer } from "./grounds.js";
 
 /** Does one task, and returns its answer: a text, or any JSON. It is called again after a correction or a restart. */
 export type Work = (task: {
@@ -84,7 +84,8 @@ export class Run {
 
   async #attempt({ offer, texts, message }: Request): Promise<Ending> {
     const { signal } = this.#controller;
-    let [prompt, given] = [texts.join("\n\n"), new Set<string>()];
+    let prompt = texts.join("\n\n");
+    let given: Given | undefined;
     try {
       if (offer) {
         // Rendering checks the slice, so a damaged one makes no ledger.

@@ -28,7 +28,7 @@ export interface Outcome {
   readonly state: "completed" | "failed" | "rejected" | "canceled" | "input-required" | "auth-required";
   /** The answer of a completed task, as an item of the sender's ledger. It is `reopened` if its grounds have changed. */
   readonly answer?: Item;
-  /** Whether there is something that the delegate had not been told when it ended, a new rule included. */
+  /** Whether there is something that the delegate had not been told when it ended, be it only a typo fix. */
   readonly outdated: boolean;
   /** What the peer said of a task that did not complete. */
   readonly reason?: string;
