@@ -63,11 +63,22 @@ type Settings = z.output<typeof options>;
 
 /** Opens a ledger in a SQLite file, in `":memory:"`, or at a `postgres://` URL. It is made if it is not there. */
 export function open(location: string, options: OpenOptions = {}): Promise<Ledger> {
-  return openWith(location, options, async (database, name) => {
-    const names = options?.create === false ? (await database.list()).map((ledger) => ledger.name) : [name];
-    if (names.includes(name)) return database.store(name);
-    throw new RelianceError("storage", `There is no ledger named ${literal(name)}.${didYouMean(name, names)}`);
-  });
+  return openWith(location, options, (database, name) =>
+    options?.create === false ? existingStore(database, name) : database.store(name),
+  );
+}
+
+export function refuseUnknown(name: string, known: readonly LedgerListing[]): never {
+  const hint = didYouMean(
+    name,
+    known.map((ledger) => ledger.name),
+  );
+  throw new RelianceError("storage", `There is no ledger named ${literal(name)}.${hint}`);
+}
+
+export async function existingStore(database: Database, name: string): Promise<Store> {
+  const known = await database.list();
+  return known.some((ledger) => ledger.name === name) ? database.store(name) : refuseUnknown(name, known);
 }
 
 function checkExists(location: string): void {
@@ -94,12 +105,22 @@ export async function openWith(
   }
 }
 
-/** The ledgers in a SQLite file or at a `postgres://` URL, oldest first. It makes nothing. */
-export async function ledgers(location: string, given: Pick<OpenOptions, "pool"> = {}): Promise<LedgerListing[]> {
-  const settings = parse(options, { ...optionsOf("ledgers", given), location }, "ledgers");
+/** Lends a database that is there already, with the name that the options pick. */
+export async function withDatabase<T>(
+  method: string,
+  location: string,
+  given: Pick<OpenOptions, "name" | "pool">,
+  work: (database: Database, name: string) => Promise<T>,
+): Promise<T> {
+  const settings = parse(options, { ...optionsOf(method, given), location }, method);
   checkExists(location);
   const database = await connect(location, settings);
-  return database.list().finally(() => database.close());
+  return work(database, settings.name).finally(() => database.close());
+}
+
+/** The ledgers in a SQLite file or at a `postgres://` URL, oldest first. It makes nothing. */
+export function ledgers(location: string, given: Pick<OpenOptions, "pool"> = {}): Promise<LedgerListing[]> {
+  return withDatabase("ledgers", location, given, (database) => database.list());
 }
 
 /** A handle on a store that is open already. The simulator brings its own, and its own clock. */

@@ -10,6 +10,7 @@ import { locate } from "../../platform/place.js";
 import { progress, safe } from "../../platform/terminal.js";
 import { count, figure, paint, shortList, showId, table } from "../show/text.js";
 import { globalsOf, print, verb, withLedger } from "../verb.js";
+import { addRecovery } from "./recovery.js";
 
 /** One write for each line would take most of the time. */
 async function* inChunks(lines: AsyncIterable<string>): AsyncGenerator<string> {
@@ -113,4 +114,5 @@ export function addStorage(program: Command): void {
   verb(program, "ledgers", "list the ledgers in the database", [
     "reliance ledgers --db postgres://localhost/agents",
   ]).action(list);
+  addRecovery(program);
 }

@@ -1,0 +1,80 @@
+import { createInterface } from "node:readline";
+import type { Command } from "commander";
+import { deleteLedger, ledgers, type Salvage, salvageLedger } from "../../index.js";
+import { outranks } from "../../model/authority.js";
+import { refuse } from "../../model/errors.js";
+import { subjectOf } from "../../model/events.js";
+import { firstFew, literal } from "../../model/wording.js";
+import { locate } from "../../platform/place.js";
+import { progress, safe } from "../../platform/terminal.js";
+import { count, figure, paint, section, showId } from "../show/text.js";
+import { globalsOf, print, verb } from "../verb.js";
+
+function requireUser(command: Command, doing: string): void {
+  const { as = "user" } = globalsOf(command);
+  if (outranks("user", as)) refuse("authority", `${doing} takes user authority, and this is ${as}.`);
+}
+
+async function isAgreed(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY) refuse("invalid", "There is no terminal to ask on. To delete without asking, add --yes.");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  terminal.setPrompt(safe(question));
+  terminal.prompt();
+  try {
+    for await (const answer of terminal) return /^y(es)?$/i.test(answer.trim());
+    return false;
+  } finally {
+    terminal.close();
+  }
+}
+
+async function remove({ yes }: { yes?: boolean }, command: Command): Promise<void> {
+  const { db, name = "default" } = globalsOf(command);
+  const location = locate(db);
+  requireUser(command, "Deleting a ledger");
+  const found = yes ? undefined : (await ledgers(location)).find((ledger) => ledger.name === name);
+  if (found) {
+    const question = `Delete the ledger ${literal(name)} and its ${count(found.seq, "transaction")} for good? [y/N] `;
+    if (!(await isAgreed(question))) refuse("invalid", "The ledger was not deleted.");
+  }
+  const deleted = await deleteLedger(location, { name });
+  print(command, deleted, () => [`Deleted the ledger ${showId(name)} and its ${count(deleted.seq, "transaction")}.`]);
+}
+
+function showOmission({ seq, upTo, cause, reason, transaction }: Salvage["leftOut"][number]): string {
+  const place = seq === upTo ? `seq ${figure(seq)}` : `seq ${figure(seq)} to ${figure(upTo)}`;
+  if (!transaction) return `${place}: ${cause}, so nothing is known of what was done there`;
+  const subjects = firstFew([...new Set(transaction.events.map(subjectOf))]);
+  return safe(`${place}, by ${transaction.actor.name} at ${transaction.time}, about ${subjects}: ${reason}`);
+}
+
+async function salvage({ to, toName }: { to?: string; toName?: string }, command: Command): Promise<void> {
+  const { db, name } = globalsOf(command);
+  const isCopied = to !== undefined || toName !== undefined;
+  if (isCopied) requireUser(command, "Salvaging a ledger");
+  progress("Replaying history…");
+  const found = await salvageLedger(locate(db), { name, to, toName }).finally(() => progress());
+  const { seq, kept, leftOut, disputed } = found;
+  print(command, found, (most) => [
+    `${isCopied ? "Kept" : "Would keep"} ${figure(kept)} of ${count(seq, "transaction")}.`,
+    ...section("Left out", leftOut, (shown) => shown.map(showOmission), most),
+    ...section("Disputed until confirmed", disputed, (shown) => shown.map(showId), most),
+    ...(leftOut.some(({ transaction }) => !transaction)
+      ? [paint("yellow", "An effect that is only in a missing or unreadable part would run again. Record it first.")]
+      : []),
+    ...(isCopied || leftOut.length === 0 ? [] : ["Nothing was written. Name a new ledger with --to or --to-name."]),
+  ]);
+}
+
+export function addRecovery(program: Command): void {
+  verb(program, "salvage", "copy what is sound of a damaged history, and say what is left out", [
+    "reliance salvage",
+    "reliance salvage --to salvaged.db",
+  ])
+    .option("--to <location>", "the new ledger's file or URL (default: the same database)")
+    .option("--to-name <name>", "the new ledger's name (default: the same name)")
+    .action(salvage);
+  verb(program, "delete", "delete a whole ledger for good, after asking", ["reliance delete --name tenant-42"])
+    .option("-y, --yes", "do not ask")
+    .action(remove);
+}
