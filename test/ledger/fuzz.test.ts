@@ -38,7 +38,9 @@ async function survives(ledger, write) {
 
 // With the old digest, nearly all damage would stop at the first check.
 const resealed = (value) =>
-  typeof value?.digest === "string" ? sealed(value.type, { ...value, digest: undefined }) : value;
+  typeof value?.digest === "string" && Array.isArray(value.items)
+    ? sealed(value.type, { ...value, digest: undefined })
+    : value;
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
 test("damaged commands are applied or refused", () =>

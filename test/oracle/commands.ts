@@ -1,6 +1,19 @@
 import { isDeepStrictEqual as equal } from "node:util";
 import { equalWithin } from "./scopes.js";
-import { type Authority, type Entry, find, type Pin, present, rank, type State } from "./state.js";
+import { fits, isOnlySelected, makesRing, pinFits } from "./selections.js";
+import {
+  type Authority,
+  type Entry,
+  find,
+  type Pin,
+  present,
+  rank,
+  type Selector,
+  type State,
+  type SupportSet,
+  sameContent,
+  stands,
+} from "./state.js";
 
 /** One transaction in progress. Commands change `state` in place. */
 export interface Transaction {
@@ -8,7 +21,14 @@ export interface Transaction {
   actor: { name: string; authority: Authority };
   seq: number;
   seen: number;
+  /** The state at each earlier position. */
+  past: State[];
   named: Set<string>;
+  /** Items that its commands have changed so far. */
+  touched: Set<string>;
+  /** Items that it has made a selection for. */
+  selecting: Set<string>;
+  contradicted: string[];
   /** Items that superseded a rule. */
   successors: Set<string>;
   /** The code of every fault, since any one of them may be reported. */
@@ -19,13 +39,16 @@ function check(tx: Transaction, condition: unknown, code: string): void {
   if (!condition) tx.faults.add(code);
 }
 
-const sameContent = (a, b) => a.text === b.text && a.force === b.force && equal(a.data, b.data);
 const sameWording = (a, b) => sameContent(a, b) && equalWithin(a.scope, b.scope);
 const distinct = <T>(values: T[], same: (a: T, b: T) => boolean) =>
   values.filter((value, at) => values.findIndex((other) => same(value, other)) === at);
-const within = (a: Pin[], b: Pin[]) => a.every((pin) => b.some((other) => equal(pin, other)));
-const asSets = (supports: Pin[][]) =>
-  distinct(supports, (a, b) => within(a, b) && within(b, a)).map((set) => distinct(set, equal));
+const within = <T>(a: T[], b: T[]) => a.every((one) => b.some((other) => equal(one, other)));
+const holdsAll = (a: SupportSet, b: SupportSet) => within(b.pins, a.pins) && within(b.selections, a.selections);
+const asSets = (supports: SupportSet[]) =>
+  distinct(supports, (a, b) => holdsAll(a, b) && holdsAll(b, a)).map(({ pins, selections }) => ({
+    pins: distinct(pins, equal),
+    selections: distinct(selections, equal),
+  }));
 
 function claimOf({ actor }: Transaction, command, kind: string): Authority {
   if (command.authority) return command.authority;
@@ -47,9 +70,58 @@ function pin(tx: Transaction, member): Pin {
   return { id: member, version: Math.max(known + 1, 1) };
 }
 
-function supportsOf(tx: Transaction, command): Pin[][] | undefined {
+/** What the writer saw a selector select, with what this transaction has written. */
+function selected(tx: Transaction, id: string, selector: Selector): Pin[] {
+  const asSeen = (match: string) => (tx.touched.has(match) ? tx.state : tx.past[tx.seen]).get(match);
+  const isMatch = (entry?: Entry) => entry && stands(entry) && fits(selector, entry);
+  const ids = [...tx.state.keys()].filter((match) => isMatch(asSeen(match)) && !makesRing(tx.state, match, id));
+  return ids.sort().map((match) => pin(tx, match));
+}
+
+function setOf(tx: Transaction, id: string, members): SupportSet {
+  const named = members.filter((member) => !member.all && !member.unless).map((member) => pin(tx, member));
+  const set: SupportSet = { pins: [...named], selections: [] };
+  for (const { all, unless } of members) {
+    check(tx, unless !== id, "invalid");
+    if (unless) set.selections.push({ unless });
+    if (!all) continue;
+    tx.selecting.add(id);
+    const couldMatch = (one: Pin) =>
+      tx.state.has(one.id) ? pinFits(tx.state, all, one) : one.id.startsWith(all.prefix ?? "");
+    set.selections.push({ all, named: [...new Set<string>(named.filter(couldMatch).map((one) => one.id))] });
+    set.pins.push(...selected(tx, id, all).filter((match) => !named.some((one) => one.id === match.id)));
+  }
+  return set;
+}
+
+function supportsOf(tx: Transaction, command): SupportSet[] | undefined {
   const sets = command.reliesOn ? [command.reliesOn].filter((set) => set.length > 0) : command.supports;
-  return sets && asSets(sets.map((set) => set.map((member) => pin(tx, member))));
+  return sets && asSets(sets.map((members) => setOf(tx, command.id, members)));
+}
+
+/** At the end of a transaction, a selection takes in what was written after it, and lets go of what now rests on it. */
+export function selectAgain(tx: Transaction, id: string): void {
+  const entry = find(tx.state, id);
+  entry.supports = entry.supports.map((set) => {
+    const pins = set.pins.filter((one) => !isOnlySelected(tx.state, set, one) || !makesRing(tx.state, one.id, id));
+    for (const match of set.selections.flatMap((one) => ("all" in one ? selected(tx, id, one.all) : []))) {
+      if (tx.touched.has(match.id) && !pins.some((one) => one.id === match.id)) pins.push(match);
+    }
+    return { ...set, pins };
+  });
+}
+
+function afresh(tx: Transaction, set: SupportSet) {
+  const ids = set.pins.filter((one) => !isOnlySelected(tx.state, set, one)).map(({ id }) => id);
+  return [...ids, ...set.selections.filter((one) => !set.pins.some(({ id }) => "unless" in one && id === one.unless))];
+}
+
+function setRivalry(tx: Transaction, { about, contradicts }, entry: Entry): void {
+  check(tx, entry.kind !== "effect" || !(about || contradicts?.length), "invalid");
+  check(tx, !contradicts?.includes(entry.id), "invalid");
+  if (about !== undefined) entry.about = about ?? undefined;
+  if (contradicts) entry.contradicts = contradicts;
+  tx.contradicted.push(...(contradicts ?? []));
 }
 
 function wordingOf(tx: Transaction, { kind, text = "", data, force, scope = {} }) {
@@ -87,7 +159,13 @@ function record(tx: Transaction, command): void {
   const [declared, authority] = [wordingOf(tx, command), claimOf(tx, command, kind)];
   check(tx, kind !== "instruction" || authority !== "tool", "authority");
   if (tx.state.has(id)) {
-    check(tx, isRepeat(tx, command, find(tx.state, id)), "exists");
+    check(tx, kind !== "effect" || !(command.about || command.contradicts?.length), "invalid");
+    check(tx, !command.contradicts?.includes(id), "invalid");
+    const entry = find(tx.state, id);
+    check(tx, isRepeat(tx, command, entry), "exists");
+    const { about, contradicts } = entry;
+    setRivalry(tx, command, entry);
+    if (!equal([about, contradicts], [entry.about, entry.contradicts])) takeOver(tx, command, entry);
     return;
   }
   tx.state.set(id, {
@@ -96,6 +174,8 @@ function record(tx: Transaction, command): void {
     authority,
     versions: [{ ...declared, meaning: 1, seq: tx.seq }],
     supports: supportsOf(tx, command) ?? [],
+    about: undefined,
+    contradicts: [],
     declared,
     out: undefined,
     disputes: [],
@@ -103,6 +183,7 @@ function record(tx: Transaction, command): void {
     phase: kind === "effect" ? (command.phase ?? "done") : undefined,
     seq: tx.seq,
   });
+  setRivalry(tx, command, find(tx.state, id));
   for (const old of command.supersedes ?? []) putOut(tx, command, old, id);
 }
 
@@ -134,9 +215,12 @@ function revise(tx: Transaction, command): void {
   if (material) clear(tx, entry);
   if (command.unverified) entry.unverified = true;
 
-  const afresh = entry.supports.length === 1 && command.material !== false;
-  const unnamed = afresh ? supportsOf(tx, { reliesOn: entry.supports[0].map(({ id }) => id) }) : entry.supports;
-  entry.supports = supportsOf(tx, command) ?? unnamed;
+  setRivalry(tx, command, entry);
+
+  const wasLookedAt = command.op !== "revise" || ["text", "data", "force", "scope"].some((field) => field in command);
+  const isChecked = entry.supports.length === 1 && command.material !== false && wasLookedAt;
+  const unnamed = () => (isChecked ? asSets([setOf(tx, entry.id, afresh(tx, entry.supports[0]))]) : entry.supports);
+  entry.supports = supportsOf(tx, command) ?? unnamed();
 }
 
 function justify(tx: Transaction, command): void {

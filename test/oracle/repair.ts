@@ -4,7 +4,7 @@ import { grounds, supportsFirst } from "./order.js";
 import { covers, points } from "./scopes.js";
 import { type Entry, find, present, type State } from "./state.js";
 
-const isMust = (entry?: Entry) => entry !== undefined && present(entry).force === "must";
+const isMust = (entry?: Entry) => entry !== undefined && !entry.out && present(entry).force === "must";
 
 /** Whether `rule` binds `work` at some point where it did not before. */
 function newlyReaches(rule: Entry, was: Entry | undefined, work: Entry): boolean {
@@ -15,7 +15,7 @@ function newlyReaches(rule: Entry, was: Entry | undefined, work: Entry): boolean
 
 function underReview(before: State, { state, successors }: Transaction, work: Entry): boolean {
   if (!before.has(work.id) || !["decision", "artifact"].includes(work.kind)) return false;
-  const rules = [...state.values()].filter((rule) => isMust(rule) && !rule.out && !successors.has(rule.id));
+  const rules = [...state.values()].filter((rule) => isMust(rule) && !successors.has(rule.id));
   return rules.some((rule) => newlyReaches(rule, before.get(rule.id), work) && !grounds(state, work.id).has(rule.id));
 }
 

@@ -27,7 +27,21 @@ const kind = fc.constantFrom(
   ...["observation", "assumption", "criterion", "effect"],
 );
 
-const member = fc.record({ pick, forward: oneIn(5), version: sometimes(8, pick) });
+// One spelling of each scope, since a selection is known by its words.
+const selector = fc.constantFrom(
+  ...[{ kind: "instruction" }, { kind: "artifact" }, { kind: "decision", scope: { region: ["EU"] } }],
+  ...[{ prefix: "i98" }, { prefix: "i997" }, { prefix: "i99", kind: "observation" }],
+  ...[{ scope: { env: ["prod"], region: ["JP"] }, kind: "instruction" }, { scope: { region: ["US"] } }],
+);
+const member = fc.record({
+  pick,
+  forward: oneIn(5),
+  version: sometimes(8, pick),
+  all: sometimes(6, selector),
+  unless: oneIn(12),
+});
+const about = sometimes(4, fc.constantFrom("price", "price", "date", null));
+const contradicts = sometimes(12, fc.array(pick, { maxLength: 2 }));
 const set = fc.array(member, { minLength: 1, maxLength: 2 });
 const supports = fc.array(set, { maxLength: 3 });
 const material = sometimes(4, fc.constant(false));
@@ -37,6 +51,8 @@ const whole = {
   data: sometimes(5, data),
   force: sometimes(3, force),
   scope: sometimes(2, scope),
+  about,
+  contradicts,
   unverified: sometimes(10, fc.constant(true)),
   supersedes: sometimes(10, fc.array(pick, { minLength: 1, maxLength: 2 })),
 };
@@ -59,6 +75,7 @@ const command = fc.oneof(
   op(5, "revise", { text, data: sometimes(6, data), force: sometimes(5, force), material }),
   op(3, "revise", { scope, text: sometimes(4, text), material }),
   op(2, "revise", { supports, text: sometimes(3, text), material }),
+  op(2, "revise", { about, contradicts }),
   op(2, "reaffirm", { supports: sometimes(3, supports) }),
   op(2, "justify", { reliesOn: set }),
   op(3, "retract"),
@@ -72,7 +89,7 @@ const transaction = fc.record({ actor, commands, seen: sometimes(5, pick) });
 const opening = fc.record({
   actor: fc.constantFrom("agent", "user"),
   commands: fc.array(
-    fc.record({ op: fc.constant("record"), fresh: fc.constant(true), kind, text, scope: whole.scope, supports }),
+    fc.record({ op: fc.constant("record"), fresh: fc.constant(true), kind, text, scope: whole.scope, supports, about }),
     { minLength: 2, maxLength: 10, size: "max" },
   ),
 });
@@ -85,7 +102,9 @@ function fillIn({ state, seq }: Oracle, drawn) {
   return drawn.map(({ careless = false, fresh, again, ...command }) => {
     const place = fresh ? existing++ : command.id % (existing + Number(careless));
     const entry = state.get(ids[place]);
-    const memberOf = ({ pick, forward, version }) => {
+    const memberOf = ({ pick, forward, version, all, unless }) => {
+      if (all) return { all };
+      if (unless) return { unless: `i${999 - (pick % (ids.length + 2))}` };
       const id = ids[pick % (forward || place === 0 ? ids.length + Number(careless) : place)] ?? "unknown";
       const versions = (state.get(id)?.versions.length ?? 1) + Number(careless);
       return version === undefined ? id : { id, version: 1 + (version % versions) };
@@ -101,6 +120,8 @@ function fillIn({ state, seq }: Oracle, drawn) {
       unverified: kind === "effect" ? undefined : command.unverified,
       supports: place === 0 && fresh ? [] : command.supports?.map((set) => set.map(memberOf)),
       reliesOn: command.reliesOn?.map(memberOf),
+      about: kind === "effect" && !careless ? undefined : command.about,
+      contradicts: command.contradicts?.map((pick) => ids[pick % existing] ?? "unknown"),
       supersedes: command.supersedes?.map((pick) => ids[pick % existing]),
       ifSeq: command.ifSeq === undefined ? undefined : command.ifSeq % (seq + 1),
     };

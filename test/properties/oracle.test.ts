@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { open } from "../../src/index.js";
+import { conflicts, rivals } from "../oracle/conflicts.js";
 import { evaluate, isCurrent } from "../oracle/levels.js";
 import { Oracle } from "../oracle/oracle.js";
 import { meets } from "../oracle/scopes.js";
+import { breaches } from "../oracle/selections.js";
 import { present } from "../oracle/state.js";
 import { histories } from "./histories.js";
 import { AS_SYSTEM, play } from "./play.js";
@@ -49,6 +51,23 @@ test("every item and the agenda are the oracle's", () =>
     expect(ledger.items({ scope }).map(({ id }) => id)).toEqual(inScope.map(({ id }) => id));
   }));
 
+test("the conflicts, and each item's rivals, are the oracle's", async () => {
+  let most = 0;
+  await sideBySide(100, ({ ledger, oracle: { state } }) => {
+    const found = ledger.status().conflicts;
+    expect(found.map(({ items }) => items.toSorted())).toEqual(conflicts(state));
+    for (const { id, conflictsWith = [] } of ledger.items()) {
+      expect(conflictsWith).toEqual(
+        rivals(state, state.get(id))
+          .map((rival) => rival.id)
+          .slice(0, 10),
+      );
+    }
+    most = Math.max(most, found.length);
+  });
+  expect(most).toBeGreaterThan(1);
+});
+
 test("why proves a valid item from foundations, without going in a circle", () =>
   sideBySide(80, ({ ledger, oracle: { state } }) => {
     for (const { id } of ledger.items({ status: "valid" }).filter(({ kind }) => kind !== "effect")) {
@@ -56,8 +75,12 @@ test("why proves a valid item from foundations, without going in a circle", () =
       const proved = new Set<string>();
       const follows = ({ id, status, because: [set] }) => {
         const entry = state.get(id);
-        if (status !== "valid" || !set) return status === "valid" && (entry.supports.length === 0 || entry.phase);
-        expect(entry.supports).toContainEqual(set.map(({ id, version }) => ({ id, version })));
+        const unbreached = entry.supports
+          .filter((one) => breaches(state, entry, one).length === 0)
+          .map(({ pins }) => pins);
+        const needsNothing = entry.supports.length === 0 || unbreached.some((pins) => pins.length === 0) || entry.phase;
+        if (status !== "valid" || !set) return status === "valid" && needsNothing;
+        expect(unbreached).toContainEqual(set.map(({ id, version }) => ({ id, version })));
         return set.every((pin) => proved.has(pin.id) && isCurrent(state, entry, pin));
       };
       for (const _ of entries) for (const entry of entries.filter(follows)) proved.add(entry.id);
@@ -77,7 +100,10 @@ test("why names each set's broken members for a reopened item, and explains each
           if (!isCurrent(state, state.get(id), pin)) return [{ ...pin, state: "changed" }];
           return standings.get(pin.id).level === 0 ? [{ ...pin, state: "out" }] : [];
         };
-        expect(because).toEqual(state.get(id).supports.map((set) => set.flatMap(broken)));
+        const entry = state.get(id);
+        expect(because).toEqual(
+          entry.supports.map((set) => [...set.pins.flatMap(broken), ...breaches(state, entry, set)]),
+        );
         for (const pin of because.flat().filter((cause) => cause.state === "changed")) {
           const { text } = state.get(pin.id).versions[pin.version - 1];
           expect(entries[ids.indexOf(pin.id)].was).toContainEqual(

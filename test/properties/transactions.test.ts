@@ -43,6 +43,8 @@ test("a proposal changes nothing until it is approved, and then does what apply 
     for (const [at, { actor, commands, seen = ledger.seq }] of history.entries()) {
       const [id, before] = [`proposal ${at}`, statuses(ledger)];
       const direct = await outcomeOf(() => ledger.whatIf(commands, { seen }));
+      // Its author agrees to nothing, so a proposed `confirm` is not held to `seen` as a direct one is.
+      if (direct.code === "conflict") continue;
       const proposed = await outcomeOf(() => ledger.as(actor).propose(commands, { id, seen }));
       if (proposed.code) continue;
       expect(statuses(ledger)).toEqual(before);
