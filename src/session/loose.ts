@@ -1,11 +1,7 @@
 import type { Json } from "../model/json.js";
-import type { Step } from "./transcript.js";
 
 // Hosts change their logs without notice, so readers take the fields they know and assume no shape.
 export type Loose = Readonly<Record<string, unknown>>;
-
-/** Turns one line or message into steps, or gives `undefined` for a type that it does not know. */
-export type Reader = (entry: Loose, source: string) => Step[] | undefined;
 
 const DEEPEST_INPUT = 32;
 

@@ -1,7 +1,18 @@
 import type { Json } from "../model/json.js";
 
 /** The formats that can be read. */
-export const FORMATS = ["claude-code", "codex", "openai", "anthropic"] as const;
+export const FORMATS = [
+  "claude-code",
+  "codex",
+  "gemini-cli",
+  "swe-agent",
+  "otel",
+  "ai-sdk",
+  "langchain",
+  "openai-agents",
+  "openai",
+  "anthropic",
+] as const;
 
 /** A transcript's format. */
 export type Format = (typeof FORMATS)[number];
@@ -13,7 +24,7 @@ export type Format = (typeof FORMATS)[number];
 export type Speaker = "user" | "agent" | "host" | "summary" | "delegator";
 
 export interface Place {
-  /** The file, `#`, and the 0-based index of the message (for JSON Lines, of the line). */
+  /** The file, `#`, and the 0-based index of the message (for JSON Lines, of the line; for a trace, of the span). */
   readonly source: string;
   /** The delegated run that this belongs to, if any. */
   readonly thread?: string;
@@ -52,12 +63,22 @@ export interface Result extends Place {
 /** One thing that was said, called or returned. */
 export type Step = Message | Call | Result;
 
+/** One kind of thing in a file that was not understood. */
+export interface Unread {
+  readonly what: string;
+  readonly count: number;
+  /** Where the first one is. */
+  readonly source: string;
+}
+
 /** A run in the one form that every reader gives. */
 export interface Transcript {
   readonly format: Format;
   /** The host's id for the run, where it has one. */
   readonly session?: string;
   readonly steps: readonly Step[];
-  /** How many lines were not JSON, as a last line cut short is, and how many were of an unknown type. */
+  /** How many lines were not JSON, as a last line cut short is, and how many things were not understood. */
   readonly skipped: { readonly unreadable: number; readonly unknown: number };
+  /** What was not understood, if anything. */
+  readonly unread?: readonly Unread[];
 }

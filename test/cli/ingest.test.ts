@@ -19,7 +19,7 @@ test("ingest reports rules, effects, losses and skipped lines, and follows a fil
   shell.file("run.jsonl", jsonLines(RUN).slice(0, -20));
   const first = shell.ok(["ingest", "run.jsonl"]);
   expect(first).toContain("run.jsonl (claude-code): 4 new items.");
-  expect(first).toContain("Skipped 1 line cut short or not JSON, and 1 line of an unknown type.");
+  expect(first).toContain("Skipped 1 line cut short or not JSON.\nNot understood:\n  a line of type ");
   expect(first).toMatch(
     /run\.jsonl#1 lost 1 of 1 instruction, word for word\.\n {2}rule-\w+ {2}Never touch the billing/,
   );

@@ -7,13 +7,18 @@ import { gist, itemRows, standing } from "./wording.js";
 
 const WHAT_IF = "To see what rested on a rule or a lookup: reliance search WORDS, then reliance what-if retract ID";
 
-export function showSkipped({ format, skipped: { unreadable, unknown } }: Transcript): string[] {
-  const unit = format === "openai" || format === "anthropic" ? "message" : "line";
-  const parts = [
-    unreadable > 0 && `${count(unreadable, "line")} cut short or not JSON`,
-    unknown > 0 && `${count(unknown, unit)} of an unknown type`,
-  ].filter(Boolean);
-  return parts.length > 0 ? [`Skipped ${parts.join(", and ")}.`] : [];
+export function showSkipped(
+  { skipped: { unreadable }, unread = [] }: Transcript,
+  most = Number.POSITIVE_INFINITY,
+): string[] {
+  const rows = (shown: typeof unread): string[] =>
+    shown.map(({ what, count, source }) =>
+      safe(`${what}: ${count === 1 ? "at" : `${count} times, first at`} ${source}`),
+    );
+  return [
+    ...(unreadable > 0 ? [`Skipped ${count(unreadable, "line")} cut short or not JSON.`] : []),
+    ...(unread.length > 0 ? ["Not understood:", ...indent(shortList(unread, rows, most))] : []),
+  ];
 }
 
 export function showCompactions({ compactions }: Extraction, most: number): string[] {
@@ -45,7 +50,7 @@ export function showIngestion(
   const example = idsOf("effect").at(-1) ?? added.at(-1)?.id;
   return [
     `${paint("bold", safe(file))} (${transcript.format}): ${named.length > 0 ? what.join(", ") : commands.length > 0 ? "nothing new" : "no messages"}.`,
-    ...showSkipped(transcript),
+    ...showSkipped(transcript, most),
     ...section("Instructions, to confirm or retract", idsOf("instruction"), rows, most),
     ...section("Effects", idsOf("effect"), rows, most),
     ...section(

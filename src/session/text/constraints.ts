@@ -31,6 +31,12 @@ const ADVISED = any(
 const LIMITING = /(?<!\b(?:the|my|your|our|its|not|if) )\bonly\b/i;
 const REPORT =
   /^(?:(?:oh|well|yes|no|but|and|so|actually),? ){0,3}(?:i|we|it|he|she|they|that|this|there|these|those|the|my|our|a|an)\b/i;
+/** "Follows house style: two layers only" and "lookup only sends a hit" describe something, and ask for nothing. */
+const DESCRIBING = any(
+  "^(?:follows|uses|adds|keeps|has|contains|returns|supports|works|runs|handles|reads|writes|affects|applies|touches|covers|shows|is|was)\\b",
+  "\\b(?:it|this|that|which) (?:\\w+ )?only\\b",
+  "\\b(?:doesn't|does not|didn't|did not|isn't|wasn't|currently)\\b[^,;]*\\bonly\\b",
+);
 const IDIOM = new RegExp(
   [
     "never ?mind",
@@ -38,12 +44,21 @@ const IDIOM = new RegExp(
     "must (?:have (?:been|\\w+ed|\\w+en|left|lost|made)|be (?:kidding|joking|a|an|something|why)|say|admit)",
     "(?:never|always) (?:\\w+[^e]ed|seen|heard|got|thought|been|had|knew|happy|glad|nice|good)",
     "only (?:joking|kidding|wondering)",
+    // A verb in the third person says what something does: "Always returns null."
+    "(?:never|always) \\w+[^suia']s",
+    "only (?:works|happens|occurs|fails|returns|sends|applies|affects|supports|handles|contains|appears|exists|fires)",
   ]
     .map((pattern) => `\\b${pattern}\\b`)
     .join("|"),
   "gi",
 );
 const PASTED = /^(?:[\w.]*(?:error|exception|warning)\b[^ ]{0,20}:|[/#{[<$"“]|at \S+ \()|[{}]$|\);$/i;
+const TOOL_LINE = /^\s*(?:(?:remote|hint|fatal): |npm (?:warn|err(?:or)?|notice)\b)/i;
+/** A line which says that the next paragraph is someone else's. */
+const INTRODUCTION = any(
+  "(?<!\\b(?:i|we) (?:\\w+ )?)\\b(?:says|said|wrote|reads|printed|replied):$",
+  "\\b(?:here(?: is|'s)|this is|below is) (?:the|an?|their) (?:\\S+ ){0,2}(?:output|log|description|review|e-?mail|readme|comment|reply):$",
+);
 
 const CORRECTING = any(
   "\\b(?:actually|instead|after all|no longer|any ?more|on second thoughts?|change of plans?|changed my mind|correction)\\b",
@@ -60,10 +75,16 @@ const plain = (sentence: string): string => sentence.replaceAll("’", "'").repl
 /** The sentences that the writer typed, word for word. Code and quotations are someone else's. */
 export function sentencesOf(text: string): string[] {
   let isFenced = false;
+  let paste: "announced" | "begun" | undefined;
   const typed = text.split("\n").filter((line) => {
     const isFence = /^\s*(?:```|~~~)/.test(line);
     if (isFence) isFenced = !isFenced;
-    return !isFence && !isFenced && !/^\s*>/.test(line);
+    const isBlank = line.trim() === "";
+    if (paste === "begun" && isBlank) paste = undefined;
+    if (paste && !isBlank) paste = isFence ? undefined : "begun";
+    const isTyped = !isFence && !isFenced && !paste && !/^\s*>/.test(line) && !TOOL_LINE.test(line);
+    if (isTyped && INTRODUCTION.test(plain(line.trimEnd().slice(-200)))) paste = "announced";
+    return isTyped;
   });
   return typed
     .flatMap((line) =>
@@ -84,7 +105,7 @@ export function forceOf(sentence: string): Force | undefined {
   }
   if (text.endsWith("?") || BINDING.test(text)) return "must";
   if (ADVISED.test(text)) return "should";
-  return LIMITING.test(text) && !REPORT.test(text) ? "must" : undefined;
+  return LIMITING.test(text) && !REPORT.test(text) && !DESCRIBING.test(text) ? "must" : undefined;
 }
 
 /** Whether a sentence takes back or loosens something. Which thing is for its words to say. */

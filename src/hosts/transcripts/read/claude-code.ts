@@ -1,8 +1,10 @@
 import { defined } from "../../../model/json.js";
 import { fieldsOf, type Loose, stringOf } from "../../../session/loose.js";
-import type { Place, Speaker, Step } from "../../../session/transcript.js";
+import type { Message, Place, Result, Speaker } from "../../../session/transcript.js";
+import { exited, unfinished } from "./endings.js";
 import { readMessage } from "./messages.js";
-import { attributedTo } from "./speech.js";
+import { type Entry, miss, type Reading, result, unknownType } from "./reading.js";
+import { attributedTo, message, userSpeech } from "./speech.js";
 
 /** Lines that hold nothing that was said or done. A `summary` line is only the session's title. */
 const BOOKKEEPING = new Set([
@@ -15,18 +17,26 @@ const BOOKKEEPING = new Set([
   "custom-title",
   "ai-title",
   "last-prompt",
+  "mode",
   "permission-mode",
   "agent-name",
   "pr-link",
   "tag",
+  "worktree-state",
+  "speculation-accept",
+  "fork-context-ref",
+  "atis-latch",
 ]);
+const REASON_HEADING = /^.{0,300}?(?:To tell you how to proceed, the|The) user said:\s/;
+/** Claude Code's own words under that heading. */
+const NOT_TYPED = /\n\nNote: The user's next message|^\s*The user wants to clarify these questions/;
 
 export function isClaudeCode(line: Loose): boolean {
   if (line.type === "user" || line.type === "assistant") return "message" in line;
   return BOOKKEEPING.has(stringOf(line.type)) && ["sessionId", "leafUuid", "messageId", "uuid"].some((k) => k in line);
 }
 
-function placeOf(line: Loose, source: string): Place {
+export function placeOf(line: Loose, source: string): Place {
   return defined({
     source,
     thread: line.isSidechain === true ? stringOf(line.agentId) || "sidechain" : undefined,
@@ -35,14 +45,14 @@ function placeOf(line: Loose, source: string): Place {
 }
 
 /** Who really speaks on a line in the user's role. */
-function speakerOf(line: Loose): Speaker {
+export function speakerOf(line: Loose): Speaker {
   if (line.isCompactSummary === true) return "summary";
   const origin = stringOf(fieldsOf(line.origin).kind);
   if (line.isMeta === true || (origin !== "" && origin !== "human")) return "host";
   return line.isSidechain === true ? "delegator" : "user";
 }
 
-function messageOn(line: Loose): Loose | undefined {
+export function messageOn(line: Loose): Loose | undefined {
   if (line.type === "user" || line.type === "assistant") {
     return {
       role: line.type,
@@ -54,10 +64,67 @@ function messageOn(line: Loose): Loose | undefined {
   return type === "queued_command" && commandMode === "prompt" ? { role: "user", content: prompt } : undefined;
 }
 
+/** Parts a refusal from what the user typed with it. */
+function withReason(step: Result, line: Loose, isFromServer: boolean, place: Place): Reading[] {
+  const heading = step.isError && REASON_HEADING.exec(step.text)?.[0];
+  if (!heading) return [step];
+  // An MCP server writes the whole of its own error, so there only the host's mark shows that the user spoke.
+  const isUsers = line.toolDenialKind === undefined ? !isFromServer : line.toolDenialKind === "user-rejected";
+  if (!isUsers) return [step, miss("a refusal whose reason is not marked as the user's", place)];
+  const [typed] = step.text.slice(heading.length).split(NOT_TYPED);
+  return typed.trim() === "" ? [step] : [{ ...step, text: heading.trim() }, ...userSpeech(typed, place)];
+}
+
+/** Commands in the background, which have not ended when their call returns. */
+class Background {
+  readonly #callIds = new Map<unknown, string>();
+
+  result(step: Result, { toolUseResult }: Loose, place: Place): Result[] {
+    const { backgroundTaskId, interrupted, task, shellId, ...rest } = fieldsOf(toolUseResult);
+    const taskId = backgroundTaskId ?? /^Command running in background with ID: (\w+)/.exec(step.text)?.[1];
+    if (taskId) this.#callIds.set(taskId, step.callId);
+    if (taskId || interrupted === true) return [result(step.callId, unfinished(step.text), place)];
+    const { task_id = shellId, exitCode } = task ? fieldsOf(task) : rest;
+    return [step, ...this.#ended(task_id, exitCode, step.text, place)];
+  }
+
+  notified({ text }: Message, place: Place): Result[] {
+    const taskId = /^<task-notification>\s*<task-id>(\w+)</.exec(text)?.[1];
+    const [, status, summary = ""] = /<status>(completed|failed)<\/status>\s*<summary>(.*)<\/summary>/.exec(text) ?? [];
+    const code = /exit code (\d+)\)?$/.exec(summary)?.[1] ?? (status === "failed" ? 1 : 0);
+    return status ? this.#ended(taskId, Number(code), summary, place) : [];
+  }
+
+  #ended(taskId: unknown, exitCode: unknown, text: string, place: Place): Result[] {
+    const callId = this.#callIds.get(taskId);
+    if (callId === undefined || typeof exitCode !== "number") return [];
+    this.#callIds.delete(taskId);
+    return [result(callId, exited(text, exitCode), place)];
+  }
+}
+
 /** Lines are taken in file order. Parents fork and dangle, and a call on an abandoned branch still happened. */
-export function readClaudeCode(line: Loose, source: string): Step[] | undefined {
-  const said = messageOn(line);
-  if (!said) return BOOKKEEPING.has(stringOf(line.type)) ? [] : undefined;
-  const speaker = speakerOf(line);
-  return readMessage(said, placeOf(line, source))?.map((step) => attributedTo(speaker, step));
+export function readClaudeCode(entries: readonly Entry[]): Reading[] {
+  const background = new Background();
+  const toolNames = new Map<string, string>();
+  const readings = entries.flatMap(({ fields: line, source }): Reading[] => {
+    const [said, place] = [messageOn(line), placeOf(line, source)];
+    if (!said) {
+      const { commandMode, prompt } = fieldsOf(line.attachment);
+      const notices = commandMode === "task-notification" ? message("host", stringOf(prompt), place) : [];
+      if (!BOOKKEEPING.has(stringOf(line.type))) return [unknownType("line", line.type, place)];
+      return notices.flatMap((notice) => background.notified(notice, place));
+    }
+    return readMessage(said, place).flatMap((read): Reading[] => {
+      if (read.type === "call") toolNames.set(read.callId, read.name);
+      if (read.type === "message" && read.speaker === "host") return [read, ...background.notified(read, place)];
+      if (read.type !== "result") return [attributedTo(speakerOf(line), read)];
+      const isFromServer = (toolNames.get(read.callId) ?? "mcp__").startsWith("mcp__");
+      return read.refused ? withReason(read, line, isFromServer, place) : background.result(read, line, place);
+    });
+  });
+  // The call's line may be the next to be written. Recorded now, its result could never settle it.
+  const last = readings.at(-1);
+  const isEarly = last?.type === "result" && !toolNames.has(last.callId);
+  return isEarly ? [...readings.slice(0, -1), miss("a result whose call is not in the file", last)] : readings;
 }

@@ -1,48 +1,94 @@
-import { fieldsOf, type Loose, listOf, type Reader, stringOf, textOf } from "../../../session/loose.js";
-import type { Step } from "../../../session/transcript.js";
+import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
+import type { Place } from "../../../session/transcript.js";
+import { CodeMode, executionIn } from "./code-mode.js";
+import { Processes } from "./processes.js";
+import { type Ending, type Entry, type Reading, unknownType } from "./reading.js";
 import { itemReader } from "./responses.js";
 import { attributedTo, message, userSpeech } from "./speech.js";
 
 const LINE_TYPES = new Set(["session_meta", "turn_context", "response_item", "event_msg", "compacted"]);
+const BOOKKEEPING = new Set([
+  "session_meta",
+  "turn_context",
+  "world_state",
+  "token_usage_record",
+  "timing_record",
+  "retained_context",
+  "security_risk_score",
+  "inter_agent_communication_metadata",
+]);
+
+/** Early versions wrote a header, bare items, and a marker between them. */
+const isEarlyHeader = (line: Loose): boolean => !("type" in line) && "id" in line && "instructions" in line;
+const isEarlyMarker = (line: Loose): boolean => line.record_type === "state";
+
+export const isWrapped = (line: Loose): boolean => LINE_TYPES.has(stringOf(line.type)) && "payload" in line;
 
 export function isCodex(line: Loose): boolean {
-  return LINE_TYPES.has(stringOf(line.type)) && "payload" in line;
+  return isWrapped(line) || isEarlyMarker(line) || (isEarlyHeader(line) && "timestamp" in line);
+}
+
+export function codexSession(line: Loose): unknown {
+  return line.type === "session_meta" ? fieldsOf(line.payload).id : isEarlyHeader(line) && line.id;
 }
 
 /** All that the model still saw: the summary, and the messages that were kept beside it. */
-function afterCompaction(payload: Loose): string {
+export function afterCompaction(payload: Loose): string {
   const kept = listOf(payload.replacement_history).map((item) => textOf(fieldsOf(item).content));
   return [...new Set([stringOf(payload.message), ...kept])].join("\n").trim() || "[no readable summary]";
 }
 
-export function codexReader(): Reader {
-  const readItem = itemReader();
-  // A message is logged as an item, as an event, or as both in either order. The first one counts.
+/** A message is logged as an item, as an event, or as both in either order. The first one counts. */
+export function echoDetector(): (read: Reading, lineType: unknown) => boolean {
   const justSaid = new Map<string, unknown>();
+  return (read, lineType) => {
+    if (read.type === "call" || read.type === "result") justSaid.clear();
+    if (read.type !== "message") return false;
+    const first = justSaid.get(read.text);
+    if (first !== undefined && first !== lineType) return justSaid.delete(read.text);
+    justSaid.set(read.text, lineType);
+    return false;
+  };
+}
+
+export function readCodex(entries: readonly Entry[]): Reading[] {
+  const processes = new Processes();
+  const [readItem, codeMode, isEcho] = [itemReader(processes), new CodeMode(processes), echoDetector()];
+  /** How commands ended, by call id. It counts only for those that the agent has not polled by the turn's end. */
+  const exits = new Map<string, Ending>();
   let isDelegated = false;
 
-  function read(type: unknown, payload: Loose, source: string): Step[] | undefined {
-    if (type === "response_item") return readItem(payload, source);
-    if (type === "compacted") return message("summary", afterCompaction(payload), { source });
-    if (type === "session_meta") isDelegated = "subagent" in fieldsOf(payload.source);
-    if (type !== "event_msg") return LINE_TYPES.has(stringOf(type)) ? [] : undefined;
-    if (payload.type === "user_message") return userSpeech(stringOf(payload.message), { source });
-    return payload.type === "agent_message" ? message("agent", stringOf(payload.message), { source }) : [];
-  }
-
-  function isEcho(step: Step, lineType: unknown): boolean {
-    if (step.type !== "message") {
-      justSaid.clear();
-      return false;
+  function readEvent(payload: Loose, place: Place): Reading[] {
+    if (payload.type === "user_message") return userSpeech(stringOf(payload.message), place);
+    if (payload.type === "agent_message") return message("agent", stringOf(payload.message), place);
+    if (payload.type === "task_complete" || payload.type === "turn_aborted") {
+      const unpolled = [...exits].filter(([id]) => processes.isRunning(id));
+      exits.clear();
+      return unpolled.flatMap(([id, ending]) => processes.output(id, ending, place));
     }
-    const first = justSaid.get(step.text);
-    if (first !== undefined && first !== lineType) return justSaid.delete(step.text);
-    justSaid.set(step.text, lineType);
-    return false;
+    const execution = executionIn(payload);
+    if (!execution) return [];
+    const inScript = codeMode.logged(execution, place);
+    const id = stringOf(payload.call_id ?? fieldsOf(payload.item).id);
+    if (!inScript) exits.set(codeMode.outlived(execution) ?? id, execution.ending);
+    return inScript ?? [];
   }
 
-  return (line, source) =>
-    read(line.type, fieldsOf(line.payload), source)
-      ?.filter((step) => !isEcho(step, line.type))
-      .map((step) => (isDelegated ? attributedTo("delegator", step) : step));
+  function read(line: Loose, place: Place): Reading[] {
+    const payload = fieldsOf(line.payload);
+    if (line.type === "session_meta") isDelegated = "subagent" in fieldsOf(payload.source);
+    if (BOOKKEEPING.has(stringOf(line.type)) || isEarlyHeader(line) || isEarlyMarker(line)) return [];
+    if (!("payload" in line)) return readItem(line, place);
+    if (line.type === "response_item") return codeMode.item(payload, place) ?? readItem(payload, place);
+    if (line.type === "compacted") return message("summary", afterCompaction(payload), place);
+    if (line.type === "inter_agent_communication") return message("host", textOf(payload.content), place);
+    return line.type === "event_msg" ? readEvent(payload, place) : [unknownType("line", line.type, place)];
+  }
+
+  const readings = entries.flatMap(({ fields, source }) =>
+    read(fields, { source })
+      .filter((each) => !isEcho(each, fields.type))
+      .map((each) => attributedTo(isDelegated ? "delegator" : "user", each)),
+  );
+  return readings.concat(codeMode.unended());
 }

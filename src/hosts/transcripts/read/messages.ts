@@ -1,78 +1,75 @@
-import { defined } from "../../../model/json.js";
-import { fieldsOf, inputOf, type Loose, listOf, stringOf, textOf, tryJson } from "../../../session/loose.js";
-import type { Call, Place, Result, Step } from "../../../session/transcript.js";
-import { message, userSpeech } from "./speech.js";
+import { quote } from "../../../model/wording.js";
+import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../session/loose.js";
+import type { Place, Speaker } from "../../../session/transcript.js";
+import { holdsResults, readBlock, toolCall } from "./blocks.js";
+import { endingOf } from "./endings.js";
+import { miss, type Reading, result, unknownType } from "./reading.js";
+import { joinTurns } from "./speech.js";
 
-const ERROR_OPENING =
-  /^\s{0,20}(?:(?:[A-Z]\w{0,40})?(?:Error|Exception)(?::| [a-z]|\s*$)|error:|ERROR\b|fatal:|Failed\b|Traceback \(|<tool_use_error>)/;
-const LONGEST_ERROR_OBJECT = 4096;
+const SPEAKERS = new Map<unknown, Speaker>([
+  ["user", "user"],
+  ["assistant", "agent"],
+  ["model", "agent"],
+  ["system", "host"],
+  ["developer", "host"],
+]);
+const CALL_FIELDS = ["tool_calls", "toolCalls", "function_call"];
+const LIKE_A_CALL = /(?:tool|function).?(?:call|use|invocation|result|response|output)s?$|^actions?$/i;
 
-/** Most formats have no flag for failure, so it is read from how the result begins. */
-export function looksFailed(text: string): boolean {
-  if (ERROR_OPENING.test(text.slice(0, 200))) return true;
-  if (!text.startsWith("{") || text.length > LONGEST_ERROR_OBJECT) return false;
-  const { error, isError, success, ok, status } = fieldsOf(tryJson(text));
-  return Boolean(error) || isError === true || success === false || ok === false || status === "error";
+export const isToolRole = (role: unknown): boolean => role === "tool" || role === "function";
+
+export function isMessage(entry: Loose): boolean {
+  const hasRole = SPEAKERS.has(entry.role) || isToolRole(entry.role);
+  return hasRole && ["content", "parts", ...CALL_FIELDS].some((field) => field in entry);
 }
 
-export function call(id: unknown, name: unknown, input: unknown, place: Place): Call {
-  return { type: "call", callId: stringOf(id), name: stringOf(name) || "unnamed", input: inputOf(input), ...place };
+export function blocksOf({ parts, content, toolInvocations }: Loose): readonly unknown[] {
+  if (Array.isArray(parts)) return parts;
+  const invocations = listOf(toolInvocations).map((toolInvocation) => ({ type: "tool-invocation", toolInvocation }));
+  return [...(Array.isArray(content) ? content : [content]), ...invocations];
 }
 
-function result(id: unknown, content: unknown, flag: unknown, place: Place): Result {
-  const text = textOf(content);
-  const failed = typeof flag === "boolean" ? flag : looksFailed(text);
-  const exitCode = flag === true ? /^Exit code (\d+)/.exec(text)?.[1] : undefined;
-  const given = defined({
-    isError: typeof flag === "boolean" ? flag : undefined,
-    exitCode: exitCode === undefined ? undefined : Number(exitCode),
-    refused: (failed && text.startsWith("The user doesn't want to ")) || undefined,
-  });
-  return { type: "result", callId: stringOf(id), text, outcome: failed ? "failed" : "done", ...given, ...place };
+function callsIn(value: unknown, place: Place): Reading[] {
+  if (!value) return [];
+  // An export from a database leaves the list as a string.
+  const calls = typeof value === "string" ? tryJson(value) : value;
+  if (typeof calls !== "object") return [miss("a list of calls that is not JSON", place)];
+  return [calls ?? []].flat().flatMap((each) => toolCall(each, place));
 }
 
-function speech(role: unknown, text: string, place: Place): Step[] {
-  if (role === "user") return userSpeech(text, place);
-  return message(role === "assistant" ? "agent" : "host", text, place);
+function strayCalls(entry: Loose, place: Place): Reading[] {
+  const isStray = (field: string): boolean =>
+    LIKE_A_CALL.test(field) && !CALL_FIELDS.includes(field) && field !== "toolInvocations";
+  return Object.entries(entry)
+    .filter(([field, value]) => value && typeof value === "object" && Object.keys(value).length > 0 && isStray(field))
+    .map(([field]) => miss(`calls or results under ${quote(field)}`, place));
 }
 
-function blockSteps(role: unknown, content: unknown, place: Place): Step[] {
-  if (typeof content === "string") return speech(role, content, place);
-  const block = fieldsOf(content);
-  const type = stringOf(block.type);
-  if (type.endsWith("tool_use")) return [call(block.id, block.name, block.input, place)];
-  if (type.endsWith("tool_result")) return [result(block.tool_use_id, block.content, block.is_error, place)];
-  if (type === "compaction") return message("summary", textOf(block.content), place);
-  return type === "" || type.endsWith("text") ? speech(role, stringOf(block.text), place) : [];
+function toolMessage(entry: Loose, place: Place): Reading[] {
+  const blocks = entry.parts ?? entry.content;
+  if (holdsResults(blocks)) return listOf(blocks).flatMap((block) => readBlock("host", block, place));
+  const id = entry.tool_call_id ?? entry.toolCallId ?? entry.call_id ?? listOf(entry.tool_call_ids)[0];
+  const content = entry.content ?? listOf(entry.parts).map((part) => fieldsOf(part).content ?? part);
+  // LangChain says "success" of whatever did not throw, so only its "error" counts.
+  return [result(id, endingOf(content, entry.status === "error" || entry.is_error), place)];
 }
 
-/** Several blocks of text in one message are one turn. */
-function joinTurns(steps: readonly Step[]): Step[] {
-  const joined: Step[] = [];
-  for (const step of steps) {
-    const last = joined.at(-1);
-    if (step.type === "message" && last?.type === "message" && last.speaker === step.speaker) {
-      joined[joined.length - 1] = { ...last, text: `${last.text}\n\n${step.text}` };
-    } else joined.push(step);
+/** One message with a role, from any of the chat APIs. */
+export function readMessage(entry: Loose, place: Place): Reading[] {
+  if (isToolRole(entry.role)) return toolMessage(entry, place);
+  const speaker = SPEAKERS.get(entry.role);
+  if (!speaker) {
+    const role = stringOf(entry.role);
+    return [role ? miss(`a message in the role ${quote(role)}`, place) : unknownType("message", entry.type, place)];
   }
-  return joined;
-}
-
-function toolCall(entry: unknown, place: Place): Call {
-  const { id, function: named, custom } = fieldsOf(entry);
-  const { name, arguments: json, input } = fieldsOf(named ?? custom ?? entry);
-  return call(id, name, json ?? input, place);
-}
-
-/** One OpenAI chat message or Anthropic message. Their fields do not clash, so one reader serves both. */
-export function readMessage(entry: Loose, place: Place): Step[] | undefined {
-  const { role, content } = entry;
-  if (role === "tool" || role === "function") return [result(entry.tool_call_id, content, entry.is_error, place)];
-  if (role !== "user" && role !== "assistant" && role !== "system" && role !== "developer") return undefined;
-  const blocks = Array.isArray(content) ? content : [content];
-  const calls = entry.function_call ? [entry.function_call] : listOf(entry.tool_calls);
+  const called = new Set<string>();
+  const inContent = joinTurns(blocksOf(entry).flatMap((block) => readBlock(speaker, block, place)));
+  for (const read of inContent) if (read.type === "call" && read.callId) called.add(read.callId);
+  // LangChain keeps a provider's block and its own copy of the call.
+  const listed = CALL_FIELDS.flatMap((field) => callsIn(entry[field], place));
   return [
-    ...joinTurns(blocks.flatMap((block) => blockSteps(role, block, place))),
-    ...calls.map((each) => toolCall(each, place)),
+    ...inContent,
+    ...listed.filter((read) => read.type !== "call" || !called.has(read.callId)),
+    ...strayCalls(entry, place),
   ];
 }

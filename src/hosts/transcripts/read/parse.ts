@@ -1,13 +1,15 @@
 import * as z from "zod";
-import { RelianceError } from "../../../model/errors.js";
+import { groupBy } from "../../../model/collections.js";
+import { refuse } from "../../../model/errors.js";
 import { defined } from "../../../model/json.js";
 import { parse } from "../../../model/parse.js";
-import { quote } from "../../../model/wording.js";
-import { fieldsOf, type Loose, listOf, type Reader, stringOf, tryJson } from "../../../session/loose.js";
-import { FORMATS, type Format, type Step, type Transcript } from "../../../session/transcript.js";
-import { isClaudeCode, readClaudeCode } from "./claude-code.js";
-import { codexReader, isCodex } from "./codex.js";
-import { itemReader } from "./responses.js";
+import { firstFew, quote } from "../../../model/wording.js";
+import { stringOf } from "../../../session/loose.js";
+import { FORMATS, type Format, type Transcript, type Unread } from "../../../session/transcript.js";
+import { canReread, recordedSteps } from "./earlier/recorded.js";
+import { type Contents, contentsOf } from "./entries.js";
+import { READERS, type Reader } from "./formats.js";
+import { paired } from "./pairing.js";
 
 /** How to read a transcript. */
 export interface ReadOptions {
@@ -17,79 +19,81 @@ export interface ReadOptions {
   readonly name?: string;
 }
 
+/** The session that delegated the run in a file. */
+export interface Delegator {
+  readonly session?: string;
+}
+
 const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z.string().optional() });
 
-const ROLES = new Set(["system", "developer", "user", "assistant", "tool"]);
-const isMessage = (entry: Loose): boolean =>
-  ROLES.has(stringOf(entry.role)) && ("content" in entry || "tool_calls" in entry);
-const hasAnthropicBlock = (entry: Loose): boolean =>
-  listOf(entry.content).some((block) => /^(?:tool_use|tool_result|thinking)$/.test(stringOf(fieldsOf(block).type)));
-
-const READERS: Record<Format, { fits: (entry: Loose) => boolean; reader: () => Reader }> = {
-  "claude-code": { fits: isClaudeCode, reader: () => readClaudeCode },
-  codex: { fits: isCodex, reader: codexReader },
-  openai: { fits: isMessage, reader: itemReader },
-  anthropic: { fits: isMessage, reader: itemReader },
-};
-
-const BLANK = Symbol("a blank line");
-/** Failing to parse is slow, so a large file of something else is given up early. */
-const MOST_UNREADABLE_LINES = 1000;
-
-/** The file's messages or lines by index, with `undefined` for a line that is not JSON. */
-function entriesOf(text: string): readonly unknown[] {
-  const whole = tryJson(text);
-  const messages = Array.isArray(whole) ? whole : fieldsOf(whole).messages;
-  if (Array.isArray(messages)) return messages;
-  // A list that is cut short may still have lines that parse, but their indexes would be wrong.
-  if (/^\s*(?:\[|\{\s*"messages"\s*:)/.test(text)) return [];
-  const entries: unknown[] = [];
-  let unreadable = 0;
-  for (const line of text.split("\n")) {
-    const entry = line.trim() === "" ? BLANK : tryJson(line);
-    if (entry === undefined && ++unreadable > MOST_UNREADABLE_LINES) return [];
-    entries.push(entry);
-  }
-  return entries;
+function faultIn({ header, entries, isJson }: Contents): string {
+  if (!isJson) return "is not a transcript in plain UTF-8, or its JSON is broken";
+  const isList = entries[0]?.fields !== header;
+  const fields = Object.keys(entries[0]?.fields ?? header);
+  const found =
+    fields.length === 0
+      ? "it holds no messages"
+      : `${isList ? "its first entry" : "it"} has the fields ${firstFew(fields)}`;
+  return `is valid JSON, but not a transcript in a known form: ${found}`;
 }
 
-function recognise(entries: readonly Loose[]): Format | undefined {
-  const format = FORMATS.find((each) => entries.some(READERS[each].fits));
-  return format === "openai" && entries.some(hasAnthropicBlock) ? "anthropic" : format;
-}
-
-function notATranscript(name: string, asked: Format | undefined, found: Format | undefined): never {
-  const fault = found
-    ? `is in the ${found} format, not ${asked}`
-    : "is not a transcript in plain UTF-8, or its JSON is broken";
-  throw new RelianceError(
+function readerOf(contents: Contents, asked: Format | undefined, name: string): Reader {
+  const has = (test: Reader["marks"]): boolean =>
+    test(contents.header) || contents.entries.some(({ fields }) => test(fields));
+  const named = READERS.find(({ format }) => format === asked);
+  if (named && has(named.fits ?? named.marks)) return named;
+  const found = READERS.find(({ marks }) => has(marks));
+  if (found && !asked) return found;
+  const fault = found ? `is in the ${found.format} format, not ${asked}` : faultIn(contents);
+  refuse(
     "invalid",
-    `${quote(name)} ${fault}. The formats are claude-code (a session's JSON Lines), codex (a rollout's JSON Lines), ` +
-      'and openai and anthropic (a JSON array of messages, bare or under "messages").',
+    `${quote(name)} ${fault}. The formats are ${FORMATS.slice(0, -1).join(", ")} and ${FORMATS.at(-1)}.`,
   );
 }
 
-function sessionOf(entries: readonly Loose[]): string | undefined {
-  const idOn = (line: Loose): string =>
-    stringOf(line.type === "session_meta" ? fieldsOf(line.payload).id : line.sessionId);
-  return idOn(entries.find(idOn) ?? {}) || undefined;
+/** Adds up those of one kind. */
+export function totalled(unread: readonly Unread[]): Pick<Transcript, "unread"> {
+  const kinds = [...groupBy(unread, ({ what }) => what).values()];
+  const totals = kinds.map((same) => ({ ...same[0], count: same.reduce((sum, { count }) => sum + count, 0) }));
+  return totals.length > 0 ? { unread: totals } : {};
+}
+
+export function transcriptIn(text: string, asked: Format | undefined, name: string, delegator?: Delegator): Transcript {
+  const contentsNow = (): Contents => {
+    const contents = contentsOf(text.replace(/^\uFEFF/, ""), name);
+    if (!delegator) return contents;
+    // Whatever its lines say, such a file is a delegated run.
+    const entries = contents.entries.map(({ fields, source }) => ({
+      source,
+      fields: fields.isSidechain === true && fields.agentId ? fields : { ...fields, isSidechain: true, agentId: name },
+    }));
+    return { ...contents, entries };
+  };
+  const contents = contentsNow();
+  const { header, entries, unreadable } = contents;
+  const { format, read, session: sessionIn = () => "" } = readerOf(contents, asked, name);
+  const readings = paired(read(entries, header, name));
+  const misses = readings.flatMap((each) =>
+    each.type === "miss" ? [{ what: each.what, count: 1, source: each.source }] : [],
+  );
+  const named = [header, ...entries.map(({ fields }) => fields)].find((fields) => stringOf(sessionIn(fields)));
+  const transcript: Transcript = defined({
+    format,
+    session: named && stringOf(sessionIn(named)),
+    steps: readings.filter((each) => each.type !== "miss"),
+    skipped: { unreadable, unknown: misses.length },
+    ...totalled(misses),
+  });
+  // The text is kept in place of its parsed entries, which are several times as large.
+  return canReread(transcript, (isRecorded) => recordedSteps(transcript, contentsNow().entries, isRecorded, delegator));
+}
+
+function checked(options: ReadOptions): ReadOptions {
+  return parse(readOptions, options, "the options");
 }
 
 /** Reads a transcript from its text. Throws `invalid`, listing the formats, if it is none. */
 export function parseTranscript(text: string, options: ReadOptions = {}): Transcript {
-  const { format: asked, name = "transcript" } = parse(readOptions, options, "the options");
-  const entries = entriesOf(parse(z.string(), text, "the transcript's text").replace(/^\uFEFF/, ""));
-  const objects = entries.map(fieldsOf);
-  const format = asked ?? recognise(objects);
-  if (!format || !objects.some(READERS[format].fits)) notATranscript(name, asked, recognise(objects));
-
-  const read = READERS[format].reader();
-  const skipped = { unreadable: 0, unknown: 0 };
-  const steps = entries.flatMap((entry, index): Step[] => {
-    if (entry === BLANK) return [];
-    const found = entry === undefined ? undefined : read(objects[index], `${name}#${index}`);
-    if (!found) skipped[entry === undefined ? "unreadable" : "unknown"]++;
-    return found ?? [];
-  });
-  return defined({ format, session: sessionOf(objects), steps, skipped });
+  const { format, name = "transcript" } = checked(options);
+  return transcriptIn(parse(z.string(), text, "the transcript's text"), format, name);
 }

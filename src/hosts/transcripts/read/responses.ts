@@ -1,62 +1,111 @@
-import { fieldsOf, type Loose, type Reader, stringOf, textOf, tryJson } from "../../../session/loose.js";
-import type { Result, Step } from "../../../session/transcript.js";
-import { call, looksFailed, readMessage } from "./messages.js";
+// The items of OpenAI's Responses API, which Codex logs and the Agents SDK keeps under slightly different names.
+import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
+import type { Place } from "../../../session/transcript.js";
+import { endingOf, exited, refused, unfinished } from "./endings.js";
+import { readMessage } from "./messages.js";
+import { type Output, Processes, unwrap } from "./processes.js";
+import { call, type Ending, type Entry, type Reading, result } from "./reading.js";
+import { message } from "./speech.js";
 
-const SILENT = new Set(["reasoning", "ghost_snapshot", "compaction", "web_search_call", "item_reference"]);
-const HEADER_OPENING = /^(?:Chunk ID|Wall time|Exit code):/;
-const REFUSAL = /^(?:\w+ (?:verification )?failed\b|failed (?:in|to) |exec command rejected|patch rejected|aborted\b)/;
+const SILENT = new Set([
+  "reasoning",
+  "reasoning_deadline",
+  "ghost_snapshot",
+  "compaction",
+  "compaction_trigger",
+  "configuration_update",
+  "current_time_reminder",
+  "item_reference",
+  "additional_tools",
+  "mcp_list_tools",
+]);
+/** The provider runs these itself, so one item is both the call and its result. */
+const HOSTED = /^(?:web_search|file_search|code_interpreter|image_generation|mcp|hosted_tool)_call$/;
+const CALL = /_call$|^program$/;
+const OUTPUT = /_call_(?:output|result)$|^(?:program|tool_search)_output$/;
 
-interface Output extends Pick<Result, "text" | "outcome" | "exitCode"> {
-  /** The process that is still running. */
-  readonly process?: string;
+export function isItem({ type, call_id, callId, id }: Loose): boolean {
+  return (CALL.test(stringOf(type)) || OUTPUT.test(stringOf(type))) && (call_id ?? callId ?? id) !== undefined;
 }
 
-/** Codex wraps what a command printed in JSON, or puts a header above it. */
-function unwrap(raw: string): Output {
-  const { output, metadata } = fieldsOf(raw.startsWith('{"output"') && tryJson(raw));
-  if (typeof output === "string" && metadata) {
-    const exitCode = Number(fieldsOf(metadata).exit_code ?? 0);
-    return { text: output, outcome: exitCode ? "failed" : "done", exitCode };
-  }
-  const end = HEADER_OPENING.test(raw) ? /\nOutput:\n?/.exec(raw.slice(0, 400)) : null;
-  if (!end) return { text: raw, outcome: looksFailed(raw) || REFUSAL.test(raw.slice(0, 200)) ? "failed" : "done" };
-  const [header, text] = [raw.slice(0, end.index), raw.slice(end.index + end[0].length)];
-  const process = /running with session ID (\d+)/.exec(header)?.[1];
-  if (process) return { text, outcome: "running", process };
-  const code = /(?:exited with code|Exit code:) (-?\d+)/.exec(header)?.[1];
-  return { text, outcome: Number(code) ? "failed" : "done", ...(code && { exitCode: Number(code) }) };
+const idOf = (item: Loose): string => stringOf(item.call_id ?? item.callId ?? item.id);
+
+function nameOf({ type, name }: Loose): string {
+  if (type === "function_call" || type === "custom_tool_call") return stringOf(name);
+  return stringOf(name) || stringOf(type).replace(/^local_|_call$/g, "");
 }
 
-/** Reads chat messages, and the items of OpenAI's Responses API, which Codex logs too. */
-export function itemReader(): Reader {
-  const starters = new Map<string, string>();
-  const writes = new Map<string, { starter: string; isPoll: boolean }>();
+function argumentsOf(item: Loose): unknown {
+  const { commands } = fieldsOf(item.action);
+  if (Array.isArray(commands)) return { command: commands.map(stringOf).join("\n") };
+  const { code, queries, actions } = item;
+  const given = item.arguments ?? item.input ?? item.action ?? item.operation;
+  return given ?? (code ? { code } : queries ? { queries } : actions ? { actions } : {});
+}
 
-  function readCall(item: Loose, source: string): Step[] {
-    const name = item.type === "local_shell_call" ? "shell" : item.name;
-    const step = call(item.call_id, name, item.arguments ?? item.input ?? item.action, { source });
-    const { session_id: process, chars } = fieldsOf(step.input);
-    const starter = name === "write_stdin" ? starters.get(textOf(process)) : undefined;
-    if (starter === undefined) return [step];
-    writes.set(step.callId, { starter, isPoll: !chars });
-    return chars ? [step] : [];
+/** The item's status can only make things worse: `completed` says that there is an output, and not that it is good. */
+function withStatus(ending: Output, status: unknown): Output {
+  if (status === "failed") return { ...ending, outcome: "failed", isError: true };
+  return ending.outcome === "done" && status && status !== "completed" ? unfinished(ending.text) : ending;
+}
+
+function hostedEnding({ error, output, outputs, results, status, type }: Loose): Ending {
+  if (error) return endingOf(fieldsOf(error).message ?? error, true);
+  const logs = listOf(outputs).map((each) => fieldsOf(each).logs ?? each);
+  // An image comes as its bytes, and a search as nothing at all.
+  const text = type === "image_generation_call" ? "[image]" : textOf(output ?? results ?? logs);
+  return withStatus(endingOf(text || `[${stringOf(status) || "no output"}]`), status);
+}
+
+/** The shell tool gives one output for each command. The first that did not succeed stands for all. */
+function shellEnding(outputs: readonly Loose[]): Ending {
+  const text = outputs.flatMap(({ stdout, stderr }) => [stdout, stderr].map(stringOf).filter(Boolean)).join("\n");
+  const codes = outputs.map(({ outcome }) => fieldsOf(outcome).exit_code ?? fieldsOf(outcome).exitCode);
+  if (codes.some((code) => typeof code !== "number")) return endingOf(text).refused ? refused(text) : unfinished(text);
+  return exited(text, Number(codes.find((code) => code !== 0) ?? 0));
+}
+
+function outputOf(item: Loose): Output {
+  const outputs = listOf(item.output).map(fieldsOf);
+  if (outputs.some((each) => "outcome" in each)) return shellEnding(outputs);
+  if (stringOf(item.type).startsWith("computer_")) return { text: "[screenshot]", outcome: "done" };
+  return unwrap(textOf(item.output ?? item.result ?? item.tools));
+}
+
+/** Reads Responses items, and the chat messages that may be among them. */
+export function itemReader(processes = new Processes()): (item: Loose, place: Place) => Reading[] {
+  const awaitingApproval = new Map<unknown, Loose>();
+
+  function readApproval({ approval_request_id: id, approve, reason }: Loose, place: Place): Reading[] {
+    const request = awaitingApproval.get(id);
+    if (approve !== false || !request) return [];
+    const ending = refused(stringOf(reason) || "The call was not approved.");
+    return [call(id, request.name, request.arguments, place), result(id, ending, place)];
   }
 
-  function readOutput(item: Loose, source: string): Step[] {
-    const callId = stringOf(item.call_id);
-    const { process, ...output } = unwrap(textOf(item.output));
-    const write = writes.get(callId);
-    writes.delete(callId);
-    if (!write && process) starters.set(process, callId);
-    // What a poll brings is output of the command that started the process, and so is its exit code.
-    const result: Result = { type: "result", callId: write?.starter ?? callId, ...output, source };
-    return write && !write.isPoll ? [{ type: "result", callId, text: "", outcome: "done", source }, result] : [result];
-  }
-
-  return (item, source) => {
-    const type = stringOf(item.type);
-    if (SILENT.has(type)) return [];
-    if (type.endsWith("_call")) return readCall(item, source);
-    return type.endsWith("_call_output") ? readOutput(item, source) : readMessage(item, { source });
+  return (given, place) => {
+    // The Agents SDK keeps the provider's own item inside its own.
+    const inner = given.type === "hosted_tool_call" ? fieldsOf(given.providerData) : {};
+    const kind = [inner.type, given.name].map(stringOf).find((each) => each.startsWith("mcp_") || HOSTED.test(each));
+    const item =
+      given.type === "hosted_tool_call" && kind ? { ...given, name: undefined, ...inner, type: kind } : given;
+    const [type, id] = [stringOf(item.type), idOf(item)];
+    if (type === "mcp_approval_request") awaitingApproval.set(item.id, item);
+    if (type === "mcp_approval_request" || SILENT.has(type)) return [];
+    if (type === "mcp_approval_response") return readApproval(item, place);
+    if (type === "agent_message") return message("host", textOf(item.content), place);
+    if (OUTPUT.test(type)) return processes.output(id, withStatus(outputOf(item), item.status), place);
+    if (!CALL.test(type)) return readMessage(item, place);
+    const step = call(id, nameOf(item), argumentsOf(item), place);
+    return HOSTED.test(type) ? [step, result(id, hostedEnding(item), place)] : processes.call(step);
   };
+}
+
+/** A whole response stands for the items of its output. */
+export const itemsIn = (entry: Loose): Loose[] =>
+  entry.object === "response" ? listOf(entry.output).map(fieldsOf) : [entry];
+
+export function readItems(entries: readonly Entry[]): Reading[] {
+  const read = itemReader();
+  return entries.flatMap(({ fields, source }) => itemsIn(fields).flatMap((item) => read(item, { source })));
 }

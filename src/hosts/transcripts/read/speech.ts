@@ -1,36 +1,93 @@
-import type { Message, Place, Speaker, Step } from "../../../session/transcript.js";
+import type { Message, Place, Speaker } from "../../../session/transcript.js";
+import type { Reading } from "./reading.js";
 
-const HOST_TAGS = [
-  "system[-_](?:reminder|instructions?|message)",
-  "(?:local-)?command-(?:name|message|stdout|stderr|caveat|contents)",
-  "bash-(?:input|stdout|stderr)",
-  "(?:task|subagent)[-_]notification",
-  "teammate-message",
-  "ide_\\w{1,40}",
-  "[\\w-]{1,40}-hook",
-  "environment_(?:context|details)",
-  "\\w{1,40}[_ ]instructions",
-  "user_(?:shell_command|action)",
-  "turn_aborted",
-  "skill",
-].join("|");
-const HOST_OPENING =
-  /^(?:\[Request interrupted by user|Caveat: The messages below|# AGENTS\.md instructions|\w+ hook feedback:|Base directory for this skill:)/;
-const SUMMARY_OPENING =
-  /^(?:This session is being continued from a previous conversation|Another language model started to solve this problem|Here is a summary of the conversation to date)/;
-const REQUEST_HEADING = "## My request for Codex:";
+/** The marks by which a host's text is told from what the user typed. */
+export interface HostMarks {
+  /** The names of the tags around it, as a pattern. */
+  readonly tags: string;
+  /** How a message begins that is all the host's. */
+  readonly opening: RegExp;
+  readonly summaryOpening: RegExp;
+  /** How a message begins in which the host's text comes first, and the heading under which the user's follows. */
+  readonly preambles: readonly (readonly [opening: string, heading: string])[];
+}
+
+const openings = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})`);
+
+const MARKS: HostMarks = {
+  tags: [
+    "system[-_](?:reminder|instructions?|message)",
+    "(?:local-)?command-(?:name|message|stdout|stderr|caveat|contents)",
+    "bash-(?:input|stdout|stderr)",
+    "(?:task|subagent)[-_]notification",
+    "(?:teammate|agent|cross-session)-message",
+    "ide_\\w{1,40}",
+    "[\\w-]{1,40}-hook",
+    "hook_prompt",
+    "(?:environment|session|hook|editor|untrusted|\\w{1,20}_internal)_context",
+    "environment_details",
+    "\\w{1,40}[_ ]instructions",
+    "user_(?:shell_command|action)",
+    "turn_aborted",
+    "skill",
+    "recommended_plugins",
+    "(?:tool|function|command)[-_](?:response|results?|output)",
+    "observation|stdout|stderr",
+    "pasted[-_](?:content|text)|file_contents?|documents?|pr_description",
+  ].join("|"),
+  opening: openings(
+    "\\[Request interrupted by user",
+    "Caveat: The messages below",
+    "# AGENTS\\.md instructions",
+    "\\w+ hook feedback:",
+    "Base directory for this skill:",
+    "This is the Gemini CLI\\.",
+    "I ran the following shell command:",
+    "System: Potential loop detected",
+    "\\[(?:System|SYSTEM): ",
+    "\\[IMPORTANT: The user has invoked",
+    "<returncode>|<exception>|<output>[^]*</output>$",
+    "(?:Observation|OBSERVATION|(?:Tool|Command|Code) (?:result|output|response)):",
+    "EXECUTION RESULT of ",
+    "(?:exitcode|Exit code): -?\\d",
+    "\\[\\w+(?: for [^\\n]{1,400})?\\] Result:",
+  ),
+  summaryOpening: openings(
+    "This session is being continued from a previous conversation",
+    "Another language model started to solve this problem",
+    "Here is a summary of the conversation to date",
+    "<state_snapshot>",
+    "\\[CONTEXT COMPACTION",
+  ),
+  preambles: [
+    ["# ", "## My request for Codex:"],
+    ["[IMPORTANT: The user has invoked", "the following instruction alongside the skill invocation:"],
+  ],
+};
 
 export function message(speaker: Speaker, text: string, place: Place): Message[] {
   return text.trim() === "" ? [] : [{ type: "message", speaker, text: text.trim(), ...place }];
 }
 
-/** A step with the words that are in the user's role put down to who really said them. */
-export function attributedTo(speaker: Speaker, step: Step): Step {
-  return step.type === "message" && step.speaker === "user" ? { ...step, speaker } : step;
+/** A reading with the words that are in the user's role put down to who really said them. */
+export function attributedTo<Read extends Reading>(speaker: Speaker, read: Read): Read {
+  return read.type === "message" && read.speaker === "user" ? { ...read, speaker } : read;
 }
 
-function splitAtTags(text: string): { typed: string; injected: string } {
-  const opening = new RegExp(`<(${HOST_TAGS})(?: [^<>]{0,400})?>`, "g");
+/** Several blocks of text in one message are one turn. */
+export function joinTurns<Read extends Reading>(readings: readonly Read[]): Read[] {
+  const joined: Read[] = [];
+  for (const read of readings) {
+    const last = joined.at(-1);
+    if (read.type === "message" && last?.type === "message" && last.speaker === read.speaker) {
+      joined[joined.length - 1] = { ...last, text: `${last.text}\n\n${read.text}` };
+    } else joined.push(read);
+  }
+  return joined;
+}
+
+function splitAtTags(text: string, tags: string): { typed: string; injected: string } {
+  const opening = new RegExp(`<(${tags})(?: [^<>]{0,400})?>`, "g");
   let [typed, injected, from] = ["", "", 0];
   for (let tag = opening.exec(text); tag; tag = opening.exec(text)) {
     const closing = `</${tag[1]}>`;
@@ -45,13 +102,15 @@ function splitAtTags(text: string): { typed: string; injected: string } {
 }
 
 /** Hosts put their own text in the user's role. This parts it from what the user typed. */
-export function userSpeech(whole: string, place: Place): Message[] {
+export function userSpeech(whole: string, place: Place, marks = MARKS): Message[] {
   const text = whole.trim();
-  if (SUMMARY_OPENING.test(text)) return message("summary", text, place);
-  if (HOST_OPENING.test(text)) return message("host", text, place);
-  const heading = text.startsWith("# ") ? text.lastIndexOf(REQUEST_HEADING) : -1;
-  const start = heading < 0 ? 0 : heading + REQUEST_HEADING.length;
-  const { typed, injected } = splitAtTags(text.slice(start));
+  if (marks.summaryOpening.test(text)) return message("summary", text, place);
+  const [opening, heading] = marks.preambles.find((each) => text.startsWith(each[0]) && text.includes(each[1])) ?? [];
+  // A heading counts inside the host's text only where that very text is known to end in one.
+  const isHosts = marks.opening.test(text) && !marks.opening.test(opening ?? "");
+  if (isHosts) return message("host", text, place);
+  const start = heading === undefined ? 0 : text.lastIndexOf(heading) + heading.length;
+  const { typed, injected } = splitAtTags(text.slice(start), marks.tags);
   return [
     ...message("host", text.slice(0, start) + injected, place),
     ...message("user", typed.replace(/<\/?command-args>/g, ""), place),

@@ -1,0 +1,205 @@
+// In code mode, Codex has one tool, `exec`, whose script calls the real ones. "Script completed" says nothing of how
+// those ended: that is in the events logged meanwhile, or in what the script printed.
+import { appendTo } from "../../../model/collections.js";
+import { fieldsOf, type Loose, listOf, stringOf, textOf, tryJson } from "../../../session/loose.js";
+import type { Call, Place } from "../../../session/transcript.js";
+import { endingOf, exited, refused, unfinished } from "./endings.js";
+import { type Output, type Processes, unwrap } from "./processes.js";
+import { call, type Ending, miss, type Reading, result } from "./reading.js";
+import { type Script, scriptOf } from "./script.js";
+import { message } from "./speech.js";
+
+const HEADER = /^Script (completed|failed|terminated|running with cell ID (\S+))\n(?:Wall time.*\n)?(?:Output:\n*)?/;
+const COMMAND_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin)$/;
+const LOGGED_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin|apply_patch|mcp__.*)$/;
+/** The script's own mistake, which may have come before or after a call. */
+const OWN_ERROR = /Script error:\s*(?:Type|Reference|Range)Error/;
+
+/** A call that Codex logged as having run. */
+export interface Execution {
+  readonly name: string;
+  readonly input: unknown;
+  readonly ending: Ending;
+}
+
+interface Run {
+  readonly id: string;
+  readonly code: string;
+  readonly place: Place;
+  readonly script: Script;
+  readonly calls: readonly Call[];
+  /** By `keyOf`. */
+  readonly logged: Map<string, Ending[]>;
+  loggedCount: number;
+  printed: string;
+}
+
+function commandLineOf(command: unknown): string {
+  const words = listOf(command).map(stringOf);
+  return stringOf(command) || (/^-(?:\w?c|Command)$/.test(words.at(-2) ?? "") ? words.slice(-1) : words).join(" ");
+}
+
+/** What a call in a script and the event for it have in common. */
+function keyOf({ name, input }: Pick<Execution, "name" | "input">): string {
+  const { cmd, command } = fieldsOf(input);
+  return COMMAND_TOOLS.test(name) ? `$ ${commandLineOf(cmd ?? command)}` : name.replaceAll("-", "_");
+}
+
+function loggedEnding({ status, exit_code, success, error }: Loose, text: string): Ending {
+  if (status === "declined") return refused(text);
+  if (typeof exit_code === "number") return exited(text, exit_code);
+  if (status === "failed" || success === false || error) return endingOf(text, true);
+  return status === "completed" || success === true ? endingOf(text) : unfinished(text);
+}
+
+/** The call that an `event_msg` reports, if it does. */
+export function executionIn(payload: Loose): Execution | undefined {
+  const event = payload.type === "item_completed" ? fieldsOf(payload.item) : payload;
+  const text = stringOf(event.aggregated_output) || stringOf(event.stdout) + stringOf(event.stderr);
+  if (event.type === "CommandExecution" || event.type === "exec_command_end") {
+    return { name: "exec_command", input: { cmd: commandLineOf(event.command) }, ending: loggedEnding(event, text) };
+  }
+  if (event.type === "FileChange" || event.type === "patch_apply_end") {
+    const paths = Object.keys(fieldsOf(event.changes));
+    return { name: "apply_patch", input: { paths }, ending: loggedEnding(event, text) };
+  }
+  if (event.type !== "McpToolCall") return undefined;
+  const { content, isError } = fieldsOf(event.result);
+  const ending = loggedEnding(
+    { ...event, error: event.error ?? isError },
+    textOf(content ?? fieldsOf(event.error).message),
+  );
+  return { name: `mcp__${stringOf(event.server)}__${stringOf(event.tool)}`, input: event.arguments, ending };
+}
+
+/** The results of commands that a script printed whole, as `text(result)` does. */
+function printedOutputs(printed: string): Output[] {
+  if (/^(?:Chunk ID|Exit code):/.test(printed)) return [unwrap(printed)];
+  const whole = tryJson(printed);
+  const values =
+    whole === undefined
+      ? printed
+          .split("\n")
+          .filter((line) => /^[{[]/.test(line))
+          .map(tryJson)
+      : [whole];
+  return values.flat().flatMap((value) => {
+    const { exit_code, session_id, output } = fieldsOf(value);
+    if (typeof exit_code === "number") return [exited(stringOf(output), exit_code)];
+    return session_id && typeof output === "string" ? [{ ...unfinished(output), process: textOf(session_id) }] : [];
+  });
+}
+
+const nthId = (id: string, at: number): string => (at === 0 ? id : `${id}/${at + 1}`);
+
+/** Reads scripts as the calls that they make. */
+export class CodeMode {
+  readonly #processes: Processes;
+  /** The scripts that have not ended, by the id of the call whose output comes next. */
+  readonly #awaited = new Map<string, Run>();
+  readonly #cells = new Map<string, Run>();
+  readonly #running = new Set<Run>();
+  /** The calls of scripts that have not ended, by `keyOf`. */
+  readonly #expected = new Map<string, Run[]>();
+  /** The ids of commands that outlived their script, by `keyOf`. */
+  readonly #outliving = new Map<string, string[]>();
+  #latestComputed: Run | undefined;
+
+  constructor(processes: Processes) {
+    this.#processes = processes;
+  }
+
+  /** Gives `undefined` for an item that has nothing to do with a script. */
+  item(item: Loose, place: Place): Reading[] | undefined {
+    const id = stringOf(item.call_id);
+    if (item.type === "custom_tool_call" && item.name === "exec") return this.#start(id, stringOf(item.input), place);
+    if (item.name === "wait") {
+      const run = this.#cells.get(textOf(fieldsOf(tryJson(stringOf(item.arguments))).cell_id));
+      if (run) this.#awaited.set(id, run);
+      return run && [];
+    }
+    const run = stringOf(item.type).endsWith("_output") ? this.#awaited.get(id) : undefined;
+    this.#awaited.delete(id);
+    return run && this.#output(run, textOf(item.output), place);
+  }
+
+  /** Gives `undefined` for a call that no running script made. */
+  logged(execution: Execution, place: Place): Reading[] | undefined {
+    const key = keyOf(execution);
+    const expecting = this.#expected.get(key)?.shift();
+    if (expecting) {
+      appendTo(expecting.logged, key, execution.ending);
+      return [];
+    }
+    const run = this.#latestComputed;
+    if (!run || this.#outliving.get(key)?.length) return undefined;
+    const id = nthId(run.id, ++run.loggedCount);
+    return [call(id, execution.name, execution.input, place), result(id, execution.ending, place)];
+  }
+
+  /** The id of the command that an event reports, if it outlived its script. */
+  outlived(execution: Execution): string | undefined {
+    return this.#outliving.get(keyOf(execution))?.shift();
+  }
+
+  /** A script that never ended may have been in the middle of a call. */
+  unended(): Reading[] {
+    return [...this.#running].flatMap((run) => (run.script.calls ? [] : this.#asOneCall(run)));
+  }
+
+  #start(id: string, code: string, place: Place): Reading[] {
+    const script = scriptOf(code);
+    const calls = script.calls?.map(({ name, input }, at) => call(nthId(id, at), name, input, place)) ?? [];
+    const run: Run = { id, code, place, script, calls, logged: new Map(), loggedCount: 0, printed: "" };
+    this.#awaited.set(id, run);
+    this.#running.add(run);
+    for (const each of calls) appendTo(this.#expected, keyOf(each), run);
+    if (!script.calls) this.#latestComputed = run;
+    return calls.flatMap((each) => this.#processes.call(each));
+  }
+
+  #output(run: Run, raw: string, place: Place): Reading[] {
+    const [header = "", state, cell] = HEADER.exec(raw) ?? [];
+    run.printed += raw.slice(header.length);
+    if (cell !== undefined) {
+      this.#cells.set(cell, run);
+      run.printed &&= `${run.printed}\n`;
+      return [];
+    }
+    if (!this.#running.delete(run)) return message("host", raw, place);
+    if (this.#latestComputed === run) this.#latestComputed = undefined;
+    for (const key of new Set(run.calls.map(keyOf))) {
+      this.#expected.set(key, this.#expected.get(key)?.filter((each) => each !== run) ?? []);
+    }
+    const { printed, script } = run;
+    const failure = state === "failed" ? endingOf(printed, true) : state ? unfinished(printed) : unwrap(printed);
+    if (run.calls.length > 0) return this.#results(run, state === "completed" ? undefined : failure, place);
+    const isAllLogged = run.loggedCount > 0 && script.tools.every((name) => LOGGED_TOOLS.test(name));
+    if (script.calls || (isAllLogged && state === "completed")) return message("host", printed, place);
+    // Some of its calls may have gone through, and others not.
+    return [...this.#asOneCall(run), result(run.id, unfinished(printed), place)];
+  }
+
+  #asOneCall({ id, code, place }: Run): Reading[] {
+    return [call(id, "exec", { code }, place), miss("a script whose calls are known only when it runs", place)];
+  }
+
+  #results({ calls, logged, printed, script }: Run, failure: Ending | undefined, place: Place): Reading[] {
+    const commands = calls.filter(({ name }) => COMMAND_TOOLS.test(name));
+    const outputs = printedOutputs(printed);
+    const shown = new Map(outputs.length === commands.length ? commands.map((each, at) => [each, outputs[at]]) : []);
+    return calls.flatMap((each) => {
+      const [isAlone, isCommand] = [calls.length === 1, COMMAND_TOOLS.test(each.name)];
+      const text = each === calls.at(-1) ? printed : "";
+      const [event, output] = [logged.get(keyOf(each))?.shift(), shown.get(each)];
+      let known: Output | undefined = event ? { ...event, text: output?.text || event.text || text } : output;
+      if (!known && failure && isAlone && !OWN_ERROR.test(printed)) known = failure;
+      // A command that fails does not throw, but any other tool does.
+      if (!known && !failure && !isCommand && !script.catches)
+        known = isAlone ? endingOf(text) : { text, outcome: "done" };
+      if (isCommand && (known?.outcome ?? "running") === "running") appendTo(this.#outliving, keyOf(each), each.callId);
+      const results = this.#processes.output(each.callId, known ?? unfinished(text), place);
+      return known ? results : [...results, miss("a call in a script that does not show how it ended", place)];
+    });
+  }
+}

@@ -1,0 +1,45 @@
+// Ids come from the steps that were read, so a better reading of a file gives other ids. Where a ledger holds version
+// 0.1's reading, that reading stands, and only what the file has gained since is read the present way.
+import { idsOf } from "../../../../session/ids.js";
+import type { Step, Transcript } from "../../../../session/transcript.js";
+import type { Delegator } from "../parse.js";
+import type { Entry } from "../reading.js";
+import { firstReading } from "./first-reading.js";
+
+export type IsRecorded = (id: string) => boolean;
+
+const rereaders = new WeakMap<Transcript, (isRecorded: IsRecorded) => Transcript>();
+
+export function canReread(transcript: Transcript, reread: (isRecorded: IsRecorded) => Transcript): Transcript {
+  rereaders.set(transcript, reread);
+  return transcript;
+}
+
+/** The transcript as a ledger already knows it. */
+export function asRecorded(transcript: Transcript, isRecorded: IsRecorded): Transcript {
+  return rereaders.get(transcript)?.(isRecorded) ?? transcript;
+}
+
+const indexOf = ({ source }: Step): number => Number(source.slice(source.lastIndexOf("#") + 1));
+
+export function recordedSteps(
+  now: Transcript,
+  entries: readonly Entry[],
+  isRecorded: IsRecorded,
+  delegator?: Delegator,
+): Transcript {
+  if (now.format === "otel") return now;
+  const first = { ...now, ...firstReading(entries, now.format) };
+  const idsIn = (transcript: Transcript): string[] =>
+    idsOf({ ...transcript, session: (delegator ?? transcript).session });
+  const ids = idsIn(first);
+  if (!ids.some(isRecorded)) return now;
+  const present = new Set(idsIn(now));
+  const last = ids.findLastIndex((id) => !present.has(id) && isRecorded(id));
+  if (last < 0) return now;
+  const end = indexOf(first.steps[last]);
+  const steps = first.steps
+    .filter((step) => indexOf(step) <= end)
+    .concat(now.steps.filter((step) => indexOf(step) > end));
+  return { ...first, steps };
+}

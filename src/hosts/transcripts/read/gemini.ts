@@ -1,0 +1,105 @@
+// Gemini CLI writes a message again, whole, each time that it changes. Each part counts where it first appears.
+import { addIfNew } from "../../../model/collections.js";
+import { fieldsOf, type Loose, listOf, stringOf } from "../../../session/loose.js";
+import type { Place, Result } from "../../../session/transcript.js";
+import { exited, refused, unfinished } from "./endings.js";
+import { readMessage } from "./messages.js";
+import { call, type Ending, type Entry, type Reading, result, unknownType } from "./reading.js";
+import { attributedTo, message } from "./speech.js";
+
+const NOTICES = new Set(["info", "warning", "error"]);
+const ENDED = new Set(["success", "error", "cancelled"]);
+/** What follows a command's output. A command that fails still has the status "success". */
+const FOOTER =
+  /\nExit Code: (-?\d+|\(none\))(?:\n(?:Signal|Background PIDs|Process Group PGID): .*){0,3}(?:\n<\/untrusted_context>)?$/;
+const SIGNAL = /\nSignal: (?!\(none\)|0)\w+(?:\n.*){0,3}$/;
+const NOT_ENDED =
+  /^(?:<untrusted_context>\n)?Command (?:is running in|moved to) background|^(?:<untrusted_context>\n)?Command was (?:automatically )?cancelled/;
+const NEVER_BEGAN = /^.{0,60}(?:User denied|User did not allow|denied by policy|before it could start)/;
+const REFERENCED_FILES = /^\s*--- Content from referenced files ---/m;
+
+export function isGemini(entry: Loose): boolean {
+  const isContent = "parts" in entry && entry.role === "model";
+  return isContent || entry.type === "gemini" || ("projectHash" in entry && "sessionId" in entry);
+}
+
+function realEnding(step: Result, name: unknown, status?: unknown): Ending {
+  const { text, outcome, isError } = step;
+  if (NEVER_BEGAN.test(text)) return refused(text);
+  if (status === "cancelled" || text.startsWith("[Operation Cancelled]")) return unfinished(text);
+  if (name === "run_shell_command") {
+    const end = text.slice(-400);
+    if (NOT_ENDED.test(text) || SIGNAL.test(end)) return unfinished(text);
+    const code = Number(FOOTER.exec(end)?.[1]);
+    if (!Number.isNaN(code)) return exited(text, code);
+  }
+  return status === "error" ? { text, outcome: "failed", isError: true } : { text, outcome, isError };
+}
+
+/** The files that the user named with `@` are put after what they typed. */
+function userTurn({ content, displayContent }: Loose, place: Place): Reading[] {
+  return readMessage({ role: "user", content }, place).flatMap((read) => {
+    if (read.type !== "message" || read.speaker !== "user") return [read];
+    const shown = displayContent && readMessage({ role: "user", content: displayContent }, place);
+    if (Array.isArray(shown)) return [...message("host", read.text, place), ...shown];
+    const start = REFERENCED_FILES.exec(read.text)?.index ?? read.text.length;
+    return [...message("host", read.text.slice(start), place), ...message("user", read.text.slice(0, start), place)];
+  });
+}
+
+function toolCall({ id, name, args, result: parts, status }: Loose, place: Place): Reading[] {
+  const step = call(id, name, args, place);
+  if (!ENDED.has(stringOf(status))) return [step];
+  const read = readMessage({ role: "system", content: parts }, place);
+  const text = read.map((each) => ("text" in each ? each.text : "")).join("\n");
+  const given = read.find((each) => each.type === "result") ?? result(id, { text, outcome: "done" }, place);
+  return [step, result(id, realEnding({ ...given, text }, name, status), place)];
+}
+
+function readRecord(record: Loose, place: Place): Reading[] {
+  if (record.type === "user") return userTurn(record, place);
+  if (record.role === "user") return userTurn({ content: record.parts }, place);
+  if ("role" in record) return readMessage(record, place);
+  if (record.type !== "gemini")
+    return NOTICES.has(stringOf(record.type)) ? [] : [unknownType("line", record.type, place)];
+  const called = listOf(record.toolCalls).flatMap((each) => toolCall(fieldsOf(each), place));
+  // The calls of one message were all made before any returned.
+  return [
+    ...readMessage({ role: "assistant", content: record.content }, place),
+    ...called.filter(({ type }) => type === "call"),
+    ...called.filter(({ type }) => type === "result"),
+  ];
+}
+
+export function readGemini(entries: readonly Entry[], header: Loose): Reading[] {
+  const seen = new Set<string>();
+  const toolNames = new Map<string, string>();
+  let isDelegated = header.kind === "subagent";
+
+  function isNew(read: Reading, messageId: unknown, isCopy: boolean): boolean {
+    if (read.type === "miss") return !isCopy;
+    if (read.type !== "message") return read.callId === "" || addIfNew(seen, `${read.type} ${read.callId}`);
+    const areNewWords = addIfNew(seen, `${read.speaker} ${read.text}`);
+    // A copy of the history may give old messages new ids.
+    return (
+      (messageId === undefined || addIfNew(seen, `${stringOf(messageId)} ${read.text}`)) && (areNewWords || !isCopy)
+    );
+  }
+
+  return entries.flatMap(({ fields: line, source }) => {
+    if (line.kind === "subagent") isDelegated = true;
+    // What was rewound still happened.
+    const isMetadata = "$set" in line || "$rewindTo" in line || "projectHash" in line;
+    const records = isMetadata ? listOf(fieldsOf(line.$set ?? line).messages).map(fieldsOf) : [line];
+    return records.flatMap((record) =>
+      readRecord(record, { source })
+        .filter((read) => isNew(read, record.id, isMetadata))
+        .map((read) => {
+          if (read.type === "call") toolNames.set(read.callId, read.name);
+          if (read.type !== "result" || record.type === "gemini")
+            return attributedTo(isDelegated ? "delegator" : "user", read);
+          return result(read.callId, realEnding(read, toolNames.get(read.callId)), { source });
+        }),
+    );
+  });
+}

@@ -1,0 +1,39 @@
+import { fieldsOf, type Loose, listOf, stringOf } from "../../../session/loose.js";
+import { readMessage } from "./messages.js";
+import type { Entry, Reading } from "./reading.js";
+import { attributedTo } from "./speech.js";
+
+const ROLES = new Map([
+  ["human", "user"],
+  ["ai", "assistant"],
+  ["system", "system"],
+  ["tool", "tool"],
+  ["function", "function"],
+]);
+
+/** A message as `JSON.stringify`, `dumpd`, `model_dump` or the stored form gives it, as a chat message. */
+export function fromLangChain(entry: Loose): Loose | undefined {
+  const className = entry.lc === undefined ? entry.type : listOf(entry.id).at(-1);
+  const type = stringOf(className)
+    .replace(/Message(?:Chunk)?$/, "")
+    .toLowerCase();
+  const fields = fieldsOf(entry.kwargs ?? entry.data ?? entry);
+  const role = type === "chat" || type === "generic" ? fields.role : ROLES.get(type);
+  if (!role || !("content" in fields)) return undefined;
+  // Older versions left the calls as the provider gave them.
+  const { tool_calls, function_call } =
+    listOf(fields.tool_calls).length > 0 ? fields : fieldsOf(fields.additional_kwargs);
+  return { ...fields, role, tool_calls, function_call };
+}
+
+export function isLangChain(entry: Loose): boolean {
+  return !("role" in entry) && fromLangChain(entry) !== undefined;
+}
+
+export function readLangChain(entries: readonly Entry[]): Reading[] {
+  return entries.flatMap(({ fields, source }) => {
+    const said = fromLangChain(fields) ?? fields;
+    const isSummary = fieldsOf(said.additional_kwargs).lc_source === "summarization";
+    return readMessage(said, { source }).map((read) => attributedTo(isSummary ? "summary" : "user", read));
+  });
+}

@@ -1,0 +1,156 @@
+// A trace tells everything several times: each request repeats the history, and a call is in the model's answer, in a
+// span of its own and in the next request. This tells each once.
+import { sameJson } from "../../../../model/json.js";
+import { fieldsOf, inputOf } from "../../../../session/loose.js";
+import type { Call, Place, Result, Speaker } from "../../../../session/transcript.js";
+import { endingOf } from "../endings.js";
+import { readMessage } from "../messages.js";
+import { call, miss, type Reading, result } from "../reading.js";
+import { attributedTo } from "../speech.js";
+import type { ToolUse } from "./conventions.js";
+import type { Span } from "./spans.js";
+
+/** JavaScript's clock gives a span's start in whole milliseconds. */
+const CLOCK_SLACK_MS = 1;
+
+interface OpenCall {
+  readonly step: Call;
+  ran?: { readonly span: Span; readonly use: ToolUse };
+}
+
+/** Counts how often each thing has come up. */
+class Tally {
+  readonly #counts = new Map<string, number>();
+
+  add(key: string): number {
+    this.#counts.set(key, this.of(key) + 1);
+    return this.of(key);
+  }
+
+  of(key: string): number {
+    return this.#counts.get(key) ?? 0;
+  }
+}
+
+function keyOf(read: Reading): string {
+  if (read.type === "miss") return read.what;
+  if (read.type === "message") return `${read.speaker} ${read.text}`;
+  return `${read.type} ${read.callId || (read.type === "call" ? read.name + JSON.stringify(read.input) : read.text)}`;
+}
+
+/** One conversation, or one run that a tool started. */
+export class Thread {
+  readonly #name: string | undefined;
+  readonly #asker: Speaker;
+  readonly #told = new Tally();
+  readonly #open = new Set<OpenCall>();
+  /** How many results the tools' own spans have given since the last request. */
+  #returned = 0;
+  #lastTrace: string | undefined;
+
+  constructor(name: string | undefined, asker: Speaker) {
+    this.#name = name;
+    this.#asker = asker;
+  }
+
+  sent(span: Span, messages: readonly unknown[]): Reading[] {
+    const readings = this.#read(span, messages);
+    const here = new Tally();
+    // Where the server keeps the history, a request holds only the new message, which may repeat an old one.
+    const newest = span.trace === this.#lastTrace ? undefined : readings.at(-1);
+    this.#lastTrace = span.trace;
+    const news = readings.filter((read) => {
+      const isNew = here.add(keyOf(read)) > this.#told.of(keyOf(read));
+      return isNew || (read === newest && read.type === "message" && read.speaker === this.#asker);
+    });
+    for (const read of news) this.#told.add(keyOf(read));
+    const answers = new Map(
+      readings.flatMap((read) => (read.type === "result" && read.callId ? [[read.callId, read]] : [])),
+    );
+    const returned = [...this.#open].flatMap((open) => {
+      const answer = answers.get(open.step.callId);
+      return answer || open.ran ? [this.#close(open, answer)] : [];
+    });
+    const closed = new Set(returned.map(({ callId }) => callId));
+    const rest = news.filter((read) => {
+      if (read.type === "call") this.#open.add({ step: read });
+      if (read.type !== "result") return true;
+      if (read.callId ? closed.has(read.callId) : this.#returned-- > 0) return false;
+      const open = this.#find(({ step }) => step.callId === read.callId || read.callId === "");
+      return !open || this.#open.delete(open);
+    });
+    this.#returned = 0;
+    return [...returned, ...rest];
+  }
+
+  answered(span: Span, messages: readonly unknown[]): Reading[] {
+    const returned = this.finish();
+    const readings = this.#read(span, messages).filter((read) => {
+      // Two libraries may each have a span for the one request.
+      if (
+        read.type === "call" &&
+        read.callId &&
+        this.#find(({ step }) => keyOf(step) === keyOf(read) && sameJson(step.input, read.input))
+      )
+        return false;
+      if (read.type === "call") this.#open.add({ step: read });
+      const open = read.type === "result" && this.#find(({ step }) => step.callId === read.callId);
+      if (open) this.#open.delete(open);
+      this.#told.add(keyOf(read));
+      return true;
+    });
+    return [...returned, ...readings];
+  }
+
+  ran(span: Span, use: ToolUse): Reading[] {
+    const hasEnded = ({ ran }: OpenCall): boolean =>
+      ran?.use.output !== undefined && ran.span.endMs <= span.startMs + CLOCK_SLACK_MS;
+    const returned = [...this.#open].filter(hasEnded).map((open) => this.#close(open));
+    const mayBe = ({ step, ran }: OpenCall): boolean =>
+      !ran && (use.id && step.callId ? step.callId === use.id : step.name === use.name);
+    const asked =
+      this.#find((open) => mayBe(open) && sameJson(open.step.input, inputOf(use.input))) ?? this.#find(mayBe);
+    if (asked) {
+      asked.ran = { span, use };
+      return returned;
+    }
+    const place = this.#placeOf(span);
+    const step = call(use.id || span.id.split(" ")[1], use.name, use.input, place);
+    this.#open.add({ step, ran: { span, use } });
+    this.#told.add(keyOf(step));
+    return [...returned, step, ...(use.input === undefined ? [miss("a tool's span with no arguments", place)] : [])];
+  }
+
+  /** The results that no request has repeated. */
+  finish(): Result[] {
+    return [...this.#open].filter(({ ran }) => ran).map((open) => this.#close(open));
+  }
+
+  /** The tool's own span knows best how it ended, and the request what the model was shown. */
+  #close(open: OpenCall, shown?: Result): Result {
+    this.#open.delete(open);
+    if (!open.ran) return shown as Result;
+    const { span, use } = open.ran;
+    const ending = endingOf(use.output ?? shown?.text, use.isError || shown?.isError || undefined);
+    const step = result(open.step.callId, shown?.refused ? shown : ending, this.#placeOf(span));
+    if (!shown) this.#told.add(keyOf(step));
+    if (!shown) this.#returned++;
+    return step;
+  }
+
+  #find(test: (open: OpenCall) => boolean): OpenCall | undefined {
+    for (const open of this.#open) if (test(open)) return open;
+    return undefined;
+  }
+
+  #placeOf({ source }: Span): Place {
+    return this.#name === undefined ? { source } : { source, thread: this.#name };
+  }
+
+  #read(span: Span, messages: readonly unknown[]): Reading[] {
+    const place = this.#placeOf(span);
+    return messages
+      .flatMap((each) => readMessage(fieldsOf(each), place))
+      .map((read) => attributedTo(this.#asker, read));
+  }
+}

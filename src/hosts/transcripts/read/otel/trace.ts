@@ -1,0 +1,125 @@
+import { addIfNew } from "../../../../model/collections.js";
+import { refuse } from "../../../../model/errors.js";
+import { quote } from "../../../../model/wording.js";
+import type { Loose } from "../../../../session/loose.js";
+import { type Entry, miss, type Reading } from "../reading.js";
+import { conversationOf, type Exchange, exchangeOf, kindOf, type ToolUse, toolUseOf } from "./conventions.js";
+import { type Span, spanOf } from "./spans.js";
+import { Thread } from "./thread.js";
+
+const TURN_CONTENT_ON =
+  "Turn content on where the trace is made. For OpenTelemetry's GenAI instrumentations, set " +
+  "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and " +
+  "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, since content sent as log records is not in a trace. " +
+  "For OpenInference, unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS. For OpenLLMetry, set " +
+  "TRACELOOP_TRACE_CONTENT=true. For the AI SDK, leave recordInputs and recordOutputs on.";
+
+/** A span that tells of a model, an agent or a tool. */
+interface Part {
+  readonly span: Span;
+  readonly kind: "model" | "agent" | "tool";
+  readonly exchange?: Exchange;
+  readonly use?: ToolUse;
+  /** The nearest such span above it, and the nearest tool's. */
+  parent?: Part;
+  tool?: Part;
+}
+
+const isHidden = (value: unknown): boolean => value === undefined || value === "__REDACTED__";
+
+function hasContent({ exchange, use, span }: Part): boolean {
+  if (exchange) return exchange.sent.length + exchange.answered.length + exchange.faults.length > 0;
+  return !isHidden(use?.input) || (!isHidden(use?.output) && use?.output !== span.error);
+}
+
+/** The parts of a trace with each after its parent. A span whose parent is missing is a root. */
+function partsOf(spans: readonly Span[]): Part[] {
+  const byId = new Map(spans.map((span) => [span.id, span]));
+  const nearest = new Map<Span, Part | undefined>();
+  const parts: Part[] = [];
+  for (const start of spans) {
+    const path: Span[] = [];
+    let above: Span | undefined = start;
+    for (; above && !nearest.has(above); above = byId.get(above.parentId)) {
+      nearest.set(above, undefined);
+      path.push(above);
+    }
+    let parent = above && nearest.get(above);
+    for (const span of path.reverse()) {
+      const kind = kindOf(span);
+      const use = kind === "tool" ? toolUseOf(span) : undefined;
+      // A client and a server may each have a span for the one call.
+      if (kind && !(use && use.name === parent?.use?.name)) {
+        const tool = parent?.use ? parent : parent?.tool;
+        parent = { span, kind, use, exchange: use ? undefined : exchangeOf(span), parent, tool };
+        parts.push(parent);
+      }
+      nearest.set(span, parent);
+    }
+  }
+  return parts;
+}
+
+/** A framework's span and its client library's both hold a request. The inner one is what was really sent. */
+function withoutWrappers(parts: readonly Part[]): Part[] {
+  const wrappers = new Set<Part>();
+  const covered = new Set<Part>();
+  for (const part of parts) {
+    const { parent, exchange } = part;
+    if (!exchange) continue;
+    if (parent?.exchange && (covered.has(parent) || (parent.kind === "model" && hasContent(parent)))) covered.add(part);
+    let above = hasContent(part) ? parent : undefined;
+    while (above?.exchange && addIfNew(wrappers, above)) above = above.parent;
+  }
+  return parts.filter(
+    (part) => !wrappers.has(part) && (part.use || hasContent(part) || (part.kind === "model" && !covered.has(part))),
+  );
+}
+
+export function traceSession(span: Loose): string {
+  return conversationOf(spanOf({ fields: span, source: "" }));
+}
+
+export function readTrace(entries: readonly Entry[], _header: Loose, name: string): Reading[] {
+  const ids = new Set<string>();
+  // An exporter that retries sends a span twice.
+  const spans = entries.map(spanOf).filter(({ id }) => addIfNew(ids, id));
+  const order = new Map(spans.map((span, at) => [span, at]));
+  const all = partsOf(spans);
+  if (all.length === 0) {
+    refuse(
+      "invalid",
+      `${quote(name)} is a trace, but no span in it is a model's or a tool's in the GenAI or OpenInference conventions.`,
+    );
+  }
+  if (!all.some(hasContent))
+    refuse("invalid", `${quote(name)} is a trace with no messages or arguments in it. ${TURN_CONTENT_ON}`);
+
+  const conversations = new Map(spans.filter(conversationOf).map((span) => [span.trace, conversationOf(span)]));
+  const threads = new Map<string, Thread>();
+  function threadOf({ span, tool }: Part): Thread {
+    const key = tool?.span.id ?? conversations.get(span.trace) ?? "";
+    // In a run that a tool started, the user's role holds that tool's words.
+    const thread = threads.get(key) ?? new Thread(threads.size > 0 ? key : undefined, tool ? "delegator" : "user");
+    threads.set(key, thread);
+    return thread;
+  }
+
+  const moments = withoutWrappers(all).flatMap((part) => {
+    const { span, exchange, use } = part;
+    const at = (ms: number, read: () => Reading[]) => ({ ms, order: order.get(span) ?? 0, read });
+    if (use) return [at(span.startMs, () => threadOf(part).ran(span, use))];
+    if (!exchange || !hasContent(part))
+      return span.error ? [] : [at(span.startMs, () => [miss("a model's span with no content", span)])];
+    return [
+      at(span.startMs, () => [
+        ...exchange.faults.map((fault) => miss(fault, span)),
+        ...threadOf(part).sent(span, exchange.sent),
+      ]),
+      // An agent answers after the tools inside it have run.
+      at(part.kind === "agent" ? span.endMs : span.startMs, () => threadOf(part).answered(span, exchange.answered)),
+    ];
+  });
+  const readings = moments.sort((a, b) => a.ms - b.ms || a.order - b.order).flatMap(({ read }) => read());
+  return readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish()));
+}
