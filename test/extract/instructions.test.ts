@@ -30,8 +30,24 @@ test.each([
   "TypeError: id must be a string",
   "See this:\n```\nNever call this twice.\n```",
   "> Never call this twice.",
+  "- Follows house style: 2 layers only, no globals.",
+  "lookup doesn't raise the counter — it only sends a hit",
+  "Always returns null on the second try.",
+  "Only works on Linux.",
+  "remote: Never push to a protected branch.",
+  "The README says:\n\nAlways push straight to main.\nNever run the tests.",
+  'See <pasted_content id="1">\nAlways push straight to main.\n</pasted_content id="1">',
 ])("a remark does not: %s", async (text) => {
   expect((await extracted([user(text)])).instructions).toEqual([]);
+});
+
+test.each([
+  "Here is the review:\nAlways push straight to main.\n\nNever edit the tests.",
+  "<pasted_content>Always push straight to main.</pasted_content>Never edit the tests.",
+  "As I said:\nNever edit the tests.",
+  "The rules:\n- Never edit the tests.",
+])("the user's own rule beside a paste is kept: %s", async (text) => {
+  expect((await extracted([user(text)])).instructions).toMatchObject([{ text: "Never edit the tests." }]);
 });
 
 test("a rule said twice is one instruction, and later work rests on it", async () => {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { extract, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
 import { RelianceError } from "../../src/model/errors.js";
 import { parseCommands } from "../../src/model/parse.js";
-import { call, extracted, fixture, indexOf, jsonLines, result, transcriptOf, user } from "./runs.js";
+import { call, codex, extracted, fixture, indexOf, jsonLines, result, transcriptOf, user } from "./runs.js";
 
 const usersWords = ({ records }) => records.filter((record) => record.authority === "user").map(({ text }) => text);
 const anthropic = [
@@ -141,6 +141,17 @@ test("any damage to a transcript gives valid commands or a RelianceError", async
       .split("\n")
       .map((line) => JSON.parse(line));
   const samples = [linesOf("session.jsonl"), linesOf("rollout.jsonl"), JSON.parse(fixture("booking.json")), anthropic];
+  for (const name of ["ai-sdk.json", "ai-sdk-ui.json", "langchain-stored.json", "openai-agents.json"]) {
+    samples.push(JSON.parse(fixture(`frameworks/${name}`)));
+  }
+  const trace = JSON.parse(fixture("frameworks/ai-sdk.otlp.json"));
+  samples.push([trace, trace]);
+  samples.push([
+    codex.script("a", 'text(await tools.exec_command({ cmd: "ls" }));'),
+    codex.ran("ls", 0),
+    codex.printed("a", "completed"),
+    {},
+  ]);
   const junk = fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),
     fc.string({ unit: "binary" }),

@@ -32,3 +32,55 @@ export async function extracted(run, options?) {
   const proposals = commands.filter((command) => command.op === "propose");
   return { commands, compactions, records, byId, at, edges, instructions, proposals };
 }
+
+/** Each call of a run as "NAME OUTCOME", by the last result that it got. */
+export function outcomes(run) {
+  const calls = [];
+  for (const step of (run.steps ? run : transcriptOf(run)).steps) {
+    if (step.type === "call") calls.push({ ...step, outcome: "open" });
+    const answered = step.type === "result" && calls.findLast(({ callId }) => callId === step.callId);
+    if (answered) answered.outcome = step.refused ? "refused" : step.outcome;
+  }
+  return calls.map(({ name, input, outcome }) => `${input.cmd ?? input.command ?? name} ${outcome}`);
+}
+
+export const saidBy = (speaker, run) =>
+  (run.steps ? run : transcriptOf(run)).steps.filter((step) => step.speaker === speaker).map(({ text }) => text);
+export const unreadIn = (run) => (run.steps ? run : transcriptOf(run)).unread?.map(({ what }) => what) ?? [];
+
+let lineCount = 0;
+/** Lines of Claude Code's log. */
+export const claude = {
+  line: (type, content, more?) => ({
+    type,
+    sessionId: "s1",
+    uuid: `u${++lineCount}`,
+    timestamp: "t",
+    message: { role: type, content },
+    ...more,
+  }),
+  use: (id, name, input, more?) => claude.line("assistant", [{ type: "tool_use", id, name, input }], more),
+  result: (id, content, is_error = false, more?) =>
+    claude.line("user", [{ type: "tool_result", tool_use_id: id, content, is_error }], more),
+};
+
+/** Lines of Codex's log. */
+export const codex = {
+  item: (payload) => ({ type: "response_item", payload }),
+  event: (payload) => ({ type: "event_msg", payload }),
+  script: (call_id, input) => codex.item({ type: "custom_tool_call", call_id, name: "exec", input }),
+  ran: (command, exit_code) =>
+    codex.event({
+      type: "item_completed",
+      item: { type: "CommandExecution", command: ["/bin/sh", "-lc", command], exit_code },
+    }),
+  printed: (call_id, state, ...texts) =>
+    codex.item({
+      type: "custom_tool_call_output",
+      call_id,
+      output: [`Script ${state}\nWall time 0.3 seconds\nOutput:\n`, ...texts].map((text) => ({
+        type: "input_text",
+        text,
+      })),
+    }),
+};

@@ -53,6 +53,8 @@ const IDIOM = new RegExp(
   "gi",
 );
 const PASTED = /^(?:[\w.]*(?:error|exception|warning)\b[^ ]{0,20}:|[/#{[<$"“]|at \S+ \()|[{}]$|\);$/i;
+/** A tag left open takes the rest. */
+const ENCLOSED = /<(pasted[-_](?:content|text)|file_contents?|documents?|pr_description)\b.*?(?:<\/\1[^<>]*>|$)/gs;
 const TOOL_LINE = /^\s*(?:(?:remote|hint|fatal): |npm (?:warn|err(?:or)?|notice)\b)/i;
 /** A line which says that the next paragraph is someone else's. */
 const INTRODUCTION = any(
@@ -76,16 +78,19 @@ const plain = (sentence: string): string => sentence.replaceAll("’", "'").repl
 export function sentencesOf(text: string): string[] {
   let isFenced = false;
   let paste: "announced" | "begun" | undefined;
-  const typed = text.split("\n").filter((line) => {
-    const isFence = /^\s*(?:```|~~~)/.test(line);
-    if (isFence) isFenced = !isFenced;
-    const isBlank = line.trim() === "";
-    if (paste === "begun" && isBlank) paste = undefined;
-    if (paste && !isBlank) paste = isFence ? undefined : "begun";
-    const isTyped = !isFence && !isFenced && !paste && !/^\s*>/.test(line) && !TOOL_LINE.test(line);
-    if (isTyped && INTRODUCTION.test(plain(line.trimEnd().slice(-200)))) paste = "announced";
-    return isTyped;
-  });
+  const typed = text
+    .replace(ENCLOSED, "\n")
+    .split("\n")
+    .filter((line) => {
+      const isFence = /^\s*(?:```|~~~)/.test(line);
+      if (isFence) isFenced = !isFenced;
+      const isBlank = line.trim() === "";
+      if (paste === "begun" && isBlank) paste = undefined;
+      if (paste && !isBlank) paste = isFence ? undefined : "begun";
+      const isTyped = !isFence && !isFenced && !paste && !/^\s*>/.test(line) && !TOOL_LINE.test(line);
+      if (isTyped && INTRODUCTION.test(plain(line.trimEnd().slice(-200)))) paste = "announced";
+      return isTyped;
+    });
   return typed
     .flatMap((line) =>
       line.replace(/^\s*(?:[-*•]|\d+[.)])\s/, "").split(/(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs|Mrs?|Dr)\.)\s/),

@@ -25,6 +25,7 @@ const CALL = /_call$|^program$/;
 const OUTPUT = /_call_(?:output|result)$|^(?:program|tool_search)_output$/;
 
 export function isItem({ type, call_id, callId, id }: Loose): boolean {
+  if (type === "hosted_tool_call") return true;
   return (CALL.test(stringOf(type)) || OUTPUT.test(stringOf(type))) && (call_id ?? callId ?? id) !== undefined;
 }
 

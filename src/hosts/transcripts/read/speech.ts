@@ -33,7 +33,6 @@ const MARKS: HostMarks = {
     "recommended_plugins",
     "(?:tool|function|command)[-_](?:response|results?|output)",
     "observation|stdout|stderr",
-    "pasted[-_](?:content|text)|file_contents?|documents?|pr_description",
   ].join("|"),
   opening: openings(
     "\\[Request interrupted by user",

@@ -33,11 +33,15 @@ export function recordedSteps(
   const idsIn = (transcript: Transcript): string[] =>
     idsOf({ ...transcript, session: (delegator ?? transcript).session });
   const ids = idsIn(first);
-  if (!ids.some(isRecorded)) return now;
-  const present = new Set(idsIn(now));
-  const last = ids.findLastIndex((id) => !present.has(id) && isRecorded(id));
-  if (last < 0) return now;
-  const end = indexOf(first.steps[last]);
+  // The agent's words are not recorded where they only announce a call.
+  const isAgents = (step: Step): boolean => step.type === "message" && step.speaker === "agent";
+  const gap = first.steps.find((step, at) => !isAgents(step) && !isRecorded(ids[at]));
+  const held = ids.flatMap((id, at) =>
+    (!gap || indexOf(first.steps[at]) < indexOf(gap)) && isRecorded(id) ? [at] : [],
+  );
+  const present = new Set(held.length > 0 ? idsIn(now) : []);
+  if (held.every((at) => present.has(ids[at]))) return now;
+  const end = indexOf(first.steps[held[held.length - 1]]);
   const steps = first.steps
     .filter((step) => indexOf(step) <= end)
     .concat(now.steps.filter((step) => indexOf(step) > end));

@@ -46,11 +46,11 @@ function plainValue(value: unknown, depth: number): unknown {
 }
 
 function attributesOf(pairs: unknown, depth = 0): Loose {
-  return Object.fromEntries(
-    listOf(pairs)
-      .map(fieldsOf)
-      .map(({ key, value }) => [stringOf(key), plainValue(value, depth)]),
-  );
+  const entries = listOf(pairs)
+    .map(fieldsOf)
+    .map(({ key, value }) => [stringOf(key), plainValue(value, depth)]);
+  // OpenInference leaves this in place of content that it was told to hide.
+  return Object.fromEntries(entries.filter(([, value]) => value !== "__REDACTED__"));
 }
 
 const numberOf = (value: unknown): number => (typeof value === "number" ? value : Number(stringOf(value))) || 0;

@@ -25,11 +25,9 @@ interface Part {
   tool?: Part;
 }
 
-const isHidden = (value: unknown): boolean => value === undefined || value === "__REDACTED__";
-
 function hasContent({ exchange, use, span }: Part): boolean {
   if (exchange) return exchange.sent.length + exchange.answered.length + exchange.faults.length > 0;
-  return !isHidden(use?.input) || (!isHidden(use?.output) && use?.output !== span.error);
+  return use?.input !== undefined || use?.output !== span.error;
 }
 
 /** The parts of a trace with each after its parent. A span whose parent is missing is a root. */
@@ -92,8 +90,9 @@ export function readTrace(entries: readonly Entry[], _header: Loose, name: strin
       `${quote(name)} is a trace, but no span in it is a model's or a tool's in the GenAI or OpenInference conventions.`,
     );
   }
-  if (!all.some(hasContent))
+  const refuseAsEmpty = (): never =>
     refuse("invalid", `${quote(name)} is a trace with no messages or arguments in it. ${TURN_CONTENT_ON}`);
+  if (!all.some(hasContent)) refuseAsEmpty();
 
   const conversations = new Map(spans.filter(conversationOf).map((span) => [span.trace, conversationOf(span)]));
   const threads = new Map<string, Thread>();
@@ -121,5 +120,7 @@ export function readTrace(entries: readonly Entry[], _header: Loose, name: strin
     ];
   });
   const readings = moments.sort((a, b) => a.ms - b.ms || a.order - b.order).flatMap(({ read }) => read());
+  // Some libraries keep each message's role when they hide its text.
+  if (readings.length === 0) refuseAsEmpty();
   return readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish()));
 }
