@@ -35,7 +35,7 @@ export class Outage {
   async outlast(task: () => Promise<void>, calledAtMs: number): Promise<void> {
     for (let tries = 0; ; tries++) {
       const outage = this.#current;
-      if (outage && this.#clock.now() - Math.max(outage.sinceMs, calledAtMs) > RECONNECT_MS) throw outage.error;
+      if (outage && this.#clock.now() - Math.max(outage.sinceMs, calledAtMs) >= RECONNECT_MS) throw outage.error;
       try {
         return await this.attempt(task);
       } catch (error) {

@@ -56,7 +56,9 @@ export function checkBudgets({ requests, stepsRun }, ledger) {
 }
 
 export function checkUnwound({ world }, history) {
-  const begun = eventsOf(history, "intended").flatMap(({ id, doubt, compensates }) => (doubt || compensates ? [] : id));
+  const begun = eventsOf(history, "intended").flatMap(({ id, doubt, compensates }) =>
+    doubt || compensates || !id.startsWith("send:") ? [] : id,
+  );
   const undoneAt = (id) => world.performed.get(`${id}:compensation`)[0].number;
   const latestFirst = [...new Set(begun.reverse())];
   const asUndone = latestFirst.toSorted((a, b) => undoneAt(a) - undoneAt(b));

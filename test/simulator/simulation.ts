@@ -5,6 +5,7 @@ import { checkAcknowledged, checkBudgets, checkEffects, checkLeases, checkUnwoun
 import { Process } from "./process.js";
 import { SETUP, script } from "./script.js";
 import { connect } from "./store.js";
+import { restore, silence } from "./store-faults.js";
 import { Time } from "./time.js";
 import { World } from "./world.js";
 
@@ -17,6 +18,9 @@ export class Simulation {
   time = new Time();
   world = new World(this);
   log = [];
+  /** The parts of the stored snapshot. */
+  snapshot = [];
+  silentUntil = 0;
   /** All that happened, in order: `[time, what, to whom]`. */
   trace = [];
   acknowledged = [];
@@ -52,7 +56,7 @@ export class Simulation {
   }
 
   commit(transaction) {
-    assert.equal(transaction.seq, this.log.length + 1);
+    assert.equal(transaction.seq, this.log.length + 1, "a write left a gap in history");
     this.log.push(JSON.parse(JSON.stringify(transaction)));
     for (const { type, id, fence } of transaction.events) if (type === "intended") this.#intents.add(`${id} ${fence}`);
     this.note("commit", `${transaction.actor.name}: ${transaction.events.map(({ type }) => type)}`);
@@ -69,11 +73,27 @@ export class Simulation {
     await this.#alone((ledger) => ledger.apply([...SETUP, { op: "budget", name: "usd", limit: cap }]));
     await this.#race({ correction: random.chance(0.3) });
     await this.#finish((id) => id);
+    if (random.chance(0.15)) await this.#troubleTheStore();
     if (!random.chance(0.25)) return;
     this.isUnwinding = true;
     await this.#race({});
     await this.#finish((id) => `${id}:compensation`);
     checkUnwound(this, this.log);
+  }
+
+  open(process, authority) {
+    return openOn(connect(this, process), process, { actor: { name: process.name, authority } });
+  }
+
+  async #troubleTheStore() {
+    if (this.random.chance(0.3)) await this.#alone(silence(this));
+    else {
+      const { lose, rivals } = restore(this);
+      await this.#alone(lose);
+      for (const program of rivals) this.#start("user", program);
+      await this.#settle();
+    }
+    await this.#alone((ledger) => this.#check(ledger));
   }
 
   /** Each schedule has its own mix of faults, and leaves some kinds out, so that none drowns the others. */
@@ -142,7 +162,7 @@ export class Simulation {
 
   #start(authority, program, onDeath) {
     const process = new Process(this, `p${++this.#lives}`, onDeath);
-    openOn(connect(this, process), process, { actor: { name: process.name, authority } })
+    this.open(process, authority)
       .then(async (ledger) => {
         await program(ledger, process);
         process.ledger = ledger;

@@ -33,7 +33,20 @@ describe.skipIf(SIMULATOR_SEED)("workers that crash, stall and lose replies", ()
       `stall ${at}`,
     ]);
     const escapes = ["repeat turned away by its key", "request turned away by its fence", "settled by hand"];
-    for (const what of [...faults, ...escapes, "lost commit", "lost commit reply", "late reply to a request"]) {
+    const stores = [
+      "refused a shorter history",
+      "refused another history",
+      "snapshot of a lost history refused",
+      "gave up on a silent store",
+    ];
+    for (const what of [
+      ...faults,
+      ...escapes,
+      ...stores,
+      "lost commit",
+      "lost commit reply",
+      "late reply to a request",
+    ]) {
       expect(counts[what], what).toBeGreaterThan(runs / 500);
     }
   });
@@ -69,8 +82,11 @@ describe.skipIf(SIMULATOR_SEED)("workers that crash, stall and lose replies", ()
 describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   const EFFECTS = "../../src/rules/decide/effects.js";
   const LEASES = "../../src/rules/decide/leases.js";
+  const POSITION = "../../src/history/position.js";
+  const LOAD = "../../src/writer/load.js";
+  const OUTAGE = "../../src/writer/outage.js";
   afterEach(() => {
-    for (const path of [EFFECTS, LEASES]) vi.doUnmock(path);
+    for (const path of [EFFECTS, LEASES, POSITION, LOAD, OUTAGE]) vi.doUnmock(path);
   });
 
   /** The first broken promise when some of a module's functions are replaced. */
@@ -90,6 +106,43 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
       takeOver: (context, intent) => takeOver(sameFence(context), intent) && 1,
     }));
     expect(fault).toMatch(/was performed twice|is failed, and happened|two workers held/);
+  });
+
+  test("a handle that does not ask whether its history is still there", async () => {
+    const fault = await firstFaultWith(POSITION, () => ({ isAt: () => true }));
+    expect(fault).toMatch(/left a gap|went on after its history was lost|lost history was believed/);
+  });
+
+  test("a handle that knows its history only by its length", async () => {
+    const fault = await firstFaultWith(POSITION, () => ({ isAt: ({ seq }, opening) => seq === 0 || Boolean(opening) }));
+    expect(fault).toMatch(/went on after its history was lost|lost history was believed|performed twice/);
+  });
+
+  test("a snapshot that is believed once history has reached its position", async () => {
+    const bySeq = (store) => ({
+      ...store,
+      snapshots: {
+        async load() {
+          const snapshot = await store.snapshots.load();
+          const range = snapshot && { after: snapshot.seq - 1, known: { seq: 0, id: "" } };
+          if (range) for await (const { id } of store.read(range)) return { ...snapshot, id };
+        },
+      },
+    });
+    const fault = await firstFaultWith(LOAD, ({ load }) => ({ load: (store) => load(bySeq(store)) }));
+    expect(fault).toMatch(/lost history was believed|performed twice|history is damaged/);
+  });
+
+  test("queued writes that each wait their own minute for a silent store", async () => {
+    const fault = await firstFaultWith(OUTAGE, ({ Outage }) => ({
+      Outage: class extends Outage {
+        constructor(clock) {
+          super(clock);
+          this.outlast = (task) => super.outlast(task, clock.now());
+        }
+      },
+    }));
+    expect(fault).toMatch(/for longer than is promised/);
   });
 
   test("a worker that does not check its fence", async () => {

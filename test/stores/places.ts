@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe } from "vitest";
@@ -22,6 +24,13 @@ export async function exported(ledger): Promise<string> {
   let text = "";
   for await (const line of ledger.export()) text += line;
   return text;
+}
+
+export function filesWith(secret: string, folder: string): string[] {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return files
+    .filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(secret))
+    .map(({ name }) => name);
 }
 
 /** Runs SQL behind the library's back. Tables go by their SQLite names. */
@@ -49,4 +58,29 @@ export function onDurableStores(suite: Suite, cluster = postgres()): void {
 export function onAllStores(suite: Suite, cluster = postgres()): void {
   describe("memory", () => suite(async () => ":memory:"));
   onDurableStores(suite, cluster);
+}
+
+const TABLES = ["ledgers", "history", "snapshots", "words"];
+
+/** Takes a backup, and returns the function that restores it under whoever has the database open. */
+export async function backUp(location: string): Promise<() => Promise<unknown>> {
+  if (location.startsWith("postgres:")) {
+    const prefix = `backup_${randomUUID().slice(0, 8)}`;
+    const each = (statement) => sql(location, TABLES.map(statement).join(";"));
+    await each((table) => `CREATE TABLE ${prefix}_${table} AS TABLE reliance_${table}`);
+    return () =>
+      each(
+        (table) =>
+          `DELETE FROM reliance_${table}; INSERT INTO reliance_${table} OVERRIDING SYSTEM VALUE TABLE ${prefix}_${table}`,
+      );
+  }
+  const backup = join(scratch(), "backup.db");
+  await copyDatabase(location, backup);
+  return () => copyDatabase(backup, location);
+}
+
+/** As the `.backup` and `.restore` of SQLite's shell do. */
+export async function copyDatabase(from: string, to: string): Promise<void> {
+  const source = new Database(from);
+  await source.backup(to).finally(() => source.close());
 }

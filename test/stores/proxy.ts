@@ -9,6 +9,7 @@ export async function proxy(location: string) {
   const sockets = new Set<Socket>();
   let cue: { pattern: RegExp; from: "client" | "server" } | undefined;
   let cuts = 0;
+  let isSilent = false;
 
   const server = createServer({ noDelay: true }, (client) => {
     const upstream = connect({ port, host: "127.0.0.1", noDelay: true });
@@ -19,6 +20,7 @@ export async function proxy(location: string) {
       sockets.add(source);
       source.on("error", () => {}).on("close", () => target.destroy());
       source.on("data", (chunk) => {
+        if (isSilent) return;
         if (cue?.from !== from || !cue.pattern.test(chunk.toString("latin1"))) return void target.write(chunk);
         cue = undefined;
         cuts++;
@@ -35,6 +37,15 @@ export async function proxy(location: string) {
   return {
     url: url.href,
     cuts: () => cuts,
+    /** From now on nothing arrives, either way, and every socket stays open. */
+    silence() {
+      isSilent = true;
+    },
+    /** New connections work again, and the old ones end. */
+    mend() {
+      isSilent = false;
+      for (const socket of sockets) socket.destroy();
+    },
     /** The next message from that side that matches is lost, with its connection. */
     cutAt(from: "client" | "server", pattern: RegExp) {
       cue = { from, pattern };

@@ -1,4 +1,3 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -11,7 +10,7 @@ import { runs } from "../properties/runs.js";
 import { sql } from "../support/cluster.mjs";
 import { given, opened, scratch, statuses } from "../support/given.js";
 import { HAS_POSTGRES, postgres } from "../support/postgres.js";
-import { exported, note, onAllStores, onDurableStores, PADDING, stateOf, tamper } from "./places.js";
+import { exported, filesWith, note, onAllStores, onDurableStores, PADDING, stateOf, tamper } from "./places.js";
 
 const SECRET = "qzxwsecretvkjh";
 const LEAKY = ["key", "call", "step", "theirs"];
@@ -48,13 +47,6 @@ async function leak(ledger, secret = SECRET) {
 
 async function redactAll(ledger) {
   for (const id of LEAKY) await ledger.redact(id, { reason: "Pasted by mistake." });
-}
-
-function filesWith(secret: string, folder: string): string[] {
-  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return files
-    .filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(secret))
-    .map(({ name }) => name);
 }
 
 /** Leaks into history, the index and two snapshots, one of them replaced and so left in free pages. */

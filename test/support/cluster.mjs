@@ -20,7 +20,7 @@ export const BINARIES = folders.find(
 export const PASSWORD = "correct-horse";
 
 /** The server refuses to run as root. */
-function owner() {
+export function owner() {
   if (process.getuid?.() !== 0) return {};
   const id = (flag) => Number(execFileSync("id", [flag, "postgres"]));
   return { uid: id("-u"), gid: id("-g") };

@@ -54,11 +54,12 @@ async function salvage({ to, toName }: { to?: string; toName?: string }, command
   if (isCopied) requireUser(command, "Salvaging a ledger");
   progress("Replaying history…");
   const found = await salvageLedger(locate(db), { name, to, toName }).finally(() => progress());
-  const { seq, kept, leftOut, disputed } = found;
+  const { seq, kept, leftOut, disputed, groundless } = found;
   print(command, found, (most) => [
     `${isCopied ? "Kept" : "Would keep"} ${figure(kept)} of ${count(seq, "transaction")}.`,
     ...section("Left out", leftOut, (shown) => shown.map(showOmission), most),
     ...section("Disputed until confirmed", disputed, (shown) => shown.map(showId), most),
+    ...section("Effects kept without their grounds", groundless, (shown) => shown.map(showId), most),
     ...(leftOut.some(({ transaction }) => !transaction)
       ? [paint("yellow", "An effect that is only in a missing or unreadable part would run again. Record it first.")]
       : []),

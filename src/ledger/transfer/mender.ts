@@ -25,8 +25,10 @@ export interface Salvage {
   /** How many transactions are kept. */
   readonly kept: number;
   readonly leftOut: readonly Omission[];
-  /** The items that a misfit named. Each is disputed, until someone has looked and confirmed it. */
+  /** The items that a misfit named, effects aside. Each is disputed, until someone has looked and confirmed it. */
   readonly disputed: readonly string[];
+  /** The effects that are on record without their grounds. One that is done is stale, until it is reaffirmed. */
+  readonly groundless: readonly string[];
 }
 
 /** Each missing position takes a transaction, and a wider gap is more likely a damaged number. */
@@ -38,6 +40,7 @@ export class Mender {
   readonly #view: View;
   readonly #leftOut: Omission[] = [];
   readonly #disputed = new Set<string>();
+  readonly #groundless: string[] = [];
   /** The positions that the store has passed over, and that are not dealt with yet. */
   readonly #unreadable = new Set<number>();
   #kept = 0;
@@ -63,7 +66,13 @@ export class Mender {
   }
 
   report(): Salvage {
-    return { seq: this.#view.seq, kept: this.#kept, leftOut: this.#leftOut, disputed: [...this.#disputed] };
+    return {
+      seq: this.#view.seq,
+      kept: this.#kept,
+      leftOut: this.#leftOut,
+      disputed: [...this.#disputed],
+      groundless: this.#groundless,
+    };
   }
 
   *#bridge(upTo: number): Generator<Transaction> {
@@ -91,7 +100,10 @@ export class Mender {
     } catch (error) {
       this.#leftOut.push({ seq, upTo: seq, cause: "misfit", reason: reasonOf(error), transaction });
       const remains = remainsOf(this.#view, transaction);
-      for (const event of remains) if (event.type === "disputed") this.#disputed.add(event.id);
+      for (const event of remains) {
+        if (event.type === "disputed") this.#disputed.add(event.id);
+        if (event.type === "recorded" && event.kind === "effect") this.#groundless.push(event.id);
+      }
       return this.#standIn("misfit", remains);
     }
     this.#kept++;

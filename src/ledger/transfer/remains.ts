@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { refuse } from "../../model/errors.js";
 import type { EventOf, LedgerEvent, Transaction } from "../../model/events.js";
 import { quote } from "../../model/wording.js";
@@ -44,11 +45,24 @@ export function checkFit(view: View, { events }: Transaction): void {
   }
 }
 
+/** An effect whose own recording is lost. It rests on a stand-in that is out, so it is stale until someone has looked. */
+function restore(id: string, { seq, actor }: Transaction, original?: EventOf<"recorded">): LedgerEvent[] {
+  const { text = id, scope, authority = actor.authority } = original ?? {};
+  const grounds = `salvage:${randomUUID()}`;
+  const lost = `The grounds of ${quote(id)}, which a salvage left out at seq ${seq}.`;
+  return [
+    { type: "recorded", id: grounds, kind: "observation", text: lost, authority: "user" },
+    { type: "retracted", id: grounds, authority: "user" },
+    { type: "recorded", id, kind: "effect", text, scope, authority, supports: [[{ id: grounds, version: 1 }]] },
+  ];
+}
+
 /**
- * What must not be lost with a transaction that is left out. What it did outside stays on record, with no supports,
- * so that it is not done again, and so does what it spent. Each item that it named is disputed.
+ * What must not be lost with a transaction that is left out. What it did outside stays on record, so that it is not
+ * done again, and so does what it spent. Each other item that it named is disputed.
  */
-export function remainsOf(view: View, { seq, actor, events }: Transaction): LedgerEvent[] {
+export function remainsOf(view: View, transaction: Transaction): LedgerEvent[] {
+  const { seq, events } = transaction;
   const remains: LedgerEvent[] = [];
   const recordings = new Map(events.flatMap((event) => (event.type === "recorded" ? [[event.id, event]] : [])));
   const restored = new Set<string>();
@@ -58,16 +72,14 @@ export function remainsOf(view: View, { seq, actor, events }: Transaction): Ledg
     const { id } = event;
     const record = recordOf(view, id);
     if (record && (record.kind !== "effect" || forgetsReceipt(view, event))) continue;
-    if (!record && !restored.has(id)) {
-      const { text = id, scope, authority = actor.authority } = recordings.get(id) ?? {};
-      remains.push({ type: "recorded", id, kind: "effect", text, scope, authority });
-      restored.add(id);
-    }
+    if (!record && !restored.has(id)) remains.push(...restore(id, transaction, recordings.get(id)));
+    restored.add(id);
     remains.push(event);
   }
   const reason = `A salvage left out the transaction at seq ${seq}, which named it.`;
   for (const id of new Set(events.flatMap((event) => ("id" in event ? event.id : [])))) {
-    if (restored.has(id) || recordOf(view, id)) remains.push({ type: "disputed", id, authority: "user", reason });
+    const record = recordOf(view, id);
+    if (record && !record.effect) remains.push({ type: "disputed", id, authority: "user", reason });
   }
   return remains;
 }
