@@ -29,6 +29,18 @@ const FLAGS = {
   scope: flag("--scope <name=values>", "where it applies, as in region=EU,US (repeatable; {} is everywhere)", scope),
   reliesOn: () => new Option("--relies-on <ids...>", "the items that it needs, all together").conflicts("supports"),
   supports: flag("--supports <json>", 'alternatives: [["a","b"],["c"]] is (a and b) or c', json),
+  all: () =>
+    flag(
+      "--all <name=value>",
+      "it needs all items with this kind, prefix or scope, and no others (repeatable)",
+      pairs("prefix=doc:", (value) => value),
+    )().conflicts("supports"),
+  unless: () =>
+    new Option("--unless <ids...>", "it needs these items to be missing or withdrawn").conflicts("supports"),
+  title: flag("--title <title>", "a few words for lists and diagrams"),
+  about: flag("--about <subject>", "its subject: it conflicts with an item that says something else on it"),
+  unabout: flag("--no-about", "take its subject away"),
+  contradicts: flag("--contradicts [ids...]", "the items that cannot be right if it is (none clears the list)"),
   unverified: flag("--unverified", "hold it as doubtful until someone confirms it"),
   pinned: flag("--pinned", "put it in every brief"),
   unpinned: flag("--no-pinned", "stop putting it in every brief"),
@@ -83,9 +95,22 @@ function probeOf(command: Command, given: string): unknown {
   }
 }
 
+/** Any name but `kind` and `prefix` is a dimension of the scope. */
+function selectorOf({ kind, prefix, scope, ...dimensions }: Record<string, unknown>): object {
+  const named = Object.entries(dimensions).map(([name, values]) => [name, String(values).split(",")]);
+  return { kind, prefix, scope: named.length > 0 ? Object.fromEntries(named) : scope };
+}
+
 /** A verb's flags as the library's fields. The library checks them, so they fit whatever it asks for. */
 export function fieldsOf<Fields = Record<string, never>>(command: Command): Fields {
-  const { probe, material, expiresAt, ...fields } = command.opts();
+  const { probe, material, expiresAt, all, unless, ...fields } = command.opts();
+  const selections = [
+    ...(all ? [{ all: selectorOf(all) }] : []),
+    ...(unless ?? []).map((id: string) => ({ unless: id })),
+  ];
+  if (selections.length > 0) fields.reliesOn = [...(fields.reliesOn ?? []), ...selections];
+  if (fields.about === false) fields.about = null;
+  if (fields.contradicts === true) fields.contradicts = [];
   if (probe !== undefined) fields.probe = probeOf(command, probe);
   if (material === false) fields.material = false;
   if (expiresAt !== undefined) fields.expiresAt = expiresAt === false ? null : expiresAt;

@@ -100,6 +100,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     about: id.optional(),
     contradicts,
     origin: text,
+    saidAt: seq.optional(),
     disputes: z.array(z.strictObject({ authority, actor, reason: text.optional() })).optional(),
     phase: z.enum(PHASES).optional(),
     input: json("input"),

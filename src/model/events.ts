@@ -90,6 +90,8 @@ interface ItemEvents {
       about?: string;
       contradicts?: readonly string[];
       origin: string;
+      /** Of an item in conflict: the sender's position when it came to say this. */
+      saidAt?: number;
       disputes?: readonly { authority: Authority; actor: Actor; reason?: string }[];
       phase?: Phase;
       input?: Json;

@@ -13,6 +13,12 @@ export interface Conflict {
   readonly disputed: readonly string[];
 }
 
+/** Orders two items by when each came to say what it does. Those of one slice go by their sender's history. */
+export function byWording(view: View, a: number, b: number): number {
+  const [left, right] = [view.records.get(a), view.records.get(b)];
+  return left.stamp.seq - right.stamp.seq || (left.accepted?.saidAt ?? 0) - (right.accepted?.saidAt ?? 0) || a - b;
+}
+
 /** The nodes of each conflict, earliest wording first. Items that are linked by rivalries make one conflict. */
 export function conflictGroups(view: View): number[][] {
   const { conflict } = view.columns;
@@ -20,7 +26,6 @@ export function conflictGroups(view: View): number[][] {
   const aboutOf = (node: number): string | undefined => view.records.get(node).about;
   const left = new Map([...groupBy(nodes, aboutOf)].map(([about, some]) => [about, new Set(some)]));
   const take = (node: number): boolean => left.get(aboutOf(node))?.delete(node) ?? false;
-  const saidAt = (node: number): number => view.records.get(node).stamp.seq;
   return nodes.flatMap((first) => {
     if (!take(first)) return [];
     const group = [first];
@@ -30,7 +35,7 @@ export function conflictGroups(view: View): number[][] {
       const bySubject = left.get(record.about)?.size ? rivalsBySubject(view, record) : [];
       for (const rival of [...rivalsByName(view, node, record), ...bySubject]) if (take(rival)) group.push(rival);
     }
-    return [group.sort((a, b) => saidAt(a) - saidAt(b) || a - b)];
+    return [group.sort((a, b) => byWording(view, a, b))];
   });
 }
 

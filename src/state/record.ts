@@ -97,6 +97,7 @@ export interface ItemRecord extends Version {
   /** How it stood in the slice that brought it. */
   readonly accepted?: {
     readonly origin: string;
+    readonly saidAt?: number;
     readonly status: Status;
     readonly supports: Supports;
     readonly selections?: readonly PlacedSelection[];

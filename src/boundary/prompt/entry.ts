@@ -6,6 +6,7 @@ import { literal } from "../../model/wording.js";
 /** As much of an item as a prompt shows. Items of a slice fit too. */
 export type Shown = Pick<Item, "id" | "kind" | "version" | "status" | "authority" | "text" | "scope"> &
   Partial<Pick<Item, "data" | "force" | "phase" | "input" | "result" | "stale">> & {
+    readonly rivals?: readonly { readonly id: string; readonly isLater?: boolean }[];
     readonly disputes?: readonly { readonly authority: string; readonly reason?: string }[];
   };
 
@@ -60,7 +61,7 @@ function notesOn({ kind, status, authority, scope, phase, stale }: Shown): strin
 
 /** One item on one line: `- LEAD [id v2, notes] text`. */
 export function entry(item: Shown, lead = "", ...notes: string[]): string {
-  const { id, version, text, data, input, result, disputes = [] } = item;
+  const { id, version, text, data, input, result, disputes = [], rivals = [] } = item;
   const label = [`${nameOf(id)} v${version}`, ...notesOn(item), ...notes].join(", ");
   return [
     `- ${lead && `${lead} `}[${label}] ${oneLine(text)}`.trimEnd(),
@@ -68,6 +69,10 @@ export function entry(item: Shown, lead = "", ...notes: string[]): string {
     ...(input === undefined ? [] : [`input: ${jsonOf(input)}`]),
     ...(result === undefined ? [] : [`result: ${jsonOf(result)}`]),
     ...disputes.map(({ authority, reason }) => `disputed by ${authority}${reason ? `: ${literal(reason)}` : ""}`),
+    ...rivals.map(
+      ({ id, isLater }) =>
+        `conflicts with ${nameOf(id)}${isLater === undefined ? "" : `, which is ${isLater ? "later" : "earlier"}`}`,
+    ),
   ].join(" | ");
 }
 

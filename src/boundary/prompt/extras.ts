@@ -2,6 +2,7 @@ import { type Item, levelOf } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
 import { inRepairOrder } from "../../reads/agenda.js";
+import { conflictGroups } from "../../reads/conflicts.js";
 import { factsOf, inScope } from "../../reads/items.js";
 import { budgets, failures, unanswered } from "../../reads/outstanding.js";
 import { breakOf } from "../../reads/why.js";
@@ -11,6 +12,7 @@ import type { View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";
 import { entry, nameOf } from "./entry.js";
 import { quotesOldRule } from "./outdated.js";
+import { shownOf } from "./required.js";
 
 /** A line that goes in if there is room. Where the whole does not fit, an item's id may. */
 export interface Extra {
@@ -31,7 +33,7 @@ export function extras(
   const { order, ready } = inRepairOrder(view, reopened);
   const isIncluded = (node: number): boolean => !include || include(factsOf(view, node));
   const isWanted = (node: number): boolean => !shown.has(node) && inScope(view, node, scope) && isIncluded(node);
-  const item = (node: number, ...notes: string[]): Extra => ({ node, whole: entry(factsOf(view, node), "", ...notes) });
+  const item = (node: number, ...notes: string[]): Extra => ({ node, whole: entry(shownOf(view, node), "", ...notes) });
   const broken = (node: number) =>
     view
       .setsOf(node)
@@ -78,6 +80,7 @@ export function extras(
     for (const node of unanswered(view, "criterion")) {
       if (inScope(view, node, scope)) yield { whole: `- The criterion ${nameOf(view.id(node))} is not met yet.` };
     }
+    for (const node of conflictGroups(view).flat()) if (isWanted(node) && view.engine.level(node) > 0) yield item(node);
     for (const node of questions) if (isWanted(node)) yield item(node);
     for (const [id, { commands, needs }] of sortedRows(view.tables.proposals)) {
       const about = namedBy(commands).slice(0, 5).map(nameOf).join(", ");

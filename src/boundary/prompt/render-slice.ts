@@ -1,11 +1,11 @@
 import { asRead } from "../../model/errors.js";
 import { isWithdrawn, levelOf } from "../../model/item.js";
 import { parseSlice, type Slice } from "../slice/format.js";
-import { criterionEntry, entry, HEADINGS, nameOf, oneLine, page, ruleEntry, whereOf } from "./entry.js";
+import { criterionEntry, entry, HEADINGS, nameOf, oneLine, page, ruleEntry, type Shown, whereOf } from "./entry.js";
 
 type Carried = Slice["items"][number];
 
-function groupOf({ kind, status, phase, stale }: Carried): string {
+function groupOf({ kind, status, phase, stale }: Shown): string {
   if (phase === "running" || phase === "in-doubt") return "inDoubt";
   if (phase === "done") return stale ? "stale" : "done";
   if (isWithdrawn(status) || status === "gone") return "out";
@@ -14,11 +14,30 @@ function groupOf({ kind, status, phase, stale }: Carried): string {
   return kind === "assumption" ? kind : "context";
 }
 
+/** The items, each with its rivals named, and followed by them. */
+function withRivals(items: readonly Carried[]): Shown[] {
+  const byId = new Map(items.map((item) => [item.id, item]));
+  const together = new Set(
+    items.flatMap((item) => [item, ...(item.conflictsWith ?? []).flatMap((id) => byId.get(id) ?? [])]),
+  );
+  const place = new Map(items.map(({ id }, at) => [id, at]));
+  const isLater = (rival: Carried, { id, saidAt = 0 }: Carried): boolean =>
+    ((rival.saidAt ?? 0) - saidAt || (place.get(rival.id) ?? 0) - (place.get(id) ?? 0)) > 0;
+  return Array.from(together, (item) => {
+    const rivals = item.conflictsWith?.map((id) => {
+      const rival = byId.get(id);
+      return { id, isLater: rival && isLater(rival, item) };
+    });
+    return { ...item, rivals };
+  });
+}
+
 /** The prompt for the agent that receives a slice. A damaged slice is refused. */
 export function renderSlice(given: Slice): string {
   const { task, scope, budget, items, for: named } = asRead(() => parseSlice(given));
-  const lines = (group: string, line: (item: Carried) => string = (item) => entry(item)): string[] =>
-    items.filter((item) => groupOf(item) === group).map(line);
+  const shown = withRivals(items);
+  const lines = (group: string, line: (item: Shown) => string = (item) => entry(item)): string[] =>
+    shown.filter((item) => groupOf(item) === group).map(line);
   const where = whereOf(scope);
   const goal = [
     task && `- Your task: ${oneLine(task)}`,

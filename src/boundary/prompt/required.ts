@@ -1,12 +1,31 @@
 import { isWithdrawn } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
+import { byWording, conflictGroups } from "../../reads/conflicts.js";
 import { factsOf, inScope } from "../../reads/items.js";
 import { inForce } from "../../reads/outstanding.js";
 import type { View } from "../../state/view.js";
-import { criterionEntry, entry, HEADINGS, ruleEntry, type Section } from "./entry.js";
+import { criterionEntry, entry, HEADINGS, ruleEntry, type Section, type Shown } from "./entry.js";
 
 /** What no brief and no summary may leave out. Each node is in one list. */
 export type Required = Readonly<Record<"goal" | "rules" | "pinned" | "inDoubt" | "stale", readonly number[]>>;
+
+export function shownOf(view: View, node: number): Shown {
+  const facts = factsOf(view, node);
+  return {
+    ...facts,
+    rivals: facts.conflictsWith?.map((id) => ({ id, isLater: byWording(view, node, view.node(id)) < 0 })),
+  };
+}
+
+/** The rules of a conflict stand where the first of them would, with the latest wording last. */
+function withRivalsTogether(view: View, rules: number[]): number[] {
+  if (!rules.some((rule) => view.columns.conflict.values[rule])) return rules;
+  const groupOf = new Map(conflictGroups(view).flatMap((group) => group.map((node) => [node, group] as const)));
+  const left = new Set(rules);
+  return rules.flatMap((rule) =>
+    left.has(rule) ? (groupOf.get(rule) ?? [rule]).filter((node) => left.delete(node)) : [],
+  );
+}
 
 export function required(view: View, scope: Scope | undefined): Required {
   const { pinned, unsettled, stale } = view.columns;
@@ -15,7 +34,7 @@ export function required(view: View, scope: Scope | undefined): Required {
     !["instruction", "criterion"].includes(view.kind(node)) && !unsettled.values[node] && !stale.values[node];
   return {
     goal: within(inForce(view, "criterion")),
-    rules: within(inForce(view, "instruction")),
+    rules: withRivalsTogether(view, within(inForce(view, "instruction"))),
     pinned: within(pinned.where(1)).filter((node) => isOnlyPinned(node) && !isWithdrawn(view.status(node))),
     // What may have happened outside matters in every scope.
     inDoubt: unsettled.where(1),
@@ -26,5 +45,5 @@ export function required(view: View, scope: Scope | undefined): Required {
 export function sectionOf(view: View, name: keyof Required, nodes: readonly number[]): Section {
   const line = name === "rules" ? ruleEntry : name === "goal" ? criterionEntry : entry;
   // An effect's input and result can be large, and are not part of its wording.
-  return [HEADINGS[name], nodes.map((node) => line({ ...factsOf(view, node), input: undefined, result: undefined }))];
+  return [HEADINGS[name], nodes.map((node) => line({ ...shownOf(view, node), input: undefined, result: undefined }))];
 }

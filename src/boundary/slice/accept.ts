@@ -24,7 +24,14 @@ import { keyOf } from "./versions.js";
 type Accepted = EventOf<"accepted">;
 
 function arrival(slice: Slice, item: Slice["items"][number], versions: ReadonlyMap<string, number>): Accepted {
-  const { grounds = idsIn(item.supports), stale: _stale, delegate: _delegate, scope, ...fields } = item;
+  const {
+    grounds = idsIn(item.supports),
+    stale: _stale,
+    delegate: _delegate,
+    conflictsWith: _rivals,
+    scope,
+    ...fields
+  } = item;
   // The pins may be outdated, or name what stayed behind. Links to what came along let a dispute travel.
   const links = grounds.map((set) =>
     set.map((id) => ({ id, version: versions.get(id) ?? refuse("invalid", `The slice lacks ${quote(id)}.`) })),

@@ -4,7 +4,7 @@ import { refuse } from "../../model/errors.js";
 import { defined, sameJson } from "../../model/json.js";
 import type { ScopeInput } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { inScope, itemAt } from "../../reads/items.js";
+import { factsOf, inScope, itemAt } from "../../reads/items.js";
 import { budgets, inForce } from "../../reads/outstanding.js";
 import type { View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";
@@ -79,6 +79,12 @@ export function carry(view: View, node: number) {
   };
 }
 
+function rivalryOf(view: View, node: number): { conflictsWith?: readonly string[]; saidAt?: number } {
+  if (!view.columns.conflict.values[node]) return {};
+  const { accepted, stamp } = view.records.get(node);
+  return { conflictsWith: factsOf(view, node).conflictsWith, saidAt: accepted?.saidAt ?? stamp.seq };
+}
+
 export function cut(view: View, request: Request, seq = view.seq): Slice {
   const named = request.for.map((id) => view.node(id));
   const nodes = new Set(named);
@@ -96,6 +102,7 @@ export function cut(view: View, request: Request, seq = view.seq): Slice {
       ...item,
       meaning: view.records.get(node).meaning,
       grounds: sameJson(grounds, idsIn(item.supports)) ? undefined : grounds,
+      ...rivalryOf(view, node),
       delegate: authorOf(view, node),
       stale: view.columns.stale.values[node] === 1 ? (true as const) : undefined,
     });

@@ -85,6 +85,10 @@ export const slice = z
           .optional()
           .describe("The identity of the ledger that it was merged from, under the same id."),
         stale: flag,
+        conflictsWith: z.array(field.id).readonly().optional(),
+        saidAt: field.seq
+          .optional()
+          .describe("Of an item in conflict: the sender's position when it came to say this."),
       }),
     ),
   })
@@ -128,7 +132,7 @@ export type Request = z.output<typeof request>;
 export type Ticket = z.output<typeof ticket>;
 export type CarriedWording = z.output<typeof wording>;
 
-const NEWER_FIELDS = ["selections", "about", "contradicts", "outdated"];
+const NEWER_FIELDS = ["selections", "about", "contradicts", "conflictsWith", "outdated"];
 
 export function sealed<Type extends string, Body extends { items: readonly object[] }>(
   type: Type,

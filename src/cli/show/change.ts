@@ -1,3 +1,4 @@
+import type { Explanation } from "../../index.js";
 import type { Wording } from "../../model/item.js";
 import { safe } from "../../platform/terminal.js";
 import { clip, paint } from "./text.js";
@@ -31,9 +32,11 @@ export function differences(old: Wording, now: Wording): string[] {
   });
 }
 
-/** The differences, and who made them. */
-export function showChange(old: Wording, now: Wording): string[] {
+/** The differences, and who made the change that broke the pin. */
+export function showChange(old: Explanation["was"][number], now: Wording): string[] {
   const lines = differences(old, now);
   const how = old.fingerprint !== now.fingerprint && lines.length === 2 ? "changed outside, and noticed" : "changed";
-  return [...lines, paint("dim", `${how} ${byWhom(now.provenance)}`)];
+  const { brokenBy = { ...now.provenance, version: now.version } } = old;
+  const later = brokenBy.version < now.version ? [`last revised ${byWhom(now.provenance)}`] : [];
+  return [...lines, ...[`${how} ${byWhom(brokenBy)}`, ...later].map((line) => paint("dim", line))];
 }

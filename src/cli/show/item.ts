@@ -5,7 +5,7 @@ import { literal } from "../../model/wording.js";
 import { safe } from "../../platform/terminal.js";
 import { showLease } from "./effects.js";
 import { clip, indent, paint, SHORT, section, showId, showStatus, table } from "./text.js";
-import { byWhom, gist, type Items, showScope, showTime, standing } from "./wording.js";
+import { byWhom, gist, type Items, showScope, showSelection, showTime, standing } from "./wording.js";
 
 /** What keeps an item itself from holding, whatever its supports say. */
 export function troubles(item: Omit<Item, "supports">): string[] {
@@ -14,6 +14,8 @@ export function troubles(item: Omit<Item, "supports">): string[] {
   return [
     ...(retraction ? [`${how} ${byWhom(retraction)}`] : []),
     ...disputes.map((dispute) => `disputed ${byWhom(dispute)}`),
+    ...(item.conflictsWith ? [`conflicts with ${item.conflictsWith.map(showId).join(", ")}`] : []),
+    ...(item.outdated ? [`it was asked for with other ${item.outdated}, and has not run since`] : []),
     ...(status === "gone" ? ["its probe no longer finds it"] : []),
     ...(status === "unverified" && expiresAt && Date.parse(expiresAt) <= Date.now()
       ? [`expired at ${showTime(expiresAt)}`]
@@ -64,6 +66,8 @@ export function showItem(items: Items, item: Item, most = SHORT): string[] {
       probe: asJson(item.probe),
       expires: item.expiresAt,
       answers: answers && showId(answers),
+      about: item.about && showId(item.about),
+      contradicts: item.contradicts?.map(showId).join(", "),
       input: asJson(item.input),
       result: asJson(item.result),
       attempt: item.fence,
@@ -75,7 +79,15 @@ export function showItem(items: Items, item: Item, most = SHORT): string[] {
       marks: (["pinned", "accepted", "redacted"] as const).filter((mark) => item[mark]).join(", ") || undefined,
     }),
     ...troubles(item),
-    ...supports.flatMap((set, at) => section(at ? "Or on" : "Relies on", set, (pins) => table(pins.map(member)), most)),
+    ...(supports.length === 0 && item.selections ? [[]] : supports).flatMap((set, at) => {
+      const heading = at ? "Or on" : "Relies on";
+      const pins = section(heading, set, (shown) => table(shown.map(member)), most);
+      const selections = (item.selections ?? []).filter((selection) => selection.set === at);
+      return [
+        ...pins,
+        ...section(set.length > 0 ? "And on" : heading, selections, (shown) => shown.map(showSelection), most),
+      ];
+    }),
   ];
 }
 

@@ -43,6 +43,14 @@ export function showWarnings(warnings: Overview["warnings"], most: number): stri
   return section("Probes that may be watching too little", warnings, rows, most);
 }
 
+function conflictLines(items: Items, { about, items: ids }: Overview["conflicts"][number], most: number): string[] {
+  const latest = ids.slice(-Math.max(most, 2));
+  const note = (item: Item): string =>
+    `${standing(item)}, ${item.authority}${item.id === ids.at(-1) ? ", latest" : ""}`;
+  const subject = about === undefined ? "that contradict each other" : `about ${showId(about)}`;
+  return [`${count(ids.length, "item")} ${subject}`, ...indent(itemRows(items, latest, note))];
+}
+
 function waiting(items: Items, overview: Overview, most: number): string[] {
   const rows = (ids: readonly string[]): string[] => itemRows(items, ids);
   const doubt = (item: Item): string => {
@@ -56,6 +64,12 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
     ...section("May have happened", overview.inDoubt, (ids) => itemRows(items, ids, doubt), most),
     ...section("Already done, and now stale", overview.stale, rows, most),
     ...section("Reopened, in the order to take them", overview.agenda, (shown) => agendaRows(items, shown), most),
+    ...section(
+      "Conflicts",
+      overview.conflicts,
+      (shown) => shown.flatMap((each) => conflictLines(items, each, most)),
+      most,
+    ),
     ...section("Steps that failed", overview.failed, failures, most),
     ...section("Criteria not met", overview.unmet, rows, most),
     ...section("Open questions", overview.questions, rows, most),
@@ -94,7 +108,14 @@ function next(items: LedgerView, overview: Overview): string[] {
     ],
     [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id} (or decline)`],
     [overview.awaiting.find(({ approved }) => approved)?.id, (id) => `Run ${id} again, now that it is approved.`],
-    [first("disputed"), (id) => `Confirm, revise or retract ${id}, which is disputed: reliance why ${id}`],
+    [
+      overview.conflicts[0]?.disputed[0],
+      (id) => `End the conflict: revise or retract ${id}, or what it conflicts with`,
+    ],
+    [
+      counts.disputed > 0 ? items.items({ status: "disputed" }).find(({ disputes }) => disputes)?.id : undefined,
+      (id) => `Confirm, revise or retract ${id}, which is disputed: reliance why ${id}`,
+    ],
     [first("unverified", "instruction"), (id) => `Say whether ${id} is a rule: reliance confirm ${id} (or retract)`],
     [failed[0]?.id, (id) => `Run the step ${id} again.`],
     [unmet[0] ?? questions[0], (id) => `Record what answers ${id}, with --answers ${id}`],

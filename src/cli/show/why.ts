@@ -3,7 +3,7 @@ import type { Inference, Pin } from "../../model/item.js";
 import { showChange } from "./change.js";
 import { troubles } from "./item.js";
 import { argument, count, paint, section, showId, showStatus } from "./text.js";
-import { gist, type Items, itemRows, showInference, standing } from "./wording.js";
+import { byWhom, gist, type Items, itemRows, showInference, showSelection, standing } from "./wording.js";
 
 type Cause = Explanation["because"][number][number];
 
@@ -65,8 +65,13 @@ class Tree {
     const old = state === "changed" && !this.#changesShown.has(`${version} ${id}`) && this.#oldOf(entry, version);
     if (old) notes.push(...showChange(old, entry));
     const change = showStatus("reopened", `changed (v${version} → v${entry.version})`);
-    const label =
-      state !== "changed" ? standing(entry) : entry.status === "valid" ? change : `${change}, ${standing(entry)}`;
+    const news =
+      state === "added" ? showStatus("reopened", "added") : state === "changed" && version !== entry.version && change;
+    if (state === "added")
+      notes.push(paint("dim", `it was not there for this work; written ${byWhom(entry.provenance)}`));
+    if (state === "changed" && !news && entry.status === "valid")
+      notes.push(paint("dim", "it is no longer pinned to briefs"));
+    const label = !news ? standing(entry) : entry.status === "valid" ? news : `${news}, ${standing(entry)}`;
     const line = `${start}${showId(id)}  ${label}  `;
 
     if (inner.length > WIDEST_MARGIN && entry.because.length > 0 && !this.#drawn.has(id)) this.#tops.add(entry);
@@ -83,7 +88,11 @@ class Tree {
   *#open(entry: Explanation, margin: string, path: readonly string[], notes: readonly string[]): Generator<string> {
     this.#drawn.add(entry.id);
     const rail = paint("dim", margin + (entry.because.length > 0 ? "│ " : "  "));
-    for (const note of [...notes, ...troubles(entry)]) yield rail + note;
+    const selections =
+      entry.status === "valid"
+        ? (entry.selections ?? []).map((one) => paint("dim", `relies on ${showSelection(one)}`))
+        : [];
+    for (const note of [...notes, ...troubles(entry), ...selections]) yield rail + note;
     this.#push(branchesOf(entry), margin, [...path, entry.id]);
   }
 

@@ -6,8 +6,20 @@ import { standing } from "../show/wording.js";
 import { globalsOf, verb } from "../verb.js";
 import { write } from "../write.js";
 
-const GROUNDS: readonly Flag[] = ["reliesOn", "supports"];
-const CONTENT: readonly Flag[] = ["text", "data", "force", "scope", ...GROUNDS, "unverified", "pinned", "expiresAt"];
+const GROUNDS: readonly Flag[] = ["reliesOn", "all", "unless", "supports"];
+const CONTENT: readonly Flag[] = [
+  "text",
+  "data",
+  "force",
+  "scope",
+  ...GROUNDS,
+  "unverified",
+  "pinned",
+  "expiresAt",
+  "title",
+  "about",
+  "contradicts",
+];
 const WHOLE: readonly Flag[] = ["id", "kind", ...CONTENT, "supersedes", "probe", "answers"];
 
 interface Edit {
@@ -25,6 +37,7 @@ const EDITS = {
     examples: [
       'region --kind instruction --text "Ship to EU customers only."',
       'rollout --kind decision --text "Frankfurt first." --relies-on region',
+      'report --kind artifact --text "All is well." --all prefix=doc: --unless freeze',
       "spec --kind observation --probe file:docs/spec.md",
     ],
   },
@@ -37,7 +50,7 @@ const EDITS = {
   revise: {
     does: "correct an item, and reopen what rested on it",
     did: "Revised",
-    flags: [...CONTENT, "unpinned", "material"],
+    flags: [...CONTENT, "unpinned", "unabout", "material"],
     examples: ['region --text "US customers are in scope too."', 'rollout --text "Frankfurt, first." --no-material'],
   },
   reaffirm: {
@@ -104,6 +117,9 @@ function stillWrong(item: Item | undefined): string[] {
     disputed: "confirm",
     unverified: "confirm",
   };
+  const [rival] = item.status === "disputed" ? (item.conflictsWith ?? []) : [];
+  if (rival)
+    return [`${showId(item.id)} is still disputed: it conflicts with ${showId(rival)}. Revise or retract one of them.`];
   const cure = cures[item.status];
   const advice = cure ? `If it is right as it stands: reliance ${cure} ${id}` : `To see why: reliance why ${id}`;
   return [`${showId(item.id)} is still ${standing(item)}. ${advice}`];

@@ -29,7 +29,7 @@ export function accepted(draft: Draft, event: EventOf<"accepted">): void {
     about,
     contradicts,
     effect: phase && defined({ phase, input, result }),
-    accepted: defined({ origin, status, supports, selections, disputes }),
+    accepted: defined({ origin, saidAt: event.saidAt, status, supports, selections, disputes }),
   };
   let node = view.ids.find(id);
   if (node === undefined) node = draft.create(id, defined({ ...fields, stamp, seq: stamp.seq }));
