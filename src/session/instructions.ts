@@ -14,6 +14,9 @@ export interface Compaction {
   readonly lost: readonly { readonly id: string; readonly text: string }[];
 }
 
+type Words = Pick<Message, "text" | "source">;
+
+const RULE_LINE = /^rule(?:[ \t][^\s:]{1,64})?:.*/gim;
 /** With no word of correction, a rule replaces another only if it is much the same rule. */
 const SHARE_TO_REPLACE = 0.6;
 
@@ -29,7 +32,10 @@ export class Instructions {
     this.#standing = standing;
   }
 
-  statedIn({ text, source }: Message, messageId: string): Command[] {
+  /** `formal` holds the rules on record from this message's `rule:` lines, which are then not read again. */
+  statedIn({ text: whole, source }: Words, messageId: string, formal?: readonly Rule[]): Command[] {
+    for (const rule of formal ?? []) this.#standing.add(rule);
+    const text = formal ? whole.replace(RULE_LINE, "") : whole;
     const commands: Command[] = [];
     let followsCorrection = false;
     for (const sentence of new Set(sentencesOf(text))) {
@@ -72,7 +78,7 @@ export class Instructions {
     return commands;
   }
 
-  lostIn({ text, source }: Message): Compaction {
+  lostIn({ text, source }: Words): Compaction {
     const summary = squeeze(text);
     const lost = [...this.#uncorrected].filter(([, rule]) => !summary.includes(squeeze(rule)));
     return { source, kept: this.#uncorrected.size - lost.length, lost: lost.map(([id, text]) => ({ id, text })) };

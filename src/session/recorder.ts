@@ -1,28 +1,49 @@
-import { addIfNew, appendTo } from "../model/collections.js";
+import { appendTo } from "../model/collections.js";
 import type { Command, Recording } from "../model/commands.js";
-import { defined, type Json } from "../model/json.js";
-import { type Action, actionOf, type IsEffect } from "./calls/action.js";
-import { idsOf } from "./ids.js";
+import { defined } from "../model/json.js";
+import { type Action, isBookkeeping } from "./calls/action.js";
+import { phaseAfter } from "./calls/outcome.js";
+import { titleOf, titleOfResult } from "./calls/title.js";
 import { inferCall, inferReply, type Suggestion, suggestion } from "./inference/infer.js";
 import { Memory } from "./inference/memory.js";
-import { Standing } from "./inference/standing.js";
+import { type EarlierItem, recall } from "./inference/recall.js";
+import { type Rule, Standing } from "./inference/standing.js";
 import { type Compaction, Instructions } from "./instructions.js";
 import { fieldsOf } from "./loose.js";
 import { excerpt, ifCut, shortInput } from "./text/excerpt.js";
-import type { Call, Message, Result, Speaker, Step, Transcript } from "./transcript.js";
+import type { Call, Message, Place, Result, Speaker } from "./transcript.js";
 
-/** The commands that record a run, and what its compactions lost. */
-export interface Extraction {
-  readonly commands: Command[];
-  readonly compactions: Compaction[];
+/** The command that records one step. */
+export type StepRecord = Omit<Recording, "reliesOn"> & {
+  readonly id: string;
+  readonly text: string;
+  readonly data: Readonly<Record<string, unknown>>;
+  readonly reliesOn: readonly Suggestion[];
+};
+
+/** A step's own item, and the other commands that it calls for. */
+export interface Recorded {
+  readonly item: StepRecord;
+  readonly others: readonly Command[];
+}
+
+/** A step, less what its method's name says. One that is recorded as it happens may have no source. */
+type Given<Step extends Place> = Omit<Step, "type" | "source"> & { readonly source?: string };
+
+export interface RecorderOptions {
+  /** The keys of the values that calls will carry. No others are traced. */
+  readonly sought?: ReadonlySet<string>;
+  /** What the agent saw before the first step, oldest first. */
+  readonly earlier?: Iterable<EarlierItem>;
+  /** The steps are happening now, and are not read from a file. */
+  readonly isLive?: boolean;
 }
 
 interface OpenCall {
   readonly id: string;
   readonly action: Action;
   readonly reliesOn: readonly Suggestion[];
-  /** Where its command is, so that the phase can be filled in. */
-  readonly position: number;
+  readonly irreversible?: readonly string[];
   /** The last thing that the run it delegated to said. */
   answerId?: string;
 }
@@ -34,9 +55,13 @@ interface Thread {
   delegatedBy?: OpenCall;
 }
 
-const LONGEST_RESULT = 2000;
-const LONGEST_MESSAGE = 8000;
-const LONGEST_LINE = 200;
+/** More is kept of a live step, since no file holds the rest. */
+export const LONGEST = {
+  live: { message: 100_000, result: 4000 },
+  logged: { message: 8000, result: 2000 },
+  line: 200,
+} as const;
+
 const AUTHORITY = {
   user: "user",
   agent: "agent",
@@ -45,9 +70,11 @@ const AUTHORITY = {
   host: "tool",
 } as const satisfies Record<Speaker, string>;
 
-/** Walks a transcript once, and writes down each step with what it relies on. */
-class Recorder implements Extraction {
-  readonly commands: Command[] = [];
+/**
+ * Turns what an agent did into items, one step at a time, each with what it relies on. It touches no ledger. A
+ * transcript is fed to one from the top; a live session makes one for each step, from what the ledger holds.
+ */
+export class Recorder {
   readonly compactions: Compaction[] = [];
   readonly #standing = new Standing();
   readonly #instructions = new Instructions(this.#standing);
@@ -55,83 +82,102 @@ class Recorder implements Extraction {
   /** The calls that gave each prompt, to be found by the runs that they started. */
   readonly #delegations = new Map<string, OpenCall>();
   readonly #sought: ReadonlySet<string>;
+  readonly #isLive: boolean;
+  readonly #longest: (typeof LONGEST)["live" | "logged"];
 
-  constructor(sought: ReadonlySet<string>) {
+  constructor({ sought = new Set(), earlier = [], isLive = false }: RecorderOptions) {
     this.#sought = sought;
+    this.#isLive = isLive;
+    this.#longest = isLive ? LONGEST.live : LONGEST.logged;
+    recall(earlier, this.#threadOf({}).memory, this.#standing);
   }
 
-  message(step: Message, id: string, isAside: boolean): void {
+  /** Words that come with a call only announce it, and make no item. */
+  aside(step: Given<Message>): void {
+    this.#threadOf(step).memory.agentSaid(step.text);
+  }
+
+  /** `stated` is given for a prompt whose formal rules are on record already. */
+  message(id: string, step: Given<Message>, stated?: readonly Rule[]): Recorded {
     const { speaker, text, source } = step;
     const thread = this.#threadOf(step);
     if (speaker === "agent") thread.memory.agentSaid(text);
-    // Words that come with a call only announce it.
-    if (speaker === "agent" && isAside) return;
     if (speaker === "agent" && thread.delegatedBy) thread.delegatedBy.answerId = id;
     if (speaker === "delegator") thread.delegatedBy = this.#delegations.get(text) ?? thread.delegatedBy;
-    this.#record(id, step, {
+    const item: StepRecord = {
+      op: "record",
+      id,
       kind: speaker === "agent" ? "artifact" : "observation",
-      text: excerpt(text, LONGEST_MESSAGE),
-      data: { speaker, ...ifCut(text, LONGEST_MESSAGE) },
+      text: excerpt(text, this.#longest.message),
+      data: { speaker, ...ifCut(text, this.#longest.message) },
       authority: AUTHORITY[speaker],
       reliesOn: this.#groundsOf(speaker, thread),
       source,
-    });
+    };
     if (speaker === "user" || speaker === "delegator") thread.memory.userSaid(id, text);
     if (speaker === "host" || speaker === "summary") thread.memory.wasShown(id, text);
-    if (speaker === "user") for (const command of this.#instructions.statedIn(step, id)) this.commands.push(command);
-    if (speaker === "summary" && step.thread === undefined) this.compactions.push(this.#instructions.lostIn(step));
+    const said = { text, source: source ?? id };
+    if (speaker === "summary" && step.thread === undefined) this.compactions.push(this.#instructions.lostIn(said));
+    // A guessed rule is unverified, and would hold up the live work that rests on it.
+    const others = speaker === "user" && !this.#isLive ? this.#instructions.statedIn(said, id, stated) : [];
+    return { item, others };
   }
 
-  call(step: Call, id: string, action: Action): void {
+  /** An effect is in doubt until its result comes. `irreversible` replaces the default list. */
+  call(
+    id: string,
+    step: Given<Omit<Call, "name" | "input">>,
+    action: Action,
+    irreversible?: readonly string[],
+  ): Recorded {
     const { memory, open } = this.#threadOf(step);
-    const reliesOn = this.#standing.bind(inferCall(action, memory), action);
-    const call = { id, action, reliesOn, position: this.commands.length };
+    const call = { id, action, irreversible, reliesOn: this.#standing.bind(inferCall(action, memory), action) };
     appendTo(open, step.callId, call);
-    const { prompt } = fieldsOf(step.input);
+    const { prompt } = fieldsOf(action.input);
     if (typeof prompt === "string") this.#delegations.set(prompt.trim(), call);
-    const input = shortInput(step.input);
-    const text = excerpt(`${step.name} ${JSON.stringify(input)}`, LONGEST_LINE);
-    const tool = excerpt(step.name, LONGEST_LINE);
-    if (action.nature === "effect")
-      this.#record(id, step, { kind: "effect", text, data: { tool }, input, phase: "in-doubt", reliesOn });
-    else
-      this.#record(id, step, {
-        kind: action.nature === "delegation" ? "handoff" : "decision",
-        text,
-        data: { tool, input },
-        reliesOn,
-      });
+    const [tool, input] = [excerpt(action.name, LONGEST.line), shortInput(action.input)];
+    const form: Pick<StepRecord, "kind" | "data" | "input" | "phase"> =
+      action.nature === "effect"
+        ? { kind: "effect", data: { tool }, input, phase: "in-doubt" }
+        : { kind: action.nature === "delegation" ? "handoff" : "decision", data: { tool, input } };
+    const item: StepRecord = {
+      op: "record",
+      id,
+      ...form,
+      title: titleOf(action),
+      text: excerpt(`${action.name} ${JSON.stringify(input)}`, LONGEST.line),
+      reliesOn: isBookkeeping(action) ? [] : call.reliesOn,
+      source: step.source,
+    };
+    return { item, others: [] };
   }
 
-  result(step: Result, id: string): void {
+  /** Among `others` is the `settle` of the effect that the result ends. */
+  result(id: string, step: Given<Result>): Recorded {
     const { text, outcome, source } = step;
     const { memory, open } = this.#threadOf(step);
     const call = outcome === "running" ? open.get(step.callId)?.at(-1) : open.get(step.callId)?.pop();
-    const isEffect = call?.action.nature === "effect";
-    if (isEffect && outcome !== "running") {
-      const ending = defined({ phase: outcome, error: outcome === "failed" ? excerpt(text, LONGEST_LINE) : undefined });
-      this.commands[call.position] = { ...(this.commands[call.position] as Recording), ...ending };
-      // The record is a repeat, and does nothing, where a shorter copy of this transcript left the effect in doubt.
-      this.commands.push({ op: "settle", id: call.id, ...ending, source });
-    }
-    const data: Json = defined({
-      ...(call && { tool: excerpt(call.action.name, LONGEST_LINE) }),
-      ...(outcome === "failed" && { failed: true }),
-      ...ifCut(text, LONGEST_RESULT),
-    });
-    // A failed effect is out, but its error is a fact. So the error rests on what the attempt rested on.
-    const own = call ? [suggestion(call.id, "result", "it is what this call returned")] : [];
-    const answer = call?.answerId ? [suggestion(call.answerId, "delegation", "it is the delegated run's answer")] : [];
-    const reliesOn = isEffect && outcome !== "done" ? call.reliesOn : [...own, ...answer];
-    this.#record(id, step, {
+    const phase = call?.action.nature === "effect" ? phaseAfter(call.action, step, call.irreversible) : undefined;
+    const item: StepRecord = {
+      op: "record",
+      id,
       kind: "observation",
-      text: excerpt(text, LONGEST_RESULT),
-      data,
+      ...(call && { title: titleOfResult(call.action, step) }),
+      text: excerpt(text, this.#longest.result),
+      data: {
+        ...(call && { tool: excerpt(call.action.name, LONGEST.line) }),
+        ...(outcome === "failed" && { failed: true }),
+        ...ifCut(text, this.#longest.result),
+      },
       authority: "tool",
-      reliesOn,
-    });
+      reliesOn: call ? groundsOfResult(call, phase === undefined || phase === "done") : [],
+      source,
+    };
     if (call) memory.returned(id, call.action, text, outcome === "failed");
     else memory.wasShown(id, text);
+    if (!call || !phase || phase === "in-doubt") return { item, others: [] };
+    const error = phase === "failed" ? excerpt(text, LONGEST.line) : undefined;
+    return { item, others: [defined({ op: "settle", id: call.id, phase, error, source })] };
   }
 
   #groundsOf(speaker: Speaker, { memory, delegatedBy }: Thread): Suggestion[] {
@@ -141,31 +187,18 @@ class Recorder implements Extraction {
       : [];
   }
 
-  #record(id: string, { source }: Step, fields: Omit<Recording, "op">): void {
-    this.commands.push({ op: "record", id, ...fields, source });
-  }
-
-  #threadOf({ thread: name }: Step): Thread {
+  #threadOf({ thread: name }: Pick<Place, "thread">): Thread {
     const thread = this.#threads.get(name) ?? { memory: new Memory(this.#sought), open: new Map() };
     this.#threads.set(name, thread);
     return thread;
   }
 }
 
-export function record(transcript: Transcript, isEffect?: IsEffect): Extraction {
-  const { steps } = transcript;
-  const ids = idsOf(transcript);
-  const actions = steps.map((step) => (step.type === "call" ? actionOf(step, isEffect) : undefined));
-  const recorder = new Recorder(
-    new Set(actions.flatMap((action) => action?.values.flatMap((value) => value.keys) ?? [])),
-  );
-  const seen = new Set<string>();
-  steps.forEach((step, at) => {
-    // Hosts sometimes write a line twice.
-    if (!addIfNew(seen, ids[at])) return;
-    if (step.type === "call") recorder.call(step, ids[at], actions[at] as Action);
-    else if (step.type === "result") recorder.result(step, ids[at]);
-    else recorder.message(step, ids[at], steps[at + 1]?.type === "call" && steps[at + 1].source === step.source);
-  });
-  return { commands: recorder.commands, compactions: recorder.compactions };
+function groundsOfResult({ id, action, reliesOn, answerId }: OpenCall, doesCallHold: boolean): readonly Suggestion[] {
+  // A failed effect is out, but its error is a fact. So the error rests on what the attempt rested on.
+  if (!doesCallHold) return reliesOn;
+  const answer = answerId ? [suggestion(answerId, "delegation", "it is the delegated run's answer")] : [];
+  // A poll is never redone, but what it brings back is only as good as the work that it asked about.
+  const polled = action.nature === "poll" ? reliesOn.filter(({ inferred }) => inferred.rule === "value") : [];
+  return [suggestion(id, "result", "it is what this call returned"), ...answer, ...polled];
 }

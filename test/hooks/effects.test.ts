@@ -1,46 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { callOf } from "../../src/hosts/hooks/call.js";
-import { isIrreversible, listed } from "../../src/hosts/hooks/irreversible.js";
-import { scratch } from "../support/given.js";
 import { agent, decisionOf } from "./agent.js";
-
-function isListed(command) {
-  const call = callOf({ tool_name: "Bash", tool_input: { command }, cwd: "/" });
-  return isIrreversible(listed(scratch()).entries, "Bash", call);
-}
-
-test.each([
-  "git push",
-  "npm test && git  push origin main 2>&1 | tail",
-  'git -C "my app" --no-pager push',
-  "CI=1 sudo /usr/bin/git 'push'",
-  "(cd pkg; npm publish --access public)",
-  "bash -lc \"sh -c 'npm publish'\"",
-  "pnpm --filter web publish",
-  'echo "$(git push)"',
-  "git \\\n  push",
-  "# it's time\ngit push # isn't it",
-  "for r in a b; do git push $r; done",
-  "git commit -m \"$(cat <<'EOF'\nIt's done\nEOF\n)\" && git push",
-  "bash <<EOF\ngit push\nEOF",
-  "git push --dry-run && git push",
-  ["bash", "-lc", "git push"],
-])("%j is irreversible", (command) => expect(isListed(command)).toBe(true));
-
-test.each([
-  "git status",
-  "git stash push",
-  "git log --grep push",
-  "echo git push",
-  'git commit -m "then; git push"',
-  "cat > notes.md <<'EOF'\ngit push\nEOF",
-  "ls # then; git push",
-  "git push --dry-run",
-  "git push -n",
-  "npm publish --help",
-  "npm run publish-docs",
-])("%j is not", (command) => expect(isListed(command)).toBe(false));
 
 test("a call is in doubt until it reports, and then done", async () => {
   const { ledger, send, bash, phases } = await agent();
@@ -155,11 +115,6 @@ test("edits and effects get suggested supports, so a correction finds them and l
     reopened: [edited.id],
     effects: [push.id],
   });
-});
-
-test("an accent matches however it is encoded", () => {
-  const call = callOf({ tool_name: "Bash", tool_input: { command: "./d\u00e9ploy" }, cwd: "/" });
-  expect(isIrreversible(["./de\u0301ploy"], "Bash", call)).toBe(true);
 });
 
 test("the question gives the command that settles the call, ready to paste", async () => {

@@ -9,7 +9,7 @@ import {
 } from "langchain";
 import { type Ledger, NotPerformed, RelianceError } from "../../index.js";
 import { messageOf } from "../../model/errors.js";
-import { Bridge, Occupied, type PlacedCall } from "./shared/bridge.js";
+import { Bridge, type PlacedCall, PositionTaken } from "./shared/bridge.js";
 import type { AdapterOptions } from "./shared/options.js";
 import { giveBack, newPositions, type Positions } from "./shared/positions.js";
 
@@ -143,7 +143,7 @@ export function reliance(ledger: Ledger, options: Partial<AdapterOptions> = {}):
       } catch (error) {
         // Once any middleware wraps tools, LangChain ends the run on their errors. Without one, the model gets them.
         if (Object(error).is_bubble_up || request.runtime.signal?.aborted) throw error;
-        return answer(request, messageOf(error), error instanceof Occupied ? "success" : "error");
+        return answer(request, messageOf(error), error instanceof PositionTaken ? "success" : "error");
       }
     },
   });

@@ -1,65 +1,35 @@
 import { resolve } from "node:path";
-import { singleQuoted } from "../../platform/shell.js";
-import { shellNature } from "../../session/calls/shell.js";
-import { fieldsOf, listOf, stringOf } from "../../session/loose.js";
-import { commandsOf } from "./command-line.js";
-import type { CallEvent } from "./event.js";
+import { actionOf } from "../../session/calls/action.js";
+import { filesUsed } from "../../session/calls/files.js";
+import { type Ending, exitCodeIn } from "../../session/calls/outcome.js";
+import type { CodingCall } from "../../session/coding.js";
+import { fieldsOf, stringOf, textOf } from "../../session/loose.js";
+import { type Folder, namesIn } from "../../session/workspace.js";
+import { type CallEvent, transcriptOf } from "./event.js";
 
-/** What a tool call does, as far as its name and arguments show. Paths are absolute. */
-export interface Call {
-  /** Set for a shell's call. */
-  readonly line?: string;
-  readonly commands: readonly (readonly string[])[];
-  readonly reads: readonly string[];
-  /** Files that an editing tool writes. */
-  readonly edits: readonly string[];
-  /** Words of a command line that may be files which it changes. */
-  readonly touches: readonly string[];
+export function callIn(event: CallEvent, folder: Folder): CodingCall {
+  const { tool_name: name, tool_input: input, tool_use_id: callId, cwd } = event;
+  const action = actionOf({ name, input });
+  const used = filesUsed(action);
+  const [reads, edits, touches] = [used.reads, used.edits, used.touches].map((paths) =>
+    namesIn(
+      folder,
+      paths.map((path) => resolve(cwd, path)),
+    ),
+  );
+  const transcript = transcriptOf(event);
+  return { ...action, callId, reads, edits, touches, source: transcript && `${transcript}#${callId ?? ""}` };
 }
 
-const SHELLS = /^(?:Bash|PowerShell|shell|shell_command|exec_command)$/;
-const EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
-const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
-const PRINTERS = /^(?:cat|head|tail|sed|nl|bat)$/;
-const MOST_FILES = 200;
-
-const NOTHING: Call = { commands: [], reads: [], edits: [], touches: [] };
-
-export function callOf({ tool_name: tool, tool_input: input, cwd }: CallEvent): Call {
-  const { file_path, notebook_path, command, cmd } = fieldsOf(input);
-  const paths = (...names: string[]): string[] => names.filter(Boolean).map((name) => resolve(cwd, name));
-  const named = paths(stringOf(file_path ?? notebook_path));
-  if (tool === "Read") return { ...NOTHING, reads: named };
-  if (EDITORS.test(tool)) return { ...NOTHING, edits: named };
-  const line = lineOf(command ?? cmd ?? input);
-  if (tool === "apply_patch") {
-    const files = Array.from(line.matchAll(PATCHED), ([, file]) => file.trim());
-    return { ...NOTHING, edits: paths(...bounded(files)) };
-  }
-  return SHELLS.test(tool) ? shellCall(line, cwd) : NOTHING;
-}
-
-const bounded = (files: readonly string[]): string[] => [...new Set(files)].slice(0, MOST_FILES);
-
-/** Some tools take a command as a list of words. */
-function lineOf(command: unknown): string {
-  const words = listOf(command).map(stringOf);
-  const quoted = (word: string): string => (/^[\w./=-]+$/.test(word) ? word : singleQuoted(word));
-  return stringOf(command) || words.map(quoted).join(" ");
-}
-
-function shellCall(line: string, cwd: string): Call {
-  const commands = commandsOf(line);
-  const [reads, touches]: string[][] = [[], []];
-  let folder = cwd;
-  for (const [program, ...args] of commands.slice(0, MOST_FILES)) {
-    if (program === "cd") folder = resolve(folder, args[0] ?? ".");
-    // What version control puts in a file is not the agent's own writing.
-    if (program === "cd" || (program === "git" && !args.includes("apply"))) continue;
-    const isLookup = shellNature([program, ...args].join(" ")) === "lookup";
-    if (isLookup && !PRINTERS.test(program)) continue;
-    const operands = bounded(args.flatMap((arg) => arg.split(">")).filter((arg) => /^[^-]/.test(arg)));
-    (isLookup ? reads : touches).push(...operands.map((name) => resolve(folder, name)));
-  }
-  return { line, commands, reads: bounded(reads), edits: [], touches: bounded(touches) };
+export function endingIn(event: CallEvent, { line }: CodingCall): Ending {
+  const response = fieldsOf(event.tool_response);
+  const hasStreams = "stdout" in response;
+  const streams = [response.stdout, response.stderr].map(stringOf).filter(Boolean).join("\n");
+  const text = event.error ?? (hasStreams ? streams : textOf(event.tool_response));
+  if (event.is_interrupt || response.interrupted) return { outcome: "running", text: `It was interrupted. ${text}` };
+  if (response.backgroundTaskId) return { outcome: "running", text: "It went on in the background." };
+  const written = hasStreams || line === undefined ? undefined : exitCodeIn(text);
+  const exitCode = typeof response.exit_code === "number" ? response.exit_code : written;
+  const hasFailed = event.hook_event_name === "PostToolUseFailure" || response.isError === true || Boolean(exitCode);
+  return { outcome: hasFailed ? "failed" : "done", text, exitCode };
 }

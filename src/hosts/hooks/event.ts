@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import * as z from "zod";
 import { parse } from "../../model/parse.js";
 import { inputOf } from "../../session/loose.js";
@@ -50,4 +50,10 @@ export function parseEvent(input: unknown): HookEvent | undefined {
   if (!Object.hasOwn(EVENTS, hook_event_name)) return undefined;
   const fields = parse(EVENTS[hook_event_name as EventName], input, `the ${hook_event_name} event`);
   return { ...fields, hook_event_name } as HookEvent;
+}
+
+/** The file in which the host logs this agent's calls. */
+export function transcriptOf({ transcript_path: path, agent_id: agent }: HookEvent): string | undefined {
+  if (!path) return undefined;
+  return agent ? join(path.replace(/\.jsonl$/, ""), "subagents", `agent-${agent}.jsonl`) : path;
 }

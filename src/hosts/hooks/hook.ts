@@ -1,13 +1,13 @@
 import { appendFileSync } from "node:fs";
 import { type Ledger, open } from "../../index.js";
-import { callOf } from "./call.js";
+import { isIrreversible } from "../../session/calls/irreversible.js";
+import { CodingSession } from "../../session/coding.js";
+import { callIn } from "./call.js";
 import type { CallEvent, HookEvent } from "./event.js";
-import { namesOf } from "./files.js";
-import type { Answer, Host } from "./hosts.js";
-import { isIrreversible, listed } from "./irreversible.js";
+import { type Answer, type Host, type HostTraits, TRAITS } from "./hosts.js";
+import { listed } from "./irreversible.js";
 import { type Project, projectOf } from "./project.js";
 import { onPrompt, typedIn } from "./prompt.js";
-import { type Session, shortDigest } from "./session.js";
 import { onStart, onSubagent } from "./start.js";
 import { onStop } from "./stop.js";
 import { afterTool, beforeTool } from "./tools.js";
@@ -19,18 +19,20 @@ export interface HookOptions {
   readonly origins?: readonly string[];
 }
 
-type Within = (work: (session: Session, user: Ledger) => Promise<Answer> | Answer) => Promise<Answer>;
+type InLedger = (
+  work: (session: CodingSession, host: HostTraits, user: Ledger) => Promise<Answer> | Answer,
+) => Promise<Answer>;
 
 /** Answers one event. The ledger is opened only if the event has a use for it, and made only to record something. */
 export async function answer(event: HookEvent, { db, name, origins, ...options }: HookOptions = {}): Promise<Answer> {
   const project = projectOf(event.cwd, db);
-  const { location, root, isRooted, hasLedger } = project;
+  const { location, root, hasLedger } = project;
   const host = options.host ?? (event.turn_id === undefined ? "claude-code" : "codex");
-  const inLedger: Within = async (work) => {
+  const inLedger: InLedger = async (work) => {
     const user = await open(location, { name, origins, root, actor: "user" });
     const ledger = user.as({ name: host, authority: "agent" });
     try {
-      return await work({ host, ledger, root, isRooted, key: shortDigest(event.session_id) }, user);
+      return await work(new CodingSession(ledger, event.session_id, project), TRAITS[host], user);
     } finally {
       await user.close();
     }
@@ -43,7 +45,7 @@ export async function answer(event: HookEvent, { db, name, origins, ...options }
     case "SubagentStart":
       return hasLedger ? inLedger(onSubagent) : {};
     case "UserPromptSubmit":
-      return typedIn(event) ? inLedger((session, user) => onPrompt(session, user, event)) : {};
+      return typedIn(event) ? inLedger((...given) => onPrompt(...given, event)) : {};
     case "Stop":
       return hasLedger && !event.stop_hook_active ? inLedger(onStop) : {};
     default:
@@ -51,15 +53,15 @@ export async function answer(event: HookEvent, { db, name, origins, ...options }
   }
 }
 
-async function onTool(event: CallEvent, project: Project, inLedger: Within): Promise<Answer> {
-  const call = callOf(event);
+async function onTool(event: CallEvent, project: Project, inLedger: InLedger): Promise<Answer> {
+  const call = callIn(event, project);
   const { entries, warning } = listed(project.root);
   const isBefore = event.hook_event_name === "PreToolUse";
   const recordable = isBefore ? [] : [...call.reads, ...call.edits];
-  const files = namesOf(project, project.hasLedger ? [...recordable, ...call.edits, ...call.touches] : recordable);
-  const matters = files.length > 0 || isIrreversible(entries, event.tool_name, call);
-  const handle = isBefore ? beforeTool : afterTool;
-  const said = matters ? await inLedger((session) => handle(session, event, call, entries)) : {};
+  const files = project.hasLedger ? [...recordable, ...call.edits, ...call.touches] : recordable;
+  const handle = (session: CodingSession, host: HostTraits): Promise<Answer> =>
+    isBefore ? beforeTool(session, host, call, entries) : afterTool(session, event, call, entries);
+  const said = files.length > 0 || isIrreversible(entries, call) ? await inLedger(handle) : {};
   return warning && isBefore ? { ...said, systemMessage: warning } : said;
 }
 

@@ -4,9 +4,9 @@ import { RelianceError } from "../../index.js";
 import { quote } from "../../model/wording.js";
 import { isWithin, projectFolderOf } from "../../platform/location.js";
 import { isFile, LEDGER_FILE, locate } from "../../platform/place.js";
-import type { Session } from "./session.js";
+import type { Folder } from "../../session/workspace.js";
 
-export interface Project extends Pick<Session, "root" | "isRooted"> {
+export interface Project extends Folder {
   readonly location: string;
   readonly hasLedger: boolean;
 }

@@ -1,16 +1,15 @@
 import { type Ledger, RelianceError, type Repair } from "../../index.js";
-import { hasCode } from "../../model/errors.js";
 import { isWithdrawn } from "../../model/item.js";
 import { isEverywhere } from "../../model/scope.js";
 import { didYouMean, firstFew, quote } from "../../model/wording.js";
-import { excerpt, ifCut } from "../../session/text/excerpt.js";
+import type { CodingSession } from "../../session/coding.js";
+import { shortDigest } from "../../session/names.js";
 import { userSpeech } from "../transcripts/read/speech.js";
-import type { HookEvent } from "./event.js";
-import { type Answer, MOST_CONTEXT, tellModel, within } from "./hosts.js";
+import { ruleNews } from "./context.js";
+import { type HookEvent, transcriptOf } from "./event.js";
+import { type Answer, type HostTraits, MOST_CONTEXT, tellModel, within } from "./hosts.js";
 import { hasDecoratedRule, ruleIn, ruleLines } from "./rule-lines.js";
-import { promptId, promptsOf, type Session, shortDigest, transcriptOf } from "./session.js";
 
-const LONGEST_PROMPT = 100_000;
 const MOST_RULES = 1000;
 
 /** Timers, other agents and finished tasks also submit prompts, and the model can write some of those. */
@@ -21,9 +20,14 @@ export function typedIn({ prompt, source = "user", agent_id }: HookEvent<"UserPr
 }
 
 /** Records what the user typed, and its rules. This is the one place where a hook writes as `user`. */
-export async function onPrompt(session: Session, user: Ledger, event: HookEvent<"UserPromptSubmit">): Promise<Answer> {
+export async function onPrompt(
+  session: CodingSession,
+  host: HostTraits,
+  user: Ledger,
+  event: HookEvent<"UserPromptSubmit">,
+): Promise<Answer> {
   const typed = typedIn(event) ?? "";
-  const source = await recordPrompt(session, user, typed, transcriptOf(event));
+  const source = await session.hear(user, typed, transcriptOf(event));
   const isKnown = (id: string): boolean => user.get(id) !== undefined;
   const rules = ruleLines(typed).flatMap((line) => {
     const rule = ruleIn(line, isKnown);
@@ -36,27 +40,17 @@ export async function onPrompt(session: Session, user: Ledger, event: HookEvent<
 
   const report: string[] = [];
   for (const rule of own) report.push(await state(user, { ...rule, source }).catch((error) => refusal(rule, error)));
-  const told = within(session.host, MOST_CONTEXT, report);
+  const { cursor } = session.workspace;
+  cursor.show(({ kind, text }) => kind === "instruction" && own.some((rule) => rule.text === text));
+  const stated = within(host, MOST_CONTEXT, report);
+  const news = ruleNews(session.ledger, host, cursor, MOST_CONTEXT - host.sizeOf(stated));
+  const told = tellModel("UserPromptSubmit", [stated, news].filter(Boolean).join("\n"));
+  await cursor.save();
   if (own.length < rules.length) report.push('A "rule:" line inside quoted or pasted text was not taken as a rule.');
   if (hasDecoratedRule(typed))
     report.push('"rule:" counts only at the very start of a line, with no bullet or indent.');
-  if (report.length === 0) return {};
-  return { systemMessage: `reliance: ${within(session.host, 2000, report)}`, ...tellModel("UserPromptSubmit", told) };
-}
-
-async function recordPrompt(session: Session, user: Ledger, typed: string, source?: string): Promise<string> {
-  const text = excerpt(typed, LONGEST_PROMPT);
-  const data = typed.length > LONGEST_PROMPT ? ifCut(typed, LONGEST_PROMPT) : undefined;
-  for (let number = promptsOf(session).length + 1; ; number++) {
-    const id = promptId(session, number);
-    try {
-      await user.record({ id, kind: "observation", text, data, authority: "user", source });
-      return id;
-    } catch (error) {
-      // A hook running beside this one took the number.
-      if (!hasCode(error, "exists")) throw error;
-    }
-  }
+  if (report.length === 0) return told;
+  return { systemMessage: `reliance: ${within(host, 2000, report)}`, ...told };
 }
 
 /** The same words give the same id, so that saying a rule twice makes one rule. */

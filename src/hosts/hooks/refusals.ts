@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { createInterface } from "node:readline";
+import type { Ledger } from "../../index.js";
 import { fieldsOf, listOf, stringOf, tryJson } from "../../session/loose.js";
-import type { Session } from "./session.js";
 
 /** Whether a Claude Code transcript shows that this call was refused permission. */
 async function wasRefused(transcript: string, callId: string): Promise<boolean> {
@@ -25,7 +25,7 @@ async function wasRefused(transcript: string, callId: string): Promise<boolean> 
  * No hook fires when permission is refused, so such a call looks as if it had begun. Only the transcript tells.
  * This settles those, and gives the effects that are still in doubt.
  */
-export async function settleRefused({ ledger }: Session): Promise<readonly string[]> {
+export async function settleRefused(ledger: Ledger): Promise<readonly string[]> {
   const { inDoubt, seq } = ledger.status();
   for (const id of inDoubt.filter((id) => id.startsWith("call:"))) {
     const [, transcript, callId] = /^(.+)#([^#]+)$/.exec(stringOf(ledger.get(id)?.provenance.source)) ?? [];

@@ -1,9 +1,8 @@
 import { isWithdrawn } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
+import type { CodingSession } from "../../session/coding.js";
 import { excerpt } from "../../session/text/excerpt.js";
-import { checker } from "./files.js";
-import { type Answer, MOST_CONTEXT, within } from "./hosts.js";
-import type { Session } from "./session.js";
+import { type Answer, type HostTraits, MOST_CONTEXT, within } from "./hosts.js";
 
 const HEADING = "These criteria are not met:";
 const ADVICE = [
@@ -14,11 +13,10 @@ const ADVICE = [
 ].join("\n");
 
 /** Blocks a stop while criteria are unmet. */
-export async function onStop(session: Session): Promise<Answer> {
-  const { ledger, host } = session;
+export async function onStop({ ledger, workspace }: CodingSession, host: HostTraits): Promise<Answer> {
   if (ledger.items({ kind: "criterion" }).every(({ status }) => isWithdrawn(status))) return {};
   // An answer counts only while what it rests on still holds, so look again first.
-  const { unmet } = await checker(session).resume();
+  const { unmet } = await workspace.checker.resume();
   if (unmet.length === 0) return {};
   const lines = unmet.map((id) => `- ${literal(id)}: ${literal(excerpt(ledger.get(id)?.text ?? "", 1000))}`);
   const list = within(host, MOST_CONTEXT - HEADING.length - ADVICE.length - 2, lines);

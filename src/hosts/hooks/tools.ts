@@ -1,62 +1,69 @@
-import { firstFew } from "../../model/wording.js";
-import type { Call } from "./call.js";
-import { afterEffect, beforeEffect } from "./effects.js";
+import type { Item, Ledger } from "../../index.js";
+import { firstFew, literal, quote } from "../../model/wording.js";
+import { isIrreversible } from "../../session/calls/irreversible.js";
+import { settlementOf } from "../../session/calls/outcome.js";
+import type { CodingCall, CodingSession } from "../../session/coding.js";
+import { endingIn } from "./call.js";
 import type { CallEvent } from "./event.js";
-import { checkFiles, fileId, namesOf, noteOwnChanges, noteSeen } from "./files.js";
-import { type Answer, tellModel } from "./hosts.js";
-import { isIrreversible, listedCommands } from "./irreversible.js";
-import { outcomeOf } from "./outcome.js";
-import { type Session, shortDigest, transcriptOf } from "./session.js";
-import { supportsFor } from "./supports.js";
+import { type Answer, type HostTraits, tellModel, within } from "./hosts.js";
+import { settleRefused } from "./refusals.js";
 
+/** Records that an irreversible call is about to run, or has the person asked while an earlier one is in doubt. */
 export async function beforeTool(
-  session: Session,
-  event: CallEvent,
-  call: Call,
+  session: CodingSession,
+  host: HostTraits,
+  call: CodingCall,
   list: readonly string[],
 ): Promise<Answer> {
-  await checkFiles(session, namesOf(session, [...call.edits, ...call.touches]));
-  return isIrreversible(list, event.tool_name, call) ? beforeEffect(session, event, call) : {};
+  const { ledger } = session;
+  await session.workspace.check([...call.edits, ...call.touches]);
+  if (!isIrreversible(list, call)) return {};
+  const ingested = session.ingested(call)?.id;
+  let inDoubt = (await settleRefused(ledger)).filter((id) => id !== ingested);
+  if (inDoubt.length === 0 && !ingested) {
+    const id = await session.begin(call);
+    // Another hook may have got in first.
+    const now = ledger.status().inDoubt;
+    inDoubt = now.slice(0, Math.max(0, now.indexOf(id)));
+    // The host is told to refuse the call, so it will not run.
+    if (inDoubt.length > 0 && !host.canAsk) await ledger.settle(id, { phase: "failed" });
+  }
+  return inDoubt.length === 0 ? {} : ask(ledger, host, inDoubt);
+}
+
+/** A host that cannot ask would let the call through. There it is refused, and the model does the asking. */
+function ask(ledger: Ledger, host: HostTraits, inDoubt: readonly string[]): Answer {
+  const lines = inDoubt.map((id) => `- ${literal(id)}: ${quote((ledger.get(id) as Item).title)}`);
+  const id = inDoubt.length === 1 && /^\w[\w:./-]{0,300}$/.test(inDoubt[0]) ? inDoubt[0] : "ID";
+  const permissionDecisionReason = [
+    "An earlier irreversible call is in doubt. It began and has no outcome, so it may have happened:",
+    within(host, 3000, lines),
+    host.canAsk ? "Check that before allowing this one." : "Ask the user whether it happened before you go on.",
+    `To say what became of it, run \`reliance settle ${id} done\` or \`reliance settle ${id} failed\`.`,
+  ].join("\n");
+  const permissionDecision = host.canAsk ? "ask" : "deny";
+  return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } };
 }
 
 export async function afterTool(
-  session: Session,
+  session: CodingSession,
   event: CallEvent,
-  call: Call,
+  call: CodingCall,
   list: readonly string[],
 ): Promise<Answer> {
-  if (isIrreversible(list, event.tool_name, call)) {
-    await afterEffect(session, event, call, outcomeOf(event, call, listedCommands(list, call)));
-  }
+  const { workspace } = session;
+  if (isIrreversible(list, call)) await session.end(call, settlementOf(call, endingIn(event, call), list));
   // A command line can change a file and fail afterwards.
-  const failed = event.hook_event_name === "PostToolUseFailure";
-  const edited = failed ? [] : namesOf(session, call.edits);
-  await noteOwnChanges(session, [...edited, ...namesOf(session, call.touches)]);
-  if (failed) return {};
+  const hasFailed = event.hook_event_name === "PostToolUseFailure";
+  await workspace.noteOwnChanges([...(hasFailed ? [] : call.edits), ...call.touches]);
+  if (hasFailed) return {};
 
-  const repair = await noteSeen(session, [...edited, ...namesOf(session, call.reads)]);
-  if (edited.length > 0) await recordEdit(session, event, edited);
+  const repair = await workspace.noteSeen([...call.edits, ...call.reads]);
+  if (call.edits.length > 0) await session.edit(call);
   if (!repair?.reopened.length) return {};
   const files = firstFew(repair.changed.map(({ id }) => id));
   return tellModel(
     "PostToolUse",
     `${files} changed since it was last read. Look again at ${firstFew(repair.reopened, 10)}.`,
   );
-}
-
-/** An edit rests on the request and the rules behind it, so that correcting one of them finds the edit again. */
-async function recordEdit(session: Session, event: CallEvent, names: readonly string[]): Promise<void> {
-  const { tool_name: tool, tool_use_id: callId, tool_input: input } = event;
-  // Not on its own file, though: every later change by anyone would reopen all the edits ever made to it.
-  const own = new Set(names.map(fileId));
-  const reliesOn = (await supportsFor(session, event)).filter(({ id }) => !own.has(id));
-  if (reliesOn.length === 0) return;
-  await session.ledger.record({
-    id: `edit:${session.key}:${shortDigest([callId, input, names])}`,
-    kind: "artifact",
-    text: `Edited ${names.join(", ")}`,
-    data: { tool, input: { paths: names } },
-    reliesOn,
-    source: transcriptOf(event),
-  });
 }

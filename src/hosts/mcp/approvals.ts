@@ -4,9 +4,9 @@ import type { Command, Item, Ledger, Proposal, Repair } from "../../index.js";
 import { hasCode } from "../../model/errors.js";
 import { sameJson } from "../../model/json.js";
 import { firstFew, literal } from "../../model/wording.js";
+import type { Cursor } from "../../session/cursor.js";
 import { afterRepair } from "./advice.js";
 import { bounded, RESULT_LENGTH } from "./bounded.js";
-import type { Reader } from "./reader.js";
 
 /** Which proposal the person was asked about, and the position that they were shown. */
 export interface Asked {
@@ -36,13 +36,13 @@ function wish({ op, id, ...fields }: Command & { id?: string }): string[] {
 export class Approvals {
   readonly #person: Ledger;
   readonly #model: Ledger;
-  readonly #reader: Reader;
+  readonly #cursor: Cursor;
   readonly #canAsk: boolean;
 
-  constructor(handles: { person: Ledger; model: Ledger }, reader: Reader, canAsk: boolean) {
+  constructor(handles: { person: Ledger; model: Ledger }, cursor: Cursor, canAsk: boolean) {
     this.#person = handles.person;
     this.#model = handles.model;
-    this.#reader = reader;
+    this.#cursor = cursor;
     this.#canAsk = canAsk;
   }
 
@@ -77,8 +77,7 @@ export class Approvals {
       if (!hasCode(error, "conflict")) throw error;
     });
     if (!repair) return this.#outcome(id);
-    await this.#reader.catchUp();
-    this.#reader.shown((item) => item.provenance.seq === repair.seq || item.retraction?.seq === repair.seq);
+    this.#cursor.show((item) => item.provenance.seq === repair.seq || item.retraction?.seq === repair.seq);
     return bounded({ ...repair, proposal: id, outcome: "approved", next: afterRepair(repair) });
   }
 

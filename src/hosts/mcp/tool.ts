@@ -1,14 +1,15 @@
 import type { InputRequiredResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Ledger } from "../../index.js";
+import type { Cursor } from "../../session/cursor.js";
 import type { Approvals } from "./approvals.js";
-import type { Reader } from "./reader.js";
 
 /** What one call works with. */
-export interface Call {
+export interface ToolContext {
   /** The model's handle, which has caught up with other writers. */
   readonly ledger: Ledger;
-  readonly reader: Reader;
+  /** What the model has been shown. */
+  readonly cursor: Cursor;
   readonly approvals: Approvals;
 }
 
@@ -20,7 +21,7 @@ export interface Tool {
   /** What the model is told to send. The library checks what it does send, and has the better messages. */
   readonly input: z.ZodObject;
   readonly readOnly?: true;
-  run(args: Arguments, call: Call): object | InputRequiredResult | Promise<object | InputRequiredResult>;
+  run(args: Arguments, context: ToolContext): object | InputRequiredResult | Promise<object | InputRequiredResult>;
 }
 
 /** Every character is paid for on each model call, and no model comes near the limits of a field. */

@@ -5,19 +5,20 @@ import * as field from "../../model/fields.js";
 import { parse, parseCommands } from "../../model/parse.js";
 import { afterRepair } from "./advice.js";
 import { bounded } from "./bounded.js";
-import type { Call } from "./tool.js";
+import { checkOverwrite, pinned } from "./pinning.js";
+import type { ToolContext } from "./tool.js";
 
 /** A model's commands, checked, and pinned to what it has read: up to `seen` if it says, else as the server noted. */
-export function prepare(inputs: unknown, given: unknown, { reader }: Call): { commands: Checked[]; seen?: number } {
+export function prepare(inputs: unknown, given: unknown, context: ToolContext): { commands: Checked[]; seen?: number } {
   const seen = parse(field.seq.optional(), given, "seen");
   const commands = parseCommands(inputs);
   eachCommand(commands, (command) => {
     if ("probe" in command && command.probe?.type === "env") {
       refuse("authority", "A model's probe stays inside the project's folder, so it cannot read the environment.");
     }
-    reader.checkOverwrite(command, seen);
+    checkOverwrite(context, command, seen);
   });
-  return { commands: seen === undefined ? commands.map((command) => reader.pinned(command)) : commands, seen };
+  return { commands: seen === undefined ? commands.map((command) => pinned(context, command)) : commands, seen };
 }
 
 /** Approval would lend the person's authority to a claim, or their reach to a probe. Neither is put to them. */
@@ -26,14 +27,11 @@ function canBeProposed(command: Checked): boolean {
 }
 
 /** Applies a model's commands. What is not its own to change becomes a proposal. */
-export async function write(inputs: unknown, given: unknown, call: Call): Promise<object> {
-  const { ledger, reader, approvals } = call;
-  const { commands, seen } = prepare(inputs, given, call);
-  const before = ledger.seq;
+export async function write(inputs: unknown, given: unknown, context: ToolContext): Promise<object> {
+  const { ledger, cursor, approvals } = context;
+  const { commands, seen } = prepare(inputs, given, context);
   try {
-    const repair = await ledger.apply(commands, { seen });
-    await reader.catchUp(repair.seq);
-    reader.shown(({ provenance }) => provenance.seq === repair.seq && repair.seq > before);
+    const repair = await cursor.write(() => ledger.apply(commands, { seen }));
     return bounded({ ...repair, next: afterRepair(repair) });
   } catch (error) {
     if (!hasCode(error, "authority") || !commands.every(canBeProposed)) throw error;

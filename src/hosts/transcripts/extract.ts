@@ -3,9 +3,10 @@ import { refuse } from "../../model/errors.js";
 import { callable } from "../../model/fields.js";
 import { parse } from "../../model/parse.js";
 import type { IsEffect } from "../../session/calls/action.js";
+import { type Extraction, extractionOf } from "../../session/extraction.js";
 import { type Extractor, withExtractor } from "../../session/extractor.js";
-import { type Extraction, record } from "../../session/recorder.js";
 import type { Transcript } from "../../session/transcript.js";
+import type { Twin } from "../../session/twins.js";
 
 /** Ways to improve on the rules. */
 export interface ExtractOptions {
@@ -20,12 +21,23 @@ const extractOptions = z.strictObject({
   isEffect: callable<IsEffect>().optional(),
 });
 
+export function checkTranscript(transcript: Transcript): void {
+  if (Array.isArray(transcript?.steps)) return;
+  refuse("invalid", "A transcript comes from `await readTranscript(path)` or `parseTranscript(text)`.");
+}
+
+export async function extractBeside(
+  transcript: Transcript,
+  options: ExtractOptions = {},
+  twins?: ReadonlyMap<string, Twin>,
+): Promise<Extraction> {
+  const { extractor, isEffect } = parse(extractOptions, options, "the options");
+  const { commands, compactions } = extractionOf(transcript, isEffect, twins);
+  return { commands: extractor ? await withExtractor(transcript, commands, extractor) : commands, compactions };
+}
+
 /** The commands that record a run and what each step relied on. The same transcript gives the same commands. */
 export async function extract(transcript: Transcript, options: ExtractOptions = {}): Promise<Extraction> {
-  if (!Array.isArray(transcript?.steps)) {
-    refuse("invalid", "A transcript comes from `await readTranscript(path)` or `parseTranscript(text)`.");
-  }
-  const { extractor, isEffect } = parse(extractOptions, options, "the options");
-  const { commands, compactions } = record(transcript, isEffect);
-  return { commands: extractor ? await withExtractor(transcript, commands, extractor) : commands, compactions };
+  checkTranscript(transcript);
+  return extractBeside(transcript, options);
 }

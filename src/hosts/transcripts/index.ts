@@ -1,8 +1,8 @@
+export type { Extraction } from "../../session/extraction.js";
 export type { Extractor } from "../../session/extractor.js";
 export type { Suggestion } from "../../session/inference/infer.js";
+export { type EarlierItem, suggestSupports } from "../../session/inference/recall.js";
 export type { Compaction } from "../../session/instructions.js";
-export type { Extraction } from "../../session/recorder.js";
-export { type EarlierItem, suggestSupports } from "../../session/suggest.js";
 export type { Format, Step, Transcript } from "../../session/transcript.js";
 export { type ExtractOptions, extract } from "./extract.js";
 export { type Ingestion, ingest } from "./ingest.js";

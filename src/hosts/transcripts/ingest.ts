@@ -1,8 +1,10 @@
 import type { Command, Ledger, Repair } from "../../index.js";
+import type { Extraction } from "../../session/extraction.js";
 import { isDerived } from "../../session/ids.js";
-import type { Extraction } from "../../session/recorder.js";
+import { isHosted } from "../../session/names.js";
 import type { Transcript } from "../../session/transcript.js";
-import { type ExtractOptions, extract } from "./extract.js";
+import { twinsOf } from "../../session/twins.js";
+import { checkTranscript, type ExtractOptions, extractBeside } from "./extract.js";
 
 /** What was extracted from a run, and what recording it did. */
 export interface Ingestion extends Extraction {
@@ -15,7 +17,10 @@ export interface Ingestion extends Extraction {
  */
 function isNews(ledger: Ledger, command: Command, next: Command | undefined): boolean {
   const isKnown = (step: Command | undefined): boolean =>
-    step?.op === "record" && step.id !== undefined && isDerived(step.id) && ledger.get(step.id) !== undefined;
+    step?.op === "record" &&
+    step.id !== undefined &&
+    (isDerived(step.id) || isHosted(step.id)) &&
+    ledger.get(step.id) !== undefined;
   if (command.op !== "settle") return !isKnown(command);
   const phase = ledger.get(command.id)?.phase;
   return phase !== undefined && !isKnown(next) && (phase === "in-doubt" || command.phase === "done");
@@ -23,8 +28,14 @@ function isNews(ledger: Ledger, command: Command, next: Command | undefined): bo
 
 /** Records a run as one transaction. Doing it again adds only what is new, and keeps the corrections made since. */
 export async function ingest(ledger: Ledger, transcript: Transcript, options?: ExtractOptions): Promise<Ingestion> {
-  const extraction = await extract(transcript, options);
+  checkTranscript(transcript);
+  await ledger.sync();
+  const { twins, ties } = twinsOf(ledger, transcript);
+  const extraction = await extractBeside(transcript, options, twins);
   await ledger.sync();
   const news = extraction.commands.filter((command, at, all) => isNews(ledger, command, all[at + 1]));
-  return { ...extraction, repair: await ledger.apply(news) };
+  // The person only passes the run on, so its calls must not go down as theirs.
+  const { name, authority } = ledger.actor;
+  const scribe = ledger.as({ name: name === authority ? "ingest" : `ingest for ${name}`, authority });
+  return { ...extraction, repair: await scribe.apply([...news, ...ties]) };
 }

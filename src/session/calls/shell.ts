@@ -1,67 +1,77 @@
-/** What a command line does to the world. A `check` builds or tests, and leaves nothing that matters. */
-export type ShellNature = "lookup" | "check" | "effect";
+import { type Command, forEachChild, type Pipeline, parse, type Redirection, type SyntaxNode } from "unbash";
+import { mayRunArguments } from "./programs.js";
+import { isShell, unwrap } from "./wrappers.js";
 
-const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
-const starting = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})(?: |$)`);
-
-const LOOKUP = starting(
-  oneOf(`ls cat head tail less wc grep egrep rg ag find fd tree pwd cd echo printf which type file stat du df ps date
-    whoami uname env printenv sort uniq cut tr nl diff cmp jq yq awk sed basename dirname realpath readlink test true
-    false sleep export set curl column lsof sha256sum md5sum \\[ \\[\\[ for done fi`),
-  `git (?:-C \\S+ |--no-pager )?${oneOf("status diff log show blame grep ls-files ls-tree rev-parse rev-list describe")}`,
-  "git (?:branch|remote|tag)(?: -[avrl]+| --show-current| --list)*$",
-  "git (?:stash|worktree) list",
-  `(?:gh|docker|kubectl|npm|pip|brew|helm) (?:\\w+ )?${oneOf("view list ls get describe show status diff checks logs ps")}`,
-  "gh api",
-  "\\S+ --(?:version|help)",
-);
-const CHECK = starting(
-  oneOf("pytest jest vitest mocha rspec tsc eslint mypy pyright flake8 golangci-lint phpunit tox"),
-  `${oneOf("npm pnpm yarn bun deno go cargo make mise just mvn gradle gradlew dotnet swift ruff biome")} (?:run )?` +
-    `${oneOf("test build lint check typecheck vet clippy")}(?::\\S+)?`,
-  "node --(?:test|check)",
-  "unittest",
-);
-/** Options that turn a reading program into a writing one. */
-const WRITING = [
-  /^sed .*(?<= )(?:-[a-zA-Z]{0,3}i|--in-place)/,
-  /^find .* -(?:delete|exec(?:dir)? (?!(?:grep|wc|cat|ls|head) ))/,
-  /^curl .*(?<= )(?:-[a-zA-Z]{0,4}[dFToO]|--(?:data|form|json|upload|output)|(?:-[a-zA-Z]{0,4}X|--request) ?(?!GET| ))/,
-  /^gh api .*(?<= )(?:-[fF]|--(?:raw-)?field|--input|(?:-X|--method) ?(?!GET| ))/,
-  /^sort .*(?<= )-o/,
-  / --(?:fix|write)\b/,
-];
-const WRAPPER =
-  /^(?:(?:\w+=\S*|sudo|time|env|xargs(?: -\S+)*|timeout \S+|npx|uv run|poetry run|python3? -m|do|then|else|if|!) )+/;
-const REDIRECT = />(?!&|>| ?\/dev\/null)/;
-/** A longer line is a script, and is taken to change something. */
-const LONGEST_COMMAND = 10_000;
-
-/** The simple commands in a line, with what is quoted taken out. A substitution runs even inside double quotes. */
-export function commandsIn(line: string): string[] {
-  const bare = line.replace(/\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*"/g, (quoted) =>
-    quoted.startsWith('"') && /\$\(|`/.test(quoted) ? quoted.slice(1, -1) : quoted === "\\\n" ? " " : "_",
-  );
-  return bare
-    .split(/\$\(|[|;\n()`]|(?<!>)&(?!>)/)
-    .map((command) =>
-      command
-        .trim()
-        .replace(/\s+/g, " ")
-        .replace(WRAPPER, "")
-        .replace(/^\S*\/\.?bin\/|^\.\/(?=gradlew)/, ""),
-    )
-    .filter((command) => command !== "" && !command.startsWith("#"));
+/** One program that a command line runs, without the wrappers around it. */
+export interface ShellCommand {
+  /** With the quotes taken off. Empty for a bare redirection. */
+  readonly words: readonly string[];
+  /** The files that its output is sent to. */
+  readonly writes: readonly string[];
 }
 
-/** What is not known to be harmless is an effect. */
-export function shellNature(line: string): ShellNature {
-  if (line.length > LONGEST_COMMAND) return "effect";
-  const commands = commandsIn(line);
-  const changes = (command: string): boolean =>
-    REDIRECT.test(command) ||
-    WRITING.some((option) => option.test(command)) ||
-    !(LOOKUP.test(command) || CHECK.test(command));
-  if (commands.some(changes)) return "effect";
-  return commands.some((command) => CHECK.test(command)) ? "check" : "lookup";
+/** Each level may parse the line again, so this keeps time linear. */
+const MOST_WRAPPERS = 12;
+
+function filesWritten(redirects: readonly Redirection[]): string[] {
+  return redirects.flatMap((redirect) => {
+    if (redirect.type !== "Redirect" || !redirect.operator.includes(">")) return [];
+    const target = redirect.target?.value ?? "";
+    const isStream = redirect.operator === ">&" ? /^[\d-]+$/ : /^\/dev\/(?:null|stdout|stderr)$/;
+    return isStream.test(target) ? [] : [target];
+  });
+}
+
+/** A here-document is only text, such as a commit message, unless a shell reads it. */
+function scriptsFed(redirects: readonly Redirection[]): string[] {
+  return redirects.flatMap((each) =>
+    each.type === "HereDoc" ? each.body.text : each.type === "HereString" ? (each.target?.value ?? []) : [],
+  );
+}
+
+function commandsRun(words: readonly string[], redirects: readonly Redirection[], depth: number): ShellCommand[] {
+  const command = { words, writes: filesWritten(redirects) };
+  if (depth >= MOST_WRAPPERS) return [command];
+  const inner = unwrap(words);
+  if (typeof inner === "object") return commandsRun(inner, redirects, depth + 1);
+  const scripts = inner === undefined ? (isShell(words[0] ?? "") ? scriptsFed(redirects) : []) : [inner];
+  if (scripts.length > 0) {
+    const redirection = command.writes.length > 0 ? [{ ...command, words: [] }] : [];
+    return [...redirection, ...scripts.flatMap((script) => commandsOf(script, depth + 1))];
+  }
+  // A wrapper that is not in the table may still start a shell, as `docker exec app sh -c …` does.
+  const shell = mayRunArguments(words) ? words.findIndex(isShell) : -1;
+  return shell > 0 ? [...commandsRun(words.slice(shell), redirects, depth + 1), command] : [command];
+}
+
+function wordsOf({ name, args }: Command): string[] {
+  return name ? [name.value, ...args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))] : [];
+}
+
+/** The text that a pipe hands to a shell, as in `echo … | sh`. */
+function scriptsPiped({ commands }: Pipeline): string[] {
+  return commands.flatMap((command, at) => {
+    const next = commands[at + 1];
+    if (command.type !== "Command" || next?.type !== "Command" || !wordsOf(next).slice(0, 2).some(isShell)) return [];
+    const [program, ...args] = wordsOf(command);
+    return program === "echo" || program === "printf" ? args.join(" ") : scriptsFed(command.redirects);
+  });
+}
+
+/** The commands that a line runs, in the order in which they end: a substitution comes before what it is part of. */
+export function commandsOf(line: string, depth = 0): ShellCommand[] {
+  const lastFirst: ShellCommand[][] = [];
+  const nodes: SyntaxNode[] = [parse(line.replaceAll("\r\n", "\n"))];
+  for (let node = nodes.pop(); node; node = nodes.pop()) {
+    if (node.type === "Command") lastFirst.push(commandsRun(wordsOf(node), node.redirects, depth));
+    if (node.type === "Redirected") lastFirst.push(commandsRun([], node.redirects, depth));
+    if (node.type === "Pipeline" && depth < MOST_WRAPPERS) {
+      lastFirst.push(scriptsPiped(node).flatMap((script) => commandsOf(script, depth + 1)));
+    }
+    forEachChild(node, (child) => nodes.push(child));
+  }
+  return lastFirst
+    .reverse()
+    .flat()
+    .filter(({ words, writes }) => words.length + writes.length > 0);
 }

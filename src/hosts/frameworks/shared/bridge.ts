@@ -1,25 +1,26 @@
-import { type Brief, type Json, type Ledger, type Member, RelianceError, renderSlice } from "../../../index.js";
+import { type Brief, type Json, type Ledger, RelianceError, renderSlice } from "../../../index.js";
 import { lower } from "../../../model/authority.js";
 import { hasCode, messageOf } from "../../../model/errors.js";
-import { digest, sameJson } from "../../../model/json.js";
+import { sameJson } from "../../../model/json.js";
 import { didYouMean, firstFew, literal, quote } from "../../../model/wording.js";
-import { excerpt, ifCut, shortInput } from "../../../session/text/excerpt.js";
+import { actionOf } from "../../../session/calls/action.js";
+import { Cursor } from "../../../session/cursor.js";
+import { RunNames } from "../../../session/names.js";
+import { LONGEST } from "../../../session/recorder.js";
+import { type LiveCall, Session } from "../../../session/session.js";
+import { excerpt } from "../../../session/text/excerpt.js";
 import { current, type Delegation } from "./current.js";
-import { type EffectOptions, parseOptions, type ToolCall } from "./options.js";
+import { type EffectOptions, parseOptions, type RequestedCall } from "./options.js";
 import { type Positions, take } from "./positions.js";
-import { Recent, versionAt } from "./recent.js";
 
 /** A call, the run that it is part of, and the position of the brief that the model had when it asked. */
-export interface PlacedCall extends ToolCall {
+export interface PlacedCall extends RequestedCall {
   readonly run: string;
   readonly seen: number;
 }
 
 /** The position held another call's outcome. The model has now had it, and this call did not run. */
-export class Occupied extends RelianceError {}
-
-const LONGEST_LINE = 200;
-const LONGEST_RESULT = 4000;
+export class PositionTaken extends RelianceError {}
 
 /** What a framework would send to the model. */
 function plain(value: unknown): Json {
@@ -31,7 +32,6 @@ export class Bridge {
   readonly #ledger: Ledger;
   readonly #options: ReturnType<typeof parseOptions>;
   readonly #effects: ReadonlyMap<string, EffectOptions>;
-  readonly #recent: Recent;
 
   constructor(ledger: Ledger, options: unknown) {
     if (!ledger?.actor) {
@@ -41,7 +41,6 @@ export class Bridge {
     this.#ledger = ledger.as({ name: name === authority ? "agent" : name, authority: lower(authority, "agent") });
     this.#options = parseOptions(options);
     this.#effects = new Map(Object.entries(this.#options.effects));
-    this.#recent = new Recent(this.#ledger, this.#options.scope);
   }
 
   isEffect(tool: string): boolean {
@@ -67,32 +66,38 @@ export class Bridge {
   }
 
   place({ run, name, input }: Omit<PlacedCall, "seen">, positions: Positions): number {
-    return take(positions, plain(input), (position) => this.#ledger.get(`${run}/${name}/${position}`));
+    return take(positions, plain(input), (position) => this.#ledger.get(new RunNames(run).effect(name, position)));
   }
 
   /** Runs a tool at most once for its position. `execute` gets the input of the attempt, which may be an earlier one's. */
   async perform(call: PlacedCall, position: number, execute: (input: unknown) => unknown): Promise<unknown> {
     const ledger = this.#ledger;
     const { reliesOn: declared, ...options } = this.#effects.get(call.name) ?? {};
-    const id = `${call.run}/${call.name}/${position}`;
+    const session = this.#session(call);
+    const id = session.names.effect(call.name, position);
     const input = plain(call.input);
     await ledger.sync();
     const phase = ledger.get(id)?.phase;
     if (phase === "compensated") {
       const advice = "Call again only if it should be done anew.";
-      throw new Occupied("unsupported", `This call was not run. ${quote(id)} was done, and then undone. ${advice}`);
+      throw new PositionTaken(
+        "unsupported",
+        `This call was not run. ${quote(id)} was done, and then undone. ${advice}`,
+      );
     }
     if (phase !== "done") this.#checkRules(call);
     const members = typeof declared === "function" ? declared(call.input) : declared;
+    const { title, text, scope, reliesOn: suggested } = session.describe(id, this.#live(call));
     let hasRun = false;
     let live: { output: unknown } | undefined;
     const outcome = ledger.effect<unknown, Json>({
       ...options,
       id,
       input,
-      text: excerpt(`${call.name} ${JSON.stringify(input)}`, LONGEST_LINE),
-      scope: this.#options.scope,
-      reliesOn: members?.map((member) => this.#pin(member, call)) ?? (await this.#suggest(call)),
+      title,
+      text,
+      scope,
+      reliesOn: members?.map((member) => session.pin(member, call)) ?? suggested,
       run: async (attempt) => {
         hasRun = true;
         const given = sameJson(attempt.input, input) ? call.input : structuredClone(attempt.input);
@@ -115,8 +120,8 @@ export class Bridge {
     });
     const first = ledger.get(id)?.input;
     if (sameJson(first, input)) return live ? live.output : structuredClone(result);
-    const [asked, returned] = [first, result].map((value) => excerpt(literal(value ?? null), LONGEST_RESULT));
-    throw new Occupied(
+    const [asked, returned] = [first, result].map((value) => excerpt(literal(value ?? null), LONGEST.live.result));
+    throw new PositionTaken(
       "exists",
       `This call was not run. An earlier call of ${call.name} in this work is done: it had the arguments ${asked}, and returned ${returned}. If that is what you meant, go on. Call again only for a different action.`,
     );
@@ -144,48 +149,32 @@ export class Bridge {
   async delegate({ run, name, seen }: Omit<PlacedCall, "input">, delegation: Delegation): Promise<string> {
     const { task, scope = this.#options.scope } = delegation;
     await this.#ledger.sync();
-    const about = delegation.for ?? (await this.#suggest({ run, name, seen, input: { task } })).map(({ id }) => id);
-    const id = `${run}/${name}/handoff-${digest(task ?? "").slice(0, 12)}`;
+    const session = this.#session({ run });
+    const id = session.names.handoff(name, task ?? "");
+    const about =
+      delegation.for ?? session.describe(id, this.#live({ name, seen, input: { task } })).reliesOn.map(({ id }) => id);
     return renderSlice(await this.#ledger.handoff({ ...delegation, id, to: name, for: about, scope }));
   }
 
-  /** The id comes from the content: the same answer again is a repeat, and another answer corrects nothing. */
-  async #record(call: PlacedCall, { content, failed }: { content: unknown; failed?: boolean }): Promise<void> {
-    const ledger = this.#ledger;
-    const input = plain(call.input);
+  async #record(call: PlacedCall, { content, failed = false }: { content: unknown; failed?: boolean }): Promise<void> {
+    const [session, live] = [this.#session(call), this.#live(call)];
     const text = typeof content === "string" ? content : JSON.stringify(plain(content));
-    const id = `${call.run}/${call.name}/result-${digest([input, text, Boolean(failed)]).slice(0, 12)}`;
-    const reliesOn = (await this.#suggest(call)).filter((member) => member.id !== id);
-    const data = {
-      tool: call.name,
-      input: shortInput(input),
-      failed: failed || undefined,
-      ...ifCut(text, LONGEST_RESULT),
-    };
-    // The tool has just said it again, whatever became of the reasons for asking the first time.
-    if (ledger.get(id)?.status === "reopened") await this.#standAlone(id);
-    const item = { id, text: excerpt(text, LONGEST_RESULT), data, reliesOn, scope: this.#options.scope };
-    if (!ledger.get(id)) await ledger.record({ ...item, kind: "observation", authority: "tool" });
+    const id = session.names.result(call.name, live.input, text, failed);
+    await session.observe(id, live, { text, outcome: failed ? "failed" : "done" });
   }
 
-  async #standAlone(id: string): Promise<void> {
-    if (this.#ledger.get(id)?.authority === "tool")
-      await this.#ledger.reaffirm(id, { reliesOn: [], authority: "tool" });
+  /** A brief can show the model anything in the ledger, however long before the run it was recorded. */
+  #session({ run }: Pick<PlacedCall, "run">): Session<RunNames> {
+    return new Session(this.#ledger, new RunNames(run), { scope: this.#options.scope, since: 0 });
   }
 
-  #suggest(call: PlacedCall): Promise<Exclude<Member, string>[]> {
-    return this.#recent.suggest({ name: call.name, input: plain(call.input) }, call.run, call.seen);
-  }
-
-  #pin(member: Member, { seen }: PlacedCall): Member {
-    const given = typeof member === "string" ? { id: member } : member;
-    return { version: versionAt(this.#ledger, given.id, seen) ?? 1, ...given };
+  #live({ name, input, seen }: Omit<PlacedCall, "run">): LiveCall {
+    return { ...actionOf({ name, input: plain(input) }, () => this.isEffect(name) || undefined), seen };
   }
 
   /** No edge can say that a call rests on a rule that the model has not read, so this does not go by edges. */
   #checkRules({ name, seen }: PlacedCall): void {
-    const rules = this.#ledger.items({ kind: "instruction", scope: this.#options.scope });
-    const changed = rules.filter(({ provenance, retraction }) => Math.max(provenance.seq, retraction?.seq ?? 0) > seen);
+    const changed = new Cursor(this.#ledger, seen).changedRules(this.#options.scope);
     if (changed.length === 0) return;
     const which = firstFew(changed.map(({ id }) => id));
     const advice = "Read the rules as they are now, and call again if it is still right.";

@@ -4,7 +4,7 @@ import * as field from "../../../model/fields.js";
 import { parse } from "../../../model/parse.js";
 
 /** One call of a tool, as the model asked for it. */
-export interface ToolCall {
+export interface RequestedCall {
   readonly name: string;
   readonly input: unknown;
 }

@@ -1,8 +1,8 @@
 import { type Ledger, RelianceError } from "../../../index.js";
 import { sameJson } from "../../../model/json.js";
-import { Bridge, Occupied } from "./bridge.js";
+import { Bridge, PositionTaken } from "./bridge.js";
 import type { Delegation } from "./current.js";
-import { type AdapterOptions, requireRun, type ToolCall } from "./options.js";
+import { type AdapterOptions, type RequestedCall, requireRun } from "./options.js";
 import { giveBack, newPositions, type Positions } from "./positions.js";
 
 /** One try at a piece of work, for a framework that keeps no position of its own and starts again from the top. */
@@ -10,7 +10,7 @@ export class Run {
   readonly bridge: Bridge;
   readonly #run: string;
   readonly #positions = new Map<string, Positions>();
-  readonly #running = new Set<ToolCall & { readonly outcome: Promise<unknown>; readonly turn: number }>();
+  readonly #running = new Set<RequestedCall & { readonly outcome: Promise<unknown>; readonly turn: number }>();
   #seen: number;
   #turn = 0;
 
@@ -28,7 +28,7 @@ export class Run {
     return text;
   }
 
-  async call({ name, input }: ToolCall, execute: (input: unknown) => unknown): Promise<unknown> {
+  async call({ name, input }: RequestedCall, execute: (input: unknown) => unknown): Promise<unknown> {
     const call = { name, input, run: this.#run, seen: this.#seen };
     if (!this.bridge.isEffect(name)) return this.bridge.observe(call, () => execute(input));
     // The framework stopped waiting for a call, as on a timeout, and the model is trying it again.
@@ -48,7 +48,7 @@ export class Run {
       if (running.turn < this.#turn) positions.told.push(position);
       return output;
     } catch (error) {
-      if (!(error instanceof Occupied)) giveBack(positions, position);
+      if (!(error instanceof PositionTaken)) giveBack(positions, position);
       throw error;
     } finally {
       this.#running.delete(running);

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { messageOf, refuse } from "../../../model/errors.js";
 import { sameJson } from "../../../model/json.js";
 import { parse } from "../../../model/parse.js";
-import { commandsOf } from "../command-line.js";
+import { commandsOf } from "../../../session/calls/shell.js";
 import type { EventName } from "../event.js";
 import type { Host } from "../hosts.js";
 
@@ -25,7 +25,7 @@ const ADAPTED = /^\w+=| --allow-origin/;
 
 /** Whether a command line runs `reliance hook`, however it was installed, and nothing else. */
 function isOurs({ command = "" }: { command?: string }): boolean {
-  const [words = [], ...others] = commandsOf(command);
+  const [words = [], ...others] = commandsOf(command).map(({ words }) => words);
   const isProgram = (word: string, at: number): boolean =>
     /(?:^|\/)reliance(?:\.js)?$/.test(word) && words[at + 1] === "hook";
   return others.length === 0 && words.some(isProgram);

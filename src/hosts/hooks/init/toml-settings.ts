@@ -1,11 +1,20 @@
-import { refuse } from "../../../model/errors.js";
+import { parse } from "smol-toml";
+import { messageOf, refuse } from "../../../model/errors.js";
+import { fieldsOf, type Loose } from "../../../session/loose.js";
 import type { Edit } from "./json-settings.js";
 
 const HEADING = "[mcp_servers.reliance] # added by reliance init";
 /** Our table, with any keys and subtables that were added to it. Comments after its last key are not ours. */
 const OURS =
   /(?:^|\r?\n)\[mcp_servers\.reliance\] # added by reliance init(?:(?:\s*\n[ \t]*#.*)*\s*\n[ \t]*(?:[^\s[#]|\[mcp_servers\.reliance\.).*)*(?:\r?\n)?/;
-const THEIRS = /^\s*(?:\[\s*)?(?:mcp_servers\s*\.\s*)?["']?reliance["']?\s*[\].=]/m;
+
+function settingsIn(text: string, refusal: string): Loose {
+  try {
+    return parse(text.replace(/^\uFEFF/, ""), { integersAsBigInt: "asNeeded" });
+  } catch (error) {
+    return refuse("invalid", `${refusal} ${messageOf(error).split("\n", 1)[0]}.`);
+  }
+}
 
 /** Adds the server's table at the end of Codex's `config.toml`, or takes it out. No other byte changes. */
 export function editToml(words: readonly string[] | undefined): Edit {
@@ -21,10 +30,9 @@ export function editToml(words: readonly string[] | undefined): Edit {
     if (old) {
       return text.replace(old, () => old.replace(/^command = .*/m, () => command).replace(/^args = .*\]/m, () => args));
     }
-    if (THEIRS.test(text)) return text;
-    if (/^\s*mcp_servers\s*=/m.test(text)) {
-      refuse("invalid", `${name} sets mcp_servers inline, so no server can be added. Write it as tables first.`);
-    }
-    return [...(text ? [text] : []), HEADING, command, args, ""].join(newline);
+    if (fieldsOf(settingsIn(text, `${name} cannot be read.`).mcp_servers).reliance) return text;
+    const added = [...(text ? [text] : []), HEADING, command, args, ""].join(newline);
+    settingsIn(added, `No server can be added to ${name}. If it sets mcp_servers inline, write that as tables first.`);
+    return added;
   };
 }

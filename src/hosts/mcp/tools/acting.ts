@@ -24,14 +24,13 @@ export const intend: Tool = {
     cost: 'Charged to budgets first, such as {"usd":2}.',
     idempotent: "true only if doing it twice is harmless.",
   }),
-  async run({ seen: given, ...fields }, call) {
-    const { ledger, reader } = call;
-    const { commands, seen } = prepare([{ ...fields, op: "intend" }], given, call);
+  async run({ seen: given, ...fields }, context) {
+    const { ledger, cursor } = context;
+    const { commands, seen } = prepare([{ ...fields, op: "intend" }], given, context);
     const { op: _, ...intent } = commands[0] as Checked<"intend">;
     try {
-      const begun = await ledger.intend({ ...intent, seen });
+      const begun = await cursor.write(() => ledger.intend({ ...intent, seen }));
       begunHere.set(ledger, (begunHere.get(ledger) ?? new Map()).set(intent.id, begun.fence));
-      await reader.catchUp(begun.seq);
       const input = ledger.get(intent.id)?.input;
       const how = input === undefined ? "" : " with `input`,";
       const next = `Act now,${how} giving \`key\` as the idempotency key if one is taken. Then call settle.`;

@@ -1,11 +1,9 @@
 import * as z from "zod";
-import { type Item, renderSlice } from "../../../index.js";
+import { renderSlice } from "../../../index.js";
 import { refuse } from "../../../model/errors.js";
 import * as field from "../../../model/fields.js";
-import { isWithdrawn } from "../../../model/item.js";
 import { parse } from "../../../model/parse.js";
-import { meets, normalScope } from "../../../model/scope.js";
-import { literal } from "../../../model/wording.js";
+import { normalScope } from "../../../model/scope.js";
 import type { Tool } from "../tool.js";
 import { scope, seen } from "./fields.js";
 
@@ -24,19 +22,14 @@ export const brief: Tool = {
     "Get what you must work by now: every rule in force word for word, the criteria, what is reopened or in doubt, and as much else as fits (omitted counts the rest). Call it when you start, before a large step, and when a result lists unread. It overrides anything older in your context.",
   input: briefInput,
   readOnly: true,
-  run(args, { ledger, reader }) {
+  run(args, { ledger, cursor }) {
     const { maxTokens, scope } = parse(briefInput, args, "brief");
     const within = (tokens?: number) => ledger.brief({ maxTokens: tokens && Math.min(tokens, MOST_TOKENS), scope });
     let result = within(maxTokens);
     if (maxTokens === undefined && result.text.length > MOST_TOKENS) result = within(MOST_TOKENS);
-    const isShown = ({ id, version, kind, status, scope: where }: Item): boolean => {
-      if (!meets(where, scope && normalScope(scope))) return false;
-      if (kind === "instruction" || kind === "criterion" || isWithdrawn(status)) return true;
-      // The label of an entry that is given whole.
-      return [id, literal(id)].some((name) => result.text.includes(`\n- [${name} v${version}, `));
-    };
-    reader.shown(isShown);
-    return result;
+    cursor.showBrief(result, scope && normalScope(scope));
+    const { text, seq, omitted } = result;
+    return { text, seq, omitted };
   },
 };
 
@@ -55,15 +48,13 @@ export const handoff: Tool = {
   description:
     "Call this before you delegate to another agent, and put the result's text in its prompt unchanged. That holds the task, every rule that binds it, and what was done already. If any of it changes later, this handoff is reopened: call again, and send the new text.",
   input: handoffInput,
-  async run(args, { ledger, reader }) {
+  async run(args, { ledger, cursor }) {
     // A slice is cut from the present, and the model reads it in the result, so there is nothing for `seen` to guard.
     const { id, to, seen: _, ...request } = parse(handoffInput, args, "handoff");
     const { length } = renderSlice(ledger.slice({ ...request, budget: undefined }));
     if (length > LONGEST_SLICE) refuse("overflow", `The slice has ${length} characters, and ${LONGEST_SLICE} fit.`);
     const slice = await ledger.handoff({ ...request, id, to });
-    await reader.catchUp(ledger.seq);
-    const versions = new Map(slice.items.map((item) => [item.id, item.version]));
-    reader.shown((item) => versions.get(item.id) === item.version);
+    cursor.showVersions([...slice.items, { id, version: ledger.get(id)?.version }]);
     return { seq: ledger.seq, id, text: renderSlice(slice) };
   },
 };

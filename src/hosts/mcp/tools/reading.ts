@@ -4,13 +4,7 @@ import * as field from "../../../model/fields.js";
 import { parse } from "../../../model/parse.js";
 import { TO_MEET } from "../advice.js";
 import { bounded } from "../bounded.js";
-import type { Call, Tool } from "../tool.js";
-
-function noteShown({ reader }: Call, shown: readonly Pick<Item, "id" | "version">[]): void {
-  const versions = new Map<string, number>();
-  for (const { id, version } of shown) versions.set(id, Math.max(version, versions.get(id) ?? 0));
-  reader.shown(({ id, version }) => versions.get(id) === version);
-}
+import type { Tool, ToolContext } from "../tool.js";
 
 const whyInput = z.strictObject({
   id: field.id,
@@ -23,10 +17,10 @@ export const why: Tool = {
     "Read an item, with why it holds or what broke it. Call it before you repair reopened work or overrule a decision. The item comes first; each id under because has an entry of its own, and was holds the wording that has since changed.",
   input: whyInput,
   readOnly: true,
-  run(args, call) {
+  run(args, { ledger, cursor }) {
     const { id, offset } = parse(whyInput, args, "why");
-    const result = bounded({ seq: call.ledger.seq, items: call.ledger.why(id).slice(offset) });
-    noteShown(call, result.items);
+    const result = bounded({ seq: ledger.seq, items: ledger.why(id).slice(offset) });
+    cursor.showVersions(result.items);
     return result;
   },
 };
@@ -39,11 +33,11 @@ export const search: Tool = {
     "Find items by words, in all of history: to get an id, or to see whether something was settled before. A hit must have every word. One that is outdated, retracted or superseded is history: do not act on it.",
   input: searchInput,
   readOnly: true,
-  async run(args, call) {
+  async run(args, { ledger, cursor }) {
     const { words, limit = 20 } = parse(searchInput, args, "search");
-    const hits = await call.ledger.search(words, { limit: limit + 1 });
-    const result = bounded({ seq: call.ledger.seq, hits: hits.slice(0, limit), more: hits.length > limit });
-    noteShown(call, result.hits);
+    const hits = await ledger.search(words, { limit: limit + 1 });
+    const result = bounded({ seq: ledger.seq, hits: hits.slice(0, limit), more: hits.length > limit });
+    cursor.showVersions(result.hits);
     return result;
   },
 };
@@ -62,15 +56,13 @@ function adviceOn({ inDoubt, attempts, awaiting, stale, agenda, unmet, proposals
   return [...advice.filter(Boolean), "Call brief for the rules in force."].join(" ");
 }
 
-async function report(resumption: Resumption, call: Call): Promise<object> {
-  const { ledger, reader } = call;
-  await reader.catchUp();
-  const corrected = reader.corrections.map((id) => {
+function report(resumption: Resumption, { ledger, cursor }: ToolContext): object {
+  const corrected = cursor.corrections.map((id) => {
     const { kind, version, status, authority, text, data, force, scope } = ledger.get(id) as Item;
     return { id, kind, version, status, authority, text, data, force, scope };
   });
   const result = bounded({ ...resumption, corrected, next: adviceOn(resumption) });
-  noteShown(call, result.corrected);
+  cursor.showVersions(result.corrected);
   return result;
 }
 
@@ -79,7 +71,7 @@ export const resume: Tool = {
   description:
     "Call this first in a session, and after any interruption or loss of context. It looks again at the files behind what was recorded, and lists what others corrected, the work to redo (agenda), actions that may have happened (inDoubt) and criteria still unmet.",
   input: z.object({}),
-  run: async (_, call) => report(await call.ledger.resume(), call),
+  run: async (_, context) => report(await context.ledger.resume(), context),
 };
 
 export const complete: Tool = {

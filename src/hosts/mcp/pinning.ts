@@ -1,0 +1,66 @@
+import type { Item, Ledger } from "../../index.js";
+import type { Checked, Support } from "../../model/commands.js";
+import { refuse } from "../../model/errors.js";
+import { idOf } from "../../model/item.js";
+import { fits, isSelection, type Selector } from "../../model/selection.js";
+import { quote } from "../../model/wording.js";
+import type { ToolContext } from "./tool.js";
+
+const idsIn = (set: readonly Support[]): string[] => set.flatMap((member) => (isSelection(member) ? [] : idOf(member)));
+
+/** Refuses to write over or vouch for a change that the model has not read. What it may only propose, a person reads. */
+export function checkOverwrite({ ledger, cursor }: ToolContext, command: Checked, seen = 0): void {
+  if (command.op !== "revise" && command.op !== "put" && command.op !== "confirm") return;
+  const { id } = command;
+  const { seq = 0 } = cursor.unread.get(id) ?? {};
+  const { authority } = ledger.get(id) ?? {};
+  if (!cursor.isCorrected(id) || seq <= seen || authority === "user" || authority === "system") return;
+  refuse("conflict", `Someone else changed ${quote(id)} at seq ${seq}, and you have not read that.`);
+}
+
+/** The item whose supports the command may replace or add to. */
+function rewrittenBy(ledger: Ledger, command: Checked): Item | undefined {
+  const rewrites = ["revise", "put", "reaffirm", "justify", "intend"].includes(command.op);
+  return rewrites ? ledger.get((command as Checked<"revise">).id) : undefined;
+}
+
+/** The sole set that the ledger pins afresh for a command that names none. */
+function pinnedAfresh(command: Checked, rewritten: Item | undefined): Support[][] {
+  const sets = rewritten?.supports;
+  const { text, data, force, scope, material } = command as Checked<"revise">;
+  const onlyMarks = command.op === "revise" && [text, data, force, scope].every((field) => field === undefined);
+  if (sets?.length !== 1 || command.op === "justify" || material === false || onlyMarks) return [];
+  return [[...sets[0].map(({ id, inferred }) => ({ id, inferred })), ...(rewritten?.selections ?? [])]];
+}
+
+/** A selection takes its matches as they are now, and cannot be pinned to what was read. */
+function checkSelections({ ledger, cursor }: ToolContext, sets: readonly (readonly Support[])[]): void {
+  for (const selection of sets.flat().filter(isSelection)) {
+    const isMatch = (id: string): boolean =>
+      "all" in selection ? fits(selection.all as Selector, ledger.get(id) as Item) : "unless" in selection && selection.unless === id;
+    const id = cursor.corrections.find(isMatch);
+    if (id !== undefined) refuse("conflict", `This relies on ${quote(id)}, and you have not read that as it is now.`);
+  }
+}
+
+/** The command with each member that has unread changes pinned to the version that was read. */
+export function pinned(context: ToolContext, command: Checked): Checked {
+  const { ledger, cursor } = context;
+  const { reliesOn, supports, answers } = command as Partial<Checked<"put">>;
+  if (reliesOn && supports) return command;
+  const rewritten = rewrittenBy(ledger, command);
+  const declared = reliesOn ? [reliesOn].filter((set) => set.length > 0) : supports;
+  const answered = answers ?? rewritten?.answers;
+  let sets: readonly (readonly Support[])[] = declared ?? pinnedAfresh(command, rewritten);
+  if (answered !== undefined && (declared || sets.length > 0 || !rewritten)) {
+    sets = (sets.length > 0 ? sets : [[]]).map((set) => (idsIn(set).includes(answered) ? set : [...set, answered]));
+  }
+  checkSelections(context, sets);
+  if (!sets.some((set) => idsIn(set).some((id) => cursor.unread.has(id)))) return command;
+  const pin = (member: Support): Support => {
+    if (isSelection(member)) return member;
+    const version = cursor.versionShown(idOf(member));
+    return version === undefined ? member : { version, ...(typeof member === "string" ? { id: member } : member) };
+  };
+  return { ...command, reliesOn: undefined, supports: sets.map((set) => set.map(pin)) } as Checked;
+}

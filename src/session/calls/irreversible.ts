@@ -1,0 +1,73 @@
+import type { Action } from "./action.js";
+import { mayRunArguments } from "./programs.js";
+import type { ShellCommand } from "./shell.js";
+import { programOf } from "./wrappers.js";
+
+/** Each entry is the first words of a command, or the name of a tool. A `*` ends a prefix. */
+export const IRREVERSIBLE: readonly string[] = [
+  "git push",
+  ...["npm", "pnpm", "yarn", "yarn npm", "bun", "cargo", "poetry", "uv"].map((tool) => `${tool} publish`),
+  "npm unpublish",
+  "twine upload",
+  "gem push",
+  "docker push",
+  "gh pr merge",
+  "gh release create",
+  "gh release delete",
+  "kubectl apply",
+  "kubectl delete",
+  "terraform apply",
+  "terraform destroy",
+];
+const REHEARSAL = /^--(?:help|dry-run(?:=(?:true|client|server))?)$/;
+/** How many words a wrapper that we do not know may put before the command that it runs. */
+const LONGEST_WRAPPER = 64;
+const LONGEST_COMMAND = 256;
+
+const fits = (pattern: string, word: string): boolean =>
+  pattern.endsWith("*") ? word.startsWith(pattern.slice(0, -1)) : word === pattern;
+
+/** Options may come between an entry's words: `git -C app push` is a push, and `git stash push` is not. */
+function hasArguments([, ...rest]: readonly string[], [, ...args]: readonly string[]): boolean {
+  const options = rest.filter((word) => word.startsWith("-"));
+  const words = rest.filter((word) => !word.startsWith("-"));
+  let matched = 0;
+  for (let at = 0; at < args.length && matched < words.length; at++) {
+    if (fits(words[matched], args[at])) matched++;
+    else if (!args[at].startsWith("-") && !/^-[^=]*$/.test(args[at - 1] ?? "")) return false;
+  }
+  return matched === words.length && options.every((option) => args.some((arg) => fits(option, arg)));
+}
+
+function isRehearsal(words: readonly string[]): boolean {
+  const isPush = programOf(words[0]) === "git" && words.includes("push");
+  return words.some((word) => REHEARSAL.test(word) || (word === "-n" && isPush));
+}
+
+/** The commands that these words could come to. An unknown wrapper may take its command as words or as one text. */
+function readingsOf(words: readonly string[]): (readonly string[])[] {
+  if (!mayRunArguments(words)) return [words];
+  const head = words.slice(0, LONGEST_WRAPPER + LONGEST_COMMAND);
+  return head.slice(0, LONGEST_WRAPPER).map((word, at) => {
+    // A text after an option is more likely a message.
+    const isScript = at > 0 && /\s/.test(word) && !/^--?\w/.test(words[at - 1]);
+    return isScript ? word.trim().split(/\s+/, LONGEST_COMMAND) : at === 0 ? words : head.slice(at);
+  });
+}
+
+/** The commands of a call that are on a list. An unknown program before a listed command counts as running it. */
+export function listedCommands(list: readonly string[], { commands }: Pick<Action, "commands">): ShellCommand[] {
+  const patterns = list.map((entry) => {
+    const [program, ...args] = entry.normalize().split(/\s+/);
+    return [programOf(program), ...args];
+  });
+  const isListed = (words: readonly string[]): boolean => {
+    const program = programOf(words[0]);
+    return patterns.some((pattern) => fits(pattern[0], program) && hasArguments(pattern, words)) && !isRehearsal(words);
+  };
+  return commands.filter(({ words }) => readingsOf(words.map((word) => word.normalize())).some(isListed));
+}
+
+export function isIrreversible(list: readonly string[], action: Pick<Action, "name" | "commands">): boolean {
+  return list.some((entry) => fits(entry, action.name)) || listedCommands(list, action).length > 0;
+}

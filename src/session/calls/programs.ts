@@ -1,0 +1,60 @@
+import type { ShellCommand } from "./shell.js";
+import { programOf } from "./wrappers.js";
+
+/** What a command line does to the world. A `check` builds or tests, and leaves nothing that matters. */
+export type ShellNature = "lookup" | "check" | "effect";
+
+const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
+const starting = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})(?: |$)`);
+
+const LOOKUP = starting(
+  oneOf(`ls cat head tail less wc grep egrep rg ag find fd tree pwd cd echo printf which type file stat du df ps date
+    whoami uname env printenv sort uniq cut tr nl diff cmp jq yq awk sed basename dirname realpath readlink test true
+    false sleep export set curl column lsof sha256sum md5sum man bat \\[`),
+  `git (?:-C \\S+ |--no-pager )?${oneOf("status diff log show blame grep ls-files ls-tree rev-parse rev-list describe")}`,
+  "git (?:branch|remote|tag)(?: -[avrl]+| --show-current| --list)*$",
+  "git (?:stash|worktree) list",
+  `(?:gh|docker|kubectl|npm|pip|brew|helm) (?:\\w+ )?${oneOf("view list ls get describe show status diff checks logs ps")}`,
+  "gh api",
+  "command -[vV]",
+  "\\S+ --(?:version|help)",
+);
+const CHECK = starting(
+  oneOf("pytest jest vitest mocha rspec tsc eslint mypy pyright flake8 golangci-lint phpunit tox"),
+  `${oneOf("npm pnpm yarn bun deno go cargo make mise just mvn gradle gradlew dotnet swift ruff biome")} (?:run )?` +
+    `${oneOf("test build lint check typecheck vet clippy")}(?::\\S+)?`,
+  "node --(?:test|check)",
+  "unittest",
+);
+/** Options that turn a reading program into a writing one. */
+const WRITING = [
+  /^sed .*(?<= )(?:-[a-zA-Z]{0,3}i|--in-place)/,
+  /^find .* -(?:delete|exec(?:dir)? (?!(?:grep|wc|cat|ls|head) ))/,
+  /^curl .*(?<= )(?:-[a-zA-Z]{0,4}[dFToO]|--(?:data|form|json|upload|output)|(?:-[a-zA-Z]{0,4}X|--request) ?(?!GET| ))/,
+  /^gh api .*(?<= )(?:-[fF]|--(?:raw-)?field|--input|(?:-X|--method) ?(?!GET| ))/,
+  /^sort .*(?<= )-o/,
+  / --(?:fix|write)\b/,
+];
+/** Programs whose arguments are files or text, and never a command to run. */
+const RUNS_NO_ARGUMENT = starting(
+  oneOf("cp mv rm ln mkdir touch chmod chown tee tar sed curl gh vi vim nano code shellcheck"),
+  "git(?! .*(?:foreach|bisect run))",
+);
+
+/** As the patterns above read it. A quoted text is blanked, so that it cannot pass for an option. */
+function spelt([program = "", ...args]: readonly string[]): string {
+  const name = /\/\.?bin\/[^/]+$|^\.\/gradlew$/.test(program) ? programOf(program) : program;
+  return [name, ...args].map((word) => (/\s/.test(word) ? "_" : word)).join(" ");
+}
+
+/** What is not known to be harmless is an effect. */
+export function natureOfCommand({ words, writes }: ShellCommand): ShellNature {
+  const text = spelt(words);
+  if (writes.length > 0 || WRITING.some((option) => option.test(text))) return "effect";
+  return CHECK.test(text) ? "check" : LOOKUP.test(text) ? "lookup" : "effect";
+}
+
+/** Whether the program could be a wrapper that we do not know. */
+export function mayRunArguments(words: readonly string[]): boolean {
+  return !RUNS_NO_ARGUMENT.test(spelt(words)) && natureOfCommand({ words, writes: [] }) === "effect";
+}

@@ -1,0 +1,121 @@
+import { realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
+import type { Item, Ledger, Repair } from "../index.js";
+import type { Wording } from "../model/item.js";
+import { LIMITS } from "../model/limits.js";
+import { isWithin } from "../platform/location.js";
+import { Cursor } from "./cursor.js";
+import { fileId } from "./names.js";
+
+/** Where a coding agent works. */
+export interface Folder {
+  readonly root: string;
+  /** Whether everyone who opens the ledger takes this folder for its root, so that paths can be relative. */
+  readonly isRooted: boolean;
+}
+
+/** Looks made on the agent's behalf go under this name, which tells them from what it saw for itself. */
+const CHECKER = { name: "file check", authority: "agent" } as const;
+
+function ifPossible<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The names of those files that are inside the project. Every way of writing one file's path gives one name. */
+export function namesIn({ root }: Folder, paths: readonly string[]): string[] {
+  const realRoot = ifPossible(() => realpathSync(root)) ?? root;
+  const names = paths.flatMap((path) => {
+    const real =
+      ifPossible(() => realpathSync(path)) ?? ifPossible(() => join(realpathSync(dirname(path)), basename(path)));
+    return isWithin(realRoot, real ?? path) ? [relative(realRoot, real ?? path).replaceAll(sep, "/")] : [];
+  });
+  // The rest of an id must fit too.
+  return [...new Set(names)].filter((name) => name.length < LIMITS.idLength - 32 && !name.startsWith(".reliance/"));
+}
+
+const idsOf = (items: readonly Item[]): string[] => items.map(({ id }) => id);
+
+/** A coding agent's files, and which of them, and of the rules, it has seen as they are now. */
+export class Workspace {
+  readonly cursor: Cursor;
+  /** The handle for looks that the agent does not see. */
+  readonly checker: Ledger;
+  readonly #ledger: Ledger;
+  readonly #folder: Folder;
+
+  constructor(ledger: Ledger, folder: Folder, cursor: { name: string; start: number }) {
+    this.#ledger = ledger;
+    this.#folder = folder;
+    this.checker = ledger.as(CHECKER);
+    const follows = (item: Item): boolean => item.kind === "instruction" || this.#mayBeUnseen(item);
+    this.cursor = new Cursor(ledger, cursor.start, { name: cursor.name, follows });
+  }
+
+  known(names: readonly string[]): Item[] {
+    return names.flatMap((name) => this.#ledger.get(fileId(name)) ?? []);
+  }
+
+  /** Before an edit: a change that is there already is someone else's, and must not pass as the agent's. */
+  async check(names: readonly string[]): Promise<void> {
+    const known = idsOf(this.known(names));
+    if (known.length > 0) await this.checker.recheck(known);
+  }
+
+  /** After an edit: the agent's own change reopens nothing. */
+  async noteOwnChanges(names: readonly string[]): Promise<void> {
+    const known = idsOf(this.known(names));
+    if (known.length === 0) return;
+    const { seq } = this.#ledger;
+    await this.#ledger.recheck(known, { material: false });
+    if (this.#ledger.seq > seq) await this.#show(this.known(names).filter(({ status }) => status === "gone"));
+  }
+
+  /** Notes that the agent has seen these files as they are now. Their content is not stored. */
+  async noteSeen(names: readonly string[]): Promise<Repair | undefined> {
+    const ledger = this.#ledger;
+    const { root, isRooted } = this.#folder;
+    const known = idsOf(this.known(names));
+    const repair = known.length > 0 ? await ledger.recheck(known) : undefined;
+    const records = names
+      .filter((name) => !ledger.get(fileId(name)) && ifPossible(() => statSync(join(root, name)).isFile()))
+      .map((name) => ({
+        ...({ op: "record", kind: "observation", authority: "tool" } as const),
+        id: fileId(name),
+        text: `The file ${name}`,
+        probe: { type: "file" as const, path: isRooted ? name : join(root, name) },
+      }));
+    if (records.length > 0) await ledger.apply(records);
+    await this.#show(this.known(names));
+    return repair;
+  }
+
+  /** The files that differ from when the agent last saw them. */
+  changed(): Item[] {
+    return [...this.cursor.unread].flatMap(([id, { shownAt }]) => {
+      const item = this.#ledger.get(id) as Item;
+      if (item.probe?.type !== "file") return [];
+      const seen = this.#ledger.versions(id).findLast((each) => each.provenance.seq <= shownAt || this.#isOwn(each));
+      return item.status === "gone" || seen?.fingerprint !== item.fingerprint ? [item] : [];
+    });
+  }
+
+  /** A version that the agent's own read or edit made needs no note in the cursor, which saves most hooks a write. */
+  #isOwn({ version, provenance }: Wording): boolean {
+    return version === 1 || provenance.actor.name === this.#ledger.actor.name;
+  }
+
+  #mayBeUnseen(item: Item): boolean {
+    return item.probe?.type === "file" && (item.status === "gone" || !this.#isOwn(item));
+  }
+
+  async #show(files: readonly Item[]): Promise<void> {
+    const unseen = files.filter((file) => this.#mayBeUnseen(file));
+    if (unseen.length === 0) return;
+    this.cursor.showVersions(unseen);
+    await this.cursor.save();
+  }
+}
