@@ -87,6 +87,10 @@ test.each(["$(", "(", "{ ", '"$(', "if a; then ", "sudo ", "eval ", "a | ", "${a
   (opening) => expect(isListed(`git push; ${opening.repeat(20_000)}ls`)).toBe(true),
 );
 
+test("a push inside more brackets than the parser follows is still seen", () => {
+  expect(isListed(`${"echo $(".repeat(300)}git push${")".repeat(300)}`)).toBe(true);
+});
+
 test.each([
   ["sudo -u web timeout 5 cat a.log | grep -c 'a > b'", "lookup"],
   ["for f in *.ts; do wc -l $f; done 2>/dev/null", "lookup"],

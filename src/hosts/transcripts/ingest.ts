@@ -23,7 +23,9 @@ function isNews(ledger: Ledger, command: Command, next: Command | undefined): bo
     ledger.get(step.id) !== undefined;
   if (command.op !== "settle") return !isKnown(command);
   const phase = ledger.get(command.id)?.phase;
-  return phase !== undefined && !isKnown(next) && (phase === "in-doubt" || command.phase === "done");
+  return (
+    phase !== undefined && !isKnown(next) && (phase === "in-doubt" || (phase !== "done" && command.phase === "done"))
+  );
 }
 
 /** Records a run as one transaction. Doing it again adds only what is new, and keeps the corrections made since. */

@@ -12,6 +12,23 @@ export interface ShellCommand {
 
 /** Each level may parse the line again, so this keeps time linear. */
 const MOST_WRAPPERS = 12;
+/** The parser slows down as brackets nest, and leaves out what is not much deeper than this. */
+const DEEPEST_BRACKETS = 200;
+
+function isTooDeep(line: string): boolean {
+  let depth = 0;
+  for (const [bracket] of line.matchAll(/[(){}]/g)) {
+    depth = "({".includes(bracket) ? depth + 1 : Math.max(0, depth - 1);
+    if (depth > DEEPEST_BRACKETS) return true;
+  }
+  return false;
+}
+
+/** For a line that cannot be parsed: every run of words may be a command, and may change something. */
+function commandsGuessed(line: string): ShellCommand[] {
+  const runs = new Set(line.replace(/['"\\]/g, "").split(/[\n;&|(){}<>`]+/));
+  return Array.from(runs, (run) => ({ words: ["unparsed", ...run.trim().split(/\s+/)], writes: [] }));
+}
 
 function filesWritten(redirects: readonly Redirection[]): string[] {
   return redirects.flatMap((redirect) => {
@@ -60,6 +77,7 @@ function scriptsPiped({ commands }: Pipeline): string[] {
 
 /** The commands that a line runs, in the order in which they end: a substitution comes before what it is part of. */
 export function commandsOf(line: string, depth = 0): ShellCommand[] {
+  if (isTooDeep(line)) return commandsGuessed(line);
   const lastFirst: ShellCommand[][] = [];
   const nodes: SyntaxNode[] = [parse(line.replaceAll("\r\n", "\n"))];
   for (let node = nodes.pop(); node; node = nodes.pop()) {
