@@ -37,7 +37,9 @@ function pinnedAfresh(command: Checked, rewritten: Item | undefined): Support[][
 function checkSelections({ ledger, cursor }: ToolContext, sets: readonly (readonly Support[])[]): void {
   for (const selection of sets.flat().filter(isSelection)) {
     const isMatch = (id: string): boolean =>
-      "all" in selection ? fits(selection.all as Selector, ledger.get(id) as Item) : "unless" in selection && selection.unless === id;
+      "all" in selection
+        ? fits(selection.all as Selector, ledger.get(id) as Item)
+        : "unless" in selection && selection.unless === id;
     const id = cursor.corrections.find(isMatch);
     if (id !== undefined) refuse("conflict", `This relies on ${quote(id)}, and you have not read that as it is now.`);
   }
