@@ -1,6 +1,8 @@
 import type { Brief, Change, Item, Ledger, Repair } from "../index.js";
+import type { Support } from "../model/commands.js";
 import { isWithdrawn, type Provenance } from "../model/item.js";
-import { meets, type Scope } from "../model/scope.js";
+import { meets, normalScope, type Scope } from "../model/scope.js";
+import { fits, isSelection } from "../model/selection.js";
 
 /** A change to one item that a reader has not been shown. */
 export interface Unread {
@@ -31,6 +33,23 @@ export function versionAt(ledger: Ledger, id: string, seq: number): number | und
   const item = ledger.get(id);
   if (!item || item.provenance.seq <= seq) return item?.version;
   return ledger.versions(id).findLast(({ provenance }) => provenance.seq <= seq)?.version;
+}
+
+/** Whether an item is among those that the selections in a support set look at. */
+export function isSelectedBy(set: readonly Support[], item: Item): boolean {
+  return set.filter(isSelection).some((selection) => {
+    if ("unless" in selection) return selection.unless === item.id;
+    return (
+      "all" in selection &&
+      fits({ ...selection.all, scope: selection.all.scope && normalScope(selection.all.scope) }, item)
+    );
+  });
+}
+
+/** The ids of the selected items that have come, gone or changed since a position. */
+export function selectedSince(ledger: Ledger, set: readonly Support[], seq: number): string[] {
+  const changes = set.some(isSelection) ? ledger.changesSince(seq) : [];
+  return changes.flatMap(({ id, what }) => (what.length > 0 && isSelectedBy(set, ledger.get(id) as Item) ? id : []));
 }
 
 /** A new item outdates nothing that the reader has. But a new rule binds it, and it may hear of any item elsewhere. */

@@ -110,3 +110,28 @@ test("a stored cursor holds what is unread, and is not written again for nothing
   await stored().save();
   expect([stored().corrections, ledger.seq]).toEqual([["b"], seq]);
 });
+
+test("over MCP a selection waits until its matches have been read, and conflicts are reported", async () => {
+  const { call, refused, person } = await hosted();
+  const plan = { id: "plan", kind: "decision", text: "A plan.", reliesOn: [{ all: { kind: "instruction" } }] };
+  await person.record({ id: "cap", kind: "instruction", text: "Spend nothing." });
+  expect((await refused("record", plan)).message).toContain('"cap"');
+  await call("brief");
+  await call("record", plan);
+  expect((await person.record({ kind: "instruction", text: "Be brief." })).reopened).toEqual(["plan"]);
+  for (const text of ["90", "120"]) await call("record", { id: text, kind: "observation", text, about: "price" });
+  expect(await call("resume")).toMatchObject({
+    conflicts: [{ about: "price" }],
+    next: expect.stringContaining("conflicts"),
+  });
+});
+
+test("an adapter's effect does not run on a selection that has changed since the model's brief", async () => {
+  const { results, person, paid } = await agentIn("ai");
+  const quote = (id) => person.record({ id, kind: "observation", text: id });
+  const whileThinking = async () => (await quote("quote/1")) && [pay("acme")];
+  const effects = { pay: { reliesOn: [{ all: { prefix: "quote/" } }] } };
+  const [first] = await results([whileThinking, [pay("globex")]], { effects });
+  expect([first, paid]).toEqual([expect.stringContaining('"quote/1" changed'), ["globex"]]);
+  expect((await quote("quote/2")).effects).toEqual(["job/pay/1"]);
+});

@@ -2,8 +2,9 @@ import type { Item, Ledger } from "../../index.js";
 import type { Checked, Support } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { idOf } from "../../model/item.js";
-import { fits, isSelection, type Selector } from "../../model/selection.js";
+import { isSelection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
+import { isSelectedBy } from "../../session/cursor.js";
 import type { ToolContext } from "./tool.js";
 
 const idsIn = (set: readonly Support[]): string[] => set.flatMap((member) => (isSelection(member) ? [] : idOf(member)));
@@ -35,14 +36,10 @@ function pinnedAfresh(command: Checked, rewritten: Item | undefined): Support[][
 
 /** A selection takes its matches as they are now, and cannot be pinned to what was read. */
 function checkSelections({ ledger, cursor }: ToolContext, sets: readonly (readonly Support[])[]): void {
-  for (const selection of sets.flat().filter(isSelection)) {
-    const isMatch = (id: string): boolean =>
-      "all" in selection
-        ? fits(selection.all as Selector, ledger.get(id) as Item)
-        : "unless" in selection && selection.unless === id;
-    const id = cursor.corrections.find(isMatch);
-    if (id !== undefined) refuse("conflict", `This relies on ${quote(id)}, and you have not read that as it is now.`);
-  }
+  const selections = sets.flat().filter(isSelection);
+  if (selections.length === 0) return;
+  const id = cursor.corrections.find((id) => isSelectedBy(selections, ledger.get(id) as Item));
+  if (id !== undefined) refuse("conflict", `This relies on ${quote(id)}, and you have not read that as it is now.`);
 }
 
 /** The command with each member that has unread changes pinned to the version that was read. */

@@ -1,10 +1,12 @@
 import { type Brief, type Json, type Ledger, RelianceError, renderSlice } from "../../../index.js";
 import { lower } from "../../../model/authority.js";
+import type { Support } from "../../../model/commands.js";
 import { hasCode, messageOf } from "../../../model/errors.js";
 import { sameJson } from "../../../model/json.js";
+import { isSelection } from "../../../model/selection.js";
 import { didYouMean, firstFew, literal, quote } from "../../../model/wording.js";
 import { actionOf } from "../../../session/calls/action.js";
-import { Cursor } from "../../../session/cursor.js";
+import { Cursor, selectedSince } from "../../../session/cursor.js";
 import { RunNames } from "../../../session/names.js";
 import { LONGEST } from "../../../session/recorder.js";
 import { type LiveCall, Session } from "../../../session/session.js";
@@ -85,8 +87,8 @@ export class Bridge {
         `This call was not run. ${quote(id)} was done, and then undone. ${advice}`,
       );
     }
-    if (phase !== "done") this.#checkRules(call);
     const members = typeof declared === "function" ? declared(call.input) : declared;
+    if (phase !== "done") this.#checkUnread(call, members);
     const { title, text, scope, reliesOn: suggested } = session.describe(id, this.#live(call));
     let hasRun = false;
     let live: { output: unknown } | undefined;
@@ -97,7 +99,7 @@ export class Bridge {
       title,
       text,
       scope,
-      reliesOn: members?.map((member) => session.pin(member, call)) ?? suggested,
+      reliesOn: members?.map((member) => (isSelection(member) ? member : session.pin(member, call))) ?? suggested,
       run: async (attempt) => {
         hasRun = true;
         const given = sameJson(attempt.input, input) ? call.input : structuredClone(attempt.input);
@@ -172,12 +174,13 @@ export class Bridge {
     return { ...actionOf({ name, input: plain(input) }, () => this.isEffect(name) || undefined), seen };
   }
 
-  /** No edge can say that a call rests on a rule that the model has not read, so this does not go by edges. */
-  #checkRules({ name, seen }: PlacedCall): void {
-    const changed = new Cursor(this.#ledger, seen).changedRules(this.#options.scope);
-    if (changed.length === 0) return;
-    const which = firstFew(changed.map(({ id }) => id));
-    const advice = "Read the rules as they are now, and call again if it is still right.";
+  /** No edge can say that a call rests on a rule that the model has not read, and a selection is of the present. */
+  #checkUnread({ name, seen }: PlacedCall, members: readonly Support[] = []): void {
+    const rules = new Cursor(this.#ledger, seen).changedRules(this.#options.scope);
+    const changed = new Set([...rules.map(({ id }) => id), ...selectedSince(this.#ledger, members, seen)]);
+    if (changed.size === 0) return;
+    const which = firstFew([...changed]);
+    const advice = "Read the brief as it is now, and call again if it is still right.";
     throw new RelianceError("conflict", `${name} was not run: ${which} changed after you decided on it. ${advice}`);
   }
 }

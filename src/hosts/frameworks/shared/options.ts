@@ -1,5 +1,6 @@
 import * as z from "zod";
-import type { Attempt, BriefOptions, Member } from "../../../index.js";
+import type { Attempt, BriefOptions } from "../../../index.js";
+import type { Support } from "../../../model/commands.js";
 import * as field from "../../../model/fields.js";
 import { parse } from "../../../model/parse.js";
 
@@ -13,7 +14,7 @@ export interface RequestedCall {
 export interface EffectOptions {
   /** What each call relies on. Left out, or where the function gives `undefined`, supports are suggested. */
   // biome-ignore lint/suspicious/noExplicitAny: the caller knows its tool's input
-  readonly reliesOn?: readonly Member[] | ((input: any) => readonly Member[] | undefined);
+  readonly reliesOn?: readonly Support[] | ((input: any) => readonly Support[] | undefined);
   /** Asks the other side what became of an attempt that is in doubt. `result` is what the tool would have returned. */
   readonly reconcile?: (attempt: Attempt) => Reconciled | Promise<Reconciled>;
   readonly idempotent?: boolean;
@@ -33,10 +34,7 @@ export interface AdapterOptions extends BriefOptions {
 
 const effect = z.strictObject({
   reliesOn: z
-    .union([
-      z.array(field.member).readonly(),
-      field.callable<Extract<EffectOptions["reliesOn"], (input: never) => unknown>>(),
-    ])
+    .union([field.reliesOn, field.callable<Extract<EffectOptions["reliesOn"], (input: never) => unknown>>()])
     .optional(),
   reconcile: field.callable<EffectOptions["reconcile"]>().optional(),
   idempotent: z.boolean().optional(),

@@ -58,13 +58,12 @@ const settling = commandTool(
 
 export const settle: Tool = {
   ...settling,
-  async run(args, call) {
-    const { ledger } = call;
-    await call.reader.catchUp();
+  async run(args, context) {
+    const { ledger } = context;
     const { id, lease, fence } = ledger.get(String(args.id)) ?? {};
     if (id && lease?.live && args.phase !== "done" && begunHere.get(ledger)?.get(id) !== fence) {
       refuse("lease", `Another worker is running ${quote(id)}, with a lease until ${lease.expiresAt}. Wait for it.`);
     }
-    return settling.run(args, call);
+    return settling.run(args, context);
   },
 };

@@ -6,15 +6,19 @@ export const scope = z.record(z.string(), z.union([z.string(), z.array(z.string(
 
 export const seen = field.seq.optional().describe("The seq of the last result that you read.");
 
+const support = z.union([z.string(), z.looseObject({})]);
+
 /** Plainer shapes for the fields whose full schema is long, or has none in JSON. */
 const PLAIN: Record<string, z.ZodType> = {
   data: z.unknown(),
   input: z.unknown(),
   result: z.unknown(),
   scope,
-  reliesOn: z.array(z.string()),
-  supports: z.array(z.array(z.string())),
+  reliesOn: z.array(support),
+  supports: z.array(z.array(support)),
   supersedes: z.array(z.string()),
+  about: z.string(),
+  contradicts: z.array(z.string()),
   expiresAt: z.string(),
   cost: z.record(z.string(), z.number()),
   probe: z.object({

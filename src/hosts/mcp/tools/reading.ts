@@ -42,7 +42,8 @@ export const search: Tool = {
   },
 };
 
-function adviceOn({ inDoubt, attempts, awaiting, stale, agenda, unmet, proposals }: Resumption): string {
+function adviceOn(resumption: Resumption): string {
+  const { inDoubt, attempts, awaiting, stale, agenda, unmet, conflicts, proposals, warnings } = resumption;
   const live = attempts.filter((attempt) => attempt.live).length;
   const advice = [
     live > 0 && "`attempts` that are live are under way: unless one is your own, wait, and do not settle or repeat it.",
@@ -51,6 +52,9 @@ function adviceOn({ inDoubt, attempts, awaiting, stale, agenda, unmet, proposals
     stale.length > 0 && "`stale` happened on grounds that no longer hold: tell the user, then reaffirm or undo each.",
     agenda.length > 0 && "Take the `agenda` entries that are ready: call why, then revise or reaffirm.",
     unmet.length > 0 && `\`unmet\` are criteria still to be met. ${TO_MEET}`,
+    conflicts.length > 0 &&
+      "`conflicts` cannot all be right: revise or retract your own, and ask the user about theirs.",
+    warnings.length > 0 && "`warnings` name probes that may be watching too little.",
     proposals.length > 0 && "`proposals` wait for the user, and bind nobody yet.",
   ];
   return [...advice.filter(Boolean), "Call brief for the rules in force."].join(" ");

@@ -16,7 +16,7 @@ export function commandTool(
     name: op,
     description,
     input: fieldsOf(op, hints),
-    run: ({ seen, ...fields }, call) => write([{ ...fields, op }], seen, call),
+    run: ({ seen, ...fields }, context) => write([{ ...fields, op }], seen, context),
   };
 }
 
@@ -30,10 +30,13 @@ To meet a criterion, record the evidence (a test run, with a tree probe), then a
     kind: "observation: what you saw. assumption: not checked. decision: what you chose. artifact: what you made. instruction: a standing rule. criterion: what done means. question: still open. effect: an outside action already taken (for one to come, use intend).",
     text: "What it says, complete enough to be read without this conversation.",
     data: "Any JSON that goes with the text.",
-    reliesOn: "Ids that are all needed.",
+    reliesOn:
+      'Ids that are all needed. {"all":{"kind":"instruction"}} (or by prefix or scope) is every such item, and there being no others; {"unless":"ID"} holds while ID is missing or withdrawn.',
     supports: 'In place of reliesOn, for reasons that each suffice: [["a","b"],["c"]] is (a and b) or c.',
     answers: "The criterion or question that this meets.",
     supersedes: "Ids that this replaces.",
+    about: "Its subject, such as price:LH401. Items that differ on one subject conflict.",
+    contradicts: "Ids that cannot be right if this is.",
     scope: 'Where it applies, such as {"env":"prod"}; not what it says. Leave out for everywhere.',
     force: "For an instruction. Default: must.",
     probe: "How resume can tell that it changed: a file, a tree of files, or a git ref, inside the project.",
@@ -56,6 +59,8 @@ When the user changes one of their rules, call this too: it becomes a proposal t
     supports: "",
     scope: "",
     force: "",
+    about: "",
+    contradicts: "",
     material: "false for a change of wording alone, which reopens nothing.",
     reason: "Why it changed.",
   },
@@ -77,13 +82,13 @@ const transaction = z.strictObject({
 export const apply: Tool = {
   name: "apply",
   description: `Make several changes at once, all or nothing, or one that has no tool of its own. Each command is {op, id, reason?, ...}.
-record, revise, reaffirm: the fields of those tools. put: record, or revise if the id exists. retract: it is no longer true or wanted. dispute: you doubt it, or two items contradict each other (dispute both). confirm: undo a doubt or a retraction. justify: add reliesOn as one more reason that suffices alone.`,
+record, revise, reaffirm: the fields of those tools. put: record, or revise if the id exists. retract: it is no longer true or wanted. dispute: you doubt it. confirm: undo a doubt or a retraction. justify: add reliesOn as one more reason that suffices alone.`,
   input: transaction,
-  run(args, call) {
+  run(args, context) {
     const { commands: inputs, dryRun, seen: given } = parse(transaction, args, "apply");
     if (inputs.length === 0) refuse("invalid", "apply needs at least one command.");
-    if (!dryRun) return write(inputs, given, call);
-    const { commands, seen } = prepare(inputs, given, call);
-    return bounded({ ...call.ledger.whatIf(commands, { seen }), seq: call.ledger.seq, dryRun });
+    if (!dryRun) return write(inputs, given, context);
+    const { commands, seen } = prepare(inputs, given, context);
+    return bounded({ ...context.ledger.whatIf(commands, { seen }), seq: context.ledger.seq, dryRun });
   },
 };
