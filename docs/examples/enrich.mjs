@@ -26,10 +26,8 @@ async function enrich(row) {
     cost: { usd: 0.002 },
     leaseMs,
   });
-  // The version is in the id, so a new answer is a new write.
-  const writeOf = (version) => `write:${row}:v${version}`;
   await ledger.effect({
-    id: writeOf(answer.version),
+    series: `write:${row}`,
     reliesOn: [answer],
     input: { row, answer: answer.data },
     leaseMs,
@@ -40,10 +38,6 @@ async function enrich(row) {
     // With one process at a time, a line that is not in the file cannot still be on its way.
     reconcile: ({ key }) => ({ done: readFileSync(OUTPUT, "utf8").includes(key) }),
   });
-  // A row's last line is the one that counts, so this write has undone the earlier ones.
-  for (let version = 1; version < answer.version; version++) {
-    if (ledger.get(writeOf(version))?.phase === "done") await ledger.settle(writeOf(version), { phase: "compensated" });
-  }
 }
 
 async function report(when) {

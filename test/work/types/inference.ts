@@ -1,5 +1,6 @@
 // Compiled by ../types.test.ts, and never run.
 import { expectTypeOf } from "vitest";
+import * as z from "zod";
 import { type Json, open } from "../../../src/index.js";
 
 interface Plan {
@@ -58,3 +59,22 @@ expectTypeOf(await ledger.compensate("invoice", ({ key }) => key)).toEqualTypeOf
 await open(":memory:", { probes: { order: (id: number, { signal }) => [id, signal.aborted], any: (input) => input } });
 // @ts-expect-error: an input is JSON
 await open(":memory:", { probes: { order: (id: Date) => id.getTime() } });
+
+const schema = z.object({ city: z.string(), at: z.string().transform((day) => new Date(day)) });
+const checked = await ledger.derive("f", (use) => ({ city: use("a", schema).data.city, at: "2027-01-01" }), {
+  schema,
+  same: (before, after) => before.at.getTime() === after.at.getTime(),
+});
+expectTypeOf(checked.data).toEqualTypeOf<{ city: string; at: Date }>();
+
+const compared = await ledger.derive(
+  "g",
+  (use) => {
+    expectTypeOf(use.all({ prefix: "a" }, z.number())[0].data).toEqualTypeOf<number>();
+    expectTypeOf(use.maybe<Plan>("a")?.data).toEqualTypeOf<Plan | undefined>();
+    return planFor("EU");
+  },
+  { inputs: plain.data, same: (before, after) => before.city === after.city },
+);
+expectTypeOf(compared.data).toEqualTypeOf<Plan>();
+await ledger.derive("h", (use) => ["a", "b"].map(use).length);
