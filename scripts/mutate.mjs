@@ -74,6 +74,15 @@ const MUTATIONS = {
     ["undoing keeps the refused version", "state/draft.ts", "this.#undo.push(() => lineage.pop());", ""],
   ],
   "a proposal changes": [["approving pins afresh", "rules/decide/decide.ts", "{ ...context, seen }", "context"]],
+  "after a rewind": [
+    ["old pins do not come back", "rules/decide/rewind.ts", "past.pins(node)", "view.pins(node)"],
+    ["old words get a new meaning", "rules/decide/rewind.ts", "return then.meaning;", "return now.version + 1;"],
+    ["old selections are lost", "rules/evolve/rewind.ts", ", event.selections", ""],
+    ["the user's words are taken back", "rules/decide/rewind.ts", "isSpeech && ", "false && "],
+  ],
+  "an agent's rewind": [
+    ["a rewind clears anyone's dispute", "rules/decide/rewind.ts", "...only(now.disputes, next.disputes), ", ""],
+  ],
   "replay equals": [
     ["replay skips events", "rules/evolve/evolve.ts", "event of events", "event of events.slice(0, 3)"],
   ],

@@ -35,6 +35,7 @@ import { history, viewAt } from "./past.js";
 import { propose } from "./propose.js";
 import { type Recipe, type RecipeOptions, reviseBy } from "./recipe.js";
 import { redact } from "./redact.js";
+import { type RewindOptions, rewind } from "./rewind.js";
 import { type Hit, search } from "./search.js";
 import { exportLines } from "./transfer/export.js";
 import type { Verification } from "./verify.js";
@@ -285,6 +286,14 @@ export class Ledger extends LedgerView {
   /** The ledger as it was at a position. */
   async at(seq: number): Promise<LedgerView> {
     return new LedgerView(await viewAt(this.#handle.writer, seq).catch(refuseRead));
+  }
+
+  /**
+   * Gives items the content and standing that they had at a position, and retracts the work recorded since, as one new
+   * transaction. Effects, spending, redactions, fingerprints and the user's own words stay as they are.
+   */
+  async rewind(seq: number, options?: RewindOptions): Promise<Repair> {
+    return rewind(this.#handle, seq, optionsOf("rewind", options));
   }
 
   /** The versions, old ones too, that have a word beginning with each of `words`, best first. The default `limit` is 20. */

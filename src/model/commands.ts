@@ -30,6 +30,8 @@ const content = {
   about: field.id.nullable().optional(),
   /** Items that cannot be right if this one is. */
   contradicts: z.array(field.id).readonly().optional(),
+  /** The criteria and questions that are best met before this one. It suggests, and refuses nothing. */
+  after: z.array(field.id).readonly().optional(),
 };
 const grounds = { supports: field.supports.optional(), reliesOn: field.reliesOn.optional() };
 const outcome = { result: field.json("result").optional(), error: field.text.optional() };

@@ -60,10 +60,13 @@ const marks = {
   selections,
   about: id.nullable().optional(),
   contradicts,
+  after: z.array(id).optional(),
 };
 const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
 const attempt = { input: json("input"), reversibleUntil: time.optional(), compensates: id.optional() };
 const kind = z.enum(KINDS);
+const step = { ...stepInputs, nested: z.array(id).optional(), wanted: z.strictObject(stepInputs).optional() };
+const provenance = z.strictObject({ ...notes, actor, time, seq });
 
 /** The compiler sees to it that every field of every event is here. */
 const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type>, "type">, z.ZodType> } = {
@@ -109,9 +112,29 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     pinned: flag,
   },
   redacted: item,
-  stepped: { ...item, ...stepInputs, nested: z.array(id).optional(), wanted: z.strictObject(stepInputs).optional() },
+  stepped: { ...item, ...step },
   swept: item,
   revived: item,
+  reverted: {
+    ...item,
+    ...content,
+    ...marks,
+    ...versioned,
+    to: seq,
+    text,
+    supports,
+    put: ordinal.optional(),
+    retraction: provenance.optional(),
+    supersededBy: id.optional(),
+    disputes: z.array(provenance.extend({ authority })).optional(),
+    confined: flag,
+    trouble: z.enum(["gone", "unreadable"]).optional(),
+    expired: flag,
+    step: z.strictObject(step).optional(),
+    swept: flag,
+    rewound: flag,
+  },
+  rewound: { ...item, to: seq },
   proposed: { ...named, commands: z.array(proposed), seen: seq, needs: authority, digest: text.optional() },
   approved: named,
   declined: named,
@@ -122,7 +145,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   leased: { ...named, fence: ordinal, untilMs: z.number() },
   shortened: { ...named, untilMs: z.number() },
   released: named,
-  finished: { ...named, error: text.optional() },
+  finished: { ...named, error: text.optional(), answers: id.optional() },
   awaited: { ...named, fence: ordinal, on: id },
   received: { ...named, seq, ticket: z.unknown() },
   merged: { ...named, seq },

@@ -1,6 +1,6 @@
 import type { Actor, Authority } from "./authority.js";
 import type { Proposed } from "./commands.js";
-import type { Force, Kind, Phase, Status, Supports } from "./item.js";
+import type { Dispute, Force, Kind, Phase, Provenance, Status, Supports } from "./item.js";
 import type { Json } from "./json.js";
 import type { Probe, ProbeNotes } from "./probe.js";
 import type { Scope } from "./scope.js";
@@ -26,6 +26,7 @@ interface Marks {
   title?: string;
   about?: string | null;
   contradicts?: readonly string[];
+  after?: readonly string[];
 }
 
 /** Where an event has `supports`, these are the selections of those sets. */
@@ -104,8 +105,30 @@ interface ItemEvents {
   stepped: StepState;
   /** A step was withdrawn because nobody asks for it any more. */
   swept: unknown;
-  /** A swept step was asked for again. */
+  /** A swept step was asked for again, or an item that a rewind retracted is being recorded again. */
   revived: unknown;
+  /** A rewind gave the item the state that it had at `to`. This is all of that state: what is left out goes. */
+  reverted: Content &
+    Marks &
+    Versioned &
+    Grounds & {
+      to: number;
+      text: string;
+      authority: Authority;
+      supports: Supports;
+      put?: number;
+      retraction?: Provenance;
+      supersededBy?: string;
+      disputes?: readonly Dispute[];
+      confined?: true;
+      trouble?: "gone" | "unreadable";
+      expired?: true;
+      step?: StepState;
+      swept?: true;
+      rewound?: true;
+    };
+  /** A rewind retracted the item, which was recorded after `to`. */
+  rewound: { to: number };
 }
 
 /** Events about the ledger's work. Their `name` is that of a proposal, a budget, a lease or a slice's sender. */
@@ -124,8 +147,8 @@ interface WorkEvents {
   /** The clock was set back, and a lease now ends by the new time. */
   shortened: { untilMs: number };
   released: unknown;
-  /** A step ended, which also ends its lease. */
-  finished: { error?: string };
+  /** A step ended, which also ends its lease. One that failed says what it was to answer. */
+  finished: { error?: string; answers?: string };
   /** A step that holds its lease with `fence` awaits another. Workers find rings of waiting steps by these. */
   awaited: { fence: number; on: string };
   /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */

@@ -112,6 +112,10 @@ export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly outdated?: "inputs" | "code";
   /** A step that `sweep` retracted. It comes back when it is asked for. */
   readonly swept?: true;
+  /** A rewind retracted it. It comes back when it is recorded again, and as a step it runs again. */
+  readonly rewound?: true;
+  /** The criteria and questions that are best met before this one. */
+  readonly after?: readonly string[];
   /** Open disputes, if any. They are kept while the item is out. */
   readonly disputes?: readonly Dispute[];
   /** Who put the item out, while it is retracted or superseded. */

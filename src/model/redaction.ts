@@ -78,6 +78,14 @@ function redactEvent(event: LedgerEvent, id: string, proposals: ReadonlySet<stri
   if (event.type === "finished" && event.name === id && event.error !== undefined) return { ...event, error: "" };
   if (event.type === "sighted" && event.name === id) return { type: "sighted", name: id };
   if (!("id" in event) || event.type === "redacted") return event;
+  if (event.type === "reverted") {
+    const { retraction, supersededBy, disputes } = event;
+    return defined({
+      ...without(event, id),
+      retraction: retraction && (event.id === id || supersededBy === id) ? withoutContent(retraction) : retraction,
+      disputes: event.id === id ? disputes?.map(withoutContent) : disputes,
+    });
+  }
   if (event.type !== "accepted" || event.id !== id) return without(event, id);
   return { ...without(event, id), disputes: event.disputes?.map(withoutContent) };
 }

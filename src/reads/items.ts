@@ -53,6 +53,8 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
       : undefined,
     outdated: step?.wanted && (step.wanted.inputs === step.inputs ? ("code" as const) : ("inputs" as const)),
     swept: record.swept,
+    rewound: record.rewound,
+    after: record.after,
     ...effect,
     lease: record.effect && leaseOf(view, id),
     stale: record.effect && view.columns.stale.values[node] === 1,

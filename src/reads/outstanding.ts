@@ -52,9 +52,13 @@ export function budgets(view: View): Budget[] {
 }
 
 export function failures(view: View): Failure[] {
-  return sortedRows(view.tables.failures).flatMap(([id, failure]) => {
+  return sortedRows(view.tables.failures).flatMap(([id, { error, time, attempts }]) => {
     const node = view.ids.find(id);
-    return node !== undefined && isWithdrawn(view.status(node)) ? [] : [{ id, ...failure }];
+    const { retraction, rewound } = node === undefined ? {} : view.records.get(node);
+    const isAskedForAgain = rewound && time >= (retraction?.time ?? "");
+    return node !== undefined && isWithdrawn(view.status(node)) && !isAskedForAgain
+      ? []
+      : [{ id, error, time, attempts }];
   });
 }
 

@@ -4,6 +4,7 @@ import type { View } from "../state/view.js";
 import { type AgendaEntry, agenda } from "./agenda.js";
 import { type Conflict, conflicts } from "./conflicts.js";
 import { type Awaiting, attempts, awaiting } from "./effects.js";
+import { type Next, nextOf } from "./next.js";
 import { type Budget, budgets, type Failure, failures, unanswered, type Warning, warnings } from "./outstanding.js";
 import { type Proposal, proposals } from "./proposals.js";
 
@@ -26,6 +27,8 @@ export interface Overview {
   readonly unmet: readonly string[];
   /** Questions that no valid item answers. */
   readonly questions: readonly string[];
+  /** The unmet criteria and open questions that come after nothing which is still open. It is only a suggestion. */
+  readonly next: readonly Next[];
   readonly conflicts: readonly Conflict[];
   readonly proposals: readonly Proposal[];
   /** Probes that may be watching too little. They do not keep the work from being complete. */
@@ -37,6 +40,7 @@ export function overview(view: View): Overview {
   const ids = (nodes: number[]): string[] => nodes.map((node) => view.id(node));
   const tally = STATUSES.map(() => 0);
   for (let node = 0; node < view.size; node++) tally[view.columns.status.values[node]]++;
+  const [unmet, questions] = [unanswered(view, "criterion"), unanswered(view, "question")];
   const report: Overview = {
     seq: view.seq,
     counts: Object.fromEntries(STATUSES.map((status, at) => [status, tally[at]])) as Record<Status, number>,
@@ -46,8 +50,9 @@ export function overview(view: View): Overview {
     awaiting: awaiting(view),
     stale: ids(view.columns.stale.where(1)),
     failed: failures(view),
-    unmet: ids(unanswered(view, "criterion")),
-    questions: ids(unanswered(view, "question")),
+    unmet: ids(unmet),
+    questions: ids(questions),
+    next: nextOf(view, [...unmet, ...questions]),
     conflicts: conflicts(view),
     proposals: proposals(view),
     warnings: warnings(view),

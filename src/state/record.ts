@@ -12,7 +12,7 @@ import {
   type Status,
   type Supports,
 } from "../model/item.js";
-import type { Json } from "../model/json.js";
+import { defined, type Json } from "../model/json.js";
 import type { Probe } from "../model/probe.js";
 import type { Scope } from "../model/scope.js";
 import type { PlacedSelection } from "../model/selection.js";
@@ -93,6 +93,8 @@ export interface ItemRecord extends Version {
   /** Present on whatever `derive` has stored. */
   readonly step?: StepState;
   readonly swept?: true;
+  readonly rewound?: true;
+  readonly after?: readonly string[];
   readonly effect?: EffectState;
   /** How it stood in the slice that brought it. */
   readonly accepted?: {
@@ -104,6 +106,31 @@ export interface ItemRecord extends Version {
     readonly disputes?: readonly Dispute[];
   };
   readonly redacted?: true;
+}
+
+/** What a rewind gives back to an item, beside its content and its supports. */
+export const MARKS = [
+  ...([
+    "authority",
+    "put",
+    "title",
+    "retraction",
+    "supersededBy",
+    "disputes",
+    "unverified",
+    "swept",
+    "rewound",
+  ] as const),
+  ...(["probe", "confined", "trouble", "expiresAt", "expired", "answers", "pinned", "about", "contradicts"] as const),
+  ...(["after", "step"] as const),
+];
+type Unmarked = "kind" | "seq" | "turns" | "inferred" | "selections" | "effect" | "accepted" | "redacted";
+export type Marked = Omit<ItemRecord, keyof Version | Unmarked>;
+
+/** A new field of a record belongs in `MARKS` and the `reverted` event, or in `Unmarked`. Until then, this does not compile. */
+export function marksOf(record: ItemRecord): Marked {
+  type Listed = Required<Pick<ItemRecord, (typeof MARKS)[number]>>;
+  return defined(Object.fromEntries(MARKS.map((key) => [key, record[key]]))) as Listed satisfies Required<Marked>;
 }
 
 const PHASE_STATUS: Record<Phase, Status> = {

@@ -39,7 +39,7 @@ export interface Rows {
     readonly renewedMs: number;
     readonly untilMs: number;
   };
-  failures: { readonly error: string; readonly time: string; readonly attempts: number };
+  failures: { readonly error: string; readonly time: string; readonly attempts: number; readonly answers?: string };
   /** The steps that a running step has told other workers that it awaits. */
   waits: { readonly fence: number; readonly on: readonly string[] };
   /** The latest slice accepted from each sender. */
@@ -49,6 +49,8 @@ export interface Rows {
   /** By item. */
   probes: ProbeNotes;
   bookmarks: { readonly value: Json };
+  /** By item, the versions that rewinds gave up, each with the position and the reason of its rewind. */
+  givenUp: readonly { readonly version: number; readonly seq: number; readonly reason?: string }[];
 }
 
 export type Tables = { readonly [Name in keyof Rows]: Map<string, Rows[Name]> };
@@ -68,6 +70,7 @@ export function emptyTables(): Tables {
     merges: new Map(),
     probes: new Map(),
     bookmarks: new Map(),
+    givenUp: new Map(),
   };
 }
 

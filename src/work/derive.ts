@@ -91,7 +91,7 @@ class LazyStepContext implements StepContext<never> {
   readonly #loss: { readonly signal: AbortSignal };
 
   constructor({ previous, why = [] }: Found, loss: { readonly signal: AbortSignal }) {
-    this.previous = previous as Item<never>;
+    this.previous = previous?.rewound ? undefined : (previous as Item<never>);
     this.why = why;
     this.#loss = loss;
   }
@@ -131,15 +131,21 @@ async function typed(item: Item, schema?: Schema): Promise<Item<unknown> | undef
 async function resultOf(step: Request, previous: Item | undefined, value: unknown): Promise<Item["data"]> {
   const { id, schema, same } = step;
   const data = await dataOf(id, value, schema);
-  if (!same || !previous || previous.redacted || sameJson(previous.data, data)) return data;
+  if (!same || !previous || previous.redacted || previous.rewound || sameJson(previous.data, data)) return data;
   const [before, after] = [await typed(previous, schema), await typed({ ...previous, data }, schema)];
   return before && after && (await same(before.data, after.data)) === true ? previous.data : data;
 }
 
 /** Ends a step's lease with its error, which `resume` lists until the step succeeds. */
-export async function noteFailure({ writer, actor }: Handle, id: string, fence: number, error: unknown): Promise<void> {
+export async function noteFailure(
+  { writer, actor }: Handle,
+  id: string,
+  fence: number,
+  error: unknown,
+  answers?: string,
+): Promise<void> {
   // The caller needs the step's own error more than the store's.
-  await writer.write(actor, (context) => failStep(context, id, fence, errorText(error))).catch(() => {});
+  await writer.write(actor, (context) => failStep(context, id, fence, errorText(error), answers)).catch(() => {});
 }
 
 /** Runs a step and stores its result. It gives nothing if the result had to be dropped. */
@@ -196,7 +202,7 @@ async function obtain(handle: Handle, asked: Request, body: Body, outer?: Runnin
     } catch (error) {
       run.reading.isOver = true;
       if (outer && !outer.reading.isOver) outer.reading.absorb(run.reading);
-      await noteFailure(handle, id, run.fence, error);
+      await noteFailure(handle, id, run.fence, error, step.answers);
       throw error;
     } finally {
       if (steps.awaiting.get(id) === run.nested) steps.awaiting.delete(id);

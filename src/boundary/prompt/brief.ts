@@ -155,7 +155,15 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
     const counts: BriefSection = { name: "counts", heading: HEADINGS.counts, entries: [{ line }] };
     const sections = [
       ...[goal, rules, pinned, section("changed"), section("agenda"), inDoubt, stale],
-      ...[section("done"), section("standing"), section("open"), section("budgets"), counts],
+      ...[
+        section("done"),
+        section("standing"),
+        section("givenUp"),
+        section("open"),
+        section("next"),
+        section("budgets"),
+        counts,
+      ],
     ].filter(({ entries }) => entries.length > 0);
     const text = page(sections.map(({ heading, entries }) => [heading, entries.map(({ line }) => line)]));
     return freeze({ text, sections, seq: view.seq, omitted }, true);

@@ -20,7 +20,9 @@ export const HEADINGS = {
   changed: "## What changed",
   agenda: "## To look at again, in this order (do not build on these)",
   standing: "## What stands",
+  givenUp: "## Tried and given up (do not try these again without a new reason)",
   open: "## Open",
+  next: "## Next (a suggestion; any order is allowed)",
   budgets: "## Budgets",
   counts: "## Counts",
 } as const;

@@ -13,6 +13,7 @@ import { linkLevel } from "../../state/weakness.js";
 import { entry, nameOf } from "./entry.js";
 import { quotesOldRule } from "./outdated.js";
 import { shownOf } from "./required.js";
+import { givenUp, suggested } from "./tried.js";
 
 /** A line that goes in if there is room. Where the whole does not fit, an item's id may. */
 export interface Extra {
@@ -20,7 +21,7 @@ export interface Extra {
   readonly node?: number;
 }
 
-export type Part = "budgets" | "changed" | "agenda" | "open" | "done" | "standing";
+export type Part = "budgets" | "changed" | "agenda" | "next" | "givenUp" | "open" | "done" | "standing";
 
 /** The parts of a brief that can be cut, most important first. Each is made only as far as it is read. */
 export function extras(
@@ -108,6 +109,8 @@ export function extras(
     budgets: money.values(),
     changed: changed(),
     agenda: agenda(),
+    next: suggested(view, scope),
+    givenUp: givenUp(view, scope, isIncluded),
     open: open(),
     done: done(),
     standing: standing(),

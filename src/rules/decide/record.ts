@@ -7,6 +7,7 @@ import { sameJson } from "../../model/json.js";
 import { EVERYWHERE, isEverywhere, sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import { assertedAuthority, type Common, type Deciding, notesOf, type Target, target } from "./context.js";
+import { checkOrder } from "./order.js";
 import { firstGrounds, setsIn, withAnswered } from "./pins.js";
 import { checkForce, checkRivals, reviseItem } from "./revise.js";
 import { keepNotes, readSighting, repeatProbe } from "./sightings.js";
@@ -33,6 +34,7 @@ function check(context: Deciding, command: Whole, id: string): void {
   if (text === undefined && data === undefined && !probe) refuse("invalid", `${quote(id)} needs a text, or data.`);
   checkKind(context, id, kind, command);
   checkRivals(context, id, kind, command);
+  checkOrder(context, id, kind, command.after);
   if (kind === "effect" && (probe || command.expiresAt || command.unverified)) {
     refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no probe, expiry or "unverified".`);
   }
@@ -57,14 +59,20 @@ function isRepeat(context: Deciding, { node, record }: Target, command: Whole): 
   );
 }
 
-/** A repeat that declares a subject or a contradiction must not be passed over, or the conflict would go unseen. */
+/** A repeat that declares a subject or a contradiction must not be passed over, or the conflict would go unseen. The same goes for an order. */
 function repeatRivalry(context: Deciding, id: string, command: Whole): void {
   const item = target(context, id);
   const { record } = item;
-  const { about = record.about, contradicts = record.contradicts, authority } = command;
-  if (record.redacted || sameJson([about ?? null, contradicts ?? []], [record.about ?? null, record.contradicts ?? []]))
+  const { about = record.about, contradicts = record.contradicts, after = record.after, authority } = command;
+  if (
+    record.redacted ||
+    sameJson(
+      [about ?? null, contradicts ?? [], after ?? []],
+      [record.about ?? null, record.contradicts ?? [], record.after ?? []],
+    )
+  )
     return;
-  reviseItem(context, item, { about, contradicts, authority, marksOnly: true, ...notesOf(command) });
+  reviseItem(context, item, { about, contradicts, after, authority, marksOnly: true, ...notesOf(command) });
 }
 
 function create(context: Deciding, command: Whole, id: string): void {
@@ -89,6 +97,7 @@ function create(context: Deciding, command: Whole, id: string): void {
     title: command.title,
     about: command.about ?? undefined,
     contradicts: command.contradicts?.length ? command.contradicts : undefined,
+    after: command.after?.length ? command.after : undefined,
     reason: command.reason,
     source: command.source,
   });
@@ -104,16 +113,20 @@ export function recordOrPut(context: Deciding, command: Whole): void {
   if (context.view.ids.find(id) === undefined) create(context, command, id);
   else {
     const item = target(context, id, command);
-    if (isRepeat(context, item, command)) {
+    const { rewound } = item.record;
+    if (!rewound && isRepeat(context, item, command)) {
       repeatProbe(context, item, command);
       repeatRivalry(context, id, command);
       return;
     }
     if (item.record.kind !== command.kind)
       refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
-    if (command.op === "record") refuse("exists", `${quote(id)} exists and differs. Use revise or put to change it.`);
-    reviseItem(context, item, {
+    if (rewound) context.emit({ type: "revived", id });
+    else if (command.op === "record")
+      refuse("exists", `${quote(id)} exists and differs. Use revise or put to change it.`);
+    reviseItem(context, target(context, id), {
       ...command,
+      ...(rewound && { supports: setsIn(command) ?? [], reliesOn: undefined, material: true }),
       text: command.text ?? "",
       force: forceOf(command),
       scope: command.scope ?? EVERYWHERE,

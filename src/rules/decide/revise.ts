@@ -9,6 +9,7 @@ import type { Content } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { describeWeakness } from "../../state/weakness.js";
 import { authorityAfter, type Deciding, notesOf, type Target, target } from "./context.js";
+import { checkOrder } from "./order.js";
 import {
   afresh,
   asItIs,
@@ -76,6 +77,7 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
   const authority = authorityAfter(context, item, revision);
   checkForce(id, record.kind, revision.force);
   checkRivals(context, id, record.kind, revision);
+  checkOrder(context, id, record.kind, revision.after);
   if (record.effect && (revision.unverified || revision.expiresAt)) {
     refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no expiry or "unverified".`);
   }
@@ -112,6 +114,7 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
     answers: differing(revision.answers, record.answers),
     about: differing(revision.about, record.about ?? null),
     contradicts: differing(revision.contradicts, record.contradicts ?? []),
+    after: differing(revision.after, record.after ?? []),
     pinned: differing(revision.pinned, record.pinned ?? false),
   });
   const event = { id, authority, ...grounds, ...notesOf(revision) };

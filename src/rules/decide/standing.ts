@@ -24,7 +24,14 @@ export function withdraw(context: Deciding, item: Target, command: Common, by?: 
   const { id, record } = item;
   const authority = authorityAfter(context, item, command);
   checkNotEffect(item);
-  if (record.retraction && !record.swept && record.supersededBy === by && record.authority === authority) return;
+  if (
+    record.retraction &&
+    !record.swept &&
+    !record.rewound &&
+    record.supersededBy === by &&
+    record.authority === authority
+  )
+    return;
   context.emit({ type: "retracted", id, authority, by, ...notesOf(command) });
 }
 

@@ -71,12 +71,14 @@ export function startStep(context: Deciding, step: Step, borrowed?: number): Sta
     if (record.kind === "effect" || record.kind !== (step.kind ?? record.kind)) {
       refuse("exists", `${quote(id)} exists, and its kind is ${record.kind}.`);
     }
-    if (isWithdrawn(status) && !record.swept) refuse("unsupported", `${quote(id)} is ${status}. Confirm it first.`);
+    if (isWithdrawn(status) && !record.swept && !record.rewound)
+      refuse("unsupported", `${quote(id)} is ${status}. Confirm it first.`);
     // Two workers that ask with different inputs take turns, and do not spoil each other's runs.
     const isBusy = !ranWith(record.step ?? {}, step.takes) && isTaken(context, step, borrowed);
     if (isBusy) return { next: "wait" };
-    if (!record.accepted && takeUp(context, { id, node, record }, step)) return { next: "again" };
-    if (status !== "reopened" && !step.again) {
+    // What a rewind gave up is not reused. It stays retracted until a run has replaced it.
+    if (!record.accepted && !record.rewound && takeUp(context, { id, node, record }, step)) return { next: "again" };
+    if (status !== "reopened" && !record.rewound && !step.again) {
       // It failed once, and was then put right by hand, or by undoing the correction.
       if (view.tables.failures.has(id) && !liveLease(context, id)) context.emit({ type: "finished", name: id });
       return { next: "reuse" };
@@ -119,6 +121,8 @@ export function finishStep(context: Deciding, step: Step, ran: Ran): boolean {
   const result = { ...ran.result, reliesOn: members as Checked<"put">["reliesOn"] };
   if (view.ids.find(id) === undefined) recordOrPut(context, result);
   else {
+    const { rewound, seq } = target(context, id).record;
+    if (rewound && seq === ran.found?.seq) context.emit({ type: "revived", id });
     const item = target(context, id);
     // Whoever corrected or retracted the item meanwhile knew something that this run did not.
     if (item.record.version !== ran.found?.version || item.record.retraction) return false;
@@ -129,8 +133,8 @@ export function finishStep(context: Deciding, step: Step, ran: Ran): boolean {
   return true;
 }
 
-export function failStep(context: Deciding, id: string, fence: number, error: string): void {
-  if (stillHolds(context, id, fence)) context.emit({ type: "finished", name: id, error });
+export function failStep(context: Deciding, id: string, fence: number, error: string, answers?: string): void {
+  if (stillHolds(context, id, fence)) context.emit({ type: "finished", name: id, error, answers });
 }
 
 /** Tells other workers what a running step awaits. */

@@ -7,6 +7,7 @@ import { repairOf } from "../repair.js";
 import { accepted } from "./accepted.js";
 import { intended, replaced, settled } from "./effects.js";
 import { erased, redacted } from "./redacted.js";
+import { reverted, rewound } from "./rewind.js";
 import { confirmed, disputed, expired, probed, retracted } from "./standing.js";
 import { revived, stepped, swept } from "./steps.js";
 import { evolveTables } from "./tables.js";
@@ -32,6 +33,8 @@ const ITEM_EVOLVERS: Evolvers = {
   stepped,
   swept,
   revived,
+  reverted,
+  rewound,
 };
 
 /** Applies one fact. It decides nothing and reads no clock. */

@@ -75,6 +75,7 @@ export function erased(draft: Draft, { name: id }: { name: string }): void {
     draft.setRow("proposals", name, { ...proposal, provenance, commands: redactCommands(commands, id) });
   }
   if (tables.probes.has(id)) draft.setRow("probes", id, {});
+  if (tables.givenUp.has(id)) draft.setRow("givenUp", id, undefined);
   const failure = tables.failures.get(id);
   // Set even where there is none: a draft that changes nothing is dropped, and history has yet to be rewritten.
   draft.setRow("failures", id, failure && { ...failure, error: "" });

@@ -19,6 +19,7 @@ export function retracted(draft: Draft, event: EventOf<"retracted">): void {
     record.authority = event.authority;
     assign(record, "supersededBy", event.by);
     delete record.swept;
+    delete record.rewound;
   });
 }
 
@@ -36,6 +37,7 @@ export function confirmed(draft: Draft, event: EventOf<"confirmed">): void {
     delete record.retraction;
     delete record.supersededBy;
     delete record.swept;
+    delete record.rewound;
     delete record.unverified;
     // Nobody's word brings back a missing target, but a rule does not need its file in order to bind.
     if (record.trouble === "unreadable" || record.kind === "instruction") delete record.trouble;

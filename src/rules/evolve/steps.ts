@@ -1,6 +1,7 @@
 import type { EventOf } from "../../model/events.js";
 import { defined } from "../../model/json.js";
 import type { Draft } from "../../state/draft.js";
+import { MARKS } from "../../state/record.js";
 import { provenanceOf } from "./standing.js";
 
 export function stepped(draft: Draft, { id, inputs, code, nested, wanted }: EventOf<"stepped">): void {
@@ -16,9 +17,13 @@ export function swept(draft: Draft, event: EventOf<"swept">): void {
   });
 }
 
-/** Unlike `confirmed`, this vouches for nothing, so any doubt stays. */
+const LASTING = new Set<string>(["authority", "put", "disputes"]);
+
+/** Unlike `confirmed`, this vouches for nothing, so disputes stay. */
 export function revived(draft: Draft, event: EventOf<"revived">): void {
   draft.update(draft.view.node(event.id), (record) => {
+    // What a rewind retracted begins afresh, with only the marks that it is now given.
+    for (const key of record.rewound ? MARKS : []) if (!LASTING.has(key)) delete record[key];
     delete record.retraction;
     delete record.swept;
   });

@@ -72,12 +72,16 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       draft.setRow("leases", name, undefined);
       break;
     case "finished": {
-      const { error } = event;
+      const { error, answers } = event;
       draft.finishing = error === undefined ? name : undefined;
       if (draft.view.tables.waits.has(name)) draft.setRow("waits", name, undefined);
       const attempts = (failures.get(name)?.attempts ?? 0) + 1;
       draft.setRow("leases", name, undefined);
-      draft.setRow("failures", name, error === undefined ? undefined : { error, time: stamp.time, attempts });
+      draft.setRow(
+        "failures",
+        name,
+        error === undefined ? undefined : defined({ error, time: stamp.time, attempts, answers }),
+      );
       break;
     }
     case "awaited": {

@@ -41,6 +41,7 @@ function setFields(draft: Draft, record: Record, event: EventOf<"recorded" | "re
   if (event.about !== undefined) assign(record, "about", event.about ?? undefined);
   if (event.contradicts)
     assign(record, "contradicts", event.contradicts.length > 0 ? [...event.contradicts] : undefined);
+  if (event.after) assign(record, "after", event.after.length > 0 ? [...event.after] : undefined);
   if (draft.finishing === event.id) record.step ??= {};
   if (event.unverified) record.unverified = true;
   if (event.answers !== undefined) record.answers = event.answers;
@@ -67,7 +68,12 @@ function inferencesIn(supports: Supports): [string, Inference][] | undefined {
   return found;
 }
 
-function repin(draft: Draft, node: number, supports: Supports, selections: readonly PlacedSelection[] = []): void {
+export function repin(
+  draft: Draft,
+  node: number,
+  supports: Supports,
+  selections: readonly PlacedSelection[] = [],
+): void {
   draft.setPins(node, supports);
   draft.update(node, (record) => {
     assign(record, "inferred", inferencesIn(supports));

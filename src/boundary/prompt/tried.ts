@@ -1,0 +1,60 @@
+import type { Scope } from "../../model/scope.js";
+import { literal } from "../../model/wording.js";
+import { inScope } from "../../reads/items.js";
+import { nextOf, type Setback } from "../../reads/next.js";
+import { unanswered } from "../../reads/outstanding.js";
+import { isPresent } from "../../state/record.js";
+import type { View } from "../../state/view.js";
+import { jsonOf, nameOf, oneLine } from "./entry.js";
+import type { Extra } from "./extras.js";
+
+const MOST_SETBACKS = 3;
+const MOST_GIVEN_UP = 20;
+/** Enough to know an attempt by, and too little to build on. */
+const LONGEST_ATTEMPT = 300;
+
+function shortened(text: string): string {
+  return text.length > LONGEST_ATTEMPT ? `${text.slice(0, LONGEST_ATTEMPT).replace(/[\ud800-\udbff]$/, "")}…` : text;
+}
+
+function showSetback({ id, outcome, reason }: Setback): string {
+  return `${nameOf(id)} ${outcome === "failed" ? "" : "was "}${outcome}${reason ? `: ${literal(shortened(reason))}` : ""}`;
+}
+
+/** Where there is no order and nothing has failed, the list of what is open says it all. */
+export function* suggested(view: View, scope: Scope | undefined): Generator<Extra> {
+  const open = [...unanswered(view, "criterion"), ...unanswered(view, "question")];
+  const isOrdered = open.some((node) => view.records.get(node).after);
+  for (const { id, failed } of nextOf(view, open)) {
+    const node = view.node(id);
+    if (!inScope(view, node, scope) || (!isOrdered && failed.length === 0)) continue;
+    const tried =
+      failed.length > 0 ? ` Tried already: ${failed.slice(-MOST_SETBACKS).map(showSetback).join("; ")}` : "";
+    yield { whole: `- ${view.kind(node) === "question" ? "Answer" : "Meet"} ${nameOf(id)}.${tried}` };
+  }
+}
+
+/** What rewinds gave up and nobody has taken up again, the latest first. */
+export function* givenUp(
+  view: View,
+  scope: Scope | undefined,
+  isIncluded: (node: number) => boolean,
+): Generator<Extra> {
+  const attempts = [...view.tables.givenUp]
+    .flatMap(([id, rows]) => rows.map((row) => ({ ...row, node: view.node(id) })))
+    .sort((a, b) => b.seq - a.seq || a.node - b.node);
+  const told = new Set<string>();
+  let lastSeq: number | undefined;
+  for (const { node, version, seq, reason } of attempts) {
+    if (told.size === MOST_GIVEN_UP) return;
+    const [now, tried] = [view.records.get(node), view.records.version(node, version)];
+    if (!tried || (isPresent(now) && now.meaning === tried.meaning)) continue;
+    const key = `${node} ${tried.meaning}`;
+    if (told.has(key) || !inScope(view, node, scope) || !isIncluded(node)) continue;
+    told.add(key);
+    const said = shortened(`${oneLine(tried.text)}${tried.data === undefined ? "" : ` | data: ${jsonOf(tried.data)}`}`);
+    const because = reason && seq !== lastSeq ? ` | why: ${literal(reason)}` : "";
+    lastSeq = seq;
+    yield { whole: `- [${nameOf(view.id(node))} v${version}, given up] ${said}${because}` };
+  }
+}

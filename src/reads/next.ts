@@ -1,0 +1,49 @@
+import { groupBy } from "../model/collections.js";
+import { isWithdrawn } from "../model/item.js";
+import { defined } from "../model/json.js";
+import type { View } from "../state/view.js";
+import { failures } from "./outstanding.js";
+
+/** Something that was tried for a criterion or a question, and did not meet it. */
+export interface Setback {
+  readonly id: string;
+  /** `failed` is a step that threw, or an effect that did not happen. */
+  readonly outcome: "failed" | "withdrawn" | "disputed";
+  readonly reason?: string;
+}
+
+/** An open criterion or question that comes after nothing which is still open. */
+export interface Next {
+  readonly id: string;
+  readonly failed: readonly Setback[];
+}
+
+/** What became of an item that rests on a goal, if it is an attempt that failed. One that is reopened may yet be right. */
+function setbackOf(view: View, node: number, goal: string): Setback | undefined {
+  const { answers, effect, retraction, disputes, swept } = view.records.get(node);
+  const id = view.id(node);
+  if (effect?.phase === "failed") return defined({ id, outcome: "failed", reason: effect.error });
+  if (answers !== goal || swept) return undefined;
+  const status = view.status(node);
+  if (isWithdrawn(status)) return defined({ id, outcome: "withdrawn", reason: retraction?.reason });
+  return status === "disputed" ? defined({ id, outcome: "disputed", reason: disputes?.at(-1)?.reason }) : undefined;
+}
+
+/** Those of the `open` criteria and questions whose turn has come, in creation order. */
+export function nextOf(view: View, open: readonly number[]): Next[] {
+  const ids = new Set(open.map((node) => view.id(node)));
+  const steps = groupBy(failures(view), ({ id }) => view.tables.failures.get(id)?.answers);
+  const isDue = (node: number): boolean => !view.records.get(node).after?.some((id) => ids.has(id));
+  return open
+    .filter(isDue)
+    .sort((a, b) => a - b)
+    .map((node) => {
+      const id = view.id(node);
+      const dependents = [...new Set(view.engine.graph.dependentsOf(node))].sort((a, b) => a - b);
+      const failed = [
+        ...dependents.flatMap((dependent) => setbackOf(view, dependent, id) ?? []),
+        ...(steps.get(id) ?? []).map((step): Setback => ({ id: step.id, outcome: "failed", reason: step.error })),
+      ];
+      return { id, failed };
+    });
+}

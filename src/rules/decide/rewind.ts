@@ -1,0 +1,92 @@
+import { type Authority, higher, outranks } from "../../model/authority.js";
+import type { EventOf } from "../../model/events.js";
+import type { Dispute } from "../../model/item.js";
+import { defined, sameJson } from "../../model/json.js";
+import { sameScope } from "../../model/scope.js";
+import { quote } from "../../model/wording.js";
+import { type Content, type ItemRecord, type Marked, marksOf } from "../../state/record.js";
+import type { View } from "../../state/view.js";
+import { provenanceOf } from "../evolve/standing.js";
+import { type Deciding, requireAuthority, target } from "./context.js";
+import { meaningOf } from "./revise.js";
+
+/** What a rewind does to one item. */
+export type Reversal = EventOf<"reverted" | "rewound">;
+
+/** What happened outside, what another ledger says and what the user said are not ours to take back. */
+function isKept({ kind, authority, accepted }: ItemRecord): boolean {
+  const isSpeech = kind === "instruction" || kind === "criterion" || kind === "observation";
+  return kind === "effect" || accepted !== undefined || (isSpeech && !outranks("user", authority));
+}
+
+/** An item as it was, with what has been learned since of its target and of the time. */
+function wanted({ nowMs, draft }: Deciding, then: ItemRecord, now: ItemRecord): ItemRecord {
+  const isWatched = (then.probe && now.probe) || now.redacted;
+  const record = isWatched ? { ...then, fingerprint: now.fingerprint, trouble: now.trouble } : then;
+  const { kind, expiresAt, expired, retraction } = record;
+  if (!expiresAt || expired || Date.parse(expiresAt) > nowMs) return record;
+  if (kind !== "instruction") return { ...record, expired: true, unverified: true };
+  const expiry = retraction ?? now.retraction ?? provenanceOf(draft.stamp, { reason: `It expired at ${expiresAt}.` });
+  return { ...record, expired: true, retraction: expiry };
+}
+
+function contentOf({ text, data, force, fingerprint }: Content): Content {
+  return { text, data, force, fingerprint };
+}
+
+/** Old pins hold again because the old meaning comes back. It cannot, if the item's target has changed since. */
+function meaningAfter(view: View, node: number, then: ItemRecord, next: ItemRecord): number {
+  const now = view.records.get(node);
+  if (next.fingerprint === then.fingerprint || now.meaning === then.meaning) return then.meaning;
+  return sameJson(contentOf(next), contentOf(now)) ? now.meaning : meaningOf(view, node, next);
+}
+
+/** The state that an older item goes back to, unless it has that already. */
+function reversion(context: Deciding, past: View, node: number) {
+  const { view } = context;
+  const [then, now] = [past.records.get(node), view.records.get(node)];
+  const next = wanted(context, then, now);
+  const meaning = meaningAfter(view, node, then, next);
+  const isSameVersion =
+    meaning === now.meaning && sameJson(contentOf(next), contentOf(now)) && sameScope(next.scope, now.scope);
+  const [marks, supports] = [marksOf(next), past.pins(node)];
+  const isSame = sameJson([marks, supports, next.selections], [marksOf(now), view.pins(node), now.selections]);
+  if (isSame && isSameVersion) return undefined;
+  const version = isSameVersion ? {} : { version: now.version + 1, meaning };
+  return defined({
+    ...contentOf(next),
+    scope: next.scope,
+    ...version,
+    ...marks,
+    supports,
+    selections: next.selections,
+  });
+}
+
+/** The highest authority that the item has on either side, or that a dispute has which comes or goes. */
+function authorityFor(now: Marked, next: Marked): Authority {
+  const only = (some: readonly Dispute[] = [], others: readonly Dispute[] = []): Dispute[] =>
+    some.filter((dispute) => !others.some((other) => sameJson(dispute, other)));
+  const changed = [next, ...only(now.disputes, next.disputes), ...only(next.disputes, now.disputes)];
+  return changed.reduce((most, { authority }) => higher(most, authority), now.authority);
+}
+
+/** Gives the items that events have named since `past` the state that they had in it, and says what that took. */
+export function rewindTo(context: Deciding, past: View, request: { reason?: string; ifSeq?: number }): Reversal[] {
+  const { view } = context;
+  const { reason = `Rewound to seq ${past.seq}.`, ifSeq } = request;
+  const reversals: Reversal[] = [];
+  for (const node of view.lastEvents.after(past.seq).sort((a, b) => a - b)) {
+    const [id, now] = [view.id(node), view.records.get(node)];
+    const isNew = node >= past.size;
+    if (isKept(now) || (isNew && now.rewound)) continue;
+    const state = isNew ? undefined : reversion(context, past, node);
+    if (!isNew && !state) continue;
+    target(context, id, { ifSeq });
+    requireAuthority(context, authorityFor(now, state ?? now), `Rewinding ${quote(id)}`, "Ask someone who has it.");
+    const common = { id, to: past.seq, reason };
+    reversals.push(state ? { type: "reverted", ...common, ...state } : { type: "rewound", ...common });
+  }
+  for (const event of reversals) context.emit(event);
+  return reversals;
+}
