@@ -146,6 +146,8 @@ describe("a near miss", () => {
     [{ ...agent(""), tool_calls: "refund(1)" }, "a list of calls that is not JSON"],
     [{ ...agent(""), tool_calls: [{ id: "a", tool: "refund" }] }, "a call with no name"],
     [agent('<tool_call>{"name":"refund"}</tool_call>'), "a call written out in a reply"],
+    [user("Observation: Refunded."), "a tool's output in the user's role"],
+    [{ role: "tool", content: "Refunded." }, "a result whose call is not in the file"],
     [{ role: "ipython", content: "Refunded." }, 'a message in the role "ipython"'],
     [result("Refunded.", "nobody"), "a result whose call is not in the file"],
   ])("is counted and named: %#", (odd, what) => {

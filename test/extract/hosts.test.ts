@@ -131,6 +131,11 @@ describe("Codex", () => {
       [loop, ran("ls", 0), ran("git push", 1), printed("a", "completed")],
       ["ls done", "git push failed"],
     ],
+    [
+      "a command that outlives its loop",
+      [loop, ran("ls", 0), printed("a", "completed"), ran("git push", 1)],
+      ["ls done", "git push failed"],
+    ],
     ["a loop with no events", [loop, printed("a", "completed")], ["exec running"]],
     ["a loop that never ended", [loop, ran("ls", 0)], ["ls done", "exec open"]],
     [

@@ -4,7 +4,7 @@ import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session
 import type { Place, Speaker } from "../../../session/transcript.js";
 import { endingOf, refused, unfinished } from "./endings.js";
 import { call, type Ending, miss, type Reading, result, unknownType } from "./reading.js";
-import { message, userSpeech } from "./speech.js";
+import { message, OUTPUT_OPENING, userSpeech } from "./speech.js";
 
 /** Thoughts, media, citations and markers, which hold no words to record and no call. */
 const SILENT =
@@ -14,7 +14,10 @@ const SILENT_FIELDS = ["inlineData", "inline_data", "fileData", "file_data", "im
 const WRITTEN_CALL = /^\s*(?:<(?:tool_call|function_calls|execute_\w+)>|<function=|<invoke |Action Input:)/m;
 
 function speech(speaker: Speaker, text: string, place: Place): Reading[] {
-  if (speaker === "user") return userSpeech(text, place);
+  if (speaker === "user") {
+    const isOutput = OUTPUT_OPENING.test(text.trim());
+    return [...userSpeech(text, place), ...(isOutput ? [miss("a tool's output in the user's role", place)] : [])];
+  }
   const hasCall = speaker === "agent" && WRITTEN_CALL.test(text);
   return [...message(speaker, text, place), ...(hasCall ? [miss("a call written out in a reply", place)] : [])];
 }

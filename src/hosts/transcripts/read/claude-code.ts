@@ -3,6 +3,7 @@ import { fieldsOf, type Loose, stringOf } from "../../../session/loose.js";
 import type { Message, Place, Result, Speaker } from "../../../session/transcript.js";
 import { exited, unfinished } from "./endings.js";
 import { readMessage } from "./messages.js";
+import { unpaired } from "./pairing.js";
 import { type Entry, miss, type Reading, result, unknownType } from "./reading.js";
 import { attributedTo, message, userSpeech } from "./speech.js";
 
@@ -126,5 +127,5 @@ export function readClaudeCode(entries: readonly Entry[]): Reading[] {
   // The call's line may be the next to be written. Recorded now, its result could never settle it.
   const last = readings.at(-1);
   const isEarly = last?.type === "result" && !toolNames.has(last.callId);
-  return isEarly ? [...readings.slice(0, -1), miss("a result whose call is not in the file", last)] : readings;
+  return isEarly ? [...readings.slice(0, -1), unpaired(last)] : readings;
 }

@@ -103,6 +103,7 @@ export class CodeMode {
   readonly #expected = new Map<string, Run[]>();
   /** The ids of commands that outlived their script, by `keyOf`. */
   readonly #outliving = new Map<string, string[]>();
+  /** It is kept past its end, since a command that it started may be logged later. */
   #latestComputed: Run | undefined;
 
   constructor(processes: Processes) {
@@ -123,7 +124,7 @@ export class CodeMode {
     return run && this.#output(run, textOf(item.output), place);
   }
 
-  /** Gives `undefined` for a call that no running script made. */
+  /** Gives `undefined` for a call that is not known to be from a script. */
   logged(execution: Execution, place: Place): Reading[] | undefined {
     const key = keyOf(execution);
     const expecting = this.#expected.get(key)?.shift();
@@ -167,7 +168,6 @@ export class CodeMode {
       return [];
     }
     if (!this.#running.delete(run)) return message("host", raw, place);
-    if (this.#latestComputed === run) this.#latestComputed = undefined;
     for (const key of new Set(run.calls.map(keyOf))) {
       this.#expected.set(key, this.#expected.get(key)?.filter((each) => each !== run) ?? []);
     }
@@ -197,7 +197,8 @@ export class CodeMode {
       // A command that fails does not throw, but any other tool does.
       if (!known && !failure && !isCommand && !script.catches)
         known = isAlone ? endingOf(text) : { text, outcome: "done" };
-      if (isCommand && (known?.outcome ?? "running") === "running") appendTo(this.#outliving, keyOf(each), each.callId);
+      if (isCommand && !failure && (known?.outcome ?? "running") === "running")
+        appendTo(this.#outliving, keyOf(each), each.callId);
       const results = this.#processes.output(each.callId, known ?? unfinished(text), place);
       return known ? results : [...results, miss("a call in a script that does not show how it ended", place)];
     });

@@ -56,6 +56,7 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
   const [readItem, codeMode, isEcho] = [itemReader(processes), new CodeMode(processes), echoDetector()];
   /** How commands ended, by call id. It counts only for those that the agent has not polled by the turn's end. */
   const exits = new Map<string, Ending>();
+  const directCalls = new Set<unknown>();
   let isDelegated = false;
 
   function readEvent(payload: Loose, place: Place): Reading[] {
@@ -67,9 +68,14 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
       return unpolled.flatMap(([id, ending]) => processes.output(id, ending, place));
     }
     const execution = executionIn(payload);
-    if (!execution) return [];
+    const { call_id, id: itemId, source } = fieldsOf(payload.item ?? payload);
+    if (!execution || source === "user_shell") return [];
+    const id = stringOf(call_id ?? itemId);
+    if (directCalls.has(id)) {
+      exits.set(id, execution.ending);
+      return [];
+    }
     const inScript = codeMode.logged(execution, place);
-    const id = stringOf(payload.call_id ?? fieldsOf(payload.item).id);
     if (!inScript) exits.set(codeMode.outlived(execution) ?? id, execution.ending);
     return inScript ?? [];
   }
@@ -79,7 +85,11 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
     if (line.type === "session_meta") isDelegated = "subagent" in fieldsOf(payload.source);
     if (BOOKKEEPING.has(stringOf(line.type)) || isEarlyHeader(line) || isEarlyMarker(line)) return [];
     if (!("payload" in line)) return readItem(line, place);
-    if (line.type === "response_item") return codeMode.item(payload, place) ?? readItem(payload, place);
+    if (line.type === "response_item") {
+      const inScript = codeMode.item(payload, place);
+      if (!inScript && payload.call_id) directCalls.add(payload.call_id);
+      return inScript ?? readItem(payload, place);
+    }
     if (line.type === "compacted") return message("summary", afterCompaction(payload), place);
     if (line.type === "inter_agent_communication") return message("host", textOf(payload.content), place);
     return line.type === "event_msg" ? readEvent(payload, place) : [unknownType("line", line.type, place)];

@@ -1,4 +1,5 @@
 // Splits a file into its lines, messages or spans.
+import { messageOf } from "../../../model/errors.js";
 import { fieldsOf, type Loose, tryJson } from "../../../session/loose.js";
 import { spansIn } from "./otel/spans.js";
 import type { Entry } from "./reading.js";
@@ -9,13 +10,12 @@ export interface Contents {
   readonly entries: readonly Entry[];
   /** How many lines are not JSON. */
   readonly unreadable: number;
-  /** Whether the whole file is JSON or JSON Lines. */
-  readonly isJson: boolean;
+  /** Why the file is neither JSON nor JSON Lines, if it is not. */
+  readonly syntaxError?: string;
 }
 
 /** Failing to parse is slow, so a large file of something else is given up early. */
 const MOST_UNREADABLE_LINES = 1000;
-const NOT_JSON: Contents = { header: {}, entries: [], unreadable: 0, isJson: false };
 
 function listIn(whole: unknown): readonly unknown[] | undefined {
   const { messages, history, input, contents, values } = fieldsOf(whole);
@@ -30,22 +30,34 @@ export function contentsOf(text: string, name: string): Contents {
       ? entries.flatMap(({ fields }) => spansIn(fields) ?? []).map(entry)
       : entries;
 
-  const whole = tryJson(text);
-  if (whole !== undefined) {
+  let whole: unknown;
+  let syntaxError: string | undefined;
+  try {
+    whole = JSON.parse(text);
+  } catch (error) {
+    syntaxError = text.trim() === "" ? "it is empty" : messageOf(error);
+  }
+  if (syntaxError === undefined) {
     const list = listIn(whole);
     const line = text.slice(0, text.search(/\S/)).split("\n").length - 1;
     const entries = flattened(list?.map(entry) ?? [entry(whole, line)]);
-    return { header: fieldsOf(whole), entries, unreadable: 0, isJson: true };
+    return { header: fieldsOf(whole), entries, unreadable: 0 };
   }
+  const notJson = { header: {}, entries: [], unreadable: 0, syntaxError };
   // A list that is cut short may still have lines that parse, but their indexes would be wrong.
-  if (/^\s*(?:\[|\{\s*\n|\{\s*"messages"\s*:)/.test(text)) return NOT_JSON;
+  if (/^\s*(?:\[|\{\s*\n|\{\s*"messages"\s*:)/.test(text)) return notJson;
   const entries: Entry[] = [];
   let unreadable = 0;
   for (const [index, line] of text.split("\n").entries()) {
     if (line.trim() === "") continue;
     const value = tryJson(line);
     if (value !== undefined) entries.push(entry(value, index));
-    else if (++unreadable > MOST_UNREADABLE_LINES) return NOT_JSON;
+    else if (++unreadable > MOST_UNREADABLE_LINES) return notJson;
   }
-  return { header: {}, entries: flattened(entries), unreadable, isJson: unreadable === 0 && entries.length > 0 };
+  return {
+    header: {},
+    entries: flattened(entries),
+    unreadable,
+    syntaxError: unreadable === 0 && entries.length > 0 ? undefined : syntaxError,
+  };
 }

@@ -26,8 +26,8 @@ export interface Delegator {
 
 const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z.string().optional() });
 
-function faultIn({ header, entries, isJson }: Contents): string {
-  if (!isJson) return "is not a transcript in plain UTF-8, or its JSON is broken";
+function faultIn({ header, entries, syntaxError }: Contents): string {
+  if (syntaxError) return `is not a transcript in plain UTF-8, or its JSON is broken: ${quote(syntaxError)}`;
   const isList = entries[0]?.fields !== header;
   const fields = Object.keys(entries[0]?.fields ?? header);
   const found =
@@ -88,12 +88,8 @@ export function transcriptIn(text: string, asked: Format | undefined, name: stri
   return canReread(transcript, (isRecorded) => recordedSteps(transcript, contentsNow().entries, isRecorded, delegator));
 }
 
-function checked(options: ReadOptions): ReadOptions {
-  return parse(readOptions, options, "the options");
-}
-
 /** Reads a transcript from its text. Throws `invalid`, listing the formats, if it is none. */
 export function parseTranscript(text: string, options: ReadOptions = {}): Transcript {
-  const { format, name = "transcript" } = checked(options);
+  const { format, name = "transcript" } = parse(readOptions, options, "the options");
   return transcriptIn(parse(z.string(), text, "the transcript's text"), format, name);
 }

@@ -14,6 +14,16 @@ export interface HostMarks {
 
 const openings = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})`);
 
+/** How a tool's output begins where a program with no tool API puts it in the user's role. */
+export const OUTPUT_OPENING = openings(
+  "<returncode>|<exception>|<output>[^]*</output>$",
+  "<(?:tool_response|tool_result|function_results|observation)>",
+  "(?:Observation|OBSERVATION|(?:Tool|Command|Code) (?:result|output|response)):",
+  "EXECUTION RESULT of ",
+  "(?:exitcode|Exit code): -?\\d",
+  "\\[\\w+(?: for [^\\n]{1,400})?\\] Result:",
+);
+
 const MARKS: HostMarks = {
   tags: [
     "system[-_](?:reminder|instructions?|message)",
@@ -45,11 +55,7 @@ const MARKS: HostMarks = {
     "System: Potential loop detected",
     "\\[(?:System|SYSTEM): ",
     "\\[IMPORTANT: The user has invoked",
-    "<returncode>|<exception>|<output>[^]*</output>$",
-    "(?:Observation|OBSERVATION|(?:Tool|Command|Code) (?:result|output|response)):",
-    "EXECUTION RESULT of ",
-    "(?:exitcode|Exit code): -?\\d",
-    "\\[\\w+(?: for [^\\n]{1,400})?\\] Result:",
+    OUTPUT_OPENING.source,
   ),
   summaryOpening: openings(
     "This session is being continued from a previous conversation",

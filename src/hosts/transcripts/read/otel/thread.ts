@@ -13,6 +13,9 @@ import type { Span } from "./spans.js";
 /** JavaScript's clock gives a span's start in whole milliseconds. */
 const CLOCK_SLACK_MS = 1;
 
+/** Calls that are never answered are forgotten past this many, so that looking through them stays quick. */
+const MOST_AWAITED = 256;
+
 interface OpenCall {
   readonly step: Call;
   ran?: { readonly span: Span; readonly use: ToolUse };
@@ -80,6 +83,7 @@ export class Thread {
       return !open || this.#open.delete(open);
     });
     this.#returned = 0;
+    for (const oldest of this.#open) if (this.#open.size > MOST_AWAITED) this.#open.delete(oldest);
     return [...returned, ...rest];
   }
 
@@ -103,8 +107,10 @@ export class Thread {
   }
 
   ran(span: Span, use: ToolUse): Reading[] {
+    // A result that its span lacks may come with the next request.
+    const hasText = ({ output }: ToolUse): boolean => output !== undefined || this.#lastTrace === undefined;
     const hasEnded = ({ ran }: OpenCall): boolean =>
-      ran?.use.output !== undefined && ran.span.endMs <= span.startMs + CLOCK_SLACK_MS;
+      ran !== undefined && hasText(ran.use) && ran.span.endMs <= span.startMs + CLOCK_SLACK_MS;
     const returned = [...this.#open].filter(hasEnded).map((open) => this.#close(open));
     const mayBe = ({ step, ran }: OpenCall): boolean =>
       !ran && (use.id && step.callId ? step.callId === use.id : step.name === use.name);
