@@ -42,6 +42,8 @@ export interface Call extends Place {
   readonly type: "call";
   /** The host's id for the call, or "" where it gives none. */
   readonly callId: string;
+  /** The id by which the host's hooks know the call, where that is another. */
+  readonly hookId?: string;
   readonly name: string;
   readonly input: Json;
 }

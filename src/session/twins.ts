@@ -109,21 +109,25 @@ export function twinsOf(ledger: Ledger, transcript: Transcript): { twins: Map<st
 
   if (session !== undefined) {
     const names = new HostNames(session);
+    const hookSteps = steps.map((step) =>
+      step.type === "call" && step.hookId ? { ...step, callId: step.hookId } : step,
+    );
     const hooked = new HookedItems(
       ledger,
       names,
-      transcript,
+      { ...transcript, steps: hookSteps },
       new Set([...items.values()].flatMap((each) => each?.id ?? [])),
     );
     const ended = new Set(
       steps.flatMap((step) => (step.type === "result" && step.outcome !== "running" ? step.callId : [])),
     );
     steps.forEach((step, at) => {
-      if (step.type === "result" || items.get(ids[at])) return;
-      const item = hooked.take(step);
+      const known = hookSteps[at];
+      if (known.type === "result" || items.get(ids[at])) return;
+      const item = hooked.take(known);
       items.set(ids[at], item);
       if (item) ties.push(alias(ids[at], item.id));
-      else if (step.type === "call" && isForHooks(step, ended)) ties.push(alias(names.call(step), ids[at]));
+      else if (step.type === "call" && isForHooks(step, ended)) ties.push(alias(names.call(known as Call), ids[at]));
     });
   }
 

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { ingest, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
 import { opened } from "../support/given.js";
 import { sharedData } from "../support/needs.js";
-import { agent, claude, codex, extracted, jsonLines, outcomes, saidBy, unreadIn, user } from "./runs.js";
+import { agent, claude, codex, extracted, fixture, jsonLines, outcomes, saidBy, unreadIn, user } from "./runs.js";
 
 describe("Claude Code", () => {
   const { line, use, result } = claude;
@@ -162,6 +162,17 @@ describe("Codex", () => {
     ["a call's name in a string", [script("a", "text('tools.exec_command({})');"), printed("a", "completed")], []],
   ])("in code mode: %s", (_, lines, expected) => {
     expect(outcomes(jsonLines(lines))).toEqual(expected);
+  });
+
+  test("a rollout of the real program gives each call of its scripts, with the id that its hook had", () => {
+    const transcript = parseTranscript(fixture("code-mode.jsonl"));
+    expect(outcomes(transcript)).toEqual([
+      ...["ls done", "rm missing.txt failed", "apply_patch done", "apply_patch failed"],
+      ...["cat a.txt done", "mv nope.txt b.txt failed", "touch c.txt done", "touch no/d.txt failed"],
+      ...["sleep 2; rm gone.txt failed", "sleep 2; touch e.txt done"],
+    ]);
+    expect(unreadIn(transcript)).toEqual([]);
+    expect(transcript.steps.filter(({ hookId }) => hookId?.startsWith("exec-"))).toHaveLength(9);
   });
 
   test("a call whose end a script hides is named", () => {

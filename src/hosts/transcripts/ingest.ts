@@ -5,6 +5,7 @@ import { isHosted } from "../../session/names.js";
 import type { Transcript } from "../../session/transcript.js";
 import { twinsOf } from "../../session/twins.js";
 import { checkTranscript, type ExtractOptions, extractBeside } from "./extract.js";
+import { asRecorded } from "./read/earlier/recorded.js";
 
 /** What was extracted from a run, and what recording it did. */
 export interface Ingestion extends Extraction {
@@ -29,9 +30,10 @@ function isNews(ledger: Ledger, command: Command, next: Command | undefined): bo
 }
 
 /** Records a run as one transaction. Doing it again adds only what is new, and keeps the corrections made since. */
-export async function ingest(ledger: Ledger, transcript: Transcript, options?: ExtractOptions): Promise<Ingestion> {
-  checkTranscript(transcript);
+export async function ingest(ledger: Ledger, given: Transcript, options?: ExtractOptions): Promise<Ingestion> {
+  checkTranscript(given);
   await ledger.sync();
+  const transcript = asRecorded(given, (id) => ledger.get(id) !== undefined);
   const { twins, ties } = twinsOf(ledger, transcript);
   const extraction = await extractBeside(transcript, options, twins);
   await ledger.sync();

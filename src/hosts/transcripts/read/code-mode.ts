@@ -13,10 +13,11 @@ const HEADER = /^Script (completed|failed|terminated|running with cell ID (\S+))
 const COMMAND_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin)$/;
 const LOGGED_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin|apply_patch|mcp__.*)$/;
 /** The script's own mistake, which may have come before or after a call. */
-const OWN_ERROR = /Script error:\s*(?:Type|Reference|Range)Error/;
+const OWN_ERROR = /Script error:\s*(?:Type|Reference|Range)Error(?!: tools\.\w+ is not a function)/;
 
 /** A call that Codex logged as having run. */
 export interface Execution {
+  readonly id: string;
   readonly name: string;
   readonly input: unknown;
   readonly ending: Ending;
@@ -29,7 +30,7 @@ interface Run {
   readonly script: Script;
   readonly calls: readonly Call[];
   /** By `keyOf`. */
-  readonly logged: Map<string, Ending[]>;
+  readonly logged: Map<string, Execution[]>;
   loggedCount: number;
   printed: string;
 }
@@ -55,13 +56,19 @@ function loggedEnding({ status, exit_code, success, error }: Loose, text: string
 /** The call that an `event_msg` reports, if it does. */
 export function executionIn(payload: Loose): Execution | undefined {
   const event = payload.type === "item_completed" ? fieldsOf(payload.item) : payload;
+  const id = stringOf(event.call_id ?? event.id);
   const text = stringOf(event.aggregated_output) || stringOf(event.stdout) + stringOf(event.stderr);
   if (event.type === "CommandExecution" || event.type === "exec_command_end") {
-    return { name: "exec_command", input: { cmd: commandLineOf(event.command) }, ending: loggedEnding(event, text) };
+    return {
+      id,
+      name: "exec_command",
+      input: { cmd: commandLineOf(event.command) },
+      ending: loggedEnding(event, text),
+    };
   }
   if (event.type === "FileChange" || event.type === "patch_apply_end") {
     const paths = Object.keys(fieldsOf(event.changes));
-    return { name: "apply_patch", input: { paths }, ending: loggedEnding(event, text) };
+    return { id, name: "apply_patch", input: { paths }, ending: loggedEnding(event, text) };
   }
   if (event.type !== "McpToolCall") return undefined;
   const { content, isError } = fieldsOf(event.result);
@@ -69,7 +76,7 @@ export function executionIn(payload: Loose): Execution | undefined {
     { ...event, error: event.error ?? isError },
     textOf(content ?? fieldsOf(event.error).message),
   );
-  return { name: `mcp__${stringOf(event.server)}__${stringOf(event.tool)}`, input: event.arguments, ending };
+  return { id, name: `mcp__${stringOf(event.server)}__${stringOf(event.tool)}`, input: event.arguments, ending };
 }
 
 /** The results of commands that a script printed whole, as `text(result)` does. */
@@ -103,6 +110,7 @@ export class CodeMode {
   readonly #expected = new Map<string, Run[]>();
   /** The ids of commands that outlived their script, by `keyOf`. */
   readonly #outliving = new Map<string, string[]>();
+  readonly #hookIds = new Map<string, string>();
   /** It is kept past its end, since a command that it started may be logged later. */
   #latestComputed: Run | undefined;
 
@@ -129,18 +137,27 @@ export class CodeMode {
     const key = keyOf(execution);
     const expecting = this.#expected.get(key)?.shift();
     if (expecting) {
-      appendTo(expecting.logged, key, execution.ending);
+      appendTo(expecting.logged, key, execution);
       return [];
     }
     const run = this.#latestComputed;
     if (!run || this.#outliving.get(key)?.length) return undefined;
     const id = nthId(run.id, ++run.loggedCount);
+    this.#hookIds.set(id, execution.id);
     return [call(id, execution.name, execution.input, place), result(id, execution.ending, place)];
   }
 
   /** The id of the command that an event reports, if it outlived its script. */
   outlived(execution: Execution): string | undefined {
-    return this.#outliving.get(keyOf(execution))?.shift();
+    const id = this.#outliving.get(keyOf(execution))?.shift();
+    if (id !== undefined) this.#hookIds.set(id, execution.id);
+    return id;
+  }
+
+  /** Codex gives a script's calls ids of their own, which show only once they have ended. */
+  withHookId(read: Reading): Reading {
+    const hookId = read.type === "call" && this.#hookIds.get(read.callId);
+    return hookId ? { ...read, hookId } : read;
   }
 
   /** A script that never ended may have been in the middle of a call. */
@@ -191,7 +208,9 @@ export class CodeMode {
     return calls.flatMap((each) => {
       const [isAlone, isCommand] = [calls.length === 1, COMMAND_TOOLS.test(each.name)];
       const text = each === calls.at(-1) ? printed : "";
-      const [event, output] = [logged.get(keyOf(each))?.shift(), shown.get(each)];
+      const execution = logged.get(keyOf(each))?.shift();
+      if (execution) this.#hookIds.set(each.callId, execution.id);
+      const [event, output] = [execution?.ending, shown.get(each)];
       let known: Output | undefined = event ? { ...event, text: output?.text || event.text || text } : output;
       if (!known && failure && isAlone && !OWN_ERROR.test(printed)) known = failure;
       // A command that fails does not throw, but any other tool does.

@@ -68,9 +68,8 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
       return unpolled.flatMap(([id, ending]) => processes.output(id, ending, place));
     }
     const execution = executionIn(payload);
-    const { call_id, id: itemId, source } = fieldsOf(payload.item ?? payload);
-    if (!execution || source === "user_shell") return [];
-    const id = stringOf(call_id ?? itemId);
+    if (!execution || fieldsOf(payload.item ?? payload).source === "user_shell") return [];
+    const { id } = execution;
     if (directCalls.has(id)) {
       exits.set(id, execution.ending);
       return [];
@@ -100,5 +99,5 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
       .filter((each) => !isEcho(each, fields.type))
       .map((each) => attributedTo(isDelegated ? "delegator" : "user", each)),
   );
-  return readings.concat(codeMode.unended());
+  return readings.map((each) => codeMode.withHookId(each)).concat(codeMode.unended());
 }
