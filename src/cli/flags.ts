@@ -29,9 +29,9 @@ const FLAGS = {
   scope: flag("--scope <name=values>", "where it applies, as in region=EU,US (repeatable; {} is everywhere)", scope),
   reliesOn: () => new Option("--relies-on <ids...>", "the items that it needs, all together").conflicts("supports"),
   supports: flag("--supports <json>", 'alternatives: [["a","b"],["c"]] is (a and b) or c', json),
-  all: () =>
+  reliesOnAll: () =>
     flag(
-      "--all <name=value>",
+      "--relies-on-all <name=value>",
       "it needs all items with this kind, prefix or scope, and no others (repeatable)",
       pairs("prefix=doc:", (value) => value),
     )().conflicts("supports"),
@@ -103,7 +103,7 @@ function selectorOf({ kind, prefix, scope, ...dimensions }: Record<string, unkno
 
 /** A verb's flags as the library's fields. The library checks them, so they fit whatever it asks for. */
 export function fieldsOf<Fields = Record<string, never>>(command: Command): Fields {
-  const { probe, material, expiresAt, all, unless, ...fields } = command.opts();
+  const { probe, material, expiresAt, reliesOnAll: all, unless, ...fields } = command.opts();
   const selections = [
     ...(all ? [{ all: selectorOf(all) }] : []),
     ...(unless ?? []).map((id: string) => ({ unless: id })),

@@ -3,7 +3,11 @@ import { LAUNCH, shellWith, words } from "./shell.js";
 
 test("selections are given by flags, and get and why put them in words", async () => {
   const { ok, json } = await shellWith({ "doc:a": [] });
-  ok(words("record report --kind artifact --text Fine. --all prefix=doc: --all region=EU,US --unless freeze"));
+  ok(
+    words(
+      "record report --kind artifact --text Fine. --relies-on-all prefix=doc: --relies-on-all region=EU,US --unless freeze",
+    ),
+  );
   expect(ok(words("get report"))).toMatch(
     /no other item whose id begins with doc: for region=EU,US\n.*the absence of freeze/,
   );

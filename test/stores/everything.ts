@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { open } from "../../src/index.js";
 import { given } from "../support/given.js";
 import { note, ODD } from "./places.js";
@@ -59,6 +60,21 @@ export async function everything(ledger, folder: string) {
   });
   await ledger.resume();
   await ledger.settle("early", { phase: "failed" });
+  await ledger.record(
+    note("code", { about: "code", contradicts: ["spec"], probe: { type: "tree", path: ".", globs: ["none"] } }),
+  );
+  await ledger.retract("code");
+  await ledger.apply([{ op: "bookmark", name: "reader", value: 1 }]);
+  const index = () =>
+    ledger.derive("index", (use) => [use.all({ prefix: "none" }), use.maybe("no"), use.brief().seq], { inputs: 1 });
+  await index();
+  await ledger.sweep({ prefix: "index", keep: [] });
+  await index();
+  const { fence } = await ledger.claim("index");
+  const outer = ledger.derive("outer", () => ledger.derive("index", () => 1, { again: true }));
+  while ((await ledger.history("outer")).length < 2) await sleep(5);
+  await ledger.release("index", { fence });
+  await outer;
   await ledger.redact("broken");
   await ledger.redact(ODD[1], { reason: "Private." });
 }

@@ -6,7 +6,7 @@ import { standing } from "../show/wording.js";
 import { globalsOf, verb } from "../verb.js";
 import { write } from "../write.js";
 
-const GROUNDS: readonly Flag[] = ["reliesOn", "all", "unless", "supports"];
+const GROUNDS: readonly Flag[] = ["reliesOn", "reliesOnAll", "unless", "supports"];
 const CONTENT: readonly Flag[] = [
   "text",
   "data",
@@ -37,7 +37,7 @@ const EDITS = {
     examples: [
       'region --kind instruction --text "Ship to EU customers only."',
       'rollout --kind decision --text "Frankfurt first." --relies-on region',
-      'report --kind artifact --text "All is well." --all prefix=doc: --unless freeze',
+      'report --kind artifact --text "All is well." --relies-on-all prefix=doc: --unless freeze',
       "spec --kind observation --probe file:docs/spec.md",
     ],
   },

@@ -129,7 +129,18 @@ export function addRun(program: Command): void {
       ...all,
       wholeNumber(code),
     ]);
-  withFlags(run, ["text", "scope", "reliesOn", "supports", "idempotent", "leaseMs", "cost", "reversibleUntil"]);
+  withFlags(run, [
+    "text",
+    "scope",
+    "reliesOn",
+    "reliesOnAll",
+    "unless",
+    "supports",
+    "idempotent",
+    "leaseMs",
+    "cost",
+    "reversibleUntil",
+  ]);
   withFlags(run, ["input", "reason", "source", "authority"]).action((words: string[]) =>
     withLedger(run, (ledger) => carryOut(ledger, run, words), { create: true }),
   );

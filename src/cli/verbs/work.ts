@@ -48,7 +48,19 @@ function addEffects(program: Command): void {
   const intend = verb(program, "intend [id]", "begin an effect that you carry out yourself, then settle", [
     'reliance intend invoice:acme --text "Send the invoice" --relies-on draft --lease-ms 600000',
   ]);
-  withFlags(intend, ["id", "text", "scope", "reliesOn", "supports", "input", "idempotent", "leaseMs", "cost"]);
+  withFlags(intend, [
+    "id",
+    "text",
+    "scope",
+    "reliesOn",
+    "reliesOnAll",
+    "unless",
+    "supports",
+    "input",
+    "idempotent",
+    "leaseMs",
+    "cost",
+  ]);
   withFlags(intend, ["reversibleUntil", ...NOTES])
     .option("--compensates <id>", "the effect that this one undoes")
     .action((given?: string) => {
