@@ -109,7 +109,8 @@ function approach(handle: Handle, context: Deciding, request: Intent, admitted?:
   const state = (): EffectState => effectOf(target(context, id));
   if (phase === "done") {
     withdrawApproval(context, intent);
-    return state().awaitsResult ? { intent, step: "unstored" } : { intent, step: "done", state: state() };
+    const isAwaited = state().awaitsResult && !target(context, id).record.redacted;
+    return isAwaited ? { intent, step: "unstored" } : { intent, step: "done", state: state() };
   }
   if (phase === "compensated") refuseCompensated(id);
   handle.shutdown.checkMayStart();

@@ -8,12 +8,13 @@ export function checkEffects({ world }, ledger) {
     assert.equal(receipts.length, 1, `${id} was performed twice`);
     assert.ok(ledger.get(id), `${id} was performed, and is not on record`);
   }
-  for (const { id, phase, result, input, compensates } of ledger.items({ kind: "effect" })) {
+  for (const { id, phase, result, error, input, compensates } of ledger.items({ kind: "effect" })) {
     const [receipt] = world.performed.get(id) ?? [];
     if (phase === "failed") assert.equal(receipt, undefined, `${id} is failed, and happened`);
     if (phase === "compensated") assert.ok(world.performed.has(`${id}:compensation`), `${id} was not undone`);
     if (phase !== "done" && phase !== "compensated") continue;
-    assert.deepEqual(result, receipt, `${id} is done, with a receipt that the world never gave`);
+    assert.ok(receipt, `${id} is done, and never happened`);
+    if (!error) assert.deepEqual(result, receipt, `${id} is done, with a receipt that the world never gave`);
     if (!compensates) assert.equal(input, receipt.input, `${id} was performed with another input`);
   }
 }
@@ -32,21 +33,34 @@ export function checkAcknowledged({ acknowledged }, ledger, history) {
   }
 }
 
-/** A lease changes hands only once it has lapsed, and a step is stored only by the worker that has it. */
-export function checkLeases(history) {
-  const leases = new Map();
-  for (const { actor, time, events } of history) {
-    for (const { type, name, id, untilMs } of events) {
-      const held = leases.get(name);
-      const isOthers = held !== undefined && held.holder !== actor.name;
-      if (type === "finished") assert.ok(held && !isOthers, `an overtaken worker finished ${name}`);
-      if (type === "leased") {
-        assert.ok(!isOthers || held.untilMs <= Date.parse(time), `two workers held ${name} at once`);
-        leases.set(name, { holder: actor.name, untilMs });
-      }
-      if (type === "finished" || type === "released" || type === "settled") leases.delete(name ?? id);
-    }
+/** A worker that is still open has stored all that the world told it, once the disk has room. */
+export function checkReceipts({ name, receipts, ledger }) {
+  for (const [id, receipt] of receipts)
+    assert.deepEqual(ledger.get(id).result, receipt, `${name} lost the receipt of ${id}`);
+}
+
+/** Once a worker has closed, no attempt that it began afresh and never ran is left to fall into doubt. */
+export function checkClosed({ log, leases, attemptsRun }, { name }) {
+  const own = log.filter(({ actor }) => actor.name === name);
+  for (const { id, fence, doubt } of eventsOf(own, "intended")) {
+    const isLeft = !doubt && leases.get(id)?.fence === fence;
+    assert.ok(!isLeft || attemptsRun.has(`${id} ${fence}`), `close left ${id} in doubt, and it never ran`);
   }
+}
+
+/** The world never hears the same twice in a row. In the end it has heard the present rule, and nothing is stale. */
+export function checkSeries({ world }, ledger, wanted) {
+  const heard = [...world.performed].flatMap(([id, [{ input }]]) => (id.startsWith("notice#") ? input : []));
+  assert.ok(
+    heard.every((input, at) => input !== heard[at - 1]),
+    "a series repeated its input",
+  );
+  assert.equal(heard.at(-1), wanted, "a series ended on an outdated input");
+  assert.deepEqual(
+    ledger.status().stale.filter((id) => id.startsWith("notice#")),
+    [],
+    "a series left one stale",
+  );
 }
 
 export function checkBudgets({ requests, stepsRun }, ledger) {

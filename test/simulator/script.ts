@@ -1,14 +1,20 @@
 import { RelianceError } from "../../src/model/errors.js";
 
-const leaseMs = 150;
+export const leaseMs = 150;
 const EXPECTED = ["in-doubt", "unsupported", "budget", "lease"];
+const OUTAGES = /The disk is full|The ledger is closed|is not stored yet/;
 
 /** Goes on after the refusals that a worker must expect, and after the world's own errors. Others are faults. */
-function tolerate(error) {
+export function tolerate(error) {
   const isExpected =
-    error instanceof RelianceError ? EXPECTED.includes(error.code) : /^(Timed out|Refused)\.$/.test(error.message);
+    error instanceof RelianceError
+      ? EXPECTED.includes(error.code) || OUTAGES.test(error.message)
+      : /^(Timed out|Refused)\.$/.test(error.message);
   if (!isExpected) throw error;
 }
+
+/** What is announced of a rule. The words after the first stand for a typo fix. */
+export const gistOf = (rule) => rule.split(" ")[0];
 
 export const SETUP = [
   { op: "record", id: "rule", kind: "instruction", text: "Rule." },
@@ -24,20 +30,49 @@ export async function script(simulation, process, ledger) {
     await process.boundary("after a write");
   };
 
-  async function send(service, at) {
+  /** An error may stand in for a stored receipt only when the store was given its full time. */
+  const tolerateOutage = (error) => {
+    const isOverdue = simulation.time.now - process.closingAt >= leaseMs;
+    if (error.result && !isOverdue && !simulation.disk.hasBeenLongFull) throw new Error("a receipt was given up early");
+    if (error.result) simulation.note("receipt carried by an error", process.name);
+    tolerate(error);
+  };
+
+  async function think() {
     const plan = await ledger.derive(
       "plan",
       async (use) => {
         const rule = use("rule").text;
         simulation.stepsRun++;
         await process.boundary("in a step");
+        if (simulation.stepsBlock) await process.block(leaseMs * 1.7);
         return { rule, by: token() };
       },
       { leaseMs, cost: { steps: 1 } },
     );
     await acknowledge({ step: plan });
+    return plan;
+  }
+
+  async function announce() {
+    const plan = await think();
+    const client = world.client(process, simulation.seriesService);
+    const input = gistOf(plan.data.rule);
+    const result = await ledger.effect({
+      series: "notice",
+      reliesOn: [plan],
+      input,
+      leaseMs,
+      cost: { usd: 1 },
+      ...client,
+    });
+    if (result.input !== input) throw new Error("a series answered with another input's receipt");
+  }
+
+  async function send(service, at) {
+    const plan = await think();
     const id = `send:${at}`;
-    const client = world.client(process, service, () => id);
+    const client = world.client(process, service);
     const result = await ledger.effect({ id, reliesOn: [plan], input: token(), leaseMs, cost: { usd: 1 }, ...client });
     await acknowledge({ effect: id, result });
   }
@@ -61,18 +96,32 @@ export async function script(simulation, process, ledger) {
   }
 
   async function unwind() {
-    const { run, ...options } = world.client(process, "fenced", ({ effect }) => `${effect.id}:compensation`);
+    const { run, ...options } = world.client(process, "fenced");
     await ledger.unwind({ prefix: "send:" }, run, { ...options, leaseMs });
   }
 
-  if (random.chance(0.3)) await ledger.resume();
+  if (random.chance(0.3)) await ledger.resume().catch(tolerate);
   const chores = async () => {
     if (random.chance(0.5)) await append().catch(tolerate);
     if (random.chance(0.3)) await spend().catch(tolerate);
   };
   const work = async () => {
-    if (simulation.isUnwinding) return unwind().catch(tolerate);
-    for (const [at, service] of services.entries()) await send(service, at).catch(tolerate);
+    if (simulation.isUnwinding) return unwind().catch(tolerateOutage);
+    for (const [at, service] of services.entries()) await send(service, at).catch(tolerateOutage);
+    for (let round = 0; round < simulation.announcements; round++) await announce().catch(tolerateOutage);
   };
   await Promise.all([work(), chores()]);
+}
+
+/** A model that takes each running effect for a dead one. It asks only while the lease is live, so it must be refused. */
+export async function meddle(simulation, process, ledger) {
+  await ledger.sync();
+  for (const id of ledger.status().inDoubt) {
+    process.underLock = () => {
+      if (!(simulation.leases.get(id)?.untilMs > process.now())) throw new RelianceError("lease", "Too late.");
+      simulation.note("live attempt called failed", id);
+    };
+    await ledger.settle(id, { phase: "failed" }).catch(tolerate);
+  }
+  process.underLock = undefined;
 }

@@ -1,22 +1,36 @@
 import assert from "node:assert/strict";
 import { Random } from "../../src/eval/random.js";
 import { openOn } from "../../src/ledger/open.js";
-import { checkAcknowledged, checkBudgets, checkEffects, checkLeases, checkUnwound } from "./checks.js";
+import {
+  checkAcknowledged,
+  checkBudgets,
+  checkClosed,
+  checkEffects,
+  checkReceipts,
+  checkSeries,
+  checkUnwound,
+} from "./checks.js";
+import { Disk } from "./disk.js";
+import { Leases } from "./leases.js";
 import { Process } from "./process.js";
-import { SETUP, script } from "./script.js";
+import { gistOf, meddle, SETUP, script, tolerate } from "./script.js";
 import { connect } from "./store.js";
 import { restore, silence } from "./store-faults.js";
 import { Time } from "./time.js";
 import { World } from "./world.js";
 
-const NO_FAULTS = { crash: 0, stall: 0, lostReply: 0, late: 0, refusal: 0 };
+const NO_FAULTS = { crash: 0, stall: 0, lostReply: 0, late: 0, refusal: 0, fullDisk: 0, close: 0 };
 const SERVICES = ["keyed", "fenced", "fenced", "askable", "plain"];
-const LIMIT_MS = 600_000;
+const RULES = ["Rule.", "Rule. Typo.", "Corrected.", "Corrected. Typo."];
+const LIMIT_MS = 300_000;
+const HOUR_MS = 3_600_000;
 
 /** One schedule: workers race through a script under faults, the faults stop, and the work must then finish. */
 export class Simulation {
   time = new Time();
   world = new World(this);
+  disk = new Disk(this);
+  leases = new Leases();
   log = [];
   /** The parts of the stored snapshot. */
   snapshot = [];
@@ -29,6 +43,9 @@ export class Simulation {
   tokens = 0;
   requests = 0;
   stepsRun = 0;
+  /** As `id fence`. */
+  attemptsRun = new Set();
+  #clockOffsetMs = 10 * HOUR_MS;
   #intents = new Set();
   #errors = [];
   #lives = 0;
@@ -42,7 +59,19 @@ export class Simulation {
     this.random = random;
     this.isRemote = random.chance(0.6);
     this.services = [random.pick(SERVICES), random.pick(SERVICES)];
+    this.seriesService = random.pick(SERVICES);
+    this.announcements = random.chance(0.4) ? 2 : 0;
     this.#crashAt = crashAt;
+  }
+
+  /** What every process takes for the time of day. Timers do not go by it. */
+  wallClock() {
+    return this.time.now + this.#clockOffsetMs;
+  }
+
+  /** For a broken promise that is noticed where the library might swallow an error. */
+  fail(message) {
+    this.#errors.push(new Error(message));
   }
 
   note(what, subject) {
@@ -58,12 +87,18 @@ export class Simulation {
   commit(transaction) {
     assert.equal(transaction.seq, this.log.length + 1, "a write left a gap in history");
     this.log.push(JSON.parse(JSON.stringify(transaction)));
+    try {
+      this.leases.follow(transaction);
+    } catch (error) {
+      this.fail(error.message);
+    }
     for (const { type, id, fence } of transaction.events) if (type === "intended") this.#intents.add(`${id} ${fence}`);
     this.note("commit", `${transaction.actor.name}: ${transaction.events.map(({ type }) => type)}`);
   }
 
   checkIntent(id, fence) {
     assert.ok(this.#intents.has(`${id} ${fence}`), `${id} ran before its intent was durable`);
+    this.attemptsRun.add(`${id} ${fence}`);
     if (!id.endsWith(":compensation")) this.requests++;
   }
 
@@ -71,12 +106,12 @@ export class Simulation {
     const { random } = this;
     const cap = random.chance(0.2) ? random.between(1, 5) : 1000;
     await this.#alone((ledger) => ledger.apply([...SETUP, { op: "budget", name: "usd", limit: cap }]));
-    await this.#race({ correction: random.chance(0.3) });
+    await this.#race({ corrections: random.chance(this.announcements > 0 ? 0.8 : 0.3) ? random.between(1, 3) : 0 });
     await this.#finish((id) => id);
     if (random.chance(0.15)) await this.#troubleTheStore();
     if (!random.chance(0.25)) return;
     this.isUnwinding = true;
-    await this.#race({});
+    await this.#race({ corrections: 0 });
     await this.#finish((id) => `${id}:compensation`);
     checkUnwound(this, this.log);
   }
@@ -99,43 +134,83 @@ export class Simulation {
   /** Each schedule has its own mix of faults, and leaves some kinds out, so that none drowns the others. */
   #someFaults() {
     const rate = (most) => (this.#crashAt === undefined && this.random.chance(0.7) ? most * this.random.next() : 0);
-    return { crash: rate(0.08), stall: rate(0.12), lostReply: rate(0.3), late: rate(0.4), refusal: rate(0.3) };
+    const seldom = (most) => (this.random.chance(0.4) ? rate(most) : 0);
+    const usual = { crash: rate(0.08), stall: rate(0.12), lostReply: rate(0.3), late: rate(0.4), refusal: rate(0.3) };
+    return { ...usual, fullDisk: seldom(0.15), close: seldom(0.9) };
   }
 
-  async #race({ correction }) {
+  async #race({ corrections }) {
     const { random } = this;
     this.faults = this.#someFaults();
     const worker = (livesLeft) => {
       const again = () => livesLeft > 1 && this.time.sleep(random.between(0, 300)).then(() => worker(livesLeft - 1));
-      this.#start("agent", (ledger, process) => script(this, process, ledger), again);
+      const program = (ledger, process) => {
+        const closing = random.chance(this.faults.close) && this.#closeSoon(ledger, process).then(again);
+        return Promise.all([script(this, process, ledger), closing]);
+      };
+      this.#start("agent", program, again);
     };
     for (let workers = random.between(2, 3); workers > 0; workers--) {
       this.time.sleep(random.between(0, 60)).then(() => worker(3));
     }
-    if (correction) {
-      const correct = (ledger) => ledger.revise("rule", { text: "Corrected." });
-      this.time.sleep(random.between(0, 400)).then(() => this.#start("user", correct));
+    const sometime = (task) => this.time.sleep(random.between(0, 500)).then(task);
+    const correct = (ledger) => ledger.revise("rule", { text: random.pick(RULES) }).catch(tolerate);
+    for (let left = corrections; left > 0; left--) sometime(() => this.#start("user", correct));
+    const isTroubled = (chance) => this.#crashAt === undefined && random.chance(chance);
+    if (isTroubled(0.2)) sometime(() => this.#setClockBack());
+    for (let left = isTroubled(0.2) ? 4 : 0; left > 0; left--) {
+      sometime(() => this.#start("agent", (ledger, process) => meddle(this, process, ledger)));
     }
+    this.stepsBlock = !this.isUnwinding && isTroubled(0.1);
+    if (this.stepsBlock) this.note("steps block past their leases");
     await this.#settle();
     this.faults = NO_FAULTS;
+    this.stepsBlock = false;
+    this.disk.clear();
+  }
+
+  #setClockBack() {
+    this.#clockOffsetMs -= HOUR_MS;
+    this.note("clock set back");
+  }
+
+  /** A graceful shutdown, at any moment of the script. */
+  async #closeSoon(ledger, process) {
+    await process.sleep(this.random.between(0, 120));
+    this.note("close", process.name);
+    process.closingAt = this.time.now;
+    await ledger.close();
+    process.isClosed = true;
   }
 
   /** With the faults over, the script and a person must get each effect done exactly once. */
   async #finish(effectOf) {
-    const survivors = this.#survivors.splice(0);
+    const ended = this.#survivors.splice(0);
+    const survivors = ended.filter(({ isClosed }) => !isClosed);
     await this.#alone(async (ledger, process) => {
       this.#check(ledger);
+      for (const closed of ended) if (closed.isClosed) checkClosed(this, closed);
+      for (const survivor of survivors) {
+        if (survivor.receipts.size > 0) await survivor.ledger.resume();
+        checkReceipts(survivor);
+      }
       await ledger.budget("usd", 1000);
+      // A result whose worker has gone is for a person to supply.
+      for (const { id, phase, error } of ledger.items({ kind: "effect" })) {
+        const hasHappened = phase === "done" || phase === "compensated";
+        if (hasHappened && error) await ledger.settle(id, { phase: "done", result: this.world.performed.get(id)[0] });
+      }
       await script(this, process, ledger);
       const { inDoubt } = await ledger.resume();
       // What is left is for a person, who looks at the world.
       for (const id of inDoubt) await this.#settleByHand(ledger, id);
       // That, or a retry that was refused for its first attempt's outdated pins, leaves effects that never happened.
       const isDone = () => this.services.every((_, at) => ledger.get(effectOf(`send:${at}`))?.phase === "done");
-      if (!isDone()) await script(this, process, ledger);
+      if (!isDone() || this.announcements > 0) await script(this, process, ledger);
       assert.ok(isDone(), "the work could not be finished");
       this.#check(ledger);
-      for (const other of survivors) {
+      if (this.announcements > 0) checkSeries(this, ledger, gistOf(ledger.get("rule").text));
+      for (const { ledger: other } of survivors) {
         await other.sync();
         assert.deepEqual(other.items(), ledger.items(), "a worker's view is not the history's");
       }
@@ -143,8 +218,8 @@ export class Simulation {
   }
 
   #settleByHand(ledger, id) {
-    const { compensates, supports } = ledger.get(id);
-    const service = compensates ? "fenced" : this.services[id.at(-1)];
+    const { compensates, series, supports } = ledger.get(id);
+    const service = compensates ? "fenced" : series ? this.seriesService : this.services[id.at(-1)];
     const isOutdated = supports.flat().some((pin) => pin.version !== ledger.get(pin.id).version);
     assert.ok(service !== "fenced", `${id} could be asked about, and stayed in doubt`);
     assert.ok(service !== "keyed" || isOutdated, `${id} could be repeated, and stayed in doubt`);
@@ -156,7 +231,6 @@ export class Simulation {
   #check(ledger) {
     checkEffects(this, ledger);
     checkAcknowledged(this, ledger, this.log);
-    checkLeases(this.log);
     checkBudgets(this, ledger);
   }
 
@@ -181,7 +255,7 @@ export class Simulation {
     if (this.#errors.length > 0) throw this.#errors[0];
     const alive = this.#running.splice(0).filter(({ isAlive }) => isAlive);
     for (const { name, ledger } of alive) assert.ok(ledger, `${name} waits for something that never comes`);
-    this.#survivors = alive.map(({ ledger }) => ledger);
+    this.#survivors = alive;
   }
 }
 

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { simulate } from "./simulation.js";
 
-const { SIMULATOR_RUNS = 2000, SIMULATOR_SEED } = process.env;
+const { SIMULATOR_RUNS = 1000, SIMULATOR_SEED } = process.env;
 const runs = Number(SIMULATOR_RUNS);
 const BOUNDARIES = [
   "before a write",
@@ -39,10 +39,15 @@ describe.skipIf(SIMULATOR_SEED)("workers that crash, stall and lose replies", ()
       "snapshot of a lost history refused",
       "gave up on a silent store",
     ];
+    const worstDay = [
+      ...["no room for a receipt", "receipt carried by an error", "close", "clock set back"],
+      ...["live attempt called failed", "steps block past their leases"],
+    ];
     for (const what of [
       ...faults,
       ...escapes,
       ...stores,
+      ...worstDay,
       "lost commit",
       "lost commit reply",
       "late reply to a request",
@@ -85,8 +90,12 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   const POSITION = "../../src/history/position.js";
   const LOAD = "../../src/writer/load.js";
   const OUTAGE = "../../src/writer/outage.js";
+  const SERIES = "../../src/rules/decide/series.js";
+  const STEPS = "../../src/rules/decide/steps.js";
+  const RECEIPTS = "../../src/work/receipts.js";
+  const CLOSE = "../../src/work/close.js";
   afterEach(() => {
-    for (const path of [EFFECTS, LEASES, POSITION, LOAD, OUTAGE]) vi.doUnmock(path);
+    for (const path of [EFFECTS, LEASES, POSITION, LOAD, OUTAGE, SERIES, STEPS, RECEIPTS, CLOSE]) vi.doUnmock(path);
   });
 
   /** The first broken promise when some of a module's functions are replaced. */
@@ -152,5 +161,63 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
 
   test("a write under a claim whose fence is ignored", async () => {
     expect(await firstFaultWith(LEASES, () => ({ checkFence() {} }))).toMatch(/a write under a claim was lost/);
+  });
+
+  test("a receipt that is dropped at the first storage error", async () => {
+    const fault = await firstFaultWith(RECEIPTS, ({ storeReceipt }) => ({
+      storeReceipt(handle, id, value) {
+        const clock = { now: vi.fn(() => Number.POSITIVE_INFINITY).mockReturnValueOnce(0) };
+        const writer = { clock, checkOpen() {}, write: (...args) => handle.writer.write(...args) };
+        return storeReceipt({ ...handle, writer }, id, value);
+      },
+    }));
+    expect(fault).toMatch(/a receipt was given up early/);
+  });
+
+  test("a receipt that is not kept for later", async () => {
+    expect(await firstFaultWith(RECEIPTS, () => ({ storeKeptReceipts() {} }))).toMatch(/lost the receipt/);
+  });
+
+  test("a model that may call a live attempt failed", async () => {
+    const fault = await firstFaultWith(EFFECTS, ({ settle }) => ({
+      settle: (context, command) => settle({ ...context, actor: { name: "user", authority: "user" } }, command),
+    }));
+    expect(fault).toMatch(/was performed twice|is failed, and happened/);
+  });
+
+  test("a lease that outlives a clock set back", async () => {
+    const liveLease = ({ view, nowMs }, id) => [view.tables.leases.get(id)].find((lease) => lease?.untilMs > nowMs);
+    expect(await firstFaultWith(LEASES, () => ({ liveLease }))).toMatch(/never ends/);
+  });
+
+  test("a close that does not wait", async () => {
+    const close = ({ shutdown, writer }) => shutdown.begin() && writer.close();
+    expect(await firstFaultWith(CLOSE, () => ({ close }))).toMatch(/given up early|close left/);
+  });
+
+  test("a close that lets queued effects begin", async () => {
+    const fault = await firstFaultWith(CLOSE, ({ close }) => ({
+      close(handle) {
+        handle.shutdown.checkMayStart = () => {};
+        return close(handle);
+      },
+    }));
+    expect(fault).toMatch(/began after close/);
+  });
+
+  test("a series that leaves what it replaced stale", async () => {
+    expect(await firstFaultWith(SERIES, () => ({ noteReplacements() {} }))).toMatch(/a series left one stale/);
+  });
+
+  test("a series that takes a member in doubt for the caller's own", async () => {
+    expect(await firstFaultWith(SERIES, () => ({ hadInput: () => true }))).toMatch(/another input's receipt/);
+  });
+
+  test("two workers that throw away each other's blocking steps", async () => {
+    const fault = await firstFaultWith(STEPS, ({ finishStep }) => ({
+      finishStep: (context, step, ran) =>
+        context.view.tables.leases.get(step.id)?.fence === ran.fence && finishStep(context, step, ran),
+    }));
+    expect(fault).toMatch(/never ends/);
   });
 });

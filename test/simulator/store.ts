@@ -2,6 +2,7 @@ import { rewound } from "../../src/history/faults.js";
 import { isAt, openingOf } from "../../src/history/position.js";
 import { fromParts, toParts } from "../../src/history/snapshot-parts.js";
 import { Interrupted } from "../../src/history/store.js";
+import { RelianceError } from "../../src/model/errors.js";
 
 /** How long the PostgreSQL store listens before it takes a server to be gone. */
 const SILENCE_MS = 10_000;
@@ -38,8 +39,15 @@ export function connect(simulation, process) {
     await listen();
     while (simulation.lock) await process.sleep(2);
     checkHas(turn.position());
+    process.underLock?.();
     const pending = turn.decide(log.slice(turn.position().seq), process.now());
     if (!pending) return;
+    const begins = pending.transaction.events.some(({ type }) => type === "intended");
+    if (begins && process.closingAt !== undefined) simulation.fail("an effect began after close was called");
+    if (simulation.disk.refuses(pending.transaction)) {
+      pending.withdraw();
+      throw new RelianceError("storage", "The disk is full.");
+    }
     // SQLite commits in the tick that decided. PostgreSQL's commit is awaited.
     if (!simulation.isRemote) {
       simulation.commit(pending.transaction);

@@ -21,11 +21,12 @@ export class World {
   }
 
   /** The functions of an effect on one of the services, as `process` would call them. */
-  client(process, service, idOf) {
+  client(process, service) {
     const run = async (attempt) => {
-      this.simulation.checkIntent(idOf(attempt), attempt.fence);
-      const reply = await this.#call(process, "a request", () => this.#receive(service, idOf(attempt), attempt));
+      this.simulation.checkIntent(attempt.id, attempt.fence);
+      const reply = await this.#call(process, "a request", () => this.#receive(service, attempt));
       if (reply === "refused") throw new NotPerformed("Refused.");
+      process.receipts.set(attempt.id, reply);
       return reply;
     };
     const reconcile = (attempt) => this.#call(process, "a question", () => this.#answer(service, attempt));
@@ -50,7 +51,7 @@ export class World {
     return handled;
   }
 
-  #receive(service, id, { key, fence, input }) {
+  #receive(service, { id, key, fence, input }) {
     const { random, faults } = this.simulation;
     if (random.chance(faults.refusal)) return "refused";
     if (service === "keyed" && this.#byKey.has(key)) {

@@ -150,7 +150,7 @@ test("the gate sees each new member once, and no repeat", async () => {
 test("a series goes on in a delegate and after a merge, where what was replaced is not stale", async () => {
   const { ledger, send, sent, edit } = await scene();
   const delegate = mailer(await given(), sent);
-  await send("A");
+  await send("A", { reliesOn: [] });
   await edit("B");
   await send("B");
   await delegate.ledger.accept(await ledger.handoff({ id: "job", task: "Mail.", for: ["draft"] }));

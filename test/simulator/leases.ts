@@ -1,0 +1,25 @@
+import assert from "node:assert/strict";
+
+/** The leases, as a reader of the log who knows nothing of the library would keep them. */
+export class Leases {
+  #held = new Map();
+
+  /** A lease changes hands only once it has lapsed, and only the worker that has a step's lease ends it. */
+  follow({ actor, time, events }) {
+    for (const { type, name, id, fence, untilMs } of events) {
+      const held = this.#held.get(name);
+      const isOthers = held !== undefined && held.holder !== actor.name;
+      if (type === "finished") assert.ok(held && !isOthers, `an overtaken worker finished ${name}`);
+      if (type === "leased") {
+        assert.ok(!isOthers || held.untilMs <= Date.parse(time), `two workers held ${name} at once`);
+        this.#held.set(name, { holder: actor.name, fence, untilMs });
+      }
+      if (type === "shortened") held.untilMs = untilMs;
+      if (type === "finished" || type === "released" || type === "settled") this.#held.delete(name ?? id);
+    }
+  }
+
+  get(name) {
+    return this.#held.get(name);
+  }
+}
