@@ -14,7 +14,7 @@ export function restore(simulation) {
   const stale = [];
   const note = (ledger, text) => ledger.put({ id: "note", kind: "observation", text: `${text} ${log.length}` });
   const pay = (ledger, process, id) =>
-    ledger.effect({ id, input: id, leaseMs: 150, cost: { usd: 1 }, ...world.client(process, "plain", () => id) });
+    ledger.effect({ id, input: id, leaseMs: 150, cost: { usd: 1 }, ...world.client(process, "plain") });
 
   async function lose(ledger, process) {
     await ledger.apply(PADDING);
