@@ -36,7 +36,7 @@ test("ingest reports rules, effects, losses and skipped lines, and follows a fil
 test("an edit deep in a project is listed with the file's name", () => {
   const input = { file_path: `/home/dev/${"workspace/".repeat(9)}billing/tax.ts`, old_string: "19", new_string: "20" };
   const run = [line("user", "Fix the rate."), line("assistant", [{ type: "tool_use", id: "a", name: "Edit", input }])];
-  expect(cli().ok(["ingest", "-"], { input: jsonLines(run) })).toContain('Edit {"file_path":"…/billing/tax.ts","old');
+  expect(cli().ok(["ingest", "-"], { input: jsonLines(run) })).toContain("Edit billing/tax.ts");
 });
 
 test("--dry-run opens no ledger, and apply makes of its output what ingest would", () => {

@@ -5,7 +5,7 @@ import { literal } from "../../model/wording.js";
 import { safe } from "../../platform/terminal.js";
 import { showLease } from "./effects.js";
 import { clip, indent, paint, SHORT, section, showId, showStatus, table } from "./text.js";
-import { byWhom, gist, type Items, showScope, showSelection, showTime, standing } from "./wording.js";
+import { byWhom, gist, type Items, label, showScope, showSelection, showTime, standing } from "./wording.js";
 
 /** What keeps an item itself from holding, whatever its supports say. */
 export function troubles(item: Omit<Item, "supports">): string[] {
@@ -48,13 +48,7 @@ export function showItem(items: Items, item: Item, most = SHORT): string[] {
     const now = items.get(id);
     const moved = now && now.version !== version ? `, now v${now.version}` : "";
     const rule = inferred ? paint("cyan", `inferred by ${safe(inferred.rule)}`) : "";
-    return [
-      showId(id),
-      `v${version}${moved}`,
-      now ? standing(now) : "",
-      rule,
-      now && now.text !== id ? gist(now, 60) : "",
-    ];
+    return [showId(id), `v${version}${moved}`, now ? standing(now) : "", rule, now ? label(now, 60) : ""];
   };
   return [
     `${paint("bold", showId(id))}  ${kind}, version ${version}, ${standing(item)}`,
@@ -92,9 +86,7 @@ export function showItem(items: Items, item: Item, most = SHORT): string[] {
 }
 
 export function showItems(items: readonly Item[]): string[] {
-  return table(
-    items.map((item) => [showId(item.id), item.kind, standing(item), item.text === item.id ? "" : gist(item)]),
-  );
+  return table(items.map((item) => [showId(item.id), item.kind, standing(item), label(item)]));
 }
 
 export function showVersions(versions: readonly Wording[], isRedacted = false): string[] {

@@ -3,7 +3,7 @@ import type { Inference, Pin } from "../../model/item.js";
 import { showChange } from "./change.js";
 import { troubles } from "./item.js";
 import { argument, count, paint, section, showId, showStatus } from "./text.js";
-import { byWhom, gist, type Items, itemRows, showInference, showSelection, standing } from "./wording.js";
+import { byWhom, type Items, itemRows, label, showInference, showSelection, standing } from "./wording.js";
 
 type Cause = Explanation["because"][number][number];
 
@@ -102,7 +102,7 @@ class Tree {
   }
 
   #words(entry: Explanation): string {
-    return entry.text === entry.id ? "" : gist(entry, 160);
+    return label(entry, 160);
   }
 
   #push(branches: readonly Branch[], margin: string, path: readonly string[]): void {

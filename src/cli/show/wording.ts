@@ -41,6 +41,14 @@ export function gist({ text, data, scope, probe, redacted }: Content, most = 100
   return safe(clip(isLongCall ? withShortPaths(words) : words, most).replace(/[ \t\r\n]+/g, " ")) + where;
 }
 
+/** For lists: an item's title, where that is more than the start of its text. What binds keeps its own words. */
+export function label(item: Content & Pick<Item, "id" | "kind" | "title" | "text">, most?: number): string {
+  const { id, kind, title, text } = item;
+  const isGiven = title !== id && !text.trimStart().startsWith(title.replace(/…$/, ""));
+  if (isGiven && kind !== "instruction" && kind !== "criterion") return gist({ ...item, text: title }, most);
+  return text === id ? "" : gist(item, most);
+}
+
 /** A status, or an effect's phase, which says more. */
 export function standing({ status, phase, stale }: Pick<Item, "status" | "phase" | "stale">): string {
   return stale ? showStatus("reopened", `${phase}, stale`) : showStatus(status, phase);
@@ -69,7 +77,7 @@ export function itemRows(items: Items, ids: readonly string[], note: (item: Item
   return table(
     ids.map((id) => {
       const item = items.get(id);
-      return item ? [showId(id), note(item), item.text === id ? "" : gist(item)] : [showId(id)];
+      return item ? [showId(id), note(item), label(item)] : [showId(id)];
     }),
   );
 }
