@@ -66,7 +66,9 @@ export async function everything(ledger, folder: string) {
   await ledger.retract("code");
   await ledger.apply([{ op: "bookmark", name: "reader", value: 1 }]);
   const index = () =>
-    ledger.derive("index", (use) => [use.all({ prefix: "none" }), use.maybe("no"), use.brief().seq], { inputs: 1 });
+    ledger.derive("index", (use) => [use.all({ prefix: "none" }), use.maybe("no") ?? null, use.brief().seq], {
+      inputs: 1,
+    });
   await index();
   await ledger.sweep({ prefix: "index", keep: [] });
   await index();
