@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import pg from "pg";
 import { describe, expect, test } from "vitest";
 import { deleteLedger, importLedger, ledgers, open } from "../../src/index.js";
 import { opened } from "../support/given.js";
@@ -36,6 +38,23 @@ describe.skipIf(!HAS_POSTGRES || !HAS_PGBOUNCER)("through PgBouncer in transacti
       await expect.poll(() => heard.length, { timeout: 30_000 }).toBe(writer.seq);
     }
     expect(heard).toEqual([1, 2, 3]);
+  });
+
+  test("a direct connection prepares its appends, and is told of a write that came through PgBouncer", async () => {
+    const location = await cluster.database();
+    const pool = new pg.Pool({ connectionString: location, max: 1 });
+    const [direct, pooled] = [await opened("postgres://", { pool }), await opened(await pgbouncer(location))];
+    for (const id of ["a", "b"]) await direct.record(note(id));
+    expect((await pool.query("SELECT FROM pg_prepared_statements")).rowCount).toBe(1);
+    // Closing sends its own last notice.
+    await direct.close();
+    const client = await pool.connect();
+    await client.query("LISTEN reliance");
+    const notice = once(client, "notification");
+    await pooled.record(note("c"));
+    expect((await notice)[0].payload).toBe("1");
+    client.release();
+    await pool.end();
   });
 
   test("snapshots, search, redaction, import and deletion work", async () => {

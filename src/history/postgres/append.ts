@@ -93,7 +93,7 @@ export class Appender {
   async #tryAppend(row: Row, before: Position): Promise<boolean> {
     const values = valuesOf(this.#row.ledger, row);
     values.push(this.#nowMs(), openingOf(before.id));
-    return (await this.#server.count(APPEND, values)) === 1;
+    return (await this.#server.count({ name: "reliance-append-after", text: APPEND, values })) === 1;
   }
 
   async #writeLocked(turn: Turn, guess?: Decided): Promise<boolean> {

@@ -8,8 +8,7 @@ import { type Patience, SILENCE_MS, unlessSilent } from "./silence.js";
 /** Runs SQL on one connection. Given several statements, it returns the rows of the last. */
 export type Query = <Row = unknown>(text: string, values?: unknown[], patience?: Patience) => Promise<Row[]>;
 
-// Statements have no names: behind a pooler such as PgBouncer, each may run on a connection that never prepared it.
-type Run = (text: string, values?: unknown[], patience?: Patience) => Promise<pg.QueryResult>;
+type Run = (statement: pg.QueryConfig, patience?: Patience) => Promise<pg.QueryResult>;
 
 /** A lost connection, a shutdown or start-up, no free connection, a serialization failure, a session timed out. */
 const PASSING = /^(08|57P0[1235]|53300|40001|40P01|25P03)/;
@@ -24,6 +23,9 @@ const UPLOAD_BYTES_PER_MS = 500;
 
 /** How many replies each pool has brought. While they come, a wait for one of its connections is no silence. */
 const replies = new WeakMap<pg.Pool, number>();
+
+/** Whether each connection leads to a server process of its own. A pooler makes up the process id that it announces. */
+const isDirect = new WeakMap<pg.PoolClient, boolean>();
 
 export function ignore(): void {}
 
@@ -49,7 +51,7 @@ export async function patiently<T>(transaction: () => Promise<T>): Promise<T> {
 }
 
 function queryBy(run: Run): Query {
-  return async (text, values, patience) => [await run(text, values, patience)].flat().at(-1)?.rows ?? [];
+  return async (text, values, patience) => [await run({ text, values }, patience)].flat().at(-1)?.rows ?? [];
 }
 
 function uploadMs(values: readonly unknown[] = []): number {
@@ -104,9 +106,18 @@ export class Server {
 
   readonly query: Query = (text, values, patience) => this.#lend((run) => queryBy(run)(text, values, patience));
 
-  /** How many rows a statement changed. */
-  async count(text: string, values: unknown[]): Promise<number | null> {
-    return (await this.#lend((run) => run(text, values))).rowCount;
+  /**
+   * How many rows a frequent statement changed. Its name saves planning it, which is half its cost, and is dropped
+   * behind a pooler such as PgBouncer, where it may run on a connection that never prepared it.
+   */
+  count({ name, ...unnamed }: pg.QueryConfig): Promise<number | null> {
+    return this.#lend(async (run, client) => {
+      if (!isDirect.has(client)) {
+        const [{ pid }] = await queryBy(run)<{ pid: number }>("SELECT pg_backend_pid() AS pid");
+        isDirect.set(client, pid === Object(client).processID);
+      }
+      return (await run(isDirect.get(client) ? { name, ...unnamed } : unnamed)).rowCount;
+    });
   }
 
   /** Runs `first` and then `work` in a transaction. `first` travels with the `BEGIN`, and `work` gets its rows. */
@@ -130,23 +141,23 @@ export class Server {
   }
 
   /** Lends one connection. If a statement on it fails, it is closed, since nobody knows what state it is in. */
-  async #lend<T>(work: (run: Run) => Promise<T>): Promise<T> {
+  async #lend<T>(work: (run: Run, client: pg.PoolClient) => Promise<T>): Promise<T> {
     const client = await this.#connect();
     const heard = (): unknown => Object(client.connection?.stream).bytesRead;
     let broken: RelianceError | undefined;
     client.on("error", ignore);
     try {
-      return await work(async (text, values, { silenceMs } = { silenceMs: SILENCE_MS }) => {
+      return await work(async (statement, { silenceMs } = { silenceMs: SILENCE_MS }) => {
         if (broken) throw broken;
         try {
-          const result = await unlessSilent(client.query(text, values), heard, silenceMs + uploadMs(values));
+          const result = await unlessSilent(client.query(statement), heard, silenceMs + uploadMs(statement.values));
           replies.set(this.pool, (replies.get(this.pool) ?? 0) + 1);
           return result;
         } catch (error) {
           broken = failure(error);
           throw broken;
         }
-      });
+      }, client);
     } finally {
       if (!broken) client.off("error", ignore);
       client.release(broken !== undefined);
