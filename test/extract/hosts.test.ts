@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ingest, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
+import { agent as hookedAgent } from "../hooks/agent.js";
 import { opened } from "../support/given.js";
 import { sharedData } from "../support/needs.js";
 import { agent, claude, codex, extracted, fixture, jsonLines, outcomes, saidBy, unreadIn, user } from "./runs.js";
@@ -26,6 +27,7 @@ describe("Claude Code", () => {
     const run = jsonLines([use("a", "Bash", { command: "git push" }), result("a", text, true)]);
     expect(outcomes(run)).toEqual(["git push refused"]);
     expect(saidBy("user", run)).toEqual(["Never push to main."]);
+    expect(saidBy("user", run.split("\n").reverse().join("\n"))).toEqual(["Never push to main."]);
     expect((await extracted(run)).instructions).toMatchObject([{ text: "Never push to main.", authority: "user" }]);
   });
 
@@ -173,6 +175,16 @@ describe("Codex", () => {
     ]);
     expect(unreadIn(transcript)).toEqual([]);
     expect(transcript.steps.filter(({ hookId }) => hookId?.startsWith("exec-"))).toHaveLength(9);
+  });
+
+  test("a script's push that the hooks saw is not recorded again", async () => {
+    const { ledger, send, bash, phases } = await hookedAgent();
+    const ids = { session_id: "s1", tool_use_id: "exec-1" };
+    await send("PreToolUse", { ...bash("git push"), ...ids });
+    const logged = event({ type: "item_completed", item: { ...ran("git push", 0).payload.item, id: "exec-1" } });
+    const lines = [{ type: "session_meta", payload: { id: "s1" } }, push, logged, printed("a", "completed")];
+    await ingest(ledger, parseTranscript(jsonLines(lines)));
+    expect(phases()).toEqual(["done"]);
   });
 
   test("a call whose end a script hides is named", () => {

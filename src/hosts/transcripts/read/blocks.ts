@@ -11,7 +11,7 @@ const SILENT =
   /^(?:step-start|data-|source|tool-approval-|tool_reference|container_upload|search_result|blob$|uri$)|thinking|reasoning|image|audio|video|document|file$/;
 const SILENT_FIELDS = ["inlineData", "inline_data", "fileData", "file_data", "image", "cachePoint", "reasoningContent"];
 /** Models with no tool API write their calls out, and the program around them picks those up. */
-const WRITTEN_CALL = /^\s*(?:<(?:tool_call|function_calls|execute_\w+)>|<function=|<invoke |Action Input:)/m;
+const WRITTEN_CALL = /^[ \t]*(?:<(?:tool_call|function_calls|execute_\w+)>|<function=|<invoke |Action Input:)/m;
 
 function speech(speaker: Speaker, text: string, place: Place): Reading[] {
   if (speaker === "user") {

@@ -107,17 +107,20 @@ class Background {
 /** Lines are taken in file order. Parents fork and dangle, and a call on an abandoned branch still happened. */
 export function readClaudeCode(entries: readonly Entry[]): Reading[] {
   const background = new Background();
-  const toolNames = new Map<string, string>();
-  const readings = entries.flatMap(({ fields: line, source }): Reading[] => {
+  const lines = entries.map(({ fields: line, source }) => {
     const [said, place] = [messageOn(line), placeOf(line, source)];
+    return { line, place, said: said && readMessage(said, place) };
+  });
+  const calls = lines.flatMap(({ said = [] }) => said.filter((read) => read.type === "call"));
+  const toolNames = new Map(calls.map(({ callId, name }) => [callId, name]));
+  const readings = lines.flatMap(({ line, place, said }): Reading[] => {
     if (!said) {
       const { commandMode, prompt } = fieldsOf(line.attachment);
       const notices = commandMode === "task-notification" ? message("host", stringOf(prompt), place) : [];
       if (!BOOKKEEPING.has(stringOf(line.type))) return [unknownType("line", line.type, place)];
       return notices.flatMap((notice) => background.notified(notice, place));
     }
-    return readMessage(said, place).flatMap((read): Reading[] => {
-      if (read.type === "call") toolNames.set(read.callId, read.name);
+    return said.flatMap((read): Reading[] => {
       if (read.type === "message" && read.speaker === "host") return [read, ...background.notified(read, place)];
       if (read.type !== "result") return [attributedTo(speakerOf(line), read)];
       const isFromServer = (toolNames.get(read.callId) ?? "mcp__").startsWith("mcp__");

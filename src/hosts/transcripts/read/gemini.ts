@@ -16,7 +16,7 @@ const SIGNAL = /\nSignal: (?!\(none\)|0)\w+(?:\n.*){0,3}$/;
 const NOT_ENDED =
   /^(?:<untrusted_context>\n)?Command (?:is running in|moved to) background|^(?:<untrusted_context>\n)?Command was (?:automatically )?cancelled/;
 const NEVER_BEGAN = /^.{0,60}(?:User denied|User did not allow|denied by policy|before it could start)/;
-const REFERENCED_FILES = /^\s*--- Content from referenced files ---/m;
+const REFERENCED_FILES = /^--- Content from referenced files ---/m;
 
 export function isGemini(entry: Loose): boolean {
   const isContent = "parts" in entry && entry.role === "model";

@@ -22,6 +22,9 @@ export function asRecorded(transcript: Transcript, isRecorded: IsRecorded): Tran
 
 const indexOf = ({ source }: Step): number => Number(source.slice(source.lastIndexOf("#") + 1));
 
+/** The agent's words are not recorded where they only announce a call, so their absence shows nothing. */
+const isAgents = (step: Step): boolean => step.type === "message" && step.speaker === "agent";
+
 export function recordedSteps(
   now: Transcript,
   entries: readonly Entry[],
@@ -32,9 +35,10 @@ export function recordedSteps(
   const first = { ...now, ...firstReading(entries, now.format) };
   const idsIn = (transcript: Transcript): string[] =>
     idsOf({ ...transcript, session: (delegator ?? transcript).session });
+  // Most files are new to the ledger, and their opening shows that.
+  const opening = first.steps.slice(0, first.steps.findIndex((step) => !isAgents(step)) + 1);
+  if (!idsIn({ ...first, steps: opening }).some(isRecorded)) return now;
   const ids = idsIn(first);
-  // The agent's words are not recorded where they only announce a call.
-  const isAgents = (step: Step): boolean => step.type === "message" && step.speaker === "agent";
   const gap = first.steps.find((step, at) => !isAgents(step) && !isRecorded(ids[at]));
   const held = ids.flatMap((id, at) =>
     (!gap || indexOf(first.steps[at]) < indexOf(gap)) && isRecorded(id) ? [at] : [],

@@ -108,7 +108,8 @@ export class Thread {
 
   ran(span: Span, use: ToolUse): Reading[] {
     // A result that its span lacks may come with the next request.
-    const hasText = ({ output }: ToolUse): boolean => output !== undefined || this.#lastTrace === undefined;
+    const hasText = ({ output }: ToolUse): boolean =>
+      output !== undefined || this.#lastTrace === undefined || this.#open.size > MOST_AWAITED;
     const hasEnded = ({ ran }: OpenCall): boolean =>
       ran !== undefined && hasText(ran.use) && ran.span.endMs <= span.startMs + CLOCK_SLACK_MS;
     const returned = [...this.#open].filter(hasEnded).map((open) => this.#close(open));
