@@ -104,7 +104,8 @@ function fillIn({ state, seq }: Oracle, drawn) {
     const entry = state.get(ids[place]);
     const memberOf = ({ pick, forward, version, all, unless }) => {
       if (all) return { all };
-      if (unless) return { unless: `i${999 - (pick % (ids.length + 2))}` };
+      const absent = pick % (ids.length + 2);
+      if (unless && (absent !== place || careless)) return { unless: `i${999 - absent}` };
       const id = ids[pick % (forward || place === 0 ? ids.length + Number(careless) : place)] ?? "unknown";
       const versions = (state.get(id)?.versions.length ?? 1) + Number(careless);
       return version === undefined ? id : { id, version: 1 + (version % versions) };
@@ -122,7 +123,7 @@ function fillIn({ state, seq }: Oracle, drawn) {
       reliesOn: command.reliesOn?.map(memberOf),
       about: kind === "effect" && !careless ? undefined : command.about,
       contradicts: command.contradicts?.map((pick) => ids[pick % existing] ?? "unknown"),
-      supersedes: command.supersedes?.map((pick) => ids[pick % existing]),
+      supersedes: command.supersedes?.map((pick) => ids[pick % existing] ?? "unknown"),
       ifSeq: command.ifSeq === undefined ? undefined : command.ifSeq % (seq + 1),
     };
     return Object.fromEntries(Object.entries(filled).filter(([, value]) => value !== undefined));
