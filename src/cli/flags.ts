@@ -40,6 +40,7 @@ const FLAGS = {
   title: flag("--title <title>", "a few words for lists and diagrams"),
   about: flag("--about <subject>", "its subject: it conflicts with an item that says something else on it"),
   unabout: flag("--no-about", "take its subject away"),
+  after: flag("--after [ids...]", "the criteria and questions that are best met first (none clears the list)"),
   contradicts: flag("--contradicts [ids...]", "the items that cannot be right if it is (none clears the list)"),
   unverified: flag("--unverified", "hold it as doubtful until someone confirms it"),
   pinned: flag("--pinned", "put it in every brief"),
@@ -110,7 +111,7 @@ export function fieldsOf<Fields = Record<string, never>>(command: Command): Fiel
   ];
   if (selections.length > 0) fields.reliesOn = [...(fields.reliesOn ?? []), ...selections];
   if (fields.about === false) fields.about = null;
-  if (fields.contradicts === true) fields.contradicts = [];
+  for (const list of ["contradicts", "after"]) if (fields[list] === true) fields[list] = [];
   if (probe !== undefined) fields.probe = probeOf(command, probe);
   if (material === false) fields.material = false;
   if (expiresAt !== undefined) fields.expiresAt = expiresAt === false ? null : expiresAt;

@@ -15,6 +15,7 @@ import { addInspector } from "./verbs/inspector.js";
 import { addMcp } from "./verbs/mcp.js";
 import { addPrompts } from "./verbs/prompts.js";
 import { addReads } from "./verbs/reads.js";
+import { addRewind } from "./verbs/rewind.js";
 import { addRun } from "./verbs/run.js";
 import { addSlices } from "./verbs/slices.js";
 import { addStorage } from "./verbs/storage.js";
@@ -41,6 +42,7 @@ const VERBS: readonly ((program: Command) => void)[] = [
   under("Record and correct:"),
   addEdits,
   addTransactions,
+  addRewind,
   addIngest,
   under("Read:"),
   addReads,

@@ -42,7 +42,9 @@ function openLedger(command: Command, { create = false, ...options }: OpenOption
       `There is no ledger at ${literal(location)}. Record something first, or name one with --db.`,
     );
   }
-  return open(location, { name, actor, origins, create: create || name === undefined, ...options });
+  const { RELIANCE_TRACING: asked } = process.env;
+  const tracing = asked === "content" ? asked : asked !== "off";
+  return open(location, { name, actor, origins, tracing, create: create || name === undefined, ...options });
 }
 
 export async function withLedger<T>(

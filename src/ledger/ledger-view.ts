@@ -17,6 +17,7 @@ import { neighbourhood, type RelianceGraph, toGraph } from "../reads/graph.js";
 import { dependentsOf, findNodes, itemAt, versionsAt } from "../reads/items.js";
 import { type Overview, overview } from "../reads/overview.js";
 import { type Explanation, groundsOf, why } from "../reads/why.js";
+import { sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
 import { keyOf } from "../work/effect.js";
 
@@ -109,6 +110,12 @@ export class LedgerView {
   /** The value that a `bookmark` command last stored under this name. */
   bookmark(name: string): Json | undefined {
     return freeze(this.#view.tables.bookmarks.get(name)?.value, true);
+  }
+
+  /** The bookmarks whose names begin with `prefix`, by name. */
+  bookmarks(prefix = ""): Readonly<Record<string, Json>> {
+    const rows = [...this.#view.tables.bookmarks].filter(([name]) => name.startsWith(prefix));
+    return freeze(Object.fromEntries(sortedRows(new Map(rows)).map(([name, { value }]) => [name, value])), true);
   }
 
   /** What an item has said, oldest first. */

@@ -12,6 +12,7 @@ import type { CustomProbe } from "../model/probe.js";
 import { didYouMean, literal } from "../model/wording.js";
 import { type Clock, SYSTEM_CLOCK } from "../platform/clock.js";
 import { fileAt, projectFolderOf } from "../platform/location.js";
+import { Tracing } from "../platform/tracing.js";
 import type { Gate } from "../work/gate.js";
 import { firstHandle } from "../work/handle.js";
 import { Writer } from "../writer/writer.js";
@@ -40,6 +41,8 @@ export interface OpenOptions {
   readonly gate?: Gate;
   /** Counts each step's source text among its inputs, so that editing it runs the step again. The default is `false`. */
   readonly trackCode?: boolean;
+  /** Spans go to OpenTelemetry once a provider is registered. `"content"` adds inputs, results and errors, and `false` makes none. */
+  readonly tracing?: boolean | "content";
 }
 
 const options = z.strictObject({
@@ -58,6 +61,7 @@ const options = z.strictObject({
   probes: z.record(z.string(), field.callable<CustomProbe>()).default({}),
   gate: field.callable<Gate>().optional(),
   trackCode: z.boolean().optional(),
+  tracing: z.literal([true, false, "content"]).optional(),
 });
 type Settings = z.output<typeof options>;
 
@@ -145,6 +149,6 @@ export async function openOn(
     custom: probes,
     ignore: file ? [file] : [],
   };
-  const writer = await Writer.open(store, clock);
+  const writer = await Writer.open(store, clock, new Tracing(settings.tracing ?? true, store.identity));
   return new Ledger(firstHandle({ actor, gate, trackCode, surroundings, writer }));
 }

@@ -81,7 +81,11 @@ export class Workspace {
     const known = idsOf(this.known(names));
     const repair = known.length > 0 ? await ledger.recheck(known) : undefined;
     const records = names
-      .filter((name) => !ledger.get(fileId(name)) && ifPossible(() => statSync(join(root, name)).isFile()))
+      .filter(
+        (name) =>
+          (ledger.get(fileId(name))?.rewound ?? !ledger.get(fileId(name))) &&
+          ifPossible(() => statSync(join(root, name)).isFile()),
+      )
       .map((name) => ({
         ...({ op: "record", kind: "observation", authority: "tool" } as const),
         id: fileId(name),

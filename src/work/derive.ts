@@ -7,6 +7,7 @@ import { parse } from "../model/parse.js";
 import type { ScopeInput } from "../model/scope.js";
 import { quote } from "../model/wording.js";
 import { backOff } from "../platform/clock.js";
+import type { Span } from "../platform/tracing.js";
 import { itemAt } from "../reads/items.js";
 import { type Explanation, why } from "../reads/why.js";
 import type { Deciding } from "../rules/decide/context.js";
@@ -20,6 +21,7 @@ import { Reading } from "./steps/reading.js";
 import { dataOf } from "./steps/result.js";
 import { isSchema, outputOf, type Schema } from "./steps/schema.js";
 import { admit } from "./submit.js";
+import { endStep, whyItRuns } from "./trace.js";
 
 /** How a step is stored, what it takes from outside the ledger, and what it costs. */
 export interface DeriveOptions<Data = unknown> {
@@ -177,9 +179,16 @@ async function runOnce(run: Running, step: Request, body: Body, found: Found): P
   return (await writer.write(actor, store)).value.item;
 }
 
-async function obtain(handle: Handle, asked: Request, body: Body, outer?: Running): Promise<Item<unknown>> {
+async function obtain(
+  handle: Handle,
+  asked: Request,
+  body: Body,
+  outer?: Running,
+  span?: Span,
+): Promise<Item<unknown>> {
   const { writer, steps } = handle;
   const { id, schema } = asked;
+  span?.note({ id, outcome: "reused" });
   for (let waits = 0, step = asked; ; ) {
     if (outer) checkNoRing(handle, outer.reading.id, id);
     const found = await ask(handle, step);
@@ -196,6 +205,7 @@ async function obtain(handle: Handle, asked: Request, body: Body, outer?: Runnin
 
     const run: Running = { handle, fence: found.fence, reading: new Reading(writer.view, id), nested: new Set() };
     steps.awaiting.set(id, run.nested);
+    span?.note({ outcome: "ran", ...whyItRuns(found.previous, found.why) });
     let item: Item | undefined;
     try {
       item = await runOnce(run, step, body, found);
@@ -225,7 +235,10 @@ export async function derive(handle: Handle, id: string, body: Body, options: ob
   handle.steps.asked.add(id);
   if (outer?.reading.id !== id) outer?.nested.add(id);
   try {
-    const item = await obtain(handle, { ...given, takes }, body, outer);
+    const item = await handle.writer.tracing.during("step", (span) => {
+      const obtained = obtain(handle, { ...given, takes }, body, outer, span);
+      return span ? endStep(span, given.inputs, obtained) : obtained;
+    });
     if (outer && !outer.reading.isOver) outer.reading.pin(id, item.version);
     return item;
   } catch (error) {

@@ -6,6 +6,7 @@ import { defined, digest, type Json } from "../model/json.js";
 import { parse, parseCommand } from "../model/parse.js";
 import { quote } from "../model/wording.js";
 import { backOff } from "../platform/clock.js";
+import type { Span } from "../platform/tracing.js";
 import { requestApproval, Unapproved, withdrawApproval } from "../rules/decide/approvals.js";
 import { type Deciding, target } from "../rules/decide/context.js";
 import { checkAsserted, decideAll } from "../rules/decide/decide.js";
@@ -20,6 +21,7 @@ import type { Handle } from "./handle.js";
 import { POLL_MS, whileHolding } from "./lease.js";
 import { storeKeptReceipts, unstoredResult } from "./receipts.js";
 import { admit, checkSeen, submit } from "./submit.js";
+import { traceEffect } from "./trace.js";
 
 /** One attempt at an effect. */
 export interface Attempt<Input = Json | undefined> {
@@ -151,7 +153,13 @@ async function restate(handle: Handle, { id, supports, reliesOn }: Intent, seen:
   }
 }
 
-async function carryOut(handle: Handle, { request, functions, seen = handle.writer.seen }: Call): Promise<unknown> {
+const OUTCOMES = { done: "reused", perform: "ran", recover: "recovered" } as const;
+
+async function carryOut(
+  handle: Handle,
+  { request, functions, seen = handle.writer.seen }: Call,
+  span?: Span,
+): Promise<unknown> {
   const { writer } = handle;
   const { series, leaseMs = DEFAULT_LEASE_MS } = request;
   if (handle.receipts.size > 0) await storeKeptReceipts(handle);
@@ -168,6 +176,7 @@ async function carryOut(handle: Handle, { request, functions, seen = handle.writ
     }
     const { intent, step } = next;
     const { id } = intent;
+    span?.note({ id });
     if (step === "unstored") throw unstoredResult(handle, id);
     if (step === "wait") await backOff(writer.clock, waits, POLL_MS);
     if (step === "ask the gate") {
@@ -177,6 +186,7 @@ async function carryOut(handle: Handle, { request, functions, seen = handle.writ
     if (!("state" in next)) continue;
 
     const { fence = 0, input, result } = next.state;
+    span?.note({ outcome: OUTCOMES[next.step], fence });
     // A series first deals with a member in doubt, whatever that set out to send.
     const isWanted = series === undefined || hadInput({ id, effect: next.state }, request.input);
     const outcome =
@@ -197,5 +207,8 @@ export async function effect<Input, Result>(
   given: Effect<Input, Result> & { compensates?: string },
 ): Promise<Result> {
   const call = parseEffect(given);
-  return (await handle.shutdown.track(() => carryOut(handle, call))) as Result;
+  const { tracing, view } = handle.writer;
+  const traced = (span?: Span): Promise<unknown> =>
+    span ? traceEffect(span, view, call.request, (noting) => carryOut(handle, call, noting)) : carryOut(handle, call);
+  return (await handle.shutdown.track(() => tracing.during("effect", traced))) as Result;
 }

@@ -60,11 +60,7 @@ async function visit(handle: Handle, id: string, repairer: Repairer): Promise<bo
   return !isOpen();
 }
 
-export async function repair(
-  handle: Handle,
-  repairer: Repairer,
-  given: { concurrency?: number } = {},
-): Promise<Repaired> {
+async function walk(handle: Handle, repairer: Repairer, given?: { concurrency?: number }): Promise<Repaired> {
   const { writer, actor } = handle;
   const { view } = writer;
   const limit = pLimit(parse(options, { ...optionsOf("repair", given), repairer }, "repair").concurrency);
@@ -94,4 +90,12 @@ export async function repair(
     await Promise.all(turns.values());
   }
   return { repaired, failed, left: agenda(view).map(({ id }) => id) };
+}
+
+export function repair(handle: Handle, repairer: Repairer, given?: { concurrency?: number }): Promise<Repaired> {
+  return handle.writer.tracing.during("repair", async (span) => {
+    const done = await walk(handle, repairer, given);
+    span?.note({ repaired: done.repaired.length, failed: done.failed.length, left: done.left.length });
+    return done;
+  });
 }

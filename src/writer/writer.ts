@@ -7,6 +7,7 @@ import { RelianceError } from "../model/errors.js";
 import { FORMAT, type Transaction } from "../model/events.js";
 import type { Repair } from "../model/repair.js";
 import type { Clock } from "../platform/clock.js";
+import type { Tracing } from "../platform/tracing.js";
 import { follow, redo } from "../rules/evolve/evolve.js";
 import { type Plan, tryPlan } from "../rules/trial.js";
 import { toSnapshot } from "../state/snapshot.js";
@@ -15,6 +16,7 @@ import { type Listener, Listeners } from "./listeners.js";
 import { asDamage, closingThreshold, type Loaded, load } from "./load.js";
 import { Outage } from "./outage.js";
 import { Queue } from "./queue.js";
+import { traceChange } from "./trace.js";
 
 export interface Written<Value> {
   readonly repair: Repair;
@@ -36,6 +38,7 @@ export class Writer {
   /** The history that the view follows. Reading it throws once the store has another. */
   readonly store: History;
   readonly clock: Clock;
+  readonly tracing: Tracing;
   /** The position that the opening, the last finished write or `sync` reached. */
   seen: number;
   readonly #store: Store;
@@ -52,7 +55,7 @@ export class Writer {
   /** Events since the last snapshot. */
   #unsaved: number;
 
-  private constructor(store: Store, clock: Clock, { view, position, replayed }: Loaded) {
+  private constructor(store: Store, clock: Clock, tracing: Tracing, { view, position, replayed }: Loaded) {
     this.#store = store;
     this.#position = position;
     this.store = {
@@ -63,6 +66,7 @@ export class Writer {
       read: (range) => store.read({ ...range, known: this.#position }),
     };
     this.clock = clock;
+    this.tracing = tracing;
     this.view = view;
     view.now = () => clock.now() + this.#skewMs;
     this.seen = view.seq;
@@ -72,8 +76,8 @@ export class Writer {
     this.#caughtUpAt = clock.now();
   }
 
-  static async open(store: Store, clock: Clock): Promise<Writer> {
-    return new Writer(store, clock, await load(store));
+  static async open(store: Store, clock: Clock, tracing: Tracing): Promise<Writer> {
+    return new Writer(store, clock, tracing, await load(store));
   }
 
   /** Whatever history the store has now, even if the view follows another. */
@@ -88,10 +92,16 @@ export class Writer {
 
   write<Value>(actor: Actor, plan: Plan<Value>, options: WriteOptions = {}): Promise<Written<Value>> {
     const { seen = this.seen, background, scrub } = options;
-    return this.#inTurn(async (calledAtMs) => {
+    const turn = this.#inTurn(async (calledAtMs) => {
       const written = await this.#commit(actor, plan, { seen, scrub, calledAtMs });
       if (!background) this.seen = this.view.seq;
       if (this.#unsaved > Math.max(30_000, this.view.size / 2)) void this.#queue.run(() => this.#save());
+      return written;
+    });
+    if (!this.tracing.isOn) return turn;
+    // Out here the active span is the caller's, whoever's turn came before.
+    return turn.then((written) => {
+      traceChange(this.tracing, this.view, written.repair);
       return written;
     });
   }

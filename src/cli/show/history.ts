@@ -17,6 +17,8 @@ function detail(event: LedgerEvent, redacted: true | undefined): string {
     }
     case "retracted":
       return event.by === undefined ? "" : `in favour of ${showId(event.by)}`;
+    case "reverted":
+      return event.version ? `v${event.version} ${gist({ ...event, redacted })}` : "its standing or supports";
     case "probed":
       return event.version ? `changed, v${event.version}` : event.outcome;
     case "sighted":

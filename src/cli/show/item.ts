@@ -61,6 +61,7 @@ export function showItem(items: Items, item: Item, most = SHORT): string[] {
       expires: item.expiresAt,
       answers: answers && showId(answers),
       about: item.about && showId(item.about),
+      after: item.after?.map(showId).join(", "),
       contradicts: item.contradicts?.map(showId).join(", "),
       input: asJson(item.input),
       result: asJson(item.result),

@@ -57,6 +57,17 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
     const detail = item.lease ? showLease(item.lease) : gist({ text: item.error }, 80);
     return `${standing(item)}${detail && `: ${detail}`}`;
   };
+  const open = new Set([...overview.unmet, ...overview.questions]);
+  const order = ({ after = [] }: Item): string => {
+    const [first, ...others] = after.filter((id) => open.has(id));
+    return first === undefined
+      ? ""
+      : paint("dim", `after ${showId(first)}${others.length > 0 ? ` and ${others.length} more` : ""}`);
+  };
+  const goals = (ids: readonly string[]): string[] => itemRows(items, ids, order);
+  const setbacks = overview.next.flatMap(({ id: goal, failed }) =>
+    failed.map(({ id, outcome, reason }) => [showId(id), `for ${showId(goal)}`, outcome, gist({ text: reason })]),
+  );
   const approved = overview.awaiting.flatMap(({ id, approved }) => (approved ? id : []));
   const failures = (failed: Overview["failed"]): string[] =>
     table(failed.map(({ id, attempts, error }) => [showId(id), count(attempts, "attempt"), gist({ text: error })]));
@@ -71,8 +82,9 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
       most,
     ),
     ...section("Steps that failed", overview.failed, failures, most),
-    ...section("Criteria not met", overview.unmet, rows, most),
-    ...section("Open questions", overview.questions, rows, most),
+    ...section("Criteria not met", overview.unmet, goals, most),
+    ...section("Open questions", overview.questions, goals, most),
+    ...section("Tried already", setbacks, (shown) => table(shown), most),
     ...section("Proposals", overview.proposals, (shown) => shown.flatMap((each) => proposalLines(items, each)), most),
     ...showWarnings(overview.warnings, most),
     ...section("Approved, and not run yet", approved, rows, most),
@@ -87,7 +99,8 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
 
 /** The most pressing things, each with the command that deals with it. */
 function next(items: LedgerView, overview: Overview): string[] {
-  const { counts, inDoubt, stale, agenda, proposals, failed, unmet, questions } = overview;
+  const { counts, inDoubt, stale, agenda, proposals, failed } = overview;
+  const due = overview.next.find(({ id }) => items.get(id)?.kind === "criterion") ?? overview.next[0];
   const first = (status: Item["status"], kind?: Item["kind"]): string | undefined =>
     counts[status] > 0 ? items.items({ status, kind })[0]?.id : undefined;
   const isRunning = (id: string): boolean => {
@@ -118,7 +131,7 @@ function next(items: LedgerView, overview: Overview): string[] {
     ],
     [first("unverified", "instruction"), (id) => `Say whether ${id} is a rule: reliance confirm ${id} (or retract)`],
     [failed[0]?.id, (id) => `Run the step ${id} again.`],
-    [unmet[0] ?? questions[0], (id) => `Record what answers ${id}, with --answers ${id}`],
+    [due?.id, (id) => `Record what answers ${id}, with --answers ${id}`],
   ];
   const lines = steps.flatMap(([id, say]) => (id === undefined ? [] : [say(argument(id))]));
   return lines.length > 0 ? ["", paint("bold", "Next"), ...indent(lines)] : ["", "Nothing is waiting."];

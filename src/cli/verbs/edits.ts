@@ -19,6 +19,7 @@ const CONTENT: readonly Flag[] = [
   "title",
   "about",
   "contradicts",
+  "after",
 ];
 const WHOLE: readonly Flag[] = ["id", "kind", ...CONTENT, "supersedes", "probe", "answers"];
 

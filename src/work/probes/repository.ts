@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { gitEnvironment } from "../../platform/git.js";
 import { withFolders } from "./paths.js";
 import { Unreadable } from "./surroundings.js";
 
@@ -9,17 +10,10 @@ const TIMEOUT_MS = 10_000;
 /** git is missing, or refuses the repository. Unlike a time-out, that will be the same at the next look. */
 export class GitUnavailable extends Unreadable {}
 
-function environment(): NodeJS.ProcessEnv {
-  // Inside a git hook, these would point at the hook's repository.
-  const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR, GIT_OBJECT_DIRECTORY, GIT_INDEX_FILE, ...inherited } = process.env;
-  // A partial clone would fetch a missing commit, with whatever program its configuration names.
-  return { ...inherited, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
-}
-
 /** What git prints, or `undefined` if it finds no such thing. It runs no program that the repository names. */
 export async function askGit(folder: string, query: readonly string[]): Promise<string | undefined> {
   const { execFile } = await import("node:child_process");
-  const options = { env: environment(), timeout: TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY };
+  const options = { env: gitEnvironment(), timeout: TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY };
   try {
     return (await promisify(execFile)("git", ["-C", folder, "-c", "core.fsmonitor=false", ...query], options)).stdout;
   } catch (error) {

@@ -19,6 +19,7 @@ const PLAIN: Record<string, z.ZodType> = {
   supersedes: z.array(z.string()),
   about: z.string(),
   contradicts: z.array(z.string()),
+  after: z.array(z.string()),
   expiresAt: z.string(),
   cost: z.record(z.string(), z.number()),
   probe: z.object({

@@ -52,6 +52,8 @@ function adviceOn(resumption: Resumption): string {
     stale.length > 0 && "`stale` happened on grounds that no longer hold: tell the user, then reaffirm or undo each.",
     agenda.length > 0 && "Take the `agenda` entries that are ready: call why, then revise or reaffirm.",
     unmet.length > 0 && `\`unmet\` are criteria still to be met. ${TO_MEET}`,
+    resumption.next.some(({ failed }) => failed.length > 0) &&
+      "`upNext` has what has failed already: try something else.",
     conflicts.length > 0 &&
       "`conflicts` cannot all be right: revise or retract your own, and ask the user about theirs.",
     warnings.length > 0 && "`warnings` name probes that may be watching too little.",
@@ -65,7 +67,7 @@ function report(resumption: Resumption, { ledger, cursor }: ToolContext): object
     const { kind, version, status, authority, text, data, force, scope } = ledger.get(id) as Item;
     return { id, kind, version, status, authority, text, data, force, scope };
   });
-  const result = bounded({ ...resumption, corrected, next: adviceOn(resumption) });
+  const result = bounded({ ...resumption, upNext: resumption.next, corrected, next: adviceOn(resumption) });
   cursor.showVersions(result.corrected);
   return result;
 }

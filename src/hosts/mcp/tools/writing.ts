@@ -2,6 +2,7 @@ import * as z from "zod";
 import { refuse } from "../../../model/errors.js";
 import { parse } from "../../../model/parse.js";
 import { bounded } from "../bounded.js";
+import { rewind } from "../rewind.js";
 import type { Tool } from "../tool.js";
 import { prepare, write } from "../write.js";
 import { fieldsOf, seen } from "./fields.js";
@@ -37,6 +38,7 @@ To meet a criterion, record the evidence (a test run, with a tree probe), then a
     supersedes: "Ids that this replaces.",
     about: "Its subject, such as price:LH401. Items that differ on one subject conflict.",
     contradicts: "Ids that cannot be right if this is.",
+    after: "For a criterion or question: those best met first.",
     scope: 'Where it applies, such as {"env":"prod"}; not what it says. Leave out for everywhere.',
     force: "For an instruction. Default: must.",
     probe: "How resume can tell that it changed: a file, a tree of files, or a git ref, inside the project.",
@@ -61,6 +63,7 @@ When the user changes one of their rules, call this too: it becomes a proposal t
     force: "",
     about: "",
     contradicts: "",
+    after: "",
     material: "false for a change of wording alone, which reopens nothing.",
     reason: "Why it changed.",
   },
@@ -72,7 +75,7 @@ export const reaffirm = commandTool(
   { id: "", reliesOn: "Give it only if the grounds have changed.", supports: "", reason: "Why it still holds." },
 );
 
-const OPS = ["record", "put", "revise", "reaffirm", "justify", "retract", "dispute", "confirm"] as const;
+const OPS = ["record", "put", "revise", "reaffirm", "justify", "retract", "dispute", "confirm", "rewind"] as const;
 const transaction = z.strictObject({
   commands: z.array(z.looseObject({ op: z.enum(OPS), id: z.string().optional() })),
   dryRun: z.boolean().optional().describe("Only report what it would reopen."),
@@ -82,11 +85,13 @@ const transaction = z.strictObject({
 export const apply: Tool = {
   name: "apply",
   description: `Make several changes at once, all or nothing, or one that has no tool of its own. Each command is {op, id, reason?, ...}.
-record, revise, reaffirm: the fields of those tools. put: record, or revise if the id exists. retract: it is no longer true or wanted. dispute: you doubt it. confirm: undo a doubt or a retraction. justify: add reliesOn as one more reason that suffices alone.`,
+record, revise, reaffirm: the fields of those tools. put: record, or revise if the id exists. retract: it is no longer true or wanted. dispute: you doubt it. confirm: undo a doubt or a retraction. justify: add reliesOn as one more reason that suffices alone.
+Alone, {op: "rewind", to: SEQ, reason} gives up all work since that seq. Files and actions stay.`,
   input: transaction,
   run(args, context) {
     const { commands: inputs, dryRun, seen: given } = parse(transaction, args, "apply");
     if (inputs.length === 0) refuse("invalid", "apply needs at least one command.");
+    if (inputs.some(({ op }) => op === "rewind")) return rewind(inputs, { dryRun, seen: given }, context);
     if (!dryRun) return write(inputs, given, context);
     const { commands, seen } = prepare(inputs, given, context);
     return bounded({ ...context.ledger.whatIf(commands, { seen }), seq: context.ledger.seq, dryRun });

@@ -1,0 +1,122 @@
+import { type Command, Option } from "commander";
+import type { Ledger } from "../../index.js";
+import { fileAt, isWithin } from "../../platform/location.js";
+import { locate, rootOf } from "../../platform/place.js";
+import {
+  checkpointNamed,
+  checkpointsOf,
+  dropCheckpoints,
+  type Project,
+  takeCheckpoint,
+  topOfRepository,
+} from "../../session/checkpoints/checkpoints.js";
+import { setEachPrompt } from "../../session/checkpoints/prompts.js";
+import { adviceOnUnfinished, checkpointAt, rewindWorkspace } from "../../session/checkpoints/rewind.js";
+import { leftOutside } from "../../session/outside.js";
+import { withFlags } from "../flags.js";
+import { showCheckpoints, showRewound } from "../show/rewind.js";
+import { argument, count, paint, showId } from "../show/text.js";
+import { globalsOf, print, verb, withLedger } from "../verb.js";
+
+interface CheckpointFlags {
+  readonly list?: boolean;
+  readonly drop?: readonly string[];
+  readonly eachPrompt?: "on" | "off";
+}
+
+interface RewindFlags {
+  readonly workspace?: boolean;
+  readonly dryRun?: boolean;
+  readonly reason?: string;
+  readonly ifSeq?: number;
+}
+
+/** The files are those of the ledger's folder. A ledger that is kept elsewhere goes with the repository that we are in. */
+function projectOf(command: Command, ledger: Ledger): Project & { root: string } {
+  const location = locate(globalsOf(command).db);
+  const [root, here, ledgerFile] = [rootOf(location), process.cwd(), fileAt(location)];
+  const isHome = ledgerFile && isWithin(root, here) && topOfRepository(root) !== undefined;
+  return { ledger, root, ledgerFile, folder: isHome ? root : (topOfRepository(here) ?? here) };
+}
+
+async function checkpoint(name: string | undefined, flags: CheckpointFlags, command: Command): Promise<void> {
+  const { list, drop, eachPrompt } = flags;
+  if ([name, list, drop, eachPrompt].filter((given) => given !== undefined).length > 1) {
+    command.error("error: give a name, --list, --drop or --each-prompt, and only one of them");
+  }
+  const act = async (ledger: Ledger): Promise<void> => {
+    const project = projectOf(command, ledger);
+    if (name !== undefined) {
+      const taken = await takeCheckpoint(project, name);
+      const kept = taken.files
+        ? ", with the files as they are"
+        : ". This is not a git repository, so no files were kept";
+      print(command, taken, () => [`Checkpoint ${showId(name)} is at seq ${taken.seq}${kept}.`]);
+    } else if (drop) {
+      const dropped = [...new Set(drop)].map((each) => checkpointNamed(ledger, each));
+      await dropCheckpoints(project, dropped);
+      print(command, dropped, () => [`Dropped ${count(dropped.length, "checkpoint")}.`]);
+    } else if (eachPrompt) {
+      const isOn = eachPrompt === "on";
+      await setEachPrompt(ledger, isOn);
+      print(command, { eachPrompt: isOn }, () => [`The hooks take ${isOn ? "a" : "no"} checkpoint at each prompt.`]);
+    } else {
+      const [all, advice] = [checkpointsOf(ledger), adviceOnUnfinished(ledger)];
+      print(command, all, (most) => [
+        ...showCheckpoints(ledger, all, most),
+        ...(advice ? ["", paint("yellow", advice)] : []),
+      ]);
+    }
+  };
+  return withLedger(command, act, { create: name !== undefined || eachPrompt === "on" });
+}
+
+function rewind(point: string, { workspace, ...options }: RewindFlags, command: Command): Promise<void> {
+  return withLedger(command, async (ledger) => {
+    const isSeq = /^\d+$/.test(point);
+    const named = isSeq ? workspace && checkpointAt(ledger, Number(point)) : checkpointNamed(ledger, point);
+    const seq = named ? named.seq : Number(point);
+    const repair =
+      named && workspace
+        ? await rewindWorkspace(projectOf(command, ledger), named, options)
+        : await ledger.rewind(seq, options).then((done) => ({
+            ...done,
+            undo: options.dryRun || done.changed.length === 0 ? undefined : String(done.seq - 1),
+          }));
+    const result = { ...repair, outside: leftOutside(ledger, seq, repair) };
+    print(command, result, (most) => {
+      const { undo } = result;
+      const body = showRewound(ledger, result, most);
+      if (options.dryRun) {
+        const caveat = workspace ? " Items that watch files are shown as they are before the files come back." : "";
+        return [`Nothing was written. This is what would happen.${caveat}`, ...body];
+      }
+      if (undo === undefined) return ["Nothing changed.", ...body];
+      return [
+        `Rewound the ledger${workspace ? " and the files" : ", and no file,"} to ${isSeq ? `seq ${point}` : showId(point)}. ${paint("dim", `(seq ${result.seq})`)}`,
+        `To undo this: reliance rewind ${argument(undo)}${workspace ? " --workspace" : ""}`,
+        ...body,
+      ];
+    });
+  });
+}
+
+export function addRewind(program: Command): void {
+  verb(program, "checkpoint [name]", "name this position, and keep the project's files as they are", [
+    "reliance checkpoint before-refactor",
+    "reliance checkpoint --list",
+    "reliance checkpoint --drop before-refactor",
+  ])
+    .option("--list", "list the checkpoints, as giving no name does")
+    .option("--drop <names...>", "forget these checkpoints, and let git prune their files")
+    .addOption(new Option("--each-prompt <switch>", "have the hooks take one at each prompt").choices(["on", "off"]))
+    .action(checkpoint);
+
+  const back = verb(program, "rewind <name-or-seq>", "go back to a checkpoint or a position, and forget no effect", [
+    "reliance rewind before-refactor --workspace --dry-run",
+    'reliance rewind 42 --reason "The cache made it slower."',
+  ])
+    .option("--workspace", "restore the files too, after taking a checkpoint of the present")
+    .option("--dry-run", "show the items, files and effects, and change nothing");
+  withFlags(back, ["reason", "ifSeq"]).action(rewind);
+}
