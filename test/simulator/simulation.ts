@@ -22,7 +22,8 @@ import { World } from "./world.js";
 const NO_FAULTS = { crash: 0, stall: 0, lostReply: 0, late: 0, refusal: 0, fullDisk: 0, close: 0 };
 const SERVICES = ["keyed", "fenced", "fenced", "askable", "plain"];
 const RULES = ["Rule.", "Rule. Typo.", "Corrected.", "Corrected. Typo."];
-const LIMIT_MS = 300_000;
+/** For one stage of a schedule. A store may be silent for 200 seconds of it. */
+const LIMIT_MS = 240_000;
 const HOUR_MS = 3_600_000;
 
 /** One schedule: workers race through a script under faults, the faults stop, and the work must then finish. */
@@ -52,16 +53,18 @@ export class Simulation {
   #running = [];
   #survivors = [];
   #crashAt;
+  #always;
 
-  /** With `crashAt`, the one fault is a crash at the boundary of that number. */
-  constructor(seed, { crashAt } = {}) {
+  /** With `crashAt`, the one fault is a crash at the boundary of that number. `always` names a rare trouble to bring on. */
+  constructor(seed, { crashAt, always } = {}) {
     const random = new Random(seed);
     this.random = random;
     this.isRemote = random.chance(0.6);
     this.services = [random.pick(SERVICES), random.pick(SERVICES)];
     this.seriesService = random.pick(SERVICES);
-    this.announcements = random.chance(0.4) ? 2 : 0;
+    this.announcements = always === "series" || random.chance(0.4) ? 2 : 0;
     this.#crashAt = crashAt;
+    this.#always = always;
   }
 
   /** What every process takes for the time of day. Timers do not go by it. */
@@ -136,7 +139,8 @@ export class Simulation {
     const rate = (most) => (this.#crashAt === undefined && this.random.chance(0.7) ? most * this.random.next() : 0);
     const seldom = (most) => (this.random.chance(0.4) ? rate(most) : 0);
     const usual = { crash: rate(0.08), stall: rate(0.12), lostReply: rate(0.3), late: rate(0.4), refusal: rate(0.3) };
-    return { ...usual, fullDisk: seldom(0.15), close: seldom(0.9) };
+    if (this.#always === "series") usual.late = 0.4;
+    return { ...usual, fullDisk: this.#always === "full disk" ? 0.3 : seldom(0.15), close: seldom(0.9) };
   }
 
   async #race({ corrections }) {
@@ -161,7 +165,7 @@ export class Simulation {
     for (let left = isTroubled(0.2) ? 4 : 0; left > 0; left--) {
       sometime(() => this.#start("agent", (ledger, process) => meddle(this, process, ledger)));
     }
-    this.stepsBlock = !this.isUnwinding && isTroubled(0.1);
+    this.stepsBlock = !this.isUnwinding && isTroubled(this.#always === "blocking steps" ? 1 : 0.1);
     if (this.stepsBlock) this.note("steps block past their leases");
     await this.#settle();
     this.faults = NO_FAULTS;
@@ -251,7 +255,7 @@ export class Simulation {
   }
 
   async #settle() {
-    await this.time.run(LIMIT_MS);
+    await this.time.run(this.time.now + LIMIT_MS);
     if (this.#errors.length > 0) throw this.#errors[0];
     const alive = this.#running.splice(0).filter(({ isAlive }) => isAlive);
     for (const { name, ledger } of alive) assert.ok(ledger, `${name} waits for something that never comes`);

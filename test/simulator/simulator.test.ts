@@ -99,12 +99,12 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   });
 
   /** The first broken promise when some of a module's functions are replaced. */
-  async function firstFaultWith(path, sabotage) {
+  async function firstFaultWith(path, sabotage, always?) {
     vi.resetModules();
     vi.doMock(path, async (original) => ({ ...(await original()), ...sabotage(await original()) }));
     const { simulate } = await import("./simulation.js");
     for (let seed = 1; seed <= 2000; seed++) {
-      const error = await simulate(seed).then(() => undefined, String);
+      const error = await simulate(seed, always && { always }).then(() => undefined, String);
       if (error) return error;
     }
   }
@@ -124,7 +124,9 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
 
   test("a handle that knows its history only by its length", async () => {
     const fault = await firstFaultWith(POSITION, () => ({ isAt: ({ seq }, opening) => seq === 0 || Boolean(opening) }));
-    expect(fault).toMatch(/went on after its history was lost|lost history was believed|performed twice/);
+    expect(fault).toMatch(
+      /went on after its history was lost|lost history was believed|performed twice|two workers held/,
+    );
   });
 
   test("a snapshot that is believed once history has reached its position", async () => {
@@ -139,7 +141,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
       },
     });
     const fault = await firstFaultWith(LOAD, ({ load }) => ({ load: (store) => load(bySeq(store)) }));
-    expect(fault).toMatch(/lost history was believed|performed twice|history is damaged/);
+    expect(fault).toMatch(/lost history was believed|performed twice|history is damaged|two workers held/);
   });
 
   test("queued writes that each wait their own minute for a silent store", async () => {
@@ -175,7 +177,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   });
 
   test("a receipt that is not kept for later", async () => {
-    expect(await firstFaultWith(RECEIPTS, () => ({ storeKeptReceipts() {} }))).toMatch(/lost the receipt/);
+    expect(await firstFaultWith(RECEIPTS, () => ({ storeKeptReceipts() {} }), "full disk")).toMatch(/lost the receipt/);
   });
 
   test("a model that may call a live attempt failed", async () => {
@@ -210,14 +212,18 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   });
 
   test("a series that takes a member in doubt for the caller's own", async () => {
-    expect(await firstFaultWith(SERIES, () => ({ hadInput: () => true }))).toMatch(/another input's receipt/);
+    expect(await firstFaultWith(SERIES, () => ({ hadInput: () => true }), "series")).toMatch(/another input's receipt/);
   });
 
   test("two workers that throw away each other's blocking steps", async () => {
-    const fault = await firstFaultWith(STEPS, ({ finishStep }) => ({
-      finishStep: (context, step, ran) =>
-        context.view.tables.leases.get(step.id)?.fence === ran.fence && finishStep(context, step, ran),
-    }));
+    const fault = await firstFaultWith(
+      STEPS,
+      ({ finishStep }) => ({
+        finishStep: (context, step, ran) =>
+          context.view.tables.leases.get(step.id)?.fence === ran.fence && finishStep(context, step, ran),
+      }),
+      "blocking steps",
+    );
     expect(fault).toMatch(/never ends/);
   });
 });

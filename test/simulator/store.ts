@@ -19,7 +19,7 @@ export function connect(simulation, process) {
   }
 
   async function listen() {
-    if (process.now() >= simulation.silentUntil) return;
+    if (simulation.time.now >= simulation.silentUntil) return;
     await process.sleep(SILENCE_MS);
     simulation.note("heard nothing from the store", process.name);
     throw new Interrupted("The server is silent.", { silentMs: SILENCE_MS });
