@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 
 const BASE = ["model", "platform"];
 const CORE = ["engine", "state", "rules", "reads", "history", "writer", "work", "boundary", "ledger"];
-const EDGES = ["session", "hosts", "eval", "inspector", "cli", "bin"];
+const EDGES = ["session", "hosts", "eval", "present", "inspector", "cli", "bin"];
 const ORDER = [...BASE, ...CORE, "index.ts", ...EDGES];
 
 const layerOf = (file) => relative("src", file).split(sep)[0].replace(/\.js$/, ".ts");

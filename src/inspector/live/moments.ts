@@ -1,35 +1,89 @@
 import type { Ledger, Transaction } from "../../index.js";
-import { type LedgerEvent, subjectOf } from "../../model/events.js";
-import { clip } from "../read/cards.js";
+import { type EventOf, type LedgerEvent, subjectOf } from "../../model/events.js";
+import { clip } from "../../present/excerpts.js";
+import { nameOf } from "../../present/names.js";
+import { figure } from "../../present/numbers.js";
+import { CARD_TEXT } from "../read/cards.js";
 import type { Moment } from "../read/source.js";
 
+const NAMED = 3;
 const SETTLED = { done: "completed", failed: "failed at", "in-doubt": "lost track of", compensated: "compensated" };
+const VERBS: Partial<Record<LedgerEvent["type"], string>> = {
+  intended: "began",
+  budgeted: "capped",
+  leased: "claimed",
+  probed: "checked",
+  justified: "added a support set to",
+  proposed: "proposed to",
+  approved: "approved the proposal to",
+  declined: "declined the proposal to",
+  withdrawn: "withdrew the proposal to",
+  bookmarked: "moved the bookmark",
+};
 
 /** An event's type alone can mislead: a step that threw has "finished", and an effect in doubt is "settled". */
 function verbOf(event: LedgerEvent): string {
   if (event.type === "settled") return SETTLED[event.phase];
   if (event.type === "finished" && event.error !== undefined) return "failed at";
-  return event.type === "intended" ? "began" : event.type;
+  if (event.type === "retracted" && event.by !== undefined) return "superseded";
+  return VERBS[event.type] ?? event.type;
 }
 
-function momentOf({ seq, time, actor, events }: Transaction): Moment {
+function itemName(ledger: Ledger, id: string): string {
+  const item = ledger.get(id);
+  const name = item ? nameOf(item) : id;
+  return name === id ? id : `“${clip(name, 50)}”`;
+}
+
+/** A proposal's id says nothing, so it goes by what it asked for. */
+async function proposalName(ledger: Ledger, event: LedgerEvent): Promise<string> {
+  const name = subjectOf(event);
+  const events = event.type === "proposed" ? [event] : (await ledger.history(name)).flatMap((each) => each.events);
+  const { commands = [] } = events.find((each): each is EventOf<"proposed"> => each.type === "proposed") ?? {};
+  const asked = commands.slice(0, NAMED).map((command) => {
+    if (command.op === "budget") return `cap ${command.name} at ${figure(command.limit)}`;
+    return `${command.op} ${command.id === undefined ? "an item" : itemName(ledger, command.id)}`;
+  });
+  return asked.join(", ") + (commands.length > NAMED ? ", …" : "") || name;
+}
+
+async function subjectName(ledger: Ledger, event: LedgerEvent): Promise<string> {
+  if (event.type === "spent") return `${figure(event.amount)} of ${event.name}`;
+  if (event.type === "budgeted") return `${event.name} at ${figure(event.limit)}`;
+  const isOfProposal = ["proposed", "approved", "declined", "withdrawn"].includes(event.type);
+  return isOfProposal ? proposalName(ledger, event) : itemName(ledger, subjectOf(event));
+}
+
+async function momentOf(ledger: Ledger, { seq, time, actor, events }: Transaction): Promise<Moment> {
   const attempted = new Set(events.filter(({ type }) => type === "intended" || type === "settled").map(subjectOf));
-  const byVerb = new Map<string, Set<string>>();
+  const byVerb = new Map<string, Map<unknown, LedgerEvent>>();
   for (const event of events) {
-    // An attempt at an effect says it all.
+    // An attempt at an effect says it all, and so does whatever a bookmark came with.
     if (["recorded", "leased", "released"].includes(event.type) && attempted.has(subjectOf(event))) continue;
+    if (event.type === "bookmarked" && events.length > 1 && byVerb.size > 0) continue;
     const verb = verbOf(event);
-    byVerb.set(verb, (byVerb.get(verb) ?? new Set()).add(subjectOf(event)));
+    byVerb.set(verb, (byVerb.get(verb) ?? new Map()).set(event.type === "spent" ? event : subjectOf(event), event));
   }
-  const deeds = [...byVerb].map(([verb, names]) => ({ verb, names: [...names].slice(0, 2), total: names.size }));
+  const deeds = [];
+  for (const [verb, subjects] of byVerb) {
+    const named = [...subjects.values()].slice(0, NAMED);
+    deeds.push({
+      verb,
+      names: await Promise.all(named.map((each) => subjectName(ledger, each))),
+      total: subjects.size,
+    });
+  }
   const reason = events.find((event) => event.reason)?.reason;
-  return { seq, time, actor: actor.name, reason: reason && clip(reason), deeds };
+  return { seq, time, actor: actor.name, reason: reason && clip(reason, CARD_TEXT), deeds };
 }
 
 /** Newest first. */
 export async function momentsOf(ledger: Ledger, upTo: number, limit: number): Promise<Moment[]> {
-  const transactions = await ledger.history(undefined, { after: Math.max(0, upTo - limit), upTo });
-  return transactions.map(momentOf).reverse();
+  const moments: Moment[] = [];
+  for (const transaction of await ledger.history(undefined, { after: Math.max(0, upTo - limit), upTo })) {
+    moments.push(await momentOf(ledger, transaction));
+  }
+  return moments.reverse();
 }
 
 /** Like `momentsOf`, but reads each transaction once: the page asks again after every write, and one can be huge. */

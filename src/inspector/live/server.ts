@@ -68,6 +68,7 @@ export async function serve(ledger: Ledger, { port, title }: { port: number; tit
   const server = createServer((request, response) => {
     answer(request, response).catch((error) => {
       const isRefusal = error instanceof RelianceError && error.code !== "storage";
+      if (isRefusal) response.setHeader("reliance-code", error.code);
       send(response, isRefusal ? 400 : 500, "text/plain", messageOf(error));
     });
   });

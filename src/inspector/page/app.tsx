@@ -1,42 +1,66 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Repair } from "../../index.js";
 import type { Boot } from "../document.js";
-import type { Client } from "./client.js";
+import { applyOnce, type Client } from "./client.js";
+import { useLastingFocus } from "./focus.js";
+import { type Applied, Outcome } from "./outcome.js";
 import { useRoute } from "./route.js";
 import { type Session, SessionContext } from "./session.js";
-import { type Applied, Workspace } from "./workspace.js";
+import { Workspace } from "./workspace.js";
+
+/** Longer than the gap within a double click, or than it takes to notice that a card has moved. */
+const HOLD_MS = 1000;
+
+function useHold(): [boolean, () => void] {
+  const [isHeld, setHeld] = useState(false);
+  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const hold = (): void => {
+    setHeld(true);
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => setHeld(false), HOLD_MS);
+  };
+  return [isHeld, hold];
+}
 
 export function App({ boot, client }: { boot: Boot; client: Client }) {
   const route = useRoute();
   const [pulse, setPulse] = useState(0);
   const [isConnected, setConnected] = useState(true);
-  const [foreseen, foresee] = useState<Repair>();
+  const [foreseen, setForeseen] = useState<Repair>();
   const [applied, setApplied] = useState<Applied>();
-  const beat = () => setPulse((last) => last + 1);
+  const [isHeld, hold] = useHold();
+  const refresh = () => setPulse((last) => last + 1);
+  useLastingFocus();
   useEffect(
     () =>
       client.watch((isUp) => {
         setConnected(isUp);
-        if (isUp) beat();
+        if (isUp) refresh();
       }),
     [],
   );
   useEffect(() => setApplied(undefined), [route.item, route.at]);
 
   const session: Session = {
-    client,
-    route,
-    pulse,
-    foresee,
-    writer: route.at === undefined ? boot.actor : undefined,
-    async apply(done, commands, seen) {
-      setApplied({ done, impact: await client.ask("apply", { commands, seen }) });
-      beat();
+    ...{ client, route, pulse, isHeld, hold, refresh },
+    writer: boot.actor,
+    foresee(repair) {
+      // What the last write did would pass for what this one would do.
+      if (repair) setApplied(undefined);
+      setForeseen(repair);
+    },
+    async apply(done, change) {
+      const key = crypto.randomUUID();
+      const outcome = await applyOnce(client, change, key).finally(refresh);
+      hold();
+      setApplied({ key, outcome, done: typeof done === "string" ? done : done(outcome) });
     },
   };
   return (
     <SessionContext.Provider value={session}>
-      <Workspace {...{ boot, isConnected, foreseen, applied }} dismiss={() => setApplied(undefined)} />
+      <Workspace {...{ boot, isConnected, foreseen }}>
+        {applied && <Outcome key={applied.key} applied={applied} dismiss={() => setApplied(undefined)} />}
+      </Workspace>
     </SessionContext.Provider>
   );
 }

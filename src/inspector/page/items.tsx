@@ -1,17 +1,13 @@
 import { useState } from "preact/hooks";
-import type { Kind, Status } from "../../index.js";
 import { KINDS, STATUSES } from "../../model/item.js";
+import { figure } from "../../present/numbers.js";
 import { PAGE } from "../read/list.js";
+import type { Filter } from "../read/source.js";
+import type { Answer } from "./client.js";
 import { IconButton } from "./parts/icon.js";
 import { Row } from "./parts/row.js";
-import { List, Problem, Section } from "./parts/section.js";
+import { all, List, Problem, Section } from "./parts/section.js";
 import { useAnswer, useSession } from "./session.js";
-import { figure } from "./words.js";
-
-export interface Filter {
-  readonly kind?: Kind;
-  readonly status?: Status;
-}
 
 /** The arrow keys move between the rows of a list. */
 export function stepThrough(event: KeyboardEvent): void {
@@ -23,32 +19,27 @@ export function stepThrough(event: KeyboardEvent): void {
   rows[at + step]?.focus();
 }
 
-function Pages({ filter }: { filter: Filter }) {
-  const { at } = useSession().route;
-  const [offset, setOffset] = useState(0);
-  const { data, error } = useAnswer("list", { at, ...filter, offset });
-  if (!data) return <Problem message={error} />;
-  const { cards, more } = data;
+function Pager({ page: { offset, cards, total, more }, turn }: { page: Answer<"list">; turn(offset: number): void }) {
+  if (total <= PAGE) return null;
   return (
-    <>
-      {(more || offset > 0) && (
-        <div class="pager">
-          <span class="note">
-            {figure(offset + 1)}–{figure(offset + cards.length)}
-          </span>
-          <IconButton icon="back" label="Previous page" disabled={!offset} onClick={() => setOffset(offset - PAGE)} />
-          <IconButton icon="forward" label="Next page" disabled={!more} onClick={() => setOffset(offset + PAGE)} />
-        </div>
-      )}
-      {cards.length === 0 && <p class="quiet">No item fits these filters.</p>}
-      <List of={{ shown: cards, total: cards.length }} first={PAGE} class="rows brief">
-        {(card) => <Row card={card} />}
-      </List>
-    </>
+    <div class="pager">
+      <span class="note">
+        {figure(offset + 1)}–{figure(offset + cards.length)} of {figure(total)}
+      </span>
+      <IconButton icon="back" label="Previous page" disabled={!offset} onClick={() => turn(offset - PAGE)} />
+      <IconButton icon="forward" label="Next page" disabled={!more} onClick={() => turn(offset + PAGE)} />
+    </div>
   );
 }
 
 export function Items({ size, filter, setFilter }: { size: number; filter: Filter; setFilter(filter: Filter): void }) {
+  const { at } = useSession().route;
+  const [turned, setTurned] = useState({ filter, offset: 0 });
+  const { data: page, error } = useAnswer("list", {
+    at,
+    ...filter,
+    offset: turned.filter === filter ? turned.offset : 0,
+  });
   const choice = (field: keyof Filter, values: readonly string[]) => (
     <select
       aria-label={`Filter by ${field}`}
@@ -61,19 +52,27 @@ export function Items({ size, filter, setFilter }: { size: number; filter: Filte
       ))}
     </select>
   );
-  return (
-    <Section title="Items" count={size}>
-      {size === 0 ? (
+  if (size === 0)
+    return (
+      <Section title="Items">
         <p class="quiet">No items yet.</p>
-      ) : (
-        <>
-          <div class="filters">
-            {choice("kind", KINDS)}
-            {choice("status", STATUSES.toReversed())}
-          </div>
-          <Pages key={JSON.stringify(filter)} filter={filter} />
-        </>
-      )}
+      </Section>
+    );
+  return (
+    <Section
+      title="Items"
+      count={page && (filter.kind || filter.status) ? `${figure(page.total)} of ${figure(size)}` : size}
+    >
+      <div class="filters">
+        {choice("kind", KINDS)}
+        {choice("status", STATUSES.toReversed())}
+      </div>
+      <Problem error={error} />
+      {page && <Pager page={page} turn={(offset) => setTurned({ filter, offset })} />}
+      {page?.total === 0 && <p class="quiet">No item fits these filters.</p>}
+      <List of={all(page?.cards ?? [])} first={PAGE} class="rows brief">
+        {(card) => <Row card={card} />}
+      </List>
     </Section>
   );
 }

@@ -1,13 +1,13 @@
 import { STATUSES } from "../../model/item.js";
+import { count, figure } from "../../present/numbers.js";
 import { WHOLE } from "../read/picture.js";
+import type { Filter } from "../read/source.js";
 import type { Summary } from "../read/summary.js";
-import type { Filter } from "./items.js";
 import { Badge, statusLook } from "./parts/badge.js";
 import { Icon } from "./parts/icon.js";
 import { Row } from "./parts/row.js";
-import { List, Section } from "./parts/section.js";
+import { all, List, Section } from "./parts/section.js";
 import { useSession } from "./session.js";
-import { counted, figure } from "./words.js";
 
 const FIRST_STEPS = `reliance record region --kind instruction \\
   --text "Ship to EU customers only."
@@ -39,7 +39,7 @@ export function Overview({ summary, setFilter }: { summary: Summary; setFilter(f
   return (
     <div class="overview">
       <header>
-        <h2>Overview of {counted(size, "item")}</h2>
+        <h2>Overview of {count(size, "item")}</h2>
         <p class="quiet">
           A ledger of more than {WHOLE} is drawn a neighbourhood at a time. Select an item, or search.
         </p>
@@ -60,9 +60,9 @@ export function Overview({ summary, setFilter }: { summary: Summary; setFilter(f
       </Section>
       <Section title="By kind">
         <div class="tiles">
-          {kinds.map(({ kind, count }) => (
+          {kinds.map(({ kind, count: amount }) => (
             <button key={kind} type="button" onClick={() => setFilter({ kind })}>
-              <strong>{figure(count)}</strong>{" "}
+              <strong>{figure(amount)}</strong>{" "}
               <span class="kind">
                 <Icon name={kind} /> {kind}
               </span>
@@ -72,7 +72,7 @@ export function Overview({ summary, setFilter }: { summary: Summary; setFilter(f
       </Section>
       {hubs.length > 0 && (
         <Section title="Most relied on">
-          <List of={{ shown: hubs, total: hubs.length }} class="cards grid">
+          <List of={all(hubs)} class="cards grid">
             {(card) => <Row card={card} />}
           </List>
         </Section>

@@ -1,30 +1,50 @@
-import { MATCHES } from "../read/queries.js";
+import { useState } from "preact/hooks";
+import { MOST } from "../read/queries.js";
 import { Row } from "./parts/row.js";
 import { Problem, Section } from "./parts/section.js";
 import { useAnswer } from "./session.js";
 
+const MOST_MATCHES = 1000;
+
 export function Results({ words }: { words: string }) {
-  const { data: matches, error } = useAnswer("search", { words });
+  const { data: matches, error, widen } = useAnswer("search", { words });
+  const [most, setMost] = useState(MOST);
+  const showMore = (): void => {
+    setMost(MOST_MATCHES);
+    widen(MOST_MATCHES);
+  };
+  const isCut = matches && matches.length >= most;
   return (
     <Section title="Search results">
-      <Problem message={error} />
+      <Problem error={error} />
       <p class="quiet" role="status">
         {!matches && !error && "Searching…"}
         {matches?.length === 0 && "Nothing has these words, now or in an earlier version."}
-        {matches && matches.length >= MATCHES && "There may be more. Add a word to narrow them."}
+        {isCut && "There may be more. Add a word to narrow them."}
       </p>
       <ul class="rows">
         {matches?.map((match) => (
           <li key={`${match.version} ${match.id}`}>
-            <Row
-              card={match}
-              look={match.outdated ? { label: "outdated", icon: "superseded", tone: "out" } : undefined}
-            >
-              {match.outdated && <span class="note">Version {match.version}. The item has changed since.</span>}
-            </Row>
+            {match.outdated ? (
+              <Row
+                card={match}
+                version={match.version}
+                look={{ label: "outdated", icon: "superseded", tone: "out" }}
+                hasText
+              >
+                <span class="note">Version {match.version}. The item has changed since.</span>
+              </Row>
+            ) : (
+              <Row card={match} />
+            )}
           </li>
         ))}
       </ul>
+      {isCut && most < MOST_MATCHES && (
+        <button type="button" class="plain" onClick={showMore}>
+          Show more
+        </button>
+      )}
     </Section>
   );
 }

@@ -1,18 +1,21 @@
 import type { Summary } from "../read/summary.js";
-import { Row } from "./parts/row.js";
+import { RuleRow } from "./parts/row.js";
 import { List, Section } from "./parts/section.js";
+import { Actions } from "./repair/actions.js";
+import { NewRule } from "./repair/rule.js";
 
-export function Rules({ summary: { rules } }: { summary: Summary }) {
+export function Rules({ summary: { rules, seq } }: { summary: Summary }) {
   return (
     <Section title="Instructions in force" count={rules.total}>
       {rules.total === 0 && <p class="quiet">No instruction binds the work.</p>}
       <List of={rules} first={4} class="cards rules">
         {(card) => (
-          <Row card={card} look={{ label: card.force ?? "must", tone: "out" }}>
+          <RuleRow card={card}>
             {card.status !== "valid" && <span class="note">It is {card.status}, and still binds.</span>}
-          </Row>
+          </RuleRow>
         )}
       </List>
+      <Actions subject="new rule" of={[{ label: "Add a rule…", form: <NewRule /> }]} seen={seq} />
     </Section>
   );
 }

@@ -1,8 +1,12 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import type { Actor, Command, Repair } from "../../index.js";
-import type { Answer, Call, Client, Input } from "./client.js";
+import type { Actor, Repair } from "../../index.js";
+import type { Change } from "../live/writes.js";
+import type { Answer, Call, Client, Input, Refusal } from "./client.js";
 import type { Route } from "./route.js";
+
+/** What to say of a write, in a few words. A function can look at how it really came out. */
+export type Done = string | ((outcome: Answer<"apply">) => string);
 
 /** What every part of the page shares. */
 export interface Session {
@@ -12,9 +16,12 @@ export interface Session {
   readonly pulse: number;
   /** Who the page writes as. Nobody, in a report or in the past. */
   readonly writer?: Actor;
-  /** `done` says in a few words what the commands did. */
-  apply(done: string, commands: readonly Command[], seen: number): Promise<void>;
-  /** Marks on the graph what a change would do. */
+  /** Cards have just moved, so a click may have been meant for what was there before. */
+  readonly isHeld: boolean;
+  hold(): void;
+  refresh(): void;
+  apply(done: Done, change: Change): Promise<void>;
+  /** Marks on the graph, or on the run, what a change would do. */
   foresee(repair: Repair | undefined): void;
 }
 
@@ -27,50 +34,57 @@ export function useSession(): Session {
 interface Asked<Data> {
   /** The last answer. It stays while the next is on its way, and through a failure to refresh it. */
   readonly data?: Data;
-  readonly error?: string;
+  readonly error?: Refusal;
   /** The answer is to an earlier input. */
   readonly isBehind: boolean;
+  /** From now on, asks for this much of each list. */
+  widen(most: number): void;
 }
 
 /** Keeps an answer fresh. One request is under way at a time, so a busy writer never builds a queue. */
 export function useAnswer<Name extends Call>(name: Name, input: Input<Name> | undefined): Asked<Answer<Name>> {
   const { client, pulse } = useSession();
+  const [most, widen] = useState<number>();
   const key = JSON.stringify(input);
-  const [last, setLast] = useState<{ key?: string; pulse?: number; data?: Answer<Name>; error?: string }>({});
+  const occasion = `${pulse} ${most}`;
+  const [last, setLast] = useState<{ key?: string; occasion?: string; data?: Answer<Name>; error?: Refusal }>({});
   const isAsking = useRef(false);
   useEffect(() => {
-    if (!input || isAsking.current || (last.key === key && last.pulse === pulse)) return;
+    if (!input || isAsking.current || (last.key === key && last.occasion === occasion)) return;
     isAsking.current = true;
     client
-      .ask(name, input)
+      .ask(name, { ...input, most })
       .then(
         (data) => ({ data }),
-        (error: Error) => ({ data: last.key === key ? last.data : undefined, error: error.message }),
+        (error: Refusal) => ({ data: last.key === key ? last.data : undefined, error }),
       )
       .then((outcome) => {
         isAsking.current = false;
-        setLast({ key, pulse, ...outcome });
+        setLast({ key, occasion, ...outcome });
       });
-  }, [key, pulse, last]);
+  }, [key, occasion, last]);
   const isBehind = last.key !== key;
-  return input ? { data: last.data, error: isBehind ? undefined : last.error, isBehind } : { isBehind: false };
+  if (!input) return { isBehind: false, widen };
+  return { data: last.data, error: isBehind ? undefined : last.error, isBehind, widen };
 }
 
-/** Applies commands, and keeps a refusal for the place where the person asked. */
-export function useWrite(
-  seen: number,
-  onDone?: () => void,
-): { isBusy?: boolean; error?: string; write(done: string, ...commands: Command[]): Promise<void> } {
+/** Applies changes one at a time, and keeps a refusal for the place where the person asked. */
+export function useWrite(onDone?: () => void) {
   const { apply } = useSession();
-  const [state, setState] = useState<{ isBusy?: boolean; error?: string }>({});
-  async function write(done: string, ...commands: Command[]): Promise<void> {
+  const [state, setState] = useState<{ isBusy?: boolean; error?: Refusal }>({});
+  // A second click can come before the page has drawn the first.
+  const isWriting = useRef(false);
+  async function write(done: Done, change: Change): Promise<void> {
+    if (isWriting.current) return;
+    isWriting.current = true;
     setState({ isBusy: true });
-    const error = await apply(done, commands, seen).then(
+    const error = await apply(done, change).then(
       () => undefined,
-      (refusal: Error) => refusal.message,
+      (refusal: Refusal) => refusal,
     );
-    if (error === undefined) onDone?.();
+    isWriting.current = false;
+    if (!error) onDone?.();
     setState({ error });
   }
-  return { ...state, write };
+  return { ...state, write, forget: () => setState({}) };
 }

@@ -1,14 +1,18 @@
+import { figure } from "../../present/numbers.js";
 import { IconButton } from "./parts/icon.js";
 import { hrefOf } from "./route.js";
 import { useAnswer, useSession } from "./session.js";
-import { deedsOf, figure, when } from "./words.js";
+import { deedsOf, when } from "./words.js";
 
-export function Timeline({ head, earliest }: { head: number; earliest: number }) {
-  const { item, at } = useSession().route;
-  const position = Math.min(at ?? head, head);
+export function Timeline({ head, earliest, onSlide }: { head: number; earliest: number; onSlide(): void }) {
+  const { route } = useSession();
+  const position = Math.min(route.at ?? head, head);
   const [moment] = useAnswer("moments", { upTo: position, limit: 1 }).data ?? [];
   // One drag passes many positions, which should not fill the browser's own history.
-  const move = (seq: number) => location.replace(hrefOf({ item, at: seq < head ? seq : undefined }));
+  const move = (seq: number) => {
+    onSlide();
+    location.replace(hrefOf({ ...route, at: seq < head ? seq : undefined }));
+  };
   return (
     <section class="timeline" aria-label="Timeline">
       <IconButton icon="back" label="Step back" disabled={position <= earliest} onClick={() => move(position - 1)} />
@@ -16,7 +20,7 @@ export function Timeline({ head, earliest }: { head: number; earliest: number })
       <input
         type="range"
         aria-label="Position in history"
-        aria-valuetext={`seq ${position} of ${head}`}
+        aria-valuetext={`step ${position} of ${head}`}
         min={earliest}
         max={head}
         value={position}
@@ -24,7 +28,7 @@ export function Timeline({ head, earliest }: { head: number; earliest: number })
         onInput={(event) => move(event.currentTarget.valueAsNumber)}
       />
       <strong>
-        seq {figure(position)} of {figure(head)}
+        step {figure(position)} of {figure(head)}
       </strong>
       <p class="note">
         {moment ? (

@@ -1,10 +1,11 @@
 import { useEffect, useRef } from "preact/hooks";
+import { figure } from "../../present/numbers.js";
 import type { Boot } from "../document.js";
 import { Icon, IconButton } from "./parts/icon.js";
-import { go, hrefOf } from "./route.js";
+import { go, hrefOf, selecting } from "./route.js";
 import { useSession } from "./session.js";
 import type { useTheme } from "./theme.js";
-import { figure, when } from "./words.js";
+import { when } from "./words.js";
 
 interface Props {
   boot: Boot;
@@ -16,23 +17,20 @@ interface Props {
 }
 
 export function TopBar({ boot, isConnected, waiting, words, setWords, theme }: Props) {
-  const { item, at } = useSession().route;
+  const { route } = useSession();
   const search = useRef<HTMLInputElement>(null);
   useEffect(() => {
     const shortcut = (event: KeyboardEvent): void => {
       if ((event.target as Element).matches("textarea, select, input:not([type=range])")) return;
-      if (event.key === "Escape" && item !== undefined) {
-        // The keyboard goes back to where the item was picked.
-        document.querySelector<HTMLElement>("nav [aria-current]")?.focus();
-        go({ at });
-      } else if (event.key === "/") {
+      if (event.key === "Escape" && route.item !== undefined) go(selecting(route));
+      else if (event.key === "/") {
         event.preventDefault();
         search.current?.select();
       }
     };
     addEventListener("keydown", shortcut);
     return () => removeEventListener("keydown", shortcut);
-  }, [item, at]);
+  }, [hrefOf(route)]);
   const enterResults = (event: KeyboardEvent): void => {
     if (event.key !== "ArrowDown" && event.key !== "Enter") return;
     event.preventDefault();
@@ -71,7 +69,8 @@ export function TopBar({ boot, isConnected, waiting, words, setWords, theme }: P
       <button
         type="button"
         onClick={() => {
-          go({ at });
+          go(selecting(route));
+          setWords("");
           document.querySelector("aside")?.focus();
         }}
       >

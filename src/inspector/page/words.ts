@@ -1,17 +1,20 @@
 import { speltOut } from "../../model/characters.js";
-import type { Scope } from "../../model/scope.js";
-import type { Member } from "../read/cards.js";
+import { clip } from "../../present/excerpts.js";
+import { figure } from "../../present/numbers.js";
+import type { Card } from "../read/cards.js";
+import type { Member } from "../read/members.js";
 import type { Moment } from "../read/source.js";
 
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const exactTimes = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const lists = new Intl.ListFormat("en-GB");
 
 export const when = (time: string): string => times.format(new Date(time));
 
-export const figure = (value: number): string => value.toLocaleString("en", { maximumFractionDigits: 6 });
+/** For leases, which last seconds. */
+export const exactly = (time: string): string => exactTimes.format(new Date(time));
 
-export const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
-
-export const pretty = (value: unknown): string => JSON.stringify(value, undefined, 2) ?? "";
+export const listed = (words: readonly string[]): string => lists.format(words);
 
 const UNSEEN = /(?![\t\n\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -20,22 +23,28 @@ export function legible(text: string): string {
   return text.replace(UNSEEN, speltOut);
 }
 
-export function scopeText(scope: Scope = {}): string {
-  return Object.entries(scope)
-    .map(([name, values]) => legible(`${name}: ${values.join(", ")}`))
-    .join(" · ");
+/** An item's name within a sentence, where a title needs quotes. */
+export function called({ id, name = id }: Pick<Card, "id"> & { name?: string }): string {
+  return legible(name === id ? id : `“${clip(name, 60)}”`);
 }
 
-/** What is wrong with a member, to follow its id. */
-export function troubleOf({ state, status, version, pinnedVersion }: Member): string {
-  return state === "changed" ? `changed, v${pinnedVersion} → v${version}` : `is ${status}`;
+/** The ledger's messages are for programmers, who know a position of history as `seq`. */
+export function forPeople(message: string): string {
+  return message
+    .replace(/ at seq (\d+), after \d+\. Read it again\./, " at step $1, since you looked.")
+    .replace(/\bseq (?=\d)/g, "step ");
+}
+
+/** What is wrong with a member, to follow its name. */
+export function troubleOf({ state, status, pinnedVersion }: Member): string {
+  if (state !== "changed") return `is ${status}`;
+  return `changed since version ${pinnedVersion}${status === "valid" ? "" : `, and is ${status}`}`;
 }
 
 export function deedsOf({ deeds }: Moment): string {
-  return deeds
-    .map(
-      ({ verb, names, total }) =>
-        `${verb} ${total > names.length ? counted(total, "item") : legible(names.join(" and "))}`,
-    )
-    .join(", ");
+  const said = deeds.map(({ verb, names, total }) => {
+    const rest = total > names.length ? [`${figure(total - names.length)} more`] : [];
+    return `${verb} ${listed([...names, ...rest])}`;
+  });
+  return legible(said.join("; "));
 }

@@ -1,119 +1,132 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Repair } from "../../index.js";
 import type { Boot } from "../document.js";
-import type { Impact } from "../read/impact.js";
+import type { Filter } from "../read/source.js";
+import type { Summary } from "../read/summary.js";
+import { Banners, Verdict } from "./banners.js";
 import { Desk } from "./desk/desk.js";
 import { Change, History } from "./desk/history.js";
 import { waitingIn } from "./desk/inbox.js";
+import { Unfinished } from "./desk/unfinished.js";
+import { useWayBack } from "./focus.js";
 import { ItemPanel } from "./item/item.js";
-import { type Filter, Items, stepThrough } from "./items.js";
-import { IconButton } from "./parts/icon.js";
-import { ImpactView } from "./parts/impact.js";
-import { Problem } from "./parts/section.js";
+import { Items, stepThrough } from "./items.js";
+import { Widen } from "./parts/section.js";
 import { Results } from "./results.js";
-import { go } from "./route.js";
 import { Rules } from "./rules.js";
-import { useAnswer, useSession } from "./session.js";
+import { SessionContext, useAnswer, useSession } from "./session.js";
 import { Stage } from "./stage.js";
 import { useTheme } from "./theme.js";
 import { Timeline } from "./timeline.js";
 import { TopBar } from "./top-bar.js";
 
-/** The person's last write, and what came of it. */
-export interface Applied {
-  readonly done: string;
-  readonly impact: Impact;
-}
-
 interface Props {
   boot: Boot;
   isConnected: boolean;
   foreseen?: Repair;
-  applied?: Applied;
-  dismiss(): void;
+  /** What came of the last write. */
+  children: ComponentChildren;
 }
 
-const LOST = "The connection is lost, and this view may be out of date. Run “reliance ui”, and open its new address.";
+const LOST = new Error(
+  "The connection is lost, and this view may be out of date. Run “reliance ui”, and open its new address.",
+);
+const LAPSE_CHECK_MS = { least: 500, most: 60_000 };
 
-function Outcome({ applied, dismiss }: { applied: Applied; dismiss(): void }) {
-  const box = useRef<HTMLDivElement>(null);
-  // The button that was pressed has gone by now.
-  useEffect(() => box.current?.focus(), [applied]);
-  return (
-    <div class="outcome" role="status" tabIndex={-1} ref={box}>
-      <header>
-        <strong>{applied.done}</strong>
-        <IconButton icon="retracted" label="Dismiss" onClick={dismiss} />
-      </header>
-      <ImpactView impact={applied.impact} isForeseen={false} first={5} />
-    </div>
-  );
+/** No write says that a lease has lapsed, so the page asks again when one is due to. */
+function useLapses(summary: Summary | undefined, isLive: boolean): void {
+  const { refresh } = useSession();
+  useEffect(() => {
+    if (!isLive || !summary?.lapsesAt) return;
+    const dueMs = Date.parse(summary.lapsesAt) - Date.now();
+    const timer = setTimeout(refresh, Math.min(Math.max(dueMs, LAPSE_CHECK_MS.least), LAPSE_CHECK_MS.most));
+    return () => clearTimeout(timer);
+  }, [summary]);
 }
 
-export function Workspace({ boot, isConnected, foreseen, applied, dismiss }: Props) {
-  const { item, at } = useSession().route;
+function whyMissing(at: number | undefined, earliest: number, head: number): string | undefined {
+  if (at === undefined || (at >= earliest && at <= head)) return undefined;
+  const why =
+    at > head
+      ? `There is no step ${at}: history ends at ${head}.`
+      : `This report goes back only to step ${earliest}, and “reliance ui” shows step ${at}.`;
+  return `${why} This is the latest.`;
+}
+
+export function Workspace({ boot, isConnected, foreseen, children }: Props) {
+  const asked = useSession();
   const theme = useTheme();
   const [words, setWords] = useState("");
   const [filter, setFilter] = useState<Filter>({});
   const present = useAnswer("summary", {});
-  const past = useAnswer("summary", at === undefined ? undefined : { at });
-  const summary = past.error ? undefined : (past.data ?? present.data);
   const head = present.data?.seq ?? 0;
   const earliest = boot.report ? head + 1 - boot.report.frames.length : 0;
-  const isAhead = past.error && present.data && Number(at) > head;
-  const problem = isAhead ? `There is no seq ${at}: history ends at ${head}.` : (past.error ?? present.error);
+  const missing = present.data && whyMissing(asked.route.at, earliest, head);
+  const at = missing ? undefined : asked.route.at;
+  const { item } = asked.route;
+  const session = { ...asked, route: { ...asked.route, at }, writer: at === undefined ? asked.writer : undefined };
+  const past = useAnswer("summary", at === undefined || !present.data ? undefined : { at });
+  const summary = past.error ? undefined : (past.data ?? present.data);
+  useLapses(present.data, !boot.report);
+  useWayBack(item);
+
   const panel = useRef<HTMLElement>(null);
-  useEffect(() => panel.current?.scrollTo(0, 0), [item, at]);
+  const isSliding = useRef(false);
+  useLayoutEffect(() => {
+    panel.current?.scrollTo(0, 0);
+    // On a phone the panel is at the top of the page. The timeline must stay under the finger that moves it.
+    if (!isSliding.current) scrollTo(0, 0);
+    isSliding.current = false;
+  }, [item, at]);
   const showOnly = (only: Filter): void => {
     setWords("");
     setFilter(only);
   };
+  const onSlide = (): void => {
+    isSliding.current = true;
+  };
+  const isSearching = words.trim() !== "";
 
   return (
-    <>
+    <SessionContext.Provider value={session}>
       <TopBar {...{ boot, isConnected, words, setWords, theme }} waiting={summary ? waitingIn(summary) : 0} />
-      <div class="banners">
-        <Problem message={isConnected ? problem : LOST} />
-        {at !== undefined && (
-          <p class="callout doubt">
-            {!past.error && `You are looking at the past, as of seq ${at}. It is read-only. `}
-            <button type="button" onClick={() => go({ item })}>
-              Back to now
-            </button>
-          </p>
-        )}
-      </div>
+      <Banners problem={isConnected ? (past.error ?? present.error) : LOST} missing={missing} />
       {!summary && !present.error && !past.error && <p class="empty quiet">Reading the ledger…</p>}
       {summary && (
-        <main aria-busy={past.isBehind} class={words.trim() ? "searching" : undefined}>
-          <nav aria-label="Ledger" onKeyDown={stepThrough}>
-            {words.trim() ? (
-              <Results words={words.trim()} />
-            ) : (
-              <>
-                <Rules summary={summary} />
-                <Items size={summary.size} filter={filter} setFilter={setFilter} />
-              </>
-            )}
-          </nav>
-          <div class="middle">
-            <Stage summary={summary} foreseen={foreseen} theme={theme.theme} setFilter={showOnly} />
-            <Timeline head={head} earliest={earliest} />
-          </div>
-          <aside ref={panel} tabIndex={-1} aria-label={item === undefined ? "What is waiting" : "Selection"}>
-            {applied && <Outcome applied={applied} dismiss={dismiss} />}
-            {item === undefined ? (
-              <>
-                {at !== undefined && at > earliest && <Change at={at} />}
-                <Desk summary={summary} />
-                <History head={head} earliest={earliest} />
-              </>
-            ) : (
-              <ItemPanel key={item} id={item} summary={summary} />
-            )}
-          </aside>
-        </main>
+        <Widen.Provider value={past.data ? past.widen : present.widen}>
+          <Verdict summary={summary} />
+          <main aria-busy={past.isBehind} class={isSearching && item === undefined ? "searching" : undefined}>
+            <nav aria-label="Ledger" onKeyDown={stepThrough}>
+              {isSearching ? (
+                <Results words={words.trim()} />
+              ) : (
+                <>
+                  <Rules summary={summary} />
+                  <Items size={summary.size} filter={filter} setFilter={setFilter} />
+                </>
+              )}
+            </nav>
+            <div class="middle">
+              <Stage summary={summary} foreseen={foreseen} theme={theme.theme} setFilter={showOnly} />
+              <Timeline head={head} earliest={earliest} onSlide={onSlide} />
+            </div>
+            <aside ref={panel} tabIndex={-1} aria-label={item === undefined ? "What is waiting" : "Selection"}>
+              <Unfinished />
+              {item === undefined ? (
+                <>
+                  {at !== undefined && at > earliest && <Change at={at} />}
+                  <Desk summary={summary} />
+                  <History head={head} />
+                </>
+              ) : (
+                <ItemPanel key={item} id={item} summary={summary} />
+              )}
+            </aside>
+            {children}
+          </main>
+        </Widen.Provider>
       )}
-    </>
+    </SessionContext.Provider>
   );
 }

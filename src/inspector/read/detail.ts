@@ -1,6 +1,10 @@
 import type { Explanation } from "../../index.js";
-import { canReaffirm, cardAt, isMet, levelOfSet, type Member, setsOf, some } from "./cards.js";
-import type { Source } from "./source.js";
+import { isWithdrawn } from "../../model/item.js";
+import { nameOf, roleOf } from "../../present/names.js";
+import { levelOfSet } from "../../reads/explain.js";
+import { type Card, cardAt, cardOf, some } from "./cards.js";
+import { type Fault, fallenIn, faultOf, type Member, memberOf, troubleAt } from "./members.js";
+import type { Facts, Reading, Source } from "./source.js";
 
 export type Detail = NonNullable<ReturnType<typeof detailOf>>;
 
@@ -11,33 +15,24 @@ export interface Step extends Member {
   readonly or: boolean;
 }
 
-const STEPS = 40;
-const DEPENDENTS = 50;
-
 /** The nearest part of an explanation, depth first. An item that comes up again is not explained again. */
-function outline(source: Source, entries: readonly Explanation[]): { steps: Step[]; unshown: number } {
-  const near = new Map(entries.slice(0, STEPS).map((entry) => [entry.id, entry]));
-  const below = ({ because }: Explanation, depth: number): Step[] =>
+function outline(source: Reading, entries: readonly Explanation[]): { steps: Step[]; unshown: number } {
+  const near = new Map(entries.slice(0, source.most).map((entry) => [entry.id, entry]));
+  const explained = new Set([entries[0].id]);
+  const below = ({ because }: Explanation, depth: number) =>
     because
       .flatMap((set, place) =>
-        set
-          .filter(({ id }) => near.has(id))
-          .map(({ id, state, version }, at) => ({
-            ...cardAt(source, id),
-            state,
-            pinnedVersion: version,
-            depth,
-            or: place > 0 && at === 0,
-          })),
+        set.filter(({ id }) => near.has(id)).map((cause, at) => ({ cause, depth, or: place > 0 && at === 0 })),
       )
       .reverse();
-  const explained = new Set([entries[0].id]);
   const steps: Step[] = [];
   const pending = below(entries[0], 0);
-  for (let step = pending.pop(); step && steps.length < 2 * STEPS; step = pending.pop()) {
-    steps.push(step);
-    if (!explained.has(step.id)) pending.push(...below(near.get(step.id) as Explanation, step.depth + 1));
-    explained.add(step.id);
+  for (let next = pending.pop(); next && steps.length < 2 * source.most; next = pending.pop()) {
+    const { cause, depth, or } = next;
+    steps.push({ ...memberOf(source, cause), depth, or });
+    if (explained.has(cause.id)) continue;
+    explained.add(cause.id);
+    for (const further of below(near.get(cause.id) as Explanation, depth + 1)) pending.push(further);
   }
   return { steps, unshown: entries.length - explained.size };
 }
@@ -48,24 +43,53 @@ function isOrigin({ was, status, because }: Explanation): boolean {
   return was.length > 0 || (status !== "valid" && !passesOn);
 }
 
-export function detailOf(source: Source, id: string) {
+/** What stands in the place of a superseded item, however many came between. */
+function successorOf(source: Source, item: Facts): Card | undefined {
+  const chain = new Set([item.id]);
+  for (const id of chain) {
+    const facts = source.get(id) as Facts;
+    if (id !== item.id && !isWithdrawn(facts.status)) return cardOf(source, facts, Number.POSITIVE_INFINITY);
+    if (facts.supersededBy !== undefined) chain.add(facts.supersededBy);
+  }
+  return undefined;
+}
+
+/** All of an item's sets, whole, for the form that changes them. */
+export function setsOf(source: Source, id: string): Fault[][] {
+  return source.grounds(id).map((set) => set.map((cause) => faultOf(source, cause)));
+}
+
+/** `version` is an earlier one that the person was led to. */
+export function detailOf(source: Reading, id: string, version?: number) {
   const item = source.get(id);
   if (!item) return null;
   const entries = source.why(id);
-  const sets = setsOf(source, id);
-  const dependents = source.dependents(id, DEPENDENTS + 1);
+  const versions = source.versions(id);
+  const dependents = some(source, source.dependents(id), (dependent) => cardAt(source, dependent));
+  const card = troubleAt(source, id);
   return {
-    item: { ...item, met: isMet(source, item) },
+    item: { ...item, met: card.met },
+    card,
+    role: roleOf(item),
     seq: source.overview.seq,
-    versions: some(source.versions(id).toReversed(), (version) => version),
-    sets: some(sets, (members) => ({
-      members: some(members, (member) => member),
-      level: levelOfSet(members),
-      canReaffirm: canReaffirm(members),
+    successor: successorOf(source, item),
+    links: [item.answers, item.supersededBy, item.compensates, item.replacedBy].flatMap((other) =>
+      other !== undefined && source.get(other) ? cardAt(source, other) : [],
+    ),
+    earlier: versions.slice(0, -1).find((each) => each.version === version),
+    versions: some(source, versions.toReversed(), (each) => each),
+    sets: some(source, source.grounds(id), (set) => ({
+      members: some(source, set, (cause) => faultOf(source, cause)),
+      level: levelOfSet(set),
+      canReaffirm: fallenIn(source, set).length === 0,
     })),
-    canReaffirm: sets.length === 1 && canReaffirm(sets[0]),
-    dependents: dependents.slice(0, DEPENDENTS).map((dependent) => cardAt(source, dependent)),
-    hasMoreDependents: dependents.length > DEPENDENTS,
-    why: { ...outline(source, entries), origins: some(entries.slice(1).filter(isOrigin), (entry) => entry, 10) },
+    canReaffirm: card.canReaffirm,
+    dependents: dependents.shown,
+    dependentCount: dependents.total,
+    hasMoreDependents: dependents.total > dependents.shown.length,
+    why: {
+      ...outline(source, entries),
+      origins: some(source, entries.slice(1).filter(isOrigin), (entry) => ({ ...entry, name: nameOf(entry) })),
+    },
   };
 }

@@ -1,73 +1,78 @@
 import type { Repair } from "../../index.js";
 import { levelOf } from "../../model/item.js";
-import { type Card, cardAt, cardOf, levelOfSet, memberOf, type Some, some } from "./cards.js";
-import type { Link, Source } from "./source.js";
+import { type Cause, levelOfGrounds, levelOfSet } from "../../reads/explain.js";
+import { type Card, cardOf, type Some, some } from "./cards.js";
+import type { Reading, Source } from "./source.js";
 
-export const OUTCOMES = ["reopened", "uncertain", "effects", "preserved", "restored", "review"] as const;
+/** The lists of a `Repair`. */
+export const REPAIRS = ["effects", "reopened", "uncertain", "preserved", "restored", "review"] as const;
+
+/**
+ * All that can follow from a change, gravest first. A `Repair` does not name three of them:
+ * - `unsettled`: effects with no outcome yet, whose grounds the change reaches;
+ * - `superseded`: items that it puts out in favour of another;
+ * - `unmended`: items that it names, and leaves as reopened as they were.
+ */
+export const OUTCOMES = [
+  ...(["effects", "unsettled", "superseded", "reopened", "unmended"] as const),
+  ...(["uncertain", "preserved", "restored", "review"] as const),
+];
 
 export type Outcome = (typeof OUTCOMES)[number];
 
-type Lists = Record<Outcome, Some<Card | { id: string }>>;
-
 /** A `Repair` for a person. An item that does not exist yet has only its id. */
-export type Impact = Lists & {
-  /** Effects with no outcome yet, whose grounds the change reaches. A `Repair` names only those known to be done. */
-  readonly unsettled: Some<Card>;
-  readonly untouched?: number;
-};
+export type Impact = Record<Outcome, Some<Card | { id: string }>> & { readonly untouched?: number };
 
-function describe(source: Source, lists: Partial<Record<Outcome, readonly string[]>>): Lists {
+function describe(source: Reading, lists: Partial<Record<Outcome, readonly string[]>>): Impact {
   const show = (id: string) => {
     const facts = source.get(id);
-    return facts ? cardOf(facts) : { id };
+    return facts ? cardOf(source, facts) : { id };
   };
-  return Object.fromEntries(OUTCOMES.map((outcome) => [outcome, some(lists[outcome] ?? [], show)])) as Lists;
+  const entries = OUTCOMES.map((outcome) => [outcome, some(source, lists[outcome] ?? [], show)]);
+  return Object.fromEntries(entries);
 }
-
-const hasFallen = (source: Source, links: readonly Link[]): boolean =>
-  levelOfSet(links.map((link) => memberOf(source, link))) === 0;
 
 /** `source` may be from before the repair or after it. */
 function unsettledBy(source: Source, { changed, reopened }: Repair): string[] {
   const fallen = new Set([...reopened, ...changed.filter(({ status }) => levelOf(status) === 0).map(({ id }) => id)]);
   const versions = new Map(changed.map(({ id, version }) => [id, version]));
-  const isHit = ({ id, version }: Link) => fallen.has(id) || (versions.get(id) ?? version) !== version;
+  const isHit = ({ id, version }: Cause) => fallen.has(id) || (versions.get(id) ?? version) !== version;
   return source.overview.inDoubt.filter((id) => {
-    const sets = source.sets(id);
-    return sets.flat().some(isHit) && sets.every((links) => links.some(isHit) || hasFallen(source, links));
+    const sets = source.grounds(id);
+    return sets.flat().some(isHit) && sets.every((set) => set.some(isHit) || levelOfSet(set) === 0);
   });
 }
 
-export function impactOf(source: Source, repair: Repair): Impact {
+export function impactOf(source: Reading, repair: Repair): Impact {
+  const named = (wanted: string) => repair.changed.filter(({ status }) => status === wanted).map(({ id }) => id);
+  const reopened = new Set(repair.reopened);
   const unsettled = unsettledBy(source, repair);
-  const reached = new Set([
-    ...repair.changed.map(({ id }) => id),
-    ...unsettled,
-    ...OUTCOMES.flatMap((outcome) => repair[outcome]),
-  ]);
-  const untouched = source.listings.filter(({ id }) => !reached.has(id)).length;
-  return { ...describe(source, repair), unsettled: some(unsettled, (id) => cardAt(source, id)), untouched };
+  const unmended = named("reopened").filter((id) => !reopened.has(id));
+  const reached = new Set([...unsettled, ...REPAIRS.flatMap((list) => repair[list])]);
+  // Only an item that the commands name can be one that does not exist yet.
+  for (const { id } of repair.changed) source.get(id) ? reached.add(id) : reached.delete(id);
+  const lists = describe(source, { ...repair, unsettled, unmended, superseded: named("superseded") });
+  return { ...lists, untouched: source.count() - reached.size };
 }
 
 /** History keeps no repairs, so that of an old transaction is read from the states on either side of it. */
-export function impactBetween(before: Source, after: Source): Impact {
+export function impactBetween(before: Source, after: Reading): Impact {
   const reopened = ({ overview }: Source) => overview.agenda.map(({ id }) => id);
-  const uncertain = (source: Source) => source.withStatus("uncertain").map(({ id }) => id);
+  const uncertain = (source: Source) => source.items({ status: "uncertain" }).map(({ id }) => id);
+  const superseded = (source: Source) => source.items({ status: "superseded" }).map(({ id }) => id);
+  const groundless = (source: Source) =>
+    source.overview.inDoubt.filter((id) => levelOfGrounds(source.grounds(id)) === 0);
   const onlyIn = (first: Source, second: Source, list: (source: Source) => readonly string[]) => {
     const others = new Set(list(second));
     return list(first).filter((id) => !others.has(id));
   };
   const recovered = [reopened, uncertain].flatMap((list) => onlyIn(before, after, list));
-  const groundless = (source: Source) =>
-    source.overview.inDoubt.filter((id) => {
-      const sets = source.sets(id);
-      return sets.length > 0 && sets.every((links) => hasFallen(source, links));
-    });
-  const lists = describe(after, {
+  return describe(after, {
+    effects: onlyIn(after, before, ({ overview }) => overview.stale),
+    unsettled: onlyIn(after, before, groundless),
+    superseded: onlyIn(after, before, superseded),
     reopened: onlyIn(after, before, reopened),
     uncertain: onlyIn(after, before, uncertain),
-    effects: onlyIn(after, before, ({ overview }) => overview.stale),
     restored: recovered.filter((id) => after.get(id)?.status === "valid"),
   });
-  return { ...lists, unsettled: some(onlyIn(after, before, groundless), (id) => cardAt(after, id)) };
 }

@@ -1,5 +1,6 @@
 import { LEVELS } from "../../model/item.js";
-import { type Card, cardAt, levelOfSet, type State, setsOf } from "./cards.js";
+import { type Cause, levelOfGrounds, levelOfSet } from "../../reads/explain.js";
+import { type Card, cardAt } from "./cards.js";
 import type { Source } from "./source.js";
 
 /** A ledger of up to this many items is drawn whole. */
@@ -9,6 +10,8 @@ export const REACH = { least: 8, most: 32 };
 /** Layout time follows the edges more than the nodes. */
 const EDGES = 200;
 
+type State = Cause["state"];
+
 export interface Edge {
   readonly from: string;
   readonly to: string;
@@ -16,6 +19,7 @@ export interface Edge {
   readonly alternative?: { readonly place: number; readonly state: State; readonly best: State };
   readonly state: State;
   readonly pinnedVersion: number;
+  readonly inferred?: Cause["inferred"];
 }
 
 export interface Picture {
@@ -44,14 +48,22 @@ function nearest(
 function draw(source: Source, ids: Iterable<string>): Pick<Picture, "cards" | "edges"> {
   const cards = new Map([...ids].map((id) => [id, cardAt(source, id)]));
   const edges = [...cards.keys()].flatMap((to) => {
-    const sets = setsOf(source, to);
-    const levels = sets.map(levelOfSet);
-    const best = levels.reduce((most, level) => Math.max(most, level), 0);
+    const sets = source.grounds(to);
+    const best = LEVELS[levelOfGrounds(sets)];
     return sets.flatMap((members, place) => {
-      const alternative = sets.length > 1 ? { place, state: LEVELS[levels[place]], best: LEVELS[best] } : undefined;
+      const alternative = sets.length > 1 ? { place, state: LEVELS[levelOfSet(members)], best } : undefined;
       return members
         .filter(({ id }) => cards.has(id))
-        .map(({ id, state, pinnedVersion }): Edge => ({ from: id, to, alternative, state, pinnedVersion }));
+        .map(
+          ({ id, state, version, inferred }): Edge => ({
+            from: id,
+            to,
+            alternative,
+            state,
+            pinnedVersion: version,
+            inferred,
+          }),
+        );
     });
   });
   return { cards: [...cards.values()], edges };
@@ -71,17 +83,18 @@ function thin(picture: Picture): Picture {
 /** What is nearest above and below `around`, or else the first items. */
 export function pictureOf(source: Source, around: string | undefined, reach: number): Picture {
   if (around === undefined) {
-    const ids = source.listings.slice(0, WHOLE).map(({ id }) => id);
-    return thin({ ...draw(source, ids), partial: source.listings.length > WHOLE });
+    const ids = source.items({ limit: WHOLE }).map(({ id }) => id);
+    return thin({ ...draw(source, ids), partial: source.count() > WHOLE });
   }
   if (!source.get(around)) return { cards: [], edges: [], partial: false };
   const brokenFirst = (id: string) =>
-    setsOf(source, id)
+    source
+      .grounds(id)
       .flat()
       .sort((a, b) => levelOfSet([a]) - levelOfSet([b]))
       .map((member) => member.id);
   const up = nearest(around, reach, brokenFirst);
-  const down = nearest(around, reach, (id) => source.dependents(id, reach + 2));
+  const down = nearest(around, reach, (id) => source.dependents(id));
   const { cards, edges } = draw(source, new Set([...up.found, ...down.found]));
   // A sound pin that passes the centre by says nothing about it.
   const passesBy = ({ from, to, state }: Edge) => state === "holds" && !down.found.has(from) && !up.found.has(to);

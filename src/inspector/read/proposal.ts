@@ -1,11 +1,10 @@
 import type { Command, Proposal } from "../../index.js";
-import type { Wording } from "../../model/item.js";
+import { idOf } from "../../model/item.js";
 import { normalScope } from "../../model/scope.js";
+import { cardOf } from "./cards.js";
+import type { Saying } from "./differences.js";
 import { impactOf } from "./impact.js";
-import type { Source } from "./source.js";
-
-/** What a version says, without who said it. */
-export type Saying = Pick<Wording, "text" | "data" | "force" | "scope" | "fingerprint">;
+import type { Reading } from "./source.js";
 
 /** What an item would say after a command, and the command's fields that this leaves untold. */
 function outcomeOf(command: Command, before: Saying | undefined): { after?: Saying; rest: object } {
@@ -23,16 +22,28 @@ function outcomeOf(command: Command, before: Saying | undefined): { after?: Sayi
   return { after: after as Saying, rest };
 }
 
-export function proposalOf(source: Source, { commands, whatIf, items: _, ...proposal }: Proposal) {
+/** Everything is given whole, since nobody should approve what they cannot read. */
+export function proposalOf(source: Reading, { commands, whatIf, items: _, changed, ...proposal }: Proposal) {
+  const wholeCard = (id: string) => {
+    const facts = source.get(id);
+    return facts && cardOf(source, facts, Number.POSITIVE_INFINITY);
+  };
   const askedBy = (command: Command) => {
     const id = "id" in command ? command.id : undefined;
     const item = id === undefined ? undefined : source.get(id);
     const before = item && { text: item.text, data: item.data, force: item.force, scope: item.scope };
     const { after, rest } = outcomeOf(command, before);
     const fields = Object.entries(rest).filter(([name]) => name !== "op" && name !== "id");
-    const changedSince = item && item.provenance.seq > proposal.provenance.seq ? item.provenance : undefined;
-    return { op: command.op, target: id, before, after, fields, changedSince };
+    const changedSince = item && changed.includes(item.id) ? (item.retraction ?? item.provenance) : undefined;
+    const replaces = (("supersedes" in command && command.supersedes) || []).flatMap((old) => wholeCard(old) ?? []);
+    const { reliesOn, supports = reliesOn && [reliesOn] } = command as Extract<Command, { op: "revise" }>;
+    const restsOn = supports?.map((set) => set.map((member) => wholeCard(idOf(member)) ?? { id: idOf(member) }));
+    const name = item && cardOf(source, item).name;
+    return { op: command.op, target: id, name, before, after, fields, changedSince, replaces, restsOn };
   };
-  // Whole, since nobody should approve what they cannot read.
-  return { ...proposal, commands: commands.map(askedBy), impact: whatIf && impactOf(source, whatIf) };
+  const overtaken = changed.flatMap((id) => {
+    const [card, facts] = [wholeCard(id), source.get(id)];
+    return card && facts ? { ...card, by: facts.retraction ?? facts.provenance } : [];
+  });
+  return { ...proposal, commands: commands.map(askedBy), overtaken, impact: whatIf && impactOf(source, whatIf) };
 }

@@ -1,31 +1,46 @@
-import { cardAt, isMet } from "./cards.js";
-import { detailOf } from "./detail.js";
+import { clip } from "../../present/excerpts.js";
+import { CARD_TEXT, cardAt } from "./cards.js";
+import { detailOf, setsOf } from "./detail.js";
 import { impactBetween } from "./impact.js";
-import { type Filter, listOf } from "./list.js";
+import { listOf } from "./list.js";
 import { pictureOf } from "./picture.js";
-import type { Archive } from "./source.js";
+import { runOf, type Stretch } from "./run.js";
+import type { Archive, Filter, Reading } from "./source.js";
 import { summaryOf } from "./summary.js";
 
-export const MATCHES = 50;
+/** How much of each list an answer has, unless it is asked for more. */
+export const MOST = 50;
 
 export type Queries = ReturnType<typeof queriesOf>;
 
-type At = { readonly at?: number };
+export type At = { readonly at?: number; readonly most?: number };
+
+export async function readingOf(archive: Archive, { at, most = MOST }: At): Promise<Reading> {
+  return { ...(await archive.at(at)), most };
+}
 
 /** Everything that the page can ask. Each answer stays small, however large the ledger is. */
 export function queriesOf(archive: Archive) {
+  const read = (input: At) => readingOf(archive, input);
   return {
-    summary: async ({ at }: At) => summaryOf(await archive.at(at)),
-    list: async ({ at, ...filter }: At & Filter) => listOf(await archive.at(at), filter),
-    detail: async ({ at, id }: At & { id: string }) => detailOf(await archive.at(at), id),
+    summary: async (input: At) => summaryOf(await read(input)),
+    list: async ({ kind, status, offset, at }: At & Filter & { offset: number }) =>
+      listOf(await archive.at(at), { kind, status }, offset),
+    detail: async (input: At & { id: string; version?: number }) =>
+      detailOf(await read(input), input.id, input.version),
+    sets: async ({ id }: { id: string }) => setsOf(await archive.at(), id),
     picture: async ({ at, around, reach }: At & { around?: string; reach: number }) =>
       pictureOf(await archive.at(at), around, reach),
+    run: async (input: At & Stretch & { only?: string }) => runOf(await read(input), input, input.only),
     moments: ({ upTo, limit }: { upTo: number; limit: number }) => archive.moments(upTo, limit),
-    change: async ({ at }: { at: number }) => impactBetween(await archive.at(at - 1), await archive.at(at)),
-    async search({ words }: { words: string }) {
-      const found = await archive.search(words, MATCHES);
+    change: async (input: At & { at: number }) => impactBetween(await archive.at(input.at - 1), await read(input)),
+    async search({ words, most = MOST }: { words: string; most?: number }) {
+      const found = await archive.search(words, most);
       const source = await archive.at();
-      const matches = found.map((match) => ({ ...match, met: isMet(source, match) }));
+      const matches = found.map(({ id, version, text, scope, force }) => {
+        const card = cardAt(source, id);
+        return { ...card, version, text: clip(text, CARD_TEXT), scope, force, outdated: version !== card.version };
+      });
       if (!source.get(words)) return matches;
       const others = matches.filter(({ id, outdated }) => outdated || id !== words);
       return [{ ...cardAt(source, words), outdated: false }, ...others];

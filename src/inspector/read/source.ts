@@ -1,32 +1,38 @@
 import type { Explanation, Item, Kind, Overview, Status } from "../../index.js";
-import type { Pin, Wording } from "../../model/item.js";
-import type { Card } from "./cards.js";
+import type { Wording } from "../../model/item.js";
 
 export type Facts = Omit<Item, "supports">;
 
-/** A member of a support set. Its pin is broken unless it is `current`. */
-export interface Link extends Pin {
-  readonly current: boolean;
+export interface Filter {
+  readonly kind?: Kind;
+  readonly status?: Status;
 }
 
-export interface Listing {
-  readonly id: string;
-  readonly kind: Kind;
-  /** How often history has pinned it. */
-  readonly pins: number;
+export interface Page extends Filter {
+  /** The id of the item that ended the page before. */
+  readonly after?: string;
+  readonly limit?: number;
+  readonly newestFirst?: boolean;
 }
 
 /** One position of a ledger. The server reads it from the handle, and a report from its own file. */
 export interface Source {
-  /** Every item, in creation order. */
-  readonly listings: readonly Listing[];
   readonly overview: Overview;
   get(id: string): Facts | undefined;
-  withStatus(status: Status): readonly Facts[];
-  sets(id: string): readonly (readonly Link[])[];
-  dependents(id: string, limit: number): readonly string[];
+  /** In creation order. */
+  items(page: Page): readonly Facts[];
+  count(filter?: Filter): number;
+  /** The few items that have the most dependents. */
+  hubs(): readonly string[];
+  grounds(id: string): Explanation["because"];
+  dependents(id: string): readonly string[];
   versions(id: string): readonly Wording[];
   why(id: string): readonly Explanation[];
+}
+
+/** A source, and how much of each list one answer takes from it. */
+export interface Reading extends Source {
+  readonly most: number;
 }
 
 /** One transaction, in brief. */
@@ -40,9 +46,7 @@ export interface Moment {
 }
 
 /** A version that has the words of a search. */
-export interface Match extends Card {
-  readonly outdated: boolean;
-}
+export type Found = Pick<Wording, "version" | "text" | "scope" | "force"> & { readonly id: string };
 
 /** A ledger over time. */
 export interface Archive {
@@ -50,5 +54,14 @@ export interface Archive {
   at(seq?: number): Promise<Source>;
   /** Newest first. */
   moments(upTo: number, limit: number): Promise<readonly Moment[]>;
-  search(words: string, limit: number): Promise<readonly Match[]>;
+  search(words: string, limit: number): Promise<readonly Found[]>;
+}
+
+/** The ids with the highest counts. A tie goes by id, so that a report and a server agree. */
+export function busiest(dependents: Iterable<readonly [id: string, count: number]>): string[] {
+  return [...dependents]
+    .filter(([, count]) => count > 1)
+    .sort(([a, ofA], [b, ofB]) => ofB - ofA || (a < b ? -1 : 1))
+    .slice(0, 8)
+    .map(([id]) => id);
 }

@@ -1,49 +1,59 @@
 import type { Kind } from "../../index.js";
 import { FORCES, isWithdrawn, KINDS } from "../../model/item.js";
-import { type Card, canReaffirm, cardAt, cardOf, levelOfSet, type Member, setsOf, some } from "./cards.js";
+import { obstaclesIn } from "../../present/standing.js";
+import { cardAt, cardOf, some, someItems } from "./cards.js";
+import { troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
-import type { Facts, Source } from "./source.js";
+import { isRun } from "./run.js";
+import type { Facts, Reading } from "./source.js";
 
 export type Summary = ReturnType<typeof summaryOf>;
 
-/** An item and, if none of its sets stands, the first member at fault. */
-function withCause(source: Source, id: string): Card & { cause?: Member; canReaffirm: boolean } {
-  const sets = setsOf(source, id);
-  const members = sets.flat();
-  const suspects = sets.some((set) => levelOfSet(set) > 0) ? [] : members;
-  const cause = suspects.find(({ state }) => state === "changed") ?? suspects.find(({ state }) => state === "out");
-  return { ...cardAt(source, id), cause, canReaffirm: sets.length === 1 && canReaffirm(members) };
-}
-
 /** What binds the work, and what waits for someone. */
-export function summaryOf(source: Source) {
-  const { listings, overview } = source;
+export function summaryOf(source: Reading) {
+  const { overview } = source;
+  const size = source.count();
   const card = (id: string) => cardAt(source, id);
-  const ofKind = (wanted: Kind) => listings.filter(({ kind }) => kind === wanted);
-  const inForce = (kind: Kind) =>
-    ofKind(kind)
-      .map(({ id }) => source.get(id) as Facts)
-      .filter(({ status }) => !isWithdrawn(status));
+  const troubled = (id: string) => troubleAt(source, id);
+  // A rule's last words may be its exception.
+  const whole = (facts: Facts) => cardOf(source, facts, Number.POSITIVE_INFINITY);
+  const inForce = (kind: Kind) => source.items({ kind }).filter(({ status }) => !isWithdrawn(status));
   const rules = inForce("instruction");
-  const busiest = listings.filter(({ pins }) => pins > 1).sort((a, b) => b.pins - a.pins);
+  // The list is cut short, and a `may` must never push a `must` out of sight.
+  const strongestFirst = FORCES.flatMap((wanted) => rules.filter(({ force }) => force === wanted));
+  const approved = overview.awaiting.filter((each) => each.approved);
   return {
     seq: overview.seq,
-    size: listings.length,
+    size,
+    isRun: isRun(source),
+    obstacles: obstaclesIn(overview),
     counts: overview.counts,
-    kinds: KINDS.map((kind) => ({ kind, count: ofKind(kind).length })).filter(({ count }) => count > 0),
-    hubs: busiest.slice(0, 8).map(({ id }) => card(id)),
-    // The list is cut short, and a `may` must never push a `must` out of sight.
-    rules: some(
-      FORCES.flatMap((wanted) => rules.filter(({ force }) => force === wanted)),
-      cardOf,
+    kinds: KINDS.map((kind) => ({ kind, count: source.count({ kind }) })).filter(({ count }) => count > 0),
+    hubs: source.hubs().map(card),
+    rules: some(source, strongestFirst, whole),
+    unconfirmed: some(
+      source,
+      strongestFirst.filter(({ status }) => status === "unverified"),
+      whole,
     ),
-    criteria: some(inForce("criterion"), ({ id }) => card(id)),
-    agenda: some(overview.agenda, (entry) => ({ ...entry, ...withCause(source, entry.id) })),
-    proposals: some(overview.proposals, (proposal) => proposalOf(source, proposal)),
-    inDoubt: some(overview.inDoubt, (id) => ({ ...withCause(source, id), error: source.get(id)?.error })),
-    stale: some(overview.stale, (id) => withCause(source, id)),
-    questions: some(overview.questions, card),
-    failed: some(overview.failed, (failure) => failure),
+    disputed: someItems(source, { status: "disputed" }, (facts) => ({ ...whole(facts), disputes: facts.disputes })),
+    criteria: some(source, inForce("criterion"), (facts) => cardOf(source, facts)),
+    agenda: some(source, overview.agenda, (entry) => ({ ...entry, ...troubled(entry.id) })),
+    proposals: some(source, overview.proposals, (proposal) => proposalOf(source, proposal)),
+    approved: some(source, approved, (each) => each),
+    inDoubt: some(source, overview.inDoubt, (id) => ({ ...troubled(id), error: source.get(id)?.error })),
+    /** When the next running effect falls into doubt, which no write announces. */
+    lapsesAt: overview.attempts
+      .flatMap(({ live, expiresAt }) => (live ? expiresAt : []))
+      .sort()
+      .at(0),
+    stale: some(source, overview.stale, troubled),
+    questions: some(source, overview.questions, troubled),
+    failed: some(source, overview.failed, (failure) => ({
+      ...failure,
+      card: source.get(failure.id) && card(failure.id),
+    })),
+    warnings: some(source, overview.warnings, ({ id, message }) => ({ ...card(id), message })),
     budgets: overview.budgets,
   };
 }

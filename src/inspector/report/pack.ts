@@ -1,8 +1,7 @@
-import type { Ledger, LedgerView } from "../../index.js";
+import type { Item, Ledger, LedgerView } from "../../index.js";
+import type { Cause } from "../../reads/explain.js";
 import { momentsOf } from "../live/moments.js";
-import { setsIn } from "../live/source.js";
-import type { Link } from "../read/source.js";
-import type { Frame, Packed, PackedLink, Row, Traits } from "./packed.js";
+import type { Frame, Packed, PackedCause, Row, Traits } from "./packed.js";
 
 const MOMENTS = 1000;
 const FRAMES = 100;
@@ -22,25 +21,24 @@ class Table<T> {
 }
 
 function frameOf(view: LedgerView, traits: Table<Traits>, rows: Table<Row>): Frame {
-  const graph = view.toGraph();
-  const places = new Map(graph.mapNodes((_, { id }) => id).map((id, place) => [id, place]));
-  const packLink = ({ id, version, current, inferred }: Link): PackedLink => {
+  const items = view.items();
+  const places = new Map(items.map(({ id }, place) => [id, place]));
+  const packCause = ({ id, ...rest }: Cause): PackedCause => {
     const member = places.get(id) as number;
-    if (inferred) return [member, version, current, inferred];
-    return version === 1 && current ? member : [member, version, current];
+    return rest.version === 1 && rest.state === "holds" && Object.keys(rest).length === 2 ? member : [member, rest];
   };
-  const packRow = (key: string): number => {
-    const { id, text, ...rest } = graph.getNodeAttributes(key);
-    const sets = setsIn(graph, key);
+  const packRow = ({ id, text, title, supports: _, ...rest }: Item): number => {
+    const sets = view.grounds(id);
     return rows.add({
       id,
       text,
+      title: title === text ? undefined : title,
       traits: traits.add(rest),
-      sets: sets.length > 0 ? sets.map((links) => links.map(packLink)) : undefined,
+      sets: sets.length > 0 ? sets.map((set) => set.map(packCause)) : undefined,
       earlier: rest.version > 1 ? view.versions(id).slice(0, -1) : undefined,
     });
   };
-  return { overview: view.status(), rows: graph.nodes().map(packRow) };
+  return { overview: view.status(), rows: items.map(packRow) };
 }
 
 export async function pack(ledger: Ledger): Promise<Packed> {

@@ -1,19 +1,22 @@
 import type { Overview } from "../../index.js";
-import type { Inference, Wording } from "../../model/item.js";
+import type { Wording } from "../../model/item.js";
+import type { Cause } from "../../reads/explain.js";
 import type { Facts, Moment } from "../read/source.js";
 
-/** A member is a place among the items. Most pins are current and at version 1, and are that number alone. */
-export type PackedLink = number | readonly [member: number, version: number, current: boolean, inferred?: Inference];
+/** A member is a place among the items. Most hold, at version 1, and are that number alone. */
+export type PackedCause = number | readonly [member: number, rest: Omit<Cause, "id">];
 
 /** The facts that many items have in common. */
-export type Traits = Omit<Facts, "id" | "text">;
+export type Traits = Omit<Facts, "id" | "text" | "title">;
 
 export interface Row {
   readonly id: string;
   readonly text: string;
+  /** Absent if it is the text. */
+  readonly title?: string;
   /** A place in `traits`. */
   readonly traits: number;
-  readonly sets?: readonly (readonly PackedLink[])[];
+  readonly sets?: readonly (readonly PackedCause[])[];
   readonly earlier?: readonly Wording[];
 }
 

@@ -1,68 +1,68 @@
-import { folded } from "../../model/characters.js";
-import { type Evidence, explain } from "../../reads/explain.js";
-import { cardOf, stateOf } from "../read/cards.js";
-import type { Archive, Facts, Link, Match, Source } from "../read/source.js";
-import type { Frame, Packed, PackedLink, Row } from "./packed.js";
+import { wordsIn, wordsOfVersion } from "../../model/characters.js";
+import { type Cause, type Evidence, explain } from "../../reads/explain.js";
+import { type Archive, busiest, type Facts, type Filter, type Found, type Source } from "../read/source.js";
+import type { Frame, Packed, PackedCause, Row } from "./packed.js";
 
 function sourceOf(packed: Packed, frame: Frame): Source {
   const rows = frame.rows.map((place) => packed.rows[place]);
   const places = new Map(rows.map(({ id }, place) => [id, place]));
   const dependents = rows.map((): string[] => []);
   for (const { id, sets = [] } of rows) {
-    for (const link of sets.flat()) {
-      const ids = dependents[typeof link === "number" ? link : link[0]];
+    for (const cause of sets.flat()) {
+      const ids = dependents[typeof cause === "number" ? cause : cause[0]];
       if (ids.at(-1) !== id) ids.push(id);
     }
   }
-  const rowOf = (id: string): Row => rows[places.get(id) as number];
-  const factsOf = ({ id, text, traits }: Row): Facts => ({ id, text, ...packed.traits[traits] });
-  const linkOf = (link: PackedLink): Link => {
-    const [member, version, current, inferred] = typeof link === "number" ? [link, 1, true] : link;
-    return { id: rows[member].id, version, current, inferred };
-  };
-  const source: Source = {
-    overview: frame.overview,
-    listings: rows.map(({ id, traits }, at) => ({ id, kind: packed.traits[traits].kind, pins: dependents[at].length })),
-    get: (id) => (places.has(id) ? factsOf(rowOf(id)) : undefined),
-    withStatus: (status) => rows.filter(({ traits }) => packed.traits[traits].status === status).map(factsOf),
-    sets: (id) => rowOf(id).sets?.map((links) => links.map(linkOf)) ?? [],
-    dependents: (id, limit) => dependents[places.get(id) as number].slice(0, limit),
-    versions(id) {
-      const { version, text, data, force, scope, fingerprint, provenance } = factsOf(rowOf(id));
-      return [...(rowOf(id).earlier ?? []), { version, text, data, force, scope, fingerprint, provenance }];
-    },
-    why: (id) => explain(evidence, id),
+  const placeOf = (id: string) => places.get(id) as number;
+  const factsOf = ({ id, text, title = text, traits }: Row): Facts => ({ id, text, title, ...packed.traits[traits] });
+  const causeOf = (cause: PackedCause): Cause =>
+    typeof cause === "number"
+      ? { id: rows[cause].id, version: 1, state: "holds" }
+      : { id: rows[cause[0]].id, ...cause[1] };
+  const fits = ({ traits }: Row, { kind, status }: Filter): boolean =>
+    (!kind || packed.traits[traits].kind === kind) && (!status || packed.traits[traits].status === status);
+  const versions: Source["versions"] = (id) => {
+    const row = rows[placeOf(id)];
+    const { version, text, data, force, scope, fingerprint, provenance } = factsOf(row);
+    return [...(row.earlier ?? []), { version, text, data, force, scope, fingerprint, provenance }];
   };
   const evidence: Evidence = {
-    facts: (id) => factsOf(rowOf(id)),
-    isEffect: (id) => packed.traits[rowOf(id).traits].phase !== undefined,
-    grounds: (id) =>
-      source.sets(id).map((links) =>
-        links.map((link) => {
-          const { current: _, ...pin } = link;
-          return { ...pin, state: stateOf(link, factsOf(rowOf(link.id))) };
-        }),
-      ),
-    wording: (id, wanted) => source.versions(id).find(({ version }) => version === wanted),
+    facts: (id) => factsOf(rows[placeOf(id)]),
+    isEffect: (id) => packed.traits[rows[placeOf(id)].traits].phase !== undefined,
+    grounds: (id) => rows[placeOf(id)].sets?.map((set) => set.map(causeOf)) ?? [],
+    wording: (id, wanted) => versions(id).find(({ version }) => version === wanted),
   };
-  return source;
+  return {
+    overview: frame.overview,
+    get: (id) => (places.has(id) ? evidence.facts(id) : undefined),
+    items({ after, limit, newestFirst, ...filter }) {
+      const step = newestFirst ? -1 : 1;
+      const found: Facts[] = [];
+      let at = after === undefined ? (newestFirst ? rows.length - 1 : 0) : placeOf(after) + step;
+      for (; rows[at] && found.length !== limit; at += step) if (fits(rows[at], filter)) found.push(factsOf(rows[at]));
+      return found;
+    },
+    count: (filter = {}) => rows.filter((row) => fits(row, filter)).length,
+    hubs: () => busiest(rows.map(({ id }, at) => [id, dependents[at].length])),
+    grounds: evidence.grounds,
+    dependents: (id) => dependents[placeOf(id)],
+    versions,
+    why: (id) => explain(evidence, id),
+  };
 }
 
-/** Finds the versions that have every word, in creation order. */
-function searcher(source: Source): (words: string, limit: number) => Match[] {
-  const entries = source.listings.flatMap(({ id }) =>
+/** Finds what the ledger's search would, but in creation order. */
+function searcher(source: Source): (words: string, limit: number) => Found[] {
+  const entries = source.items({}).flatMap(({ id }) =>
     source
       .versions(id)
       .toReversed()
-      .map((wording) => ({ id, wording, said: folded(`${id} ${wording.text} ${JSON.stringify(wording.data) ?? ""}`) })),
+      .map((wording) => ({ found: { id, ...wording }, said: ` ${wordsOfVersion(id, wording).join(" ")}` })),
   );
   return (words, limit) => {
-    const wanted = folded(words).split(/\s+/);
-    const found = entries.filter(({ said }) => wanted.every((word) => said.includes(word)));
-    return found.slice(0, limit).map(({ id, wording }) => {
-      const facts = source.get(id) as Facts;
-      return { ...cardOf({ ...facts, ...wording }), outdated: wording.version !== facts.version };
-    });
+    const beginnings = wordsIn(words).map((word) => ` ${word}`);
+    const hits = entries.filter(({ said }) => beginnings.length > 0 && beginnings.every((each) => said.includes(each)));
+    return hits.slice(0, limit).map(({ found }) => found);
   };
 }
 
@@ -73,7 +73,7 @@ export function unpack(packed: Packed): Archive {
   return {
     async at(seq = present.overview.seq) {
       const frame = packed.frames[present.overview.seq - seq];
-      if (!frame) throw new Error(`This report does not hold position ${seq}. “reliance ui” shows all of history.`);
+      if (!frame) throw new Error(`This report does not hold step ${seq}.`);
       return frame === packed.frames[0] ? present : sourceOf(packed, frame);
     },
     moments: async (upTo, limit) => packed.moments.filter(({ seq }) => seq <= upTo).slice(0, limit),

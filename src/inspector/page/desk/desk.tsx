@@ -1,64 +1,97 @@
 import { useRef } from "preact/hooks";
+import { count, figure } from "../../../present/numbers.js";
+import { overspend } from "../../../present/standing.js";
 import type { Summary } from "../../read/summary.js";
-import { Actions, reaffirmation } from "../parts/actions.js";
-import { answerLook, type Look } from "../parts/badge.js";
+import { answerLook, Badge, type Look } from "../parts/badge.js";
+import { Causes } from "../parts/causes.js";
 import { Icon } from "../parts/icon.js";
 import { Row } from "../parts/row.js";
-import { List, Section } from "../parts/section.js";
-import { counted, figure } from "../words.js";
-import { Because, Inbox, waitingIn } from "./inbox.js";
+import { all, List, Section } from "../parts/section.js";
+import { Actions } from "../repair/actions.js";
+import { ChangeCap } from "../repair/goals.js";
+import { meeting, mendings } from "../repair/offers.js";
+import { ReaffirmMany } from "../repair/reaffirm.js";
+import { legible } from "../words.js";
+import { Inbox, waitingIn } from "./inbox.js";
 
 const READY: Look = { label: "ready", icon: "reopened", tone: "open" };
 const WAITING: Look = { label: "waiting", icon: "unverified", tone: "out" };
 
-function Budget({ name, limit, spent }: Summary["budgets"][number]) {
+function Budget({ budget, seen }: { budget: Summary["budgets"][number]; seen: number }) {
+  const { name, limit, spent } = budget;
+  const over = overspend(budget);
   return (
-    <div class="budget">
-      <span class="id">{name}</span>
-      <span class="note">
-        {figure(spent)} {limit === null ? "spent, with no cap" : `of ${figure(limit)} spent`}
-      </span>
-      {limit !== null && <progress aria-label={name} max={limit || 1} value={limit ? spent : 1} />}
-    </div>
+    <>
+      <div class={over ? "budget bad" : "budget"}>
+        <span class="id">
+          {legible(name)} {over && <Badge label={`over by ${over}`} icon="warning" tone="bad" />}
+        </span>
+        <span class="note">
+          {figure(spent)} {limit === null ? "spent, with no cap" : `of ${figure(limit)} spent`}
+        </span>
+        {limit !== null && <progress aria-label={name} max={limit || 1} value={limit ? spent : 1} />}
+      </div>
+      <Actions
+        subject={`cap of ${name}`}
+        of={[{ label: "Change the cap…", form: <ChangeCap {...budget} /> }]}
+        seen={seen}
+      />
+    </>
   );
 }
 
 /** What needs a person, and what is left to do. */
 export function Desk({ summary }: { summary: Summary }) {
-  const { agenda, criteria, budgets, seq } = summary;
+  const { agenda, stale, criteria, budgets, seq } = summary;
   const agendaSection = useRef<HTMLElement>(null);
+  const many = agenda.total + stale.total > 1 && {
+    label: "Reaffirm several…",
+    form: <ReaffirmMany summary={summary} />,
+  };
   return (
     <>
       {agenda.total > 0 && waitingIn(summary) > 0 && (
         <p class="section">
           <button type="button" onClick={() => agendaSection.current?.scrollIntoView()}>
-            <Icon name="reopened" /> {counted(agenda.total, "item")} reopened: go to the agenda
+            <Icon name="reopened" /> {count(agenda.total, "item")} reopened: go to the agenda
           </button>
         </p>
       )}
       <Inbox summary={summary} />
       <Section title="Agenda" count={agenda.total} box={agendaSection}>
         {agenda.total === 0 && <p class="quiet">No work is waiting to be looked at again.</p>}
+        <Actions subject="agenda" of={[many]} seen={seq} />
         <List of={agenda} class="cards">
           {(entry) => (
             <>
               <Row card={entry} look={entry.ready ? READY : WAITING} />
-              <Because cause={entry.cause} />
-              <Actions of={entry.canReaffirm ? [reaffirmation(entry.id)] : []} seen={seq} />
+              <Causes of={entry.causes} />
+              {entry.causes.total === 0 && <p class="note because">It rests only on work that rests on it in turn.</p>}
+              {entry.accepted && <p class="note because">It came in a slice, so only its sender can mend it.</p>}
+              <Actions subject={`reopened ${entry.id}`} of={mendings(entry)} seen={seq} />
             </>
           )}
         </List>
       </Section>
-      <Section title="Criteria" count={criteria.total}>
-        {criteria.total === 0 && <p class="quiet">No criterion says when the work is done.</p>}
-        <List of={criteria}>{(card) => <Row card={card} look={answerLook(card)} />}</List>
-      </Section>
-      <Section title="Budgets">
-        {budgets.length === 0 && <p class="quiet">No budget is set.</p>}
-        <List of={{ shown: budgets, total: budgets.length }} class="stack">
-          {(budget) => <Budget {...budget} />}
-        </List>
-      </Section>
+      {criteria.total > 0 && (
+        <Section title="Criteria" count={criteria.total}>
+          <List of={criteria} class="stack">
+            {(card) => (
+              <>
+                <Row card={card} look={answerLook(card)} />
+                <Actions subject={`criterion ${card.id}`} of={[meeting(card)]} seen={seq} />
+              </>
+            )}
+          </List>
+        </Section>
+      )}
+      {budgets.length > 0 && (
+        <Section title="Budgets">
+          <List of={all(budgets)} class="stack">
+            {(budget) => <Budget budget={budget} seen={seq} />}
+          </List>
+        </Section>
+      )}
     </>
   );
 }

@@ -1,29 +1,23 @@
-import type { Member } from "../../read/cards.js";
+import { count } from "../../../present/numbers.js";
 import type { Summary } from "../../read/summary.js";
-import { Actions, reaffirmation, settlements } from "../parts/actions.js";
-import { ItemLink, Row } from "../parts/row.js";
-import { List, Section } from "../parts/section.js";
-import { Long } from "../parts/text.js";
-import { counted, troubleOf } from "../words.js";
+import { Row, RuleRow } from "../parts/row.js";
+import { all, List, Section } from "../parts/section.js";
+import { Byline, Long } from "../parts/text.js";
+import { Actions } from "../repair/actions.js";
+import { editing } from "../repair/offers.js";
+import { confirmation, retraction } from "../repair/standing.js";
+import { legible, when } from "../words.js";
 import { AnswerForm } from "./answer.js";
+import { Effects } from "./effects.js";
 import { ProposalView } from "./proposal.js";
 
-export function waitingIn({ proposals, inDoubt, stale, questions, failed }: Summary): number {
-  return proposals.total + inDoubt.total + stale.total + questions.total + failed.total;
-}
+const LISTS = [
+  ...(["proposals", "inDoubt", "stale", "approved", "questions"] as const),
+  ...(["unconfirmed", "disputed", "failed", "warnings"] as const),
+];
 
-export function Because({ cause }: { cause?: Member }) {
-  return (
-    <p class="note because">
-      {cause ? (
-        <>
-          Because <ItemLink id={cause.id} /> {troubleOf(cause)}
-        </>
-      ) : (
-        "What it rested on no longer holds."
-      )}
-    </p>
-  );
+export function waitingIn(summary: Summary): number {
+  return LISTS.reduce((sum, list) => sum + summary[list].total, 0);
 }
 
 export function Inbox({ summary }: { summary: Summary }) {
@@ -33,52 +27,72 @@ export function Inbox({ summary }: { summary: Summary }) {
     <Section title="Inbox" count={waiting}>
       {waiting === 0 && <p class="quiet">Nothing needs a person.</p>}
       <List of={summary.proposals} class="cards">
-        {(proposal) => <ProposalView proposal={proposal} seen={seq} />}
+        {(proposal, place) => <ProposalView proposal={proposal} place={place} seen={seq} />}
       </List>
-      <List of={summary.inDoubt} class="cards">
-        {(card) => (
-          <>
-            <h3>{card.phase === "running" ? "Effect under way: no outcome yet" : "Effect in doubt: did it happen?"}</h3>
-            <Row card={card} />
-            <p class="note because">
-              <Long text={card.error ?? "It began, and has reported no outcome. It may still be running."} />
-            </p>
-            {card.cause && (
-              <p class="note because broken">
-                What it rested on no longer holds: <ItemLink id={card.cause.id} /> {troubleOf(card.cause)}
-              </p>
-            )}
-            <Actions of={settlements(card)} seen={seq} />
-          </>
-        )}
-      </List>
-      <List of={summary.stale} class="cards">
-        {(card) => (
-          <>
-            <h3>Stale effect: it happened on old grounds</h3>
-            <Row card={card} />
-            <Because cause={card.cause} />
-            <Actions of={[...(card.canReaffirm ? [reaffirmation(card.id)] : []), ...settlements(card)]} seen={seq} />
-          </>
-        )}
-      </List>
+      <Effects summary={summary} />
       <List of={summary.questions} class="cards">
         {(card) => (
           <>
             <h3>Open question</h3>
             <Row card={card} look={card.status === "valid" ? null : undefined} />
-            <AnswerForm question={card.id} seen={seq} />
+            <AnswerForm question={card} seen={seq} />
+          </>
+        )}
+      </List>
+      <List of={summary.unconfirmed} first={3} class="cards whole">
+        {(card) => (
+          <>
+            <h3>Heard as a rule: is it one?</h3>
+            <RuleRow card={card} />
+            <Actions
+              subject={`heard ${card.id}`}
+              of={[confirmation(card), editing(card), retraction(card, "Drop…")]}
+              seen={seq}
+            />
+          </>
+        )}
+      </List>
+      <List of={summary.disputed} first={3} class="cards">
+        {(card) => (
+          <>
+            <h3>Disputed: is it right?</h3>
+            <Row card={card} look={null} />
+            <List of={all(card.disputes ?? [])} class="stack because">
+              {(dispute) => <Byline verb="Disputed by" of={dispute} />}
+            </List>
+            <Actions
+              subject={`disputed ${card.id}`}
+              of={[confirmation(card), editing(card), retraction(card)]}
+              seen={seq}
+            />
           </>
         )}
       </List>
       <List of={summary.failed} class="cards">
-        {({ id, error, attempts }) => (
+        {({ id, error, attempts, time, card }) => (
           <>
-            <h3>Failed step, after {counted(attempts, "attempt")}</h3>
-            <p class="id">{id}</p>
-            <p class="note">
+            <h3>Failed step, after {count(attempts, "attempt")}</h3>
+            {card ? <Row card={card} /> : <p class="id">{legible(id)}</p>}
+            <pre>
               <Long text={error} />
+            </pre>
+            <p class="note">
+              It last failed on {when(time)}. Run its script again: this card goes once the step succeeds.
             </p>
+            {card && <Actions subject={`failed ${id}`} of={[editing(card), retraction(card)]} seen={seq} />}
+          </>
+        )}
+      </List>
+      <List of={summary.warnings} first={3} class="cards">
+        {(card) => (
+          <>
+            <h3>A probe may be watching too little</h3>
+            <Row card={card} look={null} />
+            <p class="note because">
+              <Long text={card.message} /> To watch something else, give it another probe with <code>reliance put</code>
+              .
+            </p>
+            <Actions subject={`warning ${card.id}`} of={[retraction(card)]} seen={seq} />
           </>
         )}
       </List>

@@ -1,19 +1,45 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { withoutOutcome } from "../../../model/errors.js";
+import { isWithdrawn } from "../../../model/item.js";
+import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
-import { type Action, Actions } from "../parts/actions.js";
 import { ImpactView } from "../parts/impact.js";
 import { ItemLink } from "../parts/row.js";
-import { List } from "../parts/section.js";
+import { all, List } from "../parts/section.js";
 import { Byline, Diff, Difference, Long } from "../parts/text.js";
-import { legible } from "../words.js";
+import { type Action, Actions } from "../repair/actions.js";
+import { Decide } from "../repair/decide.js";
+import { useSession } from "../session.js";
+import { called, forPeople, legible, listed } from "../words.js";
 
 type Proposal = Summary["proposals"]["shown"][number];
 
+/** These have a place of their own on the card. */
+const SHOWN_APART = ["supersedes", "reliesOn", "supports"];
+
+function Field({ name, value }: { name: string; value: unknown }) {
+  if (name === "text") return <Diff before="" after={String(value)} />;
+  if (name === "input" || name === "data") {
+    return (
+      <pre title={name}>
+        <Long text={pretty(value)} />
+      </pre>
+    );
+  }
+  return (
+    <p class="note">
+      {name}: <Long text={JSON.stringify(value)} />
+    </p>
+  );
+}
+
 /** Every field is shown, since approving applies them all. */
-function Asked({ op, target, before, after, fields, changedSince }: Proposal["commands"][number]) {
+function Asked({ op, target, name, before, after, fields, replaces, restsOn }: Proposal["commands"][number]) {
   return (
     <>
       <p>
-        <strong class="op">{op}</strong> {target && (before ? <ItemLink id={target} /> : <bdi>{legible(target)}</bdi>)}
+        <strong class="op">{op === "allow" ? "run" : op}</strong>{" "}
+        {target && (before ? <ItemLink card={{ id: target, name }} /> : <bdi>{legible(target)}</bdi>)}
       </p>
       {before && before.text === after?.text && (
         <p class="diff">
@@ -21,38 +47,76 @@ function Asked({ op, target, before, after, fields, changedSince }: Proposal["co
         </p>
       )}
       {before && after && <Difference before={before} after={after} />}
-      {fields.map(([name, value]) =>
-        name === "text" ? (
-          <Diff key={name} before="" after={value} />
-        ) : (
-          <p key={name} class="note">
-            {name}: <Long text={JSON.stringify(value)} />
+      {fields.map(([field, value]) => !SHOWN_APART.includes(field) && <Field key={field} name={field} value={value} />)}
+      {restsOn && (
+        <p class="note">Resting on {restsOn.map((set) => listed(set.map(called))).join(", or on ") || "nothing"}</p>
+      )}
+      {replaces.map((old) => (
+        <div key={old.id}>
+          <p class="note">
+            In the place of <ItemLink card={old} />
           </p>
-        ),
-      )}
-      {changedSince && (
-        <div class="callout doubt">
-          <Byline verb="Changed since this was proposed, by" of={changedSince} />
+          <Diff before={old.text} after="" />
         </div>
-      )}
+      ))}
     </>
   );
 }
 
-export function ProposalView({ proposal, seen }: { proposal: Proposal; seen: number }) {
-  const { id, commands, provenance, impact, refusal, needs } = proposal;
-  const approve: Action = { label: "Approve", done: `Approved ${id}`, command: { op: "approve", id } };
-  const decline: Action = { label: "Decline", done: `Declined ${id}`, command: { op: "decline", id } };
+/** What became of an item after the proposal's author last saw it. Approving may write over that. */
+function Overtaken({ card }: { card: Proposal["overtaken"][number] }) {
+  const isOut = isWithdrawn(card.status);
+  return (
+    <div class="callout bad stack">
+      <p>
+        <ItemLink card={card} /> has {isOut ? `been ${card.status}` : "changed"} since this was proposed, and its author
+        has not seen that. {isOut ? "Approving may bring back what was put out:" : "Approving may lose these words:"}
+      </p>
+      <blockquote>
+        <Long text={card.text} />
+      </blockquote>
+      <Byline verb={isOut ? "Put out by" : "Written by"} of={card.by} />
+    </div>
+  );
+}
+
+function answersTo({ id, commands, overtaken, refusal }: Proposal): (Action | false)[] {
+  const [{ op, target, name }] = commands;
+  const what = `the proposal to ${op === "allow" ? "run" : op}${target ? ` ${called({ id: target, name })}` : " an item"}`;
+  const approval = { commands: [{ op: "approve", id }], done: `Approved ${what}` } as const;
+  const approve: Action =
+    overtaken.length > 0
+      ? { label: "Approve anyway…", form: <Decide {...approval} /> }
+      : { label: "Approve", isPrimary: true, ...approval };
+  const decline = <Decide commands={[{ op: "decline", id }]} done={`Declined ${what}`} verb="Decline" />;
+  return [!refusal && approve, { label: "Decline…", form: decline }];
+}
+
+export function ProposalView({ proposal, place, seen }: { proposal: Proposal; place: number; seen: number }) {
+  const { id, commands, overtaken, provenance, impact, refusal, needs } = proposal;
+  const { hold } = useSession();
+  // When someone else answers the card above, this one slides under the pointer.
+  const lastPlace = useRef(place);
+  useLayoutEffect(() => {
+    if (place !== lastPlace.current) hold();
+    lastPlace.current = place;
+  }, [place]);
+  const isEffect = commands.every(({ op }) => op === "allow");
   return (
     <>
-      <h3>Proposal: takes {needs} authority</h3>
-      <List of={{ shown: commands, total: commands.length }} class="stack">
+      <h3>{isEffect ? "Effect that awaits approval: it has not run" : `Proposal: takes ${needs} authority`}</h3>
+      <List of={all(commands)} first={commands.length} class="stack">
         {(asked) => <Asked {...asked} />}
       </List>
-      <Byline verb="Proposed by" of={provenance} />
-      {impact && <ImpactView impact={impact} isForeseen first={3} />}
-      {refusal && <p class="callout bad">It cannot be approved now. {refusal.message}</p>}
-      <Actions of={refusal ? [decline] : [approve, decline]} seen={seen} />
+      <Byline verb={isEffect ? "Asked for by" : "Proposed by"} of={provenance} />
+      {overtaken.map((card) => (
+        <Overtaken key={card.id} card={card} />
+      ))}
+      {impact && !isEffect && <ImpactView impact={impact} isForeseen first={3} />}
+      {refusal && (
+        <p class="callout bad">It cannot be approved now. {legible(forPeople(withoutOutcome(refusal.message)))}</p>
+      )}
+      <Actions subject={`proposal ${id}`} of={answersTo(proposal)} seen={seen} />
     </>
   );
 }

@@ -14,7 +14,11 @@ cytoscape.use(dagre);
 
 const MARGIN = 28;
 const GAP = 18;
-/** Below this the cards cannot be read, so a large picture is shown in part until someone asks for it all. */
+/** Text is never drawn smaller than this, in pixels. Instead, a card that is drawn smaller says less. */
+const SMALLEST_TEXT = 11;
+/** Down to this zoom a card says all that it has. Its smallest text has 12 pixels. */
+const FULL = SMALLEST_TEXT / 12;
+/** Down to this it keeps its name and status, and then nothing. So a large picture is shown in part until someone asks. */
 const LEGIBLE = 0.62;
 
 /**
@@ -57,6 +61,7 @@ export class Drawing {
     this.#cy.resize();
     this.#frame();
   });
+  readonly #cards: HTMLElement;
   #shape = "";
   #around?: string;
   #selected?: string;
@@ -68,6 +73,7 @@ export class Drawing {
     cy.on("viewport", () => {
       cards.style.transform = `translate(${cy.pan().x}px, ${cy.pan().y}px) scale(${cy.zoom()})`;
     });
+    cy.on("zoom", () => this.#letter());
     cy.on("dragpan scrollzoom pinchzoom", () => {
       this.#isSteered = true;
     });
@@ -77,6 +83,7 @@ export class Drawing {
     };
     this.#cy = cy;
     this.#container = container;
+    this.#cards = cards;
     this.#sizes.observe(container);
   }
 
@@ -100,6 +107,7 @@ export class Drawing {
       cy.add(elements);
       this.#arrange();
     }
+    this.#letter();
     return cy.nodes(".item").map((node) => ({ ...node.position() }));
   }
 
@@ -135,6 +143,15 @@ export class Drawing {
   destroy(): void {
     this.#sizes.disconnect();
     this.#cy.destroy();
+  }
+
+  /** Keeps text readable at the present zoom. */
+  #letter(): void {
+    const zoom = this.#cy.zoom();
+    this.#cards.style.setProperty("--zoom", String(zoom));
+    this.#cards.dataset.detail = zoom >= FULL ? "full" : zoom >= LEGIBLE ? "name" : "none";
+    const size = Math.max(12, SMALLEST_TEXT / zoom);
+    this.#cy.elements(".join, .changed").style({ "font-size": size, "text-opacity": zoom >= LEGIBLE ? 1 : 0 });
   }
 
   /** Left to right, or top to bottom where that fits clearly better. */

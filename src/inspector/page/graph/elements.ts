@@ -21,8 +21,8 @@ export function elementsOf({ cards, edges }: Picture): ElementDefinition[] {
   const line = (source: string | undefined, target: string, state: string, span: number, label = ""): void => {
     lines.push({ data: { id: `line${lines.length}`, source, target, span, label }, classes: state });
   };
-  const pin = ({ from, state, pinnedVersion }: Edge, target: string, span: number): void =>
-    line(ids.get(from), target, state, span, state === "changed" ? `✕ v${pinnedVersion}` : "");
+  const pin = ({ from, state, inferred }: Edge, target: string, span: number): void =>
+    line(ids.get(from), target, inferred ? `${state} inferred` : state, span, state === "changed" ? "✕" : "");
 
   for (const [to, pins] of groupBy(edges, (edge) => ids.get(edge.to) as string)) {
     const best = pins[0].alternative?.best;
@@ -43,17 +43,21 @@ export function elementsOf({ cards, edges }: Picture): ElementDefinition[] {
 
 /** A canvas cannot read the page's variables, so `colour` looks them up. */
 export function styleOf(colour: (name: string) => string, font: string): StylesheetJson {
-  const stroke = (name: string) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
+  const stroke = (name: string) => ({
+    "line-color": colour(name),
+    "source-arrow-color": colour(name),
+    "target-arrow-color": colour(name),
+  });
   return [
     { selector: "core", style: { "active-bg-opacity": 0 } as never },
-    { selector: "node, edge", style: { events: "no", "font-family": font, "font-size": 11, "font-weight": 600 } },
+    { selector: "node, edge", style: { events: "no", "font-family": font, "font-weight": 600 } },
     // The item itself is a button that lies over this.
     { selector: ".item", style: { ...CARD, shape: "round-rectangle", "background-opacity": 0 } },
     {
       selector: ".join",
       style: {
-        width: 32,
-        height: 20,
+        width: 44,
+        height: 26,
         shape: "round-rectangle",
         label: "data(label)",
         "text-valign": "center",
@@ -63,13 +67,24 @@ export function styleOf(colour: (name: string) => string, font: string): Stylesh
         "border-color": colour("edge"),
       },
     },
-    { selector: ".or", style: { width: 34, height: 30, shape: "diamond" } },
+    { selector: ".or", style: { width: 44, height: 40, shape: "diamond" } },
     {
       selector: "edge",
       style: { ...stroke("edge"), width: 1.5, "target-arrow-shape": "triangle", "arrow-scale": 0.9 },
     },
     { selector: "edge", style: { "curve-style": "bezier" } },
     { selector: ":loop", style: { "control-point-step-size": 90 } },
+    // Colour and dashes tell how a line stands, so its ends tell that nobody declared it.
+    {
+      selector: ".inferred",
+      style: {
+        ...stroke("inferred"),
+        "target-arrow-fill": "hollow",
+        "arrow-scale": 1.3,
+        "source-arrow-shape": "circle",
+        "source-arrow-fill": "hollow",
+      },
+    },
     { selector: ".doubtful", style: { ...stroke("doubt"), width: 2, "line-style": "dotted" } },
     { selector: ".out", style: { ...stroke("open"), "line-style": "dashed", "line-dash-pattern": [6, 4] } },
     {

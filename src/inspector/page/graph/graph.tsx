@@ -1,37 +1,32 @@
 import type { Position } from "cytoscape";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Repair } from "../../../index.js";
-import { OUTCOMES } from "../../read/impact.js";
 import type { Picture } from "../../read/picture.js";
-import { Badge, type Look, lookOf } from "../parts/badge.js";
+import { Badge, lookOf } from "../parts/badge.js";
 import { Icon, IconButton } from "../parts/icon.js";
-import { outcomeLook } from "../parts/impact.js";
-import { go } from "../route.js";
+import { marksOf } from "../parts/impact.js";
+import { go, selecting } from "../route.js";
 import { useSession } from "../session.js";
 import { legible } from "../words.js";
 import { Drawing } from "./drawing.js";
 import { CARD } from "./elements.js";
 
-function marksOf(repair: Repair | undefined): Map<string, Look> {
-  // Advice comes first, so that a real outcome replaces it.
-  const outcomes = OUTCOMES.toReversed().map((outcome) => [outcome, outcomeLook(outcome)] as const);
-  return new Map(outcomes.flatMap(([outcome, look]) => repair?.[outcome].map((id) => [id, look] as const) ?? []));
-}
-
-function Legend() {
+function Legend({ edges }: Picture) {
   return (
     <ul class="legend" aria-label="Legend">
       <li class="holds">holds up</li>
       <li class="doubtful">in doubt</li>
       <li class="fallen">no longer holds</li>
-      <li class="changed">✕ broken pin</li>
+      <li class="changed">✕ changed since</li>
+      {edges.some(({ inferred }) => inferred) && <li class="inferred">▷ inferred</li>}
       <li>◇ alternatives</li>
     </ul>
   );
 }
 
 export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen?: Repair; theme: string }) {
-  const { item, at } = useSession().route;
+  const { route } = useSession();
+  const { item } = route;
   const canvas = useRef<HTMLDivElement>(null);
   const layer = useRef<HTMLDivElement>(null);
   const drawing = useRef<Drawing>(undefined);
@@ -67,15 +62,15 @@ export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen
                 key={card.id}
                 type="button"
                 tabIndex={-1}
-                class={["node", look.tone, ...states.filter(Boolean)].join(" ")}
-                title={`${card.id} (${card.kind})\n${card.text}`}
+                class={["node", card.kind, look.tone, ...states.filter(Boolean)].join(" ")}
+                title={`${card.name} (${card.kind})\n${card.text}`}
                 style={{
                   width: `${CARD.width}px`,
                   height: `${CARD.height}px`,
                   translate: `${x - CARD.width / 2}px ${y - CARD.height / 2}px`,
                 }}
                 onMouseDown={(event) => event.preventDefault()}
-                onClick={() => go({ item: card.id, at })}
+                onClick={() => go(selecting(route, card.id))}
               >
                 <span class="top">
                   <span class="kind">
@@ -83,15 +78,15 @@ export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen
                   </span>
                   <Badge {...look} />
                 </span>
-                <span class="id">{legible(card.id)}</span>
-                {card.text !== card.id && <span class="text">{legible(card.text)}</span>}
+                <span class={card.name === card.id ? "id" : "id titled"}>{legible(card.name)}</span>
+                {card.name === card.id && card.text !== card.id && <span class="text">{legible(card.text)}</span>}
               </button>
             );
           })}
         </div>
       </div>
       <footer>
-        <Legend />
+        <Legend {...picture} />
         <IconButton icon="plus" label="Zoom in" onClick={() => drawing.current?.zoomBy(1.25)} />
         <IconButton icon="minus" label="Zoom out" onClick={() => drawing.current?.zoomBy(0.8)} />
         <IconButton icon="fit" label="Fit the graph" onClick={() => drawing.current?.fit()} />

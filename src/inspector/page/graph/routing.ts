@@ -39,7 +39,7 @@ function waypoints(from: Box, to: Box, ranks: readonly (readonly Box[])[]): [num
     const wanted = from.across + ((to.across - from.across) * (along - start)) / (end - start);
     const lane = laneIn(rank, wanted);
     // A rank of joins is mostly empty, and bends a line only where one is in the way.
-    if (half < LEAD) return lane === wanted ? [] : [[along, lane]];
+    if (half <= LEAD + 1) return lane === wanted ? [] : [[along, lane]];
     return [-half - CLEARANCE, -half, half, half + CLEARANCE].map((offset) => [along + offset, lane]);
   });
   // A straight run needs only its ends.

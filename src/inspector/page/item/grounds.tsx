@@ -1,10 +1,13 @@
+import { count } from "../../../present/numbers.js";
 import type { Detail } from "../../read/detail.js";
-import { Actions, reaffirmation } from "../parts/actions.js";
 import { Badge, type Look } from "../parts/badge.js";
 import { ItemLink, MemberRow, Row } from "../parts/row.js";
-import { List, Section } from "../parts/section.js";
+import { all, List, Section } from "../parts/section.js";
 import { Byline, Difference, Long } from "../parts/text.js";
-import { counted } from "../words.js";
+import { Actions } from "../repair/actions.js";
+import { hrefOf } from "../route.js";
+import { useSession } from "../session.js";
+import { called } from "../words.js";
 
 type Props = { detail: Detail };
 
@@ -21,9 +24,9 @@ const PHASE_VERDICTS = {
   compensated: "It happened, and has been undone.",
 };
 
-function verdictOf({ item, sets, why }: Detail): string {
+function verdictOf({ item, card, sets, why }: Detail): string {
   if (item.stale) return "It has happened, and what it rested on no longer holds.";
-  if (item.phase && item.phase !== "done") return PHASE_VERDICTS[item.phase];
+  if (card.phase && card.phase !== "done") return PHASE_VERDICTS[card.phase];
   if (item.status === "reopened") return "It must be looked at again: what it rested on no longer holds.";
   if (item.status === "uncertain") return "Something that it rests on is in doubt.";
   if (item.status !== "valid") return `It is itself ${item.status}.`;
@@ -39,23 +42,25 @@ function Origin({ entry }: { entry: Detail["why"]["origins"]["shown"][number] })
   return (
     <>
       <p>
-        <ItemLink id={entry.id} /> {was ? `changed, v${was.version} → v${entry.version}` : `is ${entry.status}`}
+        <ItemLink card={entry} /> {was ? `changed since version ${was.version}` : `is ${entry.status}`}
       </p>
       {was ? <Difference before={was} after={entry} /> : <Long text={entry.text} />}
-      {(was || cause) && <Byline of={was || !cause ? entry.provenance : cause} />}
+      {was && <Byline verb="Changed by" of={entry.provenance} />}
+      {cause && <Byline verb={entry.retraction ? "Retracted by" : "Disputed by"} of={cause} />}
     </>
   );
 }
 
 export function Why({ detail }: Props) {
   const { steps, origins, unshown } = detail.why;
+  const { route } = useSession();
   return (
     <Section title="Why">
       <p>{verdictOf(detail)}</p>
-      <List of={origins} first={3} class="cards">
+      <List of={origins} class="cards">
         {(entry) => <Origin entry={entry} />}
       </List>
-      <List of={{ shown: steps.map((step) => ({ step })), total: steps.length }} class="rows brief">
+      <List of={all(steps.map((step) => ({ step })))} class="rows brief">
         {({ step }) => (
           <div class={step.depth > 0 ? "step" : undefined} style={{ "--depth": Math.min(step.depth, 6) }}>
             {step.or && <p class="or">or</p>}
@@ -63,12 +68,17 @@ export function Why({ detail }: Props) {
           </div>
         )}
       </List>
-      {unshown > 0 && <p class="quiet">The trail goes on through {counted(unshown, "more item")}.</p>}
+      {unshown > 0 && <p class="quiet">The trail goes on through {count(unshown, "more item")}.</p>}
+      {detail.sets.total > 0 && (
+        <a class="button" href={hrefOf({ ...route, view: "run", only: detail.item.id })}>
+          Only what led to this
+        </a>
+      )}
     </Section>
   );
 }
 
-export function Supports({ detail: { item, sets, seq } }: Props) {
+export function Supports({ detail: { item, card, sets, seq } }: Props) {
   if (sets.total === 0) return null;
   const needsRepair = (item.status === "reopened" || item.stale) && sets.total > 1;
   return (
@@ -91,7 +101,11 @@ export function Supports({ detail: { item, sets, seq } }: Props) {
                 {(member) => <MemberRow member={member} />}
               </List>
               {isOffered && (
-                <Actions of={[{ ...reaffirmation(item.id), label: "Reaffirm on this set", command }]} seen={seq} />
+                <Actions
+                  subject={`set ${place} of ${item.id}`}
+                  of={[{ label: "Reaffirm on this set", commands: [command], done: `Reaffirmed ${called(card)}` }]}
+                  seen={seq}
+                />
               )}
             </>
           );
@@ -101,12 +115,11 @@ export function Supports({ detail: { item, sets, seq } }: Props) {
   );
 }
 
-export function Dependents({ detail: { dependents, hasMoreDependents } }: Props) {
+export function Dependents({ detail: { dependents, dependentCount } }: Props) {
   return (
-    <Section title="Relied on by">
+    <Section title="Relied on by" count={dependentCount}>
       {dependents.length === 0 && <p class="quiet">Nothing rests on it.</p>}
-      {hasMoreDependents && <p class="quiet">More than {dependents.length} items. These are the earliest.</p>}
-      <List of={{ shown: dependents, total: dependents.length }} class="rows brief">
+      <List of={{ shown: dependents, total: dependentCount }} class="rows brief">
         {(card) => <Row card={card} />}
       </List>
     </Section>

@@ -1,38 +1,32 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { isWithdrawn } from "../../../model/item.js";
+import type { Role } from "../../../present/names.js";
 import type { Detail } from "../../read/detail.js";
 import type { Summary } from "../../read/summary.js";
 import { AnswerForm } from "../desk/answer.js";
+import { leaseText } from "../desk/effects.js";
 import { ProposalView } from "../desk/proposal.js";
-import { type Action, Actions, reaffirmation, settlements } from "../parts/actions.js";
+import { panelOf } from "../drafts.js";
 import { Badge, lookOf } from "../parts/badge.js";
 import { Icon, IconButton } from "../parts/icon.js";
 import { ItemLink } from "../parts/row.js";
-import { List, Problem, Section } from "../parts/section.js";
+import { all, List, Problem, Section, Widen } from "../parts/section.js";
 import { Byline, Long } from "../parts/text.js";
-import { go } from "../route.js";
+import { Actions } from "../repair/actions.js";
+import { repairs } from "../repair/offers.js";
+import { go, selecting } from "../route.js";
 import { useAnswer, useSession } from "../session.js";
 import { legible } from "../words.js";
 import { Dependents, Supports, Why } from "./grounds.js";
-import { Particulars, Versions } from "./particulars.js";
-import { Edit, Retract } from "./what-if.js";
+import { Earlier, Particulars, Versions } from "./particulars.js";
 
-function actionsOn({ item, canReaffirm }: Detail): Action[] {
-  const { id, status, stale, disputes, phase } = item;
-  const actions = settlements(item);
-  if (canReaffirm && (status === "reopened" || stale)) actions.unshift(reaffirmation(id));
-  if (!phase && (isWithdrawn(status) || status === "unverified" || disputes?.length)) {
-    const hint = "Clear its disputes, its doubt or its retraction";
-    actions.push({ label: "Confirm", done: `Confirmed ${id}`, hint, command: { op: "confirm", id } });
-  }
-  return actions;
-}
-
-function Standing({ item }: Pick<Detail, "item">) {
-  const { kind, status, retraction, supersededBy, disputes = [] } = item;
+function Standing({ item, links }: Detail) {
+  const { kind, status, retraction, disputes = [] } = item;
+  const supersededBy = links.find(({ id }) => id === item.supersededBy);
   return (
     <>
       {item.redacted && <p class="callout out">Its content was removed from history.</p>}
+      {item.lease && <p class="callout doubt">{leaseText(item.lease)}</p>}
       {item.accepted && <p class="callout out">It came in a slice, so only its sender can change it.</p>}
       {kind === "instruction" && status !== "valid" && !isWithdrawn(status) && (
         <p class="callout doubt">It stays in force until it is retracted or superseded.</p>
@@ -41,7 +35,7 @@ function Standing({ item }: Pick<Detail, "item">) {
         <div class="callout out">
           {supersededBy && (
             <p>
-              Superseded by <ItemLink id={supersededBy} />
+              Superseded by <ItemLink card={supersededBy} />
             </p>
           )}
           <Byline verb="Retracted by" of={retraction} />
@@ -56,90 +50,97 @@ function Standing({ item }: Pick<Detail, "item">) {
   );
 }
 
-function Body({ detail, summary, focus }: { detail: Detail; summary: Summary; focus(): void }) {
-  const { item, seq } = detail;
+function Body({ detail, summary, widen }: { detail: Detail; summary: Summary; widen(most: number): void }) {
+  const { item, card, role, seq } = detail;
   const { writer } = useSession();
-  // A change is made to the item as it was read, whatever arrives meanwhile.
-  const [draft, setDraft] = useState<{ Form: typeof Edit; from: Detail }>();
+  const widenSummary = useContext(Widen);
   const proposals = summary.proposals.shown.filter(({ id }) => item.proposals?.includes(id));
-  const canChange = !item.phase && !item.accepted;
-  const close = (): void => {
-    setDraft(undefined);
-    focus();
-  };
-  if (draft && writer) return <draft.Form detail={draft.from} close={close} />;
+  const isPlain = role === "call" || item.text === item.id || item.text === headingOf(detail);
   return (
-    <>
+    <Widen.Provider value={widen}>
+      <Earlier detail={detail} />
       <div class="section">
-        {item.text !== item.id && (
-          <p class="content">
+        {!isPlain && (
+          <p class={role === "result" ? "content code" : "content"}>
             <Long text={item.text} />
           </p>
         )}
-        <Standing item={item} />
-        {item.kind === "question" && !item.met && <AnswerForm question={item.id} seen={seq} />}
-        <Actions of={actionsOn(detail)} seen={seq}>
-          {canChange && (
-            <button type="button" onClick={() => setDraft({ Form: Edit, from: detail })}>
-              Edit…
-            </button>
-          )}
-          {canChange && !isWithdrawn(item.status) && (
-            <button type="button" onClick={() => setDraft({ Form: Retract, from: detail })}>
-              Retract…
-            </button>
-          )}
-        </Actions>
+        <Standing {...detail} />
+        {item.kind === "question" && !item.met && !isWithdrawn(item.status) && (
+          <AnswerForm question={card} seen={seq} />
+        )}
+        <Actions
+          subject={panelOf(item.id)}
+          item={{ id: card.id, name: card.name }}
+          of={repairs(detail, writer)}
+          seen={seq}
+        />
       </div>
       {proposals.length > 0 && (
         <Section title="Proposed changes">
-          <List of={{ shown: proposals, total: proposals.length }} class="cards">
-            {(proposal) => <ProposalView proposal={proposal} seen={seq} />}
-          </List>
+          <Widen.Provider value={widenSummary}>
+            <List of={all(proposals)} class="cards">
+              {(proposal, place) => <ProposalView proposal={proposal} place={place} seen={summary.seq} />}
+            </List>
+          </Widen.Provider>
         </Section>
       )}
       <Why detail={detail} />
-      <Particulars item={item} />
       <Supports detail={detail} />
       <Dependents detail={detail} />
+      <Particulars {...detail} />
       <Versions detail={detail} />
-    </>
+    </Widen.Provider>
   );
 }
 
+const HEADINGS: Partial<Record<Role, string>> = {
+  user: "The user said",
+  agent: "The agent said",
+  host: "The host said",
+  summary: "A summary",
+  delegator: "A delegated task",
+};
+
+/** A title that is only the start of the text would be said twice. */
+function headingOf({ card, item, role }: Detail): string {
+  if (card.name === item.id || !item.text.trimStart().startsWith(card.name.replace(/…$/, ""))) return card.name;
+  return (role && HEADINGS[role]) ?? (item.kind === "instruction" ? "A rule" : card.name);
+}
+
 export function ItemPanel({ id, summary }: { id: string; summary: Summary }) {
-  const { at } = useSession().route;
-  const { data: detail, error } = useAnswer("detail", { id, at });
+  const { route } = useSession();
+  const { at, version } = route;
+  const { data: detail, error, widen } = useAnswer("detail", { id, at, version });
   const [isCopied, setCopied] = useState(false);
   const heading = useRef<HTMLHeadingElement>(null);
-  // The keyboard follows the selection, and on a narrow screen so does the view.
-  const focus = () => heading.current?.focus();
-  useEffect(focus, []);
+  // The keyboard follows the selection.
+  useEffect(() => heading.current?.focus({ preventScroll: true }), []);
   const copy = () => navigator.clipboard.writeText(location.href).then(() => setCopied(true));
   return (
     <article aria-label={`Item ${id}`}>
       <header class="item-head">
         <h2 ref={heading} tabIndex={-1}>
-          {legible(id)}
+          {detail ? legible(headingOf(detail)) : detail === null || error ? legible(id) : "…"}
         </h2>
         <IconButton icon={isCopied ? "valid" : "link"} label={isCopied ? "Link copied" : "Copy link"} onClick={copy} />
-        <IconButton icon="retracted" label="Close" onClick={() => go({ at })} />
+        <IconButton icon="retracted" label="Close" onClick={() => go(selecting(route))} />
         {detail && (
           <p>
-            <span class="kind">
+            <span class={`kind ${detail.item.kind}`}>
               <Icon name={detail.item.kind} /> {detail.item.kind}
             </span>{" "}
-            <Badge {...lookOf(detail.item)} /> <span class="note">version {detail.item.version}</span>
+            <Badge {...lookOf(detail.card)} /> <span class="note">version {detail.item.version}</span>
           </p>
         )}
       </header>
-      <Problem message={error} />
+      <Problem error={error} />
       {detail === null && (
         <p class="section quiet">
-          {at === undefined ? "There is no item with this id. Try the search." : `It did not exist yet at seq ${at}.`}
+          {at === undefined ? "There is no item with this id. Try the search." : `It did not exist yet at step ${at}.`}
         </p>
       )}
-      {detail && <Body detail={detail} summary={summary} focus={focus} />}
+      {detail && <Body detail={detail} summary={summary} widen={widen} />}
     </article>
   );
 }

@@ -1,9 +1,13 @@
 import type { ComponentChildren } from "preact";
+import type { Wording } from "../../../model/item.js";
 import type { Detail } from "../../read/detail.js";
+import { differencesOf, pretty, scopeText } from "../../read/differences.js";
 import { ItemLink } from "../parts/row.js";
 import { List, Section } from "../parts/section.js";
 import { Byline, Difference, Long } from "../parts/text.js";
-import { pretty, scopeText, when } from "../words.js";
+import { Actions } from "../repair/actions.js";
+import { Restore } from "../repair/edit.js";
+import { legible, when } from "../words.js";
 
 const json = (value: unknown) =>
   value !== undefined && (
@@ -12,24 +16,28 @@ const json = (value: unknown) =>
     </pre>
   );
 
-export function Particulars({ item }: Pick<Detail, "item">) {
+export function Particulars({ item, card, links }: Detail) {
+  const link = (id?: string) => id !== undefined && <ItemLink card={links.find((each) => each.id === id) ?? { id }} />;
   const facts: Record<string, ComponentChildren> = {
+    Id: card.name !== item.id && <code>{legible(item.id)}</code>,
     Authority: item.authority,
     Force: item.force,
-    Scope: scopeText(item.scope) || "everywhere",
+    Scope: legible(scopeText(item.scope)) || "everywhere",
     Provenance: <Byline of={item.provenance} />,
     Data: json(item.data),
-    Answers: item.answers && <ItemLink id={item.answers} />,
+    Answers: link(item.answers),
     Pinned: item.pinned && "in every brief",
     Expires: item.expiresAt && when(item.expiresAt),
     Probe: json(item.probe),
-    Phase: item.phase,
+    Phase: card.phase,
     Attempt: item.fence,
     Input: json(item.input),
     Result: json(item.result),
     Error: item.error && <Long text={item.error} />,
     Reversible: item.reversibleUntil && `until ${when(item.reversibleUntil)}`,
-    Undoes: item.compensates && <ItemLink id={item.compensates} />,
+    Undoes: link(item.compensates),
+    Series: item.series && legible(item.series),
+    "Replaced by": link(item.replacedBy),
   };
   return (
     <Section title="Details">
@@ -47,7 +55,37 @@ export function Particulars({ item }: Pick<Detail, "item">) {
   );
 }
 
-export function Versions({ detail: { versions } }: { detail: Detail }) {
+function RestoreButton({ detail, version, place }: { detail: Detail; version: Wording; place: string }) {
+  const { item, seq } = detail;
+  // A fingerprint is the outside world's to change, and what was redacted is gone.
+  const differs = differencesOf(item, { ...version, fingerprint: item.fingerprint }).length > 0;
+  const canRestore = differs && !item.accepted && !item.phase && !(item.redacted && version.text === "");
+  const form = <Restore detail={detail} version={version} />;
+  const subject = `${place} ${version.version} of ${item.id}`;
+  return (
+    <Actions subject={subject} of={[canRestore && { label: `Restore version ${version.version}…`, form }]} seen={seq} />
+  );
+}
+
+/** The version that a search found. */
+export function Earlier({ detail }: { detail: Detail }) {
+  const { earlier, item } = detail;
+  if (!earlier) return null;
+  return (
+    <Section title={`Version ${earlier.version}, which is outdated`}>
+      <blockquote>
+        <Long text={earlier.text} />
+      </blockquote>
+      {json(earlier.data)}
+      <Byline of={earlier.provenance} />
+      <RestoreButton detail={detail} version={earlier} place="found" />
+      <p class="note">Version {item.version}, below, is what it says now.</p>
+    </Section>
+  );
+}
+
+export function Versions({ detail }: { detail: Detail }) {
+  const { versions } = detail;
   return (
     <Section title="Versions" count={versions.total}>
       <List of={versions} first={5} class="cards">
@@ -62,6 +100,7 @@ export function Versions({ detail: { versions } }: { detail: Detail }) {
               </p>
             )}
             <Byline of={version.provenance} />
+            <RestoreButton detail={detail} version={version} place="version" />
           </>
         )}
       </List>

@@ -34,7 +34,7 @@ export function Badge({ label, icon, tone }: Look) {
   return (
     <span class={`badge ${tone}`}>
       {icon && <Icon name={icon} />}
-      {label}
+      <span>{label}</span>
     </span>
   );
 }

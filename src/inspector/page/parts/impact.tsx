@@ -1,30 +1,34 @@
-import { type Impact, OUTCOMES, type Outcome } from "../../read/impact.js";
-import { counted, figure } from "../words.js";
+import type { Repair } from "../../../index.js";
+import { count, figure } from "../../../present/numbers.js";
+import { type Impact, OUTCOMES, type Outcome, REPAIRS } from "../../read/impact.js";
+import { legible } from "../words.js";
 import { Badge, type Look, type Tone } from "./badge.js";
 import type { IconName } from "./icon.js";
 import { Row } from "./row.js";
 import { List } from "./section.js";
 
-const WORDS: Record<Outcome, [would: string, did: string, IconName, Tone]> = {
+const WORDS: Record<Outcome, [would: string, did: string, IconName, Tone, gloss?: string]> = {
+  effects: ["would go stale", "went stale", "warning", "bad", "already happened outside"],
+  unsettled: ["may have happened", "may have happened", "uncertain", "doubt", "begun on the old grounds"],
+  superseded: ["would be superseded", "superseded", "superseded", "out", "no longer in force"],
   reopened: ["would reopen", "reopened", "reopened", "open"],
+  unmended: ["would stay reopened", "still reopened", "reopened", "open"],
   uncertain: ["would be uncertain", "became uncertain", "uncertain", "doubt"],
-  effects: ["would go stale", "went stale", "warning", "bad"],
-  preserved: ["would survive", "survived", "valid", "good"],
+  preserved: ["would survive", "survived", "valid", "good", "on another support set"],
   restored: ["would be restored", "restored", "valid", "good"],
-  review: ["worth a review", "worth a review", "observation", "doubt"],
+  review: ["worth a review", "worth a review", "observation", "doubt", "a wider rule now reaches it"],
 };
 
-const GLOSSES: Partial<Record<Outcome, string>> = {
-  effects: "already happened outside",
-  preserved: "on another support set",
-  review: "a wider rule now reaches it",
-};
-
-const UNSETTLED: Look = { label: "may have happened", icon: "uncertain", tone: "doubt" };
-
-export function outcomeLook(outcome: Outcome, isForeseen = true): Look {
+function outcomeLook(outcome: Outcome, isForeseen = true): Look {
   const [would, did, icon, tone] = WORDS[outcome];
   return { label: isForeseen ? would : did, icon, tone };
+}
+
+/** How each item that a change would reach is marked meanwhile. */
+export function marksOf(repair: Repair | undefined): Map<string, Look> {
+  // The gravest comes last, and so replaces the others.
+  const lists = REPAIRS.toReversed().map((list) => [repair?.[list] ?? [], outcomeLook(list)] as const);
+  return new Map(lists.flatMap(([ids, look]) => ids.map((id) => [id, look] as const)));
 }
 
 /** What a change would do, or did. */
@@ -37,28 +41,24 @@ export function ImpactView({ impact, isForeseen, first }: { impact: Impact; isFo
         return (
           <section key={outcome} aria-label={look.label}>
             <h3>
-              <Badge {...look} /> {figure(impact[outcome].total)} <span class="note">{GLOSSES[outcome]}</span>
+              <Badge {...look} /> {figure(impact[outcome].total)} <span class="note">{WORDS[outcome][4]}</span>
             </h3>
             <List of={impact[outcome]} first={first} class="rows brief">
-              {(card) => ("kind" in card ? <Row card={card} look={null} /> : <span class="id">{card.id}</span>)}
+              {(card) =>
+                "kind" in card ? (
+                  <Row card={card} look={outcome === "unsettled" ? undefined : null} />
+                ) : (
+                  <span class="id">{legible(card.id)}</span>
+                )
+              }
             </List>
           </section>
         );
       })}
-      {impact.unsettled.total > 0 && (
-        <section aria-label={UNSETTLED.label}>
-          <h3>
-            <Badge {...UNSETTLED} /> {figure(impact.unsettled.total)} <span class="note">begun on the old grounds</span>
-          </h3>
-          <List of={impact.unsettled} first={first} class="rows brief">
-            {(card) => <Row card={card} />}
-          </List>
-        </section>
-      )}
-      {outcomes.length === 0 && impact.unsettled.total === 0 ? (
+      {outcomes.length === 0 ? (
         <p class="quiet">No other work {isForeseen ? "would be" : "was"} affected.</p>
       ) : impact.untouched ? (
-        <p class="quiet">Left alone: {counted(impact.untouched, "other item")}.</p>
+        <p class="quiet">Left alone: {count(impact.untouched, "other item")}.</p>
       ) : null}
     </div>
   );

@@ -1,47 +1,81 @@
 import type { ComponentChildren } from "preact";
-import type { Card, Member } from "../../read/cards.js";
-import { hrefOf } from "../route.js";
+import type { Card } from "../../read/cards.js";
+import { scopeText } from "../../read/differences.js";
+import type { Fault, Member } from "../../read/members.js";
+import { hrefOf, selecting } from "../route.js";
 import { useSession } from "../session.js";
-import { legible, scopeText, troubleOf } from "../words.js";
+import { called, legible, troubleOf } from "../words.js";
 import { Badge, type Look, lookOf } from "./badge.js";
 import { Icon } from "./icon.js";
+import { Diffs } from "./text.js";
 
-/** An id within a sentence. */
-export function ItemLink({ id }: { id: string }) {
-  const { at } = useSession().route;
+/** An item within a sentence. */
+export function ItemLink({ card }: { card: { id: string; name?: string } }) {
+  const { route } = useSession();
   return (
-    <a class="id" href={hrefOf({ item: id, at })}>
-      {legible(id)}
+    <a class="id" href={hrefOf(selecting(route, card.id))}>
+      {called(card)}
     </a>
   );
 }
 
-/** An item as a link. `look` replaces its status, and `null` leaves it out. */
-export function Row({ card, look, children }: { card: Card; look?: Look | null; children?: ComponentChildren }) {
-  const { item, at } = useSession().route;
-  const terms = scopeText(card.scope);
+interface RowProps {
+  card: Card;
+  /** Replaces its status. `null` leaves that out. */
+  look?: Look | null;
+  /** The earlier version that the link opens. */
+  version?: number;
+  /** Shows the text even under a title, which mostly repeats it. */
+  hasText?: boolean;
+  children?: ComponentChildren;
+}
+
+/** An item as a link. */
+export function Row({ card, look, version, hasText = card.name === card.id, children }: RowProps) {
+  const { route } = useSession();
+  const terms = legible(scopeText(card.scope));
+  const isCurrent = route.item === card.id && route.version === version;
   return (
-    <a class="row" href={hrefOf({ item: card.id, at })} aria-current={item === card.id ? "true" : undefined}>
-      <span class="kind" role="img" aria-label={card.kind} title={card.kind}>
+    <a class="row" href={hrefOf(selecting(route, card.id, version))} aria-current={isCurrent ? "true" : undefined}>
+      <span class={`kind ${card.kind}`} role="img" aria-label={card.kind} title={card.kind}>
         <Icon name={card.kind} />
       </span>
-      <span class="id">{legible(card.id)}</span> {look !== null && <Badge {...(look ?? lookOf(card))} />}{" "}
-      {card.text !== card.id && <span class="text">{legible(card.text)}</span>}{" "}
+      <span class={card.name === card.id ? "id" : "id titled"}>{legible(card.name)}</span>{" "}
+      {look !== null && <Badge {...(look ?? lookOf(card))} />}{" "}
+      {hasText && card.text !== card.name && <span class="text">{legible(card.text)}</span>}{" "}
       {terms && <span class="note">{terms}</span>} {children}
     </a>
   );
 }
 
-export function MemberRow({ member }: { member: Member }) {
-  const { state, inferred } = member;
+/** A rule in its own words, with its force. */
+export function RuleRow({ card, children }: Pick<RowProps, "card" | "children">) {
+  const name = card.name === card.id ? card.id : "Rule";
   return (
-    <Row card={member}>
-      {state === "changed" && <span class="note broken">Broken pin: {troubleOf(member)}</span>}
-      {inferred && (
-        <span class="note">
-          Inferred by {inferred.rule}: {inferred.evidence}
-        </span>
-      )}
+    <Row card={{ ...card, name }} look={{ label: card.force ?? "must", tone: "out" }} hasText>
+      {children}
     </Row>
+  );
+}
+
+/** The rule and the evidence behind an edge that nobody declared. */
+export function Inferred({ by }: { by: Member["inferred"] }) {
+  if (!by) return null;
+  return (
+    <span class="note evidence">
+      <span class="tag">inferred by {legible(by.rule)}</span> {legible(by.evidence)}
+    </span>
+  );
+}
+
+export function MemberRow({ member }: { member: Member | Fault }) {
+  return (
+    <>
+      <Row card={member}>
+        {member.state === "changed" && <span class="note broken">It has {troubleOf(member)}.</span>}
+        <Inferred by={member.inferred} />
+      </Row>
+      {"differences" in member && <Diffs of={member.differences} />}
+    </>
   );
 }

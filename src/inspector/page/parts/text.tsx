@@ -1,9 +1,11 @@
 import { diffWordsWithSpace } from "diff";
 import { useMemo, useState } from "preact/hooks";
 import type { Provenance } from "../../../model/item.js";
-import type { Saying } from "../../read/proposal.js";
+import { figure } from "../../../present/numbers.js";
+import { type Difference as Changed, differencesOf, type Saying } from "../../read/differences.js";
 import { hrefOf } from "../route.js";
-import { figure, legible, pretty, scopeText, when } from "../words.js";
+import { useSession } from "../session.js";
+import { legible, when } from "../words.js";
 
 const LONG = 5000;
 
@@ -69,26 +71,28 @@ export function Diff({ before, after, label }: { before: string; after: string; 
   );
 }
 
-export function Difference({ before, after }: { before: Saying; after: Saying }) {
-  const where = ({ scope }: Saying) => scopeText(scope) || "everywhere";
+export function Diffs({ of }: { of: readonly Changed[] }) {
   return (
     <>
-      <Diff before={before.text} after={after.text} />
-      <Diff label="Data" before={pretty(before.data)} after={pretty(after.data)} />
-      <Diff label="Force" before={before.force ?? ""} after={after.force ?? ""} />
-      <Diff label="Scope" before={where(before)} after={where(after)} />
-      <Diff label="Fingerprint" before={before.fingerprint ?? ""} after={after.fingerprint ?? ""} />
+      {of.map((field) => (
+        <Diff key={field.label} {...field} />
+      ))}
     </>
   );
 }
 
+export function Difference({ before, after }: { before: Saying; after: Saying }) {
+  return <Diffs of={differencesOf(before, after)} />;
+}
+
 export function Byline({ of, verb = "By" }: { of: Provenance; verb?: string }) {
+  const { view } = useSession().route;
   const { actor, time, seq, source, reason } = of;
   return (
     <p class="note">
       {verb} <bdi>{actor.name}</bdi>
       {actor.name !== actor.authority && ` (${actor.authority})`} · {when(time)} ·{" "}
-      <a href={hrefOf({ at: seq })}>seq&nbsp;{seq}</a>
+      <a href={hrefOf({ at: seq, view })}>step&nbsp;{seq}</a>
       {source && (
         <span class="line">
           Source: <Long text={source} />

@@ -1,0 +1,65 @@
+import type { Card } from "../../read/cards.js";
+import type { Summary } from "../../read/summary.js";
+import { Causes } from "../parts/causes.js";
+import { Row } from "../parts/row.js";
+import { List } from "../parts/section.js";
+import { Long } from "../parts/text.js";
+import { Actions } from "../repair/actions.js";
+import { Decide } from "../repair/decide.js";
+import { mendings } from "../repair/offers.js";
+import { settlements } from "../repair/settle.js";
+import { exactly, legible } from "../words.js";
+
+export function leaseText({ holder, startedAt, expiresAt, live }: NonNullable<Card["lease"]>): string {
+  const began = `${legible(holder)} began it on ${exactly(startedAt)}`;
+  return live
+    ? `${began}, and holds it until ${exactly(expiresAt)}. It may still report for itself.`
+    : `${began}. Its lease lapsed on ${exactly(expiresAt)} with no outcome, so the worker has died or stalled.`;
+}
+
+/** The effects that need a person: those with no outcome, the stale ones, and those approved and not yet run. */
+export function Effects({ summary: { inDoubt, stale, approved, seq } }: { summary: Summary }) {
+  return (
+    <>
+      <List of={inDoubt} class="cards">
+        {(card) => (
+          <>
+            <h3>{card.phase === "running" ? "Effect under way: no outcome yet" : "Effect in doubt: did it happen?"}</h3>
+            <Row card={card} />
+            <p class="note because">
+              <Long
+                text={card.lease ? leaseText(card.lease) : (card.error ?? "It began, and has reported no outcome.")}
+              />
+            </p>
+            <Causes of={card.causes} lead="What it rested on no longer holds:" />
+            <Actions subject={`outcome of ${card.id}`} of={settlements(card)} seen={seq} />
+          </>
+        )}
+      </List>
+      <List of={stale} class="cards">
+        {(card) => (
+          <>
+            <h3>Stale effect: it happened on old grounds</h3>
+            <Row card={card} />
+            <Causes of={card.causes} />
+            <Actions subject={`stale ${card.id}`} of={mendings(card)} seen={seq} />
+          </>
+        )}
+      </List>
+      <List of={approved} class="cards">
+        {({ id, proposal }) => {
+          const done = `Took back the approval of ${legible(id)}`;
+          const form = <Decide commands={[{ op: "decline", id: proposal }]} done={done} />;
+          return (
+            <>
+              <h3>Approved effect: not run yet</h3>
+              <p class="id">{legible(id)}</p>
+              <p class="note">It runs when the agent next calls it.</p>
+              <Actions subject={`approval ${proposal}`} of={[{ label: "Take the approval back…", form }]} seen={seq} />
+            </>
+          );
+        }}
+      </List>
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+import type { Some } from "../../read/cards.js";
+import type { Fault } from "../../read/members.js";
+import { troubleOf } from "../words.js";
+import { ItemLink } from "./row.js";
+import { List } from "./section.js";
+import { Diffs } from "./text.js";
+
+/** Each support that no longer holds, in its old words and its new. None is hidden, since reaffirming accepts them all. */
+export function Causes({ of, lead = "Because" }: { of: Some<Fault>; lead?: string }) {
+  return (
+    <List of={of} first={of.shown.length} class="stack because">
+      {(cause) => (
+        <>
+          <p class="note">
+            {lead} <ItemLink card={cause} /> {troubleOf(cause)}
+          </p>
+          <Diffs of={cause.differences} />
+        </>
+      )}
+    </List>
+  );
+}

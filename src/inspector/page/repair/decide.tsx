@@ -1,0 +1,124 @@
+import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
+import type { Authority, Command } from "../../../index.js";
+import { outranks } from "../../../model/authority.js";
+import { useField, useForm } from "../drafts.js";
+import { ImpactView } from "../parts/impact.js";
+import { Problem, Widen } from "../parts/section.js";
+import { type Done, useAnswer, useSession, useWrite } from "../session.js";
+import { since } from "./actions.js";
+import { Cancel, CheckField, TextField } from "./fields.js";
+
+interface Props {
+  commands: readonly Command[];
+  done: Done;
+  /** The item's authority. If the person's is higher, they are offered to make the change their own. */
+  authority?: Authority;
+  /** On the button that writes. */
+  verb?: string;
+}
+
+/** The end of every form: a reason, what the commands would do, kept fresh while others write, and the choice. */
+export function Decide({ commands, done, authority, verb = "Apply" }: Props) {
+  const { foresee, writer } = useSession();
+  const { seen, close, catchUp } = useForm();
+  const [reason] = useField("reason", "");
+  const [isOwn] = useField("own", false);
+  const notes = { ...(reason.trim() && { reason: reason.trim() }), ...(isOwn && { authority: writer?.authority }) };
+  const change = since(
+    seen,
+    commands.map((command) => ({ ...command, ...notes })),
+  );
+  const { write, isBusy, error: refusal, forget } = useWrite(close);
+  const { data, error, isBehind, widen } = useAnswer("preview", isBusy ? undefined : change);
+  useEffect(() => {
+    foresee(error ? undefined : data?.repair);
+    return () => foresee(undefined);
+  }, [data, error]);
+  const problem = refusal ?? error;
+  const isReady = data && !data.isIdle && !isBehind && !error;
+  const goOn = (): void => {
+    forget();
+    catchUp();
+  };
+  return (
+    <>
+      <TextField name="reason" label="Reason (optional)" />
+      {writer && authority && outranks(writer.authority, authority) && (
+        <CheckField name="own">Make it my own, so that an agent cannot overwrite it</CheckField>
+      )}
+      <section aria-label="What would happen" aria-live="polite">
+        {!data && !error && <p class="quiet">{isBusy ? "Applying…" : "Working it out…"}</p>}
+        {data?.isIdle && !error && <p class="callout out">This would change nothing, so there is nothing to apply.</p>}
+        <Widen.Provider value={widen}>
+          {data && !data.isIdle && !error && <ImpactView impact={data.impact} isForeseen />}
+        </Widen.Provider>
+      </section>
+      <Problem error={problem} />
+      <div class="actions decide">
+        {problem?.code === "conflict" ? (
+          <button key="again" type="button" onClick={goOn}>
+            Preview it on what it says now
+          </button>
+        ) : (
+          <button type="button" class="primary" aria-disabled={!isReady} onClick={() => isReady && write(done, change)}>
+            {verb}
+          </button>
+        )}
+        <Cancel />
+        <span class="note">Nothing is written until then.</span>
+      </div>
+    </>
+  );
+}
+
+interface DraftedProps extends Omit<Props, "commands"> {
+  /** Makes the commands from the form's fields. It throws what is wrong with them. */
+  commandsOf(): readonly Command[];
+  /** Something to deal with first. It stands in the place of the preview. */
+  obstacle?: ComponentChildren;
+  /** The fields. */
+  children: ComponentChildren;
+}
+
+function attempt(commandsOf: DraftedProps["commandsOf"]): { commands?: readonly Command[]; error?: Error } {
+  try {
+    return { commands: commandsOf() };
+  } catch (error) {
+    return { error: error as Error };
+  }
+}
+
+/** A form with words to type. Once a preview has been asked for, it follows them. */
+export function Drafted({ commandsOf, obstacle, children, ...rest }: DraftedProps) {
+  const [isAsked, setAsked] = useField("previewed", false);
+  const { commands, error } = isAsked && !obstacle ? attempt(commandsOf) : {};
+  const preview = (event: Event): void => {
+    event.preventDefault();
+    setAsked(true);
+  };
+  return (
+    <>
+      <form class="stack" onSubmit={preview}>
+        {children}
+        <Problem error={error} />
+        {obstacle}
+        {!commands && !obstacle && (
+          <div class="actions">
+            <button type="submit" class="primary">
+              Preview
+            </button>
+            <Cancel />
+          </div>
+        )}
+      </form>
+      {commands && <Decide commands={commands} {...rest} />}
+    </>
+  );
+}
+
+/** A text that says something. */
+export function required(text: unknown, what: string): string {
+  if (typeof text !== "string" || !text.trim()) throw new Error(`${what} cannot be empty.`);
+  return text;
+}

@@ -1,0 +1,117 @@
+import type { Command } from "../../../index.js";
+import type { Force, Wording } from "../../../model/item.js";
+import type { Detail } from "../../read/detail.js";
+import { pretty } from "../../read/differences.js";
+import type { Facts } from "../../read/source.js";
+import { type Draft, useForm } from "../drafts.js";
+import { Causes } from "../parts/causes.js";
+import { Byline, Difference, Long } from "../parts/text.js";
+import type { Done } from "../session.js";
+import { called } from "../words.js";
+import { Decide, Drafted, required } from "./decide.js";
+import { CheckField, ForceField, jsonIn, TextField } from "./fields.js";
+import { useRevival } from "./revival.js";
+
+/** Only the fields that the person changed: a text area rewrites line ends, which would pass for a change. */
+function revisionOf(item: Facts, fields: Draft["fields"]): Command {
+  const edited = (name: string, old: string) =>
+    fields[name] === old.replace(/\r\n?/g, "\n") ? undefined : (fields[name] as string | undefined);
+  const text = edited("text", item.text);
+  return {
+    op: "revise",
+    id: item.id,
+    text: text === undefined ? undefined : required(text, "The text"),
+    data: jsonIn("data", edited("data", pretty(item.data)), null),
+    scope: jsonIn("scope", edited("scope", JSON.stringify(item.scope)), {}),
+    force: fields.force as Force | undefined,
+    material: fields.wording ? false : undefined,
+  };
+}
+
+/** Someone else's words, which the person must see before theirs can replace them. */
+function Theirs({ item, versions }: Detail) {
+  const { seen, catchUp, close } = useForm();
+  const read = versions.shown.find(({ provenance }) => provenance.seq <= seen);
+  return (
+    <section class="callout doubt stack" aria-label="Changed meanwhile">
+      <Byline
+        verb={`While you were editing, it was ${item.retraction ? item.status : "changed"} by`}
+        of={item.retraction ?? item.provenance}
+      />
+      {read && read.version !== item.version && <Difference before={read} after={item} />}
+      {(!read || read.text === item.text) && (
+        <blockquote>
+          <Long text={item.text} />
+        </blockquote>
+      )}
+      <p>Your words are still above, and you can work theirs into them.</p>
+      <div class="actions">
+        <button type="button" class="primary" onClick={catchUp}>
+          Keep mine
+        </button>
+        <button type="button" onClick={close}>
+          Keep theirs
+        </button>
+      </div>
+    </section>
+  );
+}
+
+/** A revision also rests the item on what its supports say now. */
+function Accepts({ card }: Pick<Detail, "card">) {
+  return card.canReaffirm ? <Causes of={card.causes} lead="This also accepts that" /> : null;
+}
+
+export function Edit({ detail }: { detail: Detail }) {
+  const { item, card } = detail;
+  const { fields, seen } = useForm();
+  const revival = useRevival(detail);
+  const isOvertaken = Math.max(item.provenance.seq, item.retraction?.seq ?? 0) > seen;
+  const { text, data, scope, force } = fields;
+  const isUntouched = [text, data, scope, force].every((field) => field === undefined);
+  const done: Done = ({ changed }) => {
+    const isRevised = changed.some(({ id, version }) => id === item.id && version > item.version);
+    return `${isRevised ? "Revised" : "Reaffirmed"} ${called(card)}`;
+  };
+  return (
+    <Drafted
+      commandsOf={() => [revisionOf(item, fields), ...(isUntouched ? [] : revival.commands)]}
+      done={done}
+      authority={item.authority}
+      obstacle={isOvertaken && <Theirs {...detail} />}
+    >
+      <TextField name="text" label="Text" rows={4} initial={item.text} />
+      <details open={item.data !== undefined && !detail.role}>
+        <summary>More fields</summary>
+        {item.force && <ForceField initial={item.force} />}
+        <TextField name="data" label="Data, as JSON" rows={3} isCode initial={pretty(item.data)} />
+        <TextField name="scope" label="Scope, as JSON" isCode initial={JSON.stringify(item.scope)} />
+        <CheckField name="wording">Only the wording changes, so reopen nothing</CheckField>
+      </details>
+
+      {!isOvertaken && revival.notice}
+      {!fields.wording && <Accepts card={card} />}
+    </Drafted>
+  );
+}
+
+/** Going back to what a version said restores the work that rested on it. */
+export function Restore({ detail, version }: { detail: Detail; version: Wording }) {
+  const { item, card } = detail;
+  const { text, force, scope } = version;
+  const revival = useRevival(detail);
+  // A revision cannot take data away, only empty it.
+  const data = version.data === undefined && item.data !== undefined ? null : version.data;
+  return (
+    <>
+      <Difference before={item} after={version} />
+      {revival.notice}
+      <Accepts card={card} />
+      <Decide
+        commands={[{ op: "revise", id: item.id, text, data, force, scope }, ...revival.commands]}
+        done={`Restored version ${version.version} of ${called(card)}`}
+        authority={item.authority}
+      />
+    </>
+  );
+}

@@ -1,0 +1,98 @@
+import { useState } from "preact/hooks";
+import type { Member as Named } from "../../../index.js";
+import type { Card } from "../../read/cards.js";
+import type { Fault } from "../../read/members.js";
+import { useField, useForm } from "../drafts.js";
+import { MemberRow } from "../parts/row.js";
+import { all, List, Problem } from "../parts/section.js";
+import { useAnswer } from "../session.js";
+import { called } from "../words.js";
+import { Decide } from "./decide.js";
+import { Cancel } from "./fields.js";
+import { Picker } from "./picker.js";
+
+/** A member that is kept stays pinned as it was, so that editing one edge accepts no change in another. */
+const namedBy = ({ id, pinnedVersion, inferred }: Fault): Named => ({ id, version: pinnedVersion, inferred });
+
+const asMember = (card: Card): Fault => ({ ...card, state: "holds", pinnedVersion: card.version, differences: [] });
+
+function SetEditor({ owner, set, change }: { owner: string; set: readonly Fault[]; change(set: Fault[]): void }) {
+  const [replaced, setReplaced] = useState<Fault>();
+  const swap = (old: Fault, ...others: Fault[]) => change(set.flatMap((each) => (each === old ? others : each)));
+  const apart = [owner, ...set.map(({ id }) => id)];
+  const button = (verb: string, member: Fault, onClick: () => void) => (
+    <button type="button" class="plain" aria-label={`${verb} ${called(member)}`} onClick={onClick}>
+      {verb}
+    </button>
+  );
+  return (
+    <>
+      <List of={all(set)} first={20} class="rows brief">
+        {(member) => (
+          <>
+            <MemberRow member={member} />
+            <div class="actions under">
+              {button("Remove", member, () => swap(member))}
+              {button("Replace", member, () => setReplaced(member))}
+              {member.state === "changed" &&
+                button("Accept the change to", member, () => swap(member, asMember(member)))}
+            </div>
+            {replaced?.id === member.id && (
+              <Picker label="Replace it with" apart={apart} pick={(card) => swap(member, asMember(card))} />
+            )}
+          </>
+        )}
+      </List>
+      <Picker label="Add a support" apart={apart} pick={(card) => change([...set, asMember(card)])} />
+    </>
+  );
+}
+
+/** Adds, removes and replaces what an item rests on. */
+export function Supports({ card }: { card: Card }) {
+  const { id } = card;
+  const { data: present, error } = useAnswer("sets", { id });
+  const [edited, setEdited] = useField<readonly (readonly Fault[])[] | undefined>("sets", undefined);
+  const { set: setFields, catchUp } = useForm();
+  if (!present) return <Problem error={error} />;
+  const sets = edited ?? (present.length > 0 ? present : [[]]);
+  const supports = sets.filter((set) => set.length > 0).map((set) => set.map(namedBy));
+  const startOver = (): void => {
+    setFields({ sets: undefined });
+    catchUp();
+  };
+  return (
+    <>
+      {sets.map((set, place) => (
+        <div key={place} class="stack">
+          {place > 0 && <p class="or">or</p>}
+          <SetEditor owner={id} set={set} change={(next) => setEdited(sets.with(place, next))} />
+        </div>
+      ))}
+      <div class="actions">
+        {sets.every((set) => set.length > 0) && (
+          <button type="button" onClick={() => setEdited([...sets, []])}>
+            Add an alternative
+          </button>
+        )}
+        {edited ? (
+          <button type="button" onClick={startOver}>
+            Start over
+          </button>
+        ) : (
+          <Cancel />
+        )}
+      </div>
+      {edited && supports.length === 0 && (
+        <p class="callout doubt">It would rest on nothing, so no correction could ever reach it.</p>
+      )}
+      {edited && (
+        <Decide
+          commands={[{ op: "revise", id, supports }]}
+          done={`Changed what ${called(card)} rests on`}
+          authority={card.authority}
+        />
+      )}
+    </>
+  );
+}

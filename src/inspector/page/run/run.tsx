@@ -1,0 +1,86 @@
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Repair } from "../../../index.js";
+import { count } from "../../../present/numbers.js";
+import type { Entry, Stretch } from "../../read/run.js";
+import { marksOf } from "../parts/impact.js";
+import { ItemLink } from "../parts/row.js";
+import { Problem, Widen } from "../parts/section.js";
+import { hrefOf } from "../route.js";
+import { useAnswer, useSession } from "../session.js";
+import { EntryView } from "./entry.js";
+
+/** A turn begins with each message of the user's. */
+function turnsOf(entries: readonly Entry[]): Entry[][] {
+  const turns: Entry[][] = [];
+  for (const entry of entries) {
+    if (entry.role === "user" || turns.length === 0) turns.push([]);
+    turns[turns.length - 1].push(entry);
+  }
+  return turns;
+}
+
+/** What was said and done, in order. */
+export function Run({ foreseen }: { foreseen?: Repair }) {
+  const { route } = useSession();
+  const { item, at, only } = route;
+  const [stretch, setStretch] = useState<Stretch>({ around: item });
+  const { data: run, error, isBehind, widen } = useAnswer("run", { at, only, ...stretch });
+  const marks = useMemo(() => marksOf(foreseen), [foreseen]);
+  const box = useRef<HTMLDivElement>(null);
+  const isListed = run?.entries.some(({ id, result }) => id === item || result?.id === item);
+
+  useEffect(() => {
+    if (item !== undefined && run && !isListed) setStretch({ around: item });
+  }, [item]);
+  useLayoutEffect(() => {
+    if (!isBehind) box.current?.scrollTo(0, stretch.latest || stretch.before ? box.current.scrollHeight : 0);
+  }, [stretch, isBehind && stretch]);
+  // Only the run itself scrolls: on a phone the page must stay on the panel.
+  useLayoutEffect(() => {
+    const frame = box.current?.getBoundingClientRect();
+    const selected = box.current?.querySelector("[aria-current]")?.getBoundingClientRect();
+    if (!frame || !selected || (selected.top >= frame.top && selected.bottom <= frame.bottom)) return;
+    box.current?.scrollBy(0, selected.top - frame.top - frame.height / 3);
+  }, [item, isListed]);
+
+  const move = (label: string, to: Stretch) => (
+    <button type="button" onClick={() => setStretch(to)}>
+      {label}
+    </button>
+  );
+  return (
+    <section class="run" aria-label="Run">
+      <header>
+        <p>
+          {run?.goal && (
+            <>
+              Only what led to <ItemLink card={run.goal} />{" "}
+            </>
+          )}
+          {run && <span class="note">{count(run.total, "item")}</span>}
+        </p>
+        {only !== undefined && (
+          <a class="button" href={hrefOf({ ...route, only: undefined })}>
+            Show everything
+          </a>
+        )}
+        {run?.hasEarlier && move("First", {})}
+        {run?.hasLater && move("Latest", { latest: true })}
+      </header>
+      <Problem error={error} />
+      <div class="turns" ref={box}>
+        {run?.hasEarlier && move("Earlier", { before: run.first })}
+        <Widen.Provider value={widen}>
+          {turnsOf(run?.entries ?? []).map((entries) => (
+            <ol key={entries[0].id} class="turn">
+              {entries.map((entry) => (
+                <EntryView key={entry.id} entry={entry} marks={marks} />
+              ))}
+            </ol>
+          ))}
+        </Widen.Provider>
+        {run?.hasLater && move("Later", { after: run.last })}
+      </div>
+    </section>
+  );
+}

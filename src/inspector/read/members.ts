@@ -1,0 +1,63 @@
+import { levelOf } from "../../model/item.js";
+import { aroundDifference } from "../../present/excerpts.js";
+import { type Cause, levelOfGrounds } from "../../reads/explain.js";
+import { type Card, cardAt, type Some, some } from "./cards.js";
+import { type Difference, differencesOf } from "./differences.js";
+import type { Facts, Reading, Source } from "./source.js";
+
+/** An item as one of another's supports. */
+export interface Member extends Card {
+  readonly state: Cause["state"];
+  readonly pinnedVersion: number;
+  readonly inferred?: Cause["inferred"];
+}
+
+/** A member that no longer holds an item up, and how it differs from what the item rested on. */
+export interface Fault extends Member {
+  readonly differences: readonly Difference[];
+}
+
+/** An item, with all that has gone wrong beneath it. */
+export interface Troubled extends Card {
+  readonly causes: Some<Fault>;
+  /** The first of them. */
+  readonly cause?: Fault;
+  readonly canReaffirm: boolean;
+  /** It can be reaffirmed once these can. Absent if no reaffirming would make it stand. */
+  readonly waitsFor?: readonly string[];
+}
+
+const DIFFERENCE_TEXT = 2000;
+
+export function memberOf(source: Source, { id, state, version, inferred }: Cause): Member {
+  return { ...cardAt(source, id), state, pinnedVersion: version, inferred };
+}
+
+export function faultOf(source: Source, cause: Cause): Fault {
+  const { id, state } = cause;
+  const was = state === "changed" ? source.versions(id).find(({ version }) => version === cause.version) : undefined;
+  const differences = (was ? differencesOf(was, source.get(id) as Facts) : []).map(({ label, ...whole }) => {
+    const [before, after] = aroundDifference(whole.before, whole.after, DIFFERENCE_TEXT);
+    return { label, before, after };
+  });
+  return { ...memberOf(source, cause), differences };
+}
+
+/** The members that would keep a set down even if it were pinned afresh. */
+export function fallenIn(source: Source, set: readonly Cause[]): Facts[] {
+  const suspects = set.filter(({ state }) => state === "changed" || state === "out");
+  return suspects.map(({ id }) => source.get(id) as Facts).filter(({ status }) => levelOf(status) === 0);
+}
+
+/** If none of an item's sets stands, each member at fault: reaffirming accepts them all. Changes come first. */
+export function troubleAt(source: Reading, id: string): Troubled {
+  const sets = source.grounds(id);
+  const suspects = levelOfGrounds(sets) > 0 ? [] : sets.flat();
+  const faulty = ["changed", "out"].flatMap((wanted) => suspects.filter(({ state }) => state === wanted));
+  const distinct = new Map(faulty.map((cause) => [`${cause.version} ${cause.id}`, cause]));
+  const causes = some(source, [...distinct.values()], (cause) => faultOf(source, cause));
+  const card = cardAt(source, id);
+  const fallen = sets.length === 1 && !card.accepted ? fallenIn(source, sets[0]) : undefined;
+  const waitsFor = fallen?.every(({ status }) => status === "reopened") ? fallen.map((each) => each.id) : undefined;
+  return { ...card, causes, cause: causes.shown[0], canReaffirm: waitsFor?.length === 0, waitsFor };
+}
