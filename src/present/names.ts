@@ -14,7 +14,7 @@ export function roleOf({ id, kind, data }: Pick<Item, "id" | "kind" | "data">): 
   const { speaker, tool } = Object(data);
   if (SPEAKERS.includes(speaker) && (kind === "observation" || kind === "artifact")) return speaker;
   if (kind === "observation" && id.startsWith("prompt:")) return "user";
-  if (typeof tool !== "string" || !(GENERATED.test(id) || id.startsWith("call:"))) return undefined;
+  if (typeof tool !== "string" || !(GENERATED.test(id) || /^(?:call|edit):/.test(id))) return undefined;
   return kind === "observation" ? "result" : "call";
 }
 

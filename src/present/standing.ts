@@ -6,7 +6,8 @@ export function obstaclesIn({ unmet, inDoubt, stale, agenda, awaiting }: Overvie
   const lists: [readonly unknown[], one: string, many: string][] = [
     [inDoubt, "effect has no outcome", "effects have no outcome"],
     [stale, "effect is stale", "effects are stale"],
-    [awaiting, "effect has yet to run", "effects have yet to run"],
+    [awaiting.filter(({ approved }) => !approved), "effect awaits approval", "effects await approval"],
+    [awaiting.filter(({ approved }) => approved), "approved effect has not run", "approved effects have not run"],
     [agenda, "item is reopened", "items are reopened"],
     [unmet, "criterion is unmet", "criteria are unmet"],
   ];

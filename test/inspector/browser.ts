@@ -14,15 +14,20 @@ export const DEMO = readFileSync(new URL("../../fixtures/demo.jsonl", import.met
   .split("\n")
   .map((line) => JSON.parse(line));
 
-/** A ledger in a file, which this process writes to while the built command reads it. */
-export async function project(commands = DEMO) {
+/** A ledger, in a file unless `location` names a server. It is one that this process writes to while the built command reads it. */
+export async function project(commands = DEMO, location = undefined) {
   const reliance = cli();
-  const db = join(reliance.folder, "launch.db");
+  const db = location ?? join(reliance.folder, "launch.db");
   const ledger = await opened(db);
   await ledger.apply(commands);
   return {
     ...{ reliance, db, ledger },
     agent: ledger.as({ name: "planner", authority: "agent" }),
+    /** An item as it stands, whoever wrote last. */
+    async now(id) {
+      await ledger.sync();
+      return ledger.get(id);
+    },
     async ui(...flags) {
       const child = reliance.start(["ui", "--port", "0", "--db", db, ...flags]);
       const [url] = await once(createInterface(child.stdout), "line");
@@ -36,11 +41,17 @@ export async function project(commands = DEMO) {
   };
 }
 
+export const item = (id, kind, more = {}) => ({ op: "record", id, kind, text: `About ${id}.`, ...more });
+
+/** The first of these programs that is on the PATH. */
+export function onPath(...names) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
+
 /** Gives a function that opens a page in Chromium, or `undefined` on a machine without one. */
 export function useBrowser() {
-  const executablePath = ["chromium", "chromium-browser", "google-chrome"]
-    .flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name)))
-    .find(existsSync);
+  const executablePath = onPath("chromium", "chromium-browser", "google-chrome");
   if (!available(executablePath, "Chromium on PATH")) return undefined;
   let launching: ReturnType<typeof chromium.launch> | undefined;
   afterAll(async () => (await launching)?.close());
@@ -63,6 +74,9 @@ export function useBrowser() {
     return {
       ...{ page, region, requests },
       press: (name, within = page) => within.getByRole("button", { name, exact: true }).click(),
+      /** Waits for what the page says of the last write. */
+      reports: () => eventually(async () => (await page.locator(".outcome").allInnerTexts()).join()),
+      card: (name, words) => region(name).locator(".cards > li", { hasText: words }).first(),
       select: (id) => region("Items").getByText(id, { exact: true }).click(),
       /** Waits for the ids that a region lists. */
       lists: (name) => eventually(() => region(name).locator(".row > .id").allTextContents()),
@@ -72,4 +86,4 @@ export function useBrowser() {
   };
 }
 
-export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
+export const eventually = (read) => expect.poll(read, { timeout: 20_000 });

@@ -8,7 +8,7 @@ describe.skipIf(!visit)("the inspector", () => {
   test("takes the demo's correction from preview to repair", async () => {
     const { ledger, agent, ui } = await project();
     await agent.effect({ id: "email", reliesOn: ["announcement"], run: () => "sent" });
-    const { page, region, press, select, lists, says } = await visit((await ui()).url);
+    const { page, card, press, select, lists, says } = await visit((await ui()).url);
     await lists("Instructions in force").toEqual(["region", "brand"]);
 
     await select("region");
@@ -25,13 +25,13 @@ describe.skipIf(!visit)("the inspector", () => {
     await press("Apply");
     await lists("reopened").toEqual(["rollout", "capacity", "announcement"]);
     await select("announcement");
-    await says("Why").toMatch(/region changed, v1 → v2\s+Nothing may ship outside the EU\.\s+US customers/);
+    await says("Why").toMatch(/region changed since version 1\s+Nothing may ship outside the EU\.\s+US customers/);
     await select("database");
-    await says("Rests on").toMatch(/Alternative 1\s+broken.*Broken pin.*Alternative 2\s+holds/s);
+    await says("Rests on").toMatch(/Alternative 1\s+broken.*changed since version 1.*Alternative 2\s+holds/s);
 
     await page.getByRole("button", { name: "Inbox" }).click();
     await lists("Inbox").toEqual(["email"]);
-    await press("Reaffirm", region("Agenda").getByRole("listitem").first());
+    await press("Reaffirm", card("Agenda", "rollout"));
     await lists("restored").toEqual(["rollout", "announcement"]);
     await lists("Agenda").toEqual(["capacity"]);
     await ledger.sync();
@@ -54,11 +54,10 @@ describe.skipIf(!visit)("the inspector", () => {
     await press("Preview");
     await page.getByRole("alert").getByText("The data is not JSON").waitFor();
     await page.getByLabel("Data, as JSON").fill("{}");
-    await press("Preview");
     await lists("would reopen").toEqual(["design"]);
-    await ledger.revise("brand", { text: "Someone else was quicker." });
-    await page.getByRole("alert").getByText('"brand" changed at seq 2').waitFor();
-    expect(await page.getByRole("button", { name: "Apply" }).isDisabled()).toBe(true);
+    await ledger.dispute("brand");
+    await page.getByRole("alert").getByText('"brand" changed at step 2, since you looked').waitFor();
+    expect(await page.getByRole("button", { name: "Apply" }).count()).toBe(0);
     await ledger.sync();
     expect(ledger.seq).toBe(2);
   });
@@ -79,8 +78,14 @@ describe.skipIf(!visit)("the inspector", () => {
 
     await region("Inbox").getByRole("button", { name: "Approve" }).first().click();
     await says("Inbox").not.toContain("It was replaced.");
+    await press("Decline…");
+    await page.getByLabel("Reason").fill("The law requires it.");
     await press("Decline");
-    await press("Settle as done");
+    await says("History").toMatch(/Declined the proposal to retract region\n.*The law requires it\./s);
+    await press("Settle as done…");
+    await page.getByLabel("Reason").fill("The provider confirmed it.");
+    await press("Apply");
+    await says("History").toMatch(/Completed booking\n.*The provider confirmed it\./s);
     await page.getByLabel("Your answer to date").fill("2 March");
     await press("Answer");
     await says("Inbox").toContain("Nothing needs a person.");
@@ -146,7 +151,7 @@ describe.skipIf(!visit)("the inspector", () => {
     await select("region");
     await says("Versions").not.toContain(WEDNESDAY);
     await page.getByRole("slider").fill("0");
-    await page.getByText("It did not exist yet at seq 0.").waitFor();
+    await page.getByText("It did not exist yet at step 0.").waitFor();
     await press("Back to now");
     await says("Versions").toContain(WEDNESDAY);
   });
@@ -208,7 +213,7 @@ describe.skipIf(!visit)("the inspector", () => {
     expect(await writers.count()).toBe(0);
     await select("rollout");
     await press("Step back");
-    await says("Timeline").toContain("seq 2 of 3");
+    await says("Timeline").toContain("step 2 of 3");
     await press("Step back");
     await says("Why").toContain("It holds because these do.");
     await page.getByRole("searchbox").fill("FRANKFURT");

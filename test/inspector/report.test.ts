@@ -14,12 +14,16 @@ const sent = (value) => JSON.parse(JSON.stringify(value));
 /** What the page would be told about each item. */
 async function answers(archive, at) {
   const queries = queriesOf(archive);
-  // "Most relied on" counts history's pins on a server, and present ones in a report.
-  const { hubs: _, ...summary } = await queries.summary({ at });
+  const summary = await queries.summary({ at });
   const list = await queries.list({ at, offset: 0 });
   const items = [];
   for (const { id } of list.cards) {
-    items.push(await queries.detail({ at, id }), await queries.picture({ at, around: id, reach: 3 }));
+    items.push(
+      await queries.run({ at, only: id }),
+      await queries.sets({ id }),
+      await queries.detail({ at, id }),
+      await queries.picture({ at, around: id, reach: 3 }),
+    );
   }
   return sent({ summary, list, items, change: at > 0 && (await queries.change({ at })) });
 }
@@ -31,7 +35,7 @@ async function expectSameAnswers(ledger) {
   }
 }
 
-test("a report gives the server's answers, `why` included, after any history", async () => {
+test("a report gives the server's answers, `why` included, and \"complete\" is the ledger's, after any history", async () => {
   const property = fc.asyncProperty(histories, async (steps) => {
     const ledger = await open(":memory:", { actor: "system" });
     for (const { actor, commands, seen } of steps) {
@@ -40,7 +44,12 @@ test("a report gives the server's answers, `why` included, after any history", a
         .apply(commands, { seen })
         .catch((error) => expect(error).toBeInstanceOf(RelianceError));
     }
-    await expectSameAnswers(ledger).finally(() => ledger.close());
+    await expectSameAnswers(ledger);
+    await ledger.resume();
+    const { obstacles } = await queriesOf(archiveOf(ledger)).summary({});
+    const isComplete = await ledger.complete().then(Boolean, () => false);
+    expect(obstacles.length === 0).toBe(isComplete);
+    await ledger.close();
   });
   await fc.assert(property, runs(40));
 });
@@ -55,6 +64,21 @@ test("a report gives the server's answers about items that came in a slice", asy
   await expectSameAnswers(child);
 });
 
+test("a report finds what the ledger's search finds", async () => {
+  const ledger = await given({
+    plan: { text: "Frankfurt first, in Köln’s 東京 office." },
+    price: { data: { eur: "a\nb" } },
+  });
+  await ledger.revise("plan", { text: "Paris first." });
+  const [live, report] = [archiveOf(ledger), unpack(sent(await pack(ledger)))].map(queriesOf);
+  const found = async (queries, words) =>
+    (await queries.search({ words })).map(({ id, version }) => `${id} ${version}`).sort();
+  expect(await found(report, '"Frankfurt first"')).toEqual(["plan 1"]);
+  for (const words of ['"Frankfurt first"', "first", "koln", "京", "rankfurt", "(eur) b", "???", "price"]) {
+    expect(await found(report, words), words).toEqual(await found(live, words));
+  }
+});
+
 test("a proof never goes round a cycle", async () => {
   const ledger = await given({ ground: [], a: [["b"], ["ground"]], b: [["a"]] });
   const { why } = await queriesOf(unpack(sent(await pack(ledger)))).detail({ id: "b" });
@@ -67,6 +91,6 @@ test("a long trail is cut short, and still names the change behind it", async ()
   await ledger.revise("step0", { text: "changed" });
   const { why } = await queriesOf(archiveOf(ledger)).detail({ id: "step4999" });
   expect(why.steps.length + why.unshown).toBe(4999);
-  expect(why.steps.length).toBeLessThan(100);
+  expect(why.steps.length).toBeLessThanOrEqual(100);
   expect(why.origins.shown).toMatchObject([{ id: "step0", text: "changed", was: [{ text: "step0" }] }]);
 });

@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { eventually, project, useBrowser } from "./browser.js";
+import { eventually, item, project, useBrowser } from "./browser.js";
 
 const visit = useBrowser();
-const item = (id, kind, more = {}) => ({ op: "record", id, kind, text: `About ${id}.`, ...more });
 
 describe.skipIf(!visit)("a supervisor", () => {
   test("sees every `must` before a weaker rule", async () => {
@@ -29,10 +28,11 @@ describe.skipIf(!visit)("a supervisor", () => {
     const sides = (tag) => eventually(() => region("Inbox").locator(tag).allTextContents());
     await sides("del").toEqual(["must", "env: prod", '{\n  "usd": 500\n}', "should", "team: ads"]);
     await sides("ins").toEqual(["may", "env: staging", "must", "everywhere"]);
-    await says("Inbox").not.toContain("Changed since");
+    await says("Inbox").not.toContain("since this was proposed");
     await ledger.revise("friday", { text: "Never on a Friday." });
-    await says("Inbox").toContain("Changed since this was proposed, by user");
-    await press("Approve");
+    await says("Inbox").toContain("friday has changed since this was proposed");
+    await press("Approve anyway…");
+    await press("Apply");
     await says("Inbox").toContain("Nothing needs a person.");
     await ledger.sync();
     const { force, scope, data } = ledger.get("cap");
@@ -102,7 +102,7 @@ describe.skipIf(!visit)("a supervisor", () => {
     const { ui } = await project();
     const { page, press, lists } = await visit(`${(await ui()).url}#at=999`, { viewport: { width: 760, height: 800 } });
     await eventually(() => page.locator(".banners").innerText()).toMatch(
-      /^There is no seq 999: history ends at 1\.\s+Back to now$/,
+      /^There is no step 999: history ends at 1\. This is the latest\.\s+Back to now$/,
     );
     await press("Back to now");
     await lists("Instructions in force").toHaveLength(2);
@@ -120,7 +120,7 @@ describe.skipIf(!visit)("a supervisor", () => {
     await lists("reopened").toContain("rollout");
     await lists("may have happened").toEqual(["email"]);
     await page.evaluate("location.hash = 'at=4'");
-    await page.getByRole("heading", { name: "What seq 4 did" }).waitFor();
+    await page.getByRole("heading", { name: "What step 4 did" }).waitFor();
     await lists("may have happened").toEqual(["email"]);
   });
 });

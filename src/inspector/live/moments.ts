@@ -18,6 +18,10 @@ const VERBS: Partial<Record<LedgerEvent["type"], string>> = {
   approved: "approved the proposal to",
   declined: "declined the proposal to",
   withdrawn: "withdrew the proposal to",
+  reverted: "took back",
+  rewound: "gave up",
+  shortened: "shortened the lease of",
+  erased: "redacted",
   bookmarked: "moved the bookmark",
 };
 
@@ -67,12 +71,13 @@ async function momentOf(ledger: Ledger, { seq, time, actor, events }: Transactio
   const deeds = [];
   for (const [verb, subjects] of byVerb) {
     const named = [...subjects.values()].slice(0, NAMED);
-    deeds.push({
-      verb,
-      names: await Promise.all(named.map((each) => subjectName(ledger, each))),
-      total: subjects.size,
-    });
+    const names = await Promise.all(named.map((each) => subjectName(ledger, each)));
+    // Titles are long, and one of them tells as much of a large batch as three.
+    const isBatch = subjects.size > NAMED && names[0].startsWith("“");
+    deeds.push({ verb, names: isBatch ? names.slice(0, 1) : names, total: subjects.size });
   }
+  const rewind = events.find((event) => event.type === "reverted" || event.type === "rewound");
+  if (rewind) deeds.unshift({ verb: "rewound to", names: [`step ${figure(rewind.to)}`], total: 1 });
   const reason = events.find((event) => event.reason)?.reason;
   return { seq, time, actor: actor.name, reason: reason && clip(reason, CARD_TEXT), deeds };
 }

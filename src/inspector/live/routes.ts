@@ -27,6 +27,7 @@ export function routesOf(ledger: Ledger): ReadonlyMap<string, Route> {
   const stretch = { after: anyId, before: anyId, around: anyId, latest: z.boolean().optional() };
   // The ledger checks the commands.
   const change = { commands: z.custom<Command[]>(), seen: field.seq };
+  const rewind = { rewindTo: field.seq, reason: field.text.optional(), seen: field.seq };
   return new Map([
     ["GET /api/summary", route({ at, most }, reads.summary)],
     ["GET /api/list", route({ at, ...filter }, reads.list)],
@@ -40,5 +41,7 @@ export function routesOf(ledger: Ledger): ReadonlyMap<string, Route> {
     ["GET /api/outcome", route({ key: field.id, most }, writes.outcome)],
     ["POST /api/preview", route({ ...change, most }, writes.preview)],
     ["POST /api/apply", route({ ...change, key: anyId }, writes.apply)],
+    ["POST /api/rewind/preview", route({ ...rewind, most }, writes.preview)],
+    ["POST /api/rewind/apply", route({ ...rewind, key: anyId }, writes.apply)],
   ]);
 }

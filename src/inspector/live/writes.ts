@@ -6,16 +6,17 @@ import type { Archive } from "../read/source.js";
 
 export type Writes = ReturnType<typeof writesOf>;
 
-export interface Change {
-  readonly commands: readonly Command[];
-  /** The position that the person was looking at, so nothing is pinned to words they have not read. */
-  readonly seen: number;
-}
+/** Commands, or a rewind. `seen` is the position that the person was looking at: they agree to nothing later. */
+export type Change = { readonly seen: number } & (
+  | { readonly commands: readonly Command[] }
+  | { readonly rewindTo: number; readonly reason?: string }
+);
 
 interface Written {
   readonly repair: Repair;
   /** The ledger said all this already, so nothing was written. */
   readonly isIdle: boolean;
+  readonly isRewind?: boolean;
 }
 
 const REMEMBERED = 100;
@@ -24,14 +25,15 @@ const REMEMBERED = 100;
 export function writesOf(ledger: Ledger, archive: Archive) {
   const byKey = new Map<string, Promise<Written>>();
 
-  function foresee({ commands, seen }: Change): Written {
-    const repair = ledger.whatIf(commands, { seen });
-    return { repair, isIdle: repair.seq === ledger.seq };
-  }
-
-  async function write(change: Change): Promise<Written> {
-    const { isIdle } = foresee(change);
-    return { isIdle, repair: await ledger.apply(change.commands, { seen: change.seen }) };
+  async function perform(change: Change, dryRun: boolean): Promise<Written> {
+    const { seen } = change;
+    if ("rewindTo" in change) {
+      const repair = await ledger.rewind(change.rewindTo, { reason: change.reason, ifSeq: seen, dryRun });
+      return { repair, isIdle: repair.changed.length === 0, isRewind: true };
+    }
+    const foreseen = ledger.whatIf(change.commands, { seen });
+    const isIdle = foreseen.seq === ledger.seq;
+    return { isIdle, repair: dryRun ? foreseen : await ledger.apply(change.commands, { seen }) };
   }
 
   /** Whichever request brings a key first decides, so a write that is overtaken by the question never happens. */
@@ -43,20 +45,21 @@ export function writesOf(ledger: Ledger, archive: Archive) {
   }
 
   async function describe(written: Promise<Written>, most?: number) {
-    const { repair, isIdle } = await written;
+    const { repair, isIdle, isRewind } = await written;
     const source = await readingOf(archive, { most });
-    return { ...impactOf(source, repair), isIdle, changed: repair.changed.slice(0, source.most) };
+    return { ...impactOf(source, repair, isRewind), isIdle, changed: repair.changed.slice(0, source.most) };
   }
 
   const neverCame = async () => refuse("invalid", "The request did not reach the inspector.");
   return {
-    async preview({ most, ...change }: Change & { most?: number }) {
-      const source = await readingOf(archive, { most });
-      const { repair, isIdle } = foresee(change);
-      return { repair, isIdle, impact: impactOf(source, repair) };
+    async preview(change: Change & { most?: number }) {
+      const { repair, isIdle, isRewind } = await perform(change, true);
+      return { repair, isIdle, impact: impactOf(await readingOf(archive, { most: change.most }), repair, isRewind) };
     },
-    apply: ({ key, ...change }: Change & { key?: string }) =>
-      describe(key === undefined ? write(change) : once(key, () => write(change))),
+    apply(change: Change & { key?: string }) {
+      const write = () => perform(change, false);
+      return describe(change.key === undefined ? write() : once(change.key, write));
+    },
     outcome: ({ key, most }: { key: string; most?: number }) => describe(once(key, neverCame), most),
   };
 }

@@ -39,7 +39,10 @@ export function App({ boot, client }: { boot: Boot; client: Client }) {
       }),
     [],
   );
-  useEffect(() => setApplied(undefined), [route.item, route.at]);
+  useEffect(() => setApplied(undefined), [route.item]);
+  useEffect(() => {
+    if (route.at !== undefined) setApplied(undefined);
+  }, [route.at]);
 
   const session: Session = {
     ...{ client, route, pulse, isHeld, hold, refresh },

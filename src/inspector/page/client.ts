@@ -45,7 +45,11 @@ const server: Client = {
     const json = JSON.stringify(input);
     const request =
       name === "preview" || name === "apply"
-        ? fetch(addressOf(name), { method: "POST", headers: { "content-type": "application/json" }, body: json })
+        ? fetch(addressOf("rewindTo" in input ? `rewind/${name}` : name), {
+            method: "POST",
+            headers: { "content-type": "application/json" },
+            body: json,
+          })
         : fetch(addressOf(name, { input: json }));
     const { response, body } = await replyTo(request).catch(() => {
       throw new Error(SILENT);

@@ -1,10 +1,20 @@
+import type { Actor } from "../../index.js";
 import { figure } from "../../present/numbers.js";
 import { IconButton } from "./parts/icon.js";
+import { Rewind } from "./repair/rewind.js";
 import { hrefOf } from "./route.js";
 import { useAnswer, useSession } from "./session.js";
 import { deedsOf, when } from "./words.js";
 
-export function Timeline({ head, earliest, onSlide }: { head: number; earliest: number; onSlide(): void }) {
+interface Props {
+  head: number;
+  earliest: number;
+  /** Who would rewind. Nobody, in a report. */
+  writer?: Actor;
+  onSlide(): void;
+}
+
+export function Timeline({ head, earliest, writer, onSlide }: Props) {
   const { route } = useSession();
   const position = Math.min(route.at ?? head, head);
   const [moment] = useAnswer("moments", { upTo: position, limit: 1 }).data ?? [];
@@ -39,6 +49,7 @@ export function Timeline({ head, earliest, onSlide }: { head: number; earliest: 
           "The start of history"
         )}
       </p>
+      {writer && position < head && <Rewind to={position} head={head} writer={writer} />}
     </section>
   );
 }

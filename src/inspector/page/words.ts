@@ -37,6 +37,7 @@ export function forPeople(message: string): string {
 
 /** What is wrong with a member, to follow its name. */
 export function troubleOf({ state, status, pinnedVersion }: Member): string {
+  if (state === "added") return "has been added since";
   if (state !== "changed") return `is ${status}`;
   return `changed since version ${pinnedVersion}${status === "valid" ? "" : `, and is ${status}`}`;
 }

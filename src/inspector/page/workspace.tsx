@@ -109,7 +109,7 @@ export function Workspace({ boot, isConnected, foreseen, children }: Props) {
             </nav>
             <div class="middle">
               <Stage summary={summary} foreseen={foreseen} theme={theme.theme} setFilter={showOnly} />
-              <Timeline head={head} earliest={earliest} onSlide={onSlide} />
+              <Timeline head={head} earliest={earliest} writer={asked.writer} onSlide={onSlide} />
             </div>
             <aside ref={panel} tabIndex={-1} aria-label={item === undefined ? "What is waiting" : "Selection"}>
               <Unfinished />

@@ -1,6 +1,6 @@
 import { clip } from "../../present/excerpts.js";
 import { nameOf } from "../../present/names.js";
-import type { Facts, Filter, Reading, Source } from "./source.js";
+import type { Facts, Reading, Source } from "./source.js";
 
 /** As much of an item as a row or a node shows. */
 export type Card = Pick<Facts, "id" | "kind" | "status" | "version" | "text" | "authority"> &
@@ -38,11 +38,4 @@ export function cardAt(source: Source, id: string): Card {
 
 export function some<T, Shown>({ most }: Reading, all: readonly T[], show: (value: T) => Shown): Some<Shown> {
   return { shown: all.slice(0, most).map((value) => show(value)), total: all.length };
-}
-
-export function someItems<Shown>(source: Reading, filter: Filter, show: (facts: Facts) => Shown): Some<Shown> {
-  return {
-    shown: source.items({ ...filter, limit: source.most }).map((facts) => show(facts)),
-    total: source.count(filter),
-  };
 }

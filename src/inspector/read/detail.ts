@@ -1,9 +1,10 @@
-import type { Explanation } from "../../index.js";
+import type { Explanation, Selection } from "../../index.js";
 import { isWithdrawn } from "../../model/item.js";
 import { nameOf, roleOf } from "../../present/names.js";
 import { levelOfSet } from "../../reads/explain.js";
 import { type Card, cardAt, cardOf, some } from "./cards.js";
-import { type Fault, fallenIn, faultOf, type Member, memberOf, troubleAt } from "./members.js";
+import { type Fault, faultOf, type Member, memberOf, troubleAt } from "./members.js";
+import { namedIn, obstaclesTo, selectionText, setsAt } from "./sets.js";
 import type { Facts, Reading, Source } from "./source.js";
 
 export type Detail = NonNullable<ReturnType<typeof detailOf>>;
@@ -13,6 +14,13 @@ export interface Step extends Member {
   readonly depth: number;
   /** It begins another alternative of the item above. */
   readonly or: boolean;
+}
+
+/** An item at which the trouble of those above it begins. */
+export interface Origin extends Explanation {
+  readonly name: string;
+  /** A selection did not know it. */
+  readonly isAdded: boolean;
 }
 
 /** The nearest part of an explanation, depth first. An item that comes up again is not explained again. */
@@ -55,8 +63,12 @@ function successorOf(source: Source, item: Facts): Card | undefined {
 }
 
 /** All of an item's sets, whole, for the form that changes them. */
-export function setsOf(source: Source, id: string): Fault[][] {
-  return source.grounds(id).map((set) => set.map((cause) => faultOf(source, cause)));
+export function setsOf(source: Source, id: string): { members: Fault[]; selections: readonly Selection[] }[] {
+  const item = source.get(id);
+  return (item ? setsAt(source, item) : []).map((set) => ({
+    members: namedIn(source, set).map((cause) => faultOf(source, cause)),
+    selections: set.selections,
+  }));
 }
 
 /** `version` is an earlier one that the person was led to. */
@@ -64,32 +76,56 @@ export function detailOf(source: Reading, id: string, version?: number) {
   const item = source.get(id);
   if (!item) return null;
   const entries = source.why(id);
+  const added = new Set(
+    entries.flatMap(({ because }) => because.flat().flatMap((cause) => (cause.state === "added" ? cause.id : []))),
+  );
+  const origins = entries.slice(1).filter((entry) => added.has(entry.id) || isOrigin(entry));
   const versions = source.versions(id);
   const dependents = some(source, source.dependents(id), (dependent) => cardAt(source, dependent));
   const card = troubleAt(source, id);
+  const sets = setsAt(source, item);
+  const needsChoice = sets.length > 1 && (item.status === "reopened" || item.stale);
   return {
     item: { ...item, met: card.met },
     card,
     role: roleOf(item),
     seq: source.overview.seq,
     successor: successorOf(source, item),
-    links: [item.answers, item.supersededBy, item.compensates, item.replacedBy].flatMap((other) =>
-      other !== undefined && source.get(other) ? cardAt(source, other) : [],
-    ),
+    links: [
+      item.answers,
+      item.supersededBy,
+      item.compensates,
+      item.replacedBy,
+      ...(item.conflictsWith ?? []),
+      ...(item.after ?? []),
+    ].flatMap((other) => (other !== undefined && source.get(other) ? cardAt(source, other) : [])),
     earlier: versions.slice(0, -1).find((each) => each.version === version),
     versions: some(source, versions.toReversed(), (each) => each),
-    sets: some(source, source.grounds(id), (set) => ({
-      members: some(source, set, (cause) => faultOf(source, cause)),
-      level: levelOfSet(set),
-      canReaffirm: fallenIn(source, set).length === 0,
-    })),
+    sets: some(source, sets, (set) => {
+      const canReaffirm = obstaclesTo(source, set).length === 0;
+      return {
+        members: some(source, set.causes, (cause) => faultOf(source, cause)),
+        selections: set.selections.map(selectionText),
+        level: levelOfSet(set.causes),
+        canReaffirm,
+        /** What to name, to reaffirm the item on this one of its alternatives. */
+        afresh:
+          needsChoice && canReaffirm
+            ? [...namedIn(source, set).map(({ id, inferred }) => ({ id, inferred })), ...set.selections]
+            : undefined,
+      };
+    }),
     canReaffirm: card.canReaffirm,
     dependents: dependents.shown,
     dependentCount: dependents.total,
     hasMoreDependents: dependents.total > dependents.shown.length,
     why: {
       ...outline(source, entries),
-      origins: some(source, entries.slice(1).filter(isOrigin), (entry) => ({ ...entry, name: nameOf(entry) })),
+      origins: some(
+        source,
+        origins,
+        (entry): Origin => ({ ...entry, name: nameOf(entry), isAdded: added.has(entry.id) }),
+      ),
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { Repair } from "../../index.js";
-import { levelOf } from "../../model/item.js";
+import { isWithdrawn, levelOf } from "../../model/item.js";
 import { type Cause, levelOfGrounds, levelOfSet } from "../../reads/explain.js";
 import { type Card, cardOf, type Some, some } from "./cards.js";
 import type { Reading, Source } from "./source.js";
@@ -8,13 +8,14 @@ import type { Reading, Source } from "./source.js";
 export const REPAIRS = ["effects", "reopened", "uncertain", "preserved", "restored", "review"] as const;
 
 /**
- * All that can follow from a change, gravest first. A `Repair` does not name three of them:
+ * All that can follow from a change, gravest first. A `Repair` does not name these:
  * - `unsettled`: effects with no outcome yet, whose grounds the change reaches;
  * - `superseded`: items that it puts out in favour of another;
+ * - `givenUp` and `reverted`: items that a rewind retracts, and items that it takes back to what they were;
  * - `unmended`: items that it names, and leaves as reopened as they were.
  */
 export const OUTCOMES = [
-  ...(["effects", "unsettled", "superseded", "reopened", "unmended"] as const),
+  ...(["effects", "unsettled", "superseded", "givenUp", "reverted", "reopened", "unmended"] as const),
   ...(["uncertain", "preserved", "restored", "review"] as const),
 ];
 
@@ -43,7 +44,7 @@ function unsettledBy(source: Source, { changed, reopened }: Repair): string[] {
   });
 }
 
-export function impactOf(source: Reading, repair: Repair): Impact {
+export function impactOf(source: Reading, repair: Repair, isRewind = false): Impact {
   const named = (wanted: string) => repair.changed.filter(({ status }) => status === wanted).map(({ id }) => id);
   const reopened = new Set(repair.reopened);
   const unsettled = unsettledBy(source, repair);
@@ -51,7 +52,16 @@ export function impactOf(source: Reading, repair: Repair): Impact {
   const reached = new Set([...unsettled, ...REPAIRS.flatMap((list) => repair[list])]);
   // Only an item that the commands name can be one that does not exist yet.
   for (const { id } of repair.changed) source.get(id) ? reached.add(id) : reached.delete(id);
-  const lists = describe(source, { ...repair, unsettled, unmended, superseded: named("superseded") });
+  const givenUp = isRewind ? named("retracted") : [];
+  const reverted = isRewind ? repair.changed.filter(({ status }) => !isWithdrawn(status)).map(({ id }) => id) : [];
+  const lists = describe(source, {
+    ...repair,
+    unsettled,
+    unmended,
+    givenUp,
+    reverted,
+    superseded: named("superseded"),
+  });
   return { ...lists, untouched: source.count() - reached.size };
 }
 

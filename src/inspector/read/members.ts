@@ -1,8 +1,8 @@
-import { levelOf } from "../../model/item.js";
 import { aroundDifference } from "../../present/excerpts.js";
 import { type Cause, levelOfGrounds } from "../../reads/explain.js";
-import { type Card, cardAt, type Some, some } from "./cards.js";
+import { type Card, cardAt, cardOf, type Some, some } from "./cards.js";
 import { type Difference, differencesOf } from "./differences.js";
+import { obstaclesTo, setsAt } from "./sets.js";
 import type { Facts, Reading, Source } from "./source.js";
 
 /** An item as one of another's supports. */
@@ -15,6 +15,7 @@ export interface Member extends Card {
 /** A member that no longer holds an item up, and how it differs from what the item rested on. */
 export interface Fault extends Member {
   readonly differences: readonly Difference[];
+  readonly brokenBy?: Cause["brokenBy"];
 }
 
 /** An item, with all that has gone wrong beneath it. */
@@ -22,6 +23,7 @@ export interface Troubled extends Card {
   readonly causes: Some<Fault>;
   /** The first of them. */
   readonly cause?: Fault;
+  readonly outdated?: Facts["outdated"];
   readonly canReaffirm: boolean;
   /** It can be reaffirmed once these can. Absent if no reaffirming would make it stand. */
   readonly waitsFor?: readonly string[];
@@ -40,24 +42,20 @@ export function faultOf(source: Source, cause: Cause): Fault {
     const [before, after] = aroundDifference(whole.before, whole.after, DIFFERENCE_TEXT);
     return { label, before, after };
   });
-  return { ...memberOf(source, cause), differences };
-}
-
-/** The members that would keep a set down even if it were pinned afresh. */
-export function fallenIn(source: Source, set: readonly Cause[]): Facts[] {
-  const suspects = set.filter(({ state }) => state === "changed" || state === "out");
-  return suspects.map(({ id }) => source.get(id) as Facts).filter(({ status }) => levelOf(status) === 0);
+  return { ...memberOf(source, cause), differences, brokenBy: cause.brokenBy };
 }
 
 /** If none of an item's sets stands, each member at fault: reaffirming accepts them all. Changes come first. */
 export function troubleAt(source: Reading, id: string): Troubled {
   const sets = source.grounds(id);
   const suspects = levelOfGrounds(sets) > 0 ? [] : sets.flat();
-  const faulty = ["changed", "out"].flatMap((wanted) => suspects.filter(({ state }) => state === wanted));
+  const faulty = ["changed", "added", "out"].flatMap((wanted) => suspects.filter(({ state }) => state === wanted));
   const distinct = new Map(faulty.map((cause) => [`${cause.version} ${cause.id}`, cause]));
   const causes = some(source, [...distinct.values()], (cause) => faultOf(source, cause));
-  const card = cardAt(source, id);
-  const fallen = sets.length === 1 && !card.accepted ? fallenIn(source, sets[0]) : undefined;
+  const facts = source.get(id) as Facts;
+  const card = { ...cardOf(source, facts), outdated: facts.outdated };
+  const isOpenToIt = sets.length === 1 && !facts.accepted && !facts.outdated;
+  const fallen = isOpenToIt ? obstaclesTo(source, setsAt(source, facts)[0]) : undefined;
   const waitsFor = fallen?.every(({ status }) => status === "reopened") ? fallen.map((each) => each.id) : undefined;
   return { ...card, causes, cause: causes.shown[0], canReaffirm: waitsFor?.length === 0, waitsFor };
 }

@@ -1,9 +1,11 @@
-import type { Command, Proposal } from "../../index.js";
+import type { Command, Proposal, Selection } from "../../index.js";
 import { idOf } from "../../model/item.js";
 import { normalScope } from "../../model/scope.js";
+import { isSelection } from "../../model/selection.js";
 import { cardOf } from "./cards.js";
 import type { Saying } from "./differences.js";
 import { impactOf } from "./impact.js";
+import { selectionText } from "./sets.js";
 import type { Reading } from "./source.js";
 
 /** What an item would say after a command, and the command's fields that this leaves untold. */
@@ -37,7 +39,13 @@ export function proposalOf(source: Reading, { commands, whatIf, items: _, change
     const changedSince = item && changed.includes(item.id) ? (item.retraction ?? item.provenance) : undefined;
     const replaces = (("supersedes" in command && command.supersedes) || []).flatMap((old) => wholeCard(old) ?? []);
     const { reliesOn, supports = reliesOn && [reliesOn] } = command as Extract<Command, { op: "revise" }>;
-    const restsOn = supports?.map((set) => set.map((member) => wholeCard(idOf(member)) ?? { id: idOf(member) }));
+    const restsOn = supports?.map((set) =>
+      set.map((member) =>
+        isSelection(member)
+          ? { id: selectionText(member as Selection) }
+          : (wholeCard(idOf(member)) ?? { id: idOf(member) }),
+      ),
+    );
     const name = item && cardOf(source, item).name;
     return { op: command.op, target: id, name, before, after, fields, changedSince, replaces, restsOn };
   };

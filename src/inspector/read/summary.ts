@@ -1,7 +1,8 @@
 import type { Kind } from "../../index.js";
 import { FORCES, isWithdrawn, KINDS } from "../../model/item.js";
 import { obstaclesIn } from "../../present/standing.js";
-import { cardAt, cardOf, some, someItems } from "./cards.js";
+import { cardAt, cardOf, some } from "./cards.js";
+import { pretty } from "./differences.js";
 import { troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
 import { isRun } from "./run.js";
@@ -21,6 +22,12 @@ export function summaryOf(source: Reading) {
   const rules = inForce("instruction");
   // The list is cut short, and a `may` must never push a `must` out of sight.
   const strongestFirst = FORCES.flatMap((wanted) => rules.filter(({ force }) => force === wanted));
+  const side = (id: string) => {
+    const facts = source.get(id) as Facts;
+    return { ...whole(facts), data: pretty(facts.data) };
+  };
+  // One that is disputed only by a conflict is on the conflict's card.
+  const disputed = source.items({ status: "disputed" }).filter(({ disputes }) => disputes);
   const approved = overview.awaiting.filter((each) => each.approved);
   return {
     seq: overview.seq,
@@ -36,7 +43,13 @@ export function summaryOf(source: Reading) {
       strongestFirst.filter(({ status }) => status === "unverified"),
       whole,
     ),
-    disputed: someItems(source, { status: "disputed" }, (facts) => ({ ...whole(facts), disputes: facts.disputes })),
+    conflicts: some(source, overview.conflicts, ({ about, items }) => ({
+      id: items[0],
+      about,
+      sides: items.map(side),
+    })),
+    disputed: some(source, disputed, (facts) => ({ ...whole(facts), disputes: facts.disputes })),
+
     criteria: some(source, inForce("criterion"), (facts) => cardOf(source, facts)),
     agenda: some(source, overview.agenda, (entry) => ({ ...entry, ...troubled(entry.id) })),
     proposals: some(source, overview.proposals, (proposal) => proposalOf(source, proposal)),

@@ -40,6 +40,15 @@ function Budget({ budget, seen }: { budget: Summary["budgets"][number]; seen: nu
   );
 }
 
+/** Why an item is reopened, where its supports do not say, or why it cannot be mended here. */
+function Remark({ entry: { accepted, outdated, causes } }: { entry: Summary["agenda"]["shown"][number] }) {
+  const remark =
+    (accepted && "It came in a slice, so only its sender can mend it.") ||
+    (outdated && `It was asked for with other ${outdated}, and its script has yet to run it again.`) ||
+    (causes.total === 0 && "It rests only on work that rests on it in turn.");
+  return remark ? <p class="note because">{remark}</p> : null;
+}
+
 /** What needs a person, and what is left to do. */
 export function Desk({ summary }: { summary: Summary }) {
   const { agenda, stale, criteria, budgets, seq } = summary;
@@ -66,8 +75,7 @@ export function Desk({ summary }: { summary: Summary }) {
             <>
               <Row card={entry} look={entry.ready ? READY : WAITING} />
               <Causes of={entry.causes} />
-              {entry.causes.total === 0 && <p class="note because">It rests only on work that rests on it in turn.</p>}
-              {entry.accepted && <p class="note because">It came in a slice, so only its sender can mend it.</p>}
+              <Remark entry={entry} />
               <Actions subject={`reopened ${entry.id}`} of={mendings(entry)} seen={seq} />
             </>
           )}

@@ -8,11 +8,12 @@ import { editing } from "../repair/offers.js";
 import { confirmation, retraction } from "../repair/standing.js";
 import { legible, when } from "../words.js";
 import { AnswerForm } from "./answer.js";
+import { ConflictView } from "./conflict.js";
 import { Effects } from "./effects.js";
 import { ProposalView } from "./proposal.js";
 
 const LISTS = [
-  ...(["proposals", "inDoubt", "stale", "approved", "questions"] as const),
+  ...(["proposals", "inDoubt", "stale", "approved", "conflicts", "questions"] as const),
   ...(["unconfirmed", "disputed", "failed", "warnings"] as const),
 ];
 
@@ -30,6 +31,9 @@ export function Inbox({ summary }: { summary: Summary }) {
         {(proposal, place) => <ProposalView proposal={proposal} place={place} seen={seq} />}
       </List>
       <Effects summary={summary} />
+      <List of={summary.conflicts} first={3} class="cards">
+        {(conflict) => <ConflictView conflict={conflict} seen={seq} />}
+      </List>
       <List of={summary.questions} class="cards">
         {(card) => (
           <>

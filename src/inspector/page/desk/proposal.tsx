@@ -104,7 +104,7 @@ export function ProposalView({ proposal, place, seen }: { proposal: Proposal; pl
   const isEffect = commands.every(({ op }) => op === "allow");
   return (
     <>
-      <h3>{isEffect ? "Effect that awaits approval: it has not run" : `Proposal: takes ${needs} authority`}</h3>
+      <h3>{isEffect ? "Effect that awaits your approval" : `Proposal: takes ${needs} authority`}</h3>
       <List of={all(commands)} first={commands.length} class="stack">
         {(asked) => <Asked {...asked} />}
       </List>

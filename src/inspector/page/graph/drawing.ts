@@ -150,6 +150,8 @@ export class Drawing {
     const zoom = this.#cy.zoom();
     this.#cards.style.setProperty("--zoom", String(zoom));
     this.#cards.dataset.detail = zoom >= FULL ? "full" : zoom >= LEGIBLE ? "name" : "none";
+    // The lines of text that fit below a card's status.
+    this.#cards.style.setProperty("--lines", String(Math.floor((CARD.height * zoom - 8) / 14.4) - 1));
     const size = Math.max(12, SMALLEST_TEXT / zoom);
     this.#cy.elements(".join, .changed").style({ "font-size": size, "text-opacity": zoom >= LEGIBLE ? 1 : 0 });
   }

@@ -4,6 +4,8 @@ import type { Edge, Picture } from "../../read/picture.js";
 
 export const CARD = { width: 168, height: 88 };
 
+const MARKS: Partial<Record<Edge["state"], string>> = { changed: "✕", added: "new" };
+
 /** Nodes go by their place in the picture, since an id can be anything, `__proto__` included. */
 export const nodeId = (place: number): string => `item${place}`;
 
@@ -21,8 +23,10 @@ export function elementsOf({ cards, edges }: Picture): ElementDefinition[] {
   const line = (source: string | undefined, target: string, state: string, span: number, label = ""): void => {
     lines.push({ data: { id: `line${lines.length}`, source, target, span, label }, classes: state });
   };
-  const pin = ({ from, state, inferred }: Edge, target: string, span: number): void =>
-    line(ids.get(from), target, inferred ? `${state} inferred` : state, span, state === "changed" ? "✕" : "");
+  const pin = ({ from, state, inferred }: Edge, target: string, span: number): void => {
+    const look = state === "added" ? "changed" : state;
+    line(ids.get(from), target, inferred ? `${look} inferred` : look, span, MARKS[state]);
+  };
 
   for (const [to, pins] of groupBy(edges, (edge) => ids.get(edge.to) as string)) {
     const best = pins[0].alternative?.best;

@@ -4,10 +4,10 @@ import { Badge, type Look } from "../parts/badge.js";
 import { ItemLink, MemberRow, Row } from "../parts/row.js";
 import { all, List, Section } from "../parts/section.js";
 import { Byline, Difference, Long } from "../parts/text.js";
-import { Actions } from "../repair/actions.js";
+import { type Action, Actions } from "../repair/actions.js";
 import { hrefOf } from "../route.js";
 import { useSession } from "../session.js";
-import { called } from "../words.js";
+import { called, legible } from "../words.js";
 
 type Props = { detail: Detail };
 
@@ -27,6 +27,7 @@ const PHASE_VERDICTS = {
 function verdictOf({ item, card, sets, why }: Detail): string {
   if (item.stale) return "It has happened, and what it rested on no longer holds.";
   if (card.phase && card.phase !== "done") return PHASE_VERDICTS[card.phase];
+  if (item.outdated) return `It was asked for with other ${item.outdated}, and has yet to run again.`;
   if (item.status === "reopened") return "It must be looked at again: what it rested on no longer holds.";
   if (item.status === "uncertain") return "Something that it rests on is in doubt.";
   if (item.status !== "valid") return `It is itself ${item.status}.`;
@@ -42,10 +43,12 @@ function Origin({ entry }: { entry: Detail["why"]["origins"]["shown"][number] })
   return (
     <>
       <p>
-        <ItemLink card={entry} /> {was ? `changed since version ${was.version}` : `is ${entry.status}`}
+        <ItemLink card={entry} />{" "}
+        {was ? `changed since version ${was.version}` : entry.isAdded ? "has been added since" : `is ${entry.status}`}
       </p>
       {was ? <Difference before={was} after={entry} /> : <Long text={entry.text} />}
-      {was && <Byline verb="Changed by" of={entry.provenance} />}
+      {was && <Byline verb="Changed by" of={was.brokenBy ?? entry.provenance} />}
+      {!was && entry.isAdded && <Byline verb="Added by" of={entry.provenance} />}
       {cause && <Byline verb={entry.retraction ? "Retracted by" : "Disputed by"} of={cause} />}
     </>
   );
@@ -80,36 +83,34 @@ export function Why({ detail }: Props) {
 
 export function Supports({ detail: { item, card, sets, seq } }: Props) {
   if (sets.total === 0) return null;
-  const needsRepair = (item.status === "reopened" || item.stale) && sets.total > 1;
+  // Naming one set afresh keeps the others as they are pinned.
+  const reaffirmation = (reliesOn: Detail["sets"]["shown"][number]["afresh"]): Action => ({
+    label: "Reaffirm on this set",
+    commands: [{ op: "justify", id: item.id, reliesOn }],
+    done: `Reaffirmed ${called(card)}`,
+  });
   return (
     <Section title="Rests on">
       {sets.total > 1 && <p class="quiet">Any one of {sets.total} alternative support sets is enough.</p>}
       <List of={sets} class={sets.total > 1 ? "cards alternatives" : "stack"}>
-        {({ members, level, canReaffirm }, place) => {
-          // Naming one set afresh keeps the others as they are pinned.
-          const reliesOn = members.shown.map(({ id }) => id);
-          const command = { op: "justify", id: item.id, reliesOn } as const;
-          const isOffered = needsRepair && canReaffirm && members.total === reliesOn.length;
-          return (
-            <>
-              {sets.total > 1 && (
-                <h3>
-                  Alternative {place + 1} <Badge {...SET_LOOKS[level]} />
-                </h3>
-              )}
-              <List of={members} class="rows brief">
-                {(member) => <MemberRow member={member} />}
-              </List>
-              {isOffered && (
-                <Actions
-                  subject={`set ${place} of ${item.id}`}
-                  of={[{ label: "Reaffirm on this set", commands: [command], done: `Reaffirmed ${called(card)}` }]}
-                  seen={seq}
-                />
-              )}
-            </>
-          );
-        }}
+        {({ members, selections, level, afresh }, place) => (
+          <>
+            {sets.total > 1 && (
+              <h3>
+                Alternative {place + 1} <Badge {...SET_LOOKS[level]} />
+              </h3>
+            )}
+            {selections.map((selection) => (
+              <p key={selection} class="selection">
+                On {legible(selection)}
+              </p>
+            ))}
+            <List of={members} class="rows brief">
+              {(member) => <MemberRow member={member} />}
+            </List>
+            <Actions subject={`set ${place} of ${item.id}`} of={[afresh && reaffirmation(afresh)]} seen={seq} />
+          </>
+        )}
       </List>
     </Section>
   );

@@ -2,6 +2,7 @@ import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { isWithdrawn } from "../../../model/item.js";
 import type { Role } from "../../../present/names.js";
 import type { Detail } from "../../read/detail.js";
+import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
 import { AnswerForm } from "../desk/answer.js";
 import { leaseText } from "../desk/effects.js";
@@ -27,6 +28,12 @@ function Standing({ item, links }: Detail) {
     <>
       {item.redacted && <p class="callout out">Its content was removed from history.</p>}
       {item.lease && <p class="callout doubt">{leaseText(item.lease)}</p>}
+      {item.conflictsWith?.map((id) => (
+        <p key={id} class="callout doubt">
+          It conflicts with <ItemLink card={links.find((each) => each.id === id) ?? { id }} />, so they cannot both be
+          right.
+        </p>
+      ))}
       {item.accepted && <p class="callout out">It came in a slice, so only its sender can change it.</p>}
       {kind === "instruction" && status !== "valid" && !isWithdrawn(status) && (
         <p class="callout doubt">It stays in force until it is retracted or superseded.</p>
@@ -38,7 +45,7 @@ function Standing({ item, links }: Detail) {
               Superseded by <ItemLink card={supersededBy} />
             </p>
           )}
-          <Byline verb="Retracted by" of={retraction} />
+          <Byline verb={item.rewound ? "Given up in a rewind by" : "Retracted by"} of={retraction} />
         </div>
       )}
       {disputes.map((dispute, at) => (
@@ -64,6 +71,11 @@ function Body({ detail, summary, widen }: { detail: Detail; summary: Summary; wi
           <p class={role === "result" ? "content code" : "content"}>
             <Long text={item.text} />
           </p>
+        )}
+        {role === "call" && (
+          <pre class="input">
+            <Long text={pretty(item.input ?? Object(item.data).input)} />
+          </pre>
         )}
         <Standing {...detail} />
         {item.kind === "question" && !item.met && !isWithdrawn(item.status) && (

@@ -16,7 +16,7 @@ const json = (value: unknown) =>
     </pre>
   );
 
-export function Particulars({ item, card, links }: Detail) {
+export function Particulars({ item, card, role, links }: Detail) {
   const link = (id?: string) => id !== undefined && <ItemLink card={links.find((each) => each.id === id) ?? { id }} />;
   const facts: Record<string, ComponentChildren> = {
     Id: card.name !== item.id && <code>{legible(item.id)}</code>,
@@ -26,12 +26,14 @@ export function Particulars({ item, card, links }: Detail) {
     Provenance: <Byline of={item.provenance} />,
     Data: json(item.data),
     Answers: link(item.answers),
+    About: item.about && legible(item.about),
+    "Best after": item.after?.map((id) => <p key={id}>{link(id)}</p>),
     Pinned: item.pinned && "in every brief",
     Expires: item.expiresAt && when(item.expiresAt),
     Probe: json(item.probe),
     Phase: card.phase,
     Attempt: item.fence,
-    Input: json(item.input),
+    Input: role !== "call" && json(item.input),
     Result: json(item.result),
     Error: item.error && <Long text={item.error} />,
     Reversible: item.reversibleUntil && `until ${when(item.reversibleUntil)}`,

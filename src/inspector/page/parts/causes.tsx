@@ -3,7 +3,7 @@ import type { Fault } from "../../read/members.js";
 import { troubleOf } from "../words.js";
 import { ItemLink } from "./row.js";
 import { List } from "./section.js";
-import { Diffs } from "./text.js";
+import { Diff, Diffs, Long } from "./text.js";
 
 /** Each support that no longer holds, in its old words and its new. None is hidden, since reaffirming accepts them all. */
 export function Causes({ of, lead = "Because" }: { of: Some<Fault>; lead?: string }) {
@@ -15,6 +15,12 @@ export function Causes({ of, lead = "Because" }: { of: Some<Fault>; lead?: strin
             {lead} <ItemLink card={cause} /> {troubleOf(cause)}
           </p>
           <Diffs of={cause.differences} />
+          {cause.state === "added" && <Diff before="" after={cause.text} />}
+          {cause.brokenBy?.reason && (
+            <p class="note">
+              Reason: <Long text={cause.brokenBy.reason} />
+            </p>
+          )}
         </>
       )}
     </List>

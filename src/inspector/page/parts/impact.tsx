@@ -8,9 +8,11 @@ import { Row } from "./row.js";
 import { List } from "./section.js";
 
 const WORDS: Record<Outcome, [would: string, did: string, IconName, Tone, gloss?: string]> = {
-  effects: ["would go stale", "went stale", "warning", "bad", "already happened outside"],
+  effects: ["would go stale", "went stale", "warning", "bad", "already done outside"],
   unsettled: ["may have happened", "may have happened", "uncertain", "doubt", "begun on the old grounds"],
-  superseded: ["would be superseded", "superseded", "superseded", "out", "no longer in force"],
+  superseded: ["would be superseded", "superseded", "superseded", "out"],
+  givenUp: ["would be retracted", "retracted", "retracted", "out"],
+  reverted: ["would go back", "went back", "back", "doubt", "to what it was then"],
   reopened: ["would reopen", "reopened", "reopened", "open"],
   unmended: ["would stay reopened", "still reopened", "reopened", "open"],
   uncertain: ["would be uncertain", "became uncertain", "uncertain", "doubt"],

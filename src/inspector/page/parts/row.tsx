@@ -72,7 +72,12 @@ export function MemberRow({ member }: { member: Member | Fault }) {
   return (
     <>
       <Row card={member}>
-        {member.state === "changed" && <span class="note broken">It has {troubleOf(member)}.</span>}
+        {(member.state === "changed" || member.state === "added") && (
+          <span class="note broken">
+            It {member.state === "changed" && "has "}
+            {troubleOf(member)}.
+          </span>
+        )}
         <Inferred by={member.inferred} />
       </Row>
       {"differences" in member && <Diffs of={member.differences} />}

@@ -10,7 +10,9 @@ import { since } from "./actions.js";
 import { Cancel, CheckField, TextField } from "./fields.js";
 
 interface Props {
-  commands: readonly Command[];
+  commands?: readonly Command[];
+  /** In the place of commands. */
+  rewindTo?: number;
   done: Done;
   /** The item's authority. If the person's is higher, they are offered to make the change their own. */
   authority?: Authority;
@@ -19,16 +21,14 @@ interface Props {
 }
 
 /** The end of every form: a reason, what the commands would do, kept fresh while others write, and the choice. */
-export function Decide({ commands, done, authority, verb = "Apply" }: Props) {
+export function Decide({ commands = [], rewindTo, done, authority, verb = "Apply" }: Props) {
   const { foresee, writer } = useSession();
   const { seen, close, catchUp } = useForm();
   const [reason] = useField("reason", "");
   const [isOwn] = useField("own", false);
   const notes = { ...(reason.trim() && { reason: reason.trim() }), ...(isOwn && { authority: writer?.authority }) };
-  const change = since(
-    seen,
-    commands.map((command) => ({ ...command, ...notes })),
-  );
+  const noted = commands.map((command) => ({ ...command, ...notes }));
+  const change = rewindTo === undefined ? since(seen, noted) : { rewindTo, seen, reason: notes.reason };
   const { write, isBusy, error: refusal, forget } = useWrite(close);
   const { data, error, isBehind, widen } = useAnswer("preview", isBusy ? undefined : change);
   useEffect(() => {
@@ -72,7 +72,7 @@ export function Decide({ commands, done, authority, verb = "Apply" }: Props) {
   );
 }
 
-interface DraftedProps extends Omit<Props, "commands"> {
+interface DraftedProps extends Omit<Props, "commands" | "rewindTo"> {
   /** Makes the commands from the form's fields. It throws what is wrong with them. */
   commandsOf(): readonly Command[];
   /** Something to deal with first. It stands in the place of the preview. */

@@ -34,7 +34,7 @@ export function ReaffirmMany({ summary: { agenda, stale } }: { summary: Summary 
   const offered = thoseThatStand([...agenda.shown, ...stale.shown]);
   const isTicked = new Set(ticked);
   const chosen = thoseThatStand(offered.filter(({ id }) => isTicked.has(id)));
-  const changes = chosen.flatMap(({ causes }) => causes.shown.filter(({ state }) => state === "changed"));
+  const changes = chosen.flatMap(({ causes }) => causes.shown.filter(({ state }) => state !== "out"));
   const distinct = new Map(changes.map((cause) => [`${cause.pinnedVersion} ${cause.id}`, cause]));
   const waiting = offered.filter(({ id }) => isTicked.has(id)).length - chosen.length;
   const others = agenda.total + stale.total - offered.length;

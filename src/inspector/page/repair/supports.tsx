@@ -2,11 +2,13 @@ import { useState } from "preact/hooks";
 import type { Member as Named } from "../../../index.js";
 import type { Card } from "../../read/cards.js";
 import type { Fault } from "../../read/members.js";
+import { selectionText } from "../../read/sets.js";
+import type { Answer } from "../client.js";
 import { useField, useForm } from "../drafts.js";
 import { MemberRow } from "../parts/row.js";
 import { all, List, Problem } from "../parts/section.js";
 import { useAnswer } from "../session.js";
-import { called } from "../words.js";
+import { called, legible } from "../words.js";
 import { Decide } from "./decide.js";
 import { Cancel } from "./fields.js";
 import { Picker } from "./picker.js";
@@ -16,10 +18,18 @@ const namedBy = ({ id, pinnedVersion, inferred }: Fault): Named => ({ id, versio
 
 const asMember = (card: Card): Fault => ({ ...card, state: "holds", pinnedVersion: card.version, differences: [] });
 
-function SetEditor({ owner, set, change }: { owner: string; set: readonly Fault[]; change(set: Fault[]): void }) {
+type EditedSet = Answer<"sets">[number];
+
+const EMPTY: EditedSet = { members: [], selections: [] };
+
+const isFilled = ({ members, selections }: EditedSet): boolean => members.length + selections.length > 0;
+
+function SetEditor({ owner, set, change }: { owner: string; set: EditedSet; change(set: EditedSet): void }) {
+  const { members, selections } = set;
   const [replaced, setReplaced] = useState<Fault>();
-  const swap = (old: Fault, ...others: Fault[]) => change(set.flatMap((each) => (each === old ? others : each)));
-  const apart = [owner, ...set.map(({ id }) => id)];
+  const swap = (old: Fault, ...others: Fault[]) =>
+    change({ ...set, members: members.flatMap((each) => (each === old ? others : each)) });
+  const apart = [owner, ...members.map(({ id }) => id)];
   const button = (verb: string, member: Fault, onClick: () => void) => (
     <button type="button" class="plain" aria-label={`${verb} ${called(member)}`} onClick={onClick}>
       {verb}
@@ -27,7 +37,19 @@ function SetEditor({ owner, set, change }: { owner: string; set: readonly Fault[
   );
   return (
     <>
-      <List of={all(set)} first={20} class="rows brief">
+      {selections.map((selection, at) => (
+        <p key={selectionText(selection)} class="selection">
+          On {legible(selectionText(selection))}{" "}
+          <button
+            type="button"
+            class="plain"
+            onClick={() => change({ ...set, selections: selections.toSpliced(at, 1) })}
+          >
+            Remove
+          </button>
+        </p>
+      ))}
+      <List of={all(members)} first={20} class="rows brief">
         {(member) => (
           <>
             <MemberRow member={member} />
@@ -43,7 +65,11 @@ function SetEditor({ owner, set, change }: { owner: string; set: readonly Fault[
           </>
         )}
       </List>
-      <Picker label="Add a support" apart={apart} pick={(card) => change([...set, asMember(card)])} />
+      <Picker
+        label="Add a support"
+        apart={apart}
+        pick={(card) => change({ ...set, members: [...members, asMember(card)] })}
+      />
     </>
   );
 }
@@ -52,11 +78,11 @@ function SetEditor({ owner, set, change }: { owner: string; set: readonly Fault[
 export function Supports({ card }: { card: Card }) {
   const { id } = card;
   const { data: present, error } = useAnswer("sets", { id });
-  const [edited, setEdited] = useField<readonly (readonly Fault[])[] | undefined>("sets", undefined);
+  const [edited, setEdited] = useField<readonly EditedSet[] | undefined>("sets", undefined);
   const { set: setFields, catchUp } = useForm();
   if (!present) return <Problem error={error} />;
-  const sets = edited ?? (present.length > 0 ? present : [[]]);
-  const supports = sets.filter((set) => set.length > 0).map((set) => set.map(namedBy));
+  const sets = edited ?? (present.length > 0 ? present : [EMPTY]);
+  const supports = sets.filter(isFilled).map(({ members, selections }) => [...members.map(namedBy), ...selections]);
   const startOver = (): void => {
     setFields({ sets: undefined });
     catchUp();
@@ -70,8 +96,8 @@ export function Supports({ card }: { card: Card }) {
         </div>
       ))}
       <div class="actions">
-        {sets.every((set) => set.length > 0) && (
-          <button type="button" onClick={() => setEdited([...sets, []])}>
+        {sets.every(isFilled) && (
+          <button type="button" onClick={() => setEdited([...sets, EMPTY])}>
             Add an alternative
           </button>
         )}
@@ -83,6 +109,9 @@ export function Supports({ card }: { card: Card }) {
           <Cancel />
         )}
       </div>
+      {edited?.some(({ selections }) => selections.length > 0) && (
+        <p class="callout doubt">Its selections are made again, so it comes to rest on what matches them now.</p>
+      )}
       {edited && supports.length === 0 && (
         <p class="callout doubt">It would rest on nothing, so no correction could ever reach it.</p>
       )}

@@ -15,7 +15,7 @@ const SPEAKERS: Partial<Record<Role, string>> = {
   agent: "Agent",
   host: "Host",
   summary: "Summary",
-  delegator: "Delegated task",
+  delegator: "Task",
 };
 
 /** A run is mostly valid, so only news gets a badge. */
@@ -50,8 +50,8 @@ export function EntryView({ entry, marks }: { entry: Entry; marks: ReadonlyMap<s
     <li class={`entry ${role ?? "other"} ${kind === "effect" ? "effect" : ""}`}>
       <a class="line" {...link(id)}>
         <span class="kind" title={kind}>
-          {speaker ?? <Icon name={kind} />}
-          {!speaker && (kind === "effect" || !role) && kind}
+          {!speaker && <Icon name={kind} />}
+          {speaker ?? (role && kind !== "effect" ? role : kind)}
         </span>
         <span class={speaker ? "said" : "id"}>{legible(speaker ? text : name)}</span>
         {newsOf(entry, marks)}
