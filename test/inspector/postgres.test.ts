@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { PASSWORD } from "../support/cluster.mjs";
 import { HAS_POSTGRES, postgres } from "../support/postgres.js";
 import { DEMO, project, useBrowser } from "./browser.js";
 
@@ -10,7 +11,7 @@ const server = postgres();
 test.skipIf(!visit || !HAS_POSTGRES)(
   "the page follows, searches, corrects and rewinds a PostgreSQL ledger",
   async () => {
-    const { ledger, agent, now, ui, report } = await project(DEMO, server.url);
+    const { ledger, agent, now, ui, report } = await project(DEMO, await server.database());
     const { page, region, press, select, says, lists, reports } = await visit((await ui()).url);
     await says("Completion").toMatch(/^Complete/);
     await agent.propose([{ op: "revise", id: "brand", text: "Follow the new guide." }]);
@@ -38,6 +39,6 @@ test.skipIf(!visit || !HAS_POSTGRES)(
     expect(ledger.status().agenda).toEqual(
       ["rollout", "capacity", "announcement", "design"].map((id) => expect.objectContaining({ id })),
     );
-    expect(readFileSync(fileURLToPath(report()), "utf8")).not.toContain(server.url);
+    expect(readFileSync(fileURLToPath(report()), "utf8")).not.toContain(PASSWORD);
   },
 );

@@ -27,14 +27,22 @@ function frameOf(view: LedgerView, traits: Table<Traits>, rows: Table<Row>): Fra
     const member = places.get(id) as number;
     return rest.version === 1 && rest.state === "holds" && Object.keys(rest).length === 2 ? member : [member, rest];
   };
-  const packRow = ({ id, text, title, supports: _, ...rest }: Item): number => {
+  const packRow = ({ id, text, title, supports, ...rest }: Item): number => {
     const sets = view.grounds(id);
+    const members = rest.selections && new Set(supports.flat().map((pin) => pin.id));
+    const strangers =
+      members &&
+      sets
+        .flat()
+        .filter((cause) => !members.has(cause.id))
+        .map((cause) => places.get(cause.id) as number);
     return rows.add({
       id,
       text,
       title: title === text ? undefined : title,
       traits: traits.add(rest),
       sets: sets.length > 0 ? sets.map((set) => set.map(packCause)) : undefined,
+      strangers,
       earlier: rest.version > 1 ? view.versions(id).slice(0, -1) : undefined,
     });
   };

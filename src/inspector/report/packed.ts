@@ -17,6 +17,8 @@ export interface Row {
   /** A place in `traits`. */
   readonly traits: number;
   readonly sets?: readonly (readonly PackedCause[])[];
+  /** The places of the items in `sets` that are no members, and that only a selection objects to. */
+  readonly strangers?: readonly number[];
   readonly earlier?: readonly Wording[];
 }
 

@@ -7,11 +7,10 @@ function sourceOf(packed: Packed, frame: Frame): Source {
   const rows = frame.rows.map((place) => packed.rows[place]);
   const places = new Map(rows.map(({ id }, place) => [id, place]));
   const dependents = rows.map((): string[] => []);
-  for (const { id, sets = [] } of rows) {
-    for (const cause of sets.flat()) {
-      const ids = dependents[typeof cause === "number" ? cause : cause[0]];
-      if (ids.at(-1) !== id) ids.push(id);
-    }
+  for (const { id, sets = [], strangers } of rows) {
+    const members = new Set(sets.flat().map((cause) => (typeof cause === "number" ? cause : cause[0])));
+    for (const stranger of strangers ?? []) members.delete(stranger);
+    for (const member of members) dependents[member].push(id);
   }
   const placeOf = (id: string) => places.get(id) as number;
   const factsOf = ({ id, text, title = text, traits }: Row): Facts => ({ id, text, title, ...packed.traits[traits] });

@@ -8,7 +8,7 @@ import { deedsOf, legible, when } from "../words.js";
 /** The latest transactions. */
 export function History({ head }: { head: number }) {
   const { at, view } = useSession().route;
-  const [limit, setLimit] = useState(5);
+  const [limit, setLimit] = useState(8);
   const { data: moments = [], error } = useAnswer("moments", { upTo: head, limit });
   return (
     <Section title="History" count={head}>
