@@ -83,7 +83,7 @@ export class Session<SessionNames extends Names = Names> {
     if (known?.status === "reopened" && known.authority === "tool") {
       await ledger.reaffirm(id, { reliesOn: [], authority: "tool" });
     }
-    if (known) return;
+    if (known && !known.rewound) return;
     const recorder = this.#recorderFor(call);
     const asked = recorder.call(id, { callId: id }, call).item;
     const { item } = recorder.result(id, { ...ending, callId: id, source: call.source });

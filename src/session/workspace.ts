@@ -56,7 +56,7 @@ export class Workspace {
   }
 
   known(names: readonly string[]): Item[] {
-    return names.flatMap((name) => this.#ledger.get(fileId(name)) ?? []);
+    return names.flatMap((name) => this.#ledger.get(fileId(name)) ?? []).filter(({ rewound }) => !rewound);
   }
 
   /** Before an edit: a change that is there already is someone else's, and must not pass as the agent's. */
@@ -81,11 +81,7 @@ export class Workspace {
     const known = idsOf(this.known(names));
     const repair = known.length > 0 ? await ledger.recheck(known) : undefined;
     const records = names
-      .filter(
-        (name) =>
-          (ledger.get(fileId(name))?.rewound ?? !ledger.get(fileId(name))) &&
-          ifPossible(() => statSync(join(root, name)).isFile()),
-      )
+      .filter((name) => this.known([name]).length === 0 && ifPossible(() => statSync(join(root, name)).isFile()))
       .map((name) => ({
         ...({ op: "record", kind: "observation", authority: "tool" } as const),
         id: fileId(name),
@@ -101,7 +97,7 @@ export class Workspace {
   changed(): Item[] {
     return [...this.cursor.unread].flatMap(([id, { shownAt }]) => {
       const item = this.#ledger.get(id) as Item;
-      if (item.probe?.type !== "file") return [];
+      if (item.probe?.type !== "file" || item.rewound) return [];
       const seen = this.#ledger.versions(id).findLast((each) => each.provenance.seq <= shownAt || this.#isOwn(each));
       return item.status === "gone" || seen?.fingerprint !== item.fingerprint ? [item] : [];
     });

@@ -85,7 +85,7 @@ test("the ledger and the files go back together, and forward again, and git's ow
     undefined,
     "new",
   ]);
-  expect(json(words("show plan"))).toMatchObject({ text: "Keep it.", status: "valid" });
+  expect(json(words("why plan"))[0]).toMatchObject({ text: "Keep it.", status: "valid" });
 
   json(["rewind", done.undo, "--workspace"]);
   expect(["a.txt", "gone.txt", "untracked.txt", "new/deep/b.txt"].map(read)).toEqual([
@@ -162,7 +162,7 @@ test("what is or was ignored, rule files and the ledger's own file are left as t
     "new rules",
     "new",
   ]);
-  expect(withDb("show mail").phase).toBe("done");
+  expect(withDb("why mail")[0].phase).toBe("done");
 });
 
 test.each(["finished", "undone"])("a rewind that is killed among the files can be %s", async (how) => {
@@ -187,7 +187,7 @@ test.each(["finished", "undone"])("a rewind that is killed among the files can b
 
   const [, undo] = /has not finished.*or to "(.+)" to undo it/.exec(ok(["checkpoint"]));
   const result = json(["rewind", how === "finished" ? "start" : undo, "--workspace"]);
-  const state = [read("a.txt"), read("b.txt"), json(words("show plan")).status];
+  const state = [read("a.txt"), read("b.txt"), json(words("why plan"))[0].status];
   expect(state).toEqual(how === "finished" ? ["one", undefined, "retracted"] : ["two", "new", "valid"]);
   expect(result.undo === undo).toBe(how === "finished");
   expect(ok(["checkpoint"])).not.toContain("has not finished");

@@ -36,7 +36,7 @@ test("after a rewind, a script runs what it would have run then, and repeats no 
   await ledger.revise("sum:b", { data: "corrected by hand" });
   await ledger.spend("usd", 3);
 
-  expect(await ledger.rewind(seq)).toMatchObject({ reopened: [], effects: ["mail:large"] });
+  expect(await ledger.rewind(seq)).toMatchObject({ reopened: [], restored: ["report"] });
   expect(ledger.status()).toMatchObject({ stale: ["mail:large"], budgets: [{ spent: 3 }] });
   expect(await script("small", ["a"])).toEqual([]);
   expect(await script("large", ["a", "b"])).toEqual(["sum:b", "report"]);
@@ -172,4 +172,17 @@ test("a brief says what was given up and why, until it is taken up again", async
   await ledger.revise("store", { text: "Redis" });
   expect(linesOf(ledger, "givenUp")).toEqual(['- [cache v1, given up] A cache ## Rules | why: "Slower."']);
   expect(linesOf(await ledger.at(3), "givenUp")).toBeUndefined();
+});
+
+test("a delegate's work that was rewound comes back when it is merged again", async () => {
+  const [ledger, delegate] = [await given({ spec: [] }), await opened()];
+  await delegate.accept(await ledger.handoff({ id: "errand", task: "Check it.", for: ["spec"] }));
+  await delegate.record({ id: "finding", kind: "observation", text: "Fine.", reliesOn: ["spec"] });
+  const { seq } = ledger;
+  await ledger.merge(delegate.result());
+  await ledger.rewind(seq);
+  expect(ledger.get("finding").status).toBe("retracted");
+  const again = await ledger.merge(delegate.result());
+  expect(again.restored).toEqual(["finding"]);
+  expect((await ledger.merge(delegate.result())).seq).toBe(again.seq);
 });

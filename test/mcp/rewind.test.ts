@@ -15,7 +15,7 @@ test("a model gives up its own work, is told what stays outside, and cannot undo
   expect((await refused("apply", { commands })).code).toBe("conflict");
   expect((await now("cache")).status).toBe("reopened");
   await call("why", { id: "plan" });
-  expect(await call("apply", { commands })).toMatchObject({ effects: ["mail"] });
+  expect(await call("apply", { commands })).toMatchObject({ outside: [{ id: "mail", stale: true }] });
   expect(JSON.stringify(await call("brief"))).toContain("[cache v1, given up]");
 });
 

@@ -77,6 +77,12 @@ export async function everything(ledger, folder: string) {
   while ((await ledger.history("outer")).length < 2) await sleep(5);
   await ledger.release("index", { fence });
   await outer;
+  const { seq } = await ledger.record(note("why", { kind: "question" }));
+  await ledger.apply([
+    { op: "revise", id: "why", text: "Why not?" },
+    { op: "record", ...note("how", { kind: "question", after: ["why"] }) },
+  ]);
+  await ledger.rewind(seq, { reason: "A dead end." });
   await ledger.redact("broken");
   await ledger.redact(ODD[1], { reason: "Private." });
 }

@@ -101,13 +101,13 @@ function setup(shell) {
     new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor({ export: print })] }).register();`;
   return { NODE_OPTIONS: `--import ${pathToFileURL(shell.file("otel.cjs", script))}` };
 }
-const STEP = ["run", "step", "--", "true"];
+const EFFECT = ["run", "--id", "mail", "--", "true"];
 
 test("the command traces too, unless it is told not to", () => {
   const shell = cli();
   const env = setup(shell);
-  expect(shell.run(STEP, { env }).stderr).toContain("reliance.step ran");
-  expect(shell.run(STEP, { env: { ...env, RELIANCE_TRACING: "off" } }).stderr).not.toContain("reliance.step");
+  expect(shell.run(EFFECT, { env }).stderr).toContain("reliance.effect ran");
+  expect(shell.run(EFFECT, { env: { ...env, RELIANCE_TRACING: "off" } }).stderr).not.toContain("reliance.effect");
 });
 
 test("without the peer, the command and the library work and make no span, even with a provider registered", () => {
@@ -118,9 +118,9 @@ test("without the peer, the command and the library work and make no span, even 
     symlinkSync(resolve("node_modules", name), join(home, "node_modules", name));
   }
   const script = `import { open } from "${pathToFileURL(join(home, "dist/index.js"))}"; await (await open(":memory:")).derive("a", () => 1);`;
-  for (const args of [[join(home, "dist/bin/reliance.js"), ...STEP], [shell.file("use.mjs", script)]]) {
+  for (const args of [[join(home, "dist/bin/reliance.js"), ...EFFECT], [shell.file("use.mjs", script)]]) {
     const env = { PATH: process.env.PATH, ...setup(shell) };
     const { status, stderr } = spawnSync(process.execPath, args, { cwd: shell.folder, env, encoding: "utf8" });
-    expect([status, stderr]).toEqual([0, expect.not.stringContaining("reliance.step")]);
+    expect([status, stderr]).toEqual([0, expect.not.stringMatching(/reliance\.(step|effect)/)]);
   }
 });

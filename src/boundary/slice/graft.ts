@@ -46,9 +46,10 @@ export class Graft {
 
   /** Whether to bring an item in. What we corrected stays so until the delegate says something new in it. */
   isNews(item: Work): boolean {
-    if (item.seq <= this.#since) return false;
     const { view } = this.#context;
     const node = view.ids.find(this.#idOf(item.id));
+    if (node !== undefined && view.records.get(node).rewound) return true;
+    if (item.seq <= this.#since) return false;
     if (node === undefined || item.phase || this.#saysMore(item)) return true;
     const { source, retraction, redacted, authority } = view.records.get(node);
     const isCorrected = source !== this.#source || (retraction && retraction.source !== this.#source);
@@ -68,9 +69,11 @@ export class Graft {
       if (old.record.kind !== kind || (versions[0].source !== source && !old.record.redacted)) {
         refuse("exists", `${quote(id)} exists here. Give the merge a prefix.`);
       }
+      if (old.record.rewound) context.emit({ type: "revived", id });
       const saysMore = this.#saysMore(item);
       if (!saysMore && old.record.source === source && old.record.force === item.force) material = false;
-      if (kind !== "effect" && (saysMore || !this.#isDoubtedHere(old.record))) clearDoubt(context, old, {});
+      if (kind !== "effect" && (saysMore || !this.#isDoubtedHere(old.record)))
+        clearDoubt(context, target(context, id), {});
     }
     for (const wording of [...(item.earlier ?? []), item]) {
       const { text, data, force, scope, fingerprint } = wording;

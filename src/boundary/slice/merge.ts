@@ -76,9 +76,10 @@ function plan(
   const name = mergeName(result.origin, prefix);
   const since = view.tables.merges.get(name)?.seq ?? -1;
   const review = new Set<number>();
-  if (result.seq <= since) return review;
+  if (result.seq < since) return review;
   const graft = new Graft(context, result, slice, prefix, since);
   const news = result.items.flatMap((item, at) => (graft.isNews(item) ? [{ item, command: admitted[at] }] : []));
+  if (result.seq === since && news.length === 0) return review;
   for (const { item, command } of news) graft.place(item, command);
   for (const { item, command } of news) graft.connect(item, command);
   graft.doubt(result.disputes);

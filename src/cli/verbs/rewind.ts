@@ -1,14 +1,13 @@
 import { type Command, Option } from "commander";
 import type { Ledger } from "../../index.js";
-import { fileAt, isWithin } from "../../platform/location.js";
-import { locate, rootOf } from "../../platform/place.js";
+import { locate } from "../../platform/place.js";
 import {
   checkpointNamed,
   checkpointsOf,
   dropCheckpoints,
   type Project,
+  projectAt,
   takeCheckpoint,
-  topOfRepository,
 } from "../../session/checkpoints/checkpoints.js";
 import { setEachPrompt } from "../../session/checkpoints/prompts.js";
 import { adviceOnUnfinished, checkpointAt, rewindWorkspace } from "../../session/checkpoints/rewind.js";
@@ -31,12 +30,8 @@ interface RewindFlags {
   readonly ifSeq?: number;
 }
 
-/** The files are those of the ledger's folder. A ledger that is kept elsewhere goes with the repository that we are in. */
-function projectOf(command: Command, ledger: Ledger): Project & { root: string } {
-  const location = locate(globalsOf(command).db);
-  const [root, here, ledgerFile] = [rootOf(location), process.cwd(), fileAt(location)];
-  const isHome = ledgerFile && isWithin(root, here) && topOfRepository(root) !== undefined;
-  return { ledger, root, ledgerFile, folder: isHome ? root : (topOfRepository(here) ?? here) };
+function projectOf(command: Command, ledger: Ledger): Project {
+  return projectAt(ledger, locate(globalsOf(command).db), process.cwd());
 }
 
 async function checkpoint(name: string | undefined, flags: CheckpointFlags, command: Command): Promise<void> {

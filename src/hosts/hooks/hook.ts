@@ -45,7 +45,7 @@ export async function answer(event: HookEvent, { db, name, origins, ...options }
     case "SubagentStart":
       return hasLedger ? inLedger(onSubagent) : {};
     case "UserPromptSubmit":
-      return typedIn(event) ? inLedger((...given) => onPrompt(...given, event)) : {};
+      return typedIn(event) ? inLedger((...given) => onPrompt(...given, event, project)) : {};
     case "Stop":
       return hasLedger && !event.stop_hook_active ? inLedger(onStop) : {};
     default:

@@ -2,12 +2,14 @@ import { type Ledger, RelianceError, type Repair } from "../../index.js";
 import { isWithdrawn } from "../../model/item.js";
 import { isEverywhere } from "../../model/scope.js";
 import { didYouMean, firstFew, quote } from "../../model/wording.js";
+import { checkpointAtPrompt } from "../../session/checkpoints/prompts.js";
 import type { CodingSession } from "../../session/coding.js";
 import { shortDigest } from "../../session/names.js";
 import { userSpeech } from "../transcripts/read/speech.js";
 import { ruleNews } from "./context.js";
 import { type HookEvent, transcriptOf } from "./event.js";
 import { type Answer, type HostTraits, MOST_CONTEXT, tellModel, within } from "./hosts.js";
+import type { Project } from "./project.js";
 import { hasDecoratedRule, ruleIn, ruleLines } from "./rule-lines.js";
 
 const MOST_RULES = 1000;
@@ -25,6 +27,7 @@ export async function onPrompt(
   host: HostTraits,
   user: Ledger,
   event: HookEvent<"UserPromptSubmit">,
+  project: Project,
 ): Promise<Answer> {
   const typed = typedIn(event) ?? "";
   const source = await session.hear(user, typed, transcriptOf(event));
@@ -49,6 +52,8 @@ export async function onPrompt(
   if (own.length < rules.length) report.push('A "rule:" line inside quoted or pasted text was not taken as a rule.');
   if (hasDecoratedRule(typed))
     report.push('"rule:" counts only at the very start of a line, with no bullet or indent.');
+  const warning = await checkpointAtPrompt(session.ledger, project, source);
+  if (warning) report.unshift(warning);
   if (report.length === 0) return told;
   return { systemMessage: `reliance: ${within(host, 2000, report)}`, ...told };
 }

@@ -3,7 +3,8 @@ import type { Ledger } from "../../index.js";
 import { refuse } from "../../model/errors.js";
 import { defined } from "../../model/json.js";
 import { didYouMean, quote } from "../../model/wording.js";
-import { findUpward } from "../../platform/place.js";
+import { fileAt, isWithin } from "../../platform/location.js";
+import { findUpward, rootOf } from "../../platform/place.js";
 import { shortDigest } from "../names.js";
 import { type Repository, repositoryAt } from "./git.js";
 import { snapshot } from "./snapshot.js";
@@ -23,6 +24,8 @@ export type Checkpoint = {
 export interface Project {
   readonly ledger: Ledger;
   readonly folder: string;
+  /** What probes' paths start from. */
+  readonly root: string;
   /** Where the ledger is, if that is a file. */
   readonly ledgerFile?: string;
 }
@@ -30,9 +33,16 @@ export interface Project {
 const PREFIX = "checkpoint:";
 const LONGEST_NAME = 200;
 
-export function topOfRepository(folder: string): string | undefined {
+function topOfRepository(folder: string): string | undefined {
   const found = findUpward(".git", folder);
   return found && dirname(found);
+}
+
+/** The files are those of the ledger's folder. A ledger that is kept elsewhere goes with the repository that `here` is in. */
+export function projectAt(ledger: Ledger, location: string, here: string): Project {
+  const [root, ledgerFile] = [rootOf(location), fileAt(location)];
+  const isHome = ledgerFile && isWithin(root, here) && topOfRepository(root) !== undefined;
+  return { ledger, root, ledgerFile, folder: isHome ? root : (topOfRepository(here) ?? here) };
 }
 
 export async function repositoryOf({ folder }: Project): Promise<Repository | undefined> {

@@ -1,5 +1,4 @@
 import { type Ledger, RelianceError } from "../../index.js";
-import type { Project } from "./checkpoints.js";
 
 const EACH_PROMPT = "checkpoints:each-prompt";
 const MOST_KEPT = 100;
@@ -9,10 +8,14 @@ export async function setEachPrompt(ledger: Ledger, isOn: boolean): Promise<void
 }
 
 /** Takes a checkpoint if the project has asked for one at each prompt. Trouble is returned as a warning, and costs no prompt. */
-export async function checkpointAtPrompt(project: Project, prompt: string): Promise<string | undefined> {
-  const { ledger } = project;
+export async function checkpointAtPrompt(
+  ledger: Ledger,
+  { location, root }: { location: string; root: string },
+  prompt: string,
+): Promise<string | undefined> {
   if (!ledger.bookmark(EACH_PROMPT)) return undefined;
-  const { checkpointsOf, dropCheckpoints, freeName, takeCheckpoint } = await import("./checkpoints.js");
+  const { checkpointsOf, dropCheckpoints, freeName, projectAt, takeCheckpoint } = await import("./checkpoints.js");
+  const project = projectAt(ledger, location, root);
   try {
     await takeCheckpoint(project, freeName(ledger, "prompt"), prompt);
     const automatic = checkpointsOf(ledger).filter((each) => each.prompt !== undefined);

@@ -64,9 +64,9 @@ function combined(ledger: Ledger, first: Repair, second: Repair): Repair {
   };
 }
 
-/** Saves the present, takes the ledger and the files back, and looks at the files again. `root` is where probes' paths start. */
+/** Saves the present, takes the ledger and the files back, and looks at the files again. */
 export async function rewindWorkspace(
-  project: Project & { readonly root: string },
+  project: Project,
   { name, seq, files: wanted }: Checkpoint,
   { dryRun, reason, ifSeq }: { dryRun?: boolean; reason?: string; ifSeq?: number },
 ): Promise<WorkspaceRewind> {

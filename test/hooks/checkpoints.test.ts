@@ -1,0 +1,39 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cli } from "../support/cli.js";
+import { agent } from "./agent.js";
+
+test("once asked to, the hooks take a checkpoint at each prompt, which takes back what a shell changed too", async () => {
+  const { folder, ledger, prompt, read, write, edit, start } = await agent();
+  const { json } = cli(folder);
+  execFileSync("git", ["init", "-q"], { cwd: folder });
+  write("a.txt", "one");
+  await prompt("Hello.");
+  expect(json(["checkpoint"])).toEqual([]);
+
+  json(["checkpoint", "--each-prompt", "on"]);
+  await prompt("rule: Keep it short.");
+  await read("a.txt");
+  await edit("b.txt", "by a tool");
+  write("a.txt", "by a shell");
+  const [{ name }] = json(["checkpoint"]);
+  const { files } = json(["rewind", name, "--workspace", "--reason", "Too long."]);
+  expect(files.map(({ change }) => change)).toEqual(["restored", "removed"]);
+  expect(readFileSync(join(folder, "a.txt"), "utf8")).toBe("one");
+  expect(await start()).toMatch(/Keep it short\..*Tried and given up.*Edited b\.txt.*Too long/s);
+
+  await read("a.txt");
+  expect(ledger.get("file:a.txt").status).toBe("valid");
+});
+
+test("a checkpoint that fails is a warning, and the prompt is still recorded", async () => {
+  const { folder, prompt, rules } = await agent();
+  cli(folder).ok(["checkpoint", "--each-prompt", "on"]);
+  writeFileSync(join(folder, ".git"), "damaged");
+  expect((await prompt("rule: Be brief.")).systemMessage).toContain(
+    "The checkpoint at this prompt failed. git rev-parse failed",
+  );
+  expect(rules()).toEqual(["Be brief."]);
+});
