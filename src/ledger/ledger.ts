@@ -133,6 +133,11 @@ export class Ledger extends LedgerView {
     return this.#write("confirm", options, { id });
   }
 
+  /** "All the work under this rule is still right": clears its entries from `review`, and reaffirms what it alone reopened. */
+  reviewed(rule: string, options?: Options<"reviewed">): Promise<Repair> {
+    return this.#write("reviewed", options, { id: rule });
+  }
+
   /** Asks for commands that this actor may not apply. The result's `id` names the proposal. */
   async propose(
     commands: readonly Command[],

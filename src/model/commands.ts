@@ -32,6 +32,10 @@ const content = {
   contradicts: z.array(field.id).readonly().optional(),
   /** The criteria and questions that are best met before this one. It suggests, and refuses nothing. */
   after: z.array(field.id).readonly().optional(),
+  /** A rule that was picked out of the user's words, and that the user has not confirmed. */
+  heard: z.boolean().optional(),
+  /** Work that was done under the rules in force. If one of those changes, the work is listed for review. */
+  underRules: z.boolean().optional(),
 };
 const grounds = { supports: field.supports.optional(), reliesOn: field.reliesOn.optional() };
 const outcome = { result: field.json("result").optional(), error: field.text.optional() };
@@ -68,6 +72,7 @@ const proposable = [
   op("retract", onItem),
   op("dispute", onItem),
   op("confirm", onItem),
+  op("reviewed", { ...common, id: field.id }),
   op("settle", { ...onItem, ...outcome, phase: z.enum(["done", "failed", "in-doubt", "compensated"]) }),
   op("budget", { ...common, name: field.id, limit: field.amount }),
   /** What an effect with `approval` proposes: that it may run, with this input and on these supports. */
@@ -93,6 +98,7 @@ export const command = z.discriminatedUnion("op", [
     id: field.id,
     text: content.text,
     title: content.title,
+    underRules: content.underRules,
     scope: content.scope,
     leaseMs: field.leaseMs.optional(),
     cost: field.cost.optional(),

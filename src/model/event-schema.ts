@@ -26,7 +26,7 @@ const scope = z.custom(isStored, { error: "expected a sorted list of strings for
 const supports = z.array(z.array(pin));
 const selections = z.array(field.placedSelection(scope)).optional();
 const contradicts = z.array(id).optional();
-const stepInputs = { inputs: text.optional(), code: text.optional() };
+const stepInputs = { inputs: text.optional(), code: text.optional(), options: text.optional(), task: text.optional() };
 
 const sighting = z.strictObject({
   outcome: z.enum(["found", "gone", "unreadable"]),
@@ -61,6 +61,8 @@ const marks = {
   about: id.nullable().optional(),
   contradicts,
   after: z.array(id).optional(),
+  heard: z.boolean().optional(),
+  underRules: seq.optional(),
 };
 const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
 const attempt = { input: json("input"), reversibleUntil: time.optional(), compensates: id.optional() };
@@ -147,6 +149,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   released: named,
   finished: { ...named, error: text.optional(), answers: id.optional() },
   awaited: { ...named, fence: ordinal, on: id },
+  reviewed: { ...named, seq },
   received: { ...named, seq, ticket: z.unknown() },
   merged: { ...named, seq },
   sighted: {

@@ -27,6 +27,9 @@ interface Marks {
   about?: string | null;
   contradicts?: readonly string[];
   after?: readonly string[];
+  heard?: boolean;
+  /** The position whose rules the work was done under. */
+  underRules?: number;
 }
 
 /** Where an event has `supports`, these are the selections of those sets. */
@@ -39,6 +42,10 @@ interface Grounds {
 export interface StepInputs {
   readonly inputs?: string;
   readonly code?: string;
+  /** Its `scope`, `about` and `answers`. */
+  readonly options?: string;
+  /** The task that its brief gave, in a ledger that has accepted a slice. */
+  readonly task?: string;
 }
 
 export interface StepState extends StepInputs {
@@ -151,6 +158,8 @@ interface WorkEvents {
   finished: { error?: string; answers?: string };
   /** A step that holds its lease with `fence` awaits another. Workers find rings of waiting steps by these. */
   awaited: { fence: number; on: string };
+  /** The work under a rule was looked at again, with the rule as it was at `seq`. */
+  reviewed: { seq: number };
   /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */
   received: { seq: number; ticket: Json };
   /** A delegate's result was merged. `seq` is how far the delegate's history had come. */

@@ -110,6 +110,10 @@ export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly conflictsWith?: readonly string[];
   /** A step that is reopened because it was asked for with other inputs or code, and has not run with them yet. */
   readonly outdated?: "inputs" | "code";
+  /** A rule that was picked out of the user's words, and that the user has not confirmed. It binds all the same. */
+  readonly heard?: true;
+  /** The position whose rules this work was done under. */
+  readonly underRules?: number;
   /** A step that `sweep` retracted. It comes back when it is asked for. */
   readonly swept?: true;
   /** A rewind retracted it. It comes back when it is recorded again, and as a step it runs again. */

@@ -51,8 +51,10 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     conflictsWith: view.columns.conflict.values[node]
       ? firstRivals(view, node, 10).map((rival) => view.id(rival))
       : undefined,
-    outdated: step?.wanted && (step.wanted.inputs === step.inputs ? ("code" as const) : ("inputs" as const)),
+    outdated: step?.wanted && ((step.wanted.code ?? step.code) !== step.code ? ("code" as const) : ("inputs" as const)),
     swept: record.swept,
+    heard: record.heard,
+    underRules: record.underRules,
     rewound: record.rewound,
     after: record.after,
     ...effect,

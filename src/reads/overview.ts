@@ -7,6 +7,7 @@ import { type Awaiting, attempts, awaiting } from "./effects.js";
 import { type Next, nextOf } from "./next.js";
 import { type Budget, budgets, type Failure, failures, unanswered, type Warning, warnings } from "./outstanding.js";
 import { type Proposal, proposals } from "./proposals.js";
+import { type ReviewEntry, review } from "./review.js";
 
 /** Where the work stands, and what is waiting for someone. Lists of strings hold ids. */
 export interface Overview {
@@ -14,6 +15,8 @@ export interface Overview {
   /** How many items have each status. */
   readonly counts: Readonly<Record<Status, number>>;
   readonly agenda: readonly AgendaEntry[];
+  /** Work that was done under a rule which has changed since, with no evidence of relying on it. */
+  readonly review: readonly ReviewEntry[];
   /** Effects that began and have no outcome. */
   readonly inDoubt: readonly string[];
   /** Those of `inDoubt` that are `running`. Wait for one that is `live`. */
@@ -45,6 +48,7 @@ export function overview(view: View): Overview {
     seq: view.seq,
     counts: Object.fromEntries(STATUSES.map((status, at) => [status, tally[at]])) as Record<Status, number>,
     agenda: agenda(view),
+    review: review(view),
     inDoubt: ids(view.columns.unsettled.where(1)),
     attempts: attempts(view),
     awaiting: awaiting(view),

@@ -97,5 +97,6 @@ function describe(view: View, node: number): void {
   columns.pinned.values[node] = Number(record.pinned === true);
   columns.probed.values[node] = Number(record.probe !== undefined);
   columns.expiring.values[node] = Number(record.expiresAt !== undefined && !record.expired);
+  columns.underRules.values[node] = Number(record.underRules !== undefined);
   columns.answering.values[node] = Number(record.answers !== undefined);
 }

@@ -93,6 +93,8 @@ export interface ItemRecord extends Version {
   /** Present on whatever `derive` has stored. */
   readonly step?: StepState;
   readonly swept?: true;
+  readonly heard?: true;
+  readonly underRules?: number;
   readonly rewound?: true;
   readonly after?: readonly string[];
   readonly effect?: EffectState;
@@ -122,7 +124,7 @@ export const MARKS = [
     "rewound",
   ] as const),
   ...(["probe", "confined", "trouble", "expiresAt", "expired", "answers", "pinned", "about", "contradicts"] as const),
-  ...(["after", "step"] as const),
+  ...(["after", "step", "heard", "underRules"] as const),
 ];
 type Unmarked = "kind" | "seq" | "turns" | "inferred" | "selections" | "effect" | "accepted" | "redacted";
 export type Marked = Omit<ItemRecord, keyof Version | Unmarked>;

@@ -42,6 +42,8 @@ export interface Rows {
   failures: { readonly error: string; readonly time: string; readonly attempts: number; readonly answers?: string };
   /** The steps that a running step has told other workers that it awaits. */
   waits: { readonly fence: number; readonly on: readonly string[] };
+  /** For each rule, the position as of which the work under it was last reviewed. */
+  reviews: { readonly seq: number };
   /** The latest slice accepted from each sender. */
   slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
   /** How far each delegate's history has been merged. */
@@ -66,6 +68,7 @@ export function emptyTables(): Tables {
     leases: new Map(),
     failures: new Map(),
     waits: new Map(),
+    reviews: new Map(),
     slices: new Map(),
     merges: new Map(),
     probes: new Map(),
@@ -77,4 +80,9 @@ export function emptyTables(): Tables {
 /** A table's rows by name. A map's own order depends on what was undone along the way. */
 export function sortedRows<Row>(table: Map<string, Row>): [string, Row][] {
   return [...table].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** The ticket of the slice that was accepted last. */
+export function lastTicket({ slices }: Tables): Json | undefined {
+  return [...slices.values()].sort((a, b) => b.acceptedAt - a.acceptedAt)[0]?.ticket;
 }

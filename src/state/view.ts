@@ -45,6 +45,7 @@ export class View {
     probed: new Column(),
     expiring: new Column(),
     answering: new Column(),
+    underRules: new Column(),
     /** `PREVAILS` or `DISPUTED`. */
     conflict: new Column(),
   };

@@ -37,3 +37,8 @@ export function* watchersOf({ indexes }: View, id: string, record: ItemRecord): 
     }
   }
 }
+
+/** The items that rely on what a brief always holds. */
+export function briefReaders({ indexes }: View): Set<number> {
+  return new Set(near(indexes.selectors, BRIEFS));
+}

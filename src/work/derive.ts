@@ -16,9 +16,9 @@ import { failStep, finishStep, type Ran, type Start, type Step, startStep } from
 import { errorText } from "./failure.js";
 import type { Handle } from "./handle.js";
 import { POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
-import { announceWait, checkNoRing, enclosing, enter, type Running } from "./steps/nesting.js";
+import { announceWait, checkNoRing, enclosing, enter, isInStep, type Running, usedWhereRead } from "./steps/nesting.js";
 import { Reading } from "./steps/reading.js";
-import { dataOf } from "./steps/result.js";
+import { dataOf, isSettled } from "./steps/result.js";
 import { isSchema, outputOf, type Schema } from "./steps/schema.js";
 import { admit } from "./submit.js";
 import { endStep, whyItRuns } from "./trace.js";
@@ -135,7 +135,8 @@ async function resultOf(step: Request, previous: Item | undefined, value: unknow
   const data = await dataOf(id, value, schema);
   if (!same || !previous || previous.redacted || previous.rewound || sameJson(previous.data, data)) return data;
   const [before, after] = [await typed(previous, schema), await typed({ ...previous, data }, schema)];
-  return before && after && (await same(before.data, after.data)) === true ? previous.data : data;
+  if (!before || !after || (schema && !(await isSettled(schema, previous.data, before.data)))) return data;
+  return (await same(before.data, after.data)) === true ? previous.data : data;
 }
 
 /** Ends a step's lease with its error, which `resume` lists until the step succeeds. */
@@ -167,7 +168,15 @@ async function runOnce(run: Running, step: Request, body: Body, found: Found): P
   const put = { op: "put", id, kind, text, title, data, scope, about, answers, reliesOn: pins } as const;
   const [result] = (handle.gate ? await admit(handle, [defined(put)]) : [put]) as Checked<"put">[];
   const stood = previous && { version: previous.version, seq };
-  const ran: Ran = { fence, found: stood, result, pins, selections, nested: [...nested].sort() };
+  const ran: Ran = {
+    fence,
+    found: stood,
+    result,
+    pins,
+    selections,
+    nested: [...nested].sort(),
+    briefed: reading.firstBrief,
+  };
   const store = (context: Deciding): { item?: Item } => {
     const stored: { item?: Item } = {};
     if (!finishStep(context, step, ran)) return stored;
@@ -193,9 +202,10 @@ async function obtain(
     if (outer) checkNoRing(handle, outer.reading.id, id);
     const found = await ask(handle, step);
     if (found.next === "reuse") {
-      const item = await typed(found.previous as Item, schema);
-      if (item) return item;
-      step = { ...step, again: true };
+      const stored = found.previous as Item;
+      const item = await typed(stored, schema);
+      if (item && (!schema || (await isSettled(schema, stored.data, item.data)))) return item;
+      step = { ...step, isMisfit: true };
     } else if (found.next === "wait") {
       if (outer && !steps.awaiting.has(id)) await announceWait(handle, id);
       await backOff(writer.clock, waits++, POLL_MS);
@@ -222,7 +232,7 @@ async function obtain(
       const data = outputOf(await schema["~standard"].validate(item.data), `The stored result of ${quote(id)}`);
       return Object.freeze({ ...item, data });
     }
-    step = { ...step, again: false };
+    step = { ...step, again: false, isMisfit: false };
   }
 }
 
@@ -230,8 +240,11 @@ export async function derive(handle: Handle, id: string, body: Body, options: ob
   const given = parse(request, { ...options, id }, "derive");
   // With the id in them, equal inputs of two steps do not show as equal in history.
   const inputs = given.inputs === undefined ? undefined : digest([id, given.inputs]);
-  const takes = defined({ inputs, code: handle.trackCode ? digest(body.source()) : undefined });
+  const { scope, about, answers } = given;
+  const placing = (scope ?? about ?? answers) ? digest({ scope, about, answers }) : undefined;
+  const takes = defined({ inputs, options: placing, code: handle.trackCode ? digest(body.source()) : undefined });
   const outer = enclosing(handle).next().value;
+  const wasInStep = isInStep();
   handle.steps.asked.add(id);
   if (outer?.reading.id !== id) outer?.nested.add(id);
   try {
@@ -240,7 +253,7 @@ export async function derive(handle: Handle, id: string, body: Body, options: ob
       return span ? endStep(span, given.inputs, obtained) : obtained;
     });
     if (outer && !outer.reading.isOver) outer.reading.pin(id, item.version);
-    return item;
+    return wasInStep ? usedWhereRead(handle, item) : item;
   } catch (error) {
     // The outer step may catch this, and then relies on the inner one's having no result.
     if (outer && !outer.reading.isOver && outer.reading.id !== id) outer.reading.find(id);

@@ -66,6 +66,24 @@ describe("selections", () => {
     expect((await parent.verify()).ok).toBe(true);
   });
 
+  test("a renewed handoff brings its new task, and what has been withdrawn, to the delegate's steps", async () => {
+    const [parent, child] = [await given({ "doc:a": [], "doc:b": [] }), await opened()];
+    const round = async (options) => {
+      await child.accept(await parent.handoff({ id: "errand", ...options }));
+      const reopened = child.agenda().map(({ id }) => id);
+      await child.derive("topic", (use) => /task: (\w+)/.exec(use.brief().text)[1]);
+      await child.derive("count", (use) => use.all({ prefix: "doc:" }).length);
+      await parent.merge(child.result());
+      await parent.complete();
+      return [reopened, parent.get("topic").data, parent.get("count").data];
+    };
+    await round({ task: "France", for: ["doc:a", "doc:b"] });
+    expect(await round({ task: "Spain" })).toEqual([["topic"], "Spain", 2]);
+    await parent.retract("doc:b");
+    await parent.handoff({ id: "errand", for: ["doc:a"] });
+    expect(await round({})).toEqual([["count"], "Spain", 1]);
+  });
+
   test("what was reopened for the delegate arrives reopened", async () => {
     const [parent, child] = [await given(), await opened()];
     await child.accept(parent.slice());

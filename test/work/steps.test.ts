@@ -113,6 +113,18 @@ describe("nested steps", () => {
     expect((await outer()).data).toBe(420);
   });
 
+  test("steps that share the promise of one inner step all rely on it", async () => {
+    const ledger = await given({ price: { data: 1 } });
+    const script = () => {
+      const shared = [];
+      const rate = () => (shared[0] ??= ledger.derive("rate", (use) => use("price").data));
+      return Promise.all(["a", "b"].map(async (id) => (await ledger.derive(id, async () => (await rate()).data)).data));
+    };
+    await script();
+    await ledger.revise("price", { data: 2 });
+    expect(await script()).toEqual([2, 2]);
+  });
+
   test("a step that awaits itself is refused, with the ring", async () => {
     const ledger = await given();
     const step = (id) => ledger.derive(id, () => step({ a: "b", b: "c", c: "a", d: "d" }[id]));
@@ -172,6 +184,17 @@ describe("inputs", () => {
     expect(results.map(({ data }) => data)).toEqual([1, 2, 3]);
   });
 
+  test("a step follows its scope and subject, and a person's correction of them stands", async () => {
+    const ledger = await given();
+    const step = (options) => ledger.derive("a", () => 1, options);
+    await step({ scope: { tenant: "a" } });
+    expect(await step({ scope: { tenant: "b" }, about: "x" })).toMatchObject({ scope: { tenant: ["b"] }, about: "x" });
+    await ledger.revise("a", { scope: { tenant: "c" } });
+    expect((await step({ scope: { tenant: "b" }, about: "x" })).scope).toEqual({ tenant: ["c"] });
+    const { scope, about } = await step({});
+    expect([scope, about]).toEqual([{}, undefined]);
+  });
+
   test("inputs that JSON cannot hold are refused before anything runs", async () => {
     const ledger = await given();
     await expect(ledger.derive("a", fail, { inputs: { at: new Date() } })).rejects.toThrow("inputs.at is a Date");
@@ -195,6 +218,15 @@ describe("schemas", () => {
     await ledger.derive("a", () => ({ rows: "none" }));
     expect((await ledger.derive("a", () => ({ rows: [1], extra: 1 }), { schema })).data).toEqual({ rows: [1] });
     expect(ledger.get("a").data).toEqual({ rows: [1] });
+  });
+
+  test("a stored result that a stricter schema rejects is not left valid, and a new default reaches dependents", async () => {
+    const ledger = await given();
+    await ledger.derive("a", () => ({}));
+    await expect(ledger.derive("a", () => ({}), { schema: z.object({ vat: z.number() }) })).rejects.toThrow("data.vat");
+    expect(ledger.get("a").status).toBe("reopened");
+    await ledger.derive("a", () => ({}), { schema: z.object({ vat: z.number().default(21) }), same: () => true });
+    expect(ledger.get("a")).toMatchObject({ status: "valid", data: { vat: 21 } });
   });
 
   test("a schema that transforms gives the same on the first run and on reuse", async () => {

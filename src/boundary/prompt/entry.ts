@@ -5,7 +5,11 @@ import { literal } from "../../model/wording.js";
 
 /** As much of an item as a prompt shows. Items of a slice fit too. */
 export type Shown = Pick<Item, "id" | "kind" | "version" | "status" | "authority" | "text" | "scope"> &
-  Partial<Pick<Item, "data" | "force" | "phase" | "input" | "result" | "stale">> & {
+  Partial<Pick<Item, "data" | "force" | "phase" | "input" | "result" | "stale" | "heard">> & {
+    /** Of a heard rule that was corrected: what it said until then. */
+    readonly earlierWords?: string;
+    /** What the user has said since, which is proposed in its place. */
+    readonly laterWords?: readonly string[];
     readonly rivals?: readonly { readonly id: string; readonly isLater?: boolean }[];
     readonly disputes?: readonly { readonly authority: string; readonly reason?: string }[];
   };
@@ -50,12 +54,13 @@ export function whereOf(scope: Item["scope"]): string {
     .join(" and ");
 }
 
-function notesOn({ kind, status, authority, scope, phase, stale }: Shown): string[] {
+function notesOn({ kind, status, authority, scope, phase, stale, heard }: Shown): string[] {
   const binds = kind === "instruction" || kind === "criterion";
   const standing = phase ? (stale ? "stale" : phase) : status;
   const where = whereOf(scope);
   return [
     binds || kind === "observation" ? `${binds ? "" : "observation "}from ${authority}` : kind,
+    ...(heard ? ["as heard"] : []),
     ...(where ? [`only where ${where}`] : []),
     ...(standing === "valid" || standing === "done" ? [] : [standing]),
   ];
@@ -63,7 +68,7 @@ function notesOn({ kind, status, authority, scope, phase, stale }: Shown): strin
 
 /** One item on one line: `- LEAD [id v2, notes] text`. */
 export function entry(item: Shown, lead = "", ...notes: string[]): string {
-  const { id, version, text, data, input, result, disputes = [], rivals = [] } = item;
+  const { id, version, text, data, input, result, disputes = [], rivals = [], earlierWords, laterWords = [] } = item;
   const label = [`${nameOf(id)} v${version}`, ...notesOn(item), ...notes].join(", ");
   return [
     `- ${lead && `${lead} `}[${label}] ${oneLine(text)}`.trimEnd(),
@@ -71,6 +76,10 @@ export function entry(item: Shown, lead = "", ...notes: string[]): string {
     ...(input === undefined ? [] : [`input: ${jsonOf(input)}`]),
     ...(result === undefined ? [] : [`result: ${jsonOf(result)}`]),
     ...disputes.map(({ authority, reason }) => `disputed by ${authority}${reason ? `: ${literal(reason)}` : ""}`),
+    ...(earlierWords === undefined
+      ? []
+      : [`taken as a correction of the user's earlier words: ${literal(earlierWords)}`]),
+    ...laterWords.map((words) => `the user said later: ${literal(words)}`),
     ...rivals.map(
       ({ id, isLater }) =>
         `conflicts with ${nameOf(id)}${isLater === undefined ? "" : `, which is ${isLater ? "later" : "earlier"}`}`,

@@ -1,3 +1,4 @@
+import { groupBy } from "../../model/collections.js";
 import { type Item, levelOf } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
@@ -5,6 +6,7 @@ import { inRepairOrder } from "../../reads/agenda.js";
 import { conflictGroups } from "../../reads/conflicts.js";
 import { factsOf, inScope } from "../../reads/items.js";
 import { budgets, failures, unanswered } from "../../reads/outstanding.js";
+import { review } from "../../reads/review.js";
 import { breakOf } from "../../reads/why.js";
 import { namedBy } from "../../rules/evolve/tables.js";
 import { sortedRows } from "../../state/tables.js";
@@ -80,6 +82,16 @@ export function extras(
   function* open(): Generator<Extra> {
     for (const node of unanswered(view, "criterion")) {
       if (inScope(view, node, scope)) yield { whole: `- The criterion ${nameOf(view.id(node))} is not met yet.` };
+    }
+    for (const [rule, work] of groupBy(
+      review(view).flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule }))),
+      ({ rule }) => rule,
+    )) {
+      const titles = work.slice(0, 5).map(({ id }) => literal(factsOf(view, view.node(id)).title));
+      const more = work.length > titles.length ? ` and ${work.length - titles.length} more` : "";
+      yield {
+        whole: `- Done under ${nameOf(rule)} before it changed, and not looked at since: ${titles.join(", ")}${more}.`,
+      };
     }
     for (const node of conflictGroups(view).flat()) if (isWanted(node) && view.engine.level(node) > 0) yield item(node);
     for (const node of questions) if (isWanted(node)) yield item(node);

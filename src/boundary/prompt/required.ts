@@ -9,10 +9,22 @@ import { criterionEntry, entry, HEADINGS, ruleEntry, type Section, type Shown } 
 /** What no brief and no summary may leave out. Each node is in one list. */
 export type Required = Readonly<Record<"goal" | "rules" | "pinned" | "inDoubt" | "stale", readonly number[]>>;
 
+function earlierWords(view: View, node: number): string | undefined {
+  const { meaning } = view.records.get(node);
+  return view.records.lineage(node)?.versions.findLast((version) => version.meaning !== meaning)?.text || undefined;
+}
+
+function laterWords(view: View, proposal: string, id: string): string[] {
+  const commands = view.tables.proposals.get(proposal)?.commands ?? [];
+  return commands.flatMap((one) => (one.op === "revise" && one.id === id && one.heard && one.text ? [one.text] : []));
+}
+
 export function shownOf(view: View, node: number): Shown {
   const facts = factsOf(view, node);
   return {
     ...facts,
+    earlierWords: facts.heard && earlierWords(view, node),
+    laterWords: facts.proposals?.flatMap((name) => laterWords(view, name, facts.id)),
     rivals: facts.conflictsWith?.map((id) => ({ id, isLater: byWording(view, node, view.node(id)) < 0 })),
   };
 }

@@ -11,6 +11,7 @@ import { inForce } from "../../reads/outstanding.js";
 import { type Deciding, target } from "../../rules/decide/context.js";
 import { reviseItem } from "../../rules/decide/revise.js";
 import { clearDoubt } from "../../rules/decide/standing.js";
+import { noteTask } from "../../rules/decide/steps.js";
 import { isValidWork, reaches } from "../../rules/review.js";
 import { ownStatus, type Version } from "../../state/record.js";
 import type { View } from "../../state/view.js";
@@ -138,6 +139,7 @@ function plan(context: Deciding, slice: Slice): Set<number> {
       context.emit({ type: "budgeted", name, limit, authority: actor.authority });
   }
   if (!sameJson(last?.ticket, ticket)) context.emit({ type: "received", name: origin, seq, ticket: ticket as Json });
+  noteTask(context);
   const review = new Set<number>();
   context.atEnd(() => {
     for (const node of outrun(view, changedRules)) review.add(node);

@@ -94,6 +94,8 @@ export function cut(view: View, request: Request, seq = view.seq): Slice {
   for (const node of effectsAfter(view, named, nodes)) nodes.add(node);
   for (const node of binding) if (inScope(view, node, request.scope)) nodes.add(node);
 
+  for (const id of request.withdrawn ?? []) nodes.add(view.node(id));
+
   const items = Array.from(Int32Array.from(nodes).sort(), (node) => {
     const item = carry(view, node);
     const sets = groundsOf(view, node).map((links) => links.filter(({ member }) => nodes.has(member)));

@@ -54,6 +54,7 @@ const carried = {
 export const request = z.strictObject({
   task: field.text.default(""),
   for: z.array(field.id).readonly().default([]),
+  withdrawn: z.array(field.id).readonly().optional().describe("Items of an earlier slice that no longer stand."),
   scope: scope.default({}),
   budget: budget.default({}).describe("The share of each budget that the receiver may spend."),
 });
@@ -138,7 +139,9 @@ export function sealed<Type extends string, Body extends { items: readonly objec
   type: Type,
   body: Body,
 ): { type: Type; format: 1 | typeof FORMAT; digest: string } & Body {
-  const isNewer = body.items.some((item) => NEWER_FIELDS.some((name) => name in item));
+  const isNewer =
+    "withdrawn" in Object(Object(body).ticket ?? body) ||
+    body.items.some((item) => NEWER_FIELDS.some((name) => name in item));
   const whole = { type, format: isNewer ? FORMAT : 1, ...body } as const;
   return { ...whole, digest: digest(whole) };
 }

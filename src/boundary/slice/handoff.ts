@@ -11,6 +11,7 @@ import { type Deciding, target } from "../../rules/decide/context.js";
 import { recordOrPut } from "../../rules/decide/record.js";
 import { reviseItem } from "../../rules/decide/revise.js";
 import { addAmounts } from "../../rules/evolve/tables.js";
+import { isPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
@@ -25,13 +26,28 @@ export interface HandoffOptions extends SliceOptions {
   readonly to?: string;
 }
 
-const options = request.extend({ id: field.id, to: field.id.optional() });
+const options = request.omit({ withdrawn: true }).extend({ id: field.id, to: field.id.optional() });
+
+/** What earlier rounds of a handoff gave, and no longer stands. A receiver keeps whatever a newer slice merely lacks. */
+function withdrawnFrom(view: View, id: string): string[] {
+  const node = view.ids.find(id);
+  if (node === undefined) return [];
+  const told: string[] = Object(view.records.get(node).data).withdrawn ?? [];
+  const given = [...told.flatMap((one) => view.ids.find(one) ?? []), ...view.engine.graph.membersOf(node)];
+  // A slice lifts the rules and criteria that it lacks.
+  const needsTelling = (member: number): boolean =>
+    !isPresent(view.records.get(member)) && !["instruction", "criterion"].includes(view.kind(member));
+  return [...new Set(given)].filter(needsTelling).map((member) => view.id(member));
+}
 
 function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slice {
   const { view, draft } = context;
   const { id } = command;
-  const slice = cut(view, wanted, draft.stamp.seq - 1);
-  const reliesOn = slice.items.filter((item) => item.id !== id).map(({ id, version }) => ({ id, version }));
+  const whole = cut(view, wanted, draft.stamp.seq - 1);
+  const reliesOn = whole.items.filter((item) => item.id !== id).map(({ id, version }) => ({ id, version }));
+  const withdrawn = withdrawnFrom(view, id);
+  const slice = withdrawn.length > 0 ? cut(view, { ...wanted, withdrawn }, whole.seq) : whole;
+  const data = withdrawn.length > 0 ? { ...Object(command.data), withdrawn } : command.data;
   const given = new Map<string, number>();
   if (view.ids.find(id) === undefined) recordOrPut(context, { ...command, reliesOn });
   else {
@@ -43,7 +59,7 @@ function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slic
       const shares = Object.entries<number>(Object(data).budget ?? {});
       for (const [name, share] of shares) given.set(name, Math.max(share, given.get(name) ?? 0));
     }
-    reviseItem(context, item, { ...command, reliesOn });
+    reviseItem(context, item, { ...command, data, reliesOn });
   }
   // A share is a total, so renewing a handoff sets aside only what it adds.
   for (const [name, share] of Object.entries(wanted.budget)) {

@@ -49,7 +49,9 @@ async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
   await writer.catchUp();
   if (seq > view.seq) foreign(`is dated seq ${seq}, and history here ends at ${view.seq}`);
   const then = seq === view.seq ? view : (await load(store, seq)).view;
-  const slice = request.for.every((id) => then.ids.find(id) !== undefined) ? cut(then, request) : undefined;
+  const slice = [...request.for, ...(request.withdrawn ?? [])].every((id) => then.ids.find(id) !== undefined)
+    ? cut(then, request)
+    : undefined;
   const isRedacted = slice?.items.some(({ id }) => view.records.get(view.node(id)).redacted);
   return slice && (slice.digest === digest || isRedacted) ? slice : foreign("this ledger could not have issued");
 }

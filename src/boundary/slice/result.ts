@@ -8,6 +8,7 @@ import type { PlacedSelection } from "../../model/selection.js";
 import { inScope, versionsOf, wordingOf } from "../../reads/items.js";
 import { reaches } from "../../rules/review.js";
 import { type Version, wasPresent } from "../../state/record.js";
+import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { carry } from "./cut.js";
 import { type CarriedWording, type SliceResult, sealed, type Ticket } from "./format.js";
@@ -17,9 +18,8 @@ export function isBound(kind: Kind): boolean {
   return kind === "decision" || kind === "artifact";
 }
 
-/** The ticket of the slice that was accepted last. */
 export function latestTicket(view: View): Ticket | undefined {
-  return [...view.tables.slices.values()].sort((a, b) => b.acceptedAt - a.acceptedAt)[0]?.ticket as Ticket | undefined;
+  return lastTicket(view.tables) as Ticket | undefined;
 }
 
 /** Our version numbers mean nothing to the sender, so an outdated pin takes its version along. */

@@ -43,6 +43,11 @@ export function showWarnings(warnings: Overview["warnings"], most: number): stri
   return section("Probes that may be watching too little", warnings, rows, most);
 }
 
+function reviewRows(items: Items, entries: Overview["review"]): string[] {
+  const name = (id: string): string => safe(items.get(id)?.title ?? id);
+  return table(entries.map(({ id, rules }) => [showId(id), `under ${rules.map(showId).join(", ")}`, name(id)]));
+}
+
 function conflictLines(items: Items, { about, items: ids }: Overview["conflicts"][number], most: number): string[] {
   const latest = ids.slice(-Math.max(most, 2));
   const note = (item: Item): string =>
@@ -75,6 +80,12 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
     ...section("May have happened", overview.inDoubt, (ids) => itemRows(items, ids, doubt), most),
     ...section("Already done, and now stale", overview.stale, rows, most),
     ...section("Reopened, in the order to take them", overview.agenda, (shown) => agendaRows(items, shown), most),
+    ...section(
+      "To review: done under a rule that has changed",
+      overview.review,
+      (shown) => reviewRows(items, shown),
+      most,
+    ),
     ...section(
       "Conflicts",
       overview.conflicts,
@@ -118,6 +129,10 @@ function next(items: LedgerView, overview: Overview): string[] {
     [
       stale[0],
       (id) => `Reaffirm ${id} if it is still right, or undo it and settle it as compensated: reliance why ${id}`,
+    ],
+    [
+      overview.review[0]?.rules[0],
+      (id) => `Look at the work done under ${id}. If all of it is still right: reliance reviewed ${id}`,
     ],
     [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id} (or decline)`],
     [overview.awaiting.find(({ approved }) => approved)?.id, (id) => `Run ${id} again, now that it is approved.`],

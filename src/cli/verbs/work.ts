@@ -34,11 +34,20 @@ function addResuming(program: Command): void {
     }),
   );
 
+  const reviewed = verb(program, "reviewed <rule>", "say that the work done under a changed rule is still right", [
+    "reliance reviewed naming",
+  ]);
+  withFlags(reviewed, NOTES).action((rule: string) =>
+    write(reviewed, (ledger) => ledger.reviewed(rule, writeOf(reviewed)), {
+      says: () => `Reviewed the work under ${showId(rule)}`,
+    }),
+  );
+
   verb(program, "complete", "exit 1 unless the work is finished", ["reliance complete && git push"]).action(
     (_, command: Command) =>
       withLedger(command, async (ledger) =>
         print(command, await ledger.complete(), () => [
-          "Complete: every criterion is met, and nothing is reopened, in doubt or stale.",
+          "Complete: every criterion is met, and nothing is reopened, in doubt, stale or to review.",
         ]),
       ),
   );

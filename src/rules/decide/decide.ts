@@ -11,6 +11,7 @@ import { checkFence, claim, release } from "./leases.js";
 import { commandPinning } from "./pins.js";
 import { answer, decline, propose } from "./proposals.js";
 import { recordOrPut } from "./record.js";
+import { reviewed } from "./reviewed.js";
 import { justify, reaffirm, revise } from "./revise.js";
 import { selectAgain } from "./selections.js";
 import { confirm, dispute, retract } from "./standing.js";
@@ -24,6 +25,7 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
   retract,
   dispute,
   confirm,
+  reviewed,
   intend,
   settle,
   budget,

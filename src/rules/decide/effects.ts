@@ -79,6 +79,7 @@ export function begin(context: Deciding, intent: Intent): number {
       text,
       title,
       scope,
+      underRules: intent.underRules ? context.seen : undefined,
       ...grounds,
       authority,
       ...notesOf(intent),

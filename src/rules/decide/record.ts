@@ -9,7 +9,7 @@ import { quote } from "../../model/wording.js";
 import { assertedAuthority, type Common, type Deciding, notesOf, type Target, target } from "./context.js";
 import { checkOrder } from "./order.js";
 import { firstGrounds, setsIn, withAnswered } from "./pins.js";
-import { checkForce, checkRivals, reviseItem } from "./revise.js";
+import { checkForce, checkHeard, checkRivals, reviseItem } from "./revise.js";
 import { keepNotes, readSighting, repeatProbe } from "./sightings.js";
 import { withdraw } from "./standing.js";
 
@@ -34,6 +34,7 @@ function check(context: Deciding, command: Whole, id: string): void {
   if (text === undefined && data === undefined && !probe) refuse("invalid", `${quote(id)} needs a text, or data.`);
   checkKind(context, id, kind, command);
   checkRivals(context, id, kind, command);
+  checkHeard(id, kind, command.heard);
   checkOrder(context, id, kind, command.after);
   if (kind === "effect" && (probe || command.expiresAt || command.unverified)) {
     refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no probe, expiry or "unverified".`);
@@ -95,6 +96,8 @@ function create(context: Deciding, command: Whole, id: string): void {
     answers,
     pinned: command.pinned || undefined,
     title: command.title,
+    heard: command.heard || undefined,
+    underRules: command.underRules ? context.seen : undefined,
     about: command.about ?? undefined,
     contradicts: command.contradicts?.length ? command.contradicts : undefined,
     after: command.after?.length ? command.after : undefined,
@@ -117,6 +120,10 @@ export function recordOrPut(context: Deciding, command: Whole): void {
     if (!rewound && isRepeat(context, item, command)) {
       repeatProbe(context, item, command);
       repeatRivalry(context, id, command);
+      // Only a target that has changed shows that the work was done again.
+      if (command.underRules && context.view.records.get(item.node).version !== item.record.version) {
+        reviseItem(context, target(context, id), { underRules: true, marksOnly: true });
+      }
       return;
     }
     if (item.record.kind !== command.kind)

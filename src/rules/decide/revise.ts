@@ -42,6 +42,20 @@ export function checkForce(id: string, kind: Kind, force: Force | undefined): vo
     refuse("invalid", `Only an instruction has a force, and ${quote(id)} is not one.`);
 }
 
+export function checkHeard(id: string, kind: Kind, heard: boolean | undefined): void {
+  if (heard && kind !== "instruction")
+    refuse("invalid", `Only an instruction can be heard, and ${quote(id)} is not one.`);
+}
+
+/** The position whose rules the item is under after a revision, unless they are the same rules. */
+function rulesFrom({ view, seen }: Deciding, { record }: Target, revision: Revision): number | undefined {
+  const { underRules: since } = record;
+  if (since === undefined) return revision.underRules ? seen : undefined;
+  const isLookedAt = revision.underRules ?? (revision.material !== false && !revision.marksOnly);
+  const hasNews = (): boolean => view.ofKind("instruction").some((rule) => view.lastEvents.values[rule] > since);
+  return isLookedAt && seen > since && hasNews() ? seen : undefined;
+}
+
 /** The meaning of a material change: that of the latest earlier version that said the same, or a new one. */
 export function meaningOf(view: View, node: number, content: Content): number {
   return view.records.lineage(node)?.lastWith(content)?.meaning ?? view.records.get(node).version + 1;
@@ -77,6 +91,7 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
   const authority = authorityAfter(context, item, revision);
   checkForce(id, record.kind, revision.force);
   checkRivals(context, id, record.kind, revision);
+  checkHeard(id, record.kind, revision.heard);
   checkOrder(context, id, record.kind, revision.after);
   if (record.effect && (revision.unverified || revision.expiresAt)) {
     refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no expiry or "unverified".`);
@@ -115,6 +130,9 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
     about: differing(revision.about, record.about ?? null),
     contradicts: differing(revision.contradicts, record.contradicts ?? []),
     after: differing(revision.after, record.after ?? []),
+    // Words that are stated outright replace those that were only heard.
+    heard: differing(revision.heard ?? (material ? false : undefined), record.heard ?? false),
+    underRules: rulesFrom(context, item, revision),
     pinned: differing(revision.pinned, record.pinned ?? false),
   });
   const event = { id, authority, ...grounds, ...notesOf(revision) };

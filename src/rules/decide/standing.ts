@@ -71,4 +71,13 @@ export function confirm(context: Deciding, command: Checked<"confirm">): void {
   const arrivedInDoubt = record.accepted && !record.disputes && levelOf(ownStatus(record)) < 2;
   if (isHeldBack(record) || arrivedInDoubt) authorityAfter(context, item, command);
   clearDoubt(context, item, command);
+  if (record.heard && !outranks("user", context.actor.authority)) {
+    context.emit({
+      type: "revised",
+      id,
+      authority: authorityAfter(context, item, command),
+      heard: false,
+      ...notesOf(command),
+    });
+  }
 }

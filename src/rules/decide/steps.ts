@@ -3,10 +3,14 @@ import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import type { StepInputs, StepState } from "../../model/events.js";
 import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
-import { defined, sameJson } from "../../model/json.js";
+import { defined, digest, sameJson } from "../../model/json.js";
+import { EVERYWHERE, type Scope, sameScope } from "../../model/scope.js";
 import type { Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
+import { tookBrief } from "../../state/matches.js";
+import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
+import { briefReaders } from "../../state/watchers.js";
 import { charge } from "./budgets.js";
 import { authorityAfter, type Deciding, type Target, target } from "./context.js";
 import { checkFence, lease, liveLease, stillHolds } from "./leases.js";
@@ -18,7 +22,11 @@ import { reviseItem } from "./revise.js";
 export interface Step {
   readonly id: string;
   readonly kind?: Kind;
+  readonly scope?: Scope;
+  readonly about?: string;
   readonly answers?: string;
+  /** The stored result is not what the step's schema asks for. */
+  readonly isMisfit?: boolean;
   readonly cost?: Readonly<Record<string, number>>;
   readonly again?: boolean;
   readonly leaseMs: number;
@@ -38,21 +46,52 @@ export interface Ran {
   readonly pins: readonly Pin[];
   readonly selections: readonly Selection[];
   readonly nested: readonly string[];
+  /** Present if it took a brief. */
+  readonly briefed?: { readonly task?: string };
 }
 
-/** Code that is not tracked is no reason to run. */
-function ranWith(stored: StepInputs, { inputs, code }: StepInputs): boolean {
-  return stored.inputs === inputs && (code === undefined || stored.code === code);
+/** A digest of the task that a brief gives here. */
+export function taskOf(view: View): string | undefined {
+  const { task } = Object(lastTicket(view.tables));
+  return task ? digest(task) : undefined;
+}
+
+/** Format 1 kept no digest of a step's options, so the item itself must show that it had these. */
+function hadOptions(view: View, { node, record }: Target, { scope, about, answers }: Step): boolean {
+  const versions = [record, ...(view.records.lineage(node)?.versions ?? [])];
+  const hadScope = !scope || versions.some((version) => sameScope(version.scope, scope));
+  return hadScope && (about ?? record.about) === record.about && (answers ?? record.answers) === record.answers;
+}
+
+/** What a stored step is now wanted with, unless it ran with just that. Code that is not tracked is no reason to run. */
+function wantedWith(view: View, item: Target, step: Step): StepInputs | undefined {
+  const { step: stored = {} } = item.record;
+  const wanted = defined({ ...step.takes, task: tookBrief(item.record) ? taskOf(view) : undefined });
+  const { inputs, code = stored.code, options, task } = wanted;
+  const hasOptions = stored.options === undefined ? hadOptions(view, item, step) : stored.options === options;
+  const isSame = stored.inputs === inputs && stored.code === code && stored.task === task && hasOptions;
+  return isSame && !step.isMisfit ? undefined : wanted;
+}
+
+/** Reopens the steps whose brief gave another task than it would now. */
+export function noteTask(context: Deciding): void {
+  const { view } = context;
+  const task = taskOf(view);
+  for (const node of [...briefReaders(view)].sort((a, b) => a - b)) {
+    const { step } = view.records.get(node);
+    if (!step || step.task === task) continue;
+    const { nested: _, wanted, ...takes } = step;
+    context.emit({ type: "stepped", id: view.id(node), ...step, wanted: defined({ ...(wanted ?? takes), task }) });
+  }
 }
 
 /**
  * Brings a swept step back, and notes whether it is now wanted with other inputs than it ran with. Noting that
  * before the run means that a run which fails, or is killed, leaves the old result reopened and not valid.
  */
-function takeUp(context: Deciding, item: Target, { takes }: Step): boolean {
+function takeUp(context: Deciding, item: Target, wanted?: StepInputs): boolean {
   const { id, record } = item;
   const { step = {}, swept } = record;
-  const wanted = ranWith(step, takes) ? undefined : defined(takes);
   const isNews = !sameJson(step.wanted, wanted);
   if (swept || isNews) authorityAfter(context, item, {});
   if (swept) context.emit({ type: "revived", id });
@@ -74,10 +113,10 @@ export function startStep(context: Deciding, step: Step, borrowed?: number): Sta
     if (isWithdrawn(status) && !record.swept && !record.rewound)
       refuse("unsupported", `${quote(id)} is ${status}. Confirm it first.`);
     // Two workers that ask with different inputs take turns, and do not spoil each other's runs.
-    const isBusy = !ranWith(record.step ?? {}, step.takes) && isTaken(context, step, borrowed);
-    if (isBusy) return { next: "wait" };
+    const wanted = wantedWith(view, { id, node, record }, step);
+    if (wanted && isTaken(context, step, borrowed)) return { next: "wait" };
     // What a rewind gave up is not reused. It stays retracted until a run has replaced it.
-    if (!record.accepted && !record.rewound && takeUp(context, { id, node, record }, step)) return { next: "again" };
+    if (!record.accepted && !record.rewound && takeUp(context, { id, node, record }, wanted)) return { next: "again" };
     if (status !== "reopened" && !record.rewound && !step.again) {
       // It failed once, and was then put right by hand, or by undoing the correction.
       if (view.tables.failures.has(id) && !liveLease(context, id)) context.emit({ type: "finished", name: id });
@@ -126,9 +165,14 @@ export function finishStep(context: Deciding, step: Step, ran: Ran): boolean {
     const item = target(context, id);
     // Whoever corrected or retracted the item meanwhile knew something that this run did not.
     if (item.record.version !== ran.found?.version || item.record.retraction) return false;
-    reviseItem(context, item, { ...result, exactData: true });
+    // An option that the last run had, and this one has not, goes.
+    const placed = item.record.step?.options ? { scope: result.scope ?? EVERYWHERE, about: result.about ?? null } : {};
+    reviseItem(context, item, { ...result, ...placed, exactData: true });
   }
-  const state: StepState = defined({ ...step.takes, nested: ran.nested.length > 0 ? ran.nested : undefined });
+  const { takes } = step;
+  const task = ran.briefed?.task;
+  const wanted = ran.briefed && task !== taskOf(view) ? defined({ ...takes, task: taskOf(view) }) : undefined;
+  const state: StepState = defined({ ...takes, task, wanted, nested: ran.nested.length > 0 ? ran.nested : undefined });
   if (!sameJson(view.records.get(view.node(id)).step, state)) context.emit({ type: "stepped", id, ...state });
   return true;
 }

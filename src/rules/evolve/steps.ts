@@ -4,9 +4,9 @@ import type { Draft } from "../../state/draft.js";
 import { MARKS } from "../../state/record.js";
 import { provenanceOf } from "./standing.js";
 
-export function stepped(draft: Draft, { id, inputs, code, nested, wanted }: EventOf<"stepped">): void {
+export function stepped(draft: Draft, { id, inputs, code, options, task, nested, wanted }: EventOf<"stepped">): void {
   draft.update(draft.view.node(id), (record) => {
-    (record as { step: unknown }).step = defined({ inputs, code, nested, wanted });
+    (record as { step: unknown }).step = defined({ inputs, code, options, task, nested, wanted });
   });
 }
 

@@ -92,6 +92,9 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       });
       break;
     }
+    case "reviewed":
+      draft.setRow("reviews", name, { seq: event.seq });
+      break;
     case "received":
       draft.setRow("slices", name, { seq: event.seq, ticket: event.ticket, acceptedAt: stamp.seq });
       break;

@@ -41,6 +41,8 @@ function setFields(draft: Draft, record: Record, event: EventOf<"recorded" | "re
   if (event.about !== undefined) assign(record, "about", event.about ?? undefined);
   if (event.contradicts)
     assign(record, "contradicts", event.contradicts.length > 0 ? [...event.contradicts] : undefined);
+  if (event.heard !== undefined) assign(record, "heard", event.heard || undefined);
+  if (event.underRules !== undefined) record.underRules = event.underRules;
   if (event.after) assign(record, "after", event.after.length > 0 ? [...event.after] : undefined);
   if (draft.finishing === event.id) record.step ??= {};
   if (event.unverified) record.unverified = true;

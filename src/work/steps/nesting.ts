@@ -1,5 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { inspect } from "node:util";
 import { refuse } from "../../model/errors.js";
+import type { Item } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import { awaitedBy, noteWait } from "../../rules/decide/steps.js";
 import type { Handle } from "../handle.js";
@@ -32,6 +34,30 @@ export function* enclosing({ writer }: Handle): Generator<Running, undefined> {
   for (let run = current.getStore(); run; run = run.within) {
     if (run.handle.writer === writer && !run.reading.isOver) yield run;
   }
+}
+
+/** Whether the caller descends from any step, even one that has returned. */
+export function isInStep(): boolean {
+  return current.getStore() !== undefined;
+}
+
+/**
+ * An inner step's item, which counts as used by whichever step reads its `data`. The step that asked for it is not
+ * always that one: steps may share a promise, and a queue may call `derive` from the task before.
+ */
+export function usedWhereRead(handle: Handle, item: Item<unknown>): Item<unknown> {
+  const { id, version, data } = item;
+  if (data === undefined) return item;
+  const get = (): unknown => {
+    const reader = enclosing(handle).next().value;
+    if (reader && reader.reading.id !== id) {
+      reader.reading.pin(id, version);
+      reader.nested.add(id);
+    }
+    return data;
+  };
+  const fields = { data: { get, enumerable: true }, [inspect.custom]: { value: () => item } };
+  return Object.freeze(Object.defineProperties({ ...item }, fields));
 }
 
 /** Refuses if a step, through any of the steps that it awaits here or in another worker, awaits `outer`. */

@@ -5,6 +5,7 @@ import type { Scope } from "../../model/scope.js";
 import type { Selection, Selector } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import { isMatch } from "../../rules/decide/selections.js";
+import { taskOf } from "../../rules/decide/steps.js";
 import { alwaysBriefed, selected } from "../../state/matches.js";
 import { isPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
@@ -20,6 +21,8 @@ export class Reading {
   readonly #selected = new Map<string, { readonly all: Selector; ids: ReadonlySet<string> }>();
   readonly #others = new Map<string, Selection>();
   isOver = false;
+  /** Present once it has taken a brief. */
+  firstBrief?: { readonly task?: string };
 
   constructor(view: View, id: string) {
     this.#view = view;
@@ -71,12 +74,14 @@ export class Reading {
     const pinned = alwaysBriefed(view, scope)
       .map((node) => ({ id: view.id(node), version: view.records.get(node).version }))
       .filter(({ id }) => id !== this.id);
+    this.firstBrief ??= { task: taskOf(view) };
     this.#note(defined({ pinned, scope }));
     this.all(defined({ kind: "instruction", scope }));
   }
 
   /** Takes on what an inner step had read when it threw, since that is what made it throw. */
   absorb(inner: Reading): void {
+    this.firstBrief ??= inner.firstBrief;
     for (const { id, version } of inner.#pins.values()) if (id !== this.id) this.#pin(id, version);
     for (const id of inner.#named) this.#named.add(id);
     for (const { all, ids } of inner.#selected.values()) this.#select(all, ids);

@@ -22,6 +22,11 @@ async function settled(schema: Schema, output: unknown): Promise<Json | undefine
   }
 }
 
+/** Whether stored data is what a run would store now. A schema that has gained a default, say, would add to it. */
+export async function isSettled(schema: Schema, stored: Json | undefined, output: unknown): Promise<boolean> {
+  return sameJson(stored, output) || (await settled(schema, output)) === undefined;
+}
+
 /**
  * What to store of a step's value. Stored data goes through the schema again on each reuse, so an output
  * that it would change a second time, or that is no JSON, is stored as it was before the schema.
