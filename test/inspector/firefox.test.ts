@@ -31,6 +31,7 @@ test.skipIf(!available(executablePath, "Firefox on PATH"))("the main path works 
   await page.keyboard.press("Escape");
   await press("Reaffirm");
   await texts(".outcome strong").toEqual(["Reaffirmed rollout"]);
+  await ledger.sync();
   await ledger.reaffirm("capacity");
   await texts(".verdict strong").toEqual(["Complete:"]);
   expect(ledger.get("region").text).toBe("Anywhere.");

@@ -31,14 +31,14 @@ test.skipIf(!visit || !HAS_POSTGRES)(
     await region("Search results").getByText("outdated").click();
     await says("Version 1, which is outdated").toContain("Nothing may ship");
 
+    await agent.revise("team", { text: "Nobody knows PostgreSQL." });
+    await says("Timeline").toContain("revised team");
     await page.getByRole("slider").fill("1");
     await press("Rewind to here…");
     await press("Apply");
     await reports().toContain("Rewound to step 1");
     expect((await now("email")).phase).toBe("running");
-    expect(ledger.status().agenda).toEqual(
-      ["rollout", "capacity", "announcement", "design"].map((id) => expect.objectContaining({ id })),
-    );
+    expect([ledger.get("team").text, ledger.get("region").text]).toEqual([DEMO[3].text, "Anywhere."]);
     expect(readFileSync(fileURLToPath(report()), "utf8")).not.toContain(PASSWORD);
   },
 );
