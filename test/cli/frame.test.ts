@@ -20,9 +20,10 @@ test("each method that takes no function has a verb", () => {
     Object.entries(Object.getOwnPropertyDescriptors(prototype)).flatMap(([name, { value }]) => (value ? [name] : [])),
   );
   const takeFunctions = ["derive", "repair", "effect", "compensate", "unwind", "subscribe"];
-  const ofTheHandle = ["constructor", "as", "sync", "close"];
+  const ofTheHandle = ["constructor", "as", "sync", "close", "sweep"];
+  const forHosts = ["count", "grounds", "dependents", "changesSince", "bookmark"];
   const wanted = methods
-    .filter((name) => ![...takeFunctions, ...ofTheHandle].includes(name))
+    .filter((name) => ![...takeFunctions, ...ofTheHandle, ...forHosts].includes(name))
     .map((name) => name.replace("toGraph", "graph").replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`));
   expect(wanted).toContain("check-boundary");
   expect(wanted.filter((name) => !verbs.includes(name))).toEqual([]);

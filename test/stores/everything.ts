@@ -64,6 +64,9 @@ export async function everything(ledger, folder: string) {
     note("code", { about: "code", contradicts: ["spec"], probe: { type: "tree", path: ".", globs: ["none"] } }),
   );
   await ledger.retract("code");
+  await ledger.record(note("aside", { kind: "instruction", heard: true }));
+  await ledger.record(note("edit", { underRules: true }));
+  await ledger.reviewed("aside");
   await ledger.apply([{ op: "bookmark", name: "reader", value: 1 }]);
   const index = () =>
     ledger.derive("index", (use) => [use.all({ prefix: "none" }), use.maybe("no") ?? null, use.brief().seq], {
