@@ -2,13 +2,14 @@ import type { Overview } from "../index.js";
 import { count, figure } from "./numbers.js";
 
 /** What keeps the work from being complete, in a few words each. Nothing, if it is complete. */
-export function obstaclesIn({ unmet, inDoubt, stale, agenda, awaiting }: Overview): string[] {
+export function obstaclesIn({ unmet, inDoubt, stale, agenda, awaiting, review }: Overview): string[] {
   const lists: [readonly unknown[], one: string, many: string][] = [
     [inDoubt, "effect has no outcome", "effects have no outcome"],
     [stale, "effect is stale", "effects are stale"],
     [awaiting.filter(({ approved }) => !approved), "effect awaits approval", "effects await approval"],
     [awaiting.filter(({ approved }) => approved), "approved effect has not run", "approved effects have not run"],
     [agenda, "item is reopened", "items are reopened"],
+    [review, "item awaits a review", "items await a review"],
     [unmet, "criterion is unmet", "criteria are unmet"],
   ];
   return lists.flatMap(([{ length }, one, many]) => (length > 0 ? count(length, one, many) : []));

@@ -50,6 +50,7 @@ describe.skipIf(!visit)("everything can be read", () => {
     const { page, region, select, press } = await visit((await ui()).url, { viewport: { width: 390, height: 700 } });
     await isInView(region("Inbox"));
     expect((await region("Inbox").boundingBox()).y).toBeLessThan((await region("Graph").boundingBox()).y);
+    expect((await region("Graph").boundingBox()).y).toBeLessThan((await region("Items").boundingBox()).y);
     await select("database");
     await isInView(page.getByRole("heading", { name: "database" }));
     await press("Close");

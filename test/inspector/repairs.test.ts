@@ -60,8 +60,11 @@ describe.skipIf(!visit)("a person can make every repair, after a preview", () =>
   });
 
   test("adds a rule, and confirms or drops one that was heard", async () => {
-    const heard = (id) => item(id, "instruction", { unverified: true });
-    const { ledger, ui } = await project([heard("tabs"), heard("joke"), item("plan", "decision")]);
+    const { ledger, ui } = await project([
+      item("tabs", "instruction", { heard: true }),
+      item("joke", "instruction", { unverified: true }),
+      item("plan", "decision"),
+    ]);
     const { page, card, press, says, lists } = await visit((await ui()).url);
     await press("Confirm…", card("Inbox", "tabs"));
     await press("Apply");
@@ -105,6 +108,27 @@ describe.skipIf(!visit)("a person can make every repair, after a preview", () =>
     await ledger.complete();
   });
 
+  test("reviews the work that was done under a changed rule, one item or all", async () => {
+    const { ledger, agent, ui } = await project([item("style", "instruction", { text: "Use snake_case." })]);
+    await agent.apply(["a.js", "b.js", "c.js"].map((id) => item(id, "artifact", { underRules: true })));
+    const { page, region, press, says, lists } = await visit(`${(await ui()).url}#item=style`);
+    await press("Edit…");
+    await page.getByLabel("Text").fill("Use camelCase.");
+    await press("Preview");
+    await says("What would happen").toBe("Other work that was done under the rule may be listed for review.");
+    await press("Apply");
+    await lists("to review").toEqual(["a.js", "b.js", "c.js"]);
+    await says("Completion").toBe("Not complete: 3 items await a review.");
+    await press("Close");
+    await says("To review").toMatch(/style has changed.*snake_case.*camelCase/s);
+    await region("To review").getByRole("button", { name: "Reaffirm" }).first().click();
+    await lists("To review").toEqual(["b.js", "c.js"]);
+    await press("All of it is still right…");
+    await press("Apply");
+    await says("Completion").toMatch(/^Complete/);
+    await ledger.complete();
+  });
+
   test("ends a conflict, and sees what a selection did not know", async () => {
     const price = (id, eur) => item(id, "observation", { about: "price:LH401", data: { eur } });
     const { ledger, now, ui } = await project([
@@ -121,7 +145,7 @@ describe.skipIf(!visit)("a person can make every repair, after a preview", () =>
 
     await says("Agenda").toContain("Because doc:b has been added since");
     await select("report");
-    await says("Rests on").toContain("every item whose id begins with “doc:”, and there being no other");
+    await says("Rests on").toContain("On there being no other item whose id begins with “doc:”");
     await press("Change supports…");
     await press("Remove style");
     await press("Apply");

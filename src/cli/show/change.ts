@@ -1,11 +1,11 @@
 import type { Explanation } from "../../index.js";
 import type { Wording } from "../../model/item.js";
 import { safe } from "../../platform/terminal.js";
+import { aroundDifference } from "../../present/excerpts.js";
 import { clip, paint } from "./text.js";
 import { byWhom, showScope } from "./wording.js";
 
 const WIDTH = 240;
-const LEAD = 40;
 
 const FIELDS: Record<string, (wording: Wording) => string> = {
   "": ({ text }) => text,
@@ -15,19 +15,11 @@ const FIELDS: Record<string, (wording: Wording) => string> = {
   "fingerprint ": ({ fingerprint }) => clip(fingerprint ?? "none", 24),
 };
 
-/** Long texts are shown from just before their first difference, or both would look the same. */
-function around(old: string, now: string): string[] {
-  let same = 0;
-  while (same < old.length && old[same] === now[same]) same++;
-  const from = same > WIDTH - LEAD && Math.max(old.length, now.length) > WIDTH ? same - LEAD : 0;
-  return [old, now].map((text) => (from ? "…" : "") + safe(clip(text.slice(from), WIDTH)));
-}
-
 /** The old and the new wording of whatever differs between two versions. */
 export function differences(old: Wording, now: Wording): string[] {
   return Object.entries(FIELDS).flatMap(([name, of]) => {
     if (of(old) === of(now)) return [];
-    const [before, after] = around(of(old), of(now));
+    const [before, after] = aroundDifference(of(old), of(now), WIDTH).map((text) => safe(text));
     return [paint("red", `was: ${name}${before}`), paint("green", `now: ${name}${after}`)];
   });
 }

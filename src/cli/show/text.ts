@@ -4,6 +4,10 @@ import { levelOf, type Status } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
 import { singleQuoted } from "../../platform/shell.js";
 import { safe } from "../../platform/terminal.js";
+import { clip } from "../../present/excerpts.js";
+import { count, figure } from "../../present/numbers.js";
+
+export { clip, count, figure };
 
 // Node decides, from the terminal, NO_COLOR and FORCE_COLOR. Asking once keeps long output quick.
 const HAS_COLOUR = styleText("bold", "x") !== "x";
@@ -13,11 +17,6 @@ type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** Colour, on a terminal only. */
 export function paint(style: Style, text: string): string {
   return HAS_COLOUR && text ? styleText(style, text) : text;
-}
-
-/** The first `most` characters, and a mark if there were more. */
-export function clip(text: string, most: number): string {
-  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/\p{Cs}$/u, "")}…`;
 }
 
 /** An id, quoted only if it would otherwise run into the words around it. */
@@ -32,16 +31,6 @@ export function argument(id: string): string {
 
 export function showStatus(status: Status, label: string = status): string {
   return paint((["red", "yellow", "green"] as const)[levelOf(status)], label);
-}
-
-/** `3,605`, with no locale data to load. */
-export function figure(amount: number): string {
-  return String(amount).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
-}
-
-/** `1 item`, `2 items`. */
-export function count(amount: number, one: string, many = `${one}s`): string {
-  return `${figure(amount)} ${amount === 1 ? one : many}`;
 }
 
 /** How many entries a list shows before it is cut short. */

@@ -1,7 +1,8 @@
 import type { Inference, Item, Provenance, Wording } from "../../model/item.js";
 import { isEverywhere, type Scope } from "../../model/scope.js";
-import type { Selection, Selector } from "../../model/selection.js";
+import type { Selection } from "../../model/selection.js";
 import { safe } from "../../platform/terminal.js";
+import { describeSelection } from "../../present/selections.js";
 import { clip, paint, showId, showStatus, table } from "./text.js";
 
 /** What the printers need of a ledger. */
@@ -18,11 +19,7 @@ export function showScope(scope: Scope): string {
 
 /** What a selection needs, to follow "relies on". */
 export function showSelection(selection: Selection): string {
-  if ("unless" in selection) return `the absence of ${showId(selection.unless)}`;
-  const { kind, prefix, scope }: Selector = "all" in selection ? selection.all : { scope: selection.scope };
-  const where = scope && !isEverywhere(scope) ? ` for ${showScope(scope)}` : "";
-  if ("pinned" in selection) return `what the criteria and pinned items${where} say`;
-  return `there being no other ${kind ?? "item"}${prefix ? ` whose id begins with ${showId(prefix)}` : ""}${where}`;
+  return describeSelection(selection, { id: showId, scope: showScope });
 }
 
 /** The folders at the start of a path in a call's arguments would fill the line, and hide which file it is. */

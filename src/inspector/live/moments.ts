@@ -18,6 +18,8 @@ const VERBS: Partial<Record<LedgerEvent["type"], string>> = {
   approved: "approved the proposal to",
   declined: "declined the proposal to",
   withdrawn: "withdrew the proposal to",
+  reviewed: "reviewed the work under",
+  stepped: "noted the inputs of",
   reverted: "took back",
   rewound: "gave up",
   shortened: "shortened the lease of",

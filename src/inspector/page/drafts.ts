@@ -29,6 +29,8 @@ export function useDraft(subject: string): [Draft | undefined, (draft: Draft | u
 
 /** The open form that a part of the page is in. */
 export interface Form extends Pick<Draft, "seen" | "fields"> {
+  /** The ledger has moved on since `seen`. */
+  readonly isBehind: boolean;
   set(fields: Draft["fields"]): void;
   /** The person has read what changed since they opened it. */
   catchUp(): void;

@@ -12,6 +12,7 @@ export function Rules({ summary: { rules, seq } }: { summary: Summary }) {
         {(card) => (
           <RuleRow card={card}>
             {card.status !== "valid" && <span class="note">It is {card.status}, and still binds.</span>}
+            {card.heard && <span class="note">It was only heard, and binds until you drop it.</span>}
           </RuleRow>
         )}
       </List>

@@ -4,7 +4,7 @@ import type { Facts, Reading, Source } from "./source.js";
 
 /** As much of an item as a row or a node shows. */
 export type Card = Pick<Facts, "id" | "kind" | "status" | "version" | "text" | "authority"> &
-  Partial<Pick<Facts, "scope" | "force" | "phase" | "stale" | "lease" | "accepted">> & {
+  Partial<Pick<Facts, "scope" | "force" | "phase" | "stale" | "lease" | "accepted" | "heard">> & {
     readonly name: string;
     /** Whether a criterion or a question has its answer. */
     readonly met?: boolean;
@@ -24,11 +24,11 @@ function isMet({ overview }: Source, { id, kind }: Facts): boolean | undefined {
 }
 
 export function cardOf(source: Source, facts: Facts, length = CARD_TEXT): Card {
-  const { id, kind, status, version, text, authority, scope, force, stale, lease, accepted } = facts;
+  const { id, kind, status, version, text, authority, scope, force, stale, lease, accepted, heard } = facts;
   // History says "running" until someone writes, and a dead worker never does.
   const phase = lease && !lease.live ? "in-doubt" : facts.phase;
   const shown = { name: nameOf(facts), text: clip(text, length), met: isMet(source, facts) };
-  return { id, kind, status, version, authority, scope, force, phase, stale, lease, accepted, ...shown };
+  return { id, kind, status, version, authority, scope, force, phase, stale, lease, accepted, heard, ...shown };
 }
 
 /** For an id that the source itself has named. */

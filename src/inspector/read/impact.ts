@@ -12,17 +12,22 @@ export const REPAIRS = ["effects", "reopened", "uncertain", "preserved", "restor
  * - `unsettled`: effects with no outcome yet, whose grounds the change reaches;
  * - `superseded`: items that it puts out in favour of another;
  * - `givenUp` and `reverted`: items that a rewind retracts, and items that it takes back to what they were;
- * - `unmended`: items that it names, and leaves as reopened as they were.
+ * - `unmended`: items that it names, and leaves as reopened as they were;
+ * - `listed`: work that waits for a review under a rule that it changed. Only the state after it has these.
  */
 export const OUTCOMES = [
-  ...(["effects", "unsettled", "superseded", "givenUp", "reverted", "reopened", "unmended"] as const),
+  ...(["effects", "unsettled", "superseded", "givenUp", "reverted", "reopened", "unmended", "listed"] as const),
   ...(["uncertain", "preserved", "restored", "review"] as const),
 ];
 
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** A `Repair` for a person. An item that does not exist yet has only its id. */
-export type Impact = Record<Outcome, Some<Card | { id: string }>> & { readonly untouched?: number };
+export type Impact = Record<Outcome, Some<Card | { id: string }>> & {
+  readonly untouched?: number;
+  /** It would change a rule, and recent work was done under the rules. So there may be some to review. */
+  readonly mayList?: boolean;
+};
 
 function describe(source: Reading, lists: Partial<Record<Outcome, readonly string[]>>): Impact {
   const show = (id: string) => {
@@ -44,12 +49,24 @@ function unsettledBy(source: Source, { changed, reopened }: Repair): string[] {
   });
 }
 
+function mayList(source: Source, { changed }: Repair): boolean {
+  const changesRule = changed.some(({ id, version, status }) => {
+    const old = source.get(id);
+    return old?.kind === "instruction" && !isWithdrawn(old.status) && (version > old.version || isWithdrawn(status));
+  });
+  return changesRule && source.items({ limit: 200, newestFirst: true }).some((item) => item.underRules !== undefined);
+}
+
 export function impactOf(source: Reading, repair: Repair, isRewind = false): Impact {
   const named = (wanted: string) => repair.changed.filter(({ status }) => status === wanted).map(({ id }) => id);
   const reopened = new Set(repair.reopened);
   const unsettled = unsettledBy(source, repair);
   const unmended = named("reopened").filter((id) => !reopened.has(id));
-  const reached = new Set([...unsettled, ...REPAIRS.flatMap((list) => repair[list])]);
+  const rules = new Set(repair.changed.flatMap(({ id }) => (source.get(id)?.kind === "instruction" ? id : [])));
+  const { review, seq } = source.overview;
+  const isWritten = repair.seq <= seq;
+  const listed = isWritten ? review.filter((entry) => entry.rules.some((id) => rules.has(id))).map(({ id }) => id) : [];
+  const reached = new Set([...unsettled, ...listed, ...REPAIRS.flatMap((list) => repair[list])]);
   // Only an item that the commands name can be one that does not exist yet.
   for (const { id } of repair.changed) source.get(id) ? reached.add(id) : reached.delete(id);
   const givenUp = isRewind ? named("retracted") : [];
@@ -62,7 +79,7 @@ export function impactOf(source: Reading, repair: Repair, isRewind = false): Imp
     reverted,
     superseded: named("superseded"),
   });
-  return { ...lists, untouched: source.count() - reached.size };
+  return { ...lists, untouched: source.count() - reached.size, mayList: !isWritten && mayList(source, repair) };
 }
 
 /** History keeps no repairs, so that of an old transaction is read from the states on either side of it. */
@@ -82,6 +99,7 @@ export function impactBetween(before: Source, after: Reading): Impact {
     unsettled: onlyIn(after, before, groundless),
     superseded: onlyIn(after, before, superseded),
     reopened: onlyIn(after, before, reopened),
+    listed: onlyIn(after, before, ({ overview }) => overview.review.map(({ id }) => id)),
     uncertain: onlyIn(after, before, uncertain),
     restored: recovered.filter((id) => after.get(id)?.status === "valid"),
   });

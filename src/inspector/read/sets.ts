@@ -1,6 +1,7 @@
 import type { Selection } from "../../index.js";
 import { isWithdrawn, levelOf } from "../../model/item.js";
 import { fits } from "../../model/selection.js";
+import { describeSelection } from "../../present/selections.js";
 import type { Cause } from "../../reads/explain.js";
 import { scopeText } from "./differences.js";
 import type { Facts, Source } from "./source.js";
@@ -49,9 +50,5 @@ export function obstaclesTo(source: Source, set: SupportSet): Facts[] {
 
 /** What a selection needs, to follow "Rests on". */
 export function selectionText(selection: Selection): string {
-  if ("unless" in selection) return `there being no ${selection.unless}`;
-  if ("pinned" in selection) return "what the pinned items say";
-  const { kind = "item", prefix, scope } = selection.all;
-  const where = scopeText(scope);
-  return `every ${kind}${prefix ? ` whose id begins with “${prefix}”` : ""}${where && ` for ${where}`}, and there being no other`;
+  return describeSelection(selection, { id: (id) => `“${id}”`, scope: scopeText });
 }

@@ -5,6 +5,7 @@ import { cardAt, cardOf, some } from "./cards.js";
 import { pretty } from "./differences.js";
 import { troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
+import { reviewsOf } from "./review.js";
 import { isRun } from "./run.js";
 import type { Facts, Reading } from "./source.js";
 
@@ -22,6 +23,9 @@ export function summaryOf(source: Reading) {
   const rules = inForce("instruction");
   // The list is cut short, and a `may` must never push a `must` out of sight.
   const strongestFirst = FORCES.flatMap((wanted) => rules.filter(({ force }) => force === wanted));
+  const unconfirmed = strongestFirst.filter(({ status, heard }) => heard || status === "unverified");
+  // A model may have reworded a heard rule, so the person confirms it with both wordings before them.
+  const wasHeard = ({ id, heard }: Facts) => (heard ? source.versions(id).at(-2)?.text : undefined);
   const side = (id: string) => {
     const facts = source.get(id) as Facts;
     return { ...whole(facts), data: pretty(facts.data) };
@@ -38,11 +42,9 @@ export function summaryOf(source: Reading) {
     kinds: KINDS.map((kind) => ({ kind, count: source.count({ kind }) })).filter(({ count }) => count > 0),
     hubs: source.hubs().map(card),
     rules: some(source, strongestFirst, whole),
-    unconfirmed: some(
-      source,
-      strongestFirst.filter(({ status }) => status === "unverified"),
-      whole,
-    ),
+    unconfirmed: some(source, unconfirmed, (rule) => ({ ...whole(rule), wasHeard: wasHeard(rule) })),
+    reviews: reviewsOf(source),
+    toReview: overview.review.length,
     conflicts: some(source, overview.conflicts, ({ about, items }) => ({
       id: items[0],
       about,

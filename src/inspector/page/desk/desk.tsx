@@ -13,6 +13,7 @@ import { meeting, mendings } from "../repair/offers.js";
 import { ReaffirmMany } from "../repair/reaffirm.js";
 import { legible } from "../words.js";
 import { Inbox, waitingIn } from "./inbox.js";
+import { Review } from "./review.js";
 
 const READY: Look = { label: "ready", icon: "reopened", tone: "open" };
 const WAITING: Look = { label: "waiting", icon: "unverified", tone: "out" };
@@ -68,7 +69,7 @@ export function Desk({ summary }: { summary: Summary }) {
       )}
       <Inbox summary={summary} />
       <Section title="Agenda" count={agenda.total} box={agendaSection}>
-        {agenda.total === 0 && <p class="quiet">No work is waiting to be looked at again.</p>}
+        {agenda.total === 0 && <p class="quiet">No work is reopened.</p>}
         <Actions subject="agenda" of={[many]} seen={seq} />
         <List of={agenda} class="cards">
           {(entry) => (
@@ -81,6 +82,7 @@ export function Desk({ summary }: { summary: Summary }) {
           )}
         </List>
       </Section>
+      <Review summary={summary} />
       {criteria.total > 0 && (
         <Section title="Criteria" count={criteria.total}>
           <List of={criteria} class="stack">

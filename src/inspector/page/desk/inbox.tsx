@@ -2,7 +2,7 @@ import { count } from "../../../present/numbers.js";
 import type { Summary } from "../../read/summary.js";
 import { Row, RuleRow } from "../parts/row.js";
 import { all, List, Section } from "../parts/section.js";
-import { Byline, Long } from "../parts/text.js";
+import { Byline, Diff, Long } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
 import { editing } from "../repair/offers.js";
 import { confirmation, retraction } from "../repair/standing.js";
@@ -48,6 +48,7 @@ export function Inbox({ summary }: { summary: Summary }) {
           <>
             <h3>Heard as a rule: is it one?</h3>
             <RuleRow card={card} />
+            {card.wasHeard && <Diff label="It was heard before as" before={card.wasHeard} after="" />}
             <Actions
               subject={`heard ${card.id}`}
               of={[confirmation(card), editing(card), retraction(card, "Drop…")]}

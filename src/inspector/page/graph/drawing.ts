@@ -20,6 +20,8 @@ const SMALLEST_TEXT = 11;
 const FULL = SMALLEST_TEXT / 12;
 /** Down to this it keeps its name and status, and then nothing. So a large picture is shown in part until someone asks. */
 const LEGIBLE = 0.62;
+/** A picture that cannot be shown whole may as well have room for its titles. */
+const IN_PART = 0.8;
 
 /**
  * What decides the layout. Dagre pays for each rank that an edge crosses, and a rule that every step of a long run
@@ -195,7 +197,7 @@ export class Drawing {
       this.fit();
       return;
     }
-    cy.zoom(LEGIBLE);
+    cy.zoom(IN_PART);
     cy.center(cy.$id(this.#selected ?? nodeId(0)));
     // Leave no empty margin on one side while cards are cut off on the other.
     const { x1, x2, y1, y2 } = cy.nodes().renderedBoundingBox();

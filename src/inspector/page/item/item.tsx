@@ -34,6 +34,9 @@ function Standing({ item, links }: Detail) {
           right.
         </p>
       ))}
+      {item.heard && !isWithdrawn(status) && (
+        <p class="callout doubt">It was heard in what you said, and you have not confirmed it.</p>
+      )}
       {item.accepted && <p class="callout out">It came in a slice, so only its sender can change it.</p>}
       {kind === "instruction" && status !== "valid" && !isWithdrawn(status) && (
         <p class="callout doubt">It stays in force until it is retracted or superseded.</p>

@@ -15,6 +15,7 @@ const WORDS: Record<Outcome, [would: string, did: string, IconName, Tone, gloss?
   reverted: ["would go back", "went back", "back", "doubt", "to what it was then"],
   reopened: ["would reopen", "reopened", "reopened", "open"],
   unmended: ["would stay reopened", "still reopened", "reopened", "open"],
+  listed: ["to review", "to review", "observation", "open", "done under the old rule"],
   uncertain: ["would be uncertain", "became uncertain", "uncertain", "doubt"],
   preserved: ["would survive", "survived", "valid", "good", "on another support set"],
   restored: ["would be restored", "restored", "valid", "good"],
@@ -57,7 +58,9 @@ export function ImpactView({ impact, isForeseen, first }: { impact: Impact; isFo
           </section>
         );
       })}
-      {outcomes.length === 0 ? (
+      {impact.mayList ? (
+        <p class="quiet">Other work that was done under the rule may be listed for review.</p>
+      ) : outcomes.length === 0 ? (
         <p class="quiet">No other work {isForeseen ? "would be" : "was"} affected.</p>
       ) : impact.untouched ? (
         <p class="quiet">Left alone: {count(impact.untouched, "other item")}.</p>

@@ -50,6 +50,7 @@ export function Actions({ subject, of, seen, item }: Props) {
     const update = (change: Partial<Draft>) => keep({ ...(drafts.get(subject) ?? draft), ...change });
     const form: Form = {
       ...draft,
+      isBehind: draft.seen < seen,
       set: (fields) => update({ fields: { ...drafts.get(subject)?.fields, ...fields } }),
       catchUp: () => update({ seen }),
       close: () => keep(undefined),

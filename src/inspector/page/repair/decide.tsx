@@ -23,7 +23,7 @@ interface Props {
 /** The end of every form: a reason, what the commands would do, kept fresh while others write, and the choice. */
 export function Decide({ commands = [], rewindTo, done, authority, verb = "Apply" }: Props) {
   const { foresee, writer } = useSession();
-  const { seen, close, catchUp } = useForm();
+  const { seen, isBehind: isOvertaken, close, catchUp } = useForm();
   const [reason] = useField("reason", "");
   const [isOwn] = useField("own", false);
   const notes = { ...(reason.trim() && { reason: reason.trim() }), ...(isOwn && { authority: writer?.authority }) };
@@ -56,7 +56,7 @@ export function Decide({ commands = [], rewindTo, done, authority, verb = "Apply
       </section>
       <Problem error={problem} />
       <div class="actions decide">
-        {problem?.code === "conflict" ? (
+        {isOvertaken && (problem?.code === "conflict" || problem?.code === "unsupported") ? (
           <button key="again" type="button" onClick={goOn}>
             Preview it on what it says now
           </button>

@@ -5,6 +5,7 @@ import { pretty } from "../../read/differences.js";
 import type { Facts } from "../../read/source.js";
 import { type Draft, useForm } from "../drafts.js";
 import { Causes } from "../parts/causes.js";
+import { all } from "../parts/section.js";
 import { Byline, Difference, Long } from "../parts/text.js";
 import type { Done } from "../session.js";
 import { called } from "../words.js";
@@ -57,9 +58,11 @@ function Theirs({ item, versions }: Detail) {
   );
 }
 
-/** A revision also rests the item on what its supports say now. */
+/** A revision also rests the item on what its supports said when the form was opened. */
 function Accepts({ card }: Pick<Detail, "card">) {
-  return card.canReaffirm ? <Causes of={card.causes} lead="This also accepts that" /> : null;
+  const { seen } = useForm();
+  const read = card.causes.shown.filter(({ brokenBy }) => !brokenBy || brokenBy.seq <= seen);
+  return card.canReaffirm ? <Causes of={all(read)} lead="This also accepts that" /> : null;
 }
 
 export function Edit({ detail }: { detail: Detail }) {

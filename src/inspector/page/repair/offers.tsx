@@ -7,7 +7,7 @@ import type { Troubled } from "../../read/members.js";
 import type { Action } from "./actions.js";
 import { Edit } from "./edit.js";
 import { MeetCriterion } from "./goals.js";
-import { reaffirmation } from "./reaffirm.js";
+import { reaffirming } from "./reaffirm.js";
 import { settlements } from "./settle.js";
 import { BringBack, confirmation, dispute, MakeOwn, retraction } from "./standing.js";
 import { Supports } from "./supports.js";
@@ -32,7 +32,7 @@ export function meeting(card: Card): Action | false {
 /** For the card of reopened work, or of a stale effect. */
 export function mendings(card: Troubled): Offers {
   return [
-    reaffirmation(card),
+    card.canReaffirm && reaffirming(card),
     editing(card),
     !card.accepted && !card.canReaffirm && inPanel(SUPPORTS, card),
     card.stale ? (settlements(card)[0] ?? false) : retraction(card),
@@ -45,9 +45,12 @@ export function repairs(detail: Detail, writer: Actor | undefined): Offers {
   const { status, phase, accepted, disputes } = item;
   const isOut = isWithdrawn(status);
   return [
-    (status === "reopened" || item.stale === true) && reaffirmation(card),
+    (status === "reopened" || item.stale === true) && card.canReaffirm && reaffirming(card),
     isOut && !accepted && { label: "Confirm…", hint: "Bring it back", form: <BringBack detail={detail} /> },
-    !isOut && !phase && (status === "unverified" || disputes !== undefined) && confirmation(card),
+    !isOut &&
+      !phase &&
+      (status === "unverified" || item.heard === true || disputes !== undefined) &&
+      confirmation(card),
     ...settlements(card),
     meeting(card),
     !phase && !accepted && { label: EDIT, form: <Edit detail={detail} /> },

@@ -36,7 +36,7 @@ export function Picker({ label, apart, pick }: Props) {
       {offered?.map((card) => (
         <button key={card.id} type="button" onClick={() => choose(card)}>
           <span class="id">{legible(card.name)}</span>
-          <span class="text">{card.text !== card.name && legible(card.text)}</span>
+          {card.name === card.id && card.text !== card.id && <span class="text">{legible(card.text)}</span>}
           {card.status !== "valid" && <Badge {...lookOf(card)} />}
         </button>
       ))}

@@ -1,5 +1,6 @@
 import { useContext, useEffect } from "preact/hooks";
 import { count } from "../../../present/numbers.js";
+import type { Card } from "../../read/cards.js";
 import type { Troubled } from "../../read/members.js";
 import type { Summary } from "../../read/summary.js";
 import { useField } from "../drafts.js";
@@ -12,11 +13,9 @@ import { Cancel } from "./fields.js";
 
 const MOST_AT_ONCE = 1000;
 
-/** Its card shows each change that this accepts. */
-export function reaffirmation(card: Troubled): Action | false {
+export function reaffirming(card: Card): Action {
   const hint = "Looked again, and it is still right";
-  const commands = [{ op: "reaffirm", id: card.id }] as const;
-  return card.canReaffirm && { label: "Reaffirm", hint, commands, done: `Reaffirmed ${called(card)}` };
+  return { label: "Reaffirm", hint, commands: [{ op: "reaffirm", id: card.id }], done: `Reaffirmed ${called(card)}` };
 }
 
 /** Those of `cards` that would stand if all of those were reaffirmed. Supports come first in an agenda. */

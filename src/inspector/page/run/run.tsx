@@ -43,6 +43,11 @@ export function Run({ foreseen }: { foreseen?: Repair }) {
     box.current?.scrollBy(0, selected.top - frame.top - frame.height / 3);
   }, [item, isListed]);
 
+  // On a phone the link that asks for this is in the panel, a screen or more above.
+  useEffect(() => {
+    if (only !== undefined) box.current?.parentElement?.scrollIntoView({ block: "nearest" });
+  }, []);
+
   const move = (label: string, to: Stretch) => (
     <button type="button" onClick={() => setStretch(to)}>
       {label}
