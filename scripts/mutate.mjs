@@ -11,7 +11,13 @@ const MUTATIONS = {
   "the engine's levels": [
     ["a cycle holds itself up", "engine/layer.ts", " && this.ceiling[set] < this.rank[node]", ""],
     ["what fell is never derived again", "engine/layer.ts", "at < fallen;", "at < 0;"],
-    ["the upper layer starts empty", "engine/engine.ts", "this.#upper.copy(this.#standing)", "this.#upper.resize(99)"],
+    [
+      "a doubtful set keeps a node valid",
+      "engine/layer.ts",
+      "this.levelOfSet(set) >= level",
+      "this.levelOfSet(set) > 0",
+    ],
+    ["doubt outlasts the member that fell", "engine/layer.ts", "if (wasDoubtful) shaky[set]--;", ""],
     ["a rising member leaves ranks alone", "engine/layer.ts", "ceiling[set] = height", ""],
     ["a removed use leaves its neighbour misplaced", "engine/graph.ts", "this.useLink[hole] = this.useLink[last];", ""],
   ],
@@ -87,7 +93,7 @@ const MUTATIONS = {
     ["replay skips events", "rules/evolve/evolve.ts", "event of events", "event of events.slice(0, 3)"],
   ],
   "a ledger opened from a snapshot": [
-    ["the upper layer is not saved", "engine/engine.ts", "this.#upper, this.#state", "this.#state"],
+    ["the indexes are not saved", "state/snapshot.ts", ", view.indexes]", "]"],
     ["earlier versions lose their meaning", "state/records.ts", "return { version, meaning,", "return { version,"],
   ],
 };

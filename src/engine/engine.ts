@@ -1,6 +1,6 @@
 import { IntList, withRoom } from "./arrays.js";
 import { Graph, type Link, NONE } from "./graph.js";
-import { A_SET, ITS_SET, Layer, NEVER, NOTHING } from "./layer.js";
+import { A_SET, IN_DOUBT, ITS_SET, Layer, NEVER, NOTHING } from "./layer.js";
 
 /** Holds (2), doubtful (1) or out (0). */
 export type Level = 0 | 1 | 2;
@@ -21,11 +21,8 @@ export interface Changes {
  */
 export class Engine {
   readonly graph = new Graph();
-  readonly #standing = new Layer(this.graph);
-  readonly #upper = new Layer(this.graph);
+  readonly #layer = new Layer(this.graph);
   #state = {
-    /** Until something is doubtful, whatever stands also holds, and one layer answers for both. */
-    hasDoubted: false,
     own: new Uint8Array(0),
     fixed: new Uint8Array(0),
     level: new Uint8Array(0),
@@ -41,8 +38,7 @@ export class Engine {
   resize(size: number): void {
     const state = this.#state;
     this.graph.resize(size);
-    this.#standing.resize(size);
-    if (state.hasDoubted) this.#upper.resize(size);
+    this.#layer.resize(size);
     state.own = withRoom(state.own, size);
     state.fixed = withRoom(state.fixed, size);
     state.level = withRoom(state.level, size);
@@ -50,27 +46,35 @@ export class Engine {
 
   /** A `fixed` node has its own level whatever its sets come to. */
   setOwn(node: number, own: Level, fixed = false): void {
-    if (own === 1 && !this.#state.hasDoubted) {
-      this.#upper.copy(this.#standing);
-      this.#state.hasDoubted = true;
-    }
     this.#state.own[node] = own;
     this.#state.fixed[node] = Number(fixed);
     this.#edit(node);
   }
 
   setSets(node: number, sets: readonly (readonly Link[])[]): void {
-    const { graph } = this;
-    graph.replaceSets(node, sets);
-    this.#standing.countSets(node, sets);
-    if (this.#state.hasDoubted) this.#upper.countSets(node, sets);
-    const intact = withRoom(this.#state.intact, graph.setCount);
-    this.#state.intact = intact;
-    this.#state.blocked = withRoom(this.#state.blocked, graph.setCount);
-    for (let set = graph.firstSet[node]; set !== NONE; set = graph.nextSet[set]) {
-      intact[set] = Number(this.#standing.missing[set] === 0);
-      this.#state.blocked[set] = 0;
+    this.cutSets(node, NONE);
+    this.addSets(node, sets);
+  }
+
+  /** Gives a node more sets, after those that it has. */
+  addSets(node: number, sets: readonly (readonly Link[])[]): void {
+    const state = this.#state;
+    for (const links of sets) {
+      const set = this.graph.addSet(node, links);
+      this.#layer.countSet(set, links);
+      state.intact = withRoom(state.intact, set + 1);
+      state.blocked = withRoom(state.blocked, set + 1);
+      state.intact[set] = Number(this.#layer.missing[set] === 0);
+      state.blocked[set] = 0;
     }
+    this.#edit(node);
+  }
+
+  /** Takes away a node's sets after `last`, or all of them for `NONE`. */
+  cutSets(node: number, last: number): void {
+    this.graph.cutSets(node, last);
+    const { proof } = this.#layer;
+    if (last === NONE || (proof[node] !== NONE && this.graph.owner[proof[node]] !== node)) proof[node] = NONE;
     this.#edit(node);
   }
 
@@ -79,8 +83,7 @@ export class Engine {
     const change = Number(isBlocked) - this.#state.blocked[set];
     if (change === 0) return;
     this.#state.blocked[set] += change;
-    this.#standing.missing[set] += change;
-    if (this.#state.hasDoubted) this.#upper.missing[set] += change;
+    this.#layer.missing[set] += change;
     this.#crossed.push(set);
     this.#edited.push(this.graph.owner[set]);
   }
@@ -94,8 +97,7 @@ export class Engine {
       if (current === graph.useSet[use] >= 0) continue;
       const set = current ? ~graph.useSet[use] : graph.useSet[use];
       graph.useSet[use] = ~graph.useSet[use];
-      this.#standing.countLink(set, member, current);
-      if (this.#state.hasDoubted) this.#upper.countLink(set, member, current);
+      this.#layer.countLink(set, member, current);
       this.#crossed.push(set);
       this.#edited.push(dependent);
     }
@@ -104,9 +106,7 @@ export class Engine {
   propagate(): Changes {
     const { moved, weakened, mended } = this.#changes;
     moved.length = weakened.length = mended.length = 0;
-    const standing = this.#standing.settle(this.#edited, this.#crossed);
-    if (this.#state.hasDoubted) this.#publishLevels(this.#upper.settle(this.#edited));
-    this.#publishLevels(standing);
+    this.#publishLevels(this.#layer.settle(this.#edited, this.#crossed));
     this.#publishSets();
     this.#edited.length = this.#crossed.length = 0;
     return this.#changes;
@@ -123,39 +123,32 @@ export class Engine {
   /** The level of the node's best set, or 2 if it has none. */
   support(node: number): Level {
     const { firstSet, nextSet } = this.graph;
-    let best: Level = firstSet[node] === NONE ? 2 : 0;
-    for (let set = firstSet[node]; set !== NONE; set = nextSet[set]) {
-      if (this.#holding.missing[set] === 0) return 2;
-      if (this.#standing.missing[set] === 0) best = 1;
+    let best = firstSet[node] === NONE ? 2 : 0;
+    for (let set = firstSet[node]; set !== NONE && best < 2; set = nextSet[set]) {
+      best = Math.max(best, this.#layer.levelOfSet(set));
     }
-    return best;
+    return best as Level;
   }
 
   /** The parts that make up the settled state. Their own fields are all that a copy needs. */
   parts(): object[] {
-    return [this.graph, this.#standing, this.#upper, this.#state];
-  }
-
-  get #holding(): Layer {
-    return this.#state.hasDoubted ? this.#upper : this.#standing;
+    return [this.graph, this.#layer, this.#state];
   }
 
   #edit(node: number): void {
     const own = this.#state.own[node];
     const first = this.#state.fixed[node] ? NONE : this.graph.firstSet[node];
     const needs = first === NONE ? NOTHING : this.graph.nextSet[first] === NONE ? ITS_SET : A_SET;
-    this.#standing.needs[node] = own >= 1 ? needs : NEVER;
-    if (this.#state.hasDoubted) this.#upper.needs[node] = own >= 2 ? needs : NEVER;
+    this.#layer.needs[node] = own === 0 ? NEVER : own === 1 ? needs + IN_DOUBT : needs;
     this.#edited.push(node);
   }
 
   #publishLevels(flipped: IntList): void {
     const { level } = this.#state;
-    const standing = this.#standing.holds;
-    const holding = this.#holding.holds;
+    const settled = this.#layer.level;
     for (let at = 0; at < flipped.length; at++) {
       const node = flipped.values[at];
-      const now = standing[node] + holding[node];
+      const now = settled[node];
       if (now === level[node]) continue;
       level[node] = now;
       this.#changes.moved.push(node);
@@ -164,7 +157,7 @@ export class Engine {
 
   #publishSets(): void {
     const { intact, level, fixed } = this.#state;
-    const { missing } = this.#standing;
+    const { missing } = this.#layer;
     const { owner } = this.graph;
     const crossed = this.#crossed;
     for (let at = 0; at < crossed.length; at++) {

@@ -13,7 +13,8 @@ export interface Link {
 export class Graph {
   size = 0;
   firstSet = new Int32Array(0);
-  /** The highest node among a node's members. Where that is an earlier node, creation order is supports-first. */
+  lastSet = new Int32Array(0);
+  /** At least the highest node among a node's members. Where that is an earlier node, creation order is supports-first. */
   lastMember = new Int32Array(0);
   useStart = new Int32Array(0);
   useCount = new Int32Array(0);
@@ -42,6 +43,7 @@ export class Graph {
 
   resize(size: number): void {
     this.firstSet = withRoom(this.firstSet, size).fill(NONE, this.size, size);
+    this.lastSet = withRoom(this.lastSet, size);
     this.lastMember = withRoom(this.lastMember, size);
     this.useStart = withRoom(this.useStart, size);
     this.useCount = withRoom(this.useCount, size);
@@ -49,29 +51,35 @@ export class Graph {
     this.size = size;
   }
 
-  replaceSets(node: number, sets: readonly (readonly Link[])[]): void {
-    for (let set = this.firstSet[node]; set !== NONE; set = this.nextSet[set]) this.#removeSet(set);
-    let next = NONE;
-    this.lastMember[node] = NONE;
-    for (let at = sets.length - 1; at >= 0; at--) {
-      const set = this.#addSet(node, sets[at]);
-      this.nextSet[set] = next;
-      next = set;
+  /** Removes a node's sets after `last`, or all of them for `NONE`. */
+  cutSets(node: number, last: number): void {
+    const first = last === NONE ? this.firstSet[node] : this.nextSet[last];
+    for (let set = first; set !== NONE; set = this.nextSet[set]) this.#removeSet(set);
+    this.lastSet[node] = last;
+    if (last === NONE) this.firstSet[node] = this.lastMember[node] = NONE;
+    else this.nextSet[last] = NONE;
+  }
+
+  addSet(node: number, links: readonly Link[]): number {
+    const set = this.#makeSet(node, links);
+    if (this.firstSet[node] === NONE) this.firstSet[node] = set;
+    else this.nextSet[this.lastSet[node]] = set;
+    this.nextSet[set] = NONE;
+    this.lastSet[node] = set;
+    return set;
+  }
+
+  linksOf(set: number): Link[] {
+    const links: Link[] = [];
+    for (let link = this.linkStart[set], end = link + this.linkCount[set]; link < end; link++) {
+      const member = this.member[link];
+      links.push({ member, tag: this.tag[link], current: this.useSet[this.useStart[member] + this.slot[link]] >= 0 });
     }
-    this.firstSet[node] = next;
+    return links;
   }
 
   setsOf(node: number): Link[][] {
-    const sets: Link[][] = [];
-    for (let set = this.firstSet[node]; set !== NONE; set = this.nextSet[set]) {
-      const links: Link[] = [];
-      for (let link = this.linkStart[set], end = link + this.linkCount[set]; link < end; link++) {
-        const member = this.member[link];
-        links.push({ member, tag: this.tag[link], current: this.useSet[this.useStart[member] + this.slot[link]] >= 0 });
-      }
-      sets.push(links);
-    }
-    return sets;
+    return this.setNumbers(node).map((set) => this.linksOf(set));
   }
 
   hasSets(node: number): boolean {
@@ -125,7 +133,7 @@ export class Graph {
     return reached;
   }
 
-  #addSet(node: number, links: readonly Link[]): number {
+  #makeSet(node: number, links: readonly Link[]): number {
     const set = this.spareSets.get(links.length)?.pop() ?? this.#newSet(links.length);
     this.owner[set] = node;
     let link = this.linkStart[set];

@@ -1,34 +1,46 @@
 import { IntList, withRoom } from "./arrays.js";
 import { type Graph, type Link, NONE } from "./graph.js";
 
-/** What a node needs in order to hold in a layer. */
+/** What a node needs in order to stand. */
 export const NEVER = 0;
 export const A_SET = 1;
 export const NOTHING = 2;
 /** `A_SET`, where there is only one. Most nodes are so, and can fall without a look at their proof. */
 export const ITS_SET = 3;
+/** Added to any of those: the node is doubtful however well its sets hold. */
+export const IN_DOUBT = 4;
+
+const shapeOf = (needs: number): number => needs & ~IN_DOUBT;
+const bestOf = (needs: number): number => (needs === NEVER ? 0 : needs & IN_DOUBT ? 1 : 2);
 
 /**
- * The nodes that hold at one threshold, as the least solution.
+ * The level of each node, as the least solution.
  *
  * Counting intact sets is not enough: two nodes that support each other would never fall. So a node that
- * holds remembers the set that proves it, and ranks above every member of that set. Ranks fall along
- * every proof, so every proof ends in a node that needs nothing.
+ * stands remembers the set that proves it, and ranks above every member of that set that has its own level.
+ * Along every proof the level rises or the rank falls, so every proof ends in a node that needs nothing.
+ *
+ * A node never steps down from 2 to 1. It falls to 0, and rises again as far as it can. So one proof
+ * answers for both levels, and doubt costs nothing where it does not reach.
  */
 export class Layer {
   needs = new Uint8Array(0);
-  holds = new Uint8Array(0);
+  level = new Uint8Array(0);
   proof = new Int32Array(0);
   /** Not 32 bits: entering a long cycle from either end in turn raises its ranks without bound. */
   rank = new Float64Array(0);
 
   /** For each set, how many members are out or not current. */
   missing = new Int32Array(0);
+  /** For each set, how many of its current members are doubtful. */
+  shaky = new Int32Array(0);
   /** For each set, at least the rank of its highest member, so that no set is ever read member by member. */
   ceiling = new Float64Array(0);
 
-  /** Nodes that fell, then nodes that rose, in the last `settle`. One that did both is there twice. */
-  readonly #flipped = new IntList();
+  /** Nodes that fell, then nodes that rose, in the last `settle`. One may be there three times. */
+  readonly #moved = new IntList();
+  /** Beside each of those, how it changes `shaky`: 1 if it came to level 1, and -1 if it left it. */
+  readonly #doubt = new IntList();
   readonly #graph: Graph;
 
   constructor(graph: Graph) {
@@ -37,139 +49,141 @@ export class Layer {
 
   resize(size: number): void {
     this.needs = withRoom(this.needs, size);
-    this.holds = withRoom(this.holds, size);
+    this.level = withRoom(this.level, size);
     this.proof = withRoom(this.proof, size);
     this.rank = withRoom(this.rank, size);
   }
 
-  copy(from: Layer): void {
-    for (const [name, array] of Object.entries(from)) Object.assign(this, { [name]: array.slice() });
-  }
-
-  /** Counts the sets that the graph has just given to `node`. */
-  countSets(node: number, sets: readonly (readonly Link[])[]): void {
-    const { firstSet, nextSet, setCount } = this.#graph;
-    this.missing = withRoom(this.missing, setCount);
-    this.ceiling = withRoom(this.ceiling, setCount);
-    let set = firstSet[node];
-    this.proof[node] = NONE;
-    for (const links of sets) {
-      this.missing[set] = links.length;
-      this.ceiling[set] = 0;
-      for (const { member, current } of links) if (current) this.countLink(set, member, true);
-      set = nextSet[set];
-    }
+  /** Counts a set that the graph has just made. */
+  countSet(set: number, links: readonly Link[]): void {
+    this.missing = withRoom(this.missing, set + 1);
+    this.shaky = withRoom(this.shaky, set + 1);
+    this.ceiling = withRoom(this.ceiling, set + 1);
+    this.missing[set] = links.length;
+    this.shaky[set] = this.ceiling[set] = 0;
+    for (const { member, current } of links) if (current) this.countLink(set, member, true);
   }
 
   /** Counts a link that has become current, or has ceased to be. */
   countLink(set: number, member: number, current: boolean): void {
-    if (!this.holds[member]) return;
+    if (this.level[member] === 0) return;
     this.missing[set] += current ? -1 : 1;
+    if (this.level[member] === 1) this.shaky[set] += current ? 1 : -1;
     if (current && this.rank[member] > this.ceiling[set]) this.ceiling[set] = this.rank[member];
   }
 
-  /** Brings the layer up to date after edits, and returns the nodes that may have changed. */
-  settle(edited: IntList, crossed?: IntList): IntList {
-    const flipped = this.#flipped;
-    flipped.length = 0;
-    for (let at = 0; at < edited.length; at++) {
-      if (this.holds[edited.values[at]]) this.#keepOrDrop(edited.values[at]);
-    }
-    this.#fall(crossed);
-    const fallen = flipped.length;
-    for (let at = 0; at < edited.length; at++) this.#tryToRaise(edited.values[at]);
-    for (let at = 0; at < fallen; at++) {
-      if (this.needs[flipped.values[at]] === A_SET) this.#tryToRaise(flipped.values[at]);
-    }
-    this.#rise(fallen, crossed);
-    return flipped;
+  levelOfSet(set: number): number {
+    return this.missing[set] > 0 ? 0 : this.shaky[set] > 0 ? 1 : 2;
   }
 
-  /** Keeps a node if one of its intact sets ranks wholly below it, and so cannot rest on it. */
+  /** Brings the levels up to date after edits, and returns the nodes that may have changed. */
+  settle(edited: IntList, crossed: IntList): IntList {
+    const moved = this.#moved;
+    moved.length = this.#doubt.length = 0;
+    for (let at = 0; at < edited.length; at++) {
+      if (this.level[edited.values[at]] > 0) this.#keepOrDrop(edited.values[at]);
+    }
+    this.#fall(crossed);
+    const fallen = moved.length;
+    for (let at = 0; at < edited.length; at++) this.#tryToRaise(edited.values[at]);
+    for (let at = 0; at < fallen; at++) {
+      if (shapeOf(this.needs[moved.values[at]]) === A_SET) this.#tryToRaise(moved.values[at]);
+    }
+    this.#rise(fallen, crossed);
+    return moved;
+  }
+
+  /** Keeps a node if a set that is as good as it ranks wholly below it, and so cannot rest on it. */
   #keepOrDrop(node: number): void {
     const { firstSet, nextSet } = this.#graph;
-    if (this.needs[node] === NOTHING) {
-      this.#ground(node);
-      return;
-    }
-    if (this.needs[node] !== NEVER) {
+    const level = this.level[node];
+    if (bestOf(this.needs[node]) >= level) {
+      if (shapeOf(this.needs[node]) === NOTHING) {
+        this.proof[node] = NONE;
+        this.rank[node] = 0;
+        return;
+      }
       // Going round from the last proof passes each set once, however many break in turn.
       const start = this.proof[node] === NONE ? firstSet[node] : this.proof[node];
       let set = start;
       do {
-        if (this.missing[set] === 0 && this.ceiling[set] < this.rank[node]) {
+        if (this.levelOfSet(set) >= level && this.ceiling[set] < this.rank[node]) {
           this.proof[node] = set;
           return;
         }
         set = nextSet[set] === NONE ? firstSet[node] : nextSet[set];
       } while (set !== start);
     }
-    this.#drop(node);
+    this.#move(node, 0);
   }
 
-  #drop(node: number): void {
-    this.holds[node] = 0;
-    this.#flipped.push(node);
+  #move(node: number, level: number): void {
+    this.#moved.push(node);
+    this.#doubt.push((level & 1) - (this.level[node] & 1));
+    this.level[node] = level;
   }
 
-  #fall(crossed?: IntList): void {
+  #fall(crossed: IntList): void {
     const { useStart, useCount, useSet, owner } = this.#graph;
-    const { missing, needs, holds, proof } = this;
-    const flipped = this.#flipped;
-    for (let at = 0; at < flipped.length; at++) {
-      const node = flipped.values[at];
+    const { missing, shaky, needs, level, proof } = this;
+    const moved = this.#moved;
+    for (let at = 0; at < moved.length; at++) {
+      const node = moved.values[at];
+      const wasDoubtful = this.#doubt.values[at] !== 0;
       for (let use = useStart[node], end = use + useCount[node]; use < end; use++) {
         const set = useSet[use];
-        if (set < 0 || missing[set]++ > 0) continue;
-        crossed?.push(set);
+        if (set < 0) continue;
+        if (wasDoubtful) shaky[set]--;
+        if (missing[set]++ > 0) continue;
+        crossed.push(set);
         const user = owner[set];
-        if (!holds[user]) continue;
-        if (needs[user] === ITS_SET) this.#drop(user);
+        if (level[user] === 0) continue;
+        if (shapeOf(needs[user]) === ITS_SET) this.#move(user, 0);
         else if (proof[user] === set) this.#keepOrDrop(user);
       }
     }
   }
 
   #tryToRaise(node: number): void {
-    if (this.holds[node] || this.needs[node] === NEVER) return;
-    if (this.needs[node] === NOTHING) this.#ground(node);
-    else {
-      const { firstSet, nextSet } = this.#graph;
-      let set = firstSet[node];
-      while (set !== NONE && this.missing[set] > 0) set = nextSet[set];
-      if (set === NONE) return;
-      this.proof[node] = set;
-      this.rank[node] = this.ceiling[set] + 1;
+    const best = bestOf(this.needs[node]);
+    if (this.level[node] >= best) return;
+    if (shapeOf(this.needs[node]) === NOTHING) {
+      this.proof[node] = NONE;
+      this.rank[node] = 0;
+      this.#move(node, best);
+      return;
     }
-    this.holds[node] = 1;
-    this.#flipped.push(node);
+    const { firstSet, nextSet } = this.#graph;
+    for (let set = firstSet[node]; set !== NONE && this.level[node] < best; set = nextSet[set])
+      this.#raiseBy(node, set);
   }
 
-  #rise(from: number, crossed?: IntList): void {
+  #raiseBy(node: number, set: number): void {
+    const needs = this.needs[node];
+    const level = Math.min(bestOf(needs), this.levelOfSet(set));
+    if (level <= this.level[node]) return;
+    if (shapeOf(needs) === A_SET) this.proof[node] = set;
+    this.rank[node] = this.ceiling[set] + 1;
+    this.#move(node, level);
+  }
+
+  #rise(from: number, crossed: IntList): void {
     const { useStart, useCount, useSet, owner } = this.#graph;
-    const { missing, ceiling, needs, holds, proof, rank } = this;
-    const flipped = this.#flipped;
-    for (let at = from; at < flipped.length; at++) {
-      const node = flipped.values[at];
+    const { missing, shaky, ceiling, rank } = this;
+    const moved = this.#moved;
+    for (let at = from; at < moved.length; at++) {
+      const node = moved.values[at];
+      const doubt = this.#doubt.values[at];
       const height = rank[node];
       for (let use = useStart[node], end = use + useCount[node]; use < end; use++) {
         const set = useSet[use];
         if (set < 0) continue;
         if (ceiling[set] < height) ceiling[set] = height;
-        if (--missing[set] > 0) continue;
-        crossed?.push(set);
-        const user = owner[set];
-        if (holds[user] || needs[user] === NEVER) continue;
-        holds[user] = 1;
-        if (needs[user] === A_SET) proof[user] = set;
-        rank[user] = ceiling[set] + 1;
-        flipped.push(user);
+        if (doubt !== 0) shaky[set] += doubt;
+        // A node that comes up from level 1 was not missing.
+        if (doubt >= 0 && --missing[set] === 0) crossed.push(set);
+        if (missing[set] === 0) this.#raiseBy(owner[set], set);
       }
     }
-  }
-
-  #ground(node: number): void {
-    this.proof[node] = NONE;
-    this.rank[node] = 0;
   }
 }

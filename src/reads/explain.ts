@@ -68,13 +68,14 @@ function weaknessTrail(evidence: Evidence, root: string): Trail {
   };
 }
 
-/** The item asked about comes first, then what it leads to, nearest first. */
-export function explain(evidence: Evidence, root: string): Explanation[] {
+/** The item asked about comes first, then what it leads to, nearest first, up to `most` entries. */
+export function explain(evidence: Evidence, root: string, most = Number.POSITIVE_INFINITY): Explanation[] {
   const holds = evidence.facts(root).status === "valid" && levelOfGrounds(evidence.grounds(root)) === 2;
   const trail = holds ? proofTrail(evidence, root) : weaknessTrail(evidence, root);
   const outdated = new Map([[root, new Map<number, Broken>()]]);
   const entries: Omit<Explanation, "was">[] = [];
   for (const id of outdated.keys()) {
+    if (entries.length === most) break;
     const facts = evidence.facts(id);
     // Many may be pinned to one outdated version, so what broke it is told once, with its wording.
     const follow = ({ brokenBy, ...cause }: Cause): Cause => {

@@ -1,4 +1,5 @@
 import { isWithdrawn, type Kind } from "../model/item.js";
+import type { Scope } from "../model/scope.js";
 import { addAmounts } from "../rules/evolve/tables.js";
 import { sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
@@ -26,8 +27,10 @@ export interface Warning {
 }
 
 /** Items of a kind that nobody has retracted or superseded. Doubt never lifts a rule. */
-export function inForce(view: View, kind: Kind): number[] {
-  return view.ofKind(kind).filter((node) => !isWithdrawn(view.status(node)));
+export function inForce(view: View, kind: Kind, scope?: Scope): number[] {
+  return (kind === "instruction" || kind === "criterion" ? view.rulesFor(kind, scope) : view.ofKind(kind)).filter(
+    (node) => !isWithdrawn(view.status(node)),
+  );
 }
 
 /** The criteria or questions that no valid item answers. */

@@ -37,7 +37,7 @@ export function groundsOf(view: View, node: number): Cause[][] {
   return view.setsOf(node).map((links) => links.map(causeOf));
 }
 
-export function why(view: View, root: number): readonly Explanation[] {
+export function why(view: View, root: number, most?: number): readonly Explanation[] {
   const evidence: Evidence = {
     facts: (id) => factsOf(view, view.node(id)),
     isEffect: (id) => view.engine.isFixed(view.node(id)),
@@ -47,5 +47,5 @@ export function why(view: View, root: number): readonly Explanation[] {
       return found && wordingOf(found);
     },
   };
-  return freeze(explain(evidence, view.id(root)), true);
+  return freeze(explain(evidence, view.id(root), most), true);
 }

@@ -1,7 +1,7 @@
 import { addTo, groupBy } from "../model/collections.js";
 import type { PlacedSelection, Selection } from "../model/selection.js";
 import { Ancestry } from "./ancestry.js";
-import { alwaysBriefed, candidates, fitsAt, followsReader, isAlwaysBriefed, matchedAt } from "./matches.js";
+import { alwaysBriefed, fitsAt, followsReader, isAlwaysBriefed, matchedAt, presentCandidates } from "./matches.js";
 import { type ItemRecord, isPresent } from "./record.js";
 import { ADDED, type View } from "./view.js";
 import { watchersOf } from "./watchers.js";
@@ -14,7 +14,7 @@ type Pinned = (member: number) => readonly number[];
 
 /** Everything that could breach a selection. `members` are those of its set. */
 function suspects(view: View, selection: Selection, members: Iterable<number>): number[] {
-  if ("all" in selection) return [...candidates(view, selection.all), ...members];
+  if ("all" in selection) return [...presentCandidates(view, selection.all), ...members];
   const named = "unless" in selection ? [selection.unless] : selection.pinned.map(({ id }) => id);
   const nodes = named.flatMap((id) => view.ids.find(id) ?? []);
   return "unless" in selection ? nodes : [...nodes, ...alwaysBriefed(view, selection.scope)];

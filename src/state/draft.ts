@@ -24,6 +24,10 @@ export class Draft {
   /** New pins wait here until the end, since they may name items recorded later. */
   readonly #pins = new Map<number, Supports>();
   readonly #pinsBefore = new Map<number, Supports>();
+  /** Sets that go after those of an older item, whose many others are then not touched. */
+  readonly #added = new Map<number, Supports>();
+  /** The engine's last set for each of those items, once they are linked. */
+  readonly #lastSets = new Map<number, number>();
   readonly #undo: (() => void)[] = [];
   /** By member id, the new pins that name it. Built when first needed. */
   #pinning?: Map<string, [node: number, pins: Supports][]>;
@@ -71,13 +75,29 @@ export class Draft {
   }
 
   pins(node: number): Supports {
-    return this.#pins.get(node) ?? (node < this.firstNew ? this.view.pins(node) : []);
+    return this.#pins.get(node) ?? (node < this.firstNew ? [...this.view.pins(node), ...this.addedTo(node)] : []);
   }
 
   setPins(node: number, pins: Supports): void {
     if (node < this.firstNew && !this.#pinsBefore.has(node)) this.#pinsBefore.set(node, this.view.pins(node));
     this.#pins.set(node, pins);
+    this.#added.delete(node);
     this.#notePins(node, pins);
+  }
+
+  /** Whether the engine has all the item's sets, but for those that `addPins` gave it. */
+  keepsSets(node: number): boolean {
+    return node < this.firstNew && !this.#pins.has(node) && !this.view.records.get(node).selections;
+  }
+
+  addedTo(node: number): Supports {
+    return this.#added.get(node) ?? [];
+  }
+
+  /** For an item that `keepsSets`. */
+  addPins(node: number, pins: Supports): void {
+    this.#added.set(node, [...this.addedTo(node), ...pins]);
+    this.#pinning = undefined;
   }
 
   /** What an item pins, as the transaction has it so far. */
@@ -89,13 +109,15 @@ export class Draft {
   dependentsOf(node: number): number[] {
     if (!this.#pinning) {
       this.#pinning = new Map();
-      for (const [dependent, pins] of this.#pins) this.#notePins(dependent, pins);
+      for (const [dependent, pins] of [...this.#pins, ...this.#added]) this.#notePins(dependent, pins);
     }
     const older = node < this.firstNew ? this.view.engine.graph.dependentsOf(node) : [];
     const newer = this.#pinning.get(this.view.id(node)) ?? [];
     return [
       ...older.filter((dependent) => !this.#pins.has(dependent)),
-      ...newer.flatMap(([dependent, pins]) => (this.#pins.get(dependent) === pins ? [dependent] : [])),
+      ...newer.flatMap(([dependent, pins]) =>
+        (this.#pins.get(dependent) ?? this.#added.get(dependent)) === pins ? [dependent] : [],
+      ),
     ];
   }
 
@@ -109,7 +131,7 @@ export class Draft {
 
   /** Whether the events came to nothing, as a retraction and its undoing do. */
   isEmpty(): boolean {
-    if (this.view.size > this.firstNew || this.#undo.length > 0) return false;
+    if (this.view.size > this.firstNew || this.#undo.length + this.#added.size > 0) return false;
     for (const [node, old] of this.before) {
       if (!sameFields(old, this.view.records.get(node))) return false;
     }
@@ -119,7 +141,7 @@ export class Draft {
   /** Refuses a pin to an item or a version that the transaction did not bring about. */
   checkPins(): void {
     const { view } = this;
-    for (const [node, sets] of this.#pins) {
+    for (const [node, sets] of [...this.#pins, ...this.#added]) {
       if (view.records.get(node).selections?.some(({ set }) => set >= sets.length)) {
         refuse("invalid", `${quote(view.id(node))} has a selection in a support set that it lacks.`);
       }
@@ -141,7 +163,13 @@ export class Draft {
   /** Hands the changes to the engine. Levels and statuses follow at the next `publish`. */
   link(): void {
     this.#linked = true;
-    link(this.view, this.touched(), this.before, this.#pins);
+    const { view } = this;
+    for (const node of [...this.#added.keys()]) {
+      // All its sets are judged again if its scope has changed.
+      if (view.records.get(node).scope !== this.before.get(node)?.scope) this.setPins(node, this.pins(node));
+      else this.#lastSets.set(node, view.engine.graph.lastSet[node]);
+    }
+    link(view, this.touched(), this.before, this.#pins, this.#added);
   }
 
   touched(): number[] {
@@ -164,7 +192,8 @@ export class Draft {
         this.#pinsBefore.set(node, []);
       }
       const nodes = [...drafted.keys()];
-      link(view, nodes, drafted, this.#pinsBefore);
+      for (const [node, last] of this.#lastSets) view.engine.cutSets(node, last);
+      link(view, nodes, drafted, this.#pinsBefore, new Map([...this.#added.keys()].map((node) => [node, []])));
       publish(view, nodes);
     }
     view.ids.truncate(firstNew);

@@ -1,8 +1,10 @@
+import type { Link } from "../engine/graph.js";
 import { KINDS, levelOf, STATUSES, type Supports } from "../model/item.js";
 import { judgeSelections } from "./breaches.js";
 import { DISPUTED, judgeConflicts } from "./conflicts.js";
 import { tookBrief } from "./matches.js";
 import { type ItemRecord, ownStatus } from "./record.js";
+import { file, unfile } from "./scope-index.js";
 import type { View } from "./view.js";
 import { watch } from "./watchers.js";
 
@@ -13,12 +15,13 @@ export function resize(view: View): void {
   view.lastEvents.resize(view.size);
 }
 
-/** Tells the engine, the columns and the indexes about changed records. `before` is what they were last told. */
+/** Tells the engine, the columns and the indexes about changed records. `before` is what they were last told. `added` sets go after an item's others. */
 export function link(
   view: View,
   nodes: readonly number[],
   before: ReadonlyMap<number, ItemRecord>,
   pins: ReadonlyMap<number, Supports>,
+  added: ReadonlyMap<number, Supports>,
 ): void {
   const { graph } = view.engine;
   resize(view);
@@ -26,17 +29,21 @@ export function link(
     describe(view, node);
     view.unpublished.push(node);
   }
-  for (const node of nodes) describe(view, node);
+  for (const node of nodes) {
+    describe(view, node);
+    fileRule(view, node, before.get(node));
+  }
 
   const formerMembers = new Map<number, number[]>();
   const watchers = new Set<number>();
   const repin = (node: number, sets: Supports): void => {
     const [old, now] = [before.get(node), view.records.get(node)];
     if (old && view.indexes.selectors.size > 0) formerMembers.set(node, graph.membersOf(node));
-    pin(view, node, sets);
+    view.engine.setSets(node, linksFor(view, node, sets));
     if (old?.selections || now.selections) watchers.add(node);
   };
   for (const [node, sets] of pins) repin(node, sets);
+  for (const [node, sets] of added) view.engine.addSets(node, linksFor(view, node, sets));
   for (const [node, old] of before) {
     const { version, scope } = view.records.get(node);
     if (version === old.version) continue;
@@ -51,7 +58,7 @@ export function link(
   }
   if (watchers.size + view.indexes.selectors.size + view.indexes.absences.size === 0) return;
   const changed = new Map(nodes.map((node) => [node, before.get(node)]));
-  for (const node of graph.downstreamOf(rerouted(view, formerMembers, before))) {
+  for (const node of graph.downstreamOf([...rerouted(view, formerMembers, before), ...added.keys()])) {
     if (!changed.has(node)) changed.set(node, undefined);
   }
   judgeSelections(view, watchers, changed);
@@ -72,14 +79,21 @@ function rerouted(
   });
 }
 
-function pin(view: View, node: number, sets: Supports): void {
-  const links = sets.map((set) =>
+function linksFor(view: View, node: number, sets: Supports): Link[][] {
+  return sets.map((set) =>
     set.map(({ id, version }) => {
       const member = view.node(id);
       return { member, tag: version, current: view.isCurrent(member, version, node) };
     }),
   );
-  view.engine.setSets(node, links);
+}
+
+function fileRule({ records, indexes, columns }: View, node: number, old: ItemRecord | undefined): void {
+  const { kind, scope } = records.get(node);
+  if (kind !== "instruction" && kind !== "criterion") return;
+  if (old?.scope) unfile(indexes.scopedRules, kind, node, old.scope);
+  if (scope) file(indexes.scopedRules, kind, node, scope);
+  columns.generalRule.values[node] = scope ? 0 : KINDS.indexOf(kind) + 1;
 }
 
 function describe(view: View, node: number): void {

@@ -14,6 +14,13 @@ export function candidates(view: View, { kind, prefix }: Selector): number[] {
   return nodes;
 }
 
+/** Every item that could match now. */
+export function presentCandidates(view: View, selector: Selector): number[] {
+  const { kind, prefix, scope } = selector;
+  const isOfRules = !prefix && (kind === "instruction" || kind === "criterion");
+  return isOfRules ? view.rulesFor(kind, scope) : candidates(view, selector);
+}
+
 /** Whether an item fits a selector, as it is or as it was at a version. */
 export function fitsAt(view: View, selector: Selector, node: number, version?: number): boolean {
   const record = view.records.get(node);
@@ -34,7 +41,7 @@ export function matchedAt(view: View, selector: Selector, node: number, seq: num
 export function selected(view: View, selector: Selector, dependent: number | undefined): number[] {
   const ancestry = new Ancestry(view.engine.graph);
   const makesRing = (node: number): boolean => dependent !== undefined && ancestry.restsOn(node, dependent);
-  return candidates(view, selector).filter((node) => matches(view, selector, node) && !makesRing(node));
+  return presentCandidates(view, selector).filter((node) => matches(view, selector, node) && !makesRing(node));
 }
 
 /** Whether every brief for the scope gives this item beside the rules. */
@@ -44,7 +51,7 @@ export function isAlwaysBriefed(record: ItemRecord, scope?: Scope): boolean {
 }
 
 export function alwaysBriefed(view: View, scope?: Scope): number[] {
-  const nodes = new Set([...view.ofKind("criterion"), ...view.columns.pinned.where(1)]);
+  const nodes = new Set([...view.rulesFor("criterion", scope), ...view.columns.pinned.where(1)]);
   return [...nodes].filter((node) => isAlwaysBriefed(view.records.get(node), scope)).sort((a, b) => a - b);
 }
 

@@ -6,7 +6,7 @@ import type { Tables } from "./tables.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 8;
+const LAYOUT = 9;
 
 interface Snapshot {
   readonly layout: number;

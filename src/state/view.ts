@@ -2,14 +2,14 @@ import { Engine } from "../engine/engine.js";
 import type { Link } from "../engine/graph.js";
 import { refuse } from "../model/errors.js";
 import { KINDS, type Kind, type Pin, STATUSES, type Status, type Supports } from "../model/item.js";
-import { equalWithin, sameScope } from "../model/scope.js";
+import { equalWithin, meets, type Scope, sameScope } from "../model/scope.js";
 import { didYouMeanId, quote } from "../model/wording.js";
 import { Column, SeqColumn } from "./column.js";
 import { IdIndex } from "./ids.js";
 import { PrefixIndex } from "./prefixes.js";
 import type { Version } from "./record.js";
 import { Records } from "./records.js";
-import type { ScopeIndex } from "./scope-index.js";
+import { near, type ScopeIndex } from "./scope-index.js";
 import { emptyTables, type Tables } from "./tables.js";
 
 /** In place of a version: a selection did not know of this item at all. */
@@ -45,6 +45,8 @@ export class View {
     probed: new Column(),
     expiring: new Column(),
     answering: new Column(),
+    /** An instruction or a criterion with no scope, as its place in `KINDS` plus one. */
+    generalRule: new Column(),
     underRules: new Column(),
     /** `PREVAILS` or `DISPUTED`. */
     conflict: new Column(),
@@ -59,6 +61,8 @@ export class View {
     absences: new Map<string, Set<number>>(),
     /** For each set of a watcher that has a breach: the version that it relied on, or `ADDED`, by breaching item. */
     breaches: new Map<number, Map<number, number>[]>(),
+    /** Instructions and criteria that have a scope, by their kind. */
+    scopedRules: new Map() as ScopeIndex,
     /** Standing items, by their `about`, and by each id in their `contradicts`. */
     subjects: new Map() as ScopeIndex,
     contradictors: new Map<string, Set<number>>(),
@@ -101,6 +105,14 @@ export class View {
 
   ofKind(kind: Kind): number[] {
     return this.columns.kind.where(KINDS.indexOf(kind));
+  }
+
+  /** The instructions or criteria whose scope meets this one, in force or not, in creation order. */
+  rulesFor(kind: "instruction" | "criterion", scope?: Scope): number[] {
+    if (!scope) return this.ofKind(kind);
+    const scoped = [...new Set(near(this.indexes.scopedRules, kind, scope))];
+    const general = this.columns.generalRule.where(KINDS.indexOf(kind) + 1);
+    return [...general, ...scoped.filter((node) => meets(this.records.get(node).scope, scope))].sort((a, b) => a - b);
   }
 
   withStatus(status: Status): number[] {

@@ -13,6 +13,7 @@ import { type Explanation, why } from "../reads/why.js";
 import type { Deciding } from "../rules/decide/context.js";
 import { stillHolds } from "../rules/decide/leases.js";
 import { failStep, finishStep, type Ran, type Start, type Step, startStep } from "../rules/decide/steps.js";
+import type { View } from "../state/view.js";
 import { errorText } from "./failure.js";
 import type { Handle } from "./handle.js";
 import { POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
@@ -86,16 +87,24 @@ type Request = z.output<typeof request> & Step;
 /** How things stood when a step was asked for. */
 type Found = Start & { readonly previous?: Item; readonly seq?: number; readonly why?: readonly Explanation[] };
 
+/** A longer explanation waits until the step asks for it, or each step of a nested chain would explain the whole chain. */
+const SHORT_WHY = 16;
+
 /** Node makes a signal on first use, which takes time that most steps need not pay. */
 class LazyStepContext implements StepContext<never> {
   readonly previous?: Item<never>;
-  readonly why: readonly Explanation[];
+  #why: readonly Explanation[] | (() => readonly Explanation[]);
   readonly #loss: { readonly signal: AbortSignal };
 
-  constructor({ previous, why = [] }: Found, loss: { readonly signal: AbortSignal }) {
+  constructor(view: View, { previous, why: start = [] }: Found, loss: { readonly signal: AbortSignal }) {
     this.previous = previous?.rewound ? undefined : (previous as Item<never>);
-    this.why = why;
+    this.#why = previous && start.length === SHORT_WHY ? () => why(view, view.node(previous.id)) : start;
     this.#loss = loss;
+  }
+
+  get why(): readonly Explanation[] {
+    if (typeof this.#why === "function") this.#why = this.#why();
+    return this.#why;
   }
 
   get signal(): AbortSignal {
@@ -113,7 +122,7 @@ async function ask({ writer, actor, repairing, shutdown }: Handle, step: Request
     if (start.next !== "reuse") shutdown.checkMayStart();
     const node = view.ids.find(step.id);
     if (node === undefined || start.next === "wait" || start.next === "again") return start;
-    const causes = view.status(node) === "reopened" ? why(view, node) : undefined;
+    const causes = view.status(node) === "reopened" ? why(view, node, SHORT_WHY) : undefined;
     return { ...start, previous: itemAt(view, node), seq: view.records.get(node).seq, why: causes };
   });
   if (found.next !== "run" && borrowed !== undefined && stillHolds(writer, step.id, borrowed)) {
@@ -161,7 +170,9 @@ async function runOnce(run: Running, step: Request, body: Body, found: Found): P
     reading.pin(answers, writer.view.records.get(reading.find(answers) ?? reading.refuseUse(answers)).version);
   }
   const data = await whileHolding(handle, { id, fence, leaseMs }, (loss) =>
-    enter(run, async () => resultOf(step, previous, await body.run(reading, new LazyStepContext(found, loss)))),
+    enter(run, async () =>
+      resultOf(step, previous, await body.run(reading, new LazyStepContext(writer.view, found, loss))),
+    ),
   );
   const { pins, selections } = reading.end();
   const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, title, scope, about } = step;

@@ -12,7 +12,7 @@ const link = fc.record({ member: node, tag: fc.constantFrom(0, 0, 0, 1) });
 const sets = fc.array(fc.array(link, { minLength: 1, maxLength: 2 }), { maxLength: 3 });
 const own = fc.record({ own: fc.constantFrom(2, 2, 2, 1, 0), fixed: fc.nat(9).map((n) => n === 9) });
 const outdated = fc.record({ outdated: fc.constantFrom(-1, -1, 0, 1) });
-const edit = fc.tuple(node, fc.oneof(own, own, fc.record({ sets }), outdated));
+const edit = fc.tuple(node, fc.oneof(own, own, fc.record({ sets }), fc.record({ more: sets }), outdated));
 const start = fc.array(sets, { minLength: SIZE, maxLength: SIZE });
 const rounds = fc.array(fc.array(edit, { minLength: 1, maxLength: 3 }), { maxLength: 30, size: "max" });
 
@@ -33,6 +33,13 @@ function applyEdit(engine, graph, at, change) {
   const withCurrent = ({ member, tag }) => ({ member, tag, current: graph[member].outdated !== tag });
   const links = change.sets?.map((set) => set.map(withCurrent));
   if (links) engine.setSets(at, links);
+  if (change.more) {
+    graph[at].sets = [...graph[at].sets, ...change.more];
+    engine.addSets(
+      at,
+      change.more.map((set) => set.map(withCurrent)),
+    );
+  }
   if ("own" in change) engine.setOwn(at, change.own, change.fixed);
   if ("outdated" in change) engine.reviewLinks(at, (tag) => tag !== change.outdated);
 }
@@ -48,7 +55,7 @@ test("the engine's levels are the least fixpoint, and it reports exactly what mo
       const { moved, weakened } = engine.propagate();
       const after = fixpoint(graph);
 
-      const keptSets = (at) => !edits.some(([edited, change]) => edited === at && change.sets);
+      const keptSets = (at) => !edits.some(([edited, change]) => edited === at && (change.sets || change.more));
       const lostSet = (at) => after.sets[at].some((level, set) => level === 0 && before.sets[at][set] > 0);
       expect({
         levels: nodes.map((at) => engine.level(at)),

@@ -1,5 +1,5 @@
 import { groupBy } from "../../model/collections.js";
-import { type Item, levelOf } from "../../model/item.js";
+import { type Item, KINDS, levelOf } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
 import { inRepairOrder } from "../../reads/agenda.js";
@@ -24,6 +24,8 @@ export interface Extra {
 }
 
 export type Part = "budgets" | "changed" | "agenda" | "next" | "givenUp" | "open" | "done" | "standing";
+
+const INSTRUCTION = KINDS.indexOf("instruction");
 
 /** The parts of a brief that can be cut, most important first. Each is made only as far as it is read. */
 export function extras(
@@ -83,10 +85,9 @@ export function extras(
     for (const node of unanswered(view, "criterion")) {
       if (inScope(view, node, scope)) yield { whole: `- The criterion ${nameOf(view.id(node))} is not met yet.` };
     }
-    for (const [rule, work] of groupBy(
-      review(view).flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule }))),
-      ({ rule }) => rule,
-    )) {
+    const unreviewed = review(view).filter(({ id }) => inScope(view, view.node(id), scope));
+    const pairs = unreviewed.flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule })));
+    for (const [rule, work] of groupBy(pairs, ({ rule }) => rule)) {
       const titles = work.slice(0, 5).map(({ id }) => literal(factsOf(view, view.node(id)).title));
       const more = work.length > titles.length ? ` and ${work.length - titles.length} more` : "";
       yield {
@@ -107,8 +108,11 @@ export function extras(
   }
 
   function* standing(): Generator<Extra> {
-    const isOutdated = quotesOldRule(view);
+    const kinds = view.columns.kind.values;
+    const isOutdated = quotesOldRule(view, scope);
     for (let node = view.size - 1; node >= 0; node--) {
+      // A rule that stands is among the rules already, or applies elsewhere.
+      while (node > 0 && kinds[node] === INSTRUCTION) node--;
       const stands = view.engine.level(node) > 0 && !view.engine.isFixed(node) && !questions.has(node);
       if (stands && isWanted(node) && !isOutdated(node)) yield item(node);
     }

@@ -98,9 +98,9 @@ export function uncovered(
   return [...left];
 }
 
-/** Whether an item quotes what a rule no longer says, as the recorded message that first stated it does. */
-export function quotesOldRule(view: View): (node: number) => boolean {
-  const rules = view.ofKind("instruction");
+/** Whether an item quotes what a rule of the scope no longer says, as the recorded message that first stated it does. */
+export function quotesOldRule(view: View, scope: Scope | undefined): (node: number) => boolean {
+  const rules = view.rulesFor("instruction", scope);
   const present = rules.filter((rule) => !isOut(view, rule)).map((rule) => view.records.get(rule).text);
   const old = rules
     .flatMap((rule) => outdatedVersions(view, rule))

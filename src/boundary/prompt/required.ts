@@ -45,8 +45,8 @@ export function required(view: View, scope: Scope | undefined): Required {
   const isOnlyPinned = (node: number): boolean =>
     !["instruction", "criterion"].includes(view.kind(node)) && !unsettled.values[node] && !stale.values[node];
   return {
-    goal: within(inForce(view, "criterion")),
-    rules: withRivalsTogether(view, within(inForce(view, "instruction"))),
+    goal: inForce(view, "criterion", scope),
+    rules: withRivalsTogether(view, inForce(view, "instruction", scope)),
     pinned: within(pinned.where(1)).filter((node) => isOnlyPinned(node) && !isWithdrawn(view.status(node))),
     // What may have happened outside matters in every scope.
     inDoubt: unsettled.where(1),

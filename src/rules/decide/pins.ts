@@ -88,10 +88,27 @@ function distinct<T>(values: readonly T[], key: (value: T) => string): readonly 
   return values.filter((value) => addIfNew(seen, key(value)));
 }
 
-/** The sets among `added` that `sets` does not have. */
-export function newSets(sets: readonly SupportSet[], added: readonly SupportSet[]): SupportSet[] {
-  const known = new Set(sets.map(setKeyOf));
-  return added.filter((set) => !known.has(setKeyOf(set)));
+/** The item's sets that could be the same as this one. They share its least used member, so few are read. */
+function setsLike(context: Deciding, node: number, { pins, selections }: SupportSet): SupportSet[] {
+  const { view, draft } = context;
+  const { graph } = view.engine;
+  if (!draft.keepsSets(node) || pins.length === 0) return setsOf(context, node);
+  if (selections.length > 0) return [];
+  const members = pins.map(({ id }) => view.ids.find(id) ?? draft.firstNew);
+  const uses = (member: number): number => (member < draft.firstNew ? graph.useCount[member] : 0);
+  const rarest = members.reduce((a, b) => (uses(b) < uses(a) ? b : a));
+  const linked =
+    uses(rarest) === 0 ? [] : [...graph.tagsBySet(rarest).keys()].filter((set) => graph.owner[set] === node);
+  const older = linked.map((set) =>
+    graph.linksOf(set).map(({ member, tag }) => ({ id: view.id(member), version: tag })),
+  );
+  return unpack({ supports: [...older, ...draft.addedTo(node)] });
+}
+
+/** The sets among `added` that an item does not have. */
+export function newSets(context: Deciding, node: number, added: readonly SupportSet[]): SupportSet[] {
+  const all = added.length > 1 ? new Set(setsOf(context, node).map(setKeyOf)) : undefined;
+  return added.filter((set) => !(all ?? new Set(setsLike(context, node, set).map(setKeyOf))).has(setKeyOf(set)));
 }
 
 /** Pins each member of an item's sets. `rising` is the version that this very command gives the item, if any. */

@@ -165,12 +165,12 @@ export function justify(context: Deciding, command: Checked<"justify">): void {
   const item = target(context, command.id, command);
   const { id, node, record } = item;
   authorityAfter(context, item, command);
-  const old = setsOf(context, node);
-  if (old.length === 0) {
+  const { view, draft } = context;
+  if (draft.keepsSets(node) ? !view.engine.graph.hasSets(node) : draft.pins(node).length === 0) {
     refuse("invalid", `${quote(id)} is a foundation, and holds by itself. Revise it to make it rely on something.`);
   }
   const sets = setsIn(command);
   if (!sets?.length) refuse("invalid", `To justify ${quote(id)}, name a support set in reliesOn or supports.`);
-  const added = newSets(old, resolve(context, id, withAnswered(context, id, sets, record.answers)));
+  const added = newSets(context, node, resolve(context, id, withAnswered(context, id, sets, record.answers)));
   if (added.length > 0) context.emit({ type: "justified", id, ...pack(added), ...notesOf(command) });
 }

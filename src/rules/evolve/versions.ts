@@ -118,6 +118,14 @@ export function reaffirmed(draft: Draft, event: EventOf<"reaffirmed">): void {
 
 export function justified(draft: Draft, event: EventOf<"justified">): void {
   const node = draft.view.node(event.id);
+  if (draft.keepsSets(node) && !event.selections) {
+    const inferred = inferencesIn(event.supports);
+    draft.addPins(node, event.supports);
+    draft.update(node, (record) => {
+      if (inferred) record.inferred = [...(record.inferred ?? []), ...inferred];
+    });
+    return;
+  }
   const old = draft.pins(node);
   const added = event.selections?.map((selection) => ({ ...selection, set: old.length + selection.set })) ?? [];
   repin(draft, node, [...old, ...event.supports], [...(draft.view.records.get(node).selections ?? []), ...added]);
