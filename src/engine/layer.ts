@@ -34,6 +34,8 @@ export class Layer {
   missing = new Int32Array(0);
   /** For each set, how many of its current members are doubtful. */
   shaky = new Int32Array(0);
+  /** How many nodes `shaky` counts. While none does, a repair need not touch that memory. */
+  doubtful = 0;
   /** For each set, at least the rank of its highest member, so that no set is ever read member by member. */
   ceiling = new Float64Array(0);
 
@@ -130,6 +132,7 @@ export class Layer {
     for (let at = 0; at < moved.length; at++) {
       const node = moved.values[at];
       const wasDoubtful = this.#doubt.values[at] !== 0;
+      if (wasDoubtful) this.doubtful--;
       for (let use = useStart[node], end = use + useCount[node]; use < end; use++) {
         const set = useSet[use];
         if (set < 0) continue;
@@ -155,12 +158,12 @@ export class Layer {
     }
     const { firstSet, nextSet } = this.#graph;
     for (let set = firstSet[node]; set !== NONE && this.level[node] < best; set = nextSet[set])
-      this.#raiseBy(node, set);
+      this.#raiseBy(node, set, this.levelOfSet(set));
   }
 
-  #raiseBy(node: number, set: number): void {
+  #raiseBy(node: number, set: number, support: number): void {
     const needs = this.needs[node];
-    const level = Math.min(bestOf(needs), this.levelOfSet(set));
+    const level = Math.min(bestOf(needs), support);
     if (level <= this.level[node]) return;
     if (shapeOf(needs) === A_SET) this.proof[node] = set;
     this.rank[node] = this.ceiling[set] + 1;
@@ -175,14 +178,16 @@ export class Layer {
       const node = moved.values[at];
       const doubt = this.#doubt.values[at];
       const height = rank[node];
+      this.doubtful += doubt;
       for (let use = useStart[node], end = use + useCount[node]; use < end; use++) {
         const set = useSet[use];
         if (set < 0) continue;
         if (ceiling[set] < height) ceiling[set] = height;
         if (doubt !== 0) shaky[set] += doubt;
         // A node that comes up from level 1 was not missing.
-        if (doubt >= 0 && --missing[set] === 0) crossed.push(set);
-        if (missing[set] === 0) this.#raiseBy(owner[set], set);
+        if ((doubt < 0 ? missing[set] : --missing[set]) > 0) continue;
+        crossed.push(set);
+        this.#raiseBy(owner[set], set, (doubt < 0 || this.doubtful > 0) && shaky[set] > 0 ? 1 : 2);
       }
     }
   }
