@@ -1,8 +1,10 @@
 import type { Command } from "../model/commands.js";
 import { quote } from "../model/wording.js";
+import { proposalOf, ruleRevision } from "./corrections/commands.js";
 import { idFrom } from "./ids.js";
 import { suggestion } from "./inference/infer.js";
 import type { Rule, Standing } from "./inference/standing.js";
+import type { Verdict } from "./judge/verdict.js";
 import { forceOf, sentencesOf, soundsLikeCorrection } from "./text/constraints.js";
 import { topicsOf } from "./text/words.js";
 import type { Message } from "./transcript.js";
@@ -26,27 +28,30 @@ const shapeOf = (sentence: string): string => [...topicsOf(sentence).keys()].joi
 /** Turns the user's constraints into instructions, and corrections of them into proposals. */
 export class Instructions {
   readonly #standing: Standing;
+  readonly #isLive: boolean;
   readonly #uncorrected = new Map<string, string>();
 
-  constructor(standing: Standing) {
+  /** A live rule is marked as heard, since one that is unverified would hold up the work that rests on it. */
+  constructor(standing: Standing, { isLive = false } = {}) {
     this.#standing = standing;
+    this.#isLive = isLive;
   }
 
   /** `formal` holds the rules on record from this message's `rule:` lines, which are then not read again. */
-  statedIn({ text: whole, source }: Words, messageId: string, formal?: readonly Rule[]): Command[] {
+  statedIn({ text: whole, source }: Words, messageId: string, formal?: readonly Rule[], verdict?: Verdict): Command[] {
     for (const rule of formal ?? []) this.#standing.add(rule);
     const text = formal ? whole.replace(RULE_LINE, "") : whole;
     const commands: Command[] = [];
     let followsCorrection = false;
     for (const sentence of new Set(sentencesOf(text))) {
-      const force = forceOf(sentence);
+      const force = (verdict?.forceOf ?? forceOf)(sentence);
       const isCorrecting = soundsLikeCorrection(sentence);
-      if (force && this.#standing.restate(sentence, messageId)) continue;
+      if (this.#standing.restate(sentence, messageId)) continue;
+      const contradicts = verdict?.conflicts.flatMap(([each, rule]) => (each === sentence ? rule.id : [])) ?? [];
       const old = this.#correctedBy(sentence, messageId, isCorrecting || followsCorrection, force !== undefined);
       const id = idFrom("rule", messageId, sentence);
       followsCorrection = isCorrecting && !old;
       if (force) {
-        const reliesOn = [suggestion(messageId, "sentence", "it is a sentence of this message")];
         commands.push({
           op: "record",
           id,
@@ -54,28 +59,39 @@ export class Instructions {
           text: sentence,
           force,
           authority: "user",
-          unverified: true,
-          reliesOn,
+          ...(this.#isLive ? { heard: true } : { unverified: true }),
+          ...(contradicts.length > 0 && { contradicts }),
+          reliesOn: [suggestion(messageId, "sentence", "it is a sentence of this message")],
           source,
         });
         this.#standing.add({ id, text: sentence, messageId });
         this.#uncorrected.set(id, sentence);
       }
       if (!old) continue;
-      commands.push({
-        op: "propose",
-        id: idFrom("correction", messageId, sentence),
-        // A new constraint stands already, so a wrong guess here cannot lose it.
-        commands: [
-          force ? { op: "retract", id: old.id, source } : { op: "revise", id: old.id, text: sentence, source },
-        ],
-        reason: `The user later said ${quote(sentence)}`,
-        source,
-      });
+      commands.push(this.#proposal(old, { text: sentence, source }, messageId, force !== undefined));
       this.#standing.drop(old);
       this.#uncorrected.delete(old.id);
     }
     return commands;
+  }
+
+  /** Notes that a judge has found a rule to be corrected. */
+  reword(rule: Rule): void {
+    this.#standing.drop(rule);
+    this.#standing.add(rule);
+    if (this.#uncorrected.has(rule.id)) this.#uncorrected.set(rule.id, rule.text);
+  }
+
+  #proposal(old: Rule, { text, source }: Words, messageId: string, isRuleItself: boolean): Command {
+    if (this.#isLive) return proposalOf(ruleRevision(old.id, text, messageId, old), messageId, true);
+    return {
+      op: "propose",
+      id: idFrom("correction", messageId, text),
+      // A new constraint stands already, so a wrong guess here cannot lose it.
+      commands: [isRuleItself ? { op: "retract", id: old.id, source } : { op: "revise", id: old.id, text, source }],
+      reason: `The user later said ${quote(text)}`,
+      source,
+    };
   }
 
   lostIn({ text, source }: Words): Compaction {

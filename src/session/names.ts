@@ -96,6 +96,15 @@ export function numbered(ledger: Ledger, idOf: (number: number) => string): Item
   return items;
 }
 
+/** The item for some words of one message, which a later one corrects. */
+export const valueId = (messageId: string, words: string, laterId: string): string =>
+  `${messageId}:value-${shortDigest([words.toLowerCase(), laterId])}`;
+
+export const isValue = (id: string): boolean => /:value-[0-9a-f]{8}$/.test(id);
+
+/** The item for what the agent said last before a prompt. */
+export const replyBefore = (promptId: string): string => `${promptId}:reply`;
+
 const FILE = "file:";
 
 export const fileId = (name: string): string => FILE + name;

@@ -7,7 +7,7 @@ import type { Ending } from "./calls/outcome.js";
 import { versionAt } from "./cursor.js";
 import { keysSoughtBy } from "./inference/recall.js";
 import { fieldsOf } from "./loose.js";
-import { isHosted, type Names, numbered } from "./names.js";
+import { isHosted, isValue, type Names, numbered } from "./names.js";
 import { Recorder, type StepRecord } from "./recorder.js";
 
 /** A call that is happening now. */
@@ -48,6 +48,23 @@ export class Session<SessionNames extends Names = Names> {
   /** The position at which the session began, or the present one if nothing has been said in it. */
   get start(): number {
     return this.#options.since ?? this.ledger.get(this.names.prompt(1))?.provenance.seq ?? this.ledger.seq;
+  }
+
+  get scope(): Scope | undefined {
+    return this.#options.scope;
+  }
+
+  /** The items that have been recorded or revised in the session's time, or the latest so many of them. */
+  recent(limit?: number): Item[] {
+    return this.ledger
+      .changesSince(this.start, { limit })
+      .filter(({ what }) => what.includes("recorded") || what.includes("revised"))
+      .map(({ id }) => this.ledger.get(id) as Item);
+  }
+
+  /** Whether an item is this session's own work. */
+  owns({ id }: Item): boolean {
+    return this.names.isOwn(id);
   }
 
   prompts(): Item[] {
@@ -106,11 +123,7 @@ export class Session<SessionNames extends Names = Names> {
     const { ledger } = this;
     const { seen = ledger.seq } = call;
     const rules = ledger.items({ kind: "instruction", scope: this.#options.scope });
-    const recent = ledger
-      .changesSince(this.start, { limit: RECENT_ITEMS })
-      .filter(({ what }) => what.includes("recorded") || what.includes("revised"))
-      .map(({ id }) => ledger.get(id) as Item);
-    const inView = [...rules, ...this.prompts().slice(-RECENT_PROMPTS), ...recent, ...also]
+    const inView = [...rules, ...this.prompts().slice(-RECENT_PROMPTS), ...this.recent(RECENT_ITEMS), ...also]
       .filter((item) => this.#isInView(item) && versionAt(ledger, item.id, seen) !== undefined)
       .sort((a, b) => a.provenance.seq - b.provenance.seq);
     return new Recorder({ sought: keysSoughtBy([call]), earlier: latestAnswers(inView), isLive: true });
@@ -118,9 +131,9 @@ export class Session<SessionNames extends Names = Names> {
 
   #isInView(item: Item): boolean {
     const { id, kind, status, scope, data } = item;
-    if (kind === "handoff" || !meets(scope, this.#options.scope)) return false;
+    if (kind === "handoff" || isValue(id) || !meets(scope, this.#options.scope)) return false;
     const isSessions = isHosted(id) || kind === "effect" || fieldsOf(data).tool !== undefined;
-    if (isSessions && !this.names.isOwn(id)) return false;
+    if (isSessions && !this.owns(item)) return false;
     // A result stays in the conversation when someone doubts it, so a call can still rest on it, and must be stopped.
     return status === "valid" || isAnswer(item);
   }

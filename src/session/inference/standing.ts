@@ -10,6 +10,8 @@ export interface Rule {
   readonly id: string;
   readonly text: string;
   readonly messageId?: string;
+  /** The user stated it outright, so only the user changes it. */
+  readonly isFormal?: boolean;
 }
 
 const RULES_KEPT = 100;
@@ -18,6 +20,10 @@ const TOPIC_LENGTH = 2000;
 /** The latest instructions that nobody has corrected. */
 export class Standing {
   readonly #rules: (Rule & { topics: ReadonlyMap<string, string> })[] = [];
+
+  get rules(): readonly Rule[] {
+    return this.#rules;
+  }
 
   add(rule: Rule): void {
     pushWithin(this.#rules, { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)) }, RULES_KEPT);
@@ -41,10 +47,8 @@ export class Standing {
   }
 
   drop({ id }: Rule): void {
-    this.#rules.splice(
-      this.#rules.findIndex((rule) => rule.id === id),
-      1,
-    );
+    const at = this.#rules.findIndex((rule) => rule.id === id);
+    if (at >= 0) this.#rules.splice(at, 1);
   }
 
   /** Adds the rules stated in the messages relied on and, for an effect, any other that speaks of what it does. */

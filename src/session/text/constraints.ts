@@ -52,7 +52,7 @@ const IDIOM = new RegExp(
     .join("|"),
   "gi",
 );
-const PASTED = /^(?:[\w.]*(?:error|exception|warning)\b[^ ]{0,20}:|[/#{[<$"“]|at \S+ \()|[{}]$|\);$/i;
+const PASTED = /^(?:[\w.]*(?:error|exception|warning)\b[^ ]{0,20}:|[/{[<]|[#$](?!\w)|at \S+ \()|[{}]$|\);$/i;
 /** A tag left open takes the rest. */
 const ENCLOSED = /<(pasted[-_](?:content|text)|file_contents?|documents?|pr_description)\b.*?(?:<\/\1[^<>]*>|$)/gs;
 const TOOL_LINE = /^\s*(?:(?:remote|hint|fatal): |npm (?:warn|err(?:or)?|notice)\b)/i;
@@ -74,11 +74,24 @@ const PERMITTING = any(
 
 const plain = (sentence: string): string => sentence.replaceAll("’", "'").replace(/[*_]{2}/g, "");
 
-/** The sentences that the writer typed, word for word. Code and quotations are someone else's. */
-export function sentencesOf(text: string): string[] {
+/** A quotation left open takes the rest of its paragraph. An apostrophe opens none. */
+const QUOTATION =
+  /(?<![\p{L}\p{N}])(?:["“„«](?:(?!\n\n)[^"“”»])*["“”»]?|['‘](?=\S)[^\n]{1,500}?(?<=\S)['’](?![\p{L}\p{N}]))|`[^`\n]+`/gu;
+const REPORTING = /(?<!\b(?:i|we) (?:\w+ )?)\b(?:says?|said|wrote|writes|reads|printed|replied|told|according to)\b/i;
+/** Up to this many words in quotation marks name something. More are someone's speech. */
+const LONGEST_NAME = 3;
+
+/** A sentence that the writer typed. */
+export interface Sentence {
+  readonly text: string;
+  /** The same, with a `"` for each character that it quotes from someone else. */
+  readonly own: string;
+}
+
+function typedLines(text: string): string[] {
   let isFenced = false;
   let paste: "announced" | "begun" | undefined;
-  const typed = text
+  return text
     .replace(ENCLOSED, "\n")
     .split("\n")
     .filter((line) => {
@@ -91,13 +104,40 @@ export function sentencesOf(text: string): string[] {
       if (isTyped && INTRODUCTION.test(plain(line.trimEnd().slice(-200)))) paste = "announced";
       return isTyped;
     });
-  return typed
-    .flatMap((line) =>
-      line.replace(/^\s*(?:[-*•]|\d+[.)])\s/, "").split(/(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs|Mrs?|Dr)\.)\s/),
-    )
-    .map((sentence) => sentence.trim())
-    .filter((sentence) => sentence !== "" && sentence.length <= LONGEST_SENTENCE && !PASTED.test(sentence));
 }
+
+function withoutQuotations(text: string): string {
+  return text.replace(QUOTATION, (quoted, at: number) => {
+    const lead = text.slice(Math.max(0, at - 80), at).replace(/^.*[.!?]\s/s, "");
+    const isName = quoted.split(/\s+/).length <= LONGEST_NAME && !REPORTING.test(lead);
+    return isName ? quoted : '"'.repeat(quoted.length);
+  });
+}
+
+/** The sentences of a message, word for word, less code, pastes and those that lie inside a quotation. */
+export function typedIn(message: string): Sentence[] {
+  const typed = typedLines(message)
+    .map((line) => line.replace(/^\s*(?:[-*•]|\d+[.)])\s/, ""))
+    .join("\n");
+  const own = withoutQuotations(typed);
+  let end = 0;
+  return typed.split(/\n|(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs|Mrs?|Dr)\.)\s/).flatMap((piece) => {
+    const text = piece.trim();
+    const start = end + piece.indexOf(text);
+    end += piece.length + 1;
+    const sentence = { text, own: own.slice(start, start + text.length) };
+    return /^[^"]/.test(sentence.own) && text.length <= LONGEST_SENTENCE && !PASTED.test(text) ? [sentence] : [];
+  });
+}
+
+/** Those that could be a rule. One that begins with a sign is more likely from a terminal. */
+export function sentencesOf(message: string): string[] {
+  return typedIn(message).flatMap(({ text, own }) => (/^[#$“]/.test(text) || isReport(own) ? [] : text));
+}
+
+/** Whether a sentence passes on what someone else said. */
+const isReport = (own: string): boolean =>
+  own.includes('""') && REPORTING.test(own) && !forceOf(own.replace(/"+/g, "…"));
 
 /** How strongly a sentence binds, if it states a constraint at all. */
 export function forceOf(sentence: string): Force | undefined {
@@ -111,6 +151,13 @@ export function forceOf(sentence: string): Force | undefined {
   if (text.endsWith("?") || BINDING.test(text)) return "must";
   if (ADVISED.test(text)) return "should";
   return LIMITING.test(text) && !REPORT.test(text) && !DESCRIBING.test(text) ? "must" : undefined;
+}
+
+/** Whether a text says that something is to be otherwise, even as a question. */
+export function speaksOfChange(text: string): boolean {
+  return (
+    CORRECTING.test(plain(text)) || /\b(?:change|switch|rather|wrong|make (?:it|that)|move (?:it|that))\b/i.test(text)
+  );
 }
 
 /** Whether a sentence takes back or loosens something. Which thing is for its words to say. */
