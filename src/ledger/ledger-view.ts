@@ -123,9 +123,9 @@ export class LedgerView {
     return versionsAt(this.#view, this.#node(id));
   }
 
-  /** The idempotency key of the effect with this id, whether or not it has begun. */
+  /** The idempotency key of the effect with this id, whether or not it has begun. In a series, it must have. */
   key(id: string): string {
-    return keyOf(this.identity, parse(field.id, id, "the id"));
+    return keyOf(this.#view, parse(field.id, id, "the id"));
   }
 
   /** The reopened items, supports first. */

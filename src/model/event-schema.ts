@@ -90,6 +90,9 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     result: json("result"),
     error: text.optional(),
     awaitsResult: flag,
+    secondHand: flag,
+    series: id.optional(),
+    digest: text.optional(),
   },
   accepted: {
     ...item,

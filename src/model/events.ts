@@ -81,8 +81,18 @@ interface ItemEvents {
   expired: unknown;
   /** `doubt` says that an earlier attempt may have happened. */
   intended: Attempt & { fence: number; doubt?: true; series?: string; digest?: string };
-  /** `awaitsResult` says that there is a result, which the store would not take yet. */
-  settled: Attempt & { phase: Exclude<Phase, "running">; result?: Json; error?: string; awaitsResult?: true };
+  settled: Attempt & {
+    phase: Exclude<Phase, "running">;
+    result?: Json;
+    error?: string;
+    /** There is a result, which the store would not take yet. */
+    awaitsResult?: true;
+    /** Neither an attempt nor the user said that it is done. */
+    secondHand?: true;
+    /** As in `intended`, so that a salvage which has lost that still knows what was sent. */
+    series?: string;
+    digest?: string;
+  };
   /** A later effect of its series is done. Without `by`, that one was not done after all. */
   replaced: { by?: string };
   /** An item from a slice. `supports` is as the sender has it, and `links` is what holds it up here. */

@@ -25,7 +25,7 @@ function firstLineOf(text: string): string {
 export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const record = view.records.get(node);
   const { kind, authority, retraction, supersededBy, probe, expiresAt, answers, pinned, redacted, accepted } = record;
-  const { doubt: _doubt, began: _began, digest: _digest, awaitsResult: _awaits, ...effect } = record.effect ?? {};
+  const { phase, fence, input, result, error, reversibleUntil, compensates, series, replacedBy } = record.effect ?? {};
   const { step } = record;
   const id = view.id(node);
   return defined({
@@ -57,7 +57,7 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     underRules: record.underRules,
     rewound: record.rewound,
     after: record.after,
-    ...effect,
+    ...{ phase, fence, input, result, error, reversibleUntil, compensates, series, replacedBy },
     lease: record.effect && leaseOf(view, id),
     stale: record.effect && view.columns.stale.values[node] === 1,
   });

@@ -55,6 +55,10 @@ export interface EffectState {
   readonly compensates?: string;
   /** It is done, and its worker holds a result that the store would not take. */
   readonly awaitsResult?: true;
+  /** Neither an attempt nor the user said that it is done, so what its worker reports still counts. */
+  readonly secondHand?: true;
+  /** It has been redacted since it last began afresh. */
+  readonly erased?: true;
   readonly series?: string;
   /** Of its input, in a series. */
   readonly digest?: string;

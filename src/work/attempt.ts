@@ -2,7 +2,7 @@ import { hasCode, NotPerformed, RelianceError } from "../model/errors.js";
 import type { Json } from "../model/json.js";
 import { quote } from "../model/wording.js";
 import { type Deciding, target } from "../rules/decide/context.js";
-import { clearToRun, effectOf, type Intent } from "../rules/decide/effects.js";
+import { clearToRun, effectOf, hasLostInput, type Intent, undoDone } from "../rules/decide/effects.js";
 import { DEFAULT_LEASE_MS, lease, stillHolds } from "../rules/decide/leases.js";
 import { setsIn } from "../rules/decide/pins.js";
 import { reviseItem } from "../rules/decide/revise.js";
@@ -70,18 +70,21 @@ export async function recover(hold: Hold, functions: Functions): Promise<Done | 
   }
   if (answer?.done === true) return succeed(hold, answer.result);
   const doubt = answer?.done !== false;
-  if (!doubt && intent.series !== undefined) {
-    // It never happened, so the series goes on with the caller's input and supports.
+  const isInputLost = hasLostInput(hold.handle.writer.view, intent);
+  if (!doubt && (intent.series !== undefined || isInputLost)) {
+    // It never happened, so the work goes on with the caller's input and supports.
     await fail(hold, false, undefined);
     return undefined;
   }
-  if (!doubt || intent.idempotent) return (await clearAgain(hold, doubt)) ? perform(hold, functions, doubt) : undefined;
+  if (!doubt || (intent.idempotent && !isInputLost))
+    return (await clearAgain(hold, doubt)) ? perform(hold, functions, doubt) : undefined;
   if (!(await fail(hold, true, cause))) return undefined;
   const reason = cause === undefined ? "" : ` (${errorText(cause)})`;
+  const obstacle = intent.idempotent ? " It cannot be repeated, since its input is no longer on record." : "";
   const advice = functions.reconcile
     ? `Its reconcile function could not tell${reason}. Find out whether it did, then settle it.`
     : "Find out whether it did, then settle it, or give the effect a reconcile function.";
-  throw new RelianceError("in-doubt", `${quote(intent.id)} may have happened. ${advice}`, { cause });
+  throw new RelianceError("in-doubt", `${quote(intent.id)} may have happened.${obstacle} ${advice}`, { cause });
 }
 
 async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
@@ -116,9 +119,16 @@ async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
 async function fail({ handle, intent: { id }, attempt }: Hold, doubt: boolean, cause: unknown): Promise<boolean> {
   const note = (context: Deciding): boolean => {
     const old = effectOf(target(context, id));
-    if (old.fence !== attempt.fence || old.phase === "done" || old.phase === "compensated") return false;
+    if (old.fence !== attempt.fence || old.phase === "compensated") return false;
+    if (old.phase === "done") {
+      if (doubt || !old.secondHand) return false;
+      const error = "Someone said that it was done, but its own attempt says that nothing happened.";
+      context.emit({ type: "settled", id, phase: "in-doubt", error });
+      undoDone(context, id, old);
+      return true;
+    }
     const phase = doubt ? "in-doubt" : "failed";
-    const error = cause === undefined ? undefined : errorText(cause);
+    const error = cause === undefined || old.erased ? undefined : errorText(cause);
     if (phase !== old.phase) context.emit({ type: "settled", id, phase, error });
     return true;
   };

@@ -10,7 +10,15 @@ import type { Span } from "../platform/tracing.js";
 import { requestApproval, Unapproved, withdrawApproval } from "../rules/decide/approvals.js";
 import { type Deciding, target } from "../rules/decide/context.js";
 import { checkAsserted, decideAll } from "../rules/decide/decide.js";
-import { begin, effectOf, type Intent, phaseNow, refuseCompensated, takeOver } from "../rules/decide/effects.js";
+import {
+  begin,
+  effectOf,
+  type Intent,
+  phaseNow,
+  refuseCompensated,
+  refuseInDoubt,
+  takeOver,
+} from "../rules/decide/effects.js";
 import { DEFAULT_LEASE_MS } from "../rules/decide/leases.js";
 import { hadInput, memberFor } from "../rules/decide/series.js";
 import { preview } from "../rules/trial.js";
@@ -58,8 +66,14 @@ export type Effect<Input, Result> = Fields<"intend", "id" | "input" | "compensat
 };
 
 /** Shaped as a UUID, which is what the strictest services take. */
-export function keyOf(identity: string, id: string): string {
-  return digest([identity, id]).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
+export function keyOf(view: View, id: string): string {
+  const node = view.ids.find(id);
+  // After a restore, a series gives an id out again. Under the old key, a new input would be turned away as a repeat.
+  const inputDigest = node === undefined ? undefined : view.records.get(node).effect?.digest;
+  return digest([view.identity, id, ...(inputDigest === undefined ? [] : [inputDigest])]).replace(
+    /^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/,
+    "$1-$2-8$3-8$4-$5",
+  );
 }
 
 const extras = z.object({
@@ -111,7 +125,7 @@ function approach(handle: Handle, context: Deciding, request: Intent, admitted?:
   const state = (): EffectState => effectOf(target(context, id));
   if (phase === "done") {
     withdrawApproval(context, intent);
-    const isAwaited = state().awaitsResult && !target(context, id).record.redacted;
+    const isAwaited = state().awaitsResult && !state().erased;
     return isAwaited ? { intent, step: "unstored" } : { intent, step: "done", state: state() };
   }
   if (phase === "compensated") refuseCompensated(id);
@@ -119,6 +133,10 @@ function approach(handle: Handle, context: Deciding, request: Intent, admitted?:
   const kept = handle.receipts.get(id);
   if (kept?.isOverdue) return { intent, step: "unstored" };
   if (kept || phase === "running") return { intent, step: "wait" };
+  // A salvage has lost what this member sent, and so its key, which the other side would be asked about.
+  const isKeyless =
+    phase === "in-doubt" && intent.series !== undefined && state().digest === undefined && state().input === undefined;
+  if (isKeyless) refuseInDoubt(context, id);
   if (handle.gate && admitted !== id) return { intent, step: "ask the gate" };
   checkAsserted(context, intent);
   if (phase === "in-doubt") takeOver(context, intent);
@@ -193,7 +211,7 @@ async function carryOut(
       step === "done"
         ? { result }
         : await whileHolding(handle, { id, fence, leaseMs }, ({ signal }) => {
-            const attempt = { id, key: keyOf(writer.view.identity, id), fence, input, signal };
+            const attempt = { id, key: keyOf(writer.view, id), fence, input, signal };
             return (step === "recover" ? recover : perform)({ handle, intent, attempt, seen, isWanted }, functions);
           });
     if (!outcome || !isWanted) continue;

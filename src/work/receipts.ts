@@ -1,12 +1,13 @@
 import { Replaced } from "../history/faults.js";
 import type { Actor } from "../model/authority.js";
 import { hasCode, RelianceError } from "../model/errors.js";
-import { copyJson, type Json } from "../model/json.js";
+import { copyJson } from "../model/json.js";
 import { quote } from "../model/wording.js";
 import { backOff } from "../platform/clock.js";
 import { type Deciding, target } from "../rules/decide/context.js";
 import { effectOf, noteDone, type Outcome } from "../rules/decide/effects.js";
 import type { Plan } from "../rules/trial.js";
+import type { EffectState } from "../state/record.js";
 import { errorText } from "./failure.js";
 import type { Handle } from "./handle.js";
 
@@ -66,10 +67,14 @@ export async function insist<T>({ writer, actor }: Handle, plan: Plan<T>, onFail
   }
 }
 
-function noting(id: string, outcome: Outcome): Plan<Json | undefined> {
+/** A result often repeats the input, so one that arrives after a redaction would bring that back. */
+const ERASED: Outcome = { error: "The result was not kept, because the effect was redacted." };
+
+function noting(id: string, outcome: Outcome): Plan<EffectState> {
   return (context: Deciding) => {
-    noteDone(context, target(context, id), outcome);
-    return effectOf(target(context, id)).result;
+    const item = target(context, id);
+    noteDone(context, item, effectOf(item).erased ? ERASED : outcome);
+    return effectOf(target(context, id));
   };
 }
 
@@ -80,7 +85,7 @@ export async function storeReceipt(handle: Handle, id: string, value: unknown): 
   try {
     const stored = await insist(handle, noting(id, receipt.outcome), () => receipts.set(id, receipt));
     receipts.delete(id);
-    return receipt.isExact ? stored : value;
+    return receipt.isExact && !stored.erased ? stored.result : value;
   } catch (cause) {
     receipts.set(id, { ...receipt, isOverdue: true });
     const reason = errorText(cause);

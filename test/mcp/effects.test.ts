@@ -31,3 +31,13 @@ test("a model cannot confirm what changed after it last read it, with or without
   expect(await refused("apply", { commands, seen })).toMatchObject({ code: "conflict" });
   await call("apply", { commands });
 });
+
+test("a model's done does not cost a worker its receipt, even with the worker's name and fence", async () => {
+  const { person, call } = await hosted();
+  const run = async ({ fence }) => {
+    await call("settle", { id: "pay", phase: "done", result: "made up", fence });
+    return "receipt";
+  };
+  expect(await person.as("agent").effect({ id: "pay", run })).toBe("receipt");
+  expect(person.get("pay").result).toBe("receipt");
+});

@@ -13,7 +13,8 @@ export const AFTER_REFUSAL: Record<ErrorCode, string> = {
   conflict: "Read the item with why, and write again if your change still makes sense.",
   unsupported:
     "Call why on the item named. If it has only changed, decide afresh and call again with the new seq as seen. If it does not hold, repair it first. Do not act until then.",
-  "in-doubt": "Do not do it again yet. Look outside for whether it happened, or ask the user, then call settle.",
+  "in-doubt":
+    "Do not do it again yet. If another worker is running it, wait. Otherwise look outside for whether it happened, or ask the user, then call settle.",
   budget: "Stop this work, and ask the user to raise the budget.",
   overflow: "Call again with more room, or for less: a larger maxTokens, a narrower scope, fewer items.",
   lease: "Another worker has this item. Take up something else, and call resume later.",

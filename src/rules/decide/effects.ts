@@ -4,6 +4,7 @@ import { refuse } from "../../model/errors.js";
 import type { Phase } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import type { EffectState } from "../../state/record.js";
+import type { View } from "../../state/view.js";
 import { describeWeakness } from "../../state/weakness.js";
 import { approvalOf, lackOfApproval, withdrawApproval } from "./approvals.js";
 import { charge } from "./budgets.js";
@@ -25,6 +26,7 @@ import { expire } from "./sightings.js";
 export type Intent = Checked<"intend"> & { readonly series?: string; readonly approval?: "user" };
 export type Outcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "source"> & {
   readonly awaitsResult?: true;
+  readonly secondHand?: true;
 };
 
 export function effectOf({ id, record }: Target): EffectState {
@@ -103,16 +105,27 @@ export function begin(context: Deciding, intent: Intent): number {
 function checkReversible(context: Deciding, item: Target): void {
   const { phase } = effectOf(item);
   authorityAfter(context, item, {});
-  if (phase === "running" || phase === "in-doubt") refuseInDoubt(item.id);
+  if (phase === "running" || phase === "in-doubt") refuseInDoubt(context, item.id);
   if (phase !== "done") refuse("unsupported", `${quote(item.id)} is ${phase}, so there is nothing to undo.`);
 }
 
-function refuseInDoubt(id: string): never {
+export function refuseInDoubt(context: Deciding, id: string): never {
+  const held = liveLease(context, id);
+  if (held) {
+    const advice = "Unless that attempt is yours, wait for its outcome, and do not settle it.";
+    refuse("in-doubt", `${quote(id)} began and has no outcome: ${quote(held.holder)} is still running it. ${advice}`);
+  }
   return refuse("in-doubt", `${quote(id)} began and has no outcome. Find out whether it happened, then settle it.`);
 }
 
 export function refuseCompensated(id: string): never {
   return refuse("unsupported", `${quote(id)} was compensated. Doing it again needs a new id.`);
+}
+
+/** Whether a redaction or a salvage has taken away the input that a retry out of doubt would have to repeat. */
+export function hasLostInput(view: View, intent: Intent): boolean {
+  const { input, erased, began } = view.records.get(view.node(intent.id)).effect as EffectState;
+  return input === undefined && (erased === true || (began === undefined && intent.input !== undefined));
 }
 
 /** For callers who act themselves: it is refused unless they may go ahead. */
@@ -124,34 +137,44 @@ export function intend(context: Deciding, intent: Intent): void {
   // Once the user has been asked about an id, nobody below them begins it without a yes.
   const isAsked = approvalOf(context.view, intent) && outranks("user", context.actor.authority);
   if (phase === undefined || phase === "failed") begin(context, isAsked ? { ...intent, approval: "user" } : intent);
-  else if (phase === "running" || !intent.idempotent) refuseInDoubt(id);
+  else if (phase === "running" || !intent.idempotent || hasLostInput(context.view, intent)) refuseInDoubt(context, id);
   else {
     takeOver(context, intent);
     clearToRun(context, intent);
   }
 }
 
-/** Whether an outcome supplies the result that a done effect lacks. What was redacted must not come back. */
+/** Whether an outcome supplies the result that a done effect lacks, or has only at second hand. */
 function fillsIn(item: Target, outcome: Outcome): boolean {
-  const { result, awaitsResult } = effectOf(item);
-  if (result !== undefined || item.record.redacted || outcome.awaitsResult) return false;
+  const { result, awaitsResult, secondHand, erased } = effectOf(item);
+  // What was redacted must not come back.
+  if (erased || outcome.awaitsResult) return false;
+  if (result !== undefined && (!secondHand || outcome.secondHand)) return false;
   return outcome.result !== undefined || awaitsResult === true;
 }
 
 /** It happened. That counts however late, and whoever has taken the effect over since. */
 export function noteDone(context: Deciding, item: Target, outcome: Outcome): void {
   const { id } = item;
-  const { phase, compensates, series } = effectOf(item);
-  const { result, error, awaitsResult } = outcome;
+  const { phase, compensates, series, digest } = effectOf(item);
+  const { result, error, awaitsResult, secondHand } = outcome;
+  const said = { result, error, secondHand, ...notesOf(outcome) };
   if (phase === "done" || phase === "compensated") {
-    if (fillsIn(item, outcome)) context.emit({ type: "settled", id, phase, result, error, ...notesOf(outcome) });
+    if (fillsIn(item, outcome)) context.emit({ type: "settled", id, phase, ...said });
     return;
   }
-  context.emit({ type: "settled", id, phase: "done", result, error, awaitsResult, ...notesOf(outcome) });
+  context.emit({ type: "settled", id, phase: "done", awaitsResult, series, digest, ...said });
   if (series !== undefined) noteReplacements(context, series, id);
   const approval = approvalOf(context.view, { id, series });
   if (approval?.effect === id) withdrawApproval(context, { id, series });
   if (compensates !== undefined) context.emit({ type: "settled", id: compensates, phase: "compensated" });
+}
+
+/** An effect that was done is no longer so. Takes back what followed from that. `was` is its state before. */
+export function undoDone(context: Deciding, id: string, was: EffectState): void {
+  const { series, replacedBy, compensates } = was;
+  if (series !== undefined && replacedBy === undefined) undoReplacement(context, series, id);
+  if (compensates !== undefined) context.emit({ type: "settled", id: compensates, phase: "done" });
 }
 
 /** Whether the actor could have made an attempt, though someone higher may have taken the effect over since. */
@@ -174,13 +197,15 @@ export function settle(context: Deciding, command: Checked<"settle">): void {
   const { id, result, error, fence } = command;
   const item = target(context, id, command);
   const effect = effectOf(item);
+  const isSecondHand = fence === undefined && effect.fence !== undefined && outranks("user", context.actor.authority);
+  const outcome: Outcome = isSecondHand ? { ...command, secondHand: true } : command;
   const isKnown = command.phase === effect.phase || (command.phase === "done" && effect.phase === "compensated");
-  if (isKnown && !(command.phase === "done" && fillsIn(item, command))) return;
+  if (isKnown && !(command.phase === "done" && fillsIn(item, outcome))) return;
   if (!isKnown && effect.phase === "compensated") refuseCompensated(id);
   if (fence !== undefined && fence > (effect.fence ?? 0)) refuse("invalid", `${quote(id)} had no attempt ${fence}.`);
   if (command.phase === "done") {
     if (fence === undefined || !couldHaveBegun(context, item)) authorityAfter(context, item, command);
-    noteDone(context, item, command);
+    noteDone(context, item, outcome);
     return;
   }
   // This comes before authority, whose refusal would advise a proposal.
@@ -201,10 +226,7 @@ export function settle(context: Deciding, command: Checked<"settle">): void {
     error,
     ...notesOf(command),
   });
-  const wasLatest = effect.phase === "done" && effect.replacedBy === undefined;
-  if (effect.series !== undefined && wasLatest && command.phase !== "compensated") {
-    undoReplacement(context, effect.series, id);
-  }
+  if (effect.phase === "done" && command.phase !== "compensated") undoDone(context, id, effect);
 }
 
 /** Puts on record that the effects whose leases have lapsed are in doubt. */

@@ -32,13 +32,16 @@ export function intended(draft: Draft, event: EventOf<"intended">): void {
 }
 
 export function settled(draft: Draft, event: EventOf<"settled">): void {
-  const { phase, result, error, input, reversibleUntil, awaitsResult } = event;
+  const { phase, result, error, input, reversibleUntil, awaitsResult, secondHand, digest } = event;
   setEffect(draft, event.id, (old) => ({
     ...old,
-    ...defined({ input, reversibleUntil, result, error }),
+    // A second-hand result goes when its `done` is taken back.
+    ...(old?.secondHand && phase !== "done" && phase !== "compensated" && { result: undefined }),
+    ...defined({ input, reversibleUntil, result, error, series: event.series, digest }),
     ...(phase === "done" && { error }),
     phase,
     awaitsResult,
+    secondHand,
     doubt: phase === "in-doubt" ? old?.doubt : undefined,
   }));
   if (draft.view.tables.leases.has(event.id)) draft.setRow("leases", event.id, undefined);

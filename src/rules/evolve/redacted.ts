@@ -23,7 +23,8 @@ function blankRecord(record: ItemRecord): ItemRecord {
     confined: undefined,
     retraction: retraction && defined({ ...retraction, ...NO_NOTES }),
     disputes: disputes?.map((dispute) => defined({ ...dispute, ...NO_NOTES })),
-    effect: effect && defined({ ...effect, input: undefined, result: undefined, error: undefined }),
+    effect:
+      effect && defined({ ...effect, input: undefined, result: undefined, error: undefined, erased: true as const }),
     inferred: inferred?.map(([id, { rule }]) => [id, { rule, evidence: "" }] as const),
     accepted:
       accepted &&

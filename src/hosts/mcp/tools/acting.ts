@@ -61,9 +61,12 @@ export const settle: Tool = {
   async run(args, context) {
     const { ledger } = context;
     const { id, lease, fence } = ledger.get(String(args.id)) ?? {};
-    if (id && lease?.live && args.phase !== "done" && begunHere.get(ledger)?.get(id) !== fence) {
+    const isOthers = id !== undefined && begunHere.get(ledger)?.get(id) !== fence;
+    if (isOthers && lease?.live && args.phase !== "done") {
       refuse("lease", `Another worker is running ${quote(id)}, with a lease until ${lease.expiresAt}. Wait for it.`);
     }
-    return settling.run(args, context);
+    // A fence would make the model's word that of the attempt, and the worker's own report would no longer count.
+    const isBorrowed = isOthers && args.phase === "done" && args.fence === fence;
+    return settling.run(isBorrowed ? { ...args, fence: undefined } : args, context);
   },
 };
