@@ -22,18 +22,23 @@ export function roleOf({ id, kind, data }: Pick<Item, "id" | "kind" | "data">): 
 function callName({ data, input = Object(data).input }: Named): string {
   const values = typeof input === "object" ? Object.values(input ?? {}) : [input];
   const plain = values.filter((value) => typeof value === "string" || typeof value === "number").slice(0, 3);
-  const words = plain.map((value) => String(value).replace(/^\/\S+\/([^/\s]+\/[^/\s]+)$/, "$1"));
-  return [Object(data).tool, words.join(", ")].filter(Boolean).join(": ");
+  return [Object(data).tool, plain.map((value) => clip(String(value), 300)).join(", ")].filter(Boolean).join(": ");
+}
+
+/** The folders that a command begins with would fill a short line, and hide what it does. */
+function withoutFolders(name: string): string {
+  return name.replace(/^cd \S+ && (?=\S)/, "").replace(/(?<=^|[\s'"])(?:\/[^/\s]+){2,}(?=(?:\/[^/\s]+){2})/g, "…");
 }
 
 /** What to call an item before a person: the id that someone chose for it, or else its title. */
 export function nameOf(item: Named): string {
   const { id, title, text, data } = item;
-  if (title !== id && !text.trimStart().startsWith(title.replace(/…$/, ""))) return title;
   const role = roleOf(item);
+  const isTitled = title !== id && !text.trimStart().startsWith(title.replace(/…$/, ""));
+  if (isTitled) return role === "call" ? withoutFolders(title) : title;
   if (role === "result") return `Result of ${clip(Object(data).tool, LONGEST_NAME)}`;
   if (role === "call" && text.startsWith(`${Object(data).tool} {`)) {
-    return clip(callName(item).replace(/\s+/g, " "), LONGEST_NAME);
+    return clip(withoutFolders(callName(item).replace(/\s+/g, " ")), LONGEST_NAME);
   }
   return role || GENERATED.test(id) ? title : id;
 }

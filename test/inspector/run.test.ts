@@ -47,6 +47,21 @@ describe.skipIf(!visit)("the run view", () => {
     }
   });
 
+  test("follows a session that the hooks are recording", async () => {
+    const { reliance, db, ui } = await project([]);
+    const hook = (event) =>
+      reliance.ok(["hook"], {
+        input: JSON.stringify({ session_id: "s", cwd: reliance.folder, ...event }),
+        env: { RELIANCE_DB: db },
+      });
+    const push = { tool_name: "Bash", tool_input: { command: "git push origin main" }, tool_use_id: "t1" };
+    hook({ hook_event_name: "UserPromptSubmit", prompt: "Push it to main." });
+    const { says } = await visit((await ui()).url);
+    await says("Run").toMatch(/User\s+Push it to main\./);
+    hook({ hook_event_name: "PreToolUse", ...push });
+    await says("Run").toMatch(/Effect\s+git push origin main\s+in doubt/);
+  });
+
   test.skipIf(!runs)("reads a real coding session with no hash in sight, on a phone too", async () => {
     const { reliance, db, ledger, ui } = await project([]);
     reliance.ok(["ingest", `${runs}/hosts/claude-a.jsonl`, "--db", db]);
@@ -82,10 +97,11 @@ test("an item goes by the id that someone chose, and else by its title, as do th
     "r-1a2b3c": { text: "Use tabs." },
     "call-0123456789abcd": { text: `Edit ${JSON.stringify(input)}`, data: { tool: "Edit", input } },
     "result-0123456789abcd": { kind: "observation", text: "{}", data: { tool: "Edit" } },
+    "call:s:1": { text: "Bash {}", title: "cd /home/a/shop && git push", data: { tool: "Bash" } },
     "chat/book/1": { text: "book {}", title: "Book a room" },
   });
   expect(ledger.items().map(nameOf)).toEqual([
     ...["invoice-20270303", "hammer", "Use tabs."],
-    ...["Edit: src/cart.js", "Result of Edit", "Book a room"],
+    ...["Edit: …/src/cart.js", "Result of Edit", "git push", "Book a room"],
   ]);
 });

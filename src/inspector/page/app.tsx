@@ -2,10 +2,10 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Repair } from "../../index.js";
 import type { Boot } from "../document.js";
 import { applyOnce, type Client } from "./client.js";
+import { PageContext, type PageState } from "./context.js";
 import { useLastingFocus } from "./focus.js";
 import { type Applied, Outcome } from "./outcome.js";
 import { useRoute } from "./route.js";
-import { type Session, SessionContext } from "./session.js";
 import { Workspace } from "./workspace.js";
 
 /** Longer than the gap within a double click, or than it takes to notice that a card has moved. */
@@ -44,7 +44,7 @@ export function App({ boot, client }: { boot: Boot; client: Client }) {
     if (route.at !== undefined) setApplied(undefined);
   }, [route.at]);
 
-  const session: Session = {
+  const page: PageState = {
     ...{ client, route, pulse, isHeld, hold, refresh },
     writer: boot.actor,
     foresee(repair) {
@@ -60,10 +60,10 @@ export function App({ boot, client }: { boot: Boot; client: Client }) {
     },
   };
   return (
-    <SessionContext.Provider value={session}>
+    <PageContext.Provider value={page}>
       <Workspace {...{ boot, isConnected, foreseen }}>
         {applied && <Outcome key={applied.key} applied={applied} dismiss={() => setApplied(undefined)} />}
       </Workspace>
-    </SessionContext.Provider>
+    </PageContext.Provider>
   );
 }

@@ -1,9 +1,9 @@
 import { figure } from "../../present/numbers.js";
 import type { Summary } from "../read/summary.js";
+import { usePage } from "./context.js";
 import { Icon } from "./parts/icon.js";
 import { Problem } from "./parts/section.js";
 import { go } from "./route.js";
-import { useSession } from "./session.js";
 import { listed } from "./words.js";
 
 interface Props {
@@ -13,7 +13,7 @@ interface Props {
 }
 
 export function Banners({ problem, missing }: Props) {
-  const { route } = useSession();
+  const { route } = usePage();
   const past =
     route.at !== undefined && `You are looking at the past, as of step ${figure(route.at)}. It is read-only.`;
   return (
@@ -40,7 +40,9 @@ export function Verdict({ summary: { size, obstacles } }: { summary: Summary }) 
       <Icon name={isComplete ? "valid" : "unmet"} />
       <p>
         <strong>{isComplete ? "Complete" : "Not complete"}:</strong>{" "}
-        {isComplete ? "nothing is left to do, as of the last look outside." : `${listed(obstacles)}.`}
+        {isComplete
+          ? "nothing is reopened, stale, in doubt or unmet, as of the last look outside."
+          : `${listed(obstacles)}.`}
       </p>
     </section>
   );

@@ -4,10 +4,10 @@ import { figure } from "../../present/numbers.js";
 import { PAGE } from "../read/list.js";
 import type { Filter } from "../read/source.js";
 import type { Answer } from "./client.js";
+import { useAnswer, usePage } from "./context.js";
 import { IconButton } from "./parts/icon.js";
 import { Row } from "./parts/row.js";
-import { all, List, Problem, Section } from "./parts/section.js";
-import { useAnswer, useSession } from "./session.js";
+import { inFull, List, Problem, Section } from "./parts/section.js";
 
 /** The arrow keys move between the rows of a list. */
 export function stepThrough(event: KeyboardEvent): void {
@@ -33,7 +33,7 @@ function Pager({ page: { offset, cards, total, more }, turn }: { page: Answer<"l
 }
 
 export function Items({ size, filter, setFilter }: { size: number; filter: Filter; setFilter(filter: Filter): void }) {
-  const { at } = useSession().route;
+  const { at } = usePage().route;
   const [turned, setTurned] = useState({ filter, offset: 0 });
   const { data: page, error } = useAnswer("list", {
     at,
@@ -70,7 +70,7 @@ export function Items({ size, filter, setFilter }: { size: number; filter: Filte
       <Problem error={error} />
       {page && <Pager page={page} turn={(offset) => setTurned({ filter, offset })} />}
       {page?.total === 0 && <p class="quiet">No item fits these filters.</p>}
-      <List of={all(page?.cards ?? [])} first={PAGE} class="rows brief">
+      <List of={inFull(page?.cards ?? [])} first={PAGE} class="rows brief">
         {(card) => <Row card={card} />}
       </List>
     </Section>

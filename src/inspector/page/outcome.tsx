@@ -1,9 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Answer } from "./client.js";
+import { usePage } from "./context.js";
 import { IconButton } from "./parts/icon.js";
 import { ImpactView } from "./parts/impact.js";
 import { Widen } from "./parts/section.js";
-import { useSession } from "./session.js";
 
 /** The person's last write, and what came of it. */
 export interface Applied {
@@ -14,7 +14,7 @@ export interface Applied {
 
 /** It lies below the panel, so that nothing moves and the keyboard stays where it was. */
 export function Outcome({ applied, dismiss }: { applied: Applied; dismiss(): void }) {
-  const { client } = useSession();
+  const { client } = usePage();
   const [outcome, setOutcome] = useState(applied.outcome);
   const [most, widen] = useState<number>();
   useEffect(() => {

@@ -3,11 +3,11 @@ import { count, figure } from "../../present/numbers.js";
 import { WHOLE } from "../read/picture.js";
 import type { Filter } from "../read/source.js";
 import type { Summary } from "../read/summary.js";
+import { usePage } from "./context.js";
 import { Badge, statusLook } from "./parts/badge.js";
 import { Icon } from "./parts/icon.js";
 import { Row } from "./parts/row.js";
-import { all, List, Section } from "./parts/section.js";
-import { useSession } from "./session.js";
+import { inFull, List, Section } from "./parts/section.js";
 
 const FIRST_STEPS = `reliance record region --kind instruction \\
   --text "Ship to EU customers only."
@@ -15,7 +15,7 @@ reliance record rollout --kind decision \\
   --text "Frankfurt first." --relies-on region`;
 
 export function Empty() {
-  const { writer, route } = useSession();
+  const { writer, route } = usePage();
   return (
     <div class="empty">
       <Icon name="logo" />
@@ -72,7 +72,7 @@ export function Overview({ summary, setFilter }: { summary: Summary; setFilter(f
       </Section>
       {hubs.length > 0 && (
         <Section title="Most relied on">
-          <List of={all(hubs)} class="cards grid">
+          <List of={inFull(hubs)} class="cards grid">
             {(card) => <Row card={card} />}
           </List>
         </Section>

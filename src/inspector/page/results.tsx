@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { MOST } from "../read/queries.js";
+import { useAnswer } from "./context.js";
 import { Row } from "./parts/row.js";
 import { Problem, Section } from "./parts/section.js";
-import { useAnswer } from "./session.js";
 
 const MOST_MATCHES = 1000;
 

@@ -4,12 +4,12 @@ import { count } from "../../present/numbers.js";
 import { REACH, WHOLE } from "../read/picture.js";
 import type { Filter } from "../read/source.js";
 import type { Summary } from "../read/summary.js";
+import { useAnswer, usePage } from "./context.js";
 import { Graph } from "./graph/graph.js";
 import { Empty, Overview } from "./overview.js";
 import { Problem } from "./parts/section.js";
 import { hrefOf } from "./route.js";
 import { Run } from "./run/run.js";
-import { useAnswer, useSession } from "./session.js";
 import { called } from "./words.js";
 
 interface Props {
@@ -21,7 +21,7 @@ interface Props {
 
 /** A small ledger is drawn whole. A large one has an overview, and is drawn only around the selection. */
 function Drawn({ summary, foreseen, theme, setFilter }: Props) {
-  const { item, at } = useSession().route;
+  const { item, at } = usePage().route;
   const [wantsNear, setWantsNear] = useState(false);
   const [wider, setWider] = useState<{ item?: string; reach: number }>();
   const isSmall = summary.size <= WHOLE;
@@ -61,7 +61,7 @@ function Drawn({ summary, foreseen, theme, setFilter }: Props) {
 
 /** The middle of the page: the ledger as a run, or as a graph. */
 export function Stage(props: Props) {
-  const { route } = useSession();
+  const { route } = usePage();
   const { size, isRun } = props.summary;
   const view = route.view ?? (isRun || route.only !== undefined ? "run" : "graph");
   if (size === 0) return <Empty />;

@@ -1,9 +1,9 @@
 import type { Actor } from "../../index.js";
 import { figure } from "../../present/numbers.js";
+import { useAnswer, usePage } from "./context.js";
 import { IconButton } from "./parts/icon.js";
 import { Rewind } from "./repair/rewind.js";
 import { hrefOf } from "./route.js";
-import { useAnswer, useSession } from "./session.js";
 import { deedsOf, when } from "./words.js";
 
 interface Props {
@@ -15,7 +15,7 @@ interface Props {
 }
 
 export function Timeline({ head, earliest, writer, onSlide }: Props) {
-  const { route } = useSession();
+  const { route } = usePage();
   const position = Math.min(route.at ?? head, head);
   const [moment] = useAnswer("moments", { upTo: position, limit: 1 }).data ?? [];
   // One drag passes many positions, which should not fill the browser's own history.

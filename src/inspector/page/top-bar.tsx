@@ -1,9 +1,9 @@
 import { useEffect, useRef } from "preact/hooks";
 import { figure } from "../../present/numbers.js";
 import type { Boot } from "../document.js";
+import { usePage } from "./context.js";
 import { Icon, IconButton } from "./parts/icon.js";
 import { go, hrefOf, selecting } from "./route.js";
-import { useSession } from "./session.js";
 import type { useTheme } from "./theme.js";
 import { when } from "./words.js";
 
@@ -17,7 +17,7 @@ interface Props {
 }
 
 export function TopBar({ boot, isConnected, waiting, words, setWords, theme }: Props) {
-  const { route } = useSession();
+  const { route } = usePage();
   const search = useRef<HTMLInputElement>(null);
   useEffect(() => {
     const shortcut = (event: KeyboardEvent): void => {

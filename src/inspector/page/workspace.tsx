@@ -5,6 +5,7 @@ import type { Boot } from "../document.js";
 import type { Filter } from "../read/source.js";
 import type { Summary } from "../read/summary.js";
 import { Banners, Verdict } from "./banners.js";
+import { PageContext, useAnswer, usePage } from "./context.js";
 import { Desk } from "./desk/desk.js";
 import { Change, History } from "./desk/history.js";
 import { waitingIn } from "./desk/inbox.js";
@@ -15,7 +16,6 @@ import { Items, stepThrough } from "./items.js";
 import { Widen } from "./parts/section.js";
 import { Results } from "./results.js";
 import { Rules } from "./rules.js";
-import { SessionContext, useAnswer, useSession } from "./session.js";
 import { Stage } from "./stage.js";
 import { useTheme } from "./theme.js";
 import { Timeline } from "./timeline.js";
@@ -36,7 +36,7 @@ const LAPSE_CHECK_MS = { least: 500, most: 60_000 };
 
 /** No write says that a lease has lapsed, so the page asks again when one is due to. */
 function useLapses(summary: Summary | undefined, isLive: boolean): void {
-  const { refresh } = useSession();
+  const { refresh } = usePage();
   useEffect(() => {
     if (!isLive || !summary?.lapsesAt) return;
     const dueMs = Date.parse(summary.lapsesAt) - Date.now();
@@ -55,7 +55,7 @@ function whyMissing(at: number | undefined, earliest: number, head: number): str
 }
 
 export function Workspace({ boot, isConnected, foreseen, children }: Props) {
-  const asked = useSession();
+  const asked = usePage();
   const theme = useTheme();
   const [words, setWords] = useState("");
   const [filter, setFilter] = useState<Filter>({});
@@ -65,7 +65,7 @@ export function Workspace({ boot, isConnected, foreseen, children }: Props) {
   const missing = present.data && whyMissing(asked.route.at, earliest, head);
   const at = missing ? undefined : asked.route.at;
   const { item } = asked.route;
-  const session = { ...asked, route: { ...asked.route, at }, writer: at === undefined ? asked.writer : undefined };
+  const page = { ...asked, route: { ...asked.route, at }, writer: at === undefined ? asked.writer : undefined };
   const past = useAnswer("summary", at === undefined || !present.data ? undefined : { at });
   const summary = past.error ? undefined : (past.data ?? present.data);
   useLapses(present.data, !boot.report);
@@ -89,7 +89,7 @@ export function Workspace({ boot, isConnected, foreseen, children }: Props) {
   const isSearching = words.trim() !== "";
 
   return (
-    <SessionContext.Provider value={session}>
+    <PageContext.Provider value={page}>
       <TopBar {...{ boot, isConnected, words, setWords, theme }} waiting={summary ? waitingIn(summary) : 0} />
       <Banners problem={isConnected ? (past.error ?? present.error) : LOST} missing={missing} />
       {!summary && !present.error && !past.error && <p class="empty quiet">Reading the ledger…</p>}
@@ -127,6 +127,6 @@ export function Workspace({ boot, isConnected, foreseen, children }: Props) {
           </main>
         </Widen.Provider>
       )}
-    </SessionContext.Provider>
+    </PageContext.Provider>
   );
 }

@@ -11,7 +11,7 @@ export type Card = Pick<Facts, "id" | "kind" | "status" | "version" | "text" | "
   };
 
 /** The start of a list that may be very long. Asking again with a larger `most` gives more of it. */
-export interface Some<T> {
+export interface Portion<T> {
   readonly shown: readonly T[];
   readonly total: number;
 }
@@ -36,6 +36,6 @@ export function cardAt(source: Source, id: string): Card {
   return cardOf(source, source.get(id) as Facts);
 }
 
-export function some<T, Shown>({ most }: Reading, all: readonly T[], show: (value: T) => Shown): Some<Shown> {
+export function portionOf<T, Shown>({ most }: Reading, all: readonly T[], show: (value: T) => Shown): Portion<Shown> {
   return { shown: all.slice(0, most).map((value) => show(value)), total: all.length };
 }

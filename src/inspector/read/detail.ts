@@ -2,7 +2,7 @@ import type { Explanation, Selection } from "../../index.js";
 import { isWithdrawn } from "../../model/item.js";
 import { nameOf, roleOf } from "../../present/names.js";
 import { levelOfSet } from "../../reads/explain.js";
-import { type Card, cardAt, cardOf, some } from "./cards.js";
+import { type Card, cardAt, cardOf, portionOf } from "./cards.js";
 import { type Fault, faultOf, type Member, memberOf, troubleAt } from "./members.js";
 import { namedIn, obstaclesTo, selectionText, setsAt } from "./sets.js";
 import type { Facts, Reading, Source } from "./source.js";
@@ -81,7 +81,7 @@ export function detailOf(source: Reading, id: string, version?: number) {
   );
   const origins = entries.slice(1).filter((entry) => added.has(entry.id) || isOrigin(entry));
   const versions = source.versions(id);
-  const dependents = some(source, source.dependents(id), (dependent) => cardAt(source, dependent));
+  const dependents = portionOf(source, source.dependents(id), (dependent) => cardAt(source, dependent));
   const card = troubleAt(source, id);
   const sets = setsAt(source, item);
   const needsChoice = sets.length > 1 && (item.status === "reopened" || item.stale);
@@ -100,11 +100,11 @@ export function detailOf(source: Reading, id: string, version?: number) {
       ...(item.after ?? []),
     ].flatMap((other) => (other !== undefined && source.get(other) ? cardAt(source, other) : [])),
     earlier: versions.slice(0, -1).find((each) => each.version === version),
-    versions: some(source, versions.toReversed(), (each) => each),
-    sets: some(source, sets, (set) => {
+    versions: portionOf(source, versions.toReversed(), (each) => each),
+    sets: portionOf(source, sets, (set) => {
       const canReaffirm = obstaclesTo(source, set).length === 0;
       return {
-        members: some(source, set.causes, (cause) => faultOf(source, cause)),
+        members: portionOf(source, set.causes, (cause) => faultOf(source, cause)),
         selections: set.selections.map(selectionText),
         level: levelOfSet(set.causes),
         canReaffirm,
@@ -121,7 +121,7 @@ export function detailOf(source: Reading, id: string, version?: number) {
     hasMoreDependents: dependents.total > dependents.shown.length,
     why: {
       ...outline(source, entries),
-      origins: some(
+      origins: portionOf(
         source,
         origins,
         (entry): Origin => ({ ...entry, name: nameOf(entry), isAdded: added.has(entry.id) }),

@@ -1,7 +1,7 @@
 import type { Repair } from "../../index.js";
 import { isWithdrawn, levelOf } from "../../model/item.js";
 import { type Cause, levelOfGrounds, levelOfSet } from "../../reads/explain.js";
-import { type Card, cardOf, type Some, some } from "./cards.js";
+import { type Card, cardOf, type Portion, portionOf } from "./cards.js";
 import type { Reading, Source } from "./source.js";
 
 /** The lists of a `Repair`. */
@@ -23,7 +23,7 @@ export const OUTCOMES = [
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** A `Repair` for a person. An item that does not exist yet has only its id. */
-export type Impact = Record<Outcome, Some<Card | { id: string }>> & {
+export type Impact = Record<Outcome, Portion<Card | { id: string }>> & {
   readonly untouched?: number;
   /** It would change a rule, and recent work was done under the rules. So there may be some to review. */
   readonly mayList?: boolean;
@@ -34,7 +34,7 @@ function describe(source: Reading, lists: Partial<Record<Outcome, readonly strin
     const facts = source.get(id);
     return facts ? cardOf(source, facts) : { id };
   };
-  const entries = OUTCOMES.map((outcome) => [outcome, some(source, lists[outcome] ?? [], show)]);
+  const entries = OUTCOMES.map((outcome) => [outcome, portionOf(source, lists[outcome] ?? [], show)]);
   return Object.fromEntries(entries);
 }
 
@@ -75,6 +75,7 @@ export function impactOf(source: Reading, repair: Repair, isRewind = false): Imp
     ...repair,
     unsettled,
     unmended,
+    listed,
     givenUp,
     reverted,
     superseded: named("superseded"),

@@ -1,6 +1,6 @@
 import { aroundDifference } from "../../present/excerpts.js";
 import { type Cause, levelOfGrounds } from "../../reads/explain.js";
-import { type Card, cardAt, cardOf, type Some, some } from "./cards.js";
+import { type Card, cardAt, cardOf, type Portion, portionOf } from "./cards.js";
 import { type Difference, differencesOf } from "./differences.js";
 import { obstaclesTo, setsAt } from "./sets.js";
 import type { Facts, Reading, Source } from "./source.js";
@@ -20,7 +20,7 @@ export interface Fault extends Member {
 
 /** An item, with all that has gone wrong beneath it. */
 export interface Troubled extends Card {
-  readonly causes: Some<Fault>;
+  readonly causes: Portion<Fault>;
   /** The first of them. */
   readonly cause?: Fault;
   readonly outdated?: Facts["outdated"];
@@ -51,7 +51,7 @@ export function troubleAt(source: Reading, id: string): Troubled {
   const suspects = levelOfGrounds(sets) > 0 ? [] : sets.flat();
   const faulty = ["changed", "added", "out"].flatMap((wanted) => suspects.filter(({ state }) => state === wanted));
   const distinct = new Map(faulty.map((cause) => [`${cause.version} ${cause.id}`, cause]));
-  const causes = some(source, [...distinct.values()], (cause) => faultOf(source, cause));
+  const causes = portionOf(source, [...distinct.values()], (cause) => faultOf(source, cause));
   const facts = source.get(id) as Facts;
   const card = { ...cardOf(source, facts), outdated: facts.outdated };
   const isOpenToIt = sets.length === 1 && !facts.accepted && !facts.outdated;

@@ -1,12 +1,12 @@
 import { groupBy } from "../../model/collections.js";
-import { cardAt, cardOf, some } from "./cards.js";
+import { cardAt, cardOf, portionOf } from "./cards.js";
 import { differencesOf } from "./differences.js";
 import type { Facts, Reading } from "./source.js";
 
 /** The work that waits for a review, under each rule that has changed, with the words that it was done under. */
 export function reviewsOf(source: Reading) {
   const pairs = source.overview.review.flatMap((entry) => entry.rules.map((rule) => ({ rule, entry })));
-  return some(source, [...groupBy(pairs, ({ rule }) => rule)], ([id, under]) => {
+  return portionOf(source, [...groupBy(pairs, ({ rule }) => rule)], ([id, under]) => {
     const rule = source.get(id) as Facts;
     const since = under.reduce(
       (least, { entry }) => Math.min(least, source.get(entry.id)?.underRules ?? least),
@@ -16,7 +16,10 @@ export function reviewsOf(source: Reading) {
     return {
       ...cardOf(source, rule, Number.POSITIVE_INFINITY),
       differences: was ? differencesOf(was, rule) : [],
-      work: some(source, under, ({ entry }) => ({ ...cardAt(source, entry.id), otherRules: entry.rules.length - 1 })),
+      work: portionOf(source, under, ({ entry }) => ({
+        ...cardAt(source, entry.id),
+        otherRules: entry.rules.length - 1,
+      })),
     };
   });
 }

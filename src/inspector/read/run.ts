@@ -1,5 +1,5 @@
 import { type Role, roleOf } from "../../present/names.js";
-import { type Card, cardOf, type Some, some } from "./cards.js";
+import { type Card, cardOf, type Portion, portionOf } from "./cards.js";
 import { type Member, memberOf } from "./members.js";
 import type { Facts, Reading, Source } from "./source.js";
 
@@ -15,10 +15,10 @@ export interface Stretch {
 export interface Entry extends Card {
   readonly role?: Role;
   /** The members of all of its sets. */
-  readonly restsOn: Some<Member>;
+  readonly restsOn: Portion<Member>;
   readonly hasAlternatives: boolean;
-  /** What a call returned, or what a result that stands alone says. */
-  result?: Card & { readonly failed: boolean };
+  /** What a call returned. One that ran for a while has several. */
+  readonly results: (Card & { readonly failed: boolean })[];
 }
 
 export const STRETCH = 200;
@@ -71,24 +71,28 @@ function stretchOf(source: Source, stretch: Stretch, wanted?: Set<string>) {
 /** Each result goes with its call. That of a failed effect does not rest on the call, and is known by following it. */
 function entriesOf(source: Reading, items: readonly Facts[]): Entry[] {
   const entries: Entry[] = [];
-  const unanswered = new Map<string, { entry: Entry; tool: unknown }>();
+  const calls = new Map<string, { entry: Entry; tool: unknown }>();
   for (const facts of items) {
     const role = roleOf(facts);
     const { tool, failed } = Object(facts.data);
     const sets = source.grounds(facts.id);
-    const result = role === "result" ? { ...cardOf(source, facts), failed: failed === true } : undefined;
-    const candidates = result ? [...sets.flat().map(({ id }) => id), entries.at(-1)?.id ?? ""] : [];
-    const call = candidates.map((id) => unanswered.get(id)).find((each) => each && each.tool === tool)?.entry;
+    const candidates = role === "result" ? [...sets.flat().map(({ id }) => id), entries.at(-1)?.id ?? ""] : [];
+    const call = candidates.map((id) => calls.get(id)).find((each) => each && each.tool === tool)?.entry;
     if (call) {
-      call.result = result;
-      unanswered.delete(call.id);
+      call.results.push({ ...cardOf(source, facts), failed: failed === true });
       continue;
     }
     const members = [...new Map(sets.flat().map((cause) => [cause.id, cause])).values()];
-    const restsOn = some(source, members, (cause) => memberOf(source, cause));
-    const entry = { ...cardOf(source, facts, MESSAGE_TEXT), role, restsOn, hasAlternatives: sets.length > 1, result };
+    const restsOn = portionOf(source, members, (cause) => memberOf(source, cause));
+    const entry = {
+      ...cardOf(source, facts, MESSAGE_TEXT),
+      role,
+      restsOn,
+      hasAlternatives: sets.length > 1,
+      results: [],
+    };
     entries.push(entry);
-    if (role === "call") unanswered.set(entry.id, { entry, tool });
+    if (role === "call") calls.set(entry.id, { entry, tool });
   }
   return entries;
 }

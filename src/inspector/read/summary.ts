@@ -1,7 +1,7 @@
 import type { Kind } from "../../index.js";
 import { FORCES, isWithdrawn, KINDS } from "../../model/item.js";
 import { obstaclesIn } from "../../present/standing.js";
-import { cardAt, cardOf, some } from "./cards.js";
+import { cardAt, cardOf, portionOf } from "./cards.js";
 import { pretty } from "./differences.js";
 import { troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
@@ -41,34 +41,34 @@ export function summaryOf(source: Reading) {
     counts: overview.counts,
     kinds: KINDS.map((kind) => ({ kind, count: source.count({ kind }) })).filter(({ count }) => count > 0),
     hubs: source.hubs().map(card),
-    rules: some(source, strongestFirst, whole),
-    unconfirmed: some(source, unconfirmed, (rule) => ({ ...whole(rule), wasHeard: wasHeard(rule) })),
+    rules: portionOf(source, strongestFirst, whole),
+    unconfirmed: portionOf(source, unconfirmed, (rule) => ({ ...whole(rule), wasHeard: wasHeard(rule) })),
     reviews: reviewsOf(source),
     toReview: overview.review.length,
-    conflicts: some(source, overview.conflicts, ({ about, items }) => ({
+    conflicts: portionOf(source, overview.conflicts, ({ about, items }) => ({
       id: items[0],
       about,
       sides: items.map(side),
     })),
-    disputed: some(source, disputed, (facts) => ({ ...whole(facts), disputes: facts.disputes })),
+    disputed: portionOf(source, disputed, (facts) => ({ ...whole(facts), disputes: facts.disputes })),
 
-    criteria: some(source, inForce("criterion"), (facts) => cardOf(source, facts)),
-    agenda: some(source, overview.agenda, (entry) => ({ ...entry, ...troubled(entry.id) })),
-    proposals: some(source, overview.proposals, (proposal) => proposalOf(source, proposal)),
-    approved: some(source, approved, (each) => each),
-    inDoubt: some(source, overview.inDoubt, (id) => ({ ...troubled(id), error: source.get(id)?.error })),
+    criteria: portionOf(source, inForce("criterion"), (facts) => cardOf(source, facts)),
+    agenda: portionOf(source, overview.agenda, (entry) => ({ ...entry, ...troubled(entry.id) })),
+    proposals: portionOf(source, overview.proposals, (proposal) => proposalOf(source, proposal)),
+    approved: portionOf(source, approved, (each) => each),
+    inDoubt: portionOf(source, overview.inDoubt, (id) => ({ ...troubled(id), error: source.get(id)?.error })),
     /** When the next running effect falls into doubt, which no write announces. */
     lapsesAt: overview.attempts
       .flatMap(({ live, expiresAt }) => (live ? expiresAt : []))
       .sort()
       .at(0),
-    stale: some(source, overview.stale, troubled),
-    questions: some(source, overview.questions, troubled),
-    failed: some(source, overview.failed, (failure) => ({
+    stale: portionOf(source, overview.stale, troubled),
+    questions: portionOf(source, overview.questions, troubled),
+    failed: portionOf(source, overview.failed, (failure) => ({
       ...failure,
       card: source.get(failure.id) && card(failure.id),
     })),
-    warnings: some(source, overview.warnings, ({ id, message }) => ({ ...card(id), message })),
+    warnings: portionOf(source, overview.warnings, ({ id, message }) => ({ ...card(id), message })),
     budgets: overview.budgets,
   };
 }

@@ -1,12 +1,12 @@
 import type { Card } from "../../read/cards.js";
+import { usePage, useWrite } from "../context.js";
 import { useDraft } from "../drafts.js";
 import { Problem } from "../parts/section.js";
 import { answered } from "../repair/goals.js";
-import { useSession, useWrite } from "../session.js";
 import { called } from "../words.js";
 
 export function AnswerForm({ question, seen }: { question: Card; seen: number }) {
-  const { writer } = useSession();
+  const { writer } = usePage();
   const [draft, keep] = useDraft(`answer to ${question.id}`);
   const { write, isBusy, error } = useWrite(() => keep(undefined));
   if (!writer) return null;

@@ -1,7 +1,7 @@
 import type { Card } from "../../read/cards.js";
 import type { Summary } from "../../read/summary.js";
 import { Row } from "../parts/row.js";
-import { all, List } from "../parts/section.js";
+import { inFull, List } from "../parts/section.js";
 import { Long } from "../parts/text.js";
 import { type Action, Actions } from "../repair/actions.js";
 import { Decide } from "../repair/decide.js";
@@ -26,7 +26,7 @@ export function ConflictView({ conflict, seen }: { conflict: Conflict; seen: num
   return (
     <>
       <h3>Conflict{about !== undefined && ` about ${legible(about)}`}: these cannot all be right</h3>
-      <List of={all(sides)} class="stack whole">
+      <List of={inFull(sides)} class="stack whole">
         {(side, at) => (
           <>
             <Row card={side} hasText>

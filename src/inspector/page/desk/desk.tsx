@@ -6,7 +6,7 @@ import { answerLook, Badge, type Look } from "../parts/badge.js";
 import { Causes } from "../parts/causes.js";
 import { Icon } from "../parts/icon.js";
 import { Row } from "../parts/row.js";
-import { all, List, Section } from "../parts/section.js";
+import { inFull, List, Section } from "../parts/section.js";
 import { Actions } from "../repair/actions.js";
 import { ChangeCap } from "../repair/goals.js";
 import { meeting, mendings } from "../repair/offers.js";
@@ -97,7 +97,7 @@ export function Desk({ summary }: { summary: Summary }) {
       )}
       {budgets.length > 0 && (
         <Section title="Budgets">
-          <List of={all(budgets)} class="stack">
+          <List of={inFull(budgets)} class="stack">
             {(budget) => <Budget budget={budget} seen={seq} />}
           </List>
         </Section>

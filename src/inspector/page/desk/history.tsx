@@ -1,13 +1,13 @@
 import { useState } from "preact/hooks";
+import { useAnswer, usePage } from "../context.js";
 import { ImpactView } from "../parts/impact.js";
 import { Problem, Section, Widen } from "../parts/section.js";
 import { hrefOf } from "../route.js";
-import { useAnswer, useSession } from "../session.js";
 import { deedsOf, legible, when } from "../words.js";
 
 /** The latest transactions. */
 export function History({ head }: { head: number }) {
-  const { at, view } = useSession().route;
+  const { at, view } = usePage().route;
   const [limit, setLimit] = useState(8);
   const { data: moments = [], error } = useAnswer("moments", { upTo: head, limit });
   return (

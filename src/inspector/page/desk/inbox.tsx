@@ -1,7 +1,7 @@
 import { count } from "../../../present/numbers.js";
 import type { Summary } from "../../read/summary.js";
 import { Row, RuleRow } from "../parts/row.js";
-import { all, List, Section } from "../parts/section.js";
+import { inFull, List, Section } from "../parts/section.js";
 import { Byline, Diff, Long } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
 import { editing } from "../repair/offers.js";
@@ -62,7 +62,7 @@ export function Inbox({ summary }: { summary: Summary }) {
           <>
             <h3>Disputed: is it right?</h3>
             <Row card={card} look={null} />
-            <List of={all(card.disputes ?? [])} class="stack because">
+            <List of={inFull(card.disputes ?? [])} class="stack because">
               {(dispute) => <Byline verb="Disputed by" of={dispute} />}
             </List>
             <Actions

@@ -3,13 +3,13 @@ import { withoutOutcome } from "../../../model/errors.js";
 import { isWithdrawn } from "../../../model/item.js";
 import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
+import { usePage } from "../context.js";
 import { ImpactView } from "../parts/impact.js";
 import { ItemLink } from "../parts/row.js";
-import { all, List } from "../parts/section.js";
+import { inFull, List } from "../parts/section.js";
 import { Byline, Diff, Difference, Long } from "../parts/text.js";
 import { type Action, Actions } from "../repair/actions.js";
 import { Decide } from "../repair/decide.js";
-import { useSession } from "../session.js";
 import { called, forPeople, legible, listed } from "../words.js";
 
 type Proposal = Summary["proposals"]["shown"][number];
@@ -94,7 +94,7 @@ function answersTo({ id, commands, overtaken, refusal }: Proposal): (Action | fa
 
 export function ProposalView({ proposal, place, seen }: { proposal: Proposal; place: number; seen: number }) {
   const { id, commands, overtaken, provenance, impact, refusal, needs } = proposal;
-  const { hold } = useSession();
+  const { hold } = usePage();
   // When someone else answers the card above, this one slides under the pointer.
   const lastPlace = useRef(place);
   useLayoutEffect(() => {
@@ -105,7 +105,7 @@ export function ProposalView({ proposal, place, seen }: { proposal: Proposal; pl
   return (
     <>
       <h3>{isEffect ? "Effect that awaits your approval" : `Proposal: takes ${needs} authority`}</h3>
-      <List of={all(commands)} first={commands.length} class="stack">
+      <List of={inFull(commands)} first={commands.length} class="stack">
         {(asked) => <Asked {...asked} />}
       </List>
       <Byline verb={isEffect ? "Asked for by" : "Proposed by"} of={provenance} />

@@ -1,10 +1,10 @@
+import { usePage } from "../context.js";
 import { drafts } from "../drafts.js";
 import { ItemLink } from "../parts/row.js";
-import { useSession } from "../session.js";
 
 /** Leads back to the panels where the person has left words. */
 export function Unfinished() {
-  const { route, writer } = useSession();
+  const { route, writer } = usePage();
   const items = [...drafts.values()].flatMap(({ item, fields }) =>
     item && item.id !== route.item && Object.keys(fields).length > 0 ? item : [],
   );

@@ -2,11 +2,11 @@ import type { Position } from "cytoscape";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Repair } from "../../../index.js";
 import type { Picture } from "../../read/picture.js";
+import { usePage } from "../context.js";
 import { Badge, lookOf } from "../parts/badge.js";
 import { Icon, IconButton } from "../parts/icon.js";
 import { marksOf } from "../parts/impact.js";
 import { go, selecting } from "../route.js";
-import { useSession } from "../session.js";
 import { legible } from "../words.js";
 import { Drawing } from "./drawing.js";
 import { CARD } from "./elements.js";
@@ -25,7 +25,7 @@ function Legend({ edges }: Picture) {
 }
 
 export function Graph({ picture, foreseen, theme }: { picture: Picture; foreseen?: Repair; theme: string }) {
-  const { route } = useSession();
+  const { route } = usePage();
   const { item } = route;
   const canvas = useRef<HTMLDivElement>(null);
   const layer = useRef<HTMLDivElement>(null);

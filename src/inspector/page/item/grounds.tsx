@@ -1,12 +1,12 @@
 import { count } from "../../../present/numbers.js";
 import type { Detail } from "../../read/detail.js";
+import { usePage } from "../context.js";
 import { Badge, type Look } from "../parts/badge.js";
 import { ItemLink, MemberRow, Row } from "../parts/row.js";
-import { all, List, Section } from "../parts/section.js";
+import { inFull, List, Section } from "../parts/section.js";
 import { Byline, Difference, Long } from "../parts/text.js";
 import { type Action, Actions } from "../repair/actions.js";
 import { hrefOf } from "../route.js";
-import { useSession } from "../session.js";
 import { called, legible } from "../words.js";
 
 type Props = { detail: Detail };
@@ -56,14 +56,14 @@ function Origin({ entry }: { entry: Detail["why"]["origins"]["shown"][number] })
 
 export function Why({ detail }: Props) {
   const { steps, origins, unshown } = detail.why;
-  const { route } = useSession();
+  const { route } = usePage();
   return (
     <Section title="Why">
       <p>{verdictOf(detail)}</p>
       <List of={origins} class="cards">
         {(entry) => <Origin entry={entry} />}
       </List>
-      <List of={all(steps.map((step) => ({ step })))} class="rows brief">
+      <List of={inFull(steps.map((step) => ({ step })))} class="rows brief">
         {({ step }) => (
           <div class={step.depth > 0 ? "step" : undefined} style={{ "--depth": Math.min(step.depth, 6) }}>
             {step.or && <p class="or">or</p>}

@@ -4,6 +4,7 @@ import type { Role } from "../../../present/names.js";
 import type { Detail } from "../../read/detail.js";
 import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
+import { useAnswer, usePage } from "../context.js";
 import { AnswerForm } from "../desk/answer.js";
 import { leaseText } from "../desk/effects.js";
 import { ProposalView } from "../desk/proposal.js";
@@ -11,12 +12,11 @@ import { panelOf } from "../drafts.js";
 import { Badge, lookOf } from "../parts/badge.js";
 import { Icon, IconButton } from "../parts/icon.js";
 import { ItemLink } from "../parts/row.js";
-import { all, List, Problem, Section, Widen } from "../parts/section.js";
+import { inFull, List, Problem, Section, Widen } from "../parts/section.js";
 import { Byline, Long } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
 import { repairs } from "../repair/offers.js";
 import { go, selecting } from "../route.js";
-import { useAnswer, useSession } from "../session.js";
 import { legible } from "../words.js";
 import { Dependents, Supports, Why } from "./grounds.js";
 import { Earlier, Particulars, Versions } from "./particulars.js";
@@ -62,7 +62,7 @@ function Standing({ item, links }: Detail) {
 
 function Body({ detail, summary, widen }: { detail: Detail; summary: Summary; widen(most: number): void }) {
   const { item, card, role, seq } = detail;
-  const { writer } = useSession();
+  const { writer } = usePage();
   const widenSummary = useContext(Widen);
   const proposals = summary.proposals.shown.filter(({ id }) => item.proposals?.includes(id));
   const isPlain = role === "call" || item.text === item.id || item.text === headingOf(detail);
@@ -94,7 +94,7 @@ function Body({ detail, summary, widen }: { detail: Detail; summary: Summary; wi
       {proposals.length > 0 && (
         <Section title="Proposed changes">
           <Widen.Provider value={widenSummary}>
-            <List of={all(proposals)} class="cards">
+            <List of={inFull(proposals)} class="cards">
               {(proposal, place) => <ProposalView proposal={proposal} place={place} seen={summary.seq} />}
             </List>
           </Widen.Provider>
@@ -124,7 +124,7 @@ function headingOf({ card, item, role }: Detail): string {
 }
 
 export function ItemPanel({ id, summary }: { id: string; summary: Summary }) {
-  const { route } = useSession();
+  const { route } = usePage();
   const { at, version } = route;
   const { data: detail, error, widen } = useAnswer("detail", { id, at, version });
   const [isCopied, setCopied] = useState(false);

@@ -1,4 +1,4 @@
-import type { Some } from "../../read/cards.js";
+import type { Portion } from "../../read/cards.js";
 import type { Fault } from "../../read/members.js";
 import { troubleOf } from "../words.js";
 import { ItemLink } from "./row.js";
@@ -6,7 +6,7 @@ import { List } from "./section.js";
 import { Diff, Diffs, Long } from "./text.js";
 
 /** Each support that no longer holds, in its old words and its new. None is hidden, since reaffirming accepts them all. */
-export function Causes({ of, lead = "Because" }: { of: Some<Fault>; lead?: string }) {
+export function Causes({ of, lead = "Because" }: { of: Portion<Fault>; lead?: string }) {
   return (
     <List of={of} first={of.shown.length} class="stack because">
       {(cause) => (

@@ -2,8 +2,8 @@ import type { ComponentChildren } from "preact";
 import type { Card } from "../../read/cards.js";
 import { scopeText } from "../../read/differences.js";
 import type { Fault, Member } from "../../read/members.js";
+import { usePage } from "../context.js";
 import { hrefOf, selecting } from "../route.js";
-import { useSession } from "../session.js";
 import { called, legible, troubleOf } from "../words.js";
 import { Badge, type Look, lookOf } from "./badge.js";
 import { Icon } from "./icon.js";
@@ -11,7 +11,7 @@ import { Diffs } from "./text.js";
 
 /** An item within a sentence. */
 export function ItemLink({ card }: { card: { id: string; name?: string } }) {
-  const { route } = useSession();
+  const { route } = usePage();
   return (
     <a class="id" href={hrefOf(selecting(route, card.id))}>
       {called(card)}
@@ -32,7 +32,7 @@ interface RowProps {
 
 /** An item as a link. */
 export function Row({ card, look, version, hasText = card.name === card.id, children }: RowProps) {
-  const { route } = useSession();
+  const { route } = usePage();
   const terms = legible(scopeText(card.scope));
   const isCurrent = route.item === card.id && route.version === version;
   return (

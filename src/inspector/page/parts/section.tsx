@@ -1,7 +1,7 @@
 import { type ComponentChildren, createContext, type Ref } from "preact";
 import { useContext, useId, useState } from "preact/hooks";
 import { figure } from "../../../present/numbers.js";
-import type { Some } from "../../read/cards.js";
+import type { Portion } from "../../read/cards.js";
 import { forPeople, legible } from "../words.js";
 
 interface SectionProps {
@@ -29,10 +29,10 @@ export const Widen = createContext<(most: number) => void>(() => {});
 
 const MORE_AT_ONCE = 500;
 
-export const all = <T,>(shown: readonly T[]): Some<T> => ({ shown, total: shown.length });
+export const inFull = <T,>(shown: readonly T[]): Portion<T> => ({ shown, total: shown.length });
 
 interface ListProps<T> {
-  of: Some<T>;
+  of: Portion<T>;
   /** How many to show before the person asks for more. */
   first?: number;
   class?: string;

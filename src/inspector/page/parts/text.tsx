@@ -3,8 +3,8 @@ import { useMemo, useState } from "preact/hooks";
 import type { Provenance } from "../../../model/item.js";
 import { figure } from "../../../present/numbers.js";
 import { type Difference as Changed, differencesOf, type Saying } from "../../read/differences.js";
+import { usePage } from "../context.js";
 import { hrefOf } from "../route.js";
-import { useSession } from "../session.js";
 import { legible, when } from "../words.js";
 
 const LONG = 5000;
@@ -86,7 +86,7 @@ export function Difference({ before, after }: { before: Saying; after: Saying })
 }
 
 export function Byline({ of, verb = "By" }: { of: Provenance; verb?: string }) {
-  const { view } = useSession().route;
+  const { view } = usePage().route;
   const { actor, time, seq, source, reason } = of;
   return (
     <p class="note">

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Command } from "../../../index.js";
+import { type Done, usePage, useWrite } from "../context.js";
 import { type Draft, drafts, type Form, FormContext, panelOf, useDraft } from "../drafts.js";
 import { Problem } from "../parts/section.js";
 import { go, selecting } from "../route.js";
-import { type Done, useSession, useWrite } from "../session.js";
 
 /** A button. It writes at once, opens a form in its place, or opens the form of that label in an item's panel. */
 export type Action = {
@@ -33,7 +33,7 @@ export const since = (seen: number, commands: readonly Command[]) => ({
 });
 
 export function Actions({ subject, of, seen, item }: Props) {
-  const { writer, route, isHeld } = useSession();
+  const { writer, route, isHeld } = usePage();
   const { write, isBusy, error, forget } = useWrite();
   const [draft, keep] = useDraft(subject);
   const box = useRef<HTMLDivElement>(null);

@@ -2,10 +2,10 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Authority, Command } from "../../../index.js";
 import { outranks } from "../../../model/authority.js";
+import { type Done, useAnswer, usePage, useWrite } from "../context.js";
 import { useField, useForm } from "../drafts.js";
 import { ImpactView } from "../parts/impact.js";
 import { Problem, Widen } from "../parts/section.js";
-import { type Done, useAnswer, useSession, useWrite } from "../session.js";
 import { since } from "./actions.js";
 import { Cancel, CheckField, TextField } from "./fields.js";
 
@@ -22,7 +22,7 @@ interface Props {
 
 /** The end of every form: a reason, what the commands would do, kept fresh while others write, and the choice. */
 export function Decide({ commands = [], rewindTo, done, authority, verb = "Apply" }: Props) {
-  const { foresee, writer } = useSession();
+  const { foresee, writer } = usePage();
   const { seen, isBehind: isOvertaken, close, catchUp } = useForm();
   const [reason] = useField("reason", "");
   const [isOwn] = useField("own", false);

@@ -3,11 +3,11 @@ import type { Force, Wording } from "../../../model/item.js";
 import type { Detail } from "../../read/detail.js";
 import { pretty } from "../../read/differences.js";
 import type { Facts } from "../../read/source.js";
+import type { Done } from "../context.js";
 import { type Draft, useForm } from "../drafts.js";
 import { Causes } from "../parts/causes.js";
-import { all } from "../parts/section.js";
+import { inFull } from "../parts/section.js";
 import { Byline, Difference, Long } from "../parts/text.js";
-import type { Done } from "../session.js";
 import { called } from "../words.js";
 import { Decide, Drafted, required } from "./decide.js";
 import { CheckField, ForceField, jsonIn, TextField } from "./fields.js";
@@ -62,7 +62,7 @@ function Theirs({ item, versions }: Detail) {
 function Accepts({ card }: Pick<Detail, "card">) {
   const { seen } = useForm();
   const read = card.causes.shown.filter(({ brokenBy }) => !brokenBy || brokenBy.seq <= seen);
-  return card.canReaffirm ? <Causes of={all(read)} lead="This also accepts that" /> : null;
+  return card.canReaffirm ? <Causes of={inFull(read)} lead="This also accepts that" /> : null;
 }
 
 export function Edit({ detail }: { detail: Detail }) {

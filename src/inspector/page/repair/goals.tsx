@@ -1,9 +1,9 @@
 import type { Command } from "../../../index.js";
 import { figure } from "../../../present/numbers.js";
 import type { Card } from "../../read/cards.js";
+import type { Done } from "../context.js";
 import { useField, useForm } from "../drafts.js";
 import { Row } from "../parts/row.js";
-import type { Done } from "../session.js";
 import { called, legible } from "../words.js";
 import { Drafted, required } from "./decide.js";
 import { TextField } from "./fields.js";

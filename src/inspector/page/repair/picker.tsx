@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import type { Card } from "../../read/cards.js";
+import { useAnswer } from "../context.js";
 import { Badge, lookOf } from "../parts/badge.js";
 import { Problem } from "../parts/section.js";
-import { useAnswer } from "../session.js";
 import { legible } from "../words.js";
 
 interface Props {

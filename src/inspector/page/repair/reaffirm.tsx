@@ -5,7 +5,7 @@ import type { Troubled } from "../../read/members.js";
 import type { Summary } from "../../read/summary.js";
 import { useField } from "../drafts.js";
 import { Causes } from "../parts/causes.js";
-import { all, Widen } from "../parts/section.js";
+import { inFull, Widen } from "../parts/section.js";
 import { called, legible } from "../words.js";
 import type { Action } from "./actions.js";
 import { Decide } from "./decide.js";
@@ -60,7 +60,7 @@ export function ReaffirmMany({ summary: { agenda, stale } }: { summary: Summary 
       {waiting > 0 && (
         <p class="callout doubt">Left out: {count(waiting, "item")} resting on work that is not ticked.</p>
       )}
-      <Causes of={all([...distinct.values()])} lead="This accepts that" />
+      <Causes of={inFull([...distinct.values()])} lead="This accepts that" />
       {chosen.length > 0 ? (
         <Decide
           commands={chosen.map(({ id }) => ({ op: "reaffirm", id }))}

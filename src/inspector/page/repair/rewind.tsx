@@ -1,15 +1,15 @@
 import type { Actor } from "../../../index.js";
 import { figure } from "../../../present/numbers.js";
+import { PageContext, type PageState, usePage } from "../context.js";
 import { go } from "../route.js";
-import { type Session, SessionContext, useSession } from "../session.js";
 import { Actions } from "./actions.js";
 import { Decide } from "./decide.js";
 
 /** The one write that the past offers. It is made in the present, and leads there. */
 export function Rewind({ to, head, writer }: { to: number; head: number; writer: Actor }) {
-  const past = useSession();
+  const past = usePage();
   const route = { ...past.route, at: undefined };
-  const apply: Session["apply"] = (done, change) => past.apply(done, change).then(() => go(route));
+  const apply: PageState["apply"] = (done, change) => past.apply(done, change).then(() => go(route));
   const form = (
     <>
       <p class="quiet">
@@ -20,8 +20,8 @@ export function Rewind({ to, head, writer }: { to: number; head: number; writer:
     </>
   );
   return (
-    <SessionContext.Provider value={{ ...past, route, writer, apply }}>
+    <PageContext.Provider value={{ ...past, route, writer, apply }}>
       <Actions subject={`rewind to ${to}`} of={[{ label: "Rewind to here…", form }]} seen={head} />
-    </SessionContext.Provider>
+    </PageContext.Provider>
   );
 }

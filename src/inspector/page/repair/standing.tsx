@@ -1,7 +1,7 @@
 import { isWithdrawn } from "../../../model/item.js";
 import type { Card } from "../../read/cards.js";
 import type { Detail } from "../../read/detail.js";
-import { useSession } from "../session.js";
+import { usePage } from "../context.js";
 import { called } from "../words.js";
 import type { Action } from "./actions.js";
 import { Decide } from "./decide.js";
@@ -41,7 +41,7 @@ export function BringBack({ detail }: { detail: Detail }) {
 }
 
 export function MakeOwn({ card }: { card: Card }) {
-  const authority = useSession().writer?.authority;
+  const authority = usePage().writer?.authority;
   return (
     <>
       <p class="quiet">

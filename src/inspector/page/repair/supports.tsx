@@ -4,10 +4,10 @@ import type { Card } from "../../read/cards.js";
 import type { Fault } from "../../read/members.js";
 import { selectionText } from "../../read/sets.js";
 import type { Answer } from "../client.js";
+import { useAnswer } from "../context.js";
 import { useField, useForm } from "../drafts.js";
 import { MemberRow } from "../parts/row.js";
-import { all, List, Problem } from "../parts/section.js";
-import { useAnswer } from "../session.js";
+import { inFull, List, Problem } from "../parts/section.js";
 import { called, legible } from "../words.js";
 import { Decide } from "./decide.js";
 import { Cancel } from "./fields.js";
@@ -49,7 +49,7 @@ function SetEditor({ owner, set, change }: { owner: string; set: EditedSet; chan
           </button>
         </p>
       ))}
-      <List of={all(members)} first={20} class="rows brief">
+      <List of={inFull(members)} first={20} class="rows brief">
         {(member) => (
           <>
             <MemberRow member={member} />

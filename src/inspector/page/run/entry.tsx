@@ -2,12 +2,12 @@ import type { Role } from "../../../present/names.js";
 import type { Card } from "../../read/cards.js";
 import type { Member } from "../../read/members.js";
 import type { Entry } from "../../read/run.js";
+import { usePage } from "../context.js";
 import { Badge, type Look, lookOf } from "../parts/badge.js";
 import { Icon } from "../parts/icon.js";
 import { Inferred, ItemLink } from "../parts/row.js";
 import { List } from "../parts/section.js";
 import { hrefOf, selecting } from "../route.js";
-import { useSession } from "../session.js";
 import { legible, troubleOf } from "../words.js";
 
 const SPEAKERS: Partial<Record<Role, string>> = {
@@ -35,15 +35,22 @@ function Support({ member }: { member: Member }) {
   );
 }
 
+/** Whether an item is this entry, or one of its results. */
+export function holds({ id, results }: Entry, item: string | undefined): boolean {
+  return id === item || results.some((result) => result.id === item);
+}
+
 export function EntryView({ entry, marks }: { entry: Entry; marks: ReadonlyMap<string, Look> }) {
-  const { route } = useSession();
-  const { id, kind, role, name, text, result, restsOn } = entry;
+  const { route } = usePage();
+  const { id, kind, role, name, text, results, restsOn } = entry;
   const speaker = role && SPEAKERS[role];
   const link = (to: string) => ({
     href: hrefOf(selecting(route, to)),
     "aria-current": route.item === to ? ("true" as const) : undefined,
   });
-  const isSelected = route.item === id || (route.item !== undefined && route.item === result?.id);
+  const isSelected = holds(entry, route.item);
+  // A command that is still running reports with no output first.
+  const told = results.filter((result, at) => result.text || result.id === route.item || at === results.length - 1);
   // A reply rests on its whole turn, which is plain from where it stands.
   const showsSupports = restsOn.total > 0 && (!speaker || isSelected || entry.status !== "valid");
   return (
@@ -57,14 +64,14 @@ export function EntryView({ entry, marks }: { entry: Entry; marks: ReadonlyMap<s
         {newsOf(entry, marks)}
       </a>
       {!role && name === id && text !== id && <p class="text">{legible(text)}</p>}
-      {result && (
-        <a class={`returned ${result.failed ? "broken" : ""}`} {...link(result.id)}>
+      {told.map((result) => (
+        <a key={result.id} class={`returned ${result.failed ? "broken" : ""}`} {...link(result.id)}>
           <span class="text">
             {result.failed ? "Failed" : "Returned"}: {legible(result.text) || "nothing"}
           </span>
-          {result.id !== id && newsOf(result, marks)}
+          {newsOf(result, marks)}
         </a>
-      )}
+      ))}
       {showsSupports && (
         <div class="rests">
           <span class="note">{entry.hasAlternatives ? "Rests on some of" : "Rests on"}</span>

@@ -2,12 +2,12 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import type { Repair } from "../../../index.js";
 import { count } from "../../../present/numbers.js";
 import type { Entry, Stretch } from "../../read/run.js";
+import { useAnswer, usePage } from "../context.js";
 import { marksOf } from "../parts/impact.js";
 import { ItemLink } from "../parts/row.js";
 import { Problem, Widen } from "../parts/section.js";
 import { hrefOf } from "../route.js";
-import { useAnswer, useSession } from "../session.js";
-import { EntryView } from "./entry.js";
+import { EntryView, holds } from "./entry.js";
 
 /** A turn begins with each message of the user's. */
 function turnsOf(entries: readonly Entry[]): Entry[][] {
@@ -21,20 +21,29 @@ function turnsOf(entries: readonly Entry[]): Entry[][] {
 
 /** What was said and done, in order. */
 export function Run({ foreseen }: { foreseen?: Repair }) {
-  const { route } = useSession();
+  const { route } = usePage();
   const { item, at, only } = route;
   const [stretch, setStretch] = useState<Stretch>({ around: item });
   const { data: run, error, isBehind, widen } = useAnswer("run", { at, only, ...stretch });
   const marks = useMemo(() => marksOf(foreseen), [foreseen]);
   const box = useRef<HTMLDivElement>(null);
-  const isListed = run?.entries.some(({ id, result }) => id === item || result?.id === item);
+  const isListed = run?.entries.some((entry) => holds(entry, item));
 
   useEffect(() => {
     if (item !== undefined && run && !isListed) setStretch({ around: item });
   }, [item]);
+  // A new stretch is entered from the side that the person came from. One who is at the end follows new items.
+  const place = useRef({ stretch, isAtEnd: false });
   useLayoutEffect(() => {
-    if (!isBehind) box.current?.scrollTo(0, stretch.latest || stretch.before ? box.current.scrollHeight : 0);
-  }, [stretch, isBehind && stretch]);
+    if (isBehind) return;
+    const isNew = place.current.stretch !== stretch;
+    if (isNew) place.current = { stretch, isAtEnd: Boolean(stretch.latest || stretch.before) };
+    if (isNew || place.current.isAtEnd) box.current?.scrollTo(0, place.current.isAtEnd ? box.current.scrollHeight : 0);
+  }, [stretch, isBehind, run?.last]);
+  const noteEnd = ({ currentTarget }: Event): void => {
+    const { scrollTop, clientHeight, scrollHeight } = currentTarget as HTMLElement;
+    place.current.isAtEnd = scrollTop > 0 && scrollTop + clientHeight >= scrollHeight - 2;
+  };
   // Only the run itself scrolls: on a phone the page must stay on the panel.
   useLayoutEffect(() => {
     const frame = box.current?.getBoundingClientRect();
@@ -73,7 +82,7 @@ export function Run({ foreseen }: { foreseen?: Repair }) {
         {run?.hasLater && move("Latest", { latest: true })}
       </header>
       <Problem error={error} />
-      <div class="turns" ref={box}>
+      <div class="turns" ref={box} onScroll={noteEnd}>
         {run?.hasEarlier && move("Earlier", { before: run.first })}
         <Widen.Provider value={widen}>
           {turnsOf(run?.entries ?? []).map((entries) => (

@@ -9,7 +9,7 @@ import type { Route } from "./route.js";
 export type Done = string | ((outcome: Answer<"apply">) => string);
 
 /** What every part of the page shares. */
-export interface Session {
+export interface PageState {
   readonly client: Client;
   readonly route: Route;
   /** Rises whenever the ledger may have changed. */
@@ -25,10 +25,10 @@ export interface Session {
   foresee(repair: Repair | undefined): void;
 }
 
-export const SessionContext = createContext<Session | undefined>(undefined);
+export const PageContext = createContext<PageState | undefined>(undefined);
 
-export function useSession(): Session {
-  return useContext(SessionContext) as Session;
+export function usePage(): PageState {
+  return useContext(PageContext) as PageState;
 }
 
 interface Asked<Data> {
@@ -43,7 +43,7 @@ interface Asked<Data> {
 
 /** Keeps an answer fresh. One request is under way at a time, so a busy writer never builds a queue. */
 export function useAnswer<Name extends Call>(name: Name, input: Input<Name> | undefined): Asked<Answer<Name>> {
-  const { client, pulse } = useSession();
+  const { client, pulse } = usePage();
   const [most, widen] = useState<number>();
   const key = JSON.stringify(input);
   const occasion = `${pulse} ${most}`;
@@ -70,7 +70,7 @@ export function useAnswer<Name extends Call>(name: Name, input: Input<Name> | un
 
 /** Applies changes one at a time, and keeps a refusal for the place where the person asked. */
 export function useWrite(onDone?: () => void) {
-  const { apply } = useSession();
+  const { apply } = usePage();
   const [state, setState] = useState<{ isBusy?: boolean; error?: Refusal }>({});
   // A second click can come before the page has drawn the first.
   const isWriting = useRef(false);
