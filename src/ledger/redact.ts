@@ -6,7 +6,9 @@ import { parse } from "../model/parse.js";
 import { isAbout, redactTransaction } from "../model/redaction.js";
 import type { Repair } from "../model/repair.js";
 import { quote } from "../model/wording.js";
-import { type Deciding, requireAuthority, target } from "../rules/decide/context.js";
+import { type Deciding, requireAuthority, type Target, target } from "../rules/decide/context.js";
+import { rivalsBySubject } from "../state/conflicts.js";
+import { isPresent } from "../state/record.js";
 import type { Handle } from "../work/handle.js";
 import type { Writer } from "../writer/writer.js";
 
@@ -35,6 +37,14 @@ async function tracesOf(writer: Writer, id: string): Promise<Traces> {
   return traces;
 }
 
+/** An item's subject goes with its content. Naming its rivals instead keeps both sides from passing for valid. */
+function keepConflicts({ view, emit }: Deciding, { id, record }: Target): void {
+  const rivals = isPresent(record) ? [...rivalsBySubject(view, record)].map((node) => view.id(node)) : [];
+  if (rivals.length === 0) return;
+  const contradicts = [...new Set([...(record.contradicts ?? []), ...rivals])];
+  emit({ type: "revised", id, authority: record.authority, contradicts });
+}
+
 export async function redact({ writer, actor }: Handle, request: z.input<typeof redaction>): Promise<Repair> {
   const { id, reason } = parse(redaction, request, "redact");
   const { proposals, needs, hasFailed } = await tracesOf(writer, id);
@@ -50,6 +60,7 @@ export async function redact({ writer, actor }: Handle, request: z.input<typeof 
       const isMoot = name === id || tables.approvals.has(name);
       if (isMoot && tables.proposals.has(name)) context.emit({ type: "withdrawn", name });
     }
+    if (item) keepConflicts(context, item);
     context.emit(item ? { type: "redacted", id, reason } : { type: "erased", name: id, reason });
   };
   const edit = (transaction: Transaction): Transaction => redactTransaction(transaction, id, proposals);

@@ -160,6 +160,16 @@ test("over random histories, redacting changes no status, and the live view equa
   return fc.assert(property, runs(100));
 });
 
+test("redacting one side of a conflict does not settle it", async () => {
+  await using ledger = await open(":memory:");
+  await ledger.record({ id: "old", kind: "observation", text: "DE01", about: "iban:acme" });
+  await ledger.record({ id: "new", kind: "observation", text: "DE02", about: "iban:acme" });
+  await ledger.redact("new");
+  expect(statuses(ledger)).toEqual({ old: "disputed", new: "disputed" });
+  await ledger.retract("new");
+  expect([ledger.get("old").status, (await ledger.verify()).problems]).toEqual(["valid", []]);
+});
+
 test("an agent is not told to propose a redaction, which cannot be proposed", async () => {
   await using ledger = await open(":memory:", { actor: "agent" });
   await ledger.record({ id: "key", kind: "observation", text: "A secret." });
