@@ -27,7 +27,7 @@ const MUTATIONS = {
     ["precision: any new version reopens", "state/view.ts", "pinned?.meaning !== present.meaning", "true"],
     ["precision: the dependent's scope is ignored", "state/view.ts", ", this.records.get(dependent).scope", ""],
     ["undoing brings nothing back", "rules/decide/revise.ts", "lastWith(content)?.meaning", "nothing"],
-    ["seen is ignored", "rules/decide/pins.ts", "versionAt(node, seen)", "get(node)"],
+    ["seen is ignored", "rules/decide/selections.ts", "versionAt(node, seen)", "get(node)"],
     ["several sets are pinned afresh", "rules/decide/revise.ts", "old.length === 1", "old.length >= 1"],
     ["dependents may come first", "engine/order.ts", "lastMember[nodes[at]] > nodes[at]", "false"],
     ["anyone may change anything", "rules/decide/context.ts", "!outranks(needed, actor.authority)", "true"],
@@ -64,15 +64,15 @@ const MUTATIONS = {
     ["only the one that names the other conflicts", "state/conflicts.ts", "[...named, ...naming]", "named"],
   ],
   "a script gives": [
-    ["an absence is not relied on", "work/steps/reading.ts", "this.#note({ unless: id });\n", "\n"],
+    ["an absence is not relied on", "work/steps/reading.ts", "this.#note({ unless: id });\n    //", "//"],
     ["an inner step is not used", "work/derive.ts", "outer.reading.pin(id, item.version)", ""],
     ["inputs are ignored", "rules/decide/steps.ts", "stored.inputs === inputs && ", ""],
-    ["code is ignored", "rules/decide/steps.ts", "code === undefined ||", "true ||"],
+    ["code is ignored", "rules/decide/steps.ts", "stored.code === code", "true"],
     ["a pinned item's words are ignored", "state/breaches.ts", "view.isCurrent(node, known, watcher)", "true"],
     ["a reused step's inner steps are swept", "work/steps/sweep.ts", "all.add(inner)", ""],
     ["any rule reruns a brief", "work/steps/reading.ts", 'kind: "instruction", scope', 'kind: "instruction"'],
   ],
-  "why proves": [["a proof uses broken sets", "reads/proof.ts", "linkLevel(view, link) < 2", "false"]],
+  "why proves": [["a proof uses broken sets", "reads/explain.ts", "levelOfSet(set) === 2", "true"]],
   "why names": [["intact members are blamed", "reads/explain.ts", "levelOfCause(cause) <= support", "true"]],
   "whatIf says": [["a preview is kept", "rules/trial.ts", "if (events.length > 0) draft.undo();", ""]],
   "a refused transaction": [
@@ -99,6 +99,12 @@ const MUTATIONS = {
 };
 
 const root = join(import.meta.dirname, "..");
+const misplaced = Object.values(MUTATIONS)
+  .flat()
+  .filter(([, path, from]) => readFileSync(join(root, "src", path), "utf8").split(from).length !== 2)
+  .map(([, path, from]) => `src/${path} must hold this exactly once: ${from}`);
+if (misplaced.length > 0) throw new Error(misplaced.join("\n"));
+
 const copy = mkdtempSync(join(tmpdir(), "reliance-mutant-"));
 
 /** The results of the properties under `path` whose names begin with `words`. */
@@ -119,7 +125,6 @@ function runProperties(path, words) {
 function isCaught(testFile, property, [path, from, to]) {
   const file = join(copy, "src", path);
   const source = readFileSync(file, "utf8");
-  if (source.split(from).length !== 2) throw new Error(`src/${path} must hold this exactly once: ${from}`);
   writeFileSync(file, source.replace(from, to));
   const results = runProperties(testFile, property);
   writeFileSync(file, source);
