@@ -6,6 +6,10 @@ const visit = useBrowser();
 const cap = item("cap", "instruction", { text: "Spend at most 500." });
 const raise = [item("cap2", "instruction", { text: "Spend at most 900.", supersedes: ["cap"] })];
 
+/** No second passes on the page, so a click comes soon after a change however slow the machine is. */
+const stopClock = (page) =>
+  page.evaluate(`window.setTimeout = ((later) => (run, ms) => ms >= 1000 || later(run, ms))(setTimeout)`);
+
 describe.skipIf(!visit)("no click loses a person's words, or does more than it says", () => {
   test("approving over a later correction warns, and shows the words that would go", async () => {
     const { ledger, agent, now, ui } = await project([cap]);
@@ -42,8 +46,7 @@ describe.skipIf(!visit)("no click loses a person's words, or does more than it s
     const { page, region, lists } = await visit((await ui()).url);
     const approve = region("Inbox").getByRole("button", { name: "Approve" }).first();
     const { x, y } = await approve.boundingBox();
-    // The page's clock stands still, so the clicks are close together however slow the machine is.
-    await page.evaluate(`window.setTimeout = ((later) => (run, ms) => ms >= 1000 || later(run, ms))(setTimeout)`);
+    await stopClock(page);
     await page.mouse.click(x + 5, y + 5);
     await lists("Instructions in force").toEqual(["b"]);
     expect(await approve.boundingBox()).toMatchObject({ x, y });
@@ -89,14 +92,20 @@ describe.skipIf(!visit)("no click loses a person's words, or does more than it s
     await lists("Instructions in force").toEqual(["cap"]);
   });
 
-  test("a card shows every support that changed, in old and new words", async () => {
+  test("a card shows every support that changed, in old and new words, and waits when one changes again", async () => {
     const { ledger, ui } = await project();
     await ledger.revise("region", { text: "Anywhere." });
     await ledger.revise("signups", { text: "Nobody came." }, { reason: "Counted again." });
-    const { card } = await visit((await ui()).url);
+    const { page, card } = await visit((await ui()).url);
     const sides = (tag) => eventually(() => card("Agenda", "capacity").locator(tag).allTextContents());
     await sides("del").toEqual([DEMO[0].text, DEMO[2].text]);
     await sides("ins").toEqual(expect.arrayContaining(["Anywhere.", "Nobody came."]));
+
+    await stopClock(page);
+    await ledger.revise("signups", { text: "Everyone came." });
+    await sides("ins").toContain("Everyone came.");
+    const isHeld = (id) => card("Agenda", id).getByRole("button", { name: "Reaffirm" }).isDisabled();
+    expect([await isHeld("capacity"), await isHeld("rollout")]).toEqual([true, false]);
   });
 
   test("a draft outlives a look at something else, and Esc", async () => {

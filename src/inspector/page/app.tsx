@@ -1,26 +1,13 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Repair } from "../../index.js";
 import type { Boot } from "../document.js";
 import { applyOnce, type Client } from "./client.js";
 import { PageContext, type PageState } from "./context.js";
 import { useLastingFocus } from "./focus.js";
+import { useHold } from "./hold.js";
 import { type Applied, Outcome } from "./outcome.js";
 import { useRoute } from "./route.js";
 import { Workspace } from "./workspace.js";
-
-/** Longer than the gap within a double click, or than it takes to notice that a card has moved. */
-const HOLD_MS = 1000;
-
-function useHold(): [boolean, () => void] {
-  const [isHeld, setHeld] = useState(false);
-  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
-  const hold = (): void => {
-    setHeld(true);
-    clearTimeout(timer.current);
-    timer.current = setTimeout(() => setHeld(false), HOLD_MS);
-  };
-  return [isHeld, hold];
-}
 
 export function App({ boot, client }: { boot: Boot; client: Client }) {
   const route = useRoute();
@@ -28,7 +15,8 @@ export function App({ boot, client }: { boot: Boot; client: Client }) {
   const [isConnected, setConnected] = useState(true);
   const [foreseen, setForeseen] = useState<Repair>();
   const [applied, setApplied] = useState<Applied>();
-  const [isHeld, hold] = useHold();
+  const [lastWrite, setLastWrite] = useState<string>();
+  const isHeld = useHold(lastWrite);
   const refresh = () => setPulse((last) => last + 1);
   useLastingFocus();
   useEffect(
@@ -45,7 +33,7 @@ export function App({ boot, client }: { boot: Boot; client: Client }) {
   }, [route.at]);
 
   const page: PageState = {
-    ...{ client, route, pulse, isHeld, hold, refresh },
+    ...{ client, route, pulse, isHeld, refresh },
     writer: boot.actor,
     foresee(repair) {
       // What the last write did would pass for what this one would do.
@@ -55,7 +43,7 @@ export function App({ boot, client }: { boot: Boot; client: Client }) {
     async apply(done, change) {
       const key = crypto.randomUUID();
       const outcome = await applyOnce(client, change, key).finally(refresh);
-      hold();
+      setLastWrite(key);
       setApplied({ key, outcome, done: typeof done === "string" ? done : done(outcome) });
     },
   };

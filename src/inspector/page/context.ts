@@ -16,9 +16,8 @@ export interface PageState {
   readonly pulse: number;
   /** Who the page writes as. Nobody, in a report or in the past. */
   readonly writer?: Actor;
-  /** Cards have just moved, so a click may have been meant for what was there before. */
+  /** A write has just moved the cards, so a click may have been meant for what was there before. */
   readonly isHeld: boolean;
-  hold(): void;
   refresh(): void;
   apply(done: Done, change: Change): Promise<void>;
   /** Marks on the graph, or on the run, what a change would do. */

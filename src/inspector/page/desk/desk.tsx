@@ -9,7 +9,7 @@ import { Row } from "../parts/row.js";
 import { inFull, List, Section } from "../parts/section.js";
 import { Actions } from "../repair/actions.js";
 import { ChangeCap } from "../repair/goals.js";
-import { meeting, mendings } from "../repair/offers.js";
+import { meeting, mendings, showing } from "../repair/offers.js";
 import { ReaffirmMany } from "../repair/reaffirm.js";
 import { legible } from "../words.js";
 import { Inbox, waitingIn } from "./inbox.js";
@@ -72,12 +72,17 @@ export function Desk({ summary }: { summary: Summary }) {
         {agenda.total === 0 && <p class="quiet">No work is reopened.</p>}
         <Actions subject="agenda" of={[many]} seen={seq} />
         <List of={agenda} class="cards">
-          {(entry) => (
+          {(entry, place) => (
             <>
               <Row card={entry} look={entry.ready ? READY : WAITING} />
               <Causes of={entry.causes} />
               <Remark entry={entry} />
-              <Actions subject={`reopened ${entry.id}`} of={mendings(entry)} seen={seq} />
+              <Actions
+                subject={`reopened ${entry.id}`}
+                of={mendings(entry)}
+                showing={showing(entry, place)}
+                seen={seq}
+              />
             </>
           )}
         </List>

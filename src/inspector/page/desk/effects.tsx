@@ -6,7 +6,7 @@ import { List } from "../parts/section.js";
 import { Long } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
 import { Decide } from "../repair/decide.js";
-import { mendings } from "../repair/offers.js";
+import { mendings, showing } from "../repair/offers.js";
 import { settlements } from "../repair/settle.js";
 import { exactly, legible } from "../words.js";
 
@@ -37,12 +37,12 @@ export function Effects({ summary: { inDoubt, stale, approved, seq } }: { summar
         )}
       </List>
       <List of={stale} class="cards">
-        {(card) => (
+        {(card, place) => (
           <>
             <h3>Stale effect: it happened on old grounds</h3>
             <Row card={card} />
             <Causes of={card.causes} />
-            <Actions subject={`stale ${card.id}`} of={mendings(card)} seen={seq} />
+            <Actions subject={`stale ${card.id}`} of={mendings(card)} showing={showing(card, place)} seen={seq} />
           </>
         )}
       </List>

@@ -1,9 +1,7 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { withoutOutcome } from "../../../model/errors.js";
 import { isWithdrawn } from "../../../model/item.js";
 import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
-import { usePage } from "../context.js";
 import { ImpactView } from "../parts/impact.js";
 import { ItemLink } from "../parts/row.js";
 import { inFull, List } from "../parts/section.js";
@@ -94,13 +92,6 @@ function answersTo({ id, commands, overtaken, refusal }: Proposal): (Action | fa
 
 export function ProposalView({ proposal, place, seen }: { proposal: Proposal; place: number; seen: number }) {
   const { id, commands, overtaken, provenance, impact, refusal, needs } = proposal;
-  const { hold } = usePage();
-  // When someone else answers the card above, this one slides under the pointer.
-  const lastPlace = useRef(place);
-  useLayoutEffect(() => {
-    if (place !== lastPlace.current) hold();
-    lastPlace.current = place;
-  }, [place]);
   const isEffect = commands.every(({ op }) => op === "allow");
   return (
     <>
@@ -116,7 +107,7 @@ export function ProposalView({ proposal, place, seen }: { proposal: Proposal; pl
       {refusal && (
         <p class="callout bad">It cannot be approved now. {legible(forPeople(withoutOutcome(refusal.message)))}</p>
       )}
-      <Actions subject={`proposal ${id}`} of={answersTo(proposal)} seen={seen} />
+      <Actions subject={`proposal ${id}`} of={answersTo(proposal)} showing={`${place}`} seen={seen} />
     </>
   );
 }

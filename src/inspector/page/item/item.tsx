@@ -15,7 +15,7 @@ import { ItemLink } from "../parts/row.js";
 import { inFull, List, Problem, Section, Widen } from "../parts/section.js";
 import { Byline, Long } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
-import { repairs } from "../repair/offers.js";
+import { repairs, showing } from "../repair/offers.js";
 import { go, selecting } from "../route.js";
 import { legible } from "../words.js";
 import { Dependents, Supports, Why } from "./grounds.js";
@@ -88,6 +88,7 @@ function Body({ detail, summary, widen }: { detail: Detail; summary: Summary; wi
           subject={panelOf(item.id)}
           item={{ id: card.id, name: card.name }}
           of={repairs(detail, writer)}
+          showing={showing(card)}
           seen={seq}
         />
       </div>

@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Command } from "../../../index.js";
 import { type Done, usePage, useWrite } from "../context.js";
 import { type Draft, drafts, type Form, FormContext, panelOf, useDraft } from "../drafts.js";
+import { useHold } from "../hold.js";
 import { Problem } from "../parts/section.js";
 import { go, selecting } from "../route.js";
 
@@ -23,6 +24,8 @@ interface Props {
   of: readonly (Action | false | undefined)[];
   /** The position that the page shows. A write is refused if its item has changed since. */
   seen: number;
+  /** Stands for what the card says, and where it is. Its buttons wait a moment when another writer changes that. */
+  showing?: string;
   /** The item whose panel this is. */
   item?: Draft["item"];
 }
@@ -32,8 +35,9 @@ export const since = (seen: number, commands: readonly Command[]) => ({
   commands: commands.map((command) => ({ ...command, ifSeq: seen })),
 });
 
-export function Actions({ subject, of, seen, item }: Props) {
-  const { writer, route, isHeld } = usePage();
+export function Actions({ subject, of, seen, showing, item }: Props) {
+  const { writer, route, isHeld: hasWritten } = usePage();
+  const isHeld = useHold(showing) || hasWritten;
   const { write, isBusy, error, forget } = useWrite();
   const [draft, keep] = useDraft(subject);
   const box = useRef<HTMLDivElement>(null);

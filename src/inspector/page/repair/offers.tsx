@@ -29,6 +29,11 @@ export function meeting(card: Card): Action | false {
   );
 }
 
+/** What a click on Reaffirm would accept, and where the card is. */
+export function showing({ version, causes }: Troubled, place = 0): string {
+  return JSON.stringify([place, version, causes.shown.map((cause) => [cause.id, cause.version])]);
+}
+
 /** For the card of reopened work, or of a stale effect. */
 export function mendings(card: Troubled): Offers {
   return [
