@@ -2,8 +2,10 @@ import type { Overview } from "../index.js";
 import { count, figure } from "./numbers.js";
 
 /** What keeps the work from being complete, in a few words each. Nothing, if it is complete. */
-export function obstaclesIn({ unmet, inDoubt, stale, agenda, awaiting, review }: Overview): string[] {
+export function obstaclesIn(overview: Overview): string[] {
+  const { unmet, inDoubt, stale, agenda, awaiting, review, unfinishedRewind } = overview;
   const lists: [readonly unknown[], one: string, many: string][] = [
+    [unfinishedRewind ? [unfinishedRewind] : [], "rewind has not finished", "rewinds have not finished"],
     [inDoubt, "effect has no outcome", "effects have no outcome"],
     [stale, "effect is stale", "effects are stale"],
     [awaiting.filter(({ approved }) => !approved), "effect awaits approval", "effects await approval"],

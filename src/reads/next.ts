@@ -33,7 +33,13 @@ function setbackOf(view: View, node: number, goal: string): Setback | undefined 
 export function nextOf(view: View, open: readonly number[]): Next[] {
   const ids = new Set(open.map((node) => view.id(node)));
   const steps = groupBy(failures(view), ({ id }) => view.tables.failures.get(id)?.answers);
-  const isDue = (node: number): boolean => !view.records.get(node).after?.some((id) => ids.has(id));
+  const holdsUp = (predecessor: string, goal: string): boolean => {
+    // A goal that has taken another's place has its place in the order too.
+    const line = new Set([predecessor]);
+    for (const id of line) line.add(view.records.get(view.node(id)).supersededBy ?? id);
+    return [...line].some((id) => id !== goal && ids.has(id));
+  };
+  const isDue = (node: number): boolean => !view.records.get(node).after?.some((id) => holdsUp(id, view.id(node)));
   return open
     .filter(isDue)
     .sort((a, b) => a - b)

@@ -1,5 +1,6 @@
 import { freeze } from "immer";
 import { type AttemptLease, STATUSES, type Status } from "../model/item.js";
+import { UNFINISHED, type UnfinishedRewind, unfinishedIn } from "../model/unfinished.js";
 import type { View } from "../state/view.js";
 import { type AgendaEntry, agenda } from "./agenda.js";
 import { type Conflict, conflicts } from "./conflicts.js";
@@ -37,6 +38,8 @@ export interface Overview {
   /** Probes that may be watching too little. They do not keep the work from being complete. */
   readonly warnings: readonly Warning[];
   readonly budgets: readonly Budget[];
+  /** Present while a rewind of the files is under way or was cut off, so that they are neither as they were nor as wanted. */
+  readonly unfinishedRewind?: UnfinishedRewind;
 }
 
 export function overview(view: View): Overview {
@@ -44,6 +47,7 @@ export function overview(view: View): Overview {
   const tally = STATUSES.map(() => 0);
   for (let node = 0; node < view.size; node++) tally[view.columns.status.values[node]]++;
   const [unmet, questions] = [unanswered(view, "criterion"), unanswered(view, "question")];
+  const unfinishedRewind = unfinishedIn(view.tables.bookmarks.get(UNFINISHED)?.value);
   const report: Overview = {
     seq: view.seq,
     counts: Object.fromEntries(STATUSES.map((status, at) => [status, tally[at]])) as Record<Status, number>,
@@ -61,6 +65,7 @@ export function overview(view: View): Overview {
     proposals: proposals(view),
     warnings: warnings(view),
     budgets: budgets(view),
+    ...(unfinishedRewind && { unfinishedRewind }),
   };
   return freeze(report, true);
 }

@@ -1,5 +1,6 @@
 import { RelianceError } from "../model/errors.js";
 import type { Repair } from "../model/repair.js";
+import { adviceOnUnfinished } from "../model/unfinished.js";
 import { firstFew } from "../model/wording.js";
 import { type Overview, overview } from "../reads/overview.js";
 import { noteLapses } from "../rules/decide/effects.js";
@@ -31,6 +32,7 @@ export async function complete(handle: Handle): Promise<Resumption> {
     Reopened: agenda.map(({ id }) => id),
     "To review, since a rule has changed": review.map(({ id }) => id),
   }).flatMap(([heading, ids]) => (ids.length > 0 ? [`${heading}: ${firstFew(ids, 10)}.`] : []));
+  if (resumption.unfinishedRewind) left.unshift(adviceOnUnfinished(resumption.unfinishedRewind));
   if (left.length > 0) throw new RelianceError("incomplete", `The work is not complete. ${left.join(" ")}`);
   return resumption;
 }

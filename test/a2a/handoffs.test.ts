@@ -73,6 +73,20 @@ describe("a delegate with the extension", () => {
     expect((await correct(ledger)).reopened).toEqual(["research", "research/choice", answer.id]);
   });
 
+  test("is asked again after a rewind, and repeats no effect", async () => {
+    const [ledger, run] = [await sender(), vi.fn()];
+    const { client } = await delegate(async (task) => {
+      const choice = await choose(task);
+      await task.ledger.effect({ id: "enquiry", reliesOn: ["choice"], run });
+      return choice;
+    });
+    const { seq } = ledger;
+    await sendTask(ledger, client, TASK);
+    expect((await ledger.rewind(seq)).effects).toEqual(["research/enquiry"]);
+    expect((await sendTask(ledger, client, TASK)).answer).toMatchObject({ text: "A, in the EU", status: "valid" });
+    expect([run.mock.calls.length, ledger.status().stale]).toEqual([1, []]);
+  });
+
   test("gets a correction while it works, and neither writes nor acts on it before reading it", async () => {
     const [ledger, mail, refusals] = [await sender(), [], []];
     const { client } = await delegate(async (task) => {
@@ -330,6 +344,16 @@ describe("a peer without the extension", () => {
     await sendTask(ledger, client, TASK);
     expect(answer).toHaveBeenCalledOnce();
     expect((await ledger.retract("research")).reopened).toEqual([outcome.answer.id]);
+  });
+
+  test("is not sent the same task again after a rewind", async () => {
+    const [ledger, answer] = [await sender(), vi.fn(() => ({ text: "Provider A." }))];
+    const { client } = await plain(answer);
+    const { seq } = ledger;
+    await sendTask(ledger, client, TASK);
+    await ledger.rewind(seq);
+    expect((await sendTask(ledger, client, TASK)).answer).toMatchObject({ text: "Provider A.", status: "valid" });
+    expect(answer).toHaveBeenCalledOnce();
   });
 
   test("returns an answer that is reopened by a correction, and stays so until it is asked again", async () => {

@@ -112,6 +112,7 @@ test("files come back byte for byte, with their links and modes, whatever the re
   fs.writeFileSync(notUtf8, "raw");
   fs.chmodSync(at("run.sh"), 0o755);
   fs.chmodSync(at("secret"), 0o600);
+  fs.chmodSync(at("-é *\n.txt"), 0o640);
   fs.symlinkSync("crlf.txt", at("link"));
   json(words("checkpoint start"));
 
@@ -127,6 +128,7 @@ test("files come back byte for byte, with their links and modes, whatever the re
   expect([...Object.keys(odd), "was-file", "was-folder/x"].map(read)).toEqual([...Object.values(odd), "file", "x"]);
   expect([fs.readlinkSync(at("link")), fs.readFileSync(notUtf8, "utf8")]).toEqual(["crlf.txt", "raw"]);
   expect([fs.statSync(at("run.sh")).mode & 0o100, fs.statSync(at("secret")).mode & 0o777]).toEqual([0o100, 0o600]);
+  expect(fs.statSync(at("-é *\n.txt")).mode & 0o007).toBe(0);
   expect(fs.readFileSync(join(elsewhere, "x"), "utf8")).toBe("not ours");
 });
 
@@ -165,10 +167,10 @@ test("what is or was ignored, rule files and the ledger's own file are left as t
   expect(withDb("why mail")[0].phase).toBe("done");
 });
 
-test.each(["finished", "undone"])("a rewind that is killed among the files can be %s", async (how) => {
-  const { json, ok, start, write, read } = repository({ "a.txt": "one" });
+test.each(["finished", "undone", "accepted"])("a rewind that is killed among the files can be %s", async (how) => {
+  const { json, ok, run, start, write, read } = repository({ "a.txt": "one" });
   json(words("checkpoint start"));
-  write({ "a.txt": "two", "b.txt": "new" });
+  write({ "a.txt": "two", "b.txt": "new", ".gitignore": "cache/", "cache/c": "costly" });
   json(words("record plan --kind decision --text Plan"));
 
   // A git that kills its caller once files have been removed, and before any has been written.
@@ -186,9 +188,18 @@ test.each(["finished", "undone"])("a rewind that is killed among the files can b
   expect([signal, read("a.txt"), read("b.txt")]).toEqual(["SIGKILL", "two", undefined]);
 
   const [, undo] = /has not finished.*or to "(.+)" to undo it/.exec(ok(["checkpoint"]));
+  expect(run(["complete"]).stderr).toMatch(/^incomplete.*has not finished/);
+  expect(ok(["status"])).toContain("has not finished");
+  expect(json(["resume"]).unfinishedRewind).toEqual({ to: "start", undo });
+  if (how === "accepted") {
+    ok(["checkpoint", "--drop", undo]);
+    return void expect(ok(["complete"])).toMatch(/^Complete/);
+  }
   const result = json(["rewind", how === "finished" ? "start" : undo, "--workspace"]);
   const state = [read("a.txt"), read("b.txt"), json(words("why plan"))[0].status];
   expect(state).toEqual(how === "finished" ? ["one", undefined, "retracted"] : ["two", "new", "valid"]);
+  expect(read("cache/c")).toBe("costly");
+  expect(ok(["complete"])).toMatch(/^Complete/);
   expect(result.undo === undo).toBe(how === "finished");
   expect(ok(["checkpoint"])).not.toContain("has not finished");
 });

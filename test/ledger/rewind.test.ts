@@ -186,3 +186,46 @@ test("a delegate's work that was rewound comes back when it is merged again", as
   expect(again.restored).toEqual(["finding"]);
   expect((await ledger.merge(delegate.result())).seq).toBe(again.seq);
 });
+
+test("what the user's word has replaced does not come back, since that word stays", async () => {
+  const ledger = await given({ budget: { kind: "assumption", text: "Ten." }, plan: [["budget"]] });
+  const { seq } = ledger;
+  await ledger.record({ id: "said", kind: "observation", authority: "user", text: "Five.", supersedes: ["budget"] });
+  await ledger.as("agent").rewind(seq);
+  expect(statuses(ledger)).toEqual({ budget: "superseded", plan: "reopened", said: "valid" });
+  await ledger.retract("said");
+  expect((await ledger.rewind(seq)).restored).toEqual(["budget", "plan"]);
+});
+
+test("a handoff that was rewound can be made again, and its share is not charged twice", async () => {
+  const ledger = await given({ spec: [] });
+  const { seq } = ledger;
+  await ledger.handoff({ id: "errand", task: "Check it.", for: ["spec"], budget: { usd: 5 } });
+  await ledger.rewind(seq);
+  expect((await ledger.handoff({ id: "errand", task: "Check it.", budget: { usd: 5 } })).for).toEqual([]);
+  expect([ledger.get("errand").status, ledger.status().budgets[0].spent]).toEqual(["valid", 5]);
+});
+
+test("a delegate's newer wording that was rewound comes back too, but never over a correction", async () => {
+  const [ledger, delegate] = [await given({ spec: [] }), await opened()];
+  await delegate.accept(await ledger.handoff({ id: "errand", for: ["spec"] }));
+  await delegate.record({ id: "venue", kind: "decision", text: "Lisbon" });
+  const { seq } = await ledger.merge(delegate.result());
+  await delegate.revise("venue", { text: "Rome" });
+  await ledger.merge(delegate.result());
+  await ledger.rewind(seq);
+  await ledger.merge(delegate.result());
+  expect(ledger.get("venue").text).toBe("Rome");
+
+  const corrected = await ledger.revise("venue", { text: "Oslo" });
+  await ledger.rewind(seq);
+  await ledger.rewind(corrected.seq);
+  await ledger.merge(delegate.result());
+  expect(ledger.get("venue").text).toBe("Oslo");
+});
+
+test("a goal that supersedes another takes its place in the order", async () => {
+  const ledger = await given({ cause: { kind: "question" }, fast: { kind: "criterion", after: ["cause"] } });
+  await ledger.record({ id: "causes", kind: "question", text: "Why?", supersedes: ["cause"], after: ["cause"] });
+  expect(ledger.status().next.map(({ id }) => id)).toEqual(["causes"]);
+});

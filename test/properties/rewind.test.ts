@@ -70,6 +70,8 @@ test("after a rewind, what is not kept reads as it did then, and rewinding the r
     for (const before of present.items) {
       const [now, was] = [ledger.get(before.id), then.get(before.id)];
       if (isKept(before)) expect([ownStateOf(now), now.version]).toEqual([ownStateOf(before), before.version]);
+      else if (was && now.supersededBy && now.retraction.seq > seq)
+        expect([now.supersededBy, isKept(ledger.get(now.supersededBy))]).toEqual([before.supersededBy, true]);
       else if (was) expect(read(now)).toEqual(read(was));
       else expect(now).toMatchObject({ status: "retracted", rewound: true });
     }

@@ -48,7 +48,7 @@ export class Graft {
   isNews(item: Work): boolean {
     const { view } = this.#context;
     const node = view.ids.find(this.#idOf(item.id));
-    if (node !== undefined && view.records.get(node).rewound) return true;
+    if (node !== undefined && this.#wasRewound(node)) return true;
     if (item.seq <= this.#since) return false;
     if (node === undefined || item.phase || this.#saysMore(item)) return true;
     const { source, retraction, redacted, authority } = view.records.get(node);
@@ -136,6 +136,15 @@ export class Graft {
         clearDoubt(context, target(context, id), { source: this.#source });
       }
     }
+  }
+
+  /** Whether the last thing to befall an item was a rewind that took back what the delegate had said in it. */
+  #wasRewound(node: number): boolean {
+    const { view } = this.#context;
+    const { rewound, stamp, retraction } = view.records.get(node);
+    if (rewound) return true;
+    const last = view.tables.givenUp.get(view.id(node))?.at(-1);
+    return !retraction && last?.seq === stamp.seq && view.records.version(node, last.version)?.source === this.#source;
   }
 
   #saysMore({ changedAt, seq }: Work): boolean {

@@ -54,12 +54,15 @@ function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slic
     const item = target(context, id);
     const status = view.status(item.node);
     if (item.record.kind !== "handoff") refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
-    if (isWithdrawn(status)) refuse("unsupported", `${quote(id)} is ${status}. Confirm it first, or use a new id.`);
+    // Under its old id, it has the share that was set aside, and a delegate knows which effects it has had.
+    if (item.record.rewound) context.emit({ type: "revived", id });
+    else if (isWithdrawn(status))
+      refuse("unsupported", `${quote(id)} is ${status}. Confirm it first, or use a new id.`);
     for (const { data } of versionsOf(view, item.node)) {
       const shares = Object.entries<number>(Object(data).budget ?? {});
       for (const [name, share] of shares) given.set(name, Math.max(share, given.get(name) ?? 0));
     }
-    reviseItem(context, item, { ...command, data, reliesOn });
+    reviseItem(context, target(context, id), { ...command, data, reliesOn });
   }
   // A share is a total, so renewing a handoff sets aside only what it adds.
   for (const [name, share] of Object.entries(wanted.budget)) {
@@ -71,7 +74,7 @@ function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slic
 /** What a handoff was last made with. */
 function lastOptions(view: View, id: string): Partial<HandoffOptions> {
   const node = view.ids.find(id);
-  if (node === undefined || view.kind(node) !== "handoff") return {};
+  if (node === undefined || view.kind(node) !== "handoff" || view.records.get(node).rewound) return {};
   const { text, data, scope } = view.records.get(node);
   const { to, for: named, budget } = Object(data);
   const last = options.safeParse({ id, to, task: text === id ? "" : text, for: named, scope, budget });

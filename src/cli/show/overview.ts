@@ -1,5 +1,6 @@
 import type { Item, LedgerView, Overview, Resumption } from "../../index.js";
 import { isWithdrawn, STATUSES } from "../../model/item.js";
+import { adviceOnUnfinished } from "../../model/unfinished.js";
 import { safe } from "../../platform/terminal.js";
 import { showLease } from "./effects.js";
 import { proposalLines } from "./proposal.js";
@@ -149,6 +150,7 @@ function next(items: LedgerView, overview: Overview): string[] {
     [due?.id, (id) => `Record what answers ${id}, with --answers ${id}`],
   ];
   const lines = steps.flatMap(([id, say]) => (id === undefined ? [] : [say(argument(id))]));
+  if (overview.unfinishedRewind) lines.unshift(safe(adviceOnUnfinished(overview.unfinishedRewind)));
   return lines.length > 0 ? ["", paint("bold", "Next"), ...indent(lines)] : ["", "Nothing is waiting."];
 }
 

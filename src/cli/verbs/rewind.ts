@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Ledger } from "../../index.js";
+import { adviceOnUnfinished } from "../../model/unfinished.js";
 import { locate } from "../../platform/place.js";
 import {
   checkpointNamed,
@@ -8,9 +9,10 @@ import {
   type Project,
   projectAt,
   takeCheckpoint,
+  unfinishedOf,
 } from "../../session/checkpoints/checkpoints.js";
 import { setEachPrompt } from "../../session/checkpoints/prompts.js";
-import { adviceOnUnfinished, checkpointAt, rewindWorkspace } from "../../session/checkpoints/rewind.js";
+import { checkpointAt, rewindWorkspace } from "../../session/checkpoints/rewind.js";
 import { leftOutside } from "../../session/outside.js";
 import { withFlags } from "../flags.js";
 import { showCheckpoints, showRewound } from "../show/rewind.js";
@@ -56,10 +58,10 @@ async function checkpoint(name: string | undefined, flags: CheckpointFlags, comm
       await setEachPrompt(ledger, isOn);
       print(command, { eachPrompt: isOn }, () => [`The hooks take ${isOn ? "a" : "no"} checkpoint at each prompt.`]);
     } else {
-      const [all, advice] = [checkpointsOf(ledger), adviceOnUnfinished(ledger)];
+      const [all, unfinished] = [checkpointsOf(ledger), unfinishedOf(ledger)];
       print(command, all, (most) => [
         ...showCheckpoints(ledger, all, most),
-        ...(advice ? ["", paint("yellow", advice)] : []),
+        ...(unfinished ? ["", paint("yellow", adviceOnUnfinished(unfinished))] : []),
       ]);
     }
   };

@@ -57,6 +57,16 @@ export class Handover {
     return handoff !== undefined && isWithdrawn(handoff.status);
   }
 
+  /** Takes up a handoff that a rewind gave up, as a script does that runs again. */
+  async revive(hasExtension: boolean): Promise<void> {
+    if (!this.ledger.get(this.id)?.rewound) return;
+    const { revision } = await this.renew();
+    const { answer, progress } = this;
+    // A peer without the extension would do the same task, and its effects, a second time.
+    const isSame = progress.ended === "completed" && progress.revision === revision;
+    if (!hasExtension && isSame && answer?.rewound) await this.ledger.confirm(answer.id);
+  }
+
   /** Changes when the delegate would be told anything else. A handoff's status would miss a new rule, or a dispute. */
   get revision(): string {
     const { seq } = this.ledger;

@@ -103,6 +103,7 @@ export async function sendTask(ledger: Ledger, client: Client, given: SendOption
   }
   await ledger.sync();
   const handover = new Handover(ledger, { ...terms, to: terms.to ?? name });
+  await handover.revive(hasExtension);
   const { progress, answer, revision } = handover;
   const stands = answer !== undefined && levelOf(answer.status) > 0 && !handover.isWithdrawn;
   if (progress.ended === "completed" && progress.revision === revision && stands) {

@@ -4,7 +4,7 @@ import type { Dispute } from "../../model/item.js";
 import { defined, sameJson } from "../../model/json.js";
 import { sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { type Content, type ItemRecord, type Marked, marksOf } from "../../state/record.js";
+import { type Content, type ItemRecord, isPresent, type Marked, marksOf } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { provenanceOf } from "../evolve/standing.js";
 import { type Deciding, requireAuthority, target } from "./context.js";
@@ -17,6 +17,19 @@ export type Reversal = EventOf<"reverted" | "rewound">;
 function isKept({ kind, authority, accepted }: ItemRecord): boolean {
   const isSpeech = kind === "instruction" || kind === "criterion" || kind === "observation";
   return kind === "effect" || accepted !== undefined || (isSpeech && !outranks("user", authority));
+}
+
+/** What stays keeps the place that it has taken since. Otherwise what the user had put right would hold again. */
+function displacement(
+  view: View,
+  past: View,
+  { supersededBy, retraction, authority }: ItemRecord,
+): Partial<ItemRecord> {
+  if (supersededBy === undefined || !retraction || retraction.seq <= past.seq) return {};
+  const successor = view.records.get(view.node(supersededBy));
+  return isKept(successor) && isPresent(successor)
+    ? { supersededBy, retraction, authority, swept: undefined, rewound: undefined }
+    : {};
 }
 
 /** An item as it was, with what has been learned since of its target and of the time. */
@@ -45,7 +58,7 @@ function meaningAfter(view: View, node: number, then: ItemRecord, next: ItemReco
 function reversion(context: Deciding, past: View, node: number) {
   const { view } = context;
   const [then, now] = [past.records.get(node), view.records.get(node)];
-  const next = wanted(context, then, now);
+  const next = { ...wanted(context, then, now), ...displacement(view, past, now) };
   const meaning = meaningAfter(view, node, then, next);
   const isSameVersion =
     meaning === now.meaning && sameJson(contentOf(next), contentOf(now)) && sameScope(next.scope, now.scope);

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { Ledger } from "../../index.js";
 import { refuse } from "../../model/errors.js";
 import { defined } from "../../model/json.js";
+import { UNFINISHED, type UnfinishedRewind, unfinishedIn } from "../../model/unfinished.js";
 import { didYouMean, quote } from "../../model/wording.js";
 import { fileAt, isWithin } from "../../platform/location.js";
 import { findUpward, rootOf } from "../../platform/place.js";
@@ -61,6 +62,10 @@ export function checkpointNamed(ledger: Ledger, name: string): Checkpoint {
   return refuse("invalid", `There is no checkpoint named ${quote(name)}.${didYouMean(name, names)}`);
 }
 
+export function unfinishedOf(ledger: Ledger): UnfinishedRewind | undefined {
+  return unfinishedIn(ledger.bookmark(UNFINISHED));
+}
+
 /** A name that begins with `stem` and is not taken. */
 export function freeName(ledger: Ledger, stem: string): string {
   let number = ledger.seq;
@@ -95,7 +100,11 @@ export async function takeCheckpoint(project: Project, name: string, prompt?: st
 
 export async function dropCheckpoints(project: Project, dropped: readonly Checkpoint[]): Promise<void> {
   if (dropped.length === 0) return;
-  await project.ledger.apply(dropped.map(({ name }) => ({ op: "bookmark", name: PREFIX + name, value: null })));
+  const names = dropped.map(({ name }) => PREFIX + name);
+  // To drop the way back from an unfinished rewind is to accept the files as they are.
+  const { undo } = unfinishedOf(project.ledger) ?? {};
+  if (dropped.some(({ name }) => name === undo)) names.push(UNFINISHED);
+  await project.ledger.apply(names.map((name) => ({ op: "bookmark", name, value: null })));
   const refs = new Set(dropped.flatMap(({ files }) => (files ? `delete ${files.ref}\n` : [])));
   if (refs.size > 0) await (await repositoryOf(project))?.git(["update-ref", "--stdin"], [...refs].join(""));
 }

@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { asText, listIn, listOf, type Repository, withPrivateGit } from "./git.js";
-import { entryAt, foldersOf, IGNORED, onDisk } from "./snapshot.js";
+import { entryAt, foldersOf, IGNORED, onDisk, PRIVATE } from "./snapshot.js";
 
 /** What going back does to one file. One that is `left` differs from the checkpoint, and `why` says why it stays so. */
 export interface FileChange {
@@ -27,15 +27,20 @@ function isBlocked(folder: string, path: string, leaving: ReadonlySet<bigint>): 
   return false;
 }
 
-/** What it takes to go from the `present` snapshot to an older one. Paths are as git gives them. */
+/**
+ * What it takes to go from the `present` snapshot to an older one. Paths are as git gives them.
+ * `begun` is the snapshot from before an earlier try, which may have restored a `.gitignore` already.
+ */
 export function changesBetween(
   repository: Repository,
-  { present, wanted }: { present: string; wanted: string },
+  { present, wanted, begun }: { present: string; wanted: string; begun?: string },
   { isRuleFile, isLedger }: { isRuleFile: (path: string) => boolean; isLedger: (path: string) => boolean },
 ): Promise<FileChange[]> {
   const { folder } = repository;
   return withPrivateGit(repository, async (git) => {
-    const ignored = new Set(listIn(await git(["cat-file", "blob", `${wanted}:${IGNORED}`])));
+    const ignoredIn = async (tree?: string): Promise<string[]> =>
+      tree ? listIn(await git(["cat-file", "blob", `${tree}:${IGNORED}`])) : [];
+    const ignored = new Set([...(await ignoredIn(wanted)), ...(await ignoredIn(begun))]);
     const wasIgnored = (path: string): boolean =>
       ignored.has(path) || foldersOf(path).some((up) => ignored.has(`${up}/`));
     const fields = listIn(await git(["diff-tree", "-r", "-z", "--name-status", present, wanted]));
@@ -78,13 +83,15 @@ export function restore(repository: Repository, wanted: string, changes: readonl
       rmSync(onDisk(folder, path), { force: true });
       for (const parent of foldersOf(path)) removeIfEmpty(onDisk(folder, parent));
     }
-    const replaced = pathsThat("restored").map((path) => ({ path, old: entryAt(folder, path) }));
-    await git(["checkout-index", "--force", "-z", "--stdin"], listOf(pathsThat("restored", "recreated")));
+    const written = pathsThat("restored", "recreated");
+    const replaced = written.map((path) => ({ path, old: entryAt(folder, path) }));
+    const modes = new Map<string, number>(JSON.parse(await git(["cat-file", "blob", `${wanted}:${PRIVATE}`])));
+    await git(["checkout-index", "--force", "-z", "--stdin"], listOf(written));
     // git keeps only whether a file can be run, and would let everyone read one that was private.
     for (const { path, old } of replaced) {
       const now = entryAt(folder, path);
-      if (!old?.isFile() || !now?.isFile()) continue;
-      const access = Number(old.mode) & 0o666;
+      if (!now?.isFile() || !(old?.isFile() || modes.has(path))) continue;
+      const access = Number((old?.isFile() ? old : now).mode) & (0o600 | (modes.get(path) ?? 0o666)) & 0o666;
       chmodSync(onDisk(folder, path), Number(now.mode) & 0o100 ? access | ((access & 0o444) >> 2) : access);
     }
   });

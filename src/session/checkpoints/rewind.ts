@@ -1,8 +1,17 @@
 import { basename, relative, resolve, sep } from "node:path";
 import { type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
 import { refuse, withoutOutcome } from "../../model/errors.js";
+import { adviceOnUnfinished, UNFINISHED, type UnfinishedRewind } from "../../model/unfinished.js";
 import { quote } from "../../model/wording.js";
-import { type Checkpoint, checkpointsOf, freeName, type Project, repositoryOf, takeCheckpoint } from "./checkpoints.js";
+import {
+  type Checkpoint,
+  checkpointsOf,
+  freeName,
+  type Project,
+  repositoryOf,
+  takeCheckpoint,
+  unfinishedOf,
+} from "./checkpoints.js";
 import { asText } from "./git.js";
 import { changesBetween, type FileChange, restore } from "./restore.js";
 import { isLedgers, snapshot } from "./snapshot.js";
@@ -14,17 +23,7 @@ export interface WorkspaceRewind extends Repair {
   readonly undo?: string;
 }
 
-/** A rewind that has begun and not ended. Both are names of checkpoints. */
-type Unfinished = { readonly to: string; readonly undo: string };
-
-const UNFINISHED = "checkpoints:unfinished";
 const RULE_FILES = new Set(["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md"]);
-
-export function adviceOnUnfinished(ledger: Ledger): string | undefined {
-  const { to, undo } = (ledger.bookmark(UNFINISHED) ?? {}) as Partial<Unfinished>;
-  if (to === undefined || undo === undefined) return undefined;
-  return `A rewind to ${quote(to)} has not finished. With --workspace, rewind to it again to finish, or to ${quote(undo)} to undo it.`;
-}
 
 /** Taking a checkpoint is itself a write, so the position after its own is as good. */
 export function checkpointAt(ledger: Ledger, seq: number): Checkpoint {
@@ -88,16 +87,23 @@ export async function rewindWorkspace(
   const saved = dryRun ? undefined : await takeCheckpoint(project, freeName(ledger, "before-rewind"));
   const present = saved?.files?.tree ?? (await snapshot(repository, ledgerFile));
   const apart = { isRuleFile: ruleFilesOf(ledger, folder, root), isLedger: isLedgers(repository, ledgerFile) };
-  const changes = await changesBetween(repository, { present, wanted: wanted.tree }, apart);
+  // A rewind that takes two goes does what one would have done, and is undone by going back to before the first.
+  const unfinished = unfinishedOf(ledger);
+  const first =
+    unfinished?.to === name ? checkpointsOf(ledger).find((each) => each.name === unfinished.undo) : undefined;
+  const changes = await changesBetween(repository, { present, wanted: wanted.tree, begun: first?.files?.tree }, apart);
   const files = changes.map((each) => ({ ...each, path: asText(each.path) }));
   if (!saved) return { ...previewed, files };
 
-  // To undo a rewind that took two goes is to go back to before the first.
-  const unfinished = ledger.bookmark(UNFINISHED) as Unfinished | undefined;
-  const undo = unfinished?.to === name ? unfinished.undo : saved.name;
-  await ledger.apply([{ op: "bookmark", name: UNFINISHED, value: { to: name, undo } }]);
+  const undo = (first ?? saved).name;
+  const mark = (value: UnfinishedRewind | null) => ledger.apply([{ op: "bookmark", name: UNFINISHED, value }]);
+  await mark({ to: name, undo });
+  const rewound = await ledger.rewind(seq, { reason, ifSeq }).catch(async (error) => {
+    // A refusal leaves nothing half done. A store that failed may have taken the write.
+    if (error instanceof RelianceError && error.code !== "storage") await mark(unfinished ?? null);
+    throw error;
+  });
   try {
-    const rewound = await ledger.rewind(seq, { reason, ifSeq });
     const watchers = ledger
       .items()
       .flatMap(({ id, probe }) => (probe?.type === "file" || probe?.type === "tree" ? id : []));
@@ -105,11 +111,11 @@ export async function rewindWorkspace(
     await restore(repository, wanted.tree, changes).finally(async () => {
       if (watchers.length > 0) rechecked = await ledger.recheck(watchers);
     });
-    await ledger.apply([{ op: "bookmark", name: UNFINISHED, value: null }]);
+    await mark(null);
     return { ...combined(ledger, rewound, rechecked), files, undo };
   } catch (error) {
     if (!(error instanceof RelianceError)) throw error;
-    throw new RelianceError(error.code, `${withoutOutcome(error.message)} ${adviceOnUnfinished(ledger)}`, {
+    throw new RelianceError(error.code, `${withoutOutcome(error.message)} ${adviceOnUnfinished({ to: name, undo })}`, {
       cause: error,
     });
   }

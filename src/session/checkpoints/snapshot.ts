@@ -5,6 +5,8 @@ import { asBytes, type Git, listIn, listOf, type Repository, withPrivateGit } fr
 
 /** Where a snapshot lists the paths that were there and ignored. No real file is kept from this folder. */
 export const IGNORED = ".reliance/ignored";
+/** Where it lists, as JSON, the path and mode of each file that not everyone may read. */
+export const PRIVATE = ".reliance/private";
 
 export const onDisk = (folder: string, path: string): Buffer => Buffer.from(`${asBytes(folder)}/${path}`, "latin1");
 
@@ -43,13 +45,21 @@ async function filesIn(repository: Repository, ledgerFile: string | undefined): 
   });
 }
 
-async function writeTree(git: Git, files: readonly string[], ignored: string): Promise<string> {
+function privateAmong(folder: string, files: readonly string[]): [path: string, mode: number][] {
+  return files
+    .map((path): [string, number] => [path, Number(entryAt(folder, path)?.mode ?? 0o666) & 0o666])
+    .filter(([, mode]) => (mode & 0o044) !== 0o044);
+}
+
+async function writeTree(git: Git, files: readonly string[], lists: Record<string, string>): Promise<string> {
   const wanted = new Set(files);
   const gone = listIn(await git(["ls-files", "-z"])).filter((path) => !wanted.has(path));
   await git(["update-index", "--force-remove", "-z", "--stdin"], listOf(gone));
   await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], listOf(files));
-  const list = (await git(["hash-object", "-w", "--stdin"], ignored)).trim();
-  await git(["update-index", "--add", "--replace", "--cacheinfo", `100644,${list},${IGNORED}`]);
+  for (const [path, list] of Object.entries(lists)) {
+    const blob = (await git(["hash-object", "-w", "--stdin"], list)).trim();
+    await git(["update-index", "--add", "--replace", "--cacheinfo", `100644,${blob},${path}`]);
+  }
   return (await git(["write-tree"])).trim();
 }
 
@@ -67,11 +77,12 @@ export async function snapshot(repository: Repository, ledgerFile: string | unde
       "--exclude-standard",
       "--directory",
     ]);
+    const lists = { [IGNORED]: ignored, [PRIVATE]: JSON.stringify(privateAmong(repository.folder, files)) };
     if (existsSync(cache)) cpSync(cache, index, { preserveTimestamps: true });
-    const tree = await writeTree(git, files, ignored).catch(() => {
+    const tree = await writeTree(git, files, lists).catch(() => {
       // git may have pruned objects that only the old index knew of.
       rmSync(index, { force: true });
-      return writeTree(git, files, ignored);
+      return writeTree(git, files, lists);
     });
     renameSync(index, cache);
     return tree;

@@ -46,6 +46,8 @@ function adviceOn(resumption: Resumption): string {
   const { inDoubt, attempts, awaiting, stale, agenda, unmet, conflicts, proposals, warnings } = resumption;
   const live = attempts.filter((attempt) => attempt.live).length;
   const advice = [
+    resumption.unfinishedRewind &&
+      "`unfinishedRewind` has left the files half restored: tell the user before you edit any.",
     live > 0 && "`attempts` that are live are under way: unless one is your own, wait, and do not settle or repeat it.",
     awaiting.length > 0 && "`awaiting` are actions that the user must approve before they are taken.",
     inDoubt.length > live && "`inDoubt` may have happened: find out and call settle before you do any of it again.",
