@@ -4,13 +4,15 @@ import { defined } from "../model/json.js";
 import { type Action, isBookkeeping } from "./calls/action.js";
 import { phaseAfter } from "./calls/outcome.js";
 import { titleOf, titleOfResult } from "./calls/title.js";
+import { LoggedCorrections } from "./corrections/logged.js";
 import { inferCall, inferReply, type Suggestion, suggestion } from "./inference/infer.js";
 import { Memory } from "./inference/memory.js";
 import { type EarlierItem, recall } from "./inference/recall.js";
-import { type Rule, Standing } from "./inference/standing.js";
+import { Standing } from "./inference/standing.js";
 import { type Compaction, Instructions } from "./instructions.js";
 import { fieldsOf } from "./loose.js";
 import { excerpt, ifCut, shortInput } from "./text/excerpt.js";
+import { citedIn, type Value } from "./text/values.js";
 import type { Call, Message, Place, Result, Speaker } from "./transcript.js";
 
 /** The command that records one step. */
@@ -21,10 +23,10 @@ export type StepRecord = Omit<Recording, "reliesOn"> & {
   readonly reliesOn: readonly Suggestion[];
 };
 
-/** A step's own item, and the other commands that it calls for. */
+/** A result's own item, and the command that settles the effect which it ends. */
 export interface Recorded {
   readonly item: StepRecord;
-  readonly others: readonly Command[];
+  readonly settle?: Extract<Command, { op: "settle" }>;
 }
 
 /** A step, less what its method's name says. One that is recorded as it happens may have no source. */
@@ -35,6 +37,8 @@ export interface RecorderOptions {
   readonly sought?: ReadonlySet<string>;
   /** What the agent saw before the first step, oldest first. */
   readonly earlier?: Iterable<EarlierItem>;
+  /** The ids of those among `earlier` that a correction or a newer answer has overtaken. */
+  readonly outdated?: readonly string[];
   /** The steps are happening now, and are not read from a file. */
   readonly isLive?: boolean;
 }
@@ -53,6 +57,8 @@ interface Thread {
   /** By call id, latest last. */
   readonly open: Map<string, OpenCall[]>;
   delegatedBy?: OpenCall;
+  /** The names in the words that came with the latest calls. */
+  aside?: { readonly source?: string; readonly cited: readonly Value[] };
 }
 
 /** More is kept of a live step, since no file holds the rest. */
@@ -77,28 +83,31 @@ const AUTHORITY = {
 export class Recorder {
   readonly compactions: Compaction[] = [];
   readonly #standing = new Standing();
-  readonly #instructions = new Instructions(this.#standing);
+  readonly instructions = new Instructions(this.#standing);
+  readonly corrections: LoggedCorrections;
   readonly #threads = new Map<string | undefined, Thread>();
   /** The calls that gave each prompt, to be found by the runs that they started. */
   readonly #delegations = new Map<string, OpenCall>();
   readonly #sought: ReadonlySet<string>;
-  readonly #isLive: boolean;
   readonly #longest: (typeof LONGEST)["live" | "logged"];
 
-  constructor({ sought = new Set(), earlier = [], isLive = false }: RecorderOptions) {
+  constructor({ sought = new Set(), earlier = [], outdated = [], isLive = false }: RecorderOptions) {
     this.#sought = sought;
-    this.#isLive = isLive;
     this.#longest = isLive ? LONGEST.live : LONGEST.logged;
-    recall(earlier, this.#threadOf({}).memory, this.#standing);
+    const { memory } = this.#threadOf({});
+    recall(earlier, memory, this.#standing);
+    memory.outdate(outdated);
+    this.corrections = new LoggedCorrections(memory, this.#standing, this.instructions);
   }
 
   /** Words that come with a call only announce it, and make no item. */
   aside(step: Given<Message>): void {
-    this.#threadOf(step).memory.agentSaid(step.text);
+    const thread = this.#threadOf(step);
+    thread.memory.agentSaid(step.text);
+    thread.aside = { source: step.source, cited: citedIn(step.text) };
   }
 
-  /** `stated` is given for a prompt whose formal rules are on record already. */
-  message(id: string, step: Given<Message>, stated?: readonly Rule[]): Recorded {
+  message(id: string, step: Given<Message>): StepRecord {
     const { speaker, text, source } = step;
     const thread = this.#threadOf(step);
     if (speaker === "agent") thread.memory.agentSaid(text);
@@ -114,13 +123,11 @@ export class Recorder {
       reliesOn: this.#groundsOf(speaker, thread),
       source,
     };
-    if (speaker === "user" || speaker === "delegator") thread.memory.userSaid(id, text);
+    if (speaker === "user" || speaker === "delegator") thread.memory.userSaid(id, text, source);
     if (speaker === "host" || speaker === "summary") thread.memory.wasShown(id, text);
     const said = { text, source: source ?? id };
-    if (speaker === "summary" && step.thread === undefined) this.compactions.push(this.#instructions.lostIn(said));
-    // A guessed rule is unverified, and would hold up the live work that rests on it.
-    const others = speaker === "user" && !this.#isLive ? this.#instructions.statedIn(said, id, stated) : [];
-    return { item, others };
+    if (speaker === "summary" && step.thread === undefined) this.compactions.push(this.instructions.lostIn(said));
+    return item;
   }
 
   /** An effect is in doubt until its result comes. `irreversible` replaces the default list. */
@@ -129,10 +136,12 @@ export class Recorder {
     step: Given<Omit<Call, "name" | "input">>,
     action: Action,
     irreversible?: readonly string[],
-  ): Recorded {
-    const { memory, open } = this.#threadOf(step);
-    const call = { id, action, irreversible, reliesOn: this.#standing.bind(inferCall(action, memory), action) };
+  ): StepRecord {
+    const { memory, open, aside } = this.#threadOf(step);
+    const members = inferCall(action, memory, aside?.source === step.source ? aside?.cited : []);
+    const call = { id, action, irreversible, reliesOn: this.#standing.bind(members, action) };
     appendTo(open, step.callId, call);
+    memory.called(id, action, call.reliesOn);
     const { prompt } = fieldsOf(action.input);
     if (typeof prompt === "string") this.#delegations.set(prompt.trim(), call);
     const [tool, input] = [excerpt(action.name, LONGEST.line), shortInput(action.input)];
@@ -140,7 +149,7 @@ export class Recorder {
       action.nature === "effect"
         ? { kind: "effect", data: { tool }, input, phase: "in-doubt" }
         : { kind: action.nature === "delegation" ? "handoff" : "decision", data: { tool, input } };
-    const item: StepRecord = {
+    return {
       op: "record",
       id,
       ...form,
@@ -149,10 +158,8 @@ export class Recorder {
       reliesOn: isBookkeeping(action) ? [] : call.reliesOn,
       source: step.source,
     };
-    return { item, others: [] };
   }
 
-  /** Among `others` is the `settle` of the effect that the result ends. */
   result(id: string, step: Given<Result>): Recorded {
     const { text, outcome, source } = step;
     const { memory, open } = this.#threadOf(step);
@@ -173,11 +180,11 @@ export class Recorder {
       reliesOn: call ? groundsOfResult(call, phase === undefined || phase === "done") : [],
       source,
     };
-    if (call) memory.returned(id, call.action, text, outcome === "failed");
+    if (call) memory.returned(id, call.action, text, outcome === "failed", call.id);
     else memory.wasShown(id, text);
-    if (!call || !phase || phase === "in-doubt") return { item, others: [] };
+    if (!call || !phase || phase === "in-doubt") return { item };
     const error = phase === "failed" ? excerpt(text, LONGEST.line) : undefined;
-    return { item, others: [defined({ op: "settle", id: call.id, phase, error, source })] };
+    return { item, settle: defined({ op: "settle", id: call.id, phase, error, source }) };
   }
 
   #groundsOf(speaker: Speaker, { memory, delegatedBy }: Thread): Suggestion[] {

@@ -75,9 +75,9 @@ export class Session<SessionNames extends Names = Names> {
   async hear(user: Ledger, text: string, source?: string): Promise<string> {
     for (let number = this.prompts().length + 1; ; number++) {
       const id = this.names.prompt(number);
-      const { item, others } = new Recorder({ isLive: true }).message(id, { speaker: "user", text, source });
+      const item = new Recorder({ isLive: true }).message(id, { speaker: "user", text, source });
       try {
-        await user.apply([{ ...item, scope: this.#options.scope }, ...others]);
+        await user.apply([{ ...item, scope: this.#options.scope }]);
         return id;
       } catch (error) {
         // A process running beside this one took the number.
@@ -88,7 +88,7 @@ export class Session<SessionNames extends Names = Names> {
 
   /** The item for a call, with what it seems to rely on. `also` adds items that are in view but may not be recent. */
   describe(id: string, call: LiveCall, also: readonly Item[] = []): StepRecord {
-    const { item } = this.#recorderFor(call, also).call(id, { callId: id, source: call.source }, call);
+    const item = this.#recorderFor(call, also).call(id, { callId: id, source: call.source }, call);
     return this.#placed(item, call);
   }
 
@@ -102,7 +102,7 @@ export class Session<SessionNames extends Names = Names> {
     }
     if (known && !known.rewound) return;
     const recorder = this.#recorderFor(call);
-    const asked = recorder.call(id, { callId: id }, call).item;
+    const asked = recorder.call(id, { callId: id }, call);
     const { item } = recorder.result(id, { ...ending, callId: id, source: call.source });
     const data = { ...item.data, input: asked.input ?? asked.data.input };
     await ledger.apply([this.#placed({ ...item, data, reliesOn: asked.reliesOn }, call)]);

@@ -1,5 +1,6 @@
 import type { Command, Item, Ledger } from "../index.js";
 import { isWithdrawn } from "../model/item.js";
+import type { Scope } from "../model/scope.js";
 import { type Corrected, carryOut, mergeRules } from "./corrections/correct.js";
 import type { Dialogue } from "./corrections/dialogue.js";
 import { dialogueOf, firstSeq, isOut, workIn } from "./corrections/recorded.js";
@@ -15,6 +16,8 @@ export interface UnderstandOptions {
   readonly timeoutMs?: number;
   /** The message less the lines whose rules the caller has recorded itself. `rule:` lines are left out in any case. */
   readonly text?: string;
+  /** Where its rules apply. The default is the session's scope, which also says which rules it can correct. */
+  readonly heardScope?: Scope;
 }
 
 /** What a message of the user's turned out to hold. */
@@ -74,7 +77,7 @@ export async function understand(
 ): Promise<Understood> {
   const { ledger, scope } = session;
   const message = ledger.get(id) as Item;
-  const { judge, timeoutMs, text = message.text } = options;
+  const { judge, timeoutMs, text = message.text, heardScope = scope } = options;
   const hearing = new Hearing(judge, ledger, timeoutMs);
   const question =
     judge &&
@@ -85,7 +88,7 @@ export async function understand(
     );
   const asked = ledger.seq;
   const verdict = question ? await hearing.verdict(question, id) : undefined;
-  if (hearing.commands.length > 0) await user.apply(hearing.commands);
+  if (question) await user.sync();
   // A rule that changed while the judge was thinking is not the one that it was asked about.
   const isOvertaken = ledger.changesSince(asked).some(({ kind, what }) => kind === "instruction" && what.length > 0);
   const corrected: Corrected[] = [];
@@ -104,7 +107,7 @@ export async function understand(
   const commands = new Instructions(standing, { isLive: true })
     .statedIn({ text, source: id }, id, [], verdict)
     .filter((command) => command.op !== "record" || !ledger.get(command.id as string))
-    .map((command) => (command.op === "record" ? { ...command, scope } : command));
+    .map((command) => (command.op === "record" ? { ...command, scope: heardScope } : command));
   if (commands.length > 0) await user.apply(commands);
   return {
     rules: commands.flatMap((command) => (command.op === "record" ? (ledger.get(command.id as string) ?? []) : [])),

@@ -21,6 +21,11 @@ export function showSkipped(
   ];
 }
 
+/** A judge that is down fails on every message, and the first few say why. */
+export function showNotes({ notes = [] }: Extraction): readonly string[] {
+  return shortList(notes, (shown) => shown.map(safe), 3);
+}
+
 export function showCompactions({ compactions }: Extraction, most: number): string[] {
   return compactions.flatMap(({ source, kept, lost }) => [
     "",
@@ -41,10 +46,12 @@ export function showIngestion(
   const { commands, repair } = ingestion;
   const named = repair.changed.map(({ id }) => view.get(id) as Item);
   const added = named.filter(({ provenance }) => provenance.seq === repair.seq);
-  const settled = named.length - added.length;
+  const ended = new Set(commands.map((command) => command.op === "settle" && command.id));
+  const settled = named.filter(({ id, provenance }) => provenance.seq !== repair.seq && ended.has(id)).length;
   const idsOf = (kind: Item["kind"]): string[] => named.filter((item) => item.kind === kind).map(({ id }) => id);
   const offered = new Set(commands.map((command) => command.op === "propose" && command.id));
   const proposals = view.status().proposals.filter(({ id }) => offered.has(id));
+  const corrected = named.filter(({ kind, version }) => kind !== "effect" && version > 1).map(({ id }) => id);
   const what = [count(added.length, "new item"), ...(settled > 0 ? [`${count(settled, "effect")} settled`] : [])];
   const rows = (ids: readonly string[]): string[] => itemRows(view, ids, standing);
   const example = idsOf("effect").at(-1) ?? added.at(-1)?.id;
@@ -52,6 +59,7 @@ export function showIngestion(
     `${paint("bold", safe(file))} (${transcript.format}): ${named.length > 0 ? what.join(", ") : commands.length > 0 ? "nothing new" : "no messages"}.`,
     ...showSkipped(transcript, most),
     ...section("Instructions, to confirm or retract", idsOf("instruction"), rows, most),
+    ...section("Corrected by the user", corrected, rows, most),
     ...section("Effects", idsOf("effect"), rows, most),
     ...section(
       "Corrections, to approve or decline",

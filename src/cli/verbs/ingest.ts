@@ -4,16 +4,18 @@ import { readText } from "../../platform/input.js";
 import { progress, warn } from "../../platform/terminal.js";
 import { FORMATS, type Format, type Transcript } from "../../session/transcript.js";
 import { writeLines } from "../output.js";
-import { showCompactions, showIngestion, showSkipped } from "../show/ingestion.js";
+import { showCompactions, showIngestion, showNotes, showSkipped } from "../show/ingestion.js";
 import { globalsOf, print, verb, withLedger } from "../verb.js";
 
 async function ingestAll(
   files: readonly string[],
-  flags: { format?: Format; dryRun?: boolean },
+  flags: { format?: Format; dryRun?: boolean; judge?: string },
   command: Command,
 ): Promise<void> {
   const { extract, ingest, parseTranscript, readTranscript } = await import("../../hosts/transcripts/index.js");
   const { format, dryRun } = flags;
+  const { commandJudge } = await import("../../session/judge/command.js");
+  const options = flags.judge === undefined ? {} : { judge: commandJudge(flags.judge) };
   // All are read first, so that one wrong file leaves the ledger as it was.
   const runs: [string, Transcript][] = [];
   for (const file of files) {
@@ -29,7 +31,8 @@ async function ingestAll(
 
   if (dryRun) {
     for (const [, transcript] of runs) {
-      const extraction = await extract(transcript);
+      const extraction = await extract(transcript, options);
+      showNotes(extraction).forEach(warn);
       writeLines(extraction.commands.map(literal));
       for (const note of [...showSkipped(transcript), ...showCompactions(extraction, Number.POSITIVE_INFINITY)])
         if (note) warn(note);
@@ -41,8 +44,9 @@ async function ingestAll(
     async (ledger) => {
       for (const [at, [file, transcript]] of runs.entries()) {
         progress(`Ingesting ${file}…`);
-        const ingestion = await ingest(ledger, transcript);
+        const ingestion = await ingest(ledger, transcript, options);
         progress();
+        showNotes(ingestion).forEach(warn);
         print(command, ingestion, (most) => showIngestion(ledger, file, transcript, ingestion, most));
         if (globalsOf(command).json) showSkipped(transcript).forEach(warn);
         else if (at < runs.length - 1) process.stdout.write("\n");
@@ -58,6 +62,7 @@ export function addIngest(program: Command): void {
     "reliance ingest --dry-run run.json > commands.jsonl",
   ])
     .addOption(new Option("--format <format>", "the format, which is otherwise recognised").choices(FORMATS))
+    .option("--judge <command>", "a model that finds corrections: it reads a prompt, and prints JSON")
     .option("--dry-run", "print the commands as JSON Lines for apply, and open no ledger")
     .action(ingestAll);
 }

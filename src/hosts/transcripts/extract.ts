@@ -1,10 +1,12 @@
 import * as z from "zod";
+import type { Ledger } from "../../index.js";
 import { refuse } from "../../model/errors.js";
 import { callable } from "../../model/fields.js";
 import { parse } from "../../model/parse.js";
 import type { IsEffect } from "../../session/calls/action.js";
-import { type Extraction, extractionOf } from "../../session/extraction.js";
+import { type Extraction, extractionOf, type Finding, judgedMark } from "../../session/extraction.js";
 import { type Extractor, withExtractor } from "../../session/extractor.js";
+import { Hearing, type Judge } from "../../session/judge/judge.js";
 import type { Transcript } from "../../session/transcript.js";
 import type { Twin } from "../../session/twins.js";
 
@@ -14,11 +16,14 @@ export interface ExtractOptions {
   readonly extractor?: Extractor;
   /** Says whether a call changes the world. `undefined` leaves it to the rules. */
   readonly isEffect?: IsEffect;
+  /** A model that is asked, once for each message of the user's, what it corrects and which of its sentences are rules. */
+  readonly judge?: Judge;
 }
 
 const extractOptions = z.strictObject({
   extractor: callable<Extractor>().optional(),
   isEffect: callable<IsEffect>().optional(),
+  judge: callable<Judge>().optional(),
 });
 
 export function checkTranscript(transcript: Transcript): void {
@@ -29,15 +34,20 @@ export function checkTranscript(transcript: Transcript): void {
 export async function extractBeside(
   transcript: Transcript,
   options: ExtractOptions = {},
-  twins?: ReadonlyMap<string, Twin>,
-): Promise<Extraction> {
-  const { extractor, isEffect } = parse(extractOptions, options, "the options");
-  const { commands, compactions } = extractionOf(transcript, isEffect, twins);
-  return { commands: extractor ? await withExtractor(transcript, commands, extractor) : commands, compactions };
+  { ledger, twins }: { ledger?: Ledger; twins?: ReadonlyMap<string, Twin> } = {},
+): Promise<{ extraction: Extraction; findings: readonly Finding[] }> {
+  const { extractor, isEffect, judge } = parse(extractOptions, options, "the options");
+  const hearing = new Hearing(judge, ledger);
+  // What a judge once said of a message still counts when the transcript is ingested without one.
+  const hearingFor = (id: string) => (judge || ledger?.bookmark(judgedMark(id)) ? hearing : undefined);
+  const { commands: found, compactions, findings } = await extractionOf(transcript, { isEffect, twins, hearingFor });
+  const commands = extractor ? await withExtractor(transcript, found, extractor) : found;
+  const { notes } = hearing;
+  return { extraction: { commands, compactions, ...(notes.length > 0 && { notes }) }, findings };
 }
 
 /** The commands that record a run and what each step relied on. The same transcript gives the same commands. */
 export async function extract(transcript: Transcript, options: ExtractOptions = {}): Promise<Extraction> {
   checkTranscript(transcript);
-  return extractBeside(transcript, options);
+  return (await extractBeside(transcript, options)).extraction;
 }

@@ -3,6 +3,7 @@ export type { Extractor } from "../../session/extractor.js";
 export type { Suggestion } from "../../session/inference/infer.js";
 export { type EarlierItem, suggestSupports } from "../../session/inference/recall.js";
 export type { Compaction } from "../../session/instructions.js";
+export type { Judge } from "../../session/judge/judge.js";
 export type { Format, Step, Transcript } from "../../session/transcript.js";
 export { type ExtractOptions, extract } from "./extract.js";
 export { type Ingestion, ingest } from "./ingest.js";

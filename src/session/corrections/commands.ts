@@ -25,7 +25,7 @@ export function pinTo({ id, version, text }: Pick<Item, "id" | "version" | "text
   return { id, version, inferred: { rule: "value", evidence: `it was made on ${quote(text)}` } };
 }
 
-export function valueRevision({ id, now }: ValueCorrection, source: string): Revision {
+export function valueRevision({ id, now }: ValueCorrection, source?: string): Revision {
   const reliesOn = [suggestion(now.turn.id, "words", "they are words of this message")];
   return { op: "revise", id, text: now.text, authority: "user", reliesOn, reason: reasonFor(now.text), source };
 }
@@ -62,8 +62,8 @@ export function repin(
 }
 
 /** Makes a recorded item rely on something more, unless it does already. */
-export function attach(item: Item, pin: Pin): Revision[] {
-  const has = (set: readonly Pin[]): boolean => set.some(({ id }) => id === pin.id);
-  if (item.supports.length > 0 && item.supports.every(has)) return [];
-  return [repin(item, (set) => (has(set) ? [...set] : [...set, pin]))];
+export function attach(item: Item, ...pins: readonly Pin[]): Revision[] {
+  const missing = (set: readonly Pin[]): Pin[] => pins.filter((pin) => !set.some(({ id }) => id === pin.id));
+  if (item.supports.length > 0 && item.supports.every((set) => missing(set).length === 0)) return [];
+  return [repin(item, (set) => [...set, ...missing(set)])];
 }

@@ -6,6 +6,8 @@ export interface Utterance {
   readonly id: string;
   readonly order: number;
   readonly text: string;
+  /** Where a transcript has it. */
+  readonly source?: string;
   /** What the agent had just said, if that is known. */
   readonly prompt: string;
 }

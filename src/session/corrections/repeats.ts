@@ -16,8 +16,10 @@ import {
 
 const ADDING = /\b(?:also|too|as well|in addition|additionally|compare|both)\b/i;
 /** An order's or an account's number names another thing, and not another wish for the same thing. */
-const IDENTIFIER = /^(?=.*\d)[^\s:]{5,}$|^[A-Z]{6}$/;
+const IDENTIFIER = /^(?=.*\d)[^\s:]{5,}$|^[A-Z]{6}$|^\w+(?:[-/.]\w+){2,}$/;
 const LONGEST_QUOTATION = 300;
+
+const isIdentifier = (value: string): boolean => IDENTIFIER.test(value) && !isDay(value);
 
 /** The arguments that are single values, by field. */
 function settingsOf(input: Json): Map<string, string> {
@@ -48,7 +50,7 @@ function givenFor(value: string, turns: readonly Utterance[], results: readonly 
     if (text) return { text, turn };
   }
   const turn = turns.at(-1);
-  const isFound = IDENTIFIER.test(value) && !isDay(value) && results.some(({ text }) => text.includes(value));
+  const isFound = isIdentifier(value) && results.some(({ text }) => text.includes(value));
   return turn && !isFound && typed(turn) ? { text: excerpt(typed(turn), LONGEST_QUOTATION), turn } : undefined;
 }
 
@@ -61,7 +63,7 @@ function changeFrom(earlier: Work, call: Action, { turns, work }: Dialogue) {
   // The way back is another journey.
   const isSwapped = changed.length > 1 && changed.filter(([, old]) => [...after.values()].includes(old)).length > 1;
   if (isSwapped) return undefined;
-  const isNamed = changed.some(([, old]) => IDENTIFIER.test(old) && !isDay(old));
+  const isNamed = changed.some(([, old]) => isIdentifier(old));
   const isActedOn = work.some(({ action, reliesOn }) => action.nature === "effect" && reliesOn.includes(earlier.id));
   // Doing a thing twice is usual, so there the user must have spoken of a change.
   const needsSaying = call.nature === "effect" || isNamed || isActedOn;
@@ -78,7 +80,11 @@ function changeFrom(earlier: Work, call: Action, { turns, work }: Dialogue) {
     const isSpelt = wordsFor(after.get(field) as string, now.text) !== undefined;
     // With nothing spelt out, only a call that answers the turn at once shows what the turn meant.
     const isAnswer = !work.some(({ order }) => order > now.turn.order);
-    return was && was.text !== now.text && (isSpelt || isAnswer) ? [{ old, was, now, isSaid, isSpelt }] : [];
+    // An expression or a text is the agent's own making, where a setting is a word or two.
+    const isSetting = /^\S+(?: \S+){0,2}$/.test(old) && !/[+*]/.test(old);
+    return was && was.text !== now.text && (isSpelt || (isAnswer && isSetting && !needsSaying))
+      ? [{ old, was, now, isSaid, isSpelt }]
+      : [];
   });
   return changes.find(({ isSpelt }) => isSpelt) ?? changes[0];
 }

@@ -1,7 +1,9 @@
 import { firstFew, quote } from "../../model/wording.js";
 import type { Action } from "../calls/action.js";
+import type { Value } from "../text/values.js";
 import { sharedTopics, topicsOf } from "../text/words.js";
 import type { Edge, Memory, Turn } from "./memory.js";
+import { isBeside } from "./terms.js";
 
 const ASSENT =
   /^\W{0,4}(?:yes|yeah|yep|ok|okay|sure|correct|confirm(?:ed)?|i confirm|lgtm|go (?:ahead|on)|do it|continue|proceed|please (?:do|proceed|go ahead|continue)|(?:that |it )?(?:sounds|looks) (?:good|great|right))\b/i;
@@ -13,12 +15,18 @@ const LISTING = /^[ #*]{0,6}(?:\d+[.)]|[-*•]) /m;
 
 const isAssent = (turn: Turn): boolean => ASSENT.test(turn.text);
 
-/** The user's latest turn, which the call answers. */
-export function request(memory: Memory): Edge[] {
-  const turn = memory.turns.at(-1);
+/** The user's latest turn that the call answers. */
+export function request(memory: Memory, action?: Action): Edge[] {
+  const turn = memory.turns.findLast((each) => !action || !isBeside(each, action));
   if (!turn) return [];
   const rule = isAssent(turn) && turn.prompt !== "" ? "confirmation" : "request";
-  return [{ source: turn, rule, evidence: `the latest turn: ${quote(turn.text)}` }];
+  return [
+    {
+      source: turn,
+      rule,
+      evidence: `the latest ${turn === memory.turns.at(-1) ? "turn" : "request"}: ${quote(turn.text)}`,
+    },
+  ];
 }
 
 /** Whether the latest turn only answers the agent's request for details. */
@@ -103,6 +111,14 @@ export function choice(memory: Memory, known: readonly Edge[]): Edge[] {
     );
     if (!listed || !open.has(turn) || !LISTING.test(turn.prompt) || !ASKING.test(turn.prompt)) return [];
     return [{ source: turn, rule: "choice", evidence: `it answers a list drawn from ${quote(listed.action.name)}` }];
+  });
+}
+
+/** The turns that gave the names by which the agent explains a call, as in "Paying by transfer, per policy-7". */
+export function citation(names: readonly Value[], memory: Memory): Edge[] {
+  return names.flatMap((name) => {
+    const source = memory.sourcesOf(name).findLast(({ isTurn }) => isTurn);
+    return source ? [{ source, rule: "citation", evidence: `the agent cited its ${quote(name.written)}` }] : [];
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Inference } from "../../model/item.js";
 import type { Action } from "../calls/action.js";
-import { approval, choice, earlierRequest, ignoresAnswer, request } from "./conversation.js";
+import type { Value } from "../text/values.js";
+import { approval, choice, citation, earlierRequest, ignoresAnswer, request } from "./conversation.js";
 import { flow, subject } from "./flow.js";
 import type { Edge, Memory } from "./memory.js";
 import { redirect, sameFile, workingTree } from "./work.js";
@@ -32,9 +33,9 @@ function suggestionsOf(edges: readonly Edge[]): Suggestion[] {
   return once(inOrder.map((edge) => suggestion(edge.source.id, edge.rule, explain(edge))));
 }
 
-/** What a call relies on, by all the rules. */
-export function inferCall(action: Action, memory: Memory): Suggestion[] {
-  const asked = request(memory);
+/** What a call relies on, by all the rules. `cited` holds the names in the words that came with it. */
+export function inferCall(action: Action, memory: Memory, cited: readonly Value[] = []): Suggestion[] {
+  const asked = request(memory, action);
   if (action.nature === "note") return suggestionsOf(asked);
   const acted = [
     ...redirect(action, memory),
@@ -44,9 +45,19 @@ export function inferCall(action: Action, memory: Memory): Suggestion[] {
     ...approval(action, memory),
   ];
   const talked = [...asked, ...earlierRequest(action, memory)];
-  const flowed = flow(action.values, memory, [...acted, ...talked]);
+  // A lookup that follows a correction shares ordinary words with the old answer by chance.
+  const isChance = (value: Value): boolean =>
+    value.isPlain && memory.isOnlyOutdated(value) && (action.nature !== "effect" || memory.wasAskedWith(value));
+  const values = action.values.filter((value) => !isChance(value));
+  const flowed = flow(values, memory, [...acted, ...talked]);
   const chosen = action.nature === "effect" ? choice(memory, [...acted, ...flowed]) : [];
-  return suggestionsOf([...acted, ...flowed, ...(ignoresAnswer(action, memory, flowed) ? [] : talked), ...chosen]);
+  return suggestionsOf([
+    ...acted,
+    ...flowed,
+    ...(ignoresAnswer(action, memory, flowed) ? [] : talked),
+    ...chosen,
+    ...citation(cited, memory),
+  ]);
 }
 
 /** What the agent says relies on the request, and on the results that it has had since. */

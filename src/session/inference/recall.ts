@@ -23,7 +23,7 @@ export function actionIn({ kind, text, data, input }: EarlierItem): Action {
 }
 
 /** The keys that a memory must file to trace these calls' values. */
-export function keysSoughtBy(actions: readonly (Action | undefined)[]): Set<string> {
+export function keysSoughtBy(actions: readonly (Pick<Action, "values"> | undefined)[]): Set<string> {
   return new Set(actions.flatMap((action) => action?.values.flatMap((value) => value.keys) ?? []));
 }
 

@@ -1,9 +1,9 @@
 import { firstFew } from "../../model/wording.js";
 import type { Action } from "../calls/action.js";
-import { leavesOf } from "../text/values.js";
 import { sharedTopics, topicsOf } from "../text/words.js";
 import { once, type Suggestion, suggestion } from "./infer.js";
 import { pushWithin } from "./memory.js";
+import { topicsOfCall } from "./terms.js";
 
 /** An instruction, and the message that it is a sentence of. */
 export interface Rule {
@@ -55,8 +55,7 @@ export class Standing {
   bind(members: readonly Suggestion[], action?: Action): Suggestion[] {
     if (this.#rules.length === 0) return [...members];
     const relied = new Set(members.map((member) => member.id));
-    const doing = action?.nature === "effect" ? [action.name, ...leavesOf(action.input).map(([, leaf]) => leaf)] : [];
-    const topics = topicsOf(doing.join(" ").slice(0, TOPIC_LENGTH));
+    const topics = action?.nature === "effect" ? topicsOfCall(action) : new Map();
     const bound = this.#rules.flatMap(({ id, messageId, topics: own }) => {
       if (messageId && relied.has(messageId))
         return [suggestion(id, "constraint", "it is part of a turn that is relied on")];

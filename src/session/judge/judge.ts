@@ -1,4 +1,4 @@
-import type { Command, Json, Ledger } from "../../index.js";
+import type { Json, Ledger } from "../../index.js";
 import { messageOf } from "../../model/errors.js";
 import { shortDigest } from "../names.js";
 import { oneLine } from "../text/excerpt.js";
@@ -20,8 +20,6 @@ const nameOf = ({ prompt }: Question): string => `judge:${shortDigest(prompt, 24
 /** Asks a judge, unless the ledger has the answer. Where it gets none, the rules' result stands and `notes` says so. */
 export class Hearing {
   readonly notes: string[] = [];
-  /** The commands that store the new answers. */
-  readonly commands: Command[] = [];
   readonly #answers = new Map<string, Stored>();
   readonly #ledger?: Ledger;
   readonly #timeoutMs: number;
@@ -39,7 +37,7 @@ export class Hearing {
     const known = this.#answers.get(name) ?? (this.#ledger?.bookmark(name) as Stored | undefined);
     const stored = known ?? (await this.#ask(question, source));
     if (!stored) return undefined;
-    if (!known) this.commands.push({ op: "bookmark", name, value: stored });
+    if (!known) await this.#ledger?.apply([{ op: "bookmark", name, value: stored }]);
     this.#answers.set(name, stored);
     const verdict = verdictOf(stored, question);
     for (const reason of known ? [] : verdict.rejected) {

@@ -160,6 +160,19 @@ export function speaksOfChange(text: string): boolean {
   );
 }
 
+const AMENDING = /^(?:correction|forget|ignore|disregard)\b|\b(?:is|are) now\b|\bno longer\b/i;
+const NAMING = /^(?:call|name) (?:that|this|it) \S+$/i;
+
+/** Whether a message asks for nothing: each sentence states, names or lifts a rule, or corrects a fact. */
+export function onlySetsTerms(message: string): boolean {
+  const setsTerms = (sentence: string): boolean =>
+    AMENDING.test(sentence) ||
+    NAMING.test(sentence) ||
+    (forceOf(sentence) !== undefined && !/\b(?:and|but) (?:never|always|only|do(?:n't| not))\b/i.test(sentence));
+  const sentences = sentencesOf(message);
+  return sentences.length > 0 && sentences.every(setsTerms);
+}
+
 /** Whether a sentence takes back or loosens something. Which thing is for its words to say. */
 export function soundsLikeCorrection(sentence: string): boolean {
   return !sentence.endsWith("?") && (CORRECTING.test(plain(sentence)) || PERMITTING.test(plain(sentence)));

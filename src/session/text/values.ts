@@ -93,6 +93,15 @@ export function valuesInText(whole: string, namesOnly = whole.length > LONGEST_P
   return values;
 }
 
+/** The names in the words that come with a call, where those give a reason for it. */
+export function citedIn(text: string): Value[] {
+  const reason =
+    /\b(?:because|since|per|given|according to|in line with|based on|as required by)\b.*/is.exec(text)?.[0] ?? "";
+  const hyphenated = reason.match(/\b\w{1,40}(?:-\w{1,40}){2,9}\b/g) ?? [];
+  const labels = hyphenated.map((written) => ({ written, keys: [keyOf(written)], isPlain: false }));
+  return distinct([...valuesInText(reason, true), ...labels]);
+}
+
 /** Each value once, and no more than are worth tracing. */
 export function distinct(values: readonly Value[]): Value[] {
   return [...new Map(values.map((value) => [value.keys[0], value])).values()].slice(0, MOST_VALUES);
