@@ -4,6 +4,7 @@ import { canonical } from "../model/json.js";
 import { meets, type Scope } from "../model/scope.js";
 import type { Action } from "./calls/action.js";
 import type { Ending } from "./calls/outcome.js";
+import { isHeardProposal } from "./corrections/commands.js";
 import { versionAt } from "./cursor.js";
 import { keysSoughtBy } from "./inference/recall.js";
 import { fieldsOf } from "./loose.js";
@@ -132,6 +133,8 @@ export class Session<SessionNames extends Names = Names> {
   #isInView(item: Item): boolean {
     const { id, kind, status, scope, data } = item;
     if (kind === "handoff" || isValue(id) || !meets(scope, this.#options.scope)) return false;
+    // Work that follows the user's later words on a rule does not go by its old ones.
+    if (kind === "instruction" && item.proposals?.some(isHeardProposal)) return false;
     const isSessions = isHosted(id) || kind === "effect" || fieldsOf(data).tool !== undefined;
     if (isSessions && !this.owns(item)) return false;
     // A result stays in the conversation when someone doubts it, so a call can still rest on it, and must be stopped.
