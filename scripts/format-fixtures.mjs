@@ -4,6 +4,7 @@ import { createWriteStream, mkdirSync, mkdtempSync, rmSync, writeFileSync } from
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { open } from "../dist/index.js";
 import { FORMAT } from "../dist/model/events.js";
 
@@ -62,10 +63,57 @@ await agent.put({ id: "servers", kind: "decision", text: "Two." });
 await agent.record({ id: "cluster", kind: "decision", text: "Three.", supersedes: ["servers"] });
 await ledger.redact("secret");
 
-const slice = await ledger.handoff({ id: "sizing", to: "sizer", task: "Size it.", for: ["plan"], budget: { usd: 2 } });
+await ledger.apply([
+  { op: "record", id: "bid:a", kind: "observation", text: "900", title: "A's bid", about: "price" },
+  { op: "record", id: "bid:b", kind: "observation", text: "700", about: "price", contradicts: ["bid:a"] },
+  { op: "record", id: "tabs", kind: "instruction", text: "Indent with tabs.", heard: true },
+  { op: "record", id: "shipped", kind: "criterion", text: "It has shipped.", after: ["ready"] },
+  { op: "record", id: "code", kind: "observation", probe: { type: "tree", globs: ["*.ts"] } },
+  { op: "bookmark", name: "reader", value: { seq: 1 } },
+]);
+await agent.record({ id: "edit", kind: "artifact", text: "An edit.", underRules: true });
+await ledger.revise("tabs", { text: "Indent with spaces.", heard: true });
+await agent.reviewed("tabs");
+const index = (options) =>
+  agent.derive("index", (use) => [use.all({ prefix: "bid:" }).length, use.maybe("veto")?.text ?? null], {
+    inputs: 1,
+    ...options,
+  });
+await index();
+await agent.sweep({ prefix: "index", keep: [] });
+await index();
+const { fence } = await agent.claim("index");
+const cover = agent.derive("cover", async (use) => [use.brief().sections.length, (await index({ again: true })).data]);
+while ((await ledger.history("cover")).length < 2) await sleep(5);
+await agent.release("index", { fence });
+await cover;
+for (const input of [1, 2]) await agent.effect({ series: "notice", input, run: () => input });
+for (const input of [1, 2]) await agent.effect({ id: "refund", approval: "user", input, run() {} }).catch(() => {});
+await agent.derive("private", () => Promise.reject(new Error("A private matter."))).catch(() => {});
+await ledger.redact("private");
+// A lease that was taken before the clock was set back.
+const { now } = Date;
+Date.now = () => now() + 60_000;
+await agent.intend({ id: "early" });
+Date.now = now;
+await ledger.resume();
+await agent.settle("early", { phase: "failed" });
+const { seq } = ledger;
+await agent.revise("cluster", { text: "Four." });
+await agent.record({ id: "detour", kind: "decision", text: "Try a queue." });
+await ledger.rewind(seq, { reason: "It was slower." });
+
+const slice = await ledger.handoff({
+  id: "sizing",
+  to: "sizer",
+  task: "Size it.",
+  for: ["plan", "index"],
+  budget: { usd: 2 },
+});
 const child = await open(":memory:");
 await child.accept(slice);
 await child.record({ id: "estimate", kind: "artifact", text: "Eight servers.", reliesOn: ["plan"] });
+await child.derive("bids", (use) => use.all({ prefix: "bid:" }).length);
 await ledger.merge(child.result());
 await child.revise("estimate", { text: "Nine servers." });
 await ledger.revise("rollout", { text: "Ohio first." });

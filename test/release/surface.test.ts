@@ -48,7 +48,7 @@ function members() {
 
 function fields() {
   return command.options.flatMap(({ shape: { op, ...shape } }) =>
-    Object.entries(shape).map(([name, field]) => `command ${op.value} ${name}${field.isOptional() ? "?" : ""}`),
+    Object.entries(shape).map(([name, field]) => `command ${op.value} ${name}${field.type === "optional" ? "?" : ""}`),
   );
 }
 
