@@ -107,6 +107,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
     selections,
     about: id.optional(),
     contradicts,
+    after: z.array(id).optional(),
     origin: text,
     saidAt: seq.optional(),
     disputes: z.array(z.strictObject({ authority, actor, reason: text.optional() })).optional(),

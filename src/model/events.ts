@@ -107,6 +107,7 @@ interface ItemEvents {
       selections?: readonly PlacedSelection[];
       about?: string;
       contradicts?: readonly string[];
+      after?: readonly string[];
       origin: string;
       /** Of an item in conflict: the sender's position when it came to say this. */
       saidAt?: number;

@@ -3,7 +3,7 @@ import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { slice as schema, sealed } from "../../src/boundary/slice/format.js";
-import { importLedger } from "../../src/index.js";
+import { importLedger, renderSlice } from "../../src/index.js";
 import { given, opened, statuses } from "../support/given.js";
 
 const rule = (text, more = {}) => ({ kind: "instruction", text, ...more });
@@ -239,4 +239,35 @@ test("a delegate's ledger can be exported, with an effect's input and a rule who
   const copy = await importLedger(":memory:", child.export());
   expect([copy.items(), copy.get("pay").input]).toEqual([child.items(), 120]);
   await copy.close();
+});
+
+test("an order travels among the items that do, both ways, and changing it reopens nothing", async () => {
+  const parent = await given({
+    cause: { kind: "question" },
+    paid: { kind: "criterion", after: ["cause", "booked"] },
+    booked: { kind: "criterion" },
+  });
+  const due = (ledger) => ledger.status().next.map(({ id }) => id);
+  const slice = await parent.handoff({ id: "trip" });
+  expect(slice.format).toBe(2);
+  expect(renderSlice(slice)).toContain("- paid is best taken after booked.\n");
+  const child = await delegate(slice);
+  expect(due(child)).toEqual(["booked"]);
+  expect((await child.accept(sent(slice))).seq).toBe(1);
+  expect((await child.verify()).problems).toEqual([]);
+
+  await child.record({ id: "where", kind: "question", text: "Where?" });
+  await child.record({ id: "when", kind: "question", text: "When?", after: ["where", "booked"] });
+  await parent.merge(child.result(), { prefix: "trip/" });
+  expect(parent.get("trip/when").after).toEqual(["trip/where", "booked"]);
+
+  await parent.revise("paid", { after: [] });
+  expect((await child.accept(await parent.handoff({ id: "trip" }))).reopened).toEqual([]);
+  expect(due(child)).toEqual(["paid", "booked", "where"]);
+
+  for (const after of [["paid"], ["stranger"]]) {
+    const forged = sent(slice);
+    forged.items[1].after = after;
+    await expect(delegate(resealed(forged))).rejects.toThrow(/ring|stranger/);
+  }
 });

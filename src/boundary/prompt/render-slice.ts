@@ -44,6 +44,9 @@ export function renderSlice(given: Slice): string {
     where && `- It applies where ${where}.`,
     named.length > 0 ? `- It is about ${named.map(nameOf).join(", ")}.` : "",
   ];
+  const order = items.flatMap(({ id, after, status }) =>
+    after?.length && !isWithdrawn(status) ? `- ${nameOf(id)} is best taken after ${after.map(nameOf).join(", ")}.` : [],
+  );
   return page([
     [HEADINGS.goal, [...goal.filter(Boolean), ...lines("criterion", criterionEntry)]],
     [HEADINGS.rules, lines("instruction", ruleEntry)],
@@ -57,6 +60,7 @@ export function renderSlice(given: Slice): string {
     [HEADINGS.inDoubt, lines("inDoubt")],
     [HEADINGS.stale, lines("stale")],
     [HEADINGS.done, lines("done")],
+    ["## Order (a suggestion; any order is allowed)", order],
     [HEADINGS.budgets, Object.entries(budget).map(([name, share]) => `- ${nameOf(name)}: you may spend ${share}`)],
   ]);
 }

@@ -9,6 +9,7 @@ import { quote } from "../../model/wording.js";
 import { inScope, versionsOf } from "../../reads/items.js";
 import { inForce } from "../../reads/outstanding.js";
 import { type Deciding, target } from "../../rules/decide/context.js";
+import { checkOrder } from "../../rules/decide/order.js";
 import { reviseItem } from "../../rules/decide/revise.js";
 import { clearDoubt } from "../../rules/decide/standing.js";
 import { noteTask } from "../../rules/decide/steps.js";
@@ -128,6 +129,7 @@ function plan(context: Deciding, slice: Slice): Set<number> {
     const node = view.ids.find(event.id);
     const old = node === undefined ? undefined : view.records.get(node);
     context.emit(event);
+    checkOrder(context, event.id, event.kind, event.after);
     if (!old) continue;
     const isCorrected = old.meaning !== event.meaning;
     if (isCorrected) clearDoubt(context, target(context, event.id), {});

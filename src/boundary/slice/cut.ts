@@ -53,7 +53,7 @@ function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet
 export function carry(view: View, node: number) {
   const item = itemAt(view, node);
   const { id, kind, status, authority, version, text, data, force, scope, fingerprint, supports } = item;
-  const { selections, about, contradicts, answers, pinned, phase, input, result } = item;
+  const { selections, about, contradicts, after, answers, pinned, phase, input, result } = item;
   return {
     id,
     kind,
@@ -69,6 +69,7 @@ export function carry(view: View, node: number) {
     selections,
     about,
     contradicts,
+    after,
     disputes: item.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason })),
     expiresAt: view.records.get(node).expired ? undefined : item.expiresAt,
     answers,
@@ -100,8 +101,10 @@ export function cut(view: View, request: Request, seq = view.seq): Slice {
     const item = carry(view, node);
     const sets = groundsOf(view, node).map((links) => links.filter(({ member }) => nodes.has(member)));
     const grounds = sets.map((links) => [...new Set(links.map(({ member }) => view.id(member)))]);
+    const after = item.after?.filter((id) => nodes.has(view.node(id)));
     return defined({
       ...item,
+      after: after?.length ? after : undefined,
       meaning: view.records.get(node).meaning,
       grounds: sameJson(grounds, idsIn(item.supports)) ? undefined : grounds,
       ...rivalryOf(view, node),

@@ -39,6 +39,7 @@ const carried = {
   selections: z.array(field.placedSelection(scope)).readonly().optional(),
   about: field.id.optional(),
   contradicts: z.array(field.id).readonly().optional(),
+  after: z.array(field.id).readonly().optional(),
   disputes: z
     .array(z.strictObject({ actor: field.actor, authority: field.authority, reason: field.text.optional() }))
     .optional(),
@@ -133,7 +134,7 @@ export type Request = z.output<typeof request>;
 export type Ticket = z.output<typeof ticket>;
 export type CarriedWording = z.output<typeof wording>;
 
-const NEWER_FIELDS = ["selections", "about", "contradicts", "conflictsWith", "outdated"];
+const NEWER_FIELDS = ["selections", "about", "contradicts", "after", "conflictsWith", "outdated"];
 
 export function sealed<Type extends string, Body extends { items: readonly object[] }>(
   type: Type,

@@ -96,8 +96,15 @@ export class Graft {
   connect(item: Work, { id, authority }: Checked<"put">): void {
     const context = this.#context;
     const answers = item.answers === undefined ? undefined : this.#idOf(item.answers);
-    const rivalry = { about: item.about ?? null, contradicts: this.#rivalsOf(item) };
-    reviseItem(context, target(context, id), { supports: this.#supportsOf(item), ...rivalry, answers, authority });
+    const rivalry = { about: item.about ?? null, contradicts: this.#known(item.contradicts) };
+    const after = this.#known(item.after);
+    reviseItem(context, target(context, id), {
+      supports: this.#supportsOf(item),
+      ...rivalry,
+      after,
+      answers,
+      authority,
+    });
     if (item.outdated) context.emit({ type: "stepped", id, wanted: { inputs: this.#source } });
     const { record } = target(context, id);
     if (item.phase) {
@@ -187,8 +194,9 @@ export class Graft {
     return selectors.map((selector) => ({ all: selector, ...(named && { named }), since }));
   }
 
-  #rivalsOf({ contradicts = [] }: Work): string[] {
-    return contradicts.map((id) => this.#idOf(id)).filter((id) => this.#context.view.ids.find(id) !== undefined);
+  /** Our ids for those of the delegate's that we have. */
+  #known(ids: readonly string[] = []): string[] {
+    return ids.map((id) => this.#idOf(id)).filter((id) => this.#context.view.ids.find(id) !== undefined);
   }
 
   #idOf(id: string): string {

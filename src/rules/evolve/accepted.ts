@@ -28,6 +28,7 @@ export function accepted(draft: Draft, event: EventOf<"accepted">): void {
     expiresAt,
     about,
     contradicts,
+    after: event.after,
     effect: phase && defined({ phase, input, result }),
     accepted: defined({ origin, saidAt: event.saidAt, status, supports, selections, disputes }),
   };
