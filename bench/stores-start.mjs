@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { open } from "../dist/index.js";
-import { closingThreshold } from "../dist/writer/load.js";
+import { closingThreshold } from "../dist/writer/saver.js";
 import { generatedGraph, load } from "./support/graphs.mjs";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
 import { median, timed } from "./support/timing.mjs";

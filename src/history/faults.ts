@@ -33,7 +33,8 @@ export function rewound(seq: number): Replaced {
 }
 
 export function deleted(): Replaced {
-  return new Replaced("The ledger was deleted, or another took its place, while it was open here. Open it again.");
+  const advice = "Open it again with { create: false }: a new ledger of that name would know none of its effects.";
+  return new Replaced(`The ledger was deleted, or another took its place, while it was open here. ${advice}`);
 }
 
 export function refuseOccupied(name: string): never {

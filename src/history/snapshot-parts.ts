@@ -1,39 +1,69 @@
 import { crc32 } from "node:zlib";
 import { RelianceError } from "../model/errors.js";
+import { Block } from "../state/block.js";
 import type { Snapshot } from "./store.js";
 
 /** A piece of a snapshot, small enough for one value in a database. */
 export interface SnapshotPart {
   readonly seq: number;
   readonly part: number;
-  /** Of the whole snapshot. */
+  /** Of this part and all before it. */
   readonly checksum: number;
   readonly bytes: Buffer;
 }
 
-const PART_BYTES = 64 << 20;
+const PART_BYTES = 8 << 20;
 
-// The bytes end with this, and the id of the transaction that they follow, as JSON. At the end it moves no array
-// out of alignment, and the tables need no new column.
+// A snapshot's bytes come first, so that its arrays stay aligned. Then come its blocks, this mark and a `Trailer`.
 const FOLLOWS = "\0follows\0";
 
-export function toParts({ seq, id, bytes }: Snapshot): SnapshotPart[] {
-  const trailer = Buffer.from(FOLLOWS + JSON.stringify(id));
-  const checksum = crc32(trailer, crc32(bytes));
-  const pieces = Array.from({ length: Math.ceil(bytes.length / PART_BYTES) }, (_, part) =>
-    bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES),
-  );
-  pieces.push(Buffer.concat([...pieces.splice(-1), trailer]));
-  return pieces.map((piece, part) => ({ seq, part, checksum, bytes: piece }));
+interface Trailer {
+  /** Of the transaction that the snapshot follows. */
+  readonly id?: string;
+  readonly blockLengths?: number[];
+}
+
+export function damagedSnapshot(): RelianceError {
+  return new RelianceError("storage", "The snapshot does not match its checksum.");
+}
+
+function* piecesOf({ id, bytes, blocks }: Snapshot): Generator<Uint8Array> {
+  for (let start = 0; start < bytes.length; start += PART_BYTES) yield bytes.subarray(start, start + PART_BYTES);
+  for (const block of blocks) yield block.bytes();
+  const trailer: Trailer = { id, blockLengths: blocks.map(({ length }) => length) };
+  yield Buffer.from(FOLLOWS + JSON.stringify(trailer));
+}
+
+/** Each is made when it is asked for, so a large snapshot is never copied in one go. */
+export function* toParts(snapshot: Snapshot): Generator<SnapshotPart> {
+  let pieces: Uint8Array[] = [];
+  let [length, part, checksum] = [0, 0, 0];
+  const next = (): SnapshotPart => {
+    const bytes = Buffer.concat(pieces);
+    [pieces, length, checksum] = [[], 0, crc32(bytes, checksum)];
+    return { seq: snapshot.seq, part: part++, checksum, bytes };
+  };
+  for (const piece of piecesOf(snapshot)) {
+    if (length >= PART_BYTES) yield next();
+    pieces.push(piece);
+    length += piece.length;
+  }
+  yield next();
 }
 
 /** An earlier release did not say what its snapshot follows. That one gets the empty id, which no transaction has. */
 export function fromParts(parts: readonly SnapshotPart[]): Snapshot | undefined {
   if (parts.length === 0) return undefined;
-  const [{ seq, checksum }] = parts;
-  const bytes = parts.length === 1 ? parts[0].bytes : Buffer.concat(parts.map((part) => part.bytes));
-  if (crc32(bytes) !== checksum) throw new RelianceError("storage", "The snapshot does not match its checksum.");
-  const end = bytes.lastIndexOf(FOLLOWS);
-  if (end < 0) return { seq, id: "", bytes };
-  return { seq, id: JSON.parse(bytes.toString("utf8", end + FOLLOWS.length)), bytes: bytes.subarray(0, end) };
+  const { seq, checksum, bytes: last } = parts[parts.length - 1];
+  const whole = parts.length === 1 ? last : Buffer.concat(parts.map((part) => part.bytes));
+  if (crc32(whole) !== checksum) throw damagedSnapshot();
+  const mark = last.lastIndexOf(FOLLOWS);
+  const trailer: Trailer = mark < 0 ? {} : JSON.parse(last.toString("utf8", mark + FOLLOWS.length));
+  const { id = "", blockLengths = [] } = trailer;
+  let end = whole.length - (mark < 0 ? 0 : last.length - mark);
+  const blocks = blockLengths.toReversed().map((length) => {
+    end -= length;
+    return new Block(whole.subarray(end, end + length), length);
+  });
+  return { seq, id, bytes: whole.subarray(0, end), blocks: blocks.reverse() };
 }

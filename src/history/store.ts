@@ -1,5 +1,7 @@
 import { RelianceError } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
+import type { Block } from "../state/block.js";
+import type { PackedView } from "../state/snapshot.js";
 import type { Position } from "./position.js";
 
 /** Part of a history. */
@@ -36,9 +38,15 @@ export interface Turn {
   decide(news: readonly Transaction[], nowMs: number): Pending | undefined;
 }
 
-/** A view's bytes, and the transaction that they follow. */
-export interface Snapshot extends Position {
-  readonly bytes: Buffer;
+/** A view, and the transaction that it follows. */
+export interface Snapshot extends Position, PackedView {}
+
+export interface Snapshots {
+  /** The latest one, if there is one, whether or not history still has what it follows. It throws if it is damaged. */
+  load(): Promise<Snapshot | undefined>;
+  save(snapshot: Snapshot): Promise<void>;
+  /** May move blocks out of memory, where the store can read them back without awaiting. */
+  setAside?(blocks: readonly Block[]): void;
 }
 
 /** One version of one item. */
@@ -74,11 +82,7 @@ export interface History {
   readonly identity: string;
   readonly index: Index;
   /** Absent where a restart has nothing to open. */
-  readonly snapshots?: {
-    /** The latest one, if there is one, whether or not history still has what it follows. It throws if it is damaged. */
-    load(): Promise<Snapshot | undefined>;
-    save(snapshot: Snapshot): Promise<void>;
-  };
+  readonly snapshots?: Snapshots;
   has(position: Position): Promise<boolean>;
   read(range: Range): AsyncIterable<Transaction>;
 }
@@ -87,8 +91,8 @@ export interface History {
 export interface Store extends History {
   /** Locks the ledger, hands over what others wrote, and makes what is decided durable. */
   write(turn: Turn): Promise<void>;
-  /** Calls `wake` when someone else may have written, until the returned function is called. */
-  watch(wake: () => void): () => void;
+  /** Calls `wake` when history may have moved on from `position`, until the returned function is called. */
+  watch(wake: () => void, position: () => Position): () => void;
   close(): Promise<void>;
 }
 

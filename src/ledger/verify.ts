@@ -39,9 +39,15 @@ async function checkSnapshot(store: History, replayed: Loaded): Promise<{ seq?: 
     // An earlier release's snapshot does not say what it follows, and is never used.
     return snapshot.id === "" ? {} : { fault };
   }
-  const saved = fromSnapshot(store.identity, snapshot.bytes);
+  const saved = fromSnapshot(store.identity, snapshot);
   if (!saved) return {};
-  const unlike = differences(saved, replayed.view);
+  let unlike: string[];
+  try {
+    for (const block of snapshot.blocks) block.bytes();
+    unlike = differences(saved, replayed.view);
+  } catch {
+    return { fault: "The snapshot is damaged." };
+  }
   return {
     seq: saved.seq,
     fault: unlike.length > 0 ? `The snapshot differs from history in ${firstFew(unlike)}.` : undefined,
@@ -69,7 +75,7 @@ async function check(writer: Writer): Promise<Verification> {
       if (unlike.length > 0) writer.distrustView();
     });
     if (fault) {
-      await store.snapshots?.save({ ...loaded.position, bytes: toSnapshot(replayed) });
+      await store.snapshots?.save({ ...loaded.position, ...toSnapshot(replayed) });
       problems.unshift(`${fault} It has been replaced.`);
     }
   } catch (error) {

@@ -3,6 +3,9 @@ import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path
 
 export const MEMORY = ":memory:";
 
+/** After the path of a SQLite file, this names the folder of its large snapshots. */
+export const SNAPSHOTS_ENDING = "-snapshots";
+
 // Wider than it need be: a mistyped URL that was taken for a path would put its password in a folder's name.
 const LIKE_A_URL = /^\W*(?:[a-z][\w+:-]+:\/\/|postgres(ql)?:)/i;
 // The same goes for the connection strings of libpq and .NET, and for a URL that has lost its scheme.

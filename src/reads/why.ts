@@ -16,8 +16,12 @@ export function breakOf(view: View, member: number, version: number, dependent: 
     later.version <= version || view.isCurrent(member, version, dependent, later);
   const present = view.records.get(member);
   if (fitsPin(present)) return undefined;
-  const earlier = view.records.lineage(member)?.versions ?? [];
-  const breaking = earlier[earlier.findLastIndex(fitsPin) + 1] ?? present;
+  let breaking: Version = present;
+  view.records.lineage(member)?.findLast((earlier) => {
+    if (fitsPin(earlier)) return true;
+    breaking = earlier;
+    return false;
+  });
   return { ...provenanceOf(breaking.stamp, breaking), version: breaking.version };
 }
 

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { levelOf, type Status } from "../model/item.js";
+import { digest } from "../model/json.js";
 import { Ancestry } from "./ancestry.js";
 import { breachesOf } from "./breaches.js";
 import { DISPUTED, outcomeOf } from "./conflicts.js";
@@ -47,11 +48,10 @@ export function misjudged(view: View): string[] {
 function stateOf(view: View, node: number): unknown {
   const id = view.id(node);
   // An earlier version that is still in memory has the rest of its old record too, which nothing reads.
-  const earlier = view.records
-    .lineage(node)
-    ?.versions.map(({ version, meaning, text, data, force, fingerprint, scope, stamp, source, reason }) => [
-      ...[version, meaning, text, data, force, fingerprint, scope, stamp, source, reason],
-    ]);
+  const earlier = (view.records.lineage(node)?.versions ?? []).map(
+    ({ version, meaning, text, data, force, fingerprint, scope, stamp, source, reason }) =>
+      digest([version, meaning, text, data, force, fingerprint, scope, stamp, source, reason]),
+  );
   const columns = Object.values(view.columns).map(({ values }) => values[node]);
   return [id, view.ids.find(id), view.records.get(node), earlier, view.setsOf(node), columns];
 }

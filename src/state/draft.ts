@@ -1,14 +1,15 @@
 import { freeze, type Draft as Mutable, produce } from "immer";
 import { appendTo } from "../model/collections.js";
 import { forCommand, refuse } from "../model/errors.js";
+import type { Transaction } from "../model/events.js";
 import type { Supports } from "../model/item.js";
 import { sameJson } from "../model/json.js";
 import { didYouMeanId, quote } from "../model/wording.js";
 import { Lineage } from "./lineage.js";
-import { link, resize } from "./link.js";
-import { publish } from "./publish.js";
+import { link } from "./link.js";
 import { type ItemRecord, isPresent, type Stamp, type Version } from "./record.js";
 import type { Rows } from "./tables.js";
+import { putBack, type Undoing } from "./undo.js";
 import type { View } from "./view.js";
 
 /** One transaction's changes to the view, with what it takes to undo them. */
@@ -29,6 +30,8 @@ export class Draft {
   /** The engine's last set for each of those items, once they are linked. */
   readonly #lastSets = new Map<number, number>();
   readonly #undo: (() => void)[] = [];
+  readonly #revised: number[] = [];
+  readonly #rowsBefore: Undoing["rows"][number][] = [];
   /** By member id, the new pins that name it. Built when first needed. */
   #pinning?: Map<string, [node: number, pins: Supports][]>;
   #linked = false;
@@ -126,6 +129,7 @@ export class Draft {
     const set = (value: Rows[Name] | undefined): unknown => (value ? table.set(key, value) : table.delete(key));
     const old = table.get(key);
     set(freeze(row, true));
+    this.#rowsBefore.push([name, key, old ?? null]);
     this.#undo.push(() => set(old));
   }
 
@@ -148,7 +152,7 @@ export class Draft {
       for (const set of sets) {
         for (const { id, version } of set) {
           const member = view.ids.find(id);
-          if (member !== undefined && view.records.version(member, version)) continue;
+          if (member !== undefined && view.records.hasVersion(member, version)) continue;
           const subject = `${quote(view.id(node))} relies on ${quote(id)}`;
           forCommand(this.commandPinning?.(view.id(node), id), () => {
             if (member !== undefined) refuse("invalid", `${subject} at version ${version}, which does not exist.`);
@@ -179,28 +183,27 @@ export class Draft {
   }
 
   undo(): void {
-    const { view, firstNew } = this;
-    const drafted = new Map([...this.before.keys()].map((node) => [node, view.records.get(node)]));
+    const { view } = this;
     for (const step of this.#undo.reverse()) step();
-    for (const [node, record] of this.before) view.records.set(node, record);
-    if (this.#linked) {
-      // A new item is first made one that is out and has no ties, which takes it out of every index.
-      for (let node = firstNew; node < view.size; node++) {
-        const { kind, text, authority, version, meaning, stamp, seq } = view.records.get(node);
-        drafted.set(node, view.records.get(node));
-        view.records.set(node, { kind, text, authority, version, meaning, stamp, seq, retraction: stamp });
-        this.#pinsBefore.set(node, []);
-      }
-      const nodes = [...drafted.keys()];
-      for (const [node, last] of this.#lastSets) view.engine.cutSets(node, last);
-      link(view, nodes, drafted, this.#pinsBefore, new Map([...this.#added.keys()].map((node) => [node, []])));
-      publish(view, nodes);
-    }
-    view.ids.truncate(firstNew);
-    view.prefixes.truncate(firstNew);
-    view.records.truncate(firstNew);
-    resize(view);
+    for (const [node, last] of this.#lastSets) view.engine.cutSets(node, last);
+    const ties = this.#linked ? { pins: this.#pinsBefore, cut: this.#added.keys() } : undefined;
+    putBack(view, this.firstNew, this.before, ties);
     view.seq = this.stamp.seq - 1;
+  }
+
+  /** Its transaction is committed. The view remembers what it named, and how to go back before it. */
+  keep(transaction: Transaction): void {
+    const undoing: Undoing = {
+      seq: this.stamp.seq,
+      firstNew: this.firstNew,
+      records: [...this.before],
+      pins: [...this.#pinsBefore],
+      addedSets: Array.from(this.#added, ([node, { length }]) => [node, length]),
+      revised: this.#revised,
+      rows: this.#rowsBefore,
+    };
+    this.view.journal.note(undoing, transaction);
+    this.view.mentions.note(transaction);
   }
 
   #notePins(node: number, pins: Supports): void {
@@ -216,12 +219,13 @@ export class Draft {
   }
 
   #archive(node: number, version: Version): void {
+    if (node < this.firstNew) this.#revised.push(node);
     const lineage = this.view.records.lineage(node);
     if (!lineage) {
       this.rewrite(node, [version]);
       return;
     }
-    lineage.versions.push(version);
+    lineage.push(version);
     this.#undo.push(() => lineage.pop());
   }
 }

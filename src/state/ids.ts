@@ -1,46 +1,118 @@
-const EMPTY = 0;
+import { withRoom } from "../engine/arrays.js";
 
-function hash(id: string): number {
+const EMPTY = 0;
+const ROLL_BITS = 12;
+const ROLL_SIZE = 1 << ROLL_BITS;
+
+export function hashOf(id: string): number {
   let sum = 0x811c9dc5;
   for (let at = 0; at < id.length; at++) sum = Math.imul(sum ^ id.charCodeAt(at), 0x01000193);
   return sum ^ (sum >>> 15);
 }
 
+export interface PackedIds {
+  readonly size: number;
+  /** The ids end to end, some thousands to a string. */
+  readonly rolls: string[];
+  /** Where each id ends in its roll. */
+  readonly ends: Int32Array<ArrayBuffer>;
+  readonly table: Int32Array<ArrayBuffer>;
+}
+
 /** Numbers ids in creation order. Not a `Map`: this table can be loaded from a snapshot without being rebuilt. */
 export class IdIndex {
-  names: string[] = [];
+  /** Those from a snapshot are cut from their rolls on first use. */
+  #names: string[] = [];
+  #isAllCut = true;
+  #rolls: string[] = [];
+  #ends = new Int32Array(0);
+  /** How many ids the rolls hold. */
+  #rolled = 0;
   /** Open addressing. An entry is a node plus one. */
-  table = new Int32Array(16);
+  #table = new Int32Array(16);
+
+  get size(): number {
+    return this.#names.length;
+  }
+
+  /** Every id. Prefer `name` for a few. */
+  get names(): readonly string[] {
+    if (!this.#isAllCut) for (let node = 0; node < this.#rolled; node++) this.name(node);
+    this.#isAllCut = true;
+    return this.#names;
+  }
+
+  name(node: number): string {
+    return this.#names[node] ?? this.#cut(node);
+  }
 
   find(id: string): number | undefined {
-    const entry = this.table[this.#slot(id)];
+    const entry = this.#table[this.#slot(id)];
     return entry === EMPTY ? undefined : entry - 1;
   }
 
   add(id: string): number {
-    if (this.names.length * 2 >= this.table.length) {
-      this.table = new Int32Array(this.table.length * 2);
+    if (this.size * 2 >= this.#table.length) {
+      this.#table = new Int32Array(this.#table.length * 2);
       this.names.forEach((name, node) => {
-        this.table[this.#slot(name)] = node + 1;
+        this.#table[this.#slot(name)] = node + 1;
       });
     }
-    this.table[this.#slot(id)] = this.names.push(id);
-    return this.names.length - 1;
+    this.#table[this.#slot(id)] = this.#names.push(id);
+    return this.size - 1;
   }
 
   /** Removing the newest first leaves the table as it was before they came. */
   truncate(size: number): void {
-    while (this.names.length > size) {
-      this.table[this.#slot(this.names[this.names.length - 1])] = EMPTY;
-      this.names.pop();
+    while (this.size > size) {
+      this.#table[this.#slot(this.name(this.size - 1))] = EMPTY;
+      this.#names.pop();
     }
+    this.#rolled = Math.min(this.#rolled, size);
+  }
+
+  /** Adds the newer ids to the rolls. */
+  pack(): PackedIds {
+    const { size } = this;
+    this.#ends = withRoom(this.#ends, size);
+    for (let from = this.#rolled; from < size; from = this.#rolled) {
+      const roll = from >> ROLL_BITS;
+      let end = this.#startOf(from);
+      const pieces = [this.#rolls[roll]?.slice(0, end) ?? ""];
+      this.#rolled = Math.min(size, (roll + 1) * ROLL_SIZE);
+      for (let node = from; node < this.#rolled; node++) {
+        pieces.push(this.#names[node]);
+        end += this.#names[node].length;
+        this.#ends[node] = end;
+      }
+      this.#rolls[roll] = pieces.join("");
+    }
+    return { size, rolls: this.#rolls, ends: this.#ends, table: this.#table };
+  }
+
+  unpack({ size, rolls, ends, table }: PackedIds): void {
+    this.#names = new Array(size);
+    this.#isAllCut = false;
+    this.#rolled = size;
+    this.#rolls = rolls;
+    this.#ends = ends;
+    this.#table = table;
+  }
+
+  #startOf(node: number): number {
+    return node % ROLL_SIZE === 0 ? 0 : this.#ends[node - 1];
+  }
+
+  #cut(node: number): string {
+    this.#names[node] = this.#rolls[node >> ROLL_BITS].slice(this.#startOf(node), this.#ends[node]);
+    return this.#names[node];
   }
 
   #slot(id: string): number {
-    const { table, names } = this;
+    const table = this.#table;
     const mask = table.length - 1;
-    let slot = hash(id) & mask;
-    while (table[slot] !== EMPTY && names[table[slot] - 1] !== id) slot = (slot + 1) & mask;
+    let slot = hashOf(id) & mask;
+    while (table[slot] !== EMPTY && this.name(table[slot] - 1) !== id) slot = (slot + 1) & mask;
     return slot;
   }
 }

@@ -112,5 +112,6 @@ function describe(view: View, node: number): void {
   columns.probed.values[node] = Number(record.probe !== undefined);
   columns.expiring.values[node] = Number(record.expiresAt !== undefined && !record.expired);
   columns.underRules.values[node] = Number(record.underRules !== undefined);
+  if (record.expiresAt !== undefined && !record.expired) view.expiries.note(node, Date.parse(record.expiresAt));
   columns.answering.values[node] = Number(record.answers !== undefined);
 }

@@ -1,70 +1,82 @@
 import { freeze } from "immer";
+import type { Block } from "./block.js";
 import { decode, encode } from "./encoding.js";
-import type { Blocks } from "./packed.js";
-import { Records } from "./records.js";
+import type { PackedIds } from "./ids.js";
+import { Journal } from "./journal.js";
+import { type Catalogue, Records } from "./records.js";
 import type { Tables } from "./tables.js";
+import { stepBack } from "./undo.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 9;
+const LAYOUT = 20;
 
-interface Snapshot {
-  readonly layout: number;
+/** A view's structure, which is read whole, and its content, which is read a block at a time. */
+export interface PackedView {
+  readonly bytes: Buffer;
+  readonly blocks: readonly Block[];
+}
+
+interface Structure {
   readonly identity: string;
   readonly seq: number;
   readonly parts: object[];
-  /** The ids end to end, since slicing a million strings is several times quicker than parsing them. */
-  readonly names: string;
-  readonly nameLengths: Int32Array;
-  readonly table: Int32Array<ArrayBuffer>;
-  readonly records: Blocks;
+  readonly ids: PackedIds;
   readonly tables: Tables;
 }
 
+interface Saved extends Structure {
+  readonly layout: number;
+  readonly catalogue: Catalogue;
+  readonly mentions: object;
+}
+
 function partsOf(view: View): object[] {
-  return [...view.engine.parts(), ...Object.values(view.columns), view.lastEvents, view.indexes];
+  return [...view.engine.parts(), ...Object.values(view.columns), view.lastEvents, view.expiries, view.indexes];
 }
 
-function namesIn({ names, nameLengths }: Snapshot): string[] {
-  const sliced = new Array<string>(nameLengths.length);
-  for (let node = 0, start = 0; node < sliced.length; start += nameLengths[node++]) {
-    sliced[node] = names.slice(start, start + nameLengths[node]);
-  }
-  return sliced;
+function structureOf(view: View): Structure {
+  const { identity, seq, tables } = view;
+  return { identity, seq, tables, parts: partsOf(view), ids: view.ids.pack() };
 }
 
-export function toSnapshot(view: View): Buffer {
-  const { identity, seq, tables, ids } = view;
-  const snapshot: Snapshot = {
-    layout: LAYOUT,
-    identity,
-    seq,
-    tables,
-    parts: partsOf(view),
-    names: ids.names.join(""),
-    nameLengths: new Int32Array(ids.names.map(({ length }) => length)),
-    table: ids.table,
-    records: view.records.pack(),
-  };
-  return encode(snapshot);
+function viewOf({ identity, seq, parts, ids, tables }: Structure, records: Records): View {
+  const view = new View(identity);
+  view.seq = seq;
+  for (const [at, part] of partsOf(view).entries()) Object.assign(part, parts[at]);
+  view.ids.unpack(ids);
+  view.records = records;
+  Object.assign(view.tables, tables);
+  for (const proposal of view.tables.proposals.values()) freeze(proposal, true);
+  return view;
+}
+
+export function toSnapshot(view: View): PackedView {
+  const { catalogue, blocks } = view.records.pack();
+  const saved: Saved = { layout: LAYOUT, ...structureOf(view), catalogue, mentions: view.mentions };
+  return { bytes: encode(saved), blocks: [...blocks, view.journal.pack()] };
 }
 
 /** The view in a snapshot, unless it is another ledger's, or this release or this Node cannot read it. */
-export function fromSnapshot(identity: string, bytes: Buffer): View | undefined {
-  let snapshot: Snapshot;
+export function fromSnapshot(identity: string, { bytes, blocks }: PackedView): View | undefined {
+  let saved: Saved;
   try {
-    snapshot = decode(bytes) as Snapshot;
+    saved = decode(bytes) as Saved;
   } catch {
     return undefined;
   }
-  if (snapshot.layout !== LAYOUT || snapshot.identity !== identity) return undefined;
-  const view = new View(identity);
-  view.seq = snapshot.seq;
-  for (const [at, part] of partsOf(view).entries()) Object.assign(part, snapshot.parts[at]);
-  view.ids.names = namesIn(snapshot);
-  view.ids.table = snapshot.table;
-  view.records = new Records(snapshot.records);
-  Object.assign(view.tables, snapshot.tables);
-  for (const proposal of view.tables.proposals.values()) freeze(proposal, true);
+  if (saved.layout !== LAYOUT || saved.identity !== identity) return undefined;
+  const view = viewOf(saved, Records.unpack(saved.catalogue, blocks));
+  Object.assign(view.mentions, saved.mentions);
+  view.journal = new Journal(blocks.at(-1));
   return view;
+}
+
+/** A copy of a view as it was at a position, if its journal reaches that far. The copy is only to be read. */
+export function copyAt(view: View, seq: number): View | undefined {
+  const steps = view.journal.between(seq, view.seq);
+  if (!steps) return undefined;
+  const copy = viewOf(decode(encode(structureOf(view))) as Structure, view.records.copy());
+  for (const undoing of steps) stepBack(copy, undoing);
+  return copy;
 }

@@ -4,8 +4,10 @@ import { refuse } from "../model/errors.js";
 import { KINDS, type Kind, type Pin, STATUSES, type Status, type Supports } from "../model/item.js";
 import { equalWithin, meets, type Scope, sameScope } from "../model/scope.js";
 import { didYouMeanId, quote } from "../model/wording.js";
-import { Column, SeqColumn } from "./column.js";
+import { Column, Expiries, SeqColumn } from "./column.js";
 import { IdIndex } from "./ids.js";
+import { Journal } from "./journal.js";
+import { Mentions } from "./mentions.js";
 import { PrefixIndex } from "./prefixes.js";
 import type { Version } from "./record.js";
 import { Records } from "./records.js";
@@ -74,17 +76,20 @@ export class View {
 
   /** The position of the last event that named each item. */
   readonly lastEvents = new SeqColumn();
+  readonly expiries = new Expiries();
+  readonly mentions = new Mentions();
+  journal = new Journal();
 
   constructor(identity: string) {
     this.identity = identity;
   }
 
   get size(): number {
-    return this.ids.names.length;
+    return this.ids.size;
   }
 
   id(node: number): string {
-    return this.ids.names[node];
+    return this.ids.name(node);
   }
 
   /** The node of an item that must exist. */
@@ -148,8 +153,9 @@ export class View {
   }
 
   /** Whether `member` still means what it did at `version`, and applies where it did within the dependent's scope. */
-  isCurrent(member: number, version: number, dependent: number, present: Version = this.records.get(member)): boolean {
-    if (present.version === version) return true;
+  isCurrent(member: number, version: number, dependent: number, later?: Version): boolean {
+    if ((later?.version ?? this.records.versionNumber(member)) === version) return true;
+    const present = later ?? this.records.get(member);
     const pinned = this.records.version(member, version);
     if (pinned?.meaning !== present.meaning) return false;
     if (sameScope(pinned.scope, present.scope)) return true;

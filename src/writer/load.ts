@@ -6,6 +6,7 @@ import type { Transaction } from "../model/events.js";
 import { replay } from "../rules/evolve/evolve.js";
 import { fromSnapshot } from "../state/snapshot.js";
 import { View } from "../state/view.js";
+import { tidy } from "./saver.js";
 
 /** A view, and the transaction that it follows. */
 export interface Loaded {
@@ -32,7 +33,7 @@ export function rethrowInterruption(error: unknown): undefined {
 async function savedView(history: History, upTo = Number.POSITIVE_INFINITY): Promise<Loaded | undefined> {
   const snapshot = await history.snapshots?.load().catch(rethrowInterruption);
   if (!snapshot || snapshot.seq > upTo || !(await history.has(snapshot))) return undefined;
-  const view = fromSnapshot(history.identity, snapshot.bytes);
+  const view = fromSnapshot(history.identity, snapshot);
   return view && { view, position: positionOf(snapshot), replayed: 0 };
 }
 
@@ -44,6 +45,7 @@ export async function advance(loaded: Loaded, history: History, upTo?: number): 
       loaded.replayed += transaction.events.length;
       loaded.position = positionOf(transaction);
       yield transaction;
+      tidy(view, history);
     }
   }
   await replay(view, tail()).catch((error) => Promise.reject(asDamage(view, error)));
@@ -52,10 +54,11 @@ export async function advance(loaded: Loaded, history: History, upTo?: number): 
 
 /** The view at a position, or at the end of history. */
 export async function load(history: History, upTo?: number): Promise<Loaded> {
-  return advance((await savedView(history, upTo)) ?? emptyView(history), history, upTo);
-}
-
-/** How many events a closing ledger may leave for the next opening to replay, before it saves a snapshot instead. */
-export function closingThreshold(items: number): number {
-  return Math.max(200, Math.floor(items / 512));
+  const saved = await savedView(history, upTo);
+  try {
+    if (saved) return await advance(saved, history, upTo);
+  } catch (error) {
+    if (!saved?.view.records.damage) throw error;
+  }
+  return advance(emptyView(history), history, upTo);
 }

@@ -10,12 +10,13 @@ import type { Clock } from "../platform/clock.js";
 import type { Tracing } from "../platform/tracing.js";
 import { follow, redo } from "../rules/evolve/evolve.js";
 import { type Plan, tryPlan } from "../rules/trial.js";
-import { toSnapshot } from "../state/snapshot.js";
+import type { Draft } from "../state/draft.js";
 import type { View } from "../state/view.js";
 import { type Listener, Listeners } from "./listeners.js";
-import { asDamage, closingThreshold, type Loaded, load } from "./load.js";
+import { asDamage, type Loaded, load } from "./load.js";
 import { Outage } from "./outage.js";
 import { Queue } from "./queue.js";
+import { Saver, tidy } from "./saver.js";
 import { traceChange } from "./trace.js";
 
 export interface Written<Value> {
@@ -45,15 +46,20 @@ export class Writer {
   #position: Position;
   readonly #queue: Queue;
   readonly #outage: Outage;
-  readonly #listeners = new Listeners(() => this.#store.watch(() => this.#wake()));
+  readonly #listeners = new Listeners(() =>
+    this.#store.watch(
+      () => this.#wake(),
+      () => this.#position,
+    ),
+  );
   #closing?: Promise<void>;
   #isWaking = false;
   #hasWarned = false;
   #caughtUpAt: number;
   /** The store's clock less ours, as of the last write. */
   #skewMs = 0;
-  /** Events since the last snapshot. */
-  #unsaved: number;
+  readonly #saver: Saver;
+  #isTrusted = true;
 
   private constructor(store: Store, clock: Clock, tracing: Tracing, { view, position, replayed }: Loaded) {
     this.#store = store;
@@ -70,7 +76,7 @@ export class Writer {
     this.view = view;
     view.now = () => clock.now() + this.#skewMs;
     this.seen = view.seq;
-    this.#unsaved = replayed;
+    this.#saver = new Saver(view, this.store, replayed);
     this.#outage = new Outage(clock);
     this.#queue = new Queue(clock);
     this.#caughtUpAt = clock.now();
@@ -95,7 +101,7 @@ export class Writer {
     const turn = this.#inTurn(async (calledAtMs) => {
       const written = await this.#commit(actor, plan, { seen, scrub, calledAtMs });
       if (!background) this.seen = this.view.seq;
-      if (this.#unsaved > Math.max(30_000, this.view.size / 2)) void this.#queue.run(() => this.#save());
+      if (this.#saver.isDue()) void this.#queue.run(() => this.#saver.advance(this.#position));
       return written;
     });
     if (!this.tracing.isOn) return turn;
@@ -118,7 +124,13 @@ export class Writer {
 
   /** Keeps a view that was found to be wrong out of every later snapshot. */
   distrustView(): void {
-    this.#unsaved = Number.NEGATIVE_INFINITY;
+    this.#isTrusted = false;
+    this.#saver.distrust();
+  }
+
+  /** Whether the view may stand in for history. */
+  get isTrusted(): boolean {
+    return this.#isTrusted && !this.view.records.damage;
   }
 
   subscribe(listener: Listener): () => void {
@@ -134,7 +146,7 @@ export class Writer {
   close(): Promise<void> {
     this.#closing ??= this.#queue.run(async () => {
       this.#listeners.clear();
-      if (this.#unsaved > closingThreshold(this.view.size) && !this.#outage.isOn) await this.#save();
+      await this.#saver.finish(this.#outage.isOn ? undefined : this.#position);
       await this.#store.close();
     });
     return this.#closing;
@@ -159,9 +171,10 @@ export class Writer {
     /** Every try, by its id: a commit whose reply was lost comes back among the news. */
     const tries = new Map<string, Written<Value>>();
     let landed: Written<Value> | undefined;
-    let last: { written: Written<Value>; transaction?: Transaction } | undefined;
+    let last: { written: Written<Value>; draft: Draft; transaction?: Transaction } | undefined;
 
     const decide = (news: readonly Transaction[], nowMs: number): Pending | undefined => {
+      if (view.records.damage) throw view.records.damage;
       this.#skewMs = nowMs - this.clock.now();
       for (const transaction of news) {
         this.#follow(transaction);
@@ -169,7 +182,7 @@ export class Writer {
       }
       if (landed) return undefined;
       const { draft, events, repair, value } = tryPlan(view, { actor, seen, nowMs }, plan);
-      last = { written: { repair, value } };
+      last = { written: { repair, value }, draft };
       if (events.length === 0) return undefined;
       const transaction = { format: FORMAT, id: randomUUID(), ...draft.stamp, events };
       last.transaction = transaction;
@@ -188,9 +201,10 @@ export class Writer {
     this.#caughtUpAt = this.clock.now();
 
     if (landed) return landed;
-    const { written, transaction } = last as NonNullable<typeof last>;
+    const { written, draft, transaction } = last as NonNullable<typeof last>;
     if (!transaction) return written;
     if (view.seq < transaction.seq) redo(view, transaction);
+    else draft.keep(transaction);
     this.#note(transaction, written.repair);
     return written;
   }
@@ -200,6 +214,7 @@ export class Writer {
   }
 
   async #readOnce(): Promise<void> {
+    if (this.view.records.damage) throw this.view.records.damage;
     for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
     this.#caughtUpAt = this.clock.now();
   }
@@ -214,7 +229,8 @@ export class Writer {
 
   #note(transaction: Transaction, repair: Repair): void {
     this.#position = positionOf(transaction);
-    this.#unsaved += transaction.events.length;
+    this.#saver.note(transaction.events.length);
+    tidy(this.view, this.store);
     this.#listeners.hold(repair);
   }
 
@@ -231,15 +247,5 @@ export class Writer {
       this.#hasWarned = true;
       process.emitWarning(`A ledger's listeners will hear no more. ${error.message}`);
     });
-  }
-
-  async #save(): Promise<void> {
-    if (this.#unsaved <= 0) return;
-    this.#unsaved = 0;
-    try {
-      await this.store.snapshots?.save({ ...this.#position, bytes: toSnapshot(this.view) });
-    } catch {
-      // The history is whole without it.
-    }
   }
 }

@@ -77,7 +77,7 @@ export function connect(simulation, process) {
       load: async () => fromParts(simulation.snapshot.map((part) => ({ ...part, bytes: copyOf(part.bytes) }))),
       async save(snapshot) {
         simulation.note(has(snapshot) ? "snapshot saved" : "snapshot of a lost history refused", process.name);
-        if (has(snapshot)) simulation.snapshot = toParts(snapshot);
+        if (has(snapshot)) simulation.snapshot = [...toParts(snapshot)];
       },
     },
     watch: () => () => {},

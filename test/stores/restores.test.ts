@@ -193,7 +193,7 @@ describe("a SQLite file", () => {
     const { view } = await load(store);
     await store.close();
     view.records.set(0, { ...view.records.get(0), text: "From a lost history." });
-    const bytes = toSnapshot(view);
+    const { bytes } = toSnapshot(view);
     const db = new Database(file);
     db.prepare("INSERT INTO snapshots VALUES (1, 0, 1, ?, ?)").run(crc32(bytes), bytes);
     db.close();

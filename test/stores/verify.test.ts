@@ -19,7 +19,7 @@ async function falsify(location: string, change): Promise<void> {
   const store = await (await connect(location, { synchronous: "full" })).store("default");
   const { view, position } = await load(store);
   change(view);
-  await store.snapshots.save({ ...position, bytes: toSnapshot(view) });
+  await store.snapshots.save({ ...position, ...toSnapshot(view) });
   await store.close();
 }
 

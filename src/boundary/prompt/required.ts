@@ -11,7 +11,7 @@ export type Required = Readonly<Record<"goal" | "rules" | "pinned" | "inDoubt" |
 
 function earlierWords(view: View, node: number): string | undefined {
   const { meaning } = view.records.get(node);
-  return view.records.lineage(node)?.versions.findLast((version) => version.meaning !== meaning)?.text || undefined;
+  return view.records.lineage(node)?.findLast((version) => version.meaning !== meaning)?.text || undefined;
 }
 
 function laterWords(view: View, proposal: string, id: string): string[] {

@@ -21,7 +21,7 @@ export function lastPrefix(view: View, origin: string): string | undefined {
 
 /** The delegate that an item came from, if it has the item under the same id. */
 export function authorOf(view: View, node: number): string | undefined {
-  const { source } = view.records.lineage(node)?.versions[0] ?? view.records.get(node);
+  const { source } = view.records.firstVersion(node);
   const origin = source?.startsWith(SOURCE) ? source.slice(SOURCE.length) : undefined;
   return origin !== undefined && view.tables.merges.has(mergeName(origin, "")) ? origin : undefined;
 }

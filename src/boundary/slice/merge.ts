@@ -12,7 +12,7 @@ import { type Version, wasPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
 import { admit } from "../../work/submit.js";
-import { load } from "../../writer/load.js";
+import { pastView } from "../../writer/past.js";
 import type { Writer } from "../../writer/writer.js";
 import { cut } from "./cut.js";
 import { lastPrefix, mergeName } from "./delegates.js";
@@ -41,17 +41,20 @@ function parseResult(input: unknown): SliceResult {
 /** Slices are not stored. History can always cut one again, and so tell whether it was ours. */
 async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
   const { origin, seq, digest, ...request } = result.ticket;
-  const { view, store } = writer;
+  const { view } = writer;
   const foreign = (how: string): never => refuse("invalid", `This result is from a slice that ${how}.`);
   if (result.origin === view.identity)
     refuse("invalid", "This result came from this ledger. Merge it into the sender's.");
   if (origin !== view.identity) foreign("another ledger issued");
   await writer.catchUp();
   if (seq > view.seq) foreign(`is dated seq ${seq}, and history here ends at ${view.seq}`);
-  const then = seq === view.seq ? view : (await load(store, seq)).view;
-  const slice = [...request.for, ...(request.withdrawn ?? [])].every((id) => then.ids.find(id) !== undefined)
-    ? cut(then, request)
-    : undefined;
+  const named = [...request.for, ...(request.withdrawn ?? [])];
+  const cutFrom = (then: View): Slice | undefined =>
+    named.every((id) => then.ids.find(id) !== undefined) ? cut(then, request, seq) : undefined;
+  // Where nothing in it has changed since, the present gives the very same slice.
+  const now = cutFrom(view);
+  const isAsItWas = now?.digest === digest && now.items.every(({ id }) => view.lastEvents.values[view.node(id)] <= seq);
+  const slice = isAsItWas || seq === view.seq ? now : cutFrom(await pastView(writer, seq));
   const isRedacted = slice?.items.some(({ id }) => view.records.get(view.node(id)).redacted);
   return slice && (slice.digest === digest || isRedacted) ? slice : foreign("this ledger could not have issued");
 }

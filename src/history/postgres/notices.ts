@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
+import { isAt, type Position } from "../position.js";
+import { headOf, type Landmarks, type LedgerRow, landmarksOf } from "./schema.js";
 import { ignore, type Server } from "./server.js";
 
 const CHANNEL = "reliance";
@@ -42,10 +44,16 @@ export class Announcer {
   }
 }
 
-interface Watcher {
-  readonly ledger: number;
+interface Watcher extends LedgerRow {
+  position(): Position;
   wake(): void;
 }
+
+/** The watchers, by their place from 1, whose history ends with the transaction that they have. */
+const UP_TO_DATE = `SELECT place::integer, landmarks.*
+  FROM unnest($1::integer[], $2::bigint[]) WITH ORDINALITY AS watched (number, reached, place),
+    LATERAL (${landmarksOf("number", "reached")}) landmarks
+  WHERE ${headOf("number")} = reached`;
 
 /** One listening connection for all the ledgers of a pool. It is outside the pool, which it could otherwise use up. */
 class Ear {
@@ -53,6 +61,7 @@ class Ear {
   readonly #server: Server;
   #client?: pg.Client;
   #timer?: NodeJS.Timeout;
+  #isPolling = false;
 
   constructor(server: Server) {
     this.#server = server;
@@ -72,9 +81,21 @@ class Ear {
     };
   }
 
-  #poll(): void {
+  /** One query for all the ledgers. If it fails, each finds out for itself what is wrong. */
+  async #poll(): Promise<void> {
     if (!this.#client) void this.#listen();
-    this.#wake();
+    if (this.#isPolling) return;
+    this.#isPolling = true;
+    const watchers = [...this.#watchers];
+    const positions = watchers.map((watcher) => watcher.position());
+    const values = [watchers.map(({ ledger }) => ledger), positions.map(({ seq }) => seq)];
+    const rows = await this.#server.query<Landmarks & { place: number }>(UP_TO_DATE, values).catch(() => []);
+    this.#isPolling = false;
+    const found = new Map(rows.map((row) => [row.place - 1, row]));
+    for (const [at, watcher] of watchers.entries()) {
+      const isUpToDate = found.get(at)?.identity === watcher.identity && isAt(positions[at], found.get(at)?.opening);
+      if (!isUpToDate && this.#watchers.has(watcher)) watcher.wake();
+    }
   }
 
   #wake(ledger?: number): void {

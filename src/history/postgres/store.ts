@@ -48,7 +48,7 @@ export function storeOn(server: Server, row: LedgerRow): Store {
     async write(turn) {
       if (await appender.write(turn)) announcer.announce();
     },
-    watch: (wake) => watch(server, { ledger, wake }),
+    watch: (wake, position) => watch(server, { ...row, wake, position }),
     async close() {
       await announcer.flush();
       await server.close();

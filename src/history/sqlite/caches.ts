@@ -1,8 +1,9 @@
+import { MEMORY } from "../../platform/location.js";
 import { covers, markIn, markText, UNINDEXED } from "../index-mark.js";
-import { fromParts, type SnapshotPart, toParts } from "../snapshot-parts.js";
-import type { Index, IndexMark, Store } from "../store.js";
+import type { Index, IndexMark } from "../store.js";
 import type { Connection } from "./connection.js";
-import { has, type LedgerRow } from "./schema.js";
+import { has, type LedgerRow, realPathOf } from "./schema.js";
+import { SnapshotFiles } from "./snapshot-files.js";
 
 // Words arrive already split and folded, so the simplest tokenizer will do.
 const INDEX = `
@@ -13,7 +14,7 @@ const INDEX = `
 const FIND = `SELECT entry FROM words JOIN entries ON place = words.rowid
   WHERE words MATCH ? AND ledger = ? ORDER BY rank, place DESC LIMIT ?`;
 
-function progressOf(connection: Connection, ledger: number): { indexed: number; scrubbed: number } {
+export function progressOf(connection: Connection, ledger: number): { indexed: number; scrubbed: number } {
   // A history that has been cut short must not wait for ever for a scrub that it no longer has.
   const query = `SELECT indexed, min(scrubbed, (SELECT coalesce(max(seq), 0) FROM history h WHERE h.ledger = l.ledger))
     AS scrubbed FROM ledgers l WHERE ledger = ?`;
@@ -57,21 +58,8 @@ export function indexOf(connection: Connection, row: LedgerRow): Index {
   };
 }
 
-export function snapshotsOf(connection: Connection, row: LedgerRow): Store["snapshots"] {
-  const { ledger } = row;
-  const query = "SELECT seq, part, checksum, bytes FROM snapshots WHERE ledger = ? ORDER BY part";
-  return {
-    load: () => connection.patiently(() => fromParts(connection.sql<SnapshotPart>(query).all(ledger))),
-    save(snapshot) {
-      const parts = toParts(snapshot);
-      return connection.exclusively(() => {
-        if (!has(connection, row, snapshot) || snapshot.seq < progressOf(connection, ledger).scrubbed) return;
-        connection.sql("DELETE FROM snapshots WHERE ledger = ?").run(ledger);
-        const insert = connection.sql("INSERT INTO snapshots VALUES (?, @part, @seq, @checksum, @bytes)");
-        for (const part of parts) insert.run(ledger, part);
-      });
-    },
-  };
+export function filesOf(connection: Connection, ledger: number): SnapshotFiles {
+  return new SnapshotFiles(realPathOf(connection), ledger);
 }
 
 /** A contentless index cannot forget one entry, so every ledger in the file builds its part again. */
@@ -83,4 +71,5 @@ function dropIndex(connection: Connection): void {
 export function dropCaches(connection: Connection, ledger: number): void {
   dropIndex(connection);
   connection.sql("DELETE FROM snapshots WHERE ledger = ?").run(ledger);
+  if (connection.path !== MEMORY) filesOf(connection, ledger).removeAllBut([]);
 }

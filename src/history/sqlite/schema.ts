@@ -1,11 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { realpathSync } from "node:fs";
 import { RelianceError } from "../../model/errors.js";
 import { FORMAT } from "../../model/events.js";
 import { literal } from "../../model/wording.js";
+import { MEMORY } from "../../platform/location.js";
 import { checkFormat, deleted, rewound } from "../faults.js";
 import { isAt, OPENING_LENGTH, type Position } from "../position.js";
 import type { Row } from "../rows.js";
 import type { Connection } from "./connection.js";
+import { removeSnapshotFiles } from "./snapshot-files.js";
 
 /** "RLNC": marks a database as ours. */
 const APPLICATION_ID = 0x524c4e43;
@@ -46,13 +49,24 @@ export function isReady(connection: Connection): boolean {
   return true;
 }
 
+/** SQLite keeps its own side files beside the real file, too. */
+export function realPathOf({ path }: Connection): string {
+  return realpathSync(path);
+}
+
+function createTables(connection: Connection): void {
+  connection.db.exec(TABLES);
+  // A database of this name that was removed may have left its content behind.
+  if (connection.path !== MEMORY) removeSnapshotFiles(realPathOf(connection), "", []);
+}
+
 export async function prepare(connection: Connection, synchronous: string): Promise<void> {
   const { db } = connection;
   const ready = await connection.patiently(() => isReady(connection));
   // Each checkpoint waits for the disk twice, and our commits are many and small.
   const settings = `PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA synchronous = ${synchronous}`;
   await connection.patiently(() => db.exec(settings));
-  if (!ready) await connection.exclusively(() => isReady(connection) || db.exec(TABLES));
+  if (!ready) await connection.exclusively(() => isReady(connection) || createTables(connection));
   await connection.patiently(() => connection.noteLog());
 }
 

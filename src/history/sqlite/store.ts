@@ -5,14 +5,16 @@ import { MEMORY } from "../../platform/location.js";
 import type { Position } from "../position.js";
 import { fromRows, type Row, readPages, scrubRow, toRows } from "../rows.js";
 import type { Index, Pending, Range, Scrub, Store, Turn } from "../store.js";
-import { dropCaches, indexOf, snapshotsOf } from "./caches.js";
+import { dropCaches, indexOf } from "./caches.js";
 import { Connection } from "./connection.js";
-import { checkHas, has, type LedgerRow, ledgerNamed, prepare, putRow } from "./schema.js";
+import { checkHas, has, type LedgerRow, ledgerNamed, prepare, putRow, realPathOf } from "./schema.js";
+import { SqliteSnapshots } from "./snapshots.js";
+import { watchLog } from "./watching.js";
 
 const ROWS = "SELECT seq, part, parts, format, checksum, body FROM history WHERE ledger = ?";
 const NEWS = `${ROWS} AND seq > ? ORDER BY seq, part`;
 const PAGE_LENGTH = 4 << 20;
-const POLL_MS = 50;
+const HAS_NEWS = "SELECT 1 FROM history WHERE ledger = ? AND seq > ?";
 
 class SqliteStore implements Store {
   readonly identity: string;
@@ -21,14 +23,16 @@ class SqliteStore implements Store {
   readonly #connection: Connection;
   readonly #row: LedgerRow;
   readonly #clock: Clock;
+  readonly #log?: string;
 
   constructor(connection: Connection, row: LedgerRow, clock: Clock) {
     this.identity = row.identity;
     this.index = indexOf(connection, row);
-    this.snapshots = connection.path === MEMORY ? undefined : snapshotsOf(connection, row);
+    this.snapshots = connection.path === MEMORY ? undefined : new SqliteSnapshots(connection, row);
     this.#connection = connection;
     this.#row = row;
     this.#clock = clock;
+    if (connection.path !== MEMORY) this.#log = `${realPathOf(connection)}-wal`;
   }
 
   has(position: Position): Promise<boolean> {
@@ -81,9 +85,16 @@ class SqliteStore implements Store {
     });
   }
 
-  watch(wake: () => void): () => void {
-    const timer = this.#connection.path === MEMORY ? undefined : setInterval(wake, POLL_MS);
-    return () => clearInterval(timer);
+  watch(wake: () => void, position: () => Position): () => void {
+    const hasNews = (): boolean => {
+      try {
+        return this.#connection.sql(HAS_NEWS).get(this.#row.ledger, position().seq) !== undefined;
+      } catch {
+        // A proper read waits for the file, or says what is wrong with it.
+        return true;
+      }
+    };
+    return this.#log === undefined ? () => {} : watchLog({ log: this.#log, hasNews, wake });
   }
 
   async close(): Promise<void> {

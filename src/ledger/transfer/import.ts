@@ -3,8 +3,8 @@ import { positionOf } from "../../history/position.js";
 import { refuse } from "../../model/errors.js";
 import type { Transaction } from "../../model/events.js";
 import { follow } from "../../rules/evolve/evolve.js";
-import { toSnapshot } from "../../state/snapshot.js";
 import { emptyView, type Loaded } from "../../writer/load.js";
+import { saveSnapshot } from "../../writer/saver.js";
 import type { Ledger } from "../ledger.js";
 import { type OpenOptions, openWith } from "../open.js";
 import { linesOf, type Pieces } from "./lines.js";
@@ -46,8 +46,7 @@ export async function importLedger(location: string, source: Pieces, options: Op
       const loaded = emptyView({ identity });
       await database.fill(name, identity, replayed(loaded, history));
       const store = await database.store(name);
-      // The import stands without it.
-      await store.snapshots?.save({ ...loaded.position, bytes: toSnapshot(loaded.view) }).catch(() => {});
+      await saveSnapshot(loaded.view, loaded.position, store);
       return store;
     });
   } finally {

@@ -14,11 +14,11 @@ type All = Extract<Selection, { all: Selector }>;
 export function seenVersion({ view, draft, seen }: Deciding, id: string): number {
   const node = view.ids.find(id);
   if (node === undefined) return 1;
+  const isSeen = node < draft.firstNew && view.lastEvents.values[node] <= seen && !draft.before.has(node);
+  if (isSeen) return view.records.versionNumber(node);
   const present = view.records.get(node);
   if (present.stamp.seq === draft.stamp.seq) return present.version;
-  // An item from a slice need not have had a version 1 here.
-  const first = view.records.lineage(node)?.versions[0] ?? present;
-  return (view.records.versionAt(node, seen) ?? first).version;
+  return (view.records.versionAt(node, seen) ?? view.records.firstVersion(node)).version;
 }
 
 /** Whether a pin is one of the matches of a selector. */

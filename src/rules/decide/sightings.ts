@@ -106,7 +106,12 @@ export function repeatProbe(
 
 export function expire(context: Deciding): void {
   const { view, nowMs } = context;
-  for (const node of view.columns.expiring.where(1)) {
+  // What this transaction has changed may yet be undone, so those items count as due until it is over.
+  const expiryOf = (node: number): number | undefined => {
+    if (!view.columns.expiring.values[node]) return undefined;
+    return context.draft.before.has(node) ? nowMs : Date.parse(view.records.get(node).expiresAt as string);
+  };
+  for (const node of view.expiries.due(nowMs, expiryOf)) {
     const { expiresAt, expired } = view.records.get(node);
     if (expiresAt && !expired && Date.parse(expiresAt) <= nowMs) context.emit({ type: "expired", id: view.id(node) });
   }

@@ -58,7 +58,10 @@ function draftOf(view: View, { actor, time, seq, events }: Transaction): Draft {
 
 /** Takes in the next committed transaction. */
 export function follow(view: View, transaction: Transaction): Repair {
-  return repairOf(draftOf(view, transaction));
+  const draft = draftOf(view, transaction);
+  const repair = repairOf(draft);
+  draft.keep(transaction);
+  return repair;
 }
 
 /** Like `follow`, for a transaction whose `Repair` is known already. */
@@ -66,6 +69,7 @@ export function redo(view: View, transaction: Transaction): void {
   const draft = draftOf(view, transaction);
   draft.link();
   publish(view, draft.touched());
+  draft.keep(transaction);
 }
 
 /** Takes in many transactions and propagates once. The view must not be read until it is done. */
@@ -78,6 +82,7 @@ export async function replay(
   for await (const transaction of transactions) {
     const draft = draftOf(view, transaction);
     draft.link();
+    draft.keep(transaction);
     for (const node of draft.before.keys()) if (node < firstNew) touched.add(node);
   }
   publish(view, [...touched].concat(Array.from({ length: view.size - firstNew }, (_, at) => firstNew + at)));

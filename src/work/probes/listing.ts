@@ -2,13 +2,13 @@ import { lstat, readdir } from "node:fs/promises";
 import { dirname, relative, resolve, sep } from "node:path";
 import { callbackify } from "node:util";
 import { globby, type Options } from "globby";
-import { isWithin } from "../../platform/location.js";
+import { isWithin, SNAPSHOTS_ENDING } from "../../platform/location.js";
 import { gitignoreOf } from "./gitignore.js";
 import { destination, ifMissing, locate } from "./paths.js";
 import type { Reach } from "./surroundings.js";
 
 export const OWN_FOLDERS = new Set([".git", ".reliance"]);
-const SIDE_FILES = ["", "-wal", "-shm", "-journal"];
+const SIDE_FILES = ["", "-wal", "-shm", "-journal", SNAPSHOTS_ENDING];
 
 export interface Entry {
   /** Relative to the tree's folder, with forward slashes. */

@@ -1,0 +1,66 @@
+import { closeSync, openSync, readSync, rmSync, statSync, writeSync } from "node:fs";
+import { crc32 } from "node:zlib";
+import { RelianceError } from "../../model/errors.js";
+import { literal } from "../../model/wording.js";
+import type { Block, Shelf } from "../../state/block.js";
+
+const shelves = new Map<string, WeakRef<FileShelf>>();
+const closer = new FinalizationRegistry<{ path: string; fd: number }>(({ path, fd }) => {
+  if (!shelves.get(path)?.deref()) shelves.delete(path);
+  closeSync(fd);
+});
+
+/**
+ * A file of blocks. It stays open for as long as any view has one of them, and an open file outlives its name.
+ * So a view can still be read after its ledger was closed, redacted, restored or deleted.
+ */
+export class FileShelf implements Shelf {
+  readonly path: string;
+  readonly fd: number;
+  length: number;
+
+  private constructor(path: string, fd: number, length: number) {
+    this.path = path;
+    this.fd = fd;
+    this.length = length;
+    shelves.set(path, new WeakRef(this));
+    closer.register(this, { path, fd });
+  }
+
+  static create(path: string, mode: number): FileShelf {
+    return new FileShelf(path, openSync(path, "wx+", mode), 0);
+  }
+
+  static open(path: string): FileShelf {
+    const { size } = statSync(path);
+    const known = shelves.get(path)?.deref();
+    return known?.length === size ? known : new FileShelf(path, openSync(path, "r"), size);
+  }
+
+  read(start: number, length: number, checksum: number): Uint8Array {
+    const bytes = Buffer.allocUnsafe(length);
+    let cause: unknown;
+    try {
+      if (readSync(this.fd, bytes, 0, length, start) === length && crc32(bytes) === checksum) return bytes;
+    } catch (error) {
+      cause = error;
+    }
+    // Without the file its snapshot is passed over, and the next opening replays history.
+    rmSync(this.path, { force: true });
+    const advice = "It is only a copy, and has been removed. Open the ledger again.";
+    throw new RelianceError("storage", `The snapshot file ${literal(this.path)} is damaged. ${advice}`, { cause });
+  }
+
+  /** Moves blocks here, from memory or from other shelves. */
+  take(blocks: readonly Block[]): void {
+    writeAll(this.fd, Buffer.concat(blocks.map((block) => block.bytes())), this.length);
+    for (const block of blocks) {
+      block.moveTo(this, this.length);
+      this.length += block.length;
+    }
+  }
+}
+
+export function writeAll(fd: number, bytes: Uint8Array, position: number): void {
+  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, position + done);
+}

@@ -1,0 +1,202 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, existsSync, fdatasync, mkdirSync, openSync, read, readdirSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { setImmediate as yieldTurn } from "node:timers/promises";
+import { promisify } from "node:util";
+import { crc32 } from "node:zlib";
+import { appendTo } from "../../model/collections.js";
+import { SNAPSHOTS_ENDING } from "../../platform/location.js";
+import { Block, lengthOf, type Place, type Shelf } from "../../state/block.js";
+import { decode, encode } from "../../state/encoding.js";
+import type { PackedView } from "../../state/snapshot.js";
+import { damagedSnapshot } from "../snapshot-parts.js";
+import { FileShelf, writeAll } from "./shelf.js";
+
+/** What the database keeps of a snapshot that is in files. */
+interface Manifest {
+  readonly structure: string;
+  readonly length: number;
+  /** For each stretch of the structure its checksum, or `BLANK`. */
+  readonly checksums: Float64Array;
+  readonly shelves: readonly (readonly [name: string, length: number])[];
+  /** Four numbers for each block: its shelf, start, length and checksum. */
+  readonly places: Float64Array;
+}
+
+/** A view's bytes begin with a length, so never with this. Its eight bytes keep the manifest's arrays aligned. */
+const MARK = Buffer.from("in files");
+const STRETCH = 512 << 10;
+/** Arrays have room to grow, and many columns are empty. Such stretches take no disk, and no memory until they are used. */
+const BLANK = -1;
+/** So much is written before others get a turn. */
+const TURN_BYTES = 4 << 20;
+
+export function isManifest(bytes: Buffer): boolean {
+  return MARK.equals(bytes.subarray(0, MARK.length));
+}
+
+const FILE_NAME = /^\d+-[\da-f-]{36}\.(scratch|structure|content)$/;
+
+export function removeSnapshotFiles(database: string, prefix: string, kept: readonly string[]): void {
+  const folder = database + SNAPSHOTS_ENDING;
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    const path = join(folder, name);
+    if (FILE_NAME.test(name) && name.startsWith(prefix) && !kept.includes(path)) rmSync(path, { force: true });
+  }
+}
+
+/** The two new files of a snapshot that is being saved. */
+export interface NewFiles {
+  readonly structure: string;
+  readonly shelf: FileShelf;
+}
+
+/** One ledger's files in the folder beside a database. None is changed once a snapshot names it. */
+export class SnapshotFiles {
+  readonly #database: string;
+  readonly #folder: string;
+  readonly #prefix: string;
+
+  constructor(database: string, ledger: number) {
+    this.#database = database;
+    this.#folder = database + SNAPSHOTS_ENDING;
+    this.#prefix = `${ledger}-`;
+  }
+
+  /** A shelf with no name, which goes with its process. */
+  scratch(): FileShelf {
+    const shelf = FileShelf.create(this.#newPath("scratch"), 0o600);
+    rmSync(shelf.path, { force: true });
+    return shelf;
+  }
+
+  /** The files are made before they are filled, so that whoever removes the ledger's files meanwhile gets these too. */
+  begin(): NewFiles {
+    const mode = statSync(this.#database).mode & 0o666;
+    const structure = this.#newPath("structure");
+    closeSync(openSync(structure, "wx", mode));
+    return { structure, shelf: FileShelf.create(this.#newPath("content"), mode) };
+  }
+
+  /** Returns the manifest, and the paths that it needs. */
+  async fill({ structure, shelf }: NewFiles, view: PackedView): Promise<{ manifest: Buffer; paths: string[] }> {
+    const checksums = await writeStructure(structure, view.bytes);
+    let batch: Block[] = [];
+    let length = 0;
+    for (const block of blocksToMove(view.blocks)) {
+      batch.push(block);
+      length += block.length;
+      if (length < TURN_BYTES) continue;
+      shelf.take(batch);
+      [batch, length] = [[], 0];
+      await yieldTurn();
+    }
+    shelf.take(batch);
+    // The structure is checked whole when it is loaded. Content that a power cut lost would be missed only later.
+    await promisify(fdatasync)(shelf.fd);
+
+    const numbers = new Map<Shelf, number>();
+    const places = new Float64Array(4 * view.blocks.length);
+    for (const [at, block] of view.blocks.entries()) {
+      const { shelf, start, checksum } = block.place as Place;
+      if (!numbers.has(shelf)) numbers.set(shelf, numbers.size);
+      places.set([numbers.get(shelf) as number, start, block.length, checksum], 4 * at);
+    }
+    const used = [...numbers.keys()] as FileShelf[];
+    const manifest: Manifest = {
+      structure: basename(structure),
+      length: view.bytes.length,
+      checksums,
+      shelves: used.map(({ path, length }) => [basename(path), length]),
+      places,
+    };
+    return { manifest: Buffer.concat([MARK, encode(manifest)]), paths: [structure, ...used.map(({ path }) => path)] };
+  }
+
+  /** Nothing, if one of its files is missing. */
+  async load(bytes: Buffer): Promise<PackedView | undefined> {
+    const manifest = decode(Buffer.from(new Uint8Array(bytes.subarray(MARK.length)).buffer)) as Manifest;
+    const pathOf = (name: string): string => join(this.#folder, basename(name));
+    try {
+      const shelves = manifest.shelves.map(([name]) => FileShelf.open(pathOf(name)));
+      if (shelves.some(({ length }, at) => length !== manifest.shelves[at][1])) throw damagedSnapshot();
+      const { places } = manifest;
+      const blocks: Block[] = [];
+      for (let at = 0; at < places.length; at += 4) {
+        const place = { shelf: shelves[places[at]], start: places[at + 1], checksum: places[at + 3] };
+        blocks.push(new Block(place, places[at + 2]));
+      }
+      return { bytes: await readStructure(pathOf(manifest.structure), manifest), blocks };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+      throw error;
+    }
+  }
+
+  removeAllBut(kept: readonly string[]): void {
+    removeSnapshotFiles(this.#database, this.#prefix, kept);
+  }
+
+  #newPath(kind: string): string {
+    mkdirSync(this.#folder, { recursive: true, mode: statSync(this.#database).mode & 0o077 ? 0o777 : 0o700 });
+    return join(this.#folder, `${this.#prefix}${randomUUID()}.${kind}`);
+  }
+}
+
+/**
+ * A shelf is kept while half of it is in use, and it is over twice as large as what moves. So there are few shelves,
+ * and a block is copied a few times in its life.
+ */
+function blocksToMove(blocks: readonly Block[]): Block[] {
+  const byShelf = new Map<Shelf | undefined, Block[]>();
+  for (const block of blocks) appendTo(byShelf, block.place?.shelf, block);
+  const groups = [...byShelf].map(([shelf, held]) => {
+    const length = lengthOf(held);
+    return {
+      held,
+      length,
+      canStay: shelf instanceof FileShelf && 2 * length >= shelf.length && existsSync(shelf.path),
+    };
+  });
+  groups.sort((a, b) => Number(a.canStay) - Number(b.canStay) || a.length - b.length);
+  let moving = 0;
+  return groups.flatMap(({ held, length, canStay }) => {
+    if (canStay && length > 2 * moving) return [];
+    moving += length;
+    return held;
+  });
+}
+
+async function writeStructure(path: string, bytes: Buffer): Promise<Float64Array> {
+  const checksums = new Float64Array(Math.ceil(bytes.length / STRETCH));
+  const blank = Buffer.alloc(STRETCH);
+  const fd = openSync(path, "r+");
+  try {
+    for (let start = 0; start < bytes.length; start += STRETCH) {
+      const stretch = bytes.subarray(start, start + STRETCH);
+      const isBlank = stretch.equals(blank);
+      checksums[start / STRETCH] = isBlank ? BLANK : crc32(stretch);
+      if (!isBlank) writeAll(fd, stretch, start);
+      if (start % TURN_BYTES === 0) await yieldTurn();
+    }
+  } finally {
+    closeSync(fd);
+  }
+  return checksums;
+}
+
+/** Other threads do the reading, while this one checks what they have read. */
+async function readStructure(path: string, { length, checksums }: Manifest): Promise<Buffer> {
+  const bytes = Buffer.alloc(length);
+  const fd = openSync(path, "r");
+  const reads = Array.from(checksums, async (checksum, at) => {
+    if (checksum === BLANK) return;
+    const stretch = bytes.subarray(at * STRETCH, (at + 1) * STRETCH);
+    await promisify(read)(fd, stretch, 0, stretch.length, at * STRETCH);
+    if (crc32(stretch) !== checksum) throw damagedSnapshot();
+  });
+  await Promise.allSettled(reads);
+  closeSync(fd);
+  await Promise.all(reads);
+  return bytes;
+}

@@ -1,0 +1,53 @@
+import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
+
+/** Somewhere outside memory that holds blocks. What it holds never changes, whatever becomes of the ledger. */
+export interface Shelf {
+  /** Throws `storage` unless the bytes have this checksum. */
+  read(start: number, length: number, checksum: number): Uint8Array;
+}
+
+export interface Place {
+  readonly shelf: Shelf;
+  readonly start: number;
+  readonly checksum: number;
+}
+
+/** A deflated text. It can move from memory to a shelf, or between shelves, under all the views that share it. */
+export class Block {
+  readonly length: number;
+  #at: Uint8Array | Place;
+
+  constructor(at: Uint8Array | Place, length: number) {
+    this.#at = at;
+    this.length = length;
+  }
+
+  static of(text: string): Block {
+    // A copy, or each would keep the whole of zlib's buffer.
+    const bytes = new Uint8Array(deflateRawSync(text, { level: 1 }));
+    return new Block(bytes, bytes.length);
+  }
+
+  /** Absent while it is in memory. */
+  get place(): Place | undefined {
+    return "shelf" in this.#at ? this.#at : undefined;
+  }
+
+  bytes(): Uint8Array {
+    const at = this.#at;
+    return "shelf" in at ? at.shelf.read(at.start, this.length, at.checksum) : at;
+  }
+
+  text(): string {
+    return inflateRawSync(this.bytes()).toString();
+  }
+
+  /** Its bytes must be there already. */
+  moveTo(shelf: Shelf, start: number): void {
+    this.#at = { shelf, start, checksum: this.place?.checksum ?? crc32(this.bytes()) };
+  }
+}
+
+export function lengthOf(blocks: readonly Block[]): number {
+  return blocks.reduce((sum, { length }) => sum + length, 0);
+}

@@ -1,0 +1,124 @@
+import { Replaced } from "../history/faults.js";
+import type { Position } from "../history/position.js";
+import type { History } from "../history/store.js";
+import { messageOf } from "../model/errors.js";
+import { lengthOf } from "../state/block.js";
+import { toSnapshot } from "../state/snapshot.js";
+import type { View } from "../state/view.js";
+
+/** Writes do not wait for a snapshot larger than this to reach the store. */
+const BRIEF_BYTES = 16 << 20;
+
+/** How many events a closing ledger may leave for the next opening to replay, before it saves a snapshot instead. */
+export function closingThreshold(items: number): number {
+  return Math.max(200, Math.floor(items / 512));
+}
+
+const warned = new WeakSet<View>();
+
+/** Takes content out of memory, as far as the store can. For the time between transactions. */
+export function tidy(view: View, { snapshots }: History): void {
+  if (!snapshots) return;
+  const { records } = view;
+  try {
+    records.packExcess();
+    if (records.fresh.length > 0) {
+      const blocks = records.fresh.splice(0);
+      snapshots.setAside?.(blocks);
+    }
+  } catch (error) {
+    if (!warned.has(view)) process.emitWarning(`A ledger keeps its content in memory for now: ${messageOf(error)}`);
+    warned.add(view);
+  }
+}
+
+/** History is whole without a snapshot, so a failure is only a warning. */
+export async function saveSnapshot(view: View, position: Position, history: History): Promise<void> {
+  await beginSaving(view, position, history).done;
+}
+
+function beginSaving(view: View, position: Position, { snapshots }: History): { bytes: number; done: Promise<void> } {
+  let bytes = 0;
+  async function save(): Promise<void> {
+    if (!snapshots || view.records.damage) return;
+    const packed = toSnapshot(view);
+    view.records.fresh.length = 0;
+    bytes = packed.bytes.length + lengthOf(packed.blocks);
+    await snapshots.save({ ...position, ...packed });
+  }
+  const done = save().catch(warnOfUnsaved);
+  return { bytes, done };
+}
+
+function warnOfUnsaved(error: unknown): void {
+  // The handle's own calls report that, and the ledger that the store has now is none the slower.
+  if (error instanceof Replaced) return;
+  process.emitWarning(`A ledger's snapshot was not saved, so it will open more slowly: ${messageOf(error)}`);
+}
+
+/** Says when a view is worth a snapshot, and saves it without holding up the writer for long. */
+export class Saver {
+  readonly #view: View;
+  readonly #history: History;
+  /** Since the last snapshot. */
+  #events: number;
+  #writtenBefore = 0;
+  #saving?: Promise<void>;
+
+  constructor(view: View, history: History, replayed: number) {
+    this.#view = view;
+    this.#history = history;
+    this.#events = replayed;
+  }
+
+  note(events: number): void {
+    this.#events += events;
+  }
+
+  /** Keeps a view that was found to be wrong out of every later snapshot. */
+  distrust(): void {
+    this.#events = Number.NEGATIVE_INFINITY;
+  }
+
+  /** Whether to call `advance`, as asked after each write. */
+  isDue(): boolean {
+    const { size, records } = this.#view;
+    const isDue = !this.#saving && this.#exceeds(Math.max(30_000, size / 2), (64 << 20) + 400 * size);
+    if (!isDue) records.packSome(false);
+    return isDue;
+  }
+
+  /** Packs some of what has changed. Once nothing is left, it takes the snapshot. */
+  async advance(position: Position): Promise<void> {
+    try {
+      if (this.isDue() && this.#view.records.packSome(true)) await this.#save(position);
+    } catch (error) {
+      this.#events = 0;
+      warnOfUnsaved(error);
+    }
+  }
+
+  /** Waits for a snapshot that is under way. Given a position, it saves another if that spares the next opening much. */
+  async finish(position?: Position): Promise<void> {
+    if (this.#saving) await this.#saving;
+    const { size } = this.#view;
+    if (!position || !this.#exceeds(closingThreshold(size), (1 << 20) + 20 * size)) return;
+    await this.#save(position);
+    await this.#saving;
+  }
+
+  #exceeds(events: number, weight: number): boolean {
+    if (!this.#history.snapshots || this.#events <= 0) return false;
+    return this.#events > events || this.#view.records.written - this.#writtenBefore > weight;
+  }
+
+  async #save(position: Position): Promise<void> {
+    this.#events = 0;
+    this.#writtenBefore = this.#view.records.written;
+    const { bytes, done } = beginSaving(this.#view, position, this.#history);
+    this.#saving = done.then(() => {
+      this.#saving = undefined;
+    });
+    if (bytes <= BRIEF_BYTES) await this.#saving;
+  }
+}
