@@ -28,7 +28,7 @@ export function entryAt(folder: string, path: string): BigIntStats | undefined {
 /** A ledger that went back with the files would forget its effects. */
 export function isLedgers({ folder }: Repository, ledgerFile: string | undefined): (path: string) => boolean {
   const file = ledgerFile && asBytes(relative(realpathSync(folder), realpathSync(ledgerFile)).replaceAll(sep, "/"));
-  return (path) => /(^|\/)\.reliance\//.test(path) || path.replace(/-(wal|shm|journal)$/, "") === file;
+  return (path) => /(^|\/)\.reliance\//.test(path) || path.replace(/-(wal|shm|journal|snapshots\/[^/]+)$/, "") === file;
 }
 
 /** The files and links that git tracks or would offer to. Submodules and nested repositories are folders, and stay out. */
