@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { BIN, cli, jsonLines } from "../support/cli.js";
+import { openDatabase } from "../support/sqlite.js";
 import { shellWith } from "./shell.js";
 
 const note = (id, fields = {}) => ({ op: "record", id, kind: "observation", text: id, ...fields });
@@ -92,7 +92,7 @@ test("any string is an id or a text, and survives a restart", () => {
 test("a corrupt event is named", () => {
   const shell = cli();
   shell.apply(PAIR);
-  const database = new Database(shell.db);
+  const database = openDatabase(shell.db);
   database.exec("UPDATE history SET body = replace(body, 'rollout', 'rollowt')");
   database.close();
   const { status, stderr } = shell.run(["status"]);
@@ -113,7 +113,7 @@ test("a disk with no room refuses the write, and loses nothing", () => {
 
 test("a locked database is waited for", async () => {
   const shell = await shellWith({ region: [] });
-  const database = new Database(shell.db);
+  const database = openDatabase(shell.db);
   database.exec("BEGIN IMMEDIATE");
   const child = shell.start(["retract", "region"]);
   const ended = once(child, "exit");

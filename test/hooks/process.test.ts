@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { cli } from "../support/cli.js";
 import { opened, scratch } from "../support/given.js";
+import { lockFile } from "../support/sqlite.js";
 
 const event = (cwd, hook_event_name, fields = {}) =>
   JSON.stringify({ session_id: "s", cwd, hook_event_name, ...fields });
@@ -60,8 +60,7 @@ test.each(["SessionStart", "PreToolUse", "Stop"])("a damaged ledger is reported 
 test("it gives up on a ledger that stays locked, and on input that never ends", async () => {
   const { folder, db, start } = cli();
   await opened(db);
-  const lock = new Database(db).exec("BEGIN IMMEDIATE");
-  onTestFinished(() => void lock.close());
+  onTestFinished(lockFile(db));
   const [locked, waiting] = await Promise.all([
     finish(start(["hook"]), event(folder, "PreToolUse", PUSH)),
     finish(start(["hook"])),

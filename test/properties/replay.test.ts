@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { open } from "../../src/index.js";
 import { scratch } from "../support/given.js";
+import { openDatabase } from "../support/sqlite.js";
 import { histories } from "./histories.js";
 import { AS_SYSTEM, everyRead, play } from "./play.js";
 import { runs } from "./runs.js";
@@ -18,7 +18,7 @@ async function readAgain(file: string) {
 }
 
 function hasSnapshot(file: string): boolean {
-  const db = new Database(file);
+  const db = openDatabase(file);
   const row = db.prepare("SELECT 1 FROM snapshots").get();
   db.close();
   return row !== undefined;

@@ -49,6 +49,6 @@ test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", as
       if (kind === "import-statement") loaded.add(path);
   }
   const packages = [...loaded].filter((path) => !/^(src\/|node:)/.test(path));
-  expect(packages.sort()).toEqual(["better-sqlite3", "fastest-levenshtein", "graphology", "immer", "p-limit", "zod"]);
+  expect(packages.sort()).toEqual(["fastest-levenshtein", "graphology", "immer", "p-limit", "zod"]);
   expect([...loaded].filter((path) => EDGES.includes(layerOf(path)) || path.includes("postgres/"))).toEqual([]);
 });

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { describe } from "vitest";
 import { sql } from "../support/cluster.mjs";
 import { scratch } from "../support/given.js";
 import { HAS_POSTGRES, postgres } from "../support/postgres.js";
+import { copyDatabase, query } from "../support/sqlite.js";
 
 export const ODD = ["nul\0nul", "line\u2028break\n", "half \ud83d", "__proto__", "'\"\\ %_ $1", "😀".repeat(512)];
 
@@ -38,13 +38,7 @@ export async function tamper(location: string, statement: string) {
   if (location.startsWith("postgres:")) {
     return sql(location, statement.replace(/\b(history|snapshots|ledgers)\b/g, "reliance_$1"));
   }
-  const db = new Database(location);
-  try {
-    const prepared = db.prepare(statement);
-    return prepared.reader ? prepared.all() : prepared.run();
-  } finally {
-    db.close();
-  }
+  return query(location, statement);
 }
 
 type Suite = (fresh: () => Promise<string>) => void;
@@ -77,10 +71,4 @@ export async function backUp(location: string): Promise<() => Promise<unknown>> 
   const backup = join(scratch(), "backup.db");
   await copyDatabase(location, backup);
   return () => copyDatabase(backup, location);
-}
-
-/** As the `.backup` and `.restore` of SQLite's shell do. */
-export async function copyDatabase(from: string, to: string): Promise<void> {
-  const source = new Database(from);
-  await source.backup(to).finally(() => source.close());
 }

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { copyFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import Database from "better-sqlite3";
 import { describe, expect, test, vi } from "vitest";
 import { connect } from "../../src/history/connect.js";
 import { open } from "../../src/index.js";
@@ -10,7 +9,8 @@ import { toSnapshot } from "../../src/state/snapshot.js";
 import { load } from "../../src/writer/load.js";
 import { cli } from "../support/cli.js";
 import { opened, scratch } from "../support/given.js";
-import { backUp, copyDatabase, exported, note, onDurableStores, PADDING, stateOf, tamper } from "./places.js";
+import { copyDatabase, query } from "../support/sqlite.js";
+import { backUp, exported, note, onDurableStores, PADDING, stateOf, tamper } from "./places.js";
 
 const REFUSAL = { code: "storage", message: expect.stringContaining("Open it again.") };
 const found = async (ledger, words) => (await ledger.search(words)).map(({ id }) => id);
@@ -194,9 +194,7 @@ describe("a SQLite file", () => {
     await store.close();
     view.records.set(0, { ...view.records.get(0), text: "From a lost history." });
     const { bytes } = toSnapshot(view);
-    const db = new Database(file);
-    db.prepare("INSERT INTO snapshots VALUES (1, 0, 1, ?, ?)").run(crc32(bytes), bytes);
-    db.close();
+    query(file, "INSERT INTO snapshots VALUES (1, 0, 1, ?, ?)", crc32(bytes), bytes);
     const next = await opened(file);
     expect([next.get("a").text, (await next.verify()).ok]).toEqual(["a", true]);
   });

@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { Connection } from "../../src/history/sqlite/connection.js";
 import { storeOn } from "../../src/history/sqlite/store.js";
@@ -11,6 +10,7 @@ import { openOn } from "../../src/ledger/open.js";
 import { SYSTEM_CLOCK as clock } from "../../src/platform/clock.js";
 import { BIN, cli, jsonLines } from "../support/cli.js";
 import { opened, scratch } from "../support/given.js";
+import { lockFile } from "../support/sqlite.js";
 import { note, PADDING, stateOf, tamper } from "./places.js";
 
 const storage = (message: RegExp) => ({
@@ -61,11 +61,11 @@ test("a folder, and a path through a file, are refused in a sentence", async () 
 test("a locked database is waited for, with timers and reads still running", async () => {
   const file = join(scratch(), "ledger.db");
   const ledger = await opened(file);
-  const rival = new Database(file).exec("BEGIN IMMEDIATE");
+  const unlock = lockFile(file);
   const written = ledger.record(note("a"));
   expect(await Promise.race([written, sleep(200, "waiting")])).toBe("waiting");
   expect([ledger.seq, (await opened(file)).seq]).toEqual([0, 0]);
-  rival.close();
+  unlock();
   expect(await written).toMatchObject({ seq: 1 });
 });
 
@@ -81,10 +81,10 @@ test("a write that finds no room changes nothing, and works once there is some",
   const before = stateOf(ledger);
   const revise = () => ledger.revise("a", { text: "x".repeat(100_000) });
 
-  connection.db.pragma("max_page_count = 1");
+  connection.db.exec("PRAGMA max_page_count = 1");
   await expect(revise()).rejects.toMatchObject(storage(/the disk is full. Nothing was written/));
   expect(stateOf(ledger)).toEqual(before);
-  connection.db.pragma("max_page_count = 1000");
+  connection.db.exec("PRAGMA max_page_count = 1000");
   expect(await revise()).toMatchObject({ seq: 2, reopened: ["b"] });
 });
 

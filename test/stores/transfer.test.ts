@@ -1,6 +1,5 @@
 import { createReadStream, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { importLedger, ledgers, open } from "../../src/index.js";
@@ -11,6 +10,7 @@ import { runs } from "../properties/runs.js";
 import { cli } from "../support/cli.js";
 import { given, opened, scratch } from "../support/given.js";
 import { postgres } from "../support/postgres.js";
+import { query } from "../support/sqlite.js";
 import { everything } from "./everything.js";
 import { exported, note, onAllStores, onDurableStores, stateOf } from "./places.js";
 
@@ -190,7 +190,7 @@ test("an export that fails leaves no file", () => {
   const { ok, run, folder, db } = cli();
   ok(["import", "-"], { input: FORMAT_1 });
   // Behind the import's snapshot, so the ledger still opens.
-  new Sqlite(db).exec("UPDATE history SET checksum = 0 WHERE seq = 1").close();
+  query(db, "UPDATE history SET checksum = 0 WHERE seq = 1");
   expect(run(["export", "backup"])).toMatchObject({ status: 1, stderr: expect.stringContaining("damaged at seq 1") });
   expect(existsSync(join(folder, "backup"))).toBe(false);
 });

@@ -1,31 +1,41 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
 import { MEMORY } from "../../platform/location.js";
 import { closed, Replaced } from "../faults.js";
+import { sqliteDriver } from "./drivers/choose.js";
+import type { ResultCode, Sqlite, Statement } from "./drivers/driver.js";
 
 const PATIENCE_MS = 10 * 60_000;
 
-const TROUBLES: Readonly<Record<string, string>> = {
-  SQLITE_NOTADB: "is not a ledger. It was left as it is.",
-  SQLITE_FULL: "cannot grow, because the disk is full. Nothing was written.",
-  SQLITE_CORRUPT: "is damaged. Restore it from a backup or an export.",
-  SQLITE_READONLY: "is read-only. Nothing was written.",
-  SQLITE_CANTOPEN: "cannot be opened. Check that it is a file, and that you may write to it and to its folder.",
-  SQLITE_IOERR: "could not be read or written. The disk may be full or failing. Nothing was written.",
-  SQLITE_BUSY: "has been locked by another program for ten minutes. Nothing was written.",
+const TROUBLES: Readonly<Partial<Record<ResultCode, string>>> = {
+  NOTADB: "is not a ledger. It was left as it is.",
+  FULL: "cannot grow, because the disk is full. Nothing was written.",
+  CORRUPT: "is damaged. Restore it from a backup or an export.",
+  READONLY: "is read-only. Nothing was written.",
+  CANTOPEN: "cannot be opened. Check that it is a file, and that you may write to it and to its folder.",
+  IOERR: "could not be read or written. The disk may be full or failing. Nothing was written.",
+  BUSY: "has been locked by another program for ten minutes. Nothing was written.",
 };
 
-/** SQLite's primary code for an error, such as `SQLITE_BUSY`. */
-function codeOf(error: unknown): string | undefined {
-  return error instanceof Database.SqliteError ? error.code.split("_", 2).join("_") : undefined;
+/** Trouble that the store has found by itself, under the code that SQLite has for it. */
+class Trouble extends Error {
+  constructor(
+    readonly code: ResultCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function codeOf(error: unknown): ResultCode | undefined {
+  return error instanceof Trouble ? error.code : sqliteDriver().codeOf(error);
 }
 
 function failure(path: string, cause: unknown): RelianceError {
-  const trouble = TROUBLES[codeOf(cause) ?? ""] ?? `cannot be used: ${messageOf(cause)}.`;
+  const trouble = TROUBLES[codeOf(cause) ?? "OTHER"] ?? `cannot be used: ${messageOf(cause)}.`;
   return new RelianceError("storage", `${literal(path)} ${trouble}`, { cause });
 }
 
@@ -37,7 +47,7 @@ function createPrivately(path: string): void {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
     // SQLite would take a file of one byte for an empty one, and write over it.
-    if (statSync(path).size === 1) throw new Database.SqliteError("file is not a database", "SQLITE_NOTADB");
+    if (statSync(path).size === 1) throw new Trouble("NOTADB", "file is not a database");
   }
 }
 
@@ -54,27 +64,29 @@ function statusOf(path: string): { id?: string; changedMs?: number } {
 /** One connection, whose waits leave the event loop free, and whose errors are ours. */
 export class Connection {
   readonly path: string;
-  readonly db: Database.Database;
-  readonly #statements = new Map<string, Database.Statement>();
+  readonly db: Sqlite;
+  readonly #statements = new Map<string, Statement>();
   /** The files that were opened. SQLite would go on writing to them after they had lost their names. */
   #file?: ReturnType<typeof statusOf>;
   #log?: { readonly path: string; readonly id?: string };
   #replaced?: Replaced;
 
   constructor(path: string) {
+    // First, so that a faulty install is not blamed on the file, and leaves no empty one behind.
+    const driver = sqliteDriver();
     this.path = path;
     try {
       if (path !== MEMORY) createPrivately(path);
-      this.db = new Database(path, { timeout: 0 });
+      this.db = driver.open(path);
       if (path !== MEMORY) this.#file = statusOf(path);
     } catch (error) {
       throw failure(path, error);
     }
   }
 
-  sql<Result = unknown>(source: string): Database.Statement<unknown[], Result> {
+  sql<Result = unknown>(source: string): Statement<Result> {
     if (!this.#statements.has(source)) this.#statements.set(source, this.db.prepare(source));
-    return this.#statements.get(source) as Database.Statement<unknown[], Result>;
+    return this.#statements.get(source) as Statement<Result>;
   }
 
   /** Runs `work`, and again for as long as another connection is in its way. */
@@ -86,7 +98,7 @@ export class Connection {
         return work();
       } catch (error) {
         if (!codeOf(error)) throw error;
-        if (codeOf(error) !== "SQLITE_BUSY" || waitedMs > PATIENCE_MS) throw failure(this.path, error);
+        if (codeOf(error) !== "BUSY" || waitedMs > PATIENCE_MS) throw failure(this.path, error);
       }
       // Short and random: with longer and longer pauses, whoever had waited longest would be served last.
       const pauseMs = 1 + Math.random() * (waitedMs < 5000 ? 4 : 20);
@@ -138,15 +150,15 @@ export class Connection {
   async wipeFreePages(): Promise<void> {
     await this.patiently(() => this.db.exec("VACUUM"));
     await this.patiently(() => {
-      const busy = this.db.pragma("wal_checkpoint(TRUNCATE)", { simple: true });
-      if (busy) throw new Database.SqliteError("a reader holds the log", "SQLITE_BUSY");
+      const [{ busy }] = this.sql<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").all();
+      if (busy) throw new Trouble("BUSY", "a reader holds the log");
     });
   }
 
   /** Remembers the write-ahead log, which the first read opens. */
   noteLog(): void {
     if (!this.#file) return;
-    this.db.pragma("schema_version");
+    this.db.exec("PRAGMA schema_version");
     const path = `${realpathSync(this.path)}-wal`;
     this.#log = { path, id: statusOf(path).id };
   }
@@ -166,7 +178,7 @@ export class Connection {
     const isSameFile = file.id === this.#file.id;
     if (isSameFile && (!this.#log || statusOf(this.#log.path).id === this.#log.id)) {
       // SQLite trusts its cache until the log changes, and so would not notice a backup copied over the file.
-      if (file.changedMs !== this.#file.changedMs) this.db.pragma("shrink_memory");
+      if (file.changedMs !== this.#file.changedMs) this.db.exec("PRAGMA shrink_memory");
       this.#file = file;
       return;
     }
@@ -179,9 +191,9 @@ export class Connection {
 
   /** The last connection to close writes its log into the file, which is another's now. One that only reads cannot. */
   #closeWithoutCheckpoint(): void {
-    const last = new Database(this.path, { readonly: true, timeout: 0 });
+    const last = sqliteDriver().open(this.path, { readOnly: true });
     try {
-      last.pragma("schema_version");
+      last.exec("PRAGMA schema_version");
     } catch {
       // It has its lock on the file even if it cannot make sense of the log.
     }
