@@ -18,7 +18,7 @@ export type Recipe<Data = any> = (draft: {
   scope: Record<string, string | string[]>;
 }) => unknown;
 
-export type RecipeOptions = Fields<"revise", "id" | "text" | "data" | "force" | "scope">;
+export type RecipeOptions = Fields<"revise", "id" | "text" | "data" | "noData" | "force" | "scope">;
 
 const MARKS = ["pinned", "expiresAt", "unverified", "title", "about", "contradicts", "authority"] as const;
 

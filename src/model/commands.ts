@@ -66,7 +66,15 @@ const proposable = [
     phase: z.enum(["done", "failed", "in-doubt"]).optional(),
   }),
   op("put", { ...whole, material }),
-  op("revise", { ...onItem, ...content, ...grounds, material, expiresAt: field.instant.nullable().optional() }),
+  op("revise", {
+    ...onItem,
+    ...content,
+    ...grounds,
+    material,
+    expiresAt: field.instant.nullable().optional(),
+    /** Takes the item's data away. `data: null` would be data too, and so another meaning. */
+    noData: z.boolean().optional(),
+  }),
   op("reaffirm", { ...onItem, ...grounds }),
   op("justify", { ...onItem, ...grounds }),
   op("retract", onItem),

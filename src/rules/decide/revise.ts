@@ -145,9 +145,10 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
 }
 
 export function revise(context: Deciding, command: Checked<"revise">): void {
-  const { text, data, force, scope, supports, reliesOn } = command;
-  const marksOnly = [text, data, force, scope, supports, reliesOn].every((field) => field === undefined);
-  reviseItem(context, target(context, command.id, command), { marksOnly, ...command });
+  const { id, text, data, noData, force, scope, supports, reliesOn } = command;
+  if (noData && data !== undefined) refuse("invalid", `To revise ${quote(id)}, give "data" or "noData", not both.`);
+  const marksOnly = !noData && [text, data, force, scope, supports, reliesOn].every((field) => field === undefined);
+  reviseItem(context, target(context, id, command), { marksOnly, exactData: noData, ...command });
 }
 
 export function reaffirm(context: Deciding, command: Checked<"reaffirm">): void {
