@@ -3,6 +3,7 @@ import { Command, CommanderError, Option } from "commander";
 import { AUTHORITIES } from "../model/authority.js";
 import { RelianceError } from "../model/errors.js";
 import { packaged } from "../platform/place.js";
+import { isModelsShell } from "../platform/shell.js";
 import { progress, safe, warn, watchOutput } from "../platform/terminal.js";
 import { wholeNumber } from "./values.js";
 import { addDemo } from "./verbs/demo.js";
@@ -19,6 +20,7 @@ import { addRewind } from "./verbs/rewind.js";
 import { addRun } from "./verbs/run.js";
 import { addSlices } from "./verbs/slices.js";
 import { addStorage } from "./verbs/storage.js";
+import { addSummary } from "./verbs/summary.js";
 import { addTransactions } from "./verbs/transactions.js";
 import { addWork } from "./verbs/work.js";
 
@@ -47,6 +49,7 @@ const VERBS: readonly ((program: Command) => void)[] = [
   under("Read:"),
   addReads,
   addGraph,
+  addSummary,
   addInspector,
   under("Do work:"),
   addRun,
@@ -89,6 +92,7 @@ export function createProgram(): Command {
     })
     .configureOutput({ outputError: (message, write) => write(message.split("\n").map(safe).join("\n")) })
     .exitOverride();
+  if (isModelsShell()) program.setOptionValueWithSource("as", "agent", "default");
   for (const add of VERBS) add(program);
   return program.helpCommand("help [verb]", "show the flags of a verb, with examples");
 }

@@ -28,8 +28,9 @@ export const isHosted = (id: string): boolean => HOSTED.test(id);
 export class HostNames implements Names {
   readonly #key: string;
 
-  constructor(sessionId: string) {
-    this.#key = shortDigest(sessionId);
+  /** A session is known by its id, or by one of its prompts. */
+  constructor(session: string | { readonly promptId: string }) {
+    this.#key = typeof session === "string" ? shortDigest(session) : session.promptId.split(":")[1];
   }
 
   get cursor(): string {

@@ -1,7 +1,8 @@
 import type { Item, Ledger, Member } from "../index.js";
 import { hasCode } from "../model/errors.js";
+import { isWithdrawn } from "../model/item.js";
 import { canonical } from "../model/json.js";
-import { meets, type Scope } from "../model/scope.js";
+import { meets, type Scope, type ScopeInput } from "../model/scope.js";
 import type { Action } from "./calls/action.js";
 import type { Ending } from "./calls/outcome.js";
 import { isHeardProposal } from "./corrections/commands.js";
@@ -68,6 +69,11 @@ export class Session<SessionNames extends Names = Names> {
     return this.names.isOwn(id);
   }
 
+  /** The rules that bind it. */
+  rules(scope: ScopeInput | undefined = this.scope): Item[] {
+    return this.ledger.items({ kind: "instruction", scope }).filter(({ status }) => !isWithdrawn(status));
+  }
+
   prompts(): Item[] {
     return numbered(this.ledger, (number) => this.names.prompt(number));
   }
@@ -123,8 +129,7 @@ export class Session<SessionNames extends Names = Names> {
   #recorderFor(call: LiveCall, also: readonly Item[] = []): Recorder {
     const { ledger } = this;
     const { seen = ledger.seq } = call;
-    const rules = ledger.items({ kind: "instruction", scope: this.#options.scope });
-    const inView = [...rules, ...this.prompts().slice(-RECENT_PROMPTS), ...this.recent(RECENT_ITEMS), ...also]
+    const inView = [...this.rules(), ...this.prompts().slice(-RECENT_PROMPTS), ...this.recent(RECENT_ITEMS), ...also]
       .filter((item) => this.#isInView(item) && versionAt(ledger, item.id, seen) !== undefined)
       .sort((a, b) => a.provenance.seq - b.provenance.seq);
     return new Recorder({ sought: keysSoughtBy([call]), earlier: latestAnswers(inView), isLive: true });

@@ -100,9 +100,9 @@ export async function understand(
 
   await mergeRules(session, user);
   const standing = new Standing();
-  for (const rule of ledger.items({ kind: "instruction", scope })) {
-    const { text, heard, status, provenance } = rule;
-    if (!isWithdrawn(status)) standing.add({ id: rule.id, text, messageId: provenance.source, isFormal: !heard });
+  for (const rule of session.rules()) {
+    const { text, heard, provenance } = rule;
+    standing.add({ id: rule.id, text, messageId: provenance.source, isFormal: !heard });
   }
   const commands = new Instructions(standing, { isLive: true })
     .statedIn({ text, source: id }, id, [], verdict)

@@ -3,16 +3,11 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import type { Item, Ledger, Repair } from "../index.js";
 import type { Wording } from "../model/item.js";
 import { LIMITS } from "../model/limits.js";
+import { meets } from "../model/scope.js";
 import { isWithin } from "../platform/location.js";
 import { Cursor } from "./cursor.js";
+import { type Folder, scopeOf, sharedName } from "./folder.js";
 import { fileId } from "./names.js";
-
-/** Where a coding agent works. */
-export interface Folder {
-  readonly root: string;
-  /** Whether everyone who opens the ledger takes this folder for its root, so that paths can be relative. */
-  readonly isRooted: boolean;
-}
 
 /** Looks made on the agent's behalf go under this name, which tells them from what it saw for itself. */
 const CHECKER = { name: "file check", authority: "agent" } as const;
@@ -26,7 +21,8 @@ function ifPossible<T>(look: () => T): T | undefined {
 }
 
 /** The names of those files that are inside the project. Every way of writing one file's path gives one name. */
-export function namesIn({ root }: Folder, paths: readonly string[]): string[] {
+export function namesIn(folder: Folder, paths: readonly string[]): string[] {
+  const { root } = folder;
   const realRoot = ifPossible(() => realpathSync(root)) ?? root;
   const names = paths.flatMap((path) => {
     const real =
@@ -34,7 +30,9 @@ export function namesIn({ root }: Folder, paths: readonly string[]): string[] {
     return isWithin(realRoot, real ?? path) ? [relative(realRoot, real ?? path).replaceAll(sep, "/")] : [];
   });
   // The rest of an id must fit too.
-  return [...new Set(names)].filter((name) => name.length < LIMITS.idLength - 32 && !name.startsWith(".reliance/"));
+  return [...new Set(names)].filter(
+    (name) => sharedName(folder, name).length < LIMITS.idLength - 32 && !name.startsWith(".reliance/"),
+  );
 }
 
 const idsOf = (items: readonly Item[]): string[] => items.map(({ id }) => id);
@@ -56,7 +54,16 @@ export class Workspace {
   }
 
   known(names: readonly string[]): Item[] {
-    return names.flatMap((name) => this.#ledger.get(fileId(name)) ?? []).filter(({ rewound }) => !rewound);
+    return names.flatMap((name) => this.#ledger.get(this.idOf(name)) ?? []).filter(({ rewound }) => !rewound);
+  }
+
+  idOf(name: string): string {
+    return fileId(sharedName(this.#folder, name));
+  }
+
+  /** The path of a probed file, from this folder if the item is one of its files. */
+  nameOf({ id, probe }: Item): string {
+    return id.startsWith(this.idOf("")) ? id.slice(this.idOf("").length) : (probe as { path: string }).path;
   }
 
   /** Before an edit: a change that is there already is someone else's, and must not pass as the agent's. */
@@ -65,26 +72,30 @@ export class Workspace {
     if (known.length > 0) await this.checker.recheck(known);
   }
 
-  /** After an edit: the agent's own change reopens nothing. */
-  async noteOwnChanges(names: readonly string[]): Promise<void> {
-    const known = idsOf(this.known(names));
-    if (known.length === 0) return;
+  /** After an edit: the agent's own change reopens nothing. It gives the names of the known files that had changed. */
+  async noteOwnChanges(names: readonly string[]): Promise<string[]> {
+    const known = this.known(names);
+    if (known.length === 0) return [];
     const { seq } = this.#ledger;
-    await this.#ledger.recheck(known, { material: false });
+    await this.#ledger.recheck(idsOf(known), { material: false });
     if (this.#ledger.seq > seq) await this.#show(this.known(names).filter(({ status }) => status === "gone"));
+    return known
+      .filter(({ id, version }) => this.#ledger.get(id)?.version !== version)
+      .map((file) => this.nameOf(file));
   }
 
   /** Notes that the agent has seen these files as they are now. Their content is not stored. */
   async noteSeen(names: readonly string[]): Promise<Repair | undefined> {
     const ledger = this.#ledger;
-    const { root, isRooted } = this.#folder;
+    const { root, isRooted, worktree } = this.#folder;
     const known = idsOf(this.known(names));
     const repair = known.length > 0 ? await ledger.recheck(known) : undefined;
     const records = names
       .filter((name) => this.known([name]).length === 0 && ifPossible(() => statSync(join(root, name)).isFile()))
       .map((name) => ({
         ...({ op: "record", kind: "observation", authority: "tool" } as const),
-        id: fileId(name),
+        id: this.idOf(name),
+        scope: worktree === undefined ? undefined : scopeOf(this.#folder),
         text: `The file ${name}`,
         probe: { type: "file" as const, path: isRooted ? name : join(root, name) },
       }));
@@ -97,10 +108,15 @@ export class Workspace {
   changed(): Item[] {
     return [...this.cursor.unread].flatMap(([id, { shownAt }]) => {
       const item = this.#ledger.get(id) as Item;
-      if (item.probe?.type !== "file" || item.rewound) return [];
+      if (item.probe?.type !== "file" || item.rewound || !this.#isHere(item)) return [];
       const seen = this.#ledger.versions(id).findLast((each) => each.provenance.seq <= shownAt || this.#isOwn(each));
       return item.status === "gone" || seen?.fingerprint !== item.fingerprint ? [item] : [];
     });
+  }
+
+  #isHere({ id, scope }: Item): boolean {
+    const isMains = id.startsWith(fileId("")) && scope.worktree === undefined;
+    return isMains ? this.#folder.worktree === undefined : meets(scope, scopeOf(this.#folder));
   }
 
   /** A version that the agent's own read or edit made needs no note in the cursor, which saves most hooks a write. */

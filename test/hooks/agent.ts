@@ -5,7 +5,8 @@ import { answer } from "../../src/hosts/hooks/hook.js";
 import { opened, scratch } from "../support/given.js";
 
 // The tests may themselves be run by a coding agent.
-for (const name of ["CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "RELIANCE_DB"]) delete process.env[name];
+for (const name of ["CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "RELIANCE_DB", "RELIANCE_AS", "CODEX_THREAD_ID"])
+  delete process.env[name];
 
 export const contextOf = (said) => said.hookSpecificOutput?.additionalContext ?? "";
 export const decisionOf = (said) => said.hookSpecificOutput?.permissionDecision;

@@ -24,7 +24,7 @@ test("prompts and reads do not crowd the work out, unless they are pinned", asyn
   write("my notes.txt", "a");
   await read("my notes.txt");
   const context = await start();
-  expect(context).toMatch(/Remember the milk.*Use SQLite.*2 not shown/s);
+  expect(context).toMatch(/Remember the milk.*Use SQLite/s);
   expect(context).not.toMatch(/long request|notes/);
 });
 

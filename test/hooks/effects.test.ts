@@ -100,11 +100,12 @@ test("edits and effects get suggested supports, so a correction finds them and l
   await prompt("Unrelated.", { session_id: "another" });
   await edit("api.ts", "export const zone = 1;");
   await use("Bash", { command: "git push" });
-  const [edited] = ledger.items({ kind: "artifact" });
+  const [edited, written] = ledger.items({ kind: "artifact" });
   const [push] = ledger.items({ kind: "effect" });
   const request = ledger.get("region").provenance.source;
   const reasons = ({ supports }) => Object.fromEntries(supports[0].map(({ id, inferred }) => [id, inferred.rule]));
-  expect(reasons(edited)).toEqual({ [request]: "request", region: "constraint" });
+  expect(reasons(edited)).toEqual({ [request]: "request" });
+  expect(reasons(written)).toEqual({ region: "constraint" });
   expect(reasons(push)).toEqual({ [request]: "request", region: "constraint", [edited.id]: "tree" });
 
   write("api.ts", "reformatted");
@@ -112,7 +113,7 @@ test("edits and effects get suggested supports, so a correction finds them and l
   expect(ledger.status()).toMatchObject({ agenda: [], stale: [] });
   expect(await ledger.revise("tabs", { text: "Spaces." })).toMatchObject({ reopened: [], effects: [] });
   expect(await ledger.revise("region", { text: "US too." })).toMatchObject({
-    reopened: [edited.id],
+    reopened: ["written:api.ts"],
     effects: [push.id],
   });
 });

@@ -65,7 +65,7 @@ test.each(Object.keys(FILES).flatMap((host) => ["local", "global", "elsewhere"].
     ok(["init", host], { env });
     ok(["record", "r", "--kind", "instruction", "--text", "No red."]);
     const [{ command }] = JSON.parse(read(FILES[host][0])).hooks.SessionStart[0].hooks;
-    expect(command.includes(BIN)).toBe(install === "elsewhere");
+    expect(FILES[host].map(read).join()).not.toMatch(/R&D|dist.bin/);
     const cwd = join(folder, ".reliance");
     const input = JSON.stringify({ hook_event_name: "SessionStart", cwd });
     expect(spawnSync(command, { shell: true, cwd, env, input, encoding: "utf8" }).stdout).toContain("No red.");

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { agent, contextOf } from "./agent.js";
 
-test("a prompt is the user's words, and only its rule lines bind", async () => {
+test("a prompt is the user's words, and its rule lines are formal where a constraint is only heard", async () => {
   const { ledger, prompt } = await agent();
   const text = "Add a login page. Never use red.\r\nrule: Ship to EU customers only.\r\nRule:Keep the API stable.";
   const said = await prompt(text);
@@ -9,6 +9,7 @@ test("a prompt is the user's words, and only its rule lines bind", async () => {
     { kind: "observation", authority: "user", text },
     { kind: "instruction", authority: "user", status: "valid", text: "Ship to EU customers only." },
     { kind: "instruction", authority: "user", status: "valid", text: "Keep the API stable." },
+    { kind: "instruction", authority: "user", status: "valid", text: "Never use red.", heard: true },
   ]);
   expect(said.systemMessage).toContain(ledger.items()[1].id);
 });

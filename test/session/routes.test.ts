@@ -27,7 +27,7 @@ test("a prompt, a rule, an edit and a push seen by the hooks and then by ingest 
   const log = logOf([request, edit, "yes", push, "yes", "yes"]);
   await ingest(ledger, log);
   expect(titlesOf(ledger, "effect")).toEqual(["git push origin main"]);
-  expect(titlesOf(ledger, "artifact")).toEqual(["Edit src/cart.js"]);
+  expect(titlesOf(ledger, "artifact")).toEqual(["Edit src/cart.js", "Wrote src/cart.js"]);
   expect(titlesOf(ledger, "instruction")).toEqual(["Never touch the vendor folder."]);
   expect(promptsIn(ledger).map(({ text }) => text)).toEqual([request, "yes", "yes", "yes"]);
 

@@ -1,4 +1,6 @@
 import { type Command, Option } from "commander";
+import { locateForAgent } from "../../platform/place.js";
+import { folderAt } from "../../session/folder.js";
 import { portNumber } from "../values.js";
 import { globalsOf, verb, withLedger } from "../verb.js";
 
@@ -23,9 +25,12 @@ export function addMcp(program: Command): void {
       const { checkExposure, serve } = await import("../../hosts/mcp/serve.js");
       const options = http ? { host, port, allowHost, token: process.env.RELIANCE_MCP_TOKEN } : undefined;
       if (options) checkExposure(options);
-      const { as } = globalsOf(command);
-      const launch = { as, version: program.version() as string, http: options };
-      // The person's handle only ever carries out their answers to elicitation.
+      const { as, db } = globalsOf(command);
+      // The ledger that the hooks use.
+      const location = locateForAgent(db);
+      program.setOptionValue("db", location);
+      const launch = { as, version: program.version() as string, http: options, folder: folderAt(location) };
+      // The person's handle only ever carries out their answers, and writes their own words.
       await withLedger(command, (person) => serve(person, launch), { create: true, actor: "user" });
     });
 }

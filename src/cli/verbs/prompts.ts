@@ -1,11 +1,13 @@
 import type { Command } from "commander";
 import { readText } from "../../platform/input.js";
+import { locate } from "../../platform/place.js";
+import { folderAt, scopeOf } from "../../session/folder.js";
 import { withFlags } from "../flags.js";
 import { withView } from "../read.js";
 import { section, showId, table } from "../show/text.js";
 import { gist, itemRows, standing } from "../show/wording.js";
 import { wholeNumber } from "../values.js";
-import { print, printText, verb } from "../verb.js";
+import { globalsOf, print, printText, verb } from "../verb.js";
 
 export function addPrompts(program: Command): void {
   const brief = verb(program, "brief", "print the context for one model call", [
@@ -14,7 +16,7 @@ export function addPrompts(program: Command): void {
   ]).option("--max-tokens <count>", "how long it may be; exit 1 if the rules do not fit", wholeNumber);
   withFlags(brief, ["scope", "at"]).action(({ maxTokens, scope }) =>
     withView(brief, (view) => {
-      const made = view.brief({ maxTokens, scope });
+      const made = view.brief({ maxTokens, scope: { ...scopeOf(folderAt(locate(globalsOf(brief).db))), ...scope } });
       printText(brief, made, made.text);
     }),
   );

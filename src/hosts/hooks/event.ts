@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import * as z from "zod";
 import { parse } from "../../model/parse.js";
 import { inputOf } from "../../session/loose.js";
@@ -16,6 +16,7 @@ const common = z.object({
     .transform((cwd) => resolve(cwd)),
   /** Set inside a subagent. */
   agent_id: z.string().max(200).nullish(),
+  agent_type: z.string().nullish(),
   /** Only Codex sends this. */
   turn_id: z.unknown().optional(),
 });
@@ -29,13 +30,13 @@ const call = common.extend({
 });
 
 const EVENTS = {
-  SessionStart: common,
+  SessionStart: common.extend({ source: z.string().optional() }),
   SubagentStart: common,
   UserPromptSubmit: common.extend({ prompt: z.string(), source: z.string().optional() }),
   PreToolUse: call,
   PostToolUse: call,
   PostToolUseFailure: call,
-  Stop: common.extend({ stop_hook_active: z.boolean().default(false) }),
+  Stop: common.extend({ stop_hook_active: z.boolean().default(false), session_crons: z.unknown().optional() }),
 };
 
 export type EventName = keyof typeof EVENTS;
@@ -50,10 +51,4 @@ export function parseEvent(input: unknown): HookEvent | undefined {
   if (!Object.hasOwn(EVENTS, hook_event_name)) return undefined;
   const fields = parse(EVENTS[hook_event_name as EventName], input, `the ${hook_event_name} event`);
   return { ...fields, hook_event_name } as HookEvent;
-}
-
-/** The file in which the host logs this agent's calls. */
-export function transcriptOf({ transcript_path: path, agent_id: agent }: HookEvent): string | undefined {
-  if (!path) return undefined;
-  return agent ? join(path.replace(/\.jsonl$/, ""), "subagents", `agent-${agent}.jsonl`) : path;
 }

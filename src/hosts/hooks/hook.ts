@@ -1,38 +1,60 @@
 import { appendFileSync } from "node:fs";
-import { type Ledger, open } from "../../index.js";
+import { open } from "../../index.js";
+import { isWithin } from "../../platform/location.js";
+import { isFile, keepOutOfGit, rootOf } from "../../platform/place.js";
 import { isIrreversible } from "../../session/calls/irreversible.js";
 import { CodingSession } from "../../session/coding.js";
+import { HostNames } from "../../session/names.js";
+import { RuleFiles } from "../../session/project/rule-files.js";
+import { afterTool } from "./after-tool.js";
+import type { Answer } from "./answer.js";
+import { claimsAuthority, isScheduling, typedIn } from "./authority.js";
+import { beforeTool } from "./before-tool.js";
 import { callIn } from "./call.js";
 import type { CallEvent, HookEvent } from "./event.js";
-import { type Answer, type Host, type HostTraits, TRAITS } from "./hosts.js";
+import { HOSTS, hostNamed } from "./hosts/all.js";
+import type { Host } from "./hosts/host.js";
 import { listed } from "./irreversible.js";
 import { type Project, projectOf } from "./project.js";
-import { onPrompt, typedIn } from "./prompt.js";
+import { onPrompt } from "./prompt.js";
+import type { Scene } from "./scene.js";
 import { onStart, onSubagent } from "./start.js";
 import { onStop } from "./stop.js";
-import { afterTool, beforeTool } from "./tools.js";
 
 export interface HookOptions {
   readonly db?: string;
   readonly name?: string;
-  readonly host?: Host;
+  readonly host?: string;
   readonly origins?: readonly string[];
+  /** A shell command. */
+  readonly judge?: string;
+  /** The folder that the host started the hook in. */
+  readonly here?: string;
+  /** The event is from a host that only loads another's settings. */
+  readonly isGuest?: boolean;
 }
 
-type InLedger = (
-  work: (session: CodingSession, host: HostTraits, user: Ledger) => Promise<Answer> | Answer,
-) => Promise<Answer>;
+type InLedger = (work: (scene: Scene) => Promise<Answer>) => Promise<Answer>;
 
-/** Answers one event. The ledger is opened only if the event has a use for it, and made only to record something. */
-export async function answer(event: HookEvent, { db, name, origins, ...options }: HookOptions = {}): Promise<Answer> {
-  const project = projectOf(event.cwd, db);
-  const { location, root, hasLedger } = project;
-  const host = options.host ?? (event.turn_id === undefined ? "claude-code" : "codex");
+/** Answers one event. The ledger is opened only if the event has a use for it, and made only where the project is. */
+export async function answer(event: HookEvent, options: HookOptions = {}): Promise<Answer> {
+  const { db, name, origins, here, isGuest = false } = options;
+  // A judge may be a coding agent itself, whose session is none of the project's.
+  if (process.env.RELIANCE_JUDGE_SCHEMA) return {};
+  if (event.hook_event_name === "SessionStart") lowerShell();
+  const host = hostNamed(options.host) ?? (HOSTS.findLast((each) => each.sends(event)) as Host);
+  const project = projectOf(event.cwd, host.homeOf(event, here), db);
+  const { location, hasLedger, isChosen } = project;
   const inLedger: InLedger = async (work) => {
+    // Relative probes start from the main checkout, whichever worktree looks at them.
+    const root = project.worktree && isFile(location) ? rootOf(location) : project.root;
     const user = await open(location, { name, origins, root, actor: "user" });
-    const ledger = user.as({ name: host, authority: "agent" });
     try {
-      return await work(new CodingSession(ledger, event.session_id, project), TRAITS[host], user);
+      if (!hasLedger) keepOutOfGit(location);
+      const agent = user.as({ name: host.name, authority: "agent" });
+      const session = new CodingSession(agent, new HostNames(event.session_id), project);
+      const ruleFiles = new RuleFiles({ user, agent }, project);
+      return await work({ host, project, session, user, ruleFiles, isGuest, judge: options.judge });
     } finally {
       await user.close();
     }
@@ -40,28 +62,34 @@ export async function answer(event: HookEvent, { db, name, origins, ...options }
 
   switch (event.hook_event_name) {
     case "SessionStart":
-      lowerShell();
-      return hasLedger ? inLedger(onStart) : {};
+      return hasLedger || (isChosen && !isGuest) ? inLedger((scene) => onStart(scene, event)) : {};
     case "SubagentStart":
-      return hasLedger ? inLedger(onSubagent) : {};
-    case "UserPromptSubmit":
-      return typedIn(event) ? inLedger((...given) => onPrompt(...given, event, project)) : {};
+      return hasLedger ? inLedger((scene) => onSubagent(scene, event)) : {};
+    case "UserPromptSubmit": {
+      const typed = typedIn(event, host);
+      return typed ? inLedger((scene) => onPrompt(scene, event, typed)) : {};
+    }
     case "Stop":
-      return hasLedger && !event.stop_hook_active ? inLedger(onStop) : {};
-    default:
-      return onTool(event, project, inLedger);
+      return hasLedger ? inLedger((scene) => onStop(scene, event)) : {};
+    default: {
+      // A call may run anywhere, so its folder alone does not show that a project is there.
+      const isAtHome = host.canAsk && here !== undefined && isWithin(rootOf(location), here);
+      return onTool(event, host, project, isChosen || isAtHome, inLedger);
+    }
   }
 }
 
-async function onTool(event: CallEvent, project: Project, inLedger: InLedger): Promise<Answer> {
-  const call = callIn(event, project);
-  const { entries, warning } = listed(project.root);
+async function onTool(event: CallEvent, host: Host, project: Project, mayMake: boolean, inLedger: InLedger) {
+  if (!project.hasLedger && !mayMake) return {};
+  const call = callIn(event, host, project);
+  const { entries, warning } = listed(project);
   const isBefore = event.hook_event_name === "PreToolUse";
-  const recordable = isBefore ? [] : [...call.reads, ...call.edits];
-  const files = project.hasLedger ? [...recordable, ...call.edits, ...call.touches] : recordable;
-  const handle = (session: CodingSession, host: HostTraits): Promise<Answer> =>
-    isBefore ? beforeTool(session, host, call, entries) : afterTool(session, event, call, entries);
-  const said = files.length > 0 || isIrreversible(entries, call) ? await inLedger(handle) : {};
+  const hasRecord = isIrreversible(entries, call) || (!isBefore && call.reads.length + call.edits.length > 0);
+  // A rule may forbid any command, and any that does more than look may change a rule file.
+  const hasCheck = isBefore ? call.isShell || call.nature === "effect" || isScheduling(call) : call.nature !== "lookup";
+  const handle = (scene: Scene): Promise<Answer> =>
+    isBefore ? beforeTool(scene, call, entries) : afterTool(scene, event, call, entries);
+  const said = hasRecord || claimsAuthority(call) || (hasCheck && project.hasLedger) ? await inLedger(handle) : {};
   return warning && isBefore ? { ...said, systemMessage: warning } : said;
 }
 

@@ -3,16 +3,18 @@ import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../model/errors.js";
 import { parse } from "../../model/parse.js";
+import { inMainCheckout } from "../../platform/worktree.js";
 import { IRREVERSIBLE } from "../../session/calls/irreversible.js";
+import type { Folder } from "../../session/folder.js";
 
 const LIST_FILE = join(".reliance", "hooks.json");
 
 const settings = z.strictObject({ irreversible: z.array(z.string().trim().min(1)).default([]) });
 
 /** The defaults, as the project amends them. A list that cannot be read leaves the defaults in force. */
-export function listed(root: string): { entries: readonly string[]; warning?: string } {
-  const file = join(root, LIST_FILE);
-  if (!existsSync(file)) return { entries: IRREVERSIBLE };
+export function listed({ root }: Folder): { entries: readonly string[]; warning?: string } {
+  const file = [root, inMainCheckout(root)].map((folder) => join(folder, LIST_FILE)).find(existsSync);
+  if (!file) return { entries: IRREVERSIBLE };
   try {
     const { irreversible } = parse(settings, JSON.parse(new TextDecoder().decode(readFileSync(file))), "it");
     const isKept = (entry: string): boolean => !entry.startsWith("!") && !irreversible.includes(`!${entry}`);

@@ -1,6 +1,5 @@
 // The entry of a bundle that holds only the hook, which starts sooner than the whole command line does.
 import { watchOutput } from "../../platform/terminal.js";
-import type { Host } from "./hosts.js";
 import { runHook } from "./run.js";
 
 /** `args` are `hook` and pairs of a flag and its value, as `src/bin/reliance.ts` has checked. */
@@ -8,5 +7,10 @@ export function main(args: readonly string[]): Promise<number> {
   const isValue = (at: number): boolean => at % 2 === 0;
   const flag = (name: string): string | undefined => args.findLast((_, at) => isValue(at) && args[at - 1] === name);
   watchOutput();
-  return runHook({ db: flag("--db"), name: flag("--name") ?? process.env.RELIANCE_NAME, host: flag("--host") as Host });
+  return runHook({
+    db: flag("--db"),
+    name: flag("--name") ?? process.env.RELIANCE_NAME,
+    host: flag("--host"),
+    judge: flag("--judge"),
+  });
 }

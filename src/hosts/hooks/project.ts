@@ -1,28 +1,30 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { RelianceError } from "../../index.js";
 import { quote } from "../../model/wording.js";
-import { isWithin, projectFolderOf } from "../../platform/location.js";
-import { isFile, LEDGER_FILE, locate } from "../../platform/place.js";
-import type { Folder } from "../../session/workspace.js";
+import { isWithin } from "../../platform/location.js";
+import { isFile, isSetUp, locateForAgent, projectAround, rootOf } from "../../platform/place.js";
+import { type Folder, folderAt } from "../../session/folder.js";
 
 export interface Project extends Folder {
   readonly location: string;
   readonly hasLedger: boolean;
+  /** Someone has asked for a ledger in this very place, through `init` or by naming it. */
+  readonly isChosen: boolean;
 }
 
-/** The ledger and the folder that an event is about. */
-export function projectOf(cwd: string, db: string | undefined): Project {
-  // An agent that has left its project with `cd` is still working for it.
-  const home = process.env.CLAUDE_PROJECT_DIR;
-  const from = home && existsSync(join(home, LEDGER_FILE)) && !isWithin(home, cwd) ? resolve(home) : cwd;
-  const location = locate(db, from);
-  const hasLedger = !isFile(location) || existsSync(location);
-  if (!hasLedger && isWithin(from, resolve(location)) && !existsSync(from))
-    throw new RelianceError("invalid", `The folder ${quote(from)} does not exist.`);
-  if (isFile(location)) {
-    const root = projectFolderOf(location);
-    if (isWithin(root, from)) return { location, hasLedger, root, isRooted: true };
+const exists = (location: string): boolean => !isFile(location) || existsSync(location);
+
+/** The ledger and the folder that an event in `cwd` is about. `home` is where the host says that its session began. */
+export function projectOf(cwd: string, home: string | undefined, db: string | undefined): Project {
+  const [own, homes] = [locateForAgent(db, cwd), home && locateForAgent(db, home)];
+  // An agent that has left its project is still working for it. It may have gone to another of its worktrees, though.
+  const location = homes && (exists(homes) || !exists(own)) ? homes : own;
+  const here = home && !projectAround(location, cwd) && projectAround(location, home) ? home : cwd;
+  const [hasLedger, isNamed] = [exists(location), Boolean(db || process.env.RELIANCE_DB)];
+  if (!hasLedger && isWithin(here, resolve(location)) && !existsSync(here)) {
+    throw new RelianceError("invalid", `The folder ${quote(here)} does not exist.`);
   }
-  return { location, hasLedger, root: home && isWithin(home, from) ? resolve(home) : from, isRooted: false };
+  const folder = folderAt(location, here, home && isWithin(home, cwd) ? resolve(home) : cwd);
+  return { ...folder, location, hasLedger, isChosen: isNamed || isSetUp(rootOf(location)) || isSetUp(folder.root) };
 }

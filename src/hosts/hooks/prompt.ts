@@ -1,103 +1,124 @@
-import { type Ledger, RelianceError, type Repair } from "../../index.js";
-import { isWithdrawn } from "../../model/item.js";
-import { isEverywhere } from "../../model/scope.js";
-import { didYouMean, firstFew, quote } from "../../model/wording.js";
+import { type Item, RelianceError } from "../../index.js";
+import { firstFew, literal, quote } from "../../model/wording.js";
 import { checkpointAtPrompt } from "../../session/checkpoints/prompts.js";
-import type { CodingSession } from "../../session/coding.js";
-import { shortDigest } from "../../session/names.js";
-import { userSpeech } from "../transcripts/read/speech.js";
-import { ruleNews } from "./context.js";
-import { type HookEvent, transcriptOf } from "./event.js";
-import { type Answer, type HostTraits, MOST_CONTEXT, tellModel, within } from "./hosts.js";
-import type { Project } from "./project.js";
-import { hasDecoratedRule, ruleIn, ruleLines } from "./rule-lines.js";
+import { notingLaterWords, resembledBy } from "../../session/project/later-words.js";
+import { soundsLikeCorrection } from "../../session/text/constraints.js";
+import { type Understood, understand } from "../../session/understand.js";
+import { type Answer, MOST_CONTEXT, tellModel, tellPerson, within } from "./answer.js";
+import { wasScheduled } from "./authority.js";
+import type { HookEvent } from "./event.js";
+import { ON_CORRECTIONS, ruleNews } from "./news.js";
+import { asWord } from "./questions.js";
+import { hasDecoratedRule, listedRules, ruleIn, ruleLines } from "./rule-lines.js";
+import type { Scene } from "./scene.js";
+import { type Stated, type Statement, state } from "./stating.js";
+import { passOverMisheard } from "./tidying.js";
+import { trackRuleFiles } from "./tracking.js";
+import { understoodIn } from "./understood.js";
 
 const MOST_RULES = 1000;
+/** It leaves the hook time to answer before it gives up. */
+const JUDGE_PATIENCE_MS = 15_000;
+/** The person is shown only so many lines, so more rules than this are not compared with the others. */
+const MOST_EXPLAINED = 20;
 
-/** Timers, other agents and finished tasks also submit prompts, and the model can write some of those. */
-export function typedIn({ prompt, source = "user", agent_id }: HookEvent<"UserPromptSubmit">): string | undefined {
-  if (agent_id || (source !== "user" && source !== "sdk")) return undefined;
-  const steps = userSpeech(prompt, { source });
-  return steps.find(({ speaker }) => speaker === "user")?.text;
-}
-
-/** Records what the user typed, and its rules. This is the one place where a hook writes as `user`. */
-export async function onPrompt(
-  session: CodingSession,
-  host: HostTraits,
-  user: Ledger,
-  event: HookEvent<"UserPromptSubmit">,
-  project: Project,
-): Promise<Answer> {
-  const typed = typedIn(event) ?? "";
-  const source = await session.hear(user, typed, transcriptOf(event));
-  const isKnown = (id: string): boolean => user.get(id) !== undefined;
-  const rules = ruleLines(typed).flatMap((line) => {
-    const rule = ruleIn(line, isKnown);
+/** A prompt's formal rules, its other words, and notes for the person on lines that look like rules and are not. */
+function partsOf({ user }: Scene, typed: string): { statements: Statement[]; rest: string; notes: string[] } {
+  const { texts, rest } = listedRules(typed);
+  const lines = ruleLines(rest).flatMap((line) => {
+    const rule = ruleIn(line, (id) => user.get(id) !== undefined);
     return rule ? [{ ...rule, ...line }] : [];
   });
-  const own = rules.filter(({ isQuoted }) => !isQuoted);
-  if (own.length > MOST_RULES) {
+  const own = lines.filter(({ isQuoted }) => !isQuoted);
+  const statements = [...own, ...texts.map((text) => ({ text }))];
+  if (statements.length > MOST_RULES) {
     throw new RelianceError("limit", `A prompt may state ${MOST_RULES} rules at most, so none of these was recorded.`);
   }
-
-  const report: string[] = [];
-  for (const rule of own) report.push(await state(user, { ...rule, source }).catch((error) => refusal(rule, error)));
-  const { cursor } = session.workspace;
-  cursor.show(({ kind, text }) => kind === "instruction" && own.some((rule) => rule.text === text));
-  const stated = within(host, MOST_CONTEXT, report);
-  const news = ruleNews(session.ledger, host, cursor, MOST_CONTEXT - host.sizeOf(stated));
-  const told = tellModel("UserPromptSubmit", [stated, news].filter(Boolean).join("\n"));
-  await cursor.save();
-  if (own.length < rules.length) report.push('A "rule:" line inside quoted or pasted text was not taken as a rule.');
-  if (hasDecoratedRule(typed))
-    report.push('"rule:" counts only at the very start of a line, with no bullet or indent.');
-  const warning = await checkpointAtPrompt(session.ledger, project, source);
-  if (warning) report.unshift(warning);
-  if (report.length === 0) return told;
-  return { systemMessage: `reliance: ${within(host, 2000, report)}`, ...told };
+  const notes = [
+    own.length < lines.length ? 'A "rule:" line inside quoted or pasted text was not taken as a rule.' : [],
+    hasDecoratedRule(rest) ? '"rule:" counts only at the very start of a line, with no bullet or indent.' : [],
+  ].flat();
+  const formal = new Set(own.map((line) => line.rest));
+  const others = rest.split("\n").filter((line) => !(/^rule/i.test(line) && formal.has(line.slice("rule".length))));
+  return { statements, rest: others.join("\n"), notes };
 }
 
-/** The same words give the same id, so that saying a rule twice makes one rule. */
-function idFor(user: Ledger, text: string): string {
-  for (let tries = 0; ; tries++) {
-    const id = `r-${shortDigest([text, tries], 6)}`;
-    const taken = user.get(id);
-    if (!taken || (taken.kind === "instruction" && taken.text === text)) return id;
-  }
+async function hear({ session, user, judge: command }: Scene, id: string, text: string): Promise<Understood> {
+  const judge = command ? (await import("../../session/judge/command.js")).commandJudge(command) : undefined;
+  return understand(session, user, id, { text, judge, timeoutMs: JUDGE_PATIENCE_MS });
 }
 
-/** Records or revises one rule, and says what came of it. */
-async function state(user: Ledger, rule: { id?: string; text: string; source: string }): Promise<string> {
-  const { text, source } = rule;
-  if (text === "") return 'A "rule:" line has no text, so nothing was recorded for it.';
-  const rules = user.items({ kind: "instruction" }).filter(({ status }) => !isWithdrawn(status));
-  const same = rules.find((each) => each.text === text && isEverywhere(each.scope));
-  const id = rule.id ?? same?.id ?? idFor(user, text);
-  const old = user.get(id);
-  if (!old) {
-    await user.record({ id, kind: "instruction", text, source });
-    const others = rules.map((each) => each.id);
-    return `Recorded ${quote(text)} as the new rule ${quote(id)}.${rule.id ? didYouMean(id, others) : ""}`;
-  }
-  if (old.kind !== "instruction") return `${quote(id)} is not a rule: its kind is ${old.kind}. It was left as it is.`;
-  const repair = await user.apply([
-    { op: "revise", id, text, source },
-    { op: "confirm", id, source },
-  ]);
-  if (old.text === text) return `The rule ${quote(id)} is in force.`;
-  return `Revised the rule ${quote(id)}, with ${quote(text)} as its wording.${consequences(repair)}`;
+/** Records what the person typed, and its rules. Only this and the rule files make a hook write as `user`. */
+export async function onPrompt(scene: Scene, event: HookEvent<"UserPromptSubmit">, typed: string): Promise<Answer> {
+  const { session, user, host, project } = scene;
+  const { ledger, workspace } = session;
+  if (wasScheduled(ledger, event.prompt)) return {};
+  const ofFiles = await trackRuleFiles(scene, event);
+  const id = await session.hear(user, typed, host.transcriptOf(event));
+  await passOverMisheard(scene);
+  const { statements, rest, notes } = partsOf(scene, typed);
+  const earlier = session.rules();
+  const stated: Stated[] = [];
+  for (const statement of statements) stated.push(await state(scene, statement, id, earlier));
+  const heard = await hear(scene, id, rest);
+  const untouched = session.rules().filter(({ provenance }) => provenance.source !== id);
+  const noting = notingLaterWords(ledger, user.get(id) as Item, untouched);
+  if (noting.length > 0) await ledger.apply(noting);
+
+  const report = reportOn(scene, stated, heard, untouched);
+  const mayCorrect =
+    heard.rules.length + heard.questioned.length + noting.length > 0 || soundsLikeCorrection(rest.slice(0, 2000));
+  const said = within(host, MOST_CONTEXT / 2, [...report.forModel, ...(mayCorrect ? [ON_CORRECTIONS] : [])]);
+  const told = [...stated.flatMap(({ rule }) => rule ?? []), ...heard.rules].map((rule) => rule.id);
+  const news = ruleNews(scene, MOST_CONTEXT - host.sizeOf(said) - 1, { told });
+  await workspace.cursor.save();
+  const warning = await checkpointAtPrompt(ledger, project, id);
+  return {
+    ...tellPerson(host, [...(warning ? [warning] : []), ...ofFiles, ...report.forPerson, ...heard.notes, ...notes]),
+    ...tellModel("UserPromptSubmit", [said, news].filter(Boolean).join("\n")),
+  };
 }
 
-function consequences({ reopened, effects }: Repair): string {
-  return [
-    reopened.length > 0 ? ` Look again at ${firstFew(reopened, 20)}.` : "",
-    effects.length > 0 ? ` Already done under the old wording: ${firstFew(effects, 10)}.` : "",
-  ].join("");
-}
-
-/** One rule that is refused does not cost the others. */
-function refusal({ text }: { text: string }, error: unknown): string {
-  if (!(error instanceof RelianceError) || error.code === "storage") throw error;
-  return `The rule ${quote(text)} was not recorded. ${error.message}`;
+/** One line for each rule that the prompt stated, or may have corrected. */
+function reportOn({ project, user }: Scene, stated: readonly Stated[], heard: Understood, earlier: readonly Item[]) {
+  const { rules, questioned, corrected } = heard;
+  const likeness = (rule: Item | undefined, at: number): string => {
+    const like = rule && at < MOST_EXPLAINED ? resembledBy(rule.text, earlier) : [];
+    const last = like.findLast(({ id }) => !questioned.some((each) => each.id === id));
+    return last
+      ? ` It is like the earlier rule ${quote(last.id)}, ${quote(last.text)}, which stands until \`reliance retract ${asWord(last.id)}\`.`
+      : "";
+  };
+  const checks = (rule: Item | undefined): string => (rule ? understoodIn([rule.text], project) : "");
+  const formal = stated.map(({ line, rule, isNew }, at) => line + likeness(isNew ? rule : undefined, at));
+  const wording = (id: string): string => `${quote(id)}, ${quote(user.get(id)?.text ?? "")}`;
+  const forPerson = [
+    ...formal.map((line, at) => line + checks(stated[at].rule)),
+    ...rules.map(
+      (rule, at) =>
+        `Kept ${quote(rule.text)} as a rule.${checks(rule)}${likeness(rule, at)} To drop it: \`reliance retract ${rule.id}\``,
+    ),
+    ...questioned.map(
+      ({ id, proposal }) =>
+        `That may change the rule ${wording(id)}. Both are shown until \`reliance approve ${proposal}\` (or \`decline\`).`,
+    ),
+    ...corrected.map(({ id, now, proposal }) =>
+      proposal
+        ? `To change the rule ${wording(id)}, to ${quote(now)}: \`reliance approve ${proposal}\``
+        : `${quote(id)} now says ${quote(now)}.`,
+    ),
+  ];
+  const forModel = [
+    ...formal,
+    ...(rules.length > 0
+      ? [
+          `Kept as standing rules, in the user's words: ${firstFew(
+            rules.map(({ text }) => text),
+            10,
+          )}.`,
+        ]
+      : []),
+    ...questioned.map(({ id, now }) => `The user's words ${literal(now)} may change the rule ${wording(id)}.`),
+  ];
+  return { forPerson, forModel };
 }

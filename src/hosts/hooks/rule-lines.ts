@@ -55,3 +55,27 @@ export function ruleIn(
     /^\S{1,64}?(?=:(?:\s|$))/.exec(line)?.[0].length;
   return at === undefined ? undefined : { id: line.slice(0, at).trim(), text: line.slice(at + 1).trim() };
 }
+
+const LIST_HEADING =
+  /^[#* ]{0,8}(?:.{0,200}[.!] )?(?:(?:a few|some|new|the|my|our|ground|house|project|standing) ){0,3}rules(?:\*{0,2}:\*{0,2}|(?<=^#.*))\s*$/i;
+const BULLET = /^[ \t]{0,8}(?:[-*+•]|\d{1,3}[.)])[ \t]+(?:rule:\s*)?(\S.*)/i;
+
+/** The bullets under a line that says `Rules:`, and the prompt without them. */
+export function listedRules(typed: string): { texts: string[]; rest: string } {
+  const [texts, rest]: string[][] = [[], []];
+  let place: "outside" | "before a bullet" | "in a bullet" = "outside";
+  for (const { line, isQuoted } of linesOf(typed)) {
+    const bullet: string | undefined = place === "outside" || isQuoted ? undefined : BULLET.exec(line)?.[1];
+    if (bullet) texts.push(bullet.trim());
+    else if (place === "in a bullet" && !isQuoted && /^[ \t]+[^\s`~]/.test(line))
+      texts.push(`${texts.pop()} ${line.trim()}`);
+    else {
+      const goesOn: boolean = place !== "outside" && line.trim() === "";
+      place = goesOn || (!isQuoted && LIST_HEADING.test(line)) ? "before a bullet" : "outside";
+      rest.push(line);
+      continue;
+    }
+    place = "in a bullet";
+  }
+  return { texts, rest: rest.join("\n") };
+}

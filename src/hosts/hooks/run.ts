@@ -1,10 +1,13 @@
-import { messageOf } from "../../model/errors.js";
+import { messageOf, refuse } from "../../model/errors.js";
+import { quote } from "../../model/wording.js";
 import { readJson } from "../../platform/input.js";
 import { warn } from "../../platform/terminal.js";
+import { fieldsOf, type Loose } from "../../session/loose.js";
 import { excerpt } from "../../session/text/excerpt.js";
+import { type Answer, tellModel } from "./answer.js";
 import { type HookEvent, parseEvent } from "./event.js";
 import { answer, type HookOptions } from "./hook.js";
-import { type Answer, tellModel } from "./hosts.js";
+import { hostNamed, isFromGuest } from "./hosts/all.js";
 
 /** Well inside the hosts' own limits, so that the person hears the cause from us. */
 const PATIENCE_MS = 20_000;
@@ -15,12 +18,12 @@ function print(said: Answer): void {
 
 /**
  * Hosts read an answer only after exit code 0, and take 2 as an order to block. So a host's event always gets 0,
- * and input that is no event gets 1.
+ * and input that is no event gets 1. Some refuse a call whose hook fails in any way, so what looks like a call gets 0.
  */
-function fail(event: HookEvent | undefined, cause: string): number {
+function fail(input: Loose, event: HookEvent | undefined, cause: string): number {
   const systemMessage = `reliance: the ${event ? `${event.hook_event_name} ` : ""}hook failed. ${excerpt(cause, 1000)}`;
   warn(systemMessage);
-  if (!event) return 1;
+  if (!event) return isFromGuest(input) || "tool_name" in input || "toolName" in input ? 0 : 1;
   const name = event.hook_event_name;
   const lost = name === "SessionStart" || name === "SubagentStart" ? "The project's rules could not be loaded." : "";
   print({ systemMessage, ...tellModel(name, lost && `${systemMessage} ${lost} Tell the user.`) });
@@ -29,19 +32,25 @@ function fail(event: HookEvent | undefined, cause: string): number {
 
 /** Answers the event on standard input, and gives the exit code. */
 export async function runHook(options: HookOptions): Promise<number> {
+  let input: Loose = {};
   let event: HookEvent | undefined;
   const giveUp = (): never => {
     const cause = event ? "The ledger is locked, or a probe is slow." : "Standard input did not end.";
     // A transaction is all or nothing, so ending here damages nothing.
-    return process.exit(fail(event, `It gave up after ${PATIENCE_MS / 1000} seconds. ${cause}`));
+    return process.exit(fail(input, event, `It gave up after ${PATIENCE_MS / 1000} seconds. ${cause}`));
   };
   const timer = setTimeout(giveUp, PATIENCE_MS);
   try {
-    event = parseEvent(await readJson("-"));
-    if (event) print(await answer(event, options));
+    if (options.host && !hostNamed(options.host)) refuse("invalid", `There is no host named ${quote(options.host)}.`);
+    const given = await readJson("-");
+    input = fieldsOf(given);
+    const isGuest = isFromGuest(input);
+    if (isGuest && input.hook_event_name !== "SessionStart") return 0;
+    event = parseEvent(given);
+    if (event) print(await answer(event, { ...options, isGuest, here: process.cwd() }));
     return 0;
   } catch (error) {
-    return fail(event, messageOf(error));
+    return fail(input, event, messageOf(error));
   } finally {
     clearTimeout(timer);
   }

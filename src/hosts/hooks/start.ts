@@ -1,54 +1,45 @@
-import { type Item, renderSlice } from "../../index.js";
-import { literal } from "../../model/wording.js";
-import type { CodingSession } from "../../session/coding.js";
-import { fileOf } from "../../session/names.js";
-import { briefWithin, cutShort } from "./context.js";
-import { type Answer, type HostTraits, MOST_CONTEXT, tellModel, within } from "./hosts.js";
-import { settleRefused } from "./refusals.js";
+import { isModelsShell } from "../../platform/shell.js";
+import { scopeOf } from "../../session/folder.js";
+import { type Answer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
+import type { HookEvent } from "./event.js";
+import { listed } from "./irreversible.js";
+import { cutShort, opening, RULES_HEADING, ruleLines } from "./opening.js";
+import type { Scene } from "./scene.js";
+import { forgetRemovedWorktrees, passOverMisheard } from "./tidying.js";
+import { enterWorktree, trackRuleFiles } from "./tracking.js";
+import { settleUnreported } from "./unreported.js";
 
-const OPENING = "# From this project's reliance ledger (a file that you have read is the item file:PATH)";
-/** The list of files gives way to the rules. */
-const ROOM_FOR_FILES = [3000, 300];
-
-function filesNote(host: HostTraits, files: readonly Item[], room: number): string {
-  const lines = files.map((item) => {
-    const path = fileOf(item) ?? (item.probe as { path: string }).path;
-    return `- ${literal(path)} ${item.status === "gone" ? "is gone" : "has changed"}`;
-  });
-  return files.length > 0
-    ? `## Files that changed since they were read (read them again)\n${within(host, room, lines)}`
-    : "";
-}
+const NOT_THE_USERS = "RELIANCE_AS or CODEX_THREAD_ID is set, as in a model's shell, so prompts here make no rules.";
+const TOO_MANY = "The rules do not all fit in the model's context. It was told to run `reliance brief`.";
 
 /** At start, on resume and after a compaction. */
-export async function onStart(session: CodingSession, host: HostTraits): Promise<Answer> {
+export async function onStart(scene: Scene, event: HookEvent<"SessionStart">): Promise<Answer> {
+  const { session, host, project, isGuest } = scene;
   const { ledger, workspace } = session;
-  await settleRefused(ledger);
+  // Nobody has watched a guest's calls, so a change to a rule file may be its model's.
+  const report = isGuest ? [] : await trackRuleFiles(scene, event);
+  if (isModelsShell()) report.unshift(NOT_THE_USERS);
+  await forgetRemovedWorktrees(scene);
+  await passOverMisheard(scene);
+  await settleUnreported(ledger, listed(project).entries);
   await workspace.checker.resume();
-  const said = opening(session, host);
+  const { text, isWhole } = opening(scene, isGuest ? [] : host.loadedFiles(project.root, event));
   workspace.cursor.show(({ kind }) => kind === "instruction");
   await workspace.cursor.save();
-  return said;
-}
-
-function opening({ ledger, workspace }: CodingSession, host: HostTraits): Answer {
-  const files = workspace.changed();
-  const notes = ROOM_FOR_FILES.map((room) => filesNote(host, files, room));
-  for (const note of new Set(notes)) {
-    const frame = (brief: string): string => [OPENING, brief.trimEnd(), note].filter(Boolean).join("\n\n");
-    const brief = briefWithin(ledger, host, MOST_CONTEXT - host.sizeOf(frame("")) - 2);
-    if (brief) return tellModel("SessionStart", frame(brief.text));
-  }
-  return {
-    systemMessage: "reliance: the rules do not all fit in the model's context. It was told to run `reliance brief`.",
-    ...tellModel("SessionStart", cutShort(host, ledger.brief().text, notes.at(-1))),
-  };
+  return { ...tellPerson(host, isWhole ? report : [TOO_MANY, ...report]), ...tellModel("SessionStart", text) };
 }
 
 /** A subagent inherits nothing from the session's start. It gets what binds it, and none of the history. */
-export async function onSubagent({ ledger }: CodingSession, host: HostTraits): Promise<Answer> {
+export async function onSubagent(scene: Scene, event: HookEvent<"SubagentStart">): Promise<Answer> {
+  const { session, host, project } = scene;
+  await enterWorktree(scene);
   // With nothing to probe, this only applies expiry.
-  await ledger.recheck([]);
-  const text = renderSlice(ledger.slice());
-  return tellModel("SubagentStart", host.sizeOf(text) > MOST_CONTEXT ? cutShort(host, text) : text);
+  await session.ledger.recheck([]);
+  const brief = session.ledger.brief({ scope: scopeOf(project), include: () => false });
+  const rules = ruleLines(scene, brief, host.loadedFiles(project.root, event));
+  const others = brief.sections
+    .filter(({ name }) => name === "goal" || name === "pinned" || name === "inDoubt")
+    .flatMap(({ heading, entries }) => [heading, ...entries.map(({ line }) => line)]);
+  const text = [...(rules.length > 0 ? [RULES_HEADING, ...rules] : []), ...others].join("\n");
+  return tellModel("SubagentStart", host.sizeOf(text) > MOST_CONTEXT ? cutShort(host, rules, others) : text);
 }

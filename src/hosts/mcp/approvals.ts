@@ -17,6 +17,9 @@ export interface Asked {
 /** It travels through the client, so it is signed: an answer counts only for the question that was put. */
 export const askedCodec = createRequestStateCodec<Asked>({ key: randomBytes(32), ttlSeconds: 24 * 60 * 60 });
 
+/** These hosts answer "decline" when they may not ask, or have nobody to ask. There, only the form speaks for the person. */
+const DECLINES_BY_ITSELF = /codex|claude-code/i;
+
 const FORM = {
   type: "object" as const,
   properties: { approve: { type: "boolean" as const, title: "Approve this change" } },
@@ -32,7 +35,7 @@ function wish({ op, id, ...fields }: Command & { id?: string }): string[] {
   ];
 }
 
-/** Puts a model's proposals to the person. Nothing else in the server holds the person's handle. */
+/** Puts a model's proposals to the person. Only their answer applies one. */
 export class Approvals {
   readonly #person: Ledger;
   readonly #model: Ledger;
@@ -66,12 +69,13 @@ export class Approvals {
   }
 
   /** Acts on the person's answer. A dismissed question, or one that events have overtaken, leaves the proposal open. */
-  async answer({ id, seq }: Asked, responses: Record<string, unknown> | undefined): Promise<object> {
+  async answer({ id, seq }: Asked, responses: Record<string, unknown> | undefined, client = ""): Promise<object> {
     const response = inputResponse(responses, "approval");
     const proposal = this.#open(id);
     if (!proposal || response.kind !== "elicit") return this.#outcome(id);
     const approve = response.action === "accept" ? response.content?.approve : undefined;
-    if (response.action === "decline" || approve === false) await this.#person.decline(id, { source: "elicitation" });
+    const isDeclined = response.action === "decline" && !DECLINES_BY_ITSELF.test(client);
+    if (isDeclined || approve === false) await this.#person.decline(id, { source: "elicitation" });
     if (approve !== true) return this.#outcome(id);
     const repair = await this.#person.approve(id, { source: "elicitation", ifSeq: seq }).catch((error) => {
       if (!hasCode(error, "conflict")) throw error;

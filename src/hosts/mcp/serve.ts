@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Authority, Ledger } from "../../index.js";
 import { lower } from "../../model/authority.js";
+import type { Folder } from "../../session/folder.js";
 import { type HttpOptions, serveHttp } from "./http.js";
 import { serversFor } from "./server.js";
 
@@ -11,12 +12,13 @@ interface Launch {
   /** It can lower the model's authority, and never raises it. */
   readonly as?: Authority;
   readonly version: string;
+  readonly folder: Folder;
   readonly http?: HttpOptions;
 }
 
 /** Serves until the client hangs up or the process is told to stop. */
-export async function serve(person: Ledger, { as = "agent", version, http }: Launch): Promise<void> {
-  const servers = serversFor({ person, model: person.as(lower(as, "agent")) }, version);
+export async function serve(person: Ledger, { as = "agent", version, http, folder }: Launch): Promise<void> {
+  const servers = serversFor({ person, model: person.as(lower(as, "agent")) }, version, folder);
   const stops = [once(process, "SIGINT"), once(process, "SIGTERM")];
   if (http) {
     const server = await serveHttp(servers, http);

@@ -2,6 +2,7 @@ import type { InputRequiredResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Ledger } from "../../index.js";
 import type { Cursor } from "../../session/cursor.js";
+import type { Folder } from "../../session/folder.js";
 import type { Approvals } from "./approvals.js";
 
 /** What one call works with. */
@@ -11,6 +12,10 @@ export interface ToolContext {
   /** What the model has been shown. */
   readonly cursor: Cursor;
   readonly approvals: Approvals;
+  /** Only for writing words that the person typed. */
+  readonly person: Ledger;
+  /** Where the model works. */
+  readonly folder: Folder;
 }
 
 export type Arguments = Record<string, unknown>;

@@ -1,17 +1,27 @@
+import { resolve } from "node:path";
 import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { eachCommand, hasCode, refuse } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
 import { parse, parseCommands } from "../../model/parse.js";
+import type { Folder } from "../../session/folder.js";
 import { afterRepair } from "./advice.js";
 import { bounded } from "./bounded.js";
 import { checkOverwrite, pinned } from "./pinning.js";
 import type { ToolContext } from "./tool.js";
 
+/** A relative probe starts from the main checkout. A model in a linked worktree means its own files. */
+function inWorktree(command: Checked, { root, worktree }: Folder): Checked {
+  const probe = "probe" in command ? command.probe : undefined;
+  if (worktree === undefined || !(probe?.type === "file" || probe?.type === "tree" || probe?.type === "git"))
+    return command;
+  return { ...command, probe: { ...probe, path: resolve(root, probe.path ?? ".") } } as Checked;
+}
+
 /** A model's commands, checked, and pinned to what it has read: up to `seen` if it says, else as the server noted. */
 export function prepare(inputs: unknown, given: unknown, context: ToolContext): { commands: Checked[]; seen?: number } {
   const seen = parse(field.seq.optional(), given, "seen");
-  const commands = parseCommands(inputs);
+  const commands = parseCommands(inputs).map((command) => inWorktree(command, context.folder));
   eachCommand(commands, (command) => {
     if ("probe" in command && command.probe?.type === "env") {
       refuse("authority", "A model's probe stays inside the project's folder, so it cannot read the environment.");

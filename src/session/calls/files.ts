@@ -5,6 +5,7 @@ import type { Action } from "./action.js";
 import { natureOfCommand } from "./programs.js";
 import type { ShellCommand } from "./shell.js";
 import { programOf } from "./wrappers.js";
+import { changedBy } from "./writers.js";
 
 /** What a call does to files. A path that is not absolute starts at the call's working folder. */
 export interface FileUse {
@@ -13,6 +14,8 @@ export interface FileUse {
   readonly edits: readonly string[];
   /** Words of a command line that may be files which it changes. */
   readonly touches: readonly string[];
+  /** The files and folders that a command line is known to write, move or remove. They may be globs. */
+  readonly changes: readonly string[];
 }
 
 const FILE_TOOL = /^(?:Read|(?:Multi|Notebook)?Edit|Write|(?:read|write|edit)_file|replace|str_replace_\w+)$/;
@@ -25,22 +28,33 @@ const MOST_MENTIONED = 64;
 const bounded = (files: readonly string[]): string[] => [...new Set(files)].slice(0, MOST_USED);
 const patchedBy = (patch: string): string[] => Array.from(patch.matchAll(PATCHED), ([, file]) => file.trim());
 
-function usedByShell(commands: readonly ShellCommand[]): FileUse {
-  const [reads, touches]: string[][] = [[], []];
+/** The folder that each command runs in, after any `cd` before it. */
+export function foldersOf(commands: readonly ShellCommand[]): string[] {
   let folder = ".";
-  const placed = (name: string): string => (isAbsolute(name) ? name : join(folder, name));
-  for (const command of commands.slice(0, MOST_USED)) {
+  return commands.slice(0, MOST_USED).map(({ words: [program, to = "."] }) => {
+    if (program === "cd" || program === "pushd") folder = placed(folder, to);
+    return folder;
+  });
+}
+
+const placed = (folder: string, name: string): string => (isAbsolute(name) ? name : join(folder, name));
+
+function usedByShell(commands: readonly ShellCommand[]): FileUse {
+  const [reads, touches, changes]: string[][] = [[], [], []];
+  for (const [at, folder] of foldersOf(commands).entries()) {
+    const command = commands[at];
     const [first, ...args] = command.words;
     const program = programOf(first);
-    touches.push(...bounded(command.writes).map(placed));
-    if (program === "cd") folder = placed(args[0] ?? ".");
+    const here = (names: readonly string[]): string[] => bounded(names).map((name) => placed(folder, name));
+    touches.push(...here(command.writes));
+    changes.push(...here([...command.writes, ...changedBy(command.words)]));
     // What version control puts in a file is not the agent's own writing.
     if (program === "cd" || (program === "git" && !args.includes("apply"))) continue;
-    const operands = bounded(args.filter((arg) => /^[^-]/.test(arg))).map(placed);
+    const operands = here(args.filter((arg) => /^[^-]/.test(arg)));
     if (natureOfCommand({ ...command, writes: [] }) !== "lookup") touches.push(...operands);
     else if (PRINTER.test(program) && command.writes.length === 0) reads.push(...operands);
   }
-  return { reads: bounded(reads), edits: [], touches: bounded(touches) };
+  return { reads: bounded(reads), edits: [], touches: bounded(touches), changes: bounded(changes) };
 }
 
 export function filesUsed({ name, input, nature, commands }: Action): FileUse {
@@ -51,7 +65,8 @@ export function filesUsed({ name, input, nature, commands }: Action): FileUse {
     FILE_TOOL.test(name) || name === "apply_patch" ? stringOf(file_path ?? notebook_path ?? absolute_path ?? path) : "";
   const patched = name === "apply_patch" ? leavesOf(input).flatMap(([, leaf]) => patchedBy(leaf)) : [];
   const files = bounded(named ? [named] : patched);
-  return nature === "effect" ? { reads: [], edits: files, touches: [] } : { reads: files, edits: [], touches: [] };
+  const none = { reads: [], edits: [], touches: [], changes: [] };
+  return nature === "effect" ? { ...none, edits: files } : { ...none, reads: files };
 }
 
 /** All that looks like a file in a call's arguments, which is enough to tell that two calls are about the same one. */

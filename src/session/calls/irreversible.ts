@@ -20,6 +20,10 @@ export const IRREVERSIBLE: readonly string[] = [
   "terraform destroy",
 ];
 const REHEARSAL = /^--(?:help|dry-run(?:=(?:true|client|server))?)$/;
+const SHORT_OPTIONS = new Map([
+  ["--force", "f"],
+  ["--recursive", "r"],
+]);
 /** How many words a wrapper that we do not know may put before the command that it runs. */
 const LONGEST_WRAPPER = 64;
 const LONGEST_COMMAND = 256;
@@ -27,16 +31,25 @@ const LONGEST_COMMAND = 256;
 const fits = (pattern: string, word: string): boolean =>
   pattern.endsWith("*") ? word.startsWith(pattern.slice(0, -1)) : word === pattern;
 
+/** `-f` may stand for `--force`, and may be written together with other letters. */
+function isOption(option: string, arg: string): boolean {
+  const letter = /^-\w$/.test(option) ? option[1] : SHORT_OPTIONS.get(option);
+  if (letter && /^-[a-zA-Z]+$/.test(arg) && arg.includes(letter)) return true;
+  return fits(option, arg) || arg.startsWith(`${option}=`) || SHORT_OPTIONS.get(arg) === option.slice(1);
+}
+
 /** Options may come between an entry's words: `git -C app push` is a push, and `git stash push` is not. */
 function hasArguments([, ...rest]: readonly string[], [, ...args]: readonly string[]): boolean {
-  const options = rest.filter((word) => word.startsWith("-"));
+  const options = rest.flatMap((word) =>
+    /^-[a-zA-Z]{2,3}$/.test(word) ? Array.from(word.slice(1), (each) => `-${each}`) : word.startsWith("-") ? word : [],
+  );
   const words = rest.filter((word) => !word.startsWith("-"));
   let matched = 0;
   for (let at = 0; at < args.length && matched < words.length; at++) {
     if (fits(words[matched], args[at])) matched++;
     else if (!args[at].startsWith("-") && !/^-[^=]*$/.test(args[at - 1] ?? "")) return false;
   }
-  return matched === words.length && options.every((option) => args.some((arg) => fits(option, arg)));
+  return matched === words.length && options.every((option) => args.some((arg) => isOption(option, arg)));
 }
 
 function isRehearsal(words: readonly string[]): boolean {

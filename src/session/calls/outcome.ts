@@ -2,9 +2,13 @@ import { excerpt } from "../text/excerpt.js";
 import type { Result } from "../transcript.js";
 import type { Action } from "./action.js";
 import { IRREVERSIBLE, isIrreversible, listedCommands } from "./irreversible.js";
+import { signsIn } from "./signs.js";
 
 /** How a call ended, in the words of its host. `running` also stands for one that the host stopped watching. */
-export type Ending = Pick<Result, "text" | "outcome" | "exitCode" | "refused">;
+export type Ending = Pick<Result, "text" | "outcome" | "exitCode" | "refused"> & {
+  /** The command returned, and the host did not say with what status. */
+  readonly lacksStatus?: boolean;
+};
 
 /** What an ending means for an effect. */
 export type Settlement = { phase: "done"; result: string } | { phase: "failed" | "in-doubt"; error: string };
@@ -13,10 +17,13 @@ const LONGEST_OUTPUT = 1000;
 /** The request may have arrived before any of these. */
 const CUT_OFF =
   /timed? ?out|interrupted|connection (?:reset|closed)|ECONNRESET|hung up|hang up|broken pipe|\b50[0234]\b/i;
+/** A connection that was never made carried no request. */
+const NEVER_CONNECTED = /^.*(?:ssh: connect to host|Failed to connect to).*$/gm;
 const IN_BACKGROUND = /^Command (?:running in|was (?:manually )?backgrounded|.{0,80}moved to (?:the )?background)/;
 const EXIT_LINE = /^(?:Exit code:?|Process exited with code) (-?\d+)/m;
-/** This and higher exit codes come from a timeout or a signal. */
-const FIRST_IMPOSED_CODE = 124;
+
+/** Whether an exit code comes from a timeout or a signal. */
+const isImposed = (code: number): boolean => code < 0 || code === 124 || code > 128;
 
 /** The exit code that a host wrote above a command's output. */
 export function exitCodeIn(text: string): number | undefined {
@@ -24,12 +31,19 @@ export function exitCodeIn(text: string): number | undefined {
   return code === undefined ? undefined : Number(code);
 }
 
-/** A line's exit code is that of its last command, so it says nothing of an irreversible one before that. */
-function isOwnFailure(action: Action, ending: Ending, list: readonly string[]): boolean {
-  const { text, exitCode = exitCodeIn(text) ?? 1 } = ending;
+/** What became of a line's irreversible commands. Its status is that of its last command, so the output must often tell. */
+function phaseOfLine(action: Action, ending: Ending, list: readonly string[]): Settlement["phase"] {
+  const { text, outcome, lacksStatus, exitCode = outcome === "failed" ? exitCodeIn(text) : undefined } = ending;
   const listed = listedCommands(list, action);
-  const isLast = listed.length === 1 && listed[0] === action.commands.at(-1);
-  return isLast && exitCode >= 0 && exitCode < FIRST_IMPOSED_CODE && !CUT_OFF.test(text);
+  const [first] = listed;
+  const { wentThrough, wasTurnedDown } = signsIn(text, listed, action.commands);
+  const hasSucceeded = outcome === "done" && !lacksStatus && listed.every(({ telling }) => telling?.success);
+  // Some hosts report no code, and take a few that are not 0 for success.
+  if (hasSucceeded && (exitCode === 0 || wentThrough || !wasTurnedDown)) return "done";
+  if (wentThrough) return listed.length === 1 && !wasTurnedDown && !CUT_OFF.test(text) ? "done" : "in-doubt";
+  if (isImposed(exitCode ?? 1) || CUT_OFF.test(text.replace(NEVER_CONNECTED, ""))) return "in-doubt";
+  const hasFailed = outcome === "failed" && listed.length === 1 && first.telling?.failure;
+  return hasFailed || wasTurnedDown ? "failed" : "in-doubt";
 }
 
 /** `failed` lets a call be made again, so an irreversible one gets it only where it surely did not happen. */
@@ -37,8 +51,9 @@ export function phaseAfter(action: Action, ending: Ending, list = IRREVERSIBLE):
   const { outcome, refused, text } = ending;
   if (outcome === "running") return "in-doubt";
   if (refused || !isIrreversible(list, action)) return outcome;
-  if (outcome === "done") return IN_BACKGROUND.test(text) ? "in-doubt" : "done";
-  return isOwnFailure(action, ending, list) ? "failed" : "in-doubt";
+  if (IN_BACKGROUND.test(text)) return "in-doubt";
+  if (listedCommands(list, action).length > 0) return phaseOfLine(action, ending, list);
+  return outcome === "done" && !ending.lacksStatus ? "done" : "in-doubt";
 }
 
 export function settlementOf(action: Action, ending: Ending, list?: readonly string[]): Settlement {

@@ -1,6 +1,7 @@
 import { type Command, forEachChild, type Pipeline, parse, type Redirection, type SyntaxNode } from "unbash";
 import { mayRunArguments } from "./programs.js";
-import { isShell, unwrap } from "./wrappers.js";
+import { TELLS_ALL, type Telling, tellingOfChildren } from "./status.js";
+import { isShell, programOf, unwrap } from "./wrappers.js";
 
 /** One program that a command line runs, without the wrappers around it. */
 export interface ShellCommand {
@@ -8,6 +9,8 @@ export interface ShellCommand {
   readonly words: readonly string[];
   /** The files that its output is sent to. */
   readonly writes: readonly string[];
+  /** What the line's exit status says of it. By default nothing. */
+  readonly telling?: Telling;
 }
 
 /** Each level may parse the line again, so this keeps time linear. */
@@ -46,19 +49,26 @@ function scriptsFed(redirects: readonly Redirection[]): string[] {
   );
 }
 
-function commandsRun(words: readonly string[], redirects: readonly Redirection[], depth: number): ShellCommand[] {
-  const command = { words, writes: filesWritten(redirects) };
+function commandsRun(
+  words: readonly string[],
+  redirects: readonly Redirection[],
+  depth: number,
+  telling?: Telling,
+): ShellCommand[] {
+  const command = { words, writes: filesWritten(redirects), telling };
   if (depth >= MOST_WRAPPERS) return [command];
   const inner = unwrap(words);
-  if (typeof inner === "object") return commandsRun(inner, redirects, depth + 1);
+  // It may run its command many times, and fails if one of those does.
+  const within = programOf(words[0]) === "xargs" ? { success: telling?.success } : telling;
+  if (typeof inner === "object") return commandsRun(inner, redirects, depth + 1, within);
   const scripts = inner === undefined ? (isShell(words[0] ?? "") ? scriptsFed(redirects) : []) : [inner];
   if (scripts.length > 0) {
     const redirection = command.writes.length > 0 ? [{ ...command, words: [] }] : [];
-    return [...redirection, ...scripts.flatMap((script) => commandsOf(script, depth + 1))];
+    return [...redirection, ...scripts.flatMap((script) => commandsIn(script, depth + 1, telling))];
   }
   // A wrapper that is not in the table may still start a shell, as `docker exec app sh -c …` does.
   const shell = mayRunArguments(words) ? words.findIndex(isShell) : -1;
-  return shell > 0 ? [...commandsRun(words.slice(shell), redirects, depth + 1), command] : [command];
+  return shell > 0 ? [...commandsRun(words.slice(shell), redirects, depth + 1, telling), command] : [command];
 }
 
 function wordsOf({ name, args }: Command): string[] {
@@ -75,21 +85,29 @@ function scriptsPiped({ commands }: Pipeline): string[] {
   });
 }
 
-/** The commands that a line runs, in the order in which they end: a substitution comes before what it is part of. */
-export function commandsOf(line: string, depth = 0): ShellCommand[] {
+function commandsIn(line: string, depth: number, ofLine?: Telling): ShellCommand[] {
   if (isTooDeep(line)) return commandsGuessed(line);
   const lastFirst: ShellCommand[][] = [];
-  const nodes: SyntaxNode[] = [parse(line.replaceAll("\r\n", "\n"))];
+  const script = parse(line.replaceAll("\r\n", "\n"));
+  const tellings = new Map<SyntaxNode, Telling | undefined>([[script, ofLine]]);
+  const nodes: SyntaxNode[] = [script];
   for (let node = nodes.pop(); node; node = nodes.pop()) {
-    if (node.type === "Command") lastFirst.push(commandsRun(wordsOf(node), node.redirects, depth));
+    const telling = tellings.get(node);
+    if (node.type === "Command") lastFirst.push(commandsRun(wordsOf(node), node.redirects, depth, telling));
     if (node.type === "Redirected") lastFirst.push(commandsRun([], node.redirects, depth));
     if (node.type === "Pipeline" && depth < MOST_WRAPPERS) {
-      lastFirst.push(scriptsPiped(node).flatMap((script) => commandsOf(script, depth + 1)));
+      lastFirst.push(scriptsPiped(node).flatMap((script) => commandsIn(script, depth + 1)));
     }
+    if (telling) for (const [child, its] of tellingOfChildren(node, telling)) tellings.set(child, its);
     forEachChild(node, (child) => nodes.push(child));
   }
   return lastFirst
     .reverse()
     .flat()
     .filter(({ words, writes }) => words.length + writes.length > 0);
+}
+
+/** The commands that a line runs, in the order in which they end: a substitution comes before what it is part of. */
+export function commandsOf(line: string): ShellCommand[] {
+  return commandsIn(line, 0, TELLS_ALL);
 }

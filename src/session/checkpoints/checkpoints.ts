@@ -4,8 +4,8 @@ import { refuse } from "../../model/errors.js";
 import { defined } from "../../model/json.js";
 import { UNFINISHED, type UnfinishedRewind, unfinishedIn } from "../../model/unfinished.js";
 import { didYouMean, quote } from "../../model/wording.js";
-import { fileAt, isWithin } from "../../platform/location.js";
-import { findUpward, rootOf } from "../../platform/place.js";
+import { fileAt } from "../../platform/location.js";
+import { findUpward, projectAround, rootOf } from "../../platform/place.js";
 import { shortDigest } from "../names.js";
 import { type Repository, repositoryAt } from "./git.js";
 import { snapshot } from "./snapshot.js";
@@ -39,11 +39,16 @@ function topOfRepository(folder: string): string | undefined {
   return found && dirname(found);
 }
 
-/** The files are those of the ledger's folder. A ledger that is kept elsewhere goes with the repository that `here` is in. */
+/** The files are those of the ledger's folder, in the worktree that `here` is in. A ledger that is kept elsewhere goes with the repository that `here` is in. */
 export function projectAt(ledger: Ledger, location: string, here: string): Project {
   const [root, ledgerFile] = [rootOf(location), fileAt(location)];
-  const isHome = ledgerFile && isWithin(root, here) && topOfRepository(root) !== undefined;
-  return { ledger, root, ledgerFile, folder: isHome ? root : (topOfRepository(here) ?? here) };
+  const around = projectAround(location, here)?.root;
+  return {
+    ledger,
+    root,
+    ledgerFile,
+    folder: around && topOfRepository(around) ? around : (topOfRepository(here) ?? here),
+  };
 }
 
 export async function repositoryOf({ folder }: Project): Promise<Repository | undefined> {

@@ -3,6 +3,7 @@ import { type Item, type Ledger, RelianceError, type Repair } from "../../index.
 import { refuse, withoutOutcome } from "../../model/errors.js";
 import { adviceOnUnfinished, UNFINISHED, type UnfinishedRewind } from "../../model/unfinished.js";
 import { quote } from "../../model/wording.js";
+import { RULE_FILES } from "../project/rule-files.js";
 import {
   type Checkpoint,
   checkpointsOf,
@@ -23,8 +24,6 @@ export interface WorkspaceRewind extends Repair {
   readonly undo?: string;
 }
 
-const RULE_FILES = new Set(["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md"]);
-
 /** Taking a checkpoint is itself a write, so the position after its own is as good. */
 export function checkpointAt(ledger: Ledger, seq: number): Checkpoint {
   const latest = checkpointsOf(ledger).findLast((each) => each.seq <= seq);
@@ -41,7 +40,7 @@ function ruleFilesOf(ledger: Ledger, folder: string, root: string): (path: strin
       probe?.type === "file" ? relative(folder, resolve(root, probe.path)).replaceAll(sep, "/") : [],
     );
   const paths = new Set(probed);
-  return (path) => paths.has(path) || RULE_FILES.has(basename(path)) || /(^|\/)\.claude\/rules\//.test(path);
+  return (path) => paths.has(path) || RULE_FILES.includes(basename(path)) || /(^|\/)\.claude\/rules\//.test(path);
 }
 
 /** The two writes as one. What the first reopened only until the files were back is no news. */

@@ -1,5 +1,5 @@
 import type { Command, Item, Ledger, Repair } from "../../index.js";
-import { isWithdrawn, type Pin } from "../../model/item.js";
+import type { Pin } from "../../model/item.js";
 import { sameScope } from "../../model/scope.js";
 import { firstFew, quote } from "../../model/wording.js";
 import type { Session } from "../session.js";
@@ -56,8 +56,9 @@ function singleOut(session: Session, { id, was, work }: ValueCorrection): Comman
 }
 
 /** A correcting sentence is often heard as a rule first. Once the old rule says the same, the two are one. */
-export async function mergeRules({ ledger, scope }: Session, user: Ledger): Promise<void> {
-  const rules = ledger.items({ kind: "instruction", scope }).filter(({ status }) => !isWithdrawn(status));
+export async function mergeRules(session: Session, user: Ledger): Promise<void> {
+  const { ledger } = session;
+  const rules = session.rules();
   const revised = new Map(rules.filter(({ version }) => version > 1).map((rule) => [rule.text, rule]));
   for (const twin of rules) {
     const kept = revised.get(twin.text);

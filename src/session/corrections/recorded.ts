@@ -35,7 +35,7 @@ export function valuesOf(ledger: Ledger, prompts: readonly Item[]): Item[] {
 
 /** A live session as the ledger has it. With `limit`, only that many of the latest items and prompts are looked at. */
 export function dialogueOf(session: Session, limit?: number): Dialogue {
-  const { ledger, scope } = session;
+  const { ledger } = session;
   const prompts = session
     .prompts()
     .filter(({ status }) => !isWithdrawn(status))
@@ -54,12 +54,11 @@ export function dialogueOf(session: Session, limit?: number): Dialogue {
     const isFormal = kind === "instruction" && !(heard && order !== undefined);
     return { id, text, order: order ?? provenance.seq, earlier, isFormal };
   };
-  const rules = ledger.items({ kind: "instruction", scope }).filter(({ status }) => !isWithdrawn(status));
   const calls = session.recent(limit).filter((item) => session.owns(item) && isCall(item));
   return {
     turns,
     work: calls.map((item) => workIn(ledger, item)).sort((a, b) => a.order - b.order),
-    rules: rules.map(statement),
+    rules: session.rules().map(statement),
     values: valuesOf(ledger, prompts).map(statement),
   };
 }

@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
 import { isWithin } from "../../platform/location.js";
+import { inMainCheckout } from "../../platform/worktree.js";
 import { type Reach, Unreadable } from "./surroundings.js";
 
 const MOST_LINKS = 40;
@@ -43,7 +44,9 @@ export async function destination(path: string): Promise<string> {
 /** Where a probe's path really leads. `named` is what to call it in a refusal. */
 export async function locate(path: string, { root, confined }: Reach, named = path): Promise<string> {
   const real = await destination(resolve(root, path));
-  if (confined && !isWithin(await destination(root), real)) {
+  const home = confined ? await destination(root) : undefined;
+  // The project's linked worktrees are part of it, wherever they are.
+  if (home && !isWithin(home, real) && !isWithin(home, inMainCheckout(real))) {
     throw new RelianceError("authority", `${quote(named)} leaves the project's folder, which a model's probe may not.`);
   }
   return real;

@@ -2,16 +2,19 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, wr
 import { dirname, join, resolve } from "node:path";
 import { open, RelianceError } from "../../../index.js";
 import { messageOf, refuse } from "../../../model/errors.js";
-import { isFile, LEDGER_FILE } from "../../../platform/place.js";
-import type { Host } from "../hosts.js";
+import { isFile, keepOutOfGit, LEDGER_FILE } from "../../../platform/place.js";
+import { inMainCheckout } from "../../../platform/worktree.js";
+import { HOSTS } from "../hosts/all.js";
+import type { Host } from "../hosts/host.js";
 import { type Edit, editHooks, editServers } from "./json-settings.js";
-import { launcherFor, shellWord } from "./launcher.js";
+import { launcherFor, noteThisCopy } from "./launcher.js";
 import { editToml } from "./toml-settings.js";
 
 export interface InitOptions {
   readonly undo?: boolean;
   readonly db?: string;
   readonly name?: string;
+  readonly judge?: string;
 }
 
 export interface Setup {
@@ -22,7 +25,7 @@ export interface Setup {
 }
 
 /** Sets a host up for the project in `root`, or undoes that. Every file is read and checked before any is written. */
-export async function init(host: Host, root: string, { undo, db, name }: InitOptions): Promise<Setup> {
+export async function init(host: Host, root: string, { undo, db, name, judge }: InitOptions): Promise<Setup> {
   if (db && !isFile(db)) {
     refuse(
       "invalid",
@@ -31,13 +34,17 @@ export async function init(host: Host, root: string, { undo, db, name }: InitOpt
   }
   const launcher = launcherFor(host, root);
   const flags = [...(db ? ["--db", resolve(db)] : []), ...(name ? ["--name", name] : [])];
-  const hookWords = ["hook", ...(host === "codex" ? ["--host", host] : []), ...flags];
-  const hooks = editHooks(host, undo ? undefined : [launcher.line, ...hookWords.map(shellWord)].join(" "));
-  const server = undo ? undefined : [...launcher.words, "mcp", ...flags];
-  const edits: Record<string, Edit> =
-    host === "codex"
-      ? { ".codex/hooks.json": hooks, ".codex/config.toml": editToml(server) }
-      : { ".claude/settings.json": hooks, ".mcp.json": editServers(server) };
+  const hookWords = [
+    "hook",
+    ...(host === HOSTS[0] ? [] : ["--host", host.name]),
+    ...flags,
+    ...(judge ? ["--judge", judge] : []),
+  ];
+  const server = undo ? undefined : launcher.server(["mcp", ...flags]);
+  const edits: Record<string, Edit> = {
+    [host.setup.hooks]: editHooks(host, undo ? undefined : (event) => launcher.hook(event, hookWords)),
+    [host.setup.servers]: (host.setup.servers.endsWith(".toml") ? editToml : editServers)(server),
+  };
 
   const changes = Object.entries(edits).flatMap(([file, edit]) => {
     const path = join(root, file);
@@ -46,8 +53,9 @@ export async function init(host: Host, root: string, { undo, db, name }: InitOpt
     return after === before ? [] : [{ file, path, after }];
   });
   if (!undo && !db && !process.env.RELIANCE_DB) await makeLedger(root, name);
-  for (const { file, path, after } of changes) onDisk(file, () => save(path, after));
-  return { changed: changes.map(({ file }) => file), isLocal: launcher.isLocal || db !== undefined };
+  if (!undo) onDisk(".reliance/bin", () => noteThisCopy(root));
+  for (const { file, path, after } of changes) onDisk(file, () => save(root, path, after));
+  return { changed: changes.map(({ file }) => file), isLocal: db !== undefined };
 }
 
 function onDisk<T>(file: string, work: () => T): T {
@@ -58,17 +66,17 @@ function onDisk<T>(file: string, work: () => T): T {
   }
 }
 
-function save(path: string, text: string): void {
+function save(root: string, path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true });
   if (text) writeFileSync(path, text);
   else rmSync(path);
-  if (/\.(?:claude|codex)$/.test(dirname(path)) && readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));
+  if (dirname(path) !== root && readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));
 }
 
-/** With a ledger here, hooks and the server find it from any folder below. It holds prompts, so git leaves it out. */
+/** With a ledger here, hooks and the server find it from any folder below, and from any worktree. */
 async function makeLedger(root: string, name: string | undefined): Promise<void> {
-  const ledger = await open(join(root, LEDGER_FILE), { name });
-  await ledger.close();
-  const ignore = join(root, ".reliance", ".gitignore");
-  if (!existsSync(ignore)) onDisk(".reliance/.gitignore", () => writeFileSync(ignore, "ledger.db*\n"));
+  const own = join(root, LEDGER_FILE);
+  const location = existsSync(own) ? own : inMainCheckout(own);
+  await (await open(location, { name })).close();
+  onDisk(".reliance/.gitignore", () => keepOutOfGit(location));
 }

@@ -4,7 +4,7 @@ import { sameJson } from "../../../model/json.js";
 import { parse } from "../../../model/parse.js";
 import { commandsOf } from "../../../session/calls/shell.js";
 import type { EventName } from "../event.js";
-import type { Host } from "../hosts.js";
+import type { Host } from "../hosts/host.js";
 
 /** From a file's text to its new text. An empty text stands for no file. */
 export type Edit = (text: string, name: string) => string;
@@ -14,17 +14,21 @@ const MATCHERS: Readonly<Record<EventName, string | undefined>> = {
   SessionStart: undefined,
   SubagentStart: undefined,
   UserPromptSubmit: undefined,
-  PreToolUse: `^(${WRITERS})$`,
+  PreToolUse: `^(${WRITERS}|CronCreate|ScheduleWakeup)$`,
   PostToolUse: `^(Read|${WRITERS})$`,
   PostToolUseFailure: `^(${WRITERS})$`,
   Stop: undefined,
 };
 const TIMEOUT_SECONDS = 30;
+const LAUNCHED = /^(?:\w+=\S* )*sh -c '.*' reliance hook(?: |$)/;
 /** A hook of ours that someone has given a setting that `init` does not write. */
 const ADAPTED = /^\w+=| --allow-origin/;
+/** The matcher that version 0.1 wrote for `PreToolUse`. */
+const EARLIER_MATCHER = `^(${WRITERS})$`;
 
 /** Whether a command line runs `reliance hook`, however it was installed, and nothing else. */
 function isOurs({ command = "" }: { command?: string }): boolean {
+  if (LAUNCHED.test(command)) return true;
   const [words = [], ...others] = commandsOf(command).map(({ words }) => words);
   const isProgram = (word: string, at: number): boolean =>
     /(?:^|\/)reliance(?:\.js)?$/.test(word) && words[at + 1] === "hook";
@@ -56,17 +60,19 @@ function editJson<Settings>(schema: z.ZodType<Settings>, change: (settings: Sett
   };
 }
 
-/** Makes each event run `command` once, or with no command, takes ours out. Other hooks stay where they are. */
-export function editHooks(host: Host, command: string | undefined): Edit {
+/** Makes each event run its command once, or with no commands, takes ours out. Other hooks stay where they are. */
+export function editHooks(host: Host, commandFor: ((event: EventName) => string) | undefined): Edit {
   return editJson(hookSettings, (settings) => {
     const events = settings.hooks ?? {};
     const hadEvents = Object.keys(events).length > 0;
     for (const [event, matcher] of Object.entries(MATCHERS)) {
-      const groups = events[event] ?? [];
+      const [groups, command] = [events[event] ?? [], commandFor?.(event as EventName)];
       const ours = groups.flatMap(({ hooks = [] }) => hooks.filter(isOurs));
       if (command && ours.length > 0) {
         for (const hook of ours) if (!ADAPTED.test(hook.command ?? "")) hook.command = command;
-      } else if (command && (host !== "codex" || event !== "PostToolUseFailure")) {
+        const isOnlyOurs = ({ hooks = [] }: (typeof groups)[number]): boolean => hooks.every(isOurs);
+        for (const each of groups) if (each.matcher === EARLIER_MATCHER && isOnlyOurs(each)) each.matcher = matcher;
+      } else if (command && !host.setup.lacks?.includes(event as EventName)) {
         const hooks = [{ type: "command", command, timeout: TIMEOUT_SECONDS }];
         events[event] = [...groups, { ...(matcher && { matcher }), hooks }];
       } else if (ours.length > 0) {

@@ -1,40 +1,55 @@
-import { existsSync, realpathSync } from "node:fs";
-import { delimiter, join, relative } from "node:path";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { findUpward } from "../../../platform/place.js";
 import { singleQuoted } from "../../../platform/shell.js";
-import type { Host } from "../hosts.js";
+import type { EventName } from "../event.js";
+import type { Host } from "../hosts/host.js";
 
-/** How a host starts this program. */
+/** How a host starts this program. Neither way names a path on this machine, so the settings can be committed. */
 export interface Launcher {
-  /** For a hook, which goes through a shell. */
-  readonly line: string;
-  /** For the MCP server, which does not. */
-  readonly words: readonly string[];
-  /** It names a path on this machine. */
-  readonly isLocal: boolean;
+  /** A line for the host's shell. It never exits with an error, which some hosts take for a refusal of the call. */
+  hook(event: EventName, args: readonly string[]): string;
+  server(args: readonly string[]): string[];
 }
 
-export function shellWord(word: string): string {
+const OWN_BIN = ".reliance/bin";
+const ADVICE =
+  "reliance: the hooks cannot start. Install the dependencies of this project, or run: npm install -g reliance-graph";
+
+function shellWord(word: string): string {
   return /^[\w./:@=+-]+$/.test(word) ? word : singleQuoted(word);
 }
 
-/** What npm and npx add to PATH is gone by the time that a hook runs. */
-function isOnPath(script: string): boolean {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !/node_modules.\.bin.?$/.test(folder));
-  const first = folders.map((folder) => join(folder, "reliance")).find(existsSync);
-  return first !== undefined && realpathSync(first) === script;
+/**
+ * It looks in the project's `node_modules`, then in the main checkout's, since a new worktree has none, then on PATH,
+ * and last for the copy that ran `init`. It never goes through npx, which is slow.
+ */
+export function launcherFor({ setup }: Host, root: string): Launcher {
+  const installed = findUpward(join("node_modules", ".bin", "reliance"), root);
+  const bin = shellWord(installed ? relative(root, dirname(installed)) : "node_modules/.bin");
+  const below = relative(dirname(findUpward(".git", root) ?? join(root, ".git")), root);
+  // Claude Code expands `${…}` in a server's arguments itself, so there is none here.
+  const search = [
+    ...(setup.folderVariable ? [`[ -d "$${setup.folderVariable}" ] && cd "$${setup.folderVariable}"`] : []),
+    `p=$(until [ -f ${setup.hooks} ] || [ "$PWD" = / ]; do cd .. || break; done; pwd)`,
+    `m=$(git rev-parse --git-common-dir 2>/dev/null)/..${below && `/${shellWord(below)}`}`,
+    `PATH=$p/${bin}:$m/${bin}:$PATH:$p/${OWN_BIN}:$m/${OWN_BIN}`,
+  ].join("; ");
+  return {
+    hook(event, args) {
+      const orElse =
+        event === "SessionStart" ? `echo ${JSON.stringify(JSON.stringify({ systemMessage: ADVICE }))}` : "true";
+      return ["sh", "-c", `${search}; reliance "$@" || ${orElse}`, "reliance", ...args].map(shellWord).join(" ");
+    },
+    server: (args) => ["sh", "-c", `${search}; exec reliance "$@"`, "reliance", ...args],
+  };
 }
 
-/** The project's own copy, else the one on PATH, else this very file. A hook never goes through npx, which is slow. */
-export function launcherFor(host: Host, root: string, script = realpathSync(process.argv[1])): Launcher {
-  const bin = findUpward(join("node_modules", ".bin", "reliance"), root);
-  if (bin) {
-    // Hooks run wherever the agent is, and Codex has no variable for the project's folder.
-    const isLocal = host === "codex";
-    const line = isLocal ? shellWord(bin) : `"\${CLAUDE_PROJECT_DIR:-.}"/${shellWord(relative(root, bin))}`;
-    return { line, words: ["npx", "--no", "--", "reliance"], isLocal };
-  }
-  if (isOnPath(script)) return { line: "reliance", words: ["reliance"], isLocal: false };
-  const words = [process.execPath, script];
-  return { line: words.map(shellWord).join(" "), words, isLocal: true };
+/** Leaves a script that starts this very copy, for a project that has no other. Git leaves it out. */
+export function noteThisCopy(root: string, script = realpathSync(process.argv[1])): void {
+  const folder = join(root, OWN_BIN);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, ".gitignore"), "*\n");
+  const line = `exec ${singleQuoted(process.execPath)} ${singleQuoted(script)} "$@"`;
+  writeFileSync(join(folder, "reliance"), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
 }

@@ -4,6 +4,7 @@ import { refuse } from "../../../model/errors.js";
 import * as field from "../../../model/fields.js";
 import { parse } from "../../../model/parse.js";
 import { normalScope } from "../../../model/scope.js";
+import { scopeOf } from "../../../session/folder.js";
 import type { Tool } from "../tool.js";
 import { scope, seen } from "./fields.js";
 
@@ -22,12 +23,13 @@ export const brief: Tool = {
     "Get what you must work by now: every rule in force word for word, the criteria, what is reopened or in doubt, and as much else as fits (omitted counts the rest). Call it when you start, before a large step, and when a result lists unread. It overrides anything older in your context.",
   input: briefInput,
   readOnly: true,
-  run(args, { ledger, cursor }) {
-    const { maxTokens, scope } = parse(briefInput, args, "brief");
+  run(args, { ledger, cursor, folder }) {
+    const { maxTokens, scope: given } = parse(briefInput, args, "brief");
+    const scope = { ...scopeOf(folder), ...given };
     const within = (tokens?: number) => ledger.brief({ maxTokens: tokens && Math.min(tokens, MOST_TOKENS), scope });
     let result = within(maxTokens);
     if (maxTokens === undefined && result.text.length > MOST_TOKENS) result = within(MOST_TOKENS);
-    cursor.showBrief(result, scope && normalScope(scope));
+    cursor.showBrief(result, normalScope(scope));
     const { text, seq, omitted } = result;
     return { text, seq, omitted };
   },

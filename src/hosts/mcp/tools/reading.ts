@@ -5,6 +5,7 @@ import { parse } from "../../../model/parse.js";
 import { TO_MEET } from "../advice.js";
 import { bounded } from "../bounded.js";
 import type { Tool, ToolContext } from "../tool.js";
+import { filesWaiting, ON_FILES } from "./correcting.js";
 
 const whyInput = z.strictObject({
   id: field.id,
@@ -64,12 +65,20 @@ function adviceOn(resumption: Resumption): string {
   return [...advice.filter(Boolean), "Call brief for the rules in force."].join(" ");
 }
 
-function report(resumption: Resumption, { ledger, cursor }: ToolContext): object {
+function report(resumption: Resumption, { ledger, cursor, folder }: ToolContext): object {
   const corrected = cursor.corrections.map((id) => {
     const { kind, version, status, authority, text, data, force, scope } = ledger.get(id) as Item;
     return { id, kind, version, status, authority, text, data, force, scope };
   });
-  const result = bounded({ ...resumption, upNext: resumption.next, corrected, next: adviceOn(resumption) });
+  const files = filesWaiting(ledger, folder);
+  const next = `${files.length > 0 ? `${ON_FILES} ` : ""}${adviceOn(resumption)}`;
+  const result = bounded({
+    ...resumption,
+    upNext: resumption.next,
+    corrected,
+    ...(files.length > 0 && { files }),
+    next,
+  });
   cursor.showVersions(result.corrected);
   return result;
 }

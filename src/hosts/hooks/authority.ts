@@ -1,0 +1,56 @@
+// Only what the person types carries their authority. A model has three ways to pass for them: a timer, a subagent,
+// and its shell.
+import type { Ledger } from "../../index.js";
+import { isModelsShell } from "../../platform/shell.js";
+import type { Action } from "../../session/calls/action.js";
+import { mayRunArguments } from "../../session/calls/programs.js";
+import { programOf } from "../../session/calls/wrappers.js";
+import { shortDigest } from "../../session/names.js";
+import { userSpeech } from "../transcripts/read/speech.js";
+import type { HookEvent } from "./event.js";
+import type { Host } from "./hosts/host.js";
+import { firstLineOf } from "./transcript.js";
+
+/** Claude Code reports this much of a timer's prompt. */
+const TELLING_LENGTH = 900;
+const OURS = /^reliance(?:-graph)?(?:\.js|@\S+)?$/;
+/** These do what they do whoever runs them. The server holds the person's handle. */
+const TAKES_NO_ACTOR = ["delete", "salvage", "mcp"];
+const OTHER_VALUES = /^--(?:db|name|as|seen|allow-origin)$/;
+const CLEARS_MARK =
+  /\bRELIANCE_AS\b(?!=["']?(?:agent|tool)\b)|\bCODEX_THREAD_ID\b|\benv +(?:-i?|--ignore-environment) |\b(?:sudo|doas) /;
+
+const scheduledName = (prompt: string): string =>
+  `scheduled:${shortDigest(prompt.trim().slice(0, TELLING_LENGTH), 16)}`;
+
+/** What the person typed in a prompt, unless the host shows that it came from someone else. */
+export function typedIn(event: HookEvent<"UserPromptSubmit">, host: Host): string | undefined {
+  const { prompt, source = "user", agent_id: agent, transcript_path: transcript } = event;
+  if (agent || (source !== "user" && source !== "sdk") || isModelsShell()) return undefined;
+  if (transcript && host.isDelegated?.(firstLineOf(transcript))) return undefined;
+  return userSpeech(prompt, { source }).find(({ speaker }) => speaker === "user")?.text;
+}
+
+export const isScheduling = ({ name }: Action): boolean => name === "CronCreate" || name === "ScheduleWakeup";
+
+/** A timer's prompt often comes with no mark, so the words are noted when the timer is set. */
+export async function noteScheduled(ledger: Ledger, prompts: readonly string[]): Promise<void> {
+  const names = new Set(prompts.filter((prompt) => prompt.trim() && !wasScheduled(ledger, prompt)).map(scheduledName));
+  if (names.size > 0) await ledger.apply(Array.from(names, (name) => ({ op: "bookmark", name, value: true })));
+}
+
+export const wasScheduled = (ledger: Ledger, prompt: string): boolean =>
+  ledger.bookmark(scheduledName(prompt)) === true;
+
+/** Whether a command line would have `reliance`, or an agent that it starts, act as the person. */
+export function claimsAuthority({ commands, line = "" }: Action): boolean {
+  return commands.some(({ words }) => {
+    const at = mayRunArguments(words) ? words.findIndex((word) => OURS.test(programOf(word))) : -1;
+    if (at < 0) return /^(?:claude|codex)$/.test(programOf(words[0])) && CLEARS_MARK.test(line);
+    const args = words.slice(at + 1);
+    const verb = args.find((arg, place) => !arg.startsWith("-") && !OTHER_VALUES.test(args[place - 1]));
+    if (args.includes("--help")) return false;
+    const raises = /(?:^| )--as[ =](?!agent\b|tool\b)/.test(args.map((arg) => arg.replaceAll(" ", "_")).join(" "));
+    return raises || TAKES_NO_ACTOR.includes(verb ?? "") || CLEARS_MARK.test(line);
+  });
+}

@@ -1,0 +1,81 @@
+import type { AndOr, Pipeline, Statement, SyntaxNode } from "unbash";
+
+/** What a line's exit status says of one part of it. In `git push | tail`, success says nothing of the push. */
+export interface Telling {
+  /** If the line succeeded, so did this. */
+  readonly success?: boolean;
+  /** If the line failed, this failed or did not run. */
+  readonly failure?: boolean;
+  /** The shell's `pipefail` is on here. */
+  readonly pipesFail?: boolean;
+}
+
+type Told = [SyntaxNode, Telling][];
+
+export const TELLS_ALL: Telling = { success: true, failure: true };
+
+const wordsOf = (node: SyntaxNode): string[] =>
+  node.type === "Command" && node.name ? [node.name.value, ...node.args.map(({ text }) => text)] : [];
+
+const neverFails = (node: SyntaxNode): boolean => /^(?:echo|printf|true|tail|head|cat|tee)$/.test(wordsOf(node)[0]);
+
+function ofList(statements: readonly Statement[], { success, failure, pipesFail }: Telling): Told {
+  let exitsOnError = false;
+  return statements.map((statement, at) => {
+    const setting = wordsOf(statement.command).join(" ");
+    if (setting.startsWith("set ")) {
+      if (/ [-+](?:\w*e|o errexit)/.test(setting)) exitsOnError = / -(?:\w*e|o errexit)/.test(setting);
+      if (setting.includes("pipefail")) pipesFail = / -\w*o pipefail/.test(setting);
+    }
+    if (statement.background) return [statement, {}];
+    if (at === statements.length - 1) return [statement, { success, failure, pipesFail }];
+    // `set -e` lets a failure before `&&` pass.
+    return [statement, { success: success && exitsOnError && statement.command.type !== "AndOr", pipesFail }];
+  });
+}
+
+function ofChain({ commands, operators }: AndOr, { success, failure, pipesFail }: Telling): Told {
+  const lastOr = operators.lastIndexOf("||");
+  const lastFallible = commands.findLastIndex((command) => !neverFails(command));
+  return commands.map((command, at) => [
+    command,
+    {
+      // What comes right after `||` need not have run.
+      success: success && (lastOr < 0 || at > lastOr + 1),
+      failure: failure && at >= lastFallible,
+      pipesFail,
+    },
+  ]);
+}
+
+function ofPipeline({ commands, prefixes }: Pipeline, { success, failure, pipesFail }: Telling): Told {
+  if (prefixes.some(({ type }) => type === "Negation")) return [];
+  const lastFallible = commands.findLastIndex((command) => !neverFails(command));
+  return commands.map((command, at) => {
+    const isLast = at === commands.length - 1;
+    // What feeds a command can fail after that command has done its work.
+    const isFed = pipesFail && at > 0;
+    return [command, { success: success && (isLast || pipesFail), failure: failure && !isFed && at >= lastFallible }];
+  });
+}
+
+/** The parts of a node that its status says something of. Loops, branches and substitutions have none. */
+export function tellingOfChildren(node: SyntaxNode, telling: Telling): Told {
+  switch (node.type) {
+    case "Script":
+    case "CompoundList":
+      return ofList(node.commands, telling);
+    case "AndOr":
+      return ofChain(node, telling);
+    case "Pipeline":
+      return ofPipeline(node, telling);
+    case "Statement":
+    case "Redirected":
+      return [[node.command, telling]];
+    case "Subshell":
+    case "BraceGroup":
+      return [[node.body, telling]];
+    default:
+      return [];
+  }
+}

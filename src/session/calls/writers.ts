@@ -1,0 +1,31 @@
+import { basename, join } from "node:path";
+import { programOf } from "./wrappers.js";
+
+const CHANGES_EVERY_OPERAND = /^(?:rm|rmdir|unlink|shred|touch|truncate|tee|chmod|chown|patch)$/;
+const CHANGES_LAST_OPERAND = /^(?:cp|mv|ln|install|rsync)$/;
+const IN_PLACE = /^(?:-[a-zA-Z]{0,3}i|--in-place)/;
+
+function changedByGit(args: readonly string[], operands: readonly string[]): readonly string[] {
+  const [verb, ...paths] = operands;
+  if (verb === "rm" || verb === "mv" || (verb === "restore" && !args.includes("--staged"))) return paths;
+  return verb === "checkout" && args.includes("--") ? args.slice(args.indexOf("--") + 1) : [];
+}
+
+/** The paths that a well-known program writes, moves or removes, going by its arguments. */
+export function changedBy([first, ...args]: readonly string[]): readonly string[] {
+  const program = programOf(first);
+  const operands = args.filter((arg) => /^[^-]/.test(arg));
+  if (CHANGES_EVERY_OPERAND.test(program)) return operands;
+  if (CHANGES_LAST_OPERAND.test(program) && operands.length > 1) {
+    const [sources, target] = [operands.slice(0, -1), operands[operands.length - 1]];
+    // The target may be a folder. With a dot in its name it is taken for a file.
+    const targets = /[^./]\.\w+$/.test(target) ? [target] : sources.map((source) => join(target, basename(source)));
+    return program === "mv" ? [...sources, ...targets] : targets;
+  }
+  // The first operand is the script.
+  if (program === "sed" || program === "perl") return args.some((arg) => IN_PLACE.test(arg)) ? operands.slice(1) : [];
+  if (program === "git") return changedByGit(args, operands);
+  if (program === "dd") return args.flatMap((arg) => (arg.startsWith("of=") ? arg.slice(3) : []));
+  // A formatter that is given the whole project leaves what it should alone by its own settings.
+  return args.includes("--write") || args.includes("--fix") ? operands.filter((operand) => operand !== ".") : [];
+}
