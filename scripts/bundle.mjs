@@ -1,6 +1,6 @@
 // Bundles the command line, which starts it sooner, and lets its own libraries stay out of users' installs.
 import { spawnSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
@@ -20,7 +20,7 @@ const { metafile } = await build({
   bundle: true,
   minify: true,
   format: "cjs",
-  external: ["better-sqlite3", "pg"],
+  external: ["pg"],
   supported: { "dynamic-import": false },
   define: { "import.meta": "importMeta" },
   banner: { js: '(function (module, require, importMeta) { "use strict";' },
@@ -37,10 +37,13 @@ await build({
 });
 chmodSync(BIN, 0o755);
 
-// The first run fills the cache, so let it be a write.
+// The first run fills the cache, so let it be a write. The command keeps it as a user's, and it is shipped from there.
+const caches = resolve("dist/caches");
 spawnSync(process.execPath, [BIN, "record", "a", "--kind", "decision", "--text", "A", "--db", ":memory:"], {
-  env: {},
+  env: { XDG_CACHE_HOME: caches },
 });
+cpSync(`${caches}/reliance-graph`, "dist/bin", { recursive: true });
+rmSync(caches, { recursive: true });
 
 // Each event runs other parts of the hook, so all of it is compiled. The name is the one that src/bin looks for.
 const hook = Object.keys(metafile.outputs).find((path) => basename(path).startsWith("hook-"));

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type * as Api from "@opentelemetry/api";
+import { requirePackage } from "./packages.js";
 
 // Not the API's own type, which users who lack the peer could not resolve.
 export type Attributes = Readonly<Record<string, string | number | boolean | string[] | undefined>>;
@@ -19,7 +19,7 @@ let peer: typeof Api | null | undefined;
 
 function loadPeer(): typeof Api | null {
   try {
-    return createRequire(import.meta.url)("@opentelemetry/api");
+    return requirePackage<typeof Api>("@opentelemetry/api");
   } catch {
     return null;
   }
