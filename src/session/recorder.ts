@@ -88,6 +88,8 @@ export class Recorder {
   readonly #threads = new Map<string | undefined, Thread>();
   /** The calls that gave each prompt, to be found by the runs that they started. */
   readonly #delegations = new Map<string, OpenCall>();
+  /** A run that has a file of its own comes straight after the call that started it. */
+  #latest?: { readonly callId: string; readonly call: OpenCall };
   readonly #sought: ReadonlySet<string>;
   readonly #longest: (typeof LONGEST)["live" | "logged"];
 
@@ -112,7 +114,8 @@ export class Recorder {
     const thread = this.#threadOf(step);
     if (speaker === "agent") thread.memory.agentSaid(text);
     if (speaker === "agent" && thread.delegatedBy) thread.delegatedBy.answerId = id;
-    if (speaker === "delegator") thread.delegatedBy = this.#delegations.get(text) ?? thread.delegatedBy;
+    if (step.givenBy && step.givenBy === this.#latest?.callId) thread.delegatedBy ??= this.#latest.call;
+    else if (speaker === "delegator") thread.delegatedBy = this.#delegations.get(text) ?? thread.delegatedBy;
     const item: StepRecord = {
       op: "record",
       id,
@@ -141,6 +144,7 @@ export class Recorder {
     const members = inferCall(action, memory, aside?.source === step.source ? aside?.cited : []);
     const call = { id, action, irreversible, reliesOn: this.#standing.bind(members, action) };
     appendTo(open, step.callId, call);
+    this.#latest = { callId: step.callId, call };
     memory.called(id, action, call.reliesOn);
     const { prompt } = fieldsOf(action.input);
     if (typeof prompt === "string") this.#delegations.set(prompt.trim(), call);

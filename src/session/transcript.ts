@@ -36,6 +36,8 @@ export interface Message extends Place {
   readonly type: "message";
   readonly speaker: Speaker;
   readonly text: string;
+  /** For a delegator's words: the id of the call that started the run, where the host's files show it. */
+  readonly givenBy?: string;
 }
 
 export interface Call extends Place {

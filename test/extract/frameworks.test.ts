@@ -1,6 +1,7 @@
 // The samples are one booking, run in each real framework with a scripted model.
 import { describe, expect, test } from "vitest";
-import { parseTranscript } from "../../src/hosts/transcripts/index.js";
+import { ingest, parseTranscript } from "../../src/hosts/transcripts/index.js";
+import { opened } from "../support/given.js";
 import {
   agent,
   call,
@@ -226,6 +227,24 @@ describe("a trace", () => {
     expect(told(run)).toEqual(["Pay. Never pay twice.", "pay", "Paid.", "Done."]);
     expect(outcomes(run)).toEqual(["pay done"]);
     expect(unreadIn(run)).toEqual([]);
+  });
+
+  const effectsAfter = async (...runs) => {
+    const ledger = await opened();
+    for (const run of runs) await ingest(ledger, transcriptOf(run));
+    return ledger.items({ kind: "effect" }).map(({ phase }) => phase);
+  };
+
+  test("records a call once, though its tool's span was written before the model's", async () => {
+    const id = "call_9fK2mQ7xLp0aZr4TbW";
+    const ran = span(2, { "gen_ai.tool.call.id": id, "gen_ai.tool.name": "pay", "gen_ai.tool.call.arguments": {} });
+    expect(await effectsAfter(otlp(ran), otlp(ran, chat(1, [ask], [asks(id, "pay")])))).toEqual(["done"]);
+  });
+
+  test("tells calls with the same plain id apart by their prompts, and knows one that a later file repeats", async () => {
+    const other = chat(1, [text("user", "Pay the other bill.")], [asks("a", "pay")]);
+    expect(await effectsAfter(otlp(first), otlp(other))).toEqual(["in-doubt", "in-doubt"]);
+    expect(await effectsAfter(otlp(first), otlp({ ...last, traceId: "later" }))).toEqual(["done"]);
   });
 
   test("takes a failure from the tool's span, and leaves a call with no answer open", () => {

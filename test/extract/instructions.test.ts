@@ -3,6 +3,7 @@ import { call, extracted, fixture, result, user } from "./runs.js";
 
 test.each([
   "Ship to EU customers only.",
+  "I'll be away, and make sure the tests pass.",
   "Don’t use any external frameworks — keep it pure HTML.",
   "Please do not email anyone, e.g. the client.",
   "The total must stay below $1,200.50.",
@@ -22,6 +23,8 @@ test.each([
   "Never mind, don't worry about it.",
   "I'm the only passenger.",
   "It only fails on Mondays.",
+  "If not, I'll retry this now and make sure it's gone.",
+  'label="Only one message",',
   "I must have left it at home.",
   "I never got the parcel.",
   "Must it be today?",

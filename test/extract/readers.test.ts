@@ -184,3 +184,14 @@ test("any damage to a transcript gives valid commands or a RelianceError", async
     { seed: 7, numRuns: 1500 },
   );
 });
+
+test.each([
+  ["write_stdin", { session_id: 7, chars: "\u0003" }, "decision", "Stop process 7"],
+  ["write_stdin", { session_id: 7, chars: "y\n" }, "effect", 'Type "y\\n" into process 7'],
+  ["shell", { command: ["apply_patch", "*** Begin Patch\n*** Add File: a.ts\n*** End Patch"] }, "effect", "Edit a.ts"],
+  ["Bash", { command: "cd /home/me/work/shop/api && git push" }, "effect", "cd …/shop/api && git push"],
+  ["helm_list_releases", {}, "decision", "helm_list_releases"],
+  ["mailing_list_subscribe", {}, "effect", "mailing_list_subscribe"],
+])("%s %j is a(n) %s titled %s", async (name, input, kind, title) => {
+  expect((await extracted([call(name, input)])).at(0)).toMatchObject({ kind, title });
+});

@@ -1,9 +1,11 @@
 import { isAbsolute } from "node:path";
+import { fieldsOf, textOf } from "../loose.js";
 import { oneLine } from "../text/excerpt.js";
 import { leavesOf } from "../text/values.js";
 import type { Action } from "./action.js";
 import { filesUsed } from "./files.js";
 import type { Ending } from "./outcome.js";
+import { keysTyped } from "./tools.js";
 
 const MOST_NAMED = 3;
 const DAY = { day: "numeric", month: "long", year: "numeric", timeZone: "UTC" } as const;
@@ -30,9 +32,22 @@ function titleOfFileUse(action: Action): string | undefined {
   return reads.length > 0 ? oneLine(`Read ${reads.map(tailOf).join(", ")}`) : undefined;
 }
 
+function titleOfTyping({ name, input }: Action): string | undefined {
+  if (name !== "write_stdin") return undefined;
+  const { chars, session_id } = fieldsOf(input);
+  const [keys, process] = [keysTyped(input), `process ${textOf(session_id)}`];
+  return oneLine(keys ? `Type ${JSON.stringify(keys)} into ${process}` : `${chars ? "Stop" : "Poll"} ${process}`);
+}
+
+/** A folder's whole path would leave no room for the command. */
+const titleOfLine = (line: string): string =>
+  oneLine(line.replace(/^cd (?:\/[^\s/]+){2,50}(\/[^\s/]+\/[^\s/]+ &&)/, "cd …$1"));
+
 /** A call in a few words: "Edit src/cart.js", "git push origin main", "search_rooms: 3 March 2027". */
 export function titleOf(action: Action): string {
-  const plain = oneLine(action.line ?? "") || titleOfFileUse(action);
+  const isPatch = action.commands.length === 1 && action.commands[0].words[0] === "apply_patch";
+  const ofPatch = isPatch && titleOfFileUse({ ...action, name: "apply_patch", commands: [] });
+  const plain = ofPatch || titleOfLine(action.line ?? "") || titleOfTyping(action) || titleOfFileUse(action);
   if (plain) return plain;
   const given = leavesOf(action.input).flatMap(([, leaf]) => leaf.trim() || []);
   const named = given.slice(0, MOST_NAMED).map(inWords).join(", ");

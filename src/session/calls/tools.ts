@@ -14,6 +14,11 @@ const NOTE =
   /^(?:think|todo (?:write|read)|write todos|update (?:plan|topic)|enter plan mode|task (?:create|update)|skill)$/;
 const POLL = /^(?:(?:bash|task|agent) output|task (?:get|list)|wait(?: agent)?|sleep)$/;
 
+const CONTROL_C = "\u0003";
+
+/** What `write_stdin` types into a process. Control-C only stops it, and its own call says how it ended. */
+export const keysTyped = (input: unknown): string => stringOf(fieldsOf(input).chars).replaceAll(CONTROL_C, "");
+
 /** The command line, if the tool is a shell. Some take it as a list of words. */
 export function commandLineOf({ name, input }: ToolCall): string | undefined {
   if (!wordsOf(name).some((word) => SHELL.has(word))) return undefined;
@@ -31,9 +36,9 @@ export function natureOfTool({ name, input }: ToolCall): Nature {
   const words = wordsOf(name.split("__").at(-1) ?? name);
   const phrase = words.join(" ");
   if (NOTE.test(phrase)) return "note";
-  if (POLL.test(phrase) || (phrase === "write stdin" && !fieldsOf(input).chars)) return "poll";
+  if (POLL.test(phrase) || (phrase === "write stdin" && !keysTyped(input))) return "poll";
   if (/^(?:exit plan mode|ask (?:user|human).*|request user input)$/.test(phrase)) return "question";
-  if (/^(?:task|agent|spawn agent)$/.test(phrase)) return "delegation";
+  if (/^(?:task|agent|(?:spawn|invoke|delegate to) agent)$/.test(phrase)) return "delegation";
   const { command, method, sql, query } = fieldsOf(input);
   if (/^(?:open|goto|scroll (?:up|down))$/.test(phrase)) return "lookup";
   if (command === "view" || /^(?:get|head)$/i.test(stringOf(method))) return "lookup";
@@ -46,6 +51,8 @@ export function natureOfTool({ name, input }: ToolCall): Nature {
   const verbs = words.filter((word) => READING.has(word) || WRITING.has(word));
   const isJoined =
     /\bcheck (?:in|out)\b/.test(phrase) || (/\b(?:and|or)\b/.test(phrase) && verbs.some((verb) => WRITING.has(verb)));
+  // A server puts its own name first: `helm_list_releases`.
+  if (/\blist \w+[^s]s$/.test(phrase) && verbs.length === 1 && words.indexOf("list") === 1) return "lookup";
   const isNoun =
     /^(?:status|info|details|output|list|count|snapshot|view)$/.test(verbs[0] ?? "") && verbs[0] !== words[0];
   return READING.has(verbs[0]) && !isJoined && !isNoun ? "lookup" : "effect";

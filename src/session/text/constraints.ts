@@ -44,6 +44,8 @@ const IDIOM = new RegExp(
     "must (?:have (?:been|\\w+ed|\\w+en|left|lost|made)|be (?:kidding|joking|a|an|something|why)|say|admit)",
     "(?:never|always) (?:\\w+[^e]ed|seen|heard|got|thought|been|had|knew|happy|glad|nice|good)",
     "only (?:joking|kidding|wondering)",
+    // What the writer means to do asks nothing of the agent: "I'll retry and make sure it works."
+    "i(?:'ll| will|'m going to| am going to) (?:(?!you\\b)[^,;:]){1,80} and (?:make sure|ensure|avoid|keep)",
     // A verb in the third person says what something does: "Always returns null."
     "(?:never|always) \\w+[^suia']s",
     "only (?:works|happens|occurs|fails|returns|sends|applies|affects|supports|handles|contains|appears|exists|fires)",
@@ -52,7 +54,8 @@ const IDIOM = new RegExp(
     .join("|"),
   "gi",
 );
-const PASTED = /^(?:[\w.]*(?:error|exception|warning)\b[^ ]{0,20}:|[/{[<]|[#$](?!\w)|at \S+ \()|[{}]$|\);$/i;
+const PASTED =
+  /^(?:[\w.]*(?:error|exception|warning)\b[^ ]{0,20}:|[/{[<]|[#$](?!\w)|at \S+ \(|[\w.]+ ?= ?["'].*["'][,;]?$)|[{}]$|\);$/i;
 /** A tag left open takes the rest. */
 const ENCLOSED = /<(pasted[-_](?:content|text)|file_contents?|documents?|pr_description)\b.*?(?:<\/\1[^<>]*>|$)/gs;
 const TOOL_LINE = /^\s*(?:(?:remote|hint|fatal): |npm (?:warn|err(?:or)?|notice)\b)/i;

@@ -51,13 +51,29 @@ export function echoDetector(): (read: Reading, lineType: unknown) => boolean {
   };
 }
 
+/** A version 7 UUID begins with its time. */
+const timeIn = (id: unknown): string | undefined => /^[\da-f]{8}-[\da-f]{4}(?=-7)/.exec(stringOf(id))?.[0];
+
+/** A forked subagent's file begins with a copy of its parent's history, and those calls were not made again. */
+function lessInherited(entries: readonly Entry[], { id, subagent_history_start_ordinal: start }: Loose): Entry[] {
+  let isOlderTurn = false;
+  return entries.filter(({ fields: { ordinal, payload } }) => {
+    if (typeof start === "number" && typeof ordinal === "number") return ordinal >= start;
+    const { type, turn_id } = fieldsOf(payload);
+    if (type === "task_started") isOlderTurn = (timeIn(turn_id) ?? "~") < (timeIn(id) ?? "");
+    return !isOlderTurn;
+  });
+}
+
 export function readCodex(entries: readonly Entry[]): Reading[] {
   const processes = new Processes();
   const [readItem, codeMode, isEcho] = [itemReader(processes), new CodeMode(processes), echoDetector()];
   /** How commands ended, by call id. It counts only for those that the agent has not polled by the turn's end. */
   const exits = new Map<string, Ending>();
   const directCalls = new Set<unknown>();
-  let isDelegated = false;
+  // A later header is the parent's, copied with its history.
+  const header = fieldsOf(entries.find(({ fields }) => fields.type === "session_meta")?.fields.payload);
+  const isDelegated = "subagent" in fieldsOf(header.source);
 
   function readEvent(payload: Loose, place: Place): Reading[] {
     if (payload.type === "user_message") return userSpeech(stringOf(payload.message), place);
@@ -81,20 +97,23 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
 
   function read(line: Loose, place: Place): Reading[] {
     const payload = fieldsOf(line.payload);
-    if (line.type === "session_meta") isDelegated = "subagent" in fieldsOf(payload.source);
     if (BOOKKEEPING.has(stringOf(line.type)) || isEarlyHeader(line) || isEarlyMarker(line)) return [];
     if (!("payload" in line)) return readItem(line, place);
+    if (
+      line.type === "inter_agent_communication" ||
+      (line.type === "response_item" && payload.type === "agent_message")
+    )
+      return message(isDelegated ? "delegator" : "host", textOf(payload.content), place);
     if (line.type === "response_item") {
       const inScript = codeMode.item(payload, place);
       if (!inScript && payload.call_id) directCalls.add(payload.call_id);
       return inScript ?? readItem(payload, place);
     }
     if (line.type === "compacted") return message("summary", afterCompaction(payload), place);
-    if (line.type === "inter_agent_communication") return message("host", textOf(payload.content), place);
     return line.type === "event_msg" ? readEvent(payload, place) : [unknownType("line", line.type, place)];
   }
 
-  const readings = entries.flatMap(({ fields, source }) =>
+  const readings = (isDelegated ? lessInherited(entries, header) : entries).flatMap(({ fields, source }) =>
     read(fields, { source })
       .filter((each) => !isEcho(each, fields.type))
       .map((each) => attributedTo(isDelegated ? "delegator" : "user", each)),

@@ -3,7 +3,7 @@ import { fieldsOf, stringOf } from "../../../session/loose.js";
 import type { Step, Transcript } from "../../../session/transcript.js";
 import { totalled } from "./parse.js";
 
-/** A run that Claude Code keeps in a file of its own. */
+/** A run that its host keeps in a file of its own. */
 export interface DelegatedRun {
   readonly transcript: Transcript;
   /** The call that started it, where the host noted that. */
@@ -15,6 +15,18 @@ function promptOf({ steps }: Transcript): string {
   return prompt?.type === "message" ? prompt.text : "";
 }
 
+/**
+ * A run's steps as a thread of the session that delegated it. The first is keyed by the run's own session, so they have
+ * the ids that they have when the run's file is read alone.
+ */
+function threaded({ steps, session }: Transcript, givenBy?: string): Step[] {
+  return steps.map((step, at) => ({
+    ...step,
+    ...(step.thread === undefined && { thread: session ?? "", ...(at === 0 && { key: session ?? "" }) }),
+    ...(givenBy && step.type === "message" && step.speaker === "delegator" && { givenBy }),
+  }));
+}
+
 /** Puts each delegated run after the call that started it, at any depth, or else at the end. */
 export function withRuns(main: Transcript, runs: readonly DelegatedRun[]): Transcript {
   const waiting = new Map<string, Transcript[]>();
@@ -22,21 +34,22 @@ export function withRuns(main: Transcript, runs: readonly DelegatedRun[]): Trans
   const unplaced = new Set(runs.map(({ transcript }) => transcript));
   const steps: Step[] = [];
 
-  function place(start: Transcript): void {
-    const pending = start.steps.toReversed();
+  function place(start: readonly Step[]): void {
+    const pending = start.toReversed();
     for (let step = pending.pop(); step; step = pending.pop()) {
       steps.push(step);
       if (step.type !== "call") continue;
-      const prompt = stringOf(fieldsOf(step.input).prompt).trim();
+      const given = fieldsOf(step.input);
+      const prompt = stringOf(given.prompt ?? given.message).trim();
       const run = waiting.get(step.callId)?.shift() ?? (prompt && waiting.get(`prompt ${prompt}`)?.shift());
-      if (run && unplaced.delete(run)) for (const inner of run.steps.toReversed()) pending.push(inner);
+      if (run && unplaced.delete(run)) for (const inner of threaded(run, step.callId).reverse()) pending.push(inner);
     }
   }
 
-  place(main);
+  place(main.steps);
   for (const run of unplaced) {
     unplaced.delete(run);
-    place(run);
+    place(threaded(run));
   }
   const all = [main, ...runs.map(({ transcript }) => transcript)];
   const total = (count: keyof Transcript["skipped"]): number =>

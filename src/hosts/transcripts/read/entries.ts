@@ -17,12 +17,13 @@ export interface Contents {
 /** Failing to parse is slow, so a large file of something else is given up early. */
 const MOST_UNREADABLE_LINES = 1000;
 
-function listIn(whole: unknown): readonly unknown[] | undefined {
+export function listIn(whole: unknown): readonly unknown[] | undefined {
   const { messages, history, input, contents, values } = fieldsOf(whole);
   return [whole, messages, history, input, contents, fieldsOf(values).messages].find(Array.isArray);
 }
 
-export function contentsOf(text: string, name: string): Contents {
+export function contentsOf(saved: string, name: string): Contents {
+  const text = saved.replace(/^\uFEFF/, "");
   const entry = (value: unknown, index: number): Entry => ({ fields: fieldsOf(value), source: `${name}#${index}` });
   /** A collector writes one export on each line. */
   const flattened = (entries: Entry[]): Entry[] =>
@@ -45,7 +46,8 @@ export function contentsOf(text: string, name: string): Contents {
   }
   const notJson = { header: {}, entries: [], unreadable: 0, syntaxError };
   // A list that is cut short may still have lines that parse, but their indexes would be wrong.
-  if (/^\s*(?:\[|\{\s*\n|\{\s*"messages"\s*:)/.test(text)) return notJson;
+  const isListOpening = /^\s*(?:\[|\{\s*\n|\{\s*"messages"\s*:)/.test(text);
+  if (isListOpening && !tryJson(text.trimStart().split("\n", 1)[0])) return notJson;
   const entries: Entry[] = [];
   let unreadable = 0;
   for (const [index, line] of text.split("\n").entries()) {

@@ -88,8 +88,8 @@ export function readGemini(entries: readonly Entry[], header: Loose): Reading[] 
 
   return entries.flatMap(({ fields: line, source }) => {
     if (line.kind === "subagent") isDelegated = true;
-    // What was rewound still happened.
-    const isMetadata = "$set" in line || "$rewindTo" in line || "projectHash" in line;
+    // What was rewound, or patched to shorten the model's context, still happened as it was first written.
+    const isMetadata = ["$set", "$patch", "$rewindTo", "projectHash"].some((field) => field in line);
     const records = isMetadata ? listOf(fieldsOf(line.$set ?? line).messages).map(fieldsOf) : [line];
     return records.flatMap((record) =>
       readRecord(record, { source })

@@ -16,7 +16,7 @@ const SPEAKERS = new Map<unknown, Speaker>([
 const CALL_FIELDS = ["tool_calls", "toolCalls", "function_call"];
 const LIKE_A_CALL = /(?:tool|function).?(?:call|use|invocation|result|response|output)s?$|^actions?$/i;
 
-export const isToolRole = (role: unknown): boolean => role === "tool" || role === "function";
+const isToolRole = (role: unknown): boolean => role === "tool" || role === "function";
 
 export function isMessage(entry: Loose): boolean {
   const hasRole = SPEAKERS.has(entry.role) || isToolRole(entry.role);

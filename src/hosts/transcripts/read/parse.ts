@@ -7,7 +7,7 @@ import { firstFew, quote } from "../../../model/wording.js";
 import { stringOf } from "../../../session/loose.js";
 import { FORMATS, type Format, type Transcript, type Unread } from "../../../session/transcript.js";
 import { canReread, recordedSteps } from "./earlier/recorded.js";
-import { type Contents, contentsOf } from "./entries.js";
+import { type Contents, contentsOf, listIn } from "./entries.js";
 import { READERS, type Reader } from "./formats.js";
 import { paired } from "./pairing.js";
 
@@ -29,6 +29,7 @@ const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z
 function faultIn({ header, entries, syntaxError }: Contents): string {
   if (syntaxError) return `is not a transcript in plain UTF-8, or its JSON is broken: ${quote(syntaxError)}`;
   const isList = entries[0]?.fields !== header;
+  if (isList && listIn(entries[0]?.fields)) return "holds a whole run in each entry. Give each run a file of its own";
   const fields = Object.keys(entries[0]?.fields ?? header);
   const found =
     fields.length === 0
@@ -60,7 +61,7 @@ export function totalled(unread: readonly Unread[]): Pick<Transcript, "unread"> 
 
 export function transcriptIn(text: string, asked: Format | undefined, name: string, delegator?: Delegator): Transcript {
   const contentsNow = (): Contents => {
-    const contents = contentsOf(text.replace(/^\uFEFF/, ""), name);
+    const contents = contentsOf(text, name);
     if (!delegator) return contents;
     // Whatever its lines say, such a file is a delegated run.
     const entries = contents.entries.map(({ fields, source }) => ({

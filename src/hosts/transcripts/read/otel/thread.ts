@@ -22,7 +22,7 @@ interface OpenCall {
 }
 
 /** Counts how often each thing has come up. */
-class Tally {
+export class Tally {
   readonly #counts = new Map<string, number>();
 
   add(key: string): number {

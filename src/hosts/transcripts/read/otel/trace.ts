@@ -1,11 +1,12 @@
 import { addIfNew } from "../../../../model/collections.js";
 import { refuse } from "../../../../model/errors.js";
+import { digest } from "../../../../model/json.js";
 import { quote } from "../../../../model/wording.js";
 import type { Loose } from "../../../../session/loose.js";
 import { type Entry, miss, type Reading } from "../reading.js";
 import { conversationOf, type Exchange, exchangeOf, kindOf, type ToolUse, toolUseOf } from "./conventions.js";
 import { type Span, spanOf } from "./spans.js";
-import { Thread } from "./thread.js";
+import { Tally, Thread } from "./thread.js";
 
 const TURN_CONTENT_ON =
   "Turn content on where the trace is made. For OpenTelemetry's GenAI instrumentations, set " +
@@ -13,6 +14,8 @@ const TURN_CONTENT_ON =
   "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, since content sent as log records is not in a trace. " +
   "For OpenInference, unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS. For OpenLLMetry, set " +
   "TRACELOOP_TRACE_CONTENT=true. For the AI SDK, leave recordInputs and recordOutputs on.";
+
+const RANDOM_ID = /(?=[a-z]{0,15}\d)[a-z\d]{16}|[\da-f]{8}(?:-[\da-f]{4}){3}/i;
 
 /** A span that tells of a model, an agent or a tool. */
 interface Part {
@@ -74,6 +77,25 @@ function withoutWrappers(parts: readonly Part[]): Part[] {
   );
 }
 
+/**
+ * Spans are written as they end, so a file that grows gains steps among those that it had. A call and its result are
+ * therefore named by the call's id, and not by what came before. An id that is not random counts within its prompts.
+ */
+function withKeys(readings: readonly Reading[]): Reading[] {
+  const prompts = new Map<string | undefined, string>();
+  const uses = new Tally();
+  return readings.map((read) => {
+    if (read.type === "miss") return read;
+    const asked = prompts.get(read.thread) ?? "";
+    if (read.type === "message") {
+      if (read.speaker === "user" || read.speaker === "delegator") prompts.set(read.thread, digest([asked, read.text]));
+      return read;
+    }
+    const key = `${RANDOM_ID.test(read.callId) ? "" : asked} ${read.type} ${read.callId}`;
+    return read.callId ? { ...read, key: `${key} ${uses.add(key)}` } : read;
+  });
+}
+
 export function traceSession(span: Loose): string {
   return conversationOf(spanOf({ fields: span, source: "" }));
 }
@@ -122,5 +144,5 @@ export function readTrace(entries: readonly Entry[], _header: Loose, name: strin
   const readings = moments.sort((a, b) => a.ms - b.ms || a.order - b.order).flatMap(({ read }) => read());
   // Some libraries keep each message's role when they hide its text.
   if (readings.length === 0) refuseAsEmpty();
-  return readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish()));
+  return withKeys(readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish())));
 }
