@@ -22,6 +22,8 @@ test("once asked to, the hooks take a checkpoint at each prompt, which takes bac
   const { files } = json(["rewind", name, "--workspace", "--reason", "Too long."]);
   expect(files.map(({ change }) => change)).toEqual(["restored", "removed"]);
   expect(readFileSync(join(folder, "a.txt"), "utf8")).toBe("one");
+  expect(JSON.stringify(await prompt("Go on."))).toMatch(/was rewound.*Too long.*Tried and given up.*b\.txt/s);
+  expect(JSON.stringify(await prompt("And on."))).not.toContain("rewound");
   expect(await start()).toMatch(/Keep it short\..*Tried and given up.*Edited b\.txt.*Too long/s);
 
   await read("a.txt");

@@ -1,7 +1,9 @@
 import { type Item, RelianceError } from "../../index.js";
 import { firstFew, literal, quote } from "../../model/wording.js";
 import { checkpointAtPrompt } from "../../session/checkpoints/prompts.js";
+import { scopeOf } from "../../session/folder.js";
 import { notingLaterWords, resembledBy } from "../../session/project/later-words.js";
+import { rewindNews } from "../../session/rewinds.js";
 import { soundsLikeCorrection } from "../../session/text/constraints.js";
 import { type Understood, understand } from "../../session/understand.js";
 import { type Answer, MOST_CONTEXT, tellModel, tellPerson, within } from "./answer.js";
@@ -54,6 +56,7 @@ export async function onPrompt(scene: Scene, event: HookEvent<"UserPromptSubmit"
   const { ledger, workspace } = session;
   if (wasScheduled(ledger, event.prompt)) return {};
   const ofFiles = await trackRuleFiles(scene, event);
+  const lastPromptAt = session.prompts().at(-1)?.provenance.seq ?? ledger.seq;
   const id = await session.hear(user, typed, host.transcriptOf(event));
   await passOverMisheard(scene);
   const { statements, rest, notes } = partsOf(scene, typed);
@@ -70,12 +73,13 @@ export async function onPrompt(scene: Scene, event: HookEvent<"UserPromptSubmit"
     heard.rules.length + heard.questioned.length + noting.length > 0 || soundsLikeCorrection(rest.slice(0, 2000));
   const said = within(host, MOST_CONTEXT / 2, [...report.forModel, ...(mayCorrect ? [ON_CORRECTIONS] : [])]);
   const told = [...stated.flatMap(({ rule }) => rule ?? []), ...heard.rules].map((rule) => rule.id);
-  const news = ruleNews(scene, MOST_CONTEXT - host.sizeOf(said) - 1, { told });
+  const rewound = within(host, MOST_CONTEXT / 4, await rewindNews(ledger, lastPromptAt, scopeOf(project)));
+  const news = ruleNews(scene, MOST_CONTEXT - host.sizeOf(said + rewound) - 2, { told });
   await workspace.cursor.save();
   const warning = await checkpointAtPrompt(ledger, project, id);
   return {
     ...tellPerson(host, [...(warning ? [warning] : []), ...ofFiles, ...report.forPerson, ...heard.notes, ...notes]),
-    ...tellModel("UserPromptSubmit", [said, news].filter(Boolean).join("\n")),
+    ...tellModel("UserPromptSubmit", [said, rewound, news].filter(Boolean).join("\n")),
   };
 }
 
