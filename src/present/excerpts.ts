@@ -12,3 +12,14 @@ export function aroundDifference(old: string, now: string, most: number): string
   const from = same > most - LEAD && Math.max(old.length, now.length) > most ? same - LEAD : 0;
   return [old, now].map((text) => (from ? "…" : "") + clip(text.slice(from), most));
 }
+
+/** The start of a JSON value on one line. It spells out little more than it shows, however large the value is. */
+export function clipValue(value: unknown, most: number): string {
+  if (typeof value === "string") return clip(value, most);
+  let left = most;
+  const json = JSON.stringify(value, (_, part) => {
+    if (left-- < 0) return undefined;
+    return typeof part === "string" || Array.isArray(part) ? part.slice(0, most) : part;
+  });
+  return clip(json, most);
+}

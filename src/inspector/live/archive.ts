@@ -1,6 +1,6 @@
 import type { Ledger } from "../../index.js";
 import type { Archive, Source } from "../read/source.js";
-import { rememberedMoments } from "./moments.js";
+import { rememberedMoments, requestOf } from "./moments.js";
 import { hubFinder, sourceOf } from "./source.js";
 
 /** A position and its neighbours, since a change is shown from both sides and people step through history. */
@@ -44,5 +44,6 @@ export function archiveOf(ledger: Ledger): Archive {
     },
     moments: (upTo, limit) => forgetRedacted().then(() => moments(upTo, limit)),
     search: (words, limit) => ledger.search(words, { limit }),
+    request: (proposal) => requestOf(ledger, proposal),
   };
 }

@@ -4,7 +4,7 @@ import { clip } from "../../present/excerpts.js";
 import { nameOf } from "../../present/names.js";
 import { figure } from "../../present/numbers.js";
 import { CARD_TEXT } from "../read/cards.js";
-import type { Moment } from "../read/source.js";
+import type { Moment, Request } from "../read/source.js";
 
 const NAMED = 3;
 const SETTLED = { done: "completed", failed: "failed at", "in-doubt": "lost track of", compensated: "compensated" };
@@ -28,9 +28,13 @@ const VERBS: Partial<Record<LedgerEvent["type"], string>> = {
 };
 
 /** An event's type alone can mislead: a step that threw has "finished", and an effect in doubt is "settled". */
-function verbOf(event: LedgerEvent): string {
+function verbOf(ledger: Ledger, seq: number, event: LedgerEvent): string {
   if (event.type === "settled") return SETTLED[event.phase];
   if (event.type === "finished" && event.error !== undefined) return "failed at";
+  if (event.type === "finished") {
+    const hadResult = ledger.get(event.name) && ledger.versions(event.name)[0].provenance.seq <= seq;
+    if (!hadResult) return "dismissed the failure of";
+  }
   if (event.type === "retracted" && event.by !== undefined) return "superseded";
   return VERBS[event.type] ?? event.type;
 }
@@ -41,11 +45,20 @@ function itemName(ledger: Ledger, id: string): string {
   return name === id ? id : `“${clip(name, 50)}”`;
 }
 
+async function commandsOf(ledger: Ledger, proposal: string): Promise<EventOf<"proposed">["commands"]> {
+  const events = (await ledger.history(proposal)).flatMap((each) => each.events);
+  return events.find((each) => each.type === "proposed")?.commands ?? [];
+}
+
+export async function requestOf(ledger: Ledger, proposal: string): Promise<Request | undefined> {
+  const asked = (await commandsOf(ledger, proposal)).find((command) => command.op === "allow");
+  return asked && { text: asked.text, input: asked.input };
+}
+
 /** A proposal's id says nothing, so it goes by what it asked for. */
 async function proposalName(ledger: Ledger, event: LedgerEvent): Promise<string> {
   const name = subjectOf(event);
-  const events = event.type === "proposed" ? [event] : (await ledger.history(name)).flatMap((each) => each.events);
-  const { commands = [] } = events.find((each): each is EventOf<"proposed"> => each.type === "proposed") ?? {};
+  const commands = event.type === "proposed" ? event.commands : await commandsOf(ledger, name);
   const asked = commands.slice(0, NAMED).map((command) => {
     if (command.op === "budget") return `cap ${command.name} at ${figure(command.limit)}`;
     return `${command.op} ${command.id === undefined ? "an item" : itemName(ledger, command.id)}`;
@@ -62,12 +75,14 @@ async function subjectName(ledger: Ledger, event: LedgerEvent): Promise<string> 
 
 async function momentOf(ledger: Ledger, { seq, time, actor, events }: Transaction): Promise<Moment> {
   const attempted = new Set(events.filter(({ type }) => type === "intended" || type === "settled").map(subjectOf));
+  const finished = new Set(events.filter(({ type }) => type === "finished").map(subjectOf));
   const byVerb = new Map<string, Map<unknown, LedgerEvent>>();
   for (const event of events) {
-    // An attempt at an effect says it all, and so does whatever a bookmark came with.
+    // An attempt at an effect says it all, as does the end of a step, and whatever a bookmark came with.
+    if (["recorded", "stepped"].includes(event.type) && finished.has(subjectOf(event))) continue;
     if (["recorded", "leased", "released"].includes(event.type) && attempted.has(subjectOf(event))) continue;
     if (event.type === "bookmarked" && events.length > 1 && byVerb.size > 0) continue;
-    const verb = verbOf(event);
+    const verb = verbOf(ledger, seq, event);
     byVerb.set(verb, (byVerb.get(verb) ?? new Map()).set(event.type === "spent" ? event : subjectOf(event), event));
   }
   const deeds = [];

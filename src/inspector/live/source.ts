@@ -3,17 +3,31 @@ import { busiest, type Facts, type Source } from "../read/source.js";
 
 const factsOf = ({ supports: _, ...facts }: Item): Facts => facts;
 
+/** Counting a hub's dependents takes time in proportion to them, so it waits until they may be off by this share. */
+const TOLERANCE = 0.01;
+
 /** Finds the items with the most dependents. After the first time, it counts only where the view has changed. */
 export function hubFinder(view: LedgerView): Source["hubs"] {
   const counts = new Map<string, number>();
-  let counted = 0;
+  /** For each count, how many changed items there had been when it was taken. Each can move it by one. */
+  const takenAt = new Map<string, number>();
+  let leaders: readonly string[] = [];
+  let [seq, changed] = [0, 0];
   return () => {
-    const changes = view.changesSince(counted);
-    const members = changes.flatMap(({ id }) => view.grounds(id).flatMap((set) => set.map((cause) => cause.id)));
+    const ids = view.changesSince(seq).map(({ id }) => id);
+    if (ids.length === 0) return leaders;
+    const members = seq === 0 ? ids : ids.flatMap((id) => view.grounds(id).flatMap((set) => set.map(({ id }) => id)));
+    [seq, changed] = [view.seq, changed + ids.length];
     // A change does not say which members it dropped, so the leaders are counted again too.
-    for (const id of new Set([...members, ...busiest(counts)])) counts.set(id, view.dependents(id).length);
-    counted = view.seq;
-    return busiest(counts);
+    for (const id of new Set([...members, ...leaders])) {
+      if (changed - (takenAt.get(id) ?? 0) < (counts.get(id) ?? 0) * TOLERANCE) continue;
+      const count = view.dependents(id).length;
+      if (count < 2 && !counts.has(id)) continue;
+      counts.set(id, count);
+      takenAt.set(id, changed);
+    }
+    leaders = busiest(counts);
+    return leaders;
   };
 }
 
@@ -32,5 +46,6 @@ export function sourceOf(view: LedgerView, hubs = hubFinder(view)): Source {
     dependents: (id) => view.dependents(id),
     versions: (id) => view.versions(id),
     why: (id) => view.why(id),
+    key: (id) => view.key(id),
   };
 }

@@ -1,4 +1,4 @@
-import { figure } from "../../present/numbers.js";
+import { count, figure } from "../../present/numbers.js";
 import type { Summary } from "../read/summary.js";
 import { usePage } from "./context.js";
 import { Icon } from "./parts/icon.js";
@@ -31,18 +31,33 @@ export function Banners({ problem, missing }: Props) {
   );
 }
 
+/** What `complete()` lets pass, and a person who reads "Complete" would not expect to find. */
+function caveatsIn({ failed, conflicts, disputed, proposals, questions }: Summary): string[] {
+  const lists = [
+    [failed, "step has failed", "steps have failed"],
+    [conflicts, "conflict is open", "conflicts are open"],
+    [disputed, "item is disputed", "items are disputed"],
+    [proposals, "proposal waits", "proposals wait"],
+    [questions, "question is open", "questions are open"],
+  ] as const;
+  return lists.flatMap(([{ total }, one, many]) => (total > 0 ? count(total, one, many) : []));
+}
+
 /** Whether the work is complete, or why not. */
-export function Verdict({ summary: { size, obstacles } }: { summary: Summary }) {
+export function Verdict({ summary }: { summary: Summary }) {
+  const { size, obstacles } = summary;
   if (size === 0) return null;
+  const caveats = caveatsIn(summary);
   const isComplete = obstacles.length === 0;
   return (
-    <section class={`verdict ${isComplete ? "good" : "open"}`} aria-label="Completion">
+    <section class={`verdict ${isComplete && caveats.length === 0 ? "good" : "open"}`} aria-label="Completion">
       <Icon name={isComplete ? "valid" : "unmet"} />
       <p>
         <strong>{isComplete ? "Complete" : "Not complete"}:</strong>{" "}
         {isComplete
           ? "nothing is reopened, stale, in doubt or unmet, as of the last look outside."
           : `${listed(obstacles)}.`}
+        {isComplete && caveats.length > 0 && <strong> But {listed(caveats)}.</strong>}
       </p>
     </section>
   );

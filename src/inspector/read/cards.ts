@@ -1,5 +1,5 @@
-import { clip } from "../../present/excerpts.js";
-import { nameOf } from "../../present/names.js";
+import { clip, clipValue } from "../../present/excerpts.js";
+import { nameOf, roleOf } from "../../present/names.js";
 import type { Facts, Reading, Source } from "./source.js";
 
 /** As much of an item as a row or a node shows. */
@@ -23,11 +23,17 @@ function isMet({ overview }: Source, { id, kind }: Facts): boolean | undefined {
   return waiting && !waiting.includes(id);
 }
 
+/** Whether all that an item says is in its data, as with a step that was given no text. */
+export function speaksByData(facts: Facts): boolean {
+  return facts.data !== undefined && (facts.text === facts.id || facts.text === "") && !roleOf(facts);
+}
+
 export function cardOf(source: Source, facts: Facts, length = CARD_TEXT): Card {
   const { id, kind, status, version, text, authority, scope, force, stale, lease, accepted, heard } = facts;
   // History says "running" until someone writes, and a dead worker never does.
   const phase = lease && !lease.live ? "in-doubt" : facts.phase;
-  const shown = { name: nameOf(facts), text: clip(text, length), met: isMet(source, facts) };
+  const said = speaksByData(facts) ? clipValue(facts.data, length) : clip(text, length);
+  const shown = { name: nameOf(facts), text: said, met: isMet(source, facts) };
   return { id, kind, status, version, authority, scope, force, phase, stale, lease, accepted, heard, ...shown };
 }
 

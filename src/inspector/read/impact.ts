@@ -12,7 +12,7 @@ export const REPAIRS = ["effects", "reopened", "uncertain", "preserved", "restor
  * - `unsettled`: effects with no outcome yet, whose grounds the change reaches;
  * - `superseded`: items that it puts out in favour of another;
  * - `givenUp` and `reverted`: items that a rewind retracts, and items that it takes back to what they were;
- * - `unmended`: items that it names, and leaves as reopened as they were;
+ * - `unmended`: items that it names, or that rest directly on those, and leaves as reopened as they were;
  * - `listed`: work that waits for a review under a rule that it changed. Only the state after it has these.
  */
 export const OUTCOMES = [
@@ -57,16 +57,28 @@ function mayList(source: Source, { changed }: Repair): boolean {
   return changesRule && source.items({ limit: 200, newestFirst: true }).some((item) => item.underRules !== undefined);
 }
 
+/** Work that is reopened already cannot reopen, yet a change to what it rests on does bear on it. */
+function stillReopenedAbove(source: Source, { changed, reopened, restored, uncertain }: Repair): string[] {
+  const { agenda } = source.overview;
+  if (agenda.length === 0) return [];
+  const named = changed.map(({ id }) => id);
+  const above = new Set(named.flatMap((id) => (source.get(id) ? source.dependents(id) : [])));
+  for (const id of [named, reopened, restored, uncertain].flat()) above.delete(id);
+  return agenda.flatMap(({ id }) => (above.has(id) ? id : []));
+}
+
 export function impactOf(source: Reading, repair: Repair, isRewind = false): Impact {
   const named = (wanted: string) => repair.changed.filter(({ status }) => status === wanted).map(({ id }) => id);
   const reopened = new Set(repair.reopened);
   const unsettled = unsettledBy(source, repair);
-  const unmended = named("reopened").filter((id) => !reopened.has(id));
+  const unmended = [...named("reopened").filter((id) => !reopened.has(id)), ...stillReopenedAbove(source, repair)];
+  // An effect is never "restored" by being settled: it is done, and may be stale too.
+  const restored = repair.restored.filter((id) => !source.get(id)?.phase);
   const rules = new Set(repair.changed.flatMap(({ id }) => (source.get(id)?.kind === "instruction" ? id : [])));
   const { review, seq } = source.overview;
   const isWritten = repair.seq <= seq;
   const listed = isWritten ? review.filter((entry) => entry.rules.some((id) => rules.has(id))).map(({ id }) => id) : [];
-  const reached = new Set([...unsettled, ...listed, ...REPAIRS.flatMap((list) => repair[list])]);
+  const reached = new Set([...unsettled, ...unmended, ...listed, ...REPAIRS.flatMap((list) => repair[list])]);
   // Only an item that the commands name can be one that does not exist yet.
   for (const { id } of repair.changed) source.get(id) ? reached.add(id) : reached.delete(id);
   const givenUp = isRewind ? named("retracted") : [];
@@ -75,6 +87,7 @@ export function impactOf(source: Reading, repair: Repair, isRewind = false): Imp
     ...repair,
     unsettled,
     unmended,
+    restored,
     listed,
     givenUp,
     reverted,

@@ -1,6 +1,7 @@
-import { aroundDifference } from "../../present/excerpts.js";
+import { aroundDifference, clipValue } from "../../present/excerpts.js";
+import { roleOf } from "../../present/names.js";
 import { type Cause, levelOfGrounds } from "../../reads/explain.js";
-import { type Card, cardAt, cardOf, type Portion, portionOf } from "./cards.js";
+import { CARD_TEXT, type Card, cardAt, cardOf, type Portion, portionOf, speaksByData } from "./cards.js";
 import { type Difference, differencesOf } from "./differences.js";
 import { obstaclesTo, setsAt } from "./sets.js";
 import type { Facts, Reading, Source } from "./source.js";
@@ -24,6 +25,8 @@ export interface Troubled extends Card {
   /** The first of them. */
   readonly cause?: Fault;
   readonly outdated?: Facts["outdated"];
+  /** The start of an effect's input, or of the data that its row leaves out. Nobody can vouch for it without. */
+  readonly substance?: string;
   readonly canReaffirm: boolean;
   /** It can be reaffirmed once these can. Absent if no reaffirming would make it stand. */
   readonly waitsFor?: readonly string[];
@@ -45,6 +48,12 @@ export function faultOf(source: Source, cause: Cause): Fault {
   return { ...memberOf(source, cause), differences, brokenBy: cause.brokenBy };
 }
 
+function substanceOf(facts: Facts, { id, name }: Card): string | undefined {
+  const value = facts.phase ? facts.input : facts.data;
+  const isInRow = roleOf(facts) !== undefined || (!facts.phase && name === id && speaksByData(facts));
+  return value === undefined || isInRow ? undefined : clipValue(value, CARD_TEXT);
+}
+
 /** If none of an item's sets stands, each member at fault: reaffirming accepts them all. Changes come first. */
 export function troubleAt(source: Reading, id: string): Troubled {
   const sets = source.grounds(id);
@@ -57,5 +66,6 @@ export function troubleAt(source: Reading, id: string): Troubled {
   const isOpenToIt = sets.length === 1 && !facts.accepted && !facts.outdated;
   const fallen = isOpenToIt ? obstaclesTo(source, setsAt(source, facts)[0]) : undefined;
   const waitsFor = fallen?.every(({ status }) => status === "reopened") ? fallen.map((each) => each.id) : undefined;
-  return { ...card, causes, cause: causes.shown[0], canReaffirm: waitsFor?.length === 0, waitsFor };
+  const substance = substanceOf(facts, card);
+  return { ...card, substance, causes, cause: causes.shown[0], canReaffirm: waitsFor?.length === 0, waitsFor };
 }

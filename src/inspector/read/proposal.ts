@@ -12,12 +12,13 @@ import type { Reading } from "./source.js";
 function outcomeOf(command: Command, before: Saying | undefined): { after?: Saying; rest: object } {
   if (!before || (command.op !== "revise" && command.op !== "put")) return { after: before, rest: command };
   const { text, data, force, scope, ...rest } = command;
+  const isEmptied = command.op === "revise" && command.noData;
   // A `put` clears whatever it does not name.
   const kept =
     command.op === "revise" ? before : { text: "", data: undefined, force: before.force && "must", scope: {} };
   const after = {
     text: text ?? kept.text,
-    data: data === undefined ? kept.data : data,
+    data: data === undefined && !isEmptied ? kept.data : data,
     force: force ?? kept.force,
     scope: scope ? normalScope(scope) : kept.scope,
   };

@@ -23,7 +23,7 @@ export async function readingOf(archive: Archive, { at, most = MOST }: At): Prom
 export function queriesOf(archive: Archive) {
   const read = (input: At) => readingOf(archive, input);
   return {
-    summary: async (input: At) => summaryOf(await read(input)),
+    summary: async (input: At) => summaryOf(await read(input), archive),
     list: async ({ kind, status, offset, at }: At & Filter & { offset: number }) =>
       listOf(await archive.at(at), { kind, status }, offset),
     detail: async (input: At & { id: string; version?: number }) =>
@@ -39,7 +39,8 @@ export function queriesOf(archive: Archive) {
       const source = await archive.at();
       const matches = found.map(({ id, version, text, scope, force }) => {
         const card = cardAt(source, id);
-        return { ...card, version, text: clip(text, CARD_TEXT), scope, force, outdated: version !== card.version };
+        const outdated = version !== card.version;
+        return { ...card, version, text: outdated ? clip(text, CARD_TEXT) : card.text, scope, force, outdated };
       });
       if (!source.get(words)) return matches;
       const others = matches.filter(({ id, outdated }) => outdated || id !== words);

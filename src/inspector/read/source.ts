@@ -1,4 +1,4 @@
-import type { Explanation, Item, Kind, Overview, Status } from "../../index.js";
+import type { Command, Explanation, Item, Kind, Overview, Status } from "../../index.js";
 import type { Wording } from "../../model/item.js";
 
 export type Facts = Omit<Item, "supports">;
@@ -28,6 +28,8 @@ export interface Source {
   dependents(id: string): readonly string[];
   versions(id: string): readonly Wording[];
   why(id: string): readonly Explanation[];
+  /** The idempotency key of an effect that has no outcome. */
+  key(id: string): string | undefined;
 }
 
 /** A source, and how much of each list one answer takes from it. */
@@ -48,6 +50,9 @@ export interface Moment {
 /** A version that has the words of a search. */
 export type Found = Pick<Wording, "version" | "text" | "scope" | "force"> & { readonly id: string };
 
+/** An effect's request for approval. */
+export type Request = Pick<Extract<Command, { op: "allow" }>, "text" | "input">;
+
 /** A ledger over time. */
 export interface Archive {
   /** The present, unless `seq` is given. */
@@ -55,13 +60,19 @@ export interface Archive {
   /** Newest first. */
   moments(upTo: number, limit: number): Promise<readonly Moment[]>;
   search(words: string, limit: number): Promise<readonly Found[]>;
+  /** What an effect asked for. A position forgets that once it is approved. */
+  request(proposal: string): Promise<Request | undefined>;
 }
+
+const HUBS = 8;
 
 /** The ids with the highest counts. A tie goes by id, so that a report and a server agree. */
 export function busiest(dependents: Iterable<readonly [id: string, count: number]>): string[] {
-  return [...dependents]
-    .filter(([, count]) => count > 1)
-    .sort(([a, ofA], [b, ofB]) => ofB - ofA || (a < b ? -1 : 1))
-    .slice(0, 8)
-    .map(([id]) => id);
+  const leaders: (readonly [id: string, count: number])[] = [];
+  for (const entry of dependents) {
+    if (entry[1] < (leaders[HUBS - 1]?.[1] ?? 2)) continue;
+    leaders.push(entry);
+    leaders.sort(([a, ofA], [b, ofB]) => ofB - ofA || (a < b ? -1 : 1)).splice(HUBS);
+  }
+  return leaders.map(([id]) => id);
 }

@@ -7,12 +7,11 @@ import { troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
 import { reviewsOf } from "./review.js";
 import { isRun } from "./run.js";
-import type { Facts, Reading } from "./source.js";
+import type { Archive, Facts, Reading } from "./source.js";
 
-export type Summary = ReturnType<typeof summaryOf>;
+export type Summary = Awaited<ReturnType<typeof summaryOf>>;
 
-/** What binds the work, and what waits for someone. */
-export function summaryOf(source: Reading) {
+function standingOf(source: Reading) {
   const { overview } = source;
   const size = source.count();
   const card = (id: string) => cardAt(source, id);
@@ -32,7 +31,6 @@ export function summaryOf(source: Reading) {
   };
   // One that is disputed only by a conflict is on the conflict's card.
   const disputed = source.items({ status: "disputed" }).filter(({ disputes }) => disputes);
-  const approved = overview.awaiting.filter((each) => each.approved);
   return {
     seq: overview.seq,
     size,
@@ -55,8 +53,11 @@ export function summaryOf(source: Reading) {
     criteria: portionOf(source, inForce("criterion"), (facts) => cardOf(source, facts)),
     agenda: portionOf(source, overview.agenda, (entry) => ({ ...entry, ...troubled(entry.id) })),
     proposals: portionOf(source, overview.proposals, (proposal) => proposalOf(source, proposal)),
-    approved: portionOf(source, approved, (each) => each),
-    inDoubt: portionOf(source, overview.inDoubt, (id) => ({ ...troubled(id), error: source.get(id)?.error })),
+    inDoubt: portionOf(source, overview.inDoubt, (id) => ({
+      ...troubled(id),
+      error: source.get(id)?.error,
+      key: source.key(id),
+    })),
     /** When the next running effect falls into doubt, which no write announces. */
     lapsesAt: overview.attempts
       .flatMap(({ live, expiresAt }) => (live ? expiresAt : []))
@@ -71,4 +72,13 @@ export function summaryOf(source: Reading) {
     warnings: portionOf(source, overview.warnings, ({ id, message }) => ({ ...card(id), message })),
     budgets: overview.budgets,
   };
+}
+
+/** What binds the work, and what waits for someone. */
+export async function summaryOf(source: Reading, archive: Archive) {
+  // A live source is good only until the next `await`.
+  const standing = standingOf(source);
+  const all = source.overview.awaiting.filter(({ approved }) => approved);
+  const shown = all.slice(0, source.most).map(async (each) => ({ ...each, ...(await archive.request(each.proposal)) }));
+  return { ...standing, approved: { shown: await Promise.all(shown), total: all.length } };
 }

@@ -1,6 +1,6 @@
 import type { Item, Ledger, LedgerView } from "../../index.js";
 import type { Cause } from "../../reads/explain.js";
-import { momentsOf } from "../live/moments.js";
+import { momentsOf, requestOf } from "../live/moments.js";
 import type { Frame, Packed, PackedCause, Row, Traits } from "./packed.js";
 
 const MOMENTS = 1000;
@@ -46,7 +46,8 @@ function frameOf(view: LedgerView, traits: Table<Traits>, rows: Table<Row>): Fra
       earlier: rest.version > 1 ? view.versions(id).slice(0, -1) : undefined,
     });
   };
-  return { overview: view.status(), rows: items.map(packRow) };
+  const overview = view.status();
+  return { overview, rows: items.map(packRow), keys: overview.inDoubt.map((id) => [id, view.key(id)]) };
 }
 
 export async function pack(ledger: Ledger): Promise<Packed> {
@@ -56,5 +57,10 @@ export async function pack(ledger: Ledger): Promise<Packed> {
   const earlier = Math.min(seq, FRAMES, Math.floor(REPLAY_BUDGET / (frames[0].rows.length + seq + 1)));
   for (let back = 1; back <= earlier; back++) frames.push(frameOf(await ledger.at(seq - back), traits, rows));
   const moments = await momentsOf(ledger, seq, MOMENTS);
-  return { time: new Date().toISOString(), traits: traits.values, rows: rows.values, frames, moments };
+  const approved = frames.flatMap(({ overview }) => overview.awaiting.filter((each) => each.approved));
+  const requests = [];
+  for (const proposal of new Set(approved.map((each) => each.proposal))) {
+    requests.push({ proposal, request: await requestOf(ledger, proposal) });
+  }
+  return { time: new Date().toISOString(), traits: traits.values, rows: rows.values, frames, moments, requests };
 }

@@ -1,7 +1,7 @@
 import type { Overview } from "../../index.js";
 import type { Wording } from "../../model/item.js";
 import type { Cause } from "../../reads/explain.js";
-import type { Facts, Moment } from "../read/source.js";
+import type { Facts, Moment, Request } from "../read/source.js";
 
 /** A member is a place among the items. Most hold, at version 1, and are that number alone. */
 export type PackedCause = number | readonly [member: number, rest: Omit<Cause, "id">];
@@ -27,6 +27,8 @@ export interface Frame {
   readonly overview: Overview;
   /** Places in `rows`, in creation order. */
   readonly rows: readonly number[];
+  /** Those of the effects that have no outcome. */
+  readonly keys: readonly (readonly [id: string, key: string])[];
 }
 
 /** A ledger as a report holds it. Whatever repeats, between items or between positions, is stored once. */
@@ -37,4 +39,6 @@ export interface Packed {
   /** Newest first, with no gaps, as are the moments. */
   readonly frames: readonly Frame[];
   readonly moments: readonly Moment[];
+  /** Those that some frame has as approved. */
+  readonly requests: readonly { readonly proposal: string; readonly request?: Request }[];
 }

@@ -47,6 +47,7 @@ function sourceOf(packed: Packed, frame: Frame): Source {
     dependents: (id) => dependents[placeOf(id)],
     versions,
     why: (id) => explain(evidence, id),
+    key: (id) => frame.keys.find(([effect]) => effect === id)?.[1],
   };
 }
 
@@ -76,6 +77,7 @@ export function unpack(packed: Packed): Archive {
       return frame === packed.frames[0] ? present : sourceOf(packed, frame);
     },
     moments: async (upTo, limit) => packed.moments.filter(({ seq }) => seq <= upTo).slice(0, limit),
+    request: async (wanted) => packed.requests.find(({ proposal }) => proposal === wanted)?.request,
     async search(words, limit) {
       search ??= searcher(present);
       return search(words, limit);

@@ -5,12 +5,12 @@ import type { Summary } from "../../read/summary.js";
 import { answerLook, Badge, type Look } from "../parts/badge.js";
 import { Causes } from "../parts/causes.js";
 import { Icon } from "../parts/icon.js";
-import { Row } from "../parts/row.js";
+import { FullRow, Row } from "../parts/row.js";
 import { inFull, List, Section } from "../parts/section.js";
 import { Actions } from "../repair/actions.js";
 import { ChangeCap } from "../repair/goals.js";
 import { meeting, mendings, showing } from "../repair/offers.js";
-import { ReaffirmMany } from "../repair/reaffirm.js";
+import { canReaffirmMany, ReaffirmMany } from "../repair/reaffirm.js";
 import { legible } from "../words.js";
 import { Inbox, waitingIn } from "./inbox.js";
 import { Review } from "./review.js";
@@ -52,9 +52,9 @@ function Remark({ entry: { accepted, outdated, causes } }: { entry: Summary["age
 
 /** What needs a person, and what is left to do. */
 export function Desk({ summary }: { summary: Summary }) {
-  const { agenda, stale, criteria, budgets, seq } = summary;
+  const { agenda, criteria, budgets, seq } = summary;
   const agendaSection = useRef<HTMLElement>(null);
-  const many = agenda.total + stale.total > 1 && {
+  const many = canReaffirmMany(summary) && {
     label: "Reaffirm several…",
     form: <ReaffirmMany summary={summary} />,
   };
@@ -74,7 +74,7 @@ export function Desk({ summary }: { summary: Summary }) {
         <List of={agenda} class="cards">
           {(entry, place) => (
             <>
-              <Row card={entry} look={entry.ready ? READY : WAITING} />
+              <FullRow card={entry} look={entry.ready ? READY : WAITING} />
               <Causes of={entry.causes} />
               <Remark entry={entry} />
               <Actions

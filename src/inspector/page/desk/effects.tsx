@@ -1,7 +1,8 @@
 import type { Card } from "../../read/cards.js";
+import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
 import { Causes } from "../parts/causes.js";
-import { Row } from "../parts/row.js";
+import { FullRow } from "../parts/row.js";
 import { List } from "../parts/section.js";
 import { Long } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
@@ -25,12 +26,17 @@ export function Effects({ summary: { inDoubt, stale, approved, seq } }: { summar
         {(card) => (
           <>
             <h3>{card.phase === "running" ? "Effect under way: no outcome yet" : "Effect in doubt: did it happen?"}</h3>
-            <Row card={card} />
+            <FullRow card={card} />
             <p class="note because">
               <Long
                 text={card.lease ? leaseText(card.lease) : (card.error ?? "It began, and has reported no outcome.")}
               />
             </p>
+            {!card.accepted && (
+              <p class="note because">
+                If it was sent with its key, look for <code>{card.key}</code> on the other side.
+              </p>
+            )}
             <Causes of={card.causes} lead="What it rested on no longer holds:" />
             <Actions subject={`outcome of ${card.id}`} of={settlements(card)} seen={seq} />
           </>
@@ -40,21 +46,31 @@ export function Effects({ summary: { inDoubt, stale, approved, seq } }: { summar
         {(card, place) => (
           <>
             <h3>Stale effect: it happened on old grounds</h3>
-            <Row card={card} />
+            <FullRow card={card} />
             <Causes of={card.causes} />
             <Actions subject={`stale ${card.id}`} of={mendings(card)} showing={showing(card, place)} seen={seq} />
           </>
         )}
       </List>
       <List of={approved} class="cards">
-        {({ id, proposal }) => {
+        {({ id, proposal, text, input }) => {
           const done = `Took back the approval of ${legible(id)}`;
           const form = <Decide commands={[{ op: "decline", id: proposal }]} done={done} />;
           return (
             <>
               <h3>Approved effect: not run yet</h3>
               <p class="id">{legible(id)}</p>
-              <p class="note">It runs when the agent next calls it.</p>
+              {text !== undefined && (
+                <p>
+                  <Long text={text} />
+                </p>
+              )}
+              {input !== undefined && (
+                <pre>
+                  <Long text={pretty(input)} />
+                </pre>
+              )}
+              <p class="note">It runs when the agent next calls it, if its input and supports are still the same.</p>
               <Actions subject={`approval ${proposal}`} of={[{ label: "Take the approval back…", form }]} seen={seq} />
             </>
           );

@@ -3,7 +3,8 @@ import type { Summary } from "../../read/summary.js";
 import { Row, RuleRow } from "../parts/row.js";
 import { inFull, List, Section } from "../parts/section.js";
 import { Byline, Diff, Long } from "../parts/text.js";
-import { Actions } from "../repair/actions.js";
+import { type Action, Actions } from "../repair/actions.js";
+import { Decide } from "../repair/decide.js";
 import { editing } from "../repair/offers.js";
 import { confirmation, retraction } from "../repair/standing.js";
 import { legible, when } from "../words.js";
@@ -19,6 +20,17 @@ const LISTS = [
 
 export function waitingIn(summary: Summary): number {
   return LISTS.reduce((sum, list) => sum + summary[list].total, 0);
+}
+
+/** For a step that has never succeeded, and so has no item. */
+function dismissal(id: string): Action {
+  const form = (
+    <>
+      <p class="callout out">This only clears the card. The step still runs if its script asks for it again.</p>
+      <Decide commands={[{ op: "retract", id }]} done={`Dismissed the failure of ${legible(id)}`} />
+    </>
+  );
+  return { label: "Dismiss…", form };
 }
 
 export function Inbox({ summary }: { summary: Summary }) {
@@ -84,7 +96,11 @@ export function Inbox({ summary }: { summary: Summary }) {
             <p class="note">
               It last failed on {when(time)}. Run its script again: this card goes once the step succeeds.
             </p>
-            {card && <Actions subject={`failed ${id}`} of={[editing(card), retraction(card)]} seen={seq} />}
+            <Actions
+              subject={`failed ${id}`}
+              of={card ? [editing(card), retraction(card)] : [dismissal(id)]}
+              seen={seq}
+            />
           </>
         )}
       </List>

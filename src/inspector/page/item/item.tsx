@@ -66,6 +66,8 @@ function Body({ detail, summary, widen }: { detail: Detail; summary: Summary; wi
   const widenSummary = useContext(Widen);
   const proposals = summary.proposals.shown.filter(({ id }) => item.proposals?.includes(id));
   const isPlain = role === "call" || item.text === item.id || item.text === headingOf(detail);
+  const substance =
+    role === "call" ? (item.input ?? Object(item.data).input) : item.phase ? item.input : role ? undefined : item.data;
   return (
     <Widen.Provider value={widen}>
       <Earlier detail={detail} />
@@ -75,9 +77,9 @@ function Body({ detail, summary, widen }: { detail: Detail; summary: Summary; wi
             <Long text={item.text} />
           </p>
         )}
-        {role === "call" && (
-          <pre class="input">
-            <Long text={pretty(item.input ?? Object(item.data).input)} />
+        {substance !== undefined && (
+          <pre class="input" title={item.phase || role ? "Input" : "Data"}>
+            <Long text={pretty(substance)} />
           </pre>
         )}
         <Standing {...detail} />

@@ -24,7 +24,8 @@ export function Particulars({ item, card, role, links }: Detail) {
     Force: item.force,
     Scope: legible(scopeText(item.scope)) || "everywhere",
     Provenance: <Byline of={item.provenance} />,
-    Data: json(item.data),
+    // The top of the panel has the input, or the data of an item that is no effect and no part of a run.
+    Data: (role || item.phase) && json(item.data),
     Answers: link(item.answers),
     About: item.about && legible(item.about),
     "Best after": item.after?.map((id) => <p key={id}>{link(id)}</p>),
@@ -33,7 +34,6 @@ export function Particulars({ item, card, role, links }: Detail) {
     Probe: json(item.probe),
     Phase: card.phase,
     Attempt: item.fence,
-    Input: role !== "call" && json(item.input),
     Result: json(item.result),
     Error: item.error && <Long text={item.error} />,
     Reversible: item.reversibleUntil && `until ${when(item.reversibleUntil)}`,
@@ -97,9 +97,12 @@ export function Versions({ detail }: { detail: Detail }) {
             {versions.shown[at + 1] ? (
               <Difference before={versions.shown[at + 1]} after={version} />
             ) : (
-              <p class="diff">
-                <Long text={version.text} />
-              </p>
+              <>
+                <p class="diff">
+                  <Long text={version.text} />
+                </p>
+                {versions.total > 1 && !detail.role && json(version.data)}
+              </>
             )}
             <Byline of={version.provenance} />
             <RestoreButton detail={detail} version={version} place="version" />

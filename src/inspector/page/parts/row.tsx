@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Card } from "../../read/cards.js";
 import { scopeText } from "../../read/differences.js";
-import type { Fault, Member } from "../../read/members.js";
+import type { Fault, Member, Troubled } from "../../read/members.js";
 import { usePage } from "../context.js";
 import { hrefOf, selecting } from "../route.js";
 import { called, legible, troubleOf } from "../words.js";
@@ -45,6 +45,16 @@ export function Row({ card, look, version, hasText = card.name === card.id, chil
       {hasText && card.text !== card.name && <span class="text">{legible(card.text)}</span>}{" "}
       {terms && <span class="note">{terms}</span>} {children}
     </a>
+  );
+}
+
+/** The row of an item that a person is asked to vouch for, with its input or its data. */
+export function FullRow({ card, look }: { card: Troubled; look?: Look }) {
+  return (
+    <>
+      <Row card={card} look={look} />
+      {card.substance !== undefined && <pre>{legible(card.substance)}</pre>}
+    </>
   );
 }
 

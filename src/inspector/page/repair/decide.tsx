@@ -81,7 +81,7 @@ interface DraftedProps extends Omit<Props, "commands" | "rewindTo"> {
   children: ComponentChildren;
 }
 
-function attempt(commandsOf: DraftedProps["commandsOf"]): { commands?: readonly Command[]; error?: Error } {
+export function attempt(commandsOf: DraftedProps["commandsOf"]): { commands?: readonly Command[]; error?: Error } {
   try {
     return { commands: commandsOf() };
   } catch (error) {

@@ -18,11 +18,13 @@ function revisionOf(item: Facts, fields: Draft["fields"]): Command {
   const edited = (name: string, old: string) =>
     fields[name] === old.replace(/\r\n?/g, "\n") ? undefined : (fields[name] as string | undefined);
   const text = edited("text", item.text);
+  const data = edited("data", pretty(item.data));
   return {
     op: "revise",
     id: item.id,
     text: text === undefined ? undefined : required(text, "The text"),
-    data: jsonIn("data", edited("data", pretty(item.data)), null),
+    data: jsonIn("data", data, undefined),
+    noData: data?.trim() === "" || undefined,
     scope: jsonIn("scope", edited("scope", JSON.stringify(item.scope)), {}),
     force: fields.force as Force | undefined,
     material: fields.wording ? false : undefined,
@@ -101,17 +103,18 @@ export function Edit({ detail }: { detail: Detail }) {
 /** Going back to what a version said restores the work that rested on it. */
 export function Restore({ detail, version }: { detail: Detail; version: Wording }) {
   const { item, card } = detail;
-  const { text, force, scope } = version;
+  const { text, data, force, scope } = version;
   const revival = useRevival(detail);
-  // A revision cannot take data away, only empty it.
-  const data = version.data === undefined && item.data !== undefined ? null : version.data;
   return (
     <>
       <Difference before={item} after={version} />
       {revival.notice}
       <Accepts card={card} />
       <Decide
-        commands={[{ op: "revise", id: item.id, text, data, force, scope }, ...revival.commands]}
+        commands={[
+          { op: "revise", id: item.id, text, data, noData: data === undefined, force, scope },
+          ...revival.commands,
+        ]}
         done={`Restored version ${version.version} of ${called(card)}`}
         authority={item.authority}
       />

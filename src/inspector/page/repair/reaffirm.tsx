@@ -25,6 +25,12 @@ function thoseThatStand(cards: readonly Troubled[]): Troubled[] {
   return [...standing.values()];
 }
 
+/** Of a list that is cut short, the rest may have some. */
+export function canReaffirmMany({ agenda, stale }: Summary): boolean {
+  const [shown, total] = [[...agenda.shown, ...stale.shown], agenda.total + stale.total];
+  return total > shown.length || (total > 1 && thoseThatStand(shown).length > 0);
+}
+
 export function ReaffirmMany({ summary: { agenda, stale } }: { summary: Summary }) {
   const widen = useContext(Widen);
   useEffect(() => widen(MOST_AT_ONCE), []);

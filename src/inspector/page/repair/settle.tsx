@@ -1,7 +1,10 @@
 import type { Card } from "../../read/cards.js";
+import { useField } from "../drafts.js";
+import { Problem } from "../parts/section.js";
 import { called, exactly, legible } from "../words.js";
 import type { Action } from "./actions.js";
-import { Decide } from "./decide.js";
+import { attempt, Decide } from "./decide.js";
+import { Cancel, jsonIn, TextField } from "./fields.js";
 
 type Outcome = "done" | "failed" | "compensated";
 
@@ -19,10 +22,24 @@ function whatFollows({ phase, lease }: Card, as: Outcome): string {
 }
 
 function Settle({ card, as }: { card: Card; as: Outcome }) {
+  const [result] = useField("result", "");
+  const { commands, error } = attempt(() => [
+    { op: "settle", id: card.id, phase: as, result: jsonIn("result", result, undefined) },
+  ]);
   return (
     <>
       <p class={`callout ${as === "done" ? "out" : "bad"}`}>{whatFollows(card, as)}</p>
-      <Decide commands={[{ op: "settle", id: card.id, phase: as }]} done={`Settled ${called(card)} as ${as}`} />
+      {as === "done" && (
+        <TextField name="result" label="Its result, as JSON, for the agent to go on with (optional)" isCode />
+      )}
+      <Problem error={error} />
+      {commands ? (
+        <Decide commands={commands} done={`Settled ${called(card)} as ${as}`} />
+      ) : (
+        <div class="actions">
+          <Cancel />
+        </div>
+      )}
     </>
   );
 }
