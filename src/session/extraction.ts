@@ -72,7 +72,7 @@ export async function extractionOf(
     commands.push(...finding.commands);
     for (const [id, pin] of finding.pins) {
       amendCall(id, ({ reliesOn }) => ({
-        reliesOn: reliesOn.some((member) => member.id === pin.id) ? reliesOn : [...reliesOn, pin as never],
+        reliesOn: reliesOn.some((member) => member.id === pin.id) ? reliesOn : [...reliesOn, pin],
       }));
     }
   }

@@ -62,14 +62,21 @@ export class HostNames implements Names {
 
 /** For a piece of work in an agent framework. A retry has new call ids, so its effects go by their position. */
 export class RunNames implements Names {
+  readonly conversation?: string;
   readonly #run: string;
 
-  constructor(run: string) {
+  constructor(run: string, conversation?: string) {
     this.#run = run;
+    this.conversation = conversation;
   }
 
   prompt(number: number): string {
-    return `${this.#run}/prompt-${number}`;
+    return `${this.conversation ?? this.#run}/prompt-${number}`;
+  }
+
+  /** In a conversation the answers to one lookup are numbered, since each replaces the last. */
+  answer(tool: string, input: Json, number: number): string {
+    return `${this.conversation}/${tool}/answer-${shortDigest(input)}-${number}`;
   }
 
   effect(tool: string, position: number): string {

@@ -7,6 +7,7 @@ import type { Action } from "./calls/action.js";
 import type { Ending } from "./calls/outcome.js";
 import { isHeardProposal } from "./corrections/commands.js";
 import { versionAt } from "./cursor.js";
+import type { Suggestion } from "./inference/infer.js";
 import { keysSoughtBy } from "./inference/recall.js";
 import { fieldsOf } from "./loose.js";
 import { isHosted, isValue, type Names, numbered } from "./names.js";
@@ -19,6 +20,8 @@ export interface LiveCall extends Action {
   readonly seen?: number;
   /** Where the host logs the call. */
   readonly source?: string;
+  /** The handoffs that the tool made. Its result is the receivers' answer. */
+  readonly handoffs?: readonly Suggestion[];
 }
 
 export interface SessionOptions {
@@ -105,14 +108,23 @@ export class Session<SessionNames extends Names = Names> {
     const known = ledger.get(id);
     // The tool has just said it again, whatever became of the reasons for asking the first time.
     if (known?.status === "reopened" && known.authority === "tool") {
-      await ledger.reaffirm(id, { reliesOn: [], authority: "tool" });
+      await ledger.revise(id, { reliesOn: call.handoffs ?? [], authority: "tool" });
     }
-    if (known && !known.rewound) return;
+    if (!known) await ledger.apply([this.observation(id, call, ending)]);
+  }
+
+  protected observation(id: string, call: LiveCall, ending: Ending): StepRecord {
     const recorder = this.#recorderFor(call);
     const asked = recorder.call(id, { callId: id }, call);
     const { item } = recorder.result(id, { ...ending, callId: id, source: call.source });
     const data = { ...item.data, input: asked.input ?? asked.data.input };
-    await ledger.apply([this.#placed({ ...item, data, reliesOn: asked.reliesOn }, call)]);
+    const placed = this.#placed({ ...item, data, reliesOn: asked.reliesOn }, call);
+    return { ...placed, reliesOn: [...placed.reliesOn, ...(call.handoffs ?? [])] };
+  }
+
+  /** Whether an answer is kept in view only to stop what could have come from nowhere else. */
+  protected isOutdated(_answer: Item): boolean {
+    return false;
   }
 
   /** A member at the version that the model had, unless it names one. */
@@ -132,7 +144,15 @@ export class Session<SessionNames extends Names = Names> {
     const inView = [...this.rules(), ...this.prompts().slice(-RECENT_PROMPTS), ...this.recent(RECENT_ITEMS), ...also]
       .filter((item) => this.#isInView(item) && versionAt(ledger, item.id, seen) !== undefined)
       .sort((a, b) => a.provenance.seq - b.provenance.seq);
-    return new Recorder({ sought: keysSoughtBy([call]), earlier: latestAnswers(inView), isLive: true });
+    const outdated = inView.filter((item) => isAnswer(item) && this.isOutdated(item));
+    const current = new Set([...latestAnswers(inView), ...outdated]);
+    const earlier = inView.filter((item) => current.has(item));
+    return new Recorder({
+      sought: keysSoughtBy([call]),
+      earlier,
+      outdated: outdated.map(({ id }) => id),
+      isLive: true,
+    });
   }
 
   #isInView(item: Item): boolean {

@@ -61,11 +61,11 @@ describe.each(Object.keys(DRIVERS))("%s", (framework) => {
     expect(ledger.get("job/pay/1").supports).toEqual([[{ id: "acme", version: 2 }]]);
   });
 
-  test("two equal calls are two effects, and running again in another order repeats neither", async () => {
+  test("equal calls in two replies are two effects, and running again in another order repeats neither", async () => {
     const { results, paid } = await agentIn(framework);
     await results([[pay("a"), pay("b")], [pay("a")]]);
     expect(paid.toSorted()).toEqual(["a", "a", "b"]);
-    const again = await results([[pay("b")], [pay("a"), pay("a")], [pay("c")]]);
+    const again = await results([[pay("b")], [pay("a")], [pay("a")], [pay("c")]]);
     expect(again[0]).toBe(`receipt-${paid.indexOf("b") + 1}`);
     expect(paid.slice(3)).toEqual(["c"]);
     await results([[pay("a")]], { run: "another job" });

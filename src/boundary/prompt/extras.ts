@@ -48,7 +48,7 @@ export function extras(
   // Outdated wording is never quoted: a model that reads it may go by it.
   function* changed(): Generator<Extra> {
     const told = new Set<number>();
-    for (const node of [...order, ...view.columns.stale.where(1)]) {
+    for (const node of [...order, ...view.columns.stale.where(1).filter((each) => inScope(view, each, scope))]) {
       for (const { member, tag, current, breach } of broken(node)) {
         const status = view.status(member);
         if ((current && status === "reopened") || told.has(member)) continue;
@@ -97,6 +97,8 @@ export function extras(
     for (const node of conflictGroups(view).flat()) if (isWanted(node) && view.engine.level(node) > 0) yield item(node);
     for (const node of questions) if (isWanted(node)) yield item(node);
     for (const [id, { commands, needs }] of sortedRows(view.tables.proposals)) {
+      const nodes = namedBy(commands).map((each) => view.ids.find(each));
+      if (nodes.length > 0 && nodes.every((node) => node !== undefined && !inScope(view, node, scope))) continue;
       const about = namedBy(commands).slice(0, 5).map(nameOf).join(", ");
       yield { whole: `- The proposal ${nameOf(id)} (${about}) waits for ${needs}, and has changed nothing yet.` };
     }

@@ -1,10 +1,14 @@
 import { PassThrough } from "node:stream";
-import { type LanguageModel, type Tool, type ToolSet, wrapLanguageModel } from "ai";
+import { generateText, jsonSchema, type LanguageModel, Output, type Tool, type ToolSet, wrapLanguageModel } from "ai";
 import type { Ledger } from "../../index.js";
 import { optionsOf } from "../../model/parse.js";
+import type { Judge } from "../../session/judge/judge.js";
+import { fieldsOf, listOf, stringOf } from "../../session/loose.js";
 import type { AdapterOptions } from "./shared/options.js";
+import type { Incoming } from "./shared/request.js";
 import { Run } from "./shared/run.js";
 
+export type { Judge } from "../../session/judge/judge.js";
 export { attempt, type Delegation, delegate } from "./shared/current.js";
 export type { AdapterOptions, EffectOptions } from "./shared/options.js";
 
@@ -24,14 +28,38 @@ async function resultOf(output: unknown, onProgress?: (value: unknown) => void):
   return last;
 }
 
+/** A caller's messages and a model's prompt have the same parts, as far as these go. */
+function incoming(messages: readonly { role: string; content: unknown }[] = []): Incoming[] {
+  return messages.flatMap(({ role, content }): Incoming[] => {
+    const parts = typeof content === "string" ? [{ type: "text", text: content }] : listOf(content).map(fieldsOf);
+    const text = parts.flatMap((part) => (part.type === "text" ? stringOf(part.text) : [])).join("\n\n");
+    if (role !== "tool") return text && role !== "system" ? [{ role: role === "user" ? "user" : "agent", text }] : [];
+    return parts.map(fieldsOf).flatMap(({ type, toolName, toolCallId, output }) => {
+      const isError = /^(?:error|execution-denied)/.test(stringOf(fieldsOf(output).type));
+      return type === "tool-result" ? { role, name: stringOf(toolName), callId: stringOf(toolCallId), isError } : [];
+    });
+  });
+}
+
 function guarded(run: Run, name: string, tool: Tool): Tool {
   const execute = tool.execute?.bind(tool);
   if (!execute) return tool;
   const call = (input: unknown, options: Parameters<typeof execute>[1], onProgress?: (value: unknown) => void) =>
-    run.call({ name, input }, (given) => resultOf(execute(given, options), onProgress));
-  if (Object(tool.execute)[Symbol.toStringTag] !== "AsyncGeneratorFunction") return { ...tool, execute: call };
-  return {
+    run.call(
+      { name, input, callId: options?.toolCallId, reply: options?.messages?.length || undefined },
+      (given) => resultOf(execute(given, options), onProgress),
+      () => incoming(options?.messages),
+    );
+  const watched: Tool = {
     ...tool,
+    async onInputAvailable(options) {
+      await run.ask({ name, input: options.input, callId: options.toolCallId });
+      await tool.onInputAvailable?.(options);
+    },
+  };
+  if (Object(tool.execute)[Symbol.toStringTag] !== "AsyncGeneratorFunction") return { ...watched, execute: call };
+  return {
+    ...watched,
     async *execute(input, options) {
       const progress = new PassThrough({ objectMode: true });
       const result = call(input, options, (value) => progress.write({ value }));
@@ -45,7 +73,7 @@ function guarded(run: Run, name: string, tool: Tool): Tool {
 
 /**
  * Gives each model call a fresh brief, runs the tools in `effects` at most once for their position, and records the
- * results of the others. Make one for each try at the work that `run` names.
+ * results of the others. Make one for each request.
  */
 export function reliance<Tools extends ToolSet>(
   ledger: Ledger,
@@ -54,8 +82,13 @@ export function reliance<Tools extends ToolSet>(
   const { tools = {} as Tools, ...rest } = { ...optionsOf("reliance", options) };
   const run = new Run(ledger, rest);
   run.bridge.checkEffects(Object.keys(tools).filter((name) => tools[name].execute));
+  const own = Object.entries(tools).map(([name, tool]) => [name, guarded(run, name, tool)]);
+  const added = run.bridge.tools.map((tool) => [
+    tool.name,
+    { description: tool.description, inputSchema: tool.schema, execute: (input: unknown) => run.use(tool, input) },
+  ]);
   return {
-    tools: Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, guarded(run, name, tool)])) as Tools,
+    tools: Object.fromEntries([...own, ...added]) as Tools,
     // A `system` returned from here would replace the caller's own, which this step cannot see. The model's prompt has it.
     prepareStep: async ({ model }) => ({
       model: wrapLanguageModel({
@@ -63,6 +96,7 @@ export function reliance<Tools extends ToolSet>(
         middleware: {
           specificationVersion: "v3",
           async transformParams({ params }) {
+            await run.meet(incoming(params.prompt));
             const content = await run.brief();
             const after = params.prompt.findIndex(({ role }) => role !== "system");
             const at = after < 0 ? params.prompt.length : after;
@@ -73,5 +107,13 @@ export function reliance<Tools extends ToolSet>(
         },
       }),
     }),
+  };
+}
+
+/** A judge for `conversation` or `ingest`. A small, quick model will do. */
+export function judgeWith(model: LanguageModel): Judge {
+  return async ({ prompt, schema, signal }) => {
+    const output = Output.object({ schema: jsonSchema(schema) });
+    return (await generateText({ model, prompt, output, abortSignal: signal })).output;
   };
 }

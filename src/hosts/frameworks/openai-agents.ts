@@ -1,9 +1,24 @@
-import { type Agent, type AgentOutputType, type Handoff, handoff, type RunContext, tool } from "@openai/agents";
+import {
+  Agent,
+  type AgentInputItem,
+  type AgentOutputType,
+  type Handoff,
+  handoff,
+  type Model,
+  type RunContext,
+  Runner,
+  type Tool,
+  tool,
+} from "@openai/agents";
 import { type Ledger, RelianceError } from "../../index.js";
+import type { Judge } from "../../session/judge/judge.js";
+import { fieldsOf, listOf, stringOf } from "../../session/loose.js";
 import type { Delegation } from "./shared/current.js";
 import type { AdapterOptions } from "./shared/options.js";
+import type { Incoming } from "./shared/request.js";
 import { Run } from "./shared/run.js";
 
+export type { Judge } from "../../session/judge/judge.js";
 export { attempt, type Delegation, delegate } from "./shared/current.js";
 export type { AdapterOptions, EffectOptions } from "./shared/options.js";
 
@@ -27,29 +42,99 @@ function explain(_: unknown, error: unknown): string {
   return error instanceof RelianceError ? error.message : "The tool failed.";
 }
 
+function incoming(items: readonly AgentInputItem[]): Incoming[] {
+  return items.map(fieldsOf).flatMap(({ type, role, content, name, callId }): Incoming[] => {
+    if (type === "function_call_result") return [{ role: "tool", name: stringOf(name), callId: stringOf(callId) }];
+    const text =
+      stringOf(content) ||
+      listOf(content)
+        .flatMap((part) => stringOf(fieldsOf(part).text) || [])
+        .join("\n\n");
+    return text && (role === "user" || role === "assistant")
+      ? [{ role: role === "user" ? "user" : "agent", text }]
+      : [];
+  });
+}
+
+/** An agent's ledger tools, and the input that it has not yet heard. */
+interface Joined {
+  readonly tools: readonly Tool[];
+  input?: readonly AgentInputItem[];
+}
+
+/** By the function that is the agent's `instructions`. */
+const conversing = new WeakMap<object, Joined>();
+let areAgentsJoined = false;
+
+/**
+ * The SDK shows a run's input only in an agent's `agent_start` event, which fires before anything of ours is called, and
+ * reads its tools just as early. So both are reached through the class. Agents with other instructions are left alone.
+ */
+function joinAgents(): void {
+  if (areAgentsJoined) return;
+  areAgentsJoined = true;
+  const { emit, getAllTools } = Agent.prototype;
+  Agent.prototype.emit = function (this: Agent, type: string, ...rest: unknown[]) {
+    const joined = type === "agent_start" && conversing.get(this.instructions as object);
+    // An agent that starts after a model call is a delegate, and the user's role then holds another agent's words.
+    if (joined && (rest[0] as RunContext).usage.requests === 0) joined.input = rest[2] as AgentInputItem[];
+    return Reflect.apply(emit, this, [type, ...rest]);
+  };
+  Agent.prototype.getAllTools = async function (this: Agent, ...rest) {
+    const added = conversing.get(this.instructions as object)?.tools ?? [];
+    const own = await getAllTools.apply(this, rest);
+    return [...own.filter(({ name }) => !added.some((each) => each.name === name)), ...added];
+  };
+}
+
 /**
  * Gives each model call a fresh brief, runs the tools in `effects` at most once for their position, and records the
- * results of the others. Make one for each try at the work that `run` names.
+ * results of the others. Make one for each request.
  */
 export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
   const run = new Run(ledger, options);
   const names: string[] = [];
+  const tools = run.bridge.tools.map((each) => {
+    const { name, description, schema: parameters } = each;
+    return tool({ name, description, parameters, execute: (input) => run.use(each, input), errorFunction: explain });
+  });
+  if (tools.length > 0) joinAgents();
 
   // The SDK turns a throw into a string before `invoke` returns, so only a wrapper of `execute` can tell the two apart.
   function guarded(definition: Parameters<typeof tool>[0]) {
     const { name } = tool(definition);
     names.push(name);
-    const execute = (input: unknown, ...rest: unknown[]) =>
-      run.call({ name, input }, (given) => Reflect.apply(definition.execute, definition, [given, ...rest]));
+    const execute = (input: unknown, context?: RunContext, details?: { toolCall?: { callId: string } }) => {
+      const call = { name, input, callId: details?.toolCall?.callId, reply: context?.usage?.requests };
+      return run
+        .call(call, (given) => Reflect.apply(definition.execute, definition, [given, context, details]))
+        .finally(() => run.pause());
+    };
     const errorFunction = "errorFunction" in definition || definition.outputSchema ? definition.errorFunction : explain;
-    return tool({ ...definition, name, execute, errorFunction } as typeof definition);
+    const made = tool({ ...definition, name, execute, errorFunction } as typeof definition);
+    if (!definition.needsApproval || !run.bridge.isEffect(name)) return made;
+    const { needsApproval } = made;
+    made.needsApproval = async (context, input, callId) => {
+      if (!(await needsApproval(context, input, callId))) return false;
+      await run.ask({ name, input, callId });
+      await run.pause();
+      return true;
+    };
+    return made;
   }
 
   return {
-    instructions: (own) => async (context, agent) => {
-      run.bridge.checkEffects(names);
-      const text = typeof own === "function" ? await own(context, agent) : own;
-      return [text, await run.brief()].filter(Boolean).join("\n\n");
+    instructions(own) {
+      const joined: Joined = { tools };
+      const instructions = async (...[context, agent]: Parameters<Exclude<typeof own, string | undefined>>) => {
+        run.bridge.checkEffects(names);
+        const text = typeof own === "function" ? await own(context, agent) : own;
+        if (joined.input) await run.meet(incoming(joined.input));
+        joined.input = undefined;
+        return [text, await run.brief()].filter(Boolean).join("\n\n");
+      };
+      if (tools.length > 0) conversing.set(instructions, joined);
+      return instructions;
     },
     tool: guarded as typeof tool,
     handoff(agent, { task, for: about, scope, budget, ...config }) {
@@ -70,5 +155,13 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
         },
       });
     },
+  };
+}
+
+/** A judge for `conversation` or `ingest`. A small, quick model will do. */
+export function judgeWith(model: string | Model): Judge {
+  return async ({ prompt, schema, signal }) => {
+    const outputType = { type: "json_schema", name: "verdict", strict: true, schema } as AgentOutputType;
+    return (await new Runner().run(new Agent({ name: "judge", model, outputType }), prompt, { signal })).finalOutput;
   };
 }

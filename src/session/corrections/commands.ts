@@ -21,7 +21,7 @@ export function valueRecord(id: string, { text, turn }: Quotation, rest: Pick<Re
 }
 
 /** The member by which a call relies on a value, or on a rule that it went by. */
-export function pinTo({ id, version, text }: Pick<Item, "id" | "version" | "text">): Pin {
+export function pinTo({ id, version, text }: Pick<Item, "id" | "version" | "text">): Required<Pin> {
   return { id, version, inferred: { rule: "value", evidence: `it was made on ${quote(text)}` } };
 }
 

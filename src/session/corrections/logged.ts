@@ -11,7 +11,7 @@ import { repeatsIn } from "./repeats.js";
 /** The commands for some corrections, and the pins that earlier calls turn out to have needed. */
 export interface Amendments {
   readonly commands: Command[];
-  readonly pins: (readonly [callId: string, pin: Pin])[];
+  readonly pins: (readonly [callId: string, pin: Required<Pin>])[];
 }
 
 const VALUES_KEPT = 100;
@@ -94,4 +94,4 @@ export class LoggedCorrections {
   }
 }
 
-const pinsFor = (work: readonly Work[], pin: Pin): Amendments["pins"] => work.map(({ id }) => [id, pin]);
+const pinsFor = (work: readonly Work[], pin: Required<Pin>): Amendments["pins"] => work.map(({ id }) => [id, pin]);

@@ -9,6 +9,7 @@ import { redirect, sameFile, workingTree } from "./work.js";
 /** A member of a support set that nobody declared, with the rule and the evidence behind it. */
 export interface Suggestion {
   readonly id: string;
+  readonly version?: number;
   readonly inferred: Inference;
 }
 

@@ -1,37 +1,93 @@
+import type { Item } from "../../../index.js";
 import { type Brief, type Json, type Ledger, RelianceError, renderSlice } from "../../../index.js";
-import { lower } from "../../../model/authority.js";
+import { lower, outranks } from "../../../model/authority.js";
 import type { Support } from "../../../model/commands.js";
 import { hasCode, messageOf } from "../../../model/errors.js";
+import type { Pin } from "../../../model/item.js";
 import { sameJson } from "../../../model/json.js";
+import { normalScope } from "../../../model/scope.js";
 import { isSelection } from "../../../model/selection.js";
 import { didYouMean, firstFew, literal, quote } from "../../../model/wording.js";
 import { actionOf } from "../../../session/calls/action.js";
+import { Conversation } from "../../../session/conversation.js";
+import { attach } from "../../../session/corrections/commands.js";
+import { proposeRepeats } from "../../../session/corrections/correct.js";
 import { Cursor, selectedSince } from "../../../session/cursor.js";
+import { type Suggestion, suggestion } from "../../../session/inference/infer.js";
+import { actionIn } from "../../../session/inference/recall.js";
+import { fieldsOf, textOf } from "../../../session/loose.js";
 import { RunNames } from "../../../session/names.js";
 import { LONGEST } from "../../../session/recorder.js";
 import { type LiveCall, Session } from "../../../session/session.js";
 import { excerpt } from "../../../session/text/excerpt.js";
+import { leavesOf } from "../../../session/text/values.js";
+import { briefFor } from "./briefing.js";
 import { current, type Delegation } from "./current.js";
+import { LEDGER_TOOLS, type LedgerTool } from "./ledger-tools.js";
 import { type EffectOptions, parseOptions, type RequestedCall } from "./options.js";
+import { pastOwnChanges } from "./own-changes.js";
 import { type Positions, take } from "./positions.js";
+import { type Incoming, type Placed, typedIn } from "./request.js";
+import { undoneBy } from "./undo.js";
 
 /** A call, the run that it is part of, and the position of the brief that the model had when it asked. */
 export interface PlacedCall extends RequestedCall {
   readonly run: string;
   readonly seen: number;
+  /** The bookmark that is to say which position the model was given for it. */
+  readonly mark?: string;
 }
 
 /** The position held another call's outcome. The model has now had it, and this call did not run. */
 export class PositionTaken extends RelianceError {}
 
+/** A tool returned an error as its result, as MCP's do. The model gets that as it is. */
+export class Reported extends Error {
+  readonly output: unknown;
+
+  constructor(output: unknown) {
+    super(excerpt(textOf(fieldsOf(output).content ?? plain(output)), LONGEST.live.result));
+    this.output = output;
+  }
+}
+
+export const isReported = (output: unknown): boolean => fieldsOf(output).isError === true;
+
+const shown = (value: unknown): string => excerpt(literal(value ?? null), LONGEST.live.result);
+
+export function repeatedInReply(name: string, outcome?: Json): RelianceError {
+  const answer = outcome === undefined ? "" : `, and got ${shown(outcome)}`;
+  const advice = "If it should happen once more, call it again.";
+  return new RelianceError(
+    "exists",
+    `This call was not run: the same reply had already called ${name} with these arguments${answer}. ${advice}`,
+  );
+}
+
 /** What a framework would send to the model. */
-function plain(value: unknown): Json {
+export function plain(value: unknown): Json {
   return JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each)) ?? "null");
+}
+
+/** What a lookup gave, the position at which it began, and the handoffs that it made. */
+interface Ran {
+  readonly content: unknown;
+  readonly failed?: boolean;
+  readonly since: number;
+  readonly handoffs?: readonly Required<Pin>[];
+}
+
+function holds(ledger: Ledger, { id, version }: Suggestion): boolean {
+  const item = ledger.get(id);
+  return item?.status === "valid" && item.version === version;
 }
 
 /** All that the adapters have in common. It knows no framework, and keeps nothing about any one run. */
 export class Bridge {
-  readonly #ledger: Ledger;
+  /** Acts as `agent`. */
+  readonly ledger: Ledger;
+  /** Writes only the user's own words. */
+  readonly #user?: Ledger;
   readonly #options: ReturnType<typeof parseOptions>;
   readonly #effects: ReadonlyMap<string, EffectOptions>;
 
@@ -40,9 +96,29 @@ export class Bridge {
       throw new RelianceError("invalid", "The first argument must be an open ledger, as from `await open(…)`.");
     }
     const { name, authority } = ledger.actor;
-    this.#ledger = ledger.as({ name: name === authority ? "agent" : name, authority: lower(authority, "agent") });
+    this.ledger = ledger.as({ name: name === authority ? "agent" : name, authority: lower(authority, "agent") });
     this.#options = parseOptions(options);
-    this.#effects = new Map(Object.entries(this.#options.effects));
+    const { effects, conversation, scope } = this.#options;
+    const undoing = Object.values(effects).flatMap(({ undo }) => (undo ? [[undo, {}] as const] : []));
+    this.#effects = new Map([...undoing, ...Object.entries(effects)]);
+    if (conversation === undefined) return;
+    if (outranks("user", authority)) {
+      throw new RelianceError(
+        "authority",
+        "`conversation` records the user's words, so it needs a handle with user authority.",
+      );
+    }
+    this.#user = ledger.as({ name: name === authority ? "user" : name, authority: "user" });
+    this.#options.scope = normalScope({ ...scope, conversation });
+  }
+
+  get conversation(): string | undefined {
+    return this.#options.conversation;
+  }
+
+  /** The tools that the model gets beside its own. */
+  get tools(): readonly LedgerTool[] {
+    return this.#user ? LEDGER_TOOLS : [];
   }
 
   isEffect(tool: string): boolean {
@@ -60,21 +136,46 @@ export class Bridge {
     }
   }
 
-  async brief(): Promise<Brief> {
+  /** The name of the work that the user's latest message began. */
+  latestTurn(): string {
+    return this.#turnOf(this.#session({ run: "" }).prompts().at(-1)?.id);
+  }
+
+  /** Records and reads the user's new messages. `turn` names the work that the last of them began. */
+  async hear(messages: readonly Incoming[], run?: string): Promise<{ turn: string; notes: string[] }> {
+    const [session, user] = [this.#session({ run: run ?? "" }), this.#user];
+    await this.ledger.sync();
+    // Inside a tool, the user's role holds what one agent says to another.
+    if (!user || !(session instanceof Conversation) || current.getStore())
+      return { turn: this.latestTurn(), notes: [] };
+    const ids = await session.hearAll(user, typedIn(messages), run);
+    const notes = await session.understandAll(user, this.#options.judge);
+    for (const note of notes) process.emitWarning(note, "RelianceWarning");
+    return { turn: ids.length > 0 ? this.#turnOf(ids.at(-1)) : this.latestTurn(), notes };
+  }
+
+  async brief(notes: readonly string[] = []): Promise<Pick<Brief, "text" | "seq">> {
     const { maxTokens, scope, countTokens } = this.#options;
     // This catches up with other writers too, and a rule that has expired must not be in the brief.
-    await this.#ledger.recheck([]);
-    return this.#ledger.brief({ maxTokens, scope, countTokens });
+    await this.ledger.recheck([]);
+    const session = this.#session({ run: "" });
+    if (!(session instanceof Conversation)) return this.ledger.brief({ maxTokens, scope, countTokens });
+    return briefFor(session, { maxTokens, countTokens, notes, undoOf: (tool) => this.#effects.get(tool)?.undo });
+  }
+
+  async use(tool: LedgerTool, { run, seen, input }: Omit<PlacedCall, "name">): Promise<string> {
+    await this.ledger.sync();
+    return tool.run({ session: this.#session({ run }) as Conversation, user: this.#user as Ledger, seen }, input);
   }
 
   place({ run, name, input }: Omit<PlacedCall, "seen">, positions: Positions): number {
-    return take(positions, plain(input), (position) => this.#ledger.get(new RunNames(run).effect(name, position)));
+    return take(positions, plain(input), (position) => this.ledger.get(new RunNames(run).effect(name, position)));
   }
 
   /** Runs a tool at most once for its position. `execute` gets the input of the attempt, which may be an earlier one's. */
   async perform(call: PlacedCall, position: number, execute: (input: unknown) => unknown): Promise<unknown> {
-    const ledger = this.#ledger;
-    const { reliesOn: declared, ...options } = this.#effects.get(call.name) ?? {};
+    const ledger = this.ledger;
+    const { reliesOn: declared, undo: _, ...options } = this.#effects.get(call.name) ?? {};
     const session = this.#session(call);
     const id = session.names.effect(call.name, position);
     const input = plain(call.input);
@@ -82,6 +183,7 @@ export class Bridge {
     const phase = ledger.get(id)?.phase;
     if (phase === "compensated") {
       const advice = "Call again only if it should be done anew.";
+      await this.#mark(call, { position, wasTold: true });
       throw new PositionTaken(
         "unsupported",
         `This call was not run. ${quote(id)} was done, and then undone. ${advice}`,
@@ -89,7 +191,12 @@ export class Bridge {
     }
     const members = typeof declared === "function" ? declared(call.input) : declared;
     if (phase !== "done") this.#checkUnread(call, members);
-    const { title, text, scope, reliesOn: suggested } = session.describe(id, this.#live(call));
+    const undone = this.#undoneBy(session, id, call);
+    const { title, text, scope, reliesOn: inferred } = session.describe(id, this.#live(call));
+    // Work is undone because its grounds have fallen, so the undoing cannot rest on them.
+    const suggested =
+      this.#undoneTools(call.name).length > 0 ? inferred.filter((member) => holds(ledger, member)) : inferred;
+    const [since, handoffs] = [ledger.seq, [] as Required<Pin>[]];
     let hasRun = false;
     let live: { output: unknown } | undefined;
     const outcome = ledger.effect<unknown, Json>({
@@ -99,12 +206,15 @@ export class Bridge {
       title,
       text,
       scope,
-      reliesOn: members?.map((member) => (isSelection(member) ? member : session.pin(member, call))) ?? suggested,
+      ...(undone ? { compensates: undone.id } : this.#user && { underRules: true, seen: call.seen }),
+      reliesOn: undone
+        ? []
+        : (members?.map((member) => (isSelection(member) ? member : session.pin(member, call))) ?? suggested),
       run: async (attempt) => {
         hasRun = true;
         const given = sameJson(attempt.input, input) ? call.input : structuredClone(attempt.input);
-        const delegate = (delegation: Delegation) => this.delegate(call, delegation);
-        live = { output: await current.run({ attempt, delegate }, execute, given) };
+        live = { output: await current.run({ attempt, delegate: this.#delegator(call, handoffs) }, execute, given) };
+        if (isReported(live.output)) throw new Reported(live.output);
         try {
           return plain(live.output);
         } catch {
@@ -120,9 +230,14 @@ export class Bridge {
       const message = `${call.name} was not run: the earlier call ${literal(id)} may have happened. ${advice}`;
       throw new RelianceError("in-doubt", message, { cause });
     });
-    const first = ledger.get(id)?.input;
-    if (sameJson(first, input)) return live ? live.output : structuredClone(result);
-    const [asked, returned] = [first, result].map((value) => excerpt(literal(value ?? null), LONGEST.live.result));
+    const done = ledger.get(id) as Item;
+    const isSame = sameJson(done.input, input);
+    await this.#mark(call, { position, wasTold: !isSame });
+    if (handoffs.length > 0) await ledger.apply(attach(done, ...handoffs));
+    if (hasRun) await this.#afterRunning(session, id, call, since, result);
+    if (undone && session instanceof Conversation) await session.tidyAfter(undone);
+    if (isSame) return live ? live.output : structuredClone(result);
+    const [asked, returned] = [done.input, result].map(shown);
     throw new PositionTaken(
       "exists",
       `This call was not run. An earlier call of ${call.name} in this work is done: it had the arguments ${asked}, and returned ${returned}. If that is what you meant, go on. Call again only for a different action.`,
@@ -133,41 +248,96 @@ export class Bridge {
   async observe<Output>(
     call: PlacedCall,
     execute: () => Output | Promise<Output>,
-    read: (output: Output) => { content: unknown; failed?: boolean } = (content) => ({ content }),
+    read: (output: Output) => { content: unknown; failed?: boolean } = (content) => ({
+      content,
+      failed: isReported(content),
+    }),
   ): Promise<Output> {
+    const [since, handoffs] = [this.ledger.seq, [] as Required<Pin>[]];
     let output: Output;
     try {
-      output = await current.run({ delegate: (delegation) => this.delegate(call, delegation) }, execute);
+      output = await current.run({ delegate: this.#delegator(call, handoffs) }, execute);
     } catch (error) {
       // LangGraph throws to pause a run, which is no failure of the tool.
-      if (!Object(error).is_bubble_up) await this.#record(call, { content: messageOf(error), failed: true });
+      if (!Object(error).is_bubble_up) await this.#record(call, { content: messageOf(error), failed: true, since });
       throw error;
     }
-    await this.#record(call, read(output));
+    await this.#record(call, { ...read(output), since, handoffs });
     return output;
   }
 
-  /** Records a handoff to `name`, and returns the receiver's prompt. */
-  async delegate({ run, name, seen }: Omit<PlacedCall, "input">, delegation: Delegation): Promise<string> {
+  /** Records a handoff to `name`, and returns its id and the receiver's prompt. */
+  async delegate(
+    { run, name, seen }: Omit<PlacedCall, "input">,
+    delegation: Delegation,
+  ): Promise<{ id: string; prompt: string }> {
     const { task, scope = this.#options.scope } = delegation;
-    await this.#ledger.sync();
+    await this.ledger.sync();
     const session = this.#session({ run });
     const id = session.names.handoff(name, task ?? "");
     const about =
       delegation.for ?? session.describe(id, this.#live({ name, seen, input: { task } })).reliesOn.map(({ id }) => id);
-    return renderSlice(await this.#ledger.handoff({ ...delegation, id, to: name, for: about, scope }));
+    return { id, prompt: renderSlice(await this.ledger.handoff({ ...delegation, id, to: name, for: about, scope })) };
   }
 
-  async #record(call: PlacedCall, { content, failed = false }: { content: unknown; failed?: boolean }): Promise<void> {
-    const [session, live] = [this.#session(call), this.#live(call)];
+  #delegator(call: PlacedCall, handoffs: Required<Pin>[]): (delegation: Delegation) => Promise<string> {
+    return async (delegation) => {
+      const { id, prompt } = await this.delegate(call, delegation);
+      const { version } = this.ledger.get(id) as Item;
+      handoffs.push({ ...suggestion(id, "delegation", "it is the delegated run's answer"), version });
+      return prompt;
+    };
+  }
+
+  async #record(call: PlacedCall, ran: Ran): Promise<void> {
+    const { content, failed = false, since, handoffs } = ran;
+    await this.ledger.sync();
+    const [session, live] = [this.#session(call), { ...this.#live(call), handoffs }];
     const text = typeof content === "string" ? content : JSON.stringify(plain(content));
-    const id = session.names.result(call.name, live.input, text, failed);
-    await session.observe(id, live, { text, outcome: failed ? "failed" : "done" });
+    const ending = { text, outcome: failed ? "failed" : "done" } as const;
+    let id = session.names.result(call.name, live.input, text, failed);
+    if (session instanceof Conversation && !failed) id = await session.answer(live, ending);
+    else await session.observe(id, live, ending);
+    await this.#afterRunning(session, id, call, since, text);
+  }
+
+  async #afterRunning(session: Session, id: string, call: PlacedCall, since: number, result: unknown): Promise<void> {
+    const said = leavesOf(plain(call.input)).map(([, leaf]) => leaf);
+    const commands = pastOwnChanges(this.ledger, id, since, said, textOf(result));
+    if (commands.length > 0) await this.ledger.apply(commands);
+    if (this.#user) await proposeRepeats(session, this.#user, id);
+  }
+
+  async #mark({ mark }: PlacedCall, value: Placed): Promise<void> {
+    if (mark) await this.ledger.apply([{ op: "bookmark", name: mark, value }]);
+  }
+
+  #undoneTools(tool: string): string[] {
+    return [...this.#effects].flatMap(([name, { undo }]) => (undo === tool ? name : []));
+  }
+
+  /** The effect that a call undoes. A call that has begun before keeps the one that it had. */
+  #undoneBy(session: Session, id: string, { name, input }: PlacedCall): Item | undefined {
+    const { ledger } = this;
+    const [known, tools] = [ledger.get(id), this.#undoneTools(name)];
+    if (known && known.phase !== "failed") return ledger.get(known.compensates ?? "");
+    if (tools.length === 0) return undefined;
+    const standing = ledger
+      .items({ kind: "effect", scope: session.scope })
+      .filter((item) => item.phase === "done" && tools.includes(actionIn(item).name) && !item.accepted);
+    // With no arguments to go by, only this work's own effects can be meant.
+    const isNamed = leavesOf(plain(input)).length > 0;
+    return undoneBy(plain(input), isNamed ? standing : standing.filter((item) => session.owns(item)));
+  }
+
+  #turnOf(promptId: string | undefined): string {
+    return promptId?.replace(/prompt-(\d+)$/, "turn-$1") ?? `${this.conversation}/turn-0`;
   }
 
   /** A brief can show the model anything in the ledger, however long before the run it was recorded. */
   #session({ run }: Pick<PlacedCall, "run">): Session<RunNames> {
-    return new Session(this.#ledger, new RunNames(run), { scope: this.#options.scope, since: 0 });
+    const { scope, conversation } = this.#options;
+    return new (this.#user ? Conversation : Session)(this.ledger, new RunNames(run, conversation), { scope, since: 0 });
   }
 
   #live({ name, input, seen }: Omit<PlacedCall, "run">): LiveCall {
@@ -176,8 +346,8 @@ export class Bridge {
 
   /** No edge can say that a call rests on a rule that the model has not read, and a selection is of the present. */
   #checkUnread({ name, seen }: PlacedCall, members: readonly Support[] = []): void {
-    const rules = new Cursor(this.#ledger, seen).changedRules(this.#options.scope);
-    const changed = new Set([...rules.map(({ id }) => id), ...selectedSince(this.#ledger, members, seen)]);
+    const rules = new Cursor(this.ledger, seen).changedRules(this.#options.scope);
+    const changed = new Set([...rules.map(({ id }) => id), ...selectedSince(this.ledger, members, seen)]);
     if (changed.size === 0) return;
     const which = firstFew([...changed]);
     const advice = "Read the brief as it is now, and call again if it is still right.";

@@ -1,8 +1,10 @@
 import * as z from "zod";
 import type { Attempt, BriefOptions } from "../../../index.js";
 import type { Support } from "../../../model/commands.js";
+import { refuse } from "../../../model/errors.js";
 import * as field from "../../../model/fields.js";
 import { parse } from "../../../model/parse.js";
+import type { Judge } from "../../../session/judge/judge.js";
 
 /** One call of a tool, as the model asked for it. */
 export interface RequestedCall {
@@ -10,7 +12,7 @@ export interface RequestedCall {
   readonly input: unknown;
 }
 
-/** How one tool runs as an effect. But for `reliesOn`, these are the fields of `ledger.effect`. */
+/** How one tool runs as an effect. But for `reliesOn` and `undo`, these are the fields of `ledger.effect`. */
 export interface EffectOptions {
   /** What each call relies on. Left out, or where the function gives `undefined`, supports are suggested. */
   // biome-ignore lint/suspicious/noExplicitAny: the caller knows its tool's input
@@ -20,14 +22,23 @@ export interface EffectOptions {
   readonly idempotent?: boolean;
   readonly leaseMs?: number;
   readonly cost?: Readonly<Record<string, number>>;
+  /** The tool that undoes this one. A call of it that names one of these effects is that effect's compensation. */
+  readonly undo?: string;
 }
 
 type Reconciled = { readonly done: true; readonly result?: unknown } | { readonly done: false } | undefined;
 
 /** What every adapter takes. `maxTokens`, `scope` and `countTokens` are the brief's. */
 export interface AdapterOptions extends BriefOptions {
-  /** Names this piece of work, such as a job or a request. Give the same name when you run it again after a crash. */
-  readonly run: string;
+  /**
+   * Names this piece of work, such as a job or a request. Give the same name when you run it again after a crash. Only
+   * a conversation can do without: there each message of the user's then begins a piece of work.
+   */
+  readonly run?: string;
+  /** Names a chat, over all its runs. The user's messages are then recorded, and the model gets the ledger's tools. */
+  readonly conversation?: string;
+  /** In a conversation: a model that is asked what each message of the user's corrects. See `judgeWith`. */
+  readonly judge?: Judge;
   /** The tools that change the world, by name. The results of all others are recorded as observations. */
   readonly effects?: readonly string[] | Readonly<Record<string, EffectOptions>>;
 }
@@ -40,10 +51,13 @@ const effect = z.strictObject({
   idempotent: z.boolean().optional(),
   leaseMs: field.leaseMs.optional(),
   cost: field.cost.optional(),
+  undo: z.string().min(1).optional(),
 });
 
 const options = z.strictObject({
   run: z.string().min(1).max(400).optional(),
+  conversation: z.string().min(1).max(400).optional(),
+  judge: field.callable<Judge>().optional(),
   effects: z
     .preprocess(
       (given) => (Array.isArray(given) ? Object.fromEntries(given.map((name) => [name, {}])) : given),
@@ -56,9 +70,13 @@ const options = z.strictObject({
 });
 
 export function parseOptions(given: unknown): z.output<typeof options> {
-  return parse(options, given, "the adapter's options");
+  const parsed = parse(options, given, "the adapter's options");
+  if (parsed.judge && !parsed.conversation)
+    refuse("invalid", "A judge reads the user's messages, so it needs `conversation`.");
+  return parsed;
 }
 
-export function requireRun(given: unknown = {}): string {
+export function requireRun(given: AdapterOptions = {}): string | undefined {
+  if (given?.conversation !== undefined) return given.run;
   return parse(z.object({ run: z.string() }), given, "the adapter's options").run;
 }

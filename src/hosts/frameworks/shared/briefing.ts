@@ -1,0 +1,62 @@
+import type { Brief, BriefOptions, Item } from "../../../index.js";
+import { meets } from "../../../model/scope.js";
+import { literal } from "../../../model/wording.js";
+import type { Conversation } from "../../../session/conversation.js";
+import { actionIn } from "../../../session/inference/recall.js";
+import { fieldsOf } from "../../../session/loose.js";
+import { excerpt } from "../../../session/text/excerpt.js";
+
+const LONGEST_RESULT = 600;
+/** A token is seldom shorter than this. */
+const TOKEN_LENGTH = 2;
+
+/** These say what to do in terms of the model's own tools. */
+const HEADINGS: Partial<Record<Brief["sections"][number]["name"], string>> = {
+  stale:
+    "## Happened, on grounds that no longer hold (do not repeat; undo it, or call ledger_reaffirm if the user still wants it)",
+  inDoubt: "## May have happened (do not do any of it again; ask the user to find out)",
+  agenda: "## To look at again (do not build on these; do each again, or call ledger_reaffirm or ledger_withdraw)",
+};
+
+export interface Briefing extends BriefOptions {
+  /** The tool that undoes a tool's calls, if any. */
+  readonly undoOf: (tool: string) => string | undefined;
+  /** Where a judge has failed. */
+  readonly notes: readonly string[];
+}
+
+/** The brief for a model in a conversation. It has the messages already, and other chats are none of its business. */
+export function briefFor(
+  session: Conversation,
+  { undoOf, notes, maxTokens, countTokens }: Briefing,
+): Pick<Brief, "text" | "seq"> {
+  const { ledger, scope } = session;
+  const itemOf = (id: string): Item => ledger.get(id) as Item;
+  const isInScope = ({ id }: { id?: string }): boolean => id === undefined || meets(itemOf(id).scope, scope);
+  const additions = new Map<string | undefined, string>();
+  for (const item of ledger.items({ kind: "effect", scope }).filter(({ stale }) => stale)) {
+    const undo = undoOf(actionIn(item).name);
+    const way = undo ? `undo it with ${undo}` : "once you have undone it, call ledger_withdraw";
+    const result = item.result === undefined ? "" : ` | result: ${excerpt(literal(item.result), LONGEST_RESULT)}`;
+    additions.set(item.id, `${result}${session.owns(item) ? ` | ${way}` : ""}`);
+  }
+  const warning =
+    notes.length > 0
+      ? "The user's last message could not be checked for corrections. Call ledger_correct for any that it makes.\n"
+      : "";
+  const added = [...additions.values(), ...Object.values(HEADINGS), warning].join("\n");
+  const count = countTokens ?? ((text: string) => Math.ceil(text.length / TOKEN_LENGTH));
+  const { sections, seq } = ledger.brief({
+    scope,
+    countTokens,
+    maxTokens: maxTokens === undefined ? undefined : Math.max(0, maxTokens - count(added)),
+    include: ({ data }) => fieldsOf(data).speaker === undefined,
+  });
+  const parts = sections.flatMap(({ name, heading, entries }) => {
+    const lines = entries
+      .filter(isInScope)
+      .map(({ id, line }) => line + ((name === "stale" && additions.get(id)) || ""));
+    return lines.length > 0 ? `${HEADINGS[name] ?? heading}\n${lines.join("\n")}\n` : [];
+  });
+  return { text: [...parts, warning].filter(Boolean).join("\n"), seq };
+}

@@ -1,0 +1,39 @@
+import type { Command, Item, Ledger } from "../../../index.js";
+import type { Pin } from "../../../model/item.js";
+import { isWithdrawn } from "../../../model/item.js";
+import { carries } from "../../../session/corrections/carriers.js";
+import { repin } from "../../../session/corrections/commands.js";
+
+/**
+ * A tool that corrects an item was asked for under the old wording, yet its work is what made the new one. Someone else
+ * may have written while it ran, so a change counts as its own only if its arguments, `said`, or its result show it.
+ */
+export function pastOwnChanges(
+  ledger: Ledger,
+  id: string,
+  since: number,
+  said: readonly string[],
+  result: string,
+): Command[] {
+  const item = ledger.get(id);
+  const changed = ledger
+    .changesSince(since)
+    .flatMap((change) => (change.id !== id && change.what.some((what) => what !== "recorded") ? change.id : []))
+    .map((each) => ledger.get(each) as Item);
+  const isOwn = ({ id: name, text, provenance }: Item): boolean => {
+    const before = provenance.seq > since ? ledger.versions(name).at(-2)?.text : undefined;
+    return said.includes(name) || (before !== undefined && (carries(said, text, before) || result.includes(text)));
+  };
+  const own = new Map(changed.filter(isOwn).map((each) => [each.id, each]));
+  if (!item || own.size === 0) return [];
+  const afresh = (pin: Pin): Pin[] => {
+    const now = own.get(pin.id);
+    return now && isWithdrawn(now.status) ? [] : [{ ...pin, version: now?.version ?? pin.version }];
+  };
+  const listed = ledger.status().review.find((entry) => entry.id === id)?.rules;
+  const isPinned = item.supports.flat().some((pin) => own.has(pin.id));
+  const isLookedAt = item.kind === "effect" && (listed ?? []).every((rule) => own.has(rule)) && listed !== undefined;
+  return isPinned || isLookedAt
+    ? [{ ...repin(item, (set) => set.flatMap(afresh)), ...(isLookedAt && { underRules: true }) }]
+    : [];
+}

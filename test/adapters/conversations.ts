@@ -1,0 +1,177 @@
+// What holds of a conversation, and of requests that are made afresh, in every framework.
+import { expect, test, vi } from "vitest";
+import * as z from "zod";
+import { agentIn, pay } from "./agent.js";
+
+const taking = (shape, execute) => Object.assign(execute, { schema: z.object(shape) });
+const search = (date) => ["search", { date }];
+const book = (fare) => ["book", { fare }];
+const correct = (was, now) => ["ledger_correct", { was, now }];
+const [MONDAY, TUESDAY] = ["2027-03-01", "2027-03-02"];
+
+async function travelAgent(framework, options = {}) {
+  const { ledger, person, go } = await agentIn(framework);
+  const world = { fares: { [MONDAY]: "F-100", [TUESDAY]: "F-200" }, booked: [], cancelled: [] };
+  const tools = {
+    search: taking({ date: z.string() }, ({ date }) => `Fare ${world.fares[date]} is open.`),
+    book: taking({ fare: z.string() }, ({ fare }) => `Reference BK-${world.booked.push(fare)}`),
+    cancel: taking({ reference: z.string() }, ({ reference }) => `Cancelled ${world.cancelled.push(reference)}`),
+    order_meal: taking({ meal: z.string() }, () => "Ordered."),
+  };
+  const chats = new Map();
+  /** One request, with an adapter of its own. It gives what the model was last sent. */
+  async function say(text, script = [], { conversation = "trip", ...rest } = {}) {
+    const chat = [...(chats.get(conversation) ?? []), { role: "user", content: text }];
+    chats.set(conversation, [...chat, { role: "assistant", content: "Done." }]);
+    const effects = { book: { undo: "cancel" }, order_meal: {} };
+    const run = `${conversation}-${chat.length}`;
+    return (await go(script, { tools, effects, conversation, run, chat, ...options, ...rest })).at(-1);
+  }
+  const booked = () =>
+    say("Book a flight on Monday, vegan meal.", [
+      [search(MONDAY)],
+      [book("F-100")],
+      [["order_meal", { meal: "vegan" }]],
+    ]);
+  return { ledger, person, world, say, booked };
+}
+
+export function conversationsIn(framework) {
+  test("a change of day makes the booking stale and leaves the meal, and the model can put it right", async () => {
+    const { ledger, world, say, booked } = await travelAgent(framework);
+    await booked();
+    const { system, offered } = await say("Actually, make it Tuesday.", [[correct("Monday", "Tuesday")]]);
+    expect(ledger.status().stale).toEqual(["trip-1/book/1"]);
+    expect(system).toMatch(/trip-1\/book\/1.*BK-1.*undo it with cancel/);
+    expect(offered).toEqual(expect.arrayContaining(system.match(/ledger_\w+/g)));
+    await expect(ledger.complete()).rejects.toMatchObject({ code: "incomplete" });
+
+    await say("Go on.", [[["cancel", { reference: "BK-1" }]], [search(TUESDAY)], [book("F-200")]]);
+    expect(world).toMatchObject({ booked: ["F-100", "F-200"], cancelled: ["BK-1"] });
+    expect(ledger.get("trip-1/book/1").phase).toBe("compensated");
+    await ledger.complete();
+  });
+
+  test("nothing is booked on an answer that a correction has reopened", async () => {
+    const { world, say } = await travelAgent(framework);
+    await say("Find a flight on Monday.", [[search(MONDAY)]]);
+    await say("No, Tuesday.", [[correct("Monday", "Tuesday")], [book("F-100")]]);
+    expect(world.booked).toEqual([]);
+  });
+
+  test("nothing is done on a value that has been corrected", async () => {
+    const { ledger, say } = await travelAgent(framework);
+    await say("I want the vegan meal.");
+    const meals = ["vegan", "kosher"].map((meal) => [["order_meal", { meal }]]);
+    await say("Make that kosher.", [[correct("vegan", "kosher")], ...meals]);
+    expect(ledger.items({ kind: "effect" }).map(({ input }) => input)).toEqual([{ meal: "kosher" }]);
+  });
+
+  test("a model that says nothing of a correction still brings about a proposal", async () => {
+    const { ledger, person, say, booked } = await travelAgent(framework);
+    await booked();
+    await say("Actually, make it Tuesday.", [[search(TUESDAY)]]);
+    const [{ id }, ...others] = ledger.status().proposals;
+    expect([(await person.approve(id)).effects, others]).toEqual([["trip-1/book/1"], []]);
+  });
+
+  test("a judge is asked once for each message, however often the request is made", async () => {
+    const corrections = [{ was: "Monday", now: "Tuesday", work: ["W1"] }];
+    const judge = vi.fn(({ prompt }) => ({ corrections: prompt.includes("Tuesday suits") ? corrections : [] }));
+    const { ledger, say, booked } = await travelAgent(framework, { judge });
+    await booked();
+    expect((await say("Tuesday suits me better.", [[search(TUESDAY)]])).system).toContain("undo it with cancel");
+    await say("Thanks.");
+    expect(judge).toHaveBeenCalledTimes(2);
+    expect(ledger.status()).toMatchObject({ stale: ["trip-1/book/1"], proposals: [] });
+  });
+
+  test("the model can ask why, keep a stale effect, and cannot call it undone for nothing", async () => {
+    const { ledger, say, booked } = await travelAgent(framework);
+    await booked();
+    const id = "trip-1/book/1";
+    const { results } = await say("Tuesday, but keep the old ticket.", [
+      [correct("Monday", "Tuesday")],
+      [["ledger_why", { id }]],
+      [["ledger_withdraw", { id, reason: "I used cancel." }]],
+      [["ledger_reaffirm", { id, reason: "The user keeps it." }]],
+      [["ledger_reaffirm", { id: "limit", reason: "Fine." }]],
+    ]);
+    expect(results[1]).toMatch(/is stale.*made on "Monday"/s);
+    expect(results[2]).toContain("Undo it with one of your tools first");
+    expect(ledger.get(id)).toMatchObject({ phase: "done", stale: false });
+  });
+
+  test("a new answer replaces the old, which nothing new may use and nothing done suffers for", async () => {
+    const { ledger, world, say, booked } = await travelAgent(framework);
+    await booked();
+    world.fares[MONDAY] = "F-101";
+    const { system } = await say("One more seat, please.", [[search(MONDAY)], [book("F-100")], [book("F-101")]]);
+    expect(world.booked).toEqual(["F-100", "F-101"]);
+    expect(system).not.toContain("F-100 is open");
+    await ledger.complete();
+  });
+
+  test("a heard rule binds its own chat alone, and a changed rule lists the work done under it", async () => {
+    const { ledger, person, say, booked } = await travelAgent(framework);
+    await booked();
+    expect((await say("Never fly at night.")).system).toMatch(/MUST.*as heard.*Never fly at night/);
+    await person.revise("limit", { text: "Spend no more than 50 euros." });
+    await say("Tuesday instead.", [[correct("Monday", "Tuesday")]]);
+    expect((await say("Hello.", [], { conversation: "other" })).system).not.toMatch(/night|BK-1|vegan|Tuesday|F-100/);
+    expect(ledger.status().review).toEqual([{ id: "trip-1/order_meal/1", rules: ["limit"] }]);
+    await say("Is the meal fine?", [[["ledger_reaffirm", { id: "limit", reason: "It is free." }]]]);
+    expect(ledger.status().review).toEqual([]);
+  });
+
+  test("with no run, a message names the work, and its retry repeats nothing", async () => {
+    const { ledger, go, paid } = await agentIn(framework);
+    const first = [{ role: "user", content: "Pay Ann." }];
+    const second = [...first, { role: "assistant", content: "Done." }, ...first];
+    for (const chat of [first, first, second, second])
+      await go([[pay("Ann")]], { conversation: "c", run: undefined, chat });
+    expect(paid).toEqual(["Ann", "Ann"]);
+    expect(ledger.items({ kind: "effect" }).map(({ id }) => id)).toEqual(["c/turn-1/pay/1", "c/turn-2/pay/1"]);
+  });
+
+  test("identical calls in one reply run once, and the model is told", async () => {
+    const { results, paid } = await agentIn(framework);
+    expect(await results([[pay("Ann"), pay("Ann"), pay("Bo")], [pay("Ann")]])).toEqual([
+      expect.stringMatching(/^receipt/),
+      expect.stringContaining("the same reply had already called"),
+      expect.stringMatching(/^receipt/),
+      "receipt-3",
+    ]);
+    expect(paid.toSorted()).toEqual(["Ann", "Ann", "Bo"]);
+  });
+
+  test("a result that says isError is not done, and the model gets it", async () => {
+    const { ledger, results } = await agentIn(framework);
+    const tools = { pay: () => ({ isError: true, content: [{ type: "text", text: "The bank is down." }] }) };
+    expect(await results([[pay("Ann")]], { tools })).toEqual([expect.stringContaining("The bank is down.")]);
+    expect(ledger.get("job/pay/1").phase).toBe("in-doubt");
+  });
+
+  test("a sub-agent's answer rests on its handoff", async () => {
+    const { adapter, person, go, paid } = await agentIn(framework);
+    async function research() {
+      await adapter.delegate({ task: "Find the payee." });
+      await person.revise("limit", { text: "Spend nothing." });
+      return "Use ACC-4471.";
+    }
+    await go([[["research", { to: "", amount: 0 }]], [pay("ACC-4471")]], { tools: { research } });
+    expect(paid).toEqual([]);
+  });
+
+  test.each([[["pay"]], [["pay", "set_limit"]]])(
+    "a tool that corrects a rule stands, with the effects %j",
+    async (effects) => {
+      const { ledger, go } = await agentIn(framework);
+      const set_limit = ({ amount }) =>
+        ledger.revise("limit", { text: `Spend no more than ${amount} euros.` }).then(() => "Set.");
+      await go([[["set_limit", { to: "euros", amount: 900 }]]], { tools: { set_limit }, effects });
+      expect(ledger.dependents("limit")).toHaveLength(1);
+      await ledger.complete();
+    },
+  );
+}
