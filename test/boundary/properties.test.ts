@@ -41,16 +41,15 @@ function closure(start, next) {
 test("a slice has all that the design gives a reason for, and nothing else", () =>
   holds(200, { named: picks, scope }, ({ ledger, choose, named, scope }) => {
     const graph = ledger.toGraph();
-    const level = (id) => ({ valid: 2, uncertain: 1, disputed: 1, unverified: 1 })[ledger.get(id).status] ?? 0;
     const carriedBy = (id) => {
-      const edges = graph.mapInEdges(id, (_, { set, current }, member) => ({
-        set,
-        member,
-        level: current ? level(member) : 0,
-      }));
-      const levelOfSet = ({ set }) => Math.min(...edges.filter((edge) => edge.set === set).map((edge) => edge.level));
-      const best = Math.max(...edges.map(levelOfSet));
-      return edges.filter((edge) => levelOfSet(edge) === best).map(({ member }) => member);
+      const levelOfSet = (set) => Math.min(2, ...set.map(({ state }) => ({ holds: 2, doubtful: 1 })[state] ?? 0));
+      const best = Math.max(...ledger.grounds(id).map(levelOfSet));
+      // What a selection has not taken in is no member, and stays behind.
+      const isBest = (_, at) => ledger.get(id).status === "reopened" || levelOfSet(ledger.grounds(id)[at]) === best;
+      return ledger
+        .get(id)
+        .supports.filter(isBest)
+        .flatMap((set) => set.map((pin) => pin.id));
     };
     const after = [...closure(choose(named), (id) => graph.outNeighbors(id))];
     const binding = ["instruction", "criterion"].flatMap((kind) => ledger.items({ kind, scope }).filter(isInForce));
@@ -67,7 +66,9 @@ test("no change outside a slice can lower a named item", () =>
     const inside = new Set(ledger.slice({ for: choose(named) }).items.map(({ id }) => id));
     const outside = ledger.items().filter(({ id, kind }) => !inside.has(id) && kind !== "effect");
     const { reopened, uncertain } = ledger.whatIf(outside.map(({ id }) => ({ op: "retract", id })));
-    expect([...reopened, ...uncertain].filter((id) => choose(named).includes(id))).toEqual([]);
+    // Reopened work rises to uncertain when what its selection objected to goes.
+    const lowered = [...reopened, ...uncertain].filter((id) => ledger.get(id).status !== "reopened");
+    expect(lowered.filter((id) => choose(named).includes(id))).toEqual([]);
   }));
 
 test("after ten hops every item is as it was sent, and every rule is in the prompt", () =>

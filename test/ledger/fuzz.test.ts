@@ -38,7 +38,7 @@ async function survives(ledger, write) {
 
 // With the old digest, nearly all damage would stop at the first check.
 const resealed = (value) =>
-  typeof value?.digest === "string" && Array.isArray(value.items)
+  typeof value?.digest === "string" && Array.isArray(value.items) && value.items.every((item) => item === Object(item))
     ? sealed(value.type, { ...value, digest: undefined })
     : value;
 const plain = (value) => JSON.parse(JSON.stringify(value));

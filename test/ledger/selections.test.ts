@@ -112,6 +112,17 @@ describe("conflicts", () => {
     expect([ledger.status().conflicts, ledger.get("told").status]).toEqual([[], "valid"]);
   });
 
+  test("items conflict only where their scopes overlap in every dimension", async () => {
+    const ledger = await given({
+      a: price("1", { scope: { env: "prod", region: "EU" } }),
+      b: price("2", { scope: { env: "prod", region: "US" } }),
+      c: price("3", { scope: { env: "dev", region: "EU" } }),
+    });
+    expect(ledger.status().conflicts).toEqual([]);
+    await add(ledger, "d", price("1", { scope: { env: "prod" } }));
+    expect(ledger.status().conflicts).toMatchObject([{ items: ["b", "d"] }]);
+  });
+
   test("a repeat that adds a subject takes effect, and reaffirms nothing", async () => {
     const ledger = await given({
       base: [],

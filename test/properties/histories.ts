@@ -21,6 +21,8 @@ const scope = fc.constantFrom(
   { env: "prod" },
   { region: ["EU"], env: "prod" },
   { env: ["dev", "prod"], region: ["US", "JP"] },
+  { env: "dev", region: "EU" },
+  { env: "prod", region: "US" },
 );
 const kind = fc.constantFrom(
   ...["decision", "decision", "artifact", "artifact", "instruction", "instruction"],
@@ -40,7 +42,7 @@ const member = fc.record({
   all: sometimes(6, selector),
   unless: oneIn(12),
 });
-const about = sometimes(4, fc.constantFrom("price", "price", "date", null));
+const about = sometimes(3, fc.constantFrom("price", "price", "price", "date", null));
 const contradicts = sometimes(12, fc.array(pick, { maxLength: 2 }));
 const set = fc.array(member, { minLength: 1, maxLength: 2 });
 const supports = fc.array(set, { maxLength: 3 });

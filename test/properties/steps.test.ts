@@ -100,7 +100,9 @@ function onLedger(ledger, programs, world, ran) {
       return boil([values, [inputs, code]]);
     };
     const compute = world.code.get(id) ? (use) => body(use, 1) : (use) => body(use, 0);
-    return (await ledger.derive(id, compute, { inputs })).data;
+    const item = await ledger.derive(id, compute, { inputs });
+    // Awaiting an inner step must count by itself, without a look at the item that it gave.
+    return id.endsWith("1") ? item.data : ledger.get(id).data;
   };
   return { derive, sweep: (prefix) => ledger.sweep({ prefix }) };
 }
