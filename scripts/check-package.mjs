@@ -60,7 +60,7 @@ console.log(EXTENSION.uri, sendTask.name, Object.keys(executor));
 const BUNDLED = `
 import { open } from "reliance-graph";
 
-open(".reliance/ledger.db").then((ledger) => console.log(ledger.get("region").text));
+open(".reliance/ledger.db").then((ledger) => console.log(ledger.toGraph().getNodeAttribute("region", "text")));
 `;
 
 /** Runs commands in a folder, with `bins` first on the path. */

@@ -1,6 +1,7 @@
 // Bundles the inspector's page, with the licence of each library that goes into it.
-import { appendFileSync, readdirSync, readFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { build } from "esbuild";
+import { licencesOf } from "./licences.mjs";
 
 const outdir = "dist/inspector/assets";
 const { metafile } = await build({
@@ -14,13 +15,7 @@ const { metafile } = await build({
   metafile: true,
 });
 
-const folders = new Set(Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/[^/]+/) ?? []));
-for (const folder of folders) {
-  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-  // Browsers turn CRLF into LF before they hash a script for its policy.
-  const licence = readFileSync(`${folder}/${file}`, "utf8").replaceAll("\r", "");
-  appendFileSync(`${outdir}/main.js`, `/*! ${folder.split("/").at(-1)}\n\n${licence}*/\n`);
-}
+appendFileSync(`${outdir}/main.js`, licencesOf(metafile));
 // These two come inside cytoscape-dagre, which ships without their notice.
 appendFileSync(
   `${outdir}/main.js`,

@@ -2,11 +2,11 @@ import { Engine } from "../../dist/engine/engine.js";
 import { open } from "../../dist/index.js";
 import { load } from "../support/graphs.mjs";
 
-/** `doubted` makes the engine keep its second layer, as it does from the first doubt on. The peers know no doubt. */
+/** With `doubted`, one more item, on which nothing rests, is doubtful throughout. The peers know no doubt. */
 export function engineAlone({ supports }, { doubted = false } = {}) {
   const engine = new Engine();
-  engine.resize(supports.length);
-  if (doubted) engine.setOwn(0, 1);
+  engine.resize(supports.length + 1);
+  if (doubted) engine.setOwn(supports.length, 1);
   for (const [node, sets] of supports.entries()) {
     const links = sets.map((set) => set.map((member) => ({ member, tag: 1, current: true })));
     engine.setOwn(node, 2);

@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
 import { RelianceError } from "../model/errors.js";
-import { Block } from "../state/block.js";
+import { Block } from "../platform/block.js";
 import type { Snapshot } from "./store.js";
 
 /** A piece of a snapshot, small enough for one value in a database. */

@@ -1,7 +1,6 @@
 import { RelianceError } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
-import type { Block } from "../state/block.js";
-import type { PackedView } from "../state/snapshot.js";
+import type { Block, PackedView } from "../platform/block.js";
 import type { Position } from "./position.js";
 
 /** Part of a history. */

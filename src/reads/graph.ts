@@ -1,4 +1,5 @@
-import { MultiDirectedGraph } from "graphology";
+import type { MultiDirectedGraph } from "graphology";
+import { newGraph } from "#graphology";
 import { addIfNew } from "../model/collections.js";
 import type { Item, Pin } from "../model/item.js";
 import type { View } from "../state/view.js";
@@ -32,7 +33,7 @@ export function neighbourhood(view: View, centre: number, depth: number, limit: 
 }
 
 export function toGraph(view: View, nodes: readonly number[]): RelianceGraph {
-  const graph: RelianceGraph = new MultiDirectedGraph();
+  const graph: RelianceGraph = newGraph();
   const keys = new Map(nodes.map((node) => [node, keyOf(view.id(node))]));
   for (const [node, key] of keys) graph.addNode(key, factsOf(view, node));
   for (const [node, key] of keys) {

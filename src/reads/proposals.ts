@@ -1,3 +1,4 @@
+import { freeze } from "immer";
 import type { Authority } from "../model/authority.js";
 import type { Command } from "../model/commands.js";
 import { type ErrorCode, RelianceError } from "../model/errors.js";
@@ -7,6 +8,7 @@ import { decideAll } from "../rules/decide/decide.js";
 import { namedBy } from "../rules/evolve/tables.js";
 import { preview } from "../rules/trial.js";
 import { isPresent, wasPresent } from "../state/record.js";
+import { copyAt } from "../state/snapshot.js";
 import { type ProposalRecord, sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
 
@@ -40,19 +42,61 @@ function hasChangedSince(view: View, id: string, seen: number): boolean {
   return Math.max(stamp.seq, retraction?.seq ?? 0) > seen || wasPresent(record, seen) !== isPresent(record);
 }
 
+type Outlook = Pick<Proposal, "whatIf" | "refusal">;
+
+function outlookOf(view: View, record: ProposalRecord): Outlook {
+  try {
+    return { whatIf: Object.freeze({ ...previewProposal(view, record), seq: view.seq + 1 }) };
+  } catch (error) {
+    if (!(error instanceof RelianceError)) throw error;
+    return { refusal: Object.freeze({ code: error.code, message: error.message }) };
+  }
+}
+
+/** A proposal that reaches further than this is previewed only if someone looks. */
+const FEW_LINKS = 200;
+
+function reachesFar({ ids, engine: { graph } }: View, items: readonly string[]): boolean {
+  const reached = new Set(items.flatMap((id) => ids.find(id) ?? []));
+  let links = 0;
+  for (const node of reached) {
+    links += graph.useCount[node];
+    if (links > FEW_LINKS) return true;
+    for (const dependent of graph.dependentsOf(node)) reached.add(dependent);
+  }
+  return false;
+}
+
 /** Oldest first. */
 export function proposals(view: View): Proposal[] {
+  const { seq } = view;
+  let then: View | undefined;
+  // One who looks after later writes gets the preview of this moment, while the journal reaches back to it.
+  const viewThen = (): View => {
+    if (view.seq !== seq) then ??= copyAt(view, seq);
+    return then ?? view;
+  };
   const open = sortedRows(view.tables.proposals).sort(([, a], [, b]) => a.provenance.seq - b.provenance.seq);
   return open.map(([id, record]) => {
     const { commands, seen, needs, provenance } = record;
     const items = namedBy(commands);
     const changed = items.filter((item) => hasChangedSince(view, item, seen));
-    const proposal = { id, commands, items, changed, needs, provenance };
-    try {
-      return { ...proposal, whatIf: Object.freeze({ ...previewProposal(view, record), seq: view.seq + 1 }) };
-    } catch (error) {
-      if (!(error instanceof RelianceError)) throw error;
-      return { ...proposal, refusal: { code: error.code, message: error.message } };
-    }
+    const proposal = freeze({ id, commands, items, changed, needs, provenance }, true);
+    if (!reachesFar(view, items)) return { ...proposal, ...outlookOf(view, record) };
+    let known: Outlook | undefined;
+    const outlook = (): Outlook => {
+      known ??= outlookOf(viewThen(), record);
+      return known;
+    };
+    // A deep freeze stops at what is frozen, and so does not look.
+    return Object.freeze({
+      ...proposal,
+      get whatIf() {
+        return outlook().whatIf;
+      },
+      get refusal() {
+        return outlook().refusal;
+      },
+    });
   });
 }

@@ -1,6 +1,6 @@
 import { freeze } from "immer";
 import type { Transaction } from "../model/events.js";
-import { Block } from "./block.js";
+import { Block } from "../platform/block.js";
 import type { Undoing } from "./undo.js";
 import { weigh } from "./weight.js";
 

@@ -1,7 +1,7 @@
 import { freeze } from "immer";
 import { appendTo } from "../model/collections.js";
 import { digest, sameJson } from "../model/json.js";
-import { Block } from "./block.js";
+import { Block } from "../platform/block.js";
 import type { Content, Version } from "./record.js";
 import { weighBeside } from "./weight.js";
 

@@ -1,6 +1,6 @@
 import { freeze } from "immer";
 import { withRoom } from "../engine/arrays.js";
-import { Block } from "./block.js";
+import { Block } from "../platform/block.js";
 import { Cache } from "./cache.js";
 import { Lineage, type PackedLineage, versionsIn } from "./lineage.js";
 import type { ItemRecord, Version } from "./record.js";

@@ -1,6 +1,6 @@
 import { freeze } from "immer";
-import type { Block } from "./block.js";
-import { decode, encode } from "./encoding.js";
+import type { PackedView } from "../platform/block.js";
+import { decode, encode } from "../platform/encoding.js";
 import type { PackedIds } from "./ids.js";
 import { Journal } from "./journal.js";
 import { type Catalogue, Records } from "./records.js";
@@ -10,12 +10,6 @@ import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
 const LAYOUT = 20;
-
-/** A view's structure, which is read whole, and its content, which is read a block at a time. */
-export interface PackedView {
-  readonly bytes: Buffer;
-  readonly blocks: readonly Block[];
-}
 
 interface Structure {
   readonly identity: string;

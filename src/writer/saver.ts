@@ -2,7 +2,7 @@ import { Replaced } from "../history/faults.js";
 import type { Position } from "../history/position.js";
 import type { History } from "../history/store.js";
 import { messageOf } from "../model/errors.js";
-import { lengthOf } from "../state/block.js";
+import { lengthOf } from "../platform/block.js";
 import { toSnapshot } from "../state/snapshot.js";
 import type { View } from "../state/view.js";
 

@@ -41,6 +41,8 @@ test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", as
     packages: "external",
     platform: "node",
     format: "esm",
+    // As Node resolves, and not as a bundler would.
+    conditions: ["module-sync"],
   } as const;
   const { metafile } = await build({ entryPoints: ["src/index.ts"], ...options });
   const loaded = new Set(["src/index.ts"]);
@@ -48,7 +50,7 @@ test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", as
     for (const { path, kind } of metafile.inputs[file]?.imports ?? [])
       if (kind === "import-statement") loaded.add(path);
   }
-  const packages = [...loaded].filter((path) => !/^(src\/|node:)/.test(path));
-  expect(packages.sort()).toEqual(["fastest-levenshtein", "graphology", "immer", "p-limit", "zod"]);
+  const packages = [...loaded].filter((path) => !/^(src\/|loaders\/|node:)/.test(path));
+  expect(packages.sort()).toEqual(["fastest-levenshtein", "immer", "p-limit", "zod"]);
   expect([...loaded].filter((path) => EDGES.includes(layerOf(path)) || path.includes("postgres/"))).toEqual([]);
 });

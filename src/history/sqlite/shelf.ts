@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, rmSync, statSync, writeSync } from "node
 import { crc32 } from "node:zlib";
 import { RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
-import type { Block, Shelf } from "../../state/block.js";
+import type { Block, Shelf } from "../../platform/block.js";
 
 const shelves = new Map<string, WeakRef<FileShelf>>();
 const closer = new FinalizationRegistry<{ path: string; fd: number }>(({ path, fd }) => {

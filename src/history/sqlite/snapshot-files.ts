@@ -5,10 +5,9 @@ import { setImmediate as yieldTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
 import { appendTo } from "../../model/collections.js";
+import { Block, lengthOf, type PackedView, type Place, type Shelf } from "../../platform/block.js";
+import { decode, encode } from "../../platform/encoding.js";
 import { SNAPSHOTS_ENDING } from "../../platform/location.js";
-import { Block, lengthOf, type Place, type Shelf } from "../../state/block.js";
-import { decode, encode } from "../../state/encoding.js";
-import type { PackedView } from "../../state/snapshot.js";
 import { damagedSnapshot } from "../snapshot-parts.js";
 import { FileShelf, writeAll } from "./shelf.js";
 

@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from "node:fs";
-import { type Block, lengthOf } from "../../state/block.js";
+import { type Block, lengthOf } from "../../platform/block.js";
 import type { Position } from "../position.js";
 import { fromParts, type SnapshotPart, toParts } from "../snapshot-parts.js";
 import type { Snapshot, Snapshots } from "../store.js";

@@ -48,6 +48,12 @@ export class Block {
   }
 }
 
+/** A view's structure, which is read whole, and its content, which is read a block at a time. */
+export interface PackedView {
+  readonly bytes: Buffer;
+  readonly blocks: readonly Block[];
+}
+
 export function lengthOf(blocks: readonly Block[]): number {
   return blocks.reduce((sum, { length }) => sum + length, 0);
 }
