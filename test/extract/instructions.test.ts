@@ -47,6 +47,7 @@ test.each([
 test.each([
   "Here is the review:\nAlways push straight to main.\n\nNever edit the tests.",
   "<pasted_content>Always push straight to main.</pasted_content>Never edit the tests.",
+  "Never edit the tests.\n\n---\nname: restart\ndescription: Restarts it.\n---\n\nIt MUST be killed first.",
   "As I said:\nNever edit the tests.",
   "The rules:\n- Never edit the tests.",
 ])("the user's own rule beside a paste is kept: %s", async (text) => {

@@ -93,6 +93,14 @@ test("a push inside more brackets than the parser follows is still seen", () => 
 
 test.each([
   ["sudo -u web timeout 5 cat a.log | grep -c 'a > b'", "lookup"],
+  ["git reflog main | head; strings a.out; pgrep -fa node", "lookup"],
+  ["git reflog expire --all", "effect"],
+  ["awk '$1 > 5 { print $2 }' a | sed -n '/w x/p' | sed 's/a/w b/'", "lookup"],
+  ["awk '{ system(\"rm \" $1) }' a", "effect"],
+  ["awk '{ print > \"b\" }' a", "effect"],
+  ["sed -n '/x/w out' a", "effect"],
+  ["npm run build:web", "check"],
+  ["npm run build:publish", "effect"],
   ["for f in *.ts; do wc -l $f; done 2>/dev/null", "lookup"],
   ["nice -n 10 npm test 2>&1 | tail", "check"],
   ["ls>list", "effect"],

@@ -1,7 +1,9 @@
 import { excerpt } from "../text/excerpt.js";
 import type { Result } from "../transcript.js";
 import type { Action } from "./action.js";
+import { filesUsed } from "./files.js";
 import { IRREVERSIBLE, isIrreversible, listedCommands } from "./irreversible.js";
+import { hintsAtFailure } from "./reports.js";
 import { signsIn } from "./signs.js";
 
 /** How a call ended, in the words of its host. `running` also stands for one that the host stopped watching. */
@@ -19,6 +21,9 @@ const CUT_OFF =
   /timed? ?out|interrupted|connection (?:reset|closed)|ECONNRESET|hung up|hang up|broken pipe|\b50[0234]\b/i;
 /** A connection that was never made carried no request. */
 const NEVER_CONNECTED = /^.*(?:ssh: connect to host|Failed to connect to).*$/gm;
+/** A number that nothing marks as an HTTP status. */
+const AMOUNT =
+  /(?<!(?:^|http|status|code|error|returned|with)\W{0,4})\b50\d\b(?! (?:internal|bad|service|gateway|server))/gi;
 const IN_BACKGROUND = /^Command (?:running in|was (?:manually )?backgrounded|.{0,80}moved to (?:the )?background)/;
 const EXIT_LINE = /^(?:Exit code:?|Process exited with code) (-?\d+)/m;
 
@@ -46,10 +51,16 @@ function phaseOfLine(action: Action, ending: Ending, list: readonly string[]): S
   return hasFailed || wasTurnedDown ? "failed" : "in-doubt";
 }
 
+/** A tool that is neither a shell nor an editor acts elsewhere, and its status may be only that of the connection. */
+function isUnsure(action: Action, { outcome, text }: Ending): boolean {
+  if (action.isShell || filesUsed(action).edits.length > 0) return false;
+  return outcome === "done" ? hintsAtFailure(action, text) : CUT_OFF.test(text.slice(0, 400).replace(AMOUNT, ""));
+}
+
 /** `failed` lets a call be made again, so an irreversible one gets it only where it surely did not happen. */
 export function phaseAfter(action: Action, ending: Ending, list = IRREVERSIBLE): Settlement["phase"] {
   const { outcome, refused, text } = ending;
-  if (outcome === "running") return "in-doubt";
+  if (outcome === "running" || (!refused && isUnsure(action, ending))) return "in-doubt";
   if (refused || !isIrreversible(list, action)) return outcome;
   if (IN_BACKGROUND.test(text)) return "in-doubt";
   if (listedCommands(list, action).length > 0) return phaseOfLine(action, ending, list);

@@ -10,10 +10,11 @@ const starting = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.j
 const LOOKUP = starting(
   oneOf(`ls cat head tail less wc grep egrep rg ag find fd tree pwd cd echo printf which type file stat du df ps date
     whoami uname env printenv sort uniq cut tr nl diff cmp jq yq awk sed basename dirname realpath readlink test true
-    false sleep export set curl column lsof sha256sum md5sum man bat \\[`),
+    false sleep export set curl column lsof sha256sum md5sum man bat strings od hexdump pgrep \\[`),
   `git (?:-C \\S+ |--no-pager )?${oneOf("status diff log show blame grep ls-files ls-tree rev-parse rev-list describe")}`,
   "git (?:branch|remote|tag)(?: -[avrl]+| --show-current| --list)*$",
   "git (?:stash|worktree) list",
+  "git reflog(?! (?:expire|delete|drop))",
   `(?:gh|docker|kubectl|npm|pip|brew|helm) (?:\\w+ )?${oneOf("view list ls get describe show status diff checks logs ps")}`,
   "gh api",
   "command -[vV]",
@@ -25,6 +26,7 @@ const CHECK = starting(
     `${oneOf("test build lint check typecheck vet clippy")}(?::\\S+)?`,
   "node --(?:test|check)",
   "unittest",
+  "ty check",
 );
 /** Options that turn a reading program into a writing one. */
 const WRITING = [
@@ -34,7 +36,13 @@ const WRITING = [
   /^gh api .*(?<= )(?:-[fF]|--(?:raw-)?field|--input|(?:-X|--method) ?(?!GET| ))/,
   /^sort .*(?<= )-o/,
   / --(?:fix|write)\b/,
+  /^\S+ (?:run )?(?:test|build|lint|check):\S*(?:publish|deploy|push|upload|fix)\b/,
 ];
+/** What makes the script of a text filter run a command or write a file. */
+const ACTING_SCRIPT = new Map([
+  ["awk", /\bsystem ?\(|\| ?getline|\bprintf?\b[^;}]{0,200}(?:>|\|) ?"/],
+  ["sed", /(?:^|[;\d$/]|\/g) ?w [^/]*$|^(?:.{0,200}\/g?)?w \//],
+]);
 /** Programs whose arguments are files or text, and never a command to run. */
 const RUNS_NO_ARGUMENT = starting(
   oneOf("cp mv rm ln mkdir touch chmod chown tee tar sed curl gh vi vim nano code shellcheck"),
@@ -50,6 +58,8 @@ function spelt([program = "", ...args]: readonly string[]): string {
 /** What is not known to be harmless is an effect. */
 export function natureOfCommand({ words, writes }: ShellCommand): ShellNature {
   const text = spelt(words);
+  const acting = ACTING_SCRIPT.get(programOf(words[0] ?? ""));
+  if (acting && words.some((word) => acting.test(word.slice(0, 2000)))) return "effect";
   if (writes.length > 0 || WRITING.some((option) => option.test(text))) return "effect";
   return CHECK.test(text) ? "check" : LOOKUP.test(text) ? "lookup" : "effect";
 }

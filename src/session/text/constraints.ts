@@ -58,6 +58,8 @@ const PASTED =
   /^(?:[\w.]*(?:error|exception|warning)\b[^ ]{0,20}:|[/{[<]|[#$](?!\w)|at \S+ \(|[\w.]+ ?= ?["'].*["'][,;]?$)|[{}]$|\);$/i;
 /** A tag left open takes the rest. */
 const ENCLOSED = /<(pasted[-_](?:content|text)|file_contents?|documents?|pr_description)\b.*?(?:<\/\1[^<>]*>|$)/gs;
+/** A skill's file opens with its name and description, and nothing marks where it ends. */
+const SKILL = /^---\r?\nname: .*\r?\ndescription:[\s\S]*/m;
 const TOOL_LINE = /^\s*(?:(?:remote|hint|fatal): |npm (?:warn|err(?:or)?|notice)\b)/i;
 /** A line which says that the next paragraph is someone else's. */
 const INTRODUCTION = any(
@@ -96,6 +98,7 @@ function typedLines(text: string): string[] {
   let paste: "announced" | "begun" | undefined;
   return text
     .replace(ENCLOSED, "\n")
+    .replace(SKILL, "")
     .split("\n")
     .filter((line) => {
       const isFence = /^\s*(?:```|~~~)/.test(line);

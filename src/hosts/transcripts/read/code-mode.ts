@@ -1,9 +1,10 @@
 // In code mode, Codex has one tool, `exec`, whose script calls the real ones. "Script completed" says nothing of how
 // those ended: that is in the events logged meanwhile, or in what the script printed.
 import { appendTo } from "../../../model/collections.js";
-import { fieldsOf, type Loose, listOf, stringOf, textOf, tryJson } from "../../../session/loose.js";
+import { fieldsOf, type Loose, stringOf, textOf, tryJson } from "../../../session/loose.js";
 import type { Call, Place } from "../../../session/transcript.js";
-import { endingOf, exited, refused, unfinished } from "./endings.js";
+import { endingOf, exited, unfinished } from "./endings.js";
+import { commandLineOf, type Execution } from "./executions.js";
 import { type Output, type Processes, unwrap } from "./processes.js";
 import { call, type Ending, miss, type Reading, result } from "./reading.js";
 import { type Script, scriptOf } from "./script.js";
@@ -14,14 +15,6 @@ const COMMAND_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin)$/;
 const LOGGED_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin|apply_patch|mcp__.*)$/;
 /** The script's own mistake, which may have come before or after a call. */
 const OWN_ERROR = /Script error:\s*(?:Type|Reference|Range)Error(?!: tools\.\w+ is not a function)/;
-
-/** A call that Codex logged as having run. */
-export interface Execution {
-  readonly id: string;
-  readonly name: string;
-  readonly input: unknown;
-  readonly ending: Ending;
-}
 
 interface Run {
   readonly id: string;
@@ -35,48 +28,10 @@ interface Run {
   printed: string;
 }
 
-function commandLineOf(command: unknown): string {
-  const words = listOf(command).map(stringOf);
-  return stringOf(command) || (/^-(?:\w?c|Command)$/.test(words.at(-2) ?? "") ? words.slice(-1) : words).join(" ");
-}
-
 /** What a call in a script and the event for it have in common. */
 function keyOf({ name, input }: Pick<Execution, "name" | "input">): string {
   const { cmd, command } = fieldsOf(input);
   return COMMAND_TOOLS.test(name) ? `$ ${commandLineOf(cmd ?? command)}` : name.replaceAll("-", "_");
-}
-
-function loggedEnding({ status, exit_code, success, error }: Loose, text: string): Ending {
-  if (status === "declined") return refused(text);
-  if (typeof exit_code === "number") return exited(text, exit_code);
-  if (status === "failed" || success === false || error) return endingOf(text, true);
-  return status === "completed" || success === true ? endingOf(text) : unfinished(text);
-}
-
-/** The call that an `event_msg` reports, if it does. */
-export function executionIn(payload: Loose): Execution | undefined {
-  const event = payload.type === "item_completed" ? fieldsOf(payload.item) : payload;
-  const id = stringOf(event.call_id ?? event.id);
-  const text = stringOf(event.aggregated_output) || stringOf(event.stdout) + stringOf(event.stderr);
-  if (event.type === "CommandExecution" || event.type === "exec_command_end") {
-    return {
-      id,
-      name: "exec_command",
-      input: { cmd: commandLineOf(event.command) },
-      ending: loggedEnding(event, text),
-    };
-  }
-  if (event.type === "FileChange" || event.type === "patch_apply_end") {
-    const paths = Object.keys(fieldsOf(event.changes));
-    return { id, name: "apply_patch", input: { paths }, ending: loggedEnding(event, text) };
-  }
-  if (event.type !== "McpToolCall") return undefined;
-  const { content, isError } = fieldsOf(event.result);
-  const ending = loggedEnding(
-    { ...event, error: event.error ?? isError },
-    textOf(content ?? fieldsOf(event.error).message),
-  );
-  return { id, name: `mcp__${stringOf(event.server)}__${stringOf(event.tool)}`, input: event.arguments, ending };
 }
 
 /** The results of commands that a script printed whole, as `text(result)` does. */

@@ -1,8 +1,9 @@
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
 import type { Place } from "../../../session/transcript.js";
-import { CodeMode, executionIn } from "./code-mode.js";
+import { CodeMode } from "./code-mode.js";
+import { executionIn } from "./executions.js";
 import { Processes } from "./processes.js";
-import { type Ending, type Entry, type Reading, unknownType } from "./reading.js";
+import { type Ending, type Entry, type Reading, result, unknownType } from "./reading.js";
 import { itemReader } from "./responses.js";
 import { attributedTo, message, userSpeech } from "./speech.js";
 
@@ -95,6 +96,15 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
     return inScript ?? [];
   }
 
+  /** An MCP tool's output looks the same whether or not it failed. Only the event before it tells. */
+  function asLogged(read: Reading): Reading {
+    if (read.type !== "result" || read.outcome !== "done" || read.exitCode !== undefined) return read;
+    const logged = exits.get(read.callId);
+    return logged?.outcome === "failed"
+      ? result(read.callId, { ...logged, text: read.text }, { source: read.source })
+      : read;
+  }
+
   function read(line: Loose, place: Place): Reading[] {
     const payload = fieldsOf(line.payload);
     if (BOOKKEEPING.has(stringOf(line.type)) || isEarlyHeader(line) || isEarlyMarker(line)) return [];
@@ -107,7 +117,7 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
     if (line.type === "response_item") {
       const inScript = codeMode.item(payload, place);
       if (!inScript && payload.call_id) directCalls.add(payload.call_id);
-      return inScript ?? readItem(payload, place);
+      return inScript ?? readItem(payload, place).map(asLogged);
     }
     if (line.type === "compacted") return message("summary", afterCompaction(payload), place);
     return line.type === "event_msg" ? readEvent(payload, place) : [unknownType("line", line.type, place)];

@@ -1,9 +1,8 @@
 // How a call ended: by the host's flag or exit code where there is one, and else by how its text begins.
-import { fieldsOf, textOf, tryJson } from "../../../session/loose.js";
+import { fieldsIn, reportsFailure } from "../../../session/calls/reports.js";
+import { textOf } from "../../../session/loose.js";
 import type { Ending } from "./reading.js";
 
-const ERROR_OPENING =
-  /^\s{0,20}(?:(?:[A-Z]\w{0,40})?(?:Error|Exception)(?::| [a-z]|\s*$)|error:|ERROR\b|fatal:|Failed\b|Traceback \(|<tool_use_error>|An error occurred)/;
 const REFUSAL_OPENING =
   /^(?:The user doesn't want to |Permission (?:for this tool use was|to use .{1,200} has been) denied|Tool execution (?:was not approved|denied)|User rejected the tool call|(?:exec command |patch )?rejected by user)/;
 const EXIT_CODE = /^(?:Exit code (?=\d)|(?:<exception>.{0,400}<\/exception>\s*)?<returncode>)(-?\d+)/s;
@@ -22,12 +21,10 @@ export function unfinished(text: string): Ending {
 }
 
 function guessed(text: string): Ending {
-  const fields = fieldsOf(text.startsWith("{") && tryJson(text));
+  const fields = fieldsIn(text);
   const code = fields.exit_code ?? fields.exitCode ?? fields.returncode ?? fields.return_code;
   if (typeof code === "number" && code !== 0) return exited(text, code);
-  const { error, isError, success, ok, status } = fields;
-  const hasFailed = Boolean(error) || isError === true || success === false || ok === false || status === "error";
-  return { text, outcome: hasFailed || ERROR_OPENING.test(text.slice(0, 200)) ? "failed" : "done" };
+  return { text, outcome: reportsFailure(text, fields) ? "failed" : "done" };
 }
 
 /** `isError` is the host's own flag, which has the last word if it is a boolean. */

@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import { call, claude, codex, extracted, jsonLines, result } from "./runs.js";
+
+const phaseIn = async (run) => (await extracted(run)).records.find(({ kind }) => kind === "effect").phase;
+
+test.each([
+  ["charge_card", '{"status":"declined"}', "in-doubt"],
+  ["charge_card", '{"statusCode":503,"body":"unavailable"}', "in-doubt"],
+  ["publish_post", '{"errors":[{"message":"no"}],"data":null}', "in-doubt"],
+  ["send_email", "Could not reach the mail server.", "in-doubt"],
+  ["send_email", "Delivery failed: no such mailbox", "in-doubt"],
+  ["send_email", "Error: Request timed out", "in-doubt"],
+  ["send_email", "Error: 504 Gateway", "in-doubt"],
+  ["send_email", "Error: no such mailbox", "failed"],
+  ["send_email", ' {"ok": false}', "failed"],
+  ["book_flight", "Error: the price is 500, but 400 was paid", "failed"],
+  ["reject_claim", '{"status":"rejected"}', "done"],
+  ["publish_post", '{"errors":[],"error":null,"status":201}', "done"],
+  ["send_email", "Sent the note that the build failed.", "done"],
+])("%s that returns %j is %s", async (name, text, phase) => {
+  expect(await phaseIn([call(name, { to: "a" }), result(text)])).toBe(phase);
+});
+
+test("a status that the call asked for is no sign of failure", async () => {
+  expect(await phaseIn([call("update_job", { to: "failed" }), result('{"status":"failed"}')])).toBe("done");
+});
+
+test("an error that its server did not flag leaves the call in doubt", async () => {
+  const lines = [claude.use("a", "mcp__mail__send", {}), claude.result("a", "Error: over quota")];
+  expect(await phaseIn(jsonLines(lines))).toBe("in-doubt");
+});
+
+test("an edit has failed even if its error quotes a timeout", async () => {
+  const edit = claude.use("a", "Edit", { file_path: "a.js", old_string: "setTimeout" });
+  expect(await phaseIn(jsonLines([edit, claude.result("a", "Not found: setTimeout", true)]))).toBe("failed");
+});
+
+const content = [{ type: "text", text: "over quota" }];
+const older = (result) => ({ type: "mcp_tool_call_end", call_id: "a", invocation: { server: "mail" }, result });
+const newer = (more) => ({ type: "item_completed", item: { type: "McpToolCall", id: "a", server: "mail", ...more } });
+
+test.each([
+  [older({ Ok: { content, isError: true } }), "over quota", "failed"],
+  [older({ Ok: { content, isError: false } }), "sent", "done"],
+  [older({ Err: "timed out awaiting tools/call" }), "tool call error: timed out awaiting tools/call", "in-doubt"],
+  [newer({ status: "failed", result: { content } }), "over quota", "failed"],
+  [newer({ status: "completed", result: { content } }), "sent", "done"],
+])("Codex's event says how an MCP call ended: %j", async (event, text, phase) => {
+  const lines = [
+    codex.item({ type: "function_call", call_id: "a", name: "mcp__mail__send", arguments: "{}" }),
+    codex.event(event),
+    codex.item({ type: "function_call_output", call_id: "a", output: `Wall time: 0.1 seconds\nOutput:\n${text}` }),
+  ];
+  expect(await phaseIn(jsonLines(lines))).toBe(phase);
+});
