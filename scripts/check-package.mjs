@@ -3,7 +3,7 @@
 //   npm run check-package -- --full              also on Node 22 and 24 from conda-forge, npm 12 and pnpm 10
 //   npm run check-package -- --full "Node 24"    only the cases whose names hold one of these texts
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
@@ -31,7 +31,7 @@ const ENV = {
   npm_config_prefer_offline: "true",
   npm_config_audit: "false",
   XDG_CACHE_HOME: join(scratch, "caches"),
-  XDG_DATA_HOME: join(scratch, "data"),
+  PNPM_HOME: join(scratch, "pnpm"),
 };
 
 const AGENT = `
@@ -82,7 +82,7 @@ function binOf(name, major) {
   const prefix = join(scratch, `${name}-${major}`);
   if (name === "node") {
     if (!existsSync(prefix))
-      checkout.run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", `nodejs=${major}`);
+      execFileSync("micromamba", ["create", "-qy", "-p", prefix, "-c", "conda-forge", `nodejs=${major}`]);
     return join(prefix, "bin");
   }
   if (!existsSync(prefix)) checkout.run("npm", "install", "--prefix", prefix, `${name}@${major}`);

@@ -9,6 +9,8 @@ import { scratch } from "../support/given.js";
 import { DRIVERS } from "./frameworks.mjs";
 
 const PAYER = fileURLToPath(new URL("payer.mjs", import.meta.url));
+// LangGraph's checkpoints need better-sqlite3, whose binary suits only the Node that installed it.
+const { ADDON_NODE = process.execPath } = process.env;
 
 /** A bank that pays whenever it is asked, whatever the key, so that only the ledger stands against a second payment. */
 async function world(framework) {
@@ -29,7 +31,7 @@ async function world(framework) {
       bank: `http://127.0.0.1:${server.address().port}`,
       ...more,
     };
-    child = spawn(process.execPath, [PAYER, JSON.stringify(settings)], {
+    child = spawn(settings.checkpoints ? ADDON_NODE : process.execPath, [PAYER, JSON.stringify(settings)], {
       env: {},
       stdio: ["ignore", "pipe", "inherit"],
     });
