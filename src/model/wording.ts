@@ -40,3 +40,11 @@ export function didYouMeanId(id: string, ids: readonly string[]): string {
   const begun = ids.filter((other) => other.startsWith(id));
   return didYouMean(id, ids) || (begun.length === 1 && id.length > 3 ? ` Did you mean ${quote(begun[0])}?` : "");
 }
+
+export const LONGEST_TITLE = 100;
+
+/** A text's first characters. Half an emoji would show as a question mark. */
+export const startOf = (text: string, length: number): string => text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+
+export const asTitle = (line: string): string =>
+  line.length > LONGEST_TITLE ? `${startOf(line, LONGEST_TITLE - 1)}…` : line;

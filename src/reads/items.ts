@@ -2,6 +2,7 @@ import { freeze } from "immer";
 import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import { defined } from "../model/json.js";
 import { EVERYWHERE, meets, type Scope } from "../model/scope.js";
+import { asTitle } from "../model/wording.js";
 import { provenanceOf } from "../rules/evolve/standing.js";
 import { firstRivals } from "../state/conflicts.js";
 import type { Version } from "../state/record.js";
@@ -13,13 +14,7 @@ export function wordingOf(of: Version): Wording {
   return defined({ version, text, data, force, scope, fingerprint, provenance: provenanceOf(of.stamp, of) });
 }
 
-const LONGEST_TITLE = 100;
-
-function firstLineOf(text: string): string {
-  const line = /\S.{0,200}/.exec(text)?.[0].trimEnd() ?? "";
-  // Half an emoji would show as a question mark.
-  return line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
-}
+const firstLineOf = (text: string): string => asTitle(/\S.{0,200}/.exec(text)?.[0].trimEnd() ?? "");
 
 /** An item without its supports, which can be many. */
 export function factsOf(view: View, node: number): Omit<Item, "supports"> {

@@ -1,25 +1,20 @@
 import { digest, type Json } from "../../model/json.js";
+import { asTitle, LONGEST_TITLE, startOf } from "../../model/wording.js";
 
 const LONGEST_INPUT = 4000;
 const LONGEST_ARGUMENT = 600;
-const LONGEST_TITLE = 100;
 
 /** The start and the end of a long text, since a command's verdict comes last. */
 export function excerpt(text: string, length: number): string {
   if (text.length <= length) return text;
-  const head = text.slice(0, length * 0.75).replace(/[\ud800-\udbff]$/, "");
   const tail = text.slice(-length * 0.25).replace(/^[\udc00-\udfff]/, "");
-  return `${head} […] ${tail}`;
+  return `${startOf(text, length * 0.75)} […] ${tail}`;
 }
 
 /** The start of a text, on one line. */
 export function oneLine(text: string): string {
-  const line = text
-    .trimStart()
-    .slice(0, 10 * LONGEST_TITLE)
-    .replace(/[\s\p{Cc}]+/gu, " ")
-    .trim();
-  return line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
+  const start = text.trimStart().slice(0, 10 * LONGEST_TITLE);
+  return asTitle(start.replace(/[\s\p{Cc}]+/gu, " ").trim());
 }
 
 /** What identifies the whole of a text that was stored in part. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fieldsOf, stringOf } from "../../../session/loose.js";
+import { fieldsOf } from "../../../session/loose.js";
+import { executionIn } from "../../transcripts/read/executions.js";
 import type { Host } from "./host.js";
 
 export const codex: Host = {
@@ -14,14 +15,9 @@ export const codex: Host = {
   transcriptOf: ({ transcript_path: path }) => path ?? undefined,
 
   endingOn({ payload }, callId) {
-    const item = fieldsOf(fieldsOf(payload).item ?? payload);
-    const isCommand = item.type === "CommandExecution" || item.type === "exec_command_end";
-    if (!isCommand || (item.call_id ?? item.id) !== callId) return undefined;
-    const { exit_code: exitCode, status, process_id: process } = item;
-    const text = stringOf(item.aggregated_output);
-    const isRefused = status === "declined" || (status === "failed" && !process && typeof exitCode !== "number");
-    if (isRefused) return { outcome: "failed", refused: true, text };
-    return typeof exitCode === "number" ? { outcome: exitCode === 0 ? "done" : "failed", exitCode, text } : undefined;
+    const logged = executionIn(fieldsOf(payload));
+    const hasEnded = logged?.id === callId && logged.name === "exec_command" && logged.ending.outcome !== "running";
+    return hasEnded ? logged.ending : undefined;
   },
 
   isDelegated: ({ payload }) => "subagent" in fieldsOf(fieldsOf(payload).source),

@@ -4,7 +4,8 @@ import type { Message, Place, Result, Speaker } from "../../../session/transcrip
 import { exited, unfinished } from "./endings.js";
 import { readMessage } from "./messages.js";
 import { unpaired } from "./pairing.js";
-import { type Entry, miss, type Reading, result, unknownType } from "./reading.js";
+import { type Entry, miss, type Reader, type Reading, result, unknownType } from "./reading.js";
+import { claudeCodeRuns } from "./run-files.js";
 import { attributedTo, message, userSpeech } from "./speech.js";
 
 /** Lines that hold nothing that was said or done. A `summary` line is only the session's title. */
@@ -32,7 +33,7 @@ const REASON_HEADING = /^.{0,300}?(?:To tell you how to proceed, the|The) user s
 /** Claude Code's own words under that heading. */
 const NOT_TYPED = /\n\nNote: The user's next message|^\s*The user wants to clarify these questions/;
 
-export function isClaudeCode(line: Loose): boolean {
+function isClaudeCode(line: Loose): boolean {
   if (line.type === "user" || line.type === "assistant") return "message" in line;
   return BOOKKEEPING.has(stringOf(line.type)) && ["sessionId", "leafUuid", "messageId", "uuid"].some((k) => k in line);
 }
@@ -105,7 +106,7 @@ class Background {
 }
 
 /** Lines are taken in file order. Parents fork and dangle, and a call on an abandoned branch still happened. */
-export function readClaudeCode(entries: readonly Entry[]): Reading[] {
+function readClaudeCode(entries: readonly Entry[]): Reading[] {
   const background = new Background();
   const lines = entries.map(({ fields: line, source }) => {
     const [said, place] = [messageOn(line), placeOf(line, source)];
@@ -132,3 +133,13 @@ export function readClaudeCode(entries: readonly Entry[]): Reading[] {
   const isEarly = last?.type === "result" && !toolNames.has(last.callId);
   return isEarly ? [...readings.slice(0, -1), unpaired(last)] : readings;
 }
+
+export const claudeCode: Reader = {
+  format: "claude-code",
+  marks: isClaudeCode,
+  read: readClaudeCode,
+  session: (line) => line.sessionId,
+  runs: claudeCodeRuns,
+  delegated: (line, name) =>
+    line.isSidechain === true && line.agentId ? line : { ...line, isSidechain: true, agentId: name },
+};

@@ -3,8 +3,9 @@ import type { Place } from "../../../session/transcript.js";
 import { CodeMode } from "./code-mode.js";
 import { executionIn } from "./executions.js";
 import { Processes } from "./processes.js";
-import { type Ending, type Entry, type Reading, result, unknownType } from "./reading.js";
+import { type Ending, type Entry, type Reader, type Reading, result, unknownType } from "./reading.js";
 import { itemReader } from "./responses.js";
+import { codexRuns } from "./run-files.js";
 import { attributedTo, message, userSpeech } from "./speech.js";
 
 const LINE_TYPES = new Set(["session_meta", "turn_context", "response_item", "event_msg", "compacted"]);
@@ -25,11 +26,11 @@ const isEarlyMarker = (line: Loose): boolean => line.record_type === "state";
 
 export const isWrapped = (line: Loose): boolean => LINE_TYPES.has(stringOf(line.type)) && "payload" in line;
 
-export function isCodex(line: Loose): boolean {
+function isCodex(line: Loose): boolean {
   return isWrapped(line) || isEarlyMarker(line) || (isEarlyHeader(line) && "timestamp" in line);
 }
 
-export function codexSession(line: Loose): unknown {
+function codexSession(line: Loose): unknown {
   return line.type === "session_meta" ? fieldsOf(line.payload).id : isEarlyHeader(line) && line.id;
 }
 
@@ -66,7 +67,7 @@ function lessInherited(entries: readonly Entry[], { id, subagent_history_start_o
   });
 }
 
-export function readCodex(entries: readonly Entry[]): Reading[] {
+function readCodex(entries: readonly Entry[]): Reading[] {
   const processes = new Processes();
   const [readItem, codeMode, isEcho] = [itemReader(processes), new CodeMode(processes), echoDetector()];
   /** How commands ended, by call id. It counts only for those that the agent has not polled by the turn's end. */
@@ -130,3 +131,11 @@ export function readCodex(entries: readonly Entry[]): Reading[] {
   );
   return readings.map((each) => codeMode.withHookId(each)).concat(codeMode.unended());
 }
+
+export const codex: Reader = {
+  format: "codex",
+  marks: isCodex,
+  read: readCodex,
+  session: codexSession,
+  runs: codexRuns,
+};

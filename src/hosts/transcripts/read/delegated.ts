@@ -2,13 +2,7 @@ import { appendTo } from "../../../model/collections.js";
 import { fieldsOf, stringOf } from "../../../session/loose.js";
 import type { Step, Transcript } from "../../../session/transcript.js";
 import { totalled } from "./parse.js";
-
-/** A run that its host keeps in a file of its own. */
-export interface DelegatedRun {
-  readonly transcript: Transcript;
-  /** The call that started it, where the host noted that. */
-  readonly callId?: string;
-}
+import type { DelegatedRun } from "./reading.js";
 
 function promptOf({ steps }: Transcript): string {
   const prompt = steps.find((step) => step.type === "message" && step.speaker === "delegator");

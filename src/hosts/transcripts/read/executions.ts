@@ -16,11 +16,16 @@ export function commandLineOf(command: unknown): string {
   return stringOf(command) || (/^-(?:\w?c|Command)$/.test(words.at(-2) ?? "") ? words.slice(-1) : words).join(" ");
 }
 
-function loggedEnding({ status, exit_code, success, error }: Loose, text: string): Ending {
+function loggedEnding({ status, success, error }: Loose, text: string): Ending {
   if (status === "declined") return refused(text);
-  if (typeof exit_code === "number") return exited(text, exit_code);
   if (status === "failed" || success === false || error) return endingOf(text, true);
   return status === "completed" || success === true ? endingOf(text) : unfinished(text);
+}
+
+/** A command that failed with no process was stopped before it began. Any other needs its exit code. */
+function commandEnding({ status, exit_code, process_id }: Loose, text: string): Ending {
+  if (status !== "declined" && typeof exit_code === "number") return exited(text, exit_code);
+  return status === "declined" || (status === "failed" && !process_id) ? refused(text) : unfinished(text);
 }
 
 /** The call that an `event_msg` reports, if it does. */
@@ -33,7 +38,7 @@ export function executionIn(payload: Loose): Execution | undefined {
       id,
       name: "exec_command",
       input: { cmd: commandLineOf(event.command) },
-      ending: loggedEnding(event, text),
+      ending: commandEnding(event, text),
     };
   }
   if (event.type === "FileChange" || event.type === "patch_apply_end") {

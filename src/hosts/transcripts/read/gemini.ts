@@ -1,10 +1,12 @@
 // Gemini CLI writes a message again, whole, each time that it changes. Each part counts where it first appears.
+
 import { addIfNew } from "../../../model/collections.js";
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../session/loose.js";
 import type { Place, Result } from "../../../session/transcript.js";
 import { exited, refused, unfinished } from "./endings.js";
 import { readMessage } from "./messages.js";
-import { call, type Ending, type Entry, type Reading, result, unknownType } from "./reading.js";
+import { call, type Ending, type Entry, type Reader, type Reading, result, unknownType } from "./reading.js";
+import { geminiRuns } from "./run-files.js";
 import { attributedTo, message } from "./speech.js";
 
 const NOTICES = new Set(["info", "warning", "error"]);
@@ -18,7 +20,7 @@ const NOT_ENDED =
 const NEVER_BEGAN = /^.{0,60}(?:User denied|User did not allow|denied by policy|before it could start)/;
 const REFERENCED_FILES = /^--- Content from referenced files ---/m;
 
-export function isGemini(entry: Loose): boolean {
+function isGemini(entry: Loose): boolean {
   const isContent = "parts" in entry && entry.role === "model";
   return isContent || entry.type === "gemini" || ("projectHash" in entry && "sessionId" in entry);
 }
@@ -71,7 +73,7 @@ function readRecord(record: Loose, place: Place): Reading[] {
   ];
 }
 
-export function readGemini(entries: readonly Entry[], header: Loose): Reading[] {
+function readGemini(entries: readonly Entry[], header: Loose): Reading[] {
   const seen = new Set<string>();
   const toolNames = new Map<string, string>();
   let isDelegated = header.kind === "subagent";
@@ -103,3 +105,11 @@ export function readGemini(entries: readonly Entry[], header: Loose): Reading[] 
     );
   });
 }
+
+export const gemini: Reader = {
+  format: "gemini-cli",
+  marks: isGemini,
+  read: readGemini,
+  session: (line) => line.sessionId,
+  runs: geminiRuns,
+};

@@ -1,6 +1,6 @@
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../session/loose.js";
 import { readMessage } from "./messages.js";
-import type { Entry, Reading } from "./reading.js";
+import type { Entry, Reader, Reading } from "./reading.js";
 import { attributedTo } from "./speech.js";
 
 const ROLES = new Map([
@@ -26,14 +26,16 @@ export function fromLangChain(entry: Loose): Loose | undefined {
   return { ...fields, role, tool_calls, function_call };
 }
 
-export function isLangChain(entry: Loose): boolean {
-  return !("role" in entry) && fromLangChain(entry) !== undefined;
-}
-
-export function readLangChain(entries: readonly Entry[]): Reading[] {
+function readLangChain(entries: readonly Entry[]): Reading[] {
   return entries.flatMap(({ fields, source }) => {
     const said = fromLangChain(fields) ?? fields;
     const isSummary = fieldsOf(said.additional_kwargs).lc_source === "summarization";
     return readMessage(said, { source }).map((read) => attributedTo(isSummary ? "summary" : "user", read));
   });
 }
+
+export const langChain: Reader = {
+  format: "langchain",
+  marks: (entry) => !("role" in entry) && fromLangChain(entry) !== undefined,
+  read: readLangChain,
+};

@@ -62,9 +62,8 @@ export function readMessage(entry: Loose, place: Place): Reading[] {
     const role = stringOf(entry.role);
     return [role ? miss(`a message in the role ${quote(role)}`, place) : unknownType("message", entry.type, place)];
   }
-  const called = new Set<string>();
   const inContent = joinTurns(blocksOf(entry).flatMap((block) => readBlock(speaker, block, place)));
-  for (const read of inContent) if (read.type === "call" && read.callId) called.add(read.callId);
+  const called = new Set(inContent.flatMap((read) => (read.type === "call" && read.callId) || []));
   // LangChain keeps a provider's block and its own copy of the call.
   const listed = CALL_FIELDS.flatMap((field) => callsIn(entry[field], place));
   return [

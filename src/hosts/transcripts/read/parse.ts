@@ -8,8 +8,9 @@ import { stringOf } from "../../../session/loose.js";
 import { FORMATS, type Format, type Transcript, type Unread } from "../../../session/transcript.js";
 import { canReread, recordedSteps } from "./earlier/recorded.js";
 import { type Contents, contentsOf, listIn } from "./entries.js";
-import { READERS, type Reader } from "./formats.js";
+import { READERS, readerFor } from "./formats.js";
 import { paired } from "./pairing.js";
+import type { Reader } from "./reading.js";
 
 /** How to read a transcript. */
 export interface ReadOptions {
@@ -17,11 +18,6 @@ export interface ReadOptions {
   readonly format?: Format;
   /** What each item's `source` begins with. By default the file's path, or "transcript". */
   readonly name?: string;
-}
-
-/** The session that delegated the run in a file. */
-export interface Delegator {
-  readonly session?: string;
 }
 
 const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z.string().optional() });
@@ -41,7 +37,7 @@ function faultIn({ header, entries, syntaxError }: Contents): string {
 function readerOf(contents: Contents, asked: Format | undefined, name: string): Reader {
   const has = (test: Reader["marks"]): boolean =>
     test(contents.header) || contents.entries.some(({ fields }) => test(fields));
-  const named = READERS.find(({ format }) => format === asked);
+  const named = readerFor(asked);
   if (named && has(named.fits ?? named.marks)) return named;
   const found = READERS.find(({ marks }) => has(marks));
   if (found && !asked) return found;
@@ -59,16 +55,15 @@ export function totalled(unread: readonly Unread[]): Pick<Transcript, "unread"> 
   return totals.length > 0 ? { unread: totals } : {};
 }
 
-export function transcriptIn(text: string, asked: Format | undefined, name: string, delegator?: Delegator): Transcript {
+export function transcriptIn(text: string, asked: Format | undefined, name: string, parent?: Transcript): Transcript {
+  const delegated = parent && readerFor(asked)?.delegated;
   const contentsNow = (): Contents => {
     const contents = contentsOf(text, name);
-    if (!delegator) return contents;
-    // Whatever its lines say, such a file is a delegated run.
-    const entries = contents.entries.map(({ fields, source }) => ({
-      source,
-      fields: fields.isSidechain === true && fields.agentId ? fields : { ...fields, isSidechain: true, agentId: name },
-    }));
-    return { ...contents, entries };
+    if (!delegated) return contents;
+    return {
+      ...contents,
+      entries: contents.entries.map((each) => ({ ...each, fields: delegated(each.fields, name) })),
+    };
   };
   const contents = contentsNow();
   const { header, entries, unreadable } = contents;
@@ -86,7 +81,9 @@ export function transcriptIn(text: string, asked: Format | undefined, name: stri
     ...totalled(misses),
   });
   // The text is kept in place of its parsed entries, which are several times as large.
-  return canReread(transcript, (isRecorded) => recordedSteps(transcript, contentsNow().entries, isRecorded, delegator));
+  return canReread(transcript, (isRecorded) =>
+    recordedSteps(transcript, contentsNow().entries, isRecorded, delegated && parent),
+  );
 }
 
 /** Reads a transcript from its text. Throws `invalid`, listing the formats, if it is none. */

@@ -1,4 +1,5 @@
 // Codex's commands: the wrapping around what they print, and those that outlive the call that started them.
+import { exitCodeIn } from "../../../session/calls/outcome.js";
 import { fieldsOf, textOf, tryJson } from "../../../session/loose.js";
 import type { Call, Place, Result } from "../../../session/transcript.js";
 import { endingOf, exited, unfinished } from "./endings.js";
@@ -27,8 +28,8 @@ export function unwrap(raw: string): Output {
   const [header, text] = [raw.slice(0, end.index), raw.slice(end.index + end[0].length)];
   const process = /running with session ID (\d+)/.exec(header)?.[1];
   if (process) return { ...unfinished(text), process };
-  const code = /(?:exited with code|Exit code:) (-?\d+)/.exec(header)?.[1];
-  return code === undefined ? { text, outcome: "done" } : exited(text, Number(code));
+  const code = exitCodeIn(header);
+  return code === undefined ? { text, outcome: "done" } : exited(text, code);
 }
 
 /** Gives what a poll brings, exit code included, to the command that started the process. */

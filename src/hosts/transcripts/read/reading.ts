@@ -2,7 +2,7 @@
 import { defined } from "../../../model/json.js";
 import { quote } from "../../../model/wording.js";
 import { inputOf, type Loose, stringOf } from "../../../session/loose.js";
-import type { Call, Place, Result, Step } from "../../../session/transcript.js";
+import type { Call, Format, Place, Result, Step, Transcript } from "../../../session/transcript.js";
 
 /** One line, message or span of a file. */
 export interface Entry {
@@ -21,6 +21,39 @@ export type Reading = Step | Miss;
 
 /** What a call returned, and how it ended. */
 export type Ending = Pick<Result, "text" | "outcome" | "isError" | "exitCode" | "refused">;
+
+/** A transcript with the file that it came from. */
+export interface RunFile {
+  readonly path: string;
+  readonly name: string;
+  readonly text: string;
+  readonly transcript: Transcript;
+}
+
+/** A run that its host keeps in a file of its own. */
+export interface DelegatedRun {
+  readonly transcript: Transcript;
+  /** The call that started it, where the host noted that. */
+  readonly callId?: string;
+}
+
+export type ReadRun = (path: string, name?: string) => Promise<RunFile>;
+
+/** All that differs between formats. To add one, write one of these, list it in `formats.ts`, and name it in `FORMATS`. */
+export interface Reader {
+  readonly format: Format;
+  /** Whether an entry, or the object around the entries, shows that the file is in this format. */
+  readonly marks: (entry: Loose) => boolean;
+  /** Whether an entry can be read when the format is named. By default, `marks`. */
+  readonly fits?: (entry: Loose) => boolean;
+  readonly read: (entries: readonly Entry[], header: Loose, name: string) => Reading[];
+  /** The host's id for the run, if this entry has it. */
+  readonly session?: (entry: Loose) => unknown;
+  /** Finds the runs that a session delegated. */
+  readonly runs?: (main: RunFile, readRun: ReadRun) => Promise<DelegatedRun[]>;
+  /** An entry of such a run's file, where the entry itself may not show that it is one. */
+  readonly delegated?: (entry: Loose, name: string) => Loose;
+}
 
 export function miss(what: string, { source }: Place): Miss {
   return { type: "miss", what, source };

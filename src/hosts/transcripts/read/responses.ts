@@ -2,7 +2,7 @@
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
 import type { Place } from "../../../session/transcript.js";
 import { endingOf, exited, refused, unfinished } from "./endings.js";
-import { readMessage } from "./messages.js";
+import { isMessage, readMessage } from "./messages.js";
 import { type Output, Processes, unwrap } from "./processes.js";
 import { call, type Ending, type Entry, type Reading, result } from "./reading.js";
 import { message } from "./speech.js";
@@ -28,6 +28,8 @@ export function isItem({ type, call_id, callId, id }: Loose): boolean {
   if (type === "hosted_tool_call") return true;
   return (CALL.test(stringOf(type)) || OUTPUT.test(stringOf(type))) && (call_id ?? callId ?? id) !== undefined;
 }
+
+export const isChat = (entry: Loose): boolean => isMessage(entry) || isItem(entry);
 
 const idOf = (item: Loose): string => stringOf(item.call_id ?? item.callId ?? item.id);
 

@@ -2,8 +2,8 @@
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
 import type { Place } from "../../../session/transcript.js";
 import { endingOf, refused, unfinished } from "./endings.js";
-import { call, type Ending, type Entry, type Reading, result } from "./reading.js";
-import { itemReader, itemsIn } from "./responses.js";
+import { call, type Ending, type Entry, type Reader, type Reading, result } from "./reading.js";
+import { isChat, itemReader, itemsIn } from "./responses.js";
 import { attributedTo, message } from "./speech.js";
 
 const COMMAND_BLOCK = /^```(?:bash|sh|mswea_bash_command)[ \t\r]*\n(.*?)\r?\n```/gms;
@@ -20,7 +20,7 @@ const FAILURE =
 const TIMEOUT =
   /^(?:The last command <command>|The command '[\s\S]{0,400}' was cancelled because)|<exception>.{0,400}timed out/;
 
-export function isSweAgent(entry: Loose): boolean {
+function isSweAgent(entry: Loose): boolean {
   if (stringOf(entry.trajectory_format).startsWith("mini-swe-agent")) return true;
   if (entry.role === "user") return typeof entry.content === "string" && entry.content.startsWith("<returncode>");
   return entry.role === "assistant" && "action" in entry && "thought" in entry;
@@ -50,7 +50,7 @@ function realEnding(text: string): Ending {
   return TIMEOUT.test(opening) ? unfinished(text) : endingOf(text, FAILURE.test(opening) || undefined);
 }
 
-export function readSweAgent(entries: readonly Entry[]): Reading[] {
+function readSweAgent(entries: readonly Entry[]): Reading[] {
   const readItem = itemReader();
   let [awaited, hasReplied] = [0, false];
 
@@ -82,3 +82,5 @@ export function readSweAgent(entries: readonly Entry[]): Reading[] {
     fields.is_demo ? [] : itemsIn(fields).flatMap((item) => readOwn(item, { source })),
   );
 }
+
+export const sweAgent: Reader = { format: "swe-agent", marks: isSweAgent, fits: isChat, read: readSweAgent };

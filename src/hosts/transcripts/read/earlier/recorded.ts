@@ -2,7 +2,6 @@
 // 0.1's reading, that reading stands, and only what the file has gained since is read the present way.
 import { idsOf } from "../../../../session/ids.js";
 import type { Step, Transcript } from "../../../../session/transcript.js";
-import type { Delegator } from "../parse.js";
 import type { Entry } from "../reading.js";
 import { firstReading } from "./first-reading.js";
 
@@ -29,7 +28,7 @@ export function recordedSteps(
   now: Transcript,
   entries: readonly Entry[],
   isRecorded: IsRecorded,
-  delegator?: Delegator,
+  delegator?: Transcript,
 ): Transcript {
   if (now.format === "otel") return now;
   const first = { ...now, ...firstReading(entries, now.format) };

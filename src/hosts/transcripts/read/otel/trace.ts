@@ -3,9 +3,10 @@ import { refuse } from "../../../../model/errors.js";
 import { digest } from "../../../../model/json.js";
 import { quote } from "../../../../model/wording.js";
 import type { Loose } from "../../../../session/loose.js";
-import { type Entry, miss, type Reading } from "../reading.js";
+import { type Entry, miss, type Reader, type Reading } from "../reading.js";
+import { isChat } from "../responses.js";
 import { conversationOf, type Exchange, exchangeOf, kindOf, type ToolUse, toolUseOf } from "./conventions.js";
-import { type Span, spanOf } from "./spans.js";
+import { isSpan, type Span, spanOf, spansIn } from "./spans.js";
 import { Tally, Thread } from "./thread.js";
 
 const TURN_CONTENT_ON =
@@ -96,11 +97,7 @@ function withKeys(readings: readonly Reading[]): Reading[] {
   });
 }
 
-export function traceSession(span: Loose): string {
-  return conversationOf(spanOf({ fields: span, source: "" }));
-}
-
-export function readTrace(entries: readonly Entry[], _header: Loose, name: string): Reading[] {
+function readTrace(entries: readonly Entry[], _header: Loose, name: string): Reading[] {
   const ids = new Set<string>();
   // An exporter that retries sends a span twice.
   const spans = entries.map(spanOf).filter(({ id }) => addIfNew(ids, id));
@@ -146,3 +143,10 @@ export function readTrace(entries: readonly Entry[], _header: Loose, name: strin
   if (readings.length === 0) refuseAsEmpty();
   return withKeys(readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish())));
 }
+
+export const otel: Reader = {
+  format: "otel",
+  marks: (entry) => (isSpan(entry) && !isChat(entry)) || spansIn(entry) !== undefined,
+  read: readTrace,
+  session: (fields) => conversationOf(spanOf({ fields, source: "" })),
+};
