@@ -32,9 +32,9 @@ export function rewound(seq: number): Replaced {
   return new Replaced(`The ledger no longer has the transaction that was read at seq ${seq}. ${cause}. Open it again.`);
 }
 
-export function deleted(): Replaced {
+export function deleted(what = "The ledger was deleted, or another took its place,"): Replaced {
   const advice = "Open it again with { create: false }: a new ledger of that name would know none of its effects.";
-  return new Replaced(`The ledger was deleted, or another took its place, while it was open here. ${advice}`);
+  return new Replaced(`${what} while it was open here. ${advice}`);
 }
 
 export function refuseOccupied(name: string): never {

@@ -114,7 +114,8 @@ test("without the peer, the command and the library work and make no span, even 
   const [shell, home] = [cli(), scratch()];
   for (const path of ["dist", "package.json"]) cpSync(path, join(home, path), { recursive: true });
   mkdirSync(join(home, "node_modules"));
-  for (const name of Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies)) {
+  const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  for (const name of Object.keys({ ...dependencies, ...optionalDependencies })) {
     symlinkSync(resolve("node_modules", name), join(home, "node_modules", name));
   }
   const script = `import { open } from "${pathToFileURL(join(home, "dist/index.js"))}"; await (await open(":memory:")).derive("a", () => 1);`;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
 import { MEMORY } from "../../platform/location.js";
-import { closed, Replaced } from "../faults.js";
+import { closed, deleted, type Replaced } from "../faults.js";
 import { sqliteDriver } from "./drivers/choose.js";
 import type { ResultCode, Sqlite, Statement } from "./drivers/driver.js";
 
@@ -182,8 +182,7 @@ export class Connection {
       this.#file = file;
       return;
     }
-    const message = `${literal(this.path)} was deleted, moved or replaced while it was open here. Open it again.`;
-    this.#replaced = new Replaced(message);
+    this.#replaced = deleted(`${literal(this.path)} was deleted, moved or replaced`);
     if (isSameFile) this.#closeWithoutCheckpoint();
     else this.db.close();
     throw this.#replaced;
