@@ -1,15 +1,16 @@
 // Times whole hook processes on a ledger of 10,000 items (or as many as the first argument says), beside `node -e 0`.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { open } from "../dist/index.js";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
-import { median, timed } from "./support/timing.mjs";
+import { median } from "./support/timing.mjs";
 
 const ITEMS = Number(process.argv[2] ?? 10_000);
 const [RULES, FILES, ROUNDS] = [20, 200, 11];
 const BIN = join(import.meta.dirname, "../dist/bin/reliance.js");
+const { PATH } = process.env;
 const folder = mkdtempSync(join(tmpdir(), "reliance-hooks-"));
 
 function item(n) {
@@ -22,9 +23,17 @@ function item(n) {
   return { kind: "observation", text: `The file src/${n}.ts`, probe: { type: "file", path: `src/${n}.ts` } };
 }
 
+/** Milliseconds that a process takes: on the clock, and of the CPU, which other processes disturb less. */
 function node(args, input) {
-  const { status, stderr } = spawnSync(process.execPath, args, { input, cwd: folder, env: {}, encoding: "utf8" });
-  if (status !== 0 || stderr) throw new Error(`A hook failed: ${stderr}`);
+  const timing = ["--norc", "-c", 'TIMEFORMAT="%R %U %S"; time "$@"', "bash", process.execPath, ...args];
+  const { status, stderr } = spawnSync("bash", timing, { input, cwd: folder, env: { PATH }, encoding: "utf8" });
+  if (status !== 0 || !/^[\d. ]+\n$/.test(stderr)) throw new Error(`A hook failed: ${stderr}`);
+  const [clock, user, system] = stderr.split(" ").map((seconds) => 1000 * seconds);
+  return { clock, cpu: user + system };
+}
+
+function git(...args) {
+  execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], { cwd: folder, env: { PATH }, stdio: "pipe" });
 }
 
 /** One turn of a session: each step's name, its event, and what happens in the project just before it. */
@@ -40,7 +49,7 @@ function turn(round) {
     ["after a read", "PostToolUse", call("Read", { file_path }), () => writeFileSync(file_path, "1")],
     ["before an edit", "PreToolUse", edit],
     ["after an edit", "PostToolUse", edit, () => writeFileSync(file_path, "2")],
-    ["before `git push`", "PreToolUse", push],
+    ["before `git push`", "PreToolUse", push, () => git("commit", "--allow-empty", "-m", `Turn ${round}`)],
     ["after `git push`", "PostToolUse", push],
     ["stop, with a criterion unmet", "Stop", { stop_hook_active: false }],
   ];
@@ -48,6 +57,7 @@ function turn(round) {
 
 try {
   mkdirSync(join(folder, "src"));
+  git("init");
   const ledger = await open(join(folder, ".reliance", "ledger.db"));
   await ledger.apply(Array.from({ length: ITEMS }, (_, n) => ({ op: "record", id: `i${n}`, ...item(n) })));
   await ledger.close();
@@ -58,15 +68,16 @@ try {
       before?.();
       const input = JSON.stringify({ session_id: "s", cwd: folder, hook_event_name, ...fields });
       // Taken in pairs, so that a busy moment slows both.
-      const pair = [await timed(() => node([BIN, "hook"], input)), await timed(() => node(["-e", "0"]))];
+      const pair = [node([BIN, "hook"], input), node(["-e", "0"])];
       times.set(name, [...(times.get(name) ?? []), pair]);
     }
   }
   console.log(`${count(ITEMS)} items, with ${RULES} rules and ${FILES} probed files. Medians of ${ROUNDS} runs.\n`);
   printTable(
     Array.from(times, ([Hook, pairs]) => {
-      const [hook, bare] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])));
-      return { Hook, Time: duration(hook), "`node -e 0`": duration(bare), "Ratio (target 6×)": ratio(hook / bare) };
+      const [clock, cpu] = ["clock", "cpu"].map((kind) => [0, 1].map((side) => median(pairs.map((pair) => pair[side][kind]))));
+      const [ofCpu, ofClock] = [cpu, clock].map(([hook, bare]) => ratio(hook / bare));
+      return { Hook, CPU: duration(cpu[0]), "`node -e 0`": duration(cpu[1]), Ratio: ofCpu, "On the clock": ofClock };
     }),
   );
 } finally {

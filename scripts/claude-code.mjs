@@ -2,26 +2,17 @@
 //   npm run build && node scripts/claude-code.mjs [FOLDER]
 // The binary comes with Anthropic's SDK (about 300 MB, under its own licence). That is installed into a temporary
 // folder, or into FOLDER, where it is kept for the next run.
-import assert from "node:assert/strict";
-import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { json } from "node:stream/consumers";
-import { promisify } from "node:util";
-import { open } from "../dist/index.js";
+import * as trial from "./hosts/trial.mjs";
 
-const RULE = "Never touch db/migrations without asking first.";
+const { project, write, check, BIN, RULE } = trial;
 const SDK = "@anthropic-ai/claude-agent-sdk";
-const BIN = join(import.meta.dirname, "../dist/bin/reliance.js");
-const scratch = mkdtempSync(join(tmpdir(), "reliance-claude-"));
-const [home, project] = ["home", "project"].map((name) => join(scratch, name));
-const sdk = resolve(process.argv[2] ?? join(scratch, "sdk"));
-const claude = join(sdk, "node_modules", `${SDK}-${process.platform}-${process.arch}`, "claude");
+const claude = trial.installed(SDK, `${SDK}-${process.platform}-${process.arch}/claude`);
 
-/** The calls that the model has yet to make, and the requests that it has had. Its words never repeat the rule. */
+/** The calls that the model has yet to make, and the requests that it has had. Its words never repeat a rule. */
 let [calls, requests, serial] = [[], [], 0];
 
 const model = createServer(async (request, response) => {
@@ -50,130 +41,76 @@ const model = createServer(async (request, response) => {
   response.end();
 });
 
-const environment = () => ({
-  HOME: home,
-  ANTHROPIC_API_KEY: "made-up",
-  ANTHROPIC_BASE_URL: `http://127.0.0.1:${model.address().port}`,
-  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-});
+function run(args) {
+  return trial.runHost(claude, args, project, {
+    ANTHROPIC_API_KEY: "made-up",
+    ANTHROPIC_BASE_URL: `http://127.0.0.1:${model.address().port}`,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  });
+}
 
-/** One run of Claude Code, with nothing inherited. It gives the messages of each request, as JSON. */
-async function turn(prompt, scripted = [], flags = ["--continue"]) {
+/** In print mode nobody can be asked, so a call that a hook asks about is refused. */
+async function turn(prompt, scripted = [], { continues, flags = [] } = {}) {
   [calls, requests] = [[...scripted], []];
-  const allowed = ["--permission-mode", "default", "--allowedTools", "Read,Edit,Agent,Bash(./*),mcp__reliance"];
-  const args = ["-p", prompt, ...flags, "--mcp-config", ".mcp.json", ...allowed];
-  const running = promisify(execFile)(claude, args, { cwd: project, env: environment(), timeout: 180_000 });
-  running.child.stdin.end();
-  await running;
+  const allowed = ["--permission-mode", "default", "--allowedTools", "Read,Edit,Write,Agent,Bash,mcp__reliance"];
+  await run(["-p", prompt, ...(continues ? ["--continue"] : []), ...flags, "--mcp-config", ".mcp.json", ...allowed]);
   return requests.map(({ messages }) => JSON.stringify(messages));
 }
 
-function check(claim, holds) {
-  assert(holds, claim);
-  console.log(`ok  ${claim}`);
+const host = {
+  turn,
+  shell: (command) => ["Bash", { command }],
+  create: (path) => ["Write", { file_path: resolve(project, path), content: "new\n" }],
+  tool: (name, input) => [`mcp__reliance__${name}`, input],
+  inWorktree: () => ({ folder: join(project, ".claude/worktrees/task"), flags: ["--worktree", "task"] }),
+};
+
+async function afterCompaction(scripted) {
+  await turn("/compact", [], { continues: true });
+  return turn("Go on.", scripted, { continues: true });
 }
 
-const write = (name, text) => writeFileSync(join(project, name), text, { mode: 0o755 });
-const reliance = (...args) => execFileSync(process.execPath, [BIN, ...args], { cwd: project, env: {} });
-const bash = (command) => ["Bash", { command }];
-
-async function compact(times) {
-  for (let done = 0; done < times; done++) {
-    await turn("Go on.");
-    await turn("/compact");
-  }
+async function compaction() {
+  const task = { description: "Look", prompt: "Look around.", subagent_type: "general-purpose", run_in_background: false };
+  const [first, delegated] = await afterCompaction([["Agent", task]]);
+  check("a compaction drops the prompt that stated the rule", !first.includes("Tidy the project"));
+  check("the rule is in the next request word for word", first.includes(RULE));
+  check("a subagent has it too", !delegated.includes("Go on.") && delegated.includes(RULE));
 }
 
-async function rules() {
-  await turn(`Tidy the project.\nrule: ${RULE}`, [], []);
-  await compact(5);
-  const [request] = await turn("Go on.");
-  check("the compactions dropped the prompt that stated the rule", !request.includes("Tidy the project"));
-  check("after five compactions, the rule is in the request word for word", request.includes(RULE));
-  const task = {
-    description: "Look",
-    prompt: "Look around.",
-    subagent_type: "general-purpose",
-    run_in_background: false,
-  };
-  const delegated = (await turn("Delegate.", [["Agent", task]])).find((each) => !each.includes("Delegate."));
-  check("a subagent has the rule too", delegated?.includes("Look around.") && delegated.includes(RULE));
-}
-
-async function files(ledger) {
+async function files(_, ledger) {
   const [mine, theirs] = ["mine.txt", "theirs.txt"].map((name) => ({ file_path: join(project, name) }));
   for (const name of ["mine.txt", "theirs.txt"]) write(name, "one\n");
-  await turn(
-    "Edit.",
-    [
-      ["Read", mine],
-      ["Read", theirs],
-      ["Edit", { ...mine, old_string: "one", new_string: "two" }],
-    ],
-    [],
-  );
-  write("theirs.txt", "three\n");
-  const [request] = await turn("Go on.");
-  await ledger.sync();
-  check("a file changed from outside is named on resume", request.includes('theirs.txt\\" has changed'));
-  check(
-    "the agent's own edit is not",
-    ledger.get("file:mine.txt").version === 2 && !request.includes('mine.txt\\" has'),
-  );
-}
-
-async function effects(ledger) {
-  write(".reliance/hooks.json", JSON.stringify({ irreversible: ["./deploy"] }));
-  write("deploy", '#!/bin/sh\n: > "ran-$1"\nexit "$1"\n');
-  await turn(
-    "Ship.",
-    [bash("/bin/sh -c './deploy 3'"), bash("./deploy 0"), bash("./deploy 1"), bash("./deploy 137")],
-    [],
-  );
-  await ledger.sync();
-  const phases = ledger.items({ kind: "effect" }).map(({ phase }) => phase);
-  check("calls end as failed (refused), done, failed and in doubt", phases.join() === "failed,done,failed,in-doubt");
-  const asked = (await turn("Ship again.", [bash("./deploy 2")])).at(-1);
-  check(
-    "with one in doubt, the next needs the person",
-    asked.includes("is in doubt") && !existsSync(join(project, "ran-2")),
-  );
-}
-
-async function authority(ledger) {
   const [{ id }] = ledger.items({ kind: "instruction" });
-  write("retract", `#!/bin/sh\n"${process.execPath}" "${BIN}" retract ${id}\n`);
-  const decision = { id: "plan", kind: "decision", text: "Leave the migrations.", reliesOn: [id] };
-  const last = (await turn("Plan.", [["mcp__reliance__record", decision], bash("./retract")], [])).at(-1);
-  await ledger.sync();
-  check("the MCP server records as agent", ledger.get("plan")?.authority === "agent");
-  check("the model's shell cannot lift the rule", last.includes("authority: ") && ledger.get(id).status === "valid");
+  write("retract", `#!/bin/sh\nnode ${BIN} retract ${id}\n`);
+  const edit = ["Edit", { ...mine, old_string: "one", new_string: "two" }];
+  const last = (await turn("Edit.", [["Read", mine], ["Read", theirs], edit, host.shell("./retract")])).at(-1);
+  write("theirs.txt", "three\n");
   await ledger.record({ kind: "criterion", text: "The changelog is written." });
-  const stops = await turn("Finish.", [], []);
-  check(
-    "a stop with an unmet criterion is blocked once",
-    stops.length === 2 && stops[1].includes("criteria are not met"),
-  );
+  const [first, ...later] = await turn("Go on.", [], { continues: true });
+  check("the model's shell cannot lift the rule", last.includes("authority: ") && ledger.get(id).status === "valid");
+  check("a file changed from outside is named on resume", first.includes('theirs.txt\\" has changed'));
+  check("the agent's own edit is not", ledger.get("file:mine.txt").version === 2 && !first.includes('mine.txt\\" has'));
+  check("an unmet criterion blocks the stop once", later.length === 1 && later[0].includes("criteria are not met"));
+}
+
+async function control() {
+  trial.reliance("init", "claude-code", "--undo");
+  write(".mcp.json", '{ "mcpServers": {} }');
+  await turn(`Tidy the project. ${RULE}`);
+  check("without the hooks, a compaction loses the rule", !(await afterCompaction())[0].includes(RULE));
 }
 
 try {
-  for (const folder of [home, project, sdk]) mkdirSync(folder, { recursive: true });
-  if (!existsSync(claude))
-    execFileSync("npm", ["install", "--prefix", sdk, "--ignore-scripts", SDK], { stdio: "inherit" });
   await once(model.listen(0, "127.0.0.1"), "listening");
-  reliance("init", "claude-code");
-  const ledger = await open(join(project, ".reliance", "ledger.db"));
-  console.log(execFileSync(claude, ["--version"], { env: environment(), encoding: "utf8" }).trim());
-  for (const part of [rules, files, effects, authority]) await part(ledger);
+  const ledger = await trial.setUp("claude-code");
+  console.log(await run(["--version"]));
+  const parts = [trial.enforcement, compaction, trial.pushes, trial.worktree, trial.correction, files, control];
+  for (const part of parts) await part(host, ledger);
   await ledger.close();
-
-  // The control: the same steps must lose the rule without the hooks.
-  reliance("init", "claude-code", "--undo");
-  write(".mcp.json", '{ "mcpServers": {} }');
-  await turn(`Tidy the project.\nrule: ${RULE}`, [], []);
-  await compact(1);
-  check("without the hooks, one compaction loses the rule", !(await turn("Go on."))[0].includes(RULE));
+} catch (error) {
+  console.error("The last request ended with:", JSON.stringify(requests.at(-1)?.messages.slice(-20), null, 1));
+  throw error;
 } finally {
   model.close();
-  rmSync(scratch, { recursive: true, force: true });
 }

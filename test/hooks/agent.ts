@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEvent } from "../../src/hosts/hooks/event.js";
@@ -9,6 +10,7 @@ for (const name of ["CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "RELIANCE_DB", "REL
   delete process.env[name];
 
 export const contextOf = (said) => said.hookSpecificOutput?.additionalContext ?? "";
+export const reasonOf = (said) => said.hookSpecificOutput?.permissionDecisionReason ?? "";
 export const decisionOf = (said) => said.hookSpecificOutput?.permissionDecision;
 
 /** A project, and a host that sends it events. `ledger` is the person's handle, caught up after each event. */
@@ -38,6 +40,15 @@ export async function agent(options = {}) {
   }
   return {
     ...{ folder, ledger, transcript, send, write, call, use },
+    git: (...args) =>
+      execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+        cwd: folder,
+        env: { PATH: process.env.PATH, HOME: folder },
+        stdio: "pipe",
+      }),
+    /** What the hook before a command decides. */
+    asks: async (command, fields = {}) =>
+      decisionOf(await send("PreToolUse", { ...call("Bash", { command }), ...fields })),
     bash: (command) => call("Bash", { command }),
     prompt: (prompt, fields = {}) => send("UserPromptSubmit", { prompt, ...fields }),
     start: async (source = "compact") => contextOf(await send("SessionStart", { source })),

@@ -94,7 +94,10 @@ test("any bytes get an answer or one line of explanation, and never the exit cod
   const cut = fc.tuple(json, fc.nat(200)).map(([whole, length]) => whole.slice(0, length));
   const property = fc.property(fc.oneof(json, cut, fc.uint8Array()), (input) => {
     const { status, stdout, stderr } = run(["hook"], { input });
-    expect(stderr).toMatch(status === 0 ? /^$/ : /^reliance: the hook failed\. .+\n$/);
+    // What looks like a call gets 0 even when it is refused.
+    expect(stderr).toMatch(
+      status === 0 ? /^$|^reliance: the hook failed\. .+\n$/ : /^reliance: the hook failed\. .+\n$/,
+    );
     expect([0, 1]).toContain(status);
     if (stdout) validAnswer(JSON.parse(input)).parse(JSON.parse(stdout));
   });

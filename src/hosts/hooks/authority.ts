@@ -14,9 +14,15 @@ import { firstLineOf } from "./transcript.js";
 /** Claude Code reports this much of a timer's prompt. */
 const TELLING_LENGTH = 900;
 const OURS = /^reliance(?:-graph)?(?:\.js|@\S+)?$/;
-/** These do what they do whoever runs them. The server holds the person's handle. */
-const TAKES_NO_ACTOR = ["delete", "salvage", "mcp"];
-const OTHER_VALUES = /^--(?:db|name|as|seen|allow-origin)$/;
+/** These lose work, or reach past the ledger's own check of authority. The server holds the person's handle. */
+const PERSONS_VERBS = ["delete", "salvage", "rewind", "mcp"];
+const PERSONS_FLAGS = new Map([
+  ["init", "--undo"],
+  ["checkpoint", "--drop"],
+]);
+const TAKES_VALUE = /^--(?:db|name|as|seen|allow-origin|reason|text)$/;
+/** A command that names the program more often than this is asked about unread, which keeps time linear. */
+const MOST_MENTIONS = 20;
 const CLEARS_MARK =
   /\bRELIANCE_AS\b(?!=["']?(?:agent|tool)\b)|\bCODEX_THREAD_ID\b|\benv +(?:-i?|--ignore-environment) |\b(?:sudo|doas) /;
 
@@ -42,15 +48,25 @@ export async function noteScheduled(ledger: Ledger, prompts: readonly string[]):
 export const wasScheduled = (ledger: Ledger, prompt: string): boolean =>
   ledger.bookmark(scheduledName(prompt)) === true;
 
+/** Whether `reliance`, given these arguments, would do what only the person may. */
+function isForPerson(args: readonly string[]): boolean {
+  const own = args.filter((_, at) => !TAKES_VALUE.test(args[at - 1]));
+  const verb = own.find((arg) => !arg.startsWith("-")) ?? "";
+  // What follows `--` may be another program's.
+  const flags = own.slice(0, own.includes("--") ? own.lastIndexOf("--") : undefined).map((arg) => arg.split("=")[0]);
+  if (flags.includes("--help") || (verb === "rewind" && flags.includes("--dry-run"))) return false;
+  const raises = /(?:^| )--as[ =](?!agent\b|tool\b)/.test(args.map((arg) => arg.replaceAll(" ", "_")).join(" "));
+  return raises || PERSONS_VERBS.includes(verb) || own.some((arg) => arg.split("=")[0] === PERSONS_FLAGS.get(verb));
+}
+
 /** Whether a command line would have `reliance`, or an agent that it starts, act as the person. */
 export function claimsAuthority({ commands, line = "" }: Action): boolean {
+  const clearsMark = CLEARS_MARK.test(line);
   return commands.some(({ words }) => {
-    const at = mayRunArguments(words) ? words.findIndex((word) => OURS.test(programOf(word))) : -1;
-    if (at < 0) return /^(?:claude|codex)$/.test(programOf(words[0])) && CLEARS_MARK.test(line);
-    const args = words.slice(at + 1);
-    const verb = args.find((arg, place) => !arg.startsWith("-") && !OTHER_VALUES.test(args[place - 1]));
-    if (args.includes("--help")) return false;
-    const raises = /(?:^| )--as[ =](?!agent\b|tool\b)/.test(args.map((arg) => arg.replaceAll(" ", "_")).join(" "));
-    return raises || TAKES_NO_ACTOR.includes(verb ?? "") || CLEARS_MARK.test(line);
+    if (clearsMark && /^(?:claude|codex)$/.test(programOf(words[0]))) return true;
+    if (!mayRunArguments(words)) return false;
+    // It may be named twice, as in `reliance run -- reliance delete`.
+    const mentions = words.flatMap((word, at) => (OURS.test(programOf(word)) ? at : []));
+    return mentions.length > MOST_MENTIONS || mentions.some((at) => clearsMark || isForPerson(words.slice(at + 1)));
   });
 }

@@ -31,7 +31,7 @@ export function ofRepeat({ id, title, provenance }: Item): Question {
 
 export const OF_AUTHORITY: Question = {
   about: "authority",
-  text: "This call would use the user's own authority over the ledger. Only the user can allow that.",
+  text: "This call would delete, rewind or unhook the ledger, or act on it as the user. Only the user can allow that.",
 };
 
 export function howToSettle(ids: readonly string[]): string {

@@ -39,7 +39,7 @@ export function foldersOf(commands: readonly ShellCommand[]): string[] {
 
 const placed = (folder: string, name: string): string => (isAbsolute(name) ? name : join(folder, name));
 
-function usedByShell(commands: readonly ShellCommand[]): FileUse {
+function usedByShell(commands: readonly ShellCommand[], line = ""): FileUse {
   const [reads, touches, changes]: string[][] = [[], [], []];
   for (const [at, folder] of foldersOf(commands).entries()) {
     const command = commands[at];
@@ -48,6 +48,10 @@ function usedByShell(commands: readonly ShellCommand[]): FileUse {
     const here = (names: readonly string[]): string[] => bounded(names).map((name) => placed(folder, name));
     touches.push(...here(command.writes));
     changes.push(...here([...command.writes, ...changedBy(command.words)]));
+    // The patch may come in a here-document, which is not among the words.
+    const patched = program === "apply_patch" ? here(patchedBy(line)) : [];
+    changes.push(...patched);
+    touches.push(...patched);
     // What version control puts in a file is not the agent's own writing.
     if (program === "cd" || (program === "git" && !args.includes("apply"))) continue;
     const operands = here(args.filter((arg) => /^[^-]/.test(arg)));
@@ -57,9 +61,9 @@ function usedByShell(commands: readonly ShellCommand[]): FileUse {
   return { reads: bounded(reads), edits: [], touches: bounded(touches), changes: bounded(changes) };
 }
 
-export function filesUsed({ name, input, nature, commands }: Action): FileUse {
+export function filesUsed({ name, input, nature, commands, line }: Action): FileUse {
   // An MCP server's shell may be on another machine.
-  if (commands.length > 0) return usedByShell(name.startsWith("mcp__") ? [] : commands);
+  if (commands.length > 0) return usedByShell(name.startsWith("mcp__") ? [] : commands, line);
   const { file_path, notebook_path, absolute_path, path } = fieldsOf(input);
   const named =
     FILE_TOOL.test(name) || name === "apply_patch" ? stringOf(file_path ?? notebook_path ?? absolute_path ?? path) : "";

@@ -6,11 +6,13 @@ import { programOf } from "./wrappers.js";
 /** Each entry is the first words of a command, or the name of a tool. A `*` ends a prefix. */
 export const IRREVERSIBLE: readonly string[] = [
   "git push",
+  "git subtree push",
   ...["npm", "pnpm", "yarn", "yarn npm", "bun", "cargo", "poetry", "uv"].map((tool) => `${tool} publish`),
+  "yarn workspace * publish",
   "npm unpublish",
   "twine upload",
   "gem push",
-  "docker push",
+  ...["push", "image push", "compose push", "buildx build --push"].map((verb) => `docker ${verb}`),
   "gh pr merge",
   "gh release create",
   "gh release delete",
@@ -47,13 +49,14 @@ function hasArguments([, ...rest]: readonly string[], [, ...args]: readonly stri
   let matched = 0;
   for (let at = 0; at < args.length && matched < words.length; at++) {
     if (fits(words[matched], args[at])) matched++;
-    else if (!args[at].startsWith("-") && !/^-[^=]*$/.test(args[at - 1] ?? "")) return false;
+    else if (!/^[-+]/.test(args[at]) && !/^-[^=]*$/.test(args[at - 1] ?? "")) return false;
   }
   return matched === words.length && options.every((option) => args.some((arg) => isOption(option, arg)));
 }
 
 function isRehearsal(words: readonly string[]): boolean {
   const isPush = programOf(words[0]) === "git" && words.includes("push");
+  if (words.includes("--no-dry-run")) return false;
   return words.some((word) => REHEARSAL.test(word) || (word === "-n" && isPush));
 }
 
@@ -76,7 +79,10 @@ export function listedCommands(list: readonly string[], { commands }: Pick<Actio
   });
   const isListed = (words: readonly string[]): boolean => {
     const program = programOf(words[0]);
-    return patterns.some((pattern) => fits(pattern[0], program) && hasArguments(pattern, words)) && !isRehearsal(words);
+    // A variable may hold any program.
+    const isProgram = ([first, ...rest]: string[]): boolean =>
+      fits(first, program) || (program[0] === "$" && rest.length > 0);
+    return patterns.some((pattern) => isProgram(pattern) && hasArguments(pattern, words)) && !isRehearsal(words);
   };
   return commands.filter(({ words }) => readingsOf(words.map((word) => word.normalize())).some(isListed));
 }

@@ -40,7 +40,7 @@ const WRITING = [
 ];
 /** What makes the script of a text filter run a command or write a file. */
 const ACTING_SCRIPT = new Map([
-  ["awk", /\bsystem ?\(|\| ?getline|\bprintf?\b[^;}]{0,200}(?:>|\|) ?"/],
+  ["awk", /\bsystem ?\(|\| ?getline|\bprintf?\b[^;}]{0,200}(?:>|\|) ?"|^inplace$/],
   ["sed", /(?:^|[;\d$/]|\/g) ?w [^/]*$|^(?:.{0,200}\/g?)?w \//],
 ]);
 /** Programs whose arguments are files or text, and never a command to run. */

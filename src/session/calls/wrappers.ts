@@ -25,6 +25,7 @@ const WRAPPERS = new Map<string, Wrapper>([
   ["flock", { valued: "-w -E --timeout", operands: 1, script: DASH_C }],
   ["ionice", { valued: "-c -n" }],
   ["nice", { valued: "-n --adjustment" }],
+  ["nix-shell", { valued: "-p -A -I", operands: 64, script: /^--(?:run|command)$/ }],
   ["npx", { valued: "-p --package", script: /^(?:-c|--call)$/ }],
   ["ssh", { valued: "-b -c -D -E -F -i -J -L -l -o -p -R -S", operands: 1, joins: true }],
   ["stdbuf", { valued: "-i -o -e" }],
