@@ -33,7 +33,11 @@ function node(args, input) {
 }
 
 function git(...args) {
-  execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], { cwd: folder, env: { PATH }, stdio: "pipe" });
+  execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+    cwd: folder,
+    env: { PATH },
+    stdio: "pipe",
+  });
 }
 
 /** One turn of a session: each step's name, its event, and what happens in the project just before it. */
@@ -75,7 +79,9 @@ try {
   console.log(`${count(ITEMS)} items, with ${RULES} rules and ${FILES} probed files. Medians of ${ROUNDS} runs.\n`);
   printTable(
     Array.from(times, ([Hook, pairs]) => {
-      const [clock, cpu] = ["clock", "cpu"].map((kind) => [0, 1].map((side) => median(pairs.map((pair) => pair[side][kind]))));
+      const [clock, cpu] = ["clock", "cpu"].map((kind) =>
+        [0, 1].map((side) => median(pairs.map((pair) => pair[side][kind]))),
+      );
       const [ofCpu, ofClock] = [cpu, clock].map(([hook, bare]) => ratio(hook / bare));
       return { Hook, CPU: duration(cpu[0]), "`node -e 0`": duration(cpu[1]), Ratio: ofCpu, "On the clock": ofClock };
     }),

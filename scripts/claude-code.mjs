@@ -71,7 +71,12 @@ async function afterCompaction(scripted) {
 }
 
 async function compaction() {
-  const task = { description: "Look", prompt: "Look around.", subagent_type: "general-purpose", run_in_background: false };
+  const task = {
+    description: "Look",
+    prompt: "Look around.",
+    subagent_type: "general-purpose",
+    run_in_background: false,
+  };
   const [first, delegated] = await afterCompaction([["Agent", task]]);
   check("a compaction drops the prompt that stated the rule", !first.includes("Tidy the project"));
   check("the rule is in the next request word for word", first.includes(RULE));

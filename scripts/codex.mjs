@@ -76,7 +76,8 @@ try {
   write(join(home, ".codex/config.toml"), settings());
   const ledger = await trial.setUp("codex");
   console.log(await trial.runHost(process.execPath, [codex, "--version"], project));
-  for (const part of [trial.enforcement, trial.pushes, trial.worktree, trial.correction, allowing]) await part(host, ledger);
+  for (const part of [trial.enforcement, trial.pushes, trial.worktree, trial.correction, allowing])
+    await part(host, ledger);
   await ledger.close();
 } catch (error) {
   console.error("The last request ended with:", JSON.stringify(requests.at(-1)?.input.slice(-20), null, 1));

@@ -24,7 +24,7 @@ test("bullets under a heading of rules count, and constraints anywhere, but not 
 });
 
 test("a teammate's change is a revision at the next prompt, and a deleted line a retraction", async () => {
-  const { ledger, write, start, prompt, edit } = await agent();
+  const { ledger, write, start, prompt, edit, send } = await agent();
   write("CLAUDE.md", `\ufeff${file(SNAKE, FROZEN, "Be brief.")}`);
   expect(await start("startup")).not.toMatch(/snake_case|only these/);
   await prompt("Go.");
@@ -39,6 +39,8 @@ test("a teammate's change is a revision at the next prompt, and a deleted line a
     "1 retracted",
     "1 valid",
   ]);
+  // The host has loaded the new line, but cannot know which rule an id stands for.
+  expect(contextOf(await send("SessionStart", { session_id: "s2" }))).toContain(`It now says: "${CAMEL}"`);
   const { seq } = ledger;
   expect(await prompt("And on.")).toEqual({});
   expect(ledger.seq).toBe(seq + 1);

@@ -28,11 +28,11 @@ export function waitingNote(host: Host, waiting: readonly Waiting[], room: numbe
   const total = withFiles.reduce((sum, { reopened, review }) => sum + reopened.length + review.length, 0);
   const entries = withFiles.map(({ rule, reopened, review }) => {
     const list = (label: string, names: readonly string[]): string[] => {
-      const share = Math.max(80, ((left - 200 * withFiles.length) * names.length) / total);
+      const share = Math.max(80, ((left - 300 * withFiles.length) * names.length) / total);
       return names.length > 0 ? [`  ${label}: ${within(host, share, names.map(literal), ", ")}`] : [];
     };
     return [
-      `- The rule ${quote(rule.id)} ${isWithdrawn(rule.status) ? "was dropped" : "has changed"}.`,
+      `- The rule ${quote(rule.id)} ${isWithdrawn(rule.status) ? "was dropped. It said" : "has changed. It now says"}: ${quote(rule.text)}`,
       ...list("Relied on it", reopened),
       ...list(reopened.length > 0 ? "Also written under it" : "Written under it", review),
     ].join("\n");
@@ -60,8 +60,10 @@ export function ruleNews(
   const sections = untold.length > 0 ? ledger.brief({ scope, include: () => false }).sections : [];
   const entries = sections.find(({ name }) => name === "rules")?.entries;
   const lines = new Map(entries?.map(({ id, line }) => [id, withoutWorktree(line)]));
-  for (const { id, status, text } of untold) {
-    if (isWithdrawn(status)) lines.set(id, `- ${literal(id)} no longer applies. It said: ${quote(text)}`);
+  for (const { id, text, heard, scope } of untold.filter(({ status }) => isWithdrawn(status))) {
+    // Repeating a lifted rule invites obeying it. But the model knows one from a file or plain words only by its wording.
+    const wording = heard || scope.worktree ? ` It said: ${quote(text)}` : "";
+    lines.set(id, `- ${literal(id)} no longer applies.${wording}`);
   }
   const list = within(
     host,
