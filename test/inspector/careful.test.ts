@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
-import { DEMO, eventually, item, project, useBrowser } from "./browser.js";
+import { eventually, useBrowser } from "./browser.js";
+import { DEMO, item, project, projectOfCommand } from "./project.js";
 
 const visit = useBrowser();
 const cap = item("cap", "instruction", { text: "Spend at most 500." });
@@ -43,7 +44,7 @@ describe.skipIf(!visit)("no click loses a person's words, or does more than it s
   test("a second click on Approve does not fall on the next card", async () => {
     const { ledger, agent, ui } = await project([item("a", "instruction"), item("b", "instruction")]);
     for (const id of ["a", "b"]) await agent.propose([{ op: "retract", id }]);
-    const { page, region, lists } = await visit((await ui()).url);
+    const { page, region, select, says, lists, requests } = await visit((await ui()).url);
     const approve = region("Inbox").getByRole("button", { name: "Approve" }).first();
     const { x, y } = await approve.boundingBox();
     await stopClock(page);
@@ -51,13 +52,15 @@ describe.skipIf(!visit)("no click loses a person's words, or does more than it s
     await lists("Instructions in force").toEqual(["b"]);
     expect(await approve.boundingBox()).toMatchObject({ x, y });
     await page.mouse.click(x + 5, y + 5);
-    await page.waitForTimeout(400);
-    await ledger.sync();
+    // A write would have been sent before the page asks for this item.
+    await select("b");
+    await says("Proposed changes").toContain("Retract b");
+    expect(requests.filter((url) => url.includes("/api/apply"))).toHaveLength(1);
     expect(ledger.status().proposals).toHaveLength(1);
   });
 
   test("a killed worker's effect falls into doubt when its lease lapses, with no write", async () => {
-    const { reliance, db, ledger, ui } = await project();
+    const { reliance, db, ledger, ui } = await projectOfCommand();
     const { says } = await visit((await ui()).url);
     const sleep = [process.execPath, "-e", "console.log(process.pid); setTimeout(() => {}, 60_000)"];
     const worker = reliance.start(["run", "--db", db, "--id", "deploy", "--lease-ms", "2000", "--", ...sleep]);

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { sharedData } from "../support/needs.js";
-import { eventually, project, useBrowser } from "./browser.js";
+import { eventually, useBrowser } from "./browser.js";
+import { project } from "./project.js";
 
 const visit = useBrowser();
 const graph = sharedData("debian/bookworm.jsonl.gz");
@@ -12,7 +13,7 @@ test.skipIf(!visit || !graph)(
   async () => {
     const lines = gunzipSync(readFileSync(graph)).toString().trim().split("\n");
     const { ui, report } = await project(lines.map((line) => JSON.parse(line)));
-    for (const url of [(await ui()).url, report()]) {
+    for (const url of [(await ui()).url, await report()]) {
       const { page, region, press, lists } = await visit(url);
       const nodes = page.locator(".node");
       await page.getByRole("heading", { name: "Overview of 64,274 items" }).waitFor();

@@ -1,7 +1,8 @@
 import { launch } from "puppeteer-core";
 import { expect, onTestFinished, test } from "vitest";
 import { available } from "../support/needs.js";
-import { eventually, onPath, project } from "./browser.js";
+import { eventually, onPath } from "./browser.js";
+import { project } from "./project.js";
 
 // Playwright drives only its own build of Firefox.
 const executablePath = onPath("firefox-esr", "firefox");
@@ -36,7 +37,7 @@ test.skipIf(!available(executablePath, "Firefox on PATH"))("the main path works 
   await texts(".verdict strong").toEqual(["Complete:"]);
   expect(ledger.get("region").text).toBe("Anywhere.");
 
-  await page.goto(`${report()}#item=announcement&at=4`);
+  await page.goto(`${await report()}#item=announcement&at=4`);
   await texts("aside ins").toContain("Anywhere.");
   expect(faults).toEqual([]);
 });

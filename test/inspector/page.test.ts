@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { eventually, project, useBrowser } from "./browser.js";
+import { eventually, useBrowser } from "./browser.js";
+import { project, projectOfCommand } from "./project.js";
 
 const visit = useBrowser();
 const WEDNESDAY = "US customers are in scope too.";
@@ -97,7 +98,7 @@ describe.skipIf(!visit)("the inspector", () => {
   });
 
   test("has only the authority that it was started with", async () => {
-    const { agent, ui } = await project();
+    const { agent, ui } = await projectOfCommand();
     await agent.propose([{ op: "retract", id: "region" }]);
     const { press, says } = await visit((await ui("--as", "agent")).url);
     await press("Approve");
@@ -114,7 +115,7 @@ describe.skipIf(!visit)("the inspector", () => {
   });
 
   test("follows another process from an empty ledger, and says when the server has gone", async () => {
-    const { ledger, ui } = await project([]);
+    const { ledger, ui } = await projectOfCommand([]);
     const { url, child } = await ui();
     const { page, lists } = await visit(url);
     await page.getByRole("heading", { name: "This ledger is empty" }).waitFor();
@@ -186,7 +187,7 @@ describe.skipIf(!visit)("the inspector", () => {
       { op: "record", id: "__proto__", kind: "decision", data: { markup }, supports: [[markup], ["__proto__"]] },
     ]);
     await agent.propose([{ op: "revise", id: markup, text: `${markup}!` }], { reason: markup });
-    for (const url of [(await ui()).url, report()]) {
+    for (const url of [(await ui()).url, await report()]) {
       const { page, select, lists, says } = await visit(`${url}#item=${encodeURIComponent(markup)}`);
       await page.getByRole("heading", { name: markup, exact: true }).waitFor();
       await says("Proposed changes").toContain(`Reason: ${markup}`);
@@ -202,7 +203,7 @@ describe.skipIf(!visit)("the inspector", () => {
     const { ledger, agent, report } = await project();
     await ledger.revise("region", { text: WEDNESDAY });
     await agent.propose([{ op: "retract", id: "brand" }]);
-    const url = report();
+    const url = await report();
     const { page, press, select, lists, says, requests } = await visit(url, { offline: true });
     const writers = page.getByRole("button", { name: /Approve|Decline|Reaffirm|Edit|Retract/ });
     await lists("Agenda").toEqual(["rollout", "capacity", "announcement"]);

@@ -3,7 +3,8 @@ import { archiveOf } from "../../src/inspector/live/archive.js";
 import { queriesOf } from "../../src/inspector/read/queries.js";
 import { clipValue } from "../../src/present/excerpts.js";
 import { opened } from "../support/given.js";
-import { eventually, item, project, useBrowser } from "./browser.js";
+import { eventually, useBrowser } from "./browser.js";
+import { item, project } from "./project.js";
 
 const visit = useBrowser();
 const fail = () => Promise.reject(new Error("No answer."));
@@ -20,7 +21,7 @@ describe.skipIf(!visit)("whoever supervises a script", () => {
     await ledger.revise("bid", { text: "Acme asks more." });
     await agent.propose([{ op: "revise", id: "bid", text: "Acme asks less." }]);
 
-    for (const url of [report(), (await ui()).url]) {
+    for (const url of [await report(), (await ui()).url]) {
       const { page, says, lists, select } = await visit(url);
       await says("Agenda").toMatch(/"vendor":"Acme".*Work out the price\..*"eur":900/s);
       await says("Inbox").toMatch(/in doubt.*"eur":100.*Stale effect.*"to":"ann".*Order chairs\..*"chairs": 10/s);

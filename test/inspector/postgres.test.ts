@@ -3,7 +3,8 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { PASSWORD } from "../support/cluster.mjs";
 import { HAS_POSTGRES, postgres } from "../support/postgres.js";
-import { DEMO, project, useBrowser } from "./browser.js";
+import { useBrowser } from "./browser.js";
+import { DEMO, projectOfCommand } from "./project.js";
 
 const visit = useBrowser();
 const server = postgres();
@@ -11,7 +12,7 @@ const server = postgres();
 test.skipIf(!visit || !HAS_POSTGRES)(
   "the page follows, searches, corrects and rewinds a PostgreSQL ledger",
   async () => {
-    const { ledger, agent, now, ui, report } = await project(DEMO, await server.database());
+    const { ledger, agent, now, ui, report } = await projectOfCommand(DEMO, await server.database());
     const { page, region, press, select, says, lists, reports } = await visit((await ui()).url);
     await says("Completion").toMatch(/^Complete/);
     await agent.propose([{ op: "revise", id: "brand", text: "Follow the new guide." }]);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { DEMO, eventually, item, project, useBrowser } from "./browser.js";
+import { eventually, useBrowser } from "./browser.js";
+import { DEMO, item, project } from "./project.js";
 
 const visit = useBrowser();
 const many = (length, make) => Array.from({ length }, (_, at) => make(at));
@@ -30,6 +31,7 @@ describe.skipIf(!visit)("everything can be read", () => {
 
     await press("Retract…");
     await says("What would happen").toMatch(/^would go stale.*deploy.*would reopen/s);
+    await isInView(page.getByText("1 would go stale, 121 would reopen"));
     await press("Show 113 more", region("would reopen"));
     await lists("would reopen").toHaveLength(121);
     await press("Apply");
@@ -104,7 +106,7 @@ describe.skipIf(!visit)("everything can be read", () => {
     const { ledger, report } = await project();
     await ledger.revise("rollout", { text: "Paris." });
     for (let spent = 0; spent < 101; spent++) await ledger.spend("usd", 1);
-    const { page, region, says, lists } = await visit(`${report()}#at=1`);
+    const { page, region, says, lists } = await visit(`${await report()}#at=1`);
     await page.getByText("This report goes back only to step 3").waitFor();
     await lists("Items").toHaveLength(DEMO.length);
     await page.getByRole("searchbox").fill('"Frankfurt first"');
@@ -112,7 +114,7 @@ describe.skipIf(!visit)("everything can be read", () => {
     await says("Version 1, which is outdated").toContain("Frankfurt first, on 2 March.");
   });
 
-  test("the graph's text is never small, however far out it is zoomed", async () => {
+  test("the graph rests when idle, and its text is never small, however far out it is zoomed", async () => {
     const { ui } = await project();
     const { page, press } = await visit((await ui()).url, { viewport: { width: 1280, height: 800 } });
     await eventually(() => page.locator(".node").count()).toBe(DEMO.length);
@@ -123,9 +125,18 @@ describe.skipIf(!visit)("everything can be read", () => {
         return drawn.map((span) => zoom * Number.parseFloat(getComputedStyle(span).fontSize));
       });
     expect(await sizes()).not.toEqual([]);
+    // A frame that is put off has no number yet.
+    await eventually(() => page.evaluate("requestAnimationFrame(() => {})")).toBe(0);
+    const lines = () =>
+      page
+        .locator("canvas")
+        .last()
+        .evaluate((canvas) => canvas.toDataURL());
+    const drawn = await lines();
     for (let step = 0; step < 5; step++) {
       expect((await sizes()).filter((size) => size < 11)).toEqual([]);
       await press("Zoom out");
     }
+    await eventually(async () => (await lines()) === drawn).toBe(false);
   });
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { DEMO, item, project, useBrowser } from "./browser.js";
+import { useBrowser } from "./browser.js";
+import { item, project } from "./project.js";
 
 const visit = useBrowser();
 const pins = ({ supports }) => supports.map((set) => set.map(({ id, version }) => `${id} ${version}`));
@@ -30,6 +31,17 @@ describe.skipIf(!visit)("a person can make every repair, after a preview", () =>
     await lists("Rests on").toEqual(["team", "region", "rollout"]);
     expect(pins(await now("email"))).toEqual([["team 1", "region 1"], ["rollout 1"]]);
     expect((await now("email")).stale).toBe(false);
+  });
+
+  test("is shown the support that another writer added, before their own edit takes it away", async () => {
+    const { ledger, ui } = await project();
+    const { press, lists } = await visit(`${(await ui()).url}#item=capacity`);
+    await press("Change supports…");
+    await press("Remove signups");
+    await lists("It would no longer rest on").toEqual(["signups"]);
+    await ledger.revise("capacity", { reliesOn: ["region", "signups", "team"] });
+    await press("Preview it on what it says now");
+    await lists("It would no longer rest on").toEqual(["signups", "team"]);
   });
 
   test("disputes, restores a version, and makes a correction their own", async () => {

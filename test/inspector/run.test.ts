@@ -4,7 +4,8 @@ import { queriesOf } from "../../src/inspector/read/queries.js";
 import { nameOf } from "../../src/present/names.js";
 import { given } from "../support/given.js";
 import { sharedData } from "../support/needs.js";
-import { eventually, project, useBrowser } from "./browser.js";
+import { eventually, useBrowser } from "./browser.js";
+import { item, project, projectOfCommand } from "./project.js";
 
 const visit = useBrowser();
 const runs = sharedData("runs");
@@ -25,7 +26,7 @@ const CHAT = [
 
 describe.skipIf(!visit)("the run view", () => {
   test("shows turns in order, what each call rested on and why, and only what led to one", async () => {
-    const { reliance, db, ui, report } = await project([]);
+    const { reliance, db, ui, report } = await projectOfCommand([]);
     reliance.ok(["ingest", reliance.file("chat.json", JSON.stringify(CHAT)), "--db", db]);
     for (const url of [(await ui()).url, report()]) {
       const { page, region, says } = await visit(url);
@@ -47,8 +48,51 @@ describe.skipIf(!visit)("the run view", () => {
     }
   });
 
+  test("tells a repeated call from its twin, names the edges that would change, and finds the effects", async () => {
+    const { reliance, db, ledger, ui } = await projectOfCommand([]);
+    const link = `https://example.com/${"rooms/".repeat(20)}`;
+    const chat = [
+      ...CHAT.slice(0, 4),
+      { role: "user", content: `Look again, then book R1 at ${link}` },
+      ...call("2", "get_weather", { city: "Lisbon" }, "Sunny"),
+      ...call("3", "book_room", { link, note: 'Dear host,\n"late": true' }, "Booked. Sunny days!"),
+    ];
+    reliance.ok(["ingest", reliance.file("chat.json", JSON.stringify(chat)), "--db", db]);
+    const { page, region, press, says, reports } = await visit((await ui()).url, {
+      viewport: { width: 390, height: 800 },
+    });
+    await press("Only the 1 effect");
+    await eventually(() => page.locator(".entry").allInnerTexts()).toEqual([
+      expect.stringMatching(/book_room.*Returned: Booked/s),
+    ]);
+    const heights = await page
+      .locator(".evidence")
+      .evaluateAll((all) => all.map((each) => each.scrollHeight - each.clientHeight));
+    expect(new Set(heights)).toEqual(new Set([0]));
+    expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(390);
+
+    await page.locator(".entry > .line").click();
+    await eventually(() => page.locator("pre.input").innerText()).toContain('"note": \n│ Dear host,\n│ "late": true\n');
+    await press("Change supports…");
+    await region("Change supports")
+      .getByRole("button", { name: /^Replace “Look again/ })
+      .click();
+    await page.getByLabel("Replace it with").fill("Sunny");
+    const offers = page.locator(".picker button");
+    await eventually(() => offers.last().innerText()).toMatch(/Booked.*would make a circle/s);
+    await offers.filter({ hasText: /get_weather returned.*After the user said “Look again/ }).click();
+    await says("It would no longer rest on").toContain("Look again");
+    await says("It would come to rest on").toContain("get_weather returned");
+    await press("Apply");
+    await reports().toContain("Changed what");
+    await ledger.sync();
+    const twins = ledger.items().filter(({ text }) => text === "Sunny");
+    const [{ supports }] = ledger.items({ kind: "effect" });
+    expect(twins.map((twin) => supports[0].some(({ id }) => id === twin.id))).toEqual([false, true]);
+  });
+
   test("follows a session that the hooks are recording", async () => {
-    const { reliance, db, ui } = await project([]);
+    const { reliance, db, ui } = await projectOfCommand([]);
     const hook = (event) =>
       reliance.ok(["hook"], {
         input: JSON.stringify({ session_id: "s", cwd: reliance.folder, ...event }),
@@ -62,8 +106,20 @@ describe.skipIf(!visit)("the run view", () => {
     await says("Run").toMatch(/Effect\s+git push origin main\s+in doubt/);
   });
 
+  test("lists an effect's supports unasked, and says that a failure had no output", async () => {
+    const ids = ["a", "b", "c", "d", "e"];
+    const { agent, ui } = await project([
+      ...ids.map((id) => item(id, "observation")),
+      item("call:1", "decision", { data: { tool: "Stop" } }),
+      item("call:1:result", "observation", { text: "", data: { tool: "Stop", failed: true } }),
+    ]);
+    await agent.effect({ id: "pay", reliesOn: ids, run: () => 1 });
+    const { says } = await visit((await ui()).url);
+    await says("Run").toMatch(/Failed, with no output.*Rests on\s+a\s+b\s+c\s+d\s+e$/s);
+  });
+
   test.skipIf(!runs)("reads a real coding session with no hash in sight, on a phone too", async () => {
-    const { reliance, db, ledger, ui } = await project([]);
+    const { reliance, db, ledger, ui } = await projectOfCommand([]);
     reliance.ok(["ingest", `${runs}/hosts/claude-a.jsonl`, "--db", db]);
     await ledger.sync();
     const { page } = await visit((await ui()).url, { viewport: { width: 390, height: 800 } });

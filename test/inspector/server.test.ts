@@ -4,7 +4,7 @@ import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { project } from "./browser.js";
+import { project, projectOfCommand } from "./project.js";
 
 const RETRACT = JSON.stringify({ commands: [{ op: "retract", id: "region" }], seen: 1 });
 
@@ -59,7 +59,7 @@ test("a bad request gets a reason, and the server goes on", async () => {
 });
 
 test("redacted words leave the past that the server has read already, and the report", async () => {
-  const { ledger, ui, report } = await project();
+  const { ledger, ui, report } = await projectOfCommand();
   await ledger.revise("region", { text: "Anywhere.", reason: "Nothing may ship was too strict." });
   const { url } = await ui();
   const tells = async (name, input) =>
@@ -73,7 +73,7 @@ test("redacted words leave the past that the server has read already, and the re
 });
 
 test("the verbs refuse a port in use and a bad --out, and the server stops cleanly", async () => {
-  const { reliance, db, ui } = await project();
+  const { reliance, db, ui } = await projectOfCommand();
   const { url, child } = await ui();
   const refusal = (words) => ({ status: 1, stderr: expect.stringContaining(words) });
   expect(reliance.run(["ui", "--db", db, "--port", new URL(url).port])).toMatchObject(refusal("EADDRINUSE"));

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { eventually, item, project, useBrowser } from "./browser.js";
+import { eventually, useBrowser } from "./browser.js";
+import { item, project } from "./project.js";
 
 const visit = useBrowser();
 

@@ -36,6 +36,17 @@ function ancestryOf(source: Source, id: string): Set<string> {
   return found;
 }
 
+/** The effects, and what they returned. */
+function effectsOf(source: Source): Set<string> {
+  const isResult = (id: string) => roleOf(source.get(id) as Facts) === "result";
+  return new Set(source.items({ kind: "effect" }).flatMap(({ id }) => [id, ...source.dependents(id).filter(isResult)]));
+}
+
+/** The user's last message before an item, unless that is a long way back. */
+export function turnOf(source: Source, id: string): Facts | undefined {
+  return source.items({ after: id, newestFirst: true, limit: STRETCH }).find((facts) => roleOf(facts) === "user");
+}
+
 /** The next `limit` items in one direction that are among `wanted`, and whether there are more. */
 function walk(source: Source, from: string | undefined, newestFirst: boolean, limit: number, wanted?: Set<string>) {
   const found: Facts[] = [];
@@ -98,9 +109,9 @@ function entriesOf(source: Reading, items: readonly Facts[]): Entry[] {
 }
 
 /** A stretch of the ledger in the order that things happened. With `only`, just what led to that item. */
-export function runOf(source: Reading, stretch: Stretch, only?: string) {
+export function runOf(source: Reading, stretch: Stretch, only?: string, onlyEffects = false) {
   const goal = only === undefined ? undefined : source.get(only);
-  const wanted = goal && ancestryOf(source, goal.id);
+  const wanted = goal ? ancestryOf(source, goal.id) : onlyEffects ? effectsOf(source) : undefined;
   const { items, ...ends } = stretchOf(source, stretch, wanted);
   return {
     ...ends,
@@ -108,6 +119,7 @@ export function runOf(source: Reading, stretch: Stretch, only?: string) {
     first: items.at(0)?.id,
     last: items.at(-1)?.id,
     total: wanted?.size ?? source.count(),
+    effects: source.count({ kind: "effect" }),
     goal: goal && cardOf(source, goal),
   };
 }

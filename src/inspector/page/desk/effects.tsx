@@ -1,10 +1,9 @@
 import type { Card } from "../../read/cards.js";
-import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
 import { Causes } from "../parts/causes.js";
 import { FullRow } from "../parts/row.js";
 import { List } from "../parts/section.js";
-import { Long } from "../parts/text.js";
+import { Long, Value } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
 import { Decide } from "../repair/decide.js";
 import { mendings, showing } from "../repair/offers.js";
@@ -65,11 +64,7 @@ export function Effects({ summary: { inDoubt, stale, approved, seq } }: { summar
                   <Long text={text} />
                 </p>
               )}
-              {input !== undefined && (
-                <pre>
-                  <Long text={pretty(input)} />
-                </pre>
-              )}
+              <Value of={input} />
               <p class="note">It runs when the agent next calls it, if its input and supports are still the same.</p>
               <Actions subject={`approval ${proposal}`} of={[{ label: "Take the approval back…", form }]} seen={seq} />
             </>

@@ -1,11 +1,10 @@
 import { withoutOutcome } from "../../../model/errors.js";
 import { isWithdrawn } from "../../../model/item.js";
-import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
 import { ImpactView } from "../parts/impact.js";
 import { ItemLink } from "../parts/row.js";
 import { inFull, List } from "../parts/section.js";
-import { Byline, Diff, Difference, Long } from "../parts/text.js";
+import { Byline, Diff, Difference, Long, Value } from "../parts/text.js";
 import { type Action, Actions } from "../repair/actions.js";
 import { Decide } from "../repair/decide.js";
 import { called, forPeople, legible, listed } from "../words.js";
@@ -17,13 +16,7 @@ const SHOWN_APART = ["supersedes", "reliesOn", "supports"];
 
 function Field({ name, value }: { name: string; value: unknown }) {
   if (name === "text") return <Diff before="" after={String(value)} />;
-  if (name === "input" || name === "data") {
-    return (
-      <pre title={name}>
-        <Long text={pretty(value)} />
-      </pre>
-    );
-  }
+  if (name === "input" || name === "data") return <Value of={value} title={name} />;
   return (
     <p class="note">
       {name}: <Long text={JSON.stringify(value)} />

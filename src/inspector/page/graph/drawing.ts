@@ -8,6 +8,7 @@ import cytoscape, {
 import dagre from "cytoscape-dagre";
 import type { Picture } from "../../read/picture.js";
 import { CARD, elementsOf, nodeId, styleOf } from "./elements.js";
+import { paceFrames } from "./frames.js";
 import { route } from "./routing.js";
 
 cytoscape.use(dagre);
@@ -64,6 +65,7 @@ export class Drawing {
     this.#frame();
   });
   readonly #cards: HTMLElement;
+  readonly #frames = paceFrames();
   #shape = "";
   #around?: string;
   #selected?: string;
@@ -75,6 +77,7 @@ export class Drawing {
     cy.on("viewport", () => {
       cards.style.transform = `translate(${cy.pan().x}px, ${cy.pan().y}px) scale(${cy.zoom()})`;
     });
+    cy.on("viewport resize add remove class style render", this.#frames.wake);
     cy.on("zoom", () => this.#letter());
     cy.on("dragpan scrollzoom pinchzoom", () => {
       this.#isSteered = true;
@@ -92,6 +95,7 @@ export class Drawing {
   paint(): void {
     const style = getComputedStyle(this.#container);
     this.#cy.style(styleOf((name) => style.getPropertyValue(`--${name}`), style.fontFamily));
+    this.#frames.wake();
   }
 
   /** Returns where the items are. A change of status alone moves nothing. */
@@ -145,6 +149,7 @@ export class Drawing {
   destroy(): void {
     this.#sizes.disconnect();
     this.#cy.destroy();
+    this.#frames.stop();
   }
 
   /** Keeps text readable at the present zoom. */

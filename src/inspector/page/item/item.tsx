@@ -2,7 +2,6 @@ import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { isWithdrawn } from "../../../model/item.js";
 import type { Role } from "../../../present/names.js";
 import type { Detail } from "../../read/detail.js";
-import { pretty } from "../../read/differences.js";
 import type { Summary } from "../../read/summary.js";
 import { useAnswer, usePage } from "../context.js";
 import { AnswerForm } from "../desk/answer.js";
@@ -13,7 +12,7 @@ import { Badge, lookOf } from "../parts/badge.js";
 import { Icon, IconButton } from "../parts/icon.js";
 import { ItemLink } from "../parts/row.js";
 import { inFull, List, Problem, Section, Widen } from "../parts/section.js";
-import { Byline, Long } from "../parts/text.js";
+import { Byline, Long, Value } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
 import { repairs, showing } from "../repair/offers.js";
 import { go, selecting } from "../route.js";
@@ -77,11 +76,7 @@ function Body({ detail, summary, widen }: { detail: Detail; summary: Summary; wi
             <Long text={item.text} />
           </p>
         )}
-        {substance !== undefined && (
-          <pre class="input" title={item.phase || role ? "Input" : "Data"}>
-            <Long text={pretty(substance)} />
-          </pre>
-        )}
+        <Value of={substance} class="input" title={item.phase || role ? "Input" : "Data"} />
         <Standing {...detail} />
         {item.kind === "question" && !item.met && !isWithdrawn(item.status) && (
           <AnswerForm question={card} seen={seq} />

@@ -1,20 +1,15 @@
 import type { ComponentChildren } from "preact";
 import type { Wording } from "../../../model/item.js";
 import type { Detail } from "../../read/detail.js";
-import { differencesOf, pretty, scopeText } from "../../read/differences.js";
+import { differencesOf, scopeText } from "../../read/differences.js";
 import { ItemLink } from "../parts/row.js";
 import { List, Section } from "../parts/section.js";
-import { Byline, Difference, Long } from "../parts/text.js";
+import { Byline, Difference, Long, Value } from "../parts/text.js";
 import { Actions } from "../repair/actions.js";
 import { Restore } from "../repair/edit.js";
 import { legible, when } from "../words.js";
 
-const json = (value: unknown) =>
-  value !== undefined && (
-    <pre>
-      <Long text={pretty(value)} />
-    </pre>
-  );
+const json = (value: unknown) => value !== undefined && <Value of={value} />;
 
 export function Particulars({ item, card, role, links }: Detail) {
   const link = (id?: string) => id !== undefined && <ItemLink card={links.find((each) => each.id === id) ?? { id }} />;

@@ -34,6 +34,12 @@ export function marksOf(repair: Repair | undefined): Map<string, Look> {
   return new Map(lists.flatMap(([ids, look]) => ids.map((id) => [id, look] as const)));
 }
 
+/** A preview's counts on one line, the gravest first. */
+export function tallyOf(impact: Impact): string {
+  const outcomes = OUTCOMES.filter((outcome) => impact[outcome].total > 0);
+  return outcomes.map((outcome) => `${figure(impact[outcome].total)} ${WORDS[outcome][0]}`).join(", ");
+}
+
 /** What a change would do, or did. */
 export function ImpactView({ impact, isForeseen, first }: { impact: Impact; isForeseen: boolean; first?: number }) {
   const outcomes = OUTCOMES.filter((outcome) => impact[outcome].total > 0);

@@ -23,6 +23,32 @@ export function Long({ text }: { text: string }) {
   );
 }
 
+/** JSON in which a string of several lines, such as a patch, has them. Their bars keep them from passing for fields. */
+function laidOut(value: unknown): string {
+  const placeholder = String(Math.random());
+  const blocks: string[] = [];
+  const setAside = (_: string, part: unknown) => {
+    if (typeof part !== "string" || !part.includes("\n")) return part;
+    blocks.push(`│ ${part.replace(/\r?\n/g, "\n│ ")}`);
+    return placeholder;
+  };
+  const pieces = JSON.stringify(value, setAside, 2)?.split(`"${placeholder}"`) ?? [];
+  return pieces
+    .flatMap((piece, at) => [piece, blocks[at]])
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** An input, a result or an item's data. */
+export function Value({ of, ...rest }: { of: unknown; title?: string; class?: string }) {
+  const text = useMemo(() => laidOut(of), [of]);
+  return of === undefined ? null : (
+    <pre {...rest}>
+      <Long text={text} />
+    </pre>
+  );
+}
+
 type Part = { value: string; added?: boolean; removed?: boolean };
 
 /** The changed words, unless so little stayed that marking them would only be noise. */

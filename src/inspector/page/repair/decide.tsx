@@ -4,7 +4,7 @@ import type { Authority, Command } from "../../../index.js";
 import { outranks } from "../../../model/authority.js";
 import { type Done, useAnswer, usePage, useWrite } from "../context.js";
 import { useField, useForm } from "../drafts.js";
-import { ImpactView } from "../parts/impact.js";
+import { ImpactView, tallyOf } from "../parts/impact.js";
 import { Problem, Widen } from "../parts/section.js";
 import { since } from "./actions.js";
 import { Cancel, CheckField, TextField } from "./fields.js";
@@ -66,7 +66,8 @@ export function Decide({ commands = [], rewindTo, done, authority, verb = "Apply
           </button>
         )}
         <Cancel />
-        <span class="note">Nothing is written until then.</span>
+        {/* This bar stays in view when the preview does not. */}
+        <span class="note">{(isReady && tallyOf(data.impact)) || "Nothing is written until then."}</span>
       </div>
     </>
   );

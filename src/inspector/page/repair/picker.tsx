@@ -7,6 +7,8 @@ import { legible } from "../words.js";
 
 interface Props {
   label: string;
+  /** The item that is to rest on the one picked. */
+  owner?: string;
   /** The ids that cannot be picked. */
   apart: readonly string[];
   pick(card: Card): void;
@@ -15,10 +17,10 @@ interface Props {
 const OFFERED = 8;
 
 /** Finds an item by its words or its id. */
-export function Picker({ label, apart, pick }: Props) {
+export function Picker({ label, owner, apart, pick }: Props) {
   const [words, setWords] = useState("");
-  const { data, error, isBehind } = useAnswer("search", words.trim() ? { words: words.trim() } : undefined);
-  const offered = data?.filter(({ id, outdated }) => !outdated && !apart.includes(id)).slice(0, OFFERED);
+  const { data, error, isBehind } = useAnswer("offers", words.trim() ? { words: words.trim(), owner } : undefined);
+  const offered = data?.filter(({ card }) => !apart.includes(card.id)).slice(0, OFFERED);
   const choose = (card: Card): void => {
     setWords("");
     pick(card);
@@ -33,11 +35,13 @@ export function Picker({ label, apart, pick }: Props) {
       />
       <Problem error={error} />
       {offered?.length === 0 && !isBehind && <p class="quiet">No other item has these words.</p>}
-      {offered?.map((card) => (
+      {offered?.map(({ card, turn, restsOnOwner }) => (
         <button key={card.id} type="button" onClick={() => choose(card)}>
           <span class="id">{legible(card.name)}</span>
           {card.name === card.id && card.text !== card.id && <span class="text">{legible(card.text)}</span>}
           {card.status !== "valid" && <Badge {...lookOf(card)} />}
+          {turn !== undefined && <span class="note">After the user said “{legible(turn)}”</span>}
+          {restsOnOwner && <span class="note broken">It rests on this item, so that would make a circle.</span>}
         </button>
       ))}
     </div>

@@ -6,7 +6,7 @@ import { selectionText } from "../../read/sets.js";
 import type { Answer } from "../client.js";
 import { useAnswer } from "../context.js";
 import { useField, useForm } from "../drafts.js";
-import { MemberRow } from "../parts/row.js";
+import { MemberRow, Row } from "../parts/row.js";
 import { inFull, List, Problem } from "../parts/section.js";
 import { called, legible } from "../words.js";
 import { Decide } from "./decide.js";
@@ -29,7 +29,7 @@ function SetEditor({ owner, set, change }: { owner: string; set: EditedSet; chan
   const [replaced, setReplaced] = useState<Fault>();
   const swap = (old: Fault, ...others: Fault[]) =>
     change({ ...set, members: members.flatMap((each) => (each === old ? others : each)) });
-  const apart = [owner, ...members.map(({ id }) => id)];
+  const apart = members.map(({ id }) => id);
   const button = (verb: string, member: Fault, onClick: () => void) => (
     <button type="button" class="plain" aria-label={`${verb} ${called(member)}`} onClick={onClick}>
       {verb}
@@ -60,17 +60,42 @@ function SetEditor({ owner, set, change }: { owner: string; set: EditedSet; chan
                 button("Accept the change to", member, () => swap(member, asMember(member)))}
             </div>
             {replaced?.id === member.id && (
-              <Picker label="Replace it with" apart={apart} pick={(card) => swap(member, asMember(card))} />
+              <Picker
+                label="Replace it with"
+                owner={owner}
+                apart={apart}
+                pick={(card) => swap(member, asMember(card))}
+              />
             )}
           </>
         )}
       </List>
       <Picker
         label="Add a support"
+        owner={owner}
         apart={apart}
         pick={(card) => change({ ...set, members: [...members, asMember(card)] })}
       />
     </>
+  );
+}
+
+/** The members that only the first of these has. */
+function onlyIn(sets: readonly EditedSet[], others: readonly EditedSet[]): Fault[] {
+  const byId = new Map(sets.flatMap(({ members }) => members.map((member) => [member.id, member] as const)));
+  for (const { members } of others) for (const { id } of members) byId.delete(id);
+  return [...byId.values()];
+}
+
+function Edges({ title, members }: { title: string; members: readonly Fault[] }) {
+  if (members.length === 0) return null;
+  return (
+    <section aria-label={title}>
+      <h3>{title}</h3>
+      <List of={inFull(members)} class="rows brief">
+        {(member) => <Row card={member} />}
+      </List>
+    </section>
   );
 }
 
@@ -109,6 +134,8 @@ export function Supports({ card }: { card: Card }) {
           <Cancel />
         )}
       </div>
+      <Edges title="It would no longer rest on" members={onlyIn(present, sets)} />
+      <Edges title="It would come to rest on" members={onlyIn(sets, present)} />
       {edited?.some(({ selections }) => selections.length > 0) && (
         <p class="callout doubt">Its selections are made again, so it comes to rest on what matches them now.</p>
       )}

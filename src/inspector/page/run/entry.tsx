@@ -67,7 +67,8 @@ export function EntryView({ entry, marks }: { entry: Entry; marks: ReadonlyMap<s
       {told.map((result) => (
         <a key={result.id} class={`returned ${result.failed ? "broken" : ""}`} {...link(result.id)}>
           <span class="text">
-            {result.failed ? "Failed" : "Returned"}: {legible(result.text) || "nothing"}
+            {result.failed ? "Failed" : "Returned"}
+            {result.text ? `: ${legible(result.text)}` : result.failed ? ", with no output" : " nothing"}
           </span>
           {newsOf(result, marks)}
         </a>
@@ -76,7 +77,7 @@ export function EntryView({ entry, marks }: { entry: Entry; marks: ReadonlyMap<s
         <div class="rests">
           <span class="note">{entry.hasAlternatives ? "Rests on some of" : "Rests on"}</span>
           <div>
-            <List of={restsOn} first={3}>
+            <List of={restsOn} first={isSelected || kind === "effect" ? 12 : 3}>
               {(member) => <Support member={member} />}
             </List>
           </div>

@@ -24,13 +24,16 @@ export function Run({ foreseen }: { foreseen?: Repair }) {
   const { route } = usePage();
   const { item, at, only } = route;
   const [stretch, setStretch] = useState<Stretch>({ around: item });
-  const { data: run, error, isBehind, widen } = useAnswer("run", { at, only, ...stretch });
+  const [onlyEffects, setOnlyEffects] = useState(false);
+  const { data: run, error, isBehind, widen } = useAnswer("run", { at, only, onlyEffects, ...stretch });
   const marks = useMemo(() => marksOf(foreseen), [foreseen]);
   const box = useRef<HTMLDivElement>(null);
   const isListed = run?.entries.some((entry) => holds(entry, item));
 
   useEffect(() => {
-    if (item !== undefined && run && !isListed) setStretch({ around: item });
+    if (item === undefined || !run || isListed) return;
+    setOnlyEffects(false);
+    setStretch({ around: item });
   }, [item]);
   // A new stretch is entered from the side that the person came from. One who is at the end follows new items.
   const place = useRef({ stretch, isAtEnd: false });
@@ -57,6 +60,10 @@ export function Run({ foreseen }: { foreseen?: Repair }) {
     if (only !== undefined) box.current?.parentElement?.scrollIntoView({ block: "nearest" });
   }, []);
 
+  const switchEffects = (): void => {
+    setOnlyEffects(!onlyEffects);
+    setStretch({ around: item });
+  };
   const move = (label: string, to: Stretch) => (
     <button type="button" onClick={() => setStretch(to)}>
       {label}
@@ -71,12 +78,17 @@ export function Run({ foreseen }: { foreseen?: Repair }) {
               Only what led to <ItemLink card={run.goal} />{" "}
             </>
           )}
-          {run && <span class="note">{count(run.total, "item")}</span>}
+          {run && <span class="note">{onlyEffects ? count(run.effects, "effect") : count(run.total, "item")}</span>}
         </p>
         {only !== undefined && (
           <a class="button" href={hrefOf({ ...route, only: undefined })}>
             Show everything
           </a>
+        )}
+        {only === undefined && run && (onlyEffects || run.effects > 0) && (
+          <button type="button" onClick={switchEffects}>
+            {onlyEffects ? "Show everything" : `Only the ${count(run.effects, "effect")}`}
+          </button>
         )}
         {run?.hasEarlier && move("First", {})}
         {run?.hasLater && move("Latest", { latest: true })}
