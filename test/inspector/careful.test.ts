@@ -74,6 +74,18 @@ describe.skipIf(!visit)("no click loses a person's words, or does more than it s
     expect(ledger.get("deploy").phase).toBe("running");
   });
 
+  test("a lease that lapses between two of the page's reads shows as lapsed in both", async () => {
+    const { ledger, agent, ui } = await project([cap]);
+    const { page, says, lists } = await visit((await ui()).url);
+    await lists("Items").toEqual(["cap"]);
+    await page.route("**/api/summary*", async (route) => {
+      await eventually(() => ledger.get("pay")?.lease.live).toBe(false);
+      await route.continue();
+    });
+    await agent.intend({ id: "pay", leaseMs: 1500 });
+    await says("Items").toMatch(/pay\s+in doubt/);
+  });
+
   test("a settlement or a revival that can do harm says what follows, and asks", async () => {
     const { ledger, agent, now, ui } = await project([cap]);
     await agent.effect({ id: "order", reliesOn: ["cap"], run: () => "placed" });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { useBrowser } from "./browser.js";
-import { item, project } from "./project.js";
+import { DEMO, item, project } from "./project.js";
 
 const visit = useBrowser();
 const pins = ({ supports }) => supports.map((set) => set.map(({ id, version }) => `${id} ${version}`));

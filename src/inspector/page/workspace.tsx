@@ -43,6 +43,10 @@ function useLapses(summary: Summary | undefined, isLive: boolean): void {
     const timer = setTimeout(refresh, Math.min(Math.max(dueMs, LAPSE_CHECK_MS.least), LAPSE_CHECK_MS.most));
     return () => clearTimeout(timer);
   }, [summary]);
+  // The page's other answers may have come just before the lapse that the summary saw.
+  useEffect(() => {
+    if (isLive && summary?.lapsedAt) refresh();
+  }, [summary?.lapsedAt]);
 }
 
 function whyMissing(at: number | undefined, earliest: number, head: number): string | undefined {

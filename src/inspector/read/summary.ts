@@ -58,6 +58,11 @@ function standingOf(source: Reading) {
       error: source.get(id)?.error,
       key: source.key(id),
     })),
+    /** When a lease last lapsed. */
+    lapsedAt: overview.attempts
+      .flatMap(({ live, expiresAt }) => (live ? [] : expiresAt))
+      .sort()
+      .at(-1),
     /** When the next running effect falls into doubt, which no write announces. */
     lapsesAt: overview.attempts
       .flatMap(({ live, expiresAt }) => (live ? expiresAt : []))
