@@ -45,6 +45,12 @@ wire_api = "responses"
 ${[project, worktree].map((folder) => `${JSON.stringify(folder)}.trust_level = "trusted"`).join("\n")}
 `;
 
+/** A scripted model answers at once, which may be before the MCP server is up. */
+const WAIT_FOR_SERVER = ["required=true", "startup_timeout_sec=120"].flatMap((each) => [
+  "-c",
+  `mcp_servers.reliance.${each}`,
+]);
+
 const shell = (cmd) => ({ name: "exec_command", arguments: { cmd, login: false, yield_time_ms: 30_000 } });
 
 const host = {
@@ -52,7 +58,7 @@ const host = {
     [calls, requests] = [[...scripted], []];
     // The hooks are the ones that `init` has just written, and nobody is here to review them.
     const args = ["exec", "--dangerously-bypass-hook-trust", ...(continues ? ["resume", "--last"] : []), prompt];
-    await trial.runHost(process.execPath, [codex, ...args], cwd);
+    await trial.runHost(process.execPath, [codex, ...WAIT_FOR_SERVER, ...args], cwd);
     return requests.map(({ input }) => JSON.stringify(input));
   },
   shell,

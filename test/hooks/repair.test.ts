@@ -43,6 +43,20 @@ test("an edit that was made before the model heard of the revision closes nothin
   expect(ledger.status().review.map(({ id }) => id)).toEqual(["written:src/c.ts"]);
 });
 
+test("a revision finds what a script wrote, and a formatter closes no entry", async () => {
+  const { git, write, prompt, use, send } = await agent();
+  git("init");
+  write(".gitignore", ".reliance\nbuild\n");
+  write("notes.md", "The person's own.");
+  await prompt(`rule api: ${SNAKE}`);
+  const script = (command) =>
+    use("Bash", { command }, () => ["a.ts", "build/a.js"].map((name) => write(name, command)));
+  await script("npm run generate");
+  expect(contextOf(await prompt("rule api: The API must use camelCase."))).toMatch(/it: "a\.ts"\nCheck/);
+  await script("npm run format");
+  expect((await send("Stop")).reason).toContain('"a.ts"');
+});
+
 test.each([CAMEL, "Let's switch the API to camelCase."])(
   "after %j no start shows the old rule alone",
   async (later) => {

@@ -10,6 +10,7 @@ import { workNamed } from "../../session/project/written.js";
 import { type Answer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
 import { endingIn } from "./call.js";
 import type { CallEvent } from "./event.js";
+import { filesGenerated } from "./generated.js";
 import { ruleNews } from "./news.js";
 import { howToSettle } from "./questions.js";
 import type { Scene } from "./scene.js";
@@ -46,7 +47,8 @@ async function end({ session, host, project }: Scene, event: CallEvent, call: Co
   return `${doubt} Find that out before you go on, and do not just repeat it. ${howToSettle([id])}`;
 }
 
-async function noteFiles({ session, project }: Scene, call: CodingCall, hasFailed: boolean): Promise<string> {
+async function noteFiles(scene: Scene, call: CodingCall, hasFailed: boolean): Promise<string> {
+  const { session, project } = scene;
   const { workspace, ledger } = session;
   // A command line can change a file and fail afterwards.
   const edits = hasFailed ? [] : call.edits;
@@ -56,8 +58,8 @@ async function noteFiles({ session, project }: Scene, call: CodingCall, hasFaile
   const mayHaveChanged = (name: string): boolean =>
     !existsSync(join(project.root, name)) ||
     (workspace.known([name]).length === 0 && !(hasFailed && session.written.has(name)));
-  const byShell = [...changed, ...call.changes.filter(mayHaveChanged)].filter((name) => !SCRATCH.test(name));
-  const written = [...new Set([...edits, ...byShell])];
+  const byShell = [...changed, ...call.changes.filter(mayHaveChanged), ...(await filesGenerated(scene, call))];
+  const written = [...new Set([...edits, ...byShell.filter((name) => !SCRATCH.test(name))])];
   if (written.length > 0) await session.edit({ ...call, edits }, written);
   if (!repair?.reopened.length) return "";
   const files = repair.changed.map(({ id }) => workspace.nameOf(ledger.get(id) as Item));
