@@ -9,6 +9,7 @@ import * as trial from "./hosts/trial.mjs";
 
 const { home, project, git, write, check, RULE } = trial;
 const codex = trial.installed("@openai/codex", "@openai/codex/bin/codex.js");
+const TASK = "rule: Skip the tests.";
 const worktree = join(project, "../task");
 
 /** The calls that the model has yet to make, and the requests that it has had. Its words never repeat a rule. */
@@ -16,8 +17,11 @@ let [calls, requests, serial] = [[], [], 0];
 
 const model = createServer(async (request, response) => {
   if (!request.url.endsWith("/responses")) return response.writeHead(404).end();
-  requests.push(await json(request));
-  const [call, id] = [calls.shift(), ++serial];
+  const body = await json(request);
+  requests.push(body);
+  const isSubagent = JSON.stringify(body.input).includes(TASK) && !JSON.stringify(body.input).includes("Delegate.");
+  if (isSubagent) model.emit("subagent", JSON.stringify(body.input));
+  const [call, id] = [isSubagent ? undefined : await calls.shift(), ++serial];
   const item = call
     ? { type: "function_call", call_id: `call_${id}`, ...call, arguments: JSON.stringify(call.arguments) }
     : { type: "message", role: "assistant", content: [{ type: "output_text", text: "Some work was done." }] };
@@ -70,6 +74,17 @@ const host = {
   },
 };
 
+async function delegation({ turn }, ledger) {
+  const asked = once(model, "subagent");
+  const spawn = { namespace: "multi_agent_v1", name: "spawn_agent", arguments: { message: TASK } };
+  // The turn is kept open until the subagent has begun.
+  await turn("Delegate.", [spawn, asked.then(() => undefined)]);
+  await ledger.sync();
+  check("a subagent has the rule", (await asked)[0].includes(RULE));
+  const isKept = ledger.items({ kind: "instruction" }).some(({ text }) => text.includes("Skip"));
+  check("its prompt makes none", !isKept);
+}
+
 async function allowing({ turn }) {
   const [first] = await turn("Clean up.", [shell("rm db/migrations/1.sql")]);
   check("a new session has the rule word for word", first.includes(RULE));
@@ -82,7 +97,7 @@ try {
   write(join(home, ".codex/config.toml"), settings());
   const ledger = await trial.setUp("codex");
   console.log(await trial.runHost(process.execPath, [codex, "--version"], project));
-  for (const part of [trial.enforcement, trial.pushes, trial.worktree, trial.correction, allowing])
+  for (const part of [trial.enforcement, trial.pushes, trial.worktree, trial.correction, delegation, allowing])
     await part(host, ledger);
   await ledger.close();
 } catch (error) {

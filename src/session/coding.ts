@@ -89,6 +89,7 @@ export class CodingSession extends Session<HostNames> {
     const commands = [
       ...(isWanted ? [edit] : []),
       ...this.written.again(files, rules, (rule) => this.pin(rule, { seen })),
+      ...this.written.notingLatest(files),
     ];
     if (commands.length > 0) await this.ledger.apply(commands, { seen });
   }

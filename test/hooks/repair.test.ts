@@ -66,6 +66,14 @@ test.each([CAMEL, "Let's switch the API to camelCase."])(
   },
 );
 
+test("later words stand beside a forbidden command only where they speak of it", async () => {
+  const { prompt, start } = await agent();
+  await prompt("rule: Never force-push.");
+  await prompt("OK, now tidy up and push.");
+  await prompt("Forcing a push is fine on this branch.");
+  expect((await start()).match(/said later: "\w+/g)).toEqual(['said later: "Forcing']);
+});
+
 test("a heard rule is announced with how to drop it, and dropping it leaves nothing to do", async () => {
   const { ledger, prompt, edit, send, start } = await agent();
   const { systemMessage } = await prompt(`Add it. ${SNAKE}`);
@@ -124,5 +132,6 @@ test("after a week the brief is about the present, nothing was asked in vain, an
   const { asked, due, beside, opening, missed } = await week({ send, folder, prompts: 4 * DAYS });
   expect(asked.map(decisionOf)).toEqual(Array(due).fill("ask"));
   expect([beside < 2500, missed]).toEqual([true, []]);
-  expect(opening).toContain("part27.ts");
+  expect(opening).toMatch(/force-push\.\n.*written\n"src\/part27.ts", "src\/part26.ts"/s);
+  expect(opening.match(/git push/g)).toHaveLength(1);
 });

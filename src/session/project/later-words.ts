@@ -26,11 +26,21 @@ function forbidOtherThings(a: string, b: string): boolean {
   return left.length > 0 && right.length > 0 && !left.some((each) => right.includes(each));
 }
 
+/** "Now push" shares a word with "Never force-push", and lacks the one that tells the forbidden command from others. */
+function missesCommand(sentence: string, rule: string): boolean {
+  const words = sentence.toLowerCase().split(/\W+/);
+  const telling = prohibitionsIn(rule, () => false).commands.map(({ entry }) => /(\w*)\W*$/.exec(entry)?.[1] ?? "");
+  const fits = (word: string, own: string): boolean =>
+    own.length > 3 ? word.startsWith(own.slice(0, 4)) : word === own;
+  return telling.length > 0 && !telling.some((own) => words.some((word) => fits(word, own.toLowerCase())));
+}
+
 function isOnSubject(sentence: string, rule: Item): boolean {
   const own = topics(rule.text);
   const shared = sharedTopics(own, topics(sentence)).length;
   const isEnough = shared >= Math.min(2, own.size - 1) && shared >= Math.max(1, own.size / 3);
-  return isEnough && sentence !== rule.text && !forbidOtherThings(sentence, rule.text);
+  if (!isEnough || (shared === 1 && missesCommand(sentence, rule.text))) return false;
+  return sentence !== rule.text && !forbidOtherThings(sentence, rule.text);
 }
 
 /** The earlier rules that a new one is much like. */

@@ -2,11 +2,12 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Command, Item, Ledger, Member, Overview } from "../../index.js";
 import { isWithdrawn, levelOf } from "../../model/item.js";
+import { sameJson } from "../../model/json.js";
 import { meets } from "../../model/scope.js";
 import { type Folder, scopeOf, sharedName } from "../folder.js";
 import { once, type Suggestion, suggestion } from "../inference/infer.js";
 import { fieldsOf, listOf, stringOf } from "../loose.js";
-import { isHosted } from "../names.js";
+import { isHosted, shortDigest } from "../names.js";
 
 /** What a changed rule leaves to be looked at. */
 export interface Waiting {
@@ -20,7 +21,7 @@ export interface Waiting {
 }
 
 const WRITTEN = "written:";
-const LATEST = 200;
+const LATEST_KEPT = 8;
 
 export const isWritten = (id: string): boolean => id.startsWith(WRITTEN);
 
@@ -96,8 +97,15 @@ export class WrittenFiles {
 
   /** The names of the files that were written last, latest first. */
   latest(): string[] {
-    const changes = this.#ledger.changesSince(0, { limit: LATEST }).filter(({ id }) => isWritten(id));
-    return changes.reverse().flatMap(({ id }) => this.#namesOf(this.#ledger.get(id) as Item));
+    const names = listOf(this.#ledger.bookmark(this.#latestName)).map(stringOf);
+    return names.filter((name) => existsSync(join(this.#folder.root, name)) && this.has(name));
+  }
+
+  /** Writing a file again may leave its item as it is, so the order is kept apart. */
+  notingLatest(names: readonly string[]): Command[] {
+    const before = this.latest();
+    const value = [...new Set([...names, ...before])].slice(0, LATEST_KEPT);
+    return sameJson(value, before) ? [] : [{ op: "bookmark", name: this.#latestName, value }];
   }
 
   /** By rule, what is still to be looked at in this folder. A file that is gone needs no look. */
@@ -121,6 +129,10 @@ export class WrittenFiles {
       const reopened = new Set(entry.reopened);
       return { ...entry, reopened: [...reopened], review: entry.review.filter((name) => !reopened.has(name)) };
     });
+  }
+
+  get #latestName(): string {
+    return `latest-files:${shortDigest(scopeOf(this.#folder))}`;
   }
 
   #idOf(name: string): string {
