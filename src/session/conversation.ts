@@ -57,10 +57,12 @@ export class Conversation extends Session<RunNames> {
       const isSame = (place: number): boolean =>
         texts[place] === stored || (prompts[place].redacted === true && place === at && messages.length > 1);
       // The last message may be the same words said anew. It is old only if this is the same request again.
-      const isRequest = (place: number): boolean =>
-        prompts[place].provenance.source === run && run !== undefined
-          ? true
-          : place === prompts.length - 1 || (place === at && (at > 0 || run === undefined));
+      const isRequest = (place: number): boolean => {
+        if (run !== undefined && prompts[place].provenance.source === run) return true;
+        const answered = this.ledger.get(replyBefore(prompts[place].id));
+        if (reply && answered && !answered.redacted && answered.text !== excerpt(reply, LONGEST_REPLY)) return false;
+        return place === prompts.length - 1 || (place === at && (at > 0 || run === undefined));
+      };
       let place = next;
       while (place < prompts.length && !(isSame(place) && (at < messages.length - 1 || isRequest(place)))) place++;
       if (place < prompts.length) next = place + 1;
@@ -120,7 +122,9 @@ export class Conversation extends Session<RunNames> {
     const last = answers.at(-1);
     const item = this.observation(idOf(answers.length + 1), call, ending);
     const isRepeat = last?.text === item.text && fieldsOf(last.data).digest === item.data.digest;
-    if (isRepeat && last.status !== "superseded" && last.status !== "reopened") return last.id;
+    // A tool can bring back an answer that the agent had dropped, and not one that a person has ruled out.
+    const wasDropped = last?.retraction?.actor.authority === "agent";
+    if (isRepeat && !wasDropped && !this.isOutdated(last)) return last.id;
 
     const isHeld = last !== undefined && levelOf(last.status) > 0;
     // A correction that has been proposed must still reach what was made of this lookup.

@@ -52,6 +52,37 @@ export function conversationsIn(framework) {
     await ledger.complete();
   });
 
+  test("the user can go back to the first day, whose answer had been dropped", async () => {
+    const { ledger, world, say, booked } = await travelAgent(framework);
+    await booked();
+    const rebook = (reference, date, fare) => [[["cancel", { reference }]], [search(date)], [book(fare)]];
+    await say("Make it Tuesday.", [[correct("Monday", "Tuesday")], ...rebook("BK-1", TUESDAY, "F-200")]);
+    await say("Monday after all.", [[correct("Tuesday", "Monday")], ...rebook("BK-2", MONDAY, "F-100")]);
+    expect(world.booked).toEqual(["F-100", "F-200", "F-100"]);
+    await ledger.complete();
+  });
+
+  test("only a call made since the correction can have undone a stale effect", async () => {
+    const { ledger, say, booked } = await travelAgent(framework, { effects: ["book", "order_meal", "cancel"] });
+    await booked();
+    const withdraw = (reason) => [["ledger_withdraw", { id: "trip-1/book/1", reason }]];
+    await say("Make it Tuesday.", [[correct("Monday", "Tuesday")], withdraw("I used order_meal.")]);
+    expect(ledger.status().stale).toEqual(["trip-1/book/1"]);
+    await say("Go on.", [[["cancel", { reference: "BK-1" }]], withdraw("I used cancel.")]);
+    expect(ledger.get("trip-1/book/1").phase).toBe("compensated");
+  });
+
+  test("the same words in answer to another question are a new message, in a chat that is cut short", async () => {
+    const { go, paid } = await agentIn(framework);
+    const chat = ["Pay Ann?", "Paid. Again?", "Paid twice. Once more?"].flatMap((content) => [
+      { role: "assistant", content },
+      { role: "user", content: "Yes." },
+    ]);
+    for (const end of [2, 4, 6, 6])
+      await go([[pay("Ann")]], { conversation: "c", run: undefined, chat: chat.slice(0, end).slice(-4) });
+    expect(paid).toHaveLength(3);
+  });
+
   test("nothing is booked on an answer that a correction has reopened", async () => {
     const { world, say } = await travelAgent(framework);
     await say("Find a flight on Monday.", [[search(MONDAY)]]);
@@ -70,7 +101,8 @@ export function conversationsIn(framework) {
   test("a model that says nothing of a correction still brings about a proposal", async () => {
     const { ledger, person, say, booked } = await travelAgent(framework);
     await booked();
-    await say("Actually, make it Tuesday.", [[search(TUESDAY)]]);
+    const { system } = await say("Actually, make it Tuesday.", [[search(TUESDAY)]]);
+    expect(system).toContain('seems to have changed "Monday"');
     const [{ id }, ...others] = ledger.status().proposals;
     expect([(await person.approve(id)).effects, others]).toEqual([["trip-1/book/1"], []]);
   });
@@ -95,7 +127,6 @@ export function conversationsIn(framework) {
       [["ledger_why", { id }]],
       [["ledger_withdraw", { id, reason: "I used cancel." }]],
       [["ledger_reaffirm", { id, reason: "The user keeps it." }]],
-      [["ledger_reaffirm", { id: "limit", reason: "Fine." }]],
     ]);
     expect(results[1]).toMatch(/is stale.*made on "Monday"/s);
     expect(results[2]).toContain("Undo it with one of your tools first");
@@ -120,7 +151,8 @@ export function conversationsIn(framework) {
     await say("Tuesday instead.", [[correct("Monday", "Tuesday")]]);
     expect((await say("Hello.", [], { conversation: "other" })).system).not.toMatch(/night|BK-1|vegan|Tuesday|F-100/);
     expect(ledger.status().review).toEqual([{ id: "trip-1/order_meal/1", rules: ["limit"] }]);
-    await say("Is the meal fine?", [[["ledger_reaffirm", { id: "limit", reason: "It is free." }]]]);
+    expect((await say("Is the meal fine?")).system).toContain("call ledger_reaffirm with that rule's id");
+    await say("Well?", [[["ledger_reaffirm", { id: "limit", reason: "It is free." }]]]);
     expect(ledger.status().review).toEqual([]);
   });
 

@@ -96,8 +96,14 @@ test("openai-agents: a handoff carries the slice, even past a filter that drops 
 
 test("openai-agents: while a call that timed out is still running, a reworded one is turned away", async () => {
   const { results } = await agentIn("openai-agents");
-  const tools = { pay: () => new Promise(() => {}) };
+  let release = () => {};
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
+  const tools = { pay: () => held };
   const [, second] = await results([[pay("acme")], [pay("ACME Ltd")]], { tools, timeoutMs: 300 });
+  // Closing the ledger waits for a running effect.
+  release();
   expect(second).toContain("still running");
 });
 

@@ -20,7 +20,7 @@ const replying = (contentOf) =>
     },
   });
 
-async function handler(options, callId = () => crypto.randomUUID()) {
+async function handler(options) {
   const ledger = await opened();
   await ledger.put({ id: "cap", kind: "instruction", text: "Spend at most 10000 euros." });
   const paid = [];
@@ -28,7 +28,12 @@ async function handler(options, callId = () => crypto.randomUUID()) {
   const tools = { pay: tool({ inputSchema: z.object({ bill: z.string() }), needsApproval: true, execute }) };
   /** Gives the messages of the next request, in which whatever was asked for is approved. */
   async function request(messages, bill) {
-    const call = () => ({ type: "tool-call", toolCallId: callId(), toolName: "pay", input: JSON.stringify({ bill }) });
+    const call = () => ({
+      type: "tool-call",
+      toolCallId: crypto.randomUUID(),
+      toolName: "pay",
+      input: JSON.stringify({ bill }),
+    });
     const model = replying(() => (bill ? call() : { type: "text", text: "Done." }));
     const settings = reliance(ledger, { tools, effects: ["pay"], ...options });
     const result = await generateText({ model, messages, stopWhen: stepCountIs(4), ...settings });

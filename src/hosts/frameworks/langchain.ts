@@ -14,8 +14,9 @@ import { messageOf } from "../../model/errors.js";
 import { sameJson } from "../../model/json.js";
 import type { Judge } from "../../session/judge/judge.js";
 import { tryJson } from "../../session/loose.js";
-import { Bridge, isReported, type PlacedCall, PositionTaken, repeatedInReply } from "./shared/bridge.js";
+import { Bridge, type PlacedCall } from "./shared/bridge.js";
 import type { AdapterOptions } from "./shared/options.js";
+import { isReported, PositionTaken, repeatedInReply } from "./shared/outputs.js";
 import { giveBack, newPositions, type Positions } from "./shared/positions.js";
 import { heldIn, type Incoming, placedName, positionsPast } from "./shared/request.js";
 

@@ -1,5 +1,4 @@
-import type { Item } from "../../../index.js";
-import { type Brief, type Json, type Ledger, RelianceError, renderSlice } from "../../../index.js";
+import { type Brief, type Item, type Json, type Ledger, RelianceError, renderSlice } from "../../../index.js";
 import { lower, outranks } from "../../../model/authority.js";
 import type { Support } from "../../../model/commands.js";
 import { hasCode, messageOf } from "../../../model/errors.js";
@@ -7,7 +6,7 @@ import type { Pin } from "../../../model/item.js";
 import { sameJson } from "../../../model/json.js";
 import { normalScope } from "../../../model/scope.js";
 import { isSelection } from "../../../model/selection.js";
-import { didYouMean, firstFew, literal, quote } from "../../../model/wording.js";
+import { didYouMean, firstFew, quote } from "../../../model/wording.js";
 import { actionOf } from "../../../session/calls/action.js";
 import { Conversation } from "../../../session/conversation.js";
 import { attach } from "../../../session/corrections/commands.js";
@@ -15,16 +14,15 @@ import { proposeRepeats } from "../../../session/corrections/correct.js";
 import { Cursor, selectedSince } from "../../../session/cursor.js";
 import { type Suggestion, suggestion } from "../../../session/inference/infer.js";
 import { actionIn } from "../../../session/inference/recall.js";
-import { fieldsOf, textOf } from "../../../session/loose.js";
+import { textOf } from "../../../session/loose.js";
 import { RunNames } from "../../../session/names.js";
-import { LONGEST } from "../../../session/recorder.js";
 import { type LiveCall, Session } from "../../../session/session.js";
-import { excerpt } from "../../../session/text/excerpt.js";
 import { leavesOf } from "../../../session/text/values.js";
 import { briefFor } from "./briefing.js";
 import { current, type Delegation } from "./current.js";
 import { LEDGER_TOOLS, type LedgerTool } from "./ledger-tools.js";
 import { type EffectOptions, parseOptions, type RequestedCall } from "./options.js";
+import { doneOtherwise, isReported, mayHaveHappened, plain, Reported, undoneAlready } from "./outputs.js";
 import { pastOwnChanges } from "./own-changes.js";
 import { type Positions, take } from "./positions.js";
 import { type Incoming, type Placed, typedIn } from "./request.js";
@@ -36,37 +34,6 @@ export interface PlacedCall extends RequestedCall {
   readonly seen: number;
   /** The bookmark that is to say which position the model was given for it. */
   readonly mark?: string;
-}
-
-/** The position held another call's outcome. The model has now had it, and this call did not run. */
-export class PositionTaken extends RelianceError {}
-
-/** A tool returned an error as its result, as MCP's do. The model gets that as it is. */
-export class Reported extends Error {
-  readonly output: unknown;
-
-  constructor(output: unknown) {
-    super(excerpt(textOf(fieldsOf(output).content ?? plain(output)), LONGEST.live.result));
-    this.output = output;
-  }
-}
-
-export const isReported = (output: unknown): boolean => fieldsOf(output).isError === true;
-
-const shown = (value: unknown): string => excerpt(literal(value ?? null), LONGEST.live.result);
-
-export function repeatedInReply(name: string, outcome?: Json): RelianceError {
-  const answer = outcome === undefined ? "" : `, and got ${shown(outcome)}`;
-  const advice = "If it should happen once more, call it again.";
-  return new RelianceError(
-    "exists",
-    `This call was not run: the same reply had already called ${name} with these arguments${answer}. ${advice}`,
-  );
-}
-
-/** What a framework would send to the model. */
-export function plain(value: unknown): Json {
-  return JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each)) ?? "null");
 }
 
 /** What a lookup gave, the position at which it began, and the handoffs that it made. */
@@ -182,12 +149,8 @@ export class Bridge {
     await ledger.sync();
     const phase = ledger.get(id)?.phase;
     if (phase === "compensated") {
-      const advice = "Call again only if it should be done anew.";
       await this.#mark(call, { position, wasTold: true });
-      throw new PositionTaken(
-        "unsupported",
-        `This call was not run. ${quote(id)} was done, and then undone. ${advice}`,
-      );
+      throw undoneAlready(id);
     }
     const members = typeof declared === "function" ? declared(call.input) : declared;
     if (phase !== "done") this.#checkUnread(call, members);
@@ -224,11 +187,7 @@ export class Bridge {
       },
     });
     const result = await outcome.catch((cause) => {
-      // The library's advice is for a programmer. A model can neither settle a call nor write a `reconcile`.
-      if (hasRun || !hasCode(cause, "in-doubt")) throw cause;
-      const advice = "Do not try it another way. Ask the user to find out, and to record that with `reliance settle`.";
-      const message = `${call.name} was not run: the earlier call ${literal(id)} may have happened. ${advice}`;
-      throw new RelianceError("in-doubt", message, { cause });
+      throw !hasRun && hasCode(cause, "in-doubt") ? mayHaveHappened(call.name, id, cause) : cause;
     });
     const done = ledger.get(id) as Item;
     const isSame = sameJson(done.input, input);
@@ -236,12 +195,8 @@ export class Bridge {
     if (handoffs.length > 0) await ledger.apply(attach(done, ...handoffs));
     if (hasRun) await this.#afterRunning(session, id, call, since, result);
     if (undone && session instanceof Conversation) await session.tidyAfter(undone);
-    if (isSame) return live ? live.output : structuredClone(result);
-    const [asked, returned] = [done.input, result].map(shown);
-    throw new PositionTaken(
-      "exists",
-      `This call was not run. An earlier call of ${call.name} in this work is done: it had the arguments ${asked}, and returned ${returned}. If that is what you meant, go on. Call again only for a different action.`,
-    );
+    if (!isSame) throw doneOtherwise(call.name, done, result);
+    return live ? live.output : structuredClone(result);
   }
 
   /** Runs a tool, and records what it returned or threw. `read` gives what the model gets of an output. */

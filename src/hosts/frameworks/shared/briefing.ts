@@ -1,7 +1,9 @@
 import type { Brief, BriefOptions, Item } from "../../../index.js";
 import { meets } from "../../../model/scope.js";
-import { literal } from "../../../model/wording.js";
+import { firstFew, literal } from "../../../model/wording.js";
 import type { Conversation } from "../../../session/conversation.js";
+import { isHeardProposal } from "../../../session/corrections/commands.js";
+import { valuesOf } from "../../../session/corrections/recorded.js";
 import { actionIn } from "../../../session/inference/recall.js";
 import { fieldsOf } from "../../../session/loose.js";
 import { excerpt } from "../../../session/text/excerpt.js";
@@ -25,6 +27,21 @@ export interface Briefing extends BriefOptions {
   readonly notes: readonly string[];
 }
 
+/** What the model should do about things that the brief lists with no way to deal with them. */
+function adviceFor(session: Conversation, notes: readonly string[]): string {
+  const { ledger } = session;
+  const guessed = valuesOf(ledger, session.prompts()).filter(({ proposals }) => proposals?.some(isHeardProposal));
+  const hasReview = ledger.status().review.some(({ id }) => session.owns(ledger.get(id) as Item));
+  const lines = [
+    guessed.length > 0 &&
+      `The user seems to have changed ${firstFew(guessed.map(({ text }) => text))}. If so, call ledger_correct.`,
+    hasReview && "If the work done under a changed rule is still right, call ledger_reaffirm with that rule's id.",
+    notes.length > 0 &&
+      "The user's last message could not be checked for corrections. Call ledger_correct for any that it makes.",
+  ];
+  return lines.flatMap((line) => (line ? `${line}\n` : [])).join("");
+}
+
 /** The brief for a model in a conversation. It has the messages already, and other chats are none of its business. */
 export function briefFor(
   session: Conversation,
@@ -40,11 +57,8 @@ export function briefFor(
     const result = item.result === undefined ? "" : ` | result: ${excerpt(literal(item.result), LONGEST_RESULT)}`;
     additions.set(item.id, `${result}${session.owns(item) ? ` | ${way}` : ""}`);
   }
-  const warning =
-    notes.length > 0
-      ? "The user's last message could not be checked for corrections. Call ledger_correct for any that it makes.\n"
-      : "";
-  const added = [...additions.values(), ...Object.values(HEADINGS), warning].join("\n");
+  const advice = adviceFor(session, notes);
+  const added = [...additions.values(), ...Object.values(HEADINGS), advice].join("\n");
   const count = countTokens ?? ((text: string) => Math.ceil(text.length / TOKEN_LENGTH));
   const { sections, seq } = ledger.brief({
     scope,
@@ -58,5 +72,5 @@ export function briefFor(
       .map(({ id, line }) => line + ((name === "stale" && additions.get(id)) || ""));
     return lines.length > 0 ? `${HEADINGS[name] ?? heading}\n${lines.join("\n")}\n` : [];
   });
-  return { text: [...parts, warning].filter(Boolean).join("\n"), seq };
+  return { text: [...parts, advice].filter(Boolean).join("\n"), seq };
 }

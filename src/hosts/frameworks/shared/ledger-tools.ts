@@ -100,6 +100,19 @@ async function reaffirm(desk: Desk, id: string, reason: string): Promise<string>
   return `Reaffirmed ${firstFew(items.map((item) => item.id))}.`;
 }
 
+/** When the user or anyone else first took away one of an effect's grounds. A correction dates from its message. */
+function outdatedAt(ledger: Ledger, effect: Item): number {
+  const moments = ledger
+    .why(effect.id)
+    .flatMap(({ id }) => (ledger.get(id) as Item).supports.flat())
+    .flatMap(({ id, version }) => {
+      const ground = ledger.get(id) as Item;
+      const change = ground.retraction ?? ground.disputes?.[0] ?? (ground.version !== version && ground.provenance);
+      return change ? (ledger.get(change.source ?? "")?.provenance ?? change).seq : [];
+    });
+  return Math.max(firstSeq(ledger, effect), moments.length > 0 ? moments.reduce((a, b) => Math.min(a, b)) : 0);
+}
+
 async function withdraw(desk: Desk, id: string, reason: string): Promise<string> {
   const { session } = desk;
   const { ledger } = session;
@@ -111,14 +124,19 @@ async function withdraw(desk: Desk, id: string, reason: string): Promise<string>
   }
   if (!item.stale) refuse(`${quote(id)} is not stale.`);
   // Saying that something was undone does not undo it, so there must be a call that could have.
+  const since = outdatedAt(ledger, item);
   const isUndoing = (later: Item): boolean =>
     later.phase === "done" &&
     session.owns(later) &&
-    firstSeq(ledger, later) > firstSeq(ledger, item) &&
+    later.compensates === undefined &&
+    firstSeq(ledger, later) > since &&
     actionIn(later).name !== actionIn(item).name &&
     [later.id, actionIn(later).name].some((name) => asWritten(name, reason));
   if (!session.recent().some(isUndoing)) {
-    refuse(`${quote(id)} has happened. Undo it with one of your tools first, and name that tool in the reason.`);
+    const otherwise = "If none can undo it, tell the user, and call ledger_reaffirm once they accept it.";
+    refuse(
+      `${quote(id)} has happened. Undo it with one of your tools first, and name that tool in the reason. ${otherwise}`,
+    );
   }
   await ledger.settle(id, { phase: "compensated", reason });
   await session.tidyAfter(item);
@@ -146,7 +164,7 @@ export const LEDGER_TOOLS: readonly LedgerTool[] = [
   ),
   define(
     "ledger_withdraw",
-    "Drops reopened work that is no longer needed, or records that you have undone or replaced a stale effect. It changes nothing outside.",
+    "Drops reopened work that is no longer needed, or records that you have undone a stale effect. It changes nothing outside.",
     z.object({ id, reason: z.string().describe("Why. For an effect, name the tool with which you undid it") }),
     (desk, input) => withdraw(desk, input.id, input.reason),
   ),

@@ -1,10 +1,11 @@
 import { type Ledger, RelianceError } from "../../../index.js";
 import { messageOf } from "../../../model/errors.js";
 import { sameJson } from "../../../model/json.js";
-import { Bridge, PositionTaken, plain, Reported, repeatedInReply } from "./bridge.js";
+import { Bridge } from "./bridge.js";
 import type { Delegation } from "./current.js";
 import type { LedgerTool } from "./ledger-tools.js";
 import { type AdapterOptions, type RequestedCall, requireRun } from "./options.js";
+import { PositionTaken, plain, Reported, repeatedInReply } from "./outputs.js";
 import { giveBack, newPositions, type Positions } from "./positions.js";
 import {
   type Asked,

@@ -1,0 +1,57 @@
+import { type Item, type Json, RelianceError } from "../../../index.js";
+import { literal, quote } from "../../../model/wording.js";
+import { fieldsOf, textOf } from "../../../session/loose.js";
+import { LONGEST } from "../../../session/recorder.js";
+import { excerpt } from "../../../session/text/excerpt.js";
+
+// What the model gets from a tool, and what it is told when its call was not run.
+
+/** The position held another call's outcome. The model has now had it, and this call did not run. */
+export class PositionTaken extends RelianceError {}
+
+/** A tool returned an error as its result, as MCP's do. The model gets that as it is. */
+export class Reported extends Error {
+  readonly output: unknown;
+
+  constructor(output: unknown) {
+    super(excerpt(textOf(fieldsOf(output).content ?? plain(output)), LONGEST.live.result));
+    this.output = output;
+  }
+}
+
+export const isReported = (output: unknown): boolean => fieldsOf(output).isError === true;
+
+const shown = (value: unknown): string => excerpt(literal(value ?? null), LONGEST.live.result);
+
+export function repeatedInReply(name: string, outcome?: Json): RelianceError {
+  const answer = outcome === undefined ? "" : `, and got ${shown(outcome)}`;
+  const advice = "If it should happen once more, call it again.";
+  return new RelianceError(
+    "exists",
+    `This call was not run: the same reply had already called ${name} with these arguments${answer}. ${advice}`,
+  );
+}
+
+/** What a framework would send to the model. */
+export function plain(value: unknown): Json {
+  return JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each)) ?? "null");
+}
+
+export function undoneAlready(id: string): PositionTaken {
+  const advice = "Call again only if it should be done anew.";
+  return new PositionTaken("unsupported", `This call was not run. ${quote(id)} was done, and then undone. ${advice}`);
+}
+
+export function doneOtherwise(name: string, { input }: Item, result: unknown): PositionTaken {
+  return new PositionTaken(
+    "exists",
+    `This call was not run. An earlier call of ${name} in this work is done: it had the arguments ${shown(input)}, and returned ${shown(result)}. If that is what you meant, go on. Call again only for a different action.`,
+  );
+}
+
+/** The library's advice is for a programmer. A model can neither settle a call nor write a `reconcile`. */
+export function mayHaveHappened(name: string, id: string, cause: unknown): RelianceError {
+  const advice = "Do not try it another way. Ask the user to find out, and to record that with `reliance settle`.";
+  const message = `${name} was not run: the earlier call ${literal(id)} may have happened. ${advice}`;
+  return new RelianceError("in-doubt", message, { cause });
+}
