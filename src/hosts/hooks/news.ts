@@ -57,7 +57,7 @@ export function ruleNews(
   workspace.cursor.show(({ id }) => told.includes(id));
   if (changed.length === 0 || room < 2 * heading.length) return "";
   const untold = changed.filter(({ id }) => !told.includes(id));
-  const sections = untold.length > 0 ? ledger.brief({ scope, include: () => false }).sections : [];
+  const sections = untold.length > 0 ? ledger.brief({ scope, countTokens: host.sizeOf }).sections : [];
   const entries = sections.find(({ name }) => name === "rules")?.entries;
   const lines = new Map(entries?.map(({ id, line }) => [id, withoutWorktree(line)]));
   for (const { id, text, heard, scope } of untold.filter(({ status }) => isWithdrawn(status))) {

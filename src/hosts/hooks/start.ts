@@ -35,7 +35,7 @@ export async function onSubagent(scene: Scene, event: HookEvent<"SubagentStart">
   await enterWorktree(scene);
   // With nothing to probe, this only applies expiry.
   await session.ledger.recheck([]);
-  const brief = session.ledger.brief({ scope: scopeOf(project), include: () => false });
+  const brief = session.ledger.brief({ scope: scopeOf(project), countTokens: host.sizeOf });
   const rules = ruleLines(scene, brief, host.loadedFiles(project.root, event));
   const others = brief.sections
     .filter(({ name }) => name === "goal" || name === "pinned" || name === "inDoubt")
