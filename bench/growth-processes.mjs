@@ -1,25 +1,15 @@
 // What a new process pays for one small write, beside what else the ledger holds, and what idle subscribers cost.
-import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { open } from "../dist/index.js";
-import { generatedGraph, load } from "./support/graphs.mjs";
-import { cpuMs, peakBytes, runSteps, withFolder } from "./support/processes.mjs";
+import { cpuMs, peakBytes, processTimed, runSteps, withFolder } from "./support/processes.mjs";
+import { prose } from "./support/prose.mjs";
 import { duration, megabytes, printTable, ratio } from "./support/table.mjs";
-import { median, timed } from "./support/timing.mjs";
+import { inTurns, median, timed } from "./support/timing.mjs";
 
-const RUNS = 15;
-const DIST = join(import.meta.dirname, "../dist");
-const node = (...args) => execFileSync(process.execPath, args, { env: {}, encoding: "utf8" });
-
-/** Words of uneven frequency, which deflate about as well as prose. */
-function prose() {
-  const pool = Array.from({ length: 400_000 }, () => `${Math.floor(20_000 ** Math.random()).toString(36)}ing`).join(
-    " ",
-  );
-  return (length) => pool.substr(Math.random() * 2e6, length);
-}
+const RUNS = 7;
+const LIBRARY = join(import.meta.dirname, "../dist/index.js");
 
 async function inBatches(ledger, length, command) {
   for (let from = 0; from < length; from += 100) {
@@ -45,12 +35,6 @@ const step = await runSteps(import.meta.filename, {
     await ledger.close();
     return { peak: peakBytes() };
   },
-  async graph(file, items) {
-    const [ledger, graph] = [await open(file, { synchronous: "off" }), generatedGraph(Array(items / 100).fill(100))];
-    await load(ledger, graph, 10_000);
-    await ledger.close();
-    return graph.roots.slice(0, RUNS).map((root) => graph.ids[root]);
-  },
   async write(file) {
     const before = cpuMs();
     const ledger = await open(file);
@@ -73,18 +57,14 @@ const step = await runSteps(import.meta.filename, {
   },
 });
 
-/** The results of each piece of work. They take turns, so that they meet the same load. */
-async function inTurns(works) {
-  const results = works.map(() => []);
-  for (let run = 0; run < RUNS; run++) for (const [at, work] of works.entries()) results[at].push(await work(run));
-  return results;
-}
-
 async function content(folder) {
   const names = Object.keys(FILLS);
   const files = names.map((_, at) => join(folder, `content-${at}.db`));
   const fills = names.map((name, at) => step("fill", files[at], name));
-  const results = await inTurns(files.map((file) => () => step("write", file)));
+  const results = await inTurns(
+    RUNS,
+    files.map((file) => () => step("write", file)),
+  );
   const ms = results.map((runs) => median(runs.map(({ ms }) => ms)));
   printTable(
     names.map((name, at) => ({
@@ -98,33 +78,15 @@ async function content(folder) {
   );
 }
 
-async function compare(name, works) {
-  const [base, ours] = (await inTurns(works.map((work) => (run) => timed(() => work(run))))).map(median);
-  printTable([
-    {
-      "A whole process": name,
-      Time: duration(ours),
-      Against: duration(base),
-      Ratio: ratio(ours / base),
-    },
-  ]);
+async function importing() {
+  const works = [["-e", "0"], [LIBRARY]].map((args) => () => processTimed(args).ms);
+  const [bare, ours] = (await inTurns(RUNS, works)).map(median);
+  printTable([{ "`node -e 0`": duration(bare), "Importing the library": duration(ours), Ratio: ratio(ours / bare) }]);
 }
 
 const PARTS = {
   content,
-  import: () =>
-    compare("importing the library, against `node -e 0`", [() => node("-e", "0"), () => node(join(DIST, "index.js"))]),
-  revise(folder) {
-    const works = [10_000, 1_000_000].map((items) => {
-      const file = join(folder, `${items}.db`);
-      const roots = step("graph", file, items);
-      return (run) => {
-        const output = node(join(DIST, "bin/reliance.js"), "revise", roots[run], "--text", "Changed.", "--db", file);
-        if (!/reopened \(99\)/i.test(output)) throw new Error("Wrong repair.");
-      };
-    });
-    return compare("`reliance revise` on 1,000,000 items, against 10,000", works);
-  },
+  importing,
   idle: (folder) =>
     printTable(
       [1, 1000].map((files) => ({

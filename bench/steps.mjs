@@ -2,7 +2,7 @@
 // On each side a step reads the latest item and adds one, and is committed before the next step begins.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Annotation, DeltaChannel, END, START, StateGraph } from "@langchain/langgraph";
@@ -19,13 +19,16 @@ const notes = Array.from({ length: ITEMS * 3 }, () => randomBytes(90).toString("
 const itemOf = (n) => ({ n, note: notes[n] });
 const state = Array.from({ length: ITEMS }, (_, n) => itemOf(n));
 
-/** The pages in use, indexes included, and those of our snapshot among them. */
+/** The pages in use, indexes included, and our snapshot's files. `cached` is our snapshot, wherever it lies. */
 function sizeOf(file) {
   const db = new Database(file, { readonly: true });
   const sizes = "total(pgsize) AS bytes, total(pgsize) FILTER (WHERE name = 'snapshots') AS cached";
-  const size = db.prepare(`SELECT ${sizes} FROM dbstat`).get();
+  const { bytes, cached } = db.prepare(`SELECT ${sizes} FROM dbstat`).get();
   db.close();
-  return size;
+  const folder = `${file}-snapshots`;
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  const inFiles = names.reduce((sum, name) => sum + statSync(join(folder, name)).blocks * 512, 0);
+  return { bytes: bytes + inFiles, cached: cached + inFiles };
 }
 
 function now() {

@@ -35,7 +35,7 @@ async function measure(state) {
     [`${count(ITEMS)} items`]: state,
     "node -e 0": duration(median(bare)),
     "reliance revise": duration(median(ours)),
-    "Ratio (target: at most 7×)": ratio(median(ours) / median(bare)),
+    Ratio: ratio(median(ours) / median(bare)),
   };
 }
 

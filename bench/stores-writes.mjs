@@ -117,7 +117,6 @@ async function main() {
     await cluster?.remove();
   }
   printTable(rows);
-  console.log("The target is 0.5×, except for eight on one ledger, who take turns by design.");
 }
 
 await (process.send ? serve(...process.argv.slice(2)) : main());

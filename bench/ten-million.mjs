@@ -1,15 +1,17 @@
 // One SQLite ledger of ten million items, beside smaller ones. It needs 5 GB of disk and of memory, and ten minutes.
-import { equal } from "node:assert/strict";
+// Times are CPU time. `node bench/ten-million.mjs FOLDER [ITEMS...]` keeps its ledgers there for the next run.
+import { equal, match } from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { connect } from "../dist/history/connect.js";
 import { open } from "../dist/index.js";
 import { generatedGraph, load } from "./support/graphs.mjs";
-import { cpuMs, longestStall, peakBytes, runSteps, withFolder } from "./support/processes.mjs";
-import { count, duration, megabytes, printTable } from "./support/table.mjs";
-import { cpuTimed, median } from "./support/timing.mjs";
+import { cpuMs, longestStall, peakBytes, processTimed, runSteps, withFolder } from "./support/processes.mjs";
+import { count, duration, megabytes, printTable, ratio } from "./support/table.mjs";
+import { cpuTimed, inTurns, median } from "./support/timing.mjs";
 
+const BIN = join(import.meta.dirname, "../dist/bin/reliance.js");
 const BATCH = 10_000;
 /** Each transaction records a hundred projects of a hundred items. */
 const graph = generatedGraph(Array(BATCH / 100).fill(100));
@@ -26,6 +28,7 @@ async function* historyOf(items) {
 
 const step = await runSteps(import.meta.filename, {
   async fill(file, items) {
+    mkdirSync(dirname(file), { recursive: true });
     const database = await connect(file, { synchronous: "off" });
     await database.fill("default", randomUUID(), historyOf(items));
     await database.close();
@@ -36,9 +39,9 @@ const step = await runSteps(import.meta.filename, {
     return { ms: cpuMs(), peak: peakBytes() };
   },
   async repair(file, items) {
-    const [start, before] = [performance.now(), cpuMs()];
+    const before = cpuMs();
     const ledger = await open(file);
-    const [openMs, openCpuMs] = [performance.now() - start, cpuMs() - before];
+    const openMs = cpuMs() - before;
     const times = [];
     for (const root of graph.roots.slice(0, 21)) {
       const id = `${Math.ceil(Math.random() * (items / BATCH))}-${root}`;
@@ -46,7 +49,7 @@ const step = await runSteps(import.meta.filename, {
       await ledger.confirm(id);
     }
     await ledger.close();
-    return { openMs, openCpuMs, firstMs: times[0], laterMs: median(times), peak: peakBytes() };
+    return { openMs, firstMs: times[0], laterMs: median(times), peak: peakBytes() };
   },
   async snapshot(file) {
     const ledger = await open(file);
@@ -57,25 +60,51 @@ const step = await runSteps(import.meta.filename, {
   },
 });
 
-function measure(folder, items) {
-  const file = join(folder, "ledger.db");
-  step("fill", file, items);
-  const replayed = step("replay", file);
-  const sizes = readdirSync(folder, { recursive: true }).map((name) => statSync(join(folder, name)).blocks * 512);
-  const runs = [1, 2, 3].map(() => step("repair", file, items));
-  const middle = (key) => median(runs.map((run) => run[key]));
-  const saved = step("snapshot", file);
-  return {
-    Items: count(items),
-    "On disk": megabytes(sizes.reduce((sum, size) => sum + size)),
-    "Opening (CPU time)": `${duration(middle("openMs"))} (${duration(middle("openCpuMs"))})`,
-    "Reopening 99: first, later": `${duration(middle("firstMs"))}, ${duration(middle("laterMs"))}`,
-    "Peak resident": megabytes(middle("peak")),
-    "Saving a snapshot: longest stall, peak": `${duration(saved.ms)}, ${megabytes(saved.peak)}`,
-    "Opening without one: CPU time, peak": `${duration(replayed.ms)}, ${megabytes(replayed.peak)}`,
-  };
+/** The milliseconds of `reliance revise` as a whole process. A second one puts the text back. */
+function revise(file, run) {
+  const root = graph.roots[run];
+  const to = (text) => processTimed([BIN, "revise", `1-${root}`, "--text", text, "--db", file]);
+  const [changed, restored] = [to("Changed."), to(`The text of 1-${root}`)];
+  match(changed.stdout, /reopened \(99\)/i);
+  match(restored.stdout, /restored \(99\)/i);
+  return (changed.ms + restored.ms) / 2;
 }
 
-const rows = [];
-for (const items of [100_000, 1_000_000, 10_000_000]) rows.push(await withFolder((folder) => measure(folder, items)));
-printTable(rows);
+async function measure(folder, sizes) {
+  const files = sizes.map((items) => join(folder, `${items}`, "ledger.db"));
+  const replays = files.map((file, at) => {
+    if (existsSync(file)) return undefined;
+    step("fill", file, sizes[at]);
+    return step("replay", file);
+  });
+  const repairs = await inTurns(
+    3,
+    files.map((file, at) => () => step("repair", file, sizes[at])),
+  );
+  const revisions = (
+    await inTurns(
+      3,
+      files.map((file) => (run) => revise(file, run)),
+    )
+  ).map(median);
+  return files.map((file, at) => {
+    const middle = (key) => median(repairs[at].map((run) => run[key]));
+    const paths = readdirSync(dirname(file), { recursive: true }).map((name) => join(dirname(file), name));
+    const bytes = paths.reduce((sum, path) => sum + statSync(path).blocks * 512, 0);
+    const [saved, replayed] = [step("snapshot", file), replays[at]];
+    return {
+      Items: count(sizes[at]),
+      "On disk": megabytes(bytes),
+      Opening: duration(middle("openMs")),
+      "Reopening 99: first, later": `${duration(middle("firstMs"))}, ${duration(middle("laterMs"))}`,
+      "Peak resident": megabytes(middle("peak")),
+      "`reliance revise`": `${duration(revisions[at])} (${ratio(revisions[at] / revisions[0])})`,
+      "Saving a snapshot: longest stall, peak": `${duration(saved.ms)}, ${megabytes(saved.peak)}`,
+      "Opening without one": replayed && `${duration(replayed.ms)}, ${megabytes(replayed.peak)}`,
+    };
+  });
+}
+
+const [kept, ...given] = process.argv.slice(2);
+const sizes = given.length > 0 ? given.map(Number) : [10_000, 100_000, 1_000_000, 10_000_000];
+printTable(await (kept ? measure(kept, sizes) : withFolder((folder) => measure(folder, sizes))));

@@ -9,7 +9,6 @@ import { graphologyWalk } from "./walk.mjs";
 
 const CONTENDERS = {
   Engine: engineAlone,
-  "Engine, after doubt": (graph) => engineAlone(graph, { doubted: true }),
   "Public API": publicApi,
   "alien-signals": alienSignals,
   "Preact signals": preactSignals,
@@ -63,7 +62,6 @@ export async function compare(graph, ids, { cyclic = false } = {}) {
     );
   const leads = () => [
     lead("Engine", "the faster signals", SIGNALS),
-    lead("Engine, after doubt", "the faster signals", SIGNALS),
     lead("Public API", "alien-signals", ["alien-signals"]),
   ];
   printTable(cyclic ? times : [...times, ...leads()]);

@@ -2,17 +2,20 @@ import { Engine } from "../../dist/engine/engine.js";
 import { open } from "../../dist/index.js";
 import { load } from "../support/graphs.mjs";
 
-/** With `doubted`, one more item, on which nothing rests, is doubtful throughout. The peers know no doubt. */
-export function engineAlone({ supports }, { doubted = false } = {}) {
+export function engineOf({ supports }) {
   const engine = new Engine();
-  engine.resize(supports.length + 1);
-  if (doubted) engine.setOwn(supports.length, 1);
+  engine.resize(supports.length);
   for (const [node, sets] of supports.entries()) {
     const links = sets.map((set) => set.map((member) => ({ member, tag: 1, current: true })));
     engine.setOwn(node, 2);
     engine.setSets(node, links);
   }
   engine.propagate();
+  return engine;
+}
+
+export function engineAlone(graph) {
+  const engine = engineOf(graph);
   return {
     set(node, stands) {
       engine.setOwn(node, stands ? 2 : 0);

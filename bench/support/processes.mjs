@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,6 +15,15 @@ export async function runSteps(file, steps) {
   }
   const options = { stdio: ["ignore", "pipe", "inherit"], env: {} };
   return (...step) => JSON.parse(execFileSync(process.execPath, ["--expose-gc", file, "--step", ...step], options));
+}
+
+/** Runs Node with a clean environment. Gives what it printed, and its CPU time as the shell counts it. */
+export function processTimed(args) {
+  const script = ['TIMEFORMAT="%3U %3S"; time "$@"', "bash", process.execPath, ...args];
+  const { status, stdout, stderr } = spawnSync("bash", ["--norc", "-c", ...script], { env: {}, encoding: "utf8" });
+  if (status !== 0) throw new Error(stderr);
+  const [user, system] = stderr.trim().split("\n").at(-1).split(" ").map(Number);
+  return { stdout, ms: 1000 * (user + system) };
 }
 
 export async function withFolder(work) {

@@ -28,3 +28,10 @@ export async function bestOf(work, { runs = 5, forMs = 300, timer = timed } = {}
 export function median(values) {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
+
+/** The results of each piece of work, done `runs` times. They take turns, so that they meet the same load. */
+export async function inTurns(runs, works) {
+  const results = works.map(() => []);
+  for (let run = 0; run < runs; run++) for (const [at, work] of works.entries()) results[at].push(await work(run));
+  return results;
+}

@@ -215,7 +215,8 @@ export class Draft {
   #turned({ turns: _, ...next }: ItemRecord, { turns = [] }: ItemRecord): ItemRecord {
     const { seq } = this.stamp;
     const now = turns.at(-1) === seq ? turns.slice(0, -1) : [...turns, seq];
-    return now.length > 0 ? { ...next, turns: now } : next;
+    // Frozen here, so that the deep freeze does not go through it.
+    return now.length > 0 ? { ...next, turns: Object.freeze(now) } : next;
   }
 
   #archive(node: number, version: Version): void {

@@ -3,7 +3,8 @@ export function weigh(value: unknown): number {
   if (typeof value === "string") return 8 + value.length;
   if (typeof value !== "object" || value === null) return 8;
   let weight = 16;
-  if (Array.isArray(value)) for (const element of value) weight += weigh(element);
+  // V8 copies a frozen array and goes through the copy many times faster than it goes through the array.
+  if (Array.isArray(value)) for (const element of [...value]) weight += weigh(element);
   else for (const key in value) weight += key.length + weigh(value[key as keyof object]);
   return weight;
 }

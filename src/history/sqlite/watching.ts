@@ -2,7 +2,7 @@ import { type FSWatcher, watch } from "node:fs";
 
 const POLL_MS = 50;
 /** So many ledgers are looked at in each poll, in turn. With more, the file system says which cannot wait for theirs. */
-const LOOKS_PER_POLL = 20;
+const LOOKS_PER_POLL = 10;
 /** A commit reaches the log before others can see it, so a log that changed is looked at for this many polls. */
 const BUSY_POLLS = 20;
 
