@@ -5,47 +5,45 @@ import { join } from "node:path";
 import { open } from "../dist/index.js";
 import { withFolder } from "./support/processes.mjs";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
-import { cpuTimed, median } from "./support/timing.mjs";
+import { cpuTimed, inTurns, median } from "./support/timing.mjs";
 
-const ROUNDS = 41;
+const ROUNDS = 21;
 const many = (length, make) => Array.from({ length }, (_, at) => make(at));
 const record = (id, kind = "observation", more = {}) => ({ op: "record", id, kind, text: id, ...more });
 
-/** A ledger opened from its snapshot, with `transactions` of ten events behind it: new items, or revisions of 1,000. */
-async function withHistory(file, transactions, grows, atEnd) {
-  const first = await open(file, { synchronous: "off" });
-  await first.apply([record("watched"), ...many(1000, (at) => record(`item-${at}`))]);
-  for (let turn = 0; turn < transactions; turn++) {
-    const change = (n) => (grows ? record(`new-${n}`) : { op: "revise", id: `item-${n % 1000}`, text: `${n}` });
-    await first.apply(many(10, (at) => change(turn * 10 + at)));
-  }
-  const value = await atEnd?.(first);
-  await first.apply(many(300, (at) => record(`later-${at}`)));
-  await first.close();
-  return [await open(file, { synchronous: "off" }), value];
+/** The result of a delegate who was told of one item. */
+async function resultFor(ledger, id) {
+  const delegate = await open(":memory:");
+  await delegate.accept(await ledger.handoff({ id: `errand-${id}`, task: "Look.", for: [id] }));
+  await delegate.apply([record("finding")]);
+  return delegate.result();
 }
 
-const merging = (grows, isCorrected) => async (size, file) => {
-  const [ledger, delegate] = await withHistory(file, size, grows, async (first) => {
-    const delegate = await open(":memory:");
-    await delegate.accept(await first.handoff({ id: "errand", task: "Look.", for: ["watched"] }));
-    if (isCorrected) await first.revise("watched", { text: "Corrected." });
-    return delegate;
-  });
-  await delegate.apply([record("finding")]);
-  const result = delegate.result();
-  return async (round) => equal((await ledger.merge(result, { prefix: `${round}/` })).changed.length, 1);
+/** Reads of the past, on a ledger opened from its snapshot. Its history is of new items, or of revisions of 1,000. */
+const withHistory = (grows) => async (events, file) => {
+  const first = await open(file, { synchronous: "off" });
+  await first.apply([record("steady"), record("corrected"), ...many(1000, (at) => record(`item-${at}`))]);
+  const change = (n) => (grows ? record(`new-${n}`) : { op: "revise", id: `item-${n % 1000}`, text: `${n}` });
+  for (let from = 0; from < events; from += 50) await first.apply(many(50, (at) => change(from + at)));
+  const [steady, corrected] = [await resultFor(first, "steady"), await resultFor(first, "corrected")];
+  await first.revise("corrected", { text: "Changed." });
+  await first.apply(many(300, (at) => record(`later-${at}`)));
+  await first.close();
+  const ledger = await open(file, { synchronous: "off" });
+  const merging = (result) => async (round) =>
+    equal((await ledger.merge(result, { prefix: `${result.origin}/${round}/` })).changed.length, 1);
+  return {
+    "`history(id)`": async () => equal((await ledger.history("corrected")).length, 2),
+    "`at`, two transactions back": async () => equal((await ledger.at(ledger.seq - 2)).get("later-0"), undefined),
+    "`merge` of one item": merging(steady),
+    "the same, after a correction to its slice": merging(corrected),
+  };
 };
 
-const lookingBack = (grows) => async (size, file) => {
-  const [ledger] = await withHistory(file, size, grows);
-  return async () => equal((await ledger.at(ledger.seq - 5)).get("later-0"), undefined);
-};
-
-// Each prepares a ledger of a size, and returns the operation.
+// Each prepares a ledger of a size, and returns the operation, or several by name.
 const CASES = {
   "one effect | expiring items": [
-    10_000,
+    2000,
     async (size) => {
       const ledger = await open(":memory:");
       await ledger.apply(many(size, (at) => record(`quote-${at}`, "observation", { expiresAt: "2099-01-01" })));
@@ -74,7 +72,7 @@ const CASES = {
     },
   ],
   "`status()` with 100 proposals | dependents": [
-    2000,
+    300,
     async (size) => {
       const ledger = await open(":memory:");
       const work = many(size, (at) => record(`work-${at}`, "artifact", { reliesOn: ["rule"] }));
@@ -84,7 +82,7 @@ const CASES = {
     },
   ],
   "each step in redoing a nested chain | steps deep": [
-    150,
+    60,
     async (size) => {
       const ledger = await open(":memory:");
       await ledger.apply([record("step-0")]);
@@ -95,42 +93,33 @@ const CASES = {
     },
     { rounds: 3, isPerUnit: true },
   ],
-  "`history(id)` | transactions": [
-    1000,
-    async (size, file) => {
-      const [ledger] = await withHistory(file, size, true, (first) => first.revise("new-0", { text: "Changed." }));
-      return async () => equal((await ledger.history("new-0")).length, 2);
-    },
-  ],
-  "`merge` of one item | transactions that add items": [1000, merging(true, false)],
-  "the same, after a correction to the slice | transactions that revise": [1000, merging(false, true)],
-  "the same | transactions that add items": [1000, merging(true, true)],
-  "`at`, five transactions back | transactions that revise": [1000, lookingBack(false)],
-  "`at`, five transactions back | transactions that add items": [1000, lookingBack(true)],
+  "the past | revisions": [3000, withHistory(false)],
+  "the past | new items": [3000, withHistory(true)],
 };
 
 const rows = [];
 for (const [name, [size, prepare, { rounds = ROUNDS, isPerUnit } = {}]] of Object.entries(CASES)) {
   if (!name.includes(process.argv[2] ?? "")) continue;
   await withFolder(async (folder) => {
-    const sizes = [size, 10 * size];
-    const operations = [];
-    for (const each of sizes) operations.push(await prepare(each, join(folder, `${each}.db`)));
-    const times = [[], []];
-    globalThis.gc?.();
-    for (let round = 0; round < rounds; round++) {
-      for (const at of [0, 1])
-        times[at].push((await cpuTimed(() => operations[at](round))) / (isPerUnit ? sizes[at] : 1));
+    const [[work, beside], sizes] = [name.split(" | "), [size, 10 * size]];
+    const sides = [];
+    for (const each of sizes) {
+      const prepared = await prepare(each, join(folder, `${each}.db`));
+      sides.push(typeof prepared === "function" ? { [work]: prepared } : prepared);
     }
-    const [small, large] = times.map(median);
-    const [work, beside] = name.split(" | ");
-    rows.push({
-      Work: work,
-      Beside: `${count(size)} ${beside}`,
-      Time: duration(small),
-      "Beside ten times as many": duration(large),
-      Ratio: ratio(large / small),
-    });
+    globalThis.gc?.();
+    for (const operation of Object.keys(sides[0])) {
+      const works = sides.map((side) => (round) => cpuTimed(() => side[operation](round)));
+      const times = await inTurns(rounds, works);
+      const [small, large] = times.map((each, at) => median(each) / (isPerUnit ? sizes[at] : 1));
+      rows.push({
+        Work: operation,
+        Beside: `${count(size)} ${beside}`,
+        Time: duration(small),
+        "Beside ten times as many": duration(large),
+        Ratio: ratio(large / small),
+      });
+    }
   });
 }
 printTable(rows);

@@ -22,14 +22,22 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const { kind, authority, retraction, supersededBy, probe, expiresAt, answers, pinned, redacted, accepted } = record;
   const { phase, fence, input, result, error, reversibleUntil, compensates, series, replacedBy } = record.effect ?? {};
   const { step } = record;
+  const { version, text, data, force, scope, fingerprint, provenance } = wordingOf(record);
   const id = view.id(node);
+  // No spread: V8 would add every field after it one by one, and a brief makes hundreds of these.
   return defined({
     id,
     kind,
     title: record.title ?? (firstLineOf(record.text) || id),
     status: view.status(node),
     authority,
-    ...wordingOf(record),
+    version,
+    text,
+    data,
+    force,
+    scope,
+    fingerprint,
+    provenance,
     disputes: accepted?.disputes ? [...accepted.disputes, ...(record.disputes ?? [])] : record.disputes,
     proposals: view.tables.proposalsByItem.get(id),
     accepted: accepted && (true as const),
@@ -52,7 +60,15 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     underRules: record.underRules,
     rewound: record.rewound,
     after: record.after,
-    ...{ phase, fence, input, result, error, reversibleUntil, compensates, series, replacedBy },
+    phase,
+    fence,
+    input,
+    result,
+    error,
+    reversibleUntil,
+    compensates,
+    series,
+    replacedBy,
     lease: record.effect && leaseOf(view, id),
     stale: record.effect && view.columns.stale.values[node] === 1,
   });

@@ -21,12 +21,11 @@ function laterWords(view: View, proposal: string, id: string): string[] {
 
 export function shownOf(view: View, node: number): Shown {
   const facts = factsOf(view, node);
-  return {
-    ...facts,
+  return Object.assign(facts, {
     earlierWords: facts.heard && earlierWords(view, node),
     laterWords: facts.proposals?.flatMap((name) => laterWords(view, name, facts.id)),
     rivals: facts.conflictsWith?.map((id) => ({ id, isLater: byWording(view, node, view.node(id)) < 0 })),
-  };
+  });
 }
 
 /** The rules of a conflict stand where the first of them would, with the latest wording last. */
