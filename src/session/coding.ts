@@ -10,6 +10,7 @@ import { isWritten, pathsEdited, WrittenFiles } from "./project/written.js";
 import { LONGEST, type StepRecord } from "./recorder.js";
 import { type LiveCall, Session } from "./session.js";
 import { excerpt } from "./text/excerpt.js";
+import { asWritten } from "./text/wording.js";
 import { ingestedTwin } from "./twins.js";
 import { Workspace } from "./workspace.js";
 
@@ -40,6 +41,12 @@ export class CodingSession extends Session<HostNames> {
   /** What is typed is shared by all worktrees, so the session has no scope. The rules of another's files do not bind it. */
   override rules(): Item[] {
     return super.rules(scopeOf(this.folder));
+  }
+
+  /** The ledger holds no file's content, so any file that was written since may carry the words. */
+  override mayRestOn(words: string): Item[] {
+    const prompts = this.prompts();
+    return this.written.since(prompts.find(({ text }) => asWritten(words, text)) ?? prompts[0]);
   }
 
   /** The effect that the session's transcript has put on record for this very call. */

@@ -81,6 +81,11 @@ export class Session<SessionNames extends Names = Names> {
     return numbered(this.ledger, (number) => this.names.prompt(number));
   }
 
+  /** The work that may rest on some words of the user's, though no call on record shows it. */
+  mayRestOn(_words: string): Item[] {
+    return [];
+  }
+
   /** Records what the user typed, through a handle with their authority, and gives its id. */
   async hear(user: Ledger, text: string, source?: string): Promise<string> {
     for (let number = this.prompts().length + 1; ; number++) {

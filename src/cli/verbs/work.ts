@@ -1,10 +1,12 @@
 import { Argument, type Command, Option } from "commander";
+import { locate } from "../../platform/place.js";
+import { folderAt } from "../../session/folder.js";
 import { argumentOrFlag, fieldsOf, NOTES, withFlags, writeOf } from "../flags.js";
 import { balance, changedOutside, showResumption, showWarnings } from "../show/overview.js";
 import { consequences } from "../show/repair.js";
 import { argument, showId } from "../show/text.js";
 import { amount } from "../values.js";
-import { print, verb, withLedger } from "../verb.js";
+import { globalsOf, print, verb, withLedger } from "../verb.js";
 import { write } from "../write.js";
 
 const OUTCOMES = ["done", "failed", "in-doubt", "compensated"] as const;
@@ -37,11 +39,13 @@ function addResuming(program: Command): void {
   const reviewed = verb(program, "reviewed <rule>", "say that the work done under a changed rule is still right", [
     "reliance reviewed naming",
   ]);
-  withFlags(reviewed, NOTES).action((rule: string) =>
-    write(reviewed, (ledger) => ledger.reviewed(rule, writeOf(reviewed)), {
+  withFlags(reviewed, NOTES).action(async (rule: string) => {
+    const { reviewIn } = await import("../../session/project/reviewing.js");
+    const folder = folderAt(locate(globalsOf(reviewed).db));
+    return write(reviewed, (ledger) => reviewIn(ledger, folder, rule, writeOf(reviewed)), {
       says: () => `Reviewed the work under ${showId(rule)}`,
-    }),
-  );
+    });
+  });
 
   verb(program, "complete", "exit 1 unless the work is finished", ["reliance complete && git push"]).action(
     (_, command: Command) =>

@@ -6,9 +6,11 @@ import { isIrreversible } from "../../session/calls/irreversible.js";
 import { settlementOf } from "../../session/calls/outcome.js";
 import type { CodingCall } from "../../session/coding.js";
 import { Repeats } from "../../session/project/repeats.js";
+import { isCorrecting } from "../../session/project/speaker.js";
 import { workNamed } from "../../session/project/written.js";
 import { type Answer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
 import { endingIn } from "./call.js";
+import { correctedByCall } from "./corrected.js";
 import type { CallEvent } from "./event.js";
 import { filesGenerated } from "./generated.js";
 import { ruleNews } from "./news.js";
@@ -28,11 +30,13 @@ export async function afterTool(
   const { host, session } = scene;
   const outcome = isIrreversible(list, call) ? await end(scene, event, call, list) : "";
   const files = await noteFiles(scene, call, event.hook_event_name === "PostToolUseFailure");
-  const forPerson = call.nature === "lookup" ? [] : await trackAfterCall(scene, event, call);
+  const tracked = call.nature === "lookup" ? undefined : await trackAfterCall(scene, event, call);
+  const forPerson = [...(tracked?.forPerson ?? []), ...(isCorrecting(call.name) ? correctedByCall(scene) : [])];
+  const said = [outcome, files, tracked?.forModel].filter(Boolean).join("\n");
   // A subagent shares the session's cursor, and what it is told never reaches the session's own model.
-  const news = event.agent_id ? "" : ruleNews(scene, MOST_CONTEXT - host.sizeOf(outcome + files) - 2);
+  const news = event.agent_id ? "" : ruleNews(scene, MOST_CONTEXT - host.sizeOf(said) - 2);
   if (news) await session.workspace.cursor.save();
-  const text = [outcome, files, news].filter(Boolean).join("\n");
+  const text = [said, news].filter(Boolean).join("\n");
   return { ...tellPerson(host, forPerson), ...tellModel(event.hook_event_name, text) };
 }
 

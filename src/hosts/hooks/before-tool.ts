@@ -19,7 +19,7 @@ export async function beforeTool(scene: Scene, call: CodingCall, list: readonly 
   if (isCorrecting(call.name)) await noteSpeaker(session);
   await enterWorktree(scene);
   await session.workspace.check([...call.edits, ...call.touches]);
-  const breaches = await breachesBy(call, session.rules(), project);
+  const breaches = await breachesBy(ledger, call, session.rules(), project);
   const asked = [...breaches.map(ofBreach), ...(claimsAuthority(call) ? [OF_AUTHORITY] : [])];
   const open = asked.filter((question) => !isAllowed(scene, question));
   if (isIrreversible(list, call)) open.push(...(await begin(scene, call, list, open.length === 0)));

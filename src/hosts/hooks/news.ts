@@ -1,7 +1,7 @@
 import { isWithdrawn } from "../../model/item.js";
 import { literal, quote } from "../../model/wording.js";
 import { scopeOf } from "../../session/folder.js";
-import type { Waiting } from "../../session/project/written.js";
+import { isCorrectedWords, type Waiting } from "../../session/project/written.js";
 import { within } from "./answer.js";
 import type { Host } from "./hosts/host.js";
 import { asWord } from "./questions.js";
@@ -31,6 +31,10 @@ export function waitingNote(host: Host, waiting: readonly Waiting[], room: numbe
       const share = Math.max(80, ((left - 300 * withFiles.length) * names.length) / total);
       return names.length > 0 ? [`  ${label}: ${within(host, share, names.map(literal), ", ")}`] : [];
     };
+    if (isCorrectedWords(rule.id)) {
+      const corrected = `- The user has corrected their words (${quote(rule.id)}). They now say: ${quote(rule.text)}`;
+      return [corrected, ...list("Written since the earlier words", reopened)].join("\n");
+    }
     return [
       `- The rule ${quote(rule.id)} ${isWithdrawn(rule.status) ? "was dropped. It said" : "has changed. It now says"}: ${quote(rule.text)}`,
       ...list("Relied on it", reopened),

@@ -14,7 +14,7 @@ import { asWord } from "./questions.js";
 import { hasDecoratedRule, listedRules, ruleIn, ruleLines } from "./rule-lines.js";
 import type { Scene } from "./scene.js";
 import { type Stated, type Statement, state } from "./stating.js";
-import { passOverMisheard } from "./tidying.js";
+import { passOverHarmless } from "./tidying.js";
 import { trackRuleFiles } from "./tracking.js";
 import { understoodIn } from "./understood.js";
 
@@ -58,7 +58,7 @@ export async function onPrompt(scene: Scene, event: HookEvent<"UserPromptSubmit"
   const ofFiles = await trackRuleFiles(scene, event);
   const lastPromptAt = session.prompts().at(-1)?.provenance.seq ?? ledger.seq;
   const id = await session.hear(user, typed, host.transcriptOf(event));
-  await passOverMisheard(scene);
+  await passOverHarmless(scene);
   const { statements, rest, notes } = partsOf(scene, typed);
   const earlier = session.rules();
   const stated: Stated[] = [];

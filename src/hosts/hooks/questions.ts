@@ -19,9 +19,9 @@ const ALLOWING = /^allow(?:ed)?(?: it| this| that| once)?\s*(?:[.,!\n]|$)/i;
 /** An id as a word of a command that can be pasted. */
 export const asWord = (id: string): string => (/^\w[\w:./-]{0,300}$/.test(id) ? id : "ID");
 
-export function ofBreach({ rule, what }: Breach): Question {
-  const words = `${literal(excerpt(rule.text, 1000))} (${literal(rule.id)})`;
-  return { about: rule.id, text: `This call ${literal(what).slice(1, -1)}, and the user's rule says: ${words}` };
+export function ofBreach({ rule, words, what }: Breach): Question {
+  const said = `${literal(excerpt(words, 1000))} (${literal(rule.id)})`;
+  return { about: rule.id, text: `This call ${literal(what).slice(1, -1)}, and the user's rule says: ${said}` };
 }
 
 export function ofRepeat({ id, title, provenance }: Item): Question {

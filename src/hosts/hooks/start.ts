@@ -1,11 +1,13 @@
 import { isModelsShell } from "../../platform/shell.js";
 import { scopeOf } from "../../session/folder.js";
+import { RULES_HEADING } from "../../session/project/rule-files.js";
 import { type Answer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
+import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
 import type { HookEvent } from "./event.js";
 import { listed } from "./irreversible.js";
-import { cutShort, opening, RULES_HEADING, ruleLines } from "./opening.js";
+import { cutShort, opening, ruleLines } from "./opening.js";
 import type { Scene } from "./scene.js";
-import { forgetRemovedWorktrees, passOverMisheard } from "./tidying.js";
+import { forgetRemovedWorktrees, passOverHarmless } from "./tidying.js";
 import { enterWorktree, trackRuleFiles } from "./tracking.js";
 import { settleUnreported } from "./unreported.js";
 
@@ -20,7 +22,7 @@ export async function onStart(scene: Scene, event: HookEvent<"SessionStart">): P
   const report = isGuest ? [] : await trackRuleFiles(scene, event);
   if (isModelsShell()) report.unshift(NOT_THE_USERS);
   await forgetRemovedWorktrees(scene);
-  await passOverMisheard(scene);
+  await passOverHarmless(scene);
   await settleUnreported(ledger, listed(project).entries);
   await workspace.checker.resume();
   const { text, isWhole } = opening(scene, isGuest ? [] : host.loadedFiles(project.root, event));
@@ -40,6 +42,8 @@ export async function onSubagent(scene: Scene, event: HookEvent<"SubagentStart">
   const others = brief.sections
     .filter(({ name }) => name === "goal" || name === "pinned" || name === "inDoubt")
     .flatMap(({ heading, entries }) => [heading, ...entries.map(({ line }) => line)]);
+  const corrected = correctedWords(scene);
+  if (corrected.length > 0) others.push(CORRECTED_HEADING, ...corrected);
   const text = [...(rules.length > 0 ? [RULES_HEADING, ...rules] : []), ...others].join("\n");
   return tellModel("SubagentStart", host.sizeOf(text) > MOST_CONTEXT ? cutShort(host, rules, others) : text);
 }

@@ -9,7 +9,7 @@ import { noteScheduled } from "./authority.js";
 import type { HookEvent } from "./event.js";
 import { ruleNews, waitingNote } from "./news.js";
 import type { Scene } from "./scene.js";
-import { passOverMisheard } from "./tidying.js";
+import { passOverHarmless } from "./tidying.js";
 
 const HEADING = "These criteria are not met:";
 const ADVICE = [
@@ -41,7 +41,7 @@ async function unmetCriteria({ session: { ledger, workspace }, host }: Scene, ro
 async function reminder(scene: Scene, room: number): Promise<string> {
   const { session, host, project } = scene;
   const { ledger, written, workspace } = session;
-  await passOverMisheard(scene);
+  await passOverHarmless(scene);
   const waiting = written.waiting().filter(({ reopened, review }) => reopened.length + review.length > 0);
   const name = `reminded:${shortDigest(scopeOf(project))}`;
   const changes = waiting.map(({ rule }) => shortDigest([rule.id, rule.version, isWithdrawn(rule.status)]));
@@ -52,6 +52,6 @@ async function reminder(scene: Scene, room: number): Promise<string> {
   const news = ruleNews(scene, room / 3, { withFiles: false });
   await workspace.cursor.save();
   const heading =
-    "Before you stop: these files have not been looked at since a rule changed. If you leave any, tell the user.";
+    "Before you stop: these files have not been looked at since a rule or a request changed. If you leave any, tell the user.";
   return [news, heading, waitingNote(host, waiting, room - host.sizeOf(news + heading) - 2)].filter(Boolean).join("\n");
 }

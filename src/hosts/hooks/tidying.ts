@@ -5,12 +5,17 @@ import type { Command, Item } from "../../index.js";
 import { isWithdrawn } from "../../model/item.js";
 import { findUpward } from "../../platform/place.js";
 import { worktreeName } from "../../platform/worktree.js";
+import { passOverLifted } from "../../session/project/lifting.js";
 import { RuleFiles } from "../../session/project/rule-files.js";
 import { fileWritten } from "../../session/project/written.js";
 import type { Scene } from "./scene.js";
 
-/** Dropping a rule that was only heard says that it never was one, so the files that seemed to rely on it need no look. */
-export async function passOverMisheard({ session: { ledger } }: Scene): Promise<void> {
+/**
+ * Dropping a rule that was only heard says that it never was one, so the files that seemed to rely on it need no look.
+ * Nor do they when its prohibition is lifted.
+ */
+export async function passOverHarmless({ session: { ledger }, project }: Scene): Promise<void> {
+  await passOverLifted(ledger, project);
   const isBroken = (id: string): boolean => ledger.get(id)?.status === "reopened" || ledger.get(id)?.stale === true;
   for (const { id, heard } of ledger.items({ kind: "instruction", status: "retracted" })) {
     if (heard && ledger.dependents(id).some(isBroken)) await ledger.reviewed(id);

@@ -48,16 +48,16 @@ export async function enterWorktree({ project, ruleFiles, user, session }: Scene
   session.workspace.cursor.show(({ scope }) => scope.worktree?.[0] === project.worktree);
 }
 
-/** Gives lines for the person. */
-export async function trackAfterCall(scene: Scene, event: CallEvent, call: CodingCall): Promise<string[]> {
+export async function trackAfterCall(scene: Scene, event: CallEvent, call: CodingCall) {
   // An editing tool changes only the files that it names.
-  if ((call.edits.length > 0 && !namesRuleFile(call)) || call.name.startsWith("mcp__reliance__")) return [];
+  if ((call.edits.length > 0 && !namesRuleFile(call)) || call.name.startsWith("mcp__reliance__")) return undefined;
   await enterWorktree(scene);
   const tracked = await scene.ruleFiles.track("agent");
   const { [keyOf(call)]: watched, ...others } = unendedIn(scene);
   const goesOn = Boolean(fieldsOf(event.tool_response).backgroundTaskId) || /(?<![&>|])&(?![&>])/.test(call.line ?? "");
   if (watched !== undefined) await store(scene, goesOn ? { ...others, [keyOf(call)]: true } : others);
-  return report(scene, { ...tracked, warnings: [] });
+  const forModel = tracked.proposed ? pendingNote(scene, tracked.proposed) : "";
+  return { forPerson: report(scene, { ...tracked, warnings: [] }), forModel };
 }
 
 /** At a start or a prompt. Gives lines for the person. */
@@ -65,32 +65,42 @@ export async function trackRuleFiles(scene: Scene, event: HookEvent): Promise<st
   const { ruleFiles, session, host, project } = scene;
   const unended = Object.entries(unendedIn(scene));
   const tracked = await ruleFiles.track(unended.length > 0 || isModelsShell() ? "agent" : "user");
-  const isAfresh = tracked.proposed || (event.hook_event_name === "SessionStart" && event.source === "startup");
+  const isStartup = event.hook_event_name === "SessionStart" && event.source === "startup";
+  const isAfresh = tracked.proposed || isStartup;
   const left = unended.filter(([, goesOn]) => goesOn && !isAfresh);
   if (left.length < unended.length) await store(scene, Object.fromEntries(left));
   if (tracked.isFirst) {
     const [loaded, { filesOf }] = [host.loadedFiles(project.root, event), ruleFiles];
     session.workspace.cursor.show((item) => filesOf(item).some((file) => loaded.includes(file)));
   }
-  return report(scene, tracked);
+  // One line in the middle of a long run is easily missed.
+  return report(scene, isStartup ? { ...tracked, proposed: ruleFiles.pending } : tracked);
 }
 
-function report({ user, project }: Scene, { applied, proposed, warnings, isFirst }: Tracked): string[] {
+function changesIn({ user }: Scene, commands: readonly Command[]): string {
   const describe = (command: Command): string => {
     const { op, id, text = user.get(id)?.text ?? "" } = command as Command & { id: string; text?: string };
     return `${op === "retract" ? "drops" : op === "revise" ? `rewords ${id} as` : "adds"} ${quote(text)}`;
   };
-  const listOf = (commands: readonly Command[]): string =>
-    commands.slice(0, MOST_TOLD).map(describe).join(", ") +
-    (commands.length > MOST_TOLD ? ` and ${commands.length - MOST_TOLD} more` : "");
+  const more = commands.length > MOST_TOLD ? ` and ${commands.length - MOST_TOLD} more` : "";
+  return commands.slice(0, MOST_TOLD).map(describe).join(", ") + more;
+}
+
+/** For the model, which would otherwise find the files saying one thing and the ledger another, with no reason given. */
+export function pendingNote(scene: Scene, proposed = scene.ruleFiles.pending): string {
+  if (!proposed) return "";
+  return `A change to the rule files ${changesIn(scene, proposed.commands)}. It came with an agent's edit or command, so the rules stay as they were until the user runs \`reliance approve ${proposed.id}\`. If it bears on your work, ask the user.`;
+}
+
+function report(scene: Scene, { applied, proposed, warnings, isFirst }: Tracked): string[] {
   const texts = applied.flatMap((command) => ("text" in command && command.text) || []);
-  const checks = understoodIn(texts, project);
+  const checks = understoodIn(texts, scene.project);
   const files = [...new Set(applied.flatMap(({ source }) => source ?? []))].join(" and ");
   const taken = isFirst
     ? `Tracking ${applied.length} ${applied.length === 1 ? "rule" : "rules"} from ${files}.`
-    : `A change to the rule files ${listOf(applied)}.`;
+    : `A change to the rule files ${changesIn(scene, applied)}.`;
   const proposal =
     proposed &&
-    `The agent's change to the rule files ${listOf(proposed.commands)}. The rules stay as they were unless you run \`reliance approve ${proposed.id}\`.`;
+    `A change to the rule files ${changesIn(scene, proposed.commands)}. It came with the agent's edit or command, so the rules stay as they were unless you run \`reliance approve ${proposed.id}\` (or \`decline\`).`;
   return [...warnings, ...(applied.length > 0 ? [taken + checks] : []), ...(proposal ? [proposal] : [])];
 }

@@ -1,10 +1,15 @@
 import { firstFew } from "../../model/wording.js";
 import type { Folder } from "../../session/folder.js";
-import { nameOf, prohibitionsOf } from "../../session/project/enforcement.js";
+import { nameOf } from "../../session/project/enforcement.js";
+import { prohibitionsOf } from "../../session/project/lifting.js";
+import type { Prohibitions } from "../../session/project/prohibitions.js";
 
 /** What the hooks will check for these rules, as a sentence to add to a line for the person. */
 export function understoodIn(rules: readonly string[], folder: Folder): string {
-  const read = rules.map((rule) => prohibitionsOf(rule, folder));
+  return checksOf(rules.map((rule) => prohibitionsOf(rule, folder)));
+}
+
+export function checksOf(read: readonly Prohibitions[]): string {
   const [paths, exceptions] = [read.flatMap(({ paths }) => paths), read.flatMap(({ exceptions }) => exceptions)];
   const commands = read.flatMap(({ commands }) => commands.map(nameOf));
   const checks = [

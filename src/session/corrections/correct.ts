@@ -13,7 +13,7 @@ import {
   valueRecord,
   valueRevision,
 } from "./commands.js";
-import type { Correction, RuleCorrection, ValueCorrection, Work } from "./dialogue.js";
+import type { Correction, Quotation, RuleCorrection, ValueCorrection, Work } from "./dialogue.js";
 import { dialogueOf, isOut, valuesOf } from "./recorded.js";
 import { repeatsIn } from "./repeats.js";
 import { type Claim, resolve } from "./resolve.js";
@@ -50,9 +50,14 @@ function attachments(session: Session, work: readonly Work[], pin: Pin): Command
 /** Makes the work rely on the value by itself. That reopens nothing yet. */
 function singleOut(session: Session, { id, was, work }: ValueCorrection): Command[] {
   const known = session.ledger.get(id);
-  if (known || !was) return attachments(session, work, pinTo(known as Item));
-  const record = valueRecord(id, was, { scope: session.scope, source: was.turn.id });
-  return [record, ...attachments(session, work, pinTo({ id, version: 1, text: was.text }))];
+  const first = known ? session.ledger.versions(id)[0] : (was as Quotation);
+  const pin = pinTo(known ?? { id, version: 1, text: first.text });
+  const later = { ...pin, inferred: { rule: "value", evidence: "it was written after the user said this" } };
+  return [
+    ...(was && !known ? [valueRecord(id, was, { scope: session.scope, source: was.turn.id })] : []),
+    ...attachments(session, work, pin),
+    ...session.mayRestOn(first.text).flatMap((item) => attach(item, later)),
+  ];
 }
 
 /** A correcting sentence is often heard as a rule first. Once the old rule says the same, the two are one. */

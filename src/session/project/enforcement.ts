@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import type { Item } from "../../index.js";
+import { resolve } from "node:path";
+import type { Item, Ledger } from "../../index.js";
 import { outranks } from "../../model/authority.js";
 import { isWithin } from "../../platform/location.js";
 import { filesUsed } from "../calls/files.js";
@@ -9,16 +8,15 @@ import { listedCommands } from "../calls/irreversible.js";
 import type { CodingCall } from "../coding.js";
 import type { Folder } from "../folder.js";
 import { readGit, refspecsOf } from "./git.js";
-import { type ForbiddenCommand, type Prohibitions, prohibitionsIn } from "./prohibitions.js";
+import { forbiddenBy } from "./lifting.js";
+import type { ForbiddenCommand, Prohibitions } from "./prohibitions.js";
 
 /** A rule, and the path or command of it that a call would run into. */
 export interface Breach {
   readonly rule: Item;
+  /** The wording that forbids it, which a correction may have left standing in part. */
+  readonly words: string;
   readonly what: string;
-}
-
-export function prohibitionsOf(text: string, { root }: Folder): Prohibitions {
-  return prohibitionsIn(text, (path) => existsSync(join(root, path)));
 }
 
 /** A rule that holds only in some scope may not hold for this call, and a model's own rule is no reason to ask a person. */
@@ -63,16 +61,23 @@ async function isRun({ entry, branches }: ForbiddenCommand, call: CodingCall): P
 }
 
 /** The user's rules that a call would break. */
-export async function breachesBy(call: CodingCall, rules: readonly Item[], folder: Folder): Promise<Breach[]> {
+export async function breachesBy(
+  ledger: Ledger,
+  call: CodingCall,
+  rules: readonly Item[],
+  folder: Folder,
+): Promise<Breach[]> {
   const breaches: Breach[] = [];
   const mayWrite = call.nature === "effect";
-  for (const rule of rules.filter(isEnforced)) {
-    const forbidden = prohibitionsOf(rule.text, folder);
+  const wordings = rules
+    .filter(isEnforced)
+    .flatMap((rule) => forbiddenBy(ledger, rule, folder).map((forbidden) => ({ rule, forbidden })));
+  for (const { rule, forbidden } of wordings) {
     let what = mayWrite ? await pathChanged(forbidden, call, folder.root) : undefined;
     what &&= `changes ${what}`;
     for (const command of forbidden.commands)
       if (!what && (await isRun(command, call))) what = `runs ${nameOf(command)}`;
-    if (what) breaches.push({ rule, what });
+    if (what) breaches.push({ rule, words: forbidden.text, what });
   }
   return breaches;
 }

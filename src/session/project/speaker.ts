@@ -12,6 +12,10 @@ export async function noteSpeaker({ ledger, names }: CodingSession): Promise<voi
   await ledger.apply([{ op: "bookmark", name: SPEAKER, value: { promptId: names.prompt(1), seq: ledger.seq } }]);
 }
 
+/** The position just before the latest call of `ledger_correct`. */
+export const lastCorrectingAt = (ledger: Ledger): number =>
+  Number(fieldsOf(ledger.bookmark(SPEAKER)).seq ?? ledger.seq);
+
 /** The session whose model is calling `ledger_correct`. With no note since the latest prompt, it is that prompt's. */
 export function speakerIn(ledger: Ledger): HostNames | undefined {
   const [latest] = ledger.items({ kind: "observation", prefix: "prompt:", newestFirst: true, limit: 1 });

@@ -7,10 +7,11 @@ import { meets } from "../../model/scope.js";
 import { type Folder, scopeOf, sharedName } from "../folder.js";
 import { once, type Suggestion, suggestion } from "../inference/infer.js";
 import { fieldsOf, listOf, stringOf } from "../loose.js";
-import { isHosted, shortDigest } from "../names.js";
+import { isHosted, isValue, shortDigest } from "../names.js";
 
 /** What a changed rule leaves to be looked at. */
 export interface Waiting {
+  /** Or words of the user's that were no rule, and that they have corrected. */
   readonly rule: Item;
   /** Files with evidence of relying on it. */
   readonly reopened: string[];
@@ -24,6 +25,9 @@ const WRITTEN = "written:";
 const LATEST_KEPT = 8;
 
 export const isWritten = (id: string): boolean => id.startsWith(WRITTEN);
+
+/** Whether an item stands for words in a prompt that were no rule, and that the user has taken back. */
+export const isCorrectedWords = (id: string): boolean => isHosted(id) && isValue(id);
 
 /** The file that a written item stands for, from the top of its own worktree. */
 export const fileWritten = ({ id, scope }: Item): string => {
@@ -91,6 +95,16 @@ export class WrittenFiles {
     );
   }
 
+  /** The items of the files that have been written since a prompt. */
+  since({ provenance: { seq, time } }: Item): Item[] {
+    // Writing a file again may leave its item as it is, so the file's own time counts too.
+    const isLater = (file: Item, name: string): boolean =>
+      file.provenance.seq > seq || statSync(join(this.#folder.root, name)).mtimeMs >= Date.parse(time);
+    return this.#ledger
+      .items({ kind: "artifact", prefix: WRITTEN })
+      .filter((file) => !isWithdrawn(file.status) && this.#namesOf(file).some((name) => isLater(file, name)));
+  }
+
   has(name: string): boolean {
     return this.#ledger.get(this.#idOf(name)) !== undefined;
   }
@@ -145,11 +159,12 @@ export class WrittenFiles {
     return isHere ? names.filter((name) => existsSync(join(this.#folder.root, name))) : [];
   }
 
-  /** The rules that are no longer as the item had them. */
+  /** The rules, and the words of the user's, that are no longer as the item had them. */
   #outdated({ supports }: Item): string[] {
     return supports.flat().flatMap(({ id, version }) => {
       const now = this.#ledger.get(id) as Item;
-      return now.kind === "instruction" && (now.version !== version || isWithdrawn(now.status)) ? id : [];
+      const isSaid = now.kind === "instruction" || isCorrectedWords(id);
+      return isSaid && (now.version !== version || isWithdrawn(now.status)) ? id : [];
     });
   }
 

@@ -1,12 +1,15 @@
 import * as z from "zod";
-import type { Ledger } from "../../../index.js";
+import type { Item, Ledger } from "../../../index.js";
 import { refuse } from "../../../model/errors.js";
 import * as field from "../../../model/fields.js";
 import { parse } from "../../../model/parse.js";
 import { quote } from "../../../model/wording.js";
 import { CodingSession } from "../../../session/coding.js";
 import { correct } from "../../../session/corrections/correct.js";
+import { isOut } from "../../../session/corrections/recorded.js";
 import type { Folder } from "../../../session/folder.js";
+import { passOverLifted } from "../../../session/project/lifting.js";
+import { reviewIn } from "../../../session/project/reviewing.js";
 import { speakerIn } from "../../../session/project/speaker.js";
 import { WrittenFiles, workNamed } from "../../../session/project/written.js";
 import { bounded } from "../bounded.js";
@@ -48,9 +51,11 @@ export const ledgerCorrect: Tool = {
       const next = `${message} They can answer with \`reliance approve ${proposal}\`. Go by their later words meanwhile.`;
       return { seq: ledger.seq, id, now, proposal, next };
     }
+    await passOverLifted(ledger, folder);
     cursor.show((item) => item.provenance.seq >= repair.seq || (item.retraction?.seq ?? 0) > repair.seq);
     const files = filesWaiting(ledger, folder);
-    const [reopened, effects] = [repair.reopened, repair.effects].map((ids) => workNamed(ledger, ids));
+    const isOpen = (each: string): boolean => isOut(ledger.get(each) as Item);
+    const [reopened, effects] = [repair.reopened, repair.effects].map((ids) => workNamed(ledger, ids.filter(isOpen)));
     const next = `${quote(id)} now says ${quote(now)}.${files.length > 0 ? ` ${ON_FILES}` : ""}`;
     return bounded({ seq: ledger.seq, id, now, reopened, effects, files, next });
   },
@@ -66,7 +71,7 @@ export const reviewed: Tool = {
   async run(args, { ledger, cursor, folder }) {
     const { rule, seen } = parse(review, args, "reviewed");
     const before = filesWaiting(ledger, folder).find((each) => each.rule === rule)?.files ?? [];
-    const { seq } = await cursor.write(() => ledger.reviewed(rule, { seen }));
+    const { seq } = await cursor.write(() => reviewIn(ledger, folder, rule, { seen }));
     const files = filesWaiting(ledger, folder);
     return bounded({ seq, closed: before, files, next: files.length > 0 ? ON_FILES : undefined });
   },

@@ -1,16 +1,22 @@
 import * as z from "zod";
-import { renderSlice } from "../../../index.js";
+import { type Item, renderSlice } from "../../../index.js";
 import { refuse } from "../../../model/errors.js";
 import * as field from "../../../model/fields.js";
 import { parse } from "../../../model/parse.js";
 import { normalScope } from "../../../model/scope.js";
 import { scopeOf } from "../../../session/folder.js";
+import { RULES_HEADING } from "../../../session/project/rule-files.js";
+import { speakerIn } from "../../../session/project/speaker.js";
 import type { Tool } from "../tool.js";
 import { scope, seen } from "./fields.js";
 
 /** Rules arrive word for word or not at all, so these two tools refuse where the others cut. */
 const MOST_TOKENS = 20_000;
 const LONGEST_SLICE = 60_000;
+
+/** That the hooks saw a file read or written tells a model nothing, for as long as it holds. */
+const isTelling = ({ id, status }: Pick<Item, "id" | "status">): boolean =>
+  status !== "valid" || !/^(?:file|written|edit):/.test(id);
 
 const briefInput = z.strictObject({
   maxTokens: field.seq.optional().describe(`At most ${MOST_TOKENS}. Default: the rules, and 4000 more.`),
@@ -26,11 +32,16 @@ export const brief: Tool = {
   run(args, { ledger, cursor, folder }) {
     const { maxTokens, scope: given } = parse(briefInput, args, "brief");
     const scope = { ...scopeOf(folder), ...given };
-    const within = (tokens?: number) => ledger.brief({ maxTokens: tokens && Math.min(tokens, MOST_TOKENS), scope });
+    const isHooked = speakerIn(ledger) !== undefined;
+    const include = isHooked ? isTelling : undefined;
+    const within = (tokens?: number) =>
+      ledger.brief({ maxTokens: tokens && Math.min(tokens, MOST_TOKENS), scope, include });
     let result = within(maxTokens);
     if (maxTokens === undefined && result.text.length > MOST_TOKENS) result = within(MOST_TOKENS);
     cursor.showBrief(result, normalScope(scope));
-    const { text, seq, omitted } = result;
+    const { seq, omitted, sections } = result;
+    const heading = isHooked && sections.find(({ name }) => name === "rules")?.heading;
+    const text = heading ? result.text.replace(heading, RULES_HEADING) : result.text;
     return { text, seq, omitted };
   },
 };

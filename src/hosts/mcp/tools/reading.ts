@@ -1,7 +1,9 @@
 import * as z from "zod";
 import type { Item, Resumption } from "../../../index.js";
+import { hasCode, refuse } from "../../../model/errors.js";
 import * as field from "../../../model/fields.js";
 import { parse } from "../../../model/parse.js";
+import { firstFew, quote } from "../../../model/wording.js";
 import { TO_MEET } from "../advice.js";
 import { bounded } from "../bounded.js";
 import type { Tool, ToolContext } from "../tool.js";
@@ -96,8 +98,13 @@ export const complete: Tool = {
   description:
     "Call this before you tell the user that the work is finished. It fails, saying what is left, unless every criterion is met, nothing is reopened, and no action is in doubt or stale.",
   input: z.object({}),
-  async run(_, { ledger }) {
-    const { seq, questions } = await ledger.complete();
+  async run(_, { ledger, folder }) {
+    const { seq, questions } = await ledger.complete().catch((error) => {
+      const files = hasCode(error, "incomplete") ? filesWaiting(ledger, folder) : [];
+      if (files.length === 0) throw error;
+      const lists = files.map(({ rule, files }) => `Files to check against ${quote(rule)}: ${firstFew(files, 20)}.`);
+      return refuse("incomplete", `${error.message} ${lists.join(" ")} Edit each, or call reviewed with the rule.`);
+    });
     return bounded({ seq, complete: true, questions });
   },
 };
