@@ -91,6 +91,7 @@ export function createProgram(): Command {
       subcommandTerm: (verb) => `${verb.name()} ${verb.usage().replace(/\[options\] ?/, "")}`,
     })
     .configureOutput({ outputError: (message, write) => write(message.split("\n").map(safe).join("\n")) })
+    .showHelpAfterError('"reliance --help" lists the verbs.')
     .exitOverride();
   if (isModelsShell()) program.setOptionValueWithSource("as", "agent", "default");
   for (const add of VERBS) add(program);

@@ -39,7 +39,7 @@ function openLedger(command: Command, { create = false, ...options }: OpenOption
   if (!create && isFile(location) && !existsSync(location)) {
     throw new RelianceError(
       "storage",
-      `There is no ledger at ${literal(location)}. Record something first, or name one with --db.`,
+      `There is no ledger at ${literal(location)}. If yours is elsewhere, name it with --db or RELIANCE_DB. To start one here, record something.`,
     );
   }
   const { RELIANCE_TRACING: asked } = process.env;

@@ -44,6 +44,7 @@ test("--version and --help work anywhere, and help has examples", () => {
 
 test.each([
   ["stauts", /Did you mean status/],
+  ["list", /unknown command 'list'\n.*"reliance --help" lists the verbs/s],
   ["retract a --reasn x", /Did you mean --reason/],
   ["revise a b", /too many arguments.*\nFor example: reliance revise region --text/],
   ["what-if retrct a", /no command "retrct". Did you mean "retract"/],

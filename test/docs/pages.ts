@@ -12,12 +12,13 @@ export const textOf = (page) => readFileSync(page, "utf8");
 export const blocksOf = (page) =>
   Array.from(textOf(page).matchAll(/^```(.*)\n([\s\S]*?)^```/gm), ([, info, code]) => ({ info, code }));
 
-/** An empty folder in which the package is installed, with those that the examples import. */
-export function project(): string {
+/** An empty folder in which the package is installed, with those that the examples import. `ai` picks the AI SDK's version. */
+export function project(ai: "ai" | "ai7" = "ai"): string {
   const folder = scratch();
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(resolve("."), join(folder, "node_modules", "reliance-graph"));
-  for (const name of ["@a2a-js", "express", "ai", "zod"])
+  symlinkSync(resolve("node_modules", ai), join(folder, "node_modules", "ai"));
+  for (const name of ["@a2a-js", "express", "zod"])
     symlinkSync(resolve("node_modules", name), join(folder, "node_modules", name));
   return folder;
 }

@@ -23,9 +23,8 @@ function patternOf(shown: string): RegExp {
   return new RegExp(`^${parts.join(".*")}$`, "s");
 }
 
-test.each(WALKTHROUGHS)("%s does what it shows", (page) => {
+function follow(page: string, folder: string) {
   expect.hasAssertions();
-  const folder = project();
   for (const { info, code } of blocksOf(page)) {
     if (info.startsWith("js file=")) writeFileSync(join(folder, info.slice("js file=".length)), code);
     if (info !== "console") continue;
@@ -38,4 +37,8 @@ test.each(WALKTHROUGHS)("%s does what it shows", (page) => {
       expect(status !== 0, `${command}\n${printed}`).toBe(isMeantToFail);
     }
   }
-});
+}
+
+test.each(WALKTHROUGHS)("%s does what it shows", (page) => follow(page, project()));
+
+test("the chat guide also works on the AI SDK 7", () => follow("docs/guides/chat-agent.md", project("ai7")));
