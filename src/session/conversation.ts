@@ -1,19 +1,15 @@
 import type { Command, Item, Ledger } from "../index.js";
 import { levelOf, type Pin } from "../model/item.js";
 import type { Ending } from "./calls/outcome.js";
-import { carries } from "./corrections/carriers.js";
-import { pinTo, repin } from "./corrections/commands.js";
-import { argumentsOf } from "./corrections/dialogue.js";
-import { isOut, valuesOf } from "./corrections/recorded.js";
-import { actionIn } from "./inference/recall.js";
+import { repin } from "./corrections/commands.js";
+import { valuePins } from "./corrections/pins.js";
+import { isOut } from "./corrections/recorded.js";
 import type { Judge } from "./judge/judge.js";
 import { fieldsOf } from "./loose.js";
 import { isValue, numbered, type RunNames, replyBefore } from "./names.js";
 import { LONGEST, type StepRecord } from "./recorder.js";
 import { type LiveCall, Session } from "./session.js";
 import { excerpt } from "./text/excerpt.js";
-import { asWritten, wordsFor } from "./text/wording.js";
-import { wordsOf } from "./text/words.js";
 import { understand } from "./understand.js";
 
 /** A message of the user's in a request, and what the agent had said just before it. */
@@ -22,8 +18,6 @@ export interface Typed {
   readonly reply?: string;
 }
 
-/** A call that takes something back must name the old value. */
-const UNDOING = new Set("cancel undo refund delete remove revoke void release revert unsubscribe".split(" "));
 const LONGEST_REPLY = 2000;
 const RECENT_PROMPTS = 200;
 /** A chat that is first seen halfway must not keep the user waiting for a question on each old message. */
@@ -74,14 +68,14 @@ export class Conversation extends Session<RunNames> {
   /** Reads the messages that have been recorded and not read, as after a crash. It gives the notes on a judge's failures. */
   async understandAll(user: Ledger, judge?: Judge): Promise<string[]> {
     const name = `understood:${this.names.conversation}`;
-    const prompts = this.prompts();
-    const unread = prompts.slice(Number(this.ledger.bookmark(name) ?? 0));
+    const count = this.promptCount;
+    const unread = this.prompts(Math.max(0, count - Number(this.ledger.bookmark(name) ?? 0)));
     const notes: string[] = [];
     for (const [at, { id }] of unread.entries()) {
       const isRecent = at >= unread.length - MOST_JUDGED && notes.length === 0;
       notes.push(...(await understand(this, user, id, { judge: isRecent ? judge : undefined })).notes);
     }
-    if (unread.length > 0) await this.ledger.apply([{ op: "bookmark", name, value: prompts.length }]);
+    if (unread.length > 0) await this.ledger.apply([{ op: "bookmark", name, value: count }]);
     return notes;
   }
 
@@ -92,26 +86,7 @@ export class Conversation extends Session<RunNames> {
   }
 
   #valuePins(call: LiveCall): Required<Pin>[] {
-    const prompts = this.prompts().slice(-RECENT_PROMPTS);
-    const given = argumentsOf(call);
-    const isUndoing = wordsOf(call.name).some((word) => UNDOING.has(word));
-    return valuesOf(this.ledger, prompts).flatMap((value) => {
-      const versions = this.ledger.versions(value.id);
-      const before = versions.at(-2)?.text;
-      if (before === undefined || isUndoing) return [];
-      if (carries(given, value.text, before)) return pinTo(value);
-      const old = versions.findLast(({ text }) =>
-        given.some((each) => wordsFor(each, text) && !wordsFor(each, value.text)),
-      );
-      if (!old || call.nature !== "effect") return [];
-      // Words that the user has also said of something else, and small numbers, are not surely the old value.
-      const own = new Set(versions.map(({ provenance }) => provenance.source));
-      const isElsewhere = prompts.some(({ id, text }) => !own.has(id) && asWritten(old.text, text));
-      const isSameTool = this.ledger
-        .dependents(value.id)
-        .some((id) => actionIn(this.ledger.get(id) as Item).name === call.name);
-      return isElsewhere || (/^\d{1,2}$/.test(old.text) && !isSameTool) ? [] : pinTo({ id: value.id, ...old });
-    });
+    return valuePins(this.ledger, this.prompts(RECENT_PROMPTS), call);
   }
 
   /** Records what a lookup returned, in the place of its last answer, and gives the item's id. */
@@ -128,8 +103,8 @@ export class Conversation extends Session<RunNames> {
 
     const isHeld = last !== undefined && levelOf(last.status) > 0;
     // A correction that has been proposed must still reach what was made of this lookup.
-    const valuePins = isHeld ? (last.supports.flat().filter(({ id }) => isValue(id)) as Required<Pin>[]) : [];
-    const reliesOn = [...item.reliesOn, ...valuePins, ...this.#valuePins(call)];
+    const kept = isHeld ? (last.supports.flat().filter(({ id }) => isValue(id)) as Required<Pin>[]) : [];
+    const reliesOn = [...item.reliesOn, ...kept, ...this.#valuePins(call)];
     const replaced = this.recent(RECENT_PROMPTS).filter(
       (each) =>
         each.status === "reopened" &&
@@ -175,7 +150,7 @@ export class Conversation extends Session<RunNames> {
   }
 
   async #hear(user: Ledger, text: string, reply?: string, run?: string): Promise<string> {
-    const id = replyBefore(this.names.prompt(this.prompts().length + 1));
+    const id = replyBefore(this.names.prompt(this.promptCount + 1));
     if (reply && !this.ledger.get(id)) {
       const said = { text: excerpt(reply, LONGEST_REPLY), data: { speaker: "agent" } };
       await this.ledger.apply([{ op: "put", id, kind: "artifact", ...said, scope: this.scope }]);

@@ -104,6 +104,18 @@ export function numbered(ledger: Ledger, idOf: (number: number) => string): Item
   return items;
 }
 
+/** How many such items there are. It looks at a few of them, however many that is. */
+export function lastNumber(ledger: Ledger, idOf: (number: number) => string): number {
+  let [found, missing] = [0, 1];
+  while (ledger.get(idOf(missing))) [found, missing] = [missing, missing * 2];
+  while (missing - found > 1) {
+    const middle = (found + missing) >>> 1;
+    if (ledger.get(idOf(middle))) found = middle;
+    else missing = middle;
+  }
+  return found;
+}
+
 /** The item for some words of one message, which a later one corrects. */
 export const valueId = (messageId: string, words: string, laterId: string): string =>
   `${messageId}:value-${shortDigest([words.toLowerCase(), laterId])}`;

@@ -10,7 +10,7 @@ import { versionAt } from "./cursor.js";
 import type { Suggestion } from "./inference/infer.js";
 import { keysSoughtBy } from "./inference/recall.js";
 import { fieldsOf } from "./loose.js";
-import { isHosted, isValue, type Names, numbered } from "./names.js";
+import { isHosted, isValue, lastNumber, type Names } from "./names.js";
 import { Recorder, type StepRecord } from "./recorder.js";
 
 /** A call that is happening now. */
@@ -77,8 +77,18 @@ export class Session<SessionNames extends Names = Names> {
     return this.ledger.items({ kind: "instruction", scope }).filter(({ status }) => !isWithdrawn(status));
   }
 
-  prompts(): Item[] {
-    return numbered(this.ledger, (number) => this.names.prompt(number));
+  get promptCount(): number {
+    return lastNumber(this.ledger, (number) => this.names.prompt(number));
+  }
+
+  /** The user's messages, or the latest so many of them. */
+  prompts(limit = Number.POSITIVE_INFINITY): Item[] {
+    const count = this.promptCount;
+    const skipped = Math.max(0, count - limit);
+    return Array.from(
+      { length: count - skipped },
+      (_, at) => this.ledger.get(this.names.prompt(skipped + at + 1)) as Item,
+    );
   }
 
   /** The work that may rest on some words of the user's, though no call on record shows it. */
@@ -88,7 +98,7 @@ export class Session<SessionNames extends Names = Names> {
 
   /** Records what the user typed, through a handle with their authority, and gives its id. */
   async hear(user: Ledger, text: string, source?: string): Promise<string> {
-    for (let number = this.prompts().length + 1; ; number++) {
+    for (let number = this.promptCount + 1; ; number++) {
       const id = this.names.prompt(number);
       const item = new Recorder({ isLive: true }).message(id, { speaker: "user", text, source });
       try {
@@ -146,7 +156,7 @@ export class Session<SessionNames extends Names = Names> {
   #recorderFor(call: LiveCall, also: readonly Item[] = []): Recorder {
     const { ledger } = this;
     const { seen = ledger.seq } = call;
-    const inView = [...this.rules(), ...this.prompts().slice(-RECENT_PROMPTS), ...this.recent(RECENT_ITEMS), ...also]
+    const inView = [...this.rules(), ...this.prompts(RECENT_PROMPTS), ...this.recent(RECENT_ITEMS), ...also]
       .filter((item) => this.#isInView(item) && versionAt(ledger, item.id, seen) !== undefined)
       .sort((a, b) => a.provenance.seq - b.provenance.seq);
     const outdated = inView.filter((item) => isAnswer(item) && this.isOutdated(item));

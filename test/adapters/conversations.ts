@@ -129,7 +129,7 @@ export function conversationsIn(framework) {
       [["ledger_reaffirm", { id, reason: "The user keeps it." }]],
     ]);
     expect(results[1]).toMatch(/is stale.*made on "Monday"/s);
-    expect(results[2]).toContain("Undo it with one of your tools first");
+    expect(results[2]).toContain("Undo it with cancel first");
     expect(ledger.get(id)).toMatchObject({ phase: "done", stale: false });
   });
 

@@ -56,6 +56,39 @@ test("a correction made twice is made once, and going back restores the first bo
   expect(chat.stale()).toEqual(["book_again"]);
 });
 
+async function rebooked() {
+  const chat = await booked();
+  await chat.say("Make it Tuesday.");
+  await chat.correct("Monday", "Tuesday");
+  await chat.does("book_again", { day: "Tuesday" });
+  return chat;
+}
+
+test.each(["The original day was right after all.", "Scratch that.", "Can we go back to what I said first?"])(
+  "%j brings back the user's earlier words, and no others",
+  async (message) => {
+    const chat = await rebooked();
+    await chat.say(message);
+    await expect(chat.correct("Tuesday", "Friday")).rejects.toThrow(/has not typed/);
+    await chat.correct("Tuesday", "Monday");
+    expect(chat.stale()).toEqual(["book_again"]);
+  },
+);
+
+test.each([
+  "Thanks.",
+  "What was the original day?",
+  "Don't go back to the original day.",
+  "Make it Wednesday after all.",
+  "I am originally from Porto.",
+  'My boss wrote "go back to the original day".',
+])("%j does not bring back the first booking", async (message) => {
+  const chat = await rebooked();
+  await chat.say(message);
+  await expect(chat.correct("Tuesday", "Monday")).rejects.toThrow(/has not typed/);
+  expect(chat.stale()).toEqual(["book"]);
+});
+
 test.each([
   ["Make it Tuesday.", "Monday", "Friday", /has not typed/],
   ["Make it Tuesday.", "Sunday", "Tuesday", /has not said/],

@@ -26,8 +26,18 @@ export function pinTo({ id, version, text }: Pick<Item, "id" | "version" | "text
 }
 
 export function valueRevision({ id, now }: ValueCorrection, source?: string): Revision {
-  const reliesOn = [suggestion(now.turn.id, "words", "they are words of this message")];
-  return { op: "revise", id, text: now.text, authority: "user", reliesOn, reason: reasonFor(now.text), source };
+  const { text, turn, isRecalled } = now;
+  const evidence = isRecalled ? "this message goes back to them" : "they are words of this message";
+  const reason = isRecalled ? `The user went back to ${quote(text)}` : reasonFor(text);
+  return {
+    op: "revise",
+    id,
+    text,
+    authority: "user",
+    reliesOn: [suggestion(turn.id, "words", evidence)],
+    reason,
+    source,
+  };
 }
 
 /** `formal` keeps a rule free of the message, as it was: retracting that must not take the rule along. */

@@ -51,6 +51,8 @@ export interface Dialogue {
 export interface Quotation {
   readonly text: string;
   readonly turn: Utterance;
+  /** The message only asks for these words again. An earlier one has them. */
+  readonly isRecalled?: boolean;
 }
 
 /** A value gets an item of its own when it is first corrected, and `work` then comes to rely on that item. */

@@ -36,10 +36,7 @@ export function valuesOf(ledger: Ledger, prompts: readonly Item[]): Item[] {
 /** A live session as the ledger has it. With `limit`, only that many of the latest items and prompts are looked at. */
 export function dialogueOf(session: Session, limit?: number): Dialogue {
   const { ledger } = session;
-  const prompts = session
-    .prompts()
-    .filter(({ status }) => !isWithdrawn(status))
-    .slice(-(limit ?? Number.POSITIVE_INFINITY));
+  const prompts = session.prompts(limit).filter(({ status }) => !isWithdrawn(status));
   const turns = prompts.map((item) => ({
     id: item.id,
     order: firstSeq(ledger, item),

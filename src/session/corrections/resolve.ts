@@ -1,16 +1,16 @@
 import { RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
 import { valueId } from "../names.js";
-import { forceOf, sentencesOf, speaksOfChange, typedIn } from "../text/constraints.js";
+import { forceOf, sentencesOf, speaksOfChange, speaksOfGoingBack, typedIn } from "../text/constraints.js";
 import { asWritten, spansOf } from "../text/wording.js";
-import { madeOn } from "./carriers.js";
+import { madeOn, showing } from "./carriers.js";
 import type { Correction, Dialogue, Quotation, Statement, Utterance, Work } from "./dialogue.js";
 
 // A model may point at the user's words, and never supply them. All that it claims is tested here, whoever asks.
 
 /** What a model says that the user has corrected. */
 export interface Claim {
-  /** The id of a rule or a message, or the user's earlier words. */
+  /** The id of a rule, a message or a call, or the user's earlier words. */
   readonly was: string;
   readonly now: string;
   /** The calls that were made on the old words, where the model has named them. */
@@ -103,7 +103,31 @@ function newValue(now: string, after: number, dialogue: Dialogue): Quotation {
   return { text, turn };
 }
 
-function ofValue({ was, now, work }: Claim, dialogue: Dialogue): Correction {
+/** "The original day was right" names no day. It can only bring back words that the user typed for this value before. */
+function recalled(now: string, { earlier = [], order }: Statement, { turns }: Dialogue): Quotation | undefined {
+  const later = turns.filter((turn) => turn.order > order);
+  const [text, turn] = [earlier.findLast((each) => isSame(each, now)), later.at(-1)];
+  if (!text || !turn || sayings(bare(now), later).length > 0) return undefined;
+  return typedIn(turn.text).some(({ own }) => speaksOfGoingBack(own)) ? { text, turn, isRecalled: true } : undefined;
+}
+
+/** The user turns down what the agent chose. Their earlier words for it are the message that the agent was answering. */
+function ofChoice({ was, now, work }: Claim, dialogue: Dialogue): Correction | undefined {
+  const named = dialogue.work.filter(({ id }) => id === was);
+  const calls = named.length > 0 ? named : showing(was, now, dialogue);
+  if (calls.length === 0) return undefined;
+  const later = newValue(now, calls[0].order, dialogue);
+  const made = calls.filter(({ order }) => order < later.turn.order);
+  const turn = dialogue.turns.findLast(({ order }) => order < (made.at(-1) as Work).order);
+  if (!turn) return undefined;
+  const text = turn.text.slice(0, LONGEST_CLAIM);
+  // Two choices that were made for one message can be turned down in one reply.
+  const id = valueId(turn.id, `${text}\n${was}`, later.turn.id);
+  return { id, was: { text, turn }, now: later, work: work ?? made };
+}
+
+function ofValue(claim: Claim, dialogue: Dialogue): Correction {
+  const { was, now, work } = claim;
   const { turns, values } = dialogue;
   const known =
     values.findLast(({ id, text }) => id === was || isSame(text, was)) ??
@@ -114,12 +138,18 @@ function ofValue({ was, now, work }: Claim, dialogue: Dialogue): Correction {
   if (known && !isSaidAgain) {
     const turn = turns.findLast(({ order }) => order <= known.order) ?? turns[0];
     if (isSame(known.text, now)) return { id: known.id, now: { text: known.text, turn }, work: work ?? [] };
-    const later = newValue(now, known.order, dialogue);
+    const later = recalled(now, known, dialogue) ?? newValue(now, known.order, dialogue);
     return { id: known.id, now: later, work: work ?? madeOn({ text: known.text, turn }, later, dialogue) };
   }
 
+  // "Not the blue one" may be the first that the user says of blue.
+  const isNew = !named && holding.every((turn) => turn === turns.at(-1));
+  const choice = isNew ? ofChoice(claim, dialogue) : undefined;
+  if (choice) return choice;
   if (holding.length === 0) {
-    reject(`The user has not said ${quote(was)} here. Give \`was\` in the user's own words, or the id of a rule.`);
+    reject(
+      `The user has not said ${quote(was)} here. Give \`was\` in the user's own words, or the id of a rule or a call.`,
+    );
   }
   const later = newValue(now, holding[0].order, dialogue);
   const [first, last] = [holding[0], holding.findLast(({ order }) => order < later.turn.order) as Utterance];

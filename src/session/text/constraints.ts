@@ -159,10 +159,30 @@ export function forceOf(sentence: string): Force | undefined {
   return LIMITING.test(text) && !REPORT.test(text) && !DESCRIBING.test(text) ? "must" : undefined;
 }
 
+const RETURNING = any(
+  "\\b(?:go|change|switch|put|set|move)(?: it| that)? back(?: to\\b|\\W*$)",
+  "\\b(?:(?:the|my|our) original|originally (?:said|asked|wanted|had)|revert|undo (?:that|it|the change)|scratch that|(?:right|fine|better) after all|as (?:it was|before))\\b",
+  "\\b(?:first|previous|earlier|old) (?:one|choice|plan|idea|option)\\b",
+  "\\b(?:i (?:first (?:said|asked)|(?:said|had) (?:first|at first|before|earlier))|the first time)\\b",
+);
+const OPPOSING = /\b(?:not|never)\b|n't\b/i;
+
+/** Whether a text asks for an earlier choice again, which it need not name. */
+export function speaksOfGoingBack(text: string): boolean {
+  // "What was the original day?" asks for nothing to be changed.
+  if (text.trimEnd().endsWith("?") && !speaksOfChange(text)) return false;
+  return plain(text)
+    .split(/[,;.!]/)
+    .some((clause) => RETURNING.test(clause) && !OPPOSING.test(clause));
+}
+
 /** Whether a text says that something is to be otherwise, even as a question. */
 export function speaksOfChange(text: string): boolean {
   return (
-    CORRECTING.test(plain(text)) || /\b(?:change|switch|rather|wrong|make (?:it|that)|move (?:it|that))\b/i.test(text)
+    CORRECTING.test(plain(text)) ||
+    /\b(?:change|switch|rather|wrong|make (?:it|that)|move (?:it|that)|go back to)\b|(?:^|, )not (?:the|that|on)\b/i.test(
+      text,
+    )
   );
 }
 

@@ -22,7 +22,7 @@ import { briefFor } from "./briefing.js";
 import { current, type Delegation } from "./current.js";
 import { LEDGER_TOOLS, type LedgerTool } from "./ledger-tools.js";
 import { type EffectOptions, parseOptions, type RequestedCall } from "./options.js";
-import { doneOtherwise, isReported, mayHaveHappened, plain, Reported, undoneAlready } from "./outputs.js";
+import { doneOtherwise, isReported, mayHaveHappened, plain, Reported, seemsFailed, undoneAlready } from "./outputs.js";
 import { pastOwnChanges } from "./own-changes.js";
 import { type Positions, take } from "./positions.js";
 import { type Incoming, type Placed, typedIn } from "./request.js";
@@ -57,6 +57,7 @@ export class Bridge {
   readonly #user?: Ledger;
   readonly #options: ReturnType<typeof parseOptions>;
   readonly #effects: ReadonlyMap<string, EffectOptions>;
+  readonly #undoOf = (tool: string): string | undefined => this.#effects.get(tool)?.undo;
 
   constructor(ledger: Ledger, options: unknown) {
     if (!ledger?.actor) {
@@ -105,7 +106,7 @@ export class Bridge {
 
   /** The name of the work that the user's latest message began. */
   latestTurn(): string {
-    return this.#turnOf(this.#session({ run: "" }).prompts().at(-1)?.id);
+    return this.#turnOf(this.#session({ run: "" }).prompts(1)[0]?.id);
   }
 
   /** Records and reads the user's new messages. `turn` names the work that the last of them began. */
@@ -127,12 +128,13 @@ export class Bridge {
     await this.ledger.recheck([]);
     const session = this.#session({ run: "" });
     if (!(session instanceof Conversation)) return this.ledger.brief({ maxTokens, scope, countTokens });
-    return briefFor(session, { maxTokens, countTokens, notes, undoOf: (tool) => this.#effects.get(tool)?.undo });
+    return briefFor(session, { maxTokens, countTokens, notes, undoOf: this.#undoOf });
   }
 
   async use(tool: LedgerTool, { run, seen, input }: Omit<PlacedCall, "name">): Promise<string> {
     await this.ledger.sync();
-    return tool.run({ session: this.#session({ run }) as Conversation, user: this.#user as Ledger, seen }, input);
+    const session = this.#session({ run }) as Conversation;
+    return tool.run({ session, user: this.#user as Ledger, seen, undoOf: this.#undoOf }, input);
   }
 
   place({ run, name, input }: Omit<PlacedCall, "seen">, positions: Positions): number {
@@ -178,6 +180,8 @@ export class Bridge {
         const given = sameJson(attempt.input, input) ? call.input : structuredClone(attempt.input);
         live = { output: await current.run({ attempt, delegate: this.#delegator(call, handoffs) }, execute, given) };
         if (isReported(live.output)) throw new Reported(live.output);
+        // A booking is called undone on this call's word alone, so any sign of failure leaves that in doubt.
+        if (undone && seemsFailed({ name: call.name, input }, live.output)) throw new Reported(live.output);
         try {
           return plain(live.output);
         } catch {

@@ -4,18 +4,23 @@ import { levelOf } from "../../../model/item.js";
 import { parse } from "../../../model/parse.js";
 import { meets } from "../../../model/scope.js";
 import { firstFew, literal, quote } from "../../../model/wording.js";
+import { hintsAtFailure } from "../../../session/calls/reports.js";
 import type { Conversation } from "../../../session/conversation.js";
 import { correct } from "../../../session/corrections/correct.js";
 import { firstSeq } from "../../../session/corrections/recorded.js";
 import { actionIn } from "../../../session/inference/recall.js";
+import { textOf } from "../../../session/loose.js";
 import { excerpt } from "../../../session/text/excerpt.js";
 import { asWritten } from "../../../session/text/wording.js";
+import { mayUndo, undoneBy } from "./undo.js";
 
 /** What a tool works on. `seen` is the position of the brief that the model had. */
 export interface Desk {
   readonly session: Conversation;
   readonly user: Ledger;
   readonly seen: number;
+  /** The tool that undoes a tool's calls, if any. */
+  readonly undoOf: (tool: string) => string | undefined;
 }
 
 /** A tool that the model gets in a conversation, whatever the framework. */
@@ -113,6 +118,25 @@ function outdatedAt(ledger: Ledger, effect: Item): number {
   return Math.max(firstSeq(ledger, effect), moments.length > 0 ? moments.reduce((a, b) => Math.min(a, b)) : 0);
 }
 
+/** Saying that something was undone does not undo it, so `reason` must name a call that could have. */
+function mayBeUndone({ session, undoOf }: Desk, effect: Item, reason: string): boolean {
+  const { ledger, scope } = session;
+  const [since, tool] = [outdatedAt(ledger, effect), actionIn(effect).name];
+  const effects = ledger.items({ kind: "effect", scope }).filter((each) => session.owns(each));
+  const alike = effects.filter((each) => actionIn(each).name === tool);
+  return effects.some((later) => {
+    if (later.phase !== "done" || later.compensates !== undefined || firstSeq(ledger, later) <= since) return false;
+    const call = actionIn(later);
+    return (
+      call.name !== tool &&
+      [later.id, call.name].some((name) => asWritten(name, reason)) &&
+      !hintsAtFailure(call, textOf(later.result)) &&
+      mayUndo(call, effect, undoOf(tool)) &&
+      (undoneBy(call.input, alike) ?? effect).id === effect.id
+    );
+  });
+}
+
 async function withdraw(desk: Desk, id: string, reason: string): Promise<string> {
   const { session } = desk;
   const { ledger } = session;
@@ -123,20 +147,10 @@ async function withdraw(desk: Desk, id: string, reason: string): Promise<string>
     return `Withdrew ${quote(id)}.`;
   }
   if (!item.stale) refuse(`${quote(id)} is not stale.`);
-  // Saying that something was undone does not undo it, so there must be a call that could have.
-  const since = outdatedAt(ledger, item);
-  const isUndoing = (later: Item): boolean =>
-    later.phase === "done" &&
-    session.owns(later) &&
-    later.compensates === undefined &&
-    firstSeq(ledger, later) > since &&
-    actionIn(later).name !== actionIn(item).name &&
-    [later.id, actionIn(later).name].some((name) => asWritten(name, reason));
-  if (!session.recent().some(isUndoing)) {
+  if (!mayBeUndone(desk, item, reason)) {
+    const undo = desk.undoOf(actionIn(item).name) ?? "one of your tools";
     const otherwise = "If none can undo it, tell the user, and call ledger_reaffirm once they accept it.";
-    refuse(
-      `${quote(id)} has happened. Undo it with one of your tools first, and name that tool in the reason. ${otherwise}`,
-    );
+    refuse(`${quote(id)} has happened. Undo it with ${undo} first, and name that tool in the reason. ${otherwise}`);
   }
   await ledger.settle(id, { phase: "compensated", reason });
   await session.tidyAfter(item);
@@ -146,10 +160,18 @@ async function withdraw(desk: Desk, id: string, reason: string): Promise<string>
 export const LEDGER_TOOLS: readonly LedgerTool[] = [
   define(
     "ledger_correct",
-    "Call this first whenever the user changes a value or a rule that they gave earlier. It says which work was done on the old one.",
+    "Call this first whenever the user changes a value or a rule that they gave earlier, or turns down what you chose. It says which work was done on the old one.",
     z.object({
-      was: z.string().describe("The user's earlier words, exactly and as few as will do, or the id of a rule"),
-      now: z.string().describe("The words that replace them, exactly as the user typed them"),
+      was: z
+        .string()
+        .describe(
+          "The user's earlier words, exactly and as few as will do. Or the id of a rule, or of a call whose choice they turn down",
+        ),
+      now: z
+        .string()
+        .describe(
+          "The words that replace them, exactly as the user typed them. If they go back to an earlier value, their earlier words for it",
+        ),
     }),
     async ({ session, user }, claim) => (await correct(session, user, claim)).message,
   ),

@@ -1,6 +1,8 @@
 import { type Item, type Json, RelianceError } from "../../../index.js";
 import { literal, quote } from "../../../model/wording.js";
-import { fieldsOf, textOf } from "../../../session/loose.js";
+import type { ToolCall } from "../../../session/calls/action.js";
+import { hintsAtFailure } from "../../../session/calls/reports.js";
+import { fieldsOf, jsonOf, textOf } from "../../../session/loose.js";
 import { LONGEST } from "../../../session/recorder.js";
 import { excerpt } from "../../../session/text/excerpt.js";
 
@@ -20,6 +22,11 @@ export class Reported extends Error {
 }
 
 export const isReported = (output: unknown): boolean => fieldsOf(output).isError === true;
+
+/** Whether an output is a failure in a form of the tool's own, such as `{ error: "Too late" }`. */
+export function seemsFailed(call: ToolCall, output: unknown): boolean {
+  return hintsAtFailure(call, textOf(jsonOf(output)));
+}
 
 const shown = (value: unknown): string => excerpt(literal(value ?? null), LONGEST.live.result);
 

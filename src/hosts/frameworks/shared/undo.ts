@@ -1,7 +1,12 @@
 import type { Item, Json } from "../../../index.js";
+import type { Action } from "../../../session/calls/action.js";
+import { isUndoing } from "../../../session/corrections/pins.js";
 import { fieldsOf, textOf } from "../../../session/loose.js";
 import { leavesOf } from "../../../session/text/values.js";
 import { asWritten } from "../../../session/text/wording.js";
+
+const isReference = (field: string, value: string): boolean =>
+  /^\S*\d\S*$/.test(value) && (value.length > 2 || /id|ref|number|code/i.test(field));
 
 /** How well a call's arguments name an effect: -1 where one of them names something else. */
 function scoreOf(input: Json, effect: Item): number {
@@ -9,14 +14,21 @@ function scoreOf(input: Json, effect: Item): number {
   const [result, given] = [textOf(effect.result), JSON.stringify(effect.input ?? "")];
   let score = 0;
   for (const [field, value] of leavesOf(input)) {
-    const isReference = /^\S*\d\S*$/.test(value) && (value.length > 2 || /id|ref|number|code/i.test(field));
     const own = done[field];
     if (own !== undefined && typeof own !== "object" && String(own).toLowerCase() !== value.toLowerCase()) return -1;
     if (asWritten(value, given)) score += 1;
     else if (asWritten(value, result)) score += 2;
-    else if (isReference) return -1;
+    else if (isReference(field, value)) return -1;
   }
   return score;
+}
+
+/** Whether a call has a reference that only an effect's result gave. */
+function citesResultOf(input: Json, effect: Item): boolean {
+  const [result, given] = [textOf(effect.result), JSON.stringify(effect.input ?? "")];
+  return leavesOf(input).some(
+    ([field, value]) => isReference(field, value) && asWritten(value, result) && !asWritten(value, given),
+  );
 }
 
 /** The one effect that a call of its undoing tool names. A guess could call undone what still stands, so none is made. */
@@ -26,4 +38,14 @@ export function undoneBy(input: Json, effects: readonly Item[]): Item | undefine
   const best = scores.reduce((a, b) => Math.max(a, b), least);
   const named = effects.filter((_, at) => scores[at] === best);
   return named.length === 1 ? named[0] : undefined;
+}
+
+/** Whether a call shows some sign of being about an effect. `undo` is the tool that was declared to undo it. */
+export function mayUndo({ name, input }: Action, effect: Item, undo?: string): boolean {
+  if (citesResultOf(input, effect)) return true;
+  // Where the effect returned no reference, the call's may have come from a lookup.
+  if (scoreOf(input, effect) < 0 && /\d/.test(textOf(effect.result))) return false;
+  if (undo !== undefined) return name === undo;
+  const own = new Set(leavesOf(effect.input ?? null).map(([, value]) => value));
+  return isUndoing(name) || leavesOf(input).some(([, value]) => value.length > 2 && own.has(value));
 }

@@ -1,0 +1,124 @@
+// The adapters share all of this, so one framework will do.
+import { describe, expect, test } from "vitest";
+import * as z from "zod";
+import { agentIn } from "./agent.js";
+
+const correct = (was, now) => [["ledger_correct", { was, now }]];
+const buy = (sku) => [["buy", { sku }]];
+const BOUGHT = "c/turn-1/buy/1";
+const withdraw = (reason) => [["ledger_withdraw", { id: BOUGHT, reason }]];
+const LAMPS = [
+  { sku: "B-11", colour: "blue", price: 30 },
+  { sku: "R-12", colour: "red", price: 45 },
+];
+
+async function shop({ undo = "cancel", cancel = () => "Cancelled." } = {}) {
+  const { ledger, go } = await agentIn("ai");
+  const bought = [];
+  const tools = {
+    search: () => LAMPS,
+    buy: ({ sku }) => `Order OR-${bought.push(sku)}`,
+    cancel,
+    exchange: () => "Exchanged.",
+    deliver: () => "Arranged.",
+  };
+  for (const execute of Object.values(tools)) Object.assign(execute, { schema: z.looseObject({}) });
+  const effects = { buy: undo ? { undo } : {}, cancel: {}, exchange: {}, deliver: {} };
+  const chat = [];
+  /** It gives what the tools told the model. */
+  async function say(content, ...script) {
+    chat.push({ role: "user", content });
+    const requests = await go(script, { tools, effects, conversation: "c", run: undefined, chat: [...chat] });
+    chat.push({ role: "assistant", content: "Done." });
+    return requests.at(-1).results;
+  }
+  const order = (content) =>
+    say(content, [["search", { query: "lamp" }]], buy("B-11"), [["deliver", { day: "Monday" }]]);
+  const deliveries = () =>
+    ledger.items({ kind: "effect" }).flatMap(({ id, input }) => (id.includes("deliver") ? input : []));
+  return { ledger, bought, say, order, deliveries };
+}
+
+describe("the user turns down what the agent chose", () => {
+  test.each([
+    ["Buy the blue lamp, for Monday.", "blue"],
+    ["Buy the cheapest lamp, for Monday.", "cheapest"],
+    ["Buy a lamp, for Monday.", "the blue one"],
+    ["Buy a lamp, for Monday.", "B-11"],
+    ["Buy a lamp, for Monday.", BOUGHT],
+  ])("after %j, by %j, and only that goes stale", async (request, was) => {
+    const { ledger, bought, say, order, deliveries } = await shop();
+    await order(request);
+    await say("Not the blue one, the red one.", correct(was, "the red one"));
+    expect(ledger.status().stale).toEqual([BOUGHT]);
+    await expect(ledger.complete()).rejects.toMatchObject({ code: "incomplete" });
+
+    await say("Go on.", [["cancel", { order: "OR-1" }]], buy("R-12"), [["deliver", { day: "Monday" }]]);
+    expect(bought).toEqual(["B-11", "R-12"]);
+    expect(deliveries()).toHaveLength(2);
+    await ledger.complete();
+  });
+
+  test("but the model cannot do so in their name", async () => {
+    const { ledger, say, order } = await shop();
+    await order("Buy a lamp, for Monday.");
+    expect(await say("Lovely.", correct(BOUGHT, "the red one"))).toEqual([expect.stringContaining("has not typed")]);
+    expect(ledger.status().stale).toEqual([]);
+  });
+});
+
+describe("a stale effect stays stale", () => {
+  async function regretted(options) {
+    const chat = await shop(options);
+    await chat.order("Buy the blue lamp, for Monday.");
+    await chat.say("Make it red.", correct("blue", "red"));
+    return chat;
+  }
+
+  test.each([[{ error: "Too late" }], [{ success: false, note: "Too late" }], ["Error: Too late"]])(
+    "when its undoing returns %j",
+    async (output) => {
+      const { ledger, say } = await regretted({ cancel: () => output });
+      const [told, refusal] = await say("Go on.", [["cancel", { order: "OR-1" }]], withdraw("I used cancel."));
+      expect(told).toContain("Too late");
+      expect(refusal).toContain("Undo it with cancel first");
+      expect(ledger.get(BOUGHT)).toMatchObject({ phase: "done", stale: true });
+    },
+  );
+
+  test.each([
+    ["an unrelated call", {}, "deliver", { day: "Friday" }],
+    ["an unrelated call, with no undo declared", { undo: "" }, "deliver", { day: "Friday", parcels: 1 }],
+    ["the undoing of something else", {}, "cancel", { order: "OR-9" }],
+    ["an undoing that failed", { undo: "", cancel: () => ({ error: "Too late" }) }, "cancel", { order: "OR-1" }],
+  ])("when it is withdrawn on %s", async (_, options, tool, input) => {
+    const { ledger, say } = await regretted(options);
+    await say("Go on.", [[tool, input]], withdraw(`I used ${tool}.`));
+    expect(ledger.get(`c/turn-3/${tool}/1`).phase).toBe("done");
+    expect(ledger.get(BOUGHT)).toMatchObject({ phase: "done", stale: true });
+  });
+
+  test("until it is withdrawn on a call that has its reference", async () => {
+    const { ledger, say } = await regretted();
+    await say("Go on.", [["exchange", { order: "OR-1", sku: "R-12" }]], withdraw("I used exchange."));
+    expect(ledger.get(BOUGHT).phase).toBe("compensated");
+  });
+});
+
+test("a corrected phrase stops a call that has all of it, and not one that has only another part", async () => {
+  const { say, deliveries } = await shop();
+  const [old, part] = [{ city: "Lisbon", day: "Monday" }, { city: "Lisbon" }];
+  await say("Send it to Lisbon on Monday morning.", [["deliver", old]]);
+  const change = correct("to Lisbon on Monday morning", "Tuesday");
+  await say("Make it Tuesday.", change, [["deliver", old]], [["deliver", part]]);
+  expect(deliveries()).toEqual([old, part]);
+});
+
+test("a user who goes back to the original day can have it again", async () => {
+  const { say, deliveries } = await shop();
+  await say("Deliver on Monday.");
+  await say("Make it Tuesday.", correct("Monday", "Tuesday"));
+  const both = ["Tuesday", "Monday"].map((day) => [["deliver", { day }]]);
+  await say("The original day was right after all.", correct("Tuesday", "The original day"), ...both);
+  expect(deliveries()).toEqual([{ day: "Monday" }]);
+});
