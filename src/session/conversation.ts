@@ -41,26 +41,31 @@ export class Conversation extends Session<RunNames> {
    * the latest message. `run` is given where the caller names each piece of work.
    */
   async hearAll(user: Ledger, messages: readonly Typed[], run?: string): Promise<string[]> {
-    const prompts = this.prompts();
-    const texts = prompts.map(({ id }) => this.ledger.versions(id)[0].text);
+    const count = this.promptCount;
+    const idAt = (place: number): string => this.names.prompt(place + 1);
+    const promptAt = (place: number): Item => this.ledger.get(idAt(place)) as Item;
+    // Reading an item costs far more than comparing a text, so each is read once, and only when it is reached.
+    const texts: string[] = [];
     const ids: string[] = [];
     let next = 0;
     for (const [at, { text, reply }] of messages.entries()) {
       const stored = excerpt(text, LONGEST.live.message);
       // What was redacted must not come back with the next request.
-      const isSame = (place: number): boolean =>
-        texts[place] === stored || (prompts[place].redacted === true && place === at && messages.length > 1);
+      const isSame = (place: number): boolean => {
+        texts[place] ??= this.ledger.versions(idAt(place))[0].text;
+        return texts[place] === stored || (place === at && messages.length > 1 && promptAt(place).redacted === true);
+      };
       // The last message may be the same words said anew. It is old only if this is the same request again.
       const isRequest = (place: number): boolean => {
-        if (run !== undefined && prompts[place].provenance.source === run) return true;
-        const answered = this.ledger.get(replyBefore(prompts[place].id));
+        if (run !== undefined && promptAt(place).provenance.source === run) return true;
+        const answered = this.ledger.get(replyBefore(idAt(place)));
         if (reply && answered && !answered.redacted && answered.text !== excerpt(reply, LONGEST_REPLY)) return false;
-        return place === prompts.length - 1 || (place === at && (at > 0 || run === undefined));
+        return place === count - 1 || (place === at && (at > 0 || run === undefined));
       };
       let place = next;
-      while (place < prompts.length && !(isSame(place) && (at < messages.length - 1 || isRequest(place)))) place++;
-      if (place < prompts.length) next = place + 1;
-      ids.push(prompts[place]?.id ?? (await this.#hear(user, text, reply, run)));
+      while (place < count && !(isSame(place) && (at < messages.length - 1 || isRequest(place)))) place++;
+      if (place < count) next = place + 1;
+      ids.push(place < count ? idAt(place) : await this.#hear(user, text, reply, run));
     }
     return ids;
   }

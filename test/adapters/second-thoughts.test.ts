@@ -1,6 +1,8 @@
 // The adapters share all of this, so one framework will do.
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
+import { Bridge } from "../../src/hosts/frameworks/shared/bridge.js";
+import { opened } from "../support/given.js";
 import { agentIn } from "./agent.js";
 
 const correct = (was, now) => [["ledger_correct", { was, now }]];
@@ -121,4 +123,23 @@ test("a user who goes back to the original day can have it again", async () => {
   const both = ["Tuesday", "Monday"].map((day) => [["deliver", { day }]]);
   await say("The original day was right after all.", correct("Tuesday", "The original day"), ...both);
   expect(deliveries()).toEqual([{ day: "Monday" }]);
+});
+
+test("a turn fetches hardly more items in a long chat than in a short one", async () => {
+  async function readsAfter(length: number) {
+    const ledger = await opened();
+    const bridge = new Bridge(ledger, { conversation: "c" });
+    const said = { kind: "observation", text: "Hello.", data: { speaker: "user" }, scope: { conversation: "c" } };
+    await ledger.apply([
+      ...Array.from({ length }, (_, at) => ({ op: "record", id: `c/prompt-${at + 1}`, ...said })),
+      { op: "bookmark", name: "understood:c", value: length },
+    ]);
+    const get = vi.spyOn(bridge.ledger, "get");
+    const { turn } = await bridge.hear([{ role: "user", text: "Goodbye." }]);
+    await bridge.brief();
+    expect(turn).toBe(`c/turn-${length + 1}`);
+    return get.mock.calls.length;
+  }
+  // Finding the last message's number takes a few more.
+  expect(await readsAfter(1000)).toBeLessThan((await readsAfter(100)) + 100);
 });

@@ -1,11 +1,12 @@
 import type { Brief, BriefOptions, Item } from "../../../index.js";
+import { isWithdrawn } from "../../../model/item.js";
 import { meets } from "../../../model/scope.js";
 import { firstFew, literal } from "../../../model/wording.js";
 import type { Conversation } from "../../../session/conversation.js";
 import { isHeardProposal } from "../../../session/corrections/commands.js";
-import { valuesOf } from "../../../session/corrections/recorded.js";
 import { actionIn } from "../../../session/inference/recall.js";
 import { fieldsOf } from "../../../session/loose.js";
+import { isValue } from "../../../session/names.js";
 import { excerpt } from "../../../session/text/excerpt.js";
 
 const LONGEST_RESULT = 600;
@@ -30,8 +31,11 @@ export interface Briefing extends BriefOptions {
 /** What the model should do about things that the brief lists with no way to deal with them. */
 function adviceFor(session: Conversation, notes: readonly string[]): string {
   const { ledger } = session;
-  const guessed = valuesOf(ledger, session.prompts()).filter(({ proposals }) => proposals?.some(isHeardProposal));
-  const hasReview = ledger.status().review.some(({ id }) => session.owns(ledger.get(id) as Item));
+  const { proposals, review } = ledger.status();
+  const guessed = [...new Set(proposals.flatMap(({ id, items }) => (isHeardProposal(id) ? items.filter(isValue) : [])))]
+    .map((id) => ledger.get(id) as Item)
+    .filter((value) => session.owns(value) && !isWithdrawn(value.status));
+  const hasReview = review.some(({ id }) => session.owns(ledger.get(id) as Item));
   const lines = [
     guessed.length > 0 &&
       `The user seems to have changed ${firstFew(guessed.map(({ text }) => text))}. If so, call ledger_correct.`,
