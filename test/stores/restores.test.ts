@@ -12,7 +12,7 @@ import { opened, scratch } from "../support/given.js";
 import { copyDatabase, query } from "../support/sqlite.js";
 import { backUp, exported, note, onDurableStores, PADDING, stateOf, tamper } from "./places.js";
 
-const REFUSAL = { code: "storage", message: expect.stringContaining("Open it again.") };
+const REFUSAL = { code: "storage", message: expect.stringContaining("Open it again") };
 const found = async (ledger, words) => (await ledger.search(words)).map(({ id }) => id);
 
 async function recordEach(ledger, prefix: string, count: number) {

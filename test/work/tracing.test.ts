@@ -112,7 +112,7 @@ test("the command traces too, unless it is told not to", () => {
 
 test("without the peer, the command and the library work and make no span, even with a provider registered", () => {
   const [shell, home] = [cli(), scratch()];
-  for (const path of ["dist", "package.json"]) cpSync(path, join(home, path), { recursive: true });
+  for (const path of ["dist", "loaders", "package.json"]) cpSync(path, join(home, path), { recursive: true });
   mkdirSync(join(home, "node_modules"));
   const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   for (const name of Object.keys({ ...dependencies, ...optionalDependencies })) {
