@@ -116,7 +116,9 @@ export interface LedgerListing {
 
 /** A file or a server, which holds ledgers by name. */
 export interface Database {
-  list(): Promise<LedgerListing[]>;
+  /** All the ledgers, or the oldest so many. */
+  list(most?: number): Promise<LedgerListing[]>;
+  has(name: string): Promise<boolean>;
   /** The ledger is made if it is new. Closing it closes the database. */
   store(name: string): Promise<Store>;
   /** Gives a new or empty ledger an identity and a whole history, all or nothing. */

@@ -19,6 +19,6 @@ export async function deleteLedger(
     "deleteLedger",
     location,
     options,
-    async (database, name) => (await database.remove(name)) ?? refuseUnknown(name, await database.list()),
+    async (database, name) => (await database.remove(name)) ?? refuseUnknown(database, name),
   );
 }

@@ -72,7 +72,11 @@ export function open(location: string, options: OpenOptions = {}): Promise<Ledge
   );
 }
 
-export function refuseUnknown(name: string, known: readonly LedgerListing[]): never {
+/** A service can have a million ledgers, and is asked for one that is gone too often to read them all each time. */
+const MOST_COMPARED = 200;
+
+export async function refuseUnknown(database: Database, name: string): Promise<never> {
+  const known = await database.list(MOST_COMPARED);
   const hint = didYouMean(
     name,
     known.map((ledger) => ledger.name),
@@ -81,8 +85,7 @@ export function refuseUnknown(name: string, known: readonly LedgerListing[]): ne
 }
 
 export async function existingStore(database: Database, name: string): Promise<Store> {
-  const known = await database.list();
-  return known.some((ledger) => ledger.name === name) ? database.store(name) : refuseUnknown(name, known);
+  return (await database.has(name)) ? database.store(name) : refuseUnknown(database, name);
 }
 
 function checkExists(location: string): void {

@@ -3,7 +3,7 @@ import { appendTo } from "../model/collections.js";
 import { forCommand, refuse } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import type { Supports } from "../model/item.js";
-import { sameJson } from "../model/json.js";
+import { defined, sameJson } from "../model/json.js";
 import { didYouMeanId, quote } from "../model/wording.js";
 import { Lineage } from "./lineage.js";
 import { link } from "./link.js";
@@ -212,11 +212,11 @@ export class Draft {
   }
 
   /** Two turns in one transaction cancel out. */
-  #turned({ turns: _, ...next }: ItemRecord, { turns = [] }: ItemRecord): ItemRecord {
+  #turned(next: ItemRecord, { turns = [] }: ItemRecord): ItemRecord {
     const { seq } = this.stamp;
     const now = turns.at(-1) === seq ? turns.slice(0, -1) : [...turns, seq];
     // Frozen here, so that the deep freeze does not go through it.
-    return now.length > 0 ? { ...next, turns: Object.freeze(now) } : next;
+    return now.length > 0 ? { ...next, turns: Object.freeze(now) } : defined({ ...next, turns: undefined });
   }
 
   #archive(node: number, version: Version): void {

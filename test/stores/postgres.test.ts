@@ -91,6 +91,24 @@ describe.skipIf(!HAS_POSTGRES)("PostgreSQL", () => {
     await expect(open(":memory:", { pool })).rejects.toMatchObject({ code: "invalid" });
   });
 
+  test("looking for one ledger, there or not, does not fetch all the others", async () => {
+    const url = await cluster.database();
+    await (await open(url, { name: "tenant" })).close();
+    await sql(
+      url,
+      "INSERT INTO reliance_ledgers (key, name, identity) SELECT n, to_json(n::text), n FROM generate_series(1, 5000) n",
+    );
+    const pool = new pg.Pool({ connectionString: url });
+    let rows = 0;
+    pool.on("connect", (client) => client.connection.on("dataRow", () => rows++));
+    await (await open("postgres://", { pool, name: "tenant", create: false })).close();
+    await expect(open("postgres://", { pool, name: "tenatn", create: false })).rejects.toThrow('mean "tenant"?');
+    expect(rows).toBeLessThan(500);
+    expect(await ledgers("postgres://", { pool })).toHaveLength(5001);
+    expect(rows).toBeGreaterThan(5000);
+    await pool.end();
+  });
+
   test("a ledger that is locked holds up its own writers, and no other ledger's", async () => {
     const location = await cluster.database();
     const [held, free] = [await opened(location, { name: "held" }), await opened(location, { name: "free" })];

@@ -10,7 +10,8 @@ import { patiently, type Query, Server } from "./server.js";
 import { SLOW } from "./silence.js";
 import { storeOn } from "./store.js";
 
-const LIST = `SELECT name, identity, ${headOf("l.ledger")} AS seq FROM reliance_ledgers l ORDER BY ledger`;
+const LIST = `SELECT name, identity, ${headOf("l.ledger")} AS seq FROM reliance_ledgers l ORDER BY ledger LIMIT $1`;
+const FIND = "SELECT ledger FROM reliance_ledgers WHERE key = $1";
 const TAKE_IF_EMPTY = `UPDATE reliance_ledgers SET identity = $2 WHERE ledger = $1 AND ${headOf("$1")} = 0 RETURNING 1`;
 
 async function* rowsOf(ledger: number, history: AsyncIterable<Transaction>): AsyncGenerator<unknown[]> {
@@ -18,7 +19,7 @@ async function* rowsOf(ledger: number, history: AsyncIterable<Transaction>): Asy
 }
 
 async function remove(query: Query, name: string): Promise<LedgerListing | undefined> {
-  const [found] = await query<{ ledger: number }>("SELECT ledger FROM reliance_ledgers WHERE key = $1", [digest(name)]);
+  const [found] = await query<{ ledger: number }>(FIND, [digest(name)]);
   if (!found) return undefined;
   const { ledger } = found;
   await query(`SELECT pg_advisory_xact_lock(${lockOf(ledger)})`);
@@ -33,10 +34,11 @@ export async function connectPostgres(url: string, pool?: Pool): Promise<Databas
   const server = await Server.at(url, pool);
   const inTransaction = <T>(work: (query: Query) => Promise<T>) => patiently(() => server.transaction("", work));
   return {
-    async list() {
-      const rows = (await isReady(server.query)) ? await server.query<LedgerListing>(LIST) : [];
+    async list(most) {
+      const rows = (await isReady(server.query)) ? await server.query<LedgerListing>(LIST, [most ?? null], SLOW) : [];
       return rows.map(({ name, identity, seq }) => ({ name: JSON.parse(name), identity, seq: Number(seq) }));
     },
+    has: async (name) => (await isReady(server.query)) && (await server.query(FIND, [digest(name)])).length > 0,
     async store(name) {
       await prepare(server);
       return storeOn(server, await inTransaction((query) => ledgerNamed(query, name)));

@@ -14,13 +14,16 @@ const TAKE_IF_EMPTY = `INSERT INTO ledgers (name, identity) VALUES (?, ?)
   ON CONFLICT (name) DO UPDATE SET identity = excluded.identity
   WHERE NOT EXISTS (SELECT 1 FROM history WHERE history.ledger = ledgers.ledger) RETURNING ledger`;
 
+function find(connection: Connection, name: string): LedgerListing | undefined {
+  return connection.sql<LedgerListing>(`${LIST} WHERE name = ?`).get(JSON.stringify(name));
+}
+
 function remove(connection: Connection, name: string): LedgerListing | undefined {
-  const key = JSON.stringify(name);
-  const found = connection.sql<LedgerListing>(`${LIST} WHERE name = ?`).get(key);
+  const found = find(connection, name);
   if (!found) return undefined;
   const [{ ledger }] = connection
     .sql<{ ledger: number }>("DELETE FROM ledgers WHERE name = ? RETURNING ledger")
-    .all(key);
+    .all(JSON.stringify(name));
   connection.sql("DELETE FROM history WHERE ledger = ?").run(ledger);
   dropCaches(connection, ledger);
   return { ...found, name };
@@ -29,12 +32,13 @@ function remove(connection: Connection, name: string): LedgerListing | undefined
 export function connectSqlite(path: string, synchronous: SqliteOptions["synchronous"]): Database {
   const connection = new Connection(path);
   return {
-    async list() {
+    async list(most = -1) {
       const rows = await connection.patiently(() =>
-        isReady(connection) ? connection.sql<LedgerListing>(`${LIST} ORDER BY ledger`).all() : [],
+        isReady(connection) ? connection.sql<LedgerListing>(`${LIST} ORDER BY ledger LIMIT ?`).all(most) : [],
       );
       return rows.map((row) => ({ ...row, name: JSON.parse(row.name) }));
     },
+    has: (name) => connection.patiently(() => isReady(connection) && find(connection, name) !== undefined),
     store: (name) => storeOn(connection, { name, synchronous, clock: SYSTEM_CLOCK }),
     async fill(name, identity, history) {
       await prepare(connection, synchronous);
