@@ -56,9 +56,9 @@ function unmoved(seq: number): Repair {
   });
 }
 
-function idsOf({ ids: { names } }: View, nodes: ArrayLike<number>): readonly string[] {
+function idsOf(view: View, nodes: ArrayLike<number>): readonly string[] {
   if (nodes.length === 0) return NO_IDS;
   const ids = new Array<string>(nodes.length);
-  for (let at = 0; at < nodes.length; at++) ids[at] = names[nodes[at]];
+  for (let at = 0; at < nodes.length; at++) ids[at] = view.ids.name(nodes[at]);
   return Object.freeze(ids);
 }

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { SMALL } from "../../src/history/sqlite/snapshots.js";
 import { deleteLedger, open } from "../../src/index.js";
+import { IdIndex } from "../../src/state/ids.js";
 import { CACHE } from "../../src/state/records.js";
 import { histories } from "../properties/histories.js";
 import { AS_SYSTEM, everyRead, play } from "../properties/play.js";
@@ -209,4 +210,15 @@ test("among many subscribed ledgers, each hears of its own writes", async () => 
   for (let at = 0; at < 50; at++) (await opened(file, { name: `${at}` })).subscribe(() => heard.push(at));
   for (const name of ["49", "3"]) await (await opened(file, { name })).record(note("a"));
   await expect.poll(() => heard.toSorted(), { timeout: 30_000 }).toEqual([3, 49]);
+});
+
+test("a small repair after opening does not unpack every id", async () => {
+  const file = join(scratch(), "ledger.db");
+  const first = await open(file);
+  await first.apply([...PADDING, { op: "record", ...note("a") }, { op: "record", ...note("b", { reliesOn: ["a"] }) }]);
+  await first.close();
+  const everyId = vi.spyOn(IdIndex.prototype, "names", "get");
+  onTestFinished(() => everyId.mockRestore());
+  expect((await (await opened(file)).revise("a", { text: "Changed." })).reopened).toEqual(["b"]);
+  expect(everyId).not.toHaveBeenCalled();
 });
