@@ -89,6 +89,29 @@ describe("a stale effect stays stale", () => {
   );
 
   test.each([
+    [{ cancelled: false }, "done"],
+    [{ ok: true, data: { isCanceled: false } }, "done"],
+    [{ status: "refused" }, "done"],
+    [{ code: "NOT_FOUND" }, "done"],
+    [{ deletedCount: 0 }, "done"],
+    [false, "done"],
+    ["Sorry, this order cannot be cancelled.", "done"],
+    ["The order wasn’t cancelled.", "done"],
+    ["Order not found", "done"],
+    [{ cancelled: true, refunded: false }, "compensated"],
+    [{ refunded: false, status: "cancelled" }, "compensated"],
+    [{ reason: "I cannot come", failure: null, failed: 0 }, "compensated"],
+    ["Cancelled, but the fee cannot be refunded.", "compensated"],
+    ["Sorry to see you go. You will not be charged.", "compensated"],
+    [undefined, "compensated"],
+  ])("or not, as its undoing says: after %j it is %s", async (output, phase) => {
+    const { ledger, say } = await regretted({ cancel: () => output });
+    await say("Go on.", [["cancel", { order: "OR-1", reason: "I cannot come" }]]);
+    expect(ledger.get(BOUGHT).phase).toBe(phase);
+  });
+
+  test.each([
+    ["an undoing that was refused", { undo: "", cancel: () => "It is too late." }, "cancel", { order: "OR-1" }],
     ["an unrelated call", {}, "deliver", { day: "Friday" }],
     ["an unrelated call, with no undo declared", { undo: "" }, "deliver", { day: "Friday", parcels: 1 }],
     ["the undoing of something else", {}, "cancel", { order: "OR-9" }],
@@ -114,6 +137,13 @@ test("a corrected phrase stops a call that has all of it, and not one that has o
   const change = correct("to Lisbon on Monday morning", "Tuesday");
   await say("Make it Tuesday.", change, [["deliver", old]], [["deliver", part]]);
   expect(deliveries()).toEqual([old, part]);
+});
+
+test("a call on corrected words is refused with both wordings", async () => {
+  const { say } = await shop();
+  await say("Deliver on Monday.");
+  const [, told] = await say("Make it Tuesday.", correct("Monday", "Tuesday"), [["deliver", { day: "Monday" }]]);
+  expect(told).toContain('deliver was not run: the user has changed "Monday" to "Tuesday".');
 });
 
 test("a user who goes back to the original day can have it again", async () => {

@@ -22,7 +22,16 @@ import { briefFor } from "./briefing.js";
 import { current, type Delegation } from "./current.js";
 import { LEDGER_TOOLS, type LedgerTool } from "./ledger-tools.js";
 import { type EffectOptions, parseOptions, type RequestedCall } from "./options.js";
-import { doneOtherwise, isReported, mayHaveHappened, plain, Reported, seemsFailed, undoneAlready } from "./outputs.js";
+import {
+  doneOtherwise,
+  isReported,
+  madeOnOldWords,
+  mayHaveHappened,
+  plain,
+  Reported,
+  seemsFailed,
+  undoneAlready,
+} from "./outputs.js";
 import { pastOwnChanges } from "./own-changes.js";
 import { type Positions, take } from "./positions.js";
 import { type Incoming, type Placed, typedIn } from "./request.js";
@@ -191,6 +200,8 @@ export class Bridge {
       },
     });
     const result = await outcome.catch((cause) => {
+      if (!hasRun && !members && hasCode(cause, "unsupported"))
+        throw madeOnOldWords(ledger, call.name, suggested) ?? cause;
       throw !hasRun && hasCode(cause, "in-doubt") ? mayHaveHappened(call.name, id, cause) : cause;
     });
     const done = ledger.get(id) as Item;

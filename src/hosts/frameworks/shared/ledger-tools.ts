@@ -4,7 +4,6 @@ import { levelOf } from "../../../model/item.js";
 import { parse } from "../../../model/parse.js";
 import { meets } from "../../../model/scope.js";
 import { firstFew, literal, quote } from "../../../model/wording.js";
-import { hintsAtFailure } from "../../../session/calls/reports.js";
 import type { Conversation } from "../../../session/conversation.js";
 import { correct } from "../../../session/corrections/correct.js";
 import { firstSeq } from "../../../session/corrections/recorded.js";
@@ -12,6 +11,7 @@ import { actionIn } from "../../../session/inference/recall.js";
 import { textOf } from "../../../session/loose.js";
 import { excerpt } from "../../../session/text/excerpt.js";
 import { asWritten } from "../../../session/text/wording.js";
+import { refusesUndoing } from "./refusals.js";
 import { mayUndo, undoneBy } from "./undo.js";
 
 /** What a tool works on. `seen` is the position of the brief that the model had. */
@@ -130,7 +130,7 @@ function mayBeUndone({ session, undoOf }: Desk, effect: Item, reason: string): b
     return (
       call.name !== tool &&
       [later.id, call.name].some((name) => asWritten(name, reason)) &&
-      !hintsAtFailure(call, textOf(later.result)) &&
+      !refusesUndoing(call, textOf(later.result)) &&
       mayUndo(call, effect, undoOf(tool)) &&
       (undoneBy(call.input, alike) ?? effect).id === effect.id
     );

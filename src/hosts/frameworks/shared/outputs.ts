@@ -1,10 +1,12 @@
-import { type Item, type Json, RelianceError } from "../../../index.js";
+import { type Item, type Json, type Ledger, RelianceError } from "../../../index.js";
 import { literal, quote } from "../../../model/wording.js";
 import type { ToolCall } from "../../../session/calls/action.js";
-import { hintsAtFailure } from "../../../session/calls/reports.js";
+import type { Suggestion } from "../../../session/inference/infer.js";
 import { fieldsOf, jsonOf, textOf } from "../../../session/loose.js";
+import { isValue } from "../../../session/names.js";
 import { LONGEST } from "../../../session/recorder.js";
 import { excerpt } from "../../../session/text/excerpt.js";
+import { refusesUndoing } from "./refusals.js";
 
 // What the model gets from a tool, and what it is told when its call was not run.
 
@@ -23,9 +25,9 @@ export class Reported extends Error {
 
 export const isReported = (output: unknown): boolean => fieldsOf(output).isError === true;
 
-/** Whether an output is a failure in a form of the tool's own, such as `{ error: "Too late" }`. */
+/** Whether the output of an undoing is a failure in a form of the tool's own, such as `{ error: "Too late" }`. */
 export function seemsFailed(call: ToolCall, output: unknown): boolean {
-  return hintsAtFailure(call, textOf(jsonOf(output)));
+  return refusesUndoing(call, textOf(jsonOf(output)));
 }
 
 const shown = (value: unknown): string => excerpt(literal(value ?? null), LONGEST.live.result);
@@ -54,6 +56,18 @@ export function doneOtherwise(name: string, { input }: Item, result: unknown): P
     "exists",
     `This call was not run. An earlier call of ${name} in this work is done: it had the arguments ${shown(input)}, and returned ${shown(result)}. If that is what you meant, go on. Call again only for a different action.`,
   );
+}
+
+/** The library's refusal names only the id of a corrected value. The model needs the words, to call again. */
+export function madeOnOldWords(ledger: Ledger, name: string, pins: readonly Suggestion[]): RelianceError | undefined {
+  const changes = pins.flatMap(({ id, version }) => {
+    const versions = isValue(id) ? ledger.versions(id) : [];
+    const [was, now] = [versions.find((each) => each.version === version)?.text, versions.at(-1)?.text];
+    return was && now && was !== now ? `${quote(was)} to ${quote(now)}` : [];
+  });
+  if (changes.length === 0) return undefined;
+  const message = `${name} was not run: the user has changed ${changes.join(", and ")}. Go by their later words.`;
+  return new RelianceError("unsupported", message);
 }
 
 /** The library's advice is for a programmer. A model can neither settle a call nor write a `reconcile`. */
