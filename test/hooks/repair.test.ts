@@ -1,7 +1,8 @@
+import { execSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { connect, hosted } from "../mcp/host.js";
 import { BIN, cli } from "../support/cli.js";
 import { agent, contextOf, decisionOf } from "./agent.js";
@@ -33,6 +34,73 @@ test("a revision names each file once, an edit or a deletion closes its entry, a
   await ledger.reviewed("api");
   await ledger.complete();
   expect(contextOf(await prompt("rule api: The API must use kebab-case."))).toMatch(/orders\.ts.*b\.ts/s);
+});
+
+describe("an entry stays with content that nobody has looked at", () => {
+  async function committed() {
+    const host = await afterWork(`rule api: ${SNAKE}`);
+    host.git("init");
+    host.git("add", "src");
+    host.git("commit", "-m", "Begin");
+    const options = { cwd: host.folder, env: { PATH: process.env.PATH, HOME: host.folder } };
+    return {
+      ...host,
+      run: (command) => host.use("Bash", { command }, () => execSync(command, options)),
+      revise: () => host.prompt("rule api: The API must use camelCase."),
+      listed: async () => ((await host.send("Stop")).reason?.match(/[\w/]+\.ts/g) ?? []).sort().join(" "),
+    };
+  }
+
+  test.each([
+    ["git mv src/orders.ts src/sales.ts", "src/b.ts src/c.ts src/sales.ts"],
+    ["cd src && mv c.ts d.ts", "src/b.ts src/d.ts src/orders.ts"],
+    ["mv src lib", "lib/b.ts lib/c.ts lib/orders.ts"],
+    ["mkdir lib && git mv src lib/", "lib/src/b.ts lib/src/c.ts lib/src/orders.ts"],
+    ["mkdir lib && mv src/[bc].ts lib", "lib/b.ts lib/c.ts src/orders.ts"],
+    ["cp src/b.ts src/d.ts && rm src/b.ts", "src/c.ts src/d.ts src/orders.ts"],
+    ["cp src/b.ts src/d.ts", "src/b.ts src/c.ts src/d.ts src/orders.ts"],
+    ["chmod +x src/c.ts", "src/b.ts src/c.ts src/orders.ts"],
+  ])("through %s", async (command, files) => {
+    const { ledger, run, revise, listed } = await committed();
+    await revise();
+    await run(command);
+    expect(await listed()).toBe(files);
+    await ledger.reviewed("api");
+    await ledger.complete();
+  });
+
+  test("through a move before the rule changes, and a rule that is dropped", async () => {
+    const { ledger, run, listed } = await committed();
+    await run("mv src lib");
+    await ledger.retract("api");
+    await run("mv lib app");
+    expect(await listed()).toBe("app/b.ts app/c.ts app/orders.ts");
+  });
+
+  test.each(["git restore src/orders.ts src/b.ts", "git reset --hard"])("when %s brings it back", async (command) => {
+    const { ledger, run, edit, revise, listed } = await committed();
+    await revise();
+    await edit("src/orders.ts", "orderId");
+    await run("rm src/b.ts");
+    await ledger.reviewed("api");
+    await run(command);
+    expect(await listed()).toBe("src/b.ts src/orders.ts");
+    await ledger.reviewed("api");
+    await run("mv src lib");
+    expect(await listed()).toBe("");
+    await ledger.complete();
+  });
+
+  test("but not when the agent writes the old content itself, or a stash is popped", async () => {
+    const { run, edit, revise, listed } = await committed();
+    await revise();
+    await edit("src/b.ts", "b2");
+    await edit("src/b.ts", "b");
+    await edit("src/orders.ts", "orderId");
+    await run("git -c user.name=T -c user.email=t@example.com stash");
+    await run("git stash pop");
+    expect(await listed()).toBe("src/c.ts");
+  });
 });
 
 test("an edit that was made before the model heard of the revision closes nothing", async () => {

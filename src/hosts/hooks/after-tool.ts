@@ -5,6 +5,7 @@ import { firstFew, quote } from "../../model/wording.js";
 import { isIrreversible } from "../../session/calls/irreversible.js";
 import { settlementOf } from "../../session/calls/outcome.js";
 import type { CodingCall } from "../../session/coding.js";
+import { Carrying, keepsContent } from "../../session/project/carrying.js";
 import { Repeats } from "../../session/project/repeats.js";
 import { isCorrecting } from "../../session/project/speaker.js";
 import { workNamed } from "../../session/project/written.js";
@@ -56,15 +57,21 @@ async function noteFiles(scene: Scene, call: CodingCall, hasFailed: boolean): Pr
   const { workspace, ledger } = session;
   // A command line can change a file and fail afterwards.
   const edits = hasFailed ? [] : call.edits;
+  const { seq } = ledger;
   const changed = await workspace.noteOwnChanges([...edits, ...call.touches]);
   const repair = hasFailed ? undefined : await workspace.noteSeen([...edits, ...call.reads]);
   // A known file shows whether it changed. Of any other, a failed command is no reason to close the entry.
   const mayHaveChanged = (name: string): boolean =>
     !existsSync(join(project.root, name)) ||
-    (workspace.known([name]).length === 0 && !(hasFailed && session.written.has(name)));
+    (workspace.known([name]).length === 0 && !((hasFailed || keepsContent(call)) && session.written.has(name)));
   const byShell = [...changed, ...call.changes.filter(mayHaveChanged), ...(await filesGenerated(scene, call))];
-  const written = [...new Set([...edits, ...byShell.filter((name) => !SCRATCH.test(name))])];
-  if (written.length > 0) await session.edit({ ...call, edits }, written);
+  const carrying = new Carrying(session);
+  const moves = (await carrying.movesBy(call)).filter(({ to }) => !SCRATCH.test(to));
+  const moved = moves.flatMap(({ from, to, isCopy }) => (isCopy ? to : [from, to]));
+  const written = [...new Set([...edits, ...byShell.filter((name) => !SCRATCH.test(name)), ...moved])];
+  if (written.length > 0) {
+    await carrying.around({ written, edits, moves, seq }, () => session.edit({ ...call, edits }, written));
+  }
   if (!repair?.reopened.length) return "";
   const files = repair.changed.map(({ id }) => workspace.nameOf(ledger.get(id) as Item));
   return `${firstFew(files)} changed since it was last read. Look again at ${firstFew(workNamed(ledger, repair.reopened), 10)}.`;

@@ -3,6 +3,7 @@ import { literal } from "../../model/wording.js";
 import { scopeOf } from "../../session/folder.js";
 import { fieldsOf, listOf, stringOf } from "../../session/loose.js";
 import { shortDigest } from "../../session/names.js";
+import { Carrying } from "../../session/project/carrying.js";
 import { excerpt } from "../../session/text/excerpt.js";
 import { type Answer, MOST_CONTEXT, within } from "./answer.js";
 import { noteScheduled } from "./authority.js";
@@ -41,12 +42,13 @@ async function unmetCriteria({ session: { ledger, workspace }, host }: Scene, ro
 async function reminder(scene: Scene, room: number): Promise<string> {
   const { session, host, project } = scene;
   const { ledger, written, workspace } = session;
+  const hasReturned = await new Carrying(session).listReturned();
   await passOverHarmless(scene);
   const waiting = written.waiting().filter(({ reopened, review }) => reopened.length + review.length > 0);
   const name = `reminded:${shortDigest(scopeOf(project))}`;
   const changes = waiting.map(({ rule }) => shortDigest([rule.id, rule.version, isWithdrawn(rule.status)]));
   const reminded = listOf(ledger.bookmark(name));
-  if (changes.every((change) => reminded.includes(change))) return "";
+  if (changes.every((change) => !hasReturned && reminded.includes(change))) return "";
   await ledger.apply([{ op: "bookmark", name, value: changes }]);
   // The model may not have been told of the change at all.
   const news = ruleNews(scene, room / 3, { withFiles: false });

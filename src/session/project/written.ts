@@ -106,7 +106,19 @@ export class WrittenFiles {
   }
 
   has(name: string): boolean {
-    return this.#ledger.get(this.#idOf(name)) !== undefined;
+    return this.get(name) !== undefined;
+  }
+
+  get(name: string): Item | undefined {
+    return this.#ledger.get(this.#idOf(name));
+  }
+
+  /** The names on record that begin so, whether or not their files are still there. */
+  beginning(prefix: string): string[] {
+    return this.#ledger
+      .items({ kind: "artifact", prefix: this.#idOf(prefix) })
+      .filter(({ status, scope }) => !isWithdrawn(status) && meets(scope, scopeOf(this.#folder)))
+      .map(fileWritten);
   }
 
   /** The names of the files that were written last, latest first. */
