@@ -75,8 +75,10 @@ async function check(writer: Writer): Promise<Verification> {
       if (unlike.length > 0) writer.distrustView();
     });
     if (fault) {
+      // First, so that the fault is still told if the new snapshot cannot be saved.
+      problems.unshift(fault);
       await store.snapshots?.save({ ...loaded.position, ...toSnapshot(replayed) });
-      problems.unshift(`${fault} It has been replaced.`);
+      problems[0] += " It has been replaced.";
     }
   } catch (error) {
     rethrowInterruption(error);

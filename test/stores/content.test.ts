@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
@@ -187,6 +187,46 @@ test("a damaged block is refused when it is read, nothing is decided after it, a
   expect(() => stateOf(ledger)).toThrow("Open the ledger again");
   await expect(ledger.record(note("c"))).rejects.toMatchObject({ code: "storage" });
   expect(stateOf(await opened(file))).toEqual(state);
+});
+
+/** Root may remove any file, so a folder takes its name. Handles that have the file open go on reading it. */
+function makeUnremovable(file: string): string {
+  const path = filesOf(file).find((each) => each.endsWith(".content"));
+  rmSync(path);
+  mkdirSync(path);
+  return path;
+}
+
+test("a redaction or a deletion that cannot remove the files is refused, and says what to do", async () => {
+  const file = join(scratch(), "ledger.db");
+  const state = await fill(file);
+  const ledger = await opened(file);
+  makeUnremovable(file);
+  const refusal = { code: "storage", message: expect.stringContaining("Remove that folder") };
+  await expect(ledger.redact("a")).rejects.toMatchObject(refusal);
+  await expect(deleteLedger(file)).rejects.toMatchObject(refusal);
+  expect(stateOf(ledger)).toEqual(state);
+  rmSync(`${file}-snapshots`, { recursive: true });
+  await ledger.redact("a");
+  expect(ledger.get("a").text).toBe("");
+});
+
+test("a damaged file that cannot be removed is named, with what to do", async () => {
+  const file = join(scratch(), "ledger.db");
+  await fill(file);
+  spoil(file, ".content");
+  const ledger = await opened(file);
+  makeUnremovable(file);
+  expect(() => stateOf(ledger)).toThrow("Remove it, and open the ledger again");
+});
+
+test("a plain file with the folder's name stops no redaction or deletion", async () => {
+  const file = join(scratch(), "ledger.db");
+  writeFileSync(`${file}-snapshots`, "in the way");
+  const ledger = await opened(file);
+  await ledger.record(note("a"));
+  await ledger.redact("a");
+  expect(await deleteLedger(file)).toMatchObject({ seq: 2 });
 });
 
 test("a snapshot that cannot be saved is warned of, and nothing is lost", async () => {

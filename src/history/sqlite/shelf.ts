@@ -45,9 +45,9 @@ export class FileShelf implements Shelf {
     } catch (error) {
       cause = error;
     }
-    // Without the file its snapshot is passed over, and the next opening replays history.
-    rmSync(this.path, { force: true });
-    const advice = "It is only a copy, and has been removed. Open the ledger again.";
+    const advice = this.#remove()
+      ? "It is only a copy, and has been removed. Open the ledger again."
+      : "It is only a copy, but this process cannot remove it. Remove it, and open the ledger again.";
     throw new RelianceError("storage", `The snapshot file ${literal(this.path)} is damaged. ${advice}`, { cause });
   }
 
@@ -57,6 +57,16 @@ export class FileShelf implements Shelf {
     for (const block of blocks) {
       block.moveTo(this, this.length);
       this.length += block.length;
+    }
+  }
+
+  /** Without the file its snapshot is passed over, and the next opening replays history. */
+  #remove(): boolean {
+    try {
+      rmSync(this.path, { force: true });
+      return true;
+    } catch {
+      return false;
     }
   }
 }

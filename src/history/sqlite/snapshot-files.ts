@@ -5,6 +5,8 @@ import { setImmediate as yieldTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
 import { appendTo } from "../../model/collections.js";
+import { messageOf, RelianceError } from "../../model/errors.js";
+import { literal } from "../../model/wording.js";
 import { Block, lengthOf, type PackedView, type Place, type Shelf } from "../../platform/block.js";
 import { decode, encode } from "../../platform/encoding.js";
 import { SNAPSHOTS_ENDING } from "../../platform/location.js";
@@ -36,11 +38,19 @@ export function isManifest(bytes: Buffer): boolean {
 
 const FILE_NAME = /^\d+-[\da-f-]{36}\.(scratch|structure|content)$/;
 
+/** A file that stays must fail the transaction: it may hold what is being redacted or deleted. */
 export function removeSnapshotFiles(database: string, prefix: string, kept: readonly string[]): void {
   const folder = database + SNAPSHOTS_ENDING;
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
-    const path = join(folder, name);
-    if (FILE_NAME.test(name) && name.startsWith(prefix) && !kept.includes(path)) rmSync(path, { force: true });
+  try {
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
+    for (const name of readdirSync(folder)) {
+      const path = join(folder, name);
+      if (FILE_NAME.test(name) && name.startsWith(prefix) && !kept.includes(path)) rmSync(path, { force: true });
+    }
+  } catch (cause) {
+    const trouble = `The copies of content in ${literal(folder)} cannot be removed (${messageOf(cause)}).`;
+    const advice = "Remove that folder, or make it writable, and try again. Nothing was written.";
+    throw new RelianceError("storage", `${trouble} ${advice}`, { cause });
   }
 }
 
