@@ -94,13 +94,14 @@ export async function unwind(
   const chosen = parse(selection, which, "unwind");
   parse(settings, { ...optionsOf("unwind", options), run }, "unwind");
   await writer.catchUp();
-  const isOfRun = (node: number, prefix: string): boolean => {
+  const isOwnEffect = (node: number): boolean => {
+    if (view.kind(node) !== "effect") return false;
     const record = view.records.get(node);
-    return view.id(node).startsWith(prefix) && !record.accepted && record.effect?.compensates === undefined;
+    return !record.accepted && record.effect?.compensates === undefined;
   };
   const nodes =
     "prefix" in chosen
-      ? view.ofKind("effect").filter((node) => isOfRun(node, chosen.prefix))
+      ? view.withPrefix(chosen.prefix).filter(isOwnEffect)
       : [...new Set(chosen.map((id) => view.node(id)))];
   const stranger = nodes.find((node) => view.kind(node) !== "effect");
   if (stranger !== undefined) refuse("invalid", `${quote(view.id(stranger))} is not an effect.`);

@@ -63,6 +63,8 @@ export function versionOfOtherForce(view: View, node: number, text: string, [sta
 export function oldWording(view: View, words: Words, scope: Scope | undefined): Outdated[] {
   const found: Outdated[] = [];
   for (let node = 0; node < view.size; node++) {
+    // Most items have no old wording, and that is known without reading their content.
+    if (view.records.versionNumber(node) === 1 && !isOut(view, node)) continue;
     const { kind, pinned } = view.records.get(node);
     const isRule = kind === "instruction" || kind === "criterion" || pinned;
     const old = outdatedVersions(view, node).filter((each) => meets(each.scope, scope));

@@ -7,6 +7,8 @@ export type Span = readonly [start: number, end: number];
 const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
 /** How many characters make one piece of the filter. */
 const PIECE = 6;
+/** So many characters of a wording are tried first, so that a long one is turned away without being squeezed whole. */
+const OPENING = 64;
 const RUN = /[^\s\u0085]+/g;
 
 export function squeeze(text: string): string {
@@ -35,10 +37,10 @@ export class Words {
   }
 
   find(wording: string): Span[] {
+    if (wording.length > OPENING && !this.#mayHave(squeeze(wording.slice(0, OPENING)))) return [];
     const needle = squeeze(wording);
+    if (needle === "" || !this.#mayHave(needle)) return [];
     const spans: Span[] = [];
-    if (needle === "") return spans;
-    for (let at = 0; at + PIECE <= needle.length; at++) if (!this.#pieces[this.#slot(needle, at)]) return spans;
     for (let at = this.#squeezed.indexOf(needle); at >= 0; ) {
       const [start, end] = [this.#places[at], this.#places[at + needle.length - 1] + 1];
       const isWhole = !this.#runsOn(start) && !this.#runsOn(end);
@@ -46,6 +48,11 @@ export class Words {
       at = this.#squeezed.indexOf(needle, at + (isWhole ? needle.length : 1));
     }
     return spans;
+  }
+
+  #mayHave(needle: string): boolean {
+    for (let at = 0; at + PIECE <= needle.length; at++) if (!this.#pieces[this.#slot(needle, at)]) return false;
+    return true;
   }
 
   #slot(text: string, start: number): number {

@@ -8,6 +8,7 @@ import { EVERYWHERE, type Scope, sameScope } from "../../model/scope.js";
 import type { Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import { tookBrief } from "../../state/matches.js";
+import type { Version } from "../../state/record.js";
 import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { briefReaders } from "../../state/watchers.js";
@@ -58,8 +59,8 @@ export function taskOf(view: View): string | undefined {
 
 /** Format 1 kept no digest of a step's options, so the item itself must show that it had these. */
 function hadOptions(view: View, { node, record }: Target, { scope, about, answers }: Step): boolean {
-  const versions = [record, ...(view.records.lineage(node)?.versions ?? [])];
-  const hadScope = !scope || versions.some((version) => sameScope(version.scope, scope));
+  const hasScope = (version: Version): boolean => sameScope(version.scope, scope);
+  const hadScope = !scope || hasScope(record) || view.records.lineage(node)?.findLast(hasScope) !== undefined;
   return hadScope && (about ?? record.about) === record.about && (answers ?? record.answers) === record.answers;
 }
 
