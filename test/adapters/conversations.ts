@@ -184,6 +184,33 @@ export function conversationsIn(framework) {
     expect(ledger.get("job/pay/1").phase).toBe("in-doubt");
   });
 
+  test.each([{ error: "No funds", requestId: "r1" }, { success: false, reason: "No funds" }, "Error: No funds"])(
+    "a call answered with %j has failed, the model goes on, and a retry of the run repeats neither",
+    async (answer) => {
+      const { ledger, results } = await agentIn(framework);
+      const tools = { pay: vi.fn().mockReturnValueOnce(answer).mockReturnValue("receipt") };
+      for (const _ of ["first", "retry"]) {
+        const got = await results([[pay("Ann")], [pay("Ann")]], { tools });
+        expect(got).toEqual([expect.stringContaining("No funds"), "receipt"]);
+      }
+      await results([[pay("Bo")]], { tools });
+      expect(tools.pay).toHaveBeenCalledTimes(2);
+      expect(ledger.items({ kind: "effect" }).map(({ phase }) => phase)).toEqual(["failed", "done"]);
+    },
+  );
+
+  test.each([
+    [{ error: "The gateway timed out" }, "in-doubt", 1],
+    [{ paymentId: "P-1", error: "No mail was sent" }, "in-doubt", 1],
+    [{ ok: true, error: "No mail was sent" }, "done", 2],
+    [{ receipt: "R-1", error: null }, "done", 2],
+  ])("a call answered with %j is %s", async (answer, phase, runs) => {
+    const { ledger, results } = await agentIn(framework);
+    const tools = { pay: vi.fn(() => answer) };
+    await results([[pay("Ann")], [pay("Ann")]], { tools });
+    expect([ledger.get("job/pay/1").phase, tools.pay.mock.calls.length]).toEqual([phase, runs]);
+  });
+
   test("a sub-agent's answer rests on its handoff", async () => {
     const { adapter, person, go, paid } = await agentIn(framework);
     async function research() {

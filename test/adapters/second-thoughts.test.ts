@@ -116,10 +116,10 @@ describe("a stale effect stays stale", () => {
     ["an unrelated call, with no undo declared", { undo: "" }, "deliver", { day: "Friday", parcels: 1 }],
     ["the undoing of something else", {}, "cancel", { order: "OR-9" }],
     ["an undoing that failed", { undo: "", cancel: () => ({ error: "Too late" }) }, "cancel", { order: "OR-1" }],
-  ])("when it is withdrawn on %s", async (_, options, tool, input) => {
+  ])("when it is withdrawn on %s", async (what, options, tool, input) => {
     const { ledger, say } = await regretted(options);
     await say("Go on.", [[tool, input]], withdraw(`I used ${tool}.`));
-    expect(ledger.get(`c/turn-3/${tool}/1`).phase).toBe("done");
+    expect(ledger.get(`c/turn-3/${tool}/1`).phase).toBe(what.endsWith("failed") ? "failed" : "done");
     expect(ledger.get(BOUGHT)).toMatchObject({ phase: "done", stale: true });
   });
 

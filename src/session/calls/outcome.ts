@@ -51,10 +51,13 @@ function phaseOfLine(action: Action, ending: Ending, list: readonly string[]): S
   return hasFailed || wasTurnedDown ? "failed" : "in-doubt";
 }
 
+/** Whether a tool's error leaves open that its request arrived. */
+export const wasCutOff = (text: string): boolean => CUT_OFF.test(text.slice(0, 400).replace(AMOUNT, ""));
+
 /** A tool that is neither a shell nor an editor acts elsewhere, and its status may be only that of the connection. */
 function isUnsure(action: Action, { outcome, text }: Ending): boolean {
   if (action.isShell || filesUsed(action).edits.length > 0) return false;
-  return outcome === "done" ? hintsAtFailure(action, text) : CUT_OFF.test(text.slice(0, 400).replace(AMOUNT, ""));
+  return outcome === "done" ? hintsAtFailure(action, text) : wasCutOff(text);
 }
 
 /** `failed` lets a call be made again, so an irreversible one gets it only where it surely did not happen. */

@@ -35,6 +35,7 @@ import {
 import { pastOwnChanges } from "./own-changes.js";
 import { type Positions, take } from "./positions.js";
 import { type Incoming, type Placed, typedIn } from "./request.js";
+import { answerTurningDown, checkOutput, TurnedDown } from "./turned-down.js";
 import { undoneBy } from "./undo.js";
 
 /** A call, the run that it is part of, and the position of the brief that the model had when it asked. */
@@ -163,6 +164,8 @@ export class Bridge {
       await this.#mark(call, { position, wasTold: true });
       throw undoneAlready(id);
     }
+    const earlier = sameJson(ledger.get(id)?.input, input) ? answerTurningDown(ledger.get(id)) : undefined;
+    if (earlier !== undefined) return this.#mark(call, { position, wasTold: false }).then(() => earlier);
     const members = typeof declared === "function" ? declared(call.input) : declared;
     if (phase !== "done") this.#checkUnread(call, members);
     const undone = this.#undoneBy(session, id, call);
@@ -191,6 +194,7 @@ export class Bridge {
         if (isReported(live.output)) throw new Reported(live.output);
         // A booking is called undone on this call's word alone, so any sign of failure leaves that in doubt.
         if (undone && seemsFailed({ name: call.name, input }, live.output)) throw new Reported(live.output);
+        checkOutput(live.output);
         try {
           return plain(live.output);
         } catch {
@@ -200,6 +204,9 @@ export class Bridge {
       },
     });
     const result = await outcome.catch((cause) => {
+      // An earlier attempt may have happened all the same.
+      if (cause instanceof TurnedDown && ledger.get(id)?.phase !== "failed") throw new Reported(live?.output);
+      if (cause instanceof TurnedDown) return undefined;
       if (!hasRun && !members && hasCode(cause, "unsupported"))
         throw madeOnOldWords(ledger, call.name, suggested) ?? cause;
       throw !hasRun && hasCode(cause, "in-doubt") ? mayHaveHappened(call.name, id, cause) : cause;
@@ -207,6 +214,7 @@ export class Bridge {
     const done = ledger.get(id) as Item;
     const isSame = sameJson(done.input, input);
     await this.#mark(call, { position, wasTold: !isSame });
+    if (done.phase === "failed") return live?.output;
     if (handoffs.length > 0) await ledger.apply(attach(done, ...handoffs));
     if (hasRun) await this.#afterRunning(session, id, call, since, result);
     if (undone && session instanceof Conversation) await session.tidyAfter(undone);

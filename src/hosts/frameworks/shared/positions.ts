@@ -1,5 +1,6 @@
 import type { Item } from "../../../index.js";
 import { type Json, sameJson } from "../../../model/json.js";
+import { answerTurningDown } from "./turned-down.js";
 
 /** How far one conversation has come through the calls of one tool. Plain JSON, so that a checkpoint can hold it. */
 export interface Positions {
@@ -26,7 +27,9 @@ export function newPositions(): Positions {
 export function take(positions: Positions, input: Json, effectAt: (position: number) => Item | undefined): number {
   const { last, open, told } = positions;
   const isUsed = (position: number): boolean => (effectAt(position)?.phase ?? "failed") !== "failed";
-  const isSame = (position: number): boolean => isUsed(position) && sameJson(effectAt(position)?.input, input);
+  const isSame = (position: number): boolean =>
+    (isUsed(position) || answerTurningDown(effectAt(position)) !== undefined) &&
+    sameJson(effectAt(position)?.input, input);
   const free = open.toSorted((a, b) => a - b);
   for (let position = last + 1, end = last + WIDEST_GAP; position <= end; position++) {
     free.push(position);
