@@ -1,0 +1,104 @@
+// The faults that mutate.mjs puts into a copy of the source.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+
+/** By the first words of a property: what goes wrong, in which file of src/, and the edit that does it. */
+export const MUTATIONS = {
+  "the engine's levels": [
+    ["a cycle holds itself up", "engine/layer.ts", " && this.ceiling[set] < this.rank[node]", ""],
+    ["what fell is never derived again", "engine/layer.ts", "at < fallen;", "at < 0;"],
+    [
+      "a doubtful set keeps a node valid",
+      "engine/layer.ts",
+      "this.levelOfSet(set) >= level",
+      "this.levelOfSet(set) > 0",
+    ],
+    ["doubt outlasts the member that fell", "engine/layer.ts", "if (wasDoubtful) shaky[set]--;", ""],
+    ["a rising member leaves ranks alone", "engine/layer.ts", "ceiling[set] = height", ""],
+    ["a removed use leaves its neighbour misplaced", "engine/graph.ts", "this.useLink[hole] = this.useLink[last];", ""],
+  ],
+  "a long list": [["the bitmap is a word short", "engine/order.ts", "(size >> 5) + 1", "(size >> 5) - 1"]],
+  "a repair reopens": [
+    ["recall: revising reopens nothing", "state/link.ts", "version === old.version", "true"],
+    ["precision: any new version reopens", "state/view.ts", "pinned?.meaning !== present.meaning", "true"],
+    ["precision: the dependent's scope is ignored", "state/view.ts", ", this.records.get(dependent).scope", ""],
+    ["undoing brings nothing back", "rules/decide/revise.ts", "lastWith(content)?.meaning", "nothing"],
+    ["seen is ignored", "rules/decide/selections.ts", "versionAt(node, seen)", "get(node)"],
+    ["several sets are pinned afresh", "rules/decide/revise.ts", "old.length === 1", "old.length >= 1"],
+    ["dependents may come first", "engine/order.ts", "lastMember[nodes[at]] > nodes[at]", "false"],
+    ["anyone may change anything", "rules/decide/context.ts", "!outranks(needed, actor.authority)", "true"],
+    ["named items count as preserved", "rules/repair.ts", " && !isNamed(node)", ""],
+    ["work that rests on a rule is reviewed", "rules/review.ts", "!resting.has(node)", "true"],
+    ["a new match reopens nothing", "state/breaches.ts", "isHarmless ? undefined : ADDED", "undefined"],
+    [
+      "a match that leaves the scope is missed",
+      "state/breaches.ts",
+      "selection.all, node)) return known",
+      "selection.all, node)) return undefined",
+    ],
+    ["unless always holds", "state/breaches.ts", "isPresent(record) ? ADDED : undefined", "undefined"],
+    [
+      "a selection makes rings",
+      "rules/decide/selections.ts",
+      "dependent === undefined || !ancestry.restsOn(node, dependent)",
+      "true",
+    ],
+    ["matches ignore seen", "rules/decide/selections.ts", "isOwnWriting ?", "true ?"],
+    ["a match later in the transaction is missed", "rules/decide/selections.ts", "if (isNews)", "if (false)"],
+    ["rerouted items are not judged again", "state/link.ts", "? [] : [node]", "? [] : []"],
+    ["a mark pins afresh", "rules/decide/revise.ts", "{ marksOnly, exactData", "{ exactData"],
+    ["a rule put back is not new", "rules/review.ts", "old && isPresent(old) ? old : undefined", "old"],
+  ],
+  "every item and the agenda": [
+    ["everything is ready", "engine/order.ts", "fed[first] === 0", "true"],
+    ["the greater authority is disputed too", "state/conflicts.ts", "outcome = PREVAILS", "outcome = DISPUTED"],
+    ["a stale effect is never mended", "state/publish.ts", "at < mended.length", "at < 0"],
+  ],
+  "the conflicts": [
+    ["scopes that do not overlap conflict", "state/conflicts.ts", "!meets(a.scope, b.scope)", "false"],
+    ["a conflict outlasts its cause", "state/conflicts.ts", "involved.push([node, old]);", ""],
+    ["only the one that names the other conflicts", "state/conflicts.ts", "[...named, ...naming]", "named"],
+  ],
+  "a script gives": [
+    ["an absence is not relied on", "work/steps/reading.ts", "this.#note({ unless: id });\n    //", "//"],
+    ["an inner step is not used", "work/derive.ts", "outer.reading.pin(id, item.version)", ""],
+    ["inputs are ignored", "rules/decide/steps.ts", "stored.inputs === inputs && ", ""],
+    ["code is ignored", "rules/decide/steps.ts", "stored.code === code", "true"],
+    ["a pinned item's words are ignored", "state/breaches.ts", "view.isCurrent(node, known, watcher)", "true"],
+    ["a reused step's inner steps are swept", "work/steps/sweep.ts", "all.add(inner)", ""],
+    ["any rule reruns a brief", "work/steps/reading.ts", 'kind: "instruction", scope', 'kind: "instruction"'],
+  ],
+  "why proves": [["a proof uses broken sets", "reads/explain.ts", "levelOfSet(set) === 2", "true"]],
+  "why names": [["intact members are blamed", "reads/explain.ts", "levelOfCause(cause) <= support", "true"]],
+  "whatIf says": [["a preview is kept", "rules/trial.ts", "if (events.length > 0) draft.undo();", ""]],
+  "a refused transaction": [
+    ["undoing forgets the old pins", "state/draft.ts", "{ pins: this.#pinsBefore,", "{ pins: new Map(),"],
+    ["undoing keeps the refused version", "state/draft.ts", "this.#undo.push(() => lineage.pop());", ""],
+  ],
+  "a proposal changes": [["approving pins afresh", "rules/decide/decide.ts", "{ ...context, seen }", "context"]],
+  "after a rewind": [
+    ["old pins do not come back", "rules/decide/rewind.ts", "past.pins(node)", "view.pins(node)"],
+    ["old words get a new meaning", "rules/decide/rewind.ts", "return then.meaning;", "return now.version + 1;"],
+    ["old selections are lost", "rules/evolve/rewind.ts", ", event.selections", ""],
+    ["the user's words are taken back", "rules/decide/rewind.ts", "isSpeech && ", "false && "],
+  ],
+  "an agent's rewind": [
+    ["a rewind clears anyone's dispute", "rules/decide/rewind.ts", "...only(now.disputes, next.disputes), ", ""],
+  ],
+  "replay equals": [
+    ["replay skips events", "rules/evolve/evolve.ts", "event of events", "event of events.slice(0, 3)"],
+  ],
+  "a ledger opened from a snapshot": [
+    ["the indexes are not saved", "state/snapshot.ts", ", view.indexes]", "]"],
+    ["earlier versions lose their meaning", "state/lineage.ts", "return { version, meaning,", "return { version,"],
+  ],
+};
+
+/** A line for each edit that no longer fits the source, and so would break nothing or the wrong thing. */
+export function misplaced() {
+  const source = (path) => readFileSync(join(import.meta.dirname, "../src", path), "utf8");
+  return Object.values(MUTATIONS)
+    .flat()
+    .filter(([, path, from]) => source(path).split(from).length !== 2)
+    .map(([, path, from]) => `src/${path} must hold this exactly once: ${from}`);
+}
