@@ -10,9 +10,25 @@ export function onPath(...names) {
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }
 
+/** Runs in the page. Answers, news and changes of address come late, so a test that does not wait for one fails. */
+function lag(mostMs) {
+  const later = setTimeout;
+  const pause = () => new Promise((resolve) => later(resolve, mostMs * (0.5 + Math.random() / 2)));
+  const [ask, listen] = [fetch, addEventListener];
+  window.fetch = (...request) => ask(...request).finally(pause);
+  window.addEventListener = (type, listener, ...more) =>
+    listen(type, type === "hashchange" ? (event) => pause().then(() => listener(event)) : listener, ...more);
+  window.EventSource = class extends EventSource {
+    set onmessage(listener) {
+      super.onmessage = (event) => pause().then(() => listener(event));
+    }
+  };
+}
+
 async function launch(executablePath) {
   const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--process-per-site"] });
   const page = await browser.newPage();
+  if (process.env.PAGE_LAG_MS) await page.addInitScript(lag, Number(process.env.PAGE_LAG_MS));
   const [faults, requests] = [[], []];
   page.on("pageerror", (error) => faults.push(error.message));
   // A refusal shows on the console as a failed load. Anything else there, such as a breach of the policy, is a fault.
@@ -51,7 +67,11 @@ export function useBrowser() {
       /** Waits for what the page says of the last write. */
       reports: () => eventually(async () => (await page.locator(".outcome").allInnerTexts()).join()),
       card: (name, words) => region(name).locator(".cards > li", { hasText: words }).first(),
-      select: (id) => region("Items").getByText(id, { exact: true }).click(),
+      /** The click only changes the address. Until the panel comes, the buttons are those of the view before. */
+      async select(id) {
+        await region("Items").getByText(id, { exact: true }).click();
+        await page.getByRole("article", { name: `Item ${id}`, exact: true }).waitFor();
+      },
       /** Waits for the ids that a region lists. */
       lists: (name) => eventually(() => region(name).locator(".row > .id").allTextContents()),
       /** Waits for what a region says. */

@@ -58,6 +58,7 @@ describe.skipIf(!visit)("the inspector", () => {
     await lists("would reopen").toEqual(["design"]);
     await ledger.dispute("brand");
     await page.getByRole("alert").getByText('"brand" changed at step 2, since you looked').waitFor();
+    await page.getByRole("button", { name: "Preview it on what it says now" }).waitFor();
     expect(await page.getByRole("button", { name: "Apply" }).count()).toBe(0);
     await ledger.sync();
     expect(ledger.seq).toBe(2);
@@ -150,6 +151,7 @@ describe.skipIf(!visit)("the inspector", () => {
     await press("Step back");
     await says("Instructions in force").toContain("Nothing may ship");
     await select("region");
+    await says("Versions").toContain("Nothing may ship");
     await says("Versions").not.toContain(WEDNESDAY);
     await page.getByRole("slider").fill("0");
     await page.getByText("It did not exist yet at step 0.").waitFor();
@@ -193,7 +195,7 @@ describe.skipIf(!visit)("the inspector", () => {
       await says("Proposed changes").toContain(`Reason: ${markup}`);
       await select("__proto__");
       await lists("Why").toEqual([markup]);
-      expect(await page.locator(".node .id").allTextContents()).toEqual([markup, "__proto__"]);
+      await eventually(() => page.locator(".node .id").allTextContents()).toEqual([markup, "__proto__"]);
       expect(await page.locator("#app :is(img, b, script)").count()).toBe(0);
       expect(await page.evaluate("window.ran")).toBeUndefined();
     }
