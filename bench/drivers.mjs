@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hasBuiltin } from "../dist/history/sqlite/drivers/builtin.js";
+import { hasBuiltin } from "../dist/core/history/sqlite/drivers/builtin.js";
 import { open } from "../dist/index.js";
 import { duration, printTable, ratio } from "./support/table.mjs";
 import { median } from "./support/timing.mjs";

@@ -4,7 +4,7 @@ import { equal, match } from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { connect } from "../dist/history/connect.js";
+import { connect } from "../dist/core/history/connect.js";
 import { open } from "../dist/index.js";
 import { generatedGraph, load } from "./support/graphs.mjs";
 import { cpuMs, longestStall, peakBytes, processTimed, runSteps, withFolder } from "./support/processes.mjs";

@@ -4,8 +4,8 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { parseEvent } from "../dist/hosts/hooks/event.js";
-import { answer } from "../dist/hosts/hooks/hook.js";
+import { parseEvent } from "../dist/coding/hooks/event.js";
+import { answer } from "../dist/coding/hooks/hook.js";
 import { week } from "../test/hooks/week.mjs";
 
 const BIN = join(import.meta.dirname, "../dist/bin/reliance.js");

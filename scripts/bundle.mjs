@@ -13,7 +13,7 @@ rmSync("dist/bin", { recursive: true, force: true });
 // One CommonJS script, since V8's code cache is not offered for modules. Code behind an `import()` still runs on demand.
 const { metafile } = await build({
   ...target,
-  entryPoints: { cli: "src/cli/program.ts", hook: "src/hosts/hooks/main.ts" },
+  entryPoints: { cli: "src/cli/program.ts", hook: "src/coding/hooks/main.ts" },
   outdir: "dist/bin",
   entryNames: "[name]-[hash]",
   outExtension: { ".js": ".cjs" },
@@ -31,7 +31,7 @@ const { metafile } = await build({
 const bundles = Object.keys(metafile.outputs).map((path) => [basename(path).split("-")[0], basename(path)]);
 await build({
   ...target,
-  entryPoints: ["src/bin/reliance.ts"],
+  entryPoints: ["src/cli/launcher.ts"],
   outfile: BIN,
   define: { BUNDLES: JSON.stringify(Object.fromEntries(bundles)) },
 });
@@ -45,7 +45,7 @@ spawnSync(process.execPath, [BIN, "record", "a", "--kind", "decision", "--text",
 cpSync(`${caches}/reliance-graph`, "dist/bin", { recursive: true });
 rmSync(caches, { recursive: true });
 
-// Each event runs other parts of the hook, so all of it is compiled. The name is the one that src/bin looks for.
+// Each event runs other parts of the hook, so all of it is compiled. The name is the one that the launcher looks for.
 const hook = Object.keys(metafile.outputs).find((path) => basename(path).startsWith("hook-"));
 setFlagsFromString("--no-lazy");
 const compiled = new Script(readFileSync(hook, "utf8"), { filename: resolve(hook) });

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { FORMAT } from "../dist/core/model/events.js";
 import { open } from "../dist/index.js";
-import { FORMAT } from "../dist/model/events.js";
 
 const folder = join(import.meta.dirname, "..", "fixtures", `format-${FORMAT}`);
 const root = mkdtempSync(join(tmpdir(), "reliance-"));

@@ -29,7 +29,7 @@ function runProperties(path, words) {
 }
 
 function isCaught(testFile, property, [path, from, to]) {
-  const file = join(copy, "src", path);
+  const file = join(copy, "src/core", path);
   const source = readFileSync(file, "utf8");
   writeFileSync(file, source.replace(from, to));
   const results = runProperties(testFile, property);

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** By the first words of a property: what goes wrong, in which file of src/, and the edit that does it. */
+/** By the first words of a property: what goes wrong, in which file of src/core/, and the edit that does it. */
 export const MUTATIONS = {
   "the engine's levels": [
     ["a cycle holds itself up", "engine/layer.ts", " && this.ceiling[set] < this.rank[node]", ""],
@@ -96,9 +96,9 @@ export const MUTATIONS = {
 
 /** A line for each edit that no longer fits the source, and so would break nothing or the wrong thing. */
 export function misplaced() {
-  const source = (path) => readFileSync(join(import.meta.dirname, "../src", path), "utf8");
+  const source = (path) => readFileSync(join(import.meta.dirname, "../src/core", path), "utf8");
   return Object.values(MUTATIONS)
     .flat()
     .filter(([, path, from]) => source(path).split(from).length !== 2)
-    .map(([, path, from]) => `src/${path} must hold this exactly once: ${from}`);
+    .map(([, path, from]) => `src/core/${path} must hold this exactly once: ${from}`);
 }

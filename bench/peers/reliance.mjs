@@ -1,4 +1,4 @@
-import { Engine } from "../../dist/engine/engine.js";
+import { Engine } from "../../dist/core/engine/engine.js";
 import { open } from "../../dist/index.js";
 import { load } from "../support/graphs.mjs";
 

@@ -1,8 +1,8 @@
-import type { Command } from "../model/commands.js";
-import { messageOf, RelianceError, refuse } from "../model/errors.js";
-import { LIMITS } from "../model/limits.js";
-import { nameOf, readText } from "../platform/input.js";
-import { progress, warn } from "../platform/terminal.js";
+import type { Command } from "../core/model/commands.js";
+import { messageOf, RelianceError, refuse } from "../core/model/errors.js";
+import { LIMITS } from "../core/model/limits.js";
+import { nameOf, readText } from "../core/platform/input.js";
+import { progress, warn } from "../core/platform/terminal.js";
 import { count, figure } from "./show/text.js";
 
 /** Commands that nobody has checked yet, and where each came from. */

@@ -3,8 +3,8 @@ import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
+import { literal } from "../core/model/wording.js";
 import { type Attempt, NotPerformed } from "../index.js";
-import { literal } from "../model/wording.js";
 
 /** How a command ended. `stdout` is left out if it is too long to keep, or is not text. */
 export interface Ending {

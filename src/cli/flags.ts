@@ -1,9 +1,9 @@
 import { relative, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { AUTHORITIES } from "../model/authority.js";
-import { FORCES, KINDS } from "../model/item.js";
-import { isWithin } from "../platform/location.js";
-import { locate, rootOf } from "../platform/place.js";
+import { AUTHORITIES } from "../core/model/authority.js";
+import { FORCES, KINDS } from "../core/model/item.js";
+import { isWithin } from "../core/platform/location.js";
+import { locate, rootOf } from "../core/platform/place.js";
 import { amount, json, pairs, wholeNumber } from "./values.js";
 import { globalsOf } from "./verb.js";
 

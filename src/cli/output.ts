@@ -1,4 +1,4 @@
-import { literal } from "../model/wording.js";
+import { literal } from "../core/model/wording.js";
 
 const CHUNK = 64 * 1024;
 

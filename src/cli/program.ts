@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
-import { AUTHORITIES } from "../model/authority.js";
-import { RelianceError } from "../model/errors.js";
-import { packaged } from "../platform/place.js";
-import { isModelsShell } from "../platform/shell.js";
-import { progress, safe, warn, watchOutput } from "../platform/terminal.js";
+import { AUTHORITIES } from "../core/model/authority.js";
+import { RelianceError } from "../core/model/errors.js";
+import { packaged } from "../core/platform/place.js";
+import { isModelsShell } from "../core/platform/shell.js";
+import { progress, safe, warn, watchOutput } from "../core/platform/terminal.js";
 import { wholeNumber } from "./values.js";
 import { addDemo } from "./verbs/demo.js";
 import { addEdits } from "./verbs/edits.js";

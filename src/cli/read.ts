@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { refuseRead } from "../core/model/errors.js";
 import type { Ledger, LedgerView } from "../index.js";
-import { refuseRead } from "../model/errors.js";
 import { withLedger } from "./verb.js";
 
 /** Opens the ledger for a verb that only reads, whose refusals need not say that nothing was written. */

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import { literal } from "../core/model/wording.js";
+import { isFile, locate } from "../core/platform/place.js";
+import { safe } from "../core/platform/terminal.js";
 import { type Authority, type Ledger, type OpenOptions, open, RelianceError } from "../index.js";
-import { literal } from "../model/wording.js";
-import { isFile, locate } from "../platform/place.js";
-import { safe } from "../platform/terminal.js";
 import { writeJson, writeLines } from "./output.js";
 import { SHORT } from "./show/text.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parse } from "../model/parse.js";
+import { parse } from "../core/model/parse.js";
 import { connect, type ModelOptions, modelOptions } from "./agents/endpoint.js";
 import { modelAgent } from "./agents/model.js";
 import { scriptedAgent } from "./agents/scripted.js";

@@ -1,4 +1,4 @@
-import { RelianceError } from "../model/errors.js";
+import { RelianceError } from "../core/model/errors.js";
 import type { Agent } from "./agents/agent.js";
 import { type Measures, measure, type Usage } from "./measures.js";
 import type { Architecture } from "./memories/memory.js";

@@ -1,6 +1,6 @@
 import { getEncoding } from "js-tiktoken";
 import { expect, test } from "vitest";
-import { estimateTokens } from "../../src/boundary/prompt/tokens.js";
+import { estimateTokens } from "../../src/core/boundary/prompt/tokens.js";
 import { renderSlice } from "../../src/index.js";
 import { given } from "../support/given.js";
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { slice as schema, sealed } from "../../src/boundary/slice/format.js";
+import { slice as schema, sealed } from "../../src/core/boundary/slice/format.js";
 import { importLedger, renderSlice } from "../../src/index.js";
 import { given, opened, statuses } from "../support/given.js";
 

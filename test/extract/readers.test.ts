@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { RelianceError } from "../../src/core/model/errors.js";
+import { parseCommands } from "../../src/core/model/parse.js";
 import { extract, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
-import { RelianceError } from "../../src/model/errors.js";
-import { parseCommands } from "../../src/model/parse.js";
 import { call, codex, extracted, fixture, indexOf, jsonLines, result, transcriptOf, user } from "./runs.js";
 
 const usersWords = ({ records }) => records.filter((record) => record.authority === "user").map(({ text }) => text);

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parseEvent } from "../../src/hosts/hooks/event.js";
-import { answer } from "../../src/hosts/hooks/hook.js";
+import { parseEvent } from "../../src/coding/hooks/event.js";
+import { answer } from "../../src/coding/hooks/hook.js";
 import { opened, scratch } from "../support/given.js";
 
 // The tests may themselves be run by a coding agent.

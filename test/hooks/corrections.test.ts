@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Cursor } from "../../src/agent/cursor.js";
+import { folderAt } from "../../src/coding/folder.js";
 import { ledgerCorrect, reviewed } from "../../src/hosts/mcp/tools/correcting.js";
 import { brief } from "../../src/hosts/mcp/tools/crossing.js";
 import { complete } from "../../src/hosts/mcp/tools/reading.js";
-import { Cursor } from "../../src/session/cursor.js";
-import { folderAt } from "../../src/session/folder.js";
 import { agent, contextOf, reasonOf } from "./agent.js";
 
 /** A host whose model also has the MCP tools, in this process, and between the hooks. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { prohibitionsIn } from "../../src/session/project/prohibitions.js";
+import { prohibitionsIn } from "../../src/coding/project/prohibitions.js";
 import { agent, decisionOf, reasonOf } from "./agent.js";
 
 test.each([

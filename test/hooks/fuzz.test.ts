@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { parseEvent } from "../../src/hosts/hooks/event.js";
-import { answer } from "../../src/hosts/hooks/hook.js";
+import { parseEvent } from "../../src/coding/hooks/event.js";
+import { answer } from "../../src/coding/hooks/hook.js";
 import { RelianceError } from "../../src/index.js";
 import { cli } from "../support/cli.js";
 import { agent, contextOf } from "./agent.js";

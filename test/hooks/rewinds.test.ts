@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rewindNews } from "../../src/session/rewinds.js";
+import { rewindNews } from "../../src/agent/rewinds.js";
 import { given } from "../support/given.js";
 
 test("a reader is told of a rewind since its position, with the effects that stay and the work given up", async () => {

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { rulesInText } from "../../src/session/project/rule-text.js";
+import { rulesInText } from "../../src/coding/project/rule-text.js";
 import { scratch } from "../support/given.js";
 import { agent, contextOf, decisionOf } from "./agent.js";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { archiveOf } from "../../src/inspector/live/archive.js";
+import { clipValue } from "../../src/inspector/present/excerpts.js";
 import { queriesOf } from "../../src/inspector/read/queries.js";
-import { clipValue } from "../../src/present/excerpts.js";
 import { opened } from "../support/given.js";
 import { eventually, useBrowser } from "./browser.js";
 import { item, project } from "./project.js";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { archiveOf } from "../../src/inspector/live/archive.js";
+import { nameOf } from "../../src/inspector/present/names.js";
 import { queriesOf } from "../../src/inspector/read/queries.js";
-import { nameOf } from "../../src/present/names.js";
 import { given } from "../support/given.js";
 import { sharedData } from "../support/needs.js";
 import { eventually, useBrowser } from "./browser.js";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Engine } from "../../src/engine/engine.js";
+import { Engine } from "../../src/core/engine/engine.js";
 import { opened } from "../support/given.js";
 
 async function withFarProposal() {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Engine } from "../../src/engine/engine.js";
-import { inCreationOrder } from "../../src/engine/order.js";
+import { Engine } from "../../src/core/engine/engine.js";
+import { inCreationOrder } from "../../src/core/engine/order.js";
 import { runs } from "./runs.js";
 
 const SIZE = 9;

@@ -1,9 +1,9 @@
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { event } from "../../src/core/model/event-schema.js";
+import { FORMAT } from "../../src/core/model/events.js";
 import { importLedger, renderSlice } from "../../src/index.js";
-import { event } from "../../src/model/event-schema.js";
-import { FORMAT } from "../../src/model/events.js";
 import { opened, scratch } from "../support/given.js";
 
 const formats = readdirSync("fixtures").filter((name) => name.startsWith("format-"));

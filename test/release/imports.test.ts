@@ -5,10 +5,10 @@ import { expect, test } from "vitest";
 
 const BASE = ["model", "platform"];
 const CORE = ["engine", "state", "rules", "reads", "history", "writer", "work", "boundary", "ledger"];
-const EDGES = ["session", "hosts", "eval", "present", "inspector", "cli", "bin"];
+const EDGES = ["agent", "coding", "hosts", "upgrade", "inspector", "eval", "cli"];
 const ORDER = [...BASE, ...CORE, "index.ts", ...EDGES];
 
-const layerOf = (file) => relative("src", file).split(sep)[0].replace(/\.js$/, ".ts");
+const layerOf = (file) => relative("src", file).replace(`core${sep}`, "").split(sep)[0].replace(/\.js$/, ".ts");
 const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) => /\.tsx?$/.test(file));
 const imports = files.flatMap((name) => {
   const file = join("src", name);
@@ -19,7 +19,9 @@ const breaches = (isBreach) => imports.filter(isBreach).map(({ file, path }) => 
 
 test("imports point only up the list of folders", () => {
   expect(new Set(imports.map(({ from }) => from)).size).toBe(ORDER.length);
-  expect(breaches(({ from, to }) => !ORDER.includes(to) || ORDER.indexOf(to) > ORDER.indexOf(from))).toEqual([]);
+  // Whoever meets older stored data loads what opens it.
+  const pointsDown = ({ from, to }) => to !== "upgrade" && ORDER.indexOf(to) > ORDER.indexOf(from);
+  expect(breaches((each) => !ORDER.includes(each.to) || pointsDown(each))).toEqual([]);
 });
 
 test("the engine and the stores know nothing of the view", () => {

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { createProgram } from "../../src/cli/program.js";
+import { Ledger } from "../../src/core/ledger/ledger.js";
+import { LedgerView } from "../../src/core/ledger/ledger-view.js";
+import { command } from "../../src/core/model/commands.js";
 import { routesOf } from "../../src/inspector/live/routes.js";
-import { Ledger } from "../../src/ledger/ledger.js";
-import { LedgerView } from "../../src/ledger/ledger-view.js";
-import { command } from "../../src/model/commands.js";
 import { hosted } from "../mcp/host.js";
 import { opened } from "../support/given.js";
 
@@ -70,7 +70,7 @@ async function tools() {
 }
 
 test("the public surface is as listed. Add to the list with care, and never take from it", async () => {
-  const [, codes] = /type ErrorCode = (.*?);/s.exec(read("dist/model/errors.d.ts"));
+  const [, codes] = /type ErrorCode = (.*?);/s.exec(read("dist/core/model/errors.d.ts"));
   const surface = [
     ...exported(),
     ...members(),

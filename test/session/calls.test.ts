@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { actionOf } from "../../src/session/calls/action.js";
-import { IRREVERSIBLE, isIrreversible } from "../../src/session/calls/irreversible.js";
-import { titleOf } from "../../src/session/calls/title.js";
+import { actionOf } from "../../src/agent/calls/action.js";
+import { IRREVERSIBLE, isIrreversible } from "../../src/agent/calls/irreversible.js";
+import { titleOf } from "../../src/agent/calls/title.js";
 import { call, extracted, result, user } from "../extract/runs.js";
 import { opened } from "../support/given.js";
 

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { actionOf } from "../../src/session/calls/action.js";
-import { correct } from "../../src/session/corrections/correct.js";
-import { commandJudge } from "../../src/session/judge/command.js";
-import { RunNames } from "../../src/session/names.js";
-import { Session } from "../../src/session/session.js";
-import { understand } from "../../src/session/understand.js";
+import { actionOf } from "../../src/agent/calls/action.js";
+import { correct } from "../../src/agent/corrections/correct.js";
+import { commandJudge } from "../../src/agent/judge/command.js";
+import { RunNames } from "../../src/agent/names.js";
+import { Session } from "../../src/agent/session.js";
+import { understand } from "../../src/agent/understand.js";
 import { opened } from "../support/given.js";
 
 async function talking() {

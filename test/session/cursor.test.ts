@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Cursor } from "../../src/session/cursor.js";
+import { Cursor } from "../../src/agent/cursor.js";
 import { agentIn, pay } from "../adapters/agent.js";
 import { DRIVERS } from "../adapters/frameworks.mjs";
 import { agent, contextOf } from "../hooks/agent.js";

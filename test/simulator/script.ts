@@ -1,4 +1,4 @@
-import { RelianceError } from "../../src/model/errors.js";
+import { RelianceError } from "../../src/core/model/errors.js";
 
 export const leaseMs = 150;
 const EXPECTED = ["in-doubt", "unsupported", "budget", "lease"];

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { openOn } from "../../src/core/ledger/open.js";
 import { Random } from "../../src/eval/random.js";
-import { openOn } from "../../src/ledger/open.js";
 import {
   checkAcknowledged,
   checkBudgets,

@@ -85,15 +85,15 @@ describe.skipIf(SIMULATOR_SEED)("workers that crash, stall and lose replies", ()
 });
 
 describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
-  const EFFECTS = "../../src/rules/decide/effects.js";
-  const LEASES = "../../src/rules/decide/leases.js";
-  const POSITION = "../../src/history/position.js";
-  const LOAD = "../../src/writer/load.js";
-  const OUTAGE = "../../src/writer/outage.js";
-  const SERIES = "../../src/rules/decide/series.js";
-  const STEPS = "../../src/rules/decide/steps.js";
-  const RECEIPTS = "../../src/work/receipts.js";
-  const CLOSE = "../../src/work/close.js";
+  const EFFECTS = "../../src/core/rules/decide/effects.js";
+  const LEASES = "../../src/core/rules/decide/leases.js";
+  const POSITION = "../../src/core/history/position.js";
+  const LOAD = "../../src/core/writer/load.js";
+  const OUTAGE = "../../src/core/writer/outage.js";
+  const SERIES = "../../src/core/rules/decide/series.js";
+  const STEPS = "../../src/core/rules/decide/steps.js";
+  const RECEIPTS = "../../src/core/work/receipts.js";
+  const CLOSE = "../../src/core/work/close.js";
   afterEach(() => {
     for (const path of [EFFECTS, LEASES, POSITION, LOAD, OUTAGE, SERIES, STEPS, RECEIPTS, CLOSE]) vi.doUnmock(path);
   });

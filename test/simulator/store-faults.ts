@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Replaced } from "../../src/history/faults.js";
+import { Replaced } from "../../src/core/history/faults.js";
 
 /** Enough events that a handle which closes saves a snapshot. */
 const PADDING = Array.from({ length: 201 }, () => ({ op: "spend", name: "padding", amount: 1 }));

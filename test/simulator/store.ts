@@ -1,8 +1,8 @@
-import { rewound } from "../../src/history/faults.js";
-import { isAt, openingOf } from "../../src/history/position.js";
-import { fromParts, toParts } from "../../src/history/snapshot-parts.js";
-import { Interrupted } from "../../src/history/store.js";
-import { RelianceError } from "../../src/model/errors.js";
+import { rewound } from "../../src/core/history/faults.js";
+import { isAt, openingOf } from "../../src/core/history/position.js";
+import { fromParts, toParts } from "../../src/core/history/snapshot-parts.js";
+import { Interrupted } from "../../src/core/history/store.js";
+import { RelianceError } from "../../src/core/model/errors.js";
 
 /** How long the PostgreSQL store listens before it takes a server to be gone. */
 const SILENCE_MS = 10_000;

@@ -1,4 +1,4 @@
-import { NotPerformed } from "../../src/model/errors.js";
+import { NotPerformed } from "../../src/core/model/errors.js";
 
 /**
  * The outside world, which counts what it does. A request is on its way once sent, and may arrive long after

@@ -3,10 +3,10 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { SMALL } from "../../src/history/sqlite/snapshots.js";
+import { SMALL } from "../../src/core/history/sqlite/snapshots.js";
+import { IdIndex } from "../../src/core/state/ids.js";
+import { CACHE } from "../../src/core/state/records.js";
 import { deleteLedger, open } from "../../src/index.js";
-import { IdIndex } from "../../src/state/ids.js";
-import { CACHE } from "../../src/state/records.js";
 import { histories } from "../properties/histories.js";
 import { AS_SYSTEM, everyRead, play } from "../properties/play.js";
 import { runs } from "../properties/runs.js";

@@ -3,8 +3,8 @@ import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } fro
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { hasBuiltin } from "../../src/history/sqlite/drivers/builtin.js";
-import { sqliteDriver } from "../../src/history/sqlite/drivers/choose.js";
+import { hasBuiltin } from "../../src/core/history/sqlite/drivers/builtin.js";
+import { sqliteDriver } from "../../src/core/history/sqlite/drivers/choose.js";
 import { BIN, cli, jsonLines } from "../support/cli.js";
 import { scratch } from "../support/given.js";
 import { lockFile, openDatabase } from "../support/sqlite.js";

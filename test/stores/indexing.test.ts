@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { connect } from "../../src/history/connect.js";
-import { openOn } from "../../src/ledger/open.js";
-import { SYSTEM_CLOCK } from "../../src/platform/clock.js";
+import { connect } from "../../src/core/history/connect.js";
+import { openOn } from "../../src/core/ledger/open.js";
+import { SYSTEM_CLOCK } from "../../src/core/platform/clock.js";
 import { opened } from "../support/given.js";
 import { note, onDurableStores } from "./places.js";
 

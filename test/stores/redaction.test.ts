@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { connect } from "../../src/history/connect.js";
+import { connect } from "../../src/core/history/connect.js";
+import { load } from "../../src/core/writer/load.js";
 import { open } from "../../src/index.js";
-import { load } from "../../src/writer/load.js";
 import { histories } from "../properties/histories.js";
 import { AS_SYSTEM, play } from "../properties/play.js";
 import { runs } from "../properties/runs.js";

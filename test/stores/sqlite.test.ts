@@ -3,11 +3,11 @@ import { mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFile
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { Connection } from "../../src/history/sqlite/connection.js";
-import { storeOn } from "../../src/history/sqlite/store.js";
+import { Connection } from "../../src/core/history/sqlite/connection.js";
+import { storeOn } from "../../src/core/history/sqlite/store.js";
+import { openOn } from "../../src/core/ledger/open.js";
+import { SYSTEM_CLOCK as clock } from "../../src/core/platform/clock.js";
 import { ledgers, open } from "../../src/index.js";
-import { openOn } from "../../src/ledger/open.js";
-import { SYSTEM_CLOCK as clock } from "../../src/platform/clock.js";
 import { BIN, cli, jsonLines } from "../support/cli.js";
 import { opened, scratch } from "../support/given.js";
 import { lockFile } from "../support/sqlite.js";

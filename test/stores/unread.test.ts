@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Block } from "../../src/core/platform/block.js";
 import { type Ledger, open } from "../../src/index.js";
-import { Block } from "../../src/platform/block.js";
 import { opened, scratch } from "../support/given.js";
 import { note, PADDING } from "./places.js";
 

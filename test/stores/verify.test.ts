@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Engine } from "../../src/engine/engine.js";
-import { connect } from "../../src/history/connect.js";
+import { Engine } from "../../src/core/engine/engine.js";
+import { connect } from "../../src/core/history/connect.js";
+import { toSnapshot } from "../../src/core/state/snapshot.js";
+import { load } from "../../src/core/writer/load.js";
 import { open } from "../../src/index.js";
-import { toSnapshot } from "../../src/state/snapshot.js";
-import { load } from "../../src/writer/load.js";
 import { cli } from "../support/cli.js";
 import { given, opened } from "../support/given.js";
 import { note, onDurableStores, PADDING, tamper } from "./places.js";

@@ -1,4 +1,4 @@
-import { sqliteDriver } from "../../src/history/sqlite/drivers/choose.js";
+import { sqliteDriver } from "../../src/core/history/sqlite/drivers/choose.js";
 
 /** Opens a file behind the library's back. It takes the library's driver, since another would not see its locks. */
 export const openDatabase = (path: string) => sqliteDriver().open(path);

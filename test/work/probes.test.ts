@@ -5,8 +5,8 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { listTree } from "../../src/work/probes/listing.js";
-import { checkProbe, look } from "../../src/work/probes/look.js";
+import { listTree } from "../../src/core/work/probes/listing.js";
+import { checkProbe, look } from "../../src/core/work/probes/look.js";
 
 let home: string;
 let root: string;

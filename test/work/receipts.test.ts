@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { connect } from "../../src/history/connect.js";
+import { connect } from "../../src/core/history/connect.js";
+import { openOn } from "../../src/core/ledger/open.js";
+import { SYSTEM_CLOCK } from "../../src/core/platform/clock.js";
 import { NotPerformed, RelianceError } from "../../src/index.js";
-import { openOn } from "../../src/ledger/open.js";
-import { SYSTEM_CLOCK } from "../../src/platform/clock.js";
 import { onDurableStores } from "../stores/places.js";
 import { given, opened } from "../support/given.js";
 import { paused, refusal } from "./support.js";

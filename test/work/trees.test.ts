@@ -4,10 +4,10 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { hashFile } from "../../src/work/probes/file.js";
-import { look } from "../../src/work/probes/look.js";
+import { hashFile } from "../../src/core/work/probes/file.js";
+import { look } from "../../src/core/work/probes/look.js";
 
-vi.mock("../../src/work/probes/file.js", { spy: true });
+vi.mock("../../src/core/work/probes/file.js", { spy: true });
 
 let root: string;
 let edits = 0;

@@ -1,7 +1,7 @@
+import type { Wording } from "../../core/model/item.js";
+import { safe } from "../../core/platform/terminal.js";
 import type { Explanation } from "../../index.js";
-import type { Wording } from "../../model/item.js";
-import { safe } from "../../platform/terminal.js";
-import { aroundDifference } from "../../present/excerpts.js";
+import { aroundDifference } from "../../inspector/present/excerpts.js";
 import { clip, paint } from "./text.js";
 import { byWhom, showScope } from "./wording.js";
 

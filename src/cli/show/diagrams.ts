@@ -1,6 +1,6 @@
+import { LEVELS, levelOf } from "../../core/model/item.js";
+import { safe } from "../../core/platform/terminal.js";
 import type { LedgerView } from "../../index.js";
-import { LEVELS, levelOf } from "../../model/item.js";
-import { safe } from "../../platform/terminal.js";
 import { clip } from "./text.js";
 
 type Graph = ReturnType<LedgerView["toGraph"]>;

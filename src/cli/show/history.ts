@@ -1,6 +1,6 @@
+import { type LedgerEvent, subjectOf } from "../../core/model/events.js";
+import { safe } from "../../core/platform/terminal.js";
 import type { Transaction } from "../../index.js";
-import { type LedgerEvent, subjectOf } from "../../model/events.js";
-import { safe } from "../../platform/terminal.js";
 import { clip, count, figure, indent, paint, shortList, showId, table } from "./text.js";
 import { gist, type Items, showActor, showScope, showTime } from "./wording.js";
 

@@ -1,6 +1,6 @@
+import { safe } from "../../core/platform/terminal.js";
 import type { Extraction, Ingestion, Transcript } from "../../hosts/transcripts/index.js";
 import type { Item, LedgerView } from "../../index.js";
-import { safe } from "../../platform/terminal.js";
 import { proposalLines } from "./proposal.js";
 import { argument, count, indent, paint, section, shortList, showId, table } from "./text.js";
 import { gist, itemRows, standing } from "./wording.js";

@@ -1,8 +1,8 @@
+import type { Pin, Wording } from "../../core/model/item.js";
+import { isEverywhere } from "../../core/model/scope.js";
+import { literal } from "../../core/model/wording.js";
+import { safe } from "../../core/platform/terminal.js";
 import type { Hit, Item } from "../../index.js";
-import type { Pin, Wording } from "../../model/item.js";
-import { isEverywhere } from "../../model/scope.js";
-import { literal } from "../../model/wording.js";
-import { safe } from "../../platform/terminal.js";
 import { showLease } from "./effects.js";
 import { clip, indent, paint, SHORT, section, showId, showStatus, table } from "./text.js";
 import { byWhom, gist, type Items, label, showScope, showSelection, showTime, standing } from "./wording.js";

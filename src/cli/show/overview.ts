@@ -1,7 +1,7 @@
+import { isWithdrawn, STATUSES } from "../../core/model/item.js";
+import { adviceOnUnfinished } from "../../core/model/unfinished.js";
+import { safe } from "../../core/platform/terminal.js";
 import type { Item, LedgerView, Overview, Resumption } from "../../index.js";
-import { isWithdrawn, STATUSES } from "../../model/item.js";
-import { adviceOnUnfinished } from "../../model/unfinished.js";
-import { safe } from "../../platform/terminal.js";
 import { showLease } from "./effects.js";
 import { proposalLines } from "./proposal.js";
 import { consequences } from "./repair.js";

@@ -1,9 +1,9 @@
+import type { Support } from "../../core/model/commands.js";
+import { withoutOutcome } from "../../core/model/errors.js";
+import { idOf } from "../../core/model/item.js";
+import { firstFew, literal } from "../../core/model/wording.js";
+import { safe } from "../../core/platform/terminal.js";
 import type { Command, Item, LedgerView, Proposal, Repair } from "../../index.js";
-import type { Support } from "../../model/commands.js";
-import { withoutOutcome } from "../../model/errors.js";
-import { idOf } from "../../model/item.js";
-import { firstFew, literal } from "../../model/wording.js";
-import { safe } from "../../platform/terminal.js";
 import { differences } from "./change.js";
 import { indent, paint, section, showId } from "./text.js";
 import { byWhom, gist, type Items } from "./wording.js";

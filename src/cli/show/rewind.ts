@@ -1,8 +1,8 @@
+import type { Outside } from "../../agent/outside.js";
+import type { Checkpoint } from "../../coding/checkpoints/checkpoints.js";
+import type { FileChange } from "../../coding/checkpoints/restore.js";
+import { safe } from "../../core/platform/terminal.js";
 import type { Repair } from "../../index.js";
-import { safe } from "../../platform/terminal.js";
-import type { Checkpoint } from "../../session/checkpoints/checkpoints.js";
-import type { FileChange } from "../../session/checkpoints/restore.js";
-import type { Outside } from "../../session/outside.js";
 import { showRepair } from "./repair.js";
 import { paint, section, showId, table } from "./text.js";
 import { gist, type Items, showTime } from "./wording.js";

@@ -1,6 +1,6 @@
-import { safe } from "../../platform/terminal.js";
-import type { Summary } from "../../session/project/summary.js";
-import { excerpt } from "../../session/text/excerpt.js";
+import { excerpt } from "../../agent/text/excerpt.js";
+import type { Summary } from "../../coding/project/summary.js";
+import { safe } from "../../core/platform/terminal.js";
 
 const LONGEST_TEXT = 600;
 

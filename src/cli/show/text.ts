@@ -1,11 +1,11 @@
 import { styleText } from "node:util";
 import width from "fast-string-width";
-import { levelOf, type Status } from "../../model/item.js";
-import { literal } from "../../model/wording.js";
-import { singleQuoted } from "../../platform/shell.js";
-import { safe } from "../../platform/terminal.js";
-import { clip } from "../../present/excerpts.js";
-import { count, figure } from "../../present/numbers.js";
+import { levelOf, type Status } from "../../core/model/item.js";
+import { literal } from "../../core/model/wording.js";
+import { singleQuoted } from "../../core/platform/shell.js";
+import { safe } from "../../core/platform/terminal.js";
+import { clip } from "../../inspector/present/excerpts.js";
+import { count, figure } from "../../inspector/present/numbers.js";
 
 export { clip, count, figure };
 

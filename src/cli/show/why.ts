@@ -1,5 +1,5 @@
+import type { Inference, Pin } from "../../core/model/item.js";
 import type { Explanation } from "../../index.js";
-import type { Inference, Pin } from "../../model/item.js";
 import { showChange } from "./change.js";
 import { troubles } from "./item.js";
 import { argument, count, paint, section, showId, showStatus } from "./text.js";

@@ -1,8 +1,8 @@
-import type { Inference, Item, Provenance, Wording } from "../../model/item.js";
-import { isEverywhere, type Scope } from "../../model/scope.js";
-import type { Selection } from "../../model/selection.js";
-import { safe } from "../../platform/terminal.js";
-import { describeSelection } from "../../present/selections.js";
+import type { Inference, Item, Provenance, Wording } from "../../core/model/item.js";
+import { isEverywhere, type Scope } from "../../core/model/scope.js";
+import type { Selection } from "../../core/model/selection.js";
+import { safe } from "../../core/platform/terminal.js";
+import { describeSelection } from "../../inspector/present/selections.js";
 import { clip, paint, showId, showStatus, table } from "./text.js";
 
 /** What the printers need of a ledger. */

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { packaged } from "../../core/platform/place.js";
 import { type Ledger, open, type Repair } from "../../index.js";
-import { packaged } from "../../platform/place.js";
 import { readBatch } from "../batch.js";
 import { agendaRows } from "../show/overview.js";
 import { consequences } from "../show/repair.js";

@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
+import { messageOf, RelianceError } from "../../core/model/errors.js";
+import { didYouMean, literal, quote } from "../../core/model/wording.js";
+import { progress } from "../../core/platform/terminal.js";
 import type { ModelOptions } from "../../eval/index.js";
 import { LEAST_TOKENS, MOST_TASKS } from "../../eval/limits.js";
-import { messageOf, RelianceError } from "../../model/errors.js";
-import { didYouMean, literal, quote } from "../../model/wording.js";
-import { progress } from "../../platform/terminal.js";
 import { writeLines } from "../output.js";
 import { wholeNumber, wholeNumberIn } from "../values.js";
 import { globalsOf, print, verb } from "../verb.js";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { warn } from "../../platform/terminal.js";
+import { warn } from "../../core/platform/terminal.js";
 import { withFlags } from "../flags.js";
 import { writeJson, writeLines } from "../output.js";
 import { withView } from "../read.js";

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from "commander";
-import { HOSTS, hostNamed } from "../../hosts/hooks/hosts/all.js";
-import type { Host } from "../../hosts/hooks/hosts/host.js";
+import { HOSTS, hostNamed } from "../../coding/hooks/hosts/all.js";
+import type { Host } from "../../coding/hooks/hosts/host.js";
 import { globalsOf, print, verb } from "../verb.js";
 
 const NAMES = HOSTS.map(({ name }) => name);
@@ -19,7 +19,7 @@ export function addHooks(program: Command): void {
     .option(...JUDGE)
     .action(async (hostName: string, { undo, judge }: { undo?: boolean; judge?: string }, command: Command) => {
       const host = hostNamed(hostName) as Host;
-      const { init } = await import("../../hosts/hooks/init/init.js");
+      const { init } = await import("../../coding/hooks/init/init.js");
       const { db, name } = globalsOf(command);
       const setup = await init(host, process.cwd(), { undo, db, name, judge });
       const files = setup.changed.join(" and ");
@@ -43,7 +43,7 @@ export function addHooks(program: Command): void {
     .addOption(new Option("--host <host>", "who is asking (default: told from the event)").choices(NAMES))
     .option(...JUDGE)
     .action(async ({ host, judge }: { host?: string; judge?: string }, command: Command) => {
-      const { runHook } = await import("../../hosts/hooks/run.js");
+      const { runHook } = await import("../../coding/hooks/run.js");
       const { db, name, allowOrigin: origins } = globalsOf(command);
       process.exitCode = await runHook({ db, name, host, judge, origins });
     });

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { literal } from "../../model/wording.js";
-import { readText } from "../../platform/input.js";
-import { progress, warn } from "../../platform/terminal.js";
-import { FORMATS, type Format, type Transcript } from "../../session/transcript.js";
+import { FORMATS, type Format, type Transcript } from "../../agent/transcript.js";
+import { literal } from "../../core/model/wording.js";
+import { readText } from "../../core/platform/input.js";
+import { progress, warn } from "../../core/platform/terminal.js";
 import { writeLines } from "../output.js";
 import { showCompactions, showIngestion, showNotes, showSkipped } from "../show/ingestion.js";
 import { globalsOf, print, verb, withLedger } from "../verb.js";
@@ -14,7 +14,7 @@ async function ingestAll(
 ): Promise<void> {
   const { extract, ingest, parseTranscript, readTranscript } = await import("../../hosts/transcripts/index.js");
   const { format, dryRun } = flags;
-  const { commandJudge } = await import("../../session/judge/command.js");
+  const { commandJudge } = await import("../../agent/judge/command.js");
   const options = flags.judge === undefined ? {} : { judge: commandJudge(flags.judge) };
   // All are read first, so that one wrong file leaves the ledger as it was.
   const runs: [string, Transcript][] = [];

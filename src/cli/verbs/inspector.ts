@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { Command } from "commander";
-import { messageOf, RelianceError, refuse } from "../../model/errors.js";
-import { literal } from "../../model/wording.js";
-import { isFile, LEDGER_FILE, locate } from "../../platform/place.js";
-import { warn } from "../../platform/terminal.js";
+import { messageOf, RelianceError, refuse } from "../../core/model/errors.js";
+import { literal } from "../../core/model/wording.js";
+import { isFile, LEDGER_FILE, locate } from "../../core/platform/place.js";
+import { warn } from "../../core/platform/terminal.js";
 import { portNumber } from "../values.js";
 import { globalsOf, print, verb, withLedger } from "../verb.js";
 

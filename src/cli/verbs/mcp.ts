@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { locateForAgent } from "../../platform/place.js";
-import { folderAt } from "../../session/folder.js";
+import { folderAt } from "../../coding/folder.js";
+import { locateForAgent } from "../../core/platform/place.js";
 import { portNumber } from "../values.js";
 import { globalsOf, verb, withLedger } from "../verb.js";
 

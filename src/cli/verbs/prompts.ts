@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { readText } from "../../platform/input.js";
-import { locate } from "../../platform/place.js";
-import { folderAt, scopeOf } from "../../session/folder.js";
+import { folderAt, scopeOf } from "../../coding/folder.js";
+import { readText } from "../../core/platform/input.js";
+import { locate } from "../../core/platform/place.js";
 import { withFlags } from "../flags.js";
 import { withView } from "../read.js";
 import { section, showId, table } from "../show/text.js";

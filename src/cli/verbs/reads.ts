@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
+import { STATUSES } from "../../core/model/item.js";
 import type { Item, LedgerView } from "../../index.js";
-import { STATUSES } from "../../model/item.js";
 import { withFlags } from "../flags.js";
 import { reading, screenful, withView } from "../read.js";
 import { showHistory } from "../show/history.js";

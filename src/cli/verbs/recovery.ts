@@ -1,12 +1,12 @@
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
+import { outranks } from "../../core/model/authority.js";
+import { refuse } from "../../core/model/errors.js";
+import { subjectOf } from "../../core/model/events.js";
+import { firstFew, literal } from "../../core/model/wording.js";
+import { locate } from "../../core/platform/place.js";
+import { progress, safe } from "../../core/platform/terminal.js";
 import { deleteLedger, ledgers, type Salvage, salvageLedger } from "../../index.js";
-import { outranks } from "../../model/authority.js";
-import { refuse } from "../../model/errors.js";
-import { subjectOf } from "../../model/events.js";
-import { firstFew, literal } from "../../model/wording.js";
-import { locate } from "../../platform/place.js";
-import { progress, safe } from "../../platform/terminal.js";
 import { count, figure, paint, section, showId } from "../show/text.js";
 import { globalsOf, print, verb } from "../verb.js";
 

@@ -1,7 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Ledger } from "../../index.js";
-import { adviceOnUnfinished } from "../../model/unfinished.js";
-import { locate } from "../../platform/place.js";
+import { leftOutside } from "../../agent/outside.js";
 import {
   checkpointNamed,
   checkpointsOf,
@@ -10,10 +8,12 @@ import {
   projectAt,
   takeCheckpoint,
   unfinishedOf,
-} from "../../session/checkpoints/checkpoints.js";
-import { setEachPrompt } from "../../session/checkpoints/prompts.js";
-import { checkpointAt, rewindWorkspace } from "../../session/checkpoints/rewind.js";
-import { leftOutside } from "../../session/outside.js";
+} from "../../coding/checkpoints/checkpoints.js";
+import { setEachPrompt } from "../../coding/checkpoints/prompts.js";
+import { checkpointAt, rewindWorkspace } from "../../coding/checkpoints/rewind.js";
+import { adviceOnUnfinished } from "../../core/model/unfinished.js";
+import { locate } from "../../core/platform/place.js";
+import type { Ledger } from "../../index.js";
 import { withFlags } from "../flags.js";
 import { showCheckpoints, showRewound } from "../show/rewind.js";
 import { argument, count, paint, showId } from "../show/text.js";

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
+import { hasCode, messageOf, RelianceError } from "../../core/model/errors.js";
+import { sameJson } from "../../core/model/json.js";
+import { quote } from "../../core/model/wording.js";
+import { warn } from "../../core/platform/terminal.js";
 import { type Attempt, type Item, type Json, type Ledger, NotPerformed } from "../../index.js";
-import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
-import { sameJson } from "../../model/json.js";
-import { quote } from "../../model/wording.js";
-import { warn } from "../../platform/terminal.js";
 import { type Ending, runChild } from "../child.js";
 import { fieldsOf, withFlags } from "../flags.js";
 import { writeJson } from "../output.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { readJson } from "../../core/platform/input.js";
 import { renderSlice, type Slice, type SliceResult } from "../../index.js";
-import { readJson } from "../../platform/input.js";
 import { argumentOrFlag, fieldsOf, withFlags } from "../flags.js";
 import { writeJson } from "../output.js";
 import { withView } from "../read.js";

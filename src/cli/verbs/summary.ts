@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { locate } from "../../platform/place.js";
-import { folderAt } from "../../session/folder.js";
+import { folderAt } from "../../coding/folder.js";
+import { locate } from "../../core/platform/place.js";
 import { reading } from "../read.js";
 import { globalsOf, printText, verb } from "../verb.js";
 
@@ -14,7 +14,7 @@ export function addSummary(program: Command): void {
   summary.action(({ since }: { since?: string }) =>
     reading(summary, async (ledger) => {
       const [{ summaryOf }, { markdownOf }] = await Promise.all([
-        import("../../session/project/summary.js"),
+        import("../../coding/project/summary.js"),
         import("../show/summary.js"),
       ]);
       const found = await summaryOf(ledger, folderAt(locate(globalsOf(summary).db)), since);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { didYouMean, quote } from "../../model/wording.js";
+import { didYouMean, quote } from "../../core/model/wording.js";
 import { type Batch, naming, readBatch } from "../batch.js";
 import { NOTES, withFlags, writeOf } from "../flags.js";
 import { showReplaced } from "../show/proposal.js";

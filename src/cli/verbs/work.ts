@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from "commander";
-import { locate } from "../../platform/place.js";
-import { folderAt } from "../../session/folder.js";
+import { folderAt } from "../../coding/folder.js";
+import { locate } from "../../core/platform/place.js";
 import { argumentOrFlag, fieldsOf, NOTES, withFlags, writeOf } from "../flags.js";
 import { balance, changedOutside, showResumption, showWarnings } from "../show/overview.js";
 import { consequences } from "../show/repair.js";
@@ -40,7 +40,7 @@ function addResuming(program: Command): void {
     "reliance reviewed naming",
   ]);
   withFlags(reviewed, NOTES).action(async (rule: string) => {
-    const { reviewIn } = await import("../../session/project/reviewing.js");
+    const { reviewIn } = await import("../../coding/project/reviewing.js");
     const folder = folderAt(locate(globalsOf(reviewed).db));
     return write(reviewed, (ledger) => reviewIn(ledger, folder, rule, writeOf(reviewed)), {
       says: () => `Reviewed the work under ${showId(rule)}`,

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { hasCode, messageOf, RelianceError } from "../../core/model/errors.js";
+import { digest } from "../../core/model/json.js";
+import { quote } from "../../core/model/wording.js";
 import { open } from "../../index.js";
-import { hasCode, messageOf, RelianceError } from "../../model/errors.js";
-import { digest } from "../../model/json.js";
-import { quote } from "../../model/wording.js";
 import { tokensOf } from "../tokens.js";
 
 const ATTEMPTS = 5;

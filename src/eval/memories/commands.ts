@@ -1,4 +1,4 @@
-import type { Command } from "../../model/commands.js";
+import type { Command } from "../../core/model/commands.js";
 import { type Entry, isFact, isRule, withoutReasons } from "../tasks/entry.js";
 import type { Edges } from "./edges.js";
 

@@ -1,6 +1,6 @@
+import { idOf } from "../../core/model/item.js";
+import { isSelection } from "../../core/model/selection.js";
 import { extract, parseTranscript } from "../../hosts/transcripts/index.js";
-import { idOf } from "../../model/item.js";
-import { isSelection } from "../../model/selection.js";
 import { Random } from "../random.js";
 import { type Entry, isAction, isWork } from "../tasks/entry.js";
 import { chatOf } from "../tasks/transcript.js";

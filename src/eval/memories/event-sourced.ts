@@ -1,4 +1,4 @@
-import { addIfNew } from "../../model/collections.js";
+import { addIfNew } from "../../core/model/collections.js";
 import { type Entry, isWork, latestOf, namesOf, verdictOf, withoutReasons } from "../tasks/entry.js";
 import { tokensOf } from "../tokens.js";
 import type { Architecture, Memory } from "./memory.js";

@@ -1,6 +1,6 @@
+import { hasCode } from "../../core/model/errors.js";
+import { type Item, isWithdrawn } from "../../core/model/item.js";
 import { type Ledger, open } from "../../index.js";
-import { hasCode } from "../../model/errors.js";
-import { type Item, isWithdrawn } from "../../model/item.js";
 import { type Entry, entryOf, verdictOf, withoutReasons } from "../tasks/entry.js";
 import { translator } from "./commands.js";
 import type { EdgeSource } from "./edges.js";

@@ -1,4 +1,4 @@
-import { addIfNew } from "../../model/collections.js";
+import { addIfNew } from "../../core/model/collections.js";
 import type { Random } from "../random.js";
 import { type Entry, entryOf, isRule, REGIONS, type Reason } from "./entry.js";
 

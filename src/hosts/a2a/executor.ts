@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { Role, Task, TaskStatus } from "@a2a-js/sdk";
 import type { AgentExecutor, ExecutionEventBus, RequestContext } from "@a2a-js/sdk/server";
 import * as z from "zod";
+import { withoutOutcome } from "../../core/model/errors.js";
+import * as field from "../../core/model/fields.js";
+import { digest } from "../../core/model/json.js";
+import { optionsOf, parse } from "../../core/model/parse.js";
+import { MEMORY } from "../../core/platform/location.js";
 import { type Gate, type Ledger, type OpenOptions, open, RelianceError } from "../../index.js";
-import { withoutOutcome } from "../../model/errors.js";
-import * as field from "../../model/fields.js";
-import { digest } from "../../model/json.js";
-import { optionsOf, parse } from "../../model/parse.js";
-import { MEMORY } from "../../platform/location.js";
 import { artifactFor, carriedBy, type Offer, textOf, URI } from "./extension.js";
 import { type Ending, type Request, Run, type Work } from "./run.js";
 

@@ -1,6 +1,6 @@
+import { isWithdrawn } from "../../core/model/item.js";
+import { meets, type ScopeInput } from "../../core/model/scope.js";
 import type { Command, Item, Json, Ledger, Member, Slice } from "../../index.js";
-import { isWithdrawn } from "../../model/item.js";
-import { meets, type ScopeInput } from "../../model/scope.js";
 import { ANSWER } from "./extension.js";
 
 /** What the latest slice held, and where it applies. */

@@ -1,10 +1,10 @@
 import type { Part } from "@a2a-js/sdk";
+import { lower } from "../../core/model/authority.js";
+import { refuse } from "../../core/model/errors.js";
+import { isWithdrawn } from "../../core/model/item.js";
+import { defined, digest } from "../../core/model/json.js";
+import { quote } from "../../core/model/wording.js";
 import { type Item, type Json, type Ledger, type Member, type Repair, renderSlice, type Slice } from "../../index.js";
-import { lower } from "../../model/authority.js";
-import { refuse } from "../../model/errors.js";
-import { isWithdrawn } from "../../model/item.js";
-import { defined, digest } from "../../model/json.js";
-import { quote } from "../../model/wording.js";
 import { ANSWER, type Reply, textOf } from "./extension.js";
 import { answering } from "./grounds.js";
 

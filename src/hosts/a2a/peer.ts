@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Message, SendMessageRequest, type Task } from "@a2a-js/sdk";
 import { type Client, ServiceParameters, withA2AExtensions } from "@a2a-js/sdk/client";
 import { TaskNotCancelableError, TaskNotFoundError } from "@a2a-js/sdk/errors";
+import { messageOf } from "../../core/model/errors.js";
 import { NotPerformed } from "../../index.js";
-import { messageOf } from "../../model/errors.js";
 import { URI } from "./extension.js";
 
 const LONGEST_PAUSE_MS = 1000;

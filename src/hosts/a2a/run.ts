@@ -1,6 +1,6 @@
 import type { Message } from "@a2a-js/sdk";
+import { copyJson, sameJson } from "../../core/model/json.js";
 import { type Json, type Ledger, RelianceError, renderSlice, type Slice } from "../../index.js";
-import { copyJson, sameJson } from "../../model/json.js";
 import type { Offer, Reply } from "./extension.js";
 import { acceptSlice, type Given, recordAnswer } from "./grounds.js";
 

@@ -1,12 +1,12 @@
 import { type Message, type Task, TaskState } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
 import * as z from "zod";
+import { refuse } from "../../core/model/errors.js";
+import * as field from "../../core/model/fields.js";
+import { levelOf } from "../../core/model/item.js";
+import { optionsOf, parse } from "../../core/model/parse.js";
+import { quote } from "../../core/model/wording.js";
 import { type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
-import { refuse } from "../../model/errors.js";
-import * as field from "../../model/fields.js";
-import { levelOf } from "../../model/item.js";
-import { optionsOf, parse } from "../../model/parse.js";
-import { quote } from "../../model/wording.js";
 import { carriedBy, type Reply, textOf, URI } from "./extension.js";
 import { Follower, isMessage, type Response } from "./follow.js";
 import { Handover, type Terms } from "./handover.js";

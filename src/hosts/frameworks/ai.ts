@@ -1,14 +1,14 @@
 import { PassThrough } from "node:stream";
 import { generateText, jsonSchema, type LanguageModel, Output, type Tool, type ToolSet, wrapLanguageModel } from "ai";
+import type { Judge } from "../../agent/judge/judge.js";
+import { fieldsOf, listOf, stringOf } from "../../agent/loose.js";
+import { optionsOf } from "../../core/model/parse.js";
 import type { Ledger } from "../../index.js";
-import { optionsOf } from "../../model/parse.js";
-import type { Judge } from "../../session/judge/judge.js";
-import { fieldsOf, listOf, stringOf } from "../../session/loose.js";
 import type { AdapterOptions } from "./shared/options.js";
 import type { Incoming } from "./shared/request.js";
 import { Run } from "./shared/run.js";
 
-export type { Judge } from "../../session/judge/judge.js";
+export type { Judge } from "../../agent/judge/judge.js";
 export { attempt, type Delegation, delegate } from "./shared/current.js";
 export type { AdapterOptions, EffectOptions } from "./shared/options.js";
 

@@ -9,18 +9,18 @@ import {
   ToolMessage,
   tool,
 } from "langchain";
+import type { Judge } from "../../agent/judge/judge.js";
+import { tryJson } from "../../agent/loose.js";
+import { messageOf } from "../../core/model/errors.js";
+import { sameJson } from "../../core/model/json.js";
 import { type Ledger, NotPerformed, RelianceError } from "../../index.js";
-import { messageOf } from "../../model/errors.js";
-import { sameJson } from "../../model/json.js";
-import type { Judge } from "../../session/judge/judge.js";
-import { tryJson } from "../../session/loose.js";
 import { Bridge, type PlacedCall } from "./shared/bridge.js";
 import type { AdapterOptions } from "./shared/options.js";
 import { isReported, PositionTaken, repeatedInReply } from "./shared/outputs.js";
 import { giveBack, newPositions, type Positions } from "./shared/positions.js";
 import { heldIn, type Incoming, placedName, positionsPast } from "./shared/request.js";
 
-export type { Judge } from "../../session/judge/judge.js";
+export type { Judge } from "../../agent/judge/judge.js";
 export { attempt, type Delegation, delegate } from "./shared/current.js";
 export type { AdapterOptions, EffectOptions } from "./shared/options.js";
 

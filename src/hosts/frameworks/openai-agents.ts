@@ -10,15 +10,15 @@ import {
   type Tool,
   tool,
 } from "@openai/agents";
+import type { Judge } from "../../agent/judge/judge.js";
+import { fieldsOf, listOf, stringOf } from "../../agent/loose.js";
 import { type Ledger, RelianceError } from "../../index.js";
-import type { Judge } from "../../session/judge/judge.js";
-import { fieldsOf, listOf, stringOf } from "../../session/loose.js";
 import type { Delegation } from "./shared/current.js";
 import type { AdapterOptions } from "./shared/options.js";
 import type { Incoming } from "./shared/request.js";
 import { Run } from "./shared/run.js";
 
-export type { Judge } from "../../session/judge/judge.js";
+export type { Judge } from "../../agent/judge/judge.js";
 export { attempt, type Delegation, delegate } from "./shared/current.js";
 export type { AdapterOptions, EffectOptions } from "./shared/options.js";
 

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { createRequestStateCodec, inputRequired, inputResponse } from "@modelcontextprotocol/server";
+import type { Cursor } from "../../agent/cursor.js";
+import { hasCode } from "../../core/model/errors.js";
+import { sameJson } from "../../core/model/json.js";
+import { firstFew, literal } from "../../core/model/wording.js";
 import type { Command, Item, Ledger, Proposal, Repair } from "../../index.js";
-import { hasCode } from "../../model/errors.js";
-import { sameJson } from "../../model/json.js";
-import { firstFew, literal } from "../../model/wording.js";
-import type { Cursor } from "../../session/cursor.js";
 import { afterRepair } from "./advice.js";
 import { bounded, RESULT_LENGTH } from "./bounded.js";
 

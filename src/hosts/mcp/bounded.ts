@@ -1,4 +1,4 @@
-import { pathText } from "../../model/json.js";
+import { pathText } from "../../core/model/json.js";
 
 /** No result is longer than this, in characters of JSON, but for text that must arrive word for word. */
 export const RESULT_LENGTH = 24_000;

@@ -3,9 +3,9 @@ import { createServer } from "node:http";
 import { type AddressInfo, isIPv4, isIPv6 } from "node:net";
 import { hostHeaderValidation, originValidation, toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler, type McpServerFactory } from "@modelcontextprotocol/server";
-import { messageOf, RelianceError } from "../../model/errors.js";
-import { quote } from "../../model/wording.js";
-import { isSecret } from "../../platform/secret.js";
+import { messageOf, RelianceError } from "../../core/model/errors.js";
+import { quote } from "../../core/model/wording.js";
+import { isSecret } from "../../core/platform/secret.js";
 
 export interface HttpOptions {
   readonly host: string;

@@ -1,10 +1,10 @@
+import { isSelectedBy } from "../../agent/cursor.js";
+import type { Checked, Support } from "../../core/model/commands.js";
+import { refuse } from "../../core/model/errors.js";
+import { idOf } from "../../core/model/item.js";
+import { isSelection } from "../../core/model/selection.js";
+import { quote } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
-import type { Checked, Support } from "../../model/commands.js";
-import { refuse } from "../../model/errors.js";
-import { idOf } from "../../model/item.js";
-import { isSelection } from "../../model/selection.js";
-import { quote } from "../../model/wording.js";
-import { isSelectedBy } from "../../session/cursor.js";
 import type { ToolContext } from "./tool.js";
 
 const idsIn = (set: readonly Support[]): string[] => set.flatMap((member) => (isSelection(member) ? [] : idOf(member)));

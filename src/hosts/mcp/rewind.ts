@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { refuse } from "../../model/errors.js";
-import * as field from "../../model/fields.js";
-import { parse } from "../../model/parse.js";
-import { quote } from "../../model/wording.js";
-import { leftOutside } from "../../session/outside.js";
+import { leftOutside } from "../../agent/outside.js";
+import { refuse } from "../../core/model/errors.js";
+import * as field from "../../core/model/fields.js";
+import { parse } from "../../core/model/parse.js";
+import { quote } from "../../core/model/wording.js";
 import { afterRepair } from "./advice.js";
 import { bounded } from "./bounded.js";
 import type { ToolContext } from "./tool.js";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Folder } from "../../coding/folder.js";
+import { lower } from "../../core/model/authority.js";
 import type { Authority, Ledger } from "../../index.js";
-import { lower } from "../../model/authority.js";
-import type { Folder } from "../../session/folder.js";
 import { type HttpOptions, serveHttp } from "./http.js";
 import { serversFor } from "./server.js";
 

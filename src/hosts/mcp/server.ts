@@ -9,11 +9,11 @@ import {
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
 import pLimit from "p-limit";
+import { Cursor } from "../../agent/cursor.js";
+import { shortDigest } from "../../agent/names.js";
+import type { Folder } from "../../coding/folder.js";
+import { literal } from "../../core/model/wording.js";
 import { type Ledger, RelianceError } from "../../index.js";
-import { literal } from "../../model/wording.js";
-import { Cursor } from "../../session/cursor.js";
-import type { Folder } from "../../session/folder.js";
-import { shortDigest } from "../../session/names.js";
 import { AFTER_REFUSAL } from "./advice.js";
 import { Approvals, type Asked, askedCodec } from "./approvals.js";
 import { bounded } from "./bounded.js";

@@ -1,8 +1,8 @@
 import type { InputRequiredResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
+import type { Cursor } from "../../agent/cursor.js";
+import type { Folder } from "../../coding/folder.js";
 import type { Ledger } from "../../index.js";
-import type { Cursor } from "../../session/cursor.js";
-import type { Folder } from "../../session/folder.js";
 import type { Approvals } from "./approvals.js";
 
 /** What one call works with. */

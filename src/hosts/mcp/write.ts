@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { outranks } from "../../model/authority.js";
-import type { Checked } from "../../model/commands.js";
-import { eachCommand, hasCode, refuse } from "../../model/errors.js";
-import * as field from "../../model/fields.js";
-import { parse, parseCommands } from "../../model/parse.js";
-import type { Folder } from "../../session/folder.js";
+import type { Folder } from "../../coding/folder.js";
+import { outranks } from "../../core/model/authority.js";
+import type { Checked } from "../../core/model/commands.js";
+import { eachCommand, hasCode, refuse } from "../../core/model/errors.js";
+import * as field from "../../core/model/fields.js";
+import { parse, parseCommands } from "../../core/model/parse.js";
 import { afterRepair } from "./advice.js";
 import { bounded } from "./bounded.js";
 import { checkOverwrite, pinned } from "./pinning.js";

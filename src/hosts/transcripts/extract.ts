@@ -1,14 +1,14 @@
 import * as z from "zod";
+import type { IsEffect } from "../../agent/calls/action.js";
+import { type Extraction, extractionOf, type Finding, judgedMark } from "../../agent/extraction.js";
+import { type Extractor, withExtractor } from "../../agent/extractor.js";
+import { Hearing, type Judge } from "../../agent/judge/judge.js";
+import type { Transcript } from "../../agent/transcript.js";
+import type { Twin } from "../../agent/twins.js";
+import { refuse } from "../../core/model/errors.js";
+import { callable } from "../../core/model/fields.js";
+import { parse } from "../../core/model/parse.js";
 import type { Ledger } from "../../index.js";
-import { refuse } from "../../model/errors.js";
-import { callable } from "../../model/fields.js";
-import { parse } from "../../model/parse.js";
-import type { IsEffect } from "../../session/calls/action.js";
-import { type Extraction, extractionOf, type Finding, judgedMark } from "../../session/extraction.js";
-import { type Extractor, withExtractor } from "../../session/extractor.js";
-import { Hearing, type Judge } from "../../session/judge/judge.js";
-import type { Transcript } from "../../session/transcript.js";
-import type { Twin } from "../../session/twins.js";
 
 /** Ways to improve on the rules. */
 export interface ExtractOptions {

@@ -1,10 +1,10 @@
-export type { Extraction } from "../../session/extraction.js";
-export type { Extractor } from "../../session/extractor.js";
-export type { Suggestion } from "../../session/inference/infer.js";
-export { type EarlierItem, suggestSupports } from "../../session/inference/recall.js";
-export type { Compaction } from "../../session/instructions.js";
-export type { Judge } from "../../session/judge/judge.js";
-export type { Format, Step, Transcript } from "../../session/transcript.js";
+export type { Extraction } from "../../agent/extraction.js";
+export type { Extractor } from "../../agent/extractor.js";
+export type { Suggestion } from "../../agent/inference/infer.js";
+export { type EarlierItem, suggestSupports } from "../../agent/inference/recall.js";
+export type { Compaction } from "../../agent/instructions.js";
+export type { Judge } from "../../agent/judge/judge.js";
+export type { Format, Step, Transcript } from "../../agent/transcript.js";
 export { type ExtractOptions, extract } from "./extract.js";
 export { type Ingestion, ingest } from "./ingest.js";
 export { readTranscript } from "./read/file.js";

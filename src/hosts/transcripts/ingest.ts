@@ -1,13 +1,13 @@
+import { attach, proposalOf } from "../../agent/corrections/commands.js";
+import { type Extraction, type Finding, judgedMark } from "../../agent/extraction.js";
+import { isDerived } from "../../agent/ids.js";
+import { isHosted } from "../../agent/names.js";
+import type { Transcript } from "../../agent/transcript.js";
+import { twinsOf } from "../../agent/twins.js";
+import { groupBy } from "../../core/model/collections.js";
 import type { Command, Ledger, Repair } from "../../index.js";
-import { groupBy } from "../../model/collections.js";
-import { attach, proposalOf } from "../../session/corrections/commands.js";
-import { type Extraction, type Finding, judgedMark } from "../../session/extraction.js";
-import { isDerived } from "../../session/ids.js";
-import { isHosted } from "../../session/names.js";
-import type { Transcript } from "../../session/transcript.js";
-import { twinsOf } from "../../session/twins.js";
+import { asRecorded } from "../../upgrade/transcripts/recorded.js";
 import { checkTranscript, type ExtractOptions, extractBeside } from "./extract.js";
-import { asRecorded } from "./read/earlier/recorded.js";
 
 /** What was extracted from a run, and what recording it did. */
 export interface Ingestion extends Extraction {

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { isSecret } from "../../platform/secret.js";
+import { isSecret } from "../../core/platform/secret.js";
 
 /** Any port, since a tunnel may bring the server to another one. */
 const LOOPBACK = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;

@@ -1,8 +1,8 @@
+import { type EventOf, type LedgerEvent, subjectOf } from "../../core/model/events.js";
 import type { Ledger, Transaction } from "../../index.js";
-import { type EventOf, type LedgerEvent, subjectOf } from "../../model/events.js";
-import { clip } from "../../present/excerpts.js";
-import { nameOf } from "../../present/names.js";
-import { figure } from "../../present/numbers.js";
+import { clip } from "../present/excerpts.js";
+import { nameOf } from "../present/names.js";
+import { figure } from "../present/numbers.js";
 import { CARD_TEXT } from "../read/cards.js";
 import type { Moment, Request } from "../read/source.js";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
+import * as field from "../../core/model/fields.js";
+import { KINDS, STATUSES } from "../../core/model/item.js";
+import { parse } from "../../core/model/parse.js";
 import type { Command, Ledger } from "../../index.js";
-import * as field from "../../model/fields.js";
-import { KINDS, STATUSES } from "../../model/item.js";
-import { parse } from "../../model/parse.js";
 import { REACH } from "../read/picture.js";
 import { queriesOf } from "../read/queries.js";
 import { archiveOf } from "./archive.js";

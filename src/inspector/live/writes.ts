@@ -1,5 +1,5 @@
+import { refuse } from "../../core/model/errors.js";
 import type { Command, Ledger, Repair } from "../../index.js";
-import { refuse } from "../../model/errors.js";
 import { impactOf } from "../read/impact.js";
 import { readingOf } from "../read/queries.js";
 import type { Archive } from "../read/source.js";

@@ -1,4 +1,4 @@
-import { count, figure } from "../../present/numbers.js";
+import { count, figure } from "../present/numbers.js";
 import type { Summary } from "../read/summary.js";
 import { usePage } from "./context.js";
 import { Icon } from "./parts/icon.js";

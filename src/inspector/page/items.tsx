@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import { KINDS, STATUSES } from "../../model/item.js";
-import { figure } from "../../present/numbers.js";
+import { KINDS, STATUSES } from "../../core/model/item.js";
+import { figure } from "../present/numbers.js";
 import { PAGE } from "../read/list.js";
 import type { Filter } from "../read/source.js";
 import type { Answer } from "./client.js";

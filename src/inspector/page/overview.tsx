@@ -1,5 +1,5 @@
-import { STATUSES } from "../../model/item.js";
-import { count, figure } from "../../present/numbers.js";
+import { STATUSES } from "../../core/model/item.js";
+import { count, figure } from "../present/numbers.js";
 import { WHOLE } from "../read/picture.js";
 import type { Filter } from "../read/source.js";
 import type { Summary } from "../read/summary.js";

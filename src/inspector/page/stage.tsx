@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Repair } from "../../index.js";
-import { count } from "../../present/numbers.js";
+import { count } from "../present/numbers.js";
 import { REACH, WHOLE } from "../read/picture.js";
 import type { Filter } from "../read/source.js";
 import type { Summary } from "../read/summary.js";

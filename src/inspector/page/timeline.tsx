@@ -1,5 +1,5 @@
 import type { Actor } from "../../index.js";
-import { figure } from "../../present/numbers.js";
+import { figure } from "../present/numbers.js";
 import { useAnswer, usePage } from "./context.js";
 import { IconButton } from "./parts/icon.js";
 import { Rewind } from "./repair/rewind.js";

@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
-import { figure } from "../../present/numbers.js";
 import type { Boot } from "../document.js";
+import { figure } from "../present/numbers.js";
 import { usePage } from "./context.js";
 import { Icon, IconButton } from "./parts/icon.js";
 import { go, hrefOf, selecting } from "./route.js";

@@ -1,6 +1,6 @@
-import { speltOut } from "../../model/characters.js";
-import { clip } from "../../present/excerpts.js";
-import { figure } from "../../present/numbers.js";
+import { speltOut } from "../../core/model/characters.js";
+import { clip } from "../present/excerpts.js";
+import { figure } from "../present/numbers.js";
 import type { Card } from "../read/cards.js";
 import type { Member } from "../read/members.js";
 import type { Moment } from "../read/source.js";

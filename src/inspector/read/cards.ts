@@ -1,5 +1,5 @@
-import { clip, clipValue } from "../../present/excerpts.js";
-import { nameOf, roleOf } from "../../present/names.js";
+import { clip, clipValue } from "../present/excerpts.js";
+import { nameOf, roleOf } from "../present/names.js";
 import type { Facts, Reading, Source } from "./source.js";
 
 /** As much of an item as a row or a node shows. */

@@ -1,7 +1,7 @@
+import { isWithdrawn } from "../../core/model/item.js";
+import { levelOfSet } from "../../core/reads/explain.js";
 import type { Explanation, Selection } from "../../index.js";
-import { isWithdrawn } from "../../model/item.js";
-import { nameOf, roleOf } from "../../present/names.js";
-import { levelOfSet } from "../../reads/explain.js";
+import { nameOf, roleOf } from "../present/names.js";
 import { type Card, cardAt, cardOf, portionOf } from "./cards.js";
 import { type Fault, faultOf, type Member, memberOf, troubleAt } from "./members.js";
 import { namedIn, obstaclesTo, selectionText, setsAt } from "./sets.js";

@@ -1,5 +1,5 @@
-import type { Wording } from "../../model/item.js";
-import type { Scope } from "../../model/scope.js";
+import type { Wording } from "../../core/model/item.js";
+import type { Scope } from "../../core/model/scope.js";
 
 /** What a version says, without who said it. */
 export type Saying = Pick<Wording, "text" | "data" | "force" | "scope" | "fingerprint">;

@@ -1,6 +1,6 @@
+import { isWithdrawn, levelOf } from "../../core/model/item.js";
+import { type Cause, levelOfGrounds, levelOfSet } from "../../core/reads/explain.js";
 import type { Repair } from "../../index.js";
-import { isWithdrawn, levelOf } from "../../model/item.js";
-import { type Cause, levelOfGrounds, levelOfSet } from "../../reads/explain.js";
 import { type Card, cardOf, type Portion, portionOf } from "./cards.js";
 import type { Reading, Source } from "./source.js";
 

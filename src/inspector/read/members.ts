@@ -1,6 +1,6 @@
-import { aroundDifference, clipValue } from "../../present/excerpts.js";
-import { roleOf } from "../../present/names.js";
-import { type Cause, levelOfGrounds } from "../../reads/explain.js";
+import { type Cause, levelOfGrounds } from "../../core/reads/explain.js";
+import { aroundDifference, clipValue } from "../present/excerpts.js";
+import { roleOf } from "../present/names.js";
 import { CARD_TEXT, type Card, cardAt, cardOf, type Portion, portionOf, speaksByData } from "./cards.js";
 import { type Difference, differencesOf } from "./differences.js";
 import { obstaclesTo, setsAt } from "./sets.js";

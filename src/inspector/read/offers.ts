@@ -1,4 +1,4 @@
-import { nameOf, roleOf } from "../../present/names.js";
+import { nameOf, roleOf } from "../present/names.js";
 import type { Card } from "./cards.js";
 import { turnOf } from "./run.js";
 import type { Facts, Source } from "./source.js";

@@ -1,5 +1,5 @@
-import { LEVELS } from "../../model/item.js";
-import { type Cause, levelOfGrounds, levelOfSet } from "../../reads/explain.js";
+import { LEVELS } from "../../core/model/item.js";
+import { type Cause, levelOfGrounds, levelOfSet } from "../../core/reads/explain.js";
 import { type Card, cardAt } from "./cards.js";
 import type { Source } from "./source.js";
 

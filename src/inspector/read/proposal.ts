@@ -1,7 +1,7 @@
+import { idOf } from "../../core/model/item.js";
+import { normalScope } from "../../core/model/scope.js";
+import { isSelection } from "../../core/model/selection.js";
 import type { Command, Proposal, Selection } from "../../index.js";
-import { idOf } from "../../model/item.js";
-import { normalScope } from "../../model/scope.js";
-import { isSelection } from "../../model/selection.js";
 import { cardOf } from "./cards.js";
 import type { Saying } from "./differences.js";
 import { impactOf } from "./impact.js";

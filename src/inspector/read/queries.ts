@@ -1,4 +1,4 @@
-import { clip } from "../../present/excerpts.js";
+import { clip } from "../present/excerpts.js";
 import { CARD_TEXT, cardAt } from "./cards.js";
 import { detailOf, setsOf } from "./detail.js";
 import { impactBetween } from "./impact.js";

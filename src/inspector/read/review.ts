@@ -1,4 +1,4 @@
-import { groupBy } from "../../model/collections.js";
+import { groupBy } from "../../core/model/collections.js";
 import { cardAt, cardOf, portionOf } from "./cards.js";
 import { differencesOf } from "./differences.js";
 import type { Facts, Reading } from "./source.js";

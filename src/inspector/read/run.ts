@@ -1,4 +1,4 @@
-import { type Role, roleOf } from "../../present/names.js";
+import { type Role, roleOf } from "../present/names.js";
 import { type Card, cardOf, type Portion, portionOf } from "./cards.js";
 import { type Member, memberOf } from "./members.js";
 import type { Facts, Reading, Source } from "./source.js";

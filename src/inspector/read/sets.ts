@@ -1,8 +1,8 @@
+import { isWithdrawn, levelOf } from "../../core/model/item.js";
+import { fits } from "../../core/model/selection.js";
+import type { Cause } from "../../core/reads/explain.js";
 import type { Selection } from "../../index.js";
-import { isWithdrawn, levelOf } from "../../model/item.js";
-import { fits } from "../../model/selection.js";
-import { describeSelection } from "../../present/selections.js";
-import type { Cause } from "../../reads/explain.js";
+import { describeSelection } from "../present/selections.js";
 import { scopeText } from "./differences.js";
 import type { Facts, Source } from "./source.js";
 

@@ -1,5 +1,5 @@
+import type { Wording } from "../../core/model/item.js";
 import type { Command, Explanation, Item, Kind, Overview, Status } from "../../index.js";
-import type { Wording } from "../../model/item.js";
 
 export type Facts = Omit<Item, "supports">;
 

@@ -1,6 +1,6 @@
+import { FORCES, isWithdrawn, KINDS } from "../../core/model/item.js";
 import type { Kind } from "../../index.js";
-import { FORCES, isWithdrawn, KINDS } from "../../model/item.js";
-import { obstaclesIn } from "../../present/standing.js";
+import { obstaclesIn } from "../present/standing.js";
 import { cardAt, cardOf, portionOf } from "./cards.js";
 import { pretty } from "./differences.js";
 import { troubleAt } from "./members.js";

@@ -1,5 +1,5 @@
+import type { Cause } from "../../core/reads/explain.js";
 import type { Item, Ledger, LedgerView } from "../../index.js";
-import type { Cause } from "../../reads/explain.js";
 import { momentsOf, requestOf } from "../live/moments.js";
 import type { Frame, Packed, PackedCause, Row, Traits } from "./packed.js";
 

@@ -1,6 +1,6 @@
+import type { Wording } from "../../core/model/item.js";
+import type { Cause } from "../../core/reads/explain.js";
 import type { Overview } from "../../index.js";
-import type { Wording } from "../../model/item.js";
-import type { Cause } from "../../reads/explain.js";
 import type { Facts, Moment, Request } from "../read/source.js";
 
 /** A member is a place among the items. Most hold, at version 1, and are that number alone. */

@@ -1,5 +1,5 @@
-import { wordsIn, wordsOfVersion } from "../../model/characters.js";
-import { type Cause, type Evidence, explain } from "../../reads/explain.js";
+import { wordsIn, wordsOfVersion } from "../../core/model/characters.js";
+import { type Cause, type Evidence, explain } from "../../core/reads/explain.js";
 import { type Archive, busiest, type Facts, type Filter, type Found, type Source } from "../read/source.js";
 import type { Frame, Packed, PackedCause, Row } from "./packed.js";
 

@@ -1,13 +1,13 @@
+import type { Conversation } from "../../../agent/conversation.js";
+import { isHeardProposal } from "../../../agent/corrections/commands.js";
+import { actionIn } from "../../../agent/inference/recall.js";
+import { fieldsOf } from "../../../agent/loose.js";
+import { isValue } from "../../../agent/names.js";
+import { excerpt } from "../../../agent/text/excerpt.js";
+import { isWithdrawn } from "../../../core/model/item.js";
+import { meets } from "../../../core/model/scope.js";
+import { firstFew, literal } from "../../../core/model/wording.js";
 import type { Brief, BriefOptions, Item } from "../../../index.js";
-import { isWithdrawn } from "../../../model/item.js";
-import { meets } from "../../../model/scope.js";
-import { firstFew, literal } from "../../../model/wording.js";
-import type { Conversation } from "../../../session/conversation.js";
-import { isHeardProposal } from "../../../session/corrections/commands.js";
-import { actionIn } from "../../../session/inference/recall.js";
-import { fieldsOf } from "../../../session/loose.js";
-import { isValue } from "../../../session/names.js";
-import { excerpt } from "../../../session/text/excerpt.js";
 
 const LONGEST_RESULT = 600;
 /** A token is seldom shorter than this. */

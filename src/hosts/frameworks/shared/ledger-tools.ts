@@ -1,16 +1,16 @@
 import * as z from "zod";
+import type { Conversation } from "../../../agent/conversation.js";
+import { correct } from "../../../agent/corrections/correct.js";
+import { firstSeq } from "../../../agent/corrections/recorded.js";
+import { actionIn } from "../../../agent/inference/recall.js";
+import { textOf } from "../../../agent/loose.js";
+import { excerpt } from "../../../agent/text/excerpt.js";
+import { asWritten } from "../../../agent/text/wording.js";
+import { levelOf } from "../../../core/model/item.js";
+import { parse } from "../../../core/model/parse.js";
+import { meets } from "../../../core/model/scope.js";
+import { firstFew, literal, quote } from "../../../core/model/wording.js";
 import { type Command, type Item, type Ledger, RelianceError } from "../../../index.js";
-import { levelOf } from "../../../model/item.js";
-import { parse } from "../../../model/parse.js";
-import { meets } from "../../../model/scope.js";
-import { firstFew, literal, quote } from "../../../model/wording.js";
-import type { Conversation } from "../../../session/conversation.js";
-import { correct } from "../../../session/corrections/correct.js";
-import { firstSeq } from "../../../session/corrections/recorded.js";
-import { actionIn } from "../../../session/inference/recall.js";
-import { textOf } from "../../../session/loose.js";
-import { excerpt } from "../../../session/text/excerpt.js";
-import { asWritten } from "../../../session/text/wording.js";
 import { refusesUndoing } from "./refusals.js";
 import { mayUndo, undoneBy } from "./undo.js";
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
+import type { Judge } from "../../../agent/judge/judge.js";
+import type { Support } from "../../../core/model/commands.js";
+import { refuse } from "../../../core/model/errors.js";
+import * as field from "../../../core/model/fields.js";
+import { parse } from "../../../core/model/parse.js";
 import type { Attempt, BriefOptions } from "../../../index.js";
-import type { Support } from "../../../model/commands.js";
-import { refuse } from "../../../model/errors.js";
-import * as field from "../../../model/fields.js";
-import { parse } from "../../../model/parse.js";
-import type { Judge } from "../../../session/judge/judge.js";
 
 /** One call of a tool, as the model asked for it. */
 export interface RequestedCall {

@@ -1,11 +1,11 @@
+import type { ToolCall } from "../../../agent/calls/action.js";
+import type { Suggestion } from "../../../agent/inference/infer.js";
+import { fieldsOf, jsonOf, textOf } from "../../../agent/loose.js";
+import { isValue } from "../../../agent/names.js";
+import { LONGEST } from "../../../agent/recorder.js";
+import { excerpt } from "../../../agent/text/excerpt.js";
+import { literal, quote } from "../../../core/model/wording.js";
 import { type Item, type Json, type Ledger, RelianceError } from "../../../index.js";
-import { literal, quote } from "../../../model/wording.js";
-import type { ToolCall } from "../../../session/calls/action.js";
-import type { Suggestion } from "../../../session/inference/infer.js";
-import { fieldsOf, jsonOf, textOf } from "../../../session/loose.js";
-import { isValue } from "../../../session/names.js";
-import { LONGEST } from "../../../session/recorder.js";
-import { excerpt } from "../../../session/text/excerpt.js";
 import { refusesUndoing } from "./refusals.js";
 
 // What the model gets from a tool, and what it is told when its call was not run.

@@ -1,8 +1,8 @@
+import { carries } from "../../../agent/corrections/carriers.js";
+import { repin } from "../../../agent/corrections/commands.js";
+import type { Pin } from "../../../core/model/item.js";
+import { isWithdrawn } from "../../../core/model/item.js";
 import type { Command, Item, Ledger } from "../../../index.js";
-import type { Pin } from "../../../model/item.js";
-import { isWithdrawn } from "../../../model/item.js";
-import { carries } from "../../../session/corrections/carriers.js";
-import { repin } from "../../../session/corrections/commands.js";
 
 /**
  * A tool that corrects an item was asked for under the old wording, yet its work is what made the new one. Someone else

@@ -1,5 +1,5 @@
+import { type Json, sameJson } from "../../../core/model/json.js";
 import type { Item } from "../../../index.js";
-import { type Json, sameJson } from "../../../model/json.js";
 import { answerTurningDown } from "./turned-down.js";
 
 /** How far one conversation has come through the calls of one tool. Plain JSON, so that a checkpoint can hold it. */

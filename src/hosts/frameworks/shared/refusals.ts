@@ -1,9 +1,10 @@
 // A booking is called undone on one call's word, so that word is read more warily than other results.
+
+import type { ToolCall } from "../../../agent/calls/action.js";
+import { fieldsIn, hintsAtFailure } from "../../../agent/calls/reports.js";
+import { leavesOf } from "../../../agent/text/values.js";
+import { wordsOf } from "../../../agent/text/words.js";
 import type { Json } from "../../../index.js";
-import type { ToolCall } from "../../../session/calls/action.js";
-import { fieldsIn, hintsAtFailure } from "../../../session/calls/reports.js";
-import { leavesOf } from "../../../session/text/values.js";
-import { wordsOf } from "../../../session/text/words.js";
 
 const UNDONE = "cancell?ed|undone|refunded|deleted|removed|revoked|voided|released|reverted|reversed|unsubscribed";
 const GRANTED = new RegExp(`\\b(?:${UNDONE}|success(?:ful(?:ly)?)?|succeeded)\\b`);

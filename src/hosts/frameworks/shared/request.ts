@@ -1,8 +1,8 @@
+import type { Typed } from "../../../agent/conversation.js";
+import { shortDigest } from "../../../agent/names.js";
+import { userSpeech } from "../../../coding/logs/speech.js";
+import { appendTo } from "../../../core/model/collections.js";
 import type { Ledger } from "../../../index.js";
-import { appendTo } from "../../../model/collections.js";
-import type { Typed } from "../../../session/conversation.js";
-import { shortDigest } from "../../../session/names.js";
-import { userSpeech } from "../../transcripts/read/speech.js";
 import type { Positions } from "./positions.js";
 
 // A web handler makes its adapter afresh for each request. So what an earlier request did is read from the messages

@@ -1,6 +1,6 @@
+import { messageOf } from "../../../core/model/errors.js";
+import { sameJson } from "../../../core/model/json.js";
 import { type Ledger, RelianceError } from "../../../index.js";
-import { messageOf } from "../../../model/errors.js";
-import { sameJson } from "../../../model/json.js";
 import { Bridge } from "./bridge.js";
 import type { Delegation } from "./current.js";
 import type { LedgerTool } from "./ledger-tools.js";

@@ -1,10 +1,11 @@
 // Many tools return a failure, such as `{ error: "No tables left" }`, where others throw. That call is not done.
+
+import { wasCutOff } from "../../../agent/calls/outcome.js";
+import { fieldsIn, reportsFailure } from "../../../agent/calls/reports.js";
+import { jsonOf, textOf, tryJson } from "../../../agent/loose.js";
+import { LONGEST } from "../../../agent/recorder.js";
+import { excerpt } from "../../../agent/text/excerpt.js";
 import { type Item, NotPerformed } from "../../../index.js";
-import { wasCutOff } from "../../../session/calls/outcome.js";
-import { fieldsIn, reportsFailure } from "../../../session/calls/reports.js";
-import { jsonOf, textOf, tryJson } from "../../../session/loose.js";
-import { LONGEST } from "../../../session/recorder.js";
-import { excerpt } from "../../../session/text/excerpt.js";
 import { Reported } from "./outputs.js";
 
 const OPENING = "The tool turned it down: ";

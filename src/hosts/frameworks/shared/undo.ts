@@ -1,9 +1,9 @@
+import type { Action } from "../../../agent/calls/action.js";
+import { isUndoing } from "../../../agent/corrections/pins.js";
+import { fieldsOf, textOf } from "../../../agent/loose.js";
+import { leavesOf } from "../../../agent/text/values.js";
+import { asWritten } from "../../../agent/text/wording.js";
 import type { Item, Json } from "../../../index.js";
-import type { Action } from "../../../session/calls/action.js";
-import { isUndoing } from "../../../session/corrections/pins.js";
-import { fieldsOf, textOf } from "../../../session/loose.js";
-import { leavesOf } from "../../../session/text/values.js";
-import { asWritten } from "../../../session/text/wording.js";
 
 const isReference = (field: string, value: string): boolean =>
   /^\S*\d\S*$/.test(value) && (value.length > 2 || /id|ref|number|code/i.test(field));

@@ -1,7 +1,7 @@
+import type { Checked } from "../../../core/model/commands.js";
+import { hasCode, refuse } from "../../../core/model/errors.js";
+import { quote } from "../../../core/model/wording.js";
 import type { Ledger } from "../../../index.js";
-import type { Checked } from "../../../model/commands.js";
-import { hasCode, refuse } from "../../../model/errors.js";
-import { quote } from "../../../model/wording.js";
 import { bounded } from "../bounded.js";
 import type { Tool } from "../tool.js";
 import { prepare } from "../write.js";

@@ -1,12 +1,12 @@
 import * as z from "zod";
+import { scopeOf } from "../../../coding/folder.js";
+import { RULES_HEADING } from "../../../coding/project/rule-files.js";
+import { speakerIn } from "../../../coding/project/speaker.js";
+import { refuse } from "../../../core/model/errors.js";
+import * as field from "../../../core/model/fields.js";
+import { parse } from "../../../core/model/parse.js";
+import { normalScope } from "../../../core/model/scope.js";
 import { type Item, renderSlice } from "../../../index.js";
-import { refuse } from "../../../model/errors.js";
-import * as field from "../../../model/fields.js";
-import { parse } from "../../../model/parse.js";
-import { normalScope } from "../../../model/scope.js";
-import { scopeOf } from "../../../session/folder.js";
-import { RULES_HEADING } from "../../../session/project/rule-files.js";
-import { speakerIn } from "../../../session/project/speaker.js";
 import type { Tool } from "../tool.js";
 import { scope, seen } from "./fields.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { type Command, command } from "../../../model/commands.js";
-import * as field from "../../../model/fields.js";
+import { type Command, command } from "../../../core/model/commands.js";
+import * as field from "../../../core/model/fields.js";
 
 export const scope = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
 

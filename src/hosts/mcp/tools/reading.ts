@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { hasCode, refuse } from "../../../core/model/errors.js";
+import * as field from "../../../core/model/fields.js";
+import { parse } from "../../../core/model/parse.js";
+import { firstFew, quote } from "../../../core/model/wording.js";
 import type { Item, Resumption } from "../../../index.js";
-import { hasCode, refuse } from "../../../model/errors.js";
-import * as field from "../../../model/fields.js";
-import { parse } from "../../../model/parse.js";
-import { firstFew, quote } from "../../../model/wording.js";
 import { TO_MEET } from "../advice.js";
 import { bounded } from "../bounded.js";
 import type { Tool, ToolContext } from "../tool.js";

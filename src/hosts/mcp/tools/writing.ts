@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { refuse } from "../../../model/errors.js";
-import { parse } from "../../../model/parse.js";
+import { refuse } from "../../../core/model/errors.js";
+import { parse } from "../../../core/model/parse.js";
 import { bounded } from "../bounded.js";
 import { rewind } from "../rewind.js";
 import type { Tool } from "../tool.js";

@@ -1,10 +1,11 @@
 // The blocks that a message's content is made of. No two APIs use one name for different things, so one reader serves all.
-import { quote } from "../../../model/wording.js";
-import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
-import type { Place, Speaker } from "../../../session/transcript.js";
-import { endingOf, refused, unfinished } from "./endings.js";
-import { call, type Ending, miss, type Reading, result, unknownType } from "./reading.js";
-import { message, OUTPUT_OPENING, userSpeech } from "./speech.js";
+
+import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
+import type { Ending, Place, Speaker } from "../../../agent/transcript.js";
+import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
+import { message, OUTPUT_OPENING, userSpeech } from "../../../coding/logs/speech.js";
+import { quote } from "../../../core/model/wording.js";
+import { call, miss, type Reading, result, unknownType } from "./reading.js";
 
 /** Thoughts, media, citations and markers, which hold no words to record and no call. */
 const SILENT =

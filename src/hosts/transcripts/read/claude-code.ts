@@ -1,12 +1,12 @@
-import { defined } from "../../../model/json.js";
-import { fieldsOf, type Loose, stringOf } from "../../../session/loose.js";
-import type { Message, Place, Result, Speaker } from "../../../session/transcript.js";
-import { exited, unfinished } from "./endings.js";
+import { fieldsOf, type Loose, stringOf } from "../../../agent/loose.js";
+import type { Message, Place, Result, Speaker } from "../../../agent/transcript.js";
+import { exited, unfinished } from "../../../coding/logs/endings.js";
+import { message, userSpeech } from "../../../coding/logs/speech.js";
+import { defined } from "../../../core/model/json.js";
 import { readMessage } from "./messages.js";
 import { unpaired } from "./pairing.js";
-import { type Entry, miss, type Reader, type Reading, result, unknownType } from "./reading.js";
+import { attributedTo, type Entry, miss, type Reader, type Reading, result, unknownType } from "./reading.js";
 import { claudeCodeRuns } from "./run-files.js";
-import { attributedTo, message, userSpeech } from "./speech.js";
 
 /** Lines that hold nothing that was said or done. A `summary` line is only the session's title. */
 const BOOKKEEPING = new Set([

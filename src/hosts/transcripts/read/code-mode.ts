@@ -1,14 +1,15 @@
 // In code mode, Codex has one tool, `exec`, whose script calls the real ones. "Script completed" says nothing of how
 // those ended: that is in the events logged meanwhile, or in what the script printed.
-import { appendTo } from "../../../model/collections.js";
-import { fieldsOf, type Loose, stringOf, textOf, tryJson } from "../../../session/loose.js";
-import type { Call, Place } from "../../../session/transcript.js";
-import { endingOf, exited, unfinished } from "./endings.js";
-import { commandLineOf, type Execution } from "./executions.js";
+
+import { fieldsOf, type Loose, stringOf, textOf, tryJson } from "../../../agent/loose.js";
+import type { Call, Ending, Place } from "../../../agent/transcript.js";
+import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
+import { commandLineOf, type Execution } from "../../../coding/logs/executions.js";
+import { message } from "../../../coding/logs/speech.js";
+import { appendTo } from "../../../core/model/collections.js";
 import { type Output, type Processes, unwrap } from "./processes.js";
-import { call, type Ending, miss, type Reading, result } from "./reading.js";
+import { call, miss, type Reading, result } from "./reading.js";
 import { type Script, scriptOf } from "./script.js";
-import { message } from "./speech.js";
 
 const HEADER = /^Script (completed|failed|terminated|running with cell ID (\S+))\n(?:Wall time.*\n)?(?:Output:\n*)?/;
 const COMMAND_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin)$/;

@@ -1,12 +1,12 @@
-import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
-import type { Place } from "../../../session/transcript.js";
+import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
+import type { Ending, Place } from "../../../agent/transcript.js";
+import { executionIn } from "../../../coding/logs/executions.js";
+import { message, userSpeech } from "../../../coding/logs/speech.js";
 import { CodeMode } from "./code-mode.js";
-import { executionIn } from "./executions.js";
 import { Processes } from "./processes.js";
-import { type Ending, type Entry, type Reader, type Reading, result, unknownType } from "./reading.js";
+import { attributedTo, type Entry, type Reader, type Reading, result, unknownType } from "./reading.js";
 import { itemReader } from "./responses.js";
 import { codexRuns } from "./run-files.js";
-import { attributedTo, message, userSpeech } from "./speech.js";
 
 const LINE_TYPES = new Set(["session_meta", "turn_context", "response_item", "event_msg", "compacted"]);
 const BOOKKEEPING = new Set([

@@ -1,6 +1,6 @@
-import { appendTo } from "../../../model/collections.js";
-import { fieldsOf, stringOf } from "../../../session/loose.js";
-import type { Step, Transcript } from "../../../session/transcript.js";
+import { fieldsOf, stringOf } from "../../../agent/loose.js";
+import type { Step, Transcript } from "../../../agent/transcript.js";
+import { appendTo } from "../../../core/model/collections.js";
 import { totalled } from "./parse.js";
 import type { DelegatedRun } from "./reading.js";
 

@@ -1,6 +1,7 @@
 // Splits a file into its lines, messages or spans.
-import { messageOf } from "../../../model/errors.js";
-import { fieldsOf, type Loose, tryJson } from "../../../session/loose.js";
+
+import { fieldsOf, type Loose, tryJson } from "../../../agent/loose.js";
+import { messageOf } from "../../../core/model/errors.js";
 import { spansIn } from "./otel/spans.js";
 import type { Entry } from "./reading.js";
 

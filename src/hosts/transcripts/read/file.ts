@@ -1,11 +1,11 @@
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { hasCode, messageOf, RelianceError } from "../../../model/errors.js";
-import { optionsOf } from "../../../model/parse.js";
-import { quote } from "../../../model/wording.js";
-import type { Transcript } from "../../../session/transcript.js";
+import type { Transcript } from "../../../agent/transcript.js";
+import { hasCode, messageOf, RelianceError } from "../../../core/model/errors.js";
+import { optionsOf } from "../../../core/model/parse.js";
+import { quote } from "../../../core/model/wording.js";
+import { asRecorded, canReread } from "../../../upgrade/transcripts/recorded.js";
 import { withRuns } from "./delegated.js";
-import { asRecorded, canReread } from "./earlier/recorded.js";
 import { readerFor } from "./formats.js";
 import { parseTranscript, type ReadOptions, transcriptIn } from "./parse.js";
 import type { RunFile } from "./reading.js";

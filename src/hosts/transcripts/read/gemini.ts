@@ -1,13 +1,13 @@
 // Gemini CLI writes a message again, whole, each time that it changes. Each part counts where it first appears.
 
-import { addIfNew } from "../../../model/collections.js";
-import { fieldsOf, type Loose, listOf, stringOf } from "../../../session/loose.js";
-import type { Place, Result } from "../../../session/transcript.js";
-import { exited, refused, unfinished } from "./endings.js";
+import { fieldsOf, type Loose, listOf, stringOf } from "../../../agent/loose.js";
+import type { Ending, Place, Result } from "../../../agent/transcript.js";
+import { exited, refused, unfinished } from "../../../coding/logs/endings.js";
+import { message } from "../../../coding/logs/speech.js";
+import { addIfNew } from "../../../core/model/collections.js";
 import { readMessage } from "./messages.js";
-import { call, type Ending, type Entry, type Reader, type Reading, result, unknownType } from "./reading.js";
+import { attributedTo, call, type Entry, type Reader, type Reading, result, unknownType } from "./reading.js";
 import { geminiRuns } from "./run-files.js";
-import { attributedTo, message } from "./speech.js";
 
 const NOTICES = new Set(["info", "warning", "error"]);
 const ENDED = new Set(["success", "error", "cancelled"]);

@@ -1,7 +1,7 @@
-import { fieldsOf, type Loose, listOf, stringOf } from "../../../session/loose.js";
+import { fieldsOf, type Loose, listOf, stringOf } from "../../../agent/loose.js";
 import { readMessage } from "./messages.js";
 import type { Entry, Reader, Reading } from "./reading.js";
-import { attributedTo } from "./speech.js";
+import { attributedTo } from "./reading.js";
 
 const ROLES = new Map([
   ["human", "user"],

@@ -1,10 +1,9 @@
-import { quote } from "../../../model/wording.js";
-import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../session/loose.js";
-import type { Place, Speaker } from "../../../session/transcript.js";
+import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../agent/loose.js";
+import type { Place, Speaker } from "../../../agent/transcript.js";
+import { endingOf } from "../../../coding/logs/endings.js";
+import { quote } from "../../../core/model/wording.js";
 import { holdsResults, readBlock, toolCall } from "./blocks.js";
-import { endingOf } from "./endings.js";
-import { miss, type Reading, result, unknownType } from "./reading.js";
-import { joinTurns } from "./speech.js";
+import { joinTurns, miss, type Reading, result, unknownType } from "./reading.js";
 
 const SPEAKERS = new Map<unknown, Speaker>([
   ["user", "user"],

@@ -1,6 +1,7 @@
 // Hosts log results before their calls, or with no id. This leaves each after its call, under that call's id.
-import { appendTo } from "../../../model/collections.js";
-import type { Call, Result } from "../../../session/transcript.js";
+
+import type { Call, Result } from "../../../agent/transcript.js";
+import { appendTo } from "../../../core/model/collections.js";
 import { miss, type Reading } from "./reading.js";
 
 const keyOf = ({ thread, callId }: Call | Result): string => `${thread ?? ""} ${callId}`;

@@ -1,9 +1,9 @@
 // Codex's commands: the wrapping around what they print, and those that outlive the call that started them.
-import { exitCodeIn } from "../../../session/calls/outcome.js";
-import { fieldsOf, textOf, tryJson } from "../../../session/loose.js";
-import type { Call, Place, Result } from "../../../session/transcript.js";
-import { endingOf, exited, unfinished } from "./endings.js";
-import { type Ending, result } from "./reading.js";
+import { exitCodeIn } from "../../../agent/calls/outcome.js";
+import { fieldsOf, textOf, tryJson } from "../../../agent/loose.js";
+import type { Call, Ending, Place, Result } from "../../../agent/transcript.js";
+import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
+import { result } from "./reading.js";
 
 const HEADER_OPENING = /^(?:Chunk ID|Wall time|Exit code):/;
 const ABORTED = /^(?:Wall time: .{1,40}\n)?aborted\b/;

@@ -1,8 +1,9 @@
 // What every reader is given and gives back.
-import { defined } from "../../../model/json.js";
-import { quote } from "../../../model/wording.js";
-import { inputOf, type Loose, stringOf } from "../../../session/loose.js";
-import type { Call, Format, Place, Result, Step, Transcript } from "../../../session/transcript.js";
+
+import { inputOf, type Loose, stringOf } from "../../../agent/loose.js";
+import type { Call, Ending, Format, Place, Result, Speaker, Step, Transcript } from "../../../agent/transcript.js";
+import { defined } from "../../../core/model/json.js";
+import { quote } from "../../../core/model/wording.js";
 
 /** One line, message or span of a file. */
 export interface Entry {
@@ -18,9 +19,6 @@ export interface Miss {
 }
 
 export type Reading = Step | Miss;
-
-/** What a call returned, and how it ended. */
-export type Ending = Pick<Result, "text" | "outcome" | "isError" | "exitCode" | "refused">;
 
 /** A transcript with the file that it came from. */
 export interface RunFile {
@@ -69,4 +67,21 @@ export function call(id: unknown, name: unknown, input: unknown, place: Place): 
 
 export function result(id: unknown, ending: Ending, place: Place): Result {
   return defined({ type: "result", callId: stringOf(id), ...ending, ...place });
+}
+
+/** A reading with the words that are in the user's role put down to who really said them. */
+export function attributedTo<Read extends Reading>(speaker: Speaker, read: Read): Read {
+  return read.type === "message" && read.speaker === "user" ? { ...read, speaker } : read;
+}
+
+/** Several blocks of text in one message are one turn. */
+export function joinTurns<Read extends Reading>(readings: readonly Read[]): Read[] {
+  const joined: Read[] = [];
+  for (const read of readings) {
+    const last = joined.at(-1);
+    if (read.type === "message" && last?.type === "message" && last.speaker === read.speaker) {
+      joined[joined.length - 1] = { ...last, text: `${last.text}\n\n${read.text}` };
+    } else joined.push(read);
+  }
+  return joined;
 }

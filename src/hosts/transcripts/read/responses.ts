@@ -1,11 +1,11 @@
 // The items of OpenAI's Responses API, which Codex logs and the Agents SDK keeps under slightly different names.
-import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
-import type { Place } from "../../../session/transcript.js";
-import { endingOf, exited, refused, unfinished } from "./endings.js";
+import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
+import type { Ending, Place } from "../../../agent/transcript.js";
+import { endingOf, exited, refused, unfinished } from "../../../coding/logs/endings.js";
+import { message } from "../../../coding/logs/speech.js";
 import { isMessage, readMessage } from "./messages.js";
 import { type Output, Processes, unwrap } from "./processes.js";
-import { call, type Ending, type Entry, type Reading, result } from "./reading.js";
-import { message } from "./speech.js";
+import { call, type Entry, type Reading, result } from "./reading.js";
 
 const SILENT = new Set([
   "reasoning",

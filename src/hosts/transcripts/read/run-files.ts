@@ -1,9 +1,9 @@
 // Where each host keeps the runs that a session delegated.
 import { open, readdir, readFile } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
-import { appendTo } from "../../../model/collections.js";
-import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../session/loose.js";
-import type { Call, Step, Transcript } from "../../../session/transcript.js";
+import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../agent/loose.js";
+import type { Call, Step, Transcript } from "../../../agent/transcript.js";
+import { appendTo } from "../../../core/model/collections.js";
 import { contentsOf } from "./entries.js";
 import type { DelegatedRun, ReadRun, RunFile } from "./reading.js";
 

@@ -1,10 +1,10 @@
 // SWE-agent and mini-swe-agent. Without a tool API, the command is in the reply and its output in the user's role.
-import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../session/loose.js";
-import type { Place } from "../../../session/transcript.js";
-import { endingOf, refused, unfinished } from "./endings.js";
-import { call, type Ending, type Entry, type Reader, type Reading, result } from "./reading.js";
+import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
+import type { Ending, Place } from "../../../agent/transcript.js";
+import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
+import { message } from "../../../coding/logs/speech.js";
+import { attributedTo, call, type Entry, type Reader, type Reading, result } from "./reading.js";
 import { isChat, itemReader, itemsIn } from "./responses.js";
-import { attributedTo, message } from "./speech.js";
 
 const COMMAND_BLOCK = /^```(?:bash|sh|mswea_bash_command)[ \t\r]*\n(.*?)\r?\n```/gms;
 /** SWE-agent's own commands, which look like the shell's. */

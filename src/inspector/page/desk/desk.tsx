@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
-import { count, figure } from "../../../present/numbers.js";
-import { overspend } from "../../../present/standing.js";
+import { count, figure } from "../../present/numbers.js";
+import { overspend } from "../../present/standing.js";
 import type { Summary } from "../../read/summary.js";
 import { answerLook, Badge, type Look } from "../parts/badge.js";
 import { Causes } from "../parts/causes.js";

@@ -1,4 +1,4 @@
-import { count } from "../../../present/numbers.js";
+import { count } from "../../present/numbers.js";
 import type { Summary } from "../../read/summary.js";
 import { Row, RuleRow } from "../parts/row.js";
 import { inFull, List, Section } from "../parts/section.js";

@@ -1,5 +1,5 @@
-import { isWithdrawn } from "../../../model/item.js";
-import { count } from "../../../present/numbers.js";
+import { isWithdrawn } from "../../../core/model/item.js";
+import { count } from "../../present/numbers.js";
 import type { Summary } from "../../read/summary.js";
 import { ItemLink, Row } from "../parts/row.js";
 import { List, Section } from "../parts/section.js";

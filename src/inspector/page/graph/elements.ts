@@ -1,5 +1,5 @@
 import type { ElementDefinition, StylesheetJson } from "cytoscape";
-import { groupBy } from "../../../model/collections.js";
+import { groupBy } from "../../../core/model/collections.js";
 import type { Edge, Picture } from "../../read/picture.js";
 
 export const CARD = { width: 168, height: 88 };

@@ -1,4 +1,4 @@
-import { count } from "../../../present/numbers.js";
+import { count } from "../../present/numbers.js";
 import type { Detail } from "../../read/detail.js";
 import { usePage } from "../context.js";
 import { Badge, type Look } from "../parts/badge.js";

@@ -1,6 +1,6 @@
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { isWithdrawn } from "../../../model/item.js";
-import type { Role } from "../../../present/names.js";
+import { isWithdrawn } from "../../../core/model/item.js";
+import type { Role } from "../../present/names.js";
 import type { Detail } from "../../read/detail.js";
 import type { Summary } from "../../read/summary.js";
 import { useAnswer, usePage } from "../context.js";

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Wording } from "../../../model/item.js";
+import type { Wording } from "../../../core/model/item.js";
 import type { Detail } from "../../read/detail.js";
 import { differencesOf, scopeText } from "../../read/differences.js";
 import { ItemLink } from "../parts/row.js";

@@ -1,5 +1,5 @@
+import { levelOf } from "../../../core/model/item.js";
 import type { Status } from "../../../index.js";
-import { levelOf } from "../../../model/item.js";
 import type { Card } from "../../read/cards.js";
 import { Icon, type IconName } from "./icon.js";
 

@@ -1,5 +1,5 @@
 import type { Repair } from "../../../index.js";
-import { count, figure } from "../../../present/numbers.js";
+import { count, figure } from "../../present/numbers.js";
 import { type Impact, OUTCOMES, type Outcome, REPAIRS } from "../../read/impact.js";
 import { legible } from "../words.js";
 import { Badge, type Look, type Tone } from "./badge.js";

@@ -1,6 +1,6 @@
 import { type ComponentChildren, createContext, type Ref } from "preact";
 import { useContext, useId, useState } from "preact/hooks";
-import { figure } from "../../../present/numbers.js";
+import { figure } from "../../present/numbers.js";
 import type { Portion } from "../../read/cards.js";
 import { forPeople, legible } from "../words.js";
 

@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import { useMemo, useState } from "preact/hooks";
-import type { Provenance } from "../../../model/item.js";
-import { figure } from "../../../present/numbers.js";
+import type { Provenance } from "../../../core/model/item.js";
+import { figure } from "../../present/numbers.js";
 import { type Difference as Changed, differencesOf, type Saying } from "../../read/differences.js";
 import { usePage } from "../context.js";
 import { hrefOf } from "../route.js";

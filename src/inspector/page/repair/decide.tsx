@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
+import { outranks } from "../../../core/model/authority.js";
 import type { Authority, Command } from "../../../index.js";
-import { outranks } from "../../../model/authority.js";
 import { type Done, useAnswer, usePage, useWrite } from "../context.js";
 import { useField, useForm } from "../drafts.js";
 import { ImpactView, tallyOf } from "../parts/impact.js";

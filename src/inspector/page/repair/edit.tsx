@@ -1,5 +1,5 @@
+import type { Force, Wording } from "../../../core/model/item.js";
 import type { Command } from "../../../index.js";
-import type { Force, Wording } from "../../../model/item.js";
 import type { Detail } from "../../read/detail.js";
 import { pretty } from "../../read/differences.js";
 import type { Facts } from "../../read/source.js";

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { FORCES, type Force } from "../../../model/item.js";
+import { FORCES, type Force } from "../../../core/model/item.js";
 import { useField, useForm } from "../drafts.js";
 
 interface TextProps {

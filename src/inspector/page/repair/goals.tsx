@@ -1,5 +1,5 @@
 import type { Command } from "../../../index.js";
-import { figure } from "../../../present/numbers.js";
+import { figure } from "../../present/numbers.js";
 import type { Card } from "../../read/cards.js";
 import type { Done } from "../context.js";
 import { useField, useForm } from "../drafts.js";

@@ -1,6 +1,6 @@
+import { outranks } from "../../../core/model/authority.js";
+import { isWithdrawn } from "../../../core/model/item.js";
 import type { Actor } from "../../../index.js";
-import { outranks } from "../../../model/authority.js";
-import { isWithdrawn } from "../../../model/item.js";
 import type { Card } from "../../read/cards.js";
 import type { Detail } from "../../read/detail.js";
 import type { Troubled } from "../../read/members.js";

@@ -1,5 +1,5 @@
 import { useContext, useEffect } from "preact/hooks";
-import { count } from "../../../present/numbers.js";
+import { count } from "../../present/numbers.js";
 import type { Card } from "../../read/cards.js";
 import type { Troubled } from "../../read/members.js";
 import type { Summary } from "../../read/summary.js";

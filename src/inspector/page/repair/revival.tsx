@@ -1,5 +1,5 @@
+import { isWithdrawn } from "../../../core/model/item.js";
 import type { Command } from "../../../index.js";
-import { isWithdrawn } from "../../../model/item.js";
 import type { Detail } from "../../read/detail.js";
 import { useField } from "../drafts.js";
 import { ItemLink } from "../parts/row.js";

@@ -1,5 +1,5 @@
 import type { Actor } from "../../../index.js";
-import { figure } from "../../../present/numbers.js";
+import { figure } from "../../present/numbers.js";
 import { PageContext, type PageState, usePage } from "../context.js";
 import { go } from "../route.js";
 import { Actions } from "./actions.js";

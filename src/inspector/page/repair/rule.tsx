@@ -1,5 +1,5 @@
+import type { Force } from "../../../core/model/item.js";
 import type { Command } from "../../../index.js";
-import type { Force } from "../../../model/item.js";
 import { useForm } from "../drafts.js";
 import { Drafted, required } from "./decide.js";
 import { ForceField, jsonIn, TextField } from "./fields.js";

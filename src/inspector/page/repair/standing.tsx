@@ -1,4 +1,4 @@
-import { isWithdrawn } from "../../../model/item.js";
+import { isWithdrawn } from "../../../core/model/item.js";
 import type { Card } from "../../read/cards.js";
 import type { Detail } from "../../read/detail.js";
 import { usePage } from "../context.js";

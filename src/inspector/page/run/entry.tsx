@@ -1,4 +1,4 @@
-import type { Role } from "../../../present/names.js";
+import type { Role } from "../../present/names.js";
 import type { Card } from "../../read/cards.js";
 import type { Member } from "../../read/members.js";
 import type { Entry } from "../../read/run.js";

@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Repair } from "../../../index.js";
-import { count } from "../../../present/numbers.js";
+import { count } from "../../present/numbers.js";
 import type { Entry, Stretch } from "../../read/run.js";
 import { useAnswer, usePage } from "../context.js";
 import { marksOf } from "../parts/impact.js";

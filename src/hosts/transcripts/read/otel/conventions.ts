@@ -1,8 +1,9 @@
 // Where each convention keeps a span's content: GenAI, in its present and earlier forms, OpenInference, the AI SDK's
 // and Google ADK's.
-import { appendTo } from "../../../../model/collections.js";
-import { quote } from "../../../../model/wording.js";
-import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../../session/loose.js";
+
+import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../../agent/loose.js";
+import { appendTo } from "../../../../core/model/collections.js";
+import { quote } from "../../../../core/model/wording.js";
 import { fromLangChain } from "../langchain.js";
 import type { Span } from "./spans.js";
 

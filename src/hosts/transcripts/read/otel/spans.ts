@@ -1,5 +1,5 @@
 // The spans of a trace, from OTLP JSON or from Jaeger's JSON, with their attributes as plain values.
-import { fieldsOf, type Loose, listOf, stringOf } from "../../../../session/loose.js";
+import { fieldsOf, type Loose, listOf, stringOf } from "../../../../agent/loose.js";
 import type { Entry } from "../reading.js";
 
 export interface Span {

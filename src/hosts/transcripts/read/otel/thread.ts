@@ -1,12 +1,12 @@
 // A trace tells everything several times: each request repeats the history, and a call is in the model's answer, in a
 // span of its own and in the next request. This tells each once.
-import { sameJson } from "../../../../model/json.js";
-import { fieldsOf, inputOf } from "../../../../session/loose.js";
-import type { Call, Place, Result, Speaker } from "../../../../session/transcript.js";
-import { endingOf } from "../endings.js";
+
+import { fieldsOf, inputOf } from "../../../../agent/loose.js";
+import type { Call, Place, Result, Speaker } from "../../../../agent/transcript.js";
+import { endingOf } from "../../../../coding/logs/endings.js";
+import { sameJson } from "../../../../core/model/json.js";
 import { readMessage } from "../messages.js";
-import { call, miss, type Reading, result } from "../reading.js";
-import { attributedTo } from "../speech.js";
+import { attributedTo, call, miss, type Reading, result } from "../reading.js";
 import type { ToolUse } from "./conventions.js";
 import type { Span } from "./spans.js";
 

@@ -1,8 +1,8 @@
-import { addIfNew } from "../../../../model/collections.js";
-import { refuse } from "../../../../model/errors.js";
-import { digest } from "../../../../model/json.js";
-import { quote } from "../../../../model/wording.js";
-import type { Loose } from "../../../../session/loose.js";
+import type { Loose } from "../../../../agent/loose.js";
+import { addIfNew } from "../../../../core/model/collections.js";
+import { refuse } from "../../../../core/model/errors.js";
+import { digest } from "../../../../core/model/json.js";
+import { quote } from "../../../../core/model/wording.js";
 import { type Entry, miss, type Reader, type Reading } from "../reading.js";
 import { isChat } from "../responses.js";
 import { conversationOf, type Exchange, exchangeOf, kindOf, type ToolUse, toolUseOf } from "./conventions.js";

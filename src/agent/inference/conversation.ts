@@ -1,0 +1,131 @@
+import { firstFew, quote } from "../../core/model/wording.js";
+import type { Action } from "../calls/action.js";
+import type { Value } from "../text/values.js";
+import { sharedTopics, topicsOf } from "../text/words.js";
+import type { Edge, Memory, Turn } from "./memory.js";
+import { isBeside } from "./terms.js";
+
+const ASSENT =
+  /^\W{0,4}(?:yes|yeah|yep|ok|okay|sure|correct|confirm(?:ed)?|i confirm|lgtm|go (?:ahead|on)|do it|continue|proceed|please (?:do|proceed|go ahead|continue)|(?:that |it )?(?:sounds|looks) (?:good|great|right))\b/i;
+const ASKING = /\?|\bplease (?:confirm|let me know|provide|specify|choose|tell)\b/i;
+const ASKING_DETAILS = /\b(?:provide|specify|tell me|give me|share|what(?: is|'s) (?:your|the))\b/i;
+const FIELD_NAME = /"\w{1,60}":/g;
+const RECORD_LENGTH = 8000;
+const LISTING = /^[ #*]{0,6}(?:\d+[.)]|[-*•]) /m;
+
+const isAssent = (turn: Turn): boolean => ASSENT.test(turn.text);
+
+/** The user's latest turn that the call answers. */
+export function request(memory: Memory, action?: Action): Edge[] {
+  const turn = memory.turns.findLast((each) => !action || !isBeside(each, action));
+  if (!turn) return [];
+  const rule = isAssent(turn) && turn.prompt !== "" ? "confirmation" : "request";
+  return [
+    {
+      source: turn,
+      rule,
+      evidence: `the latest ${turn === memory.turns.at(-1) ? "turn" : "request"}: ${quote(turn.text)}`,
+    },
+  ];
+}
+
+/** Whether the latest turn only answers the agent's request for details. */
+function isAnswer(turn: Turn | undefined): turn is Turn {
+  return turn !== undefined && ASKING_DETAILS.test(turn.prompt);
+}
+
+/** A lookup that takes nothing from an answer, and would have been made without it, does not rely on it. */
+export function ignoresAnswer(action: Action, memory: Memory, flowed: readonly Edge[]): boolean {
+  const turn = memory.turns.at(-1);
+  if (action.nature !== "lookup" || action.isShell || action.files.length > 0 || !isAnswer(turn)) return false;
+  if (flowed.length === 0 || flowed.some((edge) => edge.source === turn)) return false;
+  // The answer may pick a record by its name, where the call gives the record's id.
+  const own = topicsOf(action.name);
+  return !memory.outcomes.some(
+    (outcome) =>
+      flowed.some((edge) => edge.source === outcome) &&
+      [...topicsOf(outcome.text.slice(0, RECORD_LENGTH).replace(FIELD_NAME, "")).keys()].some(
+        (topic) => turn.topics.has(topic) && !own.has(topic),
+      ),
+  );
+}
+
+/** The turns since the last effect that an earlier turn brought about: the present matter. */
+function openTurns(memory: Memory): Turn[] {
+  const latest = memory.turns.at(-1)?.order ?? 0;
+  const closing = memory.outcomes.findLast(
+    ({ action, failed, order }) => action.nature === "effect" && !failed && order < latest,
+  );
+  return memory.turns.filter((turn) => turn.order > (closing?.order ?? 0));
+}
+
+/** A "yes" or an answer to a question does not say what is wanted. An earlier turn did. */
+export function earlierRequest(action: Action, memory: Memory): Edge[] {
+  const latest = memory.turns.at(-1);
+  if (!latest) return [];
+  const saysNothing = (isAssent(latest) && latest.topics.size <= 2) || (isAnswer(latest) && action.values.length === 0);
+  if (action.nature !== "effect" && !saysNothing) return [];
+  if (!isAssent(latest) && !ASKING.test(latest.prompt)) return [];
+  const open = openTurns(memory).slice(0, -1);
+  const candidates = open.length > 0 ? open : memory.turns.slice(0, -1);
+  const [verb] = topicsOf(action.name.split("__").at(-1) ?? "").keys();
+  const shared = (turn: Turn): string[] => sharedTopics(turn.topics, latest.promptTopics);
+  const asked = candidates.findLast((turn) => turn.topics.has(verb) && !isAssent(turn));
+  const agreed = candidates.reduce<Turn | undefined>(
+    (best, turn) =>
+      !isAssent(turn) && shared(turn).length >= Math.max(1, best ? shared(best).length : 0) ? turn : best,
+    undefined,
+  );
+  const edges: Edge[] = [];
+  if (asked)
+    edges.push({ source: asked, rule: "request", evidence: `it asks to ${quote(asked.topics.get(verb) ?? "")}` });
+  if (agreed)
+    edges.push({
+      source: agreed,
+      rule: "request",
+      evidence: `the agent's proposal repeats its ${firstFew(shared(agreed))}`,
+    });
+  const before = candidates.findLast((turn) => !isAssent(turn));
+  if (edges.length === 0 && before)
+    edges.push({ source: before, rule: "request", evidence: `what was then agreed to: ${quote(before.text)}` });
+  const previous = open.at(-1);
+  if (previous && isAssent(latest) && isAssent(previous) && shared(previous).length > 0) {
+    edges.push({
+      source: previous,
+      rule: "confirmation",
+      evidence: `it agreed to ${firstFew(shared(previous))} first`,
+    });
+  }
+  return edges;
+}
+
+/** The user's reply to a list that the agent drew from a result, where the call uses that result. */
+export function choice(memory: Memory, known: readonly Edge[]): Edge[] {
+  const used = new Set(known.map((edge) => edge.source));
+  const open = new Set(openTurns(memory));
+  return memory.turns.flatMap((turn, at) => {
+    const since = memory.turns[at - 1]?.order ?? 0;
+    const listed = memory.outcomes.findLast(
+      (outcome) =>
+        used.has(outcome) && outcome.action.nature === "lookup" && outcome.order > since && outcome.order < turn.order,
+    );
+    if (!listed || !open.has(turn) || !LISTING.test(turn.prompt) || !ASKING.test(turn.prompt)) return [];
+    return [{ source: turn, rule: "choice", evidence: `it answers a list drawn from ${quote(listed.action.name)}` }];
+  });
+}
+
+/** The turns that gave the names by which the agent explains a call, as in "Paying by transfer, per policy-7". */
+export function citation(names: readonly Value[], memory: Memory): Edge[] {
+  return names.flatMap((name) => {
+    const source = memory.sourcesOf(name).findLast(({ isTurn }) => isTurn);
+    return source ? [{ source, rule: "citation", evidence: `the agent cited its ${quote(name.written)}` }] : [];
+  });
+}
+
+/** What the user answered when the agent asked through a tool, as when a plan is approved. */
+export function approval(action: Action, memory: Memory): Edge[] {
+  const since = memory.turns.at(-1)?.order ?? 0;
+  const source = memory.outcomes.findLast((outcome) => outcome.action.nature === "question" && outcome.order > since);
+  if (!source || action.nature !== "effect") return [];
+  return [{ source, rule: "confirmation", evidence: `the answer to ${quote(source.action.name)}` }];
+}

@@ -1,0 +1,64 @@
+import { quote } from "../../core/model/wording.js";
+import type { Action } from "../calls/action.js";
+import type { Value } from "../text/values.js";
+import type { Edge, Memory, Outcome, Source } from "./memory.js";
+import { couldSupply } from "./terms.js";
+
+/** The latest lookup of the very thing that this call acts on: all of its arguments are here again. */
+export function subject(action: Action, memory: Memory): Edge[] {
+  if (action.isShell || action.files.length > 0) return [];
+  const keys = new Set(action.values.map((value) => value.keys[0]));
+  const isAbout = ({ action: earlier, failed }: Outcome): boolean =>
+    earlier.nature === "lookup" &&
+    earlier.name !== action.name &&
+    !failed &&
+    earlier.values.length > 0 &&
+    earlier.values.every((value) => keys.has(value.keys[0]));
+  const source = memory.outcomes.findLast(isAbout);
+  if (!source) return [];
+  return [{ source, rule: "subject", evidence: `it looked up ${quote(source.action.values[0].written)}` }];
+}
+
+/**
+ * Values that flow into the arguments. A value often appears in several places, so those with the fewest are traced
+ * first, and a place that is needed anyway accounts for all else that it holds.
+ */
+export function flow(values: readonly Value[], memory: Memory, known: readonly Edge[]): Edge[] {
+  const traced = values
+    .map((value) => ({
+      value,
+      sources: memory.sourcesOf(value).filter((source) => couldSupply(source, value, memory)),
+    }))
+    .filter(({ sources }) => sources.length > 0)
+    .sort((a, b) => Number(a.value.isPlain) - Number(b.value.isPlain) || a.sources.length - b.sources.length);
+  const holds = new Map<Source, number>();
+  for (const source of traced.flatMap(({ sources }) => sources)) holds.set(source, (holds.get(source) ?? 0) + 1);
+  const fullest = (sources: readonly Source[]): Source =>
+    sources.reduce((best, source) => ((holds.get(source) ?? 0) >= (holds.get(best) ?? 0) ? source : best));
+
+  const edges: Edge[] = [];
+  const needed = new Set(known.map((edge) => edge.source));
+  function trace(value: Value, sources: readonly Source[], rule: string, how: string): Source {
+    const source = sources.findLast((each) => needed.has(each)) ?? fullest(sources);
+    needed.add(source);
+    edges.push({ source, rule, evidence: `${quote(value.written)} ${how}` });
+    return source;
+  }
+
+  for (const { value, sources } of traced) {
+    const said = sources.filter((source) => source.isTurn);
+    const isAccounted = sources.some((source) => needed.has(source));
+    if (value.isPlain && isAccounted) continue;
+    const origin = trace(
+      value,
+      said.length > 0 && (said[0] === sources[0] || !isAccounted) ? said : sources,
+      "value",
+      "appears in it",
+    );
+    const offers = sources.filter((source) => !source.isTurn && source.order < said[0]?.order);
+    if (origin.isTurn && !value.isPlain && !value.isDay && offers.length > 0 && memory.hadListed(value, said[0])) {
+      trace(value, offers, "choice", "was listed from it, and then chosen");
+    }
+  }
+  return edges;
+}

@@ -1,0 +1,121 @@
+import { basename, relative, resolve, sep } from "node:path";
+import { refuse, withoutOutcome } from "../../core/model/errors.js";
+import { adviceOnUnfinished, UNFINISHED, type UnfinishedRewind } from "../../core/model/unfinished.js";
+import { quote } from "../../core/model/wording.js";
+import { type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
+import { RULE_FILES } from "../project/rule-files.js";
+import {
+  type Checkpoint,
+  checkpointsOf,
+  freeName,
+  type Project,
+  repositoryOf,
+  takeCheckpoint,
+  unfinishedOf,
+} from "./checkpoints.js";
+import { asText } from "./git.js";
+import { changesBetween, type FileChange, restore } from "./restore.js";
+import { isLedgers, snapshot } from "./snapshot.js";
+
+/** What came of taking the ledger and the files back together. */
+export interface WorkspaceRewind extends Repair {
+  readonly files: readonly FileChange[];
+  /** The checkpoint of how things were before. A dry run makes none. */
+  readonly undo?: string;
+}
+
+/** Taking a checkpoint is itself a write, so the position after its own is as good. */
+export function checkpointAt(ledger: Ledger, seq: number): Checkpoint {
+  const latest = checkpointsOf(ledger).findLast((each) => each.seq <= seq);
+  if (latest && latest.seq >= seq - 1) return latest;
+  const hint = latest ? ` The last one before it is ${quote(latest.name)}, at seq ${latest.seq}.` : "";
+  return refuse("invalid", `No checkpoint has the files as they were at seq ${seq}.${hint}`);
+}
+
+/** The user's rules stay, and so do the files that state them. */
+function ruleFilesOf(ledger: Ledger, folder: string, root: string): (path: string) => boolean {
+  const probed = ledger
+    .items({ kind: "instruction" })
+    .flatMap(({ probe }) =>
+      probe?.type === "file" ? relative(folder, resolve(root, probe.path)).replaceAll(sep, "/") : [],
+    );
+  const paths = new Set(probed);
+  return (path) => paths.has(path) || RULE_FILES.includes(basename(path)) || /(^|\/)\.claude\/rules\//.test(path);
+}
+
+/** The two writes as one. What the first reopened only until the files were back is no news. */
+function combined(ledger: Ledger, first: Repair, second: Repair): Repair {
+  const both = (list: Exclude<keyof Repair, "seq" | "changed">, holds: (item: Item) => unknown): string[] =>
+    [...new Set([...first[list], ...second[list]])].filter((id) => holds(ledger.get(id) as Item));
+  const fallen = new Set([...first.reopened, ...first.uncertain]);
+  const risen = new Set(first.restored);
+  const named = new Set([...first.changed, ...second.changed].map(({ id }) => id));
+  return {
+    seq: ledger.seq,
+    changed: [...named].map((id) => ledger.get(id) as Item).map(({ id, version, status }) => ({ id, version, status })),
+    reopened: both("reopened", ({ status }) => status === "reopened"),
+    uncertain: both("uncertain", ({ status }) => status === "uncertain"),
+    restored: both("restored", ({ id, status }) => status === "valid" && (risen.has(id) || !fallen.has(id))),
+    preserved: both("preserved", ({ status }) => status === "valid"),
+    effects: both("effects", ({ stale }) => stale),
+    review: both("review", ({ status }) => status === "valid"),
+  };
+}
+
+/** Saves the present, takes the ledger and the files back, and looks at the files again. */
+export async function rewindWorkspace(
+  project: Project,
+  { name, seq, files: wanted }: Checkpoint,
+  { dryRun, reason, ifSeq }: { dryRun?: boolean; reason?: string; ifSeq?: number },
+): Promise<WorkspaceRewind> {
+  const { ledger, folder, root, ledgerFile } = project;
+  const alone = "Leave out --workspace to rewind the ledger alone.";
+  const repository =
+    (await repositoryOf(project)) ??
+    refuse("invalid", `${quote(folder)} is not in a git repository, so no files were kept. ${alone}`);
+  if (!wanted)
+    refuse("invalid", `The checkpoint ${quote(name)} was taken outside a git repository, so it has no files. ${alone}`);
+  if (wanted.place !== repository.place)
+    refuse("invalid", `The checkpoint ${quote(name)} has the files of another folder or worktree. ${alone}`);
+  await repository
+    .git(["cat-file", "-e", wanted.tree])
+    .catch(() => refuse("invalid", `This repository lacks the files of the checkpoint ${quote(name)}. ${alone}`));
+  // Whatever the ledger would refuse, it refuses before a file is touched.
+  const previewed = await ledger.rewind(seq, { reason, ifSeq, dryRun: true });
+
+  const saved = dryRun ? undefined : await takeCheckpoint(project, freeName(ledger, "before-rewind"));
+  const present = saved?.files?.tree ?? (await snapshot(repository, ledgerFile));
+  const apart = { isRuleFile: ruleFilesOf(ledger, folder, root), isLedger: isLedgers(repository, ledgerFile) };
+  // A rewind that takes two goes does what one would have done, and is undone by going back to before the first.
+  const unfinished = unfinishedOf(ledger);
+  const first =
+    unfinished?.to === name ? checkpointsOf(ledger).find((each) => each.name === unfinished.undo) : undefined;
+  const changes = await changesBetween(repository, { present, wanted: wanted.tree, begun: first?.files?.tree }, apart);
+  const files = changes.map((each) => ({ ...each, path: asText(each.path) }));
+  if (!saved) return { ...previewed, files };
+
+  const undo = (first ?? saved).name;
+  const mark = (value: UnfinishedRewind | null) => ledger.apply([{ op: "bookmark", name: UNFINISHED, value }]);
+  await mark({ to: name, undo });
+  const rewound = await ledger.rewind(seq, { reason, ifSeq }).catch(async (error) => {
+    // A refusal leaves nothing half done. A store that failed may have taken the write.
+    if (error instanceof RelianceError && error.code !== "storage") await mark(unfinished ?? null);
+    throw error;
+  });
+  try {
+    const watchers = ledger
+      .items()
+      .flatMap(({ id, probe }) => (probe?.type === "file" || probe?.type === "tree" ? id : []));
+    let rechecked = rewound;
+    await restore(repository, wanted.tree, changes).finally(async () => {
+      if (watchers.length > 0) rechecked = await ledger.recheck(watchers);
+    });
+    await mark(null);
+    return { ...combined(ledger, rewound, rechecked), files, undo };
+  } catch (error) {
+    if (!(error instanceof RelianceError)) throw error;
+    throw new RelianceError(error.code, `${withoutOutcome(error.message)} ${adviceOnUnfinished({ to: name, undo })}`, {
+      cause: error,
+    });
+  }
+}

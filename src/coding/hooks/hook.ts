@@ -1,0 +1,100 @@
+import { appendFileSync } from "node:fs";
+import { isIrreversible } from "../../agent/calls/irreversible.js";
+import { HostNames } from "../../agent/names.js";
+import { isWithin } from "../../core/platform/location.js";
+import { isFile, keepOutOfGit, rootOf } from "../../core/platform/place.js";
+import { open } from "../../index.js";
+import { RuleFiles } from "../project/rule-files.js";
+import { CodingSession } from "../session.js";
+import { afterTool } from "./after-tool.js";
+import type { Answer } from "./answer.js";
+import { claimsAuthority, isScheduling, typedIn } from "./authority.js";
+import { beforeTool } from "./before-tool.js";
+import { callIn } from "./call.js";
+import type { CallEvent, HookEvent } from "./event.js";
+import { HOSTS, hostNamed } from "./hosts/all.js";
+import type { Host } from "./hosts/host.js";
+import { listed } from "./irreversible.js";
+import { type Project, projectOf } from "./project.js";
+import { onPrompt } from "./prompt.js";
+import type { Scene } from "./scene.js";
+import { onStart, onSubagent } from "./start.js";
+import { onStop } from "./stop.js";
+
+export interface HookOptions {
+  readonly db?: string;
+  readonly name?: string;
+  readonly host?: string;
+  readonly origins?: readonly string[];
+  /** A shell command. */
+  readonly judge?: string;
+  /** The folder that the host started the hook in. */
+  readonly here?: string;
+  /** The event is from a host that only loads another's settings. */
+  readonly isGuest?: boolean;
+}
+
+type InLedger = (work: (scene: Scene) => Promise<Answer>) => Promise<Answer>;
+
+/** Answers one event. The ledger is opened only if the event has a use for it, and made only where the project is. */
+export async function answer(event: HookEvent, options: HookOptions = {}): Promise<Answer> {
+  const { db, name, origins, here, isGuest = false } = options;
+  // A judge may be a coding agent itself, whose session is none of the project's.
+  if (process.env.RELIANCE_JUDGE_SCHEMA) return {};
+  if (event.hook_event_name === "SessionStart") lowerShell();
+  const host = hostNamed(options.host) ?? (HOSTS.findLast((each) => each.sends(event)) as Host);
+  const project = projectOf(event.cwd, host.homeOf(event, here), db);
+  const { location, hasLedger, isChosen } = project;
+  const inLedger: InLedger = async (work) => {
+    // Relative probes start from the main checkout, whichever worktree looks at them.
+    const root = project.worktree && isFile(location) ? rootOf(location) : project.root;
+    const user = await open(location, { name, origins, root, actor: "user" });
+    try {
+      if (!hasLedger) keepOutOfGit(location);
+      const agent = user.as({ name: host.name, authority: "agent" });
+      const session = new CodingSession(agent, new HostNames(event.session_id), project);
+      const ruleFiles = new RuleFiles({ user, agent }, project);
+      return await work({ host, project, session, user, ruleFiles, isGuest, judge: options.judge });
+    } finally {
+      await user.close();
+    }
+  };
+
+  switch (event.hook_event_name) {
+    case "SessionStart":
+      return hasLedger || (isChosen && !isGuest) ? inLedger((scene) => onStart(scene, event)) : {};
+    case "SubagentStart":
+      return hasLedger ? inLedger((scene) => onSubagent(scene, event)) : {};
+    case "UserPromptSubmit": {
+      const typed = typedIn(event, host);
+      return typed ? inLedger((scene) => onPrompt(scene, event, typed)) : {};
+    }
+    case "Stop":
+      return hasLedger ? inLedger((scene) => onStop(scene, event)) : {};
+    default: {
+      // A call may run anywhere, so its folder alone does not show that a project is there.
+      const isAtHome = host.canAsk && here !== undefined && isWithin(rootOf(location), here);
+      return onTool(event, host, project, isChosen || isAtHome, inLedger);
+    }
+  }
+}
+
+async function onTool(event: CallEvent, host: Host, project: Project, mayMake: boolean, inLedger: InLedger) {
+  if (!project.hasLedger && !mayMake) return {};
+  const call = callIn(event, host, project);
+  const { entries, warning } = listed(project);
+  const isBefore = event.hook_event_name === "PreToolUse";
+  const hasRecord = isIrreversible(entries, call) || (!isBefore && call.reads.length + call.edits.length > 0);
+  // A rule may forbid any command, and any that does more than look may change a rule file.
+  const hasCheck = isBefore ? call.isShell || call.nature === "effect" || isScheduling(call) : call.nature !== "lookup";
+  const handle = (scene: Scene): Promise<Answer> =>
+    isBefore ? beforeTool(scene, call, entries) : afterTool(scene, event, call, entries);
+  const said = hasRecord || claimsAuthority(call) || (hasCheck && project.hasLedger) ? await inLedger(handle) : {};
+  return warning && isBefore ? { ...said, systemMessage: warning } : said;
+}
+
+/** Claude Code runs this file before the model's commands. Without it, a `reliance` among them would act as the user. */
+function lowerShell(): void {
+  const file = process.env.CLAUDE_ENV_FILE;
+  if (file) appendFileSync(file, "export RELIANCE_AS=agent\n");
+}

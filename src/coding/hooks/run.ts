@@ -1,0 +1,57 @@
+import { fieldsOf, type Loose } from "../../agent/loose.js";
+import { excerpt } from "../../agent/text/excerpt.js";
+import { messageOf, refuse } from "../../core/model/errors.js";
+import { quote } from "../../core/model/wording.js";
+import { readJson } from "../../core/platform/input.js";
+import { warn } from "../../core/platform/terminal.js";
+import { type Answer, tellModel } from "./answer.js";
+import { type HookEvent, parseEvent } from "./event.js";
+import { answer, type HookOptions } from "./hook.js";
+import { hostNamed, isFromGuest } from "./hosts/all.js";
+
+/** Well inside the hosts' own limits, so that the person hears the cause from us. */
+const PATIENCE_MS = 20_000;
+
+function print(said: Answer): void {
+  if (Object.keys(said).length > 0) process.stdout.write(`${JSON.stringify(said)}\n`);
+}
+
+/**
+ * Hosts read an answer only after exit code 0, and take 2 as an order to block. So a host's event always gets 0,
+ * and input that is no event gets 1. Some refuse a call whose hook fails in any way, so what looks like a call gets 0.
+ */
+function fail(input: Loose, event: HookEvent | undefined, cause: string): number {
+  const systemMessage = `reliance: the ${event ? `${event.hook_event_name} ` : ""}hook failed. ${excerpt(cause, 1000)}`;
+  warn(systemMessage);
+  if (!event) return isFromGuest(input) || "tool_name" in input || "toolName" in input ? 0 : 1;
+  const name = event.hook_event_name;
+  const lost = name === "SessionStart" || name === "SubagentStart" ? "The project's rules could not be loaded." : "";
+  print({ systemMessage, ...tellModel(name, lost && `${systemMessage} ${lost} Tell the user.`) });
+  return 0;
+}
+
+/** Answers the event on standard input, and gives the exit code. */
+export async function runHook(options: HookOptions): Promise<number> {
+  let input: Loose = {};
+  let event: HookEvent | undefined;
+  const giveUp = (): never => {
+    const cause = event ? "The ledger is locked, or a probe is slow." : "Standard input did not end.";
+    // A transaction is all or nothing, so ending here damages nothing.
+    return process.exit(fail(input, event, `It gave up after ${PATIENCE_MS / 1000} seconds. ${cause}`));
+  };
+  const timer = setTimeout(giveUp, PATIENCE_MS);
+  try {
+    if (options.host && !hostNamed(options.host)) refuse("invalid", `There is no host named ${quote(options.host)}.`);
+    const given = await readJson("-");
+    input = fieldsOf(given);
+    const isGuest = isFromGuest(input);
+    if (isGuest && input.hook_event_name !== "SessionStart") return 0;
+    event = parseEvent(given);
+    if (event) print(await answer(event, { ...options, isGuest, here: process.cwd() }));
+    return 0;
+  } catch (error) {
+    return fail(input, event, messageOf(error));
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,91 @@
+// Rules that the person states formally, with `rule:` or under `Rules:`.
+
+import { shortDigest } from "../../agent/names.js";
+import { outranks } from "../../core/model/authority.js";
+import { isEverywhere } from "../../core/model/scope.js";
+import { didYouMean, firstFew, quote } from "../../core/model/wording.js";
+import { type Command, type Item, RelianceError, type Repair } from "../../index.js";
+import { isHooks } from "./news.js";
+import type { Scene } from "./scene.js";
+
+export interface Statement {
+  readonly id?: string;
+  readonly text: string;
+}
+
+/** What came of a statement. It has the `rule` unless it was refused. */
+export interface Stated {
+  readonly line: string;
+  readonly rule?: Item;
+  readonly isNew?: boolean;
+}
+
+/** The same words give the same id, so that saying a rule twice makes one rule. */
+function idFor({ user }: Scene, text: string): string {
+  for (let tries = 0; ; tries++) {
+    const id = `r-${shortDigest([text, tries], 6)}`;
+    const taken = user.get(id);
+    if (!taken || (taken.kind === "instruction" && taken.text === text)) return id;
+  }
+}
+
+/** The person's words take over a model's rule, or one that was only heard, and none of its limits. */
+function restating({ id, authority, heard }: Item, text: string, source: string): Command[] {
+  const said = { id, text, source };
+  const confirm = { op: "confirm", id, source } as const;
+  if (outranks(authority, "agent")) return [{ op: "revise", ...said, ...(heard && { reliesOn: [] }) }, confirm];
+  return [
+    { op: "put", kind: "instruction", ...said, reliesOn: [] },
+    { op: "revise", id, text, force: "must", scope: {}, expiresAt: null, about: null, contradicts: [] },
+    confirm,
+  ];
+}
+
+async function write(
+  scene: Scene,
+  { id: given, text }: Statement,
+  source: string,
+  rules: readonly Item[],
+): Promise<Stated> {
+  const { user } = scene;
+  if (text === "") return { line: 'A "rule:" line has no text, so nothing was recorded for it.' };
+  const same = rules.find((each) => each.text === text && isEverywhere(each.scope) && !each.probe);
+  const id = given ?? same?.id ?? idFor(scene, text);
+  const old = user.get(id);
+  if (!old) {
+    await user.record({ id, kind: "instruction", text, source });
+    const slip = given
+      ? didYouMean(
+          id,
+          Array.from(rules, (each) => each.id),
+        )
+      : "";
+    return { line: `Recorded ${quote(text)} as the new rule ${quote(id)}.${slip}`, rule: user.get(id), isNew: true };
+  }
+  if (old.kind !== "instruction") {
+    return { line: `${quote(id)} is not a rule: its kind is ${old.kind}. It was left as it is.` };
+  }
+  const repair = await user.apply(restating(old, text, source));
+  const line =
+    old.text === text
+      ? `The rule ${quote(id)} is in force.`
+      : `Revised the rule ${quote(id)}, with ${quote(text)} as its wording.${consequences(repair)}`;
+  return { line, rule: user.get(id) };
+}
+
+/** The files that it reopens are named apart. */
+function consequences(repair: Repair): string {
+  const [reopened, effects] = [repair.reopened, repair.effects].map((ids) => ids.filter((id) => !isHooks(id)));
+  return [
+    reopened.length > 0 ? ` Look again at ${firstFew(reopened, 20)}.` : "",
+    effects.length > 0 ? ` Already done under the old wording: ${firstFew(effects, 10)}.` : "",
+  ].join("");
+}
+
+/** Records or revises one rule. One that is refused does not cost the others. `rules` are those in force. */
+export function state(scene: Scene, statement: Statement, source: string, rules: readonly Item[]): Promise<Stated> {
+  return write(scene, statement, source, rules).catch((error) => {
+    if (!(error instanceof RelianceError) || error.code === "storage") throw error;
+    return { line: `The rule ${quote(statement.text)} was not recorded. ${error.message}` };
+  });
+}

@@ -1,0 +1,105 @@
+import type { Message, Place, Speaker } from "../../agent/transcript.js";
+
+/** The marks by which a host's text is told from what the user typed. */
+export interface HostMarks {
+  /** The names of the tags around it, as a pattern. */
+  readonly tags: string;
+  /** How a message begins that is all the host's. */
+  readonly opening: RegExp;
+  readonly summaryOpening: RegExp;
+  /** How a message begins in which the host's text comes first, and the heading under which the user's follows. */
+  readonly preambles: readonly (readonly [opening: string, heading: string])[];
+}
+
+const openings = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})`);
+
+/** How a tool's output begins where a program with no tool API puts it in the user's role. */
+export const OUTPUT_OPENING = openings(
+  "<returncode>|<exception>|<output>[^]*</output>$",
+  "<(?:tool_response|tool_result|function_results|observation)>",
+  "(?:Observation|OBSERVATION|(?:Tool|Command|Code) (?:result|output|response)):",
+  "EXECUTION RESULT of ",
+  "(?:exitcode|Exit code): -?\\d",
+  "\\[\\w+(?: for [^\\n]{1,400})?\\] Result:",
+);
+
+const MARKS: HostMarks = {
+  tags: [
+    "system[-_](?:reminder|instructions?|message)",
+    "(?:local-)?command-(?:name|message|stdout|stderr|caveat|contents)",
+    "bash-(?:input|stdout|stderr)",
+    "(?:task|subagent)[-_]notification",
+    "(?:teammate|agent|cross-session)-message",
+    "ide_\\w{1,40}",
+    "[\\w-]{1,40}-hook",
+    "hook_prompt",
+    "(?:environment|session|hook|editor|untrusted|\\w{1,20}_internal)_context",
+    "environment_details",
+    "\\w{1,40}[_ ]instructions",
+    "user_(?:shell_command|action)",
+    "turn_aborted",
+    "skill",
+    "recommended_plugins",
+    "(?:tool|function|command)[-_](?:response|results?|output)",
+    "observation|stdout|stderr",
+  ].join("|"),
+  opening: openings(
+    "\\[Request interrupted by user",
+    "Caveat: The messages below",
+    "# AGENTS\\.md instructions",
+    "\\w+ hook feedback:",
+    "Base directory for this skill:",
+    "This is the Gemini CLI\\.",
+    "I ran the following shell command:",
+    "System: Potential loop detected",
+    "\\[(?:System|SYSTEM): ",
+    "\\[IMPORTANT: The user has invoked",
+    OUTPUT_OPENING.source,
+  ),
+  summaryOpening: openings(
+    "This session is being continued from a previous conversation",
+    "Another language model started to solve this problem",
+    "Here is a summary of the conversation to date",
+    "<state_snapshot>",
+    "\\[CONTEXT COMPACTION",
+  ),
+  preambles: [
+    ["# ", "## My request for Codex:"],
+    ["[IMPORTANT: The user has invoked", "the following instruction alongside the skill invocation:"],
+  ],
+};
+
+export function message(speaker: Speaker, text: string, place: Place): Message[] {
+  return text.trim() === "" ? [] : [{ type: "message", speaker, text: text.trim(), ...place }];
+}
+
+function splitAtTags(text: string, tags: string): { typed: string; injected: string } {
+  const opening = new RegExp(`<(${tags})(?: [^<>]{0,400})?>`, "g");
+  let [typed, injected, from] = ["", "", 0];
+  for (let tag = opening.exec(text); tag; tag = opening.exec(text)) {
+    const closing = `</${tag[1]}>`;
+    const end = text.indexOf(closing, tag.index);
+    typed += text.slice(from, tag.index);
+    // A tag left open takes the rest: it is safer to lose a rule than to make one up.
+    from = end < 0 ? text.length : end + closing.length;
+    injected += `${text.slice(tag.index, from)}\n`;
+    opening.lastIndex = from;
+  }
+  return { typed: typed + text.slice(from), injected };
+}
+
+/** Hosts put their own text in the user's role. This parts it from what the user typed. */
+export function userSpeech(whole: string, place: Place, marks = MARKS): Message[] {
+  const text = whole.trim();
+  if (marks.summaryOpening.test(text)) return message("summary", text, place);
+  const [opening, heading] = marks.preambles.find((each) => text.startsWith(each[0]) && text.includes(each[1])) ?? [];
+  // A heading counts inside the host's text only where that very text is known to end in one.
+  const isHosts = marks.opening.test(text) && !marks.opening.test(opening ?? "");
+  if (isHosts) return message("host", text, place);
+  const start = heading === undefined ? 0 : text.lastIndexOf(heading) + heading.length;
+  const { typed, injected } = splitAtTags(text.slice(start), marks.tags);
+  return [
+    ...message("host", text.slice(0, start) + injected, place),
+    ...message("user", typed.replace(/<\/?command-args>/g, ""), place),
+  ];
+}

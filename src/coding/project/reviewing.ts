@@ -1,0 +1,59 @@
+// Closing the entries that a change has left, when someone has looked at the files.
+import { isAbsolute } from "node:path";
+import { attach, repin } from "../../agent/corrections/commands.js";
+import { versionAt } from "../../agent/cursor.js";
+import { outranks } from "../../core/model/authority.js";
+import type { Pin } from "../../core/model/item.js";
+import type { Command, Item, Ledger, Repair } from "../../index.js";
+import { type Folder, scopeOf } from "../folder.js";
+import { isCorrectedWords, isWritten } from "./written.js";
+
+type WriteOptions = NonNullable<Parameters<Ledger["reviewed"]>[1]>;
+
+/** A model is shown only its own worktree's files, so its word cannot cover the others. A person's does. */
+function isOutOfSight({ actor }: Ledger, folder: Folder, { id, scope }: Item): boolean {
+  const [[own], [its] = []] = [scopeOf(folder).worktree, scope.worktree];
+  if (outranks(actor.authority, "agent") || !isWritten(id) || its === undefined) return false;
+  return its !== own && !isAbsolute(own);
+}
+
+/** `reviewed` closes a rule's entries everywhere, so the files out of sight are then tied to its old wording. */
+function ofRule(ledger: Ledger, folder: Folder, id: string): Command[] {
+  const itemsOf = (ids: readonly string[]): Item[] =>
+    ids.map((each) => ledger.get(each) as Item).filter((item) => isOutOfSight(ledger, folder, item));
+  const reopened = itemsOf(ledger.get(id) ? ledger.dependents(id) : []).filter(({ status }) => status === "reopened");
+  const listed = itemsOf(ledger.status().review.flatMap((entry) => (entry.rules.includes(id) ? entry.id : [])));
+  const inferred = { rule: "constraint", evidence: "it was written under it, and reviewed only in another worktree" };
+  return [
+    { op: "reviewed", id },
+    ...reopened.map((file) => repin(file, (set) => [...set])),
+    ...listed.flatMap((file) =>
+      attach(file, { id, version: versionAt(ledger, id, file.underRules as number) ?? 1, inferred }),
+    ),
+  ];
+}
+
+/** Only the pins to these words move, since nobody has said anything of the work's other grounds. */
+function ofWords(ledger: Ledger, folder: Folder, id: string, seen: number): Command[] {
+  const version = versionAt(ledger, id, seen) ?? 1;
+  const isBehind = (pin: Pin): boolean => pin.id === id && pin.version < version;
+  return ledger
+    .dependents(id)
+    .map((each) => ledger.get(each) as Item)
+    .filter((item) => item.supports.flat().some(isBehind) && !isOutOfSight(ledger, folder, item))
+    .filter(({ authority }) => !outranks(authority, ledger.actor.authority))
+    .map((item) => repin(item, (set) => set.map((pin) => (isBehind(pin) ? { ...pin, version } : pin))));
+}
+
+/** Says that the work left by a changed rule, or by words that the user corrected, is right as it is. */
+export async function reviewIn(
+  ledger: Ledger,
+  folder: Folder,
+  id: string,
+  options: WriteOptions = {},
+): Promise<Repair> {
+  const { seen = ledger.seq } = options;
+  const isWords = isCorrectedWords(id) && ledger.get(id) !== undefined;
+  const commands = isWords ? ofWords(ledger, folder, id, seen) : ofRule(ledger, folder, id);
+  return isWords || commands.length > 1 ? ledger.apply(commands, options) : ledger.reviewed(id, options);
+}

@@ -1,0 +1,88 @@
+import { fieldsOf } from "../../agent/loose.js";
+import { fileOf, isHosted, isValue } from "../../agent/names.js";
+import { refuse } from "../../core/model/errors.js";
+import { isWithdrawn } from "../../core/model/item.js";
+import { quote } from "../../core/model/wording.js";
+import type { Item, Ledger } from "../../index.js";
+import { type Folder, scopeOf } from "../folder.js";
+import { readGit } from "./git.js";
+import { RULE_FILES } from "./rule-files.js";
+import { rulesInText } from "./rule-text.js";
+import { WrittenFiles, workNamed } from "./written.js";
+
+/** What a reviewer should know of the work on a branch. It holds no prompts. */
+export interface Summary {
+  /** A rule that was added has no `was`, and one that was dropped no `now`. */
+  readonly rules: readonly { id: string; was?: string; now?: string }[];
+  readonly decisions: readonly { id: string; text: string; reasons: string[]; isReopened: boolean }[];
+  /** By changed rule, the files that nobody has looked at again. */
+  readonly files: readonly { rule: string; text: string; reopened: string[]; review: string[] }[];
+  readonly inDoubt: readonly { id: string; title: string }[];
+}
+
+interface Base {
+  readonly timeMs: number;
+  /** What the rule files said then. A ledger that began later takes those for new. */
+  readonly rules: ReadonlySet<string>;
+}
+
+async function baseAt(ref: string, { root }: Folder): Promise<Base> {
+  const commit = (await readGit(root, ["merge-base", "--end-of-options", ref, "HEAD"]))?.trim();
+  if (!commit) refuse("invalid", `Git knows no commit ${quote(ref)} that this branch has a history in common with.`);
+  const seconds = Number(await readGit(root, ["log", "-1", "--no-show-signature", "--format=%ct", commit]));
+  const texts = await Promise.all(RULE_FILES.map((file) => readGit(root, ["cat-file", "blob", `${commit}:./${file}`])));
+  return {
+    timeMs: seconds * 1000,
+    rules: new Set(texts.flatMap((text) => rulesInText(text?.replace(/^\uFEFF/, "") ?? ""))),
+  };
+}
+
+function changeTo(ledger: Ledger, rule: Item, base: Base): Summary["rules"] {
+  const isEarlier = ({ time }: { time: string }): boolean => Date.parse(time) < base.timeMs;
+  if (rule.retraction && isEarlier(rule.retraction)) return [];
+  const versions = ledger.versions(rule.id);
+  const committed = versions.findLast(({ text }) => base.rules.has(text));
+  // A rule that came and was then changed is shown with both wordings, since work was done under the first.
+  const first = versions.length > 1 && !isWithdrawn(rule.status) ? versions[0] : undefined;
+  const was = (committed ?? versions.findLast(({ provenance }) => isEarlier(provenance)) ?? first)?.text;
+  const now = isWithdrawn(rule.status) ? undefined : rule.text;
+  // Dropping a rule that was only heard says that it never was one.
+  if (now === undefined) return rule.heard ? [] : [{ id: rule.id, was: was ?? rule.text }];
+  return was === now ? [] : [{ id: rule.id, was, now }];
+}
+
+const isSpeech = ({ id, data }: Item): boolean =>
+  id.startsWith("prompt:") || isValue(id) || fieldsOf(data).speaker !== undefined;
+
+function reasonsFor(ledger: Ledger, { provenance, supports }: Item): string[] {
+  const grounds = supports.flat().flatMap(({ id }) => {
+    const item = ledger.get(id) as Item;
+    if (isSpeech(item)) return [];
+    return fileOf(item) ?? (isHosted(id) ? workNamed(ledger, [id]) : item.text || item.title);
+  });
+  return [...new Set([...(provenance.reason ? [provenance.reason] : []), ...grounds])];
+}
+
+/** The work in a folder since its branch left `ref`. Open files and doubts are listed however old they are. */
+export async function summaryOf(ledger: Ledger, folder: Folder, ref?: string): Promise<Summary> {
+  const base = ref === undefined ? { timeMs: 0, rules: new Set<string>() } : await baseAt(ref, folder);
+  const [scope, status] = [scopeOf(folder), ledger.status()];
+  const decisions = ledger
+    .items({ kind: "decision", scope })
+    .filter(({ status, data }) => !isWithdrawn(status) && fieldsOf(data).tool === undefined)
+    .filter(({ provenance }) => Date.parse(provenance.time) >= base.timeMs);
+  return {
+    rules: ledger.items({ kind: "instruction", scope }).flatMap((rule) => changeTo(ledger, rule, base)),
+    decisions: decisions.map((item) => ({
+      id: item.id,
+      text: item.text || item.title,
+      reasons: reasonsFor(ledger, item),
+      isReopened: item.status === "reopened",
+    })),
+    files: new WrittenFiles(ledger, folder)
+      .waiting(status)
+      .filter(({ reopened, review }) => reopened.length + review.length > 0)
+      .map(({ rule, reopened, review }) => ({ rule: rule.id, text: rule.text, reopened, review })),
+    inDoubt: status.inDoubt.map((id) => ({ id, title: (ledger.get(id) as Item).title })),
+  };
+}

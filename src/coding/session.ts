@@ -1,0 +1,136 @@
+import type { Settlement } from "../agent/calls/outcome.js";
+import { titleOfEdit } from "../agent/calls/title.js";
+import { once, type Suggestion } from "../agent/inference/infer.js";
+import { type HostNames, isHosted, numbered } from "../agent/names.js";
+import { LONGEST, type StepRecord } from "../agent/recorder.js";
+import { type LiveCall, Session } from "../agent/session.js";
+import { excerpt } from "../agent/text/excerpt.js";
+import { asWritten } from "../agent/text/wording.js";
+import { ingestedTwin } from "../agent/twins.js";
+import { hasCode } from "../core/model/errors.js";
+import { meets } from "../core/model/scope.js";
+import type { Item, Ledger } from "../index.js";
+import { type Folder, scopeOf } from "./folder.js";
+import { isWritten, pathsEdited, WrittenFiles } from "./project/written.js";
+import { Workspace } from "./workspace.js";
+
+/** A coding agent's call, with the project's files that it reads, edits, or names in a command that may change them. */
+export interface CodingCall extends LiveCall {
+  readonly reads: readonly string[];
+  readonly edits: readonly string[];
+  readonly touches: readonly string[];
+  /** What a command line is known to write or remove. */
+  readonly changes: readonly string[];
+  /** The folder that it runs in. */
+  readonly cwd: string;
+}
+
+/** The session of a coding host, which runs the calls itself and only reports them. */
+export class CodingSession extends Session<HostNames> {
+  readonly workspace: Workspace;
+  readonly folder: Folder;
+  readonly written: WrittenFiles;
+
+  constructor(ledger: Ledger, names: HostNames, folder: Folder) {
+    super(ledger, names);
+    this.workspace = new Workspace(ledger, folder, { name: this.names.cursor, start: this.start });
+    this.folder = folder;
+    this.written = new WrittenFiles(ledger, folder);
+  }
+
+  /** What is typed is shared by all worktrees, so the session has no scope. The rules of another's files do not bind it. */
+  override rules(): Item[] {
+    return super.rules(scopeOf(this.folder));
+  }
+
+  /** The ledger holds no file's content, so any file that was written since may carry the words. */
+  override mayRestOn(words: string): Item[] {
+    const prompts = this.prompts();
+    return this.written.since(prompts.find(({ text }) => asWritten(words, text)) ?? prompts[0]);
+  }
+
+  /** The effect that the session's transcript has put on record for this very call. */
+  ingested(call: LiveCall): Item | undefined {
+    return ingestedTwin(this.ledger, this.names, call);
+  }
+
+  /** Records an irreversible call as in doubt: the host may yet refuse it, and no process stays to renew a lease. */
+  async begin(call: CodingCall): Promise<string> {
+    const earlier = this.#effectsOf(call);
+    const last = earlier.at(-1);
+    // Another hook for this call has got in first.
+    if (last?.phase === "in-doubt") return last.id;
+    const id = this.names.call(call, earlier.length + 1);
+    await this.#recordEffect(id, call);
+    return id;
+  }
+
+  /** A call that the person was asked about is first recorded here, since until now it may not have run. */
+  async end(call: CodingCall, settlement: Settlement): Promise<string> {
+    const known = this.#effectsOf(call).at(-1) ?? this.ingested(call);
+    const id = known?.id ?? this.names.call(call);
+    if (!known) {
+      await this.#recordEffect(id, call, settlement).catch((error) => {
+        if (!hasCode(error, "exists")) throw error;
+      });
+    }
+    // The hook before the call may have been slow, and have recorded it only just now.
+    if (this.ledger.get(id)?.phase !== "done") await this.ledger.settle(id, settlement);
+    return id;
+  }
+
+  /**
+   * An edit is an artifact that rests on the request behind it. The rules behind it go to the items of its files, so
+   * that a revision finds each file once. `files` adds what a command line has written.
+   */
+  async edit(call: CodingCall, files: readonly string[] = call.edits): Promise<void> {
+    const [paths, seen] = [call.edits, this.#rulesSeen];
+    const { input: _input, phase: _phase, ...item } = this.describe(this.names.edit(call, paths), { ...call, seen });
+    const { rules, others } = this.#partGrounds(item);
+    // Not on its own file: every later change by anyone would reopen all the edits ever made to it.
+    const own = new Set(paths.map((path) => this.workspace.idOf(path)));
+    const reliesOn = others.filter(({ id }) => !own.has(id));
+    const words = { title: titleOfEdit(paths), text: `Edited ${paths.join(", ")}`, scope: scopeOf(this.folder) };
+    const edit = { ...item, ...words, kind: "artifact" as const, data: { ...item.data, input: { paths } }, reliesOn };
+    const isWanted = paths.length > 0 && reliesOn.length > 0 && !this.ingested(call);
+    const commands = [
+      ...(isWanted ? [edit] : []),
+      ...this.written.again(files, rules, (rule) => this.pin(rule, { seen })),
+      ...this.written.notingLatest(files),
+    ];
+    if (commands.length > 0) await this.ledger.apply(commands, { seen });
+  }
+
+  /** The last position at which the model had the rules as they stood. Work is not done under a rule that it has yet to hear. */
+  get #rulesSeen(): number {
+    const { cursor } = this.workspace;
+    const revised = cursor.changedRules(scopeOf(this.folder)).filter(
+      // What the user said in this very session, its model has heard.
+      ({ version, provenance: { source = "" } }) => version > 1 && !(isHosted(source) && this.names.isOwn(source)),
+    );
+    return Math.min(this.ledger.seq, ...revised.map(({ provenance }) => provenance.seq - 1));
+  }
+
+  /** Parts the rules from a call's other grounds, and drops what belongs to other worktrees. */
+  #partGrounds({ reliesOn }: Pick<StepRecord, "reliesOn">): Record<"rules" | "others", Suggestion[]> {
+    const here = scopeOf(this.folder);
+    const kept = reliesOn.filter(({ id }) => !isWritten(id) && meets(this.ledger.get(id)?.scope, here));
+    const isRule = ({ id }: Suggestion): boolean => this.ledger.get(id)?.kind === "instruction";
+    return { rules: kept.filter(isRule), others: kept.filter((each) => !isRule(each)) };
+  }
+
+  #effectsOf(call: LiveCall): Item[] {
+    return numbered(this.ledger, (number) => this.names.call(call, number));
+  }
+
+  async #recordEffect(id: string, call: CodingCall, settlement?: Settlement): Promise<void> {
+    const item = this.describe(id, { ...call, nature: "effect" }, this.workspace.known(call.touches));
+    const { rules, others } = this.#partGrounds(item);
+    const sent = others.flatMap((each) => pathsEdited(this.ledger.get(each.id) as Item));
+    const reliesOn = once([...others, ...rules, ...this.written.rulesBehind(sent)]);
+    const text = excerpt(call.line ?? item.text, LONGEST.line);
+    await this.ledger.apply([
+      { ...item, text, reliesOn, scope: scopeOf(this.folder), underRules: true, ...settlement },
+    ]);
+  }
+}

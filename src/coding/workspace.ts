@@ -1,0 +1,137 @@
+import { realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
+import { Cursor } from "../agent/cursor.js";
+import { fileId } from "../agent/names.js";
+import type { Wording } from "../core/model/item.js";
+import { LIMITS } from "../core/model/limits.js";
+import { meets } from "../core/model/scope.js";
+import { isWithin } from "../core/platform/location.js";
+import type { Item, Ledger, Repair } from "../index.js";
+import { type Folder, scopeOf, sharedName } from "./folder.js";
+
+/** Looks made on the agent's behalf go under this name, which tells them from what it saw for itself. */
+const CHECKER = { name: "file check", authority: "agent" } as const;
+
+function ifPossible<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The names of those files that are inside the project. Every way of writing one file's path gives one name. */
+export function namesIn(folder: Folder, paths: readonly string[]): string[] {
+  const { root } = folder;
+  const realRoot = ifPossible(() => realpathSync(root)) ?? root;
+  const names = paths.flatMap((path) => {
+    const real =
+      ifPossible(() => realpathSync(path)) ?? ifPossible(() => join(realpathSync(dirname(path)), basename(path)));
+    return isWithin(realRoot, real ?? path) ? [relative(realRoot, real ?? path).replaceAll(sep, "/")] : [];
+  });
+  // The rest of an id must fit too.
+  return [...new Set(names)].filter(
+    (name) => sharedName(folder, name).length < LIMITS.idLength - 32 && !name.startsWith(".reliance/"),
+  );
+}
+
+const idsOf = (items: readonly Item[]): string[] => items.map(({ id }) => id);
+
+/** A coding agent's files, and which of them, and of the rules, it has seen as they are now. */
+export class Workspace {
+  readonly cursor: Cursor;
+  /** The handle for looks that the agent does not see. */
+  readonly checker: Ledger;
+  readonly #ledger: Ledger;
+  readonly #folder: Folder;
+
+  constructor(ledger: Ledger, folder: Folder, cursor: { name: string; start: number }) {
+    this.#ledger = ledger;
+    this.#folder = folder;
+    this.checker = ledger.as(CHECKER);
+    const follows = (item: Item): boolean => item.kind === "instruction" || this.#mayBeUnseen(item);
+    this.cursor = new Cursor(ledger, cursor.start, { name: cursor.name, follows });
+  }
+
+  known(names: readonly string[]): Item[] {
+    return names.flatMap((name) => this.#ledger.get(this.idOf(name)) ?? []).filter(({ rewound }) => !rewound);
+  }
+
+  idOf(name: string): string {
+    return fileId(sharedName(this.#folder, name));
+  }
+
+  /** The path of a probed file, from this folder if the item is one of its files. */
+  nameOf({ id, probe }: Item): string {
+    return id.startsWith(this.idOf("")) ? id.slice(this.idOf("").length) : (probe as { path: string }).path;
+  }
+
+  /** Before an edit: a change that is there already is someone else's, and must not pass as the agent's. */
+  async check(names: readonly string[]): Promise<void> {
+    const known = idsOf(this.known(names));
+    if (known.length > 0) await this.checker.recheck(known);
+  }
+
+  /** After an edit: the agent's own change reopens nothing. It gives the names of the known files that had changed. */
+  async noteOwnChanges(names: readonly string[]): Promise<string[]> {
+    const known = this.known(names);
+    if (known.length === 0) return [];
+    const { seq } = this.#ledger;
+    await this.#ledger.recheck(idsOf(known), { material: false });
+    if (this.#ledger.seq > seq) await this.#show(this.known(names).filter(({ status }) => status === "gone"));
+    return known
+      .filter(({ id, version }) => this.#ledger.get(id)?.version !== version)
+      .map((file) => this.nameOf(file));
+  }
+
+  /** Notes that the agent has seen these files as they are now. Their content is not stored. */
+  async noteSeen(names: readonly string[]): Promise<Repair | undefined> {
+    const ledger = this.#ledger;
+    const { root, isRooted, worktree } = this.#folder;
+    const known = idsOf(this.known(names));
+    const repair = known.length > 0 ? await ledger.recheck(known) : undefined;
+    const records = names
+      .filter((name) => this.known([name]).length === 0 && ifPossible(() => statSync(join(root, name)).isFile()))
+      .map((name) => ({
+        ...({ op: "record", kind: "observation", authority: "tool" } as const),
+        id: this.idOf(name),
+        scope: worktree === undefined ? undefined : scopeOf(this.#folder),
+        text: `The file ${name}`,
+        probe: { type: "file" as const, path: isRooted ? name : join(root, name) },
+      }));
+    if (records.length > 0) await ledger.apply(records);
+    await this.#show(this.known(names));
+    return repair;
+  }
+
+  /** The files that differ from when the agent last saw them. */
+  changed(): Item[] {
+    return [...this.cursor.unread].flatMap(([id, { shownAt }]) => {
+      const item = this.#ledger.get(id) as Item;
+      if (item.probe?.type !== "file" || item.rewound || !this.#isHere(item)) return [];
+      const seen = this.#ledger.versions(id).findLast((each) => each.provenance.seq <= shownAt || this.#isOwn(each));
+      return item.status === "gone" || seen?.fingerprint !== item.fingerprint ? [item] : [];
+    });
+  }
+
+  #isHere({ id, scope }: Item): boolean {
+    const isMains = id.startsWith(fileId("")) && scope.worktree === undefined;
+    return isMains ? this.#folder.worktree === undefined : meets(scope, scopeOf(this.#folder));
+  }
+
+  /** A version that the agent's own read or edit made needs no note in the cursor, which saves most hooks a write. */
+  #isOwn({ version, provenance }: Wording): boolean {
+    return version === 1 || provenance.actor.name === this.#ledger.actor.name;
+  }
+
+  #mayBeUnseen(item: Item): boolean {
+    return item.probe?.type === "file" && (item.status === "gone" || !this.#isOwn(item));
+  }
+
+  async #show(files: readonly Item[]): Promise<void> {
+    const unseen = files.filter((file) => this.#mayBeUnseen(file));
+    if (unseen.length === 0) return;
+    this.cursor.showVersions(unseen);
+    await this.cursor.save();
+  }
+}

@@ -1,0 +1,44 @@
+import type { Item } from "../../index.js";
+import { clip } from "./excerpts.js";
+
+type Named = Pick<Item, "id" | "kind" | "title" | "text" | "data" | "input">;
+
+/** The part that an item played in a recorded run. */
+export type Role = "user" | "agent" | "host" | "summary" | "delegator" | "call" | "result";
+
+const SPEAKERS: readonly unknown[] = ["user", "agent", "host", "summary", "delegator"];
+const GENERATED = /^r-[0-9a-f]{6}$|[-:/](?:[0-9a-f]{12,}|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,})(?:$|[-:/])/;
+const LONGEST_NAME = 100;
+
+export function roleOf({ id, kind, data }: Pick<Item, "id" | "kind" | "data">): Role | undefined {
+  const { speaker, tool } = Object(data);
+  if (SPEAKERS.includes(speaker) && (kind === "observation" || kind === "artifact")) return speaker;
+  if (kind === "observation" && id.startsWith("prompt:")) return "user";
+  if (typeof tool !== "string" || !(GENERATED.test(id) || /^(?:call|edit):/.test(id))) return undefined;
+  return kind === "observation" ? "result" : "call";
+}
+
+/** A call that was recorded with no title has only its arguments as JSON for a text. */
+function callName({ data, input = Object(data).input }: Named): string {
+  const values = typeof input === "object" ? Object.values(input ?? {}) : [input];
+  const plain = values.filter((value) => typeof value === "string" || typeof value === "number").slice(0, 3);
+  return [Object(data).tool, plain.map((value) => clip(String(value), 300)).join(", ")].filter(Boolean).join(": ");
+}
+
+/** The folders that a command begins with would fill a short line, and hide what it does. */
+function withoutFolders(name: string): string {
+  return name.replace(/^cd \S+ && (?=\S)/, "").replace(/(?<=^|[\s'"])(?:\/[^/\s]+){2,}(?=(?:\/[^/\s]+){2})/g, "…");
+}
+
+/** What to call an item before a person: the id that someone chose for it, or else its title. */
+export function nameOf(item: Named): string {
+  const { id, title, text, data } = item;
+  const role = roleOf(item);
+  const isTitled = title !== id && !text.trimStart().startsWith(title.replace(/…$/, ""));
+  if (isTitled) return role === "call" ? withoutFolders(title) : title;
+  if (role === "result") return `Result of ${clip(Object(data).tool, LONGEST_NAME)}`;
+  if (role === "call" && text.startsWith(`${Object(data).tool} {`)) {
+    return clip(withoutFolders(callName(item).replace(/\s+/g, " ")), LONGEST_NAME);
+  }
+  return role || GENERATED.test(id) ? title : id;
+}
