@@ -74,6 +74,18 @@ await ledger.apply([
 await agent.record({ id: "edit", kind: "artifact", text: "An edit.", underRules: true });
 await ledger.revise("tabs", { text: "Indent with spaces.", heard: true });
 await agent.reviewed("tabs");
+await ledger.apply([
+  { op: "record", id: "said", kind: "observation", text: "For two.", session: "chat", unread: true },
+  { op: "record", id: "reply", kind: "artifact", text: "A table for two.", session: "chat", underRules: true },
+  { op: "record", id: "quiet", kind: "instruction", text: "No music.", scope: { room: "bar" } },
+]);
+await agent.apply([
+  { op: "infer", id: "reply", add: [{ unless: "quiet", inferred: { rule: "judge", evidence: "It has a band." } }] },
+  { op: "triage", id: "quiet", session: "chat", upTo: "reply" },
+]);
+await agent.record({ id: "seating", kind: "decision", text: "By the window." });
+await ledger.record({ id: "shade", kind: "instruction", text: "No sun.", scope: { room: "bar" } });
+await agent.reaffirm("seating");
 const index = (options) =>
   agent.derive("index", (use) => [use.all({ prefix: "bid:" }).length, use.maybe("veto")?.text ?? null], {
     inputs: 1,

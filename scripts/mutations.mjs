@@ -28,7 +28,7 @@ export const MUTATIONS = {
     ["dependents may come first", "engine/order.ts", "lastMember[nodes[at]] > nodes[at]", "false"],
     ["anyone may change anything", "rules/decide/context.ts", "!outranks(needed, actor.authority)", "true"],
     ["named items count as preserved", "rules/repair.ts", " && !isNamed(node)", ""],
-    ["work that rests on a rule is reviewed", "rules/review.ts", "!resting.has(node)", "true"],
+    ["work that rests on a rule is reviewed", "rules/review.ts", " || resting.has(node)", ""],
     ["a new match reopens nothing", "state/breaches.ts", "isHarmless ? undefined : ADDED", "undefined"],
     [
       "a match that leaves the scope is missed",
@@ -47,7 +47,7 @@ export const MUTATIONS = {
     ["a match later in the transaction is missed", "rules/decide/selections.ts", "if (isNews)", "if (false)"],
     ["rerouted items are not judged again", "state/link.ts", "? [] : [node]", "? [] : []"],
     ["a mark pins afresh", "rules/decide/revise.ts", "{ marksOnly, exactData", "{ exactData"],
-    ["a rule put back is not new", "rules/review.ts", "old && isPresent(old) ? old : undefined", "old"],
+    ["a rule put back is not new", "rules/decide/new-rules.ts", " || !isPresent(old)", ""],
   ],
   "every item and the agenda": [
     ["everything is ready", "engine/order.ts", "fed[first] === 0", "true"],

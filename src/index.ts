@@ -24,6 +24,7 @@ export type { Change } from "./core/reads/changes.js";
 export type { Conflict } from "./core/reads/conflicts.js";
 export type { Overview } from "./core/reads/overview.js";
 export type { Proposal } from "./core/reads/proposals.js";
+export type { Behind } from "./core/reads/review.js";
 export type { Explanation } from "./core/reads/why.js";
 export type { Attempt } from "./core/work/effect.js";
 export type { Gate } from "./core/work/gate.js";

@@ -66,8 +66,8 @@ test("no change outside a slice can lower a named item", () =>
     const inside = new Set(ledger.slice({ for: choose(named) }).items.map(({ id }) => id));
     const outside = ledger.items().filter(({ id, kind }) => !inside.has(id) && kind !== "effect");
     const { reopened, uncertain } = ledger.whatIf(outside.map(({ id }) => ({ op: "retract", id })));
-    // Reopened work rises to uncertain when what its selection objected to goes.
-    const lowered = [...reopened, ...uncertain].filter((id) => ledger.get(id).status !== "reopened");
+    // Work also becomes uncertain when its rival goes, or what its selection objected to. That is no fall.
+    const lowered = [...reopened, ...uncertain.filter((id) => ledger.get(id).status === "valid")];
     expect(lowered.filter((id) => choose(named).includes(id))).toEqual([]);
   }));
 
@@ -118,6 +118,8 @@ test("delegating and merging leaves the statuses of doing the work in the parent
     await child.accept(sent(slice));
     const { op, place, ...change } = correction;
     const corrected = [{ op, id: choose([place])[0], ...(op === "revise" && change) }];
+    // Revising it would select afresh, and so take in the work on one side only.
+    fc.pre(!parent.get(corrected[0].id)?.selections);
     const correct = () => Promise.all([parent, twin].map((ledger) => tolerate(ledger.apply(corrected))));
 
     const own = [];

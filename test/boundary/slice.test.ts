@@ -102,7 +102,7 @@ test("a damaged, foreign or newer slice is refused, and nothing is written", asy
   await refused({ ...slice, items: [{ ...slice.items[0], force: "may" }] }, "invalid", "digest");
   await refused({ ...slice, items: [] }, "invalid", "digest");
   await refused({ ...slice, digest: undefined }, "invalid", "digest is missing");
-  await refused({ ...slice, format: 3 }, "invalid", "newer format 3");
+  await refused({ ...slice, format: 4 }, "invalid", "newer format 4");
   await refused(JSON.stringify(slice), "invalid", "not a slice");
   await refused(slice, "authority", "user authority", child.as("agent"));
   await refused(slice, "invalid", "came from this ledger", parent);

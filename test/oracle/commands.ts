@@ -1,4 +1,5 @@
 import { isDeepStrictEqual as equal } from "node:util";
+import { lookAgain, type Marks } from "./review.js";
 import { equalWithin } from "./scopes.js";
 import { fits, isOnlySelected, makesRing, pinFits } from "./selections.js";
 import {
@@ -23,6 +24,7 @@ export interface Transaction {
   seen: number;
   /** The state at each earlier position. */
   past: State[];
+  marks: Marks;
   named: Set<string>;
   /** Items that its commands have changed so far. */
   touched: Set<string>;
@@ -181,6 +183,8 @@ function record(tx: Transaction, command): void {
     disputes: [],
     unverified: command.unverified ?? false,
     phase: kind === "effect" ? (command.phase ?? "done") : undefined,
+    underRules: command.underRules ? tx.seen : undefined,
+    session: command.session,
     seq: tx.seq,
   });
   setRivalry(tx, command, find(tx.state, id));
@@ -221,6 +225,7 @@ function revise(tx: Transaction, command): void {
   const isChecked = entry.supports.length === 1 && command.material !== false && wasLookedAt;
   const unnamed = () => (isChecked ? asSets([setOf(tx, entry.id, afresh(tx, entry.supports[0]))]) : entry.supports);
   entry.supports = supportsOf(tx, command) ?? unnamed();
+  if ((wasLookedAt || command.supports) && command.material !== false) lookAgain(tx, entry);
 }
 
 function justify(tx: Transaction, command): void {

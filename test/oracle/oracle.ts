@@ -3,6 +3,7 @@ import { COMMANDS, selectAgain, type Transaction } from "./commands.js";
 import { evaluate } from "./levels.js";
 import { pinnedIn, supportsFirst } from "./order.js";
 import { difference } from "./repair.js";
+import { type Marks, noteArrivals, review } from "./review.js";
 import { breaches } from "./selections.js";
 import { copy, find, present, rank, type State, UnknownItem } from "./state.js";
 
@@ -41,12 +42,13 @@ export class Oracle {
   state: State = new Map();
   seq = 0;
   past: State[] = [this.state];
+  marks: Marks = { arrivals: new Map(), checks: new Map() };
 
   /** The `Repair`, or the codes of the faults, any of which may be reported. */
   apply({ commands, actor, seen: given }) {
     const { past, seq } = this;
     const [named, touched, selecting, successors, faults] = Array.from({ length: 5 }, () => new Set<string>());
-    const sets = { named, touched, selecting, successors, faults };
+    const sets = { marks: structuredClone(this.marks), named, touched, selecting, successors, faults };
     const tx = { state: copy(this.state), past, actor, seq: seq + 1, seen: given ?? seq, contradicted: [], ...sets };
     for (const command of commands) {
       if (command.authority && rank(command.authority) > rank(actor.authority)) faults.add("authority");
@@ -60,11 +62,12 @@ export class Oracle {
     if (faults.size === 0) checkReaffirmed(tx, commands);
     if (faults.size > 0) return { faults: [...faults] };
 
+    noteArrivals(tx);
     const lists = difference(this.state, tx);
-    if (!equal(tx.state, this.state)) {
+    if (!equal([tx.state, tx.marks], [this.state, this.marks])) {
       for (const id of touched) find(tx.state, id).seq = tx.seq;
       past.push(tx.state);
-      Object.assign(this, { state: tx.state, seq: tx.seq });
+      Object.assign(this, { state: tx.state, seq: tx.seq, marks: tx.marks });
     }
     return { repair: { seq: this.seq, ...lists } };
   }
@@ -79,6 +82,10 @@ export class Oracle {
       const { status, stale } = standings.get(id);
       return { id, kind, version: versions.length, text, data, force, authority, supports, status, stale };
     });
+  }
+
+  review() {
+    return review(this.past, this.marks);
   }
 
   agenda() {

@@ -1,23 +1,8 @@
 import type { Transaction } from "./commands.js";
 import { evaluate } from "./levels.js";
-import { grounds, supportsFirst } from "./order.js";
-import { covers, points } from "./scopes.js";
-import { type Entry, find, present, type State } from "./state.js";
-
-const isMust = (entry?: Entry) => entry !== undefined && !entry.out && present(entry).force === "must";
-
-/** Whether `rule` binds `work` at some point where it did not before. */
-function newlyReaches(rule: Entry, was: Entry | undefined, work: Entry): boolean {
-  const [now, then, region] = [rule, was ?? rule, work].map((entry) => present(entry).scope);
-  const boundBefore = (point) => isMust(was) && covers(then, point);
-  return points(now, then, region).some((point) => covers(region, point) && covers(now, point) && !boundBefore(point));
-}
-
-function underReview(before: State, { state, successors }: Transaction, work: Entry): boolean {
-  if (!before.has(work.id) || !["decision", "artifact"].includes(work.kind)) return false;
-  const rules = [...state.values()].filter((rule) => isMust(rule) && !successors.has(rule.id));
-  return rules.some((rule) => newlyReaches(rule, before.get(rule.id), work) && !grounds(state, work.id).has(rule.id));
-}
+import { supportsFirst } from "./order.js";
+import { listedBy } from "./review.js";
+import { find, type State } from "./state.js";
 
 /** Every list of a `Repair`, by comparing the state before a transaction with the state after it. */
 export function difference(before: State, tx: Transaction) {
@@ -36,6 +21,6 @@ export function difference(before: State, tx: Transaction) {
     restored: became("valid").filter((id) => before.has(id)),
     preserved: ids.filter((id) => !named.has(id) && lostSet(id) && now.get(id).level > 0 && now.get(id).support > 0),
     effects: ids.filter((id) => now.get(id).stale && !was.get(id)?.stale),
-    review: ids.filter((id) => now.get(id).status === "valid" && underReview(before, tx, find(after, id))),
+    review: listedBy(tx),
   };
 }

@@ -50,6 +50,9 @@ export interface Entry {
   disputes: { authority: Authority; by: string; seq: number }[];
   unverified: boolean;
   phase?: string;
+  /** Work that a model made: the position that it had seen. */
+  underRules?: number;
+  session?: string;
   /** The last transaction that changed it. */
   seq: number;
 }

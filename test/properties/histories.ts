@@ -26,7 +26,7 @@ const scope = fc.constantFrom(
 );
 const kind = fc.constantFrom(
   ...["decision", "decision", "artifact", "artifact", "instruction", "instruction"],
-  ...["observation", "assumption", "criterion", "effect"],
+  ...["observation", "observation", "assumption", "criterion", "effect"],
 );
 
 // One spelling of each scope, since a selection is known by its words.
@@ -47,6 +47,11 @@ const contradicts = sometimes(12, fc.array(pick, { maxLength: 2 }));
 const set = fc.array(member, { minLength: 1, maxLength: 2 });
 const supports = fc.array(set, { maxLength: 3 });
 const material = sometimes(4, fc.constant(false));
+/** As a session records it. */
+const seenOrMade = {
+  underRules: sometimes(2, fc.constant(true)),
+  session: sometimes(2, fc.constantFrom("a", "a", "b")),
+};
 const whole = {
   kind,
   text,
@@ -71,7 +76,13 @@ function op(weight: number, name: string, fields = {}) {
 }
 
 const command = fc.oneof(
-  op(4, "record", { ...whole, supports, fresh: fc.constant(true), phase: sometimes(3, fc.constant("in-doubt")) }),
+  op(4, "record", {
+    ...whole,
+    ...seenOrMade,
+    supports,
+    fresh: fc.constant(true),
+    phase: sometimes(3, fc.constant("in-doubt")),
+  }),
   op(1, "record", { ...whole, supports, again: fc.constant(true) }),
   op(3, "put", { ...whole, supports: sometimes(3, supports), material, fresh: oneIn(5), again: oneIn(3) }),
   op(5, "revise", { text, data: sometimes(6, data), force: sometimes(5, force), material }),
@@ -91,7 +102,16 @@ const transaction = fc.record({ actor, commands, seen: sometimes(5, pick) });
 const opening = fc.record({
   actor: fc.constantFrom("agent", "user"),
   commands: fc.array(
-    fc.record({ op: fc.constant("record"), fresh: fc.constant(true), kind, text, scope: whole.scope, supports, about }),
+    fc.record({
+      op: fc.constant("record"),
+      fresh: fc.constant(true),
+      kind,
+      text,
+      scope: whole.scope,
+      supports,
+      about,
+      ...seenOrMade,
+    }),
     { minLength: 2, maxLength: 10, size: "max" },
   ),
 });

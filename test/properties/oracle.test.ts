@@ -51,6 +51,20 @@ test("every item and the agenda are the oracle's", () =>
     expect(ledger.items({ scope }).map(({ id }) => id)).toEqual(inScope.map(({ id }) => id));
   }));
 
+test("the review list is the oracle's, and why names each entry's changes", async () => {
+  const kinds = new Set<string>();
+  await sideBySide(300, ({ ledger, oracle }) => {
+    const entries = ledger.status().review;
+    expect(entries).toEqual(oracle.review());
+    for (const { id, rules } of entries) {
+      expect(ledger.why(id)[0].review).toEqual(rules);
+      for (const rule of rules)
+        kinds.add(`${ledger.get(rule).kind} ${"underRules" in ledger.get(id) ? "seen" : "new"}`);
+    }
+  });
+  expect([...kinds].sort()).toEqual(["instruction new", "instruction seen", "observation seen"]);
+});
+
 test("the conflicts, and each item's rivals, are the oracle's", async () => {
   let most = 0;
   await sideBySide(100, ({ ledger, oracle: { state } }) => {

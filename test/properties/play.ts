@@ -21,5 +21,13 @@ export function play(ledger, { actor, commands, seen }) {
 export function everyRead(ledger) {
   const items = ledger.items();
   const [why, versions] = [items.map(({ id }) => ledger.why(id)), items.map(({ id }) => ledger.versions(id))];
-  return { seq: ledger.seq, items, agenda: ledger.agenda(), conflicts: ledger.status().conflicts, why, versions };
+  return {
+    seq: ledger.seq,
+    items,
+    agenda: ledger.agenda(),
+    conflicts: ledger.status().conflicts,
+    review: ledger.status().review,
+    why,
+    versions,
+  };
 }

@@ -149,6 +149,9 @@ test("a script gives what a run from nothing would, and runs only the steps that
       memory.ran = [];
       await runScript(programs, world, memory);
       expect(ran).toEqual(memory.ran);
+      // The one item that is no step is all that a new rule may list.
+      expect(ledger.status().review.filter(({ id }) => id !== "base")).toEqual([]);
+      await ledger.reviewed();
       await ledger.complete();
       if (changes !== rounds[0]) for (const id of Object.keys(results)) tally[ran.includes(id) ? "ran" : "reused"]++;
     }

@@ -34,7 +34,9 @@ describe.each(formats)("%s", (format) => {
 
   test.each([stored, imported])("the ledger opens whole, and work goes on in it (%#)", async (open) => {
     const ledger = await open();
-    const { key, ...reads } = expected;
+    const { key, ...reads } = structuredClone(expected);
+    // A preview now also names the work that the change would list.
+    for (const { whatIf } of reads.status.proposals) delete whatIf?.review;
     expect({ identity: ledger.identity, items: ledger.items(), status: ledger.status() }).toMatchObject(reads);
     expect(await ledger.verify()).toMatchObject({ ok: true });
 

@@ -67,6 +67,10 @@ export async function everything(ledger, folder: string) {
   await ledger.record(note("aside", { kind: "instruction", heard: true }));
   await ledger.record(note("edit", { underRules: true }));
   await ledger.reviewed("aside");
+  await ledger.record(note("before", { kind: "decision" }));
+  await ledger.record(note("after", { kind: "instruction", scope: { only: "here" } }));
+  await ledger.reaffirm("before");
+  await ledger.apply([{ op: "triage", id: "after", upTo: "edit" }]);
   await ledger.apply([{ op: "bookmark", name: "reader", value: 1 }]);
   const index = () =>
     ledger.derive("index", (use) => [use.all({ prefix: "none" }), use.maybe("no") ?? null, use.brief().seq], {

@@ -70,8 +70,8 @@ describe.skipIf(!HAS_POSTGRES)("PostgreSQL", () => {
     expect(await ledgers(location)).toEqual([]);
     expect(await sql(location, "SELECT FROM pg_tables WHERE schemaname = current_schema")).toEqual([]);
     await opened(location);
-    await sql(location, "UPDATE reliance_format SET format = 3");
-    await expect(open(location)).rejects.toThrow(/newer format 3/);
+    await sql(location, "UPDATE reliance_format SET format = 4");
+    await expect(open(location)).rejects.toThrow(/newer format 4/);
   });
 
   test("many ledgers share a pool of one, subscribed or not, and leave it open", async () => {

@@ -28,7 +28,7 @@ const FORMAT_1 = `{"reliance":"export","format":1,"identity":"0b0e3f6e-6c53-4a53
 {"seq":2,"id":"t2","actor":{"name":"user","authority":"user"},"time":"2027-01-06T09:00:00.000Z","events":1}
 {"type":"revised","id":"region","text":"US too.","version":2,"meaning":2,"authority":"user"}
 `;
-const EXPORTED = FORMAT_1.replace('"format":1', '"format":2');
+const EXPORTED = FORMAT_1.replace('"format":1', '"format":3');
 
 const cluster = postgres();
 
@@ -123,7 +123,7 @@ describe("reading an export", () => {
   const edited = (from, to) => FORMAT_1.replace(from, to);
   test.each([
     ["commands", '{"op":"retract","id":"a"}', "invalid", /not the export of a ledger.*apply/],
-    ["a newer format", edited('"format":1', '"format":3,"more":1'), "storage", /newer format 3/],
+    ["a newer format", edited('"format":1', '"format":4,"more":1'), "storage", /newer format 4/],
     ["an unknown event", edited('"revised"', '"revized"'), "invalid", /line 6.*Did you mean "revised"/],
     ["an unknown field", edited('"force"', '"forse"'), "invalid", /line 3.*no field "forse"/],
     ["a wrong time", edited("2027-01-06", "2027-13-06"), "invalid", /line 5.*time/],

@@ -81,12 +81,8 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
     ...section("May have happened", overview.inDoubt, (ids) => itemRows(items, ids, doubt), most),
     ...section("Already done, and now stale", overview.stale, rows, most),
     ...section("Reopened, in the order to take them", overview.agenda, (shown) => agendaRows(items, shown), most),
-    ...section(
-      "To review: done under a rule that has changed",
-      overview.review,
-      (shown) => reviewRows(items, shown),
-      most,
-    ),
+    ...section("To review: done before something changed", overview.review, (shown) => reviewRows(items, shown), most),
+    ...section("Read by no model, so nobody knows what they change", overview.unread, rows, most),
     ...section(
       "Conflicts",
       overview.conflicts,
@@ -134,6 +130,11 @@ function next(items: LedgerView, overview: Overview): string[] {
     [
       overview.review[0]?.rules[0],
       (id) => `Look at the work done under ${id}. If all of it is still right: reliance reviewed ${id}`,
+    ],
+    [
+      overview.unread[0],
+      () =>
+        "Have a model read what is unread: reliance triage --judge COMMAND. Or answer for it: reliance reviewed --all",
     ],
     [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id} (or decline)`],
     [overview.awaiting.find(({ approved }) => approved)?.id, (id) => `Run ${id} again, now that it is approved.`],

@@ -8,7 +8,7 @@ const HEADINGS = {
   restored: "Restored",
   preserved: "Still standing, on other support",
   effects: "Already done, and now stale",
-  review: "Worth a look under the new rule",
+  review: "To review",
 } as const;
 
 /** What followed from a write, with each list cut short at `most`. */

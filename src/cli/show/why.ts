@@ -134,9 +134,16 @@ function otherSets(items: Items, { id, because }: Explanation): string[] {
   return ["", paint("dim", `It has ${count(others, "other support set")}: reliance get ${argument(id)}`)];
 }
 
+/** No edge leads to these, so the tree does not show them. */
+function changesUnder(items: Items, { review = [] }: Explanation): string[] {
+  const rows = (ids: readonly string[]): string[] => itemRows(items, ids, standing);
+  return section("To review, since it was done before these changed", review, rows, Number.POSITIVE_INFINITY);
+}
+
 /** An explanation as a tree, in time and size that are linear in its items and edges. */
 export function* showWhy(items: Items, entries: readonly Explanation[]): Generator<string> {
   yield* new Tree(entries).lines();
+  yield* changesUnder(items, entries[0]);
   yield* otherSets(items, entries[0]);
   yield* otherGuesses(items, entries[0]);
 }

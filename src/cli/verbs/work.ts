@@ -36,10 +36,17 @@ function addResuming(program: Command): void {
     }),
   );
 
-  const reviewed = verb(program, "reviewed <rule>", "say that the work done under a changed rule is still right", [
+  const reviewed = verb(program, "reviewed [change]", "say that the work done before a change is still right", [
     "reliance reviewed naming",
-  ]);
-  withFlags(reviewed, NOTES).action(async (rule: string) => {
+    "reliance reviewed --all",
+  ]).option("--all", "empty the review list, and answer for all that no model has read");
+  withFlags(reviewed, NOTES).action(async (rule: string | undefined, { all }: { all?: boolean }) => {
+    if (Boolean(all) === (rule !== undefined))
+      reviewed.error("error: name the rule or the words that changed, or give --all");
+    if (rule === undefined) {
+      const { all: _, ...options } = writeOf(reviewed);
+      return write(reviewed, (ledger) => ledger.reviewed(undefined, options), { says: () => "Reviewed all the work" });
+    }
     const { reviewIn } = await import("../../coding/project/reviewing.js");
     const folder = folderAt(locate(globalsOf(reviewed).db));
     return write(reviewed, (ledger) => reviewIn(ledger, folder, rule, writeOf(reviewed)), {
@@ -51,7 +58,7 @@ function addResuming(program: Command): void {
     (_, command: Command) =>
       withLedger(command, async (ledger) =>
         print(command, await ledger.complete(), () => [
-          "Complete: every criterion is met, and nothing is reopened, in doubt, stale or to review.",
+          "Complete: every criterion is met, and nothing is reopened, in doubt, stale, unread or to review.",
         ]),
       ),
   );

@@ -2,7 +2,7 @@ import { freeze } from "immer";
 import * as z from "zod";
 import { type Brief, type BriefOptions, brief } from "../boundary/prompt/brief.js";
 import { type BoundaryCheck, checkBoundary, patchSummary } from "../boundary/prompt/check.js";
-import { checkShares, cut, type SliceOptions } from "../boundary/slice/cut.js";
+import { checkShares, cutNow, type SliceOptions } from "../boundary/slice/cut.js";
 import { request, type Slice, type SliceResult } from "../boundary/slice/format.js";
 import { result } from "../boundary/slice/result.js";
 import { asRead } from "../model/errors.js";
@@ -16,7 +16,9 @@ import { type Change, changesSince } from "../reads/changes.js";
 import { neighbourhood, type RelianceGraph, toGraph } from "../reads/graph.js";
 import { dependentsOf, findNodes, itemAt, versionsAt } from "../reads/items.js";
 import { type Overview, overview } from "../reads/overview.js";
+import { type Behind, behind, reviewOf } from "../reads/review.js";
 import { type Explanation, groundsOf, why } from "../reads/why.js";
+import { unread } from "../rules/review.js";
 import { sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
 import { keyOf } from "../work/effect.js";
@@ -29,6 +31,8 @@ export interface ItemsOptions {
   readonly scope?: ScopeInput;
   /** Items whose id begins so. */
   readonly prefix?: string;
+  /** The items of one chat, run or coding session. */
+  readonly session?: string;
   /** The id of the item that ended the page before. */
   readonly after?: string;
   readonly limit?: number;
@@ -40,6 +44,7 @@ const matching = z.strictObject({
   status: z.enum(STATUSES).optional(),
   scope: field.scope.optional(),
   prefix: z.string().optional(),
+  session: field.id.optional(),
 });
 const filter = matching.extend({
   after: field.id.optional(),
@@ -86,7 +91,7 @@ export class LedgerView {
   }
 
   /** How many items fit, without reading them. */
-  count(which: Pick<ItemsOptions, "kind" | "status" | "scope" | "prefix"> = {}): number {
+  count(which: Pick<ItemsOptions, "kind" | "status" | "scope" | "prefix" | "session"> = {}): number {
     const wanted = asRead(() => parse(matching, which, "count"));
     return findNodes(this.#view, wanted).length;
   }
@@ -135,7 +140,19 @@ export class LedgerView {
 
   /** A proof of an item that holds, or else the trail to what broke it. The item itself comes first. */
   why(id: string): readonly Explanation[] {
-    return why(this.#view, this.#node(id));
+    const node = this.#node(id);
+    const [entries, review] = [why(this.#view, node), reviewOf(this.#view, node)];
+    return review ? freeze(entries.with(0, { ...entries[0], review }), true) : entries;
+  }
+
+  /** What triage works on: the review list, and with it the reopened work that nobody has looked at under a change. */
+  behind(which: Pick<ItemsOptions, "session"> = {}): readonly Behind[] {
+    return behind(this.#view, asRead(() => parse(matching.pick({ session: true }), which, "behind")).session);
+  }
+
+  /** The messages and results that no model has read, oldest first. */
+  unread(): readonly Item[] {
+    return Object.freeze(unread(this.#view).map((node) => itemAt(this.#view, node)));
   }
 
   /** What is waiting for someone, as `resume` reports it, but without looking outside. */
@@ -159,7 +176,7 @@ export class LedgerView {
     return asRead(() => {
       const wanted = parse(request, options, "slice");
       checkShares(this.#view, wanted);
-      return cut(this.#view, wanted);
+      return cutNow(this.#view, wanted);
     });
   }
 

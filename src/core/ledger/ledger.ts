@@ -133,9 +133,12 @@ export class Ledger extends LedgerView {
     return this.#write("confirm", options, { id });
   }
 
-  /** "All the work under this rule is still right": clears its entries from `review`, and reaffirms what it alone reopened. */
-  reviewed(rule: string, options?: Options<"reviewed">): Promise<Repair> {
-    return this.#write("reviewed", options, { id: rule });
+  /**
+   * "All the work under this is still right": clears its entries from `review`, and reaffirms what it alone reopened.
+   * With no id it reaffirms nothing, and empties `review` and, for the user, `unread`.
+   */
+  reviewed(change?: string, options?: Options<"reviewed">): Promise<Repair> {
+    return this.#write("reviewed", options, { id: change });
   }
 
   /** Asks for commands that this actor may not apply. The result's `id` names the proposal. */

@@ -34,8 +34,12 @@ const content = {
   after: z.array(field.id).readonly().optional(),
   /** A rule that was picked out of the user's words, and that the user has not confirmed. */
   heard: z.boolean().optional(),
-  /** Work that was done under the rules in force. If one of those changes, the work is listed for review. */
+  /** Work that was done under the rules in force, and its session's observations. A change of one lists it for review. */
   underRules: z.boolean().optional(),
+  /** The chat, run or coding session in which it was said, seen or made. */
+  session: field.id.optional(),
+  /** No model has read it yet. That holds up `complete`. */
+  unread: z.boolean().optional(),
 };
 const grounds = { supports: field.supports.optional(), reliesOn: field.reliesOn.optional() };
 const outcome = { result: field.json("result").optional(), error: field.text.optional() };
@@ -80,7 +84,8 @@ const proposable = [
   op("retract", onItem),
   op("dispute", onItem),
   op("confirm", onItem),
-  op("reviewed", { ...common, id: field.id }),
+  /** With no id it empties the review list, and a user's also clears what is unread. */
+  op("reviewed", { ...common, id: field.id.optional() }),
   op("settle", { ...onItem, ...outcome, phase: z.enum(["done", "failed", "in-doubt", "compensated"]) }),
   op("budget", { ...common, name: field.id, limit: field.amount }),
   /** What an effect with `approval` proposes: that it may run, with this input and on these supports. */
@@ -107,6 +112,8 @@ export const command = z.discriminatedUnion("op", [
     text: content.text,
     title: content.title,
     underRules: content.underRules,
+    session: content.session,
+    unread: content.unread,
     scope: content.scope,
     leaseMs: field.leaseMs.optional(),
     cost: field.cost.optional(),
@@ -114,6 +121,23 @@ export const command = z.discriminatedUnion("op", [
     idempotent: z.boolean().optional(),
     compensates: field.id.optional(),
   }),
+  /** Adds inferred members to each of an item's sets, or drops some. It leaves declared members, and all else, alone. */
+  op("infer", {
+    ...common,
+    id: field.id,
+    add: z
+      .array(
+        z.union([
+          z.strictObject({ id: field.id, version: field.ordinal.optional(), inferred: field.inference }),
+          z.strictObject({ unless: field.id, inferred: field.inference }),
+        ]),
+      )
+      .readonly()
+      .optional(),
+    drop: z.array(field.id).readonly().optional(),
+  }),
+  /** A session's work, up to the item `upTo`, has been looked at under `id`. With no `upTo`, a new rule lists that work. */
+  op("triage", { ...common, id: field.id, session: content.session, upTo: field.id.optional() }),
   op("spend", { ...common, name: field.id, amount: field.amount }),
   op("bookmark", { ...common, name: field.id, value: field.json("value") }),
   op("claim", { ...onItem, leaseMs: field.leaseMs.optional() }),

@@ -63,6 +63,8 @@ const marks = {
   after: z.array(id).optional(),
   heard: z.boolean().optional(),
   underRules: seq.optional(),
+  session: id.optional(),
+  unread: z.boolean().optional(),
 };
 const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
 const attempt = { input: json("input"), reversibleUntil: time.optional(), compensates: id.optional() };
@@ -154,6 +156,9 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   finished: { ...named, error: text.optional(), answers: id.optional() },
   awaited: { ...named, fence: ordinal, on: id },
   reviewed: { ...named, seq },
+  triaged: { ...named, seq, session: id.optional(), upTo: id.optional() },
+  reached: named,
+  checked: { ...named, seq, behind: z.array(z.strictObject({ id, seq })).optional() },
   received: { ...named, seq, ticket: z.unknown() },
   merged: { ...named, seq },
   sighted: {

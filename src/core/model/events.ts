@@ -7,7 +7,7 @@ import type { Scope } from "./scope.js";
 import type { PlacedSelection } from "./selection.js";
 
 /** The format of the transactions that this release writes, and the newest that it reads. */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
 interface Content {
   text?: string;
@@ -28,8 +28,10 @@ interface Marks {
   contradicts?: readonly string[];
   after?: readonly string[];
   heard?: boolean;
-  /** The position whose rules the work was done under. */
+  /** The position up to which the work's maker had seen the rules, and its session. */
   underRules?: number;
+  session?: string;
+  unread?: boolean;
 }
 
 /** Where an event has `supports`, these are the selections of those sets. */
@@ -169,8 +171,14 @@ interface WorkEvents {
   finished: { error?: string; answers?: string };
   /** A step that holds its lease with `fence` awaits another. Workers find rings of waiting steps by these. */
   awaited: { fence: number; on: string };
-  /** The work under a rule was looked at again, with the rule as it was at `seq`. */
+  /** The work under an item was looked at again, with the item as it was at `seq`. */
   reviewed: { seq: number };
+  /** The same for one session's work, from the oldest up to the item `upTo`. With none, that look has only begun. */
+  triaged: { seq: number; session?: string; upTo?: string };
+  /** A formal `must` is new or wider, and so reaches work that could declare no edge to it. */
+  reached: unknown;
+  /** A piece of work fits the rules of `seq`, except for those in `behind`: it knew each as it was at that one's `seq`. */
+  checked: { seq: number; behind?: readonly { id: string; seq: number }[] };
   /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */
   received: { seq: number; ticket: Json };
   /** A delegate's result was merged. `seq` is how far the delegate's history had come. */

@@ -75,7 +75,7 @@ export function placedSelection<Scope extends z.ZodType>(storedScope: Scope) {
   });
   return z.union([
     z.strictObject({ ...placed, all, named: z.array(id).readonly().optional() }),
-    z.strictObject({ ...placed, unless: id }),
+    z.strictObject({ ...placed, unless: id, inferred: inference.optional() }),
     z.strictObject({ ...placed, pinned: z.array(pin).readonly(), scope: storedScope.optional() }),
   ]);
 }
@@ -86,7 +86,7 @@ const support = z.union(
   [
     ...member.options,
     z.strictObject({ ...asRead, all: selector, named: z.array(id).readonly().optional() }),
-    z.strictObject({ ...asRead, unless: id }),
+    z.strictObject({ ...asRead, unless: id, inferred: inference.optional() }),
     z.strictObject({ ...asRead, pinned: z.array(pin).readonly(), scope: scope.optional() }),
   ],
   { error: "expected an id, an item with its id and version, { all: { kind, prefix, scope } } or { unless: id }" },

@@ -43,6 +43,9 @@ export interface Inference {
   readonly evidence: string;
 }
 
+/** The rule of an edge that a judge found. It is about one change, and goes when the work is looked at again. */
+export const JUDGED = "judge";
+
 /** A member of a support set: one version of one item. */
 export interface Pin {
   readonly id: string;
@@ -112,8 +115,12 @@ export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly outdated?: "inputs" | "code";
   /** A rule that was picked out of the user's words, and that the user has not confirmed. It binds all the same. */
   readonly heard?: true;
-  /** The position whose rules this work was done under. */
+  /** Work that a model made: the position up to which it had seen the rules, and what its session holds. */
   readonly underRules?: number;
+  /** The chat, run or coding session in which it was said, seen or made. */
+  readonly session?: string;
+  /** A message or a result that no model has read, so nobody knows what it changes. */
+  readonly unread?: true;
   /** A step that `sweep` retracted. It comes back when it is asked for. */
   readonly swept?: true;
   /** A rewind retracted it. It comes back when it is recorded again, and as a step it runs again. */

@@ -25,10 +25,11 @@ function withoutContent<T extends object>(value: T): T {
 
 /** Drops the evidence of inferred members: all of them, or those that point to one item. */
 export function redactSupports<T extends Support>(supports: readonly (readonly T[])[], id?: string): T[][] {
-  const redact = (member: T): T =>
-    typeof member === "object" && "id" in member && member.inferred && (id ?? member.id) === member.id
-      ? { ...member, inferred: { ...member.inferred, evidence: "" } }
-      : member;
+  const redact = (member: T): T => {
+    if (typeof member !== "object" || !("inferred" in member) || !member.inferred) return member;
+    const isMeant = id === undefined || id === ("id" in member ? member.id : member.unless);
+    return isMeant ? { ...member, inferred: { ...member.inferred, evidence: "" } } : member;
+  };
   return supports.map((set) => set.map(redact));
 }
 
@@ -37,18 +38,20 @@ interface Subject {
   readonly by?: string;
   readonly supports?: readonly (readonly Support[])[];
   readonly links?: Supports;
+  readonly selections?: readonly Support[];
   readonly reliesOn?: readonly Support[];
 }
 
 /** An event or a command without what it said of one item. */
 function without<T extends Subject>(value: T, id: string | undefined): T {
-  const { supports, links, reliesOn } = value;
+  const { supports, links, reliesOn, selections } = value;
   const member = value.id === id ? undefined : id;
   return {
     // A retraction in favour of an item repeats the notes of the command that recorded that item.
     ...(value.id === id || value.by === id ? withoutContent(value) : value),
     ...(supports && { supports: redactSupports(supports, member) }),
     ...(links && { links: redactSupports(links, member) }),
+    ...(selections && { selections: redactSupports([selections], member)[0] }),
     ...(reliesOn && { reliesOn: redactSupports([reliesOn], member)[0] }),
   };
 }

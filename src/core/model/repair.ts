@@ -16,6 +16,6 @@ export interface Repair {
   readonly preserved: readonly string[];
   /** Effects that became stale. */
   readonly effects: readonly string[];
-  /** Advice only: earlier valid work that a new or widened `must` reaches, and that does not rest on it. */
+  /** Work that it put on the review list: it was done under something that changed, or a new `must` reaches it. */
   readonly review: readonly string[];
 }

@@ -1,4 +1,4 @@
-import type { Kind, Pin } from "./item.js";
+import type { Inference, Kind, Pin } from "./item.js";
 import { meets, type Scope } from "./scope.js";
 
 /** Which items a selection is about. A field that is left out fits every item. */
@@ -20,7 +20,7 @@ export type Selection = (
       /** Matches that were also named outright, and so stay in the set when it is pinned afresh. */
       readonly named?: readonly string[];
     }
-  | { readonly unless: string }
+  | { readonly unless: string; readonly inferred?: Inference }
   | { readonly pinned: readonly Pin[]; readonly scope?: Scope }
 ) & {
   /** On a delegate's work: what matched at this position and was left out of its slice does not count. */

@@ -20,6 +20,8 @@ export interface Explanation extends Omit<Item, "supports"> {
   readonly because: readonly (readonly Cause[])[];
   /** The outdated versions that others in this list are pinned to. */
   readonly was: readonly (Wording & Broken)[];
+  /** On the item that was asked about, while it is listed for review: what has changed under it. */
+  readonly review?: readonly string[];
 }
 
 /** All that an explanation reads. It holds no view, so that a report can explain its items in a browser. */

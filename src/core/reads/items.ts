@@ -58,6 +58,8 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     swept: record.swept,
     heard: record.heard,
     underRules: record.underRules,
+    session: record.session,
+    unread: record.unread,
     rewound: record.rewound,
     after: record.after,
     phase,
@@ -90,6 +92,7 @@ export interface Filter {
   readonly status?: Status;
   readonly scope?: Scope;
   readonly prefix?: string;
+  readonly session?: string;
   /** The node that ended the page before. */
   readonly after?: number;
   readonly limit?: number;
@@ -97,17 +100,24 @@ export interface Filter {
 }
 
 /** A page of items. It reads no further than the page's end. */
-export function findNodes(view: View, { kind, status, scope, prefix, after, limit, newestFirst }: Filter): number[] {
+export function findNodes(view: View, filter: Filter): number[] {
+  const { kind, status, scope, prefix, session, after, limit, newestFirst } = filter;
   const step = newestFirst ? -1 : 1;
+  const inSession = session === undefined ? undefined : (view.indexes.sessions.get(session) ?? []);
+  let place = newestFirst ? (inSession?.length ?? 0) - 1 : 0;
   const next = (from: number): number => {
+    if (inSession) {
+      while ((from - inSession[place]) * step > 0) place += step;
+      return inSession[place] ?? -1;
+    }
     if (kind) return view.columns.kind.next(KINDS.indexOf(kind), from, step);
     return status ? view.columns.status.next(STATUSES.indexOf(status), from, step) : from;
   };
   const nodes: number[] = [];
   let node = next((after ?? (newestFirst ? view.size : -1)) + step);
   for (; node >= 0 && node < view.size && nodes.length !== limit; node = next(node + step)) {
-    const fits = (!status || view.status(node) === status) && (!prefix || view.id(node).startsWith(prefix));
-    if (fits && inScope(view, node, scope)) nodes.push(node);
+    if ((kind && view.kind(node) !== kind) || (status && view.status(node) !== status)) continue;
+    if ((!prefix || view.id(node).startsWith(prefix)) && inScope(view, node, scope)) nodes.push(node);
   }
   return nodes;
 }

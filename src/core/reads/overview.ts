@@ -1,6 +1,7 @@
 import { freeze } from "immer";
 import { type AttemptLease, STATUSES, type Status } from "../model/item.js";
 import { UNFINISHED, type UnfinishedRewind, unfinishedIn } from "../model/unfinished.js";
+import { unread } from "../rules/review.js";
 import type { View } from "../state/view.js";
 import { type AgendaEntry, agenda } from "./agenda.js";
 import { type Conflict, conflicts } from "./conflicts.js";
@@ -16,8 +17,10 @@ export interface Overview {
   /** How many items have each status. */
   readonly counts: Readonly<Record<Status, number>>;
   readonly agenda: readonly AgendaEntry[];
-  /** Work that was done under a rule which has changed since, with no evidence of relying on it. */
+  /** Work that was done under something which has changed since. Nobody has said whether that touches it. */
   readonly review: readonly ReviewEntry[];
+  /** Messages and results that no model has read. Nobody knows what they change. */
+  readonly unread: readonly string[];
   /** Effects that began and have no outcome. */
   readonly inDoubt: readonly string[];
   /** Those of `inDoubt` that are `running`. Wait for one that is `live`. */
@@ -53,6 +56,7 @@ export function overview(view: View): Overview {
     counts: Object.fromEntries(STATUSES.map((status, at) => [status, tally[at]])) as Record<Status, number>,
     agenda: agenda(view),
     review: review(view),
+    unread: ids(unread(view)),
     inDoubt: ids(view.columns.unsettled.where(1)),
     attempts: attempts(view),
     awaiting: awaiting(view),

@@ -27,7 +27,9 @@ export function breakOf(view: View, member: number, version: number, dependent: 
 
 /** An item's support sets, with what each member gives to its set. */
 export function groundsOf(view: View, node: number): Cause[][] {
-  const inferences = new Map(view.records.get(node).inferred);
+  const { inferred, selections = [] } = view.records.get(node);
+  const inferences = new Map(inferred);
+  for (const each of selections) if ("unless" in each && each.inferred) inferences.set(each.unless, each.inferred);
   const causeOf = (link: Need): Cause => {
     const id = view.id(link.member);
     return defined({

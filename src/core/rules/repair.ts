@@ -3,7 +3,7 @@ import type { Repair } from "../model/repair.js";
 import type { Draft } from "../state/draft.js";
 import { publish } from "../state/publish.js";
 import type { View } from "../state/view.js";
-import { toReview } from "./review.js";
+import { listedBy } from "./review.js";
 
 const NO_IDS: readonly never[] = Object.freeze([]);
 
@@ -11,13 +11,15 @@ const NO_IDS: readonly never[] = Object.freeze([]);
 export function repairOf(draft: Draft, named: ReadonlySet<number> = new Set()): Repair {
   const { view, firstNew, before } = draft;
   // Half the transactions of a script only take a lease.
-  if (firstNew === view.size && before.size === 0 && named.size === 0) return unmoved(view.seq);
+  if (firstNew === view.size && before.size === 0 && named.size + draft.listing.size + draft.listed.size === 0)
+    return unmoved(view.seq);
   draft.link();
   const touched = draft.touched();
   const moves = publish(view, touched);
   const sorted = (nodes: Int32Array): Int32Array => inCreationOrder(nodes, view.size);
   const isNamed = (node: number): boolean => node >= firstNew || before.has(node) || named.has(node);
 
+  const listed = listedBy(draft, touched);
   for (const node of named) if (node < firstNew && !before.has(node)) touched.push(node);
   const changed = touched
     .sort((a, b) => a - b)
@@ -39,7 +41,7 @@ export function repairOf(draft: Draft, named: ReadonlySet<number> = new Set()): 
       weakened.filter((node, at) => node !== weakened[at - 1] && !isNamed(node)),
     ),
     effects: idsOf(view, sorted(moves.stale.view())),
-    review: idsOf(view, toReview(draft)),
+    review: idsOf(view, listed),
   });
 }
 

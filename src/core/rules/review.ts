@@ -1,8 +1,104 @@
-import { isWithdrawn } from "../model/item.js";
-import { meets, widensWithin } from "../model/scope.js";
+// The weak edge. Work is under all that its maker could see, which is stored as a position and worked out here.
+import { appendTo, groupBy } from "../model/collections.js";
+import { equalWithin, meets, type Scope, widensWithin } from "../model/scope.js";
 import type { Draft } from "../state/draft.js";
-import { isPresent, type Version } from "../state/record.js";
+import { type ItemRecord, isPresent, type Version, wasPresent } from "../state/record.js";
+import { triageKey } from "../state/tables.js";
 import type { View } from "../state/view.js";
+
+/** An item that has changed under a piece of work. `had` is the version that the work knew, unless it is new to it. */
+export interface Lag {
+  readonly node: number;
+  readonly had?: number;
+}
+
+/** Narrows the work that is looked at, or the changes. */
+export interface Among {
+  readonly session?: string;
+  readonly changes?: readonly number[];
+}
+
+/** What an item said at a position, if it stood then and applied in a scope. */
+function standingAt(view: View, node: number, seq: number, scope?: Scope): Version | undefined {
+  const then = view.records.versionAt(node, seq);
+  return then && wasPresent(view.records.get(node), seq) && meets(then.scope, scope) ? then : undefined;
+}
+
+function standingNow(view: View, node: number, scope?: Scope): Version | undefined {
+  const now = view.records.get(node);
+  return isPresent(now) && meets(now.scope, scope) ? now : undefined;
+}
+
+function saysTheSame(then: Version | undefined, now: Version | undefined, scope?: Scope): boolean {
+  return then && now ? then.meaning === now.meaning && equalWithin(then.scope, now.scope, scope) : then === now;
+}
+
+const firstSeq = (view: View, node: number): number => view.records.firstVersion(node).stamp.seq;
+const reviewedAt = (view: View, node: number): number => view.tables.reviews.get(view.id(node))?.seq ?? 0;
+
+/** What an item said to the maker of some work. */
+function knownTo(view: View, work: number, node: number): Version | undefined {
+  const { underRules: position = 0, session, scope } = view.records.get(work);
+  const record = view.records.get(node);
+  // A transcript is one transaction, so there the order of the items tells what came first.
+  const couldSee = (item: number): boolean =>
+    firstSeq(view, item) <= position ||
+    (session !== undefined && item <= work && firstSeq(view, item) === firstSeq(view, work));
+  // Words may get an item long after they were said. They date from the message or result that is their source.
+  const originOf = (source: string | undefined): number | undefined => {
+    const item = session === undefined || session !== record.session ? undefined : view.ids.find(source ?? "");
+    return item !== undefined && view.records.get(item).session === session ? item : undefined;
+  };
+  const wasSaid = ({ version, stamp, source }: Version): boolean => {
+    const origin = originOf(source) ?? (version === 1 ? node : undefined);
+    return origin === undefined ? stamp.seq <= position : couldSee(origin);
+  };
+  const lifting = record.retraction && originOf(record.supersededBy ?? record.retraction.source);
+  if ((lifting !== undefined && couldSee(lifting)) || !wasPresent(record, position)) return undefined;
+  const then = wasSaid(record) ? record : view.records.lineage(node)?.findLast(wasSaid);
+  return then && meets(then.scope, scope) ? then : undefined;
+}
+
+/** Dropping a rule that was only heard says that it never was one. Lifting it names the message that does so. */
+function wasMisheard(view: View, { heard, retraction, supersededBy }: ItemRecord): boolean {
+  return Boolean(heard && retraction && !supersededBy && view.ids.find(retraction.source ?? "") === undefined);
+}
+
+/** How far one session's work has been looked at under an item. `last` is -1 while nothing has. */
+function triageOf(view: View, node: number, session: string | undefined): { seq: number; last: number } | undefined {
+  const row = view.tables.triages.get(triageKey(view.id(node), session));
+  return row && { seq: row.seq, last: view.ids.find(row.upTo ?? "") ?? -1 };
+}
+
+function lagOf(view: View, work: number, node: number, triage: ReturnType<typeof triageOf>): Lag | undefined {
+  const { underRules: position = 0, scope } = view.records.get(work);
+  const [then, now] = [knownTo(view, work, node), standingNow(view, node, scope)];
+  // Only a judge can say what a new rule means for a session's work, so that is listed once its triage has begun.
+  if (saysTheSame(then, now, scope) || (then ? wasMisheard(view, view.records.get(node)) : !triage)) return undefined;
+  const lookedAt = Math.max(reviewedAt(view, node), triage && work <= triage.last ? triage.seq : 0);
+  if (lookedAt <= position) return { node, had: then?.version };
+  const checked = standingAt(view, node, lookedAt, scope);
+  return saysTheSame(checked, now, scope) ? undefined : { node, had: (checked ?? then)?.version };
+}
+
+type Lags = Map<number, Lag[]>;
+
+function addModelsWork(view: View, work: readonly number[], changes: readonly number[], lags: Lags): void {
+  const isWork = (node: number): boolean => view.columns.underRules.values[node] === 1;
+  for (const [session, nodes] of groupBy(work.filter(isWork), (node) => view.records.get(node).session)) {
+    const positions = nodes.map((node) => view.records.get(node).underRules as number);
+    for (const change of changes) {
+      const [triage, changedAt] = [triageOf(view, change, session), view.lastEvents.values[change]];
+      if (!triage && !view.columns.changed.values[change]) continue;
+      const done = triage && triage.seq >= changedAt ? triage.last : -1;
+      for (const [at, node] of nodes.entries()) {
+        if (node <= done || positions[at] >= changedAt || node === change) continue;
+        const lag = lagOf(view, node, change, triage);
+        if (lag) appendTo(lags, node, lag);
+      }
+    }
+  }
+}
 
 /** Whether a rule, as a `must`, applies to an item. */
 export function reaches(view: View, rule: Version | undefined, node: number): boolean {
@@ -10,43 +106,95 @@ export function reaches(view: View, rule: Version | undefined, node: number): bo
   return !rule.scope || !view.columns.scoped.values[node] || meets(rule.scope, view.records.get(node).scope);
 }
 
-export function isValidWork(view: View, node: number): boolean {
-  return view.status(node) === "valid" && (view.kind(node) === "decision" || view.kind(node) === "artifact");
+/** Whether a `must` reaches an item somewhere that it did not at a position. */
+export function reachesSince(view: View, rule: number, seq: number, node: number): boolean {
+  const [then, now] = [standingAt(view, rule, seq), standingNow(view, rule)];
+  if (!reaches(view, now, node)) return false;
+  return then?.force !== "must" || widensWithin(then.scope, now?.scope, view.records.get(node).scope);
 }
 
-/** Those of `work` that the rule reaches somewhere that it did not as `old`, and that do not rest on it. */
-export function newlyReached(view: View, rule: number, old: Version | undefined, work: readonly number[]): number[] {
-  const now = view.records.get(rule);
-  const isNew = (node: number): boolean =>
-    old?.force !== "must" || widensWithin(old.scope, now.scope, view.records.get(node).scope);
-  const reached = work.filter((node) => reaches(view, now, node) && isNew(node));
-  if (reached.length === 0) return reached;
+/** The position whose rules a piece of declared work is known to fit. */
+export function checkedAt(view: View, node: number): number {
+  return Math.max(firstSeq(view, node), view.tables.checks.get(view.id(node))?.seq ?? 0);
+}
+
+/** Nobody can have declared an edge to a rule that did not exist. */
+function addDeclaredWork(view: View, rule: number, lags: Lags): void {
+  const { seq = 0, size = 0 } = view.tables.newRules.get(view.id(rule)) ?? {};
+  if (seq <= reviewedAt(view, rule)) return;
   const resting = view.engine.graph.downstreamOf([rule]);
-  return reached.filter((node) => !resting.has(node));
+  for (const node of view.columns.declared.where(1)) {
+    if (node >= size || resting.has(node)) continue;
+    const checked = Math.max(checkedAt(view, node), reviewedAt(view, rule));
+    // It may have been rewritten while the rule was out.
+    const rewritten = Math.max(checked, view.records.get(node).stamp.seq);
+    if ([checked, rewritten].some((since) => reachesSince(view, rule, since, node)))
+      appendTo(lags, node, { node: rule });
+  }
 }
 
-/** The earlier valid work that a new or widened `must` now reaches. No edge can exist yet, so this is advice. */
-export function toReview(draft: Draft): number[] {
-  const { view, before, firstNew } = draft;
-  // A rule that was out bound nothing, so putting it back is as good as adding it.
-  const bindingBefore = (node: number): Version | undefined => {
-    const old = before.get(node);
-    return old && isPresent(old) ? old : undefined;
-  };
-  const rules = draft.touched().filter((node) => {
-    if (view.kind(node) !== "instruction" || isWithdrawn(view.status(node))) return false;
-    const [old, now] = [bindingBefore(node), view.records.get(node)];
-    return (
-      now.force === "must" && (old?.force !== "must" || old.scope !== now.scope) && !draft.successors.has(view.id(node))
-    );
-  });
-  if (rules.length === 0) return rules;
-
-  let work = view.withStatus("valid").filter((node) => node < firstNew && isValidWork(view, node));
-  const found = new Set<number>();
-  for (const rule of rules) {
-    for (const node of newlyReached(view, rule, bindingBefore(rule), work)) found.add(node);
-    work = work.filter((node) => !found.has(node));
+/** Work that was made on a slice, under rules that have changed since the slice was cut. */
+function addDelegatedWork(view: View, changes: readonly number[] | undefined, lags: Lags): void {
+  for (const [id, { at, behind = [] }] of view.tables.checks) {
+    for (const { id: name, seq } of behind) {
+      const [work, node] = [view.node(id), view.node(name)];
+      if (changes?.includes(node) === false || lags.get(work)?.some((lag) => lag.node === node)) continue;
+      const { scope } = view.records.get(work);
+      const then = standingAt(view, node, seq, scope);
+      const now = standingNow(view, node, scope);
+      const isSame = saysTheSame(then, now, scope) && then?.force === now?.force;
+      if (!isSame && reviewedAt(view, node) < at) appendTo(lags, work, { node, had: then?.version });
+    }
   }
-  return [...found].sort((a, b) => a - b);
+}
+
+/** By piece of work, in creation order, what has changed under it since anyone looked. Its status does not count. */
+export function lagsIn(view: View, { session, changes }: Among = {}): Lags {
+  const lags: Lags = new Map();
+  const { columns, indexes, tables } = view;
+  const own = session === undefined ? undefined : (indexes.sessions.get(session) ?? []);
+  const rules = (): number[] => [...tables.newRules.keys()].map((id) => view.node(id));
+  const all = changes ?? [...new Set([...columns.changed.where(1), ...rules()])].sort((a, b) => a - b);
+  // A rule with no scope is in every session's brief, wherever it was heard.
+  const onlyShownIn = (node: number): string | undefined =>
+    columns.generalRule.values[node] ? undefined : view.records.get(node).session;
+  for (const [shownIn, group] of groupBy(all, onlyShownIn)) {
+    if (shownIn === undefined) addModelsWork(view, own ?? columns.underRules.where(1), group, lags);
+    else if (shownIn === (session ?? shownIn)) addModelsWork(view, indexes.sessions.get(shownIn) ?? [], group, lags);
+  }
+  if (!own) {
+    for (const node of all) addDeclaredWork(view, node, lags);
+    addDelegatedWork(view, changes, lags);
+  }
+  const isInUse = ([node]: [number, Lag[]]): boolean => {
+    const record = view.records.get(node);
+    return isPresent(record) && record.effect?.replacedBy === undefined;
+  };
+  const inOrder = [...lags].filter(isInUse).sort(([a], [b]) => a - b);
+  return new Map(inOrder.map(([work, own]) => [work, own.sort((a, b) => a.node - b.node)]));
+}
+
+/** The review list. Work that is reopened or stale has its own list, and is not on two. */
+export function listedIn(view: View, among?: Among): Lags {
+  const stands = (node: number): boolean => view.engine.level(node) > 0 && !view.columns.stale.values[node];
+  return new Map([...lagsIn(view, among)].filter(([node]) => stands(node)));
+}
+
+/** The work that is listed because of something that a transaction changed. */
+export function listedBy({ view, before, listing, listed }: Draft, touched: readonly number[]): number[] {
+  const hasMoved = (node: number): boolean => {
+    const [old, now] = [before.get(node), view.records.get(node)];
+    return !old || old.meaning !== now.meaning || old.scope !== now.scope || isPresent(old) !== isPresent(now);
+  };
+  const changed = touched.filter((node) => view.columns.changed.values[node] && hasMoved(node));
+  if (changed.length + listing.size + listed.size === 0) return changed;
+  const changes = [...new Set([...changed, ...Array.from(listing, (id) => view.node(id))])];
+  const delegated = listed.size > 0 ? [...listedIn(view).keys()].filter((node) => listed.has(view.id(node))) : [];
+  return [...new Set([...listedIn(view, { changes }).keys(), ...delegated])].sort((a, b) => a - b);
+}
+
+/** What no model has read. An effect counts once it is done, since there is nothing to read before that. */
+export function unread(view: View): number[] {
+  const { columns, records } = view;
+  return columns.unread.where(1).filter((node) => !columns.unsettled.values[node] && isPresent(records.get(node)));
 }

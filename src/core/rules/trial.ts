@@ -4,6 +4,7 @@ import type { Repair } from "../model/repair.js";
 import { Draft } from "../state/draft.js";
 import type { View } from "../state/view.js";
 import type { Deciding } from "./decide/context.js";
+import { noteNewRules } from "./decide/new-rules.js";
 import { evolve } from "./evolve/evolve.js";
 import { repairOf } from "./repair.js";
 
@@ -35,7 +36,9 @@ export function tryPlan<Value>(
   };
   let trial: Trial<Value>;
   try {
-    const value = plan({ view, draft, actor, seen, nowMs, named, emit, atEnd: (check) => checks.push(check) });
+    const context: Deciding = { view, draft, actor, seen, nowMs, named, emit, atEnd: (check) => checks.push(check) };
+    const value = plan(context);
+    noteNewRules(context);
     draft.checkPins();
     trial = { draft, events, value, repair: repairOf(draft, named) };
     for (const check of checks) check();

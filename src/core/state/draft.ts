@@ -22,6 +22,10 @@ export class Draft {
   readonly before = new Map<number, ItemRecord>();
   /** The ids of items that superseded a rule. */
   readonly successors = new Set<string>();
+  /** The ids of the rules for which its events put work on the review list. */
+  readonly listing = new Set<string>();
+  /** The ids of the delegated work that its events put there one by one. */
+  readonly listed = new Set<string>();
   /** New pins wait here until the end, since they may name items recorded later. */
   readonly #pins = new Map<number, Supports>();
   readonly #pinsBefore = new Map<number, Supports>();

@@ -32,6 +32,7 @@ export function link(
   for (const node of nodes) {
     describe(view, node);
     fileRule(view, node, before.get(node));
+    fileInSession(view, node, before.get(node)?.session);
   }
 
   const formerMembers = new Map<number, number[]>();
@@ -96,6 +97,30 @@ function fileRule({ records, indexes, columns }: View, node: number, old: ItemRe
   columns.generalRule.values[node] = scope ? 0 : KINDS.indexOf(kind) + 1;
 }
 
+function fileInSession({ records, indexes: { sessions } }: View, node: number, old: string | undefined): void {
+  const { session } = records.get(node);
+  if (session === old) return;
+  const former = old === undefined ? undefined : sessions.get(old);
+  former?.splice(former.lastIndexOf(node), 1);
+  if (former?.length === 0) sessions.delete(old as string);
+  if (session === undefined) return;
+  const nodes = sessions.get(session) ?? [];
+  nodes.splice(nodes.findLastIndex((earlier) => earlier < node) + 1, 0, node);
+  sessions.set(session, nodes);
+}
+
+function declaresEdges({ kind, step, underRules, session, accepted, data }: ItemRecord): boolean {
+  if ((kind !== "decision" && kind !== "artifact") || step || accepted) return false;
+  // Before format 3, only its data showed that a call or a reply was a session's.
+  const { tool, speaker } = Object(data);
+  return [underRules, session, tool, speaker].every((mark) => mark === undefined);
+}
+
+function hasChanged({ kind, session, version, turns, accepted }: ItemRecord): boolean {
+  const isSeen = kind === "instruction" || (kind === "observation" && session !== undefined);
+  return isSeen && (version > 1 || turns !== undefined || accepted !== undefined);
+}
+
 function describe(view: View, node: number): void {
   const record = view.records.get(node);
   const { columns } = view;
@@ -112,6 +137,9 @@ function describe(view: View, node: number): void {
   columns.probed.values[node] = Number(record.probe !== undefined);
   columns.expiring.values[node] = Number(record.expiresAt !== undefined && !record.expired);
   columns.underRules.values[node] = Number(record.underRules !== undefined);
+  columns.declared.values[node] = Number(declaresEdges(record));
+  columns.changed.values[node] = Number(hasChanged(record));
+  columns.unread.values[node] = Number(record.unread === true);
   if (record.expiresAt !== undefined && !record.expired) view.expiries.note(node, Date.parse(record.expiresAt));
   columns.answering.values[node] = Number(record.answers !== undefined);
 }

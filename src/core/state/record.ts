@@ -99,6 +99,8 @@ export interface ItemRecord extends Version {
   readonly swept?: true;
   readonly heard?: true;
   readonly underRules?: number;
+  readonly session?: string;
+  readonly unread?: true;
   readonly rewound?: true;
   readonly after?: readonly string[];
   readonly effect?: EffectState;
@@ -128,7 +130,7 @@ export const MARKS = [
     "rewound",
   ] as const),
   ...(["probe", "confined", "trouble", "expiresAt", "expired", "answers", "pinned", "about", "contradicts"] as const),
-  ...(["after", "step", "heard", "underRules"] as const),
+  ...(["after", "step", "heard", "underRules", "session", "unread"] as const),
 ];
 type Unmarked = "kind" | "seq" | "turns" | "inferred" | "selections" | "effect" | "accepted" | "redacted";
 export type Marked = Omit<ItemRecord, keyof Version | Unmarked>;

@@ -42,8 +42,18 @@ export interface Rows {
   failures: { readonly error: string; readonly time: string; readonly attempts: number; readonly answers?: string };
   /** The steps that a running step has told other workers that it awaits. */
   waits: { readonly fence: number; readonly on: readonly string[] };
-  /** For each rule, the position as of which the work under it was last reviewed. */
+  /** For each item, the position as of which the work under it was last reviewed. */
   reviews: { readonly seq: number };
+  /** By `triageKey`: as of which position, and up to which item, a session's work has been looked at under an item. */
+  triages: { readonly seq: number; readonly upTo?: string };
+  /** Rules that list work which never knew them. A formal one has the position and the number of items when it came. */
+  newRules: { readonly seq?: number; readonly size?: number };
+  /** By item, the last `checked` event, and the position of that event. */
+  checks: {
+    readonly seq: number;
+    readonly at: number;
+    readonly behind?: readonly { readonly id: string; readonly seq: number }[];
+  };
   /** The latest slice accepted from each sender. */
   slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
   /** How far each delegate's history has been merged. */
@@ -69,6 +79,9 @@ export function emptyTables(): Tables {
     failures: new Map(),
     waits: new Map(),
     reviews: new Map(),
+    triages: new Map(),
+    newRules: new Map(),
+    checks: new Map(),
     slices: new Map(),
     merges: new Map(),
     probes: new Map(),
@@ -76,6 +89,8 @@ export function emptyTables(): Tables {
     givenUp: new Map(),
   };
 }
+
+export const triageKey = (id: string, session = ""): string => JSON.stringify([id, session]);
 
 /** A table's rows by name. A map's own order depends on what was undone along the way. */
 export function sortedRows<Row>(table: Map<string, Row>): [string, Row][] {

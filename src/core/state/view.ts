@@ -50,6 +50,11 @@ export class View {
     /** An instruction or a criterion with no scope, as its place in `KINDS` plus one. */
     generalRule: new Column(),
     underRules: new Column(),
+    /** A decision or an artifact that declares its edges, and is no step. A new `must` lists these. */
+    declared: new Column(),
+    /** A rule, or a session's observation, that has changed at some time. */
+    changed: new Column(),
+    unread: new Column(),
     /** `PREVAILS` or `DISPUTED`. */
     conflict: new Column(),
   };
@@ -68,6 +73,8 @@ export class View {
     /** Standing items, by their `about`, and by each id in their `contradicts`. */
     subjects: new Map() as ScopeIndex,
     contradictors: new Map<string, Set<number>>(),
+    /** Each session's items, in creation order. */
+    sessions: new Map<string, number[]>(),
   };
   readonly prefixes = new PrefixIndex();
   readonly sortedSubjects = new Map<string, number[]>();

@@ -22,7 +22,7 @@ export async function resume(handle: Handle): Promise<Resumption> {
 
 export async function complete(handle: Handle): Promise<Resumption> {
   const resumption = await resume(handle);
-  const { unmet, inDoubt, awaiting, stale, agenda, review } = resumption;
+  const { unmet, inDoubt, awaiting, stale, agenda, review, unread } = resumption;
   const left = Object.entries({
     "Unmet criteria": unmet,
     "Effects in doubt": inDoubt,
@@ -30,7 +30,8 @@ export async function complete(handle: Handle): Promise<Resumption> {
     "Effects that are approved and have not run": awaiting.flatMap(({ id, approved }) => (approved ? id : [])),
     "Stale effects": stale,
     Reopened: agenda.map(({ id }) => id),
-    "To review, since a rule has changed": review.map(({ id }) => id),
+    "To review, since something has changed": review.map(({ id }) => id),
+    "Read by no model": unread,
   }).flatMap(([heading, ids]) => (ids.length > 0 ? [`${heading}: ${firstFew(ids, 10)}.`] : []));
   if (resumption.unfinishedRewind) left.unshift(adviceOnUnfinished(resumption.unfinishedRewind));
   if (left.length > 0) throw new RelianceError("incomplete", `The work is not complete. ${left.join(" ")}`);

@@ -29,7 +29,8 @@ export function afterRepair({ reopened, effects, review }: Repair): string | und
   const advice = [
     reopened.length > 0 && "Take `reopened` in order: call why, then revise, or reaffirm what is still right.",
     effects.length > 0 && "`effects` have happened on grounds that no longer hold: tell the user.",
-    review.length > 0 && "Check `review` against the new rule.",
+    review.length > 0 &&
+      "`review` was done before this change: revise what it touches, then call reviewed for the rest.",
   ];
   return advice.filter(Boolean).join(" ") || undefined;
 }

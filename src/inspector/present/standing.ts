@@ -3,7 +3,7 @@ import { count, figure } from "./numbers.js";
 
 /** What keeps the work from being complete, in a few words each. Nothing, if it is complete. */
 export function obstaclesIn(overview: Overview): string[] {
-  const { unmet, inDoubt, stale, agenda, awaiting, review, unfinishedRewind } = overview;
+  const { unmet, inDoubt, stale, agenda, awaiting, review, unread, unfinishedRewind } = overview;
   const lists: [readonly unknown[], one: string, many: string][] = [
     [unfinishedRewind ? [unfinishedRewind] : [], "rewind has not finished", "rewinds have not finished"],
     [inDoubt, "effect has no outcome", "effects have no outcome"],
@@ -12,6 +12,7 @@ export function obstaclesIn(overview: Overview): string[] {
     [awaiting.filter(({ approved }) => approved), "approved effect has not run", "approved effects have not run"],
     [agenda, "item is reopened", "items are reopened"],
     [review, "item awaits a review", "items await a review"],
+    [unread, "item was read by no model", "items were read by no model"],
     [unmet, "criterion is unmet", "criteria are unmet"],
   ];
   return lists.flatMap(([{ length }, one, many]) => (length > 0 ? count(length, one, many) : []));

@@ -12,12 +12,11 @@ export const REPAIRS = ["effects", "reopened", "uncertain", "preserved", "restor
  * - `unsettled`: effects with no outcome yet, whose grounds the change reaches;
  * - `superseded`: items that it puts out in favour of another;
  * - `givenUp` and `reverted`: items that a rewind retracts, and items that it takes back to what they were;
- * - `unmended`: items that it names, or that rest directly on those, and leaves as reopened as they were;
- * - `listed`: work that waits for a review under a rule that it changed. Only the state after it has these.
+ * - `unmended`: items that it names, or that rest directly on those, and leaves as reopened as they were.
  */
 export const OUTCOMES = [
-  ...(["effects", "unsettled", "superseded", "givenUp", "reverted", "reopened", "unmended", "listed"] as const),
-  ...(["uncertain", "preserved", "restored", "review"] as const),
+  ...(["effects", "unsettled", "superseded", "givenUp", "reverted", "reopened", "unmended", "review"] as const),
+  ...(["uncertain", "preserved", "restored"] as const),
 ];
 
 export type Outcome = (typeof OUTCOMES)[number];
@@ -25,8 +24,6 @@ export type Outcome = (typeof OUTCOMES)[number];
 /** A `Repair` for a person. An item that does not exist yet has only its id. */
 export type Impact = Record<Outcome, Portion<Card | { id: string }>> & {
   readonly untouched?: number;
-  /** It would change a rule, and recent work was done under the rules. So there may be some to review. */
-  readonly mayList?: boolean;
 };
 
 function describe(source: Reading, lists: Partial<Record<Outcome, readonly string[]>>): Impact {
@@ -49,14 +46,6 @@ function unsettledBy(source: Source, { changed, reopened }: Repair): string[] {
   });
 }
 
-function mayList(source: Source, { changed }: Repair): boolean {
-  const changesRule = changed.some(({ id, version, status }) => {
-    const old = source.get(id);
-    return old?.kind === "instruction" && !isWithdrawn(old.status) && (version > old.version || isWithdrawn(status));
-  });
-  return changesRule && source.items({ limit: 200, newestFirst: true }).some((item) => item.underRules !== undefined);
-}
-
 /** Work that is reopened already cannot reopen, yet a change to what it rests on does bear on it. */
 function stillReopenedAbove(source: Source, { changed, reopened, restored, uncertain }: Repair): string[] {
   const { agenda } = source.overview;
@@ -74,11 +63,7 @@ export function impactOf(source: Reading, repair: Repair, isRewind = false): Imp
   const unmended = [...named("reopened").filter((id) => !reopened.has(id)), ...stillReopenedAbove(source, repair)];
   // An effect is never "restored" by being settled: it is done, and may be stale too.
   const restored = repair.restored.filter((id) => !source.get(id)?.phase);
-  const rules = new Set(repair.changed.flatMap(({ id }) => (source.get(id)?.kind === "instruction" ? id : [])));
-  const { review, seq } = source.overview;
-  const isWritten = repair.seq <= seq;
-  const listed = isWritten ? review.filter((entry) => entry.rules.some((id) => rules.has(id))).map(({ id }) => id) : [];
-  const reached = new Set([...unsettled, ...unmended, ...listed, ...REPAIRS.flatMap((list) => repair[list])]);
+  const reached = new Set([...unsettled, ...unmended, ...REPAIRS.flatMap((list) => repair[list])]);
   // Only an item that the commands name can be one that does not exist yet.
   for (const { id } of repair.changed) source.get(id) ? reached.add(id) : reached.delete(id);
   const givenUp = isRewind ? named("retracted") : [];
@@ -88,12 +73,11 @@ export function impactOf(source: Reading, repair: Repair, isRewind = false): Imp
     unsettled,
     unmended,
     restored,
-    listed,
     givenUp,
     reverted,
     superseded: named("superseded"),
   });
-  return { ...lists, untouched: source.count() - reached.size, mayList: !isWritten && mayList(source, repair) };
+  return { ...lists, untouched: source.count() - reached.size };
 }
 
 /** History keeps no repairs, so that of an old transaction is read from the states on either side of it. */
@@ -113,7 +97,7 @@ export function impactBetween(before: Source, after: Reading): Impact {
     unsettled: onlyIn(after, before, groundless),
     superseded: onlyIn(after, before, superseded),
     reopened: onlyIn(after, before, reopened),
-    listed: onlyIn(after, before, ({ overview }) => overview.review.map(({ id }) => id)),
+    review: onlyIn(after, before, ({ overview }) => overview.review.map(({ id }) => id)),
     uncertain: onlyIn(after, before, uncertain),
     restored: recovered.filter((id) => after.get(id)?.status === "valid"),
   });

@@ -8,13 +8,18 @@ export function reviewsOf(source: Reading) {
   const pairs = source.overview.review.flatMap((entry) => entry.rules.map((rule) => ({ rule, entry })));
   return portionOf(source, [...groupBy(pairs, ({ rule }) => rule)], ([id, under]) => {
     const rule = source.get(id) as Facts;
-    const since = under.reduce(
-      (least, { entry }) => Math.min(least, source.get(entry.id)?.underRules ?? least),
-      source.overview.seq,
-    );
-    const was = source.versions(id).findLast(({ provenance }) => provenance.seq <= since);
+    const since = under.reduce((least, { entry }) => {
+      const { underRules, provenance } = source.get(entry.id) as Facts;
+      return Math.min(least, underRules ?? provenance.seq);
+    }, source.overview.seq);
+    const versions = source.versions(id);
+    // Words get their item only when they are corrected, and its first version is what had been said.
+    const was =
+      versions.findLast(({ provenance }) => provenance.seq <= since) ??
+      (rule.kind === "instruction" ? undefined : versions[0]);
     return {
       ...cardOf(source, rule, Number.POSITIVE_INFINITY),
+      isNew: was === undefined,
       differences: was ? differencesOf(was, rule) : [],
       work: portionOf(source, under, ({ entry }) => ({
         ...cardAt(source, entry.id),

@@ -21,6 +21,8 @@ export interface BriefOptions {
   readonly maxTokens?: number;
   /** Leaves out what applies only elsewhere. */
   readonly scope?: ScopeInput;
+  /** Of the review list, gives only this session's work. */
+  readonly session?: string;
   /** The model's tokenizer. The default is an estimate that errs high. */
   readonly countTokens?: (text: string) => number;
   /** Return `false` to keep an item out of the parts that can be cut. What must go in is not asked about. */
@@ -65,6 +67,7 @@ const options = z.strictObject({
     .custom<number>((value) => typeof value === "number" && value >= 0, { error: "expected zero or more" })
     .optional(),
   scope: field.scope.optional(),
+  session: field.id.optional(),
   countTokens: field.callable<(text: string) => number>().optional(),
   include: field.callable<NonNullable<BriefOptions["include"]>>().optional(),
 });
@@ -116,7 +119,8 @@ function choose(
 }
 
 export function brief(view: View, given: BriefOptions = {}): Brief {
-  const { maxTokens, scope, include, countTokens = estimateTokens } = parse(options, given, "brief");
+  const wanted = parse(options, given, "brief");
+  const { maxTokens, scope, countTokens = estimateTokens } = wanted;
   const count = (text: string): number => {
     const tokens = countTokens(text);
     if (typeof tokens === "number" && tokens >= 0) return tokens;
@@ -154,7 +158,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
     const line = `${reopened.length} reopened, ${done} done, ${omitted} not shown.`;
     const counts: BriefSection = { name: "counts", heading: HEADINGS.counts, entries: [{ line }] };
     const sections = [
-      ...[goal, rules, pinned, section("changed"), section("agenda"), inDoubt, stale],
+      ...[goal, rules, pinned, section("changed"), section("agenda"), section("review"), inDoubt, stale],
       ...[
         section("done"),
         section("standing"),
@@ -178,7 +182,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
       `What must go into the brief takes ${least} tokens, and maxTokens is ${most}. ${advice}`,
     );
   }
-  const chosen = choose(view, extras(view, scope, reopened, shown, include), most - least, count);
+  const chosen = choose(view, extras(view, wanted, reopened, shown), most - least, count);
   // Headings were not counted, and a tokenizer need not add up line by line. Only the whole text settles it.
   for (;;) {
     const whole = render(chosen);

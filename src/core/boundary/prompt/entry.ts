@@ -23,6 +23,7 @@ export const HEADINGS = {
   done: "## Already done outside (do not repeat)",
   changed: "## What changed",
   agenda: "## To look at again, in this order (do not build on these)",
+  review: "## Made before something changed (check each before you build on it)",
   standing: "## What stands",
   givenUp: "## Tried and given up (do not try these again without a new reason)",
   open: "## Open",
@@ -86,6 +87,9 @@ export function entry(item: Shown, lead = "", ...notes: string[]): string {
     ),
   ].join(" | ");
 }
+
+/** A rule that was redacted has no words left to bind anyone with. */
+export const isBlank = ({ text, data }: { text: string; data?: unknown }): boolean => text === "" && data === undefined;
 
 export function ruleEntry(rule: Shown): string {
   const lead = (rule.force ?? "must").toUpperCase();

@@ -1,17 +1,19 @@
 import { groupBy } from "../../model/collections.js";
-import { type Item, KINDS, levelOf } from "../../model/item.js";
+import { KINDS, levelOf } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
 import { literal } from "../../model/wording.js";
 import { inRepairOrder } from "../../reads/agenda.js";
 import { conflictGroups } from "../../reads/conflicts.js";
 import { factsOf, inScope } from "../../reads/items.js";
 import { budgets, failures, unanswered } from "../../reads/outstanding.js";
-import { review } from "../../reads/review.js";
 import { breakOf } from "../../reads/why.js";
 import { namedBy } from "../../rules/evolve/tables.js";
+import { listedIn } from "../../rules/review.js";
 import { sortedRows } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";
+import { listedBySenders } from "../slice/cut.js";
+import type { BriefOptions } from "./brief.js";
 import { entry, nameOf } from "./entry.js";
 import { quotesOldRule } from "./outdated.js";
 import { shownOf } from "./required.js";
@@ -23,17 +25,17 @@ export interface Extra {
   readonly node?: number;
 }
 
-export type Part = "budgets" | "changed" | "agenda" | "next" | "givenUp" | "open" | "done" | "standing";
+export type Part = "budgets" | "changed" | "agenda" | "review" | "next" | "givenUp" | "open" | "done" | "standing";
 
+const MOST_LISTED = 12;
 const INSTRUCTION = KINDS.indexOf("instruction");
 
 /** The parts of a brief that can be cut, most important first. Each is made only as far as it is read. */
 export function extras(
   view: View,
-  scope: Scope | undefined,
+  { scope, session, include }: Omit<BriefOptions, "scope"> & { readonly scope?: Scope },
   reopened: readonly number[],
   shown: ReadonlySet<number>,
-  include?: (item: Omit<Item, "supports">) => boolean,
 ): Record<Part, Iterator<Extra>> {
   const { order, ready } = inRepairOrder(view, reopened);
   const isIncluded = (node: number): boolean => !include || include(factsOf(view, node));
@@ -79,20 +81,30 @@ export function extras(
     }
   }
 
+  const listed = new Map([...listedIn(view, { session })].filter(([node]) => inScope(view, node, scope)));
+
+  function* review(): Generator<Extra> {
+    for (const node of listedBySenders(view)) if (isWanted(node)) yield item(node);
+    const pairs = [...listed].flatMap(([work, lags]) => lags.map((lag) => ({ work, ...lag })));
+    for (const [change, under] of groupBy(pairs, ({ node }) => node)) {
+      const { id, kind, status, retraction, provenance } = factsOf(view, change);
+      const what = levelOf(status) === 0 && retraction ? `was ${status}` : under[0].had ? "changed" : "came";
+      const reason = kind === "instruction" ? undefined : (retraction ?? provenance).reason;
+      const named = under
+        .slice(0, MOST_LISTED)
+        .map(({ work }) => `${nameOf(view.id(work))} ${literal(factsOf(view, work).title)}`);
+      const more = under.length > named.length ? ` and ${under.length - named.length} more` : "";
+      yield {
+        whole: `- Before ${nameOf(id)} ${what}${reason ? ` (${literal(reason)})` : ""}: ${named.join(", ")}${more}.`,
+      };
+    }
+  }
+
   const questions = new Set(unanswered(view, "question"));
 
   function* open(): Generator<Extra> {
     for (const node of unanswered(view, "criterion")) {
       if (inScope(view, node, scope)) yield { whole: `- The criterion ${nameOf(view.id(node))} is not met yet.` };
-    }
-    const unreviewed = review(view).filter(({ id }) => inScope(view, view.node(id), scope));
-    const pairs = unreviewed.flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule })));
-    for (const [rule, work] of groupBy(pairs, ({ rule }) => rule)) {
-      const titles = work.slice(0, 5).map(({ id }) => literal(factsOf(view, view.node(id)).title));
-      const more = work.length > titles.length ? ` and ${work.length - titles.length} more` : "";
-      yield {
-        whole: `- Done under ${nameOf(rule)} before it changed, and not looked at since: ${titles.join(", ")}${more}.`,
-      };
     }
     for (const node of conflictGroups(view).flat()) if (isWanted(node) && view.engine.level(node) > 0) yield item(node);
     for (const node of questions) if (isWanted(node)) yield item(node);
@@ -115,7 +127,8 @@ export function extras(
     for (let node = view.size - 1; node >= 0; node--) {
       // A rule that stands is among the rules already, or applies elsewhere.
       while (node > 0 && kinds[node] === INSTRUCTION) node--;
-      const stands = view.engine.level(node) > 0 && !view.engine.isFixed(node) && !questions.has(node);
+      const stands =
+        !listed.has(node) && view.engine.level(node) > 0 && !view.engine.isFixed(node) && !questions.has(node);
       if (stands && isWanted(node) && !isOutdated(node)) yield item(node);
     }
   }
@@ -127,6 +140,7 @@ export function extras(
     budgets: money.values(),
     changed: changed(),
     agenda: agenda(),
+    review: review(),
     next: suggested(view, scope),
     givenUp: givenUp(view, scope, isIncluded),
     open: open(),

@@ -1,14 +1,26 @@
 import { asRead } from "../../model/errors.js";
 import { isWithdrawn, levelOf } from "../../model/item.js";
 import { parseSlice, type Slice } from "../slice/format.js";
-import { criterionEntry, entry, HEADINGS, nameOf, oneLine, page, ruleEntry, type Shown, whereOf } from "./entry.js";
+import {
+  criterionEntry,
+  entry,
+  HEADINGS,
+  isBlank,
+  nameOf,
+  oneLine,
+  page,
+  ruleEntry,
+  type Shown,
+  whereOf,
+} from "./entry.js";
 
 type Carried = Slice["items"][number];
 
-function groupOf({ kind, status, phase, stale }: Shown): string {
+function groupOf(item: Shown): string {
+  const { kind, status, phase, stale } = item;
   if (phase === "running" || phase === "in-doubt") return "inDoubt";
   if (phase === "done") return stale ? "stale" : "done";
-  if (isWithdrawn(status) || status === "gone") return "out";
+  if (isWithdrawn(status) || status === "gone" || (kind === "instruction" && isBlank(item))) return "out";
   if (kind === "instruction" || kind === "criterion") return kind;
   if (levelOf(status) === 0) return "reopened";
   return kind === "assumption" ? kind : "context";
@@ -34,7 +46,7 @@ function withRivals(items: readonly Carried[]): Shown[] {
 
 /** The prompt for the agent that receives a slice. A damaged slice is refused. */
 export function renderSlice(given: Slice): string {
-  const { task, scope, budget, items, for: named } = asRead(() => parseSlice(given));
+  const { task, scope, budget, items, for: named, review = [] } = asRead(() => parseSlice(given));
   const shown = withRivals(items);
   const lines = (group: string, line: (item: Shown) => string = (item) => entry(item)): string[] =>
     shown.filter((item) => groupOf(item) === group).map(line);
@@ -53,9 +65,14 @@ export function renderSlice(given: Slice): string {
     ["## Assumptions (not established; say so if you build on one)", lines("assumption")],
     ["## Context", lines("context")],
     ["## Reopened (do not build on these)", lines("reopened")],
+    [HEADINGS.review, review.map((id) => `- ${nameOf(id)}`)],
     [
       "## No longer holds",
-      lines("out", ({ id, version, status, phase }) => `- [${nameOf(id)} v${version}] is ${phase ?? status}`),
+      lines(
+        "out",
+        ({ id, version, status, phase }) =>
+          `- [${nameOf(id)} v${version}] is ${phase ?? (status === "valid" ? "redacted" : status)}`,
+      ),
     ],
     [HEADINGS.inDoubt, lines("inDoubt")],
     [HEADINGS.stale, lines("stale")],

@@ -4,7 +4,7 @@ import { byWording, conflictGroups } from "../../reads/conflicts.js";
 import { factsOf, inScope } from "../../reads/items.js";
 import { inForce } from "../../reads/outstanding.js";
 import type { View } from "../../state/view.js";
-import { criterionEntry, entry, HEADINGS, ruleEntry, type Section, type Shown } from "./entry.js";
+import { criterionEntry, entry, HEADINGS, isBlank, ruleEntry, type Section, type Shown } from "./entry.js";
 
 /** What no brief and no summary may leave out. Each node is in one list. */
 export type Required = Readonly<Record<"goal" | "rules" | "pinned" | "inDoubt" | "stale", readonly number[]>>;
@@ -43,9 +43,10 @@ export function required(view: View, scope: Scope | undefined): Required {
   const within = (nodes: number[]): number[] => nodes.filter((node) => inScope(view, node, scope));
   const isOnlyPinned = (node: number): boolean =>
     !["instruction", "criterion"].includes(view.kind(node)) && !unsettled.values[node] && !stale.values[node];
+  const hasWords = (node: number): boolean => !view.records.get(node).redacted || !isBlank(view.records.get(node));
   return {
     goal: inForce(view, "criterion", scope),
-    rules: withRivalsTogether(view, inForce(view, "instruction", scope)),
+    rules: withRivalsTogether(view, inForce(view, "instruction", scope).filter(hasWords)),
     pinned: within(pinned.where(1)).filter((node) => isOnlyPinned(node) && !isWithdrawn(view.status(node))),
     // What may have happened outside matters in every scope.
     inDoubt: unsettled.where(1),

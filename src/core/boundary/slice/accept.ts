@@ -9,18 +9,17 @@ import { quote } from "../../model/wording.js";
 import { inScope, versionsOf } from "../../reads/items.js";
 import { inForce } from "../../reads/outstanding.js";
 import { type Deciding, target } from "../../rules/decide/context.js";
+import { listUnder } from "../../rules/decide/new-rules.js";
 import { checkOrder } from "../../rules/decide/order.js";
 import { reviseItem } from "../../rules/decide/revise.js";
 import { clearDoubt } from "../../rules/decide/standing.js";
 import { noteTask } from "../../rules/decide/steps.js";
-import { isValidWork, reaches } from "../../rules/review.js";
+import { reaches } from "../../rules/review.js";
 import { ownStatus, type Version } from "../../state/record.js";
-import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
 import { carry, idsIn } from "./cut.js";
 import { parseSlice, type Slice } from "./format.js";
-import { withReview } from "./review.js";
 import { keyOf } from "./versions.js";
 
 type Accepted = EventOf<"accepted">;
@@ -69,16 +68,21 @@ function takeBack(context: Deciding, item: Slice["items"][number]): void {
 }
 
 /** Our work that was written under a `must` that has just changed. It will come back reopened, edge or no edge. */
-function outrun(view: View, rules: readonly Version[]): number[] {
-  if (rules.length === 0) return [];
-  return view
-    .withStatus("valid")
-    .filter((node) => isValidWork(view, node) && !view.records.get(node).accepted)
-    .filter((node) => rules.some((rule) => reaches(view, rule, node)));
+function listOutrun(context: Deciding, rules: ReadonlyMap<string, Version>): void {
+  const { view, draft } = context;
+  if (rules.size === 0) return;
+  for (const node of [...view.ofKind("decision"), ...view.ofKind("artifact")]) {
+    if (view.records.get(node).accepted) continue;
+    const reaching = [...rules].filter(([, rule]) => reaches(view, rule, node));
+    listUnder(
+      context,
+      node,
+      reaching.map(([id]) => ({ id, seq: draft.stamp.seq - 1 })),
+    );
+  }
 }
 
-/** Returns the work to review. It is filled in once statuses are known. */
-function plan(context: Deciding, slice: Slice): Set<number> {
+function plan(context: Deciding, slice: Slice): void {
   const { view, actor } = context;
   const { type: _type, format: _format, items, ...ticket } = slice;
   const { origin, seq } = ticket;
@@ -124,7 +128,7 @@ function plan(context: Deciding, slice: Slice): Set<number> {
     if (old?.origin === origin && inScope(view, node, ticket.scope)) events.push({ ...old, status: "retracted" });
   }
 
-  const changedRules: Version[] = [];
+  const changedRules = new Map<string, Version>();
   for (const event of events) {
     const node = view.ids.find(event.id);
     const old = node === undefined ? undefined : view.records.get(node);
@@ -134,7 +138,7 @@ function plan(context: Deciding, slice: Slice): Set<number> {
     const isCorrected = old.meaning !== event.meaning;
     if (isCorrected) clearDoubt(context, target(context, event.id), {});
     if (old.force === "must" && !isWithdrawn(ownStatus(old)) && (isCorrected || isWithdrawn(event.status)))
-      changedRules.push(old);
+      changedRules.set(event.id, old);
   }
   for (const [name, limit] of Object.entries(ticket.budget)) {
     if (view.tables.budgets.get(name)?.limit !== limit)
@@ -142,14 +146,10 @@ function plan(context: Deciding, slice: Slice): Set<number> {
   }
   if (!sameJson(last?.ticket, ticket)) context.emit({ type: "received", name: origin, seq, ticket: ticket as Json });
   noteTask(context);
-  const review = new Set<number>();
-  context.atEnd(() => {
-    for (const node of outrun(view, changedRules)) review.add(node);
-  });
-  return review;
+  listOutrun(context, changedRules);
 }
 
 export async function accept(handle: Handle, input: unknown): Promise<Repair> {
   const slice = parseSlice(input);
-  return withReview(handle.writer.view, await submitWith(handle, [], (context) => plan(context, slice)));
+  return (await submitWith(handle, [], (context) => plan(context, slice))).repair;
 }

@@ -6,6 +6,7 @@ import type { ScopeInput } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import { factsOf, inScope, itemAt } from "../../reads/items.js";
 import { budgets, inForce } from "../../reads/outstanding.js";
+import { listedIn } from "../../rules/review.js";
 import type { View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";
 import { authorOf } from "./delegates.js";
@@ -66,7 +67,8 @@ export function carry(view: View, node: number) {
     scope,
     fingerprint,
     supports,
-    selections,
+    // The formats of slices and results have no room for the evidence of an absence.
+    selections: selections?.map((each) => ("unless" in each ? defined({ ...each, inferred: undefined }) : each)),
     about,
     contradicts,
     after,
@@ -113,6 +115,20 @@ export function cut(view: View, request: Request, seq = view.seq): Slice {
     });
   });
   return freeze(sealed("reliance-slice", { origin: view.identity, seq, ...request, items }), true);
+}
+
+/** The accepted items that were on their senders' review lists. Only the sender can clear one. */
+export function listedBySenders(view: View): number[] {
+  const ids = [...view.tables.slices.values()].flatMap(({ ticket }) => (ticket as Ticket).review ?? []);
+  return ids.flatMap((id) => view.ids.find(id) ?? []);
+}
+
+/** Cuts a new slice. What is listed for review goes into its ticket, so that history gives the same slice again. */
+export function cutNow(view: View, request: Request, seq = view.seq): Slice {
+  const whole = cut(view, request, seq);
+  const listed = new Set([...listedIn(view).keys(), ...listedBySenders(view)]);
+  const review = whole.items.flatMap(({ id }) => (listed.has(view.node(id)) ? id : []));
+  return review.length > 0 ? cut(view, { ...request, review }, seq) : whole;
 }
 
 export function idsIn(supports: Slice["items"][number]["supports"]): string[][] {

@@ -6,9 +6,9 @@ import { digest, type Json } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
 import type { Scope } from "../../model/scope.js";
 
-/** Of slices and results alike. One that needs nothing of format 2 is written in format 1, which any release reads. */
-const FORMAT = 2;
-const format = z.literal([1, FORMAT]);
+/** Of slices and results alike. Each is written in the oldest format that can hold it, which more releases read. */
+const FORMAT = 3;
+const format = z.literal([1, 2, FORMAT]);
 
 const json = (name: string): z.ZodType<Json> => field.json(name);
 const scope = field.scope.meta({
@@ -56,6 +56,11 @@ export const request = z.strictObject({
   task: field.text.default(""),
   for: z.array(field.id).readonly().default([]),
   withdrawn: z.array(field.id).readonly().optional().describe("Items of an earlier slice that no longer stand."),
+  review: z
+    .array(field.id)
+    .readonly()
+    .optional()
+    .describe("Items that were made before something changed, and have not been looked at since."),
   scope: scope.default({}),
   budget: budget.default({}).describe("The share of each budget that the receiver may spend."),
 });
@@ -139,11 +144,10 @@ const NEWER_FIELDS = ["selections", "about", "contradicts", "after", "conflictsW
 export function sealed<Type extends string, Body extends { items: readonly object[] }>(
   type: Type,
   body: Body,
-): { type: Type; format: 1 | typeof FORMAT; digest: string } & Body {
-  const isNewer =
-    "withdrawn" in Object(Object(body).ticket ?? body) ||
-    body.items.some((item) => NEWER_FIELDS.some((name) => name in item));
-  const whole = { type, format: isNewer ? FORMAT : 1, ...body } as const;
+): { type: Type; format: 1 | 2 | typeof FORMAT; digest: string } & Body {
+  const request = Object(body).ticket ?? body;
+  const needsSecond = "withdrawn" in request || body.items.some((item) => NEWER_FIELDS.some((name) => name in item));
+  const whole = { type, format: "review" in request ? FORMAT : needsSecond ? 2 : 1, ...body } as const;
   return { ...whole, digest: digest(whole) };
 }
 

@@ -2,8 +2,9 @@ import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
 import { isWithdrawn } from "../../model/item.js";
-import { defined } from "../../model/json.js";
+import { defined, sameJson } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
+import { isEverywhere, sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import { versionsOf } from "../../reads/items.js";
 import { spend } from "../../rules/decide/budgets.js";
@@ -15,7 +16,7 @@ import { isPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
-import { cut, type SliceOptions } from "./cut.js";
+import { cutNow, type SliceOptions } from "./cut.js";
 import { type Request, request, type Slice } from "./format.js";
 
 /** A slice, and the name under which to record that it was handed over. */
@@ -26,7 +27,7 @@ export interface HandoffOptions extends SliceOptions {
   readonly to?: string;
 }
 
-const options = request.omit({ withdrawn: true }).extend({ id: field.id, to: field.id.optional() });
+const options = request.omit({ withdrawn: true, review: true }).extend({ id: field.id, to: field.id.optional() });
 
 /** What earlier rounds of a handoff gave, and no longer stands. A receiver keeps whatever a newer slice merely lacks. */
 function withdrawnFrom(view: View, id: string): string[] {
@@ -43,10 +44,15 @@ function withdrawnFrom(view: View, id: string): string[] {
 function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slice {
   const { view, draft } = context;
   const { id } = command;
-  const whole = cut(view, wanted, draft.stamp.seq - 1);
-  const reliesOn = whole.items.filter((item) => item.id !== id).map(({ id, version }) => ({ id, version }));
+  const whole = cutNow(view, wanted, draft.stamp.seq - 1);
+  const pins = whole.items.filter((item) => item.id !== id).map(({ id, version }) => ({ id, version }));
+  // The receiver knows of no other rule, so it must be told of a new one.
+  const reliesOn = [
+    ...pins,
+    { all: defined({ kind: "instruction" as const, scope: isEverywhere(wanted.scope) ? undefined : wanted.scope }) },
+  ];
   const withdrawn = withdrawnFrom(view, id);
-  const slice = withdrawn.length > 0 ? cut(view, { ...wanted, withdrawn }, whole.seq) : whole;
+  const slice = withdrawn.length > 0 ? cutNow(view, { ...wanted, withdrawn }, whole.seq) : whole;
   const data = withdrawn.length > 0 ? { ...Object(command.data), withdrawn } : command.data;
   const given = new Map<string, number>();
   if (view.ids.find(id) === undefined) recordOrPut(context, { ...command, reliesOn });
@@ -69,6 +75,19 @@ function hand(context: Deciding, wanted: Request, command: Checked<"put">): Slic
     spend(context, { name, amount: Math.max(0, addAmounts(share, -(given.get(name) ?? 0))) });
   }
   return slice;
+}
+
+/** A result is back. From now on a new rule lists the work that it brought, and leaves the handoff alone. */
+export function noteReturn(context: Deciding, slice: Slice): void {
+  const { view } = context;
+  for (const node of view.ofKind("handoff")) {
+    const { selections, text, data, scope, authority, accepted } = view.records.get(node);
+    const id = view.id(node);
+    const isIts = text === (slice.task || id) && sameJson(Object(data).for, slice.for) && sameScope(scope, slice.scope);
+    // One that was renewed after this slice was cut still waits for the result of the newer one.
+    if (!selections || accepted || !isIts || view.records.get(node).seq > slice.seq + 1) continue;
+    context.emit({ type: "reaffirmed", id, authority, supports: view.pins(node) });
+  }
 }
 
 /** What a handoff was last made with. */

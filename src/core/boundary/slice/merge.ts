@@ -4,11 +4,11 @@ import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { parse, parseCommand } from "../../model/parse.js";
 import type { Repair } from "../../model/repair.js";
+import { meets } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { inForce } from "../../reads/outstanding.js";
 import type { Deciding } from "../../rules/decide/context.js";
-import { isValidWork, newlyReached } from "../../rules/review.js";
-import { type Version, wasPresent } from "../../state/record.js";
+import { listUnder } from "../../rules/decide/new-rules.js";
+import { reachesSince } from "../../rules/review.js";
 import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
 import { admit } from "../../work/submit.js";
@@ -18,11 +18,13 @@ import { cut } from "./cut.js";
 import { lastPrefix, mergeName } from "./delegates.js";
 import { checkSeal, parseShape, result as resultSchema, type Slice, type SliceResult } from "./format.js";
 import { Graft } from "./graft.js";
-import { withReview } from "./review.js";
+import { noteReturn } from "./handoff.js";
+import { isBound } from "./result.js";
 
 const options = z.strictObject({ prefix: z.string().optional() });
 
 type Put = Checked<"put">;
+type Work = SliceResult["items"][number];
 
 function parseResult(input: unknown): SliceResult {
   const result = parseShape(resultSchema, input, "result");
@@ -59,42 +61,40 @@ async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
   return slice && (slice.digest === digest || isRedacted) ? slice : foreign("this ledger could not have issued");
 }
 
-/** The merged work that a `must` has come to reach since the slice was cut. */
-function reachedByNewRules(view: View, work: readonly number[], seq: number): number[] {
-  const merged = new Set(work);
-  const rules = inForce(view, "instruction").filter((rule) => !merged.has(rule) && view.records.get(rule).seq > seq);
-  const bindingThen = (rule: number): Version | undefined =>
-    wasPresent(view.records.get(rule), seq) ? view.records.versionAt(rule, seq) : undefined;
-  const valid = work.filter((node) => isValidWork(view, node));
-  return rules.flatMap((rule) => newlyReached(view, rule, bindingThen(rule), valid));
+/** Lists merged work under the `must`s that came after it was written: here since the slice was cut, or in a newer slice. */
+function listUnheeded(context: Deciding, slice: Slice, work: readonly { item: Work; command: Put }[]): void {
+  const { view, draft } = context;
+  const merged = new Set(work.map(({ command }) => command.id));
+  const rules = view.ofKind("instruction").filter((rule) => rule < draft.firstNew && !merged.has(view.id(rule)));
+  const newer = rules.filter((rule) => view.records.get(rule).seq > slice.seq);
+  for (const { item, command } of work.filter(({ item }) => isBound(item.kind))) {
+    const node = view.node(command.id);
+    const isUnheeded = ({ id, force, scope }: Slice["items"][number]): boolean =>
+      force === "must" && meets(scope, item.scope) && !item.heeded?.some((pin) => pin.id === id);
+    listUnder(context, node, [
+      ...newer.flatMap((rule) =>
+        reachesSince(view, rule, slice.seq, node) ? { id: view.id(rule), seq: slice.seq } : [],
+      ),
+      ...(item.review ? slice.items.filter(isUnheeded) : []).map(({ id }) => ({ id, seq: 0 })),
+    ]);
+  }
 }
 
-/** Writes what is new in a result, and returns the work to review. It is filled in once statuses are known. */
-function plan(
-  context: Deciding,
-  result: SliceResult,
-  slice: Slice,
-  prefix: string,
-  admitted: readonly Put[],
-): Set<number> {
+/** Writes what is new in a result. */
+function plan(context: Deciding, result: SliceResult, slice: Slice, prefix: string, admitted: readonly Put[]): void {
   const { view } = context;
   const name = mergeName(result.origin, prefix);
   const since = view.tables.merges.get(name)?.seq ?? -1;
-  const review = new Set<number>();
-  if (result.seq < since) return review;
+  if (result.seq < since) return;
+  noteReturn(context, slice);
   const graft = new Graft(context, result, slice, prefix, since);
   const news = result.items.flatMap((item, at) => (graft.isNews(item) ? [{ item, command: admitted[at] }] : []));
-  if (result.seq === since && news.length === 0) return review;
+  if (result.seq === since && news.length === 0) return;
   for (const { item, command } of news) graft.place(item, command);
   for (const { item, command } of news) graft.connect(item, command);
   graft.doubt(result.disputes);
   context.emit({ type: "merged", name, seq: result.seq });
-  context.atEnd(() => {
-    const work = news.map(({ command }) => view.node(command.id));
-    for (const node of reachedByNewRules(view, work, slice.seq)) review.add(node);
-    for (const [at, node] of work.entries()) if (news[at].item.review && isValidWork(view, node)) review.add(node);
-  });
-  return review;
+  listUnheeded(context, slice, news);
 }
 
 export async function merge(handle: Handle, input: unknown, given: { prefix?: string } = {}): Promise<Repair> {
@@ -113,5 +113,5 @@ export async function merge(handle: Handle, input: unknown, given: { prefix?: st
     const admitted = (await admit({ ...handle, actor }, commands)) as Put[];
     return { written: writer.write(actor, (context) => plan(context, result, slice, prefix, admitted)) };
   });
-  return withReview(writer.view, await written);
+  return (await written).repair;
 }

@@ -6,7 +6,7 @@ import { defined } from "../../model/json.js";
 import { sameScope } from "../../model/scope.js";
 import type { PlacedSelection } from "../../model/selection.js";
 import { inScope, versionsOf, wordingOf } from "../../reads/items.js";
-import { reaches } from "../../rules/review.js";
+import { listedIn, reaches } from "../../rules/review.js";
 import { type Version, wasPresent } from "../../state/record.js";
 import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
@@ -80,6 +80,11 @@ export function result(view: View): SliceResult {
   const differs = (rule: number, seq: number): boolean =>
     view.records.get(rule).seq > seq || !inScope(view, rule, ticket.scope);
 
+  const listed = listedIn(view);
+  // The sender lists work under its own rules itself. What changed only here, it cannot name.
+  const isDoubted = (node: number): boolean =>
+    view.kind(node) !== "effect" && listed.get(node)?.some((lag) => isOwn(lag.node)) === true;
+
   const items = nodes.filter(isOwn).map((node) => {
     const item = carry(view, node);
     const { seq, unverified, trouble, supersededBy, effect } = view.records.get(node);
@@ -107,7 +112,7 @@ export function result(view: View): SliceResult {
           node,
           rules.filter((rule) => differs(rule, seq)),
         )),
-      unverified: unverified ?? (trouble && item.status !== "gone" ? (true as const) : undefined),
+      unverified: unverified ?? ((trouble && item.status !== "gone") || isDoubted(node) ? (true as const) : undefined),
     });
   });
   const disputes = given.flatMap((node) =>

@@ -7,11 +7,12 @@ import { bookmark } from "./bookmarks.js";
 import { budget, spend } from "./budgets.js";
 import type { Common, Deciding } from "./context.js";
 import { intend, settle } from "./effects.js";
+import { infer } from "./infer.js";
 import { checkFence, claim, release } from "./leases.js";
 import { commandPinning } from "./pins.js";
 import { answer, decline, propose } from "./proposals.js";
 import { recordOrPut } from "./record.js";
-import { reviewed } from "./reviewed.js";
+import { reviewed, triage } from "./reviewed.js";
 import { justify, reaffirm, revise } from "./revise.js";
 import { selectAgain } from "./selections.js";
 import { confirm, dispute, retract } from "./standing.js";
@@ -26,6 +27,8 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
   dispute,
   confirm,
   reviewed,
+  triage,
+  infer,
   intend,
   settle,
   budget,

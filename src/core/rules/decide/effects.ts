@@ -82,6 +82,8 @@ export function begin(context: Deciding, intent: Intent): number {
       title,
       scope,
       underRules: intent.underRules ? context.seen : undefined,
+      session: intent.session,
+      unread: intent.unread || undefined,
       ...grounds,
       authority,
       ...notesOf(intent),
@@ -215,7 +217,9 @@ export function settle(context: Deciding, command: Checked<"settle">): void {
     refuse("lease", `Attempt ${fence} of ${quote(id)} has been overtaken, so it cannot speak for the effect.`);
   }
   if (command.phase === "compensated") checkReversible(context, item);
-  else if (effect.phase === "done") requireAuthority(context, "user", `Saying that ${quote(id)} is not done after all`);
+  // While its result is unread, `done` only says that the tool returned. Whoever reads it may raise a doubt.
+  else if (effect.phase === "done" && !(item.record.unread && command.phase === "in-doubt"))
+    requireAuthority(context, "user", `Saying that ${quote(id)} is not done after all`);
   // A retry that did nothing says nothing of the attempt before it.
   const isRetry = fence !== undefined && effect.phase === "running" && effect.doubt;
   context.emit({

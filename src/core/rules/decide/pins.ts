@@ -1,6 +1,6 @@
 import { addIfNew } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
-import { type Inference, idOf, type Pin, type Supports } from "../../model/item.js";
+import { type Inference, idOf, JUDGED, type Pin, type Supports } from "../../model/item.js";
 import { canonical } from "../../model/json.js";
 import { isSelection, type PlacedSelection, type Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
@@ -66,8 +66,15 @@ export function asItIs({ pins, selections }: SupportSet): Member[] {
   return [...pins, ...selections.map((made) => ({ made }))];
 }
 
+/** A judge's edge says that one change touched the work. Whoever looks at the work again has answered that. */
+export function withoutJudged({ pins, selections }: SupportSet): SupportSet {
+  const isKept = (member: Pin | Selection): boolean => !("inferred" in member && member.inferred?.rule === JUDGED);
+  return { pins: pins.filter(isKept), selections: selections.filter(isKept) };
+}
+
 /** The members that give this set as things are now. */
-export function afresh({ view }: Deciding, { pins, selections }: SupportSet): Member[] {
+export function afresh({ view }: Deciding, set: SupportSet): Member[] {
+  const { pins, selections } = withoutJudged(set);
   const isSelected = isOnlySelected(view, selections);
   const isLeftOut = selections.some(({ since }) => since !== undefined);
   // A delegate's matches are kept: selecting again would excuse them along with those that it never saw.

@@ -98,6 +98,8 @@ function create(context: Deciding, command: Whole, id: string): void {
     title: command.title,
     heard: command.heard || undefined,
     underRules: command.underRules ? context.seen : undefined,
+    session: command.session,
+    unread: command.unread || undefined,
     about: command.about ?? undefined,
     contradicts: command.contradicts?.length ? command.contradicts : undefined,
     after: command.after?.length ? command.after : undefined,

@@ -4,21 +4,29 @@ import { refuse } from "../../model/errors.js";
 import { levelOf, type Pin } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import { isPresent, ownStatus } from "../../state/record.js";
+import { triageKey } from "../../state/tables.js";
 import type { Need, View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";
-import { type Deciding, notesOf, requireAuthority, target } from "./context.js";
-import { asItIs, setsOf } from "./pins.js";
+import { lagsIn, listedIn, unread } from "../review.js";
+import { type Common, type Deciding, notesOf, requireAuthority, type Target, target } from "./context.js";
+import { asItIs, setsOf, withoutJudged } from "./pins.js";
 import { reviseItem } from "./revise.js";
 import { seenVersion } from "./selections.js";
 
-/** The reopened items and stale effects that would stand if it were not for one rule. */
-function brokenOnlyBy(view: View, rule: number): Set<number> {
+/** The reopened items and stale effects that would stand if it were not for one item. */
+function brokenOnlyBy(view: View, change: number): Set<number> {
   const { graph } = view.engine;
+  const id = view.id(change);
   const mended = new Set<number>();
-  const isFine = (need: Need): boolean =>
-    (need.member === rule && !need.breach) || linkLevel(view, need) > 0 || (need.current && mended.has(need.member));
-  const waiting = graph.dependentsOf(rule);
+  const judged = [...(view.indexes.absences.get(id) ?? [])].filter((node) =>
+    view.records.get(node).selections?.some((each) => "unless" in each && each.unless === id && each.inferred),
+  );
+  const waiting = [...graph.dependentsOf(change), ...judged];
   for (const node of waiting) {
+    const isFine = (need: Need): boolean =>
+      (need.member === change && (!need.breach || judged.includes(node))) ||
+      linkLevel(view, need) > 0 ||
+      (need.current && mended.has(need.member));
     const isBroken = view.engine.support(node) === 0 && levelOf(ownStatus(view.records.get(node))) > 0;
     if (mended.has(node) || !isBroken || !view.setsOf(node).some((needs) => needs.every(isFine))) continue;
     mended.add(node);
@@ -27,31 +35,83 @@ function brokenOnlyBy(view: View, rule: number): Set<number> {
   return mended;
 }
 
-/** Someone has looked at the work that was done under a rule, as the rule is now, and all of it is still right. */
-export function reviewed(context: Deciding, command: Checked<"reviewed">): void {
-  const { view, draft, actor, seen } = context;
-  const { id, node: rule, record } = target(context, command.id, command);
-  if (record.kind !== "instruction") refuse("invalid", `${quote(id)} is not a rule: its kind is ${record.kind}.`);
-  requireAuthority(context, "agent", `Reviewing the work under ${quote(id)}`);
-  if (record.seq === draft.stamp.seq) {
-    refuse("invalid", `This transaction changes ${quote(id)}, so nobody has yet reviewed the work under it.`);
-  }
-  if (record.seq > seen) refuse("conflict", `${quote(id)} changed at seq ${record.seq}, after ${seen}. Read it again.`);
-
+function reaffirmUnder(context: Deciding, { id, node: change, record }: Target, command: Common): void {
+  const { view, actor } = context;
   const now = isPresent(record) ? id : record.supersededBy;
   const afresh = (pin: Pin): Pin[] => {
     if (pin.id !== id) return [pin];
     return now === undefined ? [] : [{ ...pin, id: now, version: seenVersion(context, now) }];
   };
-  for (const node of [...brokenOnlyBy(view, rule)].sort((a, b) => a - b)) {
+  for (const node of [...brokenOnlyBy(view, change)].sort((a, b) => a - b)) {
     const { authority, accepted } = view.records.get(node);
     if (accepted || outranks(authority, actor.authority)) continue;
-    const sets = setsOf(context, node).map((set) => asItIs({ ...set, pins: set.pins.flatMap(afresh) }));
+    const sets = setsOf(context, node)
+      .map(withoutJudged)
+      .map((set) => asItIs({ ...set, pins: set.pins.flatMap(afresh) }));
     const supports = sets.length === 1 && sets[0].length === 0 ? [] : sets;
-    // Other rules may have changed too, and nobody has said anything of those.
-    reviseItem(context, target(context, view.id(node)), { supports, marksOnly: true, ...notesOf(command) });
+    // Other things may have changed too, and nobody has said anything of those.
+    reviseItem(context, target(context, view.id(node)), { supports, marksOnly: true, authority, ...notesOf(command) });
   }
-  if ((view.tables.reviews.get(id)?.seq ?? 0) < record.seq) {
-    context.emit({ type: "reviewed", name: id, seq: seen, ...notesOf(command) });
+}
+
+/** The item that work can be under, once it is known that the actor has seen it as it is. */
+function changeNamed(context: Deciding, id: string, command: Common): Target {
+  const item = target(context, id, command);
+  const { kind, seq } = item.record;
+  if (kind !== "instruction" && kind !== "observation")
+    refuse("invalid", `${quote(id)} is neither a rule nor an observation: its kind is ${kind}.`);
+  requireAuthority(context, "agent", `Reviewing the work under ${quote(id)}`);
+  if (seq > context.seen && seq !== context.draft.stamp.seq)
+    refuse("conflict", `${quote(id)} changed at seq ${seq}, after ${context.seen}. Read it again.`);
+  return item;
+}
+
+/** Empties the review list as the actor has seen it. Only a person can answer for what no model has read. */
+function reviewedAll(context: Deciding, command: Common): void {
+  const { view, actor, seen } = context;
+  requireAuthority(context, "agent", "Emptying the review list");
+  const changes = new Set([...listedIn(view).values()].flat().map(({ node }) => view.id(node)));
+  for (const name of changes) context.emit({ type: "reviewed", name, seq: seen, ...notesOf(command) });
+  for (const node of outranks("user", actor.authority) ? [] : unread(view)) {
+    const { stamp, authority } = view.records.get(node);
+    if (stamp.seq > seen) continue;
+    reviseItem(context, target(context, view.id(node)), {
+      unread: false,
+      marksOnly: true,
+      authority,
+      ...notesOf(command),
+    });
   }
+}
+
+/** Someone has looked at the work that was done under an item, as the item is now, and all of it is still right. */
+export function reviewed(context: Deciding, command: Checked<"reviewed">): void {
+  const { view, draft, seen } = context;
+  if (command.id === undefined) {
+    reviewedAll(context, command);
+    return;
+  }
+  const item = changeNamed(context, command.id, command);
+  const { id, node, record } = item;
+  if (record.seq === draft.stamp.seq) {
+    refuse("invalid", `This transaction changes ${quote(id)}, so nobody has yet reviewed the work under it.`);
+  }
+  const isNews = (view.tables.reviews.get(id)?.seq ?? 0) < record.seq || lagsIn(view, { changes: [node] }).size > 0;
+  reaffirmUnder(context, item, command);
+  if (isNews) context.emit({ type: "reviewed", name: id, seq: seen, ...notesOf(command) });
+}
+
+export function triage(context: Deciding, command: Checked<"triage">): void {
+  const { view, draft, seen } = context;
+  const { session, upTo } = command;
+  const { id, record } = changeNamed(context, command.id, command);
+  const last = view.tables.triages.get(triageKey(id, session));
+  if (upTo === undefined) {
+    const [first] =
+      session === undefined ? view.columns.underRules.where(1) : (view.indexes.sessions.get(session) ?? []);
+    const isOlder = first !== undefined && record.seq < view.records.firstVersion(first).stamp.seq;
+    if (last || isOlder) return;
+  } else if (view.node(upTo) <= (last && last.seq >= record.seq ? (view.ids.find(last.upTo ?? "") ?? -1) : -1)) return;
+  const seq = Math.max(seen, record.seq === draft.stamp.seq ? record.seq : 0);
+  context.emit({ type: "triaged", name: id, seq, session, upTo, ...notesOf(command) });
 }

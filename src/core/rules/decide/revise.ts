@@ -8,7 +8,8 @@ import { quote } from "../../model/wording.js";
 import type { Content } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { describeWeakness } from "../../state/weakness.js";
-import { authorityAfter, type Deciding, notesOf, type Target, target } from "./context.js";
+import { authorityAfter, type Deciding, notesOf, requireAuthority, type Target, target } from "./context.js";
+import { noteChecked } from "./new-rules.js";
 import { checkOrder } from "./order.js";
 import {
   afresh,
@@ -18,9 +19,11 @@ import {
   pack,
   resolve,
   type Sets,
+  type SupportSet,
   setsIn,
   setsOf,
   withAnswered,
+  withoutJudged,
 } from "./pins.js";
 import { clearDoubt } from "./standing.js";
 
@@ -47,14 +50,18 @@ export function checkHeard(id: string, kind: Kind, heard: boolean | undefined): 
     refuse("invalid", `Only an instruction can be heard, and ${quote(id)} is not one.`);
 }
 
-/** The position whose rules the item is under after a revision, unless they are the same rules. */
-function rulesFrom({ view, seen }: Deciding, { record }: Target, revision: Revision): number | undefined {
-  const { underRules: since } = record;
+/** The position that the item is under after a revision, unless nothing that it could be under has happened since. */
+function positionAfter({ view, seen }: Deciding, { record }: Target, revision: Revision): number | undefined {
+  const { underRules: since, session } = record;
   if (since === undefined) return revision.underRules ? seen : undefined;
-  const isLookedAt = revision.underRules ?? (revision.material !== false && !revision.marksOnly);
-  const hasNews = (): boolean => view.ofKind("instruction").some((rule) => view.lastEvents.values[rule] > since);
-  return isLookedAt && seen > since && hasNews() ? seen : undefined;
+  const hasNews = (): boolean =>
+    [...view.ofKind("instruction"), ...(view.indexes.sessions.get(session ?? "") ?? [])].some(
+      (node) => view.lastEvents.values[node] > since && ["instruction", "observation"].includes(view.kind(node)),
+    );
+  return (revision.underRules ?? isLookedAt(revision)) && seen > since && hasNews() ? seen : undefined;
 }
+
+const isLookedAt = ({ material, marksOnly }: Revision): boolean => material !== false && !marksOnly;
 
 /** The meaning of a material change: that of the latest earlier version that said the same, or a new one. */
 export function meaningOf(view: View, node: number, content: Content): number {
@@ -80,8 +87,10 @@ function nextGrounds(context: Deciding, item: Target, revision: Revision, rising
   const { id, node, record } = item;
   const old = setsOf(context, node);
   // With several sets, nobody has said which of them was checked.
-  const isChecked = old.length === 1 && revision.material !== false && !revision.marksOnly;
-  const sets = setsIn(revision) ?? (isChecked ? [afresh(context, old[0])] : old.map(asItIs));
+  const unjudged = (set: SupportSet) => asItIs(withoutJudged(set));
+  const isChecked = old.length === 1 && isLookedAt(revision);
+  const sets =
+    setsIn(revision) ?? (isChecked ? [afresh(context, old[0])] : old.map(isLookedAt(revision) ? unjudged : asItIs));
   const next = resolve(context, id, withAnswered(context, id, sets, revision.answers ?? record.answers), rising);
   return sameJson(next, old) ? undefined : pack(next);
 }
@@ -91,6 +100,8 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
   const authority = authorityAfter(context, item, revision);
   checkForce(id, record.kind, revision.force);
   checkRivals(context, id, record.kind, revision);
+  if (revision.unread && record.effect?.phase === "done" && !record.unread)
+    requireAuthority(context, "user", `Saying that the result of ${quote(id)} is unread`);
   checkHeard(id, record.kind, revision.heard);
   checkOrder(context, id, record.kind, revision.after);
   if (record.effect && (revision.unverified || revision.expiresAt)) {
@@ -132,7 +143,9 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
     after: differing(revision.after, record.after ?? []),
     // Words that are stated outright replace those that were only heard.
     heard: differing(revision.heard ?? (material ? false : undefined), record.heard ?? false),
-    underRules: rulesFrom(context, item, revision),
+    underRules: positionAfter(context, item, revision),
+    session: differing(revision.session, record.session),
+    unread: differing(revision.unread, record.unread ?? false),
     pinned: differing(revision.pinned, record.pinned ?? false),
   });
   const event = { id, authority, ...grounds, ...notesOf(revision) };
@@ -140,8 +153,8 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
   else if (grounds || authority !== record.authority) context.emit({ type: "reaffirmed", ...event });
   // Whoever vouches for a step's result does so for the inputs that it was last asked for with.
   const { wanted, nested } = record.step ?? {};
-  if (wanted && revision.material !== false && !revision.marksOnly)
-    context.emit({ type: "stepped", id, ...wanted, nested });
+  if (wanted && isLookedAt(revision)) context.emit({ type: "stepped", id, ...wanted, nested });
+  if (isLookedAt(revision)) noteChecked(context, item);
 }
 
 export function revise(context: Deciding, command: Checked<"revise">): void {

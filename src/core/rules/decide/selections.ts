@@ -61,7 +61,7 @@ export function select(
   const { since } = wanted;
   if ("unless" in wanted) {
     if (wanted.unless === id) refuse("invalid", `${quote(id)} cannot rely on its own absence.`);
-    return { selection: { unless: wanted.unless }, pins: [] };
+    return { selection: defined({ unless: wanted.unless, inferred: wanted.inferred }), pins: [] };
   }
   if ("pinned" in wanted) {
     const pinned = alwaysBriefed(view, wanted.scope)

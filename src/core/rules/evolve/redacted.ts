@@ -13,7 +13,7 @@ function blank<T extends Version>(version: T): T {
 }
 
 function blankRecord(record: ItemRecord): ItemRecord {
-  const { retraction, disputes, effect, accepted, inferred } = record;
+  const { retraction, disputes, effect, accepted, inferred, selections } = record;
   return defined({
     ...blank(record),
     redacted: true,
@@ -26,6 +26,7 @@ function blankRecord(record: ItemRecord): ItemRecord {
     effect:
       effect && defined({ ...effect, input: undefined, result: undefined, error: undefined, erased: true as const }),
     inferred: inferred?.map(([id, { rule }]) => [id, { rule, evidence: "" }] as const),
+    selections: selections && redactSupports([selections])[0],
     accepted:
       accepted &&
       defined({
@@ -38,10 +39,11 @@ function blankRecord(record: ItemRecord): ItemRecord {
 
 /** What another item's record repeats of this one: the evidence for an inferred edge, and the notes of a supersession. */
 function withoutTraces(record: ItemRecord, id: string): ItemRecord {
-  const { inferred, accepted, retraction, supersededBy } = record;
+  const { inferred, accepted, retraction, supersededBy, selections } = record;
   return defined({
     ...record,
     inferred: inferred?.map(([member, how]) => [member, member === id ? { ...how, evidence: "" } : how] as const),
+    selections: selections && redactSupports([selections], id)[0],
     accepted: accepted && { ...accepted, supports: redactSupports(accepted.supports, id) },
     retraction: retraction && supersededBy === id ? defined({ ...retraction, ...NO_NOTES }) : retraction,
   });
@@ -59,7 +61,11 @@ export function redacted(draft: Draft, { id }: EventOf<"redacted">): void {
   const others =
     tables.slices.size > 0
       ? view.ids.names.keys()
-      : [...engine.graph.dependentsOf(node), ...view.columns.ownStatus.where(STATUSES.indexOf("superseded"))];
+      : [
+          ...engine.graph.dependentsOf(node),
+          ...(view.indexes.absences.get(id) ?? []),
+          ...view.columns.ownStatus.where(STATUSES.indexOf("superseded")),
+        ];
   for (const other of others) {
     const next = withoutTraces(records.get(other), id);
     if (!isDeepStrictEqual(next, records.get(other))) draft.replace(other, next);

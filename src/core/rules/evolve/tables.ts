@@ -3,6 +3,7 @@ import type { WorkEvent } from "../../model/events.js";
 import { defined } from "../../model/json.js";
 import type { Draft } from "../../state/draft.js";
 import { evolveApprovals } from "./approvals.js";
+import { evolveReview } from "./review.js";
 import { provenanceOf } from "./standing.js";
 
 /** The ids that some commands would change. */
@@ -93,7 +94,10 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       break;
     }
     case "reviewed":
-      draft.setRow("reviews", name, { seq: event.seq });
+    case "triaged":
+    case "reached":
+    case "checked":
+      evolveReview(draft, event);
       break;
     case "received":
       draft.setRow("slices", name, { seq: event.seq, ticket: event.ticket, acceptedAt: stamp.seq });

@@ -43,6 +43,8 @@ function setFields(draft: Draft, record: Record, event: EventOf<"recorded" | "re
     assign(record, "contradicts", event.contradicts.length > 0 ? [...event.contradicts] : undefined);
   if (event.heard !== undefined) assign(record, "heard", event.heard || undefined);
   if (event.underRules !== undefined) record.underRules = event.underRules;
+  if (event.session !== undefined) record.session = event.session;
+  if (event.unread !== undefined) assign(record, "unread", event.unread || undefined);
   if (event.after) assign(record, "after", event.after.length > 0 ? [...event.after] : undefined);
   if (draft.finishing === event.id) record.step ??= {};
   if (event.unverified) record.unverified = true;

@@ -56,6 +56,9 @@ function adviceOn(resumption: Resumption): string {
     inDoubt.length > live && "`inDoubt` may have happened: find out and call settle before you do any of it again.",
     stale.length > 0 && "`stale` happened on grounds that no longer hold: tell the user, then reaffirm or undo each.",
     agenda.length > 0 && "Take the `agenda` entries that are ready: call why, then revise or reaffirm.",
+    resumption.review.length > 0 &&
+      "`review` was done before its `rules` changed: revise what that touches, then call reviewed for the rest.",
+    resumption.unread.length > 0 && "`unread` may have changed anything, and no model has read it: tell the user.",
     unmet.length > 0 && `\`unmet\` are criteria still to be met. ${TO_MEET}`,
     resumption.next.some(({ failed }) => failed.length > 0) &&
       "`upNext` has what has failed already: try something else.",

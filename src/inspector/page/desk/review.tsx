@@ -10,7 +10,7 @@ import { reaffirming } from "../repair/reaffirm.js";
 import { called } from "../words.js";
 
 function RuleReview({ rule, seen }: { rule: Summary["reviews"]["shown"][number]; seen: number }) {
-  const { id, status, text, differences, work } = rule;
+  const { id, status, text, differences, work, isNew } = rule;
   const form = (
     <>
       <p class="quiet">
@@ -23,9 +23,16 @@ function RuleReview({ rule, seen }: { rule: Summary["reviews"]["shown"][number];
   return (
     <>
       <p>
-        <ItemLink card={rule} /> {isWithdrawn(status) ? `was ${status}` : "has changed"} since this work was done.
+        <ItemLink card={rule} /> {isWithdrawn(status) ? `was ${status}` : isNew ? "has come" : "has changed"} since this
+        work was done.
       </p>
-      {differences.length > 0 ? <Diffs of={differences} /> : <Diff before={text} after="" />}
+      {isNew ? (
+        <Diff before="" after={text} />
+      ) : differences.length > 0 ? (
+        <Diffs of={differences} />
+      ) : (
+        <Diff before={text} after="" />
+      )}
       <List of={work} first={5} class="stack brief">
         {(card) => (
           <>

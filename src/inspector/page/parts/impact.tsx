@@ -15,11 +15,10 @@ const WORDS: Record<Outcome, [would: string, did: string, IconName, Tone, gloss?
   reverted: ["would go back", "went back", "back", "doubt", "to what it was then"],
   reopened: ["would reopen", "reopened", "reopened", "open"],
   unmended: ["would stay reopened", "still reopened", "reopened", "open"],
-  listed: ["to review", "to review", "observation", "open", "done under the old rule"],
   uncertain: ["would be uncertain", "became uncertain", "uncertain", "doubt"],
   preserved: ["would survive", "survived", "valid", "good", "on another support set"],
   restored: ["would be restored", "restored", "valid", "good"],
-  review: ["worth a review", "worth a review", "observation", "doubt", "a wider rule now reaches it"],
+  review: ["to review", "to review", "observation", "open", "done before this change"],
 };
 
 function outcomeLook(outcome: Outcome, isForeseen = true): Look {
@@ -64,9 +63,7 @@ export function ImpactView({ impact, isForeseen, first }: { impact: Impact; isFo
           </section>
         );
       })}
-      {impact.mayList ? (
-        <p class="quiet">Other work that was done under the rule may be listed for review.</p>
-      ) : outcomes.length === 0 ? (
+      {outcomes.length === 0 ? (
         <p class="quiet">No other work {isForeseen ? "would be" : "was"} affected.</p>
       ) : impact.untouched ? (
         <p class="quiet">Left alone: {count(impact.untouched, "other item")}.</p>
