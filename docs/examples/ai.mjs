@@ -5,6 +5,8 @@ import { open } from "reliance-graph";
 import { attempt, reliance } from "reliance-graph/ai";
 import * as z from "zod";
 
+// A scripted model cannot judge. With a real one, leave this option out.
+const judge = false;
 const ledger = await open(":memory:");
 await ledger.record({ id: "limit", kind: "instruction", text: "Pay no invoice above 500 euros." });
 
@@ -39,7 +41,7 @@ async function payDecember() {
     model,
     prompt: "Pay the December invoice.",
     stopWhen: stepCountIs(5),
-    ...reliance(ledger, { run: "december", tools, effects: ["pay"] }),
+    ...reliance(ledger, { run: "december", tools, effects: ["pay"], judge }),
   });
   return model.doGenerateCalls.at(-1).prompt[0].content;
 }

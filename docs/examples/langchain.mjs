@@ -7,6 +7,8 @@ import * as z from "zod";
 for (const name of ["LANGSMITH", "LANGCHAIN"])
   process.env[`${name}_TRACING`] = process.env[`${name}_TRACING_V2`] = "false";
 
+// A scripted model cannot judge. With a real one, leave this option out.
+const judge = false;
 const ledger = await open(":memory:");
 await ledger.record({ id: "limit", kind: "instruction", text: "Pay no invoice above 500 euros." });
 
@@ -24,7 +26,11 @@ async function payDecember() {
     .respondWithTools([{ name: "get_invoice", args: {} }])
     .respondWithTools([{ name: "pay", args: { invoice: "INV-2041" } }])
     .respond(new AIMessage("Paid."));
-  const agent = createAgent({ model, tools: [getInvoice, pay], middleware: [reliance(ledger, { effects: ["pay"] })] });
+  const agent = createAgent({
+    model,
+    tools: [getInvoice, pay],
+    middleware: [reliance(ledger, { effects: ["pay"], judge })],
+  });
   await agent.invoke({ messages: "Pay the December invoice." }, { configurable: { thread_id: "december" } });
   return model.calls.at(-1).messages[0].text;
 }

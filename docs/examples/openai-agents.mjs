@@ -7,6 +7,8 @@ import * as z from "zod";
 
 setTracingDisabled(true);
 
+// A scripted model cannot judge. With a real one, leave this option out.
+const judge = false;
 const ledger = await open(":memory:");
 await ledger.record({ id: "limit", kind: "instruction", text: "Pay no invoice above 500 euros." });
 
@@ -16,7 +18,7 @@ async function payDecember() {
     [functionCall("pay", { invoice: "INV-2041" }, { callId: "2" })],
     [assistantMessage("Paid.")],
   ]);
-  const { instructions, tool, handoff } = reliance(ledger, { run: "december", effects: ["pay"] });
+  const { instructions, tool, handoff } = reliance(ledger, { run: "december", effects: ["pay"], judge });
   const pay = tool({
     name: "pay",
     description: "Pays an invoice.",

@@ -1,5 +1,5 @@
 import { digest } from "../core/model/json.js";
-import type { Step, Transcript } from "./transcript.js";
+import type { Log, Step } from "./steps.js";
 
 const ID_DIGITS = 14;
 const DERIVED = new RegExp(`^[a-z]+-[0-9a-f]{${ID_DIGITS}}$`);
@@ -24,7 +24,7 @@ function contentOf(step: Step): object {
  * Names each step by its content and all that came before it in its thread. So the names survive a file that grows,
  * moves or gains blank lines, and two runs share a name only for as long as they are the same run.
  */
-export function idsOf({ session, steps }: Transcript): string[] {
+export function idsOf({ session, steps }: Log): string[] {
   const latest = new Map<string | undefined, { id: string; key?: string }>();
   return steps.map((step: Step) => {
     const { thread, key } = step;

@@ -1,64 +1,17 @@
 import { digest, type Json } from "../core/model/json.js";
 import type { Item, Ledger } from "../index.js";
-import type { ToolCall } from "./calls/action.js";
-import { isDerived } from "./ids.js";
 
 // The ids of what is recorded as it happens. Ledgers hold them, so their spelling cannot change.
 
 /** What tells one session's items from those of others. */
 export interface Names {
+  readonly session: string;
   /** Prompts are numbered from 1, so that a session's can be found without reading the whole ledger. */
   prompt(number: number): string;
   isOwn(id: string): boolean;
 }
 
-/** A call, with the host's id for it if the host gives one. */
-export interface HostCall extends ToolCall {
-  readonly callId?: string;
-}
-
 export const shortDigest = (value: unknown, length = 8): string => digest(value).slice(0, length);
-
-const HOSTED = /^(?:prompt|edit|call|read):/;
-
-/** Whether an id is that of a coding host's prompt, edit or call, in any session. */
-export const isHosted = (id: string): boolean => HOSTED.test(id);
-
-/** For a session of a coding host. */
-export class HostNames implements Names {
-  readonly #key: string;
-
-  /** A session is known by its id, or by one of its prompts. */
-  constructor(session: string | { readonly promptId: string }) {
-    this.#key = typeof session === "string" ? shortDigest(session) : session.promptId.split(":")[1];
-  }
-
-  get cursor(): string {
-    return `cursor:${this.#key}`;
-  }
-
-  prompt(number: number): string {
-    return `prompt:${this.#key}:${number}`;
-  }
-
-  /** Some providers number their calls from 1 again, so one name may be needed several times. */
-  call({ callId, name, input }: HostCall, number = 1): string {
-    return `call:${this.#key}:${callId || shortDigest([name, input])}${number > 1 ? `:${number}` : ""}`;
-  }
-
-  /** A host's log spells a patch otherwise than its hook does, so an edit is found by the start of its id. */
-  edits(callId?: string): string {
-    return `edit:${this.#key}:${callId ? `${callId}:` : ""}`;
-  }
-
-  edit({ callId, input }: HostCall, files: readonly string[]): string {
-    return this.edits(callId) + shortDigest([input, files]);
-  }
-
-  isOwn(id: string): boolean {
-    return isHosted(id) ? id.includes(`:${this.#key}:`) : !isDerived(id);
-  }
-}
 
 /** For a piece of work in an agent framework. A retry has new call ids, so its effects go by their position. */
 export class RunNames implements Names {
@@ -68,6 +21,15 @@ export class RunNames implements Names {
   constructor(run: string, conversation?: string) {
     this.#run = run;
     this.conversation = conversation;
+  }
+
+  get session(): string {
+    return this.conversation === undefined ? `run:${this.#run}` : `chat:${this.conversation}`;
+  }
+
+  /** `after` is the prompt that it answers, where there is one. */
+  reply(text: string, after?: string): string {
+    return `${after ? `${after}:` : `${this.#run}/`}reply-${shortDigest(text, 12)}`;
   }
 
   prompt(number: number): string {
@@ -83,9 +45,9 @@ export class RunNames implements Names {
     return `${this.#run}/${tool}/${position}`;
   }
 
-  /** The same answer again is a repeat, and another answer corrects nothing. */
-  result(tool: string, input: Json, text: string, hasFailed: boolean): string {
-    return `${this.#run}/${tool}/result-${shortDigest([input, text, hasFailed], 12)}`;
+  /** The same answer again is a repeat, unless another has come in between. */
+  result(tool: string, input: Json, text: string, hasFailed: boolean, number = 1): string {
+    return `${this.#run}/${tool}/result-${shortDigest([input, text, hasFailed], 12)}${number > 1 ? `-${number}` : ""}`;
   }
 
   handoff(receiver: string, task: string): string {
@@ -124,12 +86,3 @@ export const isValue = (id: string): boolean => /:value-[0-9a-f]{8}$/.test(id);
 
 /** The item for what the agent said last before a prompt. */
 export const replyBefore = (promptId: string): string => `${promptId}:reply`;
-
-const FILE = "file:";
-
-export const fileId = (name: string): string => FILE + name;
-
-/** The file that an item stands for, if a session recorded it. */
-export function fileOf({ id, probe }: Pick<Item, "id" | "probe">): string | undefined {
-  return id.startsWith(FILE) && probe?.type === "file" ? id.slice(FILE.length) : undefined;
-}

@@ -1,19 +1,15 @@
 import { appendTo } from "../core/model/collections.js";
-import type { Command, Recording } from "../core/model/commands.js";
+import type { Recording } from "../core/model/commands.js";
 import { defined } from "../core/model/json.js";
-import { type Action, isBookkeeping } from "./calls/action.js";
-import { phaseAfter } from "./calls/outcome.js";
-import { titleOf, titleOfResult } from "./calls/title.js";
-import { LoggedCorrections } from "./corrections/logged.js";
+import { type Action, type CallReader, isBookkeeping } from "./action.js";
 import { inferCall, inferReply, type Suggestion, suggestion } from "./inference/infer.js";
 import { Memory } from "./inference/memory.js";
 import { type EarlierItem, recall } from "./inference/recall.js";
 import { Standing } from "./inference/standing.js";
-import { type Compaction, Instructions } from "./instructions.js";
 import { fieldsOf } from "./loose.js";
+import type { Call, Ending, Message, Place, Result, Speaker } from "./steps.js";
 import { excerpt, ifCut, shortInput } from "./text/excerpt.js";
 import { citedIn, type Value } from "./text/values.js";
-import type { Call, Message, Place, Result, Speaker } from "./transcript.js";
 
 /** The command that records one step. */
 export type StepRecord = Omit<Recording, "reliesOn"> & {
@@ -23,31 +19,28 @@ export type StepRecord = Omit<Recording, "reliesOn"> & {
   readonly reliesOn: readonly Suggestion[];
 };
 
-/** A result's own item, and the command that settles the effect which it ends. */
-export interface Recorded {
-  readonly item: StepRecord;
-  readonly settle?: Extract<Command, { op: "settle" }>;
-}
-
 /** A step, less what its method's name says. One that is recorded as it happens may have no source. */
 type Given<Step extends Place> = Omit<Step, "type" | "source"> & { readonly source?: string };
 
 export interface RecorderOptions {
+  readonly calls: CallReader;
+  readonly session?: string;
+  /** Messages and results are marked as read by no model. */
+  readonly isUnread?: boolean;
   /** The keys of the values that calls will carry. No others are traced. */
   readonly sought?: ReadonlySet<string>;
   /** What the agent saw before the first step, oldest first. */
   readonly earlier?: Iterable<EarlierItem>;
   /** The ids of those among `earlier` that a correction or a newer answer has overtaken. */
   readonly outdated?: readonly string[];
-  /** The steps are happening now, and are not read from a file. */
-  readonly isLive?: boolean;
+  /** Less is kept of a result where a file holds the rest. */
+  readonly longestResult?: number;
 }
 
 interface OpenCall {
   readonly id: string;
   readonly action: Action;
   readonly reliesOn: readonly Suggestion[];
-  readonly irreversible?: readonly string[];
   /** The last thing that the run it delegated to said. */
   answerId?: string;
 }
@@ -61,12 +54,12 @@ interface Thread {
   aside?: { readonly source?: string; readonly cited: readonly Value[] };
 }
 
-/** More is kept of a live step, since no file holds the rest. */
-export const LONGEST = {
-  live: { message: 100_000, result: 4000 },
-  logged: { message: 8000, result: 2000 },
-  line: 200,
-} as const;
+/** What the user and the agent said is kept whole, up to what a ledger takes, since a judge must read all of it. */
+export const LONGEST = { said: 4_000_000, formerly: 100_000, shown: 8000, result: 4000, line: 200 } as const;
+
+/** Whether this is how a message was stored. Before format 3, a long one was cut. */
+export const isStoredAs = (stored: string, text: string): boolean =>
+  stored === text || [LONGEST.said, LONGEST.formerly].some((length) => stored === excerpt(text, length));
 
 const AUTHORITY = {
   user: "user",
@@ -81,71 +74,54 @@ const AUTHORITY = {
  * transcript is fed to one from the top; a live session makes one for each step, from what the ledger holds.
  */
 export class Recorder {
-  readonly compactions: Compaction[] = [];
-  readonly #standing = new Standing();
-  readonly instructions = new Instructions(this.#standing);
-  readonly corrections: LoggedCorrections;
+  readonly standing = new Standing();
   readonly #threads = new Map<string | undefined, Thread>();
   /** The calls that gave each prompt, to be found by the runs that they started. */
   readonly #delegations = new Map<string, OpenCall>();
   /** A run that has a file of its own comes straight after the call that started it. */
   #latest?: { readonly callId: string; readonly call: OpenCall };
-  readonly #sought: ReadonlySet<string>;
-  readonly #longest: (typeof LONGEST)["live" | "logged"];
+  readonly #options: RecorderOptions;
 
-  constructor({ sought = new Set(), earlier = [], outdated = [], isLive = false }: RecorderOptions) {
-    this.#sought = sought;
-    this.#longest = isLive ? LONGEST.live : LONGEST.logged;
+  constructor(options: RecorderOptions) {
+    this.#options = options;
     const { memory } = this.#threadOf({});
-    recall(earlier, memory, this.#standing);
-    memory.outdate(outdated);
-    this.corrections = new LoggedCorrections(memory, this.#standing, this.instructions);
+    recall(options.earlier ?? [], memory, this.standing, options.calls);
+    this.outdate(options.outdated ?? []);
   }
 
-  /** Words that come with a call only announce it, and make no item. */
-  aside(step: Given<Message>): void {
+  /** Notes that a correction or a newer answer has overtaken these. */
+  outdate(ids: readonly string[]): void {
+    this.#threadOf({}).memory.outdate(ids);
+  }
+
+  /** Words that come with a call mostly announce it, so no edges are guessed for them. They are work all the same. */
+  aside(id: string, step: Given<Message>): StepRecord {
     const thread = this.#threadOf(step);
     thread.memory.agentSaid(step.text);
     thread.aside = { source: step.source, cited: citedIn(step.text) };
+    return this.#said(id, step, []);
   }
 
   message(id: string, step: Given<Message>): StepRecord {
-    const { speaker, text, source } = step;
+    const { speaker, text } = step;
     const thread = this.#threadOf(step);
     if (speaker === "agent") thread.memory.agentSaid(text);
     if (speaker === "agent" && thread.delegatedBy) thread.delegatedBy.answerId = id;
     if (step.givenBy && step.givenBy === this.#latest?.callId) thread.delegatedBy ??= this.#latest.call;
     else if (speaker === "delegator") thread.delegatedBy = this.#delegations.get(text) ?? thread.delegatedBy;
-    const item: StepRecord = {
-      op: "record",
-      id,
-      kind: speaker === "agent" ? "artifact" : "observation",
-      text: excerpt(text, this.#longest.message),
-      data: { speaker, ...ifCut(text, this.#longest.message) },
-      authority: AUTHORITY[speaker],
-      reliesOn: this.#groundsOf(speaker, thread),
-      source,
-    };
-    if (speaker === "user" || speaker === "delegator") thread.memory.userSaid(id, text, source);
+    const item = this.#said(id, step, this.#groundsOf(speaker, thread));
+    if (speaker === "user" || speaker === "delegator") thread.memory.userSaid(id, text);
     if (speaker === "host" || speaker === "summary") thread.memory.wasShown(id, text);
-    const said = { text, source: source ?? id };
-    if (speaker === "summary" && step.thread === undefined) this.compactions.push(this.instructions.lostIn(said));
     return item;
   }
 
-  /** An effect is in doubt until its result comes. `irreversible` replaces the default list. */
-  call(
-    id: string,
-    step: Given<Omit<Call, "name" | "input">>,
-    action: Action,
-    irreversible?: readonly string[],
-  ): StepRecord {
+  /** An effect is in doubt until its result comes. */
+  call(id: string, step: Given<Omit<Call, "name" | "input">>, action: Action): StepRecord {
     const { memory, open, aside } = this.#threadOf(step);
     const members = inferCall(action, memory, aside?.source === step.source ? aside?.cited : []);
-    const call = { id, action, irreversible, reliesOn: this.#standing.bind(members, action) };
+    const call = { id, action, reliesOn: this.standing.bind(members, action) };
     appendTo(open, step.callId, call);
     this.#latest = { callId: step.callId, call };
-    memory.called(id, action, call.reliesOn);
     const { prompt } = fieldsOf(action.input);
     if (typeof prompt === "string") this.#delegations.set(prompt.trim(), call);
     const [tool, input] = [excerpt(action.name, LONGEST.line), shortInput(action.input)];
@@ -153,53 +129,89 @@ export class Recorder {
       action.nature === "effect"
         ? { kind: "effect", data: { tool }, input, phase: "in-doubt" }
         : { kind: action.nature === "delegation" ? "handoff" : "decision", data: { tool, input } };
-    return {
+    return defined({
       op: "record",
       id,
       ...form,
-      title: titleOf(action),
+      title: this.#options.calls.titleOf(action),
       text: excerpt(`${action.name} ${JSON.stringify(input)}`, LONGEST.line),
       reliesOn: isBookkeeping(action) ? [] : call.reliesOn,
+      session: this.#options.session,
+      underRules: !isBookkeeping(action) || undefined,
       source: step.source,
-    };
+    });
   }
 
-  result(id: string, step: Given<Result>): Recorded {
+  /** The call that a result is for. */
+  callOf(step: Given<Result>): Pick<OpenCall, "id" | "action"> | undefined {
+    return this.#threadOf(step).open.get(step.callId)?.at(-1);
+  }
+
+  /** `doesCallHold` is false for an effect that is not done. */
+  result(id: string, step: Given<Result>, doesCallHold: boolean): StepRecord {
     const { text, outcome, source } = step;
     const { memory, open } = this.#threadOf(step);
     const call = outcome === "running" ? open.get(step.callId)?.at(-1) : open.get(step.callId)?.pop();
-    const phase = call?.action.nature === "effect" ? phaseAfter(call.action, step, call.irreversible) : undefined;
-    const item: StepRecord = {
+    if (call) memory.returned(id, call.action, text, outcome === "failed");
+    else memory.wasShown(id, text);
+    return {
+      ...this.resultOf(id, call?.action, step),
+      reliesOn: call ? groundsOfResult(call, doesCallHold) : [],
+      source,
+    };
+  }
+
+  /** A result's item, with no edges. */
+  resultOf(id: string, action: Action | undefined, ending: Ending): StepRecord {
+    const { text, outcome } = ending;
+    const { calls, session, isUnread, longestResult = LONGEST.result } = this.#options;
+    return defined({
       op: "record",
       id,
       kind: "observation",
-      ...(call && { title: titleOfResult(call.action, step) }),
-      text: excerpt(text, this.#longest.result),
+      title: action && calls.titleOfResult(action, ending),
+      text: excerpt(text, longestResult),
       data: {
-        ...(call && { tool: excerpt(call.action.name, LONGEST.line) }),
+        ...(action && { tool: excerpt(action.name, LONGEST.line) }),
         ...(outcome === "failed" && { failed: true }),
-        ...ifCut(text, this.#longest.result),
+        ...ifCut(text, longestResult),
       },
       authority: "tool",
-      reliesOn: call ? groundsOfResult(call, phase === undefined || phase === "done") : [],
+      reliesOn: [],
+      session,
+      unread: (isUnread && action && outcome === "done" && !isBookkeeping(action)) || undefined,
+    });
+  }
+
+  #said(id: string, { speaker, text, source }: Given<Message>, reliesOn: readonly Suggestion[]): StepRecord {
+    const longest = speaker === "user" || speaker === "agent" ? LONGEST.said : LONGEST.shown;
+    return defined({
+      op: "record",
+      id,
+      kind: speaker === "agent" ? "artifact" : "observation",
+      text: excerpt(text, longest),
+      data: { speaker, ...ifCut(text, longest) },
+      authority: AUTHORITY[speaker],
+      reliesOn,
+      session: speaker === "host" ? undefined : this.#options.session,
+      underRules: speaker === "agent" || undefined,
+      unread: (speaker === "user" && this.#options.isUnread) || undefined,
       source,
-    };
-    if (call) memory.returned(id, call.action, text, outcome === "failed", call.id);
-    else memory.wasShown(id, text);
-    if (!call || !phase || phase === "in-doubt") return { item };
-    const error = phase === "failed" ? excerpt(text, LONGEST.line) : undefined;
-    return { item, settle: defined({ op: "settle", id: call.id, phase, error, source }) };
+    });
   }
 
   #groundsOf(speaker: Speaker, { memory, delegatedBy }: Thread): Suggestion[] {
-    if (speaker === "agent") return this.#standing.bind(inferReply(memory));
+    if (speaker === "agent") return this.standing.bind(inferReply(memory));
     return speaker === "delegator" && delegatedBy
       ? [suggestion(delegatedBy.id, "delegation", "it is the prompt that this call gave")]
       : [];
   }
 
   #threadOf({ thread: name }: Pick<Place, "thread">): Thread {
-    const thread = this.#threads.get(name) ?? { memory: new Memory(this.#sought), open: new Map() };
+    const thread = this.#threads.get(name) ?? {
+      memory: new Memory(this.#options.sought ?? new Set()),
+      open: new Map(),
+    };
     this.#threads.set(name, thread);
     return thread;
   }

@@ -22,6 +22,7 @@ import { addSlices } from "./verbs/slices.js";
 import { addStorage } from "./verbs/storage.js";
 import { addSummary } from "./verbs/summary.js";
 import { addTransactions } from "./verbs/transactions.js";
+import { addTriage } from "./verbs/triage.js";
 import { addWork } from "./verbs/work.js";
 
 const under =
@@ -46,6 +47,7 @@ const VERBS: readonly ((program: Command) => void)[] = [
   addTransactions,
   addRewind,
   addIngest,
+  addTriage,
   under("Read:"),
   addReads,
   addGraph,

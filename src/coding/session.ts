@@ -1,21 +1,27 @@
-import type { Settlement } from "../agent/calls/outcome.js";
-import { titleOfEdit } from "../agent/calls/title.js";
+import type { Finding } from "../agent/findings/finding.js";
 import { once, type Suggestion } from "../agent/inference/infer.js";
-import { type HostNames, isHosted, numbered } from "../agent/names.js";
+import { type LiveCall, LiveSession } from "../agent/live.js";
+import { numbered } from "../agent/names.js";
 import { LONGEST, type StepRecord } from "../agent/recorder.js";
-import { type LiveCall, Session } from "../agent/session.js";
+import type { Handles } from "../agent/session.js";
 import { excerpt } from "../agent/text/excerpt.js";
 import { asWritten } from "../agent/text/wording.js";
-import { ingestedTwin } from "../agent/twins.js";
 import { hasCode } from "../core/model/errors.js";
-import { meets } from "../core/model/scope.js";
-import type { Item, Ledger } from "../index.js";
+import { meets, type Scope } from "../core/model/scope.js";
+import type { Command, Item } from "../index.js";
+import type { HostAction } from "./calls/action.js";
+import type { Settlement } from "./calls/outcome.js";
+import { CALLS } from "./calls/reader.js";
+import { titleOfEdit } from "./calls/title.js";
 import { type Folder, scopeOf } from "./folder.js";
+import { ingestedTwin } from "./logs/twins.js";
+import { type HostNames, isHosted } from "./names.js";
+import { isBanIn } from "./project/lifting.js";
 import { isWritten, pathsEdited, WrittenFiles } from "./project/written.js";
 import { Workspace } from "./workspace.js";
 
 /** A coding agent's call, with the project's files that it reads, edits, or names in a command that may change them. */
-export interface CodingCall extends LiveCall {
+export interface CodingCall extends LiveCall, HostAction {
   readonly reads: readonly string[];
   readonly edits: readonly string[];
   readonly touches: readonly string[];
@@ -26,21 +32,36 @@ export interface CodingCall extends LiveCall {
 }
 
 /** The session of a coding host, which runs the calls itself and only reports them. */
-export class CodingSession extends Session<HostNames> {
+export class CodingSession extends LiveSession<HostNames> {
   readonly workspace: Workspace;
   readonly folder: Folder;
   readonly written: WrittenFiles;
 
-  constructor(ledger: Ledger, names: HostNames, folder: Folder) {
-    super(ledger, names);
+  constructor(handles: Handles, names: HostNames, folder: Folder, isJudged = false) {
+    super(handles, names, { calls: CALLS, isJudged });
+    const { ledger } = this;
     this.workspace = new Workspace(ledger, folder, { name: this.names.cursor, start: this.start });
     this.folder = folder;
-    this.written = new WrittenFiles(ledger, folder);
+    this.written = new WrittenFiles(ledger, folder, this.name);
   }
 
-  /** What is typed is shared by all worktrees, so the session has no scope. The rules of another's files do not bind it. */
+  /** The scope of the rules that bind it. What is typed is shared by all worktrees, so its own items have none. */
+  get reach(): Scope {
+    return { session: [this.name], ...scopeOf(this.folder) };
+  }
+
   override rules(): Item[] {
-    return super.rules(scopeOf(this.folder));
+    return super.rules(this.reach);
+  }
+
+  override isBan(sentence: string): boolean {
+    return isBanIn(sentence, this.folder);
+  }
+
+  /** A heard rule ends with its session, unless it was meant to last. */
+  override placed(command: Command, finding: Finding): Command[] {
+    const isPassing = command.op === "record" && finding.type === "rule" && finding.lasts !== "always";
+    return [isPassing ? { ...command, scope: { session: this.name } } : command];
   }
 
   /** The ledger holds no file's content, so any file that was written since may carry the words. */
@@ -50,7 +71,7 @@ export class CodingSession extends Session<HostNames> {
   }
 
   /** The effect that the session's transcript has put on record for this very call. */
-  ingested(call: LiveCall): Item | undefined {
+  ingested(call: CodingCall): Item | undefined {
     return ingestedTwin(this.ledger, this.names, call);
   }
 
@@ -85,7 +106,12 @@ export class CodingSession extends Session<HostNames> {
    */
   async edit(call: CodingCall, files: readonly string[] = call.edits): Promise<void> {
     const [paths, seen] = [call.edits, this.#rulesSeen];
-    const { input: _input, phase: _phase, ...item } = this.describe(this.names.edit(call, paths), { ...call, seen });
+    const {
+      input: _,
+      phase: __,
+      underRules: ___,
+      ...item
+    } = this.describe(this.names.edit(call, paths), { ...call, seen });
     const { rules, others } = this.#partGrounds(item);
     // Not on its own file: every later change by anyone would reopen all the edits ever made to it.
     const own = new Set(paths.map((path) => this.workspace.idOf(path)));
@@ -101,10 +127,14 @@ export class CodingSession extends Session<HostNames> {
     if (commands.length > 0) await this.ledger.apply(commands, { seen });
   }
 
+  protected override isStep(item: Item): boolean {
+    return isHosted(item.id) || super.isStep(item);
+  }
+
   /** The last position at which the model had the rules as they stood. Work is not done under a rule that it has yet to hear. */
   get #rulesSeen(): number {
     const { cursor } = this.workspace;
-    const revised = cursor.changedRules(scopeOf(this.folder)).filter(
+    const revised = cursor.changedRules(this.reach).filter(
       // What the user said in this very session, its model has heard.
       ({ version, provenance: { source = "" } }) => version > 1 && !(isHosted(source) && this.names.isOwn(source)),
     );

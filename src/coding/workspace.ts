@@ -1,13 +1,13 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { Cursor } from "../agent/cursor.js";
-import { fileId } from "../agent/names.js";
 import type { Wording } from "../core/model/item.js";
 import { LIMITS } from "../core/model/limits.js";
 import { meets } from "../core/model/scope.js";
 import { isWithin } from "../core/platform/location.js";
 import type { Item, Ledger, Repair } from "../index.js";
 import { type Folder, scopeOf, sharedName } from "./folder.js";
+import { fileId } from "./names.js";
 
 /** Looks made on the agent's behalf go under this name, which tells them from what it saw for itself. */
 const CHECKER = { name: "file check", authority: "agent" } as const;

@@ -1,12 +1,16 @@
 // What holds of a conversation, and of requests that are made afresh, in every framework.
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
+import { isOnMessage, judgeOf } from "../agent/judge.js";
 import { agentIn, pay } from "./agent.js";
 
 const taking = (shape, execute) => Object.assign(execute, { schema: z.object(shape) });
 const search = (date) => ["search", { date }];
 const book = (fare) => ["book", { fare }];
 const correct = (was, now) => ["ledger_correct", { was, now }];
+/** The model has told the user that the replies on some words are out of date, and finds the rest of the work right. */
+const dealtWith = (id) => ["ledger_withdraw", "ledger_reaffirm"].map((tool) => [[tool, { id, reason: "I checked." }]]);
+const valueIn = (ledger) => ledger.items().find(({ id }) => id.includes(":value-")).id;
 const [MONDAY, TUESDAY] = ["2027-03-01", "2027-03-02"];
 
 async function travelAgent(framework, options = {}) {
@@ -46,7 +50,10 @@ export function conversationsIn(framework) {
     expect(offered).toEqual(expect.arrayContaining(system.match(/ledger_\w+/g)));
     await expect(ledger.complete()).rejects.toMatchObject({ code: "incomplete" });
 
-    await say("Go on.", [[["cancel", { reference: "BK-1" }]], [search(TUESDAY)], [book("F-200")]]);
+    expect(ledger.status().review.map(({ id }) => id)).toContain("trip-1/order_meal/1");
+
+    const putRight = [[["cancel", { reference: "BK-1" }]], [search(TUESDAY)], [book("F-200")]];
+    await say("Go on.", [...putRight, ...dealtWith(valueIn(ledger))]);
     expect(world).toMatchObject({ booked: ["F-100", "F-200"], cancelled: ["BK-1"] });
     expect(ledger.get("trip-1/book/1").phase).toBe("compensated");
     await ledger.complete();
@@ -59,6 +66,8 @@ export function conversationsIn(framework) {
     await say("Make it Tuesday.", [[correct("Monday", "Tuesday")], ...rebook("BK-1", TUESDAY, "F-200")]);
     await say("Monday after all.", [[correct("Tuesday", "Monday")], ...rebook("BK-2", MONDAY, "F-100")]);
     expect(world.booked).toEqual(["F-100", "F-200", "F-100"]);
+    const outdated = ledger.status().agenda.map(({ id }) => ["ledger_withdraw", { id, reason: "I told the user." }]);
+    await say("Is all well?", [outdated, ...dealtWith(valueIn(ledger))]);
     await ledger.complete();
   });
 
@@ -107,15 +116,32 @@ export function conversationsIn(framework) {
     expect([(await person.approve(id)).effects, others]).toEqual([["trip-1/book/1"], []]);
   });
 
-  test("a judge is asked once for each message, however often the request is made", async () => {
-    const corrections = [{ was: "Monday", now: "Tuesday", work: ["W1"] }];
-    const judge = vi.fn(({ prompt }) => ({ corrections: prompt.includes("Tuesday suits") ? corrections : [] }));
+  test("a judge reads each message once, and leaves listed none of the work", async () => {
+    const judge = judgeOf({ changes: [["Monday", "Tuesday"]], affected: /"search"|"book"/ });
     const { ledger, say, booked } = await travelAgent(framework, { judge });
     await booked();
     expect((await say("Tuesday suits me better.", [[search(TUESDAY)]])).system).toContain("undo it with cancel");
     await say("Thanks.");
-    expect(judge).toHaveBeenCalledTimes(2);
-    expect(ledger.status()).toMatchObject({ stale: ["trip-1/book/1"], proposals: [] });
+    expect(judge.mock.calls.filter(([question]) => isOnMessage(question))).toHaveLength(3);
+    expect(ledger.status()).toMatchObject({ stale: ["trip-1/book/1"], proposals: [], review: [], unread: [] });
+  });
+
+  test("a judge's doubt about prose stops a second try, and `outcome` has the last word", async () => {
+    const { ledger, results } = await agentIn(framework);
+    const judge = judgeOf({ doubted: /abgelehnt/ });
+    const tools = { pay: vi.fn(() => ({ note: "Die Karte wurde abgelehnt." })) };
+    await results([[pay("Ann")]], { tools, judge });
+    expect(await results([[pay("Ann")]], { tools, judge })).toEqual([expect.stringContaining("may have happened")]);
+    for (const phase of ["done", "failed", "in-doubt"]) {
+      await results([[pay("Ann")]], {
+        tools,
+        judge,
+        run: phase,
+        effects: { pay: { outcome: ({ note }) => note && phase } },
+      });
+      expect(ledger.get(`${phase}/pay/1`).phase).toBe(phase);
+    }
+    expect([tools.pay.mock.calls.length, judge.mock.calls.length, ledger.status().unread]).toEqual([4, 1, []]);
   });
 
   test("the model can ask why, keep a stale effect, and cannot call it undone for nothing", async () => {
@@ -133,13 +159,16 @@ export function conversationsIn(framework) {
     expect(ledger.get(id)).toMatchObject({ phase: "done", stale: false });
   });
 
-  test("a new answer replaces the old, which nothing new may use and nothing done suffers for", async () => {
+  test("a new answer replaces the old, which nothing new may use, and lists what was made of that", async () => {
     const { ledger, world, say, booked } = await travelAgent(framework);
     await booked();
     world.fares[MONDAY] = "F-101";
     const { system } = await say("One more seat, please.", [[search(MONDAY)], [book("F-100")], [book("F-101")]]);
     expect(world.booked).toEqual(["F-100", "F-101"]);
     expect(system).not.toContain("F-100 is open");
+    const { stale, review } = ledger.status();
+    expect([stale, review.map(({ id }) => id)]).toEqual([[], expect.arrayContaining(["trip-1/book/1"])]);
+    await say("Keep the first.", dealtWith(review[0].rules[0]));
     await ledger.complete();
   });
 
@@ -150,10 +179,11 @@ export function conversationsIn(framework) {
     await person.revise("limit", { text: "Spend no more than 50 euros." });
     await say("Tuesday instead.", [[correct("Monday", "Tuesday")]]);
     expect((await say("Hello.", [], { conversation: "other" })).system).not.toMatch(/night|BK-1|vegan|Tuesday|F-100/);
-    expect(ledger.status().review).toEqual([{ id: "trip-1/order_meal/1", rules: ["limit"] }]);
-    expect((await say("Is the meal fine?")).system).toContain("call ledger_reaffirm with that rule's id");
+    const underLimit = () => ledger.status().review.flatMap(({ id, rules }) => (rules.includes("limit") ? id : []));
+    expect(underLimit()).toContain("trip-1/order_meal/1");
+    expect((await say("Is the meal fine?")).system).toContain("call ledger_reaffirm with the change's id");
     await say("Well?", [[["ledger_reaffirm", { id: "limit", reason: "It is free." }]]]);
-    expect(ledger.status().review).toEqual([]);
+    expect(underLimit()).toEqual([]);
   });
 
   test("with no run, a message names the work, and its retry repeats nothing", async () => {

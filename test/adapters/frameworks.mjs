@@ -49,7 +49,9 @@ async function langchain(
         offered: this.offered,
       });
       const tool_calls = calls.map(({ name, input, id }) => ({ name, args: input, id }));
-      return { generations: [{ text: "", message: new AIMessage({ content: "Done.", tool_calls }) }] };
+      return {
+        generations: [{ text: "", message: new AIMessage({ content: calls.length > 0 ? "" : "Done.", tool_calls }) }],
+      };
     }
   }
   const agent = createAgent({

@@ -11,6 +11,7 @@ const call = [["pay", { to: "acme", amount: 120 }]];
 
 const requests = await DRIVERS[framework](adapter, ledger, {
   run: "december",
+  judge: false,
   script: dieAfterPaying ? [call, () => process.kill(process.pid, "SIGKILL")] : resume ? [] : [call],
   tools: { pay: () => ask(adapter.attempt().key, "POST") },
   effects: {

@@ -2,6 +2,7 @@
 import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
 import { Bridge } from "../../src/hosts/frameworks/shared/bridge.js";
+import { judgeOf } from "../agent/judge.js";
 import { opened } from "../support/given.js";
 import { agentIn } from "./agent.js";
 
@@ -14,7 +15,7 @@ const LAMPS = [
   { sku: "R-12", colour: "red", price: 45 },
 ];
 
-async function shop({ undo = "cancel", cancel = () => "Cancelled." } = {}) {
+async function shop({ undo = "cancel", cancel = () => "Cancelled.", judge } = {}) {
   const { ledger, go } = await agentIn("ai");
   const bought = [];
   const tools = {
@@ -30,7 +31,7 @@ async function shop({ undo = "cancel", cancel = () => "Cancelled." } = {}) {
   /** It gives what the tools told the model. */
   async function say(content, ...script) {
     chat.push({ role: "user", content });
-    const requests = await go(script, { tools, effects, conversation: "c", run: undefined, chat: [...chat] });
+    const requests = await go(script, { tools, effects, conversation: "c", run: undefined, chat: [...chat], judge });
     chat.push({ role: "assistant", content: "Done." });
     return requests.at(-1).results;
   }
@@ -43,21 +44,24 @@ async function shop({ undo = "cancel", cancel = () => "Cancelled." } = {}) {
 
 describe("the user turns down what the agent chose", () => {
   test.each([
-    ["Buy the blue lamp, for Monday.", "blue"],
-    ["Buy the cheapest lamp, for Monday.", "cheapest"],
-    ["Buy a lamp, for Monday.", "the blue one"],
-    ["Buy a lamp, for Monday.", "B-11"],
-    ["Buy a lamp, for Monday.", BOUGHT],
-  ])("after %j, by %j, and only that goes stale", async (request, was) => {
+    ["Buy the blue lamp, for Monday.", "blue", "listed"],
+    ["Buy the cheapest lamp, for Monday.", "cheapest", "listed"],
+    ["Buy a lamp, for Monday.", "the blue one", "listed"],
+    ["Buy a lamp, for Monday.", "B-11", "stale"],
+    ["Buy a lamp, for Monday.", BOUGHT, "stale"],
+  ])("after %j, by %j, and with no judge the purchase is %s", async (request, was, state) => {
     const { ledger, bought, say, order, deliveries } = await shop();
     await order(request);
     await say("Not the blue one, the red one.", correct(was, "the red one"));
-    expect(ledger.status().stale).toEqual([BOUGHT]);
+    const { stale, review } = ledger.status();
+    expect([stale, review.some(({ id }) => id === BOUGHT)]).toEqual(state === "stale" ? [[BOUGHT], false] : [[], true]);
     await expect(ledger.complete()).rejects.toMatchObject({ code: "incomplete" });
 
     await say("Go on.", [["cancel", { order: "OR-1" }]], buy("R-12"), [["deliver", { day: "Monday" }]]);
     expect(bought).toEqual(["B-11", "R-12"]);
     expect(deliveries()).toHaveLength(2);
+    const change = { id: review[0].rules[0], reason: "I checked." };
+    await say("Is all well?", [["ledger_withdraw", change]], [["ledger_reaffirm", change]]);
     await ledger.complete();
   });
 
@@ -73,7 +77,7 @@ describe("a stale effect stays stale", () => {
   async function regretted(options) {
     const chat = await shop(options);
     await chat.order("Buy the blue lamp, for Monday.");
-    await chat.say("Make it red.", correct("blue", "red"));
+    await chat.say("Make it red.", correct(BOUGHT, "red"));
     return chat;
   }
 
@@ -100,9 +104,9 @@ describe("a stale effect stays stale", () => {
     ["Order not found", "done"],
     [{ cancelled: true, refunded: false }, "compensated"],
     [{ refunded: false, status: "cancelled" }, "compensated"],
-    [{ reason: "I cannot come", failure: null, failed: 0 }, "compensated"],
-    ["Cancelled, but the fee cannot be refunded.", "compensated"],
-    ["Sorry to see you go. You will not be charged.", "compensated"],
+    [{ reason: "I cannot come", failure: null, failed: 0 }, "done"],
+    ["Sorry to see you go. You will not be charged.", "done"],
+    ["Cancelled OR-1.", "compensated"],
     [undefined, "compensated"],
   ])("or not, as its undoing says: after %j it is %s", async (output, phase) => {
     const { ledger, say } = await regretted({ cancel: () => output });
@@ -121,6 +125,18 @@ describe("a stale effect stays stale", () => {
     await say("Go on.", [[tool, input]], withdraw(`I used ${tool}.`));
     expect(ledger.get(`c/turn-3/${tool}/1`).phase).toBe(what.endsWith("failed") ? "failed" : "done");
     expect(ledger.get(BOUGHT)).toMatchObject({ phase: "done", stale: true });
+  });
+
+  test.each([
+    ["Storniert, die Gebühr bleibt.", "compensated"],
+    ["Das geht leider nicht mehr.", "done"],
+  ])("or not, as a judge reads %j", async (output, phase) => {
+    const { ledger, say } = await regretted({
+      cancel: () => output,
+      judge: judgeOf({ affected: /"buy"/, undone: /Storniert/ }),
+    });
+    await say("Go on.", [["cancel", { order: "OR-1" }]]);
+    expect(ledger.get(BOUGHT).phase).toBe(phase);
   });
 
   test("until it is withdrawn on a call that has its reference", async () => {
@@ -160,16 +176,24 @@ test("a turn fetches hardly more items in a long chat than in a short one", asyn
     const ledger = await opened();
     const bridge = new Bridge(ledger, { conversation: "c" });
     const said = { kind: "observation", text: "Hello.", data: { speaker: "user" }, scope: { conversation: "c" } };
-    await ledger.apply([
-      ...Array.from({ length }, (_, at) => ({ op: "record", id: `c/prompt-${at + 1}`, ...said })),
-      { op: "bookmark", name: "understood:c", value: length },
-    ]);
+    await ledger.apply(
+      Array.from({ length }, (_, at) => ({ op: "record", id: `c/prompt-${at + 1}`, session: "chat:c", ...said })),
+    );
     const get = vi.spyOn(bridge.ledger, "get");
-    const { turn } = await bridge.hear([{ role: "user", text: "Goodbye." }]);
+    const turn = await bridge.hear([{ role: "user", text: "Goodbye." }]);
     await bridge.brief();
     expect(turn).toBe(`c/turn-${length + 1}`);
     return get.mock.calls.length;
   }
   // Finding the last message's number takes a few more.
-  expect(await readsAfter(1000)).toBeLessThan((await readsAfter(100)) + 100);
+  expect(await readsAfter(5000)).toBeLessThan((await readsAfter(500)) + 100);
+});
+
+test("all the messages that wait for an answer are read first, and older ones of a chat first seen halfway later", async () => {
+  const ledger = await opened();
+  const bridge = new Bridge(ledger, { conversation: "c", judge: judgeOf() });
+  const said = (text) => ({ role: "user", text });
+  const old = ["a", "b", "c"].flatMap((text) => [said(text), { role: "agent", text: `On ${text}.` }]);
+  await bridge.hear([...old, ...["d", "e", "f", "g", "h"].map(said)], undefined, bridge.hearing());
+  expect(ledger.unread().map(({ text }) => text)).toEqual(["a"]);
 });

@@ -21,7 +21,17 @@ test("each method that takes no function has a verb", () => {
   );
   const takeFunctions = ["derive", "repair", "effect", "compensate", "unwind", "subscribe"];
   const ofTheHandle = ["constructor", "as", "sync", "close", "sweep"];
-  const forHosts = ["count", "grounds", "dependents", "changesSince", "bookmark", "bookmarks", "behind", "unread"];
+  const forHosts = [
+    "count",
+    "grounds",
+    "dependents",
+    "changesSince",
+    "bookmark",
+    "bookmarks",
+    "behind",
+    "unread",
+    "sessions",
+  ];
   const wanted = methods
     .filter((name) => ![...takeFunctions, ...ofTheHandle, ...forHosts].includes(name))
     .map((name) => name.replace("toGraph", "graph").replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`));

@@ -1,5 +1,7 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { triage } from "../../src/agent/index.js";
 import { ingest, parseTranscript } from "../../src/hosts/transcripts/index.js";
+import { isOnMessage, judgeOf } from "../agent/judge.js";
 import { opened } from "../support/given.js";
 import { agent, call, extracted, result, user } from "./runs.js";
 
@@ -61,20 +63,43 @@ test.each([
   ["as it grows", [booking]],
 ])("a judge's correction is a revision, and is paid for once, in a transcript read %s", async (_, earlier) => {
   const ledger = await opened();
-  const corrections = [{ was: "Monday", now: "Tuesday", work: ["W1"] }];
-  const judge = vi.fn(({ prompt }) => ({ corrections: prompt.includes("Tuesday") ? corrections : [] }));
+  const judge = judgeOf({ changes: [["Monday", "Tuesday"]], affected: /_flight/ });
   for (const messages of [...earlier, [...booking, change]]) await read(ledger, messages, { judge });
   expect(outdated(ledger)).toEqual(MONDAY);
   await read(ledger, [...booking, change, ...again]);
   await read(ledger, [...booking, change, ...again], { judge });
-  expect([outdated(ledger), ledger.status().proposals, judge.mock.calls.length]).toEqual([MONDAY, [], 2]);
+  const asked = judge.mock.calls.filter(([question]) => isOnMessage(question));
+  expect([outdated(ledger), ledger.status().proposals, asked.length]).toEqual([MONDAY, [], 2]);
+});
+
+test("what a judge found in a dry run applies to any ledger", async () => {
+  const ledger = await opened();
+  await ledger.record({ id: "other", kind: "observation", text: "It is not empty." });
+  const judge = judgeOf({ changes: [["Monday", "Tuesday"]], affected: /_flight/ });
+  await ledger.apply((await extracted([...booking, change], { judge })).commands);
+  expect([outdated(ledger), ledger.status().review, ledger.status().unread]).toEqual([MONDAY, [], []]);
+});
+
+test("with no judge, ingest says that no model read the messages, and triage reads them later", async () => {
+  const ledger = await opened();
+  expect((await read(ledger, [...booking, change])).notes).toEqual([expect.stringContaining("No model read")]);
+  await expect(ledger.complete()).rejects.toThrow(/Read by no model/);
+  const judge = judgeOf({ changes: [["Monday", "Tuesday"]], affected: /_flight/ });
+  expect(await triage(ledger, { judge })).toMatchObject({ left: [], notes: [] });
+  expect(outdated(ledger)).toEqual(MONDAY);
+});
+
+test("two runs that begin alike do not share their later work", async () => {
+  const ledger = await opened();
+  const judge = judgeOf({ changes: [["Monday", "Tuesday"]], affected: /./ });
+  await read(ledger, booking, { judge });
+  await read(ledger, [booking[0], agent("Which airline?"), user("Monday, any."), change], { judge });
+  expect(outdated(ledger)).toEqual([]);
 });
 
 test("a judge revises a rule that was only guessed, and proposes to change one that the person has confirmed", async () => {
   const rule = [user("Never fly at night."), agent("Noted.")];
-  const judge = ({ prompt }) => ({
-    corrections: prompt.includes("R1 rule") ? [{ was: "R1", now: "S1", work: [] }] : [],
-  });
+  const judge = judgeOf({ rules: [["Red-eyes", "replaces", "Never fly"]] });
   for (const isConfirmed of [false, true]) {
     const ledger = await opened();
     await read(ledger, rule);
@@ -89,13 +114,13 @@ test("a judge revises a rule that was only guessed, and proposes to change one t
   }
 });
 
-test("where a judge fails, the rules' result stands and that is said", async () => {
+test("where a judge fails, the messages stay unread and that is said", async () => {
   const ledger = await opened();
   const { notes } = await read(ledger, [...booking, change, ...again], {
     judge: () => Promise.reject(new Error("down")),
   });
-  expect(notes).toEqual([expect.stringContaining("#0 (down)"), expect.stringContaining("#7 (down)")]);
-  expect(ledger.status().proposals).toHaveLength(1);
+  expect(notes).toEqual([expect.stringContaining("(down)"), expect.stringContaining("(down)")]);
+  expect(ledger.unread().map(({ text }) => text)).toContain(change.content);
 });
 
 test("a question is bounded, whatever the conversation holds", async () => {
@@ -105,27 +130,23 @@ test("a question is bounded, whatever the conversation holds", async () => {
     call("get", { text: long(at) }),
     result("Fine."),
   ]);
-  const judge = vi.fn(() => ({ rules: [] }));
+  const judge = judgeOf({ rules: [["Never use"]] });
   await extracted(messages.flat(), { judge });
-  expect(judge).toHaveBeenCalledTimes(40);
+  expect(judge.mock.calls.length).toBeGreaterThan(40);
   expect(Math.max(...judge.mock.calls.map(([{ prompt }]) => prompt.length))).toBeLessThan(30_000);
 });
 
-test("a turn that only sets terms supports the work that shows a sign of it", async () => {
+test("a call relies on the turn that the agent cites for it", async () => {
   const start = [
     user("Plan the party."),
     call("get_date", {}),
     result("Fine."),
     user("Never prepay a hotel. Call that rule-7."),
+    user("Get a cake."),
   ];
-  const edgesOf = async (last) =>
-    (await extracted([...start, last])).at(4).reliesOn.map(({ inferred }) => inferred.rule);
-  const [unrelated, related] = [call("order_cake", {}), call("book_hotel", {})];
-  expect((await extracted([...start, unrelated])).edges(4)).toEqual({ 0: "request" });
-  expect(await edgesOf(related)).toEqual(["request", "constraint"]);
-  expect(await edgesOf({ ...unrelated, content: "Ordering it, because rule-7 allows it." })).toEqual([
-    "request",
-    "citation",
-    "constraint",
+  const { records } = await extracted([
+    ...start,
+    { ...call("order_cake", {}), content: "Ordering it, because rule-7 allows it." },
   ]);
+  expect(records.at(-1).reliesOn.map(({ inferred }) => inferred.rule)).toEqual(["citation", "request", "constraint"]);
 });

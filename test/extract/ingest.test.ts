@@ -15,7 +15,8 @@ const BOOKING = [
 
 const only = (ledger, kind) => ledger.items({ kind })[0];
 /** All that the ledger says, apart from when it was written. */
-const contents = (ledger) => Object.fromEntries(ledger.items().map(({ provenance: _, ...item }) => [item.id, item]));
+const contents = (ledger) =>
+  Object.fromEntries(ledger.items().map(({ provenance: _, underRules: __, ...item }) => [item.id, item]));
 
 async function ledgerOf(messages) {
   const ledger = await opened();
@@ -39,7 +40,6 @@ test("ingesting again keeps every kind of correction", async () => {
   const [request] = ledger.items();
   const [rule, later] = ledger.items({ kind: "instruction" });
   await ledger.apply([
-    { op: "decline", id: ledger.status().proposals[0].id },
     { op: "confirm", id: rule.id },
     { op: "revise", id: rule.id, text: "Never spend more than 250 euros." },
     { op: "retract", id: later.id },

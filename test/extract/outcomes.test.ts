@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
-import { call, claude, codex, extracted, jsonLines, result } from "./runs.js";
+import { ingest } from "../../src/hosts/transcripts/index.js";
+import { judgeOf } from "../agent/judge.js";
+import { opened } from "../support/given.js";
+import { call, claude, codex, extracted, jsonLines, result, transcriptOf } from "./runs.js";
 
 const phaseIn = async (run) => (await extracted(run)).records.find(({ kind }) => kind === "effect").phase;
 
@@ -7,8 +10,6 @@ test.each([
   ["charge_card", '{"status":"declined"}', "in-doubt"],
   ["charge_card", '{"statusCode":503,"body":"unavailable"}', "in-doubt"],
   ["publish_post", '{"errors":[{"message":"no"}],"data":null}', "in-doubt"],
-  ["send_email", "Could not reach the mail server.", "in-doubt"],
-  ["send_email", "Delivery failed: no such mailbox", "in-doubt"],
   ["send_email", "Error: Request timed out", "in-doubt"],
   ["send_email", "Error: 504 Gateway", "in-doubt"],
   ["send_email", "Error: no such mailbox", "failed"],
@@ -19,6 +20,17 @@ test.each([
   ["send_email", "Sent the note that the build failed.", "done"],
 ])("%s that returns %j is %s", async (name, text, phase) => {
   expect(await phaseIn([call(name, { to: "a" }), result(text)])).toBe(phase);
+});
+
+test("prose is for a judge to read, and is unread until one has", async () => {
+  const [ledger, run] = [
+    await opened(),
+    transcriptOf([call("send_email", { to: "a" }), result("Could not reach the server.")]),
+  ];
+  await ingest(ledger, run);
+  await expect(ledger.complete()).rejects.toThrow(/Read by no model/);
+  await ingest(ledger, run, { judge: judgeOf({ doubted: /Could not/ }) });
+  expect(ledger.items({ kind: "effect" })).toMatchObject([{ phase: "in-doubt" }]);
 });
 
 test("a status that the call asked for is no sign of failure", async () => {

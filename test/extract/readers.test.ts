@@ -65,7 +65,6 @@ test("reminders, summaries, prompts to delegates and file contents are never the
   expect(usersWords(await extracted(await readTranscript("fixtures/transcripts/session.jsonl")))).toEqual([
     "Uploads give up too early, which is a pain. Raise the retry count. Never edit the vendor folder. Keep the delay under 5 seconds.",
     "Never edit the vendor folder.",
-    "Keep the delay under 5 seconds.",
     "commit this",
   ]);
 });

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Cursor } from "../../src/agent/cursor.js";
 import { folderAt } from "../../src/coding/folder.js";
-import { ledgerCorrect, reviewed } from "../../src/hosts/mcp/tools/correcting.js";
+import { ledgerCorrect, ledgerRule, reviewed } from "../../src/hosts/mcp/tools/correcting.js";
 import { brief } from "../../src/hosts/mcp/tools/crossing.js";
 import { complete } from "../../src/hosts/mcp/tools/reading.js";
 import { agent, contextOf, reasonOf } from "./agent.js";
@@ -20,9 +20,9 @@ async function coder() {
     const result = await tool.run(args, { ledger, person, cursor, folder: here });
     return { ...result, hook: await send("PostToolUse", { ...fields, tool_response: [] }) };
   }
-  async function correct(was, now) {
+  async function correct(was, now, withdraws) {
     await host.prompt(now);
-    return mcp(ledgerCorrect, { was, now });
+    return mcp(ledgerCorrect, { was, now, withdraws });
   }
   return { ...host, mcp, correct };
 }
@@ -76,17 +76,40 @@ test.each([
 });
 
 test.each([
-  ["OK, you can push now.", []],
-  ["You can push, but move the code to lib.", ["a.ts"]],
-])("after %j the files to look at are %j", async (later, listed) => {
+  ["OK, you can push now.", [], true],
+  ["You can push, but move the code to lib.", ["a.ts"], false],
+])("after %j the files to look at are %j", async (later, listed, withdraws) => {
   const { prompt, edit, correct, asks, send } = await coder();
   await prompt("Add it. Don't push until I say so.");
   await edit("a.ts", "a");
-  const { files, reopened } = await correct("Don't push until I say so.", later);
+  const { files, reopened } = await correct("Don't push until I say so.", later, withdraws);
   expect([files.flatMap(({ files }) => files), reopened]).toEqual([listed, listed]);
   expect((await send("Stop")).decision).toBe(listed.length > 0 ? "block" : undefined);
   expect(await asks("git push")).toBeUndefined();
 });
+
+test("the model can point at a rule in any language, and name what it forbids", async () => {
+  const { prompt, mcp, asks } = await coder();
+  await prompt("Fass die Migrationen nicht an.");
+  const { hook } = await mcp(ledgerRule, { words: "die Migrationen nicht", forbids: { paths: ["db/"] } });
+  expect(hook.systemMessage).toMatch(
+    /Kept "Fass die Migrationen nicht an\." as a rule for this session\..*changes "db\/"/,
+  );
+  expect([await asks("rm db/1.sql"), await asks("rm a.txt")]).toEqual(["ask", undefined]);
+  await expect(mcp(ledgerRule, { words: "Push to main." })).rejects.toThrow(/has not typed/);
+});
+
+test.each(["nobody", "the model", "the person"])(
+  "a heard rule ends with its session, where %s says that it lasts",
+  async (who) => {
+    const { ledger, prompt, mcp, send } = await coder();
+    await prompt("Never use tabs.");
+    if (who === "the model") await mcp(ledgerRule, { words: "Never use tabs.", lasts: "always" });
+    if (who === "the person") await ledger.confirm(ledger.items({ kind: "instruction" })[0].id);
+    const next = await send("SessionStart", { source: "startup", session_id: "another" });
+    expect((contextOf(next) ?? "").includes("Never use tabs.")).toBe(who !== "nobody");
+  },
+);
 
 test.each(["revise", "retract"])("after a %s, a model's review leaves another worktree's files listed", async (op) => {
   const { ledger, folder, git, write, prompt, edit, send, call, mcp } = await coder();

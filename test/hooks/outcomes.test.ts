@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { actionOf } from "../../src/agent/calls/action.js";
-import { IRREVERSIBLE, isIrreversible } from "../../src/agent/calls/irreversible.js";
-import { phaseAfter } from "../../src/agent/calls/outcome.js";
+import { actionOf } from "../../src/coding/calls/action.js";
+import { IRREVERSIBLE, isIrreversible } from "../../src/coding/calls/irreversible.js";
+import { phaseAfter } from "../../src/coding/calls/outcome.js";
 import { agent, contextOf, decisionOf, reasonOf } from "./agent.js";
 
 const PUSHED = "To host:app.git\n   1a2b3c4..5d6e7f8  main -> main";

@@ -125,22 +125,14 @@ test("a revision finds what a script wrote, and a formatter closes no entry", as
   expect((await send("Stop")).reason).toContain('"a.ts"');
 });
 
-test.each([CAMEL, "Let's switch the API to camelCase."])(
-  "after %j no start shows the old rule alone",
+test.each([CAMEL, "Let's switch the API to camelCase.", "Lieber camelCase."])(
+  "after %j, which no model pointed at, a compaction brings those words back too",
   async (later) => {
-    const { prompt, start } = await afterWork(SNAKE);
+    const { prompt, send } = await afterWork(SNAKE);
     await prompt(later);
-    expect((await start()).split("\n").find((line) => line.includes(SNAKE))).toContain(later);
+    expect(contextOf(await send("SessionStart", { source: "compact" }))).toContain(`- ${JSON.stringify(later)}`);
   },
 );
-
-test("later words stand beside a forbidden command only where they speak of it", async () => {
-  const { prompt, start } = await agent();
-  await prompt("rule: Never force-push.");
-  await prompt("OK, now tidy up and push.");
-  await prompt("Forcing a push is fine on this branch.");
-  expect((await start()).match(/said later: "\w+/g)).toEqual(['said later: "Forcing']);
-});
 
 test("a heard rule is announced with how to drop it, and dropping it leaves nothing to do", async () => {
   const { ledger, prompt, edit, send, start } = await agent();

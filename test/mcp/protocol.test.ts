@@ -81,7 +81,7 @@ test("only a plain yes to the rule as it was shown changes it", async () => {
 test("the tools are few and short, with a plain object at each root", async () => {
   const { tools } = await (await hosted()).client.listTools();
   expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(["brief", "record", "revise", "why", "resume"]));
-  expect(tools.length).toBeLessThanOrEqual(14);
+  expect(tools.length).toBeLessThanOrEqual(15);
   expect(JSON.stringify(tools).length).toBeLessThan(16_000);
   for (const { inputSchema } of tools) {
     expect(inputSchema.type).toBe("object");

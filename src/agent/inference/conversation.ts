@@ -1,9 +1,8 @@
 import { firstFew, quote } from "../../core/model/wording.js";
-import type { Action } from "../calls/action.js";
+import type { Action } from "../action.js";
 import type { Value } from "../text/values.js";
 import { sharedTopics, topicsOf } from "../text/words.js";
 import type { Edge, Memory, Turn } from "./memory.js";
-import { isBeside } from "./terms.js";
 
 const ASSENT =
   /^\W{0,4}(?:yes|yeah|yep|ok|okay|sure|correct|confirm(?:ed)?|i confirm|lgtm|go (?:ahead|on)|do it|continue|proceed|please (?:do|proceed|go ahead|continue)|(?:that |it )?(?:sounds|looks) (?:good|great|right))\b/i;
@@ -16,15 +15,15 @@ const LISTING = /^[ #*]{0,6}(?:\d+[.)]|[-*•]) /m;
 const isAssent = (turn: Turn): boolean => ASSENT.test(turn.text);
 
 /** The user's latest turn that the call answers. */
-export function request(memory: Memory, action?: Action): Edge[] {
-  const turn = memory.turns.findLast((each) => !action || !isBeside(each, action));
+export function request(memory: Memory): Edge[] {
+  const turn = memory.turns.at(-1);
   if (!turn) return [];
   const rule = isAssent(turn) && turn.prompt !== "" ? "confirmation" : "request";
   return [
     {
       source: turn,
       rule,
-      evidence: `the latest ${turn === memory.turns.at(-1) ? "turn" : "request"}: ${quote(turn.text)}`,
+      evidence: `the latest turn: ${quote(turn.text)}`,
     },
   ];
 }

@@ -1,8 +1,7 @@
 import { quote } from "../../core/model/wording.js";
-import type { Action } from "../calls/action.js";
+import type { Action } from "../action.js";
 import type { Value } from "../text/values.js";
 import type { Edge, Memory, Outcome, Source } from "./memory.js";
-import { couldSupply } from "./terms.js";
 
 /** The latest lookup of the very thing that this call acts on: all of its arguments are here again. */
 export function subject(action: Action, memory: Memory): Edge[] {
@@ -25,10 +24,7 @@ export function subject(action: Action, memory: Memory): Edge[] {
  */
 export function flow(values: readonly Value[], memory: Memory, known: readonly Edge[]): Edge[] {
   const traced = values
-    .map((value) => ({
-      value,
-      sources: memory.sourcesOf(value).filter((source) => couldSupply(source, value, memory)),
-    }))
+    .map((value) => ({ value, sources: memory.sourcesOf(value) }))
     .filter(({ sources }) => sources.length > 0)
     .sort((a, b) => Number(a.value.isPlain) - Number(b.value.isPlain) || a.sources.length - b.sources.length);
   const holds = new Map<Source, number>();

@@ -1,5 +1,5 @@
 import type { Inference } from "../../core/model/item.js";
-import type { Action } from "../calls/action.js";
+import type { Action } from "../action.js";
 import type { Value } from "../text/values.js";
 import { approval, choice, citation, earlierRequest, ignoresAnswer, request } from "./conversation.js";
 import { flow, subject } from "./flow.js";
@@ -36,7 +36,7 @@ function suggestionsOf(edges: readonly Edge[]): Suggestion[] {
 
 /** What a call relies on, by all the rules. `cited` holds the names in the words that came with it. */
 export function inferCall(action: Action, memory: Memory, cited: readonly Value[] = []): Suggestion[] {
-  const asked = request(memory, action);
+  const asked = request(memory);
   if (action.nature === "note") return suggestionsOf(asked);
   const acted = [
     ...redirect(action, memory),

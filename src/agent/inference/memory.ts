@@ -1,6 +1,4 @@
-import type { Action } from "../calls/action.js";
-import type { Work } from "../corrections/dialogue.js";
-import { onlySetsTerms } from "../text/constraints.js";
+import type { Action } from "../action.js";
 import { eachMention, type Value } from "../text/values.js";
 import { topicsOf } from "../text/words.js";
 
@@ -14,13 +12,10 @@ export interface Source {
 /** What the user said, with what it answered. */
 export interface Turn extends Source {
   readonly text: string;
-  readonly source?: string;
   readonly topics: ReadonlyMap<string, string>;
   /** What the agent had just said, if anything. */
   readonly prompt: string;
   readonly promptTopics: ReadonlyMap<string, string>;
-  /** It came unasked, after the work was requested, and requests nothing itself. */
-  readonly onlySetsTerms: boolean;
 }
 
 /** A call's result. */
@@ -28,11 +23,6 @@ export interface Outcome extends Source {
   readonly action: Action;
   readonly text: string;
   readonly failed: boolean;
-}
-
-/** A call, and the ids of its results. Among what it relies on, another call stands for its results. */
-interface Call extends Work {
-  readonly results: string[];
 }
 
 /** One inferred edge. */
@@ -59,7 +49,6 @@ export class Memory {
   /** The latest of each, oldest first. */
   readonly turns: Turn[] = [];
   readonly outcomes: Outcome[] = [];
-  readonly work: { -readonly [Field in keyof Call]: Call[Field] }[] = [];
   /** The latest reads and writes, by the file's name. */
   readonly files = new Map<string, Outcome[]>();
   /** When the agent first told the user each key. */
@@ -75,22 +64,10 @@ export class Memory {
     this.#sought = sought;
   }
 
-  userSaid(id: string, text: string, source?: string): void {
+  userSaid(id: string, text: string): void {
     const prompt = this.#prompt.slice(-TOPIC_LENGTH);
     const [topics, promptTopics] = [topicsOf(text.slice(0, TOPIC_LENGTH)), topicsOf(prompt)];
-    const isTerms =
-      this.turns.length > 0 && !prompt.includes("?") && text.length <= TOPIC_LENGTH && onlySetsTerms(text);
-    const turn = {
-      onlySetsTerms: isTerms,
-      id,
-      order: ++this.#order,
-      isTurn: true,
-      text,
-      source,
-      topics,
-      prompt,
-      promptTopics,
-    };
+    const turn = { id, order: ++this.#order, isTurn: true, text, topics, prompt, promptTopics };
     this.#prompt = "";
     pushWithin(this.turns, turn, TURNS_KEPT);
     eachMention(text, (key) => this.#file(key, turn));
@@ -109,37 +86,14 @@ export class Memory {
     eachMention(text, (key) => this.#file(key, source));
   }
 
-  called(id: string, action: Action, members: readonly { readonly id: string }[]): void {
-    if (action.nature === "note" || action.nature === "poll") return;
-    const reliesOn = members.map(
-      (member) => this.work.find(({ results }) => results.includes(member.id))?.id ?? member.id,
-    );
-    pushWithin(this.work, { id, order: ++this.#order, action, text: "", reliesOn, results: [] }, OUTCOMES_KEPT);
-  }
-
   /** From now on these supply only the values that nothing else has, so work that rests on one is truly outdated. */
   outdate(ids: readonly string[]): void {
     for (const id of ids) this.#outdated.add(id);
     this.outcomes.splice(0, Infinity, ...this.outcomes.filter(({ id }) => !this.#outdated.has(id)));
   }
 
-  /** Notes that a correction reaches these calls, and the lookups that rest on them. What an effect returned stays true. */
-  outdateCalls(ids: readonly string[]): void {
-    const reached = new Set<string>();
-    for (const call of this.work) {
-      if (!ids.includes(call.id) && !call.reliesOn.some((id) => reached.has(id))) continue;
-      call.isOutdated = true;
-      if (call.action.nature === "effect") continue;
-      reached.add(call.id);
-      this.outdate(call.results);
-    }
-  }
-
-  returned(id: string, action: Action, text: string, failed: boolean, callId = id): void {
+  returned(id: string, action: Action, text: string, failed: boolean): void {
     if (action.nature === "note") return;
-    const call = this.work.findLast((each) => each.id === callId);
-    if (call) call.text = text;
-    call?.results.push(id);
     const outcome = { id, order: ++this.#order, action, text, failed };
     pushWithin(this.outcomes, outcome, OUTCOMES_KEPT);
     // A result that repeats its own arguments is not where they came from, unless an effect coined them.

@@ -1,10 +1,8 @@
 import type { Item } from "../../core/model/item.js";
-import { type Action, actionOf } from "../calls/action.js";
-import { fieldsOf, inputOf, stringOf, textOf } from "../loose.js";
-import { fileOf } from "../names.js";
-import { inferCall, type Suggestion } from "./infer.js";
-import { Memory } from "./memory.js";
-import { Standing } from "./standing.js";
+import { type Action, type CallReader, callIn } from "../action.js";
+import { fieldsOf, textOf } from "../loose.js";
+import type { Memory } from "./memory.js";
+import type { Standing } from "./standing.js";
 
 /** As much of an item as the rules read. An item from a ledger fits. */
 export type EarlierItem = Pick<Item, "id" | "kind" | "text"> &
@@ -16,11 +14,18 @@ function originOf({ supports }: EarlierItem, rule: "result" | "sentence"): strin
 }
 
 /** The call that an item records. An edit is kept as an artifact, but it changed the world too. */
-export function actionIn({ kind, text, data, input }: EarlierItem): Action {
-  const name = stringOf(fieldsOf(data).tool) || text.split(" ", 1)[0];
-  const isEffect = kind === "effect" || kind === "artifact";
-  return actionOf({ name, input: inputOf(input ?? fieldsOf(data).input) }, () => isEffect || undefined);
+function actionIn(item: EarlierItem, calls: CallReader): Action {
+  return calls.actionOf(callIn(item), () => item.kind === "effect" || item.kind === "artifact" || undefined);
 }
+
+const sightOf = (file: string): Action => ({
+  name: "read",
+  input: file,
+  nature: "lookup",
+  isShell: false,
+  values: [],
+  files: [file],
+});
 
 /** The keys that a memory must file to trace these calls' values. */
 export function keysSoughtBy(actions: readonly (Pick<Action, "values"> | undefined)[]): Set<string> {
@@ -28,7 +33,7 @@ export function keysSoughtBy(actions: readonly (Pick<Action, "values"> | undefin
 }
 
 /** Tells a memory of recorded items, oldest first, as if it had been there. */
-export function recall(earlier: Iterable<EarlierItem>, memory: Memory, standing: Standing): void {
+export function recall(earlier: Iterable<EarlierItem>, memory: Memory, standing: Standing, calls: CallReader): void {
   const items = new Map(Array.from(earlier, (item) => [item.id, item]));
   const answered = new Set(Array.from(items.values(), (item) => originOf(item, "result")));
   for (const [id, item] of items) {
@@ -36,29 +41,15 @@ export function recall(earlier: Iterable<EarlierItem>, memory: Memory, standing:
     const { tool, failed, speaker } = fieldsOf(item.data);
     if (answered.has(id) || phase !== "done") continue;
     const content = [text, tool || speaker ? "" : textOf(item.data), textOf(item.result)].join("\n").trim();
-    const file = fileOf(item);
+    const file = calls.fileOf(item);
     // A rule that was stated formally names its prompt as its source, and does not fall with it.
     const messageId = kind === "instruction" ? (originOf(item, "sentence") ?? item.provenance?.source) : undefined;
     if (kind === "instruction") standing.add({ id, text, messageId });
-    if (file) memory.returned(id, actionOf({ name: "Read", input: { file_path: file } }), "", false);
+    if (file) memory.returned(id, sightOf(file), "", false);
     else if (kind === "observation" && item.authority === "user") memory.userSaid(id, text);
     else if (speaker === "agent") memory.agentSaid(text);
     else if (tool || kind === "effect") {
-      memory.returned(id, actionIn(items.get(originOf(item, "result") ?? id) ?? item), content, failed === true);
+      memory.returned(id, actionIn(items.get(originOf(item, "result") ?? id) ?? item, calls), content, failed === true);
     } else if (!messageId || !items.has(messageId)) memory.wasShown(id, content);
   }
-}
-
-/**
- * Suggests what a new tool call relies on, by the rules of `extract`, as members for `reliesOn`.
- *
- * Give the items oldest first. An observation with `user` authority is a turn of the user's. A done effect, or an
- * item whose `data` is `{ tool, input, failed }`, is a call with its result. Any other item can supply a value.
- * Statuses are not read: leave out what must not be suggested.
- */
-export function suggestSupports(call: { name: string; input?: unknown }, earlier: Iterable<EarlierItem>): Suggestion[] {
-  const action = actionOf({ name: call.name, input: inputOf(call.input) });
-  const [memory, standing] = [new Memory(keysSoughtBy([action])), new Standing()];
-  recall(earlier, memory, standing);
-  return standing.bind(inferCall(action, memory), action);
 }

@@ -1,23 +1,30 @@
 import { firstFew } from "../../core/model/wording.js";
-import type { Action } from "../calls/action.js";
+import type { Action } from "../action.js";
+import { leavesOf } from "../text/values.js";
 import { sharedTopics, topicsOf } from "../text/words.js";
 import { once, type Suggestion, suggestion } from "./infer.js";
 import { pushWithin } from "./memory.js";
-import { topicsOfCall } from "./terms.js";
 
 /** An instruction, and the message that it is a sentence of. */
 export interface Rule {
   readonly id: string;
   readonly text: string;
   readonly messageId?: string;
-  /** The user stated it outright, so only the user changes it. */
-  readonly isFormal?: boolean;
 }
 
 const RULES_KEPT = 100;
 const TOPIC_LENGTH = 2000;
 
-/** The latest instructions that nobody has corrected. */
+/** The words in `spring-hotel-plan` only label a thing. Those in a path say where it is. */
+const LABEL = /^[\p{L}\p{N}]+(?:-[\p{L}\p{N}]+){2,}$/u;
+
+/** What a call does, and to what. */
+function topicsOfCall({ name, input }: Action): Map<string, string> {
+  const leaves = leavesOf(input).flatMap(([, leaf]) => (LABEL.test(leaf) ? [] : leaf));
+  return topicsOf([name, ...leaves].join(" ").slice(0, TOPIC_LENGTH));
+}
+
+/** The latest rules, which calls may rely on. */
 export class Standing {
   readonly #rules: (Rule & { topics: ReadonlyMap<string, string> })[] = [];
 
@@ -34,21 +41,6 @@ export class Standing {
     const at = this.#rules.findIndex((rule) => rule.text === text);
     if (at >= 0) this.add({ ...this.#rules.splice(at, 1)[0], messageId });
     return at >= 0;
-  }
-
-  /** The rule from an earlier message that shares most with a sentence, and at least this part of its own words. */
-  closest(sentence: string, messageId: string, leastShare: number): Rule | undefined {
-    const topics = topicsOf(sentence);
-    const scored = this.#rules
-      .filter((rule) => rule.messageId !== messageId)
-      .map((rule) => ({ rule, share: sharedTopics(rule.topics, topics).length / rule.topics.size }))
-      .filter(({ share }) => share > 0 && share >= leastShare);
-    return scored.sort((a, b) => a.share - b.share).at(-1)?.rule;
-  }
-
-  drop({ id }: Rule): void {
-    const at = this.#rules.findIndex((rule) => rule.id === id);
-    if (at >= 0) this.#rules.splice(at, 1);
   }
 
   /** Adds the rules stated in the messages relied on and, for an effect, any other that speaks of what it does. */

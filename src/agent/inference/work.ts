@@ -1,5 +1,5 @@
 import { quote } from "../../core/model/wording.js";
-import type { Action } from "../calls/action.js";
+import type { Action } from "../action.js";
 import { leavesOf } from "../text/values.js";
 import { type Edge, fileName, type Memory, type Outcome } from "./memory.js";
 

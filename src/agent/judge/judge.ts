@@ -1,9 +1,8 @@
+import * as z from "zod";
 import { messageOf } from "../../core/model/errors.js";
-import type { Json, Ledger } from "../../index.js";
-import { shortDigest } from "../names.js";
+import type { Json } from "../../core/model/json.js";
+import { tryJson } from "../loose.js";
 import { oneLine } from "../text/excerpt.js";
-import type { Question } from "./question.js";
-import { SCHEMA, type Stored, toStored, type Verdict, verdictOf } from "./verdict.js";
 
 /** Puts a question to a model, and gives its answer: JSON that fits `schema`, which is JSON Schema. */
 export type Judge = (question: {
@@ -13,60 +12,71 @@ export type Judge = (question: {
   readonly signal: AbortSignal;
 }) => unknown;
 
-const TIMEOUT_MS = 20_000;
+/** An answer is lists alone, all empty if nothing was found. Every field is required, as providers' strict modes demand. */
+type Lists = Record<string, z.ZodArray>;
 
-const nameOf = ({ prompt }: Question): string => `judge:${shortDigest(prompt, 24)}`;
+export interface Question<Shape extends Lists, Found> {
+  /** The part that never changes. It comes first, so that a provider can cache it. */
+  readonly task: string;
+  readonly lists: Shape;
+  readonly record: readonly string[];
+  /** What the answer's labels stand for. It throws for one that is not in the record. */
+  read(answer: z.output<z.ZodObject<Shape>>): Found;
+}
 
-/** Asks a judge, unless the ledger has the answer. Where it gets none, the rules' result stands and `notes` says so. */
+/** No prompt is longer, however long the history. */
+export const LONGEST_PROMPT = 29_000;
+const TIMEOUT_MS = 30_000;
+/** One question may fail by itself. Two in a row show that the judge is down. */
+const MOST_FAILURES = 2;
+
+function answerIn<Shape extends Lists>(given: unknown, lists: Shape): z.output<z.ZodObject<Shape>> {
+  // A model that is not held to the schema puts a fence around its JSON, and leaves out empty lists.
+  const value = Object(
+    typeof given === "string" ? tryJson(given.slice(given.indexOf("{"), given.lastIndexOf("}") + 1)) : given,
+  );
+  const names = Object.keys(lists);
+  const { data } = z.object(lists).safeParse(Object.fromEntries(names.map((name) => [name, value[name] ?? []])));
+  if (!data || !names.some((name) => name in value)) throw new Error("its answer does not fit the schema");
+  return data;
+}
+
+/** The questions of one request. Where there is no answer, `notes` says why. */
 export class Hearing {
   readonly notes: string[] = [];
-  readonly #answers = new Map<string, Stored>();
-  readonly #ledger?: Ledger;
-  readonly #timeoutMs: number;
-  #judge?: Judge;
+  readonly #judge: Judge;
+  readonly #deadline: number;
+  #failures = 0;
 
-  constructor(judge: Judge | undefined, ledger?: Ledger, timeoutMs = TIMEOUT_MS) {
+  /** `patienceMs` is for all the questions together. */
+  constructor(judge: Judge, patienceMs = Number.POSITIVE_INFINITY) {
     this.#judge = judge;
-    this.#ledger = ledger;
-    this.#timeoutMs = timeoutMs;
+    this.#deadline = Date.now() + patienceMs;
   }
 
-  /** `source` names the message in a note. */
-  async verdict(question: Question, source: string): Promise<Verdict | undefined> {
-    const name = nameOf(question);
-    const known = this.#answers.get(name) ?? (this.#ledger?.bookmark(name) as Stored | undefined);
-    const stored = known ?? (await this.#ask(question, source));
-    if (!stored) return undefined;
-    if (!known) await this.#ledger?.apply([{ op: "bookmark", name, value: stored }]);
-    this.#answers.set(name, stored);
-    const verdict = verdictOf(stored, question);
-    for (const reason of known ? [] : verdict.rejected) {
-      this.notes.push(`A correction that the judge saw in ${source} was passed over. ${reason}`);
-    }
-    return verdict;
+  get isDown(): boolean {
+    return this.#failures >= MOST_FAILURES;
   }
 
-  async #ask(question: Question, source: string): Promise<Stored | undefined> {
-    const judge = this.#judge;
-    if (!judge) return undefined;
+  /** `subject` says in a note what the question was about. */
+  async ask<Shape extends Lists, Found>(question: Question<Shape, Found>, subject: string): Promise<Found | undefined> {
+    if (this.isDown) return undefined;
+    const prompt = `${question.task}\n\nThe record:\n${question.record.join("\n")}\n`;
+    const schema = z.toJSONSchema(z.object(question.lists), { target: "draft-7" }) as Record<string, Json>;
     const controller = new AbortController();
     const { signal } = controller;
-    const timer = setTimeout(() => controller.abort(), this.#timeoutMs);
+    const timer = setTimeout(() => controller.abort(), Math.min(TIMEOUT_MS, this.#deadline - Date.now()));
     const silence = new Promise((resolve) => signal.addEventListener("abort", resolve));
     try {
-      const answer = await Promise.race([
-        silence,
-        judge({ prompt: question.prompt, schema: structuredClone(SCHEMA), signal }),
-      ]);
+      const answer = await Promise.race([silence, this.#judge({ prompt, schema, signal })]);
       signal.throwIfAborted();
-      return toStored(answer, question);
+      const found = question.read(answerIn(answer, question.lists));
+      this.#failures = 0;
+      return found;
     } catch (error) {
-      // Waiting that long for each message of a transcript would never end.
-      if (signal.aborted) this.#judge = undefined;
-      const cause = signal.aborted
-        ? `it gave no answer in ${this.#timeoutMs / 1000} seconds`
-        : oneLine(messageOf(error));
-      this.notes.push(`The judge failed on ${source} (${cause}), so only the built-in rules were used.`);
+      this.#failures += signal.aborted ? MOST_FAILURES : 1;
+      const cause = signal.aborted ? "it gave no answer in time" : oneLine(messageOf(error));
+      this.notes.push(`The judge failed on ${subject} (${cause}).`);
       return undefined;
     } finally {
       clearTimeout(timer);

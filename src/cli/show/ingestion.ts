@@ -22,7 +22,7 @@ export function showSkipped(
 }
 
 /** A judge that is down fails on every message, and the first few say why. */
-export function showNotes({ notes = [] }: Extraction): readonly string[] {
+export function showNotes({ notes = [] }: Pick<Extraction, "notes">): readonly string[] {
   return shortList(notes, (shown) => shown.map(safe), 3);
 }
 

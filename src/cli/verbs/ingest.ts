@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { FORMATS, type Format, type Transcript } from "../../agent/transcript.js";
 import { literal } from "../../core/model/wording.js";
 import { readText } from "../../core/platform/input.js";
 import { progress, warn } from "../../core/platform/terminal.js";
+import { FORMATS, type Format, type Transcript } from "../../hosts/transcripts/transcript.js";
 import { writeLines } from "../output.js";
 import { showCompactions, showIngestion, showNotes, showSkipped } from "../show/ingestion.js";
 import { globalsOf, print, verb, withLedger } from "../verb.js";
@@ -62,7 +62,10 @@ export function addIngest(program: Command): void {
     "reliance ingest --dry-run run.json > commands.jsonl",
   ])
     .addOption(new Option("--format <format>", "the format, which is otherwise recognised").choices(FORMATS))
-    .option("--judge <command>", "a model that finds corrections: it reads a prompt, and prints JSON")
+    .option(
+      "--judge <command>",
+      "a model that finds rules, changes and the work that they touch: it reads a prompt, and prints JSON",
+    )
     .option("--dry-run", "print the commands as JSON Lines for apply, and open no ledger")
     .action(ingestAll);
 }

@@ -1,8 +1,9 @@
 import { basename, relative, resolve, sep } from "node:path";
+import { combined } from "../../agent/repairs.js";
 import { refuse, withoutOutcome } from "../../core/model/errors.js";
 import { adviceOnUnfinished, UNFINISHED, type UnfinishedRewind } from "../../core/model/unfinished.js";
 import { quote } from "../../core/model/wording.js";
-import { type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
+import { type Ledger, RelianceError, type Repair } from "../../index.js";
 import { RULE_FILES } from "../project/rule-files.js";
 import {
   type Checkpoint,
@@ -41,25 +42,6 @@ function ruleFilesOf(ledger: Ledger, folder: string, root: string): (path: strin
     );
   const paths = new Set(probed);
   return (path) => paths.has(path) || RULE_FILES.includes(basename(path)) || /(^|\/)\.claude\/rules\//.test(path);
-}
-
-/** The two writes as one. What the first reopened only until the files were back is no news. */
-function combined(ledger: Ledger, first: Repair, second: Repair): Repair {
-  const both = (list: Exclude<keyof Repair, "seq" | "changed">, holds: (item: Item) => unknown): string[] =>
-    [...new Set([...first[list], ...second[list]])].filter((id) => holds(ledger.get(id) as Item));
-  const fallen = new Set([...first.reopened, ...first.uncertain]);
-  const risen = new Set(first.restored);
-  const named = new Set([...first.changed, ...second.changed].map(({ id }) => id));
-  return {
-    seq: ledger.seq,
-    changed: [...named].map((id) => ledger.get(id) as Item).map(({ id, version, status }) => ({ id, version, status })),
-    reopened: both("reopened", ({ status }) => status === "reopened"),
-    uncertain: both("uncertain", ({ status }) => status === "uncertain"),
-    restored: both("restored", ({ id, status }) => status === "valid" && (risen.has(id) || !fallen.has(id))),
-    preserved: both("preserved", ({ status }) => status === "valid"),
-    effects: both("effects", ({ stale }) => stale),
-    review: both("review", ({ status }) => status === "valid"),
-  };
 }
 
 /** Saves the present, takes the ledger and the files back, and looks at the files again. */
@@ -111,7 +93,7 @@ export async function rewindWorkspace(
       if (watchers.length > 0) rechecked = await ledger.recheck(watchers);
     });
     await mark(null);
-    return { ...combined(ledger, rewound, rechecked), files, undo };
+    return { ...combined(ledger, [rewound, rechecked]), files, undo };
   } catch (error) {
     if (!(error instanceof RelianceError)) throw error;
     throw new RelianceError(error.code, `${withoutOutcome(error.message)} ${adviceOnUnfinished({ to: name, undo })}`, {

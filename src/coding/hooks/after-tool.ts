@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isIrreversible } from "../../agent/calls/irreversible.js";
-import { settlementOf } from "../../agent/calls/outcome.js";
 import { firstFew, quote } from "../../core/model/wording.js";
 import type { Item } from "../../index.js";
+import { isIrreversible } from "../calls/irreversible.js";
+import { settlementOf } from "../calls/outcome.js";
 import { Carrying, keepsContent } from "../project/carrying.js";
 import { Repeats } from "../project/repeats.js";
 import { isCorrecting } from "../project/speaker.js";

@@ -1,12 +1,12 @@
 // Only what the person types carries their authority. A model has three ways to pass for them: a timer, a subagent,
 // and its shell.
 
-import type { Action } from "../../agent/calls/action.js";
-import { mayRunArguments } from "../../agent/calls/programs.js";
-import { programOf } from "../../agent/calls/wrappers.js";
 import { shortDigest } from "../../agent/names.js";
 import { isModelsShell } from "../../core/platform/shell.js";
 import type { Ledger } from "../../index.js";
+import type { HostAction } from "../calls/action.js";
+import { mayRunArguments } from "../calls/programs.js";
+import { programOf } from "../calls/wrappers.js";
 import { userSpeech } from "../logs/speech.js";
 import type { HookEvent } from "./event.js";
 import type { Host } from "./hosts/host.js";
@@ -38,7 +38,7 @@ export function typedIn(event: HookEvent<"UserPromptSubmit">, host: Host): strin
   return userSpeech(prompt, { source }).find(({ speaker }) => speaker === "user")?.text;
 }
 
-export const isScheduling = ({ name }: Action): boolean => name === "CronCreate" || name === "ScheduleWakeup";
+export const isScheduling = ({ name }: HostAction): boolean => name === "CronCreate" || name === "ScheduleWakeup";
 
 /** A timer's prompt often comes with no mark, so the words are noted when the timer is set. */
 export async function noteScheduled(ledger: Ledger, prompts: readonly string[]): Promise<void> {
@@ -61,7 +61,7 @@ function isForPerson(args: readonly string[]): boolean {
 }
 
 /** Whether a command line would have `reliance`, or an agent that it starts, act as the person. */
-export function claimsAuthority({ commands, line = "" }: Action): boolean {
+export function claimsAuthority({ commands, line = "" }: HostAction): boolean {
   const clearsMark = CLEARS_MARK.test(line);
   return commands.some(({ words }) => {
     if (clearsMark && /^(?:claude|codex)$/.test(programOf(words[0]))) return true;

@@ -1,5 +1,5 @@
-import { isIrreversible } from "../../agent/calls/irreversible.js";
 import { fieldsOf, stringOf } from "../../agent/loose.js";
+import { isIrreversible } from "../calls/irreversible.js";
 import { breachesBy } from "../project/enforcement.js";
 import { Repeats } from "../project/repeats.js";
 import { isCorrecting, noteSpeaker } from "../project/speaker.js";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { actionOf } from "../../agent/calls/action.js";
-import { filesUsed } from "../../agent/calls/files.js";
-import { exitCodeIn } from "../../agent/calls/outcome.js";
 import { fieldsOf, stringOf, textOf } from "../../agent/loose.js";
-import type { Ending } from "../../agent/transcript.js";
+import type { Ending } from "../../agent/steps.js";
+import { actionOf } from "../calls/action.js";
+import { filesUsed } from "../calls/files.js";
+import { exitCodeIn } from "../calls/outcome.js";
 import type { Folder } from "../folder.js";
 import type { CodingCall } from "../session.js";
 import { namesIn } from "../workspace.js";

@@ -4,7 +4,7 @@ import { isWithdrawn } from "../../core/model/item.js";
 import { quote } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
 import { forbiddenBy } from "../project/lifting.js";
-import { lastCorrectingAt } from "../project/speaker.js";
+import { rulingOfCall, type Told } from "../project/speaker.js";
 import { isCorrectedWords } from "../project/written.js";
 import { asWord } from "./questions.js";
 import type { Scene } from "./scene.js";
@@ -16,18 +16,28 @@ export const CORRECTED_HEADING = "## What the user has corrected";
 
 export const earlierWording = (ledger: Ledger, { id }: Item): string => ledger.versions(id).at(-2)?.text ?? "";
 
-/** Lines for the person, after a call of `ledger_correct`. */
-export function correctedByCall({ session: { ledger }, project }: Scene): string[] {
-  return ledger
-    .changesSince(lastCorrectingAt(ledger))
-    .map(({ id }) => ledger.get(id) as Item)
-    .filter((item) => item.version > 1 && !isWithdrawn(item.status) && (item.heard || isCorrectedWords(item.id)))
-    .map((item) => {
-      const taken = `Took ${quote(item.text)} as your correction of ${quote(earlierWording(ledger, item))}.`;
-      if (!item.heard) return taken;
-      const checks = checksOf(forbiddenBy(ledger, item, project));
-      return `${taken}${checks} To drop the rule: \`reliance retract ${asWord(item.id)}\``;
-    });
+/** A line for the person on what a model or the plain reader made of their words. */
+export function reportOn({ user, project }: Scene, { does, id, proposal }: Told): string {
+  const item = user.get(id) as Item;
+  const wording = `${quote(id)}, ${quote(item.text)}`;
+  if (proposal) return `Your later words may change the rule ${wording}. If they do: \`reliance approve ${proposal}\``;
+  if (does === "lifts")
+    return `Lifted the rule ${wording}. ${item.retraction?.reason}. To put it back: \`reliance confirm ${asWord(id)}\``;
+  const taken = `Took ${quote(item.text)} as your correction of ${quote(earlierWording(user, item))}.`;
+  if (item.kind !== "instruction") return taken;
+  const span = item.scope.session ? "for this session" : "for all sessions";
+  const what = does === "adds" ? `Kept ${quote(item.text)} as a rule ${span}.` : taken;
+  const ways = [
+    item.scope.session && `To keep it for good: \`reliance confirm ${asWord(id)}\``,
+    `To drop it: \`reliance retract ${asWord(id)}\``,
+  ];
+  return `${what}${checksOf(forbiddenBy(user, item, project))} ${ways.filter(Boolean).join(" ")}`;
+}
+
+/** Lines for the person, after the model has pointed at their words. */
+export function correctedByCall(scene: Scene): string[] {
+  const ruling = rulingOfCall(scene.user);
+  return ruling ? [reportOn(scene, ruling)] : [];
 }
 
 /** The latest corrections in this session to words that were no rule, latest first. A summary may keep the old ones. */

@@ -1,9 +1,9 @@
 // A script or a generator writes files that its command line does not name. A changed rule must find those too.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { natureOfCommand } from "../../agent/calls/programs.js";
-import type { ShellCommand } from "../../agent/calls/shell.js";
-import { programOf } from "../../agent/calls/wrappers.js";
+import { natureOfCommand } from "../calls/programs.js";
+import type { ShellCommand } from "../calls/shell.js";
+import { programOf } from "../calls/wrappers.js";
 import { readGit } from "../project/git.js";
 import type { CodingCall } from "../session.js";
 import { namesIn } from "../workspace.js";

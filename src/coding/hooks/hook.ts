@@ -1,9 +1,9 @@
 import { appendFileSync } from "node:fs";
-import { isIrreversible } from "../../agent/calls/irreversible.js";
-import { HostNames } from "../../agent/names.js";
 import { isWithin } from "../../core/platform/location.js";
 import { isFile, keepOutOfGit, rootOf } from "../../core/platform/place.js";
 import { open } from "../../index.js";
+import { isIrreversible } from "../calls/irreversible.js";
+import { HostNames } from "../names.js";
 import { RuleFiles } from "../project/rule-files.js";
 import { CodingSession } from "../session.js";
 import { afterTool } from "./after-tool.js";
@@ -52,7 +52,12 @@ export async function answer(event: HookEvent, options: HookOptions = {}): Promi
     try {
       if (!hasLedger) keepOutOfGit(location);
       const agent = user.as({ name: host.name, authority: "agent" });
-      const session = new CodingSession(agent, new HostNames(event.session_id), project);
+      const session = new CodingSession(
+        { user, agent },
+        new HostNames(event.session_id),
+        project,
+        Boolean(options.judge),
+      );
       const ruleFiles = new RuleFiles({ user, agent }, project);
       return await work({ host, project, session, user, ruleFiles, isGuest, judge: options.judge });
     } finally {

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { IRREVERSIBLE } from "../../agent/calls/irreversible.js";
 import { messageOf } from "../../core/model/errors.js";
 import { parse } from "../../core/model/parse.js";
 import { inMainCheckout } from "../../core/platform/worktree.js";
+import { IRREVERSIBLE } from "../calls/irreversible.js";
 import type { Folder } from "../folder.js";
 
 const LIST_FILE = join(".reliance", "hooks.json");

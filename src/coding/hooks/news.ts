@@ -1,6 +1,5 @@
 import { isWithdrawn } from "../../core/model/item.js";
 import { literal, quote } from "../../core/model/wording.js";
-import { scopeOf } from "../folder.js";
 import { isCorrectedWords, type Waiting } from "../project/written.js";
 import { within } from "./answer.js";
 import type { Host } from "./hosts/host.js";
@@ -8,14 +7,14 @@ import { asWord } from "./questions.js";
 import type { Scene } from "./scene.js";
 
 export const ON_CORRECTIONS =
-  "When the user takes back or changes something that they said, call the `ledger_correct` tool with their earlier and their later words. Where their later words stand beside a rule and contradict it, go by the later words.";
+  "When the user lays down a constraint that is not among the rules, call the `ledger_rule` tool. When they take back or change something that they said, call `ledger_correct`, and go by their later words.";
 
 /** Whether the hooks made an item. Its id means nothing to a reader. */
 export const isHooks = (id: string): boolean => /^(?:prompt|file|read|edit|call|written):/.test(id);
 
-/** A brief's line for a rule. Every rule that a session is shown applies in its worktree. */
+/** A brief's line for a rule. Every rule that a session is shown applies to it, and in its worktree. */
 export const withoutWorktree = (line: string): string =>
-  line.replace(/^([^\]]*?), only where worktree is (?:"(?:[^"\\]|\\.)*"|[^,\]\s]+)(?=[,\]])/, "$1");
+  line.replace(/^([^\]]*?), only where (?:worktree|session) is (?:"(?:[^"\\]|\\.)*"|[^,\]\s]+)(?=[,\]])/, "$1");
 
 /** The files that changed rules leave to be looked at, and how their entries are closed. */
 export function waitingNote(host: Host, waiting: readonly Waiting[], room: number): string {
@@ -50,12 +49,12 @@ export function waitingNote(host: Host, waiting: readonly Waiting[], room: numbe
  * do not fit in `room` wait for the next time. `told` has those that the same message gives already.
  */
 export function ruleNews(
-  { host, session, project }: Scene,
+  { host, session }: Scene,
   room: number,
   { told = [], withFiles = true }: { told?: readonly string[]; withFiles?: boolean } = {},
 ): string {
   const { ledger, workspace, written } = session;
-  const scope = scopeOf(project);
+  const scope = session.reach;
   const heading = "These rules have changed since you were shown them:";
   const changed = workspace.cursor.changedRules(scope);
   workspace.cursor.show(({ id }) => told.includes(id));

@@ -1,10 +1,9 @@
 // What a model is told at a start: every rule, and a short account of the present work.
 
+import { excerpt } from "../../agent/text/excerpt.js";
 import { outranks } from "../../core/model/authority.js";
 import { literal, quote } from "../../core/model/wording.js";
 import type { Brief, Item } from "../../index.js";
-import { scopeOf } from "../folder.js";
-import { laterWordsOn } from "../project/later-words.js";
 import { RULES_HEADING } from "../project/rule-files.js";
 import { MOST_CONTEXT, within } from "./answer.js";
 import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
@@ -20,6 +19,10 @@ const TITLE = "# From this project's reliance ledger";
 /** For all but the rules, the goal and what is pinned. More would be history, and would push the work out of mind. */
 const ROOM_FOR_WORK = 2300;
 const LATEST_CALLS = 3;
+/** These are given with the rules, as they stand now. */
+const RULE_LINE = /^rule\b[^:\n]{0,65}:.*/gim;
+const LATEST_PROMPTS = 12;
+const LONGEST_PROMPT = 300;
 const REQUIRED = ["goal", "rules", "pinned"];
 /** A brief lists these from the oldest. */
 const NEWEST_LAST = ["done", "standing"];
@@ -31,19 +34,15 @@ const linesOf = (section: Section | undefined): string[] => section?.entries.map
 export function ruleLines({ session, ruleFiles }: Scene, brief: Brief, loaded: readonly string[]): string[] {
   const { filesOf } = ruleFiles;
   const entries = brief.sections.find(({ name }) => name === "rules")?.entries ?? [];
-  const rules = entries.map(({ id, line }) => {
-    const rule = session.ledger.get(id as string) as Item;
-    const later = laterWordsOn(session.ledger, rule)
-      .map(literal)
-      .filter((words) => !line.includes(words));
-    return { rule, line: [withoutWorktree(line), ...later].join(" | on this subject the user said later: ") };
-  });
+  const rules = entries.map(({ id, line }) => ({
+    rule: session.ledger.get(id as string) as Item,
+    line: withoutWorktree(line),
+  }));
   // A host may keep a file as it was when the session began.
   const isLoaded = (rule: Item): boolean =>
     filesOf(rule).some((file) => loaded.includes(file)) &&
     rule.status === "valid" &&
     !rule.proposals &&
-    laterWordsOn(session.ledger, rule).length === 0 &&
     (rule.version === 1 || rule.provenance.seq <= session.start || session.prompts().length === 0);
   const rank = ({ rule }: (typeof rules)[number]): number => (outranks(rule.authority, "agent") ? 0 : 1);
   return rules
@@ -80,6 +79,11 @@ function ownParts(scene: Scene, brief: Brief): ((room: number) => string)[] {
   const changed = workspace
     .changed()
     .map((file) => `- ${literal(workspace.nameOf(file))} ${file.status === "gone" ? "is gone" : "has changed"}`);
+  const typed = session
+    .prompts(LATEST_PROMPTS)
+    .map(({ text, status }) => (status === "valid" ? text.replace(RULE_LINE, "").trim() : ""))
+    .flatMap((text) => (text ? `- ${literal(excerpt(text, LONGEST_PROMPT))}` : []))
+    .reverse();
   const latest = written.latest().map(literal);
   return [
     (room) => {
@@ -89,6 +93,8 @@ function ownParts(scene: Scene, brief: Brief): ((room: number) => string)[] {
     (room) => block("## Files to look at again", waitingNote(host, written.waiting(status), Math.min(1000, room - 30))),
     () => pendingNote(scene),
     list(CORRECTED_HEADING, 500, correctedWords(scene)),
+    // They may change a rule in words that no model has pointed at, and a summary may have lost them.
+    list("## What the user typed last, latest first (go by it, where it changes a rule)", 700, typed),
     list("## Files that changed since they were read (read them again)", 500, changed),
     list(
       "## Last done outside, latest first (do not repeat one unless what it acts on has changed)",
@@ -145,10 +151,10 @@ function presentWork(scene: Scene, brief: Brief, most: number): string[] {
 
 /** The text for a start, and whether all the rules are in it. `loaded` names the rule files that the host has shown. */
 export function opening(scene: Scene, loaded: readonly string[]): { text: string; isWhole: boolean } {
-  const { host, session, project } = scene;
+  const { host, session } = scene;
   const include = ({ id, kind, rewound }: Pick<Item, "id" | "kind" | "rewound">): boolean =>
     rewound ? !isHooks(id) || id.startsWith("edit:") : !isHooks(id) && kind !== "instruction";
-  const brief = session.ledger.brief({ scope: scopeOf(project), countTokens: host.sizeOf, include });
+  const brief = session.ledger.brief({ scope: session.reach, countTokens: host.sizeOf, include });
   const [goal, , pinned] = REQUIRED.map((name) => brief.sections.find((section) => section.name === name));
   const rules = ruleLines(scene, brief, loaded);
   const [goals, pins] = [goal, pinned].map((section) => block(section?.heading ?? "", linesOf(section).join("\n")));

@@ -1,5 +1,5 @@
 import { isModelsShell } from "../../core/platform/shell.js";
-import { scopeOf } from "../folder.js";
+import { tidyHeardRules } from "../project/lifting.js";
 import { RULES_HEADING } from "../project/rule-files.js";
 import { type Answer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
 import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
@@ -7,7 +7,7 @@ import type { HookEvent } from "./event.js";
 import { listed } from "./irreversible.js";
 import { cutShort, opening, ruleLines } from "./opening.js";
 import type { Scene } from "./scene.js";
-import { forgetRemovedWorktrees, passOverHarmless } from "./tidying.js";
+import { forgetRemovedWorktrees } from "./tidying.js";
 import { enterWorktree, trackRuleFiles } from "./tracking.js";
 import { settleUnreported } from "./unreported.js";
 
@@ -22,7 +22,7 @@ export async function onStart(scene: Scene, event: HookEvent<"SessionStart">): P
   const report = isGuest ? [] : await trackRuleFiles(scene, event);
   if (isModelsShell()) report.unshift(NOT_THE_USERS);
   await forgetRemovedWorktrees(scene);
-  await passOverHarmless(scene);
+  await tidyHeardRules({ user: scene.user, agent: ledger }, project);
   await settleUnreported(ledger, listed(project).entries);
   await workspace.checker.resume();
   const { text, isWhole } = opening(scene, isGuest ? [] : host.loadedFiles(project.root, event));
@@ -37,7 +37,7 @@ export async function onSubagent(scene: Scene, event: HookEvent<"SubagentStart">
   await enterWorktree(scene);
   // With nothing to probe, this only applies expiry.
   await session.ledger.recheck([]);
-  const brief = session.ledger.brief({ scope: scopeOf(project), countTokens: host.sizeOf });
+  const brief = session.ledger.brief({ scope: session.reach, countTokens: host.sizeOf });
   const rules = ruleLines(scene, brief, host.loadedFiles(project.root, event));
   const others = brief.sections
     .filter(({ name }) => name === "goal" || name === "pinned" || name === "inDoubt")

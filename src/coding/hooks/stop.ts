@@ -5,12 +5,12 @@ import { isWithdrawn } from "../../core/model/item.js";
 import { literal } from "../../core/model/wording.js";
 import { scopeOf } from "../folder.js";
 import { Carrying } from "../project/carrying.js";
+import { tidyHeardRules } from "../project/lifting.js";
 import { type Answer, MOST_CONTEXT, within } from "./answer.js";
 import { noteScheduled } from "./authority.js";
 import type { HookEvent } from "./event.js";
 import { ruleNews, waitingNote } from "./news.js";
 import type { Scene } from "./scene.js";
-import { passOverHarmless } from "./tidying.js";
 
 const HEADING = "These criteria are not met:";
 const ADVICE = [
@@ -43,7 +43,7 @@ async function reminder(scene: Scene, room: number): Promise<string> {
   const { session, host, project } = scene;
   const { ledger, written, workspace } = session;
   const hasReturned = await new Carrying(session).listReturned();
-  await passOverHarmless(scene);
+  await tidyHeardRules({ user: scene.user, agent: scene.session.ledger }, scene.project);
   const waiting = written.waiting().filter(({ reopened, review }) => reopened.length + review.length > 0);
   const name = `reminded:${shortDigest(scopeOf(project))}`;
   const changes = waiting.map(({ rule }) => shortDigest([rule.id, rule.version, isWithdrawn(rule.status)]));

@@ -5,22 +5,9 @@ import { isWithdrawn } from "../../core/model/item.js";
 import { findUpward } from "../../core/platform/place.js";
 import { worktreeName } from "../../core/platform/worktree.js";
 import type { Command, Item } from "../../index.js";
-import { passOverLifted } from "../project/lifting.js";
 import { RuleFiles } from "../project/rule-files.js";
 import { fileWritten } from "../project/written.js";
 import type { Scene } from "./scene.js";
-
-/**
- * Dropping a rule that was only heard says that it never was one, so the files that seemed to rely on it need no look.
- * Nor do they when its prohibition is lifted.
- */
-export async function passOverHarmless({ session: { ledger }, project }: Scene): Promise<void> {
-  await passOverLifted(ledger, project);
-  const isBroken = (id: string): boolean => ledger.get(id)?.status === "reopened" || ledger.get(id)?.stale === true;
-  for (const { id, heard } of ledger.items({ kind: "instruction", status: "retracted" })) {
-    if (heard && ledger.dependents(id).some(isBroken)) await ledger.reviewed(id);
-  }
-}
 
 /** A removed worktree's rules go with it. Its files that the main checkout has too are taken to have been merged. */
 export async function forgetRemovedWorktrees({ project, user, session }: Scene): Promise<void> {

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { fieldsOf, type Loose, tryJson } from "../../agent/loose.js";
-import type { Ending } from "../../agent/transcript.js";
+import type { Ending } from "../../agent/steps.js";
 import type { Host } from "./hosts/host.js";
 
 /** A call is nearly always near the end of its transcript, which may be very long. */

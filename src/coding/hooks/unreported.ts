@@ -1,7 +1,8 @@
-import { settlementOf } from "../../agent/calls/outcome.js";
-import { actionIn } from "../../agent/inference/recall.js";
+import { callIn } from "../../agent/action.js";
 import { stringOf } from "../../agent/loose.js";
 import type { Item, Ledger } from "../../index.js";
+import { actionOf } from "../calls/action.js";
+import { settlementOf } from "../calls/outcome.js";
 import { hostNamed } from "./hosts/all.js";
 import { loggedEnding } from "./transcript.js";
 
@@ -19,7 +20,11 @@ export async function settleUnreported(ledger: Ledger, list: readonly string[]):
     const ending = host && transcript ? loggedEnding(host, transcript, callId) : undefined;
     if (!ending) continue;
     const text = ending.refused ? "It was refused permission, and did not run." : ending.text;
-    const settlement = settlementOf(actionIn(item), { ...ending, text }, list);
+    const settlement = settlementOf(
+      actionOf(callIn(item), () => true),
+      { ...ending, text },
+      list,
+    );
     if (settlement.phase !== "in-doubt") await ledger.settle(id, settlement);
   }
   return ledger.seq === seq ? inDoubt : ledger.status().inDoubt;

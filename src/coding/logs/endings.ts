@@ -1,7 +1,8 @@
 // How a call ended: by the host's flag or exit code where there is one, and else by how its text begins.
-import { fieldsIn, reportsFailure } from "../../agent/calls/reports.js";
+
 import { textOf } from "../../agent/loose.js";
-import type { Ending } from "../../agent/transcript.js";
+import { fieldsIn, flagsError } from "../../agent/outcome.js";
+import type { Ending } from "../../agent/steps.js";
 
 const REFUSAL_OPENING =
   /^(?:The user doesn't want to |Permission (?:for this tool use was|to use .{1,200} has been) denied|Tool execution (?:was not approved|denied)|User rejected the tool call|(?:exec command |patch )?rejected by user)/;
@@ -24,7 +25,7 @@ function guessed(text: string): Ending {
   const fields = fieldsIn(text);
   const code = fields.exit_code ?? fields.exitCode ?? fields.returncode ?? fields.return_code;
   if (typeof code === "number" && code !== 0) return exited(text, code);
-  return { text, outcome: reportsFailure(text, fields) ? "failed" : "done" };
+  return { text, outcome: flagsError(text, fields) ? "failed" : "done" };
 }
 
 /** `isError` is the host's own flag, which has the last word if it is a boolean. */

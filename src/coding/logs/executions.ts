@@ -1,6 +1,6 @@
 // The events in which Codex logs how a command, a patch or an MCP call ended.
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../agent/loose.js";
-import type { Ending } from "../../agent/transcript.js";
+import type { Ending } from "../../agent/steps.js";
 import { endingOf, exited, refused, unfinished } from "./endings.js";
 
 /** A call that Codex logged as having run. */

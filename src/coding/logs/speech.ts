@@ -1,4 +1,4 @@
-import type { Message, Place, Speaker } from "../../agent/transcript.js";
+import type { Message, Place, Speaker } from "../../agent/steps.js";
 
 /** The marks by which a host's text is told from what the user typed. */
 export interface HostMarks {

@@ -2,14 +2,14 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { foldersOf } from "../../agent/calls/files.js";
-import { natureOfCommand } from "../../agent/calls/programs.js";
-import { programOf } from "../../agent/calls/wrappers.js";
-import { repin } from "../../agent/corrections/commands.js";
 import { versionAt } from "../../agent/cursor.js";
 import { shortDigest } from "../../agent/names.js";
+import { repin } from "../../agent/repin.js";
 import { isWithdrawn, type Pin } from "../../core/model/item.js";
 import type { Command, Item } from "../../index.js";
+import { foldersOf } from "../calls/files.js";
+import { natureOfCommand } from "../calls/programs.js";
+import { programOf } from "../calls/wrappers.js";
 import { scopeOf } from "../folder.js";
 import type { CodingCall, CodingSession } from "../session.js";
 import { namesIn } from "../workspace.js";

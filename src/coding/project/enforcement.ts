@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { filesUsed } from "../../agent/calls/files.js";
-import { listedCommands } from "../../agent/calls/irreversible.js";
 import { outranks } from "../../core/model/authority.js";
 import { isWithin } from "../../core/platform/location.js";
 import type { Item, Ledger } from "../../index.js";
+import { filesUsed } from "../calls/files.js";
+import { listedCommands } from "../calls/irreversible.js";
 import type { Folder } from "../folder.js";
 import type { CodingCall } from "../session.js";
 import { readGit, refspecsOf } from "./git.js";
@@ -21,7 +21,11 @@ export interface Breach {
 
 /** A rule that holds only in some scope may not hold for this call, and a model's own rule is no reason to ask a person. */
 function isEnforced({ authority, force, scope }: Item): boolean {
-  return outranks(authority, "agent") && force !== "may" && Object.keys(scope).every((name) => name === "worktree");
+  return (
+    outranks(authority, "agent") &&
+    force !== "may" &&
+    Object.keys(scope).every((name) => name === "worktree" || name === "session")
+  );
 }
 
 const expanded = (path: string): string => path.replace(/^(?:~|\$HOME)(?=\/)/, homedir());

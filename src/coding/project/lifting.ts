@@ -1,9 +1,10 @@
 // A correction replaces a heard rule with the user's later sentence, which often lifts only a part of what it forbade.
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Item, Ledger } from "../../index.js";
+import { termsOf } from "../../agent/findings/rules.js";
+import type { Command, Item, Ledger } from "../../index.js";
 import type { Folder } from "../folder.js";
-import { type ForbiddenCommand, type Prohibitions, prohibitionsIn } from "./prohibitions.js";
+import { type ForbiddenCommand, isBan, type Prohibitions, prohibitionsIn } from "./prohibitions.js";
 
 /** One wording of a rule, and what of it is still forbidden. */
 export interface Forbidding extends Prohibitions {
@@ -11,12 +12,12 @@ export interface Forbidding extends Prohibitions {
 }
 
 const SECOND_CLAUSE = /;|, (?:and|but|nor)\b|(?:,| and) (?:never|do not|don['’]t|keep|always|use|leave)\b/i;
-const PERMITTING = /\b(?:you (?:can|may)|go ahead|feel free|(?:is|are|['’]s) (?:fine|ok(?:ay)?|allowed))\b/i;
-const QUALIFYING = /\b(?:not|never|no|but|and|instead|only|must|should|if|unless)\b|n['’]t\b/i;
 
 export function prohibitionsOf(text: string, { root }: Folder): Prohibitions {
   return prohibitionsIn(text, (path) => existsSync(join(root, path)));
 }
+
+export const isBanIn = (text: string, { root }: Folder): boolean => isBan(text, (path) => existsSync(join(root, path)));
 
 const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
@@ -46,23 +47,44 @@ function leftBy(later: string, earlier: Forbidding): Forbidding {
 
 /** What a rule forbids now, by the wording that forbids it. The present one comes last. */
 export function forbiddenBy(ledger: Ledger, rule: Item, folder: Folder): Forbidding[] {
-  const texts = rule.heard && rule.version > 1 ? ledger.versions(rule.id).map(({ text }) => text) : [rule.text];
+  const versions = rule.heard && rule.version > 1 ? ledger.versions(rule.id) : [rule];
+  const { forbids: { paths = [], commands = [] } = {}, version: given = 1 } = termsOf(ledger, rule.id);
+  const termsAt = versions.findLast(({ version }) => version <= given) ?? versions[0];
   let wordings: Forbidding[] = [];
-  for (const text of texts) {
-    wordings = [...wordings.map((earlier) => leftBy(text, earlier)), { text, ...prohibitionsOf(text, folder) }];
+  for (const each of versions) {
+    const { text } = each;
+    if (text !== wordings.at(-1)?.text) {
+      wordings = [...wordings.map((earlier) => leftBy(text, earlier)), { text, ...prohibitionsOf(text, folder) }];
+    }
+    if (each !== termsAt) continue;
+    const last = wordings[wordings.length - 1];
+    last.paths.push(...paths.filter((path) => !last.paths.includes(path)));
+    last.commands.push(
+      ...commands.filter((entry) => !last.commands.some((known) => known.entry === entry)).map((entry) => ({ entry })),
+    );
   }
   return wordings;
 }
 
-/** Whether a heard rule's one change is a plain leave to do what it forbade, as in "OK, you can push now". */
-function isLifted(ledger: Ledger, { id, heard, version, text }: Item, folder: Folder): boolean {
-  if (!heard || version !== 2 || !PERMITTING.test(text) || QUALIFYING.test(text)) return false;
-  const { paths, commands } = prohibitionsOf(ledger.versions(id)[0].text, folder);
-  return [...paths, ...commands].some((thing) => isNamedIn(text, keyOf(thing)));
-}
-
-/** Work that kept to a prohibition is not made wrong by a leave, so it needs no look. */
-export async function passOverLifted(ledger: Ledger, folder: Folder): Promise<void> {
-  const lifted = ledger.items({ kind: "instruction" }).filter((rule) => isLifted(ledger, rule, folder));
-  if (lifted.length > 0) await ledger.apply(lifted.map(({ id }) => ({ op: "reviewed", id })));
+/**
+ * Dropping a rule that was only heard says that it never was one, so the files that seemed to rely on it need no look.
+ * Nor is work that kept to a ban made wrong by a leave. And a rule that has come to last is freed of its session.
+ */
+export async function tidyHeardRules({ user, agent }: { user: Ledger; agent: Ledger }, folder: Folder): Promise<void> {
+  const rules = user.items({ kind: "instruction" });
+  const isBroken = (id: string): boolean => user.get(id)?.status === "reopened" || user.get(id)?.stale === true;
+  const isHarmless = (rule: Item): boolean =>
+    rule.retraction?.source === undefined
+      ? user.dependents(rule.id).some(isBroken)
+      : forbiddenBy(user, rule, folder).some(({ paths, commands }) => paths.length + commands.length > 0);
+  const harmless = rules.filter((rule) => rule.heard && rule.status === "retracted" && isHarmless(rule));
+  if (harmless.length > 0) await agent.apply(harmless.map(({ id }) => ({ op: "reviewed", id })));
+  const lasting = rules.filter(
+    ({ id, scope, session, heard, status }) =>
+      session && scope.session?.[0] === session && status === "valid" && (!heard || termsOf(user, id).lasts),
+  );
+  if (lasting.length > 0)
+    await user.apply(
+      lasting.map(({ id, heard }): Command => ({ op: "revise", id, scope: {}, heard, material: false })),
+    );
 }

@@ -123,6 +123,11 @@ export function prohibitionsIn(rule: string, exists: (path: string) => boolean):
   return { paths, exceptions, commands, isUnread: seemsToForbid && paths.length + commands.length === 0 };
 }
 
+export function isBan(sentence: string, exists = (_path: string): boolean => false): boolean {
+  const { paths, commands } = prohibitionsIn(sentence, exists);
+  return paths.length + commands.length > 0;
+}
+
 /** The paths in a phrase that holds nothing else. */
 function wholly(phrase: string, exists: (path: string) => boolean): string[] {
   const [paths, rest] = pathsAt(phrase, exists);

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { foldersOf } from "../../agent/calls/files.js";
-import { listedCommands } from "../../agent/calls/irreversible.js";
-import { natureOfCommand } from "../../agent/calls/programs.js";
-import type { ShellCommand } from "../../agent/calls/shell.js";
-import { programOf } from "../../agent/calls/wrappers.js";
 import { shortDigest } from "../../agent/names.js";
 import type { Command, Item, Ledger } from "../../index.js";
+import { foldersOf } from "../calls/files.js";
+import { listedCommands } from "../calls/irreversible.js";
+import { natureOfCommand } from "../calls/programs.js";
+import type { ShellCommand } from "../calls/shell.js";
+import { programOf } from "../calls/wrappers.js";
 import type { Folder } from "../folder.js";
 import type { CodingCall } from "../session.js";
 import { readGit, refspecsOf } from "./git.js";

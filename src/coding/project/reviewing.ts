@@ -1,7 +1,7 @@
 // Closing the entries that a change has left, when someone has looked at the files.
 import { isAbsolute } from "node:path";
-import { attach, repin } from "../../agent/corrections/commands.js";
 import { versionAt } from "../../agent/cursor.js";
+import { repin } from "../../agent/repin.js";
 import { outranks } from "../../core/model/authority.js";
 import type { Pin } from "../../core/model/item.js";
 import type { Command, Item, Ledger, Repair } from "../../index.js";
@@ -27,9 +27,10 @@ function ofRule(ledger: Ledger, folder: Folder, id: string): Command[] {
   return [
     { op: "reviewed", id },
     ...reopened.map((file) => repin(file, (set) => [...set])),
-    ...listed.flatMap((file) =>
-      attach(file, { id, version: versionAt(ledger, id, file.underRules as number) ?? 1, inferred }),
-    ),
+    ...listed.map((file): Command => {
+      const version = versionAt(ledger, id, file.underRules as number) ?? 1;
+      return { op: "infer", id: file.id, add: [{ id, version, inferred }] };
+    }),
   ];
 }
 
@@ -52,8 +53,10 @@ export async function reviewIn(
   id: string,
   options: WriteOptions = {},
 ): Promise<Repair> {
-  const { seen = ledger.seq } = options;
   const isWords = isCorrectedWords(id) && ledger.get(id) !== undefined;
-  const commands = isWords ? ofWords(ledger, folder, id, seen) : ofRule(ledger, folder, id);
-  return isWords || commands.length > 1 ? ledger.apply(commands, options) : ledger.reviewed(id, options);
+  const commands = [
+    ...(isWords ? ofWords(ledger, folder, id, options.seen ?? ledger.seq) : []),
+    ...ofRule(ledger, folder, id),
+  ];
+  return commands.length > 1 ? ledger.apply(commands, options) : ledger.reviewed(id, options);
 }

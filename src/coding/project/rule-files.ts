@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { shortDigest } from "../../agent/names.js";
-import { forceOf } from "../../agent/text/constraints.js";
 import { messageOf } from "../../core/model/errors.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { sameJson } from "../../core/model/json.js";
 import type { Command, Item, Ledger } from "../../index.js";
 import { type Folder, scopeOf } from "../folder.js";
+import { isBanIn } from "./lifting.js";
 import { pairUp } from "./pairing.js";
-import { rulesInText } from "./rule-text.js";
+import { forceOf, rulesInText } from "./rule-text.js";
 
 export const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
 
@@ -58,10 +58,10 @@ function read(path: string): string {
 }
 
 /** A rule that is in two files, as when one links to the other, is one rule. */
-function statedIn(texts: ReadonlyMap<string, string>): Stated[] {
+function statedIn(texts: ReadonlyMap<string, string>, isAlsoRule: (sentence: string) => boolean): Stated[] {
   const stated = new Map<string, Stated>();
   for (const [file, whole] of texts) {
-    for (const text of rulesInText(whole)) {
+    for (const text of rulesInText(whole, isAlsoRule)) {
       const known = stated.get(text) ?? { text, key: shortDigest(text, 12), files: [] };
       stated.set(text, known);
       if (!known.files.includes(file)) known.files.push(file);
@@ -117,7 +117,12 @@ export class RuleFiles {
     const digest = shortDigest([...texts.values()], 16);
     const isBlank = !last && [...texts.values()].every((text) => text === "");
     if (warnings.length > 0 || isBlank || digest === last?.digest) return { applied: [], warnings };
-    const stated = statedIn(texts);
+    // A sentence that is a rule already stays one, however it was first recognised.
+    const keys = new Set(last?.lines.map(({ key }) => key));
+    const stated = statedIn(
+      texts,
+      (sentence) => keys.has(shortDigest(sentence, 12)) || isBanIn(sentence, this.#folder),
+    );
     if (stated.length > MOST_RULES) {
       return { applied: [], warnings: [`The rule files state over ${MOST_RULES} rules, so they are not tracked.`] };
     }
@@ -211,7 +216,7 @@ export class RuleFiles {
     const rule = this.#user.get(id);
     const isInForce = rule !== undefined && !isWithdrawn(rule.status);
     if (!now) return isInForce ? { op: "retract", id, reason: "Its line was deleted." } : undefined;
-    const said = { id, text: now.text, force: forceOf(now.text) ?? "must", source: now.files[0] };
+    const said = { id, text: now.text, force: forceOf(now.text), source: now.files[0] };
     if (!rule) return { op: "record", kind: "instruction", scope: scopeOf(this.#folder), ...said };
     if (rule.text !== now.text) return { op: "revise", ...said };
     return isInForce ? undefined : { op: "confirm", id, source: said.source };

@@ -1,4 +1,5 @@
-import { forceOf, sentencesOf } from "../../agent/text/constraints.js";
+import { statesRule } from "../../agent/plain/rules.js";
+import { typedIn } from "../../agent/text/typed.js";
 
 const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*)/;
 /** A line that only leads in to a list: `Rules:` or `**Rules**`. */
@@ -56,8 +57,8 @@ function blocksOf(markdown: string): Block[] {
   return blocks;
 }
 
-/** The rules of an instruction file: bullets under a heading that says "rules", and sentences that state a constraint. */
-export function rulesInText(markdown: string): string[] {
+/** The rules of an instruction file: bullets under a heading that says "rules", and sentences that plainly state one. */
+export function rulesInText(markdown: string, isAlsoRule = (_sentence: string): boolean => false): string[] {
   return blocksOf(markdown).flatMap(({ text: given, isBullet, headings }) => {
     const text = given.replace(/\s+/g, " ");
     const nearest = headings.at(-1) ?? "";
@@ -66,6 +67,9 @@ export function rulesInText(markdown: string): string[] {
       return [`${nearest}: ${text}`];
     }
     if (isBullet && text && headings.some((heading) => /\brules?\b/i.test(heading))) return [text];
-    return sentencesOf(text).filter((sentence) => forceOf(sentence) !== undefined);
+    return typedIn(text).flatMap(({ text, own }) => (statesRule(own) || isAlsoRule(text) ? text : []));
   });
 }
+
+export const forceOf = (rule: string): "must" | "should" =>
+  !statesRule(rule) && /\b(?:should|prefer)/i.test(rule) ? "should" : "must";

@@ -1,23 +1,32 @@
 // An MCP server is not told which session calls it. The hook before the call is, and leaves a note.
 
+import type { Ruling } from "../../agent/findings/finding.js";
 import { fieldsOf, stringOf } from "../../agent/loose.js";
-import { HostNames } from "../../agent/names.js";
+import { defined } from "../../core/model/json.js";
 import type { Ledger } from "../../index.js";
+import { HostNames } from "../names.js";
 import type { CodingSession } from "../session.js";
+
+export type Told = Pick<Ruling, "does" | "id" | "proposal">;
 
 const SPEAKER = "correcting";
 
-export const isCorrecting = (tool: string): boolean => tool.endsWith("ledger_correct");
+export const isCorrecting = (tool: string): boolean => /ledger_(?:correct|rule)$/.test(tool);
 
 export async function noteSpeaker({ ledger, names }: CodingSession): Promise<void> {
   await ledger.apply([{ op: "bookmark", name: SPEAKER, value: { promptId: names.prompt(1), seq: ledger.seq } }]);
 }
 
-/** The position just before the latest call of `ledger_correct`. */
-export const lastCorrectingAt = (ledger: Ledger): number =>
-  Number(fieldsOf(ledger.bookmark(SPEAKER)).seq ?? ledger.seq);
+/** Leaves for the hook after the call what the person is to be told. It names words by their item, for `redact`'s sake. */
+export async function noteRuling(ledger: Ledger, { does, id, proposal }: Ruling): Promise<void> {
+  const value = { ...fieldsOf(ledger.bookmark(SPEAKER)), ruling: defined({ does, id, proposal }) };
+  await ledger.apply([{ op: "bookmark", name: SPEAKER, value }]);
+}
 
-/** The session whose model is calling `ledger_correct`. With no note since the latest prompt, it is that prompt's. */
+export const rulingOfCall = (ledger: Ledger): Told | undefined =>
+  fieldsOf(ledger.bookmark(SPEAKER)).ruling as Told | undefined;
+
+/** The session whose model is pointing at the user's words. With no note since the latest prompt, it is that prompt's. */
 export function speakerIn(ledger: Ledger): HostNames | undefined {
   const [latest] = ledger.items({ kind: "observation", prefix: "prompt:", newestFirst: true, limit: 1 });
   if (!latest) return undefined;

@@ -1,10 +1,11 @@
 import { fieldsOf } from "../../agent/loose.js";
-import { fileOf, isHosted, isValue } from "../../agent/names.js";
+import { isValue } from "../../agent/names.js";
 import { refuse } from "../../core/model/errors.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { quote } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
 import { type Folder, scopeOf } from "../folder.js";
+import { fileOf, isHosted } from "../names.js";
 import { readGit } from "./git.js";
 import { RULE_FILES } from "./rule-files.js";
 import { rulesInText } from "./rule-text.js";

@@ -2,12 +2,13 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { once, type Suggestion, suggestion } from "../../agent/inference/infer.js";
 import { fieldsOf, listOf, stringOf } from "../../agent/loose.js";
-import { isHosted, isValue, shortDigest } from "../../agent/names.js";
+import { isValue, shortDigest } from "../../agent/names.js";
 import { isWithdrawn, levelOf } from "../../core/model/item.js";
 import { sameJson } from "../../core/model/json.js";
 import { meets } from "../../core/model/scope.js";
 import type { Command, Item, Ledger, Member, Overview } from "../../index.js";
 import { type Folder, scopeOf, sharedName } from "../folder.js";
+import { isHosted } from "../names.js";
 
 /** What a changed rule leaves to be looked at. */
 export interface Waiting {
@@ -55,8 +56,11 @@ export function workNamed(ledger: Ledger, ids: readonly string[]): string[] {
 export class WrittenFiles {
   readonly #ledger: Ledger;
   readonly #folder: Folder;
+  readonly #session?: string;
 
-  constructor(ledger: Ledger, folder: Folder) {
+  /** `session` is the one that is writing. */
+  constructor(ledger: Ledger, folder: Folder, session?: string) {
+    this.#session = session;
     this.#ledger = ledger;
     this.#folder = folder;
   }
@@ -72,7 +76,12 @@ export class WrittenFiles {
       const known = this.#ledger.get(id);
       if (!existsSync(path)) return known && !isWithdrawn(known.status) ? [{ op: "retract", id }] : [];
       if (!statSync(path).isFile()) return [];
-      const marks = { id, reliesOn: once([...rules, ...this.rulesBehind([name])]).map(pin), underRules: true };
+      const marks = {
+        id,
+        reliesOn: once([...rules, ...this.rulesBehind([name])]).map(pin),
+        underRules: true,
+        session: this.#session,
+      };
       if (!known || known.rewound) {
         return [{ op: "record", kind: "artifact", text: `Wrote ${name}`, scope: scopeOf(this.#folder), ...marks }];
       }

@@ -51,6 +51,7 @@ const filter = matching.extend({
   limit: field.ordinal.optional(),
   newestFirst: z.boolean().optional(),
 });
+const ofSession = matching.pick({ session: true });
 const latest = z.strictObject({ limit: field.ordinal.optional() });
 const extent = z.strictObject({
   around: field.id.optional(),
@@ -147,12 +148,18 @@ export class LedgerView {
 
   /** What triage works on: the review list, and with it the reopened work that nobody has looked at under a change. */
   behind(which: Pick<ItemsOptions, "session"> = {}): readonly Behind[] {
-    return behind(this.#view, asRead(() => parse(matching.pick({ session: true }), which, "behind")).session);
+    return behind(this.#view, asRead(() => parse(ofSession, which, "behind")).session);
   }
 
   /** The messages and results that no model has read, oldest first. */
-  unread(): readonly Item[] {
-    return Object.freeze(unread(this.#view).map((node) => itemAt(this.#view, node)));
+  unread(which: Pick<ItemsOptions, "session"> = {}): readonly Item[] {
+    const { session } = asRead(() => parse(ofSession, which, "unread"));
+    return Object.freeze(unread(this.#view, session).map((node) => itemAt(this.#view, node)));
+  }
+
+  /** The names of the chats, runs and coding sessions that have items here, sorted. */
+  sessions(): readonly string[] {
+    return Object.freeze([...this.#view.indexes.sessions.keys()].sort());
   }
 
   /** What is waiting for someone, as `resume` reports it, but without looking outside. */

@@ -1,5 +1,6 @@
 // The weak edge. Work is under all that its maker could see, which is stored as a position and worked out here.
 import { appendTo, groupBy } from "../model/collections.js";
+import { isWithdrawn } from "../model/item.js";
 import { equalWithin, meets, type Scope, widensWithin } from "../model/scope.js";
 import type { Draft } from "../state/draft.js";
 import { type ItemRecord, isPresent, type Version, wasPresent } from "../state/record.js";
@@ -194,7 +195,10 @@ export function listedBy({ view, before, listing, listed }: Draft, touched: read
 }
 
 /** What no model has read. An effect counts once it is done, since there is nothing to read before that. */
-export function unread(view: View): number[] {
-  const { columns, records } = view;
-  return columns.unread.where(1).filter((node) => !columns.unsettled.values[node] && isPresent(records.get(node)));
+export function unread(view: View, session?: string): number[] {
+  const { columns, indexes } = view;
+  const nodes = session === undefined ? columns.unread.where(1) : (indexes.sessions.get(session) ?? []);
+  return nodes.filter(
+    (node) => columns.unread.values[node] && !columns.unsettled.values[node] && !isWithdrawn(view.status(node)),
+  );
 }

@@ -1,11 +1,20 @@
 import { PassThrough } from "node:stream";
-import { generateText, jsonSchema, type LanguageModel, Output, type Tool, type ToolSet, wrapLanguageModel } from "ai";
+import {
+  generateText,
+  jsonSchema,
+  type LanguageModel,
+  type LanguageModelMiddleware,
+  Output,
+  type Tool,
+  type ToolSet,
+  wrapLanguageModel,
+} from "ai";
 import type { Judge } from "../../agent/judge/judge.js";
 import { fieldsOf, listOf, stringOf } from "../../agent/loose.js";
 import { optionsOf } from "../../core/model/parse.js";
 import type { Ledger } from "../../index.js";
 import type { AdapterOptions } from "./shared/options.js";
-import type { Incoming } from "./shared/request.js";
+import type { Incoming, Reply } from "./shared/request.js";
 import { Run } from "./shared/run.js";
 
 export type { Judge } from "../../agent/judge/judge.js";
@@ -71,6 +80,50 @@ function guarded(run: Run, name: string, tool: Tool): Tool {
   };
 }
 
+/** What a model's output says, whole or as streamed. */
+function replyIn(parts: readonly object[]): Reply {
+  const texts = new Map<unknown, string>();
+  for (const [at, { type, id, text, delta }] of parts.map(fieldsOf).entries()) {
+    if (type === "text") texts.set(at, stringOf(text));
+    if (type === "text-delta") texts.set(id, (texts.get(id) ?? "") + stringOf(delta));
+  }
+  const hasCalls = parts.map(fieldsOf).some(({ type, providerExecuted }) => type === "tool-call" && !providerExecuted);
+  return { texts: [...texts.values()], hasCalls };
+}
+
+function middlewareFor(run: Run): LanguageModelMiddleware {
+  return {
+    specificationVersion: "v3",
+    async transformParams({ params }) {
+      await run.meet(incoming(params.prompt));
+      const content = await run.brief();
+      const after = params.prompt.findIndex(({ role }) => role !== "system");
+      const at = after < 0 ? params.prompt.length : after;
+      return content ? { ...params, prompt: params.prompt.toSpliced(at, 0, { role: "system", content }) } : params;
+    },
+    async wrapGenerate({ doGenerate }) {
+      const result = await doGenerate();
+      await run.replied(replyIn(result.content));
+      return result;
+    },
+    async wrapStream({ doStream }) {
+      const result = await doStream();
+      const parts: object[] = [];
+      const stream = result.stream.pipeThrough(
+        new TransformStream({
+          async transform(part, controller) {
+            parts.push(part);
+            // The user has had all the text by now, and waits for no judge.
+            if (part.type === "finish") await run.replied(replyIn(parts));
+            controller.enqueue(part);
+          },
+        }),
+      );
+      return { ...result, stream };
+    },
+  };
+}
+
 /**
  * Gives each model call a fresh brief, runs the tools in `effects` at most once for their position, and records the
  * results of the others. Make one for each request.
@@ -90,27 +143,14 @@ export function reliance<Tools extends ToolSet>(
   return {
     tools: Object.fromEntries([...own, ...added]) as Tools,
     // A `system` returned from here would replace the caller's own, which this step cannot see. The model's prompt has it.
-    prepareStep: async ({ model }) => ({
-      model: wrapLanguageModel({
-        model: model as Model,
-        middleware: {
-          specificationVersion: "v3",
-          async transformParams({ params }) {
-            await run.meet(incoming(params.prompt));
-            const content = await run.brief();
-            const after = params.prompt.findIndex(({ role }) => role !== "system");
-            const at = after < 0 ? params.prompt.length : after;
-            return content
-              ? { ...params, prompt: params.prompt.toSpliced(at, 0, { role: "system", content }) }
-              : params;
-          },
-        },
-      }),
-    }),
+    async prepareStep({ model }) {
+      run.judgeBy(judgeWith(model));
+      return { model: wrapLanguageModel({ model: model as Model, middleware: middlewareFor(run) }) };
+    },
   };
 }
 
-/** A judge for `conversation` or `ingest`. A small, quick model will do. */
+/** A judge for an adapter, `ingest` or `triage`. */
 export function judgeWith(model: LanguageModel): Judge {
   return async ({ prompt, schema, signal }) => {
     const output = Output.object({ schema: jsonSchema(schema) });

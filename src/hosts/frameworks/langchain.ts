@@ -9,7 +9,7 @@ import {
   ToolMessage,
   tool,
 } from "langchain";
-import type { Judge } from "../../agent/judge/judge.js";
+import type { Hearing, Judge } from "../../agent/judge/judge.js";
 import { tryJson } from "../../agent/loose.js";
 import { messageOf } from "../../core/model/errors.js";
 import { sameJson } from "../../core/model/json.js";
@@ -49,6 +49,9 @@ function stampOf(message: BaseMessage | undefined): Stamp | undefined {
 
 const hasFailed = (message?: ToolMessage): boolean =>
   message !== undefined && (message.status === "error" || isReported(tryJson(message.text)));
+
+/** LangChain has turned what a tool returned into text. */
+const asReturned = (content: unknown): unknown => (typeof content === "string" && tryJson(content)) || content;
 
 function incoming(messages: readonly BaseMessage[]): Incoming[] {
   const names = new Map<string | undefined, string>();
@@ -111,7 +114,7 @@ async function perform<Output>(
         throw isEarly ? new NotPerformed(messageOf(cause), { cause }) : cause;
       }
       const message = messageIn(output);
-      if (hasFailed(message)) throw new Error(message?.text);
+      if (message?.status === "error") throw new Error(message.text);
       return message?.content;
     })
     .catch((error) => {
@@ -131,13 +134,15 @@ export interface MiddlewareOptions extends Omit<AdapterOptions, "conversation"> 
  */
 export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): AgentMiddleware {
   const isByThread = options?.conversation === true;
-  const shared = new Bridge(ledger, isByThread ? { ...options, conversation: "thread" } : options);
+  const shared = new Bridge(ledger, isByThread ? { ...options, conversation: "thread" } : options, asReturned);
+  /** By the reply that asked for a tool. A tool is not shown the model, and another thread's may be another provider's. */
+  const hearings = new WeakMap<object, Hearing | undefined>();
 
   function bridgeOf({ configurable }: Runtime): Bridge {
     if (!isByThread) return shared;
     const id = configurable?.thread_id;
     if (id === undefined) throw new RelianceError("invalid", "`conversation: true` needs a thread_id.");
-    return new Bridge(ledger, { ...options, conversation: String(id) });
+    return new Bridge(ledger, { ...options, conversation: String(id) }, asReturned);
   }
 
   function runOf({ configurable }: Runtime): string | undefined {
@@ -155,15 +160,23 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
       // Other middleware may have chosen among the tools.
       const offered = request.tools.map((tool) => String(tool.name));
       bridge.checkEffects(offered, { areAll: false });
+      const hearing = bridge.hearing(judgeWith(request.model as BaseChatModel));
       // A thread lasts over many requests, so only `run` can say that a message is the same one again.
-      const { turn, notes } = await bridge.hear(incoming(messages), options.run);
+      const turn = await bridge.hear(
+        incoming(messages),
+        bridge.conversation ? options.run : runOf(request.runtime),
+        hearing,
+      );
       const run = runOf(request.runtime) ?? (bridge.conversation && turn);
-      const { text, seq: seen } = await bridge.brief(notes);
+      const { text, seq: seen } = await bridge.brief(run);
       const { systemMessage: own } = request;
       const reply = await handler(
         text ? { ...request, systemMessage: own.concat(own.text ? `\n\n${text}` : text) } : request,
       );
       if (!AIMessage.isInstance(reply)) return reply;
+      const texts = reply.contentBlocks.flatMap((block) => (block.type === "text" ? block.text : []));
+      if (run) await bridge.replied({ run, seen, hearing }, { texts, hasCalls: Boolean(reply.tool_calls?.length) });
+      hearings.set(reply, hearing);
       const byTool = positionsAfter(ledger, run ?? "", messages);
       const asked = (reply.tool_calls ?? []).filter(({ name }) => bridge.isEffect(name));
       const repeats = asked.filter(
@@ -193,7 +206,7 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
       const at = messages.findLastIndex(AIMessage.isInstance);
       const { seen = ledger.seq, calls = [], repeats = [], run: stamped } = stampOf(messages[at]) ?? {};
       const run = runOf(request.runtime) ?? stamped ?? "run";
-      const call = { run, name, input, seen };
+      const call = { run, name, input, seen, hearing: hearings.get(messages[at]) ?? bridge.hearing() };
       try {
         const own = bridge.tools.find((each) => each.name === name);
         if (own) return answer(request, await bridge.use(own, call), "success");
@@ -222,7 +235,7 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
   });
 }
 
-/** A judge for `conversation` or `ingest`. A small, quick model will do. */
+/** A judge for an adapter, `ingest` or `triage`. */
 export function judgeWith(model: BaseChatModel): Judge {
   // Inside a graph, a model's reply is otherwise streamed to the user.
   return ({ prompt, schema, signal }) =>

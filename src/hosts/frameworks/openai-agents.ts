@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import {
   Agent,
   type AgentInputItem,
@@ -5,8 +6,11 @@ import {
   type Handoff,
   handoff,
   type Model,
+  type RunConfig,
   type RunContext,
+  type RunItem,
   Runner,
+  StreamedRunResult,
   type Tool,
   tool,
 } from "@openai/agents";
@@ -62,28 +66,66 @@ interface Joined {
   input?: readonly AgentInputItem[];
 }
 
+/** One call of a runner's `run`, and the adapter whose instructions its model had last. */
+interface Running {
+  readonly config: RunConfig;
+  run?: Run;
+}
+
 /** By the function that is the agent's `instructions`. */
-const conversing = new WeakMap<object, Joined>();
-let areAgentsJoined = false;
+const joinedAgents = new WeakMap<object, Joined>();
+const running = new AsyncLocalStorage<Running>();
+let isJoined = false;
+
+/** Records a run's replies. One that waits for an approval has not ended its turn. */
+async function finish({ run }: Running, result: { newItems: RunItem[]; interruptions?: unknown[] }): Promise<void> {
+  const items = result.newItems;
+  const lastCall = items.findLastIndex(({ type }) => type.includes("_call"));
+  const textsIn = (some: RunItem[]): string[] =>
+    some
+      .flatMap((item) => (item.type === "message_output_item" ? item.rawItem.content : []))
+      .map((part) => stringOf(fieldsOf(part).text));
+  await run?.replied({ texts: textsIn(items.slice(0, lastCall + 1)), hasCalls: true });
+  await run?.replied({ texts: textsIn(items.slice(lastCall + 1)), hasCalls: Boolean(result.interruptions?.length) });
+}
 
 /**
  * The SDK shows a run's input only in an agent's `agent_start` event, which fires before anything of ours is called, and
- * reads its tools just as early. So both are reached through the class. Agents with other instructions are left alone.
+ * reads its tools just as early. Only the runner has the model and the replies. So all are reached through the classes.
+ * Agents with other instructions are left alone.
  */
 function joinAgents(): void {
-  if (areAgentsJoined) return;
-  areAgentsJoined = true;
+  if (isJoined) return;
+  isJoined = true;
   const { emit, getAllTools } = Agent.prototype;
+  const { run } = Runner.prototype;
   Agent.prototype.emit = function (this: Agent, type: string, ...rest: unknown[]) {
-    const joined = type === "agent_start" && conversing.get(this.instructions as object);
+    const joined = type === "agent_start" && joinedAgents.get(this.instructions as object);
     // An agent that starts after a model call is a delegate, and the user's role then holds another agent's words.
     if (joined && (rest[0] as RunContext).usage.requests === 0) joined.input = rest[2] as AgentInputItem[];
     return Reflect.apply(emit, this, [type, ...rest]);
   };
   Agent.prototype.getAllTools = async function (this: Agent, ...rest) {
-    const added = conversing.get(this.instructions as object)?.tools ?? [];
+    const added = joinedAgents.get(this.instructions as object)?.tools ?? [];
     const own = await getAllTools.apply(this, rest);
     return [...own.filter(({ name }) => !added.some((each) => each.name === name)), ...added];
+  };
+  Runner.prototype.run = async function (this: Runner, ...given: unknown[]) {
+    const own: Running = { config: this.config };
+    const result = await running.run(own, () => Reflect.apply(run, this, given));
+    if (!(result instanceof StreamedRunResult)) return finish(own, result).then(() => result);
+    const completed = result.completed.then(() => finish(own, result));
+    // A caller may read the stream, and never await this.
+    completed.catch(() => {});
+    return Object.defineProperty(result, "completed", { value: completed });
+  };
+}
+
+function judgeOn(model: string | Model | undefined, config: Partial<RunConfig> = {}): Judge {
+  return async ({ prompt, schema, signal }) => {
+    const outputType = { type: "json_schema", name: "verdict", strict: true, schema } as AgentOutputType;
+    return (await new Runner(config).run(new Agent({ name: "judge", model, outputType }), prompt, { signal }))
+      .finalOutput;
   };
 }
 
@@ -98,7 +140,7 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
     const { name, description, schema: parameters } = each;
     return tool({ name, description, parameters, execute: (input) => run.use(each, input), errorFunction: explain });
   });
-  if (tools.length > 0) joinAgents();
+  joinAgents();
 
   // The SDK turns a throw into a string before `invoke` returns, so only a wrapper of `execute` can tell the two apart.
   function guarded(definition: Parameters<typeof tool>[0]) {
@@ -129,11 +171,16 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
       const instructions = async (...[context, agent]: Parameters<Exclude<typeof own, string | undefined>>) => {
         run.bridge.checkEffects(names);
         const text = typeof own === "function" ? await own(context, agent) : own;
+        const now = running.getStore();
+        const { model, modelProvider } = now?.config ?? {};
+        if (now) now.run = run;
+        // A trace goes to OpenAI, whoever serves the model.
+        run.judgeBy(judgeOn(agent.model, { model, modelProvider, tracingDisabled: true }));
         if (joined.input) await run.meet(incoming(joined.input));
         joined.input = undefined;
         return [text, await run.brief()].filter(Boolean).join("\n\n");
       };
-      if (tools.length > 0) conversing.set(instructions, joined);
+      joinedAgents.set(instructions, joined);
       return instructions;
     },
     tool: guarded as typeof tool,
@@ -158,10 +205,7 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
   };
 }
 
-/** A judge for `conversation` or `ingest`. A small, quick model will do. */
+/** A judge for an adapter, `ingest` or `triage`. */
 export function judgeWith(model: string | Model): Judge {
-  return async ({ prompt, schema, signal }) => {
-    const outputType = { type: "json_schema", name: "verdict", strict: true, schema } as AgentOutputType;
-    return (await new Runner().run(new Agent({ name: "judge", model, outputType }), prompt, { signal })).finalOutput;
-  };
+  return judgeOn(model);
 }

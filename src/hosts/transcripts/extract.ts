@@ -1,14 +1,24 @@
 import * as z from "zod";
-import type { IsEffect } from "../../agent/calls/action.js";
-import { type Extraction, extractionOf, type Finding, judgedMark } from "../../agent/extraction.js";
-import { type Extractor, withExtractor } from "../../agent/extractor.js";
+import type { IsEffect } from "../../agent/action.js";
 import { Hearing, type Judge } from "../../agent/judge/judge.js";
-import type { Transcript } from "../../agent/transcript.js";
-import type { Twin } from "../../agent/twins.js";
 import { refuse } from "../../core/model/errors.js";
 import { callable } from "../../core/model/fields.js";
+import { defined } from "../../core/model/json.js";
 import { parse } from "../../core/model/parse.js";
-import type { Ledger } from "../../index.js";
+import { type Command, open } from "../../index.js";
+import { type Compaction, compactionsOf, wordingsIn } from "./compactions.js";
+import { type Extractor, withExtractor } from "./extractor.js";
+import { judgeSession } from "./judging.js";
+import { type ReplayOptions, replay, sessionOf } from "./replay.js";
+import type { Transcript } from "./transcript.js";
+
+/** The commands that record a run, and what its compactions lost. */
+export interface Extraction {
+  readonly commands: Command[];
+  readonly compactions: Compaction[];
+  /** Where a judge failed, or that there was none. Present only if there is any. */
+  readonly notes?: readonly string[];
+}
 
 /** Ways to improve on the rules. */
 export interface ExtractOptions {
@@ -16,9 +26,12 @@ export interface ExtractOptions {
   readonly extractor?: Extractor;
   /** Says whether a call changes the world. `undefined` leaves it to the rules. */
   readonly isEffect?: IsEffect;
-  /** A model that is asked, once for each message of the user's, what it corrects and which of its sentences are rules. */
+  /** A model that reads the messages and results, and finds the work that each change touches. */
   readonly judge?: Judge;
 }
+
+const UNREAD =
+  "No model read the messages, so a rule or a correction in them may have been missed. They are listed as unread until a judge has read them (`reliance triage --judge COMMAND`), or you have (`reliance reviewed --all`).";
 
 const extractOptions = z.strictObject({
   extractor: callable<Extractor>().optional(),
@@ -31,23 +44,48 @@ export function checkTranscript(transcript: Transcript): void {
   refuse("invalid", "A transcript comes from `await readTranscript(path)` or `parseTranscript(text)`.");
 }
 
-export async function extractBeside(
+export const parseOptions = (options: ExtractOptions = {}): ExtractOptions =>
+  parse(extractOptions, options, "the options");
+
+export async function stepsOf(
   transcript: Transcript,
-  options: ExtractOptions = {},
-  { ledger, twins }: { ledger?: Ledger; twins?: ReadonlyMap<string, Twin> } = {},
-): Promise<{ extraction: Extraction; findings: readonly Finding[] }> {
-  const { extractor, isEffect, judge } = parse(extractOptions, options, "the options");
-  const hearing = new Hearing(judge, ledger);
-  // What a judge once said of a message still counts when the transcript is ingested without one.
-  const hearingFor = (id: string) => (judge || ledger?.bookmark(judgedMark(id)) ? hearing : undefined);
-  const { commands: found, compactions, findings } = await extractionOf(transcript, { isEffect, twins, hearingFor });
-  const commands = extractor ? await withExtractor(transcript, found, extractor) : found;
-  const { notes } = hearing;
-  return { extraction: { commands, compactions, ...(notes.length > 0 && { notes }) }, findings };
+  session: string,
+  options: ExtractOptions & ReplayOptions,
+): Promise<Command[]> {
+  const found = replay(transcript, session, { ...options, isJudged: options.judge !== undefined });
+  return options.extractor ? withExtractor(transcript, found, options.extractor) : found;
+}
+
+export function notesOn(hearing: Hearing | undefined, isUnread: boolean): Pick<Extraction, "notes"> {
+  const notes = hearing?.notes ?? (isUnread ? [UNREAD] : []);
+  return notes.length > 0 ? { notes } : {};
+}
+
+/** A judge works on a ledger, so it gets one that is thrown away. Positions in that one mean nothing elsewhere. */
+async function judgedApart(recorded: readonly Command[], session: string, hearing: Hearing): Promise<Command[]> {
+  const ledger = await open(":memory:");
+  try {
+    await ledger.apply(recorded);
+    const { commands } = await judgeSession(ledger, session, hearing);
+    return commands.flatMap((command) =>
+      command.op === "bookmark" && !command.value ? [] : defined({ ...command, ifSeq: undefined }),
+    );
+  } finally {
+    await ledger.close();
+  }
 }
 
 /** The commands that record a run and what each step relied on. The same transcript gives the same commands. */
-export async function extract(transcript: Transcript, options: ExtractOptions = {}): Promise<Extraction> {
+export async function extract(transcript: Transcript, given?: ExtractOptions): Promise<Extraction> {
   checkTranscript(transcript);
-  return (await extractBeside(transcript, options)).extraction;
+  const options = parseOptions(given);
+  const [session, hearing] = [sessionOf(transcript), options.judge && new Hearing(options.judge)];
+  const recorded = await stepsOf(transcript, session, options);
+  const commands = recorded.concat(hearing ? await judgedApart(recorded, session, hearing) : []);
+  const isUnread = recorded.some((command) => command.op === "record" && command.unread);
+  return {
+    commands,
+    compactions: compactionsOf(transcript, recorded, wordingsIn(commands)),
+    ...notesOn(hearing, isUnread),
+  };
 }

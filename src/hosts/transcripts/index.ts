@@ -1,11 +1,12 @@
-export type { Extraction } from "../../agent/extraction.js";
-export type { Extractor } from "../../agent/extractor.js";
 export type { Suggestion } from "../../agent/inference/infer.js";
-export { type EarlierItem, suggestSupports } from "../../agent/inference/recall.js";
-export type { Compaction } from "../../agent/instructions.js";
+export type { EarlierItem } from "../../agent/inference/recall.js";
 export type { Judge } from "../../agent/judge/judge.js";
-export type { Format, Step, Transcript } from "../../agent/transcript.js";
-export { type ExtractOptions, extract } from "./extract.js";
+export type { Step } from "../../agent/steps.js";
+export type { Compaction } from "./compactions.js";
+export { type Extraction, type ExtractOptions, extract } from "./extract.js";
+export type { Extractor } from "./extractor.js";
 export { type Ingestion, ingest } from "./ingest.js";
 export { readTranscript } from "./read/file.js";
 export { parseTranscript, type ReadOptions } from "./read/parse.js";
+export { suggestSupports } from "./suggest.js";
+export type { Format, Transcript } from "./transcript.js";

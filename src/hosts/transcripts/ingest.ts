@@ -1,13 +1,19 @@
-import { attach, proposalOf } from "../../agent/corrections/commands.js";
-import { type Extraction, type Finding, judgedMark } from "../../agent/extraction.js";
-import { isDerived } from "../../agent/ids.js";
-import { isHosted } from "../../agent/names.js";
-import type { Transcript } from "../../agent/transcript.js";
-import { twinsOf } from "../../agent/twins.js";
+import { idsOf, isDerived } from "../../agent/ids.js";
+import { Hearing } from "../../agent/judge/judge.js";
+import { fieldsOf } from "../../agent/loose.js";
+import { combined } from "../../agent/repairs.js";
+import { handlesOf, Session } from "../../agent/session.js";
+import { twinsOf } from "../../coding/logs/twins.js";
+import { isHosted } from "../../coding/names.js";
 import { groupBy } from "../../core/model/collections.js";
-import type { Command, Ledger, Repair } from "../../index.js";
+import { isWithdrawn } from "../../core/model/item.js";
+import type { Command, Item, Ledger, Repair } from "../../index.js";
 import { asRecorded } from "../../upgrade/transcripts/recorded.js";
-import { checkTranscript, type ExtractOptions, extractBeside } from "./extract.js";
+import { compactionsOf, wordingsIn } from "./compactions.js";
+import { checkTranscript, type Extraction, type ExtractOptions, notesOn, parseOptions, stepsOf } from "./extract.js";
+import { judgeSession } from "./judging.js";
+import { sessionOf } from "./replay.js";
+import type { Transcript } from "./transcript.js";
 
 /** What was extracted from a run, and what recording it did. */
 export interface Ingestion extends Extraction {
@@ -31,54 +37,60 @@ function isNews(ledger: Ledger, command: Command, next: Command | undefined): bo
   );
 }
 
-/** A rule that the person has confirmed or stated, or that a live session keeps, is not for a transcript to change. */
-function guarded(ledger: Ledger, command: Command, messageId: string): Command {
-  const rule = command.op === "revise" ? ledger.get(command.id) : undefined;
-  if (command.op !== "revise" || rule?.kind !== "instruction" || rule.status === "unverified") return command;
-  const { unverified: _, reliesOn: __, force: ___, ...revision } = command;
-  return proposalOf(revision, messageId, true);
+/** The message that a rule is a sentence of, or that stated it formally. */
+const messageOf = ({ supports, provenance }: Item): string | undefined =>
+  supports[0]?.find(({ inferred }) => inferred?.rule === "sentence")?.id ?? provenance.source;
+
+/** Two runs may begin alike and then part. The later one goes on under a name of its own. */
+function branchOf(ledger: Ledger, transcript: Transcript, known: readonly Item[], firstNew?: string): string {
+  const session = known.findLast((item) => item.session !== undefined)?.session ?? sessionOf(transcript);
+  if (transcript.session !== undefined || firstNew === undefined) return session;
+  const own = new Set(known.map(({ id }) => id));
+  const isOthers = ({ id, data }: Item): boolean =>
+    !own.has(id) && (fieldsOf(data).speaker ?? fieldsOf(data).tool) !== undefined;
+  return ledger.items({ session }).some(isOthers) ? `log:${firstNew}` : session;
 }
 
-/**
- * The commands that the ledger lacks. A correction counts once, when the step that shows it is first seen or judged. A
- * call that is on record already is given its new pin by a command of its own.
- */
-function newsIn(ledger: Ledger, commands: readonly Command[], findings: readonly Finding[]): Command[] {
-  const isFresh = ({ stepId, isJudged }: Finding): boolean =>
-    isJudged ? !ledger.bookmark(judgedMark(stepId)) : !ledger.get(stepId);
-  const fresh = findings.filter(isFresh);
-  const origins = new Map(findings.flatMap((finding) => finding.commands.map((command) => [command, finding])));
-  const news = commands.flatMap((command, at) => {
-    const finding = origins.get(command);
-    if (!finding) return isNews(ledger, command, commands[at + 1]) ? command : [];
-    if (command.op !== "record") return isFresh(finding) ? guarded(ledger, command, finding.stepId) : [];
-    return (finding.isJudged || isFresh(finding)) && !ledger.get(command.id as string) ? command : [];
-  });
-  const pins = groupBy(
-    fresh.flatMap((finding) => finding.pins),
-    ([id]) => id,
-  );
-  const late = [...pins].flatMap(([id, own]) => {
-    const call = ledger.get(id);
-    return call ? attach(call, ...own.map(([, pin]) => pin)) : [];
-  });
-  const marks = fresh.flatMap(({ stepId, isJudged }): Command[] =>
-    isJudged ? [{ op: "bookmark", name: judgedMark(stepId), value: true }] : [],
-  );
-  return [...late, ...news, ...marks];
-}
-
-/** Records a run as one transaction. Doing it again adds only what is new, and keeps the corrections made since. */
-export async function ingest(ledger: Ledger, given: Transcript, options?: ExtractOptions): Promise<Ingestion> {
+/** Records a run as one transaction, and then has the judge read it. Doing it again adds only what is new. */
+export async function ingest(ledger: Ledger, given: Transcript, extractOptions?: ExtractOptions): Promise<Ingestion> {
   checkTranscript(given);
+  const options = parseOptions(extractOptions);
   await ledger.sync();
   const transcript = asRecorded(given, (id) => ledger.get(id) !== undefined);
   const { twins, ties } = twinsOf(ledger, transcript);
-  const { extraction, findings } = await extractBeside(transcript, options, { ledger, twins });
+  const known = Array.from(twins.values(), ({ id }) => ledger.get(id) as Item);
+  const session = branchOf(
+    ledger,
+    transcript,
+    known,
+    known.length > 0 ? idsOf(transcript).find((id) => !twins.has(id)) : undefined,
+  );
+  const rules = ledger.items({ kind: "instruction" }).filter(({ status }) => !isWithdrawn(status));
+  const byMessage = groupBy(rules, messageOf);
+  const recorded = await stepsOf(transcript, session, { ...options, twins, rulesOf: (id) => byMessage.get(id) ?? [] });
   await ledger.sync();
-  const news = newsIn(ledger, extraction.commands, findings);
   // The person only passes the run on, so its calls must not go down as theirs.
   const { name, authority } = ledger.actor;
   const scribe = ledger.as({ name: name === authority ? "ingest" : `ingest for ${name}`, authority });
-  return { ...extraction, repair: await scribe.apply([...news, ...ties]) };
+  const hearing = options.judge && new Hearing(options.judge);
+  if (hearing && known.some((item) => item.session === undefined)) {
+    const { adopt } = await import("../../upgrade/sessions.js");
+    await adopt(
+      new Session(handlesOf(scribe), session),
+      known.flatMap((item) => [item, ...(byMessage.get(item.id) ?? [])]),
+    );
+  }
+  const repair = await scribe.apply([
+    ...recorded.filter((command, at) => isNews(ledger, command, recorded[at + 1])),
+    ...ties,
+  ]);
+  const judged = hearing && (await judgeSession(scribe, session, hearing));
+  const commands = recorded.concat(judged?.commands ?? []);
+  const earlier = rules.map((rule) => ({ id: rule.id, text: rule.text, messageId: messageOf(rule) }));
+  return {
+    commands,
+    compactions: compactionsOf(transcript, recorded, [...earlier, ...wordingsIn(commands)]),
+    ...notesOn(hearing, ledger.unread({ session }).length > 0),
+    repair: judged ? combined(ledger, [repair, ...judged.repairs]) : repair,
+  };
 }

@@ -1,10 +1,11 @@
 // How version 0.1 read a file, faults included. It serves only to find what that version recorded, so it never changes.
 import { fieldsOf, type Loose, listOf, stringOf, textOf, tryJson } from "../../agent/loose.js";
-import type { Format, Place, Step, Transcript } from "../../agent/transcript.js";
+import type { Place, Step } from "../../agent/steps.js";
 import { type HostMarks, message, userSpeech } from "../../coding/logs/speech.js";
 import { messageOn, placeOf, speakerOf } from "../../hosts/transcripts/read/claude-code.js";
 import { afterCompaction, echoDetector, isWrapped } from "../../hosts/transcripts/read/codex.js";
 import { attributedTo, call, type Entry, joinTurns, result } from "../../hosts/transcripts/read/reading.js";
+import type { Format, Transcript } from "../../hosts/transcripts/transcript.js";
 
 const MARKS: HostMarks = {
   tags:

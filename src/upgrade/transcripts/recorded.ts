@@ -1,8 +1,9 @@
 // Ids come from the steps that were read, so a better reading of a file gives other ids. Where a ledger holds version
 // 0.1's reading, that reading stands, and only what the file has gained since is read the present way.
 import { idsOf } from "../../agent/ids.js";
-import type { Step, Transcript } from "../../agent/transcript.js";
+import type { Step } from "../../agent/steps.js";
 import type { Entry } from "../../hosts/transcripts/read/reading.js";
+import type { Transcript } from "../../hosts/transcripts/transcript.js";
 import { firstReading } from "./first-reading.js";
 
 export type IsRecorded = (id: string) => boolean;

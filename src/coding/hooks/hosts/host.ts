@@ -1,5 +1,5 @@
 import type { Loose } from "../../../agent/loose.js";
-import type { Ending } from "../../../agent/transcript.js";
+import type { Ending } from "../../../agent/steps.js";
 import type { EventName, HookEvent } from "../event.js";
 
 /** All that differs between coding agents. They send the same events. To add one, write one of these and list it in `all.ts`. */

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { commandsOf } from "../../../agent/calls/shell.js";
 import { messageOf, refuse } from "../../../core/model/errors.js";
 import { sameJson } from "../../../core/model/json.js";
 import { parse } from "../../../core/model/parse.js";
+import { commandsOf } from "../../calls/shell.js";
 import type { EventName } from "../event.js";
 import type { Host } from "../hosts/host.js";
 

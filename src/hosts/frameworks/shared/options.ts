@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Judge } from "../../../agent/judge/judge.js";
+import type { Outcome } from "../../../agent/outcome.js";
 import type { Support } from "../../../core/model/commands.js";
-import { refuse } from "../../../core/model/errors.js";
 import * as field from "../../../core/model/fields.js";
 import { parse } from "../../../core/model/parse.js";
 import type { Attempt, BriefOptions } from "../../../index.js";
@@ -12,7 +12,7 @@ export interface RequestedCall {
   readonly input: unknown;
 }
 
-/** How one tool runs as an effect. But for `reliesOn` and `undo`, these are the fields of `ledger.effect`. */
+/** How one tool runs as an effect. But for `reliesOn`, `undo` and `outcome`, these are the fields of `ledger.effect`. */
 export interface EffectOptions {
   /** What each call relies on. Left out, or where the function gives `undefined`, supports are suggested. */
   // biome-ignore lint/suspicious/noExplicitAny: the caller knows its tool's input
@@ -24,6 +24,9 @@ export interface EffectOptions {
   readonly cost?: Readonly<Record<string, number>>;
   /** The tool that undoes this one. A call of it that names one of these effects is that effect's compensation. */
   readonly undo?: string;
+  /** Says what a result means. `failed` lets the call run again. `undefined` leaves it to the structure and the judge. */
+  // biome-ignore lint/suspicious/noExplicitAny: the caller knows its tool's result
+  readonly outcome?: (result: any) => Outcome | undefined;
 }
 
 type Reconciled = { readonly done: true; readonly result?: unknown } | { readonly done: false } | undefined;
@@ -37,8 +40,8 @@ export interface AdapterOptions extends BriefOptions {
   readonly run?: string;
   /** Names a chat, over all its runs. The user's messages are then recorded, and the model gets the ledger's tools. */
   readonly conversation?: string;
-  /** In a conversation: a model that is asked what each message of the user's corrects. See `judgeWith`. */
-  readonly judge?: Judge;
+  /** The model that reads messages and results, and finds the work that a change touches. By default the agent's own. */
+  readonly judge?: Judge | false;
   /** The tools that change the world, by name. The results of all others are recorded as observations. */
   readonly effects?: readonly string[] | Readonly<Record<string, EffectOptions>>;
 }
@@ -52,12 +55,13 @@ const effect = z.strictObject({
   leaseMs: field.leaseMs.optional(),
   cost: field.cost.optional(),
   undo: z.string().min(1).optional(),
+  outcome: field.callable<EffectOptions["outcome"]>().optional(),
 });
 
 const options = z.strictObject({
   run: z.string().min(1).max(400).optional(),
   conversation: z.string().min(1).max(400).optional(),
-  judge: field.callable<Judge>().optional(),
+  judge: z.union([field.callable<Judge>(), z.literal(false)], { error: "expected a function, or false" }).optional(),
   effects: z
     .preprocess(
       (given) => (Array.isArray(given) ? Object.fromEntries(given.map((name) => [name, {}])) : given),
@@ -71,9 +75,7 @@ const options = z.strictObject({
 
 export function parseOptions(given: unknown): z.output<typeof options> {
   const parsed = parse(options, given, "the adapter's options");
-  if (parsed.judge && !parsed.conversation)
-    refuse("invalid", "A judge reads the user's messages, so it needs `conversation`.");
-  return parsed;
+  return { ...parsed, judge: parsed.judge ?? (process.env.RELIANCE_JUDGE === "off" ? false : undefined) };
 }
 
 export function requireRun(given: AdapterOptions = {}): string | undefined {

@@ -1,12 +1,10 @@
-import type { ToolCall } from "../../../agent/calls/action.js";
 import type { Suggestion } from "../../../agent/inference/infer.js";
-import { fieldsOf, jsonOf, textOf } from "../../../agent/loose.js";
+import { fieldsOf, textOf } from "../../../agent/loose.js";
 import { isValue } from "../../../agent/names.js";
 import { LONGEST } from "../../../agent/recorder.js";
 import { excerpt } from "../../../agent/text/excerpt.js";
 import { literal, quote } from "../../../core/model/wording.js";
 import { type Item, type Json, type Ledger, RelianceError } from "../../../index.js";
-import { refusesUndoing } from "./refusals.js";
 
 // What the model gets from a tool, and what it is told when its call was not run.
 
@@ -18,19 +16,14 @@ export class Reported extends Error {
   readonly output: unknown;
 
   constructor(output: unknown) {
-    super(excerpt(textOf(fieldsOf(output).content ?? plain(output)), LONGEST.live.result));
+    super(excerpt(textOf(fieldsOf(output).content ?? plain(output)), LONGEST.result));
     this.output = output;
   }
 }
 
 export const isReported = (output: unknown): boolean => fieldsOf(output).isError === true;
 
-/** Whether the output of an undoing is a failure in a form of the tool's own, such as `{ error: "Too late" }`. */
-export function seemsFailed(call: ToolCall, output: unknown): boolean {
-  return refusesUndoing(call, textOf(jsonOf(output)));
-}
-
-const shown = (value: unknown): string => excerpt(literal(value ?? null), LONGEST.live.result);
+const shown = (value: unknown): string => excerpt(literal(value ?? null), LONGEST.result);
 
 export function repeatedInReply(name: string, outcome?: Json): RelianceError {
   const answer = outcome === undefined ? "" : `, and got ${shown(outcome)}`;

@@ -1,5 +1,5 @@
-import { carries } from "../../../agent/corrections/carriers.js";
-import { repin } from "../../../agent/corrections/commands.js";
+import { carries } from "../../../agent/findings/evidence.js";
+import { repin } from "../../../agent/repin.js";
 import type { Pin } from "../../../core/model/item.js";
 import { isWithdrawn } from "../../../core/model/item.js";
 import type { Command, Item, Ledger } from "../../../index.js";
@@ -30,9 +30,9 @@ export function pastOwnChanges(
     const now = own.get(pin.id);
     return now && isWithdrawn(now.status) ? [] : [{ ...pin, version: now?.version ?? pin.version }];
   };
-  const listed = ledger.status().review.find((entry) => entry.id === id)?.rules;
+  const behind = ledger.behind({ session: item.session }).find((work) => work.id === id);
   const isPinned = item.supports.flat().some((pin) => own.has(pin.id));
-  const isLookedAt = item.kind === "effect" && (listed ?? []).every((rule) => own.has(rule)) && listed !== undefined;
+  const isLookedAt = behind?.changes.every((change) => own.has(change.id));
   return isPinned || isLookedAt
     ? [{ ...repin(item, (set) => set.flatMap(afresh)), ...(isLookedAt && { underRules: true }) }]
     : [];

@@ -19,6 +19,22 @@ export interface HeldCall {
 export type Incoming =
   { readonly role: "user" | "agent"; readonly text: string } | ({ readonly role: "tool" } & HeldCall);
 
+/** The text parts of one reply of the model's, and whether it asks for tools. */
+export interface Reply {
+  readonly texts: readonly string[];
+  readonly hasCalls: boolean;
+}
+
+/** Each part is a piece of work. But a provider that cites its sources begins a part in the middle of a sentence. */
+export function piecesIn(texts: readonly string[]): string[] {
+  const pieces: string[] = [];
+  for (const text of texts) {
+    const goesOn = /[ ,(]$/.test(pieces.at(-1) ?? "") || (pieces.length > 0 && /^[ ,.)]/.test(text));
+    pieces.push(goesOn ? pieces.pop() + text : text);
+  }
+  return pieces.flatMap((piece) => piece.trim() || []);
+}
+
 /** What the model was given for a call: the outcome at this position. */
 export type Placed = { readonly position: number; readonly wasTold: boolean };
 

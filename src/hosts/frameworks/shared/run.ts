@@ -1,9 +1,9 @@
+import type { Hearing, Judge } from "../../../agent/judge/judge.js";
 import { messageOf } from "../../../core/model/errors.js";
 import { sameJson } from "../../../core/model/json.js";
 import { type Ledger, RelianceError } from "../../../index.js";
-import { Bridge } from "./bridge.js";
+import { Bridge, type ChatTool } from "./bridge.js";
 import type { Delegation } from "./current.js";
-import type { LedgerTool } from "./ledger-tools.js";
 import { type AdapterOptions, type RequestedCall, requireRun } from "./options.js";
 import { PositionTaken, plain, Reported, repeatedInReply } from "./outputs.js";
 import { giveBack, newPositions, type Positions } from "./positions.js";
@@ -16,6 +16,7 @@ import {
   type Placed,
   placedName,
   positionsPast,
+  type Reply,
 } from "./request.js";
 
 /** A call, with the framework's id for it, and something that tells the model's reply from its others. */
@@ -43,7 +44,9 @@ export class Run {
   /** By bookmark, the calls of the latest reply that have not begun. */
   readonly #asked = new Map<string, HeldCall>();
   #meeting?: Promise<void>;
-  #notes: readonly string[] = [];
+  #hearing?: Hearing;
+  /** The handoffs that last until the turn ends. */
+  readonly #handoffs: string[] = [];
   #seen: number;
   #turn = 0;
 
@@ -52,6 +55,12 @@ export class Run {
     this.bridge = new Bridge(ledger, options);
     this.#ledger = this.bridge.ledger;
     this.#seen = ledger.seq;
+    this.#hearing = this.bridge.hearing();
+  }
+
+  /** Makes the agent's own model the judge, unless the options say otherwise. */
+  judgeBy(own: Judge): void {
+    this.#hearing ??= this.bridge.hearing(own);
   }
 
   /** Whether the model has been called. Until then a tool runs only because an earlier request asked for it. */
@@ -61,21 +70,25 @@ export class Run {
 
   /** Hears a request's messages, and goes on past the calls that they hold. Any other call is a retry. */
   async meet(messages: readonly Incoming[]): Promise<void> {
-    const { turn, notes } = await this.bridge.hear(messages, this.#named);
-    this.#notes = [...this.#notes, ...notes];
+    const turn = await this.bridge.hear(messages, this.#named, this.#hearing);
     this.#enter(this.#named ?? turn, heldIn(messages));
   }
 
   /** The text for the next model call. The calls that come of it are judged against what it shows. */
   async brief(): Promise<string> {
-    const { text, seq } = await this.bridge.brief(this.#notes);
+    const { text, seq } = await this.bridge.brief(this.#named);
     this.#seen = seq;
     this.#turn++;
-    this.#notes = [];
     this.#begun = [];
     this.#asked.clear();
     this.#run ??= this.#named;
     return text;
+  }
+
+  /** Records what the model said to the latest brief. */
+  async replied(reply: Reply): Promise<void> {
+    await this.bridge.replied({ run: this.#name(), seen: this.#seen, hearing: this.#hearing }, reply);
+    if (!reply.hasCalls) await this.bridge.noteReturned(this.#handoffs.splice(0));
   }
 
   /** Keeps what the model had been shown when it asked for a call, since an approval may delay that until a later request. */
@@ -111,7 +124,7 @@ export class Run {
       return this.bridge.observe({ name, input, run: this.#name(), seen: this.#seen }, () => execute(input));
     }
     const asked = this.#asked.delete(this.#askedName(requested)) ? undefined : await this.#resume(requested);
-    const call = { name, input, run: this.#name(), seen: asked?.seen ?? this.#seen };
+    const call = { name, input, run: this.#name(), seen: asked?.seen ?? this.#seen, hearing: this.#hearing };
     const isSame = (each: Begun): boolean => each.name === name && sameJson(plain(each.input), plain(input));
     const twin = this.#begun.find((each) => isSame(each) && each.reply === reply && reply !== undefined);
     if (twin) throw repeatedInReply(name, await twin.outcome.then(plain, messageOf));
@@ -148,12 +161,14 @@ export class Run {
     }
   }
 
-  use(tool: LedgerTool, input: unknown): Promise<string> {
-    return this.bridge.use(tool, { input, run: this.#name(), seen: this.#seen });
+  use(tool: ChatTool, input: unknown): Promise<string> {
+    return this.bridge.use(tool, { input, run: this.#name(), seen: this.#seen, hearing: this.#hearing });
   }
 
-  delegate(name: string, delegation: Delegation): Promise<string> {
-    return this.bridge.delegate({ name, run: this.#name(), seen: this.#seen }, delegation).then(({ prompt }) => prompt);
+  async delegate(name: string, delegation: Delegation): Promise<string> {
+    const { id, prompt } = await this.bridge.delegate({ name, run: this.#name(), seen: this.#seen }, delegation);
+    this.#handoffs.push(id);
+    return prompt;
   }
 
   #name(): string {

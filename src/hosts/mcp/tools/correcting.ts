@@ -1,16 +1,16 @@
 import * as z from "zod";
-import { correct } from "../../../agent/corrections/correct.js";
-import { isOut } from "../../../agent/corrections/recorded.js";
+import { isOut } from "../../../agent/findings/dialogue.js";
+import { fieldsOf } from "../../../agent/loose.js";
+import { ledgerCorrect as correcting, type LedgerTool, ledgerRuleWithGuards } from "../../../agent/tools.js";
 import type { Folder } from "../../../coding/folder.js";
-import { passOverLifted } from "../../../coding/project/lifting.js";
+import { tidyHeardRules } from "../../../coding/project/lifting.js";
 import { reviewIn } from "../../../coding/project/reviewing.js";
-import { speakerIn } from "../../../coding/project/speaker.js";
+import { noteRuling, speakerIn } from "../../../coding/project/speaker.js";
 import { WrittenFiles, workNamed } from "../../../coding/project/written.js";
 import { CodingSession } from "../../../coding/session.js";
 import { refuse } from "../../../core/model/errors.js";
 import * as field from "../../../core/model/fields.js";
 import { parse } from "../../../core/model/parse.js";
-import { quote } from "../../../core/model/wording.js";
 import type { Item, Ledger } from "../../../index.js";
 import { bounded } from "../bounded.js";
 import type { Tool } from "../tool.js";
@@ -26,40 +26,53 @@ export function filesWaiting(ledger: Ledger, folder: Folder): { rule: string; fi
   return entries.filter(({ files }) => files.length > 0);
 }
 
-const correction = z.strictObject({
-  was: z.string().describe("The rule's id, or the user's earlier words."),
-  now: z.string().describe("The user's later words, copied exactly."),
-});
+/** A tool that points at the words which the hooks have recorded. */
+function pointing({ name, description, schema, run }: LedgerTool): Tool {
+  return {
+    name,
+    description,
+    input: schema.strict(),
+    async run(args, { ledger, cursor, folder, person }) {
+      if (ledger.actor.authority === "tool") refuse("authority", "Pointing at the user's words takes agent authority.");
+      const names =
+        speakerIn(ledger) ??
+        refuse(
+          "invalid",
+          "No words of the user's are on record here, since no hook records them. Call record or revise instead.",
+        );
+      const [handles, { seq }] = [{ agent: ledger, user: person }, ledger];
+      const session = new CodingSession(handles, names, folder);
+      const isJudged = fieldsOf(session.prompts(1)[0]?.data).judged === true;
+      const { text, ruling, ...fallen } = await run({ session, isJudged }, parse(schema.strict(), args, name));
+      if (!ruling) return { seq: ledger.seq, next: text };
+      await noteRuling(ledger, ruling);
+      const { id, now, proposal } = ruling;
+      if (proposal) {
+        const next = `${text} They can answer with \`reliance approve ${proposal}\`. Go by their later words meanwhile.`;
+        return { seq: ledger.seq, id, now, proposal, next };
+      }
+      await tidyHeardRules(handles, folder);
+      cursor.show((item) => item.id === id || (item.retraction ?? item.provenance).seq > seq);
+      const files = filesWaiting(ledger, folder);
+      const isOpen = (each: string): boolean => isOut(ledger.get(each) as Item);
+      const [reopened, effects] = [fallen.reopened, fallen.effects].map((ids = []) =>
+        workNamed(ledger, ids.filter(isOpen)),
+      );
+      return bounded({
+        seq: ledger.seq,
+        id,
+        now,
+        reopened,
+        effects,
+        files,
+        next: `${text}${files.length > 0 ? ` ${ON_FILES}` : ""}`,
+      });
+    },
+  };
+}
 
-export const ledgerCorrect: Tool = {
-  name: "ledger_correct",
-  description:
-    'Call this at once when the user takes back or changes something that they said, as in "actually, use camelCase". It changes the rule to their own later words, and lists the files to look at again.',
-  input: correction,
-  async run(args, { ledger, cursor, folder, person }) {
-    const claim = parse(correction, args, "ledger_correct");
-    if (ledger.actor.authority === "tool") refuse("authority", "Pointing out a correction takes agent authority.");
-    const names =
-      speakerIn(ledger) ??
-      refuse("invalid", "No words of the user's are on record here, since no hook records them. Call revise instead.");
-    const { id, now, proposal, repair, message } = await correct(
-      new CodingSession(ledger, names, folder),
-      person,
-      claim,
-    );
-    if (proposal) {
-      const next = `${message} They can answer with \`reliance approve ${proposal}\`. Go by their later words meanwhile.`;
-      return { seq: ledger.seq, id, now, proposal, next };
-    }
-    await passOverLifted(ledger, folder);
-    cursor.show((item) => item.provenance.seq >= repair.seq || (item.retraction?.seq ?? 0) > repair.seq);
-    const files = filesWaiting(ledger, folder);
-    const isOpen = (each: string): boolean => isOut(ledger.get(each) as Item);
-    const [reopened, effects] = [repair.reopened, repair.effects].map((ids) => workNamed(ledger, ids.filter(isOpen)));
-    const next = `${quote(id)} now says ${quote(now)}.${files.length > 0 ? ` ${ON_FILES}` : ""}`;
-    return bounded({ seq: ledger.seq, id, now, reopened, effects, files, next });
-  },
-};
+export const ledgerCorrect = pointing(correcting);
+export const ledgerRule = pointing(ledgerRuleWithGuards);
 
 const review = z.strictObject({ rule: field.id, seen });
 

@@ -1,7 +1,7 @@
 // The blocks that a message's content is made of. No two APIs use one name for different things, so one reader serves all.
 
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
-import type { Ending, Place, Speaker } from "../../../agent/transcript.js";
+import type { Ending, Place, Speaker } from "../../../agent/steps.js";
 import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message, OUTPUT_OPENING, userSpeech } from "../../../coding/logs/speech.js";
 import { quote } from "../../../core/model/wording.js";

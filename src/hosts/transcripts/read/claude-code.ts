@@ -1,5 +1,5 @@
 import { fieldsOf, type Loose, stringOf } from "../../../agent/loose.js";
-import type { Message, Place, Result, Speaker } from "../../../agent/transcript.js";
+import type { Message, Place, Result, Speaker } from "../../../agent/steps.js";
 import { exited, unfinished } from "../../../coding/logs/endings.js";
 import { message, userSpeech } from "../../../coding/logs/speech.js";
 import { defined } from "../../../core/model/json.js";

@@ -2,7 +2,7 @@
 // those ended: that is in the events logged meanwhile, or in what the script printed.
 
 import { fieldsOf, type Loose, stringOf, textOf, tryJson } from "../../../agent/loose.js";
-import type { Call, Ending, Place } from "../../../agent/transcript.js";
+import type { Call, Ending, Place } from "../../../agent/steps.js";
 import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
 import { commandLineOf, type Execution } from "../../../coding/logs/executions.js";
 import { message } from "../../../coding/logs/speech.js";

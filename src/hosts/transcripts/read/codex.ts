@@ -1,5 +1,5 @@
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
-import type { Ending, Place } from "../../../agent/transcript.js";
+import type { Ending, Place } from "../../../agent/steps.js";
 import { executionIn } from "../../../coding/logs/executions.js";
 import { message, userSpeech } from "../../../coding/logs/speech.js";
 import { CodeMode } from "./code-mode.js";

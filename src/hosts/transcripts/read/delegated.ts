@@ -1,6 +1,7 @@
 import { fieldsOf, stringOf } from "../../../agent/loose.js";
-import type { Step, Transcript } from "../../../agent/transcript.js";
+import type { Step } from "../../../agent/steps.js";
 import { appendTo } from "../../../core/model/collections.js";
+import type { Transcript } from "../transcript.js";
 import { totalled } from "./parse.js";
 import type { DelegatedRun } from "./reading.js";
 

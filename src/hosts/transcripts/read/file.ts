@@ -1,10 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import type { Transcript } from "../../../agent/transcript.js";
 import { hasCode, messageOf, RelianceError } from "../../../core/model/errors.js";
 import { optionsOf } from "../../../core/model/parse.js";
 import { quote } from "../../../core/model/wording.js";
 import { asRecorded, canReread } from "../../../upgrade/transcripts/recorded.js";
+import type { Transcript } from "../transcript.js";
 import { withRuns } from "./delegated.js";
 import { readerFor } from "./formats.js";
 import { parseTranscript, type ReadOptions, transcriptIn } from "./parse.js";

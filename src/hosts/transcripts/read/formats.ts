@@ -1,5 +1,5 @@
 import { fieldsOf, type Loose, stringOf } from "../../../agent/loose.js";
-import type { Format } from "../../../agent/transcript.js";
+import type { Format } from "../transcript.js";
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";
 import { gemini } from "./gemini.js";

@@ -1,7 +1,7 @@
 // Gemini CLI writes a message again, whole, each time that it changes. Each part counts where it first appears.
 
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../agent/loose.js";
-import type { Ending, Place, Result } from "../../../agent/transcript.js";
+import type { Ending, Place, Result } from "../../../agent/steps.js";
 import { exited, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import { addIfNew } from "../../../core/model/collections.js";

@@ -1,5 +1,5 @@
 import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../agent/loose.js";
-import type { Place, Speaker } from "../../../agent/transcript.js";
+import type { Place, Speaker } from "../../../agent/steps.js";
 import { endingOf } from "../../../coding/logs/endings.js";
 import { quote } from "../../../core/model/wording.js";
 import { holdsResults, readBlock, toolCall } from "./blocks.js";

@@ -1,6 +1,6 @@
 // Hosts log results before their calls, or with no id. This leaves each after its call, under that call's id.
 
-import type { Call, Result } from "../../../agent/transcript.js";
+import type { Call, Result } from "../../../agent/steps.js";
 import { appendTo } from "../../../core/model/collections.js";
 import { miss, type Reading } from "./reading.js";
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { stringOf } from "../../../agent/loose.js";
-import { FORMATS, type Format, type Transcript, type Unread } from "../../../agent/transcript.js";
 import { groupBy } from "../../../core/model/collections.js";
 import { refuse } from "../../../core/model/errors.js";
 import { defined } from "../../../core/model/json.js";
 import { parse } from "../../../core/model/parse.js";
 import { firstFew, quote } from "../../../core/model/wording.js";
 import { canReread, recordedSteps } from "../../../upgrade/transcripts/recorded.js";
+import { FORMATS, type Format, type Transcript, type Unread } from "../transcript.js";
 import { type Contents, contentsOf, listIn } from "./entries.js";
 import { READERS, readerFor } from "./formats.js";
 import { paired } from "./pairing.js";

@@ -1,7 +1,8 @@
 // Codex's commands: the wrapping around what they print, and those that outlive the call that started them.
-import { exitCodeIn } from "../../../agent/calls/outcome.js";
+
 import { fieldsOf, textOf, tryJson } from "../../../agent/loose.js";
-import type { Call, Ending, Place, Result } from "../../../agent/transcript.js";
+import type { Call, Ending, Place, Result } from "../../../agent/steps.js";
+import { exitCodeIn } from "../../../coding/calls/outcome.js";
 import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
 import { result } from "./reading.js";
 

@@ -1,9 +1,10 @@
 // What every reader is given and gives back.
 
 import { inputOf, type Loose, stringOf } from "../../../agent/loose.js";
-import type { Call, Ending, Format, Place, Result, Speaker, Step, Transcript } from "../../../agent/transcript.js";
+import type { Call, Ending, Place, Result, Speaker, Step } from "../../../agent/steps.js";
 import { defined } from "../../../core/model/json.js";
 import { quote } from "../../../core/model/wording.js";
+import type { Format, Transcript } from "../transcript.js";
 
 /** One line, message or span of a file. */
 export interface Entry {

@@ -1,6 +1,6 @@
 // The items of OpenAI's Responses API, which Codex logs and the Agents SDK keeps under slightly different names.
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
-import type { Ending, Place } from "../../../agent/transcript.js";
+import type { Ending, Place } from "../../../agent/steps.js";
 import { endingOf, exited, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import { isMessage, readMessage } from "./messages.js";

@@ -2,8 +2,9 @@
 import { open, readdir, readFile } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../agent/loose.js";
-import type { Call, Step, Transcript } from "../../../agent/transcript.js";
+import type { Call, Step } from "../../../agent/steps.js";
 import { appendTo } from "../../../core/model/collections.js";
+import type { Transcript } from "../transcript.js";
 import { contentsOf } from "./entries.js";
 import type { DelegatedRun, ReadRun, RunFile } from "./reading.js";
 

@@ -1,6 +1,6 @@
 // SWE-agent and mini-swe-agent. Without a tool API, the command is in the reply and its output in the user's role.
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
-import type { Ending, Place } from "../../../agent/transcript.js";
+import type { Ending, Place } from "../../../agent/steps.js";
 import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import { attributedTo, call, type Entry, type Reader, type Reading, result } from "./reading.js";

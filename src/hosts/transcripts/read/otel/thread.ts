@@ -2,7 +2,7 @@
 // span of its own and in the next request. This tells each once.
 
 import { fieldsOf, inputOf } from "../../../../agent/loose.js";
-import type { Call, Place, Result, Speaker } from "../../../../agent/transcript.js";
+import type { Call, Place, Result, Speaker } from "../../../../agent/steps.js";
 import { endingOf } from "../../../../coding/logs/endings.js";
 import { sameJson } from "../../../../core/model/json.js";
 import { readMessage } from "../messages.js";

@@ -1,0 +1,125 @@
+// What a lookup returns, as it happens. A call and its result are one item, and a new answer replaces the last.
+import { levelOf, type Pin } from "../core/model/item.js";
+import type { Command, Item } from "../index.js";
+import { isBookkeeping } from "./action.js";
+import { isOut } from "./findings/dialogue.js";
+import { isAnswer, type LiveCall, type LiveSession, lookupOf, RECENT_ITEMS } from "./live.js";
+import { fieldsOf } from "./loose.js";
+import { isValue, numbered, type RunNames } from "./names.js";
+import type { StepRecord } from "./recorder.js";
+import type { Ending } from "./steps.js";
+import { valuesInText } from "./text/values.js";
+
+type RunSession = LiveSession<RunNames>;
+
+function observation(session: RunSession, id: string, call: LiveCall, ending: Ending): StepRecord {
+  const asked = session.describe(id, call);
+  const item = session.recorder().resultOf(id, call, ending);
+  const reliesOn = [...asked.reliesOn, ...(call.handoffs ?? [])];
+  const data = { ...item.data, input: asked.input ?? asked.data.input };
+  // Outside a conversation, the judge reads only what effects return.
+  const unread = session.names.conversation === undefined ? undefined : item.unread;
+  return { ...item, data, reliesOn, unread, underRules: asked.underRules, scope: session.scope };
+}
+
+/** The same answer again. The tool has just said it, whatever became of the reasons for asking the first time. */
+async function repeat({ ledger }: RunSession, { id, status, authority }: Item, call: LiveCall): Promise<string> {
+  const isOpen = status === "reopened" || ledger.why(id)[0].review !== undefined;
+  const grounds = status === "reopened" ? { reliesOn: call.handoffs ?? [] } : {};
+  if (isOpen && authority === "tool")
+    await ledger.revise(id, { ...grounds, underRules: true, authority, seen: call.seen });
+  return id;
+}
+
+/**
+ * Whether the session's own effects account for a new answer, as a booking does for fewer seats. With no judge to say,
+ * they do unless some work has a value in whose place the answer now has another.
+ */
+function isOwnDoing(session: RunSession, old: Item, now: string): boolean {
+  const work = session.ledger
+    .items({ session: session.name, after: old.id })
+    .filter((item) => item.underRules !== undefined);
+  if (session.options.isJudged || !work.some(({ phase }) => phase === "done")) return false;
+  const keysOf = (text: string): string[] => valuesInText(text, true).map(({ keys }) => keys[0]);
+  const [before, after] = [keysOf(old.text), keysOf(now)];
+  const lost = after.some((key) => !before.includes(key)) ? before.filter((key) => !after.includes(key)) : [];
+  return !work.some(({ text, input }) =>
+    keysOf(`${text} ${JSON.stringify(input ?? "")}`).some((key) => lost.includes(key)),
+  );
+}
+
+/** Work was right on the answer that it had, so a newer one alone reopens nothing. It is listed instead. */
+function carriedOver({ ledger }: RunSession, old: Item, id: string): Command[] {
+  const inferred = { rule: "answer", evidence: "it was made on an earlier answer to this lookup" };
+  return ledger
+    .dependents(old.id)
+    .map((each) => ledger.get(each) as Item)
+    .filter((each) => each.underRules !== undefined && each.authority !== "user" && !isOut(each))
+    .map((each) => ({ op: "infer", id: each.id, drop: [old.id], add: [{ id, version: 1, inferred }] }));
+}
+
+/** The latest answer to a lookup, and the id for its next. */
+function answersTo(
+  session: RunSession,
+  call: LiveCall,
+  { text, outcome }: Ending,
+  lookup: string,
+): [Item | undefined, string] {
+  const { ledger, names } = session;
+  if (names.conversation !== undefined && outcome === "done") {
+    const answers = numbered(ledger, (number) => names.answer(call.name, call.input, number));
+    return [answers.at(-1), names.answer(call.name, call.input, answers.length + 1)];
+  }
+  const idOf = (number: number): string => names.result(call.name, call.input, text, outcome === "failed", number);
+  const alike = numbered(ledger, idOf);
+  const isEarlier = (item: Item): boolean => isAnswer(item) && lookupOf(item) === lookup && !fieldsOf(item.data).failed;
+  const latest = outcome === "done" ? session.items(RECENT_ITEMS).findLast(isEarlier) : undefined;
+  return [latest ?? alike.at(-1), idOf(alike.length + 1)];
+}
+
+/** Records what a call that changes nothing returned, and gives the item's id. */
+export async function recordAnswer(session: RunSession, call: LiveCall, ending: Ending): Promise<string> {
+  const { ledger } = session;
+  const draft = observation(session, "answer", call, ending);
+  const [last, id] = answersTo(session, call, ending, lookupOf(draft));
+  const isSame = last?.text === draft.text && fieldsOf(last.data).digest === draft.data.digest;
+  // A tool can bring back an answer that the agent had dropped, and not one that a person has ruled out.
+  const wasDropped = last?.retraction?.actor.authority === "agent";
+  // In a chat, what was made of a reopened answer must stay reopened.
+  const isSpent = last?.status === "reopened" && session.names.conversation !== undefined && ending.outcome === "done";
+  if (last && (isSame || last.redacted) && !wasDropped && !isSpent) return repeat(session, last, call);
+
+  const isHeld = last !== undefined && levelOf(last.status) > 0;
+  // A correction that has been proposed must still reach what was made of this lookup.
+  const kept = isHeld ? (last.supports.flat().filter((pin) => isValue(pin.id)) as Required<Pin>[]) : [];
+  const isSpentToo = (item: Item): boolean =>
+    item.status === "reopened" && item.authority === "tool" && fieldsOf(item.data).tool === call.name;
+  const spent = ending.outcome === "done" ? session.items(RECENT_ITEMS).filter(isSpentToo) : [];
+  // What the user has ruled on is not a tool's to put out.
+  const replaced = isHeld && last.authority === "tool" && ending.outcome === "done" ? [last] : [];
+  const supersedes = [...replaced, ...spent].map((item) => item.id);
+  const quiet = [...spent, ...replaced.filter((old) => isBookkeeping(call) || isOwnDoing(session, old, draft.text))];
+  const reliesOn = [...draft.reliesOn, ...kept].filter((member) => !supersedes.includes(member.id));
+  await ledger.apply(
+    [
+      { ...draft, id, reliesOn, supersedes },
+      ...replaced.flatMap((old) => carriedOver(session, old, id)),
+      ...quiet.map((old) => session.passingOver(old.id)),
+    ],
+    { seen: call.seen },
+  );
+  return id;
+}
+
+/** What a correction reopened is of no more use once all that was made of it has been undone. */
+export async function tidyAfter(session: RunSession, undone: Item): Promise<void> {
+  const { ledger } = session;
+  const spent = undone.supports
+    .flat()
+    .map(({ id }) => ledger.get(id) as Item)
+    .filter((item) => item.status === "reopened" && item.authority === "tool" && session.owns(item))
+    .filter(({ id }) => !ledger.dependents(id).some((each) => ledger.get(each)?.stale));
+  const reason = "What was made of it has been undone";
+  if (spent.length > 0)
+    await ledger.apply(spent.flatMap(({ id }) => [{ op: "retract", id, reason }, session.passingOver(id)]));
+}

@@ -1,0 +1,187 @@
+// The tools that a model gets in a chat: those that point at the user's words, and those that clear its own work.
+import * as z from "zod";
+import { refuse } from "../core/model/errors.js";
+import { JUDGED, levelOf } from "../core/model/item.js";
+import { meets } from "../core/model/scope.js";
+import { firstFew, literal, quote } from "../core/model/wording.js";
+import type { Command, Item, Ledger } from "../index.js";
+import { callIn } from "./action.js";
+import { tidyAfter } from "./answers.js";
+import type { Conversation } from "./conversation.js";
+import { isOut } from "./findings/dialogue.js";
+import { excerpt } from "./text/excerpt.js";
+import { asWritten } from "./text/wording.js";
+import { type LedgerTool, ledgerCorrect, ledgerRule, type ToolContext, tool } from "./tools.js";
+import { hasUndone, mayUndo, undoneBy } from "./undo.js";
+
+type Chat = ToolContext<Conversation>;
+
+const MOST_EXPLAINED = 12;
+const LONGEST_TEXT = 300;
+
+const firstSeq = (ledger: Ledger, { id }: Item): number => ledger.versions(id)[0].provenance.seq;
+
+function visible({ session }: Chat, id: string): Item {
+  const item = session.ledger.get(id);
+  return item && meets(item.scope, session.scope)
+    ? item
+    : refuse("invalid", `There is no item ${quote(id)} in this conversation.`);
+}
+
+function own(chat: Chat, id: string): Item {
+  const item = visible(chat, id);
+  return chat.session.owns(item) && item.authority !== "user"
+    ? item
+    : refuse("invalid", `${quote(id)} is not your own work.`);
+}
+
+/** A rule, words of the user's, or an answer that has been replaced. The model names one to deal with all its work. */
+const isChange = ({ kind, underRules, status }: Item): boolean =>
+  kind === "instruction" || (kind === "observation" && (underRules === undefined || status === "superseded"));
+
+function explain(chat: Chat, id: string): string {
+  const { ledger, scope } = chat.session;
+  const entries = ledger.why(visible(chat, id).id).slice(0, MOST_EXPLAINED);
+  const lines = entries
+    .filter((entry) => meets(entry.scope, scope))
+    .map(({ id, text, status, phase, stale, review }) => {
+      const grounds = (ledger.grounds(id)[0] ?? []).map(({ id, state, inferred }) => {
+        const notes = [inferred?.evidence, state === "changed" && "it has changed since"].filter(Boolean);
+        return `\n  ${state === "added" ? "goes against" : "relies on"} ${literal(id)}${notes.length > 0 ? `: ${notes.join("; ")}` : ""}`;
+      });
+      const listed = review ? `\n  was made before ${firstFew(review)} changed, and has not been checked` : "";
+      return `${literal(id)} is ${stale ? "stale" : (phase ?? status)}: ${literal(excerpt(text, LONGEST_TEXT))}${grounds.join("")}${listed}`;
+    });
+  return lines.join("\n");
+}
+
+/** The model vouches for the work as things now are, so it leaves behind the grounds that have fallen. */
+function reaffirmation({ ledger }: Conversation, item: Item, reason: string): Command {
+  const holding = item.supports[0]?.filter(
+    ({ id, inferred }) => inferred?.rule !== JUDGED && levelOf((ledger.get(id) as Item).status) > 0,
+  );
+  const reliesOn = [
+    ...(holding ?? []).map(({ id, inferred }) => ({ id, inferred })),
+    ...(item.selections ?? []).filter((each) => "all" in each),
+  ];
+  return { op: "reaffirm", id: item.id, reliesOn, reason, authority: item.authority };
+}
+
+async function reaffirm(chat: Chat, id: string, reason: string): Promise<string> {
+  const { session, seen } = chat;
+  const { ledger } = session;
+  if (!isChange(visible(chat, id))) {
+    await ledger.apply([reaffirmation(session, own(chat, id), reason)], { seen });
+    return `Reaffirmed ${quote(id)}.`;
+  }
+  const listed = ledger
+    .behind({ session: session.name })
+    .flatMap((work) =>
+      work.changes.some((change) => change.id === id) && !isOut(ledger.get(work.id) as Item) ? work.id : [],
+    );
+  if (listed.length === 0) return `Nothing is waiting to be looked at under ${quote(id)}.`;
+  // The model may have brought the change about itself, since its brief.
+  const isOwn = ledger.get(id)?.session === session.name;
+  await ledger.apply([{ ...session.passingOver(id), reason }], { seen: isOwn ? undefined : seen });
+  return `Reaffirmed ${firstFew(listed)}.`;
+}
+
+/** When the user or anyone else first took away one of an effect's grounds. A correction dates from its message. */
+function outdatedAt(ledger: Ledger, effect: Item): number {
+  const moments = ledger.why(effect.id).flatMap(({ because }) =>
+    because.flat().flatMap(({ id, state }) => {
+      const ground = ledger.get(id) as Item;
+      const change =
+        ground.retraction ?? ground.disputes?.[0] ?? ((state === "changed" || state === "added") && ground.provenance);
+      return change ? (ledger.get(change.source ?? "")?.provenance ?? change).seq : [];
+    }),
+  );
+  return Math.max(firstSeq(ledger, effect), moments.length > 0 ? moments.reduce((a, b) => Math.min(a, b)) : 0);
+}
+
+/** Saying that something was undone does not undo it, so `reason` must name a call whose result shows that it did. */
+async function isUndone({ session, undoOf, hearing }: Chat, effect: Item, reason: string): Promise<boolean> {
+  const { ledger } = session;
+  const [since, tool] = [outdatedAt(ledger, effect), callIn(effect).name];
+  const effects = ledger.items({ kind: "effect", session: session.name });
+  const alike = effects.filter((each) => callIn(each).name === tool);
+  const undoing = effects.findLast((later) => {
+    if (later.phase !== "done" || later.compensates !== undefined || firstSeq(ledger, later) <= since) return false;
+    const call = callIn(later);
+    return (
+      call.name !== tool &&
+      [later.id, call.name].some((name) => asWritten(name, reason)) &&
+      mayUndo(call, effect, undoOf?.(tool)) &&
+      (undoneBy(call.input, alike) ?? effect).id === effect.id
+    );
+  });
+  return undoing !== undefined && hasUndone(effect, callIn(undoing), undoing.result, hearing);
+}
+
+async function withdrawWork(chat: Chat, id: string, reason: string): Promise<string> {
+  const { session } = chat;
+  const { ledger } = session;
+  const item = visible(chat, id);
+  const isOpen = (work: Item): boolean => work.status === "reopened" || ledger.why(work.id)[0].review !== undefined;
+  if (!isChange(item) && !isOpen(own(chat, id)))
+    refuse("invalid", `${quote(id)} is ${item.status}. Only reopened or listed work can be withdrawn.`);
+  const behind = new Set(
+    ledger
+      .behind({ session: session.name })
+      .flatMap((each) => (each.changes.some((change) => change.id === id) ? each.id : [])),
+  );
+  const work = isChange(item)
+    ? ledger
+        .items({ session: session.name, status: "reopened" })
+        .filter(
+          (each) =>
+            each.authority !== "user" && (behind.has(each.id) || ledger.why(each.id).some((cause) => cause.id === id)),
+        )
+    : [item];
+  if (work.length === 0) return `Nothing is reopened because of ${quote(id)}.`;
+  const passing = work.flatMap(({ id, kind }) => (kind === "observation" ? session.passingOver(id) : []));
+  await ledger.apply([...work.map(({ id }): Command => ({ op: "retract", id, reason })), ...passing]);
+  return `Withdrew ${firstFew(work.map(({ id }) => id))}.`;
+}
+
+async function withdraw(chat: Chat, id: string, reason: string): Promise<string> {
+  if (visible(chat, id).kind !== "effect") return withdrawWork(chat, id, reason);
+  const item = own(chat, id);
+  if (!item.stale && !chat.session.ledger.why(id)[0].review) refuse("invalid", `${quote(id)} is not stale.`);
+  if (!(await isUndone(chat, item, reason))) {
+    const undo = chat.undoOf?.(callIn(item).name) ?? "one of your tools";
+    const otherwise = "If no result shows it undone, tell the user, and call ledger_reaffirm once they accept it.";
+    refuse(
+      "invalid",
+      `${quote(id)} has happened. Undo it with ${undo} first, and name that tool in the reason. ${otherwise}`,
+    );
+  }
+  await chat.session.ledger.settle(id, { phase: "compensated", reason });
+  await tidyAfter(chat.session, item);
+  return `${quote(id)} is now on record as undone.`;
+}
+
+const id = z.string().describe("An id from the brief");
+
+export const CHAT_TOOLS: readonly LedgerTool<Conversation>[] = [
+  ledgerCorrect,
+  ledgerRule,
+  tool(
+    "ledger_why",
+    "Says what an item relies on, and what has changed.",
+    z.object({ id }),
+    async (chat: Chat, input) => ({ text: explain(chat, input.id) }),
+  ),
+  tool(
+    "ledger_reaffirm",
+    "Keeps reopened, stale or listed work that is still right. Given a change, it keeps all that is listed for it.",
+    z.object({ id, reason: z.string().describe("Why it is still right") }),
+    async (chat: Chat, input) => ({ text: await reaffirm(chat, input.id, input.reason) }),
+  ),
+  tool(
+    "ledger_withdraw",
+    "Drops work that you have redone or told the user is out of date, or notes that you have undone an action. Given a change, it drops all that it reopened. It changes nothing outside.",
+    z.object({ id, reason: z.string().describe("Why. For an action, name the tool with which you undid it") }),
+    async (chat: Chat, input) => ({ text: await withdraw(chat, input.id, input.reason) }),
+  ),
+];

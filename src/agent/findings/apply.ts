@@ -1,0 +1,124 @@
+import { quote } from "../../core/model/wording.js";
+import type { Command, Item } from "../../index.js";
+import type { Session } from "../session.js";
+import { asWritten } from "../text/wording.js";
+import { type Dialogue, dialogueOf, type Line, type Statement } from "./dialogue.js";
+import { pinTo } from "./evidence.js";
+import { type ChangeFinding, type Finder, type Finding, type Ruling, reject } from "./finding.js";
+import { bare, isSame } from "./quotation.js";
+import { checkRule, checkRuleChange, isHeardProposal } from "./rules.js";
+import { checkValueChange, valueMeant } from "./values.js";
+
+function ruleMeant(finding: ChangeFinding, dialogue: Dialogue): Statement | undefined {
+  const { was, now, nowIn } = finding;
+  const { rules } = dialogue;
+  const named = rules.find(({ id }) => id === was);
+  // The judge and the plain reader say which line they mean. The agent's model gives only words.
+  if (named || nowIn) return named;
+  const whole = rules.findLast(({ text }) => isSame(text, was));
+  if (whole || valueMeant(finding, dialogue)) return whole;
+  // The correcting sentence may have been heard as a rule itself, and may repeat the old words.
+  const holding = rules.filter(({ text }) => asWritten(bare(was), text) && !asWritten(bare(now), text));
+  if (new Set(holding.map(({ text }) => text)).size > 1) {
+    reject(
+      `${quote(was)} is in several rules: ${holding.map(({ id }) => quote(id)).join(", ")}. Give one id as \`was\`.`,
+    );
+  }
+  return (
+    holding[0] ??
+    rules.findLast(
+      ({ text, earlier }) => earlier.length > 0 && [text, ...earlier].some((each) => asWritten(bare(was), each)),
+    )
+  );
+}
+
+/** The one check of a finding. It touches no ledger, and throws `invalid` if the user said no such thing. */
+export function check(finding: Finding, dialogue: Dialogue, finder: Finder): Ruling {
+  if (finding.type === "rule") return checkRule(finding, dialogue, finder);
+  if (finding.type === "doubt") {
+    const { in: line, reason } = finding;
+    const error = `Its result was read as leaving that in doubt: ${quote(reason)}`;
+    return {
+      does: "doubts",
+      id: line.id,
+      now: reason,
+      commands: [{ op: "settle", id: line.id, phase: "in-doubt", error }],
+    };
+  }
+  const rule = ruleMeant(finding, dialogue);
+  return rule
+    ? checkRuleChange(rule, finding, dialogue, finder)
+    : checkValueChange({ ...finding, was: bare(finding.was) }, dialogue, finder);
+}
+
+/** An effect made of a lookup's answer gets the edge too, since asking again can bring that answer back. */
+function reachingEffects({ ledger, name }: Session, commands: readonly Command[]): Command[] {
+  return commands.flatMap((command) => {
+    if (command.op !== "infer" || ledger.get(command.id)?.kind === "effect") return [];
+    const reached = new Set([command.id]);
+    for (const id of reached) {
+      if (ledger.get(id)?.kind !== "effect") for (const dependent of ledger.dependents(id)) reached.add(dependent);
+    }
+    const effects = [...reached]
+      .map((id) => ledger.get(id) as Item)
+      .filter(({ kind, session }) => kind === "effect" && session === name);
+    return effects.map(({ id }) => ({ ...command, id }));
+  });
+}
+
+/** What a correction has overtaken: guesses at it, and its sentence as a rule of its own. */
+function overtaken({ ledger }: Session, { rules, values }: Dialogue, { id, now, commands }: Ruling): Command[] {
+  const reached = new Set(commands.flatMap((command) => (command.op === "infer" ? command.id : [])));
+  const isCovered = (value: Statement): boolean => ledger.dependents(value.id).every((each) => reached.has(each));
+  const guesses = [
+    ...rules.filter((rule) => rule.id === id),
+    ...values.filter((value) => value.id === id || isCovered(value)),
+  ];
+  const twins = rules.filter((rule) => rule.id !== id && rule.text === now && !rule.isFormal && rule.version === 1);
+  const reason = `${quote(id)} has been corrected`;
+  return [
+    ...guesses
+      .flatMap(({ proposals = [] }) => proposals.filter(isHeardProposal))
+      .map((each): Command => ({ op: "decline", id: each, reason })),
+    ...(rules.some((rule) => rule.id === id) ? twins : []).flatMap((twin): Command[] => [
+      ...ledger.dependents(twin.id).map((each): Command => ({ op: "infer", id: each, drop: [twin.id] })),
+      { op: "retract", id: twin.id, reason },
+    ]),
+  ];
+}
+
+/** Checks a finding against a session's lines, and writes it. Doing that again adds nothing. */
+export async function apply(
+  session: Session,
+  finding: Finding,
+  finder: Finder,
+  lines: readonly Line[],
+): Promise<Ruling> {
+  const dialogue = dialogueOf(session, lines);
+  const ruling = check(finding, dialogue, finder);
+  const { id, does, commands } = ruling;
+  const old = session.ledger.get(id);
+  // What the person has dropped or changed since stays so.
+  const isMade = old && commands.some((command) => command.op === "record");
+  if (isMade && (old.version > 1 || does !== "revises")) return { ...ruling, commands: [] };
+  if (commands.length === 0) return ruling;
+  const record = commands.find((command) => command.op === "record");
+  const value =
+    does === "revises" && !dialogue.rules.some((rule) => rule.id === id)
+      ? (old ?? { id, version: 1, text: record?.text ?? "" })
+      : undefined;
+  const unseen = value
+    ? session.mayRestOn(session.ledger.get(id) ? session.ledger.versions(id)[0].text : value.text)
+    : [];
+  const later = value && {
+    ...pinTo(value),
+    inferred: { rule: "value", evidence: "it was written after the user said this" },
+  };
+  await session.write([
+    ...(does === "revises" || does === "lifts" ? overtaken(session, dialogue, ruling) : []),
+    ...commands.flatMap((command) => (command === record && old ? [] : session.placed(command, finding))),
+    ...reachingEffects(session, commands),
+    ...unseen.map(({ id }): Command => ({ op: "infer", id, add: later ? [later] : [] })),
+  ]);
+  return ruling;
+}

@@ -1,0 +1,101 @@
+import { isWithdrawn } from "../../core/model/item.js";
+import type { Scope } from "../../core/model/scope.js";
+import type { Item, Ledger } from "../../index.js";
+import { callIn, type ToolCall } from "../action.js";
+import { fieldsOf, textOf } from "../loose.js";
+import { isValue } from "../names.js";
+import type { Session } from "../session.js";
+
+/** A message of the user's, a reply, or a call with its result. `order` grows through a session. */
+export interface Line {
+  readonly id: string;
+  readonly order: number;
+  readonly role: "user" | "reply" | "call";
+  /** What was said, or what the call returned. */
+  readonly text: string;
+  readonly call?: ToolCall;
+  readonly isEffect?: boolean;
+  /** The item that holds its text, while no model has read that. */
+  readonly unread?: string;
+  /** A correction has reached it, or has been proposed to. */
+  readonly isQuestioned?: boolean;
+}
+
+/** A rule, or words for a value that have got an item of their own. */
+export interface Statement extends Pick<Item, "id" | "text" | "version" | "proposals"> {
+  /** That of the message which gave it its wording, or -1. */
+  readonly order: number;
+  /** What it said until then. */
+  readonly earlier: readonly string[];
+  /** It was not heard in this session, so only the user changes it. */
+  readonly isFormal?: boolean;
+}
+
+/** What a finding is checked against, each oldest first. */
+export interface Dialogue {
+  readonly session: string;
+  readonly scope?: Scope;
+  readonly lines: readonly Line[];
+  readonly rules: readonly Statement[];
+  readonly values: readonly Statement[];
+}
+
+export const isOut = ({ status, stale }: Item): boolean => status === "reopened" || stale === true;
+
+/** An item, or the command that is to record it. */
+type Recorded = Pick<Item, "id" | "kind" | "text"> & {
+  data?: unknown;
+  input?: unknown;
+  result?: unknown;
+  unread?: boolean;
+};
+
+export function lineOf(item: Recorded, order: number): Line | undefined {
+  const { id, kind, text, result } = item;
+  const { speaker, tool } = fieldsOf(item.data);
+  const unread = item.unread ? id : undefined;
+  if (speaker === "user" || speaker === "agent")
+    return { id, order, role: speaker === "user" ? "user" : "reply", text, unread };
+  if (kind !== "effect" && tool === undefined) return undefined;
+  const returned = kind === "observation" ? text : textOf(result);
+  return { id, order, role: "call", text: returned, call: callIn(item), isEffect: kind === "effect", unread };
+}
+
+/** A session as the ledger has it, or the latest so many of its items. */
+export function linesOf(session: Session, limit?: number): Line[] {
+  const lines = new Map<string, Line>();
+  for (const [order, item] of session.items(limit).entries()) {
+    const pins = item.supports.flat();
+    const line = isWithdrawn(item.status) || item.redacted ? undefined : lineOf(item, order);
+    // A transcript has a result apart from its call.
+    const call = lines.get(pins.find(({ inferred }) => inferred?.rule === "result")?.id ?? "");
+    if (line && call) lines.set(call.id, { ...call, text: line.text, unread: line.unread });
+    else if (line) {
+      const isQuestioned = isOut(item) || pins.some(({ id }) => isValue(id) && session.ledger.get(id)?.proposals);
+      lines.set(item.id, { ...line, isQuestioned });
+    }
+  }
+  return [...lines.values()];
+}
+
+/** The items for the values of these messages that have been corrected, or are proposed to be. */
+export function valuesOf(ledger: Ledger, messages: readonly Pick<Item, "id">[]): Item[] {
+  const ids = new Set(messages.flatMap(({ id }) => ledger.dependents(id).filter(isValue)));
+  return [...ids].map((id) => ledger.get(id) as Item).filter(({ status }) => !isWithdrawn(status));
+}
+
+export function dialogueOf(session: Session, lines: readonly Line[]): Dialogue {
+  const { ledger, name, scope } = session;
+  const messages = lines.filter(({ role }) => role === "user");
+  const orders = new Map(messages.map(({ id, order }) => [id, order]));
+  const statementOf = (item: Item): Statement => {
+    const { id, kind, text, version, proposals, supports, heard } = item;
+    const said = supports.flat().find(({ inferred }) => inferred?.rule === "sentence" || inferred?.rule === "words");
+    const earlier = version > 1 ? ledger.versions(id).flatMap((each) => (each.text === text ? [] : each.text)) : [];
+    const isFormal = kind === "instruction" && !(heard && item.session === name);
+    const order = orders.get(said?.id ?? item.provenance.source ?? "") ?? -1;
+    return { id, text, version, proposals, earlier, isFormal, order };
+  };
+  const [rules, values] = [session.rules(), valuesOf(ledger, messages)].map((items) => items.map(statementOf));
+  return { session: name, scope, lines, rules, values };
+}

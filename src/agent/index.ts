@@ -1,0 +1,48 @@
+import * as z from "zod";
+import { callable } from "../core/model/fields.js";
+import { parse } from "../core/model/parse.js";
+import { isEverywhere } from "../core/model/scope.js";
+import type { Ledger } from "../index.js";
+import { Hearing, type Judge } from "./judge/judge.js";
+import { Reader } from "./reader.js";
+import { handlesOf, Session } from "./session.js";
+
+export type { Judge };
+
+/** Who is to look. */
+export interface TriageOptions {
+  readonly judge: Judge;
+}
+
+/** What came of a triage. Lists of strings hold ids. */
+export interface Triage {
+  /** Work that the judge found a change to touch. It is now reopened or stale. */
+  readonly affected: readonly string[];
+  readonly cleared: readonly string[];
+  /** What is still listed or unread. */
+  readonly left: readonly string[];
+  /** Where the judge failed. */
+  readonly notes: readonly string[];
+}
+
+const triageOptions = z.strictObject({ judge: callable<Judge>() });
+
+/** Has a judge read all that is unread in a ledger, and look at all the work on its review list. */
+export async function triage(ledger: Ledger, options: TriageOptions): Promise<Triage> {
+  const hearing = new Hearing(parse(triageOptions, options, "the options").judge);
+  const handles = handlesOf(ledger);
+  await ledger.sync();
+  const [affected, cleared] = [[] as string[], [] as string[]];
+  for (const name of [...ledger.sessions(), ""]) {
+    const first = name ? ledger.items({ session: name, limit: 1 })[0] : undefined;
+    const reader = new Reader(
+      new Session(handles, name, first && !isEverywhere(first.scope) ? first.scope : undefined),
+      hearing,
+    );
+    await reader.catchUp();
+    affected.push(...reader.triaged.affected);
+    cleared.push(...reader.triaged.cleared);
+  }
+  const { review, unread } = ledger.status();
+  return { affected, cleared, left: [...review.map(({ id }) => id), ...unread], notes: hearing.notes };
+}

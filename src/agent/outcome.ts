@@ -1,0 +1,88 @@
+// What the structure of a tool's result says of how it went. Its prose is the judge's to read.
+import type { Json } from "../core/model/json.js";
+import type { ToolCall } from "./action.js";
+import { fieldsOf, jsonOf, type Loose, listOf, stringOf, textOf, tryJson } from "./loose.js";
+import { leavesOf } from "./text/values.js";
+import { wordsOf } from "./text/words.js";
+
+/** `failed` lets a call be made again, so it is only for one that surely did nothing. */
+export type Outcome = "done" | "failed" | "in-doubt";
+
+const ERROR_OPENING =
+  /^\s{0,20}(?:(?:[A-Z]\w{0,40})?(?:Error|Exception)(?::| [a-z]|\s*$)|error:|ERROR\b|fatal:|Failed\b|Traceback \(|<tool_use_error>|An error occurred)/;
+const FAILED_STATUS = /^(?:error|errored|failed|failure|declined|denied|rejected|refused|time ?d?_?out)$/;
+const DONE_STATUS = /^(?:ok|success|succeeded)$/;
+/** The request may have arrived before any of these. */
+export const CUT_OFF =
+  /timed?[ _]?out|interrupted|connection (?:reset|closed)|ECONNRESET|hung up|hang up|broken pipe|\b50[0234]\b/i;
+/** A number that nothing marks as an HTTP status. */
+const AMOUNT =
+  /(?<!(?:^|http|status|code|error|returned|with)\W{0,4})\b50\d\b(?! (?:internal|bad|service|gateway|server))/gi;
+/** A field that names something which the call may have made, as in `{ bookingId: 7, error: "No mail was sent" }`. */
+const PRODUCT =
+  /^(?!request|trace|correlation|error)(?:id|ref|.*(?:_id|Id|ID)|.*(?:[Rr]eference|[Rr]eceipt|[Cc]onfirmation).*)$/;
+
+export const fieldsIn = (text: string): Loose => fieldsOf(/^\s{0,20}\{/.test(text) && tryJson(text));
+
+/** Whether a result begins like an error, or flags one. The ids of ingested results depend on this, so it stays as it is. */
+export function flagsError(text: string, { error, isError, success, ok, status } = fieldsIn(text)): boolean {
+  const isFlagged = Boolean(error) || isError === true || success === false || ok === false || status === "error";
+  return isFlagged || ERROR_OPENING.test(text.slice(0, 200));
+}
+
+/** Whether a tool's error leaves open that its request arrived. */
+export const wasCutOff = (text: string): boolean => CUT_OFF.test(text.slice(0, 400).replace(AMOUNT, ""));
+
+/** Whether a word says that a tool did what its name says, as "cancelled" does of `cancel_booking`. */
+function namesDeedOf(tool: string, word: string): boolean {
+  return word.endsWith("ed") && wordsOf(tool).some((verb) => verb.length > 3 && word.startsWith(verb.slice(0, -1)));
+}
+
+function httpCodeIn(text: string, { status, statusCode, status_code }: Loose): number | undefined {
+  const given = [status, statusCode, status_code, /^HTTP\S{0,4} (\d{3})\b/.exec(text)?.[1]].map(textOf);
+  return Number(given.find((code) => /^[2-5]\d\d$/.test(code))) || undefined;
+}
+
+/** What a result's structure says, if anything. */
+export function outcomeOf({ name, input }: ToolCall, result: unknown): Outcome | undefined {
+  const text = textOf(jsonOf(result));
+  const fields = fieldsIn(text);
+  if (fields.isError === true || fields.is_error === true) return "in-doubt";
+  if (fields.ok === true || fields.success === true) return "done";
+  const [code = 0, status] = [httpCodeIn(text, fields), stringOf(fields.status).toLowerCase()];
+  // `reject_claim` is meant to end in "rejected".
+  const isAskedFor = namesDeedOf(name, status) || leavesOf(input).some(([, leaf]) => leaf.toLowerCase() === status);
+  const hasErrors = listOf(fields.errors).length > 0;
+  if (!flagsError(text, fields) && !hasErrors && code < 400 && (isAskedFor || !FAILED_STATUS.test(status))) {
+    return DONE_STATUS.test(status) ? "done" : undefined;
+  }
+  const hasProduct = Object.entries(fields).some(([key, value]) => value && PRODUCT.test(key));
+  const isPartial = hasProduct || (hasErrors && Object.values(fieldsOf(fields.data)).some(Boolean));
+  return isPartial || code >= 500 || code === 408 || wasCutOff(text) ? "in-doubt" : "failed";
+}
+
+const parsed = (result: unknown): Json => jsonOf(typeof result === "string" ? (tryJson(result) ?? result) : result);
+
+/** Whether a result has words in it, and not only references and numbers. */
+export function isProse(result: unknown): boolean {
+  const isWord = (token: string): boolean => /\p{L}/u.test(token) && !/^[!-~]*\d[!-~]*$/.test(token);
+  return leavesOf(parsed(result)).some(([, leaf]) => leaf.slice(0, 2000).split(/\s+/).some(isWord));
+}
+
+/** Whether the result of an undoing shows that it worked, or that it did not. A booking is called undone only on the first. */
+export function showsUndone(call: ToolCall, result: unknown): boolean | undefined {
+  const [outcome, value] = [outcomeOf(call, result), parsed(result)];
+  if ((outcome && outcome !== "done") || value === false) return false;
+  const fields = Object.entries({ ...fieldsOf(value), ...fieldsOf(fieldsOf(value).data) });
+  // `ok: true` may speak only of the request, and to `cancel`, `refunded: false` is no refusal.
+  const flags = fields.filter(
+    ([key, flag]) => typeof flag !== "string" && wordsOf(key).some((word) => namesDeedOf(call.name, word)),
+  );
+  if (flags.length > 0) return flags.every(([, flag]) => Boolean(flag));
+  // A function that returns nothing reports its failures by throwing.
+  if (outcome === "done" || value === null || value === true || value === "") return true;
+  const words = stringOf(fieldsOf(value).status ?? value)
+    .split(/\s+/)
+    .filter((token) => !/\d/.test(token));
+  return words.length === 1 && namesDeedOf(call.name, wordsOf(words[0]).join(" ")) ? true : undefined;
+}

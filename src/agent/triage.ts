@@ -1,0 +1,209 @@
+// The judge looks at each entry of the review list, oldest first, with what it has already found affected.
+import { hasCode } from "../core/model/errors.js";
+import { JUDGED } from "../core/model/item.js";
+import type { Behind, Command, Item } from "../index.js";
+import { isOut, type Line, linesOf } from "./findings/dialogue.js";
+import { type Hearing, LONGEST_PROMPT } from "./judge/judge.js";
+import { fitting, shown, sizeOf } from "./judge/record.js";
+import { type Affected, type Change, changeLines, type Entry, entriesOf, reviewQuestion } from "./judge/review.js";
+import type { Session } from "./session.js";
+
+/** The ids of the work that a judge has looked at. */
+export interface Triaged {
+  readonly affected: string[];
+  readonly cleared: string[];
+}
+
+const MOST_CHANGES = 6;
+const ROOM_FOR_AFFECTED = 4000;
+const ROOM_FOR_TASK = 1500;
+
+const membersOf = ({ supports, selections = [] }: Item) => [
+  ...supports.flat(),
+  ...selections.flatMap((each) => ("unless" in each ? { id: each.unless, inferred: each.inferred } : [])),
+];
+
+/** One pass over the work that is behind on some changes. */
+class Pass {
+  readonly #session: Session;
+  readonly #changes: ReadonlyMap<string, Change>;
+  readonly #seen: number;
+  readonly #lines: Line[];
+  readonly #lineOf: ReadonlyMap<string, Line>;
+  readonly work: Behind[];
+
+  constructor(session: Session, behind: readonly Behind[]) {
+    const changes = new Map(behind[0].changes.map((change) => [change.id, change]));
+    for (const change of behind.flatMap((each) => each.changes)) {
+      if (changes.size < MOST_CHANGES && !changes.has(change.id)) changes.set(change.id, change);
+    }
+    this.#session = session;
+    this.#changes = changes;
+    this.#seen = session.ledger.seq;
+    this.#lines = linesOf(session);
+    this.#lineOf = new Map(this.#lines.map((line) => [line.id, line]));
+    // Declared work is cleared of all its changes at once, so the judge must have seen them all.
+    const isShown = ({ id }: Change): boolean => changes.has(id);
+    this.work = behind.filter((each) =>
+      this.#isDeclared(each.id) ? each.changes.every(isShown) : each.changes.some(isShown),
+    );
+  }
+
+  /** Asks about as much of the work as fits one question, and writes what follows. It gives nothing if the judge failed. */
+  async step(hearing: Hearing): Promise<Triaged | undefined> {
+    const { ledger } = this.#session;
+    const texts = changeLines(ledger, [...this.#changes.values()]);
+    const changes = [...this.#changes.keys()].map((id, at) => ({ id, text: texts[at] }));
+    const earlier = fitting(this.#affectedAlready().reverse(), ROOM_FOR_AFFECTED, ({ text }) => text).reverse();
+    const room = LONGEST_PROMPT - ROOM_FOR_TASK - sizeOf([...texts, ...earlier.map(({ text }) => text)]);
+    const { batch, entries } = this.#batch(room);
+    const found: Affected[] = [];
+    // Only a single piece of work that is longer than a prompt takes more than one.
+    for (let left = entries; left.length > 0; ) {
+      const page = fitting(left, room, ({ text }) => text);
+      const answer = await hearing.ask(reviewQuestion(changes, earlier, page), "the review list");
+      if (!answer) return undefined;
+      found.push(...answer);
+      left = left.slice(page.length);
+    }
+    const affected = new Set(found.map(({ work }) => work));
+    const cleared = [...new Set(entries.flatMap(({ work }) => (work === undefined || affected.has(work) ? [] : work)))];
+    const edges = batch.flatMap((work) => this.#edgesOf(work, found));
+    await this.#session.note(
+      [...edges, ...this.#overruling(cleared, edges), ...this.#clearing(batch, cleared)],
+      this.#seen,
+    );
+    return { affected: [...affected], cleared };
+  }
+
+  #item(id: string): Item {
+    return this.#session.ledger.get(id) as Item;
+  }
+
+  #isDeclared(id: string): boolean {
+    return this.#item(id).underRules === undefined;
+  }
+
+  /** Whether an item has fallen because of one of the changes. */
+  #hasFallen(id: string): boolean {
+    return isOut(this.#item(id)) && this.#session.ledger.why(id).some((each) => this.#changes.has(each.id));
+  }
+
+  /** A declared edge is never overruled, and an edge of the judge's has been paid for. */
+  #isDecided({ id, changes }: Behind): boolean {
+    const item = this.#item(id);
+    const firm = membersOf(item).filter(({ inferred }) => !inferred || inferred.rule === JUDGED);
+    return (
+      isOut(item) && changes.every((change) => !this.#changes.has(change.id) || firm.some(({ id }) => id === change.id))
+    );
+  }
+
+  #affectedAlready(): Entry[] {
+    const open = new Set(this.work.flatMap((work) => (this.#isDecided(work) ? [] : work.id)));
+    const fallen = this.#lines.filter(({ id, isQuestioned }) => isQuestioned && !open.has(id) && this.#hasFallen(id));
+    return fallen.map((line) => ({ work: line.id, text: shown(line, 400, 400) }));
+  }
+
+  /** The oldest work that fits, each piece after the message that asked for it. */
+  #batch(room: number): { batch: Behind[]; entries: Entry[] } {
+    const [batch, entries]: [Behind[], Entry[]] = [[], []];
+    const requests = this.#lines.filter(({ role }) => role === "user");
+    let [left, lastRequest]: [number, Line?] = [room];
+    for (const work of this.work) {
+      const line = this.#lineOf.get(work.id);
+      const request = line && requests.findLast(({ order }) => order < line.order);
+      const asking = request && request !== lastRequest ? [{ text: shown(request, 200) }] : [];
+      const own = this.#isDecided(work) ? [] : [...asking, ...entriesOf(this.#item(work.id), line)];
+      left -= sizeOf(own.map(({ text }) => text));
+      if (left < 0 && entries.length > 0) break;
+      if (own.length > 0) lastRequest = request;
+      batch.push(work);
+      entries.push(...own);
+    }
+    return { batch, entries };
+  }
+
+  #edgesOf({ id, changes }: Behind, found: readonly Affected[]): Command[] {
+    const isOpen = (work: string): boolean =>
+      this.#item(work).kind !== "effect" && (this.#hasFallen(work) || found.some((each) => each.work === work));
+    const isEarlier = (work: string): boolean =>
+      (this.#lineOf.get(work)?.order ?? 0) < (this.#lineOf.get(id)?.order ?? 0);
+    const add = found.flatMap(({ work, change, through, reason }) => {
+      if (work !== id) return [];
+      const inferred = { rule: JUDGED, evidence: reason };
+      // Repair stops at an effect, so a chain cannot run through one.
+      if (through !== undefined && isEarlier(through) && isOpen(through)) return { id: through, inferred };
+      const own = changes.find((each) => each.id === change);
+      // The work was made after that change, and the judge still finds that it goes by the old state.
+      const { id: member, had } = own ?? (this.#changes.get(change) as Change);
+      return had === undefined ? { unless: member, inferred } : { id: member, version: had, inferred };
+    });
+    return add.length > 0 ? [{ op: "infer", id, add, ifSeq: this.#seen }] : [];
+  }
+
+  /** Takes from unaffected work the inferred edges by which these changes bring it down. */
+  #overruling(cleared: readonly string[], edges: readonly Command[]): Command[] {
+    const falling = new Set(edges.length > 0 ? this.#session.user.whatIf(edges).reopened : []);
+    const isDown = (id: string): boolean =>
+      this.#changes.has(id) || falling.has(id) || (this.#item(id).kind !== "effect" && this.#hasFallen(id));
+    return cleared.flatMap((id): Command[] => {
+      const guesses = this.#item(id)
+        .supports.flat()
+        .filter(({ inferred }) => inferred && inferred.rule !== JUDGED);
+      const drop = guesses.flatMap((pin) => (isDown(pin.id) ? pin.id : []));
+      return drop.length > 0 ? [{ op: "infer", id, drop, ifSeq: this.#seen }] : [];
+    });
+  }
+
+  #clearing(batch: readonly Behind[], cleared: readonly string[]): Command[] {
+    const reason = "The judge found that the change does not touch it";
+    const upTo = batch.findLast(({ id }) => !this.#isDeclared(id))?.id;
+    const session = this.#session.name || undefined;
+    return [
+      ...cleared.flatMap((id): Command[] =>
+        this.#isDeclared(id)
+          ? [{ op: "reaffirm", id, authority: this.#item(id).authority, reason, ifSeq: this.#seen }]
+          : [],
+      ),
+      ...(upTo === undefined ? [] : [...this.#changes.keys()]).map(
+        (id): Command => ({ op: "triage", id, session, upTo }),
+      ),
+    ];
+  }
+}
+
+/** The session's work that a judge can decide on. */
+export function behindIn({ ledger, name }: Session): readonly Behind[] {
+  if (name) return ledger.behind({ session: name });
+  return ledger.behind().filter(({ id }) => {
+    const item = ledger.get(id) as Item;
+    return item.session === undefined && (item.underRules !== undefined || !isOut(item));
+  });
+}
+
+/** Lists a session's work under the formal rules that have come since, which only a judge can tell the meaning of. */
+export async function openNewRules(session: Session): Promise<void> {
+  const rules = session.rules().filter(({ heard, force }) => !heard && force !== "may");
+  const commands = rules.map(({ id }): Command => ({ op: "triage", id, session: session.name || undefined }));
+  if (commands.length > 0 && session.user.whatIf(commands).seq > session.ledger.seq) await session.note(commands);
+}
+
+/** What is left after `mostQuestions`, or when the judge fails, stays listed. */
+export async function triageSession(session: Session, hearing: Hearing, mostQuestions: number): Promise<Triaged> {
+  const triaged: Triaged = { affected: [], cleared: [] };
+  for (let asked = 0; asked < mostQuestions && !hearing.isDown; asked++) {
+    const [behind, { seq }] = [behindIn(session), session.ledger];
+    if (behind.length === 0) break;
+    try {
+      const found = await new Pass(session, behind).step(hearing);
+      triaged.affected.push(...(found?.affected ?? []));
+      triaged.cleared.push(...(found?.cleared ?? []));
+    } catch (error) {
+      // With a conflict, something changed while the judge was thinking, and the next pass has it as it is.
+      if (!hasCode(error, "conflict") && !hasCode(error, "authority")) throw error;
+      if (hasCode(error, "authority")) hearing.notes.push(`The judge's findings were not written. ${error.message}`);
+    }
+    if (session.ledger.seq === seq) break;
+  }
+  return triaged;
+}

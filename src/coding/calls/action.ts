@@ -1,0 +1,43 @@
+import type { Action, IsEffect, Nature, ToolCall } from "../../agent/action.js";
+import { fieldsOf, stringOf } from "../../agent/loose.js";
+import { distinct, leavesOf, valuesInText } from "../../agent/text/values.js";
+import { filesMentioned } from "./files.js";
+import { natureOfCommand } from "./programs.js";
+import { commandsOf, type ShellCommand } from "./shell.js";
+import { commandLineOf, natureOfTool } from "./tools.js";
+
+/** A call, with what a shell would make of it. */
+export interface HostAction extends Action {
+  /** A shell's command line. */
+  readonly line?: string;
+  readonly commands: readonly ShellCommand[];
+}
+
+/** Arguments that steer the tool or explain the call, and carry nothing into it. */
+const SETTING =
+  /^(?:title|description|justification|explanation|workdir|cwd|limit|offset|output_mode|max_\w+|timeout\w*|\w+_ms)$/;
+
+function natureOfLine(commands: readonly ShellCommand[]): Nature {
+  const natures = new Set(commands.map(natureOfCommand));
+  return natures.has("effect") ? "effect" : natures.has("check") ? "check" : "lookup";
+}
+
+/** The one reading of a call, whichever host it came from. */
+export function actionOf({ name, input }: ToolCall, isEffect?: IsEffect): HostAction {
+  const line = commandLineOf({ name, input });
+  const commands = line === undefined ? [] : commandsOf(line);
+  const guess = line === undefined ? natureOfTool({ name, input }) : natureOfLine(commands);
+  const told = isEffect?.({ name, input });
+  const nature = told ? "effect" : told === false && guess === "effect" ? "lookup" : guess;
+  const leaves = leavesOf(input);
+  const files = filesMentioned(leaves, line);
+  // Elsewhere a `description` or a `limit` is the very thing that the call is about.
+  const isCoding = files.length > 0 || stringOf(fieldsOf(input).code).includes("\n");
+  const carried = line === undefined ? leaves.filter(([field]) => !(isCoding && SETTING.test(field))) : [];
+  const values = [
+    ...valuesInText(line ?? "", true),
+    ...carried.flatMap(([, leaf]) => valuesInText(leaf, (nature === "effect" && files.length > 0) || undefined)),
+  ];
+  const isShell = line !== undefined;
+  return { name, input, nature, isShell, line, commands, files, values: nature === "note" ? [] : distinct(values) };
+}

@@ -1,0 +1,20 @@
+import { inferCall, type Suggestion } from "../../agent/inference/infer.js";
+import { Memory } from "../../agent/inference/memory.js";
+import { type EarlierItem, keysSoughtBy, recall } from "../../agent/inference/recall.js";
+import { Standing } from "../../agent/inference/standing.js";
+import { inputOf } from "../../agent/loose.js";
+import { CALLS } from "../../coding/calls/reader.js";
+
+/**
+ * Suggests what a new tool call relies on, by the rules of `extract`, as members for `reliesOn`.
+ *
+ * Give the items oldest first. An observation with `user` authority is a turn of the user's. A done effect, or an
+ * item whose `data` is `{ tool, input, failed }`, is a call with its result. Any other item can supply a value.
+ * Statuses are not read: leave out what must not be suggested.
+ */
+export function suggestSupports(call: { name: string; input?: unknown }, earlier: Iterable<EarlierItem>): Suggestion[] {
+  const action = CALLS.actionOf({ name: call.name, input: inputOf(call.input) });
+  const [memory, standing] = [new Memory(keysSoughtBy([action])), new Standing()];
+  recall(earlier, memory, standing, CALLS);
+  return standing.bind(inferCall(action, memory), action);
+}

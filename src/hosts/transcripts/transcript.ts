@@ -1,0 +1,35 @@
+import type { Log } from "../../agent/steps.js";
+
+/** The formats that can be read. */
+export const FORMATS = [
+  "claude-code",
+  "codex",
+  "gemini-cli",
+  "swe-agent",
+  "otel",
+  "ai-sdk",
+  "langchain",
+  "openai-agents",
+  "openai",
+  "anthropic",
+] as const;
+
+/** A transcript's format. */
+export type Format = (typeof FORMATS)[number];
+
+/** One kind of thing in a file that was not understood. */
+export interface Unread {
+  readonly what: string;
+  readonly count: number;
+  /** Where the first one is. */
+  readonly source: string;
+}
+
+/** A run in the one form that every reader gives. */
+export interface Transcript extends Log {
+  readonly format: Format;
+  /** How many lines were not JSON, as a last line cut short is, and how many things were not understood. */
+  readonly skipped: { readonly unreadable: number; readonly unknown: number };
+  /** What was not understood, if anything. */
+  readonly unread?: readonly Unread[];
+}
