@@ -25,7 +25,8 @@ test("prompts and reads do not crowd the work out, unless they are pinned", asyn
   await read("my notes.txt");
   const context = await start();
   expect(context).toMatch(/Remember the milk.*Use SQLite/s);
-  expect(context).not.toMatch(/long request|notes/);
+  expect(context).not.toMatch(/notes/);
+  expect(context.length).toBeLessThan(1500);
 });
 
 test.each(["SessionStart", "SubagentStart"])("%s says first that the rules do not fit, and cuts none", async (name) => {

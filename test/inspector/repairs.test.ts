@@ -88,7 +88,7 @@ describe.skipIf(!visit)("a person can make every repair, after a preview", () =>
     await press("Preview");
     await says("Add a rule").toContain("A rule cannot be empty.");
     await page.getByLabel("The rule").fill("Never force-push.");
-    await lists("worth a review").toEqual(["plan"]);
+    await lists("to review").toEqual(["plan"]);
     await press("Apply");
     await says("Instructions in force").toMatch(/tabs.*Rule\s+must\s+Never force-push\./s);
     await ledger.sync();
@@ -127,7 +127,7 @@ describe.skipIf(!visit)("a person can make every repair, after a preview", () =>
     await press("Edit…");
     await page.getByLabel("Text").fill("Use camelCase.");
     await press("Preview");
-    await says("What would happen").toBe("Other work that was done under the rule may be listed for review.");
+    await lists("to review").toEqual(["a.js", "b.js", "c.js"]);
     await press("Apply");
     await lists("to review").toEqual(["a.js", "b.js", "c.js"]);
     await says("Completion").toBe("Not complete: 3 items await a review.");

@@ -11,7 +11,7 @@ export interface Compaction {
 }
 
 /** A rule, as one of the user's messages left it. With no text, the message lifted it. */
-export interface Wording {
+export interface RuleWording {
   readonly id: string;
   readonly messageId?: string;
   readonly text?: string;
@@ -19,8 +19,8 @@ export interface Wording {
 
 const squeeze = (text: string): string => text.replace(/\s+/g, " ");
 
-export function wordingsIn(commands: readonly Command[]): Wording[] {
-  return commands.flatMap((command): Wording[] => {
+export function wordingsIn(commands: readonly Command[]): RuleWording[] {
+  return commands.flatMap((command): RuleWording[] => {
     if (command.op === "retract") return [{ id: command.id, messageId: command.source }];
     if ((command.op !== "record" && command.op !== "revise") || !command.heard) return [];
     return [{ id: command.id as string, messageId: fieldsOf(command.reliesOn?.[0]).id as string, text: command.text }];
@@ -31,7 +31,7 @@ export function wordingsIn(commands: readonly Command[]): Wording[] {
 export function compactionsOf(
   { steps }: Transcript,
   recorded: readonly Command[],
-  wordings: readonly Wording[],
+  wordings: readonly RuleWording[],
 ): Compaction[] {
   const summaries = new Map(
     steps.flatMap((step) =>

@@ -9,7 +9,7 @@ import { type Command, open } from "../../index.js";
 import { type Compaction, compactionsOf, wordingsIn } from "./compactions.js";
 import { type Extractor, withExtractor } from "./extractor.js";
 import { judgeSession } from "./judging.js";
-import { type ReplayOptions, replay, sessionOf } from "./replay.js";
+import { type ReplaySettings, replay, sessionOf } from "./replay.js";
 import type { Transcript } from "./transcript.js";
 
 /** The commands that record a run, and what its compactions lost. */
@@ -50,7 +50,7 @@ export const parseOptions = (options: ExtractOptions = {}): ExtractOptions =>
 export async function stepsOf(
   transcript: Transcript,
   session: string,
-  options: ExtractOptions & ReplayOptions,
+  options: ExtractOptions & ReplaySettings,
 ): Promise<Command[]> {
   const found = replay(transcript, session, { ...options, isJudged: options.judge !== undefined });
   return options.extractor ? withExtractor(transcript, found, options.extractor) : found;

@@ -25,7 +25,7 @@ import { defined } from "../../core/model/json.js";
 import type { Command, Item } from "../../index.js";
 import type { Transcript } from "./transcript.js";
 
-export interface ReplayOptions {
+export interface ReplaySettings {
   readonly isEffect?: IsEffect;
   /** A judge is to read it afterwards, so nothing is guessed. */
   readonly isJudged?: boolean;
@@ -56,7 +56,7 @@ class Replay {
   readonly commands: Command[] = [];
   readonly #recorder: Recorder;
   readonly #session: string;
-  readonly #options: ReplayOptions;
+  readonly #options: ReplaySettings;
   readonly #positions = new Map<string, number>();
   /** The latest of the main thread's. */
   readonly #lines: Line[] = [];
@@ -64,7 +64,7 @@ class Replay {
   readonly #found = new Set<string>();
   readonly #hooked = new Set<string>();
 
-  constructor(session: string, sought: ReadonlySet<string>, options: ReplayOptions) {
+  constructor(session: string, sought: ReadonlySet<string>, options: ReplaySettings) {
     this.#recorder = new Recorder({ calls: CALLS, session, sought, isUnread: true, longestResult: LONGEST_RESULT });
     this.#session = session;
     this.#options = options;
@@ -171,7 +171,7 @@ export function logged(command: Command): Command {
 }
 
 /** The commands that record each step, and what the plain reader finds. */
-export function replay(transcript: Transcript, session: string, options: ReplayOptions): Command[] {
+export function replay(transcript: Transcript, session: string, options: ReplaySettings): Command[] {
   const { steps } = transcript;
   const ids = idsOf(transcript);
   const twinAt = (at: number): Twin | undefined => options.twins?.get(ids[at]);
