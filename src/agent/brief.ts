@@ -3,9 +3,10 @@ import { firstFew, literal } from "../core/model/wording.js";
 import type { Brief, BriefOptions, Item } from "../index.js";
 import { callIn } from "./action.js";
 import type { Conversation } from "./conversation.js";
-import { valuesOf } from "./findings/dialogue.js";
+import { isOut, isReadDoubt, valuesOf } from "./findings/dialogue.js";
 import { isHeardProposal } from "./findings/rules.js";
 import { fieldsOf } from "./loose.js";
+import { isValue } from "./names.js";
 import { excerpt } from "./text/excerpt.js";
 
 const LONGEST_RESULT = 600;
@@ -25,6 +26,9 @@ const HEADINGS: Partial<Record<Brief["sections"][number]["name"], string>> = {
     "## Made before something changed (call ledger_withdraw for each reply that is now wrong, and undo each such action; then call ledger_reaffirm with the change's id for the rest)",
 };
 
+const ON_DOUBT =
+  " | once the user says what came of it, call ledger_withdraw (it did not happen) or ledger_reaffirm (it did), with their exact words as the reason";
+
 export interface Briefing extends BriefOptions {
   /** The tool that undoes a tool's calls, if any. */
   readonly undoOf: (tool: string) => string | undefined;
@@ -33,8 +37,8 @@ export interface Briefing extends BriefOptions {
 /** What the model should do about things that the brief lists with no way to deal with them. */
 function adviceFor(session: Conversation): string {
   const { ledger } = session;
-  const prompts = session.prompts(RECENT_PROMPTS);
-  const last = prompts.at(-1);
+  const prompts = session.promptIds(RECENT_PROMPTS);
+  const [last] = session.prompts(1);
   const guessed = valuesOf(ledger, prompts).filter(({ proposals }) => proposals?.some(isHeardProposal));
   const lifted = ledger
     .items({ kind: "instruction", session: session.name, status: "retracted" })
@@ -59,7 +63,10 @@ export function briefFor(
   const itemOf = (id: string): Item => ledger.get(id) as Item;
   const isInScope = ({ id }: { id?: string }): boolean => id === undefined || meets(itemOf(id).scope, scope);
   const additions = new Map<string | undefined, string>();
-  for (const item of ledger.items({ kind: "effect", scope }).filter(({ stale }) => stale)) {
+  const { stale, inDoubt } = ledger.status();
+  for (const item of inDoubt.map(itemOf).filter((each) => isReadDoubt(each) && session.owns(each)))
+    additions.set(item.id, ON_DOUBT);
+  for (const item of stale.map(itemOf).filter(isInScope)) {
     const undo = undoOf(callIn(item).name);
     const way = undo ? `undo it with ${undo}` : "once you have undone it, call ledger_withdraw";
     const result = item.result === undefined ? "" : ` | result: ${excerpt(literal(item.result), LONGEST_RESULT)}`;
@@ -73,13 +80,19 @@ export function briefFor(
     countTokens,
     maxTokens: maxTokens === undefined ? undefined : Math.max(0, maxTokens - count(added)),
     session: session.name,
-    include: ({ data, status }) => fieldsOf(data).speaker === undefined || status === "reopened",
+    // Corrected words mean something only beside the work that they reopened.
+    include: ({ id, data, status }) =>
+      isValue(id)
+        ? ledger.dependents(id).map(itemOf).some(isOut)
+        : fieldsOf(data).speaker === undefined || status === "reopened",
   });
   const parts = sections.flatMap(({ name, heading, entries }) => {
     const lines = entries
       .filter(isInScope)
       .map(({ id, line }) =>
-        name === "agenda" ? excerpt(line, LONGEST_REPLY) : line + ((name === "stale" && additions.get(id)) || ""),
+        name === "agenda"
+          ? excerpt(line, LONGEST_REPLY)
+          : line + (((name === "stale" || name === "inDoubt") && additions.get(id)) || ""),
       );
     return lines.length > 0 ? `${HEADINGS[name] ?? heading}\n${lines.join("\n")}\n` : [];
   });

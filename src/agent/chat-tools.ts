@@ -8,11 +8,14 @@ import type { Command, Item, Ledger } from "../index.js";
 import { callIn } from "./action.js";
 import { tidyAfter } from "./answers.js";
 import type { Conversation } from "./conversation.js";
-import { isOut } from "./findings/dialogue.js";
+import { isOut, isReadDoubt, linesOf } from "./findings/dialogue.js";
+import { latestTyped } from "./findings/quotation.js";
+import { reasonFor } from "./findings/rules.js";
+import { isAnswer } from "./live.js";
 import { excerpt } from "./text/excerpt.js";
 import { asWritten } from "./text/wording.js";
 import { type LedgerTool, ledgerCorrect, ledgerRule, type ToolContext, tool } from "./tools.js";
-import { hasUndone, mayUndo, undoneBy } from "./undo.js";
+import { hasUndone, isReadAsUndone, mayUndo, undoneBy } from "./undo.js";
 
 type Chat = ToolContext<Conversation>;
 
@@ -67,9 +70,28 @@ function reaffirmation({ ledger }: Conversation, item: Item, reason: string): Co
   return { op: "reaffirm", id: item.id, reliesOn, reason, authority: item.authority };
 }
 
+/** A tool's words left an effect in doubt, and the user has since said what came of it. The model only points at that. */
+async function settleByUser(chat: Chat, effect: Item, phase: "done" | "failed", reason: string): Promise<string> {
+  const { session } = chat;
+  if (!isReadDoubt(effect))
+    refuse(
+      "invalid",
+      `${quote(effect.id)} may have happened. Ask the user to find out, and to run \`reliance settle\`.`,
+    );
+  const lines = linesOf(session);
+  const since = lines.slice(lines.findIndex(({ id }) => id === effect.id) + 1);
+  const { sentences, line } = latestTyped(reason, since, "model");
+  const { reopened } = await session.write([
+    { op: "settle", id: effect.id, phase, reason: reasonFor(sentences), source: line.id },
+  ]);
+  const left = reopened.length > 0 ? ` Reaffirm or withdraw what you made of it: ${firstFew(reopened)}.` : "";
+  return `${quote(effect.id)} is now on record as ${phase}.${left}`;
+}
+
 async function reaffirm(chat: Chat, id: string, reason: string): Promise<string> {
   const { session, seen } = chat;
   const { ledger } = session;
+  if (visible(chat, id).phase === "in-doubt") return settleByUser(chat, own(chat, id), "done", reason);
   if (!isChange(visible(chat, id))) {
     await ledger.apply([reaffirmation(session, own(chat, id), reason)], { seen });
     return `Reaffirmed ${quote(id)}.`;
@@ -115,7 +137,12 @@ async function isUndone({ session, undoOf, hearing }: Chat, effect: Item, reason
       (undoneBy(call.input, alike) ?? effect).id === effect.id
     );
   });
-  return undoing !== undefined && hasUndone(effect, callIn(undoing), undoing.result, hearing);
+  if (undoing) return hasUndone(effect, callIn(undoing), undoing.result, hearing);
+  // The other side may have undone it. Only a judge can tell that from a lookup.
+  const lookup = ledger
+    .items({ session: session.name, status: "valid", after: effect.id })
+    .findLast((item) => isAnswer(item) && [item.id, callIn(item).name].some((name) => asWritten(name, reason)));
+  return lookup !== undefined && isReadAsUndone(effect, callIn(lookup), lookup.text, hearing);
 }
 
 async function withdrawWork(chat: Chat, id: string, reason: string): Promise<string> {
@@ -147,6 +174,7 @@ async function withdrawWork(chat: Chat, id: string, reason: string): Promise<str
 async function withdraw(chat: Chat, id: string, reason: string): Promise<string> {
   if (visible(chat, id).kind !== "effect") return withdrawWork(chat, id, reason);
   const item = own(chat, id);
+  if (item.phase === "in-doubt") return settleByUser(chat, item, "failed", reason);
   if (!item.stale && !chat.session.ledger.why(id)[0].review) refuse("invalid", `${quote(id)} is not stale.`);
   if (!(await isUndone(chat, item, reason))) {
     const undo = chat.undoOf?.(callIn(item).name) ?? "one of your tools";
@@ -181,7 +209,7 @@ export const CHAT_TOOLS: readonly LedgerTool<Conversation>[] = [
   tool(
     "ledger_withdraw",
     "Drops work that you have redone or told the user is out of date, or notes that you have undone an action. Given a change, it drops all that it reopened. It changes nothing outside.",
-    z.object({ id, reason: z.string().describe("Why. For an action, name the tool with which you undid it") }),
+    z.object({ id, reason: z.string().describe("Why. For an action, name the tool whose result shows it undone") }),
     async (chat: Chat, input) => ({ text: await withdraw(chat, input.id, input.reason) }),
   ),
 ];

@@ -67,7 +67,7 @@ export class Conversation extends LiveSession<RunNames> {
   /** A call also relies on each corrected value that it has, in the wording that it has. */
   override describe(id: string, call: LiveCall, also?: readonly Item[]): StepRecord {
     const item = super.describe(id, call, also);
-    return { ...item, reliesOn: [...item.reliesOn, ...valuePins(this.ledger, this.prompts(RECENT_PROMPTS), call)] };
+    return { ...item, reliesOn: [...item.reliesOn, ...valuePins(this.ledger, this.promptIds(RECENT_PROMPTS), call)] };
   }
 
   /** What tells the reply that a message answered from others. */

@@ -75,14 +75,15 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
     return lastNumber(this.ledger, (number) => this.names.prompt(number));
   }
 
-  /** The user's messages, or the latest so many of them. */
-  prompts(limit = Number.POSITIVE_INFINITY): Item[] {
+  /** The ids of the user's messages, or of the latest so many of them. */
+  promptIds(limit = Number.POSITIVE_INFINITY): string[] {
     const count = this.promptCount;
     const skipped = Math.max(0, count - limit);
-    return Array.from(
-      { length: count - skipped },
-      (_, at) => this.ledger.get(this.names.prompt(skipped + at + 1)) as Item,
-    );
+    return Array.from({ length: count - skipped }, (_, at) => this.names.prompt(skipped + at + 1));
+  }
+
+  prompts(limit?: number): Item[] {
+    return this.promptIds(limit).map((id) => this.ledger.get(id) as Item);
   }
 
   /** Marks as this session's what it recorded before format 3. */
@@ -90,7 +91,7 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
     const first = this.ledger.get(this.names.prompt(1));
     if (!first || first.session !== undefined) return;
     const { adopt } = await import("../upgrade/sessions.js");
-    const prompts = new Set(this.prompts().map(({ id }) => id));
+    const prompts = new Set(this.promptIds());
     const isOwn = (item: Item): boolean =>
       item.kind === "instruction"
         ? item.heard === true && prompts.has(item.provenance.source ?? "")

@@ -48,12 +48,14 @@ export function outcomeOf({ name, input }: ToolCall, result: unknown): Outcome |
   const text = textOf(jsonOf(result));
   const fields = fieldsIn(text);
   if (fields.isError === true || fields.is_error === true) return "in-doubt";
-  if (fields.ok === true || fields.success === true) return "done";
   const [code = 0, status] = [httpCodeIn(text, fields), stringOf(fields.status).toLowerCase()];
   // `reject_claim` is meant to end in "rejected".
   const isAskedFor = namesDeedOf(name, status) || leavesOf(input).some(([, leaf]) => leaf.toLowerCase() === status);
+  const namesFailure = FAILED_STATUS.test(status) && !isAskedFor;
+  // `ok: true` may speak only of the request.
+  if (fields.ok === true || fields.success === true) return namesFailure ? "in-doubt" : "done";
   const hasErrors = listOf(fields.errors).length > 0;
-  if (!flagsError(text, fields) && !hasErrors && code < 400 && (isAskedFor || !FAILED_STATUS.test(status))) {
+  if (!flagsError(text, fields) && !hasErrors && code < 400 && !namesFailure) {
     return DONE_STATUS.test(status) ? "done" : undefined;
   }
   const hasProduct = Object.entries(fields).some(([key, value]) => value && PRODUCT.test(key));

@@ -4,7 +4,7 @@ import { JUDGED } from "../core/model/item.js";
 import type { Behind, Command, Item } from "../index.js";
 import { isOut, type Line, linesOf } from "./findings/dialogue.js";
 import { type Hearing, LONGEST_PROMPT } from "./judge/judge.js";
-import { fitting, shown, sizeOf } from "./judge/record.js";
+import { fitting, said, shown, sizeOf } from "./judge/record.js";
 import { type Affected, type Change, changeLines, type Entry, entriesOf, reviewQuestion } from "./judge/review.js";
 import type { Session } from "./session.js";
 
@@ -16,6 +16,7 @@ export interface Triaged {
 
 const MOST_CHANGES = 6;
 const ROOM_FOR_AFFECTED = 4000;
+const MOST_WITHDRAWN = 5;
 const ROOM_FOR_TASK = 1500;
 
 const membersOf = ({ supports, selections = [] }: Item) => [
@@ -54,7 +55,11 @@ class Pass {
     const { ledger } = this.#session;
     const texts = changeLines(ledger, [...this.#changes.values()]);
     const changes = [...this.#changes.keys()].map((id, at) => ({ id, text: texts[at] }));
-    const earlier = fitting(this.#affectedAlready().reverse(), ROOM_FOR_AFFECTED, ({ text }) => text).reverse();
+    const earlier = fitting(
+      [...this.#withdrawn(), ...this.#affectedAlready()].reverse(),
+      ROOM_FOR_AFFECTED,
+      ({ text }) => text,
+    ).reverse();
     const room = LONGEST_PROMPT - ROOM_FOR_TASK - sizeOf([...texts, ...earlier.map(({ text }) => text)]);
     const { batch, entries } = this.#batch(room);
     const found: Affected[] = [];
@@ -96,6 +101,19 @@ class Pass {
     return (
       isOut(item) && changes.every((change) => !this.#changes.has(change.id) || firm.some(({ id }) => id === change.id))
     );
+  }
+
+  /** A reply that took the place of another may say only "the rest stays", so what that refers to is shown too. */
+  #withdrawn(): Entry[] {
+    const { ledger, name } = this.#session;
+    const replies = name
+      ? ledger.items({ session: name, kind: "artifact", status: "retracted", newestFirst: true, limit: MOST_WITHDRAWN })
+      : [];
+    return replies
+      .toReversed()
+      .flatMap(({ text }) =>
+        text ? { text: `withdrawn, but a later W may keep a part of it: ${said(text, 600)}` } : [],
+      );
   }
 
   #affectedAlready(): Entry[] {

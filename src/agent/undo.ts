@@ -60,8 +60,16 @@ export function mayUndo({ name, input }: ToolCall, effect: Item, undo?: string):
 
 /** Whether a call's result is positive evidence that it undid an effect: by its structure, or else as a judge reads it. */
 export async function hasUndone(effect: Item, call: ToolCall, result: unknown, hearing?: Hearing): Promise<boolean> {
-  const shown = showsUndone(call, result);
-  if (shown !== undefined || !hearing) return shown === true;
+  return showsUndone(call, result) ?? isReadAsUndone(effect, call, result, hearing);
+}
+
+export async function isReadAsUndone(
+  effect: Item,
+  call: ToolCall,
+  result: unknown,
+  hearing?: Hearing,
+): Promise<boolean> {
+  if (!hearing) return false;
   const lineOf = (made: ToolCall, returned: unknown) =>
     ({ id: effect.id, order: 0, role: "call", call: made, text: textOf(jsonOf(returned)) }) as const;
   return (

@@ -232,6 +232,7 @@ export function conversationsIn(framework) {
   test.each([
     [{ error: "The gateway timed out" }, "in-doubt", 1],
     [{ paymentId: "P-1", error: "No mail was sent" }, "in-doubt", 1],
+    [{ ok: true, status: "declined" }, "in-doubt", 1],
     [{ ok: true, error: "No mail was sent" }, "done", 2],
     [{ receipt: "R-1", error: null }, "done", 2],
   ])("a call answered with %j is %s", async (answer, phase, runs) => {

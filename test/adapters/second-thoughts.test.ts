@@ -20,6 +20,7 @@ async function shop({ undo = "cancel", cancel = () => "Cancelled.", judge } = {}
   const bought = [];
   const tools = {
     search: () => LAMPS,
+    get_order: () => "Der Laden hat die Bestellung storniert.",
     buy: ({ sku }) => `Order OR-${bought.push(sku)}`,
     cancel,
     exchange: () => "Exchanged.",
@@ -144,6 +145,44 @@ describe("a stale effect stays stale", () => {
     await say("Go on.", [["exchange", { order: "OR-1", sku: "R-12" }]], withdraw("I used exchange."));
     expect(ledger.get(BOUGHT).phase).toBe("compensated");
   });
+});
+
+test("an undoing is work too, and goes stale when the user goes back", async () => {
+  const changes = [
+    ["blue", "red"],
+    ["red", "blue after all"],
+  ];
+  const judge = (question) =>
+    judgeOf({ changes, affected: question.prompt.includes("after all") ? /"cancel"/ : /"buy"/ })(question);
+  const { ledger, say, order } = await shop({ judge });
+  await order("Buy the blue lamp.");
+  await say("Make it red.", [["cancel", { order: "OR-1" }]]);
+  await say("No, blue after all.");
+  expect(ledger.status().stale).toEqual(["c/turn-2/cancel/1"]);
+});
+
+test("a judge can read in a lookup that the other side has undone an effect", async () => {
+  const { ledger, say, order } = await shop({
+    judge: judgeOf({ changes: [["blue", "red"]], affected: /"buy"/, undone: /storniert/ }),
+  });
+  await order("Buy the blue lamp.");
+  await say("Make it red.", [["search", { query: "red" }]], withdraw("See search."));
+  expect(ledger.get(BOUGHT).stale).toBe(true);
+  await say("Go on.", [["get_order", { order: "OR-1" }]], withdraw("See get_order."));
+  expect(ledger.get(BOUGHT).phase).toBe("compensated");
+});
+
+test.each([
+  ["ledger_withdraw", "failed"],
+  ["ledger_reaffirm", "done"],
+])("%s settles a doubt that a result raised as %s, but only by the user's later words", async (tool, phase) => {
+  const { ledger, say, order } = await shop({ judge: judgeOf({ doubted: /Order OR/ }) });
+  await order("Buy the blue lamp.");
+  const settling = (reason) => [[tool, { id: BOUGHT, reason }]];
+  await say("Let me look.", settling("It is clear."), settling("Buy the blue lamp."));
+  expect(ledger.get(BOUGHT).phase).toBe("in-doubt");
+  await say("I have asked the shop.", settling("I have asked the shop."));
+  expect(ledger.get(BOUGHT).phase).toBe(phase);
 });
 
 test("a corrected phrase stops a call that has all of it, and not one that has only another part", async () => {

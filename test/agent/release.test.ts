@@ -6,12 +6,13 @@ import { importLedger } from "../../src/index.js";
 import { DRIVERS } from "../adapters/frameworks.mjs";
 import { agent, decisionOf } from "../hooks/agent.js";
 import { opened, scratch } from "../support/given.js";
+import { judgeOf } from "./judge.js";
 import { logOf } from "./log.js";
 
-/** The file of a ledger that version 0.1 wrote. */
-async function made(name) {
+/** The file of a ledger that an earlier release wrote. */
+async function made(name, folder = "sessions-0.1") {
   const db = join(scratch(), "ledger.db");
-  await (await importLedger(db, readFileSync(`fixtures/sessions-0.1/${name}.jsonl`, "utf8"))).close();
+  await (await importLedger(db, readFileSync(`fixtures/${folder}/${name}.jsonl`, "utf8"))).close();
   return db;
 }
 
@@ -57,4 +58,30 @@ test("what the hooks recorded is found by the session's transcript", async () =>
     "git push returned: ok",
     "npm publish returned: ok",
   ]);
+});
+
+test("a chat from format 2 counts as read, and a later change still reaches its work", async () => {
+  const ledger = await opened(await made("chat", "format-2"));
+  const judge = judgeOf({ changes: [["Monday", "Tuesday"]], affected: /"search"|"book"/ });
+  const adapter = await import("../../src/hosts/frameworks/ai.js");
+  const said = ["Book a flight on Monday. Never pay by card.", "I want the vegan meal.", "Make that kosher."];
+  async function say(content) {
+    const chat = said.flatMap((content) => [
+      { role: "user", content },
+      { role: "assistant", content: "Done." },
+    ]);
+    said.push(content);
+    await DRIVERS.ai(adapter, ledger, {
+      conversation: "trip",
+      judge,
+      script: [],
+      tools: {},
+      chat: [...chat, { role: "user", content }],
+    });
+  }
+  await say("Thanks.");
+  expect(judge).toHaveBeenCalledTimes(1);
+  await ledger.complete();
+  await say("Tuesday suits me better.");
+  expect(ledger.status()).toMatchObject({ stale: ["trip/turn-1/book/1"], review: [], unread: [] });
 });

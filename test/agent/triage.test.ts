@@ -170,3 +170,19 @@ test("a quiet turn's prompt does not grow over 2,000 turns, and a change still f
   await triage(ledger, { judge });
   expect(ledger.status().agenda.map(({ id }) => ledger.get(id).text)).toEqual(["Paint the hall to match."]);
 });
+
+test("triage shows a withdrawn reply, of which the one that replaced it may keep a part", async () => {
+  const ledger = await opened();
+  const said = (id, text, more) => ({ op: "record", id, text, session: "s", ...more });
+  const reply = { kind: "artifact", data: { speaker: "agent" }, underRules: true };
+  await ledger.apply([said("guests", "40 guests.", { kind: "observation" })]);
+  await ledger.apply([
+    said("old", "Friday, at five tables.", reply),
+    said("new", "Saturday, and the rest stays.", reply),
+  ]);
+  await ledger.retract("old");
+  await ledger.revise("guests", { text: "44 guests." });
+  const judge = judgeOf();
+  await triage(ledger, { judge });
+  expect(judge.mock.calls[0][0].prompt).toMatch(/withdrawn.*five tables.*\nW1 .*the rest stays/);
+});

@@ -71,3 +71,21 @@ test.runIf(tau)("an outside scorer gives the manual's figures for the labelled r
   expect(strict).toBeGreaterThanOrEqual(0.85);
   expect(readFileSync("docs/ingest.md", "utf8")).toContain(`| ${recall.toFixed(2)} | ${strict.toFixed(2)} |`);
 });
+
+test("what no model read holds up complete, until triage reads it or the user answers for it", () => {
+  const judge = `echo '{"rules":[],"doubts":[]}'`;
+  for (const clearing of [
+    ["triage", "--judge", judge],
+    ["reviewed", "--all"],
+  ]) {
+    const shell = cli();
+    shell.file("run.jsonl", jsonLines([line("user", "Plan it."), line("assistant", "Planned.")]));
+    expect(shell.run(["ingest", "run.jsonl"]).stderr).toContain("No model read the messages");
+    expect([shell.run(["complete"]).status, shell.run(["triage", "--judge", "false"]).status]).toEqual([1, 1]);
+    shell.ok(clearing);
+    shell.ok(["complete"]);
+  }
+  const shell = cli();
+  shell.file("run.jsonl", jsonLines(RUN));
+  expect(shell.ok(["ingest", "run.jsonl", "--judge", judge])).toContain(": 4 new items.");
+});

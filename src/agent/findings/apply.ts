@@ -1,5 +1,5 @@
 import { quote } from "../../core/model/wording.js";
-import type { Command, Item } from "../../index.js";
+import type { Command, Item, Ledger } from "../../index.js";
 import type { Session } from "../session.js";
 import { asWritten } from "../text/wording.js";
 import { type Dialogue, dialogueOf, type Line, type Statement } from "./dialogue.js";
@@ -66,6 +66,14 @@ function reachingEffects({ ledger, name }: Session, commands: readonly Command[]
   });
 }
 
+/** Drops a rule that never was one, so that nothing falls with it. */
+export function dropping(ledger: Ledger, id: string, reason: string): Command[] {
+  return [
+    ...ledger.dependents(id).map((each): Command => ({ op: "infer", id: each, drop: [id] })),
+    { op: "retract", id, reason },
+  ];
+}
+
 /** What a correction has overtaken: guesses at it, and its sentence as a rule of its own. */
 function overtaken({ ledger }: Session, { rules, values }: Dialogue, { id, now, commands }: Ruling): Command[] {
   const reached = new Set(commands.flatMap((command) => (command.op === "infer" ? command.id : [])));
@@ -80,10 +88,7 @@ function overtaken({ ledger }: Session, { rules, values }: Dialogue, { id, now, 
     ...guesses
       .flatMap(({ proposals = [] }) => proposals.filter(isHeardProposal))
       .map((each): Command => ({ op: "decline", id: each, reason })),
-    ...(rules.some((rule) => rule.id === id) ? twins : []).flatMap((twin): Command[] => [
-      ...ledger.dependents(twin.id).map((each): Command => ({ op: "infer", id: each, drop: [twin.id] })),
-      { op: "retract", id: twin.id, reason },
-    ]),
+    ...(rules.some((rule) => rule.id === id) ? twins : []).flatMap((twin) => dropping(ledger, twin.id, reason)),
   ];
 }
 

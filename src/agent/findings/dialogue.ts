@@ -42,6 +42,9 @@ export interface Dialogue {
 
 export const isOut = ({ status, stale }: Item): boolean => status === "reopened" || stale === true;
 
+/** Whether an effect is in doubt although its tool returned, because of what the result says. */
+export const isReadDoubt = ({ phase, result }: Item): boolean => phase === "in-doubt" && result !== undefined;
+
 /** An item, or the command that is to record it. */
 type Recorded = Pick<Item, "id" | "kind" | "text"> & {
   data?: unknown;
@@ -79,8 +82,8 @@ export function linesOf(session: Session, limit?: number): Line[] {
 }
 
 /** The items for the values of these messages that have been corrected, or are proposed to be. */
-export function valuesOf(ledger: Ledger, messages: readonly Pick<Item, "id">[]): Item[] {
-  const ids = new Set(messages.flatMap(({ id }) => ledger.dependents(id).filter(isValue)));
+export function valuesOf(ledger: Ledger, messageIds: readonly string[]): Item[] {
+  const ids = new Set(messageIds.flatMap((id) => ledger.dependents(id).filter(isValue)));
   return [...ids].map((id) => ledger.get(id) as Item).filter(({ status }) => !isWithdrawn(status));
 }
 
@@ -96,6 +99,8 @@ export function dialogueOf(session: Session, lines: readonly Line[]): Dialogue {
     const order = orders.get(said?.id ?? item.provenance.source ?? "") ?? -1;
     return { id, text, version, proposals, earlier, isFormal, order };
   };
-  const [rules, values] = [session.rules(), valuesOf(ledger, messages)].map((items) => items.map(statementOf));
+  const [rules, values] = [session.rules(), valuesOf(ledger, [...orders.keys()])].map((items) =>
+    items.map(statementOf),
+  );
   return { session: name, scope, lines, rules, values };
 }

@@ -44,10 +44,10 @@ export function pinTo({ id, version, text }: Pick<Item, "id" | "version" | "text
 }
 
 /** Whether an effect that has something of a value's old wording surely goes by it. That stops the effect. */
-function goesByOld(ledger: Ledger, call: Action, value: Item, old: string, prompts: readonly Item[]): boolean {
+function goesByOld(ledger: Ledger, call: Action, value: Item, old: string, prompts: readonly string[]): boolean {
   const own = new Set(ledger.versions(value.id).map(({ provenance }) => provenance.source));
   // Words that the user has also said of something else, and small numbers, are not surely the old value.
-  if (prompts.some(({ id, text }) => !own.has(id) && asWritten(old, text))) return false;
+  if (prompts.some((id) => !own.has(id) && asWritten(old, (ledger.get(id) as Item).text))) return false;
   const earlier = ledger
     .dependents(value.id)
     .map((id) => callIn(ledger.get(id) as Item))
@@ -59,7 +59,7 @@ function goesByOld(ledger: Ledger, call: Action, value: Item, old: string, promp
 }
 
 /** The corrected values that a new call has, each in the wording that it has. */
-export function valuePins(ledger: Ledger, prompts: readonly Item[], call: Action): Required<Pin>[] {
+export function valuePins(ledger: Ledger, prompts: readonly string[], call: Action): Required<Pin>[] {
   // A call that takes something back must name the old value.
   if (isUndoing(call.name)) return [];
   const given = argumentsOf(call);

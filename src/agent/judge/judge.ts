@@ -58,6 +58,10 @@ export class Hearing {
     return this.#failures >= MOST_FAILURES;
   }
 
+  get hasJustFailed(): boolean {
+    return this.#failures > 0;
+  }
+
   /** `subject` says in a note what the question was about. */
   async ask<Shape extends Lists, Found>(question: Question<Shape, Found>, subject: string): Promise<Found | undefined> {
     if (this.isDown) return undefined;

@@ -44,7 +44,12 @@ const lists = {
 function changeLine(ledger: Ledger, { id, had }: Change, length: number): string {
   const item = ledger.get(id) as Item;
   const { kind, text, scope, supersededBy, retraction, provenance } = item;
-  const old = ledger.versions(id).find(({ version }) => version === had);
+  // Only a rule can be new to work. Any other change is shown against what it was before.
+  const old = ledger
+    .versions(id)
+    .findLast(({ version }) =>
+      had === undefined ? kind !== "instruction" && version < item.version : version === had,
+    );
   const whole = (source: string | undefined, lead: string, part: string): string => {
     const message = ledger.get(source ?? "");
     const isMore = fieldsOf(message?.data).speaker === "user" && (message as Item).text.length > part.length + 1;
@@ -84,7 +89,7 @@ export function reviewQuestion(
   const [changed, found, work] = ["C", "A", "W"].map((letter) => new Labels<string>(letter));
   const record = [
     ...changes.map(({ id, text }) => `${changed.add(id)} ${text}`),
-    ...earlier.map((entry) => `${found.add(entry.work as string)} ${entry.text}`),
+    ...earlier.map((entry) => (entry.work === undefined ? entry.text : `${found.add(entry.work)} ${entry.text}`)),
     ...entries.map((entry) => (entry.work === undefined ? entry.text : `${work.add(entry.work)} ${entry.text}`)),
   ];
   return {

@@ -23,7 +23,7 @@ export function statesRule(sentence: string): boolean {
   return !text.endsWith("?") && (COMMAND.test(text) || (MUST.test(text) && !MACHINE.test(text)));
 }
 
-export function ruleSentencesIn(text: string, isBan?: IsBan): string[] {
+function ruleSentencesIn(text: string, isBan?: IsBan): string[] {
   const sentences = typedIn(text).filter(({ text }) => text.length <= LONGEST_RULE);
   return sentences.flatMap(({ text, own }) => (statesRule(own) || (!own.endsWith("?") && isBan?.(text)) ? text : []));
 }

@@ -93,13 +93,11 @@ export function valuesInText(whole: string, namesOnly = whole.length > LONGEST_P
   return values;
 }
 
-/** The names in the words that come with a call, where those give a reason for it. */
+/** The names in the words that come with a call. */
 export function citedIn(text: string): Value[] {
-  const reason =
-    /\b(?:because|since|per|given|according to|in line with|based on|as required by)\b.*/is.exec(text)?.[0] ?? "";
-  const hyphenated = reason.match(/\b\w{1,40}(?:-\w{1,40}){2,9}\b/g) ?? [];
+  const hyphenated = text.match(/\b\w{1,40}(?:-\w{1,40}){2,9}\b/g) ?? [];
   const labels = hyphenated.map((written) => ({ written, keys: [keyOf(written)], isPlain: false }));
-  return distinct([...valuesInText(reason, true), ...labels]);
+  return distinct([...valuesInText(text, true), ...labels]);
 }
 
 /** Each value once, and no more than are worth tracing. */

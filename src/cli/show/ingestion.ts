@@ -40,14 +40,16 @@ export function showIngestion(
   view: LedgerView,
   file: string,
   transcript: Transcript,
-  ingestion: Ingestion,
+  ingestion: Ingestion & { readonly before: number },
   most: number,
 ): string[] {
-  const { commands, repair } = ingestion;
+  const { commands, repair, before } = ingestion;
   const named = repair.changed.map(({ id }) => view.get(id) as Item);
-  const added = named.filter(({ provenance }) => provenance.seq === repair.seq);
+  const isNew = ({ id, version, provenance }: Item): boolean =>
+    (version > 1 ? view.versions(id)[0].provenance : provenance).seq > before;
+  const added = named.filter(isNew);
   const ended = new Set(commands.map((command) => command.op === "settle" && command.id));
-  const settled = named.filter(({ id, provenance }) => provenance.seq !== repair.seq && ended.has(id)).length;
+  const settled = named.filter((item) => !isNew(item) && ended.has(item.id)).length;
   const idsOf = (kind: Item["kind"]): string[] => named.filter((item) => item.kind === kind).map(({ id }) => id);
   const offered = new Set(commands.map((command) => command.op === "propose" && command.id));
   const proposals = view.status().proposals.filter(({ id }) => offered.has(id));

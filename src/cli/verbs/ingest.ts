@@ -44,10 +44,11 @@ async function ingestAll(
     async (ledger) => {
       for (const [at, [file, transcript]] of runs.entries()) {
         progress(`Ingesting ${file}…`);
+        const before = ledger.seq;
         const ingestion = await ingest(ledger, transcript, options);
         progress();
         showNotes(ingestion).forEach(warn);
-        print(command, ingestion, (most) => showIngestion(ledger, file, transcript, ingestion, most));
+        print(command, ingestion, (most) => showIngestion(ledger, file, transcript, { ...ingestion, before }, most));
         if (globalsOf(command).json) showSkipped(transcript).forEach(warn);
         else if (at < runs.length - 1) process.stdout.write("\n");
       }

@@ -40,7 +40,9 @@ function addResuming(program: Command): void {
     "reliance reviewed naming",
     "reliance reviewed --all",
   ]).option("--all", "empty the review list, and answer for all that no model has read");
-  withFlags(reviewed, NOTES).action(async (rule: string | undefined, { all }: { all?: boolean }) => {
+  withFlags(reviewed, NOTES).action(async (rule: string | undefined) => {
+    // The program has an option of this name too, and takes it first.
+    const { all } = globalsOf(reviewed);
     if (Boolean(all) === (rule !== undefined))
       reviewed.error("error: name the rule or the words that changed, or give --all");
     if (rule === undefined) {

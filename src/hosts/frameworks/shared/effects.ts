@@ -124,7 +124,7 @@ export async function performEffect(session: RunSession, effect: EffectCall): Pr
   }
 
   try {
-    const grounds = undone ? { compensates: undone.id, reliesOn: [] } : work;
+    const grounds = undone ? { compensates: undone.id, reliesOn: [], underRules: true, seen: call.seen } : work;
     const result = await ledger.effect<unknown, Json>({
       ...options,
       ...grounds,

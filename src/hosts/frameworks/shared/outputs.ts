@@ -1,8 +1,10 @@
 import type { Suggestion } from "../../../agent/inference/infer.js";
+import { isAnswer } from "../../../agent/live.js";
 import { fieldsOf, textOf } from "../../../agent/loose.js";
 import { isValue } from "../../../agent/names.js";
 import { LONGEST } from "../../../agent/recorder.js";
 import { excerpt } from "../../../agent/text/excerpt.js";
+import { levelOf } from "../../../core/model/item.js";
 import { literal, quote } from "../../../core/model/wording.js";
 import { type Item, type Json, type Ledger, RelianceError } from "../../../index.js";
 
@@ -51,13 +53,23 @@ export function doneOtherwise(name: string, { input }: Item, result: unknown): P
   );
 }
 
-/** The library's refusal names only the id of a corrected value. The model needs the words, to call again. */
+/** The library's refusal names only an id. The model needs to know how to call again. */
 export function madeOnOldWords(ledger: Ledger, name: string, pins: readonly Suggestion[]): RelianceError | undefined {
   const changes = pins.flatMap(({ id, version }) => {
     const versions = isValue(id) ? ledger.versions(id) : [];
     const [was, now] = [versions.find((each) => each.version === version)?.text, versions.at(-1)?.text];
     return was && now && was !== now ? `${quote(was)} to ${quote(now)}` : [];
   });
+  const isOutdated = ({ id }: Suggestion): boolean =>
+    isAnswer(ledger.get(id) as Item) && levelOf((ledger.get(id) as Item).status) === 0;
+  const lookup = changes.length === 0 ? pins.find(isOutdated) : undefined;
+  if (lookup) {
+    const advice = "Look it up again, and go by the new answer.";
+    return new RelianceError(
+      "unsupported",
+      `${name} was not run: it uses ${quote(lookup.id)}, which is out of date. ${advice}`,
+    );
+  }
   if (changes.length === 0) return undefined;
   const message = `${name} was not run: the user has changed ${changes.join(", and ")}. Go by their later words.`;
   return new RelianceError("unsupported", message);

@@ -1,0 +1,171 @@
+// The reading of one message, or of some results. An answer is written as it comes, so none is paid for twice.
+import { hasCode } from "../core/model/errors.js";
+import { defined } from "../core/model/json.js";
+import { quote } from "../core/model/wording.js";
+import type { Command } from "../index.js";
+import { apply, dropping } from "./findings/apply.js";
+import { dialogueOf, type Line, linesOf } from "./findings/dialogue.js";
+import type { Finder, Finding, Ruling } from "./findings/finding.js";
+import { type Context, firstLook, lookBack, type Past } from "./judge/context.js";
+import { type Hearing, LONGEST_PROMPT } from "./judge/judge.js";
+import { messageQuestion, partsOf, type Reading, shownOfLater } from "./judge/message.js";
+import { resultsQuestion, type TurnEnd } from "./judge/results.js";
+import { fieldsOf } from "./loose.js";
+import { shortDigest } from "./names.js";
+import { plainRulesIn } from "./plain/rules.js";
+import type { Session } from "./session.js";
+
+/** How far the reading of a line has come. */
+export type Progress = {
+  part: number;
+  /** Where a look back is to go on. */
+  from?: number;
+  /** How often it failed while the judge answered other questions. */
+  failures?: number;
+  /** The rules that the plain reader made of it meanwhile, and that the judge has not found yet. */
+  guessed?: string[];
+};
+
+export interface Limits {
+  /** Of the past. */
+  readonly mostPages?: number;
+  readonly mostQuestions?: number;
+  /** The user's later messages, if it is read out of its turn. They may take it back. */
+  readonly later?: readonly Line[];
+  readonly turn?: Omit<TurnEnd, "results">;
+}
+
+/** A quiet turn reads only this many items, however long the session. */
+export const RECENT_ITEMS = 400;
+/** A page of the past leaves this much for the task and for what is being read. */
+const ROOM_BESIDE_PAGE = { user: 17_000, call: 19_000, reply: 0 } as const;
+
+const progressName = ({ id }: Line): string => `reading:${shortDigest(id, 16)}`;
+
+export class LineReader {
+  /** What came of the findings, in order. */
+  readonly rulings: Ruling[] = [];
+  readonly #session: Session;
+  readonly #hearing?: Hearing;
+
+  constructor(session: Session, hearing?: Hearing) {
+    this.#session = session;
+    this.#hearing = hearing;
+  }
+
+  progressOf(line: Line): Progress {
+    return { part: 0, ...fieldsOf(this.#session.ledger.bookmark(progressName(line))) };
+  }
+
+  async noteProgress(line: Line, progress: Partial<Progress>): Promise<void> {
+    await this.#session.note([
+      { op: "bookmark", name: progressName(line), value: defined({ ...this.progressOf(line), ...progress }) },
+    ]);
+  }
+
+  /** It says whether the judge got to the end. With no subjects, the question is only about the turn's replies. */
+  async read(subjects: readonly Line[], given: readonly Line[], limits: Limits = {}): Promise<boolean> {
+    const { mostPages, mostQuestions, turn, later = [] } = limits;
+    const [session, hearing] = [this.#session, this.#hearing as Hearing];
+    const [first = given[given.length - 1]] = subjects;
+    const parts = first.role === "user" ? partsOf(first) : [[]];
+    let { part, from, guessed = [] } = this.progressOf(first);
+    let lines = given;
+    for (let [asked, pages] = [0, 0]; part < parts.length; asked++) {
+      const isLookingBack = from !== undefined;
+      if (hearing.isDown || asked === mostQuestions || (isLookingBack && asked > 0 && pages++ === mostPages))
+        return false;
+      if (isLookingBack && lines === given) lines = linesOf(session);
+      const own = lines.filter(({ id }) => subjects.some((subject) => subject.id === id));
+      const texts =
+        first.role === "user"
+          ? parts[part].map(({ text }) => text)
+          : own.map(({ call, text }) => `${JSON.stringify(call?.input)} ${text}`);
+      const context = this.#contextFor(own[0], texts.join(" "), lines, from);
+      const reading: Reading | undefined = await (first.role === "user"
+        ? hearing.ask(messageQuestion(own[0], parts[part], context, later), quote(first.id))
+        : hearing.ask(resultsQuestion({ ...(!isLookingBack && turn), results: own }, context), quote(first.id)));
+      if (!reading) return false;
+      const rulings = await this.#take(reading, own[0], lines, later);
+      if (subjects.length === 0) return true;
+      guessed = guessed.filter((id) => !rulings.some((ruling) => ruling.id === id));
+      from = reading.needsMore ? context.next : undefined;
+      if (from === undefined) part++;
+      if (part < parts.length) await this.noteProgress(first, { part, from, guessed });
+    }
+    const isAsGuessed = (id: string): boolean =>
+      session.rules().some((rule) => rule.id === id && rule.heard && rule.version === 1);
+    await session.note([
+      ...guessed
+        .filter(isAsGuessed)
+        .flatMap((id) => dropping(session.ledger, id, "The judge read its message, and found no such rule")),
+      ...subjects.map(({ unread }) => session.marking(unread as string, false)),
+      { op: "bookmark", name: progressName(first), value: null },
+    ]);
+    return true;
+  }
+
+  /** Where there is a judge, this only stands in until it has read the message. */
+  async readPlainly(message: Line, lines: readonly Line[]): Promise<void> {
+    const findings = plainRulesIn(message, (sentence) => this.#session.isBan(sentence));
+    const made = (await this.apply(findings, "plain", lines)).flatMap(({ id, commands }) =>
+      commands.length > 0 ? id : [],
+    );
+    if (this.#hearing && made.length > 0) await this.noteProgress(message, { guessed: made });
+  }
+
+  async apply(findings: readonly Finding[], finder: Finder, lines: readonly Line[]): Promise<Ruling[]> {
+    const rulings: Ruling[] = [];
+    for (const finding of findings) {
+      try {
+        rulings.push(await apply(this.#session, finding, finder, lines));
+      } catch (error) {
+        if (!hasCode(error, "invalid")) throw error;
+        this.#hearing?.notes.push(`A finding was passed over. ${error.message}`);
+      }
+    }
+    this.rulings.push(...rulings.filter(({ commands }) => commands.length > 0));
+    return rulings;
+  }
+
+  #contextFor(subject: Line | undefined, text: string, lines: readonly Line[], from: number | undefined): Context {
+    const isEarlier = ({ order }: { order: number }): boolean => subject !== undefined && order < subject.order;
+    // Outside a conversation, only what an effect's result says of itself is read.
+    const isChat = subject && lines.some(({ role }) => role === "user");
+    const past: Past = {
+      lines: isChat ? lines.filter(isEarlier) : [],
+      rules: subject?.role === "user" ? dialogueOf(this.#session, lines).rules.filter(isEarlier) : [],
+      isCut: Boolean(isChat) && this.#session.ledger.count({ session: this.#session.name }) > RECENT_ITEMS,
+    };
+    if (from === undefined) return firstLook(text, past);
+    return lookBack(from, past, LONGEST_PROMPT - ROOM_BESIDE_PAGE[subject?.role ?? "call"]);
+  }
+
+  async #take(
+    { findings, replaced = [] }: Reading,
+    subject: Line | undefined,
+    lines: readonly Line[],
+    later: readonly Line[],
+  ): Promise<Ruling[]> {
+    const session = this.#session;
+    await session.user.sync();
+    // What was only assumed may have been so from the very start.
+    const isUnsaid = findings.some((finding) => finding.type === "change" && finding.was === "" && !finding.wasIn);
+    const start = isUnsaid ? session.ledger.items({ session: session.name, limit: 1 }) : [];
+    const rulings = await this.apply(findings, "judge", [
+      ...start.map(({ id }): Line => ({ id, order: -1, role: "reply", text: "" })),
+      ...lines,
+    ]);
+    const news = rulings.filter(({ commands, does }) => commands.length > 0 && does !== "doubts");
+    // Later messages were read without this. One may lift a new rule, or take back a change in words that were not shown.
+    const shown = news.some(({ does }) => does === "adds") ? [] : shownOfLater(later);
+    const again =
+      news.length > 0 ? lines.filter(({ role, order }) => role === "user" && order > (subject as Line).order) : [];
+    const reason = "The user has been given a newer reply";
+    await session.note([
+      ...again.flatMap(({ id }) => (shown.some((line) => line.id === id) ? [] : session.marking(id, true))),
+      ...replaced.map(({ id }): Command => ({ op: "retract", id, reason })),
+    ]);
+    return rulings;
+  }
+}
