@@ -78,8 +78,8 @@ async function compaction() {
     run_in_background: false,
   };
   const [first, delegated] = await afterCompaction([["Agent", task]]);
-  check("a compaction drops the prompt that stated the rule", !first.includes("Tidy the project"));
-  check("the rule is in the next request word for word", first.includes(RULE));
+  check("after a compaction, the rule is in the next request word for word", first.includes(`] ${RULE}`));
+  check("so are the latest prompts", first.includes("Tidy the project"));
   check("a subagent has it too", !delegated.includes("Go on.") && delegated.includes(RULE));
 }
 

@@ -90,6 +90,8 @@ export async function enforcement({ turn, shell, create }, ledger) {
       .map(({ text }) => text)
       .join() === RULE,
   );
+  // The later parts are other sessions.
+  await ledger.confirm(ledger.items({ kind: "instruction" })[0].id);
 }
 
 export async function pushes({ turn, shell }, ledger) {

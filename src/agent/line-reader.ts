@@ -35,8 +35,6 @@ export interface Limits {
   readonly turn?: Omit<TurnEnd, "results">;
 }
 
-/** A quiet turn reads only this many items, however long the session. */
-export const RECENT_ITEMS = 400;
 /** A page of the past leaves this much for the task and for what is being read. */
 const ROOM_BESIDE_PAGE = { user: 17_000, call: 19_000, reply: 0 } as const;
 
@@ -135,7 +133,8 @@ export class LineReader {
     const past: Past = {
       lines: isChat ? lines.filter(isEarlier) : [],
       rules: subject?.role === "user" ? dialogueOf(this.#session, lines).rules.filter(isEarlier) : [],
-      isCut: Boolean(isChat) && this.#session.ledger.count({ session: this.#session.name }) > RECENT_ITEMS,
+      isCut:
+        Boolean(isChat) && this.#session.ledger.items({ session: this.#session.name, limit: 1 })[0].id !== lines[0].id,
     };
     if (from === undefined) return firstLook(text, past);
     return lookBack(from, past, LONGEST_PROMPT - ROOM_BESIDE_PAGE[subject?.role ?? "call"]);

@@ -4,11 +4,13 @@ import { type Line, linesOf } from "./findings/dialogue.js";
 import type { Ruling } from "./findings/finding.js";
 import type { Hearing } from "./judge/judge.js";
 import { batchOf } from "./judge/results.js";
-import { LineReader, RECENT_ITEMS } from "./line-reader.js";
+import { LineReader } from "./line-reader.js";
 import { repeatsIn } from "./plain/repeats.js";
 import type { Session } from "./session.js";
 import { behindIn, openNewRules, type Triaged, triageSession } from "./triage.js";
 
+/** A quiet turn reads only this many items, however long the session. */
+const RECENT_ITEMS = 400;
 /** How many questions the user is kept waiting for. What is left goes into the backlog. */
 const SHARE = { unanswered: 20, answered: 2, lookBack: 2, results: 4, triage: 8 } as const;
 /** A line that has failed this often gives way to the others, so that it cannot block the backlog. */
@@ -95,17 +97,20 @@ export class Reader {
   /** Reads all that is unread, in order, and triages after each change. No user is waiting. */
   async catchUp(): Promise<void> {
     const all = Number.POSITIVE_INFINITY;
-    let lines = linesOf(this.#session);
+    let { lines, known } = this.#whole();
     for (let at = 0; at < lines.length; at++) {
       const [line, found] = [lines[at], this.rulings.length];
       if (!this.#isDue(line)) continue;
-      const later = messagesAfter(line, lines).filter(({ unread }) => unread === undefined);
-      const isRead = await this.#lines.read(this.#withItsTurn(line, lines), lines, { later });
-      if (!isRead && line.role === "user") await this.#lines.readPlainly(line, lines);
+      const subjects = this.#withItsTurn(line, lines.slice(at, at + RECENT_ITEMS));
+      const after = messagesAfter(line, known);
+      // Each question costs the same, however long the session.
+      const inView = [...lines.slice(Math.max(0, at - RECENT_ITEMS), at), ...subjects, ...after];
+      const isRead = await this.#lines.read(subjects, inView, { later: after.filter(({ unread }) => !unread) });
+      if (!isRead && line.role === "user") await this.#lines.readPlainly(line, inView);
       if (this.rulings.length === found || !isRead) continue;
       await this.triage(all);
       // A late finding has the messages after it read again.
-      lines = linesOf(this.#session);
+      ({ lines, known } = this.#whole());
       at = lines.findLastIndex(({ order }) => order <= line.order);
     }
     await openNewRules(this.#session);
@@ -124,6 +129,15 @@ export class Reader {
     const lines = this.#hearing ? [] : linesOf(this.#session, 100);
     const upTo = lines.slice(0, lines.findIndex((line) => line.id === id) + 1);
     if (upTo.length > 0) await this.#lines.apply(repeatsIn(upTo), "plain", upTo);
+  }
+
+  /** All the lines, and the messages among them that have been read, or have given a rule. */
+  #whole(): { lines: Line[]; known: Line[] } {
+    const lines = linesOf(this.#session);
+    const sources = new Set(
+      this.#session.rules().flatMap(({ supports, provenance }) => [provenance.source, supports[0]?.[0]?.id]),
+    );
+    return { lines, known: lines.filter(({ id, role, unread }) => role === "user" && (!unread || sources.has(id))) };
   }
 
   #isDue({ unread, id }: Line): boolean {

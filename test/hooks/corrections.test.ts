@@ -102,12 +102,17 @@ test("the model can point at a rule in any language, and name what it forbids", 
 test.each(["nobody", "the model", "the person"])(
   "a heard rule ends with its session, where %s says that it lasts",
   async (who) => {
-    const { ledger, prompt, mcp, send } = await coder();
+    const { ledger, prompt, edit, mcp, send } = await coder();
     await prompt("Never use tabs.");
+    await edit("a.ts", "a");
+    await prompt("Next.");
+    await prompt("Write the other one.");
+    await edit("b.ts", "b");
     if (who === "the model") await mcp(ledgerRule, { words: "Never use tabs.", lasts: "always" });
     if (who === "the person") await ledger.confirm(ledger.items({ kind: "instruction" })[0].id);
     const next = await send("SessionStart", { source: "startup", session_id: "another" });
     expect((contextOf(next) ?? "").includes("Never use tabs.")).toBe(who !== "nobody");
+    await ledger.complete();
   },
 );
 

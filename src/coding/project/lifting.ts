@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { termsOf } from "../../agent/findings/rules.js";
-import type { Command, Item, Ledger } from "../../index.js";
+import type { Item, Ledger } from "../../index.js";
 import type { Folder } from "../folder.js";
 import { type ForbiddenCommand, isBan, type Prohibitions, prohibitionsIn } from "./prohibitions.js";
 
@@ -83,8 +83,11 @@ export async function tidyHeardRules({ user, agent }: { user: Ledger; agent: Led
     ({ id, scope, session, heard, status }) =>
       session && scope.session?.[0] === session && status === "valid" && (!heard || termsOf(user, id).lasts),
   );
-  if (lasting.length > 0)
-    await user.apply(
-      lasting.map(({ id, heard }): Command => ({ op: "revise", id, scope: {}, heard, material: false })),
-    );
+  for (const { id, heard } of lasting) {
+    // Its wider scope is no news to the work so far. But what an earlier change has left to look at must stay.
+    const isSettled =
+      !user.dependents(id).some(isBroken) && !user.status().review.some(({ rules }) => rules.includes(id));
+    await user.revise(id, { scope: {}, heard, material: false });
+    if (isSettled) await user.reviewed(id);
+  }
 }
