@@ -97,7 +97,7 @@ export class Recorder {
   /** Words that come with a call mostly announce it, so no edges are guessed for them. They are work all the same. */
   aside(id: string, step: Given<Message>): StepRecord {
     const thread = this.#threadOf(step);
-    thread.memory.agentSaid(step.text);
+    thread.memory.agentSaid(step.text, { isAside: true });
     thread.aside = { source: step.source, cited: citedIn(step.text) };
     return this.#said(id, step, []);
   }
@@ -110,7 +110,7 @@ export class Recorder {
     if (step.givenBy && step.givenBy === this.#latest?.callId) thread.delegatedBy ??= this.#latest.call;
     else if (speaker === "delegator") thread.delegatedBy = this.#delegations.get(text) ?? thread.delegatedBy;
     const item = this.#said(id, step, this.#groundsOf(speaker, thread));
-    if (speaker === "user" || speaker === "delegator") thread.memory.userSaid(id, text);
+    if (speaker === "user" || speaker === "delegator") thread.memory.userSaid(id, text, { isLogged: true });
     if (speaker === "host" || speaker === "summary") thread.memory.wasShown(id, text);
     return item;
   }

@@ -150,3 +150,13 @@ test("a call relies on the turn that the agent cites for it", async () => {
   ]);
   expect(records.at(-1).reliesOn.map(({ inferred }) => inferred.rule)).toEqual(["citation", "request", "constraint"]);
 });
+
+test("a turn that came in the middle of the work is the request only for a call that it speaks of", async () => {
+  const start = [user("Plan the party."), call("get_date", {}), result("Fine.")];
+  const aside = user("Hotels are paid on arrival.");
+  expect((await extracted([...start, aside, call("order_cake", {})])).edges(4)).toEqual({ 0: "request" });
+  expect((await extracted([...start, aside, call("book_hotel", {})])).edges(4)).toEqual({ 3: "request" });
+  expect((await extracted([...start, agent("Done."), aside, call("order_cake", {})])).edges(5)).toEqual({
+    4: "request",
+  });
+});

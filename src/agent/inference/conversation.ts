@@ -14,16 +14,24 @@ const LISTING = /^[ #*]{0,6}(?:\d+[.)]|[-*•]) /m;
 
 const isAssent = (turn: Turn): boolean => ASSENT.test(turn.text);
 
+/** Whether a turn is beside the point of a call. An edit or a command shows too little of what bore on it to tell. */
+function isBeside(turn: Turn, action: Action): boolean {
+  if (!turn.isInterjected || turn.topics.size <= 2 || action.isShell || action.files.length > 0) return false;
+  return (
+    sharedTopics(topicsOf(`${action.name} ${Object.keys(Object(action.input)).join(" ")}`), turn.topics).length === 0
+  );
+}
+
 /** The user's latest turn that the call answers. */
-export function request(memory: Memory): Edge[] {
-  const turn = memory.turns.at(-1);
+export function request(memory: Memory, action?: Action): Edge[] {
+  const turn = memory.turns.findLast((each) => !action || !isBeside(each, action));
   if (!turn) return [];
   const rule = isAssent(turn) && turn.prompt !== "" ? "confirmation" : "request";
   return [
     {
       source: turn,
       rule,
-      evidence: `the latest turn: ${quote(turn.text)}`,
+      evidence: `the latest ${turn === memory.turns.at(-1) ? "turn" : "request"}: ${quote(turn.text)}`,
     },
   ];
 }

@@ -23,8 +23,11 @@ export function subject(action: Action, memory: Memory): Edge[] {
  * first, and a place that is needed anyway accounts for all else that it holds.
  */
 export function flow(values: readonly Value[], memory: Memory, known: readonly Edge[]): Edge[] {
+  // An ordinary word that the agent was using already is in an interjection only by chance.
+  const couldSupply = (source: Source, value: Value): boolean =>
+    !(value.isPlain && source.isInterjected && memory.wasUsedBefore(value, source));
   const traced = values
-    .map((value) => ({ value, sources: memory.sourcesOf(value) }))
+    .map((value) => ({ value, sources: memory.sourcesOf(value).filter((source) => couldSupply(source, value)) }))
     .filter(({ sources }) => sources.length > 0)
     .sort((a, b) => Number(a.value.isPlain) - Number(b.value.isPlain) || a.sources.length - b.sources.length);
   const holds = new Map<Source, number>();

@@ -36,7 +36,7 @@ function suggestionsOf(edges: readonly Edge[]): Suggestion[] {
 
 /** What a call relies on, by all the rules. `cited` holds the names in the words that came with it. */
 export function inferCall(action: Action, memory: Memory, cited: readonly Value[] = []): Suggestion[] {
-  const asked = request(memory);
+  const asked = request(memory, action);
   if (action.nature === "note") return suggestionsOf(asked);
   const acted = [
     ...redirect(action, memory),

@@ -7,6 +7,8 @@ export interface Source {
   readonly id: string;
   readonly order: number;
   readonly isTurn?: boolean;
+  /** A turn that came in the middle of the work. It mostly sets terms, and what follows need not be its answer. */
+  readonly isInterjected?: boolean;
 }
 
 /** What the user said, with what it answered. */
@@ -57,6 +59,7 @@ export class Memory {
   readonly #sought: ReadonlySet<string>;
   readonly #outdated = new Set<string>();
   #prompt = "";
+  #isAtWork = false;
   #order = 0;
 
   /** Only the `sought` keys are filed, so that memory follows the calls and not the size of their results. */
@@ -64,16 +67,19 @@ export class Memory {
     this.#sought = sought;
   }
 
-  userSaid(id: string, text: string): void {
+  /** Only a whole log shows that no reply came before a turn. */
+  userSaid(id: string, text: string, { isLogged = false } = {}): void {
     const prompt = this.#prompt.slice(-TOPIC_LENGTH);
     const [topics, promptTopics] = [topicsOf(text.slice(0, TOPIC_LENGTH)), topicsOf(prompt)];
-    const turn = { id, order: ++this.#order, isTurn: true, text, topics, prompt, promptTopics };
+    const isInterjected = isLogged && this.turns.length > 0 && this.#isAtWork;
+    const turn = { id, order: ++this.#order, isTurn: true, isInterjected, text, topics, prompt, promptTopics };
     this.#prompt = "";
     pushWithin(this.turns, turn, TURNS_KEPT);
     eachMention(text, (key) => this.#file(key, turn));
   }
 
-  agentSaid(text: string): void {
+  agentSaid(text: string, { isAside = false } = {}): void {
+    this.#isAtWork = isAside;
     this.#prompt = text;
     eachMention(text, (key) => {
       if (this.#sought.has(key) && !this.#told.has(key)) this.#told.set(key, this.#order);
@@ -93,6 +99,7 @@ export class Memory {
   }
 
   returned(id: string, action: Action, text: string, failed: boolean): void {
+    this.#isAtWork = true;
     if (action.nature === "note") return;
     const outcome = { id, order: ++this.#order, action, text, failed };
     pushWithin(this.outcomes, outcome, OUTCOMES_KEPT);
@@ -120,6 +127,13 @@ export class Memory {
 
   isOnlyOutdated(value: Value): boolean {
     return this.sourcesOf(value).some(({ id }) => this.#outdated.has(id));
+  }
+
+  /** Whether a call had this value before some source did. */
+  wasUsedBefore({ written }: Value, source: Source): boolean {
+    return this.outcomes.some(
+      ({ order, action }) => order < source.order && action.values.some((each) => each.written === written),
+    );
   }
 
   /** Whether a lookup that still stands was made with this value. */
