@@ -21,6 +21,8 @@ const { metafile } = await build({
   minify: true,
   format: "cjs",
   external: ["pg"],
+  // No verb reads a closure, so the parser stays out.
+  alias: { "#parser": "./loaders/parser-on-demand.js" },
   supported: { "dynamic-import": false },
   define: { "import.meta": "importMeta" },
   banner: { js: '(function (module, require, importMeta) { "use strict";' },

@@ -1,0 +1,264 @@
+import type {
+  AnyNode,
+  AssignmentProperty,
+  CallExpression,
+  Identifier,
+  MemberExpression,
+  Pattern,
+  Property,
+} from "acorn";
+import type { Variable } from "#parser";
+import { isCredentialName } from "./credentials.js";
+import { isInert, isOnlyLog, loggedBy } from "./logs.js";
+import { childrenOf, type Syntax, within } from "./syntax.js";
+
+/** A way to a value that exists before the function runs, such as `config.model` or `docs[id]`. */
+export interface Path {
+  readonly root: { free: string } | { parameter: number } | { literal: unknown } | "this" | "self";
+  readonly keys: readonly Key[];
+}
+
+/** A property's name, the path of a value that names it, or `undefined` for one that is worked out as the code runs. */
+export type Key = string | Path | undefined;
+
+/** The argument that an access is part of. It is of no account if the callee only logs that argument. */
+export interface Argument {
+  readonly callee: Path;
+  readonly position: number;
+}
+
+/** One thing that a function does with a path. */
+export type Access = { readonly path: Path; readonly feeds?: Argument } & (
+  | { readonly kind: "read" }
+  /** `isSetter` says that all it stores is a parameter. */
+  | { readonly kind: "write"; readonly isSetter: boolean }
+  | { readonly kind: "call"; readonly values: readonly (Path | undefined)[] }
+);
+
+export interface Accesses {
+  readonly list: readonly Access[];
+  /** The positions of the parameters that it does more with than log. */
+  readonly parameters: ReadonlySet<number>;
+  /** From this position on, it takes its arguments as a list. */
+  readonly restFrom: number;
+  /** The names of the methods that it calls, on whatever object. */
+  readonly methods: ReadonlySet<string>;
+  /** Present if all that it does is return this, as a module's getter does. */
+  readonly returns?: Path;
+  readonly needsLexicalThis: boolean;
+}
+
+const hasOwnThis = ({ type }: AnyNode): boolean =>
+  ["FunctionExpression", "FunctionDeclaration", "PropertyDefinition", "StaticBlock"].includes(type);
+const extended = ({ root, keys }: Path, key: Key): Path => ({ root, keys: [...keys, key] });
+const isLiteral = ({ root }: Path): boolean => typeof root === "object" && "literal" in root;
+export const isParameter = (path?: Path): boolean => typeof path?.root === "object" && "parameter" in path.root;
+
+/** Goes through a function's code in order. A local that is another name for a path counts as that path. */
+class Finder {
+  readonly list: Access[] = [];
+  readonly methods = new Set<string>();
+  readonly #variables: Syntax["variables"];
+  readonly #aliases = new Map<Variable | string | undefined, Path>();
+  /** The locals that have been met as plain ones, as in a function that is written above their declaration. */
+  readonly #met = new Set<Variable | string | undefined>();
+  readonly #ownThis: ReadonlySet<AnyNode>;
+  #feeds?: Argument;
+  /** Inside a log or a credential's place, only writes count. */
+  #isMuted = false;
+
+  constructor({ root, variables }: Syntax) {
+    this.#variables = variables;
+    this.#ownThis = new Set(within(root, (node) => !hasOwnThis(node)));
+    for (const variable of variables.values()) {
+      const isOwnName = typeof variable === "object" && root.id && variable.identifiers.includes(root.id);
+      if (isOwnName) this.#aliases.set(variable, { root: "self", keys: [] });
+    }
+  }
+
+  pathOf(node: AnyNode): Path | undefined {
+    switch (node.type) {
+      case "Identifier": {
+        const variable = this.#variables.get(node);
+        if (typeof variable === "string") return { root: { free: variable }, keys: [] };
+        this.#met.add(variable);
+        return this.#aliases.get(variable);
+      }
+      case "ThisExpression":
+        return this.#ownThis.has(node) ? { root: "this", keys: [] } : undefined;
+      case "Literal":
+        return node.regex ? undefined : { root: { literal: node.value }, keys: [] };
+      case "ChainExpression":
+        return this.pathOf(node.expression);
+      case "SequenceExpression":
+        return node.expressions.length === 2 && node.expressions[0].type === "Literal"
+          ? this.pathOf(node.expressions[1])
+          : undefined;
+      case "MemberExpression": {
+        const object = this.pathOf(node.object);
+        return object && extended(object, this.#keyOf(node));
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  visit(node: AnyNode): void {
+    if (isOnlyLog(node)) return;
+    const path = this.#follow(node);
+    if (path) {
+      this.#add({ kind: "read", path });
+      return;
+    }
+    const logged = node.type === "ExpressionStatement" ? loggedBy(node) : undefined;
+    if (logged) for (const part of logged) this.#visitMuted(part);
+    else if (node.type === "Super" && this.#ownThis.has(node))
+      this.#add({ kind: "read", path: { root: "this", keys: [] } });
+    else if (node.type === "CallExpression") this.#call(node);
+    else if (node.type === "VariableDeclarator" && node.init) this.#declare(node.id, node.init);
+    else if (node.type === "AssignmentExpression") {
+      this.#write(node.left, node.operator === "=" && isParameter(this.pathOf(node.right)));
+      // `cache[id] ??= …` gives what it finds, so the key counts.
+      if (node.operator === "??=" || node.operator === "||=") this.visit(node.left);
+      this.visit(node.right);
+    } else if (node.type === "UpdateExpression" || (node.type === "UnaryExpression" && node.operator === "delete")) {
+      this.#write(node.argument, false);
+    } else if (node.type === "Property") {
+      const key = this.#keyOf(node);
+      if (node.computed) this.visit(node.key);
+      if (typeof key === "string" && isCredentialName(key)) this.#visitMuted(node.value);
+      else this.visit(node.value);
+    } else for (const child of childrenOf(node)) this.visit(child);
+  }
+
+  /** Makes the names in a pattern stand for the parts of a path. What they cannot stand for is read whole. */
+  bind(pattern: Pattern, path: Path): void {
+    if (pattern.type === "AssignmentPattern") {
+      this.bind(pattern.left, path);
+      this.visit(pattern.right);
+    } else if (pattern.type === "ObjectPattern" && pattern.properties.every(({ type }) => type === "Property")) {
+      for (const property of pattern.properties as Property[]) {
+        const key = this.#keyOf(property);
+        if (key === undefined) this.visit(property.key);
+        else if (property.computed) this.#follow(property.key);
+        this.bind(property.value as Pattern, extended(path, key));
+      }
+    } else if (pattern.type === "Identifier" && this.#isConstant(pattern)) {
+      this.#aliases.set(this.#variables.get(pattern), path);
+    } else {
+      this.#add({ kind: "read", path });
+      this.visit(pattern);
+    }
+  }
+
+  #isConstant(name: Identifier): boolean {
+    const variable = this.#variables.get(name) as Variable;
+    return !this.#met.has(variable) && variable.references.every((each) => !each.isWrite() || each.identifier === name);
+  }
+
+  #keyOf(node: MemberExpression | Property | AssignmentProperty): Key {
+    const key = node.type === "Property" ? node.key : node.property;
+    if (key.type === "PrivateIdentifier") return `#${key.name}`;
+    if (key.type === "Identifier" && !node.computed) return key.name;
+    return key.type === "Literal" ? String(key.value) : this.pathOf(key);
+  }
+
+  /** Like `pathOf`, and visits the keys on the way that are no paths themselves. */
+  #follow(node: AnyNode): Path | undefined {
+    const path = this.pathOf(node);
+    if (!path) return undefined;
+    for (const part of within(node, (each) => this.pathOf(each) !== undefined)) {
+      const isOnPath = part.type === "MemberExpression" && this.pathOf(part);
+      if (isOnPath && this.#keyOf(part) === undefined) this.visit(part.property);
+    }
+    return path;
+  }
+
+  #declare(pattern: Pattern, value: AnyNode): void {
+    const path = this.#follow(value);
+    if (path) this.bind(pattern, path);
+    else for (const part of [value, pattern]) this.visit(part);
+  }
+
+  #write(target: AnyNode, isSetter: boolean): void {
+    const path = this.#follow(target);
+    if (path) this.list.push({ kind: "write", path, isSetter });
+    else if (target.type === "ArrayPattern") for (const each of childrenOf(target)) this.#write(each, false);
+    else if (target.type === "ObjectPattern") {
+      for (const each of target.properties) {
+        if (each.type === "Property" && each.computed) this.visit(each.key);
+        this.#write(each.type === "Property" ? each.value : each.argument, false);
+      }
+    } else this.visit(target);
+  }
+
+  #call({ callee, arguments: given }: CallExpression): void {
+    const method = callee.type === "MemberExpression" && this.#keyOf(callee);
+    if (typeof method === "string") this.methods.add(method);
+    const path = this.#follow(callee);
+    if (!path) {
+      for (const part of [callee, ...given]) this.visit(part);
+      return;
+    }
+    const outer = this.#feeds;
+    // After a spread, nobody knows which parameter an argument is for.
+    const spreadAt = given.findIndex(({ type }) => type === "SpreadElement");
+    const values = given.map((value, position) => {
+      const isPlaced = spreadAt < 0 || position < spreadAt;
+      const passed = isPlaced ? this.#follow(value) : undefined;
+      this.#feeds = outer ?? (isPlaced && !passed && isInert(value) ? { callee: path, position } : undefined);
+      if (!passed) this.visit(value);
+      this.#feeds = outer;
+      return passed;
+    });
+    this.#add({ kind: "call", path, values });
+  }
+
+  #visitMuted(node: AnyNode): void {
+    const was = this.#isMuted;
+    // What is awaited is work, even if its result is only printed.
+    this.#isMuted = ![...within(node)].some(({ type }) => type === "AwaitExpression" || type.includes("Function"));
+    this.visit(node);
+    this.#isMuted = was;
+  }
+
+  #add(access: Access): void {
+    const isPlainLiteral = access.kind === "read" && isLiteral(access.path) && access.path.keys.length === 0;
+    if (!this.#isMuted && !isPlainLiteral) this.list.push({ ...access, feeds: this.#feeds });
+  }
+}
+
+/** The paths of some accesses, and those that their keys and arguments come from. */
+function pathsIn(list: readonly Access[]): Path[] {
+  const paths = list
+    .flatMap((access) => [access.path, ...(access.kind === "call" ? access.values : [])])
+    .filter((path) => path !== undefined);
+  for (const { keys } of paths) paths.push(...keys.filter((key) => typeof key === "object"));
+  return paths;
+}
+
+export function accessesOf(syntax: Syntax): Accesses {
+  const { root, variables } = syntax;
+  const finder = new Finder(syntax);
+  const parameters = "params" in root ? root.params : [];
+  for (const [parameter, pattern] of parameters.entries()) finder.bind(pattern, { root: { parameter }, keys: [] });
+  if ("superClass" in root && root.superClass && !finder.pathOf(root.superClass)) finder.visit(root.superClass);
+  finder.visit(root.body);
+
+  const { body } = root;
+  const only = body.type === "BlockStatement" && body.body.length === 1 ? body.body[0] : body;
+  const returned = only.type === "ReturnStatement" ? only.argument : only;
+  const roots = pathsIn(finder.list).map((path) => path.root);
+  const takesAll = [...variables.keys()].some(({ name }) => name === "arguments");
+  const restAt = parameters.findIndex(({ type }) => type === "RestElement");
+  return {
+    list: finder.list,
+    methods: finder.methods,
+    parameters: new Set(
+      roots.flatMap((each) => (typeof each === "object" && "parameter" in each ? each.parameter : [])),
+    ),
+    restFrom: takesAll ? 0 : restAt < 0 ? Number.POSITIVE_INFINITY : restAt,
+    returns: returned && finder.list.length === 1 ? finder.pathOf(returned) : undefined,
+    needsLexicalThis: root.type === "ArrowFunctionExpression" && roots.includes("this"),
+  };
+}

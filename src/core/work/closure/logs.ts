@@ -1,0 +1,58 @@
+import type { AnyNode } from "acorn";
+import { within } from "./syntax.js";
+
+const LOGGING =
+  /(^|\.)(console\.\w+|std(out|err)\.write|_?log(ger)?\.(trace|debug|info|log|warn|error|fatal)|appendFile(Sync)?\d*)$|^(log|debug)$/;
+const ACTING =
+  /^(Assignment|Update|Await|Yield)Expression$|\.(push|pop|shift|unshift|splice|sort|reverse|set|add|delete|next)$/;
+
+/** A callee as it is written, such as `this.logger.info`. A compiler may have made it `(0, fs.appendFileSync)`. */
+function nameOf(callee: AnyNode): string {
+  if (callee.type === "Identifier" || callee.type === "PrivateIdentifier") return callee.name;
+  if (callee.type === "SequenceExpression") return nameOf(callee.expressions[callee.expressions.length - 1]);
+  return callee.type === "MemberExpression" && !callee.computed
+    ? `${nameOf(callee.object)}.${nameOf(callee.property)}`
+    : "?";
+}
+
+/** What a statement prints, and what decides whether it does. Nothing, if it does anything but log. */
+export function loggedBy(node: AnyNode): AnyNode[] | undefined {
+  const all = (parts: readonly AnyNode[], ...more: AnyNode[]): AnyNode[] | undefined => {
+    const logged = parts.map(loggedBy);
+    // A condition that calls something may be what does the work.
+    const isAsking = more.some((test) => [...within(test)].some(({ type }) => type === "CallExpression"));
+    return parts.length > 0 && !isAsking && logged.every(Boolean)
+      ? [...more, ...(logged.flat() as AnyNode[])]
+      : undefined;
+  };
+  switch (node.type) {
+    case "ExpressionStatement":
+    case "ChainExpression":
+      return loggedBy(node.expression);
+    case "AwaitExpression":
+      return loggedBy(node.argument);
+    case "CallExpression":
+      return LOGGING.test(nameOf(node.callee)) ? node.arguments : undefined;
+    case "BlockStatement":
+      return all(node.body);
+    case "IfStatement":
+      return all(node.alternate ? [node.consequent, node.alternate] : [node.consequent], node.test);
+    case "LogicalExpression":
+      return all([node.right], node.left);
+    default:
+      return undefined;
+  }
+}
+
+/** Whether working an expression out changes and awaits nothing, as far as its text shows. */
+export function isInert(node: AnyNode): boolean {
+  return ![...within(node)].some((part) =>
+    ACTING.test(part.type === "CallExpression" ? nameOf(part.callee) : part.type),
+  );
+}
+
+/** A statement that can be added or taken away without changing what its function gives. */
+export function isOnlyLog(node: AnyNode): boolean {
+  const isStatement = node.type === "ExpressionStatement" || node.type === "IfStatement";
+  return isStatement && (loggedBy(node)?.every(isInert) ?? false);
+}

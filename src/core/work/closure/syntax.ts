@@ -1,0 +1,67 @@
+import type { AnyNode, Class, Function as FunctionNode, Identifier } from "acorn";
+import { loadParser, type Variable } from "#parser";
+
+/** A function or a class, parsed from its own source text. */
+export interface Syntax {
+  readonly root: AnyNode & (FunctionNode | Class);
+  /** What each name that declares or refers to a variable stands for: a local one, or the name of a free one. */
+  readonly variables: ReadonlyMap<Identifier, Variable | string>;
+}
+
+/** A function's text is an expression, a method, or a private method. */
+const WRAPPINGS = [
+  ["(", "\n)"],
+  ["({", "\n})"],
+  ["(class {", "\n})"],
+];
+
+/** An arrow function may use `new.target` or `arguments`, which need a function around them. */
+const LEAD = "(function () {";
+
+const OPTIONS = {
+  ecmaVersion: "latest",
+  ranges: true,
+  allowImportExportEverywhere: true,
+  allowSuperOutsideMethod: true,
+  checkPrivateFields: false,
+} as const;
+
+export function isNode(value: unknown): value is AnyNode {
+  return typeof (value as AnyNode | null)?.type === "string";
+}
+
+export function childrenOf(node: AnyNode): AnyNode[] {
+  return Object.values(node).flat().filter(isNode);
+}
+
+/** The nodes under a node, and itself. It does not enter those that `enters` turns down. */
+export function* within(node: AnyNode, enters: (node: AnyNode) => boolean = () => true): Generator<AnyNode> {
+  for (const waiting = [node]; waiting.length > 0; ) {
+    const next = waiting.pop() as AnyNode;
+    yield next;
+    if (next === node || enters(next)) for (const child of childrenOf(next)) waiting.push(child);
+  }
+}
+
+/** Nothing, if the text is native code or in a syntax that the parser does not know. */
+export function syntaxOf(source: string): Syntax | undefined {
+  const { parse, analyze } = loadParser();
+  for (const [before, after] of WRAPPINGS) {
+    let program: AnyNode;
+    try {
+      program = parse(`${LEAD}${before}${source}${after}})`, OPTIONS);
+    } catch {
+      continue;
+    }
+    // The outermost function or class that ends where the text does.
+    const end = LEAD.length + before.length + source.length;
+    const root = [...within(program)].find((node) => node.end === end && /Function|ClassExpression/.test(node.type));
+    const variables = new Map<Identifier, Variable | string>();
+    for (const scope of analyze(program, { ecmaVersion: 2022, ignoreEval: true, fallback: "iteration" }).scopes) {
+      for (const variable of scope.variables) for (const name of variable.identifiers) variables.set(name, variable);
+      for (const { identifier, resolved } of scope.references) variables.set(identifier, resolved ?? identifier.name);
+    }
+    return { root: root as Syntax["root"], variables };
+  }
+  return undefined;
+}
