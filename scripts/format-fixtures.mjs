@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FORMAT } from "../dist/core/model/events.js";
-import { open } from "../dist/index.js";
+import { NotPerformed, open } from "../dist/index.js";
 
 const folder = join(import.meta.dirname, "..", "fixtures", `format-${FORMAT}`);
 const root = mkdtempSync(join(tmpdir(), "reliance-"));
@@ -103,6 +103,12 @@ for (const input of [1, 2]) await agent.effect({ series: "notice", input, run: (
 for (const input of [1, 2]) await agent.effect({ id: "refund", approval: "user", input, run() {} }).catch(() => {});
 await agent.derive("private", () => Promise.reject(new Error("A private matter."))).catch(() => {});
 await ledger.redact("private");
+const draft = (tone) => agent.derive("draft", async () => sleep(1, tone));
+for (const tone of ["Plain.", "Bold."])
+  await agent.effect({ id: "post", reliesOn: [await draft(tone)], input: 1, run() {} });
+await agent.effect({ id: "fax", run: () => Promise.reject(new NotPerformed("Busy.")) }).catch(() => {});
+await agent.put({ id: "row:1", kind: "observation", text: "A row." });
+await agent.sweep({ prefix: "row:" });
 // A lease that was taken before the clock was set back.
 const { now } = Date;
 Date.now = () => now() + 60_000;

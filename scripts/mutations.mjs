@@ -62,11 +62,16 @@ export const MUTATIONS = {
   "a script gives": [
     ["an absence is not relied on", "work/steps/reading.ts", "this.#note({ unless: id });\n    //", "//"],
     ["an inner step is not used", "work/derive.ts", "outer.reading.pin(id, item.version)", ""],
-    ["inputs are ignored", "rules/decide/steps.ts", "stored.inputs === inputs && ", ""],
-    ["code is ignored", "rules/decide/steps.ts", "stored.code === code", "true"],
+    ["inputs are ignored", "model/reruns.ts", '["inputs", ', "["],
+    ["code is ignored", "model/reruns.ts", " || hasCode", ""],
     ["a pinned item's words are ignored", "state/breaches.ts", "view.isCurrent(node, known, watcher)", "true"],
     ["a reused step's inner steps are swept", "work/steps/sweep.ts", "all.add(inner)", ""],
     ["any rule reruns a brief", "work/steps/reading.ts", 'kind: "instruction", scope', 'kind: "instruction"'],
+  ],
+  "a script that is edited": [
+    ["a helper's code is ignored", "work/closure/walk.ts", "{code.digest}@", "{0}@"],
+    ["a counter is an input", "work/closure/writes.ts", "keys !== undefined && ", "false && "],
+    ["a closed-over step is not used", "work/closure/walk.ts", "this.items.add(nature.item);", ""],
   ],
   "why proves": [["a proof uses broken sets", "reads/explain.ts", "levelOfSet(set) === 2", "true"]],
   "why names": [["intact members are blamed", "reads/explain.ts", "levelOfCause(cause) <= support", "true"]],
@@ -75,7 +80,9 @@ export const MUTATIONS = {
     ["undoing forgets the old pins", "state/draft.ts", "{ pins: this.#pinsBefore,", "{ pins: new Map(),"],
     ["undoing keeps the refused version", "state/draft.ts", "this.#undo.push(() => lineage.pop());", ""],
   ],
-  "a proposal changes": [["approving pins afresh", "rules/decide/decide.ts", "{ ...context, seen }", "context"]],
+  "a proposal changes": [
+    ["approving pins afresh", "rules/decide/decide.ts", "{ ...context, seen, read: undefined }", "context"],
+  ],
   "after a rewind": [
     ["old pins do not come back", "rules/decide/rewind.ts", "past.pins(node)", "view.pins(node)"],
     ["old words get a new meaning", "rules/decide/rewind.ts", "return then.meaning;", "return now.version + 1;"],

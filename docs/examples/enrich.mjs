@@ -8,24 +8,23 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { open } from "reliance-graph";
 
 const [prompt = "Name the industry."] = process.argv.slice(2);
-const rows = Array.from({ length: 4000 }, (_, at) => at + 1);
+const records = Array.from({ length: 4000 }, (_, at) => ({ row: at + 1, company: `Company ${at + 1}` }));
 const OUTPUT = "enriched.jsonl";
 const leaseMs = 2000; // how long the next run waits for the rows that a killed one was holding
 const tally = { asked: 0, written: 0 };
 
-async function askModel(prompt, { row, company }) {
+async function askModel({ row, company }) {
   tally.asked++;
-  if (row === Number(process.env.KILL_AT)) process.kill(process.pid, "SIGKILL");
   await sleep(1);
   if (row % 500 === 0) throw new Error(`${company} has no website.`);
   return `A scripted answer to "${prompt}" for ${company}`;
 }
 
-async function enrich(row) {
-  const answer = await ledger.derive(`answer:${row}`, (use) => askModel(use("prompt").text, use(`row:${row}`).data), {
-    cost: { usd: 0.002 },
-    leaseMs,
-  });
+async function enrich(record) {
+  const { row } = record;
+  // Not in the step, which would then run again whenever KILL_AT differs.
+  if (row === Number(process.env.KILL_AT)) process.kill(process.pid, "SIGKILL");
+  const answer = await ledger.derive(`answer:${row}`, () => askModel(record), { cost: { usd: 0.002 }, leaseMs });
   await ledger.effect({
     series: `write:${row}`,
     reliesOn: [answer],
@@ -42,7 +41,7 @@ async function enrich(row) {
 
 async function report(when) {
   const { failed, budgets } = await ledger.resume();
-  const answers = rows.filter((row) => ledger.get(`answer:${row}`)?.status === "valid").length;
+  const answers = records.filter(({ row }) => ledger.get(`answer:${row}`)?.status === "valid").length;
   console.log(`${when}: ${answers} answers, $${budgets[0].left} left, failed: ${failed.map(({ id }) => id).join(" ")}`);
 }
 
@@ -50,18 +49,14 @@ async function report(when) {
 const ledger = await open("enrich.db", { synchronous: "normal" });
 appendFileSync(OUTPUT, "");
 await ledger.budget("usd", 20);
-await ledger.put({ id: "prompt", kind: "instruction", text: prompt });
-await ledger.apply(
-  rows.map((row) => ({ op: "put", id: `row:${row}`, kind: "observation", data: { row, company: `Company ${row}` } })),
-);
 await report("Before");
 
-const waiting = rows.values();
+const waiting = records.values();
 let isCapped = false;
 async function worker() {
-  for (const row of waiting) {
+  for (const record of waiting) {
     // A row's failure is on record, so the others go on.
-    await enrich(row).catch((error) => {
+    await enrich(record).catch((error) => {
       if (error.code === "budget") isCapped = true;
       else if (error.code) throw error;
     });

@@ -1,6 +1,6 @@
 import { meets } from "../core/model/scope.js";
 import { firstFew, literal } from "../core/model/wording.js";
-import type { Brief, BriefOptions, Item } from "../index.js";
+import type { Brief, BriefOptions, Item, Ledger } from "../index.js";
 import { callIn } from "./action.js";
 import type { Conversation } from "./conversation.js";
 import { isOut, isReadDoubt, valuesOf } from "./findings/dialogue.js";
@@ -57,6 +57,7 @@ function adviceFor(session: Conversation): string {
 /** The brief for a model in a conversation. It has the messages already, and other chats are none of its business. */
 export function briefFor(
   session: Conversation,
+  showing: Ledger,
   { undoOf, maxTokens, countTokens }: Briefing,
 ): Pick<Brief, "text" | "seq"> {
   const { ledger, scope } = session;
@@ -75,7 +76,7 @@ export function briefFor(
   const advice = adviceFor(session);
   const added = [...additions.values(), ...Object.values(HEADINGS), advice].join("\n");
   const count = countTokens ?? ((text: string) => Math.ceil(text.length / TOKEN_LENGTH));
-  const { sections, seq } = ledger.brief({
+  const { sections, seq } = showing.brief({
     scope,
     countTokens,
     maxTokens: maxTokens === undefined ? undefined : Math.max(0, maxTokens - count(added)),

@@ -67,6 +67,8 @@ export class Cursor {
   readonly #ledger: Ledger;
   readonly #options: CursorOptions;
   readonly #unread: Map<string, Unread>;
+  /** For a reader with no stored cursor: where this one began, and the items that it has had from it since. */
+  readonly #began?: { readonly seq: number; readonly shown: Set<string> };
   /** Changes up to here have been shown, or are in `#unread`. */
   #seq: number;
   /** Where the bookmark stands, unless it lacks something that has been shown since. */
@@ -80,6 +82,7 @@ export class Cursor {
     this.#unread = new Map(stored?.unread);
     this.#seq = stored?.seq ?? seq;
     this.#savedSeq = stored?.seq;
+    this.#began = stored ? undefined : { seq, shown: new Set() };
   }
 
   /** By id, in the order in which they first changed. */
@@ -120,6 +123,13 @@ export class Cursor {
     });
   }
 
+  /** Whether someone else corrected an item before this cursor began, so that the reader may have an earlier wording. */
+  mayPredate({ id, version, provenance, probe }: Item): boolean {
+    const { seq = 0, shown } = this.#began ?? {};
+    const isOthers = provenance.actor.name !== this.#ledger.actor.name;
+    return version > 1 && provenance.seq <= seq && isOthers && !probe && !shown?.has(id);
+  }
+
   /** The version that the reader has, where that may not be the present one. */
   versionShown(id: string): number | undefined {
     const unread = this.unread.get(id);
@@ -137,6 +147,9 @@ export class Cursor {
 
   /** Notes that the reader was shown these versions. An older one does not count. */
   showVersions(shown: readonly { readonly id?: string; readonly version?: number }[]): void {
+    for (const { id, version } of shown) {
+      if (id !== undefined && this.#ledger.get(id)?.version === version) this.#began?.shown.add(id);
+    }
     const versions = new Set(shown.map(({ id, version }) => `${version} ${id}`));
     this.show(({ id, version }) => versions.has(`${version} ${id}`));
   }

@@ -12,11 +12,12 @@ export interface Handles {
   readonly user: Ledger;
 }
 
+/** A session keeps its own account of what its model has read, so a step around it relies on none of these handles' reads. */
 export function handlesOf(ledger: Ledger): Handles {
   if (!ledger?.actor) refuse("invalid", "The first argument must be an open ledger, as from `await open(…)`.");
   const { name, authority } = ledger.actor;
   const as = (role: "agent" | "user"): Ledger =>
-    ledger.as({ name: name === authority ? role : name, authority: lower(authority, role) });
+    ledger.untracked().as({ name: name === authority ? role : name, authority: lower(authority, role) });
   return { agent: as("agent"), user: as("user") };
 }
 

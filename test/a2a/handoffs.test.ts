@@ -153,6 +153,23 @@ describe("a delegate with the extension", () => {
     await ledger.complete();
   });
 
+  test("rests its steps and effects on its task and its rules, and an answer from a stale effect does not hold", async () => {
+    const ledger = await sender();
+    const place = (prompt) => /Rome|Oslo/.exec(prompt)[0];
+    const { client } = await delegate(async ({ ledger, prompt }) => {
+      await ledger.derive("find", () => place(prompt), { inputs: "It names none of them." });
+      return ledger.effect({ id: "book", run: () => place(prompt) });
+    });
+    await sendTask(ledger, client, { id: "trip", task: "Book in Rome." });
+    await ledger.complete();
+    expect((await correct(ledger)).effects).toEqual(["trip/book"]);
+    await ledger.revise("residency", { text: "the EU" });
+
+    const { answer } = await sendTask(ledger, client, { id: "trip", task: "Book in Oslo." });
+    expect([ledger.get("trip/find").data, ledger.status().stale]).toEqual(["Oslo", ["trip/book"]]);
+    expect(answer).toMatchObject({ text: "Rome", status: "reopened" });
+  });
+
   test("runs a step again that was done under a changed rule, though it never used the rule", async () => {
     const [ledger, ran] = [await sender(), []];
     await ledger.revise("residency", { scope: { team: "web" } });
@@ -188,7 +205,10 @@ describe("a delegate with the extension", () => {
       { op: "reaffirm", id: "plan", reliesOn: ["new"] },
     ]);
     const { answer } = await sendTask(ledger, client, { ...TASK, for: ["plan"] });
-    expect([answer.status, answer.supports.flat().map(({ id }) => id)]).toEqual(["valid", ["plan", "new"]]);
+    expect([answer.status, answer.supports.flat().map(({ id }) => id)]).toEqual([
+      "valid",
+      ["plan", "research/a2a:task", "new"],
+    ]);
   });
 
   test("that fails reports its effects and not its secrets", async () => {
@@ -269,7 +289,7 @@ describe("a delegate with the extension", () => {
     onTestFinished(() => quiet.mockRestore());
     await expect(sendTask(ledger, (await delegate(() => "")).client, TASK)).rejects.toThrow(/413/);
     const { client } = await delegate(() => "Read.", { before: [express.json({ limit: "10mb" })] });
-    expect((await sendTask(ledger, client, TASK)).answer.supports[0]).toHaveLength(2000);
+    expect((await sendTask(ledger, client, TASK)).answer.supports[0]).toHaveLength(2001);
   });
 });
 
@@ -451,7 +471,7 @@ test.each(["with", "without"])(
     const options = { ...TASK, scope: { team: "web" } };
     const { answer } = await sendTask(ledger, client, options);
     expect((await rule("elsewhere", "ops")).reopened).toEqual([]);
-    expect((await rule("here", "web")).reopened).toEqual([answer.id]);
+    expect((await rule("here", "web")).reopened).toContain(answer.id);
     expect((await sendTask(ledger, client, options)).answer.status).toBe("valid");
   },
 );

@@ -104,7 +104,7 @@ test.each([
 test("a step that used a brief is redone when a rule changes, and waits while one is reopened", async () => {
   const ledger = await given({ law: [], eu: rule("EU only.", { reliesOn: ["law"] }), other: [] });
   const step = () => ledger.derive("plan", (use) => use.brief().text.includes("EU only."));
-  expect((await step()).supports).toEqual([[{ id: "eu", version: 1 }]]);
+  expect((await step()).supports).toEqual([["eu", "law", "other"].map((id) => ({ id, version: 1 }))]);
   await ledger.revise("eu", { text: "Anywhere." });
   expect((await step()).data).toBe(false);
   await ledger.retract("law");

@@ -6,9 +6,19 @@ const refusal = (code, text = "") => ({
   stderr: expect.stringMatching(new RegExp(`^${code}: .*${text}`, "m")),
 });
 
+test("run --series needs an input, for which its supports may stand", async () => {
+  const shell = await shellWith(LAUNCH);
+  expect(shell.run(words("run --series page -- echo A"))).toMatchObject({ status: 2, stdout: "" });
+  const isRun = () => shell.run(words("run --series page --relies-on region -- echo A")).stderr === "";
+  expect([isRun(), isRun()]).toEqual([true, false]);
+  await shell.ledger.revise("region", { text: "US too." });
+  expect([isRun(), isRun()]).toEqual([true, false]);
+  expect((await shell.ledger.resume()).stale).toEqual([]);
+});
+
 test("run --series runs again when the command or its input differs, and only then", async () => {
   const shell = await shellWith(LAUNCH);
-  const publish = (rest) => shell.run(words(`run --series page --relies-on region ${rest}`));
+  const publish = (rest) => shell.run(words(`run --series page --relies-on region --input 1 ${rest}`));
   expect(publish("-- echo A")).toEqual({ status: 0, stdout: "A\n", stderr: "" });
   await shell.ledger.revise("region", { text: "US too." });
   expect(publish("-- echo A")).toMatchObject({ stdout: "A\n", stderr: expect.stringContaining("done already") });

@@ -20,7 +20,7 @@ test("each method that takes no function has a verb", () => {
     Object.entries(Object.getOwnPropertyDescriptors(prototype)).flatMap(([name, { value }]) => (value ? [name] : [])),
   );
   const takeFunctions = ["derive", "repair", "effect", "compensate", "unwind", "subscribe"];
-  const ofTheHandle = ["constructor", "as", "sync", "close", "sweep"];
+  const ofTheHandle = ["constructor", "as", "untracked", "relyingOn", "sync", "close", "sweep"];
   const forHosts = [
     "count",
     "grounds",

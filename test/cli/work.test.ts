@@ -21,8 +21,9 @@ test("run does a command once, and prints its output again after that", async ()
   const shell = await shellWith(LAUNCH);
   const { send, marks } = sender(shell);
   expect(send("--relies-on rollout", "echo receipt")).toEqual({ status: 0, stdout: "receipt\n", stderr: "" });
-  expect(send("--relies-on rollout", "echo other")).toMatchObject({ status: 0, stdout: "receipt\n" });
-  expect(JSON.parse(send("--json").stdout)).toEqual({ exitCode: 0, stdout: "receipt\n" });
+  expect(send("--relies-on rollout", "echo receipt")).toMatchObject({ status: 0, stdout: "receipt\n" });
+  expect(send("--relies-on rollout", "echo other")).toMatchObject({ ...refusal("conflict"), stdout: "" });
+  expect(JSON.parse(send("--json", "echo receipt").stdout)).toEqual({ exitCode: 0, stdout: "receipt\n" });
   expect(marks()).toHaveLength(1);
   expect((await shell.ledger.retract("region")).effects).toEqual(["send"]);
 });
@@ -51,8 +52,8 @@ test("a command that fails may have happened, and runs again only once someone k
   expect(send("--reconcile", "", ["exit 2"])).toMatchObject(refusal("in-doubt"));
   expect(marks()).toHaveLength(1);
 
-  expect(send("--reconcile", "exit 4", ["exit 1"]).status).toBe(4);
-  expect(send("--reconcile", "", ["echo found"])).toMatchObject({ status: 0, stdout: "found\n" });
+  expect(send("--reconcile", "exit 3", ["exit 1"]).status).toBe(3);
+  expect(send("--reconcile", "exit 3", ["echo found"])).toMatchObject({ status: 0, stdout: "found\n" });
   const [first, ...rest] = marks();
   expect(rest).toEqual([first]);
 });
@@ -158,7 +159,7 @@ test("run says what went wrong with a missing --, a quoted command, a reused id 
   expect(shell.run(words("run --id say --", "echo hi")).stderr).toContain("put sh -c before it");
   expect(shell.run(words("run --id say -- echo hi")).stderr).toBe("");
   expect(shell.run(words("run --id say -- echo hi")).stderr).not.toContain("another command");
-  expect(shell.run(words("run --id say -- echo bye")).stderr).toContain("began with another command");
+  expect(shell.run(words("run --id say -- echo bye")).stderr).toContain("was done with another input");
   send("", "exit 3");
   expect(send("--reconcile", "exit 3", ["exit 127"]).stderr).toContain("--reconcile exited with 127");
 });

@@ -136,7 +136,9 @@ test("status marks a proposal that a correction has overtaken, and approve shows
   expect(timeless(shell.ok(["status"]))).toContain(
     "region has changed since this was proposed, by user at seq 3, TIME\n    It now says: Germany only.",
   );
-  expect(timeless(shell.ok(words("approve wider")))).toContain(
+  expect(shell.ok(["status"])).toContain("reliance approve wider --seen 3");
+  expect(shell.run(words("approve wider")).stderr).toMatch(/^conflict: "region" changed after/);
+  expect(timeless(shell.ok(words("approve wider --seen 3")))).toContain(
     "Replaced (1)\n  region  v2, written by user at seq 3, TIME\n    was: Germany only.\n    now: EU and UK.\n",
   );
 });

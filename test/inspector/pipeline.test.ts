@@ -50,15 +50,15 @@ describe.skipIf(!visit)("whoever supervises a script", () => {
     expect(await pay()).toEqual({ receipt: 7 });
   });
 
-  test("is not told a bare Complete over a failed step, and dismisses one that has no item", async () => {
+  test("is not told Complete over a failed step, and dismisses one that has no item", async () => {
     const { agent, ui } = await project([item("bid", "observation")]);
     await expect(agent.derive("translate", fail)).rejects.toThrow();
     const { press, says } = await visit((await ui()).url);
-    await says("Completion").toContain("But 1 step has failed.");
+    await says("Completion").toContain("Not complete: 1 step or effect has failed.");
     await press("Dismiss…");
     await press("Apply");
     await says("Inbox").toContain("Nothing needs a person.");
-    await says("Completion").not.toContain("But");
+    await says("Completion").not.toContain("failed");
     await agent.derive("translate", () => "Hallo");
     await says("History").toMatch(/Finished translate\n.*Dismissed the failure of translate/s);
   });

@@ -81,7 +81,7 @@ describe("selections", () => {
     expect(await round({ task: "Spain" })).toEqual([["topic"], "Spain", 2]);
     await parent.retract("doc:b");
     await parent.handoff({ id: "errand", for: ["doc:a"] });
-    expect(await round({})).toEqual([["count"], "Spain", 1]);
+    expect(await round({})).toEqual([["topic", "count"], "Spain", 1]);
   });
 
   test("what was reopened for the delegate arrives reopened", async () => {

@@ -22,6 +22,14 @@ test("without seen, no write and no read of something else passes for reading a 
   expect((await call("record", decision("c", ["logo"]))).reopened).toEqual([]);
 });
 
+test("a server that starts after a correction gives the present wording before it takes a bare id", async () => {
+  const { person, project } = await hosted();
+  await person.revise("region", { text: "Ship to the US only." });
+  const { call, refused } = await connect(overHttp((await listening(project)).url));
+  expect((await refused("record", decision("a"))).message).toContain('"region" now says "Ship to the US only."');
+  expect((await call("record", decision("a"))).reopened).toEqual([]);
+});
+
 test("each read that shows a correction counts as reading it", async () => {
   const { call, person } = await hosted();
   const reads = {

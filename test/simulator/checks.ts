@@ -63,6 +63,36 @@ export function checkSeries({ world }, ledger, wanted) {
   );
 }
 
+/** Each attempt that began afresh had a yes for that very input, which was not taken back. */
+export function checkApprovals(history) {
+  const [asked, allowed] = [new Map(), new Map()];
+  for (const event of history.flatMap(({ events }) => events)) {
+    const { type, name, id } = event;
+    if (type === "proposed") asked.set(name, event.commands[0].input);
+    if (type === "approved") allowed.set(name, asked.get(name));
+    if (type === "declined" || type === "withdrawn") allowed.delete(name);
+    if (type !== "intended" || id !== "pay" || event.doubt) continue;
+    assert.ok([...allowed.values()].includes(event.input), "an effect ran without approval");
+  }
+}
+
+/** `complete` would pass over no effect that failed, unless a later one of its series has taken its place. */
+export function checkFailures(ledger) {
+  const blocking = ledger.status().blockers.map(({ id }) => id);
+  for (const { id, phase, series } of ledger.items({ kind: "effect" })) {
+    if (phase === "done" || !series)
+      assert.equal(blocking.includes(id), phase === "failed", `${id} is ${phase}, and complete takes it otherwise`);
+  }
+}
+
+/** Once the script has run on the present steps, the payment is stale if, and only if, they now ask for another. */
+export function checkPayment(simulation, ledger, wanted) {
+  const { input, stale, supports } = ledger.get("pay");
+  assert.equal(stale, input !== wanted, stale ? "an effect did not follow its steps" : "an effect hid a change");
+  const first = eventsOf(simulation.log, "recorded").find(({ id }) => id === "pay");
+  if (first.supports[0][0].version !== supports[0][0].version) simulation.note("paid on later steps");
+}
+
 export function checkBudgets({ requests, stepsRun }, ledger) {
   const { usd, steps } = Object.fromEntries(ledger.status().budgets.map((budget) => [budget.name, budget]));
   assert.ok(usd.spent <= usd.limit, "the cap was overspent");

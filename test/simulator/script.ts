@@ -18,6 +18,7 @@ export const gistOf = (rule) => rule.split(" ")[0];
 
 export const SETUP = [
   { op: "record", id: "rule", kind: "instruction", text: "Rule." },
+  { op: "record", id: "price", kind: "observation", probe: { type: "custom", name: "price" } },
   { op: "record", id: "counter", kind: "artifact", data: [] },
 ];
 
@@ -73,8 +74,42 @@ export async function script(simulation, process, ledger) {
     const plan = await think();
     const id = `send:${at}`;
     const client = world.client(process, service);
-    const result = await ledger.effect({ id, reliesOn: [plan], input: token(), leaseMs, cost: { usd: 1 }, ...client });
+    const result = await once({ id, reliesOn: [plan], input: token(), ...client });
     await acknowledge({ effect: id, result });
+  }
+
+  /** Another input's receipt may come only with a refusal, or from an effect that a correction has made stale. */
+  async function once(effect) {
+    try {
+      const result = await ledger.effect({ leaseMs, cost: { usd: 1 }, ...effect });
+      if (result && result.input !== effect.input && !simulation.hasChanged) {
+        throw new Error("an effect answered with another input's receipt");
+      }
+      return result;
+    } catch (error) {
+      if (error.code !== "conflict") throw error;
+      if (error.result?.input === effect.input) throw new Error("an effect refused its own input");
+      simulation.note("another input refused", effect.id);
+      return error.result;
+    }
+  }
+
+  /** Pays what a step made of a price that may change unannounced, once the user has agreed. */
+  async function pay() {
+    const plan = await think();
+    const quote = (use) => ({ price: use("price") && simulation.price, plan: use(plan).data });
+    const quoted = await ledger.derive("quote", quote, { leaseMs });
+    const { run, ...client } = world.client(process, simulation.payService);
+    const priceAtCall = simulation.price;
+    const checked = (attempt) => {
+      if (Number.parseInt(attempt.input, 10) < priceAtCall) simulation.fail("paid a price that had changed");
+      return run(attempt);
+    };
+    const input = `${quoted.data.price} ${gistOf(quoted.data.plan.rule)}`;
+    await once({ id: "pay", reliesOn: [quoted], input, approval: "user", ...client, run: checked }).catch((error) => {
+      if (!error.proposal) throw error;
+      simulation.note("approval asked for");
+    });
   }
 
   /** Read, think, write: only the claim's fence keeps this from losing someone else's update. */
@@ -109,8 +144,21 @@ export async function script(simulation, process, ledger) {
     if (simulation.isUnwinding) return unwind().catch(tolerateOutage);
     for (const [at, service] of services.entries()) await send(service, at).catch(tolerateOutage);
     for (let round = 0; round < simulation.announcements; round++) await announce().catch(tolerateOutage);
+    for (let round = 0; round < simulation.payments; round++) {
+      await pay().catch(tolerateOutage);
+      await process.sleep(40);
+    }
   };
   await Promise.all([work(), chores()]);
+}
+
+/** The user answers what is asked. A request may have been overtaken since they looked. */
+export async function answer(simulation, ledger, verb) {
+  await ledger.sync();
+  for (const { id, commands } of ledger.status().proposals) {
+    const answered = await ledger[verb](id).catch((error) => error.code !== "conflict" && tolerate(error));
+    simulation.note(answered ? `${verb}d` : "too late to answer", commands[0].input);
+  }
 }
 
 /** A model that takes each running effect for a dead one. It asks only while the lease is live, so it must be refused. */

@@ -1,11 +1,15 @@
 import assert from "node:assert/strict";
 import { openOn } from "../../src/core/ledger/open.js";
+import { loadProbes } from "../../src/core/work/recheck.js";
 import { Random } from "../../src/eval/random.js";
 import {
   checkAcknowledged,
+  checkApprovals,
   checkBudgets,
   checkClosed,
   checkEffects,
+  checkFailures,
+  checkPayment,
   checkReceipts,
   checkSeries,
   checkUnwound,
@@ -13,7 +17,7 @@ import {
 import { Disk } from "./disk.js";
 import { Leases } from "./leases.js";
 import { Process } from "./process.js";
-import { gistOf, meddle, SETUP, script, tolerate } from "./script.js";
+import { answer, gistOf, meddle, SETUP, script, tolerate } from "./script.js";
 import { connect } from "./store.js";
 import { restore, silence } from "./store-faults.js";
 import { Time } from "./time.js";
@@ -44,6 +48,9 @@ export class Simulation {
   tokens = 0;
   requests = 0;
   stepsRun = 0;
+  price = 1;
+  /** The rule or the price has changed, so an effect may be stale. */
+  hasChanged = false;
   /** As `id fence`. */
   attemptsRun = new Set();
   #clockOffsetMs = 10 * HOUR_MS;
@@ -63,6 +70,8 @@ export class Simulation {
     this.services = [random.pick(SERVICES), random.pick(SERVICES)];
     this.seriesService = random.pick(SERVICES);
     this.announcements = always === "series" || random.chance(0.4) ? 2 : 0;
+    this.payService = random.pick(SERVICES);
+    this.payments = always === "payments" || (!always && crashAt === undefined && random.chance(0.3)) ? 4 : 0;
     this.#crashAt = crashAt;
     this.#always = always;
   }
@@ -109,7 +118,9 @@ export class Simulation {
     const { random } = this;
     const cap = random.chance(0.2) ? random.between(1, 5) : 1000;
     await this.#alone((ledger) => ledger.apply([...SETUP, { op: "budget", name: "usd", limit: cap }]));
-    await this.#race({ corrections: random.chance(this.announcements > 0 ? 0.8 : 0.3) ? random.between(1, 3) : 0 });
+    await this.#race({
+      corrections: random.chance(this.announcements + this.payments > 0 ? 0.8 : 0.3) ? random.between(1, 3) : 0,
+    });
     await this.#finish((id) => id);
     if (random.chance(0.15)) await this.#troubleTheStore();
     if (!random.chance(0.25)) return;
@@ -120,7 +131,13 @@ export class Simulation {
   }
 
   open(process, authority) {
-    return openOn(connect(this, process), process, { actor: { name: process.name, authority } });
+    // The steps close over the whole simulation, which is no input of theirs.
+    const settings = {
+      actor: { name: process.name, authority },
+      trackCode: false,
+      probes: { price: () => this.price },
+    };
+    return openOn(connect(this, process), process, settings);
   }
 
   async #troubleTheStore() {
@@ -159,6 +176,11 @@ export class Simulation {
     }
     const sometime = (task) => this.time.sleep(random.between(0, 500)).then(task);
     const correct = (ledger) => ledger.revise("rule", { text: random.pick(RULES) }).catch(tolerate);
+    this.hasChanged ||= corrections > 0;
+    for (let left = this.isUnwinding ? 0 : this.payments * 2; left > 0; left--) {
+      sometime(() => this.#start("user", (ledger) => answer(this, ledger, random.chance(0.9) ? "approve" : "decline")));
+    }
+    if (!this.isUnwinding && this.payments > 0 && random.chance(0.5)) sometime(() => this.#raisePrice());
     for (let left = corrections; left > 0; left--) sometime(() => this.#start("user", correct));
     const isTroubled = (chance) => this.#crashAt === undefined && random.chance(chance);
     if (isTroubled(0.2)) sometime(() => this.#setClockBack());
@@ -171,6 +193,24 @@ export class Simulation {
     this.faults = NO_FAULTS;
     this.stepsBlock = false;
     this.disk.clear();
+  }
+
+  #raisePrice() {
+    this.price++;
+    this.hasChanged = true;
+    this.note("price raised");
+  }
+
+  /** The user agrees to whatever is asked, and takes back a no by raising the price, so that it is asked anew. */
+  async #finishPaying(ledger, process) {
+    if (ledger.get("pay")?.phase !== "done") this.#raisePrice();
+    await ledger.resume();
+    for (let round = 0; round < 2; round++) {
+      await script(this, process, ledger);
+      await answer(this, ledger, "approve");
+    }
+    assert.equal(ledger.get("pay")?.phase, "done", "an approved effect could not be finished");
+    checkPayment(this, ledger, `${this.price} ${gistOf(ledger.get("rule").text)}`);
   }
 
   #setClockBack() {
@@ -212,6 +252,7 @@ export class Simulation {
       const isDone = () => this.services.every((_, at) => ledger.get(effectOf(`send:${at}`))?.phase === "done");
       if (!isDone() || this.announcements > 0) await script(this, process, ledger);
       assert.ok(isDone(), "the work could not be finished");
+      if (this.payments > 0 && !this.isUnwinding) await this.#finishPaying(ledger, process);
       this.#check(ledger);
       if (this.announcements > 0) checkSeries(this, ledger, gistOf(ledger.get("rule").text));
       for (const { ledger: other } of survivors) {
@@ -223,8 +264,14 @@ export class Simulation {
 
   #settleByHand(ledger, id) {
     const { compensates, series, supports } = ledger.get(id);
-    const service = compensates ? "fenced" : series ? this.seriesService : this.services[id.at(-1)];
-    const isOutdated = supports.flat().some((pin) => pin.version !== ledger.get(pin.id).version);
+    const service = compensates
+      ? "fenced"
+      : series
+        ? this.seriesService
+        : (this.services[id.at(-1)] ?? this.payService);
+    const isOutdated = supports
+      .flat()
+      .some((pin) => pin.version !== ledger.get(pin.id).version || ledger.get(pin.id).status !== "valid");
     assert.ok(service !== "fenced", `${id} could be asked about, and stayed in doubt`);
     assert.ok(service !== "keyed" || isOutdated, `${id} could be repeated, and stayed in doubt`);
     const [result] = this.world.performed.get(id) ?? [];
@@ -236,6 +283,8 @@ export class Simulation {
     checkEffects(this, ledger);
     checkAcknowledged(this, ledger, this.log);
     checkBudgets(this, ledger);
+    checkApprovals(this.log);
+    checkFailures(ledger);
   }
 
   #start(authority, program, onDeath) {
@@ -265,6 +314,8 @@ export class Simulation {
 
 /** Runs the schedule of a seed. If it breaks a promise, the error says how to replay it. */
 export async function simulate(seed, options) {
+  // Loading takes real time, which no schedule may wait for.
+  await loadProbes();
   const simulation = new Simulation(seed, options);
   try {
     await simulation.run();

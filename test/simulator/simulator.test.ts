@@ -48,6 +48,7 @@ describe.skipIf(SIMULATOR_SEED)("workers that crash, stall and lose replies", ()
       ...escapes,
       ...stores,
       ...worstDay,
+      ...["another input refused", "approved", "declined", "too late to answer", "price raised", "paid on later steps"],
       "lost commit",
       "lost commit reply",
       "late reply to a request",
@@ -94,7 +95,11 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   const STEPS = "../../src/core/rules/decide/steps.js";
   const RECEIPTS = "../../src/core/work/receipts.js";
   const CLOSE = "../../src/core/work/close.js";
+  const [REPEATS, PROBED, APPROVALS] = ["repeats", "probed", "approvals"].map(
+    (name) => `../../src/core/rules/decide/${name}.js`,
+  );
   afterEach(() => {
+    for (const path of [REPEATS, PROBED, APPROVALS]) vi.doUnmock(path);
     for (const path of [EFFECTS, LEASES, POSITION, LOAD, OUTAGE, SERIES, STEPS, RECEIPTS, CLOSE]) vi.doUnmock(path);
   });
 
@@ -184,7 +189,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
     const fault = await firstFaultWith(EFFECTS, ({ settle }) => ({
       settle: (context, command) => settle({ ...context, actor: { name: "user", authority: "user" } }, command),
     }));
-    expect(fault).toMatch(/was performed twice|is failed, and happened/);
+    expect(fault).toMatch(/was performed twice|is failed, and happened|another input's receipt/);
   });
 
   test("a lease that outlives a clock set back", async () => {
@@ -213,6 +218,29 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
 
   test("a series that takes a member in doubt for the caller's own", async () => {
     expect(await firstFaultWith(SERIES, () => ({ hadInput: () => true }), "series")).toMatch(/another input's receipt/);
+  });
+
+  test("an effect that gives its receipt to a call with another input", async () => {
+    expect(await firstFaultWith(REPEATS, () => ({ isOtherRequest: () => false }))).toMatch(/another input's receipt/);
+  });
+
+  test("an effect that does not follow its steps", async () => {
+    expect(
+      await firstFaultWith(REPEATS, () => ({ mayMove: (_, { series }) => series !== undefined }), "payments"),
+    ).toMatch(/did not follow/);
+  });
+
+  test("an effect that does not look at its probes first", async () => {
+    const fault = await firstFaultWith(PROBED, () => ({ probedBeneath: () => [] }), "payments");
+    expect(fault).toMatch(/paid a price that had changed/);
+  });
+
+  test("an effect that takes any approval for its own", async () => {
+    const sabotage = ({ approvalOf, lackOfApproval }) => ({
+      lackOfApproval: (context, intent) =>
+        approvalOf(context.view, intent)?.answer === "approved" ? undefined : lackOfApproval(context, intent),
+    });
+    expect(await firstFaultWith(APPROVALS, sabotage, "payments")).toMatch(/ran without approval/);
   });
 
   test("two workers that throw away each other's blocking steps", async () => {

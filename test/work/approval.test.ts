@@ -34,7 +34,7 @@ test("it is proposed once, holds up completion until it has run, and is charged 
 
   await ledger.approve(proposal);
   await expect(ledger.complete()).rejects.toEqual(refusal("incomplete", "have not run"));
-  expect([await refund(120), await refund(999), run.mock.calls.length]).toEqual(["paid 120", "paid 120", 1]);
+  expect([await refund(120), await refund(120), run.mock.calls.length]).toEqual(["paid 120", "paid 120", 1]);
   expect(await ledger.complete()).toMatchObject({ awaiting: [], proposals: [], budgets: [{ spent: 1 }] });
 });
 
@@ -99,7 +99,7 @@ test("a yes covers the retries of that input, and no other", async () => {
   await expect(refund(120, { run: throwing(new NotPerformed("Busy.")) })).rejects.toThrow("Busy.");
   await ledger.approve(await ask(130));
   await expect(refund(130, { run: throwing(new Error("Timed out.")) })).rejects.toThrow("Timed out.");
-  expect(await refund(9000, { idempotent: true })).toBe("paid 130");
+  await expect(refund(9000, { idempotent: true })).rejects.toMatchObject({ code: "conflict", result: "paid 130" });
 });
 
 test("an agent cannot go round an open request, but a call that needs no approval drops it", async () => {

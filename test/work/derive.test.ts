@@ -69,7 +69,7 @@ describe("a script run again", () => {
 describe("a step", () => {
   test("relies on exactly what it used on its latest run", async () => {
     const ledger = await given({ a: [], b: [], c: [] });
-    const first = await ledger.derive("step", (use) => [use("a").id, use("a").id, ledger.get("c").id]);
+    const first = await ledger.derive("step", (use) => [use("a").id, use("a").id, ledger.untracked().get("c").id]);
     expect(first).toMatchObject({ kind: "artifact", text: "step", supports: [[{ id: "a", version: 1 }]] });
     expect((await ledger.derive("step", (use) => use("b").id, { again: true })).supports).toEqual([
       [{ id: "b", version: 1 }],
@@ -131,9 +131,9 @@ describe("a step", () => {
     const derive = (as, id, options) => ledger.as(as).derive(id, compute, { cost: { usd: 1 }, ...options });
     await expect(derive("agent", "mine", { again: true })).rejects.toEqual(refusal("authority"));
     await expect(derive("tool", "rule", { kind: "instruction" })).rejects.toEqual(refusal("authority"));
+    expect(ledger.seq).toBe(seq);
     await expect(derive("agent", "dear", { cost: { tokens: 5, usd: 2 } })).rejects.toEqual(refusal("budget"));
     expect(compute).not.toHaveBeenCalled();
-    expect(ledger.seq).toBe(seq);
     const spent = () => ledger.derive("paid", () => ledger.status().budgets[0].spent, { cost: { usd: 1 } });
     expect([(await spent()).data, (await spent()).data]).toEqual([1, 1]);
   });
@@ -184,7 +184,7 @@ describe("one call per id at a time", () => {
   });
 
   test("a worker that was overtaken gets the other's result, and stores nothing", async () => {
-    const [ledger, stalled] = [await given(), paused()];
+    const [ledger, stalled] = [await given({}, { trackCode: false }), paused()];
     const late = ledger.derive("step", stalled.run);
     await stalled.started;
     jump(11_000);

@@ -89,7 +89,8 @@ describe("in doubt", () => {
     ["it is idempotent and nobody can tell", { idempotent: true, reconcile: () => undefined }],
   ])("runs again if %s, with the first key, input and pins", async (_, more) => {
     const { send, run, state, key } = await inDoubt();
-    expect(await send({ ...more, input: { amount: 999 }, reliesOn: [] })).toBe("sent");
+    const other = send({ ...more, input: { amount: 999 }, reliesOn: [] });
+    await expect(other).rejects.toMatchObject({ code: "conflict", result: "sent" });
     expect(run.mock.calls).toMatchObject([[{ key, fence: 2, input: { amount: 120 } }]]);
     expect(state().supports).toEqual([[{ id: "draft", version: 1 }]]);
   });

@@ -4,6 +4,8 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../support/given.js";
 
+// Run after run changes the prompt, which would be pointed out.
+const QUIET = "--disable-warning=RelianceWarning";
 const SUMMARIES = Array.from({ length: 30 }, (_, at) => `summary:${at + 10}.md`);
 
 test("the research pipeline follows ten ordinary changes, and the undoing of each", { timeout: 300_000 }, () => {
@@ -14,7 +16,11 @@ test("the research pipeline follows ten ordinary changes, and the undoing of eac
   const read = (path) => readFileSync(join(cwd, path), "utf8");
   const lastMail = () => JSON.parse(read("outbox.jsonl").trim().split("\n").at(-1));
   function run(env = {}) {
-    const { stdout, stderr, signal } = spawnSync(process.execPath, ["research.mjs"], { cwd, env, encoding: "utf8" });
+    const { stdout, stderr, signal } = spawnSync(process.execPath, [QUIET, "research.mjs"], {
+      cwd,
+      env,
+      encoding: "utf8",
+    });
     expect(stderr).toBe("");
     return signal ?? /^Complete\. Ran: (.*)\n$/.exec(stdout)[1].split(" ");
   }

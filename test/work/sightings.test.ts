@@ -88,7 +88,7 @@ describe("a warning", () => {
     const { ok } = cli(root);
     for (const verb of ["status", "recheck"]) {
       const output = ok([verb]);
-      expect(output).toMatch(/watching too little.*\n +inputs +No file matches "app/);
+      expect(output).toMatch(/Warnings.*\n +inputs +No file matches "app/);
       expect(output).not.toContain("\u001b");
     }
   });

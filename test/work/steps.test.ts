@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { given, opened, scratch, statuses } from "../support/given.js";
+import { given as givenWith, opened, scratch, statuses } from "../support/given.js";
 
+// These tests pass `fail` to show that a step is not run, which would count as an edit of its code.
+const given = (items) => givenWith(items, { trackCode: false });
 const doc = (text) => ({ kind: "observation", text });
 const fail = () => {
   throw new Error("It broke.");
@@ -63,7 +65,7 @@ describe("reads", () => {
 
   test("a brief relies on what pinned items and criteria say, and not on their status", async () => {
     const ledger = await given({ base: [], price: { pinned: true, reliesOn: ["base"] }, goal: { kind: "criterion" } });
-    await ledger.derive("draft", (use) => use.brief().text.length);
+    await ledger.derive("draft", (use) => use.brief({ include: () => false }).text.length);
     const reopensDraft = async (write) => (await write).reopened.includes("draft");
     expect(await reopensDraft(ledger.retract("base"))).toBe(false);
     expect(await reopensDraft(ledger.revise("price", { text: "Prise.", material: false }))).toBe(false);

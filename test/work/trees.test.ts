@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { hashFile } from "../../src/core/work/probes/file.js";
+import { scanFile } from "../../src/core/work/probes/file.js";
 import { look } from "../../src/core/work/probes/look.js";
 
 vi.mock("../../src/core/work/probes/file.js", { spy: true });
@@ -207,11 +207,11 @@ test("format 1's fingerprint is kept where nothing more is seen, and is given at
   put("a", "1");
   put("b", "2");
   const stored = sha256(JSON.stringify([["a", false, sha256("1")]]));
-  expect(await see(["?"])).toEqual({ outcome: "found", fingerprint: stored, former: [stored] });
+  expect(await see(["?"])).toEqual({ outcome: "found", fingerprint: stored, former: [stored], withoutModes: stored });
   link("c", "a");
-  vi.mocked(hashFile).mockClear();
+  vi.mocked(scanFile).mockClear();
   const { fingerprint, former } = await see(["?", "b"]);
   expect(former).toEqual([sha256(`[["a",false,"${sha256("1")}"],["c",true,"a"]]`)]);
   expect(former).not.toContain(fingerprint);
-  expect(hashFile).toHaveBeenCalledTimes(2);
+  expect(scanFile).toHaveBeenCalledTimes(2);
 });

@@ -7,15 +7,18 @@ import { showLease } from "./effects.js";
 import { clip, indent, paint, SHORT, section, showId, showStatus, table } from "./text.js";
 import { byWhom, gist, type Items, label, showScope, showSelection, showTime, standing } from "./wording.js";
 
-/** What keeps an item itself from holding, whatever its supports say. */
+/** What keeps an item itself from holding, whatever its supports say, and what a step made of its closure. */
 export function troubles(item: Omit<Item, "supports">): string[] {
   const { retraction, supersededBy, disputes = [], error, status, accepted, expiresAt } = item;
+  const changes = item.changed && safe(item.changed.join(", "));
   const how = supersededBy === undefined ? "retracted" : `superseded in favour of ${showId(supersededBy)}`;
   return [
     ...(retraction ? [`${how} ${byWhom(retraction)}`] : []),
     ...disputes.map((dispute) => `disputed ${byWhom(dispute)}`),
     ...(item.conflictsWith ? [`conflicts with ${item.conflictsWith.map(showId).join(", ")}`] : []),
-    ...(item.outdated ? [`it was asked for with other ${item.outdated}, and has not run since`] : []),
+    ...(item.outdated ? [`${changes ?? `its ${item.outdated}`} changed, and it has not run since`] : []),
+    ...(changes && !item.outdated ? [`it last ran because ${changes} changed`] : []),
+    ...(item.unseen ? [`not seen: ${safe(item.unseen.join(", "))}`] : []),
     ...(status === "gone" ? ["its probe no longer finds it"] : []),
     ...(status === "unverified" && expiresAt && Date.parse(expiresAt) <= Date.now()
       ? [`expired at ${showTime(expiresAt)}`]

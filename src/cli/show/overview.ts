@@ -41,7 +41,7 @@ function inForce(view: LedgerView, most: number): string[] {
 export function showWarnings(warnings: Overview["warnings"], most: number): string[] {
   const rows = (shown: Overview["warnings"]): string[] =>
     shown.map(({ id, message }) => `${showId(id)}  ${safe(message)}`);
-  return section("Probes that may be watching too little", warnings, rows, most);
+  return section("Warnings", warnings, rows, most);
 }
 
 function reviewRows(items: Items, entries: Overview["review"]): string[] {
@@ -89,7 +89,7 @@ function waiting(items: Items, overview: Overview, most: number): string[] {
       (shown) => shown.flatMap((each) => conflictLines(items, each, most)),
       most,
     ),
-    ...section("Steps that failed", overview.failed, failures, most),
+    ...section("Failed", overview.failed, failures, most),
     ...section("Criteria not met", overview.unmet, goals, most),
     ...section("Open questions", overview.questions, goals, most),
     ...section("Tried already", setbacks, (shown) => table(shown), most),
@@ -115,6 +115,8 @@ function next(items: LedgerView, overview: Overview): string[] {
     const { phase, lease } = items.get(id) as Item;
     return phase === "running" && lease?.live !== false;
   };
+  const blockedBy = (wanted: string): string | undefined => overview.blockers.find(({ cause }) => cause === wanted)?.id;
+  const asSeen = proposals[0]?.changed.length ? ` --seen ${overview.seq}` : "";
   const unsettled = inDoubt.find((id) => !isRunning(id));
   const steps: [string | undefined, (id: string) => string][] = [
     [unsettled, (id) => `Find out whether ${id} happened, then: reliance settle ${id} done (or failed)`],
@@ -136,7 +138,7 @@ function next(items: LedgerView, overview: Overview): string[] {
       () =>
         "Have a model read what is unread: reliance triage --judge COMMAND. Or answer for it: reliance reviewed --all",
     ],
-    [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id} (or decline)`],
+    [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id}${asSeen} (or decline)`],
     [overview.awaiting.find(({ approved }) => approved)?.id, (id) => `Run ${id} again, now that it is approved.`],
     [
       overview.conflicts[0]?.disputed[0],
@@ -147,7 +149,12 @@ function next(items: LedgerView, overview: Overview): string[] {
       (id) => `Confirm, revise or retract ${id}, which is disputed: reliance why ${id}`,
     ],
     [first("unverified", "instruction"), (id) => `Say whether ${id} is a rule: reliance confirm ${id} (or retract)`],
-    [failed[0]?.id, (id) => `Run the step ${id} again.`],
+    [failed[0]?.id, (id) => `Run ${id} again, or drop its failure: reliance retract ${id}`],
+    [blockedBy("unfinished"), (id) => `Wait for the step ${id}. If its worker has died, run it again or retract it.`],
+    [
+      blockedBy("watches-nothing"),
+      (id) => `What answers ${id} rests on a tree with no files. Give that a better probe.`,
+    ],
     [due?.id, (id) => `Record what answers ${id}, with --answers ${id}`],
   ];
   const lines = steps.flatMap(([id, say]) => (id === undefined ? [] : [say(argument(id))]));

@@ -31,6 +31,6 @@ export function addMcp(program: Command): void {
       program.setOptionValue("db", location);
       const launch = { as, version: program.version() as string, http: options, folder: folderAt(location) };
       // The person's handle only ever carries out their answers, and writes their own words.
-      await withLedger(command, (person) => serve(person, launch), { create: true, actor: "user" });
+      await withLedger(command, (person) => serve(person.untracked(), launch), { create: true, actor: "user" });
     });
 }

@@ -45,22 +45,37 @@ function replay(id: string, result: Ending | undefined): void {
   else if (result?.exitCode === 0) warn("Its output was not kept, because it was over 512 KiB or was not text.");
 }
 
+/**
+ * A series needs an input, or it would take each change in its supports for none. Without `--input`, the supports are
+ * its input: it runs again whenever its latest member is stale.
+ */
+function followingSupports(command: Command, latest: Item | undefined): { after?: string } {
+  const { reliesOn, supports } = fieldsOf<{ reliesOn?: unknown[]; supports?: unknown[] }>(command);
+  if (!(reliesOn ?? supports)?.length) {
+    command.error("error: --series needs --input, or --relies-on, since it runs again only when those change");
+  }
+  const after = latest?.stale ? latest.id : Object(latest?.input).after;
+  return after === undefined ? {} : { after };
+}
+
 async function carryOut(ledger: Ledger, command: Command, words: readonly string[]): Promise<void> {
   const { reconcile, failedOn = [], input: more, ...fields } = fieldsOf<Flags>(command);
   const name =
     fields.id ??
     fields.series ??
     command.error("error: required option '--id <id>' or '--series <name>' not specified");
-  const input = { command: words, ...(more !== undefined && { input: more }) };
   const latest = (): Item | undefined =>
     fields.series === undefined
       ? ledger.get(name)
       : ledger.items({ kind: "effect", prefix: `${name}#`, newestFirst: true, limit: 1 })[0];
+  const earlier = latest();
+  const input = { command: words, ...(more !== undefined && { input: more }) };
+  if (fields.series !== undefined && more === undefined) Object.assign(input, followingSupports(command, earlier));
   const { json, seen } = globalsOf(command);
   let ending: Ending | undefined;
   const run = async (attempt: Attempt<unknown>): Promise<Ending> => {
-    // A retry out of doubt must do what the first attempt set out to do, which in a series may be an older command.
-    if (fields.series !== undefined && !sameJson(attempt.input, input)) {
+    // A retry out of doubt must do what the first attempt set out to do, which may be an older command.
+    if (attempt.input !== undefined && !sameJson(attempt.input, input)) {
       throw new RelianceError("in-doubt", inDoubt(attempt.id));
     }
     ending = await runChild(words, attempt, { hasInput: true, isShown: !json });
@@ -69,10 +84,6 @@ async function carryOut(ledger: Ledger, command: Command, words: readonly string
     throw new Failure(`${quote(words[0])} exited with ${ending.exitCode}.`);
   };
 
-  const earlier = latest();
-  if (fields.id && earlier?.input !== undefined && earlier.phase !== "failed" && !sameJson(earlier.input, input)) {
-    warn(`${quote(name)} began with another command. If this is a new effect, give it a new id.`);
-  }
   if (earlier?.phase === "running") {
     warn(`${quote(earlier.id)} has begun elsewhere. Waiting for its outcome, or for its lease to lapse.`);
   }
@@ -85,6 +96,9 @@ async function carryOut(ledger: Ledger, command: Command, words: readonly string
       run,
       reconcile: reconcile === undefined ? undefined : reconcileBy(reconcile),
     });
+    if (!sameJson(latest()?.input ?? input, input) && fields.id) {
+      warn(`${quote(name)} began with another command. If this is a new effect, give it a new id.`);
+    }
     if (json) writeJson(result);
     else if (!ending) replay(name, result);
   } catch (error) {
@@ -116,9 +130,10 @@ export function addRun(program: Command): void {
     )
     .option("--id <id>", "the effect's name, taken from its place in the work")
     .addOption(
-      new Option("--series <name>", "in place of --id: run again whenever the command or --input differs").conflicts(
-        "id",
-      ),
+      new Option(
+        "--series <name>",
+        "in place of --id: run again whenever the command, or --input, or else what it relies on, differs",
+      ).conflicts("id"),
     )
     .addOption(new Option("--approval <who>", "propose it, and run only once that is approved").choices(["user"]))
     .option(

@@ -48,7 +48,7 @@ export async function answer(event: HookEvent, options: HookOptions = {}): Promi
   const inLedger: InLedger = async (work) => {
     // Relative probes start from the main checkout, whichever worktree looks at them.
     const root = project.worktree && isFile(location) ? rootOf(location) : project.root;
-    const user = await open(location, { name, origins, root, actor: "user" });
+    const user = (await open(location, { name, origins, root, actor: "user" })).untracked();
     try {
       if (!hasLedger) keepOutOfGit(location);
       const agent = user.as({ name: host.name, authority: "agent" });

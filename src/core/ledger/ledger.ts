@@ -1,36 +1,39 @@
 import * as z from "zod";
-import { type Use, withBrief } from "../boundary/prompt/brief.js";
+import { type Brief, type BriefOptions, briefIn, type Use, withBrief } from "../boundary/prompt/brief.js";
 import { accept } from "../boundary/slice/accept.js";
 import type { Slice, SliceResult } from "../boundary/slice/format.js";
 import { type HandoffOptions, handoff } from "../boundary/slice/handoff.js";
 import { merge } from "../boundary/slice/merge.js";
 import { type Actor, type Authority, outranks } from "../model/authority.js";
 import type { Checked, Command, Fields } from "../model/commands.js";
-import { refuse, refuseRead } from "../model/errors.js";
+import { asRead, refuse, refuseRead } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import * as field from "../model/fields.js";
 import type { Item } from "../model/item.js";
 import { optionsOf, parse, parseCommands } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import { quote } from "../model/wording.js";
+import type { Explanation } from "../reads/why.js";
 import { decideAll } from "../rules/decide/decide.js";
 import { guarded } from "../rules/decide/proposals.js";
 import { preview } from "../rules/trial.js";
 import { close } from "../work/close.js";
+import { markAsOurs } from "../work/closure/values.js";
 import { type CompensateOptions, compensate, type Undoing, type Unwound, unwind } from "../work/compensate.js";
 import { type Body, type DeriveOptions, derive, type StepContext } from "../work/derive.js";
-import { type Effect, effect } from "../work/effect.js";
+import { type Effect, effect, onGrounds } from "../work/effect.js";
 import type { Handle } from "../work/handle.js";
 import { recheck } from "../work/recheck.js";
 import { type Repaired, type Repairer, repair } from "../work/repair.js";
 import { complete, type Resumption, resume } from "../work/resume.js";
 import { outsideSteps } from "../work/steps/nesting.js";
+import { asOf, noteGet, noteListing, noteVersions, readingOf } from "../work/steps/reads.js";
 import type { Schema } from "../work/steps/schema.js";
 import { type SweepOptions, sweep } from "../work/steps/sweep.js";
 import { useFor } from "../work/steps/use.js";
 import { checkSeen, submit, submitWith } from "../work/submit.js";
 import { commandOf, parseActor, type Seen } from "./arguments.js";
-import { LedgerView } from "./ledger-view.js";
+import { type ItemsOptions, LedgerView } from "./ledger-view.js";
 import { history, viewAt } from "./past.js";
 import { propose } from "./propose.js";
 import { type Recipe, type RecipeOptions, reviseBy } from "./recipe.js";
@@ -42,6 +45,7 @@ import type { Verification } from "./verify.js";
 
 type Options<Op extends Command["op"], Apart extends string = "id"> = Fields<Op, Apart> & Seen;
 
+const heldItems = z.array(z.object({ id: field.id, version: field.ordinal, scope: field.scope }));
 const seenOption = z.strictObject({ seen: field.seq.optional() });
 const recheckOptions = z.strictObject({ ids: z.array(field.id).optional(), material: z.boolean().optional() });
 
@@ -53,6 +57,7 @@ export class Ledger extends LedgerView {
   constructor(handle: Handle) {
     super(handle.writer.view);
     this.#handle = handle;
+    markAsOurs(this);
   }
 
   /** Who this handle writes as. */
@@ -72,6 +77,54 @@ export class Ledger extends LedgerView {
     return new Ledger({ ...this.#handle, actor });
   }
 
+  /**
+   * A handle for a program that keeps its own account of what was read and tried, as an adapter does. No step relies on
+   * its reads, they do not hold back the versions that bare ids pin, and its failed effects do not hold up `complete`.
+   */
+  untracked(): Ledger {
+    return new Ledger({ ...this.#handle, isUntracked: true });
+  }
+
+  /** A handle whose steps, but for observations, also rely on these items, as do its effects that name no supports. */
+  relyingOn(items: readonly Item<unknown>[]): Ledger {
+    const grounds = [...(this.#handle.grounds ?? []), ...parse(heldItems, items, "relyingOn")];
+    return new Ledger({ ...this.#handle, grounds });
+  }
+
+  /** The item with this id, if there is one. A step that asks relies on the answer. */
+  override get<Data = Item["data"]>(id: string): Item<Data> | undefined {
+    const item = super.get<Data>(id);
+    noteGet(this.#handle, id, item);
+    return item;
+  }
+
+  /** The items that fit, in creation order. A step that asks relies on all of that kind, prefix and scope. */
+  override items(which: ItemsOptions = {}): readonly Item[] {
+    const items = super.items(which);
+    noteListing(this.#handle, which, items);
+    return items;
+  }
+
+  override count(which: Parameters<LedgerView["count"]>[0] = {}): number {
+    const count = super.count(which);
+    noteListing(this.#handle, which, []);
+    return count;
+  }
+
+  override why(id: string): readonly Explanation[] {
+    const entries = super.why(id);
+    noteVersions(this.#handle, entries);
+    return entries;
+  }
+
+  /** The context for one model call. A step that takes one relies on it, as with `use.brief`. */
+  override brief(options?: BriefOptions): Brief {
+    const reading = readingOf(this.#handle);
+    const brief = reading ? asRead(() => briefIn(this.#handle.writer.view, reading, options)) : super.brief(options);
+    for (const { entries } of brief.sections) noteVersions(this.#handle, entries);
+    return brief;
+  }
+
   /** Applies commands as one transaction: all or nothing. A member may name an item recorded later in it. */
   async apply(commands: readonly Command[], options: Seen = {}): Promise<Repair> {
     return submit(this.#handle, parseCommands(commands), parse(seenOption, options, "the options").seen);
@@ -82,7 +135,7 @@ export class Ledger extends LedgerView {
     const { writer, actor } = this.#handle;
     const checked = parseCommands(commands);
     const { seen } = parse(seenOption, options, "the options");
-    return preview(writer.view, { actor, seen: seen ?? writer.seen, nowMs: writer.clock.now() }, (context) =>
+    return preview(writer.view, { actor, ...asOf(this.#handle, seen), nowMs: writer.clock.now() }, (context) =>
       decideAll(checkSeen(context), guarded(checked, seen)),
     );
   }
@@ -183,11 +236,11 @@ export class Ledger extends LedgerView {
     if (typeof compute !== "function") refuse("invalid", "derive takes an id, then the function to compute it with.");
     const run: Body["run"] = (reading, context) =>
       compute(withBrief(handle.writer.view, useFor(handle, reading), reading, options?.scope), context);
-    const body = { run, source: () => String(compute) };
+    const body = { run, fn: compute };
     return handle.shutdown.track(() => derive(handle, id, body, optionsOf("derive", options)));
   }
 
-  /** Withdraws the steps under a prefix that are no longer asked for. One that is asked for again comes back. */
+  /** Withdraws what is no longer asked for or put under a prefix. It comes back when it is. */
   sweep(options: SweepOptions): Promise<Repair> {
     return sweep(this.#handle, options);
   }
@@ -242,7 +295,7 @@ export class Ledger extends LedgerView {
     return resume(this.#handle);
   }
 
-  /** Like `resume`, but throws `incomplete` unless every criterion is met and nothing is reopened, in doubt, stale or awaiting. */
+  /** Like `resume`, but throws `incomplete` unless every criterion is met and nothing is left to do or to decide. */
   complete(): Promise<Resumption> {
     return complete(this.#handle);
   }
@@ -363,7 +416,7 @@ export class Ledger extends LedgerView {
     const { command, seen } = commandOf(op, options, { id });
     const { repair, value } = await submitWith(
       this.#handle,
-      [command],
+      [command.op === "intend" ? onGrounds(this.#handle, command) : command],
       (context, admitted) => {
         decideAll(context, admitted);
         return context.view.tables.leases.get(id) as { fence: number; untilMs: number };

@@ -39,7 +39,7 @@ export interface OpenOptions {
   readonly probes?: Readonly<Record<string, CustomProbe>>;
   /** Asked about each command before it is decided. The default accepts all. */
   readonly gate?: Gate;
-  /** Counts each step's source text among its inputs, so that editing it runs the step again. The default is `false`. */
+  /** With `false`, a step's code and what it closes over do not count among its inputs. The default is `true`. */
   readonly trackCode?: boolean;
   /** Spans go to OpenTelemetry once a provider is registered. `"content"` adds inputs, results and errors, and `false` makes none. */
   readonly tracing?: boolean | "content";
@@ -139,7 +139,7 @@ export async function openOn(
   const {
     actor,
     gate,
-    trackCode,
+    trackCode = true,
     file,
     root = file === undefined ? "." : projectFolderOf(file),
     origins = [],

@@ -26,7 +26,16 @@ const scope = z.custom(isStored, { error: "expected a sorted list of strings for
 const supports = z.array(z.array(pin));
 const selections = z.array(field.placedSelection(scope)).optional();
 const contradicts = z.array(id).optional();
-const stepInputs = { inputs: text.optional(), code: text.optional(), options: text.optional(), task: text.optional() };
+const stepInputs = {
+  inputs: text.optional(),
+  code: text.optional(),
+  closure: text.optional(),
+  names: z.record(text, text).optional(),
+  awaited: z.array(text).optional(),
+  schema: text.optional(),
+  options: text.optional(),
+  task: text.optional(),
+};
 
 const sighting = z.strictObject({
   outcome: z.enum(["found", "gone", "unreadable"]),
@@ -69,21 +78,35 @@ const marks = {
 const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
 const attempt = { input: json("input"), reversibleUntil: time.optional(), compensates: id.optional() };
 const kind = z.enum(KINDS);
-const step = { ...stepInputs, nested: z.array(id).optional(), wanted: z.strictObject(stepInputs).optional() };
+const step = {
+  ...stepInputs,
+  unseen: z.array(text).optional(),
+  changed: z.record(text, ordinal).optional(),
+  nested: z.array(id).optional(),
+  wanted: z.strictObject(stepInputs).optional(),
+};
 const provenance = z.strictObject({ ...notes, actor, time, seq });
 
 /** The compiler sees to it that every field of every event is here. */
 const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type>, "type">, z.ZodType> } = {
-  recorded: { ...item, ...content, ...marks, kind, text },
+  recorded: { ...item, ...content, ...marks, kind, text, put: flag },
   revised: { ...item, ...content, ...marks, ...versioned, noData: flag, put: flag },
-  reaffirmed: { ...item, authority, supports: supports.optional(), selections },
+  reaffirmed: { ...item, authority, moved: flag, supports: supports.optional(), selections },
   justified: { ...item, supports, selections },
   retracted: { ...item, authority, by: id.optional() },
   disputed: { ...item, authority },
   confirmed: { ...item, authority },
   probed: { ...item, ...versioned, outcome: sighting.shape.outcome, fingerprint: text.optional() },
   expired: item,
-  intended: { ...item, ...attempt, fence: ordinal, doubt: flag, series: id.optional(), digest: text.optional() },
+  intended: {
+    ...item,
+    ...attempt,
+    fence: ordinal,
+    doubt: flag,
+    series: id.optional(),
+    digest: text.optional(),
+    required: flag,
+  },
   replaced: { ...item, by: id.optional() },
   settled: {
     ...item,
@@ -150,10 +173,10 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   erased: named,
   budgeted: { ...named, limit: amount, authority },
   spent: { ...named, amount },
-  leased: { ...named, fence: ordinal, untilMs: z.number() },
+  leased: { ...named, fence: ordinal, untilMs: z.number(), step: flag },
   shortened: { ...named, untilMs: z.number() },
   released: named,
-  finished: { ...named, error: text.optional(), answers: id.optional() },
+  finished: { ...named, error: text.optional(), answers: id.optional(), blocking: flag },
   awaited: { ...named, fence: ordinal, on: id },
   reviewed: { ...named, seq },
   triaged: { ...named, seq, session: id.optional(), upTo: id.optional() },
@@ -164,6 +187,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   sighted: {
     ...named,
     warning: text.optional(),
+    modes: flag,
     widened: z.strictObject({ version: ordinal, adopted: text.optional() }).optional(),
   },
   bookmarked: { ...named, value: field.json("value") },

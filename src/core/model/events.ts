@@ -43,7 +43,16 @@ interface Grounds {
 /** Digests of what a step takes from outside the ledger. */
 export interface StepInputs {
   readonly inputs?: string;
+  /** Of its tokens. Without `closure`, it is format 2's digest of its source text. */
   readonly code?: string;
+  /** Of all that it closes over. Present whenever its code is tracked. */
+  readonly closure?: string;
+  /** For each name that it closes over. These only say what changed. */
+  readonly names?: Readonly<Record<string, string>>;
+  /** For each promise that it closes over, of what that gave. Empty for one that has not settled. */
+  readonly awaited?: readonly string[];
+  /** Of its schema, if that changed what the step returned, as by a default. */
+  readonly schema?: string;
   /** Its `scope`, `about` and `answers`. */
   readonly options?: string;
   /** The task that its brief gave, in a ledger that has accepted a slice. */
@@ -53,6 +62,10 @@ export interface StepInputs {
 export interface StepState extends StepInputs {
   /** The steps that it awaited. */
   readonly nested?: readonly string[];
+  /** What it closes over, and does not count. */
+  readonly unseen?: readonly string[];
+  /** What had changed when it last ran, and for how many runs in a row. */
+  readonly changed?: Readonly<Record<string, number>>;
   /** It has since been asked for with these, and is reopened until it runs with them. */
   readonly wanted?: StepInputs;
 }
@@ -71,9 +84,10 @@ interface Attempt {
 
 /** Events about one item. A `revised` event holds only the fields that changed. */
 interface ItemEvents {
-  recorded: Content & Marks & Grounds & { kind: Kind; text: string; authority: Authority };
+  recorded: Content & Marks & Grounds & { kind: Kind; text: string; authority: Authority; put?: true };
   revised: Content & Marks & Versioned & Grounds & { authority: Authority; noData?: true; put?: true };
-  reaffirmed: Grounds & { authority: Authority };
+  /** `moved` says that an effect followed its steps, and that nobody looked at it. */
+  reaffirmed: Grounds & { authority: Authority; moved?: true };
   justified: Grounds & { supports: Supports };
   retracted: { authority: Authority; by?: string };
   disputed: { authority: Authority };
@@ -81,8 +95,8 @@ interface ItemEvents {
   confirmed: { authority: Authority };
   probed: Versioned & { outcome: "found" | "gone" | "unreadable"; fingerprint?: string };
   expired: unknown;
-  /** `doubt` says that an earlier attempt may have happened. */
-  intended: Attempt & { fence: number; doubt?: true; series?: string; digest?: string };
+  /** `doubt` says that an earlier attempt may have happened, and `required` that a failure would hold up `complete`. */
+  intended: Attempt & { fence: number; doubt?: true; series?: string; digest?: string; required?: true };
   settled: Attempt & {
     phase: Exclude<Phase, "running">;
     result?: Json;
@@ -123,7 +137,7 @@ interface ItemEvents {
     };
   redacted: unknown;
   stepped: StepState;
-  /** A step was withdrawn because nobody asks for it any more. */
+  /** A step or an item was withdrawn because nobody asks for it, or puts it, any more. */
   swept: unknown;
   /** A swept step was asked for again, or an item that a rewind retracted is being recorded again. */
   revived: unknown;
@@ -163,12 +177,13 @@ interface WorkEvents {
   erased: unknown;
   budgeted: { limit: number; authority: Authority };
   spent: { amount: number };
-  leased: { fence: number; untilMs: number };
+  /** `step` says that a step begins to run. */
+  leased: { fence: number; untilMs: number; step?: true };
   /** The clock was set back, and a lease now ends by the new time. */
   shortened: { untilMs: number };
   released: unknown;
-  /** A step ended, which also ends its lease. One that failed says what it was to answer. */
-  finished: { error?: string; answers?: string };
+  /** A step ended, which also ends its lease. One that failed says what it was to answer, and whether it holds up `complete`. */
+  finished: { error?: string; answers?: string; blocking?: true };
   /** A step that holds its lease with `fence` awaits another. Workers find rings of waiting steps by these. */
   awaited: { fence: number; on: string };
   /** The work under an item was looked at again, with the item as it was at `seq`. */

@@ -113,6 +113,10 @@ export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly conflictsWith?: readonly string[];
   /** A step that is reopened because it was asked for with other inputs or code, and has not run with them yet. */
   readonly outdated?: "inputs" | "code";
+  /** Of a step: the names that have changed while it is `outdated`, and otherwise those that caused its last run. */
+  readonly changed?: readonly string[];
+  /** Of a step: the names that it closes over and that do not count, such as a client or a cache. */
+  readonly unseen?: readonly string[];
   /** A rule that was picked out of the user's words, and that the user has not confirmed. It binds all the same. */
   readonly heard?: true;
   /** Work that a model made: the position up to which it had seen the rules, and what its session holds. */
@@ -121,7 +125,7 @@ export interface Item<Data = Json | undefined> extends Wording<Data> {
   readonly session?: string;
   /** A message or a result that no model has read, so nobody knows what it changes. */
   readonly unread?: true;
-  /** A step that `sweep` retracted. It comes back when it is asked for. */
+  /** `sweep` retracted it. It comes back when it is asked for, or put. */
   readonly swept?: true;
   /** A rewind retracted it. It comes back when it is recorded again, and as a step it runs again. */
   readonly rewound?: true;

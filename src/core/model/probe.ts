@@ -33,13 +33,15 @@ export type Sighting =
       readonly fingerprint: string;
       /** What format 1 would have stored for the same target. Always given by the probes whose method has changed. */
       readonly former?: readonly string[];
+      /** What format 2 would have stored for a tree, whose executable bits it did not see. */
+      readonly withoutModes?: string;
       /** Why the probe may be watching less than its author meant. */
       readonly warning?: string;
     }
   | { readonly outcome: "gone" }
   | { readonly outcome: "unreadable"; readonly reason: string };
 
-/** Where an item's fingerprints pass from format 1's method to one that sees more of its target. */
+/** Where an item's fingerprints pass from an earlier format's method to one that sees more of its target. */
 export interface Widening {
   /** The last version whose fingerprint the narrower method took. */
   readonly version: number;
@@ -47,8 +49,10 @@ export interface Widening {
   readonly adopted?: string;
 }
 
-/** What is kept of a probe's looks, beside its item. That there are notes says that the present method has looked. */
+/** What is kept of a probe's looks, beside its item. That there are notes says that format 1's method is no longer in use. */
 export interface ProbeNotes {
   readonly warning?: string;
   readonly widened?: Widening;
+  /** A tree's fingerprints cover its executable bits from here on. */
+  readonly modes?: true;
 }

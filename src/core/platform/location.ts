@@ -6,6 +6,14 @@ export const MEMORY = ":memory:";
 /** After the path of a SQLite file, this names the folder of its large snapshots. */
 export const SNAPSHOTS_ENDING = "-snapshots";
 
+/** "RLNC": marks a SQLite database as ours. */
+export const APPLICATION_ID = 0x524c4e43;
+
+/** Whether a file that begins with these bytes holds ledgers. */
+export function isLedgerHeader(bytes: Buffer): boolean {
+  return bytes.length >= 72 && bytes.readUInt32BE(68) === APPLICATION_ID && bytes.toString("latin1", 0, 6) === "SQLite";
+}
+
 // Wider than it need be: a mistyped URL that was taken for a path would put its password in a folder's name.
 const LIKE_A_URL = /^\W*(?:[a-z][\w+:-]+:\/\/|postgres(ql)?:)/i;
 // The same goes for the connection strings of libpq and .NET, and for a URL that has lost its scheme.

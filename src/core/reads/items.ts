@@ -1,6 +1,7 @@
 import { freeze } from "immer";
 import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import { defined } from "../model/json.js";
+import { changesBetween, OWN_CODE } from "../model/reruns.js";
 import { EVERYWHERE, meets, type Scope } from "../model/scope.js";
 import { asTitle } from "../model/wording.js";
 import { provenanceOf } from "../rules/evolve/standing.js";
@@ -22,6 +23,7 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const { kind, authority, retraction, supersededBy, probe, expiresAt, answers, pinned, redacted, accepted } = record;
   const { phase, fence, input, result, error, reversibleUntil, compensates, series, replacedBy } = record.effect ?? {};
   const { step } = record;
+  const changed = step?.wanted ? changesBetween(step, step.wanted) : step?.changed && Object.keys(step.changed);
   const { version, text, data, force, scope, fingerprint, provenance } = wordingOf(record);
   const id = view.id(node);
   // No spread: V8 would add every field after it one by one, and a brief makes hundreds of these.
@@ -54,7 +56,9 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     conflictsWith: view.columns.conflict.values[node]
       ? firstRivals(view, node, 10).map((rival) => view.id(rival))
       : undefined,
-    outdated: step?.wanted && ((step.wanted.code ?? step.code) !== step.code ? ("code" as const) : ("inputs" as const)),
+    outdated: step?.wanted && (changed?.includes(OWN_CODE) ? ("code" as const) : ("inputs" as const)),
+    changed: changed?.length ? changed : undefined,
+    unseen: step?.unseen,
     swept: record.swept,
     heard: record.heard,
     underRules: record.underRules,

@@ -1,6 +1,10 @@
+import { groupBy } from "../model/collections.js";
 import { isWithdrawn, type Kind } from "../model/item.js";
+import { digest } from "../model/json.js";
+import { adviceOnReruns, restlessNames } from "../model/reruns.js";
 import type { Scope } from "../model/scope.js";
 import { addAmounts } from "../rules/evolve/tables.js";
+import { Ancestry } from "../state/ancestry.js";
 import { sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
 
@@ -12,7 +16,7 @@ export interface Budget {
   readonly left: number | null;
 }
 
-/** A step that threw, and has not succeeded since. */
+/** A step that threw or an effect that did not happen, and has not succeeded since. */
 export interface Failure {
   readonly id: string;
   readonly error: string;
@@ -20,10 +24,16 @@ export interface Failure {
   readonly attempts: number;
 }
 
-/** A probe that may be watching less than its author meant. */
+/** A probe that may be watching less than its author meant, or a step that one name keeps rerunning. */
 export interface Warning {
   readonly id: string;
   readonly message: string;
+}
+
+/** A step or an effect that failed, a step whose first run has not ended, or a criterion that is met on an empty tree. */
+export interface Blocker {
+  readonly id: string;
+  readonly cause: "failed" | "unfinished" | "watches-nothing";
 }
 
 /** Items of a kind that nobody has retracted or superseded. Doubt never lifts a rule. */
@@ -33,16 +43,18 @@ export function inForce(view: View, kind: Kind, scope?: Scope): number[] {
   );
 }
 
+function answersTo(view: View, node: number): number[] {
+  const { answering } = view.columns;
+  return view.engine.graph.dependentsOf(node).filter((answer) => {
+    if (!answering.values[answer] || view.records.get(answer).answers !== view.id(node)) return false;
+    // An effect stays valid when what it answered has changed.
+    return view.status(answer) === "valid" && view.engine.support(answer) === 2;
+  });
+}
+
 /** The criteria or questions that no valid item answers. */
 export function unanswered(view: View, kind: "criterion" | "question"): number[] {
-  const { answering } = view.columns;
-  const isAnswered = (node: number): boolean =>
-    view.engine.graph.dependentsOf(node).some((answer) => {
-      if (!answering.values[answer] || view.records.get(answer).answers !== view.id(node)) return false;
-      // An effect stays valid when what it answered has changed.
-      return view.status(answer) === "valid" && view.engine.support(answer) === 2;
-    });
-  return inForce(view, kind).filter((node) => !isAnswered(node));
+  return inForce(view, kind).filter((node) => answersTo(view, node).length === 0);
 }
 
 export function budgets(view: View): Budget[] {
@@ -57,15 +69,73 @@ export function budgets(view: View): Budget[] {
 export function failures(view: View): Failure[] {
   return sortedRows(view.tables.failures).flatMap(([id, { error, time, attempts }]) => {
     const node = view.ids.find(id);
-    const { retraction, rewound } = node === undefined ? {} : view.records.get(node);
+    const { retraction, rewound, effect } = node === undefined ? {} : view.records.get(node);
     const isAskedForAgain = rewound && time >= (retraction?.time ?? "");
-    return node !== undefined && isWithdrawn(view.status(node)) && !isAskedForAgain
+    return node !== undefined && isWithdrawn(view.status(node)) && !isAskedForAgain && !effect
       ? []
       : [{ id, error, time, attempts }];
   });
 }
 
+/** What holds up `complete`, and is in no other list of an overview. */
+export function blockers(view: View): Blocker[] {
+  const { failures: rows, leases } = view.tables;
+  const isFirstRun = (id: string): boolean => view.ids.find(id) === undefined && !rows.get(id)?.blocking;
+  const because = (cause: Blocker["cause"], ids: string[]): Blocker[] => ids.map((id) => ({ id, cause }));
+  return [
+    ...because(
+      "failed",
+      failures(view).flatMap(({ id }) => (rows.get(id)?.blocking ? id : [])),
+    ),
+    ...because(
+      "unfinished",
+      sortedRows(leases).flatMap(([id, { step }]) => (step && isFirstRun(id) ? id : [])),
+    ),
+    ...because(
+      "watches-nothing",
+      metOnNothing(view).map((node) => view.id(node)),
+    ),
+  ];
+}
+
+/** The criteria whose answers all rest on a tree that has no files, so that no edit could reopen them. */
+function metOnNothing(view: View): number[] {
+  const isEmptyTree = (node: number): boolean => {
+    const { probe, fingerprint } = view.records.get(node);
+    return probe?.type === "tree" && fingerprint?.startsWith(digest([])) === true;
+  };
+  const empty = view.columns.probed.where(1).filter(isEmptyTree);
+  const ancestry = new Ancestry(view.engine.graph);
+  return (empty.length > 0 ? inForce(view, "criterion") : []).filter((criterion) => {
+    const answers = answersTo(view, criterion);
+    return answers.length > 0 && answers.every((answer) => empty.some((tree) => ancestry.restsOn(answer, tree)));
+  });
+}
+
+/** One for each name, however many steps close over it. */
+function rerunWarnings(view: View): Warning[] {
+  const pairs = sortedRows(view.tables.restless).flatMap(([id]) => {
+    const node = view.node(id);
+    const names = isWithdrawn(view.status(node)) ? [] : restlessNames(view.records.get(node).step);
+    return names.map((name) => ({ id, name }));
+  });
+  return Array.from(
+    groupBy(pairs, ({ name }) => name),
+    ([name, steps]) => ({
+      id: steps[0].id,
+      message: adviceOnReruns(
+        steps.map(({ id }) => id),
+        name,
+      ),
+    }),
+  );
+}
+
 export function warnings(view: View): Warning[] {
+  return [...probeWarnings(view), ...rerunWarnings(view)];
+}
+
+function probeWarnings(view: View): Warning[] {
   return sortedRows(view.tables.probes).flatMap(([id, { warning }]) => {
     const node = view.ids.find(id);
     return warning === undefined || node === undefined || isWithdrawn(view.status(node))

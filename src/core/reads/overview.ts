@@ -7,7 +7,17 @@ import { type AgendaEntry, agenda } from "./agenda.js";
 import { type Conflict, conflicts } from "./conflicts.js";
 import { type Awaiting, attempts, awaiting } from "./effects.js";
 import { type Next, nextOf } from "./next.js";
-import { type Budget, budgets, type Failure, failures, unanswered, type Warning, warnings } from "./outstanding.js";
+import {
+  type Blocker,
+  type Budget,
+  blockers,
+  budgets,
+  type Failure,
+  failures,
+  unanswered,
+  type Warning,
+  warnings,
+} from "./outstanding.js";
 import { type Proposal, proposals } from "./proposals.js";
 import { type ReviewEntry, review } from "./review.js";
 
@@ -30,6 +40,8 @@ export interface Overview {
   /** Effects that happened, and whose supports no longer hold. */
   readonly stale: readonly string[];
   readonly failed: readonly Failure[];
+  /** What else keeps the work from being complete. A failure from an earlier format, say, does not. */
+  readonly blockers: readonly Blocker[];
   /** Criteria that no valid item answers. */
   readonly unmet: readonly string[];
   /** Questions that no valid item answers. */
@@ -38,7 +50,7 @@ export interface Overview {
   readonly next: readonly Next[];
   readonly conflicts: readonly Conflict[];
   readonly proposals: readonly Proposal[];
-  /** Probes that may be watching too little. They do not keep the work from being complete. */
+  /** Probes that may be watching too little, and steps that keep running again. They do not keep the work from being complete. */
   readonly warnings: readonly Warning[];
   readonly budgets: readonly Budget[];
   /** Present while a rewind of the files is under way or was cut off, so that they are neither as they were nor as wanted. */
@@ -62,6 +74,7 @@ export function overview(view: View): Overview {
     awaiting: awaiting(view),
     stale: ids(view.columns.stale.where(1)),
     failed: failures(view),
+    blockers: blockers(view),
     unmet: ids(unmet),
     questions: ids(questions),
     next: nextOf(view, [...unmet, ...questions]),

@@ -5,9 +5,9 @@ import { type ErrorCode, RelianceError } from "../model/errors.js";
 import type { Provenance } from "../model/item.js";
 import type { Repair } from "../model/repair.js";
 import { decideAll } from "../rules/decide/decide.js";
+import { changedSince } from "../rules/decide/proposals.js";
 import { namedBy } from "../rules/evolve/tables.js";
 import { preview } from "../rules/trial.js";
-import { isPresent, wasPresent } from "../state/record.js";
 import { copyAt } from "../state/snapshot.js";
 import { type ProposalRecord, sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
@@ -18,7 +18,7 @@ export interface Proposal {
   readonly commands: readonly Command[];
   /** The ids that it names. */
   readonly items: readonly string[];
-  /** Those of `items` that were recorded, revised, retracted or brought back after its author last saw them. */
+  /** Those of `items` that have changed since its author saw them. Approving it then takes `seen`. */
   readonly changed: readonly string[];
   /** The authority that it takes to approve or decline it. */
   readonly needs: Authority;
@@ -32,14 +32,6 @@ export interface Proposal {
 export function previewProposal(view: View, { commands, seen, needs, provenance }: ProposalRecord): Repair {
   const approver = { actor: { name: needs, authority: needs }, seen, nowMs: Date.parse(provenance.time) };
   return preview(view, approver, (context) => decideAll(context, commands));
-}
-
-function hasChangedSince(view: View, id: string, seen: number): boolean {
-  const node = view.ids.find(id);
-  if (node === undefined) return false;
-  const record = view.records.get(node);
-  const { stamp, retraction } = record;
-  return Math.max(stamp.seq, retraction?.seq ?? 0) > seen || wasPresent(record, seen) !== isPresent(record);
 }
 
 type Outlook = Pick<Proposal, "whatIf" | "refusal">;
@@ -78,9 +70,9 @@ export function proposals(view: View): Proposal[] {
   };
   const open = sortedRows(view.tables.proposals).sort(([, a], [, b]) => a.provenance.seq - b.provenance.seq);
   return open.map(([id, record]) => {
-    const { commands, seen, needs, provenance } = record;
+    const { commands, needs, provenance } = record;
     const items = namedBy(commands);
-    const changed = items.filter((item) => hasChangedSince(view, item, seen));
+    const changed = changedSince(view, record);
     const proposal = freeze({ id, commands, items, changed, needs, provenance }, true);
     if (!reachesFar(view, items)) return { ...proposal, ...outlookOf(view, record) };
     let known: Outlook | undefined;

@@ -11,6 +11,9 @@ import { repairOf } from "./repair.js";
 /** Decides one transaction against the view. It is pure, and may be run again. */
 export type Plan<Value = void> = (context: Deciding) => Value;
 
+/** What a writer knew, which decides the versions that its bare ids pin. */
+export type AsOf = Pick<Deciding, "seen" | "read">;
+
 export interface Trial<Value> {
   /** Still in the view. Undo it unless it commits before anyone can read. */
   readonly draft: Draft;
@@ -23,7 +26,7 @@ export interface Trial<Value> {
 /** Decides, evolves and propagates. A refusal leaves the view as it was. */
 export function tryPlan<Value>(
   view: View,
-  { actor, seen, nowMs }: { actor: Actor; seen: number; nowMs: number },
+  { actor, seen, read, nowMs }: AsOf & { actor: Actor; nowMs: number },
   plan: Plan<Value>,
 ): Trial<Value> {
   const draft = new Draft(view, { actor, time: new Date(nowMs).toISOString(), seq: view.seq + 1 });
@@ -36,7 +39,17 @@ export function tryPlan<Value>(
   };
   let trial: Trial<Value>;
   try {
-    const context: Deciding = { view, draft, actor, seen, nowMs, named, emit, atEnd: (check) => checks.push(check) };
+    const context: Deciding = {
+      view,
+      draft,
+      actor,
+      seen,
+      read,
+      nowMs,
+      named,
+      emit,
+      atEnd: (check) => checks.push(check),
+    };
     const value = plan(context);
     noteNewRules(context);
     draft.checkPins();
@@ -52,7 +65,7 @@ export function tryPlan<Value>(
 }
 
 /** The `Repair` that a plan would bring, with nothing kept. */
-export function preview(view: View, writer: { actor: Actor; seen: number; nowMs: number }, plan: Plan): Repair {
+export function preview(view: View, writer: AsOf & { actor: Actor; nowMs: number }, plan: Plan): Repair {
   const { draft, events, repair } = tryPlan(view, writer, plan);
   if (events.length > 0) draft.undo();
   return repair;

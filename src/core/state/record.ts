@@ -59,6 +59,10 @@ export interface EffectState {
   readonly secondHand?: true;
   /** It has been redacted since it last began afresh. */
   readonly erased?: true;
+  /** Its failure holds up `complete`. */
+  readonly required?: true;
+  /** Someone has vouched for it since it was done, so it also answers a call with another input. */
+  readonly reaffirmed?: true;
   readonly series?: string;
   /** Of its input, in a series. */
   readonly digest?: string;
@@ -71,7 +75,7 @@ export interface ItemRecord extends Version {
   readonly authority: Authority;
   /** The position of the last event that named it. */
   readonly seq: number;
-  /** The version last put, where that is not the first. A repeat is a repeat of it. */
+  /** The version last put. A repeat is a repeat of it, or of the first if there is none. */
   readonly put?: number;
   readonly title?: string;
   /** The positions at which it ceased to be present, or came back. */

@@ -38,8 +38,17 @@ export interface Rows {
     readonly sinceMs: number;
     readonly renewedMs: number;
     readonly untilMs: number;
+    readonly step?: true;
   };
-  failures: { readonly error: string; readonly time: string; readonly attempts: number; readonly answers?: string };
+  failures: {
+    readonly error: string;
+    readonly time: string;
+    readonly attempts: number;
+    readonly answers?: string;
+    readonly blocking?: true;
+  };
+  /** The steps that one name has made run again and again. */
+  restless: true;
   /** The steps that a running step has told other workers that it awaits. */
   waits: { readonly fence: number; readonly on: readonly string[] };
   /** For each item, the position as of which the work under it was last reviewed. */
@@ -77,6 +86,7 @@ export function emptyTables(): Tables {
     approvalsByEffect: new Map(),
     leases: new Map(),
     failures: new Map(),
+    restless: new Map(),
     waits: new Map(),
     reviews: new Map(),
     triages: new Map(),

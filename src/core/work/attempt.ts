@@ -7,7 +7,7 @@ import { DEFAULT_LEASE_MS, lease, stillHolds } from "../rules/decide/leases.js";
 import { setsIn } from "../rules/decide/pins.js";
 import { reviseItem } from "../rules/decide/revise.js";
 import { expire } from "../rules/decide/sightings.js";
-import type { Plan } from "../rules/trial.js";
+import type { AsOf, Plan } from "../rules/trial.js";
 import type { Attempt, Effect, Reconciled } from "./effect.js";
 import { errorText, reworded } from "./failure.js";
 import type { Handle } from "./handle.js";
@@ -21,16 +21,15 @@ export interface Hold {
   readonly handle: Handle;
   readonly intent: Intent;
   readonly attempt: Attempt;
-  /** The position that the caller had read to. */
-  readonly seen: number;
+  readonly asOf: AsOf;
   /** False for a member of a series whose input is not the caller's. */
   readonly isWanted: boolean;
 }
 
 /** A refusal undoes the expiry that caused it. Put that on record, so that `why` can explain the refusal. */
-export async function writeOrExpire<T>({ writer, actor }: Handle, plan: Plan<T>, seen?: number): Promise<T> {
+export async function writeOrExpire<T>({ writer, actor }: Handle, plan: Plan<T>, asOf: AsOf): Promise<T> {
   try {
-    return (await writer.write(actor, plan, { seen })).value;
+    return (await writer.write(actor, plan, asOf)).value;
   } catch (error) {
     if (hasCode(error, "unsupported")) await writer.write(actor, expire, { background: true });
     throw error;
@@ -101,7 +100,7 @@ async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
     return true;
   };
   try {
-    return await writeOrExpire(handle, clear, hold.seen);
+    return await writeOrExpire(handle, clear, hold.asOf);
   } catch (error) {
     await fail(hold, doubt, error);
     if (!hold.isWanted && hasCode(error, "unsupported")) {

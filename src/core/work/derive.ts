@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { addIfNew } from "../model/collections.js";
 import type { Checked } from "../model/commands.js";
 import * as field from "../model/fields.js";
 import { type Item, KINDS, type Kind } from "../model/item.js";
-import { defined, digest, sameJson } from "../model/json.js";
+import { defined, sameJson } from "../model/json.js";
 import { parse } from "../model/parse.js";
+import { adviceOnReruns, restlessNames } from "../model/reruns.js";
 import type { ScopeInput } from "../model/scope.js";
 import { quote } from "../model/wording.js";
 import { backOff } from "../platform/clock.js";
@@ -11,16 +14,21 @@ import type { Span } from "../platform/tracing.js";
 import { itemAt } from "../reads/items.js";
 import { type Explanation, why } from "../reads/why.js";
 import type { Deciding } from "../rules/decide/context.js";
+import { failStep } from "../rules/decide/failures.js";
 import { stillHolds } from "../rules/decide/leases.js";
-import { failStep, finishStep, type Ran, type Start, type Step, startStep } from "../rules/decide/steps.js";
+import { finishStep, type Ran, type Start, type Step, startStep } from "../rules/decide/steps.js";
 import type { View } from "../state/view.js";
-import { errorText } from "./failure.js";
-import type { Handle } from "./handle.js";
+import type { Callable } from "./closure/inspector.js";
+import { errorText, noteRefusal } from "./failure.js";
+import { groundsFor, type Handle } from "./handle.js";
 import { POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
+import { firstLooks } from "./recheck.js";
 import { announceWait, checkNoRing, enclosing, enter, isInStep, type Running, usedWhereRead } from "./steps/nesting.js";
 import { Reading } from "./steps/reading.js";
+import { noteVersions } from "./steps/reads.js";
 import { dataOf, isSettled } from "./steps/result.js";
 import { isSchema, outputOf, type Schema } from "./steps/schema.js";
+import { Takes } from "./steps/takes.js";
 import { admit } from "./submit.js";
 import { endStep, whyItRuns } from "./trace.js";
 
@@ -36,7 +44,7 @@ export interface DeriveOptions<Data = unknown> {
   readonly about?: string;
   /** The criterion or question that the result meets. The step uses it, as it is when the step begins. */
   readonly answers?: string;
-  /** Any JSON, such as a prompt and a model's name. The step runs again when it differs. */
+  /** Any JSON, to count in place of what the step closes over. The step runs again when it differs. */
   readonly inputs?: unknown;
   /** Asked when a run's result differs from the stored one. If `true`, the stored one is kept, and its dependents. */
   readonly same?: (before: Data, after: Data) => boolean | Promise<boolean>;
@@ -60,10 +68,10 @@ export interface StepContext<Data> {
   readonly signal: AbortSignal;
 }
 
-/** A step's function, and its source if that counts among its inputs. */
+/** A step's function as the caller wrote it, and how to run it. */
 export interface Body {
   readonly run: (reading: Reading, context: StepContext<never>) => unknown;
-  readonly source: () => string;
+  readonly fn: Callable;
 }
 
 const request = z.strictObject({
@@ -121,7 +129,7 @@ async function ask({ writer, actor, repairing, shutdown }: Handle, step: Request
     const start = startStep(context, step, borrowed);
     if (start.next !== "reuse") shutdown.checkMayStart();
     const node = view.ids.find(step.id);
-    if (node === undefined || start.next === "wait" || start.next === "again") return start;
+    if (node === undefined || (start.next !== "reuse" && start.next !== "run")) return start;
     const causes = view.status(node) === "reopened" ? why(view, node, SHORT_WHY) : undefined;
     return { ...start, previous: itemAt(view, node), seq: view.records.get(node).seq, why: causes };
   });
@@ -139,9 +147,8 @@ async function typed(item: Item, schema?: Schema): Promise<Item<unknown> | undef
 }
 
 /** The data to store: the new result, or the stored one if that is as good. */
-async function resultOf(step: Request, previous: Item | undefined, value: unknown): Promise<Item["data"]> {
-  const { id, schema, same } = step;
-  const data = await dataOf(id, value, schema);
+async function resultOf(step: Request, previous: Item | undefined, data: Item["data"]): Promise<Item["data"]> {
+  const { schema, same } = step;
   if (!same || !previous || previous.redacted || previous.rewound || sameJson(previous.data, data)) return data;
   const [before, after] = [await typed(previous, schema), await typed({ ...previous, data }, schema)];
   if (!before || !after || (schema && !(await isSettled(schema, previous.data, before.data)))) return data;
@@ -161,7 +168,7 @@ export async function noteFailure(
 }
 
 /** Runs a step and stores its result. It gives nothing if the result had to be dropped. */
-async function runOnce(run: Running, step: Request, body: Body, found: Found): Promise<Item | undefined> {
+async function runOnce(run: Running, step: Request, body: Body, takes: Takes, found: Found): Promise<Item | undefined> {
   const { handle, fence, reading, nested } = run;
   const { writer, actor } = handle;
   const { id, leaseMs, answers } = step;
@@ -169,11 +176,20 @@ async function runOnce(run: Running, step: Request, body: Body, found: Found): P
   if (answers !== undefined) {
     reading.pin(answers, writer.view.records.get(reading.find(answers) ?? reading.refuseUse(answers)).version);
   }
+  // What a lookup finds does not depend on what the work is for.
+  for (const ground of step.kind === "observation" ? [] : groundsFor(handle, step.scope))
+    reading.pin(ground.id, ground.version);
+  reading.closesOver(takes.items);
+  let isShaped = false;
   const data = await whileHolding(handle, { id, fence, leaseMs }, (loss) =>
-    enter(run, async () =>
-      resultOf(step, previous, await body.run(reading, new LazyStepContext(writer.view, found, loss))),
-    ),
+    enter(run, async () => {
+      const value = await body.run(reading, new LazyStepContext(writer.view, found, loss));
+      const fresh = await dataOf(id, value, step.schema);
+      isShaped = step.schema !== undefined && !isDeepStrictEqual(value, fresh);
+      return resultOf(step, previous, fresh);
+    }),
   );
+  for (const item of takes.items) reading.glance(item.id, item);
   const { pins, selections } = reading.end();
   const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, title, scope, about } = step;
   const put = { op: "put", id, kind, text, title, data, scope, about, answers, reliesOn: pins } as const;
@@ -186,11 +202,12 @@ async function runOnce(run: Running, step: Request, body: Body, found: Found): P
     pins,
     selections,
     nested: [...nested].sort(),
+    isShaped,
     briefed: reading.firstBrief,
   };
   const store = (context: Deciding): { item?: Item } => {
     const stored: { item?: Item } = {};
-    if (!finishStep(context, step, ran)) return stored;
+    if (!finishStep(context, { ...step, ...takes.known }, ran)) return stored;
     context.atEnd(() => {
       stored.item = itemAt(context.view, context.view.node(id));
     });
@@ -199,19 +216,30 @@ async function runOnce(run: Running, step: Request, body: Body, found: Found): P
   return (await writer.write(actor, store)).value.item;
 }
 
+/** A script that never looks at `status` would otherwise go on paying for the step on every run. */
+function warnOfReruns({ writer: { view }, steps }: Handle, id: string): void {
+  for (const name of restlessNames(view.records.get(view.node(id)).step)) {
+    if (addIfNew(steps.warned, name)) process.emitWarning(adviceOnReruns([id], name), "RelianceWarning");
+  }
+}
+
 async function obtain(
   handle: Handle,
   asked: Request,
   body: Body,
+  takes: Takes,
   outer?: Running,
   span?: Span,
 ): Promise<Item<unknown>> {
   const { writer, steps } = handle;
   const { id, schema } = asked;
   span?.note({ id, outcome: "reused" });
+  const looking = firstLooks(handle, id);
+  if (looking) await looking;
+  const patientUntilMs = writer.clock.now() + asked.leaseMs;
   for (let waits = 0, step = asked; ; ) {
     if (outer) checkNoRing(handle, outer.reading.id, id);
-    const found = await ask(handle, step);
+    const found = await ask(handle, { ...step, ...takes.known }).catch((error) => noteRefusal(handle, id, error));
     if (found.next === "reuse") {
       const stored = found.previous as Item;
       const item = await typed(stored, schema);
@@ -219,6 +247,10 @@ async function obtain(
       step = { ...step, isMisfit: true };
     } else if (found.next === "wait") {
       if (outer && !steps.awaiting.has(id)) await announceWait(handle, id);
+      await backOff(writer.clock, waits++, POLL_MS);
+    } else if (found.next === "await") {
+      // A promise may be waiting for the step itself to begin.
+      if (writer.clock.now() > patientUntilMs) step = { ...step, again: true };
       await backOff(writer.clock, waits++, POLL_MS);
     }
     // When a commit's reply is lost, the news that it landed can come with the news of a takeover.
@@ -229,7 +261,7 @@ async function obtain(
     span?.note({ outcome: "ran", ...whyItRuns(found.previous, found.why) });
     let item: Item | undefined;
     try {
-      item = await runOnce(run, step, body, found);
+      item = await runOnce(run, step, body, takes, found);
     } catch (error) {
       run.reading.isOver = true;
       if (outer && !outer.reading.isOver) outer.reading.absorb(run.reading);
@@ -238,6 +270,7 @@ async function obtain(
     } finally {
       if (steps.awaiting.get(id) === run.nested) steps.awaiting.delete(id);
     }
+    if (item) warnOfReruns(handle, id);
     if (item && !schema) return item;
     if (item && schema) {
       const data = outputOf(await schema["~standard"].validate(item.data), `The stored result of ${quote(id)}`);
@@ -249,21 +282,18 @@ async function obtain(
 
 export async function derive(handle: Handle, id: string, body: Body, options: object = {}): Promise<Item<unknown>> {
   const given = parse(request, { ...options, id }, "derive");
-  // With the id in them, equal inputs of two steps do not show as equal in history.
-  const inputs = given.inputs === undefined ? undefined : digest([id, given.inputs]);
-  const { scope, about, answers } = given;
-  const placing = (scope ?? about ?? answers) ? digest({ scope, about, answers }) : undefined;
-  const takes = defined({ inputs, options: placing, code: handle.trackCode ? digest(body.source()) : undefined });
+  const takes = new Takes(handle, given, body.fn);
   const outer = enclosing(handle).next().value;
   const wasInStep = isInStep();
   handle.steps.asked.add(id);
   if (outer?.reading.id !== id) outer?.nested.add(id);
   try {
     const item = await handle.writer.tracing.during("step", (span) => {
-      const obtained = obtain(handle, { ...given, takes }, body, outer, span);
+      const obtained = obtain(handle, { ...given, ...takes.known }, body, takes, outer, span);
       return span ? endStep(span, given.inputs, obtained) : obtained;
     });
     if (outer && !outer.reading.isOver) outer.reading.pin(id, item.version);
+    noteVersions(handle, [item]);
     return wasInStep ? usedWhereRead(handle, item) : item;
   } catch (error) {
     // The outer step may catch this, and then relies on the inner one's having no result.

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Checked, Fields } from "../model/commands.js";
-import { hasCode, refuse } from "../model/errors.js";
+import { hasCode, RelianceError, refuse } from "../model/errors.js";
 import * as field from "../model/fields.js";
 import { defined, digest, type Json } from "../model/json.js";
 import { parse, parseCommand } from "../model/parse.js";
@@ -9,7 +9,7 @@ import { backOff } from "../platform/clock.js";
 import type { Span } from "../platform/tracing.js";
 import { requestApproval, Unapproved, withdrawApproval } from "../rules/decide/approvals.js";
 import { type Deciding, target } from "../rules/decide/context.js";
-import { checkAsserted, decideAll } from "../rules/decide/decide.js";
+import { checkAsserted } from "../rules/decide/decide.js";
 import {
   begin,
   effectOf,
@@ -19,16 +19,22 @@ import {
   refuseInDoubt,
   takeOver,
 } from "../rules/decide/effects.js";
+import { dropOvertakenFailures } from "../rules/decide/failures.js";
 import { DEFAULT_LEASE_MS } from "../rules/decide/leases.js";
+import { probedBeneath } from "../rules/decide/probed.js";
+import { isOtherRequest, mayMove, moveEffect } from "../rules/decide/repeats.js";
 import { hadInput, memberFor } from "../rules/decide/series.js";
-import { preview } from "../rules/trial.js";
+import { type AsOf, preview } from "../rules/trial.js";
 import type { EffectState } from "../state/record.js";
 import type { View } from "../state/view.js";
 import { type Functions, perform, recover, writeOrExpire } from "./attempt.js";
-import type { Handle } from "./handle.js";
+import { noteRefusal } from "./failure.js";
+import { groundsFor, type Handle } from "./handle.js";
 import { POLL_MS, whileHolding } from "./lease.js";
 import { storeKeptReceipts, unstoredResult } from "./receipts.js";
-import { admit, checkSeen, submit } from "./submit.js";
+import { recheck } from "./recheck.js";
+import { asOf, noteWriting } from "./steps/reads.js";
+import { admit, checkSeen } from "./submit.js";
 import { traceEffect } from "./trace.js";
 
 /** One attempt at an effect. */
@@ -86,10 +92,17 @@ interface Call {
   /** In a series, its id is a stand-in until `intentNow` has picked one. */
   readonly request: Intent;
   readonly functions: Functions;
-  readonly seen?: number;
+  readonly asOf: AsOf;
 }
 
-function parseEffect(given: unknown): Call {
+/** An effect that names no supports rests on the handle's grounds. A compensation rests on nothing. */
+export function onGrounds<T extends Checked<"intend">>(handle: Handle, command: T): T {
+  const pins = groundsFor(handle, command.scope);
+  const isNamed = (command.reliesOn ?? command.supports ?? command.compensates) !== undefined;
+  return pins.length === 0 || isNamed ? command : { ...command, reliesOn: pins };
+}
+
+function parseEffect(handle: Handle, given: unknown): Call {
   if (typeof given !== "object" || !given) refuse("invalid", "effect takes one object, as in { id, text, run }.");
   const { run, reconcile, series: _, approval: __, seen: ___, ...fields } = given as Effect<Json | undefined, unknown>;
   const { series, approval, seen } = parse(extras, given, "effect");
@@ -103,7 +116,8 @@ function parseEffect(given: unknown): Call {
   if (reconcile !== undefined && typeof reconcile !== "function") {
     refuse("invalid", `In effect ${name}, reconcile must be a function.`);
   }
-  return { request: { ...command, series, approval }, functions: { run, reconcile }, seen };
+  const request = { ...onGrounds(handle, command), series, approval, required: !handle.isUntracked };
+  return { request, functions: { run, reconcile }, asOf: asOf(handle, seen) };
 }
 
 function intentNow(view: View, request: Intent): Intent {
@@ -114,17 +128,25 @@ function intentNow(view: View, request: Intent): Intent {
 /** What a call finds, or has just brought about. */
 type Next = { readonly intent: Intent } & (
   | { readonly step: "wait" | "ask the gate" | "unstored" }
+  | { readonly step: "look"; readonly probed: readonly string[] }
   | { readonly step: "done" | "perform" | "recover"; readonly state: EffectState }
 );
 
-/** Takes a hold on the effect, unless it is done or someone else is running it. `admitted` has passed the gate. */
-function approach(handle: Handle, context: Deciding, request: Intent, admitted?: string): Next {
+/** What has been seen to outside the lock: the id that has passed the gate, and the id whose probes have just looked. */
+interface Prepared {
+  admitted?: string;
+  looked?: string;
+}
+
+/** Takes a hold on the effect, unless it is done or someone else is running it. */
+function approach(handle: Handle, context: Deciding, request: Intent, { admitted, looked }: Prepared): Next {
   const intent = intentNow(context.view, request);
   const { id } = intent;
   const phase = phaseNow(context, id);
   const state = (): EffectState => effectOf(target(context, id));
   if (phase === "done") {
     withdrawApproval(context, intent);
+    dropOvertakenFailures(context, intent);
     const isAwaited = state().awaitsResult && !state().erased;
     return isAwaited ? { intent, step: "unstored" } : { intent, step: "done", state: state() };
   }
@@ -138,6 +160,8 @@ function approach(handle: Handle, context: Deciding, request: Intent, admitted?:
     phase === "in-doubt" && intent.series !== undefined && state().digest === undefined && state().input === undefined;
   if (isKeyless) refuseInDoubt(context, id);
   if (handle.gate && admitted !== id) return { intent, step: "ask the gate" };
+  const probed = looked === id ? [] : probedBeneath(context, intent);
+  if (probed.length > 0) return { intent, step: "look", probed };
   checkAsserted(context, intent);
   if (phase === "in-doubt") takeOver(context, intent);
   else begin(context, intent);
@@ -145,51 +169,59 @@ function approach(handle: Handle, context: Deciding, request: Intent, admitted?:
 }
 
 /** Puts the effect to the user and throws, unless it has been approved or begun in the meantime. */
-async function askUser({ writer, actor }: Handle, request: Intent, seen: number): Promise<void> {
+async function askUser({ writer, actor }: Handle, request: Intent, asOf: AsOf): Promise<void> {
   const ask = (context: Deciding): Unapproved | undefined => {
     const intent = intentNow(context.view, request);
     if ((phaseNow(context, intent.id) ?? "failed") !== "failed") return undefined;
     const approval = requestApproval(context, intent);
     return approval.answer === "approved" ? undefined : new Unapproved(intent.id, approval);
   };
-  const { value: refusal } = await writer.write(actor, ask, { seen });
+  const { value: refusal } = await writer.write(actor, ask, asOf);
   if (refusal) throw refusal;
 }
 
-/** Moves the latest of a series to the call's supports, if they stand and this actor may. It is done in any case. */
-async function restate(handle: Handle, { id, supports, reliesOn }: Intent, seen: number): Promise<void> {
+/** Moves a done effect to the call's supports, if it may follow them, they stand, and this actor may. */
+async function restate(handle: Handle, intent: Intent, asOf: AsOf): Promise<void> {
   const { writer, actor } = handle;
-  const commands = [{ op: "reaffirm", id, supports, reliesOn: supports ? reliesOn : (reliesOn ?? []) } as const];
+  const { id, supports, reliesOn } = intent;
+  const move = (context: Deciding): void => moveEffect(context, intent);
   try {
     // Most calls change nothing, and should trouble neither the gate nor the lock.
-    const { seq } = preview(writer.view, { actor, seen, nowMs: writer.clock.now() }, (context) =>
-      decideAll(context, commands),
-    );
-    if (seq > writer.view.seq) await submit(handle, commands, seen);
+    if (preview(writer.view, { actor, ...asOf, nowMs: writer.clock.now() }, move).seq === writer.view.seq) return;
+    await admit(handle, [{ op: "reaffirm", id, supports, reliesOn: supports ? reliesOn : (reliesOn ?? []) }]);
+    await writer.write(actor, move, asOf);
   } catch (error) {
     if (!hasCode(error, "unsupported") && !hasCode(error, "authority")) throw error;
   }
 }
 
+/** The result is that of another request, and nothing in the ledger would say so. */
+function refuseOtherInput(id: string, result: unknown): never {
+  const advice = "Give this one an id of its own, or use a series. If what was done will do, reaffirm it.";
+  const error = new RelianceError(
+    "conflict",
+    `${quote(id)} was done with another input, and was not run again. ${advice}`,
+  );
+  throw Object.assign(error, { result });
+}
+
 const OUTCOMES = { done: "reused", perform: "ran", recover: "recovered" } as const;
 
-async function carryOut(
-  handle: Handle,
-  { request, functions, seen = handle.writer.seen }: Call,
-  span?: Span,
-): Promise<unknown> {
+async function carryOut(handle: Handle, { request, functions, asOf }: Call, span?: Span): Promise<unknown> {
   const { writer } = handle;
   const { series, leaseMs = DEFAULT_LEASE_MS } = request;
   if (handle.receipts.size > 0) await storeKeptReceipts(handle);
-  let admitted: string | undefined;
+  const prepared: Prepared = {};
 
   for (let waits = 0; ; waits++) {
     let next: Next;
     try {
-      next = await writeOrExpire(handle, (context) => approach(handle, checkSeen(context), request, admitted), seen);
+      next = await writeOrExpire(handle, (context) => approach(handle, checkSeen(context), request, prepared), asOf);
     } catch (error) {
-      if (!(error instanceof Unapproved) || error.proposal !== undefined) throw error;
-      await askUser(handle, request, seen);
+      if (!(error instanceof Unapproved) || error.proposal !== undefined) {
+        return noteRefusal(handle, intentNow(writer.view, request).id, error);
+      }
+      await askUser(handle, request, asOf);
       continue;
     }
     const { intent, step } = next;
@@ -199,8 +231,10 @@ async function carryOut(
     if (step === "wait") await backOff(writer.clock, waits, POLL_MS);
     if (step === "ask the gate") {
       await admit(handle, [defined(intent)]);
-      admitted = id;
+      prepared.admitted = id;
     }
+    if (next.step === "look") await recheck(handle, next.probed, { background: true });
+    prepared.looked = step === "look" ? id : undefined;
     if (!("state" in next)) continue;
 
     const { fence = 0, input, result } = next.state;
@@ -212,10 +246,12 @@ async function carryOut(
         ? { result }
         : await whileHolding(handle, { id, fence, leaseMs }, ({ signal }) => {
             const attempt = { id, key: keyOf(writer.view, id), fence, input, signal };
-            return (step === "recover" ? recover : perform)({ handle, intent, attempt, seen, isWanted }, functions);
+            return (step === "recover" ? recover : perform)({ handle, intent, attempt, asOf, isWanted }, functions);
           });
     if (!outcome || !isWanted) continue;
-    if (series !== undefined && step !== "perform") await restate(handle, intent, seen);
+    if (step === "perform") return outcome.result;
+    if (isOtherRequest(writer.view, intent)) refuseOtherInput(id, outcome.result);
+    if (mayMove(writer.view, intent)) await restate(handle, intent, asOf);
     return outcome.result;
   }
 }
@@ -224,7 +260,8 @@ export async function effect<Input, Result>(
   handle: Handle,
   given: Effect<Input, Result> & { compensates?: string },
 ): Promise<Result> {
-  const call = parseEffect(given);
+  const call = parseEffect(handle, given);
+  if (call.request.series === undefined) noteWriting(handle, call.request);
   const { tracing, view } = handle.writer;
   const traced = (span?: Span): Promise<unknown> =>
     span ? traceEffect(span, view, call.request, (noting) => carryOut(handle, call, noting)) : carryOut(handle, call);

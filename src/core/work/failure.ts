@@ -1,9 +1,19 @@
-import { RelianceError, withoutOutcome } from "../model/errors.js";
+import { hasCode, RelianceError, withoutOutcome } from "../model/errors.js";
+import { quote } from "../model/wording.js";
+import { noteUnfunded } from "../rules/decide/failures.js";
+import type { Handle } from "./handle.js";
 
 /** The message of a thrown value, short enough to keep. A refusal's last sentence would be untrue of a kept failure. */
 export function errorText(error: unknown): string {
   const message = error instanceof Error ? error.message || error.name : String(error);
   return withoutOutcome(message).slice(0, 2000);
+}
+
+/** Throws a refusal again. Work that a budget kept from beginning is missing all the same, so that is put on record. */
+export async function noteRefusal({ writer, actor, isUntracked }: Handle, id: string, error: unknown): Promise<never> {
+  if (!hasCode(error, "budget") || isUntracked) throw error;
+  await writer.write(actor, (context) => noteUnfunded(context, id, errorText(error))).catch(() => {});
+  throw reworded(error, (reason) => `${reason} ${quote(id)} was not run.`);
 }
 
 /** A refusal that came after work was done, told so that nobody takes it that nothing happened. */

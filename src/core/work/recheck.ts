@@ -1,6 +1,7 @@
 import { isWithdrawn } from "../model/item.js";
 import type { Sighting } from "../model/probe.js";
 import type { Repair } from "../model/repair.js";
+import { probedFrom } from "../rules/decide/probed.js";
 import { expire, isNews, noteSighting } from "../rules/decide/sightings.js";
 import type { Plan } from "../rules/trial.js";
 import type { Handle } from "./handle.js";
@@ -12,13 +13,28 @@ interface Look {
   readonly round: number;
 }
 
+interface Rechecking {
+  readonly material?: boolean;
+  readonly also?: Plan;
+  /** The caller is not told what was found, and so has not seen it. */
+  readonly background?: boolean;
+}
+
 const MOST_TRIES = 5;
+
+let loading: Promise<typeof import("./sightings.js")> | undefined;
+
+/** Most ledgers have no probes. One that has may look before every effect, and `import` is slow even the second time. */
+export function loadProbes(): Promise<typeof import("./sightings.js")> {
+  loading ??= import("./sightings.js");
+  return loading;
+}
 
 /** Runs probes, applies expiry and whatever `also` decides, and propagates once. */
 export async function recheck(
   handle: Handle,
   ids: readonly string[] | undefined,
-  { material = true, also }: { material?: boolean; also?: Plan } = {},
+  { material = true, also, background }: Rechecking = {},
 ): Promise<Repair> {
   const { writer, actor } = handle;
   const { view } = writer;
@@ -34,25 +50,56 @@ export async function recheck(
 
   for (let tries = 1, due = nodes; ; tries++) {
     await lookAt(handle, due, looks);
-    const { repair, value: overtaken } = await writer.write(actor, (context) => {
-      // Someone may have looked later than we did. Look again rather than put older news over theirs.
-      const again = [...looks].filter(([n, look]) => isOvertaken(n, look) && isNews(view, n, look.sighting));
-      if (again.length > 0 && tries < MOST_TRIES) return again.map(([node]) => node);
-      for (const [node, look] of looks) {
-        if (!isOvertaken(node, look)) noteSighting(context, node, look.sighting, isMaterial(node));
-      }
-      expire(context);
-      also?.(context);
-      return [];
-    });
+    const { repair, value: overtaken } = await writer.write(
+      actor,
+      (context) => {
+        // Someone may have looked later than we did. Look again rather than put older news over theirs.
+        const again = [...looks].filter(([n, look]) => isOvertaken(n, look) && isNews(view, n, look.sighting));
+        if (again.length > 0 && tries < MOST_TRIES) return again.map(([node]) => node);
+        for (const [node, look] of looks) {
+          if (!isOvertaken(node, look)) noteSighting(context, node, look.sighting, isMaterial(node));
+        }
+        expire(context);
+        also?.(context);
+        return [];
+      },
+      { background },
+    );
     if (overtaken.length === 0) return repair;
     due = overtaken;
   }
 }
 
+/**
+ * Before a stored step is reused, looks at those of the probes beneath it that have not looked since the ledger was
+ * opened. So a script that runs from the top sees what changed while it was stopped, and looks at nothing twice.
+ */
+export function firstLooks(handle: Handle, id: string): Promise<unknown> | undefined {
+  const { looks, writer } = handle;
+  const { view } = writer;
+  const node = view.ids.find(id);
+  if (node === undefined || !view.columns.probed.values.includes(1)) return undefined;
+  const due = probedFrom(view, [node], looks.covered).filter(
+    (each) => !looks.latest.has(each) && !looks.written.has(view.id(each)),
+  );
+  if (due.length === 0) return looks.pending;
+  const ids = due.map((each) => view.id(each));
+  // Another step may share a probe with this one, and so waits too.
+  const pending: Promise<unknown> = Promise.all([looks.pending, recheck(handle, ids, { background: true })])
+    .catch((error) => {
+      looks.covered.clear();
+      throw error;
+    })
+    .finally(() => {
+      if (looks.pending === pending) looks.pending = undefined;
+    });
+  looks.pending = pending;
+  return pending;
+}
+
 async function lookAt(handle: Handle, nodes: readonly number[], looks: Map<number, Look>): Promise<void> {
   if (nodes.length === 0) return;
-  const look = (await import("./sightings.js")).looker(handle);
+  const look = (await loadProbes()).looker(handle);
   const { latest } = handle.looks;
   const round = ++handle.looks.begun;
   const one = async (node: number): Promise<void> => {

@@ -12,6 +12,7 @@ import { lease, liveLease, stillHolds } from "../rules/decide/leases.js";
 import { noteFailure } from "./derive.js";
 import type { Handle } from "./handle.js";
 import { STEP_LEASE_MS, whileHolding } from "./lease.js";
+import { noteVersions } from "./steps/reads.js";
 
 /** Looks again at one reopened item, and revises, reaffirms, derives or retracts it. It may also leave it. */
 export type Repairer = (
@@ -45,8 +46,10 @@ async function visit(handle: Handle, id: string, repairer: Repairer): Promise<bo
   if (fence === 0) return false;
   repairing.set(id, fence);
   try {
+    const causes = why(view, node);
+    noteVersions(handle, causes);
     await whileHolding(handle, { id, fence, leaseMs: STEP_LEASE_MS }, ({ signal }) =>
-      repairer(itemAt(view, node), { why: why(view, node), signal }),
+      repairer(itemAt(view, node), { why: causes, signal }),
     );
   } catch (error) {
     await noteFailure(handle, id, fence, error);

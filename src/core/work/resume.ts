@@ -2,11 +2,13 @@ import { RelianceError } from "../model/errors.js";
 import type { Repair } from "../model/repair.js";
 import { adviceOnUnfinished } from "../model/unfinished.js";
 import { firstFew } from "../model/wording.js";
+import type { Blocker } from "../reads/outstanding.js";
 import { type Overview, overview } from "../reads/overview.js";
 import { noteLapses } from "../rules/decide/effects.js";
 import type { Handle } from "./handle.js";
 import { storeKeptReceipts } from "./receipts.js";
 import { recheck } from "./recheck.js";
+import { enclosing } from "./steps/nesting.js";
 
 /** Where the work stands after everything has been looked at again. */
 export interface Resumption extends Overview {
@@ -23,8 +25,15 @@ export async function resume(handle: Handle): Promise<Resumption> {
 export async function complete(handle: Handle): Promise<Resumption> {
   const resumption = await resume(handle);
   const { unmet, inDoubt, awaiting, stale, agenda, review, unread } = resumption;
+  const own = [...enclosing(handle)].map(({ reading }) => reading.id);
+  const blockedBy = (wanted: Blocker["cause"]): string[] =>
+    resumption.blockers.flatMap(({ id, cause }) => (cause === wanted && !own.includes(id) ? id : []));
   const left = Object.entries({
     "Unmet criteria": unmet,
+    "Criteria whose answers rest on a tree with no files": blockedBy("watches-nothing"),
+    "Failed, and not run again or retracted": blockedBy("failed"),
+    "Steps that began and have no result": blockedBy("unfinished"),
+    "In conflict": [...new Set(resumption.conflicts.flatMap(({ items }) => items))],
     "Effects in doubt": inDoubt,
     "Effects that await approval": awaiting.flatMap(({ id, approved }) => (approved ? [] : id)),
     "Effects that are approved and have not run": awaiting.flatMap(({ id, approved }) => (approved ? id : [])),

@@ -5,6 +5,7 @@ import { canonical } from "../model/json.js";
 import type { Probe, Sighting } from "../model/probe.js";
 import type { Handle } from "./handle.js";
 import { checkProbe, look } from "./probes/look.js";
+import { outsideSteps } from "./steps/nesting.js";
 
 const AT_ONCE = 16;
 
@@ -14,7 +15,11 @@ export function looker({ surroundings }: Handle): (probe: Probe, confined: boole
   const looks = new Map<string, Promise<Sighting>>();
   return (probe, confined) => {
     const key = canonical([probe, confined]);
-    if (!looks.has(key)) looks.set(key, limit(look, probe, surroundings, { confined }));
+    if (!looks.has(key))
+      looks.set(
+        key,
+        limit(() => outsideSteps(() => look(probe, surroundings, { confined }))),
+      );
     return looks.get(key) as Promise<Sighting>;
   };
 }
@@ -28,6 +33,8 @@ export async function withSightings(handle: Handle, commands: readonly Checked[]
     if ("probe" in command && command.probe) await checkProbe(command.probe, handle.surroundings, { confined });
   }
   const lookAt = looker(handle);
+  for (const command of commands)
+    if ("probe" in command && command.probe && command.id) handle.looks.written.add(command.id);
   return Promise.all(
     commands.map(async (command) =>
       "probe" in command && command.probe ? { ...command, sighting: await lookAt(command.probe, confined) } : command,

@@ -4,10 +4,13 @@ import type { Repair } from "../model/repair.js";
 import type { Deciding } from "../rules/decide/context.js";
 import { decideAll } from "../rules/decide/decide.js";
 import { followClock } from "../rules/decide/leases.js";
+import { probedBeneath } from "../rules/decide/probed.js";
 import { guarded } from "../rules/decide/proposals.js";
 import type { Written } from "../writer/writer.js";
 import { throughGate } from "./gate.js";
 import type { Handle } from "./handle.js";
+import { loadProbes, recheck } from "./recheck.js";
+import { asOf, noteWriting } from "./steps/reads.js";
 
 function hasProbe(command: Checked): boolean {
   return command.op === "propose" ? command.commands.some(hasProbe) : "probe" in command && command.probe !== undefined;
@@ -23,7 +26,7 @@ export async function admit(handle: Handle, commands: readonly Checked[]): Promi
     if (error instanceof RelianceError) error.command = admitted.length;
     throw error;
   }
-  return commands.some(hasProbe) ? (await import("./sightings.js")).withSightings(handle, admitted) : admitted;
+  return commands.some(hasProbe) ? (await loadProbes()).withSightings(handle, admitted) : admitted;
 }
 
 /** Writes what `plan` makes of the admitted commands. Writes take hold in the order of their calls. */
@@ -34,13 +37,19 @@ export async function submitWith<Value>(
   givenSeen?: number,
 ): Promise<Written<Value>> {
   const { writer, actor, intake, gate } = handle;
-  const seen = givenSeen ?? writer.seen;
+  const known = asOf(handle, givenSeen);
+  for (const command of commands) noteWriting(handle, command);
   const write = (admitted: readonly Checked[]): Promise<Written<Value>> =>
     writer
-      .write(actor, (context) => plan(checkSeen(context), guarded(admitted, givenSeen)), { seen })
+      .write(actor, (context) => plan(checkSeen(context), guarded(admitted, givenSeen)), known)
       .catch((error) => followClockAfter(handle, commands, error));
-  if (!gate && intake.isIdle && !commands.some(hasProbe)) return write(commands);
-  const { written } = await intake.run(async () => ({ written: write(await admit(handle, commands)) }));
+  // Whoever carries an effect out themselves must not do so on a file that has changed, either.
+  const probed = commands.flatMap((command) => (command.op === "intend" ? probedBeneath(writer, command) : []));
+  if (!gate && intake.isIdle && probed.length === 0 && !commands.some(hasProbe)) return write(commands);
+  const { written } = await intake.run(async () => {
+    if (probed.length > 0) await recheck(handle, probed, { background: true });
+    return { written: write(await admit(handle, commands)) };
+  });
   return written;
 }
 

@@ -4,12 +4,12 @@ import { type Position, positionOf } from "../history/position.js";
 import { type History, Interrupted, type Pending, type Scrub, type Store } from "../history/store.js";
 import type { Actor } from "../model/authority.js";
 import { RelianceError } from "../model/errors.js";
-import { FORMAT, type Transaction } from "../model/events.js";
+import { FORMAT, subjectOf, type Transaction } from "../model/events.js";
 import type { Repair } from "../model/repair.js";
 import type { Clock } from "../platform/clock.js";
 import type { Tracing } from "../platform/tracing.js";
 import { follow, redo } from "../rules/evolve/evolve.js";
-import { type Plan, tryPlan } from "../rules/trial.js";
+import { type AsOf, type Plan, tryPlan } from "../rules/trial.js";
 import type { Draft } from "../state/draft.js";
 import type { View } from "../state/view.js";
 import { type Listener, Listeners } from "./listeners.js";
@@ -26,6 +26,7 @@ export interface Written<Value> {
 
 export interface WriteOptions {
   readonly seen?: number;
+  readonly read?: ReadonlyMap<string, number>;
   /** Nobody is waiting for this write, so nobody has seen what it caught up with. */
   readonly background?: boolean;
   readonly scrub?: Scrub;
@@ -42,6 +43,9 @@ export class Writer {
   readonly tracing: Tracing;
   /** The position that the opening, the last finished write or `sync` reached. */
   seen: number;
+  /** The ids of the steps that other writers have run, and the items that they have put, since a sweep last covered them. */
+  readonly madeByOthers = new Set<string>();
+  readonly #versionsRead = new Map<string, Map<string, number>>();
   readonly #store: Store;
   #position: Position;
   readonly #queue: Queue;
@@ -96,11 +100,17 @@ export class Writer {
     return this.#position;
   }
 
+  /** The version of each item that an actor last read here. One that it has written since needs no entry. */
+  versionsReadBy({ name, authority }: Actor): Map<string, number> {
+    const key = `${authority} ${name}`;
+    return this.#versionsRead.get(key) ?? (this.#versionsRead.set(key, new Map()).get(key) as Map<string, number>);
+  }
+
   write<Value>(actor: Actor, plan: Plan<Value>, options: WriteOptions = {}): Promise<Written<Value>> {
-    const { seen = this.seen, background, scrub } = options;
+    const { seen = this.seen, read, background, scrub } = options;
     const turn = this.#inTurn(async (calledAtMs) => {
-      const written = await this.#commit(actor, plan, { seen, scrub, calledAtMs });
-      if (!background) this.seen = this.view.seq;
+      const written = await this.#commit(actor, plan, { seen, read, scrub, calledAtMs });
+      if (!background) this.#noteSeen(actor, written.repair);
       if (this.#saver.isDue()) void this.#queue.run(() => this.#saver.advance(this.#position));
       return written;
     });
@@ -165,7 +175,7 @@ export class Writer {
   async #commit<Value>(
     actor: Actor,
     plan: Plan<Value>,
-    { seen, scrub, calledAtMs }: { seen: number; scrub?: Scrub; calledAtMs: number },
+    { seen, read, scrub, calledAtMs }: AsOf & { scrub?: Scrub; calledAtMs: number },
   ): Promise<Written<Value>> {
     const { view } = this;
     /** Every try, by its id: a commit whose reply was lost comes back among the news. */
@@ -181,7 +191,7 @@ export class Writer {
         landed ??= tries.get(transaction.id);
       }
       if (landed) return undefined;
-      const { draft, events, repair, value } = tryPlan(view, { actor, seen, nowMs }, plan);
+      const { draft, events, repair, value } = tryPlan(view, { actor, seen, read, nowMs }, plan);
       last = { written: { repair, value }, draft };
       if (events.length === 0) return undefined;
       const transaction = { format: FORMAT, id: randomUUID(), ...draft.stamp, events };
@@ -224,6 +234,19 @@ export class Writer {
       this.#note(transaction, follow(this.view, transaction));
     } catch (error) {
       throw asDamage(this.view, error);
+    }
+    for (const event of transaction.events) {
+      const isPut = (event.type === "recorded" || event.type === "revised") && event.put;
+      if (isPut || (event.type === "leased" && event.step)) this.madeByOthers.add(subjectOf(event));
+    }
+  }
+
+  #noteSeen(actor: Actor, { changed, seq }: Repair): void {
+    const { view } = this;
+    this.seen = view.seq;
+    const read = this.#versionsRead.size > 0 ? this.versionsReadBy(actor) : undefined;
+    for (const { id } of read?.size ? changed : []) {
+      if (read?.has(id) && view.records.get(view.node(id)).stamp.seq === seq) read.delete(id);
     }
   }
 

@@ -88,7 +88,7 @@ async function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
 
 /** Each request is a step named by its content, so one that has been answered is never sent again. */
 export async function connect(model: ModelOptions): Promise<{ complete: Complete; close(): Promise<void> }> {
-  const ledger = await open(model.replies, { name: "eval" });
+  const ledger = await open(model.replies, { name: "eval", trackCode: false });
   await ledger.budget("tokens", model.spendCap);
   const answer: Complete = async (request) => {
     const body = JSON.stringify({ model: model.name, ...request });

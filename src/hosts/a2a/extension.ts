@@ -14,6 +14,8 @@ export const EXTENSION: Readonly<AgentExtension> = Object.freeze({
 
 /** The id of the item that holds what the delegate answered, before the sender's prefix. */
 export const ANSWER = "a2a:answer";
+/** The item that says what the delegate was asked, so that its work can rest on that. */
+export const TASK = "a2a:task";
 
 /** What a message carries. */
 export interface Offer {

@@ -1,7 +1,7 @@
 import { isWithdrawn } from "../../core/model/item.js";
 import { meets, type ScopeInput } from "../../core/model/scope.js";
 import type { Command, Item, Json, Ledger, Member, Slice } from "../../index.js";
-import { ANSWER } from "./extension.js";
+import { ANSWER, TASK } from "./extension.js";
 
 /** What the latest slice held, and where it applies. */
 export interface Given {
@@ -37,6 +37,20 @@ export async function acceptSlice(ledger: Ledger, slice: Slice): Promise<Given> 
   return { ids: new Set(changed.map(({ id }) => id)), scope: slice.scope };
 }
 
+/** What the work is told and did not ask for: its task, and the rules that it was given. */
+export async function recordTask(ledger: Ledger, texts: readonly string[], given?: Given): Promise<Item[]> {
+  await ledger.put({ id: TASK, kind: "observation", text: texts.filter(Boolean).join("\n\n"), scope: given?.scope });
+  // Doubt about a rule must not keep the work from acting.
+  const rules = ledger.items({ kind: "instruction", status: "valid" }).filter(({ id }) => given?.ids.has(id));
+  return [ledger.get(TASK) as Item, ...rules];
+}
+
+/** What a stale effect was done on. Its stored result is what the work was given, so the answer rests on that too. */
+function outdatedGrounds(ledger: Ledger): Member[] {
+  const own = ledger.status().stale.filter((id) => !ledger.get(id)?.accepted);
+  return own.flatMap((id) => ledger.grounds(id)[0].map(({ id, version }) => ({ id, version })));
+}
+
 /** The answer sums up the slice and all the work, so it holds only while they do. */
 export async function recordAnswer(ledger: Ledger, answer: Json | undefined, given?: Given): Promise<void> {
   const pins = ledger
@@ -45,7 +59,7 @@ export async function recordAnswer(ledger: Ledger, answer: Json | undefined, giv
     .filter(({ status }) => !isWithdrawn(status) && status !== "gone")
     .map(({ id, version }) => ({ id, version }));
   const content = typeof answer === "string" ? { text: answer } : { text: "", data: answer };
-  await ledger.apply(answering(ANSWER, content, pins, given?.scope));
+  await ledger.apply(answering(ANSWER, content, [...pins, ...outdatedGrounds(ledger)], given?.scope));
 }
 
 /** Puts an answer on these pins, and on there being no other rule or criterion in its task's scope. */

@@ -2,11 +2,11 @@ import type { Message } from "@a2a-js/sdk";
 import { copyJson, sameJson } from "../../core/model/json.js";
 import { type Json, type Ledger, RelianceError, renderSlice, type Slice } from "../../index.js";
 import type { Offer, Reply } from "./extension.js";
-import { acceptSlice, type Given, recordAnswer } from "./grounds.js";
+import { acceptSlice, type Given, recordAnswer, recordTask } from "./grounds.js";
 
 /** Does one task, and returns its answer: a text, or any JSON. It is called again after a correction or a restart. */
 export type Work = (task: {
-  /** The ledger of this task alone, with `agent` authority. It has accepted the slice. */
+  /** The ledger of this task alone, with `agent` authority. It has accepted the slice, and its steps and effects rest on the task and the rules. */
   readonly ledger: Ledger;
   /** The rendered slice, then the text of each message that came without one. */
   readonly prompt: string;
@@ -90,16 +90,18 @@ export class Run {
       if (offer) {
         // Rendering checks the slice, so a damaged one makes no ledger.
         prompt = [renderSlice(offer.slice as Slice), ...texts].join("\n\n");
-        given = await acceptSlice(await this.#opened(), offer.slice as Slice);
+        given = await acceptSlice((await this.#opened()).untracked(), offer.slice as Slice);
         this.#revision = String(offer.revision);
       }
     } catch (error) {
       if (!(error instanceof RelianceError) || error.code === "storage") throw error;
       return { state: "rejected", error };
     }
-    const ledger = (await this.#opened()).as("agent");
+    const agent = (await this.#opened()).as("agent");
+    const ledger = agent.untracked();
+    const grounds = await recordTask(ledger, [(offer?.slice as Slice | undefined)?.task ?? "", ...texts], given);
     signal.throwIfAborted();
-    const returned = await this.#work({ ledger, prompt, message, signal });
+    const returned = await this.#work({ ledger: agent.relyingOn(grounds), prompt, message, signal });
     signal.throwIfAborted();
     const answer = returned === undefined ? undefined : copyJson(returned, "the answer");
     await recordAnswer(ledger, answer, given);

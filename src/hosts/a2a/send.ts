@@ -92,6 +92,12 @@ async function collect(handover: Handover, response: Response, requireExtension:
  * Called again with the same id, it goes on with a task that is under way, or returns the answer that still stands.
  */
 export async function sendTask(ledger: Ledger, client: Client, given: SendOptions): Promise<Outcome> {
+  const outcome = await send(ledger.untracked(), client, given);
+  // A step that sends the task relies on the answer, and not on all that was read on the way.
+  return outcome.answer ? { ...outcome, answer: ledger.get(outcome.answer.id) } : outcome;
+}
+
+async function send(ledger: Ledger, client: Client, given: SendOptions): Promise<Outcome> {
   const { requireExtension, patienceMs, signal, ...terms } = parse(options, optionsOf("sendTask", given), "sendTask");
   const peer = new Peer(client, patienceMs, signal);
   const { name, hasExtension } = await peer.describe();

@@ -42,6 +42,21 @@ function checkSelections({ ledger, cursor }: ToolContext, sets: readonly (readon
   if (id !== undefined) refuse("conflict", `This relies on ${quote(id)}, and you have not read that as it is now.`);
 }
 
+/** A server that has restarted cannot tell which wording its model read, so it says the present one, once. */
+function checkWordings({ ledger, cursor }: ToolContext, sets: readonly (readonly Support[])[]): void {
+  const bare = sets.flat().filter((member) => typeof member === "string" || !("version" in member));
+  const items = [...new Set(idsIn(bare))]
+    .flatMap((id) => ledger.get(id) ?? [])
+    .filter((item) => cursor.mayPredate(item));
+  if (items.length === 0) return;
+  cursor.showVersions(items.slice(0, 5));
+  const wordings = items.slice(0, 5).map(({ id, text }) => `${quote(id)} now says ${quote(text)}.`);
+  refuse(
+    "conflict",
+    `This relies on what has been corrected. ${wordings.join(" ")} If the work fits that, send it again.`,
+  );
+}
+
 /** The command with each member that has unread changes pinned to the version that was read. */
 export function pinned(context: ToolContext, command: Checked): Checked {
   const { ledger, cursor } = context;
@@ -55,6 +70,7 @@ export function pinned(context: ToolContext, command: Checked): Checked {
     sets = (sets.length > 0 ? sets : [[]]).map((set) => (idsIn(set).includes(answered) ? set : [...set, answered]));
   }
   checkSelections(context, sets);
+  checkWordings(context, sets);
   if (!sets.some((set) => idsIn(set).some((id) => cursor.unread.has(id)))) return command;
   const pin = (member: Support): Support => {
     if (isSelection(member)) return member;

@@ -52,7 +52,8 @@ function branchOf(ledger: Ledger, transcript: Transcript, known: readonly Item[]
 }
 
 /** Records a run as one transaction, and then has the judge read it. Doing it again adds only what is new. */
-export async function ingest(ledger: Ledger, given: Transcript, extractOptions?: ExtractOptions): Promise<Ingestion> {
+export async function ingest(into: Ledger, given: Transcript, extractOptions?: ExtractOptions): Promise<Ingestion> {
+  const ledger = into.untracked();
   checkTranscript(given);
   const options = parseOptions(extractOptions);
   await ledger.sync();

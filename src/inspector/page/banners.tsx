@@ -32,10 +32,9 @@ export function Banners({ problem, missing }: Props) {
 }
 
 /** What `complete()` lets pass, and a person who reads "Complete" would not expect to find. */
-function caveatsIn({ failed, conflicts, disputed, proposals, questions }: Summary): string[] {
+function caveatsIn({ failed, disputed, proposals, questions }: Summary): string[] {
   const lists = [
     [failed, "step has failed", "steps have failed"],
-    [conflicts, "conflict is open", "conflicts are open"],
     [disputed, "item is disputed", "items are disputed"],
     [proposals, "proposal waits", "proposals wait"],
     [questions, "question is open", "questions are open"],

@@ -74,7 +74,11 @@ function standingOf(source: Reading) {
       ...failure,
       card: source.get(failure.id) && card(failure.id),
     })),
-    warnings: portionOf(source, overview.warnings, ({ id, message }) => ({ ...card(id), message })),
+    warnings: portionOf(source, overview.warnings, ({ id, message }) => ({
+      ...card(id),
+      message,
+      hasProbe: source.get(id)?.probe !== undefined,
+    })),
     budgets: overview.budgets,
   };
 }

@@ -2,7 +2,7 @@ import { freeze } from "immer";
 import * as z from "zod";
 import { RelianceError } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
-import type { Item } from "../../model/item.js";
+import { type Item, levelOf } from "../../model/item.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import type { ScopeInput } from "../../model/scope.js";
 import { inScope } from "../../reads/items.js";
@@ -57,11 +57,13 @@ export interface Brief {
 
 /** Reads an item or a brief for a step, which then relies on what it was given. */
 export interface Use extends UseItem {
-  /** A brief, for the step's scope unless another is given. The step relies on its set of rules, and on what its goal and pinned items say. */
+  /** A brief, for the step's scope unless another is given. The step relies on its set of rules, and on the items that it shows. */
   brief(options?: BriefOptions): Brief;
 }
 
 const SPARE_TOKENS = 4000;
+/** A step relies on the first three by a selection. The rest tell of trouble, which it is not to build on. */
+const UNPINNED = new Set<BriefSection["name"]>(["goal", "rules", "pinned", "inDoubt", "stale", "review"]);
 const options = z.strictObject({
   maxTokens: z
     .custom<number>((value) => typeof value === "number" && value >= 0, { error: "expected zero or more" })
@@ -192,14 +194,32 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
   }
 }
 
+/** A brief that a step relies on: on its set of rules, and on each item that it shows as standing. */
+export function briefIn(view: View, reading: Reading, given?: BriefOptions): Brief {
+  const { scope, include } = parse(options, given ?? {}, "brief");
+  // First, since a step that catches an overflow relies on the rules that caused it.
+  reading.briefed(scope);
+  const own = view.ids.find(reading.id) ?? view.size;
+  // A run from nothing would not have the steps that come later, and each of their runs would reopen this one.
+  const isLaterStep = (node: number): boolean => node >= own && view.records.get(node).step !== undefined;
+  const shown = brief(view, {
+    ...given,
+    include: (item) => (item.status === "reopened" || !isLaterStep(view.node(item.id))) && (include?.(item) ?? true),
+  });
+  for (const { name, entries } of shown.sections) {
+    for (const { id, version } of UNPINNED.has(name) ? [] : entries) {
+      const status = id === undefined ? "reopened" : view.status(view.node(id));
+      if (version !== undefined && levelOf(status) > 0) reading.shown(id as string, { version, status });
+    }
+  }
+  return shown;
+}
+
 export function withBrief(view: View, use: UseItem, reading: Reading, scope: ScopeInput | undefined): Use {
   return Object.assign(use, {
     brief(given?: BriefOptions): Brief {
-      const wanted = { scope, ...optionsOf("brief", given) };
       reading.checkRunning();
-      // First, since a step that catches an overflow relies on the rules that caused it.
-      reading.briefed(parse(options, wanted, "brief").scope);
-      return brief(view, wanted);
+      return briefIn(view, reading, { scope, ...optionsOf("brief", given) });
     },
   });
 }

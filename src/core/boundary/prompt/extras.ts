@@ -114,7 +114,12 @@ export function extras(
       const about = namedBy(commands).slice(0, 5).map(nameOf).join(", ");
       yield { whole: `- The proposal ${nameOf(id)} (${about}) waits for ${needs}, and has changed nothing yet.` };
     }
-    for (const { id, error } of failures(view)) yield { whole: `- The step ${nameOf(id)} failed: ${literal(error)}` };
+    for (const { id, error } of failures(view)) {
+      const node = view.ids.find(id);
+      const sort = node !== undefined && view.kind(node) === "effect" ? "effect" : "step";
+      if (node === undefined || inScope(view, node, scope))
+        yield { whole: `- The ${sort} ${nameOf(id)} failed: ${literal(error)}` };
+    }
   }
 
   function* done(): Generator<Extra> {

@@ -3,15 +3,12 @@ import { realpathSync } from "node:fs";
 import { RelianceError } from "../../model/errors.js";
 import { FORMAT } from "../../model/events.js";
 import { literal } from "../../model/wording.js";
-import { MEMORY } from "../../platform/location.js";
+import { APPLICATION_ID, MEMORY } from "../../platform/location.js";
 import { checkFormat, deleted, rewound } from "../faults.js";
 import { isAt, OPENING_LENGTH, type Position } from "../position.js";
 import type { Row } from "../rows.js";
 import type { Connection } from "./connection.js";
 import { removeSnapshotFiles } from "./snapshot-files.js";
-
-/** "RLNC": marks a database as ours. */
-const APPLICATION_ID = 0x524c4e43;
 
 const TABLES = `
   CREATE TABLE ledgers (
@@ -66,7 +63,11 @@ export async function prepare(connection: Connection, synchronous: string): Prom
   // Each checkpoint waits for the disk twice, and our commits are many and small.
   const settings = `PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA synchronous = ${synchronous}`;
   await connection.patiently(() => db.exec(settings));
-  if (!ready) await connection.exclusively(() => isReady(connection) || createTables(connection));
+  if (!ready) {
+    await connection.exclusively(() => isReady(connection) || createTables(connection));
+    // A tree probe knows a ledger by its file's header, which would otherwise be only in the log.
+    await connection.patiently(() => db.exec("PRAGMA wal_checkpoint(PASSIVE)"));
+  }
   await connection.patiently(() => connection.noteLog());
 }
 

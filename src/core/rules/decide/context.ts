@@ -14,6 +14,8 @@ export interface Deciding {
   readonly actor: Actor;
   /** Bare ids pin the versions of this position. */
   readonly seen: number;
+  /** Nor do they pin a newer version than the writer last read, by id. */
+  readonly read?: ReadonlyMap<string, number>;
   /** By the store's clock. */
   readonly nowMs: number;
   /** The items that commands named, changed or not. */

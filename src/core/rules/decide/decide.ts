@@ -41,7 +41,7 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
   decline,
   approve(context, command) {
     const { commands, seen } = answer(context, command);
-    for (const proposed of commands) decide({ ...context, seen }, proposed);
+    for (const proposed of commands) decide({ ...context, seen, read: undefined }, proposed);
   },
 };
 

@@ -17,13 +17,18 @@ import {
   type Target,
   target,
 } from "./context.js";
+import { dropOvertakenFailures } from "./failures.js";
 import { DEFAULT_LEASE_MS, lease, liveLease } from "./leases.js";
 import { firstGrounds, setsIn } from "./pins.js";
 import { reviseItem } from "./revise.js";
 import { inputDigest, noteReplacements, undoReplacement } from "./series.js";
 import { expire } from "./sightings.js";
 
-export type Intent = Checked<"intend"> & { readonly series?: string; readonly approval?: "user" };
+export type Intent = Checked<"intend"> & {
+  readonly series?: string;
+  readonly approval?: "user";
+  readonly required?: boolean;
+};
 export type Outcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "source"> & {
   readonly awaitsResult?: true;
   readonly secondHand?: true;
@@ -95,7 +100,18 @@ export function begin(context: Deciding, intent: Intent): number {
   }
   if (compensates !== undefined) checkReversible(context, target(context, compensates));
   const digest = series === undefined ? undefined : inputDigest(id, input);
-  context.emit({ type: "intended", id, fence, input, reversibleUntil, compensates, series, digest });
+  context.emit({
+    type: "intended",
+    id,
+    fence,
+    input,
+    reversibleUntil,
+    compensates,
+    series,
+    digest,
+    required: intent.required || undefined,
+  });
+  dropOvertakenFailures(context, intent);
   clearToRun(context, intent);
   // This refusal comes last, so that nobody is asked about what could not run anyway.
   context.atEnd(() => {

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { type Authority, higher, outranks } from "../../model/authority.js";
 import type { Checked, Proposed } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
-import { didYouMean, quote } from "../../model/wording.js";
+import { didYouMean, firstFew, quote } from "../../model/wording.js";
+import { isPresent, wasPresent } from "../../state/record.js";
 import type { ProposalRecord } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { namedBy } from "../evolve/tables.js";
@@ -59,6 +60,38 @@ export function decline(context: Deciding, command: Checked<"decline">): void {
   }
 }
 
+/** The items of a proposal that have changed in any way since it was made, or in what they say since its author saw them. */
+export function changedSince(view: View, { commands, seen, provenance }: ProposalRecord): string[] {
+  // A request for an effect has terms of its own, and its earlier attempts are no change in those.
+  return namedBy(commands.filter(({ op }) => op !== "allow")).filter((id) => {
+    const node = view.ids.find(id);
+    if (node === undefined) return false;
+    const record = view.records.get(node);
+    if (record.seq > provenance.seq) return true;
+    const saidAt = Math.max(record.stamp.seq, record.retraction?.seq ?? 0);
+    return saidAt !== provenance.seq && (saidAt > seen || wasPresent(record, seen) !== isPresent(record));
+  });
+}
+
+function checkSeenByApprover(
+  context: Deciding,
+  proposal: ProposalRecord,
+  command: Checked<"approve" | "decline">,
+): void {
+  const { view, draft } = context;
+  if (command.ifSeq !== undefined) {
+    for (const id of namedBy(proposal.commands)) if (view.ids.find(id) !== undefined) target(context, id, command);
+    return;
+  }
+  // What this very transaction has done to an item, the approver knows of.
+  const isOwnDoing = (node: number): boolean =>
+    node >= draft.firstNew || (draft.before.get(node)?.seq ?? Number.POSITIVE_INFINITY) <= proposal.seen;
+  const changed = changedSince(view, proposal).filter((id) => !isOwnDoing(view.node(id)));
+  if (changed.length === 0) return;
+  const advice = `Look at it again, then approve with the position that you saw as "seen", which is now ${draft.stamp.seq - 1}.`;
+  refuse("conflict", `${firstFew(changed)} changed after the proposal ${quote(command.id)} was drawn up. ${advice}`);
+}
+
 /** Closes a proposal, and returns it. */
 export function answer(context: Deciding, command: Checked<"approve" | "decline">): ProposalRecord {
   const { proposals, closedProposals } = context.view.tables;
@@ -71,11 +104,7 @@ export function answer(context: Deciding, command: Checked<"approve" | "decline"
   if (outranks(proposal.needs, context.actor.authority)) {
     refuse("authority", `Answering the proposal ${quote(name)} takes ${proposal.needs} authority.`);
   }
-  if (command.op === "approve" && command.ifSeq !== undefined) {
-    for (const id of namedBy(proposal.commands)) {
-      if (context.view.ids.find(id) !== undefined) target(context, id, command);
-    }
-  }
+  if (command.op === "approve") checkSeenByApprover(context, proposal, command);
   context.emit({ type: command.op === "approve" ? "approved" : "declined", name, ...notesOf(command) });
   return proposal;
 }

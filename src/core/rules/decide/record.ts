@@ -6,7 +6,15 @@ import type { Force, Kind } from "../../model/item.js";
 import { sameJson } from "../../model/json.js";
 import { EVERYWHERE, isEverywhere, sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { assertedAuthority, type Common, type Deciding, notesOf, type Target, target } from "./context.js";
+import {
+  assertedAuthority,
+  authorityAfter,
+  type Common,
+  type Deciding,
+  notesOf,
+  type Target,
+  target,
+} from "./context.js";
 import { checkOrder } from "./order.js";
 import { firstGrounds, setsIn, withAnswered } from "./pins.js";
 import { checkForce, checkHeard, checkRivals, reviseItem } from "./revise.js";
@@ -93,6 +101,7 @@ function create(context: Deciding, command: Whole, id: string): void {
     probe: command.probe,
     fingerprint: sighting?.outcome === "found" ? sighting.fingerprint : undefined,
     expiresAt: command.expiresAt,
+    put: command.op === "put" || undefined,
     answers,
     pinned: command.pinned || undefined,
     title: command.title,
@@ -117,7 +126,12 @@ export function recordOrPut(context: Deciding, command: Whole): void {
   const reading = readSighting(context.view, id, sighting, command.probe);
   if (context.view.ids.find(id) === undefined) create(context, command, id);
   else {
-    const item = target(context, id, command);
+    const found = target(context, id, command);
+    if (found.record.swept) {
+      authorityAfter(context, found, {});
+      context.emit({ type: "revived", id });
+    }
+    const item = target(context, id);
     const { rewound } = item.record;
     if (!rewound && isRepeat(context, item, command)) {
       repeatProbe(context, item, command);

@@ -38,6 +38,8 @@ export type Revision = Omit<Checked<"revise">, "op" | "id" | "supports" | "relie
   /** Leaving `data` out removes it. */
   readonly exactData?: boolean;
   readonly put?: true;
+  /** An effect follows its steps, and nobody has looked at it. */
+  readonly moved?: true;
 };
 
 export function checkForce(id: string, kind: Kind, force: Force | undefined): void {
@@ -150,10 +152,11 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
   });
   const event = { id, authority, ...grounds, ...notesOf(revision) };
   if (Object.keys(changes).length > 0) context.emit({ type: "revised", ...event, ...changes });
-  else if (grounds || authority !== record.authority) context.emit({ type: "reaffirmed", ...event });
+  else if (grounds || authority !== record.authority)
+    context.emit({ type: "reaffirmed", ...event, moved: revision.moved });
   // Whoever vouches for a step's result does so for the inputs that it was last asked for with.
-  const { wanted, nested } = record.step ?? {};
-  if (wanted && isLookedAt(revision)) context.emit({ type: "stepped", id, ...wanted, nested });
+  const { wanted, nested, unseen } = record.step ?? {};
+  if (wanted && isLookedAt(revision)) context.emit({ type: "stepped", id, ...wanted, nested, unseen });
   if (isLookedAt(revision)) noteChecked(context, item);
 }
 
@@ -165,9 +168,18 @@ export function revise(context: Deciding, command: Checked<"revise">): void {
 }
 
 export function reaffirm(context: Deciding, command: Checked<"reaffirm">): void {
-  const { view } = context;
   const item = target(context, command.id, command);
   reviseItem(context, item, command);
+  const { effect, authority } = context.view.records.get(item.node);
+  // Even on the same supports, this says that what was done will do for a call with another input.
+  if (effect?.phase === "done" && effect.input !== undefined && effect.series === undefined && !effect.reaffirmed) {
+    context.emit({ type: "reaffirmed", id: item.id, authority, ...notesOf(command) });
+  }
+  checkHolds(context, item);
+}
+
+export function checkHolds(context: Deciding, item: Target): void {
+  const { view } = context;
   context.atEnd(() => {
     if (view.status(item.node) !== "reopened" && !view.columns.stale.values[item.node]) return;
     const cause = describeWeakness(view, item.node, 1);

@@ -11,7 +11,14 @@ import type { Deciding } from "./context.js";
 type All = Extract<Selection, { all: Selector }>;
 
 /** The version that the writer could have seen. */
-export function seenVersion({ view, draft, seen }: Deciding, id: string): number {
+export function seenVersion(context: Deciding, id: string): number {
+  const { view, draft, read } = context;
+  const [version, lastRead] = [versionAsOf(context, id), read?.get(id)];
+  if (lastRead === undefined || lastRead >= version) return version;
+  return view.records.get(view.node(id)).stamp.seq === draft.stamp.seq ? version : lastRead;
+}
+
+function versionAsOf({ view, draft, seen }: Deciding, id: string): number {
   const node = view.ids.find(id);
   if (node === undefined) return 1;
   const isSeen = node < draft.firstNew && view.lastEvents.values[node] <= seen && !draft.before.has(node);

@@ -76,6 +76,14 @@ export function memberFor(view: View, series: string, input: Json | undefined): 
   return retry ?? idAt(series, length + 1);
 }
 
+/** The members since the last that happened, which have all failed or have no outcome yet. */
+export function* failedMembers(view: View, series: string): Generator<string> {
+  for (const member of membersFrom(view, series, lengthOf(view, series), -1)) {
+    if (hasHappened(member)) return;
+    yield member.id;
+  }
+}
+
 /** A member is done. It replaces those before it, unless its news came so late that a later one replaces it. */
 export function noteReplacements({ view, emit }: Deciding, series: string, id: string): void {
   for (const later of membersFrom(view, series, placeOf(id) + 1, 1)) {

@@ -3,7 +3,7 @@ import { defined, sameJson } from "../../model/json.js";
 import type { Probe, ProbeNotes, Sighting } from "../../model/probe.js";
 import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
-import { fingerprintToStore, wideningOf } from "./adoption.js";
+import { fingerprintToStore, wideningOf, wideningToModes } from "./adoption.js";
 import { authorityAfter, type Common, type Deciding, notesOf, type Target } from "./context.js";
 import { meaningOf } from "./revise.js";
 
@@ -27,13 +27,21 @@ export function readSighting(view: View, id: string, sighting: Sighting | undefi
     // What was stored for another probe must not be adopted later, and notes rule that out.
     const isReplaced = isNewProbe && record.fingerprint !== undefined;
     const isOutdated = old?.warning !== undefined && (isNewProbe || sighting?.outcome === "gone");
-    return isReplaced || isOutdated ? { notes: ifChanged(defined({ widened: old?.widened })) } : {};
+    return isReplaced || isOutdated
+      ? {
+          notes: ifChanged(
+            defined({ widened: old?.widened, modes: (isReplaced && probe?.type === "tree") || old?.modes }),
+          ),
+        }
+      : {};
   }
   if (!old && !sighting.former) return { fingerprint: sighting.fingerprint };
-  const widened = old ? old.widened : record && wideningOf(record, sighting, isNewProbe);
+  const widened =
+    record && (old ? wideningToModes(view, id, old, sighting, isNewProbe) : wideningOf(record, sighting, isNewProbe));
+  const modes = sighting.withoutModes !== undefined || old?.modes;
   return {
     fingerprint: fingerprintToStore(view, id, sighting.fingerprint, widened),
-    notes: ifChanged(defined({ warning: sighting.warning, widened })),
+    notes: ifChanged(defined({ warning: sighting.warning, widened, modes })),
   };
 }
 

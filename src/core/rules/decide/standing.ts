@@ -13,7 +13,7 @@ import {
   type Target,
   target,
 } from "./context.js";
-import { liveLease } from "./leases.js";
+import { dismissFailure, isOnlyFailure } from "./failures.js";
 
 function checkNotEffect({ id, record }: Target): void {
   if (!record.effect) return;
@@ -36,16 +36,8 @@ export function withdraw(context: Deciding, item: Target, command: Common, by?: 
   context.emit({ type: "retracted", id, authority, by, ...notesOf(command) });
 }
 
-/** A step that never succeeded has no item to put out, so its failure is all that goes. */
-function dismissFailure(context: Deciding, command: Checked<"retract">): void {
-  const { id: name } = command;
-  if (liveLease(context, name)) refuse("lease", `The step ${quote(name)} is running again. Wait for its outcome.`);
-  context.emit({ type: "finished", name, ...notesOf(command) });
-}
-
 export function retract(context: Deciding, command: Checked<"retract">): void {
-  const { ids, tables } = context.view;
-  if (tables.failures.has(command.id) && ids.find(command.id) === undefined) dismissFailure(context, command);
+  if (isOnlyFailure(context.view, command.id)) dismissFailure(context, command.id, command);
   else withdraw(context, target(context, command.id, command), command);
 }
 

@@ -4,18 +4,20 @@ import { refuse } from "../../model/errors.js";
 import type { StepInputs, StepState } from "../../model/events.js";
 import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
 import { defined, digest, sameJson } from "../../model/json.js";
+import { changesBetween, restlessNames } from "../../model/reruns.js";
 import { EVERYWHERE, type Scope, sameScope } from "../../model/scope.js";
 import type { Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
+import { Ancestry } from "../../state/ancestry.js";
 import { tookBrief } from "../../state/matches.js";
-import type { Version } from "../../state/record.js";
+import { isPresent, type Version } from "../../state/record.js";
 import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { briefReaders } from "../../state/watchers.js";
 import { charge } from "./budgets.js";
 import { authorityAfter, type Deciding, type Target, target } from "./context.js";
-import { checkFence, lease, liveLease, stillHolds } from "./leases.js";
-import { asItIs, checkAnswerable } from "./pins.js";
+import { checkFence, liveLease, stillHolds } from "./leases.js";
+import { asItIs, checkAnswerable, setsOf } from "./pins.js";
 import { checkKind, recordOrPut } from "./record.js";
 import { reviseItem } from "./revise.js";
 
@@ -33,10 +35,21 @@ export interface Step {
   readonly leaseMs: number;
   readonly fence?: number;
   readonly takes: StepInputs;
+  /** The items that it closes over. */
+  readonly items: readonly Pin[];
+  readonly unseen?: readonly string[];
+  /** What format 2 would have stored for its code. */
+  readonly sourceDigest: () => string;
+  /** Absent if its code is not tracked. It gives nothing for a step without a schema. */
+  readonly schemaDigest?: () => string | undefined;
 }
 
-/** What to do about a step. It is asked `again` once its status has followed what was just written. */
-export type Start = { readonly next: "reuse" | "wait" | "again" } | { readonly next: "run"; readonly fence: number };
+/**
+ * What to do about a step. It is asked `again` once its status has followed what was just written, and
+ * `await`s a promise that it closes over, where only that can tell whether the stored result will do.
+ */
+export type Start =
+  { readonly next: "reuse" | "wait" | "again" | "await" } | { readonly next: "run"; readonly fence: number };
 
 /** A run that has returned. */
 export interface Ran {
@@ -47,6 +60,8 @@ export interface Ran {
   readonly pins: readonly Pin[];
   readonly selections: readonly Selection[];
   readonly nested: readonly string[];
+  /** Its schema changed what it returned. */
+  readonly isShaped: boolean;
   /** Present if it took a brief. */
   readonly briefed?: { readonly task?: string };
 }
@@ -67,11 +82,45 @@ function hadOptions(view: View, { node, record }: Target, { scope, about, answer
 /** What a stored step is now wanted with, unless it ran with just that. Code that is not tracked is no reason to run. */
 function wantedWith(view: View, item: Target, step: Step): StepInputs | undefined {
   const { step: stored = {} } = item.record;
-  const wanted = defined({ ...step.takes, task: tookBrief(item.record) ? taskOf(view) : undefined });
-  const { inputs, code = stored.code, options, task } = wanted;
-  const hasOptions = stored.options === undefined ? hadOptions(view, item, step) : stored.options === options;
-  const isSame = stored.inputs === inputs && stored.code === code && stored.task === task && hasOptions;
-  return isSame && !step.isMisfit ? undefined : wanted;
+  const schema = stored.schema && step.schemaDigest ? step.schemaDigest() : stored.schema;
+  const wanted = defined({ ...step.takes, schema, task: tookBrief(item.record) ? taskOf(view) : undefined });
+  const hasOptions = stored.options === undefined && hadOptions(view, item, step);
+  const changes = changesBetween(hasOptions ? { ...stored, options: wanted.options } : stored, wanted);
+  return changes.length > 0 || step.isMisfit || hasOtherSource(stored, step) ? wanted : undefined;
+}
+
+/** Format 2 tracked a step's source text if it was asked to, and an edit since then still counts. */
+function hasOtherSource({ code, closure }: StepState, { takes, sourceDigest }: Step): boolean {
+  return closure === undefined && code !== undefined && takes.closure !== undefined && code !== sourceDigest();
+}
+
+/** Whether the stored result rests on a promise that has not settled this time. */
+function awaitsPromise({ awaited = [] }: StepState, { takes }: Step): boolean {
+  return awaited.some((digest, at) => digest !== "" && takes.awaited?.[at] === "");
+}
+
+/** A step whose code was not tracked is taken to have run with what it has now, and with the items of its own time. */
+function adopt(context: Deciding, item: Target, { takes, unseen, items }: Step): void {
+  const { view } = context;
+  const { id, node, record } = item;
+  const { code, closure, names, awaited } = takes;
+  context.emit({ type: "stepped", id, ...record.step, code, closure, names, awaited, unseen });
+  const ancestry = new Ancestry(view.engine.graph);
+  const pins = items.flatMap((each) => {
+    const member = view.node(each.id);
+    if (ancestry.restsOn(member, node) || !isPresent(view.records.get(member))) return [];
+    return { id: each.id, version: view.records.versionAt(member, record.seq)?.version ?? each.version };
+  });
+  if (pins.length === 0) return;
+  const sets = setsOf(context, node).map(asItIs);
+  const supports = (sets.length > 0 ? sets : [[]]).map((set) => [...set, ...pins]);
+  reviseItem(context, target(context, id), { supports, marksOnly: true });
+}
+
+/** Ends what a reuse shows to be over: a failure that has been put right since, and a row of reruns. */
+function noteReuse(context: Deciding, { id, record: { step } }: Target): void {
+  if (context.view.tables.failures.has(id) && !liveLease(context, id)) context.emit({ type: "finished", name: id });
+  if (restlessNames(step, 2).length > 0) context.emit({ type: "stepped", id, ...step, changed: undefined });
 }
 
 /** Reopens the steps whose brief gave another task than it would now. */
@@ -81,7 +130,7 @@ export function noteTask(context: Deciding): void {
   for (const node of [...briefReaders(view)].sort((a, b) => a - b)) {
     const { step } = view.records.get(node);
     if (!step || step.task === task) continue;
-    const { nested: _, wanted, ...takes } = step;
+    const { nested: _, unseen: __, changed: ___, wanted, ...takes } = step;
     context.emit({ type: "stepped", id: view.id(node), ...step, wanted: defined({ ...(wanted ?? takes), task }) });
   }
 }
@@ -116,11 +165,18 @@ export function startStep(context: Deciding, step: Step, borrowed?: number): Sta
     // Two workers that ask with different inputs take turns, and do not spoil each other's runs.
     const wanted = wantedWith(view, { id, node, record }, step);
     if (wanted && isTaken(context, step, borrowed)) return { next: "wait" };
+    const { step: stored } = record;
+    const mayHold = !wanted && !step.again && !record.rewound && (status !== "reopened" || stored?.wanted);
+    if (mayHold && stored && awaitsPromise(stored, step)) return { next: "await" };
     // What a rewind gave up is not reused. It stays retracted until a run has replaced it.
     if (!record.accepted && !record.rewound && takeUp(context, { id, node, record }, wanted)) return { next: "again" };
     if (status !== "reopened" && !record.rewound && !step.again) {
-      // It failed once, and was then put right by hand, or by undoing the correction.
-      if (view.tables.failures.has(id) && !liveLease(context, id)) context.emit({ type: "finished", name: id });
+      const isAdoptable = stored && stored.closure === undefined && step.takes.closure !== undefined;
+      if (isAdoptable && !outranks(record.authority, context.actor.authority)) {
+        adopt(context, { id, node, record }, step);
+        return { next: "again" };
+      }
+      noteReuse(context, { id, node, record });
       return { next: "reuse" };
     }
     authorityAfter(context, target(context, id), {});
@@ -129,7 +185,9 @@ export function startStep(context: Deciding, step: Step, borrowed?: number): Sta
   if (isTaken(context, step, borrowed)) return { next: "wait" };
   if (step.answers !== undefined) checkAnswerable(context, id, step.answers);
   charge(context, step.cost);
-  return { next: "run", fence: lease(context, id, step.leaseMs, ownFence(context, step, borrowed)) };
+  const fence = ownFence(context, step, borrowed) ?? context.draft.stamp.seq;
+  context.emit({ type: "leased", name: id, fence, untilMs: context.nowMs + step.leaseMs, step: true });
+  return { next: "run", fence };
 }
 
 function ownFence(context: Deciding, { id, fence }: Step, borrowed?: number): number | undefined {
@@ -150,6 +208,13 @@ function isStillGood(view: View, { found, result, pins }: Ran): boolean {
   });
 }
 
+/** What a step is run for, each with the number of runs in a row that it has now caused. */
+function causesOfRun(step: StepState = {}): StepState["changed"] {
+  const counts = new Map(Object.entries(step.changed ?? {}));
+  const names = step.wanted ? changesBetween(step, step.wanted) : [];
+  return names.length > 0 ? Object.fromEntries(names.map((name) => [name, (counts.get(name) ?? 0) + 1])) : undefined;
+}
+
 /** Stores a run's result, and says whether it did. If not, the step must be asked for again. */
 export function finishStep(context: Deciding, step: Step, ran: Ran): boolean {
   const { view } = context;
@@ -159,7 +224,9 @@ export function finishStep(context: Deciding, step: Step, ran: Ran): boolean {
 
   const members = asItIs(ran);
   const result = { ...ran.result, reliesOn: members as Checked<"put">["reliesOn"] };
-  if (view.ids.find(id) === undefined) recordOrPut(context, result);
+  const node = view.ids.find(id);
+  const changed = node === undefined ? undefined : causesOfRun(view.records.get(node).step);
+  if (node === undefined) recordOrPut(context, { ...result, op: "record" });
   else {
     const { rewound, seq } = target(context, id).record;
     if (rewound && seq === ran.found?.seq) context.emit({ type: "revived", id });
@@ -170,16 +237,14 @@ export function finishStep(context: Deciding, step: Step, ran: Ran): boolean {
     const placed = item.record.step?.options ? { scope: result.scope ?? EVERYWHERE, about: result.about ?? null } : {};
     reviseItem(context, item, { ...result, ...placed, exactData: true });
   }
-  const { takes } = step;
+  const { unseen } = step;
+  const takes = { ...step.takes, schema: ran.isShaped ? step.schemaDigest?.() : undefined };
   const task = ran.briefed?.task;
   const wanted = ran.briefed && task !== taskOf(view) ? defined({ ...takes, task: taskOf(view) }) : undefined;
-  const state: StepState = defined({ ...takes, task, wanted, nested: ran.nested.length > 0 ? ran.nested : undefined });
+  const nested = ran.nested.length > 0 ? ran.nested : undefined;
+  const state: StepState = defined({ ...takes, task, wanted, nested, unseen, changed });
   if (!sameJson(view.records.get(view.node(id)).step, state)) context.emit({ type: "stepped", id, ...state });
   return true;
-}
-
-export function failStep(context: Deciding, id: string, fence: number, error: string, answers?: string): void {
-  if (stillHolds(context, id, fence)) context.emit({ type: "finished", name: id, error, answers });
 }
 
 /** Tells other workers what a running step awaits. */
@@ -192,20 +257,4 @@ export function noteWait(context: Deciding, id: string, fence: number, on: strin
 export function awaitedBy(view: View, id: string): readonly string[] {
   const wait = view.tables.waits.get(id);
   return wait && stillHolds({ view }, id, wait.fence) ? wait.on : [];
-}
-
-/** Withdraws the steps under a prefix that are not kept and not running, and forgets their failures. */
-export function sweepSteps(context: Deciding, prefix: string, keep: ReadonlySet<string>): void {
-  const { view, actor } = context;
-  const isSpare = (id: string): boolean => !keep.has(id) && !liveLease(context, id);
-  for (const node of view.withPrefix(prefix).sort((a, b) => a - b)) {
-    const { step, retraction, authority } = view.records.get(node);
-    if (!step || retraction || outranks(authority, actor.authority) || !isSpare(view.id(node))) continue;
-    context.emit({ type: "swept", id: view.id(node), reason: "The step is no longer asked for." });
-  }
-  for (const name of [...view.tables.failures.keys()].sort()) {
-    if (name.startsWith(prefix) && isSpare(name) && view.ids.find(name) === undefined) {
-      context.emit({ type: "finished", name });
-    }
-  }
 }

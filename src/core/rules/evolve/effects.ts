@@ -13,7 +13,8 @@ function setEffect(draft: Draft, id: string, next: (old?: EffectState) => Effect
 }
 
 export function intended(draft: Draft, event: EventOf<"intended">): void {
-  const { fence, doubt, input, reversibleUntil, compensates, series, digest } = event;
+  const { fence, doubt, input, reversibleUntil, compensates, series, digest, required } = event;
+  if (draft.view.tables.failures.has(event.id)) draft.setRow("failures", event.id, undefined);
   setEffect(draft, event.id, (old) =>
     // A retry out of doubt keeps what the first attempt set out to do.
     doubt
@@ -27,6 +28,7 @@ export function intended(draft: Draft, event: EventOf<"intended">): void {
           compensates,
           series: series ?? old?.series,
           digest,
+          required,
         },
   );
 }
@@ -45,9 +47,12 @@ export function settled(draft: Draft, event: EventOf<"settled">): void {
     doubt: phase === "in-doubt" ? old?.doubt : undefined,
   }));
   if (draft.view.tables.leases.has(event.id)) draft.setRow("leases", event.id, undefined);
-  if (phase !== "done") return;
   const { records, tables } = draft.view;
-  const { series } = records.get(draft.view.node(event.id)).effect as EffectState;
+  const { series, required, fence: attempts = 1 } = records.get(draft.view.node(event.id)).effect as EffectState;
+  if (required && phase === "failed") {
+    draft.setRow("failures", event.id, { error: error ?? "", time: draft.stamp.time, attempts, blocking: true });
+  } else if (tables.failures.has(event.id)) draft.setRow("failures", event.id, undefined);
+  if (phase !== "done") return;
   const proposal = tables.approvalsByEffect.get(approvalKey({ id: event.id, series }));
   const approval = proposal === undefined ? undefined : tables.approvals.get(proposal);
   // An answer has served its purpose. A request that is still open takes an event to close it.

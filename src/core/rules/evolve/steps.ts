@@ -1,13 +1,31 @@
 import type { EventOf } from "../../model/events.js";
 import { defined } from "../../model/json.js";
+import { restlessNames } from "../../model/reruns.js";
 import type { Draft } from "../../state/draft.js";
 import { MARKS } from "../../state/record.js";
 import { provenanceOf } from "./standing.js";
 
-export function stepped(draft: Draft, { id, inputs, code, options, task, nested, wanted }: EventOf<"stepped">): void {
-  draft.update(draft.view.node(id), (record) => {
-    (record as { step: unknown }).step = defined({ inputs, code, options, task, nested, wanted });
+export function stepped(draft: Draft, event: EventOf<"stepped">): void {
+  const { id, inputs, code, closure, names, awaited, schema, options, task, nested, unseen, changed, wanted } = event;
+  const step = defined({
+    inputs,
+    code,
+    closure,
+    names,
+    awaited,
+    schema,
+    options,
+    task,
+    nested,
+    unseen,
+    changed,
+    wanted,
   });
+  draft.update(draft.view.node(id), (record) => {
+    (record as { step: unknown }).step = step;
+  });
+  const isRestless = restlessNames(step).length > 0;
+  if (isRestless !== draft.view.tables.restless.has(id)) draft.setRow("restless", id, isRestless || undefined);
 }
 
 export function swept(draft: Draft, event: EventOf<"swept">): void {

@@ -61,7 +61,8 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       const { name: holder, authority } = stamp.actor;
       const [old, renewedMs] = [leases.get(name), Date.parse(stamp.time)];
       const sinceMs = old?.fence === fence ? old.sinceMs : renewedMs;
-      draft.setRow("leases", name, { fence, holder, authority, sinceMs, renewedMs, untilMs });
+      const step = event.step ?? (old?.fence === fence ? old.step : undefined);
+      draft.setRow("leases", name, defined({ fence, holder, authority, sinceMs, renewedMs, untilMs, step }));
       break;
     }
     case "shortened": {
@@ -73,7 +74,7 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       draft.setRow("leases", name, undefined);
       break;
     case "finished": {
-      const { error, answers } = event;
+      const { error, answers, blocking } = event;
       draft.finishing = error === undefined ? name : undefined;
       if (draft.view.tables.waits.has(name)) draft.setRow("waits", name, undefined);
       const attempts = (failures.get(name)?.attempts ?? 0) + 1;
@@ -81,7 +82,7 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       draft.setRow(
         "failures",
         name,
-        error === undefined ? undefined : defined({ error, time: stamp.time, attempts, answers }),
+        error === undefined ? undefined : defined({ error, time: stamp.time, attempts, answers, blocking }),
       );
       break;
     }
@@ -103,7 +104,7 @@ export function evolveTables(draft: Draft, event: WorkEvent): void {
       draft.setRow("slices", name, { seq: event.seq, ticket: event.ticket, acceptedAt: stamp.seq });
       break;
     case "sighted":
-      draft.setRow("probes", name, defined({ warning: event.warning, widened: event.widened }));
+      draft.setRow("probes", name, defined({ warning: event.warning, widened: event.widened, modes: event.modes }));
       break;
     case "bookmarked":
       draft.setRow("bookmarks", name, event.value === null ? undefined : { value: event.value });

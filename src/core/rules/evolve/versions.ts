@@ -7,7 +7,7 @@ import { isEverywhere } from "../../model/scope.js";
 import type { PlacedSelection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import type { Draft } from "../../state/draft.js";
-import type { ItemRecord } from "../../state/record.js";
+import type { EffectState, ItemRecord } from "../../state/record.js";
 
 type Record = Mutable<ItemRecord>;
 
@@ -91,6 +91,7 @@ export function recorded(draft: Draft, event: EventOf<"recorded">): void {
   const { stamp } = draft;
   const record: Record = { kind, text, authority, version: 1, meaning: 1, stamp, seq: stamp.seq };
   setFields(draft, record, event);
+  if (event.put) record.put = 1;
   if (source !== undefined) record.source = source;
   if (reason !== undefined) record.reason = reason;
   const inferred = supports && inferencesIn(supports);
@@ -116,6 +117,11 @@ export function revised(draft: Draft, event: EventOf<"revised">): void {
 
 export function reaffirmed(draft: Draft, event: EventOf<"reaffirmed">): void {
   revised(draft, { ...event, type: "revised" });
+  const node = draft.view.node(event.id);
+  if (draft.view.records.get(node).effect?.phase !== "done") return;
+  draft.update(node, ({ effect }) =>
+    assign(effect as Mutable<EffectState>, "reaffirmed", event.moved ? undefined : true),
+  );
 }
 
 export function justified(draft: Draft, event: EventOf<"justified">): void {

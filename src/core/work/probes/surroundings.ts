@@ -21,7 +21,10 @@ export type ProbeOf<Type extends Probe["type"]> = Extract<Probe, { type: Type }>
 
 export const GONE: Sighting = Object.freeze({ outcome: "gone" });
 
-export function found(fingerprint: string, more?: { former: readonly string[]; warning?: string }): Sighting {
+export function found(
+  fingerprint: string,
+  more?: Omit<Extract<Sighting, { outcome: "found" }>, "outcome" | "fingerprint">,
+): Sighting {
   return defined({ outcome: "found", fingerprint, ...more });
 }
 

@@ -6,7 +6,8 @@ import { RelianceError } from "../../model/errors.js";
 import { digest } from "../../model/json.js";
 import type { Sighting } from "../../model/probe.js";
 import { firstFew, quote } from "../../model/wording.js";
-import { hashFile } from "./file.js";
+import { SNAPSHOTS_ENDING } from "../../platform/location.js";
+import { scanFile } from "./file.js";
 import type { Entry } from "./listing.js";
 import { once } from "./once.js";
 import { ifMissing, locate, locateFolder } from "./paths.js";
@@ -15,6 +16,8 @@ import type { Findings, Watched } from "./walk.js";
 
 // One bound for the process, so that many trees at once do not run out of file handles.
 const reading = pLimit(16);
+
+const SIDE_FILE = new RegExp(`(-wal|-shm|-journal|${SNAPSHOTS_ENDING}[\\\\/][^\\\\/]+)$`);
 
 const isExclusion = (glob: string): boolean => glob.startsWith("!");
 
@@ -41,23 +44,43 @@ async function listFormer(folder: string, globs: readonly string[], reach: Reach
 }
 
 /** Digests lists of a folder's entries, and reads each file once however many of them hold it. */
-function digester(folder: string): (entries: readonly Watched[]) => Promise<string> {
-  const hashOf = once((path) => reading(() => hashFile(path).catch(ifMissing)));
+class Digester {
+  readonly #folder: string;
+  readonly #scan = once((path) => reading(() => scanFile(path).catch(ifMissing)));
 
-  /** A file deleted since the listing counts as not listed. */
-  async function describe({ name, path, isLink, file, folder: behind }: Watched): Promise<unknown[]> {
-    const content = await (isLink ? readlink(path).catch(ifMissing) : hashOf(path));
-    if (content === undefined) return [];
-    if (file) return [[name, isLink, content, (await hashOf(file)) ?? null]];
-    // A link to a link can come to lead elsewhere, and still point where it did.
-    const isIndirect = behind && behind !== resolve(dirname(path), content);
-    return [[name, isLink, content, ...(isIndirect ? [relative(folder, behind).split(sep).join("/")] : [])]];
+  constructor(folder: string) {
+    this.#folder = folder;
   }
 
-  return async (entries) => {
+  /** Earlier formats took no notice of the executable bit. */
+  async digestOf(entries: readonly Watched[], { modes }: { modes: boolean }): Promise<string> {
     const sorted = [...entries].sort((a, b) => (a.name < b.name ? -1 : 1));
-    return digest((await Promise.all(sorted.map(describe))).flat());
-  };
+    return digest((await Promise.all(sorted.map((entry) => this.#describe(entry, modes)))).flat());
+  }
+
+  /** Another ledger changes with each step of its own work, and its side files come and go as it is opened. */
+  async withoutLedgers(entries: readonly Watched[]): Promise<Watched[]> {
+    const isLedger = async (path: string): Promise<boolean> =>
+      (await this.#scan(path).catch(() => undefined))?.isLedger === true;
+    const verdicts = await Promise.all(
+      entries.map(
+        ({ path, isLink, file = isLink ? undefined : path }) => file && isLedger(file.replace(SIDE_FILE, "")),
+      ),
+    );
+    return entries.filter((_, at) => !verdicts[at]);
+  }
+
+  /** A file deleted since the listing counts as not listed. */
+  async #describe({ name, path, isLink, file, folder: behind }: Watched, modes: boolean): Promise<unknown[]> {
+    const scanned = file || !isLink ? await this.#scan(file ?? path) : undefined;
+    const content = isLink ? await readlink(path).catch(ifMissing) : scanned?.hash;
+    if (content === undefined) return [];
+    const mode = modes && scanned?.isExecutable ? [true] : [];
+    if (file) return [[name, isLink, content, scanned?.hash ?? null, ...mode]];
+    // A link to a link can come to lead elsewhere, and still point where it did.
+    const isIndirect = behind && behind !== resolve(dirname(path), content);
+    return [[name, isLink, content, ...(isIndirect ? [relative(this.#folder, behind).split(sep).join("/")] : mode)]];
+  }
 }
 
 function warningFor(globs: readonly string[], path: string | undefined, findings: Findings): string | undefined {
@@ -83,7 +106,7 @@ export async function checkTree(probe: ProbeOf<"tree">, reach: Reach): Promise<v
   if (folder) await listFormer(folder, globsOf(probe), reach);
 }
 
-/** A digest of the relative names and the contents, so that a moved checkout looks the same. */
+/** A digest of the relative names, the contents and the executable bits, so that a moved checkout looks the same. */
 export async function lookAtTree(probe: ProbeOf<"tree">, reach: Reach): Promise<Sighting> {
   const folder = await folderOf(probe, reach);
   if (folder === undefined) return GONE;
@@ -96,10 +119,15 @@ export async function lookAtTree(probe: ProbeOf<"tree">, reach: Reach): Promise<
   if (!globs.some((glob) => isExclusion(glob) && /[[({|]/.test(glob))) {
     for (const entry of before ?? []) if (!watched.has(entry.name)) watched.set(entry.name, entry);
   }
-  const digestOf = digester(folder);
-  const fingerprint = await digestOf([...watched.values()]);
+  const digester = new Digester(folder);
+  const all = [...watched.values()];
+  const fingerprint = await digester.digestOf(await digester.withoutLedgers(all), { modes: true });
   // By its real path, a file that was listed through a link is not hashed again.
   const real = before?.map((entry) => ({ ...entry, path: watched.get(entry.name)?.path ?? entry.path }));
-  const former = real && (await digestOf(real).catch(unlessRefused));
-  return found(fingerprint, { former: former ? [former] : [], warning: warningFor(globs, probe.path, findings) });
+  const former = real && (await digester.digestOf(real, { modes: false }).catch(unlessRefused));
+  return found(fingerprint, {
+    former: former ? [former] : [],
+    withoutModes: await digester.digestOf(all, { modes: false }).catch(unlessRefused),
+    warning: warningFor(globs, probe.path, findings),
+  });
 }

@@ -24,7 +24,7 @@ export function enter<T>(run: Omit<Running, "within">, work: () => T): T {
   return current.run({ ...run, within: current.getStore() }, work);
 }
 
-/** A listener is called in the course of someone's write, and is no part of their step. */
+/** A listener, a gate or a probe is called in the course of someone's write, and is no part of their step. */
 export function outsideSteps<T>(work: () => T): T {
   return current.getStore() ? current.run(undefined, work) : work();
 }

@@ -1,11 +1,13 @@
+import { addTo } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
-import { levelOf, type Pin } from "../../model/item.js";
+import { type Item, isWithdrawn, levelOf, type Pin } from "../../model/item.js";
 import { canonical, defined } from "../../model/json.js";
 import type { Scope } from "../../model/scope.js";
 import type { Selection, Selector } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import { isMatch } from "../../rules/decide/selections.js";
 import { taskOf } from "../../rules/decide/steps.js";
+import { Ancestry } from "../../state/ancestry.js";
 import { alwaysBriefed, selected } from "../../state/matches.js";
 import { isPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
@@ -20,6 +22,9 @@ export class Reading {
   /** For each selector, the ids that it gave every time. */
   readonly #selected = new Map<string, { readonly all: Selector; ids: ReadonlySet<string> }>();
   readonly #others = new Map<string, Selection>();
+  /** What it read without `use`: for each id, the versions that it saw, with `undefined` for an absence. */
+  readonly #glances = new Map<string, Set<number | undefined>>();
+  readonly #written = new Set<string>();
   isOver = false;
   /** Present once it has taken a brief. */
   firstBrief?: { readonly task?: string };
@@ -49,6 +54,51 @@ export class Reading {
     // No selection can wait on a derived status. With both, the step stays reopened until it has run again.
     if (node !== undefined && isPresent(view.records.get(node))) this.pin(id, view.records.get(node).version);
     return undefined;
+  }
+
+  /** Relies on an item as it was read outside `use`, whatever its status, or on its absence. */
+  glance(id: string, item?: Pick<Item, "version" | "status">): void {
+    addTo(this.#glances, id, item && item.status !== "gone" && !isWithdrawn(item.status) ? item.version : undefined);
+  }
+
+  /** Relies on a listing: on each item that fits, and on there being no others. */
+  glanceAll(all: Selector): void {
+    const view = this.#view;
+    const nodes = selected(view, all, view.ids.find(this.id));
+    for (const node of nodes) this.#pin(view.id(node), view.records.get(node).version);
+    this.#select(all, new Set(nodes.map((node) => view.id(node))));
+  }
+
+  /** Relies on the items that the step closes over. As `use` does, it refuses one that has fallen since it was read. */
+  closesOver(items: readonly Item[]): void {
+    const view = this.#view;
+    for (const item of items) {
+      const { id, status } = item;
+      const isAbsence = status === "gone" || isWithdrawn(status);
+      if (!isAbsence && levelOf(view.status(view.node(id))) === 0 && !this.follows(id)) {
+        this.find(id);
+        this.refuseUse(id);
+      }
+      this.glance(id, item);
+    }
+  }
+
+  /** A step that looks whether an item is there, and then writes it, is not outdated by that. */
+  wrote(id: string): void {
+    this.#written.add(id);
+    this.#glances.delete(id);
+  }
+
+  /** Relies on what a model was shown, even if the step has written that itself, as it does a tool's result. */
+  shown(id: string, item: Pick<Item, "version" | "status">): void {
+    if (this.#written.delete(id)) this.#glances.delete(id);
+    this.glance(id, item);
+  }
+
+  /** Whether an item is the step's own, or rests on it. Relying on one would make a ring, which never holds. */
+  follows(id: string, ancestry = new Ancestry(this.#view.engine.graph)): boolean {
+    const [node, own] = [this.#view.ids.find(id), this.#view.ids.find(this.id)];
+    return id === this.id || (node !== undefined && own !== undefined && ancestry.restsOn(node, own));
   }
 
   refuseUse(id: string): never {
@@ -83,6 +133,8 @@ export class Reading {
   absorb(inner: Reading): void {
     this.firstBrief ??= inner.firstBrief;
     for (const { id, version } of inner.#pins.values()) if (id !== this.id) this.#pin(id, version);
+    for (const [id, versions] of inner.#glances) for (const version of versions) addTo(this.#glances, id, version);
+    for (const id of inner.#written) this.wrote(id);
     for (const id of inner.#named) this.#named.add(id);
     for (const { all, ids } of inner.#selected.values()) this.#select(all, ids);
     for (const selection of inner.#others.values()) {
@@ -93,6 +145,14 @@ export class Reading {
   /** The support set that all this comes to. */
   end(): { pins: Pin[]; selections: Selection[] } {
     this.isOver = true;
+    const ancestry = new Ancestry(this.#view.engine.graph);
+    for (const [id, versions] of this.#glances) {
+      if (this.#written.has(id) || this.follows(id, ancestry)) continue;
+      for (const version of versions) {
+        if (version === undefined) this.#note({ unless: id });
+        else this.pin(id, version);
+      }
+    }
     const pins = [...this.#pins.values()];
     const selections = [...this.#selected.values()].map(({ all, ids }): Selection => {
       const matches = pins.filter((pin) => isMatch(this.#view, all, pin)).map(({ id }) => id);

@@ -1,17 +1,19 @@
 import * as z from "zod";
+import { RelianceError } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
 import { idOf } from "../../model/item.js";
 import { parse } from "../../model/parse.js";
 import type { Repair } from "../../model/repair.js";
-import { sweepSteps } from "../../rules/decide/steps.js";
+import { quote } from "../../model/wording.js";
+import { sweepUnder } from "../../rules/decide/sweep.js";
 import type { View } from "../../state/view.js";
 import type { Handle } from "../handle.js";
 
-/** Which steps to withdraw. */
+/** Which steps, and which items that were put, to withdraw. */
 export interface SweepOptions {
-  /** Only steps whose ids begin so. `""` is all of them. */
+  /** Only those whose ids begin so. `""` is all of them. */
   readonly prefix: string;
-  /** The default is what this handle has asked for since it opened, or last swept these steps. */
+  /** The default is what this handle has asked for or put since it opened, or last swept these. */
   readonly keep?: Iterable<string | { readonly id: string }>;
 }
 
@@ -38,14 +40,29 @@ function withNested(view: View, ids: Iterable<string>): Set<string> {
 
 export async function sweep({ writer, actor, steps }: Handle, options: SweepOptions): Promise<Repair> {
   const { prefix, keep } = parse(request, options, "sweep");
-  const { view } = writer;
-  const { asked, spared } = steps;
-  const { repair } = await writer.write(actor, (context) => {
+  const { view, madeByOthers } = writer;
+  const { asked, spared, put } = steps;
+  const under = (ids: Iterable<string>): string[] => [...ids].filter((id) => id.startsWith(prefix));
+  const { repair, value: isSwept } = await writer.write(actor, (context) => {
     for (const id of withNested(view, asked)) spared.add(id);
     asked.clear();
-    sweepSteps(context, prefix, keep ? withNested(view, keep.map(idOf)) : spared);
+    const own = new Set([...under(spared), ...under(put)]);
+    return sweepUnder(context, {
+      prefix,
+      keep: keep ? new Set([...withNested(view, keep.map(idOf)), ...under(put)]) : own,
+      isKeepGiven: keep !== undefined,
+      put: under(put),
+      isShared: under(madeByOthers).some((id) => !own.has(id)),
+    });
   });
+  if (!isSwept) {
+    const cause = `Several handles have worked under ${quote(prefix)} at one time, and this one knows only its own share.`;
+    throw new RelianceError(
+      "conflict",
+      `${cause} Pass the ids of all that is still wanted as "keep". Nothing was swept.`,
+    );
+  }
   // What was asked for under other prefixes still counts when they are swept.
-  for (const id of spared) if (id.startsWith(prefix)) spared.delete(id);
+  for (const ids of [spared, put, madeByOthers]) for (const id of under(ids)) ids.delete(id);
   return repair;
 }

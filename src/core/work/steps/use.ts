@@ -7,6 +7,7 @@ import type { ScopeInput } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import { itemAt } from "../../reads/items.js";
 import { isPresent } from "../../state/record.js";
+import { markAsOurs } from "../closure/values.js";
 import type { Handle } from "../handle.js";
 import type { Reading } from "./reading.js";
 import { checkNow, isSchema, type Schema } from "./schema.js";
@@ -83,10 +84,12 @@ export function useFor(handle: Handle, reading: Reading): UseItem {
     const { readProbed } = await import("./read-file.js");
     const { text, version } = node === undefined ? {} : await readProbed(handle, node);
     reading.checkRunning();
+    // The item that the step was handed may be older than these bytes.
+    reading.wrote(id);
     const usable = reading.find(id) ?? reading.refuseUse(id);
     reading.pin(id, version ?? view.records.get(usable).version);
     return text ?? refuse("unsupported", `${step} reads ${quote(id)}, whose file cannot be read.`);
   }
 
-  return Object.assign(use, { all, maybe, read }) as UseItem;
+  return markAsOurs(Object.assign(use, { all, maybe, read })) as UseItem;
 }

@@ -56,6 +56,8 @@ export class Bridge {
   /** Acts as `agent`. */
   readonly ledger: Ledger;
   readonly #handles: Handles;
+  /** For briefs, so that a step around the agent relies on what its model is shown. */
+  readonly #showing: Ledger;
   readonly #options: ReturnType<typeof parseOptions>;
   readonly #effects: ReadonlyMap<string, EffectOptions>;
   readonly #undoOf = (tool: string): string | undefined => this.#effects.get(tool)?.undo;
@@ -64,6 +66,7 @@ export class Bridge {
   constructor(ledger: Ledger, options: unknown, asReturned = (output: unknown): unknown => output) {
     this.#handles = handlesOf(ledger);
     this.ledger = this.#handles.agent;
+    this.#showing = ledger.as(this.ledger.actor);
     this.#options = parseOptions(options);
     const { effects, conversation, scope } = this.#options;
     const undoing = Object.values(effects).flatMap(({ undo }) => (undo ? [[undo, {}] as const] : []));
@@ -154,9 +157,10 @@ export class Bridge {
     // This catches up with other writers too, and a rule that has expired must not be in the brief.
     await this.ledger.recheck([]);
     const session = this.#session({ run });
-    if (session instanceof Conversation) return briefFor(session, { maxTokens, countTokens, undoOf: this.#undoOf });
+    if (session instanceof Conversation)
+      return briefFor(session, this.#showing, { maxTokens, countTokens, undoOf: this.#undoOf });
     const include = ({ data }: Pick<Item, "data">): boolean => fieldsOf(data).speaker !== "agent";
-    return this.ledger.brief({ maxTokens, scope, countTokens, session: session.name, include });
+    return this.#showing.brief({ maxTokens, scope, countTokens, session: session.name, include });
   }
 
   async use(tool: ChatTool, { run, seen, input, hearing }: Omit<PlacedCall, "name">): Promise<string> {

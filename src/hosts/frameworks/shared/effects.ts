@@ -139,6 +139,8 @@ export async function performEffect(session: RunSession, effect: EffectCall): Pr
     if (undone && session.names.conversation !== undefined) await tidyAfter(session, undone);
     return { result, ran };
   } catch (cause) {
+    // It was done with another input, which the caller tells the model in its own words.
+    if (hasCode(cause, "conflict") && "result" in cause) return { result: cause.result, ran };
     // An earlier attempt may have happened all the same.
     if (cause instanceof TurnedDown && ledger.get(id)?.phase !== "failed") throw new Reported(ran?.output);
     if (cause instanceof TurnedDown) return { result: undefined, ran };

@@ -26,7 +26,7 @@ export function waitingIn(summary: Summary): number {
 function dismissal(id: string): Action {
   const form = (
     <>
-      <p class="callout out">This only clears the card. The step still runs if its script asks for it again.</p>
+      <p class="callout out">The work no longer waits for it. It still runs if its script asks for it again.</p>
       <Decide commands={[{ op: "retract", id }]} done={`Dismissed the failure of ${legible(id)}`} />
     </>
   );
@@ -88,17 +88,17 @@ export function Inbox({ summary }: { summary: Summary }) {
       <List of={summary.failed} class="cards">
         {({ id, error, attempts, time, card }) => (
           <>
-            <h3>Failed step, after {count(attempts, "attempt")}</h3>
+            <h3>
+              Failed {card?.phase ? "effect" : "step"}, after {count(attempts, "attempt")}
+            </h3>
             {card ? <Row card={card} /> : <p class="id">{legible(id)}</p>}
             <pre>
               <Long text={error} />
             </pre>
-            <p class="note">
-              It last failed on {when(time)}. Run its script again: this card goes once the step succeeds.
-            </p>
+            <p class="note">It last failed on {when(time)}. Run its script again: this card goes once that succeeds.</p>
             <Actions
               subject={`failed ${id}`}
-              of={card ? [editing(card), retraction(card)] : [dismissal(id)]}
+              of={card && !card.phase ? [editing(card), retraction(card)] : [dismissal(id)]}
               seen={seq}
             />
           </>
@@ -107,11 +107,16 @@ export function Inbox({ summary }: { summary: Summary }) {
       <List of={summary.warnings} first={3} class="cards">
         {(card) => (
           <>
-            <h3>A probe may be watching too little</h3>
+            <h3>{card.hasProbe ? "A probe may be watching too little" : "A step keeps running again"}</h3>
             <Row card={card} look={null} />
             <p class="note because">
-              <Long text={card.message} /> To watch something else, give it another probe with <code>reliance put</code>
-              .
+              <Long text={card.message} />
+              {card.hasProbe && (
+                <>
+                  {" "}
+                  To watch something else, give it another probe with <code>reliance put</code>.
+                </>
+              )}
             </p>
             <Actions subject={`warning ${card.id}`} of={[retraction(card)]} seen={seq} />
           </>

@@ -27,7 +27,8 @@ const PHASE_VERDICTS = {
 function verdictOf({ item, card, sets, why }: Detail): string {
   if (item.stale) return "It has happened, and what it rested on no longer holds.";
   if (card.phase && card.phase !== "done") return PHASE_VERDICTS[card.phase];
-  if (item.outdated) return `It was asked for with other ${item.outdated}, and has yet to run again.`;
+  if (item.outdated)
+    return `It has yet to run again, since ${item.changed?.join(", ") ?? `its ${item.outdated}`} changed.`;
   if (item.status === "reopened") return "It must be looked at again: what it rested on no longer holds.";
   if (item.status === "uncertain") return "Something that it rests on is in doubt.";
   if (item.status !== "valid") return `It is itself ${item.status}.`;

@@ -1,0 +1,48 @@
+import type { StepInputs, StepState } from "./events.js";
+import { firstFew } from "./wording.js";
+
+/** So many runs in a row for one name are more than someone's edits. */
+const RESTLESS_RUNS = 3;
+
+export const OWN_CODE = "its code";
+const PARTS = {
+  code: OWN_CODE,
+  inputs: "its inputs",
+  schema: "its schema",
+  options: "its options",
+  task: "its task",
+} as const;
+const UNNAMED = "what it closes over";
+
+/** Whether a promise has given something else. One that had not settled on either side is not compared. */
+function awaitsOther({ awaited: before = [] }: StepInputs, { awaited: after = [] }: StepInputs): boolean {
+  return before.some((digest, at) => digest && after[at] && digest !== after[at]);
+}
+
+/** What differs between what a step ran with and what it is asked for with: names from its code, or parts of it. */
+export function changesBetween(before: StepInputs, after: StepInputs): string[] {
+  const isTracked = before.closure !== undefined && after.closure !== undefined;
+  // Format 2's digest of the code cannot be compared with a later one.
+  const hasCode = isTracked || (before.closure === after.closure && after.code !== undefined);
+  const parts = (["inputs", "schema", "options", "task", "code"] as const).filter(
+    (part) => before[part] !== after[part] && (part !== "code" || hasCode),
+  );
+  const changes: string[] = parts.map((part) => PARTS[part]);
+  if (!isTracked || (before.closure === after.closure && !awaitsOther(before, after))) return changes;
+  const { names: old = {} } = before;
+  for (const [name, digest] of Object.entries(after.names ?? {})) {
+    if (Object.hasOwn(old, name) && old[name] !== digest) changes.push(name);
+  }
+  return changes.length > 0 ? changes : [UNNAMED];
+}
+
+/** The names that have been among the causes of each of a step's last `runs` runs. */
+export function restlessNames(step: StepState | undefined, runs = RESTLESS_RUNS): string[] {
+  const isName = (name: string): boolean => !Object.values<string>(PARTS).includes(name);
+  return Object.entries(step?.changed ?? {}).flatMap(([name, count]) => (count >= runs && isName(name) ? name : []));
+}
+
+export function adviceOnReruns(ids: readonly string[], name: string): string {
+  const cause = `${firstFew(ids, 3)} ran ${RESTLESS_RUNS} times in a row because ${name} changed.`;
+  return `${cause} If that should not count, give the step \`inputs\`, which then count in place of what it closes over.`;
+}

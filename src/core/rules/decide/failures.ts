@@ -1,0 +1,45 @@
+import { refuse } from "../../model/errors.js";
+import { quote } from "../../model/wording.js";
+import type { View } from "../../state/view.js";
+import { type Common, type Deciding, notesOf } from "./context.js";
+import { liveLease, stillHolds } from "./leases.js";
+import { failedMembers } from "./series.js";
+
+/** A failure holds up `complete` by itself, unless the item is on the agenda, where an undone correction can clear it. */
+function isBlocking(view: View, id: string): true | undefined {
+  const node = view.ids.find(id);
+  return node === undefined || view.status(node) !== "reopened" || undefined;
+}
+
+export function failStep(context: Deciding, id: string, fence: number, error: string, answers?: string): void {
+  if (!stillHolds(context, id, fence)) return;
+  context.emit({ type: "finished", name: id, error, answers, blocking: isBlocking(context.view, id) });
+}
+
+/** A budget has kept a step or an effect from beginning. It is noted once, however often the script is run. */
+export function noteUnfunded(context: Deciding, id: string, error: string): void {
+  const { view } = context;
+  if (view.ids.find(id) !== undefined || view.tables.failures.get(id)?.blocking || liveLease(context, id)) return;
+  context.emit({ type: "finished", name: id, error, blocking: true });
+}
+
+/** Whether a failure, or a first run that never ended, is all that there is to retract under this id. */
+export function isOnlyFailure({ ids, records, tables }: View, id: string): boolean {
+  const node = ids.find(id);
+  if (node === undefined) return tables.failures.has(id) || tables.leases.has(id);
+  return tables.failures.has(id) && records.get(node).effect !== undefined;
+}
+
+export function dismissFailure(context: Deciding, name: string, command: Common): void {
+  if (liveLease(context, name)) refuse("lease", `The step ${quote(name)} is running again. Wait for its outcome.`);
+  context.emit({ type: "finished", name, ...notesOf(command) });
+}
+
+/** A series is asked for what this member sends, so what others failed to send is no longer wanted. */
+export function dropOvertakenFailures(context: Deciding, { id, series }: { id: string; series?: string }): void {
+  const { view } = context;
+  if (series === undefined || view.tables.failures.size === 0) return;
+  for (const name of failedMembers(view, series)) {
+    if (name !== id && view.tables.failures.has(name)) context.emit({ type: "finished", name });
+  }
+}
