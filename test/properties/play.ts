@@ -14,7 +14,8 @@ export async function outcomeOf(call) {
 export const AS_SYSTEM = { actor: { name: "the system", authority: "system" } } as const;
 
 export function play(ledger, { actor, commands, seen }) {
-  return outcomeOf(() => ledger.as(actor).apply(commands, { seen }));
+  // What a test reads in order to check it is not what the history's actor has read.
+  return outcomeOf(() => ledger.untracked().as(actor).apply(commands, { seen }));
 }
 
 /** All that the view can be asked. */

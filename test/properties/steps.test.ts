@@ -77,7 +77,7 @@ async function make(read, use, derive) {
   if (read.how === "all") return use.all(read.selector).map((item) => [item.id, said(item)]);
   if (read.how === "brief") {
     const sections = use
-      .brief({ scope: read.scope })
+      .brief({ scope: read.scope, include: () => false })
       .sections.filter(({ name }) => name === "rules" || name === "pinned");
     return sections
       .flatMap(({ entries }) => entries.map(({ id, line }) => [id, line.split(" ").at(-1)]))
@@ -102,7 +102,7 @@ function onLedger(ledger, programs, world, ran) {
     const compute = world.code.get(id) ? (use) => body(use, 1) : (use) => body(use, 0);
     const item = await ledger.derive(id, compute, { inputs });
     // Awaiting an inner step must count by itself, without a look at the item that it gave.
-    return id.endsWith("1") ? item.data : ledger.get(id).data;
+    return id.endsWith("1") ? item.data : ledger.untracked().get(id).data;
   };
   return { derive, sweep: (prefix) => ledger.sweep({ prefix }) };
 }
@@ -129,7 +129,7 @@ test("a script gives what a run from nothing would, and runs only the steps that
   const tally = { ran: 0, reused: 0 };
   const property = fc.asyncProperty(programs, rounds, async (programs, rounds) => {
     const [db, path] = [join(folder, randomUUID()), join(folder, randomUUID())];
-    const start = () => open(db, { trackCode: true, synchronous: "off" });
+    const start = () => open(db, { synchronous: "off" });
     const sources = new Map([["base", { kind: "decision", text: "red", isOut: false }]]);
     const world = { sources, file: "red", inputs: new Map(), code: new Map(), dropped: new Set() };
     const memory = new Memory(programs, world);

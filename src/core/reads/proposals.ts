@@ -18,7 +18,7 @@ export interface Proposal {
   readonly commands: readonly Command[];
   /** The ids that it names. */
   readonly items: readonly string[];
-  /** Those of `items` that have changed since its author saw them. Approving it then takes `seen`. */
+  /** Those of `items` that have changed since its author saw them. */
   readonly changed: readonly string[];
   /** The authority that it takes to approve or decline it. */
   readonly needs: Authority;

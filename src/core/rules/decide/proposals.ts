@@ -84,12 +84,12 @@ function checkSeenByApprover(
     return;
   }
   // What this very transaction has done to an item, the approver knows of.
-  const isOwnDoing = (node: number): boolean =>
-    node >= draft.firstNew || (draft.before.get(node)?.seq ?? Number.POSITIVE_INFINITY) <= proposal.seen;
-  const changed = changedSince(view, proposal).filter((id) => !isOwnDoing(view.node(id)));
+  const lastEvent = (node: number): number =>
+    node < draft.firstNew ? (draft.before.get(node) ?? view.records.get(node)).seq : 0;
+  const changed = changedSince(view, proposal).filter((id) => lastEvent(view.node(id)) > proposal.provenance.seq);
   if (changed.length === 0) return;
   const advice = `Look at it again, then approve with the position that you saw as "seen", which is now ${draft.stamp.seq - 1}.`;
-  refuse("conflict", `${firstFew(changed)} changed after the proposal ${quote(command.id)} was drawn up. ${advice}`);
+  refuse("conflict", `${firstFew(changed)} changed after the proposal ${quote(command.id)} was made. ${advice}`);
 }
 
 /** Closes a proposal, and returns it. */
