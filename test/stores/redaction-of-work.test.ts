@@ -51,7 +51,7 @@ onDurableStores((fresh) => {
     if (!location.startsWith("postgres:")) expect(readFileSync(location).includes(SECRET)).toBe(false);
     await using copy = await importLedger(":memory:", [text]);
     expect(stateOf(follower)).toEqual(stateOf(copy));
-    expect(await ledger.complete()).toMatchObject({ proposals: [], awaiting: [] });
+    expect(await ledger.resume()).toMatchObject({ inDoubt: [], agenda: [], proposals: [], awaiting: [] });
   });
 });
 

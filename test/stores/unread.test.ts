@@ -32,12 +32,15 @@ test("checking a summary does not read documents that have never changed", async
 });
 
 test("a step is reused and redone without reading its earlier results", async () => {
+  const draft = (inputs) => () => inputs.repeat(70_000);
   const { ledger, unrelatedReads } = await reopened(async (first) => {
     for (let inputs = 0; inputs < 8; inputs++) await first.derive("draft", () => UNRELATED + inputs, { inputs });
     // Long enough to push the ones above out of the item's own block.
-    for (const inputs of ["a", "b"]) await first.derive("draft", () => inputs.repeat(70_000), { inputs });
+    for (const inputs of ["a", "b"]) await first.derive("draft", draft(inputs), { inputs });
   });
-  await ledger.derive("draft", () => expect.unreachable(), { inputs: "b" });
+  const { seq } = ledger;
+  await ledger.derive("draft", draft("b"), { inputs: "b" });
+  expect(ledger.seq).toBe(seq);
   await ledger.derive("draft", () => "new", { inputs: "c" });
   expect(unrelatedReads()).toBe(0);
 });
