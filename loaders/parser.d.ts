@@ -3,6 +3,7 @@ import type { Identifier, Node, parse } from "acorn";
 // The part of eslint-scope that is used, in terms of acorn's nodes.
 
 export interface Variable {
+  readonly defs: readonly { readonly type: string }[];
   readonly name: string;
   readonly identifiers: readonly Identifier[];
   readonly references: readonly Reference[];

@@ -55,6 +55,21 @@ class Client {
 // Each case is a step made from a value, and the name that `why` gives when that value differs.
 const COUNTED = {
   "a constant": [(PROMPT) => () => PROMPT, "PROMPT"],
+  "a format": [
+    (value, money = new Intl.NumberFormat("en", { minimumIntegerDigits: value.length })) =>
+      () =>
+        money.format(5),
+    "money",
+  ],
+  "what a logger of its own collects": [
+    (note) => () => {
+      const lines = [];
+      const log = (line) => lines.push(line);
+      log(note);
+      return lines;
+    },
+    "note",
+  ],
   "a setting": [
     (model, config = { model }) =>
       () =>

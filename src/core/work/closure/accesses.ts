@@ -104,13 +104,13 @@ class Finder {
   }
 
   visit(node: AnyNode): void {
-    if (isOnlyLog(node)) return;
+    if (isOnlyLog(node, this.#variables)) return;
     const path = this.#follow(node);
     if (path) {
       this.#add({ kind: "read", path });
       return;
     }
-    const logged = node.type === "ExpressionStatement" ? loggedBy(node) : undefined;
+    const logged = node.type === "ExpressionStatement" ? loggedBy(node, this.#variables) : undefined;
     if (logged) for (const part of logged) this.#visitMuted(part);
     else if (node.type === "Super" && this.#ownThis.has(node))
       this.#add({ kind: "read", path: { root: "this", keys: [] } });

@@ -1,5 +1,5 @@
 import type { AnyNode } from "acorn";
-import { within } from "./syntax.js";
+import { type Syntax, within } from "./syntax.js";
 
 const LOGGING =
   /(^|\.)(console\.\w+|std(out|err)\.write|_?log(ger)?\.(trace|debug|info|log|warn|error|fatal)|appendFile(Sync)?\d*)$|^(log|debug)$/;
@@ -15,10 +15,18 @@ function nameOf(callee: AnyNode): string {
     : "?";
 }
 
+/** A logger that the function declares itself may collect what the function returns. */
+function isDeclaredWithin(callee: AnyNode, variables: Syntax["variables"]): boolean {
+  let root = callee;
+  while (root.type === "MemberExpression") root = root.object;
+  const variable = root.type === "Identifier" ? variables.get(root) : undefined;
+  return typeof variable === "object" && !variable.defs.some(({ type }) => type === "Parameter");
+}
+
 /** What a statement prints, and what decides whether it does. Nothing, if it does anything but log. */
-export function loggedBy(node: AnyNode): AnyNode[] | undefined {
+export function loggedBy(node: AnyNode, variables: Syntax["variables"]): AnyNode[] | undefined {
   const all = (parts: readonly AnyNode[], ...more: AnyNode[]): AnyNode[] | undefined => {
-    const logged = parts.map(loggedBy);
+    const logged = parts.map((part) => loggedBy(part, variables));
     // A condition that calls something may be what does the work.
     const isAsking = more.some((test) => [...within(test)].some(({ type }) => type === "CallExpression"));
     return parts.length > 0 && !isAsking && logged.every(Boolean)
@@ -28,11 +36,13 @@ export function loggedBy(node: AnyNode): AnyNode[] | undefined {
   switch (node.type) {
     case "ExpressionStatement":
     case "ChainExpression":
-      return loggedBy(node.expression);
+      return loggedBy(node.expression, variables);
     case "AwaitExpression":
-      return loggedBy(node.argument);
+      return loggedBy(node.argument, variables);
     case "CallExpression":
-      return LOGGING.test(nameOf(node.callee)) ? node.arguments : undefined;
+      return LOGGING.test(nameOf(node.callee)) && !isDeclaredWithin(node.callee, variables)
+        ? node.arguments
+        : undefined;
     case "BlockStatement":
       return all(node.body);
     case "IfStatement":
@@ -52,7 +62,7 @@ export function isInert(node: AnyNode): boolean {
 }
 
 /** A statement that can be added or taken away without changing what its function gives. */
-export function isOnlyLog(node: AnyNode): boolean {
+export function isOnlyLog(node: AnyNode, variables: Syntax["variables"]): boolean {
   const isStatement = node.type === "ExpressionStatement" || node.type === "IfStatement";
-  return isStatement && (loggedBy(node)?.every(isInert) ?? false);
+  return isStatement && (loggedBy(node, variables)?.every(isInert) ?? false);
 }

@@ -13,7 +13,7 @@ export function tokensOf({ root, variables }: Syntax): { tokens: string; free: s
     // The raw text of a template, which is no node, is what `String.raw` gives.
     if (LAYOUT.has(key) && !(key === "raw" && !isNode(this))) return undefined;
     if (typeof value === "bigint" || value instanceof RegExp) return String(value);
-    if (Array.isArray(value)) return value.filter((each) => !(isNode(each) && isOnlyLog(each)));
+    if (Array.isArray(value)) return value.filter((each) => !(isNode(each) && isOnlyLog(each, variables)));
     // In `{ a }`, one node may stand for both the key and the variable.
     const variable = key === "key" && this.shorthand ? undefined : variables.get(value);
     if (variable === undefined) return value;

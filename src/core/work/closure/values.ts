@@ -59,6 +59,8 @@ function ofBuiltIn(value: object): unknown {
   // As an effect's stored result has it, so that the run which made it and the next agree.
   if (types.isDate(value)) return value.toJSON();
   if (types.isRegExp(value) || value instanceof URLSearchParams) return String(value);
+  if (Object.prototype.toString.call(value).startsWith("[object Intl."))
+    return Object(value).resolvedOptions?.() ?? String(value);
   if (types.isNativeError(value)) return [value.name, value.message];
   if (types.isBoxedPrimitive(value)) return value.valueOf();
   if (types.isAnyArrayBuffer(value)) return hash("sha256", new Uint8Array(value));
