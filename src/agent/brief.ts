@@ -64,10 +64,10 @@ export function briefFor(
   const itemOf = (id: string): Item => ledger.get(id) as Item;
   const isInScope = ({ id }: { id?: string }): boolean => id === undefined || meets(itemOf(id).scope, scope);
   const additions = new Map<string | undefined, string>();
-  const { stale, inDoubt } = ledger.status();
-  for (const item of inDoubt.map(itemOf).filter((each) => isReadDoubt(each) && session.owns(each)))
+  const effects = ledger.items({ kind: "effect", scope });
+  for (const item of effects.filter((each) => isReadDoubt(each) && session.owns(each)))
     additions.set(item.id, ON_DOUBT);
-  for (const item of stale.map(itemOf).filter(isInScope)) {
+  for (const item of effects.filter(({ stale }) => stale)) {
     const undo = undoOf(callIn(item).name);
     const way = undo ? `undo it with ${undo}` : "once you have undone it, call ledger_withdraw";
     const result = item.result === undefined ? "" : ` | result: ${excerpt(literal(item.result), LONGEST_RESULT)}`;

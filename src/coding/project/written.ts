@@ -159,7 +159,8 @@ export class WrittenFiles {
       }
     };
     for (const id of [...agenda.map(({ id }) => id), ...stale]) note(id, "reopened", (item) => this.#outdated(item));
-    for (const { id, rules } of review) note(id, "review", () => rules);
+    // A new rule may list thousands of decisions, which are none of these.
+    for (const { id, rules } of review) if (isWritten(id) || isHosted(id)) note(id, "review", () => rules);
     return Array.from(byRule.values(), (entry) => {
       const reopened = new Set(entry.reopened);
       return { ...entry, reopened: [...reopened], review: entry.review.filter((name) => !reopened.has(name)) };

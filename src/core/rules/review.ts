@@ -124,8 +124,15 @@ function addDeclaredWork(view: View, rule: number, lags: Lags): void {
   const { seq = 0, size = 0 } = view.tables.newRules.get(view.id(rule)) ?? {};
   if (seq <= reviewedAt(view, rule)) return;
   const resting = view.engine.graph.downstreamOf([rule]);
+  const [born, now] = [firstSeq(view, rule), standingNow(view, rule)];
+  const isUnchecked = view.tables.checks.size === 0 && reviewedAt(view, rule) < born;
   for (const node of view.columns.declared.where(1)) {
     if (node >= size || resting.has(node)) continue;
+    // Most work is older than the rule, which shows without reading its record from a snapshot.
+    if (isUnchecked && view.lastEvents.values[node] < born) {
+      if (reaches(view, now, node)) appendTo(lags, node, { node: rule });
+      continue;
+    }
     const checked = Math.max(checkedAt(view, node), reviewedAt(view, rule));
     // It may have been rewritten while the rule was out.
     const rewritten = Math.max(checked, view.records.get(node).stamp.seq);
@@ -168,8 +175,9 @@ export function lagsIn(view: View, { session, changes }: Among = {}): Lags {
     addDelegatedWork(view, changes, lags);
   }
   const isInUse = ([node]: [number, Lag[]]): boolean => {
-    const record = view.records.get(node);
-    return isPresent(record) && record.effect?.replacedBy === undefined;
+    const status = view.status(node);
+    if (isWithdrawn(status) || status === "gone") return false;
+    return view.kind(node) !== "effect" || view.records.get(node).effect?.replacedBy === undefined;
   };
   const inOrder = [...lags].filter(isInUse).sort(([a], [b]) => a - b);
   return new Map(inOrder.map(([work, own]) => [work, own.sort((a, b) => a.node - b.node)]));
