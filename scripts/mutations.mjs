@@ -73,6 +73,7 @@ export const MUTATIONS = {
     ["a counter is an input", "work/closure/writes.ts", "keys !== undefined && ", "false && "],
     ["a closed-over step is not used", "work/closure/walk.ts", "this.items.add(nature.item);", ""],
   ],
+  "the review list": [["a model's work is never listed", "rules/review.ts", "if (lag) appendTo(lags, node, lag);", ""]],
   "why proves": [["a proof uses broken sets", "reads/explain.ts", "levelOfSet(set) === 2", "true"]],
   "why names": [["intact members are blamed", "reads/explain.ts", "levelOfCause(cause) <= support", "true"]],
   "whatIf says": [["a preview is kept", "rules/trial.ts", "if (events.length > 0) draft.undo();", ""]],
