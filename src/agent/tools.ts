@@ -115,8 +115,15 @@ export const ledgerCorrect = tool(
     const { ledger, name } = context.session;
     const isMeant = ({ id, text }: Item): boolean => id === was.trim() || asWritten(bare(was), text) !== undefined;
     await ledger.sync();
-    // The judge reads a message first.
-    const lifted = ledger.items({ kind: "instruction", session: name, status: "retracted" }).findLast(isMeant);
+    // The judge reads a message first. Later words that only share some with a lifted rule correct something else.
+    const isThisLifting = (rule: Item): boolean =>
+      isMeant(rule) &&
+      Boolean(
+        withdraws ||
+          rule.id === was.trim() ||
+          asWritten(bare(now), ledger.get(rule.retraction?.source ?? "")?.text ?? ""),
+      );
+    const lifted = ledger.items({ kind: "instruction", session: name, status: "retracted" }).findLast(isThisLifting);
     if (lifted && !context.session.rules().some(isMeant))
       return { text: `The rule ${quote(lifted.id)} has been lifted already.` };
     const how = withdraws ? "lifts" : "replaces";

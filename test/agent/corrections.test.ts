@@ -279,3 +279,15 @@ test("a message on which the judge always fails gives way to the rest of the bac
   for (const text of ["a", "b", "c", "d"]) await chat.say(text, judge);
   expect(chat.ledger.unread().map(({ text }) => text)).toEqual(["Poison."]);
 });
+
+test("a value is corrected although a lifted rule had the same words", async () => {
+  const chat = await talking();
+  await chat.say("Never fly on Monday.");
+  await chat.say("Scratch that.");
+  await chat.correct("Never fly on Monday", "Scratch that", { withdraws: true });
+  await chat.say("Book it for Monday.");
+  await chat.does("book", { day: "Monday" });
+  await chat.say("Make it Tuesday.");
+  await chat.correct("Monday", "Tuesday");
+  expect(chat.listed()).toEqual(["book"]);
+});
