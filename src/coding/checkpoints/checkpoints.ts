@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { shortDigest } from "../../agent/names.js";
 import { refuse } from "../../core/model/errors.js";
 import { defined } from "../../core/model/json.js";
-import { UNFINISHED, type UnfinishedRewind, unfinishedIn } from "../../core/model/unfinished.js";
+import { UNFINISHED_REWIND, type UnfinishedRewind } from "../../core/model/unfinished.js";
 import { didYouMean, quote } from "../../core/model/wording.js";
 import { fileAt } from "../../core/platform/location.js";
 import { findUpward, projectAround, rootOf } from "../../core/platform/place.js";
@@ -74,7 +74,7 @@ export function checkpointNamed(ledger: Ledger, name: string): Checkpoint {
 }
 
 export function unfinishedOf(ledger: Ledger): UnfinishedRewind | undefined {
-  return unfinishedIn(ledger.bookmark(UNFINISHED));
+  return UNFINISHED_REWIND.get(ledger);
 }
 
 /** A name that begins with `stem` and is not taken. */
@@ -127,7 +127,7 @@ export async function dropCheckpoints(project: Project, dropped: readonly Checkp
   const names = dropped.map(({ name }) => PREFIX + name);
   // To drop the way back from an unfinished rewind is to accept the files as they are.
   const { undo } = unfinishedOf(project.ledger) ?? {};
-  if (dropped.some(({ name }) => name === undo)) names.push(UNFINISHED);
+  if (dropped.some(({ name }) => name === undo)) names.push(UNFINISHED_REWIND.name());
   const repository = await repositoryOf(project);
   await project.ledger.apply(names.map((name) => ({ op: "bookmark", name, value: null })));
   const refs = [...new Set(dropped.flatMap(({ files }) => files?.ref ?? []))];

@@ -1,7 +1,7 @@
 import { basename, relative, resolve, sep } from "node:path";
 import { combined } from "../../agent/repairs.js";
 import { refuse, withoutOutcome } from "../../core/model/errors.js";
-import { adviceOnUnfinished, UNFINISHED, type UnfinishedRewind } from "../../core/model/unfinished.js";
+import { adviceOnUnfinished, UNFINISHED_REWIND, type UnfinishedRewind } from "../../core/model/unfinished.js";
 import { quote } from "../../core/model/wording.js";
 import { type Ledger, RelianceError, type Repair } from "../../index.js";
 import { RULE_FILES } from "../project/rule-sources.js";
@@ -101,7 +101,7 @@ async function rewindIn(
   if (!saved) return { ...previewed, files: spelt(changes) };
 
   const undo = (first ?? saved).name;
-  const mark = (value: UnfinishedRewind | null) => ledger.apply([{ op: "bookmark", name: UNFINISHED, value }]);
+  const mark = (value: UnfinishedRewind | null) => ledger.apply([UNFINISHED_REWIND.set(value)]);
   await mark({ to: name, undo });
   const rewound = await ledger.rewind(seq, { reason, ifSeq }).catch(async (error) => {
     // A refusal leaves nothing half done. A store that failed may have taken the write.

@@ -1,7 +1,7 @@
 import { maskCredentials } from "../platform/credentials.js";
 import { NOTHING_WRITTEN, withoutOutcome } from "./outcome.js";
 
-export { withoutOutcome };
+export { NOTHING_WRITTEN, withoutOutcome };
 
 /** Why a call was refused. Codes are stable; messages are for people and may change. */
 export type ErrorCode =
@@ -19,10 +19,25 @@ export type ErrorCode =
   | "limit"
   | "storage";
 
-/** The one error that this library throws. A refused write leaves history and view untouched. */
+/** What a message says after its problem, and the error that led to it. */
+export interface ErrorParts extends ErrorOptions {
+  readonly advice?: string;
+  readonly outcome?: string;
+}
+
+/**
+ * The one error that this library throws. A refused write leaves history and view untouched.
+ * Its `message` is `problem`, `advice` and `outcome`, in that order.
+ */
 export class RelianceError extends Error {
   override readonly name = "RelianceError";
   readonly code: ErrorCode;
+  /** What went wrong. */
+  readonly problem: string;
+  /** What a program or its author can do about it. */
+  readonly advice?: string;
+  /** What became of the call, such as "Nothing was written." */
+  readonly outcome?: string;
   /** The 0-based position of the command at fault in its transaction, where one command is. */
   command?: number;
   /** The id of the proposal, when an effect was not run for want of approval. */
@@ -30,10 +45,12 @@ export class RelianceError extends Error {
   /** What an effect returned, when it happened and that could not be stored. */
   declare result?: unknown;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, problem: string, options: ErrorParts = {}) {
     // A message may quote anything, and goes into logs and prompts.
-    super(maskCredentials(message), options);
+    const parts = [problem, options.advice, options.outcome].map((part) => part && maskCredentials(part));
+    super(parts.filter(Boolean).join(" "), options);
     this.code = code;
+    [this.problem = "", this.advice, this.outcome] = parts;
   }
 }
 
@@ -42,14 +59,15 @@ export class NotPerformed extends Error {
   override readonly name = "NotPerformed";
 }
 
-export function refuse(code: ErrorCode, message: string): never {
-  throw new RelianceError(code, message + NOTHING_WRITTEN);
+export function refuse(code: ErrorCode, problem: string, advice?: string): never {
+  throw new RelianceError(code, problem, { advice, outcome: NOTHING_WRITTEN });
 }
 
 /** Throws an error again as a read's, since nobody wonders whether a read wrote anything. */
 export function refuseRead(error: unknown): never {
   if (!(error instanceof RelianceError) || !error.message.endsWith(NOTHING_WRITTEN)) throw error;
-  throw new RelianceError(error.code, withoutOutcome(error.message), "cause" in error ? { cause: error.cause } : {});
+  const { code, problem, advice, cause } = error;
+  throw new RelianceError(code, withoutOutcome(problem), { advice, ...("cause" in error && { cause }) });
 }
 
 /** Runs a read that shares its checks with the writes. */

@@ -45,7 +45,7 @@ export function copyJson(root: unknown, field: string): Json {
   function copy(value: unknown): Json {
     room -= typeof value === "string" ? value.length + 1 : 2;
     if (room < 0)
-      refuse("limit", `${field} is larger than ${LIMITS.contentLength} characters. Store a reference to it.`);
+      refuse("limit", `${field} is larger than ${LIMITS.contentLength} characters.`, "Store a reference to it.");
     if (value === null || typeof value === "string" || typeof value === "boolean") return value;
     if (typeof value === "number" && Number.isFinite(value)) return value === 0 ? 0 : value;
     if (typeof value !== "object" || !(Array.isArray(value) || isPlain(value))) {

@@ -1,6 +1,6 @@
 import { freeze } from "immer";
 import { type AttemptLease, STATUSES, type Status } from "../model/item.js";
-import { UNFINISHED, type UnfinishedRewind, unfinishedIn } from "../model/unfinished.js";
+import { UNFINISHED_REWIND, type UnfinishedRewind } from "../model/unfinished.js";
 import { unread } from "../rules/review.js";
 import type { View } from "../state/view.js";
 import { type AgendaEntry, agenda } from "./agenda.js";
@@ -62,7 +62,7 @@ export function overview(view: View, underRules?: boolean): Overview {
   const tally = STATUSES.map(() => 0);
   for (let node = 0; node < view.size; node++) tally[view.columns.status.values[node]]++;
   const [unmet, questions] = [unanswered(view, "criterion"), unanswered(view, "question")];
-  const unfinishedRewind = unfinishedIn(view.tables.bookmarks.get(UNFINISHED)?.value);
+  const unfinishedRewind = UNFINISHED_REWIND.get(view);
   const report: Overview = {
     seq: view.seq,
     counts: Object.fromEntries(STATUSES.map((status, at) => [status, tally[at]])) as Record<Status, number>,

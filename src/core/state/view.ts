@@ -1,7 +1,9 @@
+import { freeze } from "immer";
 import { Engine } from "../engine/engine.js";
 import type { Link } from "../engine/graph.js";
 import { refuse } from "../model/errors.js";
 import { KINDS, type Kind, type Pin, STATUSES, type Status, type Supports } from "../model/item.js";
+import type { Json } from "../model/json.js";
 import { equalWithin, meets, type Scope, sameScope } from "../model/scope.js";
 import { didYouMeanId, quote } from "../model/wording.js";
 import { Column, Expiries, SeqColumn } from "./column.js";
@@ -107,6 +109,16 @@ export class View {
     if (node !== undefined) return node;
     if (this.tables.proposals.has(id)) refuse("unknown-item", `${quote(id)} is a proposal, which status shows.`);
     return refuse("unknown-item", `${quote(id)} does not exist.${didYouMeanId(id, this.ids.names)}`);
+  }
+
+  bookmark(name: string): Json | undefined {
+    return freeze(this.tables.bookmarks.get(name)?.value, true);
+  }
+
+  /** By name, in the order of their names. */
+  bookmarks(prefix: string): Readonly<Record<string, Json>> {
+    const names = [...this.tables.bookmarks.keys()].filter((name) => name.startsWith(prefix)).sort();
+    return Object.freeze(Object.fromEntries(names.map((name) => [name, this.bookmark(name) ?? null])));
   }
 
   kind(node: number): Kind {

@@ -94,7 +94,7 @@ export function allow(context: Deciding, command: Checked<"allow">): void {
   // A new match of a selection breaks no pin.
   if (culprit || termsOf({ ...context, seen: context.draft.stamp.seq - 1 }, command) !== approval.digest) {
     const cause = `${culprit ? quote(culprit.id) : "What it relies on"} has changed since ${quote(id)} asked for approval`;
-    refuse("conflict", `${cause}. Run the work again, so that it asks afresh, or decline this.`);
+    refuse("conflict", `${cause}.`, "Run the work again, so that it asks afresh, or decline this.");
   }
   if (approval.answer !== "approved") context.emit({ type: "approved", name: approval.proposal, ...notesOf(command) });
 }

@@ -11,7 +11,8 @@ export function checkCapSeen({ view, draft }: Deciding, name: string, seq = Numb
   if (cappedAt <= seq || cappedAt === draft.stamp.seq) return;
   refuse(
     "conflict",
-    `The budget ${quote(name)} was capped at ${limit} at seq ${cappedAt}, after ${seq}. Read it again.`,
+    `The budget ${quote(name)} was capped at ${limit} at seq ${cappedAt}, after ${seq}.`,
+    "Read it again.",
   );
 }
 

@@ -61,7 +61,7 @@ export function target(context: Deciding, id: string, { ifSeq }: Common = {}): T
   // The transaction's own events are no conflict.
   const last = node < draft.firstNew ? (draft.before.get(node) ?? record).seq : 0;
   if (ifSeq !== undefined && last > ifSeq) {
-    refuse("conflict", `${quote(id)} changed at seq ${last}, after ${ifSeq}. Read it again.`);
+    refuse("conflict", `${quote(id)} changed at seq ${last}, after ${ifSeq}.`, "Read it again.");
   }
   return { id, node, record };
 }
@@ -74,13 +74,17 @@ export function requireAuthority(
 ): void {
   if (!outranks(needed, actor.authority)) return;
   const who = `${quote(actor.name)} has ${actor.authority}`;
-  refuse("authority", `${subject} takes ${needed} authority, and ${who}. ${advice}`);
+  refuse("authority", `${subject} takes ${needed} authority, and ${who}.`, advice);
 }
 
 /** Refuses unless the actor may change the item, and returns the authority that it has afterwards. */
 export function authorityAfter(context: Deciding, { id, record }: Target, command: Common): Authority {
   if (record.accepted) {
-    refuse("authority", `${quote(id)} came in a slice, so it can only be disputed here. Ask its sender to change it.`);
+    refuse(
+      "authority",
+      `${quote(id)} came in a slice, so it can only be disputed here.`,
+      "Ask its sender to change it.",
+    );
   }
   requireAuthority(context, record.authority, `Changing ${quote(id)}`);
   return higher(record.authority, assertedAuthority(context, command, record.kind));

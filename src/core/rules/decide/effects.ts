@@ -45,7 +45,7 @@ export function phaseNow(context: Deciding, id: string): Phase | undefined {
   const node = view.ids.find(id);
   if (node === undefined) return undefined;
   const { kind, effect } = view.records.get(node);
-  if (!effect) refuse("exists", `${quote(id)} exists, and its kind is ${kind}. An effect needs an id of its own.`);
+  if (!effect) refuse("exists", `${quote(id)} exists, and its kind is ${kind}.`, "An effect needs an id of its own.");
   return effect.phase === "running" && !liveLease(context, id) ? "in-doubt" : effect.phase;
 }
 
@@ -89,7 +89,8 @@ export function begin(context: Deciding, intent: Intent): number {
   checkUnrivalled(context, intent);
   let fence = 1;
   if (context.view.ids.find(id) === undefined) {
-    if (liveLease(context, id)) refuse("exists", `${quote(id)} is a running step. An effect needs an id of its own.`);
+    if (liveLease(context, id))
+      refuse("exists", `${quote(id)} is a running step.`, "An effect needs an id of its own.");
     const grounds = firstGrounds(context, id, sets);
     const authority = assertedAuthority(context, intent, "effect");
     context.emit({
@@ -144,13 +145,13 @@ export function refuseInDoubt(context: Deciding, id: string): never {
   const held = liveLease(context, id);
   if (held) {
     const advice = "Unless that attempt is yours, wait for its outcome, and do not settle it.";
-    refuse("in-doubt", `${quote(id)} began and has no outcome: ${quote(held.holder)} is still running it. ${advice}`);
+    refuse("in-doubt", `${quote(id)} began and has no outcome: ${quote(held.holder)} is still running it.`, advice);
   }
-  return refuse("in-doubt", `${quote(id)} began and has no outcome. Find out whether it happened, then settle it.`);
+  return refuse("in-doubt", `${quote(id)} began and has no outcome.`, "Find out whether it happened, then settle it.");
 }
 
 export function refuseCompensated(id: string): never {
-  return refuse("unsupported", `${quote(id)} was compensated. Doing it again needs a new id.`);
+  return refuse("unsupported", `${quote(id)} was compensated.`, "Doing it again needs a new id.");
 }
 
 /** Whether a redaction or a salvage has taken away the input that a retry out of doubt would have to repeat. */
@@ -163,7 +164,7 @@ export function hasLostInput(view: View, intent: Intent): boolean {
 export function intend(context: Deciding, intent: Intent): void {
   const { id } = intent;
   const phase = phaseNow(context, id);
-  if (phase === "done") refuse("exists", `${quote(id)} is done. Do not do it again.`);
+  if (phase === "done") refuse("exists", `${quote(id)} is done.`, "Do not do it again.");
   if (phase === "compensated") refuseCompensated(id);
   // Once the user has been asked about an id, nobody below them begins it without a yes.
   const isAsked = approvalOf(context.view, intent) && outranks("user", context.actor.authority);
@@ -221,7 +222,7 @@ function checkMayEnd(context: Deciding, id: string): void {
   if (!held || !outranks("user", authority) || (held.holder === name && held.authority === authority)) return;
   const until = new Date(held.untilMs).toISOString();
   const who = "Until that lapses, only they or the user can say that it did not happen.";
-  refuse("lease", `${quote(held.holder)} is running ${quote(id)}, with a lease until ${until}. ${who}`);
+  refuse("lease", `${quote(held.holder)} is running ${quote(id)}, with a lease until ${until}.`, who);
 }
 
 export function settle(context: Deciding, command: Checked<"settle">): void {

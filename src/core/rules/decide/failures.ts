@@ -53,7 +53,7 @@ export function isOnlyFailure({ ids, records, tables }: View, id: string): boole
 }
 
 export function dismissFailure(context: Deciding, name: string, command: Common): void {
-  if (liveLease(context, name)) refuse("lease", `The step ${quote(name)} is running again. Wait for its outcome.`);
+  if (liveLease(context, name)) refuse("lease", `The step ${quote(name)} is running again.`, "Wait for its outcome.");
   context.emit({ type: "finished", name, ...notesOf(command) });
 }
 

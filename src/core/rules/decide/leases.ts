@@ -37,7 +37,7 @@ export function lease(context: Deciding, name: string, leaseMs: number, fence = 
 
 export function checkFence(context: Deciding, id: string, fence: number): void {
   if (liveLease(context, id)?.fence === fence) return;
-  refuse("lease", `The claim on ${quote(id)} with fence ${fence} has lapsed. Claim it again, and read it afresh.`);
+  refuse("lease", `The claim on ${quote(id)} with fence ${fence} has lapsed.`, "Claim it again, and read it afresh.");
 }
 
 export function claim(context: Deciding, command: Checked<"claim">): void {
@@ -53,6 +53,6 @@ export function claim(context: Deciding, command: Checked<"claim">): void {
 }
 
 export function release(context: Deciding, { id, fence }: Checked<"release">): void {
-  if (target(context, id).record.effect) refuse("invalid", `${quote(id)} is an effect. Settle it to end its lease.`);
+  if (target(context, id).record.effect) refuse("invalid", `${quote(id)} is an effect.`, "Settle it to end its lease.");
   if (stillHolds(context, id, fence)) context.emit({ type: "released", name: id });
 }

@@ -100,7 +100,7 @@ function checkSeenByApprover(
   const changed = changedSince(view, proposal).filter((id) => lastEvent(view.node(id)) > proposal.provenance.seq);
   if (changed.length === 0) return;
   const advice = `Look at it again, then approve with the position that you saw as "seen", which is now ${draft.stamp.seq - 1}.`;
-  refuse("conflict", `${firstFew(changed)} changed after the proposal ${quote(command.id)} was made. ${advice}`);
+  refuse("conflict", `${firstFew(changed)} changed after the proposal ${quote(command.id)} was made.`, advice);
 }
 
 /** Closes a proposal, and returns it. */

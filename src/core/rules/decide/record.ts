@@ -31,7 +31,8 @@ export function checkKind(context: Deciding, id: string, kind: Kind, command: Co
   if (kind === "instruction" && assertedAuthority(context, command, kind) === "tool") {
     refuse(
       "authority",
-      `${quote(id)} has tool authority, so it cannot be an instruction. Record it as an observation.`,
+      `${quote(id)} has tool authority, so it cannot be an instruction.`,
+      "Record it as an observation.",
     );
   }
 }
@@ -162,7 +163,7 @@ export function recordOrPut(context: Deciding, command: Whole): void {
       refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
     if (rewound) context.emit({ type: "revived", id });
     else if (command.op === "record")
-      refuse("exists", `${quote(id)} exists and differs. Use revise or put to change it.`);
+      refuse("exists", `${quote(id)} exists and differs.`, "Use revise or put to change it.");
     reviseItem(context, target(context, id), {
       ...command,
       ...(rewound && { supports: setsIn(command) ?? [], reliesOn: undefined, material: true }),
@@ -182,7 +183,7 @@ export function recordOrPut(context: Deciding, command: Whole): void {
     context.emit({ type: "probed", id, outcome: sighting.outcome, reason });
   }
   for (const old of command.supersedes ?? []) {
-    if (old === id) refuse("invalid", `${quote(id)} cannot supersede itself. Revise it instead.`);
+    if (old === id) refuse("invalid", `${quote(id)} cannot supersede itself.`, "Revise it instead.");
     withdraw(context, target(context, old), { ...notesOf(command), authority: command.authority }, id);
   }
 }

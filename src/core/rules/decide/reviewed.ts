@@ -62,7 +62,7 @@ function changeNamed(context: Deciding, id: string, command: Common): Target {
     refuse("invalid", `${quote(id)} is neither a rule nor an observation: its kind is ${kind}.`);
   requireAuthority(context, "agent", `Reviewing the work under ${quote(id)}`);
   if (seq > context.seen && seq !== context.draft.stamp.seq)
-    refuse("conflict", `${quote(id)} changed at seq ${seq}, after ${context.seen}. Read it again.`);
+    refuse("conflict", `${quote(id)} changed at seq ${seq}, after ${context.seen}.`, "Read it again.");
   return item;
 }
 

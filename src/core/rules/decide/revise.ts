@@ -83,7 +83,7 @@ export function checkRivals(context: Deciding, id: string, kind: Kind, { about, 
   context.atEnd(() => {
     for (const rival of contradicts) {
       if (context.view.kind(context.view.node(rival)) !== "effect") continue;
-      refuse("invalid", `${quote(id)} contradicts ${quote(rival)}, which is an effect. Settle that instead.`);
+      refuse("invalid", `${quote(id)} contradicts ${quote(rival)}, which is an effect.`, "Settle that instead.");
     }
   });
 }
@@ -192,7 +192,11 @@ export function checkHolds(context: Deciding, item: Target): void {
   context.atEnd(() => {
     if (view.status(item.node) !== "reopened" && !view.columns.stale.values[item.node]) return;
     const cause = describeWeakness(view, item.node, 1);
-    refuse("unsupported", `${quote(item.id)} would still not hold: ${cause}. Repair that first, or name its supports.`);
+    refuse(
+      "unsupported",
+      `${quote(item.id)} would still not hold: ${cause}.`,
+      "Repair that first, or name its supports.",
+    );
   });
 }
 
@@ -202,7 +206,7 @@ export function justify(context: Deciding, command: Checked<"justify">): void {
   authorityAfter(context, item, command);
   const { view, draft } = context;
   if (draft.keepsSets(node) ? !view.engine.graph.hasSets(node) : draft.pins(node).length === 0) {
-    refuse("invalid", `${quote(id)} is a foundation, and holds by itself. Revise it to make it rely on something.`);
+    refuse("invalid", `${quote(id)} is a foundation, and holds by itself.`, "Revise it to make it rely on something.");
   }
   const sets = setsIn(command);
   if (!sets?.length) refuse("invalid", `To justify ${quote(id)}, name a support set in reliesOn or supports.`);

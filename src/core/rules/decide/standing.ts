@@ -17,7 +17,7 @@ import { dismissFailure, isOnlyFailure } from "./failures.js";
 
 function checkNotEffect({ id, record }: Target): void {
   if (!record.effect) return;
-  refuse("invalid", `${quote(id)} is an effect, and thinking again cannot undo it. Settle it, or compensate it.`);
+  refuse("invalid", `${quote(id)} is an effect, and thinking again cannot undo it.`, "Settle it, or compensate it.");
 }
 
 /** Retracts an item, or puts it out in favour of another. */

@@ -162,7 +162,7 @@ export function startStep(context: Deciding, step: Step, borrowed?: number): Sta
       refuse("exists", `${quote(id)} exists, and its kind is ${record.kind}.`);
     }
     if (isWithdrawn(status) && !record.swept && !record.rewound)
-      refuse("unsupported", `${quote(id)} is ${status}. Confirm it first.`);
+      refuse("unsupported", `${quote(id)} is ${status}.`, "Confirm it first.");
     // Two workers that ask with different inputs take turns, and do not spoil each other's runs.
     const wanted = wantedWith(view, { id, node, record }, step);
     if (wanted && isTaken(context, step, borrowed)) return { next: "wait" };

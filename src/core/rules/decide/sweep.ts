@@ -1,5 +1,7 @@
+import * as z from "zod";
 import { outranks } from "../../model/authority.js";
-import { defined, sameJson } from "../../model/json.js";
+import { BookmarkFamily } from "../../model/bookmarks.js";
+import { sameJson } from "../../model/json.js";
 import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import type { Deciding } from "./context.js";
@@ -18,15 +20,12 @@ export interface Sweep {
 }
 
 /** What earlier sweeps of a prefix found. A later run may write nothing, or put nothing, and so could not tell. */
-type Known = { readonly shared?: true; readonly puts?: true };
-
-const BOOKMARK = "sweep:";
+const SWEPT = new BookmarkFamily("sweep:", () => z.object({ shared: z.boolean(), puts: z.boolean() }).partial());
 
 function isSharedNear(view: View, prefix: string): boolean {
-  return [...view.tables.bookmarks].some(([name, { value }]) => {
-    const other = name.slice(BOOKMARK.length);
-    return name.startsWith(BOOKMARK) && Object(value).shared && (other.startsWith(prefix) || prefix.startsWith(other));
-  });
+  return [...SWEPT.all(view)].some(
+    ([other, { shared }]) => shared && (other.startsWith(prefix) || prefix.startsWith(other)),
+  );
 }
 
 const isAsPut = ({ put = 1, version, effect, accepted }: ItemRecord): boolean =>
@@ -46,10 +45,9 @@ function isUnrevised(view: View, node: number): boolean {
  */
 export function sweepUnder(context: Deciding, { prefix, keep, isKeepGiven, put, isShared }: Sweep): boolean {
   const { view, actor } = context;
-  const name = BOOKMARK + prefix;
-  const before: Known = Object(view.tables.bookmarks.get(name)?.value);
-  const known: Known = { ...before, ...defined({ shared: isShared || undefined, puts: put.length > 0 || undefined }) };
-  if (!sameJson(before, known)) context.emit({ type: "bookmarked", name, value: known });
+  const before = SWEPT.get(view, prefix) ?? {};
+  const known = { ...before, ...(isShared && { shared: true }), ...(put.length > 0 && { puts: true }) };
+  if (!sameJson(before, known)) context.emit({ type: "bookmarked", name: SWEPT.name(prefix), value: known });
   if (!isKeepGiven && isSharedNear(view, prefix)) return false;
 
   const isSpare = (id: string): boolean => !keep.has(id) && !liveLease(context, id);
