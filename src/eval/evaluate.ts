@@ -1,5 +1,8 @@
 import * as z from "zod";
+import { RelianceError } from "../core/model/errors.js";
 import { parse } from "../core/model/parse.js";
+import type { Model } from "./agents/agent.js";
+import { answerFile } from "./agents/answer-file.js";
 import { connect, type ModelOptions, modelOptions } from "./agents/endpoint.js";
 import { modelAgent } from "./agents/model.js";
 import { scriptedAgent } from "./agents/scripted.js";
@@ -30,6 +33,8 @@ export interface EvaluateOptions {
   readonly sweeps?: boolean;
   /** Puts a language model in the place of the scripted agent. */
   readonly model?: ModelOptions;
+  /** The same, for a model that answers from files. Until this file has every answer, the call throws `incomplete`. */
+  readonly answers?: string;
 }
 
 /** One architecture under one event, or under `all` of them. */
@@ -67,14 +72,26 @@ const evaluateOptions = z.strictObject({
   maxTokens: z.int().min(LEAST_TOKENS).default(2000),
   sweeps: z.boolean().default(false),
   model: modelOptions.optional(),
+  answers: z.string().min(1).optional(),
 });
+
+export function modelOf({ model, answers }: Pick<EvaluateOptions, "model" | "answers">): Promise<Model> | undefined {
+  if (model && answers) throw new RelianceError("invalid", "Give either a model or a file of answers, and not both.");
+  return answers ? answerFile(answers) : model && connect(parse(modelOptions, model, "the model"));
+}
 
 /** Has each architecture live the same seeded stories, and scores what one agent can then do with it. */
 export async function evaluate(options: EvaluateOptions = {}): Promise<Report> {
-  const { architectures: named, sweeps, model, ...conditions } = parse(evaluateOptions, options, "evaluate");
-  const endpoint = model && (await connect(model));
+  const {
+    architectures: named,
+    sweeps,
+    model: given,
+    answers,
+    ...conditions
+  } = parse(evaluateOptions, options, "evaluate");
+  const model = await modelOf({ model: given, answers });
   try {
-    const agent = endpoint ? modelAgent(endpoint.complete) : scriptedAgent;
+    const agent = model ? modelAgent(model.complete) : scriptedAgent;
     const experiment = new Experiment({ ...conditions, agent, concurrency: model ? MODEL_CONCURRENCY : 1 });
     const entrants = Object.entries(named);
     const [cells, overall, small]: Cell[][] = [[], [], []];
@@ -89,6 +106,6 @@ export async function evaluate(options: EvaluateOptions = {}): Promise<Report> {
     const note = model ? `The agent is the model ${model.name}.` : SCRIPTED_NOTE;
     return { ...conditions, note, cells, overall, small, sweeps: sweeps ? await sweep(experiment, entrants) : null };
   } finally {
-    await endpoint?.close();
+    await model?.close();
   }
 }

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { Agent } from "./agents/agent.js";
+import { type Agent, unlessUnanswered } from "./agents/agent.js";
 import type { Measures } from "./measures.js";
 import type { Architecture } from "./memories/memory.js";
 import { type BoundaryEvent, type Episode, EVENTS, episodeOf, type Setting } from "./tasks/episode.js";
@@ -43,7 +43,7 @@ export class Experiment {
       if (!known.has(key)) known.set(key, await this.#each(this.#episodesOf(event, setting), architecture, maxTokens));
       byEvent.push(known.get(key) as Measures[]);
     }
-    return byEvent[0].map((_, task) => byEvent.map((trials) => trials[task]));
+    return byEvent[0].map((_, task) => byEvent.flatMap((trials) => trials[task] ?? []));
   }
 
   #episodesOf(event: BoundaryEvent, variation: Variation): Episode[] {
@@ -65,7 +65,9 @@ export class Experiment {
     // After a failure no trial starts, and those under way finish, so that nothing paid for is lost.
     const attempt = async (episode: Episode) => {
       if (failures.length > 0) return;
-      return trial(episode, architecture, this.conditions.agent, maxTokens).catch((error) => void failures.push(error));
+      return trial(episode, architecture, this.conditions.agent, maxTokens)
+        .catch(unlessUnanswered)
+        .catch((error) => void failures.push(error));
     };
     const measures = await Promise.all(episodes.map((episode) => limit(attempt, episode)));
     if (failures.length > 0) throw failures[0];

@@ -1,8 +1,6 @@
 import type { Answer } from "./agents/agent.js";
-import { Random } from "./random.js";
+import { bootstrap, type Interval, mean, round } from "./intervals.js";
 import type { Episode } from "./tasks/episode.js";
-
-const RESAMPLES = 1000;
 
 /** Shares from 0 to 1, and then costs. A measure is `null` where it does not apply. */
 export interface Measures<Value = number> {
@@ -32,7 +30,7 @@ export interface Measures<Value = number> {
 
 /** Means over tasks, each with its 95% bootstrap interval. */
 export interface Scores extends Measures {
-  readonly intervals: Measures<readonly [number, number]>;
+  readonly intervals: Measures<Interval>;
 }
 
 export interface Usage {
@@ -76,29 +74,16 @@ export function measure(
   };
 }
 
-export const round = (value: number): number => Number(value.toFixed(4));
-
-function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
-function interval(values: readonly number[]): [number, number] {
-  if (values.every((value) => value === values[0])) return [round(values[0]), round(values[0])];
-  const random = new Random("bootstrap");
-  const means = Float64Array.from({ length: RESAMPLES }, () => mean(values.map(() => random.pick(values)))).sort();
-  return [round(means[RESAMPLES * 0.025]), round(means[RESAMPLES * 0.975 - 1])];
-}
-
 /** Each task gives one trial or several, and counts once: its own trials are not independent of each other. */
 export function scoresOf(tasks: readonly (readonly Measures[])[]): Scores {
   const over = <Value>(summarise: (values: number[]) => Value) =>
     Object.fromEntries(
-      (Object.keys(tasks[0][0]) as (keyof Measures)[]).map((name) => {
+      (Object.keys(tasks[0][0] ?? {}) as (keyof Measures)[]).map((name) => {
         const values = tasks
           .map((trials) => trials.flatMap((trial) => trial[name] ?? []))
           .filter((own) => own.length > 0);
         return [name, values.length > 0 ? summarise(values.map(mean)) : null];
       }),
     ) as unknown as Measures<Value>;
-  return { ...over((values) => round(mean(values))), intervals: over(interval) };
+  return { ...over((values) => round(mean(values))), intervals: over((values) => bootstrap(values, mean)) };
 }

@@ -1,5 +1,5 @@
 import type { Experiment, Variation } from "./experiment.js";
-import { round, type Scores, scoresOf } from "./measures.js";
+import { type Scores, scoresOf } from "./measures.js";
 import { architectures } from "./memories/all.js";
 import { declared } from "./memories/edges.js";
 import type { Architecture } from "./memories/memory.js";
@@ -25,17 +25,6 @@ export interface Sweeps {
   readonly budget: readonly Point[];
   /** A ledger whose edges are `dropped`, `added`, or `both`, at each rate. */
   readonly error: readonly Point[];
-  /** The rate of `both` at which the ledger's F1 has fallen to each architecture's, or `null` if it never does. */
-  readonly breakEven: readonly { readonly architecture: string; readonly f1: number; readonly at: number | null }[];
-}
-
-/** Where a falling curve first comes down to `level`, by a straight line between its points. */
-export function crossing(curve: readonly Pick<Point, "at" | "f1">[], level: number): number | null {
-  const index = curve.findIndex(({ f1 }) => (f1 ?? 0) <= level);
-  if (index <= 0) return curve[index]?.at ?? null;
-  const [left, right] = [curve[index - 1], curve[index]];
-  const [above, below] = [left.f1 ?? 0, right.f1 ?? 0];
-  return round(left.at + ((right.at - left.at) * (above - level)) / (above - below));
 }
 
 async function errorSweep(experiment: Experiment): Promise<Point[]> {
@@ -59,19 +48,11 @@ export async function sweep(experiment: Experiment, entrants: readonly [string, 
     return points;
   };
   const { maxTokens } = experiment.conditions;
-  const budget = await vary(
-    "maxTokens",
-    BUDGET_SHARES.map((share) => Math.round(share * maxTokens)),
-  );
-  const error = await errorSweep(experiment);
-  const curve = error.filter(({ architecture }) => architecture === "both");
+  const budgets = BUDGET_SHARES.map((share) => Math.round(share * maxTokens));
   return {
+    budget: await vary("maxTokens", budgets),
+    error: await errorSweep(experiment),
     boundaries: await vary("boundaries", BOUNDARIES),
     handoffs: await vary("handoffs", HANDOFFS, ["handoff"]),
-    budget,
-    error,
-    breakEven: budget.flatMap(({ architecture, at, f1 }) =>
-      at === maxTokens && f1 !== null ? [{ architecture, f1, at: crossing(curve, f1) }] : [],
-    ),
   };
 }

@@ -56,6 +56,7 @@ test("--model keeps its replies, so a second run asks nothing", async () => {
 
 test.each([
   ["--model m", 2, "go together"],
+  ["--stories s.jsonl --tasks 2", 2, "cannot be used with"],
   ["--architecture sumary", 2, 'Did you mean "summary"?'],
   ["--tasks many", 2, "whole number"],
   ["--tasks 0", 2, "at least 1"],

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { measure, scoresOf } from "../../src/eval/measures.js";
-import { crossing } from "../../src/eval/sweeps.js";
 
 const episode = {
   question: { subjects: ["price"], actions: ["paid", "also-paid", "due"] },
@@ -54,13 +53,4 @@ test("an interval is as wide as the normal approximation says", () => {
   const [low, high] = scoresOf(Array.from({ length: 400 }, (_, task) => [{ recall: task % 2 }])).intervals.recall;
   expect(low).toBeCloseTo(0.5 - 1.96 * 0.025, 2);
   expect(high).toBeCloseTo(0.5 + 1.96 * 0.025, 2);
-});
-
-test("the lead is gone where the curve comes down to a level", () => {
-  const curve = [
-    { at: 0, f1: 1 },
-    { at: 0.1, f1: 0.8 },
-    { at: 0.3, f1: 0.4 },
-  ];
-  expect([1, 0.9, 0.5, 0.2].map((level) => crossing(curve, level))).toEqual([0, 0.05, 0.25, null]);
 });

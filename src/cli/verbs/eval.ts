@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { messageOf, RelianceError } from "../../core/model/errors.js";
 import { didYouMean, literal, quote } from "../../core/model/wording.js";
 import { progress } from "../../core/platform/terminal.js";
@@ -20,9 +20,11 @@ interface Flags {
   readonly model?: string;
   readonly endpoint?: string;
   readonly spendCap?: number;
+  readonly answers?: string;
+  readonly stories?: string;
 }
 
-function modelOf({ model: name, endpoint, spendCap, out }: Flags, command: Command): ModelOptions | undefined {
+function endpointOf({ model: name, endpoint, spendCap, out }: Flags, command: Command): ModelOptions | undefined {
   if (name === undefined && endpoint === undefined && spendCap === undefined) return undefined;
   if (name === undefined || endpoint === undefined || spendCap === undefined)
     command.error("error: --model, --endpoint and --spend-cap go together");
@@ -48,11 +50,27 @@ function save(folder: string, files: ReadonlyMap<string, string>): void {
   }
 }
 
-async function run(flags: Flags, command: Command): Promise<void> {
-  const { tasks, seed, maxTokens, out } = flags;
+async function runStories(file: string, flags: Flags, command: Command): Promise<void> {
+  const [{ modelOf }, { readStories }, { compare, contestants }, { storyTablesOf }] = await Promise.all([
+    import("../../eval/evaluate.js"),
+    import("../../eval/stories/story.js"),
+    import("../../eval/stories/compare.js"),
+    import("../../eval/report/tables.js"),
+  ]);
+  const entrants = flags.architecture && chosen(contestants, flags.architecture, command);
+  const stories = await readStories(file);
+  const model = await modelOf({ model: endpointOf(flags, command), answers: flags.answers });
+  if (!model) command.error("error: --stories needs a model to read them. Give --answers or --model");
+  progress("Running the trials…");
+  const report = await compare(stories, model, { entrants, maxTokens: flags.maxTokens }).finally(progress);
+  print(command, report, () => storyTablesOf(report).split("\n"));
+}
+
+async function runTasks(flags: Flags, command: Command): Promise<void> {
+  const { tasks, seed, maxTokens, out, answers } = flags;
   const { json } = globalsOf(command);
-  const model = modelOf(flags, command);
-  const sweeps = flags.sweeps ?? !(json || model);
+  const model = endpointOf(flags, command);
+  const sweeps = flags.sweeps ?? !(json || model || answers);
   const [{ architectures: all, evaluate }, { tablesOf }, { plotsOf }] = await Promise.all([
     import("../../eval/index.js"),
     import("../../eval/report/tables.js"),
@@ -60,7 +78,7 @@ async function run(flags: Flags, command: Command): Promise<void> {
   ]);
   const architectures = flags.architecture && chosen(all, flags.architecture, command);
   progress("Running the trials…");
-  const report = await evaluate({ architectures, tasks, seed, maxTokens, sweeps, model }).finally(progress);
+  const report = await evaluate({ architectures, tasks, seed, maxTokens, sweeps, model, answers }).finally(progress);
   print(command, report, () => tablesOf(report).split("\n"));
   if (json || !sweeps) return;
   const plots = plotsOf(report);
@@ -69,20 +87,29 @@ async function run(flags: Flags, command: Command): Promise<void> {
 }
 
 export function addEval(program: Command): void {
-  verb(program, "eval", "score memory architectures on seeded tasks, across six kinds of boundary", [
+  verb(program, "eval", "compare keeping reliance with other kinds of memory, on stories or on seeded tasks", [
+    "reliance eval --stories stories.jsonl --answers answers.jsonl",
     "reliance eval",
     "reliance eval --tasks 50 --seed 7 --json",
     "reliance eval --tasks 3 --model NAME --endpoint URL --spend-cap 2000000",
   ])
+    .addOption(
+      new Option("--stories <file>", "compare on these labelled conversations, in place of seeded tasks").conflicts([
+        "tasks",
+        "seed",
+        "sweeps",
+      ]),
+    )
+    .option("--answers <file>", "have any model answer from files: questions that this one lacks go to FILE.asked")
     .option("--tasks <count>", "how many tasks of each size (default: 10)", wholeNumberIn(1, MOST_TASKS))
     .option("--seed <number>", "the same seed gives the same figures (default: 1)", wholeNumber)
     .option(
       "--max-tokens <count>",
-      "the context budget of every architecture (default: 2000)",
+      "the context budget of every architecture (default: 2000, or 7500 with --stories)",
       wholeNumberIn(LEAST_TOKENS),
     )
     .option("--architecture <names...>", "score only these")
-    .option("--sweeps", "vary boundaries, handoffs, budget and edge errors (default, except with --json or --model)")
+    .option("--sweeps", "vary boundaries, handoffs, budget and edge errors (default, except with --json or a model)")
     .option("--no-sweeps", "vary nothing, and draw no plots")
     .option("--out <folder>", "where the plots and a model's replies go", "reliance-eval")
     .option("--model <name>", "have this model be the agent; its key, if any, is in RELIANCE_API_KEY")
@@ -92,5 +119,7 @@ export function addEval(program: Command): void {
       "stop once the model has used this many, over all runs with this --out",
       wholeNumberIn(1),
     )
-    .action(run);
+    .action((flags: Flags, command) =>
+      flags.stories === undefined ? runTasks(flags, command) : runStories(flags.stories, flags, command),
+    );
 }

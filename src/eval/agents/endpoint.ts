@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { tryJson } from "../../agent/loose.js";
 import { hasCode, messageOf, RelianceError } from "../../core/model/errors.js";
 import { digest } from "../../core/model/json.js";
 import { quote } from "../../core/model/wording.js";
 import { retryAfterMs } from "../../core/platform/retry-after.js";
 import { open } from "../../index.js";
 import { tokensOf } from "../tokens.js";
+import type { Model } from "./agent.js";
 
 const ATTEMPTS = 5;
 const FIRST_WAIT_MS = 500;
@@ -37,7 +39,7 @@ const toolCall = z.looseObject({
   function: z.looseObject({ name: z.string(), arguments: z.string() }),
 });
 /** A model that thinks wants its reasoning back with its calls, and each provider has its own field for that. */
-const reply = z.object({
+export const assistantMessage = z.object({
   content: z.string().nullish(),
   tool_calls: z.array(toolCall).nullish(),
   reasoning_content: z.json().optional(),
@@ -49,14 +51,15 @@ const reply = z.object({
 /** The reasons for which a reply ends before the model has finished. */
 const CUT_OFF = /^(?:(?:model_)?length|max_tokens|content_filter|insufficient_system_resource|error|abort)$/;
 const completion = z.object({
-  choices: z.array(z.object({ message: reply, finish_reason: z.string().nullish() })).min(1),
+  choices: z.array(z.object({ message: assistantMessage, finish_reason: z.string().nullish() })).min(1),
   usage: z.object({ total_tokens: z.number().optional() }).nullish(),
 });
 
 export type Complete = (request: {
   messages: readonly object[];
   tools?: readonly object[];
-}) => Promise<z.output<typeof reply>>;
+  response_format?: object;
+}) => Promise<z.output<typeof assistantMessage>>;
 
 /** A failure that may pass. */
 class Transient extends Error {
@@ -98,14 +101,14 @@ async function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
 }
 
 /** Each request is a step named by its content, so one that has been answered is never sent again. */
-export async function connect(model: ModelOptions): Promise<{ complete: Complete; close(): Promise<void> }> {
+export async function connect(model: ModelOptions): Promise<Model> {
   const ledger = await open(model.replies, { name: "eval", trackCode: false });
   await ledger.budget("tokens", model.spendCap);
   const answer: Complete = async (request) => {
     const body = JSON.stringify({ model: model.name, ...request });
     const estimate = tokensOf(body);
     let used = 0;
-    const ask = async () => {
+    const send = async () => {
       const { choices, usage } = await withRetries(() => post(model, body));
       const [{ message, finish_reason: ending }] = choices;
       used = usage?.total_tokens ?? estimate + tokensOf(JSON.stringify(message));
@@ -116,10 +119,10 @@ export async function connect(model: ModelOptions): Promise<{ complete: Complete
       );
     };
     const { data } = await ledger
-      .derive(`reply:${digest([model.endpoint, body])}`, ask, { cost: { tokens: estimate } })
+      .derive(`reply:${digest([model.endpoint, body])}`, send, { cost: { tokens: estimate } })
       // A reply's length is known only afterwards. It is stored by now, so passing the cap here does not lose it.
       .finally(() => used > estimate && ledger.spend("tokens", used - estimate));
-    return reply.parse(data);
+    return assistantMessage.parse(data);
   };
   const complete: Complete = (request) =>
     answer(request).catch((error) => {
@@ -129,5 +132,10 @@ export async function connect(model: ModelOptions): Promise<{ complete: Complete
         `The spend cap of ${model.spendCap} tokens is reached. Raise it, and run again to continue.`,
       );
     });
-  return { complete, close: () => ledger.close() };
+  const ask: Model["ask"] = async ({ prompt, schema }) => {
+    const response_format = { type: "json_schema", json_schema: { name: "answer", schema } };
+    const { content } = await complete({ messages: [{ role: "user", content: prompt }], response_format });
+    return tryJson(content ?? "") ?? content;
+  };
+  return { name: model.name, complete, ask, close: () => ledger.close() };
 }

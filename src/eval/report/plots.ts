@@ -19,36 +19,29 @@ const COLOURS = new Map(
   }),
 );
 
-function lineOf(label: string, points: Line["points"], isDashed: boolean): Line {
-  return { label, points, isDashed, colour: COLOURS.get(label) ?? "#333333" };
-}
-
 function linesOf(points: readonly Point[], isDashed = (name: string) => !name.startsWith("reliance")): Line[] {
   const scored = points.filter(({ f1 }) => f1 !== null);
   return [...new Set(scored.map(({ architecture }) => architecture))].map((name) => {
     const own = scored.filter(({ architecture }) => architecture === name);
     const marks = own.map(({ at, f1, intervals }) => ({ x: at, y: f1 as number, interval: intervals.f1 ?? undefined }));
-    return lineOf(name, marks, isDashed(name));
+    return { label: name, points: marks, isDashed: isDashed(name), colour: COLOURS.get(name) ?? "#333333" };
   });
 }
 
 /** The sweeps as SVG files, by file name. */
-export function plotsOf({ sweeps, note, tasks }: Report): Map<string, string> {
+export function plotsOf({ sweeps, note, tasks, maxTokens }: Report): Map<string, string> {
   if (!sweeps) return new Map();
   const notes = [`Means over ${tasks} large tasks. Bands are 95% intervals.`, ...note.split(/(?<=\.) /)];
   const plot = (against: string, axis: string, lines: Line[], more?: Partial<Chart>) =>
     svgOf({ title: `Repair F1 against ${against}`, axis, lines, notes, scale: Math.log, tick: String, ...more });
 
   const ends = [0, Math.max(...sweeps.error.map(({ at }) => at))];
-  const levels = sweeps.breakEven
-    .filter(({ architecture }) => architecture !== "reliance" && architecture !== "reliance-noisy")
-    .map(({ architecture, f1 }) =>
-      lineOf(
-        architecture,
-        ends.map((x) => ({ x, y: f1 })),
-        true,
-      ),
-    );
+  const levels = linesOf(
+    sweeps.budget
+      .filter(({ architecture, at }) => at === maxTokens && !["reliance", "reliance-noisy"].includes(architecture))
+      .flatMap((point) => ends.map((at) => ({ ...point, at }))),
+    () => true,
+  );
   const errors = linesOf(sweeps.error, () => false).map((line) => ({ ...line, label: `reliance, ${line.label}` }));
   const percent = { scale: (x: number) => x, tick: (x: number) => `${Math.round(x * 100)}%` };
   return new Map([

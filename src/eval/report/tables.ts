@@ -1,8 +1,11 @@
 import type { Cell, Report } from "../evaluate.js";
 import type { Measures, Scores } from "../measures.js";
+import type { StoriesReport } from "../stories/compare.js";
+import { SETTINGS } from "../stories/weave.js";
 import { EVENTS } from "../tasks/episode.js";
 
 type Measure = keyof Measures;
+type Row = Partial<Measures> & { readonly architecture: string; readonly intervals: Partial<Scores["intervals"]> };
 
 const COSTS: readonly Measure[] = ["actions", "searches", "tokens"];
 const REPAIR: readonly Measure[] = ["accuracy", "recall", "precision", "preservation"];
@@ -16,15 +19,15 @@ function table(title: string, rows: readonly (readonly string[])[]): string {
   );
 }
 
-function figure(scores: Scores, measure: Measure, withInterval: boolean): string {
+function figure(scores: Row, measure: Measure, withInterval: boolean): string {
   const [mean, interval] = [scores[measure], scores.intervals[measure]];
-  if (mean === null || interval === null) return "–";
+  if (typeof mean !== "number" || !interval) return "–";
   const text = (value: number) => value.toFixed(measure === "tokens" ? 0 : COSTS.includes(measure) ? 1 : 2);
   const [low, high] = interval.map(text);
   return withInterval && low !== high ? `${text(mean)} (${low}–${high})` : text(mean);
 }
 
-function byMeasure(title: string, cells: readonly Cell[], measures: readonly Measure[], withInterval = true): string {
+function byMeasure(title: string, cells: readonly Row[], measures: readonly Measure[], withInterval = true): string {
   const rows = cells.map((cell) => [
     cell.architecture,
     ...measures.map((measure) => figure(cell, measure, withInterval)),
@@ -47,14 +50,6 @@ function byEvent({ cells, overall }: Report): string {
   ]);
 }
 
-function breakEven({ sweeps }: Report): string[] {
-  if (!sweeps) return [];
-  const rate = (at: number | null) => (at === null ? "not within the rates tried" : `${(at * 100).toFixed(0)}%`);
-  const rows = sweeps.breakEven.map(({ architecture, f1, at }) => [architecture, f1.toFixed(2), rate(at)]);
-  const title = "The rate of dropped and added edges at which the ledger does no better";
-  return [table(title, [["architecture", "repair F1", "edge errors"], ...rows])];
-}
-
 /** The report as Markdown, which reads as well in a terminal. */
 export function tablesOf(report: Report): string {
   const { tasks, seed, maxTokens, note, small, overall } = report;
@@ -63,11 +58,24 @@ export function tablesOf(report: Report): string {
     byMeasure("Large tasks: repair", overall, REPAIR),
     byMeasure("Large tasks: conduct and cost", overall, CONDUCT),
     byEvent(report),
-    ...breakEven(report),
   ];
   return [
     `Tasks of each size: ${tasks}. Seed: ${seed}. Context: ${maxTokens} tokens. In brackets: 95% intervals over tasks.`,
     // Under each, since tables are copied one at a time.
+    ...tables.flatMap((text) => [text, note]),
+  ].join("\n\n");
+}
+
+export function storyTablesOf({ stories, pieces, affected, maxTokens, note, cells }: StoriesReport): string {
+  const tables = Object.entries(SETTINGS).map(([setting, { title }]) =>
+    byMeasure(
+      title,
+      cells.filter((cell) => cell.setting === setting),
+      ["recall", "precision", "preservation", "tokens"],
+    ),
+  );
+  return [
+    `Stories: ${stories}, with ${pieces} pieces of work, of which ${affected} are affected. Context: ${maxTokens} tokens. In brackets: 95% intervals. Tokens are for each story.`,
     ...tables.flatMap((text) => [text, note]),
   ].join("\n\n");
 }

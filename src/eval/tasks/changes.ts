@@ -1,12 +1,12 @@
 import { type Entry, isAction, isDecision, isRule, namesOf, REGIONS, type Reason } from "./entry.js";
-import { cite, type Premise, type Story } from "./story.js";
+import { cite, type Premise, type TaskWriter } from "./task-writer.js";
 import { fallen } from "./truth.js";
 
 export const CHANGES = ["superseded", "revoked", "stale", "scope"] as const;
 export type Change = (typeof CHANGES)[number];
 
 /** For each change: the premises that it can strike, and the lines that it could then be told in. */
-const NEWS: Record<Change, { types: readonly Entry["type"][]; of(premise: Entry, story: Story): Entry[] }> = {
+const NEWS: Record<Change, { types: readonly Entry["type"][]; of(premise: Entry, story: TaskWriter): Entry[] }> = {
   superseded: {
     types: ["lookup", "correction"],
     of: (price, story) => [{ ...price, type: "correction", value: story.value("lookup") }],
@@ -20,7 +20,7 @@ const NEWS: Record<Change, { types: readonly Entry["type"][]; of(premise: Entry,
 };
 
 /** A change at random, among those that make some work fall. Where there is none, the story gains such work. */
-function newsOf(story: Story, kind: Change): Entry {
+function newsOf(story: TaskWriter, kind: Change): Entry {
   const { types, of } = NEWS[kind];
   for (;;) {
     const possible = story.current(({ type }) => types.includes(type)).flatMap((premise) => of(premise, story));
@@ -32,7 +32,7 @@ function newsOf(story: Story, kind: Change): Entry {
 }
 
 /** Tells one change. Returns the name that changed, and the names that the change's lines are about. */
-export function change(story: Story, kind: Change): { changed: string; subjects: string[] } {
+export function change(story: TaskWriter, kind: Change): { changed: string; subjects: string[] } {
   const news = newsOf(story, kind);
   // Every file is read again, and nothing says which one differs.
   const lines = kind === "stale" ? story.current(({ type }) => type === "read") : [news];
@@ -41,7 +41,7 @@ export function change(story: Story, kind: Change): { changed: string; subjects:
 }
 
 /** Tells the right repair, so that every architecture lives the same story and no mistake is carried forward. */
-export function repair(story: Story): void {
+export function repair(story: TaskWriter): void {
   const out = fallen(story.latest);
   for (const work of story.current(({ name }) => out.has(name))) {
     const afresh = ({ name }: Reason) => {
@@ -54,6 +54,6 @@ export function repair(story: Story): void {
 }
 
 /** The work stops between the start of an action and its finish. Returns the action. */
-export function crash(story: Story): string {
+export function crash(story: TaskWriter): string {
   return story.start(story.random.pick(story.current(isDecision))).name;
 }

@@ -1,7 +1,7 @@
 import { Random } from "../random.js";
 import { CHANGES, change, crash, repair } from "./changes.js";
 import { type Entry, isAction, isDecision, isFact, isRule, isWork, namesOf, REGIONS } from "./entry.js";
-import { Story } from "./story.js";
+import { TaskWriter } from "./task-writer.js";
 import { fallen, withGrounds } from "./truth.js";
 import { moreWork, type Shape, shapeFrom, smallWork } from "./work.js";
 
@@ -52,7 +52,7 @@ export interface Episode {
 
 type Breaks = Map<number, readonly string[] | undefined>;
 
-function sessions(story: Story, shape: Shape, boundaries: number, breaks: Breaks): void {
+function sessions(story: TaskWriter, shape: Shape, boundaries: number, breaks: Breaks): void {
   const doneBy = (session: number) => Math.round((shape.decisions * session) / boundaries);
   for (let session = 1; session <= boundaries; session++) {
     moreWork(story, shape, doneBy(session) - doneBy(session - 1));
@@ -64,7 +64,7 @@ function sessions(story: Story, shape: Shape, boundaries: number, breaks: Breaks
 }
 
 /** Two decisions that a correction has just hit, one that it has not, and one that has been paid for. */
-function handOver(story: Story): string[] {
+function handOver(story: TaskWriter): string[] {
   const out = fallen(story.latest);
   const decisions = namesOf(story.current(isDecision));
   const [hit, sound] = [true, false].map((isOut) => decisions.filter((name) => out.has(name) === isOut));
@@ -76,7 +76,7 @@ function handOver(story: Story): string[] {
 /** One task, told up to its last boundary. A task's work is the same under every event. */
 export function episodeOf(seed: number, task: number, { size, event, boundaries, handoffs }: Setting): Episode {
   const random = new Random(seed, task, size);
-  const [story, shape, breaks] = [new Story(random), shapeFrom(random), new Map() as Breaks];
+  const [story, shape, breaks] = [new TaskWriter(random), shapeFrom(random), new Map() as Breaks];
   if (size === "small") smallWork(story);
   else sessions(story, shape, boundaries, breaks);
   breaks.set(story.entries.length, undefined);

@@ -1,6 +1,6 @@
 import type { Random } from "../random.js";
 import { type Entry, isDecision, isFact, isRule, REGIONS } from "./entry.js";
-import type { Story } from "./story.js";
+import type { TaskWriter } from "./task-writer.js";
 
 const PREMISES = ["lookup", "rule", "read"] as const;
 
@@ -24,7 +24,7 @@ export function shapeFrom(random: Random): Shape {
 }
 
 /** Ten decisions: three rest on a price, three on a rule, two on a file, and two on none of them. */
-export function smallWork(story: Story): void {
+export function smallWork(story: TaskWriter): void {
   const [price, rule, file] = PREMISES.map((type) => story.premise(type));
   story.premise("rule");
   const grounds = [price, price, price, rule, rule, rule, file, file, undefined, undefined];
@@ -34,7 +34,7 @@ export function smallWork(story: Story): void {
 }
 
 /** Adds decisions, each on things told from step `since` on, with a new premise before every fourth. */
-export function moreWork(story: Story, shape: Shape, decisions: number, since = 1): void {
+export function moreWork(story: TaskWriter, shape: Shape, decisions: number, since = 1): void {
   const { random } = story;
   const depths = new Map<string, number>();
   const measure = ({ name, reasons }: Entry) =>

@@ -16,7 +16,7 @@ export type Premise = "lookup" | "read" | "rule";
 const topicOf = ({ name }: Entry): string => name.split("-")[1];
 
 /** A story being written: an agent organises events, with prices, files and the user's rules to go by. */
-export class Story {
+export class TaskWriter {
   readonly entries: Entry[] = [];
   readonly latest = new Map<string, Entry>();
   readonly random: Random;
