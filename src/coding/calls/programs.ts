@@ -95,3 +95,10 @@ export function checkKindOf({ words }: ShellCommand): CheckKind | undefined {
     return "test";
   return isCheck ? (names.some((name) => name.startsWith("build")) ? "build" : "lint") : undefined;
 }
+
+/** The arguments of a `git push` that say what is pushed where. With none, it is the present branch. */
+export function refspecsOf(words: readonly string[]): string[] {
+  const args = words.slice(words.indexOf("push") + 1);
+  const operands = args.filter((arg, at) => !arg.startsWith("-") && !/^(?:-o|--push-option)$/.test(args[at - 1]));
+  return operands.slice(1).map((refspec) => refspec.replace(/^\+/, ""));
+}

@@ -1,10 +1,7 @@
-import { execFile } from "node:child_process";
 import { realpathSync } from "node:fs";
-import { devNull } from "node:os";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
-import { gitEnvironment } from "../../core/platform/git.js";
-import { RelianceError } from "../../index.js";
+import { runGit } from "../../core/platform/git.js";
 
 // File names need not be UTF-8, so all that goes to git or comes from it is Latin-1 here: one character for each byte.
 
@@ -27,33 +24,8 @@ export const asText = (bytes: string): string => Buffer.from(bytes, "latin1").to
 export const listIn = (output: string): string[] => output.split("\0").slice(0, -1);
 export const listOf = (names: readonly string[]): string => names.map((name) => `${name}\0`).join("");
 
-const SETTINGS = [
-  "core.fsmonitor=false",
-  `core.hooksPath=${devNull}`,
-  "core.fsync=committed",
-  "core.fsyncMethod=batch",
-];
-
-export function gitIn(cwd: string, variables: NodeJS.ProcessEnv = {}): Git {
-  const env = { ...gitEnvironment(), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...variables };
-  const options = { cwd, env, encoding: "latin1", maxBuffer: Number.POSITIVE_INFINITY } as const;
-  return (args, input = "") =>
-    new Promise((done, fail) => {
-      const { stdin } = execFile(
-        "git",
-        [...SETTINGS.flatMap((each) => ["-c", each]), ...args],
-        options,
-        (error, out, said) => {
-          if (!error) return done(out);
-          const cause = error.code === "ENOENT" ? "it is not installed" : asText(said).trim().replaceAll("\n", " ");
-          fail(new RelianceError("storage", `git ${args[0]} failed: ${cause || error.message}`, { cause: error }));
-        },
-      );
-      // If git leaves before it has read all this, its exit says why.
-      stdin?.on("error", () => {});
-      if (typeof input === "string") stdin?.end(input, "latin1");
-      else if (stdin) input.on("error", fail).pipe(stdin);
-    });
+export function gitIn(folder: string, env?: NodeJS.ProcessEnv): Git {
+  return (args, input) => runGit(folder, args, { env, input, encoding: "latin1" });
 }
 
 export async function repositoryAt(folder: string): Promise<Repository> {

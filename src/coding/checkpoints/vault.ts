@@ -23,6 +23,8 @@ export interface Vault {
 }
 
 const ALONE = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+/** A checkpoint may be the only copy of a file, so it must outlast a power cut. */
+const DURABLE = { GIT_CONFIG_PARAMETERS: "'core.fsync=committed' 'core.fsyncMethod=batch'" };
 const PATIENCE_MS = 120_000;
 /** After this long, a process of the same number is taken to be another. */
 const LONGEST_HOLD_MS = 3_600_000;
@@ -81,7 +83,7 @@ export async function withVault<T>(repository: Repository, work: (vault: Vault) 
     scratch = await takeTurn(home);
     if (!existsSync(store)) await create(store, scratch, hashName);
     const own = { GIT_DIR: store, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(scratch, "index") };
-    const git = gitIn(folder, { ...ALONE, ...own });
+    const git = gitIn(folder, { ...ALONE, ...DURABLE, ...own });
     const fileOf = (kind: string): string => join(home, `${kind}-${shortDigest(place, 8)}`);
     return await work({ repository, git, home, scratch, fileOf });
   } catch (error) {

@@ -2,15 +2,15 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { outranks } from "../../core/model/authority.js";
+import { readGit } from "../../core/platform/git.js";
 import { isWithin } from "../../core/platform/location.js";
 import type { Item, Ledger } from "../../index.js";
 import { filesUsed, foldersOf } from "../calls/files.js";
 import { listedCommands } from "../calls/irreversible.js";
-import { natureOfCommand } from "../calls/programs.js";
+import { natureOfCommand, refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import type { Folder } from "../folder.js";
 import type { CodingCall } from "../session.js";
-import { readGit, refspecsOf } from "./git.js";
 import { type Guard, guardsOf, nameOf } from "./guards.js";
 import type { ForbiddenCommand, Prohibitions } from "./prohibitions.js";
 

@@ -1,12 +1,12 @@
 // Nobody need be asked whether a push went through, since the remote knows.
 import { resolve } from "node:path";
+import { readGit } from "../../core/platform/git.js";
 import { foldersOf } from "../calls/files.js";
 import { listedCommands } from "../calls/irreversible.js";
 import type { Settlement } from "../calls/outcome.js";
-import { natureOfCommand } from "../calls/programs.js";
+import { natureOfCommand, refspecsOf } from "../calls/programs.js";
 import { programOf } from "../calls/wrappers.js";
 import type { CodingCall } from "../session.js";
-import { readGit, refspecsOf } from "./git.js";
 
 /** What a push is to leave on a remote: for each ref its commit, or "" for none. */
 export type Push = { folder: string; remote: string; refs: Record<string, string>; isForced: boolean };

@@ -1,15 +1,15 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { shortDigest } from "../../agent/names.js";
+import { readGit } from "../../core/platform/git.js";
 import type { Command, Item, Ledger } from "../../index.js";
 import { foldersOf } from "../calls/files.js";
 import { listedCommands } from "../calls/irreversible.js";
-import { natureOfCommand } from "../calls/programs.js";
+import { natureOfCommand, refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import { programOf } from "../calls/wrappers.js";
 import type { Folder } from "../folder.js";
 import type { CodingCall } from "../session.js";
-import { readGit, refspecsOf } from "./git.js";
 
 /** One irreversible command, and what it acted on, as a digest: the words may hold a secret. */
 type Run = { readonly id: string; readonly key: string; readonly undoes: boolean };

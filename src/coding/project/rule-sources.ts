@@ -4,10 +4,10 @@ import { homedir } from "node:os";
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../core/model/errors.js";
 import { maskCredentials } from "../../core/platform/credentials.js";
+import { readGit } from "../../core/platform/git.js";
 import { isWithin } from "../../core/platform/location.js";
 import { inMainCheckout, upwardFrom } from "../../core/platform/worktree.js";
 import type { Folder } from "../folder.js";
-import { readGit } from "./git.js";
 
 export const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
 

@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { readGit } from "../../core/platform/git.js";
 import { findUpward } from "../../core/platform/place.js";
 import type { Folder } from "../folder.js";
 import { namesIn } from "../workspace.js";
-import { readGit } from "./git.js";
 
 /** A file system's clock moves in ticks, so it may stamp a write as this much earlier than it was. */
 const TICK_MS = 10;

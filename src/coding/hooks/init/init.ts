@@ -2,12 +2,12 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, wr
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { messageOf, refuse } from "../../../core/model/errors.js";
+import { readGit } from "../../../core/platform/git.js";
 import { shareIgnoreFile } from "../../../core/platform/ignore-file.js";
 import { isWithin } from "../../../core/platform/location.js";
 import { isFile, LEDGER_FILE } from "../../../core/platform/place.js";
 import { inMainCheckout } from "../../../core/platform/worktree.js";
 import { open, RelianceError } from "../../../index.js";
-import { readGit } from "../../project/git.js";
 import { HOSTS } from "../hosts/all.js";
 import type { Host } from "../hosts/host.js";
 import { type Edit, editHooks, editServers } from "./json-settings.js";
