@@ -69,6 +69,9 @@ const VERBS: readonly ((program: Command) => void)[] = [
   addMcp,
 ];
 
+/** The verbs that most people need. `--help` leads with them. */
+const MOST_USED = ["demo", "init", "status", "why", "record", "revise", "reaffirm", "approve", "rules", "ui"];
+
 export function createProgram(): Command {
   const program = new Command("reliance")
     .description(
@@ -98,6 +101,11 @@ export function createProgram(): Command {
     .showHelpAfterError('"reliance --help" lists the verbs.')
     .exitOverride();
   for (const add of VERBS) add(program);
+  const verbs = program.commands as Command[];
+  for (const name of MOST_USED.toReversed()) {
+    const at = verbs.findIndex((verb) => verb.name() === name);
+    verbs.unshift(verbs.splice(at, 1)[0].helpGroup("Start here:"));
+  }
   return program.helpCommand("help [verb]", "show the flags of a verb, with examples");
 }
 
