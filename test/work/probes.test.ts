@@ -5,8 +5,8 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { listTree } from "../../src/core/work/probes/listing.js";
 import { checkProbe, look } from "../../src/core/work/probes/look.js";
+import { Tree } from "../../src/core/work/probes/tree.js";
 
 let home: string;
 let root: string;
@@ -22,8 +22,8 @@ afterEach(() => {
 });
 
 const around = (more = {}) => ({ root, salt: "salt", origins: [], custom: {}, ignore: [], ...more });
-const see = (probe, more = {}, confined = false) => look(probe, around(more), { confined });
-const check = (probe, more = {}, confined = false) => checkProbe(probe, around(more), { confined });
+const see = (probe, more = {}, confined = false) => look(probe, around({ ...more, confined }));
+const check = (probe, more = {}, confined = false) => checkProbe(probe, around({ ...more, confined }));
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
 const git = (...words) =>
   execFileSync("git", ["-C", root, "-c", "user.name=test", "-c", "user.email=test@example.com", ...words], {
@@ -119,9 +119,10 @@ describe("tree", () => {
       "sub/.gitignore": "!keep.log\n*.tmp\n!build/\ndeep/top\n",
       "[id]/.gitignore": "/x.tmp\n\\#c\n",
     });
-    const listed = await listTree(root, ["**"], { ...around(), confined: true });
+    const listed = new Tree(root, around({ confined: true }));
+    await listed.add("**", []);
     const expected = git("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore").split("\0");
-    expect(listed.map(({ name }) => name)).toEqual(expected.filter(Boolean).sort());
+    expect([...listed.entries.keys()].sort()).toEqual(expected.filter(Boolean).sort());
   });
 
   test.each([

@@ -29,9 +29,9 @@ function put(name, text = "") {
   fs.writeFileSync(join(root, name), text);
 }
 
-async function see(globs, { confined = true, path } = {}) {
+async function see(globs, { confined = true, path, storedIn } = {}) {
   const around = { root, salt: "", origins: [], custom: {}, ignore: [join(root, "ledger.db")] };
-  const sighting = await look({ type: "tree", globs, path }, around, { confined });
+  const sighting = await look({ type: "tree", globs, path }, { ...around, confined }, { storedIn });
   expect(sighting).toMatchObject({ outcome: "found" });
   return sighting;
 }
@@ -202,16 +202,21 @@ describe("links", () => {
   });
 });
 
-test("format 1's fingerprint is kept where nothing more is seen, and is given at no further reading", async () => {
+test("an older format's fingerprint is worked out only for an item that has one, and at no further reading", async () => {
   put(".gitignore", "b");
   put("a", "1");
   put("b", "2");
   const stored = sha256(JSON.stringify([["a", false, sha256("1")]]));
-  expect(await see(["?"])).toEqual({ outcome: "found", fingerprint: stored, former: [stored], withoutModes: stored });
+  expect(await see(["?"])).toEqual({ outcome: "found", fingerprint: stored });
   link("c", "a");
   vi.mocked(scanFile).mockClear();
-  const { fingerprint, former } = await see(["?", "b"]);
+  const { fingerprint, former } = await see(["?", "b"], { storedIn: 1 });
   expect(former).toEqual([sha256(`[["a",false,"${sha256("1")}"],["c",true,"a"]]`)]);
   expect(former).not.toContain(fingerprint);
   expect(scanFile).toHaveBeenCalledTimes(2);
+  fs.chmodSync(join(root, "a"), 0o755);
+  expect(await see(["?", "b"], { storedIn: 2 })).toMatchObject({
+    former: [fingerprint],
+    fingerprint: expect.not.stringMatching(fingerprint),
+  });
 });

@@ -31,10 +31,8 @@ export type Sighting =
   | {
       readonly outcome: "found";
       readonly fingerprint: string;
-      /** What format 1 would have stored for the same target. Always given by the probes whose method has changed. */
+      /** What an older format would have stored for the same target. A tree gives it only for an item that needs it. */
       readonly former?: readonly string[];
-      /** What format 2 would have stored for a tree, whose executable bits it did not see. */
-      readonly withoutModes?: string;
       /** Why the probe may be watching less than its author meant. */
       readonly warning?: string;
     }

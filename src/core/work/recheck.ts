@@ -6,7 +6,7 @@ import { expire, isNews, noteSighting } from "../rules/decide/sightings.js";
 import type { Plan } from "../rules/trial.js";
 import type { Handle } from "./handle.js";
 
-interface Look {
+interface DatedSighting {
   readonly sighting: Sighting;
   /** The position of the item's last event when the look began. */
   readonly seq: number;
@@ -41,9 +41,9 @@ export async function recheck(
   await writer.catchUp();
   const nodes =
     ids?.map((id) => view.node(id)) ?? view.columns.probed.where(1).filter((n) => !isWithdrawn(view.status(n)));
-  const looks = new Map<number, Look>();
+  const looks = new Map<number, DatedSighting>();
   // A look that finds nothing new writes no event, so the position alone cannot show that a later look has come back.
-  const isOvertaken = (node: number, { seq, round }: Look): boolean =>
+  const isOvertaken = (node: number, { seq, round }: DatedSighting): boolean =>
     view.records.get(node).seq !== seq || handle.looks.latest.get(node) !== round;
   // A tree is what test runs rely on, so an edit to it counts unless the caller names it.
   const isMaterial = (node: number): boolean => material || (!ids && view.records.get(node).probe?.type === "tree");
@@ -97,14 +97,14 @@ export function firstLooks(handle: Handle, id: string): Promise<unknown> | undef
   return pending;
 }
 
-async function lookAt(handle: Handle, nodes: readonly number[], looks: Map<number, Look>): Promise<void> {
+async function lookAt(handle: Handle, nodes: readonly number[], looks: Map<number, DatedSighting>): Promise<void> {
   if (nodes.length === 0) return;
   const look = (await loadProbes()).looker(handle);
   const { latest } = handle.looks;
   const round = ++handle.looks.begun;
   const one = async (node: number): Promise<void> => {
     const { probe, confined = false, seq } = handle.writer.view.records.get(node);
-    if (probe) looks.set(node, { seq, round, sighting: await look(probe, confined) });
+    if (probe) looks.set(node, { seq, round, sighting: await look(handle.writer.view.id(node), probe, confined) });
     else looks.delete(node);
     latest.set(node, Math.max(round, latest.get(node) ?? 0));
   };

@@ -1,34 +1,29 @@
 import { defined } from "../../model/json.js";
-import type { ProbeNotes, Sighting, Widening } from "../../model/probe.js";
-import type { Version } from "../../state/record.js";
+import type { Probe, Sighting, Widening } from "../../model/probe.js";
 import type { View } from "../../state/view.js";
 
 // Formats 1 and 2 took some fingerprints by narrower methods. The methods are compared once, at an item's first look by
 // the present one. Comparing them again would hide every change that only the present one sees.
 
-/** What the first look by the present method makes of the stored fingerprints. Nothing, if the methods agree. */
+/** The older format whose method took an item's fingerprint, unless this probe's present method has looked since. */
+export function olderFormatOf(view: View, id: string, probe: Probe | undefined): 1 | 2 | undefined {
+  const [node, notes] = [view.ids.find(id), view.tables.probes.get(id)];
+  if (node === undefined || view.records.get(node).fingerprint === undefined) return undefined;
+  return !notes ? 1 : probe?.type === "tree" && !notes.modes ? 2 : undefined;
+}
+
+/** What the first look by the present method makes of the stored fingerprints. Nothing new, if the methods agree. */
 export function wideningOf(
-  { version, fingerprint: stored }: Version,
+  view: View,
+  id: string,
   { fingerprint, former = [] }: Extract<Sighting, { outcome: "found" }>,
   isNewProbe: boolean,
 ): Widening | undefined {
-  if (stored === undefined || stored === fingerprint) return undefined;
-  const isUnchanged = !isNewProbe && former.includes(stored);
-  if (!isUnchanged && former.includes(fingerprint)) return undefined;
-  return defined({ version, adopted: isUnchanged ? fingerprint : undefined });
-}
-
-/** As `wideningOf`, for an item that format 2 has looked at. That did not see a tree's executable bits. */
-export function wideningToModes(
-  view: View,
-  id: string,
-  { widened, modes }: ProbeNotes,
-  { fingerprint, withoutModes = fingerprint }: Extract<Sighting, { outcome: "found" }>,
-  isNewProbe: boolean,
-): Widening | undefined {
   const { version, fingerprint: stored } = view.records.get(view.node(id));
-  if (modes || withoutModes === fingerprint || stored === undefined) return widened;
-  const isUnchanged = !isNewProbe && fingerprintToStore(view, id, withoutModes, widened) === stored;
+  const earlier = view.tables.probes.get(id)?.widened;
+  const isStored = (each: string): boolean => fingerprintToStore(view, id, each, earlier) === stored;
+  const isUnchanged = !isNewProbe && former.some(isStored);
+  if (isStored(fingerprint) || (!isUnchanged && former.includes(fingerprint))) return earlier;
   return defined({ version, adopted: isUnchanged ? fingerprint : undefined });
 }
 

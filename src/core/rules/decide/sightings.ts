@@ -3,7 +3,7 @@ import { defined, sameJson } from "../../model/json.js";
 import type { Probe, ProbeNotes, Sighting } from "../../model/probe.js";
 import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
-import { fingerprintToStore, wideningOf, wideningToModes } from "./adoption.js";
+import { fingerprintToStore, olderFormatOf, wideningOf } from "./adoption.js";
 import { authorityAfter, type Common, type Deciding, notesOf, type Target } from "./context.js";
 import { meaningOf } from "./revise.js";
 
@@ -35,10 +35,10 @@ export function readSighting(view: View, id: string, sighting: Sighting | undefi
         }
       : {};
   }
-  if (!old && !sighting.former) return { fingerprint: sighting.fingerprint };
-  const widened =
-    record && (old ? wideningToModes(view, id, old, sighting, isNewProbe) : wideningOf(record, sighting, isNewProbe));
-  const modes = sighting.withoutModes !== undefined || old?.modes;
+  const looking = probe ?? record?.probe;
+  const modes = looking?.type === "tree" || old?.modes;
+  if (!old && !modes && !sighting.former) return { fingerprint: sighting.fingerprint };
+  const widened = olderFormatOf(view, id, looking) ? wideningOf(view, id, sighting, isNewProbe) : old?.widened;
   return {
     fingerprint: fingerprintToStore(view, id, sighting.fingerprint, widened),
     notes: ifChanged(defined({ warning: sighting.warning, widened, modes })),

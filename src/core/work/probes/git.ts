@@ -1,20 +1,29 @@
+import { promisify } from "node:util";
 import { RelianceError } from "../../model/errors.js";
-import type { Sighting } from "../../model/probe.js";
 import { quote } from "../../model/wording.js";
-import { locate, locateFolder } from "./paths.js";
-import { askGit } from "./repository.js";
-import { found, GONE, type ProbeOf, type Reach } from "./surroundings.js";
+import { gitEnvironment } from "../../platform/git.js";
+import { isFolderThere, locate } from "./paths.js";
+import { found, GONE, type Look, type ProbeOf, type Reach, Unreadable } from "./surroundings.js";
 
 // An option, an exclusion, a range, or a colon, which would read the index and so start its monitor.
 const NOT_A_REF = /^[-^]|\.\.|[:\0]/;
+const TIMEOUT_MS = 10_000;
 
-function checkRef(ref: string): void {
-  if (NOT_A_REF.test(ref)) throw new RelianceError("invalid", `${quote(ref)} is not a branch, a tag or a commit.`);
-}
+/** git is missing, or refuses the repository. Unlike a time-out, that will be the same at the next look. */
+export class GitUnavailable extends Unreadable {}
 
-export async function checkGit({ ref, path = "." }: ProbeOf<"git">, reach: Reach): Promise<void> {
-  checkRef(ref);
-  await locate(path, reach);
+/** What git prints, or `undefined` if it finds no such thing. It runs no program that the repository names. */
+export async function askGit(folder: string, query: readonly string[]): Promise<string | undefined> {
+  const { execFile } = await import("node:child_process");
+  const options = { env: gitEnvironment(), timeout: TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY };
+  try {
+    return (await promisify(execFile)("git", ["-C", folder, "-c", "core.fsmonitor=false", ...query], options)).stdout;
+  } catch (error) {
+    const { code } = error as { code?: unknown };
+    if (code === 1) return undefined;
+    if (code === "ENOENT") throw new GitUnavailable("git is not installed.");
+    throw new (code === 128 ? GitUnavailable : Unreadable)("git could not read a repository there.");
+  }
 }
 
 async function commitOf(ref: string, folder: string): Promise<string | undefined> {
@@ -30,17 +39,19 @@ async function hiddenBranch(name: string, folder: string): Promise<string | unde
 }
 
 /** The commit that a ref names. git prefers a tag to a branch of its name, but it is the branch that moves. */
-export async function lookAtGit({ ref, path }: ProbeOf<"git">, reach: Reach): Promise<Sighting> {
-  checkRef(ref);
-  const folder = await locateFolder(path, reach);
-  if (folder === undefined) return GONE;
-  const [name] = ref.split(/[~^]/);
-  const [preferred, branch] = await Promise.all([commitOf(ref, folder), hiddenBranch(name, folder)]);
-  const commit = branch ? await commitOf(branch + ref.slice(name.length), folder) : preferred;
-  if (commit === undefined) return GONE;
-  const warning =
-    branch &&
-    `${quote(name)} is both a branch and a tag, and only the branch is watched. ` +
-      `Write ${quote(branch)} or ${quote(`refs/tags/${name}`)} to choose.`;
-  return found(commit, { former: preferred ? [preferred] : [], warning });
+export function aimAtGit({ ref, path = "." }: ProbeOf<"git">, reach: Reach): Look {
+  if (NOT_A_REF.test(ref)) throw new RelianceError("invalid", `${quote(ref)} is not a branch, a tag or a commit.`);
+  const folder = locate(path, reach);
+  return async () => {
+    if (!isFolderThere(folder)) return GONE;
+    const [name] = ref.split(/[~^]/);
+    const [preferred, branch] = await Promise.all([commitOf(ref, folder), hiddenBranch(name, folder)]);
+    const commit = branch ? await commitOf(branch + ref.slice(name.length), folder) : preferred;
+    if (commit === undefined) return GONE;
+    const warning =
+      branch &&
+      `${quote(name)} is both a branch and a tag, and only the branch is watched. ` +
+        `Write ${quote(branch)} or ${quote(`refs/tags/${name}`)} to choose.`;
+    return found(commit, { former: preferred ? [preferred] : [], warning });
+  };
 }

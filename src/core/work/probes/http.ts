@@ -4,14 +4,14 @@ import { digest } from "../../model/json.js";
 import type { Sighting } from "../../model/probe.js";
 import { quote } from "../../model/wording.js";
 import { withDeadline } from "./deadline.js";
-import { found, GONE, type ProbeOf, type Surroundings, Unreadable } from "./surroundings.js";
+import { found, GONE, type Look, type ProbeOf, type Surroundings, Unreadable } from "./surroundings.js";
 
 const TIMEOUT_MS = 10_000;
 const MOST_REDIRECTS = 10;
 const MOST_BYTES = 32 * 1024 * 1024;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-export function checkUrl(url: URL, { origins }: Surroundings): void {
+function checkUrl(url: URL, { origins }: Surroundings): void {
   const isAllowed = origins.some((origin) => URL.canParse(origin) && new URL(origin).origin === url.origin);
   if (!isAllowed || !/^https?:$/.test(url.protocol)) {
     throw new RelianceError("invalid", `${quote(url.origin)} is not among the origins that open() allowed for probes.`);
@@ -63,14 +63,16 @@ async function fingerprintOf(response: Response): Promise<string> {
 }
 
 /** The ETag if there is one, else a hash of the body. */
-export function lookAtHttp(probe: ProbeOf<"http">, surroundings: Surroundings): Promise<Sighting> {
-  return withDeadline(probe.timeoutMs ?? TIMEOUT_MS, async (signal) => {
-    const response = await follow(new URL(probe.url), surroundings, signal);
-    if (response.status === 404 || response.status === 410) return GONE;
-    if (!response.ok) throw new Unreadable(`The server answered ${response.status}.`);
-    const etag = response.headers.get("etag");
-    if (etag) return sightEtag(etag, response.url);
-    const fingerprint = await fingerprintOf(response);
-    return found(fingerprint, { former: [fingerprint] });
-  });
+export function aimAtHttp(probe: ProbeOf<"http">, surroundings: Surroundings): Look {
+  checkUrl(new URL(probe.url), surroundings);
+  return () =>
+    withDeadline(probe.timeoutMs ?? TIMEOUT_MS, async (signal) => {
+      const response = await follow(new URL(probe.url), surroundings, signal);
+      if (response.status === 404 || response.status === 410) return GONE;
+      if (!response.ok) throw new Unreadable(`The server answered ${response.status}.`);
+      const etag = response.headers.get("etag");
+      if (etag) return sightEtag(etag, response.url);
+      const fingerprint = await fingerprintOf(response);
+      return found(fingerprint, { former: [fingerprint] });
+    });
 }

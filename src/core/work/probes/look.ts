@@ -1,28 +1,33 @@
+import { createHmac } from "node:crypto";
 import { hasCode, RelianceError, refuse } from "../../model/errors.js";
 import type { Probe, Sighting } from "../../model/probe.js";
-import { lookAtCustom, registered } from "./custom.js";
-import { lookAtEnv } from "./env.js";
-import { bytesOf, lookAtFile } from "./file.js";
-import { checkGit, lookAtGit } from "./git.js";
-import { checkUrl, lookAtHttp } from "./http.js";
-import { ifMissing, locate } from "./paths.js";
-import { GONE, type ProbeOf, type Reach, type Surroundings, Unreadable } from "./surroundings.js";
-import { checkTree, lookAtTree } from "./tree.js";
+import { aimAtCustom } from "./custom.js";
+import { aimAtFile } from "./file.js";
+import { aimAtGit } from "./git.js";
+import { aimAtHttp } from "./http.js";
+import { found, GONE, type Look, type ProbeOf, type Reach, Unreadable } from "./surroundings.js";
 
-function sight(probe: Probe, reach: Reach): Sighting | Promise<Sighting> {
+/** A salted digest, never the value. The name is part of it, so two variables do not show that they are equal. */
+function aimAtEnv({ name }: ProbeOf<"env">, { salt }: Reach): Look {
+  const fingerprint = (): string => createHmac("sha256", salt).update(`${name}=${process.env[name]}`).digest("hex");
+  return async () => (Object.hasOwn(process.env, name) ? found(fingerprint()) : GONE);
+}
+
+/** Each throws a `RelianceError` for a probe that could never run. */
+function aim(probe: Probe, reach: Reach, pieces?: Buffer[]): Look | Promise<Look> {
   switch (probe.type) {
     case "file":
-      return lookAtFile(probe, reach);
+      return aimAtFile(probe, reach, pieces);
     case "tree":
-      return lookAtTree(probe, reach);
+      return import("./tree.js").then(({ aimAtTree }) => aimAtTree(probe, reach));
     case "git":
-      return lookAtGit(probe, reach);
+      return aimAtGit(probe, reach);
     case "env":
-      return lookAtEnv(probe, reach);
+      return aimAtEnv(probe, reach);
     case "http":
-      return lookAtHttp(probe, reach);
+      return aimAtHttp(probe, reach);
     case "custom":
-      return lookAtCustom(probe, reach);
+      return aimAtCustom(probe, reach);
   }
 }
 
@@ -34,47 +39,25 @@ function reasonFor(error: unknown): string {
   return errno ? `Looking failed with ${errno}.` : "Looking failed with an error.";
 }
 
-/** Looks at a probe's target once. It never throws: trouble is an `unreadable` sighting. */
+/** Looks at a probe's target once. Trouble is an `unreadable` sighting, unless a file is too large for `pieces`. */
 export async function look(
   probe: Probe,
-  surroundings: Surroundings,
-  { confined }: { confined: boolean },
+  reach: Reach,
+  { storedIn, pieces }: { storedIn?: 1 | 2; pieces?: Buffer[] } = {},
 ): Promise<Sighting> {
   try {
-    return await sight(probe, { ...surroundings, confined });
+    return await (await aim(probe, reach, pieces))(storedIn);
   } catch (error) {
+    if (pieces && hasCode(error, "limit")) throw error;
     return { outcome: "unreadable", reason: reasonFor(error) };
   }
 }
 
-/** Like `look`, for a file whose bytes are wanted too. It throws only if they are too many. */
-export async function readFile(
-  { path }: ProbeOf<"file">,
-  reach: Reach,
-  mostBytes: number,
-): Promise<{ sighting: Sighting; bytes?: Buffer }> {
-  try {
-    return (await bytesOf(await locate(path, reach), mostBytes).catch(ifMissing)) ?? { sighting: GONE };
-  } catch (error) {
-    if (hasCode(error, "limit")) throw error;
-    return { sighting: { outcome: "unreadable", reason: reasonFor(error) } };
-  }
-}
-
 /** Refuses a probe that could never run. A target that is missing or unreadable today is no reason to. */
-export async function checkProbe(
-  probe: Probe,
-  surroundings: Surroundings,
-  { confined }: { confined: boolean },
-): Promise<void> {
-  const reach = { ...surroundings, confined };
+export async function checkProbe(probe: Probe, reach: Reach): Promise<void> {
   try {
-    if (probe.type === "file") await locate(probe.path, reach);
-    if (probe.type === "tree") await checkTree(probe, reach);
-    if (probe.type === "git") await checkGit(probe, reach);
-    if (probe.type === "http") checkUrl(new URL(probe.url), reach);
-    if (probe.type === "custom") registered(probe.name, reach);
+    await aim(probe, reach);
   } catch (error) {
-    if (error instanceof RelianceError) refuse(error.code, error.message);
+    if (error instanceof RelianceError) refuse(error.code, error.problem, error.advice);
   }
 }

@@ -1,5 +1,4 @@
-import { realpathSync } from "node:fs";
-import { readlink, realpath, stat } from "node:fs/promises";
+import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
@@ -7,44 +6,42 @@ import { isWithin } from "../../platform/location.js";
 import { inMainCheckout } from "../../platform/worktree.js";
 import { type Reach, Unreadable } from "./surroundings.js";
 
+// The disk is asked at once, and not through the thread pool, which would cost several times as much for each file.
+
 const MOST_LINKS = 40;
 
-/** For `catch`: a path that is not there gives `undefined`, and other trouble stays an error. */
-export function ifMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== "ENOENT" && error.code !== "ENOTDIR") throw error;
-}
+export const isMissing = ({ code }: NodeJS.ErrnoException): boolean => code === "ENOENT" || code === "ENOTDIR";
 
-/** Not through the thread pool, which would cost several times as much for each of many files. */
-function realIfThere(path: string): string | undefined {
+/** A path that is not there gives `undefined`, and other trouble stays an error, unless it `isExpected`. */
+export function unlessMissing<T>(ask: () => T, isExpected = isMissing): T | undefined {
   try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
+    return ask();
+  } catch (error) {
+    if (isExpected(error as NodeJS.ErrnoException)) return undefined;
+    throw error;
   }
 }
 
+export const ifPossible = <T>(ask: () => T): T | undefined => unlessMissing(ask, () => true);
+
 /** Like `realpath`, but also for a path that is not there yet, or a link to one. */
-export async function destination(path: string): Promise<string> {
+export function destination(path: string): string {
   const missing: string[] = [];
   for (let known = resolve(path), links = 0; links <= MOST_LINKS; ) {
-    const real = realIfThere(known);
+    const real = ifPossible(() => realpathSync.native(known));
     if (real !== undefined || known === dirname(known)) return join(real ?? known, ...missing);
-    const target = await readlink(known).catch(() => undefined);
-    if (target === undefined) {
-      missing.unshift(basename(known));
-      known = dirname(known);
-    } else {
-      known = resolve(await realpath(dirname(known)), target);
-      links++;
-    }
+    const target = ifPossible(() => readlinkSync(known));
+    if (target === undefined) missing.unshift(basename(known));
+    else links++;
+    known = target === undefined ? dirname(known) : resolve(realpathSync.native(dirname(known)), target);
   }
   throw new Unreadable("Its symbolic links form a loop.");
 }
 
 /** Where a probe's path really leads. `named` is what to call it in a refusal. */
-export async function locate(path: string, { root, confined }: Reach, named = path): Promise<string> {
-  const real = await destination(resolve(root, path));
-  const home = confined ? await destination(root) : undefined;
+export function locate(path: string, { root, confined }: Reach, named = path): string {
+  const real = destination(resolve(root, path));
+  const home = confined && destination(root);
   // The project's linked worktrees are part of it, wherever they are.
   if (home && !isWithin(home, real) && !isWithin(home, inMainCheckout(real))) {
     throw new RelianceError("authority", `${quote(named)} leaves the project's folder, which a model's probe may not.`);
@@ -52,12 +49,11 @@ export async function locate(path: string, { root, confined }: Reach, named = pa
   return real;
 }
 
-/** The real path of a folder, or `undefined` if it is gone. */
-export async function locateFolder(path: string | undefined, reach: Reach): Promise<string | undefined> {
-  const folder = await locate(path ?? ".", reach);
-  const stats = await stat(folder).catch(ifMissing);
+/** Whether a folder is still there. */
+export function isFolderThere(path: string): boolean {
+  const stats = unlessMissing(() => statSync(path));
   if (stats && !stats.isDirectory()) throw new Unreadable("It is not a folder.");
-  return stats && folder;
+  return stats !== undefined;
 }
 
 /** The paths, and every folder above them. */
@@ -65,4 +61,13 @@ export function withFolders(paths: Iterable<string>): Set<string> {
   const all = new Set(paths);
   for (const path of all) all.add(dirname(path));
   return all;
+}
+
+/** Remembers the answer for each path. */
+export function remembering<T>(answer: (path: string) => T): (path: string) => T {
+  const known = new Map<string, T>();
+  return (path) => {
+    if (!known.has(path)) known.set(path, answer(path));
+    return known.get(path) as T;
+  };
 }

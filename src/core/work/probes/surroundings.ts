@@ -19,6 +19,9 @@ export type Reach = Surroundings & { readonly confined: boolean };
 
 export type ProbeOf<Type extends Probe["type"]> = Extract<Probe, { type: Type }>;
 
+/** One look at a target that has been checked. `storedIn` is the older format that took its item's fingerprint, if one did. */
+export type Look = (storedIn?: 1 | 2) => Promise<Sighting>;
+
 export const GONE: Sighting = Object.freeze({ outcome: "gone" });
 
 export function found(

@@ -1,87 +1,104 @@
-import { existsSync } from "node:fs";
-import { readlink } from "node:fs/promises";
-import { dirname, relative, resolve, sep } from "node:path";
-import pLimit from "p-limit";
-import { RelianceError } from "../../model/errors.js";
+import { existsSync, readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { groupBy } from "../../model/collections.js";
 import { digest } from "../../model/json.js";
-import type { Sighting } from "../../model/probe.js";
 import { firstFew, quote } from "../../model/wording.js";
-import { withoutSideEnding } from "../../platform/location.js";
+import { isWithin, SNAPSHOTS_ENDING, withoutSideEnding } from "../../platform/location.js";
 import { scanFile } from "./file.js";
-import type { Entry } from "./listing.js";
-import { once } from "./once.js";
-import { ifMissing, locate, locateFolder } from "./paths.js";
-import { found, GONE, type ProbeOf, type Reach } from "./surroundings.js";
-import type { Findings, Watched } from "./walk.js";
+import { asExclusionIn, isPlainName, parseGlob, readingsOf, type Segment, segmentsInside } from "./globs.js";
+import { Ignored } from "./ignored.js";
+import { destination, isFolderThere, locate, remembering, unlessMissing } from "./paths.js";
+import { found, GONE, type Look, type ProbeOf, type Reach } from "./surroundings.js";
+import { GlobWalk, type Watched } from "./walk.js";
 
-// One bound for the process, so that many trees at once do not run out of file handles.
-const reading = pLimit(16);
+const OWN_FOLDERS = new Set([".git", ".reliance"]);
+const SIDE_FILES = ["", "-wal", "-shm", "-journal", SNAPSHOTS_ENDING];
 
 const isExclusion = (glob: string): boolean => glob.startsWith("!");
 
-function globsOf({ globs = [] }: ProbeOf<"tree">): readonly string[] {
-  return globs.every(isExclusion) ? ["**", ...globs] : globs;
-}
+/** The files that one look at a tree finds. */
+export class Tree {
+  readonly entries = new Map<string, Watched>();
+  /** The names of the links that leave the root, and were not followed. */
+  readonly outward = new Set<string>();
+  readonly folder: string;
+  readonly root: string;
+  readonly reach: Reach;
+  readonly ignored: Ignored;
+  readonly #ledgerFiles: ReadonlySet<string>;
+  readonly #scan = remembering(scanFile);
 
-async function folderOf({ path = ".", globs = [] }: ProbeOf<"tree">, reach: Reach): Promise<string | undefined> {
-  if (reach.confined) {
-    // The walk is guarded too, but it reaches only what is there today.
-    for (const glob of globs) if (!isExclusion(glob)) await locate(resolve(reach.root, path, glob), reach, glob);
-  }
-  return locateFolder(path, reach);
-}
-
-/** Where format 1 could not read a tree, it stored nothing. A refusal still stands. */
-function unlessRefused(error: unknown): undefined {
-  if (error instanceof RelianceError) throw error;
-}
-
-async function listFormer(folder: string, globs: readonly string[], reach: Reach): Promise<Entry[] | undefined> {
-  const { listTree } = await import("./listing.js");
-  return listTree(folder, globs, reach).catch(unlessRefused);
-}
-
-/** Digests lists of a folder's entries, and reads each file once however many of them hold it. */
-class Digester {
-  readonly #folder: string;
-  readonly #scan = once((path) => reading(() => scanFile(path).catch(ifMissing)));
-
-  constructor(folder: string) {
-    this.#folder = folder;
+  constructor(folder: string, reach: Reach) {
+    this.folder = folder;
+    this.root = destination(reach.root);
+    this.reach = reach;
+    this.ignored = new Ignored(this.root);
+    this.#ledgerFiles = new Set(reach.ignore.flatMap((path) => SIDE_FILES.map((ending) => destination(path) + ending)));
   }
 
-  /** Earlier formats took no notice of the executable bit. */
-  async digestOf(entries: readonly Watched[], { modes }: { modes: boolean }): Promise<string> {
-    const sorted = [...entries].sort((a, b) => (a.name < b.name ? -1 : 1));
-    return digest((await Promise.all(sorted.map((entry) => this.#describe(entry, modes)))).flat());
+  nameOf(...steps: string[]): string {
+    return relative(this.folder, resolve(this.folder, ...steps)).replaceAll(sep, "/");
+  }
+
+  /** Whether a path is the ledger's or git's. */
+  isOwn(real: string, steps = this.nameOf(real)): boolean {
+    return this.#ledgerFiles.has(real) || steps.split("/").some((step) => OWN_FOLDERS.has(step));
+  }
+
+  /** Adds what a glob matches, and says whether that is anything. */
+  async add(glob: string, excluded: readonly string[]): Promise<boolean> {
+    const { folder: real, root, reach } = this;
+    const fromHere = (path: string): string =>
+      this.nameOf(isWithin(reach.root, path) ? join(root, relative(reach.root, path)) : path);
+    const parse = (text: string): Segment[] =>
+      readingsOf(text).map((reading) => parseGlob(isAbsolute(reading) ? fromHere(reading) : reading));
+    const inFolder = (first: readonly Segment[]): Segment[] => segmentsInside(first.map((inside) => ({ inside })));
+    const exclusions = inFolder(excluded.flatMap(parse)).map((segment) => asExclusionIn(real, segment));
+    const start = {
+      name: "",
+      real,
+      exclusions,
+      top: this.ignored.topFor(real),
+      isNamed: real !== root && isWithin(root, real),
+    };
+    // A file's own name may begin with "!".
+    const first = parse(glob).filter((segment) => !isExclusion(glob) || isPlainName(segment));
+    const walk = new GlobWalk(this);
+    // No folder lists "..", so a reading that goes up is followed by itself.
+    for (const group of groupBy(first, (segment) => segment.text === ".." && segment).values())
+      await walk.run({ ...start, segments: inFolder(group) });
+    return walk.hasMatched;
+  }
+
+  /** Of the relative names, the contents and the executable bits, so that a moved checkout looks the same. */
+  async digestOf(entries: Iterable<Watched>, { modes }: { modes: boolean }): Promise<string> {
+    const rows = [];
+    for (const { name, path, isLink, file, folder } of [...entries].sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const scanned = file || !isLink ? await this.#scan(file ?? path) : undefined;
+      const content = isLink ? unlessMissing(() => readlinkSync(path)) : scanned?.hash;
+      // A file that was deleted since the listing counts as not listed.
+      if (content === undefined) continue;
+      // A link to a link can come to lead elsewhere, and still point where it did.
+      const indirectly = folder && folder !== resolve(dirname(path), content) ? [this.nameOf(folder)] : [];
+      const behind = file ? [scanned?.hash ?? null] : indirectly;
+      rows.push([name, isLink, content, ...behind, ...(modes && scanned?.isExecutable ? [true] : [])]);
+    }
+    return digest(rows);
   }
 
   /** Another ledger changes with each step of its own work, and its side files come and go as it is opened. */
-  async withoutLedgers(entries: readonly Watched[]): Promise<Watched[]> {
-    const isLedger = async (path: string): Promise<boolean> =>
-      (await this.#scan(path).catch(() => undefined))?.isLedger === true;
-    const verdicts = await Promise.all(
-      entries.map(({ path, isLink, file = isLink ? undefined : path }) => file && isLedger(withoutSideEnding(file))),
-    );
-    return entries.filter((_, at) => !verdicts[at]);
-  }
-
-  /** A file deleted since the listing counts as not listed. */
-  async #describe({ name, path, isLink, file, folder: behind }: Watched, modes: boolean): Promise<unknown[]> {
-    const scanned = file || !isLink ? await this.#scan(file ?? path) : undefined;
-    const content = isLink ? await readlink(path).catch(ifMissing) : scanned?.hash;
-    if (content === undefined) return [];
-    const mode = modes && scanned?.isExecutable ? [true] : [];
-    if (file) return [[name, isLink, content, scanned?.hash ?? null, ...mode]];
-    // A link to a link can come to lead elsewhere, and still point where it did.
-    const isIndirect = behind && behind !== resolve(dirname(path), content);
-    return [[name, isLink, content, ...(isIndirect ? [relative(this.#folder, behind).split(sep).join("/")] : mode)]];
+  async fingerprint(): Promise<string> {
+    const kept: Watched[] = [];
+    for (const entry of this.entries.values()) {
+      const { path, isLink, file = isLink ? undefined : path } = entry;
+      const scanned = file === undefined ? file : await this.#scan(withoutSideEnding(file)).catch(() => undefined);
+      if (!scanned?.isLedger) kept.push(entry);
+    }
+    return this.digestOf(kept, { modes: true });
   }
 }
 
-function warningFor(globs: readonly string[], path: string | undefined, findings: Findings): string | undefined {
-  const { entries, matched, outward, gitTrouble } = findings;
-  const idle = globs.filter((glob, place) => !isExclusion(glob) && !matched.has(place));
+function warningFor({ entries, outward, ignored }: Tree, idle: readonly string[], path?: string): string | undefined {
   // Such a name is read with a replacement character, and then opens no file.
   const garbled = [...entries.values()].filter(({ name, path }) => name.includes("\uFFFD") && !existsSync(path));
   const where = path === undefined ? "" : ` in ${quote(path)}`;
@@ -90,40 +107,28 @@ function warningFor(globs: readonly string[], path: string | undefined, findings
     outward.size > 0 &&
       `Nothing is watched behind links that leave the project's folder: ${firstFew([...outward].sort())}.`,
     garbled.length > 0 &&
-      `Files whose names are not UTF-8 are not watched: ${firstFew(garbled.map(({ name }) => name))}.`,
-    gitTrouble && `Tracked files that .gitignore matches are not watched, because ${gitTrouble}`,
+      `Files whose names are not UTF-8 are not watched: ${firstFew(garbled.map(({ name }) => name).sort())}.`,
+    ignored.trouble && `Tracked files that .gitignore matches are not watched, because ${ignored.trouble}`,
   ];
   return sentences.filter(Boolean).join(" ") || undefined;
 }
 
-export async function checkTree(probe: ProbeOf<"tree">, reach: Reach): Promise<void> {
-  await locate(probe.path ?? ".", reach);
-  const folder = reach.confined && probe.globs && (await folderOf(probe, reach));
-  if (folder) await listFormer(folder, globsOf(probe), reach);
-}
-
-/** A digest of the relative names, the contents and the executable bits, so that a moved checkout looks the same. */
-export async function lookAtTree(probe: ProbeOf<"tree">, reach: Reach): Promise<Sighting> {
-  const folder = await folderOf(probe, reach);
-  if (folder === undefined) return GONE;
-  const globs = globsOf(probe);
-  const before = await listFormer(folder, globs, reach);
-  const { walkTree } = await import("./walk.js");
-  const findings = await walkTree(folder, globs, reach);
-  const watched = new Map(findings.entries);
-  // What format 1 watched stays watched, unless an exclusion may name a path that it took for glob syntax.
-  if (!globs.some((glob) => isExclusion(glob) && /[[({|]/.test(glob))) {
-    for (const entry of before ?? []) if (!watched.has(entry.name)) watched.set(entry.name, entry);
-  }
-  const digester = new Digester(folder);
-  const all = [...watched.values()];
-  const fingerprint = await digester.digestOf(await digester.withoutLedgers(all), { modes: true });
-  // By its real path, a file that was listed through a link is not hashed again.
-  const real = before?.map((entry) => ({ ...entry, path: watched.get(entry.name)?.path ?? entry.path }));
-  const former = real && (await digester.digestOf(real, { modes: false }).catch(unlessRefused));
-  return found(fingerprint, {
-    former: former ? [former] : [],
-    withoutModes: await digester.digestOf(all, { modes: false }).catch(unlessRefused),
-    warning: warningFor(globs, probe.path, findings),
-  });
+export function aimAtTree({ path, globs: given = [] }: ProbeOf<"tree">, reach: Reach): Look {
+  const folder = locate(path ?? ".", reach);
+  // The walk follows no link out of the root for a model. Here it is told so, and kept from going up or starting outside.
+  for (const glob of reach.confined ? given.filter((glob) => !isExclusion(glob)) : [])
+    for (const reading of readingsOf(glob)) locate(resolve(folder, reading), reach, glob);
+  const globs = given.every(isExclusion) ? ["**", ...given] : given;
+  return async (storedIn) => {
+    if (!isFolderThere(folder)) return GONE;
+    const tree = new Tree(folder, reach);
+    const idle: string[] = [];
+    for (const [at, glob] of globs.entries()) {
+      const excluded = globs.slice(at + 1).flatMap((later) => (isExclusion(later) ? later.slice(1) : []));
+      if (!(await tree.add(glob, excluded)) && !isExclusion(glob)) idle.push(glob);
+    }
+    const former =
+      storedIn && (await (await import("../../../upgrade/trees.js")).fingerprintsIn(storedIn, tree, globs));
+    return found(await tree.fingerprint(), { former, warning: warningFor(tree, idle, path) });
+  };
 }

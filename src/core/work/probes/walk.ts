@@ -1,209 +1,225 @@
-import type { Dirent } from "node:fs";
-import { lstat, readdir, stat } from "node:fs/promises";
-import { join, relative, resolve, sep } from "node:path";
+import { type Dirent, lstatSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import fsWalk from "@nodelib/fs.walk";
 import { isWithin } from "../../platform/location.js";
-import { type Cursor, namesOf, parseGlobs, type Selection, select } from "./globs.js";
-import { Ignored } from "./ignored.js";
-import { type Entry, ledgerFilesOf, OWN_FOLDERS } from "./listing.js";
-import { once } from "./once.js";
-import { destination, ifMissing, withFolders } from "./paths.js";
-import type { Reach } from "./surroundings.js";
+import {
+  asExclusionIn,
+  isPlainName,
+  matchesOf,
+  type Segment,
+  type SegmentMatch,
+  segmentsInside,
+  takesContents,
+} from "./globs.js";
+import { destination, ifPossible, isMissing, unlessMissing, withFolders } from "./paths.js";
+import type { Tree } from "./tree.js";
 
-export interface Watched extends Entry {
+/** A file or a link that a tree watches. */
+export interface Watched {
+  /** Relative to the tree's folder, with forward slashes. */
+  readonly name: string;
+  readonly path: string;
+  readonly isLink: boolean;
   /** The real path of the file behind a link. */
   readonly file?: string;
   /** The real path of the folder behind a link, if its files are listed under other names. */
   readonly folder?: string;
 }
 
-export interface Findings {
-  readonly entries: ReadonlyMap<string, Watched>;
-  /** The places in the list of the globs that matched something. */
-  readonly matched: ReadonlySet<number>;
-  /** The names of the links that leave the root, and were not followed. */
-  readonly outward: ReadonlySet<string>;
-  readonly gitTrouble?: string;
-}
-
-/** A folder to read, and the globs that lead into it. */
-interface Visit {
+/** A folder that a glob leads into. */
+interface Folder {
   readonly name: string;
   readonly real: string;
-  readonly inclusions: readonly Cursor[];
-  readonly exclusions: readonly Cursor[];
+  readonly segments: readonly Segment[];
+  readonly exclusions: readonly Segment[];
   /** The folder from which `.gitignore` files count. */
   readonly top: string;
+  /** The glob spells its name out. */
   readonly isNamed: boolean;
-  /** Where the link is, if the folder was reached by one. */
-  readonly link?: string;
 }
 
-type Kind = Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">;
+/** What a glob makes of one entry of a folder. */
+interface Selected extends Pick<Folder, "name" | "real" | "top"> {
+  readonly matches: readonly SegmentMatch[];
+  readonly excluding: readonly SegmentMatch[];
+  /** git ignores it, so only the matches that name it count, unless git tracks it all the same. */
+  readonly isIgnored: boolean;
+}
 
-const keyOf = (cursors: readonly Cursor[]): string => [...new Set(cursors.map(({ id }) => id))].sort().join();
+type LinkedFolder = Folder & { readonly link: string };
 
-class Walk {
-  readonly entries = new Map<string, Watched>();
-  readonly matched = new Set<number>();
-  readonly outward = new Set<string>();
-  readonly #folders: Visit[] = [];
-  readonly #links: Visit[] = [];
-  readonly #read = once(async (real) => {
-    const dirents = (await readdir(real, { withFileTypes: true }).catch(ifMissing)) ?? [];
-    return new Map(dirents.sort((a, b) => (a.name < b.name ? -1 : 1)).map((dirent) => [dirent.name, dirent]));
-  });
-  readonly #folder: string;
-  readonly #reach: Reach;
-  readonly #ledgerFiles: ReadonlySet<string>;
-  readonly #ignored: Ignored;
+const isNamed = (match: SegmentMatch): boolean => match.isNamed;
+const isLast = (match: SegmentMatch): boolean => match.isLast;
+const idsOf = (segments: readonly Segment[]): number[] => segments.map(({ id }) => id).sort();
+const keyOf = ({ real, segments, exclusions, top, isNamed }: Folder): string =>
+  [real, idsOf(segments), idsOf(exclusions), top, isNamed].join("\0");
 
-  /** The root in `reach` is a real path. */
-  constructor(folder: string, reach: Reach, ledgerFiles: ReadonlySet<string>, ignored: Ignored) {
-    this.#folder = folder;
-    this.#reach = reach;
-    this.#ledgerFiles = ledgerFiles;
-    this.#ignored = ignored;
+/** Names are looked up where that will do: the disk may ignore their case, and the folder may not be listable. */
+const needsListing = ({ segments }: Folder): boolean => !segments.every(isPlainName);
+
+/** Of two links to one folder, the first has its files. Stored fingerprints were made in this order. */
+function inOrderOfLinks({ name: a }: Folder, { name: b }: Folder): number {
+  const [first, second] = [a, b].map((name) => name.slice(0, name.lastIndexOf("/") + 1));
+  if (first === second) return a < b ? -1 : 1;
+  return second.startsWith(first) || (!first.startsWith(second) && first > second) ? -1 : 1;
+}
+
+/** Adds what one glob matches to a tree: through links too, and less what git ignores. */
+export class GlobWalk {
+  hasMatched = false;
+  readonly #tree: Tree;
+  readonly #waiting: Folder[] = [];
+  readonly #linked: LinkedFolder[] = [];
+  /** No folder is read twice for the same segments, which ends loops, and keeps a web of links from multiplying the work. */
+  readonly #seen = new Set<string>();
+
+  constructor(tree: Tree) {
+    this.#tree = tree;
   }
 
-  /** Reads no folder twice for the same globs, which ends loops, and keeps a web of links from multiplying the work. */
-  async run(start: Visit): Promise<void> {
-    const seen = new Set<string>();
-    const repeats: Watched[] = [];
-    this.#links.push(start);
+  async run(start: Folder): Promise<void> {
+    const { entries } = this.#tree;
     // Links wait for the plain folders, so that a file is listed under its own name where it can be.
-    for (const linked of this.#links) {
-      for (let visit: Visit | undefined = linked; visit; visit = this.#folders.pop()) {
-        const { name, real, link } = visit;
-        const inclusions = visit.inclusions.map(({ id }) => `${real}\0${id}`);
-        const whole = [real, keyOf([...visit.inclusions, ...visit.exclusions]), visit.top, visit.isNamed].join("\0");
-        // Going round a loop would shake the exclusions off.
-        const isLoop = link !== undefined && isWithin(real, link) && inclusions.every((key) => seen.has(key));
-        if (!isLoop && !seen.has(whole)) await this.#visit(visit);
-        else if (link) repeats.push({ name, path: link, isLink: true, folder: real });
-        for (const key of [whole, ...inclusions]) seen.add(key);
-      }
+    const linked = await this.#read(start);
+    const repeats: Watched[] = [];
+    for (const folder of linked) {
+      const { name, real, link, segments } = folder;
+      // Going round a loop would shake the exclusions off.
+      const isLoop = isWithin(real, link) && segments.every(({ id }) => this.#seen.has(`${real}\0${id}`));
+      if (isLoop || this.#seen.has(keyOf(folder))) repeats.push({ name, path: link, isLink: true, folder: real });
+      else for (const further of await this.#read(folder)) linked.push(further);
     }
     if (repeats.length === 0) return;
-    const holding = withFolders([...this.entries.values()].map(({ path }) => path));
-    for (const repeat of repeats) if (holding.has(repeat.folder as string)) this.entries.set(repeat.name, repeat);
+    const holding = withFolders([...entries.values()].map(({ path }) => path));
+    for (const repeat of repeats) if (holding.has(repeat.folder as string)) entries.set(repeat.name, repeat);
   }
 
-  /** Names are looked up where that will do: the disk may ignore their case, and the folder may not be listable. */
-  async #contents({ real, inclusions }: Visit): Promise<ReadonlyMap<string, Kind>> {
-    const names = namesOf(inclusions);
-    if (names === undefined) return this.#read(real);
-    const kinds = new Map<string, Kind>();
-    for (const name of new Set(names)) {
-      const stats = name !== ".." && (await lstat(join(real, name)).catch(ifMissing));
-      if (stats) kinds.set(name, stats);
+  #isNew(folder: Folder): boolean {
+    if (this.#seen.has(keyOf(folder))) return false;
+    for (const { id } of folder.segments) this.#seen.add(`${folder.real}\0${id}`);
+    this.#seen.add(keyOf(folder));
+    return true;
+  }
+
+  /** Lists a folder and those below it, and gives the folders that links there lead to. */
+  async #read(start: Folder): Promise<LinkedFolder[]> {
+    for (let folder: Folder | undefined = start; folder; folder = this.#waiting.pop()) {
+      if (!this.#isNew(folder)) continue;
+      if (needsListing(folder)) await this.#walk(folder);
+      else await this.#lookUp(folder);
     }
-    return kinds;
+    return this.#linked.splice(0).sort(inOrderOfLinks);
   }
 
-  async #visit(visit: Visit): Promise<void> {
-    const dirents = await this.#contents(visit);
-    for (const [step, selection] of select([...visit.inclusions, ...visit.exclusions], new Set(dirents.keys()))) {
-      if (selection.asFile.length + selection.asFolder.length === 0 || OWN_FOLDERS.has(step)) continue;
-      const name = relative(this.#folder, join(this.#folder, visit.name, step))
-        .split(sep)
-        .join("/");
-      const path = join(visit.real, step);
-      const dirent = dirents.get(step);
-      if (dirent) await this.#meet(name, path, dirent, selection, visit);
-      // Only ".." is matched without being listed.
-      else if (!this.#reach.confined || isWithin(this.#reach.root, path)) {
-        this.#enter(selection, { name, real: path }, await this.#ignored.topFor(path));
-      }
+  async #lookUp(folder: Folder): Promise<void> {
+    for (const step of new Set(folder.segments.flatMap(({ names }) => names))) {
+      const stats = unlessMissing(() => lstatSync(join(folder.real, step)));
+      if (stats) await this.#meet(folder, step, stats);
     }
   }
 
-  async #meet(name: string, path: string, dirent: Kind, all: Selection, visit: Visit): Promise<void> {
-    const isFolder = dirent.isDirectory();
-    const hits = isFolder ? all.asFolder : [...all.asFile, ...(dirent.isSymbolicLink() ? all.asFolder : [])];
-    if (hits.length === 0 || this.#ledgerFiles.has(path)) return;
-    const isIgnored = await this.#ignored.matches(visit.top, path, isFolder);
-    const isMeant = isIgnored && visit.isNamed && (await this.#ignored.matchesAllIn(visit.top, visit.real));
-    const isHidden =
-      isIgnored && !isMeant && hits.some((hit) => !hit.isNamed) && !(await this.#ignored.isTracked(path));
-    const selection = isHidden ? onlyNamed(all) : all;
-    if (dirent.isSymbolicLink()) await this.#follow({ name, path, isLink: true }, selection);
-    else if (dirent.isFile()) this.#add({ name, path, isLink: false }, selection.asFile);
-    else if (isFolder) {
-      const namedTop = isIgnored ? path : visit.top;
-      this.#enter(selection, { name, real: path }, namedTop, isMeant ? path : visit.top);
+  /** The walker cannot wait for git, so it passes over an ignored folder, and `#meet` comes back to that. */
+  async #walk(start: Folder): Promise<void> {
+    const folders = new Map([[start.real, start]]);
+    const deepFilter = ({ path, name }: fsWalk.Entry): boolean => {
+      const selected = this.#select(folders.get(dirname(path)) as Folder, name, true);
+      const folder = selected && !selected.isIgnored && this.#enter(selected, selected.matches);
+      if (folder && needsListing(folder) && this.#isNew(folder)) folders.set(path, folder);
+      return folders.has(path);
+    };
+    const found = await promisify(fsWalk.walk)(start.real, { deepFilter, errorFilter: isMissing });
+    for (const { path, name, dirent } of found) {
+      if (!folders.has(path)) await this.#meet(folders.get(dirname(path)) as Folder, name, dirent);
     }
+  }
+
+  #select(parent: Folder, step: string, isFolder: boolean): Selected | undefined {
+    const { ignored } = this.#tree;
+    const excluding = matchesOf(parent.exclusions, step);
+    const takesFile = !isFolder && !excluding.some((match) => match.isLast || (match.isNamed && takesContents(match)));
+    const takesFolder = !excluding.some(takesContents);
+    const matches = matchesOf(parent.segments, step)
+      .map(({ isNamed, isLast, inside }) => ({
+        isNamed,
+        isLast: isLast && takesFile,
+        inside: takesFolder ? inside : undefined,
+      }))
+      .filter(({ isLast, inside }) => isLast || inside);
+    const real = join(parent.real, step);
+    if (matches.length === 0 || this.#tree.isOwn(real, step)) return undefined;
+    const isMatched = ignored.matches(parent.top, real, isFolder);
+    // Whoever names a folder that ignores all its own content, as `generated/*` makes it, means that content.
+    const isMeant = isMatched && parent.isNamed && ignored.matchesAllIn(parent.top, parent.real);
+    const top =
+      step === ".." ? ignored.topFor(real) : isMeant || (isMatched && matches.some(isNamed)) ? real : parent.top;
+    return {
+      name: this.#tree.nameOf(parent.name, step),
+      real,
+      top,
+      matches,
+      excluding,
+      isIgnored: isMatched && !isMeant,
+    };
+  }
+
+  #enter({ name, real, top, excluding }: Selected, matches: readonly SegmentMatch[]): Folder {
+    const exclusions = segmentsInside(excluding).map((segment) => asExclusionIn(real, segment));
+    const isRoot = real === this.#tree.root;
+    return {
+      name,
+      real,
+      top,
+      exclusions,
+      segments: segmentsInside(matches),
+      isNamed: matches.some(isNamed) && !isRoot,
+    };
+  }
+
+  async #meet(
+    parent: Folder,
+    step: string,
+    type: Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">,
+  ): Promise<void> {
+    const selected = this.#select(parent, step, type.isDirectory());
+    if (!selected || (type.isFile() && !selected.matches.some(isLast))) return;
+    const { name, real: path, matches: all, isIgnored } = selected;
+    const isHidden = isIgnored && !all.every(isNamed) && !(await this.#tree.ignored.isTracked(path));
+    const matches = isHidden ? all.filter(isNamed) : all;
+    if (matches.length === 0) return;
+    if (type.isDirectory()) this.#waiting.push(this.#enter(selected, matches));
+    else if (type.isFile()) this.#add({ name, path, isLink: false }, matches);
+    else if (type.isSymbolicLink()) this.#follow(selected, matches);
   }
 
   /** A link is followed inside the root or the tree, and out of them where a user's glob names it. */
-  async #follow(link: Entry, all: Selection): Promise<void> {
-    if (all.asFile.length + all.asFolder.length === 0) return;
-    const { root, confined } = this.#reach;
+  #follow(selected: Selected, matches: readonly SegmentMatch[]): void {
+    const { root, folder: home, reach, ignored, outward } = this.#tree;
+    const link = { name: selected.name, path: selected.real, isLink: true };
     // Links that form a loop have nothing behind them.
-    const real = await destination(link.path).catch(() => undefined);
-    if (real === undefined || this.#isOwn(real)) return this.#add(link, all.asFile);
-    const isInside = isWithin(root, real) || isWithin(this.#folder, real);
-    const stats = isInside || !confined ? await stat(real).catch(() => undefined) : undefined;
-    const followed = isInside ? all : onlyNamed(all);
-    const { name, path } = link;
-    if (stats?.isDirectory()) {
+    const real = ifPossible(() => destination(link.path));
+    const isOwn = real === undefined || this.#tree.isOwn(real);
+    const isInside = isOwn || isWithin(root, real) || isWithin(home, real);
+    const stats = !isOwn && (isInside || !reach.confined) ? ifPossible(() => statSync(real)) : undefined;
+    const followed = isInside ? matches : matches.filter(isNamed);
+    if (real && stats?.isDirectory()) {
       this.#add(
         link,
-        all.asFile.filter(({ isNamed }) => !isNamed),
+        matches.filter((match) => !match.isNamed),
       );
-      this.#enter(followed, { name, real, link: path }, await this.#ignored.topFor(real));
-      if (followed.asFolder.length < all.asFolder.length) this.outward.add(name);
-    } else if (stats?.isFile() && followed.asFile.length > 0) this.#add({ ...link, file: real }, all.asFile);
+      const folder = this.#enter({ ...selected, real, top: ignored.topFor(real) }, followed);
+      if (folder.segments.length > 0) this.#linked.push({ ...folder, link: link.path });
+      if (matches.some((match) => match.inside && !followed.includes(match))) outward.add(link.name);
+    } else if (stats?.isFile() && followed.some(isLast)) this.#add({ ...link, file: real }, matches);
     else {
-      this.#add(link, all.asFile);
-      if (!isInside && (confined || (stats && all.asFile.length > 0))) this.outward.add(name);
+      this.#add(link, matches);
+      if (!isInside && (reach.confined || (stats && matches.some(isLast)))) outward.add(link.name);
     }
   }
 
-  #isOwn(real: string): boolean {
-    const steps = relative(this.#folder, real).split(sep);
-    return this.#ledgerFiles.has(real) || steps.some((step) => OWN_FOLDERS.has(step));
+  #add(entry: Watched, matches: readonly SegmentMatch[]): void {
+    if (!matches.some(isLast)) return;
+    this.hasMatched = true;
+    if (!this.#tree.entries.get(entry.name)?.file) this.#tree.entries.set(entry.name, entry);
   }
-
-  #add(entry: Watched, hits: Selection["asFile"]): void {
-    for (const { cursor } of hits) this.matched.add(cursor.glob);
-    if (hits.length > 0 && !this.entries.get(entry.name)?.file) this.entries.set(entry.name, entry);
-  }
-
-  /** The globs that name a folder go in apart from the others, since less is ignored for them. */
-  #enter(selection: Selection, place: Pick<Visit, "name" | "real" | "link">, namedTop: string, top = namedTop): void {
-    const { asFolder, exclusions } = selection;
-    for (const isNamed of [true, false]) {
-      const inclusions = asFolder.filter((hit) => hit.isNamed === isNamed).map(({ cursor }) => cursor);
-      if (inclusions.length === 0) continue;
-      const visit = { ...place, inclusions, exclusions, top: isNamed ? namedTop : top };
-      (place.link ? this.#links : this.#folders).push({
-        ...visit,
-        isNamed: isNamed && place.real !== this.#reach.root,
-      });
-    }
-  }
-}
-
-function onlyNamed({ asFile, asFolder, exclusions }: Selection): Selection {
-  return { asFile: asFile.filter((hit) => hit.isNamed), asFolder: asFolder.filter((hit) => hit.isNamed), exclusions };
-}
-
-/** What a tree watches: the files that its globs match, through links too, less those that git ignores. */
-export async function walkTree(folder: string, globs: readonly string[], reach: Reach): Promise<Findings> {
-  const root = await destination(reach.root);
-  const cursors = parseGlobs(globs, (glob) => {
-    const real = isWithin(reach.root, glob) ? resolve(root, relative(reach.root, glob)) : glob;
-    return relative(folder, real).split(sep).join("/");
-  });
-  const ignored = new Ignored(root);
-  const walk = new Walk(folder, { ...reach, root }, await ledgerFilesOf(reach), ignored);
-  await walk.run({
-    name: ".",
-    real: folder,
-    inclusions: cursors.filter(({ isExclusion }) => !isExclusion),
-    exclusions: cursors.filter(({ isExclusion }) => isExclusion),
-    top: await ignored.topFor(folder),
-    isNamed: folder !== root && isWithin(root, folder),
-  });
-  return { entries: walk.entries, matched: walk.matched, outward: walk.outward, gitTrouble: ignored.trouble };
 }

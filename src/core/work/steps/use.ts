@@ -9,6 +9,7 @@ import { itemAt } from "../../reads/items.js";
 import { isPresent } from "../../state/record.js";
 import { markAsOurs } from "../closure/values.js";
 import type { Handle } from "../handle.js";
+import { loadProbes } from "../recheck.js";
 import type { Reading } from "./reading.js";
 import { checkNow, isSchema, type Schema } from "./schema.js";
 
@@ -81,7 +82,7 @@ export function useFor(handle: Handle, reading: Reading): UseItem {
   async function read(wanted: string | Item<unknown>): Promise<string> {
     const id = idOf(wanted);
     const node = view.ids.find(id);
-    const { readProbed } = await import("./read-file.js");
+    const { readProbed } = await loadProbes();
     const { text, version } = node === undefined ? {} : await readProbed(handle, node);
     reading.checkRunning();
     // The item that the step was handed may be older than these bytes.
