@@ -34,7 +34,9 @@ test("the engine and the stores know nothing of the view", () => {
 test("the edges use only the public handle and the model", () => {
   // `explain` holds no view. A report runs it in the browser, on what the handle gave.
   const isExplain = (path) => path.endsWith("/reads/explain.js");
-  expect(breaches(({ from, to, path }) => EDGES.includes(from) && CORE.includes(to) && !isExplain(path))).toEqual([]);
+  // What opens older data works on the core's own terms.
+  const isEdge = (layer) => EDGES.includes(layer) && layer !== "upgrade";
+  expect(breaches(({ from, to, path }) => isEdge(from) && CORE.includes(to) && !isExplain(path))).toEqual([]);
 });
 
 test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", async () => {

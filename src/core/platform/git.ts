@@ -45,9 +45,3 @@ export const readGit = (
   args: readonly string[],
   env?: NodeJS.ProcessEnv,
 ): Promise<string | undefined> => runGit(folder, args, { env, timeoutMs: PATIENCE_MS }).catch(() => undefined);
-
-/** The environment to run git in, on a repository that is named by its folder. */
-export function gitEnvironment(): NodeJS.ProcessEnv {
-  const { GIT_DIR, GIT_WORK_TREE, GIT_COMMON_DIR, GIT_OBJECT_DIRECTORY, GIT_INDEX_FILE, ...inherited } = process.env;
-  return { ...inherited, ...NO_FETCHING };
-}

@@ -4,8 +4,8 @@ import { promisify } from "node:util";
 import { refuse } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { quote } from "../../model/wording.js";
+import { withDescriptor } from "../../platform/descriptors.js";
 import { isLedgerHeader } from "../../platform/location.js";
-import { withDescriptor } from "./descriptors.js";
 import { locate, unlessMissing } from "./paths.js";
 import { found, GONE, type Look, type ProbeOf, type Reach, Unreadable } from "./surroundings.js";
 

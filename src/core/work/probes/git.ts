@@ -1,7 +1,6 @@
-import { promisify } from "node:util";
 import { RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
-import { gitEnvironment } from "../../platform/git.js";
+import { runGit } from "../../platform/git.js";
 import { isFolderThere, locate } from "./paths.js";
 import { found, GONE, type Look, type ProbeOf, type Reach, Unreadable } from "./surroundings.js";
 
@@ -12,14 +11,12 @@ const TIMEOUT_MS = 10_000;
 /** git is missing, or refuses the repository. Unlike a time-out, that will be the same at the next look. */
 export class GitUnavailable extends Unreadable {}
 
-/** What git prints, or `undefined` if it finds no such thing. It runs no program that the repository names. */
+/** What git prints, or `undefined` if it finds no such thing. */
 export async function askGit(folder: string, query: readonly string[]): Promise<string | undefined> {
-  const { execFile } = await import("node:child_process");
-  const options = { env: gitEnvironment(), timeout: TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY };
   try {
-    return (await promisify(execFile)("git", ["-C", folder, "-c", "core.fsmonitor=false", ...query], options)).stdout;
+    return await runGit(folder, query, { timeoutMs: TIMEOUT_MS });
   } catch (error) {
-    const { code } = error as { code?: unknown };
+    const { code } = Object(Object(error).cause);
     if (code === 1) return undefined;
     if (code === "ENOENT") throw new GitUnavailable("git is not installed.");
     throw new (code === 128 ? GitUnavailable : Unreadable)("git could not read a repository there.");
