@@ -3,7 +3,7 @@ export { renderSlice } from "./core/boundary/prompt/render-slice.js";
 export type { Slice, SliceResult } from "./core/boundary/slice/format.js";
 export type { LedgerListing } from "./core/history/store.js";
 export { deleteLedger } from "./core/ledger/delete.js";
-export type { Forgetting } from "./core/ledger/forget.js";
+export type { Forgetting } from "./core/ledger/erasure/forget.js";
 export type { Ledger } from "./core/ledger/ledger.js";
 export type { LedgerView } from "./core/ledger/ledger-view.js";
 export { ledgers, type OpenOptions, open } from "./core/ledger/open.js";

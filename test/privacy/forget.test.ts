@@ -89,6 +89,45 @@ test("everyone's rule keeps its words and is listed, and a conflict outlasts the
   expect((await ledger.verify()).problems).toEqual([]);
 });
 
+test("reasons that repeat a person go from shared items, whose own words and other reasons stay", async () => {
+  const ledger = await opened();
+  const shared = (id, kind, more = {}) => ({ op: "record", id, kind, text: `The ${id}.`, ...more });
+  await ledger.apply([shared("policy", "instruction"), shared("plan", "decision"), shared("price", "assumption")]);
+  await ledger.apply([
+    ...chat("c1", "ann", "qzxw"),
+    shared("heard", "instruction", { text: "Always bill qzxw-iban.", heard: true, source: "c1/prompt-1" }),
+  ]);
+  await ledger.dispute("policy", { reason: "qzxw objects.", source: "c1/prompt-1" });
+  await ledger.dispute("policy", { reason: "Legal is not sure." });
+  await ledger.revise("price", { text: "Less.", reason: `She said: ${MESSAGE}` });
+  const { seq } = await ledger.dispute("plan", { reason: "Her account is qzxw-iban, she says." });
+  await ledger.confirm("plan");
+  await ledger.as("agent").record({ id: "later", kind: "decision", text: "Later." });
+  await ledger.rewind(seq);
+
+  expect((await ledger.forget({ conversation: "c1" })).forgotten).toContain("heard");
+  await ledger.forget({ user: "ann" });
+  expect((await whole(ledger)) + JSON.stringify([ledger.items(), ledger.versions("price")])).not.toContain("qzxw");
+  expect(ledger.get("policy").disputes.map(({ reason }) => reason)).toEqual([undefined, "Legal is not sure."]);
+  expect(["policy", "plan", "price"].map((id) => ledger.get(id))).toMatchObject([
+    { text: "The policy." },
+    { text: "The plan.", status: "disputed" },
+    { text: "Less." },
+  ]);
+  expect((await ledger.verify()).problems).toEqual([]);
+});
+
+test("an old conflict outlasts the forgetting of an item that has since lost its subject", async () => {
+  const ledger = await opened();
+  const { seq } = await ledger.apply([
+    { op: "record", id: "hers", kind: "observation", about: "price", text: "10", scope: { conversation: "c1" } },
+    { op: "record", id: "ours", kind: "observation", about: "price", text: "12" },
+  ]);
+  await ledger.revise("hers", { about: null });
+  await ledger.forget({ conversation: "c1" });
+  expect([ledger, await ledger.at(seq)].map((view) => view.get("ours").status)).toEqual(["valid", "disputed"]);
+});
+
 test("a retry does not bring back the task of a handoff that was forgotten", async () => {
   const ledger = await opened();
   const request = { id: "h", task: "Check qzxw.", scope: { conversation: "c1" } };

@@ -54,8 +54,8 @@ export function needlesOf({ mentioning }: Scrub): string[] {
 }
 
 export function scrubRow(row: Row, scrub: Scrub): Row {
-  const { id, actor, time, events } = scrub.edit(parseRow(row));
-  const body = JSON.stringify({ id, actor, time, events });
+  const { id, actor, time, events } = parseRow(row);
+  const body = JSON.stringify({ id, actor, time, events: events.map((event) => scrub.edit(event, row.seq)) });
   return { ...row, checksum: crc32(body), body };
 }
 

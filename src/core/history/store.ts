@@ -1,5 +1,5 @@
 import { RelianceError } from "../model/errors.js";
-import type { Transaction } from "../model/events.js";
+import type { LedgerEvent, Transaction } from "../model/events.js";
 import type { Block, PackedView } from "../platform/block.js";
 import type { Position } from "./position.js";
 
@@ -27,7 +27,7 @@ export interface Pending {
 export interface Scrub {
   /** Each row that holds any of these strings is edited, once. One that ends with a slash also stands for all that begin with it. */
   readonly mentioning: readonly string[];
-  edit(transaction: Transaction): Transaction;
+  edit(event: LedgerEvent, seq: number): LedgerEvent;
 }
 
 /** The writer's side of one write. `decide` may be called again after its result was withdrawn. */

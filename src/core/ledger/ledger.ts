@@ -35,12 +35,11 @@ import { type SweepOptions, sweep } from "../work/steps/sweep.js";
 import { useFor } from "../work/steps/use.js";
 import { checkSeen, submit, submitWith } from "../work/submit.js";
 import { commandOf, parseActor, type Seen } from "./arguments.js";
-import { type ForgetOptions, type Forgetting, forget } from "./forget.js";
+import type { ForgetOptions, Forgetting } from "./erasure/forget.js";
 import { type ItemsOptions, LedgerView } from "./ledger-view.js";
 import { history, viewAt } from "./past.js";
 import { propose } from "./propose.js";
 import { type Recipe, type RecipeOptions, reviseBy } from "./recipe.js";
-import { redact } from "./redact.js";
 import { type RewindOptions, rewind } from "./rewind.js";
 import { type Hit, search } from "./search.js";
 import { exportLines } from "./transfer/export.js";
@@ -373,12 +372,12 @@ export class Ledger extends LedgerView {
 
   /** Removes what an item, a proposal or a failed step said from all of history, for good. It takes `user` authority. */
   async redact(id: string, options: { reason?: string } = {}): Promise<Repair> {
-    return redact(this.#handle, { ...optionsOf("redact", options), id });
+    return (await import("./erasure/redact.js")).redact(this.#handle, { ...optionsOf("redact", options), id });
   }
 
   /** Redacts all that a conversation, a user or a run left here, and the shared work that repeats it. It takes `user` authority. */
   async forget(options: ForgetOptions): Promise<Forgetting> {
-    return forget(this.#handle, options);
+    return (await import("./erasure/forget.js")).forget(this.#handle, options);
   }
 
   /** The whole history as JSON Lines, one line at a time, each with its newline. `importLedger` reads them back. */

@@ -173,7 +173,7 @@ const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type
   approved: named,
   declined: named,
   withdrawn: named,
-  erased: named,
+  erased: { ...named, reasonsAt: z.array(seq).optional() },
   budgeted: { ...named, limit: amount, authority },
   spent: { ...named, amount },
   leased: { ...named, fence: ordinal, untilMs: z.number(), step: flag },

@@ -183,8 +183,11 @@ interface WorkEvents {
   declined: unknown;
   /** A proposal lost its point, and was closed with no answer. */
   withdrawn: unknown;
-  /** As `redacted`, for a name that is no item's: a proposal's, or that of a step that never succeeded. */
-  erased: unknown;
+  /**
+   * As `redacted`, for a name that is no item's: a proposal's, or that of a step that never succeeded.
+   * With `reasonsAt` it names an item, which loses only the reasons that were given at those positions.
+   */
+  erased: { reasonsAt?: readonly number[] };
   budgeted: { limit: number; authority: Authority };
   spent: { amount: number };
   /** `step` says that a step begins to run. */

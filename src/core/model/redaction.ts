@@ -1,5 +1,5 @@
 import type { Proposed, Support } from "./commands.js";
-import type { LedgerEvent, Transaction } from "./events.js";
+import type { LedgerEvent } from "./events.js";
 import type { Supports } from "./item.js";
 import { defined } from "./json.js";
 
@@ -69,7 +69,8 @@ export function isAbout(commands: readonly Proposed[], id: string): boolean {
   return commands.some((command) => "id" in command && command.id === id);
 }
 
-function redactEvent(event: LedgerEvent, id: string, proposals: ReadonlySet<string>): LedgerEvent {
+/** An event without what it said of one item, proposal or step, and without its reasons for answering `proposals`. */
+export function redactEvent(event: LedgerEvent, id: string, proposals: ReadonlySet<string>): LedgerEvent {
   if (event.type === "approved" || event.type === "declined") {
     return proposals.has(event.name) ? withoutContent(event) : event;
   }
@@ -91,9 +92,4 @@ function redactEvent(event: LedgerEvent, id: string, proposals: ReadonlySet<stri
   }
   if (event.type !== "accepted" || event.id !== id) return without(event, id);
   return { ...without(event, id), disputes: event.disputes?.map(withoutContent) };
-}
-
-/** A transaction without what it said of one item, proposal or step, and without its reasons for answering `proposals`. */
-export function redactTransaction(transaction: Transaction, id: string, proposals: ReadonlySet<string>): Transaction {
-  return { ...transaction, events: transaction.events.map((event) => redactEvent(event, id, proposals)) };
 }

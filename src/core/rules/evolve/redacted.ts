@@ -74,8 +74,26 @@ export function redacted(draft: Draft, { id }: EventOf<"redacted">): void {
   erased(draft, { name: id });
 }
 
+function eraseReasons(draft: Draft, id: string, seqs: ReadonlySet<number>): void {
+  const { records, tables } = draft.view;
+  const node = draft.view.node(id);
+  const without = <T extends { seq: number }>(note: T): T =>
+    seqs.has(note.seq) ? defined({ ...note, reason: undefined }) : note;
+  const ofVersion = <T extends Version>(version: T): T =>
+    seqs.has(version.stamp.seq) ? defined({ ...version, reason: undefined }) : version;
+  const record = ofVersion(records.get(node));
+  const [retraction, disputes] = [record.retraction && without(record.retraction), record.disputes?.map(without)];
+  draft.replace(node, defined({ ...record, retraction, disputes }));
+  draft.rewrite(node, (records.lineage(node)?.versions ?? []).map(ofVersion));
+  draft.setRow("givenUp", id, tables.givenUp.get(id)?.map(without));
+}
+
 /** Forgets what the tables say of a name. An open proposal of that name has been withdrawn by now. */
-export function erased(draft: Draft, { name: id }: { name: string }): void {
+export function erased(draft: Draft, { name: id, reasonsAt }: Omit<EventOf<"erased">, "type">): void {
+  if (reasonsAt) {
+    eraseReasons(draft, id, new Set(reasonsAt));
+    return;
+  }
   const { tables } = draft.view;
   for (const [name, proposal] of tables.proposals) {
     const { commands } = proposal;

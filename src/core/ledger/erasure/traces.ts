@@ -1,11 +1,11 @@
-import { wordsIn } from "../model/characters.js";
-import type { Scope } from "../model/scope.js";
-import { versionsOf } from "../reads/items.js";
-import { ownersOf, UNMARKED } from "../state/owners.js";
-import type { View } from "../state/view.js";
+import { wordsIn } from "../../model/characters.js";
+import type { Scope } from "../../model/scope.js";
+import { versionsOf } from "../../reads/items.js";
+import { ownersOf, UNMARKED } from "../../state/owners.js";
+import type { View } from "../../state/view.js";
 
 /** Whom to forget. Exactly one is given. */
-export interface Subject {
+export interface Person {
   readonly conversation?: string;
   readonly user?: string;
   readonly run?: string;
@@ -20,10 +20,10 @@ const isDistinctive = (text: string): boolean => text.length >= 60 || /[\d@]/.te
 const nodesIn = (view: View): number[] => Array.from({ length: view.size }, (_, node) => node);
 
 /** The strings and numbers in all that an item has said. The limit on nesting bounds the recursion. */
-function textsOf(view: View, node: number): string[] {
+function textsOf(view: View, node: number, { withReasons = true } = {}): string[] {
   const texts: string[] = [];
   const { title, effect } = view.records.get(node);
-  const said = versionsOf(view, node).map(({ text, data, reason }) => [text, data, reason]);
+  const said = versionsOf(view, node).map(({ text, data, reason }) => [text, data, withReasons && reason]);
   JSON.stringify([title, said, effect?.input, effect?.result, effect?.error], (_key, value) => {
     if (typeof value === "string" || typeof value === "number") texts.push(String(value));
     return value;
@@ -37,8 +37,8 @@ function tellingWords(view: View, nodes: readonly number[]): Set<string> {
   return new Set(words.filter((word) => !/^(?:[a-z]{1,3}|\d{1,2})$/.test(word)));
 }
 
-/** Tells the scopes that are the subject's alone. A user's chat may have begun before the user was named. */
-export function scopesOf(view: View, { conversation, user }: Subject): (scope?: Scope) => boolean {
+/** Tells the scopes that are the person's alone. A user's chat may have begun before the user was named. */
+export function scopesOf(view: View, { conversation, user }: Person): (scope?: Scope) => boolean {
   const isUsers = (scope?: Scope): boolean => scope?.user?.length === 1 && scope.user[0] === user;
   const scopes = user === undefined ? [] : view.columns.scoped.where(1).map((node) => view.records.get(node).scope);
   const chats = new Set([conversation, ...scopes.filter(isUsers).flatMap((scope) => scope?.conversation ?? [])]);
@@ -47,8 +47,8 @@ export function scopesOf(view: View, { conversation, user }: Subject): (scope?: 
     isUsers(scope) || (!isOtherUsers(scope) && scope.conversation?.every((chat) => chats.has(chat)) === true);
 }
 
-function ownItems(view: View, subject: Subject, isTheirs: (scope?: Scope) => boolean): number[] {
-  const { conversation, run } = subject;
+function ownItems(view: View, person: Person, isTheirs: (scope?: Scope) => boolean): number[] {
+  const { conversation, run } = person;
   const session = run === undefined ? conversation && `chat:${conversation}` : `run:${run}`;
   const { scoped, owner } = view.columns;
   return nodesIn(view).filter((node) => {
@@ -59,17 +59,22 @@ function ownItems(view: View, subject: Subject, isTheirs: (scope?: Scope) => boo
   });
 }
 
+/** Each wording of those of these items that are a user's messages. */
+export function messagesAmong(view: View, nodes: Iterable<number>): { node: number; text: string; seq: number }[] {
+  return [...nodes]
+    .filter((node) => Object(view.records.get(node).data).speaker === "user")
+    .flatMap((node) => versionsOf(view, node).map(({ text, stamp }) => ({ node, text: text.trim(), seq: stamp.seq })));
+}
+
 /** The items that came later than one of these messages, and have it word for word, each with those messages. */
 function quoting(view: View, own: ReadonlySet<number>, others: readonly number[]): [number, string[]][] {
-  const isMessage = (node: number): boolean => Object(view.records.get(node).data).speaker === "user";
-  const wordingsOf = (node: number): string[] => versionsOf(view, node).map(({ text }) => text.trim());
-  const messages = [...own].filter(isMessage).flatMap((node) => wordingsOf(node).map((text) => ({ node, text })));
-  const telling = messages.filter(({ text }) => text.length >= SHORTEST_QUOTED);
+  const telling = messagesAmong(view, own).filter(({ text }) => text.length >= SHORTEST_QUOTED);
   if (telling.length === 0) return [];
   const openings = telling.map(({ text }) => text.slice(0, SHORTEST_QUOTED).replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
   const mayQuote = new RegExp([...new Set(openings)].join("|"));
   return others.flatMap((node): [number, string[]][] => {
-    const texts = textsOf(view, node).filter((text) => mayQuote.test(text));
+    // A reason that quotes them can go without its item.
+    const texts = textsOf(view, node, { withReasons: false }).filter((text) => mayQuote.test(text));
     if (texts.length === 0) return [];
     // Words that the item had first were quoted from it.
     const { text, data } = view.records.firstVersion(node);
@@ -82,11 +87,11 @@ function quoting(view: View, own: ReadonlySet<number>, others: readonly number[]
 }
 
 /**
- * The subject's items, and the shared ones that repeat them: those that quote one of its messages, and those that
+ * The person's items, and the shared ones that repeat them: those that quote one of its messages, and those that
  * came of its items and have a word which none of their other grounds has. `resting` is the rest of what came of them.
  */
-export function tracesOf(view: View, subject: Subject, isTheirs: (scope?: Scope) => boolean) {
-  const gone = new Set(ownItems(view, subject, isTheirs));
+export function tracesOf(view: View, person: Person, isTheirs: (scope?: Scope) => boolean) {
+  const gone = new Set(ownItems(view, person, isTheirs));
   const { graph } = view.engine;
   // Another customer who says the same thing has not repeated it.
   const isShared = (node: number): boolean => !gone.has(node) && !view.columns.owner.values[node];
@@ -100,7 +105,7 @@ export function tracesOf(view: View, subject: Subject, isTheirs: (scope?: Scope)
   const quotes = new Set(echoes.flatMap(([node, messages]) => (messages.some(isDistinctive) ? node : [])));
   const isJoint = (node: number): boolean => {
     const { user = [], conversation = [] } = view.records.get(node).scope ?? {};
-    return user.includes(subject.user as string) || conversation.includes(subject.conversation as string);
+    return user.includes(person.user as string) || conversation.includes(person.conversation as string);
   };
   const doubtful = [...noted, ...echoes.map(([node]) => node), ...view.columns.owner.where(UNMARKED).filter(isJoint)];
   const made = new Set([...quotes, ...noted.filter((node) => isFromThem(view.records.firstVersion(node)))]);
@@ -114,8 +119,10 @@ export function tracesOf(view: View, subject: Subject, isTheirs: (scope?: Scope)
     );
     return [...tellingWords(view, [node])].some((word) => theirs.has(word) && !others.has(word));
   };
-  // A rule with no words binds nobody, so whether everyone's rule should go is for a person to say.
-  const binds = (node: number): boolean => view.kind(node) === "instruction" || view.kind(node) === "criterion";
+  // A rule with no words binds nobody, so whether an operator's rule should go is for a person to say. One that was
+  // only heard is the speaker's own words.
+  const binds = (node: number): boolean =>
+    (view.kind(node) === "instruction" || view.kind(node) === "criterion") && !view.records.get(node).heard;
   for (const node of made) if (isShared(node) && !binds(node) && (quotes.has(node) || repeats(node))) gone.add(node);
   const inOrder = (nodes: Iterable<number>): number[] => [...new Set(nodes)].sort((a, b) => a - b);
   return { gone: inOrder(gone), resting: inOrder([...made, ...doubtful]).filter((node) => !gone.has(node)) };

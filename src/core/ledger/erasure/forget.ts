@@ -1,0 +1,119 @@
+import { freeze } from "immer";
+import * as z from "zod";
+import type { Scrub } from "../../history/store.js";
+import { refuse } from "../../model/errors.js";
+import type { EventOf, LedgerEvent } from "../../model/events.js";
+import * as field from "../../model/fields.js";
+import { parse } from "../../model/parse.js";
+import { redactEvent } from "../../model/redaction.js";
+import { type Deciding, requireAuthority, target } from "../../rules/decide/context.js";
+import { namedBy } from "../../rules/evolve/tables.js";
+import { preview } from "../../rules/trial.js";
+import { isRun, ownersOf } from "../../state/owners.js";
+import type { Handle } from "../../work/handle.js";
+import { RepeatedReasons } from "./reasons.js";
+import { redactItem } from "./redact.js";
+import { Rivalries } from "./rivalries.js";
+import { type Person, scopesOf, tracesOf } from "./traces.js";
+
+/** Whom to forget, and how. Give one of `conversation`, `user` and `run`. */
+export interface ForgetOptions extends Person {
+  /** It stays in history, so it should name nobody. */
+  readonly reason?: string;
+  /** Say what would go, and write nothing. */
+  readonly dryRun?: boolean;
+}
+
+/** What was forgotten. The lists hold ids, which stay. */
+export interface Forgetting {
+  readonly seq: number;
+  /** The items, proposals and failed steps whose content is gone. */
+  readonly forgotten: readonly string[];
+  /** What may tell of them and is kept, since it is also someone else's, binds everyone, or repeats too little. */
+  readonly resting: readonly string[];
+}
+
+const options = z.strictObject({
+  conversation: field.id.optional(),
+  user: field.id.optional(),
+  run: field.id.optional(),
+  reason: field.text.optional(),
+  dryRun: z.boolean().optional(),
+});
+
+/** A proposal, or the failure of a step. The view drops those once they are answered or retracted, and history does not. */
+type Unlisted = EventOf<"finished"> | Pick<EventOf<"proposed">, "name" | "commands" | "source">;
+
+function plan(context: Deciding, person: Person, reason: string | undefined, unlisted: readonly Unlisted[]) {
+  const { view, emit } = context;
+  requireAuthority(context, "user", "Forgetting", "Ask someone who has it.");
+  const isTheirs = scopesOf(view, person);
+  const { gone, resting } = tracesOf(view, person, isTheirs);
+  const ids = new Set(gone.map((node) => view.id(node)));
+  const open = Array.from(view.tables.proposals, ([name, each]) => ({ name, ...each, ...each.provenance }));
+  const isTheirEvent = (event: Unlisted): boolean => {
+    if (!("commands" in event)) return view.ids.find(event.name) === undefined && isTheirs(event.scope);
+    const { commands, source = "" } = event;
+    const isInScope = commands.some((command) => "scope" in command && command.scope && isTheirs(command.scope));
+    return isInScope || [source, ...namedBy(commands)].some((id) => ids.has(id));
+  };
+  const others = new Set([...unlisted, ...open].filter(isTheirEvent).map(({ name }) => name));
+  for (const name of others) if (view.tables.proposals.has(name)) emit({ type: "withdrawn", name });
+  for (const name of others) if (!ids.has(name)) emit({ type: "erased", name, reason });
+  for (const id of ids) {
+    const { record } = target(context, id);
+    const { authority } = record;
+    // With no words left, there is nothing for a judge to read.
+    if (record.unread) emit({ type: "revised", id, authority, unread: false });
+    // Only its text told of an earlier release's effect that it was a run's.
+    const session = record.session ? undefined : ownersOf(id, record).find(isRun);
+    if (session) emit({ type: "revised", id, authority, session });
+    redactItem(context, "Forgetting", id, reason);
+  }
+  return { forgotten: new Set([...ids, ...others]), resting: resting.map((node) => view.id(node)) };
+}
+
+/** An event without what it said of any of these names. */
+function without(names: ReadonlySet<string>, event: LedgerEvent): LedgerEvent {
+  let redacted = event;
+  JSON.stringify(event, (_key, value) => {
+    if (names.has(value)) redacted = redactEvent(redacted, value, names);
+    return value;
+  });
+  return redacted;
+}
+
+export async function forget({ writer, actor }: Handle, given: ForgetOptions): Promise<Forgetting> {
+  const { reason, dryRun, ...person } = parse(options, given, "forget");
+  if (Object.values(person).filter((id) => id !== undefined).length !== 1)
+    refuse("invalid", "In forget, give one of conversation, user and run.");
+  await writer.catchUp();
+  const { view } = writer;
+  const ids = new Set(tracesOf(view, person, scopesOf(view, person)).gone.map((node) => view.id(node)));
+  const [rivalries, reasons] = [new Rivalries(view, ids), new RepeatedReasons(view, ids)];
+  const unlisted: Unlisted[] = [];
+  for await (const transaction of writer.store.read({ upTo: view.seq })) {
+    rivalries.note(transaction);
+    reasons.note(transaction);
+    for (const event of transaction.events) {
+      if (event.type === "proposed" || (event.type === "finished" && event.scope)) unlisted.push(event);
+    }
+  }
+
+  let found = { forgotten: new Set<string>(), resting: [] as string[] };
+  const decide = (context: Deciding): void => {
+    found = plan(context, person, reason, unlisted);
+    for (const [name, seqs] of reasons.found) context.emit({ type: "erased", name, reasonsAt: [...seqs], reason });
+  };
+  const scrub: Scrub = {
+    // Most of a chat's ids begin alike, and the store need look for that beginning only once.
+    get mentioning() {
+      const beginnings = Array.from(found.forgotten, (id) => id.slice(0, id.indexOf("/") + 1 || undefined));
+      return [...new Set([...beginnings, ...reasons.found.keys()])];
+    },
+    edit: (event, seq) => rivalries.addedTo(reasons.removedFrom(without(found.forgotten, event), seq)),
+  };
+  if (dryRun) preview(view, { actor, seen: writer.seen, nowMs: view.now() }, decide);
+  else await writer.write(actor, decide, { scrub });
+  return freeze({ seq: view.seq, forgotten: [...found.forgotten], resting: found.resting }, true);
+}
