@@ -7,6 +7,7 @@ import { batchOf } from "./judge/results.js";
 import { LineReader } from "./line-reader.js";
 import { repeatsIn } from "./plain/repeats.js";
 import type { Session } from "./session.js";
+import { asShown } from "./shown.js";
 import { behindIn, openNewRules, type Triaged, triageSessions } from "./triage.js";
 
 /** A question is put with only this many items in view, however long the session. */
@@ -171,7 +172,8 @@ export class Reader {
   /** Spends one question on what earlier requests left unread, if anything. */
   async #readBacklog(fresh: readonly string[]): Promise<{ line: Line; hasFailed: boolean } | undefined> {
     const { ledger, name } = this.#session;
-    if (!ledger.unread({ session: name }).some(({ id }) => !fresh.includes(id))) return undefined;
+    const isWaiting = (item: Item): boolean => !fresh.includes(item.id) && asShown(ledger, item).unread === true;
+    if (!ledger.unread({ session: name }).some(isWaiting)) return undefined;
     const lines = linesOf(this.#session);
     const rank = (line: Line): number => Math.floor((this.#lines.progressOf(line).failures ?? 0) / MOST_FAILURES);
     const [line] = lines

@@ -56,6 +56,21 @@ describe.each(Object.keys(DRIVERS))("in %s", (framework) => {
     ]);
   });
 
+  test.each([{ conversation: "ann" }, { conversation: undefined, run: "ann" }])(
+    "a step that a tool derives for %j, and one that fails there, reach no other brief",
+    async (options) => {
+      const { ledger, say } = await chatIn(framework);
+      const look = async () => {
+        await ledger.derive("lost", () => Promise.reject(new Error("No DE89."))).catch(() => {});
+        return (await ledger.derive("profile", () => "IBAN DE8937")).data;
+      };
+      const { results } = await say(["Who am I?"], [[["look", pay("Ann")[1]]]], { tools: { look }, ...options });
+      const others = [await say(["Hello."]), await say(["Hello."], [], { conversation: undefined, run: "bob" })];
+      expect([results, others.map(({ brief }) => brief)]).toEqual([["IBAN DE8937"], ["", ""]]);
+      expect(ledger.brief().text).not.toContain("DE8937");
+    },
+  );
+
   test("a restart that delegates again reopens nothing", async () => {
     const { adapter, ledger, go, paid } = await chatIn(framework);
     const tools = { research: () => adapter.delegate({ task: "Read contracts/acme.md" }).then(() => "Use ACC-4471.") };

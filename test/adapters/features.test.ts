@@ -5,11 +5,12 @@ import { Client } from "@modelcontextprotocol/client";
 import { InMemoryTransport, McpServer } from "@modelcontextprotocol/server";
 import { Agent, MemorySession, Runner, RunState, tool as sdkTool } from "@openai/agents";
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents/testing";
-import { generateText, stepCountIs, tool } from "ai";
+import { generateText, stepCountIs, tool, wrapLanguageModel } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { humanInTheLoopMiddleware, piiMiddleware, toolRetryMiddleware } from "langchain";
 import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
+import { session, triage } from "../../src/hosts/frameworks/agent.js";
 import * as ai from "../../src/hosts/frameworks/ai.js";
 import * as agents from "../../src/hosts/frameworks/openai-agents.js";
 import { judgeOf } from "../agent/judge.js";
@@ -18,6 +19,7 @@ import { agentIn, pay } from "./agent.js";
 
 vi.hoisted(() => void vi.stubEnv("MASTRA_TELEMETRY_DISABLED", "1"));
 const none = z.object({});
+const masked = (messages) => JSON.parse(JSON.stringify(messages).replaceAll("margin-41", "[hidden]"));
 const promptsOf = (judge) => judge.mock.calls.map(([{ prompt }]) => prompt).join();
 
 describe("the AI SDK", () => {
@@ -63,19 +65,101 @@ describe("the AI SDK", () => {
     expect(tools.book.execute).not.toHaveBeenCalled();
   });
 
-  test("a turn that stopWhen cuts short has its results read", async () => {
-    const [ledger, tools] = [
-      await opened(),
-      { book: tool({ inputSchema: none, execute: () => "It was declined, sorry." }) },
-    ];
-    await ask(ledger, calling("book"), {
-      run: "r",
-      tools,
-      effects: ["book"],
-      judge: judgeOf({ doubted: /declined/ }),
-      stopWhen: stepCountIs(1),
+  const telling = (result, more) => tool({ inputSchema: none, execute: () => result, ...more });
+  const masking = (model) =>
+    wrapLanguageModel({
+      model,
+      middleware: { transformParams: ({ params }) => ({ ...params, prompt: masked(params.prompt) }) },
     });
-    expect(ledger.status()).toMatchObject({ unread: [], inDoubt: ["r/book/1"] });
+  const MASKS = {
+    prepareStep: (own) => async (step) => ({ ...(await own(step)), messages: masked(step.messages) }),
+    "a middleware": (own) => async (step) => ({ model: masking((await own(step)).model) }),
+  };
+
+  test.each(Object.keys(MASKS))("what %s masks reaches no judge, even across an approval", async (mask) => {
+    const [ledger, judge, execute] = [await opened(), judgeOf(), vi.fn(() => "Booked at margin-41 for you.")];
+    const tools = { look: telling("It is margin-41 there."), book: telling("", { execute, needsApproval: true }) };
+    async function request(messages, ...names) {
+      const own = ai.reliance(ledger, { conversation: "c", judge, tools, effects: ["book"], stopWhen: stepCountIs(6) });
+      return generateText({ model: calling(...names), messages, ...own, prepareStep: MASKS[mask](own.prepareStep) });
+    }
+    const first = [{ role: "user", content: "Book at margin-41." }];
+    const { content, response } = await request(first, "look", "book");
+    const approval = { type: "tool-approval-response", approvalId: content.at(-1).approvalId, approved: true };
+    const approved = [...first, ...response.messages, { role: "tool", content: [approval] }];
+    const later = (await request(approved)).response.messages;
+    await request([...approved, ...later, { role: "user", content: "Thanks." }]);
+    await request(approved);
+    expect(promptsOf(judge)).toMatch(/Book at \[hidden.*It is \[hidden.*Booked at \[hidden/s);
+    expect(promptsOf(judge)).not.toContain("margin-41");
+    expect([execute.mock.calls.length, ledger.status().unread]).toEqual([1, []]);
+  });
+
+  test("the default judge is asked through the middleware of the agent's own model", async () => {
+    vi.stubEnv("RELIANCE_JUDGE", undefined);
+    const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+    const model = calling();
+    await ask(await opened(), masking(model), { conversation: "c" }, { prompt: "Book at margin-41." });
+    warn.mockRestore();
+    vi.stubEnv("RELIANCE_JUDGE", "off");
+    expect(JSON.stringify(model.doGenerateCalls[0])).toMatch(/NEW message.*Book at \[hidden/);
+  });
+
+  describe("a turn that stopWhen cuts short", () => {
+    async function cutShort(result, stopWhen) {
+      const [ledger, judge] = [await opened(), judgeOf({ doubted: /declined/ })];
+      const options = { conversation: "c", tools: { book: telling(result) }, effects: ["book"], judge, stopWhen };
+      const { response } = await ask(ledger, calling("book"), options);
+      const goOn = (history) => {
+        const prompt = [{ role: "user", content: "Go." }, ...history, { role: "user", content: "Well?" }];
+        return ask(ledger, calling(), options, { prompt });
+      };
+      return { ledger, judge, goOn, history: response.messages };
+    }
+
+    test.each([undefined, stepCountIs(1)])("has its prose read once a model is shown it", async (stopWhen) => {
+      const { ledger, judge, goOn, history } = await cutShort("It was declined, sorry.", stopWhen);
+      await triage(ledger, { judge });
+      expect(promptsOf(judge)).not.toContain("declined");
+      await expect(ledger.complete()).rejects.toMatchObject({ code: "incomplete" });
+      await goOn(history);
+      expect(ledger.status()).toMatchObject({ unread: [], inDoubt: ["c/turn-1/book/1"] });
+    });
+
+    test.each([
+      ["It is booked.", ["c/turn-1/book/1"]],
+      [{ ref: "BK-1" }, []],
+    ])("whose result %j is never shown leaves unread %j, for a person to clear", async (result, unread) => {
+      const { ledger, goOn } = await cutShort(result);
+      await goOn([]);
+      expect(ledger.status().unread).toEqual(unread);
+      await ledger.reviewed();
+      await ledger.complete();
+    });
+  });
+
+  test.each(["its settings", "a session"])("what a Mastra processor masks reaches no judge, on %s", async (route) => {
+    const [ledger, judge] = [await opened(), judgeOf()];
+    const [options, book] = [{ conversation: "c", judge, effects: ["book"] }, telling("Booked at margin-41 for you.")];
+    const inputProcessors = [{ id: "mask", processLLMRequest: ({ prompt }) => ({ prompt: masked(prompt) }) }];
+    const own = route === "a session" ? session(ledger, options) : undefined;
+    const execute = (input, { toolCallId: id }) => own.call({ id, name: "book", input }, book.execute);
+    const { tools, prepareStep } = own
+      ? { tools: { book: { ...book, execute } } }
+      : ai.reliance(ledger, { ...options, tools: { book } });
+    if (own) inputProcessors.push({ id: "brief", processLLMRequest: ({ prompt }) => own.brief(prompt).then(() => {}) });
+    const agent = new MastraAgent({
+      id: "a",
+      name: "a",
+      instructions: "",
+      model: calling("book"),
+      tools,
+      inputProcessors,
+    });
+    await agent.generate("Book at margin-41.", { prepareStep });
+    await own?.replied({ content: "Done." });
+    expect(promptsOf(judge)).toMatch(/Book at \[hidden.*Booked at \[hidden/s);
+    expect(promptsOf(judge)).not.toContain("margin-41");
   });
 
   test("progress comes through once, from a generator or from a function that returns one", async () => {
@@ -241,6 +325,24 @@ describe("OpenAI Agents", () => {
     const tools = ["look", "book"].map((name) => tool(defined(name, () => "The margin is 41.", { outputGuardrails })));
     await runner().run(new Agent({ name: "a", model: scripted("look", "book"), tools }), "Go.");
     expect(promptsOf(judge).match(/Withheld|margin/g)).toEqual(["Withheld", "Withheld"]);
+  });
+
+  test.each([
+    ["masks", masked, {}],
+    ["masks, in a run that stops at its tool", masked, { toolUseBehavior: "stop_on_first_tool" }],
+    ["drops", (input) => input.filter((item) => !JSON.stringify(item).includes("margin-41")), {}],
+  ])("what an input filter %s does not reach the judge", async (_, filter, more) => {
+    const [ledger, judge] = [await opened(), judgeOf()];
+    const { runner, tool } = agents.reliance(ledger, { conversation: "c", judge, effects: ["book"] });
+    const tools = [tool(defined("book", () => "Booked at margin-41 for you."))];
+    const user = (content) => ({ role: "user", content });
+    await runner({ callModelInputFilter: ({ modelData }) => ({ ...modelData, input: filter(modelData.input) }) }).run(
+      new Agent({ name: "a", model: scripted("book"), tools, ...more }),
+      [user("Is it margin-41?"), assistantMessage("It is margin-41."), user("Book it.")],
+    );
+    expect(promptsOf(judge)).toContain("Book it.");
+    expect(promptsOf(judge)).not.toContain("margin-41");
+    expect(ledger.status().unread).toEqual(filter === masked && !more.toolUseBehavior ? [] : ["c/turn-2/book/1"]);
   });
 
   test("a session that lacks a turn which broke off is no edit", async () => {

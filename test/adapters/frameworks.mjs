@@ -2,6 +2,7 @@
 //
 // `script` has a turn for each model call: a list of `[tool, input]`, or a function that gives one. After the last, the
 // model says "Done." Each driver returns what the model was sent: `{ system, brief, results, offered }` for each call.
+// `mask` rewrites the text of the messages just before the model gets them, by the framework's own means.
 // `chat` is a list of `{ role, content }`, for a request that is more than "Go."
 import * as z from "zod";
 
@@ -18,6 +19,8 @@ const payment = z.object({ to: z.string(), amount: z.number() });
 /** A tool may carry its own schema. */
 const schemaOf = (execute) => execute.schema ?? payment;
 
+const maskedBy = (mask, messages) => (mask ? JSON.parse(mask(JSON.stringify(messages))) : messages);
+
 function scripted(script) {
   const requests = [];
   async function next(request) {
@@ -31,7 +34,7 @@ function scripted(script) {
 async function langchain(
   { reliance },
   ledger,
-  { script, tools, run, before = [], middleware = [], checkpointer, input, chat = "Go.", ...options },
+  { script, tools, run, before = [], middleware = [], checkpointer, input, mask, chat = "Go.", ...options },
 ) {
   const { createAgent, tool, AIMessage } = await import("langchain");
   const { BaseChatModel } = await import("@langchain/core/language_models/chat_models");
@@ -58,20 +61,27 @@ async function langchain(
       };
     }
   }
+  const copy = (message) => new message.constructor({ ...message.lc_kwargs, content: maskedBy(mask, message.content) });
+  const wrapModelCall = (request, handler) => handler({ ...request, messages: request.messages.map(copy) });
   const agent = createAgent({
     model: new Model({}),
     systemPrompt: SYSTEM,
     tools: Object.entries(tools).map(([name, execute]) =>
       tool(execute, { name, description: name, schema: schemaOf(execute) }),
     ),
-    middleware: [...before, reliance(ledger, options), ...middleware],
+    middleware: [
+      ...before,
+      ...(mask ? [{ name: "mask", wrapModelCall }] : []),
+      reliance(ledger, options),
+      ...middleware,
+    ],
     checkpointer,
   });
   await agent.invoke(input === undefined ? { messages: chat } : input, { configurable: { thread_id: run } });
   return requests;
 }
 
-async function ai({ reliance }, ledger, { script, tools, stream, chat = "Go.", ...options }) {
+async function ai({ reliance }, ledger, { script, tools, stream, mask, chat = "Go.", ...options }) {
   const { generateText, streamText, simulateReadableStream, stepCountIs, tool } = await import("ai");
   const { MockLanguageModelV3 } = await import("ai/test");
   const { requests, next } = scripted(script);
@@ -113,12 +123,15 @@ async function ai({ reliance }, ledger, { script, tools, stream, chat = "Go.", .
     stopWhen: stepCountIs(10),
     ...reliance(ledger, { ...options, tools: Object.fromEntries(defined) }),
   };
+  const { prepareStep } = settings;
+  if (mask)
+    settings.prepareStep = async (step) => ({ ...(await prepareStep(step)), messages: maskedBy(mask, step.messages) });
   if (stream) for await (const part of streamText(settings).fullStream) stream(part);
   else await generateText(settings);
   return requests;
 }
 
-async function openaiAgents({ reliance }, ledger, { script, tools, timeoutMs, chat = "Go.", ...options }) {
+async function openaiAgents({ reliance }, ledger, { script, tools, timeoutMs, mask, chat = "Go.", ...options }) {
   const { Agent } = await import("@openai/agents");
   const { ScriptedModel, assistantMessage, functionCall, modelResponder } = await import("@openai/agents/testing");
   const { requests, next } = scripted(script);
@@ -145,7 +158,8 @@ async function openaiAgents({ reliance }, ledger, { script, tools, timeoutMs, ch
       tool({ name, description: name, parameters: schemaOf(execute), execute, timeoutMs }),
     ),
   });
-  await runner({ tracingDisabled: true }).run(
+  const callModelInputFilter = mask && (({ modelData }) => maskedBy(mask, modelData));
+  await runner({ tracingDisabled: true, callModelInputFilter }).run(
     agent,
     typeof chat === "string"
       ? chat
@@ -155,14 +169,14 @@ async function openaiAgents({ reliance }, ledger, { script, tools, timeoutMs, ch
 }
 
 /** A loop of one's own, with the messages of OpenAI's Chat Completions. */
-async function agent({ session }, ledger, { script, tools, chat = "Go.", ...options }) {
+async function agent({ session }, ledger, { script, tools, mask, chat = "Go.", ...options }) {
   const { requests, next } = scripted(script);
   const own = session(ledger, { ...options, tools: Object.keys(tools) });
   const messages = typeof chat === "string" ? [{ role: "user", content: chat }] : [...chat];
   const offered = [...Object.keys(tools), ...own.tools.map(({ name }) => name)];
   for (;;) {
     const results = messages.flatMap(({ role, content }) => (role === "tool" ? content : []));
-    const calls = await next({ system: SYSTEM, brief: await own.brief(messages), results, offered });
+    const calls = await next({ system: SYSTEM, brief: await own.brief(maskedBy(mask, messages)), results, offered });
     const tool_calls = calls.map(({ name, input, id }) => ({
       id,
       function: { name, arguments: JSON.stringify(input) },

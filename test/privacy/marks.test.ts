@@ -13,7 +13,7 @@ import { connect } from "../mcp/host.js";
 import { runs } from "../properties/runs.js";
 import { BIN } from "../support/cli.js";
 import { opened } from "../support/given.js";
-import { ACCOUNT, adapterOf, call, said, WAYS_IN } from "./ways-in.js";
+import { ACCOUNT, adapterOf, call, HIDDEN, said, WAYS_IN } from "./ways-in.js";
 
 const exporter = new InMemorySpanExporter();
 new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();
@@ -156,10 +156,10 @@ test("whichever way a credential or Ann's words come in, no way out gives them t
       });
     await ledger.record({ id: "policy", kind: "instruction", text: "Spend at most 100 euros." });
     await ledger.record({ id: "prices", kind: "decision", text: "The price list." });
-    const heard = [];
+    const [heard, models] = [[], []];
     exporter.reset();
     for (const [number, way] of order.entries())
-      await WAYS_IN[way]({ ledger, hook, heard, number, mark: `annmark${number}`, ...plantings[number] });
+      await WAYS_IN[way]({ ledger, hook, heard, models, number, mark: `annmark${number}`, ...plantings[number] });
     if (isChanged) for (const id of ["policy", "prices"]) await ledger.revise(id, { text: `Another ${id}.` });
     await ledger.sync();
     const planted = { heard, spans: spans() };
@@ -181,6 +181,7 @@ test("whichever way a credential or Ann's words come in, no way out gives them t
       ...found(SECRET, { ...planted, ...stored, ...bobs, ...projects, ...operators }),
       ...found(ANNS, { heard, ...bobs, ...projects }),
       ...found(LOGGED, bobs),
+      ...found(new RegExp(HIDDEN), { models, triage: operators.triage }),
     ]).toEqual([]);
 
     await ledger.forget({ user: "ann" });

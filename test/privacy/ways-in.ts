@@ -12,17 +12,27 @@ const fail = (message: string) => () => Promise.reject(new Error(message));
 export const ACCOUNT = "ACCT-883412";
 const ANN = { conversation: "ann-app", user: "ann" };
 
-/** An agent that looks something up, pays, pays in vain and delegates. */
-async function serve({ ledger, framework, mark, secret }, options, more = []) {
+/** The application keeps this from Ann's own model, so no model may get it. */
+export const HIDDEN = "annmarkhidden";
+
+/** An agent that looks something up through a step, pays, is turned down, pays in vain and delegates. */
+async function serve({ ledger, framework, mark, secret, number, models }, options, more = []) {
   const adapter = await adapterOf(framework);
   const tools = {
-    look: () => `Account ${ACCOUNT} of ${mark}. ${secret}`,
-    pay: () => `Paid for ${mark}. ${secret}`,
-    refund: fail(`No answer for ${mark}. ${secret}`),
+    look: () => `Account ${ACCOUNT} of ${mark}, ${HIDDEN}. ${secret}`,
+    profile: async () => (await ledger.derive(`profile-${number}`, () => `${mark} ${HIDDEN}`)).data,
+    pay: () => `Paid for ${mark}, ${HIDDEN}. ${secret}`,
+    order: () => ({ error: `Not for ${mark}, ${HIDDEN}. ${secret}` }),
+    refund: fail(`No answer for ${mark}, ${HIDDEN}. ${secret}`),
     ask: () => adapter.delegate({ task: `Check ${mark}. ${secret}` }),
   };
   const script = [...Object.keys(tools).map((name) => call(name, `${mark} ${secret}`)), ...more];
-  await DRIVERS[framework](adapter, ledger, { tools, script, effects: ["pay", "refund"], ...options });
+  const [effects, mask] = [["pay", "order", "refund"], (text) => text.replaceAll(HIDDEN, "something")];
+  const requests = await DRIVERS[framework](adapter, ledger, { tools, script, effects, mask, ...options });
+  models.push(
+    requests.map(({ brief }) => brief),
+    options.judge.mock.calls,
+  );
 }
 
 export const WAYS_IN = {
@@ -34,7 +44,7 @@ export const WAYS_IN = {
       affected: /./,
       doubted: /Paid/,
     });
-    const chat = [said(`I live in ${mark}old. Never tell ${mark} about ${secret} at all.`)];
+    const chat = [said(`I live in ${mark}old, ${HIDDEN}. Never tell ${mark} about ${secret} at all.`)];
     const options = { conversation: `ann-${number}`, user: "ann", judge };
     const lasting = [["ledger_rule", { words: `Never tell ${mark}`, lasts: "always" }]];
     await serve(planting, { ...options, chat }, [lasting]);
@@ -48,7 +58,7 @@ export const WAYS_IN = {
   async library({ ledger, mark, secret, number }) {
     const [id, text, scope] = [`ann-note-${number}`, `${mark} ${secret}`, ANN];
     await ledger.record({ id, kind: "instruction", text, scope });
-    await ledger.derive(`${id}/step`, { scope }, fail(text)).catch(() => {});
+    await ledger.derive(`${id}/step`, fail(text), { scope }).catch(() => {});
     const effect = { scope, reliesOn: ["prices"], input: { text } };
     await ledger.effect({ id: `${id}/done`, ...effect, run: () => text });
     await ledger.effect({ id: `${id}/lost`, ...effect, run: fail(text) }).catch(() => {});

@@ -110,9 +110,16 @@ export class Conversation extends LiveSession<RunNames> {
     }
   }
 
+  /** The turn of a request whose messages are all on record. */
+  knownTurn(request: readonly Typed[], run?: string): Turn | undefined {
+    const { known, number } = placeOf(new Messages(this), request, { run, isUnderway: true });
+    const turn = known === request.length ? this.#turnOf(request, [], number) : undefined;
+    return turn && { ...turn, leavesPast: turn.leavesPast || run === undefined };
+  }
+
   /** For a request that shows none of the user's messages, such as one that only brings a tool's result. */
-  get latestTurn(): Turn {
-    return this.#turnOf([], [], new Messages(this).last);
+  turnAt(number = new Messages(this).last): Turn {
+    return this.#turnOf([], [], number);
   }
 
   /** A turn may end with no words, as at a tool's result. */

@@ -16,6 +16,8 @@ export interface Typed {
   readonly original?: string;
   /** What the agent said last. */
   readonly reply?: string;
+  /** The model is not shown that reply as it is. */
+  readonly isReplyHidden?: boolean;
   /** The id of the last call that has a result. */
   readonly lastCall?: string;
 }
@@ -30,7 +32,7 @@ const unspaced = (text: string): string => text.replace(/\s+/g, "");
 const markOf = (reply: string): string => shortDigest(excerpt(reply, 2000), 12);
 
 const outlineOf = (request: readonly Typed[]): string =>
-  shortDigest([request.length, request.slice(-3).map(({ text, reply = "" }) => [text, reply])], 8);
+  shortDigest([request.length, request.slice(-3).map((typed) => [wordsOf(typed), typed.reply ?? ""])], 8);
 
 export const endName = (message: string): string => `ended:${shortDigest(message, 20)}`;
 export const isFinal = ({ data, redacted }: Item): boolean => redacted === true || fieldsOf(data).final === true;
@@ -146,7 +148,7 @@ export class Messages {
         ...(request.length > 1 && at === fresh.length - 1 && { request: outlineOf(request) }),
         ...(isAlone && number > 1 && { alone: true }),
       };
-      const isNews = reply && !isForgotten && (at > 0 || !this.#isRecorded(reply));
+      const isNews = reply && !isForgotten && !typed.isReplyHidden && (at > 0 || !this.#isRecorded(reply));
       const said = isNews ? [{ ...session.replying(replyBefore(id), reply), ifSeq: ledger.seq }] : [];
       return [...said, { ...item, data, scope, ifSeq: ledger.seq }];
     });

@@ -177,7 +177,7 @@ class Placing {
   /** Applications mask or add context to the latest message alone, so the next request shows it in other words. */
   #isLastInOtherWords(): boolean {
     const [chat, earlier, { reply }] = [this.#chat, this.#request.at(-2), this.#request[this.#end]];
-    if (!earlier || chat.last === 0 || chat.saying(earlier).length > 0 || !showsAnswer(this.#request[this.#end]))
+    if (!earlier?.text || chat.last === 0 || chat.saying(earlier).length > 0 || !showsAnswer(this.#request[this.#end]))
       return false;
     return (
       chat.at(chat.last).text.includes(earlier.text) || chat.repliesTo(chat.last).some((each) => isShownIn(reply, each))

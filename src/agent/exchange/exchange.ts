@@ -2,9 +2,11 @@ import { randomUUID } from "node:crypto";
 import { outranks } from "../../core/model/authority.js";
 import { refuse } from "../../core/model/errors.js";
 import { didYouMean, quote } from "../../core/model/wording.js";
+import { servedSession } from "../../core/platform/served.js";
 import type { Ledger } from "../../index.js";
 import type { CallReader } from "../action.js";
 import { Conversation, type Turn } from "../chat/conversation.js";
+import { numberOf } from "../chat/messages.js";
 import type { Naming } from "../chat/place.js";
 import { CHAT_TOOLS } from "../chat/tools.js";
 import { Hearing, type Judge } from "../judge/judge.js";
@@ -19,7 +21,15 @@ import { current, type Delegation } from "./current.js";
 import { noteReturned } from "./delegation.js";
 import { type Options, parseOptions } from "./options.js";
 import { plain } from "./outputs.js";
-import { type Incoming, piecesIn, type Reply, type RequestedCall, typedIn } from "./request.js";
+import {
+  type HeldResult,
+  type Incoming,
+  lastStepIn,
+  piecesIn,
+  type Reply,
+  type RequestedCall,
+  typedIn,
+} from "./request.js";
 import { type Execute, type Showing, Toolbox } from "./toolbox.js";
 
 /** What is particular to a framework. */
@@ -38,8 +48,6 @@ export interface Stamp {
 }
 
 interface Heard extends Pick<Naming, "isStored"> {
-  /** The results of calls with `shown: "later"` are to be taken from these messages. */
-  readonly showsResults?: boolean;
   readonly stamped?: Stamp & { readonly at: number };
 }
 
@@ -120,19 +128,55 @@ export class Exchange {
   }
 
   /**
-   * Records and reads what is new among a request's messages, and goes on past the calls that they hold. Any other call
-   * is a retry.
+   * Records and reads what is new among the messages that the model is about to get, and goes on past the calls that
+   * they hold. Any other call is a retry.
    */
   hear(messages: readonly Incoming[], heard: Heard = {}): Promise<void> {
     this.#heard = this.#hear(messages, heard);
     return this.#heard;
   }
 
-  async #hear(messages: readonly Incoming[], { showsResults, stamped, isStored }: Heard): Promise<void> {
+  /**
+   * Finds the place of calls that run before the model is asked anything, as after an approval. Nothing has masked
+   * these messages yet, so none is recorded.
+   */
+  resume(messages: readonly Incoming[], stamped?: Heard["stamped"]): Promise<void> {
+    this.#heard = this.#resume(messages, stamped);
+    return this.#heard;
+  }
+
+  async #resume(messages: readonly Incoming[], stamped: Heard["stamped"]): Promise<void> {
+    const { session: chat } = this.#current;
+    await chat.ledger.sync();
+    await chat.adoptEarlier();
+    this.#hasHeard = true;
+    this.#isDelegate = current.getStore() !== undefined;
+    const [typed, { calls }] = [typedIn(messages), lastStepIn(messages)];
+    const isPlaced = chat instanceof Conversation && typed.length > 0 && !this.#isDelegate;
+    const [asked] = calls.flatMap((call) => (isPlaced && this.isEffect(call.name) && this.#askedFor(call)) || []);
+    const turn = isPlaced
+      ? (chat.knownTurn(typed, this.#options.run) ?? chat.turnAt(asked?.message))
+      : this.#current.turn;
+    this.#takeUp(turn, messages, stamped);
+  }
+
+  #takeUp(turn: Turn | undefined, messages: readonly Incoming[], stamped: Heard["stamped"]): void {
+    const own = this.#run === undefined ? messages.findLastIndex(({ role }) => role === "user") : 0;
+    this.#enter(turn, stamped).calls.takeUp(messages, stamped?.at ?? own, (tool) => this.isEffect(tool));
+    this.#seen = stamped?.seen ?? this.#seen;
+  }
+
+  /** Records results that the model has had, where no request's messages came by to show them. */
+  show(results: readonly HeldResult[]): Promise<void> {
+    const messages = results.map((result): Incoming => ({ role: "tool", ...result }));
+    return this.#toolbox.show({ ...this.#current, hearing: this.#hearing }, messages, this.#seen);
+  }
+
+  async #hear(messages: readonly Incoming[], { stamped, isStored }: Heard): Promise<void> {
     const { ledger } = this.#current.session;
     await ledger.sync();
     await this.#current.session.adoptEarlier();
-    if (showsResults) await this.#toolbox.show({ ...this.#current, hearing: this.#hearing }, messages, this.#seen);
+    await this.#toolbox.show({ ...this.#current, hearing: this.#hearing }, messages, this.#seen);
     const [typed, isOpening] = [typedIn(messages), messages.at(-1)?.role === "user"];
     const isNew = !this.#hasHeard || (typed.length > 0 && (isOpening || typed.at(-1)?.text !== this.#said.at(-1)));
     this.#hasHeard = true;
@@ -145,13 +189,10 @@ export class Exchange {
     const turn = isHeard
       ? await chat.hearAll(typed, { run: this.#options.run, isUnderway: !isOpening, isStored })
       : known;
-    const { session, calls } = this.#enter(turn, stamped);
-    const own = this.#run === undefined ? messages.findLastIndex(({ role }) => role === "user") : 0;
-    calls.takeUp(messages, stamped?.at ?? own, (tool) => this.isEffect(tool));
-    this.#seen = stamped?.seen ?? this.#seen;
+    this.#takeUp(turn, messages, stamped);
     // The last message may be a retry's, of which the first try read only a part.
     const fresh = isHeard && turn ? [...new Set([...turn.fresh, ...(isOpening ? [turn.message] : [])])] : [];
-    if (isOpening || fresh.length > 0) await new Reader(session, this.#hearing).beforeTurn(fresh);
+    if (isOpening || fresh.length > 0) await new Reader(this.#current.session, this.#hearing).beforeTurn(fresh);
     this.#warn();
   }
 
@@ -191,7 +232,8 @@ export class Exchange {
   async ask(calls: readonly RequestedCall[]): Promise<void> {
     const names = calls.flatMap((call) => (this.#hasBriefed && this.isEffect(call.name) ? this.#askedName(call) : []));
     for (const name of names) this.#asked.add(name);
-    const value = { seen: this.#seen };
+    const { turn } = this.#current;
+    const value = { seen: this.#seen, ...(turn && { message: numberOf(turn.message) }) };
     if (names.length > 0) await this.#handles.agent.apply(names.map((name) => ({ op: "bookmark", name, value })));
   }
 
@@ -199,6 +241,7 @@ export class Exchange {
   async end(): Promise<void> {
     const { session, turn } = this.#current;
     if (session instanceof Conversation && turn) await session.noteEnd(turn);
+    await this.#toolbox.giveUp(session);
     await new Reader(session, this.#hearing).afterTurn(turn?.message);
     await noteReturned(session.ledger, this.#handoffs.splice(0));
     this.#warn();
@@ -212,11 +255,12 @@ export class Exchange {
   }
 
   /** Runs a call: an effect at most once, a tool of the ledger's, or a lookup, whose `execute` is called before this returns. */
-  async call(call: RequestedCall, execute: Execute, calling: Calling = {}): Promise<unknown> {
+  async call(call: RequestedCall, run: Execute, calling: Calling = {}): Promise<unknown> {
     const { reply, messages, signal } = calling;
-    if (!this.#heard && messages) this.hear(messages()).catch(() => {});
+    if (!this.#heard && messages) this.resume(messages()).catch(() => {});
     if (!this.#hasBriefed && reply !== this.#reply) this.#work?.calls.nextReply();
     this.#reply = reply;
+    const execute: Execute = (input) => servedSession.run(this.#current.session.name, run, input);
     const context = async () => {
       await this.#heard;
       return { ...this.#current, seen: this.#seen, hearing: this.#hearing };
@@ -245,7 +289,7 @@ export class Exchange {
   get #current(): { session: LiveSession<RunNames>; calls: Calls; turn?: Turn } {
     if (this.#work) return this.#work;
     const session = this.#session("");
-    return this.#enter(session instanceof Conversation ? session.latestTurn : undefined);
+    return this.#enter(session instanceof Conversation ? session.turnAt() : undefined);
   }
 
   #enter(turn: Turn | undefined, stamp?: Stamp): { session: LiveSession<RunNames>; calls: Calls; turn?: Turn } {
@@ -274,7 +318,11 @@ export class Exchange {
     const [name, ledger, seen] = [this.#askedName(call), this.#handles.agent, this.#seen];
     if (call.id === "" || this.#asked.has(name)) return seen;
     await ledger.sync();
-    return (ledger.bookmark(name) as { seen: number } | undefined)?.seen ?? seen;
+    return this.#askedFor(call)?.seen ?? seen;
+  }
+
+  #askedFor(call: RequestedCall): { seen: number; message?: number } | undefined {
+    return this.#handles.agent.bookmark(this.#askedName(call)) as { seen: number } | undefined;
   }
 
   #warn(): void {

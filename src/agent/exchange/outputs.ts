@@ -70,6 +70,9 @@ export function plain(value: unknown): Json {
   return JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each)) ?? "null");
 }
 
+export const asText = (output: unknown): string =>
+  typeof output === "string" ? output : JSON.stringify(plain(output));
+
 export function undoneAlready(id: string): PositionTaken {
   const advice = "Call again only if it should be done anew.";
   return new PositionTaken("unsupported", `This call was not run. ${quote(id)} was done, and then undone. ${advice}`);

@@ -23,10 +23,14 @@ export interface HeldResult {
 }
 
 /** One of a request's messages, in the one form that every framework's are brought to. */
-export type Incoming =
+export type Incoming = {
+  /** A filter has kept this reply or result from the model. It still tells the request's place. */
+  readonly isHidden?: boolean;
+} & (
   | ({ readonly role: "user" } & Pick<Typed, "text" | "original">)
   | ({ readonly role: "agent" } & Reply)
-  | ({ readonly role: "tool" } & HeldResult);
+  | ({ readonly role: "tool" } & HeldResult)
+);
 
 /** Each part is a piece of work. But a provider that cites its sources begins a part in the middle of a sentence. */
 export function piecesIn(texts: readonly string[]): string[] {
@@ -38,16 +42,17 @@ export function piecesIn(texts: readonly string[]): string[] {
   return pieces.flatMap((piece) => piece.trim() || []);
 }
 
-export const resultsIn = (messages: readonly Incoming[]): HeldResult[] =>
-  messages.filter((message) => message.role === "tool");
+export const resultsIn = (messages: readonly Incoming[]) => messages.filter((message) => message.role === "tool");
 
 export function typedIn(messages: readonly Incoming[]): Typed[] {
   const typed: Typed[] = [];
-  let since: Pick<Typed, "reply" | "lastCall"> = {};
+  let since: Pick<Typed, "reply" | "lastCall" | "isReplyHidden"> = {};
   for (const message of messages) {
     if (message.role === "tool") since = { lastCall: message.id };
-    else if (message.role === "agent") since = { ...since, reply: message.texts.join("\n\n") || since.reply };
-    else {
+    else if (message.role === "agent") {
+      const reply = message.texts.join("\n\n");
+      if (reply) since = { ...since, reply, isReplyHidden: message.isHidden };
+    } else {
       typed.push({ text: message.text, original: message.original, ...since });
       since = {};
     }

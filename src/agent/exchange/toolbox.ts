@@ -5,8 +5,10 @@ import { maskCredentials, maskCredentialsIn } from "../../core/platform/credenti
 import type { Item, Ledger } from "../../index.js";
 import type { Conversation, Turn } from "../chat/conversation.js";
 import { CHAT_TOOLS } from "../chat/tools.js";
+import { type Line, lineOf } from "../findings/dialogue.js";
 import { type Suggestion, suggestion } from "../inference/infer.js";
 import type { Hearing } from "../judge/judge.js";
+import { isJudgesToRead } from "../judge/results.js";
 import type { LiveCall, LiveSession } from "../live.js";
 import { textOf } from "../loose.js";
 import type { RunNames } from "../names.js";
@@ -22,7 +24,7 @@ import { handOff, noteReturned } from "./delegation.js";
 import { performEffect, showEffect } from "./effects.js";
 import type { Host } from "./exchange.js";
 import type { Options } from "./options.js";
-import { isReported, plain, Reported } from "./outputs.js";
+import { asText, isReported, plain, Reported } from "./outputs.js";
 import { pastOwnChanges } from "./own-changes.js";
 import { isFor, isUsed } from "./positions.js";
 import { type Incoming, lastStepIn, type RequestedCall, resultsIn } from "./request.js";
@@ -31,8 +33,8 @@ import { type Incoming, lastStepIn, type RequestedCall, resultsIn } from "./requ
 export type Execute = (input: unknown) => unknown;
 
 export interface Showing {
-  /** What the model gets of an output, if not all of it. With "later", only the next request's messages can tell. */
-  readonly shown?: "later" | ((output: unknown) => unknown);
+  /** What the model gets of an output. By default only the messages of the next model call can tell. */
+  readonly shown?: (output: unknown) => unknown;
 }
 
 /** `seen` is the position of the brief that the model had when it asked. */
@@ -52,8 +54,6 @@ interface Ran {
 }
 
 const RECENT_EFFECTS = 64;
-
-const asText = (content: unknown): string => (typeof content === "string" ? content : JSON.stringify(plain(content)));
 
 export class Toolbox {
   readonly #effects: Options["effects"];
@@ -86,7 +86,7 @@ export class Toolbox {
   ): Promise<unknown> {
     const ran: Ran = { call, since: this.#showing.seq, handoffs: [] };
     const record = async (content: () => unknown): Promise<void> => {
-      if (shown === "later") this.#unshown.push(ran);
+      if (!shown) this.#unshown.push(ran);
       else await this.#record(await context(), ran, asText(await content()));
     };
     let output: unknown;
@@ -99,7 +99,7 @@ export class Toolbox {
       throw error;
     }
     ran.hasFailed = isReported(output);
-    await record(() => (typeof shown === "function" ? shown(output) : output));
+    await record(() => shown?.(output));
     return output;
   }
 
@@ -112,12 +112,12 @@ export class Toolbox {
     return async (id, ifSeq) => {
       const [known, effect] = [ledger.get(id), { id, session: name }];
       const isOwn = !isUsed(known) || isFor(known, plain(call.input));
-      const isWithheld = shown !== undefined && (known?.phase !== "done" || withheldFor(ledger, effect) !== undefined);
+      const isWithheld = known?.phase !== "done" || withheldFor(ledger, effect) !== undefined;
       if (isWithheld) await ledger.apply([withholding(effect, isOwn ? call.id : "")]);
       const ran: Ran = { call, since: ledger.seq, handoffs: [] };
       const delegate = this.#delegator(async () => context, ran);
       const show = async (output: unknown): Promise<void> => {
-        const text = shown === "later" ? undefined : asText(shown ? await shown(output) : output);
+        const text = shown && asText(await shown(output));
         if (text !== undefined) await showEffect(session, ledger.get(id) as Item, { text, output }, hearing);
       };
       const made = await performEffect(session, {
@@ -147,7 +147,8 @@ export class Toolbox {
   async show(context: Omit<Context, "seen">, messages: readonly Incoming[], seen: number): Promise<void> {
     const { session, hearing } = context;
     const { ledger } = session;
-    const [held, last, isFirst] = [resultsIn(messages), lastStepIn(messages), !this.#hasShown];
+    const shown = messages.filter(({ role, isHidden }) => role !== "tool" || !isHidden);
+    const [held, last, isFirst] = [resultsIn(shown), lastStepIn(shown), !this.#hasShown];
     this.#hasShown = true;
     const isHeld = ({ call }: Ran): boolean => held.some(({ id }) => id === call.id);
     const ran = this.#unshown.filter(isHeld);
@@ -177,6 +178,19 @@ export class Toolbox {
       if (result && !result.isError && isDue)
         await showEffect(session, effect, { text: textOf(result.content) }, hearing);
     }
+    if (isFirst) await this.giveUp(session);
+  }
+
+  /**
+   * The turn is over, and some results may never be shown. One whose prose could say that its effect failed stays unread,
+   * for a later request to show or a person to clear. The others need no reader.
+   */
+  async giveUp(session: Context["session"]): Promise<void> {
+    const { ledger, name } = session;
+    const spared = ledger
+      .unread({ session: name })
+      .filter((item) => withheldFor(ledger, item) !== undefined && !isJudgesToRead(lineOf(item, 0) as Line));
+    if (spared.length > 0) await ledger.apply(spared.map(({ id }) => session.marking(id, false)));
   }
 
   handOff(

@@ -37,7 +37,7 @@ export function ownersOf(id: string, record: ItemRecord, scope = record.scope): 
   if (accepted) return [];
   if (scope?.conversation) return ownersIn({ conversation: scope.conversation });
   const run = kind === "instruction" ? undefined : (session ?? runInId(id, record));
-  return isRun(run) ? [run] : ownersIn(scope);
+  return run?.startsWith("chat:") || isRun(run) ? [run as string] : ownersIn(scope);
 }
 
 /** What the program itself recorded about a user. It is kept from other people, and not from the program's own prompts. */

@@ -10,6 +10,7 @@ import { adviceOnReruns, restlessNames } from "../model/reruns.js";
 import type { ScopeInput } from "../model/scope.js";
 import { quote } from "../model/wording.js";
 import { backOff } from "../platform/clock.js";
+import { servedSession } from "../platform/served.js";
 import type { Span } from "../platform/tracing.js";
 import { itemAt } from "../reads/items.js";
 import { type Explanation, why } from "../reads/why.js";
@@ -163,8 +164,9 @@ export async function noteFailure(
   error: unknown,
   step?: Placed,
 ): Promise<void> {
+  const placed = { ...step, session: servedSession.getStore() };
   // The caller needs the step's own error more than the store's.
-  await writer.write(actor, (context) => failStep(context, id, fence, errorText(error), step)).catch(() => {});
+  await writer.write(actor, (context) => failStep(context, id, fence, errorText(error), placed)).catch(() => {});
 }
 
 /** Runs a step and stores its result. It gives nothing if the result had to be dropped. */
@@ -195,7 +197,8 @@ async function runOnce(run: Running, step: Request, body: Body, takes: Takes, fo
   for (const item of takes.items) reading.glance(item.id, item);
   const { pins, selections } = reading.end();
   const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, title, scope, about } = step;
-  const put = { op: "put", id, kind, text, title, data, scope, about, answers, reliesOn: pins } as const;
+  const session = scope ? undefined : servedSession.getStore();
+  const put = { op: "put", id, kind, text, title, data, scope, session, about, answers, reliesOn: pins } as const;
   const [result] = (handle.gate ? await admit(handle, [defined(put)]) : [put]) as Checked<"put">[];
   const stood = previous && { version: previous.version, seq };
   const ran: Ran = {

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { Exchange } from "../../agent/exchange/exchange.js";
 import { type AdapterOptions, requireRun } from "../../agent/exchange/options.js";
-import type { Incoming } from "../../agent/exchange/request.js";
+import { asText } from "../../agent/exchange/outputs.js";
+import type { HeldResult, Incoming } from "../../agent/exchange/request.js";
 import { CALLS } from "../../coding/calls/reader.js";
 import { refuse } from "../../core/model/errors.js";
 import { parse } from "../../core/model/parse.js";
@@ -44,7 +45,7 @@ export interface SessionOptions extends AdapterOptions {
 export interface CallOptions {
   /** The messages so far, where this session is not the one that gave the brief. */
   readonly messages?: readonly unknown[];
-  /** What you show the model of the tool's output, if not all of it. No model gets more from the ledger. */
+  /** What you show the model of the tool's output. The default is what the next `brief` finds among the messages. */
   // biome-ignore lint/suspicious/noExplicitAny: the caller knows its tool's output
   readonly shown?: (output: any) => unknown;
 }
@@ -65,26 +66,35 @@ export function session(ledger: Ledger, given: SessionOptions): AgentSession {
   const { tools, ...options } = given;
   const exchange = new Exchange(ledger, { ...options, judge: options.judge ?? false }, { calls: CALLS });
   if (tools) exchange.checkEffects(parse(z.array(z.string()), tools, "tools"));
+  /** What the calls since the latest brief returned. */
+  const returned: HeldResult[] = [];
   return {
     tools: exchange.tools.map(({ name, description, schema }) => {
       const { $schema: _, ...parameters } = z.toJSONSchema(schema, { target: "draft-7" });
       return { name, description, parameters: parameters as ToolDefinition["parameters"] };
     }),
     async brief(messages) {
+      returned.length = 0;
       await exchange.hear(read(messages));
       return exchange.brief();
     },
-    replied(reply) {
+    async replied(reply) {
       const parts = [reply].flat().map(replyOf);
-      return exchange.replied({
-        texts: parts.flatMap(({ texts }) => texts),
-        calls: parts.flatMap(({ calls }) => calls),
-      });
+      const calls = parts.flatMap((part) => part.calls);
+      // A caller that asked its model again with no brief has given no sign of hiding anything.
+      if (calls.length === 0 && returned.length > 0) await exchange.show(returned.splice(0));
+      await exchange.replied({ texts: parts.flatMap(({ texts }) => texts), calls });
     },
     async call(given, execute, { messages, shown } = {}) {
       const call = callOf(given);
       if (call.name === "") refuse("invalid", "call takes a tool call, as in { id, name, input }.");
-      return exchange.call(call, execute, { shown, messages: messages && (() => read(messages)) });
+      const output = await exchange.call(call, execute, {
+        // With no id, a result cannot be found among the messages.
+        shown: shown ?? (call.id === "" ? (whole) => whole : undefined),
+        messages: messages && (() => read(messages)),
+      });
+      returned.push({ ...call, content: asText(output), isError: false });
+      return output;
     },
     end: () => exchange.end(),
   };

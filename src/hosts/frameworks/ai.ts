@@ -20,7 +20,7 @@ import { refuse } from "../../core/model/errors.js";
 import { optionsOf } from "../../core/model/parse.js";
 import { quote } from "../../core/model/wording.js";
 import type { Ledger } from "../../index.js";
-import { contentOf, incoming, replyOf } from "./messages.js";
+import { incoming, replyOf } from "./messages.js";
 
 export { attempt, type Delegation, delegate } from "../../agent/exchange/current.js";
 export type { AdapterOptions, EffectOptions } from "../../agent/exchange/options.js";
@@ -41,7 +41,7 @@ export interface Settings<Tools extends ToolSet> {
 /** As for any adapter, with the two settings of the SDK's that it passes on. */
 export interface SettingsOptions<Tools extends ToolSet> extends AdapterOptions {
   readonly tools?: Tools;
-  /** Given here, it also has the judge read the results of a turn that it cuts short. Otherwise the next request does. */
+  /** Given here, it also ends a turn that it cuts short, so that the judge reads the results which the model has had. */
   readonly stopWhen?: StopCondition<NoInfer<Tools>> | readonly StopCondition<NoInfer<Tools>>[];
 }
 
@@ -62,18 +62,7 @@ async function* streamed(progress: PassThrough, result: Promise<unknown>): Async
 function guarded(exchange: Exchange, name: string, tool: Tool): Tool {
   const { execute: own, toModelOutput } = tool;
   if (!own) return tool;
-  /** By call id, what `toModelOutput` made of its output, so that it is asked once. */
-  const converted = new Map<string, ReturnType<NonNullable<Tool["toModelOutput"]>>>();
   const replayed = new Set<string>();
-  const convert: Tool["toModelOutput"] = async (given) => {
-    try {
-      return await (toModelOutput as NonNullable<typeof toModelOutput>).call(tool, given);
-    } catch (error) {
-      // A stored result is JSON, and one that a person settled may be missing.
-      if (!replayed.has(given.toolCallId)) throw error;
-      return { type: "text", value: NO_RESULT };
-    }
-  };
 
   const execute: Execute = (input, options) => {
     const { toolCallId = "", messages, abortSignal: signal } = options ?? {};
@@ -90,14 +79,8 @@ function guarded(exchange: Exchange, name: string, tool: Tool): Tool {
       for await (value of output) progress.write({ value });
       return value;
     }
-    async function shown(output: unknown): Promise<unknown> {
-      converted.set(toolCallId, (convert as NonNullable<typeof convert>)({ toolCallId, input, output }));
-      // If it throws, the SDK is to find that out for itself.
-      return Promise.resolve(converted.get(toolCallId)).then(contentOf, () => "");
-    }
     replayed.add(toolCallId);
     const result = exchange.call({ id: toolCallId, name, input }, run, {
-      shown: toModelOutput && shown,
       reply: messages?.length || undefined,
       messages: () => incoming(messages ?? []),
       signal,
@@ -115,10 +98,14 @@ function guarded(exchange: Exchange, name: string, tool: Tool): Tool {
       await tool.onInputAvailable?.(options);
     },
     ...(toModelOutput && {
-      toModelOutput(given) {
-        const made = converted.get(given.toolCallId);
-        converted.delete(given.toolCallId);
-        return made ?? convert(given);
+      async toModelOutput(given) {
+        try {
+          return await toModelOutput.call(tool, given);
+        } catch (error) {
+          // A stored result is JSON, and one that a person settled may be missing.
+          if (!replayed.has(given.toolCallId)) throw error;
+          return { type: "text", value: NO_RESULT };
+        }
       },
     }),
   } as Tool;

@@ -95,7 +95,7 @@ function guarding(exchange: Exchange, invoke: Invoke): Invoke {
       return message ? message.content : ran.output;
     }
     try {
-      const result = await exchange.call(callOf(toolCall), execute, { shown: "later", signal: Object(config).signal });
+      const result = await exchange.call(callOf(toolCall), execute, { signal: Object(config).signal });
       return ran?.output ?? answer(toolCall, result, "success");
     } catch (error) {
       if (ran && "error" in ran) throw forModel(ran.error);
@@ -156,7 +156,7 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
   async function afterReply(messages: readonly BaseMessage[], runtime: Runtime): Promise<Exchange> {
     const reply = messages.findLast(AIMessage.isInstance) ?? new AIMessage("");
     const resumed = async (exchange: Exchange): Promise<Exchange> =>
-      exchange.hear(incoming(messages), { stamped: stampIn(messages) }).then(() => exchange);
+      exchange.resume(incoming(messages), stampIn(messages)).then(() => exchange);
     exchanges.set(reply, knownBy(reply) ?? resumed(open(runtime)));
     const exchange = await (exchanges.get(reply) as Promise<Exchange>);
     const { texts, calls } = replyOf(reply);
@@ -184,7 +184,6 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
       const heard = incoming(messages);
       const shown = request.messages === messages ? heard : asFiltered(heard, incoming(request.messages));
       await exchange.hear(shown, {
-        showsResults: true,
         stamped: stampIn(messages),
         isStored: Boolean((request.runtime as Runtime).configurable?.__pregel_checkpointer),
       });

@@ -28,8 +28,9 @@ export function callOf(given: unknown): RequestedCall {
 }
 
 /** What the model reads of a result that its framework has wrapped, as `{ type: "json", value }` or `{ type: "text", text }`. */
-export function contentOf(output: unknown): unknown {
+function contentOf(output: unknown): unknown {
   const { type, value, text } = fieldsOf(output);
+  if (type === "json") return JSON.stringify(value);
   return type === undefined ? output : (value ?? text ?? output);
 }
 
@@ -101,20 +102,21 @@ export function incoming(messages: readonly unknown[]): Incoming[] {
   return read;
 }
 
-/** The user's messages and the results as a filter has left them for the model. It may also have added some, or dropped some. */
+/** The messages as a filter has left them for the model. It may also have added some, or dropped some. */
 export function asFiltered(messages: readonly Incoming[], filtered: readonly Incoming[]): Incoming[] {
   const textsOf = (some: readonly Incoming[]): string[] =>
     some.flatMap((each) => (each.role === "user" ? each.text : []));
   const [before, after] = [new Set(textsOf(messages)), new Set(textsOf(filtered))];
   const changed = textsOf(filtered).filter((text) => !before.has(text));
+  const replies = new Set(filtered.flatMap((each) => (each.role === "agent" ? each.texts : [])));
   const results = filtered.filter((each) => each.role === "tool");
   const shown = messages.toReversed().map((message): Incoming => {
     if (message.role === "tool") {
       const at = results.findLastIndex(({ id }) => id === message.id);
-      return at < 0 ? { ...message, content: "" } : results.splice(at)[0];
+      return at < 0 ? { ...message, isHidden: true } : results.splice(at)[0];
     }
-    const text = message.role === "user" && !after.has(message.text) ? changed.pop() : undefined;
-    return message.role === "user" && text ? { role: "user", text, original: message.text } : message;
+    if (message.role === "agent") return { ...message, isHidden: !message.texts.every((text) => replies.has(text)) };
+    return after.has(message.text) ? message : { role: "user", text: changed.pop() ?? "", original: message.text };
   });
   return shown.reverse();
 }

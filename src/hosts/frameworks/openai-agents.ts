@@ -113,8 +113,8 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
       details?: { toolCall?: { callId: string }; signal?: AbortSignal },
     ) => {
       const run = (given: unknown) => Reflect.apply(definition.execute, definition, [given, context, details]);
-      // A guardrail or an input filter may yet keep the output from the model.
-      const shown = isJoined() || definition.outputGuardrails?.length ? "later" : undefined;
+      // Outside a joined run, no model call comes by to say what it was shown.
+      const shown = isJoined() || definition.outputGuardrails?.length ? undefined : (output: unknown) => output;
       const call = { id: details?.toolCall?.callId ?? "", name, input };
       return exchange.call(call, run, { shown, reply: context?.usage?.requests, signal: details?.signal });
     };

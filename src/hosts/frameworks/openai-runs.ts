@@ -119,7 +119,7 @@ function filterFor(joined: Joined, config: RunConfig, options: RunOptions, isNes
     // After a handoff, a filter may have rewritten the user's words.
     listener ??= agent;
     const spoken = isNested || agent !== listener ? messages.filter(({ role }) => role !== "user") : messages;
-    await exchange.hear(spoken, { showsResults: true, isStored: options.session !== undefined });
+    await exchange.hear(spoken, { isStored: options.session !== undefined });
     const brief = isBriefed ? await exchange.brief() : "";
     Object.assign(running.getStore() ?? {}, { brief });
     const instructions = data?.instructions ?? given.modelData.instructions;
@@ -140,9 +140,6 @@ async function finish(
   const textsIn = (some: RunItem[]): string[] =>
     some.flatMap((item) => (item.type === "message_output_item" ? replyOf(item.rawItem).texts : []));
   const isPaused = Boolean(result.interruptions?.length);
-  // A run that stops at a tool has results which no model call was shown.
-  const messages = incoming(items.map(({ rawItem }) => rawItem));
-  if (messages.at(-1)?.role === "tool" && !isPaused) await exchange.hear(messages, { showsResults: true });
   await exchange.replied({ texts: textsIn(items.slice(0, lastCall + 1)) }, false);
   await exchange.replied({ texts: textsIn(items.slice(lastCall + 1)) }, !isPaused && !isNested);
 }
@@ -163,7 +160,7 @@ export async function runJoined(
   watchModel(config.model);
   around(config.modelProvider, "getModel", (own) => async (name) => watchModel(await own(name)));
   // An approved call runs before the model is asked anything.
-  if (input instanceof RunState && !isNested) await exchange.hear(incoming(input.history));
+  if (input instanceof RunState && !isNested) await exchange.resume(incoming(input.history));
   const callModelInputFilter = filterFor(joined, config, options ?? {}, isNested);
   const fail = async (error: unknown): Promise<never> => {
     if (error instanceof InputGuardrailTripwireTriggered && !isNested) await exchange.reject();

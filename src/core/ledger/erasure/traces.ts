@@ -51,12 +51,16 @@ function ownItems(view: View, person: Person, isTheirs: (scope?: Scope) => boole
   const { conversation, run } = person;
   const session = run === undefined ? conversation && `chat:${conversation}` : `run:${run}`;
   const { scoped, owner } = view.columns;
-  return nodesIn(view).filter((node) => {
+  const own = nodesIn(view).filter((node) => {
     if (!scoped.values[node] && !owner.values[node]) return false;
     const record = view.records.get(node);
     if (session && (record.session ?? ownersOf(view.id(node), record).join()) === session) return true;
     return isTheirs(record.scope);
   });
+  // A step that one of their tool calls derived has their session, and no scope to name the user.
+  const sessions = new Set(own.map((node) => view.records.get(node).session ?? ""));
+  const inSessions = [...sessions].flatMap((name) => view.indexes.sessions.get(name) ?? []);
+  return [...own, ...inSessions.filter((node) => owner.values[node] && !scoped.values[node])];
 }
 
 /** Each wording of those of these items that are a user's messages. */

@@ -7,7 +7,7 @@ import { liveLease, stillHolds } from "./leases.js";
 import { failedMembers } from "./series.js";
 import type { Step } from "./steps.js";
 
-export type Placed = Pick<Step, "answers" | "scope">;
+export type Placed = Pick<Step, "answers" | "scope"> & { readonly session?: string };
 
 /** A failure holds up `complete` by itself, unless the item is on the agenda, where an undone correction can clear it. */
 function isBlocking(view: View, id: string): true | undefined {
@@ -18,7 +18,8 @@ function isBlocking(view: View, id: string): true | undefined {
 export function failStep(context: Deciding, id: string, fence: number, error: string, step?: Placed): void {
   if (!stillHolds(context, id, fence)) return;
   // With no item to say where the step applies, its error would go into every tenant's brief.
-  const scope = context.view.ids.find(id) === undefined ? (step?.scope ?? {}) : undefined;
+  const everywhere = step?.session === undefined ? {} : undefined;
+  const scope = context.view.ids.find(id) === undefined ? (step?.scope ?? everywhere) : undefined;
   context.emit({
     type: "finished",
     name: id,
