@@ -11,6 +11,7 @@ import { fieldsOf } from "./loose.js";
 import { isValue, lastNumber, type Names } from "./names.js";
 import { Recorder, type StepRecord } from "./recorder.js";
 import { type Handles, Session } from "./session.js";
+import type { SoughtKeys } from "./text/mentions.js";
 
 /** A call that is happening now. */
 export interface LiveCall extends Action {
@@ -152,7 +153,7 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
     return { ...item, reliesOn, scope: this.scope };
   }
 
-  recorder(earlier: readonly Item[] = [], sought?: ReadonlySet<string>): Recorder {
+  recorder(earlier: readonly Item[] = [], sought?: SoughtKeys): Recorder {
     const { calls, isJudged } = this.options;
     // An answer that has been overtaken is kept in view only to stop what could have come from nowhere else.
     const outdated = earlier.flatMap((item) => (isAnswer(item) && isOvertaken(item) ? item.id : []));

@@ -10,6 +10,7 @@ import { Standing } from "./inference/standing.js";
 import { fieldsOf } from "./loose.js";
 import type { Call, Ending, Message, Place, Result, Speaker } from "./steps.js";
 import { excerpt, ifCut, shortInput } from "./text/excerpt.js";
+import { SoughtKeys } from "./text/mentions.js";
 import { citedIn, type Value } from "./text/values.js";
 
 /** The command that records one step. */
@@ -29,7 +30,7 @@ export interface RecorderOptions {
   /** Messages and results are marked as read by no model. */
   readonly isUnread?: boolean;
   /** The keys of the values that calls will carry. No others are traced. */
-  readonly sought?: ReadonlySet<string>;
+  readonly sought?: SoughtKeys;
   /** What the agent saw before the first step, oldest first. */
   readonly earlier?: Iterable<EarlierItem>;
   /** The ids of those among `earlier` that a correction or a newer answer has overtaken. */
@@ -41,6 +42,8 @@ export interface RecorderOptions {
 interface OpenCall {
   readonly id: string;
   readonly action: Action;
+  /** The same without its credentials. Evidence quotes from the memory, so only masked text goes there. */
+  readonly masked: Action;
   readonly reliesOn: readonly Suggestion[];
   /** The last thing that the run it delegated to said. */
   answerId?: string;
@@ -96,20 +99,22 @@ export class Recorder {
   }
 
   /** Words that come with a call mostly announce it, so no edges are guessed for them. They are work all the same. */
-  aside(id: string, step: Given<Message>): StepRecord {
+  aside(id: string, given: Given<Message>): StepRecord {
+    const step = { ...given, text: maskCredentials(given.text) };
     const thread = this.#threadOf(step);
     thread.memory.agentSaid(step.text, { isAside: true });
     thread.aside = { source: step.source, cited: citedIn(step.text) };
     return this.#said(id, step, []);
   }
 
-  message(id: string, step: Given<Message>): StepRecord {
+  message(id: string, given: Given<Message>): StepRecord {
+    const step = { ...given, text: maskCredentials(given.text) };
     const { speaker, text } = step;
     const thread = this.#threadOf(step);
     if (speaker === "agent") thread.memory.agentSaid(text);
     if (speaker === "agent" && thread.delegatedBy) thread.delegatedBy.answerId = id;
     if (step.givenBy && step.givenBy === this.#latest?.callId) thread.delegatedBy ??= this.#latest.call;
-    else if (speaker === "delegator") thread.delegatedBy = this.#delegations.get(text) ?? thread.delegatedBy;
+    else if (speaker === "delegator") thread.delegatedBy = this.#delegations.get(given.text) ?? thread.delegatedBy;
     const item = this.#said(id, step, this.#groundsOf(speaker, thread));
     if (speaker === "user" || speaker === "delegator") thread.memory.userSaid(id, text, { isLogged: true });
     if (speaker === "host" || speaker === "summary") thread.memory.wasShown(id, text);
@@ -121,7 +126,7 @@ export class Recorder {
     const { memory, open, aside } = this.#threadOf(step);
     const masked = this.#masked(action);
     const members = inferCall(masked, memory, aside?.source === step.source ? aside?.cited : []);
-    const call = { id, action, reliesOn: this.standing.bind(members, masked) };
+    const call = { id, action, masked, reliesOn: this.standing.bind(members, masked) };
     appendTo(open, step.callId, call);
     this.#latest = { callId: step.callId, call };
     const { prompt } = fieldsOf(action.input);
@@ -151,13 +156,13 @@ export class Recorder {
 
   /** `doesCallHold` is false for an effect that is not done. */
   result(id: string, step: Given<Result>, doesCallHold: boolean): StepRecord {
-    const { text, outcome, source } = step;
+    const [text, { outcome, source }] = [maskCredentials(step.text), step];
     const { memory, open } = this.#threadOf(step);
     const call = outcome === "running" ? open.get(step.callId)?.at(-1) : open.get(step.callId)?.pop();
-    if (call) memory.returned(id, call.action, text, outcome === "failed");
+    if (call) memory.returned(id, call.masked, text, outcome === "failed");
     else memory.wasShown(id, text);
     return {
-      ...this.resultOf(id, call?.action, step),
+      ...this.#observed(id, call?.masked, step, text),
       reliesOn: call ? groundsOfResult(call, doesCallHold) : [],
       source,
     };
@@ -165,13 +170,18 @@ export class Recorder {
 
   /** A result's item, with no edges. */
   resultOf(id: string, action: Action | undefined, ending: Ending): StepRecord {
-    const [text, { outcome }] = [maskCredentials(ending.text), ending];
+    return this.#observed(id, action && this.#masked(action), ending, maskCredentials(ending.text));
+  }
+
+  /** `action` and `text` are masked. */
+  #observed(id: string, action: Action | undefined, ending: Ending, text: string): StepRecord {
+    const { outcome } = ending;
     const { calls, session, isUnread, longestResult = LONGEST.result } = this.#options;
     return defined({
       op: "record",
       id,
       kind: "observation",
-      title: action && calls.titleOfResult(this.#masked(action), { ...ending, text }),
+      title: action && calls.titleOfResult(action, { ...ending, text }),
       text: excerpt(text, longestResult),
       data: {
         ...(action && { tool: excerpt(action.name, LONGEST.line) }),
@@ -194,7 +204,7 @@ export class Recorder {
   }
 
   #said(id: string, step: Given<Message>, reliesOn: readonly Suggestion[]): StepRecord {
-    const [text, { speaker, source }] = [maskCredentials(step.text), step];
+    const { text, speaker, source } = step;
     const longest = speaker === "user" || speaker === "agent" ? LONGEST.said : LONGEST.shown;
     return defined({
       op: "record",
@@ -220,7 +230,7 @@ export class Recorder {
 
   #threadOf({ thread: name }: Pick<Place, "thread">): Thread {
     const thread = this.#threads.get(name) ?? {
-      memory: new Memory(this.#options.sought ?? new Set()),
+      memory: new Memory(this.#options.sought ?? new SoughtKeys([])),
       open: new Map(),
     };
     this.#threads.set(name, thread);

@@ -1,7 +1,9 @@
+import { addIfNew } from "../../core/model/collections.js";
 import { quote } from "../../core/model/wording.js";
 import type { Action } from "../action.js";
 import { excerpt } from "../text/excerpt.js";
-import { eachMention, type Value } from "../text/values.js";
+import { SoughtKeys } from "../text/mentions.js";
+import type { Value } from "../text/values.js";
 import type { Edge, Memory, Outcome, Source } from "./memory.js";
 
 /** The latest lookup of the very thing that this call acts on: all of its arguments are here again. */
@@ -27,8 +29,8 @@ function whereIn(source: Source, { written, keys }: Value): string {
   const kept = source.isTurn ? source.text : excerpt(source.text, SURELY_KEPT);
   if (kept.includes(written)) return "appears in it";
   let spelling: string | undefined;
-  eachMention(kept, (key, words) => {
-    if (keys.includes(key)) spelling ??= words;
+  new SoughtKeys(keys).eachIn(kept, (_key, words) => {
+    spelling ??= words;
   });
   if (spelling !== undefined) return `appears in it as ${quote(spelling)}`;
   const isArgument = (source as Partial<Outcome>).action?.values.some((each) =>
@@ -57,11 +59,15 @@ export function flow(values: readonly Value[], memory: Memory, known: readonly E
     sources.reduce((best, source) => ((holds.get(source) ?? 0) >= (holds.get(best) ?? 0) ? source : best));
 
   const edges: Edge[] = [];
+  const explained = new Set<Source>();
   const needed = new Set(known.map((edge) => edge.source));
   function trace(value: Value, sources: readonly Source[], rule: string, how?: string): Source {
     const source = sources.findLast((each) => needed.has(each)) ?? fullest(sources);
     needed.add(source);
-    edges.push({ source, rule, evidence: `${quote(value.written)} ${how ?? whereIn(source, value)}` });
+    // The first value from a source explains the edge.
+    if (addIfNew(explained, source)) {
+      edges.push({ source, rule, evidence: `${quote(value.written)} ${how ?? whereIn(source, value)}` });
+    }
     return source;
   }
 

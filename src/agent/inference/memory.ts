@@ -1,5 +1,6 @@
 import type { Action } from "../action.js";
-import { eachMention, type Value } from "../text/values.js";
+import type { SoughtKeys } from "../text/mentions.js";
+import type { Value } from "../text/values.js";
 import { topicsOf } from "../text/words.js";
 
 /** An item that later calls may rely on. */
@@ -55,14 +56,14 @@ export class Memory {
   /** When the agent first told the user each key. */
   readonly #told = new Map<string, number>();
   readonly #mentions = new Map<string, Source[]>();
-  readonly #sought: ReadonlySet<string>;
+  readonly #sought: SoughtKeys;
   readonly #outdated = new Set<string>();
   #prompt = "";
   #isAtWork = false;
   #order = 0;
 
   /** Only the `sought` keys are filed, so that memory follows the calls and not the size of their results. */
-  constructor(sought: ReadonlySet<string>) {
+  constructor(sought: SoughtKeys) {
     this.#sought = sought;
   }
 
@@ -74,21 +75,21 @@ export class Memory {
     const turn = { id, order: ++this.#order, isTurn: true, isInterjected, text, topics, prompt, promptTopics };
     this.#prompt = "";
     pushWithin(this.turns, turn, TURNS_KEPT);
-    eachMention(text, (key) => this.#file(key, turn));
+    this.#sought.eachIn(text, (key) => this.#file(key, turn));
   }
 
   agentSaid(text: string, { isAside = false } = {}): void {
     this.#isAtWork = isAside;
     this.#prompt = text;
-    eachMention(text, (key) => {
-      if (this.#sought.has(key) && !this.#told.has(key)) this.#told.set(key, this.#order);
+    this.#sought.eachIn(text, (key) => {
+      if (!this.#told.has(key)) this.#told.set(key, this.#order);
     });
   }
 
   /** A summary, or text from the host: it can supply a value, but it asks for nothing. */
   wasShown(id: string, text: string): void {
     const source = { id, order: ++this.#order, text };
-    eachMention(text, (key) => this.#file(key, source));
+    this.#sought.eachIn(text, (key) => this.#file(key, source));
   }
 
   /** From now on these supply only the values that nothing else has, so work that rests on one is truly outdated. */
@@ -106,10 +107,10 @@ export class Memory {
     const echoes = new Set(action.values.flatMap((value) => value.keys));
     const names = action.nature === "effect" && !failed ? action.values.filter(({ isPlain }) => !isPlain) : [];
     const coined = names.flatMap(({ keys }) => keys).filter((key) => !this.#mentions.has(key));
-    eachMention(text, (key) => {
+    this.#sought.eachIn(text, (key) => {
       if (!echoes.has(key)) this.#file(key, outcome);
     });
-    for (const key of coined) this.#file(key, outcome);
+    for (const key of coined) if (this.#sought.has(key)) this.#file(key, outcome);
     for (const name of failed ? [] : action.files.map(fileName)) {
       const touches = this.files.get(name) ?? [];
       pushWithin(touches, outcome, OUTCOMES_KEPT);
@@ -148,7 +149,6 @@ export class Memory {
   }
 
   #file(key: string, source: Source): void {
-    if (!this.#sought.has(key)) return;
     const sources = this.#mentions.get(key) ?? [];
     if (sources.at(-1) === source) return;
     sources.push(source);

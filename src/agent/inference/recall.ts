@@ -1,6 +1,7 @@
 import type { Item } from "../../core/model/item.js";
 import { type Action, type CallReader, callIn } from "../action.js";
 import { fieldsOf, textOf } from "../loose.js";
+import { SoughtKeys } from "../text/mentions.js";
 import type { Memory } from "./memory.js";
 import type { Standing } from "./standing.js";
 
@@ -28,8 +29,8 @@ const sightOf = (file: string): Action => ({
 });
 
 /** The keys that a memory must file to trace these calls' values. */
-export function keysSoughtBy(actions: readonly (Pick<Action, "values"> | undefined)[]): Set<string> {
-  return new Set(actions.flatMap((action) => action?.values.flatMap((value) => value.keys) ?? []));
+export function keysSoughtBy(actions: readonly (Pick<Action, "values"> | undefined)[]): SoughtKeys {
+  return new SoughtKeys(actions.flatMap((action) => action?.values.flatMap((value) => value.keys) ?? []));
 }
 
 /** Tells a memory of recorded items, oldest first, as if it had been there. */

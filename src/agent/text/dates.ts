@@ -1,3 +1,5 @@
+import { matchesOf } from "../../core/model/matches.js";
+
 /** A day as it was written, with the year if one was given. */
 export interface Day {
   readonly written: string;
@@ -38,8 +40,9 @@ function dayOf(written: string, [year, month, day]: Parts): Day {
 }
 
 export function daysIn(text: string): Day[] {
+  if (!/\d/.test(text)) return [];
   return SPELLINGS.flatMap(([pattern, partsOf]) =>
-    [...text.matchAll(pattern)].flatMap((match) => partsOf(match).map((parts) => dayOf(match[0], parts))),
+    matchesOf(pattern, text).flatMap((match) => partsOf(match).map((parts) => dayOf(match[0], parts))),
   ).filter(({ month, day }) => month >= 1 && month <= 12 && day >= 1 && day <= 31);
 }
 

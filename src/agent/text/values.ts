@@ -1,5 +1,5 @@
 import type { Json } from "../../core/model/json.js";
-import { daysIn, keysOffered, keysSought } from "./dates.js";
+import { daysIn, keysSought } from "./dates.js";
 import { isCommon } from "./words.js";
 
 /** Something in a call's arguments that must have come from somewhere. */
@@ -12,9 +12,9 @@ export interface Value {
   readonly isDay?: boolean;
 }
 
-const TOKEN = /[\p{L}\p{N}_](?:[\p{L}\p{N}_./@-]{0,400}[\p{L}\p{N}_])?/gu;
+export const TOKEN = /[\p{L}\p{N}_](?:[\p{L}\p{N}_./@-]{0,400}[\p{L}\p{N}_])?/gu;
 const THOUSANDS = /,(?=\d{3}\b)(?<=(?:^|[\s$€£¥(])\d{1,3}(?:,\d{3}){0,5},)/g;
-const NUMBER = /^\d+(?:\.\d+)?$/;
+export const NUMBER = /^\d+(?:\.\d+)?$/;
 const CODED = /[\d_./@]|\p{Ll}\p{Lu}/u;
 /** Past this an argument is prose or code, where only names count. */
 const LONGEST_PHRASE = 60;
@@ -22,13 +22,12 @@ const MOST_VALUES = 200;
 const MOST_LEAVES = 1000;
 const LONGEST_ARGUMENT = 100_000;
 
-function tokensOf(text: string): IterableIterator<RegExpExecArray> {
-  // Line breaks inside JSON strings, and the commas in 1,200, would join or part the wrong things.
-  const unescaped = /^[[{]/.test(text) ? text.replace(/\\[nrt]/g, " ") : text;
-  return unescaped.replace(THOUSANDS, "").matchAll(TOKEN);
+/** Line breaks inside JSON strings, and the commas in 1,200, would join or part the wrong things. */
+export function tidied(text: string): string {
+  return (/^[[{]/.test(text) ? text.replace(/\\[nrt]/g, " ") : text).replace(THOUSANDS, "");
 }
 
-function keyOf(token: string): string {
+export function keyOf(token: string): string {
   return token.includes(".") && NUMBER.test(token) ? token.replace(/\.?0*$/, "") : token.toLowerCase();
 }
 
@@ -37,19 +36,6 @@ function keysOf(token: string): string[] {
   const key = keyOf(token);
   const name = key.slice(key.lastIndexOf("/") + 1);
   return name !== key && name.includes(".") ? [key, name] : [key];
-}
-
-/** Calls `visit` with every key under which this text mentions something, and with the words that do. */
-export function eachMention(text: string, visit: (key: string, written: string) => void): void {
-  for (const [token] of tokensOf(text)) {
-    const key = keyOf(token);
-    visit(key, token);
-    if (!/[/.-]/.test(key) || NUMBER.test(key)) continue;
-    const name = key.slice(key.lastIndexOf("/") + 1);
-    visit(name, token);
-    for (const part of key.split(/[/.-]/)) visit(part, token);
-  }
-  for (const day of daysIn(text)) for (const key of keysOffered(day)) visit(key, day.written);
 }
 
 /** The strings and numbers in a call's arguments, each with the name of its field. */
@@ -76,10 +62,12 @@ export function valuesInText(whole: string, namesOnly = whole.length > LONGEST_P
   const values = daysIn(text).map(
     (day): Value => ({ written: day.written, keys: keysSought(day), isPlain: false, isDay: true }),
   );
-  for (const [written] of tokensOf(text)) {
-    const keys = keysOf(written);
+  for (const written of tidied(text).match(TOKEN) ?? []) {
     const isNumber = NUMBER.test(written);
-    const isPlain = isNumber ? keys[0].length < 4 : !CODED.test(written) && !/^\p{Lu}{5,}$/u.test(written);
+    const isWord = !isNumber && !CODED.test(written) && !/^\p{Lu}{5,}$/u.test(written);
+    if (namesOnly && isWord) continue;
+    const keys = keysOf(written);
+    const isPlain = isNumber ? keys[0].length < 4 : isWord;
     const isTelling = keys[0].length >= (isNumber || written === whole ? 2 : 3) && !isCommon(keys[0]);
     const isQuantity = /^\d[\d.]*\p{L}{1,3}$/u.test(written);
     if (isTelling && !(namesOnly && (isPlain || isQuantity)) && !/^\d{4}-\d\d-\d\d/.test(written)) {

@@ -34,5 +34,7 @@ export function topicsOf(text: string): Map<string, string> {
 
 /** The words of `a` whose stems are in `b` too. */
 export function sharedTopics(a: ReadonlyMap<string, string>, b: ReadonlyMap<string, string>): string[] {
-  return [...a].filter(([key]) => b.has(key)).map(([, word]) => word);
+  const shared: string[] = [];
+  for (const [key, word] of a) if (b.has(key)) shared.push(word);
+  return shared;
 }

@@ -1,3 +1,4 @@
+import { matchesOf } from "../model/matches.js";
 import { isCredentialName, mayBeCredential, TOKEN_SHAPES } from "./credential-names.js";
 import { type Range, vendorTokens } from "./secretlint.js";
 
@@ -10,9 +11,9 @@ export const MASK = "[masked]";
 const VALUE = String.raw`\\"(?<escaped>[^"\\\n]{1,2000})\\"|"(?<double>(?:[^"\\\n]|\\.){1,2000})"|'(?<single>[^'\n]{1,2000})'|(?:\\?["'\x60])?(?<bare>(?:[^\s"'\x60\\&;]|&(?![&\s]|[\w.[\]-]{1,40}=|$)){1,2000})`;
 const VALUE_HERE = new RegExp(`(?:(?:Bearer|Basic|Token) +)?(?:${VALUE})`, "dy");
 const REST_OF_WORD = /[\w+/=.-]*/y;
-/** `NAME=`, `"name": `, `--name ` and "the password is ". */
+/** `NAME=`, `"name": `, `--name ` and "the password is ". It finds a name's end and looks back, since few words end so. */
 const NAMED =
-  /(?<![\w-])(?<name>(?:(?:api|access|secret|private|auth) )?[\w-]{0,80}(?:key|token|secret|pass(?:w(?:or)?d|phrase)?|pwd|auth(?:orization)?|credentials?|_pat)(?:_[a-z\d]{1,20}){0,2})(?:\\?["'])?(?<sign>\*{0,2}[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:)(?:\*\*)?)[ \t]{0,40}| is:? | )/gi;
+  /(?:key|token|secret|pass(?:w(?:or)?d|phrase)?|pwd|auth(?:orization)?|credentials?|_pat)(?:_[a-z\d]{1,20}){0,2}(?![\w-])(?<=(?<![\w-])(?<name>(?:(?:api|access|secret|private|auth) )?[\w-]{3,140}))(?<quote>(?:\\?["'])?)(?<sign>\*{0,2}[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:)(?:\*\*)?)[ \t]{0,40}| is:? | )/gi;
 /** The first group of each, or else all of it, is a credential wherever it stands. */
 const PLACES = [
   /:\/\/[^\s:/@"'<>]{0,200}:([^\s/"'<>]{1,500})@/dg,
@@ -28,10 +29,10 @@ const PLACES = [
   / -a(?<=\bredis-cli\b[^\n|;&]{0,200}) ["']?([^\s"'\\]+)/dg,
   // A key that was cut short is still most of a key.
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?:\s|\\[rn]){1,40}(?:[\w+/=]{16,}|[\w+/]{1,15}={0,2}(?=(?:\s|\\[rn]){1,40}-----END)|[\w-]{1,20}: [\w,-]{1,80})|[\w+/=]{16,}){1,400}(?:(?:\s|\\[rn]){0,40}-----END [A-Z ]{1,40}-----)?/dg,
-  new RegExp(`(?<![\\w-])(?:${TOKEN_SHAPES})`, "dg"),
 ];
-/** Every credential that is known here has one of these in it or before it, and most short texts have none. */
-const HINT = /key|token|secret|pass|pwd|auth|credential|_pat|bearer|cookie|:\/\/| --?[upa]|jdbc|[\w+/=.-]{15}/i;
+/** Each credential that is known by its name or its place has one of these in it or before it, and most texts have none. */
+const HINT = /key|token|secret|pass|pwd|auth|credential|_pat|bearer|cookie|:\/\/| --?[upa]|jdbc|[?&]sig/i;
+const SHAPED = new RegExp(`(?<![\\w-])(?:${TOKEN_SHAPES})`, "dg");
 /** Says where a credential is kept, or that one is left out, and is none itself. */
 const STAND_IN = /^(?:\$[{(]|\$[A-Z_][A-Z_\d]*$|\$[a-z_]+$|\{\{|%\w+%$|<[^<>]*>?$|\[masked|\[redacted|\*+$|\.{3}$|…$)/;
 const NAMES_NO_VALUE =
@@ -45,8 +46,8 @@ const CODE_OR_WORD = /^(?:[A-Za-z_$][A-Za-z_$.?!]*(?:[([<].*)?|\d{1,3}|\W*|[[{(]
  * Two texts that differ in a credential alone come out the same, so take a digest that must tell them apart first.
  */
 export function maskCredentials(text: string): string {
-  if (!HINT.test(text)) return text;
-  const ranges = [...namedValues(text), ...placedValues(text), ...vendorTokens(text)].sort(([a], [b]) => a - b);
+  const hinted = HINT.test(text) ? [...namedValues(text), ...PLACES.flatMap((place) => placedValues(place, text))] : [];
+  const ranges = hinted.concat(placedValues(SHAPED, text), vendorTokens(text)).sort(([a], [b]) => a - b);
   let masked = "";
   let done = 0;
   for (const [start, end] of ranges) {
@@ -114,12 +115,13 @@ function isValueOf(name: string, value: string, isLiteral: boolean): boolean {
 
 function* namedValues(text: string): Generator<Range> {
   let done = 0;
-  for (const { 0: lead, index, groups } of text.matchAll(NAMED)) {
+  for (const { 0: lead, index: at, groups = {} } of matchesOf(NAMED, text)) {
+    const [name, sign] = [groups.name.replace(" ", "_"), groups.sign];
+    const index = at + lead.length - (name + groups.quote + sign).length;
     if (index < done) continue;
-    const [name, sign] = [groups?.name.replace(" ", "_") as string, groups?.sign as string];
     const isFlag = name.startsWith("--");
     if ((sign === " " && !isFlag) || name.startsWith("--no-")) continue;
-    VALUE_HERE.lastIndex = index + lead.length;
+    VALUE_HERE.lastIndex = at + lead.length;
     const found = VALUE_HERE.exec(text);
     const range = found?.indices?.slice(1).find(Boolean);
     if (!found || !range || (sign === " " && text[range[0]] === "-")) continue;
@@ -142,11 +144,7 @@ function isSetting(text: string, start: number, name: string, sign: string, [fro
   return isWord && sign.startsWith(":") && isAlone && /^(?:$|[\r\n]|\\[rn])/.test(text.slice(to, to + 2));
 }
 
-function* placedValues(text: string): Generator<Range> {
-  for (const pattern of PLACES) {
-    for (const { indices } of text.matchAll(pattern)) {
-      const range = indices?.[1] ?? indices?.[0];
-      if (range && !STAND_IN.test(text.slice(...range))) yield range;
-    }
-  }
+function placedValues(pattern: RegExp, text: string): Range[] {
+  const ranges = matchesOf(pattern, text).map(({ indices }) => (indices?.[1] ?? indices?.[0]) as Range);
+  return ranges.filter((range) => !STAND_IN.test(text.slice(...range)));
 }

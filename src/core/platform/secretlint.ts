@@ -7,8 +7,9 @@ export type Range = readonly [start: number, end: number];
  * comment in the text turn the others off. `credentials.ts` finds what they would.
  */
 const LEFT_OUT = /-(gcp|basicauth|database-connection-string|aws|privatekey|filter-comments)$/;
-/** No vendor's token is without such a run, and most texts are. */
-const LONG_WORD = /[\w+/=.-]{24}/;
+/** No vendor's token has a space in it, or is without such a run. Most words are, and the rules need not see those. */
+const LONG_WORD = /(?<!\S)\S{24,}/g;
+const LONG_RUN = /(?<![\w+/=.-])[\w+/=.-]{24}/;
 /** The rules are not ours, so each sees a bounded piece, and none can take more than linear time over the whole. */
 const PIECE = 16_384;
 const OVERLAP = 2048;
@@ -22,14 +23,20 @@ function createScanners(): ((source: never) => unknown)[] {
   return rules.flatMap((rule) => (LEFT_OUT.test(rule.meta.id) ? [] : (rule.create(context as never, {}).file ?? [])));
 }
 
-/** Where secretlint's recommended rules find a token. */
-export function* vendorTokens(text: string): Generator<Range> {
+function scanned(text: string): Range[] {
+  const ranges: Range[] = [];
   for (let offset = 0; offset < text.length; offset += PIECE) {
     const content = text.slice(offset, offset + PIECE + OVERLAP);
-    if (!LONG_WORD.test(content)) continue;
     reported = [];
     scanners ??= createScanners();
     for (const scan of scanners) scan({ content, filePath: "text" } as never);
-    yield* reported.map(([start, end]): Range => [offset + start, offset + end]);
+    for (const [start, end] of reported) ranges.push([offset + start, offset + end]);
   }
+  return ranges;
+}
+
+/** Where secretlint's recommended rules find a token. Most texts have none, which one scan of their long words shows. */
+export function vendorTokens(text: string): Range[] {
+  const words = (text.match(LONG_WORD) ?? []).filter((word) => LONG_RUN.test(word));
+  return scanned(words.join("\n")).length > 0 ? scanned(text) : [];
 }

@@ -11,6 +11,7 @@ import { plainRulesIn } from "../../agent/plain/rules.js";
 import { LONGEST, Recorder, type StepRecord } from "../../agent/recorder.js";
 import type { Call, Ending, Message, Result, Step } from "../../agent/steps.js";
 import { excerpt } from "../../agent/text/excerpt.js";
+import type { SoughtKeys } from "../../agent/text/mentions.js";
 import { citedIn } from "../../agent/text/values.js";
 import { actionOf, type HostAction } from "../../coding/calls/action.js";
 import { IRREVERSIBLE } from "../../coding/calls/irreversible.js";
@@ -64,7 +65,7 @@ class Replay {
   readonly #found = new Set<string>();
   readonly #hooked = new Set<string>();
 
-  constructor(session: string, sought: ReadonlySet<string>, options: ReplaySettings) {
+  constructor(session: string, sought: SoughtKeys, options: ReplaySettings) {
     this.#recorder = new Recorder({ calls: CALLS, session, sought, isUnread: true, longestResult: LONGEST_RESULT });
     this.#session = session;
     this.#options = options;
