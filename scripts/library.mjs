@@ -1,18 +1,18 @@
 // Bundles the library's entry points over what `tsc` made of them. Loading some hundreds of modules one by one would
 // take most of a short program's time. The entry points share their chunks, so each class still exists once.
+// Whatever is not among the dependencies or the peers goes in, so nobody installs a package to use a part of it.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import { build } from "esbuild";
+import { completeDeclarations } from "./declarations.mjs";
 import { licencesOf } from "./licences.mjs";
 
-/** Every program loads these. zod alone is about a hundred modules, most of them translations. */
-const BUNDLED = ["fastest-levenshtein", "immer", "p-limit", "zod"];
-
 const { exports, imports, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const entries = Object.values(exports).flatMap((target) => target.default ?? []);
+const entries = Object.values(exports).filter((target) => target.default);
+const sourceOf = (path) => path.replace("./dist/", "src/").replace(/\.js$/, ".ts");
 
-rmSync("dist/chunks", { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: entries.map((path) => path.replace("./dist/", "src/").replace(/\.js$/, ".ts")),
+const options = {
+  entryPoints: entries.map((entry) => sourceOf(entry.default)),
   outbase: "src",
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
@@ -21,7 +21,50 @@ const { metafile } = await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  external: Object.keys({ ...imports, ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
+  external: Object.keys({ ...imports, ...dependencies, ...peerDependencies }),
   metafile: true,
-});
+  // Scanning the text is the largest part of an import. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
+};
+
+/** Most programs never mask a text that could hold a token, so secretlint sets its rules up when they are first read. */
+const deferredRules = {
+  name: "deferred",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^@secretlint\// }, ({ path, namespace }) =>
+      namespace === "file" ? { path, namespace: "deferred" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "deferred" }, ({ path }) => ({
+      contents: `module.exports = { get rules() { return require("${path}").rules; } };`,
+      resolveDir: ".",
+    }));
+  },
+};
+
+/**
+ * esbuild makes a chunk for each set of entry points that share code, which cuts the core into twenty files. Every
+ * program loads the whole core, so each entry point, and each module that is loaded on demand, is made to import it.
+ */
+function coreInOneChunk({ outputs }) {
+  const starts = new Set(Object.values(outputs).map(({ entryPoint }) => entryPoint));
+  starts.delete("src/index.ts");
+  const core = `\nimport ${JSON.stringify(resolve("src/index.ts"))};`;
+  return {
+    name: "core",
+    setup: ({ onLoad }) =>
+      onLoad({ filter: /\.ts$/ }, ({ path }) => {
+        if (!starts.has(relative(".", path).replaceAll("\\", "/"))) return undefined;
+        return { contents: readFileSync(path, "utf8") + core, loader: "ts" };
+      }),
+  };
+}
+
+rmSync("dist/chunks", { recursive: true, force: true });
+const trial = await build({ ...options, write: false });
+const { metafile } = await build({ ...options, plugins: [deferredRules, coreInOneChunk(trial.metafile)] });
 writeFileSync("dist/chunks/LICENSES.txt", licencesOf(metafile));
+completeDeclarations(
+  entries.map((entry) => entry.types),
+  options.external,
+);

@@ -33,7 +33,7 @@ function shapes() {
     const text = read(file);
     for (const [, path] of text.matchAll(/from "(\..*)\.js"/g)) files.add(join(dirname(file), `${path}.d.ts`));
     for (const [, name, body] of text.matchAll(/^export interface (\w+).*?\{$(.*?)^\}/gms)) {
-      if (!wanted.test(name) || /history|writer/.test(file)) continue;
+      if (!wanted.test(name) || /history|writer|types/.test(file)) continue;
       for (const [, field] of body.matchAll(/^ {4}(?:readonly )?(\w+\??)/gm)) found.push(`field ${name} ${field}`);
     }
   }
