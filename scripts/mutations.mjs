@@ -19,7 +19,7 @@ export const MUTATIONS = {
   ],
   "a long list": [["the bitmap is a word short", "engine/order.ts", "(size >> 5) + 1", "(size >> 5) - 1"]],
   "a repair reopens": [
-    ["recall: revising reopens nothing", "state/link.ts", "version === old.version", "true"],
+    ["recall: revising reopens nothing", "state/link.ts", "records.versionNumber(node) === old.version", "true"],
     ["precision: any new version reopens", "state/view.ts", "pinned?.meaning !== present.meaning", "true"],
     ["precision: the dependent's scope is ignored", "state/view.ts", ", this.records.get(dependent).scope", ""],
     ["undoing brings nothing back", "rules/decide/revise.ts", "lastWith(content)?.meaning", "nothing"],
@@ -27,7 +27,7 @@ export const MUTATIONS = {
     ["several sets are pinned afresh", "rules/decide/revise.ts", "old.length === 1", "old.length >= 1"],
     ["dependents may come first", "engine/order.ts", "lastMember[nodes[at]] > nodes[at]", "false"],
     ["anyone may change anything", "rules/decide/context.ts", "!outranks(needed, actor.authority)", "true"],
-    ["named items count as preserved", "rules/repair.ts", " && !isNamed(node)", ""],
+    ["named items count as preserved", "rules/repair.ts", "!isNamed(node)", "true"],
     ["work that rests on a rule is reviewed", "rules/review.ts", " || resting.has(node)", ""],
     ["a new match reopens nothing", "state/breaches.ts", "isHarmless ? undefined : ADDED", "undefined"],
     [
@@ -45,7 +45,7 @@ export const MUTATIONS = {
     ],
     ["matches ignore seen", "rules/decide/selections.ts", "isOwnWriting ?", "true ?"],
     ["a match later in the transaction is missed", "rules/decide/selections.ts", "if (isNews)", "if (false)"],
-    ["rerouted items are not judged again", "state/link.ts", "? [] : [node]", "? [] : []"],
+    ["rerouted items are not judged again", "state/link.ts", "rerouted.push(node)", ""],
     ["a mark pins afresh", "rules/decide/revise.ts", "{ marksOnly, exactData", "{ exactData"],
     ["a rule put back is not new", "rules/decide/new-rules.ts", " || !isPresent(old)", ""],
   ],
@@ -83,8 +83,8 @@ export const MUTATIONS = {
   "why names": [["intact members are blamed", "reads/explain.ts", "levelOfCause(cause) <= support", "true"]],
   "whatIf says": [["a preview is kept", "rules/trial.ts", "if (events.length > 0) draft.undo();", ""]],
   "a refused transaction": [
-    ["undoing forgets the old pins", "state/draft.ts", "{ pins: this.#pinsBefore,", "{ pins: new Map(),"],
-    ["undoing keeps the refused version", "state/draft.ts", "this.#undo.push(() => lineage.pop());", ""],
+    ["undoing forgets the old pins", "state/undo.ts", "new Map(pins)", "new Map()"],
+    ["undoing keeps the refused version", "state/undo.ts", "view.records.lineage(node)?.cutBack(old);", ""],
   ],
   "a proposal changes": [
     ["approving pins afresh", "rules/decide/decide.ts", "{ ...context, seen, read: undefined }", "context"],
@@ -92,7 +92,12 @@ export const MUTATIONS = {
   "after a rewind": [
     ["old pins do not come back", "rules/decide/rewind.ts", "past.pins(node)", "view.pins(node)"],
     ["old words get a new meaning", "rules/decide/rewind.ts", "return then.meaning;", "return now.version + 1;"],
-    ["old selections are lost", "rules/evolve/rewind.ts", ", event.selections", ""],
+    [
+      "old selections are lost",
+      "rules/evolve/versions.ts",
+      "...state, ...repin(draft, node, event.supports, event.selections)",
+      "...state, ...repin(draft, node, event.supports)",
+    ],
     ["the user's words are taken back", "rules/decide/rewind.ts", "isSpeech && ", "false && "],
   ],
   "an agent's rewind": [

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { IntList } from "../../src/core/engine/arrays.js";
 import { Engine } from "../../src/core/engine/engine.js";
 import { inCreationOrder } from "../../src/core/engine/order.js";
 import { runs } from "./runs.js";
@@ -74,8 +75,11 @@ test("the engine's levels are the least fixpoint, and it reports exactly what mo
 });
 
 test("a long list comes out in creation order, however densely it lies", () => {
-  const property = fc.property(fc.uniqueArray(fc.nat(4000), { maxLength: 300, size: "max" }), (list) => {
-    expect([...inCreationOrder(Int32Array.from(list), 4001)]).toEqual(list.toSorted((a, b) => a - b));
+  const property = fc.property(fc.array(fc.nat(4000), { maxLength: 300, size: "max" }), (list) => {
+    const nodes = new IntList();
+    for (const node of list) nodes.push(node);
+    inCreationOrder(nodes, 4001);
+    expect([...nodes.view()]).toEqual([...new Set(list)].sort((a, b) => a - b));
   });
   fc.assert(property, runs(50));
 });

@@ -12,7 +12,7 @@ const textOf = (format, name) => readFileSync(join("fixtures", format, name), "u
 test("the present format has fixtures, and they use every event", () => {
   const lines = textOf(`format-${FORMAT}`, "export.jsonl").trim().split("\n");
   const used = new Set(lines.flatMap((line) => JSON.parse(line).type ?? []));
-  expect(used).toEqual(new Set(event.options.map(({ shape }) => shape.type.value)));
+  expect(used).toEqual(new Set(event.unwrap().options.map(({ shape }) => shape.type.value)));
 });
 
 describe.each(formats)("%s", (format) => {

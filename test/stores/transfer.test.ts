@@ -38,7 +38,7 @@ onAllStores((fresh) => {
     const source = await opened(join(root, "source.db"));
     await everything(source, root);
     const types = (await source.history()).flatMap(({ events }) => events.map(({ type }) => type));
-    expect(new Set(types)).toEqual(new Set(event.options.map(({ shape }) => shape.type.value)));
+    expect(new Set(types)).toEqual(new Set(event.unwrap().options.map(({ shape }) => shape.type.value)));
     const copy = await imported(await fresh(), source.export(), { name: "copy" });
     expect(stateOf(copy)).toEqual(stateOf(source));
     expect(await exported(copy)).toBe(await exported(source));

@@ -18,6 +18,13 @@ export class IntList {
     this.values[this.length++] = value;
   }
 
+  retain(isKept: (value: number) => boolean): this {
+    let kept = 0;
+    for (let at = 0; at < this.length; at++) if (isKept(this.values[at])) this.values[kept++] = this.values[at];
+    this.length = kept;
+    return this;
+  }
+
   /** The entries, until the list next changes. */
   view(): Int32Array {
     return this.values.subarray(0, this.length);

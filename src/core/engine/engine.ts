@@ -52,7 +52,8 @@ export class Engine {
   }
 
   setSets(node: number, sets: readonly (readonly Link[])[]): void {
-    this.cutSets(node, NONE);
+    this.graph.cutSets(node, NONE);
+    this.#layer.proof[node] = NONE;
     this.addSets(node, sets);
   }
 
@@ -70,11 +71,10 @@ export class Engine {
     this.#edit(node);
   }
 
-  /** Takes away a node's sets after `last`, or all of them for `NONE`. */
-  cutSets(node: number, last: number): void {
-    this.graph.cutSets(node, last);
-    const { proof } = this.#layer;
-    if (last === NONE || (proof[node] !== NONE && this.graph.owner[proof[node]] !== node)) proof[node] = NONE;
+  /** Takes away a node's last sets. */
+  cutSets(node: number, count: number): void {
+    this.graph.cutSets(node, this.graph.setNumbers(node).at(-count - 1) ?? NONE);
+    this.#layer.proof[node] = NONE;
     this.#edit(node);
   }
 

@@ -103,10 +103,8 @@ export class Graph {
     const tags = new Map<number, number[]>();
     for (let use = this.useStart[member], end = use + this.useCount[member]; use < end; use++) {
       const set = this.useSet[use] < 0 ? ~this.useSet[use] : this.useSet[use];
-      tags.set(
-        set,
-        [this.tag[this.useLink[use]], ...(tags.get(set) ?? [])].sort((a, b) => a - b),
-      );
+      const ofSet = [this.tag[this.useLink[use]], ...(tags.get(set) ?? [])].sort((a, b) => a - b);
+      tags.set(set, ofSet);
     }
     return tags;
   }

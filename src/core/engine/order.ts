@@ -11,21 +11,30 @@ interface Subgraph {
 /** Each listed node's position plus one. Kept and wiped, so that a small list never pays for a large graph. */
 let positions = new Int32Array(0);
 
-/** Sorts distinct nodes in place. Where they lie close together, a bitmap beats comparing. */
-export function inCreationOrder(nodes: Int32Array, size: number): Int32Array {
-  if (nodes.length * 1024 < size || nodes.length < 64) return nodes.sort();
-  const bits = new Int32Array((size >> 5) + 1);
-  for (let at = 0; at < nodes.length; at++) bits[nodes[at] >> 5] |= 1 << nodes[at];
-  for (let word = 0, at = 0; word < bits.length; word++) {
-    for (let rest = bits[word]; rest !== 0; rest &= rest - 1) nodes[at++] = word * 32 + 31 - Math.clz32(rest & -rest);
+/** Sorts nodes in place, and drops repeats. Where they lie close together, a bitmap beats comparing. */
+export function inCreationOrder(list: IntList, size: number): void {
+  const { values: nodes, length } = list;
+  let sorted = 1;
+  while (sorted < length && nodes[sorted - 1] < nodes[sorted]) sorted++;
+  if (sorted >= length) return;
+  list.length = 0;
+  if (length * 1024 < size || length < 64) {
+    for (const node of nodes.subarray(0, length).sort()) if (node !== nodes[list.length - 1]) list.push(node);
+    return;
   }
-  return nodes;
+  const bits = new Int32Array((size >> 5) + 1);
+  for (let at = 0; at < length; at++) bits[nodes[at] >> 5] |= 1 << nodes[at];
+  for (let word = 0; word < bits.length; word++) {
+    for (let rest = bits[word]; rest !== 0; rest &= rest - 1) list.push(word * 32 + 31 - Math.clz32(rest & -rest));
+  }
 }
 
 /** Nodes given in creation order, with supports first, a cycle taken as one, and ties left as they were. */
-export function supportsFirst(graph: Graph, nodes: Int32Array): Int32Array {
-  const { lastMember } = graph;
-  for (let at = 0; at < nodes.length; at++) if (lastMember[nodes[at]] > nodes[at]) return schedule(graph, nodes).order;
+export function supportsFirst(graph: Graph, list: IntList): Int32Array {
+  const [{ lastMember }, nodes] = [graph, list.values];
+  for (let at = 0; at < list.length; at++) {
+    if (lastMember[nodes[at]] > nodes[at]) return schedule(graph, list.view()).order;
+  }
   return nodes;
 }
 

@@ -29,3 +29,25 @@ export function removeFrom<Key, Value>(sets: Map<Key, Set<Value>>, key: Key, val
   const set = sets.get(key);
   if (set?.delete(value) && set.size === 0) sets.delete(key);
 }
+
+/** The value under a key, which `make` supplies the first time. */
+export function getOrMake<Key, Value>(values: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!values.has(key)) values.set(key, make());
+  return values.get(key) as Value;
+}
+
+/** Numbers, each once, smallest first. For nodes, that is creation order. */
+export function ascending(numbers: Iterable<number>): number[] {
+  return [...new Set(numbers)].sort((a, b) => a - b);
+}
+
+/** How many of `count` things fit, where those that fit come first. It halves the range at each look. */
+export function countFitting(count: number, fits: (at: number) => boolean): number {
+  let [low, high] = [0, count];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (fits(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

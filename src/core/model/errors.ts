@@ -85,16 +85,12 @@ export function hasCode(error: unknown, code: ErrorCode): error is RelianceError
 
 /** Runs `visit` on each command, and notes on a refusal which one it was. */
 export function eachCommand<T>(commands: readonly T[], visit: (command: T, position: number) => void): void {
-  let position = 0;
-  try {
-    for (; position < commands.length; position++) visit(commands[position], position);
-  } catch (error) {
-    if (error instanceof RelianceError) error.command = position;
-    throw error;
+  for (let position = 0; position < commands.length; position++) {
+    forCommand(position, () => visit(commands[position], position));
   }
 }
 
-/** Runs a check that waited for the end of the transaction, and notes on a refusal which command it was for. */
+/** Runs a check, and notes on a refusal which command it was for. */
 export function forCommand(position: number | undefined, check: () => void): void {
   try {
     check();

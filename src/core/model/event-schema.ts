@@ -1,203 +1,251 @@
 import * as z from "zod";
-import { proposal } from "./commands.js";
-import type { EventOf, LedgerEvent } from "./events.js";
+import { type Proposed, proposal } from "./commands.js";
 import * as field from "./fields.js";
-import { FORCES, KINDS, PHASES, STATUSES } from "./item.js";
+import { FORCES, PHASES, STATUSES } from "./item.js";
+import type { Json } from "./json.js";
 import { probe } from "./probe.js";
-
-// Events from outside are checked against this. It is large, so only an import loads it.
-
-const { id, authority, actor, ordinal, seq, amount, pin } = field;
-const text = z.string();
-const flag = z.literal(true).optional();
-const json = (name: string) => field.json(name).optional();
+import type { Scope } from "./scope.js";
 
 /** As `toISOString` writes it, which for the far future is more than `z.iso` takes. */
-export const time = text.refine((value) => new Date(value).toJSON() === value, {
+export const time = z.string().refine((value) => new Date(value).toJSON() === value, {
   error: 'expected a time such as "2027-01-31T12:00:00.000Z"',
 });
 
-const isStored = (value: unknown): boolean => {
+function isStoredScope(value: unknown): boolean {
   const { success, data } = field.scope.safeParse(value);
   return success && JSON.stringify(data) === JSON.stringify(value);
-};
-const scope = z.custom(isStored, { error: "expected a sorted list of strings for each dimension, in sorted order" });
-// A set has no pins when its selections match nothing, or when all its members stayed with a slice's sender.
-const supports = z.array(z.array(pin));
-const selections = z.array(field.placedSelection(scope)).optional();
-const contradicts = z.array(id).optional();
-const stepInputs = {
-  inputs: text.optional(),
-  code: text.optional(),
-  closure: text.optional(),
-  names: z.record(text, text).optional(),
-  awaited: z.array(text).optional(),
-  left: z.record(text, text).optional(),
-  schema: text.optional(),
-  options: text.optional(),
-  task: text.optional(),
-};
+}
 
-const sighting = z.strictObject({
-  outcome: z.enum(["found", "gone", "unreadable"]),
-  fingerprint: text.optional(),
-  reason: text.optional(),
-});
-const proposed = z
-  .looseObject({ sighting: sighting.optional() })
-  .transform(({ sighting: _, ...given }): unknown => given)
-  .pipe(proposal);
+/** The fields of each type of event. The types in `events.ts` follow from these. */
+export function eventShapes() {
+  const { id, authority, actor, ordinal, seq, amount, kind } = field;
+  const text = z.string();
+  const flag = z.literal(true).optional();
+  const list = <Element extends z.ZodType>(element: Element) => z.array(element).readonly();
+  const byName = <Value extends z.ZodType>(value: Value) => z.record(text, value).readonly().optional();
+  const json = (name: string) => field.json(name).optional();
+  const scope = z.custom<Scope>(isStoredScope, {
+    error: "expected a sorted list of strings for each dimension, in sorted order",
+  });
 
-const notes = { reason: text.optional(), source: text.optional() };
-const item = { ...notes, id };
-const named = { ...notes, name: id };
-const content = {
-  text: text.optional(),
-  data: json("data"),
-  force: z.enum(FORCES).optional(),
-  scope: scope.optional(),
-  fingerprint: text.optional(),
-  answers: id.optional(),
-  authority,
-};
-const marks = {
-  unverified: flag,
-  probe: probe.optional(),
-  expiresAt: time.nullable().optional(),
-  pinned: z.boolean().optional(),
-  title: id.optional(),
-  supports: supports.optional(),
-  selections,
-  about: id.nullable().optional(),
-  contradicts,
-  after: z.array(id).optional(),
-  heard: z.boolean().optional(),
-  underRules: seq.optional(),
-  session: id.optional(),
-  unread: z.boolean().optional(),
-};
-const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
-const edges = z.strictObject({ came: z.array(id), went: z.array(id) }).optional();
-const rivalries = z.array(z.strictObject({ id, from: seq, until: seq.optional() })).optional();
-const attempt = { input: json("input"), reversibleUntil: time.optional(), compensates: id.optional() };
-const kind = z.enum(KINDS);
-const step = {
-  ...stepInputs,
-  unseen: z.array(text).optional(),
-  changed: z.record(text, ordinal).optional(),
-  nested: z.array(id).optional(),
-  wanted: z.strictObject(stepInputs).optional(),
-};
-const provenance = z.strictObject({ ...notes, actor, time, seq });
-
-/** The compiler sees to it that every field of every event is here. */
-const FIELDS: { [Type in LedgerEvent["type"]]: Record<Exclude<keyof EventOf<Type>, "type">, z.ZodType> } = {
-  recorded: { ...item, ...content, ...marks, kind, text, put: flag, rivalries },
-  revised: { ...item, ...content, ...marks, ...versioned, edges, noData: flag, put: flag },
-  reaffirmed: { ...item, authority, edges, moved: flag, supports: supports.optional(), selections },
-  justified: { ...item, supports, selections },
-  retracted: { ...item, authority, by: id.optional() },
-  disputed: { ...item, authority },
-  confirmed: { ...item, authority },
-  probed: { ...item, ...versioned, outcome: sighting.shape.outcome, fingerprint: text.optional() },
-  expired: item,
-  intended: {
+  const notes = { reason: text.optional(), source: text.optional() };
+  const item = { ...notes, id };
+  const named = { ...notes, name: id };
+  const provenance = z.strictObject({ ...notes, actor, time, seq });
+  // A set has no pins when its selections match nothing, or when all its members stayed with a slice's sender.
+  const supports = list(list(field.pin));
+  /** Where an event has `supports`, its `selections` are those of these sets. */
+  const grounds = { supports: supports.optional(), selections: list(field.placedSelection(scope)).optional() };
+  /** Both are present when the event makes a new version. */
+  const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
+  const portable = {
     ...item,
-    ...attempt,
-    fence: ordinal,
-    doubt: flag,
-    series: id.optional(),
-    digest: text.optional(),
-    required: flag,
-  },
-  replaced: { ...item, by: id.optional() },
-  settled: {
+    ...grounds,
+    authority,
+    text: text.optional(),
+    data: json("data"),
+    force: z.enum(FORCES).optional(),
+    scope: scope.optional(),
+    fingerprint: text.optional(),
+    answers: id.optional(),
+    contradicts: list(id).optional(),
+    after: list(id).optional(),
+  };
+  /** `null`, `false` and an empty list each take a field away. */
+  const described = {
+    ...portable,
+    unverified: flag,
+    probe: probe.optional(),
+    expiresAt: time.nullable().optional(),
+    pinned: z.boolean().optional(),
+    title: id.optional(),
+    about: id.nullable().optional(),
+    heard: z.boolean().optional(),
+    /** The position up to which the work's maker had seen the rules, and its session. */
+    underRules: seq.optional(),
+    session: id.optional(),
+    unread: z.boolean().optional(),
+  };
+  /** For whoever reads history: the supports that came and went. It is present, if empty, on any edit that is no reaffirming. */
+  const edges = z.strictObject({ came: list(id), went: list(id) }).optional();
+  /** `settled` repeats `series` and `digest`, so that a salvage which has lost `intended` still knows what was sent. */
+  const attempt = {
     ...item,
-    ...attempt,
-    phase: z.enum(PHASES).exclude(["running"]),
-    result: json("result"),
-    error: text.optional(),
-    awaitsResult: flag,
-    secondHand: flag,
-    series: id.optional(),
-    digest: text.optional(),
-  },
-  accepted: {
-    ...item,
-    ...content,
-    kind,
-    text,
-    supports,
-    version: ordinal,
-    meaning: ordinal,
-    status: z.enum(STATUSES),
-    links: supports,
-    selections,
-    about: id.optional(),
-    contradicts,
-    after: z.array(id).optional(),
-    origin: text,
-    saidAt: seq.optional(),
-    disputes: z.array(z.strictObject({ authority, actor, reason: text.optional() })).optional(),
-    phase: z.enum(PHASES).optional(),
     input: json("input"),
-    result: json("result"),
-    expiresAt: time.or(z.iso.datetime()).optional(),
-    pinned: flag,
-  },
-  redacted: item,
-  stepped: { ...item, ...step },
-  swept: item,
-  revived: item,
-  reverted: {
-    ...item,
-    ...content,
-    ...marks,
-    ...versioned,
-    to: seq,
-    text,
-    supports,
-    put: ordinal.optional(),
-    retraction: provenance.optional(),
-    supersededBy: id.optional(),
-    disputes: z.array(provenance.extend({ authority })).optional(),
-    confined: flag,
-    trouble: z.enum(["gone", "unreadable"]).optional(),
-    expired: flag,
-    step: z.strictObject(step).optional(),
-    swept: flag,
-    rewound: flag,
-  },
-  rewound: { ...item, to: seq },
-  proposed: { ...named, commands: z.array(proposed), seen: seq, needs: authority, digest: text.optional() },
-  approved: named,
-  declined: named,
-  withdrawn: named,
-  erased: { ...named, reasonsAt: z.array(seq).optional() },
-  budgeted: { ...named, limit: amount, authority },
-  spent: { ...named, amount },
-  leased: { ...named, fence: ordinal, untilMs: z.number(), step: flag },
-  shortened: { ...named, untilMs: z.number() },
-  released: named,
-  finished: { ...named, error: text.optional(), answers: id.optional(), blocking: flag, scope: scope.optional() },
-  awaited: { ...named, fence: ordinal, on: id },
-  reviewed: { ...named, seq },
-  triaged: { ...named, seq, session: id.optional(), upTo: id.optional() },
-  reached: named,
-  checked: { ...named, seq, behind: z.array(z.strictObject({ id, seq })).optional() },
-  received: { ...named, seq, ticket: z.unknown() },
-  merged: { ...named, seq },
-  sighted: {
-    ...named,
-    warning: text.optional(),
-    modes: flag,
-    widened: z.strictObject({ version: ordinal, adopted: text.optional() }).optional(),
-  },
-  bookmarked: { ...named, value: field.json("value") },
-};
+    reversibleUntil: time.optional(),
+    compensates: id.optional(),
+    series: id.optional(),
+    digest: text.optional(),
+  };
+  const stepInputs = {
+    inputs: text.optional(),
+    /** Of its tokens. Without `closure`, it is format 2's digest of its source text. */
+    code: text.optional(),
+    /** Of all that it closes over. Present whenever its code is tracked. */
+    closure: text.optional(),
+    /** For each name that it closes over. These only say what changed. */
+    names: byName(text),
+    /** For each promise that it closes over, of what that gave. Empty for one that has not settled. */
+    awaited: list(text).optional(),
+    /** For each place that it leaves a result in: of what that held, and once it has run, of what it held afterwards too. */
+    left: byName(text),
+    /** Of its schema, if that changed what the step returned, as by a default. */
+    schema: text.optional(),
+    /** Its `scope`, `about` and `answers`. */
+    options: text.optional(),
+    /** The task that its brief gave, in a ledger that has accepted a slice. */
+    task: text.optional(),
+  };
+  const step = {
+    ...stepInputs,
+    /** The steps that it awaited. */
+    nested: list(id).optional(),
+    /** What it closes over, and does not count. */
+    unseen: list(text).optional(),
+    /** What had changed when it last ran, and for how many runs in a row. */
+    changed: byName(ordinal),
+    /** It has since been asked for with these, and is reopened until it runs with them. */
+    wanted: z.strictObject(stepInputs).optional(),
+  };
+  const outcome = z.enum(["found", "gone", "unreadable"]);
+  const proposed: z.ZodType<Proposed> = z
+    .looseObject({
+      sighting: z.strictObject({ outcome, fingerprint: text.optional(), reason: notes.reason }).optional(),
+    })
+    .transform(({ sighting: _, ...given }): unknown => given)
+    .pipe(proposal);
 
-const [first, ...rest] = Object.entries(FIELDS).map(([type, shape]) =>
-  z.strictObject({ type: z.literal(type), ...shape }),
-);
+  return {
+    recorded: {
+      ...described,
+      kind,
+      text,
+      put: flag,
+      rivalries: list(z.strictObject({ id, from: seq, until: seq.optional() })).optional(),
+    },
+    /** It holds only the fields that changed. */
+    revised: { ...described, ...versioned, edges, noData: flag, put: flag },
+    /** `moved` says that an effect followed its steps, and that nobody looked at it. */
+    reaffirmed: { ...item, ...grounds, authority, edges, moved: flag },
+    justified: { ...item, ...grounds, supports },
+    retracted: { ...item, authority, by: id.optional() },
+    disputed: { ...item, authority },
+    /** Clears a retraction, `unverified`, and the disputes raised at or below `authority`. */
+    confirmed: { ...item, authority },
+    probed: { ...item, ...versioned, outcome, fingerprint: text.optional() },
+    expired: item,
+    /** `doubt` says that an earlier attempt may have happened, and `required` that a failure would hold up `complete`. */
+    intended: { ...attempt, fence: ordinal, doubt: flag, required: flag },
+    /** A later effect of its series is done. Without `by`, that one was not done after all. */
+    replaced: { ...item, by: id.optional() },
+    settled: {
+      ...attempt,
+      phase: z.enum(PHASES).exclude(["running"]),
+      result: json("result"),
+      error: text.optional(),
+      /** There is a result, which the store would not take yet. */
+      awaitsResult: flag,
+      /** Neither an attempt nor the user said that it is done. */
+      secondHand: flag,
+    },
+    /** An item from a slice. `supports` is as the sender has it, and `links` is what holds it up here. */
+    accepted: {
+      ...portable,
+      kind,
+      text,
+      version: ordinal,
+      meaning: ordinal,
+      status: z.enum(STATUSES),
+      supports,
+      links: supports,
+      about: id.optional(),
+      origin: text,
+      /** Of an item in conflict: the sender's position when it came to say this. */
+      saidAt: seq.optional(),
+      disputes: list(z.strictObject({ authority, actor, reason: notes.reason })).optional(),
+      phase: z.enum(PHASES).optional(),
+      input: json("input"),
+      result: json("result"),
+      expiresAt: time.or(z.iso.datetime()).optional(),
+      pinned: flag,
+    },
+    redacted: item,
+    stepped: { ...item, ...step },
+    /** A step or an item was withdrawn because nobody asks for it, or puts it, any more. */
+    swept: item,
+    /** A swept step was asked for again, or an item that a rewind retracted is being recorded again. */
+    revived: item,
+    /** A rewind gave the item the state that it had at `to`. This is all of that state: what is left out goes. */
+    reverted: {
+      ...described,
+      ...versioned,
+      to: seq,
+      text,
+      supports,
+      put: ordinal.optional(),
+      retraction: provenance.optional(),
+      supersededBy: id.optional(),
+      disputes: list(provenance.extend({ authority })).optional(),
+      confined: flag,
+      trouble: outcome.exclude(["found"]).optional(),
+      expired: flag,
+      step: z.strictObject(step).optional(),
+      swept: flag,
+      rewound: flag,
+    },
+    /** A rewind retracted the item, which was recorded after `to`. */
+    rewound: { ...item, to: seq },
 
-export const event = z.discriminatedUnion("type", [first, ...rest]);
+    /** `digest` is on an effect's request for approval, and stands for its input and pins. */
+    proposed: { ...named, commands: list(proposed), seen: seq, needs: authority, digest: text.optional() },
+    approved: named,
+    declined: named,
+    /** A proposal lost its point, and was closed with no answer. */
+    withdrawn: named,
+    /**
+     * As `redacted`, for a name that is no item's: a proposal's, or that of a step that never succeeded.
+     * With `reasonsAt` it names an item, which loses only the reasons that were given at those positions.
+     */
+    erased: { ...named, reasonsAt: list(seq).optional() },
+    budgeted: { ...named, limit: amount, authority },
+    spent: { ...named, amount },
+    /** `step` says that a step begins to run. */
+    leased: { ...named, fence: ordinal, untilMs: z.number(), step: flag },
+    /** The clock was set back, and a lease now ends by the new time. */
+    shortened: { ...named, untilMs: z.number() },
+    released: named,
+    /** A step ended, which also ends its lease. One that failed says what it was to answer, and whether it holds up `complete`. */
+    finished: { ...named, error: text.optional(), answers: id.optional(), blocking: flag, scope: scope.optional() },
+    /** A step that holds its lease with `fence` awaits another. Workers find rings of waiting steps by these. */
+    awaited: { ...named, fence: ordinal, on: id },
+    /** The work under an item was looked at again, with the item as it was at `seq`. */
+    reviewed: { ...named, seq },
+    /** The same for one session's work, from the oldest up to the item `upTo`. With none, that look has only begun. */
+    triaged: { ...named, seq, session: id.optional(), upTo: id.optional() },
+    /** A formal `must` is new or wider, and so reaches work that could declare no edge to it. */
+    reached: named,
+    /** A piece of work fits the rules of `seq`, except for those in `behind`: it knew each as it was at that one's `seq`. */
+    checked: { ...named, seq, behind: list(z.strictObject({ id, seq })).optional() },
+    /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */
+    received: { ...named, seq, ticket: z.custom<Json>() },
+    /** A delegate's result was merged. `seq` is how far the delegate's history had come. */
+    merged: { ...named, seq },
+    /** Replaces the notes of the probe of the item that it names. The item itself stays as it is. */
+    sighted: {
+      ...named,
+      warning: text.optional(),
+      modes: flag,
+      widened: z.strictObject({ version: ordinal, adopted: text.optional() }).optional(),
+    },
+    /** `null` removes the bookmark. */
+    bookmarked: { ...named, value: field.json("value") },
+  };
+}
+
+/** Only an import checks events, so no other program pays for building this. */
+export const event = z.lazy(() => {
+  const [first, ...rest] = Object.entries(eventShapes()).map(([type, shape]) =>
+    z.strictObject({ type: z.literal(type), ...shape }),
+  );
+  return z.discriminatedUnion("type", [first, ...rest]);
+});

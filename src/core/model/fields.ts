@@ -10,6 +10,7 @@ export const id = z.string().min(1).max(LIMITS.idLength);
 export const series = id.max(LIMITS.idLength - 16);
 export const text = z.string().max(LIMITS.contentLength);
 export const authority = z.enum(AUTHORITIES);
+export const kind = z.enum(KINDS);
 export const actor = z.strictObject({ name: id, authority });
 export const seq = z.int().nonnegative();
 export const ordinal = z.int().positive();
@@ -60,7 +61,7 @@ export const member = z.union(
 );
 
 export const selector = z
-  .strictObject({ kind: z.enum(KINDS).optional(), prefix: z.string().optional(), scope: scope.optional() })
+  .strictObject({ kind: kind.optional(), prefix: z.string().optional(), scope: scope.optional() })
   .transform(defined);
 
 export const pin = z.strictObject({ id, version: ordinal, inferred: inference.optional() });
@@ -68,11 +69,7 @@ export const pin = z.strictObject({ id, version: ordinal, inferred: inference.op
 /** A selection as it is stored and carried. */
 export function placedSelection<Scope extends z.ZodType>(storedScope: Scope) {
   const placed = { set: seq, since: seq.optional() };
-  const all = z.strictObject({
-    kind: z.enum(KINDS).optional(),
-    prefix: z.string().optional(),
-    scope: storedScope.optional(),
-  });
+  const all = z.strictObject({ kind: kind.optional(), prefix: z.string().optional(), scope: storedScope.optional() });
   return z.union([
     z.strictObject({ ...placed, all, named: z.array(id).readonly().optional() }),
     z.strictObject({ ...placed, unless: id, inferred: inference.optional() }),

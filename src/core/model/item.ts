@@ -53,6 +53,8 @@ export interface Pin {
   readonly inferred?: Inference;
 }
 
+export const isInferred = ({ inferred }: Pin): boolean => inferred !== undefined;
+
 /** Alternative support sets: `[[a, b], [c]]` is (a and b) or c. None makes a foundation. */
 export type Supports = readonly (readonly Pin[])[];
 

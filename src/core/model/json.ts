@@ -87,3 +87,10 @@ export function defined<T extends object>(value: T): T {
   for (const key in value) if (value[key] !== undefined) kept[key] = value[key];
   return kept;
 }
+
+/** Freezes a JSON value through and through. It stops at what is frozen, so stored content is walked only once. */
+export function frozen<T>(value: T): T {
+  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
+  for (const part of Array.isArray(value) ? value : Object.values(value)) frozen(part);
+  return Object.freeze(value);
+}

@@ -1,68 +1,55 @@
 import type { Proposed, Support } from "./commands.js";
 import type { LedgerEvent } from "./events.js";
-import type { Supports } from "./item.js";
 import { defined } from "./json.js";
 
-const CONTENT = [
-  "title",
-  "about",
-  "data",
-  "input",
-  "result",
-  "error",
-  "probe",
-  "fingerprint",
-  "sighting",
-  "reason",
-  "source",
-];
+const CONTENT = ["title", "about", "data", "input", "result", "error", "probe", "fingerprint", "sighting"];
+const BLANKS = Object.fromEntries([...CONTENT, "reason", "source"].map((field) => [field, undefined]));
 
-/** An event or a command without what it said. Its structure stays. */
-function withoutContent<T extends object>(value: T): T {
-  const blanks = Object.fromEntries(CONTENT.map((field) => [field, undefined]));
-  return defined({ ...value, ...blanks, ...("text" in value && { text: "" }) });
+/** An event, a command or a version without what it said. Its structure stays. */
+export function withoutContent<T extends object>(value: T): T {
+  return defined({ ...value, ...BLANKS, ...("text" in value && { text: "" }) });
 }
 
-/** Drops the evidence of inferred members: all of them, or those that point to one item. */
-export function redactSupports<T extends Support>(supports: readonly (readonly T[])[], id?: string): T[][] {
-  const redact = (member: T): T => {
-    if (typeof member !== "object" || !("inferred" in member) || !member.inferred) return member;
-    const isMeant = id === undefined || id === ("id" in member ? member.id : member.unless);
-    return isMeant ? { ...member, inferred: { ...member.inferred, evidence: "" } } : member;
-  };
-  return supports.map((set) => set.map(redact));
-}
-
-interface Subject {
+/** The fields in which an event, a command or an item's record can repeat what some item said. */
+interface Quoting {
+  readonly op?: string;
   readonly id?: string;
   readonly by?: string;
+  readonly supersededBy?: string;
+  readonly retraction?: object;
+  readonly disputes?: readonly object[];
   readonly supports?: readonly (readonly Support[])[];
-  readonly links?: Supports;
+  readonly links?: readonly (readonly Support[])[];
   readonly selections?: readonly Support[];
   readonly reliesOn?: readonly Support[];
+  readonly inferred?: readonly Support[];
 }
 
-/** An event or a command without what it said of one item. */
-function without<T extends Subject>(value: T, id: string | undefined): T {
-  const { supports, links, reliesOn, selections } = value;
-  const member = value.id === id ? undefined : id;
+/** An event, a command or a record, which is about the item `owner`, without what it says of the item `id`. */
+export function without<T extends Quoting>(value: T, id: string, owner = value.id): T {
+  const { supports, links, reliesOn, selections, inferred, retraction, disputes } = value;
+  const isOwn = owner === id;
+  const withoutEvidence = (members: readonly Support[]): Support[] =>
+    members.map((member) => {
+      if (typeof member !== "object" || !("inferred" in member) || !member.inferred) return member;
+      const isMeant = isOwn || id === ("id" in member ? member.id : member.unless);
+      return isMeant ? { ...member, inferred: { ...member.inferred, evidence: "" } } : member;
+    });
   return {
     // A retraction in favour of an item repeats the notes of the command that recorded that item.
-    ...(value.id === id || value.by === id ? withoutContent(value) : value),
-    ...(supports && { supports: redactSupports(supports, member) }),
-    ...(links && { links: redactSupports(links, member) }),
-    ...(selections && { selections: redactSupports([selections], member)[0] }),
-    ...(reliesOn && { reliesOn: redactSupports([reliesOn], member)[0] }),
+    ...(isOwn || value.by === id ? withoutContent(value) : value),
+    ...(retraction && (isOwn || value.supersededBy === id) && { retraction: withoutContent(retraction) }),
+    ...(disputes && isOwn && { disputes: disputes.map(withoutContent) }),
+    ...(supports && { supports: supports.map(withoutEvidence) }),
+    ...(links && { links: links.map(withoutEvidence) }),
+    ...(selections && { selections: withoutEvidence(selections) }),
+    ...(reliesOn && { reliesOn: withoutEvidence(reliesOn) }),
+    ...(inferred && { inferred: withoutEvidence(inferred) }),
   };
 }
 
 export function redactCommands(commands: readonly Proposed[], id: string): Proposed[] {
-  return commands.map((command) => (command.op === "budget" ? command : without(command, id)));
-}
-
-/** A command without anything that it said. */
-function emptied(command: Proposed): Proposed {
-  return command.op === "budget" ? withoutContent(command) : without(command, command.id);
+  return commands.map((command) => without(command, id));
 }
 
 export function isAbout(commands: readonly Proposed[], id: string): boolean {
@@ -76,20 +63,10 @@ export function redactEvent(event: LedgerEvent, id: string, proposals: ReadonlyS
   }
   if (event.type === "proposed") {
     const { commands } = event;
-    if (event.name === id) return { ...withoutContent(event), commands: commands.map(emptied) };
+    if (event.name === id) return { ...withoutContent(event), commands: commands.map((own) => without(own, id, id)) };
     return { ...(isAbout(commands, id) ? withoutContent(event) : event), commands: redactCommands(commands, id) };
   }
   if (event.type === "finished" && event.name === id && event.error !== undefined) return { ...event, error: "" };
   if (event.type === "sighted" && event.name === id) return { type: "sighted", name: id };
-  if (!("id" in event) || event.type === "redacted") return event;
-  if (event.type === "reverted") {
-    const { retraction, supersededBy, disputes } = event;
-    return defined({
-      ...without(event, id),
-      retraction: retraction && (event.id === id || supersededBy === id) ? withoutContent(retraction) : retraction,
-      disputes: event.id === id ? disputes?.map(withoutContent) : disputes,
-    });
-  }
-  if (event.type !== "accepted" || event.id !== id) return without(event, id);
-  return { ...without(event, id), disputes: event.disputes?.map(withoutContent) };
+  return "id" in event && event.type !== "redacted" ? without(event, id) : event;
 }

@@ -56,15 +56,11 @@ export class Audience {
 
   /** How many items there are, without those of other chats, runs and users. */
   get size(): number {
-    const { size, columns, indexes } = this.#view;
+    const { owner } = this.#view.columns;
     // A long chat's own items are counted without being read.
-    const own = (this.#owners.has(this.session ?? "") && indexes.sessions.get(this.session ?? "")) || [];
-    let count = own.length;
-    for (let node = 0, at = 0; node < size; node++) {
-      if (node === own[at]) at++;
-      else if (columns.owner.values[node] === 0 || !this.#isAnothers(node)) count++;
-    }
-    return count;
+    const own = new Set(this.#owners.has(this.session ?? "") ? this.#view.inSession(this.session ?? "") : []);
+    const marked = [...this.#marks.keys()].flatMap((mark) => (mark > 0 && this.#marks[mark] ? owner.where(mark) : []));
+    return owner.counts[0] + marked.filter((node) => own.has(node) || !this.#isAnothers(node)).length;
   }
 
   #isAnothers(node: number): boolean {

@@ -1,8 +1,7 @@
-import { freeze } from "immer";
 import type { Kind } from "../model/item.js";
-import { defined, sameJson } from "../model/json.js";
+import { defined, frozen, sameJson } from "../model/json.js";
 import { sameScope } from "../model/scope.js";
-import { isPresent, type Version, wasPresent } from "../state/record.js";
+import { isPresent, type Version } from "../state/record.js";
 import type { View } from "../state/view.js";
 
 /** How one item differs from what it was at some position. */
@@ -27,13 +26,13 @@ function changeOf(view: View, node: number, seq: number): Change {
   const then = view.records.versionAt(node, seq);
   const isNewer = then !== undefined && then.version !== now.version;
   const isProbed = isNewer && now.probe !== undefined && !isReworded(then, now);
-  const hasTurned = (now.turns?.at(-1) ?? 0) > seq;
+  const hasTurned = view.records.lastTurn(node) > seq;
   const flags = {
     recorded: !then,
     revised: isNewer && !isProbed,
     probed: isProbed || (hasTurned && now.trouble === "gone"),
     withdrawn: hasTurned && !isPresent(now) && now.trouble !== "gone",
-    reinstated: then && isPresent(now) && !wasPresent(now, seq),
+    reinstated: then && isPresent(now) && !view.records.wasPresent(node, seq),
     disputed: now.disputes?.some((dispute) => dispute.seq > seq),
   };
   const what = (Object.keys(flags) as Change["what"]).filter((name) => flags[name]);
@@ -41,11 +40,6 @@ function changeOf(view: View, node: number, seq: number): Change {
 }
 
 export function changesSince(view: View, seq: number, limit = Number.POSITIVE_INFINITY): readonly Change[] {
-  return freeze(
-    view.lastEvents
-      .after(seq)
-      .slice(-limit)
-      .map((node) => changeOf(view, node, seq)),
-    true,
-  );
+  const nodes = view.lastEvents.after(seq).slice(-limit);
+  return frozen(nodes.map((node) => changeOf(view, node, seq)));
 }

@@ -29,8 +29,7 @@ export function attempts(view: View): (AttemptLease & { readonly id: string })[]
 export function awaiting(view: View): Awaiting[] {
   const requests = [...view.tables.approvals].sort(([, a], [, b]) => a.askedAt - b.askedAt);
   return requests.flatMap(([proposal, { effect: id, answer, askedAt }]) => {
-    const node = view.ids.find(id);
-    const hasBegun = node !== undefined && (view.records.get(node).effect?.began ?? 0) > askedAt;
+    const hasBegun = (view.recordOf(id)?.effect?.began ?? 0) > askedAt;
     return answer === "declined" || hasBegun ? [] : [{ id, proposal, approved: answer === "approved" }];
   });
 }

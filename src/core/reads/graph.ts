@@ -2,6 +2,7 @@ import type { MultiDirectedGraph } from "graphology";
 import { newGraph } from "#graphology";
 import { addIfNew } from "../model/collections.js";
 import type { Item, Pin } from "../model/item.js";
+import { defined } from "../model/json.js";
 import type { View } from "../state/view.js";
 import { factsOf } from "./items.js";
 
@@ -37,17 +38,12 @@ export function toGraph(view: View, nodes: readonly number[]): RelianceGraph {
   const keys = new Map(nodes.map((node) => [node, keyOf(view.id(node))]));
   for (const [node, key] of keys) graph.addNode(key, factsOf(view, node));
   for (const [node, key] of keys) {
-    const inferences = new Map(view.records.get(node).inferred);
+    const inferences = view.inferences(node);
     view.engine.graph.setsOf(node).forEach((links, set) => {
       for (const { member, tag: version, current } of links) {
         if (!keys.has(member)) continue;
-        const inferred = inferences.get(view.id(member));
-        graph.addEdgeWithKey(graph.size, keys.get(member), key, {
-          set,
-          version,
-          current,
-          ...(inferred && { inferred }),
-        });
+        const inferred = inferences?.get(view.id(member));
+        graph.addEdgeWithKey(graph.size, keys.get(member), key, defined({ set, version, current, inferred }));
       }
     });
   }

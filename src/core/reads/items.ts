@@ -1,14 +1,13 @@
-import { freeze } from "immer";
+import { ascending } from "../model/collections.js";
 import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
-import { defined } from "../model/json.js";
+import { defined, frozen } from "../model/json.js";
 import { changesBetween, OWN_CODE } from "../model/reruns.js";
 import { EVERYWHERE, meets, type Scope } from "../model/scope.js";
 import { asTitle } from "../model/wording.js";
-import { approvalOf } from "../rules/decide/approvals.js";
-import { provenanceOf } from "../rules/evolve/standing.js";
 import { firstRivals } from "../state/conflicts.js";
 import { otherChatsMarks } from "../state/owners.js";
-import type { Version } from "../state/record.js";
+import { provenanceOf, SHOWN, type Version } from "../state/record.js";
+import { approvalOf } from "../state/tables.js";
 import type { View } from "../state/view.js";
 import { leaseOf } from "./effects.js";
 
@@ -22,18 +21,28 @@ const firstLineOf = (text: string): string => asTitle(/\S.{0,200}/.exec(text)?.[
 /** An item without its supports, which can be many. */
 export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const record = view.records.get(node);
-  const { kind, authority, retraction, supersededBy, probe, expiresAt, answers, pinned, redacted, accepted } = record;
-  const { phase, fence, input, result, error, reversibleUntil, compensates, series, replacedBy } = record.effect ?? {};
-  const { step } = record;
-  const changed = step?.wanted ? changesBetween(step, step.wanted) : step?.changed && Object.keys(step.changed);
-  const { version, text, data, force, scope, fingerprint, provenance } = wordingOf(record);
+  const {
+    kind,
+    authority,
+    version,
+    text,
+    data,
+    force,
+    scope = EVERYWHERE,
+    fingerprint,
+    accepted,
+    effect,
+    step,
+  } = record;
   const id = view.id(node);
-  const approval = phase === "failed" && view.engine.support(node) > 0 ? approvalOf(view, { id, series }) : undefined;
-  // No spread: V8 would add every field after it one by one, and a brief makes hundreds of these.
-  return defined({
+  const changed = step?.wanted ? changesBetween(step, step.wanted) : step?.changed && Object.keys(step.changed);
+  const mayRetry = effect?.phase === "failed" && view.engine.support(node) > 0;
+  const approval = mayRetry ? approvalOf(view.tables, { id, series: effect.series }) : undefined;
+  const rivals = view.columns.conflict.values[node] ? firstRivals(view, node, 10) : undefined;
+  const facts: Record<string, unknown> = defined({
     id,
     kind,
-    title: record.title ?? (firstLineOf(record.text) || id),
+    title: record.title ?? (firstLineOf(text) || id),
     status: view.status(node),
     authority,
     version,
@@ -42,60 +51,36 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     force,
     scope,
     fingerprint,
-    provenance,
+    provenance: provenanceOf(record.stamp, record),
     disputes: accepted?.disputes ? [...accepted.disputes, ...(record.disputes ?? [])] : record.disputes,
     proposals: view.tables.proposalsByItem.get(id),
-    accepted: accepted && (true as const),
-    retraction,
-    supersededBy,
-    probe,
-    expiresAt,
-    answers,
-    pinned,
-    redacted,
+    accepted: accepted && true,
     selections: (accepted ?? record).selections,
-    about: record.about,
-    contradicts: record.contradicts,
-    conflictsWith: view.columns.conflict.values[node]
-      ? firstRivals(view, node, 10).map((rival) => view.id(rival))
-      : undefined,
-    outdated: step?.wanted && (changed?.includes(OWN_CODE) ? ("code" as const) : ("inputs" as const)),
+    conflictsWith: rivals?.map((rival) => view.id(rival)),
+    outdated: step?.wanted && (changed?.includes(OWN_CODE) ? "code" : "inputs"),
     changed: changed?.length ? changed : undefined,
     unseen: step?.unseen,
-    swept: record.swept,
-    heard: record.heard,
-    underRules: record.underRules,
-    session: record.session,
-    unread: record.unread,
-    rewound: record.rewound,
-    after: record.after,
-    phase,
-    fence,
-    input,
-    result,
-    error,
-    reversibleUntil,
     approval: approval?.answer === "approved" && approval.effect === id ? approval.proposal : undefined,
-    compensates,
-    series,
-    replacedBy,
-    lease: record.effect && leaseOf(view, id),
-    stale: record.effect && view.columns.stale.values[node] === 1,
-  });
+    lease: effect && leaseOf(view, id),
+    stale: effect && view.columns.stale.values[node] === 1,
+  } satisfies Partial<Item>);
+  for (const name of SHOWN.record) if (record[name] !== undefined) facts[name] = record[name];
+  if (effect) for (const name of SHOWN.effect) if (effect[name] !== undefined) facts[name] = effect[name];
+  return facts as Omit<Item, "supports">;
 }
 
 export function itemAt(view: View, node: number): Item {
   const pins = view.records.get(node).accepted?.supports ?? view.pins(node);
   // One set with nothing but selections in it pins what a foundation does.
   const supports = pins.length === 1 && pins[0].length === 0 ? [] : pins;
-  return freeze(Object.assign(factsOf(view, node), { supports }), true);
+  return frozen(Object.assign(factsOf(view, node), { supports }));
 }
 
 export function inScope(view: View, node: number, scope: Scope | undefined): boolean {
   return !scope || !view.columns.scoped.values[node] || meets(view.records.get(node).scope, scope);
 }
 
-export interface Filter {
+export interface ItemFilter {
   readonly kind?: Kind;
   readonly status?: Status;
   readonly scope?: Scope;
@@ -108,10 +93,10 @@ export interface Filter {
 }
 
 /** A page of items. It reads no further than the page's end. */
-export function findNodes(view: View, filter: Filter): number[] {
+export function findNodes(view: View, filter: ItemFilter): number[] {
   const { kind, status, scope, prefix, session, after, limit, newestFirst } = filter;
   const step = newestFirst ? -1 : 1;
-  const inSession = session === undefined ? undefined : (view.indexes.sessions.get(session) ?? []);
+  const inSession = session === undefined ? undefined : view.inSession(session);
   let place = newestFirst ? (inSession?.length ?? 0) - 1 : 0;
   const next = (from: number): number => {
     if (inSession) {
@@ -143,8 +128,7 @@ export function findNodes(view: View, filter: Filter): number[] {
 
 /** The items that pin this one, in creation order. */
 export function dependentsOf(view: View, node: number): readonly string[] {
-  const nodes = Int32Array.from(new Set(view.engine.graph.dependentsOf(node))).sort();
-  return Object.freeze(Array.from(nodes, (dependent) => view.id(dependent)));
+  return Object.freeze(ascending(view.engine.graph.dependentsOf(node)).map((dependent) => view.id(dependent)));
 }
 
 /** All that an item has said, oldest first. */
@@ -153,5 +137,5 @@ export function versionsOf(view: View, node: number): Version[] {
 }
 
 export function versionsAt(view: View, node: number): readonly Wording[] {
-  return freeze(versionsOf(view, node).map(wordingOf), true);
+  return frozen(versionsOf(view, node).map(wordingOf));
 }

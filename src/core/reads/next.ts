@@ -1,4 +1,4 @@
-import { groupBy } from "../model/collections.js";
+import { ascending, groupBy } from "../model/collections.js";
 import { isWithdrawn } from "../model/item.js";
 import { defined } from "../model/json.js";
 import type { View } from "../state/view.js";
@@ -40,16 +40,13 @@ export function nextOf(view: View, open: readonly number[]): Next[] {
     return [...line].some((id) => id !== goal && ids.has(id));
   };
   const isDue = (node: number): boolean => !view.records.get(node).after?.some((id) => holdsUp(id, view.id(node)));
-  return open
-    .filter(isDue)
-    .sort((a, b) => a - b)
-    .map((node) => {
-      const id = view.id(node);
-      const dependents = [...new Set(view.engine.graph.dependentsOf(node))].sort((a, b) => a - b);
-      const failed = [
-        ...dependents.flatMap((dependent) => setbackOf(view, dependent, id) ?? []),
-        ...(steps.get(id) ?? []).map((step): Setback => ({ id: step.id, outcome: "failed", reason: step.error })),
-      ];
-      return { id, failed };
-    });
+  return ascending(open.filter(isDue)).map((node) => {
+    const id = view.id(node);
+    const dependents = ascending(view.engine.graph.dependentsOf(node));
+    const failed = [
+      ...dependents.flatMap((dependent) => setbackOf(view, dependent, id) ?? []),
+      ...(steps.get(id) ?? []).map((step): Setback => ({ id: step.id, outcome: "failed", reason: step.error })),
+    ];
+    return { id, failed };
+  });
 }

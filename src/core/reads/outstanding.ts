@@ -1,4 +1,4 @@
-import { groupBy } from "../model/collections.js";
+import { appendTo } from "../model/collections.js";
 import { isWithdrawn, type Kind } from "../model/item.js";
 import { digest } from "../model/json.js";
 import { adviceOnReruns, restlessNames } from "../model/reruns.js";
@@ -43,6 +43,8 @@ export function inForce(view: View, kind: Kind, scope?: Scope): number[] {
   );
 }
 
+const isLifted = (view: View, id: string): boolean => view.nodesOf([id]).some((node) => isWithdrawn(view.status(node)));
+
 function answersTo(view: View, node: number): number[] {
   const { answering } = view.columns;
   return view.engine.graph.dependentsOf(node).filter((answer) => {
@@ -68,12 +70,9 @@ export function budgets(view: View): Budget[] {
 
 export function failures(view: View): Failure[] {
   return sortedRows(view.tables.failures).flatMap(([id, { error, time, attempts }]) => {
-    const node = view.ids.find(id);
-    const { retraction, rewound, effect } = node === undefined ? {} : view.records.get(node);
+    const { retraction, rewound, effect } = view.recordOf(id) ?? {};
     const isAskedForAgain = rewound && time >= (retraction?.time ?? "");
-    return node !== undefined && isWithdrawn(view.status(node)) && !isAskedForAgain && !effect
-      ? []
-      : [{ id, error, time, attempts }];
+    return isLifted(view, id) && !isAskedForAgain && !effect ? [] : { id, error, time, attempts };
   });
 }
 
@@ -81,20 +80,12 @@ export function failures(view: View): Failure[] {
 export function blockers(view: View): Blocker[] {
   const { failures: rows, leases } = view.tables;
   const isFirstRun = (id: string): boolean => view.ids.find(id) === undefined && !rows.get(id)?.blocking;
-  const because = (cause: Blocker["cause"], ids: string[]): Blocker[] => ids.map((id) => ({ id, cause }));
+  const failed = failures(view).flatMap(({ id }) => (rows.get(id)?.blocking ? id : []));
+  const unfinished = sortedRows(leases).flatMap(([id, { step }]) => (step && isFirstRun(id) ? id : []));
   return [
-    ...because(
-      "failed",
-      failures(view).flatMap(({ id }) => (rows.get(id)?.blocking ? id : [])),
-    ),
-    ...because(
-      "unfinished",
-      sortedRows(leases).flatMap(([id, { step }]) => (step && isFirstRun(id) ? id : [])),
-    ),
-    ...because(
-      "watches-nothing",
-      metOnNothing(view).map((node) => view.id(node)),
-    ),
+    ...failed.map((id): Blocker => ({ id, cause: "failed" })),
+    ...unfinished.map((id): Blocker => ({ id, cause: "unfinished" })),
+    ...metOnNothing(view).map((node): Blocker => ({ id: view.id(node), cause: "watches-nothing" })),
   ];
 }
 
@@ -112,34 +103,14 @@ function metOnNothing(view: View): number[] {
   });
 }
 
-/** One for each name, however many steps close over it. */
-function rerunWarnings(view: View): Warning[] {
-  const pairs = sortedRows(view.tables.restless).flatMap(([id]) => {
-    const node = view.node(id);
-    const names = isWithdrawn(view.status(node)) ? [] : restlessNames(view.records.get(node).step);
-    return names.map((name) => ({ id, name }));
-  });
-  return Array.from(
-    groupBy(pairs, ({ name }) => name),
-    ([name, steps]) => ({
-      id: steps[0].id,
-      message: adviceOnReruns(
-        steps.map(({ id }) => id),
-        name,
-      ),
-    }),
-  );
-}
-
 export function warnings(view: View): Warning[] {
-  return [...probeWarnings(view), ...rerunWarnings(view)];
-}
-
-function probeWarnings(view: View): Warning[] {
-  return sortedRows(view.tables.probes).flatMap(([id, { warning }]) => {
-    const node = view.ids.find(id);
-    return warning === undefined || node === undefined || isWithdrawn(view.status(node))
-      ? []
-      : [{ id, message: warning }];
-  });
+  const ofProbes = sortedRows(view.tables.probes).flatMap(([id, { warning }]) =>
+    warning === undefined || !view.recordOf(id) || isLifted(view, id) ? [] : { id, message: warning },
+  );
+  // One for each name, however many steps close over it.
+  const rerunBy = new Map<string, string[]>();
+  for (const [id] of sortedRows(view.tables.restless)) {
+    if (!isLifted(view, id)) for (const name of restlessNames(view.recordOf(id)?.step)) appendTo(rerunBy, name, id);
+  }
+  return [...ofProbes, ...Array.from(rerunBy, ([name, ids]) => ({ id: ids[0], message: adviceOnReruns(ids, name) }))];
 }

@@ -1,5 +1,5 @@
-import { freeze } from "immer";
 import { type AttemptLease, STATUSES, type Status } from "../model/item.js";
+import { frozen } from "../model/json.js";
 import { UNFINISHED_REWIND, type UnfinishedRewind } from "../model/unfinished.js";
 import { unread } from "../rules/review.js";
 import type { View } from "../state/view.js";
@@ -59,8 +59,7 @@ export interface Overview {
 
 export function overview(view: View, underRules?: boolean): Overview {
   const ids = (nodes: number[]): string[] => nodes.map((node) => view.id(node));
-  const tally = STATUSES.map(() => 0);
-  for (let node = 0; node < view.size; node++) tally[view.columns.status.values[node]]++;
+  const tally = view.columns.status.counts;
   const [unmet, questions] = [unanswered(view, "criterion"), unanswered(view, "question")];
   const unfinishedRewind = UNFINISHED_REWIND.get(view);
   const report: Overview = {
@@ -84,5 +83,5 @@ export function overview(view: View, underRules?: boolean): Overview {
     budgets: budgets(view),
     ...(unfinishedRewind && { unfinishedRewind }),
   };
-  return freeze(report, true);
+  return frozen(report);
 }

@@ -1,12 +1,12 @@
-import { freeze } from "immer";
 import type { Authority } from "../model/authority.js";
 import type { Command } from "../model/commands.js";
 import { type ErrorCode, RelianceError } from "../model/errors.js";
 import type { Provenance } from "../model/item.js";
+import { frozen } from "../model/json.js";
 import type { Repair } from "../model/repair.js";
 import { decideAll } from "../rules/decide/decide.js";
 import { changedSince, recappedSince } from "../rules/decide/proposals.js";
-import { namedBy } from "../rules/evolve/tables.js";
+import { namedBy } from "../rules/evolve/proposals.js";
 import { preview } from "../rules/trial.js";
 import { copyAt } from "../state/snapshot.js";
 import { type ProposalRecord, sortedRows } from "../state/tables.js";
@@ -50,8 +50,9 @@ function outlookOf(view: View, record: ProposalRecord): Outlook {
 /** A proposal that reaches further than this is previewed only if someone looks. */
 const FEW_LINKS = 200;
 
-function reachesFar({ ids, engine: { graph } }: View, items: readonly string[]): boolean {
-  const reached = new Set(items.flatMap((id) => ids.find(id) ?? []));
+function reachesFar(view: View, items: readonly string[]): boolean {
+  const { graph } = view.engine;
+  const reached = new Set(view.nodesOf(items));
   let links = 0;
   for (const node of reached) {
     links += graph.useCount[node];
@@ -75,7 +76,7 @@ export function proposals(view: View): Proposal[] {
     const { commands, seen, needs, provenance } = record;
     const items = namedBy(commands);
     const changed = [...changedSince(view, record), ...recappedSince(view, record)];
-    const proposal = freeze({ id, commands, items, changed, seen, needs, provenance }, true);
+    const proposal = frozen({ id, commands, items, changed, seen, needs, provenance });
     if (!reachesFar(view, items)) return { ...proposal, ...outlookOf(view, record) };
     let known: Outlook | undefined;
     const outlook = (): Outlook => {

@@ -1,5 +1,4 @@
-import { freeze } from "immer";
-import { defined } from "../model/json.js";
+import { defined, frozen } from "../model/json.js";
 import { lagsIn, listedIn } from "../rules/review.js";
 import type { View } from "../state/view.js";
 
@@ -28,7 +27,7 @@ export function behind(view: View, session?: string): readonly Behind[] {
     id: view.id(work),
     changes: lags.map(({ node, had }) => defined({ id: view.id(node), had })),
   }));
-  return freeze(entries, true);
+  return frozen(entries);
 }
 
 /** What has put one piece of work on the review list, if it is there. */

@@ -1,9 +1,7 @@
-import { freeze } from "immer";
 import { LEVELS } from "../model/item.js";
-import { defined } from "../model/json.js";
+import { defined, frozen } from "../model/json.js";
 import { sameScope } from "../model/scope.js";
-import { provenanceOf } from "../rules/evolve/standing.js";
-import type { Version } from "../state/record.js";
+import { provenanceOf, type Version } from "../state/record.js";
 import type { Need, View } from "../state/view.js";
 import { linkLevel } from "../state/weakness.js";
 import { type Cause, type Evidence, type Explanation, explain } from "./explain.js";
@@ -13,20 +11,17 @@ export type { Explanation };
 
 /** The change from which on a pin has been outdated. An earlier one that was undone is not the cause. */
 export function breakOf(view: View, member: number, version: number, dependent: number): Cause["brokenBy"] {
-  return firstMisfit(
-    view,
-    member,
-    (later) => later.version <= version || view.isCurrent(member, version, dependent, later),
-  );
+  return firstMisfit(view, member, version, (later) => view.isCurrent(member, version, dependent, later));
 }
 
 /** A match that has moved out of a selection's scope may say what it said, as far as the dependent's own scope goes. */
 function moveOf(view: View, member: number, version: number): Cause["brokenBy"] {
   const scope = view.records.version(member, version)?.scope;
-  return firstMisfit(view, member, (later) => later.version <= version || sameScope(later.scope, scope));
+  return firstMisfit(view, member, version, (later) => sameScope(later.scope, scope));
 }
 
-function firstMisfit(view: View, member: number, fitsPin: (later: Version) => boolean): Cause["brokenBy"] {
+function firstMisfit(view: View, member: number, pinned: number, fits: (later: Version) => boolean): Cause["brokenBy"] {
+  const fitsPin = (later: Version): boolean => later.version <= pinned || fits(later);
   const present = view.records.get(member);
   if (fitsPin(present)) return undefined;
   let breaking: Version = present;
@@ -40,8 +35,8 @@ function firstMisfit(view: View, member: number, fitsPin: (later: Version) => bo
 
 /** An item's support sets, with what each member gives to its set. */
 export function groundsOf(view: View, node: number): Cause[][] {
-  const { inferred, selections = [] } = view.records.get(node);
-  const inferences = new Map(inferred);
+  const { selections = [] } = view.records.get(node);
+  const inferences = new Map(view.inferences(node));
   for (const each of selections) if ("unless" in each && each.inferred) inferences.set(each.unless, each.inferred);
   const causeOf = (link: Need): Cause => {
     const id = view.id(link.member);
@@ -69,5 +64,5 @@ export function why(view: View, root: number, most?: number): readonly Explanati
       return found && wordingOf(found);
     },
   };
-  return freeze(explain(evidence, view.id(root), most), true);
+  return frozen(explain(evidence, view.id(root), most));
 }

@@ -1,3 +1,4 @@
+import type { IntList } from "../engine/arrays.js";
 import { inCreationOrder, supportsFirst } from "../engine/order.js";
 import { CLEARED, type Repair } from "../model/repair.js";
 import type { Draft } from "../state/draft.js";
@@ -10,58 +11,42 @@ const NO_IDS: readonly never[] = Object.freeze([]);
 /** Propagates a draft, and says what came of it. `named` adds items that commands named and left as they were. */
 export function repairOf(draft: Draft, named: ReadonlySet<number> = new Set()): Repair {
   const { view, firstNew, before } = draft;
-  // Half the transactions of a script only take a lease.
-  if (firstNew === view.size && before.size === 0 && named.size + draft.listing.size + draft.listed.size === 0)
-    return unmoved(view.seq);
-  draft.link();
-  const touched = draft.touched();
+  const touched = draft.link();
   const moves = publish(view, touched);
-  const sorted = (nodes: Int32Array): Int32Array => inCreationOrder(nodes, view.size);
   const isNamed = (node: number): boolean => node >= firstNew || before.has(node) || named.has(node);
 
   const listed = listedBy(draft, touched);
   for (const node of named) if (node < firstNew && !before.has(node)) touched.push(node);
-  const changed = touched
-    .sort((a, b) => a - b)
-    .map((node) =>
-      Object.freeze({ id: view.id(node), version: view.records.get(node).version, status: view.status(node) }),
-    );
-  const valid = sorted(moves.valid.view());
-  const existed = valid.findLastIndex((node) => node < firstNew) + 1;
-  const weakened = moves.weakened.view().sort();
-  if (moves.cleared.length > 0) CLEARED.set(changed, idsOf(view, sorted(moves.cleared.view())));
+  if (touched.length > 1) touched.sort((a, b) => a - b);
+  const changed = touched.map((node) =>
+    Object.freeze({ id: view.id(node), version: view.records.versionNumber(node), status: view.status(node) }),
+  );
+  if (moves.cleared.length > 0) CLEARED.set(changed, idsOf(view, moves.cleared));
 
   return Object.freeze({
     seq: view.seq,
     changed: Object.freeze(changed),
-    reopened: idsOf(view, supportsFirst(view.engine.graph, sorted(moves.reopened.view()))),
-    uncertain: idsOf(view, sorted(moves.uncertain.view())),
-    restored: idsOf(view, valid.subarray(0, existed)),
+    reopened: idsOf(view, moves.reopened, supportsFirst),
+    uncertain: idsOf(view, moves.uncertain),
+    restored: idsOf(
+      view,
+      moves.valid.retain((node) => node < firstNew),
+    ),
     preserved: idsOf(
       view,
-      weakened.filter((node, at) => node !== weakened[at - 1] && !isNamed(node)),
+      moves.weakened.retain((node) => !isNamed(node)),
     ),
-    effects: idsOf(view, sorted(moves.stale.view())),
-    review: idsOf(view, listed),
+    effects: idsOf(view, moves.stale),
+    review: listed.length > 0 ? Object.freeze(listed.map((node) => view.id(node))) : NO_IDS,
   });
 }
 
-function unmoved(seq: number): Repair {
-  return Object.freeze({
-    seq,
-    changed: NO_IDS,
-    reopened: NO_IDS,
-    uncertain: NO_IDS,
-    restored: NO_IDS,
-    preserved: NO_IDS,
-    effects: NO_IDS,
-    review: NO_IDS,
-  });
-}
-
-function idsOf(view: View, nodes: ArrayLike<number>): readonly string[] {
-  if (nodes.length === 0) return NO_IDS;
-  const ids = new Array<string>(nodes.length);
-  for (let at = 0; at < nodes.length; at++) ids[at] = view.ids.name(nodes[at]);
+/** In creation order, unless `reorder` finds another. */
+function idsOf(view: View, list: IntList, reorder?: typeof supportsFirst): readonly string[] {
+  if (list.length === 0) return NO_IDS;
+  inCreationOrder(list, view.size);
+  const nodes = reorder?.(view.engine.graph, list) ?? list.values;
+  const ids = new Array<string>(list.length);
+  for (let at = 0; at < ids.length; at++) ids[at] = view.ids.name(nodes[at]);
   return Object.freeze(ids);
 }

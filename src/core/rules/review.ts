@@ -1,9 +1,9 @@
 // The weak edge. Work is under all that its maker could see, which is stored as a position and worked out here.
-import { appendTo, groupBy } from "../model/collections.js";
+import { appendTo, ascending, groupBy } from "../model/collections.js";
 import { isWithdrawn } from "../model/item.js";
 import { equalWithin, meets, type Scope, widensWithin } from "../model/scope.js";
 import type { Draft } from "../state/draft.js";
-import { type ItemRecord, isPresent, type Version, wasPresent } from "../state/record.js";
+import { type ItemRecord, isPresent, type Version } from "../state/record.js";
 import { triageKey } from "../state/tables.js";
 import type { View } from "../state/view.js";
 
@@ -14,7 +14,7 @@ export interface Lag {
 }
 
 /** Narrows the work that is looked at, or the changes. */
-export interface Among {
+export interface ReviewFilter {
   readonly session?: string;
   readonly changes?: readonly number[];
   /** Only the work that a model made. */
@@ -24,7 +24,7 @@ export interface Among {
 /** What an item said at a position, if it stood then and applied in a scope. */
 function standingAt(view: View, node: number, seq: number, scope?: Scope): Version | undefined {
   const then = view.records.versionAt(node, seq);
-  return then && wasPresent(view.records.get(node), seq) && meets(then.scope, scope) ? then : undefined;
+  return then && view.records.wasPresent(node, seq) && meets(then.scope, scope) ? then : undefined;
 }
 
 function standingNow(view: View, node: number, scope?: Scope): Version | undefined {
@@ -57,7 +57,7 @@ function knownTo(view: View, work: number, node: number): Version | undefined {
     return origin === undefined ? stamp.seq <= position : couldSee(origin);
   };
   const lifting = record.retraction && originOf(record.supersededBy ?? record.retraction.source);
-  if ((lifting !== undefined && couldSee(lifting)) || !wasPresent(record, position)) return undefined;
+  if ((lifting !== undefined && couldSee(lifting)) || !view.records.wasPresent(node, position)) return undefined;
   const then = wasSaid(record) ? record : view.records.lineage(node)?.findLast(wasSaid);
   return then && meets(then.scope, scope) ? then : undefined;
 }
@@ -166,18 +166,17 @@ function isForUser(view: View, node: number): boolean {
 }
 
 /** By piece of work, in creation order, what has changed under it since anyone looked. Its status does not count. */
-export function lagsIn(view: View, { session, changes, underRules }: Among = {}): Lags {
+export function lagsIn(view: View, { session, changes, underRules }: ReviewFilter = {}): Lags {
   const lags: Lags = new Map();
-  const { columns, indexes, tables } = view;
-  const own = session === undefined ? undefined : (indexes.sessions.get(session) ?? []);
-  const rules = (): number[] => [...tables.newRules.keys()].map((id) => view.node(id));
-  const all = changes ?? [...new Set([...columns.changed.where(1), ...rules()])].sort((a, b) => a - b);
+  const { columns, tables } = view;
+  const own = session === undefined ? undefined : view.inSession(session);
+  const all = changes ?? ascending(columns.changed.where(1).concat(view.nodesOf(tables.newRules.keys())));
   // A rule with no scope is in every session's brief, wherever it was heard.
   const onlyShownIn = (node: number): string | undefined =>
     columns.generalRule.values[node] ? undefined : view.records.get(node).session;
   for (const [shownIn, group] of groupBy(all, onlyShownIn)) {
     if (shownIn === undefined) addModelsWork(view, own ?? columns.underRules.where(1), group, lags);
-    else if (shownIn === (session ?? shownIn)) addModelsWork(view, indexes.sessions.get(shownIn) ?? [], group, lags);
+    else if (shownIn === (session ?? shownIn)) addModelsWork(view, view.inSession(shownIn), group, lags);
     const lasting = shownIn === undefined ? [] : group.filter((node) => isForUser(view, node));
     const isInOtherChat = (node: number): boolean =>
       view.records.get(node).session !== shownIn && view.records.get(node).scope?.user !== undefined;
@@ -198,28 +197,31 @@ export function lagsIn(view: View, { session, changes, underRules }: Among = {})
 }
 
 /** The review list. Work that is reopened or stale has its own list, and is not on two. */
-export function listedIn(view: View, among?: Among): Lags {
+export function listedIn(view: View, among?: ReviewFilter): Lags {
   const stands = (node: number): boolean => view.engine.level(node) > 0 && !view.columns.stale.values[node];
   return new Map([...lagsIn(view, among)].filter(([node]) => stands(node)));
 }
 
 /** The work that is listed because of something that a transaction changed. */
-export function listedBy({ view, before, listing, listed }: Draft, touched: readonly number[]): number[] {
+export function listedBy({ view, before, listingRules, listedWork }: Draft, touched: readonly number[]): number[] {
   const hasMoved = (node: number): boolean => {
     const [old, now] = [before.get(node), view.records.get(node)];
     return !old || old.meaning !== now.meaning || old.scope !== now.scope || isPresent(old) !== isPresent(now);
   };
   const changed = touched.filter((node) => view.columns.changed.values[node] && hasMoved(node));
-  if (changed.length + listing.size + listed.size === 0) return changed;
-  const changes = [...new Set([...changed, ...Array.from(listing, (id) => view.node(id))])];
-  const delegated = listed.size > 0 ? [...listedIn(view).keys()].filter((node) => listed.has(view.id(node))) : [];
-  return [...new Set([...listedIn(view, { changes }).keys(), ...delegated])].sort((a, b) => a - b);
+  if (changed.length + listingRules.length + listedWork.length === 0) return changed;
+  const changes = ascending(changed.concat(view.nodesOf(listingRules)));
+  const all = listedWork.length > 0 ? listedIn(view) : undefined;
+  return ascending([
+    ...listedIn(view, { changes }).keys(),
+    ...view.nodesOf(listedWork).filter((node) => all?.has(node)),
+  ]);
 }
 
 /** What no model has read. An effect counts once it is done, since there is nothing to read before that. */
 export function unread(view: View, session?: string): number[] {
-  const { columns, indexes } = view;
-  const nodes = session === undefined ? columns.unread.where(1) : (indexes.sessions.get(session) ?? []);
+  const { columns } = view;
+  const nodes = session === undefined ? columns.unread.where(1) : view.inSession(session);
   return nodes.filter(
     (node) => columns.unread.values[node] && !columns.unsettled.values[node] && !isWithdrawn(view.status(node)),
   );

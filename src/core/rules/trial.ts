@@ -1,8 +1,10 @@
 import type { Actor } from "../model/authority.js";
-import type { LedgerEvent } from "../model/events.js";
+import { forCommand } from "../model/errors.js";
+import { isRedaction, type LedgerEvent } from "../model/events.js";
 import type { Repair } from "../model/repair.js";
 import { Draft } from "../state/draft.js";
 import type { View } from "../state/view.js";
+import { checkPins } from "./check-pins.js";
 import type { Deciding } from "./decide/context.js";
 import { noteNewRules } from "./decide/new-rules.js";
 import { evolve } from "./evolve/evolve.js";
@@ -23,43 +25,38 @@ export interface Trial<Value> {
   readonly value: Value;
 }
 
+/** Spelling out a time is a tenth of a small write, and many writes share a millisecond. */
+let latest = { ms: Number.NaN, time: "" };
+
 /** Decides, evolves and propagates. A refusal leaves the view as it was. */
 export function tryPlan<Value>(
   view: View,
   { actor, seen, read, nowMs }: AsOf & { actor: Actor; nowMs: number },
   plan: Plan<Value>,
 ): Trial<Value> {
-  const draft = new Draft(view, { actor, time: new Date(nowMs).toISOString(), seq: view.seq + 1 });
+  if (latest.ms !== nowMs) latest = { ms: nowMs, time: new Date(nowMs).toISOString() };
+  const draft = new Draft(view, { actor, time: latest.time, seq: view.seq + 1 });
   const events: LedgerEvent[] = [];
-  const checks: (() => void)[] = [];
-  const named = new Set<number>();
   const emit = (event: LedgerEvent): void => {
     evolve(draft, event);
     events.push(event);
   };
+  const checks: [position: number | undefined, check: () => void][] = [];
+  const atEnd = (check: () => void): void => void checks.push([context.position, check]);
+  const context: Deciding = { view, draft, actor, seen, read, nowMs, emit, atEnd, named: new Set() };
   let trial: Trial<Value>;
   try {
-    const context: Deciding = {
-      view,
-      draft,
-      actor,
-      seen,
-      read,
-      nowMs,
-      named,
-      emit,
-      atEnd: (check) => checks.push(check),
-    };
     const value = plan(context);
     noteNewRules(context);
-    draft.checkPins();
-    trial = { draft, events, value, repair: repairOf(draft, named) };
-    for (const check of checks) check();
+    checkPins(draft);
+    trial = { draft, events, value, repair: repairOf(draft, context.named) };
+    for (const [position, check] of checks) forCommand(position, check);
   } catch (error) {
     draft.undo();
     throw error;
   }
-  if (!draft.isEmpty()) return trial;
+  // A redaction has history to rewrite, even where the view had nothing to forget.
+  if (!draft.isEmpty() || events.some(isRedaction)) return trial;
   draft.undo();
   return { ...trial, events: [], repair: Object.freeze({ ...trial.repair, seq: view.seq }) };
 }

@@ -1,3 +1,5 @@
+import { addIfNew, getOrMake } from "../model/collections.js";
+
 /** Who pins whom, by any link, current or not. */
 export interface Links {
   membersOf(node: number): readonly number[];
@@ -5,7 +7,7 @@ export interface Links {
 }
 
 /** A walk in one direction that can be taken up again. */
-interface Walk {
+interface PausedWalk {
   readonly reached: Set<number>;
   readonly waiting: number[];
 }
@@ -13,8 +15,8 @@ interface Walk {
 /** Answers what rests on what, for as long as the links stay as they are. */
 export class Ancestry {
   readonly #links: Links;
-  readonly #up = new Map<number, Walk>();
-  readonly #down = new Map<number, Walk>();
+  readonly #up = new Map<number, PausedWalk>();
+  readonly #down = new Map<number, PausedWalk>();
 
   constructor(links: Links) {
     this.#links = links;
@@ -39,15 +41,10 @@ export class Ancestry {
   }
 }
 
-function walkFrom(walks: Map<number, Walk>, node: number): Walk {
-  const walk = walks.get(node) ?? { reached: new Set([node]), waiting: [node] };
-  walks.set(node, walk);
-  return walk;
+function walkFrom(walks: Map<number, PausedWalk>, node: number): PausedWalk {
+  return getOrMake(walks, node, () => ({ reached: new Set([node]), waiting: [node] }));
 }
 
-function advance({ reached, waiting }: Walk, next: (node: number) => readonly number[]): void {
-  for (const node of next(waiting.pop() as number)) {
-    if (!reached.has(node)) waiting.push(node);
-    reached.add(node);
-  }
+function advance({ reached, waiting }: PausedWalk, next: (node: number) => readonly number[]): void {
+  for (const node of next(waiting.pop() as number)) if (addIfNew(reached, node)) waiting.push(node);
 }

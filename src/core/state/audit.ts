@@ -53,7 +53,15 @@ function stateOf(view: View, node: number): unknown {
       digest([version, meaning, text, data, force, fingerprint, scope, stamp, source, reason]),
   );
   const columns = Object.values(view.columns).map(({ values }) => values[node]);
-  return [id, view.ids.find(id), view.records.get(node), earlier, view.setsOf(node), columns];
+  return [
+    id,
+    view.ids.find(id),
+    view.records.get(node),
+    earlier,
+    view.records.lineage(node)?.turns ?? [],
+    view.setsOf(node),
+    columns,
+  ];
 }
 
 /** Through JSON, where a field that is `undefined` is one that is not there. */

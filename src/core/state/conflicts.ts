@@ -1,5 +1,5 @@
 import { outranks } from "../model/authority.js";
-import { addTo, appendTo, removeFrom } from "../model/collections.js";
+import { addTo, appendTo, ascending, getOrMake, removeFrom } from "../model/collections.js";
 import { digest } from "../model/json.js";
 import { isRival, type Rivalry } from "../model/rivalry.js";
 import { type ItemRecord, isPresent } from "./record.js";
@@ -24,7 +24,7 @@ export function* rivalsBySubject(view: View, record: ItemRecord): Generator<numb
 }
 
 /** The ids that an item names as rivals, now or at some time. */
-function namedBy({ contradicts, rivalries }: ItemRecord): readonly string[] | undefined {
+function namedRivals({ contradicts, rivalries }: ItemRecord): readonly string[] | undefined {
   return rivalries ? [...(contradicts ?? []), ...rivalries.map(({ id }) => id)] : contradicts;
 }
 
@@ -38,8 +38,8 @@ function names(record: ItemRecord, id: string, other: ItemRecord): boolean {
 
 /** The standing items that an item names in `contradicts`, or that name it. */
 export function rivalsByName(view: View, node: number, record: ItemRecord): number[] {
-  const { ids, records, indexes } = view;
-  const named = (namedBy(record) ?? []).flatMap((id) => ids.find(id) ?? []);
+  const { records, indexes } = view;
+  const named = view.nodesOf(namedRivals(record) ?? []);
   const naming = [...(indexes.contradictors.get(view.id(node)) ?? [])];
   return [
     ...named.filter((other) => names(record, view.id(other), records.get(other))),
@@ -55,14 +55,11 @@ export function firstRivals(view: View, node: number, most: number): number[] {
   if (about !== undefined) {
     // Listing all the items on one subject would otherwise sort them once for each.
     const key = JSON.stringify([about, scope]);
-    const others = view.sortedSubjects.get(key) ?? inOrder(near(view.indexes.subjects, about, scope));
-    view.sortedSubjects.set(key, others);
+    const others = getOrMake(view.sortedSubjects, key, () => ascending(near(view.indexes.subjects, about, scope)));
     for (const other of others) if (isRival(record, view.records.get(other)) && rivals.push(other) === most) break;
   }
-  return inOrder([...rivals, ...rivalsByName(view, node, record)]).slice(0, most);
+  return ascending([...rivals, ...rivalsByName(view, node, record)]).slice(0, most);
 }
-
-const inOrder = (nodes: Iterable<number>): number[] => [...new Set(nodes)].sort((a, b) => a - b);
 
 function outcomeAgainst(view: View, record: ItemRecord, rivals: Iterable<number>): number {
   let outcome = 0;
@@ -81,15 +78,14 @@ export function outcomeOf(view: View, node: number, known: Map<string, number>):
   const { about, scope, authority, text, data, force, fingerprint } = record;
   if (about === undefined) return byName;
   const key = digest([about, scope, authority, text, data, force, fingerprint]);
-  const bySubject = known.get(key) ?? outcomeAgainst(view, record, rivalsBySubject(view, record));
-  known.set(key, bySubject);
+  const bySubject = getOrMake(known, key, () => outcomeAgainst(view, record, rivalsBySubject(view, record)));
   return Math.max(byName, bySubject);
 }
 
 function index({ indexes }: View, node: number, record: ItemRecord, isOn: boolean): void {
   if (!canConflict(record)) return;
   if (record.about !== undefined) (isOn ? file : unfile)(indexes.subjects, record.about, node, record.scope);
-  for (const id of namedBy(record) ?? []) (isOn ? addTo : removeFrom)(indexes.contradictors, id, node);
+  for (const id of namedRivals(record) ?? []) (isOn ? addTo : removeFrom)(indexes.contradictors, id, node);
 }
 
 /** Brings the conflicts of changed items up to date, and returns the items that now fare otherwise. */
@@ -103,11 +99,11 @@ export function judgeConflicts(
   const involved: [node: number, record: ItemRecord][] = [];
   for (const node of nodes) {
     const [old, now] = [before.get(node), view.records.get(node)];
-    if (old && (old.about !== undefined || namedBy(old))) {
+    if (old && (old.about !== undefined || namedRivals(old))) {
       index(view, node, old, false);
       involved.push([node, old]);
     }
-    if (now.about === undefined && !namedBy(now)) continue;
+    if (now.about === undefined && !namedRivals(now)) continue;
     index(view, node, now, true);
     involved.push([node, now]);
   }
@@ -118,7 +114,7 @@ export function judgeConflicts(
   const affected = new Set<number>();
   const bySubject = new Map<string, ItemRecord[]>();
   for (const [node, record] of involved) {
-    const named = (namedBy(record) ?? []).flatMap((id) => view.ids.find(id) ?? []);
+    const named = view.nodesOf(namedRivals(record) ?? []);
     for (const other of [node, ...named, ...(contradictors.get(view.id(node)) ?? [])]) affected.add(other);
     if (record.about !== undefined) appendTo(bySubject, JSON.stringify([record.about, record.scope]), record);
   }
@@ -131,7 +127,7 @@ export function judgeConflicts(
   const known = new Map<string, number>();
   return [...affected].filter((node) => {
     const old = conflict.values[node];
-    conflict.values[node] = outcomeOf(view, node, known);
+    conflict.set(node, outcomeOf(view, node, known));
     return conflict.values[node] !== old;
   });
 }

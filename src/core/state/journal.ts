@@ -1,7 +1,6 @@
-import { freeze } from "immer";
-import type { Transaction } from "../model/events.js";
+import { isRedaction, type Transaction } from "../model/events.js";
 import { Block } from "../platform/block.js";
-import type { Undoing } from "./undo.js";
+import type { Inverse } from "./undo.js";
 import { weigh } from "./weight.js";
 
 /** Enough for a thousand small transactions or so. */
@@ -9,27 +8,27 @@ const MOST_WEIGHT = 512 << 10;
 /** So many are kept in memory whatever they weigh. */
 const FEWEST = 3;
 
-type Entry = readonly [undoing: Undoing, weight: number];
+type Weighed = readonly [inverse: Inverse, weight: number];
 
 /** How to undo the latest transactions, so that the recent past is reached from the present, and not from the start. */
 export class Journal {
   /** Those from a snapshot. They come before `#entries`, and are read only to go back that far. */
   #saved?: Block;
-  #entries: Entry[] = [];
+  #entries: Weighed[] = [];
   #weight = 0;
 
   constructor(saved?: Block) {
     this.#saved = saved;
   }
 
-  note(undoing: Undoing, { events }: Transaction): void {
+  note(inverse: Inverse, { events }: Transaction): void {
     // A redaction changes the past too.
-    if (events.some(({ type }) => type === "redacted" || type === "erased")) {
+    if (events.some(isRedaction)) {
       [this.#saved, this.#entries, this.#weight] = [undefined, [], 0];
       return;
     }
-    const weight = weigh(undoing);
-    this.#entries.push([undoing, weight]);
+    const weight = weigh(inverse);
+    this.#entries.push([inverse, weight]);
     this.#weight += weight;
     if (this.#weight <= 2 * MOST_WEIGHT) return;
     this.#saved = undefined;
@@ -38,14 +37,14 @@ export class Journal {
   }
 
   /** What leads from `present` back to `seq`, latest first, if it reaches that far. */
-  between(seq: number, present: number): Undoing[] | undefined {
+  between(seq: number, present: number): Inverse[] | undefined {
     const count = present - seq;
     if (count === 0) return [];
     const entries = count <= this.#entries.length ? this.#entries : this.#all();
     if (count > entries.length || entries.at(-1)?.[0].seq !== present) return undefined;
     return entries
       .slice(-count)
-      .map(([undoing]) => undoing)
+      .map(([inverse]) => inverse)
       .reverse();
   }
 
@@ -53,13 +52,13 @@ export class Journal {
     return Block.of(JSON.stringify(newest(this.#all(), 0)));
   }
 
-  #all(): Entry[] {
-    const saved: Entry[] = this.#saved ? freeze(JSON.parse(this.#saved.text()), true) : [];
+  #all(): Weighed[] {
+    const saved: Weighed[] = this.#saved ? JSON.parse(this.#saved.text()) : [];
     return [...saved, ...this.#entries];
   }
 }
 
-function newest(entries: readonly Entry[], fewest: number): Entry[] {
+function newest(entries: readonly Weighed[], fewest: number): Weighed[] {
   let from = entries.length;
   for (let weight = 0; from > 0; from--) {
     weight += entries[from - 1][1];

@@ -1,27 +1,31 @@
-import { freeze } from "immer";
-import { appendTo } from "../model/collections.js";
-import { digest, sameJson } from "../model/json.js";
+import { crc32 } from "node:zlib";
+import { countFitting } from "../model/collections.js";
+import { canonical, frozen } from "../model/json.js";
 import { Block } from "../platform/block.js";
-import type { Content, Version } from "./record.js";
+import { type Content, type ItemRecord, sameContent, type Version } from "./record.js";
 import { weighBeside } from "./weight.js";
 
 /** In a packed version, these stand for the same value as in the version before it. */
 type PackedVersion = Partial<Version> & { sameData?: true };
 
-/** What is known of a block of versions without reading it: how the first is found, and a key for each. */
-type Summary = readonly [version: number, seq: number, keys: readonly number[]];
+/** What is known of a run of versions without reading its block: how the first is found, and a key for each. */
+type RunSummary = readonly [version: number, seq: number, keys: readonly number[]];
 
-export type PackedLineage = readonly [recent: PackedVersion[], summaries?: Summary[]];
+export type PackedLineage = readonly [recent: PackedVersion[], turns: number[], summaries: readonly RunSummary[]];
 
+/** The older versions, in runs of one block each. */
+interface Runs {
+  readonly blocks: readonly Block[];
+  readonly summaries: readonly RunSummary[];
+  read(block: Block): readonly Version[];
+}
+
+const NO_RUNS: Runs = { blocks: [], summaries: [], read: () => [] };
 const RUN_WEIGHT = 64 << 10;
 
 /** Equal contents have equal keys. Others seldom do. */
-function keyOf({ text, data, force, fingerprint }: Content): number {
-  return Number.parseInt(digest({ text, data, force, fingerprint }).slice(0, 7), 16);
-}
-
-function saysTheSame(a: Content, b: Content): boolean {
-  return a.text === b.text && a.force === b.force && a.fingerprint === b.fingerprint && sameJson(a.data, b.data);
+function contentKey({ text, data, force, fingerprint }: Content): number {
+  return crc32(canonical([data, force, fingerprint]), crc32(text)) >> 4;
 }
 
 function packVersions(versions: readonly Version[], base?: Version): PackedVersion[] {
@@ -34,54 +38,28 @@ function packVersions(versions: readonly Version[], base?: Version): PackedVersi
   });
 }
 
-function unpackVersions(packed: readonly PackedVersion[], base?: Version): Version[] {
+export function unpackVersions(packed: readonly PackedVersion[], base?: Version): Version[] {
   let before = base;
   return packed.map(({ sameData, ...old }) => {
-    before = freeze({ text: before?.text, ...old, data: sameData ? before?.data : old.data } as Version, true);
+    before = frozen({ text: before?.text, ...old, data: sameData ? before?.data : old.data } as Version);
     return before;
   });
 }
 
-export function versionsIn(text: string): Version[] {
-  return unpackVersions(JSON.parse(text));
-}
-
-/** How many of `count` things fit, where those that fit come first. */
-function countFitting(count: number, fits: (at: number) => boolean): number {
-  let [low, high] = [0, count];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (fits(middle)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-/** The older versions, in runs of one block each. */
-interface Runs {
-  readonly blocks: readonly Block[];
-  readonly summaries: readonly Summary[];
-  read(block: Block): readonly Version[];
-}
-
-const NO_RUNS: Runs = { blocks: [], summaries: [], read: () => [] };
-
-/** The earlier versions of one item, oldest first. The recent ones are at hand, and the rest are read when asked for. */
+/** One item's past: its earlier versions, oldest first. The recent ones are at hand, and the rest are read when asked for. */
 export class Lineage {
+  /** The positions at which the item ceased to be present, or came back. */
+  readonly turns: number[];
   #recent: Version[];
   #runs: Runs;
-  // Built when first needed, so that an item revised many times is not searched from end to end each time.
-  #recentByKey?: Map<number, Version[]>;
-  #indexed = 0;
+  /** The `contentKey` of each of the first `#keyed` recent versions, so that new words are not sought among them all. */
+  #keys?: Set<number>;
+  #keyed = 0;
 
-  constructor(recent: Version[] = [], runs = NO_RUNS) {
+  constructor(recent: Version[] = [], turns: number[] = [], runs = NO_RUNS) {
+    this.turns = turns;
     this.#recent = recent;
     this.#runs = runs;
-  }
-
-  static unpack(packed: PackedLineage, present: Version, blocks: readonly Block[], read: Runs["read"]): Lineage {
-    const [recent, summaries = []] = packed;
-    return new Lineage(unpackVersions(recent, present), { blocks, summaries, read });
   }
 
   /** All of them, which reads every block. */
@@ -99,23 +77,31 @@ export class Lineage {
   }
 
   copy(read: Runs["read"]): Lineage {
-    return new Lineage([...this.#recent], { ...this.#runs, read });
+    return new Lineage([...this.#recent], [...this.turns], { ...this.#runs, read });
   }
 
   push(version: Version): void {
     this.#recent.push(version);
   }
 
-  pop(): void {
-    if (this.#recent.length === 0) {
-      const { blocks, summaries, read } = this.#runs;
-      this.#recent = [...this.#run(blocks.length - 1)];
-      this.#runs = { blocks: blocks.slice(0, -1), summaries: summaries.slice(0, -1), read };
+  /** Two turns in one transaction cancel out. */
+  turn(seq: number): void {
+    if (this.turns.at(-1) === seq) this.turns.pop();
+    else this.turns.push(seq);
+  }
+
+  /** Forgets all that came after the item had this record. */
+  cutBack({ version, seq }: ItemRecord): void {
+    while ((this.turns.at(-1) ?? 0) > seq) this.turns.pop();
+    while ((this.findLast(() => true)?.version ?? 0) >= version) {
+      if (this.#recent.length === 0) {
+        const { blocks, summaries, read } = this.#runs;
+        this.#recent = [...this.#run(blocks.length - 1)];
+        this.#runs = { blocks: blocks.slice(0, -1), summaries: summaries.slice(0, -1), read };
+      }
+      this.#recent.pop();
+      this.#keyed = Math.min(this.#keyed, this.#recent.length);
     }
-    const last = this.#recent.pop();
-    if (!last || this.#indexed <= this.#recent.length) return;
-    this.#recentByKey?.get(keyOf(last))?.pop();
-    this.#indexed--;
   }
 
   /** The last version whose number, or whose position in history, is at most `most`. */
@@ -139,20 +125,18 @@ export class Lineage {
     return undefined;
   }
 
+  /** The last version that said just this. */
   lastWith(content: Content): Version | undefined {
-    this.#recentByKey ??= new Map();
-    for (; this.#indexed < this.#recent.length; this.#indexed++) {
-      const version = this.#recent[this.#indexed];
-      appendTo(this.#recentByKey, keyOf(version), version);
-    }
-    const key = keyOf(content);
-    const isSame = (version: Version): boolean => saysTheSame(version, content);
-    let found = this.#recentByKey.get(key)?.findLast(isSame);
+    this.#keys ??= new Set();
+    while (this.#keyed < this.#recent.length) this.#keys.add(contentKey(this.#recent[this.#keyed++]));
+    const key = contentKey(content);
     const { summaries } = this.#runs;
-    for (let run = summaries.length - 1; run >= 0 && !found; run--) {
-      if (summaries[run][2].includes(key)) found = this.#run(run).findLast(isSame);
+    for (let run = summaries.length; run >= 0; run--) {
+      const mayHave = summaries[run]?.[2].includes(key) ?? this.#keys.has(key);
+      const found = mayHave && this.#run(run).findLast((version) => sameContent(version, content));
+      if (found) return found;
     }
-    return found;
+    return undefined;
   }
 
   /** Moves each full run of recent versions into a block. What is left goes beside the present version. */
@@ -165,17 +149,13 @@ export class Lineage {
       if (weight < RUN_WEIGHT) continue;
       const run = recent.slice(start, end);
       blocks.push(Block.of(JSON.stringify(packVersions(run))));
-      summaries.push([run[0].version, run[0].stamp.seq, run.map(keyOf)]);
+      summaries.push([run[0].version, run[0].stamp.seq, run.map(contentKey)]);
       [start, weight] = [end, 0];
     }
-    if (start > 0) {
-      this.#runs = { blocks, summaries, read };
-      this.#recent = recent.slice(start);
-      this.#recentByKey = undefined;
-      this.#indexed = 0;
-    }
-    const rest = packVersions(this.#recent, present);
-    return summaries.length > 0 ? [rest, summaries] : [rest];
+    this.#runs = { blocks, summaries, read };
+    this.#recent = recent.slice(start);
+    if (start > 0) [this.#keys, this.#keyed] = [undefined, 0];
+    return [packVersions(this.#recent, present), this.turns, summaries];
   }
 
   /** The recent versions count as the last run. */

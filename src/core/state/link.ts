@@ -1,4 +1,4 @@
-import type { Link } from "../engine/graph.js";
+import { countFitting } from "../model/collections.js";
 import { KINDS, levelOf, STATUSES, type Supports } from "../model/item.js";
 import { judgeSelections } from "./breaches.js";
 import { DISPUTED, judgeConflicts } from "./conflicts.js";
@@ -12,19 +12,21 @@ import { watch } from "./watchers.js";
 export function resize(view: View): void {
   if (view.engine.graph.size === view.size) return;
   view.engine.resize(view.size);
-  for (const column of Object.values(view.columns)) column.resize(view.size);
-  view.lastEvents.resize(view.size);
+  for (const column of view.allColumns) column.resize(view.size);
 }
 
-/** Tells the engine, the columns and the indexes about changed records. `before` is what they were last told. `added` sets go after an item's others. */
+/**
+ * Tells the engine, the columns and the indexes about changed records. `before` is what they were last told.
+ * An item's `pins` replace its sets, or go after them if it `keepsSets`.
+ */
 export function link(
   view: View,
   nodes: readonly number[],
   before: ReadonlyMap<number, ItemRecord>,
   pins: ReadonlyMap<number, Supports>,
-  added: ReadonlyMap<number, Supports>,
+  keepsSets: (node: number) => boolean,
 ): void {
-  const { graph } = view.engine;
+  const { engine, indexes, records } = view;
   resize(view);
   for (const node of judgeConflicts(view, nodes, before)) {
     describe(view, node);
@@ -32,81 +34,66 @@ export function link(
   }
   for (const node of nodes) {
     describe(view, node);
-    fileRule(view, node, before.get(node));
-    fileInSession(view, node, before.get(node)?.session);
+    refile(view, node, before.get(node));
   }
 
-  const formerMembers = new Map<number, number[]>();
-  const watchers = new Set<number>();
-  const repin = (node: number, sets: Supports): void => {
-    const [old, now] = [before.get(node), view.records.get(node)];
-    if (old && view.indexes.selectors.size > 0) formerMembers.set(node, graph.membersOf(node));
-    view.engine.setSets(node, linksFor(view, node, sets));
-    if (old?.selections || now.selections) watchers.add(node);
-  };
-  for (const [node, sets] of pins) repin(node, sets);
-  for (const [node, sets] of added) view.engine.addSets(node, linksFor(view, node, sets));
+  const watchers: number[] = [];
+  // A selection leaves out what rests on its watcher. These items may have begun or ceased to rest on one.
+  const rerouted: number[] = [];
+  for (const [node, sets] of pins) {
+    const [old, now] = [before.get(node), records.get(node)];
+    const links = sets.map((set) =>
+      set.map(({ id, version }) => {
+        const member = view.node(id);
+        return { member, tag: version, current: view.isCurrent(member, version, node) };
+      }),
+    );
+    if (old && indexes.selectors.size > 0) {
+      const leadsOn = (member: number): boolean => engine.graph.hasSets(member) || pins.has(member);
+      const members = links.flat().map(({ member }) => member);
+      const isSame = !keepsSets(node) && areSame(engine.graph.membersOf(node).filter(leadsOn), members.filter(leadsOn));
+      if (!isSame || tookBrief(old) !== tookBrief(now)) rerouted.push(node);
+    }
+    if (keepsSets(node)) engine.addSets(node, links);
+    else engine.setSets(node, links);
+    if (!old?.selections && !now.selections) continue;
+    watchers.push(node);
+    watch(view, node, old?.selections ?? [], false);
+    watch(view, node, now.selections ?? [], true);
+  }
   for (const [node, old] of before) {
-    const { version, scope } = view.records.get(node);
-    if (version === old.version) continue;
-    view.engine.reviewLinks(node, (pinned, dependent) => view.isCurrent(node, pinned, dependent));
-    // Its own pins are judged within its scope.
-    if (scope !== old.scope && !pins.has(node)) repin(node, view.pins(node));
+    if (records.versionNumber(node) === old.version) continue;
+    engine.reviewLinks(node, (pinned, dependent) => view.isCurrent(node, pinned, dependent));
   }
 
-  for (const node of watchers) {
-    watch(view, node, before.get(node)?.selections ?? [], false);
-    watch(view, node, view.records.get(node).selections ?? [], true);
-  }
-  if (watchers.size + view.indexes.selectors.size + view.indexes.absences.size === 0) return;
+  if (watchers.length + indexes.selectors.size + indexes.absences.size === 0) return;
   const changed = new Map(nodes.map((node) => [node, before.get(node)]));
-  for (const node of graph.downstreamOf([...rerouted(view, formerMembers, before), ...added.keys()])) {
-    if (!changed.has(node)) changed.set(node, undefined);
+  for (const node of engine.graph.downstreamOf(rerouted)) if (!changed.has(node)) changed.set(node, undefined);
+  judgeSelections(view, new Set(watchers), changed);
+}
+
+function areSame(some: readonly number[], others: readonly number[]): boolean {
+  const distinct = new Set(some);
+  return distinct.size === new Set(others).size && others.every((node) => distinct.has(node));
+}
+
+/** Keeps the indexes of scoped rules and of sessions. */
+function refile({ records, indexes: { scopedRules, sessions } }: View, node: number, old?: ItemRecord): void {
+  const { kind, scope, session } = records.get(node);
+  if (kind === "instruction" || kind === "criterion") {
+    if (old?.scope) unfile(scopedRules, kind, node, old.scope);
+    if (scope) file(scopedRules, kind, node, scope);
   }
-  judgeSelections(view, watchers, changed);
-}
-
-/** A selection leaves out what rests on its watcher. These items may have begun or ceased to rest on one. */
-function rerouted(
-  view: View,
-  formerMembers: ReadonlyMap<number, readonly number[]>,
-  before: ReadonlyMap<number, ItemRecord>,
-): number[] {
-  const { graph } = view.engine;
-  const leadsOn = (member: number): boolean => graph.hasSets(member) || formerMembers.has(member);
-  return [...formerMembers].flatMap(([node, members]) => {
-    const [old, now] = [members, graph.membersOf(node)].map((some) => new Set(some.filter(leadsOn)));
-    const isSame = old.size === now.size && [...old].every((member) => now.has(member));
-    return isSame && tookBrief(before.get(node) as ItemRecord) === tookBrief(view.records.get(node)) ? [] : [node];
-  });
-}
-
-function linksFor(view: View, node: number, sets: Supports): Link[][] {
-  return sets.map((set) =>
-    set.map(({ id, version }) => {
-      const member = view.node(id);
-      return { member, tag: version, current: view.isCurrent(member, version, node) };
-    }),
-  );
-}
-
-function fileRule({ records, indexes, columns }: View, node: number, old: ItemRecord | undefined): void {
-  const { kind, scope } = records.get(node);
-  if (kind !== "instruction" && kind !== "criterion") return;
-  if (old?.scope) unfile(indexes.scopedRules, kind, node, old.scope);
-  if (scope) file(indexes.scopedRules, kind, node, scope);
-  columns.generalRule.values[node] = scope ? 0 : KINDS.indexOf(kind) + 1;
-}
-
-function fileInSession({ records, indexes: { sessions } }: View, node: number, old: string | undefined): void {
-  const { session } = records.get(node);
-  if (session === old) return;
-  const former = old === undefined ? undefined : sessions.get(old);
-  former?.splice(former.lastIndexOf(node), 1);
-  if (former?.length === 0) sessions.delete(old as string);
+  if (session === old?.session) return;
+  const placeIn = (nodes: number[]): number => countFitting(nodes.length, (at) => nodes[at] < node);
+  if (old?.session !== undefined) {
+    const former = sessions.get(old.session) as number[];
+    former.splice(placeIn(former), 1);
+    if (former.length === 0) sessions.delete(old.session);
+  }
   if (session === undefined) return;
   const nodes = sessions.get(session) ?? [];
-  nodes.splice(nodes.findLastIndex((earlier) => earlier < node) + 1, 0, node);
+  nodes.splice(placeIn(nodes), 0, node);
   sessions.set(session, nodes);
 }
 
@@ -117,31 +104,33 @@ function declaresEdges({ kind, step, underRules, session, accepted, data }: Item
   return [underRules, session, tool, speaker].every((mark) => mark === undefined);
 }
 
-function hasChanged({ kind, session, version, turns, accepted }: ItemRecord): boolean {
-  const isSeen = kind === "instruction" || (kind === "observation" && session !== undefined);
-  return isSeen && (version > 1 || turns !== undefined || accepted !== undefined);
-}
-
 function describe(view: View, node: number): void {
   const record = view.records.get(node);
+  const { kind, scope, expiresAt } = record;
   const { columns } = view;
   const own = ownStatus(record, columns.conflict.values[node] === DISPUTED);
   const phase = record.effect?.phase;
+  const isUnderWork = kind === "instruction" || (kind === "observation" && record.session !== undefined);
+  const hasChanged = isUnderWork && (record.version > 1 || record.accepted || view.records.lastTurn(node) > 0);
   view.engine.setOwn(node, levelOf(own), phase !== undefined);
   view.lastEvents.values[node] = record.seq;
-  columns.kind.values[node] = KINDS.indexOf(record.kind);
-  columns.ownStatus.values[node] = STATUSES.indexOf(own);
-  columns.done.values[node] = Number(phase === "done");
-  columns.unsettled.values[node] = Number(phase === "running" || phase === "in-doubt");
-  columns.scoped.values[node] = Number(record.scope !== undefined);
-  columns.owner.values[node] = markFor(view.id(node), record);
-  columns.pinned.values[node] = Number(record.pinned === true);
-  columns.probed.values[node] = Number(record.probe !== undefined);
-  columns.expiring.values[node] = Number(record.expiresAt !== undefined && !record.expired);
-  columns.underRules.values[node] = Number(record.underRules !== undefined);
-  columns.declared.values[node] = Number(declaresEdges(record));
-  columns.changed.values[node] = Number(hasChanged(record));
-  columns.unread.values[node] = Number(record.unread === true);
-  if (record.expiresAt !== undefined && !record.expired) view.expiries.note(node, Date.parse(record.expiresAt));
-  columns.answering.values[node] = Number(record.answers !== undefined);
+  columns.kind.set(node, KINDS.indexOf(kind));
+  columns.generalRule.set(
+    node,
+    (kind === "instruction" || kind === "criterion") && !scope ? KINDS.indexOf(kind) + 1 : 0,
+  );
+  columns.ownStatus.set(node, STATUSES.indexOf(own));
+  columns.done.set(node, Number(phase === "done"));
+  columns.unsettled.set(node, Number(phase === "running" || phase === "in-doubt"));
+  columns.scoped.set(node, Number(scope !== undefined));
+  columns.owner.set(node, markFor(view.id(node), record));
+  columns.pinned.set(node, Number(record.pinned === true));
+  columns.probed.set(node, Number(record.probe !== undefined));
+  columns.expiring.set(node, Number(expiresAt !== undefined && !record.expired));
+  columns.answering.set(node, Number(record.answers !== undefined));
+  columns.underRules.set(node, Number(record.underRules !== undefined));
+  columns.declared.set(node, Number(declaresEdges(record)));
+  columns.changed.set(node, hasChanged ? 1 : 0);
+  columns.unread.set(node, Number(record.unread === true));
+  if (expiresAt !== undefined && !record.expired) view.expiries.note(node, Date.parse(expiresAt));
 }

@@ -1,9 +1,10 @@
+import { ascending } from "../model/collections.js";
 import { isWithdrawn } from "../model/item.js";
 import { meets, type Scope } from "../model/scope.js";
 import { fits, type Selector } from "../model/selection.js";
 import { Ancestry } from "./ancestry.js";
 import { isAboutUser, ownersIn, ownersOf } from "./owners.js";
-import { type ItemRecord, isPresent, ownStatus, wasPresent } from "./record.js";
+import { type ItemRecord, isPresent, ownStatus } from "./record.js";
 import type { View } from "./view.js";
 
 /** Every item that could match at any position, and perhaps others. An item's id and kind never change. */
@@ -41,7 +42,7 @@ export function matches(view: View, selector: Selector, node: number): boolean {
 
 export function matchedAt(view: View, selector: Selector, node: number, seq: number): boolean {
   const then = view.records.versionAt(node, seq);
-  return then !== undefined && fitsAt(view, selector, node, then.version) && wasPresent(view.records.get(node), seq);
+  return then !== undefined && fitsAt(view, selector, node, then.version) && view.records.wasPresent(node, seq);
 }
 
 /** What a selector selects now for an item, which need not exist yet. In no fixed order. */
@@ -58,8 +59,8 @@ export function isAlwaysBriefed(record: ItemRecord, scope?: Scope): boolean {
 }
 
 export function alwaysBriefed(view: View, scope?: Scope): number[] {
-  const nodes = new Set([...view.rulesFor("criterion", scope), ...view.columns.pinned.where(1)]);
-  return [...nodes].filter((node) => isAlwaysBriefed(view.records.get(node), scope)).sort((a, b) => a - b);
+  const nodes = ascending(view.rulesFor("criterion", scope).concat(view.columns.pinned.where(1)));
+  return nodes.filter((node) => isAlwaysBriefed(view.records.get(node), scope));
 }
 
 export function tookBrief({ selections }: ItemRecord): boolean {

@@ -1,3 +1,5 @@
+import { countFitting } from "../model/collections.js";
+
 /** Sorting costs about as much as this many passes over the ids, so a few questions never pay for it. */
 const PASSES_PER_SORT = 32;
 
@@ -11,12 +13,7 @@ export class PrefixIndex {
     this.#readThrough += names.length - this.#sorted.length;
     if (this.#readThrough > PASSES_PER_SORT * names.length) this.#sort(names);
     const sorted = this.#sorted;
-    let [low, high] = [0, sorted.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (names[sorted[middle]] < prefix) low = middle + 1;
-      else high = middle;
-    }
+    let low = countFitting(sorted.length, (at) => names[sorted[at]] < prefix);
     const nodes: number[] = [];
     while (low < sorted.length && names[sorted[low]].startsWith(prefix)) nodes.push(sorted[low++]);
     for (let node = sorted.length; node < names.length; node++) if (names[node].startsWith(prefix)) nodes.push(node);

@@ -4,25 +4,17 @@ import { statusAt } from "./record.js";
 import type { View } from "./view.js";
 
 /** The nodes that came to each of these, in no fixed order. The lists last until the next `publish`. */
-export interface Moves {
-  readonly reopened: IntList;
-  readonly uncertain: IntList;
-  readonly valid: IntList;
-  readonly stale: IntList;
-  /** Was stale, and is not. */
-  readonly cleared: IntList;
-  /** Lost a set and has another. A node may be here more than once. */
-  readonly weakened: IntList;
-}
-
-const moves: Moves = {
+const moves = {
   reopened: new IntList(),
   uncertain: new IntList(),
   valid: new IntList(),
   stale: new IntList(),
+  /** Was stale, and is not. */
   cleared: new IntList(),
+  /** Lost a set and has another. A node may be here more than once. */
   weakened: new IntList(),
 };
+const LISTS = Object.values(moves);
 
 /** `statusAt` for every own status and level, since this loop runs once for each affected item. */
 const STATUS_AT = Uint8Array.from(
@@ -33,11 +25,11 @@ const UNCERTAIN = STATUSES.indexOf("uncertain");
 const VALID = STATUSES.indexOf("valid");
 
 /** Propagates, and brings statuses up to date. `touched` are the items whose records changed. */
-export function publish(view: View, touched: Iterable<number>): Moves {
+export function publish(view: View, touched: Iterable<number>): typeof moves {
   const { moved, weakened, mended } = view.engine.propagate();
-  for (const list of Object.values(moves)) list.length = 0;
+  for (const list of LISTS) list.length = 0;
   for (let at = 0; at < moved.length; at++) publishStatus(view, moved.values[at]);
-  for (const node of view.unpublished.splice(0)) publishStatus(view, node);
+  while (view.unpublished.length > 0) publishStatus(view, view.unpublished.pop() as number);
   for (const node of touched) {
     publishStatus(view, node);
     publishStale(view, node);
@@ -54,7 +46,7 @@ export function publish(view: View, touched: Iterable<number>): Moves {
 function publishStatus({ columns, engine }: View, node: number): void {
   const status = STATUS_AT[columns.ownStatus.values[node] * 3 + engine.level(node)];
   if (status === columns.status.values[node]) return;
-  columns.status.values[node] = status;
+  columns.status.set(node, status);
   if (status === REOPENED) moves.reopened.push(node);
   else if (status === VALID) moves.valid.push(node);
   else if (status === UNCERTAIN) moves.uncertain.push(node);
@@ -65,5 +57,5 @@ function publishStale({ columns, engine, records }: View, node: number): void {
   const stale = isGroundless && records.get(node).effect?.replacedBy === undefined ? 1 : 0;
   if (stale > columns.stale.values[node]) moves.stale.push(node);
   else if (stale < columns.stale.values[node]) moves.cleared.push(node);
-  columns.stale.values[node] = stale;
+  columns.stale.set(node, stale);
 }

@@ -1,79 +1,72 @@
 import type { Level } from "../engine/engine.js";
-import type { Actor, Authority } from "../model/authority.js";
-import type { StepState } from "../model/events.js";
+import type { EventOf, StepState } from "../model/events.js";
 import {
   type Dispute,
-  type Force,
-  type Inference,
+  type Item,
   isWithdrawn,
-  type Kind,
   type Phase,
+  type Pin,
   type Provenance,
   type Status,
-  type Supports,
+  type Wording,
 } from "../model/item.js";
-import { defined, type Json } from "../model/json.js";
-import type { Probe } from "../model/probe.js";
+import { defined, type Json, sameJson } from "../model/json.js";
 import type { Rivalry } from "../model/rivalry.js";
 import type { Scope } from "../model/scope.js";
-import type { PlacedSelection } from "../model/selection.js";
 
 /** Who wrote a transaction, when and where. Its items share one. */
-export interface Stamp {
-  readonly actor: Actor;
-  readonly time: string;
-  readonly seq: number;
+export type Stamp = Pick<Provenance, "actor" | "time" | "seq">;
+
+/** The source and the reason that a command or an event gives. */
+export type Notes = Pick<Provenance, "source" | "reason">;
+
+export function provenanceOf(stamp: Stamp, { source, reason }: Notes): Provenance {
+  return defined({ actor: stamp.actor, time: stamp.time, seq: stamp.seq, source, reason });
 }
 
-export interface Content {
-  readonly text: string;
+/** What an item says. Two versions with the same content can have the same meaning. */
+export interface Content extends Pick<Wording, "text" | "force" | "fingerprint"> {
   readonly data?: Json;
-  readonly force?: Force;
-  readonly fingerprint?: string;
 }
 
-export interface Version extends Content {
+export function sameContent(a: Partial<Content>, b: Partial<Content>): boolean {
+  return a.text === b.text && a.force === b.force && a.fingerprint === b.fingerprint && sameJson(a.data, b.data);
+}
+
+export interface Version extends Content, Notes {
   readonly version: number;
   /** Versions that mean the same have the same number here: that of the first of them. */
   readonly meaning: number;
   readonly scope?: Scope;
   readonly stamp: Stamp;
-  readonly source?: string;
-  readonly reason?: string;
 }
 
-export interface EffectState {
+/** The fields that an `Item` shows just as its record, or its record's effect, has them. */
+export const SHOWN = {
+  record: [
+    ...(["retraction", "supersededBy", "probe", "expiresAt", "answers", "pinned", "redacted", "about"] as const),
+    ...(["contradicts", "swept", "heard", "underRules", "session", "unread", "rewound", "after"] as const),
+  ],
+  effect: ["phase", "fence", "input", "result", "error", "reversibleUntil", "compensates", "series", "replacedBy"],
+} as const;
+
+export interface EffectState
+  extends Pick<Item, (typeof SHOWN.effect)[number]>,
+    Pick<EventOf<"intended">, "doubt" | "required" | "digest">,
+    Pick<EventOf<"settled">, "awaitsResult" | "secondHand"> {
   readonly phase: Phase;
-  readonly fence?: number;
   /** The position at which it last began afresh. Unwinding goes by it. */
   readonly began?: number;
-  /** An attempt before the latest may have happened. */
-  readonly doubt?: true;
-  readonly input?: Json;
-  readonly result?: Json;
-  readonly error?: string;
-  readonly reversibleUntil?: string;
-  readonly compensates?: string;
-  /** It is done, and its worker holds a result that the store would not take. */
-  readonly awaitsResult?: true;
-  /** Neither an attempt nor the user said that it is done, so what its worker reports still counts. */
-  readonly secondHand?: true;
   /** It has been redacted since it last began afresh. */
   readonly erased?: true;
-  /** Its failure holds up `complete`. */
-  readonly required?: true;
   /** Someone has vouched for it since it was done, so it also answers a call with another input. */
   readonly reaffirmed?: true;
-  readonly series?: string;
-  /** Of its input, in a series. */
-  readonly digest?: string;
-  readonly replacedBy?: string;
 }
 
 /** The present state of one item. Its pins are in the engine's graph, and its status follows from both. */
-export interface ItemRecord extends Version {
-  readonly kind: Kind;
-  readonly authority: Authority;
+export interface ItemRecord
+  extends Version,
+    Pick<Item, "kind" | "authority" | "disputes" | "selections" | (typeof SHOWN.record)[number]> {
   /** The position of the last event that named it. */
   readonly seq: number;
   /** The version last put. A repeat is a repeat of it, or of the first if there is none. */
@@ -81,68 +74,33 @@ export interface ItemRecord extends Version {
   /** Someone has taken a support away since then, which a repeat must not bring back. */
   readonly trimmed?: true;
   readonly title?: string;
-  /** The positions at which it ceased to be present, or came back. */
-  readonly turns?: readonly number[];
-  readonly retraction?: Provenance;
-  readonly supersededBy?: string;
-  readonly disputes?: readonly Dispute[];
   readonly unverified?: true;
-  readonly probe?: Probe;
   /** Set when the probe's author could not be trusted with paths outside the project. */
   readonly confined?: true;
   /** The trouble that the last look ran into. Only it is cleared by a later look. */
   readonly trouble?: "gone" | "unreadable";
-  readonly expiresAt?: string;
   readonly expired?: true;
-  readonly answers?: string;
-  readonly pinned?: true;
-  /** By member id. */
-  readonly inferred?: readonly (readonly [string, Inference])[];
-  readonly selections?: readonly PlacedSelection[];
-  readonly about?: string;
-  readonly contradicts?: readonly string[];
+  /** Those of its pins that nobody declared. The engine's graph has no room for their evidence. */
+  readonly inferred?: readonly Pin[];
   /** Only at a position before its redaction, in place of `about`. */
   readonly rivalries?: readonly Rivalry[];
   /** Present on whatever `derive` has stored. */
   readonly step?: StepState;
-  readonly swept?: true;
-  readonly heard?: true;
-  readonly underRules?: number;
-  readonly session?: string;
-  readonly unread?: true;
-  readonly rewound?: true;
-  readonly after?: readonly string[];
   readonly effect?: EffectState;
   /** How it stood in the slice that brought it. */
-  readonly accepted?: {
-    readonly origin: string;
-    readonly saidAt?: number;
-    readonly status: Status;
-    readonly supports: Supports;
-    readonly selections?: readonly PlacedSelection[];
+  readonly accepted?: Pick<EventOf<"accepted">, "origin" | "saidAt" | "status" | "supports" | "selections"> & {
     readonly disputes?: readonly Dispute[];
   };
-  readonly redacted?: true;
 }
 
 /** What a rewind gives back to an item, beside its content and its supports. */
 export const MARKS = [
-  ...([
-    "authority",
-    "put",
-    "title",
-    "retraction",
-    "supersededBy",
-    "disputes",
-    "unverified",
-    "swept",
-    "rewound",
-  ] as const),
+  ...(["authority", "put", "title", "retraction", "supersededBy", "disputes", "unverified", "swept"] as const),
   ...(["probe", "confined", "trouble", "expiresAt", "expired", "answers", "pinned", "about", "contradicts"] as const),
-  ...(["after", "step", "heard", "underRules", "session", "unread"] as const),
+  ...(["rewound", "after", "step", "heard", "underRules", "session", "unread"] as const),
 ];
 type Unmarked =
-  "kind" | "seq" | "turns" | "trimmed" | "rivalries" | "inferred" | "selections" | "effect" | "accepted" | "redacted";
+  "kind" | "seq" | "trimmed" | "rivalries" | "inferred" | "selections" | "effect" | "accepted" | "redacted";
 export type Marked = Omit<ItemRecord, keyof Version | Unmarked>;
 
 /** A new field of a record belongs in `MARKS` and the `reverted` event, or in `Unmarked`. Until then, this does not compile. */
@@ -183,11 +141,4 @@ export function statusAt(own: Status, level: Level): Status {
 export function isPresent(record: ItemRecord): boolean {
   const status = ownStatus(record);
   return status !== "gone" && !isWithdrawn(status);
-}
-
-/** Whether an item that existed at a position was present then. */
-export function wasPresent(record: ItemRecord, seq: number): boolean {
-  const { turns = [] } = record;
-  const turnsSince = turns.length - 1 - turns.findLastIndex((turn) => turn <= seq);
-  return isPresent(record) === (turnsSince % 2 === 0);
 }

@@ -1,10 +1,10 @@
-import { freeze } from "immer";
 import { withRoom } from "../engine/arrays.js";
+import { countFitting } from "../model/collections.js";
+import { frozen } from "../model/json.js";
 import { Block } from "../platform/block.js";
-import { Cache } from "./cache.js";
-import { Lineage, type PackedLineage, versionsIn } from "./lineage.js";
-import type { ItemRecord, Version } from "./record.js";
-import { weighBeside } from "./weight.js";
+import { Lineage, type PackedLineage, unpackVersions } from "./lineage.js";
+import { type ItemRecord, isPresent, type Version } from "./record.js";
+import { CacheBudget, weighBeside } from "./weight.js";
 
 const PAGE_BITS = 6;
 const PAGE_SIZE = 1 << PAGE_BITS;
@@ -16,7 +16,7 @@ const LONGEST_LINE = 2000;
 export const CACHE = { weight: 8 << 20, weightPerItem: 640, items: 1 << 20 };
 
 /** What is at hand of 64 neighbouring items. */
-class Page {
+class RecordPage {
   records: (ItemRecord | undefined)[] = new Array(PAGE_SIZE);
   lineages: (Lineage | undefined)[] = [];
   /** Its block, inflated. An empty line stands for a long one. */
@@ -51,9 +51,9 @@ export class Records {
   #longLines = new Map<number, Block>();
   #runs = new Map<number, readonly Block[]>();
 
-  #pages: (Page | undefined)[] = [];
+  #pages: (RecordPage | undefined)[] = [];
   readonly #readRuns = new Map<Block, readonly Version[]>();
-  readonly #cache = new Cache<number | Block>((key) =>
+  readonly #cache = new CacheBudget<number | Block>((key) =>
     typeof key === "number" ? this.#dropPage(key) : this.#readRuns.delete(key),
   );
   /** The pages with changes, oldest first. */
@@ -80,7 +80,9 @@ export class Records {
     return this.#pages[node >> PAGE_BITS]?.records[node & SLOT] ?? this.#read(node);
   }
 
+  /** What the record holds is frozen, so that reads can hand it out. The record itself never leaves the library. */
   set(node: number, record: ItemRecord): void {
+    for (const key in record) frozen(record[key as keyof ItemRecord]);
     const old = node < this.#size ? this.get(node) : undefined;
     const number = node >> PAGE_BITS;
     const page = this.#page(number);
@@ -116,6 +118,24 @@ export class Records {
   setLineage(node: number, lineage: Lineage | undefined): void {
     this.set(node, this.get(node));
     this.#page(node >> PAGE_BITS).lineages[node & SLOT] = lineage;
+  }
+
+  /** The item's lineage, which is begun if it has none. */
+  ownLineage(node: number): Lineage {
+    if (!this.lineage(node)) this.setLineage(node, new Lineage());
+    return this.lineage(node) as Lineage;
+  }
+
+  /** The position at which an item last ceased to be present, or came back. It is 0 if it never has. */
+  lastTurn(node: number): number {
+    return this.lineage(node)?.turns.at(-1) ?? 0;
+  }
+
+  /** Whether an item that existed at a position was present then. */
+  wasPresent(node: number, seq: number): boolean {
+    const turns = this.lineage(node)?.turns ?? [];
+    const turnsSince = turns.length - countFitting(turns.length, (at) => turns[at] <= seq);
+    return isPresent(this.get(node)) === (turnsSince % 2 === 0);
   }
 
   /** One version of an item, if this ledger ever had it. */
@@ -208,8 +228,8 @@ export class Records {
     return CACHE.weight + CACHE.weightPerItem * Math.min(this.#size, CACHE.items);
   }
 
-  #page(number: number): Page {
-    this.#pages[number] ??= new Page();
+  #page(number: number): RecordPage {
+    this.#pages[number] ??= new RecordPage();
     return this.#pages[number];
   }
 
@@ -238,9 +258,12 @@ export class Records {
     const line = short || this.#inflate(number, this.#longLines.get(node) as Block);
     const [record, earlier]: [ItemRecord, PackedLineage?] = JSON.parse(line);
     const page = this.#page(number);
-    page.records[node & SLOT] = freeze(record, true);
-    if (earlier)
-      page.lineages[node & SLOT] = Lineage.unpack(earlier, record, this.#runs.get(node) ?? [], this.#readRun);
+    page.records[node & SLOT] = frozen(record);
+    if (earlier) {
+      const [recent, turns, summaries] = earlier;
+      const runs = { blocks: this.#runs.get(node) ?? [], summaries, read: this.#readRun };
+      page.lineages[node & SLOT] = new Lineage(unpackVersions(recent, record), turns, runs);
+    }
     return record;
   }
 
@@ -248,7 +271,7 @@ export class Records {
     let versions = this.#readRuns.get(block);
     if (!versions) {
       this.#cache.fit(this.#cacheWeight);
-      versions = versionsIn(this.#inflate(block, block));
+      versions = unpackVersions(JSON.parse(this.#inflate(block, block)));
       this.#readRuns.set(block, versions);
     }
     return versions;
@@ -268,7 +291,7 @@ export class Records {
 
   #packPage(number: number): void {
     const page = this.#page(number);
-    const { slots, weight } = page.changes as NonNullable<Page["changes"]>;
+    const { slots, weight } = page.changes as NonNullable<RecordPage["changes"]>;
     const first = number << PAGE_BITS;
     const lines = Array.from({ length: Math.max(0, Math.min(PAGE_SIZE, this.#size - first)) }, (_, slot) =>
       slots[slot] ? this.#packItem(first + slot) : this.#lines(number)[slot],

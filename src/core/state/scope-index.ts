@@ -2,37 +2,37 @@ import { addTo, removeFrom } from "../model/collections.js";
 import { EVERYWHERE, type Scope } from "../model/scope.js";
 
 /** The nodes whose scopes name the same dimensions. */
-interface Shelf {
+interface ScopeGroup {
   readonly dimensions: readonly string[];
   readonly all: Set<number>;
   readonly byValue: Map<string, Set<number>>;
 }
 
 /** Nodes filed under a key and a scope. It is plain data, so that a snapshot holds it as it is. */
-export type ScopeIndex = Map<string, Map<string, Shelf>>;
+export type ScopeIndex = Map<string, Map<string, ScopeGroup>>;
 
-const shelfName = (scope: Scope): string => JSON.stringify(Object.keys(scope));
+const groupKey = (scope: Scope): string => JSON.stringify(Object.keys(scope));
 const valueKeys = (scope: Scope, dimension: string): string[] =>
   scope[dimension].map((value) => JSON.stringify([dimension, value]));
 const allValueKeys = (scope: Scope): string[] => Object.keys(scope).flatMap((name) => valueKeys(scope, name));
 
 export function file(index: ScopeIndex, key: string, node: number, scope: Scope = EVERYWHERE): void {
-  const shelves = index.get(key) ?? new Map<string, Shelf>();
-  const name = shelfName(scope);
-  const shelf = shelves.get(name) ?? { dimensions: Object.keys(scope), all: new Set(), byValue: new Map() };
-  index.set(key, shelves.set(name, shelf));
-  shelf.all.add(node);
-  for (const value of allValueKeys(scope)) addTo(shelf.byValue, value, node);
+  const groups = index.get(key) ?? new Map<string, ScopeGroup>();
+  const name = groupKey(scope);
+  const group = groups.get(name) ?? { dimensions: Object.keys(scope), all: new Set(), byValue: new Map() };
+  index.set(key, groups.set(name, group));
+  group.all.add(node);
+  for (const value of allValueKeys(scope)) addTo(group.byValue, value, node);
 }
 
 export function unfile(index: ScopeIndex, key: string, node: number, scope: Scope = EVERYWHERE): void {
-  const shelves = index.get(key);
-  const shelf = shelves?.get(shelfName(scope));
-  if (!shelves || !shelf) return;
-  shelf.all.delete(node);
-  for (const value of allValueKeys(scope)) removeFrom(shelf.byValue, value, node);
-  if (shelf.all.size === 0) shelves.delete(shelfName(scope));
-  if (shelves.size === 0) index.delete(key);
+  const groups = index.get(key);
+  const group = groups?.get(groupKey(scope));
+  if (!groups || !group) return;
+  group.all.delete(node);
+  for (const value of allValueKeys(scope)) removeFrom(group.byValue, value, node);
+  if (group.all.size === 0) groups.delete(groupKey(scope));
+  if (groups.size === 0) index.delete(key);
 }
 
 /** Every node under the key whose scope meets this one, and perhaps others. One may come more than once. */

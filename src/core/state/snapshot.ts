@@ -1,4 +1,3 @@
-import { freeze } from "immer";
 import type { PackedView } from "../platform/block.js";
 import { decode, encode } from "../platform/encoding.js";
 import type { PackedIds } from "./ids.js";
@@ -9,7 +8,7 @@ import { stepBack } from "./undo.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 26;
+const LAYOUT = 27;
 
 interface Structure {
   readonly identity: string;
@@ -26,7 +25,7 @@ interface Saved extends Structure {
 }
 
 function partsOf(view: View): object[] {
-  return [...view.engine.parts(), ...Object.values(view.columns), view.lastEvents, view.expiries, view.indexes];
+  return [...view.engine.parts(), ...view.allColumns, view.expiries, view.indexes];
 }
 
 function structureOf(view: View): Structure {
@@ -41,7 +40,6 @@ function viewOf({ identity, seq, parts, ids, tables }: Structure, records: Recor
   view.ids.unpack(ids);
   view.records = records;
   Object.assign(view.tables, tables);
-  for (const proposal of view.tables.proposals.values()) freeze(proposal, true);
   return view;
 }
 
@@ -71,6 +69,6 @@ export function copyAt(view: View, seq: number): View | undefined {
   const steps = view.journal.between(seq, view.seq);
   if (!steps) return undefined;
   const copy = viewOf(decode(encode(structureOf(view))) as Structure, view.records.copy());
-  for (const undoing of steps) stepBack(copy, undoing);
+  for (const inverse of steps) stepBack(copy, inverse);
   return copy;
 }

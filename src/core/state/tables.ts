@@ -1,111 +1,90 @@
 import type { Authority } from "../model/authority.js";
-import type { Proposed } from "../model/commands.js";
+import type { EventOf } from "../model/events.js";
 import type { Provenance } from "../model/item.js";
 import type { Json } from "../model/json.js";
 import type { ProbeNotes } from "../model/probe.js";
-import type { Scope } from "../model/scope.js";
 
-export interface ProposalRecord {
-  readonly commands: readonly Proposed[];
-  /** Bare ids in it pin what its author could have seen. */
-  readonly seen: number;
-  readonly needs: Authority;
+/** An open proposal. Bare ids in it pin what its author could have `seen`. */
+export interface ProposalRecord extends Pick<EventOf<"proposed">, "commands" | "seen" | "needs"> {
   readonly provenance: Provenance;
 }
 
-/** What the view keeps beside its items, each by name. */
-export interface Rows {
-  proposals: ProposalRecord;
-  /** Proposals that were approved or declined, so that making one again does nothing. */
-  closedProposals: true;
-  /** The open proposals that name an item. */
-  proposalsByItem: readonly string[];
-  /** Spending is counted before a cap is set, too. */
-  budgets: {
-    readonly spent: number;
-    readonly limit?: number;
-    readonly authority?: Authority;
-    readonly cappedAt?: number;
-  };
-  /** Effects' requests for approval, by proposal, until they are overtaken or their effects are done. */
-  approvals: {
-    readonly key: string;
-    readonly effect: string;
-    readonly digest: string;
-    readonly askedAt: number;
-    readonly answer?: "approved" | "declined";
-  };
-  /** The proposal in `approvals` that has this `key`. */
-  approvalsByEffect: string;
-  leases: {
-    readonly fence: number;
-    readonly holder: string;
-    readonly authority: Authority;
-    readonly sinceMs: number;
-    readonly renewedMs: number;
-    readonly untilMs: number;
-    readonly step?: true;
-  };
-  failures: {
-    readonly error: string;
-    readonly time: string;
-    readonly attempts: number;
-    readonly answers?: string;
-    readonly blocking?: true;
-    /** Of a step that is no item yet. */
-    readonly scope?: Scope;
-  };
-  /** The steps that one name has made run again and again. */
-  restless: true;
-  /** The steps that a running step has told other workers that it awaits. */
-  waits: { readonly fence: number; readonly on: readonly string[] };
-  /** For each item, the position as of which the work under it was last reviewed. */
-  reviews: { readonly seq: number };
-  /** By `triageKey`: as of which position, and up to which item, a session's work has been looked at under an item. */
-  triages: { readonly seq: number; readonly upTo?: string };
-  /** Rules that list work which never knew them. A formal one has the position and the number of items when it came. */
-  newRules: { readonly seq?: number; readonly size?: number };
-  /** By item, the last `checked` event, and the position of that event. */
-  checks: {
-    readonly seq: number;
-    readonly at: number;
-    readonly behind?: readonly { readonly id: string; readonly seq: number }[];
-  };
-  /** The latest slice accepted from each sender. */
-  slices: { readonly seq: number; readonly ticket: Json; readonly acceptedAt: number };
-  /** How far each delegate's history has been merged. */
-  merges: { readonly seq: number };
-  /** By item. */
-  probes: ProbeNotes;
-  bookmarks: { readonly value: Json };
-  /** By item, the versions that rewinds gave up, each with the position and the reason of its rewind. */
-  givenUp: readonly { readonly version: number; readonly seq: number; readonly reason?: string }[];
+/** An effect's request for approval, until it is overtaken or the effect is done. */
+export interface Approval {
+  /** See `approvalKey`. */
+  readonly key: string;
+  readonly proposal: string;
+  readonly effect: string;
+  readonly digest: string;
+  readonly askedAt: number;
+  readonly answer?: "approved" | "declined";
 }
 
-export type Tables = { readonly [Name in keyof Rows]: Map<string, Rows[Name]> };
+export interface Lease extends Pick<EventOf<"leased">, "fence" | "untilMs" | "step"> {
+  readonly holder: string;
+  readonly authority: Authority;
+  readonly sinceMs: number;
+  readonly renewedMs: number;
+}
 
-export function emptyTables(): Tables {
-  return {
-    proposals: new Map(),
-    closedProposals: new Map(),
-    proposalsByItem: new Map(),
-    budgets: new Map(),
-    approvals: new Map(),
-    approvalsByEffect: new Map(),
-    leases: new Map(),
-    failures: new Map(),
-    restless: new Map(),
-    waits: new Map(),
-    reviews: new Map(),
-    triages: new Map(),
-    newRules: new Map(),
-    checks: new Map(),
-    slices: new Map(),
-    merges: new Map(),
-    probes: new Map(),
-    bookmarks: new Map(),
-    givenUp: new Map(),
-  };
+/** `scope` is that of a step that is no item yet. */
+interface FailureRecord extends Pick<EventOf<"finished">, "answers" | "blocking" | "scope"> {
+  readonly error: string;
+  readonly time: string;
+  readonly attempts: number;
+}
+
+const table = <Row>() => new Map<string, Readonly<Row>>();
+
+/** What the view keeps beside its items, each by name. Only a draft's `setRow` changes them. */
+export class Tables {
+  readonly proposals = table<ProposalRecord>();
+  /** Proposals that were approved or declined, so that making one again does nothing. */
+  readonly closedProposals = table<true>();
+  /** The open proposals that name an item. */
+  readonly proposalsByItem = table<string[]>();
+  /** Spending is counted before a cap is set, too. */
+  readonly budgets = table<{ spent: number; limit?: number; authority?: Authority; cappedAt?: number }>();
+  /** By proposal. */
+  readonly approvals = table<Approval>();
+  /** The proposal in `approvals` that has this `key`. */
+  readonly approvalsByEffect = table<string>();
+  readonly leases = table<Lease>();
+  readonly failures = table<FailureRecord>();
+  /** The steps that one name has made run again and again. */
+  readonly restless = table<true>();
+  /** The steps that a running step has told other workers that it awaits. */
+  readonly waits = table<{ fence: number; on: readonly string[] }>();
+  /** For each item, the position as of which the work under it was last reviewed. */
+  readonly reviews = table<{ seq: number }>();
+  /** By `triageKey`: as of which position, and up to which item, a session's work has been looked at under an item. */
+  readonly triages = table<{ seq: number; upTo?: string }>();
+  /** Rules that list work which never knew them. A formal one has the position and the number of items when it came. */
+  readonly newRules = table<{ seq?: number; size?: number }>();
+  /** By item, the last `checked` event, and the position of that event. */
+  readonly checks = table<Pick<EventOf<"checked">, "seq" | "behind"> & { at: number }>();
+  /** The latest slice accepted from each sender. */
+  readonly slices = table<{ seq: number; ticket: Json; acceptedAt: number }>();
+  /** How far each delegate's history has been merged. */
+  readonly merges = table<{ seq: number }>();
+  /** By item. */
+  readonly probes = table<ProbeNotes>();
+  readonly bookmarks = table<{ value: Json }>();
+  /** By item, the versions that rewinds gave up, each with the position and the reason of its rewind. */
+  readonly givenUp = table<{ version: number; seq: number; reason?: string }[]>();
+}
+
+/** A series has one request at a time, whichever of its ids that is for. */
+export function approvalKey({ id, series }: { id: string; series?: string }): string {
+  return series === undefined ? `effect ${id}` : `series ${series}`;
+}
+
+/** The latest request about an effect, or about its series. */
+export function approvalOf(
+  { approvals, approvalsByEffect }: Tables,
+  effect: { id: string; series?: string },
+): Approval | undefined {
+  return approvals.size > 0 ? approvals.get(approvalsByEffect.get(approvalKey(effect)) ?? "") : undefined;
 }
 
 export const triageKey = (id: string, session = ""): string => JSON.stringify([id, session]);

@@ -1,20 +1,21 @@
-import { freeze } from "immer";
 import { Engine } from "../engine/engine.js";
 import type { Link } from "../engine/graph.js";
+import { ascending } from "../model/collections.js";
 import { refuse } from "../model/errors.js";
-import { KINDS, type Kind, type Pin, STATUSES, type Status, type Supports } from "../model/item.js";
-import type { Json } from "../model/json.js";
+import { type Inference, KINDS, type Kind, type Pin, STATUSES, type Status, type Supports } from "../model/item.js";
+import { frozen, type Json } from "../model/json.js";
 import { equalWithin, meets, type Scope, sameScope } from "../model/scope.js";
 import { didYouMeanId, quote } from "../model/wording.js";
-import { Column, Expiries, SeqColumn } from "./column.js";
+import { Column, SeqColumn } from "./column.js";
+import { Expiries } from "./expiries.js";
 import { IdIndex } from "./ids.js";
 import { Journal } from "./journal.js";
 import { Mentions } from "./mentions.js";
 import { PrefixIndex } from "./prefixes.js";
-import type { Version } from "./record.js";
+import type { ItemRecord, Version } from "./record.js";
 import { Records } from "./records.js";
 import { near, type ScopeIndex } from "./scope-index.js";
-import { emptyTables, type Tables } from "./tables.js";
+import { Tables } from "./tables.js";
 
 /** In place of a version: a selection did not know of this item at all. */
 export const ADDED = 0;
@@ -32,7 +33,7 @@ export class View {
   readonly identity: string;
   readonly ids = new IdIndex();
   readonly engine = new Engine();
-  readonly tables: Tables = emptyTables();
+  readonly tables = new Tables();
   records = new Records();
   /** Kinds and statuses are held as their place in `KINDS` and `STATUSES`; the rest are 0 or 1. */
   readonly columns = {
@@ -46,7 +47,7 @@ export class View {
     unsettled: new Column(),
     scoped: new Column(),
     /** See `markFor`. */
-    owner: new Column(),
+    owner: new Column(256),
     pinned: new Column(),
     probed: new Column(),
     expiring: new Column(),
@@ -87,6 +88,7 @@ export class View {
 
   /** The position of the last event that named each item. */
   readonly lastEvents = new SeqColumn();
+  readonly allColumns = [...Object.values(this.columns), this.lastEvents];
   readonly expiries = new Expiries();
   readonly mentions = new Mentions();
   journal = new Journal();
@@ -111,8 +113,24 @@ export class View {
     return refuse("unknown-item", `${quote(id)} does not exist.${didYouMeanId(id, this.ids.names)}`);
   }
 
+  /** The record of the item with this id, if there is one. */
+  recordOf(id: string): ItemRecord | undefined {
+    const node = this.ids.find(id);
+    return node === undefined ? undefined : this.records.get(node);
+  }
+
+  /** The nodes of those ids that are items'. */
+  nodesOf(ids: Iterable<string>): number[] {
+    return [...ids].flatMap((id) => this.ids.find(id) ?? []);
+  }
+
+  /** A session's items, in creation order. */
+  inSession(session: string): readonly number[] {
+    return this.indexes.sessions.get(session) ?? [];
+  }
+
   bookmark(name: string): Json | undefined {
-    return freeze(this.tables.bookmarks.get(name)?.value, true);
+    return frozen(this.tables.bookmarks.get(name)?.value);
   }
 
   /** By name, in the order of their names. */
@@ -136,9 +154,10 @@ export class View {
   /** The instructions or criteria whose scope meets this one, in force or not, in creation order. */
   rulesFor(kind: "instruction" | "criterion", scope?: Scope): number[] {
     if (!scope) return this.ofKind(kind);
-    const scoped = [...new Set(near(this.indexes.scopedRules, kind, scope))];
-    const general = this.columns.generalRule.where(KINDS.indexOf(kind) + 1);
-    return [...general, ...scoped.filter((node) => meets(this.records.get(node).scope, scope))].sort((a, b) => a - b);
+    const scoped = [...near(this.indexes.scopedRules, kind, scope)].filter((node) =>
+      meets(this.records.get(node).scope, scope),
+    );
+    return ascending(this.columns.generalRule.where(KINDS.indexOf(kind) + 1).concat(scoped));
   }
 
   withStatus(status: Status): number[] {
@@ -162,13 +181,19 @@ export class View {
     return sets;
   }
 
+  /** By member id, why an item is taken to rely on what it did not declare. */
+  inferences(node: number): Map<string, Inference | undefined> | undefined {
+    const { inferred } = this.records.get(node);
+    return inferred && new Map(inferred.map((pin) => [pin.id, pin.inferred]));
+  }
+
   /** The pins that hold an item up. */
   pins(node: number): Supports {
-    const inferred = new Map(this.records.get(node).inferred);
+    const inferences = this.inferences(node);
     return this.engine.graph.setsOf(node).map((links) =>
       links.map(({ member, tag: version }): Pin => {
         const id = this.id(member);
-        return inferred.has(id) ? { id, version, inferred: inferred.get(id) } : { id, version };
+        return inferences?.has(id) ? { id, version, inferred: inferences.get(id) } : { id, version };
       }),
     );
   }

@@ -12,13 +12,13 @@ const keyOf = (kind = "", prefix = ""): string => `${kind} ${prefix}`;
 
 export function watch({ indexes }: View, node: number, selections: readonly Selection[], isOn: boolean): void {
   const { selectors, prefixLengths, absences } = indexes;
-  const [shelve, note] = isOn ? [file, addTo] : [unfile, removeFrom];
+  const [place, note] = isOn ? [file, addTo] : [unfile, removeFrom];
   for (const selection of selections) {
     if ("unless" in selection) note(absences, selection.unless, node);
-    else if ("pinned" in selection) shelve(selectors, BRIEFS, node, selection.scope);
+    else if ("pinned" in selection) place(selectors, BRIEFS, node, selection.scope);
     else {
       const { kind, prefix = "", scope } = selection.all;
-      shelve(selectors, keyOf(kind, prefix), node, scope);
+      place(selectors, keyOf(kind, prefix), node, scope);
       note(prefixLengths, prefix.length, node);
     }
   }

@@ -7,7 +7,7 @@ import { sameScope } from "../../model/scope.js";
 import type { PlacedSelection } from "../../model/selection.js";
 import { inScope, versionsOf, wordingOf } from "../../reads/items.js";
 import { listedIn, reaches } from "../../rules/review.js";
-import { type Version, wasPresent } from "../../state/record.js";
+import type { Version } from "../../state/record.js";
 import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { carry } from "./cut.js";
@@ -46,7 +46,7 @@ function rulesWhenWritten(view: View, node: number, rules: readonly number[]): {
   for (const rule of rules) {
     const [then, now] = [view.records.versionAt(rule, seq), view.records.get(rule)];
     const isLifted = isWithdrawn(view.status(rule));
-    if (then && wasPresent(now, seq) && reaches(view, then, node))
+    if (then && view.records.wasPresent(node, seq) && reaches(view, then, node))
       heeded.push({ id: view.id(rule), version: then.version });
     else if (!isLifted && reaches(view, now, node)) review = true;
   }

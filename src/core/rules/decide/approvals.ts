@@ -4,16 +4,13 @@ import { RelianceError, refuse } from "../../model/errors.js";
 import type { Pin } from "../../model/item.js";
 import { defined, digest } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
-import type { Rows } from "../../state/tables.js";
-import type { View } from "../../state/view.js";
-import { approvalKey } from "../evolve/approvals.js";
+import { type Approval, approvalOf } from "../../state/tables.js";
 import { type Deciding, notesOf, requireAuthority } from "./context.js";
 import { resolve, setKeyOf, setsIn } from "./pins.js";
 import { newProposalId } from "./proposals.js";
 
 /** An effect as a person is asked about it. */
-type Subject = Omit<Checked<"allow">, "op">;
-export type Approval = Rows["approvals"] & { readonly proposal: string };
+type EffectToApprove = Omit<Checked<"allow">, "op">;
 
 /** All else was in order, and only the approval is lacking. */
 export class Unapproved extends RelianceError {
@@ -25,33 +22,29 @@ export class Unapproved extends RelianceError {
   }
 }
 
-/** The latest request about an effect, or about its series. */
-export function approvalOf({ tables }: View, subject: Pick<Subject, "id" | "series">): Approval | undefined {
-  const proposal = tables.approvalsByEffect.get(approvalKey(subject));
-  const row = proposal === undefined ? undefined : tables.approvals.get(proposal);
-  return row && { ...row, proposal: proposal as string };
-}
-
 /** The sets that the effect would have. It may not exist yet, so there is nothing to select for again at the end. */
-function groundsOf(context: Deciding, subject: Subject): ReturnType<typeof resolve> {
-  return resolve({ ...context, selecting: undefined }, subject.id, setsIn(subject) ?? []);
+function setsToApprove(context: Deciding, effect: EffectToApprove): ReturnType<typeof resolve> {
+  return resolve({ ...context, selecting: undefined }, effect.id, setsIn(effect) ?? []);
 }
 
 /** What an approval is good for. The order of the pins makes no difference. */
-function termsOf(context: Deciding, subject: Subject): string {
-  const sets = groundsOf(context, subject).map(setKeyOf);
-  return digest([subject.id, sets.sort(), subject.input]);
+function termsOf(context: Deciding, effect: EffectToApprove): string {
+  const sets = setsToApprove(context, effect).map(setKeyOf);
+  return digest([effect.id, sets.sort(), effect.input]);
 }
 
 /** Drops a request that events have overtaken. A refusal is kept, in case the same is asked again. */
-export function withdrawApproval(context: Deciding, subject: Pick<Subject, "id" | "series">): void {
-  const approval = approvalOf(context.view, subject);
+export function withdrawApproval(context: Deciding, effect: Pick<EffectToApprove, "id" | "series">): void {
+  const approval = approvalOf(context.view.tables, effect);
   if (approval && approval.answer !== "declined") context.emit({ type: "withdrawn", name: approval.proposal });
 }
 
 /** The refusal for an attempt that lacks the approval that it needs. */
-export function lackOfApproval(context: Deciding, intent: Subject & { approval?: "user" }): Unapproved | undefined {
-  const latest = approvalOf(context.view, intent);
+export function lackOfApproval(
+  context: Deciding,
+  intent: EffectToApprove & { approval?: "user" },
+): Unapproved | undefined {
+  const latest = approvalOf(context.view.tables, intent);
   if (!latest && !intent.approval) return undefined;
   const approval = latest?.digest === termsOf(context, intent) ? latest : undefined;
   if (approval?.answer === "approved") return undefined;
@@ -63,17 +56,17 @@ export function lackOfApproval(context: Deciding, intent: Subject & { approval?:
 }
 
 /** Proposes the effect in place of any earlier request, unless exactly this has been asked. */
-export function requestApproval(context: Deciding, subject: Subject): Approval {
+export function requestApproval(context: Deciding, effect: EffectToApprove): Approval {
   const { view, seen } = context;
-  const terms = termsOf(context, subject);
-  if (approvalOf(view, subject)?.digest !== terms) {
-    withdrawApproval(context, subject);
-    const { id, series, text, input, supports, reliesOn } = subject;
+  const terms = termsOf(context, effect);
+  if (approvalOf(view.tables, effect)?.digest !== terms) {
+    withdrawApproval(context, effect);
+    const { id, series, text, input, supports, reliesOn } = effect;
     const commands = [defined({ op: "allow", id, series, text, input, supports, reliesOn } as const)];
     const name = newProposalId();
-    context.emit({ type: "proposed", name, commands, seen, needs: "user", digest: terms, ...notesOf(subject) });
+    context.emit({ type: "proposed", name, commands, seen, needs: "user", digest: terms, ...notesOf(effect) });
   }
-  return approvalOf(view, subject) as Approval;
+  return approvalOf(view.tables, effect) as Approval;
 }
 
 /** Approves what an effect has asked for. It never runs the effect. */
@@ -81,7 +74,7 @@ export function allow(context: Deciding, command: Checked<"allow">): void {
   const { view } = context;
   const { id } = command;
   requireAuthority(context, "user", `Allowing ${quote(id)}`, "Ask the user.");
-  const approval = approvalOf(view, command);
+  const approval = approvalOf(view.tables, command);
   if (approval?.digest !== termsOf(context, command)) {
     refuse("conflict", `${quote(id)} has not asked for approval with this input and these supports.`);
   }
@@ -89,7 +82,7 @@ export function allow(context: Deciding, command: Checked<"allow">): void {
     const node = view.node(pin.id);
     return !view.isCurrent(node, pin.version, node) || view.engine.level(node) === 0;
   };
-  const broken = groundsOf(context, command).map(({ pins }) => pins.find(isBroken));
+  const broken = setsToApprove(context, command).map(({ pins }) => pins.find(isBroken));
   const culprit = broken.every(Boolean) ? broken[0] : undefined;
   // A new match of a selection breaks no pin.
   if (culprit || termsOf({ ...context, seen: context.draft.stamp.seq - 1 }, command) !== approval.digest) {

@@ -9,11 +9,8 @@ import { type Common, type Deciding, notesOf, requireAuthority } from "./context
 export function checkCapSeen({ view, draft }: Deciding, name: string, seq = Number.POSITIVE_INFINITY): void {
   const { cappedAt = 0, limit } = view.tables.budgets.get(name) ?? {};
   if (cappedAt <= seq || cappedAt === draft.stamp.seq) return;
-  refuse(
-    "conflict",
-    `The budget ${quote(name)} was capped at ${limit} at seq ${cappedAt}, after ${seq}.`,
-    "Read it again.",
-  );
+  const problem = `The budget ${quote(name)} was capped at ${limit} at seq ${cappedAt}, after ${seq}.`;
+  refuse("conflict", problem, "Read it again.");
 }
 
 export function budget(context: Deciding, command: Checked<"budget">): void {

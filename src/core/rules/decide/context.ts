@@ -1,10 +1,11 @@
 import { type Actor, type Authority, higher, lower, outranks } from "../../model/authority.js";
+import type { Fields } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import type { LedgerEvent } from "../../model/events.js";
 import type { Kind } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import type { Draft } from "../../state/draft.js";
-import type { ItemRecord } from "../../state/record.js";
+import type { ItemRecord, Notes } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 
 /** What deciding works with. Each event takes hold as it is emitted, but statuses wait for the end. */
@@ -20,21 +21,17 @@ export interface Deciding {
   readonly nowMs: number;
   /** The items that commands named, changed or not. */
   readonly named: Set<number>;
+  /** The place of the command that is being decided. A refusal names it. */
+  position?: number;
   /** The items whose selections the commands have made, each with the context that it was done in. */
-  readonly selecting?: Map<string, Deciding>;
+  selecting?: Map<string, Deciding>;
   emit(event: LedgerEvent): void;
   /** Runs `check` once statuses are up to date. It refuses the transaction by throwing. */
   atEnd(check: () => void): void;
 }
 
 /** The fields that every command may have. */
-export interface Common {
-  readonly authority?: Authority;
-  readonly reason?: string;
-  readonly source?: string;
-  readonly ifSeq?: number;
-  readonly fence?: number;
-}
+export type Common = Fields<"retract", "id">;
 
 export interface Target {
   readonly id: string;
@@ -42,7 +39,7 @@ export interface Target {
   readonly record: ItemRecord;
 }
 
-export function notesOf({ reason, source }: Common): { reason?: string; source?: string } {
+export function notesOf({ reason, source }: Notes): Notes {
   return { reason, source };
 }
 
@@ -52,18 +49,22 @@ export function assertedAuthority({ actor }: Deciding, command: Common, kind: Ki
   return command.authority ?? usual;
 }
 
+/** The position of the last event that named an item before this transaction, whose own events are no conflict. */
+export function lastEventBefore({ view, draft }: Deciding, node: number): number {
+  return node < draft.firstNew ? (draft.before.get(node) ?? view.records.get(node)).seq : 0;
+}
+
+export function checkUnchanged(id: string, changedAt: number, seen: number): void {
+  if (changedAt > seen)
+    refuse("conflict", `${quote(id)} changed at seq ${changedAt}, after ${seen}.`, "Read it again.");
+}
+
 /** The item that a command names, once its `ifSeq` has been checked. */
-export function target(context: Deciding, id: string, { ifSeq }: Common = {}): Target {
-  const { view, draft } = context;
-  const node = view.node(id);
-  const record = view.records.get(node);
+export function target(context: Deciding, id: string, command?: Common): Target {
+  const node = context.view.node(id);
   context.named.add(node);
-  // The transaction's own events are no conflict.
-  const last = node < draft.firstNew ? (draft.before.get(node) ?? record).seq : 0;
-  if (ifSeq !== undefined && last > ifSeq) {
-    refuse("conflict", `${quote(id)} changed at seq ${last}, after ${ifSeq}.`, "Read it again.");
-  }
-  return { id, node, record };
+  if (command?.ifSeq !== undefined) checkUnchanged(id, lastEventBefore(context, node), command.ifSeq);
+  return { id, node, record: context.view.records.get(node) };
 }
 
 export function requireAuthority(
@@ -86,6 +87,7 @@ export function authorityAfter(context: Deciding, { id, record }: Target, comman
       "Ask its sender to change it.",
     );
   }
-  requireAuthority(context, record.authority, `Changing ${quote(id)}`);
+  if (outranks(record.authority, context.actor.authority))
+    requireAuthority(context, record.authority, `Changing ${quote(id)}`);
   return higher(record.authority, assertedAuthority(context, command, record.kind));
 }

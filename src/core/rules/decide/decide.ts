@@ -1,19 +1,20 @@
 import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
-import { eachCommand, forCommand, refuse } from "../../model/errors.js";
+import { eachCommand, refuse } from "../../model/errors.js";
+import { sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
 import { allow } from "./approvals.js";
-import { bookmark } from "./bookmarks.js";
 import { budget, spend } from "./budgets.js";
-import type { Common, Deciding } from "./context.js";
+import { type Common, type Deciding, notesOf } from "./context.js";
 import { intend, settle } from "./effects.js";
 import { infer } from "./infer.js";
+import { justify } from "./justify.js";
 import { checkFence, claim, release } from "./leases.js";
 import { commandPinning } from "./pins.js";
 import { answer, decline, propose } from "./proposals.js";
 import { recordOrPut } from "./record.js";
 import { reviewed, triage } from "./reviewed.js";
-import { justify, reaffirm, revise } from "./revise.js";
+import { reaffirm, revise } from "./revise.js";
 import { selectAgain } from "./selections.js";
 import { confirm, dispute, retract } from "./standing.js";
 
@@ -33,12 +34,15 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
   settle,
   budget,
   spend,
-  bookmark,
   claim,
   release,
   propose,
   allow,
   decline,
+  bookmark({ view, emit }, command) {
+    const { name, value } = command;
+    if (!sameJson(view.bookmark(name) ?? null, value)) emit({ type: "bookmarked", name, value, ...notesOf(command) });
+  },
   approve(context, command) {
     const { commands, seen, provenance } = answer(context, command);
     // The approver writes them, and would otherwise pass for the author of their words and their reasons.
@@ -64,14 +68,13 @@ function decide(context: Deciding, command: Checked): void {
 }
 
 export function decideAll(context: Deciding, commands: readonly Checked[]): void {
-  let current = 0;
-  const atEnd = (check: () => void, position = current): void => context.atEnd(() => forCommand(position, check));
-  const each = { ...context, atEnd, selecting: new Map<string, Deciding>() };
   context.draft.commandPinning = (id, member) => commandPinning(commands, id, member);
+  // Only a later command can add to what an earlier one selected.
+  if (commands.length > 1 || commands[0]?.op === "approve") context.selecting = new Map();
   eachCommand(commands, (command, position) => {
-    current = position;
-    decide(each, command);
+    context.position = position;
+    decide(context, command);
   });
-  if (commands.length === 1 && commands[0].op !== "approve") return;
-  for (const [id, then] of each.selecting) selectAgain(then, id);
+  context.position = undefined;
+  for (const [id, then] of context.selecting ?? []) selectAgain(then, id);
 }

@@ -5,22 +5,15 @@ import type { Phase } from "../../model/item.js";
 import { sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
 import type { EffectState } from "../../state/record.js";
+import { approvalOf } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { describeWeakness } from "../../state/weakness.js";
-import { approvalOf, lackOfApproval, withdrawApproval } from "./approvals.js";
+import { lackOfApproval, withdrawApproval } from "./approvals.js";
 import { charge } from "./budgets.js";
-import {
-  assertedAuthority,
-  authorityAfter,
-  type Deciding,
-  notesOf,
-  requireAuthority,
-  type Target,
-  target,
-} from "./context.js";
+import { authorityAfter, type Deciding, notesOf, requireAuthority, type Target, target } from "./context.js";
 import { dropOvertakenFailures } from "./failures.js";
 import { DEFAULT_LEASE_MS, lease, liveLease } from "./leases.js";
-import { firstGrounds, setsIn } from "./pins.js";
+import { create } from "./record.js";
 import { reviseItem } from "./revise.js";
 import { inputDigest, noteReplacements, undoReplacement } from "./series.js";
 import { expire } from "./sightings.js";
@@ -35,17 +28,18 @@ export type Outcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "s
   readonly secondHand?: true;
 };
 
+const OWN_ID = "An effect needs an id of its own.";
+
 export function effectOf({ id, record }: Target): EffectState {
   return record.effect ?? refuse("invalid", `${quote(id)} is not an effect: its kind is ${record.kind}.`);
 }
 
 /** An effect's phase by the store's clock: one whose lease has lapsed is in doubt. */
 export function phaseNow(context: Deciding, id: string): Phase | undefined {
-  const { view } = context;
-  const node = view.ids.find(id);
-  if (node === undefined) return undefined;
-  const { kind, effect } = view.records.get(node);
-  if (!effect) refuse("exists", `${quote(id)} exists, and its kind is ${kind}.`, "An effect needs an id of its own.");
+  const record = context.view.recordOf(id);
+  if (!record) return undefined;
+  const { kind, effect } = record;
+  if (!effect) refuse("exists", `${quote(id)} exists, and its kind is ${kind}.`, OWN_ID);
   return effect.phase === "running" && !liveLease(context, id) ? "in-doubt" : effect.phase;
 }
 
@@ -73,7 +67,7 @@ export function takeOver(context: Deciding, intent: Intent): number {
 /** Two requests of one chat may decide on the same call at once, under two ids. `ifSeq` lets only the first begin. */
 function checkUnrivalled({ view }: Deciding, { id, session, text, input, ifSeq }: Intent): void {
   if (ifSeq === undefined || session === undefined) return;
-  const rival = view.indexes.sessions.get(session)?.findLast((node) => {
+  const rival = view.inSession(session).findLast((node) => {
     const record = view.lastEvents.values[node] > ifSeq ? view.records.get(node) : undefined;
     return record?.effect !== undefined && record.text === text && sameJson(record.effect.input, input);
   });
@@ -83,30 +77,13 @@ function checkUnrivalled({ view }: Deciding, { id, session, text, input, ifSeq }
 
 /** Begins an effect that is new, or that is known not to have happened. */
 export function begin(context: Deciding, intent: Intent): number {
-  const { id, series, text = id, title, scope, input, reversibleUntil, compensates } = intent;
-  const sets = setsIn(intent) ?? [];
+  const { id, series, text = id, input, reversibleUntil, compensates } = intent;
   const unapproved = lackOfApproval(context, intent);
   checkUnrivalled(context, intent);
   let fence = 1;
   if (context.view.ids.find(id) === undefined) {
-    if (liveLease(context, id))
-      refuse("exists", `${quote(id)} is a running step.`, "An effect needs an id of its own.");
-    const grounds = firstGrounds(context, id, sets);
-    const authority = assertedAuthority(context, intent, "effect");
-    context.emit({
-      type: "recorded",
-      id,
-      kind: "effect",
-      text,
-      title,
-      scope,
-      underRules: intent.underRules ? context.seen : undefined,
-      session: intent.session,
-      unread: intent.unread || undefined,
-      ...grounds,
-      authority,
-      ...notesOf(intent),
-    });
+    if (liveLease(context, id)) refuse("exists", `${quote(id)} is a running step.`, OWN_ID);
+    create(context, id, { ...intent, op: "record", kind: "effect", text });
   } else {
     const item = target(context, id, intent);
     fence += effectOf(item).fence ?? 0;
@@ -114,17 +91,8 @@ export function begin(context: Deciding, intent: Intent): number {
   }
   if (compensates !== undefined) checkReversible(context, target(context, compensates));
   const digest = series === undefined ? undefined : inputDigest(id, input);
-  context.emit({
-    type: "intended",
-    id,
-    fence,
-    input,
-    reversibleUntil,
-    compensates,
-    series,
-    digest,
-    required: intent.required || undefined,
-  });
+  const required = intent.required || undefined;
+  context.emit({ type: "intended", id, fence, input, reversibleUntil, compensates, series, digest, required });
   dropOvertakenFailures(context, intent);
   clearToRun(context, intent);
   // This refusal comes last, so that nobody is asked about what could not run anyway.
@@ -167,7 +135,7 @@ export function intend(context: Deciding, intent: Intent): void {
   if (phase === "done") refuse("exists", `${quote(id)} is done.`, "Do not do it again.");
   if (phase === "compensated") refuseCompensated(id);
   // Once the user has been asked about an id, nobody below them begins it without a yes.
-  const isAsked = approvalOf(context.view, intent) && outranks("user", context.actor.authority);
+  const isAsked = approvalOf(context.view.tables, intent) && outranks("user", context.actor.authority);
   if (phase === undefined || phase === "failed") begin(context, isAsked ? { ...intent, approval: "user" } : intent);
   else if (phase === "running" || !intent.idempotent || hasLostInput(context.view, intent)) refuseInDoubt(context, id);
   else {
@@ -197,7 +165,7 @@ export function noteDone(context: Deciding, item: Target, outcome: Outcome): voi
   }
   context.emit({ type: "settled", id, phase: "done", awaitsResult, series, digest, ...said });
   if (series !== undefined) noteReplacements(context, series, id);
-  const approval = approvalOf(context.view, { id, series });
+  const approval = approvalOf(context.view.tables, { id, series });
   if (approval?.effect === id) withdrawApproval(context, { id, series });
   if (compensates !== undefined) context.emit({ type: "settled", id: compensates, phase: "compensated" });
 }
@@ -252,14 +220,8 @@ export function settle(context: Deciding, command: Checked<"settle">): void {
     requireAuthority(context, "user", `Saying that ${quote(id)} is not done after all`);
   // A retry that did nothing says nothing of the attempt before it.
   const isRetry = fence !== undefined && effect.phase === "running" && effect.doubt;
-  context.emit({
-    type: "settled",
-    id,
-    phase: isRetry ? "in-doubt" : command.phase,
-    result,
-    error,
-    ...notesOf(command),
-  });
+  const phase = isRetry ? "in-doubt" : command.phase;
+  context.emit({ type: "settled", id, phase, result, error, ...notesOf(command) });
   if (effect.phase === "done" && command.phase !== "compensated") undoDone(context, id, effect);
 }
 

@@ -1,7 +1,7 @@
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
-import type { Rows } from "../../state/tables.js";
+import type { Lease } from "../../state/tables.js";
 import { type Deciding, target } from "./context.js";
 
 export const DEFAULT_LEASE_MS = 30_000;
@@ -18,7 +18,7 @@ export function followClock(context: Deciding, name: string): void {
 }
 
 /** The lease on an id, unless it has lapsed. Whoever looks at one first makes it follow the clock. */
-export function liveLease(context: Deciding, id: string): Rows["leases"] | undefined {
+export function liveLease(context: Deciding, id: string): Lease | undefined {
   followClock(context, id);
   const lease = context.view.tables.leases.get(id);
   return lease && lease.untilMs > context.nowMs ? lease : undefined;

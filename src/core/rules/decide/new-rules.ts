@@ -5,12 +5,13 @@ import type { Deciding, Target } from "./context.js";
 
 /** Runs once a transaction's commands are decided. A rule that replaces another reopens that one's work instead. */
 export function noteNewRules({ view, draft, emit }: Deciding): void {
+  if (view.columns.declared.counts[1] === 0) return;
   for (const node of draft.touched()) {
     const [old, now] = [draft.before.get(node), view.records.get(node)];
-    if (now.force !== "must" || now.heard || !isPresent(now) || draft.successors.has(view.id(node))) continue;
+    if (now.force !== "must" || now.heard || !isPresent(now) || draft.successors?.has(view.id(node))) continue;
     // A rule that was out bound nothing, so putting it back is as good as adding it.
     const isNew = !old || !isPresent(old) || old.force !== "must" || old.scope !== now.scope;
-    if (isNew && view.columns.declared.next(1, 0, 1) >= 0) emit({ type: "reached", name: view.id(node) });
+    if (isNew) emit({ type: "reached", name: view.id(node) });
   }
 }
 

@@ -32,8 +32,8 @@ function ringFrom(view: View, start: string, cleared: Set<string>): string[] | u
 const clearedIn = new WeakMap<object, Set<string>>();
 
 /** A predecessor may be recorded later in the transaction, so all but the item's own kind is checked at its end. */
-export function checkOrder(context: Deciding, id: string, kind: Kind, after: readonly string[] = []): void {
-  if (after.length === 0) return;
+export function checkOrder(context: Deciding, id: string, kind: Kind, after?: readonly string[]): void {
+  if (!after?.length) return;
   if (!isGoal(kind))
     refuse("invalid", `Only a criterion or a question comes "after" others, and ${quote(id)} is neither.`);
   const { view, draft } = context;

@@ -1,35 +1,41 @@
 import { addIfNew } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
-import { type Inference, idOf, JUDGED, type Pin, type Supports } from "../../model/item.js";
+import type { EventOf } from "../../model/events.js";
+import { type Inference, idOf, JUDGED, type Pin } from "../../model/item.js";
 import { canonical } from "../../model/json.js";
-import { isSelection, type PlacedSelection, type Selection } from "../../model/selection.js";
+import { isSelection, type Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import type { Deciding } from "./context.js";
 import { isOnlySelected, seenVersion, select } from "./selections.js";
 
-type Named = string | { readonly id: string; readonly version?: number; readonly inferred?: Inference };
+type NamedMember = string | { readonly id: string; readonly version?: number; readonly inferred?: Inference };
 /** A selection that has been made already: its matches are among the members beside it. */
-type Made = { readonly made: Selection };
-type Member = Named | Selection | Made;
-export type Sets = readonly (readonly Member[])[];
+type MadeSelection = { readonly made: Selection };
+type GivenMember = NamedMember | Selection | MadeSelection;
+export type Sets = readonly (readonly GivenMember[])[];
 
 /** What an item relies on, as events hold it. */
-export interface Grounds {
-  readonly supports?: Supports;
-  readonly selections?: readonly PlacedSelection[];
-}
+type PackedSets = Pick<EventOf<"justified">, "supports" | "selections">;
 
 export interface SupportSet {
   readonly pins: readonly Pin[];
   readonly selections: readonly Selection[];
 }
 
-const isMade = (member: Member): member is Made => typeof member !== "string" && "made" in member;
-const isNamed = (member: Member): member is Named => !isSelection(member) && !isMade(member);
-const names = (member: Member, id: string): boolean => isNamed(member) && idOf(member) === id;
+export const NO_MEMBERS: SupportSet = { pins: [], selections: [] };
+
+const isMade = (member: GivenMember): member is MadeSelection => typeof member !== "string" && "made" in member;
+const isNamed = (member: GivenMember): member is NamedMember => !isSelection(member) && !isMade(member);
+const names = (member: GivenMember, id: string): boolean => isNamed(member) && idOf(member) === id;
 
 /** The sets that a command names, in either spelling. */
-export function setsIn({ supports, reliesOn }: { supports?: Sets; reliesOn?: readonly Member[] }): Sets | undefined {
+export function setsIn({
+  supports,
+  reliesOn,
+}: {
+  supports?: Sets;
+  reliesOn?: readonly GivenMember[];
+}): Sets | undefined {
   if (supports && reliesOn) refuse("invalid", "Give supports or reliesOn, not both: reliesOn is short for one set.");
   return reliesOn ? (reliesOn.length > 0 ? [reliesOn] : []) : supports;
 }
@@ -45,13 +51,13 @@ export function commandPinning(commands: readonly object[], id: string, member: 
   return position < 0 ? undefined : position;
 }
 
-export function unpack({ supports = [], selections = [] }: Grounds): SupportSet[] {
+export function unpack({ supports = [], selections = [] }: Partial<PackedSets>): SupportSet[] {
   const sets = supports.map((pins) => ({ pins, selections: [] as Selection[] }));
   for (const { set, ...selection } of selections) sets[set].selections.push(selection);
   return sets;
 }
 
-export function pack(sets: readonly SupportSet[]): Grounds & { readonly supports: Supports } {
+export function pack(sets: readonly SupportSet[]): PackedSets {
   const supports = sets.map(({ pins }) => pins);
   if (sets.every(({ selections }) => selections.length === 0)) return { supports };
   return { supports, selections: sets.flatMap(({ selections }, set) => selections.map((one) => ({ ...one, set }))) };
@@ -62,28 +68,33 @@ export function setsOf({ view, draft }: Deciding, node: number): SupportSet[] {
 }
 
 /** The members that give this very set again. */
-export function asItIs({ pins, selections }: SupportSet): Member[] {
+export function asItIs({ pins, selections }: SupportSet): GivenMember[] {
   return [...pins, ...selections.map((made) => ({ made }))];
 }
+
+/** An item's sets, each as `edit` gives it. A foundation counts as one empty set, before and after. */
+export function editedSets(context: Deciding, node: number, edit: (set: SupportSet) => GivenMember[]): Sets {
+  const stored = setsOf(context, node);
+  const sets = (stored.length > 0 ? stored : [NO_MEMBERS]).map(edit);
+  return sets.length === 1 && sets[0].length === 0 ? [] : sets;
+}
+
+/** The id that a member names, as a pin or as an `unless`. */
+export const nameIn = (member: object): string | undefined => Object(member).id ?? Object(member).unless;
 
 /** The items that are pinned, or named by an `unless`, on one side only. */
 export function edgesBetween(
   old: readonly SupportSet[],
   next: readonly SupportSet[],
-): { came: string[]; went: string[] } {
+): Record<"came" | "went", string[]> {
   const idsIn = (sets: readonly SupportSet[]): Set<string> =>
-    new Set(
-      sets.flatMap(({ pins, selections }) => [
-        ...pins.map(idOf),
-        ...selections.flatMap((one) => Object(one).unless ?? []),
-      ]),
-    );
+    new Set(sets.flatMap(({ pins, selections }) => [...pins, ...selections].flatMap((member) => nameIn(member) ?? [])));
   const [before, after] = [idsIn(old), idsIn(next)];
   return { came: [...after].filter((id) => !before.has(id)), went: [...before].filter((id) => !after.has(id)) };
 }
 
 /** Those of some members that a set lacks, at any version. */
-export function lackedBy({ pins, selections }: SupportSet, members: readonly Member[]): Member[] {
+export function lackedBy({ pins, selections }: SupportSet, members: readonly GivenMember[]): GivenMember[] {
   const selectorOf = (each: object): string => canonical(Object(each).all ?? Object(each).unless ?? null);
   const [ids, selectors] = [new Set(pins.map(({ id }) => id)), new Set(selections.map(selectorOf))];
   return members.filter((member) => (isNamed(member) ? !ids.has(idOf(member)) : !selectors.has(selectorOf(member))));
@@ -96,7 +107,7 @@ export function withoutJudged({ pins, selections }: SupportSet): SupportSet {
 }
 
 /** The members that give this set as things are now. */
-export function afresh({ view }: Deciding, set: SupportSet): Member[] {
+export function afresh({ view }: Deciding, set: SupportSet): GivenMember[] {
   const { pins, selections } = withoutJudged(set);
   const isSelected = isOnlySelected(view, selections);
   const isLeftOut = selections.some(({ since }) => since !== undefined);
@@ -118,32 +129,9 @@ function distinct<T>(values: readonly T[], key: (value: T) => string): readonly 
   return values.filter((value) => addIfNew(seen, key(value)));
 }
 
-/** The item's sets that could be the same as this one. They share its least used member, so few are read. */
-function setsLike(context: Deciding, node: number, { pins, selections }: SupportSet): SupportSet[] {
-  const { view, draft } = context;
-  const { graph } = view.engine;
-  if (!draft.keepsSets(node) || pins.length === 0) return setsOf(context, node);
-  if (selections.length > 0) return [];
-  const members = pins.map(({ id }) => view.ids.find(id) ?? draft.firstNew);
-  const uses = (member: number): number => (member < draft.firstNew ? graph.useCount[member] : 0);
-  const rarest = members.reduce((a, b) => (uses(b) < uses(a) ? b : a));
-  const linked =
-    uses(rarest) === 0 ? [] : [...graph.tagsBySet(rarest).keys()].filter((set) => graph.owner[set] === node);
-  const older = linked.map((set) =>
-    graph.linksOf(set).map(({ member, tag }) => ({ id: view.id(member), version: tag })),
-  );
-  return unpack({ supports: [...older, ...draft.addedTo(node)] });
-}
-
-/** The sets among `added` that an item does not have. */
-export function newSets(context: Deciding, node: number, added: readonly SupportSet[]): SupportSet[] {
-  const all = added.length > 1 ? new Set(setsOf(context, node).map(setKeyOf)) : undefined;
-  return added.filter((set) => !(all ?? new Set(setsLike(context, node, set).map(setKeyOf))).has(setKeyOf(set)));
-}
-
 /** Pins each member of an item's sets. `rising` is the version that this very command gives the item, if any. */
 export function resolve(context: Deciding, id: string, sets: Sets, rising?: number): readonly SupportSet[] {
-  const pinOf = (member: Named): Pin => {
+  const pinOf = (member: NamedMember): Pin => {
     const name = idOf(member);
     const given = typeof member === "string" ? undefined : member;
     const version = given?.version ?? (name === id ? rising : undefined) ?? seenVersion(context, name);
@@ -151,25 +139,18 @@ export function resolve(context: Deciding, id: string, sets: Sets, rising?: numb
   };
   const resolved = sets.map((members): SupportSet => {
     const named = members.filter(isNamed).map(pinOf);
-    const made = members.flatMap((member) => {
-      if (isNamed(member)) return [];
-      return isMade(member) ? { selection: member.made, pins: [] } : select(context, id, member, named);
-    });
-    const pins = made.length > 0 ? named.concat(made.flatMap((each) => each.pins)) : named;
-    return {
-      pins: new Set(pins.map((pin) => pin.id)).size === pins.length ? pins : distinct(pins, keyOf),
-      selections: distinct(
-        made.map(({ selection }) => selection),
-        canonical,
-      ),
-    };
+    let pins = named;
+    const selections: Selection[] = [];
+    for (const member of members) {
+      if (isNamed(member)) continue;
+      const made = isMade(member) ? { selection: member.made, pins: [] } : select(context, id, member, named);
+      selections.push(made.selection);
+      pins = pins.concat(made.pins);
+    }
+    const hasRepeats = pins.length > 1 && new Set(pins.map(idOf)).size < pins.length;
+    return { pins: hasRepeats ? distinct(pins, keyOf) : pins, selections: distinct(selections, canonical) };
   });
   return distinct(resolved, setKeyOf);
-}
-
-/** What a new item relies on. A foundation has neither field. */
-export function firstGrounds(context: Deciding, id: string, sets: Sets): Grounds {
-  return sets.length > 0 ? pack(resolve(context, id, sets)) : {};
 }
 
 /** Whatever holds an answer up must include what it answers. */

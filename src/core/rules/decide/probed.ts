@@ -9,8 +9,7 @@ import { setsIn } from "./pins.js";
 function nodesOf(view: View, member: Support, dependent?: number): number[] {
   if (isSelection(member) && "all" in member) return selected(view, member.all as Selector, dependent);
   const id = isSelection(member) ? "unless" in member && member.unless : idOf(member);
-  const node = id ? view.ids.find(id) : undefined;
-  return node === undefined ? [] : [node];
+  return view.nodesOf(id ? [id] : []);
 }
 
 /** The items with probes among these and beneath them. It stops at effects, as a repair does, and at what is `reached`. */
@@ -23,7 +22,7 @@ export function probedFrom(view: View, start: readonly number[], reached = new S
     if (view.columns.probed.values[node] && !isWithdrawn(view.status(node))) probed.push(node);
     for (const member of view.engine.graph.membersOf(node)) waiting.push(member);
     for (const selection of view.records.get(node).selections ?? []) {
-      if ("unless" in selection) waiting.push(...nodesOf(view, { unless: selection.unless }));
+      if ("unless" in selection) waiting.push(...view.nodesOf([selection.unless]));
     }
   }
   return probed;
@@ -31,7 +30,7 @@ export function probedFrom(view: View, start: readonly number[], reached = new S
 
 /** The ids of the items with probes that an effect would rest on. */
 export function probedBeneath({ view }: { view: View }, intent: Checked<"intend">): string[] {
-  if (!view.columns.probed.values.includes(1)) return [];
+  if (view.columns.probed.counts[1] === 0) return [];
   const own = view.ids.find(intent.id);
   const named = ((setsIn(intent) ?? []).flat() as Support[]).flatMap((member) => nodesOf(view, member, own));
   // A retry out of doubt stands on the first attempt's supports.

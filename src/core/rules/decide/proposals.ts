@@ -3,25 +3,21 @@ import { type Authority, higher, outranks } from "../../model/authority.js";
 import type { Checked, Proposed } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { didYouMean, firstFew, quote } from "../../model/wording.js";
-import { isPresent, wasPresent } from "../../state/record.js";
+import { isPresent } from "../../state/record.js";
 import type { ProposalRecord } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
-import { namedBy } from "../evolve/tables.js";
+import { namedBy } from "../evolve/proposals.js";
 import { checkCapSeen } from "./budgets.js";
-import { type Deciding, notesOf, requireAuthority, target } from "./context.js";
+import { type Deciding, lastEventBefore, notesOf, requireAuthority, target } from "./context.js";
 
 /** The authority that it takes to answer a proposal. An agent never answers an agent's. */
 export function authorityFor(view: View, commands: readonly Proposed[], proposer: Authority): Authority {
-  const needed: (Authority | undefined)[] = commands.map((command) => command.authority);
-  for (const id of namedBy(commands)) {
-    const node = view.ids.find(id);
-    if (node !== undefined) needed.push(view.records.get(node).authority);
-  }
+  const needed = namedBy(commands).map((id) => view.recordOf(id)?.authority);
   for (const command of commands) {
-    if (command.op === "allow") needed.push("user");
+    needed.push(command.op === "allow" ? "user" : undefined, command.authority);
     if (command.op === "budget") needed.push(view.tables.budgets.get(command.name)?.authority);
-    const node = command.op === "confirm" ? view.ids.find(command.id) : undefined;
-    if (node !== undefined) needed.push(...(view.records.get(node).disputes ?? []).map(({ authority }) => authority));
+    if (command.op === "confirm")
+      for (const { authority } of view.recordOf(command.id)?.disputes ?? []) needed.push(authority);
   }
   return needed.filter((authority) => authority !== undefined).reduce(higher, proposer === "tool" ? "agent" : "user");
 }
@@ -52,8 +48,8 @@ export function guarded(commands: readonly Checked[], seen: number | undefined):
 export function decline(context: Deciding, command: Checked<"decline">): void {
   const { view } = context;
   const approval = view.tables.approvals.get(command.id);
-  const node = approval && view.ids.find(approval.effect);
-  const isUnused = node === undefined || view.records.get(node).effect?.phase === "failed";
+  const begun = approval && view.recordOf(approval.effect);
+  const isUnused = !begun || begun.effect?.phase === "failed";
   if (approval?.answer !== "approved" || !isUnused) answer(context, command);
   else {
     requireAuthority(context, "user", `Taking back the approval of ${quote(approval.effect)}`, "Ask the user.");
@@ -78,15 +74,11 @@ export function changedSince(view: View, { commands, seen, provenance }: Proposa
     const record = view.records.get(node);
     if (record.seq > provenance.seq) return true;
     const saidAt = Math.max(record.stamp.seq, record.retraction?.seq ?? 0);
-    return saidAt !== provenance.seq && (saidAt > seen || wasPresent(record, seen) !== isPresent(record));
+    return saidAt !== provenance.seq && (saidAt > seen || view.records.wasPresent(node, seen) !== isPresent(record));
   });
 }
 
-function checkSeenByApprover(
-  context: Deciding,
-  proposal: ProposalRecord,
-  command: Checked<"approve" | "decline">,
-): void {
+function checkSeenByApprover(context: Deciding, proposal: ProposalRecord, command: Checked<"approve">): void {
   const { view, draft } = context;
   for (const name of budgetsIn(proposal.commands))
     checkCapSeen(context, name, command.ifSeq ?? proposal.provenance.seq);
@@ -94,10 +86,8 @@ function checkSeenByApprover(
     for (const id of namedBy(proposal.commands)) if (view.ids.find(id) !== undefined) target(context, id, command);
     return;
   }
-  // What this very transaction has done to an item, the approver knows of.
-  const lastEvent = (node: number): number =>
-    node < draft.firstNew ? (draft.before.get(node) ?? view.records.get(node)).seq : 0;
-  const changed = changedSince(view, proposal).filter((id) => lastEvent(view.node(id)) > proposal.provenance.seq);
+  const isNews = (id: string): boolean => lastEventBefore(context, view.node(id)) > proposal.provenance.seq;
+  const changed = changedSince(view, proposal).filter(isNews);
   if (changed.length === 0) return;
   const advice = `Look at it again, then approve with the position that you saw as "seen", which is now ${draft.stamp.seq - 1}.`;
   refuse("conflict", `${firstFew(changed)} changed after the proposal ${quote(command.id)} was made.`, advice);

@@ -3,7 +3,7 @@ import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import type { Force, Kind } from "../../model/item.js";
-import { sameJson } from "../../model/json.js";
+import { defined, sameJson } from "../../model/json.js";
 import { EVERYWHERE, isEverywhere, sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import {
@@ -15,48 +15,60 @@ import {
   type Target,
   target,
 } from "./context.js";
-import { checkOrder } from "./order.js";
-import { asItIs, firstGrounds, lackedBy, setsIn, setsOf, withAnswered } from "./pins.js";
-import { checkForce, checkHeard, checkRivals, reviseItem } from "./revise.js";
+import { checkFields, newMarks } from "./marks.js";
+import { asItIs, lackedBy, NO_MEMBERS, pack, resolve, setsIn, setsOf, withAnswered } from "./pins.js";
+import { amend, reviseItem } from "./revise.js";
 import { keepNotes, readSighting, repeatProbe } from "./sightings.js";
 import { withdraw } from "./standing.js";
 
-type Whole = Checked<"record" | "put">;
+type WholeItem = Checked<"record" | "put">;
 
-function forceOf({ kind, force }: Whole): Force | undefined {
+function forceOf({ kind, force }: WholeItem): Force | undefined {
   return kind === "instruction" ? (force ?? "must") : undefined;
 }
 
 export function checkKind(context: Deciding, id: string, kind: Kind, command: Common): void {
-  if (kind === "instruction" && assertedAuthority(context, command, kind) === "tool") {
-    refuse(
-      "authority",
-      `${quote(id)} has tool authority, so it cannot be an instruction.`,
-      "Record it as an observation.",
-    );
-  }
+  if (kind !== "instruction" || assertedAuthority(context, command, kind) !== "tool") return;
+  const advice = "Record it as an observation.";
+  refuse("authority", `${quote(id)} has tool authority, so it cannot be an instruction.`, advice);
 }
 
-function check(context: Deciding, command: Whole, id: string): void {
-  const { kind, text, data, probe } = command;
-  checkForce(id, kind, command.force);
+function check(context: Deciding, command: WholeItem, id: string): void {
+  const { kind, text, data, probe, phase, input, result, error, reversibleUntil } = command as Checked<"record">;
+  checkFields(context, id, kind, command);
   if (text === undefined && data === undefined && !probe) refuse("invalid", `${quote(id)} needs a text, or data.`);
   checkKind(context, id, kind, command);
-  checkRivals(context, id, kind, command);
-  checkHeard(id, kind, command.heard);
-  checkOrder(context, id, kind, command.after);
-  if (kind === "effect" && (probe || command.expiresAt || command.unverified)) {
-    refuse("invalid", `${quote(id)} is an effect, which stands by its phase: it has no probe, expiry or "unverified".`);
-  }
-  if (kind !== "effect" && command.op === "record") {
-    const { phase, input, result, error, reversibleUntil } = command;
-    if ([phase, input, result, error, reversibleUntil].every((value) => value === undefined)) return;
-    refuse("invalid", `${quote(id)} is not an effect, so it has no phase, input, result, error or reversibleUntil.`);
-  }
+  if (kind === "effect" || [phase, input, result, error, reversibleUntil].every((value) => value === undefined)) return;
+  refuse("invalid", `${quote(id)} is not an effect, so it has no phase, input, result, error or reversibleUntil.`);
+}
+
+/** Records an item whose id is free. */
+export function create(context: Deciding, id: string, command: WholeItem): void {
+  const { kind, text = "", data, scope, answers, sighting, title, reason, source } = command;
+  const sets = withAnswered(context, id, setsIn(command) ?? [], answers);
+  const event = defined({
+    type: "recorded",
+    id,
+    kind,
+    text,
+    data,
+    force: forceOf(command),
+    scope: scope && !isEverywhere(scope) ? scope : undefined,
+    fingerprint: sighting?.outcome === "found" ? sighting.fingerprint : undefined,
+    authority: assertedAuthority(context, command, kind),
+    put: command.op === "put" || undefined,
+    title,
+    unverified: command.unverified || undefined,
+    heard: command.heard || undefined,
+    underRules: command.underRules ? context.seen : undefined,
+    reason,
+    source,
+  } as const);
+  context.emit(Object.assign(event, sets.length > 0 && pack(resolve(context, id, sets)), newMarks(command)));
 }
 
 /** Whether this is what was last recorded or put under the id, whatever has been corrected since. */
-function isRepeat(context: Deciding, { node, record }: Target, command: Whole): boolean {
+function isRepeat(context: Deciding, { node, record }: Target, command: WholeItem): boolean {
   const last = context.view.records.version(node, record.put ?? 1) ?? record;
   return (
     command.kind === record.kind &&
@@ -69,102 +81,57 @@ function isRepeat(context: Deciding, { node, record }: Target, command: Whole): 
   );
 }
 
-/** A repeat that declares a subject or a contradiction must not be passed over, or the conflict would go unseen. The same goes for an order. */
-function repeatRivalry(context: Deciding, id: string, command: Whole): void {
-  const item = target(context, id);
-  const { record } = item;
-  const { about = record.about, contradicts = record.contradicts, after = record.after, authority } = command;
-  if (
-    record.redacted ||
-    sameJson(
-      [about ?? null, contradicts ?? [], after ?? []],
-      [record.about ?? null, record.contradicts ?? [], record.after ?? []],
-    )
-  )
-    return;
-  reviseItem(context, item, { about, contradicts, after, authority, marksOnly: true, ...notesOf(command) });
-}
-
 /** A script that now names one more support means the item to fall with that too. The pins that it has are not renewed. */
-function repeatSupports(context: Deciding, id: string, command: Whole): void {
-  const item = target(context, id);
-  const { trimmed, redacted, accepted, effect, authority } = item.record;
+function repeatSupports(context: Deciding, { id, node, record }: Target, command: WholeItem): void {
+  const { trimmed, redacted, accepted, effect, authority } = record;
   const named = setsIn(command) ?? [];
-  if (command.op !== "put" || trimmed || redacted || accepted || effect || outranks(authority, context.actor.authority))
-    return;
-  const stored = setsOf(context, item.node);
-  const sets = stored.length > 0 ? stored : named.map(() => ({ pins: [], selections: [] }));
+  if (command.op !== "put" || trimmed || redacted || accepted || effect) return;
+  const stored = setsOf(context, node);
+  const sets = stored.length > 0 ? stored : named.map(() => NO_MEMBERS);
   const added = sets.map((set, at) => lackedBy(set, named[at] ?? []));
-  if (added.every((members) => members.length === 0)) return;
+  if (outranks(authority, context.actor.authority) || added.every((members) => members.length === 0)) return;
   const supports = sets.map((set, at) => [...asItIs(set), ...added[at]]);
-  reviseItem(context, item, { supports, authority: command.authority, marksOnly: true, ...notesOf(command) });
+  amend(context, id, { supports, authority: command.authority, ...notesOf(command) });
 }
 
-function create(context: Deciding, command: Whole, id: string): void {
-  const { kind, scope, answers, sighting } = command;
-  const grounds = firstGrounds(context, id, withAnswered(context, id, setsIn(command) ?? [], answers));
-  context.emit({
-    type: "recorded",
-    id,
-    kind,
-    text: command.text ?? "",
-    data: command.data,
-    force: forceOf(command),
-    scope: scope && !isEverywhere(scope) ? scope : undefined,
-    ...grounds,
-    authority: assertedAuthority(context, command, kind),
-    unverified: command.unverified || undefined,
-    probe: command.probe,
-    fingerprint: sighting?.outcome === "found" ? sighting.fingerprint : undefined,
-    expiresAt: command.expiresAt,
-    put: command.op === "put" || undefined,
-    answers,
-    pinned: command.pinned || undefined,
-    title: command.title,
-    heard: command.heard || undefined,
-    underRules: command.underRules ? context.seen : undefined,
-    session: command.session,
-    unread: command.unread || undefined,
-    about: command.about ?? undefined,
-    contradicts: command.contradicts?.length ? command.contradicts : undefined,
-    after: command.after?.length ? command.after : undefined,
-    reason: command.reason,
-    source: command.source,
-  });
-  if (kind !== "effect") return;
-  const { phase = "done", input, result, error, reversibleUntil } = command as Checked<"record">;
-  context.emit({ type: "settled", id, phase, input, result, error, reversibleUntil });
+/** A repeat changes no words. It may still bring a probe, a support, a rival or a place in an order. */
+function repeat(context: Deciding, item: Target, command: WholeItem): void {
+  const { id, node, record } = item;
+  const { about, contradicts, after, authority } = command;
+  repeatProbe(context, item, command);
+  const marks = newMarks({ about, contradicts, after }, record);
+  if (!record.redacted && Object.keys(marks).length > 0)
+    amend(context, id, { ...marks, authority, ...notesOf(command) });
+  repeatSupports(context, target(context, id), command);
+  // Only a target that has changed shows that the work was done again.
+  const isRedone = context.view.records.versionNumber(node) !== record.version;
+  if (command.underRules && isRedone) amend(context, id, { underRules: true });
 }
 
-export function recordOrPut(context: Deciding, command: Whole): void {
-  const { id = `${command.kind}-${randomUUID().slice(-12)}`, sighting } = command;
+export function recordOrPut(context: Deciding, command: WholeItem): void {
+  const { view, emit } = context;
+  const { kind, id = `${kind}-${randomUUID().slice(-12)}`, sighting } = command;
   check(context, command, id);
-  const reading = readSighting(context.view, id, sighting, command.probe);
-  if (context.view.ids.find(id) === undefined) create(context, command, id);
-  else {
+  const reading = readSighting(view, id, sighting, command.probe);
+  if (view.ids.find(id) === undefined) {
+    create(context, id, command);
+    const { phase = "done", input, result, error, reversibleUntil } = command as Checked<"record">;
+    if (kind === "effect") emit({ type: "settled", id, phase, input, result, error, reversibleUntil });
+  } else {
     const found = target(context, id, command);
-    if (found.record.swept) {
-      authorityAfter(context, found, {});
-      context.emit({ type: "revived", id });
-    }
+    const { swept, rewound } = found.record;
+    if (swept) authorityAfter(context, found, {});
+    if (swept || rewound) emit({ type: "revived", id });
     const item = target(context, id);
-    const { rewound } = item.record;
     if (!rewound && isRepeat(context, item, command)) {
-      repeatProbe(context, item, command);
-      repeatRivalry(context, id, command);
-      repeatSupports(context, id, command);
-      // Only a target that has changed shows that the work was done again.
-      if (command.underRules && context.view.records.get(item.node).version !== item.record.version) {
-        reviseItem(context, target(context, id), { underRules: true, marksOnly: true });
-      }
+      repeat(context, item, command);
       return;
     }
-    if (item.record.kind !== command.kind)
-      refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
-    if (rewound) context.emit({ type: "revived", id });
-    else if (command.op === "record")
+    if (item.record.kind !== kind) refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
+    if (!rewound && command.op === "record") {
       refuse("exists", `${quote(id)} exists and differs.`, "Use revise or put to change it.");
-    reviseItem(context, target(context, id), {
+    }
+    reviseItem(context, item, {
       ...command,
       ...(rewound && { supports: setsIn(command) ?? [], reliesOn: undefined, material: true }),
       text: command.text ?? "",
@@ -177,10 +144,9 @@ export function recordOrPut(context: Deciding, command: Whole): void {
   }
 
   keepNotes(context, id, reading);
-  const { trouble } = context.view.records.get(context.view.node(id));
-  if (sighting && sighting.outcome !== (trouble ?? "found")) {
+  if (sighting && sighting.outcome !== (view.recordOf(id)?.trouble ?? "found")) {
     const reason = sighting.outcome === "unreadable" ? sighting.reason : undefined;
-    context.emit({ type: "probed", id, outcome: sighting.outcome, reason });
+    emit({ type: "probed", id, outcome: sighting.outcome, reason });
   }
   for (const old of command.supersedes ?? []) {
     if (old === id) refuse("invalid", `${quote(id)} cannot supersede itself.`, "Revise it instead.");

@@ -1,4 +1,5 @@
 import { outranks } from "../../model/authority.js";
+import { ascending } from "../../model/collections.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { levelOf, type Pin } from "../../model/item.js";
@@ -8,9 +9,17 @@ import { triageKey } from "../../state/tables.js";
 import type { Need, View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";
 import { lagsIn, listedIn, unread } from "../review.js";
-import { type Common, type Deciding, notesOf, requireAuthority, type Target, target } from "./context.js";
-import { asItIs, setsOf, withoutJudged } from "./pins.js";
-import { reviseItem } from "./revise.js";
+import {
+  type Common,
+  checkUnchanged,
+  type Deciding,
+  notesOf,
+  requireAuthority,
+  type Target,
+  target,
+} from "./context.js";
+import { asItIs, editedSets, withoutJudged } from "./pins.js";
+import { amend } from "./revise.js";
 import { seenVersion } from "./selections.js";
 
 /** The reopened items and stale effects that would stand if it were not for one item. */
@@ -42,15 +51,15 @@ function reaffirmUnder(context: Deciding, { id, node: change, record }: Target, 
     if (pin.id !== id) return [pin];
     return now === undefined ? [] : [{ ...pin, id: now, version: seenVersion(context, now) }];
   };
-  for (const node of [...brokenOnlyBy(view, change)].sort((a, b) => a - b)) {
+  for (const node of ascending(brokenOnlyBy(view, change))) {
     const { authority, accepted } = view.records.get(node);
     if (accepted || outranks(authority, actor.authority)) continue;
-    const sets = setsOf(context, node)
-      .map(withoutJudged)
-      .map((set) => asItIs({ ...set, pins: set.pins.flatMap(afresh) }));
-    const supports = sets.length === 1 && sets[0].length === 0 ? [] : sets;
+    const supports = editedSets(context, node, (set) => {
+      const { pins, selections } = withoutJudged(set);
+      return asItIs({ pins: pins.flatMap(afresh), selections });
+    });
     // Other things may have changed too, and nobody has said anything of those.
-    reviseItem(context, target(context, view.id(node)), { supports, marksOnly: true, authority, ...notesOf(command) });
+    amend(context, view.id(node), { supports, authority, ...notesOf(command) });
   }
 }
 
@@ -61,8 +70,7 @@ function changeNamed(context: Deciding, id: string, command: Common): Target {
   if (kind !== "instruction" && kind !== "observation")
     refuse("invalid", `${quote(id)} is neither a rule nor an observation: its kind is ${kind}.`);
   requireAuthority(context, "agent", `Reviewing the work under ${quote(id)}`);
-  if (seq > context.seen && seq !== context.draft.stamp.seq)
-    refuse("conflict", `${quote(id)} changed at seq ${seq}, after ${context.seen}.`, "Read it again.");
+  if (seq !== context.draft.stamp.seq) checkUnchanged(id, seq, context.seen);
   return item;
 }
 
@@ -74,13 +82,7 @@ function reviewedAll(context: Deciding, command: Common): void {
   for (const name of changes) context.emit({ type: "reviewed", name, seq: seen, ...notesOf(command) });
   for (const node of outranks("user", actor.authority) ? [] : unread(view)) {
     const { stamp, authority } = view.records.get(node);
-    if (stamp.seq > seen) continue;
-    reviseItem(context, target(context, view.id(node)), {
-      unread: false,
-      marksOnly: true,
-      authority,
-      ...notesOf(command),
-    });
+    if (stamp.seq <= seen) amend(context, view.id(node), { unread: false, authority, ...notesOf(command) });
   }
 }
 
@@ -107,8 +109,7 @@ export function triage(context: Deciding, command: Checked<"triage">): void {
   const { id, record } = changeNamed(context, command.id, command);
   const last = view.tables.triages.get(triageKey(id, session));
   if (upTo === undefined) {
-    const [first] =
-      session === undefined ? view.columns.underRules.where(1) : (view.indexes.sessions.get(session) ?? []);
+    const [first] = session === undefined ? view.columns.underRules.where(1) : view.inSession(session);
     const isOlder = first !== undefined && record.seq < view.records.firstVersion(first).stamp.seq;
     if (last || isOlder) return;
   } else if (view.node(upTo) <= (last && last.seq >= record.seq ? (view.ids.find(last.upTo ?? "") ?? -1) : -1)) return;

@@ -4,9 +4,10 @@ import type { Dispute } from "../../model/item.js";
 import { defined, sameJson } from "../../model/json.js";
 import { sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import { type Content, type ItemRecord, isPresent, type Marked, marksOf } from "../../state/record.js";
+import type { Patch } from "../../state/draft.js";
+import { type ItemRecord, isPresent, type Marked, marksOf, sameContent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
-import { provenanceOf } from "../evolve/standing.js";
+import { expiry } from "../evolve/standing.js";
 import { type Deciding, requireAuthority, target } from "./context.js";
 import { meaningOf } from "./revise.js";
 
@@ -20,11 +21,7 @@ function isKept({ kind, authority, accepted }: ItemRecord): boolean {
 }
 
 /** What stays keeps the place that it has taken since. Otherwise what the user had put right would hold again. */
-function displacement(
-  view: View,
-  past: View,
-  { supersededBy, retraction, authority }: ItemRecord,
-): Partial<ItemRecord> {
+function displacement(view: View, past: View, { supersededBy, retraction, authority }: ItemRecord): Patch {
   if (supersededBy === undefined || !retraction || retraction.seq <= past.seq) return {};
   const successor = view.records.get(view.node(supersededBy));
   return isKept(successor) && isPresent(successor)
@@ -36,22 +33,16 @@ function displacement(
 function wanted({ nowMs, draft }: Deciding, then: ItemRecord, now: ItemRecord): ItemRecord {
   const isWatched = (then.probe && now.probe) || now.redacted;
   const record = isWatched ? { ...then, fingerprint: now.fingerprint, trouble: now.trouble } : then;
-  const { kind, expiresAt, expired, retraction } = record;
+  const { expiresAt, expired, retraction = now.retraction } = record;
   if (!expiresAt || expired || Date.parse(expiresAt) > nowMs) return record;
-  if (kind !== "instruction") return { ...record, expired: true, unverified: true };
-  const expiry = retraction ?? now.retraction ?? provenanceOf(draft.stamp, { reason: `It expired at ${expiresAt}.` });
-  return { ...record, expired: true, retraction: expiry };
-}
-
-function contentOf({ text, data, force, fingerprint }: Content): Content {
-  return { text, data, force, fingerprint };
+  return { ...record, ...expiry({ ...record, retraction }, draft.stamp) };
 }
 
 /** Old pins hold again because the old meaning comes back. It cannot, if the item's target has changed since. */
 function meaningAfter(view: View, node: number, then: ItemRecord, next: ItemRecord): number {
   const now = view.records.get(node);
   if (next.fingerprint === then.fingerprint || now.meaning === then.meaning) return then.meaning;
-  return sameJson(contentOf(next), contentOf(now)) ? now.meaning : meaningOf(view, node, next);
+  return sameContent(next, now) ? now.meaning : meaningOf(view, node, next);
 }
 
 /** The state that an older item goes back to, unless it has that already. */
@@ -60,20 +51,13 @@ function reversion(context: Deciding, past: View, node: number) {
   const [then, now] = [past.records.get(node), view.records.get(node)];
   const next = { ...wanted(context, then, now), ...displacement(view, past, now) };
   const meaning = meaningAfter(view, node, then, next);
-  const isSameVersion =
-    meaning === now.meaning && sameJson(contentOf(next), contentOf(now)) && sameScope(next.scope, now.scope);
+  const isSameVersion = meaning === now.meaning && sameContent(next, now) && sameScope(next.scope, now.scope);
   const [marks, supports] = [marksOf(next), past.pins(node)];
   const isSame = sameJson([marks, supports, next.selections], [marksOf(now), view.pins(node), now.selections]);
   if (isSame && isSameVersion) return undefined;
   const version = isSameVersion ? {} : { version: now.version + 1, meaning };
-  return defined({
-    ...contentOf(next),
-    scope: next.scope,
-    ...version,
-    ...marks,
-    supports,
-    selections: next.selections,
-  });
+  const { text, data, force, fingerprint, scope, selections } = next;
+  return defined({ text, data, force, fingerprint, scope, ...version, ...marks, supports, selections });
 }
 
 /** The highest authority that the item has on either side, or that a dispute has which comes or goes. */

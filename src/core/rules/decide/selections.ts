@@ -1,7 +1,7 @@
 import { refuse } from "../../model/errors.js";
 import type { Pin } from "../../model/item.js";
 import { defined } from "../../model/json.js";
-import { fits, type PlacedSelection, type Selection, type Selector } from "../../model/selection.js";
+import { fits, type Selection, type Selector } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import { Ancestry } from "../../state/ancestry.js";
 import { alwaysBriefed, candidates, fitsAt, matchedAt, matches } from "../../state/matches.js";
@@ -96,7 +96,7 @@ export function selectAgain(context: Deciding, id: string): void {
   const ancestry = new Ancestry(draft);
   let isNews = false;
   const supports = draft.pins(node).map((old, place) => {
-    const ofSet: PlacedSelection[] = selections.filter(({ set }) => set === place);
+    const ofSet = selections.filter(({ set }) => set === place);
     const isSelected = isOnlySelected(view, ofSet);
     const kept = old.filter((pin) => !isSelected(pin) || !ancestry.restsOn(view.node(pin.id), node));
     const pins = new Map(kept.map((pin) => [pin.id, pin]));

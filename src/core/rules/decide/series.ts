@@ -1,3 +1,4 @@
+import { countFitting } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
 import { digest, type Json, sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
@@ -7,14 +8,14 @@ import type { Deciding } from "./context.js";
 
 // A series is the effects whose ids are `name#1`, `name#2` and so on. Each begins only once those before have outcomes.
 
-interface Member {
+interface SeriesMember {
   readonly id: string;
   readonly effect: EffectState;
 }
 
 const idAt = (series: string, place: number): string => `${series}#${place}`;
 const placeOf = (id: string): number => Number(id.slice(id.lastIndexOf("#") + 1));
-const hasHappened = ({ effect: { phase } }: Member): boolean => phase === "done" || phase === "compensated";
+const hasHappened = ({ effect: { phase } }: SeriesMember): boolean => phase === "done" || phase === "compensated";
 
 /** Outlasts a redaction of the input. With the id in it, equal inputs of two effects do not show as equal. */
 export function inputDigest(id: string, input: Json | undefined): string {
@@ -22,7 +23,7 @@ export function inputDigest(id: string, input: Json | undefined): string {
 }
 
 /** An effect that came in a slice or a merge has its input, but no digest. */
-export function hadInput({ id, effect }: Member, input: Json | undefined): boolean {
+export function hadInput({ id, effect }: SeriesMember, input: Json | undefined): boolean {
   return effect.digest === undefined ? sameJson(effect.input, input) : effect.digest === inputDigest(id, input);
 }
 
@@ -35,24 +36,18 @@ function lengthOf(view: View, series: string): number {
     const places = ids.map(placeOf).filter((place, at) => Number.isInteger(place) && ids[at] === idAt(series, place));
     return places.reduce((a, b) => Math.max(a, b), 0);
   }
-  let [low, high] = [0, 1];
-  while (exists(high)) [low, high] = [high, high * 2];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (exists(middle)) low = middle;
-    else high = middle;
-  }
-  return low;
+  let beyond = 1;
+  while (exists(beyond)) beyond *= 2;
+  return countFitting(beyond, (at) => exists(at + 1));
 }
 
 /** The members from a place on, up or down. */
-function* membersFrom(view: View, series: string, place: number, step: 1 | -1): Generator<Member> {
+function* membersFrom(view: View, series: string, place: number, step: 1 | -1): Generator<SeriesMember> {
   for (let at = place; at > 0; at += step) {
     const id = idAt(series, at);
-    const node = view.ids.find(id);
-    if (node === undefined) return;
-    const { effect } = view.records.get(node);
-    if (effect) yield { id, effect };
+    const record = view.recordOf(id);
+    if (!record) return;
+    if (record.effect) yield { id, effect: record.effect };
   }
 }
 

@@ -25,14 +25,8 @@ export function withdraw(context: Deciding, item: Target, command: Common, by?: 
   const { id, record } = item;
   const authority = authorityAfter(context, item, command);
   checkNotEffect(item);
-  if (
-    record.retraction &&
-    !record.swept &&
-    !record.rewound &&
-    record.supersededBy === by &&
-    record.authority === authority
-  )
-    return;
+  const isWithdrawn = record.retraction && !record.swept && !record.rewound;
+  if (isWithdrawn && record.supersededBy === by && record.authority === authority) return;
   context.emit({ type: "retracted", id, authority, by, ...notesOf(command) });
 }
 
@@ -73,13 +67,7 @@ export function confirm(context: Deciding, command: Checked<"confirm">): void {
   const arrivedInDoubt = record.accepted && !record.disputes && levelOf(ownStatus(record)) < 2;
   if (isHeldBack(record) || arrivedInDoubt) authorityAfter(context, item, command);
   clearDoubt(context, item, command);
-  if (record.heard && !outranks("user", context.actor.authority)) {
-    context.emit({
-      type: "revised",
-      id,
-      authority: authorityAfter(context, item, command),
-      heard: false,
-      ...notesOf(command),
-    });
-  }
+  if (!record.heard || outranks("user", context.actor.authority)) return;
+  const authority = authorityAfter(context, item, command);
+  context.emit({ type: "revised", id, authority, heard: false, ...notesOf(command) });
 }

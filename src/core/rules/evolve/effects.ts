@@ -1,64 +1,42 @@
-import type { EventOf } from "../../model/events.js";
 import { defined } from "../../model/json.js";
-import type { Draft } from "../../state/draft.js";
 import type { EffectState } from "../../state/record.js";
-import { approvalKey, dropApproval } from "./approvals.js";
+import { approvalOf } from "../../state/tables.js";
+import type { ItemEvolvers } from "./evolvers.js";
+import { dropApproval } from "./proposals.js";
 
-function setEffect(draft: Draft, id: string, next: (old?: EffectState) => EffectState): void {
-  const node = draft.view.node(id);
-  const effect = defined(next(draft.view.records.get(node).effect));
-  draft.update(node, (record) => {
-    (record as { effect: unknown }).effect = effect;
-  });
-}
-
-export function intended(draft: Draft, event: EventOf<"intended">): void {
-  const { fence, doubt, input, reversibleUntil, compensates, series, digest, required } = event;
-  if (draft.view.tables.failures.has(event.id)) draft.setRow("failures", event.id, undefined);
-  setEffect(draft, event.id, (old) =>
+export const EFFECTS = {
+  intended(event, { effect: old }, draft) {
+    const { fence, doubt, input, reversibleUntil, compensates, series = old?.series, digest, required } = event;
+    draft.setRow("failures", event.id, undefined);
+    const afresh = { began: draft.stamp.seq, input, reversibleUntil, compensates, series, digest, required };
     // A retry out of doubt keeps what the first attempt set out to do.
-    doubt
-      ? { ...old, phase: "running", fence, doubt }
-      : {
-          phase: "running",
-          fence,
-          began: draft.stamp.seq,
-          input,
-          reversibleUntil,
-          compensates,
-          series: series ?? old?.series,
-          digest,
-          required,
-        },
-  );
-}
-
-export function settled(draft: Draft, event: EventOf<"settled">): void {
-  const { phase, result, error, input, reversibleUntil, awaitsResult, secondHand, digest } = event;
-  setEffect(draft, event.id, (old) => ({
-    ...old,
-    // A second-hand result goes when its `done` is taken back.
-    ...(old?.secondHand && phase !== "done" && phase !== "compensated" && { result: undefined }),
-    ...defined({ input, reversibleUntil, result, error, series: event.series, digest }),
-    ...(phase === "done" && { error }),
-    phase,
-    awaitsResult,
-    secondHand,
-    doubt: phase === "in-doubt" ? old?.doubt : undefined,
-  }));
-  if (draft.view.tables.leases.has(event.id)) draft.setRow("leases", event.id, undefined);
-  const { records, tables } = draft.view;
-  const { series, required, fence: attempts = 1 } = records.get(draft.view.node(event.id)).effect as EffectState;
-  if (required && phase === "failed") {
-    draft.setRow("failures", event.id, { error: error ?? "", time: draft.stamp.time, attempts, blocking: true });
-  } else if (tables.failures.has(event.id)) draft.setRow("failures", event.id, undefined);
-  if (phase !== "done") return;
-  const proposal = tables.approvalsByEffect.get(approvalKey({ id: event.id, series }));
-  const approval = proposal === undefined ? undefined : tables.approvals.get(proposal);
-  // An answer has served its purpose. A request that is still open takes an event to close it.
-  if (approval?.effect === event.id && approval.answer) dropApproval(draft, proposal);
-}
-
-export function replaced(draft: Draft, event: EventOf<"replaced">): void {
-  setEffect(draft, event.id, (old) => ({ ...(old as EffectState), replacedBy: event.by }));
-}
+    return { effect: defined({ ...(doubt ? old : afresh), phase: "running", fence, doubt }) };
+  },
+  settled(event, { effect: old }, draft) {
+    const { id, phase, result, error, input, reversibleUntil, awaitsResult, secondHand, series, digest } = event;
+    const effect: EffectState = defined({
+      ...old,
+      // A second-hand result goes when its `done` is taken back.
+      ...(old?.secondHand && phase !== "done" && phase !== "compensated" && { result: undefined }),
+      ...defined({ input, reversibleUntil, result, error, series, digest }),
+      ...(phase === "done" && { error }),
+      phase,
+      awaitsResult,
+      secondHand,
+      doubt: phase === "in-doubt" ? old?.doubt : undefined,
+    });
+    const failure = {
+      error: error ?? "",
+      time: draft.stamp.time,
+      attempts: effect.fence ?? 1,
+      blocking: true,
+    } as const;
+    draft.setRow("failures", id, effect.required && phase === "failed" ? failure : undefined);
+    draft.setRow("leases", id, undefined);
+    const approval = approvalOf(draft.view.tables, { id, series: effect.series });
+    // An answer has served its purpose. A request that is still open takes an event to close it.
+    if (phase === "done" && approval?.effect === id && approval.answer) dropApproval(draft, approval);
+    return { effect };
+  },
+  replaced: ({ by }, { effect }) => ({ effect: { ...(effect as EffectState), replacedBy: by } }),
+} satisfies Partial<ItemEvolvers>;

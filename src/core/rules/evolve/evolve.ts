@@ -1,54 +1,35 @@
-import type { ItemEvent, LedgerEvent, Transaction } from "../../model/events.js";
+import type { LedgerEvent, Transaction } from "../../model/events.js";
 import type { Repair } from "../../model/repair.js";
 import { Draft } from "../../state/draft.js";
 import { publish } from "../../state/publish.js";
 import type { View } from "../../state/view.js";
+import { checkPins } from "../check-pins.js";
 import { repairOf } from "../repair.js";
-import { accepted } from "./accepted.js";
-import { intended, replaced, settled } from "./effects.js";
-import { erased, redacted } from "./redacted.js";
-import { reverted, rewound } from "./rewind.js";
-import { confirmed, disputed, expired, probed, retracted } from "./standing.js";
-import { revived, stepped, swept } from "./steps.js";
-import { evolveTables } from "./tables.js";
-import { justified, reaffirmed, recorded, revised } from "./versions.js";
+import { EFFECTS } from "./effects.js";
+import type { ItemEvolvers } from "./evolvers.js";
+import { redacted } from "./redacted.js";
+import { STANDING } from "./standing.js";
+import { TABLES } from "./tables.js";
+import { accepted, recorded, VERSIONS } from "./versions.js";
 
-type Evolvers = { [Event in ItemEvent as Event["type"]]: (draft: Draft, event: Event) => void };
-
-const ITEM_EVOLVERS: Evolvers = {
-  recorded,
-  revised,
-  reaffirmed,
-  justified,
-  retracted,
-  disputed,
-  confirmed,
-  probed,
-  expired,
-  intended,
-  settled,
-  replaced,
-  accepted,
-  redacted,
-  stepped,
-  swept,
-  revived,
-  reverted,
-  rewound,
-};
+const ITEMS: ItemEvolvers = { ...VERSIONS, ...STANDING, ...EFFECTS };
 
 /** Applies one fact. It decides nothing and reads no clock. */
 export function evolve(draft: Draft, event: LedgerEvent): void {
-  if ("id" in event) ITEM_EVOLVERS[event.type](draft, event as never);
-  else if (event.type === "erased") erased(draft, event);
-  else evolveTables(draft, event);
+  if (event.type === "recorded") recorded(event, draft);
+  else if (event.type === "accepted") accepted(event, draft);
+  else if (event.type === "redacted") redacted(event, draft);
+  else if ("id" in event) {
+    const node = draft.view.node(event.id);
+    draft.update(node, ITEMS[event.type](event as never, draft.view.records.get(node), draft, node));
+  } else TABLES[event.type](event as never, draft);
 }
 
 function draftOf(view: View, { actor, time, seq, events }: Transaction): Draft {
   const draft = new Draft(view, { actor, time, seq });
   try {
     for (const event of events) evolve(draft, event);
-    draft.checkPins();
+    checkPins(draft);
   } catch (error) {
     draft.undo();
     throw error;
@@ -67,8 +48,7 @@ export function follow(view: View, transaction: Transaction): Repair {
 /** Like `follow`, for a transaction whose `Repair` is known already. */
 export function redo(view: View, transaction: Transaction): void {
   const draft = draftOf(view, transaction);
-  draft.link();
-  publish(view, draft.touched());
+  publish(view, draft.link());
   draft.keep(transaction);
 }
 

@@ -1,61 +1,61 @@
 import { outranks } from "../../model/authority.js";
-import type { EventOf } from "../../model/events.js";
-import type { Provenance } from "../../model/item.js";
 import { defined } from "../../model/json.js";
-import type { Draft } from "../../state/draft.js";
-import type { Stamp } from "../../state/record.js";
-import { assign, beginVersion } from "./versions.js";
+import { restlessNames } from "../../model/reruns.js";
+import type { Patch } from "../../state/draft.js";
+import { type ItemRecord, MARKS, provenanceOf, type Stamp } from "../../state/record.js";
+import type { ItemEvolvers } from "./evolvers.js";
+import { nextVersion } from "./versions.js";
 
-export function provenanceOf(stamp: Stamp, { source, reason }: { source?: string; reason?: string }): Provenance {
-  return defined({ ...stamp, source, reason });
+const NOT_WITHDRAWN = { retraction: undefined, supersededBy: undefined, swept: undefined, rewound: undefined };
+
+/** What a rewind retracted begins afresh, with only the marks that it is now given. */
+const AFRESH = Object.fromEntries(
+  MARKS.filter((mark) => !["authority", "put", "disputes"].includes(mark)).map((mark) => [mark, undefined]),
+);
+
+/** A rule is lifted when its time runs out, and anything else is put in doubt. */
+export function expiry({ kind, retraction, expiresAt }: ItemRecord, stamp: Stamp): Patch {
+  if (kind !== "instruction") return { expired: true, unverified: true };
+  return { expired: true, retraction: retraction ?? provenanceOf(stamp, { reason: `It expired at ${expiresAt}.` }) };
 }
 
-export function retracted(draft: Draft, event: EventOf<"retracted">): void {
-  const { view } = draft;
-  const node = view.node(event.id);
-  if (event.by !== undefined && view.records.get(node).kind === "instruction") draft.successors.add(event.by);
-  draft.update(node, (record) => {
-    record.retraction = provenanceOf(draft.stamp, event);
-    record.authority = event.authority;
-    assign(record, "supersededBy", event.by);
-    delete record.swept;
-    delete record.rewound;
-  });
-}
-
-export function disputed(draft: Draft, event: EventOf<"disputed">): void {
-  draft.update(draft.view.node(event.id), (record) => {
-    record.disputes ??= [];
-    record.disputes.push({ ...provenanceOf(draft.stamp, event), authority: event.authority });
-  });
-}
-
-export function confirmed(draft: Draft, event: EventOf<"confirmed">): void {
-  draft.update(draft.view.node(event.id), (record) => {
-    const left = record.disputes?.filter(({ authority }) => outranks(authority, event.authority));
-    assign(record, "disputes", left?.length ? left : undefined);
-    delete record.retraction;
-    delete record.supersededBy;
-    delete record.swept;
-    delete record.rewound;
-    delete record.unverified;
+/** The events that change how an item stands by itself. */
+export const STANDING = {
+  retracted(event, old, draft) {
+    const { by, authority } = event;
+    if (by !== undefined && old.kind === "instruction")
+      draft.successors = (draft.successors ?? new Set<string>()).add(by);
+    return {
+      retraction: provenanceOf(draft.stamp, event),
+      supersededBy: by,
+      swept: undefined,
+      rewound: undefined,
+      authority,
+    };
+  },
+  disputed: (event, { disputes = [] }, { stamp }) => ({
+    disputes: [...disputes, { ...provenanceOf(stamp, event), authority: event.authority }],
+  }),
+  confirmed(event, { kind, disputes, trouble }) {
+    const left = disputes?.filter(({ authority }) => outranks(authority, event.authority));
     // Nobody's word brings back a missing target, but a rule does not need its file in order to bind.
-    if (record.trouble === "unreadable" || record.kind === "instruction") delete record.trouble;
-  });
-}
-
-export function probed(draft: Draft, event: EventOf<"probed">): void {
-  draft.update(draft.view.node(event.id), (record) => {
-    beginVersion(draft, record, event);
-    if (event.fingerprint !== undefined) record.fingerprint = event.fingerprint;
-    assign(record, "trouble", event.outcome === "found" ? undefined : event.outcome);
-  });
-}
-
-export function expired(draft: Draft, event: EventOf<"expired">): void {
-  draft.update(draft.view.node(event.id), (record) => {
-    record.expired = true;
-    if (record.kind !== "instruction") record.unverified = true;
-    else record.retraction ??= provenanceOf(draft.stamp, { reason: `It expired at ${record.expiresAt}.` });
-  });
-}
+    const lasting = trouble === "gone" && kind !== "instruction" ? trouble : undefined;
+    return Object.assign(
+      { disputes: left?.length ? left : undefined, unverified: undefined, trouble: lasting },
+      NOT_WITHDRAWN,
+    );
+  },
+  probed: (event, old, draft) => ({
+    ...nextVersion(event, old, draft),
+    fingerprint: event.fingerprint ?? old.fingerprint,
+    trouble: event.outcome === "found" ? undefined : event.outcome,
+  }),
+  expired: (_, old, { stamp }) => expiry(old, stamp),
+  swept: (event, _, { stamp }) => ({ retraction: provenanceOf(stamp, event), swept: true }),
+  // Unlike `confirmed`, this vouches for nothing, so disputes stay.
+  revived: (_, { rewound }) => (rewound ? AFRESH : { retraction: undefined, swept: undefined }),
+  stepped({ type: _, id, reason: __, source: ___, ...step }, _old, draft) {
+    draft.setRow("restless", id, restlessNames(step).length > 0 || undefined);
+    return { step: defined(step) };
+  },
+} satisfies Partial<ItemEvolvers>;

@@ -1,151 +1,142 @@
-import { castDraft, type Draft as Mutable } from "immer";
 import { outranks } from "../../model/authority.js";
 import { refuse } from "../../model/errors.js";
-import type { EventOf } from "../../model/events.js";
-import type { Inference, Supports } from "../../model/item.js";
+import { type EventOf, isBlank } from "../../model/events.js";
+import { isInferred, type Supports } from "../../model/item.js";
+import { defined } from "../../model/json.js";
 import { isEverywhere } from "../../model/scope.js";
 import type { PlacedSelection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
-import type { Draft } from "../../state/draft.js";
-import type { EffectState, ItemRecord } from "../../state/record.js";
+import type { Draft, Patch } from "../../state/draft.js";
+import { type ItemRecord, isPresent, MARKS, provenanceOf } from "../../state/record.js";
+import type { ItemEvolvers } from "./evolvers.js";
 
-type Record = Mutable<ItemRecord>;
+/** The fields that a record takes from `recorded` and `revised` as they come. */
+const TAKEN = new Set([
+  ...["authority", "text", "force", "fingerprint", "title", "about", "contradicts", "after", "heard", "underRules"],
+  ...["session", "unread", "unverified", "answers", "pinned", "expiresAt", "probe"],
+]);
 
-/** Sets a field, or removes it: records hold no `undefined`, so that equal states have equal records. */
-export function assign<T, Key extends keyof T>(record: T, key: Key, value: T[Key] | undefined): void {
-  if (value === undefined) delete record[key];
-  else record[key] = value;
-}
-
-export function beginVersion(
-  draft: Draft,
-  record: Record,
-  event: { version?: number; meaning?: number; source?: string; reason?: string },
-): void {
-  if (event.version === undefined || event.meaning === undefined) return;
-  if (event.version <= record.version) refuse("invalid", `An item cannot go back to version ${event.version}.`);
-  record.version = event.version;
-  record.meaning = event.meaning;
-  record.stamp = draft.stamp;
-  assign(record, "source", event.source);
-  assign(record, "reason", event.reason);
-}
-
-function setFields(draft: Draft, record: Record, event: EventOf<"recorded" | "revised">): void {
-  if (event.text !== undefined) record.text = event.text;
-  if (event.data !== undefined) (record as { data: unknown }).data = event.data;
-  if (event.force) record.force = event.force;
-  if (event.fingerprint !== undefined) record.fingerprint = event.fingerprint;
-  if (event.scope) assign(record, "scope", isEverywhere(event.scope) ? undefined : castDraft(event.scope));
-  if (event.title !== undefined) record.title = event.title;
-  if (event.about !== undefined) assign(record, "about", event.about ?? undefined);
-  if (event.contradicts)
-    assign(record, "contradicts", event.contradicts.length > 0 ? [...event.contradicts] : undefined);
-  if (event.heard !== undefined) assign(record, "heard", event.heard || undefined);
-  if (event.underRules !== undefined) record.underRules = event.underRules;
-  if (event.session !== undefined) record.session = event.session;
-  if (event.unread !== undefined) assign(record, "unread", event.unread || undefined);
-  if (event.after) assign(record, "after", event.after.length > 0 ? [...event.after] : undefined);
-  if (draft.finishing === event.id) record.step ??= {};
-  if (event.unverified) record.unverified = true;
-  if (event.answers !== undefined) record.answers = event.answers;
-  if (event.pinned !== undefined) assign(record, "pinned", event.pinned || undefined);
-  if (event.expiresAt !== undefined) {
-    assign(record, "expiresAt", event.expiresAt ?? undefined);
-    delete record.expired;
+function fieldsOf(event: EventOf<"recorded" | "revised">, draft: Draft, old?: ItemRecord): Patch {
+  const fields: Record<string, unknown> = {};
+  for (const key in event) {
+    const value = event[key as keyof typeof event];
+    if (value !== undefined && TAKEN.has(key)) fields[key] = isBlank(value) ? undefined : value;
   }
-  if (event.probe) {
-    (record as { probe: unknown }).probe = event.probe;
-    assign(record, "confined", outranks("user", draft.stamp.actor.authority) || undefined);
-  }
+  if (event.data !== undefined) fields.data = event.data;
+  if (event.scope) fields.scope = isEverywhere(event.scope) ? undefined : event.scope;
+  if (event.expiresAt !== undefined) fields.expired = undefined;
+  if (event.probe) fields.confined = outranks("user", draft.stamp.actor.authority) || undefined;
+  if (draft.finishing === event.id) fields.step = old?.step ?? {};
+  return fields;
 }
 
-function inferencesIn(supports: Supports): [string, Inference][] | undefined {
-  let found: [string, Inference][] | undefined;
-  for (const set of supports) {
-    for (const { id, inferred } of set) {
-      if (!inferred) continue;
-      found ??= [];
-      found.push([id, inferred]);
-    }
-  }
-  return found;
+/** Nothing, unless the event makes a new version. */
+export function nextVersion(
+  event: EventOf<"revised" | "probed" | "reverted">,
+  old: ItemRecord,
+  { stamp }: Draft,
+): Patch {
+  const { version, meaning, source, reason } = event;
+  if (version === undefined || meaning === undefined) return {};
+  if (version <= old.version) refuse("invalid", `An item cannot go back to version ${version}.`);
+  return { version, meaning, stamp, source, reason };
 }
 
-export function repin(
-  draft: Draft,
-  node: number,
-  supports: Supports,
-  selections: readonly PlacedSelection[] = [],
-): void {
+/** What a record holds of its support sets. The engine holds the rest. */
+function groundsIn(supports: Supports, selections?: readonly PlacedSelection[]): Patch {
+  const inferred = supports.some((set) => set.some(isInferred)) ? supports.flat().filter(isInferred) : undefined;
+  return { inferred, selections: selections?.length ? selections : undefined };
+}
+
+function repin(draft: Draft, node: number, supports: Supports, selections?: readonly PlacedSelection[]): Patch {
   draft.setPins(node, supports);
-  draft.update(node, (record) => {
-    assign(record, "inferred", inferencesIn(supports));
-    assign(record, "selections", selections.length > 0 ? castDraft(selections) : undefined);
-  });
+  return groundsIn(supports, selections);
 }
 
-export function recorded(draft: Draft, event: EventOf<"recorded">): void {
-  const { id, kind, text, authority, supports, source, reason } = event;
-  if (draft.view.ids.find(id) !== undefined) refuse("exists", `${quote(id)} is recorded twice.`);
-  const { stamp } = draft;
-  const record: Record = { kind, text, authority, version: 1, meaning: 1, stamp, seq: stamp.seq };
-  setFields(draft, record, event);
-  if (event.put) record.put = 1;
-  if (event.rivalries) record.rivalries = castDraft(event.rivalries);
-  if (source !== undefined) record.source = source;
-  if (reason !== undefined) record.reason = reason;
-  const inferred = supports && inferencesIn(supports);
-  if (inferred) record.inferred = inferred;
-  if (supports && event.selections?.length) record.selections = castDraft(event.selections);
-  const node = draft.create(id, record);
-  if (supports) draft.setPins(node, supports);
+export function recorded(event: EventOf<"recorded">, draft: Draft): void {
+  const { id, kind, text, authority, supports, source, reason, rivalries } = event;
+  const { view, stamp } = draft;
+  if (view.ids.find(id) !== undefined) refuse("exists", `${quote(id)} is recorded twice.`);
+  const first = { kind, text, authority, version: 1, meaning: 1, stamp, seq: stamp.seq };
+  const rare = defined({ source, reason, rivalries, put: event.put && 1 });
+  const grounds = supports && defined(repin(draft, view.size, supports, event.selections));
+  draft.create(id, Object.assign(first, fieldsOf(event, draft), rare, grounds));
 }
 
-function dropsSupport(draft: Draft, node: number, { supports, put }: EventOf<"revised">): boolean {
-  const { step, effect, trimmed } = draft.view.records.get(node);
-  if (put || step || effect) return false;
-  if (trimmed || !supports) return trimmed === true;
+/** An item arrives in a slice, or a newer slice updates it. Disputes raised here outlast the update. */
+export function accepted(event: EventOf<"accepted">, draft: Draft): void {
+  const { view, stamp } = draft;
+  const { id, kind, text, data, force, scope, fingerprint, version, meaning, authority, answers, pinned } = event;
+  const { expiresAt, about, contradicts, after, phase, input, result, origin, saidAt, status, supports } = event;
+  const disputes = event.disputes?.map(({ actor, authority, reason }) => ({
+    ...provenanceOf({ ...stamp, actor }, { reason }),
+    authority,
+  }));
+  const old = view.recordOf(id);
+  const record: ItemRecord = {
+    ...(old && (old.expiresAt === expiresAt ? old : { disputes: old.disputes })),
+    ...{ kind, text, data, force, scope, fingerprint, version, meaning, authority },
+    ...{ answers, pinned, expiresAt, about, contradicts, after },
+    effect: phase && defined({ phase, input, result }),
+    accepted: defined({ origin, saidAt, status, supports, selections: event.selections, disputes }),
+    stamp: old?.version === version ? old.stamp : stamp,
+    seq: stamp.seq,
+  };
+  if (old) draft.replace(view.node(id), record);
+  else draft.create(id, record);
+  draft.setPins(view.node(id), event.links);
+}
+
+function isTrimmed({ supports, put }: EventOf<"revised">, old: ItemRecord, draft: Draft, node: number): boolean {
+  if (put || old.step || old.effect) return false;
+  if (old.trimmed || !supports) return old.trimmed === true;
   const kept = new Set(supports.flat().map(({ id }) => id));
   return draft.pins(node).some((set) => set.some(({ id, inferred }) => !inferred && !kept.has(id)));
 }
 
-export function revised(draft: Draft, event: EventOf<"revised">): void {
-  const node = draft.view.node(event.id);
-  const isTrimmed = dropsSupport(draft, node, event);
-  draft.update(node, (record) => {
-    assign(record, "trimmed", isTrimmed || undefined);
+/** Remembers what an item said when a rewind gave it up. What it saw or was told is no attempt. */
+function giveUp({ id, reason }: EventOf<"reverted" | "rewound">, old: ItemRecord, draft: Draft): void {
+  const { kind, version, redacted } = old;
+  if (redacted || !isPresent(old) || (kind !== "decision" && kind !== "artifact" && kind !== "assumption")) return;
+  const earlier = draft.view.tables.givenUp.get(id) ?? [];
+  draft.setRow("givenUp", id, [...earlier, { version, seq: draft.stamp.seq, reason }]);
+}
+
+/** The events that change what an item says, or what it relies on. */
+export const VERSIONS = {
+  revised(event, old, draft, node): Patch {
     // A title sums up the words that it came with.
-    if (event.text !== undefined) delete record.title;
-    beginVersion(draft, record, event);
-    setFields(draft, record, event);
-    if (event.noData) delete record.data;
-    if (event.put) record.put = record.version;
-    record.authority = event.authority;
-  });
-  if (event.supports) repin(draft, node, event.supports, event.selections);
-}
-
-export function reaffirmed(draft: Draft, event: EventOf<"reaffirmed">): void {
-  revised(draft, { ...event, type: "revised" });
-  const node = draft.view.node(event.id);
-  if (draft.view.records.get(node).effect?.phase !== "done") return;
-  draft.update(node, ({ effect }) =>
-    assign(effect as Mutable<EffectState>, "reaffirmed", event.moved ? undefined : true),
-  );
-}
-
-export function justified(draft: Draft, event: EventOf<"justified">): void {
-  const node = draft.view.node(event.id);
-  if (draft.keepsSets(node) && !event.selections) {
-    const inferred = inferencesIn(event.supports);
-    draft.addPins(node, event.supports);
-    draft.update(node, (record) => {
-      if (inferred) record.inferred = [...(record.inferred ?? []), ...inferred];
-    });
-    return;
-  }
-  const old = draft.pins(node);
-  const added = event.selections?.map((selection) => ({ ...selection, set: old.length + selection.set })) ?? [];
-  repin(draft, node, [...old, ...event.supports], [...(draft.view.records.get(node).selections ?? []), ...added]);
-}
+    const title = event.text === undefined ? old.title : undefined;
+    return Object.assign(
+      { trimmed: isTrimmed(event, old, draft, node) || undefined, title },
+      nextVersion(event, old, draft),
+      fieldsOf(event, draft, old),
+      event.noData && { data: undefined },
+      event.put && { put: event.version ?? old.version },
+      event.supports && repin(draft, node, event.supports, event.selections),
+    );
+  },
+  reaffirmed: (event, old, draft, node): Patch => ({
+    ...VERSIONS.revised({ ...event, type: "revised" }, old, draft, node),
+    ...(old.effect?.phase === "done" && { effect: { ...old.effect, reaffirmed: event.moved ? undefined : true } }),
+  }),
+  justified({ supports, selections = [] }, old, draft, node) {
+    if (!old.selections && selections.length === 0) {
+      draft.addPins(node, supports);
+      return groundsIn([old.inferred ?? [], ...supports]);
+    }
+    const sets = draft.pins(node);
+    const added = selections.map((selection) => ({ ...selection, set: sets.length + selection.set }));
+    return repin(draft, node, [...sets, ...supports], [...(old.selections ?? []), ...added]);
+  },
+  reverted(event, old, draft, node) {
+    if (event.version !== undefined && event.meaning !== old.meaning) giveUp(event, old, draft);
+    const content = event.version === undefined ? [] : (["text", "data", "force", "fingerprint", "scope"] as const);
+    const state = Object.fromEntries([...content, ...MARKS].map((key) => [key, event[key]]));
+    return { ...nextVersion(event, old, draft), ...state, ...repin(draft, node, event.supports, event.selections) };
+  },
+  rewound(event, old, draft) {
+    giveUp(event, old, draft);
+    return { retraction: provenanceOf(draft.stamp, event), rewound: true, supersededBy: undefined, swept: undefined };
+  },
+} satisfies Partial<ItemEvolvers>;
