@@ -7,6 +7,8 @@ import type { MakeContestant } from "./contestant.js";
 import type { NumberedTurn, Round } from "./weave.js";
 
 const CONVERSATION = "story";
+/** Ends a round in which the story gives the assistant no closing words. */
+const LAST_WORD = { role: "assistant", content: "OK." };
 /**
  * Each of the judge's questions depends on the answers before it, so a file would have to be answered one line to a run.
  * But most answers find nothing, so this many are asked on that guess. A wrong guess wastes answers, and alters no figure.
@@ -21,44 +23,39 @@ const toolCallOf = ({ number, call: name, input }: NumberedTurn) => ({
 export const withLedger: MakeContestant = async (means) => {
   const ledger = await open(":memory:");
   const effects = Object.fromEntries(means.effects.map((name) => [name, {}]));
-  const itemsByTurn = new Map<number, string[]>();
+  const itemByTurn = new Map<number, string>();
   let messages: object[] = [];
   let unanswered = 0;
 
+  /** Notes the first item that `write` makes. The judge may then go on to change others. */
   async function record({ number }: NumberedTurn, write: () => Promise<unknown>): Promise<void> {
     const before = ledger.seq;
     await write();
     const made = ledger.items().filter(({ provenance, authority }) => provenance.seq > before && authority !== "user");
-    // The first is the turn's own. The judge may then have changed others.
-    itemsByTurn.set(
-      number,
-      made
-        .toSorted((a, b) => a.provenance.seq - b.provenance.seq)
-        .slice(0, 1)
-        .map(({ id }) => id),
-    );
+    const [first] = made.sort((a, b) => a.provenance.seq - b.provenance.seq);
+    if (first) itemByTurn.set(number, first.id);
   }
 
   async function replay(agent: AgentSession, [request, ...work]: readonly NumberedTurn[]): Promise<void> {
-    messages.push({ role: "user", content: request.user });
-    // A turn is over only once the assistant has had the last word.
-    for (const turn of work.at(-1)?.reply ? work : [...work, { ...request, reply: "OK." }]) {
+    const send = async (...more: object[]): Promise<void> => {
+      messages.push(...more);
       means.charge(await agent.brief(messages));
-      const next = work.find(({ number, call }) => call && number >= turn.number);
-      if (turn.reply) {
-        const tool_calls = next && turn.number > request.number ? [toolCallOf(next)] : [];
-        await record(turn, () => agent.replied({ role: "assistant", content: turn.reply, tool_calls }));
-        messages.push({ role: "assistant", content: turn.reply });
-        continue;
-      }
-      const call = toolCallOf(turn);
-      await agent.replied({ role: "assistant", tool_calls: [call] });
-      await record(turn, () => agent.call(call, () => turn.result));
-      messages.push(
-        { role: "assistant", tool_calls: [call] },
-        { role: "tool", tool_call_id: call.id, content: turn.result },
-      );
+    };
+    await send({ role: "user", content: request.user });
+    for (const turn of work) {
+      // A reply that asks for no tool would end the round.
+      const calls = work.filter(({ number, call }) => call && number >= turn.number).map(toolCallOf);
+      const message = { role: "assistant", content: turn.reply, tool_calls: calls.slice(0, 1) };
+      await record(turn, async () => {
+        await agent.replied(message);
+        if (turn.reply) return messages.push({ ...message, tool_calls: [] });
+        const content = await agent.call(calls[0], () => turn.result);
+        await send(message, { role: "tool", tool_call_id: calls[0].id, content });
+      });
     }
+    if (work.at(-1)?.reply) return;
+    messages.push(LAST_WORD);
+    await agent.replied(LAST_WORD);
   }
 
   async function hear({ turns, isLast }: Round): Promise<void> {
@@ -89,7 +86,7 @@ export const withLedger: MakeContestant = async (means) => {
       const listed = new Set(ledger.status().review.map(({ id }) => id));
       const passes = (id: string): boolean =>
         ledger.get(id)?.status === "valid" && !ledger.get(id)?.stale && !listed.has(id);
-      return [...itemsByTurn].flatMap(([number, ids]) => (ids.every(passes) ? [] : number));
+      return [...itemByTurn].flatMap(([number, id]) => (passes(id) ? [] : number));
     },
     close: () => ledger.close(),
   };
