@@ -68,7 +68,8 @@ test("a file that the release misread records no effect a second time", async ()
   ]);
   const then = now.steps.map((step, at) => ({ ...step, ...[{}, { outcome: "done" }, { speaker: "user" }][at] }));
   const ledger = await opened();
-  await ingest(ledger, { ...now, steps: then });
+  const { commands } = await extract({ ...now, steps: then });
+  await ledger.apply(commands.map(({ session, unread, underRules, ...asReleased }) => asReleased));
   expect((await ingest(ledger, now)).repair.changed).toEqual([]);
 });
 

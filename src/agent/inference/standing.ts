@@ -24,16 +24,22 @@ function topicsOfCall({ name, input }: Action): Map<string, string> {
   return topicsOf([name, ...leaves].join(" ").slice(0, TOPIC_LENGTH));
 }
 
+interface KeptRule extends Rule {
+  readonly topics: ReadonlyMap<string, string>;
+  /** The edges to it so far, by the words that a call shared. Each of a thousand edits may get the same one. */
+  readonly edges: Map<string, Suggestion>;
+}
+
 /** The latest rules, which calls may rely on. */
 export class Standing {
-  readonly #rules: (Rule & { topics: ReadonlyMap<string, string> })[] = [];
+  readonly #rules: KeptRule[] = [];
 
   get rules(): readonly Rule[] {
     return this.#rules;
   }
 
   add(rule: Rule): void {
-    pushWithin(this.#rules, { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)) }, RULES_KEPT);
+    pushWithin(this.#rules, { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)), edges: new Map() }, RULES_KEPT);
   }
 
   /** Notes that a rule was said again, so that work asked for by the later message rests on it too. */
@@ -48,12 +54,16 @@ export class Standing {
     if (this.#rules.length === 0) return [...members];
     const relied = new Set(members.map((member) => member.id));
     const topics = action?.nature === "effect" ? topicsOfCall(action) : new Map();
-    const bound = this.#rules.flatMap(({ id, messageId, topics: own }) => {
+    const bound = this.#rules.map(({ id, messageId, topics: own, edges }) => {
       if (messageId && relied.has(messageId))
-        return [suggestion(id, "constraint", "it is part of a turn that is relied on")];
+        return suggestion(id, "constraint", "it is part of a turn that is relied on");
       const shared = sharedTopics(own, topics);
-      return shared.length > 0 ? [suggestion(id, "constraint", `the call speaks of its ${firstFew(shared)}`)] : [];
+      if (shared.length === 0) return undefined;
+      const words = shared.join();
+      const edge = edges.get(words) ?? suggestion(id, "constraint", `the call speaks of its ${firstFew(shared)}`);
+      edges.set(words, edge);
+      return edge;
     });
-    return once([...members, ...bound]);
+    return once([...members, ...bound.filter((edge) => edge !== undefined)]);
   }
 }

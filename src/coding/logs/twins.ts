@@ -1,6 +1,5 @@
 import { callIn } from "../../agent/action.js";
 import { isOut } from "../../agent/findings/dialogue.js";
-import { idsOf } from "../../agent/ids.js";
 import { stringOf } from "../../agent/loose.js";
 import { numbered } from "../../agent/names.js";
 import { LONGEST } from "../../agent/recorder.js";
@@ -19,11 +18,20 @@ import { type HostCall, HostNames, isHosted } from "../names.js";
 /** The item that stands for a step of a transcript already. */
 export interface Twin {
   readonly id: string;
+  readonly session?: string;
   readonly isEffect: boolean;
   readonly isHooked: boolean;
   /** A correction has reached it. */
   readonly isOut: boolean;
 }
+
+const twinOf = (item: Item): Twin => ({
+  id: item.id,
+  session: item.session,
+  isEffect: item.kind === "effect",
+  isHooked: isHosted(item.id),
+  isOut: isOut(item),
+});
 
 const aliasName = (id: string): string => `same:${id}`;
 const alias = (id: string, itemId: string): Command => ({ op: "bookmark", name: aliasName(id), value: itemId });
@@ -95,10 +103,16 @@ class HookedItems {
 }
 
 /** The items that stand for a transcript's steps, by the steps' own ids, and the commands that keep those ties. */
-export function twinsOf(ledger: Ledger, transcript: Log): { twins: Map<string, Twin>; ties: Command[] } {
+export function twinsOf(
+  ledger: Ledger,
+  transcript: Log,
+  ids: readonly string[],
+  actionAt: (at: number) => HostAction,
+): { twins: Map<string, Twin>; ties: Command[] } {
   const { steps, session } = transcript;
-  const ids = idsOf(transcript);
-  const items = new Map(ids.map((id) => [id, ledger.get(id) ?? aliased(ledger, id)]));
+  const twins = new Map<string, Twin>();
+  const note = (stepId: string, item?: Item) => item && twins.set(stepId, twinOf(item));
+  for (const id of ids) note(id, ledger.get(id) ?? aliased(ledger, id));
   const ties: Command[] = [];
 
   if (session !== undefined) {
@@ -110,37 +124,26 @@ export function twinsOf(ledger: Ledger, transcript: Log): { twins: Map<string, T
       ledger,
       names,
       { ...transcript, steps: hookSteps },
-      new Set([...items.values()].flatMap((each) => each?.id ?? [])),
+      new Set(Array.from(twins.values(), ({ id }) => id)),
     );
     const ended = new Set(
       steps.flatMap((step) => (step.type === "result" && step.outcome !== "running" ? step.callId : [])),
     );
     steps.forEach((step, at) => {
       const known = hookSteps[at];
-      if (known.type === "result" || items.get(ids[at])) return;
+      if (known.type === "result" || twins.has(ids[at])) return;
       const item = hooked.take(known);
-      items.set(ids[at], item);
+      note(ids[at], item);
       if (item) ties.push(alias(ids[at], item.id));
-      else if (step.type === "call" && isForHooks(step, ended)) ties.push(alias(names.call(known as Call), ids[at]));
-    });
-  }
-
-  const twins = new Map<string, Twin>();
-  for (const [stepId, item] of items) {
-    if (!item) continue;
-    twins.set(stepId, {
-      id: item.id,
-      isEffect: item.kind === "effect",
-      isHooked: isHosted(item.id),
-      isOut: isOut(item),
+      else if (step.type === "call" && isForHooks(step, actionAt(at), ended))
+        ties.push(alias(names.call(known as Call), ids[at]));
     });
   }
   return { twins, ties };
 }
 
 /** Whether a hook may yet report this call. A project's own list is not known here, so any open effect may be on it. */
-function isForHooks(step: Call, ended: ReadonlySet<string>): boolean {
-  const action = actionOf(step);
+function isForHooks(step: Call, action: HostAction, ended: ReadonlySet<string>): boolean {
   const isNamed = step.callId.length <= LONGEST.line;
   return isNamed && action.nature === "effect" && (!ended.has(step.callId) || isIrreversible(IRREVERSIBLE, action));
 }

@@ -1,7 +1,7 @@
 import { fieldsOf } from "../../agent/loose.js";
-import { groupBy } from "../../core/model/collections.js";
+import { addIfNew, groupBy } from "../../core/model/collections.js";
 import type { Command } from "../../index.js";
-import type { Transcript } from "./transcript.js";
+import type { LoggedRun } from "./run.js";
 
 /** A compaction, and the earlier instructions that its summary does not hold word for word. */
 export interface Compaction {
@@ -11,7 +11,7 @@ export interface Compaction {
 }
 
 /** A rule, as one of the user's messages left it. With no text, the message lifted it. */
-export interface RuleWording {
+interface RuleWording {
   readonly id: string;
   readonly messageId?: string;
   readonly text?: string;
@@ -19,7 +19,7 @@ export interface RuleWording {
 
 const squeeze = (text: string): string => text.replace(/\s+/g, " ");
 
-export function wordingsIn(commands: readonly Command[]): RuleWording[] {
+function wordingsIn(commands: readonly Command[]): RuleWording[] {
   return commands.flatMap((command): RuleWording[] => {
     if (command.op === "retract") return [{ id: command.id, messageId: command.source }];
     if ((command.op !== "record" && command.op !== "revise") || !command.heard) return [];
@@ -27,31 +27,20 @@ export function wordingsIn(commands: readonly Command[]): RuleWording[] {
   });
 }
 
-/** `recorded` are the commands for the steps, in order. */
-export function compactionsOf(
-  { steps }: Transcript,
-  recorded: readonly Command[],
-  wordings: readonly RuleWording[],
-): Compaction[] {
-  const summaries = new Map(
-    steps.flatMap((step) =>
-      step.type === "message" && step.speaker === "summary" && step.thread === undefined
-        ? [[step.source, step.text]]
-        : [],
-    ),
-  );
-  const byMessage = groupBy(wordings, ({ messageId }) => messageId);
-  const rules = new Map<string, string>();
-  return (summaries.size > 0 ? recorded : []).flatMap((command) => {
-    if (command.op !== "record") return [];
-    for (const { id, text } of byMessage.get(command.id) ?? []) {
+/** `commands` hold the rules that were not on record. */
+export function compactionsOf(run: LoggedRun, commands: readonly Command[]): Compaction[] {
+  const found = groupBy(wordingsIn(commands), ({ messageId }) => messageId);
+  const [rules, seen] = [new Map<string, string>(), new Set<string>()];
+  return run.transcript.steps.flatMap((step, at) => {
+    const messageId = run.idAt(at);
+    if (step.type !== "message" || !addIfNew(seen, messageId)) return [];
+    for (const { id, text } of [...(run.rules.get(messageId) ?? []), ...(found.get(messageId) ?? [])]) {
       if (text === undefined) rules.delete(id);
       else rules.set(id, text);
     }
-    const { source = "", data } = command;
-    if (fieldsOf(data).speaker !== "summary" || !summaries.has(source)) return [];
-    const summary = squeeze(summaries.get(source) as string);
+    if (step.speaker !== "summary" || step.thread !== undefined) return [];
+    const summary = squeeze(step.text);
     const lost = [...rules].filter(([, text]) => !summary.includes(squeeze(text))).map(([id, text]) => ({ id, text }));
-    return { source, kept: rules.size - lost.length, lost };
+    return { source: step.source, kept: rules.size - lost.length, lost };
   });
 }

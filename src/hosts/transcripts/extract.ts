@@ -8,10 +8,11 @@ import { defined } from "../../core/model/json.js";
 import { parse } from "../../core/model/parse.js";
 import { maskCredentialsIn } from "../../core/platform/credentials.js";
 import { type Command, open } from "../../index.js";
-import { type Compaction, compactionsOf, wordingsIn } from "./compactions.js";
+import { type Compaction, compactionsOf } from "./compactions.js";
 import { type Extractor, withExtractor } from "./extractor.js";
 import { judgeSession } from "./judging.js";
-import { type ReplaySettings, replay, sessionOf } from "./replay.js";
+import { replay } from "./replay.js";
+import { LoggedRun } from "./run.js";
 import type { Transcript } from "./transcript.js";
 
 /** The commands that record a run, and what its compactions lost. */
@@ -41,29 +42,23 @@ const extractOptions = z.strictObject({
   judge: callable<Judge>().optional(),
 });
 
-export function checkTranscript(transcript: Transcript): void {
-  if (Array.isArray(transcript?.steps)) return;
+/** Checks the arguments that `extract` and `ingest` share. */
+export function checked(transcript: Transcript, options: ExtractOptions = {}): ExtractOptions {
+  if (Array.isArray(transcript?.steps)) return parse(extractOptions, options, "the options");
   refuse("invalid", "A transcript comes from `await readTranscript(path)` or `parseTranscript(text)`.");
 }
 
-export const parseOptions = (options: ExtractOptions = {}): ExtractOptions =>
-  parse(extractOptions, options, "the options");
-
-export async function stepsOf(
-  transcript: Transcript,
-  session: string,
-  options: ExtractOptions & ReplaySettings,
-): Promise<Command[]> {
-  const found = replay(transcript, session, { ...options, isJudged: options.judge !== undefined });
-  const { extractor } = options;
-  if (!extractor) return maskCredentialsIn(found);
+/** The commands for a run's steps, with what the plain reader and the extractor find. */
+export async function commandsFor(run: LoggedRun, { extractor, judge }: ExtractOptions): Promise<Command[]> {
+  const found = replay(run, judge !== undefined);
   // An extractor may be a model.
-  return maskCredentialsIn(await withExtractor(maskCredentialsIn(transcript), maskCredentialsIn(found), extractor));
+  return extractor
+    ? maskCredentialsIn(await withExtractor(maskCredentialsIn(run.transcript), found, extractor))
+    : found;
 }
 
-export function notesOn(hearing: Hearing | undefined, isUnread: boolean): Pick<Extraction, "notes"> {
-  const notes = hearing?.notes ?? (isUnread ? [UNREAD] : []);
-  return notes.length > 0 ? { notes } : {};
+export function notesOn(hearing: Hearing | undefined, isUnread: boolean): readonly string[] {
+  return hearing?.notes ?? (isUnread ? [UNREAD] : []);
 }
 
 /** A judge works on a ledger, so it gets one that is thrown away. Positions in that one mean nothing elsewhere. */
@@ -82,35 +77,31 @@ async function judgedApart(recorded: readonly Command[], session: string, hearin
 
 /** The commands that record a run and what each step relied on. The same transcript gives the same commands. */
 export async function extract(transcript: Transcript, given?: ExtractOptions): Promise<Extraction> {
-  checkTranscript(transcript);
-  const options = parseOptions(given);
-  if (!transcript.chats) return extractRun(transcript, options);
+  const options = checked(transcript, given);
   const each: Extraction[] = [];
-  for (const chat of transcript.chats) each.push(await extractRun(chat, options));
+  for (const chat of transcript.chats ?? [transcript]) {
+    const [run, hearing] = [new LoggedRun(chat, options.isEffect), options.judge && new Hearing(options.judge)];
+    const recorded = await commandsFor(run, options);
+    const commands = recorded.concat(hearing ? await judgedApart(recorded, run.session, hearing) : []);
+    const isUnread = recorded.some((command) => command.op === "record" && command.unread);
+    each.push({ commands, compactions: compactionsOf(run, commands), notes: notesOn(hearing, isUnread) });
+  }
   return joined(each);
 }
 
-/** Chats that begin alike, if only with one system prompt, share those steps. */
+/** Chats that begin alike, if only with one system prompt, share those steps. The commands are gathered when asked for. */
 export function joined(each: readonly Extraction[]): Extraction {
-  const recorded = new Set<string | undefined>();
   const notes = [...new Set(each.flatMap(({ notes = [] }) => notes))];
+  const recorded = new Set<string>();
+  const isFirst = (command: Command): boolean =>
+    command.op !== "record" || !command.id || addIfNew(recorded, command.id);
+  let commands: Command[] | undefined;
   return {
-    commands: each.flatMap(({ commands }) =>
-      commands.filter((command) => command.op !== "record" || !command.id || addIfNew(recorded, command.id)),
-    ),
+    get commands() {
+      commands ??= each.flatMap(({ commands }) => commands.filter(isFirst));
+      return commands;
+    },
     compactions: each.flatMap(({ compactions }) => compactions),
     ...(notes.length > 0 && { notes }),
-  };
-}
-
-async function extractRun(transcript: Transcript, options: ExtractOptions): Promise<Extraction> {
-  const [session, hearing] = [sessionOf(transcript), options.judge && new Hearing(options.judge)];
-  const recorded = await stepsOf(transcript, session, options);
-  const commands = recorded.concat(hearing ? await judgedApart(recorded, session, hearing) : []);
-  const isUnread = recorded.some((command) => command.op === "record" && command.unread);
-  return {
-    commands,
-    compactions: compactionsOf(transcript, recorded, wordingsIn(commands)),
-    ...notesOn(hearing, isUnread),
   };
 }

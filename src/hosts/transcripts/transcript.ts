@@ -1,4 +1,5 @@
 import type { Log } from "../../agent/steps.js";
+import { groupBy } from "../../core/model/collections.js";
 
 /** The formats that can be read. */
 export const FORMATS = [
@@ -35,4 +36,19 @@ export interface Transcript extends Log {
   readonly unread?: readonly Unread[];
   /** In a file with one chat to a line, each of them. They are recorded apart, and `steps` has the steps of all. */
   readonly chats?: readonly Transcript[];
+}
+
+type Skipped = Pick<Transcript, "skipped" | "unread">;
+
+/** What these did not understand, together, with those of one kind added up. */
+export function skippedIn(all: readonly Skipped[]): Skipped {
+  const total = (count: keyof Transcript["skipped"]): number =>
+    all.reduce((sum, { skipped }) => sum + skipped[count], 0);
+  const each = all.flatMap(({ unread = [] }) => unread);
+  const kinds = groupBy(each, ({ what }) => what).values();
+  const unread = Array.from(kinds, (same) => ({ ...same[0], count: same.reduce((sum, { count }) => sum + count, 0) }));
+  return {
+    skipped: { unreadable: total("unreadable"), unknown: total("unknown") },
+    ...(each.length > 0 && { unread }),
+  };
 }

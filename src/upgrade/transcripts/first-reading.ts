@@ -4,7 +4,7 @@ import type { Place, Step } from "../../agent/steps.js";
 import { type HostMarks, message, userSpeech } from "../../coding/logs/speech.js";
 import { messageOn, placeOf, speakerOf } from "../../hosts/transcripts/read/claude-code.js";
 import { afterCompaction, echoDetector, isWrapped } from "../../hosts/transcripts/read/codex.js";
-import { attributedTo, call, type Entry, joinTurns, result } from "../../hosts/transcripts/read/reading.js";
+import { attributedTo, call, type Entry, joinTurns, readEach, result } from "../../hosts/transcripts/read/reading.js";
 import type { Format, Transcript } from "../../hosts/transcripts/transcript.js";
 
 const MARKS: HostMarks = {
@@ -95,7 +95,7 @@ function itemReader(): (item: Loose, place: Place) => Step[] {
   };
 }
 
-function readCodex(entries: readonly Entry[]): Step[] {
+function readCodex(entries: Iterable<Entry>): Step[] {
   const [readItem, isEcho] = [itemReader(), echoDetector()];
   let isDelegated = false;
   const read = (type: unknown, payload: Loose, place: Place): Step[] => {
@@ -109,27 +109,23 @@ function readCodex(entries: readonly Entry[]): Step[] {
         ? message("agent", text, place)
         : [];
   };
-  return entries.flatMap(({ fields, source }) =>
-    read(fields.type, fieldsOf(fields.payload), { source })
-      .filter((step) => !isEcho(step, fields.type))
-      .map((step) => attributedTo(isDelegated ? "delegator" : "user", step)),
-  );
-}
-
-function stepsOf(entries: readonly Entry[], format: Format): Step[] {
-  if (format === "codex" && entries.some(({ fields }) => isWrapped(fields))) return readCodex(entries);
-  const readItem = itemReader();
-  return entries.flatMap(({ fields, source }) => {
-    if (format !== "claude-code") return readItem(fields, { source });
-    return readMessage(messageOn(fields) ?? {}, placeOf(fields, source)).map((step) =>
-      attributedTo(speakerOf(fields), step),
-    );
+  return readEach(entries, ({ type, payload }, place) => {
+    const steps = read(type, fieldsOf(payload), place).filter((step) => !isEcho(step, type));
+    return attributedTo(isDelegated ? "delegator" : "user", steps);
   });
 }
 
-export function firstReading(entries: readonly Entry[], format: Format): Pick<Transcript, "steps" | "session"> {
-  const sessions = entries.map(({ fields }) =>
-    fields.type === "session_meta" ? fieldsOf(fields.payload).id : fields.sessionId,
+function stepsOf(entries: Iterable<Entry>, format: Format): Step[] {
+  if (format === "codex" && readEach(entries, (line) => [isWrapped(line)]).includes(true)) return readCodex(entries);
+  if (format !== "claude-code") return readEach(entries, itemReader());
+  return readEach(entries, (line, { source }) =>
+    attributedTo(speakerOf(line), readMessage(messageOn(line) ?? {}, placeOf(line, source))),
   );
-  return { steps: stepsOf(entries, format), session: sessions.map(stringOf).find(Boolean) };
+}
+
+export function firstReading(entries: Iterable<Entry>, format: Format): Pick<Transcript, "steps" | "session"> {
+  const sessions = readEach(entries, ({ type, payload, sessionId }) => [
+    stringOf(type === "session_meta" ? fieldsOf(payload).id : sessionId),
+  ]);
+  return { steps: stepsOf(entries, format), session: sessions.find(Boolean) };
 }

@@ -7,29 +7,16 @@ import type { Transcript } from "../../hosts/transcripts/transcript.js";
 import { firstReading } from "./first-reading.js";
 import { withMisreadings } from "./misread.js";
 
-export type IsRecorded = (id: string) => boolean;
-
-const rereaders = new WeakMap<Transcript, (isRecorded: IsRecorded) => Transcript>();
-
-export function canReread(transcript: Transcript, reread: (isRecorded: IsRecorded) => Transcript): Transcript {
-  rereaders.set(transcript, reread);
-  return transcript;
-}
-
-/** The transcript as a ledger already knows it. */
-export function asRecorded(transcript: Transcript, isRecorded: IsRecorded): Transcript {
-  return rereaders.get(transcript)?.(isRecorded) ?? transcript;
-}
-
 const indexOf = ({ source }: Step): number => Number(source.slice(source.lastIndexOf("#") + 1));
 
 /** The agent's words are not recorded where they only announce a call, so their absence shows nothing. */
 const isAgents = (step: Step): boolean => step.type === "message" && step.speaker === "agent";
 
-export function recordedSteps(
+/** The transcript as a ledger already knows it. */
+export function asRecorded(
   read: Transcript,
-  entries: readonly Entry[],
-  isRecorded: IsRecorded,
+  entries: Iterable<Entry>,
+  isRecorded: (id: string) => boolean,
   delegator?: Transcript,
 ): Transcript {
   const now = { ...read, steps: withMisreadings(read.steps, (delegator ?? read).session, isRecorded) };

@@ -7,7 +7,7 @@ import { isAtif } from "./entries.js";
 import { realEnding } from "./gemini.js";
 import { readMessage } from "./messages.js";
 import { type Output, Processes, unwrap } from "./processes.js";
-import { attributedTo, call, type Entry, miss, type Reader, type Reading } from "./reading.js";
+import { attributedTo, call, type LogFile, miss, type Reader, type Reading } from "./reading.js";
 
 const ROLES: Partial<Record<string, string>> = { user: "user", agent: "assistant", system: "system" };
 /** These run with nobody present, so all that is in the user's role is their own template. */
@@ -84,11 +84,10 @@ function readRun(run: Loose, placeOf: (at: number) => Place, givenBy?: string): 
     const place = { ...(fieldsOf(step.extra).is_sidechain === true && { thread: "sidechain" }), ...placeOf(at) };
     const prompter: Speaker = isHarness && hasReplied ? "host" : isHarness || place.thread ? "delegator" : "user";
     hasReplied ||= step.source === "agent";
-    const said = readMessage({ role: ROLES[stringOf(step.source)] ?? step.source, content: step.message }, place)
-      .map((each) => attributedTo(prompter, each))
-      .map((each) =>
-        givenBy && each.type === "message" && each.speaker === "delegator" ? { ...each, givenBy } : each,
-      );
+    const words = readMessage({ role: ROLES[stringOf(step.source)] ?? step.source, content: step.message }, place);
+    const said = attributedTo(prompter, words).map((each) =>
+      givenBy && each.type === "message" && each.speaker === "delegator" ? { ...each, givenBy } : each,
+    );
     const calls = listOf(step.tool_calls).map((each) => callOf(fieldsOf(each), place));
     const made = calls.flatMap((each) => processes.call(each));
     return [...said, ...made, ...subagents(step, place), ...readResults(step, calls, processes, place)];
@@ -101,7 +100,7 @@ function readRun(run: Loose, placeOf: (at: number) => Place, givenBy?: string): 
   ];
 }
 
-function readAtif(_steps: readonly Entry[], header: Loose, name: string): Reading[] {
+function readAtif({ header, name }: LogFile): Reading[] {
   const readings: Reading[] = [];
   const waiting = readRun(header, (at) => ({ source: `${name}#${at}` })).reverse();
   for (let next = waiting.pop(); next; next = waiting.pop()) {

@@ -1,11 +1,20 @@
 import { fieldsOf, type Loose, stringOf } from "../../../agent/loose.js";
-import type { Message, Place, Result, Speaker } from "../../../agent/steps.js";
+import type { Place, Result, Speaker } from "../../../agent/steps.js";
 import { exited, unfinished } from "../../../coding/logs/endings.js";
-import { message, userSpeech } from "../../../coding/logs/speech.js";
+import { userSpeech } from "../../../coding/logs/speech.js";
 import { defined } from "../../../core/model/json.js";
 import { readMessage } from "./messages.js";
 import { unpaired } from "./pairing.js";
-import { attributedTo, type Entry, miss, type Reader, type Reading, result, unknownType } from "./reading.js";
+import {
+  attributedTo,
+  type LogFile,
+  miss,
+  type Reader,
+  type Reading,
+  readEach,
+  result,
+  unknownType,
+} from "./reading.js";
 import { claudeCodeRuns } from "./run-files.js";
 
 /** Lines that hold nothing that was said or done. A `summary` line is only the session's title. */
@@ -66,12 +75,14 @@ export function messageOn(line: Loose): Loose | undefined {
   return type === "queued_command" && commandMode === "prompt" ? { role: "user", content: prompt } : undefined;
 }
 
+type Refusal = { readonly denialKind: unknown; readonly place: Place };
+
 /** Parts a refusal from what the user typed with it. */
-function withReason(step: Result, line: Loose, isFromServer: boolean, place: Place): Reading[] {
+function withReason(step: Result, { denialKind, place }: Refusal, toolName = "mcp__"): Reading[] {
   const heading = step.isError && REASON_HEADING.exec(step.text)?.[0];
   if (!heading) return [step];
   // An MCP server writes the whole of its own error, so there only the host's mark shows that the user spoke.
-  const isUsers = line.toolDenialKind === undefined ? !isFromServer : line.toolDenialKind === "user-rejected";
+  const isUsers = denialKind === undefined ? !toolName.startsWith("mcp__") : denialKind === "user-rejected";
   if (!isUsers) return [step, miss("a refusal whose reason is not marked as the user's", place)];
   const [typed] = step.text.slice(heading.length).split(NOT_TYPED);
   return typed.trim() === "" ? [step] : [{ ...step, text: heading.trim() }, ...userSpeech(typed, place)];
@@ -90,7 +101,7 @@ class Background {
     return [step, ...this.#ended(task_id, exitCode, step.text, place)];
   }
 
-  notified({ text }: Message, place: Place): Result[] {
+  notified(text: string, place: Place): Result[] {
     const taskId = /^<task-notification>\s*<task-id>(\w+)</.exec(text)?.[1];
     const [, status, summary = ""] = /<status>(completed|failed)<\/status>\s*<summary>(.*)<\/summary>/.exec(text) ?? [];
     const code = /exit code (\d+)\)?$/.exec(summary)?.[1] ?? (status === "failed" ? 1 : 0);
@@ -106,27 +117,29 @@ class Background {
 }
 
 /** Lines are taken in file order. Parents fork and dangle, and a call on an abandoned branch still happened. */
-function readClaudeCode(entries: readonly Entry[]): Reading[] {
+function readClaudeCode({ entries }: LogFile): Reading[] {
   const background = new Background();
-  const lines = entries.map(({ fields: line, source }) => {
+  const refusals = new Map<Reading, Refusal>();
+  const asLogged = readEach(entries, (line, { source }): Reading[] => {
     const [said, place] = [messageOn(line), placeOf(line, source)];
-    return { line, place, said: said && readMessage(said, place) };
-  });
-  const calls = lines.flatMap(({ said = [] }) => said.filter((read) => read.type === "call"));
-  const toolNames = new Map(calls.map(({ callId, name }) => [callId, name]));
-  const readings = lines.flatMap(({ line, place, said }): Reading[] => {
     if (!said) {
       const { commandMode, prompt } = fieldsOf(line.attachment);
-      const notices = commandMode === "task-notification" ? message("host", stringOf(prompt), place) : [];
       if (!BOOKKEEPING.has(stringOf(line.type))) return [unknownType("line", line.type, place)];
-      return notices.flatMap((notice) => background.notified(notice, place));
+      return commandMode === "task-notification" ? background.notified(stringOf(prompt).trim(), place) : [];
     }
-    return said.flatMap((read): Reading[] => {
-      if (read.type === "message" && read.speaker === "host") return [read, ...background.notified(read, place)];
-      if (read.type !== "result") return [attributedTo(speakerOf(line), read)];
-      const isFromServer = (toolNames.get(read.callId) ?? "mcp__").startsWith("mcp__");
-      return read.refused ? withReason(read, line, isFromServer, place) : background.result(read, line, place);
+    const readings = readMessage(said, place).flatMap((read): Reading[] => {
+      if (read.type === "message" && read.speaker === "host") return [read, ...background.notified(read.text, place)];
+      if (read.type === "result" && !read.refused) return background.result(read, line, place);
+      if (read.type === "result") refusals.set(read, { denialKind: line.toolDenialKind, place });
+      return [read];
     });
+    return attributedTo(speakerOf(line), readings);
+  });
+  // A refusal may be logged before its call.
+  const toolNames = new Map(asLogged.flatMap((read) => (read.type === "call" ? [[read.callId, read.name]] : [])));
+  const readings = asLogged.flatMap((read) => {
+    const refusal = refusals.get(read);
+    return refusal && read.type === "result" ? withReason(read, refusal, toolNames.get(read.callId)) : read;
   });
   // The call's line may be the next to be written. Recorded now, its result could never settle it.
   const last = readings.at(-1);

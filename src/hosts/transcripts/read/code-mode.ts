@@ -110,15 +110,13 @@ export class CodeMode {
     return id;
   }
 
-  /** Codex gives a script's calls ids of their own, which show only once they have ended. */
-  withHookId(read: Reading): Reading {
-    const hookId = read.type === "call" && this.#hookIds.get(read.callId);
-    return hookId ? { ...read, hookId } : read;
-  }
-
-  /** A script that never ended may have been in the middle of a call. */
-  unended(): Reading[] {
-    return [...this.#running].flatMap((run) => (run.script.calls ? [] : this.#asOneCall(run)));
+  /** Adds what shows only at the file's end: the ids that Codex gave its scripts' calls, and the scripts that never ended. */
+  finished(readings: readonly Reading[]): Reading[] {
+    const named = readings.map((read) => {
+      const hookId = read.type === "call" && this.#hookIds.get(read.callId);
+      return hookId ? { ...read, hookId } : read;
+    });
+    return named.concat([...this.#running].flatMap((run) => (run.script.calls ? [] : this.#asOneCall(run))));
   }
 
   #start(id: string, code: string, place: Place): Reading[] {

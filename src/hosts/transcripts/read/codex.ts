@@ -4,7 +4,16 @@ import { executionIn } from "../../../coding/logs/executions.js";
 import { message, userSpeech } from "../../../coding/logs/speech.js";
 import { CodeMode } from "./code-mode.js";
 import { Processes } from "./processes.js";
-import { attributedTo, type Entry, type Reader, type Reading, result, unknownType } from "./reading.js";
+import {
+  attributedTo,
+  type Entry,
+  type LogFile,
+  type Reader,
+  type Reading,
+  readEach,
+  result,
+  unknownType,
+} from "./reading.js";
 import { itemReader } from "./responses.js";
 import { codexRuns } from "./run-files.js";
 
@@ -57,24 +66,29 @@ export function echoDetector(): (read: Reading, lineType: unknown) => boolean {
 const timeIn = (id: unknown): string | undefined => /^[\da-f]{8}-[\da-f]{4}(?=-7)/.exec(stringOf(id))?.[0];
 
 /** A forked subagent's file begins with a copy of its parent's history, and those calls were not made again. */
-function lessInherited(entries: readonly Entry[], { id, subagent_history_start_ordinal: start }: Loose): Entry[] {
+function inheritanceDetector({ id, subagent_history_start_ordinal: start }: Loose): (line: Loose) => boolean {
   let isOlderTurn = false;
-  return entries.filter(({ fields: { ordinal, payload } }) => {
-    if (typeof start === "number" && typeof ordinal === "number") return ordinal >= start;
+  return ({ ordinal, payload }) => {
+    if (typeof start === "number" && typeof ordinal === "number") return ordinal < start;
     const { type, turn_id } = fieldsOf(payload);
     if (type === "task_started") isOlderTurn = (timeIn(turn_id) ?? "~") < (timeIn(id) ?? "");
-    return !isOlderTurn;
-  });
+    return isOlderTurn;
+  };
 }
 
-function readCodex(entries: readonly Entry[]): Reading[] {
+/** A later header is the parent's, copied with its history. */
+function headerIn(entries: Iterable<Entry>): Loose {
+  for (const { fields } of entries) if (fields.type === "session_meta") return fieldsOf(fields.payload);
+  return {};
+}
+
+function readCodex({ entries }: LogFile): Reading[] {
   const processes = new Processes();
   const [readItem, codeMode, isEcho] = [itemReader(processes), new CodeMode(processes), echoDetector()];
   /** How commands ended, by call id. It counts only for those that the agent has not polled by the turn's end. */
   const exits = new Map<string, Ending>();
   const directCalls = new Set<unknown>();
-  // A later header is the parent's, copied with its history.
-  const header = fieldsOf(entries.find(({ fields }) => fields.type === "session_meta")?.fields.payload);
+  const header = headerIn(entries);
   const isDelegated = "subagent" in fieldsOf(header.source);
 
   function readEvent(payload: Loose, place: Place): Reading[] {
@@ -124,12 +138,11 @@ function readCodex(entries: readonly Entry[]): Reading[] {
     return line.type === "event_msg" ? readEvent(payload, place) : [unknownType("line", line.type, place)];
   }
 
-  const readings = (isDelegated ? lessInherited(entries, header) : entries).flatMap(({ fields, source }) =>
-    read(fields, { source })
-      .filter((each) => !isEcho(each, fields.type))
-      .map((each) => attributedTo(isDelegated ? "delegator" : "user", each)),
+  const isInherited = inheritanceDetector(header);
+  const readings = readEach(entries, (line, place) =>
+    isDelegated && isInherited(line) ? [] : read(line, place).filter((each) => !isEcho(each, line.type)),
   );
-  return readings.map((each) => codeMode.withHookId(each)).concat(codeMode.unended());
+  return codeMode.finished(attributedTo(isDelegated ? "delegator" : "user", readings));
 }
 
 export const codex: Reader = {

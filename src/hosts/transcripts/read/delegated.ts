@@ -1,8 +1,7 @@
 import { fieldsOf, stringOf } from "../../../agent/loose.js";
 import type { Step } from "../../../agent/steps.js";
 import { appendTo } from "../../../core/model/collections.js";
-import type { Transcript } from "../transcript.js";
-import { skippedIn } from "./parse.js";
+import { skippedIn, type Transcript } from "../transcript.js";
 import type { DelegatedRun } from "./reading.js";
 
 function promptOf({ steps }: Transcript): string {

@@ -1,22 +1,15 @@
-// Splits a file into its lines, messages or spans.
+// Splits a file into its lines or messages.
 
 import { fieldsOf, type Loose, stringOf, tryJson } from "../../../agent/loose.js";
-import { messageOf } from "../../../core/model/errors.js";
-import { spansIn } from "./otel/spans.js";
-import type { Entry } from "./reading.js";
-
-export interface Contents {
-  /** The object around the list, if there is one. */
-  readonly header: Loose;
-  readonly entries: readonly Entry[];
-  /** How many lines are not JSON. */
-  readonly unreadable: number;
-  /** Why the file is neither JSON nor JSON Lines, if it is not. */
-  readonly syntaxError?: string;
-}
+import { messageOf, refuse } from "../../../core/model/errors.js";
+import { quote } from "../../../core/model/wording.js";
+import { FORMATS } from "../transcript.js";
+import type { LogFile } from "./reading.js";
 
 /** Failing to parse is slow, so a large file of something else is given up early. */
 const MOST_UNREADABLE_LINES = 1000;
+/** A list that is cut short may still have lines that parse, but their indexes would be wrong. */
+const LIST_OPENING = /^(?:\[|\{$|\{\s*"messages"\s*:)/;
 
 export const isAtif = (whole: Loose): boolean =>
   /^ATIF/i.test(stringOf(whole.schema_version)) && Array.isArray(whole.steps);
@@ -27,47 +20,60 @@ export function listIn(whole: unknown): readonly unknown[] | undefined {
   return [whole, messages, history, input, contents, fieldsOf(values).messages].find(Array.isArray);
 }
 
-export function contentsOf(saved: string, name: string): Contents {
-  const text = saved.replace(/^\uFEFF/, "");
-  const entry = (value: unknown, index: number): Entry => ({
-    fields: Array.isArray(value) ? { messages: value } : fieldsOf(value),
-    source: `${name}#${index}`,
-  });
-  /** A collector writes one export on each line. */
-  const flattened = (entries: Entry[]): Entry[] =>
-    entries.some(({ fields }) => spansIn(fields))
-      ? entries.flatMap(({ fields }) => spansIn(fields) ?? []).map(entry)
-      : entries;
+const entryOf = (value: unknown, name: string, index: number) => ({
+  fields: Array.isArray(value) ? { messages: value } : fieldsOf(value),
+  source: `${name}#${index}`,
+});
 
-  let whole: unknown;
-  let syntaxError: string | undefined;
+/** A file that is one JSON value, which begins on this line. */
+export function fileOfValue(whole: unknown, name: string, line = 0): LogFile {
+  const entries = listIn(whole)?.map((each, at) => entryOf(each, name, at)) ?? [entryOf(whole, name, line)];
+  return { name, header: fieldsOf(whole), entries, faults: new Map() };
+}
+
+function* linesOf(saved: string | Buffer): Generator<{ text: string; index: number }> {
+  for (let [start, index] = [0, 0]; start < saved.length; index++) {
+    const end = saved.indexOf("\n", start) + 1 || saved.length;
+    const text = saved.slice(start, end).toString().trim();
+    if (text) yield { text, index };
+    start = end;
+  }
+}
+
+export const notJson = (fault: string): string =>
+  `is not a transcript in plain UTF-8, or its JSON is broken: ${quote(fault)}`;
+
+/** Each pass parses the lines anew, since they take several times the room of the steps that they give. */
+function fileOfLines(saved: string | Buffer, name: string): LogFile {
+  const faults = new Map<number, string>();
+  function* entries() {
+    for (const { text, index } of linesOf(saved)) {
+      try {
+        yield entryOf(JSON.parse(text), name, index);
+      } catch (error) {
+        faults.set(index, messageOf(error));
+        if (faults.size > MOST_UNREADABLE_LINES) refuseAsUnknown(name, notJson(messageOf(error)));
+      }
+    }
+  }
+  return { name, header: {}, entries: { [Symbol.iterator]: entries }, faults };
+}
+
+export function fileOf(saved: string | Buffer, name: string): LogFile {
+  const [first, second] = linesOf(saved);
+  if (!first) refuseAsUnknown(name, notJson("it is empty"));
+  if (second && tryJson(first.text) !== undefined) return fileOfLines(saved, name);
   try {
-    whole = JSON.parse(text);
+    return fileOfValue(JSON.parse(second ? saved.toString().trim() : first.text), name, first.index);
   } catch (error) {
-    syntaxError = text.trim() === "" ? "it is empty" : messageOf(error);
+    return LIST_OPENING.test(first.text) ? refuseAsUnknown(name, notJson(messageOf(error))) : fileOfLines(saved, name);
   }
-  if (syntaxError === undefined) {
-    const list = listIn(whole);
-    const line = text.slice(0, text.search(/\S/)).split("\n").length - 1;
-    const entries = flattened(list?.map(entry) ?? [entry(whole, line)]);
-    return { header: fieldsOf(whole), entries, unreadable: 0 };
-  }
-  const notJson = { header: {}, entries: [], unreadable: 0, syntaxError };
-  // A list that is cut short may still have lines that parse, but their indexes would be wrong.
-  const isListOpening = /^\s*(?:\[|\{\s*\n|\{\s*"messages"\s*:)/.test(text);
-  if (isListOpening && !tryJson(text.trimStart().split("\n", 1)[0])) return notJson;
-  const entries: Entry[] = [];
-  let unreadable = 0;
-  for (const [index, line] of text.split("\n").entries()) {
-    if (line.trim() === "") continue;
-    const value = tryJson(line);
-    if (value !== undefined) entries.push(entry(value, index));
-    else if (++unreadable > MOST_UNREADABLE_LINES) return notJson;
-  }
-  return {
-    header: {},
-    entries: flattened(entries),
-    unreadable,
-    syntaxError: unreadable === 0 && entries.length > 0 ? undefined : syntaxError,
-  };
+}
+
+export const THE_FORMATS = `The formats are ${FORMATS.slice(0, -1).join(", ")} and ${FORMATS.at(-1)}.`;
+
+export function refuseAsUnknown(name: string, fault: string): never {
+  const waysIn =
+    'Any other log can be converted to ATIF, or to JSON Lines with one chat to a line: {"messages":[{"role":…,"content":…}]}.';
+  refuse("invalid", `${quote(name)} ${fault}.`, `${THE_FORMATS} ${waysIn}`);
 }

@@ -1,54 +1,67 @@
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { hasCode, messageOf, RelianceError } from "../../../core/model/errors.js";
-import { optionsOf } from "../../../core/model/parse.js";
+import { hasCode, messageOf, RelianceError, refuse } from "../../../core/model/errors.js";
+import { parse } from "../../../core/model/parse.js";
 import { quote } from "../../../core/model/wording.js";
-import { asRecorded, canReread } from "../../../upgrade/transcripts/recorded.js";
+import { maskCredentials } from "../../../core/platform/credentials.js";
 import type { Transcript } from "../transcript.js";
 import { withRuns } from "./delegated.js";
+import { fileOf } from "./entries.js";
 import { readerFor } from "./formats.js";
-import { parseTranscript, type ReadOptions, transcriptIn } from "./parse.js";
+import { type Amend, type ReadOptions, readOptions, rereaders, transcriptIn } from "./parse.js";
 import type { RunFile } from "./reading.js";
 
 /** A little under the longest string that Node can hold. */
 const LARGEST_FILE_MB = 500;
+/** A smaller file, or a pipe, is kept in case it must be read again. A larger one is opened again. */
+const LARGEST_KEPT_MB = 20;
 
-async function textAt(path: string): Promise<string> {
+async function bytesAt(path: string, kept: Map<string, Buffer>): Promise<Buffer> {
   const unreadable = (cause: unknown): never => {
     throw new RelianceError("invalid", `Cannot read ${quote(path)}: ${messageOf(cause).split(",")[0]}.`, { cause });
   };
   const found = await stat(path).catch(unreadable);
   if (found.isDirectory()) unreadable("it is a folder. Name the transcripts in it");
   if (found.size > LARGEST_FILE_MB * 1e6) {
-    throw new RelianceError("limit", `${quote(path)} is larger than ${LARGEST_FILE_MB} MB. Split it between lines.`);
+    refuse("limit", `${quote(path)} is larger than ${LARGEST_FILE_MB} MB.`, "Split it between lines.");
   }
-  return readFile(path, "utf8").catch(unreadable);
-}
-
-async function runAt(main: RunFile, path: string, given?: string): Promise<RunFile> {
-  const name = given ?? join(dirname(main.name), relative(dirname(main.path), path));
-  const [text, { format }] = [await textAt(path), main.transcript];
-  try {
-    return { path, name, text, transcript: transcriptIn(text, format, name, main.transcript) };
-  } catch (error) {
-    // A run that has only just begun has no whole line yet.
-    if (!hasCode(error, "invalid")) throw error;
-    return { path, name, text, transcript: { format, steps: [], skipped: { unreadable: 1, unknown: 0 } } };
-  }
+  const bytes = await readFile(path).catch(unreadable);
+  if (found.size < LARGEST_KEPT_MB * 1e6) kept.set(path, bytes);
+  return bytes;
 }
 
 /** Reads a transcript file, with the runs that it delegated. Nothing that it mentions is opened, run or fetched. */
 export async function readTranscript(path: string, options: ReadOptions = {}): Promise<Transcript> {
-  const name = optionsOf("readTranscript", options).name ?? path;
-  const text = await textAt(path);
-  const main = parseTranscript(text, { ...options, name });
-  const file = { path, name, text, transcript: main };
-  const runs = await readerFor(main.format)?.runs?.(file, (...where) => runAt(file, ...where));
-  if (!runs?.length) return main;
-  return canReread(withRuns(main, runs), (isRecorded) =>
-    withRuns(
-      asRecorded(main, isRecorded),
-      runs.map((run) => ({ ...run, transcript: asRecorded(run.transcript, isRecorded) })),
-    ),
-  );
+  const { format, name = path } = parse(readOptions, options, "the options");
+  const kept = new Map<string, Buffer>();
+
+  async function runAt(path: string, name: string, amend?: Amend, parent?: Transcript): Promise<RunFile> {
+    const bytes = kept.get(path) ?? (await bytesAt(path, kept));
+    try {
+      const file = fileOf(bytes, maskCredentials(name));
+      return {
+        path,
+        name,
+        entries: file.entries,
+        transcript: transcriptIn(file, parent?.format ?? format, amend, parent),
+      };
+    } catch (error) {
+      // A run that has only just begun has no whole line yet.
+      if (!parent || !hasCode(error, "invalid")) throw error;
+      const skipped = { unreadable: 1, unknown: 0 };
+      return { path, name, entries: [], transcript: { format: parent.format, steps: [], skipped } };
+    }
+  }
+
+  async function read(amend?: Amend): Promise<Transcript> {
+    const main = await runAt(path, name, amend);
+    const nameOf = (run: string): string => join(dirname(name), relative(dirname(path), run));
+    const readRun = (run: string, given = nameOf(run)) => runAt(run, given, amend, main.transcript);
+    const runs = await readerFor(main.transcript.format)?.runs?.(main, readRun);
+    return runs?.length ? withRuns(main.transcript, runs) : main.transcript;
+  }
+
+  const transcript = await read();
+  rereaders.set(transcript, read);
+  return transcript;
 }

@@ -6,7 +6,16 @@ import { exited, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import { addIfNew } from "../../../core/model/collections.js";
 import { readMessage } from "./messages.js";
-import { attributedTo, call, type Entry, type Reader, type Reading, result, unknownType } from "./reading.js";
+import {
+  attributedTo,
+  call,
+  type LogFile,
+  type Reader,
+  type Reading,
+  readEach,
+  result,
+  unknownType,
+} from "./reading.js";
 import { geminiRuns } from "./run-files.js";
 
 const NOTICES = new Set(["info", "warning", "error"]);
@@ -73,7 +82,7 @@ function readRecord(record: Loose, place: Place): Reading[] {
   ];
 }
 
-function readGemini(entries: readonly Entry[], header: Loose): Reading[] {
+function readGemini({ entries, header }: LogFile): Reading[] {
   const seen = new Set<string>();
   const toolNames = new Map<string, string>();
   let isDelegated = header.kind === "subagent";
@@ -88,21 +97,20 @@ function readGemini(entries: readonly Entry[], header: Loose): Reading[] {
     );
   }
 
-  return entries.flatMap(({ fields: line, source }) => {
+  return readEach(entries, (line, place) => {
     if (line.kind === "subagent") isDelegated = true;
     // What was rewound, or patched to shorten the model's context, still happened as it was first written.
     const isMetadata = ["$set", "$patch", "$rewindTo", "projectHash"].some((field) => field in line);
     const records = isMetadata ? listOf(fieldsOf(line.$set ?? line).messages).map(fieldsOf) : [line];
-    return records.flatMap((record) =>
-      readRecord(record, { source })
-        .filter((read) => isNew(read, record.id, isMetadata))
-        .map((read) => {
-          if (read.type === "call") toolNames.set(read.callId, read.name);
-          if (read.type !== "result" || record.type === "gemini")
-            return attributedTo(isDelegated ? "delegator" : "user", read);
-          return result(read.callId, realEnding(read, toolNames.get(read.callId)), { source });
-        }),
+    const readings = records.flatMap((record) =>
+      readRecord(record, place).flatMap((read) => {
+        if (!isNew(read, record.id, isMetadata)) return [];
+        if (read.type === "call") toolNames.set(read.callId, read.name);
+        const isBare = read.type === "result" && record.type !== "gemini";
+        return isBare ? result(read.callId, realEnding(read, toolNames.get(read.callId)), place) : read;
+      }),
     );
+    return attributedTo(isDelegated ? "delegator" : "user", readings);
   });
 }
 

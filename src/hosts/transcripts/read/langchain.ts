@@ -1,7 +1,7 @@
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../agent/loose.js";
+import type { Place } from "../../../agent/steps.js";
 import { readMessage } from "./messages.js";
-import type { Entry, Reader, Reading } from "./reading.js";
-import { attributedTo } from "./reading.js";
+import { attributedTo, type Reader, type Reading, readEach } from "./reading.js";
 
 const ROLES = new Map([
   ["human", "user"],
@@ -26,16 +26,14 @@ export function fromLangChain(entry: Loose): Loose | undefined {
   return { ...fields, role, tool_calls, function_call };
 }
 
-function readLangChain(entries: readonly Entry[]): Reading[] {
-  return entries.flatMap(({ fields, source }) => {
-    const said = fromLangChain(fields) ?? fields;
-    const isSummary = fieldsOf(said.additional_kwargs).lc_source === "summarization";
-    return readMessage(said, { source }).map((read) => attributedTo(isSummary ? "summary" : "user", read));
-  });
+function readLangChain(entry: Loose, place: Place): Reading[] {
+  const said = fromLangChain(entry) ?? entry;
+  const isSummary = fieldsOf(said.additional_kwargs).lc_source === "summarization";
+  return attributedTo(isSummary ? "summary" : "user", readMessage(said, place));
 }
 
 export const langChain: Reader = {
   format: "langchain",
   marks: (entry) => !("role" in entry) && fromLangChain(entry) !== undefined,
-  read: readLangChain,
+  read: ({ entries }) => readEach(entries, readLangChain),
 };

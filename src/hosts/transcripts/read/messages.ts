@@ -74,11 +74,10 @@ export function readMessage(entry: Loose, place: Place): Reading[] {
     const role = stringOf(entry.role);
     return [role ? miss(`a message in the role ${quote(role)}`, place) : unknownType("message", entry.type, place)];
   }
-  const inContent = joinTurns(
-    blocksOf(entry)
-      .flatMap((block) => readBlock(speaker, block, place).map((read) => attributedTo(authorOf(fieldsOf(block)), read)))
-      .map((read) => attributedTo(authorOf(entry), read)),
+  const blocks = blocksOf(entry).flatMap((block) =>
+    attributedTo(authorOf(fieldsOf(block)), readBlock(speaker, block, place)),
   );
+  const inContent = joinTurns(attributedTo(authorOf(entry), blocks));
   const called = new Set(inContent.flatMap((read) => (read.type === "call" && read.callId) || []));
   // LangChain keeps a provider's block and its own copy of the call.
   const listed = CALL_FIELDS.flatMap((field) => callsIn(entry[field], place));

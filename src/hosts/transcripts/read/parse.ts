@@ -1,16 +1,15 @@
 import * as z from "zod";
 import { fieldsOf, type Loose, stringOf } from "../../../agent/loose.js";
-import { groupBy } from "../../../core/model/collections.js";
 import { refuse } from "../../../core/model/errors.js";
 import { defined } from "../../../core/model/json.js";
 import { parse } from "../../../core/model/parse.js";
 import { firstFew, quote } from "../../../core/model/wording.js";
-import { canReread, recordedSteps } from "../../../upgrade/transcripts/recorded.js";
-import { FORMATS, type Format, type Transcript, type Unread } from "../transcript.js";
-import { type Contents, contentsOf, isAtif, listIn } from "./entries.js";
-import { READERS, readerFor } from "./formats.js";
+import { maskCredentials } from "../../../core/platform/credentials.js";
+import { FORMATS, type Format, skippedIn, type Transcript } from "../transcript.js";
+import { fileOf, fileOfValue, isAtif, listIn, notJson, refuseAsUnknown, THE_FORMATS } from "./entries.js";
+import { isMarked, readerFor, recognise } from "./formats.js";
 import { paired } from "./pairing.js";
-import type { Reader } from "./reading.js";
+import { type Entry, type LogFile, miss, type Reader, type Reading } from "./reading.js";
 
 /** How to read a transcript. */
 export interface ReadOptions {
@@ -20,107 +19,87 @@ export interface ReadOptions {
   readonly name?: string;
 }
 
-const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z.string().optional() });
+export const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z.string().optional() });
 
-const WAYS_IN =
-  'Any other log can be converted to ATIF, or to JSON Lines with one chat to a line: {"messages":[{"role":…,"content":…}]}.';
+/** Changes what was read of one file. `parent` is the transcript that delegated it, where it has no session of its own. */
+export type Amend = (read: Transcript, entries: Iterable<Entry>, parent?: Transcript) => Transcript;
 
-function faultIn({ header, entries, syntaxError }: Contents): string {
-  if (syntaxError) return `is not a transcript in plain UTF-8, or its JSON is broken: ${quote(syntaxError)}`;
-  const isList = entries[0]?.fields !== header;
-  const fields = Object.keys(entries[0]?.fields ?? header);
-  const found =
-    fields.length === 0
-      ? "it holds no messages"
-      : `${isList ? "its first entry" : "it"} has the fields ${firstFew(fields)}`;
-  return `is valid JSON, but not a transcript in a known form: ${found}`;
+/** How to read each transcript again, for a ledger that holds an earlier release's reading of it. */
+export const rereaders = new WeakMap<Transcript, (amend: Amend) => Transcript | Promise<Transcript>>();
+
+/** The object around the entries, and then each of them. */
+function* valuesIn({ header, entries }: LogFile): Generator<Loose> {
+  yield header;
+  for (const { fields } of entries) yield fields;
 }
 
-function readerOf(contents: Contents, asked: Format | undefined, name: string): Reader {
-  const has = (test: Reader["marks"]): boolean =>
-    test(contents.header) || contents.entries.some(({ fields }) => test(fields));
+function faultIn({ header, entries: [first], faults }: LogFile): string {
+  for (const fault of faults.values()) return notJson(fault);
+  const fields = Object.keys(first?.fields ?? header);
+  const has = `${first?.fields === header ? "it" : "its first entry"} has the fields ${firstFew(fields)}`;
+  return `is valid JSON, but not a transcript in a known form: ${fields.length > 0 ? has : "it holds no messages"}`;
+}
+
+function readerOf(file: LogFile, asked: Format | undefined): Reader {
   const named = readerFor(asked);
-  if (named && has(named.fits ?? named.marks)) return named;
-  const found = READERS.find(({ marks }) => has(marks));
-  if (found && !asked) return found;
-  const fault = found ? `is in the ${found.format} format, not ${asked}` : faultIn(contents);
-  refuse(
-    "invalid",
-    `${quote(name)} ${fault}. The formats are ${FORMATS.slice(0, -1).join(", ")} and ${FORMATS.at(-1)}. ${found ? "" : WAYS_IN}`.trim(),
+  if (named) for (const value of valuesIn(file)) if ((named.fits ?? named.marks)(value)) return named;
+  const found = recognise(valuesIn(file)) ?? refuseAsUnknown(file.name, faultIn(file));
+  if (asked) refuse("invalid", `${quote(file.name)} is in the ${found.format} format, not ${asked}.`, THE_FORMATS);
+  return found;
+}
+
+function transcriptOf(format: Format, readings: readonly Reading[], { faults }: LogFile): Transcript {
+  const unread = readings.flatMap((each) =>
+    each.type === "miss" ? { what: each.what, count: 1, source: each.source } : [],
   );
+  const steps = readings.filter((each) => each.type !== "miss");
+  return { format, steps, ...skippedIn([{ skipped: { unreadable: faults.size, unknown: unread.length }, unread }]) };
 }
 
-/** Adds up those of one kind. */
-function totalled(unread: readonly Unread[]): Pick<Transcript, "unread"> {
-  const kinds = [...groupBy(unread, ({ what }) => what).values()];
-  const totals = kinds.map((same) => ({ ...same[0], count: same.reduce((sum, { count }) => sum + count, 0) }));
-  return totals.length > 0 ? { unread: totals } : {};
-}
-
-/** What these did not understand, together. */
-export function skippedIn(
-  all: readonly Omit<Transcript, "format" | "steps">[],
-): Pick<Transcript, "skipped" | "unread"> {
-  const total = (count: keyof Transcript["skipped"]): number =>
-    all.reduce((sum, { skipped }) => sum + skipped[count], 0);
-  const skipped = { unreadable: total("unreadable"), unknown: total("unknown") };
-  return { skipped, ...totalled(all.flatMap(({ unread = [] }) => unread)) };
-}
-
-const isMarked = (fields: Loose): boolean => READERS.some(({ marks }) => marks(fields));
 const isChat = (fields: Loose): boolean =>
-  !("role" in fields || "call_id" in fields) &&
+  // Gemini CLI's header may hold messages too.
+  !("role" in fields || "call_id" in fields || "projectHash" in fields) &&
   (listIn(fields)?.some((each) => isMarked(fieldsOf(each))) || isAtif(fields));
 
 /** A file with one chat to a line, as for fine-tuning. Each is read as a file of its own would be. */
-function chatsIn({ entries, unreadable }: Contents, asked: Format | undefined): Transcript | undefined {
-  const others = entries.filter(({ fields }) => !isChat(fields));
-  if (others.length === entries.length || others.some(({ fields }) => isMarked(fields))) return undefined;
-  const chats = entries
-    .filter(({ fields }) => isChat(fields))
-    .map(({ fields, source }) => transcriptIn(JSON.stringify(fields), asked, source));
-  const unread = others.map(({ source }) => ({ what: "a line that holds no chat", count: 1, source }));
-  const rest = { skipped: { unreadable, unknown: unread.length }, unread };
-  return { format: chats[0].format, steps: chats.flatMap(({ steps }) => steps), ...skippedIn([...chats, rest]), chats };
+function chatsIn(file: LogFile, asked: Format | undefined): Transcript | undefined {
+  if (Object.keys(file.header).length > 0) return undefined;
+  const [chats, others]: [Transcript[], Reading[]] = [[], []];
+  for (const { fields, source } of file.entries) {
+    if (isChat(fields)) chats.push(transcriptIn(fileOfValue(fields, source), asked));
+    else if (isMarked(fields)) return undefined;
+    else others.push(miss("a line that holds no chat", { source }));
+  }
+  if (chats.length === 0) return undefined;
+  const rest = transcriptOf(chats[0].format, others, file);
+  return { ...rest, steps: chats.flatMap(({ steps }) => steps), ...skippedIn([...chats, rest]), chats };
 }
 
-export function transcriptIn(text: string, asked: Format | undefined, name: string, parent?: Transcript): Transcript {
-  const delegated = parent && readerFor(asked)?.delegated;
-  const contentsNow = (): Contents => {
-    const contents = contentsOf(text, name);
-    if (!delegated) return contents;
-    return {
-      ...contents,
-      entries: contents.entries.map((each) => ({ ...each, fields: delegated(each.fields, name) })),
-    };
-  };
-  const contents = contentsNow();
-  const { header, entries, unreadable } = contents;
-  // Gemini CLI's header may be the only line, and hold messages.
-  const isSeveral = Object.keys(header).length === 0 && !entries.some(({ fields }) => "projectHash" in fields);
-  const several = isSeveral && chatsIn(contents, asked);
+/** `parent` is the transcript that delegated this one. */
+export function transcriptIn(file: LogFile, asked?: Format, amend?: Amend, parent?: Transcript): Transcript {
+  const several = chatsIn(file, asked);
   if (several) return several;
-  const { format, read, session: sessionIn = () => "" } = readerOf(contents, asked, name);
-  const readings = paired(read(entries, header, name));
-  const misses = readings.flatMap((each) =>
-    each.type === "miss" ? [{ what: each.what, count: 1, source: each.source }] : [],
-  );
-  const named = [header, ...entries.map(({ fields }) => fields)].find((fields) => stringOf(sessionIn(fields)));
-  const transcript: Transcript = defined({
-    format,
-    session: named && stringOf(sessionIn(named)),
-    steps: readings.filter((each) => each.type !== "miss"),
-    skipped: { unreadable, unknown: misses.length },
-    ...totalled(misses),
-  });
-  // The text is kept in place of its parsed entries, which are several times as large.
-  return canReread(transcript, (isRecorded) =>
-    recordedSteps(transcript, contentsNow().entries, isRecorded, delegated && parent),
-  );
+  const reader = readerOf(file, asked);
+  const delegated = parent && reader.delegated;
+  let session = stringOf(reader.session?.(file.header));
+  function* each(): Generator<Entry> {
+    for (const entry of file.entries) {
+      session ||= stringOf(reader.session?.(entry.fields));
+      yield delegated ? { ...entry, fields: delegated(entry.fields, file.name) } : entry;
+    }
+  }
+  const entries = { [Symbol.iterator]: each };
+  const readings = paired(reader.read({ ...file, entries }));
+  const transcript = defined({ ...transcriptOf(reader.format, readings, file), session: session || undefined });
+  return amend?.(transcript, entries, delegated && parent) ?? transcript;
 }
 
 /** Reads a transcript from its text. Throws `invalid`, listing the formats, if it is none. */
 export function parseTranscript(text: string, options: ReadOptions = {}): Transcript {
   const { format, name = "transcript" } = parse(readOptions, options, "the options");
-  return transcriptIn(parse(z.string(), text, "the transcript's text"), format, name);
+  parse(z.string(), text, "the transcript's text");
+  const read = (amend?: Amend): Transcript => transcriptIn(fileOf(text, maskCredentials(name)), format, amend);
+  const transcript = read();
+  rereaders.set(transcript, read);
+  return transcript;
 }

@@ -12,6 +12,15 @@ export interface Entry {
   readonly source: string;
 }
 
+export interface LogFile {
+  readonly name: string;
+  /** The object around the entries, if there is one. */
+  readonly header: Loose;
+  readonly entries: Iterable<Entry>;
+  /** By its index, why each line met so far is not JSON. */
+  readonly faults: ReadonlyMap<number, string>;
+}
+
 /** Something that was not understood. */
 export interface Miss {
   readonly type: "miss";
@@ -25,7 +34,7 @@ export type Reading = Step | Miss;
 export interface RunFile {
   readonly path: string;
   readonly name: string;
-  readonly text: string;
+  readonly entries: Iterable<Entry>;
   readonly transcript: Transcript;
 }
 
@@ -45,13 +54,18 @@ export interface Reader {
   readonly marks: (entry: Loose) => boolean;
   /** Whether an entry can be read when the format is named. By default, `marks`. */
   readonly fits?: (entry: Loose) => boolean;
-  readonly read: (entries: readonly Entry[], header: Loose, name: string) => Reading[];
+  readonly read: (file: LogFile) => Reading[];
   /** The host's id for the run, if this entry has it. */
   readonly session?: (entry: Loose) => unknown;
   /** Finds the runs that a session delegated. */
   readonly runs?: (main: RunFile, readRun: ReadRun) => Promise<DelegatedRun[]>;
   /** An entry of such a run's file, where the entry itself may not show that it is one. */
   readonly delegated?: (entry: Loose, name: string) => Loose;
+}
+
+/** What each entry gives, in order. It holds on to none of the entries. */
+export function readEach<Read>(entries: Iterable<Entry>, read: (fields: Loose, place: Place) => Read[]): Read[] {
+  return Array.from(entries, ({ fields, source }) => read(fields, { source })).flat();
 }
 
 export function miss(what: string, { source }: Place): Miss {
@@ -70,9 +84,9 @@ export function result(id: unknown, ending: Ending, place: Place): Result {
   return defined({ type: "result", callId: stringOf(id), ...ending, ...place });
 }
 
-/** A reading with the words that are in the user's role put down to who really said them. */
-export function attributedTo<Read extends Reading>(speaker: Speaker, read: Read): Read {
-  return read.type === "message" && read.speaker === "user" ? { ...read, speaker } : read;
+/** Puts the words that are in the user's role down to who really said them. */
+export function attributedTo<Read extends Reading>(speaker: Speaker, readings: readonly Read[]): Read[] {
+  return readings.map((read) => (read.type === "message" && read.speaker === "user" ? { ...read, speaker } : read));
 }
 
 /** Several blocks of text in one message are one turn. */

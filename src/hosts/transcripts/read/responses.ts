@@ -5,7 +5,7 @@ import { endingOf, exited, refused, unfinished } from "../../../coding/logs/endi
 import { message } from "../../../coding/logs/speech.js";
 import { isMessage, readMessage } from "./messages.js";
 import { type Output, Processes, unwrap } from "./processes.js";
-import { call, type Entry, type Reading, result } from "./reading.js";
+import { call, type LogFile, type Reading, readEach, result } from "./reading.js";
 
 const SILENT = new Set([
   "reasoning",
@@ -105,10 +105,8 @@ export function itemReader(processes = new Processes()): (item: Loose, place: Pl
 }
 
 /** A whole response stands for the items of its output. */
-export const itemsIn = (entry: Loose): Loose[] =>
-  entry.object === "response" ? listOf(entry.output).map(fieldsOf) : [entry];
+const itemsIn = (entry: Loose): Loose[] => (entry.object === "response" ? listOf(entry.output).map(fieldsOf) : [entry]);
 
-export function readItems(entries: readonly Entry[]): Reading[] {
-  const read = itemReader();
-  return entries.flatMap(({ fields, source }) => itemsIn(fields).flatMap((item) => read(item, { source })));
+export function readItems({ entries }: LogFile, read = itemReader()): Reading[] {
+  return readEach(entries, (entry, place) => itemsIn(entry).flatMap((item) => read(item, place)));
 }

@@ -5,8 +5,7 @@ import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../agent/
 import type { Call, Step } from "../../../agent/steps.js";
 import { appendTo } from "../../../core/model/collections.js";
 import type { Transcript } from "../transcript.js";
-import { contentsOf } from "./entries.js";
-import type { DelegatedRun, ReadRun, RunFile } from "./reading.js";
+import { type DelegatedRun, type ReadRun, type RunFile, readEach } from "./reading.js";
 
 const DAY_FOLDER = /[/\\]\d{4}[/\\]\d\d[/\\]\d\d$/;
 
@@ -37,9 +36,9 @@ export async function geminiRuns(main: RunFile, readRun: ReadRun): Promise<Deleg
     for (const path of await filesIn(folder, /\.jsonl?$/)) if (!files.has(path)) files.set(path, await readRun(path));
   }
   if (files.size === 1) return [];
-  const calls = [...files.values()]
-    .flatMap(({ text, name }) => contentsOf(text, name).entries)
-    .flatMap(({ fields }) => listOf(fields.toolCalls).map(fieldsOf));
+  const calls = [...files.values()].flatMap(({ entries }) =>
+    readEach(entries, (line) => listOf(line.toolCalls).map(fieldsOf)),
+  );
   const callIds = new Map<unknown, string>(
     calls.flatMap(({ agentId, id }) => (agentId ? [[agentId, stringOf(id)]] : [])),
   );

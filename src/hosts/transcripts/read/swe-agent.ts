@@ -3,8 +3,8 @@ import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/l
 import type { Ending, Place } from "../../../agent/steps.js";
 import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
-import { attributedTo, call, type Entry, type Reader, type Reading, result } from "./reading.js";
-import { isChat, itemReader, itemsIn } from "./responses.js";
+import { attributedTo, call, type LogFile, type Reader, type Reading, result } from "./reading.js";
+import { isChat, itemReader, readItems } from "./responses.js";
 
 const COMMAND_BLOCK = /^```(?:bash|sh|mswea_bash_command)[ \t\r]*\n(.*?)\r?\n```/gms;
 /** SWE-agent's own commands, which look like the shell's. */
@@ -50,11 +50,13 @@ function realEnding(text: string): Ending {
   return TIMEOUT.test(opening) ? unfinished(text) : endingOf(text, FAILURE.test(opening) || undefined);
 }
 
-function readSweAgent(entries: readonly Entry[]): Reading[] {
+function readSweAgent(file: LogFile): Reading[] {
   const readItem = itemReader();
   let [awaited, hasReplied] = [0, false];
 
-  function readOwn(entry: Loose, place: Place): Reading[] {
+  return readItems(file, (entry, place) => {
+    // A demonstration shows the model another run, which did not happen here.
+    if (entry.is_demo) return [];
     const text = textOf(entry.content);
     if (entry.role === "assistant") {
       const read = readItem(entry, place);
@@ -70,17 +72,10 @@ function readSweAgent(entries: readonly Entry[]): Reading[] {
     if (entry.role === "exit") return message("host", text, place);
     if (entry.role === "user" && !hasReplied && TEMPLATE.test(text)) return message("delegator", text, place);
     const isHarness = hasReplied && ("agent" in entry || "message_type" in entry || FORMAT_ERROR.test(text));
-    return readItem(entry, place).map((read) =>
-      read.type === "result" && read.exitCode === undefined
-        ? result(read.callId, realEnding(read.text), place)
-        : attributedTo(isHarness ? "host" : "user", read),
+    return attributedTo(isHarness ? "host" : "user", readItem(entry, place)).map((read) =>
+      read.type === "result" && read.exitCode === undefined ? result(read.callId, realEnding(read.text), place) : read,
     );
-  }
-
-  // A demonstration shows the model another run, which did not happen here.
-  return entries.flatMap(({ fields, source }) =>
-    fields.is_demo ? [] : itemsIn(fields).flatMap((item) => readOwn(item, { source })),
-  );
+  });
 }
 
 export const sweAgent: Reader = { format: "swe-agent", marks: isSweAgent, fits: isChat, read: readSweAgent };

@@ -1,6 +1,6 @@
 // The spans of a trace, from OTLP JSON or from Jaeger's JSON, with their attributes as plain values.
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../../agent/loose.js";
-import type { Entry } from "../reading.js";
+import type { LogFile } from "../reading.js";
 
 export interface Span {
   readonly source: string;
@@ -55,7 +55,8 @@ function attributesOf(pairs: unknown, depth = 0): Loose {
 
 const numberOf = (value: unknown): number => (typeof value === "number" ? value : Number(stringOf(value))) || 0;
 
-export function spanOf({ fields, source }: Entry): Span {
+export function spanOf(given: unknown, source: string): Span {
+  const fields = fieldsOf(given);
   const attributes = attributesOf(fields.attributes ?? fields.tags);
   const trace = stringOf(fields.traceId ?? fields.trace_id ?? fields.traceID);
   const parent = fields.parentSpanId ?? fields.parent_span_id ?? fieldsOf(listOf(fields.references)[0]).spanID;
@@ -87,4 +88,14 @@ export function spanOf({ fields, source }: Entry): Span {
       ? stringOf(thrown || message || attributes["error.type"]) || "The span has the status ERROR."
       : undefined,
   };
+}
+
+/** A collector writes one export on each line. Other files list the spans themselves. */
+export function spansOfFile({ entries, name }: LogFile): Span[] {
+  let count = 0;
+  return Array.from(
+    entries,
+    ({ fields, source }) =>
+      spansIn(fields)?.map((span) => spanOf(span, `${name}#${count++}`)) ?? spanOf(fields, source),
+  ).flat();
 }

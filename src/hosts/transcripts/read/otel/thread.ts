@@ -156,8 +156,6 @@ export class Thread {
 
   #read(span: Span, messages: readonly unknown[]): Reading[] {
     const place = this.#placeOf(span);
-    return messages
-      .flatMap((each) => readMessage(fieldsOf(each), place))
-      .map((read) => attributedTo(this.#asker, read));
+    return messages.flatMap((each) => attributedTo(this.#asker, readMessage(fieldsOf(each), place)));
   }
 }

@@ -1,12 +1,11 @@
-import type { Loose } from "../../../../agent/loose.js";
 import { addIfNew } from "../../../../core/model/collections.js";
 import { refuse } from "../../../../core/model/errors.js";
 import { digest } from "../../../../core/model/json.js";
 import { quote } from "../../../../core/model/wording.js";
-import { type Entry, miss, type Reader, type Reading } from "../reading.js";
+import { type LogFile, miss, type Reader, type Reading } from "../reading.js";
 import { isChat } from "../responses.js";
 import { conversationOf, type Exchange, exchangeOf, kindOf, type ToolUse, toolUseOf } from "./conventions.js";
-import { isSpan, type Span, spanOf, spansIn } from "./spans.js";
+import { isSpan, type Span, spanOf, spansIn, spansOfFile } from "./spans.js";
 import { Tally, Thread } from "./thread.js";
 
 const TURN_CONTENT_ON =
@@ -97,10 +96,10 @@ function withKeys(readings: readonly Reading[]): Reading[] {
   });
 }
 
-function readTrace(entries: readonly Entry[], _header: Loose, name: string): Reading[] {
-  const ids = new Set<string>();
+function readTrace(file: LogFile): Reading[] {
+  const [{ name }, ids] = [file, new Set<string>()];
   // An exporter that retries sends a span twice.
-  const spans = entries.map(spanOf).filter(({ id }) => addIfNew(ids, id));
+  const spans = spansOfFile(file).filter(({ id }) => addIfNew(ids, id));
   const order = new Map(spans.map((span, at) => [span, at]));
   const all = partsOf(spans);
   if (all.length === 0) {
@@ -148,5 +147,5 @@ export const otel: Reader = {
   format: "otel",
   marks: (entry) => (isSpan(entry) && !isChat(entry)) || spansIn(entry) !== undefined,
   read: readTrace,
-  session: (fields) => conversationOf(spanOf({ fields, source: "" })),
+  session: (fields) => (spansIn(fields) ?? [fields]).map((span) => conversationOf(spanOf(span, ""))).find(Boolean),
 };
