@@ -39,7 +39,11 @@ export class Standing {
   }
 
   add(rule: Rule): void {
-    pushWithin(this.#rules, { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)), edges: new Map() }, RULES_KEPT);
+    pushWithin(
+      this.#rules,
+      { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)), edges: new Map() },
+      RULES_KEPT,
+    );
   }
 
   /** Notes that a rule was said again, so that work asked for by the later message rests on it too. */

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { isDerived } from "../../agent/ids.js";
 import { Hearing } from "../../agent/judge/judge.js";
 import { fieldsOf } from "../../agent/loose.js";
@@ -7,6 +6,7 @@ import { combined } from "../../agent/repairs.js";
 import { handlesOf, Session } from "../../agent/session.js";
 import { twinsOf } from "../../coding/logs/twins.js";
 import { isHosted } from "../../coding/names.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { groupBy } from "../../core/model/collections.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import type { Command, Item, Ledger, Repair } from "../../index.js";

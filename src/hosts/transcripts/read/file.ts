@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { hasCode, messageOf, RelianceError, refuse } from "../../../core/model/errors.js";
-import { parse } from "../../../core/model/parse.js";
+import { optionsOf, parse } from "../../../core/model/parse.js";
 import { quote } from "../../../core/model/wording.js";
 import { maskCredentials } from "../../../core/platform/credentials.js";
 import type { Transcript } from "../transcript.js";
@@ -32,7 +32,7 @@ async function bytesAt(path: string, kept: Map<string, Buffer>): Promise<Buffer>
 
 /** Reads a transcript file, with the runs that it delegated. Nothing that it mentions is opened, run or fetched. */
 export async function readTranscript(path: string, options: ReadOptions = {}): Promise<Transcript> {
-  const { format, name = path } = parse(readOptions, options, "the options");
+  const { format, name = path } = parse(readOptions, optionsOf("readTranscript", options), "the options");
   const kept = new Map<string, Buffer>();
 
   async function runAt(path: string, name: string, amend?: Amend, parent?: Transcript): Promise<RunFile> {
