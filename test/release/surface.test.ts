@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { createProgram } from "../../src/cli/program.js";
 import { Ledger } from "../../src/core/ledger/ledger.js";
 import { LedgerView } from "../../src/core/ledger/ledger-view.js";
-import { command } from "../../src/core/model/commands.js";
+import { OPS, schemaOf } from "../../src/core/model/commands.js";
 import { routesOf } from "../../src/inspector/live/routes.js";
 import { hosted } from "../mcp/host.js";
 import { opened } from "../support/given.js";
@@ -47,8 +47,10 @@ function members() {
 }
 
 function fields() {
-  return command.options.flatMap(({ shape: { op, ...shape } }) =>
-    Object.entries(shape).map(([name, field]) => `command ${op.value} ${name}${field.type === "optional" ? "?" : ""}`),
+  return OPS.flatMap((op) =>
+    Object.entries(schemaOf(op).shape).flatMap(([name, { type }]) =>
+      name === "op" ? [] : `command ${op} ${name}${type === "optional" ? "?" : ""}`,
+    ),
   );
 }
 

@@ -18,6 +18,10 @@ export class IntList {
     this.values[this.length++] = value;
   }
 
+  each(visit: (value: number) => void): void {
+    for (let at = 0; at < this.length; at++) visit(this.values[at]);
+  }
+
   retain(isKept: (value: number) => boolean): this {
     let kept = 0;
     for (let at = 0; at < this.length; at++) if (isKept(this.values[at])) this.values[kept++] = this.values[at];

@@ -82,12 +82,10 @@ export class Layer {
   settle(edited: IntList, crossed: IntList): IntList {
     const moved = this.#moved;
     moved.length = this.#doubt.length = 0;
-    for (let at = 0; at < edited.length; at++) {
-      if (this.level[edited.values[at]] > 0) this.#keepOrDrop(edited.values[at]);
-    }
+    edited.each((node) => this.#keepOrDrop(node));
     this.#fall(crossed);
     const fallen = moved.length;
-    for (let at = 0; at < edited.length; at++) this.#tryToRaise(edited.values[at]);
+    edited.each((node) => this.#tryToRaise(node));
     for (let at = 0; at < fallen; at++) {
       if (shapeOf(this.needs[moved.values[at]]) === A_SET) this.#tryToRaise(moved.values[at]);
     }
@@ -99,6 +97,7 @@ export class Layer {
   #keepOrDrop(node: number): void {
     const { firstSet, nextSet } = this.#graph;
     const level = this.level[node];
+    if (level === 0) return;
     if (bestOf(this.needs[node]) >= level) {
       if (shapeOf(this.needs[node]) === NOTHING) {
         this.proof[node] = NONE;

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { getOrMake } from "./collections.js";
 import * as field from "./fields.js";
-import { FORCES, KINDS } from "./item.js";
+import { FORCES } from "./item.js";
 import { probe, type Sighting } from "./probe.js";
 
 const common = {
@@ -49,28 +50,24 @@ const whole = {
   ...onItem,
   ...content,
   ...grounds,
-  kind: z.enum(KINDS),
+  kind: field.kind,
   supersedes: z.array(field.id).readonly().optional(),
   probe: probe.optional(),
   expiresAt: field.instant.optional(),
   answers: field.id.optional(),
 };
 
-function op<const Op extends string, Shape extends z.ZodRawShape>(name: Op, shape: Shape) {
-  return z.strictObject({ op: z.literal(name), ...shape });
-}
-
-const proposable = [
-  op("record", {
+const PROPOSABLE = {
+  record: {
     ...whole,
     ...attempt,
     ...outcome,
     id: field.id.optional(),
     /** For an effect that has been attempted already. The default is `done`. */
     phase: z.enum(["done", "failed", "in-doubt"]).optional(),
-  }),
-  op("put", { ...whole, material }),
-  op("revise", {
+  },
+  put: { ...whole, material },
+  revise: {
     ...onItem,
     ...content,
     ...grounds,
@@ -78,33 +75,36 @@ const proposable = [
     expiresAt: field.instant.nullable().optional(),
     /** Takes the item's data away. `data: null` would be data too, and so another meaning. */
     noData: z.boolean().optional(),
-  }),
-  op("reaffirm", { ...onItem, ...grounds }),
-  op("justify", { ...onItem, ...grounds }),
-  op("retract", onItem),
-  op("dispute", onItem),
-  op("confirm", onItem),
+  },
+  reaffirm: { ...onItem, ...grounds },
+  justify: { ...onItem, ...grounds },
+  retract: onItem,
+  dispute: onItem,
+  confirm: onItem,
   /** With no id it empties the review list, and a user's also clears what is unread. */
-  op("reviewed", { ...common, id: field.id.optional() }),
-  op("settle", { ...onItem, ...outcome, phase: z.enum(["done", "failed", "in-doubt", "compensated"]) }),
-  op("budget", { ...common, name: field.id, limit: field.amount }),
+  reviewed: { ...common, id: field.id.optional() },
+  settle: { ...onItem, ...outcome, phase: z.enum(["done", "failed", "in-doubt", "compensated"]) },
+  budget: { ...common, name: field.id, limit: field.amount },
   /** What an effect with `approval` proposes: that it may run, with this input and on these supports. */
-  op("allow", {
+  allow: {
     ...common,
     ...grounds,
     id: field.id,
     series: field.series.optional(),
     text: content.text,
     input: attempt.input,
-  }),
-] as const;
+  },
+};
 
 /** A command that can be proposed. */
-export const proposal = z.discriminatedUnion("op", proposable);
+export const proposal = z.lazy((): z.ZodType => {
+  const [first, ...rest] = Object.keys(PROPOSABLE).map((op) => schemaOf(op) as z.ZodObject);
+  return z.discriminatedUnion("op", [first, ...rest]);
+}) as z.ZodType as z.ZodType<Proposed, z.input<SchemaOf<typeof PROPOSABLE>>>;
 
-export const command = z.discriminatedUnion("op", [
-  ...proposable,
-  op("intend", {
+const FIELDS = {
+  ...PROPOSABLE,
+  intend: {
     ...common,
     ...grounds,
     ...attempt,
@@ -120,9 +120,9 @@ export const command = z.discriminatedUnion("op", [
     /** Doing it twice is harmless, so it may begin again while in doubt. */
     idempotent: z.boolean().optional(),
     compensates: field.id.optional(),
-  }),
+  },
   /** Adds inferred members to each of an item's sets, or drops some. It leaves declared members, and all else, alone. */
-  op("infer", {
+  infer: {
     ...common,
     id: field.id,
     add: z
@@ -135,24 +135,33 @@ export const command = z.discriminatedUnion("op", [
       .readonly()
       .optional(),
     drop: z.array(field.id).readonly().optional(),
-  }),
+  },
   /** A session's work, up to the item `upTo`, has been looked at under `id`. With no `upTo`, a new rule lists that work. */
-  op("triage", { ...common, id: field.id, session: content.session, upTo: field.id.optional() }),
-  op("spend", { ...common, name: field.id, amount: field.amount }),
-  op("bookmark", { ...common, name: field.id, value: field.json("value") }),
-  op("claim", { ...onItem, leaseMs: field.leaseMs.optional() }),
-  op("release", { ...onItem, fence: field.ordinal }),
-  op("propose", {
-    ...common,
-    id: field.id.optional(),
-    commands: z.array(proposal).min(1).readonly(),
-  }),
-  op("approve", { ...common, id: field.id }),
-  op("decline", { ...common, id: field.id }),
-]);
+  triage: { ...common, id: field.id, session: content.session, upTo: field.id.optional() },
+  spend: { ...common, name: field.id, amount: field.amount },
+  bookmark: { ...common, name: field.id, value: field.json("value") },
+  claim: { ...onItem, leaseMs: field.leaseMs.optional() },
+  release: { ...onItem, fence: field.ordinal },
+  propose: { ...common, id: field.id.optional(), commands: z.array(proposal).min(1).readonly() },
+  approve: { ...common, id: field.id },
+  decline: { ...common, id: field.id },
+};
+
+type SchemaOf<Shapes extends Record<string, z.ZodRawShape>> = {
+  [Op in keyof Shapes & string]: z.ZodObject<{ op: z.ZodLiteral<Op> } & Shapes[Op], z.core.$strict>;
+}[keyof Shapes & string];
+
+export const OPS = Object.keys(FIELDS);
+const schemas = new Map<string, z.ZodObject>();
+
+/** The schema of the commands with this `op`, if it is one. Each is built when first needed, since a hook needs few. */
+export function schemaOf(op: string): z.ZodObject | undefined {
+  if (!schemas.has(op) && !OPS.includes(op)) return undefined;
+  return getOrMake(schemas, op, () => z.strictObject({ op: z.literal(op), ...FIELDS[op as Command["op"]] }));
+}
 
 /** One change, as `apply`, `reliance apply` and the MCP tools take it. */
-export type Command = z.input<typeof command>;
+export type Command = z.input<SchemaOf<typeof FIELDS>>;
 
 /** The fields of one command, without its `op` and whatever else the caller passes apart. */
 export type Fields<Op extends Command["op"], Apart extends string = never> = Omit<
@@ -163,11 +172,14 @@ export type Fields<Op extends Command["op"], Apart extends string = never> = Omi
 export type Recording = Extract<Command, { op: "record" }>;
 
 /** A command that passed its schema. `sighting` is the first look of its probe, taken before the lock. */
-export type Checked<Op extends Command["op"] = Command["op"]> = Extract<z.output<typeof command>, { op: Op }> & {
+export type Checked<Op extends Command["op"] = Command["op"]> = Extract<
+  z.output<SchemaOf<typeof FIELDS>>,
+  { op: Op }
+> & {
   sighting?: Sighting;
 };
 
-export type Proposed = z.output<(typeof proposable)[number]>;
+export type Proposed = z.output<SchemaOf<typeof PROPOSABLE>>;
 
 /** An item that something relies on: its id, or the item as it was read. */
 export type Member = z.input<typeof field.member>;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { refuse } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { quote } from "./wording.js";
@@ -23,6 +23,23 @@ function describe(value: unknown): string {
 function isPlain(value: object): boolean {
   const prototype = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** A plain object with these keys, but for those that are `undefined`, each with what `map` makes of its value. */
+function mapFields<Value>(
+  object: object,
+  keys: string[],
+  map: (key: string, value: unknown) => Value,
+): Record<string, Value> {
+  let mapped: Record<string, Value> = {};
+  for (const key of keys) {
+    const value = object[key as keyof object];
+    if (value === undefined) continue;
+    // Assigning to this key would set the prototype.
+    if (key === "__proto__") mapped = { ...mapped, [key]: map(key, value) };
+    else mapped[key] = map(key, value);
+  }
+  return mapped;
 }
 
 /**
@@ -55,7 +72,7 @@ export function copyJson(root: unknown, field: string): Json {
     if (parents.push(value) > LIMITS.nesting) refuse("limit", `${field} is nested more than ${LIMITS.nesting} deep.`);
     const copied = Array.isArray(value)
       ? Array.from(value, (element, at) => child(at, element))
-      : Object.fromEntries(Object.entries(value).flatMap(([k, v]) => (v === undefined ? [] : [[k, child(k, v)]])));
+      : mapFields(value, Object.keys(value), child);
     parents.pop();
     return copied;
   }
@@ -63,22 +80,25 @@ export function copyJson(root: unknown, field: string): Json {
   return copy(root);
 }
 
-function sortKeys(_key: string, value: unknown): unknown {
-  if (value === null || typeof value !== "object" || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+function withSortedKeys(given: unknown): unknown {
+  if (typeof given !== "object" || given === null) return given;
+  if ("toJSON" in given && typeof given.toJSON === "function") return withSortedKeys(given.toJSON());
+  if (Array.isArray(given)) return given.map(withSortedKeys);
+  return mapFields(given, Object.keys(given).sort(), (_, value) => withSortedKeys(value));
 }
 
 /** JSON that is the same for equal values, whatever the order of their keys. */
 export function canonical(value: unknown): string {
-  return JSON.stringify(value, sortKeys);
+  return JSON.stringify(withSortedKeys(value));
 }
 
 export function sameJson(a: unknown, b: unknown): boolean {
-  return a === b || (typeof a === "object" && typeof b === "object" && canonical(a) === canonical(b));
+  if (a === b || typeof a !== "object" || typeof b !== "object") return a === b;
+  return canonical(a) === canonical(b);
 }
 
 export function digest(value: unknown): string {
-  return createHash("sha256").update(canonical(value)).digest("hex");
+  return hash("sha256", canonical(value));
 }
 
 /** Drops the properties that are `undefined`, so that a value equals what its JSON gives back. */
@@ -91,6 +111,7 @@ export function defined<T extends object>(value: T): T {
 /** Freezes a JSON value through and through. It stops at what is frozen, so stored content is walked only once. */
 export function frozen<T>(value: T): T {
   if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
-  for (const part of Array.isArray(value) ? value : Object.values(value)) frozen(part);
+  if (Array.isArray(value)) for (const element of value) frozen(element);
+  else for (const key in value) frozen(value[key]);
   return Object.freeze(value);
 }

@@ -1,5 +1,5 @@
-import type * as z from "zod";
-import { type Checked, command } from "./commands.js";
+import * as z from "zod";
+import { type Checked, OPS, schemaOf } from "./commands.js";
 import { eachCommand, RelianceError, refuse } from "./errors.js";
 import { pathText } from "./json.js";
 import { LIMITS } from "./limits.js";
@@ -33,9 +33,20 @@ function fail(error: z.ZodError, input: unknown, subject: string, fields: readon
   throw new RelianceError(tooLarge ? "limit" : "invalid", `In ${subject}, ${explain(issue, input, fields)}`);
 }
 
+/** Compiling a schema makes it several times quicker, and costs about as much as this many checks. */
+const CHECKS_BEFORE_COMPILING = 200;
+const usage = new WeakMap<z.ZodType, { checks: number; compiled?: z.ZodType }>();
+
+function safeParse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.ZodSafeParseResult<z.output<Schema>> {
+  const use = usage.get(schema) ?? { checks: 0 };
+  if (use.checks++ === 0) usage.set(schema, use);
+  if (use.checks > CHECKS_BEFORE_COMPILING) use.compiled ??= z.compile(schema);
+  return (use.compiled as Schema | undefined)?.safeParse(input) ?? schema.safeParse(input, { jitless: true });
+}
+
 /** Checks a caller's value, and says in one sentence what is wrong with it. `subject` reads after "In". */
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, subject: string): z.output<Schema> {
-  const parsed = schema.safeParse(input);
+  const parsed = safeParse(schema, input);
   if (parsed.success) return parsed.data;
   return fail(parsed.error, input, subject, "shape" in schema ? Object.keys(schema.shape as object) : []);
 }
@@ -48,12 +59,12 @@ export function optionsOf<Options>(method: string, given: Options): Options {
 
 /** `method` is what the caller called, where that is not the command's `op`. */
 export function parseCommand(input: unknown, method?: string): Checked {
-  const parsed = command.safeParse(input);
-  if (parsed.success) return parsed.data;
   const { op, id } = Object(input);
-  const shape = command.options.find((option) => option.shape.op.value === op)?.shape;
-  const subject = `${method ?? (shape ? op : "the command")}${typeof id === "string" ? ` ${quote(id)}` : ""}`;
-  return fail(parsed.error, input, subject, Object.keys(shape ?? {}));
+  const schema = schemaOf(op);
+  const parsed = safeParse(schema ?? z.object({ op: z.enum(OPS) }), input);
+  if (parsed.success) return parsed.data as Checked;
+  const subject = `${method ?? (schema ? op : "the command")}${typeof id === "string" ? ` ${quote(id)}` : ""}`;
+  return fail(parsed.error, input, subject, Object.keys(schema?.shape ?? {}));
 }
 
 export function parseCommands(inputs: unknown): Checked[] {

@@ -2,7 +2,7 @@ import type { MultiDirectedGraph } from "graphology";
 import { newGraph } from "#graphology";
 import { addIfNew } from "../model/collections.js";
 import type { Item, Pin } from "../model/item.js";
-import { defined } from "../model/json.js";
+import { defined, frozen } from "../model/json.js";
 import type { View } from "../state/view.js";
 import { factsOf } from "./items.js";
 
@@ -36,13 +36,13 @@ export function neighbourhood(view: View, centre: number, depth: number, limit: 
 export function toGraph(view: View, nodes: readonly number[]): RelianceGraph {
   const graph: RelianceGraph = newGraph();
   const keys = new Map(nodes.map((node) => [node, keyOf(view.id(node))]));
-  for (const [node, key] of keys) graph.addNode(key, factsOf(view, node));
+  for (const [node, key] of keys) graph.addNode(key, { ...frozen(factsOf(view, node)) });
   for (const [node, key] of keys) {
     const inferences = view.inferences(node);
     view.engine.graph.setsOf(node).forEach((links, set) => {
       for (const { member, tag: version, current } of links) {
         if (!keys.has(member)) continue;
-        const inferred = inferences?.get(view.id(member));
+        const inferred = frozen(inferences?.get(view.id(member)));
         graph.addEdgeWithKey(graph.size, keys.get(member), key, defined({ set, version, current, inferred }));
       }
     });

@@ -55,7 +55,9 @@ export class Draft {
   }
 
   update(node: number, patch: Patch): void {
-    this.replace(node, Object.assign({}, this.view.records.get(node), patch, { seq: this.stamp.seq }));
+    const next = Object.assign({}, this.view.records.get(node), patch);
+    (next as { seq: number }).seq = this.stamp.seq;
+    this.replace(node, next);
   }
 
   replace(node: number, next: ItemRecord): void {
@@ -75,7 +77,9 @@ export class Draft {
   }
 
   /** Whether the item keeps the sets that the engine has, so that its `pending` ones go after those. */
-  readonly keepsSets = (node: number): boolean => node < this.firstNew && !this.#pinsBefore.has(node);
+  keepsSets(node: number): boolean {
+    return node < this.firstNew && !this.#pinsBefore.has(node);
+  }
 
   pins(node: number): Supports {
     const pending = this.pending.get(node) ?? [];
@@ -103,7 +107,8 @@ export class Draft {
       this.#pinning = new Map();
       for (const [dependent, pins] of this.pending) this.#setPending(dependent, pins);
     }
-    const older = node < this.firstNew ? this.view.engine.graph.dependentsOf(node).filter(this.keepsSets) : [];
+    const older =
+      node < this.firstNew ? this.view.engine.graph.dependentsOf(node).filter((user) => this.keepsSets(user)) : [];
     const newer = this.#pinning.get(this.view.id(node)) ?? [];
     return older.concat(newer.flatMap(([dependent, pins]) => (this.pending.get(dependent) === pins ? dependent : [])));
   }
@@ -135,7 +140,7 @@ export class Draft {
       if (this.view.records.get(node).scope !== old.scope) this.setPins(node, this.pins(node));
     }
     const touched = this.touched();
-    link(this.view, touched, this.before, this.pending, this.keepsSets);
+    link(this.view, touched, this.before, this.pending, (node) => this.keepsSets(node));
     return touched;
   }
 
@@ -157,17 +162,16 @@ export class Draft {
   }
 
   #inverse(): Inverse {
+    const records: [number, ItemRecord][] = [];
+    const pins: [number, Supports][] = [];
     const addedSets: [number, number][] = [];
-    for (const [node, { length }] of this.pending) if (this.keepsSets(node)) addedSets.push([node, length]);
-    const { stamp, firstNew, before } = this;
-    return {
-      seq: stamp.seq,
-      firstNew,
-      records: [...before],
-      pins: [...this.#pinsBefore],
-      addedSets,
-      rows: this.#rowsBefore,
-    };
+    for (const entry of this.before) records.push(entry);
+    for (const [node, { length }] of this.pending) {
+      const old = this.#pinsBefore.get(node);
+      if (old) pins.push([node, old]);
+      else if (node < this.firstNew) addedSets.push([node, length]);
+    }
+    return { seq: this.stamp.seq, firstNew: this.firstNew, records, pins, addedSets, rows: this.#rowsBefore };
   }
 
   #setPending(node: number, pins: Supports): void {

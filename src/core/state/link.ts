@@ -28,19 +28,20 @@ export function link(
 ): void {
   const { engine, indexes, records } = view;
   resize(view);
-  for (const node of judgeConflicts(view, nodes, before)) {
+  // No loop statements: after one large transaction, V8 would enter and drop their stale machine code on each small one.
+  judgeConflicts(view, nodes, before).forEach((node) => {
     describe(view, node);
     view.unpublished.push(node);
-  }
-  for (const node of nodes) {
+  });
+  nodes.forEach((node) => {
     describe(view, node);
     refile(view, node, before.get(node));
-  }
+  });
 
   const watchers: number[] = [];
   // A selection leaves out what rests on its watcher. These items may have begun or ceased to rest on one.
   const rerouted: number[] = [];
-  for (const [node, sets] of pins) {
+  pins.forEach((sets, node) => {
     const [old, now] = [before.get(node), records.get(node)];
     const links = sets.map((set) =>
       set.map(({ id, version }) => {
@@ -56,15 +57,15 @@ export function link(
     }
     if (keepsSets(node)) engine.addSets(node, links);
     else engine.setSets(node, links);
-    if (!old?.selections && !now.selections) continue;
+    if (!old?.selections && !now.selections) return;
     watchers.push(node);
     watch(view, node, old?.selections ?? [], false);
     watch(view, node, now.selections ?? [], true);
-  }
-  for (const [node, old] of before) {
-    if (records.versionNumber(node) === old.version) continue;
+  });
+  before.forEach((old, node) => {
+    if (records.versionNumber(node) === old.version) return;
     engine.reviewLinks(node, (pinned, dependent) => view.isCurrent(node, pinned, dependent));
-  }
+  });
 
   if (watchers.length + indexes.selectors.size + indexes.absences.size === 0) return;
   const changed = new Map(nodes.map((node) => [node, before.get(node)]));

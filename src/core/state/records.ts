@@ -15,6 +15,12 @@ const LONGEST_LINE = 2000;
 /** How much content stays at hand: this much, and room for a short record of each of the first million items. */
 export const CACHE = { weight: 8 << 20, weightPerItem: 640, items: 1 << 20 };
 
+/** Users' code is given these parts as they are. The rest leaves the library only through reads, which freeze it. */
+function freezeContent(record: ItemRecord): ItemRecord {
+  for (const part of [record.data, record.scope, record.effect, record.probe]) frozen(part);
+  return record;
+}
+
 /** What is at hand of 64 neighbouring items. */
 class RecordPage {
   records: (ItemRecord | undefined)[] = new Array(PAGE_SIZE);
@@ -80,9 +86,8 @@ export class Records {
     return this.#pages[node >> PAGE_BITS]?.records[node & SLOT] ?? this.#read(node);
   }
 
-  /** What the record holds is frozen, so that reads can hand it out. The record itself never leaves the library. */
   set(node: number, record: ItemRecord): void {
-    for (const key in record) frozen(record[key as keyof ItemRecord]);
+    freezeContent(record);
     const old = node < this.#size ? this.get(node) : undefined;
     const number = node >> PAGE_BITS;
     const page = this.#page(number);
@@ -258,7 +263,7 @@ export class Records {
     const line = short || this.#inflate(number, this.#longLines.get(node) as Block);
     const [record, earlier]: [ItemRecord, PackedLineage?] = JSON.parse(line);
     const page = this.#page(number);
-    page.records[node & SLOT] = frozen(record);
+    page.records[node & SLOT] = freezeContent(record);
     if (earlier) {
       const [recent, turns, summaries] = earlier;
       const runs = { blocks: this.#runs.get(node) ?? [], summaries, read: this.#readRun };

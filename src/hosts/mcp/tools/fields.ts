@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Command, command } from "../../../core/model/commands.js";
+import { type Command, schemaOf } from "../../../core/model/commands.js";
 import * as field from "../../../core/model/fields.js";
 
 export const scope = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
@@ -32,7 +32,7 @@ const PLAIN: Record<string, z.ZodType> = {
 
 /** Some fields of a command, each with what a model should know about it, and `seen`. */
 export function fieldsOf(op: Command["op"], hints: Record<string, string>): z.ZodObject {
-  const shape = command.options.find((option) => option.shape.op.value === op)?.shape as Record<string, z.ZodType>;
+  const shape = schemaOf(op)?.shape as Record<string, z.ZodType>;
   const fields = Object.entries(hints).map(([name, hint]) => {
     const schema = PLAIN[name]?.optional() ?? shape[name];
     return [name, hint ? schema.describe(hint) : schema];
