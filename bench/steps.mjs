@@ -1,5 +1,7 @@
 // One durable step over 10,000 items of state, beside LangGraph with its SQLite checkpointer.
 // On each side a step reads the latest item and adds one, and is committed before the next step begins.
+// Ours closes over a counter, a helper and a table of 30,000 notes. With `inputs` that is only searched for items.
+// Both use WAL and the same `synchronous`. LangGraph's best setting is its last row. Each side's best round counts.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
@@ -38,28 +40,31 @@ function now() {
 
 const perStep = (from, to, steps) => Object.fromEntries(Object.keys(to).map((k) => [k, (to[k] - from[k]) / steps]));
 
-async function reliance(file, synchronous, steps) {
-  let runs = 0;
-  async function script() {
-    const size = sizeOf(file);
-    const ledger = await open(file, { synchronous });
-    const [seq, from] = [ledger.seq, now()];
-    for (let n = ITEMS; n < ITEMS + steps; n++) {
-      await ledger.derive(`item-${n}`, (use) => {
-        runs++;
-        return itemOf(use(`item-${n - 1}`).data.n + 1);
-      });
+const reliance =
+  ({ trackCode, hasInputs }) =>
+  async (file, synchronous, steps) => {
+    let runs = 0;
+    async function script() {
+      const size = sizeOf(file);
+      const ledger = await open(file, { synchronous, trackCode });
+      const [seq, from] = [ledger.seq, now()];
+      for (let n = ITEMS; n < ITEMS + steps; n++) {
+        const step = (use) => {
+          runs++;
+          return itemOf(use(`item-${n - 1}`).data.n + 1);
+        };
+        await ledger.derive(`item-${n}`, step, hasInputs ? { inputs: n } : {});
+      }
+      const to = now();
+      assert.equal(ledger.get(`item-${ITEMS + steps - 1}`).data.n, ITEMS + steps - 1);
+      await ledger.close();
+      return perStep({ ...size, ...from, seq }, { ...sizeOf(file), ...to, seq: ledger.seq }, steps);
     }
-    const to = now();
-    assert.equal(ledger.get(`item-${ITEMS + steps - 1}`).data.n, ITEMS + steps - 1);
+    const ledger = await open(file, { synchronous });
+    await ledger.apply(state.map((data) => ({ op: "record", id: `item-${data.n}`, kind: "artifact", data })));
     await ledger.close();
-    return perStep({ ...size, ...from, seq }, { ...sizeOf(file), ...to, seq: ledger.seq }, steps);
-  }
-  const ledger = await open(file, { synchronous });
-  await ledger.apply(state.map((data) => ({ op: "record", id: `item-${data.n}`, kind: "artifact", data })));
-  await ledger.close();
-  return { ...(await script()), again: { ...(await script()), runs: runs - steps } };
-}
+    return { ...(await script()), again: { ...(await script()), runs: runs - steps } };
+  };
 
 /** All steps are in one `invoke`, and the clock starts in the first, so loading the state is not counted. */
 const langGraph = (channel) => async (file, synchronous, steps) => {
@@ -89,7 +94,13 @@ const delta = (options) => () => new DeltaChannel((items, writes) => items.conca
 
 // Each takes enough steps to include the snapshots that it writes from time to time.
 const SIDES = [
-  { name: "reliance-graph `derive`", steps: 10_000, run: reliance },
+  { name: "`derive` with `inputs`", steps: 10_000, run: reliance({ hasInputs: true }) },
+  { name: "`derive` with its closure read", steps: 10_000, run: reliance({}) },
+  {
+    name: "`derive` with `inputs`, and `trackCode: false`",
+    steps: 10_000,
+    run: reliance({ hasInputs: true, trackCode: false }),
+  },
   { name: "LangGraph, default channel", steps: 20, run: langGraph(plain) },
   { name: "LangGraph, `DeltaChannel`", steps: 400, run: langGraph(delta()) },
   { name: "the same, `snapshotFrequency: 1000`", steps: 1000, run: langGraph(delta({ snapshotFrequency: 1000 })) },

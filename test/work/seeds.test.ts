@@ -45,6 +45,11 @@ const INPUTS = {
     "const text = await ask(row.text); row.text = text; return text;",
   ],
   "a price": ["const row = { price: VALUE.length + 0.1 };", "row.price = Math.round(row.price); return row.price;"],
+  "a total that is added to and returned": [
+    "const order = { total: VALUE.length };",
+    "order.total += await ask(0); return { ...order };",
+  ],
+  "one that is not named again": ["const order = { total: VALUE.length };", "return (order.total -= await ask(0));"],
   "a row that is added to": ["const row = { text: VALUE };", "return Object.assign(row, { ok: await ask(1) }).text;"],
   "one that loses a field": ["const row = { text: VALUE, raw: 1 };", "delete row.raw; return { ...row };"],
   "one whose column is worked out": [
@@ -84,6 +89,10 @@ const INPUTS = {
 const STATE = {
   "a sum": ["let spent = VALUE.length;", "spent = spent + 1; return spent;"],
   "a counter that is reset": ["let calls = VALUE.length;", "if (++calls > 9) calls = 0; return calls;"],
+  "a budget": [
+    "const usage = { tokens: VALUE.length };",
+    'if (usage.tokens > 99) throw new Error("Spent."); usage.tokens += await ask(2); return id;',
+  ],
   "a tally": [
     "const uses = { A: VALUE.length };",
     "const key = id.toUpperCase(); uses[key] = (uses[key] ?? 0) + 1; return uses[key];",
@@ -106,8 +115,8 @@ const STATE = {
     "const key = id.toUpperCase(); cache[key] = cache[key] ?? String(id); return JSON.stringify(cache);",
   ],
   "a log that is saved": [
-    "const usage = { log: [VALUE] }; const writeFileSync = () => {};",
-    'usage.log.push(id); writeFileSync("usage.json", JSON.stringify(usage)); return 1;',
+    'const usage = { log: [VALUE] }; const save = process.getBuiltinModule("fs").writeFileSync;',
+    'usage.log.push(id); save(process.platform === "win32" ? "NUL" : "/dev/null", JSON.stringify(usage)); return 1;',
   ],
   "a cache that has what the steps left in it": [
     'const cache = new Map(VALUE === "one" ? [] : [["k", 1]]);',
@@ -234,6 +243,7 @@ describe("a step that needs what another leaves in a variable", () => {
       "return Object.values(results) + SECOND;",
     ],
     "a list of results": ["const results = [];", "results.push(await ask(FIRST));", "return results + SECOND;"],
+    "a set of results": ["const all = new Set();", "all.add(await ask(FIRST));", "return [...all] + SECOND;"],
   };
   const run = (ledger, [variables, first, second], FIRST, SECOND, between = "") =>
     new AsyncFunction(
@@ -251,6 +261,17 @@ describe("a step that needs what another leaves in a variable", () => {
       await expect(ledger.complete()).rejects.toThrow("second");
     },
   );
+
+  test("a step that goes on from another is not reused once that one is left out", async () => {
+    const ledger = await given();
+    const script = async (ids) => {
+      let summary = "";
+      const items = [];
+      for (const id of ids) items.push(await ledger.derive(id, async () => (summary = await ask(summary + id))));
+      return items.at(-1).data;
+    };
+    expect([await script("abc"), await script("abc"), await script("c")]).toEqual(["abc", "abc", "c"]);
+  });
 
   test("a variable that each turn of a loop has for itself carries nothing", async () => {
     const ledger = await given();

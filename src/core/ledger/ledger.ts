@@ -21,7 +21,7 @@ import { preview } from "../rules/trial.js";
 import { close } from "../work/close.js";
 import { markAsOurs } from "../work/closure/values.js";
 import { type CompensateOptions, compensate, type Undoing, type Unwound, unwind } from "../work/compensate.js";
-import { type Body, type DeriveOptions, derive, type StepContext } from "../work/derive.js";
+import { type DeriveOptions, derive, type StepBody, type StepContext } from "../work/derive.js";
 import { type Effect, effect, onGrounds } from "../work/effect.js";
 import { errorText } from "../work/failure.js";
 import type { Handle } from "../work/handle.js";
@@ -236,8 +236,8 @@ export class Ledger extends LedgerView {
   ): Promise<Item<unknown>> {
     const handle = this.#handle;
     if (typeof compute !== "function") refuse("invalid", "derive takes an id, then the function to compute it with.");
-    const run: Body["run"] = (reading, context) =>
-      compute(withBrief(handle.writer.view, useFor(handle, reading), reading, options?.scope), context);
+    const run: StepBody["run"] = (run, context) =>
+      compute(withBrief(handle.writer.view, useFor(handle, run), run, options?.scope), context);
     const body = { run, fn: compute };
     return handle.shutdown.track(() => derive(handle, id, body, optionsOf("derive", options)));
   }

@@ -14,22 +14,18 @@ import { servedSession } from "../platform/served.js";
 import type { Span } from "../platform/tracing.js";
 import { itemAt } from "../reads/items.js";
 import { type Explanation, why } from "../reads/why.js";
-import type { Deciding } from "../rules/decide/context.js";
-import { failStep, type Placed } from "../rules/decide/failures.js";
 import { stillHolds } from "../rules/decide/leases.js";
-import { finishStep, type Ran, type Start, type Step, startStep } from "../rules/decide/steps.js";
-import type { View } from "../state/view.js";
+import { finishStep, type Step, type StepStart, startStep } from "../rules/decide/steps.js";
 import type { Callable } from "./closure/inspector.js";
-import { errorText, noteRefusal } from "./failure.js";
+import { noteFailure, noteRefusal } from "./failure.js";
 import { groundsFor, type Handle } from "./handle.js";
 import { POLL_MS, STEP_LEASE_MS, whileHolding } from "./lease.js";
 import { firstLooks } from "./recheck.js";
-import { announceWait, checkNoRing, enclosing, enter, isInStep, type Running, usedWhereRead } from "./steps/nesting.js";
-import { Reading } from "./steps/reading.js";
+import { Captured } from "./steps/captured.js";
+import { announceWait, checkNoRing, enclosing, enter, isInStep, usedWhereRead } from "./steps/nesting.js";
 import { noteVersions } from "./steps/reads.js";
-import { dataOf, isSettled } from "./steps/result.js";
-import { isSchema, outputOf, type Schema } from "./steps/schema.js";
-import { Takes } from "./steps/takes.js";
+import { dataOf, isSchema, outputOf, type Schema, typed } from "./steps/schema.js";
+import { StepRun } from "./steps/step-run.js";
 import { admit } from "./submit.js";
 import { endStep, whyItRuns } from "./trace.js";
 
@@ -70,8 +66,8 @@ export interface StepContext<Data> {
 }
 
 /** A step's function as the caller wrote it, and how to run it. */
-export interface Body {
-  readonly run: (reading: Reading, context: StepContext<never>) => unknown;
+export interface StepBody {
+  readonly run: (run: StepRun, context: StepContext<never>) => unknown;
   readonly fn: Callable;
 }
 
@@ -91,136 +87,100 @@ const request = z.strictObject({
   leaseMs: field.leaseMs.default(STEP_LEASE_MS),
   fence: field.ordinal.optional(),
 });
-type Request = z.output<typeof request> & Step;
+
+/** One call of `derive`. */
+interface Asking {
+  readonly handle: Handle;
+  readonly step: z.output<typeof request> & { isMisfit?: boolean; upgrade?: Step["upgrade"] };
+  readonly body: StepBody;
+  readonly captured: Captured;
+}
 
 /** How things stood when a step was asked for. */
-type Found = Start & { readonly previous?: Item; readonly seq?: number; readonly why?: readonly Explanation[] };
+type Standing = StepStart & { readonly previous?: Item; readonly seq?: number; readonly why?: readonly Explanation[] };
 
 /** A longer explanation waits until the step asks for it, or each step of a nested chain would explain the whole chain. */
 const SHORT_WHY = 16;
 
-/** Node makes a signal on first use, which takes time that most steps need not pay. */
-class LazyStepContext implements StepContext<never> {
-  readonly previous?: Item<never>;
-  #why: readonly Explanation[] | (() => readonly Explanation[]);
-  readonly #loss: { readonly signal: AbortSignal };
-
-  constructor(view: View, { previous, why: start = [] }: Found, loss: { readonly signal: AbortSignal }) {
-    this.previous = previous?.rewound ? undefined : (previous as Item<never>);
-    this.#why = previous && start.length === SHORT_WHY ? () => why(view, view.node(previous.id)) : start;
-    this.#loss = loss;
-  }
-
-  get why(): readonly Explanation[] {
-    if (typeof this.#why === "function") this.#why = this.#why();
-    return this.#why;
-  }
-
-  get signal(): AbortSignal {
-    return this.#loss.signal;
-  }
+function stepOf({ step, captured: { takes, items, unseen, schemaDigest } }: Asking): Step {
+  return Object.assign({ takes, items, unseen, schemaDigest }, step);
 }
 
-async function ask({ writer, actor, repairing, shutdown }: Handle, step: Request): Promise<Found> {
+async function ask(asking: Asking): Promise<Standing> {
+  const { handle, step } = asking;
+  const { writer, actor, repairing, shutdown } = handle;
   const { view } = writer;
   // One call at a time may borrow the lease of a `repair` that is at this item. A run ends that lease.
   const borrowed = repairing.get(step.id);
   repairing.delete(step.id);
-  const { value: found } = await writer.write(actor, (context): Found => {
-    const start = startStep(context, step, borrowed);
-    if (start.next !== "reuse") shutdown.checkMayStart();
-    const node = view.ids.find(step.id);
-    if (node === undefined || (start.next !== "reuse" && start.next !== "run")) return start;
-    const causes = view.status(node) === "reopened" ? why(view, node, SHORT_WHY) : undefined;
-    return { ...start, previous: itemAt(view, node), seq: view.records.get(node).seq, why: causes };
-  });
-  if (found.next !== "run" && borrowed !== undefined && stillHolds(writer, step.id, borrowed)) {
+  const { value: found } = await writer
+    .write(actor, (context): Standing => {
+      const start = startStep(context, stepOf(asking), borrowed);
+      if (start.next !== "reuse") shutdown.checkMayStart();
+      const node = view.ids.find(step.id);
+      if (node === undefined || (start.next !== "reuse" && start.next !== "run")) return start;
+      const causes = view.status(node) === "reopened" ? why(view, node, SHORT_WHY) : undefined;
+      return { ...start, previous: itemAt(view, node), seq: view.records.get(node).seq, why: causes };
+    })
+    .catch((error) => noteRefusal(handle, step.id, error));
+  if (found.next !== "run" && borrowed !== undefined && stillHolds(writer, step.id, borrowed))
     repairing.set(step.id, borrowed);
-  }
   return found;
 }
 
-/** An item with its data as the step's schema gives it, unless the data does not fit. */
-async function typed(item: Item, schema?: Schema): Promise<Item<unknown> | undefined> {
-  if (!schema) return item;
-  const verdict = await schema["~standard"].validate(item.data);
-  return verdict.issues ? undefined : Object.freeze({ ...item, data: verdict.value });
-}
-
 /** The data to store: the new result, or the stored one if that is as good. */
-async function resultOf(step: Request, previous: Item | undefined, data: Item["data"]): Promise<Item["data"]> {
-  const { schema, same } = step;
-  if (!same || !previous || previous.redacted || previous.rewound || sameJson(previous.data, data)) return data;
-  const [before, after] = [await typed(previous, schema), await typed({ ...previous, data }, schema)];
-  if (!before || !after || (schema && !(await isSettled(schema, previous.data, before.data)))) return data;
-  return (await same(before.data, after.data)) === true ? previous.data : data;
-}
-
-/** Ends a step's lease with its error, which `resume` lists until the step succeeds. */
-export async function noteFailure(
-  { writer, actor }: Handle,
-  id: string,
-  fence: number,
-  error: unknown,
-  step?: Placed,
-): Promise<void> {
-  const placed = { ...step, session: servedSession.getStore() };
-  // The caller needs the step's own error more than the store's.
-  await writer.write(actor, (context) => failStep(context, id, fence, errorText(error), placed)).catch(() => {});
+async function resultOf({ schema, same }: Asking["step"], previous: Item, data: Item["data"]): Promise<Item["data"]> {
+  if (!same || previous.redacted || previous.rewound || sameJson(previous.data, data)) return data;
+  const [before, after] = [await typed(previous, schema), await schema?.["~standard"].validate(data)];
+  if (!before || after?.issues) return data;
+  return (await same(before.data, after ? after.value : data)) === true ? previous.data : data;
 }
 
 /** Runs a step and stores its result. It gives nothing if the result had to be dropped. */
-async function runOnce(run: Running, step: Request, body: Body, takes: Takes, found: Found): Promise<Item | undefined> {
-  const { handle, fence, reading, nested } = run;
-  const { writer, actor } = handle;
-  const { id, leaseMs, answers } = step;
-  const { previous, seq = 0 } = found;
-  if (answers !== undefined) {
-    reading.pin(answers, writer.view.records.get(reading.find(answers) ?? reading.refuseUse(answers)).version);
-  }
+async function runOnce(asking: Asking, run: StepRun, standing: Standing): Promise<Item | undefined> {
+  const { handle, step, body, captured } = asking;
+  const { view, fence } = run;
+  const { id, leaseMs, answers, schema, title, scope, about } = step;
+  const { previous, seq = 0 } = standing;
+  if (answers !== undefined) run.pin(answers, view.records.get(run.find(answers) ?? run.refuseUse(answers)).version);
   // What a lookup finds does not depend on what the work is for.
-  for (const ground of step.kind === "observation" ? [] : groundsFor(handle, step.scope))
-    reading.pin(ground.id, ground.version);
-  reading.closesOver(takes.items);
-  let isShaped = false;
-  let left: Ran["left"];
-  const data = await whileHolding(handle, { id, fence, leaseMs }, (loss) =>
+  for (const ground of step.kind === "observation" ? [] : groundsFor(handle, scope)) run.pin(ground.id, ground.version);
+  run.closesOver(captured.items);
+  const { data, left, isShaped } = await whileHolding(handle, { id, fence, leaseMs }, (loss) =>
     enter(run, async () => {
-      const ended = await takes.during(async () => body.run(reading, new LazyStepContext(writer.view, found, loss)));
-      const { value } = ended;
-      left = ended.left;
-      const fresh = await dataOf(id, value, step.schema);
-      isShaped = step.schema !== undefined && !isDeepStrictEqual(value, fresh);
-      return resultOf(step, previous, fresh);
+      let causes = standing.why?.length === SHORT_WHY ? undefined : (standing.why ?? []);
+      const context = {
+        previous: previous?.rewound ? undefined : (previous as Item<never>),
+        get why() {
+          causes ??= why(view, view.node(id));
+          return causes;
+        },
+        // Node makes a signal on first use, which takes time that most steps need not pay.
+        get signal() {
+          return loss.signal;
+        },
+      };
+      const { value, left } = await captured.during(() => body.run(run, context));
+      const fresh = await dataOf(id, value, schema);
+      const isShaped = schema !== undefined && !isDeepStrictEqual(value, fresh);
+      return { data: previous ? await resultOf(step, previous, fresh) : fresh, left, isShaped };
     }),
   );
-  for (const item of takes.items) reading.glance(item.id, item);
-  const { pins, selections } = reading.end();
-  const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id, title, scope, about } = step;
+  for (const item of captured.items) run.glance(item.id, item);
+  const { pins, selections } = run.end();
+  const { kind = previous?.kind ?? "artifact", text = previous?.text ?? id } = step;
   const session = scope ? undefined : servedSession.getStore();
   const put = { op: "put", id, kind, text, title, data, scope, session, about, answers, reliesOn: pins } as const;
   const [result] = (handle.gate ? await admit(handle, [defined(put)]) : [put]) as Checked<"put">[];
-  const stood = previous && { version: previous.version, seq };
-  const ran: Ran = {
-    fence,
-    found: stood,
-    result,
-    pins,
-    selections,
-    nested: [...nested].sort(),
-    isShaped,
-    left,
-    briefed: reading.firstBrief,
-  };
-  const store = (context: Deciding): { item?: Item } => {
+  const [found, nested] = [previous && { version: previous.version, seq }, [...run.nested].sort()];
+  const finished = { fence, found, result, pins, selections, nested, isShaped, left, briefed: run.firstBrief };
+  const { value: stored } = await handle.writer.write(handle.actor, (context) => {
     const stored: { item?: Item } = {};
-    if (!finishStep(context, { ...step, ...takes.known }, ran)) return stored;
-    context.atEnd(() => {
-      stored.item = itemAt(context.view, context.view.node(id));
-    });
+    if (finishStep(context, stepOf(asking), finished))
+      context.atEnd(() => Object.assign(stored, { item: itemAt(view, view.node(id)) }));
     return stored;
-  };
-  return (await writer.write(actor, store)).value.item;
+  });
+  return stored.item;
 }
 
 /** A script that never looks at `status` would otherwise go on paying for the step on every run. */
@@ -230,82 +190,74 @@ function warnOfReruns({ writer: { view }, steps }: Handle, id: string): void {
   }
 }
 
-async function obtain(
-  handle: Handle,
-  asked: Request,
-  body: Body,
-  takes: Takes,
-  outer?: Running,
-  span?: Span,
-): Promise<Item<unknown>> {
+async function obtain(asking: Asking, outer?: StepRun, span?: Span): Promise<Item<unknown>> {
+  const { handle, step, body } = asking;
   const { writer, steps } = handle;
-  const { id, schema } = asked;
+  const { view, clock } = writer;
+  const { id, schema } = step;
   span?.note({ id, outcome: "reused" });
-  const looking = firstLooks(handle, id);
-  if (looking) await looking;
-  const patientUntilMs = writer.clock.now() + asked.leaseMs;
-  for (let waits = 0, step = asked; ; ) {
-    if (outer) checkNoRing(handle, outer.reading.id, id);
-    const found = await ask(handle, { ...step, ...takes.known }).catch((error) => noteRefusal(handle, id, error));
-    if (found.next === "reuse") {
-      const stored = found.previous as Item;
-      const item = await typed(stored, schema);
-      if (item && (!schema || (await isSettled(schema, stored.data, item.data)))) return item;
-      step = { ...step, isMisfit: true };
-    } else if (found.next === "wait") {
-      if (outer && !steps.awaiting.has(id)) await announceWait(handle, id);
-      await backOff(writer.clock, waits++, POLL_MS);
-    } else if (found.next === "await") {
-      // A promise may be waiting for the step itself to begin.
-      if (writer.clock.now() > patientUntilMs) step = { ...step, again: true };
-      await backOff(writer.clock, waits++, POLL_MS);
-    }
+  const node = view.ids.find(id);
+  if (node !== undefined) await firstLooks(handle, node);
+  const stored = node === undefined ? undefined : view.records.get(node).step;
+  if (stored && stored.closure === undefined && handle.trackCode)
+    step.upgrade = (await import("../../upgrade/steps.js")).upgradeOf(body.fn);
+  const patientUntilMs = clock.now() + step.leaseMs;
+  for (let waits = 0; ; ) {
+    if (outer) checkNoRing(handle, outer.id, id);
+    const standing = await ask(asking);
+    const { next, previous } = standing;
+    const reused = next === "reuse" && (await typed(previous as Item, schema));
+    if (reused) return reused;
+    if (next === "reuse") step.isMisfit = true;
+    if (next === "wait" && outer && !steps.awaiting.has(id)) await announceWait(handle, id);
+    // A promise may be waiting for the step itself to begin.
+    if (next === "await" && clock.now() > patientUntilMs) step.again = true;
+    if (next === "wait" || next === "await") await backOff(clock, waits++, POLL_MS);
     // When a commit's reply is lost, the news that it landed can come with the news of a takeover.
-    if (found.next !== "run" || !stillHolds(writer, id, found.fence)) continue;
+    if (standing.next !== "run" || !stillHolds(writer, id, standing.fence)) continue;
 
-    const run: Running = { handle, fence: found.fence, reading: new Reading(writer.view, id), nested: new Set() };
+    const run = new StepRun(view, id, standing.fence);
     steps.awaiting.set(id, run.nested);
-    span?.note({ outcome: "ran", ...whyItRuns(found.previous, found.why) });
+    span?.note({ outcome: "ran", ...whyItRuns(previous, standing.why) });
     let item: Item | undefined;
     try {
-      item = await runOnce(run, step, body, takes, found);
+      item = await runOnce(asking, run, standing);
     } catch (error) {
-      run.reading.isOver = true;
-      if (outer && !outer.reading.isOver) outer.reading.absorb(run.reading);
+      run.isOver = true;
+      if (outer && !outer.isOver) outer.absorb(run);
       await noteFailure(handle, id, run.fence, error, step);
       throw error;
     } finally {
       if (steps.awaiting.get(id) === run.nested) steps.awaiting.delete(id);
     }
-    if (item) warnOfReruns(handle, id);
-    if (item && !schema) return item;
-    if (item && schema) {
-      const data = outputOf(await schema["~standard"].validate(item.data), `The stored result of ${quote(id)}`);
-      return Object.freeze({ ...item, data });
-    }
-    step = { ...step, again: false, isMisfit: false };
+    step.again = step.isMisfit = false;
+    if (!item) continue;
+    warnOfReruns(handle, id);
+    if (!schema) return item;
+    const data = outputOf(await schema["~standard"].validate(item.data), `The stored result of ${quote(id)}`);
+    return Object.freeze({ ...item, data });
   }
 }
 
-export async function derive(handle: Handle, id: string, body: Body, options: object = {}): Promise<Item<unknown>> {
-  const given = parse(request, { ...options, id }, "derive");
-  const takes = new Takes(handle, given, body.fn);
+export async function derive(handle: Handle, id: string, body: StepBody, options: object = {}): Promise<Item<unknown>> {
+  const step = parse(request, { ...options, id }, "derive");
+  const captured = new Captured(handle, step, body.fn);
   const outer = enclosing(handle).next().value;
   const wasInStep = isInStep();
   handle.steps.asked.add(id);
-  if (outer?.reading.id !== id) outer?.nested.add(id);
+  if (outer?.id !== id) outer?.nested.add(id);
   try {
     const item = await handle.writer.tracing.during("step", (span) => {
-      const obtained = obtain(handle, { ...given, ...takes.known }, body, takes, outer, span);
-      return span ? endStep(span, given.inputs, obtained) : obtained;
+      const obtained = obtain({ handle, step, body, captured }, outer, span);
+      return span ? endStep(span, step.inputs, obtained) : obtained;
     });
-    if (outer && !outer.reading.isOver) outer.reading.pin(id, item.version);
-    takes.settle(handle.writer.view, item as Item);
+    if (outer && !outer.isOver) outer.pin(id, item.version);
+    captured.settle(handle.writer.view, item as Item);
     noteVersions(handle, [item]);
     return wasInStep ? usedWhereRead(handle, item) : item;
   } catch (error) {
     // The outer step may catch this, and then relies on the inner one's having no result.
-    if (outer && !outer.reading.isOver && outer.reading.id !== id) outer.reading.find(id);
+    if (outer && !outer.isOver && outer.id !== id) outer.find(id);
     throw error;
   }
 }

@@ -1,13 +1,29 @@
 import { hasCode, RelianceError, withoutOutcome } from "../model/errors.js";
 import { quote, startOf } from "../model/wording.js";
 import { maskCredentials } from "../platform/credentials.js";
-import { noteUnfunded } from "../rules/decide/failures.js";
+import { servedSession } from "../platform/served.js";
+import { failStep, noteUnfunded, type Placed } from "../rules/decide/failures.js";
 import type { Handle } from "./handle.js";
 
 /** The message of a thrown value, masked and short enough to keep. A refusal's last sentence would be untrue of a kept failure. */
 export function errorText(error: unknown): string {
   const message = error instanceof Error ? error.message || error.name : String(error);
   return startOf(maskCredentials(withoutOutcome(message)), 2000);
+}
+
+/** Ends a step's lease with its error, which `resume` lists until the step succeeds. */
+export async function noteFailure(
+  handle: Handle,
+  id: string,
+  fence: number,
+  error: unknown,
+  step?: Placed,
+): Promise<void> {
+  const placed = { ...step, session: servedSession.getStore() };
+  // The caller needs the step's own error more than the store's.
+  await handle.writer
+    .write(handle.actor, (context) => failStep(context, id, fence, errorText(error), placed))
+    .catch(() => {});
 }
 
 /** Throws a refusal again. Work that a budget kept from beginning is missing all the same, so that is put on record. */

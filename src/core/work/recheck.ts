@@ -74,11 +74,10 @@ export async function recheck(
  * Before a stored step is reused, looks at those of the probes beneath it that have not looked since the ledger was
  * opened. So a script that runs from the top sees what changed while it was stopped, and looks at nothing twice.
  */
-export function firstLooks(handle: Handle, id: string): Promise<unknown> | undefined {
+export function firstLooks(handle: Handle, node: number): Promise<unknown> | undefined {
   const { looks, writer } = handle;
   const { view } = writer;
-  const node = view.ids.find(id);
-  if (node === undefined || view.columns.probed.next(1, 0, 1) < 0) return undefined;
+  if (view.columns.probed.next(1, 0, 1) < 0) return undefined;
   const due = probedFrom(view, [node], looks.covered).filter(
     (each) => !looks.latest.has(each) && !looks.written.has(view.id(each)),
   );

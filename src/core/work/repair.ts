@@ -9,7 +9,7 @@ import { itemAt } from "../reads/items.js";
 import { type Explanation, why } from "../reads/why.js";
 import type { Deciding } from "../rules/decide/context.js";
 import { lease, liveLease, stillHolds } from "../rules/decide/leases.js";
-import { noteFailure } from "./derive.js";
+import { noteFailure } from "./failure.js";
 import type { Handle } from "./handle.js";
 import { STEP_LEASE_MS, whileHolding } from "./lease.js";
 import { noteVersions } from "./steps/reads.js";

@@ -25,7 +25,7 @@ export async function resume(handle: Handle): Promise<Resumption> {
 export async function complete(handle: Handle): Promise<Resumption> {
   const resumption = await resume(handle);
   const { unmet, inDoubt, awaiting, stale, agenda, review, unread } = resumption;
-  const own = [...enclosing(handle)].map(({ reading }) => reading.id);
+  const own = [...enclosing(handle)].map(({ id }) => id);
   const blockedBy = (wanted: Blocker["cause"]): string[] =>
     resumption.blockers.flatMap(({ id, cause }) => (cause === wanted && !own.includes(id) ? id : []));
   const left = Object.entries({

@@ -8,7 +8,7 @@ import { meets, type ScopeInput } from "../../model/scope.js";
 import { maskCredentials } from "../../platform/credentials.js";
 import { Audience } from "../../reads/audience.js";
 import type { View } from "../../state/view.js";
-import type { Reading } from "../../work/steps/reading.js";
+import type { StepRun } from "../../work/steps/step-run.js";
 import type { UseItem } from "../../work/steps/use.js";
 import { latestTicket } from "../slice/result.js";
 import { HEADINGS, nameOf, oneLine, page } from "./entry.js";
@@ -206,11 +206,11 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
 }
 
 /** A brief that a step relies on: on its set of rules, and on each item that it shows as standing. */
-export function briefIn(view: View, reading: Reading, given?: BriefOptions): Brief {
+export function briefIn(view: View, run: StepRun, given?: BriefOptions): Brief {
   const { scope, include } = parse(options, given ?? {}, "brief");
   // First, since a step that catches an overflow relies on the rules that caused it.
-  reading.briefed(scope);
-  const own = view.ids.find(reading.id) ?? view.size;
+  run.briefed(scope);
+  const own = view.ids.find(run.id) ?? view.size;
   // A run from nothing would not have the steps that come later, and each of their runs would reopen this one.
   const isLaterStep = (node: number): boolean => node >= own && view.records.get(node).step !== undefined;
   const shown = brief(view, {
@@ -220,17 +220,17 @@ export function briefIn(view: View, reading: Reading, given?: BriefOptions): Bri
   for (const { name, entries } of shown.sections) {
     for (const { id, version } of UNPINNED.has(name) ? [] : entries) {
       const status = id === undefined ? "reopened" : view.status(view.node(id));
-      if (version !== undefined && levelOf(status) > 0) reading.shown(id as string, { version, status });
+      if (version !== undefined && levelOf(status) > 0) run.shown(id as string, { version, status });
     }
   }
   return shown;
 }
 
-export function withBrief(view: View, use: UseItem, reading: Reading, scope: ScopeInput | undefined): Use {
+export function withBrief(view: View, use: UseItem, run: StepRun, scope: ScopeInput | undefined): Use {
   return Object.assign(use, {
     brief(given?: BriefOptions): Brief {
-      reading.checkRunning();
-      return briefIn(view, reading, { scope, ...optionsOf("brief", given) });
+      run.checkRunning();
+      return briefIn(view, run, { scope, ...optionsOf("brief", given) });
     },
   });
 }

@@ -8,7 +8,7 @@ import { authorityAfter, type Common, type Deciding, notesOf, type Target } from
 import { meaningOf } from "./revise.js";
 
 /** What a look means for one item. */
-export interface Reading {
+export interface SightingEffect {
   /** What to store, if the target was found. */
   readonly fingerprint?: string;
   /** The probe's notes, if they are to change. */
@@ -16,7 +16,7 @@ export interface Reading {
 }
 
 /** `probe` is the one that looked, where that may not be the item's own. A proposal's has not looked yet. */
-export function readSighting(view: View, id: string, sighting: Sighting | undefined, probe?: Probe): Reading {
+export function readSighting(view: View, id: string, sighting: Sighting | undefined, probe?: Probe): SightingEffect {
   const node = view.ids.find(id);
   const record = node === undefined ? undefined : view.records.get(node);
   const old = view.tables.probes.get(id);
@@ -45,11 +45,11 @@ export function readSighting(view: View, id: string, sighting: Sighting | undefi
   };
 }
 
-export function keepNotes(context: Deciding, id: string, { notes }: Reading): void {
+export function keepNotes(context: Deciding, id: string, { notes }: SightingEffect): void {
   if (notes) context.emit({ type: "sighted", name: id, ...notes });
 }
 
-function movesItem(view: View, node: number, sighting: Sighting, { fingerprint }: Reading): boolean {
+function movesItem(view: View, node: number, sighting: Sighting, { fingerprint }: SightingEffect): boolean {
   const record = view.records.get(node);
   if (sighting.outcome !== (record.trouble ?? "found")) return true;
   return fingerprint !== undefined && fingerprint !== record.fingerprint;
@@ -61,7 +61,7 @@ export function isNews(view: View, node: number, sighting: Sighting): boolean {
   return reading.notes !== undefined || movesItem(view, node, sighting, reading);
 }
 
-function note(context: Deciding, node: number, sighting: Sighting, reading: Reading, material: boolean): void {
+function note(context: Deciding, node: number, sighting: Sighting, reading: SightingEffect, material: boolean): void {
   const { view } = context;
   if (!movesItem(view, node, sighting, reading)) return;
   const record = view.records.get(node);

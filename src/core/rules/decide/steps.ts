@@ -1,4 +1,3 @@
-import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import type { StepInputs, StepState } from "../../model/events.js";
@@ -8,16 +7,15 @@ import { changesBetween, restlessNames } from "../../model/reruns.js";
 import { EVERYWHERE, type Scope, sameScope } from "../../model/scope.js";
 import type { Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
-import { Ancestry } from "../../state/ancestry.js";
 import { tookBrief } from "../../state/matches.js";
-import { isPresent, type Version } from "../../state/record.js";
+import type { Version } from "../../state/record.js";
 import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { briefReaders } from "../../state/watchers.js";
 import { charge } from "./budgets.js";
 import { authorityAfter, type Deciding, type Target, target } from "./context.js";
 import { checkFence, liveLease, stillHolds } from "./leases.js";
-import { asItIs, checkAnswerable, setsOf } from "./pins.js";
+import { asItIs, checkAnswerable } from "./pins.js";
 import { checkKind, recordOrPut } from "./record.js";
 import { reviseItem } from "./revise.js";
 
@@ -38,21 +36,27 @@ export interface Step {
   /** The items that it closes over. */
   readonly items: readonly Pin[];
   readonly unseen?: readonly string[];
-  /** What format 2 would have stored for its code. */
-  readonly sourceDigest: () => string;
+  /** Present if it was stored with no digest of its closure, as before format 3. */
+  readonly upgrade?: StepUpgrade;
   /** Absent if its code is not tracked. It gives nothing for a step without a schema. */
   readonly schemaDigest?: () => string | undefined;
+}
+
+export interface StepUpgrade {
+  isEdited(stored: StepState): boolean;
+  /** Gives the stored step its present digests, and says whether it did. */
+  adopt(context: Deciding, item: Target, step: Step): boolean;
 }
 
 /**
  * What to do about a step. It is asked `again` once its status has followed what was just written, and
  * `await`s a promise that it closes over, where only that can tell whether the stored result will do.
  */
-export type Start =
+export type StepStart =
   { readonly next: "reuse" | "wait" | "again" | "await" } | { readonly next: "run"; readonly fence: number };
 
 /** A run that has returned. */
-export interface Ran {
+export interface FinishedRun {
   readonly fence: number;
   /** Of the stored item when the run began, if there was one. */
   readonly found?: { readonly version: number; readonly seq: number };
@@ -87,35 +91,12 @@ function wantedWith(view: View, item: Target, step: Step): StepInputs | undefine
   const wanted = defined({ ...step.takes, schema, task: tookBrief(item.record) ? taskOf(view) : undefined });
   const hasOptions = stored.options === undefined && hadOptions(view, item, step);
   const changes = changesBetween(hasOptions ? { ...stored, options: wanted.options } : stored, wanted);
-  return changes.length > 0 || step.isMisfit || hasOtherSource(stored, step) ? wanted : undefined;
-}
-
-/** Format 2 tracked a step's source text if it was asked to, and an edit since then still counts. */
-function hasOtherSource({ code, closure }: StepState, { takes, sourceDigest }: Step): boolean {
-  return closure === undefined && code !== undefined && takes.closure !== undefined && code !== sourceDigest();
+  return changes.length > 0 || step.isMisfit || step.upgrade?.isEdited(stored) ? wanted : undefined;
 }
 
 /** Whether the stored result rests on a promise that has not settled this time. */
 function awaitsPromise({ awaited = [] }: StepState, { takes }: Step): boolean {
   return awaited.some((digest, at) => digest !== "" && takes.awaited?.[at] === "");
-}
-
-/** A step whose code was not tracked is taken to have run with what it has now, and with the items of its own time. */
-function adopt(context: Deciding, item: Target, { takes, unseen, items }: Step): void {
-  const { view } = context;
-  const { id, node, record } = item;
-  const { code, closure, names, awaited, left } = takes;
-  context.emit({ type: "stepped", id, ...record.step, code, closure, names, awaited, left, unseen });
-  const ancestry = new Ancestry(view.engine.graph);
-  const pins = items.flatMap((each) => {
-    const member = view.node(each.id);
-    if (ancestry.restsOn(member, node) || !isPresent(view.records.get(member))) return [];
-    return { id: each.id, version: view.records.versionAt(member, record.seq)?.version ?? each.version };
-  });
-  if (pins.length === 0) return;
-  const sets = setsOf(context, node).map(asItIs);
-  const supports = (sets.length > 0 ? sets : [[]]).map((set) => [...set, ...pins]);
-  reviseItem(context, target(context, id), { supports, marksOnly: true });
 }
 
 /** Ends what a reuse shows to be over: a failure that has been put right since, and a row of reruns. */
@@ -151,7 +132,7 @@ function takeUp(context: Deciding, item: Target, wanted?: StepInputs): boolean {
 }
 
 /** Takes the step's lease, unless the stored item will do or someone else has the lease. */
-export function startStep(context: Deciding, step: Step, borrowed?: number): Start {
+export function startStep(context: Deciding, step: Step, borrowed?: number): StepStart {
   const { view } = context;
   const { id } = step;
   const node = view.ids.find(id);
@@ -172,11 +153,7 @@ export function startStep(context: Deciding, step: Step, borrowed?: number): Sta
     // What a rewind gave up is not reused. It stays retracted until a run has replaced it.
     if (!record.accepted && !record.rewound && takeUp(context, { id, node, record }, wanted)) return { next: "again" };
     if (status !== "reopened" && !record.rewound && !step.again) {
-      const isAdoptable = stored && stored.closure === undefined && step.takes.closure !== undefined;
-      if (isAdoptable && !outranks(record.authority, context.actor.authority)) {
-        adopt(context, { id, node, record }, step);
-        return { next: "again" };
-      }
+      if (stored && step.upgrade?.adopt(context, { id, node, record }, step)) return { next: "again" };
       noteReuse(context, { id, node, record });
       return { next: "reuse" };
     }
@@ -200,7 +177,7 @@ function isTaken(context: Deciding, step: Step, borrowed?: number): boolean {
 }
 
 /** Whether a run that lost its lease is as good as its successor's will be. If it were dropped, neither might ever end. */
-function isStillGood(view: View, { found, result, pins }: Ran): boolean {
+function isStillGood(view: View, { found, result, pins }: FinishedRun): boolean {
   const node = view.ids.find(result.id);
   if ((node === undefined ? undefined : view.records.get(node).seq) !== found?.seq) return false;
   return pins.every(({ id, version }) => {
@@ -217,7 +194,7 @@ function causesOfRun(step: StepState = {}): StepState["changed"] {
 }
 
 /** Stores a run's result, and says whether it did. If not, the step must be asked for again. */
-export function finishStep(context: Deciding, step: Step, ran: Ran): boolean {
+export function finishStep(context: Deciding, step: Step, ran: FinishedRun): boolean {
   const { view } = context;
   const { id } = step;
   if (stillHolds(context, id, ran.fence)) context.emit({ type: "finished", name: id });

@@ -114,15 +114,13 @@ export class Inspector {
     let found: object | undefined;
     const onPause = ({ params }: { params: Debugger.PausedEventDataType }): void => {
       try {
-        for (const frame of params.callFrames) {
-          if (!frame.this.objectId) continue;
-          const receiver = this.#take<object>(frame.this);
-          const fields = Object.values(Object.getOwnPropertyDescriptors(receiver));
-          if (receiver === globalThis || !(encloses(frame, place) || fields.some(({ value }) => value === arrow)))
-            continue;
-          found = receiver;
-          return;
-        }
+        const frames = params.callFrames.filter((frame) => frame.this.objectId);
+        const enclosing = frames.find((frame) => encloses(frame, place));
+        const hasField = (receiver: object): boolean =>
+          Object.values(Object.getOwnPropertyDescriptors(receiver)).some(({ value }) => value === arrow);
+        found = enclosing
+          ? this.#take(enclosing.this)
+          : frames.map((frame) => this.#take<object>(frame.this)).find(hasField);
       } finally {
         this.#session.post("Debugger.resume");
       }
@@ -133,7 +131,7 @@ export class Inspector {
     this.#session.post("Debugger.pause");
     this.#post("Debugger.setSkipAllPauses", { skip: true });
     this.#session.off("Debugger.paused", onPause);
-    return found;
+    return found === globalThis ? undefined : found;
   }
 
   #debug(): void {

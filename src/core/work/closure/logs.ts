@@ -1,5 +1,5 @@
 import type { AnyNode, VariableDeclarator } from "acorn";
-import { type Syntax, within } from "./syntax.js";
+import { localOf, rootOf, type Syntax, within } from "./syntax.js";
 
 const LOGGING =
   /(^|\.)(console\.\w+|std(out|err)\.write|_?log(ger)?\.(trace|debug|info|log|warn|error|fatal)|appendFile(Sync)?\d*)$|^(log|debug)$/;
@@ -17,19 +17,15 @@ function nameOf(callee: AnyNode): string {
 }
 
 /** A logger that the function declares itself may collect what the function returns. */
-function isDeclaredWithin(callee: AnyNode, variables: Syntax["variables"]): boolean {
-  let root = callee;
-  while (root.type === "MemberExpression") root = root.object;
-  const variable = root.type === "Identifier" ? variables.get(root) : undefined;
-  return typeof variable === "object" && !variable.defs.some(({ type }) => type === "Parameter");
-}
+const isDeclaredWithin = (callee: AnyNode, syntax: Syntax): boolean =>
+  localOf(syntax, rootOf(callee))?.defs.every(({ type }) => type !== "Parameter") === true;
 
 /** What a statement prints, and what decides whether it does. Nothing, if it does anything but log. */
-export function loggedBy(node: AnyNode, variables: Syntax["variables"]): AnyNode[] | undefined {
+export function loggedBy(node: AnyNode, syntax: Syntax): AnyNode[] | undefined {
   const all = (parts: readonly AnyNode[], ...more: AnyNode[]): AnyNode[] | undefined => {
-    const logged = parts.map((part) => loggedBy(part, variables));
+    const logged = parts.map((part) => loggedBy(part, syntax));
     // A condition that calls something may be what does the work.
-    const isAsking = more.some((test) => [...within(test)].some(({ type }) => type === "CallExpression"));
+    const isAsking = more.some((test) => within(test).some(({ type }) => type === "CallExpression"));
     return parts.length > 0 && !isAsking && logged.every(Boolean)
       ? [...more, ...(logged.flat() as AnyNode[])]
       : undefined;
@@ -37,13 +33,11 @@ export function loggedBy(node: AnyNode, variables: Syntax["variables"]): AnyNode
   switch (node.type) {
     case "ExpressionStatement":
     case "ChainExpression":
-      return loggedBy(node.expression, variables);
+      return loggedBy(node.expression, syntax);
     case "AwaitExpression":
-      return loggedBy(node.argument, variables);
+      return loggedBy(node.argument, syntax);
     case "CallExpression":
-      return LOGGING.test(nameOf(node.callee)) && !isDeclaredWithin(node.callee, variables)
-        ? node.arguments
-        : undefined;
+      return LOGGING.test(nameOf(node.callee)) && !isDeclaredWithin(node.callee, syntax) ? node.arguments : undefined;
     case "BlockStatement":
       return all(node.body);
     case "IfStatement":
@@ -57,28 +51,23 @@ export function loggedBy(node: AnyNode, variables: Syntax["variables"]): AnyNode
 
 /** Whether working an expression out changes and awaits nothing, as far as its text shows. */
 export function isInert(node: AnyNode): boolean {
-  return ![...within(node)].some((part) =>
-    ACTING.test(part.type === "CallExpression" ? nameOf(part.callee) : part.type),
-  );
+  return !within(node).some((part) => ACTING.test(part.type === "CallExpression" ? nameOf(part.callee) : part.type));
 }
 
-/** The statements that can be added or taken away without changing what a function gives. */
-export function logsIn(root: AnyNode, variables: Syntax["variables"]): Set<AnyNode> {
-  const [logs, logged] = [new Set<AnyNode>(), new Set<AnyNode>()];
+/** The statements that can be added or taken away without changing what a function gives, and all that is in them. */
+export function logsIn(syntax: Syntax): Set<AnyNode> {
+  const logs = new Set<AnyNode>();
   const isOnlyForLogs = ({ id, init }: VariableDeclarator): boolean => {
-    const variable = id.type === "Identifier" ? variables.get(id) : undefined;
-    const uses = typeof variable === "object" ? variable.references.filter(({ identifier }) => identifier !== id) : [];
-    return uses.length > 0 && uses.every(({ identifier }) => logged.has(identifier)) && !!init && isArithmetic(init);
+    const uses = localOf(syntax, id)?.references.filter(({ identifier }) => identifier !== id) ?? [];
+    return uses.length > 0 && uses.every(({ identifier }) => logs.has(identifier)) && !!init && isArithmetic(init);
   };
   // From the end, so that `const startedAt = Date.now()` is met after the line that prints the time taken.
-  for (const node of [...within(root)].sort((a, b) => b.start - a.start)) {
+  for (const node of within(syntax.root).sort((a, b) => b.start - a.start)) {
     const isStatement = node.type === "ExpressionStatement" || node.type === "IfStatement";
     const isLog = isStatement
-      ? loggedBy(node, variables)?.every(isInert)
+      ? loggedBy(node, syntax)?.every(isInert)
       : node.type === "VariableDeclaration" && node.declarations.every(isOnlyForLogs);
-    if (!isLog) continue;
-    logs.add(node);
-    for (const part of within(node)) logged.add(part);
+    if (isLog) for (const part of within(node)) logs.add(part);
   }
   return logs;
 }
@@ -87,5 +76,5 @@ export function logsIn(root: AnyNode, variables: Syntax["variables"]): Set<AnyNo
 function isArithmetic(node: AnyNode): boolean {
   const isWork = (part: AnyNode): boolean =>
     (part.type === "CallExpression" || part.type === "NewExpression") && !RECKONING.test(nameOf(part.callee));
-  return isInert(node) && ![...within(node)].some(isWork);
+  return isInert(node) && !within(node).some(isWork);
 }

@@ -20,35 +20,38 @@ export interface Outlet {
 
 export class Output {
   readonly label: string;
+  /** The digest of what the script put there, if that is an input of the step. */
+  readonly given?: string;
+  /** The id of the step that this one goes on from. It counts, since a chain that loses a link is another chain. */
+  readonly follows?: string;
+  readonly maker?: Item;
+  readonly #id: string;
   readonly #seed: Seed;
   readonly #isList: boolean;
   readonly #digestOf: (value: unknown) => string;
   /** It goes on from what other steps have left there. */
   readonly #isCarried: boolean;
-  /** A field or an entry of plain data that the step reads, and fills in if it is missing. A client's fields are its own. */
-  readonly #isFilledIn: boolean;
   #lengthBefore = 0;
 
-  constructor(label: string, { place, isList, isRead }: Outlet, writes: Writes, digestOf: (value: unknown) => string) {
+  constructor(id: string, label: string, outlet: Outlet, writes: Writes, digestOf: (value: unknown) => string) {
+    const { place, isList, isRead } = outlet;
     const { holder, key, value } = place;
     const stores = isList ? writes.storedIn(value) : writes.storedAt(holder, key);
-    const isData = !isList && isObject(holder) && (isBareData(holder) || types.isMap(holder));
+    const seed = isList ? seedOfWhole(value as object) : seedOf(place);
     this.label = label;
-    this.#seed = isList ? seedOfWhole(value as object) : seedOf(place);
+    this.#id = id;
+    this.#seed = seed;
     this.#isList = isList;
-    this.#digestOf = digestOf;
+    this.#digestOf = (value) => digestOf(value).slice(0, 8);
     this.#isCarried = stores?.has("carried") === true && !stores.has("fetched");
-    this.#isFilledIn = isData && isRead === true && !stores?.has("timed") && !isCredential(key, value);
-  }
-
-  /** The digest of what the script put there, if that is an input of the step. */
-  get given(): string | undefined {
-    return this.#isFilledIn ? this.#digestOf(this.#seed.cells[0]) : undefined;
-  }
-
-  /** The step whose result this one goes on from. */
-  get maker(): Item | undefined {
-    return this.#isCarried ? this.#seed.maker : undefined;
+    // A field or an entry of plain data that the step reads, and fills in if it is missing. A client's fields are its own.
+    const isData = !isList && isObject(holder) && (isBareData(holder) || types.isMap(holder));
+    if (isData && isRead && !stores?.has("timed") && !isCredential(key, value))
+      this.given = this.#digestOf(seed.cells[0]);
+    if (!this.#isCarried) return;
+    if (!seed.follows.has(id)) seed.follows.set(id, seed.maker?.id);
+    this.maker = seed.maker;
+    this.follows = seed.follows.get(id);
   }
 
   get missed(): string | undefined {
@@ -60,17 +63,18 @@ export class Output {
   }
 
   /** What to keep of a run that has just returned. */
-  end(id: string): string {
+  end(): string {
     const [seed, now] = [this.#seed, this.#seed.look()];
-    seed.runs.add(id);
+    seed.runs.add(this.#id);
     if (this.#isList) return `${this.#lengthBefore} ${now.length}`;
     seed.missed = undefined;
     return `${this.#digestOf(seed.cells[0])} ${this.#digestOf(now[0])}`;
   }
 
-  /** The step has its result, whether it ran or not. `kept` is what `end` gave when it last did. */
-  settle(item: Item, kept = ""): void {
-    const [seed, [before, after = before]] = [this.#seed, kept.split(" ")];
+  /** The step has its result, whether it ran or not. `left` has what `end` gave when it last did. */
+  settle(item: Item, left: Readonly<Record<string, string>> = {}): void {
+    const seed = this.#seed;
+    const [before, after = before] = Object.hasOwn(left, this.label) ? left[this.label].split(" ") : [];
     if (before === after) return;
     seed.maker = item;
     if (!seed.runs.has(item.id) && (this.#isList || this.#digestOf(seed.look()[0]) !== after)) seed.missed ??= item.id;

@@ -1,10 +1,9 @@
 import { types } from "node:util";
 import type { Item } from "../../model/item.js";
-import { inspector } from "./inspector.js";
+import { type Callable, inspector, type Variables } from "./inspector.js";
 import type { Place } from "./places.js";
 import { isCache, isState } from "./stores.js";
 import { isObject } from "./values.js";
-import type { Variable } from "./variable.js";
 import type { Writes } from "./writes.js";
 
 // A list of messages that steps add to holds more after a step has run than after it was reused. What counts is its
@@ -18,6 +17,8 @@ export class Seed {
   readonly runs = new Set<string>();
   /** The last step whose result belongs here. */
   maker?: Item;
+  /** For each step that goes on from what is here, the maker when it was first asked for. */
+  readonly follows = new Map<string, string | undefined>();
   /** A step whose result belongs here, and is not here because the step was reused. */
   missed?: string;
   #lastSeen: readonly unknown[];
@@ -36,6 +37,7 @@ export class Seed {
     this.cells = hasGrown ? this.cells.concat(now.slice(before.length)) : now;
     if (!hasGrown) {
       this.runs.clear();
+      this.follows.clear();
       this.maker = this.missed = undefined;
     }
     this.#lastSeen = now;
@@ -54,7 +56,7 @@ export class Seed {
 const WHOLE = Symbol("whole");
 const ofObjects = new WeakMap<object, Map<unknown, Seed>>();
 /** By where they are declared. A function's variable is that of the call which was last read. */
-const ofVariables = new Map<unknown, { readonly variable: Variable; readonly seed: Seed }>();
+const ofVariables = new Map<unknown, { readonly place: Place; readonly seed: Seed }>();
 
 function seedAt(holder: object, key: unknown, look: () => unknown[]): Seed {
   const seeds = ofObjects.get(holder) ?? new Map<unknown, Seed>();
@@ -70,12 +72,28 @@ function valueAt(holder: object, key: unknown): unknown {
   return isPrivate ? inspector()?.privatesOf(holder).get(key)?.value : Reflect.get(holder, key as PropertyKey);
 }
 
-export function seedOf({ holder, key, variable }: Place): Seed {
-  if (!variable) return seedAt(holder as object, key, () => [valueAt(holder as object, key)]);
+/** The scope of a variable, and those around that. The inspector gives only copies, so each look takes new ones. */
+function scopesOf({ seenBy, label }: Place): readonly Variables[] {
+  const { scopes = [] } = inspector()?.internalsOf(seenBy as Callable) ?? {};
+  return scopes.slice(scopes.findIndex(({ object }) => Object.hasOwn(object, label)));
+}
+
+/** Of two with one declaration. That of another call is told by some variable around it that holds something else. */
+function isSameVariable(one: Place, other: Place): boolean {
+  if (one.seenBy === other.seenBy) return true;
+  const theirs = scopesOf(other);
+  const isEqual = ({ description, object }: Variables, at: number): boolean =>
+    description === "Module" || Object.keys(object).every((name) => Object.is(object[name], theirs[at]?.object[name]));
+  return scopesOf(one).every(isEqual);
+}
+
+export function seedOf(place: Place): Seed {
+  const { holder, key, label, seenBy } = place;
+  if (!seenBy) return seedAt(holder as object, key, () => [valueAt(holder as object, key)]);
   const known = ofVariables.get(holder);
-  if (known?.variable.isSame(variable)) return known.seed.catchUp();
-  const seed = new Seed(() => [variable.value]);
-  ofVariables.set(holder, { variable, seed });
+  if (known && isSameVariable(known.place, place)) return known.seed.catchUp();
+  const seed = new Seed(() => [scopesOf(place)[0]?.object[label]]);
+  ofVariables.set(holder, { place, seed });
   return seed;
 }
 
@@ -88,13 +106,14 @@ export function seedOfWhole(holder: object): Seed {
 }
 
 /** A reused step whose result is missing from a place that another step reads, and does not write to. */
-export function missedAt({ holder, key, value, variable }: Place, writes: Writes): string | undefined {
-  const known = variable && ofVariables.get(holder);
+export function missedAt(place: Place, writes: Writes): string | undefined {
+  const { holder, key, value, seenBy } = place;
+  const known = seenBy && ofVariables.get(holder);
   const inHolder = isObject(holder) && !writes.covers(holder) ? ofObjects.get(holder) : undefined;
   const inValue = isObject(value) && !writes.covers(value) ? ofObjects.get(value) : undefined;
   if (!known && !inHolder && !inValue) return undefined;
   const seeds = [
-    known?.seed.missed !== undefined && variable?.isSame(known.variable) ? known.seed : undefined,
+    known?.seed.missed !== undefined && isSameVariable(known.place, place) ? known.seed : undefined,
     inHolder?.get(key),
     inHolder?.get(WHOLE),
     ...[...(inValue ?? [])].map(([name, seed]) => (writes.has(value, name) ? undefined : seed)),
@@ -132,7 +151,7 @@ function seedsUnder(writes: Writes): Seed[] {
 }
 
 /** Runs a step, so that what it changes stays out of the seeds. */
-export async function whileWriting<T>(writes: Writes, run: () => Promise<T>): Promise<T> {
+export async function whileWriting<T>(writes: Writes, run: () => T): Promise<Awaited<T>> {
   const seeds = seedsUnder(writes);
   for (const seed of seeds) seed.begin();
   try {

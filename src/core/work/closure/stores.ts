@@ -1,7 +1,8 @@
 import { types } from "node:util";
 import type { AnyNode } from "acorn";
-import { isParameter, type Path } from "./paths.js";
-import { type Syntax, within } from "./syntax.js";
+import type { Code } from "./code.js";
+import type { Path } from "./places.js";
+import { childrenOf, localOf, rootOf } from "./syntax.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 
 /**
@@ -36,23 +37,9 @@ export function isState(stores: Iterable<Store>, held: unknown): boolean {
   return [...stores].some((store) => IS_STATE[store]?.(held));
 }
 
-/** What the code of one function says about its values. */
-export interface Reading {
-  readonly variables: Syntax["variables"];
-  pathOf(node: AnyNode): Path | undefined;
-}
-
-/** Each of some expressions, and those that `more` finds in them, with all that is assigned to their local variables. */
-function spread(start: AnyNode, { variables }: Reading, more: (node: AnyNode) => Iterable<AnyNode>): AnyNode[] {
-  const nodes = new Set([start]);
-  for (const node of nodes) {
-    const variable = node.type === "Identifier" ? variables.get(node) : undefined;
-    for (const { writeExpr } of typeof variable === "object" ? variable.references : []) {
-      if (writeExpr) nodes.add(writeExpr);
-    }
-    for (const each of more(node)) nodes.add(each);
-  }
-  return [...nodes];
+/** Whether a value is a parameter of the function, or a part of one. */
+export function isParameter(value: AnyNode, code: Code): boolean {
+  return localOf(code, rootOf(value))?.identifiers.some(({ start }) => start < code.root.body.start) === true;
 }
 
 function branchesOf(node: AnyNode): AnyNode[] {
@@ -67,53 +54,69 @@ function isClock(node: AnyNode): boolean {
   return callee?.type === "MemberExpression" && ["now", "hrtime"].includes(Object(callee.property).name);
 }
 
-/** Whether one path may lead through the other. A key that is worked out may be any. */
-function overlaps(a: Path, b: Path): boolean {
-  const nameOf = ({ root }: Path): unknown => (typeof root === "string" ? root : Object.values(root)[0]);
-  const mayEqual = (key: unknown, at: number): boolean =>
-    typeof key !== "string" || typeof b.keys[at] !== "string" || key === b.keys[at];
-  return nameOf(a) === nameOf(b) && a.keys.every(mayEqual);
-}
+/** `row.text` leads through `row`, and `rows` does not. */
+const leadsThrough = ({ place: { label } }: Path, { place: part }: Path): boolean =>
+  part.label !== "" && label.startsWith(part.label) && !/[\w$]/.test(label.charAt(part.label.length));
 
-/** What goes into a value. */
-function makingsOf(
-  value: AnyNode,
-  target: Path,
-  reading: Reading,
-): { isTimed: boolean; isAwaited: boolean; isOwn: boolean } {
-  const paths: Path[] = [];
-  const parts = spread(value, reading, (node) => {
-    const whole = reading.pathOf(node);
-    if (whole) paths.push(whole);
-    return whole ? [] : within(node, () => false);
-  });
-  const isAwaited = parts.some(({ type }) => type === "AwaitExpression");
-  return { isTimed: parts.some(isClock), isAwaited, isOwn: paths.some((each) => overlaps(each, target)) };
-}
+/** Tells what the writes of one call store, from the paths that were found in its code. */
+export class Stores {
+  readonly #code: Code;
+  readonly #paths: ReadonlyMap<AnyNode, Path>;
 
-function storeOf(value: AnyNode, target: Path, reading: Reading): Store {
-  const path = reading.pathOf(value);
-  if (path) return isParameter(path) ? "made" : "edit";
-  const { isTimed, isAwaited, isOwn } = makingsOf(value, target, reading);
-  if (!isOwn) return isTimed ? "timed" : isAwaited ? "fetched" : "made";
-  const isSum = value.type === "BinaryExpression" && ["+", "-"].includes(value.operator);
-  return isSum || isTimed ? "tally" : isAwaited ? "carried" : "edit";
-}
+  constructor(code: Code, paths: ReadonlyMap<AnyNode, Path>) {
+    this.#code = code;
+    this.#paths = paths;
+  }
 
-/** One for each expression that may be what is stored: `cache.get(id) ?? (await ask(id))` has two. */
-export function storesOf(value: AnyNode, target: Path, reading: Reading): Store[] {
-  const isAssigned = (node: AnyNode): boolean => {
-    const variable = node.type === "Identifier" ? reading.variables.get(node) : undefined;
-    return typeof variable === "object" && variable.references.some(({ writeExpr }) => writeExpr);
-  };
-  return spread(value, reading, branchesOf)
-    .filter((node) => branchesOf(node).length === 0 && !isAssigned(node))
-    .map((node) => storeOf(node, target, reading));
-}
+  /** One for each expression that may be what is stored: `cache.get(id) ?? (await ask(id))` has two. */
+  of(value: AnyNode, target: Path): Store[] {
+    const isWhole = (node: AnyNode): boolean => branchesOf(node).length + this.#assignedTo(node).length === 0;
+    return this.#spread([value], branchesOf)
+      .filter(isWhole)
+      .map((node): Store => {
+        if (isParameter(node, this.#code)) return "made";
+        if (this.#paths.has(node)) return "edit";
+        const { isTimed, isAwaited, isOwn } = this.#makingsOf([node], target);
+        if (!isOwn) return isTimed ? "timed" : isAwaited ? "fetched" : "made";
+        if (node.type === "BinaryExpression" && ["+", "-"].includes(node.operator))
+          return this.ofSum(node.right, target);
+        return isTimed ? "tally" : isAwaited ? "carried" : "edit";
+      });
+  }
 
-/** What is added to a list leaves the rest of it an input, unless it is a list of times. */
-export function storeOfAdded(value: AnyNode, list: Path, reading: Reading): Store {
-  const { isTimed, isAwaited, isOwn } = makingsOf(value, list, reading);
-  if (isAwaited && isOwn) return "carried";
-  return isTimed ? "tally" : isAwaited ? "gathered" : "edit";
+  /** A sum is a counter, unless the function returns it, and adds more than one: `order.total += tax; return order`. */
+  ofSum(amount: AnyNode, target: Path): Store {
+    const isCount = (amount.type === "Literal" && amount.value === 1) || this.#makingsOf([amount], target).isTimed;
+    return !isCount && this.#makingsOf(this.#code.returned, target).isOwn ? "edit" : "tally";
+  }
+
+  /** What is added to a list leaves the rest of it an input, unless it is a list of times. */
+  ofAdded(value: AnyNode, list: Path): Store {
+    const { isTimed, isAwaited, isOwn } = this.#makingsOf([value], list);
+    if (isAwaited && isOwn) return "carried";
+    return isTimed ? "tally" : isAwaited ? "gathered" : "edit";
+  }
+
+  #assignedTo(node: AnyNode): AnyNode[] {
+    const variable = this.#paths.has(node) ? undefined : localOf(this.#code, node);
+    return variable?.references.flatMap(({ writeExpr }) => writeExpr ?? []) ?? [];
+  }
+
+  /** Some expressions, and those that `more` finds in them, with all that is assigned to their local variables. */
+  #spread(start: readonly AnyNode[], more: (node: AnyNode) => readonly AnyNode[]): AnyNode[] {
+    const nodes = new Set(start);
+    for (const node of nodes) for (const each of [...this.#assignedTo(node), ...more(node)]) nodes.add(each);
+    return [...nodes];
+  }
+
+  /** What goes into some values. */
+  #makingsOf(values: readonly AnyNode[], target: Path): { isTimed: boolean; isAwaited: boolean; isOwn: boolean } {
+    const parts = this.#spread(values, (node) => (this.#paths.has(node) ? [] : childrenOf(node)));
+    const paths = parts.flatMap((node) => this.#paths.get(node) ?? []);
+    return {
+      isTimed: parts.some(isClock),
+      isAwaited: parts.some(({ type }) => type === "AwaitExpression"),
+      isOwn: paths.some((path) => leadsThrough(path, target) || leadsThrough(target, path)),
+    };
+  }
 }

@@ -1,11 +1,11 @@
-import type { AnyNode, Class, Function as FunctionNode, Identifier } from "acorn";
+import type { AnyNode, Class, Function as FunctionNode } from "acorn";
 import { loadParser, type Variable } from "#parser";
 
 /** A function or a class, parsed from its own source text. */
 export interface Syntax {
   readonly root: AnyNode & (FunctionNode | Class);
   /** What each name that declares or refers to a variable stands for: a local one, or the name of a free one. */
-  readonly variables: ReadonlyMap<Identifier, Variable | string>;
+  readonly variables: ReadonlyMap<AnyNode, Variable | string>;
 }
 
 /** A function's text is an expression, a method, or a private method. */
@@ -30,17 +30,29 @@ export function isNode(value: unknown): value is AnyNode {
   return typeof (value as AnyNode | null)?.type === "string";
 }
 
-export function childrenOf(node: AnyNode): AnyNode[] {
-  return Object.values(node).flat().filter(isNode);
+const children = new WeakMap<AnyNode, readonly AnyNode[]>();
+
+export function childrenOf(node: AnyNode): readonly AnyNode[] {
+  if (!children.has(node)) children.set(node, Object.values(node).flat().filter(isNode));
+  return children.get(node) as AnyNode[];
 }
 
-/** The nodes under a node, and itself. It does not enter those that `enters` turns down. */
-export function* within(node: AnyNode, enters: (node: AnyNode) => boolean = () => true): Generator<AnyNode> {
-  for (const waiting = [node]; waiting.length > 0; ) {
-    const next = waiting.pop() as AnyNode;
-    yield next;
-    if (next === node || enters(next)) for (const child of childrenOf(next)) waiting.push(child);
-  }
+/** A node, and those under it. It does not enter those that `enters` turns down. */
+export function within(node: AnyNode, enters: (node: AnyNode) => boolean = () => true): AnyNode[] {
+  const nodes = [node];
+  for (const next of nodes) if (next === node || enters(next)) for (const child of childrenOf(next)) nodes.push(child);
+  return nodes;
+}
+
+/** The variable that a name stands for, if the function declares that itself. */
+export function localOf({ variables }: Syntax, node: AnyNode): Variable | undefined {
+  const variable = variables.get(node);
+  return typeof variable === "object" ? variable : undefined;
+}
+
+/** The `a` of `a.b[c]`. */
+export function rootOf(node: AnyNode): AnyNode {
+  return node.type === "MemberExpression" ? rootOf(node.object) : node;
 }
 
 /** Nothing, if the text is native code or in a syntax that the parser does not know. */
@@ -55,8 +67,8 @@ export function syntaxOf(source: string): Syntax | undefined {
     }
     // The outermost function or class that ends where the text does.
     const end = LEAD.length + before.length + source.length;
-    const root = [...within(program)].find((node) => node.end === end && /Function|ClassExpression/.test(node.type));
-    const variables = new Map<Identifier, Variable | string>();
+    const root = within(program).find((node) => node.end === end && /Function|ClassExpression/.test(node.type));
+    const variables = new Map<AnyNode, Variable | string>();
     for (const scope of analyze(program, { ecmaVersion: 2022, ignoreEval: true, fallback: "iteration" }).scopes) {
       for (const variable of scope.variables) for (const name of variable.identifiers) variables.set(name, variable);
       for (const { identifier, resolved } of scope.references) variables.set(identifier, resolved ?? identifier.name);

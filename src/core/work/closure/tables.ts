@@ -44,7 +44,7 @@ export function recall(root: object, writes: Writes): string | undefined {
   let at = 0;
   for (const object of objects as ReadonlySet<Record<string, unknown>>) {
     if (Array.isArray(object)) {
-      for (const value of object) if (!Object.is(value, cells[at++])) return undefined;
+      for (let index = 0; index < object.length; index++) if (!Object.is(object[index], cells[at++])) return undefined;
     } else if (typeof cells[at] === "number") {
       if (!Object.is((object as unknown as Date).getTime(), cells[at++])) return undefined;
     } else {

@@ -82,6 +82,7 @@ export class Values {
   readonly #modules = new Map<string, Variables>();
   readonly #privates = new Map<object, Map<string, PropertyDescriptor>>();
   readonly #natures = new Map<object, Nature>();
+  readonly #receivers = new Map<Callable, object | undefined>();
   /** The package that the step itself is in, if any. Its code counts as the user's. */
   home?: string;
 
@@ -108,6 +109,14 @@ export class Values {
 
   scopeOf(fn: Callable, name: string): Variables | undefined {
     return this.internalsOf(fn).scopes.find(({ object }) => Object.hasOwn(object, name));
+  }
+
+  /** The `this` of an arrow function, if that can be found. */
+  thisOf(arrow: Callable): object | undefined {
+    const { location } = this.internalsOf(arrow);
+    if (!this.#receivers.has(arrow))
+      this.#receivers.set(arrow, location && this.#inspector?.lexicalThis(arrow, location));
+    return this.#receivers.get(arrow);
   }
 
   originOf(fn: Callable): Origin {

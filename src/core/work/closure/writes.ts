@@ -10,24 +10,23 @@ export class Writes {
   /** Rises with each write that is new. */
   size = 0;
 
-  /** One property, or one variable of a scope. */
-  add(holder: unknown, key: unknown, stores: readonly Store[]): void {
+  /**
+   * One property, or one variable of a scope. An entry is under a key that other steps choose otherwise, as in
+   * `cache[id]`. The other entries still count one by one.
+   */
+  add(holder: unknown, key: unknown, stores: readonly Store[], isEntry = false): void {
     const keys = this.#holders.get(holder) ?? new Map();
     this.#holders.set(holder, keys);
-    for (const store of ["edit", ...stores]) {
-      if (!keys.get(key)?.has(store)) this.size++;
-      addTo(keys, key, store);
+    for (const each of isEntry ? [key, GROWS] : [key]) {
+      for (const store of ["edit", ...stores.map((store) => (isEntry && store === "made" ? "fetched" : store))]) {
+        if (!keys.get(each)?.has(store)) this.size++;
+        addTo(keys, each, store);
+      }
     }
   }
 
-  /** An entry under a key that other steps choose otherwise, as in `cache[id]`. The other entries still count one by one. */
-  addEntry(holder: unknown, key: unknown, stores: readonly Store[]): void {
-    const cached = stores.map((store) => (store === "made" ? "fetched" : store));
-    for (const each of [key, GROWS]) this.add(holder, each, cached);
-  }
-
   addAll(holder: unknown, stores: readonly Store[]): void {
-    this.addEntry(holder, ANY, stores);
+    this.add(holder, ANY, stores, true);
   }
 
   has(holder: unknown, key: unknown): boolean {

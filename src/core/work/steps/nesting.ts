@@ -5,23 +5,13 @@ import type { Item } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import { awaitedBy, noteWait } from "../../rules/decide/steps.js";
 import type { Handle } from "../handle.js";
-import type { Reading } from "./reading.js";
+import type { StepRun } from "./step-run.js";
 
-/** One run of a step, while it lasts. */
-export interface Running {
-  readonly handle: Handle;
-  readonly fence: number;
-  readonly reading: Reading;
-  /** The steps that it has asked for. */
-  readonly nested: Set<string>;
-  /** The run that it was asked for in, of this ledger or another. */
-  readonly within?: Running;
-}
+const current = new AsyncLocalStorage<StepRun | undefined>();
 
-const current = new AsyncLocalStorage<Running | undefined>();
-
-export function enter<T>(run: Omit<Running, "within">, work: () => T): T {
-  return current.run({ ...run, within: current.getStore() }, work);
+export function enter<T>(run: StepRun, work: () => T): T {
+  run.within = current.getStore();
+  return current.run(run, work);
 }
 
 /** A listener, a gate or a probe is called in the course of someone's write, and is no part of their step. */
@@ -30,9 +20,9 @@ export function outsideSteps<T>(work: () => T): T {
 }
 
 /** The runs of this ledger that the caller is inside, innermost first. */
-export function* enclosing({ writer }: Handle): Generator<Running, undefined> {
+export function* enclosing({ writer }: Handle): Generator<StepRun, undefined> {
   for (let run = current.getStore(); run; run = run.within) {
-    if (run.handle.writer === writer && !run.reading.isOver) yield run;
+    if (run.view === writer.view && !run.isOver) yield run;
   }
 }
 
@@ -50,8 +40,8 @@ export function usedWhereRead(handle: Handle, item: Item<unknown>): Item<unknown
   if (data === undefined) return item;
   const get = (): unknown => {
     const reader = enclosing(handle).next().value;
-    if (reader && reader.reading.id !== id) {
-      reader.reading.pin(id, version);
+    if (reader && reader.id !== id) {
+      reader.pin(id, version);
       reader.nested.add(id);
     }
     return data;
@@ -82,8 +72,6 @@ export function checkNoRing({ writer, steps }: Handle, outer: string, id: string
 export async function announceWait(handle: Handle, id: string): Promise<void> {
   const runs = [...enclosing(handle)];
   await handle.writer.write(handle.actor, (context) => {
-    runs.forEach(({ reading, fence }, at) => {
-      noteWait(context, reading.id, fence, runs[at - 1]?.reading.id ?? id);
-    });
+    for (const [at, run] of runs.entries()) noteWait(context, run.id, run.fence, runs[at - 1]?.id ?? id);
   });
 }

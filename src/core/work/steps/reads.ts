@@ -5,15 +5,15 @@ import { parse } from "../../model/parse.js";
 import type { AsOf } from "../../rules/trial.js";
 import type { Handle } from "../handle.js";
 import { enclosing } from "./nesting.js";
-import type { Reading } from "./reading.js";
+import type { StepRun } from "./step-run.js";
 import type { Wanted } from "./use.js";
 
 // What a handle's own reads mean for later work: the step that they are made in relies on them, and a bare id pins
 // no newer version than they gave.
 
 /** The step that a read through this handle is part of. */
-export function readingOf(handle: Handle): Reading | undefined {
-  return handle.isUntracked ? undefined : enclosing(handle).next().value?.reading;
+export function readingOf(handle: Handle): StepRun | undefined {
+  return handle.isUntracked ? undefined : enclosing(handle).next().value;
 }
 
 export function noteVersions(
@@ -47,5 +47,5 @@ export function asOf({ writer, actor, isUntracked }: Handle, seen: number | unde
 export function noteWriting(handle: Handle, { op, id }: { readonly op: string; readonly id?: string }): void {
   if (id === undefined) return;
   if (op === "put" && !handle.isUntracked) handle.steps.put.add(id);
-  for (const { reading } of enclosing(handle)) reading.wrote(id);
+  for (const run of enclosing(handle)) run.wrote(id);
 }

@@ -1,5 +1,8 @@
 import { RelianceError, refuse } from "../../model/errors.js";
-import { pathText } from "../../model/json.js";
+import type { Item } from "../../model/item.js";
+import { copyJson, type Json, pathText, sameJson } from "../../model/json.js";
+import { quote } from "../../model/wording.js";
+import { reworded } from "../failure.js";
 
 type Issue = { readonly message: string; readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] };
 type Verdict<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
@@ -30,4 +33,45 @@ export function checkNow<Output>(schema: Schema<Output>, value: unknown, subject
   if (!(verdict instanceof Promise)) return outputOf(verdict, subject);
   verdict.catch(() => {});
   return refuse("invalid", "use answers at once, so its schema cannot be async.");
+}
+
+function storable(id: string, value: unknown): Json | undefined {
+  try {
+    return value === undefined ? undefined : copyJson(value, "data");
+  } catch (error) {
+    throw reworded(error, (reason) => `The step ${quote(id)} ran, but its result cannot be stored: ${reason}`);
+  }
+}
+
+/** The schema's output, if that is JSON and comes through the schema unchanged. */
+async function settled(schema: Schema, output: unknown): Promise<Json | undefined> {
+  try {
+    const json = copyJson(output, "data");
+    const again = await schema["~standard"].validate(json);
+    return !again.issues && sameJson(again.value, json) ? json : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * A stored item with its data as the schema gives it. Nothing, if the data does not fit, or is not what a run would
+ * store now: a schema that has gained a default, say, would add to it.
+ */
+export async function typed(item: Item, schema?: Schema): Promise<Item<unknown> | undefined> {
+  if (!schema) return item;
+  const verdict = await schema["~standard"].validate(item.data);
+  const fits =
+    !verdict.issues && (sameJson(item.data, verdict.value) || (await settled(schema, verdict.value)) === undefined);
+  return fits ? Object.freeze({ ...item, data: verdict.value }) : undefined;
+}
+
+/**
+ * What to store of a step's value. Stored data goes through the schema again on each reuse, so an output
+ * that it would change a second time, or that is no JSON, is stored as it was before the schema.
+ */
+export async function dataOf(id: string, value: unknown, schema?: Schema): Promise<Json | undefined> {
+  if (!schema) return storable(id, value);
+  const output = outputOf(await schema["~standard"].validate(value), `The step ${quote(id)} ran, but its result`);
+  return (await settled(schema, output)) ?? storable(id, value);
 }

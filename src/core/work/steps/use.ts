@@ -10,8 +10,8 @@ import { isPresent } from "../../state/record.js";
 import { markAsOurs } from "../closure/values.js";
 import type { Handle } from "../handle.js";
 import { loadProbes } from "../recheck.js";
-import type { Reading } from "./reading.js";
 import { checkNow, isSchema, type Schema } from "./schema.js";
+import type { StepRun } from "./step-run.js";
 
 /** Which items `use.all` gives. A field that is left out fits every item. */
 export interface Wanted {
@@ -34,18 +34,18 @@ export interface UseItem {
   read(id: string | Item<unknown>): Promise<string>;
 }
 
-export function useFor(handle: Handle, reading: Reading): UseItem {
+export function useFor(handle: Handle, run: StepRun): UseItem {
   const { view } = handle.writer;
-  const step = quote(reading.id);
+  const step = quote(run.id);
 
   function idOf(wanted: string | Item<unknown>): string {
-    reading.checkRunning();
+    run.checkRunning();
     if (wanted instanceof Promise) refuse("invalid", `${step} uses a promise. Await it first.`);
     const id = typeof wanted === "string" ? wanted : wanted?.id;
     if (typeof id !== "string" || (typeof wanted !== "string" && !Number.isInteger(wanted.version))) {
       refuse("invalid", "use takes an id, or an item as it was read.");
     }
-    if (id === reading.id) refuse("invalid", `${step} cannot use itself. Its last result is in "previous".`);
+    if (id === run.id) refuse("invalid", `${step} cannot use itself. Its last result is in "previous".`);
     // An absence is stored under the id, so it must be one that could be stored.
     return view.ids.find(id) === undefined ? parse(field.id, id, "use") : id;
   }
@@ -59,15 +59,15 @@ export function useFor(handle: Handle, reading: Reading): UseItem {
 
   function use(wanted: string | Item<unknown>, schema?: unknown): Item<unknown> {
     const id = idOf(wanted);
-    const node = reading.find(id) ?? reading.refuseUse(id);
+    const node = run.find(id) ?? run.refuseUse(id);
     const item = typeof wanted === "string" ? itemAt(view, node) : wanted;
-    reading.pin(id, item.version);
+    run.pin(id, item.version);
     return checked(item, schema);
   }
 
   function all(wanted: Wanted, schema?: Schema): readonly Item<unknown>[] {
-    reading.checkRunning();
-    const nodes = reading.all(parse(field.selector, wanted, "use.all"));
+    run.checkRunning();
+    const nodes = run.all(parse(field.selector, wanted, "use.all"));
     return freeze(nodes.map((node) => checked(itemAt(view, node), schema)));
   }
 
@@ -75,7 +75,7 @@ export function useFor(handle: Handle, reading: Reading): UseItem {
     const id = idOf(wanted);
     const node = view.ids.find(id);
     if (node !== undefined && isPresent(view.records.get(node))) return use(id, schema);
-    reading.find(id);
+    run.find(id);
     return undefined;
   }
 
@@ -84,11 +84,11 @@ export function useFor(handle: Handle, reading: Reading): UseItem {
     const node = view.ids.find(id);
     const { readProbed } = await loadProbes();
     const { text, version } = node === undefined ? {} : await readProbed(handle, node);
-    reading.checkRunning();
+    run.checkRunning();
     // The item that the step was handed may be older than these bytes.
-    reading.wrote(id);
-    const usable = reading.find(id) ?? reading.refuseUse(id);
-    reading.pin(id, version ?? view.records.get(usable).version);
+    run.wrote(id);
+    const usable = run.find(id) ?? run.refuseUse(id);
+    run.pin(id, version ?? view.records.get(usable).version);
     return text ?? refuse("unsupported", `${step} reads ${quote(id)}, whose file cannot be read.`);
   }
 

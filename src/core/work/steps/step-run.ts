@@ -12,10 +12,15 @@ import { alwaysBriefed, selected } from "../../state/matches.js";
 import { isPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 
-/** All that one run of a step has read, absences included. */
-export class Reading {
+/** One run of a step, and all that it has read, absences included. */
+export class StepRun {
   readonly id: string;
-  readonly #view: View;
+  readonly fence: number;
+  readonly view: View;
+  /** The steps that it has asked for. */
+  readonly nested = new Set<string>();
+  /** The run that it was asked for in, of this ledger or another. */
+  within?: StepRun;
   readonly #pins = new Map<string, Pin>();
   /** The ids that were asked for outright. */
   readonly #named = new Set<string>();
@@ -29,14 +34,15 @@ export class Reading {
   /** Present once it has taken a brief. */
   firstBrief?: { readonly task?: string };
 
-  constructor(view: View, id: string) {
-    this.#view = view;
+  constructor(view: View, id: string, fence: number) {
+    this.view = view;
     this.id = id;
+    this.fence = fence;
   }
 
   checkRunning(): void {
     if (!this.isOver) return;
-    refuse("invalid", `${quote(this.id)} has returned, so it is too late to use an item. Is an await missing?`);
+    refuse("invalid", `${quote(this.id)} has returned, so it is too late to use an item.`, "Is an await missing?");
   }
 
   /** Relies on a version of an item that was asked for by name. */
@@ -47,7 +53,7 @@ export class Reading {
 
   /** The node of an item that can be relied on. If it cannot, the step relies on that, since it may catch the refusal. */
   find(id: string): number | undefined {
-    const view = this.#view;
+    const { view } = this;
     const node = view.ids.find(id);
     if (node !== undefined && levelOf(view.status(node)) > 0) return node;
     this.#note({ unless: id });
@@ -61,17 +67,18 @@ export class Reading {
     addTo(this.#glances, id, item && item.status !== "gone" && !isWithdrawn(item.status) ? item.version : undefined);
   }
 
-  /** Relies on a listing: on each item that fits, and on there being no others. */
-  glanceAll(all: Selector): void {
-    const view = this.#view;
-    const nodes = selected(view, all, view.ids.find(this.id));
+  /** Relies on a listing: on each item that fits, and on there being no others. It gives them in order of id. */
+  glanceAll(all: Selector): number[] {
+    const { view } = this;
+    const nodes = selected(view, all, view.ids.find(this.id)).sort((a, b) => (view.id(a) < view.id(b) ? -1 : 1));
     for (const node of nodes) this.#pin(view.id(node), view.records.get(node).version);
     this.#select(all, new Set(nodes.map((node) => view.id(node))));
+    return nodes;
   }
 
   /** Relies on the items that the step closes over. As `use` does, it refuses one that has fallen since it was read. */
   closesOver(items: readonly Item[]): void {
-    const view = this.#view;
+    const { view } = this;
     for (const item of items) {
       const { id, status } = item;
       const isAbsence = status === "gone" || isWithdrawn(status);
@@ -96,31 +103,28 @@ export class Reading {
   }
 
   /** Whether an item is the step's own, or rests on it. Relying on one would make a ring, which never holds. */
-  follows(id: string, ancestry = new Ancestry(this.#view.engine.graph)): boolean {
-    const [node, own] = [this.#view.ids.find(id), this.#view.ids.find(this.id)];
+  follows(id: string, ancestry = new Ancestry(this.view.engine.graph)): boolean {
+    const [node, own] = [this.view.ids.find(id), this.view.ids.find(this.id)];
     return id === this.id || (node !== undefined && own !== undefined && ancestry.restsOn(node, own));
   }
 
   refuseUse(id: string): never {
-    const status = this.#view.status(this.#view.node(id));
+    const status = this.view.status(this.view.node(id));
     return refuse("unsupported", `${quote(this.id)} uses ${quote(id)}, which is ${status}.`);
   }
 
-  /** The nodes that a selector selects, in order of id. */
+  /** The same for `use.all`, which refuses a listing that has an item that is out. */
   all(all: Selector): number[] {
-    const view = this.#view;
-    const nodes = selected(view, all, view.ids.find(this.id)).sort((a, b) => (view.id(a) < view.id(b) ? -1 : 1));
-    for (const node of nodes) this.#pin(view.id(node), view.records.get(node).version);
-    this.#select(all, new Set(nodes.map((node) => view.id(node))));
-    const broken = nodes.find((node) => levelOf(view.status(node)) === 0);
+    const nodes = this.glanceAll(all);
+    const broken = nodes.find((node) => levelOf(this.view.status(node)) === 0);
     if (broken === undefined) return nodes;
-    this.#note({ unless: view.id(broken) });
-    return this.refuseUse(view.id(broken));
+    this.#note({ unless: this.view.id(broken) });
+    return this.refuseUse(this.view.id(broken));
   }
 
   /** Relies on the rules of a scope, and on what the other items that every brief holds say. */
   briefed(scope: Scope | undefined): void {
-    const view = this.#view;
+    const { view } = this;
     const pinned = alwaysBriefed(view, scope)
       .map((node) => ({ id: view.id(node), version: view.records.get(node).version }))
       .filter(({ id }) => id !== this.id);
@@ -130,7 +134,7 @@ export class Reading {
   }
 
   /** Takes on what an inner step had read when it threw, since that is what made it throw. */
-  absorb(inner: Reading): void {
+  absorb(inner: StepRun): void {
     this.firstBrief ??= inner.firstBrief;
     for (const { id, version } of inner.#pins.values()) if (id !== this.id) this.#pin(id, version);
     for (const [id, versions] of inner.#glances) for (const version of versions) addTo(this.#glances, id, version);
@@ -145,7 +149,7 @@ export class Reading {
   /** The support set that all this comes to. */
   end(): { pins: Pin[]; selections: Selection[] } {
     this.isOver = true;
-    const ancestry = new Ancestry(this.#view.engine.graph);
+    const ancestry = new Ancestry(this.view.engine.graph);
     for (const [id, versions] of this.#glances) {
       if (this.#written.has(id) || this.follows(id, ancestry)) continue;
       for (const version of versions) {
@@ -155,7 +159,7 @@ export class Reading {
     }
     const pins = [...this.#pins.values()];
     const selections = [...this.#selected.values()].map(({ all, ids }): Selection => {
-      const matches = pins.filter((pin) => isMatch(this.#view, all, pin)).map(({ id }) => id);
+      const matches = pins.filter((pin) => isMatch(this.view, all, pin)).map(({ id }) => id);
       // One that came after the selection was made would otherwise pass for one that it gave.
       for (const id of matches) if (!ids.has(id)) this.#note({ unless: id });
       const named = [...new Set(matches.filter((id) => this.#named.has(id)))];

@@ -1,0 +1,167 @@
+import { types } from "node:util";
+import { isCredential, withoutPassword } from "../../platform/credential-names.js";
+import { digest128, sourceOf } from "./code.js";
+import type { Callable } from "./inspector.js";
+import { NATIVE } from "./origin.js";
+import { Getter, type Place } from "./places.js";
+import { asSeeded, missedAt, seededParts } from "./seeds.js";
+import { recall, remember } from "./tables.js";
+import { isBareData, isCollection, isObject } from "./values.js";
+import { NOTHING, type Walk } from "./walk.js";
+
+/** A value that is made of others: what sort it is, and its parts, each with a text that goes before it. */
+interface Composite {
+  readonly identity: object;
+  readonly sort: string;
+  readonly parts: readonly (readonly [lead: string, part: Place])[];
+}
+
+/** A longer text is replaced by its digest, so that an object which many others share costs little in each. */
+const LONGEST = 400;
+/** In objects or elements. */
+const LARGE = 50;
+
+const shortened = (text: string): string => (text.length > LONGEST ? `#${digest128(text)}` : text);
+
+/** Gives values texts that are the same for equal ones, however deep they are, and whether or not they share parts. */
+export class Contents {
+  readonly #walk: Walk;
+  /** The values are only written to a file, as a log is, so what the script put in the step's own lists does not count. */
+  readonly #isSaved: boolean;
+  readonly #texts = new Map<object, string>();
+
+  constructor(walk: Walk, isSaved: boolean) {
+    this.#walk = walk;
+    this.#isSaved = isSaved;
+  }
+
+  textOf(place: Place): string {
+    const table = isObject(place.value) && !place.isWritten ? place.value : undefined;
+    const recalled = table && recall(table, this.#walk.writes);
+    if (recalled) return recalled;
+    const known = this.#texts.size;
+    const text = this.#describe(place);
+    const size = this.#texts.size - known + (Array.isArray(table) ? table.length : 0);
+    if (table && size > LARGE) remember(table, text, this.#walk.writes);
+    return text;
+  }
+
+  #describe(root: Place): string {
+    const stack: { identity: object; parts: Composite["parts"]; next: number; text: string }[] = [];
+    for (let opened = this.#tryToOpen(root); ; ) {
+      if (typeof opened !== "string") {
+        // This is what a way back to the object finds.
+        this.#texts.set(opened.identity, `^${stack.length}`);
+        stack.push({ identity: opened.identity, parts: opened.parts, next: 0, text: `${opened.sort}(` });
+      } else if (stack.length === 0) return opened;
+      const top = stack[stack.length - 1];
+      if (typeof opened === "string") top.text += `${opened},`;
+      if (top.next < top.parts.length) {
+        const [lead, part] = top.parts[top.next++];
+        top.text += lead;
+        opened = this.#tryToOpen(part);
+      } else {
+        opened = shortened(`${top.text})`);
+        this.#texts.set(top.identity, opened);
+        stack.pop();
+      }
+    }
+  }
+
+  #tryToOpen(place: Place): string | Composite {
+    try {
+      return this.#open(place);
+    } catch {
+      // A proxy may refuse to be listed.
+      return this.#walk.skip(place);
+    }
+  }
+
+  /** The text of a value, or its parts. */
+  #open(place: Place): string | Composite {
+    const [walk, { writes }] = [this.#walk, this.#walk];
+    const { value, label, holder, key } = place;
+    const missed = place.isWritten ? undefined : missedAt(place, writes);
+    if (missed !== undefined) walk.missed.set(label, missed);
+    // The length of a log is a counter.
+    if ((key === "length" || key === "size") && isCollection(holder) && writes.covers(holder)) return walk.skip(place);
+    if (place.isWritten) {
+      const outlet = walk.outletAt(place);
+      if (outlet) outlet.isRead = true;
+      const seeded = asSeeded(place, writes);
+      return seeded ? this.#open(seeded) : walk.skip(place);
+    }
+    if (isCredential(place.seenBy ? label : key, value)) return walk.skip(place);
+    if (typeof value === "string") return shortened(JSON.stringify(withoutPassword(value)));
+    if (!isObject(value)) return typeof value === "bigint" ? `${value}n` : String(value);
+    if (value instanceof Getter) return walk.enter({ value: value.fn, label }, value.receiver);
+    // The whole environment differs from one shell to the next.
+    if (value === process.env || value === globalThis) return walk.skip(place);
+    if (writes.covers(value)) {
+      const parts = this.#isSaved ? undefined : seededParts(value, label, writes);
+      return parts ? (this.#texts.get(value) ?? { identity: value, sort: "seeds", parts }) : walk.skip(place);
+    }
+    // The first two are where Node and the script are.
+    return value === process.argv ? JSON.stringify(process.argv.slice(2)) : this.#openObject(place, value);
+  }
+
+  #openObject(place: Place, value: object): string | Composite {
+    const [walk, { label, holder, key }] = [this.#walk, place];
+    const nature = walk.values.natureOf(value);
+    const known = this.#texts.get(value);
+    switch (nature.is) {
+      case "ours":
+        return NOTHING;
+      case "item":
+        walk.items.add(nature.item);
+        return `item ${JSON.stringify(nature.item.id)}`;
+      case "promise":
+        walk.promises.set(value as Promise<unknown>, label);
+        return "promise";
+      case "unseen": {
+        const fn = typeof value === "function" ? (value as Callable) : undefined;
+        const wrapped =
+          fn && !(place.isGlobal && walk.values.originOf(fn).from === NATIVE) ? walk.values.wrappedBy(fn) : [];
+        const name = walk.skip(place) + walk.values.nameOf(value);
+        return [...wrapped.map((each) => walk.enter({ value: each, label })), name].join(" ");
+      }
+      case "standing for":
+        if (!isObject(nature.value)) return this.#open({ ...place, value: nature.value });
+        return known ?? { identity: value, sort: "", parts: [["", { value: nature.value, label, isGlobal: true }]] };
+    }
+    if (typeof value === "function") {
+      const call = isObject(holder) ? walk.enter(place, { value: holder, label }, [], key) : walk.enter(place);
+      return known ? call : { identity: value, sort: call, parts: this.#fieldsOf(place, value) };
+    }
+    if (known !== undefined) return known;
+    if (!isCollection(value)) return { identity: value, sort: "", parts: this.#fieldsOf(place, value) };
+    const parts = Array.from(types.isMap(value) ? [...value].flat(1) : value, (element, at): [string, Place] => {
+      const written = walk.writes.has(value, String(at)) && { holder: value, key: String(at), isWritten: true };
+      return ["", { value: element, label, isGlobal: place.isGlobal, ...written }];
+    });
+    return { identity: value, sort: Array.isArray(value) ? "list" : types.isMap(value) ? "map" : "set", parts };
+  }
+
+  #fieldsOf(place: Place, holder: object): [string, Place][] {
+    const [{ values, writes, places }, { label }] = [this.#walk, place];
+    const line = isBareData(holder) ? [] : [...values.lineOf(holder)];
+    const isClass = typeof holder === "function" && sourceOf(holder as Callable).startsWith("class");
+    const names = new Set(Object.keys(holder));
+    for (const name of line.length > 0 || isClass ? values.privatesOf(holder).keys() : []) names.add(name);
+    for (const prototype of line) for (const name of Object.getOwnPropertyNames(prototype)) names.add(name);
+    if (typeof holder !== "function") for (const name in holder) names.add(name);
+    // An earlier run may have deleted it.
+    for (const name of writes.keysOf(holder)) if (typeof name === "string") names.add(name);
+
+    const parts = [...names].sort().flatMap((name): [string, Place][] => {
+      const found = places.enter(place, name, label);
+      // An instance's methods are gone through, and read by name what they need of its logs and its other state.
+      if (line.length > 0 && (found?.isWritten || writes.covers(found?.value))) return [];
+      const part = found?.isWritten ? asSeeded(found, writes) : found;
+      // A class is no method of its instances. JSON leaves out what is undefined, so a stored result lacks it.
+      if (name === "constructor" && line.length > 0) return [["new", { value: part?.value, label }]];
+      return part?.value === undefined ? [] : [[`${JSON.stringify(name)}:`, part]];
+    });
+    return isClass ? [...parts, ["extends", { value: Object.getPrototypeOf(holder), label, isGlobal: true }]] : parts;
+  }
+}
