@@ -264,12 +264,13 @@ describe("a step that needs what another leaves in a variable", () => {
 
   test("a step that goes on from another is not reused once that one is left out", async () => {
     const ledger = await given();
-    const script = async (ids) => {
-      let summary = "";
-      const items = [];
-      for (const id of ids) items.push(await ledger.derive(id, async () => (summary = await ask(summary + id))));
-      return items.at(-1).data;
-    };
+    const script = (ids) =>
+      new AsyncFunction(
+        "ledger, ask, ids",
+        `let summary = "", last;
+        for (const id of ids) last = await ledger.derive(id, async () => (summary = await ask(summary + id)));
+        return last.data;`,
+      )(ledger, ask, ids);
     expect([await script("abc"), await script("abc"), await script("c")]).toEqual(["abc", "abc", "c"]);
   });
 

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { SpanStatusCode, trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
@@ -113,9 +113,9 @@ test("the command traces too, unless it is told not to", () => {
 test("without the peer, the command and the library work and make no span, even with a provider registered", () => {
   const [shell, home] = [cli(), scratch()];
   for (const path of ["dist", "loaders", "package.json"]) cpSync(path, join(home, path), { recursive: true });
-  mkdirSync(join(home, "node_modules"));
   const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   for (const name of Object.keys({ ...dependencies, ...optionalDependencies })) {
+    mkdirSync(dirname(join(home, "node_modules", name)), { recursive: true });
     symlinkSync(resolve("node_modules", name), join(home, "node_modules", name));
   }
   const script = `import { open } from "${pathToFileURL(join(home, "dist/index.js"))}"; await (await open(":memory:")).derive("a", () => 1);`;

@@ -238,8 +238,7 @@ export class Ledger extends LedgerView {
     if (typeof compute !== "function") refuse("invalid", "derive takes an id, then the function to compute it with.");
     const run: StepBody["run"] = (run, context) =>
       compute(withBrief(handle.writer.view, useFor(handle, run), run, options?.scope), context);
-    const body = { run, fn: compute };
-    return handle.shutdown.track(() => derive(handle, id, body, optionsOf("derive", options)));
+    return derive(handle, id, { run, fn: compute }, optionsOf("derive", options));
   }
 
   /** Withdraws what is no longer asked for or put under a prefix. It comes back when it is. */

@@ -246,11 +246,12 @@ export async function derive(handle: Handle, id: string, body: StepBody, options
   const wasInStep = isInStep();
   handle.steps.asked.add(id);
   if (outer?.id !== id) outer?.nested.add(id);
+  const traced = (span?: Span): Promise<Item<unknown>> => {
+    const obtained = obtain({ handle, step, body, captured }, outer, span);
+    return span ? endStep(span, step.inputs, obtained) : obtained;
+  };
   try {
-    const item = await handle.writer.tracing.during("step", (span) => {
-      const obtained = obtain({ handle, step, body, captured }, outer, span);
-      return span ? endStep(span, step.inputs, obtained) : obtained;
-    });
+    const item = await handle.shutdown.track(() => handle.writer.tracing.during("step", traced));
     if (outer && !outer.isOver) outer.pin(id, item.version);
     captured.settle(handle.writer.view, item as Item);
     noteVersions(handle, [item]);

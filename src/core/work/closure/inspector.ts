@@ -175,13 +175,11 @@ export class Inspector {
   }
 
   #post<Answer>(method: string, parameters?: object): Answer {
-    let outcome: { error: Error | null; answer?: object } = {
-      error: new Error("The inspector did not answer at once."),
-    };
+    let outcome: { error: Error | null; answer?: object } | undefined;
     this.#session.post(method, parameters, (error, answer) => {
       outcome = { error, answer };
     });
-    if (outcome.error) throw outcome.error;
+    if (!outcome || outcome.error) throw outcome?.error ?? new Error("The inspector did not answer at once.");
     return outcome.answer as Answer;
   }
 }
