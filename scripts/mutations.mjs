@@ -104,7 +104,7 @@ export const MUTATIONS = {
     ["a rewind clears anyone's dispute", "rules/decide/rewind.ts", "...only(now.disputes, next.disputes), ", ""],
   ],
   "replay equals": [
-    ["replay skips events", "rules/evolve/evolve.ts", "event of events", "event of events.slice(0, 3)"],
+    ["replay skips events", "rules/evolve/evolve.ts", "of upcast(transaction)", "of upcast(transaction).slice(0, 3)"],
   ],
   "a ledger opened from a snapshot": [
     ["the indexes are not saved", "state/snapshot.ts", ", view.indexes]", "]"],

@@ -146,3 +146,17 @@ test("the command forgets a conversation, and asks first", async () => {
   expect(ok(words("forget --conversation nobody"))).toBe("Nothing here is theirs.\n");
   expect((await whole(await now())).match(/qzxw|other-iban/g)).toEqual(["other-iban"]);
 });
+
+test("nobody is told to keep a forgotten person's rule, or to redo their steps", async () => {
+  const { ok, ledger, now } = await shellWith();
+  const scope = { user: "ann" };
+  await ledger.apply([...chat("c1", "ann", "qzxw"), { op: "record", id: "rates", kind: "observation", text: "5%" }]);
+  await ledger.derive("offer", (use) => use("rates").text, { scope });
+  await ledger.derive("score", () => Promise.reject(new Error("No qzxw.")), { scope }).catch(() => {});
+  await ledger.revise("rates", { text: "6%" });
+  expect(ok(["status"])).toMatch(/In force.*rule-c1.*offer.*score/s);
+  await ledger.forget(scope);
+  expect(ok(["status"]) + ok(["rules"])).not.toMatch(/In force|rule-c1|offer|score/);
+  await (await now()).complete();
+  expect((await ledger.derive("offer", (use) => use("rates").text, { scope })).status).toBe("valid");
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Command, open, renderSlice } from "../../src/index.js";
+import { type Command, importLedger, open, renderSlice } from "../../src/index.js";
 import { opened } from "../support/given.js";
 
 const marksIn = (value: unknown) => [...new Set(JSON.stringify(value).match(/ANN-[A-Z]+/g))].sort();
@@ -80,12 +80,27 @@ test("a lasting rule reaches its user's chats alone", async () => {
 });
 
 test("a run's items are known by their ids where an earlier release stored them", async () => {
-  const ledger = await opened();
-  await ledger.apply([
+  const present = await opened();
+  await present.apply([
+    { op: "record", id: "note", kind: "artifact", text: "A reply", data: { speaker: "agent" } },
     { op: "record", id: "a/b/look/result-0123456789ab", kind: "observation", text: "ANN-IBAN", data: { tool: "look" } },
     { op: "record", id: "a/b/pay/1", kind: "effect", text: 'pay {"to":"ANN-PAYEE"}', input: {}, phase: "in-doubt" },
     { op: "record", id: "orders/pay/1", kind: "effect", text: "pay the rent", input: {}, phase: "in-doubt" },
   ]);
+  const linesOf = async (source) => {
+    let text = "";
+    for await (const line of source.export()) text += line;
+    return text;
+  };
+  await using older = await importLedger(":memory:", (await linesOf(present)).replace('"format":3', '"format":2'));
+  // An export is in the present format, and must not lose what the older one implied.
+  await using ledger = await importLedger(":memory:", await linesOf(older));
+  const rule = { id: "rule", kind: "instruction", text: "Be brief." } as const;
+  expect([(await present.record(rule)).review, (await ledger.record(rule)).review]).toEqual([["note"], []]);
+  expect(marksIn(present.brief().text)).toEqual(["ANN-IBAN", "ANN-PAYEE"]);
+  expect(marksIn(older.brief().text)).toEqual([]);
+  await older.redact("a/b/pay/1");
+  expect((await older.verify()).problems).toEqual([]);
   const seen = ["run:a/b", "run:a", undefined].map((session) => ledger.brief({ session }).text);
   expect(seen.map(marksIn)).toEqual([["ANN-IBAN", "ANN-PAYEE"], [], []]);
   expect(seen[2]).toContain("pay the rent");

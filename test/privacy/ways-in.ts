@@ -69,13 +69,14 @@ export const WAYS_IN = {
     await ledger.merge(delegate.result(), { prefix: `${id}/` });
   },
 
-  /** As an earlier release stored them: whole, and with no session. */
+  /** As an earlier release stored them: whole. The run is the one that an upgrade reads from their ids. */
   async release({ ledger, mark, secret, number }) {
     const [text, agent] = [`${mark} ${ACCOUNT} ${secret}`, ledger.as("agent")];
     const input = { to: text };
-    const lookup = { kind: "observation", text, data: { tool: "look", input } };
+    const session = `run:old-${number}`;
+    const lookup = { kind: "observation", session, text, data: { tool: "look", input } };
     await agent.record({ id: `old-${number}/look/result-0123456789ab`, ...lookup });
-    const effect = { kind: "effect", text: `pay ${JSON.stringify(input)}`, input, reliesOn: ["prices"] };
+    const effect = { kind: "effect", session, text: `pay ${JSON.stringify(input)}`, input, reliesOn: ["prices"] };
     await agent.record({ id: `old-${number}/pay/1`, ...effect, phase: "in-doubt" });
     await ledger.apply([
       { op: "record", id: `rule-${number}`, kind: "instruction", text: `Never commit ${secret}`, heard: true },

@@ -1,4 +1,4 @@
-import { isWithdrawn, STATUSES } from "../../core/model/item.js";
+import { isInForce, STATUSES } from "../../core/model/item.js";
 import { adviceOnUnfinished } from "../../core/model/unfinished.js";
 import { safe } from "../../core/platform/terminal.js";
 import type { Item, LedgerView, Overview, Resumption } from "../../index.js";
@@ -29,7 +29,7 @@ function tally({ seq, counts }: Overview): string {
 }
 
 function inForce(view: LedgerView, most: number): string[] {
-  const rules = view.items({ kind: "instruction" }).filter(({ status }) => !isWithdrawn(status));
+  const rules = view.items({ kind: "instruction" }).filter(isInForce);
   const row = (rule: Item): string[] => [
     showId(rule.id),
     `${rule.force}${rule.status === "valid" ? "" : `, ${standing(rule)}`}`,

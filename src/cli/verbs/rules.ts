@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { folderAt } from "../../coding/folder.js";
 import { refuse } from "../../core/model/errors.js";
-import { isWithdrawn } from "../../core/model/item.js";
+import { isInForce } from "../../core/model/item.js";
 import { meets } from "../../core/model/scope.js";
 import { quote } from "../../core/model/wording.js";
 import { locate } from "../../core/platform/place.js";
@@ -12,8 +12,7 @@ import { showId } from "../show/text.js";
 import { globalsOf, print, verb } from "../verb.js";
 import { write } from "../write.js";
 
-const inForce = (ledger: Ledger): Item[] =>
-  ledger.items({ kind: "instruction" }).filter(({ status }) => !isWithdrawn(status));
+const inForce = (ledger: Ledger): Item[] => ledger.items({ kind: "instruction" }).filter(isInForce);
 
 function originOf({ heard, scope, authority, provenance, proposals }: Item): string {
   if (proposals?.[0]) return `a change to it waits for you: reliance approve ${proposals[0]}`;

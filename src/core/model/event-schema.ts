@@ -121,6 +121,8 @@ export function eventShapes() {
       kind,
       text,
       put: flag,
+      /** What an older format could only hint at: the run that it was part of, or "unnamed" for some other session. */
+      formerSession: text.optional(),
       rivalries: list(z.strictObject({ id, from: seq, until: seq.optional() })).optional(),
     },
     /** It holds only the fields that changed. */

@@ -49,6 +49,6 @@ export function isRedaction({ type }: LedgerEvent): boolean {
 }
 
 /** Whether a mark's value says that the item is without that mark. */
-export function isBlank(value: unknown): boolean {
+export function meansNoMark(value: unknown): boolean {
   return value === null || value === false || (Array.isArray(value) && value.length === 0);
 }

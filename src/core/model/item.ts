@@ -190,3 +190,13 @@ export function levelOf(status: Status): 0 | 1 | 2 {
 export function isWithdrawn(status: Status): boolean {
   return status === "retracted" || status === "superseded";
 }
+
+/** Of a rule: it is not withdrawn, and a redaction has left it words that could bind anyone. */
+export function isInForce({
+  status,
+  redacted,
+  text,
+  data,
+}: Pick<Item, "status" | "redacted" | "text" | "data">): boolean {
+  return !isWithdrawn(status) && !(redacted && text === "" && data === undefined);
+}

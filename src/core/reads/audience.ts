@@ -71,7 +71,7 @@ export class Audience {
     const isRule = view.kind(node) === "instruction" || view.kind(node) === "criterion";
     const isOurs = (owner: string): boolean => this.#owners.has(owner) || (!isRule && this.#workedFor.includes(owner));
     const record = view.records.get(node);
-    const owners = ownersOf(view.id(node), record);
+    const owners = ownersOf(record);
     return !owners.some(isOurs) && !(this.#owners.size === 0 && isAboutUser(record, owners));
   }
 
@@ -90,7 +90,7 @@ export class Audience {
   /** A run is no person, and a step that holds its result is the program's way to share that. */
   #restsOnAnother(start: number): boolean {
     const [view, known] = [this.#view, this.#restings];
-    const isPersons = (node: number): boolean => !ownersOf(view.id(node), view.records.get(node)).some(isRun);
+    const isPersons = (node: number): boolean => !ownersOf(view.records.get(node)).some(isRun);
     const cameFrom = new Map([[start, -1]]);
     for (const node of cameFrom.keys()) {
       const isOwned = view.columns.owner.values[node] !== 0;

@@ -98,21 +98,15 @@ function refile({ records, indexes: { scopedRules, sessions } }: View, node: num
   sessions.set(session, nodes);
 }
 
-function declaresEdges({ kind, step, underRules, session, accepted, data }: ItemRecord): boolean {
-  if ((kind !== "decision" && kind !== "artifact") || step || accepted) return false;
-  // Before format 3, only its data showed that a call or a reply was a session's.
-  const { tool, speaker } = Object(data);
-  return [underRules, session, tool, speaker].every((mark) => mark === undefined);
-}
-
 function describe(view: View, node: number): void {
   const record = view.records.get(node);
-  const { kind, scope, expiresAt } = record;
+  const { kind, scope, expiresAt, step, accepted, underRules, session, formerSession } = record;
   const { columns } = view;
   const own = ownStatus(record, columns.conflict.values[node] === DISPUTED);
   const phase = record.effect?.phase;
-  const isUnderWork = kind === "instruction" || (kind === "observation" && record.session !== undefined);
-  const hasChanged = isUnderWork && (record.version > 1 || record.accepted || view.records.lastTurn(node) > 0);
+  const isWork = kind === "decision" || kind === "artifact";
+  const isSeenByWork = kind === "instruction" || (kind === "observation" && session !== undefined);
+  const hasChanged = isSeenByWork && (record.version > 1 || accepted || view.records.lastTurn(node) > 0);
   view.engine.setOwn(node, levelOf(own), phase !== undefined);
   view.lastEvents.values[node] = record.seq;
   columns.kind.set(node, KINDS.indexOf(kind));
@@ -124,13 +118,16 @@ function describe(view: View, node: number): void {
   columns.done.set(node, Number(phase === "done"));
   columns.unsettled.set(node, Number(phase === "running" || phase === "in-doubt"));
   columns.scoped.set(node, Number(scope !== undefined));
-  columns.owner.set(node, markFor(view.id(node), record));
+  columns.owner.set(node, markFor(record));
   columns.pinned.set(node, Number(record.pinned === true));
   columns.probed.set(node, Number(record.probe !== undefined));
   columns.expiring.set(node, Number(expiresAt !== undefined && !record.expired));
   columns.answering.set(node, Number(record.answers !== undefined));
-  columns.underRules.set(node, Number(record.underRules !== undefined));
-  columns.declared.set(node, Number(declaresEdges(record)));
+  columns.underRules.set(node, Number(underRules !== undefined));
+  columns.declared.set(
+    node,
+    Number(isWork && !(step ?? accepted) && (underRules ?? session ?? formerSession) === undefined),
+  );
   columns.changed.set(node, hasChanged ? 1 : 0);
   columns.unread.set(node, Number(record.unread === true));
   if (expiresAt !== undefined && !record.expired) view.expiries.note(node, Date.parse(expiresAt));

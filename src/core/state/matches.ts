@@ -30,7 +30,7 @@ export function fitsAt(view: View, selector: Selector, node: number, version?: n
   if (!said || !fits(selector, { id: view.id(node), kind: record.kind, scope: said.scope })) return false;
   if (!said.scope || (selector.kind !== "instruction" && selector.kind !== "criterion")) return true;
   // The rules of a scope are those that its briefs and slices hold, so a chat's are not among everyone's.
-  const owners = ownersOf(view.id(node), record, said.scope);
+  const owners = ownersOf(record, said.scope);
   const readers = ownersIn(selector.scope);
   if (readers.length === 0 && isAboutUser(record, owners)) return true;
   return owners.length === 0 || readers.some((owner) => owners.includes(owner));

@@ -17,26 +17,13 @@ export function ownersIn({ conversation = [], user = [] }: Scope = {}): string[]
   return [...conversation.map((id) => `chat:${id}`), ...user.map((id) => `user:${id}`)];
 }
 
-/** Before format 3 only the form of its id told of an item's run: `RUN/TOOL/2`, or `RUN/TOOL/result-` and a digest. */
-function runInId(id: string, { kind, text, data, effect, source, redacted }: ItemRecord): string | undefined {
-  if ((kind !== "effect" && kind !== "observation" && kind !== "handoff") || source?.startsWith("delegate:")) return;
-  const [, run, tool, last] = /^(.+)\/([^/]+)\/(\d+|(?:result|handoff)-[0-9a-f]{12})$/s.exec(id) ?? [];
-  if (run === undefined) return undefined;
-  const fits = {
-    effect: effect?.input !== undefined && text.startsWith(tool) && /^ [{["]/.test(text.slice(tool.length)),
-    observation: last.startsWith("result") && (Object(data).tool !== undefined || redacted),
-    handoff: last.startsWith("handoff"),
-  };
-  return fits[kind] ? `run:${run}` : undefined;
-}
-
 /** Those whose prompts an item may go into, or nobody if it is shared. `scope` may be that of an earlier version. */
-export function ownersOf(id: string, record: ItemRecord, scope = record.scope): string[] {
-  const { kind, session, accepted } = record;
+export function ownersOf(record: ItemRecord, scope = record.scope): string[] {
+  const { kind, session = record.formerSession, accepted } = record;
   // What came in a slice was meant for this ledger.
   if (accepted) return [];
   if (scope?.conversation) return ownersIn({ conversation: scope.conversation });
-  const run = kind === "instruction" ? undefined : (session ?? runInId(id, record));
+  const run = kind === "instruction" ? undefined : session;
   return run?.startsWith("chat:") || isRun(run) ? [run as string] : ownersIn(scope);
 }
 
@@ -59,7 +46,7 @@ export function otherChatsMarks({ conversation }: Scope = {}): Uint8Array | unde
   return marks;
 }
 
-export function markFor(id: string, record: ItemRecord): number {
-  const owners = ownersOf(id, record);
+export function markFor(record: ItemRecord): number {
+  const owners = ownersOf(record);
   return isAboutUser(record, owners) ? UNMARKED : markOf(owners);
 }

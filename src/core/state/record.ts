@@ -84,6 +84,7 @@ export interface ItemRecord
   readonly inferred?: readonly Pin[];
   /** Only at a position before its redaction, in place of `about`. */
   readonly rivalries?: readonly Rivalry[];
+  readonly formerSession?: EventOf<"recorded">["formerSession"];
   /** Present on whatever `derive` has stored. */
   readonly step?: StepState;
   readonly effect?: EffectState;
@@ -99,9 +100,8 @@ export const MARKS = [
   ...(["probe", "confined", "trouble", "expiresAt", "expired", "answers", "pinned", "about", "contradicts"] as const),
   ...(["rewound", "after", "step", "heard", "underRules", "session", "unread"] as const),
 ];
-type Unmarked =
-  "kind" | "seq" | "trimmed" | "rivalries" | "inferred" | "selections" | "effect" | "accepted" | "redacted";
-export type Marked = Omit<ItemRecord, keyof Version | Unmarked>;
+type Unmarked = "kind" | "seq" | "trimmed" | "rivalries" | "formerSession" | "inferred" | "selections" | "effect";
+export type Marked = Omit<ItemRecord, keyof Version | Unmarked | "accepted" | "redacted">;
 
 /** A new field of a record belongs in `MARKS` and the `reverted` event, or in `Unmarked`. Until then, this does not compile. */
 export function marksOf(record: ItemRecord): Marked {

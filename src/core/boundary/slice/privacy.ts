@@ -31,7 +31,7 @@ export function addressed(view: View, request: Request): Request {
   const asked = new Audience(view, request);
   const isOpen = request.session === undefined && !request.scope.conversation;
   const own = isOpen ? named.find((node) => view.columns.owner.values[node] && !asked.sees(node)) : undefined;
-  const [owner] = own === undefined ? [] : ownersOf(view.id(own), view.records.get(own));
+  const [owner] = own === undefined ? [] : ownersOf(view.records.get(own));
   const wanted = defined({
     ...request,
     task: maskCredentials(request.task),

@@ -7,7 +7,8 @@ import * as field from "../../model/fields.js";
 import { parse } from "../../model/parse.js";
 import { redactEvent } from "../../model/redaction.js";
 import { type Deciding, requireAuthority, target } from "../../rules/decide/context.js";
-import { namedBy } from "../../rules/evolve/tables.js";
+import { liveLease } from "../../rules/decide/leases.js";
+import { namedBy } from "../../rules/evolve/proposals.js";
 import { preview } from "../../rules/trial.js";
 import { isRun, ownersOf } from "../../state/owners.js";
 import type { Handle } from "../../work/handle.js";
@@ -66,9 +67,14 @@ function plan(context: Deciding, person: Person, reason: string | undefined, unl
     // With no words left, there is nothing for a judge to read.
     if (record.unread) emit({ type: "revised", id, authority, unread: false });
     // Only its text told of an earlier release's effect that it was a run's.
-    const session = record.session ? undefined : ownersOf(id, record).find(isRun);
+    const session = record.session ? undefined : ownersOf(record).find(isRun);
     if (session) emit({ type: "revised", id, authority, session });
     redactItem(context, "Forgetting", id, reason);
+    // Nobody is to be told to redo what was a forgotten person's. Asked for again, a swept step runs afresh.
+    if (record.step && view.status(view.node(id)) === "reopened") emit({ type: "swept", id });
+  }
+  for (const name of new Set([...ids, ...others])) {
+    if (view.tables.failures.has(name) && !liveLease(context, name)) emit({ type: "finished", name });
   }
   return { forgotten: new Set([...ids, ...others]), resting: resting.map((node) => view.id(node)) };
 }

@@ -54,7 +54,7 @@ function ownItems(view: View, person: Person, isTheirs: (scope?: Scope) => boole
   const own = nodesIn(view).filter((node) => {
     if (!scoped.values[node] && !owner.values[node]) return false;
     const record = view.records.get(node);
-    if (session && (record.session ?? ownersOf(view.id(node), record).join()) === session) return true;
+    if (session && (record.session ?? ownersOf(record).join()) === session) return true;
     return isTheirs(record.scope);
   });
   // A step that one of their tool calls derived has their session, and no scope to name the user.

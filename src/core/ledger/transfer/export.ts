@@ -1,3 +1,4 @@
+import { upcast } from "../../../upgrade/events.js";
 import { FORMAT } from "../../model/events.js";
 import { literal } from "../../model/wording.js";
 import type { Writer } from "../../writer/writer.js";
@@ -13,7 +14,8 @@ export async function* exportLines(writer: Writer): AsyncGenerator<string> {
   await writer.catchUp();
   const { identity, seq: upTo } = writer.view;
   yield `${literal({ reliance: "export", format: FORMAT, identity, transactions: upTo })}\n`;
-  for await (const { seq, id, actor, time, events } of writer.store.read({ upTo })) {
+  for await (const transaction of writer.store.read({ upTo })) {
+    const [{ seq, id, actor, time }, events] = [transaction, upcast(transaction)];
     yield `${literal({ seq, id, actor, time, events: events.length })}\n`;
     for (const event of events) yield `${literal(event)}\n`;
   }

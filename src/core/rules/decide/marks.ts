@@ -1,6 +1,6 @@
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
-import { isBlank } from "../../model/events.js";
+import { meansNoMark } from "../../model/events.js";
 import type { Kind } from "../../model/item.js";
 import { sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
@@ -30,7 +30,7 @@ export function newMarks(given: Marks, record?: ItemRecord): Marks {
   const marks: Record<string, unknown> = {};
   for (const name of PLAIN) {
     const value = given[name];
-    if (value !== undefined && !sameJson(isBlank(value) ? undefined : value, record?.[name])) marks[name] = value;
+    if (value !== undefined && !sameJson(meansNoMark(value) ? undefined : value, record?.[name])) marks[name] = value;
   }
   return marks;
 }

@@ -1,3 +1,4 @@
+import { upcast } from "../../../upgrade/events.js";
 import type { LedgerEvent, Transaction } from "../../model/events.js";
 import type { Repair } from "../../model/repair.js";
 import { Draft } from "../../state/draft.js";
@@ -25,10 +26,11 @@ export function evolve(draft: Draft, event: LedgerEvent): void {
   } else TABLES[event.type](event as never, draft);
 }
 
-function draftOf(view: View, { actor, time, seq, events }: Transaction): Draft {
+function draftOf(view: View, transaction: Transaction): Draft {
+  const { actor, time, seq } = transaction;
   const draft = new Draft(view, { actor, time, seq });
   try {
-    for (const event of events) evolve(draft, event);
+    for (const event of upcast(transaction)) evolve(draft, event);
     checkPins(draft);
   } catch (error) {
     draft.undo();

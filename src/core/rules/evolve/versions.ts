@@ -1,6 +1,6 @@
 import { outranks } from "../../model/authority.js";
 import { refuse } from "../../model/errors.js";
-import { type EventOf, isBlank } from "../../model/events.js";
+import { type EventOf, meansNoMark } from "../../model/events.js";
 import { isInferred, type Supports } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { isEverywhere } from "../../model/scope.js";
@@ -20,7 +20,7 @@ function fieldsOf(event: EventOf<"recorded" | "revised">, draft: Draft, old?: It
   const fields: Record<string, unknown> = {};
   for (const key in event) {
     const value = event[key as keyof typeof event];
-    if (value !== undefined && TAKEN.has(key)) fields[key] = isBlank(value) ? undefined : value;
+    if (value !== undefined && TAKEN.has(key)) fields[key] = meansNoMark(value) ? undefined : value;
   }
   if (event.data !== undefined) fields.data = event.data;
   if (event.scope) fields.scope = isEverywhere(event.scope) ? undefined : event.scope;
@@ -54,11 +54,11 @@ function repin(draft: Draft, node: number, supports: Supports, selections?: read
 }
 
 export function recorded(event: EventOf<"recorded">, draft: Draft): void {
-  const { id, kind, text, authority, supports, source, reason, rivalries } = event;
+  const { id, kind, text, authority, supports, source, reason, rivalries, formerSession } = event;
   const { view, stamp } = draft;
   if (view.ids.find(id) !== undefined) refuse("exists", `${quote(id)} is recorded twice.`);
   const first = { kind, text, authority, version: 1, meaning: 1, stamp, seq: stamp.seq };
-  const rare = defined({ source, reason, rivalries, put: event.put && 1 });
+  const rare = defined({ source, reason, rivalries, formerSession, put: event.put && 1 });
   const grounds = supports && defined(repin(draft, view.size, supports, event.selections));
   draft.create(id, Object.assign(first, fieldsOf(event, draft), rare, grounds));
 }
