@@ -2,7 +2,7 @@ import { firstFew, quote } from "../../core/model/wording.js";
 import type { Action } from "../action.js";
 import type { Value } from "../text/values.js";
 import { sharedTopics, topicsOf } from "../text/words.js";
-import type { Edge, Memory, Turn } from "./memory.js";
+import { edgeTo, type InferredEdge, type Memory, type UserTurn } from "./memory.js";
 
 const ASSENT =
   /^\W{0,4}(?:yes|yeah|yep|ok|okay|sure|correct|confirm(?:ed)?|i confirm|lgtm|go (?:ahead|on)|do it|continue|proceed|please (?:do|proceed|go ahead|continue)|(?:that |it )?(?:sounds|looks) (?:good|great|right))\b/i;
@@ -12,10 +12,10 @@ const FIELD_NAME = /"\w{1,60}":/g;
 const RECORD_LENGTH = 8000;
 const LISTING = /^[ #*]{0,6}(?:\d+[.)]|[-*•]) /m;
 
-const isAssent = (turn: Turn): boolean => ASSENT.test(turn.text);
+const isAssent = (turn: UserTurn): boolean => ASSENT.test(turn.text);
 
 /** Whether a turn is beside the point of a call. An edit or a command shows too little of what bore on it to tell. */
-function isBeside(turn: Turn, action: Action): boolean {
+function isBeside(turn: UserTurn, action: Action): boolean {
   if (!turn.isInterjected || turn.topics.size <= 2 || action.isShell || action.files.length > 0) return false;
   return (
     sharedTopics(topicsOf(`${action.name} ${Object.keys(Object(action.input)).join(" ")}`), turn.topics).length === 0
@@ -23,26 +23,21 @@ function isBeside(turn: Turn, action: Action): boolean {
 }
 
 /** The user's latest turn that the call answers. */
-export function request(memory: Memory, action?: Action): Edge[] {
+export function request(memory: Memory, action?: Action): InferredEdge[] {
   const turn = memory.turns.findLast((each) => !action || !isBeside(each, action));
   if (!turn) return [];
   const rule = isAssent(turn) && turn.prompt !== "" ? "confirmation" : "request";
-  return [
-    {
-      source: turn,
-      rule,
-      evidence: `the latest ${turn === memory.turns.at(-1) ? "turn" : "request"}: ${quote(turn.text)}`,
-    },
-  ];
+  const which = turn === memory.turns.at(-1) ? "turn" : "request";
+  return [{ source: turn, rule, evidence: `the latest ${which}: ${quote(turn.text)}` }];
 }
 
 /** Whether the latest turn only answers the agent's request for details. */
-function isAnswer(turn: Turn | undefined): turn is Turn {
+function isAnswer(turn: UserTurn | undefined): turn is UserTurn {
   return turn !== undefined && ASKING_DETAILS.test(turn.prompt);
 }
 
 /** A lookup that takes nothing from an answer, and would have been made without it, does not rely on it. */
-export function ignoresAnswer(action: Action, memory: Memory, flowed: readonly Edge[]): boolean {
+export function ignoresAnswer(action: Action, memory: Memory, flowed: readonly InferredEdge[]): boolean {
   const turn = memory.turns.at(-1);
   if (action.nature !== "lookup" || action.isShell || action.files.length > 0 || !isAnswer(turn)) return false;
   if (flowed.length === 0 || flowed.some((edge) => edge.source === turn)) return false;
@@ -58,16 +53,15 @@ export function ignoresAnswer(action: Action, memory: Memory, flowed: readonly E
 }
 
 /** The turns since the last effect that an earlier turn brought about: the present matter. */
-function openTurns(memory: Memory): Turn[] {
-  const latest = memory.turns.at(-1)?.order ?? 0;
+function openTurns(memory: Memory): UserTurn[] {
   const closing = memory.outcomes.findLast(
-    ({ action, failed, order }) => action.nature === "effect" && !failed && order < latest,
+    ({ action, failed, order }) => action.nature === "effect" && !failed && order < memory.turnOrder,
   );
   return memory.turns.filter((turn) => turn.order > (closing?.order ?? 0));
 }
 
 /** A "yes" or an answer to a question does not say what is wanted. An earlier turn did. */
-export function earlierRequest(action: Action, memory: Memory): Edge[] {
+export function earlierRequest(action: Action, memory: Memory): InferredEdge[] {
   const latest = memory.turns.at(-1);
   if (!latest) return [];
   const saysNothing = (isAssent(latest) && latest.topics.size <= 2) || (isAnswer(latest) && action.values.length === 0);
@@ -76,38 +70,26 @@ export function earlierRequest(action: Action, memory: Memory): Edge[] {
   const open = openTurns(memory).slice(0, -1);
   const candidates = open.length > 0 ? open : memory.turns.slice(0, -1);
   const [verb] = topicsOf(action.name.split("__").at(-1) ?? "").keys();
-  const shared = (turn: Turn): string[] => sharedTopics(turn.topics, latest.promptTopics);
+  const shared = (turn: UserTurn): string[] => sharedTopics(turn.topics, latest.promptTopics);
   const asked = candidates.findLast((turn) => turn.topics.has(verb) && !isAssent(turn));
-  const agreed = candidates.reduce<Turn | undefined>(
+  const agreed = candidates.reduce<UserTurn | undefined>(
     (best, turn) =>
       !isAssent(turn) && shared(turn).length >= Math.max(1, best ? shared(best).length : 0) ? turn : best,
     undefined,
   );
-  const edges: Edge[] = [];
-  if (asked)
-    edges.push({ source: asked, rule: "request", evidence: `it asks to ${quote(asked.topics.get(verb) ?? "")}` });
-  if (agreed)
-    edges.push({
-      source: agreed,
-      rule: "request",
-      evidence: `the agent's proposal repeats its ${firstFew(shared(agreed))}`,
-    });
-  const before = candidates.findLast((turn) => !isAssent(turn));
-  if (edges.length === 0 && before)
-    edges.push({ source: before, rule: "request", evidence: `what was then agreed to: ${quote(before.text)}` });
+  const before = !asked && !agreed && candidates.findLast((turn) => !isAssent(turn));
   const previous = open.at(-1);
-  if (previous && isAssent(latest) && isAssent(previous) && shared(previous).length > 0) {
-    edges.push({
-      source: previous,
-      rule: "confirmation",
-      evidence: `it agreed to ${firstFew(shared(previous))} first`,
-    });
-  }
-  return edges;
+  const first = previous && isAssent(latest) && isAssent(previous) && shared(previous).length > 0 && previous;
+  return [
+    ...edgeTo(asked, "request", (turn) => `it asks to ${quote(turn.topics.get(verb) ?? "")}`),
+    ...edgeTo(agreed, "request", (turn) => `the agent's proposal repeats its ${firstFew(shared(turn))}`),
+    ...edgeTo(before, "request", (turn) => `what was then agreed to: ${quote(turn.text)}`),
+    ...edgeTo(first, "confirmation", (turn) => `it agreed to ${firstFew(shared(turn))} first`),
+  ];
 }
 
 /** The user's reply to a list that the agent drew from a result, where the call uses that result. */
-export function choice(memory: Memory, known: readonly Edge[]): Edge[] {
+export function choice(memory: Memory, known: readonly InferredEdge[]): InferredEdge[] {
   const used = new Set(known.map((edge) => edge.source));
   const open = new Set(openTurns(memory));
   return memory.turns.flatMap((turn, at) => {
@@ -122,7 +104,7 @@ export function choice(memory: Memory, known: readonly Edge[]): Edge[] {
 }
 
 /** The turns that gave the names by which the agent explains a call, as in "Paying by transfer, per policy-7". */
-export function citation(names: readonly Value[], memory: Memory): Edge[] {
+export function citation(names: readonly Value[], memory: Memory): InferredEdge[] {
   return names.flatMap((name) => {
     const source = memory.sourcesOf(name).findLast(({ isTurn }) => isTurn);
     return source ? [{ source, rule: "citation", evidence: `the agent cited its ${quote(name.written)}` }] : [];
@@ -130,9 +112,11 @@ export function citation(names: readonly Value[], memory: Memory): Edge[] {
 }
 
 /** What the user answered when the agent asked through a tool, as when a plan is approved. */
-export function approval(action: Action, memory: Memory): Edge[] {
-  const since = memory.turns.at(-1)?.order ?? 0;
-  const source = memory.outcomes.findLast((outcome) => outcome.action.nature === "question" && outcome.order > since);
-  if (!source || action.nature !== "effect") return [];
-  return [{ source, rule: "confirmation", evidence: `the answer to ${quote(source.action.name)}` }];
+export function approval(action: Action, memory: Memory): InferredEdge[] {
+  const answer = memory.outcomes.findLast((each) => each.action.nature === "question" && each.order > memory.turnOrder);
+  return edgeTo(
+    action.nature === "effect" && answer,
+    "confirmation",
+    (each) => `the answer to ${quote(each.action.name)}`,
+  );
 }

@@ -4,28 +4,27 @@ import type { Action } from "../action.js";
 import { excerpt } from "../text/excerpt.js";
 import { SoughtKeys } from "../text/mentions.js";
 import type { Value } from "../text/values.js";
-import type { Edge, Memory, Outcome, Source } from "./memory.js";
+import { edgeTo, type InferredEdge, type Memory, type PastItem, type PastResult } from "./memory.js";
 
 /** The latest lookup of the very thing that this call acts on: all of its arguments are here again. */
-export function subject(action: Action, memory: Memory): Edge[] {
+export function subject(action: Action, memory: Memory): InferredEdge[] {
   if (action.isShell || action.files.length > 0) return [];
   const keys = new Set(action.values.map((value) => value.keys[0]));
-  const isAbout = ({ action: earlier, failed }: Outcome): boolean =>
+  const isAbout = ({ action: earlier, failed }: PastResult): boolean =>
     earlier.nature === "lookup" &&
     earlier.name !== action.name &&
     !failed &&
     earlier.values.length > 0 &&
     earlier.values.every((value) => keys.has(value.keys[0]));
-  const source = memory.outcomes.findLast(isAbout);
-  if (!source) return [];
-  return [{ source, rule: "subject", evidence: `it looked up ${quote(source.action.values[0].written)}` }];
+  const lookup = memory.outcomes.findLast(isAbout);
+  return edgeTo(lookup, "subject", (each) => `it looked up ${quote(each.action.values[0].written)}`);
 }
 
 /** Of a longer result or summary, the ledger may keep only the two ends. */
 const SURELY_KEPT = 2000;
 
 /** Where a value stands in its source, for a person who goes to look. */
-function whereIn(source: Source, { written, keys }: Value): string {
+function whereIn(source: PastItem, { written, keys }: Value): string {
   const kept = source.isTurn ? source.text : excerpt(source.text, SURELY_KEPT);
   if (kept.includes(written)) return "appears in it";
   let spelling: string | undefined;
@@ -33,7 +32,7 @@ function whereIn(source: Source, { written, keys }: Value): string {
     spelling ??= words;
   });
   if (spelling !== undefined) return `appears in it as ${quote(spelling)}`;
-  const isArgument = (source as Partial<Outcome>).action?.values.some((each) =>
+  const isArgument = (source as Partial<PastResult>).action?.values.some((each) =>
     each.keys.some((key) => keys.includes(key)),
   );
   return isArgument
@@ -45,23 +44,23 @@ function whereIn(source: Source, { written, keys }: Value): string {
  * Values that flow into the arguments. A value often appears in several places, so those with the fewest are traced
  * first, and a place that is needed anyway accounts for all else that it holds.
  */
-export function flow(values: readonly Value[], memory: Memory, known: readonly Edge[]): Edge[] {
+export function flow(values: readonly Value[], memory: Memory, known: readonly InferredEdge[]): InferredEdge[] {
   // An ordinary word that the agent was using already is in an interjection only by chance.
-  const couldSupply = (source: Source, value: Value): boolean =>
+  const couldSupply = (source: PastItem, value: Value): boolean =>
     !(value.isPlain && source.isInterjected && memory.wasUsedBefore(value, source));
   const traced = values
     .map((value) => ({ value, sources: memory.sourcesOf(value).filter((source) => couldSupply(source, value)) }))
     .filter(({ sources }) => sources.length > 0)
     .sort((a, b) => Number(a.value.isPlain) - Number(b.value.isPlain) || a.sources.length - b.sources.length);
-  const holds = new Map<Source, number>();
+  const holds = new Map<PastItem, number>();
   for (const source of traced.flatMap(({ sources }) => sources)) holds.set(source, (holds.get(source) ?? 0) + 1);
-  const fullest = (sources: readonly Source[]): Source =>
+  const fullest = (sources: readonly PastItem[]): PastItem =>
     sources.reduce((best, source) => ((holds.get(source) ?? 0) >= (holds.get(best) ?? 0) ? source : best));
 
-  const edges: Edge[] = [];
-  const explained = new Set<Source>();
+  const edges: InferredEdge[] = [];
+  const explained = new Set<PastItem>();
   const needed = new Set(known.map((edge) => edge.source));
-  function trace(value: Value, sources: readonly Source[], rule: string, how?: string): Source {
+  function trace(value: Value, sources: readonly PastItem[], rule: string, how?: string): PastItem {
     const source = sources.findLast((each) => needed.has(each)) ?? fullest(sources);
     needed.add(source);
     // The first value from a source explains the edge.

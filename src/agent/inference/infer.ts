@@ -3,7 +3,7 @@ import type { Action } from "../action.js";
 import type { Value } from "../text/values.js";
 import { approval, choice, citation, earlierRequest, ignoresAnswer, request } from "./conversation.js";
 import { flow, subject } from "./flow.js";
-import type { Edge, Memory } from "./memory.js";
+import type { InferredEdge, Memory } from "./memory.js";
 import { redirect, sameFile, workingTree } from "./work.js";
 
 /** A member of a support set that nobody declared, with the rule and the evidence behind it. */
@@ -24,10 +24,10 @@ export function once(suggestions: readonly Suggestion[]): Suggestion[] {
   return [...byId.values()];
 }
 
-function suggestionsOf(edges: readonly Edge[]): Suggestion[] {
+function suggestionsOf(edges: readonly InferredEdge[]): Suggestion[] {
   const inOrder = edges.toSorted((a, b) => a.source.order - b.source.order);
   // What a lookup was about says little by itself, so the value that was taken from it is named too.
-  const explain = ({ source, rule, evidence }: Edge): string => {
+  const explain = ({ source, rule, evidence }: InferredEdge): string => {
     const taken = rule === "subject" && edges.find((edge) => edge.source === source && edge.rule === "value");
     return taken ? `${evidence}, and ${taken.evidence}` : evidence;
   };
@@ -63,9 +63,8 @@ export function inferCall(action: Action, memory: Memory, cited: readonly Value[
 
 /** What the agent says relies on the request, and on the results that it has had since. */
 export function inferReply(memory: Memory): Suggestion[] {
-  const since = memory.turns.at(-1)?.order ?? 0;
   const reported = memory.outcomes
-    .filter((outcome) => outcome.order > since)
-    .map((source): Edge => ({ source, rule: "report", evidence: "it was said after this result" }));
+    .filter((outcome) => outcome.order > memory.turnOrder)
+    .map((source): InferredEdge => ({ source, rule: "report", evidence: "it was said after this result" }));
   return suggestionsOf([...request(memory), ...reported]);
 }

@@ -4,7 +4,7 @@ import type { Value } from "../text/values.js";
 import { topicsOf } from "../text/words.js";
 
 /** An item that later calls may rely on. */
-export interface Source {
+export interface PastItem {
   readonly id: string;
   readonly order: number;
   readonly text: string;
@@ -14,7 +14,7 @@ export interface Source {
 }
 
 /** What the user said, with what it answered. */
-export interface Turn extends Source {
+export interface UserTurn extends PastItem {
   readonly topics: ReadonlyMap<string, string>;
   /** What the agent had just said, if anything. */
   readonly prompt: string;
@@ -22,16 +22,25 @@ export interface Turn extends Source {
 }
 
 /** A call's result. */
-export interface Outcome extends Source {
+export interface PastResult extends PastItem {
   readonly action: Action;
   readonly failed: boolean;
 }
 
 /** One inferred edge. */
-export interface Edge {
-  readonly source: Source;
+export interface InferredEdge {
+  readonly source: PastItem;
   readonly rule: string;
   readonly evidence: string;
+}
+
+/** The edge to a source, if a rule found one. */
+export function edgeTo<Found extends PastItem>(
+  source: Found | false | undefined,
+  rule: string,
+  evidence: (source: Found) => string,
+): InferredEdge[] {
+  return source ? [{ source, rule, evidence: evidence(source) }] : [];
 }
 
 // Every rule looks through a window of fixed size, which keeps time linear.
@@ -49,13 +58,13 @@ export const fileName = (path: string): string => path.slice(path.lastIndexOf("/
 /** What one agent has seen so far. */
 export class Memory {
   /** The latest of each, oldest first. */
-  readonly turns: Turn[] = [];
-  readonly outcomes: Outcome[] = [];
+  readonly turns: UserTurn[] = [];
+  readonly outcomes: PastResult[] = [];
   /** The latest reads and writes, by the file's name. */
-  readonly files = new Map<string, Outcome[]>();
+  readonly files = new Map<string, PastResult[]>();
   /** When the agent first told the user each key. */
   readonly #told = new Map<string, number>();
-  readonly #mentions = new Map<string, Source[]>();
+  readonly #mentions = new Map<string, PastItem[]>();
   readonly #sought: SoughtKeys;
   readonly #outdated = new Set<string>();
   #prompt = "";
@@ -65,6 +74,11 @@ export class Memory {
   /** Only the `sought` keys are filed, so that memory follows the calls and not the size of their results. */
   constructor(sought: SoughtKeys) {
     this.#sought = sought;
+  }
+
+  /** When the user last spoke. */
+  get turnOrder(): number {
+    return this.turns.at(-1)?.order ?? 0;
   }
 
   /** Only a whole log shows that no reply came before a turn. */
@@ -119,7 +133,7 @@ export class Memory {
   }
 
   /** Where a value has appeared, oldest first. */
-  sourcesOf({ keys }: Value): Source[] {
+  sourcesOf({ keys }: Value): PastItem[] {
     const all = [...new Set(keys.flatMap((key) => this.#mentions.get(key) ?? []))].sort((a, b) => a.order - b.order);
     const current = all.filter(({ id }) => !this.#outdated.has(id));
     return current.length > 0 ? current : all;
@@ -130,7 +144,7 @@ export class Memory {
   }
 
   /** Whether a call had this value before some source did. */
-  wasUsedBefore({ written }: Value, source: Source): boolean {
+  wasUsedBefore({ written }: Value, source: PastItem): boolean {
     return this.outcomes.some(
       ({ order, action }) => order < source.order && action.values.some((each) => each.written === written),
     );
@@ -144,11 +158,11 @@ export class Memory {
   }
 
   /** Whether the agent had put this value before the user by then. */
-  hadListed({ keys }: Value, turn: Source): boolean {
+  hadListed({ keys }: Value, turn: PastItem): boolean {
     return keys.some((key) => (this.#told.get(key) ?? turn.order) < turn.order);
   }
 
-  #file(key: string, source: Source): void {
+  #file(key: string, source: PastItem): void {
     const sources = this.#mentions.get(key) ?? [];
     if (sources.at(-1) === source) return;
     sources.push(source);

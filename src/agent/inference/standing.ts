@@ -34,10 +34,6 @@ interface KeptRule extends Rule {
 export class Standing {
   readonly #rules: KeptRule[] = [];
 
-  get rules(): readonly Rule[] {
-    return this.#rules;
-  }
-
   add(rule: Rule): void {
     pushWithin(
       this.#rules,
@@ -47,10 +43,9 @@ export class Standing {
   }
 
   /** Notes that a rule was said again, so that work asked for by the later message rests on it too. */
-  restate(text: string, messageId: string): boolean {
+  restate(text: string, messageId: string): void {
     const at = this.#rules.findIndex((rule) => rule.text === text);
     if (at >= 0) this.add({ ...this.#rules.splice(at, 1)[0], messageId });
-    return at >= 0;
   }
 
   /** Adds the rules stated in the messages relied on and, for an effect, any other that speaks of what it does. */

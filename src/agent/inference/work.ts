@@ -1,29 +1,24 @@
 import { quote } from "../../core/model/wording.js";
 import type { Action } from "../action.js";
 import { leavesOf } from "../text/values.js";
-import { type Edge, fileName, type Memory, type Outcome } from "./memory.js";
+import { edgeTo, fileName, type InferredEdge, type Memory, type PastResult } from "./memory.js";
 
-const isEmpty = ({ text }: Outcome): boolean =>
+const isEmpty = ({ text }: PastResult): boolean =>
   /^(?:\[\]|\{\}|null|no \w+(?: \w+)? found\.?)$/i.test(text.slice(0, 60).trim());
 const isEdit = ({ nature, files, isShell }: Action): boolean => nature === "effect" && files.length > 0 && !isShell;
 const isSameFile = (a: string, b: string): boolean => a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);
 
 /** An error that sent the agent elsewhere, or that this call tries again after. */
-export function redirect(action: Action, memory: Memory): Edge[] {
+export function redirect(action: Action, memory: Memory): InferredEdge[] {
   const last = memory.outcomes.at(-1);
-  const isFresh = last && last.order > (memory.turns.at(-1)?.order ?? 0);
+  const isDeadEnd = (each: PastResult): boolean =>
+    each.failed || (isEmpty(each) && (each.action.name !== action.name || action.files.length > 0));
   const attempt = memory.outcomes.findLast((outcome) => outcome.action.name === action.name);
-  const sources = [
-    isFresh && (last.failed || (isEmpty(last) && (last.action.name !== action.name || action.files.length > 0)))
-      ? last
-      : undefined,
-    attempt?.failed && !action.isShell ? attempt : undefined,
+  const answered = (each: PastResult): string => `${quote(each.action.name)} had answered ${quote(each.text)}`;
+  return [
+    ...edgeTo(last && last.order > memory.turnOrder && isDeadEnd(last) && last, "error", answered),
+    ...edgeTo(attempt?.failed && !action.isShell && attempt, "error", answered),
   ];
-  return sources.flatMap((source) =>
-    source
-      ? [{ source, rule: "error", evidence: `${quote(source.action.name)} had answered ${quote(source.text)}` }]
-      : [],
-  );
 }
 
 const SHORTEST_TELLING_LINE = 12;
@@ -48,18 +43,18 @@ function linesOf(action: Action): ReadonlySet<string> {
 }
 
 /** An edit rests on the agent's last sight of the file, and on the edit since then whose lines it touches. */
-export function sameFile(action: Action, memory: Memory): Edge[] {
-  return action.files.flatMap((path): Edge[] => {
+export function sameFile(action: Action, memory: Memory): InferredEdge[] {
+  return action.files.flatMap((path): InferredEdge[] => {
     const touches = (memory.files.get(fileName(path)) ?? []).filter((touch) =>
       touch.action.files.some((other) => isSameFile(path, other)),
     );
-    const edge = (source: Outcome | undefined, how: string): Edge[] =>
-      source ? [{ source, rule: "file", evidence: `it ${how} ${quote(path)}` }] : [];
+    const edge = (source: PastResult | undefined, how: string) =>
+      edgeTo(source, "file", () => `it ${how} ${quote(path)}`);
     const edits = touches.filter((touch) => touch.action.nature === "effect");
     const reads = touches.filter((touch) => touch.action.nature === "lookup");
     if (action.nature !== "effect") {
       // The first look at a file in this turn is what tells the agent where else in it to look.
-      const first = reads.find((touch) => touch.order > (memory.turns.at(-1)?.order ?? 0));
+      const first = reads.find((touch) => touch.order > memory.turnOrder);
       return [...edge(edits.at(-1), "wrote"), ...edge(first, "read")];
     }
     const lines = [...linesOf(action)];
@@ -70,21 +65,15 @@ export function sameFile(action: Action, memory: Memory): Edge[] {
 }
 
 /** A test, a build or a commit takes in the edits before it, and one shell effect builds on the last. */
-export function workingTree(action: Action, memory: Memory): Edge[] {
+export function workingTree(action: Action, memory: Memory): InferredEdge[] {
   if (action.nature !== "check" && !action.isShell) return [];
   const done = memory.outcomes.filter((outcome) => outcome.action.nature === "effect" && !outcome.failed);
   const previous = done.findLast((outcome) => outcome.action.isShell);
   const since = action.nature === "check" ? 0 : action.nature === "effect" ? (previous?.order ?? 0) : Infinity;
   const edits = done.filter((outcome) => isEdit(outcome.action) && outcome.order > since);
-  const edges = edits.map(
-    (source): Edge => ({
-      source,
-      rule: "tree",
-      evidence: `it ran after this edit of ${quote(source.action.files[0])}`,
-    }),
-  );
-  if (previous && (action.nature === "effect" || previous.order > (memory.turns.at(-1)?.order ?? 0))) {
-    edges.push({ source: previous, rule: "tree", evidence: "it ran after this command had changed things" });
-  }
-  return edges;
+  const isBuiltOn = previous && (action.nature === "effect" || previous.order > memory.turnOrder);
+  return [
+    ...edits.flatMap((edit) => edgeTo(edit, "tree", () => `it ran after this edit of ${quote(edit.action.files[0])}`)),
+    ...edgeTo(isBuiltOn && previous, "tree", () => "it ran after this command had changed things"),
+  ];
 }

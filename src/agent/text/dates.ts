@@ -13,9 +13,9 @@ const MONTH = `(${MONTHS.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?
 const DAY = "(\\d{1,2})(?:st|nd|rd|th)?";
 const YEAR = "(?:(?:, ?| |-)(\\d{4})\\b)?";
 
-type Parts = readonly [year: string | undefined, month: string, day: string];
+type DayParts = readonly [year: string | undefined, month: string, day: string];
 
-const SPELLINGS: readonly (readonly [RegExp, (match: RegExpMatchArray) => Parts[]])[] = [
+const SPELLINGS: readonly (readonly [RegExp, (match: RegExpMatchArray) => DayParts[]])[] = [
   [/\b(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})(?!\d)/g, ([, y, m, d]) => [[y, m, d]]],
   [/\b((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)/g, ([, y, m, d]) => [[y, m, d]]],
   [new RegExp(`\\b${MONTH} (?:the )?${DAY}\\b${YEAR}`, "gi"), ([, m, d, y]) => [[y, m, d]]],
@@ -30,7 +30,7 @@ const SPELLINGS: readonly (readonly [RegExp, (match: RegExpMatchArray) => Parts[
   ],
 ];
 
-function dayOf(written: string, [year, month, day]: Parts): Day {
+function dayOf(written: string, [year, month, day]: DayParts): Day {
   return {
     written,
     year: year?.length === 4 ? Number(year) : undefined,

@@ -20,7 +20,29 @@ const QUOTATION =
 /** Up to this many words in quotation marks name something. More are someone's speech. */
 const LONGEST_NAME = 3;
 const BULLET = /^\s*(?:[-*•]|\d+[.)])\s/;
-const SENTENCE_END = /(?<=\p{Sentence_Terminal})(?<!\b(?:e\.g|i\.e|vs|Mrs?|Dr)\.)(?=\s)|(?<=[。！？])/u;
+/** Unicode's rules end no sentence before a small letter, and people often begin one so: "fix it. never push". */
+const SMALL_OPENING = /(?<=\p{Sentence_Terminal}\s{1,9}[^\p{L}]{0,9})(?=[\0-\uffff])\p{Ll}/gu;
+/** They also end one in "Dr. Lee", in `find?q=1`, and in `say "hi!" to them`. */
+const FALSE_END = /(?:\b(?:e\.g|i\.e|vs|Mrs?|Dr)\.\s+|[!-~])$/;
+const LONGEST_PART = 4000;
+let segmenter: Intl.Segmenter | undefined;
+
+function sentencesOf(text: string): string[] {
+  // Most lines are one sentence, and those need not wait for the segmenter to load.
+  if (!/\p{Sentence_Terminal}./u.test(text.trimEnd())) return [text];
+  segmenter ??= new Intl.Segmenter("en", { granularity: "sentence" });
+  const shown = text.replace(SMALL_OPENING, "A");
+  const starts = [0];
+  // Each segment holds a copy of all that the segmenter was given, so it is given a long line in parts.
+  for (let from = 0; from < text.length; from = Math.max(starts[starts.length - 1], from + LONGEST_PART / 2)) {
+    for (const { segment, index } of segmenter.segment(shown.slice(from, from + LONGEST_PART))) {
+      const at = from + index;
+      const isFalse = /^\p{Ll}/u.test(segment) || FALSE_END.test(text.slice(Math.max(0, at - 12), at));
+      if (index > 0 && !isFalse) starts.push(at);
+    }
+  }
+  return starts.map((start, at) => text.slice(start, starts[at + 1]));
+}
 
 const masked = (text: string): string => text.replace(/[^\n]/g, '"');
 const isSpeech = (quoted: string): boolean => quoted[0] === "「" || quoted.split(/\s+/).length > LONGEST_NAME;
@@ -59,10 +81,7 @@ export function piecesOf(given: string): Piece[] {
     const isIntroduced = paragraph === "begun";
     if (/[:：]\s*$/.test(owns[number])) paragraph ??= "announced";
     let end = bullet.length;
-    const sentences = line
-      .slice(end)
-      .split(SENTENCE_END)
-      .flatMap((each) => each.match(CHUNK) ?? []);
+    const sentences = sentencesOf(line.slice(end)).flatMap((each) => each.match(CHUNK) ?? []);
     return sentences.flatMap((sentence) => {
       const text = sentence.trim();
       const start = end + sentence.indexOf(text);

@@ -12,7 +12,7 @@ const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p
 export const LONGEST_VALUE = 100;
 
 /** From where to where in a text. */
-export type Span = readonly [start: number, end: number];
+export type TextRange = readonly [start: number, end: number];
 
 /** Whether a word or a number goes on across this place: "100" is not in "1000", nor in "100,000". */
 function runsOn(text: string, at: number): boolean {
@@ -21,7 +21,7 @@ function runsOn(text: string, at: number): boolean {
 }
 
 /** Where these words stand in a text, whatever their case and spacing. */
-export function spansOf(words: string, text: string): Span[] {
+export function spansOf(words: string, text: string): TextRange[] {
   const pattern = words
     .trim()
     .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
@@ -30,7 +30,7 @@ export function spansOf(words: string, text: string): Span[] {
   if (pattern === "") return [];
   return Array.from(
     text.matchAll(new RegExp(pattern, "gi")),
-    ({ 0: found, index }): Span => [index, index + found.length],
+    ({ 0: found, index }): TextRange => [index, index + found.length],
   ).filter((span) => !span.some((at) => runsOn(text, at)));
 }
 

@@ -20,7 +20,7 @@ export const FORMATS = [
 export type Format = (typeof FORMATS)[number];
 
 /** One kind of thing in a file that was not understood. */
-export interface Unread {
+export interface NotUnderstood {
   readonly what: string;
   readonly count: number;
   /** Where the first one is. */
@@ -33,7 +33,7 @@ export interface Transcript extends Log {
   /** How many lines were not JSON, as a last line cut short is, and how many things were not understood. */
   readonly skipped: { readonly unreadable: number; readonly unknown: number };
   /** What was not understood, if anything. */
-  readonly unread?: readonly Unread[];
+  readonly unread?: readonly NotUnderstood[];
   /** In a file with one chat to a line, each of them. They are recorded apart, and `steps` has the steps of all. */
   readonly chats?: readonly Transcript[];
 }

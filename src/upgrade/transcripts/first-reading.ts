@@ -4,7 +4,14 @@ import type { Place, Step } from "../../agent/steps.js";
 import { type HostMarks, message, userSpeech } from "../../coding/logs/speech.js";
 import { messageOn, placeOf, speakerOf } from "../../hosts/transcripts/read/claude-code.js";
 import { afterCompaction, echoDetector, isWrapped } from "../../hosts/transcripts/read/codex.js";
-import { attributedTo, call, type Entry, joinTurns, readEach, result } from "../../hosts/transcripts/read/reading.js";
+import {
+  attributedTo,
+  call,
+  joinTurns,
+  type LogEntry,
+  readEach,
+  result,
+} from "../../hosts/transcripts/read/reading.js";
 import type { Format, Transcript } from "../../hosts/transcripts/transcript.js";
 
 const MARKS: HostMarks = {
@@ -95,7 +102,7 @@ function itemReader(): (item: Loose, place: Place) => Step[] {
   };
 }
 
-function readCodex(entries: Iterable<Entry>): Step[] {
+function readCodex(entries: Iterable<LogEntry>): Step[] {
   const [readItem, isEcho] = [itemReader(), echoDetector()];
   let isDelegated = false;
   const read = (type: unknown, payload: Loose, place: Place): Step[] => {
@@ -115,7 +122,7 @@ function readCodex(entries: Iterable<Entry>): Step[] {
   });
 }
 
-function stepsOf(entries: Iterable<Entry>, format: Format): Step[] {
+function stepsOf(entries: Iterable<LogEntry>, format: Format): Step[] {
   if (format === "codex" && readEach(entries, (line) => [isWrapped(line)]).includes(true)) return readCodex(entries);
   if (format !== "claude-code") return readEach(entries, itemReader());
   return readEach(entries, (line, { source }) =>
@@ -123,7 +130,7 @@ function stepsOf(entries: Iterable<Entry>, format: Format): Step[] {
   );
 }
 
-export function firstReading(entries: Iterable<Entry>, format: Format): Pick<Transcript, "steps" | "session"> {
+export function firstReading(entries: Iterable<LogEntry>, format: Format): Pick<Transcript, "steps" | "session"> {
   const sessions = readEach(entries, ({ type, payload, sessionId }) => [
     stringOf(type === "session_meta" ? fieldsOf(payload).id : sessionId),
   ]);

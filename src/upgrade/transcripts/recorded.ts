@@ -2,7 +2,7 @@
 // 0.1's reading, that reading stands, and only what the file has gained since is read the present way.
 import { idsOf } from "../../agent/ids.js";
 import type { Step } from "../../agent/steps.js";
-import type { Entry } from "../../hosts/transcripts/read/reading.js";
+import type { LogEntry } from "../../hosts/transcripts/read/reading.js";
 import type { Transcript } from "../../hosts/transcripts/transcript.js";
 import { firstReading } from "./first-reading.js";
 import { withMisreadings } from "./misread.js";
@@ -15,7 +15,7 @@ const isAgents = (step: Step): boolean => step.type === "message" && step.speake
 /** The transcript as a ledger already knows it. */
 export function asRecorded(
   read: Transcript,
-  entries: Iterable<Entry>,
+  entries: Iterable<LogEntry>,
   isRecorded: (id: string) => boolean,
   delegator?: Transcript,
 ): Transcript {

@@ -6,16 +6,16 @@ import { message } from "../../../coding/logs/speech.js";
 import { isAtif } from "./entries.js";
 import { realEnding } from "./gemini.js";
 import { readMessage } from "./messages.js";
-import { type Output, Processes, unwrap } from "./processes.js";
-import { attributedTo, call, type LogFile, miss, type Reader, type Reading } from "./reading.js";
+import { type CommandEnding, Processes, unwrap } from "./processes.js";
+import { attributedTo, call, type FormatReader, type LogFile, miss, type Parsed } from "./reading.js";
 
 const ROLES: Partial<Record<string, string>> = { user: "user", agent: "assistant", system: "system" };
 /** These run with nobody present, so all that is in the user's role is their own template. */
 const HARNESS = /^(?:terminus|(?:mini-)?swe-agent)/i;
 
 /** What has been read, or a subagent's trajectory that is still to be. */
-type Waiting =
-  Reading | { readonly type: "run"; readonly run: Loose; readonly place: Place; readonly givenBy?: string };
+type ParsedOrRun =
+  Parsed | { readonly type: "run"; readonly run: Loose; readonly place: Place; readonly givenBy?: string };
 
 /** The format has no flag for failure. Converters keep their host's among the extras. */
 function flagIn({ extra }: Loose): unknown {
@@ -23,7 +23,7 @@ function flagIn({ extra }: Loose): unknown {
   return tool_result_is_error ?? fieldsOf(tool_result_metadata).is_error ?? is_error ?? isError;
 }
 
-function endingFor(text: string, isError: unknown, { name, input }: Pick<Call, "name" | "input">): Output {
+function endingFor(text: string, isError: unknown, { name, input }: Pick<Call, "name" | "input">): CommandEnding {
   if (isError === true) return endingOf(text, true);
   // A terminal shows its screen, and not how the command ended.
   if ("keystrokes" in fieldsOf(input)) return { ...endingOf(text), lacksStatus: true };
@@ -37,13 +37,13 @@ function callOf({ tool_call_id, function_name, arguments: input }: Loose, place:
   return call(tool_call_id, function_name, isTyped ? { command: keystrokes.trim(), ...fieldsOf(input) } : input, place);
 }
 
-function readResults(step: Loose, calls: readonly Call[], processes: Processes, place: Place): Reading[] {
+function readResults(step: Loose, calls: readonly Call[], processes: Processes, place: Place): Parsed[] {
   const results = listOf(fieldsOf(step.observation).results).map(fieldsOf);
   const named = new Set(results.map(({ source_call_id }) => source_call_id));
   const unnamed = results.filter(({ source_call_id }) => !source_call_id);
   const unanswered = calls.filter(({ callId }) => !callId || !named.has(callId));
   const isSummary = fieldsOf(fieldsOf(step.extra).context_management).type === "compaction";
-  return results.flatMap((each): Reading[] => {
+  return results.flatMap((each): Parsed[] => {
     const [text, id] = [textOf(each.content), stringOf(each.source_call_id)];
     const isInOrder = unnamed.length === unanswered.length;
     const own = id ? [calls.find(({ callId }) => callId === id) ?? call(id, "", {}, place)] : unanswered;
@@ -58,16 +58,16 @@ function readResults(step: Loose, calls: readonly Call[], processes: Processes, 
   });
 }
 
-function readRun(run: Loose, placeOf: (at: number) => Place, givenBy?: string): Waiting[] {
+function readRun(run: Loose, placeOf: (at: number) => Place, givenBy?: string): ParsedOrRun[] {
   const processes = new Processes();
   const embedded = listOf(run.subagent_trajectories).map(fieldsOf);
   const unplaced = new Map(embedded.map((each, at) => [each.trajectory_id ?? at, each]));
   const isHarness = HARNESS.test(stringOf(fieldsOf(run.agent).name));
   let hasReplied = false;
 
-  function subagents(step: Loose, place: Place): Waiting[] {
+  function subagents(step: Loose, place: Place): ParsedOrRun[] {
     return listOf(fieldsOf(step.observation).results).flatMap((each) =>
-      listOf(fieldsOf(each).subagent_trajectory_ref).map((reference): Waiting => {
+      listOf(fieldsOf(each).subagent_trajectory_ref).map((reference): ParsedOrRun => {
         const { trajectory_id: id } = fieldsOf(reference);
         const found = unplaced.get(id as string);
         unplaced.delete(id as string);
@@ -77,7 +77,7 @@ function readRun(run: Loose, placeOf: (at: number) => Place, givenBy?: string): 
     );
   }
 
-  const read = listOf(run.steps).flatMap((given, at): Waiting[] => {
+  const read = listOf(run.steps).flatMap((given, at): ParsedOrRun[] => {
     const step = fieldsOf(given);
     // A copy's calls were made in the trajectory that this one continues.
     if (step.is_copied_context === true && step.source !== "user") return [];
@@ -95,13 +95,13 @@ function readRun(run: Loose, placeOf: (at: number) => Place, givenBy?: string): 
   const place = placeOf(Math.max(0, listOf(run.steps).length - 1));
   return [
     ...read,
-    ...Array.from(unplaced.values(), (each): Waiting => ({ type: "run", run: each, place })),
+    ...Array.from(unplaced.values(), (each): ParsedOrRun => ({ type: "run", run: each, place })),
     ...(run.continued_trajectory_ref ? [miss("a continuation that is in another file", place)] : []),
   ];
 }
 
-function readAtif({ header, name }: LogFile): Reading[] {
-  const readings: Reading[] = [];
+function readAtif({ header, name }: LogFile): Parsed[] {
+  const readings: Parsed[] = [];
   const waiting = readRun(header, (at) => ({ source: `${name}#${at}` })).reverse();
   for (let next = waiting.pop(); next; next = waiting.pop()) {
     if (next.type !== "run") readings.push(next);
@@ -117,4 +117,9 @@ function readAtif({ header, name }: LogFile): Reading[] {
   return readings;
 }
 
-export const atif: Reader = { format: "atif", marks: isAtif, read: readAtif, session: (header) => header.session_id };
+export const atif: FormatReader = {
+  format: "atif",
+  marks: isAtif,
+  read: readAtif,
+  session: (header) => header.session_id,
+};

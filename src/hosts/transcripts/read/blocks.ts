@@ -5,7 +5,7 @@ import type { Ending, Place, Speaker } from "../../../agent/steps.js";
 import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message, OUTPUT_OPENING, userSpeech } from "../../../coding/logs/speech.js";
 import { quote } from "../../../core/model/wording.js";
-import { call, miss, type Reading, result, unknownType } from "./reading.js";
+import { call, miss, type Parsed, result, unknownType } from "./reading.js";
 
 /** Thoughts, media, citations and markers, which hold no words to record and no call. */
 const SILENT =
@@ -14,7 +14,7 @@ const SILENT_FIELDS = ["inlineData", "inline_data", "fileData", "file_data", "im
 /** Models with no tool API write their calls out, and the program around them picks those up. */
 const WRITTEN_CALL = /^[ \t]*(?:<(?:tool_call|function_calls|execute_\w+)>|<function=|<invoke |Action Input:)/m;
 
-function speech(speaker: Speaker, text: string, place: Place): Reading[] {
+function speech(speaker: Speaker, text: string, place: Place): Parsed[] {
   if (speaker === "user") {
     const isOutput = OUTPUT_OPENING.test(text.trim());
     return [...userSpeech(text, place), ...(isOutput ? [miss("a tool's output in the user's role", place)] : [])];
@@ -23,7 +23,7 @@ function speech(speaker: Speaker, text: string, place: Place): Reading[] {
   return [...message(speaker, text, place), ...(hasCall ? [miss("a call written out in a reply", place)] : [])];
 }
 
-export function toolCall(entry: unknown, place: Place): Reading[] {
+export function toolCall(entry: unknown, place: Place): Parsed[] {
   const outer = fieldsOf(entry);
   const inner = fieldsOf(outer.function ?? outer.custom ?? entry);
   const id = outer.call_id ?? outer.toolCallId ?? outer.toolUseId ?? outer.id;
@@ -42,10 +42,10 @@ function sdkEnding({ output, result: bare, isError }: Loose): Ending {
 }
 
 /** A part of an AI SDK `UIMessage` holds a call and, in some states, its result. */
-function sdkToolPart(part: Loose, place: Place): Reading[] {
+function sdkToolPart(part: Loose, place: Place): Parsed[] {
   const { toolCallId: id, state } = part;
   const step = call(id, part.toolName ?? stringOf(part.type).slice("tool-".length), part.input ?? part.args, place);
-  const ended = (ending: Ending): Reading[] => [step, result(id, ending, place)];
+  const ended = (ending: Ending): Parsed[] => [step, result(id, ending, place)];
   if (state === "output-error") return ended(endingOf(part.errorText, true));
   if (state === "output-denied")
     return ended(refused(stringOf(fieldsOf(part.approval).reason) || "The call was denied."));
@@ -55,14 +55,14 @@ function sdkToolPart(part: Loose, place: Place): Reading[] {
   return state === "input-streaming" || state === "partial-call" ? [] : [step];
 }
 
-function functionResponse({ id, response }: Loose, place: Place): Reading {
+function functionResponse({ id, response }: Loose, place: Place): Parsed {
   const { output, error } = fieldsOf(response);
   const isBare = Object.keys(fieldsOf(response)).length === 1;
   return result(id, error ? endingOf(error, true) : endingOf((isBare && output) || response), place);
 }
 
 /** Gemini and Bedrock name a block by its one field. */
-function untypedBlock(speaker: Speaker, block: Loose, place: Place): Reading[] {
+function untypedBlock(speaker: Speaker, block: Loose, place: Place): Parsed[] {
   const called = block.functionCall ?? block.function_call ?? block.toolUse;
   if (called) return toolCall(called, place);
   const response = block.functionResponse ?? block.function_response;
@@ -83,7 +83,7 @@ function anthropicEnding({ content, output, is_error, status }: Loose): Ending {
   return endingOf(content ?? output, hasFailed || is_error);
 }
 
-export function readBlock(speaker: Speaker, content: unknown, place: Place): Reading[] {
+export function readBlock(speaker: Speaker, content: unknown, place: Place): Parsed[] {
   if (typeof content === "string") return speech(speaker, content, place);
   const block = fieldsOf(content);
   const type = stringOf(block.type);

@@ -7,10 +7,10 @@ import { readMessage } from "./messages.js";
 import { unpaired } from "./pairing.js";
 import {
   attributedTo,
+  type FormatReader,
   type LogFile,
   miss,
-  type Reader,
-  type Reading,
+  type Parsed,
   readEach,
   result,
   unknownType,
@@ -78,7 +78,7 @@ export function messageOn(line: Loose): Loose | undefined {
 type Refusal = { readonly denialKind: unknown; readonly place: Place };
 
 /** Parts a refusal from what the user typed with it. */
-function withReason(step: Result, { denialKind, place }: Refusal, toolName = "mcp__"): Reading[] {
+function withReason(step: Result, { denialKind, place }: Refusal, toolName = "mcp__"): Parsed[] {
   const heading = step.isError && REASON_HEADING.exec(step.text)?.[0];
   if (!heading) return [step];
   // An MCP server writes the whole of its own error, so there only the host's mark shows that the user spoke.
@@ -117,17 +117,17 @@ class Background {
 }
 
 /** Lines are taken in file order. Parents fork and dangle, and a call on an abandoned branch still happened. */
-function readClaudeCode({ entries }: LogFile): Reading[] {
+function readClaudeCode({ entries }: LogFile): Parsed[] {
   const background = new Background();
-  const refusals = new Map<Reading, Refusal>();
-  const asLogged = readEach(entries, (line, { source }): Reading[] => {
+  const refusals = new Map<Parsed, Refusal>();
+  const asLogged = readEach(entries, (line, { source }): Parsed[] => {
     const [said, place] = [messageOn(line), placeOf(line, source)];
     if (!said) {
       const { commandMode, prompt } = fieldsOf(line.attachment);
       if (!BOOKKEEPING.has(stringOf(line.type))) return [unknownType("line", line.type, place)];
       return commandMode === "task-notification" ? background.notified(stringOf(prompt).trim(), place) : [];
     }
-    const readings = readMessage(said, place).flatMap((read): Reading[] => {
+    const readings = readMessage(said, place).flatMap((read): Parsed[] => {
       if (read.type === "message" && read.speaker === "host") return [read, ...background.notified(read.text, place)];
       if (read.type === "result" && !read.refused) return background.result(read, line, place);
       if (read.type === "result") refusals.set(read, { denialKind: line.toolDenialKind, place });
@@ -147,7 +147,7 @@ function readClaudeCode({ entries }: LogFile): Reading[] {
   return isEarly ? [...readings.slice(0, -1), unpaired(last)] : readings;
 }
 
-export const claudeCode: Reader = {
+export const claudeCode: FormatReader = {
   format: "claude-code",
   marks: isClaudeCode,
   read: readClaudeCode,

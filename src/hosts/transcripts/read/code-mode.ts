@@ -7,9 +7,9 @@ import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
 import { commandLineOf, type Execution } from "../../../coding/logs/executions.js";
 import { message } from "../../../coding/logs/speech.js";
 import { appendTo } from "../../../core/model/collections.js";
-import { type Output, type Processes, unwrap } from "./processes.js";
-import { call, miss, type Reading, result } from "./reading.js";
-import { type Script, scriptOf } from "./script.js";
+import { type CommandEnding, type Processes, unwrap } from "./processes.js";
+import { call, miss, type Parsed, result } from "./reading.js";
+import { type ScriptCalls, scriptOf } from "./script.js";
 
 const HEADER = /^Script (completed|failed|terminated|running with cell ID (\S+))\n(?:Wall time.*\n)?(?:Output:\n*)?/;
 const COMMAND_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin)$/;
@@ -17,11 +17,11 @@ const LOGGED_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin|apply_pat
 /** The script's own mistake, which may have come before or after a call. */
 const OWN_ERROR = /Script error:\s*(?:Type|Reference|Range)Error(?!: tools\.\w+ is not a function)/;
 
-interface Run {
+interface ScriptRun {
   readonly id: string;
   readonly code: string;
   readonly place: Place;
-  readonly script: Script;
+  readonly script: ScriptCalls;
   readonly calls: readonly Call[];
   /** By `keyOf`. */
   readonly logged: Map<string, Execution[]>;
@@ -36,7 +36,7 @@ function keyOf({ name, input }: Pick<Execution, "name" | "input">): string {
 }
 
 /** The results of commands that a script printed whole, as `text(result)` does. */
-function printedOutputs(printed: string): Output[] {
+function printedOutputs(printed: string): CommandEnding[] {
   if (/^(?:Chunk ID|Exit code):/.test(printed)) return [unwrap(printed)];
   const whole = tryJson(printed);
   const values =
@@ -59,23 +59,23 @@ const nthId = (id: string, at: number): string => (at === 0 ? id : `${id}/${at +
 export class CodeMode {
   readonly #processes: Processes;
   /** The scripts that have not ended, by the id of the call whose output comes next. */
-  readonly #awaited = new Map<string, Run>();
-  readonly #cells = new Map<string, Run>();
-  readonly #running = new Set<Run>();
+  readonly #awaited = new Map<string, ScriptRun>();
+  readonly #cells = new Map<string, ScriptRun>();
+  readonly #running = new Set<ScriptRun>();
   /** The calls of scripts that have not ended, by `keyOf`. */
-  readonly #expected = new Map<string, Run[]>();
+  readonly #expected = new Map<string, ScriptRun[]>();
   /** The ids of commands that outlived their script, by `keyOf`. */
   readonly #outliving = new Map<string, string[]>();
   readonly #hookIds = new Map<string, string>();
   /** It is kept past its end, since a command that it started may be logged later. */
-  #latestComputed: Run | undefined;
+  #latestComputed: ScriptRun | undefined;
 
   constructor(processes: Processes) {
     this.#processes = processes;
   }
 
   /** Gives `undefined` for an item that has nothing to do with a script. */
-  item(item: Loose, place: Place): Reading[] | undefined {
+  item(item: Loose, place: Place): Parsed[] | undefined {
     const id = stringOf(item.call_id);
     if (item.type === "custom_tool_call" && item.name === "exec") return this.#start(id, stringOf(item.input), place);
     if (item.name === "wait") {
@@ -89,7 +89,7 @@ export class CodeMode {
   }
 
   /** Gives `undefined` for a call that is not known to be from a script. */
-  logged(execution: Execution, place: Place): Reading[] | undefined {
+  logged(execution: Execution, place: Place): Parsed[] | undefined {
     const key = keyOf(execution);
     const expecting = this.#expected.get(key)?.shift();
     if (expecting) {
@@ -111,7 +111,7 @@ export class CodeMode {
   }
 
   /** Adds what shows only at the file's end: the ids that Codex gave its scripts' calls, and the scripts that never ended. */
-  finished(readings: readonly Reading[]): Reading[] {
+  finished(readings: readonly Parsed[]): Parsed[] {
     const named = readings.map((read) => {
       const hookId = read.type === "call" && this.#hookIds.get(read.callId);
       return hookId ? { ...read, hookId } : read;
@@ -119,10 +119,10 @@ export class CodeMode {
     return named.concat([...this.#running].flatMap((run) => (run.script.calls ? [] : this.#asOneCall(run))));
   }
 
-  #start(id: string, code: string, place: Place): Reading[] {
+  #start(id: string, code: string, place: Place): Parsed[] {
     const script = scriptOf(code);
     const calls = script.calls?.map(({ name, input }, at) => call(nthId(id, at), name, input, place)) ?? [];
-    const run: Run = { id, code, place, script, calls, logged: new Map(), loggedCount: 0, printed: "" };
+    const run: ScriptRun = { id, code, place, script, calls, logged: new Map(), loggedCount: 0, printed: "" };
     this.#awaited.set(id, run);
     this.#running.add(run);
     for (const each of calls) appendTo(this.#expected, keyOf(each), run);
@@ -130,7 +130,7 @@ export class CodeMode {
     return calls.flatMap((each) => this.#processes.call(each));
   }
 
-  #output(run: Run, raw: string, place: Place): Reading[] {
+  #output(run: ScriptRun, raw: string, place: Place): Parsed[] {
     const [header = "", state, cell] = HEADER.exec(raw) ?? [];
     run.printed += raw.slice(header.length);
     if (cell !== undefined) {
@@ -151,11 +151,11 @@ export class CodeMode {
     return [...this.#asOneCall(run), result(run.id, unfinished(printed), place)];
   }
 
-  #asOneCall({ id, code, place }: Run): Reading[] {
+  #asOneCall({ id, code, place }: ScriptRun): Parsed[] {
     return [call(id, "exec", { code }, place), miss("a script whose calls are known only when it runs", place)];
   }
 
-  #results({ calls, logged, printed, script }: Run, failure: Ending | undefined, place: Place): Reading[] {
+  #results({ calls, logged, printed, script }: ScriptRun, failure: Ending | undefined, place: Place): Parsed[] {
     const commands = calls.filter(({ name }) => COMMAND_TOOLS.test(name));
     const outputs = printedOutputs(printed);
     const shown = new Map(outputs.length === commands.length ? commands.map((each, at) => [each, outputs[at]]) : []);
@@ -165,7 +165,7 @@ export class CodeMode {
       const execution = logged.get(keyOf(each))?.shift();
       if (execution) this.#hookIds.set(each.callId, execution.id);
       const [event, output] = [execution?.ending, shown.get(each)];
-      let known: Output | undefined = event ? { ...event, text: output?.text || event.text || text } : output;
+      let known: CommandEnding | undefined = event ? { ...event, text: output?.text || event.text || text } : output;
       if (!known && failure && isAlone && !OWN_ERROR.test(printed)) known = failure;
       // A command that fails does not throw, but any other tool does.
       if (!known && !failure && !isCommand && !script.catches)

@@ -6,10 +6,10 @@ import { CodeMode } from "./code-mode.js";
 import { Processes } from "./processes.js";
 import {
   attributedTo,
-  type Entry,
+  type FormatReader,
+  type LogEntry,
   type LogFile,
-  type Reader,
-  type Reading,
+  type Parsed,
   readEach,
   result,
   unknownType,
@@ -50,7 +50,7 @@ export function afterCompaction(payload: Loose): string {
 }
 
 /** A message is logged as an item, as an event, or as both in either order. The first one counts. */
-export function echoDetector(): (read: Reading, lineType: unknown) => boolean {
+export function echoDetector(): (read: Parsed, lineType: unknown) => boolean {
   const justSaid = new Map<string, unknown>();
   return (read, lineType) => {
     if (read.type === "call" || read.type === "result") justSaid.clear();
@@ -77,12 +77,12 @@ function inheritanceDetector({ id, subagent_history_start_ordinal: start }: Loos
 }
 
 /** A later header is the parent's, copied with its history. */
-function headerIn(entries: Iterable<Entry>): Loose {
+function headerIn(entries: Iterable<LogEntry>): Loose {
   for (const { fields } of entries) if (fields.type === "session_meta") return fieldsOf(fields.payload);
   return {};
 }
 
-function readCodex({ entries }: LogFile): Reading[] {
+function readCodex({ entries }: LogFile): Parsed[] {
   const processes = new Processes();
   const [readItem, codeMode, isEcho] = [itemReader(processes), new CodeMode(processes), echoDetector()];
   /** How commands ended, by call id. It counts only for those that the agent has not polled by the turn's end. */
@@ -91,7 +91,7 @@ function readCodex({ entries }: LogFile): Reading[] {
   const header = headerIn(entries);
   const isDelegated = "subagent" in fieldsOf(header.source);
 
-  function readEvent(payload: Loose, place: Place): Reading[] {
+  function readEvent(payload: Loose, place: Place): Parsed[] {
     if (payload.type === "user_message") return userSpeech(stringOf(payload.message), place);
     if (payload.type === "agent_message") return message("agent", stringOf(payload.message), place);
     if (payload.type === "task_complete" || payload.type === "turn_aborted") {
@@ -112,7 +112,7 @@ function readCodex({ entries }: LogFile): Reading[] {
   }
 
   /** An MCP tool's output looks the same whether or not it failed. Only the event before it tells. */
-  function asLogged(read: Reading): Reading {
+  function asLogged(read: Parsed): Parsed {
     if (read.type !== "result" || read.outcome !== "done" || read.exitCode !== undefined) return read;
     const logged = exits.get(read.callId);
     return logged?.outcome === "failed"
@@ -120,7 +120,7 @@ function readCodex({ entries }: LogFile): Reading[] {
       : read;
   }
 
-  function read(line: Loose, place: Place): Reading[] {
+  function read(line: Loose, place: Place): Parsed[] {
     const payload = fieldsOf(line.payload);
     if (BOOKKEEPING.has(stringOf(line.type)) || isEarlyHeader(line) || isEarlyMarker(line)) return [];
     if (!("payload" in line)) return readItem(line, place);
@@ -145,7 +145,7 @@ function readCodex({ entries }: LogFile): Reading[] {
   return codeMode.finished(attributedTo(isDelegated ? "delegator" : "user", readings));
 }
 
-export const codex: Reader = {
+export const codex: FormatReader = {
   format: "codex",
   marks: isCodex,
   read: readCodex,

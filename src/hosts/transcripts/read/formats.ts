@@ -7,7 +7,7 @@ import { gemini } from "./gemini.js";
 import { langChain } from "./langchain.js";
 import { blocksOf, isMessage } from "./messages.js";
 import { otel } from "./otel/trace.js";
-import type { Reader } from "./reading.js";
+import type { FormatReader } from "./reading.js";
 import { isChat, isItem, readItems } from "./responses.js";
 import { sweAgent } from "./swe-agent.js";
 
@@ -15,10 +15,10 @@ const chat = { fits: isChat, read: readItems, session: (entry: Loose) => entry.s
 const hasBlock = (type: RegExp) => (entry: Loose) =>
   isMessage(entry) && blocksOf(entry).some((block) => type.test(stringOf(fieldsOf(block).type)));
 
-const HOSTS: readonly Reader[] = [atif, claudeCode, codex, gemini, sweAgent, otel, langChain];
+const HOSTS: readonly FormatReader[] = [atif, claudeCode, codex, gemini, sweAgent, otel, langChain];
 
 /** In the order in which they are tried, so the plainest come last. */
-const READERS: readonly Reader[] = [
+const READERS: readonly FormatReader[] = [
   ...HOSTS,
   { ...chat, format: "ai-sdk", marks: hasBlock(/^(?:tool-|dynamic-tool$|step-start$)/) },
   { ...chat, format: "openai-agents", marks: (entry) => isItem(entry) && "callId" in entry },
@@ -32,7 +32,7 @@ const OPENING = 100;
 export const isMarked = (entry: Loose): boolean => READERS.some(({ marks }) => marks(entry));
 
 /** One mark anywhere in a file settles its format. */
-export function recognise(entries: Iterable<Loose>): Reader | undefined {
+export function recognise(entries: Iterable<Loose>): FormatReader | undefined {
   let [best, count] = [READERS.length, 0];
   for (const entry of entries) {
     const found = READERS.findIndex(({ marks }, at) => at < best && marks(entry));
@@ -42,4 +42,4 @@ export function recognise(entries: Iterable<Loose>): Reader | undefined {
   return READERS[best];
 }
 
-export const readerFor = (asked?: Format): Reader | undefined => READERS.find(({ format }) => format === asked);
+export const readerFor = (asked?: Format): FormatReader | undefined => READERS.find(({ format }) => format === asked);

@@ -9,9 +9,9 @@ import { readMessage } from "./messages.js";
 import {
   attributedTo,
   call,
+  type FormatReader,
   type LogFile,
-  type Reader,
-  type Reading,
+  type Parsed,
   readEach,
   result,
   unknownType,
@@ -48,7 +48,7 @@ export function realEnding(step: Ending, name: unknown, status?: unknown): Endin
 }
 
 /** The files that the user named with `@` are put after what they typed. */
-function userTurn({ content, displayContent }: Loose, place: Place): Reading[] {
+function userTurn({ content, displayContent }: Loose, place: Place): Parsed[] {
   return readMessage({ role: "user", content }, place).flatMap((read) => {
     if (read.type !== "message" || read.speaker !== "user") return [read];
     const shown = displayContent && readMessage({ role: "user", content: displayContent }, place);
@@ -58,7 +58,7 @@ function userTurn({ content, displayContent }: Loose, place: Place): Reading[] {
   });
 }
 
-function toolCall({ id, name, args, result: parts, status }: Loose, place: Place): Reading[] {
+function toolCall({ id, name, args, result: parts, status }: Loose, place: Place): Parsed[] {
   const step = call(id, name, args, place);
   if (!ENDED.has(stringOf(status))) return [step];
   const read = readMessage({ role: "system", content: parts }, place);
@@ -67,7 +67,7 @@ function toolCall({ id, name, args, result: parts, status }: Loose, place: Place
   return [step, result(id, realEnding({ ...given, text }, name, status), place)];
 }
 
-function readRecord(record: Loose, place: Place): Reading[] {
+function readRecord(record: Loose, place: Place): Parsed[] {
   if (record.type === "user") return userTurn(record, place);
   if (record.role === "user") return userTurn({ content: record.parts }, place);
   if ("role" in record) return readMessage(record, place);
@@ -82,12 +82,12 @@ function readRecord(record: Loose, place: Place): Reading[] {
   ];
 }
 
-function readGemini({ entries, header }: LogFile): Reading[] {
+function readGemini({ entries, header }: LogFile): Parsed[] {
   const seen = new Set<string>();
   const toolNames = new Map<string, string>();
   let isDelegated = header.kind === "subagent";
 
-  function isNew(read: Reading, messageId: unknown, isCopy: boolean): boolean {
+  function isNew(read: Parsed, messageId: unknown, isCopy: boolean): boolean {
     if (read.type === "miss") return !isCopy;
     if (read.type !== "message") return read.callId === "" || addIfNew(seen, `${read.type} ${read.callId}`);
     const areNewWords = addIfNew(seen, `${read.speaker} ${read.text}`);
@@ -114,7 +114,7 @@ function readGemini({ entries, header }: LogFile): Reading[] {
   });
 }
 
-export const gemini: Reader = {
+export const gemini: FormatReader = {
   format: "gemini-cli",
   marks: isGemini,
   read: readGemini,

@@ -1,7 +1,7 @@
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../agent/loose.js";
 import type { Place } from "../../../agent/steps.js";
 import { readMessage } from "./messages.js";
-import { attributedTo, type Reader, type Reading, readEach } from "./reading.js";
+import { attributedTo, type FormatReader, type Parsed, readEach } from "./reading.js";
 
 const ROLES = new Map([
   ["human", "user"],
@@ -26,13 +26,13 @@ export function fromLangChain(entry: Loose): Loose | undefined {
   return { ...fields, role, tool_calls, function_call };
 }
 
-function readLangChain(entry: Loose, place: Place): Reading[] {
+function readLangChain(entry: Loose, place: Place): Parsed[] {
   const said = fromLangChain(entry) ?? entry;
   const isSummary = fieldsOf(said.additional_kwargs).lc_source === "summarization";
   return attributedTo(isSummary ? "summary" : "user", readMessage(said, place));
 }
 
-export const langChain: Reader = {
+export const langChain: FormatReader = {
   format: "langchain",
   marks: (entry) => !("role" in entry) && fromLangChain(entry) !== undefined,
   read: ({ entries }) => readEach(entries, readLangChain),

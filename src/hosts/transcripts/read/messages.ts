@@ -3,7 +3,7 @@ import type { Place, Speaker } from "../../../agent/steps.js";
 import { endingOf, unfinished } from "../../../coding/logs/endings.js";
 import { quote } from "../../../core/model/wording.js";
 import { holdsResults, readBlock, toolCall } from "./blocks.js";
-import { attributedTo, joinTurns, miss, type Reading, result, unknownType } from "./reading.js";
+import { attributedTo, joinTurns, miss, type Parsed, result, unknownType } from "./reading.js";
 
 const SPEAKERS = new Map<unknown, Speaker>([
   ["user", "user"],
@@ -28,7 +28,7 @@ export function blocksOf({ parts, content, toolInvocations }: Loose): readonly u
   return [...(Array.isArray(content) ? content : [content]), ...invocations];
 }
 
-function callsIn(value: unknown, place: Place): Reading[] {
+function callsIn(value: unknown, place: Place): Parsed[] {
   if (!value) return [];
   // An export from a database leaves the list as a string.
   const calls = typeof value === "string" ? tryJson(value) : value;
@@ -36,7 +36,7 @@ function callsIn(value: unknown, place: Place): Reading[] {
   return [calls ?? []].flat().flatMap((each) => toolCall(each, place));
 }
 
-function strayCalls(entry: Loose, place: Place): Reading[] {
+function strayCalls(entry: Loose, place: Place): Parsed[] {
   const isStray = (field: string): boolean =>
     LIKE_A_CALL.test(field) && !CALL_FIELDS.includes(field) && field !== "toolInvocations";
   return Object.entries(entry)
@@ -44,7 +44,7 @@ function strayCalls(entry: Loose, place: Place): Reading[] {
     .map(([field]) => miss(`calls or results under ${quote(field)}`, place));
 }
 
-function toolMessage(entry: Loose, place: Place): Reading[] {
+function toolMessage(entry: Loose, place: Place): Parsed[] {
   const blocks = entry.parts ?? entry.content;
   if (holdsResults(blocks)) return listOf(blocks).flatMap((block) => readBlock("host", block, place));
   const id = entry.tool_call_id ?? entry.toolCallId ?? entry.call_id ?? listOf(entry.tool_call_ids)[0];
@@ -67,7 +67,7 @@ function authorOf({ injected, synthetic, isMeta, metadata, display_kind, _compre
 }
 
 /** One message with a role, from any of the chat APIs. */
-export function readMessage(entry: Loose, place: Place): Reading[] {
+export function readMessage(entry: Loose, place: Place): Parsed[] {
   if (isToolRole(entry.role)) return toolMessage(entry, place);
   const speaker = SPEAKERS.get(entry.role);
   if (!speaker) {

@@ -1,57 +1,38 @@
 // Hosts log results before their calls, or with no id. This leaves each after its call, under that call's id.
 
 import type { Call, Result } from "../../../agent/steps.js";
-import { appendTo } from "../../../core/model/collections.js";
-import { miss, type Reading } from "./reading.js";
+import { addIfNew, appendTo } from "../../../core/model/collections.js";
+import { miss, type Parsed } from "./reading.js";
 
 const keyOf = ({ thread, callId }: Call | Result): string => `${thread ?? ""} ${callId}`;
 
-export const unpaired = (result: Result): Reading => miss("a result whose call is not in the file", result);
+export const unpaired = (result: Result): Parsed => miss("a result whose call is not in the file", result);
 
-/** The calls of one message that are still unanswered. Results with no id come in the order of the calls. */
-interface Batch {
-  readonly source: string;
-  readonly ids: Set<string>;
-}
-
-function withIds(readings: readonly Reading[]): Reading[] {
-  const batches = new Map<string | undefined, Batch>();
-  let unansweredWithNoId = 0;
-  return readings.flatMap((read): Reading | Reading[] => {
-    if (read.type === "miss" || read.type === "message") return read;
-    const batch = batches.get(read.thread);
-    if (read.type === "call") {
-      const ids = batch?.source === read.source ? batch.ids : new Set<string>();
-      const callId = read.callId === "" && ids.has("") ? `/${ids.size + 1}` : read.callId;
-      if (callId === "") unansweredWithNoId++;
-      batches.set(read.thread, { source: read.source, ids: ids.add(callId) });
-      return { ...read, callId };
-    }
-    const callId = read.callId || (batch?.ids.values().next().value ?? "");
-    batch?.ids.delete(callId);
-    if (callId === "" && unansweredWithNoId === 0) return [read, unpaired(read)];
-    if (callId === "") unansweredWithNoId--;
-    return { ...read, callId };
-  });
-}
-
-export function paired(given: readonly Reading[]): Reading[] {
-  const readings = withIds(given);
-  const calls = new Set(readings.flatMap((read) => (read.type === "call" ? [keyOf(read)] : [])));
+export function paired(readings: readonly Parsed[]): Parsed[] {
+  const toCome = new Set(readings.flatMap((read) => (read.type === "call" && read.callId ? keyOf(read) : [])));
   const made = new Set<string>();
   const early = new Map<string, Result[]>();
-  return readings.flatMap((read): Reading[] => {
-    if (read.type === "miss" || read.type === "message") return [read];
-    const key = keyOf(read);
-    if (made.has(key)) return [read];
+  /** The calls of each thread's latest message that are unanswered. Results with no id come in the order of the calls. */
+  const unanswered = new Map<string | undefined, { source: string; ids: Set<string> }>();
+  let unansweredWithNoId = 0;
+  return readings.flatMap((read): Parsed | Parsed[] => {
+    if (read.type === "miss" || read.type === "message") return read;
+    const latest = unanswered.get(read.thread);
     if (read.type === "call") {
-      made.add(key);
-      return [read, ...(early.get(key) ?? [])];
+      const ids = latest?.source === read.source ? latest.ids : new Set<string>();
+      const step = read.callId === "" && ids.has("") ? { ...read, callId: `/${ids.size + 1}` } : read;
+      if (step.callId === "") unansweredWithNoId++;
+      unanswered.set(read.thread, { source: read.source, ids: ids.add(step.callId) });
+      return addIfNew(made, keyOf(step)) ? [step, ...(early.get(keyOf(step)) ?? [])] : step;
     }
-    if (read.callId === "") return [read];
+    const step = read.callId ? read : { ...read, callId: latest?.ids.values().next().value ?? "" };
+    latest?.ids.delete(step.callId);
+    const isAwaited = step.callId === "" ? unansweredWithNoId > 0 : made.has(keyOf(step));
+    if (isAwaited && step.callId === "") unansweredWithNoId--;
+    if (isAwaited) return step;
     // It is still recorded, since later calls may take values from it.
-    if (!calls.has(key)) return [read, unpaired(read)];
-    appendTo(early, key, read);
+    if (!toCome.has(keyOf(step))) return [step, unpaired(step)];
+    appendTo(early, keyOf(step), step);
     return [];
   });
 }

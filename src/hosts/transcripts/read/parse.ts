@@ -9,7 +9,7 @@ import { FORMATS, type Format, skippedIn, type Transcript } from "../transcript.
 import { fileOf, fileOfValue, isAtif, listIn, notJson, refuseAsUnknown, THE_FORMATS } from "./entries.js";
 import { isMarked, readerFor, recognise } from "./formats.js";
 import { paired } from "./pairing.js";
-import { type Entry, type LogFile, miss, type Reader, type Reading } from "./reading.js";
+import { type FormatReader, type LogEntry, type LogFile, miss, type Parsed } from "./reading.js";
 
 /** How to read a transcript. */
 export interface ReadOptions {
@@ -22,7 +22,7 @@ export interface ReadOptions {
 export const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z.string().optional() });
 
 /** Changes what was read of one file. `parent` is the transcript that delegated it, where it has no session of its own. */
-export type Amend = (read: Transcript, entries: Iterable<Entry>, parent?: Transcript) => Transcript;
+export type Amend = (read: Transcript, entries: Iterable<LogEntry>, parent?: Transcript) => Transcript;
 
 /** How to read each transcript again, for a ledger that holds an earlier release's reading of it. */
 export const rereaders = new WeakMap<Transcript, (amend: Amend) => Transcript | Promise<Transcript>>();
@@ -40,7 +40,7 @@ function faultIn({ header, entries: [first], faults }: LogFile): string {
   return `is valid JSON, but not a transcript in a known form: ${fields.length > 0 ? has : "it holds no messages"}`;
 }
 
-function readerOf(file: LogFile, asked: Format | undefined): Reader {
+function readerOf(file: LogFile, asked: Format | undefined): FormatReader {
   const named = readerFor(asked);
   if (named) for (const value of valuesIn(file)) if ((named.fits ?? named.marks)(value)) return named;
   const found = recognise(valuesIn(file)) ?? refuseAsUnknown(file.name, faultIn(file));
@@ -48,7 +48,7 @@ function readerOf(file: LogFile, asked: Format | undefined): Reader {
   return found;
 }
 
-function transcriptOf(format: Format, readings: readonly Reading[], { faults }: LogFile): Transcript {
+function transcriptOf(format: Format, readings: readonly Parsed[], { faults }: LogFile): Transcript {
   const unread = readings.flatMap((each) =>
     each.type === "miss" ? { what: each.what, count: 1, source: each.source } : [],
   );
@@ -64,7 +64,7 @@ const isChat = (fields: Loose): boolean =>
 /** A file with one chat to a line, as for fine-tuning. Each is read as a file of its own would be. */
 function chatsIn(file: LogFile, asked: Format | undefined): Transcript | undefined {
   if (Object.keys(file.header).length > 0) return undefined;
-  const [chats, others]: [Transcript[], Reading[]] = [[], []];
+  const [chats, others]: [Transcript[], Parsed[]] = [[], []];
   for (const { fields, source } of file.entries) {
     if (isChat(fields)) chats.push(transcriptIn(fileOfValue(fields, source), asked));
     else if (isMarked(fields)) return undefined;
@@ -82,7 +82,7 @@ export function transcriptIn(file: LogFile, asked?: Format, amend?: Amend, paren
   const reader = readerOf(file, asked);
   const delegated = parent && reader.delegated;
   let session = stringOf(reader.session?.(file.header));
-  function* each(): Generator<Entry> {
+  function* each(): Generator<LogEntry> {
     for (const entry of file.entries) {
       session ||= stringOf(reader.session?.(entry.fields));
       yield delegated ? { ...entry, fields: delegated(entry.fields, file.name) } : entry;

@@ -11,13 +11,13 @@ const ABORTED = /^(?:Wall time: .{1,40}\n)?aborted\b/;
 const DECLINED = /^.{0,80}\brejected by user/;
 const FAILURE = /^(?:\w+ (?:verification )?failed\b|failed (?:in|to) |exec command rejected|patch rejected)/;
 
-export interface Output extends Ending {
+export interface CommandEnding extends Ending {
   /** The process that is still running. */
   readonly process?: string;
 }
 
 /** Codex wraps what a command printed in JSON, or puts a header above it. */
-export function unwrap(raw: string): Output {
+export function unwrap(raw: string): CommandEnding {
   const { output, metadata } = fieldsOf(raw.startsWith('{"output"') && tryJson(raw));
   if (typeof output === "string" && metadata) return exited(output, Number(fieldsOf(metadata).exit_code) || 0);
   const opening = raw.slice(0, 400);
@@ -49,7 +49,7 @@ export class Processes {
     return chars ? [step] : [];
   }
 
-  output(callId: string, { process, ...ending }: Output, place: Place): Result[] {
+  output(callId: string, { process, ...ending }: CommandEnding, place: Place): Result[] {
     const write = this.#writes.get(callId);
     this.#writes.delete(callId);
     if (!write && process) this.#starters.set(process, callId);

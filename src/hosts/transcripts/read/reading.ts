@@ -7,7 +7,7 @@ import { quote } from "../../../core/model/wording.js";
 import type { Format, Transcript } from "../transcript.js";
 
 /** One line, message or span of a file. */
-export interface Entry {
+export interface LogEntry {
   readonly fields: Loose;
   readonly source: string;
 }
@@ -16,7 +16,7 @@ export interface LogFile {
   readonly name: string;
   /** The object around the entries, if there is one. */
   readonly header: Loose;
-  readonly entries: Iterable<Entry>;
+  readonly entries: Iterable<LogEntry>;
   /** By its index, why each line met so far is not JSON. */
   readonly faults: ReadonlyMap<number, string>;
 }
@@ -28,13 +28,13 @@ export interface Miss {
   readonly source: string;
 }
 
-export type Reading = Step | Miss;
+export type Parsed = Step | Miss;
 
 /** A transcript with the file that it came from. */
 export interface RunFile {
   readonly path: string;
   readonly name: string;
-  readonly entries: Iterable<Entry>;
+  readonly entries: Iterable<LogEntry>;
   readonly transcript: Transcript;
 }
 
@@ -48,13 +48,13 @@ export interface DelegatedRun {
 export type ReadRun = (path: string, name?: string) => Promise<RunFile>;
 
 /** All that differs between formats. To add one, write one of these, list it in `formats.ts`, and name it in `FORMATS`. */
-export interface Reader {
+export interface FormatReader {
   readonly format: Format;
   /** Whether an entry, or the object around the entries, shows that the file is in this format. */
   readonly marks: (entry: Loose) => boolean;
   /** Whether an entry can be read when the format is named. By default, `marks`. */
   readonly fits?: (entry: Loose) => boolean;
-  readonly read: (file: LogFile) => Reading[];
+  readonly read: (file: LogFile) => Parsed[];
   /** The host's id for the run, if this entry has it. */
   readonly session?: (entry: Loose) => unknown;
   /** Finds the runs that a session delegated. */
@@ -64,7 +64,7 @@ export interface Reader {
 }
 
 /** What each entry gives, in order. It holds on to none of the entries. */
-export function readEach<Read>(entries: Iterable<Entry>, read: (fields: Loose, place: Place) => Read[]): Read[] {
+export function readEach<Read>(entries: Iterable<LogEntry>, read: (fields: Loose, place: Place) => Read[]): Read[] {
   return Array.from(entries, ({ fields, source }) => read(fields, { source })).flat();
 }
 
@@ -85,12 +85,12 @@ export function result(id: unknown, ending: Ending, place: Place): Result {
 }
 
 /** Puts the words that are in the user's role down to who really said them. */
-export function attributedTo<Read extends Reading>(speaker: Speaker, readings: readonly Read[]): Read[] {
+export function attributedTo<Read extends Parsed>(speaker: Speaker, readings: readonly Read[]): Read[] {
   return readings.map((read) => (read.type === "message" && read.speaker === "user" ? { ...read, speaker } : read));
 }
 
 /** Several blocks of text in one message are one turn. */
-export function joinTurns<Read extends Reading>(readings: readonly Read[]): Read[] {
+export function joinTurns<Read extends Parsed>(readings: readonly Read[]): Read[] {
   const joined: Read[] = [];
   for (const read of readings) {
     const last = joined.at(-1);

@@ -4,8 +4,8 @@ import type { Ending, Place } from "../../../agent/steps.js";
 import { endingOf, exited, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import { isMessage, readMessage } from "./messages.js";
-import { type Output, Processes, unwrap } from "./processes.js";
-import { call, type LogFile, type Reading, readEach, result } from "./reading.js";
+import { type CommandEnding, Processes, unwrap } from "./processes.js";
+import { call, type LogFile, type Parsed, readEach, result } from "./reading.js";
 
 const SILENT = new Set([
   "reasoning",
@@ -47,7 +47,7 @@ function argumentsOf(item: Loose): unknown {
 }
 
 /** The item's status can only make things worse: `completed` says that there is an output, and not that it is good. */
-function withStatus(ending: Output, status: unknown): Output {
+function withStatus(ending: CommandEnding, status: unknown): CommandEnding {
   if (status === "failed") return { ...ending, outcome: "failed", isError: true };
   return ending.outcome === "done" && status && status !== "completed" ? unfinished(ending.text) : ending;
 }
@@ -68,7 +68,7 @@ function shellEnding(outputs: readonly Loose[]): Ending {
   return exited(text, Number(codes.find((code) => code !== 0) ?? 0));
 }
 
-function outputOf(item: Loose): Output {
+function outputOf(item: Loose): CommandEnding {
   const outputs = listOf(item.output).map(fieldsOf);
   if (outputs.some((each) => "outcome" in each)) return shellEnding(outputs);
   if (stringOf(item.type).startsWith("computer_")) return { text: "[screenshot]", outcome: "done" };
@@ -76,10 +76,10 @@ function outputOf(item: Loose): Output {
 }
 
 /** Reads Responses items, and the chat messages that may be among them. */
-export function itemReader(processes = new Processes()): (item: Loose, place: Place) => Reading[] {
+export function itemReader(processes = new Processes()): (item: Loose, place: Place) => Parsed[] {
   const awaitingApproval = new Map<unknown, Loose>();
 
-  function readApproval({ approval_request_id: id, approve, reason }: Loose, place: Place): Reading[] {
+  function readApproval({ approval_request_id: id, approve, reason }: Loose, place: Place): Parsed[] {
     const request = awaitingApproval.get(id);
     if (approve !== false || !request) return [];
     const ending = refused(stringOf(reason) || "The call was not approved.");
@@ -107,6 +107,6 @@ export function itemReader(processes = new Processes()): (item: Loose, place: Pl
 /** A whole response stands for the items of its output. */
 const itemsIn = (entry: Loose): Loose[] => (entry.object === "response" ? listOf(entry.output).map(fieldsOf) : [entry]);
 
-export function readItems({ entries }: LogFile, read = itemReader()): Reading[] {
+export function readItems({ entries }: LogFile, read = itemReader()): Parsed[] {
   return readEach(entries, (entry, place) => itemsIn(entry).flatMap((item) => read(item, place)));
 }

@@ -2,7 +2,7 @@
 import { type AnyNode, type CallExpression, parse } from "acorn";
 import { fullAncestor } from "acorn-walk";
 
-export interface Script {
+export interface ScriptCalls {
   /** Each call in order, where the text alone says which are made and with what. */
   readonly calls?: readonly { readonly name: string; readonly input: unknown }[];
   /** The tools that it names, with "" for one that it picks as it runs. */
@@ -61,7 +61,7 @@ function joined(parts: readonly unknown[]): unknown {
   return text.length > LONGEST_CONSTANT ? COMPUTED : text;
 }
 
-function analyse(code: string): Script {
+function analyse(code: string): ScriptCalls {
   const program = parse(code, {
     ecmaVersion: "latest",
     allowAwaitOutsideFunction: true,
@@ -98,7 +98,7 @@ function analyse(code: string): Script {
   return { calls: isPlain ? calls : undefined, tools: calls.map(({ name }) => name), catches };
 }
 
-export function scriptOf(code: string): Script {
+export function scriptOf(code: string): ScriptCalls {
   try {
     return analyse(code);
   } catch {

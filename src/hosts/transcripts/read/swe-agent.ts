@@ -3,7 +3,7 @@ import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/l
 import type { Ending, Place } from "../../../agent/steps.js";
 import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
-import { attributedTo, call, type LogFile, type Reader, type Reading, result } from "./reading.js";
+import { attributedTo, call, type FormatReader, type LogFile, type Parsed, result } from "./reading.js";
 import { isChat, itemReader, readItems } from "./responses.js";
 
 const COMMAND_BLOCK = /^```(?:bash|sh|mswea_bash_command)[ \t\r]*\n(.*?)\r?\n```/gms;
@@ -35,7 +35,7 @@ function commandsIn(entry: Loose): string[] {
   return blocks.length === 1 ? [blocks[0][1].trim()] : [];
 }
 
-function commandCall(command: string, place: Place): Reading {
+function commandCall(command: string, place: Place): Parsed {
   const [opening, name] = EDITOR_COMMAND.exec(command) ?? [];
   if (opening === undefined) return call("", "bash", { command }, place);
   const rest = command.slice(opening.length);
@@ -50,7 +50,7 @@ function realEnding(text: string): Ending {
   return TIMEOUT.test(opening) ? unfinished(text) : endingOf(text, FAILURE.test(opening) || undefined);
 }
 
-function readSweAgent(file: LogFile): Reading[] {
+function readSweAgent(file: LogFile): Parsed[] {
   const readItem = itemReader();
   let [awaited, hasReplied] = [0, false];
 
@@ -78,4 +78,4 @@ function readSweAgent(file: LogFile): Reading[] {
   });
 }
 
-export const sweAgent: Reader = { format: "swe-agent", marks: isSweAgent, fits: isChat, read: readSweAgent };
+export const sweAgent: FormatReader = { format: "swe-agent", marks: isSweAgent, fits: isChat, read: readSweAgent };

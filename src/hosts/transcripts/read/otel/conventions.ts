@@ -5,10 +5,10 @@ import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../../age
 import { appendTo } from "../../../../core/model/collections.js";
 import { quote } from "../../../../core/model/wording.js";
 import { fromLangChain } from "../langchain.js";
-import type { Span } from "./spans.js";
+import type { TraceSpan } from "./spans.js";
 
 /** What a model was sent and what it answered, as chat messages. */
-export interface Exchange {
+export interface ModelRequest {
   readonly sent: readonly unknown[];
   readonly answered: readonly unknown[];
   /** Attributes that could not be read. */
@@ -26,7 +26,7 @@ export interface ToolUse {
 const MODEL_OPERATIONS = new Set(["chat", "text_completion", "generate_content"]);
 const decoded = (value: unknown): unknown => (typeof value === "string" ? (tryJson(value) ?? value) : value);
 
-export function kindOf({ attributes: all }: Span): "model" | "tool" | "agent" | undefined {
+export function kindOf({ attributes: all }: TraceSpan): "model" | "tool" | "agent" | undefined {
   const [operation, kind] = [all["gen_ai.operation.name"], all["openinference.span.kind"]];
   // ADK adds one span for a batch of calls, beside one for each.
   if (all["gen_ai.tool.name"] === "(merged tools)") return undefined;
@@ -84,7 +84,7 @@ function flatMessages(attributes: Loose, prefix: string, role: string): Loose[] 
 }
 
 /** Until 2025, GenAI had one event for each message. */
-function eventMessages({ events }: Span, pattern: RegExp): Loose[] {
+function eventMessages({ events }: TraceSpan, pattern: RegExp): Loose[] {
   return events.flatMap(({ name, attributes }) => {
     const found = pattern.exec(name);
     if (!found) return [];
@@ -108,7 +108,7 @@ function plainText(attributes: Loose, key: string, role: string): Loose[] {
   return typeof content === "string" ? [{ role, content }] : [];
 }
 
-export function exchangeOf(span: Span): Exchange {
+export function exchangeOf(span: TraceSpan): ModelRequest {
   const details = span.events.find(({ name }) => name === "gen_ai.client.inference.operation.details");
   const all = { ...details?.attributes, ...span.attributes };
   const faults: string[] = [];
@@ -141,7 +141,7 @@ export function exchangeOf(span: Span): Exchange {
   return { sent: system ? [{ role: "system", content: system }, ...sent] : sent, answered, faults };
 }
 
-export function toolUseOf({ attributes: all, name, error }: Span): ToolUse {
+export function toolUseOf({ attributes: all, name, error }: TraceSpan): ToolUse {
   const first = (...keys: string[]): unknown => all[keys.find((key) => all[key] !== undefined) ?? ""];
   const input = decoded(
     first(
@@ -179,6 +179,6 @@ export function toolUseOf({ attributes: all, name, error }: Span): ToolUse {
   };
 }
 
-export function conversationOf({ attributes }: Span): string {
+export function conversationOf({ attributes }: TraceSpan): string {
   return stringOf(attributes["gen_ai.conversation.id"] ?? attributes["session.id"]);
 }

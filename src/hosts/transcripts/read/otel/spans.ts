@@ -2,7 +2,7 @@
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../../agent/loose.js";
 import type { LogFile } from "../reading.js";
 
-export interface Span {
+export interface TraceSpan {
   readonly source: string;
   readonly trace: string;
   /** Its id and its parent's begin with the trace's, since they are unique only there. */
@@ -55,7 +55,7 @@ function attributesOf(pairs: unknown, depth = 0): Loose {
 
 const numberOf = (value: unknown): number => (typeof value === "number" ? value : Number(stringOf(value))) || 0;
 
-export function spanOf(given: unknown, source: string): Span {
+export function spanOf(given: unknown, source: string): TraceSpan {
   const fields = fieldsOf(given);
   const attributes = attributesOf(fields.attributes ?? fields.tags);
   const trace = stringOf(fields.traceId ?? fields.trace_id ?? fields.traceID);
@@ -91,7 +91,7 @@ export function spanOf(given: unknown, source: string): Span {
 }
 
 /** A collector writes one export on each line. Other files list the spans themselves. */
-export function spansOfFile({ entries, name }: LogFile): Span[] {
+export function spansOfFile({ entries, name }: LogFile): TraceSpan[] {
   let count = 0;
   return Array.from(
     entries,

@@ -6,9 +6,9 @@ import type { Call, Place, Result, Speaker } from "../../../../agent/steps.js";
 import { endingOf } from "../../../../coding/logs/endings.js";
 import { sameJson } from "../../../../core/model/json.js";
 import { readMessage } from "../messages.js";
-import { attributedTo, call, miss, type Reading, result } from "../reading.js";
+import { attributedTo, call, miss, type Parsed, result } from "../reading.js";
 import type { ToolUse } from "./conventions.js";
-import type { Span } from "./spans.js";
+import type { TraceSpan } from "./spans.js";
 
 /** JavaScript's clock gives a span's start in whole milliseconds. */
 const CLOCK_SLACK_MS = 1;
@@ -16,13 +16,13 @@ const CLOCK_SLACK_MS = 1;
 /** Calls that are never answered are forgotten past this many, so that looking through them stays quick. */
 const MOST_AWAITED = 256;
 
-interface OpenCall {
+interface AwaitedCall {
   readonly step: Call;
-  ran?: { readonly span: Span; readonly use: ToolUse };
+  ran?: { readonly span: TraceSpan; readonly use: ToolUse };
 }
 
 /** Counts how often each thing has come up. */
-export class Tally {
+export class Occurrences {
   readonly #counts = new Map<string, number>();
 
   add(key: string): number {
@@ -35,18 +35,18 @@ export class Tally {
   }
 }
 
-function keyOf(read: Reading): string {
+function keyOf(read: Parsed): string {
   if (read.type === "miss") return read.what;
   if (read.type === "message") return `${read.speaker} ${read.text}`;
   return `${read.type} ${read.callId || (read.type === "call" ? read.name + JSON.stringify(read.input) : read.text)}`;
 }
 
 /** One conversation, or one run that a tool started. */
-export class Thread {
+export class TraceThread {
   readonly #name: string | undefined;
   readonly #asker: Speaker;
-  readonly #told = new Tally();
-  readonly #open = new Set<OpenCall>();
+  readonly #told = new Occurrences();
+  readonly #open = new Set<AwaitedCall>();
   /** How many results the tools' own spans have given since the last request. */
   #returned = 0;
   #lastTrace: string | undefined;
@@ -56,9 +56,9 @@ export class Thread {
     this.#asker = asker;
   }
 
-  sent(span: Span, messages: readonly unknown[]): Reading[] {
+  sent(span: TraceSpan, messages: readonly unknown[]): Parsed[] {
     const readings = this.#read(span, messages);
-    const here = new Tally();
+    const here = new Occurrences();
     // Where the server keeps the history, a request holds only the new message, which may repeat an old one.
     const newest = span.trace === this.#lastTrace ? undefined : readings.at(-1);
     this.#lastTrace = span.trace;
@@ -87,7 +87,7 @@ export class Thread {
     return [...returned, ...rest];
   }
 
-  answered(span: Span, messages: readonly unknown[]): Reading[] {
+  answered(span: TraceSpan, messages: readonly unknown[]): Parsed[] {
     const returned = this.finish();
     const readings = this.#read(span, messages).filter((read) => {
       // Two libraries may each have a span for the one request.
@@ -106,14 +106,14 @@ export class Thread {
     return [...returned, ...readings];
   }
 
-  ran(span: Span, use: ToolUse): Reading[] {
+  ran(span: TraceSpan, use: ToolUse): Parsed[] {
     // A result that its span lacks may come with the next request.
     const hasText = ({ output }: ToolUse): boolean =>
       output !== undefined || this.#lastTrace === undefined || this.#open.size > MOST_AWAITED;
-    const hasEnded = ({ ran }: OpenCall): boolean =>
+    const hasEnded = ({ ran }: AwaitedCall): boolean =>
       ran !== undefined && hasText(ran.use) && ran.span.endMs <= span.startMs + CLOCK_SLACK_MS;
     const returned = [...this.#open].filter(hasEnded).map((open) => this.#close(open));
-    const mayBe = ({ step, ran }: OpenCall): boolean =>
+    const mayBe = ({ step, ran }: AwaitedCall): boolean =>
       !ran && (use.id && step.callId ? step.callId === use.id : step.name === use.name);
     const asked =
       this.#find((open) => mayBe(open) && sameJson(open.step.input, inputOf(use.input))) ?? this.#find(mayBe);
@@ -134,7 +134,7 @@ export class Thread {
   }
 
   /** The tool's own span knows best how it ended, and the request what the model was shown. */
-  #close(open: OpenCall, shown?: Result): Result {
+  #close(open: AwaitedCall, shown?: Result): Result {
     this.#open.delete(open);
     if (!open.ran) return shown as Result;
     const { span, use } = open.ran;
@@ -145,16 +145,16 @@ export class Thread {
     return step;
   }
 
-  #find(test: (open: OpenCall) => boolean): OpenCall | undefined {
+  #find(test: (open: AwaitedCall) => boolean): AwaitedCall | undefined {
     for (const open of this.#open) if (test(open)) return open;
     return undefined;
   }
 
-  #placeOf({ source }: Span): Place {
+  #placeOf({ source }: TraceSpan): Place {
     return this.#name === undefined ? { source } : { source, thread: this.#name };
   }
 
-  #read(span: Span, messages: readonly unknown[]): Reading[] {
+  #read(span: TraceSpan, messages: readonly unknown[]): Parsed[] {
     const place = this.#placeOf(span);
     return messages.flatMap((each) => attributedTo(this.#asker, readMessage(fieldsOf(each), place)));
   }

@@ -2,11 +2,11 @@ import { addIfNew } from "../../../../core/model/collections.js";
 import { refuse } from "../../../../core/model/errors.js";
 import { digest } from "../../../../core/model/json.js";
 import { quote } from "../../../../core/model/wording.js";
-import { type LogFile, miss, type Reader, type Reading } from "../reading.js";
+import { type FormatReader, type LogFile, miss, type Parsed } from "../reading.js";
 import { isChat } from "../responses.js";
-import { conversationOf, type Exchange, exchangeOf, kindOf, type ToolUse, toolUseOf } from "./conventions.js";
-import { isSpan, type Span, spanOf, spansIn, spansOfFile } from "./spans.js";
-import { Tally, Thread } from "./thread.js";
+import { conversationOf, exchangeOf, kindOf, type ModelRequest, type ToolUse, toolUseOf } from "./conventions.js";
+import { isSpan, spanOf, spansIn, spansOfFile, type TraceSpan } from "./spans.js";
+import { Occurrences, TraceThread } from "./thread.js";
 
 const TURN_CONTENT_ON =
   "Turn content on where the trace is made. For OpenTelemetry's GenAI instrumentations, set " +
@@ -18,29 +18,29 @@ const TURN_CONTENT_ON =
 const RANDOM_ID = /(?=[a-z]{0,15}\d)[a-z\d]{16}|[\da-f]{8}(?:-[\da-f]{4}){3}/i;
 
 /** A span that tells of a model, an agent or a tool. */
-interface Part {
-  readonly span: Span;
+interface AgentSpan {
+  readonly span: TraceSpan;
   readonly kind: "model" | "agent" | "tool";
-  readonly exchange?: Exchange;
+  readonly exchange?: ModelRequest;
   readonly use?: ToolUse;
   /** The nearest such span above it, and the nearest tool's. */
-  parent?: Part;
-  tool?: Part;
+  parent?: AgentSpan;
+  tool?: AgentSpan;
 }
 
-function hasContent({ exchange, use, span }: Part): boolean {
+function hasContent({ exchange, use, span }: AgentSpan): boolean {
   if (exchange) return exchange.sent.length + exchange.answered.length + exchange.faults.length > 0;
   return use?.input !== undefined || use?.output !== span.error;
 }
 
 /** The parts of a trace with each after its parent. A span whose parent is missing is a root. */
-function partsOf(spans: readonly Span[]): Part[] {
+function partsOf(spans: readonly TraceSpan[]): AgentSpan[] {
   const byId = new Map(spans.map((span) => [span.id, span]));
-  const nearest = new Map<Span, Part | undefined>();
-  const parts: Part[] = [];
+  const nearest = new Map<TraceSpan, AgentSpan | undefined>();
+  const parts: AgentSpan[] = [];
   for (const start of spans) {
-    const path: Span[] = [];
-    let above: Span | undefined = start;
+    const path: TraceSpan[] = [];
+    let above: TraceSpan | undefined = start;
     for (; above && !nearest.has(above); above = byId.get(above.parentId)) {
       nearest.set(above, undefined);
       path.push(above);
@@ -62,9 +62,9 @@ function partsOf(spans: readonly Span[]): Part[] {
 }
 
 /** A framework's span and its client library's both hold a request. The inner one is what was really sent. */
-function withoutWrappers(parts: readonly Part[]): Part[] {
-  const wrappers = new Set<Part>();
-  const covered = new Set<Part>();
+function withoutWrappers(parts: readonly AgentSpan[]): AgentSpan[] {
+  const wrappers = new Set<AgentSpan>();
+  const covered = new Set<AgentSpan>();
   for (const part of parts) {
     const { parent, exchange } = part;
     if (!exchange) continue;
@@ -81,9 +81,9 @@ function withoutWrappers(parts: readonly Part[]): Part[] {
  * Spans are written as they end, so a file that grows gains steps among those that it had. A call and its result are
  * therefore named by the call's id, and not by what came before. An id that is not random counts within its prompts.
  */
-function withKeys(readings: readonly Reading[]): Reading[] {
+function withKeys(readings: readonly Parsed[]): Parsed[] {
   const prompts = new Map<string | undefined, string>();
-  const uses = new Tally();
+  const uses = new Occurrences();
   return readings.map((read) => {
     if (read.type === "miss") return read;
     const asked = prompts.get(read.thread) ?? "";
@@ -96,7 +96,7 @@ function withKeys(readings: readonly Reading[]): Reading[] {
   });
 }
 
-function readTrace(file: LogFile): Reading[] {
+function readTrace(file: LogFile): Parsed[] {
   const [{ name }, ids] = [file, new Set<string>()];
   // An exporter that retries sends a span twice.
   const spans = spansOfFile(file).filter(({ id }) => addIfNew(ids, id));
@@ -113,18 +113,18 @@ function readTrace(file: LogFile): Reading[] {
   if (!all.some(hasContent)) refuseAsEmpty();
 
   const conversations = new Map(spans.filter(conversationOf).map((span) => [span.trace, conversationOf(span)]));
-  const threads = new Map<string, Thread>();
-  function threadOf({ span, tool }: Part): Thread {
+  const threads = new Map<string, TraceThread>();
+  function threadOf({ span, tool }: AgentSpan): TraceThread {
     const key = tool?.span.id ?? conversations.get(span.trace) ?? "";
     // In a run that a tool started, the user's role holds that tool's words.
-    const thread = threads.get(key) ?? new Thread(threads.size > 0 ? key : undefined, tool ? "delegator" : "user");
+    const thread = threads.get(key) ?? new TraceThread(threads.size > 0 ? key : undefined, tool ? "delegator" : "user");
     threads.set(key, thread);
     return thread;
   }
 
   const moments = withoutWrappers(all).flatMap((part) => {
     const { span, exchange, use } = part;
-    const at = (ms: number, read: () => Reading[]) => ({ ms, order: order.get(span) ?? 0, read });
+    const at = (ms: number, read: () => Parsed[]) => ({ ms, order: order.get(span) ?? 0, read });
     if (use) return [at(span.startMs, () => threadOf(part).ran(span, use))];
     if (!exchange || !hasContent(part))
       return span.error ? [] : [at(span.startMs, () => [miss("a model's span with no content", span)])];
@@ -143,7 +143,7 @@ function readTrace(file: LogFile): Reading[] {
   return withKeys(readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish())));
 }
 
-export const otel: Reader = {
+export const otel: FormatReader = {
   format: "otel",
   marks: (entry) => (isSpan(entry) && !isChat(entry)) || spansIn(entry) !== undefined,
   read: readTrace,
