@@ -53,7 +53,7 @@ export function flow(values: readonly Value[], memory: Memory, known: readonly I
     .filter(({ sources }) => sources.length > 0)
     .sort((a, b) => Number(a.value.isPlain) - Number(b.value.isPlain) || a.sources.length - b.sources.length);
   const holds = new Map<PastItem, number>();
-  for (const source of traced.flatMap(({ sources }) => sources)) holds.set(source, (holds.get(source) ?? 0) + 1);
+  for (const { sources } of traced) for (const source of sources) holds.set(source, (holds.get(source) ?? 0) + 1);
   const fullest = (sources: readonly PastItem[]): PastItem =>
     sources.reduce((best, source) => ((holds.get(source) ?? 0) >= (holds.get(best) ?? 0) ? source : best));
 

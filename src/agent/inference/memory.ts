@@ -133,9 +133,10 @@ export class Memory {
   }
 
   /** Where a value has appeared, oldest first. */
-  sourcesOf({ keys }: Value): PastItem[] {
-    const all = [...new Set(keys.flatMap((key) => this.#mentions.get(key) ?? []))].sort((a, b) => a.order - b.order);
-    const current = all.filter(({ id }) => !this.#outdated.has(id));
+  sourcesOf({ keys }: Value): readonly PastItem[] {
+    const each = keys.map((key) => this.#mentions.get(key) ?? []);
+    const all = each.length === 1 ? each[0] : [...new Set(each.flat())].sort((a, b) => a.order - b.order);
+    const current = this.#outdated.size > 0 ? all.filter(({ id }) => !this.#outdated.has(id)) : all;
     return current.length > 0 ? current : all;
   }
 

@@ -30,7 +30,9 @@ const sightOf = (file: string): Action => ({
 
 /** The keys that a memory must file to trace these calls' values. */
 export function keysSoughtBy(actions: readonly (Pick<Action, "values"> | undefined)[]): SoughtKeys {
-  return new SoughtKeys(actions.flatMap((action) => action?.values.flatMap((value) => value.keys) ?? []));
+  const keys = new Set<string>();
+  for (const action of actions) for (const value of action?.values ?? []) for (const key of value.keys) keys.add(key);
+  return new SoughtKeys(keys);
 }
 
 /** Tells a memory of recorded items, oldest first, as if it had been there. */

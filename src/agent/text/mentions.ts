@@ -12,21 +12,23 @@ const CLASSES = Uint8Array.from({ length: 128 }, (_, code) => {
   return /\w/.test(character) ? character.toLowerCase().charCodeAt(0) : "./@-".includes(character) ? JOINER : SEPARATOR;
 });
 
-/** It stays a small integer, which a set holds without allocating. */
-const hashed = (hash: number, code: number): number => (Math.imul(hash, 131) + code) & 0x3fffffff;
+const hashed = (hash: number, code: number): number => (Math.imul(hash, 131) + code) | 0;
 
 /** The keys of the values that calls carry, and a search for them. */
 export class SoughtKeys {
   readonly #keys: ReadonlySet<string>;
-  readonly #firstWords = new Set<number>();
+  /** A 1 at the hash of each key's first word. Its length is a power of two, and few others fall on a 1. */
+  readonly #firstWords: Uint8Array;
   #hasDays = false;
 
   constructor(keys: Iterable<string>) {
     this.#keys = new Set(keys);
+    this.#firstWords = new Uint8Array(32 << (32 - Math.clz32(this.#keys.size)));
     for (const key of this.#keys) {
       const word = FIRST_WORD.exec(key)?.[0] ?? "";
       if (key.includes(" ")) this.#hasDays = true;
-      else this.#firstWords.add([...word].reduce((hash, letter) => hashed(hash, letter.charCodeAt(0)), 0));
+      const hash = [...word].reduce((sum, letter) => hashed(sum, letter.charCodeAt(0)), 0);
+      this.#firstWords[hash & (this.#firstWords.length - 1)] = 1;
     }
   }
 
@@ -50,6 +52,7 @@ export class SoughtKeys {
   /** Most of a log is results, and most of their words are not sought. This drops those without making strings of them. */
   #likelyRuns(text: string): string[] {
     const runs: string[] = [];
+    const firstWords = this.#firstWords;
     let start = 0;
     let hash = 0;
     let isLikely = false;
@@ -58,7 +61,7 @@ export class SoughtKeys {
       if (code >= CLASSES.length) isLikely = true;
       else if (CLASSES[code] > JOINER) hash = hashed(hash, CLASSES[code]);
       else {
-        isLikely ||= hash !== 0 && this.#firstWords.has(hash);
+        isLikely ||= hash !== 0 && firstWords[hash & (firstWords.length - 1)] === 1;
         hash = 0;
         if (CLASSES[code] === JOINER) continue;
         if (isLikely || at - start > LONGEST_TOKEN) runs.push(text.slice(start, at));

@@ -47,7 +47,9 @@ const CODE_OR_WORD = /^(?:[A-Za-z_$][A-Za-z_$.?!]*(?:[([<].*)?|\d{1,3}|\W*|[[{(]
  */
 export function maskCredentials(text: string): string {
   const hinted = HINT.test(text) ? [...namedValues(text), ...PLACES.flatMap((place) => placedValues(place, text))] : [];
-  const ranges = hinted.concat(placedValues(SHAPED, text), vendorTokens(text)).sort(([a], [b]) => a - b);
+  const words = longWordsIn(text);
+  const shaped = words.join(" ").search(SHAPED) >= 0 ? placedValues(SHAPED, text) : [];
+  const ranges = hinted.concat(shaped, vendorTokens(text, words)).sort(([a], [b]) => a - b);
   let masked = "";
   let done = 0;
   for (const [start, end] of ranges) {
@@ -55,6 +57,25 @@ export function maskCredentials(text: string): string {
     done = Math.max(done, end);
   }
   return masked + text.slice(done);
+}
+
+/** No token that is known by its shape is shorter, or has a space in it. */
+const SHORTEST_TOKEN = 15;
+
+/** The words that could hold such a token. In prose and code this looks at few of the characters. */
+function longWordsIn(text: string): string[] {
+  const words: string[] = [];
+  const isInWord = (at: number): boolean => at >= 0 && at < text.length && text.charCodeAt(at) > 32;
+  for (let end = SHORTEST_TOKEN; end <= text.length; end += SHORTEST_TOKEN) {
+    let start = end;
+    while (isInWord(start - 1)) start--;
+    if (end - start < SHORTEST_TOKEN) end = start;
+    else {
+      while (isInWord(end)) end++;
+      words.push(text.slice(start, end++));
+    }
+  }
+  return words;
 }
 
 /** Deeper than anything that can be stored, which bounds the recursion. */

@@ -7,8 +7,7 @@ export type Range = readonly [start: number, end: number];
  * comment in the text turn the others off. `credentials.ts` finds what they would.
  */
 const LEFT_OUT = /-(gcp|basicauth|database-connection-string|aws|privatekey|filter-comments)$/;
-/** No vendor's token has a space in it, or is without such a run. Most words are, and the rules need not see those. */
-const LONG_WORD = /(?<!\S)\S{24,}/g;
+/** No vendor's token is without such a run, and most texts are. */
 const LONG_RUN = /(?<![\w+/=.-])[\w+/=.-]{24}/;
 /** The rules are not ours, so each sees a bounded piece, and none can take more than linear time over the whole. */
 const PIECE = 16_384;
@@ -35,8 +34,7 @@ function scanned(text: string): Range[] {
   return ranges;
 }
 
-/** Where secretlint's recommended rules find a token. Most texts have none, which one scan of their long words shows. */
-export function vendorTokens(text: string): Range[] {
-  const words = (text.match(LONG_WORD) ?? []).filter((word) => LONG_RUN.test(word));
-  return scanned(words.join("\n")).length > 0 ? scanned(text) : [];
+/** Where secretlint's recommended rules find a token. Most texts have none, which a scan of their `longWords` shows. */
+export function vendorTokens(text: string, longWords: readonly string[]): Range[] {
+  return scanned(longWords.filter((word) => LONG_RUN.test(word)).join("\n")).length > 0 ? scanned(text) : [];
 }
