@@ -1,9 +1,8 @@
-// How well the rules recover labelled reliance, and how the time to ingest grows with a transcript's size.
+// How well the rules recover labelled reliance.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { extract, ingest, parseTranscript } from "../dist/hosts/transcripts/index.js";
-import { open } from "../dist/index.js";
-import { count, duration, printTable, ratio } from "./support/table.mjs";
+import { extract, parseTranscript } from "../dist/hosts/transcripts/index.js";
+import { printTable } from "./support/table.mjs";
 
 const samples = fileURLToPath(new URL("../../shared/data/transcripts", import.meta.url));
 const labels = fileURLToPath(new URL("../fixtures/labels", import.meta.url));
@@ -65,49 +64,6 @@ async function score(set, pairs) {
   });
 }
 
-/** A coding session that reads, edits and tests, with no name used twice. */
-function session(megabytes) {
-  const lines = [];
-  const add = (type, content) =>
-    lines[lines.push(JSON.stringify({ type, message: { role: type, content } })) - 1].length;
-  const step = (id, name, input, content) =>
-    add("assistant", [{ type: "tool_use", id, name, input }]) +
-    add("user", [{ type: "tool_result", tool_use_id: id, content }]);
-  for (let n = 0, size = 0; size < megabytes * 1e6; n++) {
-    const file_path = `/app/src/part${n}.js`;
-    const code = Array.from({ length: 200 }, (_, at) => `const value${n}_${at} = compute(${at}, "some text");`);
-    size += add("user", `Fix part ${n}. Never rename value${n}_1.`);
-    size += step(`r${n}`, "Read", { file_path }, code.join("\n"));
-    size += step(`e${n}`, "Edit", { file_path, old_string: code[7], new_string: code[8] }, "Updated.");
-    size += step(`t${n}`, "Bash", { command: "npm test" }, "12 passed");
-  }
-  return lines.join("\n");
-}
-
-/** One run is too long to repeat, and processor time is steadier than the clock's on a shared machine. */
-async function processorMs(work) {
-  const before = process.cpuUsage();
-  await work();
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1000;
-}
-
-async function timing(megabytes) {
-  const text = session(megabytes);
-  const parseMs = await processorMs(() => text.split("\n").map((line) => JSON.parse(line)));
-  const ledger = await open(":memory:");
-  const ingestMs = await processorMs(() => ingest(ledger, parseTranscript(text)));
-  const items = ledger.items().length;
-  await ledger.close();
-  return {
-    transcript: `${megabytes} MB`,
-    items: count(items),
-    "processor time to ingest": duration(ingestMs),
-    "per MB": duration(ingestMs / megabytes),
-    "against JSON.parse alone": ratio(ingestMs / parseMs),
-  };
-}
-
 if (existsSync(samples)) {
   const tau = readdirSync(`${samples}/tau`)
     .filter((name) => name.endsWith(".labels.json"))
@@ -117,4 +73,3 @@ if (existsSync(samples)) {
     .map((name) => [`${samples}/${name}l`, `${labels}/${name}`]);
   printTable([...(await score("customer service", tau)), ...(await score("coding", coding))]);
 } else console.log("No scores: the labelled transcripts are not in ../shared/data/transcripts.");
-if (!process.argv.includes("--scores")) printTable([await timing(10), await timing(100)]);

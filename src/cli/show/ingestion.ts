@@ -40,25 +40,30 @@ export function showIngestion(
   view: LedgerView,
   file: string,
   transcript: Transcript,
-  ingestion: Ingestion & { readonly before: number },
+  ingestion: Ingestion,
+  before: number,
   most: number,
 ): string[] {
-  const { commands, repair, before } = ingestion;
-  const named = repair.changed.map(({ id }) => view.get(id) as Item);
-  const isNew = ({ id, version, provenance }: Item): boolean =>
-    (version > 1 ? view.versions(id)[0].provenance : provenance).seq > before;
-  const added = named.filter(isNew);
+  const named = ingestion.repair.changed;
+  // Reading back each item of a long run would take as long as recording it, so the commands are asked first.
+  const commands = named.length > 0 ? ingestion.commands : [];
+  const kinds = new Map(commands.flatMap((command) => (command.op === "record" ? [[command.id, command.kind]] : [])));
+  const kindOf = (id: string): unknown => kinds.get(id) ?? view.get(id)?.kind;
+  const touched = new Set(commands.map((command) => command.op !== "record" && "id" in command && command.id));
+  const isNew = (id: string): boolean =>
+    (kinds.has(id) && !touched.has(id)) || view.versions(id)[0].provenance.seq > before;
+  const added = new Set(named.map(({ id }) => id).filter(isNew));
   const ended = new Set(commands.map((command) => command.op === "settle" && command.id));
-  const settled = named.filter((item) => !isNew(item) && ended.has(item.id)).length;
-  const idsOf = (kind: Item["kind"]): string[] => named.filter((item) => item.kind === kind).map(({ id }) => id);
-  const offered = new Set(commands.map((command) => command.op === "propose" && command.id));
-  const proposals = view.status().proposals.filter(({ id }) => offered.has(id));
-  const corrected = named.filter(({ kind, version }) => kind !== "effect" && version > 1).map(({ id }) => id);
-  const what = [count(added.length, "new item"), ...(settled > 0 ? [`${count(settled, "effect")} settled`] : [])];
+  const settled = named.filter(({ id }) => !added.has(id) && ended.has(id)).length;
+  const idsOf = (kind: Item["kind"]): string[] => named.map(({ id }) => id).filter((id) => kindOf(id) === kind);
+  const offered = new Set(commands.flatMap((command) => (command.op === "propose" ? [command.id] : [])));
+  const proposals = offered.size > 0 ? view.status().proposals.filter(({ id }) => offered.has(id)) : [];
+  const corrected = named.filter(({ id, version }) => version > 1 && kindOf(id) !== "effect").map(({ id }) => id);
+  const what = [count(added.size, "new item"), ...(settled > 0 ? [`${count(settled, "effect")} settled`] : [])];
   const rows = (ids: readonly string[]): string[] => itemRows(view, ids, standing);
-  const example = idsOf("effect").at(-1) ?? added.at(-1)?.id;
+  const example = idsOf("effect").at(-1) ?? [...added].at(-1);
   return [
-    `${paint("bold", safe(file))} (${transcript.format}): ${named.length > 0 ? what.join(", ") : commands.length > 0 ? "nothing new" : "no messages"}.`,
+    `${paint("bold", safe(file))} (${transcript.format}): ${named.length > 0 ? what.join(", ") : transcript.steps.length > 0 ? "nothing new" : "no messages"}.`,
     ...showSkipped(transcript, most),
     ...section("Instructions, to confirm or retract", idsOf("instruction"), rows, most),
     ...section("Corrected by the user", corrected, rows, most),

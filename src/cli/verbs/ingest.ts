@@ -48,7 +48,7 @@ async function ingestAll(
         const ingestion = await ingest(ledger, transcript, options);
         progress();
         showNotes(ingestion).forEach(warn);
-        print(command, ingestion, (most) => showIngestion(ledger, file, transcript, { ...ingestion, before }, most));
+        print(command, ingestion, (most) => showIngestion(ledger, file, transcript, ingestion, before, most));
         if (globalsOf(command).json) showSkipped(transcript).forEach(warn);
         else if (at < runs.length - 1) process.stdout.write("\n");
       }
