@@ -1,24 +1,33 @@
 // Bundles the command line, which starts it sooner, and lets its own libraries stay out of users' installs.
-import { spawnSync } from "node:child_process";
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
 import { build } from "esbuild";
 
 const BIN = "dist/bin/reliance.js";
 const target = { platform: "node", target: "node20" };
 
+/** No module of ours does anything by being loaded, so one whose exports go unused stays out, with all that it imports. */
+const onlyWhatIsUsed = {
+  name: "only-what-is-used",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\..*\.js$/ }, ({ path, importer, resolveDir }) =>
+      importer.endsWith(".ts")
+        ? { path: resolve(resolveDir, path.replace(/js$/, "ts")), sideEffects: false }
+        : undefined,
+    ),
+};
+
 rmSync("dist/bin", { recursive: true, force: true });
 // One CommonJS script, since V8's code cache is not offered for modules. Code behind an `import()` still runs on demand.
 const { metafile } = await build({
   ...target,
-  entryPoints: { cli: "src/cli/program.ts", hook: "src/coding/hooks/main.ts" },
+  entryPoints: { cli: "src/cli/program.ts", hook: "src/coding/hooks/run.ts", shortcut: "src/coding/hooks/main.ts" },
   outdir: "dist/bin",
   entryNames: "[name]-[hash]",
   outExtension: { ".js": ".cjs" },
   bundle: true,
-  minify: true,
+  minify: !process.env.NOMIN,
+  plugins: [onlyWhatIsUsed],
   format: "cjs",
   external: ["pg"],
   alias: {
@@ -43,17 +52,6 @@ await build({
 });
 chmodSync(BIN, 0o755);
 
-// The first run fills the cache, so let it be a write. The command keeps it as a user's, and it is shipped from there.
-const caches = resolve("dist/caches");
-spawnSync(process.execPath, [BIN, "record", "a", "--kind", "decision", "--text", "A", "--db", ":memory:"], {
-  env: { XDG_CACHE_HOME: caches },
-});
-cpSync(`${caches}/reliance-graph`, "dist/bin", { recursive: true });
-rmSync(caches, { recursive: true });
-
-// Each event runs other parts of the hook, so all of it is compiled. The name is the one that the launcher looks for.
-const hook = Object.keys(metafile.outputs).find((path) => basename(path).startsWith("hook-"));
-setFlagsFromString("--no-lazy");
-const compiled = new Script(readFileSync(hook, "utf8"), { filename: resolve(hook) });
-setFlagsFromString("--lazy");
-writeFileSync(`${hook}.${process.arch}-${process.versions.v8}.cache`, compiled.createCachedData());
+// The launcher keeps V8's caches here, where there is such a folder. They fit one build of Node, so none is packed.
+mkdirSync("dist/bin/caches");
+writeFileSync("dist/bin/caches/.npmignore", "*\n");

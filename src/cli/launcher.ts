@@ -1,27 +1,21 @@
 #!/usr/bin/env node
 // Starts the bundled command line from V8's code cache. Hooks start it for every tool call, and compiling is most of that.
-import type * as program from "./program.js";
 
 /** The bundles' files, which `scripts/bundle.mjs` names after their content, so that no cache can outlive them. */
-declare const BUNDLES: { cli: string; hook: string };
+declare const BUNDLES: { cli: string; hook: string; shortcut: string };
 
 // An `import` of one of Node's modules would also load all that it otherwise loads on demand.
-const { mkdirSync, readFileSync, renameSync, writeFileSync } = process.getBuiltinModule("node:fs");
+const { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } = process.getBuiltinModule("node:fs");
 const { createRequire } = process.getBuiltinModule("node:module");
 const { Script } = process.getBuiltinModule("node:vm");
 
-const args = process.argv.slice(2);
-const isPlainHook = /^hook(?:\0--(?:host|db|name|judge|install)\0[^\0]+)*$/.test(args.join("\0"));
-const bundleName = isPlainHook ? BUNDLES.hook : BUNDLES.cli;
-const filename = `${import.meta.dirname}/${bundleName}`;
-const cacheName = `${bundleName}.${process.arch}-${process.versions.v8}.cache`;
-
-// The build leaves a cache for its own Node. One for another Node goes with the user's caches, since an install
-// folder may be shared between projects, or checked against its package.
-const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = process.env;
-const userCaches = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && `${HOME}/.cache`);
-const cacheFolder = userCaches && `${userCaches}/reliance-graph`;
-const cacheIn = (folder?: string) => (folder ? ifPossible(() => readFileSync(`${folder}/${cacheName}`)) : undefined);
+/** A checkout's build has a folder for caches. An install has none: it may be shared, or checked against its package. */
+function cacheFolder(): string {
+  const own = `${import.meta.dirname}/caches`;
+  if (existsSync(own)) return own;
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  return `${XDG_CACHE_HOME || LOCALAPPDATA || `${process.getBuiltinModule("node:os").homedir()}/.cache`}/reliance-graph`;
+}
 
 /** The cache only saves time, so it may be missing, and its folder may be read-only. */
 function ifPossible<T>(work: () => T): T | undefined {
@@ -32,20 +26,31 @@ function ifPossible<T>(work: () => T): T | undefined {
   }
 }
 
-const script = new Script(readFileSync(filename, "utf8"), {
-  filename,
-  cachedData: cacheIn(cacheFolder) ?? cacheIn(import.meta.dirname),
-});
-const bundle = { exports: {} as typeof program };
-script.runInThisContext()(bundle, createRequire(import.meta.url), import.meta);
-process.exitCode = await bundle.exports.main(args);
-
-// After the verb, so that the functions which it ran are in it.
-if (cacheFolder && script.cachedDataRejected !== false) {
-  const cache = `${cacheFolder}/${cacheName}`;
-  ifPossible(() => {
-    mkdirSync(cacheFolder, { recursive: true, mode: 0o700 });
-    writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
+/**
+ * A cache holds only the functions that have run, which is what makes it quick to load. So its first line names the
+ * kinds of `work` that it has seen, such as a verb, and it is written again after any other.
+ */
+function load(bundle: string, work: string) {
+  const [filename, folder] = [`${import.meta.dirname}/${bundle}`, ifPossible(cacheFolder)];
+  const cache = `${folder}/${bundle}.${process.arch}-${process.versions.v8}.cache`;
+  const stored = folder ? ifPossible(() => readFileSync(cache)) : undefined;
+  const lineEnd = stored?.indexOf("\n") ?? 0;
+  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: stored?.subarray(lineEnd + 1) });
+  const known = stored && !script.cachedDataRejected ? stored.toString("utf8", 0, lineEnd).split(" ") : [];
+  function save(into: string): void {
+    mkdirSync(into, { recursive: true, mode: 0o700 });
+    const line = Buffer.from(`${[...known, work].join(" ")}\n`);
+    writeFileSync(`${cache}.${process.pid}`, Buffer.concat([line, script.createCachedData()]));
     renameSync(`${cache}.${process.pid}`, cache);
-  });
+  }
+  if (folder && !known.includes(work)) process.once("beforeExit", () => ifPossible(() => save(folder)));
+  const module = { exports: Object({}) };
+  script.runInThisContext()(module, createRequire(import.meta.url), import.meta);
+  return module.exports;
 }
+
+const args = process.argv.slice(2);
+const isPlainHook = /^hook(?:\0--(?:host|db|name|judge|install)\0[^\0]+)*$/.test(args.join("\0"));
+process.exitCode = isPlainHook
+  ? await load(BUNDLES.shortcut, "hook").main(args, (event: string) => load(BUNDLES.hook, event))
+  : await load(BUNDLES.cli, /^[a-z]{0,12}/.exec(args[0] ?? "")?.[0] ?? "").main(args);

@@ -1,3 +1,8 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { shortDigest } from "../agent/names.js";
+import { LIMITS } from "../core/model/limits.js";
+import { isWithin } from "../core/platform/location.js";
 import { projectAround } from "../core/platform/place.js";
 import { worktreeOf } from "../core/platform/worktree.js";
 
@@ -16,6 +21,9 @@ export function scopeOf({ root, isRooted, worktree }: Folder): { worktree: strin
   return { worktree: [worktree ?? (isRooted ? "main" : root)] };
 }
 
+/** Tells the bookmarks of one checkout from those of the others. */
+export const checkoutKey = (folder: Folder): string => shortDigest(scopeOf(folder));
+
 /** A file's name among those of all the worktrees that share a ledger. */
 export function sharedName({ worktree }: Folder, name: string): string {
   return worktree === undefined ? name : `@${worktree}/${name}`;
@@ -27,4 +35,29 @@ export function folderAt(location: string, here = process.cwd(), orElse = here):
   if (around) return { ...around, isRooted: around.worktree === undefined };
   const worktree = worktreeOf(orElse);
   return { root: worktree?.top ?? orElse, worktree: worktree?.name, isRooted: false };
+}
+
+/** For work on the disk that may well fail, such as reading a file that someone else can remove. */
+export function ifPossible<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Error && "code" in error) return undefined;
+    throw error;
+  }
+}
+
+/** The names of those files that are inside the project. Every way of writing one file's path gives one name. */
+export function namesIn(folder: Folder, cwd: string, paths: readonly string[]): string[] {
+  const root = ifPossible(() => realpathSync(folder.root)) ?? folder.root;
+  const names = paths.flatMap((given) => {
+    const path = resolve(cwd, given);
+    const real =
+      ifPossible(() => realpathSync(path)) ?? ifPossible(() => join(realpathSync(dirname(path)), basename(path)));
+    return isWithin(root, real ?? path) ? [relative(root, real ?? path).replaceAll(sep, "/")] : [];
+  });
+  // The rest of an id must fit too.
+  return [...new Set(names)].filter(
+    (name) => sharedName(folder, name).length < LIMITS.idLength - 32 && !name.startsWith(".reliance/"),
+  );
 }

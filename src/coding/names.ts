@@ -14,6 +14,9 @@ const HOSTED = /^(?:prompt|edit|call|read):/;
 /** Whether an id is that of a coding host's prompt, edit or call, in any session. */
 export const isHosted = (id: string): boolean => HOSTED.test(id);
 
+/** Whether the hooks made an item, of any kind. Its id means nothing to a reader. */
+export const isMadeByHooks = (id: string): boolean => isHosted(id) || /^(?:file|seen|written):/.test(id);
+
 /** For a session of a coding host. */
 export class HostNames implements Names {
   readonly #key: string;

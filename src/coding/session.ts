@@ -1,3 +1,4 @@
+import { Cursor } from "../agent/cursor.js";
 import type { Finding } from "../agent/findings/finding.js";
 import { once, type Suggestion } from "../agent/inference/infer.js";
 import { type LiveCall, LiveSession } from "../agent/live.js";
@@ -10,7 +11,8 @@ import { hasCode } from "../core/model/errors.js";
 import { meets, type Scope } from "../core/model/scope.js";
 import { maskCredentials, maskCredentialsIn } from "../core/platform/credentials.js";
 import type { Command, Item, Overview } from "../index.js";
-import { actionOf, type HostAction } from "./calls/action.js";
+import { actionOf, type ParsedCall } from "./calls/action.js";
+import type { FileUse } from "./calls/files.js";
 import type { Settlement } from "./calls/outcome.js";
 import { CALLS } from "./calls/reader.js";
 import { titleOfEdit } from "./calls/title.js";
@@ -18,48 +20,43 @@ import { type Folder, scopeOf } from "./folder.js";
 import { ingestedTwin } from "./logs/twins.js";
 import { type HostNames, isHosted } from "./names.js";
 import { isBanIn } from "./project/guards.js";
+import { CHECKER, ProbedFiles } from "./project/probed.js";
 import type { Push } from "./project/pushes.js";
-import { SeenFiles, sightOf } from "./project/seen.js";
+import { SeenFiles } from "./project/seen.js";
 import { isWritten, pathsEdited, WrittenFiles } from "./project/written.js";
-import { Workspace } from "./workspace.js";
 
-/** A coding agent's call, with the project's files that it reads, edits, or names in a command that may change them. */
-export interface CodingCall extends LiveCall, HostAction {
-  readonly reads: readonly string[];
-  readonly edits: readonly string[];
-  readonly touches: readonly string[];
-  /** What a command line is known to write or remove. */
-  readonly changes: readonly string[];
+/** A coding agent's call, with the project's files that it uses by their names. */
+export interface CodingCall extends ParsedCall, FileUse, Pick<LiveCall, "callId" | "source"> {
   /** The folder that it runs in. */
   readonly cwd: string;
 }
 
 /** The session of a coding host, which runs the calls itself and only reports them. */
 export class CodingSession extends LiveSession<HostNames> {
-  readonly workspace: Workspace;
   readonly folder: Folder;
-  readonly written: WrittenFiles;
+  /** Which rules its model has been shown as they are now. */
+  readonly cursor: Cursor;
+  readonly probed: ProbedFiles;
   readonly seen: SeenFiles;
-  readonly #host?: string;
+  readonly written: WrittenFiles;
 
-  constructor(
-    handles: Handles,
-    names: HostNames,
-    folder: Folder,
-    { isJudged, host }: { isJudged?: boolean; host?: string } = {},
-  ) {
+  constructor(handles: Handles, names: HostNames, folder: Folder, isJudged?: boolean) {
     super(handles, names, { calls: CALLS, isJudged });
     const { ledger } = this;
-    this.workspace = new Workspace(ledger, folder, { name: this.names.cursor, start: this.start });
     this.folder = folder;
-    this.written = new WrittenFiles(ledger, folder, this.name);
+    this.cursor = new Cursor(ledger, this.start, { name: names.cursor, follows: ({ kind }) => kind === "instruction" });
+    this.probed = new ProbedFiles(ledger, folder);
     this.seen = new SeenFiles(ledger, folder, names);
-    this.#host = host;
+    this.written = new WrittenFiles(ledger, folder, this.name);
   }
 
   /** The scope of the rules that bind it. What is typed is shared by all worktrees, so its own items have none. */
   get reach(): Scope {
-    return { session: [this.name], ...scopeOf(this.folder), ...(this.#host && { host: [this.#host] }) };
+    return { session: [this.name], ...scopeOf(this.folder) };
+  }
+
+  get lastPrompt(): Item | undefined {
+    return this.prompts(1)[0];
   }
 
   /** The hooks have nothing to say of the recorded decisions on the review list, which may be thousands. */
@@ -69,7 +66,7 @@ export class CodingSession extends LiveSession<HostNames> {
 
   /** Looks outside again. Only an effect in doubt can have a lease that lapsed, or a receipt to store. */
   async resume(): Promise<Overview> {
-    const { checker } = this.workspace;
+    const checker = this.ledger.as(CHECKER);
     await (this.status.inDoubt.length > 0 ? checker.resume() : checker.recheck());
     return this.status;
   }
@@ -146,10 +143,10 @@ export class CodingSession extends LiveSession<HostNames> {
       phase: __,
       underRules: ___,
       ...item
-    } = this.describe(this.names.edit(call, paths), { ...call, seen });
+    } = this.describe(this.names.edit(call, paths), { ...call, ...actionOf(call), seen });
     const { rules, others } = this.#partGrounds(item);
     // Not on its own file: every later change by anyone would reopen all the edits ever made to it.
-    const own = new Set(paths.map((path) => this.workspace.idOf(path)));
+    const own = new Set(paths.map((path) => this.probed.idOf(path)));
     const reliesOn = others.filter(({ id }) => !own.has(id));
     const words = { title: titleOfEdit(paths), text: `Edited ${paths.join(", ")}`, scope: scopeOf(this.folder) };
     const edit = { ...item, ...words, kind: "artifact" as const, data: { ...item.data, input: { paths } }, reliesOn };
@@ -167,13 +164,11 @@ export class CodingSession extends LiveSession<HostNames> {
 
   /** The last position at which the model had the rules and the files as they stood. Work is not done under a change that it has yet to hear of. */
   get #rulesSeen(): number {
-    const { cursor } = this.workspace;
-    const revised = cursor.changedRules(this.reach).filter(
+    const revised = this.cursor.changedRules(this.reach).filter(
       // What the user said in this very session, its model has heard.
       ({ version, provenance: { source = "" } }) => version > 1 && !(isHosted(source) && this.names.isOwn(source)),
     );
-    const unread = this.seen.all.filter((file) => sightOf(file).news === "untold");
-    return Math.min(this.ledger.seq, ...[...revised, ...unread].map(({ provenance }) => provenance.seq - 1));
+    return Math.min(this.ledger.seq, ...[...revised, ...this.seen.untold].map(({ provenance }) => provenance.seq - 1));
   }
 
   /** Parts the rules from a call's other grounds, and drops what belongs to other worktrees. */
@@ -184,7 +179,7 @@ export class CodingSession extends LiveSession<HostNames> {
     return { rules: kept.filter(isRule), others: kept.filter((each) => !isRule(each)) };
   }
 
-  #effectsOf(call: LiveCall): Item[] {
+  #effectsOf(call: CodingCall): Item[] {
     return numbered(this.ledger, (number) => this.names.call(call, number));
   }
 
@@ -194,7 +189,7 @@ export class CodingSession extends LiveSession<HostNames> {
     { settlement, push }: { settlement?: Settlement; push?: Push },
   ): Promise<void> {
     const masked = actionOf({ name: call.name, input: maskCredentialsIn(call.input) });
-    const item = this.describe(id, { ...call, ...masked, nature: "effect" }, this.workspace.known(call.touches));
+    const item = this.describe(id, { ...call, ...masked, nature: "effect" }, this.probed.known(call.touches));
     const { rules, others } = this.#partGrounds(item);
     const sent = others.flatMap((each) => pathsEdited(this.ledger.get(each.id) as Item));
     const reliesOn = once([...others, ...rules, ...this.written.rulesBehind(sent)]);

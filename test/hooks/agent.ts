@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { parseEvent } from "../../src/coding/hooks/event.js";
 import { answer } from "../../src/coding/hooks/hook.js";
+import { takeShortcut } from "../../src/coding/hooks/shortcut.js";
 import { opened, scratch } from "../support/given.js";
 
 // The tests may themselves be run by a coding agent.
@@ -26,7 +27,7 @@ export async function agent(options = {}) {
 
   async function send(hook_event_name, fields = {}) {
     const event = { session_id: "s1", transcript_path: transcript, cwd: folder, hook_event_name, ...fields };
-    const said = await answer(parseEvent(event), options);
+    const said = (await takeShortcut(event, options)) ? {} : await answer(parseEvent(event), options);
     await ledger.sync();
     return said;
   }

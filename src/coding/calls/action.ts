@@ -8,11 +8,13 @@ import { commandsOf, type ShellCommand } from "./shell.js";
 import { commandLineOf, natureOfTool } from "./tools.js";
 
 /** A call, with what a shell would make of it. */
-export interface HostAction extends Action {
+export interface ParsedCall extends Omit<Action, "values" | "files"> {
   /** A shell's command line. */
   readonly line?: string;
   readonly commands: readonly ShellCommand[];
 }
+
+export type HostAction = ParsedCall & Action;
 
 /** Arguments that steer the tool or explain the call, and carry nothing into it. */
 const SETTING =
@@ -24,12 +26,19 @@ function natureOfLine(commands: readonly ShellCommand[]): Nature {
 }
 
 /** The one reading of a call, whichever host it came from. */
-export function actionOf({ name, input }: ToolCall, isEffect?: IsEffect): HostAction {
+export function parseCall({ name, input }: ToolCall, isEffect?: IsEffect): ParsedCall {
   const line = commandLineOf({ name, input });
   const commands = line === undefined ? [] : commandsOf(/powershell|pwsh/i.test(name) ? fromPowerShell(line) : line);
   const guess = line === undefined ? natureOfTool({ name, input }) : natureOfLine(commands);
   const told = isEffect?.({ name, input });
   const nature = told ? "effect" : told === false && guess === "effect" ? "lookup" : guess;
+  return { name, input, nature, isShell: line !== undefined, line, commands };
+}
+
+/** The same with the values and files that it carries, from which its supports are inferred. */
+export function actionOf(call: ToolCall, isEffect?: IsEffect): HostAction {
+  const parsed = parseCall(call, isEffect);
+  const { input, line, nature } = parsed;
   const leaves = leavesOf(input);
   const files = filesMentioned(leaves, line);
   // Elsewhere a `description` or a `limit` is the very thing that the call is about.
@@ -39,6 +48,5 @@ export function actionOf({ name, input }: ToolCall, isEffect?: IsEffect): HostAc
     ...valuesInText(line ?? "", true),
     ...carried.flatMap(([, leaf]) => valuesInText(leaf, (nature === "effect" && files.length > 0) || undefined)),
   ];
-  const isShell = line !== undefined;
-  return { name, input, nature, isShell, line, commands, files, values: nature === "note" ? [] : distinct(values) };
+  return { ...parsed, files, values: nature === "note" ? [] : distinct(values) };
 }

@@ -1,7 +1,7 @@
 import { isAbsolute, join } from "node:path";
 import { fieldsOf, stringOf } from "../../agent/loose.js";
 import { leavesOf } from "../../agent/text/values.js";
-import type { HostAction } from "./action.js";
+import type { ParsedCall } from "./action.js";
 import { natureOfCommand } from "./programs.js";
 import type { ShellCommand } from "./shell.js";
 import { programOf } from "./wrappers.js";
@@ -77,7 +77,7 @@ function usedByShell(commands: readonly ShellCommand[], line = ""): FileUse {
   return { reads: bounded(reads), edits: [], touches: bounded(touches), changes: bounded(changes) };
 }
 
-export function filesUsed({ name, input, nature, commands, line }: HostAction): FileUse {
+export function filesUsed({ name, input, nature, commands, line }: ParsedCall): FileUse {
   // An MCP server's shell may be on another machine.
   if (commands.length > 0) return usedByShell(name.startsWith("mcp__") ? [] : commands, line);
   const { file_path, notebook_path, absolute_path, path } = fieldsOf(input);

@@ -1,4 +1,4 @@
-import type { HostAction } from "./action.js";
+import type { ParsedCall } from "./action.js";
 import { mayRunArguments } from "./programs.js";
 import type { ShellCommand } from "./shell.js";
 import { programOf } from "./wrappers.js";
@@ -116,7 +116,7 @@ function usualSpelling([first, ...args]: readonly string[]): string[] {
 }
 
 /** The commands of a call that are on a list. An unknown program before a listed command counts as running it. */
-export function listedCommands(list: readonly string[], { commands }: Pick<HostAction, "commands">): ShellCommand[] {
+export function listedCommands(list: readonly string[], { commands }: Pick<ParsedCall, "commands">): ShellCommand[] {
   const patterns = list.map((entry) => usualSpelling(entry.normalize().trim().split(/\s+/)));
   const isListed = (given: readonly string[], isGuess: boolean): boolean => {
     const words = usualSpelling(given.map((word) => word.normalize()));
@@ -136,6 +136,6 @@ export function listedCommands(list: readonly string[], { commands }: Pick<HostA
   );
 }
 
-export function isIrreversible(list: readonly string[], action: Pick<HostAction, "name" | "commands">): boolean {
+export function isIrreversible(list: readonly string[], action: Pick<ParsedCall, "name" | "commands">): boolean {
   return list.some((entry) => fits(entry, action.name)) || listedCommands(list, action).length > 0;
 }

@@ -2,7 +2,7 @@ import { CUT_OFF, outcomeOf, wasCutOff } from "../../agent/outcome.js";
 import type { Ending } from "../../agent/steps.js";
 import { excerpt } from "../../agent/text/excerpt.js";
 import { maskCredentials } from "../../core/platform/credentials.js";
-import type { HostAction } from "./action.js";
+import type { ParsedCall } from "./action.js";
 import { filesUsed } from "./files.js";
 import { IRREVERSIBLE, isIrreversible, listedCommands } from "./irreversible.js";
 import { signsIn } from "./signs.js";
@@ -26,7 +26,7 @@ export function exitCodeIn(text: string): number | undefined {
 }
 
 /** What became of a line's irreversible commands. Its status is that of its last command, so the output must often tell. */
-function phaseOfLine(action: HostAction, ending: Ending, list: readonly string[]): Settlement["phase"] {
+function phaseOfLine(action: ParsedCall, ending: Ending, list: readonly string[]): Settlement["phase"] {
   const { text, outcome, lacksStatus, exitCode = outcome === "failed" ? exitCodeIn(text) : undefined } = ending;
   const listed = listedCommands(list, action);
   const [first] = listed;
@@ -41,14 +41,14 @@ function phaseOfLine(action: HostAction, ending: Ending, list: readonly string[]
 }
 
 /** A tool that is neither a shell nor an editor acts elsewhere, and its status may be only that of the connection. */
-function isUnsure(action: HostAction, { outcome, text }: Ending): boolean {
+function isUnsure(action: ParsedCall, { outcome, text }: Ending): boolean {
   if (action.isShell || filesUsed(action).edits.length > 0) return false;
   const shown = outcomeOf(action, text);
   return outcome === "done" ? (shown ?? "done") !== "done" : shown === "in-doubt" || wasCutOff(text);
 }
 
 /** `failed` lets a call be made again, so an irreversible one gets it only where it surely did not happen. */
-export function phaseAfter(action: HostAction, ending: Ending, list = IRREVERSIBLE): Settlement["phase"] {
+export function phaseAfter(action: ParsedCall, ending: Ending, list = IRREVERSIBLE): Settlement["phase"] {
   const { outcome, refused, text } = ending;
   if (outcome === "running" || (!refused && isUnsure(action, ending))) return "in-doubt";
   if (refused || !isIrreversible(list, action)) return outcome;
@@ -57,7 +57,7 @@ export function phaseAfter(action: HostAction, ending: Ending, list = IRREVERSIB
   return outcome === "done" && !ending.lacksStatus ? "done" : "in-doubt";
 }
 
-export function settlementOf(action: HostAction, ending: Ending, list?: readonly string[]): Settlement {
+export function settlementOf(action: ParsedCall, ending: Ending, list?: readonly string[]): Settlement {
   const [phase, said] = [phaseAfter(action, ending, list), excerpt(maskCredentials(ending.text), LONGEST_OUTPUT)];
   return phase === "done" ? { phase, result: said } : { phase, error: said };
 }

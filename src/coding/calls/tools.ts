@@ -19,6 +19,11 @@ const CONTROL_C = "\u0003";
 /** What `write_stdin` types into a process. Control-C only stops it, and its own call says how it ended. */
 export const keysTyped = (input: unknown): string => stringOf(fieldsOf(input).chars).replaceAll(CONTROL_C, "");
 
+export const isOurTool = ({ name }: ToolCall): boolean => /^mcp__(?:plugin_reliance_)?reliance__/.test(name);
+/** Whether it is a tool of ours by which the model points at the user's words. */
+export const isPointing = ({ name }: ToolCall): boolean => /ledger_(?:correct|rule)$/.test(name);
+export const isScheduling = ({ name }: ToolCall): boolean => name === "CronCreate" || name === "ScheduleWakeup";
+
 /** The command line, if the tool is a shell. Some take it as a list of words. */
 export function commandLineOf({ name, input }: ToolCall): string | undefined {
   if (!wordsOf(name).some((word) => SHELL.has(word))) return undefined;

@@ -1,4 +1,6 @@
 import { basename, join } from "node:path";
+import { checkKindOf, natureOfCommand } from "./programs.js";
+import type { ShellCommand } from "./shell.js";
 import { programOf } from "./wrappers.js";
 
 const CHANGES_EVERY_OPERAND = /^(?:rm|rmdir|unlink|shred|touch|truncate|tee|chmod|chown|patch)$/;
@@ -47,3 +49,26 @@ export function changedBy([first, ...args]: readonly string[]): readonly string[
   // A formatter that is given the whole project leaves what it should alone by its own settings.
   return isFormatting ? operands.filter((operand) => operand !== ".") : [];
 }
+
+/** Whether a command may write files of the agent's own. What version control puts in a file is someone else's writing. */
+export function mayWrite(command: ShellCommand): boolean {
+  const { words, writes } = command;
+  if (writes.length > 0) return true;
+  // A commit's hooks, a build and a linter often format or generate files. A change during a test run is likelier a person's.
+  if (!/^(?:git|gh|reliance)$/.test(programOf(words[0])))
+    return natureOfCommand(command) !== "lookup" && checkKindOf(command) !== "test";
+  return words.slice(1, 4).some((word) => /^(?:mv|rm|apply|clean|commit)$/.test(word));
+}
+
+const runs =
+  (opening: RegExp) =>
+  ({ commands }: { commands: readonly ShellCommand[] }): boolean =>
+    commands.some(({ words }) => opening.test(words.slice(0, 4).join(" ")));
+
+/** Whether a call has git put other content into the files. */
+export const bringsFiles = runs(
+  /^(?:git|gh) .*\b(?:checkout|switch|pull|merge|rebase|reset|stash|restore|cherry-pick|revert|apply|am)\b/,
+);
+
+/** Whether a call takes in other people's commits. */
+export const isPull = runs(/^git .*\b(?:pull|merge|rebase)\b/);

@@ -20,7 +20,8 @@ export interface Answer {
   };
 }
 
-export function tellModel(hookEventName: EventName, text: string): Answer {
+export function tellModel(hookEventName: EventName, parts: readonly string[], separator = "\n"): Answer {
+  const text = parts.filter(Boolean).join(separator);
   return text ? { hookSpecificOutput: { hookEventName, additionalContext: text } } : {};
 }
 
@@ -41,3 +42,7 @@ export function within(host: Host, room: number, lines: readonly string[], separ
   }
   return [...kept, ...(kept.length < lines.length ? [rest(lines.length - kept.length)] : [])].join(separator);
 }
+
+/** The same under a heading, or nothing if there are no lines. */
+export const section = (host: Host, room: number, heading: string, lines: readonly string[]): string =>
+  lines.length > 0 ? `${heading}\n${within(host, room - host.sizeOf(heading) - 1, lines)}` : "";

@@ -5,9 +5,9 @@ import { quote } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
 import { suggested } from "../invocation.js";
 import { guardNote, guardsOf } from "../project/guards.js";
-import { rulingOfCall, type Told } from "../project/speaker.js";
+import type { ReportedRuling } from "../project/speaker.js";
 import { isCorrectedWords } from "../project/written.js";
-import type { Scene } from "./scene.js";
+import type { HookSession } from "./session.js";
 
 const MOST_RECALLED = 5;
 const RECENT_PROMPTS = 500;
@@ -17,7 +17,7 @@ export const CORRECTED_HEADING = "## What the user has corrected";
 const earlierWording = (ledger: Ledger, { id }: Item): string => ledger.versions(id).at(-2)?.text ?? "";
 
 /** A line for the person on what a model or the plain reader made of their words. */
-export function reportOn({ user, project }: Scene, { does, id, proposal }: Told): string {
+export function reportOn({ user, folder }: HookSession, { does, id, proposal }: ReportedRuling): string {
   const item = user.get(id) as Item;
   if (does === "adds" && proposal)
     return `The model found a ban in a rule file that the agent had changed. To guard it: ${suggested("approve", proposal)}`;
@@ -27,7 +27,7 @@ export function reportOn({ user, project }: Scene, { does, id, proposal }: Told)
     return `Lifted the rule ${wording}. ${item.retraction?.reason}. To put it back: ${suggested("confirm", id)}`;
   const taken = `Took ${quote(item.text)} as your correction of ${quote(earlierWording(user, item))}.`;
   if (item.kind !== "instruction") return taken;
-  const checks = guardNote(guardsOf(user, item, project));
+  const checks = guardNote(guardsOf(user, item, folder));
   if (item.scope.worktree) return `${item.provenance.source} says ${quote(item.text)}.${checks}`;
   const span = item.scope.session ? "for this session" : "for all sessions";
   const what = does === "adds" ? `Kept ${quote(item.text)} as a rule ${span}.` : taken;
@@ -38,18 +38,12 @@ export function reportOn({ user, project }: Scene, { does, id, proposal }: Told)
   return `${what}${checks} ${ways.filter(Boolean).join(" ")}`;
 }
 
-/** Lines for the person, after the model has pointed at their words. */
-export function correctedByCall(scene: Scene): string[] {
-  const ruling = rulingOfCall(scene.user);
-  return ruling ? [reportOn(scene, ruling)] : [];
-}
-
 /** The latest corrections in this session to words that were no rule, latest first. A summary may keep the old ones. */
-export function correctedWords({ session }: Scene): string[] {
+export function correctedWords(session: HookSession): string[] {
   const { ledger } = session;
   return session
-    .prompts(RECENT_PROMPTS)
-    .flatMap(({ id }) => ledger.dependents(id).filter(isCorrectedWords))
+    .promptIds(RECENT_PROMPTS)
+    .flatMap((id) => ledger.dependents(id).filter(isCorrectedWords))
     .map((id) => ledger.get(id) as Item)
     .filter(({ version, status }) => version > 1 && !isWithdrawn(status))
     .sort((a, b) => b.provenance.seq - a.provenance.seq)

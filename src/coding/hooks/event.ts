@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import * as z from "zod";
-import { inputOf } from "../../agent/loose.js";
+import { fieldsOf, inputOf } from "../../agent/loose.js";
 import { parse } from "../../core/model/parse.js";
 
 const name = z.string().min(1).max(200);
@@ -48,6 +48,10 @@ export type CallEvent = HookEvent<"PreToolUse" | "PreSkillShellCommand" | "PostT
 
 export const isBeforeCall = (event: HookEvent): event is HookEvent<"PreToolUse" | "PreSkillShellCommand"> =>
   event.hook_event_name === "PreToolUse" || event.hook_event_name === "PreSkillShellCommand";
+
+/** Whether a call goes on after it has reported. */
+export const isInBackground = ({ tool_response }: CallEvent, line = ""): boolean =>
+  Boolean(fieldsOf(tool_response).backgroundTaskId) || /(?<![&>|])&(?![&>])/.test(line);
 
 /** The event that a host sent, or `undefined` for one that the hooks have no use for. */
 export function parseEvent(input: unknown): HookEvent | undefined {

@@ -5,7 +5,6 @@ import { fileAt } from "../../core/platform/location.js";
 import { findUpward, isSetUp, LEDGER_FILE, rootOf } from "../../core/platform/place.js";
 import { textOf } from "../project/tree.js";
 import type { Host } from "./hosts/host.js";
-import type { Project } from "./project.js";
 
 /** From the narrowest. The project's shared install comes before all of them. */
 export const INSTALLS = ["local", "global", "plugin"] as const;
@@ -20,7 +19,7 @@ export function mayHoldLedger(location: string): boolean {
 }
 
 /** Whether this install is to answer. A host runs the hooks of every install, and each event must be recorded once. */
-export function isInCharge(install: string, { setup }: Host, { location }: Project, home: string): boolean {
+export function isInCharge(install: string, { setup }: Host, location: string, home: string): boolean {
   // Claude Code reads a project's settings only in the folder that it was started in.
   const inProject = (file: string): string | undefined =>
     setup.folderVariable ? resolve(home, file) : findUpward(file, home);

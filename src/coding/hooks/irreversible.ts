@@ -2,25 +2,34 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../core/model/errors.js";
-import { parse } from "../../core/model/parse.js";
 import { inMainCheckout } from "../../core/platform/worktree.js";
 import { IRREVERSIBLE } from "../calls/irreversible.js";
-import type { Folder } from "../folder.js";
+import { stampOf } from "../project/tree.js";
+import { readSettings } from "./init/jsonc.js";
+
+export interface IrreversibleList {
+  readonly entries: readonly string[];
+  readonly warning?: string;
+  /** The paths at which it was looked for, with their stamps. While it cannot be read, no stamp vouches for it. */
+  readonly sources: readonly [path: string, stamp: string | null][];
+}
 
 const LIST_FILE = join(".reliance", "hooks.json");
 
-const settings = z.strictObject({ irreversible: z.array(z.string().trim().min(1)).default([]) });
-
 /** The defaults, as the project amends them. A list that cannot be read leaves the defaults in force. */
-export function listed({ root }: Pick<Folder, "root">): { entries: readonly string[]; warning?: string } {
-  const file = [root, inMainCheckout(root)].map((folder) => join(folder, LIST_FILE)).find(existsSync);
-  if (!file) return { entries: IRREVERSIBLE };
+export function irreversibleIn(root: string): IrreversibleList {
+  const paths = [root, inMainCheckout(root)].map((folder) => join(folder, LIST_FILE));
+  const sources = paths.map((path): [string, string | null] => [path, stampOf(path) ?? null]);
+  const file = paths.find(existsSync);
+  if (!file) return { entries: IRREVERSIBLE, sources };
   try {
-    const { irreversible } = parse(settings, JSON.parse(new TextDecoder().decode(readFileSync(file))), "it");
+    const schema = z.strictObject({ irreversible: z.array(z.string().trim().min(1)).optional() });
+    const given = readSettings(new TextDecoder().decode(readFileSync(file)), file, schema).irreversible ?? [];
+    const irreversible = given.map((entry) => entry.trim());
     const isKept = (entry: string): boolean => !entry.startsWith("!") && !irreversible.includes(`!${entry}`);
-    return { entries: [...IRREVERSIBLE, ...irreversible].filter(isKept) };
+    return { entries: [...IRREVERSIBLE, ...irreversible].filter(isKept), sources };
   } catch (error) {
     const warning = `reliance: ${LIST_FILE} cannot be read, so only the default list applies. ${messageOf(error)}`;
-    return { entries: IRREVERSIBLE, warning };
+    return { entries: IRREVERSIBLE, warning, sources: [[file, null]] };
   }
 }

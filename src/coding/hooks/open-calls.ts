@@ -1,52 +1,31 @@
 // A change to a file is the agent's if one of its calls was running. So a call that may make one is noted as it begins.
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { tryJson } from "../../agent/loose.js";
 import { shortDigest } from "../../agent/names.js";
-import type { Command } from "../../index.js";
-import { checkKindOf, natureOfCommand } from "../calls/programs.js";
-import type { ShellCommand } from "../calls/shell.js";
-import { programOf } from "../calls/wrappers.js";
-import { scopeOf } from "../folder.js";
+import { isOurTool } from "../calls/tools.js";
+import { bringsFiles, mayWrite } from "../calls/writers.js";
+import { ifPossible } from "../folder.js";
+import { textOf } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
-import type { Scene } from "./scene.js";
+import { makeNotesFolder, type Project } from "./project.js";
 
-export type OpenCall = {
+/** A call that has begun, and has not reported. It is a file beside the ledger, so that noting it takes no commit. */
+export interface OpenCall {
   readonly startMs: number;
   /** The files that it is taken to be changing. Without them, it may change any. */
-  readonly files?: string[];
-  /** If it never reports, what it does to a rule file must still not pass as the person's. */
-  readonly mayChangeRules?: boolean;
-  /** It has reported, and goes on in the background. */
-  readonly goesOn?: boolean;
-};
+  readonly files?: readonly string[];
+  /** Files that it names, that were not there, and whose probes were not run. Someone else may have removed one. */
+  readonly absent?: readonly string[];
+}
 
-const BRINGS_FILES =
-  /^(?:git|gh) .*\b(?:checkout|switch|pull|merge|rebase|reset|stash|restore|cherry-pick|revert|apply|am)\b/;
 /** No hook fires for a call that is refused, so after this long an open call holds back no news. */
 const LONGEST_WAIT_MS = 120_000;
 
-const prefixOf = ({ project }: Scene): string => `open-call:${shortDigest(scopeOf(project))}:`;
-export const nameOfCall = (scene: Scene, { callId, input }: CodingCall): string =>
-  prefixOf(scene) + shortDigest(callId ?? input);
-export const openCalls = (scene: Scene) => scene.session.ledger.bookmarks(prefixOf(scene)) as Record<string, OpenCall>;
-export const storing = (name: string, value: OpenCall | null): Command => ({ op: "bookmark", name, value });
-
-export const bringsFiles = ({ commands }: CodingCall): boolean =>
-  commands.some(({ words }) => BRINGS_FILES.test(words.slice(0, 4).join(" ")));
-
-/** Whether a call takes in other people's commits. */
-export const isPull = ({ commands }: CodingCall): boolean =>
-  commands.some(({ words }) => /^git .*\b(?:pull|merge|rebase)\b/.test(words.slice(0, 4).join(" ")));
-
-/** Whether a command may write files of the agent's own. What version control puts in a file is someone else's writing. */
-export function mayWrite(command: ShellCommand): boolean {
-  const { words, writes } = command;
-  if (writes.length > 0) return true;
-  // A commit's hooks, a build and a linter often format or generate files. A change during a test run is likelier a person's.
-  if (!/^(?:git|gh|reliance)$/.test(programOf(words[0])))
-    return natureOfCommand(command) !== "lookup" && checkKindOf(command) !== "test";
-  return words.slice(1, 4).some((word) => /^(?:mv|rm|apply|clean|commit)$/.test(word));
-}
-
-export const isOurTool = ({ name }: CodingCall): boolean => /^mcp__(?:plugin_reliance_)?reliance__/.test(name);
+export const keyOfCall = ({ callId, input }: CodingCall): string => shortDigest(callId ?? input);
+const prefixOf = ({ root }: Project): string => `call-${shortDigest(root)}-`;
+const pathOf = (project: Project, call: CodingCall): string => join(project.notes, prefixOf(project) + keyOfCall(call));
+const callAt = (path: string) => tryJson(textOf(path) ?? "") as OpenCall | undefined;
 
 /** Whether a call may write files that it does not name, as a script or an MCP server's tool may. */
 export const isOpaque = (call: CodingCall): boolean =>
@@ -54,23 +33,33 @@ export const isOpaque = (call: CodingCall): boolean =>
     ? call.commands.some(mayWrite)
     : call.nature === "effect" && call.edits.length === 0 && call.name.startsWith("mcp__") && !isOurTool(call);
 
-/** `isAsked` says that the person may yet refuse it. */
-export async function noteBeginning(scene: Scene, call: CodingCall, isAsked: boolean): Promise<void> {
-  const named = [...call.edits, ...call.changes, call.line ?? ""];
+export const mayChangeFiles = (call: CodingCall): boolean => call.edits.length > 0 || isOpaque(call);
+
+export function mayChangeRules(call: CodingCall, ruleFiles: readonly string[]): boolean {
   const isRuleFile = (name: string): boolean =>
-    /\b(?:AGENTS|CLAUDE)\.|\.claude\/rules/.test(name) || scene.ruleFiles.files.some((file) => file.name === name);
-  const mayChangeRules = call.nature === "effect" && (named.some(isRuleFile) || bringsFiles(call));
-  if (!mayChangeRules && !isOpaque(call) && call.edits.length === 0) return;
-  const files = isAsked || !isOpaque(call) ? { files: isAsked ? [] : [...call.edits] } : {};
-  await scene.session.ledger.apply([
-    storing(nameOfCall(scene, call), { startMs: Date.now(), ...files, mayChangeRules }),
-  ]);
+    /\b(?:AGENTS|CLAUDE)\.|\.claude\/rules/.test(name) || ruleFiles.includes(name);
+  const named = [...call.edits, ...call.changes, call.line ?? ""];
+  return call.nature === "effect" && (named.some(isRuleFile) || bringsFiles(call));
 }
 
-/** Whether a call that has yet to report may be changing a file, as a subagent's may beside this one. */
-export function isBeingChanged(scene: Scene): (name: string) => boolean {
-  const running = Object.values(openCalls(scene)).filter(
-    ({ startMs, goesOn }) => !goesOn && startMs > Date.now() - LONGEST_WAIT_MS,
-  );
+export function noteBeginning(project: Project, call: CodingCall, details: Omit<OpenCall, "startMs">): void {
+  const begun: OpenCall = { startMs: Date.now(), files: isOpaque(call) ? undefined : call.edits, ...details };
+  makeNotesFolder(project);
+  writeFileSync(pathOf(project, call), JSON.stringify(begun));
+}
+
+/** Takes back the note of a call's beginning. */
+export function noteEnd(project: Project, call: CodingCall): OpenCall | undefined {
+  const begun = callAt(pathOf(project, call));
+  if (begun) rmSync(pathOf(project, call), { force: true });
+  return begun;
+}
+
+/** Whether a call that began since a time may be changing a file, as a subagent's may beside this one. */
+export function isBeingChanged(project: Project, sinceMs: number): (name: string) => boolean {
+  const [prefix, earliestMs] = [prefixOf(project), Math.max(sinceMs, Date.now() - LONGEST_WAIT_MS)];
+  const running = (ifPossible(() => readdirSync(project.notes)) ?? [])
+    .flatMap((name) => (name.startsWith(prefix) && callAt(join(project.notes, name))) || [])
+    .filter(({ startMs }) => startMs >= earliestMs);
   return (name) => running.some(({ files }) => files?.includes(name) ?? true);
 }

@@ -1,22 +1,23 @@
 // What a model is told at a start: every rule, and a short account of the present work.
 
-import { literal, quote } from "../../core/model/wording.js";
+import { quote } from "../../core/model/wording.js";
 import type { Brief, Item, Overview } from "../../index.js";
 import { suggested } from "../invocation.js";
-import { staleRuns } from "../project/checks.js";
+import { isMadeByHooks } from "../names.js";
+import { staleChecks } from "../project/checks.js";
 import { RULES_HEADING } from "../project/rule-files.js";
-import { sightOf } from "../project/seen.js";
+import { contentSeen } from "../project/seen.js";
 import { MOST_CONTEXT, within } from "./answer.js";
 import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
 import type { HookEvent } from "./event.js";
 import type { Host } from "./hosts/host.js";
 import { missingRules } from "./loading.js";
-import { isHooks, staleRunLine, withoutOwnScope } from "./news.js";
-import { howToSettle } from "./questions.js";
+import { withoutOwnScope } from "./news.js";
+import { doubtLines, howToSettle } from "./questions.js";
 import { promptsWithin } from "./recalled.js";
-import type { Scene } from "./scene.js";
+import type { HookSession } from "./session.js";
 import { pendingNote } from "./tracking.js";
-import { type Listed, readAgain, waitingNote } from "./waiting.js";
+import { readAgain, type WaitingWithLines, waitingNote } from "./waiting.js";
 
 type Section = Brief["sections"][number];
 
@@ -45,15 +46,14 @@ export function cutShort(host: Host, rules: readonly string[], others: readonly 
 }
 
 /** What the opening is made from. */
-interface Standing {
+interface PresentWork {
   readonly status: Overview;
-  readonly waiting: readonly Listed[];
+  readonly waiting: readonly WaitingWithLines[];
 }
 
 /** The parts of the present work that the hooks know best, most important first, each given the room that is left. */
-function ownParts(scene: Scene, brief: Brief, { status, waiting }: Standing): ((room: number) => string)[] {
-  const { host, session } = scene;
-  const { ledger, seen } = session;
+function ownParts(session: HookSession, brief: Brief, { status, waiting }: PresentWork): ((room: number) => string)[] {
+  const { ledger, seen, host } = session;
   const list = (heading: string, most: number, lines: readonly string[]) => (room: number) =>
     lines.length > 0 ? block(heading, within(host, Math.min(most, room - heading.length - 1), lines)) : "";
   const headingOf = (name: string): string => brief.sections.find((each) => each.name === name)?.heading ?? "";
@@ -63,21 +63,20 @@ function ownParts(scene: Scene, brief: Brief, { status, waiting }: Standing): ((
     .filter(({ title }, at, all) => all.findIndex((other) => other.title === title) === at)
     .slice(0, LATEST_CALLS);
   const inDoubt = session.inDoubt(status);
-  const doubts = inDoubt.map((id) => `- ${quote((ledger.get(id) as Item).title)} (${literal(id)})`);
-  const changed = seen.all.filter((file) => sightOf(file).news && !waiting.some(({ rule }) => rule.id === file.id));
+  const changed = seen.all.filter((file) => contentSeen(file).news && !waiting.some(({ rule }) => rule.id === file.id));
   return [
     (room) => {
-      const text = list(headingOf("inDoubt"), 700, doubts)(room - 400);
+      const text = list(headingOf("inDoubt"), 700, doubtLines(session, inDoubt))(room - 400);
       return text && `${text}\n${howToSettle(inDoubt)}`;
     },
     (room) => block("## Files to look at again", waitingNote(host, waiting, Math.min(1300, room - 30))),
-    () => pendingNote(scene),
-    list(CORRECTED_HEADING, 500, correctedWords(scene)),
+    () => pendingNote(session),
+    list(CORRECTED_HEADING, 500, correctedWords(session)),
     () => block("## Files to read again", readAgain(changed)),
     list(
       "## Checks to run again",
       600,
-      staleRuns(session).map((run) => `- ${staleRunLine(run)}`),
+      Array.from(staleChecks(session).values(), (line) => `- ${line}`),
     ),
     list(
       "## Last done outside, latest first (do not repeat one unless what it acts on has changed)",
@@ -90,7 +89,7 @@ function ownParts(scene: Scene, brief: Brief, { status, waiting }: Standing): ((
 /** A section of the brief with as many of its lines as fit, or nothing. */
 function trimmed(host: Host, { name, heading, entries }: Section, room: number): string {
   const lines = entries
-    .filter(({ id }) => name !== "stale" || !isHooks(id ?? ""))
+    .filter(({ id }) => name !== "stale" || !isMadeByHooks(id ?? ""))
     .map(({ line }) => withoutOwnScope(line));
   const isReversed = NEWEST_LAST.includes(name);
   const kept = within(host, room - host.sizeOf(heading) - 1, isReversed ? lines.toReversed() : lines).split("\n");
@@ -98,20 +97,20 @@ function trimmed(host: Host, { name, heading, entries }: Section, room: number):
 }
 
 /** How the brief's lines begin that say again what the hooks' own parts do. */
-function openingsOfRepeats({ ruleFiles }: Scene, waiting: readonly Listed[]): string[] {
+function openingsOfRepeats({ ruleFiles }: HookSession, waiting: readonly WaitingWithLines[]): string[] {
   const { pending } = ruleFiles;
   return [...waiting.map(({ rule: { id } }) => `- [${id} v`), ...(pending ? [`- The proposal ${pending.id} `] : [])];
 }
 
-function presentWork(scene: Scene, brief: Brief, standing: Standing, most: number): string[] {
-  const { host } = scene;
-  const repeats = openingsOfRepeats(scene, standing.waiting);
+function presentWork(session: HookSession, brief: Brief, standing: PresentWork, most: number): string[] {
+  const { host } = session;
+  const repeats = openingsOfRepeats(session, standing.waiting);
   const isNew = ({ line }: Section["entries"][number]): boolean => !repeats.some((each) => line.startsWith(each));
   const rest = brief.sections
     .filter(({ name }) => ![...REQUIRED, "inDoubt", "review", "counts"].includes(name))
     .map((section) => ({ ...section, entries: section.entries.filter(isNew) }));
   const makers = [
-    ...ownParts(scene, brief, standing),
+    ...ownParts(session, brief, standing),
     // Each leaves something for those after it.
     ...rest.map((section, at) => (room: number) => trimmed(host, section, at < rest.length - 1 ? room * 0.6 : room)),
   ];
@@ -127,18 +126,13 @@ function presentWork(scene: Scene, brief: Brief, standing: Standing, most: numbe
 }
 
 /** The text for a start, and whether all the rules are in it. */
-export function opening(scene: Scene, event: HookEvent<"SessionStart">, standing: Standing, room: number) {
-  const { host, session } = scene;
+export function opening(session: HookSession, event: HookEvent<"SessionStart">, standing: PresentWork, room: number) {
+  const { host } = session;
   const include = ({ id, kind, rewound }: Pick<Item, "id" | "kind" | "rewound">): boolean =>
-    rewound ? !isHooks(id) || id.startsWith("edit:") : !isHooks(id) && kind !== "instruction";
-  const brief = session.ledger.brief({
-    scope: session.reach,
-    session: session.name,
-    countTokens: host.sizeOf,
-    include,
-  });
+    rewound ? !isMadeByHooks(id) || id.startsWith("edit:") : !isMadeByHooks(id) && kind !== "instruction";
+  const brief = session.brief(include);
   const [goal, , pinned] = REQUIRED.map((name) => brief.sections.find((section) => section.name === name));
-  const missing = missingRules(scene, event, brief);
+  const missing = missingRules(session, event, brief);
   const rules = missing.map(({ line }) => line);
   const [goals, pins] = [goal, pinned].map((section) => block(section?.heading ?? "", linesOf(section).join("\n")));
   const fixed = [TITLE, goals, block(RULES_HEADING, rules.join("\n")), pins].filter(Boolean).join("\n\n");
@@ -151,8 +145,8 @@ export function opening(scene: Scene, event: HookEvent<"SessionStart">, standing
   const parts = [isWhole ? fixed : cutShort(host, rules, `${goals}\n${pins}`.split("\n").filter(Boolean), forRules)];
   const left = (): number => room - host.sizeOf(parts.join("\n\n")) - 2;
   const hasLost = event.source === undefined || event.source === "compact";
-  parts.push(...presentWork(scene, brief, standing, Math.min(ROOM_FOR_WORK, left())));
-  if (hasLost) parts.push(promptsWithin(scene, left()));
+  parts.push(...presentWork(session, brief, standing, Math.min(ROOM_FOR_WORK, left())));
+  if (hasLost) parts.push(promptsWithin(session, left()));
   const text = parts.filter(Boolean).join("\n\n");
   return { text: text === TITLE ? "" : text, isWhole };
 }

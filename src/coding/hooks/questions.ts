@@ -1,4 +1,6 @@
+import * as z from "zod";
 import { excerpt } from "../../agent/text/excerpt.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { literal, quote } from "../../core/model/wording.js";
 import type { Item } from "../../index.js";
 import { suggested } from "../invocation.js";
@@ -6,7 +8,7 @@ import type { Breach } from "../project/enforcement.js";
 import { type Answer, within } from "./answer.js";
 import type { CallEvent } from "./event.js";
 import type { Host } from "./hosts/host.js";
-import type { Scene } from "./scene.js";
+import type { HookSession } from "./session.js";
 
 /** One reason to have the person asked before a call. */
 export interface Question {
@@ -15,13 +17,13 @@ export interface Question {
   readonly text: string;
 }
 
-type Refused = { readonly about: string[]; readonly prompts: number };
-
+/** By a session's cursor, what its calls were refused for, and how many prompts it had had then. */
+const REFUSED = new BookmarkFamily("refused:", () => z.object({ about: z.array(z.string()), prompts: z.number() }));
 const ALLOWING = /^allow(?:ed)?(?: it| this| that| once)?\s*(?:[.,!\n]|$)/i;
 
-export function ofBreach({ rule, words, what }: Breach): Question {
-  const said = `${literal(excerpt(words, 1000))} (${literal(rule.id)})`;
-  return { about: rule.id, text: `This call ${literal(what).slice(1, -1)}, and the user's rule says: ${said}` };
+export function ofBreach({ rule, text, what }: Breach): Question {
+  const said = `${literal(excerpt(text, 1000))} (${literal(rule)})`;
+  return { about: rule, text: `This call ${literal(what).slice(1, -1)}, and the user's rule says: ${said}` };
 }
 
 export function ofRepeat({ id, title, provenance }: Item): Question {
@@ -39,22 +41,21 @@ export function howToSettle(ids: readonly string[]): string {
   return `To say what became of it, run ${ways.join("; and ")}.`;
 }
 
-export function ofDoubt({ session, host }: Scene, inDoubt: readonly string[]): Question {
-  const lines = inDoubt.map((id) => `- ${quote((session.ledger.get(id) as Item).title)} (${literal(id)})`);
+export const doubtLines = ({ ledger }: HookSession, ids: readonly string[]): string[] =>
+  ids.map((id) => `- ${quote((ledger.get(id) as Item).title)} (${literal(id)})`);
+
+export function ofDoubt(session: HookSession, inDoubt: readonly string[]): Question {
   const text = [
     "An earlier irreversible call is in doubt. It began and has no sure outcome, so it may have happened:",
-    within(host, 3000, lines),
+    within(session.host, 3000, doubtLines(session, inDoubt)),
     `Check that first. ${howToSettle(inDoubt)}`,
   ].join("\n");
   return { about: inDoubt.join(), text };
 }
 
-const bookmarkOf = ({ session }: Scene): string => `refused:${session.names.cursor}`;
-
 /** Whether the person's present prompt answers this question, which was put through the model, with "allow". */
-export function isAllowed(scene: Scene, { about }: Question): boolean {
-  const { session } = scene;
-  const refused = session.ledger.bookmark(bookmarkOf(scene)) as Refused | undefined;
+export function isAllowed(session: HookSession, { about }: Question): boolean {
+  const refused = REFUSED.get(session.ledger, session.names.cursor);
   if (!refused?.about.includes(about)) return false;
   const [reply, ...later] = session.prompts(session.promptCount - refused.prompts);
   return later.length === 0 && ALLOWING.test(reply?.text ?? "");
@@ -70,17 +71,13 @@ export function holdBack(host: Host, event: CallEvent, texts: readonly string[])
 }
 
 /** A host that cannot ask would let the call through. There it is refused, and the model does the asking. */
-export async function ask(scene: Scene, event: CallEvent, questions: readonly Question[]): Promise<Answer> {
-  const { host, session } = scene;
+export async function ask(session: HookSession, event: CallEvent, questions: readonly Question[]): Promise<Answer> {
+  const { ledger, host, names, promptCount: prompts } = session;
   const texts = questions.map(({ text }) => text);
   if (!canAsk(host, event)) {
-    const [name, prompts] = [bookmarkOf(scene), session.promptCount];
-    const earlier = session.ledger.bookmark(name) as Refused | undefined;
-    const about = new Set([
-      ...(earlier?.prompts === prompts ? earlier.about : []),
-      ...questions.map((each) => each.about),
-    ]);
-    await session.ledger.apply([{ op: "bookmark", name, value: { about: [...about], prompts } }]);
+    const earlier = REFUSED.get(ledger, names.cursor);
+    const about = [...(earlier?.prompts === prompts ? earlier.about : []), ...questions.map((each) => each.about)];
+    await ledger.apply([REFUSED.set({ about: [...new Set(about)], prompts }, names.cursor)]);
     texts.push('Do not work around this. If the call is needed, ask the user: it goes through if they reply "allow".');
   }
   return holdBack(host, event, texts);

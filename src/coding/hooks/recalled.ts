@@ -3,14 +3,15 @@ import { unlabelled } from "../../agent/findings/quotation.js";
 import { excerpt } from "../../agent/text/excerpt.js";
 import { literal } from "../../core/model/wording.js";
 import { suggested } from "../invocation.js";
-import type { Scene } from "./scene.js";
+import type { HookSession } from "./session.js";
 
 const MOST_PROMPTS = 500;
 const SHORT_PROMPT = 400;
 const PROMPTS_HEADING = "## What the user has typed in this session, word for word, latest first (later words win)";
 
 /** The session's prompts, newest first as room allows. One that would crowd out those before it is cut in the middle. */
-export function promptsWithin({ host, session }: Scene, room: number): string {
+export function promptsWithin(session: HookSession, room: number): string {
+  const { host } = session;
   // A `rule:` line is given with the rules, as it stands now.
   const lines = session
     .prompts(MOST_PROMPTS)

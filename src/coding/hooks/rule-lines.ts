@@ -1,15 +1,16 @@
-/** A line that begins like a rule. */
-export interface RuleLine {
-  /** What follows the word: `: text`, or ` ID: text`. */
-  readonly rest: string;
-  /** It is inside a fence, a quotation or pasted text, so it may be someone else's words. */
-  readonly isQuoted: boolean;
-}
+// The layout by which a prompt states a formal rule: a line that begins with `rule:`, or a bullet under `Rules:`.
 
-const RULE = /^rule(?=[: \t])/i;
+/** The id is there for a line such as `rule tabs: Use tabs.` */
+export type RuleLine = { readonly id?: string; readonly text: string };
+
 const DECORATED = /^[ \t\d.)*+•-]{1,20}rule(?: [^\s:]{1,64})?\*{0,2}:/i;
 const FENCE = /^[ \t]*(`{3,}(?=[^`]*$)|~{3,}|"{3}(?!.*"{3}))/;
 const OPENING_TAG = /^[ \t]*<([a-z][\w-]*)(?: [^<>]*)?(?<!\/)>[ \t]*$|<(pasted_content)\b/i;
+const LIST_HEADING =
+  /^[#* ]{0,8}(?:.{0,200}[.!] )?(?:(?:a few|some|new|the|my|our|ground|house|project|standing) ){0,3}rules(?:\*{0,2}:\*{0,2}|(?<=^#.*))\s*$/i;
+const BULLET = /^[ \t]{0,8}(?:[-*+•]|\d{1,3}[.)])[ \t]+(?:rule:\s*)?(\S.*)/i;
+const QUOTED_NOTE = 'A "rule:" line inside quoted or pasted text was not taken as a rule.';
+const DECORATED_NOTE = '"rule:" counts only at the very start of a line, with no bullet or indent.';
 
 /** The test for the line that ends a quotation, if this line opens one. One left open takes the rest. */
 function quotationFrom(line: string): ((line: string) => boolean) | undefined {
@@ -20,62 +21,42 @@ function quotationFrom(line: string): ((line: string) => boolean) | undefined {
   return (block ?? pasted) && !line.includes(closing) ? (next) => next.includes(closing) : undefined;
 }
 
-function linesOf(typed: string): { line: string; isQuoted: boolean }[] {
-  let ends: ReturnType<typeof quotationFrom>;
-  return typed.split(/\r\n|[\r\n]/).map((line) => {
-    const isQuoted = ends !== undefined;
-    if (!ends) ends = quotationFrom(line);
-    else if (ends(line)) ends = undefined;
-    return { line, isQuoted };
-  });
-}
-
-/** The lines that start with the word `rule`. An indented one is taken for YAML or code, and does not count. */
-export function ruleLines(typed: string): RuleLine[] {
-  return linesOf(typed)
-    .filter(({ line }) => RULE.test(line))
-    .map(({ line, isQuoted }) => ({ rest: line.slice("rule".length), isQuoted }));
-}
-
-/** Whether a line would be a rule but for its indent, bullet, number or bold. Its writer may think that it is one. */
-export function hasDecoratedRule(typed: string): boolean {
-  return linesOf(typed).some(({ line, isQuoted }) => !isQuoted && DECORATED.test(line));
-}
-
-/** A rule's text, and the id before it, if any. An id that is known may hold spaces and colons. */
-export function ruleIn(
-  { rest }: RuleLine,
-  isKnown: (id: string) => boolean,
-): { id?: string; text: string } | undefined {
-  const line = rest.trim();
-  if (line.startsWith(":")) return { text: line.slice(1).trim() };
-  const colons = Array.from(line.slice(0, 1025).matchAll(/:/g), ({ index }) => index);
+/** An indented line is taken for YAML or code, and does not count. An id that is known may hold spaces and colons. */
+function ruleOn(line: string, isKnown: (id: string) => boolean): RuleLine | undefined {
+  if (!/^rule[: \t]/i.test(line)) return undefined;
+  const rest = line.slice("rule".length).trim();
+  if (rest.startsWith(":")) return { text: rest.slice(1).trim() };
+  const colons = Array.from(rest.slice(0, 1025).matchAll(/:/g), ({ index }) => index);
   const at =
-    colons.findLast((colon) => isKnown(line.slice(0, colon).trim())) ??
-    /^\S{1,64}?(?=:(?:\s|$))/.exec(line)?.[0].length;
-  return at === undefined ? undefined : { id: line.slice(0, at).trim(), text: line.slice(at + 1).trim() };
+    colons.findLast((colon) => isKnown(rest.slice(0, colon).trim())) ??
+    /^\S{1,64}?(?=:(?:\s|$))/.exec(rest)?.[0].length;
+  return at === undefined ? undefined : { id: rest.slice(0, at).trim(), text: rest.slice(at + 1).trim() };
 }
 
-const LIST_HEADING =
-  /^[#* ]{0,8}(?:.{0,200}[.!] )?(?:(?:a few|some|new|the|my|our|ground|house|project|standing) ){0,3}rules(?:\*{0,2}:\*{0,2}|(?<=^#.*))\s*$/i;
-const BULLET = /^[ \t]{0,8}(?:[-*+•]|\d{1,3}[.)])[ \t]+(?:rule:\s*)?(\S.*)/i;
-
-/** The bullets under a line that says `Rules:`, and the prompt without them. */
-export function listedRules(typed: string): { texts: string[]; rest: string } {
-  const [texts, rest]: string[][] = [[], []];
+/** A prompt's formal rules, and notes for the person on lines that they may take for rules, and that are none. */
+export function ruleLinesIn(typed: string, isKnown: (id: string) => boolean): { rules: RuleLine[]; notes: string[] } {
+  const [rules, bullets, notes] = [[] as RuleLine[], [] as string[], new Set<string>()];
+  let endsQuotation: ReturnType<typeof quotationFrom>;
   let place: "outside" | "before a bullet" | "in a bullet" = "outside";
-  for (const { line, isQuoted } of linesOf(typed)) {
-    const bullet: string | undefined = place === "outside" || isQuoted ? undefined : BULLET.exec(line)?.[1];
-    if (bullet) texts.push(bullet.trim());
-    else if (place === "in a bullet" && !isQuoted && /^[ \t]+[^\s`~]/.test(line))
-      texts.push(`${texts.pop()} ${line.trim()}`);
-    else {
-      const goesOn: boolean = place !== "outside" && line.trim() === "";
-      place = goesOn || (!isQuoted && LIST_HEADING.test(line)) ? "before a bullet" : "outside";
-      rest.push(line);
+  for (const line of typed.split(/\r\n|[\r\n]/)) {
+    if (endsQuotation) {
+      if (ruleOn(line, isKnown)) notes.add(QUOTED_NOTE);
+      if (endsQuotation(line)) endsQuotation = undefined;
+      place = "outside";
       continue;
     }
-    place = "in a bullet";
+    endsQuotation = quotationFrom(line);
+    const bullet = place !== "outside" && BULLET.exec(line)?.[1];
+    if (bullet || (place === "in a bullet" && /^[ \t]+[^\s`~]/.test(line))) {
+      bullets.push(bullet ? bullet.trim() : `${bullets.pop()} ${line.trim()}`);
+      place = "in a bullet";
+      continue;
+    }
+    const goesOn: boolean = place !== "outside" && line.trim() === "";
+    place = goesOn || LIST_HEADING.test(line) ? "before a bullet" : "outside";
+    const rule = ruleOn(line, isKnown);
+    if (rule) rules.push(rule);
+    if (DECORATED.test(line)) notes.add(DECORATED_NOTE);
   }
-  return { texts, rest: rest.join("\n") };
+  return { rules: [...rules, ...bullets.map((text) => ({ text }))], notes: [...notes] };
 }

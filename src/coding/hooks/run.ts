@@ -1,20 +1,20 @@
 import { fieldsOf, type Loose } from "../../agent/loose.js";
 import { excerpt } from "../../agent/text/excerpt.js";
-import { messageOf, refuse } from "../../core/model/errors.js";
-import { quote } from "../../core/model/wording.js";
+import { messageOf } from "../../core/model/errors.js";
 import { maskCredentialsIn } from "../../core/platform/credentials.js";
 import { readJson } from "../../core/platform/input.js";
 import { locateForAgent, rootOf } from "../../core/platform/place.js";
-import { warn } from "../../core/platform/terminal.js";
-import { actionOf } from "../calls/action.js";
+import { warn, watchOutput } from "../../core/platform/terminal.js";
+import { parseCall } from "../calls/action.js";
+import { claimsAuthority } from "../calls/authority.js";
 import { IRREVERSIBLE, isIrreversible } from "../calls/irreversible.js";
 import { noteInvocation } from "../invocation.js";
 import { type Answer, tellModel } from "./answer.js";
-import { claimsAuthority } from "./authority.js";
 import { type HookEvent, isBeforeCall, parseEvent } from "./event.js";
-import { answer, type HookOptions } from "./hook.js";
-import { hostNamed, hostOf, isFromGuest } from "./hosts/all.js";
-import { listed } from "./irreversible.js";
+import { answer } from "./hook.js";
+import { hostOf, isFromGuest } from "./hosts/all.js";
+import { irreversibleIn } from "./irreversible.js";
+import type { HookOptions } from "./project.js";
 import { holdBack } from "./questions.js";
 
 /** Well inside the hosts' own limits, so that the person hears the cause from us. */
@@ -27,10 +27,10 @@ function print(said: Answer): void {
 /** With no ledger, nobody knows what is forbidden or done already. So a call that cannot be undone waits for the person. */
 function withoutLedger(event: HookEvent, { host }: HookOptions, cause: string): Answer {
   if (!isBeforeCall(event)) return {};
-  const call = actionOf({ name: event.tool_name, input: event.tool_input });
+  const call = parseCall({ name: event.tool_name, input: event.tool_input });
   const roots = [event.cwd, process.cwd()].flatMap((from) => [from, rootOf(locateForAgent(undefined, from))]);
   const list =
-    roots.map((root) => listed({ root }).entries).find((entries) => entries !== IRREVERSIBLE) ?? IRREVERSIBLE;
+    roots.map((root) => irreversibleIn(root).entries).find((entries) => entries !== IRREVERSIBLE) ?? IRREVERSIBLE;
   if (!isIrreversible(list, call) && !claimsAuthority(call)) return {};
   const reason =
     "This call cannot be undone, and could not be checked against the user's rules or earlier calls. Only the user can let it through, or run it.";
@@ -49,14 +49,14 @@ function fail(input: Loose, event: HookEvent | undefined, options: HookOptions, 
   const lost = name === "SessionStart" || name === "SubagentStart" ? "The project's rules could not be loaded." : "";
   print({
     systemMessage,
-    ...tellModel(name, lost && `${systemMessage} ${lost} Tell the user.`),
+    ...tellModel(name, [lost && `${systemMessage} ${lost} Tell the user.`]),
     ...withoutLedger(event, options, systemMessage),
   });
   return 0;
 }
 
 /** Answers the event on standard input, and gives the exit code. */
-export async function runHook(options: HookOptions): Promise<number> {
+export async function runHook(options: HookOptions, reading = readJson("-")): Promise<number> {
   let input: Loose = {};
   let event: HookEvent | undefined;
   const giveUp = (): never => {
@@ -64,11 +64,13 @@ export async function runHook(options: HookOptions): Promise<number> {
     // A transaction is all or nothing, so ending here damages nothing.
     return process.exit(fail(input, event, options, `It gave up after ${PATIENCE_MS / 1000} seconds. ${cause}`));
   };
+  watchOutput();
   noteInvocation(options);
   const timer = setTimeout(giveUp, PATIENCE_MS);
   try {
-    if (options.host && !hostNamed(options.host)) refuse("invalid", `There is no host named ${quote(options.host)}.`);
-    const given = await readJson("-");
+    const given = await reading;
+    // A wrong flag is reported as input that is no event.
+    hostOf({}, options.host);
     input = fieldsOf(given);
     const isGuest = isFromGuest(input);
     if (isGuest && input.hook_event_name !== "SessionStart") return 0;

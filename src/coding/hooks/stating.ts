@@ -4,25 +4,19 @@ import { shortDigest } from "../../agent/names.js";
 import { outranks } from "../../core/model/authority.js";
 import { isEverywhere } from "../../core/model/scope.js";
 import { didYouMean, firstFew, quote } from "../../core/model/wording.js";
-import { type Command, type Item, RelianceError, type Repair } from "../../index.js";
+import { type Command, type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
+import { isMadeByHooks } from "../names.js";
 import { withoutMarkup } from "../project/markup.js";
-import { isHooks } from "./news.js";
-import type { Scene } from "./scene.js";
+import { type RuleLine, ruleLinesIn } from "./rule-lines.js";
+import type { HookSession } from "./session.js";
 
-export interface Statement {
-  readonly id?: string;
-  readonly text: string;
-}
+/** What came of a line. It has the `rule` unless it was refused. */
+type LineOutcome = { readonly line: string; readonly rule?: Item };
 
-/** What came of a statement. It has the `rule` unless it was refused. */
-export interface Stated {
-  readonly line: string;
-  readonly rule?: Item;
-  readonly isNew?: boolean;
-}
+const MOST_RULES = 1000;
 
 /** The same words give the same id, so that saying a rule twice makes one rule. */
-function idFor({ user }: Scene, text: string): string {
+function idFor(user: Ledger, text: string): string {
   for (let tries = 0; ; tries++) {
     const id = `r-${shortDigest([text, tries], 6)}`;
     const taken = user.get(id);
@@ -44,26 +38,16 @@ function restating({ id, authority, heard, text: old }: Item, text: string, sour
   ];
 }
 
-async function write(
-  scene: Scene,
-  { id: given, text }: Statement,
-  source: string,
-  rules: readonly Item[],
-): Promise<Stated> {
-  const { user } = scene;
+/** `rules` are those in force. */
+async function state(user: Ledger, { id: given, text }: RuleLine, source: string, rules: Item[]): Promise<LineOutcome> {
   if (text === "") return { line: 'A "rule:" line has no text, so nothing was recorded for it.' };
   const same = rules.find((each) => each.text === text && isEverywhere(each.scope) && !each.probe);
-  const id = given ?? same?.id ?? idFor(scene, text);
+  const id = given ?? same?.id ?? idFor(user, text);
   const old = user.get(id);
   if (!old) {
     await user.record({ id, kind: "instruction", text, source });
-    const slip = given
-      ? didYouMean(
-          id,
-          Array.from(rules, (each) => each.id),
-        )
-      : "";
-    return { line: `Recorded ${quote(text)} as the new rule ${quote(id)}.${slip}`, rule: user.get(id), isNew: true };
+    const slip = didYouMean(id, given ? rules.map((each) => each.id) : []);
+    return { line: `Recorded ${quote(text)} as the new rule ${quote(id)}.${slip}`, rule: user.get(id) };
   }
   if (old.kind !== "instruction") {
     return { line: `${quote(id)} is not a rule: its kind is ${old.kind}. It was left as it is.` };
@@ -78,17 +62,26 @@ async function write(
 
 /** The files that it reopens are named apart. */
 function consequences(repair: Repair): string {
-  const [reopened, effects] = [repair.reopened, repair.effects].map((ids) => ids.filter((id) => !isHooks(id)));
+  const [reopened, effects] = [repair.reopened, repair.effects].map((ids) => ids.filter((id) => !isMadeByHooks(id)));
   return [
     reopened.length > 0 ? ` Look again at ${firstFew(reopened, 20)}.` : "",
     effects.length > 0 ? ` Already done under the old wording: ${firstFew(effects, 10)}.` : "",
   ].join("");
 }
 
-/** Records or revises one rule. One that is refused does not cost the others. `rules` are those in force. */
-export function state(scene: Scene, statement: Statement, source: string, rules: readonly Item[]): Promise<Stated> {
-  return write(scene, statement, source, rules).catch((error) => {
-    if (!(error instanceof RelianceError) || error.code === "storage") throw error;
-    return { line: `The rule ${quote(statement.text)} was not recorded. ${error.message}` };
-  });
+/** Records or revises the formal rules of a prompt. One that is refused does not cost the others. */
+export async function stateRules(session: HookSession, typed: string, source: string) {
+  const { user } = session;
+  const { rules: lines, notes } = ruleLinesIn(typed, (id) => user.get(id) !== undefined);
+  if (lines.length > MOST_RULES)
+    throw new RelianceError("limit", `A prompt may state ${MOST_RULES} rules at most, so none of these was recorded.`);
+  const [inForce, stated] = [session.rules(), [] as LineOutcome[]];
+  for (const line of lines) {
+    const refused = (error: unknown): LineOutcome => {
+      if (!(error instanceof RelianceError) || error.code === "storage") throw error;
+      return { line: `The rule ${quote(line.text)} was not recorded. ${error.message}` };
+    };
+    stated.push(await state(user, line, source, inForce).catch(refused));
+  }
+  return { stated, notes };
 }

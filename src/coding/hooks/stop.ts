@@ -1,56 +1,58 @@
+import * as z from "zod";
 import { fieldsOf, listOf, stringOf } from "../../agent/loose.js";
 import { shortDigest } from "../../agent/names.js";
 import { excerpt } from "../../agent/text/excerpt.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { literal } from "../../core/model/wording.js";
 import type { Overview } from "../../index.js";
-import { scopeOf } from "../folder.js";
+import { checkoutKey } from "../folder.js";
 import { suggested } from "../invocation.js";
-import { Carrying } from "../project/carrying.js";
-import { noteToldOfTests, staleRuns } from "../project/checks.js";
+import { listReturned } from "../project/carrying.js";
+import { staleTestsNote } from "../project/checks.js";
 import { tidyHeardRules } from "../project/lifetimes.js";
 import { withoutMarkup } from "../project/markup.js";
-import { sightOf } from "../project/seen.js";
-import { type Answer, MOST_CONTEXT, within } from "./answer.js";
-import { noteScheduled } from "./authority.js";
+import { contentSeen } from "../project/seen.js";
+import { type Answer, MOST_CONTEXT, section } from "./answer.js";
 import type { HookEvent } from "./event.js";
 import { lookForChanges } from "./files.js";
-import { ruleNews, staleRunLine } from "./news.js";
-import type { Scene } from "./scene.js";
+import { ruleNews } from "./news.js";
+import { noteScheduled } from "./prompt.js";
+import type { HookSession } from "./session.js";
 import { waitingFor, waitingNote } from "./waiting.js";
 
-const HEADING =
+/** By checkout, the digests of the changes that a model was last reminded of. */
+const REMINDED = new BookmarkFamily("reminded:", () => z.array(z.string()));
+const CRITERIA_HEADING =
   "These criteria are not met. Meet each, and then record what you saw. If one cannot be met, tell the user, and stop.";
+const FILES_HEADING =
+  "Before you stop: these files have not been looked at since what they rest on changed. If you leave any, tell the user.";
 
 /** Blocks a stop while criteria are unmet, once for each change that leaves files to look at, and once for a stale test run. */
-export async function onStop(scene: Scene, event: HookEvent<"Stop">): Promise<Answer> {
-  const { session, host } = scene;
+export async function onStop(session: HookSession, event: HookEvent<"Stop">): Promise<Answer> {
+  const { ledger, host } = session;
   const timers = listOf(event.session_crons).map((timer) => stringOf(fieldsOf(timer).prompt));
-  await noteScheduled(session.ledger, timers);
+  await noteScheduled(ledger, timers);
   // This is said once for each run, so it cannot keep a model from stopping. It may follow the edits that a reminder led to.
-  const parts = [await staleTests(scene)];
+  const parts = [await staleTestsNote(session)];
   if (!event.stop_hook_active) {
-    await lookForChanges(scene);
-    const hasReturned = await new Carrying(session).listReturned();
+    await lookForChanges(session);
+    const hasReturned = await listReturned(session);
     await tidyHeardRules(session);
-    const hasCriteria = session.ledger.items({ kind: "criterion" }).some(({ status }) => !isWithdrawn(status));
+    const hasCriteria = ledger.items({ kind: "criterion" }).some(({ status }) => !isWithdrawn(status));
     // An answer counts only while what it rests on still holds, so look again first.
     const status = hasCriteria ? await session.resume() : session.status;
-    parts.unshift(unmetCriteria(scene, status, MOST_CONTEXT / 2));
-    parts.splice(1, 0, await reminder(scene, status, hasReturned, MOST_CONTEXT - host.sizeOf(parts.join("")) - 4));
+    const unmet = unmetCriteria(session, status, MOST_CONTEXT / 2);
+    parts.unshift(
+      unmet,
+      await reminder(session, status, hasReturned, MOST_CONTEXT - host.sizeOf(unmet + parts[0]) - 4),
+    );
   }
   const reason = parts.filter(Boolean).join("\n\n");
   return reason ? { decision: "block", reason } : {};
 }
 
-async function staleTests({ session }: Scene): Promise<string> {
-  const runs = staleRuns(session);
-  if (!runs.some(({ kind, isTold }) => kind === "test" && !isTold)) return "";
-  await noteToldOfTests(session);
-  return `${runs.map(staleRunLine).join("\n")}\nRun again before you say that anything passes, or tell the user that you did not.`;
-}
-
-function unmetCriteria({ session: { ledger }, host }: Scene, { unmet }: Overview, room: number): string {
+function unmetCriteria({ ledger, host }: HookSession, { unmet }: Overview, room: number): string {
   const lines = unmet
     .filter((id) => ledger.isFor(id))
     .map((id) => {
@@ -61,25 +63,21 @@ function unmetCriteria({ session: { ledger }, host }: Scene, { unmet }: Overview
       ];
       return `- ${literal(excerpt(ledger.get(id)?.text ?? "", 1000))}: ${commands.join(", then ")}`;
     });
-  return lines.length > 0 ? `${HEADING}\n${within(host, room - HEADING.length - 1, lines)}` : "";
+  return section(host, room, CRITERIA_HEADING, lines);
 }
 
-async function reminder(scene: Scene, status: Overview, hasReturned: boolean, room: number): Promise<string> {
-  const { session, host, project } = scene;
-  const { ledger, seen, workspace } = session;
-  const waiting = await waitingFor(scene, status);
-  const name = `reminded:${shortDigest(scopeOf(project))}`;
+async function reminder(session: HookSession, status: Overview, hasReturned: boolean, room: number): Promise<string> {
+  const { ledger, seen, host, folder } = session;
+  const waiting = await waitingFor(session, status);
   const changes = waiting.map(({ rule }) =>
-    shortDigest([rule.id, withoutMarkup(rule.text), sightOf(rule).digest ?? null, isWithdrawn(rule.status)]),
+    shortDigest([rule.id, withoutMarkup(rule.text), contentSeen(rule).digest ?? null, isWithdrawn(rule.status)]),
   );
-  const reminded = listOf(ledger.bookmark(name));
-  if (changes.every((change) => !hasReturned && reminded.includes(change))) return "";
-  await ledger.apply([{ op: "bookmark", name, value: changes }]);
+  const reminded = REMINDED.get(ledger, checkoutKey(folder));
+  if (changes.every((change) => !hasReturned && reminded?.includes(change))) return "";
+  await ledger.apply([REMINDED.set(changes, checkoutKey(folder))]);
   // The model may not have been told of the change at all.
-  const news = ruleNews(scene, room / 3, { withFiles: false });
-  await seen.noteTold(seen.all.filter((file) => sightOf(file).news && waiting.some(({ rule }) => rule.id === file.id)));
-  await workspace.cursor.save();
-  const heading =
-    "Before you stop: these files have not been looked at since what they rest on changed. If you leave any, tell the user.";
-  return [news, heading, waitingNote(host, waiting, room - host.sizeOf(news + heading) - 2)].filter(Boolean).join("\n");
+  const news = ruleNews(session, room / 3);
+  await seen.noteTold(seen.untold.filter((file) => waiting.some(({ rule }) => rule.id === file.id)));
+  const files = waitingNote(host, waiting, room - host.sizeOf(news + FILES_HEADING) - 2);
+  return [news, FILES_HEADING, files].filter(Boolean).join("\n");
 }

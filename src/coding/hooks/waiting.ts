@@ -5,36 +5,38 @@ import { firstFew, literal, quote } from "../../core/model/wording.js";
 import type { Item, Overview } from "../../index.js";
 import { suggested } from "../invocation.js";
 import { byLikelihood } from "../project/likelihood.js";
-import { fileSeen, sightOf } from "../project/seen.js";
+import { contentSeen, fileSeen } from "../project/seen.js";
 import { linesChanged } from "../project/tree.js";
 import { isCorrectedWords, type Waiting } from "../project/written.js";
 import { within } from "./answer.js";
 import type { Host } from "./hosts/host.js";
-import type { Scene } from "./scene.js";
+import type { HookSession } from "./session.js";
 
 const MOST_COMMANDS = 4;
 const MOST_COMPARED = 3;
 const LONGEST_CHANGE = 500;
 
 /** `lines` are those that a changed file has lost and gained, where they are known. */
-export type Listed = Waiting & { readonly lines?: readonly [was: string, now: string] };
+export type WaitingWithLines = Waiting & { readonly lines?: readonly [was: string, now: string] };
 
 /** What is waiting for this session. What other sessions had read is their own business, unless the user set them to it. */
-export async function waitingFor({ session, project }: Scene, status?: Overview): Promise<Listed[]> {
-  const { ledger, seen, written } = session;
+export async function waitingFor(session: HookSession, status?: Overview): Promise<WaitingWithLines[]> {
+  const { ledger, seen, written, folder } = session;
   const specs = seen.specs.map(({ id }) => id);
-  const waiting: Listed[] = written
+  const waiting: WaitingWithLines[] = written
     .waiting(status)
     .filter(({ rule }) => !isSeen(rule.id) || rule.session === session.name || specs.includes(rule.id));
-  for (const entry of waiting.filter(({ rule }) => isSeen(rule.id) && sightOf(rule).digest).slice(0, MOST_COMPARED)) {
+  for (const entry of waiting
+    .filter(({ rule }) => isSeen(rule.id) && contentSeen(rule).digest)
+    .slice(0, MOST_COMPARED)) {
     const { rule, review } = entry;
     const had = ledger
       .versions(rule.id)
-      .map(sightOf)
-      .findLast(({ digest, news }) => !news && digest !== sightOf(rule).digest);
-    const lines = had?.digest ? await linesChanged(project, fileSeen(rule), had.digest) : undefined;
+      .map(contentSeen)
+      .findLast(({ digest, news }) => !news && digest !== contentSeen(rule).digest);
+    const lines = had?.digest ? await linesChanged(folder, fileSeen(rule), had.digest) : undefined;
     if (!lines) continue;
-    const ranked = byLikelihood(project, review, lines[0] || lines[1], lines[1]);
+    const ranked = byLikelihood(folder, review, lines[0] || lines[1], lines[1]);
     waiting[waiting.indexOf(entry)] = { rule, lines, reopened: [], review: [...ranked.reopened, ...ranked.review] };
   }
   return waiting;
@@ -42,7 +44,7 @@ export async function waitingFor({ session, project }: Scene, status?: Overview)
 
 function changedFiles(files: readonly Item[]): string {
   const names = (isGone: boolean): string[] => [
-    ...new Set(files.filter((file) => !sightOf(file).digest === isGone).map(fileSeen)),
+    ...new Set(files.filter((file) => !contentSeen(file).digest === isGone).map(fileSeen)),
   ];
   const [changed, gone] = [names(false), names(true)];
   const parts = [
@@ -53,9 +55,13 @@ function changedFiles(files: readonly Item[]): string {
 }
 
 /** One entry of a note: a change, the name by which it is reviewed, and its files under their labels. */
-type Entry = { readonly line: string; readonly names: string[]; readonly lists: [label: string, files: string[]][] };
+type NoteEntry = {
+  readonly line: string;
+  readonly names: string[];
+  readonly lists: [label: string, files: string[]][];
+};
 
-function entryOf({ rule, reopened, review }: Waiting): Entry {
+function entryOf({ rule, reopened, review }: Waiting): NoteEntry {
   const happened = isWithdrawn(rule.status) ? "was dropped. It said" : "has changed. It now says";
   const [what, under] = isCorrectedWords(rule.id)
     ? ["The user has corrected their words. They now say", "since the earlier words"]
@@ -72,7 +78,7 @@ function entryOf({ rule, reopened, review }: Waiting): Entry {
 }
 
 /** A pull may change many files that were read, and the same work is under most of them. */
-function entryOfFiles(waiting: readonly Listed[]): Entry {
+function entryOfFiles(waiting: readonly WaitingWithLines[]): NoteEntry {
   const files = waiting.map(({ rule }) => rule);
   const paths = [...new Set(files.map(fileSeen))];
   const names = paths.length === 1 ? paths : [...new Set(files.map(({ id }) => id.split(":", 2).join(":")))];
@@ -88,7 +94,7 @@ function entryOfFiles(waiting: readonly Listed[]): Entry {
 }
 
 /** The files that changes leave to be looked at, likeliest first, and how their entries are closed. */
-export function waitingNote(host: Host, waiting: readonly Listed[], room: number): string {
+export function waitingNote(host: Host, waiting: readonly WaitingWithLines[], room: number): string {
   if (waiting.length === 0) return "";
   const [ofFiles, ofWords] = [true, false].map((side) => waiting.filter(({ rule }) => isSeen(rule.id) === side));
   const entries = [...(ofFiles.length > 0 ? [entryOfFiles(ofFiles)] : []), ...ofWords.map(entryOf)];

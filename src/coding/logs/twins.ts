@@ -8,7 +8,7 @@ import { excerpt, shortInput } from "../../agent/text/excerpt.js";
 import { appendTo } from "../../core/model/collections.js";
 import { sameJson } from "../../core/model/json.js";
 import type { Command, Item, Ledger } from "../../index.js";
-import { actionOf, type HostAction } from "../calls/action.js";
+import { actionOf, type ParsedCall } from "../calls/action.js";
 import { IRREVERSIBLE, isIrreversible } from "../calls/irreversible.js";
 import { type HostCall, HostNames, isHosted } from "../names.js";
 
@@ -37,14 +37,14 @@ const aliasName = (id: string): string => `same:${id}`;
 const alias = (id: string, itemId: string): Command => ({ op: "bookmark", name: aliasName(id), value: itemId });
 const aliased = (ledger: Ledger, id: string): Item | undefined => ledger.get(stringOf(ledger.bookmark(aliasName(id))));
 
-function isSameCall(item: Item, { name, line, input }: HostAction): boolean {
+function isSameCall(item: Item, { name, line, input }: ParsedCall): boolean {
   const recorded = actionOf(callIn(item));
   if (line !== undefined && line === recorded.line) return true;
   return recorded.name === name && sameJson(recorded.input, shortInput(input));
 }
 
 /** The effect that a transcript has recorded for a call that a hook now reports. */
-export function ingestedTwin(ledger: Ledger, names: HostNames, call: HostCall & HostAction): Item | undefined {
+export function ingestedTwin(ledger: Ledger, names: HostNames, call: HostCall & ParsedCall): Item | undefined {
   const item = aliased(ledger, names.call(call));
   return item && isSameCall(item, call) ? item : undefined;
 }

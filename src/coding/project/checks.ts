@@ -1,54 +1,71 @@
 // A test, build or lint run rests on the tree as it was.
+import * as z from "zod";
 import { excerpt } from "../../agent/text/excerpt.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
+import { firstFew, quote } from "../../core/model/wording.js";
 import { maskCredentials } from "../../core/platform/credentials.js";
-import { type CheckKind, checkKindOf } from "../calls/programs.js";
+import { checkKindOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import type { CodingSession } from "../session.js";
-import { isDocument } from "./seen.js";
+import { isDocument } from "./tree.js";
 
-/** A session's last run of one kind, and the position of the files that it saw. */
-type Run = { readonly command: string; readonly seq: number; readonly isTold?: boolean; readonly pulled?: string[] };
-type Runs = Partial<Record<CheckKind, Run>>;
+/** By session and then by kind, the last run: the position of the files that it saw, and those that were `pulled` since. */
+const CHECKS = new BookmarkFamily("checks:", () =>
+  z.record(
+    z.string(),
+    z.object({ command: z.string(), seq: z.number(), pulled: z.array(z.string()), isTold: z.boolean() }),
+  ),
+);
 
-export interface StaleRun extends Run {
-  readonly kind: CheckKind;
-  readonly files: readonly string[];
+const checksOf = ({ ledger, name }: CodingSession) => CHECKS.get(ledger, name) ?? {};
+
+async function store(session: CodingSession, checks: [string, ReturnType<typeof checksOf>[string]][]): Promise<void> {
+  const all = { ...checksOf(session), ...Object.fromEntries(checks) };
+  if (checks.length > 0) await session.ledger.apply([CHECKS.set(all, session.name)]);
 }
 
-const nameOf = ({ names }: CodingSession): string => `checks:${names.session}`;
-const runsOf = (session: CodingSession): Runs => (session.ledger.bookmark(nameOf(session)) ?? {}) as Runs;
-const store = (session: CodingSession, runs: Runs) =>
-  session.ledger.apply([{ op: "bookmark", name: nameOf(session), value: { ...runsOf(session), ...runs } }]);
-
 /** Notes the checks among these commands as having seen the files that are on record. */
-export async function noteChecks(session: CodingSession, commands: readonly ShellCommand[]): Promise<void> {
-  const runs = commands.flatMap((command) => {
-    const kind = checkKindOf(command);
-    const spelt = (command.wrappers?.findLast(([program]) => !/sh$/.test(program)) ?? command.words).join(" ");
-    return kind ? [[kind, { command: excerpt(maskCredentials(spelt), 120), seq: session.ledger.seq }]] : [];
-  });
-  if (runs.length > 0) await store(session, Object.fromEntries(runs));
+export function noteChecks(session: CodingSession, commands: readonly ShellCommand[]): Promise<void> {
+  return store(
+    session,
+    commands.flatMap((each) => {
+      const kind = checkKindOf(each);
+      if (!kind) return [];
+      const spelt = (each.wrappers?.findLast(([program]) => !/sh$/.test(program)) ?? each.words).join(" ");
+      return [
+        [kind, { command: excerpt(maskCredentials(spelt), 120), seq: session.ledger.seq, pulled: [], isTold: false }],
+      ];
+    }),
+  );
 }
 
 /** Notes that the session has pulled these files, which none of its runs so far has seen. */
-export async function noteBrought(session: CodingSession, names: readonly string[]): Promise<void> {
-  const files = names.filter((name) => !isDocument(name));
-  const runs = Object.entries(runsOf(session)).map(([kind, run]) => [
-    kind,
-    { ...run, pulled: [...new Set([...(run.pulled ?? []), ...files])] },
-  ]);
-  if (files.length > 0 && runs.length > 0) await store(session, Object.fromEntries(runs));
+export function noteBrought(session: CodingSession, names: readonly string[]): Promise<void> {
+  const checks = names.length > 0 ? Object.entries(checksOf(session)) : [];
+  return store(
+    session,
+    checks.map(([kind, run]) => [kind, { ...run, pulled: [...new Set([...run.pulled, ...names])] }]),
+  );
 }
 
-/** The session's runs that are older than its own changes or pulls, of anything but documents. */
-export function staleRuns(session: CodingSession): StaleRun[] {
-  return Object.entries(runsOf(session)).flatMap(([kind, run]) => {
-    const own = session.written.changedSince(run.seq).filter((name) => !isDocument(name));
-    const files = [...new Set([...own, ...(run.pulled ?? [])])];
-    return files.length > 0 ? { ...run, kind: kind as CheckKind, files } : [];
-  });
+/** By kind, a sentence on each run that is older than the session's own changes or pulls, of anything but documents. */
+export function staleChecks(session: CodingSession): Map<string, string> {
+  const stale = new Map<string, string>();
+  for (const [kind, { command, seq, pulled }] of Object.entries(checksOf(session))) {
+    const files = [...new Set([...session.written.changedSince(seq), ...pulled])].filter((name) => !isDocument(name));
+    if (files.length > 0)
+      stale.set(kind, `The last ${kind} run (${quote(command)}) is older than the changes to ${firstFew(files, 8)}.`);
+  }
+  return stale;
 }
 
-export async function noteToldOfTests(session: CodingSession): Promise<void> {
-  await store(session, { test: { ...(runsOf(session).test as Run), isTold: true } });
+/** For a model that is about to stop, once for each stale test run. */
+export async function staleTestsNote(session: CodingSession): Promise<string> {
+  const { test } = checksOf(session);
+  const stale = test && !test.isTold ? staleChecks(session) : undefined;
+  if (!stale?.has("test")) return "";
+  await store(session, [["test", { ...test, isTold: true }]]);
+  return [...stale.values(), "Run again before you say that anything passes, or tell the user that you did not."].join(
+    "\n",
+  );
 }

@@ -9,18 +9,20 @@ import { filesUsed, foldersOf } from "../calls/files.js";
 import { listedCommands } from "../calls/irreversible.js";
 import { natureOfCommand, refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
-import type { Folder } from "../folder.js";
 import type { CodingCall } from "../session.js";
-import { type Guard, guardsOf, nameOf } from "./guards.js";
+import { type Guard, guardsBy, isGuarding, nameOf } from "./guards.js";
 import type { ForbiddenCommand, Prohibitions } from "./prohibitions.js";
 
-/** A rule, and the path or command of it that a call would run into. */
-export interface Breach {
-  readonly rule: Item;
-  /** The wording that forbids it, which a correction may have left standing in part. */
-  readonly words: string;
-  readonly what: string;
+/** One guard of a rule that is enforced. */
+export interface Ban extends Guard {
+  /** The rule's id. */
+  readonly rule: string;
+  /** The folder that the rule keeps itself to, if any. */
+  readonly folder?: string;
 }
+
+/** A ban, and what a call would do against it: `changes db/`, or `runs git push`. */
+export type Breach = Ban & { readonly what: string };
 
 const CHECKABLE = ["worktree", "session", "host", "folder", "paths"];
 
@@ -90,28 +92,30 @@ async function isRun({ entry, branches }: ForbiddenCommand, { allowed }: Guard, 
   return branches.includes(present ?? (await readGit(call.cwd, ["branch", "--show-current"]))?.trim() ?? "");
 }
 
-/** The user's rules that a call would break. */
-export async function breachesBy(
-  ledger: Ledger,
-  call: CodingCall,
-  rules: readonly Item[],
-  folder: Folder,
-): Promise<Breach[]> {
-  const breaches: Breach[] = [];
-  const mayWrite = call.nature === "effect";
-  for (const rule of rules.filter(isEnforced)) {
-    const [own] = rule.scope.folder ?? [];
-    const place = (patterns: readonly string[]): string[] => patterns.map((pattern) => placedIn(own, pattern));
-    for (const guard of guardsOf(ledger, rule, folder)) {
-      const placed = { ...guard, paths: place(guard.paths), exceptions: place(guard.exceptions) };
-      let what = mayWrite ? await pathChanged(placed, call, folder.root) : undefined;
-      what &&= `changes ${guard.paths[placed.paths.indexOf(what)]}`;
-      for (const command of guard.commands) {
-        const here = own ? { ...call, commands: commandsIn(join(folder.root, own), call) } : call;
-        if (!what && (await isRun(command, guard, here))) what = `runs ${nameOf(command)}`;
-      }
-      if (what && !breaches.some((each) => each.rule.id === rule.id)) breaches.push({ rule, words: guard.text, what });
-    }
+/** What these rules forbid. `exists` says whether the project has a file or a folder of some name. */
+export function bansOf(ledger: Ledger, rules: readonly Item[], exists: (name: string) => boolean): Ban[] {
+  return rules.filter(isEnforced).flatMap((rule) =>
+    guardsBy(ledger, rule, exists)
+      .filter(isGuarding)
+      .map((guard) => ({ ...guard, rule: rule.id, folder: rule.scope.folder?.[0] })),
+  );
+}
+
+async function doneAgainst(ban: Ban, call: CodingCall, root: string): Promise<string | undefined> {
+  const [paths, exceptions] = [ban.paths, ban.exceptions].map((list) => list.map((each) => placedIn(ban.folder, each)));
+  const path = call.nature === "effect" && (await pathChanged({ ...ban, paths, exceptions }, call, root));
+  if (path) return `changes ${ban.paths[paths.indexOf(path)]}`;
+  const here = ban.folder ? { ...call, commands: commandsIn(join(root, ban.folder), call) } : call;
+  for (const command of ban.commands) if (await isRun(command, ban, here)) return `runs ${nameOf(command)}`;
+  return undefined;
+}
+
+/** For each rule that a call would break, the first of its bans that it runs into. */
+export async function breachesBy(call: CodingCall, bans: readonly Ban[], root: string): Promise<Breach[]> {
+  const breaches = new Map<string, Breach>();
+  for (const ban of bans) {
+    const what = !breaches.has(ban.rule) && (await doneAgainst(ban, call, root));
+    if (what) breaches.set(ban.rule, { ...ban, what });
   }
-  return breaches;
+  return [...breaches.values()];
 }

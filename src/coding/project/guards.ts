@@ -44,11 +44,15 @@ const parted = (entries: readonly string[] = []): [string[], string[]] => [
 ];
 
 /** What a rule forbids now, by the wording that forbids it. The present one comes last. */
-export function guardsOf(ledger: Ledger, rule: Item, { root }: Folder): Guard[] {
+export const guardsOf = (ledger: Ledger, rule: Item, { root }: Folder): Guard[] =>
+  guardsBy(ledger, rule, (name) => existsSync(join(root, name)));
+
+/** The same, where `isInProject` says whether a plain word, as in "Never touch vendor", names a file or a folder. */
+export function guardsBy(ledger: Ledger, rule: Item, isInProject: (name: string) => boolean): Guard[] {
   const versions = rule.version > 1 ? ledger.versions(rule.id) : [rule];
   const { forbids, version = 1 } = termsOf(ledger, rule.id);
   const pointedAt = (versions.findLast((each) => each.version <= version) ?? versions[0]).text;
-  const exists = (path: string): boolean => existsSync(join(root, rule.scope.folder?.[0] ?? "", path));
+  const exists = (path: string): boolean => isInProject(join(rule.scope.folder?.[0] ?? "", path));
   let guards: Guard[] = [];
   // A formal rule's new wording replaces the old whole.
   for (const { text } of rule.heard ? versions : [rule]) {

@@ -23,24 +23,38 @@ const UNATTENDED = {
   GIT_SSH_COMMAND: process.env.GIT_SSH_COMMAND ?? "ssh -o BatchMode=yes",
 };
 
+/**
+ * A call's irreversible commands, each with the folder that it runs in. Before `git commit && git push` has run, nobody
+ * can tell what it pushes, and after `git push && git commit` nobody can either.
+ */
+export function placedCommands(call: CodingCall, list: readonly string[], when: "before" | "after") {
+  const [listed, folders] = [listedCommands(list, call), foldersOf(call.commands)];
+  const changing = call.commands.flatMap((other, at) =>
+    listed.includes(other) || natureOfCommand({ ...other, writes: [] }) !== "effect" ? [] : at,
+  );
+  return listed.map((command) => {
+    const at = call.commands.indexOf(command);
+    const isSubjectKnown = when === "before" ? at <= (changing[0] ?? at) : at >= (changing.at(-1) ?? at);
+    return { command, folder: resolve(call.cwd, folders[at] ?? "."), isSubjectKnown };
+  });
+}
+
 /** The push that is all that a call does outside, if its words and the repository show what it sends. */
 export async function pushIn(
   call: CodingCall,
   list: readonly string[],
   when: "before" | "after",
 ): Promise<Push | undefined> {
-  const [command, ...others] = listedCommands(list, call);
-  if (!command || others.length > 0 || command.wrappers?.some(([program]) => programOf(program) === "ssh"))
-    return undefined;
-  const at = call.commands.indexOf(command);
+  const [only, ...others] = placedCommands(call, list, when);
+  if (!only?.isSubjectKnown || others.length > 0) return undefined;
+  const { command } = only;
   const [program, ...given] = command.words;
   const [into, [verb, ...args]] = given[0] === "-C" ? [given[1], given.slice(2)] : [".", given];
-  const beside = when === "before" ? call.commands.slice(0, at) : call.commands.slice(at + 1);
   const isPlain = args.every((arg) => (arg[0] === "-" ? PLAIN_OPTION.test(arg) : !/[$`*]/.test(arg)));
-  if (programOf(program) !== "git" || verb !== "push" || !isPlain) return undefined;
-  if (beside.some((other) => natureOfCommand({ ...other, writes: [] }) === "effect")) return undefined;
+  const isRemote = command.wrappers?.some(([wrapper]) => programOf(wrapper) === "ssh");
+  if (programOf(program) !== "git" || verb !== "push" || !isPlain || isRemote) return undefined;
 
-  const folder = resolve(call.cwd, foldersOf(call.commands)[at] ?? ".", into);
+  const folder = resolve(only.folder, into);
   const parsed = async (...words: string[]) =>
     (await readGit(folder, ["rev-parse", "--verify", "-q", ...words]))?.trim();
   const [named, refspecs] = [args.find((arg) => arg[0] !== "-"), refspecsOf(command.words)];

@@ -1,24 +1,25 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+// Tells a finished irreversible command from one that only reads the same.
+import { readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import * as z from "zod";
 import { shortDigest } from "../../agent/names.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { readGit } from "../../core/platform/git.js";
-import type { Command, Item, Ledger } from "../../index.js";
-import { foldersOf } from "../calls/files.js";
-import { listedCommands } from "../calls/irreversible.js";
-import { natureOfCommand, refspecsOf } from "../calls/programs.js";
+import type { Item, Ledger } from "../../index.js";
+import { refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import { programOf } from "../calls/wrappers.js";
-import type { Folder } from "../folder.js";
-import type { CodingCall } from "../session.js";
+import type { CodingCall, CodingSession } from "../session.js";
+import { placedCommands } from "./pushes.js";
+import { statsOf } from "./tree.js";
 
-/** One irreversible command, and what it acted on, as a digest: the words may hold a secret. */
-type Run = { readonly id: string; readonly key: string; readonly undoes: boolean };
+/** One irreversible command. `key` is a digest of its words and of what it acts on, since the words may hold a secret. */
+export type CommandRun = { readonly program: string; readonly key: string; readonly undoes: boolean };
 
-interface Deed extends Omit<Run, "id"> {
-  /** The bookmark that holds the latest runs of its program. */
-  readonly name: string;
-}
-
+/** By a digest of the program, its latest runs, each with the id of its effect. */
+const RUNS = new BookmarkFamily("runs:", () =>
+  z.array(z.object({ id: z.string(), key: z.string(), undoes: z.boolean() })),
+);
 const RUNS_KEPT = 30;
 const LARGEST_READ = 2 ** 20;
 const MANIFESTS = ["package.json", "Cargo.toml", "pyproject.toml"];
@@ -28,7 +29,7 @@ const UNDOES = /^(?:delete|destroy|unpublish|--delete)$/;
 const ONLY_TALK = /^(?:-q|-v|-u|--quiet|--verbose|--progress|--set-upstream)$/;
 
 function contentOf(path: string): unknown {
-  const stats = existsSync(path) ? statSync(path) : undefined;
+  const stats = statsOf(path);
   if (!stats?.isFile()) return null;
   return stats.size > LARGEST_READ ? [stats.size, stats.mtimeMs] : shortDigest(readFileSync(path, "latin1"), 16);
 }
@@ -63,73 +64,44 @@ async function subjectOf(ledger: Ledger, { words }: ShellCommand, folder: string
   return programOf(words[0]) === "kubectl" && named.length > 0 ? named : [named, await workingTree(ledger, folder)];
 }
 
-/** `beside` gives the line's commands that have yet to run, or that ran afterwards. Either may change what is acted on. */
-async function deedsOf(
-  ledger: Ledger,
-  { root }: Folder,
+/** The irreversible commands of a call, but for those whose subject cannot be told `before` or `after` the whole line. */
+export async function runsIn(
+  { ledger, folder: { root } }: CodingSession,
   call: CodingCall,
   list: readonly string[],
-  beside: (at: number) => readonly ShellCommand[],
-): Promise<Deed[]> {
-  const listed = listedCommands(list, call);
-  const bookmark = (program: string): string => `runs:${shortDigest(program)}`;
-  if (listed.length === 0) return [{ name: bookmark(call.name), key: shortDigest(call.input, 16), undoes: false }];
-  const folders = foldersOf(call.commands);
-  const mayChange = (other: ShellCommand): boolean =>
-    !listed.includes(other) && natureOfCommand({ ...other, writes: [] }) === "effect";
-  const deeds: Deed[] = [];
-  for (const command of listed.slice(0, RUNS_KEPT)) {
-    const at = call.commands.indexOf(command);
-    const folder = resolve(call.cwd, folders[at] ?? ".");
+  when: "before" | "after",
+): Promise<CommandRun[]> {
+  const listed = placedCommands(call, list, when);
+  if (listed.length === 0)
+    return [{ program: shortDigest(call.name), key: shortDigest(call.input, 16), undoes: false }];
+  const runs: CommandRun[] = [];
+  for (const { command, folder, isSubjectKnown } of listed.slice(0, RUNS_KEPT)) {
     const words = command.words.filter((word) => !ONLY_TALK.test(word));
     const isNamed = NAMES_ITS_SUBJECT.test(words.join(" "));
-    const subject = isNamed ? null : beside(at).some(mayChange) ? undefined : await subjectOf(ledger, command, folder);
+    const subject = isNamed ? null : isSubjectKnown ? await subjectOf(ledger, command, folder) : undefined;
     if (subject === undefined) continue;
     const key = shortDigest([words, relative(root, folder), subject], 16);
-    deeds.push({ name: bookmark(programOf(words[0])), key, undoes: words.some((word) => UNDOES.test(word)) });
+    runs.push({ program: shortDigest(programOf(words[0])), key, undoes: words.some((word) => UNDOES.test(word)) });
   }
-  return deeds;
+  return runs;
 }
 
-const runsOf = (ledger: Ledger, name: string): readonly Run[] => (ledger.bookmark(name) ?? []) as Run[];
-
-/** Tells a finished irreversible command from one that only reads the same. */
-export class Repeats {
-  readonly #ledger: Ledger;
-  readonly #deeds: readonly Deed[];
-
-  private constructor(ledger: Ledger, deeds: readonly Deed[]) {
-    this.#ledger = ledger;
-    this.#deeds = deeds;
+/** The done effect that one of these would repeat. After `apply` and `delete`, another `apply` is no repeat. */
+export function doneBefore(ledger: Ledger, runs: readonly CommandRun[]): Item | undefined {
+  for (const { program, key, undoes } of runs) {
+    const last = RUNS.get(ledger, program)?.findLast(
+      (run) => (run.key === key || run.undoes !== undoes) && ledger.get(run.id)?.phase === "done",
+    );
+    if (last?.key === key) return ledger.get(last.id);
   }
+  return undefined;
+}
 
-  static async before(ledger: Ledger, folder: Folder, call: CodingCall, list: readonly string[]): Promise<Repeats> {
-    return new Repeats(ledger, await deedsOf(ledger, folder, call, list, (at) => call.commands.slice(0, at)));
-  }
-
-  static async after(ledger: Ledger, folder: Folder, call: CodingCall, list: readonly string[]): Promise<Repeats> {
-    return new Repeats(ledger, await deedsOf(ledger, folder, call, list, (at) => call.commands.slice(at + 1)));
-  }
-
-  /** The done effect that this call would repeat. After `apply` and `delete`, another `apply` is no repeat. */
-  get repeated(): Item | undefined {
-    for (const { name, key, undoes } of this.#deeds) {
-      const done = runsOf(this.#ledger, name).filter(({ id }) => this.#ledger.get(id)?.phase === "done");
-      const last = done.findLast((run) => run.key === key || run.undoes !== undoes);
-      if (last?.key === key) return this.#ledger.get(last.id);
-    }
-    return undefined;
-  }
-
-  /** Notes that the effect `id` is this call. It counts once that effect is done. */
-  async note(id: string): Promise<void> {
-    const lists = new Map<string, readonly Run[]>();
-    for (const { name, ...deed } of this.#deeds) {
-      const runs = lists.get(name) ?? runsOf(this.#ledger, name);
-      if (runs.some((run) => run.id === id && run.key === deed.key)) continue;
-      lists.set(name, [...runs, { id, ...deed }].slice(-RUNS_KEPT));
-    }
-    const commands = Array.from(lists, ([name, value]): Command => ({ op: "bookmark", name, value: [...value] }));
-    if (commands.length > 0) await this.#ledger.apply(commands);
+/** Notes that the effect `id` is these runs. They count once it is done. */
+export async function noteRuns(ledger: Ledger, runs: readonly CommandRun[], id: string): Promise<void> {
+  for (const { program, key, undoes } of runs) {
+    const earlier = RUNS.get(ledger, program) ?? [];
+    if (!earlier.some((run) => run.id === id && run.key === key))
+      await ledger.apply([RUNS.set([...earlier, { id, key, undoes }].slice(-RUNS_KEPT), program)]);
   }
 }

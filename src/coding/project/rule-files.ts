@@ -1,14 +1,16 @@
+import * as z from "zod";
 import { keepingTerms, termsOf } from "../../agent/findings/rules.js";
 import { shortDigest } from "../../agent/names.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { groupBy } from "../../core/model/collections.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { defined, sameJson } from "../../core/model/json.js";
 import type { Command, Item, Ledger } from "../../index.js";
-import { type Folder, scopeOf } from "../folder.js";
+import { checkoutKey, type Folder, scopeOf } from "../folder.js";
 import { withoutMarkup } from "./markup.js";
 import { pairUp } from "./pairing.js";
 import { findFoldersWithRules, type RuleSource, readRuleSources } from "./rule-sources.js";
-import { type Line, placeOf, reachOf, type Stated, statedIn } from "./stated.js";
+import { placeOf, reachOf, type StatedRule, statedIn } from "./stated.js";
 
 /** For a coding agent, whose instruction files say more than the ledger tracks. */
 export const RULES_HEADING =
@@ -16,31 +18,33 @@ export const RULES_HEADING =
 
 const MOST_RULES = 5000;
 
-/** A rule file at the last look. */
-export type KnownFile = Pick<RuleSource, "name" | "reach" | "importers"> & {
-  /** Of its words, without markup. */
-  readonly digest: string;
-  /** It holds more than imports. */
-  readonly hasProse: boolean;
-  /** Its latest change came with a call of the agent's. */
-  readonly isAgents?: boolean;
-};
+function lastLook() {
+  const names = z.array(z.string());
+  const reach = z.object({ folder: names, paths: names, host: names }).partial();
+  const [text, flag] = [z.string(), z.boolean().optional()];
+  // `key` is a digest of a rule's words, so that `redact` leaves none. A host may cut off a line that `isLate` in its file.
+  const line = z.object({ id: text, key: text, files: names, reach: reach.optional(), isLate: flag });
+  // `digest` leaves out markup. A file `hasProse` beside its imports, and `isAgents` if a call made its latest change.
+  const file = z.object({ name: text, reach, importers: names, digest: text, hasProse: z.boolean(), isAgents: flag });
+  // `digest` is of the files' whole text, and `proposal` holds what the agent has changed.
+  return z.object({ digest: text, lines: z.array(line), files: z.array(file).optional(), proposal: text.optional() });
+}
+type LastLook = z.output<ReturnType<typeof lastLook>>;
+export type KnownFile = NonNullable<LastLook["files"]>[number];
+export type KnownLine = LastLook["lines"][number];
 
-type Look = {
-  /** Of the files' whole text. */
-  readonly digest: string;
-  readonly lines: Line[];
-  readonly files?: KnownFile[];
-  /** The proposal that holds what the agent has changed. */
-  readonly proposal?: string;
-};
+/** By checkout, what its rule files said when they were last read. */
+export const LAST_LOOKS = new BookmarkFamily("rule-files:", lastLook);
+
+/** A command that makes one rule as its file has it. */
+export type RuleChange = Command & { readonly id: string; readonly text?: string };
 
 /** What came of a look at the rule files. */
 export interface Tracked {
   /** What the ledger took over from them. */
-  readonly applied: readonly Command[];
+  readonly applied: readonly RuleChange[];
   /** What the agent changed in them, if it has just done so. */
-  readonly proposed?: { readonly id: string; readonly commands: readonly Command[] };
+  readonly proposed?: { readonly id: string; readonly commands: readonly RuleChange[] };
   readonly warnings: readonly string[];
   /** They had never been looked at. */
   readonly isFirst?: boolean;
@@ -48,20 +52,18 @@ export interface Tracked {
 
 export const isOfMarkup = (command: Command): boolean => command.op === "revise" && command.material === false;
 
-const idOf = (command: Command): string => (command as { id: string }).id;
-
 /** Keeps the ledger's rules for one checkout in step with its rule files. */
 export class RuleFiles {
   readonly #user: Ledger;
   readonly #agent: Ledger;
   readonly #folder: Folder;
-  readonly #name: string;
+  readonly #key: string;
 
   constructor(handles: { user: Ledger; agent: Ledger }, folder: Folder) {
     this.#user = handles.user;
     this.#agent = handles.agent;
     this.#folder = folder;
-    this.#name = `rule-files:${shortDigest(scopeOf(folder))}`;
+    this.#key = checkoutKey(folder);
   }
 
   get isTracked(): boolean {
@@ -71,15 +73,16 @@ export class RuleFiles {
   /** What the files say and the rules do not yet, since it followed a call of the agent's. */
   get pending(): Tracked["proposed"] {
     const id = this.#last?.proposal;
-    return id ? this.#user.status({ underRules: true }).proposals.find((proposal) => proposal.id === id) : undefined;
+    const { proposals = [] } = id ? this.#user.status({ underRules: true }) : {};
+    return proposals.find((proposal) => proposal.id === id) as Tracked["proposed"];
   }
 
   /** The pending wordings, as rules. They are guarded already, since that can only add a question. */
   get pendingRules(): Item[] {
     return (this.pending?.commands ?? []).flatMap((command) => {
       if (command.op !== "record" && command.op !== "revise") return [];
-      const { scope } = this.#user.get(idOf(command)) ?? command;
-      return { id: idOf(command), text: command.text, scope, version: 1, authority: "user" } as Item;
+      const { scope } = this.#user.get(command.id) ?? command;
+      return { id: command.id, text: command.text, scope, version: 1, authority: "user" } as Item;
     });
   }
 
@@ -87,8 +90,12 @@ export class RuleFiles {
     return this.#last?.files ?? [];
   }
 
+  get names(): string[] {
+    return this.files.map(({ name }) => name);
+  }
+
   /** Gives, for a rule, its line, if the files say it as the ledger has it. */
-  get lineOf(): (rule: Item) => Line | undefined {
+  get lineOf(): (rule: Item) => KnownLine | undefined {
     const lines = new Map(this.#last?.lines.map((line) => [line.id, line]));
     return ({ id, text }) => (lines.get(id)?.key === shortDigest(text, 12) ? lines.get(id) : undefined);
   }
@@ -146,8 +153,8 @@ export class RuleFiles {
   }
 
   /** A worktree that the agent has made begins with the main checkout's rules, whatever its own files say. */
-  async inherit(main: RuleFiles): Promise<void> {
-    const scope = scopeOf(main.#folder);
+  async inherit(main: Folder): Promise<void> {
+    const scope = scopeOf(main);
     const rules = this.#user
       .items({ kind: "instruction", scope })
       .filter((rule) => rule.scope.worktree && !isWithdrawn(rule.status));
@@ -155,18 +162,17 @@ export class RuleFiles {
       const { text, force, provenance } = rule;
       return { text, force, key: shortDigest(text, 12), files: [provenance.source ?? ""], reach: reachOf(rule) };
     });
-    await this.#takeIn(stated, { digest: "", files: [...main.files] }, "user");
+    await this.#takeIn(
+      stated,
+      { digest: "", files: LAST_LOOKS.get(this.#user, checkoutKey(main))?.files ?? [] },
+      "user",
+    );
     const terms = this.#last?.lines.flatMap(({ id }, at) => keepingTerms(id, termsOf(this.#user, rules[at].id))) ?? [];
     if (terms.length > 0) await this.#agent.apply(terms);
   }
 
-  /** The command that forgets the files of a worktree that is gone. */
-  get forgetting(): Command {
-    return { op: "bookmark", name: this.#name, value: null };
-  }
-
-  get #last(): Look | undefined {
-    return this.#user.bookmark(this.#name) as Look | undefined;
+  get #last(): LastLook | undefined {
+    return LAST_LOOKS.get(this.#user, this.#key);
   }
 
   #read(folders: readonly string[]) {
@@ -175,7 +181,7 @@ export class RuleFiles {
   }
 
   /** A sentence that is a rule already stays one, however it was first recognised. */
-  #statedIn(sources: readonly RuleSource[], added: readonly string[] = []): Promise<Stated[]> {
+  #statedIn(sources: readonly RuleSource[], added: readonly string[] = []): Promise<StatedRule[]> {
     const lines = this.#last?.lines ?? [];
     const keys = new Set(lines.map(({ key }) => key));
     const known = new Set([...added, ...lines.map(({ id }) => this.#user.get(id)?.text ?? "")].map(withoutMarkup));
@@ -184,15 +190,15 @@ export class RuleFiles {
   }
 
   async #takeIn(
-    stated: readonly Stated[],
-    { digest, files }: Pick<Look, "digest" | "files">,
+    stated: readonly StatedRule[],
+    { digest, files }: Pick<LastLook, "digest" | "files">,
     by: "user" | "agent",
   ): Promise<Omit<Tracked, "warnings">> {
     const last = this.#last;
     const open = this.pending;
-    const pending = new Map(open?.commands.map((command) => [idOf(command), command]));
+    const pending = new Map(open?.commands.map((command) => [command.id, command]));
     const { lines, changes } = this.#compare(last?.lines ?? [], stated, pending);
-    const applied: Command[] = [];
+    const applied: RuleChange[] = [];
     for (const [id, now] of changes) {
       const command = this.#commandFor(id, now);
       pending.delete(id);
@@ -212,18 +218,18 @@ export class RuleFiles {
     }
     const outdated =
       open && !isSame ? [{ op: "decline" as const, id: open.id, reason: "The files changed again." }] : [];
-    const value = defined({ digest, lines, files, proposal });
-    await this.#user.apply([...applied, ...outdated, { op: "bookmark", name: this.#name, value }]);
+    const look = defined({ digest, lines, files, proposal });
+    await this.#user.apply([...applied, ...outdated, LAST_LOOKS.set(look, this.#key)]);
     return { applied, proposed: proposal && !isSame && by === "agent" ? { id: proposal, commands } : undefined };
   }
 
   /** Gives each stated rule its id, and says which ids have new words or none. */
-  #compare(before: readonly Line[], stated: readonly Stated[], pending: ReadonlyMap<string, Command>) {
+  #compare(before: readonly KnownLine[], stated: readonly StatedRule[], pending: ReadonlyMap<string, RuleChange>) {
     const ledger = this.#user;
     const own = ledger
       .items({ kind: "instruction", scope: scopeOf(this.#folder) })
       .filter(({ scope }) => scope.worktree);
-    const textOf = (id: string): string => (pending.get(id) as { text?: string })?.text ?? ledger.get(id)?.text ?? "";
+    const textOf = (id: string): string => pending.get(id)?.text ?? ledger.get(id)?.text ?? "";
     const earlier = groupBy(
       before.map((line) => ({ ...line, text: textOf(line.id) })),
       placeOf,
@@ -233,10 +239,10 @@ export class RuleFiles {
     );
     const byWords = groupBy(own, (rule) => placeOf({ reach: reachOf(rule) }) + rule.text);
     const taken = new Set(Array.from(paired.values(), ({ id }) => id));
-    const changes = new Map<string, Stated | undefined>(
+    const changes = new Map<string, StatedRule | undefined>(
       before.flatMap(({ id }) => (taken.has(id) ? [] : [[id, undefined]])),
     );
-    const lines = stated.map((now): Line => {
+    const lines = stated.map((now): KnownLine => {
       const old = paired.get(now);
       // A line that comes back, as with a branch, is the rule that it was.
       const id =
@@ -250,15 +256,15 @@ export class RuleFiles {
     return { lines, changes };
   }
 
-  #newId({ text }: Stated, taken: ReadonlySet<string>): string {
+  #newId({ text }: StatedRule, taken: ReadonlySet<string>): string {
     for (let tries = 0; ; tries++) {
-      const id = `r-${shortDigest([text, this.#name, tries], 6)}`;
+      const id = `r-${shortDigest([text, LAST_LOOKS.name(this.#key), tries], 6)}`;
       if (!taken.has(id) && !this.#user.get(id)) return id;
     }
   }
 
   /** The command that makes the ledger say what the files do, unless it does already. */
-  #commandFor(id: string, now: Stated | undefined): Command | undefined {
+  #commandFor(id: string, now: StatedRule | undefined): RuleChange | undefined {
     const rule = this.#user.get(id);
     const isInForce = rule !== undefined && !isWithdrawn(rule.status);
     if (!now) return isInForce ? { op: "retract", id, reason: "Its line was deleted." } : undefined;

@@ -1,30 +1,39 @@
 // Each file that a session has read is an observation of that session's, so what it writes afterwards is under it.
-import { fieldsOf, listOf, stringOf } from "../../agent/loose.js";
-import { shortDigest } from "../../agent/names.js";
+import { join } from "node:path";
+import * as z from "zod";
+import { fieldsOf } from "../../agent/loose.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { meets } from "../../core/model/scope.js";
 import type { Command, Item, Ledger } from "../../index.js";
-import { type Folder, scopeOf, sharedName } from "../folder.js";
+import { checkoutKey, type Folder, scopeOf, sharedName } from "../folder.js";
 import { type HostNames, WRITTEN } from "../names.js";
-import { digestOf, isTouchedSince } from "./tree.js";
+import { digestOf, isDocument, stampOf } from "./tree.js";
 
 /** `digest` is null for a file that is gone. `news` is there until the model reads a changed file again. */
-type Sight = { readonly digest: string | null; readonly news?: "untold" | "told" };
+type SeenContent = { readonly digest: string | null; readonly news?: "untold" | "told" };
 
+/** The digest that a file had while it had a stamp. With these, a file that nobody has touched is not read again. */
+export type StampedDigest = { readonly stamp?: string; readonly digest: string | null };
+
+/** By checkout, the ids of the documents that the user pointed the latest sessions to. */
+const SPECS = new BookmarkFamily("specs:", () => z.array(z.string()));
 const LABEL = "The file ";
 const MOST_SPECS = 20;
 
 export const fileSeen = ({ text }: Pick<Item, "text">): string => text.slice(LABEL.length);
-export const sightOf = ({ data }: { data?: unknown }): Sight => fieldsOf(data) as Sight;
-export const isDocument = (name: string): boolean =>
-  /\.(?:mdx?|rst|adoc)$|^(?!.*(?:requirements|CMakeLists)).*\.txt$/i.test(name);
+export const contentSeen = ({ data }: { data?: unknown }): SeenContent => fieldsOf(data) as SeenContent;
+const isKept = ({ status, redacted }: Item): boolean => !isWithdrawn(status) && !redacted;
 
 export class SeenFiles {
+  /** By name. One hook hands them on to the next. */
+  readonly digests = new Map<string, StampedDigest>();
   readonly #ledger: Ledger;
   readonly #folder: Folder;
   readonly #names: HostNames;
-  /** A hook asks for these several times, and a long session has read thousands. */
-  #all?: Item[];
+  /** The items as of a position. A hook asks for them several times, and a long session has read thousands. */
+  readonly #items = new Map<string, Item>();
+  #seq?: number;
 
   constructor(ledger: Ledger, folder: Folder, names: HostNames) {
     this.#ledger = ledger;
@@ -33,18 +42,42 @@ export class SeenFiles {
   }
 
   get all(): Item[] {
-    this.#all ??= this.#ledger
-      .items({ session: this.#names.session, prefix: this.#idOf("") })
-      .filter(
-        ({ status, scope, redacted }) => !isWithdrawn(status) && !redacted && meets(scope, scopeOf(this.#folder)),
-      );
-    return this.#all;
+    const [ledger, prefix, scope] = [this.#ledger, this.#idOf(""), scopeOf(this.#folder)];
+    const fresh =
+      this.#seq === undefined
+        ? ledger.items({ session: this.#names.session, prefix })
+        : ledger.changesSince(this.#seq).flatMap(({ id }) => (id.startsWith(prefix) && ledger.get(id)) || []);
+    this.#seq = ledger.seq;
+    for (const item of fresh) {
+      if (isKept(item) && meets(item.scope, scope)) this.#items.set(item.id, item);
+      else this.#items.delete(item.id);
+    }
+    return [...this.#items.values()];
   }
 
-  /** The documents that the user pointed the latest sessions to. Work that was done from one outlasts its session. */
+  /** The files that someone else has changed, and of which the model has not heard. */
+  get untold(): Item[] {
+    return this.all.filter((item) => contentSeen(item).news === "untold");
+  }
+
+  /** The files that may no longer be as they are on record. */
+  get touched(): Item[] {
+    return this.all.filter((item) => {
+      const stamp = this.stampOnRecord(item);
+      return !stamp || stamp !== stampOf(join(this.#folder.root, fileSeen(item)));
+    });
+  }
+
+  /** Work that was done from a document that the user named outlasts its session. */
   get specs(): Item[] {
-    const items = listOf(this.#ledger.bookmark(this.#specsName)).flatMap((id) => this.#ledger.get(stringOf(id)) ?? []);
-    return items.filter(({ status, redacted }) => !isWithdrawn(status) && !redacted);
+    const ids = SPECS.get(this.#ledger, checkoutKey(this.#folder)) ?? [];
+    return ids.flatMap((id) => this.#ledger.get(id) ?? []).filter(isKept);
+  }
+
+  /** The stamp that a file has for as long as it is as its item says. */
+  stampOnRecord(item: Item): string | undefined {
+    const { stamp, digest } = this.digests.get(fileSeen(item)) ?? {};
+    return digest === contentSeen(item).digest ? stamp : undefined;
   }
 
   get(name: string): Item | undefined {
@@ -55,7 +88,7 @@ export class SeenFiles {
   /** Notes that the model has these files as they are now. What it has read or changed itself lists nothing. */
   async note(names: readonly string[], isAskedFor = (_name: string): boolean => false): Promise<void> {
     const commands = names.flatMap((name): Command[] => {
-      const [id, known, data] = [this.#idOf(name), this.get(name), { digest: digestOf(this.#folder, name) }];
+      const [id, known, data] = [this.#idOf(name), this.get(name), { digest: this.#digestOf(name) }];
       if (known)
         return known.authority === "tool" && !isWithdrawn(known.status) ? [this.#revising(known, data, false)] : [];
       const marks = { authority: "tool", session: this.#names.session, scope: scopeOf(this.#folder) } as const;
@@ -64,7 +97,7 @@ export class SeenFiles {
     const specs = names.filter((name) => isDocument(name) && isAskedFor(name)).map((name) => this.#idOf(name));
     if (specs.length > 0) {
       const value = [...new Set([...specs, ...this.specs.map(({ id }) => id)])].slice(0, MOST_SPECS);
-      commands.push({ op: "bookmark", name: this.#specsName, value });
+      commands.push(SPECS.set(value, checkoutKey(this.#folder)));
     }
     await this.#apply(commands);
   }
@@ -76,18 +109,15 @@ export class SeenFiles {
   async look(items: readonly Item[], isRestoring = false): Promise<void> {
     const commands = items.flatMap((item) => {
       const name = fileSeen(item);
-      // The file was read a moment before its item was stamped.
-      if (item.authority !== "tool" || !isTouchedSince(this.#folder, name, Date.parse(item.provenance.time) - 5000))
-        return [];
-      const digest = digestOf(this.#folder, name);
-      if (digest === sightOf(item).digest) return [];
+      const digest = this.#digestOf(name);
+      if (item.authority !== "tool" || digest === contentSeen(item).digest) return [];
       const had = this.#ledger
         .versions(item.id)
-        .map(sightOf)
+        .map(contentSeen)
         .filter(({ news }) => !news);
-      if (digest === had.at(-1)?.digest) return this.#revising(item, { digest }, sightOf(item).news !== undefined);
+      if (digest === had.at(-1)?.digest) return this.#revising(item, { digest }, contentSeen(item).news !== undefined);
       const isWritten = this.#ledger.get(WRITTEN + sharedName(this.#folder, name))?.session === item.session;
-      if (isRestoring && !sightOf(item).news && (isWritten || had.some((each) => each.digest === digest))) {
+      if (isRestoring && !contentSeen(item).news && (isWritten || had.some((each) => each.digest === digest))) {
         return this.#revising(item, { digest }, false);
       }
       return this.#revising(item, { digest, news: "untold" }, this.#hasWorkUnder(item));
@@ -97,7 +127,7 @@ export class SeenFiles {
 
   /** Notes that the model has been told of these changes. */
   async noteTold(items: readonly Item[]): Promise<void> {
-    const commands = items.map((item) => this.#revising(item, { ...sightOf(item), news: "told" }, false));
+    const commands = items.map((item) => this.#revising(item, { ...contentSeen(item), news: "told" }, false));
     await this.#apply(commands);
   }
 
@@ -110,21 +140,22 @@ export class SeenFiles {
       .some(({ id, status, underRules = 0 }) => id !== itself && !isWithdrawn(status) && underRules >= seq);
   }
 
-  async #apply(commands: readonly Command[]): Promise<void> {
-    if (commands.length === 0) return;
-    await this.#ledger.apply(commands);
-    this.#all = undefined;
+  #digestOf(name: string): string | null {
+    // The stamp is taken first, so that a write during the reading shows the next time.
+    const stamped = { stamp: stampOf(join(this.#folder.root, name)), digest: digestOf(this.#folder, name) };
+    this.digests.set(name, stamped);
+    return stamped.digest;
   }
 
-  #revising({ id }: Item, data: Sight, material: boolean): Command {
+  async #apply(commands: readonly Command[]): Promise<void> {
+    if (commands.length > 0) await this.#ledger.apply(commands);
+  }
+
+  #revising({ id }: Item, data: SeenContent, material: boolean): Command {
     return { op: "revise", id, data, material, authority: "tool" };
   }
 
   #idOf(name: string): string {
     return `${this.#names.seen}:${sharedName(this.#folder, name)}`;
-  }
-
-  get #specsName(): string {
-    return `specs:${shortDigest(scopeOf(this.#folder))}`;
   }
 }

@@ -1,37 +1,46 @@
 // An MCP server is not told which session calls it. The hook before the call is, and leaves a note.
-
+import * as z from "zod";
 import type { Ruling } from "../../agent/findings/finding.js";
-import { fieldsOf, stringOf } from "../../agent/loose.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { defined } from "../../core/model/json.js";
 import type { Ledger, LedgerView } from "../../index.js";
 import { type Folder, scopeOf } from "../folder.js";
 import { HostNames } from "../names.js";
 import type { CodingSession } from "../session.js";
 
-export type Told = Pick<Ruling, "does" | "id" | "proposal">;
+/** What the person is to be told of a ruling. It names words by their item, for `redact`'s sake. */
+export type ReportedRuling = Pick<Ruling, "does" | "id" | "proposal">;
 
-const SPEAKER = "correcting";
-
-export const isCorrecting = (tool: string): boolean => /ledger_(?:correct|rule)$/.test(tool);
+const SPEAKER = new BookmarkFamily("correcting", () =>
+  z
+    .object({
+      promptId: z.string(),
+      seq: z.number(),
+      ruling: z.object({
+        does: z.enum(["adds", "doubts", "lifts", "proposes", "revises"]),
+        id: z.string(),
+        proposal: z.string().optional(),
+      }),
+    })
+    .partial(),
+);
 
 export async function noteSpeaker({ ledger, names }: CodingSession): Promise<void> {
-  await ledger.apply([{ op: "bookmark", name: SPEAKER, value: { promptId: names.prompt(1), seq: ledger.seq } }]);
+  await ledger.apply([SPEAKER.set({ promptId: names.prompt(1), seq: ledger.seq })]);
 }
 
-/** Leaves for the hook after the call what the person is to be told. It names words by their item, for `redact`'s sake. */
+/** Leaves a ruling for the hook after the call. */
 export async function noteRuling(ledger: Ledger, { does, id, proposal }: Ruling): Promise<void> {
-  const value = { ...fieldsOf(ledger.bookmark(SPEAKER)), ruling: defined({ does, id, proposal }) };
-  await ledger.apply([{ op: "bookmark", name: SPEAKER, value }]);
+  await ledger.apply([SPEAKER.set({ ...SPEAKER.get(ledger), ruling: defined({ does, id, proposal }) })]);
 }
 
-export const rulingOfCall = (ledger: Ledger): Told | undefined =>
-  fieldsOf(ledger.bookmark(SPEAKER)).ruling as Told | undefined;
+export const rulingOfCall = (ledger: Ledger): ReportedRuling | undefined => SPEAKER.get(ledger)?.ruling;
 
 /** The session whose model is pointing at the user's words. With no note since the latest prompt, it is that prompt's. */
 export function speakerIn(ledger: LedgerView): HostNames | undefined {
   const [latest] = ledger.items({ kind: "observation", prefix: "prompt:", newestFirst: true, limit: 1 });
-  const { promptId, seq } = fieldsOf(ledger.bookmark(SPEAKER));
-  const id = Number(seq) >= (latest?.provenance.seq ?? 0) ? stringOf(promptId) : latest?.id;
+  const { promptId, seq = -1 } = SPEAKER.get(ledger) ?? {};
+  const id = seq >= (latest?.provenance.seq ?? 0) ? promptId : latest?.id;
   return id ? new HostNames({ promptId: id }) : undefined;
 }
 

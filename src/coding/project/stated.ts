@@ -4,22 +4,13 @@ import { shortDigest } from "../../agent/names.js";
 import { canonical } from "../../core/model/json.js";
 import type { Item } from "../../index.js";
 import { isBanIn } from "./guards.js";
+import type { KnownLine } from "./rule-files.js";
 import type { Reach, RuleSource } from "./rule-sources.js";
 
 /** Codex gives its model no more of a file than this. */
 const SURELY_LOADED_BYTES = 32 * 1024;
 
-/** What the files said of one rule at the last look. It has a digest for its words, so that `redact` leaves none. */
-export type Line = {
-  readonly id: string;
-  readonly key: string;
-  readonly files: string[];
-  readonly reach?: Reach;
-  /** It stands so far into its file that a host may cut it off. */
-  readonly isLate?: boolean;
-};
-
-export type Stated = Omit<Line, "id"> & { readonly text: string; readonly force?: Item["force"] };
+export type StatedRule = Omit<KnownLine, "id"> & { readonly text: string; readonly force?: Item["force"] };
 
 export const placeOf = ({ reach = {} }: { reach?: Reach }): string => canonical(reach);
 
@@ -28,7 +19,7 @@ export const reachOf = ({ scope: { worktree, ...reach } }: Item): Reach => reach
 /** A rule that is in two files, as when one links to the other, is one rule. */
 export async function statedIn(sources: readonly RuleSource[], root: string, isKnown: (words: string) => boolean) {
   const { forceOf, rulesInText } = await import("./rule-text.js");
-  const stated = new Map<string, Stated>();
+  const stated = new Map<string, StatedRule>();
   for (const { name, text: whole, reach } of sources) {
     const isAlsoRule = (words: string): boolean => isBanIn(words, join(root, reach.folder?.[0] ?? ""));
     const bytes = Buffer.from(whole);
@@ -38,7 +29,7 @@ export async function statedIn(sources: readonly RuleSource[], root: string, isK
     for (const text of rulesInText(whole, isAlsoRule, isKnown)) {
       const isLate = (early && !early.has(text)) || undefined;
       const fresh = { text, force: forceOf(text), key: shortDigest(text, 12), files: [], reach, isLate };
-      const known: Stated = stated.get(placeOf(fresh) + text) ?? fresh;
+      const known: StatedRule = stated.get(placeOf(fresh) + text) ?? fresh;
       stated.set(placeOf(fresh) + text, known);
       if (!known.files.includes(name)) known.files.push(name);
     }

@@ -4,8 +4,7 @@ import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readGit } from "../../core/platform/git.js";
 import { findUpward } from "../../core/platform/place.js";
-import type { Folder } from "../folder.js";
-import { namesIn } from "../workspace.js";
+import { type Folder, ifPossible, namesIn } from "../folder.js";
 
 /** A file system's clock moves in ticks, so it may stamp a write as this much earlier than it was. */
 const TICK_MS = 10;
@@ -13,22 +12,27 @@ const LARGEST_READ = 2 ** 22;
 /** Output that is kept for reading is no work of the agent's. */
 const SCRATCH = /\.(?:log|out|tmp|bak|pid)$|(?:^|\/)(?:node_modules|\.git|__pycache__)\//;
 
-export function statsOf(path: string, look: (path: string) => Stats = statSync): Stats | undefined {
-  try {
-    return look(path);
-  } catch {
-    return undefined;
-  }
-}
+export const statsOf = (path: string, stat = statSync): Stats | undefined =>
+  ifPossible(() => stat(path, { throwIfNoEntry: false }));
+
+export const isPlainFile = (path: string): boolean => statsOf(path)?.isFile() === true;
+
+export const isDocument = (name: string): boolean =>
+  /\.(?:mdx?|rst|adoc)$|^(?!.*(?:requirements|CMakeLists)).*\.txt$/i.test(name);
 
 /** A file's text, unless it is missing, unreadable or too large to be worth reading. */
 export function textOf(path: string, mostBytes = LARGEST_READ): string | undefined {
   const stats = statsOf(path);
-  try {
-    return stats?.isFile() && stats.size <= mostBytes ? readFileSync(path, "utf8") : undefined;
-  } catch {
-    return undefined;
-  }
+  return stats?.isFile() && stats.size <= mostBytes ? ifPossible(() => readFileSync(path, "utf8")) : undefined;
+}
+
+/** A text that is another after any write to the file. One written a moment ago has none: a second write might not show. */
+export function stampOf(path: string): string | undefined {
+  const stats = statsOf(path);
+  if (!stats?.isFile()) return stats ? "no file" : "nothing";
+  // Some file systems keep time in steps of a second or two.
+  const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 2 * TICK_MS;
+  return stats.ctimeMs < Date.now() - tickMs ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
 }
 
 /** In Python and YAML, a line's indentation is its meaning, unless it stands inside brackets. */
@@ -78,7 +82,7 @@ export async function linesChanged(
 }
 
 /** Whether a file may have been written, moved or removed since a time. */
-export function isTouchedSince({ root }: Folder, name: string, sinceMs: number): boolean {
+function isTouchedSince({ root }: Folder, name: string, sinceMs: number): boolean {
   const isLater = (timeMs: number): boolean => timeMs >= sinceMs - TICK_MS;
   let isFound = false;
   for (let path = name; ; path = dirname(path)) {
@@ -108,10 +112,8 @@ async function listedByGit(folder: Folder, sinceMs: number): Promise<string[]> {
     readGit(folder.root, [...log, "--format=", "--name-only", "--no-renames", "--no-relative", "--root", "-z"]),
   ]);
   const paths = [...status.split("\0").map((entry) => entry.slice(3)), ...commits.split("\0")];
-  return namesIn(
-    folder,
-    paths.flatMap((path) => (path && !SCRATCH.test(path) ? join(dirname(git), path) : [])),
-  );
+  const works = paths.filter((path) => path && !SCRATCH.test(path));
+  return namesIn(folder, dirname(git), works);
 }
 
 /** The files that have changed since a time. `known` adds those that git may not list: ignored ones, and new ones that are gone again. */

@@ -131,10 +131,6 @@ export class WrittenFiles {
     return files.filter((file) => file.provenance.seq > seq && !file.rewound && differs(file)).map(fileWritten);
   }
 
-  has(name: string): boolean {
-    return this.get(name) !== undefined;
-  }
-
   get(name: string): Item | undefined {
     return this.#ledger.get(this.#idOf(name));
   }

@@ -6,6 +6,9 @@ export const MEMORY = ":memory:";
 /** After the path of a SQLite file, this names the folder of its large snapshots. */
 export const SNAPSHOTS_ENDING = "-snapshots";
 
+/** And this the folder of the notes that the hooks take from it. They go when anything is redacted or deleted. */
+export const NOTES_ENDING = "-notes";
+
 const SIDE_FILE = new RegExp(`(-wal|-shm|-journal|${SNAPSHOTS_ENDING}[\\\\/][^\\\\/]+)$`);
 
 /** The path of the database that a log or a snapshot belongs to. Any other path stays as it is. */

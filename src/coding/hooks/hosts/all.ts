@@ -1,4 +1,6 @@
 import type { Loose } from "../../../agent/loose.js";
+import { refuse } from "../../../core/model/errors.js";
+import { quote } from "../../../core/model/wording.js";
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";
 import type { Host } from "./host.js";
@@ -19,5 +21,7 @@ export function isFromGuest(event: Loose): boolean {
   return "cursor_version" in event || "workspace_roots" in event || ("timestamp" in event && !hasOurs);
 }
 
-export const hostOf = (event: Loose, name: string | undefined): Host =>
-  hostNamed(name) ?? (HOSTS.findLast((each) => each.sends(event)) as Host);
+export function hostOf(event: Loose, name: string | undefined): Host {
+  const host = name ? hostNamed(name) : HOSTS.findLast((each) => each.sends(event));
+  return host ?? refuse("invalid", `There is no host named ${quote(name ?? "")}.`);
+}

@@ -10,7 +10,8 @@ import { inMainCheckout } from "../../../core/platform/worktree.js";
 import { open, RelianceError } from "../../../index.js";
 import { HOSTS } from "../hosts/all.js";
 import type { Host } from "../hosts/host.js";
-import { type Edit, editHooks, editServers } from "./json-settings.js";
+import { editHooks, editServers } from "./json-settings.js";
+import type { TextEdit } from "./jsonc.js";
 import { globalLauncher, launcherFor, noteThisCopy, OWN_BIN } from "./launcher.js";
 import { editToml } from "./toml-settings.js";
 
@@ -56,7 +57,7 @@ export async function init(host: Host, root: string, { undo, install, db, name, 
     ...(judge ? ["--judge", judge] : []),
   ];
   const server = undo ? undefined : launcher.server(["mcp", "--beside-hooks", ...flags]);
-  const edits: Record<string, Edit> = {
+  const edits: Record<string, TextEdit> = {
     [files.hooks]: editHooks(host, undo ? undefined : (event) => launcher.hook(event, hookWords)),
     [files.servers]: files.servers.endsWith(".toml") ? editToml(server) : editServers(server, files.serversAt),
   };
@@ -79,14 +80,14 @@ export async function init(host: Host, root: string, { undo, install, db, name, 
 }
 
 /** The edit by which git overlooks one person's settings, in this clone alone. */
-async function excluding(root: string, files: readonly string[], undo = false): Promise<Record<string, Edit>> {
+async function excluding(root: string, files: readonly string[], undo = false): Promise<Record<string, TextEdit>> {
   const [exclude, prefix] =
     (await readGit(root, ["rev-parse", "--git-path", "info/exclude", "--show-prefix"]))?.split("\n") ?? [];
   const [tracked] = (await readGit(root, ["ls-files", "--", ...files]))?.split("\n") ?? [];
   if (tracked && !undo)
     refuse("invalid", `Git tracks ${tracked}, so a change to it would not be yours alone. Use --global instead.`);
   const lines = files.map((file) => `${EXCLUDED}\n/${`${prefix}${file}`.replace(/[\\*?[]/g, "\\$&")}\n`);
-  const edit: Edit = (text) => {
+  const edit: TextEdit = (text) => {
     const others = lines.reduce((rest, line) => rest.replace(line, ""), text);
     return undo ? others : `${others.replace(/(?<=[^\n])$/, "\n")}${lines.join("")}`;
   };

@@ -1,15 +1,8 @@
-import { applyEdits, findNodeAtLocation, type JSONPath, modify, type Node, parseTree } from "jsonc-parser";
 import * as z from "zod";
-import { fieldsOf } from "../../../agent/loose.js";
-import { messageOf, refuse } from "../../../core/model/errors.js";
-import { sameJson } from "../../../core/model/json.js";
-import { parse } from "../../../core/model/parse.js";
 import { commandsOf } from "../../calls/shell.js";
 import type { EventName } from "../event.js";
 import type { Host } from "../hosts/host.js";
-
-/** From a file's text to its new text. An empty text stands for no file. */
-export type Edit = (text: string, name: string) => string;
+import { editJson, type TextEdit } from "./jsonc.js";
 
 const WRITERS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|apply_patch|mcp__.*";
 export const MATCHERS: Readonly<Record<EventName, string | undefined>> = {
@@ -42,74 +35,8 @@ const group = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string()
 const hookSettings = z.looseObject({ hooks: z.record(z.string(), z.array(group)).optional() });
 const serverSettings = z.looseObject({ mcpServers: z.record(z.string(), z.looseObject({})).optional() });
 
-const isTree = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
-
-/** The smallest values to set, or with `undefined` to remove, that turn one JSON value into another. Ours are shallow. */
-function differences(before: unknown, after: unknown, path: JSONPath): [JSONPath, unknown][] {
-  if (sameJson(before, after)) return [];
-  if (!isTree(before) || !isTree(after) || Array.isArray(before) !== Array.isArray(after)) return [[path, after]];
-  if (Array.isArray(before) && Array.isArray(after) && before.length > after.length) {
-    const gone = before.flatMap((each, at) => (after.some((kept) => sameJson(each, kept)) ? [] : at)).reverse();
-    return before.length - gone.length === after.length
-      ? gone.map((at) => [[...path, at], undefined])
-      : [[path, after]];
-  }
-  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
-  return keys.flatMap((key) =>
-    differences(before[key], after[key], [...path, Array.isArray(before) ? Number(key) : key]),
-  );
-}
-
-/** Takes a value out with its comma, and no other byte. `modify` miscounts at the end of a list. */
-function without(text: string, path: JSONPath): string {
-  const found = findNodeAtLocation(parseTree(text) as Node, path) as Node;
-  const node = found.parent?.type === "property" ? found.parent : found;
-  const { children = [], offset, length } = node.parent as Node;
-  const [before, after] = [-1, 1].map((step) => children[children.indexOf(node) + step]);
-  const [start, end] = before
-    ? [before.offset + before.length, node.offset + node.length]
-    : after
-      ? [node.offset, after.offset]
-      : [offset + 1, offset + length - 1];
-  return text.slice(0, start) + text.slice(end);
-}
-
-/** Changes the settings that a JSON file has under some keys, in place, so that the rest keeps its layout. */
-function editJson<Settings>(
-  schema: z.ZodType<Settings>,
-  change: (settings: Settings) => void,
-  keys: readonly string[] = [],
-): Edit {
-  return (given, name) => {
-    const mark = given.startsWith("\uFEFF") ? "\uFEFF" : "";
-    let text = given.trim() ? given.slice(mark.length) : "{}\n";
-    let settings: Settings;
-    try {
-      settings = keys.reduce((outer, key) => fieldsOf(outer)[key] ?? {}, JSON.parse(text));
-      parse(schema, settings, "it");
-    } catch (error) {
-      refuse("invalid", `${name} cannot be read as settings: ${messageOf(error).replace(/\.$/, "")}. Mend it first.`);
-    }
-    const before = structuredClone(settings);
-    change(settings);
-    if (sameJson(before, settings)) return given;
-    if (sameJson(settings, {}) && keys.length === 0) return "";
-    const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-    const formattingOptions = {
-      insertSpaces: indent[0] === " ",
-      tabSize: indent.length,
-      eol: text.includes("\r\n") ? "\r\n" : "\n",
-    };
-    for (const [path, value] of differences(before, settings, [...keys])) {
-      text =
-        value === undefined ? without(text, path) : applyEdits(text, modify(text, path, value, { formattingOptions }));
-    }
-    return mark + text;
-  };
-}
-
 /** Makes each event run its command once, or with no commands, takes ours out. Other hooks stay where they are. */
-export function editHooks(host: Host, commandFor: ((event: EventName) => string) | undefined): Edit {
+export function editHooks(host: Host, commandFor: ((event: EventName) => string) | undefined): TextEdit {
   return editJson(hookSettings, (settings) => {
     const events = settings.hooks ?? {};
     const hadEvents = Object.keys(events).length > 0;
@@ -137,7 +64,7 @@ export function editHooks(host: Host, commandFor: ((event: EventName) => string)
 }
 
 /** Registers the server as `reliance`, or with no words, takes it out. One that someone set up by hand is left. */
-export function editServers(words: readonly string[] | undefined, keys?: readonly string[]): Edit {
+export function editServers(words: readonly string[] | undefined, keys?: readonly string[]): TextEdit {
   return editJson(
     serverSettings,
     (settings) => {

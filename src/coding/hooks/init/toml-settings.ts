@@ -1,7 +1,7 @@
 import { parse } from "smol-toml";
 import { fieldsOf, type Loose } from "../../../agent/loose.js";
 import { messageOf, refuse } from "../../../core/model/errors.js";
-import type { Edit } from "./json-settings.js";
+import type { TextEdit } from "./jsonc.js";
 
 const HEADING = "[mcp_servers.reliance] # added by reliance init";
 /** Codex gives its hooks the environment, and a server only what is named. Both must find one ledger. */
@@ -21,7 +21,7 @@ function settingsIn(text: string, refusal: string): Loose {
 }
 
 /** Adds the server's table at the end of Codex's `config.toml`, or takes it out. No other byte changes. */
-export function editToml(words: readonly string[] | undefined): Edit {
+export function editToml(words: readonly string[] | undefined): TextEdit {
   return (text, name) => {
     const newline = text.includes("\r\n") ? "\r\n" : "\n";
     const old = OURS.exec(text)?.[0];

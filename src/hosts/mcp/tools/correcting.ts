@@ -137,8 +137,8 @@ export const ledgerRule: Tool = {
       : `It is kept${lasts === "always" || !ledger.get(id)?.scope.session ? ", for later sessions too" : " for this session"}.`;
     const next = said + (await finish(session, { does: "adds", id, now, proposal, commands: [] }, context, seq));
     // The hooks keep their own account of the rules that this model has been shown.
-    session.workspace.cursor.show((item) => ids.includes(item.id));
-    await session.workspace.cursor.save();
+    session.cursor.show((item) => ids.includes(item.id));
+    await session.cursor.save();
     return { seq: ledger.seq, id, now, proposal, next };
   },
 };

@@ -1,16 +1,25 @@
+// Each linked worktree has the rules of its own files, from when an agent first works there until it is removed.
 import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { isWithdrawn } from "../../core/model/item.js";
 import { findUpward } from "../../core/platform/place.js";
-import { worktreeName } from "../../core/platform/worktree.js";
+import { inMainCheckout, worktreeName } from "../../core/platform/worktree.js";
 import type { Command, Item } from "../../index.js";
-import { RuleFiles } from "../project/rule-files.js";
+import { checkoutKey } from "../folder.js";
+import { LAST_LOOKS } from "../project/rule-files.js";
 import { fileWritten } from "../project/written.js";
-import type { Scene } from "./scene.js";
+import type { HookSession } from "./session.js";
+
+/** The agent may make a worktree and work there, with no start or prompt in between. */
+export async function enterWorktree({ folder, ruleFiles, cursor }: HookSession): Promise<void> {
+  if (folder.worktree === undefined || ruleFiles.isTracked) return;
+  await ruleFiles.inherit({ root: inMainCheckout(folder.root), isRooted: true });
+  cursor.show(({ scope }) => scope.worktree?.[0] === folder.worktree);
+}
 
 /** A removed worktree's rules go with it. Its files that the main checkout has too are taken to have been merged. */
-export async function forgetRemovedWorktrees({ project, user, session }: Scene): Promise<void> {
-  const git = project.isRooted ? findUpward(".git", project.root) : undefined;
+export async function forgetRemovedWorktrees({ folder, user, ledger, written }: HookSession): Promise<void> {
+  const git = folder.isRooted ? findUpward(".git", folder.root) : undefined;
   if (!git || !existsSync(join(git, "objects"))) return;
   const linked = existsSync(join(git, "worktrees")) ? readdirSync(join(git, "worktrees")).map(worktreeName) : [];
   const isOrphan = ({ scope, status }: Item): boolean => {
@@ -20,15 +29,14 @@ export async function forgetRemovedWorktrees({ project, user, session }: Scene):
   const rules = user.items({ kind: "instruction" }).filter((rule) => isOrphan(rule) && rule.authority === "user");
   const files = user.items({ kind: "artifact", prefix: "written:@" }).filter(isOrphan);
   if (rules.length + files.length === 0) return;
-  const { ledger, written } = session;
-  const merged = [...new Set(files.map(fileWritten))].filter((name) => !written.has(name));
+  const merged = [...new Set(files.map(fileWritten))].filter((name) => !written.get(name));
   // As of their first writing, so that a rule which has changed since still lists them.
   const seen = files.reduce((least, { provenance }) => Math.min(least, provenance.seq), ledger.seq);
   await ledger.apply(written.again(merged), { seen });
   const worktrees = new Set([...files, ...rules].map(({ scope }) => scope.worktree[0]));
   await user.apply([
     ...[...files, ...rules].map(({ id }): Command => ({ op: "retract", id, reason: "Its worktree was removed." })),
-    ...[...worktrees].map((worktree) => new RuleFiles({ user, agent: ledger }, { ...project, worktree }).forgetting),
+    ...[...worktrees].map((worktree) => LAST_LOOKS.set(null, checkoutKey({ ...folder, worktree }))),
   ]);
   if (rules.length > 0) await ledger.apply(rules.map(({ id }) => ({ op: "reviewed", id })));
 }

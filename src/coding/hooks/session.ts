@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import type { Scope } from "../../core/model/scope.js";
+import type { Brief, BriefOptions, Ledger } from "../../index.js";
+import { HostNames } from "../names.js";
+import { type Ban, bansOf } from "../project/enforcement.js";
+import { RuleFiles } from "../project/rule-files.js";
+import { stampOf, statsOf } from "../project/tree.js";
+import { CodingSession } from "../session.js";
+import type { Host } from "./hosts/host.js";
+import type { IrreversibleList } from "./irreversible.js";
+import type { HookOptions, Project } from "./project.js";
+
+/** A session as a hook has it, once the ledger is open. Only what the person typed, or wrote in a rule file, goes through `user`. */
+export class HookSession extends CodingSession {
+  declare readonly folder: Project;
+  readonly host: Host;
+  readonly flags: HookOptions;
+  readonly ruleFiles: RuleFiles;
+  readonly irreversible: IrreversibleList;
+  /** By path, the stamps of the files that `irreversible` and `bans` went by. */
+  readonly sources: Map<string, string | null>;
+
+  constructor(user: Ledger, id: string, project: Project, irreversible: IrreversibleList, flags: HookOptions) {
+    const agent = user.as({ name: project.host.name, authority: "agent" });
+    super({ user, agent }, new HostNames(id), project, Boolean(flags.judge));
+    this.host = project.host;
+    this.flags = flags;
+    this.ruleFiles = new RuleFiles({ user, agent }, project);
+    this.irreversible = irreversible;
+    this.sources = new Map(irreversible.sources);
+  }
+
+  override get reach(): Scope {
+    return { ...super.reach, host: [this.host.name] };
+  }
+
+  /** What the rules in force forbid, and those that wait for the person's approval: a ban can only add a question. */
+  get bans(): Ban[] {
+    return bansOf(this.ledger, [...this.rules(), ...this.ruleFiles.pendingRules], (name) => {
+      const path = join(this.folder.root, name);
+      this.sources.set(path, stampOf(path) ?? null);
+      return statsOf(path) !== undefined;
+    });
+  }
+
+  brief(include?: BriefOptions["include"]): Brief {
+    return this.ledger.brief({ scope: this.reach, session: this.name, countTokens: this.host.sizeOf, include });
+  }
+}

@@ -1,0 +1,95 @@
+// What a hook that has had the ledger open leaves for the session's next hooks. It is only a cache.
+import { readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { shortDigest } from "../../agent/names.js";
+import { isFile } from "../../core/platform/place.js";
+import { ledgers } from "../../index.js";
+import { ifPossible } from "../folder.js";
+import type { Ban } from "../project/enforcement.js";
+import { contentSeen, fileSeen, type StampedDigest } from "../project/seen.js";
+import { stampOf, statsOf } from "../project/tree.js";
+import { makeNotesFolder, type Project } from "./project.js";
+import type { HookSession } from "./session.js";
+
+export interface Watchlist {
+  /** The stamp of the ledger that it was made from. Without one, only the digests of its `files` are of use. */
+  readonly ledger?: string;
+  /** By path, the stamps of all else that the list of irreversible calls and the bans were made from. */
+  readonly sources: Readonly<Record<string, string | null>>;
+  readonly irreversible: readonly string[];
+  readonly bans: readonly Ban[];
+  readonly ruleFiles: readonly string[];
+  /** The files that the session has read. One that `isReadAsIs` has not been changed by anyone else since. */
+  readonly files: readonly (StampedDigest & { readonly name: string; readonly isReadAsIs: boolean })[];
+  /** There is something that the model has yet to be told. */
+  readonly hasNews: boolean;
+}
+
+/** Raise this when a watchlist's fields or their meaning change. */
+const LAYOUT = 1;
+const LONGEST_TICK_MS = 20;
+
+const pathOf = ({ notes, location, name, host, root }: Project, session: string): string =>
+  join(notes, `watchlist-${shortDigest([LAYOUT, location, name, host.name, root, session], 16)}`);
+
+/** A commit goes to the database's log, and from there to its file. Only their times are read, so no lock is lost. */
+function stampOfLedger(location: string): { text: string; timeMs: number } {
+  const files = ["", "-wal"].flatMap((ending) => statsOf(realpathSync(location) + ending) ?? []);
+  const text = files.map(({ ino, size, mtimeMs }) => `${ino} ${size} ${mtimeMs}`).join();
+  return { text, timeMs: Math.max(...files.map(({ mtimeMs }) => mtimeMs)) };
+}
+
+export function readWatchlist(project: Project, session: string): Watchlist | undefined {
+  try {
+    return JSON.parse(readFileSync(pathOf(project, session), "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+export function isUpToDate({ ledger, sources }: Watchlist, { location }: Project): boolean {
+  if (!ledger || ledger !== stampOfLedger(location).text) return false;
+  return Object.entries(sources).every(([path, stamp]) => stamp === stampOf(path));
+}
+
+/** It has no `ledger` yet, since closing a ledger writes to its file. */
+export function watchlistOf(session: HookSession): Watchlist {
+  const { seen, cursor, ruleFiles, irreversible } = session;
+  return {
+    // A rule's words are needed only for a question, so no copy of them is kept here.
+    bans: session.bans.map((ban) => ({ ...ban, text: "" })),
+    sources: Object.fromEntries(session.sources),
+    irreversible: irreversible.entries,
+    ruleFiles: ruleFiles.names,
+    files: seen.all.map((item) => {
+      const { digest, news } = contentSeen(item);
+      return { name: fileSeen(item), stamp: seen.stampOnRecord(item), digest, isReadAsIs: !news };
+    }),
+    hasNews: seen.untold.length > 0 || cursor.changedRules(session.reach).length > 0,
+  };
+}
+
+/** Stores a watchlist once the ledger is closed. `seq` is the position that it shows, if it can stand in for the ledger. */
+export async function leaveWatchlist(project: Project, session: string, list: Watchlist, seq?: number): Promise<void> {
+  const { location, name } = project;
+  const [path, stamp] = [pathOf(project, session), isFile(location) ? stampOfLedger(location) : undefined];
+  const draft = `${path}.${process.pid}`;
+  const write = (ledger?: string): number => {
+    writeFileSync(draft, JSON.stringify({ ...list, ledger }));
+    return statSync(draft).mtimeMs;
+  };
+  makeNotesFolder(project);
+  try {
+    if (stamp && seq !== undefined) {
+      // A commit in the same tick of the file system's clock might leave the stamp as it is, so that tick must be over.
+      for (let waitedMs = 0; write(stamp.text) <= stamp.timeMs; await sleep(1))
+        if (++waitedMs > LONGEST_TICK_MS) return;
+      // From here on any commit changes the stamp, and one that came before has moved the position.
+      if (!(await ledgers(location)).some((each) => each.name === name && each.seq === seq)) return;
+    } else write();
+    renameSync(draft, path);
+  } finally {
+    ifPossible(() => rmSync(draft));
+  }
+}
