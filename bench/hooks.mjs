@@ -1,16 +1,15 @@
 // Times whole hook processes on a ledger of 10,000 items (or as many as the first argument says), beside `node -e 0`.
-import { execFileSync, spawnSync } from "node:child_process";
+// Each hook is followed at once by its control, so that a busy moment slows both. The first round makes V8's caches.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { open } from "../dist/index.js";
+import { hookTimed, nodeTimed, repository } from "./support/hooks.mjs";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
 import { median } from "./support/timing.mjs";
 
 const ITEMS = Number(process.argv[2] ?? 10_000);
 const [RULES, FILES, ROUNDS] = [20, 200, 11];
-const BIN = join(import.meta.dirname, "../dist/bin/reliance.js");
-const { PATH } = process.env;
 const folder = mkdtempSync(join(tmpdir(), "reliance-hooks-"));
 
 function item(n) {
@@ -23,25 +22,8 @@ function item(n) {
   return { kind: "observation", text: `The file src/${n}.ts`, probe: { type: "file", path: `src/${n}.ts` } };
 }
 
-/** Milliseconds that a process takes: on the clock, and of the CPU, which other processes disturb less. */
-function node(args, input) {
-  const timing = ["--norc", "-c", 'TIMEFORMAT="%R %U %S"; time "$@"', "bash", process.execPath, ...args];
-  const { status, stderr } = spawnSync("bash", timing, { input, cwd: folder, env: { PATH }, encoding: "utf8" });
-  if (status !== 0 || !/^[\d. ]+\n$/.test(stderr)) throw new Error(`A hook failed: ${stderr}`);
-  const [clock, user, system] = stderr.split(" ").map((seconds) => 1000 * seconds);
-  return { clock, cpu: user + system };
-}
-
-function git(...args) {
-  execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
-    cwd: folder,
-    env: { PATH },
-    stdio: "pipe",
-  });
-}
-
 /** One turn of a session: each step's name, its event, and what happens in the project just before it. */
-function turn(round) {
+function turn(round, git) {
   const file_path = join(folder, `src/new${round}.ts`);
   const call = (tool_name, tool_input) => ({ tool_name, tool_input, tool_use_id: `${tool_name}${round}` });
   const [edit, push] = [call("Edit", { file_path, new_string: "2" }), call("Bash", { command: "git push" })];
@@ -62,20 +44,26 @@ function turn(round) {
 
 try {
   mkdirSync(join(folder, "src"));
-  git("init");
+  const git = repository(folder);
   const ledger = await open(join(folder, ".reliance", "ledger.db"));
   await ledger.apply(Array.from({ length: ITEMS }, (_, n) => ({ op: "record", id: `i${n}`, ...item(n) })));
   await ledger.close();
 
   const times = new Map();
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [name, hook_event_name, fields, before] of turn(round)) {
+    for (const [name, hook_event_name, fields, before] of turn(round, git)) {
       before?.();
-      const input = JSON.stringify({ session_id: "s", cwd: folder, hook_event_name, ...fields });
-      // Taken in pairs, so that a busy moment slows both.
-      const pair = [node([BIN, "hook"], input), node(["-e", "0"])];
+      const pair = [hookTimed(folder, hook_event_name, fields), nodeTimed(folder, ["-e", "0"])];
       times.set(name, [...(times.get(name) ?? []), pair]);
     }
+  }
+  for (const call of ["a harmless command", "an edit"]) {
+    const [before, after] = [times.get(`before ${call}`), times.get(`after ${call}`)];
+    const both = before.map(([{ clock, cpu }, bare], round) => {
+      const [second] = after[round];
+      return [{ clock: clock + second.clock, cpu: cpu + second.cpu }, bare];
+    });
+    times.set(`both hooks around ${call}`, both);
   }
   console.log(`${count(ITEMS)} items, with ${RULES} rules and ${FILES} probed files. Medians of ${ROUNDS} runs.\n`);
   printTable(

@@ -4,46 +4,72 @@ import { basename, resolve } from "node:path";
 import { build } from "esbuild";
 
 const BIN = "dist/bin/reliance.js";
-const target = { platform: "node", target: "node20" };
+// CommonJS throughout: V8's code cache is not offered for modules, and Node's loader for them takes 5 ms to start.
+const target = { platform: "node", target: "node20", format: "cjs" };
 
-/** No module of ours does anything by being loaded, so one whose exports go unused stays out, with all that it imports. */
+/** Packages that most runs do not use, with what is imported from each. One is loaded when that is first read. */
+const ON_DEMAND = {
+  "@secretlint/secretlint-rule-preset-recommend": ["rules"],
+  graphology: ["MultiDirectedGraph"],
+  "jsonc-parser": ["applyEdits", "findNodeAtLocation", "modify", "parse", "parseTree", "printParseErrorCode"],
+  unbash: ["forEachChild", "parse"],
+};
+
+const onDemand = {
+  name: "on-demand",
+  setup(bundler) {
+    const filter = new RegExp(`^(?:${Object.keys(ON_DEMAND).join("|")})$`);
+    bundler.onResolve({ filter }, ({ path, namespace }) => (namespace === "file" ? { path, namespace: "lazy" } : null));
+    bundler.onLoad({ filter, namespace: "lazy" }, ({ path }) => {
+      const getters = ON_DEMAND[path].map((name) => `get ${name}() { return require("${path}").${name} }`);
+      return { contents: `module.exports = { ${getters} }`, resolveDir: "." };
+    });
+  },
+};
+
+/** Leaves out each module of ours whose exports go unused, with all that it imports. */
 const onlyWhatIsUsed = {
   name: "only-what-is-used",
   setup: (bundler) =>
     bundler.onResolve({ filter: /^\..*\.js$/ }, ({ path, importer, resolveDir }) =>
-      importer.endsWith(".ts")
-        ? { path: resolve(resolveDir, path.replace(/js$/, "ts")), sideEffects: false }
-        : undefined,
+      importer.endsWith(".ts") ? { path: resolve(resolveDir, path.replace(/js$/, "ts")), sideEffects: false } : null,
     ),
 };
 
+/** Makes one script, in which code behind an `import()` still runs on demand, and gives its file's name. */
+async function bundle(name, entry, ...plugins) {
+  const { metafile } = await build({
+    ...target,
+    entryPoints: { [name]: entry },
+    outdir: "dist/bin",
+    entryNames: "[name]-[hash]",
+    outExtension: { ".js": ".cjs" },
+    bundle: true,
+    minify: true,
+    plugins: [onDemand, ...plugins],
+    external: ["pg"],
+    alias: {
+      // No verb reads a closure, so the parser stays out.
+      "#parser": "./loaders/parser-on-demand.js",
+      // Its main file is UMD, whose imports a bundler cannot see.
+      "jsonc-parser": "jsonc-parser/lib/esm/main.js",
+    },
+    supported: { "dynamic-import": false },
+    define: { "import.meta": "importMeta" },
+    banner: { js: '(function (module, require, importMeta) { "use strict";' },
+    footer: { js: "})" },
+    legalComments: "eof",
+    metafile: true,
+  });
+  return [name, basename(Object.keys(metafile.outputs)[0])];
+}
+
 rmSync("dist/bin", { recursive: true, force: true });
-// One CommonJS script, since V8's code cache is not offered for modules. Code behind an `import()` still runs on demand.
-const { metafile } = await build({
-  ...target,
-  entryPoints: { cli: "src/cli/program.ts", hook: "src/coding/hooks/run.ts", shortcut: "src/coding/hooks/main.ts" },
-  outdir: "dist/bin",
-  entryNames: "[name]-[hash]",
-  outExtension: { ".js": ".cjs" },
-  bundle: true,
-  minify: !process.env.NOMIN,
-  plugins: [onlyWhatIsUsed],
-  format: "cjs",
-  external: ["pg"],
-  alias: {
-    // No verb reads a closure, so the parser stays out.
-    "#parser": "./loaders/parser-on-demand.js",
-    // Its main file is UMD, whose imports a bundler cannot see.
-    "jsonc-parser": "jsonc-parser/lib/esm/main.js",
-  },
-  supported: { "dynamic-import": false },
-  define: { "import.meta": "importMeta" },
-  banner: { js: '(function (module, require, importMeta) { "use strict";' },
-  footer: { js: "})" },
-  legalComments: "eof",
-  metafile: true,
-});
-const bundles = Object.keys(metafile.outputs).map((path) => [basename(path).split("-")[0], basename(path)]);
+const bundles = await Promise.all([
+  bundle("cli", "src/cli/program.ts"),
+  bundle("hook", "src/coding/hooks/run.ts"),
+  bundle("shortcut", "src/coding/hooks/main.ts", onlyWhatIsUsed),
+]);
 await build({
   ...target,
   entryPoints: ["src/cli/launcher.ts"],
@@ -51,6 +77,7 @@ await build({
   define: { BUNDLES: JSON.stringify(Object.fromEntries(bundles)) },
 });
 chmodSync(BIN, 0o755);
+writeFileSync("dist/bin/package.json", '{ "type": "commonjs" }\n');
 
 // The launcher keeps V8's caches here, where there is such a folder. They fit one build of Node, so none is packed.
 mkdirSync("dist/bin/caches");

@@ -7,11 +7,18 @@ declare const BUNDLES: { cli: string; hook: string; shortcut: string };
 // An `import` of one of Node's modules would also load all that it otherwise loads on demand.
 const { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } = process.getBuiltinModule("node:fs");
 const { createRequire } = process.getBuiltinModule("node:module");
+const { pathToFileURL } = process.getBuiltinModule("node:url");
 const { Script } = process.getBuiltinModule("node:vm");
+
+/** This folder is a package of its own, in CommonJS, so names are resolved from the one above it. */
+const importMeta = {
+  url: pathToFileURL(__filename).href,
+  resolve: (name: string) => pathToFileURL(createRequire(__dirname).resolve(name)).href,
+};
 
 /** A checkout's build has a folder for caches. An install has none: it may be shared, or checked against its package. */
 function cacheFolder(): string {
-  const own = `${import.meta.dirname}/caches`;
+  const own = `${__dirname}/caches`;
   if (existsSync(own)) return own;
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   return `${XDG_CACHE_HOME || LOCALAPPDATA || `${process.getBuiltinModule("node:os").homedir()}/.cache`}/reliance-graph`;
@@ -31,7 +38,7 @@ function ifPossible<T>(work: () => T): T | undefined {
  * kinds of `work` that it has seen, such as a verb, and it is written again after any other.
  */
 function load(bundle: string, work: string) {
-  const [filename, folder] = [`${import.meta.dirname}/${bundle}`, ifPossible(cacheFolder)];
+  const [filename, folder] = [`${__dirname}/${bundle}`, ifPossible(cacheFolder)];
   const cache = `${folder}/${bundle}.${process.arch}-${process.versions.v8}.cache`;
   const stored = folder ? ifPossible(() => readFileSync(cache)) : undefined;
   const lineEnd = stored?.indexOf("\n") ?? 0;
@@ -45,12 +52,19 @@ function load(bundle: string, work: string) {
   }
   if (folder && !known.includes(work)) process.once("beforeExit", () => ifPossible(() => save(folder)));
   const module = { exports: Object({}) };
-  script.runInThisContext()(module, createRequire(import.meta.url), import.meta);
+  script.runInThisContext()(module, require, importMeta);
   return module.exports;
 }
 
 const args = process.argv.slice(2);
 const isPlainHook = /^hook(?:\0--(?:host|db|name|judge|install)\0[^\0]+)*$/.test(args.join("\0"));
-process.exitCode = isPlainHook
-  ? await load(BUNDLES.shortcut, "hook").main(args, (event: string) => load(BUNDLES.hook, event))
-  : await load(BUNDLES.cli, /^[a-z]{0,12}/.exec(args[0] ?? "")?.[0] ?? "").main(args);
+const running: Promise<number> = isPlainHook
+  ? load(BUNDLES.shortcut, "hook").main(args, (event: string) => load(BUNDLES.hook, event))
+  : load(BUNDLES.cli, /^[a-z]{0,12}/.exec(args[0] ?? "")?.[0] ?? "").main(args);
+// A verb that waits for what can no longer happen must not pass for a success.
+process.once("exit", () => {
+  process.exitCode ??= 13;
+});
+running.then((code) => {
+  process.exitCode = code;
+});

@@ -161,7 +161,7 @@ test.runIf(hasBuiltin(process.versions.node))("where Node has SQLite, the comman
 test("a code cache that the package lacks is kept with the user's caches", () => {
   const { folder } = installed();
   const [bin, HOME] = [join(folder, "dist/bin"), scratch()];
-  for (const name of readdirSync(bin)) if (name.endsWith(".cache")) rmSync(join(bin, name));
+  rmSync(join(bin, "caches"), { recursive: true });
   const before = readdirSync(bin);
   expect(node([join(bin, "reliance.js"), "--help"], { env: { HOME } }).status).toBe(0);
   expect(readdirSync(bin)).toEqual(before);

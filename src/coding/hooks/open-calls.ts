@@ -2,13 +2,12 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tryJson } from "../../agent/loose.js";
-import { shortDigest } from "../../agent/names.js";
 import { isOurTool } from "../calls/tools.js";
 import { bringsFiles, mayWrite } from "../calls/writers.js";
 import { ifPossible } from "../folder.js";
 import { textOf } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
-import { makeNotesFolder, type Project } from "./project.js";
+import { checksum, makeNotesFolder, type Project } from "./project.js";
 
 /** A call that has begun, and has not reported. It is a file beside the ledger, so that noting it takes no commit. */
 export interface OpenCall {
@@ -22,8 +21,8 @@ export interface OpenCall {
 /** No hook fires for a call that is refused, so after this long an open call holds back no news. */
 const LONGEST_WAIT_MS = 120_000;
 
-export const keyOfCall = ({ callId, input }: CodingCall): string => shortDigest(callId ?? input);
-const prefixOf = ({ root }: Project): string => `call-${shortDigest(root)}-`;
+export const keyOfCall = ({ callId, input }: CodingCall): string => checksum(callId ?? input);
+const prefixOf = ({ root }: Project): string => `call-${checksum(root)}-`;
 const pathOf = (project: Project, call: CodingCall): string => join(project.notes, prefixOf(project) + keyOfCall(call));
 const callAt = (path: string) => tryJson(textOf(path) ?? "") as OpenCall | undefined;
 

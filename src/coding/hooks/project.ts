@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { crc32 } from "node:zlib";
 import { RelianceError } from "../../core/model/errors.js";
 import { quote } from "../../core/model/wording.js";
 import { isWithin, NOTES_ENDING } from "../../core/platform/location.js";
@@ -70,6 +71,9 @@ export function projectOf(event: HookEvent, options: HookOptions): Project | und
   const isChosen = Boolean(install || db || process.env.RELIANCE_DB) || [rootOf(location), folder.root].some(isSetUp);
   return { ...folder, host, location, name, hasLedger, isChosen, notes: notesOf(location) };
 }
+
+/** For the name of a note. Loading Node's hashes would take a tenth of the time that most hooks have. */
+export const checksum = (value: unknown): string => crc32(JSON.stringify(value)).toString(16).padStart(8, "0");
 
 /** A ledger may lie anywhere in a repository, so the folder keeps itself out of git. */
 export function makeNotesFolder({ notes }: Project): void {

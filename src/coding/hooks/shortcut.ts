@@ -44,17 +44,19 @@ function passesAfter(call: CodingCall, list: Watchlist, project: Project): boole
   const needsNoRecord = (read: string): boolean =>
     !isPlainFile(join(project.root, read)) ||
     (!isDocument(read) && list.files.some(({ name, isReadAsIs }) => name === read && isReadAsIs));
-  return !list.hasNews && call.reads.every(needsNoRecord) && areAsSeen(list, project);
+  return call.nature === "lookup" && !list.hasNews && call.reads.every(needsNoRecord) && areAsSeen(list, project);
 }
 
 /** Whether an event needs no answer, and has been dealt with. */
 export async function takeShortcut(input: Loose, options: HookOptions): Promise<boolean> {
   const event = callEventIn(input);
   if (!event) return false;
+  const isBefore = event.hook_event_name === "PreToolUse";
+  // After an edit there is always something to record, so the sooner the long way begins the better.
+  if (!isBefore && !options.install && /^(?:Edit|Write|apply_patch)$/.test(event.tool_name)) return false;
   const project = projectOf(event, options);
   if (!project) return true;
-  const [call, isBefore] = [callIn(event, project), event.hook_event_name === "PreToolUse"];
-  const list = isBefore || call.nature === "lookup" ? readWatchlist(project, event.session_id) : undefined;
+  const [call, list] = [callIn(event, project), readWatchlist(project, event.session_id)];
   if (!list || !isUpToDate(list, project) || isIrreversible(list.irreversible, call)) return false;
   return isBefore ? passesBefore(call, list, project) : passesAfter(call, list, project);
 }

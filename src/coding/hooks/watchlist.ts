@@ -2,14 +2,14 @@
 import { readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { shortDigest } from "../../agent/names.js";
+import { tryJson } from "../../agent/loose.js";
 import { isFile } from "../../core/platform/place.js";
 import { ledgers } from "../../index.js";
 import { ifPossible } from "../folder.js";
 import type { Ban } from "../project/enforcement.js";
 import { contentSeen, fileSeen, type StampedDigest } from "../project/seen.js";
 import { stampOf, statsOf } from "../project/tree.js";
-import { makeNotesFolder, type Project } from "./project.js";
+import { checksum, makeNotesFolder, type Project } from "./project.js";
 import type { HookSession } from "./session.js";
 
 export interface Watchlist {
@@ -30,8 +30,11 @@ export interface Watchlist {
 const LAYOUT = 1;
 const LONGEST_TICK_MS = 20;
 
-const pathOf = ({ notes, location, name, host, root }: Project, session: string): string =>
-  join(notes, `watchlist-${shortDigest([LAYOUT, location, name, host.name, root, session], 16)}`);
+/** A watchlist's path, and the line that it begins with, which says whose it is. */
+function placeOf({ notes, name, host, root }: Project, session: string): [path: string, heading: string] {
+  const heading = `${JSON.stringify([LAYOUT, name, host.name, root, session])}\n`;
+  return [join(notes, `watchlist-${checksum(heading)}`), heading];
+}
 
 /** A commit goes to the database's log, and from there to its file. Only their times are read, so no lock is lost. */
 function stampOfLedger(location: string): { text: string; timeMs: number } {
@@ -41,11 +44,9 @@ function stampOfLedger(location: string): { text: string; timeMs: number } {
 }
 
 export function readWatchlist(project: Project, session: string): Watchlist | undefined {
-  try {
-    return JSON.parse(readFileSync(pathOf(project, session), "utf8"));
-  } catch {
-    return undefined;
-  }
+  const [path, heading] = placeOf(project, session);
+  const text = ifPossible(() => readFileSync(path, "utf8"));
+  return text?.startsWith(heading) ? (tryJson(text.slice(heading.length)) as Watchlist | undefined) : undefined;
 }
 
 export function isUpToDate({ ledger, sources }: Watchlist, { location }: Project): boolean {
@@ -73,10 +74,11 @@ export function watchlistOf(session: HookSession): Watchlist {
 /** Stores a watchlist once the ledger is closed. `seq` is the position that it shows, if it can stand in for the ledger. */
 export async function leaveWatchlist(project: Project, session: string, list: Watchlist, seq?: number): Promise<void> {
   const { location, name } = project;
-  const [path, stamp] = [pathOf(project, session), isFile(location) ? stampOfLedger(location) : undefined];
+  const [path, heading] = placeOf(project, session);
+  const stamp = isFile(location) ? stampOfLedger(location) : undefined;
   const draft = `${path}.${process.pid}`;
   const write = (ledger?: string): number => {
-    writeFileSync(draft, JSON.stringify({ ...list, ledger }));
+    writeFileSync(draft, heading + JSON.stringify({ ...list, ledger }));
     return statSync(draft).mtimeMs;
   };
   makeNotesFolder(project);

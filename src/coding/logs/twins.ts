@@ -107,7 +107,7 @@ export function twinsOf(
   ledger: Ledger,
   transcript: Log,
   ids: readonly string[],
-  actionAt: (at: number) => HostAction,
+  actionAt: (at: number) => ParsedCall,
 ): { twins: Map<string, Twin>; ties: Command[] } {
   const { steps, session } = transcript;
   const twins = new Map<string, Twin>();
@@ -143,7 +143,7 @@ export function twinsOf(
 }
 
 /** Whether a hook may yet report this call. A project's own list is not known here, so any open effect may be on it. */
-function isForHooks(step: Call, action: HostAction, ended: ReadonlySet<string>): boolean {
+function isForHooks(step: Call, action: ParsedCall, ended: ReadonlySet<string>): boolean {
   const isNamed = step.callId.length <= LONGEST.line;
   return isNamed && action.nature === "effect" && (!ended.has(step.callId) || isIrreversible(IRREVERSIBLE, action));
 }

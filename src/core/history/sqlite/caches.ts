@@ -1,4 +1,5 @@
-import { MEMORY } from "../../platform/location.js";
+import { rmSync } from "node:fs";
+import { MEMORY, NOTES_ENDING } from "../../platform/location.js";
 import { covers, markIn, markText, UNINDEXED } from "../index-mark.js";
 import type { Index, IndexMark } from "../store.js";
 import type { Connection } from "./connection.js";
@@ -71,5 +72,7 @@ function dropIndex(connection: Connection): void {
 export function dropCaches(connection: Connection, ledger: number): void {
   dropIndex(connection);
   connection.sql("DELETE FROM snapshots WHERE ledger = ?").run(ledger);
-  if (connection.path !== MEMORY) filesOf(connection, ledger).removeAllBut([]);
+  if (connection.path === MEMORY) return;
+  filesOf(connection, ledger).removeAllBut([]);
+  rmSync(realPathOf(connection) + NOTES_ENDING, { recursive: true, force: true });
 }
