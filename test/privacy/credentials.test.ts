@@ -54,6 +54,12 @@ test.each([
   ["cut short: §", pem("").slice(0, 140)],
   [`${"word ".repeat(3275)}§ across two pieces`, made("npm_", 36)],
   ["API_KEY=§ and on", made("", 200).repeat(30)],
+  ["Pay with §, exp 12/29", "4242 4242 4242 4242"],
+  ["Zahle mit § 12 29 123", "5555-5555-5555-4444"],
+  ["§", "4111111111111111"],
+  ["卡号§。", "6200000000000005"],
+  ["The card for my order is §.", "3782 822463 10005"],
+  ['{"number":"§","cvc":"123"}', "378282246310005"],
 ])("masks case %#", (text, secret) => {
   const masked = text.replace("§", "[masked]");
   expect(maskCredentials(text.replace("§", () => secret))).toBe(masked);
@@ -76,6 +82,11 @@ test.each([
   "psql --no-password shop && mysql -p shop",
   "ssh://git@example.com:22/shop and task-0123456789abcdef0123",
   '{"key":"3f786850e387550fdab836ed7e6dc881de23001b","token":"the"}',
+  // But for the first, each of these passes the check digit.
+  "4242 4242 4242 4241",
+  'Order #4242424242424242, invoice no. 5555 5555 5555 4444, {"trackingNumber":"4111111111111111"}',
+  "at 1798902000007, 1798902000000001 and 20270102154403",
+  "ord_4242424242424242 TB-4242424242424242 /orders/4242424242424242 0.4242424242424242 42424242424242424242",
 ])("leaves %s", (text) => {
   expect(maskCredentials(text)).toBe(text);
 });
@@ -86,6 +97,8 @@ test("data is masked by its fields' names too, and is copied only where it chang
   expect(maskCredentialsIn(data)).toEqual({ clean, login: { password: "[masked]" }, log: ["NPM_TOKEN=[masked]"] });
   expect(maskCredentialsIn(data).clean).toBe(clean);
   expect(data.login.password).toBe("a b");
+  const [card, orderId] = [4242424242424242, "4242424242424242"];
+  expect(maskCredentialsIn({ card, orderId })).toEqual({ card: "[masked]", orderId });
 });
 
 test("the message of a failed step is stored masked, and thrown whole", async () => {

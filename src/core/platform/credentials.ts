@@ -1,4 +1,5 @@
 import { matchesOf } from "../model/matches.js";
+import { cardNumbers } from "./card-numbers.js";
 import { isCredentialName, mayBeCredential, TOKEN_SHAPES } from "./credential-names.js";
 import { type Range, vendorTokens } from "./secretlint.js";
 
@@ -42,14 +43,18 @@ const CODE_OR_WORD = /^(?:[A-Za-z_$][A-Za-z_$.?!]*(?:[([<].*)?|\d{1,3}|\W*|[[{(]
 
 /**
  * The text with each credential replaced by `MASK`: vendors' tokens, private keys, the values of names such as
- * `NPM_TOKEN`, bearer headers and passwords in URLs. Masking twice changes nothing more.
+ * `NPM_TOKEN`, bearer headers, passwords in URLs, and payment cards' numbers. Masking twice changes nothing more.
  * Two texts that differ in a credential alone come out the same, so take a digest that must tell them apart first.
  */
 export function maskCredentials(text: string): string {
+  return maskField("", text);
+}
+
+function maskField(name: string, text: string): string {
   const hinted = HINT.test(text) ? [...namedValues(text), ...PLACES.flatMap((place) => placedValues(place, text))] : [];
   const words = longWordsIn(text);
   const shaped = words.join(" ").search(SHAPED) >= 0 ? placedValues(SHAPED, text) : [];
-  const ranges = hinted.concat(shaped, vendorTokens(text, words)).sort(([a], [b]) => a - b);
+  const ranges = hinted.concat(shaped, vendorTokens(text, words), cardNumbers(text, name)).sort(([a], [b]) => a - b);
   let masked = "";
   let done = 0;
   for (const [start, end] of ranges) {
@@ -88,11 +93,12 @@ const DEEPEST = 500;
 export function maskCredentialsIn<Value>(root: Value, isKept?: (text: string) => boolean): Value {
   const parents: unknown[] = [];
   function maskText(name: string, text: string): string {
-    const masked = HINT.test(name) && isValueOf(name, text, true) ? MASK : maskCredentials(text);
+    const masked = HINT.test(name) && isValueOf(name, text, true) ? MASK : maskField(name, text);
     return masked === text || isKept?.(text) ? text : masked;
   }
   function mask(name: string, value: unknown): unknown {
     if (typeof value === "string") return maskText(name, value);
+    if (typeof value === "number" && value > 1e13 && cardNumbers(String(value), name).length > 0) return MASK;
     if (typeof value !== "object" || value === null) return value;
     const isList = Array.isArray(value);
     if (!isList && ![null, Object.prototype].includes(Object.getPrototypeOf(value))) return value;
