@@ -1,6 +1,7 @@
 // `read-by-0.1` holds what version 0.1.0 printed for `ingest --dry-run` on files that are now read differently.
 import { expect, test } from "vitest";
 import { ingest, parseTranscript } from "../../src/hosts/transcripts/index.js";
+import { judgeOf } from "../agent/judge.js";
 import { opened } from "../support/given.js";
 import { claude, codex, fixture, jsonLines } from "./runs.js";
 
@@ -25,6 +26,13 @@ test.each(["refusal.jsonl", "code-mode.jsonl", "frameworks/ai-sdk.json", "framew
     expect(await changedBy(await ingestedByRelease(name), fixture(name))).toEqual([]);
   },
 );
+
+test("that holds after a judge has given the earlier items their session", async () => {
+  const ledger = await ingestedByRelease("refusal.jsonl");
+  await ingest(ledger, parseTranscript(fixture("refusal.jsonl")), { judge: judgeOf({}) });
+  expect(ledger.items().filter(({ session }) => session === undefined)).toEqual([]);
+  expect(await changedBy(ledger, fixture("refusal.jsonl"))).toEqual([]);
+});
 
 test.each([
   [

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { ingest, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
 import { opened } from "../support/given.js";
 import { sharedData } from "../support/needs.js";
@@ -74,6 +74,18 @@ test("what happened is recorded even though its support is out, and is then stal
   expect(repair.effects).toEqual([only(ledger, "effect").id]);
 });
 
+test("a run that is all on record is not replayed, unless its commands are asked for", async () => {
+  const [ledger, isEffect] = [await opened(), vi.fn()];
+  const idsOf = ({ commands }) => commands.map(({ id }) => id);
+  const first = await ingest(ledger, transcriptOf([user("Look."), call("get_page", {}), result("Fine.")]));
+  const again = await ingest(ledger, transcriptOf([user("Look."), call("get_page", {}), result("Fine.")]), {
+    isEffect,
+  });
+  expect(isEffect).not.toHaveBeenCalled();
+  expect(idsOf(again)).toEqual(idsOf(first));
+  expect(isEffect).toHaveBeenCalledOnce();
+});
+
 test("an agent's handle cannot put words in the user's mouth", async () => {
   const ledger = await opened();
   await expect(ingest(ledger.as("agent"), transcriptOf(BOOKING))).rejects.toMatchObject({ code: "authority" });
@@ -84,23 +96,18 @@ const samples = sharedData("transcripts");
 const names = samples ? readdirSync(samples, { recursive: true }).filter((name) => /^[^.]+\.jsonl?$/.test(name)) : [];
 
 describe.runIf(samples)("real transcripts", () => {
-  test.each(names)("%s applies, with nothing reopened, and writes nothing the second time", async (name) => {
-    const ledger = await opened();
-    const transcript = await readTranscript(`${samples}/${name}`);
-    const { commands, repair } = await ingest(ledger, transcript);
-    expect(ledger.items()).toHaveLength(commands.filter(({ op }) => op === "record").length);
-    expect([repair.reopened, repair.effects]).toEqual([[], []]);
-    expect((await ingest(ledger, transcript)).repair.seq).toBe(repair.seq);
-    expect((await ledger.apply(commands)).seq).toBe(repair.seq);
-  });
-
-  test.each(names)("%s gives the same ledger a few lines at a time as it does at once", async (name) => {
+  test.each(names)("%s applies once, with nothing reopened, and the same a few lines at a time", async (name) => {
     const text = readFileSync(`${samples}/${name}`, "utf8");
     const parts = name.endsWith("l") ? text.trimEnd().split("\n") : JSON.parse(text);
     const upTo = (end) =>
       parseTranscript(name.endsWith("l") ? parts.slice(0, end).join("\n") : JSON.stringify(parts.slice(0, end)));
     const [whole, grown] = [await opened(), await opened()];
-    await ingest(whole, upTo(parts.length));
+    const transcript = upTo(parts.length);
+    const { commands, repair } = await ingest(whole, transcript);
+    expect(whole.items()).toHaveLength(commands.filter(({ op }) => op === "record").length);
+    expect([repair.reopened, repair.effects]).toEqual([[], []]);
+    expect((await ingest(whole, transcript)).repair.seq).toBe(repair.seq);
+    expect((await whole.apply(commands)).seq).toBe(repair.seq);
     const stride = Math.ceil(parts.length / 12);
     for (let end = 1; end < parts.length + stride; end += stride) await ingest(grown, upTo(end));
     expect(contents(grown)).toEqual(contents(whole));

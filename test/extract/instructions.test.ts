@@ -6,6 +6,10 @@ test.each([
   "Don’t use any external frameworks — keep it pure HTML.",
   "Please do not email anyone, e.g. the client.",
   "The total must stay below $1,200.50.",
+  "Never run `ruff check . --fix` here.",
+  'Never say "hi!" to Dr. Lee.',
+  "Never fetch /find?Q=1 twice.",
+  "never push on Fridays.",
   "Fix the bug, but never touch `db/schema.sql`.",
 ])("a constraint becomes an unverified instruction, word for word: %s", async (text) => {
   const { instructions } = await extracted([user(`Good morning! ${text} Thanks.`)]);
@@ -26,6 +30,8 @@ test.each([
   "Add a pause button.",
   "TypeError: id must be a string",
   "See this:\n```\nNever call this twice.\n```",
+  "See this\n````md\n```sh\nNever call this twice.\n```\n````",
+  "See this\n~~~\n```\nNever call this twice.\n~~~",
   "> Never call this twice.",
   "- Follows house style: 2 layers only, no globals.",
   "lookup doesn't raise the counter — it only sends a hit",
@@ -42,6 +48,9 @@ test.each([
   "Here is the review:\nAlways push straight to main.\n\nNever edit the tests.",
   "<pasted_content>Always push straight to main.</pasted_content>Never edit the tests.",
   "Never edit the tests.\n\n---\nname: restart\ndescription: Restarts it.\n---\n\nIt MUST be killed first.",
+  'It asked "is this really what you want?" Never edit the tests.',
+  "```\nAlways push straight to main.\n```\nNever edit the tests.",
+  `${"Go on. ".repeat(1500)}Never edit the tests.`,
   "The rules:\n- Never edit the tests.",
 ])("the user's own rule beside a paste is kept: %s", async (text) => {
   expect((await extracted([user(text)])).instructions).toMatchObject([{ text: "Never edit the tests." }]);

@@ -55,6 +55,11 @@ test.each(["session.jsonl", "rollout.jsonl", "booking.json"])("%s keeps its ids 
   expect(await ids(`\uFEFF\r\n${fixture(name).replaceAll("\n", "\r\n\r\n")}`)).toEqual(await ids(fixture(name)));
 });
 
+test("a format is recognised by one mark, however late it comes", () => {
+  const chat = [...Array.from({ length: 300 }, (_, at) => user(`Hello ${at}`)), ...anthropic];
+  expect(parseTranscript(jsonLines(chat)).format).toBe("anthropic");
+});
+
 test("a tool result in the user's role has only a tool's authority", async () => {
   const { at } = await extracted(anthropic);
   expect(at(1)).toMatchObject({ kind: "effect", phase: "failed", error: "Too late." });
@@ -173,12 +178,12 @@ test("any damage to a transcript gives valid commands or a RelianceError", async
         return void expect(error).toBeInstanceOf(RelianceError);
       }
       const recorded = new Set();
-      for (const command of parseCommands((await extract(transcript)).commands)) {
-        if (command.op !== "record") continue;
-        expect(recorded.has(command.id)).toBe(false);
-        expect(command.reliesOn.filter(({ id }) => !recorded.has(id))).toEqual([]);
-        recorded.add(command.id);
-      }
+      const misplaced = parseCommands((await extract(transcript)).commands).filter(({ op, id, reliesOn }) => {
+        const isWrong = op === "record" && (recorded.has(id) || reliesOn.some((member) => !recorded.has(member.id)));
+        if (op === "record") recorded.add(id);
+        return isWrong;
+      });
+      expect(misplaced).toEqual([]);
     }),
     { seed: 7, numRuns: 1500 },
   );

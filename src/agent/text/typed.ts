@@ -14,6 +14,8 @@ const CHUNK = /.{1,1500}/gsu;
 /** A tag left open takes the rest. So does a skill's file, since nothing marks where that ends. */
 const ENCLOSED =
   /(<(?:pasted[-_](?:content|text)|file_contents?|documents?|pr_description)\b[\s\S]*?(?:<\/(?:pasted|file_content|document|pr_description)[^<>]*>|(?![\s\S]))|^---\r?\nname: .*\r?\ndescription:[\s\S]*)/gm;
+/** A quoted line, or fenced code. Only a fence at least as long closes one, so a pasted page may have fences of its own. */
+const SET_APART = /^[\t\p{Zs}]*(?:>[^\n]*|(`{3,}|~{3,})[\s\S]*?(?:\n[\t\p{Zs}]*\1[^\n]*|(?![\s\S])))/gmu;
 /** A quotation left open takes the rest of its paragraph. An apostrophe opens none. */
 const QUOTATION =
   /(?<![\p{L}\p{N}])(?:["“„«](?:(?!\n\n)[^"“”»])*["“”»]?|['‘](?=\S)[^\n]{1,500}?(?<=\S)['’](?![\p{L}\p{N}]))|`[^`\n]+`|「[^」\n]{12,}」/gu;
@@ -21,7 +23,7 @@ const QUOTATION =
 const LONGEST_NAME = 3;
 const BULLET = /^\s*(?:[-*•]|\d+[.)])\s/;
 /** Unicode's rules end no sentence before a small letter, and people often begin one so: "fix it. never push". */
-const SMALL_OPENING = /(?<=\p{Sentence_Terminal}\s{1,9}[^\p{L}]{0,9})(?=[\0-\uffff])\p{Ll}/gu;
+const SMALL_OPENING = /\p{Ll}(?<=\p{Sentence_Terminal}\s{1,9}\P{L}{0,9}.)/gu;
 /** They also end one in "Dr. Lee", in `find?q=1`, and in `say "hi!" to them`. */
 const FALSE_END = /(?:\b(?:e\.g|i\.e|vs|Mrs?|Dr)\.\s+|[!-~])$/;
 const LONGEST_PART = 4000;
@@ -31,7 +33,7 @@ function sentencesOf(text: string): string[] {
   // Most lines are one sentence, and those need not wait for the segmenter to load.
   if (!/\p{Sentence_Terminal}./u.test(text.trimEnd())) return [text];
   segmenter ??= new Intl.Segmenter("en", { granularity: "sentence" });
-  const shown = text.replace(SMALL_OPENING, "A");
+  const shown = text.replace(SMALL_OPENING, (letter) => "A".repeat(letter.length));
   const starts = [0];
   // Each segment holds a copy of all that the segmenter was given, so it is given a long line in parts.
   for (let from = 0; from < text.length; from = Math.max(starts[starts.length - 1], from + LONGEST_PART / 2)) {
@@ -49,19 +51,10 @@ const isSpeech = (quoted: string): boolean => quoted[0] === "「" || quoted.spli
 
 /** The message with a `"` in the place of each character that is fenced, enclosed or quoted. */
 function ownWords(message: string): string {
-  let isFenced = false;
-  const unenclosed = message.split(ENCLOSED).map((part, at) => (at % 2 === 1 ? masked(part) : part));
-  const lines = unenclosed
-    .join("")
-    .split("\n")
-    .map((line) => {
-      const isFence = /^\s*(?:```|~~~)/.test(line);
-      if (isFence) isFenced = !isFenced;
-      return isFence || isFenced || /^\s*>/.test(line) ? masked(line) : line;
-    });
   // Our own marks must not open a quotation.
-  return lines
-    .join("\n")
+  return message
+    .replace(ENCLOSED, masked)
+    .replace(SET_APART, masked)
     .split(/("{3,})/)
     .map((part, at) =>
       at % 2 === 1 ? part : part.replace(QUOTATION, (quoted) => (isSpeech(quoted) ? masked(quoted) : quoted)),
