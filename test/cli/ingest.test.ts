@@ -69,7 +69,7 @@ test.runIf(tau)("an outside scorer gives the manual's figures for the labelled r
   const { recall, strict } = JSON.parse(stdout.trim().split("\n").at(-1));
   expect(recall).toBeGreaterThanOrEqual(0.92);
   expect(strict).toBeGreaterThanOrEqual(0.85);
-  expect(readFileSync("docs/ingest.md", "utf8")).toContain(`| ${recall.toFixed(2)} | ${strict.toFixed(2)} |`);
+  expect(readFileSync("docs/performance.md", "utf8")).toContain(`| ${recall.toFixed(2)} | ${strict.toFixed(2)} |`);
 });
 
 test("what no model read holds up complete, until triage reads it or the user answers for it", () => {
