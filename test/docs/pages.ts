@@ -4,7 +4,7 @@ import { scratch } from "../support/given.js";
 
 const names = readdirSync("docs", { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".md"));
 
-export const PAGES = ["README.md", ...names.map((name) => `docs/${name}`)];
+export const PAGES = ["README.md", "CHANGELOG.md", "bench/README.md", ...names.map((name) => `docs/${name}`)];
 
 export const textOf = (page) => readFileSync(page, "utf8");
 
