@@ -1,7 +1,6 @@
-import { rewound } from "../../src/core/history/faults.js";
+import { Interrupted, rewound } from "../../src/core/history/faults.js";
 import { isAt, openingOf } from "../../src/core/history/position.js";
 import { fromParts, toParts } from "../../src/core/history/snapshot-parts.js";
-import { Interrupted } from "../../src/core/history/store.js";
 import { RelianceError } from "../../src/core/model/errors.js";
 
 /** How long the PostgreSQL store listens before it takes a server to be gone. */
@@ -40,7 +39,8 @@ export function connect(simulation, process) {
     while (simulation.lock) await process.sleep(2);
     checkHas(turn.position());
     process.underLock?.();
-    const pending = turn.decide(log.slice(turn.position().seq), process.now());
+    turn.take(log.slice(turn.position().seq));
+    const pending = turn.decide(process.now());
     if (!pending) return;
     const begins = pending.transaction.events.some(({ type }) => type === "intended");
     if (begins && process.closingAt !== undefined) simulation.fail("an effect began after close was called");

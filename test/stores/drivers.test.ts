@@ -58,7 +58,11 @@ test.each([["é😀"], [""], [2 ** 53 - 1], [0.5], [null], [Buffer.from("xa\0b")
   (value) => {
     const echo = database().prepare("SELECT ? AS value");
     const rows = [echo.get(value), ...echo.all(value), ...echo.iterate(value)];
-    expect(rows.map((row) => row.value)).toStrictEqual([value, value, value]);
+    expect(rows.map((row) => (row.value instanceof Uint8Array ? Buffer.from(row.value) : row.value))).toStrictEqual([
+      value,
+      value,
+      value,
+    ]);
   },
 );
 

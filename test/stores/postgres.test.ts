@@ -6,7 +6,7 @@ import { inspect } from "node:util";
 import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/core/history/connect.js";
-import { Interrupted } from "../../src/core/history/store.js";
+import { Interrupted } from "../../src/core/history/faults.js";
 import { openOn } from "../../src/core/ledger/open.js";
 import { SYSTEM_CLOCK } from "../../src/core/platform/clock.js";
 import { ledgers, open } from "../../src/index.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Connection } from "../../src/core/history/sqlite/connection.js";
-import { storeOn } from "../../src/core/history/sqlite/store.js";
+import { sqliteDatabase } from "../../src/core/history/sqlite/database.js";
 import { openOn } from "../../src/core/ledger/open.js";
 import { SYSTEM_CLOCK as clock } from "../../src/core/platform/clock.js";
 import { ledgers, open } from "../../src/index.js";
@@ -71,7 +71,7 @@ test("a locked database is waited for, with timers and reads still running", asy
 
 test("a write that finds no room changes nothing, and works once there is some", async () => {
   const connection = new Connection(join(scratch(), "ledger.db"));
-  const store = await storeOn(connection, { name: "default", synchronous: "full", clock });
+  const store = await sqliteDatabase(connection, "full").store("default");
   const ledger = await openOn(store, clock, { actor: { name: "user", authority: "user" } });
   onTestFinished(() => ledger.close());
   await ledger.apply([

@@ -1,12 +1,11 @@
 import { crc32 } from "node:zlib";
-import type { RelianceError } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import { checkFormat, damaged } from "./faults.js";
 import { openingOf, type Position, START } from "./position.js";
-import type { Range, Scrub } from "./store.js";
+import type { HistoryRange, Scrub } from "./store.js";
 
 /** A transaction as it is stored. A large one takes several rows, each with some of its events. */
-export interface Row {
+export interface HistoryRow {
   readonly seq: number;
   /** Counts from 1 to `parts`. */
   readonly part: number;
@@ -19,121 +18,88 @@ export interface Row {
 
 const PART_LENGTH = 1 << 20;
 
-export function toRows({ seq, format, id, actor, time, events }: Transaction): Row[] {
-  const head = openingOf(id) + JSON.stringify({ actor, time }).slice(1, -1);
-  const bodies: string[] = [];
-  let texts: string[] = [];
-  let length = 0;
-  events.forEach((event, at) => {
-    length += texts[texts.push(JSON.stringify(event)) - 1].length;
-    if (length < PART_LENGTH && at < events.length - 1) return;
-    bodies.push(`${head},"events":[${texts.join()}]}`);
-    [texts, length] = [[], 0];
+export function toRows({ seq, format, id, actor, time, events }: Transaction): HistoryRow[] {
+  const head = `${openingOf(id)}"actor":${JSON.stringify(actor)},"time":${JSON.stringify(time)},"events":[`;
+  const lists = [""];
+  for (const event of events) {
+    if (lists[lists.length - 1].length >= PART_LENGTH) lists.push("");
+    lists[lists.length - 1] += (lists[lists.length - 1] && ",") + JSON.stringify(event);
+  }
+  return lists.map((list, at) => {
+    const body = `${head}${list}]}`;
+    return { seq, part: at + 1, parts: lists.length, format, checksum: crc32(body), body };
   });
-  return bodies.map((body, at) => ({ seq, part: at + 1, parts: bodies.length, format, checksum: crc32(body), body }));
 }
 
-function isSound({ checksum, body }: Row): boolean {
-  return typeof body === "string" && crc32(body) === checksum;
+/** A row's values, in the order of the table's columns. */
+export function valuesOf(ledger: number, { seq, part, parts, format, checksum, body }: HistoryRow) {
+  return [ledger, seq, part, parts, format, checksum, body];
 }
 
-function parseRow(row: Row): Transaction {
+const isSound = ({ checksum, body }: HistoryRow): boolean => typeof body === "string" && crc32(body) === checksum;
+
+function parseRow(row: HistoryRow): Transaction {
   const { seq, format, body } = row;
   checkFormat(format, `The transaction at seq ${seq}`);
   if (!isSound(row)) throw damaged(seq, "an event does not match its checksum.");
   return { format, seq, ...JSON.parse(body) };
 }
 
-function joined(parts: readonly Transaction[]): Transaction {
-  return parts.length === 1 ? parts[0] : { ...parts[0], events: parts.flatMap(({ events }) => events) };
-}
+/** What a row's body has in it if its events hold this text. Every body has the empty string. */
+export const needleOf = (text?: string): string => (text === undefined ? "" : JSON.stringify(text));
 
-/** What to look for in rows' bodies. */
 export function needlesOf({ mentioning }: Scrub): string[] {
-  return mentioning.map((text) => JSON.stringify(text).slice(0, text.endsWith("/") ? -1 : undefined));
+  return mentioning.map((text) => needleOf(text).slice(0, text.endsWith("/") ? -1 : undefined));
 }
 
-export function scrubRow(row: Row, scrub: Scrub): Row {
+export function scrubRow(row: HistoryRow, scrub: Scrub): HistoryRow {
   const { id, actor, time, events } = parseRow(row);
   const body = JSON.stringify({ id, actor, time, events: events.map((event) => scrub.edit(event, row.seq)) });
   return { ...row, checksum: crc32(body), body };
 }
 
-/** Joins rows, which come in order, into transactions. Unless some were skipped on purpose, none may be missing. */
-class Joiner {
-  readonly #skips: boolean;
-  #next: { seq: number; part: number };
-  #open: Transaction[] = [];
+/** Joins rows, which come in order, into transactions. Unless the range lets some be skipped, none may be missing. */
+class RowJoiner {
+  readonly #range: HistoryRange;
+  #nextSeq: number;
+  #rows: HistoryRow[] = [];
 
-  constructor({ after = 0, mentioning }: Range) {
-    this.#skips = mentioning !== undefined;
-    this.#next = { seq: after + 1, part: 1 };
+  constructor(range: HistoryRange) {
+    this.#range = range;
+    this.#nextSeq = (range.after ?? 0) + 1;
   }
 
   /** The transactions that these rows complete. */
-  add(rows: readonly Row[]): Transaction[] {
-    const whole: Transaction[] = [];
+  *add(rows: readonly HistoryRow[]): Generator<Transaction> {
     for (const row of rows) {
-      const { seq, part, parts } = row;
-      if (this.#open.length > 0 && this.#skips && this.#open[0].seq !== seq) whole.push(...this.end());
-      if (!this.#skips && (seq !== this.#next.seq || part !== this.#next.part)) throw this.#missing();
-      this.#open.push(parseRow(row));
-      this.#next = part < parts ? { seq, part: part + 1 } : { seq: seq + 1, part: 1 };
-      if (part === parts) whole.push(this.#join());
-    }
-    return whole;
-  }
-
-  end(): Transaction[] {
-    if (this.#open.length === 0) return [];
-    if (!this.#skips) throw this.#missing();
-    return [this.#join()];
-  }
-
-  #join(): Transaction {
-    const parts = this.#open;
-    this.#open = [];
-    return joined(parts);
-  }
-
-  #missing(): RelianceError {
-    return damaged(this.#next.seq, "events are missing.");
-  }
-}
-
-/** Like `Joiner`, but passes over a transaction unless each of its rows is there and sound. */
-class LenientJoiner {
-  readonly #onDamage: (seq: number) => void;
-  #rows: Row[] = [];
-
-  constructor(onDamage: (seq: number) => void) {
-    this.#onDamage = onDamage;
-  }
-
-  add(rows: readonly Row[]): Transaction[] {
-    const whole: Transaction[] = [];
-    for (const row of rows) {
-      if (this.#rows[0]?.seq !== row.seq) whole.push(...this.end());
+      if (this.#rows[0]?.seq !== row.seq) yield* this.end();
       this.#rows.push(row);
+      // In a damaged history, `parts` itself may be wrong.
+      if (row.part === row.parts && !this.#range.onDamage) yield* this.end();
     }
-    return whole;
   }
 
   end(): Transaction[] {
+    if (this.#rows.length === 0) return [];
+    const { mentioning, onDamage } = this.#range;
     const rows = this.#rows.splice(0);
-    if (rows.length === 0) return [];
-    if (rows.every((row, at) => row.part === at + 1 && row.parts === rows.length && isSound(row)))
-      return [joined(rows.map(parseRow))];
-    this.#onDamage(rows[0].seq);
-    return [];
+    const isWhole = rows.every(({ part, parts }, at) => part === at + 1 && parts === rows.length);
+    if (onDamage && !(isWhole && rows.every(isSound))) {
+      onDamage(rows[0].seq);
+      return [];
+    }
+    if (!onDamage && mentioning === undefined && !(isWhole && rows[0].seq === this.#nextSeq))
+      throw damaged(this.#nextSeq, "events are missing.");
+    this.#nextSeq++;
+    const parts = rows.map(parseRow);
+    return parts.length === 1 ? parts : [{ ...parts[0], events: parts.flatMap(({ events }) => events) }];
   }
 }
 
 /** All that follows `after`, from rows that were read at once. */
-export function fromRows(rows: readonly Row[], after: number): Transaction[] {
-  if (rows.length === 0) return [];
-  const joiner = new Joiner({ after });
-  return joiner.add(rows).concat(joiner.end());
+export function fromRows(rows: readonly HistoryRow[], after: number): Transaction[] {
+  const joiner = new RowJoiner({ after });
+  return [...joiner.add(rows), ...joiner.end()];
 }
 
 /**
@@ -141,18 +107,19 @@ export function fromRows(rows: readonly Row[], after: number): Transaction[] {
  * that has `known`, so a restore between two pages cannot join two histories into one.
  */
 export async function* readPages(
-  range: Range,
-  pageAfter: (last: { seq: number; part: number }, known: Position) => Promise<readonly Row[]>,
+  range: HistoryRange,
+  pageAfter: (last: { seq: number; part: number }, known: Position) => Promise<readonly HistoryRow[]>,
 ): AsyncGenerator<Transaction> {
-  const joiner = range.onDamage ? new LenientJoiner(range.onDamage) : new Joiner(range);
+  const joiner = new RowJoiner(range);
   let { known = START } = range;
   let rows = await pageAfter({ seq: (range.after ?? 0) + 1, part: 0 }, known);
   while (rows.length > 0) {
     const last = rows[rows.length - 1];
-    const whole = joiner.add(rows);
-    const newest = last.part < last.parts && !range.onDamage ? parseRow(last) : whole.at(-1);
-    if (newest && newest.seq > known.seq) known = newest;
-    yield* whole;
+    for (const transaction of joiner.add(rows)) {
+      if (transaction.seq > known.seq) known = transaction;
+      yield transaction;
+    }
+    if (last.seq > known.seq && !range.onDamage) known = parseRow(last);
     rows = await pageAfter(last, known);
   }
   yield* joiner.end();

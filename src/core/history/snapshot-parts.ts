@@ -9,7 +9,7 @@ export interface SnapshotPart {
   readonly part: number;
   /** Of this part and all before it. */
   readonly checksum: number;
-  readonly bytes: Buffer;
+  readonly bytes: Uint8Array;
 }
 
 const PART_BYTES = 8 << 20;
@@ -19,8 +19,8 @@ const FOLLOWS = "\0follows\0";
 
 interface Trailer {
   /** Of the transaction that the snapshot follows. */
-  readonly id?: string;
-  readonly blockLengths?: number[];
+  readonly id: string;
+  readonly blockLengths: number[];
 }
 
 export function damagedSnapshot(): RelianceError {
@@ -51,16 +51,17 @@ export function* toParts(snapshot: Snapshot): Generator<SnapshotPart> {
   yield next();
 }
 
-/** An earlier release did not say what its snapshot follows. That one gets the empty id, which no transaction has. */
+/** Nothing, if there are none, or if they do not say what they follow. */
 export function fromParts(parts: readonly SnapshotPart[]): Snapshot | undefined {
   if (parts.length === 0) return undefined;
-  const { seq, checksum, bytes: last } = parts[parts.length - 1];
+  const { seq, checksum, bytes } = parts[parts.length - 1];
+  const last = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const whole = parts.length === 1 ? last : Buffer.concat(parts.map((part) => part.bytes));
   if (crc32(whole) !== checksum) throw damagedSnapshot();
   const mark = last.lastIndexOf(FOLLOWS);
-  const trailer: Trailer = mark < 0 ? {} : JSON.parse(last.toString("utf8", mark + FOLLOWS.length));
-  const { id = "", blockLengths = [] } = trailer;
-  let end = whole.length - (mark < 0 ? 0 : last.length - mark);
+  if (mark < 0) return undefined;
+  const { id, blockLengths = [] }: Trailer = JSON.parse(last.toString("utf8", mark + FOLLOWS.length));
+  let end = whole.length - last.length + mark;
   const blocks = blockLengths.toReversed().map((length) => {
     end -= length;
     return new Block(whole.subarray(end, end + length), length);

@@ -1,10 +1,10 @@
-import { RelianceError } from "../model/errors.js";
 import type { LedgerEvent, Transaction } from "../model/events.js";
 import type { Block, PackedView } from "../platform/block.js";
 import type { Position } from "./position.js";
+import type { SearchIndex } from "./search-index.js";
 
 /** Part of a history. */
-export interface Range {
+export interface HistoryRange {
   readonly after?: number;
   readonly upTo?: number;
   /** Lets the store skip events that do not hold this string. It need not skip them all. */
@@ -31,10 +31,19 @@ export interface Scrub {
 }
 
 /** The writer's side of one write. `decide` may be called again after its result was withdrawn. */
-export interface Turn {
+export interface WriteTurn {
   /** What the writer has reached. A history that lacks it throws `Replaced`, and nothing is decided. */
   position(): Position;
-  decide(news: readonly Transaction[], nowMs: number): Pending | undefined;
+  /** Takes in what others wrote after that. */
+  take(news: readonly Transaction[]): void;
+  decide(nowMs: number): Pending | undefined;
+}
+
+/** A writer that wants to hear of others' writes. */
+export interface Watcher {
+  position(): Position;
+  /** History may have moved on from that position. */
+  wake(): void;
 }
 
 /** A view, and the transaction that it follows. */
@@ -48,62 +57,23 @@ export interface Snapshots {
   setAside?(blocks: readonly Block[]): void;
 }
 
-/** One version of one item. */
-export interface Entry {
-  readonly id: string;
-  readonly version: number;
-}
-
-/** How far an index has come: into this transaction, of whose entries it lacks the last `left`. */
-export interface IndexMark extends Position {
-  readonly left: number;
-}
-
-export interface IndexBatch {
-  readonly after: IndexMark;
-  readonly upTo: IndexMark;
-  /** Where the view was that the words come from. */
-  readonly source: Position;
-  readonly entries: readonly (Entry & { readonly words: readonly string[] })[];
-}
-
-/** A full-text index. One whose mark is not in history counts as empty. */
-export interface Index {
-  mark(): Promise<IndexMark>;
-  /** Whether it took the batch. It does only if it is still at `after`. */
-  add(batch: IndexBatch): Promise<boolean>;
-  /** The best entries that have a word beginning with each of these, unless the index has fallen behind `seq`. */
-  find(words: readonly string[], limit: number, seq: number): Promise<Entry[] | undefined>;
-}
-
 /** One ledger's history, and its caches. Those take nothing from another history, or from before the latest scrub. */
 export interface History {
   readonly identity: string;
-  readonly index: Index;
+  readonly index: SearchIndex;
   /** Absent where a restart has nothing to open. */
   readonly snapshots?: Snapshots;
   has(position: Position): Promise<boolean>;
-  read(range: Range): AsyncIterable<Transaction>;
+  read(range: HistoryRange): AsyncIterable<Transaction>;
 }
 
 /** A history that can be added to. A store holds no rules. */
 export interface Store extends History {
   /** Locks the ledger, hands over what others wrote, and makes what is decided durable. */
-  write(turn: Turn): Promise<void>;
-  /** Calls `wake` when history may have moved on from `position`, until the returned function is called. */
-  watch(wake: () => void, position: () => Position): () => void;
+  write(turn: WriteTurn): Promise<void>;
+  /** Until the returned function is called. */
+  watch(watcher: Watcher): () => void;
   close(): Promise<void>;
-}
-
-/** The store was cut off, and may come back. A commit that was under way may or may not have happened. */
-export class Interrupted extends RelianceError {
-  /** How long it had been gone when that was noticed. */
-  readonly silentMs: number;
-
-  constructor(message: string, options?: ErrorOptions & { silentMs?: number }) {
-    super("storage", message, options);
-    this.silentMs = options?.silentMs ?? 0;
-  }
 }
 
 /** One of the ledgers in a database. */
@@ -112,6 +82,12 @@ export interface LedgerListing {
   readonly identity: string;
   /** Where its history ends. */
   readonly seq: number;
+}
+
+/** A `Pool` from the `pg` package. It is described here so that our types do not need `@types/pg`. */
+export interface Pool {
+  readonly idleCount: number;
+  connect(): Promise<unknown>;
 }
 
 /** A file or a server, which holds ledgers by name. */

@@ -1,5 +1,4 @@
-import { covers } from "../history/index-mark.js";
-import type { Entry, IndexBatch, IndexMark } from "../history/store.js";
+import { covers, type IndexBatch, type IndexEntry, type IndexMark } from "../history/search-index.js";
 import { wordsOfVersion } from "../model/characters.js";
 import type { Transaction } from "../model/events.js";
 import type { Version } from "../state/record.js";
@@ -11,12 +10,12 @@ const BATCH_WORDS = 30_000;
 /** What an entry costs the store apart from its words, in words. */
 const ENTRY_WORDS = 10;
 
-export function versionOf(view: View, { id, version }: Entry): Version | undefined {
+export function versionOf(view: View, { id, version }: IndexEntry): Version | undefined {
   const node = view.ids.find(id);
   return node === undefined ? undefined : view.records.version(node, version);
 }
 
-function entriesIn({ events }: Transaction): Entry[] {
+function entriesIn({ events }: Transaction): IndexEntry[] {
   return events.flatMap((event) => {
     const version = event.type === "recorded" ? 1 : "version" in event ? event.version : undefined;
     return version !== undefined && "id" in event ? [{ id: event.id, version }] : [];

@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
 import { connect } from "../history/connect.js";
-import type { Pool } from "../history/postgres/pool.js";
-import type { Database, LedgerListing, Store } from "../history/store.js";
+import type { Database, LedgerListing, Pool, Store } from "../history/store.js";
 import type { Actor, Authority } from "../model/authority.js";
 import { RelianceError, refuse } from "../model/errors.js";
 import * as field from "../model/fields.js";
@@ -63,9 +62,9 @@ const options = z.strictObject({
   trackCode: z.boolean().optional(),
   tracing: z.literal([true, false, "content"]).optional(),
 });
-type Settings = z.output<typeof options>;
+type OpenSettings = z.output<typeof options>;
 
-function settingsOf(method: string, location: string, given: OpenOptions): Settings {
+function settingsOf(method: string, location: string, given: OpenOptions): OpenSettings {
   const stated = Object(optionsOf(method, given));
   // Every tenant whose id was never set would share the default ledger.
   if ("name" in stated && stated.name === undefined) {
@@ -146,7 +145,7 @@ export function ledgers(location: string, given: Pick<OpenOptions, "pool"> = {})
 export async function openOn(
   store: Store,
   clock: Clock,
-  settings: Partial<Settings> & { actor: Actor; file?: string },
+  settings: Partial<OpenSettings> & { actor: Actor; file?: string },
 ): Promise<Ledger> {
   const {
     actor,

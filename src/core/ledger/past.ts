@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Range } from "../history/store.js";
+import type { HistoryRange } from "../history/store.js";
 import { refuse } from "../model/errors.js";
 import { type LedgerEvent, subjectOf, type Transaction } from "../model/events.js";
 import * as field from "../model/fields.js";
@@ -14,7 +14,11 @@ const range = z.strictObject({ id: field.id.optional(), after: field.seq.optiona
 const NEAR = 16;
 
 /** The stretches of history that can name something. The view knows them as far as it has come. */
-function rangesNaming({ view, position, isTrusted }: Writer, name: string, { after = 0, upTo }: Range): Range[] {
+function rangesNaming(
+  { view, position, isTrusted }: Writer,
+  name: string,
+  { after = 0, upTo }: HistoryRange,
+): HistoryRange[] {
   if (!isTrusted) return [{ after, upTo }];
   const node = view.ids.find(name);
   const first = node === undefined ? [] : [view.records.firstVersion(node).stamp.seq];

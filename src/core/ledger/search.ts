@@ -1,6 +1,6 @@
 import { freeze } from "immer";
 import * as z from "zod";
-import type { Entry } from "../history/store.js";
+import type { IndexEntry } from "../history/search-index.js";
 import { wordsIn } from "../model/characters.js";
 import * as field from "../model/fields.js";
 import type { Item, Wording } from "../model/item.js";
@@ -17,7 +17,7 @@ export interface Hit extends Wording, Pick<Item, "id" | "kind" | "authority" | "
 
 const query = z.strictObject({ words: z.string().max(10_000), limit: field.ordinal.max(10_000).default(20) });
 
-async function find(writer: Writer, words: readonly string[], limit: number): Promise<Entry[]> {
+async function find(writer: Writer, words: readonly string[], limit: number): Promise<IndexEntry[]> {
   writer.checkOpen();
   for (;;) {
     const seq = await updateIndex(writer);

@@ -34,11 +34,8 @@ async function checkSnapshot(store: History, replayed: Loaded): Promise<{ seq?: 
   const { seq } = replayed.view;
   if (seq < snapshot.seq)
     return { fault: `History ends at seq ${seq} and seems cut short: the snapshot is at seq ${snapshot.seq}.` };
-  if (snapshot.id !== replayed.position.id) {
-    const fault = `The snapshot follows a transaction at seq ${seq} that history no longer has.`;
-    // An earlier release's snapshot does not say what it follows, and is never used.
-    return snapshot.id === "" ? {} : { fault };
-  }
+  if (snapshot.id !== replayed.position.id)
+    return { fault: `The snapshot follows a transaction at seq ${seq} that history no longer has.` };
   const saved = fromSnapshot(store.identity, snapshot);
   if (!saved) return {};
   let unlike: string[];

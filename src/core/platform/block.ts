@@ -1,23 +1,23 @@
 import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
 
 /** Somewhere outside memory that holds blocks. What it holds never changes, whatever becomes of the ledger. */
-export interface Shelf {
+export interface BlockSource {
   /** Throws `storage` unless the bytes have this checksum. */
   read(start: number, length: number, checksum: number): Uint8Array;
 }
 
-export interface Place {
-  readonly shelf: Shelf;
+export interface BlockAddress {
+  readonly source: BlockSource;
   readonly start: number;
   readonly checksum: number;
 }
 
-/** A deflated text. It can move from memory to a shelf, or between shelves, under all the views that share it. */
+/** A deflated text. It can move from memory to a file, or between files, under all the views that share it. */
 export class Block {
   readonly length: number;
-  #at: Uint8Array | Place;
+  #at: Uint8Array | BlockAddress;
 
-  constructor(at: Uint8Array | Place, length: number) {
+  constructor(at: Uint8Array | BlockAddress, length: number) {
     this.#at = at;
     this.length = length;
   }
@@ -29,13 +29,13 @@ export class Block {
   }
 
   /** Absent while it is in memory. */
-  get place(): Place | undefined {
-    return "shelf" in this.#at ? this.#at : undefined;
+  get address(): BlockAddress | undefined {
+    return "source" in this.#at ? this.#at : undefined;
   }
 
   bytes(): Uint8Array {
     const at = this.#at;
-    return "shelf" in at ? at.shelf.read(at.start, this.length, at.checksum) : at;
+    return "source" in at ? at.source.read(at.start, this.length, at.checksum) : at;
   }
 
   text(): string {
@@ -43,8 +43,8 @@ export class Block {
   }
 
   /** Its bytes must be there already. */
-  moveTo(shelf: Shelf, start: number): void {
-    this.#at = { shelf, start, checksum: this.place?.checksum ?? crc32(this.bytes()) };
+  moveTo(source: BlockSource, start: number): void {
+    this.#at = { source, start, checksum: this.address?.checksum ?? crc32(this.bytes()) };
   }
 }
 

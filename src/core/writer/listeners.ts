@@ -14,13 +14,17 @@ export class Listeners {
     this.#watch = watch;
   }
 
+  get isEmpty(): boolean {
+    return this.#listeners.size === 0;
+  }
+
   add(listener: Listener): () => void {
     const entry = { listener };
     this.#listeners.add(entry);
     this.#unwatch ??= this.#watch();
     return () => {
       this.#listeners.delete(entry);
-      if (this.#listeners.size === 0) this.clear();
+      if (this.isEmpty) this.clear();
     };
   }
 
@@ -31,7 +35,7 @@ export class Listeners {
   }
 
   hold(repair: Repair): void {
-    if (this.#listeners.size > 0) this.#held.push(repair);
+    if (!this.isEmpty) this.#held.push(repair);
   }
 
   deliver(): void {

@@ -1,6 +1,6 @@
-import { damaged, reasonOf } from "../history/faults.js";
+import { damaged, Interrupted, problemOf } from "../history/faults.js";
 import { type Position, positionOf, START } from "../history/position.js";
-import { type History, Interrupted } from "../history/store.js";
+import type { History } from "../history/store.js";
 import { hasCode } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import { replay } from "../rules/evolve/evolve.js";
@@ -18,7 +18,7 @@ export interface Loaded {
 
 /** An event that passed its checksum and still does not fit the ones before it. */
 export function asDamage(view: View, error: unknown): unknown {
-  return hasCode(error, "storage") ? error : damaged(view.seq + 1, reasonOf(error), { cause: error });
+  return hasCode(error, "storage") ? error : damaged(view.seq + 1, problemOf(error), error);
 }
 
 export function emptyView({ identity }: Pick<History, "identity">): Loaded {

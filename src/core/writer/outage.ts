@@ -1,4 +1,4 @@
-import { Interrupted } from "../history/store.js";
+import { Interrupted } from "../history/faults.js";
 import { backOff, type Clock } from "../platform/clock.js";
 
 const RECONNECT_MS = 60_000;
@@ -17,29 +17,26 @@ export class Outage {
     return this.#current !== undefined;
   }
 
-  /** Tries once, and notes how it went. */
-  async attempt(task: () => Promise<void>): Promise<void> {
-    try {
-      await task();
-      this.#current = undefined;
-    } catch (error) {
-      this.#current =
-        error instanceof Interrupted
-          ? { sinceMs: this.#current?.sinceMs ?? this.#clock.now() - error.silentMs, error }
-          : undefined;
-      throw error;
-    }
-  }
-
-  /** Tries until the store answers, or has been away for a minute of the caller's wait. */
-  async outlast(task: () => Promise<void>, calledAtMs: number): Promise<void> {
+  /** Tries until the store answers, or has been away for a minute of the caller's wait. With no caller, it tries once. */
+  async outlast(task: () => Promise<void>, calledAtMs?: number): Promise<void> {
     for (let tries = 0; ; tries++) {
       const outage = this.#current;
-      if (outage && this.#clock.now() - Math.max(outage.sinceMs, calledAtMs) >= RECONNECT_MS) throw outage.error;
+      if (
+        outage &&
+        calledAtMs !== undefined &&
+        this.#clock.now() - Math.max(outage.sinceMs, calledAtMs) >= RECONNECT_MS
+      )
+        throw outage.error;
       try {
-        return await this.attempt(task);
+        await task();
+        this.#current = undefined;
+        return;
       } catch (error) {
-        if (!(error instanceof Interrupted)) throw error;
+        const isCutOff = error instanceof Interrupted;
+        this.#current = isCutOff
+          ? { sinceMs: outage?.sinceMs ?? this.#clock.now() - error.silentMs, error }
+          : undefined;
+        if (!isCutOff || calledAtMs === undefined) throw error;
       }
       await backOff(this.#clock, tries, 500);
     }

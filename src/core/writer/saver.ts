@@ -22,22 +22,16 @@ export function tidy(view: View, { snapshots }: History): void {
   const { records } = view;
   try {
     records.packExcess();
-    if (records.fresh.length > 0) {
-      const blocks = records.fresh.splice(0);
-      snapshots.setAside?.(blocks);
-    }
+    const blocks = records.fresh.splice(0);
+    if (blocks.length > 0) snapshots.setAside?.(blocks);
   } catch (error) {
     if (!warned.has(view)) process.emitWarning(`A ledger keeps its content in memory for now: ${messageOf(error)}`);
     warned.add(view);
   }
 }
 
-/** History is whole without a snapshot, so a failure is only a warning. */
-export async function saveSnapshot(view: View, position: Position, history: History): Promise<void> {
-  await beginSaving(view, position, history).done;
-}
-
-function beginSaving(view: View, position: Position, { snapshots }: History): { bytes: number; done: Promise<void> } {
+/** Takes a snapshot now, and begins to save it. History is whole without one, so a failure is only a warning. */
+export function saveSnapshot(view: View, position: Position, { snapshots }: History) {
   let bytes = 0;
   async function save(): Promise<void> {
     if (!snapshots || view.records.damage) return;
@@ -73,11 +67,7 @@ export class Saver {
 
   note(events: number): void {
     this.#events += events;
-  }
-
-  /** Keeps a view that was found to be wrong out of every later snapshot. */
-  distrust(): void {
-    this.#events = Number.NEGATIVE_INFINITY;
+    tidy(this.#view, this.#history);
   }
 
   /** Whether to call `advance`, as asked after each write. */
@@ -115,7 +105,7 @@ export class Saver {
   async #save(position: Position): Promise<void> {
     this.#events = 0;
     this.#writtenBefore = this.#view.records.written;
-    const { bytes, done } = beginSaving(this.#view, position, this.#history);
+    const { bytes, done } = saveSnapshot(this.#view, position, this.#history);
     this.#saving = done.then(() => {
       this.#saving = undefined;
     });

@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
-import { closed, Replaced } from "../history/faults.js";
+import { closed, Interrupted, Replaced } from "../history/faults.js";
 import { type Position, positionOf } from "../history/position.js";
-import { type History, Interrupted, type Pending, type Scrub, type Store } from "../history/store.js";
+import type { History, Pending, Scrub, Store, WriteTurn } from "../history/store.js";
 import type { Actor } from "../model/authority.js";
-import { RelianceError } from "../model/errors.js";
+import { NOTHING_WRITTEN, RelianceError } from "../model/errors.js";
 import { FORMAT, subjectOf, type Transaction } from "../model/events.js";
 import type { Repair } from "../model/repair.js";
 import type { Clock } from "../platform/clock.js";
 import type { Tracing } from "../platform/tracing.js";
 import { follow, redo } from "../rules/evolve/evolve.js";
-import { type AsOf, type Plan, tryPlan } from "../rules/trial.js";
+import { type Plan, tryPlan } from "../rules/trial.js";
 import type { Draft } from "../state/draft.js";
 import type { View } from "../state/view.js";
 import { type Listener, Listeners } from "./listeners.js";
 import { asDamage, type Loaded, load } from "./load.js";
 import { Outage } from "./outage.js";
 import { Queue } from "./queue.js";
-import { Saver, tidy } from "./saver.js";
+import { Saver } from "./saver.js";
 import { traceChange } from "./trace.js";
 
 export interface Written<Value> {
@@ -24,7 +24,7 @@ export interface Written<Value> {
   readonly value: Value;
 }
 
-export interface WriteOptions {
+interface CommitOptions {
   readonly seen?: number;
   readonly read?: ReadonlyMap<string, number>;
   /** Nobody is waiting for this write, so nobody has seen what it caught up with. */
@@ -51,10 +51,7 @@ export class Writer {
   readonly #queue: Queue;
   readonly #outage: Outage;
   readonly #listeners = new Listeners(() =>
-    this.#store.watch(
-      () => this.#wake(),
-      () => this.#position,
-    ),
+    this.#store.watch({ position: () => this.#position, wake: () => this.#wake() }),
   );
   #closing?: Promise<void>;
   #isWaking = false;
@@ -68,13 +65,7 @@ export class Writer {
   private constructor(store: Store, clock: Clock, tracing: Tracing, { view, position, replayed }: Loaded) {
     this.#store = store;
     this.#position = position;
-    this.store = {
-      identity: store.identity,
-      index: store.index,
-      snapshots: store.snapshots,
-      has: (wanted) => store.has(wanted),
-      read: (range) => store.read({ ...range, known: this.#position }),
-    };
+    this.store = { ...store, read: (range) => store.read({ ...range, known: this.#position }) };
     this.clock = clock;
     this.tracing = tracing;
     this.view = view;
@@ -106,14 +97,9 @@ export class Writer {
     return this.#versionsRead.get(key) ?? (this.#versionsRead.set(key, new Map()).get(key) as Map<string, number>);
   }
 
-  write<Value>(actor: Actor, plan: Plan<Value>, options: WriteOptions = {}): Promise<Written<Value>> {
-    const { seen = this.seen, read, background, scrub } = options;
-    const turn = this.#inTurn(async (calledAtMs) => {
-      const written = await this.#commit(actor, plan, { seen, read, scrub, calledAtMs });
-      if (!background) this.#noteSeen(actor, written.repair);
-      if (this.#saver.isDue()) void this.#queue.run(() => this.#saver.advance(this.#position));
-      return written;
-    });
+  write<Value>(actor: Actor, plan: Plan<Value>, options: CommitOptions = {}): Promise<Written<Value>> {
+    const { seen = this.seen } = options;
+    const turn = this.#inTurn((calledAtMs) => this.#commit(actor, plan, seen, options, calledAtMs));
     if (!this.tracing.isOn) return turn;
     // Out here the active span is the caller's, whoever's turn came before.
     return turn.then((written) => {
@@ -135,7 +121,6 @@ export class Writer {
   /** Keeps a view that was found to be wrong out of every later snapshot. */
   distrustView(): void {
     this.#isTrusted = false;
-    this.#saver.distrust();
   }
 
   /** Whether the view may stand in for history. */
@@ -156,7 +141,7 @@ export class Writer {
   close(): Promise<void> {
     this.#closing ??= this.#queue.run(async () => {
       this.#listeners.clear();
-      await this.#saver.finish(this.#outage.isOn ? undefined : this.#position);
+      await this.#saver.finish(this.#outage.isOn || !this.#isTrusted ? undefined : this.#position);
       await this.#store.close();
     });
     return this.#closing;
@@ -175,7 +160,9 @@ export class Writer {
   async #commit<Value>(
     actor: Actor,
     plan: Plan<Value>,
-    { seen, read, scrub, calledAtMs }: AsOf & { scrub?: Scrub; calledAtMs: number },
+    seen: number,
+    { read, scrub, background }: CommitOptions,
+    calledAtMs: number,
   ): Promise<Written<Value>> {
     const { view } = this;
     /** Every try, by its id: a commit whose reply was lost comes back among the news. */
@@ -183,13 +170,15 @@ export class Writer {
     let landed: Written<Value> | undefined;
     let last: { written: Written<Value>; draft: Draft; transaction?: Transaction } | undefined;
 
-    const decide = (news: readonly Transaction[], nowMs: number): Pending | undefined => {
-      if (view.records.damage) throw view.records.damage;
-      this.#skewMs = nowMs - this.clock.now();
+    const take = (news: readonly Transaction[]): void => {
       for (const transaction of news) {
         this.#follow(transaction);
         landed ??= tries.get(transaction.id);
       }
+    };
+    const decide = (nowMs: number): Pending | undefined => {
+      this.#checkSound();
+      this.#skewMs = nowMs - this.clock.now();
       if (landed) return undefined;
       const { draft, events, repair, value } = tryPlan(view, { actor, seen, read, nowMs }, plan);
       last = { written: { repair, value }, draft };
@@ -199,24 +188,27 @@ export class Writer {
       tries.set(transaction.id, last.written);
       return { transaction, scrub, withdraw: () => draft.undo() };
     };
+    const turn: WriteTurn = { position: () => this.#position, take, decide };
     try {
       // After a pause there may be much to read, and others should not wait for that.
       if (this.clock.now() - this.#caughtUpAt > IDLE_MS) await this.#read(calledAtMs);
-      await this.#outage.outlast(() => this.#store.write({ position: () => this.#position, decide }), calledAtMs);
+      await this.#outage.outlast(() => this.#store.write(turn), calledAtMs);
     } catch (error) {
       if (!(error instanceof Interrupted)) throw error;
-      const outcome = tries.size > 0 ? "The write may have happened: `sync` will show." : "Nothing was written.";
-      if (!landed) throw new RelianceError("storage", `${error.message} ${outcome}`, { cause: error });
+      const outcome = tries.size > 0 ? "The write may have happened: `sync` will show." : NOTHING_WRITTEN;
+      if (!landed) throw new RelianceError("storage", error.problem, { outcome, cause: error });
     }
     this.#caughtUpAt = this.clock.now();
 
-    if (landed) return landed;
     const { written, draft, transaction } = last as NonNullable<typeof last>;
-    if (!transaction) return written;
-    if (view.seq < transaction.seq) redo(view, transaction);
-    else draft.keep(transaction);
-    this.#note(transaction, written.repair);
-    return written;
+    if (transaction && !landed) {
+      if (view.seq < transaction.seq) redo(view, transaction);
+      else draft.keep(transaction);
+      this.#note(transaction, written.repair);
+    }
+    if (!background) this.#noteSeen(actor, (landed ?? written).repair);
+    if (this.#isTrusted && this.#saver.isDue()) void this.#queue.run(() => this.#saver.advance(this.#position));
+    return landed ?? written;
   }
 
   #read(calledAtMs: number): Promise<void> {
@@ -224,14 +216,21 @@ export class Writer {
   }
 
   async #readOnce(): Promise<void> {
-    if (this.view.records.damage) throw this.view.records.damage;
+    this.#checkSound();
     for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
     this.#caughtUpAt = this.clock.now();
   }
 
+  #checkSound(): void {
+    if (this.view.records.damage) throw this.view.records.damage;
+  }
+
   #follow(transaction: Transaction): void {
+    this.#checkSound();
     try {
-      this.#note(transaction, follow(this.view, transaction));
+      // A `Repair` is worked out only for a listener.
+      if (this.#listeners.isEmpty) redo(this.view, transaction);
+      this.#note(transaction, this.#listeners.isEmpty ? undefined : follow(this.view, transaction));
     } catch (error) {
       throw asDamage(this.view, error);
     }
@@ -250,11 +249,10 @@ export class Writer {
     }
   }
 
-  #note(transaction: Transaction, repair: Repair): void {
+  #note(transaction: Transaction, repair?: Repair): void {
     this.#position = positionOf(transaction);
     this.#saver.note(transaction.events.length);
-    tidy(this.view, this.store);
-    this.#listeners.hold(repair);
+    if (repair) this.#listeners.hold(repair);
   }
 
   #wake(): void {
@@ -263,7 +261,7 @@ export class Writer {
     // Trouble shows at the next write or `sync`, where someone can catch it. A store that comes back wakes us again.
     this.#inTurn(() => {
       this.#isWaking = false;
-      return this.#outage.attempt(() => this.#readOnce());
+      return this.#outage.outlast(() => this.#readOnce());
     }).catch((error) => {
       // One that only listens would otherwise take the quiet for good news.
       if (!(error instanceof Replaced) || this.#hasWarned) return;

@@ -1,19 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { checkLandmarks, type Landmarks, type LedgerRow } from "../landmarks.js";
 import { openingOf, type Position } from "../position.js";
-import { fromRows, needlesOf, type Row, scrubRow, toRows } from "../rows.js";
-import type { Scrub, Turn } from "../store.js";
+import { fromRows, type HistoryRow, needlesOf, scrubRow, toRows, valuesOf } from "../rows.js";
+import type { Scrub, WriteTurn } from "../store.js";
 import { dropCaches } from "./caches.js";
-import {
-  checkLandmarks,
-  insertAll,
-  type Landmarks,
-  type LedgerRow,
-  landmarksOf,
-  lockOf,
-  valuesOf,
-  withNumbers,
-} from "./schema.js";
-import { patiently, type Query, type Server } from "./server.js";
-import { SLOW } from "./silence.js";
+import { insertAll, landmarksOf, lockOf } from "./schema.js";
+import type { Query, Server } from "./server.js";
+import { SLOW_MS } from "./silence.js";
 
 const NOW_MS = "date_part('epoch', clock_timestamp()) * 1000";
 /** How far our estimate of the server's clock may be off. */
@@ -22,6 +15,10 @@ const SKEW_MS = 250;
 const RESET_MS = 10_000;
 /** A writer that hangs or is cut off while it holds the lock loses it after this long. */
 const HOLD_MS = 60_000;
+/** A writer is busy if it begins a write within this time of ending the last. */
+const BUSY_MS = 5;
+/** A busy writer that is overtaken stands back: this long for each write that overtook it the last time, up to a limit. */
+const PAUSE_MS = { perWrite: 2, most: 100 };
 
 // It adds nothing if someone holds or awaits the lock, if the position is taken, if the clock was misjudged, or if the
 // transaction before is not the writer's. Locking that one notices a deletion that committed after this began.
@@ -31,17 +28,21 @@ const APPEND = `INSERT INTO reliance_history SELECT $1::integer, $2::bigint, $3,
     AND starts_with(body, $9) FOR KEY SHARE)
   ON CONFLICT DO NOTHING`;
 
+/** Each has the landmarks and the server's time. Unless there is no news, each has a row of history too. */
+type NewsRow = HistoryRow & Landmarks & { now: number };
+
+const newsOf = (ledger: number, after: number): string =>
+  `WITH landmarks AS MATERIALIZED (${landmarksOf(ledger, after)}) SELECT *, ${NOW_MS} AS now FROM landmarks
+    LEFT JOIN reliance_history ON ledger = ${ledger} AND seq > ${after} ORDER BY seq, part`;
+
 /** A transaction that is out of the view again, as rows. */
 interface Decided {
-  readonly rows: readonly Row[];
+  readonly rows: readonly HistoryRow[];
   readonly scrub?: Scrub;
 }
 
-/** Each has the ledger's state. Unless there is no news, each has a row of history too. */
-type Locked = Row & Landmarks & { now: number };
-
-function decide(turn: Turn, news: readonly Row[], nowMs: number): Decided | undefined {
-  const pending = turn.decide(fromRows(news, turn.position().seq), Math.floor(nowMs));
+function decide(turn: WriteTurn, nowMs: number): Decided | undefined {
+  const pending = turn.decide(Math.floor(nowMs));
   pending?.withdraw();
   return pending && { rows: toRows(pending.transaction), scrub: pending.scrub };
 }
@@ -49,14 +50,19 @@ function decide(turn: Turn, news: readonly Row[], nowMs: number): Decided | unde
 /**
  * Writes to one ledger. A writer that is alone decides on its own view, and commits in one round trip.
  * Otherwise it queues for an advisory lock, which unlike a row's lock is granted in order of arrival.
+ *
+ * Handing that lock over costs as much as five writes. So busy writers take turns in runs, and not write by write:
+ * one that is overtaken stands back while the other goes on alone, then catches up, and only then queues.
  */
 export class Appender {
   readonly #server: Server;
   readonly #row: LedgerRow;
-  /** The server's clock, less our monotonic one. */
+  /** The server's clock, less our monotonic one, which the other times here go by. */
   #offsetMs = 0;
-  /** Until then, on our monotonic clock, a write is first tried without the lock. */
+  /** Until then a write is first tried without the lock. */
   #aloneUntilMs = 0;
+  #endedAtMs = Number.NEGATIVE_INFINITY;
+  #pauseMs = 0;
 
   constructor(server: Server, row: LedgerRow) {
     this.#server = server;
@@ -64,78 +70,82 @@ export class Appender {
   }
 
   /** Whether anything was written. */
-  async write(turn: Turn): Promise<boolean> {
-    const aloneUntilMs = this.#aloneUntilMs;
+  async write(turn: WriteTurn): Promise<boolean> {
+    const [startMs, aloneUntilMs, after] = [performance.now(), this.#aloneUntilMs, turn.position()];
     // If this write is cut off, the next must wait for the lock to learn what became of it.
     this.#aloneUntilMs = 0;
-    const guess = performance.now() < aloneUntilMs ? this.#guess(turn) : undefined;
-    if (guess?.rows.length === 1 && !guess.scrub && (await this.#tryAppend(guess.rows[0], turn.position()))) {
-      this.#aloneUntilMs = aloneUntilMs;
+    const guess = startMs < aloneUntilMs ? this.#guess(turn) : undefined;
+    const isTried = guess?.rows.length === 1 && !guess.scrub;
+    if (isTried && (await this.#tryAppend(guess.rows[0], after))) {
+      [this.#aloneUntilMs, this.#endedAtMs] = [aloneUntilMs, performance.now()];
       return true;
     }
-    const { seq } = turn.position();
-    return patiently(() => this.#writeLocked(turn, turn.position().seq === seq ? guess : undefined));
+    const isBusy = startMs - this.#endedAtMs < BUSY_MS;
+    if (isTried && isBusy && this.#pauseMs > 0) {
+      // At random, or those who were overtaken together would come back together.
+      await sleep(this.#pauseMs * (0.5 + Math.random() / 2));
+      this.#takeNews(turn, after, await this.#server.query<NewsRow>(newsOf(this.#row.ledger, after.seq)));
+    }
+    const wrote = await this.#writeLocked(turn, after, guess);
+    const overtakenBy = turn.position().seq - after.seq;
+    this.#pauseMs = isBusy ? Math.min(PAUSE_MS.perWrite * overtakenBy, PAUSE_MS.most) : 0;
+    this.#endedAtMs = performance.now();
+    if (isBusy || overtakenBy === 0) this.#aloneUntilMs = this.#endedAtMs + RESET_MS;
+    return wrote;
   }
 
   #nowMs(): number {
     return performance.now() + this.#offsetMs;
   }
 
-  #guess(turn: Turn): Decided | undefined {
+  #guess(turn: WriteTurn): Decided | undefined {
     try {
-      return decide(turn, [], this.#nowMs());
+      return decide(turn, this.#nowMs());
     } catch {
       // A refusal counts only on a view that is known to be current.
       return undefined;
     }
   }
 
-  async #tryAppend(row: Row, before: Position): Promise<boolean> {
-    const values = valuesOf(this.#row.ledger, row);
-    values.push(this.#nowMs(), openingOf(before.id));
+  async #tryAppend(row: HistoryRow, before: Position): Promise<boolean> {
+    const values = [...valuesOf(this.#row.ledger, row), this.#nowMs(), openingOf(before.id)];
     return (await this.#server.count({ name: "reliance-append-after", text: APPEND, values })) === 1;
   }
 
-  async #writeLocked(turn: Turn, guess?: Decided): Promise<boolean> {
+  /** A transaction that begins again, as after a long wait to scrub, brings some news a second time. */
+  #takeNews(turn: WriteTurn, after: Position, rows: readonly NewsRow[]): void {
+    checkLandmarks(rows[0], this.#row, after);
+    if (rows[0].seq !== null) turn.take(fromRows(rows, after.seq).slice(turn.position().seq - after.seq));
+  }
+
+  /** A guess that was made at `guessedAt` stands if history has not moved, and the clock was judged well. */
+  #writeLocked(turn: WriteTurn, guessedAt: Position, guess?: Decided): Promise<boolean> {
     const { ledger } = this.#row;
     const after = turn.position();
     const lock = `SET LOCAL idle_in_transaction_session_timeout = ${HOLD_MS};
-      SELECT pg_advisory_xact_lock(${lockOf(ledger)});
-      WITH landmarks AS MATERIALIZED (${landmarksOf(ledger, after.seq)})
-      SELECT *, ${NOW_MS} AS now FROM landmarks
-      LEFT JOIN reliance_history ON ledger = ${ledger} AND seq > ${after.seq} ORDER BY seq, part`;
+      SELECT pg_advisory_xact_lock(${lockOf(ledger)}); ${newsOf(ledger, after.seq)}`;
     const askedAtMs = this.#nowMs();
-    const { hadNews, wrote } = await this.#server.transaction(lock, async (query, rows: Locked[]) => {
-      const state = rows[rows.length - 1];
-      checkLandmarks(state, this.#row, after);
-      const hadNews = state.seq !== null;
-      const stands = !hadNews && Math.abs(state.now - askedAtMs) < SKEW_MS;
-      this.#offsetMs = state.now - performance.now();
-      const decided = (stands && guess) || decide(turn, hadNews ? rows.map(withNumbers) : [], state.now);
-      if (decided) await this.#append(query, decided);
-      return { hadNews, wrote: decided !== undefined };
+    return this.#server.transaction(lock, async (query, rows: NewsRow[]) => {
+      const nowMs = rows.at(-1)?.now ?? askedAtMs;
+      this.#offsetMs = nowMs - performance.now();
+      this.#takeNews(turn, after, rows);
+      const stands = turn.position() === guessedAt && Math.abs(nowMs - askedAtMs) < SKEW_MS;
+      const decided = (stands && guess) || decide(turn, nowMs);
+      if (decided?.scrub) await scrubHistory(query, ledger, decided.scrub, decided.rows[0].seq);
+      await insertAll(query, "reliance_history", decided?.rows.map((row) => valuesOf(ledger, row)) ?? []);
+      return decided !== undefined;
     });
-    if (!hadNews) this.#aloneUntilMs = performance.now() + RESET_MS;
-    return wrote;
   }
+}
 
-  async #append(query: Query, { rows, scrub }: Decided): Promise<void> {
-    const { ledger } = this.#row;
-    if (scrub) {
-      const mentions = `SELECT * FROM reliance_history WHERE ledger = $1
-        AND EXISTS (SELECT FROM unnest($2::text[]) AS needle WHERE strpos(body, needle) > 0)`;
-      const update = "UPDATE reliance_history SET checksum = $4, body = $5 WHERE (ledger, seq, part) = ($1, $2, $3)";
-      for (const row of await query<Row>(mentions, [ledger, needlesOf(scrub)], SLOW)) {
-        const { seq, part, checksum, body } = scrubRow(withNumbers(row), scrub);
-        if (body !== row.body) await query(update, [ledger, seq, part, checksum, body]);
-      }
-      await query("UPDATE reliance_ledgers SET indexed = 0, scrubbed = $2 WHERE ledger = $1", [ledger, rows[0].seq]);
-      await dropCaches(query, ledger);
-    }
-    await insertAll(
-      query,
-      "reliance_history",
-      rows.map((row) => valuesOf(ledger, row)),
-    );
+async function scrubHistory(query: Query, ledger: number, scrub: Scrub, seq: number): Promise<void> {
+  const mentions = `SELECT * FROM reliance_history WHERE ledger = $1
+    AND EXISTS (SELECT FROM unnest($2::text[]) AS needle WHERE strpos(body, needle) > 0)`;
+  const update = "UPDATE reliance_history SET checksum = $4, body = $5 WHERE (ledger, seq, part) = ($1, $2, $3)";
+  for (const row of await query<HistoryRow>(mentions, [ledger, needlesOf(scrub)], SLOW_MS)) {
+    const { checksum, body } = scrubRow(row, scrub);
+    if (body !== row.body) await query(update, [ledger, row.seq, row.part, checksum, body]);
   }
+  await query("UPDATE reliance_ledgers SET indexed = 0, scrubbed = $2 WHERE ledger = $1", [ledger, seq]);
+  await dropCaches(query, ledger);
 }

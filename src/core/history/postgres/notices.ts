@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
-import { isAt, type Position } from "../position.js";
-import { headOf, type Landmarks, type LedgerRow, landmarksOf } from "./schema.js";
+import type { Landmarks, LedgerRow } from "../landmarks.js";
+import { isAt } from "../position.js";
+import type { Watcher } from "../store.js";
+import { headOf, landmarksOf } from "./schema.js";
 import { ignore, type Server } from "./server.js";
 
 const CHANNEL = "reliance";
@@ -44,11 +46,6 @@ export class Announcer {
   }
 }
 
-interface Watcher extends LedgerRow {
-  position(): Position;
-  wake(): void;
-}
-
 /** The watchers, by their place from 1, whose history ends with the transaction that they have. */
 const UP_TO_DATE = `SELECT place::integer, landmarks.*
   FROM unnest($1::integer[], $2::bigint[]) WITH ORDINALITY AS watched (number, reached, place),
@@ -56,8 +53,8 @@ const UP_TO_DATE = `SELECT place::integer, landmarks.*
   WHERE ${headOf("number")} = reached`;
 
 /** One listening connection for all the ledgers of a pool. It is outside the pool, which it could otherwise use up. */
-class Ear {
-  readonly #watchers = new Set<Watcher>();
+class NoticeListener {
+  readonly #watchers = new Set<Watcher & LedgerRow>();
   readonly #server: Server;
   #client?: pg.Client;
   #timer?: NodeJS.Timeout;
@@ -67,7 +64,7 @@ class Ear {
     this.#server = server;
   }
 
-  add(watcher: Watcher): () => void {
+  add(watcher: Watcher & LedgerRow): () => void {
     this.#watchers.add(watcher);
     this.#timer ??= setInterval(() => this.#poll(), POLL_MS);
     if (this.#client) watcher.wake();
@@ -125,10 +122,10 @@ class Ear {
   }
 }
 
-const ears = new WeakMap<pg.Pool, Ear>();
+const listeners = new WeakMap<pg.Pool, NoticeListener>();
 
-export function watch(server: Server, watcher: Watcher): () => void {
-  const ear = ears.get(server.pool) ?? new Ear(server);
-  ears.set(server.pool, ear);
-  return ear.add(watcher);
+export function watch(server: Server, watcher: Watcher & LedgerRow): () => void {
+  const listener = listeners.get(server.pool) ?? new NoticeListener(server);
+  listeners.set(server.pool, listener);
+  return listener.add(watcher);
 }

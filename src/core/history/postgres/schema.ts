@@ -1,10 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { FORMAT } from "../../model/events.js";
-import { digest } from "../../model/json.js";
-import { checkFormat, deleted, refuseDeleted, rewound, tombstoneOf } from "../faults.js";
-import { isAt, OPENING_LENGTH, type Position } from "../position.js";
-import type { Row } from "../rows.js";
-import { patiently, type Query, type Server } from "./server.js";
+import { checkFormat } from "../faults.js";
+import { type Landmarks, type LedgerRow, shows } from "../landmarks.js";
+import { OPENING_LENGTH, type Position } from "../position.js";
+import type { Query, Server } from "./server.js";
 
 /** "RLNC": the advisory lock under which the tables are made. */
 const SETUP_LOCK = 0x524c4e43;
@@ -62,22 +60,9 @@ export async function isReady(query: Query): Promise<boolean> {
 /** `IF NOT EXISTS` is not enough: of two processes that run it at once, one fails. */
 export async function prepare(server: Server): Promise<void> {
   if (await isReady(server.query)) return;
-  await patiently(() =>
-    server.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, async (query) => {
-      if (!(await isReady(query))) await query(TABLES);
-    }),
-  );
-}
-
-export interface LedgerRow {
-  readonly ledger: number;
-  readonly identity: string;
-}
-
-/** What tells whether a ledger is still the one that was opened. */
-export interface Landmarks {
-  readonly identity: string;
-  readonly opening: string | null;
+  await server.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, async (query) => {
+    if (!(await isReady(query))) await query(TABLES);
+  });
 }
 
 /** Selects the `Landmarks` at a position, or nothing if the ledger is gone. */
@@ -85,47 +70,10 @@ export const landmarksOf = (ledger: number | string, seq: number | string): stri
   `SELECT identity, (SELECT substr(body, 1, ${OPENING_LENGTH}) FROM reliance_history
     WHERE ledger = ${ledger} AND seq = ${seq} AND part = 1) AS opening FROM reliance_ledgers WHERE ledger = ${ledger}`;
 
-function shows(found: Landmarks | undefined, { identity }: LedgerRow, position: Position): boolean {
-  if (found?.identity !== identity) throw deleted();
-  return isAt(position, found.opening);
-}
-
-export function checkLandmarks(found: Landmarks | undefined, row: LedgerRow, position: Position): void {
-  if (!shows(found, row, position)) throw rewound(position.seq);
-}
-
 /** Whether the ledger's history has a position. It throws if the ledger itself is gone. */
 export async function has(query: Query, row: LedgerRow, position: Position): Promise<boolean> {
   const [found] = await query<Landmarks>(landmarksOf("$1", "$2"), [row.ledger, position.seq]);
   return shows(found, row, position);
-}
-
-const CREATE = "INSERT INTO reliance_ledgers (key, name, identity) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-
-/** A tombstone is a row among the ledgers, with no identity, since the role may not be allowed to make a table. */
-export async function bury(query: Query, name: string): Promise<void> {
-  await query(CREATE, [tombstoneOf(name), '""', ""]);
-}
-
-/** The ledger of this name, which is made if it is new. Call it in a transaction, which a refusal rolls back. */
-export async function ledgerNamed(query: Query, name: string, anew = false): Promise<LedgerRow> {
-  const key = digest(name);
-  for (;;) {
-    const [found] = await query<LedgerRow>("SELECT ledger, identity FROM reliance_ledgers WHERE key = $1", [key]);
-    if (found) return found;
-    const buried = await query("DELETE FROM reliance_ledgers WHERE key = $1 RETURNING 1", [tombstoneOf(name)]);
-    if (buried.length > 0 && !anew) refuseDeleted(name);
-    await query(CREATE, [key, JSON.stringify(name), randomUUID()]);
-  }
-}
-
-export function valuesOf(ledger: number, { seq, part, parts, format, checksum, body }: Row): unknown[] {
-  return [ledger, seq, part, parts, format, checksum, body];
-}
-
-/** The driver gives a `bigint` as a string. */
-export function withNumbers<T extends { seq: number; checksum: number }>(row: T): T {
-  return { ...row, seq: Number(row.seq), checksum: Number(row.checksum) };
 }
 
 /** Inserts rows of values, some hundreds to a statement. */

@@ -1,14 +1,13 @@
 import type pg from "pg";
-import { messageOf, RelianceError, refuse } from "../../model/errors.js";
-import { closed } from "../faults.js";
-import { Interrupted } from "../store.js";
-import type { Pool } from "./pool.js";
-import { type Patience, SILENCE_MS, unlessSilent } from "./silence.js";
+import { messageOf, NOTHING_WRITTEN, RelianceError, refuse } from "../../model/errors.js";
+import { closed, Interrupted } from "../faults.js";
+import type { Pool } from "../store.js";
+import { SILENCE_MS, unlessSilent } from "./silence.js";
 
 /** Runs SQL on one connection. Given several statements, it returns the rows of the last. */
-export type Query = <Row = unknown>(text: string, values?: unknown[], patience?: Patience) => Promise<Row[]>;
+export type Query = <Row = unknown>(text: string, values?: unknown[], silenceMs?: number) => Promise<Row[]>;
 
-type Run = (statement: pg.QueryConfig, patience?: Patience) => Promise<pg.QueryResult>;
+type Execute = (statement: pg.QueryConfig, silenceMs?: number) => Promise<pg.QueryResult>;
 
 /** A lost connection, a shutdown or start-up, no free connection, a serialization failure, a session timed out. */
 const PASSING = /^(08|57P0[1235]|53300|40001|40P01|25P03)/;
@@ -36,22 +35,22 @@ function failure(cause: unknown): RelianceError {
   const reason = messageOf(cause) || code;
   if (!severity || PASSING.test(code)) return new Interrupted(`PostgreSQL cannot be reached: ${reason}.`, { cause });
   const trouble = code === DISK_FULL ? "cannot grow, because its disk is full" : `refused: ${reason}`;
-  return new RelianceError("storage", `PostgreSQL ${trouble}. Nothing was written.`, { cause });
+  return new RelianceError("storage", `PostgreSQL ${trouble}.`, { outcome: NOTHING_WRITTEN, cause });
 }
 
-/** Runs a transaction, and again for as long as a lock is in its way. */
-export async function patiently<T>(transaction: () => Promise<T>): Promise<T> {
-  for (;;) {
-    try {
-      return await transaction();
-    } catch (error) {
-      if (Object((error as Error).cause).code !== LOCK_TIMEOUT) throw error;
-    }
+function queryBy(run: Execute): Query {
+  return async (text, values, silenceMs) => [await run({ text, values }, silenceMs)].flat().at(-1)?.rows ?? [];
+}
+
+async function inTransaction<Row, T>(query: Query, first: string, work: (query: Query, rows: Row[]) => Promise<T>) {
+  try {
+    const value = await work(query, await query<Row>(`${BEGIN}; ${first}`));
+    await query("COMMIT");
+    return value;
+  } catch (error) {
+    await query("ROLLBACK").catch(ignore);
+    throw error;
   }
-}
-
-function queryBy(run: Run): Query {
-  return async (text, values, patience) => [await run({ text, values }, patience)].flat().at(-1)?.rows ?? [];
 }
 
 /** With `binary: true`, `pg` garbles numbers and bytes, and no option of a statement turns that off. */
@@ -69,19 +68,22 @@ function uploadMs(values: readonly unknown[] = []): number {
   return Math.floor(bytes / UPLOAD_BYTES_PER_MS / 1000) * 1000;
 }
 
-async function loadDriver(): Promise<typeof pg> {
+export async function loadDriver(): Promise<typeof pg> {
   try {
     return (await import("pg")).default;
   } catch (cause) {
     if (!(cause as NodeJS.ErrnoException).code?.endsWith("MODULE_NOT_FOUND")) throw cause;
-    throw new RelianceError("storage", 'A PostgreSQL ledger needs the package "pg". Run: npm install pg', { cause });
+    throw new RelianceError("storage", 'A PostgreSQL ledger needs the package "pg".', {
+      advice: "Run: npm install pg",
+      cause,
+    });
   }
 }
 
 function ownPool({ Pool }: typeof pg, url: string): pg.Pool {
   // With one of these unescaped, part of the password would be read as the host or the database, and be quoted back.
   if (/^[^/]+\/\/[^/?#@]*(?::[^/?#@]*[?#]|\/)[^@?]*@/.test(url) || url.includes("#")) {
-    refuse("invalid", "The URL cannot be read. Write / ? # and @ in a password as %2F %3F %23 and %40.");
+    refuse("invalid", "The URL cannot be read.", "Write / ? # and @ in a password as %2F %3F %23 and %40.");
   }
   return new Pool({
     connectionString: url,
@@ -100,21 +102,21 @@ export class Server {
   readonly driver: typeof pg;
   readonly pool: pg.Pool;
   readonly #isShared: boolean;
+  /** The driver would give a `bigint` as a string. Ours are positions and checksums, which a number holds. */
+  readonly #types: pg.CustomTypesConfig;
   #closing?: Promise<void>;
 
-  private constructor(driver: typeof pg, url: string, shared?: Pool) {
+  constructor(driver: typeof pg, url: string, shared?: Pool) {
     this.driver = driver;
     this.pool = (shared as pg.Pool | undefined) ?? ownPool(driver, url);
     this.#isShared = shared !== undefined;
+    const { builtins, getTypeParser } = driver.types;
+    this.#types = { getTypeParser: (id: number) => (id === builtins.INT8 ? Number : getTypeParser(id)) };
     // The pool drops an idle connection that fails, but an error that nobody hears ends the process.
     if (!this.pool.listeners("error").includes(ignore)) this.pool.on("error", ignore);
   }
 
-  static async at(url: string, shared?: Pool): Promise<Server> {
-    return new Server(await loadDriver(), url, shared);
-  }
-
-  readonly query: Query = (text, values, patience) => this.#lend((run) => queryBy(run)(text, values, patience));
+  readonly query: Query = (text, values, silenceMs) => this.#lend((run) => queryBy(run)(text, values, silenceMs));
 
   /**
    * How many rows a frequent statement changed. Its name saves planning it, which is half its cost, and is dropped
@@ -130,19 +132,18 @@ export class Server {
     });
   }
 
-  /** Runs `first` and then `work` in a transaction. `first` travels with the `BEGIN`, and `work` gets its rows. */
-  transaction<Row, T = void>(first: string, work: (query: Query, rows: Row[]) => Promise<T>): Promise<T> {
-    return this.#lend(async (run) => {
-      const query = queryBy(run);
+  /**
+   * Runs `first` and then `work` in a transaction, and again for as long as a lock is in its way.
+   * `first` travels with the `BEGIN`, and `work` gets its rows.
+   */
+  async transaction<Row, T = void>(first: string, work: (query: Query, rows: Row[]) => Promise<T>): Promise<T> {
+    for (;;) {
       try {
-        const value = await work(query, await query<Row>(`${BEGIN}; ${first}`));
-        await query("COMMIT");
-        return value;
+        return await this.#lend((run) => inTransaction(queryBy(run), first, work));
       } catch (error) {
-        await query("ROLLBACK").catch(ignore);
-        throw error;
+        if (Object((error as Error).cause).code !== LOCK_TIMEOUT) throw error;
       }
-    });
+    }
   }
 
   close(): Promise<void> {
@@ -151,20 +152,17 @@ export class Server {
   }
 
   /** Lends one connection. If a statement on it fails, it is closed, since nobody knows what state it is in. */
-  async #lend<T>(work: (run: Run, client: pg.PoolClient) => Promise<T>): Promise<T> {
+  async #lend<T>(work: (run: Execute, client: pg.PoolClient) => Promise<T>): Promise<T> {
     const client = await this.#connect();
     const heard = (): unknown => Object(client.connection?.stream).bytesRead;
     let broken: RelianceError | undefined;
     client.on("error", ignore);
     try {
-      return await work(async (statement, { silenceMs } = { silenceMs: SILENCE_MS }) => {
+      return await work(async (statement, silenceMs = SILENCE_MS) => {
         if (broken) throw broken;
         try {
-          const result = await unlessSilent(
-            queryAsText(client, statement),
-            heard,
-            silenceMs + uploadMs(statement.values),
-          );
+          const reply = queryAsText(client, { ...statement, types: this.#types });
+          const result = await unlessSilent(reply, heard, silenceMs + uploadMs(statement.values));
           replies.set(this.pool, (replies.get(this.pool) ?? 0) + 1);
           return result;
         } catch (error) {
@@ -181,8 +179,10 @@ export class Server {
   async #connect(): Promise<pg.PoolClient> {
     if (this.#closing) throw closed();
     if (this.pool.ending) throw new RelianceError("storage", "The ledger's pool has been ended.");
+    const isAtHand = this.pool.idleCount > this.pool.waitingCount;
     const connecting = (async () => this.pool.connect())();
     try {
+      if (isAtHand) return await connecting;
       return await unlessSilent(connecting, () => replies.get(this.pool), SILENCE_MS);
     } catch (error) {
       connecting.then((late) => late.release(), ignore);

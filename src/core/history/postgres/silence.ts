@@ -1,15 +1,10 @@
-import { Interrupted } from "../store.js";
+import { Interrupted } from "../faults.js";
 
 /** A server that sends nothing for this long is taken to be gone, though its sockets be open. */
 export const SILENCE_MS = 10_000;
 
-/** How long a statement may be silent. */
-export interface Patience {
-  readonly silenceMs: number;
-}
-
 /** For a statement that goes through a whole ledger before it answers. */
-export const SLOW: Patience = { silenceMs: 60_000 };
+export const SLOW_MS = 60_000;
 
 const TICK_MS = 1000;
 

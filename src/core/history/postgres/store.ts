@@ -1,9 +1,10 @@
-import { type Row, readPages } from "../rows.js";
+import { checkLandmarks, type Landmarks, type LedgerRow } from "../landmarks.js";
+import { type HistoryRow, needleOf, readPages } from "../rows.js";
 import type { Store } from "../store.js";
 import { Appender } from "./append.js";
 import { indexOf, snapshotsOf } from "./caches.js";
 import { Announcer, watch } from "./notices.js";
-import { checkLandmarks, has, type Landmarks, type LedgerRow, landmarksOf, withNumbers } from "./schema.js";
+import { has, landmarksOf } from "./schema.js";
 import type { Server } from "./server.js";
 
 const PAGE_BYTES = 8 << 20;
@@ -31,24 +32,17 @@ export function storeOn(server: Server, row: LedgerRow): Store {
     has: (position) => has(server.query, row, position),
     read(range) {
       const { upTo = Number.MAX_SAFE_INTEGER, mentioning } = range;
-      const needle = mentioning === undefined ? "" : JSON.stringify(mentioning);
       return readPages(range, async ({ seq, part }, known) => {
-        const page = await server.query<Row & Landmarks>(PAGE_WITH_LANDMARKS, [
-          ledger,
-          seq,
-          part,
-          upTo,
-          needle,
-          known.seq,
-        ]);
+        const values = [ledger, seq, part, upTo, needleOf(mentioning), known.seq];
+        const page = await server.query<HistoryRow & Landmarks>(PAGE_WITH_LANDMARKS, values);
         checkLandmarks(page[0], row, known);
-        return page[0].seq === null ? [] : page.map(withNumbers);
+        return page[0].seq === null ? [] : page;
       });
     },
     async write(turn) {
       if (await appender.write(turn)) announcer.announce();
     },
-    watch: (wake, position) => watch(server, { ...row, wake, position }),
+    watch: (watcher) => watch(server, { ...row, ...watcher }),
     async close() {
       await announcer.flush();
       await server.close();

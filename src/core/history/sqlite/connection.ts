@@ -1,28 +1,32 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, RelianceError } from "../../model/errors.js";
+import { type ErrorParts, messageOf, NOTHING_WRITTEN, RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
 import { keepOutOfGit } from "../../platform/ignore-file.js";
 import { MEMORY } from "../../platform/location.js";
 import { closed, deleted, type Replaced } from "../faults.js";
 import { sqliteDriver } from "./drivers/choose.js";
-import type { ResultCode, Sqlite, Statement } from "./drivers/driver.js";
+import type { ResultCode, Sqlite, SqliteStatement } from "./drivers/driver.js";
 
 const PATIENCE_MS = 10 * 60_000;
 
-const TROUBLES: Readonly<Partial<Record<ResultCode, string>>> = {
-  NOTADB: "is not a ledger. It was left as it is.",
-  FULL: "cannot grow, because the disk is full. Nothing was written.",
-  CORRUPT: "is damaged. Restore it from a backup or an export.",
-  READONLY: "is read-only. Nothing was written.",
-  CANTOPEN: "cannot be opened. Check that it is a file, and that you may write to it and to its folder.",
-  IOERR: "could not be read or written. The disk may be full or failing. Nothing was written.",
-  BUSY: "has been locked by another program for ten minutes. Nothing was written.",
+const outcome = NOTHING_WRITTEN;
+const FAILURES: Readonly<Partial<Record<ResultCode, [problem: string, ErrorParts]>>> = {
+  NOTADB: ["is not a ledger", { outcome: "It was left as it is." }],
+  FULL: ["cannot grow, because the disk is full", { outcome }],
+  CORRUPT: ["is damaged", { advice: "Restore it from a backup or an export." }],
+  READONLY: ["is read-only", { outcome }],
+  CANTOPEN: [
+    "cannot be opened",
+    { advice: "Check that it is a file, and that you may write to it and to its folder." },
+  ],
+  IOERR: ["could not be read or written. The disk may be full or failing", { outcome }],
+  BUSY: ["has been locked by another program for ten minutes", { outcome }],
 };
 
-/** Trouble that the store has found by itself, under the code that SQLite has for it. */
-class Trouble extends Error {
+/** A fault that the store has found by itself, under the code that SQLite has for it. */
+class FoundFault extends Error {
   constructor(
     readonly code: ResultCode,
     message: string,
@@ -32,12 +36,12 @@ class Trouble extends Error {
 }
 
 function codeOf(error: unknown): ResultCode | undefined {
-  return error instanceof Trouble ? error.code : sqliteDriver().codeOf(error);
+  return error instanceof FoundFault ? error.code : sqliteDriver().codeOf(error);
 }
 
 function failure(path: string, cause: unknown): RelianceError {
-  const trouble = TROUBLES[codeOf(cause) ?? "OTHER"] ?? `cannot be used: ${messageOf(cause)}.`;
-  return new RelianceError("storage", `${literal(path)} ${trouble}`, { cause });
+  const [problem, parts] = FAILURES[codeOf(cause) ?? "OTHER"] ?? [`cannot be used: ${messageOf(cause)}`];
+  return new RelianceError("storage", `${literal(path)} ${problem}.`, { ...parts, cause });
 }
 
 /** SQLite gives its side files the mode of this one. */
@@ -49,7 +53,7 @@ function createPrivately(path: string): void {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
     // SQLite would take a file of one byte for an empty one, and write over it.
-    if (statSync(path).size === 1) throw new Trouble("NOTADB", "file is not a database");
+    if (statSync(path).size === 1) throw new FoundFault("NOTADB", "file is not a database");
   }
 }
 
@@ -66,8 +70,10 @@ function statusOf(path: string): { id?: string; changedMs?: number } {
 /** One connection, whose waits leave the event loop free, and whose errors are ours. */
 export class Connection {
   readonly path: string;
+  /** With links followed, as SQLite follows them for its side files. Absent in memory. */
+  readonly realPath?: string;
   readonly db: Sqlite;
-  readonly #statements = new Map<string, Statement>();
+  readonly #statements = new Map<string, SqliteStatement>();
   /** The files that were opened. SQLite would go on writing to them after they had lost their names. */
   #file?: ReturnType<typeof statusOf>;
   #log?: { readonly path: string; readonly id?: string };
@@ -80,15 +86,15 @@ export class Connection {
     try {
       if (path !== MEMORY) createPrivately(path);
       this.db = driver.open(path);
-      if (path !== MEMORY) this.#file = statusOf(path);
+      if (path !== MEMORY) [this.realPath, this.#file] = [realpathSync(path), statusOf(path)];
     } catch (error) {
       throw failure(path, error);
     }
   }
 
-  sql<Result = unknown>(source: string): Statement<Result> {
-    if (!this.#statements.has(source)) this.#statements.set(source, this.db.prepare(source));
-    return this.#statements.get(source) as Statement<Result>;
+  sql<Result = unknown>(source: string): SqliteStatement<Result> {
+    const statement = this.#statements.get(source) ?? this.#statements.set(source, this.db.prepare(source)).get(source);
+    return statement as SqliteStatement<Result>;
   }
 
   /** Runs `work`, and again for as long as another connection is in its way. */
@@ -111,30 +117,12 @@ export class Connection {
 
   /** Like `patiently`, where all that `work` reads is from one moment. */
   consistently<T>(work: () => T): Promise<T> {
-    return this.patiently(() => {
-      this.sql("BEGIN").run();
-      try {
-        return work();
-      } finally {
-        if (this.db.inTransaction) this.sql("ROLLBACK").run();
-      }
-    });
+    return this.patiently(() => this.#transact("BEGIN", work));
   }
 
   /** Runs `work` under the write lock and commits, all in one tick. `undo` runs in that tick if it fails. */
   exclusively<T>(work: () => T, undo?: () => void): Promise<T> {
-    return this.patiently(() => {
-      this.sql("BEGIN IMMEDIATE").run();
-      try {
-        const value = work();
-        this.sql("COMMIT").run();
-        return value;
-      } catch (error) {
-        undo?.();
-        if (this.db.inTransaction) this.sql("ROLLBACK").run();
-        throw error;
-      }
-    });
+    return this.patiently(() => this.#transact("BEGIN IMMEDIATE", work, undo));
   }
 
   /** Like `exclusively`, for work that awaits. Nothing else may use the connection meanwhile. */
@@ -148,20 +136,25 @@ export class Connection {
     }
   }
 
-  /** Old copies of what was removed lie in free pages and in the write-ahead log. */
-  async wipeFreePages(): Promise<void> {
-    await this.patiently(() => this.db.exec("VACUUM"));
-    await this.patiently(() => {
-      const [{ busy }] = this.sql<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").all();
-      if (busy) throw new Trouble("BUSY", "a reader holds the log");
-    });
+  /** Old copies of what was removed lie in free pages and in the write-ahead log. `done` is what stands if this fails. */
+  async wipeFreePages(done: string, advice: string): Promise<void> {
+    try {
+      await this.patiently(() => this.db.exec("VACUUM"));
+      await this.patiently(() => {
+        const [{ busy }] = this.sql<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").all();
+        if (busy) throw new FoundFault("BUSY", "a reader holds the log");
+      });
+    } catch (cause) {
+      const problem = `${done}, but copies may remain in the file's free pages (${messageOf(Object(cause).cause ?? cause)}).`;
+      throw new RelianceError("storage", problem, { advice, cause });
+    }
   }
 
   /** Remembers the write-ahead log, which the first read opens. */
   noteLog(): void {
     if (!this.#file) return;
     this.db.exec("PRAGMA schema_version");
-    const path = `${realpathSync(this.path)}-wal`;
+    const path = `${this.realPath}-wal`;
     this.#log = { path, id: statusOf(path).id };
   }
 
@@ -172,6 +165,19 @@ export class Connection {
       // Closing is the right answer to whatever it found.
     }
     this.db.close();
+  }
+
+  #transact<T>(begin: string, work: () => T, undo?: () => void): T {
+    this.sql(begin).run();
+    try {
+      const value = work();
+      this.sql("COMMIT").run();
+      return value;
+    } catch (error) {
+      undo?.();
+      if (this.db.inTransaction) this.sql("ROLLBACK").run();
+      throw error;
+    }
   }
 
   #checkFiles(): void {

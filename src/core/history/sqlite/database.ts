@@ -1,68 +1,71 @@
-import { messageOf, RelianceError } from "../../model/errors.js";
-import { SYSTEM_CLOCK } from "../../platform/clock.js";
-import { refuseOccupied } from "../faults.js";
-import { toRows } from "../rows.js";
+import { randomUUID } from "node:crypto";
+import { refuseDeleted, refuseOccupied, tombstoneOf } from "../faults.js";
+import { toRows, valuesOf } from "../rows.js";
 import type { Database, LedgerListing } from "../store.js";
-import { dropCaches } from "./caches.js";
-import { Connection } from "./connection.js";
-import { bury, isReady, prepare, putRow, unbury } from "./schema.js";
-import { type SqliteOptions, storeOn } from "./store.js";
+import type { Connection } from "./connection.js";
+import { HEAD, INSERT_ROW, isReady, type NamedRow, prepare } from "./schema.js";
+import { dropCaches, storeOn } from "./store.js";
 
-const LIST = `SELECT name, identity, (SELECT coalesce(max(seq), 0) FROM history h WHERE h.ledger = l.ledger) AS seq
-  FROM ledgers l`;
-const TAKE_IF_EMPTY = `INSERT INTO ledgers (name, identity) VALUES (?, ?)
-  ON CONFLICT (name) DO UPDATE SET identity = excluded.identity
-  WHERE NOT EXISTS (SELECT 1 FROM history WHERE history.ledger = ledgers.ledger) RETURNING ledger`;
+const LEDGERS = `SELECT ledger, name, identity, ${HEAD} AS seq FROM ledgers l WHERE identity <> ''`;
 
-function find(connection: Connection, name: string): LedgerListing | undefined {
-  return connection.sql<LedgerListing>(`${LIST} WHERE name = ?`).get(JSON.stringify(name));
-}
+/** The ledgers in one file. Their names are stored as JSON. */
+export function sqliteDatabase(connection: Connection, synchronous: string): Database {
+  const find = (name: string) =>
+    connection.sql<NamedRow & LedgerListing>(`${LEDGERS} AND name = ?`).get(JSON.stringify(name));
+  const add = (name: unknown, identity: string) =>
+    connection.sql("INSERT OR IGNORE INTO ledgers (name, identity) VALUES (?, ?)").run(JSON.stringify(name), identity);
+  const drop = (name: unknown): boolean =>
+    connection.sql("DELETE FROM ledgers WHERE name = ?").run(JSON.stringify(name)).changes > 0;
 
-function remove(connection: Connection, name: string): LedgerListing | undefined {
-  const found = find(connection, name);
-  if (!found) return undefined;
-  const [{ ledger }] = connection
-    .sql<{ ledger: number }>("DELETE FROM ledgers WHERE name = ? RETURNING ledger")
-    .all(JSON.stringify(name));
-  connection.sql("DELETE FROM history WHERE ledger = ?").run(ledger);
-  dropCaches(connection, ledger);
-  bury(connection, name);
-  return { ...found, name };
-}
+  /** Call it under the lock, where a refusal brings the tombstone back. */
+  function findOrCreate(name: string, anew = false): NamedRow & LedgerListing {
+    if (drop(tombstoneOf(name)) && !anew) refuseDeleted(name);
+    add(name, randomUUID());
+    return find(name) as NamedRow & LedgerListing;
+  }
 
-export function connectSqlite(path: string, synchronous: SqliteOptions["synchronous"]): Database {
-  const connection = new Connection(path);
+  function remove(name: string): LedgerListing | undefined {
+    const found = find(name);
+    if (!found) return undefined;
+    connection.sql("DELETE FROM history WHERE ledger = ?").run(found.ledger);
+    dropCaches(connection, found.ledger);
+    drop(name);
+    add(tombstoneOf(name), "");
+    return { name, identity: found.identity, seq: found.seq };
+  }
+
   return {
     async list(most = -1) {
       const rows = await connection.patiently(() =>
-        isReady(connection) ? connection.sql<LedgerListing>(`${LIST} ORDER BY ledger LIMIT ?`).all(most) : [],
+        isReady(connection) ? connection.sql<LedgerListing>(`${LEDGERS} ORDER BY ledger LIMIT ?`).all(most) : [],
       );
-      return rows.map((row) => ({ ...row, name: JSON.parse(row.name) }));
+      return rows.map(({ name, identity, seq }) => ({ name: JSON.parse(name), identity, seq }));
     },
-    has: (name) => connection.patiently(() => isReady(connection) && find(connection, name) !== undefined),
-    store: (name, anew) => storeOn(connection, { name, anew, synchronous, clock: SYSTEM_CLOCK }),
+    has: (name) => connection.patiently(() => isReady(connection) && find(name) !== undefined),
+    async store(name, anew) {
+      await prepare(connection, synchronous);
+      const found = await connection.patiently(() => find(name));
+      return storeOn(connection, found ?? (await connection.exclusively(() => findOrCreate(name, anew))));
+    },
     async fill(name, identity, history) {
       await prepare(connection, synchronous);
       await connection.exclusivelyAwaiting(async () => {
-        const take = () => connection.sql<{ ledger: number }>(TAKE_IF_EMPTY).get(JSON.stringify(name), identity);
-        const { ledger } = (await connection.patiently(take)) ?? refuseOccupied(name);
-        await connection.patiently(() => unbury(connection, name));
+        const { ledger, seq } = await connection.patiently(() => findOrCreate(name, true));
+        if (seq > 0) refuseOccupied(name);
+        const run = (text: string, values: (string | number)[]) =>
+          connection.patiently(() => connection.sql(text).run(...values));
+        await run("UPDATE ledgers SET identity = ? WHERE ledger = ?", [identity, ledger]);
         for await (const transaction of history) {
-          for (const row of toRows(transaction))
-            await connection.patiently(() => putRow(connection, "INSERT", ledger, row));
+          for (const row of toRows(transaction)) await run(INSERT_ROW, valuesOf(ledger, row));
         }
       });
     },
     async remove(name) {
       if (!(await connection.patiently(() => isReady(connection)))) return undefined;
       await prepare(connection, synchronous);
-      const removed = await connection.exclusively(() => remove(connection, name));
+      const removed = await connection.exclusively(() => remove(name));
       // Also when it is not there: an earlier try may have ended between the two steps.
-      await connection.wipeFreePages().catch((error) => {
-        const left = "The ledger is gone, but copies may remain in the file's free pages";
-        const message = `${left} (${messageOf(error.cause ?? error)}). Delete it again.`;
-        throw new RelianceError("storage", message, { cause: error });
-      });
+      await connection.wipeFreePages("The ledger is gone", "Delete it again.");
       return removed;
     },
     close: async () => connection.close(),

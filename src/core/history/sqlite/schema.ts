@@ -1,12 +1,10 @@
-import { randomUUID } from "node:crypto";
-import { realpathSync } from "node:fs";
 import { RelianceError } from "../../model/errors.js";
 import { FORMAT } from "../../model/events.js";
 import { literal } from "../../model/wording.js";
-import { APPLICATION_ID, MEMORY } from "../../platform/location.js";
-import { checkFormat, deleted, refuseDeleted, rewound, tombstoneOf } from "../faults.js";
-import { isAt, OPENING_LENGTH, type Position } from "../position.js";
-import type { Row } from "../rows.js";
+import { APPLICATION_ID } from "../../platform/location.js";
+import { checkFormat } from "../faults.js";
+import { type Landmarks, type LedgerRow, shows } from "../landmarks.js";
+import { OPENING_LENGTH, type Position } from "../position.js";
 import type { Connection } from "./connection.js";
 import { removeSnapshotFiles } from "./snapshot-files.js";
 
@@ -46,15 +44,10 @@ export function isReady(connection: Connection): boolean {
   return true;
 }
 
-/** SQLite keeps its own side files beside the real file, too. */
-export function realPathOf({ path }: Connection): string {
-  return realpathSync(path);
-}
-
 function createTables(connection: Connection): void {
   connection.db.exec(TABLES);
   // A database of this name that was removed may have left its content behind.
-  if (connection.path !== MEMORY) removeSnapshotFiles(realPathOf(connection), "", []);
+  if (connection.realPath) removeSnapshotFiles(connection.realPath);
 }
 
 export async function prepare(connection: Connection, synchronous: string): Promise<void> {
@@ -71,60 +64,32 @@ export async function prepare(connection: Connection, synchronous: string): Prom
   await connection.patiently(() => connection.noteLog());
 }
 
-export interface LedgerRow {
-  readonly ledger: number;
+export const INSERT_ROW = "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?)";
+
+/** Where the history of the ledger `l` ends. */
+export const HEAD = "(SELECT coalesce(max(seq), 0) FROM history h WHERE h.ledger = l.ledger)";
+
+export interface NamedRow extends LedgerRow {
   /** As JSON. A deleted ledger's number can pass to a copy of it under another name. */
   readonly name: string;
-  readonly identity: string;
 }
 
-const OPENING = `SELECT (SELECT substr(body, 1, ${OPENING_LENGTH}) FROM history h WHERE h.ledger = l.ledger AND seq = ? AND part = 1)
-  AS opening FROM ledgers l WHERE ledger = ? AND name = ? AND identity = ?`;
+const LANDMARKS = `SELECT identity, ${HEAD} > ? AS hasNews,
+  (SELECT substr(body, 1, ${OPENING_LENGTH}) FROM history h WHERE h.ledger = l.ledger AND seq = ? AND part = 1) AS opening
+  FROM ledgers l WHERE ledger = ? AND name = ?`;
+
+export function landmarksAt(connection: Connection, { ledger, name }: NamedRow, seq: number) {
+  return connection.sql<Landmarks & { hasNews: number }>(LANDMARKS).get(seq, seq, ledger, name);
+}
 
 /** Whether the ledger's history has a position. It throws if the ledger itself is gone. */
-export function has(connection: Connection, { ledger, name, identity }: LedgerRow, position: Position): boolean {
-  const found = connection.sql<{ opening: string | null }>(OPENING).get(position.seq, ledger, name, identity);
-  if (!found) throw deleted();
-  return isAt(position, found.opening);
+export function has(connection: Connection, row: NamedRow, position: Position): boolean {
+  return shows(landmarksAt(connection, row, position.seq), row, position);
 }
 
-export function checkHas(connection: Connection, row: LedgerRow, position: Position): void {
-  if (!has(connection, row, position)) throw rewound(position.seq);
-}
-
-/** The table comes with the first deletion, since files that earlier releases made lack it. */
-export function bury(connection: Connection, name: string): void {
-  connection.db.exec("CREATE TABLE IF NOT EXISTS tombstones (key TEXT PRIMARY KEY) WITHOUT ROWID");
-  connection.sql("INSERT OR IGNORE INTO tombstones VALUES (?)").run(tombstoneOf(name));
-}
-
-/** Removes a name's tombstone, and says whether there was one. */
-export function unbury(connection: Connection, name: string): boolean {
-  if (!connection.sql("SELECT 1 FROM sqlite_schema WHERE name = 'tombstones'").get()) return false;
-  return connection.sql("DELETE FROM tombstones WHERE key = ? RETURNING 1").all(tombstoneOf(name)).length > 0;
-}
-
-/** The ledger of this name, which is made if it is new. */
-export async function ledgerNamed(connection: Connection, name: string, anew = false): Promise<LedgerRow> {
-  const key = JSON.stringify(name);
-  const find = (): LedgerRow | undefined =>
-    connection.sql<LedgerRow>("SELECT ledger, name, identity FROM ledgers WHERE name = ?").get(key);
-  const create = (): LedgerRow => {
-    // An earlier release makes a ledger anew and leaves its tombstone. A refusal rolls back the removal.
-    if (unbury(connection, name) && !anew && !find()) refuseDeleted(name);
-    connection.sql("INSERT OR IGNORE INTO ledgers (name, identity) VALUES (?, ?)").run(key, randomUUID());
-    return find() as LedgerRow;
-  };
-  return (await connection.patiently(find)) ?? connection.exclusively(create);
-}
-
-// Made once: a statement is looked up by its text, and a new string would be hashed again on every write.
-const PUT = {
-  INSERT: "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?)",
-  REPLACE: "REPLACE INTO history VALUES (?, ?, ?, ?, ?, ?, ?)",
-};
-
-export function putRow(connection: Connection, verb: "INSERT" | "REPLACE", ledger: number, row: Row): void {
-  const { seq, part, parts, format, checksum, body } = row;
-  connection.sql(PUT[verb]).run(ledger, seq, part, parts, format, checksum, body);
+/** Whether a cache may take content from a view at this position: history has it, and has not been scrubbed since. */
+export function isCacheable(connection: Connection, row: NamedRow, position: Position): boolean {
+  // A history that has been cut short must not wait for ever for a scrub that it no longer has.
+  const scrubbedSince = `SELECT 1 FROM ledgers l WHERE ledger = ? AND min(scrubbed, ${HEAD}) > ?`;
+  return has(connection, row, position) && !connection.sql(scrubbedSince).get(row.ledger, position.seq);
 }

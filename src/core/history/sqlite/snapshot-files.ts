@@ -4,14 +4,14 @@ import { basename, join } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
-import { appendTo } from "../../model/collections.js";
-import { messageOf, RelianceError } from "../../model/errors.js";
+import { groupBy } from "../../model/collections.js";
+import { messageOf, NOTHING_WRITTEN, RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
-import { Block, lengthOf, type PackedView, type Place, type Shelf } from "../../platform/block.js";
+import { Block, type BlockAddress, type BlockSource, lengthOf, type PackedView } from "../../platform/block.js";
 import { decode, encode } from "../../platform/encoding.js";
 import { SNAPSHOTS_ENDING } from "../../platform/location.js";
 import { damagedSnapshot } from "../snapshot-parts.js";
-import { FileShelf, writeAll } from "./shelf.js";
+import { BlockFile, writeAll } from "./block-file.js";
 
 /** What the database keeps of a snapshot that is in files. */
 interface Manifest {
@@ -19,9 +19,9 @@ interface Manifest {
   readonly length: number;
   /** For each stretch of the structure its checksum, or `BLANK`. */
   readonly checksums: Float64Array;
-  readonly shelves: readonly (readonly [name: string, length: number])[];
-  /** Four numbers for each block: its shelf, start, length and checksum. */
-  readonly places: Float64Array;
+  readonly files: readonly (readonly [name: string, length: number])[];
+  /** Four numbers for each block: its file, start, length and checksum. */
+  readonly addresses: Float64Array;
 }
 
 /** A view's bytes begin with a length, so never with this. Its eight bytes keep the manifest's arrays aligned. */
@@ -39,7 +39,7 @@ export function isManifest(bytes: Buffer): boolean {
 const FILE_NAME = /^\d+-[\da-f-]{36}\.(scratch|structure|content)$/;
 
 /** A file that stays must fail the transaction: it may hold what is being redacted or deleted. */
-export function removeSnapshotFiles(database: string, prefix: string, kept: readonly string[]): void {
+export function removeSnapshotFiles(database: string, prefix = "", kept: readonly string[] = []): void {
   const folder = database + SNAPSHOTS_ENDING;
   try {
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
@@ -48,16 +48,16 @@ export function removeSnapshotFiles(database: string, prefix: string, kept: read
       if (FILE_NAME.test(name) && name.startsWith(prefix) && !kept.includes(path)) rmSync(path, { force: true });
     }
   } catch (cause) {
-    const trouble = `The copies of content in ${literal(folder)} cannot be removed (${messageOf(cause)}).`;
-    const advice = "Remove that folder, or make it writable, and try again. Nothing was written.";
-    throw new RelianceError("storage", `${trouble} ${advice}`, { cause });
+    const problem = `The copies of content in ${literal(folder)} cannot be removed (${messageOf(cause)}).`;
+    const advice = "Remove that folder, or make it writable, and try again.";
+    throw new RelianceError("storage", problem, { advice, outcome: NOTHING_WRITTEN, cause });
   }
 }
 
 /** The two new files of a snapshot that is being saved. */
-export interface NewFiles {
+interface NewFiles {
   readonly structure: string;
-  readonly shelf: FileShelf;
+  readonly content: BlockFile;
 }
 
 /** One ledger's files in the folder beside a database. None is changed once a snapshot names it. */
@@ -72,11 +72,11 @@ export class SnapshotFiles {
     this.#prefix = `${ledger}-`;
   }
 
-  /** A shelf with no name, which goes with its process. */
-  scratch(): FileShelf {
-    const shelf = FileShelf.create(this.#newPath("scratch"), 0o600);
-    rmSync(shelf.path, { force: true });
-    return shelf;
+  /** A file with no name, which goes with its process. */
+  scratch(): BlockFile {
+    const file = BlockFile.create(this.#newPath("scratch"), 0o600);
+    rmSync(file.path, { force: true });
+    return file;
   }
 
   /** The files are made before they are filled, so that whoever removes the ledger's files meanwhile gets these too. */
@@ -84,11 +84,11 @@ export class SnapshotFiles {
     const mode = statSync(this.#database).mode & 0o666;
     const structure = this.#newPath("structure");
     closeSync(openSync(structure, "wx", mode));
-    return { structure, shelf: FileShelf.create(this.#newPath("content"), mode) };
+    return { structure, content: BlockFile.create(this.#newPath("content"), mode) };
   }
 
   /** Returns the manifest, and the paths that it needs. */
-  async fill({ structure, shelf }: NewFiles, view: PackedView): Promise<{ manifest: Buffer; paths: string[] }> {
+  async fill({ structure, content }: NewFiles, view: PackedView): Promise<{ manifest: Buffer; paths: string[] }> {
     const checksums = await writeStructure(structure, view.bytes);
     let batch: Block[] = [];
     let length = 0;
@@ -96,28 +96,28 @@ export class SnapshotFiles {
       batch.push(block);
       length += block.length;
       if (length < TURN_BYTES) continue;
-      shelf.take(batch);
+      content.take(batch);
       [batch, length] = [[], 0];
       await yieldTurn();
     }
-    shelf.take(batch);
+    content.take(batch);
     // The structure is checked whole when it is loaded. Content that a power cut lost would be missed only later.
-    await promisify(fdatasync)(shelf.fd);
+    await promisify(fdatasync)(content.fd);
 
-    const numbers = new Map<Shelf, number>();
-    const places = new Float64Array(4 * view.blocks.length);
+    const numbers = new Map<BlockSource, number>();
+    const addresses = new Float64Array(4 * view.blocks.length);
     for (const [at, block] of view.blocks.entries()) {
-      const { shelf, start, checksum } = block.place as Place;
-      if (!numbers.has(shelf)) numbers.set(shelf, numbers.size);
-      places.set([numbers.get(shelf) as number, start, block.length, checksum], 4 * at);
+      const { source: file, start, checksum } = block.address as BlockAddress;
+      if (!numbers.has(file)) numbers.set(file, numbers.size);
+      addresses.set([numbers.get(file) as number, start, block.length, checksum], 4 * at);
     }
-    const used = [...numbers.keys()] as FileShelf[];
+    const used = [...numbers.keys()] as BlockFile[];
     const manifest: Manifest = {
       structure: basename(structure),
       length: view.bytes.length,
       checksums,
-      shelves: used.map(({ path, length }) => [basename(path), length]),
-      places,
+      files: used.map(({ path, length }) => [basename(path), length]),
+      addresses,
     };
     return { manifest: Buffer.concat([MARK, encode(manifest)]), paths: [structure, ...used.map(({ path }) => path)] };
   }
@@ -127,23 +127,19 @@ export class SnapshotFiles {
     const manifest = decode(Buffer.from(new Uint8Array(bytes.subarray(MARK.length)).buffer)) as Manifest;
     const pathOf = (name: string): string => join(this.#folder, basename(name));
     try {
-      const shelves = manifest.shelves.map(([name]) => FileShelf.open(pathOf(name)));
-      if (shelves.some(({ length }, at) => length !== manifest.shelves[at][1])) throw damagedSnapshot();
-      const { places } = manifest;
+      const files = manifest.files.map(([name]) => BlockFile.open(pathOf(name)));
+      if (files.some(({ length }, at) => length !== manifest.files[at][1])) throw damagedSnapshot();
+      const { addresses } = manifest;
       const blocks: Block[] = [];
-      for (let at = 0; at < places.length; at += 4) {
-        const place = { shelf: shelves[places[at]], start: places[at + 1], checksum: places[at + 3] };
-        blocks.push(new Block(place, places[at + 2]));
+      for (let at = 0; at < addresses.length; at += 4) {
+        const address = { source: files[addresses[at]], start: addresses[at + 1], checksum: addresses[at + 3] };
+        blocks.push(new Block(address, addresses[at + 2]));
       }
       return { bytes: await readStructure(pathOf(manifest.structure), manifest), blocks };
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
       throw error;
     }
-  }
-
-  removeAllBut(kept: readonly string[]): void {
-    removeSnapshotFiles(this.#database, this.#prefix, kept);
   }
 
   #newPath(kind: string): string {
@@ -153,20 +149,18 @@ export class SnapshotFiles {
 }
 
 /**
- * A shelf is kept while half of it is in use, and it is over twice as large as what moves. So there are few shelves,
+ * A file is kept while half of it is in use, and it is over twice as large as what moves. So there are few files,
  * and a block is copied a few times in its life.
  */
 function blocksToMove(blocks: readonly Block[]): Block[] {
-  const byShelf = new Map<Shelf | undefined, Block[]>();
-  for (const block of blocks) appendTo(byShelf, block.place?.shelf, block);
-  const groups = [...byShelf].map(([shelf, held]) => {
-    const length = lengthOf(held);
-    return {
-      held,
-      length,
-      canStay: shelf instanceof FileShelf && 2 * length >= shelf.length && existsSync(shelf.path),
-    };
-  });
+  const groups = Array.from(
+    groupBy(blocks, (block) => block.address?.source),
+    ([file, held]) => {
+      const length = lengthOf(held);
+      const canStay = file instanceof BlockFile && 2 * length >= file.length && existsSync(file.path);
+      return { held, length, canStay };
+    },
+  );
   groups.sort((a, b) => Number(a.canStay) - Number(b.canStay) || a.length - b.length);
   let moving = 0;
   return groups.flatMap(({ held, length, canStay }) => {

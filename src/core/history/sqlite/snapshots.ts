@@ -1,13 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { type Block, lengthOf } from "../../platform/block.js";
-import type { Position } from "../position.js";
 import { fromParts, type SnapshotPart, toParts } from "../snapshot-parts.js";
 import type { Snapshot, Snapshots } from "../store.js";
-import { filesOf, progressOf } from "./caches.js";
+import type { BlockFile } from "./block-file.js";
 import type { Connection } from "./connection.js";
-import { has, type LedgerRow } from "./schema.js";
-import type { FileShelf } from "./shelf.js";
-import { isManifest, type SnapshotFiles } from "./snapshot-files.js";
+import { isCacheable, type NamedRow } from "./schema.js";
+import { isManifest, removeSnapshotFiles, SnapshotFiles } from "./snapshot-files.js";
 
 /** Up to this size a snapshot is kept in the database, and read whole. */
 export const SMALL = { bytes: 4 << 20 };
@@ -16,16 +14,16 @@ const PARTS = "SELECT seq, part, checksum, bytes FROM snapshots WHERE ledger = ?
 
 export class SqliteSnapshots implements Snapshots {
   readonly #connection: Connection;
-  readonly #row: LedgerRow;
+  readonly #row: NamedRow;
   readonly #files: SnapshotFiles;
-  #scratch?: FileShelf;
+  #scratch?: BlockFile;
   #waiting: Block[] = [];
   #waitingBytes = 0;
 
-  constructor(connection: Connection, row: LedgerRow) {
+  constructor(connection: Connection, row: NamedRow, realPath: string) {
     this.#connection = connection;
     this.#row = row;
-    this.#files = filesOf(connection, row.ledger);
+    this.#files = new SnapshotFiles(realPath, row.ledger);
   }
 
   async load(): Promise<Snapshot | undefined> {
@@ -44,27 +42,28 @@ export class SqliteSnapshots implements Snapshots {
 
   async save(snapshot: Snapshot): Promise<void> {
     const connection = this.#connection;
+    const isWanted = () => isCacheable(connection, this.#row, snapshot);
     [this.#scratch, this.#waiting, this.#waitingBytes] = [undefined, [], 0];
     if (snapshot.bytes.length + lengthOf(snapshot.blocks) <= SMALL.bytes) {
       const parts = [...toParts(snapshot)];
-      await connection.exclusively(() => this.#accepts(snapshot) && this.#replace(parts, []));
+      await connection.exclusively(() => isWanted() && this.#replace(parts, []));
       return;
     }
     // Only the beginning and the end hold the lock. A redaction removes files under it, so it misses none.
-    const begun = await connection.exclusively(() => this.#accepts(snapshot) && this.#files.begin());
+    const begun = await connection.exclusively(() => isWanted() && this.#files.begin());
     if (!begun) return;
     let isSaved = false;
     try {
       const { manifest, paths } = await this.#files.fill(begun, snapshot);
       const parts = [...toParts({ ...snapshot, bytes: manifest, blocks: [] })];
       isSaved = await connection.exclusively(
-        () => this.#accepts(snapshot) && paths.every(existsSync) && this.#replace(parts, paths),
+        () => isWanted() && paths.every(existsSync) && this.#replace(parts, paths),
       );
     } catch (error) {
       // With its files gone, another snapshot or a redaction has overtaken this one.
       if (existsSync(begun.structure)) throw error;
     } finally {
-      if (!isSaved) for (const path of [begun.structure, begun.shelf.path]) rmSync(path, { force: true });
+      if (!isSaved) for (const path of [begun.structure, begun.content.path]) rmSync(path, { force: true });
     }
   }
 
@@ -78,17 +77,22 @@ export class SqliteSnapshots implements Snapshots {
     this.#scratch.take(waiting);
   }
 
-  #accepts(position: Position): boolean {
-    const { scrubbed } = progressOf(this.#connection, this.#row.ledger);
-    return has(this.#connection, this.#row, position) && position.seq >= scrubbed;
-  }
-
   #replace(parts: readonly SnapshotPart[], paths: readonly string[]): true {
     const { ledger } = this.#row;
-    this.#connection.sql("DELETE FROM snapshots WHERE ledger = ?").run(ledger);
-    const insert = this.#connection.sql("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)");
+    const insert = this.#connection.sql("REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)");
     for (const { part, seq, checksum, bytes } of parts) insert.run(ledger, part, seq, checksum, bytes);
-    this.#files.removeAllBut(paths);
+    dropSnapshot(this.#connection, ledger, parts.length, paths);
     return true;
   }
+}
+
+/** Removes a ledger's snapshot, but for its first parts and the files that those name. */
+export function dropSnapshot(
+  connection: Connection,
+  ledger: number,
+  keptParts = 0,
+  keptPaths?: readonly string[],
+): void {
+  connection.sql("DELETE FROM snapshots WHERE ledger = ? AND part >= ?").run(ledger, keptParts);
+  if (connection.realPath) removeSnapshotFiles(connection.realPath, `${ledger}-`, keptPaths);
 }

@@ -6,7 +6,7 @@ const LOOKS_PER_POLL = 10;
 /** A commit reaches the log before others can see it, so a log that changed is looked at for this many polls. */
 const BUSY_POLLS = 20;
 
-export interface Watcher {
+interface LogWatcher {
   /** The path of the write-ahead log. */
   readonly log: string;
   /** Cheaper than `wake`, and it does not notice a history that was replaced. */
@@ -14,18 +14,18 @@ export interface Watcher {
   wake(): void;
 }
 
-interface Log {
-  readonly watchers: Set<Watcher>;
+interface WatchedLog {
+  readonly watchers: Set<LogWatcher>;
   listener?: FSWatcher | "unavailable";
 }
 
 /** The one that has waited longest comes first. */
-const watchers = new Set<Watcher>();
-const logs = new Map<string, Log>();
-const busyPolls = new Map<Log, number>();
+const watchers = new Set<LogWatcher>();
+const logs = new Map<string, WatchedLog>();
+const busyPolls = new Map<WatchedLog, number>();
 let timer: NodeJS.Timeout | undefined;
 
-function listen(path: string, log: Log): void {
+function listen(path: string, log: WatchedLog): void {
   const changed = (): void => void busyPolls.set(log, BUSY_POLLS);
   try {
     log.listener = watch(path, { persistent: false }, changed).on("error", changed);
@@ -50,7 +50,7 @@ function poll(): void {
 }
 
 /** One timer serves all the ledgers of a process, so that idle ones cost about the same however many there are. */
-export function watchLog(watcher: Watcher): () => void {
+export function watchLog(watcher: LogWatcher): () => void {
   const log = logs.get(watcher.log) ?? { watchers: new Set() };
   logs.set(watcher.log, log);
   log.watchers.add(watcher);

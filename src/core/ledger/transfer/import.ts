@@ -1,4 +1,4 @@
-import { reasonOf } from "../../history/faults.js";
+import { problemOf } from "../../history/faults.js";
 import { positionOf } from "../../history/position.js";
 import { refuse } from "../../model/errors.js";
 import type { Transaction } from "../../model/events.js";
@@ -18,7 +18,7 @@ async function* replayed(loaded: Loaded, history: AsyncIterable<Transaction>): A
     } catch (error) {
       refuse(
         "invalid",
-        `The transaction at seq ${transaction.seq} does not fit the ones before it: ${reasonOf(error)}`,
+        `The transaction at seq ${transaction.seq} does not fit the ones before it: ${problemOf(error)}`,
       );
     }
     yield transaction;
@@ -46,7 +46,7 @@ export async function importLedger(location: string, source: Pieces, options: Op
       const loaded = emptyView({ identity });
       await database.fill(name, identity, replayed(loaded, history));
       const store = await database.store(name);
-      await saveSnapshot(loaded.view, loaded.position, store);
+      await saveSnapshot(loaded.view, loaded.position, store).done;
       return store;
     });
   } finally {

@@ -1,9 +1,9 @@
-import { messageOf, RelianceError, refuse } from "../../model/errors.js";
+import { messageOf, NOTHING_WRITTEN, RelianceError, refuse } from "../../model/errors.js";
 
 /** Text, whole or in pieces that may end anywhere. Bytes are UTF-8. */
 export type Pieces = string | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
 
-export interface Line {
+export interface ExportLine {
   /** Counts from 1. */
   readonly number: number;
   readonly text: string;
@@ -23,14 +23,12 @@ async function* textOf(source: Pieces): AsyncGenerator<string> {
     if (cause instanceof RelianceError) throw cause;
     const isBinary = Object(cause).code === "ERR_ENCODING_INVALID_ENCODED_DATA";
     const reason = isBinary ? "it is not UTF-8 text. Unpack an archive, or export a database, first" : messageOf(cause);
-    throw new RelianceError("invalid", `The export cannot be read: ${reason}. Nothing was written.`, {
-      cause,
-    });
+    throw new RelianceError("invalid", `The export cannot be read: ${reason}.`, { outcome: NOTHING_WRITTEN, cause });
   }
 }
 
 /** The lines that are not blank. Only a line feed ends one: `readline` may also split at U+2028, which JSON may hold. */
-export async function* linesOf(source: Pieces): AsyncGenerator<Line, undefined> {
+export async function* linesOf(source: Pieces): AsyncGenerator<ExportLine, undefined> {
   let number = 0;
   let open = "";
   for await (const piece of textOf(source)) {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { reasonOf } from "../../history/faults.js";
+import { problemOf } from "../../history/faults.js";
 import type { History } from "../../history/store.js";
 import { refuse } from "../../model/errors.js";
 import { FORMAT, type LedgerEvent, type Transaction } from "../../model/events.js";
@@ -98,7 +98,7 @@ export class Mender {
       if (isAfterDamage) checkFit(this.#view, transaction);
       follow(this.#view, transaction);
     } catch (error) {
-      this.#leftOut.push({ seq, upTo: seq, cause: "misfit", reason: reasonOf(error), transaction });
+      this.#leftOut.push({ seq, upTo: seq, cause: "misfit", reason: problemOf(error), transaction });
       const remains = remainsOf(this.#view, transaction);
       for (const event of remains) {
         if (event.type === "disputed") this.#disputed.add(event.id);

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { checkFormat, reasonOf } from "../../history/faults.js";
+import { checkFormat, problemOf } from "../../history/faults.js";
 import { type RelianceError, refuse } from "../../model/errors.js";
 import { event, time } from "../../model/event-schema.js";
 import type { LedgerEvent, Transaction } from "../../model/events.js";
 import * as field from "../../model/fields.js";
 import { parse } from "../../model/parse.js";
-import type { Line } from "./lines.js";
+import type { ExportLine } from "./lines.js";
 
 const header = z.strictObject({
   reliance: z.literal("export"),
@@ -15,7 +15,7 @@ const header = z.strictObject({
 });
 const opening = z.strictObject({ seq: field.ordinal, id: field.id, actor: field.actor, time, events: field.ordinal });
 
-function jsonIn({ number, text }: Line): unknown {
+function jsonIn({ number, text }: ExportLine): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -24,24 +24,24 @@ function jsonIn({ number, text }: Line): unknown {
 }
 
 /** The line's own value and not the schema's, so that history arrives exactly as it left. */
-function checked<Value>(schema: z.ZodType<Value>, line: Line): Value {
+function checked<Value>(schema: z.ZodType<Value>, line: ExportLine): Value {
   const value = jsonIn(line);
   const subject = `line ${line.number} of the export`;
   try {
     parse(schema, value, subject);
   } catch (error) {
-    const reason = reasonOf(error);
+    const reason = problemOf(error);
     refuse((error as RelianceError).code, reason.startsWith(`In ${subject}`) ? reason : `In ${subject}, ${reason}`);
   }
   return value as Value;
 }
 
 async function* historyIn(
-  lines: AsyncIterator<Line, undefined>,
+  lines: AsyncIterator<ExportLine, undefined>,
   { format, transactions }: z.output<typeof header>,
 ): AsyncGenerator<Transaction> {
   for (let seq = 1; seq <= transactions; seq++) {
-    const next = async (): Promise<Line> =>
+    const next = async (): Promise<ExportLine> =>
       (await lines.next()).value ??
       refuse("invalid", `The export is cut short, in transaction ${seq} of ${transactions}.`);
     const line = await next();
@@ -58,8 +58,8 @@ async function* historyIn(
 
 /** Checks the header at once, and the rest as `history` is read. */
 export function readExport(
-  first: Line | undefined,
-  rest: AsyncIterator<Line, undefined>,
+  first: ExportLine | undefined,
+  rest: AsyncIterator<ExportLine, undefined>,
 ): { identity: string; history: AsyncIterable<Transaction> } {
   if (!first) refuse("invalid", "The export is empty.");
   if (/^{"reliance".*?}{"seq"/.test(first.text))

@@ -1,7 +1,7 @@
 import { freeze } from "immer";
 import * as z from "zod";
 import { connect } from "../../history/connect.js";
-import type { Pool } from "../../history/postgres/pool.js";
+import type { Pool } from "../../history/store.js";
 import * as field from "../../model/fields.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import { existingStore, withDatabase } from "../open.js";

@@ -8,8 +8,8 @@ const INSTALL = 'Run "npm install better-sqlite3@12", or "pnpm add --allow-build
 const REBUILD = 'Run "npm rebuild better-sqlite3 --ignore-scripts=false", or with pnpm, "pnpm approve-builds".';
 
 function unusable(trouble: string, cure: string, cause?: unknown): RelianceError {
-  const message = `SQLite cannot be loaded on Node ${NODE}: ${trouble}. ${cure} Node 22.16 and later need no such package.`;
-  return new RelianceError("storage", message, { cause });
+  const advice = `${cure} Node 22.16 and later need no such package.`;
+  return new RelianceError("storage", `SQLite cannot be loaded on Node ${NODE}: ${trouble}.`, { advice, cause });
 }
 
 function installedVersion(): string {

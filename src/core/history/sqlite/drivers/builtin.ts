@@ -1,4 +1,4 @@
-import { type Driver, RESULT_CODES, type ResultCode, type Sqlite, type Statement } from "./driver.js";
+import { type Driver, RESULT_CODES, type ResultCode, type Sqlite } from "./driver.js";
 
 /** The part of `node:sqlite` that is used. The types of Node 20, which the project builds with, do not have it. */
 interface Builtin {
@@ -30,26 +30,6 @@ function loadQuietly(): Builtin | undefined {
   }
 }
 
-function withBuffers(row: unknown): unknown {
-  const columns = row as Record<string, unknown> | undefined;
-  for (const name in columns) {
-    const value = columns[name];
-    if (value instanceof Uint8Array) columns[name] = Buffer.from(value.buffer, value.byteOffset, value.byteLength);
-  }
-  return row;
-}
-
-function adapted(statement: Statement): Statement {
-  return {
-    run: (...values) => statement.run(...values),
-    get: (...values) => withBuffers(statement.get(...values)),
-    all: (...values) => statement.all(...values).map(withBuffers),
-    *iterate(...values) {
-      for (const row of statement.iterate(...values)) yield withBuffers(row);
-    },
-  };
-}
-
 /** Node's own SQLite, unless this Node lacks it or was told to leave it out. */
 export function builtinDriver(): Driver | undefined {
   const builtin = hasBuiltin(process.versions.node) ? loadQuietly() : undefined;
@@ -65,7 +45,7 @@ export function builtinDriver(): Driver | undefined {
         get inTransaction() {
           return db.isOpen && db.isTransaction;
         },
-        prepare: (source) => adapted(db.prepare(source)),
+        prepare: (source) => db.prepare(source),
         exec: (source) => db.exec(source),
         close() {
           if (db.isOpen) db.close();

@@ -1,19 +1,19 @@
-/** Parameters go by position. Text comes back as a string, a number as a number, and a blob as a `Buffer`. */
-export type Value = string | number | bigint | Uint8Array | null;
+/** Parameters go by position. Text comes back as a string, a number as a number, and a blob as a `Uint8Array`. */
+type SqliteValue = string | number | bigint | Uint8Array | null;
 
-export interface Statement<Row = unknown> {
-  run(...values: Value[]): { readonly changes: number | bigint; readonly lastInsertRowid: number | bigint };
-  get(...values: Value[]): Row | undefined;
-  all(...values: Value[]): Row[];
+export interface SqliteStatement<Row = unknown> {
+  run(...values: SqliteValue[]): { readonly changes: number | bigint; readonly lastInsertRowid: number | bigint };
+  get(...values: SqliteValue[]): Row | undefined;
+  all(...values: SqliteValue[]): Row[];
   /** Nothing may be written through the same connection until the loop has ended. */
-  iterate(...values: Value[]): Iterable<Row>;
+  iterate(...values: SqliteValue[]): Iterable<Row>;
 }
 
 /** An open database. It never waits for a lock: it fails with `BUSY`. */
 export interface Sqlite {
   readonly open: boolean;
   readonly inTransaction: boolean;
-  prepare(source: string): Statement;
+  prepare(source: string): SqliteStatement;
   exec(source: string): void;
   /** Closing twice does no harm. */
   close(): void;

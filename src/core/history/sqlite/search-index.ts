@@ -1,10 +1,6 @@
-import { rmSync } from "node:fs";
-import { MEMORY, NOTES_ENDING } from "../../platform/location.js";
-import { covers, markIn, markText, UNINDEXED } from "../index-mark.js";
-import type { Index, IndexMark } from "../store.js";
+import { covers, type IndexMark, markText, type SearchIndex, UNINDEXED } from "../search-index.js";
 import type { Connection } from "./connection.js";
-import { has, type LedgerRow, realPathOf } from "./schema.js";
-import { SnapshotFiles } from "./snapshot-files.js";
+import { has, isCacheable, type NamedRow } from "./schema.js";
 
 // Words arrive already split and folded, so the simplest tokenizer will do.
 const INDEX = `
@@ -15,30 +11,23 @@ const INDEX = `
 const FIND = `SELECT entry FROM words JOIN entries ON place = words.rowid
   WHERE words MATCH ? AND ledger = ? ORDER BY rank, place DESC LIMIT ?`;
 
-export function progressOf(connection: Connection, ledger: number): { indexed: number; scrubbed: number } {
-  // A history that has been cut short must not wait for ever for a scrub that it no longer has.
-  const query = `SELECT indexed, min(scrubbed, (SELECT coalesce(max(seq), 0) FROM history h WHERE h.ledger = l.ledger))
-    AS scrubbed FROM ledgers l WHERE ledger = ?`;
-  return connection.sql<{ indexed: number; scrubbed: number }>(query).get(ledger) ?? { indexed: 0, scrubbed: 0 };
-}
-
-function markOf(connection: Connection, row: LedgerRow): IndexMark {
+function markOf(connection: Connection, row: NamedRow): IndexMark {
   if (!connection.sql("SELECT 1 FROM sqlite_schema WHERE name = 'index_marks'").get()) return UNINDEXED;
   const stored = connection.sql<{ mark: string }>("SELECT mark FROM index_marks WHERE ledger = ?").get(row.ledger);
-  const mark = markIn(stored?.mark, progressOf(connection, row.ledger).indexed);
-  return mark && has(connection, row, mark) ? mark : UNINDEXED;
+  const mark: IndexMark = stored ? JSON.parse(stored.mark) : UNINDEXED;
+  return has(connection, row, mark) ? mark : UNINDEXED;
 }
 
-export function indexOf(connection: Connection, row: LedgerRow): Index {
+export function indexOf(connection: Connection, row: NamedRow): SearchIndex {
   const { ledger } = row;
   return {
     mark: () => connection.consistently(() => markOf(connection, row)),
     add: ({ after, upTo, source, entries }) =>
       connection.exclusively(() => {
-        const { indexed, scrubbed } = progressOf(connection, ledger);
-        if (!has(connection, row, source) || source.seq < scrubbed) return false;
+        if (!isCacheable(connection, row, source)) return false;
         if (markText(markOf(connection, row)) !== markText(after)) return false;
-        if (after.seq === 0 && indexed > 0) dropIndex(connection);
+        const hasEntries = connection.sql("SELECT 1 FROM ledgers WHERE ledger = ? AND indexed > 0");
+        if (after.seq === 0 && hasEntries.get(ledger)) dropIndex(connection);
         connection.db.exec(INDEX);
         const addEntry = connection.sql("INSERT INTO entries (ledger, entry) VALUES (?, ?)");
         const addWords = connection.sql("INSERT INTO words (rowid, terms) VALUES (?, ?)");
@@ -59,20 +48,8 @@ export function indexOf(connection: Connection, row: LedgerRow): Index {
   };
 }
 
-export function filesOf(connection: Connection, ledger: number): SnapshotFiles {
-  return new SnapshotFiles(realPathOf(connection), ledger);
-}
-
 /** A contentless index cannot forget one entry, so every ledger in the file builds its part again. */
-function dropIndex(connection: Connection): void {
+export function dropIndex(connection: Connection): void {
   for (const table of ["words", "entries", "index_marks"]) connection.db.exec(`DROP TABLE IF EXISTS ${table}`);
   connection.db.exec("UPDATE ledgers SET indexed = 0");
-}
-
-export function dropCaches(connection: Connection, ledger: number): void {
-  dropIndex(connection);
-  connection.sql("DELETE FROM snapshots WHERE ledger = ?").run(ledger);
-  if (connection.path === MEMORY) return;
-  filesOf(connection, ledger).removeAllBut([]);
-  rmSync(realPathOf(connection) + NOTES_ENDING, { recursive: true, force: true });
 }

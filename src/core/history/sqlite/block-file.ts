@@ -2,11 +2,11 @@ import { closeSync, openSync, readSync, rmSync, statSync, writeSync } from "node
 import { crc32 } from "node:zlib";
 import { RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
-import type { Block, Shelf } from "../../platform/block.js";
+import type { Block, BlockSource } from "../../platform/block.js";
 
-const shelves = new Map<string, WeakRef<FileShelf>>();
+const openFiles = new Map<string, WeakRef<BlockFile>>();
 const closer = new FinalizationRegistry<{ path: string; fd: number }>(({ path, fd }) => {
-  if (!shelves.get(path)?.deref()) shelves.delete(path);
+  if (!openFiles.get(path)?.deref()) openFiles.delete(path);
   closeSync(fd);
 });
 
@@ -14,7 +14,7 @@ const closer = new FinalizationRegistry<{ path: string; fd: number }>(({ path, f
  * A file of blocks. It stays open for as long as any view has one of them, and an open file outlives its name.
  * So a view can still be read after its ledger was closed, redacted, restored or deleted.
  */
-export class FileShelf implements Shelf {
+export class BlockFile implements BlockSource {
   readonly path: string;
   readonly fd: number;
   length: number;
@@ -23,18 +23,18 @@ export class FileShelf implements Shelf {
     this.path = path;
     this.fd = fd;
     this.length = length;
-    shelves.set(path, new WeakRef(this));
+    openFiles.set(path, new WeakRef(this));
     closer.register(this, { path, fd });
   }
 
-  static create(path: string, mode: number): FileShelf {
-    return new FileShelf(path, openSync(path, "wx+", mode), 0);
+  static create(path: string, mode: number): BlockFile {
+    return new BlockFile(path, openSync(path, "wx+", mode), 0);
   }
 
-  static open(path: string): FileShelf {
+  static open(path: string): BlockFile {
     const { size } = statSync(path);
-    const known = shelves.get(path)?.deref();
-    return known?.length === size ? known : new FileShelf(path, openSync(path, "r"), size);
+    const known = openFiles.get(path)?.deref();
+    return known?.length === size ? known : new BlockFile(path, openSync(path, "r"), size);
   }
 
   read(start: number, length: number, checksum: number): Uint8Array {
@@ -48,10 +48,10 @@ export class FileShelf implements Shelf {
     const advice = this.#remove()
       ? "It is only a copy, and has been removed. Open the ledger again."
       : "It is only a copy, but this process cannot remove it. Remove it, and open the ledger again.";
-    throw new RelianceError("storage", `The snapshot file ${literal(this.path)} is damaged. ${advice}`, { cause });
+    throw new RelianceError("storage", `The snapshot file ${literal(this.path)} is damaged.`, { advice, cause });
   }
 
-  /** Moves blocks here, from memory or from other shelves. */
+  /** Moves blocks here, from memory or from other files. */
   take(blocks: readonly Block[]): void {
     writeAll(this.fd, Buffer.concat(blocks.map((block) => block.bytes())), this.length);
     for (const block of blocks) {
