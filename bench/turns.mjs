@@ -99,5 +99,7 @@ for (const [what, small, large] of [
 ]) {
   const [a, b, bareA, bareB] = [small.added, large.added, small.bare, large.bare].map(median);
   const bare = `the bare SDK takes ${bareA.toFixed(1)} ms to ${bareB.toFixed(1)} ms`;
-  console.log(`Added to a turn, with ten times ${what}: ${a.toFixed(1)} ms to ${b.toFixed(1)} ms, ${(b / a).toFixed(2)}×; ${bare}`);
+  console.log(
+    `Added to a turn, with ten times ${what}: ${a.toFixed(1)} ms to ${b.toFixed(1)} ms, ${(b / a).toFixed(2)}×; ${bare}`,
+  );
 }

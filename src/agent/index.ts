@@ -4,8 +4,9 @@ import { parse } from "../core/model/parse.js";
 import { isEverywhere } from "../core/model/scope.js";
 import type { Ledger } from "../index.js";
 import { Hearing, type Judge } from "./judge/judge.js";
+import { membershipOf } from "./names.js";
 import { Reader } from "./reader.js";
-import { handlesOf, Session } from "./session.js";
+import { type Handles, handlesOf, Session } from "./session.js";
 
 export type { Judge };
 
@@ -27,6 +28,13 @@ export interface Triage {
 
 const triageOptions = z.strictObject({ judge: callable<Judge>() });
 
+/** A session as its first item shows it. */
+function sessionNamed(handles: Handles, name: string): Session {
+  const [{ scope = {} } = {}] = name ? handles.agent.items({ session: name, limit: 1 }) : [];
+  const isUsers = scope.conversation && handles.agent.get(membershipOf(scope.conversation[0]));
+  return new Session(handles, name, isEverywhere(scope) ? undefined : scope, isUsers ? scope.user?.[0] : undefined);
+}
+
 /** Has a judge read all that is unread in a ledger, and look at all the work on its review list. */
 export async function triage(ledger: Ledger, options: TriageOptions): Promise<Triage> {
   const hearing = new Hearing(parse(triageOptions, options, "the options").judge);
@@ -34,11 +42,7 @@ export async function triage(ledger: Ledger, options: TriageOptions): Promise<Tr
   await ledger.sync();
   const [affected, cleared] = [[] as string[], [] as string[]];
   for (const name of [...ledger.sessions(), ""]) {
-    const first = name ? ledger.items({ session: name, limit: 1 })[0] : undefined;
-    const reader = new Reader(
-      new Session(handles, name, first && !isEverywhere(first.scope) ? first.scope : undefined),
-      hearing,
-    );
+    const reader = new Reader(sessionNamed(handles, name), hearing);
     await reader.catchUp();
     affected.push(...reader.triaged.affected);
     cleared.push(...reader.triaged.cleared);

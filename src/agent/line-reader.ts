@@ -84,7 +84,10 @@ export class LineReader {
           : own.map(({ call, text }) => `${JSON.stringify(call?.input)} ${text}`);
       const context = this.#contextFor(own[0], texts.join(" "), lines, from);
       const reading: Reading | undefined = await (first.role === "user"
-        ? hearing.ask(messageQuestion(own[0], parts[part], context, later, session.hasUser), quote(first.id))
+        ? hearing.ask(
+            messageQuestion(own[0], parts[part], context, later, session.userId !== undefined),
+            quote(first.id),
+          )
         : hearing.ask(resultsQuestion({ ...(!isLookingBack && turn), results: own }, context), quote(first.id)));
       if (!reading) return false;
       const rulings = await this.#take(reading, own[0], lines, later);

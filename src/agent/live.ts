@@ -1,4 +1,3 @@
-import { hasCode } from "../core/model/errors.js";
 import { canonical } from "../core/model/json.js";
 import { meets, type Scope } from "../core/model/scope.js";
 import type { Item, Member } from "../index.js";
@@ -8,7 +7,7 @@ import { isHeardProposal } from "./findings/rules.js";
 import type { Suggestion } from "./inference/infer.js";
 import { keysSoughtBy } from "./inference/recall.js";
 import { fieldsOf } from "./loose.js";
-import { isValue, lastNumber, type Names } from "./names.js";
+import { isValue, lastNumber, type Names, type RunNames } from "./names.js";
 import { Recorder, type StepRecord } from "./recorder.js";
 import { type Handles, Session } from "./session.js";
 import type { SoughtKeys } from "./text/mentions.js";
@@ -31,9 +30,17 @@ export interface LiveOptions {
   readonly since?: number;
   /** A judge is to read what is said and returned, which is unread until then. */
   readonly isJudged?: boolean;
-  /** Whose chat it is. */
-  readonly user?: string;
+  readonly userId?: string;
 }
+
+/** `seen` is the position that the model had been shown. Words that come with a call are an aside. */
+export interface ReplyOptions {
+  readonly seen?: number;
+  readonly isAside?: boolean;
+}
+
+/** The session of a run or a chat in an agent framework. */
+export type RunSession = LiveSession<RunNames>;
 
 // A call costs the same in any ledger, because it looks only this far back.
 const RECENT_PROMPTS = 16;
@@ -51,7 +58,7 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
   readonly options: LiveOptions;
 
   constructor(handles: Handles, names: SessionNames, options: LiveOptions) {
-    super(handles, names.session, options.scope);
+    super(handles, names.session, options.scope, options.userId);
     this.names = names;
     this.options = options;
   }
@@ -93,47 +100,39 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
   async adoptEarlier(): Promise<void> {
     const first = this.ledger.get(this.names.prompt(1));
     if (!first || first.session !== undefined) return;
-    const { adopt } = await import("../upgrade/sessions.js");
-    const prompts = new Set(this.promptIds());
-    const isOwn = (item: Item): boolean =>
-      item.kind === "instruction"
-        ? item.heard === true && prompts.has(item.provenance.source ?? "")
-        : (this.isStep(item) || isValue(item.id)) && this.owns(item);
-    await adopt(this, [first, ...this.ledger.items({ after: first.id })].filter(isOwn));
+    await (await import("../upgrade/sessions.js")).adoptLive(this, first, (item) => this.isStep(item));
   }
 
-  /** Records what the user typed, and gives its id. */
-  async hear(text: string, source?: string, details?: object): Promise<string> {
-    for (let number = this.promptCount + 1; ; number++) {
-      const id = this.names.prompt(number);
-      const item = this.recorder().message(id, { speaker: "user", text, source });
-      try {
-        await this.user.apply([{ ...item, data: { ...item.data, ...details }, scope: this.scope }]);
-        return id;
-      } catch (error) {
-        // A process running beside this one took the number.
-        if (!hasCode(error, "exists")) throw error;
-      }
-    }
-  }
-
-  /** Records what the model said, having seen a position. Words that come with a call are an aside. */
-  async reply(id: string, text: string, { seen, isAside }: { seen?: number; isAside?: boolean } = {}): Promise<void> {
-    if (this.ledger.get(id)) return;
-    await this.ledger.apply([this.replying(id, text, { seen, isAside })], { seen }).catch((error) => {
-      if (!hasCode(error, "exists")) throw error;
+  /** Records what the user typed, and gives its id. A process running beside this one may take a number first. */
+  hear(text: string, source?: string, details?: object): Promise<string> {
+    return this.retrying("exists", async () => {
+      const item = this.recorder().message(this.names.prompt(this.promptCount + 1), { speaker: "user", text, source });
+      await this.user.apply([{ ...item, data: { ...item.data, ...details }, scope: this.scope }]);
+      return item.id;
     });
   }
 
-  replying(id: string, text: string, { seen, isAside }: { seen?: number; isAside?: boolean } = {}): StepRecord {
+  /** Records what the model said, unless that is on record. */
+  async reply(id: string, text: string, options: ReplyOptions = {}): Promise<void> {
+    await this.retrying("exists", async () => {
+      if (!this.ledger.get(id)) await this.ledger.apply([this.replying(id, text, options)], { seen: options.seen });
+    });
+  }
+
+  replying(id: string, text: string, options: ReplyOptions = {}): StepRecord {
     const step = { speaker: "agent", text } as const;
-    const item = isAside ? this.recorder().aside(id, step) : this.recorder(this.#inView({ seen })).message(id, step);
-    return this.#placed(item, { seen });
+    if (options.isAside) return this.#placed(this.recorder().aside(id, step), options);
+    // A reply rests on the latest message and the results since. The reply before shows what that message answered.
+    const [before, ...latest] = this.prompts(2);
+    const since = latest.length > 0 && this.ledger.items({ session: this.name, after: before.id });
+    const inView = this.#inView(options, since || [...this.prompts(1), ...this.recent(ITEMS_IN_VIEW)]);
+    return this.#placed(this.recorder(inView).message(id, step), options);
   }
 
   /** The item for a call, with what it seems to rely on. `also` adds items that are in view but may not be recent. */
   describe(id: string, call: LiveCall, also: readonly Item[] = []): StepRecord {
-    const recorder = this.recorder(this.#inView(call, also), keysSoughtBy([call]));
+    const inView = this.#inView(call, [...this.prompts(RECENT_PROMPTS), ...this.recent(ITEMS_IN_VIEW), ...also]);
+    const recorder = this.recorder(inView, keysSoughtBy([call]));
     return this.#placed(recorder.call(id, { callId: id, source: call.source }, call), call);
   }
 
@@ -161,9 +160,9 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
   }
 
   /** What the model had before it, oldest first. Of the answers to one lookup, that is the latest and those overtaken. */
-  #inView({ seen = this.ledger.seq }: Pick<LiveCall, "seen">, also: readonly Item[] = []): Item[] {
-    const items = [...this.rules(), ...this.prompts(RECENT_PROMPTS), ...this.recent(ITEMS_IN_VIEW), ...also]
-      .filter((item) => this.#isInView(item) && versionAt(this.ledger, item.id, seen) !== undefined)
+  #inView({ seen = this.ledger.seq }: Pick<LiveCall, "seen">, among: readonly Item[]): Item[] {
+    const items = [...this.rules(), ...among]
+      .filter((item) => this.#isInView(item) && (item.provenance.seq <= seen || versionAt(this.ledger, item.id, seen)))
       .sort((a, b) => a.provenance.seq - b.provenance.seq);
     const keyOf = (item: Item): string => (isAnswer(item) && !isOvertaken(item) ? lookupOf(item) : item.id);
     const latest = new Map(items.map((item) => [keyOf(item), item]));

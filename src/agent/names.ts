@@ -23,6 +23,10 @@ export class RunNames implements Names {
     this.conversation = conversation;
   }
 
+  get isChat(): boolean {
+    return this.conversation !== undefined;
+  }
+
   get session(): string {
     return this.conversation === undefined ? `run:${this.run}` : `chat:${this.conversation}`;
   }
@@ -94,6 +98,9 @@ export const valueId = (messageId: string, words: string, laterId: string): stri
   `${messageId}:value-${shortDigest([words.toLowerCase(), laterId])}`;
 
 export const isValue = (id: string): boolean => /:value-[0-9a-f]{8}$/.test(id);
+
+/** The item that enters a chat among its user's. */
+export const membershipOf = (conversation: string): string => `${conversation}/user`;
 
 /** The item for what the agent said last before a prompt. */
 export const replyBefore = (promptId: string): string => `${promptId}:reply`;

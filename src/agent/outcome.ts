@@ -6,7 +6,8 @@ import { leavesOf } from "./text/values.js";
 import { wordsOf } from "./text/words.js";
 
 /** `failed` lets a call be made again, so it is only for one that surely did nothing. */
-export type Outcome = "done" | "failed" | "in-doubt";
+export type Outcome = (typeof OUTCOMES)[number];
+export const OUTCOMES = ["done", "failed", "in-doubt"] as const;
 
 const ERROR_OPENING =
   /^\s{0,20}(?:(?:[A-Z]\w{0,40})?(?:Error|Exception)(?::| [a-z]|\s*$)|error:|ERROR\b|fatal:|Failed\b|Traceback \(|<tool_use_error>|An error occurred)/;
@@ -24,6 +25,10 @@ const PRODUCT =
 
 export const fieldsIn = (text: string): Loose => fieldsOf(/^\s{0,20}\{/.test(text) && tryJson(text));
 
+/** Whether a tool returned an error as its result, as MCP's do. */
+export const flagsIsError = (output: unknown): boolean =>
+  fieldsOf(typeof output === "string" ? fieldsIn(output) : output).isError === true;
+
 /** Whether a result begins like an error, or flags one. The ids of ingested results depend on this, so it stays as it is. */
 export function flagsError(text: string, { error, isError, success, ok, status } = fieldsIn(text)): boolean {
   const isFlagged = Boolean(error) || isError === true || success === false || ok === false || status === "error";
@@ -34,7 +39,7 @@ export function flagsError(text: string, { error, isError, success, ok, status }
 export const wasCutOff = (text: string): boolean => CUT_OFF.test(text.slice(0, 400).replace(AMOUNT, ""));
 
 /** Whether a word says that a tool did what its name says, as "cancelled" does of `cancel_booking`. */
-function namesDeedOf(tool: string, word: string): boolean {
+function isPastOf(tool: string, word: string): boolean {
   return word.endsWith("ed") && wordsOf(tool).some((verb) => verb.length > 3 && word.startsWith(verb.slice(0, -1)));
 }
 
@@ -61,7 +66,7 @@ export function outcomeOf({ name, input }: ToolCall, result: unknown): Outcome |
     return refusesArguments(name, textOf(fields.content)) ? "failed" : "in-doubt";
   const [code = 0, status] = [httpCodeIn(text, fields), stringOf(fields.status).toLowerCase()];
   // `reject_claim` is meant to end in "rejected".
-  const isAskedFor = namesDeedOf(name, status) || leavesOf(input).some(([, leaf]) => leaf.toLowerCase() === status);
+  const isAskedFor = isPastOf(name, status) || leavesOf(input).some(([, leaf]) => leaf.toLowerCase() === status);
   const namesFailure = FAILED_STATUS.test(status) && !isAskedFor;
   // `ok: true` may speak only of the request.
   if (fields.ok === true || fields.success === true) return namesFailure ? "in-doubt" : "done";
@@ -89,7 +94,7 @@ export function showsUndone(call: ToolCall, result: unknown): boolean | undefine
   const fields = Object.entries({ ...fieldsOf(value), ...fieldsOf(fieldsOf(value).data) });
   // `ok: true` may speak only of the request, and to `cancel`, `refunded: false` is no refusal.
   const flags = fields.filter(
-    ([key, flag]) => typeof flag !== "string" && wordsOf(key).some((word) => namesDeedOf(call.name, word)),
+    ([key, flag]) => typeof flag !== "string" && wordsOf(key).some((word) => isPastOf(call.name, word)),
   );
   if (flags.length > 0) return flags.every(([, flag]) => Boolean(flag));
   // A function that returns nothing reports its failures by throwing.
@@ -97,5 +102,5 @@ export function showsUndone(call: ToolCall, result: unknown): boolean | undefine
   const words = stringOf(fieldsOf(value).status ?? value)
     .split(/\s+/)
     .filter((token) => !/\d/.test(token));
-  return words.length === 1 && namesDeedOf(call.name, wordsOf(words[0]).join(" ")) ? true : undefined;
+  return words.length === 1 && isPastOf(call.name, wordsOf(words[0]).join(" ")) ? true : undefined;
 }

@@ -1,12 +1,12 @@
 import { lower } from "../core/model/authority.js";
-import { refuse } from "../core/model/errors.js";
+import { type ErrorCode, hasCode, refuse } from "../core/model/errors.js";
 import { isWithdrawn } from "../core/model/item.js";
 import { defined } from "../core/model/json.js";
 import type { Scope } from "../core/model/scope.js";
 import type { Command, Item, Ledger, Repair } from "../index.js";
 import type { Finding } from "./findings/finding.js";
 
-export type Facts = Omit<Item, "supports">;
+export type ItemFacts = Omit<Item, "supports">;
 
 /** The agent's own handle, and one for what the user said, which has their authority if the caller does. */
 export interface Handles {
@@ -31,12 +31,15 @@ export class Session {
   /** Its items have this as their `session`. It is empty for the work that has none. */
   readonly name: string;
   readonly scope?: Scope;
+  /** Whose chat it is, if that is known. A rule can then outlast it, and a change can reach their other chats. */
+  readonly userId?: string;
 
-  constructor({ agent, user }: Handles, name: string, scope?: Scope) {
+  constructor({ agent, user }: Handles, name: string, scope?: Scope, userId?: string) {
     this.ledger = agent;
     this.user = user;
     this.name = name;
     this.scope = scope;
+    this.userId = userId;
   }
 
   /** Its items, or the latest so many of them, oldest first. */
@@ -52,23 +55,22 @@ export class Session {
   }
 
   /** Whether its model may be shown an item: its own, its user's, or one that is for everyone in its scope. */
-  sees(item: Facts): boolean {
+  sees(item: ItemFacts): boolean {
     return this.isUsers(item) || !this.#isAnothers(item, this.scope);
   }
 
-  /** Whether it is known whose session this is, so that a rule can outlast it. */
-  get hasUser(): boolean {
-    return false;
-  }
-
   /** Whether an item is from one of the chats of this session's user. */
-  isUsers(_item: Facts): boolean {
-    return false;
+  isUsers({ scope, session }: ItemFacts): boolean {
+    return session !== undefined && scope.user?.length === 1 && scope.user[0] === this.userId;
   }
 
   /** The other chats of its user, oldest first. */
   otherChats(): Session[] {
-    return [];
+    const { ledger: agent, user, userId } = this;
+    const memberships = userId === undefined ? [] : agent.items({ session: `user:${userId}` });
+    return memberships
+      .map(({ scope }) => new Session({ agent, user }, `chat:${scope.conversation[0]}`, scope, userId))
+      .filter(({ name }) => name !== this.name);
   }
 
   /** Whether a sentence forbids a path or a command by name. */
@@ -81,9 +83,29 @@ export class Session {
     return [];
   }
 
-  /** What this kind of session writes for one of a finding's commands. `id` is the rule or the value. */
-  placed(command: Command, _finding: Finding, _id: string): Command[] {
-    return [command];
+  /**
+   * What this kind of session writes for one of a finding's commands. `id` is the rule or the value. A rule that is
+   * meant to last applies in all of its user's chats.
+   */
+  placed(command: Command, finding: Finding, id: string): Command[] {
+    if (this.userId === undefined || finding.type !== "rule" || finding.lasts !== "always") return [command];
+    const { conversation: _, ...scope } = this.scope ?? {};
+    if (command.op === "record") return [{ ...command, scope }];
+    const rule = this.ledger.get(id);
+    const isNarrow = command.op === "bookmark" && rule?.heard && rule.session === this.name && rule.scope.conversation;
+    return isNarrow ? [command, { op: "revise", id, scope, heard: true, source: rule.provenance.source }] : [command];
+  }
+
+  /** Reads and writes again for as long as the write is refused with `code` because another writer got in first. */
+  async retrying<Result>(code: ErrorCode, attempt: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      const { seq } = this.ledger;
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!hasCode(error, code) || this.ledger.seq === seq) throw error;
+      }
+    }
   }
 
   /** Writes what the user's own words come to. */
@@ -107,7 +129,7 @@ export class Session {
   }
 
   /** Of what its brief may hold of other sessions, only rules reach this one, and not those only read in a transcript. */
-  #isAnothers({ id, kind, session, scope: own, status }: Facts, scope: Scope | undefined): boolean {
+  #isAnothers({ id, kind, session, scope: own, status }: ItemFacts, scope: Scope | undefined): boolean {
     if (!this.ledger.isFor(id, { scope, session: this.name || undefined })) return true;
     if (session === this.name || session === undefined || own.conversation) return false;
     return kind !== "instruction" || status === "unverified";

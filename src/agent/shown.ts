@@ -1,4 +1,6 @@
 // An effect keeps its result whole. A framework may show its model less, and then no model gets more of it from us.
+import * as z from "zod";
+import { BookmarkFamily } from "../core/model/bookmarks.js";
 import { maskCredentials } from "../core/platform/credentials.js";
 import type { Command, Item, Ledger } from "../index.js";
 import { fieldsOf, textOf } from "./loose.js";
@@ -6,20 +8,18 @@ import { shortDigest } from "./names.js";
 import { LONGEST } from "./recorder.js";
 import { excerpt } from "./text/excerpt.js";
 
-type Effect = Pick<Item, "id" | "session">;
+/** By effect: the call whose result, as a model call gets it, is to say what may be shown. */
+const WITHHELD = new BookmarkFamily("withheld:", () => z.object({ callId: z.string() }));
 
-const withheldName = ({ id, session }: Effect): string => `withheld:${shortDigest([session ?? "", id], 20)}`;
+const keyOf = ({ id, session = "" }: Pick<Item, "id" | "session">): string => shortDigest([session, id], 20);
 
-/** Keeps a result from every model until `showing`. `callId` is the call whose result is to say what may be shown. */
-export const withholding = (effect: Effect, callId: string): Command => ({
-  op: "bookmark",
-  name: withheldName(effect),
-  value: { callId },
-});
+/** Keeps a result from every model until `showing`. */
+export const withholding = (effect: Pick<Item, "id" | "session">, callId: string): Command =>
+  WITHHELD.set({ callId }, keyOf(effect));
 
-/** The call that a withheld result waits for. */
-export const withheldFor = (ledger: Ledger, effect: Effect): unknown =>
-  fieldsOf(ledger.bookmark(withheldName(effect))).callId;
+/** The id of the call that a withheld result waits for. */
+export const withheldFor = (ledger: Ledger, effect: Pick<Item, "id" | "session">): string | undefined =>
+  WITHHELD.get(ledger, keyOf(effect))?.callId;
 
 export function showing(effect: Item, text: string): Command[] {
   const { id, result, authority, redacted } = effect;
@@ -27,7 +27,7 @@ export function showing(effect: Item, text: string): Command[] {
   const data = { shown: excerpt(maskCredentials(text), LONGEST.result) };
   return [
     ...(isWhole ? [] : [{ op: "revise", id, data, material: false, authority } as const]),
-    { op: "bookmark", name: withheldName(effect), value: null },
+    WITHHELD.set(null, keyOf(effect)),
   ];
 }
 

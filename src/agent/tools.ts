@@ -32,22 +32,26 @@ export interface ToolAnswer {
   readonly listed?: readonly string[];
 }
 
-export interface LedgerTool<Kind extends Session = Session> {
+export interface LedgerTool {
   readonly name: string;
   readonly description: string;
   readonly schema: z.ZodObject;
-  run(context: ToolContext<Kind>, input: unknown): Promise<ToolAnswer>;
+  run(context: ToolContext, input: unknown): Promise<ToolAnswer>;
 }
 
 const LONGEST_CLAIM = 2000;
 
-export function tool<Schema extends z.ZodObject, Kind extends Session = Session>(
+export function tool<Schema extends z.ZodObject>(
   name: string,
   description: string,
   schema: Schema,
-  run: (context: ToolContext<Kind>, input: z.output<Schema>) => Promise<ToolAnswer>,
-): LedgerTool<Kind> {
-  return { name, description, schema, run: (context, input) => run(context, parse(schema, input, name)) };
+  answer: (context: ToolContext, input: z.output<Schema>) => string | Promise<string | ToolAnswer>,
+): LedgerTool {
+  async function run(context: ToolContext, input: unknown): Promise<ToolAnswer> {
+    const given = await answer(context, parse(schema, input, name));
+    return typeof given === "string" ? { text: given } : given;
+  }
+  return { name, description, schema, run };
 }
 
 function checkWords(fields: Record<string, string>): void {

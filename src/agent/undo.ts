@@ -3,6 +3,7 @@ import { callIn, type ToolCall } from "./action.js";
 import type { Hearing } from "./judge/judge.js";
 import { undoingQuestion } from "./judge/results.js";
 import { fieldsOf, jsonOf, textOf } from "./loose.js";
+import type { Session } from "./session.js";
 import { leavesOf } from "./text/values.js";
 import { asWritten } from "./text/wording.js";
 import { wordsOf } from "./text/words.js";
@@ -71,4 +72,17 @@ export async function isReadAsUndone(
     (await hearing.ask(undoingQuestion(lineOf(callIn(effect), effect.result), lineOf(call, result)), call.name)) ===
     true
   );
+}
+
+/** In a chat, what a correction reopened is of no more use once all that was made of it has been undone. */
+export async function tidyAfter(session: Session, undone: Item): Promise<void> {
+  const { ledger } = session;
+  const spent = undone.supports
+    .flat()
+    .map(({ id }) => ledger.get(id) as Item)
+    .filter((item) => item.status === "reopened" && item.authority === "tool" && item.session === session.name)
+    .filter(({ id }) => !ledger.dependents(id).some((each) => ledger.get(each)?.stale));
+  const reason = "What was made of it has been undone";
+  if (spent.length > 0 && session.scope?.conversation)
+    await ledger.apply(spent.flatMap(({ id }) => [{ op: "retract", id, reason }, session.passingOver(id)]));
 }

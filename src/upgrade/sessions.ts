@@ -1,5 +1,8 @@
 // Before format 3 no item named its session. One that goes on after the upgrade has its items marked, once.
+
+import type { LiveSession } from "../agent/live.js";
 import { fieldsOf } from "../agent/loose.js";
+import { isValue } from "../agent/names.js";
 import type { Session } from "../agent/session.js";
 import { isWithdrawn } from "../core/model/item.js";
 import type { Command, Item } from "../index.js";
@@ -24,4 +27,14 @@ export async function adopt({ user, name: session }: Session, items: readonly It
     ),
     ...own.filter(hasChanged).map(({ id }): Command => ({ op: "triage", id, session, upTo: own[own.length - 1].id })),
   ]);
+}
+
+/** Marks what a chat or a coding session has recorded since its first message. */
+export function adoptLive(session: LiveSession, first: Item, isStep: (item: Item) => boolean): Promise<void> {
+  const prompts = new Set(session.promptIds());
+  const isOwn = (item: Item): boolean =>
+    item.kind === "instruction"
+      ? item.heard === true && prompts.has(item.provenance.source ?? "")
+      : (isStep(item) || isValue(item.id)) && session.owns(item);
+  return adopt(session, [first, ...session.ledger.items({ after: first.id })].filter(isOwn));
 }

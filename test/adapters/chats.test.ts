@@ -129,6 +129,25 @@ describe("an edit", () => {
   });
 });
 
+describe("where a request does not show that the user had an answer, an identical call is told of it once", () => {
+  const ORDER = [...HELLO, "Pay Ann."];
+  test.each([
+    ["an edit of the first message", ["Hello, and pay Ann."], "run"],
+    ["a resend after the client's own error", [...ORDER, "Something went wrong.", "Pay Ann."], undefined],
+    ["the same in other words, with runs", [...ORDER, "Something went wrong.", "Try again."], "run"],
+  ])("as after %s", async (_, texts, run) => {
+    const { say, paid } = await chatIn("agent");
+    const named = (number) => ({ run: run && `${run}-${number}` });
+    await say(["Hello."], [], named(1));
+    await say(ORDER, [[pay("Ann")]], named(2));
+    const { results } = await say(texts, [[pay("Ann")]], named(3));
+    expect([results, paid]).toEqual([[expect.stringMatching(/not run.*receipt-1/)], ["Ann"]]);
+    // The user may want a second one after all, and the request that makes it can be retried.
+    for (const script of [[[pay("Ann")], [pay("Ann")]], [[pay("Ann")]]]) await say(texts, script, named(3));
+    expect(paid).toEqual(["Ann", "Ann"]);
+  });
+});
+
 test("a window of nothing but repeats is refused, unless each message has a run", async () => {
   const { say, paid } = await chatIn("agent");
   const window = ["More.", "Done.", "More."];

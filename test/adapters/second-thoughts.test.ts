@@ -147,6 +147,13 @@ describe("a stale effect stays stale", () => {
   });
 });
 
+test("two undoings in a row both run, where a judge has to read that the first worked", async () => {
+  const { ledger, say } = await shop({ cancel: () => "Storniert, gern.", judge: judgeOf({ undone: /Storniert/ }) });
+  await say("Buy both lamps.", buy("B-11"), buy("R-12"));
+  await say("Cancel both.", [["cancel", { order: "OR-1" }]], [["cancel", { order: "OR-2" }]]);
+  expect([1, 2].map((at) => ledger.get(`c/turn-1/buy/${at}`).phase)).toEqual(["compensated", "compensated"]);
+});
+
 test("an undoing is work too, and goes stale when the user goes back", async () => {
   const changes = [
     ["blue", "red"],

@@ -2,12 +2,12 @@
 import { isWithdrawn, type Pin } from "../../core/model/item.js";
 import type { Command, Item } from "../../index.js";
 import { suggestion } from "../inference/infer.js";
-import { isAnswer, type LiveSession } from "../live.js";
-import { isValue, type RunNames } from "../names.js";
+import { isAnswer, type RunSession } from "../live.js";
+import { isValue } from "../names.js";
 import { askersOf } from "./askers.js";
 
 /** Gives a rule or a value the wording that it had before these messages, or puts it out if it had none. */
-function takingBack({ ledger }: LiveSession, item: Item, gone: ReadonlySet<string>, notes: object): Command[] {
+function takingBack({ ledger }: RunSession, item: Item, gone: ReadonlySet<string>, notes: object): Command[] {
   const { id, heard, retraction, provenance } = item;
   const isLifted = gone.has(retraction?.source ?? "");
   if (retraction && !isLifted) return [];
@@ -26,7 +26,7 @@ function takingBack({ ledger }: LiveSession, item: Item, gone: ReadonlySet<strin
  * Withdraws some messages, their rules, their corrections and the replies to them. What was done for them has happened,
  * and is stale. A lookup's answer is as true as it was. `by` is the message that takes their place.
  */
-export function withdrawing(session: LiveSession<RunNames>, messages: readonly Item[], by: string): Command[] {
+export function withdrawing(session: RunSession, messages: readonly Item[], by: string): Command[] {
   const { ledger, name } = session;
   const notes = { reason: "The user replaced the message", source: by };
   const gone = new Set(messages.map(({ id }) => id));

@@ -1,10 +1,12 @@
 // The user's messages as a ledger holds them, numbered from 1 in the order in which they were first seen.
+import * as z from "zod";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { digest } from "../../core/model/json.js";
 import { maskCredentials } from "../../core/platform/credentials.js";
 import type { Command, Item } from "../../index.js";
-import type { LiveSession } from "../live.js";
-import { fieldsOf, listOf } from "../loose.js";
-import { type RunNames, replyBefore, shortDigest } from "../names.js";
+import type { RunSession } from "../live.js";
+import { fieldsOf } from "../loose.js";
+import { replyBefore, shortDigest } from "../names.js";
 import { isStoredAs } from "../recorder.js";
 import { excerpt } from "../text/excerpt.js";
 
@@ -22,8 +24,10 @@ export interface Typed {
   readonly lastCall?: string;
 }
 
-/** One time that some words were said: the message's number, and the digest of its `run`. */
-type Saying = [number: number, run: string];
+/** By some words: each time that they were said, as the message's number and the digest of its `run`. */
+const SAYINGS = new BookmarkFamily("said:", () => z.array(z.tuple([z.number(), z.string()])));
+/** By message: its turn has ended with no words. */
+const ENDED = new BookmarkFamily("ended:", () => z.literal(true));
 
 const MOST_SAYINGS = 16;
 
@@ -34,7 +38,6 @@ const markOf = (reply: string): string => shortDigest(excerpt(reply, 2000), 12);
 const outlineOf = (request: readonly Typed[]): string =>
   shortDigest([request.length, request.slice(-3).map((typed) => [wordsOf(typed), typed.reply ?? ""])], 8);
 
-export const endName = (message: string): string => `ended:${shortDigest(message, 20)}`;
 export const isFinal = ({ data, redacted }: Item): boolean => redacted === true || fieldsOf(data).final === true;
 export const numberOf = (promptId: string): number => Number(/\d+$/.exec(promptId));
 export const showsAnswer = ({ reply, lastCall }: Typed): boolean => reply !== undefined || lastCall !== undefined;
@@ -46,10 +49,10 @@ export const isShownIn = (shown: string | undefined, { text }: Item): boolean =>
 /** It reads each item once, so it is good only until the next write. */
 export class Messages {
   readonly count: number;
-  readonly #session: LiveSession<RunNames>;
+  readonly #session: RunSession;
   readonly #items = new Map<number, Item>();
 
-  constructor(session: LiveSession<RunNames>) {
+  constructor(session: RunSession) {
     this.#session = session;
     this.count = session.promptCount;
   }
@@ -87,9 +90,13 @@ export class Messages {
     return fieldsOf(this.at(number).data).request === outlineOf(request);
   }
 
-  /** Whether the turn that it began has come to its end. One that ends with no words leaves a bookmark. */
+  /** Whether the turn that it began has come to its end. */
   hasEnded(number: number): boolean {
-    return this.repliesTo(number).some(isFinal) || this.#session.ledger.bookmark(endName(this.at(number).id)) === true;
+    return this.repliesTo(number).some(isFinal) || ENDED.get(this.#session.ledger, this.#endKey(number)) === true;
+  }
+
+  ending(number: number): Command[] {
+    return this.hasEnded(number) ? [] : [ENDED.set(true, this.#endKey(number))];
   }
 
   repliesTo(number: number): readonly Item[] {
@@ -121,7 +128,7 @@ export class Messages {
   }
 
   isOfRun(number: number, typed: Typed, run: string): boolean {
-    const isIts = ([each, mark]: Saying): boolean => each === number && mark === shortDigest(run);
+    const isIts = ([each, mark]: [number, string]): boolean => each === number && mark === shortDigest(run);
     return this.at(number).provenance.source === run || this.#sayings(typed).some(isIts);
   }
 
@@ -130,13 +137,13 @@ export class Messages {
     const [fresh, isAlone] = [request.slice(known), request.length === 1 && !request[0].reply];
     const session = this.#session;
     const { ledger, names, scope } = session;
-    const sayings = new Map<string, Saying[]>();
+    const sayings = new Map<string, [number, string][]>();
     const records = fresh.flatMap((typed, at): Command[] => {
       const { text, reply, lastCall } = typed;
-      const [number, name] = [this.count + at + 1, this.#sayingsName(typed)];
+      const [number, key] = [this.count + at + 1, this.#sayingsKey(typed)];
       const id = names.prompt(number);
-      const earlier = sayings.get(name) ?? this.#sayings(typed);
-      sayings.set(name, [...earlier, [number, run ? shortDigest(run) : ""] as Saying].slice(-MOST_SAYINGS));
+      const earlier = (sayings.get(key) ?? this.#sayings(typed)).slice(1 - MOST_SAYINGS);
+      sayings.set(key, [...earlier, [number, run ? shortDigest(run) : ""]]);
       // Only the latest message can be words that the user has typed anew.
       const isForgotten = at < fresh.length - 1 && this.saying(typed).some((each) => this.at(each).redacted);
       const item = session.recorder().message(id, { speaker: "user", text: isForgotten ? "" : text, source: run });
@@ -152,7 +159,7 @@ export class Messages {
       const said = isNews ? [{ ...session.replying(replyBefore(id), reply), ifSeq: ledger.seq }] : [];
       return [...said, { ...item, data, scope, ifSeq: ledger.seq }];
     });
-    return [...records, ...Array.from(sayings, ([name, value]): Command => ({ op: "bookmark", name, value }))];
+    return [...records, ...Array.from(sayings, ([key, value]) => SAYINGS.set(value, key))];
   }
 
   #isRecorded(reply: string): boolean {
@@ -162,13 +169,17 @@ export class Messages {
     return latest.some((item) => (item.redacted ? isLatest(item) : isShownIn(reply, item)));
   }
 
-  /** This outlasts a redaction, which is why the message does not come back. So it keeps only 24 bits of the words. */
-  #sayingsName(typed: Typed): string {
-    const { name } = this.#session;
-    return `said:${shortDigest(name, 16)}:${shortDigest([name, wordsOf(typed)], 6)}`;
+  #endKey(number: number): string {
+    return shortDigest(this.at(number).id, 20);
   }
 
-  #sayings(typed: Typed): readonly Saying[] {
-    return listOf(this.#session.ledger.bookmark(this.#sayingsName(typed))) as Saying[];
+  /** This outlasts a redaction, which is why the message does not come back. So it keeps only 24 bits of the words. */
+  #sayingsKey(typed: Typed): string {
+    const { name } = this.#session;
+    return `${shortDigest(name, 16)}:${shortDigest([name, wordsOf(typed)], 6)}`;
+  }
+
+  #sayings(typed: Typed): [number, string][] {
+    return SAYINGS.get(this.#session.ledger, this.#sayingsKey(typed)) ?? [];
   }
 }

@@ -13,7 +13,7 @@ interface Match {
   readonly length: number;
 }
 
-export interface Place {
+export interface RequestPlace {
   /** How many of the request's messages are not new. */
   readonly known: number;
   /** The number of the last of those, or 0. */
@@ -54,7 +54,7 @@ class Placing {
     this.#naming = naming;
   }
 
-  place(): Place {
+  place(): RequestPlace {
     const [chat, request] = [this.#chat, this.#request];
     const chosen = this.#choose(this.#matches());
     const match =
@@ -201,5 +201,5 @@ class Placing {
   }
 }
 
-export const placeOf = (chat: Messages, request: readonly Typed[], naming: Naming): Place =>
+export const placeOf = (chat: Messages, request: readonly Typed[], naming: Naming): RequestPlace =>
   new Placing(chat, request, naming).place();

@@ -6,36 +6,33 @@ import { JUDGED, levelOf } from "../../core/model/item.js";
 import { firstFew, literal, quote } from "../../core/model/wording.js";
 import type { Command, Item, Ledger } from "../../index.js";
 import { callIn } from "../action.js";
-import { tidyAfter } from "../exchange/answers.js";
 import { behindOn, isOpen, isOut, isReadDoubt, linesOf } from "../findings/dialogue.js";
 import { latestTyped } from "../findings/quotation.js";
 import { reasonFor } from "../findings/rules.js";
 import { isAnswer } from "../live.js";
 import { showsUndone } from "../outcome.js";
+import type { Session } from "../session.js";
 import { asShown } from "../shown.js";
 import { excerpt } from "../text/excerpt.js";
 import { asWritten } from "../text/wording.js";
 import { type LedgerTool, ledgerCorrect, ledgerRule, type ToolContext, tool } from "../tools.js";
-import { isReadAsUndone, mayUndo, undoneBy } from "../undo.js";
-import type { Conversation } from "./conversation.js";
-
-type Chat = ToolContext<Conversation>;
+import { isReadAsUndone, mayUndo, tidyAfter, undoneBy } from "../undo.js";
 
 const MOST_EXPLAINED = 12;
 const LONGEST_TEXT = 300;
 
 const firstSeq = (ledger: Ledger, { id }: Item): number => ledger.versions(id)[0].provenance.seq;
 
-const chatsOf = (session: Conversation): Conversation[] => [session, ...session.otherChats()];
+const chatsOf = (session: Session): Session[] => [session, ...session.otherChats()];
 
-function visible({ session }: Chat, id: string): Item {
+function visible({ session }: ToolContext, id: string): Item {
   const item = session.ledger.get(id);
   return item && session.sees(item) ? item : refuse("invalid", `There is no item ${quote(id)} in this conversation.`);
 }
 
-function own(chat: Chat, id: string): Item {
+function own(chat: ToolContext, id: string): Item {
   const item = visible(chat, id);
-  return (chat.session.owns(item) || chat.session.isUsers(item)) && item.authority !== "user"
+  return (item.session === chat.session.name || chat.session.isUsers(item)) && item.authority !== "user"
     ? item
     : refuse("invalid", `${quote(id)} is not your own work.`);
 }
@@ -44,7 +41,7 @@ function own(chat: Chat, id: string): Item {
 const isChange = ({ kind, underRules, status }: Item): boolean =>
   kind === "instruction" || (kind === "observation" && (underRules === undefined || status === "superseded"));
 
-function explain(chat: Chat, id: string): string {
+function explain(chat: ToolContext, { id }: { id: string }): string {
   const { ledger } = chat.session;
   const isSeen = (each: string): boolean => chat.session.sees(ledger.get(each) as Item);
   const entries = ledger.why(visible(chat, id).id).slice(0, MOST_EXPLAINED);
@@ -66,7 +63,7 @@ function explain(chat: Chat, id: string): string {
 }
 
 /** The model vouches for the work as things now are, so it leaves behind the grounds that have fallen. */
-function reaffirmation({ ledger }: Conversation, item: Item, reason: string): Command {
+function reaffirmation({ ledger }: Session, item: Item, reason: string): Command {
   const holding = item.supports[0]?.filter(
     ({ id, inferred }) => inferred?.rule !== JUDGED && levelOf((ledger.get(id) as Item).status) > 0,
   );
@@ -78,7 +75,12 @@ function reaffirmation({ ledger }: Conversation, item: Item, reason: string): Co
 }
 
 /** A tool's words left an effect in doubt, and the user has since said what came of it. The model only points at that. */
-async function settleByUser(chat: Chat, effect: Item, phase: "done" | "failed", reason: string): Promise<string> {
+async function settleByUser(
+  chat: ToolContext,
+  effect: Item,
+  phase: "done" | "failed",
+  reason: string,
+): Promise<string> {
   const { session } = chat;
   if (!isReadDoubt(effect))
     refuse(
@@ -95,7 +97,7 @@ async function settleByUser(chat: Chat, effect: Item, phase: "done" | "failed", 
   return `${quote(effect.id)} is now on record as ${phase}.${left}`;
 }
 
-async function reaffirm(chat: Chat, id: string, reason: string): Promise<string> {
+async function reaffirm(chat: ToolContext, { id, reason }: { id: string; reason: string }): Promise<string> {
   const { session, seen } = chat;
   const { ledger } = session;
   if (visible(chat, id).phase === "in-doubt") return settleByUser(chat, own(chat, id), "done", reason);
@@ -129,11 +131,13 @@ function outdatedAt(ledger: Ledger, effect: Item): number {
 }
 
 /** Saying that something was undone does not undo it, so `reason` must name a call whose result shows that it did. */
-async function isUndone({ session, undoOf, hearing }: Chat, effect: Item, reason: string): Promise<boolean> {
+async function isUndone({ session, undoOf, hearing }: ToolContext, effect: Item, reason: string): Promise<boolean> {
   const { ledger } = session;
   const [since, tool] = [outdatedAt(ledger, effect), callIn(effect).name];
   const effects = ledger.items({ kind: "effect", session: session.name });
-  const alike = [...effects, ...(session.owns(effect) ? [] : [effect])].filter((each) => callIn(each).name === tool);
+  const alike = [...effects, ...(effect.session === session.name ? [] : [effect])].filter(
+    (each) => callIn(each).name === tool,
+  );
   const undoing = effects.findLast((later) => {
     if (later.phase !== "done" || later.compensates !== undefined || firstSeq(ledger, later) <= since) return false;
     const call = callIn(later);
@@ -154,7 +158,7 @@ async function isUndone({ session, undoOf, hearing }: Chat, effect: Item, reason
   return lookup !== undefined && isReadAsUndone(shown, callIn(lookup), lookup.text, hearing);
 }
 
-async function withdrawWork(chat: Chat, id: string, reason: string): Promise<string> {
+async function withdrawWork(chat: ToolContext, id: string, reason: string): Promise<string> {
   const { session } = chat;
   const { ledger } = session;
   const item = visible(chat, id);
@@ -178,7 +182,7 @@ async function withdrawWork(chat: Chat, id: string, reason: string): Promise<str
   return `Withdrew ${firstFew(work.map(({ id }) => id))}.`;
 }
 
-async function withdraw(chat: Chat, id: string, reason: string): Promise<string> {
+async function withdraw(chat: ToolContext, { id, reason }: { id: string; reason: string }): Promise<string> {
   if (visible(chat, id).kind !== "effect") return withdrawWork(chat, id, reason);
   const item = own(chat, id);
   if (item.phase === "in-doubt") return settleByUser(chat, item, "failed", reason);
@@ -198,25 +202,20 @@ async function withdraw(chat: Chat, id: string, reason: string): Promise<string>
 
 const id = z.string().describe("An id from the brief");
 
-export const CHAT_TOOLS: readonly LedgerTool<Conversation>[] = [
-  ledgerCorrect,
-  ledgerRule,
-  tool(
-    "ledger_why",
-    "Says what an item relies on, and what has changed.",
-    z.object({ id }),
-    async (chat: Chat, input) => ({ text: explain(chat, input.id) }),
-  ),
-  tool(
-    "ledger_reaffirm",
-    "Keeps reopened, stale or listed work that is still right. Given a change, it keeps all that is listed for it.",
-    z.object({ id, reason: z.string().describe("Why it is still right") }),
-    async (chat: Chat, input) => ({ text: await reaffirm(chat, input.id, input.reason) }),
-  ),
-  tool(
-    "ledger_withdraw",
-    "Drops work that you have redone or told the user is out of date, or notes that you have undone an action. Given a change, it drops all that it reopened. It changes nothing outside.",
-    z.object({ id, reason: z.string().describe("Why. For an action, name the tool whose result shows it undone") }),
-    async (chat: Chat, input) => ({ text: await withdraw(chat, input.id, input.reason) }),
-  ),
-];
+const why = tool("ledger_why", "Says what an item relies on, and what has changed.", z.object({ id }), explain);
+const reaffirming = tool(
+  "ledger_reaffirm",
+  "Keeps reopened, stale or listed work that is still right. Given a change, it keeps all that is listed for it.",
+  z.object({ id, reason: z.string().describe("Why it is still right") }),
+  reaffirm,
+);
+const withdrawing = tool(
+  "ledger_withdraw",
+  "Drops work that you have redone or told the user is out of date, or notes that you have undone an action. Given a change, it drops all that it reopened. It changes nothing outside.",
+  z.object({ id, reason: z.string().describe("Why. For an action, name the tool whose result shows it undone") }),
+  withdraw,
+);
+
+export const CHAT_TOOLS: ReadonlyMap<string, LedgerTool> = new Map(
+  [ledgerCorrect, ledgerRule, why, reaffirming, withdrawing].map((each) => [each.name, each]),
+);

@@ -1,18 +1,15 @@
 // What a lookup returns, as it happens. A call and its result are one item, and a new answer replaces the last.
-import { hasCode } from "../../core/model/errors.js";
 import { levelOf, type Pin } from "../../core/model/item.js";
 import { maskCredentialsIn } from "../../core/platform/credentials.js";
 import type { Command, Item } from "../../index.js";
 import { isBookkeeping } from "../action.js";
 import { isOpen, isOut } from "../findings/dialogue.js";
-import { ITEMS_IN_VIEW, isAnswer, type LiveCall, type LiveSession, lookupOf } from "../live.js";
+import { ITEMS_IN_VIEW, isAnswer, type LiveCall, lookupOf, type RunSession } from "../live.js";
 import { fieldsOf } from "../loose.js";
-import { isValue, lastNumber, numbered, type RunNames, shortDigest } from "../names.js";
+import { isValue, lastNumber, numbered, shortDigest } from "../names.js";
 import type { StepRecord } from "../recorder.js";
 import type { Ending } from "../steps.js";
 import { valuesInText } from "../text/values.js";
-
-type RunSession = LiveSession<RunNames>;
 
 function observation(session: RunSession, id: string, call: LiveCall, ending: Ending): StepRecord {
   const asked = session.describe(id, call);
@@ -23,7 +20,7 @@ function observation(session: RunSession, id: string, call: LiveCall, ending: En
   const isMasked = maskCredentialsIn(call.input) !== call.input;
   const data = { ...item.data, input, ...(isMasked && { inputDigest: shortDigest(call.input, 16) }) };
   // Outside a conversation, the judge reads only what effects return.
-  const unread = session.names.conversation === undefined ? undefined : item.unread;
+  const unread = session.names.isChat ? item.unread : undefined;
   return { ...item, data, reliesOn, unread, underRules: asked.underRules, scope: session.scope };
 }
 
@@ -71,7 +68,7 @@ function answersTo(
   lookup: string,
 ): [Item | undefined, string] {
   const { ledger, names } = session;
-  if (names.conversation !== undefined && outcome === "done") {
+  if (names.isChat && outcome === "done") {
     const answer = (number: number): string => names.answer(call.name, call.input, number);
     const count = lastNumber(ledger, answer);
     return [ledger.get(answer(count)), answer(count + 1)];
@@ -84,17 +81,9 @@ function answersTo(
 }
 
 /** Records what a call that changes nothing returned, and gives the item's id. */
-export async function recordAnswer(session: RunSession, call: LiveCall, ending: Ending): Promise<string> {
-  for (;;) {
-    const { seq } = session.ledger;
-    try {
-      return await recordNext(session, call, ending);
-    } catch (error) {
-      // The same lookup, running beside this one, took the id.
-      if (!hasCode(error, "exists") || session.ledger.seq === seq) throw error;
-    }
-  }
-}
+export const recordAnswer = (session: RunSession, call: LiveCall, ending: Ending): Promise<string> =>
+  // The same lookup, running beside this one, may take the id.
+  session.retrying("exists", () => recordNext(session, call, ending));
 
 async function recordNext(session: RunSession, call: LiveCall, ending: Ending): Promise<string> {
   const { ledger } = session;
@@ -104,15 +93,14 @@ async function recordNext(session: RunSession, call: LiveCall, ending: Ending): 
   // A tool can bring back an answer that the agent had dropped, and not one that a person has ruled out.
   const wasDropped = last?.retraction?.actor.authority === "agent";
   // In a chat, what was made of a reopened answer must stay reopened.
-  const isSpent = last?.status === "reopened" && session.names.conversation !== undefined && ending.outcome === "done";
+  const isSpent = last?.status === "reopened" && session.names.isChat && ending.outcome === "done";
   if (last && (isSame || last.redacted) && !wasDropped && !isSpent) return repeat(session, last, call);
 
   const isHeld = last !== undefined && levelOf(last.status) > 0;
   // A correction that has been proposed must still reach what was made of this lookup.
   const kept = isHeld ? (last.supports.flat().filter((pin) => isValue(pin.id)) as Required<Pin>[]) : [];
-  const isSpentToo = (item: Item): boolean =>
-    item.status === "reopened" && item.authority === "tool" && fieldsOf(item.data).tool === call.name;
-  const spent = ending.outcome === "done" ? session.items(ITEMS_IN_VIEW).filter(isSpentToo) : [];
+  const reopened = ending.outcome === "done" ? ledger.items({ session: session.name, status: "reopened" }) : [];
+  const spent = reopened.filter((item) => item.authority === "tool" && fieldsOf(item.data).tool === call.name);
   // What the user has ruled on is not a tool's to put out.
   const replaced = isHeld && last.authority === "tool" && ending.outcome === "done" ? [last] : [];
   const supersedes = [...replaced, ...spent].map((item) => item.id);
@@ -127,17 +115,4 @@ async function recordNext(session: RunSession, call: LiveCall, ending: Ending): 
     { seen: call.seen },
   );
   return id;
-}
-
-/** What a correction reopened is of no more use once all that was made of it has been undone. */
-export async function tidyAfter(session: RunSession, undone: Item): Promise<void> {
-  const { ledger } = session;
-  const spent = undone.supports
-    .flat()
-    .map(({ id }) => ledger.get(id) as Item)
-    .filter((item) => item.status === "reopened" && item.authority === "tool" && session.owns(item))
-    .filter(({ id }) => !ledger.dependents(id).some((each) => ledger.get(each)?.stale));
-  const reason = "What was made of it has been undone";
-  if (spent.length > 0)
-    await ledger.apply(spent.flatMap(({ id }) => [{ op: "retract", id, reason }, session.passingOver(id)]));
 }

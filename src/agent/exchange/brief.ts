@@ -1,19 +1,19 @@
 // What a model is told after its messages. It has those already, so this says only what it cannot see there.
 import { firstFew, literal } from "../../core/model/wording.js";
 import { maskCredentials, maskCredentialsIn } from "../../core/platform/credentials.js";
-import type { Brief, BriefOptions, Item, Ledger } from "../../index.js";
+import type { Brief, Item } from "../../index.js";
 import { callIn } from "../action.js";
 import { isOut, isReadDoubt, valuesOf } from "../findings/dialogue.js";
 import { isHeardProposal } from "../findings/rules.js";
-import type { LiveSession } from "../live.js";
+import type { RunSession } from "../live.js";
 import { fieldsOf } from "../loose.js";
-import { isValue, type RunNames } from "../names.js";
-import type { Facts } from "../session.js";
+import { isValue } from "../names.js";
+import type { ItemFacts } from "../session.js";
 import { asShown } from "../shown.js";
 import { excerpt } from "../text/excerpt.js";
-import { linesFor } from "./outputs.js";
+import type { RunContext } from "./context.js";
+import { effectLines } from "./refusals.js";
 
-type RunSession = LiveSession<RunNames>;
 type SectionName = Brief["sections"][number]["name"];
 
 /** A brief goes in the user's role, which every provider takes after the history. So it says whose it is. */
@@ -46,15 +46,6 @@ const CHAT_HEADINGS: Partial<Record<SectionName, string>> = {
 const ON_DOUBT =
   " | once the user says what came of it, call ledger_withdraw (it did not happen) or ledger_reaffirm (it did), with their exact words as the reason";
 
-export interface Briefing extends Pick<BriefOptions, "maxTokens" | "countTokens" | "include"> {
-  /** The tool that undoes a tool's calls, if any. */
-  readonly undoOf: (tool: string) => string | undefined;
-  /** The user's messages that the model has. */
-  readonly said: readonly string[];
-  /** The effects that are done, and that it does not know of. */
-  readonly unseen: readonly Item[];
-}
-
 /** What the model should do about things that the brief lists with no way to deal with them. */
 function adviceFor(session: RunSession): string[] {
   const { ledger } = session;
@@ -79,23 +70,23 @@ function adviceFor(session: RunSession): string[] {
 }
 
 /** What a chat's model needs, beside an effect's line, to deal with it. */
-function wayOut(session: RunSession, effect: Item, undoOf: Briefing["undoOf"]): string {
+function wayOut({ session, undoOf }: RunContext, effect: Item): string {
   if (!effect.stale) return isReadDoubt(effect) ? ON_DOUBT : "";
   const { result } = asShown(session.ledger, effect);
-  const undo = undoOf(callIn(effect).name);
+  const undo = undoOf?.(callIn(effect).name);
   const returned =
     result === undefined ? "" : ` | result: ${excerpt(literal(maskCredentialsIn(result)), LONGEST_RESULT)}`;
   return `${returned} | ${undo ? `undo it with ${undo}` : "once you have undone it, call ledger_withdraw"}`;
 }
 
 /** The open work of the user's other chats, by the section that it belongs in. */
-function elsewhere(session: RunSession, undoOf: Briefing["undoOf"]): Partial<Record<SectionName, string[]>> {
-  const { ledger } = session;
-  const names = session.otherChats().map(({ name }) => name);
+function elsewhere(context: RunContext): Partial<Record<SectionName, string[]>> {
+  const { ledger } = context.session;
+  const names = context.session.otherChats().map(({ name }) => name);
   const line = ({ id, title }: Item): string => `- [${literal(id)}, in another conversation] ${literal(title)}`;
   const effects = names.flatMap((name) => ledger.items({ session: name, kind: "effect" }));
   const ofEffects = (isMeant: (effect: Item) => unknown): string[] =>
-    effects.filter(isMeant).map((effect) => line(effect) + wayOut(session, effect, undoOf));
+    effects.filter(isMeant).map((effect) => line(effect) + wayOut(context, effect));
   const listed = names
     .flatMap((name) => ledger.behind({ session: name }))
     .filter(({ id }) => !isOut(ledger.get(id) as Item));
@@ -115,14 +106,22 @@ function elsewhere(session: RunSession, undoOf: Briefing["undoOf"]): Partial<Rec
   };
 }
 
-/** It is read through `showing`, so that a step around the agent relies on it. With nothing to say, it is empty. */
-export function briefFor(session: RunSession, showing: Ledger, briefing: Briefing): Pick<Brief, "text" | "seq"> {
-  const { undoOf, said, unseen, maxTokens, countTokens, include } = briefing;
+/**
+ * `said` are the user's messages that the model has, and `unseen` the effects that are done and that it does not know
+ * of. With nothing to say, the text is empty.
+ */
+export function briefFor(
+  context: RunContext,
+  said: readonly string[],
+  unseen: readonly Item[],
+): Pick<Brief, "text" | "seq"> {
+  const { session, tracked } = context;
+  const { maxTokens, countTokens, include } = context.options;
   const { ledger, scope, name } = session;
-  const isChat = session.names.conversation !== undefined;
+  const { isChat } = session.names;
   const itemOf = (id: string): Item => ledger.get(id) as Item;
 
-  function isNews(item: Facts): boolean {
+  function isNews(item: ItemFacts): boolean {
     const { speaker, tool } = fieldsOf(item.data);
     if (include?.(item) === false) return false;
     // Corrected words mean something only beside the work that they reopened.
@@ -139,22 +138,19 @@ export function briefFor(session: RunSession, showing: Ledger, briefing: Briefin
     said.some((each) => each.includes(text));
 
   const render = (sections: Brief["sections"]): string => {
-    const others = elsewhere(session, undoOf);
+    const others = elsewhere(context);
     const names = new Set([...sections.map((section) => section.name), ...(Object.keys(others) as SectionName[])]);
     const parts = [...names].map((part) => {
       const { heading = "", entries = [] } = sections.find((section) => section.name === part) ?? {};
       const lines = entries.flatMap(({ id, line }) => {
         const item = id === undefined ? undefined : itemOf(id);
         if (part === "counts" || (item && isInMessages(item))) return [];
-        if (item?.kind === "effect" && isChat && session.owns(item)) return line + wayOut(session, item, undoOf);
+        if (item?.kind === "effect" && isChat && session.owns(item)) return line + wayOut(context, item);
         return part === "agenda" && isChat ? excerpt(line, LONGEST_REPLY) : line;
       });
       return [part === "rules" ? RULES : (isChat && CHAT_HEADINGS[part]) || heading, ...lines, ...(others[part] ?? [])];
     });
-    const done = linesFor(
-      unseen.map((effect) => asShown(ledger, effect)),
-      Math.min(ROOM_FOR_DONE, (maxTokens ?? Infinity) / 2),
-    );
+    const done = effectLines(ledger, unseen, Math.min(ROOM_FOR_DONE, (maxTokens ?? Infinity) / 2));
     const blocks = [
       ...[...parts, [DONE, ...done]].filter(({ length }) => length > 1),
       isChat ? adviceFor(session) : [],
@@ -163,17 +159,11 @@ export function briefFor(session: RunSession, showing: Ledger, briefing: Briefin
     return body.length > 0 ? maskCredentials(`${[BRIEF_OPENING, ...body].join("\n\n")}\n`) : "";
   };
 
+  const request = { scope, countTokens, session: name, withoutOwn: true, include: isNews };
   const count = countTokens ?? ((text: string) => Math.ceil(text.length / TOKEN_LENGTH));
   // What is added here is known only once the ledger's part has been chosen, so that may have to be chosen again.
   for (let room = maxTokens; ; ) {
-    const own = showing.brief({
-      scope,
-      countTokens,
-      maxTokens: room,
-      session: name,
-      withoutOwn: true,
-      include: isNews,
-    });
+    const own = tracked.brief({ ...request, maxTokens: room });
     const text = render(own.sections);
     const left = maxTokens === undefined ? undefined : Math.max(0, maxTokens - count(text) + count(own.text));
     if (room === undefined || left === undefined || left >= room) return { text, seq: own.seq };

@@ -14,7 +14,7 @@ export interface EffectOptions {
   // biome-ignore lint/suspicious/noExplicitAny: the caller knows its tool's input
   readonly reliesOn?: readonly Support[] | ((input: any) => readonly Support[] | undefined);
   /** Asks the other side what became of an attempt that is in doubt. `result` is what the tool would have returned. */
-  readonly reconcile?: (attempt: Attempt) => Reconciled | Promise<Reconciled>;
+  readonly reconcile?: (attempt: Attempt) => Reconciliation | Promise<Reconciliation>;
   readonly idempotent?: boolean;
   readonly leaseMs?: number;
   readonly cost?: Readonly<Record<string, number>>;
@@ -25,7 +25,7 @@ export interface EffectOptions {
   readonly outcome?: (result: any) => Outcome | undefined;
 }
 
-type Reconciled = { readonly done: true; readonly result?: unknown } | { readonly done: false } | undefined;
+type Reconciliation = { readonly done: true; readonly result?: unknown } | { readonly done: false } | undefined;
 
 /** What every adapter takes. `maxTokens`, `scope`, `countTokens` and `include` are the brief's. */
 export interface AdapterOptions extends Omit<BriefOptions, "session" | "withoutOwn"> {
@@ -73,9 +73,9 @@ const options = z.strictObject({
   include: field.callable<NonNullable<BriefOptions["include"]>>().optional(),
 });
 
-export type Options = z.output<typeof options>;
+export type CheckedOptions = z.output<typeof options>;
 
-export function parseOptions(given: unknown): Options {
+export function parseOptions(given: unknown): CheckedOptions {
   const { scope, effects, judge, ...rest } = parse(options, given, "the adapter's options");
   const own = defined({ conversation: rest.conversation, user: rest.user });
   const undoing = Object.values(effects).flatMap(({ undo }) => (undo ? [[undo, {}] as const] : []));

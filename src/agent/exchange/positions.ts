@@ -1,7 +1,9 @@
 // A retry has new call ids, and its model may reword or reorder its calls. So an effect's id is its position in the run.
+import * as z from "zod";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { type Json, sameJson } from "../../core/model/json.js";
 import type { Item } from "../../index.js";
-import { answerTurningDown } from "./turned-down.js";
+import { tryJson } from "../loose.js";
 
 /** How far a run's model has come through the calls of one tool. Plain JSON, so that a checkpoint can hold it. */
 export interface Positions {
@@ -13,15 +15,22 @@ export interface Positions {
   readonly told: readonly number[];
 }
 
+const givenOutcome = () =>
+  z.object({
+    /** Absent where the model got the outcome of an effect from another turn. */
+    position: z.number().optional(),
+    id: z.string().optional(),
+    wasTold: z.boolean(),
+    /** The further positions that it was told about at the same time. */
+    also: z.array(z.number()).optional(),
+  });
+
 /** What the model was given for one call. */
-export type Placed = {
-  /** Absent where it got the outcome of an effect from another turn. */
-  readonly position?: number;
-  readonly id?: string;
-  readonly wasTold: boolean;
-  /** The further positions that it was told about at the same time. */
-  readonly also?: number[];
-};
+export type GivenOutcome = z.output<ReturnType<typeof givenOutcome>>;
+export const GIVEN = new BookmarkFamily("placed:", givenOutcome);
+
+/** How the error begins of an effect whose tool returned its failure. The tool's answer follows, as JSON. */
+export const TURNED_DOWN = "The tool turned it down: ";
 
 /** The effect at a position. It is `null` for one that an earlier, answered message has had. */
 export type EffectAt = (position: number) => Item | null | undefined;
@@ -29,9 +38,12 @@ export type EffectAt = (position: number) => Item | null | undefined;
 /** Calls made together can begin out of order, or be refused, which leaves gaps among the recorded positions. */
 const WIDEST_GAP = 64;
 
-export function positionsPast(placed: readonly Placed[], from: Positions = { last: 0, open: [], told: [] }): Positions {
-  const had = new Set(placed.flatMap(({ position = [], also = [] }) => [position, also].flat()));
-  const given = new Set(placed.map(({ position, wasTold }) => (wasTold ? 0 : position)));
+export function positionsPast(
+  outcomes: readonly GivenOutcome[],
+  from: Positions = { last: 0, open: [], told: [] },
+): Positions {
+  const had = new Set(outcomes.flatMap(({ position = [], also = [] }) => [position, also].flat()));
+  const given = new Set(outcomes.map(({ position, wasTold }) => (wasTold ? 0 : position)));
   const last = [...had].reduce((most, position) => Math.max(most, position), from.last);
   const since = Array.from({ length: last - from.last }, (_, at) => from.last + at + 1);
   return {
@@ -43,10 +55,17 @@ export function positionsPast(placed: readonly Placed[], from: Positions = { las
 
 export const isUsed = (effect: Item | null | undefined): effect is Item => (effect?.phase ?? "failed") !== "failed";
 
+/** What the tool answered, if it turned this effect down. A retry of the run gets that again. */
+export function turningDown(effect: Item | null | undefined): unknown {
+  if (effect?.phase !== "failed" || !effect.error?.startsWith(TURNED_DOWN)) return undefined;
+  const answer = effect.error.slice(TURNED_DOWN.length);
+  return tryJson(answer) ?? answer;
+}
+
 /** What was redacted cannot be compared, and must not be done again. */
 export const isFor = (effect: Item | null | undefined, input: Json): boolean =>
   (isUsed(effect) && effect.redacted === true) ||
-  ((isUsed(effect) || answerTurningDown(effect ?? undefined) !== undefined) && sameJson(effect?.input, input));
+  ((isUsed(effect) || turningDown(effect) !== undefined) && sameJson(effect?.input, input));
 
 /** The positions whose outcome the model has not had, in order, and then some that are fresh. */
 export function ahead({ last, open }: Positions, effectAt: EffectAt): number[] {

@@ -1,3 +1,4 @@
+import type { Json } from "../../core/model/json.js";
 import type { Typed } from "../chat/messages.js";
 
 /** One call of a tool, as the model asked for it. */
@@ -9,7 +10,7 @@ export interface RequestedCall {
 }
 
 /** One reply of the model's: its text parts, and the calls that it asks for. */
-export interface Reply {
+export interface ModelReply {
   readonly texts: readonly string[];
   readonly calls: readonly RequestedCall[];
 }
@@ -28,7 +29,7 @@ export type Incoming = {
   readonly isHidden?: boolean;
 } & (
   | ({ readonly role: "user" } & Pick<Typed, "text" | "original">)
-  | ({ readonly role: "agent" } & Reply)
+  | ({ readonly role: "agent" } & ModelReply)
   | ({ readonly role: "tool" } & HeldResult)
 );
 
@@ -42,7 +43,12 @@ export function piecesIn(texts: readonly string[]): string[] {
   return pieces.flatMap((piece) => piece.trim() || []);
 }
 
-export const resultsIn = (messages: readonly Incoming[]) => messages.filter((message) => message.role === "tool");
+/** A value as a framework would send it to the model. */
+export const asSent = (value: unknown): Json =>
+  JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each)) ?? "null");
+
+export const asText = (output: unknown): string =>
+  typeof output === "string" ? output : JSON.stringify(asSent(output));
 
 export function typedIn(messages: readonly Incoming[]): Typed[] {
   const typed: Typed[] = [];
@@ -64,5 +70,8 @@ export function typedIn(messages: readonly Incoming[]): Typed[] {
 export function lastStepIn(messages: readonly Incoming[]): { calls: readonly RequestedCall[]; results: HeldResult[] } {
   const at = messages.findLastIndex(({ role }) => role === "agent");
   const reply = messages[at];
-  return { calls: reply?.role === "agent" ? reply.calls : [], results: resultsIn(messages.slice(at + 1)) };
+  return {
+    calls: reply?.role === "agent" ? reply.calls : [],
+    results: messages.slice(at + 1).filter((message) => message.role === "tool"),
+  };
 }

@@ -1,6 +1,9 @@
 import * as z from "zod";
+import type { Item } from "../../index.js";
+import { callIn } from "../action.js";
 import type { Line } from "../findings/dialogue.js";
 import type { Finding } from "../findings/finding.js";
+import { textOf } from "../loose.js";
 import { isProse, outcomeOf } from "../outcome.js";
 import type { Context } from "./context.js";
 import type { Question } from "./judge.js";
@@ -31,8 +34,10 @@ const newLine = (line: Line): string => `${line.isEffect ? "action, " : ""}${sho
 export const batchOf = (results: readonly Line[]): Line[] => fitting(results, ROOM.results, newLine);
 
 /** Whether an effect's result has words that may say how it went. A lone "success" needs no judge. */
-export const isJudgesToRead = ({ call, text }: Line): boolean =>
-  isProse(text) && (!call || outcomeOf(call, text) === undefined || /\s|[^ -~]/.test(text));
+export function isJudgesToRead(effect: Item): boolean {
+  const text = textOf(effect.result);
+  return isProse(text) && (outcomeOf(callIn(effect), text) === undefined || /\s|[^ -~]/.test(text));
+}
 
 /** What a turn brought. `outdated` are the reopened replies, which its own `replies` may have put right. */
 export interface TurnEnd {

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { Exchange } from "../../agent/exchange/exchange.js";
 import { type AdapterOptions, requireRun } from "../../agent/exchange/options.js";
-import { asText } from "../../agent/exchange/outputs.js";
-import type { HeldResult, Incoming } from "../../agent/exchange/request.js";
+import { asText, type Incoming } from "../../agent/exchange/request.js";
 import { CALLS } from "../../coding/calls/reader.js";
 import { refuse } from "../../core/model/errors.js";
 import { parse } from "../../core/model/parse.js";
@@ -14,7 +13,7 @@ export type { AdapterOptions, EffectOptions } from "../../agent/exchange/options
 export * from "../../agent/index.js";
 
 /** One of the ledger's tools, as a provider takes it. `parameters` is JSON Schema. */
-export interface ToolDefinition {
+interface ToolDefinition {
   readonly name: string;
   readonly description: string;
   readonly parameters: Record<string, Json>;
@@ -42,7 +41,7 @@ export interface SessionOptions extends AdapterOptions {
 }
 
 /** What `call` may need beside the call. */
-export interface CallOptions {
+interface CallOptions {
   /** The messages so far, where this session is not the one that gave the brief. */
   readonly messages?: readonly unknown[];
   /** What you show the model of the tool's output. The default is what the next `brief` finds among the messages. */
@@ -67,7 +66,7 @@ export function session(ledger: Ledger, given: SessionOptions): AgentSession {
   const exchange = new Exchange(ledger, { ...options, judge: options.judge ?? false }, { calls: CALLS });
   if (tools) exchange.checkEffects(parse(z.array(z.string()), tools, "tools"));
   /** What the calls since the latest brief returned. */
-  const returned: HeldResult[] = [];
+  const returned: Incoming[] = [];
   return {
     tools: exchange.tools.map(({ name, description, schema }) => {
       const { $schema: _, ...parameters } = z.toJSONSchema(schema, { target: "draft-7" });
@@ -93,7 +92,7 @@ export function session(ledger: Ledger, given: SessionOptions): AgentSession {
         shown: shown ?? (call.id === "" ? (whole) => whole : undefined),
         messages: messages && (() => read(messages)),
       });
-      returned.push({ ...call, content: asText(output), isError: false });
+      returned.push({ ...call, role: "tool", content: asText(output), isError: false });
       return output;
     },
     end: () => exchange.end(),

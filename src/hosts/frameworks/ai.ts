@@ -12,7 +12,7 @@ import {
 } from "ai";
 import { Exchange } from "../../agent/exchange/exchange.js";
 import { type AdapterOptions, requireRun } from "../../agent/exchange/options.js";
-import type { Reply } from "../../agent/exchange/request.js";
+import type { ModelReply } from "../../agent/exchange/request.js";
 import type { Judge } from "../../agent/judge/judge.js";
 import { fieldsOf, stringOf } from "../../agent/loose.js";
 import { CALLS } from "../../coding/calls/reader.js";
@@ -112,7 +112,7 @@ function guarded(exchange: Exchange, name: string, tool: Tool): Tool {
 }
 
 /** What a model's output says, whole or as streamed. */
-function replyIn(parts: readonly object[]): Reply {
+function replyIn(parts: readonly object[]): ModelReply {
   const texts = new Map<unknown, string>();
   for (const [at, { type, id, text, delta }] of parts.map(fieldsOf).entries()) {
     if (type === "text") texts.set(at, stringOf(text));
@@ -190,9 +190,9 @@ export function reliance<Tools extends ToolSet>(ledger: Ledger, options: Setting
     const made = guarded(exchange, name, tool);
     return [name, exchange.isEffect(name) ? Object.defineProperty(made, "inputSchema", { get }) : made];
   });
-  const added = exchange.tools.map(({ name, description, schema: inputSchema }) => [
-    name,
-    { description, inputSchema, execute: (input: unknown) => exchange.call({ id: "", name, input }, () => {}) },
+  const added = exchange.tools.map((tool) => [
+    tool.name,
+    { description: tool.description, inputSchema: tool.schema, execute: (input: unknown) => exchange.use(tool, input) },
   ]);
   const stop: StopCondition<Tools> = async (state) => {
     const isOver = (await Promise.all([stopWhen ?? []].flat().map((condition) => condition(state)))).some(Boolean);

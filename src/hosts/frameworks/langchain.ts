@@ -10,9 +10,9 @@ import {
   ToolMessage,
   tool,
 } from "langchain";
-import { Exchange, type Stamp } from "../../agent/exchange/exchange.js";
+import { Exchange, type FoundMark, type RunMark } from "../../agent/exchange/exchange.js";
 import type { AdapterOptions } from "../../agent/exchange/options.js";
-import { PositionTaken } from "../../agent/exchange/outputs.js";
+import { ToldOfEarlier } from "../../agent/exchange/refusals.js";
 import type { Judge } from "../../agent/judge/judge.js";
 import { tryJson } from "../../agent/loose.js";
 import { CALLS } from "../../coding/calls/reader.js";
@@ -33,21 +33,20 @@ interface Runtime {
   readonly configurable?: { readonly thread_id?: unknown; readonly __pregel_checkpointer?: unknown };
 }
 
-type ToolCall = ToolCallRequest["toolCall"];
-type Invoke = (call: ToolCall, config: unknown) => Promise<unknown>;
+type LangChainCall = ToolCallRequest["toolCall"];
+type Invoke = (call: LangChainCall, config: unknown) => Promise<unknown>;
 
 /** LangChain has turned what a tool returned into text. */
 const asReturned = (content: unknown): unknown => (typeof content === "string" && tryJson(content)) || content;
 
 /** Each message of the model's carries the run's positions, since a middleware may trim or summarise those before it. */
-function stampIn(messages: readonly BaseMessage[]): (Stamp & { at: number }) | undefined {
+function markIn(messages: readonly BaseMessage[]): FoundMark | undefined {
   const at = messages.findLastIndex((message) => Object(message.response_metadata).reliance);
   if (at < 0) return undefined;
-  const {
-    seen,
-    positions,
-    calls = [],
-  }: Stamp & { calls?: { name: string; position: number }[] } = Object(messages[at].response_metadata).reliance;
+  const mark: RunMark & { calls?: { name: string; position: number }[] } = Object(
+    messages[at].response_metadata,
+  ).reliance;
+  const { seen, positions, calls = [] } = mark;
   // An earlier release counted the message's own calls as passed.
   const before = positions.map(([name, each]) => {
     const own = calls.flatMap((call) => (call.name === name ? call.position : []));
@@ -61,7 +60,7 @@ function messageIn(output: unknown): ToolMessage | undefined {
   return [output, Object(output).update?.messages].flat().findLast(ToolMessage.isInstance);
 }
 
-function answer({ name, id = "" }: ToolCall, value: unknown, status: "success" | "error"): ToolMessage {
+function answer({ name, id = "" }: LangChainCall, value: unknown, status: "success" | "error"): ToolMessage {
   const isBlocks = Array.isArray(value) && value.length > 0 && value.every((block) => typeof block?.type === "string");
   const content = typeof value === "string" || isBlocks ? (value as string) : JSON.stringify(value ?? null);
   return new ToolMessage({ name, tool_call_id: id, content, status });
@@ -99,7 +98,7 @@ function guarding(exchange: Exchange, invoke: Invoke): Invoke {
       return ran?.output ?? answer(toolCall, result, "success");
     } catch (error) {
       if (ran && "error" in ran) throw forModel(ran.error);
-      if (error instanceof PositionTaken) return answer(toolCall, error.message, "success");
+      if (error instanceof ToldOfEarlier) return answer(toolCall, error.message, "success");
       if (messageIn(ran?.output)?.status === "error") return ran?.output;
       if (error instanceof RelianceError) return answer(toolCall, error.message, "error");
       throw forModel(error);
@@ -156,7 +155,7 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
   async function afterReply(messages: readonly BaseMessage[], runtime: Runtime): Promise<Exchange> {
     const reply = messages.findLast(AIMessage.isInstance) ?? new AIMessage("");
     const resumed = async (exchange: Exchange): Promise<Exchange> =>
-      exchange.resume(incoming(messages), stampIn(messages)).then(() => exchange);
+      exchange.resume(incoming(messages), markIn(messages)).then(() => exchange);
     exchanges.set(reply, knownBy(reply) ?? resumed(open(runtime)));
     const exchange = await (exchanges.get(reply) as Promise<Exchange>);
     const { texts, calls } = replyOf(reply);
@@ -183,17 +182,15 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
       exchange.judgeBy(judgeWith(request.model as BaseChatModel));
       const heard = incoming(messages);
       const shown = request.messages === messages ? heard : asFiltered(heard, incoming(request.messages));
-      await exchange.hear(shown, {
-        stamped: stampIn(messages),
-        isStored: Boolean((request.runtime as Runtime).configurable?.__pregel_checkpointer),
-      });
+      const isStored = Boolean((request.runtime as Runtime).configurable?.__pregel_checkpointer);
+      await exchange.hear(shown, { mark: markIn(messages), isStored });
       const brief = await exchange.brief();
       const reply = await handler(brief ? withBrief(request, brief) : request);
       // With a response format, it is a list of messages.
       const last = [reply, Object(reply).messages].flat().findLast(AIMessage.isInstance);
       if (!last) return reply;
       await exchange.ask(replyOf(last).calls);
-      last.response_metadata = { ...last.response_metadata, reliance: exchange.stamp };
+      last.response_metadata = { ...last.response_metadata, reliance: exchange.mark };
       for (const key of [last, last.tool_calls ?? last]) exchanges.set(key, Promise.resolve(exchange));
       return reply;
     },

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { BRIEF_OPENING } from "../../agent/exchange/brief.js";
-import type { HeldResult, Incoming, Reply, RequestedCall } from "../../agent/exchange/request.js";
+import type { HeldResult, Incoming, ModelReply, RequestedCall } from "../../agent/exchange/request.js";
 import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../agent/loose.js";
 import { userSpeech } from "../../coding/logs/speech.js";
 
@@ -49,7 +49,7 @@ function resultOf(part: Loose, names: ReadonlyMap<string, string>): HeldResult {
 const partsOf = ({ content }: Loose): Loose[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : listOf(content).map(fieldsOf);
 
-export function replyOf(message: unknown): Reply {
+export function replyOf(message: unknown): ModelReply {
   const [fields, parts] = [fieldsOf(message), partsOf(fieldsOf(message))];
   const listed = listOf(fields.tool_calls);
   const inline = [fields, ...parts].filter(({ type, providerExecuted }) => CALLS.has(type) && !providerExecuted);
@@ -96,7 +96,7 @@ export function incoming(messages: readonly unknown[]): Incoming[] {
     for (const { id, name } of calls) names.set(id, name);
     // OpenAI's Responses API gives each call of one reply an item of its own.
     const before =
-      CALLS.has(message.type) && read.at(-1)?.role === "agent" ? (read.pop() as Reply) : { texts, calls: [] };
+      CALLS.has(message.type) && read.at(-1)?.role === "agent" ? (read.pop() as ModelReply) : { texts, calls: [] };
     read.push({ role: "agent", texts: before.texts, calls: [...before.calls, ...calls] });
   }
   return read;

@@ -85,10 +85,9 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
   const guards = new Map<unknown, string>();
   const joined: Joined = {
     exchange,
-    tools: exchange.tools.map(({ name, description, schema: parameters }) => {
-      const execute = (input: unknown) => exchange.call({ id: "", name, input }, () => {});
-      return tool({ name, description, parameters, execute, errorFunction: explain });
-    }),
+    tools: exchange.tools.map((own) =>
+      tool({ ...own, parameters: own.schema, execute: (input) => exchange.use(own, input), errorFunction: explain }),
+    ),
     includes: () => true,
     check({ tools }) {
       const names = [...guards.values()];

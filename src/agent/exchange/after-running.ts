@@ -1,20 +1,18 @@
-import type { Pin } from "../../core/model/item.js";
-import { isWithdrawn } from "../../core/model/item.js";
+import { isWithdrawn, type Pin } from "../../core/model/item.js";
 import type { Command, Item, Ledger } from "../../index.js";
 import { carries } from "../findings/evidence.js";
 import { repin } from "../repin.js";
+import { leavesOf } from "../text/values.js";
+import type { RunContext, StartedCall } from "./context.js";
+import { noteReturned } from "./delegation.js";
+import { asSent } from "./request.js";
 
 /**
  * A tool that corrects an item was asked for under the old wording, yet its work is what made the new one. Someone else
- * may have written while it ran, so a change counts as its own only if its arguments, `said`, or its result show it.
+ * may have written while it ran, so a change counts as its own only if its arguments or its result show it.
  */
-export function pastOwnChanges(
-  ledger: Ledger,
-  id: string,
-  since: number,
-  said: readonly string[],
-  result: string,
-): Command[] {
+function pastOwnChanges(ledger: Ledger, id: string, { input, since }: StartedCall, result: string): Command[] {
+  const said = leavesOf(asSent(input)).map(([, leaf]) => leaf);
   const item = ledger.get(id);
   const changed = ledger
     .changesSince(since)
@@ -36,4 +34,13 @@ export function pastOwnChanges(
   return isPinned || isLookedAt
     ? [{ ...repin(item, (set) => set.flatMap(afresh)), ...(isLookedAt && { underRules: true }) }]
     : [];
+}
+
+/** What follows once the result of a call, of a lookup or an effect alike, is on record as the item `id`. */
+export async function afterRunning(context: RunContext, call: StartedCall, id: string, result: string): Promise<void> {
+  const { ledger } = context.session;
+  const commands = pastOwnChanges(ledger, id, call, result);
+  if (commands.length > 0) await ledger.apply(commands);
+  await noteReturned(ledger, call.handoffs);
+  if (ledger.get(id)?.status === "valid") context.tracked.get(id);
 }
