@@ -28,7 +28,7 @@ export interface Proposal {
   /** What approving it now would do. Absent when there is a `refusal`. */
   readonly whatIf?: Repair;
   /** Why approving it now would be refused. */
-  readonly refusal?: { readonly code: ErrorCode; readonly message: string };
+  readonly refusal?: { readonly code: ErrorCode; readonly problem: string; readonly message: string };
 }
 
 export function previewProposal(view: View, { commands, seen, needs, provenance }: ProposalRecord): Repair {
@@ -43,7 +43,7 @@ function outlookOf(view: View, record: ProposalRecord): Outlook {
     return { whatIf: Object.freeze({ ...previewProposal(view, record), seq: view.seq + 1 }) };
   } catch (error) {
     if (!(error instanceof RelianceError)) throw error;
-    return { refusal: Object.freeze({ code: error.code, message: error.message }) };
+    return { refusal: Object.freeze({ code: error.code, problem: error.problem, message: error.message }) };
   }
 }
 
