@@ -16,8 +16,3 @@ const { metafile } = await build({
 });
 
 appendFileSync(`${outdir}/main.js`, licencesOf(metafile));
-// These two come inside cytoscape-dagre, which ships without their notice.
-appendFileSync(
-  `${outdir}/main.js`,
-  "/*! dagre and graphlib: Copyright (c) Chris Pettitt, under the MIT terms above. */\n",
-);

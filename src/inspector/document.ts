@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Actor } from "../index.js";
-import type { Packed } from "./report/packed.js";
+import type { Packed } from "./report/format.js";
 
 /** What the page starts from. It has an `actor` when it is served, and a `report` when it is a file. */
 export interface Boot {
@@ -27,7 +27,6 @@ export function documentOf(boot: Boot): { html: string; policy: string } {
     "base-uri 'none'",
     "form-action 'none'",
   ].join("; ");
-  // Cytoscape adds a style sheet, which the policy would refuse, unless it finds one with this id.
   const html = `<!doctype html>
 <html lang="en">
 <head>
@@ -36,7 +35,7 @@ export function documentOf(boot: Boot): { html: string; policy: string } {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Reliance</title>
 <link rel="icon" href="data:,">
-<style id="__________cytoscape_stylesheet">${style}</style>
+<style>${style}</style>
 </head>
 <body>
 <noscript>The inspector needs JavaScript.</noscript>

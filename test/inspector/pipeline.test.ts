@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { archiveOf } from "../../src/inspector/live/archive.js";
-import { clipValue } from "../../src/inspector/present/excerpts.js";
+import { clipValue } from "../../src/inspector/present/text.js";
 import { queriesOf } from "../../src/inspector/read/queries.js";
 import { opened } from "../support/given.js";
 import { eventually, useBrowser } from "./browser.js";

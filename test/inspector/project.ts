@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
 import { serve } from "../../src/inspector/live/server.js";
-import { reportOf } from "../../src/inspector/report/report.js";
+import { reportOf } from "../../src/inspector/report/pack.js";
 import { cli } from "../support/cli.js";
 import { opened } from "../support/given.js";
 

@@ -114,7 +114,7 @@ describe.skipIf(!visit)("everything can be read", () => {
     await says("Version 1, which is outdated").toContain("Frankfurt first, on 2 March.");
   });
 
-  test("the graph rests when idle, and its text is never small, however far out it is zoomed", async () => {
+  test("the graph's text is never small, however far out it is zoomed, and a drag pans it and selects nothing", async () => {
     const { ui } = await project();
     const { page, press } = await visit((await ui()).url, { viewport: { width: 1280, height: 800 } });
     await eventually(() => page.locator(".node").count()).toBe(DEMO.length);
@@ -125,18 +125,17 @@ describe.skipIf(!visit)("everything can be read", () => {
         return drawn.map((span) => zoom * Number.parseFloat(getComputedStyle(span).fontSize));
       });
     expect(await sizes()).not.toEqual([]);
-    // A frame that is put off has no number yet.
-    await eventually(() => page.evaluate("requestAnimationFrame(() => {})")).toBe(0);
-    const lines = () =>
-      page
-        .locator("canvas")
-        .last()
-        .evaluate((canvas) => canvas.toDataURL());
-    const drawn = await lines();
     for (let step = 0; step < 5; step++) {
       expect((await sizes()).filter((size) => size < 11)).toEqual([]);
       await press("Zoom out");
     }
-    await eventually(async () => (await lines()) === drawn).toBe(false);
+    const place = () => page.locator(".node").first().boundingBox();
+    const { x, y } = await place();
+    await page.mouse.move(x + 5, y + 5);
+    await page.mouse.down();
+    await page.mouse.move(x + 45, y + 25);
+    await page.mouse.up();
+    expect(await place()).toMatchObject({ x: expect.closeTo(x + 40), y: expect.closeTo(y + 20) });
+    expect(page.url()).not.toContain("item=");
   });
 });

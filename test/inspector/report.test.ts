@@ -82,7 +82,7 @@ test("a report finds what the ledger's search finds", async () => {
 test("a proof never goes round a cycle", async () => {
   const ledger = await given({ ground: [], a: [["b"], ["ground"]], b: [["a"]] });
   const { why } = await queriesOf(unpack(sent(await pack(ledger)))).detail({ id: "b" });
-  expect(why.steps.map(({ id }) => id)).toEqual(["a", "ground"]);
+  expect(why.steps.map(({ member }) => member.id)).toEqual(["a", "ground"]);
 });
 
 test("a long trail is cut short, and still names the change behind it", async () => {
@@ -92,5 +92,5 @@ test("a long trail is cut short, and still names the change behind it", async ()
   const { why } = await queriesOf(archiveOf(ledger)).detail({ id: "step4999" });
   expect(why.steps.length + why.unshown).toBe(4999);
   expect(why.steps.length).toBeLessThanOrEqual(100);
-  expect(why.origins.shown).toMatchObject([{ id: "step0", text: "changed", was: [{ text: "step0" }] }]);
+  expect(why.origins.shown).toMatchObject([{ entry: { id: "step0", text: "changed", was: [{ text: "step0" }] } }]);
 });

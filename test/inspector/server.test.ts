@@ -43,7 +43,7 @@ test("the page has a strict policy, and keeps its libraries' licences", async ()
     /^default-src 'none'; script-src 'sha256-.*frame-ancestors 'none'$/,
   );
   expect(headers["content-security-policy"]).not.toContain("unsafe");
-  for (const library of ["preact", "cytoscape", "cytoscape-dagre", "diff"]) expect(body).toContain(`/*! ${library}\n`);
+  for (const library of ["preact", "signals", "dagre", "d3-zoom", "diff"]) expect(body).toContain(`/*! ${library}\n`);
 });
 
 test("a bad request gets a reason, and the server goes on", async () => {
@@ -64,7 +64,7 @@ test("redacted words leave the past that the server has read already, and the re
   const { url } = await ui();
   const tells = async (name, input) =>
     (await ask(url, `/api/${name}${new URL(url).search}&input=${input}`)).body.includes("Nothing may ship");
-  const past = async () => [await tells("summary", '{"at":1}'), await tells("moments", '{"upTo":2,"limit":8}')];
+  const past = async () => [await tells("summary", '{"at":1}'), await tells("history", '{"upTo":2,"limit":8}')];
   expect(await past()).toEqual([true, true]);
   await ledger.redact("region");
   expect(await past()).toEqual([false, false]);

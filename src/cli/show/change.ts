@@ -1,7 +1,7 @@
 import type { Wording } from "../../core/model/item.js";
 import { safe } from "../../core/platform/terminal.js";
 import type { Explanation } from "../../index.js";
-import { aroundDifference } from "../../inspector/present/excerpts.js";
+import { aroundDifference } from "../../inspector/present/text.js";
 import { clip, paint } from "./text.js";
 import { byWhom, showScope } from "./wording.js";
 

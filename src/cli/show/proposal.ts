@@ -1,5 +1,4 @@
 import type { Support } from "../../core/model/commands.js";
-import { withoutOutcome } from "../../core/model/errors.js";
 import { idOf } from "../../core/model/item.js";
 import { firstFew, literal } from "../../core/model/wording.js";
 import { safe } from "../../core/platform/terminal.js";
@@ -17,7 +16,7 @@ const OVERTAKEN = { reworded: "has changed", disputed: "was disputed" };
 function unseenChange(proposal: Proposal, item: Item | undefined): string[] {
   if (!item || !proposal.items.includes(item.id)) return [];
   const lines = overtakingsOf(proposal, item).map((change) => {
-    if (change.what === "other")
+    if (change.what === "other" || !change.by)
       return paint("yellow", `${showId(item.id)} has other supports or marks since this was proposed.`);
     const what = change.what === "withdrawn" ? `was ${item.status}` : OVERTAKEN[change.what];
     const since = change.by.seq > proposal.provenance.seq ? "since this was proposed" : "since its proposer saw it";
@@ -54,7 +53,7 @@ export function proposalLines(items: Items, proposal: Proposal, budgets: Overvie
     return `${op}${name === undefined ? "" : ` ${showId(name)}`}${values.length > 0 ? `: ${values.join(", ")}` : ""}`;
   };
   const outcome = refusal
-    ? `It would be refused: ${safe(withoutOutcome(refusal.message))}`
+    ? `It would be refused: ${safe(refusal.problem)}`
     : commands.every(({ op }) => op === "allow")
       ? "Approving runs nothing: the effect runs when its work is next run."
       : `It would reopen ${firstFew(whatIf?.reopened ?? []) || "nothing"}.`;

@@ -4,8 +4,7 @@ import { levelOf, type Status } from "../../core/model/item.js";
 import { literal } from "../../core/model/wording.js";
 import { singleQuoted } from "../../core/platform/shell.js";
 import { safe } from "../../core/platform/terminal.js";
-import { clip } from "../../inspector/present/excerpts.js";
-import { count, figure } from "../../inspector/present/numbers.js";
+import { clip, count, figure } from "../../inspector/present/text.js";
 
 export { clip, count, figure };
 

@@ -2,7 +2,7 @@ import type { Inference, Item, Provenance, Wording } from "../../core/model/item
 import { isEverywhere, type Scope } from "../../core/model/scope.js";
 import type { Selection } from "../../core/model/selection.js";
 import { safe } from "../../core/platform/terminal.js";
-import { describeSelection } from "../../inspector/present/selections.js";
+import { describeSelection } from "../../inspector/present/spelling.js";
 import { clip, paint, showId, showStatus, table } from "./text.js";
 
 /** What the printers need of a ledger. */
@@ -19,7 +19,7 @@ export function showScope(scope: Scope): string {
 
 /** What a selection needs, to follow "relies on". */
 export function showSelection(selection: Selection): string {
-  return describeSelection(selection, { id: showId, scope: showScope });
+  return describeSelection(selection, { id: showId, scope: showScope, data: String });
 }
 
 /** The folders at the start of a path in a call's arguments would fill the line, and hide which file it is. */

@@ -80,7 +80,7 @@ export function addInspector(program: Command): void {
     .requiredOption("--out <file>", "the file to write")
     .action(({ out }: { out: string }, command: Command) =>
       withLedger(command, async (ledger) => {
-        const { reportOf } = await import("../../inspector/report/report.js");
+        const { reportOf } = await import("../../inspector/report/pack.js");
         save(command, out, await reportOf(ledger, titleOf(command), folderOf(command)));
         print(command, { out, seq: ledger.seq }, () => [`Wrote ${literal(out)}, as of seq ${ledger.seq}.`]);
       }),

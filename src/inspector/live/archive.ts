@@ -1,20 +1,71 @@
 import type { Folder } from "../../coding/folder.js";
-import type { Ledger } from "../../index.js";
-import type { Archive, Source } from "../read/source.js";
-import { rememberedMoments, requestOf } from "./moments.js";
-import { hubFinder, sourceOf } from "./source.js";
-import { termsOf } from "./terms.js";
+import type { Item, Ledger, LedgerView } from "../../index.js";
+import { type Archive, busiest, type Facts, type HistoryLine, idsUnder, type Source } from "../read/source.js";
+import { enforcementOf } from "./enforcement.js";
+import { historyOf, requestOf } from "./history.js";
 
 /** A position and its neighbours, since a change is shown from both sides and people step through history. */
 const PAST_VIEWS = 3;
+/** Counting a hub's dependents takes time in proportion to them, so it waits until they may be off by this share. */
+const TOLERANCE = 0.01;
+
+/** Finds the items with the most dependents. After the first time, it counts only where the view has changed. */
+function hubFinder(view: LedgerView): Source["hubs"] {
+  const counts = new Map<string, number>();
+  /** For each count, how many changed items there had been when it was taken. Each can move it by one. */
+  const takenAt = new Map<string, number>();
+  let leaders: readonly string[] = [];
+  let [seq, changed] = [0, 0];
+  return () => {
+    const ids = view.changesSince(seq).map(({ id }) => id);
+    if (ids.length === 0) return leaders;
+    const members = seq === 0 ? ids : ids.flatMap((id) => idsUnder(view, id));
+    [seq, changed] = [view.seq, changed + ids.length];
+    // A change does not say which members it dropped, so the leaders are counted again too.
+    for (const id of new Set([...members, ...leaders])) {
+      if (changed - (takenAt.get(id) ?? 0) < (counts.get(id) ?? 0) * TOLERANCE) continue;
+      const count = view.dependents(id).length;
+      if (count < 2 && !counts.has(id)) continue;
+      counts.set(id, count);
+      takenAt.set(id, changed);
+    }
+    leaders = busiest(counts);
+    return leaders;
+  };
+}
+
+/** History says that an item was redacted only from then on, though its content is gone from all of it. */
+export function withRedaction<T extends Facts>(item: T, present: LedgerView): T {
+  return item.text === "" && present.get(item.id)?.redacted ? { ...item, redacted: true } : item;
+}
+
+/** Good until the view moves on. */
+function sourceOf(view: LedgerView, present: LedgerView, hubs = hubFinder(view)): Source {
+  const factsOf = ({ supports: _, ...facts }: Item): Facts => withRedaction(facts, present);
+  return {
+    overview: view.status(),
+    hubs,
+    get(id) {
+      const item = view.get(id);
+      return item && factsOf(item);
+    },
+    items: (page) => view.items(page).map(factsOf),
+    count: (filter) => view.count(filter),
+    grounds: (id) => view.grounds(id),
+    dependents: (id) => view.dependents(id),
+    versions: (id) => view.versions(id),
+    why: (id) => view.why(id),
+    key: (id) => view.key(id),
+  };
+}
 
 /** An open ledger, as the inspector reads it. */
 export function archiveOf(ledger: Ledger, folder?: Folder): Archive {
   const hubs = hubFinder(ledger);
   const past = new Map<number, Promise<Source>>();
-  let moments = rememberedMoments(ledger);
-  const now = (): Source => ({ ...sourceOf(ledger, ledger, hubs), terms: (id) => termsOf(ledger, id, folder) });
-  let present = now();
+  /** The page asks for history again after every write, and one transaction can be huge, so each is read once. */
+  let lines = new Map<number, HistoryLine>();
+  let present: Source | undefined;
   let checked = ledger.seq;
 
   /** What was read before a redaction may hold words that are now gone. */
@@ -25,10 +76,11 @@ export function archiveOf(ledger: Ledger, folder?: Folder): Archive {
     checked = Math.max(checked, upTo);
     if (!transactions.some(({ events }) => events.some(({ type }) => type === "redacted" || type === "erased"))) return;
     past.clear();
-    moments = rememberedMoments(ledger);
+    lines = new Map();
   }
 
-  function replayed(seq: number): Promise<Source> {
+  async function replayed(seq: number): Promise<Source> {
+    await forgetRedacted();
     const source = past.get(seq) ?? ledger.at(seq).then((view) => sourceOf(view, ledger));
     past.delete(seq);
     past.set(seq, source);
@@ -38,14 +90,23 @@ export function archiveOf(ledger: Ledger, folder?: Folder): Archive {
   }
 
   return {
-    async at(seq) {
-      if (seq !== undefined && seq !== ledger.seq) return forgetRedacted().then(() => replayed(seq));
+    async at(seq = ledger.seq) {
+      if (seq !== ledger.seq) return replayed(seq);
       // A lease lapses with no write.
-      const { overview } = present;
-      if (overview.seq !== ledger.seq || overview.attempts.some(({ live }) => live)) present = now();
+      if (present?.overview.seq !== seq || present.overview.attempts.some(({ live }) => live)) {
+        present = { ...sourceOf(ledger, ledger, hubs), enforcement: (id) => enforcementOf(ledger, id, folder) };
+      }
       return present;
     },
-    moments: (upTo, limit) => forgetRedacted().then(() => moments(upTo, limit)),
+    async history(upTo, limit) {
+      await forgetRedacted();
+      const [known, last] = [lines, Math.min(upTo, ledger.seq)];
+      const wanted = Array.from({ length: Math.min(limit, last) }, (_, back) => last - back);
+      const missing = wanted.filter((seq) => !known.has(seq));
+      const read = missing.length > 0 ? await historyOf(ledger, missing[missing.length - 1] - 1, missing[0]) : [];
+      for (const line of read) known.set(line.seq, line);
+      return wanted.flatMap((seq) => known.get(seq) ?? []);
+    },
     search: (words, limit) => ledger.search(words, { limit }),
     request: (proposal) => requestOf(ledger, proposal),
   };

@@ -27,8 +27,8 @@ export function routesOf(ledger: Ledger, folder?: Folder): ReadonlyMap<string, R
   const filter = { kind: z.enum(KINDS).optional(), status: z.enum(STATUSES).optional(), offset: field.seq };
   const stretch = { after: anyId, before: anyId, around: anyId, latest: z.boolean().optional() };
   // The ledger checks the commands.
-  const change = { commands: z.custom<Command[]>(), read: z.array(field.id).optional(), seen: field.seq };
-  const rewind = { rewindTo: field.seq, reason: field.text.optional(), seen: field.seq };
+  const change = { commands: z.custom<Command[]>().optional(), read: z.array(field.id).optional(), seen: field.seq };
+  const write = { ...change, rewindTo: at, reason: field.text.optional() };
   return new Map([
     ["GET /api/summary", route({ at, most }, reads.summary)],
     ["GET /api/list", route({ at, ...filter }, reads.list)],
@@ -36,15 +36,13 @@ export function routesOf(ledger: Ledger, folder?: Folder): ReadonlyMap<string, R
     ["GET /api/sets", route({ id: field.id }, reads.sets)],
     ["GET /api/picture", route({ at, around: anyId, reach: field.seq.max(REACH.most) }, reads.picture)],
     ["GET /api/run", route({ at, most, only: anyId, onlyEffects: z.boolean().optional(), ...stretch }, reads.run)],
-    ["GET /api/moments", route({ upTo: field.seq, limit: field.ordinal.max(1000) }, reads.moments)],
+    ["GET /api/history", route({ upTo: field.seq, limit: field.ordinal.max(1000) }, reads.history)],
     ["GET /api/change", route({ at: field.ordinal, most }, reads.change)],
     ["GET /api/search", route({ words: z.string(), most }, reads.search)],
     ["GET /api/offers", route({ words: z.string(), owner: anyId }, reads.offers)],
     ["GET /api/rivals", route({ id: field.id }, writes.rivals)],
     ["GET /api/outcome", route({ key: field.id, most }, writes.outcome)],
-    ["POST /api/preview", route({ ...change, most }, writes.preview)],
-    ["POST /api/apply", route({ ...change, key: anyId }, writes.apply)],
-    ["POST /api/rewind/preview", route({ ...rewind, most }, writes.preview)],
-    ["POST /api/rewind/apply", route({ ...rewind, key: anyId }, writes.apply)],
+    ["POST /api/preview", route({ ...write, most }, writes.preview)],
+    ["POST /api/apply", route({ ...write, key: anyId }, writes.apply)],
   ]);
 }

@@ -5,27 +5,24 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import type { Folder } from "../../coding/folder.js";
 import { messageOf, refuse } from "../../core/model/errors.js";
+import { isSecret } from "../../core/platform/secret.js";
 import { type Ledger, RelianceError } from "../../index.js";
 import { documentOf } from "../document.js";
-import { objection } from "./guard.js";
+import { inSteps } from "../present/text.js";
 import { routesOf } from "./routes.js";
 
 const BODY_BYTES = 32 * 1024 * 1024;
+/** Any port, since a tunnel may bring the server to another one. */
+const LOOPBACK = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
 
-export interface Inspector {
-  /** With the token. */
-  readonly url: string;
-  close(): Promise<void>;
+/** Why a request may not be answered, if it may not. */
+function objection({ headers: { host = "", origin } }: IncomingMessage, hasToken: boolean): [number, string] | false {
+  if (!LOOPBACK.test(host)) return [403, "The inspector answers only at 127.0.0.1 or localhost."];
+  if (origin !== undefined && origin !== `http://${host}`) return [403, "The inspector answers only its own page."];
+  return !hasToken && [401, "The token is missing or out of date. Open the address that `reliance ui` printed."];
 }
 
-interface Options {
-  readonly port: number;
-  readonly title: string;
-  /** Where a coding agent would work on this ledger. */
-  readonly folder?: Folder;
-}
-
-function send(response: ServerResponse, status: number, type: string, body: string): void {
+function send(response: ServerResponse, status: number, body: string, type = "text/plain"): void {
   response.writeHead(status, { "content-type": `${type}; charset=utf-8` }).end(body);
 }
 
@@ -42,8 +39,8 @@ async function inputOf(request: IncomingMessage, query: URLSearchParams): Promis
   }
 }
 
-/** Serves the inspector on loopback. The page writes as the handle's actor. */
-export async function serve(ledger: Ledger, { port, title, folder }: Options): Promise<Inspector> {
+/** Serves the inspector on loopback, as the handle's actor. `folder` is where a coding agent would work on this ledger. */
+export async function serve(ledger: Ledger, { port, title, folder }: { port: number; title: string; folder?: Folder }) {
   const token = randomBytes(24).toString("hex");
   const routes = routesOf(ledger, folder);
   const page = documentOf({ title, actor: ledger.actor });
@@ -57,27 +54,28 @@ export async function serve(ledger: Ledger, { port, title, folder }: Options): P
     response.setHeader("cache-control", "no-store");
     const [path, search] = (request.url as string).split("?");
     const query = new URLSearchParams(search);
-    const refusal = objection(request.headers, query.get("token"), token);
-    if (refusal) return send(response, refusal.status, "text/plain", refusal.message);
+    const refusal = objection(request, isSecret(query.get("token") ?? "", token));
+    if (refusal) return send(response, ...refusal);
 
     const call = `${request.method} ${path}`;
-    if (call === "GET /") return send(response, 200, "text/html", page.html);
+    if (call === "GET /") return send(response, 200, page.html, "text/html");
     if (call === "GET /api/positions") {
       watchers.add(response.writeHead(200, { "content-type": "text/event-stream" }));
       return announce(response.on("close", () => watchers.delete(response)));
     }
     const route = routes.get(call);
-    if (!route) return send(response, 404, "text/plain", "The inspector has nothing at this address.");
+    if (!route) return send(response, 404, "The inspector has nothing at this address.");
     const input = await inputOf(request, query);
     await ledger.sync();
-    return send(response, 200, "application/json", JSON.stringify(await route(input)));
+    return send(response, 200, JSON.stringify(await route(input)), "application/json");
   }
 
   const server = createServer((request, response) => {
     answer(request, response).catch((error) => {
-      const isRefusal = error instanceof RelianceError && error.code !== "storage";
-      if (isRefusal) response.setHeader("reliance-code", error.code);
-      send(response, isRefusal ? 400 : 500, "text/plain", messageOf(error));
+      if (!(error instanceof RelianceError) || error.code === "storage") return send(response, 500, messageOf(error));
+      // An error's advice names calls and options that the page does not have.
+      const message = inSteps([error.problem, error.outcome].join(" ").trim());
+      return send(response.setHeader("reliance-code", error.code), 400, message);
     });
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {

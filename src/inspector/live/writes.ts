@@ -4,20 +4,22 @@ import { CLEARED } from "../../core/model/repair.js";
 import { isRival } from "../../core/model/rivalry.js";
 import { quote } from "../../core/model/wording.js";
 import type { Command, Ledger, Repair } from "../../index.js";
-import { cardAt } from "../read/cards.js";
+import { cardOf, MOST } from "../read/cards.js";
 import { type Impact, impactOf } from "../read/impact.js";
-import { MOST, readingOf } from "../read/queries.js";
 import type { Archive, Facts } from "../read/source.js";
 
 export type Writes = ReturnType<typeof writesOf>;
 
-/** Commands, or a rewind. `seen` is the position that the person was looking at: they agree to nothing later. */
-export type Change = {
+/** Commands, or a rewind with its reason. */
+export interface PageWrite {
+  /** The position that the person was looking at. They agree to nothing later. */
   readonly seen: number;
-} /** `read` has other items that the commands were made in view of, such as the question that they answer. */ & (
-  | { readonly commands: readonly Command[]; readonly read?: readonly string[] }
-  | { readonly rewindTo: number; readonly reason?: string }
-);
+  readonly commands?: readonly Command[];
+  /** Other items that the commands were made in view of, such as the question that they answer. */
+  readonly read?: readonly string[];
+  readonly rewindTo?: number;
+  readonly reason?: string;
+}
 
 interface Written {
   readonly repair: Repair;
@@ -32,19 +34,18 @@ const REMEMBERED = 100;
 export function writesOf(ledger: Ledger, archive: Archive) {
   const byKey = new Map<string, Promise<Written>>();
 
-  async function perform(change: Change, dryRun: boolean): Promise<Written> {
-    const { seen } = change;
-    if ("rewindTo" in change) {
-      const repair = await ledger.rewind(change.rewindTo, { reason: change.reason, ifSeq: seen, dryRun });
-      return { repair, isIdle: repair.changed.length === 0, rewindTo: change.rewindTo };
+  async function perform(
+    { seen, commands = [], read, rewindTo, reason }: PageWrite,
+    dryRun: boolean,
+  ): Promise<Written> {
+    if (rewindTo !== undefined) {
+      const repair = await ledger.rewind(rewindTo, { reason, ifSeq: seen, dryRun });
+      return { repair, isIdle: repair.changed.length === 0, rewindTo };
     }
-    for (const { id, seq, what } of change.read ? ledger.changesSince(seen) : []) {
-      if (what.length === 0 || !change.read?.includes(id)) continue;
-      refuse("conflict", `${quote(id)} changed at seq ${seq}, after ${seen}. Read it again.`);
-    }
-    const foreseen = ledger.whatIf(change.commands, { seen });
-    const isIdle = foreseen.seq === ledger.seq;
-    return { isIdle, repair: dryRun ? foreseen : await ledger.apply(change.commands, { seen }) };
+    const moved = read && ledger.changesSince(seen).find(({ id, what }) => what.length > 0 && read.includes(id));
+    if (moved) refuse("conflict", `${quote(moved.id)} changed at seq ${moved.seq}, after ${seen}.`);
+    const foreseen = ledger.whatIf(commands, { seen });
+    return { isIdle: foreseen.seq === ledger.seq, repair: dryRun ? foreseen : await ledger.apply(commands, { seen }) };
   }
 
   /** Whichever request brings a key first decides, so a write that is overtaken by the question never happens. */
@@ -56,11 +57,9 @@ export function writesOf(ledger: Ledger, archive: Archive) {
   }
 
   async function impactIn({ repair, rewindTo }: Written, most?: number): Promise<Impact> {
-    const rewind =
-      rewindTo === undefined
-        ? undefined
-        : { past: await archive.at(rewindTo), outside: leftOutside(ledger, rewindTo, repair).map(({ id }) => id) };
-    return impactOf(await readingOf(archive, { most }), repair, { rewind, cleared: CLEARED.get(repair.changed) });
+    const past = rewindTo === undefined ? undefined : await archive.at(rewindTo);
+    const outside = past && leftOutside(ledger, past.overview.seq, repair).map(({ id }) => id);
+    return impactOf({ ...(await archive.at()), most }, repair, { past, outside, cleared: CLEARED.get(repair.changed) });
   }
 
   async function describe(writing: Promise<Written>, most = MOST) {
@@ -71,7 +70,7 @@ export function writesOf(ledger: Ledger, archive: Archive) {
 
   const neverCame = async () => refuse("invalid", "The request did not reach the inspector.");
   return {
-    async preview(change: Change & { most?: number }) {
+    async preview(change: PageWrite & { most?: number }) {
       const written = await perform(change, true);
       return { repair: written.repair, isIdle: written.isIdle, impact: await impactIn(written, change.most) };
     },
@@ -84,9 +83,9 @@ export function writesOf(ledger: Ledger, archive: Archive) {
         other.contradicts?.includes(id) ||
         (kept.about !== undefined && kept.about === other.about && isRival(kept, other));
       const sides = source.overview.conflicts.find(({ items }) => items.includes(id))?.items ?? [];
-      return sides.filter((other) => isAgainst(source.get(other) as Facts)).map((other) => cardAt(source, other));
+      return sides.filter((other) => isAgainst(source.get(other) as Facts)).map((other) => cardOf(source, other));
     },
-    apply(change: Change & { key?: string }) {
+    apply(change: PageWrite & { key?: string }) {
       const write = () => perform(change, false);
       return describe(change.key === undefined ? write() : once(change.key, write));
     },

@@ -1,5 +1,3 @@
-import { useEffect, useRef } from "preact/hooks";
-
 /** Where the keyboard can go on from: the card that takes this one's place, or else whatever held the element. */
 function heirsOf(element: Element): HTMLElement[] {
   const heirs: (Element | null)[] = [];
@@ -10,41 +8,38 @@ function heirsOf(element: Element): HTMLElement[] {
   return heirs.filter((heir): heir is HTMLElement => heir?.hasAttribute("tabindex") ?? false);
 }
 
+/** The link by which the open item was picked. */
+let picked: HTMLElement | undefined;
+
 /** When the focused element goes away, as a button does once it has done its work, the focus stays nearby. */
-export function useLastingFocus(): void {
-  useEffect(() => {
-    let last: { element: Element; heirs: HTMLElement[] } | undefined;
-    const note = ({ target }: Event): void => {
-      last = { element: target as Element, heirs: heirsOf(target as Element) };
-    };
-    const changes = new MutationObserver(() => {
-      if (!last || last.element.isConnected || document.activeElement !== document.body) return;
-      last.heirs.find((heir) => heir.isConnected)?.focus({ preventScroll: true });
-    });
-    changes.observe(document.body, { childList: true, subtree: true });
-    addEventListener("focusin", note);
-    return () => {
-      changes.disconnect();
-      removeEventListener("focusin", note);
-    };
-  }, []);
+export function keepFocusNearby(): void {
+  let last: { element: Element; heirs: HTMLElement[] } | undefined;
+  addEventListener("focusin", ({ target }) => {
+    last = { element: target as Element, heirs: heirsOf(target as Element) };
+  });
+  addEventListener("click", ({ target }) => {
+    const link = (target as Element).closest<HTMLElement>("a, button");
+    if (link?.closest(".top-bar")) picked = undefined;
+    else if (link?.matches("nav a, .run a")) picked = link;
+  });
+  new MutationObserver(() => {
+    if (!last || last.element.isConnected || document.activeElement !== document.body) return;
+    last.heirs.find((heir) => heir.isConnected)?.focus({ preventScroll: true });
+  }).observe(document.body, { childList: true, subtree: true });
 }
 
 /** Closing an item's panel leads back to where it was picked, which on a phone may be far down the page. */
-export function useWayBack(item: string | undefined): void {
-  const picked = useRef<HTMLElement>(undefined);
-  useEffect(() => {
-    if (item !== undefined) return;
-    if (picked.current?.isConnected) picked.current.focus();
-    picked.current = undefined;
-  }, [item]);
-  useEffect(() => {
-    const note = ({ target }: Event): void => {
-      const link = (target as Element).closest<HTMLElement>("a, button");
-      if (link?.closest(".top-bar")) picked.current = undefined;
-      else if (link?.matches("nav a, .run a")) picked.current = link;
-    };
-    addEventListener("click", note, { capture: true });
-    return () => removeEventListener("click", note, { capture: true });
-  }, []);
+export function returnToPicked(): void {
+  picked?.focus();
+  picked = undefined;
+}
+
+/** The arrow keys move between the rows of a list. */
+export function stepThroughRows(event: KeyboardEvent): void {
+  const step = event.key === "ArrowDown" ? 1 : event.key === "ArrowUp" ? -1 : 0;
+  const rows = [...(event.currentTarget as HTMLElement).querySelectorAll<HTMLElement>(".row")];
+  const at = rows.indexOf(event.target as HTMLElement);
+  if (step === 0 || at < 0) return;
+  event.preventDefault();
+  rows[at + step]?.focus();
 }

@@ -1,5 +1,5 @@
 import type { Item } from "../../index.js";
-import { clip } from "./excerpts.js";
+import { clip } from "./text.js";
 
 type Named = Pick<Item, "id" | "kind" | "title" | "text" | "data" | "input">;
 

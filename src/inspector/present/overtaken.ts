@@ -2,8 +2,7 @@ import type { Provenance } from "../../core/model/item.js";
 import type { Item, Overview, Proposal } from "../../index.js";
 
 /** One thing that happened to an item after a proposal's author saw it. History alone knows who did any `other`. */
-export type Overtaking =
-  { readonly what: "reworded" | "withdrawn" | "disputed"; readonly by: Provenance } | { readonly what: "other" };
+type Overtaking = { readonly what: "reworded" | "withdrawn" | "disputed" | "other"; readonly by?: Provenance };
 
 type Asked = Pick<Proposal, "seen" | "provenance" | "changed" | "commands">;
 

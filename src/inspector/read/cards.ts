@@ -1,16 +1,10 @@
-import { clip, clipValue } from "../present/excerpts.js";
+import { lifetimeOf } from "../present/lifetime.js";
 import { nameOf, roleOf } from "../present/names.js";
-import type { Facts, Reading, Source } from "./source.js";
+import { clip, clipValue } from "../present/text.js";
+import type { Facts, Source } from "./source.js";
 
 /** As much of an item as a row or a node shows. */
-export type Card = Pick<Facts, "id" | "kind" | "status" | "version" | "text" | "authority"> &
-  Partial<Pick<Facts, "scope" | "force" | "phase" | "stale" | "lease" | "accepted" | "heard">> & {
-    readonly name: string;
-    /** A recorded call says what was done, and so has no words to edit. */
-    readonly isCall?: true;
-    /** Whether a criterion or a question has its answer. */
-    readonly met?: boolean;
-  };
+export type Card = ReturnType<typeof cardOf>;
 
 /** The start of a list that may be very long. Asking again with a larger `most` gives more of it. */
 export interface Portion<T> {
@@ -18,18 +12,18 @@ export interface Portion<T> {
   readonly total: number;
 }
 
+/** How much of each list an answer has, unless it is asked for more. */
+export const MOST = 50;
 export const CARD_TEXT = 300;
-
 export const REDACTED = "(redacted)";
+
+export function portionOf<T, Shown>({ most = MOST }: Source, all: readonly T[], show: (value: T) => Shown) {
+  return { shown: all.slice(0, most).map((value) => show(value)), total: all.length } as Portion<Shown>;
+}
 
 /** Whether a redaction took all that this version of an item said. */
 export function isBlanked({ redacted }: Facts, { text, data }: Pick<Facts, "text" | "data">): boolean {
   return redacted === true && text === "" && data === undefined;
-}
-
-function isMet({ overview }: Source, { id, kind }: Facts): boolean | undefined {
-  const waiting = kind === "criterion" ? overview.unmet : kind === "question" ? overview.questions : undefined;
-  return waiting && !waiting.includes(id);
 }
 
 /** Whether all that an item says is in its data, as with a step that was given no text. */
@@ -37,25 +31,25 @@ export function speaksByData(facts: Facts): boolean {
   return facts.data !== undefined && (facts.text === facts.id || facts.text === "") && !roleOf(facts);
 }
 
-export function cardOf(source: Source, facts: Facts, length = CARD_TEXT): Card {
+/** `item` may be an id that the source itself has named. */
+export function cardOf(source: Source, item: Facts | string, length = CARD_TEXT) {
+  const facts = typeof item === "string" ? (source.get(item) as Facts) : item;
   const { id, kind, status, version, text, authority, scope, force, stale, lease, accepted, heard } = facts;
-  // History says "running" until someone writes, and a dead worker never does.
-  const phase = lease && !lease.live ? "in-doubt" : facts.phase;
+  const { unmet, questions } = source.overview;
+  const unanswered = kind === "criterion" ? unmet : kind === "question" ? questions : undefined;
   const said = speaksByData(facts) ? clipValue(facts.data, length) : clip(text, length);
-  const shown = {
+  return {
+    ...{ id, kind, status, version, authority, scope, force, stale, lease, accepted, heard },
     name: nameOf(facts),
+    role: roleOf(facts),
     text: isBlanked(facts, facts) ? REDACTED : said,
-    met: isMet(source, facts),
-    isCall: roleOf(facts) === "call" || undefined,
+    // History says "running" until someone writes, and a dead worker never does.
+    phase: lease && !lease.live ? "in-doubt" : facts.phase,
+    met: unanswered && !unanswered.includes(id),
   };
-  return { id, kind, status, version, authority, scope, force, phase, stale, lease, accepted, heard, ...shown };
 }
 
-/** For an id that the source itself has named. */
-export function cardAt(source: Source, id: string): Card {
-  return cardOf(source, source.get(id) as Facts);
-}
+/** For what a person must agree to, or work by: a rule's last words may be its exception. */
+export const wholeCardOf = (source: Source, item: Facts | string): Card => cardOf(source, item, Infinity);
 
-export function portionOf<T, Shown>({ most }: Reading, all: readonly T[], show: (value: T) => Shown): Portion<Shown> {
-  return { shown: all.slice(0, most).map((value) => show(value)), total: all.length };
-}
+export const termsOf = (source: Source, rule: Facts) => ({ lasts: lifetimeOf(rule), ...source.enforcement?.(rule.id) });

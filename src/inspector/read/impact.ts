@@ -1,14 +1,15 @@
-import { isWithdrawn, levelOf } from "../../core/model/item.js";
+import { isWithdrawn, levelOf, type Status } from "../../core/model/item.js";
 import { type Cause, levelOfGrounds, levelOfSet } from "../../core/reads/explain.js";
 import type { Repair } from "../../index.js";
-import { type Card, cardAt, cardOf, type Portion, portionOf } from "./cards.js";
-import type { Reading, Source } from "./source.js";
+import { reachableFrom } from "../present/reach.js";
+import { type Card, cardOf, type Portion, portionOf } from "./cards.js";
+import { idsUnder, type Source } from "./source.js";
 
 /** The lists of a `Repair`. */
 export const REPAIRS = ["effects", "reopened", "uncertain", "preserved", "restored", "review"] as const;
 
 /**
- * All that can follow from a change, gravest first. A `Repair` does not name these:
+ * All that can follow from a change. A `Repair` does not name these:
  * - `unsettled`: effects with no outcome yet, whose grounds the change reaches;
  * - `superseded`: items that it puts out in favour of another;
  * - `givenUp` and `reverted`: items that a rewind retracts, and items that it takes back to what they were;
@@ -16,30 +17,30 @@ export const REPAIRS = ["effects", "reopened", "uncertain", "preserved", "restor
  * - `cleared`: effects that are no longer stale;
  * - `unmended`: items that it names, or that rest on those, and leaves as reopened as they were.
  */
-export const OUTCOMES = [
-  ...(["effects", "unsettled", "kept", "cleared", "superseded", "givenUp", "reverted"] as const),
-  ...(["reopened", "unmended", "review", "uncertain", "preserved", "restored"] as const),
-];
+export type Consequence =
+  (typeof REPAIRS)[number] | ("unsettled" | "superseded" | "givenUp" | "reverted" | "kept" | "cleared" | "unmended");
 
-export type Outcome = (typeof OUTCOMES)[number];
+/** An item that does not exist yet has only its id. A rewind gives an item some supports back, and takes others. */
+type Affected = (Card & { gains?: Portion<Card>; loses?: Portion<Card> }) | { id: string };
 
-/** A `Repair` for a person. An item that does not exist yet has only its id. */
-export type Impact = Record<Outcome, Portion<(Card & { gains?: Card[]; loses?: Card[] }) | { id: string }>> & {
-  readonly untouched?: number;
-};
+/** A `Repair` for a person. */
+export type Impact = Partial<Record<Consequence, Portion<Affected>>> & { readonly untouched?: number };
 
-function describe(source: Reading, lists: Partial<Record<Outcome, readonly string[]>>): Impact {
-  const show = (id: string) => {
-    const facts = source.get(id);
-    return facts ? cardOf(source, facts) : { id };
-  };
-  const entries = OUTCOMES.map((outcome) => [outcome, portionOf(source, lists[outcome] ?? [], show)]);
-  return Object.fromEntries(entries);
+const idsOf = (entries: readonly { id: string }[]): string[] => entries.map(({ id }) => id);
+
+function without(ids: readonly string[], ...others: (readonly string[])[]): string[] {
+  const excluded = new Set(others.flat());
+  return ids.filter((id) => !excluded.has(id));
+}
+
+function describe(source: Source, lists: Partial<Record<Consequence, readonly string[]>>): Impact {
+  const show = (id: string): Affected => (source.get(id) ? cardOf(source, id) : { id });
+  return Object.fromEntries(Object.entries(lists).map(([name, ids]) => [name, portionOf(source, ids, show)]));
 }
 
 /** `source` may be from before the repair or after it. */
 function unsettledBy(source: Source, { seq, changed, reopened }: Repair): string[] {
-  const fallen = new Set([...reopened, ...changed.filter(({ status }) => levelOf(status) === 0).map(({ id }) => id)]);
+  const fallen = new Set([...reopened, ...idsOf(changed.filter(({ status }) => levelOf(status) === 0))]);
   const versions = new Map(changed.map(({ id, version }) => [id, version]));
   const isAfter = source.overview.seq >= seq;
   // A change that brings the old grounds back makes a new version too.
@@ -54,99 +55,68 @@ function unsettledBy(source: Source, { seq, changed, reopened }: Repair): string
 
 /** Work that is reopened already cannot reopen, yet a change to what it rests on does bear on it. */
 function stillReopenedAbove(source: Source, { changed, reopened, restored, uncertain }: Repair): string[] {
-  const { agenda } = source.overview;
-  if (agenda.length === 0) return [];
-  const named = changed.map(({ id }) => id);
-  const isReopened = new Set(agenda.map(({ id }) => id));
-  const above = new Set([named, reopened, restored, uncertain].flat().filter((id) => source.get(id)));
-  for (const id of above)
-    for (const dependent of source.dependents(id)) if (isReopened.has(dependent)) above.add(dependent);
-  for (const id of [named, reopened, restored, uncertain].flat()) above.delete(id);
-  return agenda.flatMap(({ id }) => (above.has(id) ? id : []));
+  const agenda = new Set(idsOf(source.overview.agenda));
+  if (agenda.size === 0) return [];
+  const moved = [idsOf(changed), reopened, restored, uncertain].flat().filter((id) => source.get(id));
+  const above = reachableFrom(moved, (id) => source.dependents(id).filter((dependent) => agenda.has(dependent)));
+  return without([...agenda], moved).filter((id) => above.has(id));
 }
 
-/** What only the server knows of a repair. */
-export interface Aftermath {
+/** What only the server knows of a repair. `past` is where a rewind goes back to, and `outside` the effects that it leaves. */
+interface Aftermath {
   readonly cleared?: readonly string[];
-  /** Of a rewind: the position that it goes back to, and the effects that it leaves. */
-  readonly rewind?: { readonly past: Source; readonly outside: readonly string[] };
+  readonly past?: Source;
+  readonly outside?: readonly string[];
 }
 
-export function impactOf(source: Reading, repair: Repair, { cleared = [], rewind }: Aftermath = {}): Impact {
-  const named = (wanted: string) => repair.changed.filter(({ status }) => status === wanted).map(({ id }) => id);
-  const reopened = new Set(repair.reopened);
+export function impactOf(source: Source, repair: Repair, { cleared = [], past, outside = [] }: Aftermath = {}): Impact {
+  const { seq: _, changed, ...lists } = repair;
+  const named = (wanted: Status) => idsOf(changed.filter(({ status }) => status === wanted));
   const unsettled = unsettledBy(source, repair);
-  const unmended = [...named("reopened").filter((id) => !reopened.has(id)), ...stillReopenedAbove(source, repair)];
+  const unmended = [...without(named("reopened"), lists.reopened), ...stillReopenedAbove(source, repair)];
   // An effect is never "restored" by being settled: it is done, and may be stale too.
   // Nor is an item listed that is about to lose the words that it would be shown in.
-  const reworded = new Set(
-    repair.changed.flatMap(({ id, version }) => (source.get(id)?.version === version ? [] : id)),
-  );
-  const restored = repair.restored.filter((id) => !source.get(id)?.phase && !reworded.has(id));
-  const reached = new Set([
-    ...unsettled,
-    ...unmended,
-    ...cleared,
-    ...(rewind?.outside ?? []),
-    ...REPAIRS.flatMap((list) => repair[list]),
-  ]);
+  const reworded = idsOf(changed.filter(({ id, version }) => source.get(id)?.version !== version));
+  const restored = without(lists.restored, reworded).filter((id) => !source.get(id)?.phase);
+  const reached = new Set([unsettled, unmended, cleared, outside, ...REPAIRS.map((list) => lists[list])].flat());
   // Only an item that the commands name can be one that does not exist yet.
-  for (const { id } of repair.changed) source.get(id) ? reached.add(id) : reached.delete(id);
-  const givenUp = rewind ? named("retracted") : [];
-  const toldOf = new Set([...repair.effects, ...unsettled]);
-  const kept = rewind?.outside.filter((id) => !toldOf.has(id));
-  const lists = describe(source, {
-    ...repair,
+  for (const { id } of changed) source.get(id) ? reached.add(id) : reached.delete(id);
+  const impact = describe(source, {
+    ...lists,
     unsettled,
     unmended,
     restored,
-    givenUp,
-    kept,
     cleared,
     superseded: named("superseded"),
   });
-  // These are shown in the words that come back.
-  const back = repair.changed.filter(({ id, status }) => rewind?.past.get(id) && !isWithdrawn(status));
+  const untouched = source.count() - reached.size;
+  if (!past) return { ...impact, untouched };
+
+  const back = changed.filter(({ id, status }) => past.get(id) && !isWithdrawn(status));
+  const cards = (ids: readonly string[]) => portionOf(source, ids, (id) => cardOf(source, id));
   const reverted = portionOf(source, back, ({ id }) => {
-    const [then, now] = [rewind?.past as Source, source].map(
-      (each) =>
-        new Set(
-          each
-            .grounds(id)
-            .flat()
-            .map((cause) => cause.id),
-        ),
-    );
-    const onlyIn = (some: Set<string>, others: Set<string>) =>
-      [...some]
-        .filter((member) => !others.has(member))
-        .slice(0, source.most)
-        .map((member) => cardAt(source, member));
-    return { ...cardAt(rewind?.past as Source, id), gains: onlyIn(then, now), loses: onlyIn(now, then) };
+    const [then, now] = [idsUnder(past, id), idsUnder(source, id)];
+    return { ...cardOf(past, id), gains: cards(without(then, now)), loses: cards(without(now, then)) };
   });
-  return { ...lists, reverted, untouched: source.count() - reached.size };
+  const kept = without(outside, lists.effects, unsettled);
+  return { ...impact, ...describe(source, { givenUp: named("retracted"), kept }), reverted, untouched };
 }
 
 /** History keeps no repairs, so that of an old transaction is read from the states on either side of it. */
-export function impactBetween(before: Source, after: Reading): Impact {
-  const reopened = ({ overview }: Source) => overview.agenda.map(({ id }) => id);
-  const uncertain = (source: Source) => source.items({ status: "uncertain" }).map(({ id }) => id);
-  const superseded = (source: Source) => source.items({ status: "superseded" }).map(({ id }) => id);
-  const groundless = (source: Source) =>
-    source.overview.inDoubt.filter((id) => levelOfGrounds(source.grounds(id)) === 0);
-  const onlyIn = (first: Source, second: Source, list: (source: Source) => readonly string[]) => {
-    const others = new Set(list(second));
-    return list(first).filter((id) => !others.has(id));
-  };
-  const recovered = [reopened, uncertain].flatMap((list) => onlyIn(before, after, list));
+export function impactBetween(before: Source, after: Source): Impact {
+  const [then, now] = [before, after].map((source) => ({
+    effects: source.overview.stale,
+    unsettled: source.overview.inDoubt.filter((id) => levelOfGrounds(source.grounds(id)) === 0),
+    superseded: idsOf(source.items({ status: "superseded" })),
+    reopened: idsOf(source.overview.agenda),
+    review: idsOf(source.overview.review),
+    uncertain: idsOf(source.items({ status: "uncertain" })),
+  }));
+  const added = Object.entries(now).map(([list, ids]) => [list, without(ids, then[list as keyof typeof then])]);
+  const recovered = without([...then.reopened, ...then.uncertain], now.reopened, now.uncertain);
   return describe(after, {
-    effects: onlyIn(after, before, ({ overview }) => overview.stale),
-    cleared: onlyIn(before, after, ({ overview }) => overview.stale),
-    unsettled: onlyIn(after, before, groundless),
-    superseded: onlyIn(after, before, superseded),
-    reopened: onlyIn(after, before, reopened),
-    review: onlyIn(after, before, ({ overview }) => overview.review.map(({ id }) => id)),
-    uncertain: onlyIn(after, before, uncertain),
+    ...Object.fromEntries(added),
+    cleared: without(then.effects, now.effects),
     restored: recovered.filter((id) => after.get(id)?.status === "valid"),
   });
 }

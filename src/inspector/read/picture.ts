@@ -1,6 +1,7 @@
 import { LEVELS } from "../../core/model/item.js";
-import { type Cause, levelOfGrounds, levelOfSet } from "../../core/reads/explain.js";
-import { type Card, cardAt } from "./cards.js";
+import { levelOfGrounds, levelOfSet } from "../../core/reads/explain.js";
+import { reachableFrom } from "../present/reach.js";
+import { cardOf } from "./cards.js";
 import type { Source } from "./source.js";
 
 /** A ledger of up to this many items is drawn whole. */
@@ -10,100 +11,46 @@ export const REACH = { least: 8, most: 32 };
 /** Layout time follows the edges more than the nodes. */
 const EDGES = 200;
 
-type State = Cause["state"];
+export type Picture = ReturnType<typeof pictureOf>;
 
-export interface Edge {
-  readonly from: string;
-  readonly to: string;
-  /** Where `to` has several sets: which this is, and how it and the best of them stand, undrawn members included. */
-  readonly alternative?: { readonly place: number; readonly state: State; readonly best: State };
-  readonly state: State;
-  readonly pinnedVersion: number;
-  readonly inferred?: Cause["inferred"];
-}
-
-export interface Picture {
-  readonly around?: string;
-  readonly reach?: number;
-  readonly cards: readonly Card[];
-  readonly edges: readonly Edge[];
-  /** Items or edges that belong in it were left out. */
-  readonly partial: boolean;
-}
-
-function nearest(
-  centre: string,
-  reach: number,
-  next: (id: string) => readonly string[],
-): { found: Set<string>; partial: boolean } {
-  const found = new Set([centre]);
-  for (const id of found) {
-    for (const neighbour of next(id)) {
-      if (found.size > reach && !found.has(neighbour)) return { found, partial: true };
-      found.add(neighbour);
-    }
+/** The items to draw, and a test of which edges between them say something. */
+function extentOf(source: Source, around: string | undefined, reach: number) {
+  if (around === undefined) {
+    return { ids: source.items({ limit: WHOLE }).map(({ id }) => id), partial: source.count() > WHOLE };
   }
-  return { found, partial: false };
+  if (!source.get(around)) return { ids: [], partial: false };
+  const brokenFirst = (id: string) => {
+    const members = source.grounds(id).flat();
+    return members.sort((a, b) => levelOfSet([a]) - levelOfSet([b])).map((member) => member.id);
+  };
+  const sides = [brokenFirst, source.dependents].map((next) => [...reachableFrom([around], next, reach + 1)]);
+  const [up, down] = sides.map((ids) => ids.slice(0, reach + 1));
+  return {
+    ids: [...new Set([...up, ...down])],
+    partial: sides.some(({ length }) => length > reach + 1),
+    passesBy: (from: string, to: string) => !down.includes(from) && !up.includes(to),
+  };
 }
 
-function draw(source: Source, ids: Iterable<string>): Pick<Picture, "cards" | "edges"> {
-  const cards = new Map([...ids].map((id) => [id, cardAt(source, id)]));
-  const edges = [...cards.keys()].flatMap((to) => {
-    const sets = source.grounds(to);
+/** What is nearest above and below `around`, or else the first items. Edges name items by their places in `cards`. */
+export function pictureOf(source: Source, around: string | undefined, reach: number) {
+  const { ids, partial, passesBy } = extentOf(source, around, reach);
+  const places = new Map(ids.map((id, place) => [id, place]));
+  const edges = ids.flatMap((dependent, to) => {
+    const sets = source.grounds(dependent);
     const best = LEVELS[levelOfGrounds(sets)];
     return sets.flatMap((members, place) => {
+      // Where there are several sets: which this is, and how it and the best of them stand, undrawn members included.
       const alternative = sets.length > 1 ? { place, state: LEVELS[levelOfSet(members)], best } : undefined;
+      // A sound pin that passes the centre by says nothing about it.
       return members
-        .filter(({ id }) => cards.has(id))
-        .map(
-          ({ id, state, version, inferred }): Edge => ({
-            from: id,
-            to,
-            alternative,
-            state,
-            pinnedVersion: version,
-            inferred,
-          }),
-        );
+        .filter(({ id, state }) => places.has(id) && !(state === "holds" && passesBy?.(id, dependent)))
+        .map(({ id, state, inferred }) => ({ from: places.get(id) as number, to, alternative, state, inferred }));
     });
   });
-  return { cards: [...cards.values()], edges };
-}
-
-/** Of too many edges, keeps the ones with news, and then the shortest, which leave each item attached. */
-function thin(picture: Picture): Picture {
-  if (picture.edges.length <= EDGES) return picture;
-  const places = new Map(picture.cards.map(({ id }, place) => [id, place]));
-  const weight = ({ from, to, state }: Edge): number =>
-    state === "changed" || from === picture.around || to === picture.around
-      ? 0
-      : Math.abs(Number(places.get(to)) - Number(places.get(from)));
-  return { ...picture, partial: true, edges: picture.edges.toSorted((a, b) => weight(a) - weight(b)).slice(0, EDGES) };
-}
-
-/** What is nearest above and below `around`, or else the first items. */
-export function pictureOf(source: Source, around: string | undefined, reach: number): Picture {
-  if (around === undefined) {
-    const ids = source.items({ limit: WHOLE }).map(({ id }) => id);
-    return thin({ ...draw(source, ids), partial: source.count() > WHOLE });
-  }
-  if (!source.get(around)) return { cards: [], edges: [], partial: false };
-  const brokenFirst = (id: string) =>
-    source
-      .grounds(id)
-      .flat()
-      .sort((a, b) => levelOfSet([a]) - levelOfSet([b]))
-      .map((member) => member.id);
-  const up = nearest(around, reach, brokenFirst);
-  const down = nearest(around, reach, (id) => source.dependents(id));
-  const { cards, edges } = draw(source, new Set([...up.found, ...down.found]));
-  // A sound pin that passes the centre by says nothing about it.
-  const passesBy = ({ from, to, state }: Edge) => state === "holds" && !down.found.has(from) && !up.found.has(to);
-  return thin({
-    around,
-    reach,
-    cards,
-    edges: edges.filter((edge) => !passesBy(edge)),
-    partial: up.partial || down.partial,
-  });
+  // Of too many edges, those with news stay, and then the shortest, which leave each item attached.
+  const weight = ({ from, to, state }: (typeof edges)[number]): number =>
+    state === "changed" || ids[from] === around || ids[to] === around ? 0 : Math.abs(to - from);
+  const kept = edges.length > EDGES ? edges.toSorted((a, b) => weight(a) - weight(b)).slice(0, EDGES) : edges;
+  return { around, reach, cards: ids.map((id) => cardOf(source, id)), edges: kept, partial: partial || kept !== edges };
 }

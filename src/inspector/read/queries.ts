@@ -1,54 +1,86 @@
-import { clip } from "../present/excerpts.js";
-import { CARD_TEXT, cardAt } from "./cards.js";
-import { detailOf, setsOf } from "./detail.js";
+import { nameOf } from "../present/names.js";
+import { reachableFrom } from "../present/reach.js";
+import { aroundDifference, clip } from "../present/text.js";
+import { CARD_TEXT, type Card, cardOf, MOST } from "./cards.js";
+import { detailOf } from "./detail.js";
 import { impactBetween } from "./impact.js";
-import { listOf } from "./list.js";
-import { offersOf } from "./offers.js";
+import { memberOf, setsOf } from "./members.js";
 import { pictureOf } from "./picture.js";
-import { runOf, type Stretch } from "./run.js";
-import type { Archive, Filter, Reading } from "./source.js";
+import { type RunRequest, runOf, turnOf } from "./run.js";
+import type { Archive, Facts, ItemFilter, Source } from "./source.js";
 import { summaryOf } from "./summary.js";
-
-/** How much of each list an answer has, unless it is asked for more. */
-export const MOST = 50;
 
 export type Queries = ReturnType<typeof queriesOf>;
 
-export type At = { readonly at?: number; readonly most?: number };
+type At = { readonly at?: number; readonly most?: number };
 
-export async function readingOf(archive: Archive, { at, most = MOST }: At): Promise<Reading> {
-  return { ...(await archive.at(at)), most };
+export const PAGE = 100;
+const EXCERPT = 120;
+
+/**
+ * Items that could become supports of `owner`. A run repeats its calls, so each is told apart by its turn, and by how it
+ * differs from another of its name. Those that rest on `owner` come last, since they would close a circle.
+ */
+function offersOf(source: Source, cards: readonly Card[], owner?: string) {
+  const above = reachableFrom(owner !== undefined && source.get(owner) ? [owner] : [], source.dependents);
+  const substanceOf = ({ id }: Card): string => {
+    const { input, data, text } = source.get(id) as Facts;
+    return JSON.stringify(input ?? Object(data).input) ?? text;
+  };
+  const offers = cards.map((card) => {
+    const turn = card.role && card.role !== "user" ? turnOf(source, card.id) : undefined;
+    const namesake = cards.find(({ id, name }) => name === card.name && id !== card.id);
+    const excerpt = namesake && aroundDifference(substanceOf(card), substanceOf(namesake), EXCERPT)[0];
+    return { card, turn: turn && nameOf(turn), excerpt, restsOnOwner: above.has(card.id) };
+  });
+  return offers.sort((a, b) => Number(a.restsOnOwner) - Number(b.restsOnOwner));
 }
 
 /** Everything that the page can ask. Each answer stays small, however large the ledger is. */
 export function queriesOf(archive: Archive) {
-  const read = (input: At) => readingOf(archive, input);
+  const read = async ({ at, most }: At): Promise<Source> => ({ ...(await archive.at(at)), most });
   async function search({ words, most = MOST }: { words: string; most?: number }) {
     const found = await archive.search(words, most);
     const source = await archive.at();
     const matches = found.map(({ id, version, text, scope, force }) => {
-      const card = cardAt(source, id);
+      const card = cardOf(source, id);
       const outdated = version !== card.version;
       return { ...card, version, text: outdated ? clip(text, CARD_TEXT) : card.text, scope, force, outdated };
     });
     if (!source.get(words)) return matches;
-    const others = matches.filter(({ id, outdated }) => outdated || id !== words);
-    return [{ ...cardAt(source, words), outdated: false }, ...others];
+    return [
+      { ...cardOf(source, words), outdated: false },
+      ...matches.filter(({ id, outdated }) => outdated || id !== words),
+    ];
   }
   return {
+    search,
     summary: async (input: At) => summaryOf(await read(input), archive),
-    list: async ({ kind, status, offset, at }: At & Filter & { offset: number }) =>
-      listOf(await archive.at(at), { kind, status }, offset),
     detail: async (input: At & { id: string; version?: number }) =>
       detailOf(await read(input), input.id, input.version),
-    sets: async ({ id }: { id: string }) => setsOf(await archive.at(), id),
-    picture: async ({ at, around, reach }: At & { around?: string; reach: number }) =>
-      pictureOf(await archive.at(at), around, reach),
-    run: async (input: At & Stretch & { only?: string; onlyEffects?: boolean }) =>
-      runOf(await read(input), input, input.only, input.onlyEffects),
-    moments: ({ upTo, limit }: { upTo: number; limit: number }) => archive.moments(upTo, limit),
+    picture: async (input: At & { around?: string; reach: number }) =>
+      pictureOf(await read(input), input.around, input.reach),
+    run: async (input: At & RunRequest) => runOf(await read(input), input),
+    history: ({ upTo, limit }: { upTo: number; limit: number }) => archive.history(upTo, limit),
     change: async (input: At & { at: number }) => impactBetween(await archive.at(input.at - 1), await read(input)),
-    search,
+    /** One page of items, in creation order. A list that has shrunk past `offset` gives its last page. */
+    async list({ kind, status, offset: wanted, at }: At & ItemFilter & { offset: number }) {
+      const source = await archive.at(at);
+      const total = source.count({ kind, status });
+      const offset = wanted < total ? wanted : Math.max(0, Math.ceil(total / PAGE) - 1) * PAGE;
+      const items = source.items({ kind, status, limit: offset + PAGE }).slice(offset);
+      return { cards: items.map((facts) => cardOf(source, facts)), offset, total };
+    },
+    /** All of an item's sets, whole, for the form that changes them. */
+    async sets({ id }: { id: string }) {
+      const source = await archive.at();
+      const item = source.get(id);
+      const sets = item ? setsOf(source, item) : [];
+      return sets.map(({ named, selections }) => ({
+        members: named.map((each) => memberOf(source, each)),
+        selections,
+      }));
+    },
     async offers({ words, owner }: { words: string; owner?: string }) {
       const all = await search({ words });
       const found = all.filter(({ id, outdated }) => !outdated && id !== owner);

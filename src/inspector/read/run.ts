@@ -1,40 +1,30 @@
-import { type Role, roleOf } from "../present/names.js";
+import { roleOf } from "../present/names.js";
+import { reachableFrom } from "../present/reach.js";
 import { type Card, cardOf, type Portion, portionOf } from "./cards.js";
-import { type Member, memberOf } from "./members.js";
-import type { Facts, Reading, Source } from "./source.js";
+import { type MemberCard, memberOf } from "./members.js";
+import { type Facts, idsUnder, type Source } from "./source.js";
 
-/** Which stretch of a run to give. With none of these, it is the first. */
-export interface Stretch {
+/** Which stretch of a run to give: with no field, the first. With `only`, it has just what led to that item. */
+export interface RunRequest {
   readonly after?: string;
   readonly before?: string;
   readonly around?: string;
   readonly latest?: boolean;
+  readonly only?: string;
+  readonly onlyEffects?: boolean;
 }
 
 /** A message, a call or any other item, in its place in a run. */
-export interface Entry extends Card {
-  readonly role?: Role;
+export interface RunCard extends Card {
   /** The members of all of its sets. */
-  readonly restsOn: Portion<Member>;
+  readonly restsOn: Portion<MemberCard>;
   readonly hasAlternatives: boolean;
   /** What a call returned. One that ran for a while has several. */
   readonly results: (Card & { readonly failed: boolean })[];
 }
 
-export const STRETCH = 200;
+const STRETCH = 200;
 const MESSAGE_TEXT = 1200;
-
-/** Whether a host, an adapter or a transcript recorded some of the first items, or of the last. */
-export function isRun(source: Source): boolean {
-  return [false, true].some((newestFirst) => source.items({ limit: 50, newestFirst }).some(roleOf));
-}
-
-/** An item and all that it rests on, through any set. */
-function ancestryOf(source: Source, id: string): Set<string> {
-  const found = new Set([id]);
-  for (const next of found) for (const cause of source.grounds(next).flat()) found.add(cause.id);
-  return found;
-}
 
 /** The effects, and what they returned. */
 function effectsOf(source: Source): Set<string> {
@@ -47,75 +37,68 @@ export function turnOf(source: Source, id: string): Facts | undefined {
   return source.items({ after: id, newestFirst: true, limit: STRETCH }).find((facts) => roleOf(facts) === "user");
 }
 
-/** The next `limit` items in one direction that are among `wanted`, and whether there are more. */
-function walk(source: Source, from: string | undefined, newestFirst: boolean, limit: number, wanted?: Set<string>) {
-  const found: Facts[] = [];
-  for (let after = from; found.length <= limit && found.length !== wanted?.size; ) {
-    const page = source.items({ after, newestFirst, limit: STRETCH + 1 });
-    if (page.length === 0) break;
-    found.push(...page.filter(({ id }) => !wanted || wanted.has(id)));
-    after = page[page.length - 1].id;
+function stretchOf(source: Source, request: RunRequest, wanted?: Set<string>) {
+  /** The next `limit` items in one direction that are among `wanted`, and whether there are more. */
+  function walk(from: Facts | undefined, newestFirst: boolean, limit = STRETCH): [Facts[], boolean] {
+    const found: Facts[] = [];
+    for (let after = from?.id; found.length <= limit && found.length !== wanted?.size; ) {
+      const page = source.items({ after, newestFirst, limit: STRETCH + 1 });
+      if (page.length === 0) break;
+      found.push(...page.filter(({ id }) => !wanted || wanted.has(id)));
+      after = page[page.length - 1].id;
+    }
+    return [newestFirst ? found.slice(0, limit).reverse() : found.slice(0, limit), found.length > limit];
   }
-  const items = found.slice(0, limit);
-  return { items: newestFirst ? items.reverse() : items, hasMore: found.length > limit };
-}
-
-function stretchOf(source: Source, stretch: Stretch, wanted?: Set<string>) {
+  const { latest, ...ids } = (wanted?.size ?? source.count()) > STRETCH ? request : ({} as RunRequest);
   // An earlier position may not have the item yet.
-  const [after, before, around] = [stretch.after, stretch.before, stretch.around].map((id) =>
-    id === undefined ? undefined : source.get(id),
-  );
-  const isLong = (wanted?.size ?? source.count()) > STRETCH;
-  if (isLong && around && (!wanted || wanted.has(around.id))) {
-    const [earlier, later] = [true, false].map((back) => walk(source, around.id, back, STRETCH / 2, wanted));
-    return { items: [...earlier.items, around, ...later.items], hasEarlier: earlier.hasMore, hasLater: later.hasMore };
+  const [after, before, around] = [ids.after, ids.before, ids.around].map((id) => (id ? source.get(id) : undefined));
+  if (around && (!wanted || wanted.has(around.id))) {
+    const [[earlier, hasEarlier], [later, hasLater]] = [true, false].map((back) => walk(around, back, STRETCH / 2));
+    return { items: [...earlier, around, ...later], hasEarlier, hasLater };
   }
-  if (isLong && (before || stretch.latest)) {
-    const { items, hasMore } = walk(source, before?.id, true, STRETCH, wanted);
-    return { items, hasEarlier: hasMore, hasLater: before !== undefined };
-  }
-  const from = isLong ? after?.id : undefined;
-  const { items, hasMore } = walk(source, from, false, STRETCH, wanted);
-  return { items, hasEarlier: from !== undefined, hasLater: hasMore };
+  const isBack = Boolean(before || latest);
+  const [items, hasMore] = walk(isBack ? before : after, isBack);
+  return {
+    items,
+    hasEarlier: isBack ? hasMore : after !== undefined,
+    hasLater: isBack ? before !== undefined : hasMore,
+  };
 }
 
-/** Each result goes with its call. That of a failed effect does not rest on the call, and is known by following it. */
-function entriesOf(source: Reading, items: readonly Facts[]): Entry[] {
-  const entries: Entry[] = [];
-  const calls = new Map<string, { entry: Entry; tool: unknown }>();
+/** A turn begins with each message of the user's, and each result goes with its call. */
+function turnsOf(source: Source, items: readonly Facts[]): RunCard[][] {
+  const turns: RunCard[][] = [];
+  const calls = new Map<string | undefined, { call: RunCard; tool: unknown }>();
   for (const facts of items) {
-    const role = roleOf(facts);
+    const card = cardOf(source, facts, MESSAGE_TEXT);
     const { tool, failed } = Object(facts.data);
     const sets = source.grounds(facts.id);
-    const candidates = role === "result" ? [...sets.flat().map(({ id }) => id), entries.at(-1)?.id ?? ""] : [];
-    const call = candidates.map((id) => calls.get(id)).find((each) => each && each.tool === tool)?.entry;
+    const members = new Map(sets.flat().map((cause) => [cause.id, cause]));
+    // The result of a failed effect does not rest on its call, and is known by following it.
+    const candidates = card.role === "result" ? [...members.keys(), turns.at(-1)?.at(-1)?.id] : [];
+    const { call } = candidates.map((id) => calls.get(id)).find((each) => each && each.tool === tool) ?? {};
     if (call) {
       call.results.push({ ...cardOf(source, facts), failed: failed === true });
       continue;
     }
-    const members = [...new Map(sets.flat().map((cause) => [cause.id, cause])).values()];
-    const restsOn = portionOf(source, members, (cause) => memberOf(source, cause));
-    const entry = {
-      ...cardOf(source, facts, MESSAGE_TEXT),
-      role,
-      restsOn,
-      hasAlternatives: sets.length > 1,
-      results: [],
-    };
-    entries.push(entry);
-    if (role === "call") calls.set(entry.id, { entry, tool });
+    const restsOn = portionOf(source, [...members.values()], (cause) => memberOf(source, cause));
+    const entry = { ...card, restsOn, hasAlternatives: sets.length > 1, results: [] };
+    if (card.role === "user" || turns.length === 0) turns.push([]);
+    turns[turns.length - 1].push(entry);
+    if (card.role === "call") calls.set(entry.id, { call: entry, tool });
   }
-  return entries;
+  return turns;
 }
 
-/** A stretch of the ledger in the order that things happened. With `only`, just what led to that item. */
-export function runOf(source: Reading, stretch: Stretch, only?: string, onlyEffects = false) {
-  const goal = only === undefined ? undefined : source.get(only);
-  const wanted = goal ? ancestryOf(source, goal.id) : onlyEffects ? effectsOf(source) : undefined;
-  const { items, ...ends } = stretchOf(source, stretch, wanted);
+/** A stretch of the ledger in the order that things happened. */
+export function runOf(source: Source, request: RunRequest) {
+  const goal = request.only === undefined ? undefined : source.get(request.only);
+  const ancestry = goal && reachableFrom([goal.id], (id) => idsUnder(source, id));
+  const wanted = ancestry ?? (request.onlyEffects ? effectsOf(source) : undefined);
+  const { items, ...ends } = stretchOf(source, request, wanted);
   return {
     ...ends,
-    entries: entriesOf(source, items),
+    turns: turnsOf(source, items),
     first: items.at(0)?.id,
     last: items.at(-1)?.id,
     total: wanted?.size ?? source.count(),

@@ -1,108 +1,141 @@
+import { groupBy } from "../../core/model/collections.js";
 import { FORCES, isWithdrawn, JUDGED, KINDS } from "../../core/model/item.js";
 import { levelOfSet } from "../../core/reads/explain.js";
-import type { Kind } from "../../index.js";
-import { clipValue } from "../present/excerpts.js";
-import { lifetimeOf } from "../present/lifetime.js";
-import { obstaclesIn } from "../present/standing.js";
-import { CARD_TEXT, cardAt, cardOf, portionOf } from "./cards.js";
-import { pretty } from "./differences.js";
+import type { Kind, Overview } from "../../index.js";
+import { roleOf } from "../present/names.js";
+import { differencesOf, ON_PAGE } from "../present/spelling.js";
+import { clipValue, count } from "../present/text.js";
+import { CARD_TEXT, cardOf, portionOf, termsOf, wholeCardOf } from "./cards.js";
 import { troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
-import { reviewsOf } from "./review.js";
-import { isRun } from "./run.js";
-import type { Archive, Facts, Reading } from "./source.js";
+import type { Archive, Facts, Source } from "./source.js";
 
-export type Summary = Awaited<ReturnType<typeof summaryOf>>;
+export type LedgerSummary = Awaited<ReturnType<typeof summaryOf>>;
 
-function standingOf(source: Reading) {
+const counted = (...lists: [readonly unknown[], one: string, many: string][]): string[] =>
+  lists.flatMap(([{ length }, one, many]) => (length > 0 ? count(length, one, many) : []));
+
+/** What keeps the work from being complete, in a few words each. Nothing, if it is complete. */
+function obstaclesIn(overview: Overview): string[] {
+  const { unmet, inDoubt, stale, agenda, awaiting, review, unread, unfinishedRewind, conflicts } = overview;
+  const blockedBy = (wanted: string) => overview.blockers.filter(({ cause }) => cause === wanted);
+  return counted(
+    [unfinishedRewind ? [unfinishedRewind] : [], "rewind has not finished", "rewinds have not finished"],
+    [inDoubt, "effect has no outcome", "effects have no outcome"],
+    [stale, "effect is stale", "effects are stale"],
+    [awaiting.filter(({ approved }) => !approved), "effect awaits approval", "effects await approval"],
+    [awaiting.filter(({ approved }) => approved), "approved effect has not run", "approved effects have not run"],
+    [agenda, "item is reopened", "items are reopened"],
+    [review, "item awaits a review", "items await a review"],
+    [unread, "item was read by no model", "items were read by no model"],
+    [conflicts, "conflict is open", "conflicts are open"],
+    [blockedBy("failed"), "step or effect has failed", "steps or effects have failed"],
+    [blockedBy("unfinished"), "step has no result yet", "steps have no result yet"],
+    [blockedBy("watches-nothing"), "criterion rests on a tree with no files", "criteria rest on a tree with no files"],
+    [unmet, "criterion is unmet", "criteria are unmet"],
+  );
+}
+
+/** The work that waits for a review, under each rule that has changed, with the words that it was done under. */
+function reviewsOf(source: Source) {
+  const pairs = source.overview.review.flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule, rules })));
+  return portionOf(source, [...groupBy(pairs, ({ rule }) => rule)], ([id, under]) => {
+    const [rule, ...work] = [{ id }, ...under].map((each) => source.get(each.id) as Facts);
+    const since = work.reduce((least, each) => Math.min(least, each.underRules ?? each.provenance.seq), Infinity);
+    const versions = source.versions(id);
+    // A transcript is one transaction, so its work is under a rule that came with it.
+    const cameLater = rule.kind === "instruction" && versions[0].provenance.seq > work[0].provenance.seq;
+    // Words get their item only when they are corrected, and its first version is what had been said.
+    const was = versions.findLast(({ provenance }) => provenance.seq <= since) ?? (cameLater ? undefined : versions[0]);
+    return {
+      ...wholeCardOf(source, rule),
+      /** Absent for a rule that is new. */
+      differences: was && differencesOf(was, rule),
+      work: portionOf(source, under, ({ id, rules }) => ({ ...cardOf(source, id), otherRules: rules.length - 1 })),
+    };
+  });
+}
+
+/** What binds the work, and what waits for someone. */
+export async function summaryOf(source: Source, archive: Archive) {
   const { overview } = source;
-  const size = source.count();
-  const card = (id: string) => cardAt(source, id);
+  const facts = (id: string) => source.get(id) as Facts;
+  const card = (item: Facts | string) => cardOf(source, item);
+  const whole = (item: Facts | string) => wholeCardOf(source, item);
   const troubled = (id: string) => troubleAt(source, id);
-  // A rule's last words may be its exception.
-  const whole = (facts: Facts) => cardOf(source, facts, Number.POSITIVE_INFINITY);
+  const some = <T, Shown>(all: readonly T[], show: (value: T) => Shown) => portionOf(source, all, show);
   const inForce = (kind: Kind) => source.items({ kind }).filter(({ status }) => !isWithdrawn(status));
-  const rules = inForce("instruction").filter(({ id, scope }) => !(scope.session && source.terms?.(id).hasEnded));
+  const binding = inForce("instruction").filter(
+    ({ id, scope }) => !(scope.session && source.enforcement?.(id).hasEnded),
+  );
   // The list is cut short, and a `may` must never push a `must` out of sight.
-  const strongestFirst = FORCES.flatMap((wanted) => rules.filter(({ force }) => force === wanted));
-  const unconfirmed = strongestFirst.filter(({ status, heard }) => heard || status === "unverified");
-  // A model may have reworded a heard rule, so the person confirms it with both wordings before them.
-  const wasHeard = ({ id, heard }: Facts) => (heard ? source.versions(id).at(-2)?.text : undefined);
-  const side = (id: string) => {
-    const facts = source.get(id) as Facts;
-    return { ...whole(facts), data: pretty(facts.data) };
-  };
+  const rules = FORCES.flatMap((wanted) => binding.filter(({ force }) => force === wanted));
+  const unconfirmed = rules.filter(({ status, heard }) => heard || status === "unverified");
   const isJudged = (id: string) =>
     source.grounds(id).some((set) => set.some((cause) => cause.inferred?.rule === JUDGED && levelOfSet([cause]) === 0));
   // One that is disputed only by a conflict is on the conflict's card.
   const disputed = source.items({ status: "disputed" }).filter(({ disputes }) => disputes);
-  return {
-    seq: overview.seq,
-    size,
-    isRun: isRun(source),
-    obstacles: obstaclesIn(overview),
-    counts: overview.counts,
-    kinds: KINDS.map((kind) => ({ kind, count: source.count({ kind }) })).filter(({ count }) => count > 0),
-    hubs: source.hubs().map(card),
-    rules: portionOf(source, strongestFirst, (rule) => ({
-      ...whole(rule),
-      lasts: lifetimeOf(rule),
-      ...source.terms?.(rule.id),
-    })),
-    unconfirmed: portionOf(source, unconfirmed, (rule) => ({ ...whole(rule), wasHeard: wasHeard(rule) })),
-    reviews: reviewsOf(source),
-    toReview: overview.review.length,
-    judged: portionOf(source, [...overview.agenda.map(({ id }) => id), ...overview.stale].filter(isJudged), troubled),
-    unread: portionOf(source, overview.unread, (id) => {
-      const facts = source.get(id) as Facts;
-      return { ...card(id), result: facts.result === undefined ? undefined : clipValue(facts.result, CARD_TEXT) };
+  const expiries = (isLive: boolean) =>
+    overview.attempts.flatMap((each) => (each.live === isLive ? each.expiresAt : []));
+  const approved = overview.awaiting.filter((each) => each.approved);
+  const inbox = {
+    proposals: some(overview.proposals, (proposal) => proposalOf(source, proposal)),
+    inDoubt: some(overview.inDoubt, (id) => ({ ...troubled(id), error: facts(id).error, key: source.key(id) })),
+    stale: some(overview.stale, troubled),
+    conflicts: some(overview.conflicts, ({ about, items }) => {
+      return { id: items[0], about, sides: items.map((id) => ({ ...whole(id), data: ON_PAGE.data(facts(id).data) })) };
     }),
-    conflicts: portionOf(source, overview.conflicts, ({ about, items }) => ({
-      id: items[0],
-      about,
-      sides: items.map(side),
+    questions: some(overview.questions, card),
+    // A model may have reworded a heard rule, so the person confirms it with both wordings before them.
+    unconfirmed: some(unconfirmed, (rule) => ({
+      ...whole(rule),
+      was: rule.heard && source.versions(rule.id).at(-2)?.text,
     })),
-    disputed: portionOf(source, disputed, (facts) => ({ ...whole(facts), disputes: facts.disputes })),
-
-    criteria: portionOf(source, inForce("criterion"), (facts) => cardOf(source, facts)),
-    agenda: portionOf(source, overview.agenda, (entry) => ({ ...entry, ...troubled(entry.id) })),
-    proposals: portionOf(source, overview.proposals, (proposal) => proposalOf(source, proposal)),
-    inDoubt: portionOf(source, overview.inDoubt, (id) => ({
-      ...troubled(id),
-      error: source.get(id)?.error,
-      key: source.key(id),
-    })),
-    /** When a lease last lapsed. */
-    lapsedAt: overview.attempts
-      .flatMap(({ live, expiresAt }) => (live ? [] : expiresAt))
-      .sort()
-      .at(-1),
-    /** When the next running effect falls into doubt, which no write announces. */
-    lapsesAt: overview.attempts
-      .flatMap(({ live, expiresAt }) => (live ? expiresAt : []))
-      .sort()
-      .at(0),
-    stale: portionOf(source, overview.stale, troubled),
-    questions: portionOf(source, overview.questions, troubled),
-    failed: portionOf(source, overview.failed, (failure) => ({
-      ...failure,
-      card: source.get(failure.id) && card(failure.id),
-      approval: source.get(failure.id)?.approval,
-    })),
-    warnings: portionOf(source, overview.warnings, ({ id, message }) => ({
+    disputed: some(disputed, (each) => ({ ...whole(each), disputes: each.disputes ?? [] })),
+    failed: some(overview.failed, (failure) => {
+      const item = source.get(failure.id);
+      return { ...failure, card: item && card(item), approval: item?.approval };
+    }),
+    warnings: some(overview.warnings, ({ id, message }) => ({
       ...card(id),
       message,
-      hasProbe: source.get(id)?.probe !== undefined,
+      hasProbe: Boolean(facts(id).probe),
     })),
-    budgets: overview.budgets,
   };
-}
-
-/** What binds the work, and what waits for someone. */
-export async function summaryOf(source: Reading, archive: Archive) {
-  // A live source is good only until the next `await`.
-  const standing = standingOf(source);
-  const all = source.overview.awaiting.filter(({ approved }) => approved);
-  const shown = all.slice(0, source.most).map(async (each) => ({ ...each, ...(await archive.request(each.proposal)) }));
-  return { ...standing, approved: { shown: await Promise.all(shown), total: all.length } };
+  const summary = {
+    ...inbox,
+    seq: overview.seq,
+    counts: overview.counts,
+    budgets: overview.budgets,
+    size: source.count(),
+    waiting: Object.values(inbox).reduce((sum, { total }) => sum + total, approved.length),
+    /** Whether a host, an adapter or a transcript recorded some of the first items, or of the last. */
+    isRun: [false, true].some((newestFirst) => source.items({ limit: 50, newestFirst }).some(roleOf)),
+    obstacles: obstaclesIn(overview),
+    /** What `complete()` lets pass, and a person who reads "Complete" would not expect to find. */
+    caveats: counted(
+      [overview.failed, "step has failed", "steps have failed"],
+      [disputed, "item is disputed", "items are disputed"],
+      [overview.proposals, "proposal waits", "proposals wait"],
+      [overview.questions, "question is open", "questions are open"],
+    ),
+    kinds: KINDS.map((kind) => ({ kind, count: source.count({ kind }) })).filter(({ count }) => count > 0),
+    hubs: source.hubs().map(card),
+    rules: some(rules, (rule) => ({ ...whole(rule), ...termsOf(source, rule) })),
+    criteria: some(inForce("criterion"), card),
+    agenda: some(overview.agenda, ({ id, ready }) => ({ ...troubled(id), ready })),
+    reviews: reviewsOf(source),
+    toReview: overview.review.length,
+    judged: some([...overview.agenda.map(({ id }) => id), ...overview.stale].filter(isJudged), troubled),
+    unread: some(overview.unread, (id) => {
+      const { result } = facts(id);
+      return { ...card(id), substance: result === undefined ? undefined : clipValue(result, CARD_TEXT) };
+    }),
+    /** When a lease last lapsed, and when the next running effect falls into doubt, which no write announces. */
+    lapsedAt: expiries(false).sort().at(-1),
+    lapsesAt: expiries(true).sort().at(0),
+  };
+  // This comes last, since a live source is good only until the next `await`.
+  const asked = some(approved, async (each) => ({ ...each, ...(await archive.request(each.proposal)) }));
+  return { ...summary, approved: { ...asked, shown: await Promise.all(asked.shown) } };
 }

@@ -1,18 +1,19 @@
 import type { Folder } from "../../coding/folder.js";
 import type { Cause } from "../../core/reads/explain.js";
 import type { Item, Ledger, LedgerView } from "../../index.js";
-import { momentsOf, requestOf } from "../live/moments.js";
-import { withRedaction } from "../live/source.js";
-import { termsOf } from "../live/terms.js";
-import type { Frame, Packed, PackedCause, Row, Traits } from "./packed.js";
+import { documentOf } from "../document.js";
+import { withRedaction } from "../live/archive.js";
+import { enforcementOf } from "../live/enforcement.js";
+import { historyOf, requestOf } from "../live/history.js";
+import type { Packed, PackedCause, PackedItem, PackedPosition, Traits } from "./format.js";
 
-const MOMENTS = 1000;
-const FRAMES = 100;
+const TRANSACTIONS = 1000;
+const POSITIONS = 100;
 /** Each earlier position costs a replay, so a report holds as many as this many items and transactions pay for. */
 const REPLAY_BUDGET = 30_000;
 
 /** Keeps each distinct value once. */
-class Table<T> {
+class DistinctValues<T> {
   readonly values: T[] = [];
   readonly #places = new Map<string, number>();
 
@@ -23,7 +24,12 @@ class Table<T> {
   }
 }
 
-function frameOf(view: LedgerView, present: LedgerView, traits: Table<Traits>, rows: Table<Row>): Frame {
+function positionOf(
+  view: LedgerView,
+  present: LedgerView,
+  traits: DistinctValues<Traits>,
+  rows: DistinctValues<PackedItem>,
+): PackedPosition {
   const items = view.items().map((item) => withRedaction(item, present));
   const places = new Map(items.map(({ id }, place) => [id, place]));
   const packCause = ({ id, ...rest }: Cause): PackedCause => {
@@ -33,12 +39,7 @@ function frameOf(view: LedgerView, present: LedgerView, traits: Table<Traits>, r
   const packRow = ({ id, text, title, supports, ...rest }: Item): number => {
     const sets = view.grounds(id);
     const members = rest.selections && new Set(supports.flat().map((pin) => pin.id));
-    const strangers =
-      members &&
-      sets
-        .flat()
-        .filter((cause) => !members.has(cause.id))
-        .map((cause) => places.get(cause.id) as number);
+    const strangers = members && sets.flat().flatMap(({ id }) => (members.has(id) ? [] : (places.get(id) as number)));
     return rows.add({
       id,
       text,
@@ -53,18 +54,25 @@ function frameOf(view: LedgerView, present: LedgerView, traits: Table<Traits>, r
   return { overview, rows: items.map(packRow), keys: overview.inDoubt.map((id) => [id, view.key(id)]) };
 }
 
+/** A ledger as a report holds it. */
 export async function pack(ledger: Ledger, folder?: Folder): Promise<Packed> {
-  const [traits, rows] = [new Table<Traits>(), new Table<Row>()];
+  const [traits, rows] = [new DistinctValues<Traits>(), new DistinctValues<PackedItem>()];
   const { seq } = ledger;
-  const frames = [frameOf(ledger, ledger, traits, rows)];
-  const earlier = Math.min(seq, FRAMES, Math.floor(REPLAY_BUDGET / (frames[0].rows.length + seq + 1)));
-  for (let back = 1; back <= earlier; back++) frames.push(frameOf(await ledger.at(seq - back), ledger, traits, rows));
-  const moments = await momentsOf(ledger, seq, MOMENTS);
-  const approved = frames.flatMap(({ overview }) => overview.awaiting.filter((each) => each.approved));
-  const requests = [];
-  for (const proposal of new Set(approved.map((each) => each.proposal))) {
-    requests.push({ proposal, request: await requestOf(ledger, proposal) });
-  }
-  const terms = ledger.items({ kind: "instruction" }).map(({ id }) => [id, termsOf(ledger, id, folder)] as const);
-  return { terms, time: new Date().toISOString(), traits: traits.values, rows: rows.values, frames, moments, requests };
+  const positions = [positionOf(ledger, ledger, traits, rows)];
+  const earlier = Math.min(seq, POSITIONS, Math.floor(REPLAY_BUDGET / (positions[0].rows.length + seq + 1)));
+  for (let back = 1; back <= earlier; back++)
+    positions.push(positionOf(await ledger.at(seq - back), ledger, traits, rows));
+  const approved = positions.flatMap(({ overview }) => overview.awaiting.filter((each) => each.approved));
+  const proposals = [...new Set(approved.map(({ proposal }) => proposal))];
+  return {
+    ...{ time: new Date().toISOString(), traits: traits.values, rows: rows.values, positions },
+    history: await historyOf(ledger, Math.max(0, seq - TRANSACTIONS), seq),
+    requests: await Promise.all(proposals.map(async (id) => [id, await requestOf(ledger, id)] as const)),
+    enforcements: ledger.items({ kind: "instruction" }).map(({ id }) => [id, enforcementOf(ledger, id, folder)]),
+  };
+}
+
+/** The inspector and the ledger as one HTML document, which is read-only and needs no network. */
+export async function reportOf(ledger: Ledger, title: string, folder?: Folder): Promise<string> {
+  return documentOf({ title, report: await pack(ledger, folder) }).html;
 }

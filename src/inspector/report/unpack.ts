@@ -1,10 +1,10 @@
 import { wordsIn, wordsOfVersion } from "../../core/model/characters.js";
 import { type Cause, type Evidence, explain } from "../../core/reads/explain.js";
-import { type Archive, busiest, type Facts, type Filter, type Found, type Source } from "../read/source.js";
-import type { Frame, Packed, PackedCause, Row } from "./packed.js";
+import { type Archive, busiest, type Facts, type ItemFilter, type Source } from "../read/source.js";
+import type { Packed, PackedCause, PackedItem, PackedPosition } from "./format.js";
 
-function sourceOf(packed: Packed, frame: Frame): Source {
-  const rows = frame.rows.map((place) => packed.rows[place]);
+function sourceOf(packed: Packed, position: PackedPosition): Source {
+  const rows = position.rows.map((place) => packed.rows[place]);
   const places = new Map(rows.map(({ id }, place) => [id, place]));
   const dependents = rows.map((): string[] => []);
   for (const { id, sets = [], strangers } of rows) {
@@ -13,12 +13,17 @@ function sourceOf(packed: Packed, frame: Frame): Source {
     for (const member of members) dependents[member].push(id);
   }
   const placeOf = (id: string) => places.get(id) as number;
-  const factsOf = ({ id, text, title = text, traits }: Row): Facts => ({ id, text, title, ...packed.traits[traits] });
+  const factsOf = ({ id, text, title = text, traits }: PackedItem): Facts => ({
+    id,
+    text,
+    title,
+    ...packed.traits[traits],
+  });
   const causeOf = (cause: PackedCause): Cause =>
     typeof cause === "number"
       ? { id: rows[cause].id, version: 1, state: "holds" }
       : { id: rows[cause[0]].id, ...cause[1] };
-  const fits = ({ traits }: Row, { kind, status }: Filter): boolean =>
+  const fits = ({ traits }: PackedItem, { kind, status }: ItemFilter): boolean =>
     (!kind || packed.traits[traits].kind === kind) && (!status || packed.traits[traits].status === status);
   const versions: Source["versions"] = (id) => {
     const row = rows[placeOf(id)];
@@ -32,7 +37,7 @@ function sourceOf(packed: Packed, frame: Frame): Source {
     wording: (id, wanted) => versions(id).find(({ version }) => version === wanted),
   };
   return {
-    overview: frame.overview,
+    overview: position.overview,
     get: (id) => (places.has(id) ? evidence.facts(id) : undefined),
     items({ after, limit, newestFirst, ...filter }) {
       const step = newestFirst ? -1 : 1;
@@ -47,19 +52,19 @@ function sourceOf(packed: Packed, frame: Frame): Source {
     dependents: (id) => dependents[placeOf(id)],
     versions,
     why: (id) => explain(evidence, id),
-    key: (id) => frame.keys.find(([effect]) => effect === id)?.[1],
+    key: (id) => new Map(position.keys).get(id) as string,
   };
 }
 
 /** Finds what the ledger's search would, but in creation order. */
-function searcher(source: Source): (words: string, limit: number) => Found[] {
+function searcher(source: Source): Archive["search"] {
   const entries = source.items({}).flatMap(({ id }) =>
     source
       .versions(id)
       .toReversed()
       .map((wording) => ({ found: { id, ...wording }, said: ` ${wordsOfVersion(id, wording).join(" ")}` })),
   );
-  return (words, limit) => {
+  return async (words, limit) => {
     const beginnings = wordsIn(words).map((word) => ` ${word}`);
     const hits = entries.filter(({ said }) => beginnings.length > 0 && beginnings.every((each) => said.includes(each)));
     return hits.slice(0, limit).map(({ found }) => found);
@@ -68,18 +73,18 @@ function searcher(source: Source): (words: string, limit: number) => Found[] {
 
 /** A report's contents, read as the server reads a ledger. */
 export function unpack(packed: Packed): Archive {
-  const terms = new Map(packed.terms);
-  const present: Source = { ...sourceOf(packed, packed.frames[0]), terms: (id) => terms.get(id) ?? {} };
-  let search: ReturnType<typeof searcher> | undefined;
+  const [enforcements, requests] = [new Map(packed.enforcements), new Map(packed.requests)];
+  const present: Source = { ...sourceOf(packed, packed.positions[0]), enforcement: (id) => enforcements.get(id) ?? {} };
+  let search: Archive["search"] | undefined;
   return {
     async at(seq = present.overview.seq) {
-      const frame = packed.frames[present.overview.seq - seq];
-      if (!frame) throw new Error(`This report does not hold step ${seq}.`);
-      return frame === packed.frames[0] ? present : sourceOf(packed, frame);
+      const position = packed.positions[present.overview.seq - seq];
+      if (!position) throw new Error(`This report does not hold step ${seq}.`);
+      return position === packed.positions[0] ? present : sourceOf(packed, position);
     },
-    moments: async (upTo, limit) => packed.moments.filter(({ seq }) => seq <= upTo).slice(0, limit),
-    request: async (wanted) => packed.requests.find(({ proposal }) => proposal === wanted)?.request,
-    async search(words, limit) {
+    history: async (upTo, limit) => packed.history.filter(({ seq }) => seq <= upTo).slice(0, limit),
+    request: async (proposal) => requests.get(proposal),
+    search(words, limit) {
       search ??= searcher(present);
       return search(words, limit);
     },

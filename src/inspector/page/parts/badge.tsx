@@ -1,14 +1,12 @@
 import { levelOf } from "../../../core/model/item.js";
-import type { Status } from "../../../index.js";
+import type { Kind, Status } from "../../../index.js";
 import type { Card } from "../../read/cards.js";
 import { Icon, type IconName } from "./icon.js";
-
-export type Tone = "good" | "open" | "doubt" | "bad" | "out";
 
 export interface Look {
   readonly label: string;
   readonly icon?: IconName;
-  readonly tone: Tone;
+  readonly tone: "good" | "open" | "doubt" | "bad" | "out";
 }
 
 export function statusLook(status: Status): Look {
@@ -17,7 +15,7 @@ export function statusLook(status: Status): Look {
 }
 
 /** A tick beside a criterion or a question reads as "done", so it is given only once that is so. */
-export function answerLook({ kind, met }: Pick<Card, "kind" | "met">): Look {
+export function answerLook({ kind, met }: Card): Look {
   const [yes, no] = kind === "question" ? ["answered", "open"] : ["met", "unmet"];
   return met ? { label: yes, icon: "valid", tone: "good" } : { label: no, icon: "unmet", tone: "open" };
 }
@@ -30,11 +28,15 @@ export function lookOf(card: Card): Look {
   return { ...statusLook(status), ...(phase && { label: phase.replace("-", " ") }) };
 }
 
-export function Badge({ label, icon, tone }: Look) {
-  return (
-    <span class={`badge ${tone}`}>
-      {icon && <Icon name={icon} />}
-      <span>{label}</span>
-    </span>
-  );
-}
+export const Badge = ({ label, icon, tone }: Look) => (
+  <span class={`badge ${tone}`}>
+    {icon && <Icon name={icon} />}
+    <span>{label}</span>
+  </span>
+);
+
+export const KindLabel = ({ kind }: { kind: Kind }) => (
+  <span class={`kind ${kind}`}>
+    <Icon name={kind} /> <span class="clip">{kind}</span>
+  </span>
+);

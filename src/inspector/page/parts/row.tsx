@@ -1,26 +1,33 @@
 import type { ComponentChildren } from "preact";
 import { JUDGED } from "../../../core/model/item.js";
-import { type Card, REDACTED } from "../../read/cards.js";
-import { scopeText } from "../../read/differences.js";
-import type { Fault, Member, Troubled } from "../../read/members.js";
-import { usePage } from "../context.js";
-import { hrefOf, selecting } from "../route.js";
-import { called, legible, troubleOf } from "../words.js";
+import { isEverywhere } from "../../../core/model/scope.js";
+import { ON_PAGE } from "../../present/spelling.js";
+import { type Card, type Portion, REDACTED } from "../../read/cards.js";
+import type { MemberCard } from "../../read/members.js";
+import { hrefOf, selecting, usePage } from "../state.js";
+import { called, classes, type Nameable, troubleOf } from "../words.js";
 import { Badge, type Look, lookOf } from "./badge.js";
 import { Icon } from "./icon.js";
-import { Diffs } from "./text.js";
+import { List, type ListProps } from "./section.js";
+import { Byline, Diff, Diffs } from "./text.js";
 
 /** An item within a sentence. */
-export function ItemLink({ card }: { card: { id: string; name?: string } }) {
-  const { route } = usePage();
+export const ItemLink = ({ card }: { card: Nameable }) => (
+  <a class="id" href={hrefOf(selecting(usePage().route, card.id))}>
+    {called(card)}
+  </a>
+);
+
+/** A sentence about an item, whose name is a link. */
+export function AboutItem(props: { lead?: string; card: Nameable; says?: string; class?: string }) {
   return (
-    <a class="id" href={hrefOf(selecting(route, card.id))}>
-      {called(card)}
-    </a>
+    <p class={props.class}>
+      {props.lead} <ItemLink card={props.card} /> {props.says}
+    </p>
   );
 }
 
-interface RowProps {
+export interface RowProps {
   card: Card;
   /** Replaces its status. `null` leaves that out. */
   look?: Look | null;
@@ -34,33 +41,29 @@ interface RowProps {
 /** An item as a link. */
 export function Row({ card, look, version, hasText = card.name === card.id, children }: RowProps) {
   const { route } = usePage();
-  const terms = legible(scopeText(card.scope));
-  const isCurrent = route.item === card.id && route.version === version;
+  const { id, kind, name, text, scope } = card;
+  const isCurrent = route.item === id && route.version === version;
   return (
-    <a class="row" href={hrefOf(selecting(route, card.id, version))} aria-current={isCurrent ? "true" : undefined}>
-      <span class={`kind ${card.kind}`} role="img" aria-label={card.kind} title={card.kind}>
-        <Icon name={card.kind} />
+    <a class="row" href={hrefOf(selecting(route, id, version))} aria-current={isCurrent || undefined}>
+      <span class={`kind ${kind}`} role="img" aria-label={kind} title={kind}>
+        <Icon name={kind} />
       </span>
-      <span class={card.name === card.id ? "id" : "id titled"}>{legible(card.name)}</span>{" "}
+      <span class={name === id ? "id clip" : "id titled clamp"}>{name}</span>{" "}
       {look !== null && <Badge {...(look ?? lookOf(card))} />}{" "}
-      {(hasText || card.text === REDACTED) && card.text !== card.name && <span class="text">{legible(card.text)}</span>}{" "}
-      {terms && <span class="note">{terms}</span>} {children}
+      {(hasText || text === REDACTED) && text !== name && <span class="text clamp">{text}</span>}{" "}
+      {!isEverywhere(scope) && <span class="note">{ON_PAGE.scope(scope)}</span>} {children}
     </a>
   );
 }
 
-/** The row of an item that a person is asked to vouch for, with its input or its data. */
-export function FullRow({ card, look }: { card: Troubled; look?: Look }) {
-  return (
-    <>
-      <Row card={card} look={look} />
-      {card.substance !== undefined && <pre>{legible(card.substance)}</pre>}
-    </>
-  );
-}
+export const Rows = (props: ListProps<Card>) => (
+  <List class="rows brief" {...props}>
+    {(card) => <Row card={card} />}
+  </List>
+);
 
 /** A rule in its own words, with its force. */
-export function RuleRow({ card, children }: Pick<RowProps, "card" | "children">) {
+export function RuleRow({ card, children }: RowProps) {
   const name = card.name === card.id ? card.id : "Rule";
   return (
     <Row card={{ ...card, name }} look={{ label: card.force ?? "must", tone: "out" }} hasText>
@@ -70,29 +73,37 @@ export function RuleRow({ card, children }: Pick<RowProps, "card" | "children">)
 }
 
 /** The rule and the evidence behind an edge that nobody declared. */
-export function Inferred({ by }: { by: Member["inferred"] }) {
-  if (!by) return null;
-  return (
-    <span class="note evidence">
-      <span class="tag">{by.rule === JUDGED ? "found by the judge" : `inferred by ${legible(by.rule)}`}</span>{" "}
-      {legible(by.evidence)}
+export const Inferred = ({ by, isClipped }: { by: MemberCard["inferred"]; isClipped?: boolean }) =>
+  by && (
+    <span class={classes("note evidence", isClipped && "clip")}>
+      <span class="tag">{by.rule === JUDGED ? "found by the judge" : `inferred by ${by.rule}`}</span> {by.evidence}
     </span>
   );
-}
 
-export function MemberRow({ member }: { member: Member | Fault }) {
-  return (
-    <>
-      <Row card={member}>
-        {(member.state === "changed" || member.state === "added") && (
-          <span class="note broken">
-            It {member.state === "changed" && "has "}
-            {troubleOf(member)}.
-          </span>
-        )}
-        <Inferred by={member.inferred} />
-      </Row>
-      {"differences" in member && <Diffs of={member.differences} />}
-    </>
-  );
-}
+export const MemberRow = ({ member, hasDiffs = true }: { member: MemberCard; hasDiffs?: boolean }) => (
+  <>
+    <Row card={member}>
+      {member.state === "changed" && <span class="note broken">It has {troubleOf(member)}.</span>}
+      {member.state === "added" && <span class="note broken">It {troubleOf(member)}.</span>}
+      <Inferred by={member.inferred} />
+    </Row>
+    {hasDiffs && <Diffs of={member.differences} />}
+  </>
+);
+
+/** Each support that no longer holds, in its old words and its new. None is hidden, since reaffirming accepts them all. */
+export const Causes = ({ of, lead = "Because" }: { of: Portion<MemberCard> | MemberCard[]; lead?: string }) => (
+  <List of={of} first={Infinity} class="stack because">
+    {({ brokenBy, lastBy, ...cause }) => (
+      <>
+        <AboutItem class="note" lead={lead} card={cause} says={troubleOf(cause)} />
+        <Diffs of={cause.differences} />
+        {cause.state === "added" && <Diff after={cause.text} />}
+        {brokenBy?.reason && !lastBy && <Byline verb="Changed by" of={brokenBy} />}
+        {lastBy && <Byline verb={`Changed in version ${brokenBy?.version} by`} of={brokenBy} />}
+        <Byline verb="Given its present words by" of={lastBy} />
+        <Inferred by={cause.inferred} />
+      </>
+    )}
+  </List>
+);

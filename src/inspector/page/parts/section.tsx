@@ -1,43 +1,54 @@
-import { type ComponentChildren, createContext, type Ref } from "preact";
-import { useContext, useId, useState } from "preact/hooks";
-import { figure } from "../../present/numbers.js";
+import { type ButtonHTMLAttributes, type ComponentChildren, createContext } from "preact";
+import { useState } from "preact/hooks";
+import { figure } from "../../present/text.js";
 import type { Portion } from "../../read/cards.js";
-import { forPeople, legible } from "../words.js";
+import { hrefOf, most, type Route, usePage } from "../state.js";
 
-interface SectionProps {
+export const Button = ({ label, ...rest }: { label: string } & ButtonHTMLAttributes) => (
+  <button type="button" {...rest}>
+    {label}
+  </button>
+);
+
+/** A button that changes some fields of the address. */
+export const LinkButton = ({ label, to }: { label: string; to: Route }) => (
+  <a class="button" href={hrefOf({ ...usePage().route, ...to })}>
+    {label}
+  </a>
+);
+
+/** With a `count` of 0 it says `ifNone`. If it has no such words, it is not shown. */
+export function Section(props: {
   title: string;
   count?: number | string;
-  box?: Ref<HTMLElement>;
-  children: ComponentChildren;
-}
-
-export function Section({ title, count, box, children }: SectionProps) {
-  const id = useId();
+  ifNone?: string;
+  children?: ComponentChildren;
+}) {
+  const { title, count, ifNone, children } = props;
+  if (count === 0 && !ifNone) return null;
   return (
-    <section class="section" aria-labelledby={id} tabIndex={-1} ref={box}>
-      <header>
-        <h2 id={id}>{title}</h2>
+    <section class="section" aria-label={title} tabIndex={-1}>
+      <header class="bar">
+        <h2>{title}</h2>
         {count ? <span class="count">{typeof count === "number" ? figure(count) : count}</span> : null}
       </header>
+      {count === 0 && <p class="quiet">{ifNone}</p>}
       {children}
     </section>
   );
 }
 
-/** How the lists of one answer ask for more than it brought. */
-export const Widen = createContext<(most: number) => void>(() => {});
-
-const MORE_AT_ONCE = 500;
-
-export const inFull = <T,>(shown: readonly T[]): Portion<T> => ({ shown, total: shown.length });
-
-interface ListProps<T> {
-  of: Portion<T>;
+export interface ListProps<T> {
+  of: Portion<T> | readonly T[];
   /** How many to show before the person asks for more. */
   first?: number;
   class?: string;
-  children(value: T, at: number): ComponentChildren;
 }
+
+const MORE_AT_ONCE = 500;
+
+/** An entry's place in its list. */
+export const PlaceInList = createContext(0);
 
 function keyOf(value: object, at: number): string | number {
   if (!("id" in value)) return at;
@@ -45,38 +56,40 @@ function keyOf(value: object, at: number): string | number {
 }
 
 /** Entries are keyed by id where they have one, so what was typed into one never moves to its neighbour. */
-export function List<T extends object>({ of, first = 8, class: look = "rows", children }: ListProps<T>) {
-  const widen = useContext(Widen);
+export function List<T extends object>(props: ListProps<T> & { children(value: T, at: number): ComponentChildren }) {
+  const { of, first = 8, class: look = "rows", children } = props;
+  const { shown: brought, total } = "total" in of ? of : { shown: of, total: of.length };
   const [wanted, setWanted] = useState(0);
-  const shown = of.shown.slice(0, Math.max(first, wanted));
-  const more = Math.min(of.total - shown.length, MORE_AT_ONCE);
+  const shown = brought.slice(0, Math.max(first, wanted));
+  const [left, more] = [total - shown.length, Math.min(total - shown.length, MORE_AT_ONCE)];
   const showMore = (): void => {
     setWanted(shown.length + MORE_AT_ONCE);
-    if (shown.length + more > of.shown.length) widen(shown.length + MORE_AT_ONCE);
+    if (shown.length + more > brought.length) most.value = Math.max(most.value, shown.length + MORE_AT_ONCE);
   };
-  if (of.total === 0) return null;
+  if (total === 0) return null;
   return (
     <>
       <ul class={look}>
         {shown.map((value, at) => (
-          <li key={keyOf(value, at)} tabIndex={look.startsWith("cards") ? -1 : undefined}>
-            {children(value, at)}
+          <li key={keyOf(value, at)} {...(look.startsWith("cards") && { class: "box", tabIndex: -1 })}>
+            <PlaceInList value={at}>{children(value, at)}</PlaceInList>
           </li>
         ))}
       </ul>
       {more > 0 && (
-        <button type="button" class="plain" onClick={showMore}>
-          Show {figure(more)} more{more < of.total - shown.length && ` of ${figure(of.total - shown.length)}`}
-        </button>
+        <Button
+          class="plain"
+          label={`Show ${figure(more)} more${more < left ? ` of ${figure(left)}` : ""}`}
+          onClick={showMore}
+        />
       )}
     </>
   );
 }
 
-export function Problem({ error }: { error?: { readonly message: string; readonly code?: string } }) {
-  return error ? (
+export const Problem = ({ error }: { error?: { readonly message: string } }) =>
+  error && (
     <p class="callout bad" role="alert">
-      {legible(forPeople(error))}
+      {error.message}
     </p>
-  ) : null;
-}
+  );

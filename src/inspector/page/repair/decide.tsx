@@ -2,69 +2,89 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { outranks } from "../../../core/model/authority.js";
 import type { Authority, Command } from "../../../index.js";
-import type { Impact } from "../../read/impact.js";
-import { type Done, useAnswer, usePage, useWrite } from "../context.js";
-import { useField, useForm } from "../drafts.js";
-import { ImpactView, tallyOf } from "../parts/impact.js";
-import { Problem, Widen } from "../parts/section.js";
-import { since } from "./actions.js";
+import { Button, ImpactView, Problem, tallyOf } from "../parts/index.js";
+import { type DoneText, dismissOutcome, foreseen, go, usePage, useQuery, useWrite } from "../state.js";
+import { type FormFields, useField, useForm } from "./drafts.js";
 import { Cancel, CheckField, TextField } from "./fields.js";
 
-interface Props {
-  commands?: readonly Command[];
+/** A write that a person is about to make. */
+export interface Decision {
+  /** A function makes them from the form's fields, and throws what is wrong with those. */
+  readonly commands?: readonly Command[] | ((fields: FormFields) => readonly Command[]);
   /** In the place of commands. */
-  rewindTo?: number;
+  readonly rewindTo?: number;
   /** Other items that the commands were made in view of. The write is refused if one has changed. */
-  read?: readonly string[];
-  done: Done;
+  readonly read?: readonly string[];
+  readonly done: DoneText;
+  /** What it means, for the top of the form. */
+  readonly note?: string;
+  /** The form's fields, and whatever else there is to read first. */
+  readonly children?: ComponentChildren;
+  /** There are words to type, so no preview comes until one is asked for. From then on it follows them. */
+  readonly isTyped?: boolean;
+  /** Something to deal with first. It stands in the place of the preview. */
+  readonly obstacle?: ComponentChildren;
   /** The item's authority. If the person's is higher, they are offered to make the change their own. */
-  authority?: Authority;
+  readonly authority?: Authority;
   /** On the button that writes. */
-  verb?: string;
+  readonly verb?: string;
 }
 
-/** A click that comes while the preview is on its way waits for it, and counts if it shows what the person saw. */
-function useClick(change: string, impact: Impact | undefined, isBehind: boolean, isReady: boolean, apply: () => void) {
-  const [early, setEarly] = useState<{ change: string; saw?: string }>();
-  const [refused, setRefused] = useState<string>();
-  const shown = JSON.stringify(impact);
-  useEffect(() => {
-    if (!early || isBehind) return;
-    setEarly(undefined);
-    if (isReady && early.change === change && early.saw === shown) apply();
-    else if (isReady) setRefused(change);
-  }, [early, isBehind]);
-  const click = (): void => {
-    setRefused(undefined);
-    if (isBehind) setEarly({ change, saw: shown });
-    else if (isReady) apply();
-  };
-  return {
-    click,
-    remark: refused === change && "Not applied: this preview came after your click. Read it, and click again.",
-  };
-}
+export const since = (seen: number, commands: readonly Command[]) => ({
+  seen,
+  commands: commands.map((command) => ({ ...command, ifSeq: seen })),
+});
 
-/** The end of every form: a reason, what the commands would do, kept fresh while others write, and the choice. */
-export function Decide({ commands = [], rewindTo, read, done, authority, verb = "Apply" }: Props) {
-  const { foresee, writer } = usePage();
-  const { seen, isBehind: isOvertaken, close, catchUp } = useForm();
-  const [reason] = useField("reason", "");
-  const [isOwn] = useField("own", false);
-  const notes = { ...(reason.trim() && { reason: reason.trim() }), ...(isOwn && { authority: writer?.authority }) };
+const TOO_EARLY = { message: "Not applied: this preview came after your click. Read it, and click again." };
+
+/** A reason, what the commands would do, kept fresh while others write, and the choice. */
+function Preview({
+  commands,
+  rewindTo,
+  read,
+  done,
+  authority,
+  verb = "Apply",
+}: Decision & { commands: readonly Command[] }) {
+  const { writer, route } = usePage();
+  const { seen, fields, isBehind: isOvertaken, close, catchUp } = useForm();
+  const reason = String(fields.reason ?? "").trim() || undefined;
+  const notes = { ...(reason && { reason }), ...(fields.own === true && { authority: writer?.authority }) };
   const noted = commands.map((command) => ({ ...command, ...notes }));
-  const change = rewindTo === undefined ? { ...since(seen, noted), read } : { rewindTo, seen, reason: notes.reason };
-  const { write, isBusy, error: refusal, forget } = useWrite(close);
-  const { data, error, isBehind, widen } = useAnswer("preview", isBusy ? undefined : change);
+  const change = rewindTo === undefined ? { ...since(seen, noted), read } : { rewindTo, seen, reason };
+  const {
+    write,
+    isBusy,
+    error: refusal,
+    forget,
+  } = useWrite(() => {
+    close();
+    // A rewind leads back to the present.
+    if (rewindTo !== undefined) go(route);
+  });
+  const { data, error, isBehind } = useQuery("preview", isBusy ? undefined : change);
+  const impact = data && !data.isIdle && !error ? data.impact : undefined;
+  const isReady = impact !== undefined && !isBehind;
   useEffect(() => {
-    foresee(error ? undefined : data?.repair);
-    return () => foresee(undefined);
+    // What the last write did would pass for what this one would do.
+    if (data) dismissOutcome();
+    foreseen.value = error ? undefined : data?.repair;
+    return () => (foreseen.value = undefined);
   }, [data, error]);
+
+  // A click that comes while the preview is on its way waits for it, and counts if it shows what the person saw.
+  const offer = JSON.stringify([change, impact]);
+  const [clicked, setClicked] = useState<string>();
+  const [refused, setRefused] = useState<string>();
+  useEffect(() => {
+    if (!clicked || isBehind) return;
+    setClicked(undefined);
+    setRefused(isReady && clicked !== offer ? offer : undefined);
+    if (isReady && clicked === offer) write(done, change);
+  }, [clicked, isBehind]);
+
   const problem = refusal ?? error;
-  const isReady = data && !data.isIdle && !isBehind && !error;
-  const { click, remark } = useClick(JSON.stringify(change), data?.impact, isBehind, isReady === true, () =>
-    write(done, change),
-  );
+  const canCatchUp = isOvertaken && (problem?.code === "conflict" || problem?.code === "unsupported");
   const goOn = (): void => {
     forget();
     catchUp();
@@ -73,55 +93,42 @@ export function Decide({ commands = [], rewindTo, read, done, authority, verb = 
     <>
       <TextField name="reason" label="Reason (optional)" />
       {writer && authority && outranks(writer.authority, authority) && (
-        <CheckField name="own">Make it my own, so that an agent cannot overwrite it</CheckField>
+        <CheckField name="own" label="Make it my own, so that an agent cannot overwrite it" />
       )}
       <section aria-label="What would happen" aria-live="polite">
         {!data && !error && <p class="quiet">{isBusy ? "Applying…" : "Working it out…"}</p>}
         {data?.isIdle && !error && <p class="callout out">This would change nothing, so there is nothing to apply.</p>}
-        <Widen.Provider value={widen}>
-          {data && !data.isIdle && !error && <ImpactView impact={data.impact} isForeseen />}
-        </Widen.Provider>
+        {impact && <ImpactView impact={impact} isForeseen />}
       </section>
-      <Problem error={problem ?? (remark ? { message: remark } : undefined)} />
-      <div class="actions decide">
-        {isOvertaken && (problem?.code === "conflict" || problem?.code === "unsupported") ? (
-          <button key="again" type="button" onClick={goOn}>
-            Preview it on what it says now
-          </button>
-        ) : (
-          <button type="button" class="primary" aria-disabled={!isReady} onClick={click}>
-            {verb}
-          </button>
+      <Problem error={problem ?? (refused === offer ? TOO_EARLY : undefined)} />
+      <div class="decide bar wrap">
+        {canCatchUp && <Button label="Preview it on what it says now" onClick={goOn} />}
+        {!canCatchUp && (
+          <Button class="primary" label={verb} aria-disabled={!isReady} onClick={() => setClicked(offer)} />
         )}
         <Cancel />
         {/* This bar stays in view when the preview does not. */}
-        <span class="note">{(isReady && tallyOf(data.impact)) || "Nothing is written until then."}</span>
+        <span class="note">{(isReady && tallyOf(impact).join(", ")) || "Nothing is written until then."}</span>
       </div>
     </>
   );
 }
 
-interface DraftedProps extends Omit<Props, "commands" | "rewindTo"> {
-  /** Makes the commands from the form's fields. It throws what is wrong with them. */
-  commandsOf(): readonly Command[];
-  /** Something to deal with first. It stands in the place of the preview. */
-  obstacle?: ComponentChildren;
-  /** The fields. */
-  children: ComponentChildren;
-}
-
-export function attempt(commandsOf: DraftedProps["commandsOf"]): { commands?: readonly Command[]; error?: Error } {
+function commandsIn({ commands = [] }: Decision, fields: FormFields): { commands?: readonly Command[]; error?: Error } {
   try {
-    return { commands: commandsOf() };
+    return { commands: typeof commands === "function" ? commands(fields) : commands };
   } catch (error) {
     return { error: error as Error };
   }
 }
 
-/** A form with words to type. Once a preview has been asked for, it follows them. */
-export function Drafted({ commandsOf, obstacle, children, ...rest }: DraftedProps) {
-  const [isAsked, setAsked] = useField("previewed", false);
-  const { commands, error } = isAsked && !obstacle ? attempt(commandsOf) : {};
+/** Every form: its fields, and then a preview, once there is something to write. */
+export function Decide(decision: Decision) {
+  const { note, children, isTyped, obstacle, rewindTo } = decision;
+  const { fields } = useForm();
+  const [isAsked, setAsked] = useField("previewed", !isTyped);
+  const { commands = [], error } = isAsked && !obstacle ? commandsIn(decision, fields) : {};
+  const isPreviewed = commands.length > 0 || rewindTo !== undefined;
   const preview = (event: Event): void => {
     event.preventDefault();
     setAsked(true);
@@ -129,25 +136,18 @@ export function Drafted({ commandsOf, obstacle, children, ...rest }: DraftedProp
   return (
     <>
       <form class="stack" onSubmit={preview}>
+        {note && <p class="quiet">{note}</p>}
         {children}
         <Problem error={error} />
         {obstacle}
-        {!commands && !obstacle && (
-          <div class="actions">
-            <button type="submit" class="primary">
-              Preview
-            </button>
+        {!isPreviewed && !obstacle && (
+          <div class="bar">
+            {isTyped && <Button type="submit" class="primary" label="Preview" />}
             <Cancel />
           </div>
         )}
       </form>
-      {commands && <Decide commands={commands} {...rest} />}
+      {isPreviewed && <Preview {...decision} commands={commands} />}
     </>
   );
-}
-
-/** A text that says something. */
-export function required(text: unknown, what: string): string {
-  if (typeof text !== "string" || !text.trim()) throw new Error(`${what} cannot be empty.`);
-  return text;
 }

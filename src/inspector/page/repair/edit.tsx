@@ -1,32 +1,95 @@
+// The forms that give an item other words, or bring it back.
 import { type Force, isWithdrawn, type Wording } from "../../../core/model/item.js";
 import type { Command } from "../../../index.js";
-import type { Detail } from "../../read/detail.js";
-import { pretty } from "../../read/differences.js";
+import { differencesOf, ON_PAGE } from "../../present/spelling.js";
+import type { ItemDetail } from "../../read/detail.js";
 import type { Facts } from "../../read/source.js";
-import type { Done } from "../context.js";
-import { type Draft, useForm } from "../drafts.js";
-import { Causes } from "../parts/causes.js";
-import { inFull } from "../parts/section.js";
-import { Byline, Difference, Long, Revisions } from "../parts/text.js";
+import { AboutItem, Button, Byline, Causes, Diffs, Disputes, Long, Revisions } from "../parts/index.js";
+import type { DoneText } from "../state.js";
 import { called } from "../words.js";
-import { Decide, Drafted, required } from "./decide.js";
-import { CheckField, ForceField, jsonIn, TextField } from "./fields.js";
-import { useRevival } from "./revival.js";
+import type { Action } from "./actions.js";
+import { Decide } from "./decide.js";
+import { type FormFields, useForm } from "./drafts.js";
+import { CheckField, ForceField, jsonIn, required, TextField } from "./fields.js";
+
+type OfDetail = { detail: ItemDetail };
+
+/** Brings back an item that is out, and puts its successor out unless the person keeps that. */
+function revivalOf({ item, successor }: ItemDetail, { swap = true }: FormFields): Command[] {
+  const back: Command[] = isWithdrawn(item.status) ? [{ op: "confirm", id: item.id }] : [];
+  return successor && swap ? [...back, { op: "retract", id: successor.id }] : back;
+}
+
+function Revival({ detail: { item, successor } }: OfDetail) {
+  if (!isWithdrawn(item.status)) return null;
+  const says = `took its place. Unless that is retracted, both ${item.kind === "instruction" ? "bind" : "stand"}:`;
+  return (
+    <div class="callout doubt stack">
+      <p>It is {item.status}, and this brings it back.</p>
+      {successor && <AboutItem card={successor} says={says} />}
+      <Long as="blockquote" text={successor?.text} />
+      {successor && <CheckField name="swap" initial label={`Retract ${called(successor)}`} />}
+    </div>
+  );
+}
+
+export const bringingBack = (detail: ItemDetail): Action => ({
+  label: "Confirm…",
+  hint: "Bring it back",
+  commands: (fields) => revivalOf(detail, fields),
+  done: `Brought back ${called(detail.card)}`,
+  children: <Revival detail={detail} />,
+});
+
+/** New words end the disputes of the old, and rest the item on what its supports said when the form was opened. */
+function SideEffects({ detail: { item, card } }: OfDetail) {
+  const { seen } = useForm();
+  const read = card.causes.shown.filter(({ brokenBy }) => !brokenBy || brokenBy.seq <= seen);
+  return (
+    <>
+      {item.disputes && (
+        <div class="callout doubt stack">
+          <p>New words also clear each dispute that was raised with no more than your authority:</p>
+          <Disputes of={item.disputes} />
+        </div>
+      )}
+      {card.canReaffirm && <Causes of={read} lead="This also accepts that" />}
+    </>
+  );
+}
+
+/** Going back to what a version said restores the work that rested on it. */
+export function restoring(detail: ItemDetail, wording: Wording): Action {
+  const [{ item, card }, { version, text, data, force, scope }] = [detail, wording];
+  const revision: Command = { op: "revise", id: item.id, text, data, noData: data === undefined, force, scope };
+  return {
+    label: `Restore version ${version}…`,
+    commands: (fields) => [revision, ...revivalOf(detail, fields)],
+    done: `Restored version ${version} of ${called(card)}`,
+    authority: item.authority,
+    children: (
+      <>
+        <Diffs of={differencesOf(item, wording)} />
+        <Revival detail={detail} />
+        <SideEffects detail={detail} />
+      </>
+    ),
+  };
+}
 
 /** That only the wording changes is a claim about one version, so the tick does not outlast it. */
 const tickOf = ({ version }: Facts): string => `wording of version ${version}`;
 
 /** Only the fields that the person changed: a text area rewrites line ends, which would pass for a change. */
-function revisionOf(item: Facts, fields: Draft["fields"]): Command {
+function revisionOf(item: Facts, fields: FormFields): Command {
   const edited = (name: string, old: string) =>
     fields[name] === old.replace(/\r\n?/g, "\n") ? undefined : (fields[name] as string | undefined);
-  const text = edited("text", item.text);
-  const data = edited("data", pretty(item.data));
+  const [text, data] = [edited("text", item.text), edited("data", ON_PAGE.data(item.data))];
   return {
     op: "revise",
     id: item.id,
     text: text === undefined ? undefined : required(text, "The text"),
-    data: jsonIn("data", data, undefined),
+    data: jsonIn("data", data),
     noData: data?.trim() === "" || undefined,
     scope: jsonIn("scope", edited("scope", JSON.stringify(item.scope)), {}),
     force: fields.force as Force | undefined,
@@ -35,106 +98,49 @@ function revisionOf(item: Facts, fields: Draft["fields"]): Command {
 }
 
 /** Someone else's words, which the person must see before theirs can replace them. */
-function Theirs({ item, versions }: Detail) {
+function TheirWords({ detail: { item, versions } }: OfDetail) {
   const { seen, catchUp, close } = useForm();
   const read = versions.shown.find(({ provenance }) => provenance.seq <= seen);
   const since = versions.shown.filter(({ version }) => version >= (read?.version ?? 0)).toReversed();
+  const retraction = item.retraction && item.retraction.seq > seen ? item.retraction : undefined;
   return (
     <section class="callout doubt stack" aria-label="Changed meanwhile">
       <Revisions versions={since} verb="While you were editing, it was changed by" />
-      {item.retraction && item.retraction.seq > seen && (
-        <Byline verb={`While you were editing, it was ${item.status} by`} of={item.retraction} />
-      )}
-      {(!read || read.text === item.text) && (
-        <blockquote>
-          <Long text={item.text} />
-        </blockquote>
-      )}
+      <Byline verb={`While you were editing, it was ${item.status} by`} of={retraction} />
+      {(!read || read.text === item.text) && <Long as="blockquote" text={item.text} />}
       <p>Your words are still above, and you can work theirs into them.</p>
-      <div class="actions">
-        <button type="button" class="primary" onClick={catchUp}>
-          Keep mine
-        </button>
-        <button type="button" onClick={close}>
-          Keep theirs
-        </button>
+      <div class="bar">
+        <Button class="primary" label="Keep mine" onClick={catchUp} />
+        <Button label="Keep theirs" onClick={close} />
       </div>
     </section>
   );
 }
 
-/** A revision also rests the item on what its supports said when the form was opened. */
-function Accepts({ card }: Pick<Detail, "card">) {
-  const { seen } = useForm();
-  const read = card.causes.shown.filter(({ brokenBy }) => !brokenBy || brokenBy.seq <= seen);
-  return card.canReaffirm ? <Causes of={inFull(read)} lead="This also accepts that" /> : null;
-}
-
-/** New words end the disputes of the old. */
-function Clears({ item: { disputes = [] } }: Pick<Detail, "item">) {
-  if (disputes.length === 0) return null;
-  return (
-    <div class="callout doubt stack">
-      <p>New words also clear each dispute that was raised with no more than your authority:</p>
-      {disputes.map((dispute, at) => (
-        <Byline key={at} verb="Disputed by" of={dispute} />
-      ))}
-    </div>
-  );
-}
-
-export function Edit({ detail }: { detail: Detail }) {
+export function Edit({ detail }: OfDetail) {
   const { item, card } = detail;
   const { fields, seen } = useForm();
-  const revival = useRevival(detail);
   const isOvertaken = Math.max(item.provenance.seq, item.retraction?.seq ?? 0) > seen;
-  const done: Done = ({ changed }) => {
+  const commands = () => [revisionOf(item, fields), ...revivalOf(detail, fields)];
+  const done: DoneText = ({ changed }) => {
     const isRevised = changed.some(({ id, version }) => id === item.id && version > item.version);
     return `${isRevised ? "Revised" : "Reaffirmed"} ${called(card)}`;
   };
+  const obstacle = isOvertaken && <TheirWords detail={detail} />;
   return (
-    <Drafted
-      commandsOf={() => [revisionOf(item, fields), ...revival.commands]}
-      done={done}
-      authority={item.authority}
-      obstacle={isOvertaken && <Theirs {...detail} />}
-    >
+    <Decide isTyped commands={commands} done={done} authority={item.authority} obstacle={obstacle}>
       <TextField name="text" label="Text" rows={4} initial={item.text} />
-      <details open={item.data !== undefined && !detail.role}>
+      <details open={item.data !== undefined && !card.role}>
         <summary>More fields</summary>
         {item.force && <ForceField initial={item.force} />}
-        <TextField name="data" label="Data, as JSON" rows={3} isCode initial={pretty(item.data)} />
-        <TextField name="scope" label="Scope, as JSON" isCode initial={JSON.stringify(item.scope)} />
+        <TextField name="data" label="Data, as JSON" rows={3} class="code" initial={ON_PAGE.data(item.data)} />
+        <TextField name="scope" label="Scope, as JSON" class="code" initial={JSON.stringify(item.scope)} />
         {!isWithdrawn(item.status) && (
-          <CheckField name={tickOf(item)}>Only the wording changes, so reopen nothing</CheckField>
+          <CheckField name={tickOf(item)} label="Only the wording changes, so reopen nothing" />
         )}
       </details>
-      {!isOvertaken && revival.notice}
-      {!fields[tickOf(item)] && <Clears item={item} />}
-      {!fields[tickOf(item)] && <Accepts card={card} />}
-    </Drafted>
-  );
-}
-
-/** Going back to what a version said restores the work that rested on it. */
-export function Restore({ detail, version }: { detail: Detail; version: Wording }) {
-  const { item, card } = detail;
-  const { text, data, force, scope } = version;
-  const revival = useRevival(detail);
-  return (
-    <>
-      <Difference before={item} after={version} />
-      {revival.notice}
-      <Clears item={item} />
-      <Accepts card={card} />
-      <Decide
-        commands={[
-          { op: "revise", id: item.id, text, data, noData: data === undefined, force, scope },
-          ...revival.commands,
-        ]}
-        done={`Restored version ${version.version} of ${called(card)}`}
-        authority={item.authority}
-      />
-    </>
+      {!isOvertaken && <Revival detail={detail} />}
+      {!fields[tickOf(item)] && <SideEffects detail={detail} />}
+    </Decide>
   );
 }

@@ -1,44 +1,42 @@
-import type { ComponentChildren } from "preact";
-import { FORCES, type Force } from "../../../core/model/item.js";
-import { useField, useForm } from "../drafts.js";
+import { FORCES } from "../../../core/model/item.js";
+import { Button } from "../parts/index.js";
+import { useField, useForm } from "./drafts.js";
 
-interface TextProps {
-  name: string;
-  label: string;
-  initial?: string;
-  /** A text area has them. */
-  rows?: number;
-  isCode?: boolean;
-  placeholder?: string;
-}
+type FieldProps<Value> = { name: string; label: string; initial?: Value };
 
-export function TextField({ name, label, initial = "", rows, isCode, placeholder }: TextProps) {
+/** With `rows`, it is a text area. */
+export function TextField({
+  name,
+  label,
+  initial = "",
+  ...rest
+}: FieldProps<string> & { rows?: number; class?: "code"; placeholder?: string }) {
   const [value, setValue] = useField(name, initial);
   const props = {
-    ...{ value, placeholder, class: isCode ? "code" : undefined },
+    ...rest,
+    value,
     onInput: (event: Event) => setValue((event.currentTarget as HTMLInputElement).value),
   };
   return (
     // biome-ignore lint/a11y/noLabelWithoutControl: it holds one or the other
     <label>
       {label}
-      {rows ? <textarea rows={rows} {...props} /> : <input {...props} />}
+      {rest.rows ? <textarea {...props} /> : <input {...props} />}
     </label>
   );
 }
 
-export function CheckField(props: { name: string; initial?: boolean; children: ComponentChildren }) {
-  const [isChecked, setChecked] = useField(props.name, props.initial ?? false);
+export function CheckField({ name, label, initial = false }: FieldProps<boolean>) {
+  const [isChecked, setChecked] = useField(name, initial);
   return (
     <label class="check">
-      <input type="checkbox" checked={isChecked} onChange={(event) => setChecked(event.currentTarget.checked)} />
-      <span>{props.children}</span>
+      <input type="checkbox" checked={isChecked} onChange={() => setChecked(!isChecked)} /> {label}
     </label>
   );
 }
 
-export function ForceField({ initial }: { initial: Force }) {
-  const [force, setForce] = useField<string>("force", initial);
+export function ForceField({ initial }: { initial: string }) {
+  const [force, setForce] = useField("force", initial);
   return (
     <label>
       Force
@@ -51,28 +49,19 @@ export function ForceField({ initial }: { initial: Force }) {
   );
 }
 
+export const Cancel = () => <Button label="Cancel" onClick={useForm().close} />;
+
+/** A text that says something. */
+export function required(text: unknown, what: string): string {
+  if (typeof text !== "string" || !text.trim()) throw new Error(`${what} cannot be empty.`);
+  return text;
+}
+
 /** What a field holds, as JSON. An empty one means `blank`. */
-export function jsonIn<Value>(name: string, text: string | undefined, blank: Value): Value | undefined {
+export function jsonIn<Value>(name: string, text: unknown, blank?: Value): Value | undefined {
   try {
-    return text === undefined ? undefined : text.trim() ? JSON.parse(text) : blank;
+    return typeof text !== "string" ? undefined : text.trim() ? JSON.parse(text) : blank;
   } catch (error) {
     throw new Error(`The ${name} is not JSON. ${(error as Error).message}`);
   }
-}
-
-export function Cancel() {
-  return (
-    <button type="button" onClick={useForm().close}>
-      Cancel
-    </button>
-  );
-}
-
-/** The end of a form that has nothing to apply yet. */
-export function OnlyCancel() {
-  return (
-    <div class="actions">
-      <Cancel />
-    </div>
-  );
 }

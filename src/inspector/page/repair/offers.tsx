@@ -1,74 +1,225 @@
+// What a person can do to an item. Each gives `false` where it does not apply.
 import { outranks } from "../../../core/model/authority.js";
-import { isWithdrawn } from "../../../core/model/item.js";
-import type { Actor } from "../../../index.js";
+import { type Force, isWithdrawn } from "../../../core/model/item.js";
+import type { Command } from "../../../index.js";
+import { figure } from "../../present/text.js";
 import type { Card } from "../../read/cards.js";
-import type { Detail } from "../../read/detail.js";
-import type { Troubled } from "../../read/members.js";
+import type { ItemDetail } from "../../read/detail.js";
+import type { TroubledCard } from "../../read/members.js";
+import { boot } from "../client.js";
+import type { DoneText } from "../state.js";
+import { called, exactly, type Nameable } from "../words.js";
 import type { Action } from "./actions.js";
-import { Edit } from "./edit.js";
-import { MeetCriterion } from "./goals.js";
-import { reaffirming } from "./reaffirm.js";
-import { settlements, takingBack } from "./settle.js";
-import { BringBack, confirmation, dispute, MakeOwn, overruling, retraction } from "./standing.js";
-import { Supports } from "./supports.js";
+import type { FormFields } from "./drafts.js";
+import { bringingBack, Edit } from "./edit.js";
+import { ForceField, jsonIn, required, TextField } from "./fields.js";
+import { EvidenceField } from "./picker.js";
+import { SupportsEditor } from "./supports.js";
 
-type Offers = (Action | false)[];
+type Offer = Action | false;
 
-const EDIT = "Edit…";
-const SUPPORTS = "Change supports…";
+const [EDIT, SUPPORTS] = ["Edit…", "Change supports…"];
 
-/** Words are typed in the panel: a card can leave its list at any moment, and would take them along. */
-const inPanel = (label: string, { id, name }: Card): Action => ({ label, inPanelOf: { id, name } });
+/** One command about one item, and what to say once it is done. */
+export const doing = (op: Command["op"], card: Nameable, did: string, fields = {}) => ({
+  commands: [{ op, id: card.id, ...fields } as Command],
+  done: `${did} ${called(card)}`,
+});
 
-const isEditable = ({ phase, accepted, isCall }: Card): boolean => !phase && !accepted && !isCall;
+/** A recorded call says what was done, and so has no words to edit. */
+export const isEditable = ({ phase, accepted, role }: Card): boolean => !phase && !accepted && role !== "call";
 
-export const editing = (card: Card): Action | false => isEditable(card) && inPanel(EDIT, card);
+export const editing = (card: Card): Offer => isEditable(card) && { label: EDIT, inPanelOf: card };
 
-export function meeting(card: Card): Action | false {
-  return (
-    card.kind === "criterion" &&
-    card.met === false && { label: "Say how it is met…", form: <MeetCriterion card={card} /> }
-  );
+export function reaffirming(card: Card): Action {
+  return { label: "Reaffirm", hint: "Looked again, and it is still right", ...doing("reaffirm", card, "Reaffirmed") };
 }
 
-/** What a click on Reaffirm would accept, and where the card is. */
-export function showing({ version, causes }: Troubled, place = 0): string {
-  return JSON.stringify([place, version, causes.shown.map((cause) => [cause.id, cause.version])]);
+export function retracting(card: Card, label = "Retract…"): Offer {
+  const { phase, accepted, status, authority } = card;
+  return !phase && !accepted && !isWithdrawn(status) && { label, authority, ...doing("retract", card, "Retracted") };
 }
+
+/** For an item that is in doubt, and not out. */
+export function confirming(card: Card): Action {
+  return { label: "Confirm…", hint: "Say that it is right as it stands", ...doing("confirm", card, "Confirmed") };
+}
+
+function disputing(card: Card): Offer {
+  const note = "It becomes doubtful, and what rests on it uncertain, until you confirm or revise it.";
+  return !card.phase && !isWithdrawn(card.status) && { label: "Dispute…", note, ...doing("dispute", card, "Disputed") };
+}
+
+export function overruling(card: TroubledCard): Offer {
+  const note = "This says that the change does not touch it. Only the judge's edges go.";
+  const write = doing("infer", card, "Overruled the judge on", { drop: card.judged });
+  return card.judged.length > 0 && !card.accepted && { label: "Overrule the judge…", note, ...write };
+}
+
+function makingOwn(card: Card): Offer {
+  const { authority = card.authority } = boot.actor ?? {};
+  if (card.accepted || isWithdrawn(card.status) || !outranks(authority, card.authority)) return false;
+  return {
+    label: "Make it mine…",
+    note: "From then on an agent can only propose a change to it, even when it is reopened. This cannot be taken back.",
+    commands: [{ op: "revise", id: card.id, authority, material: false }],
+    done: `Made ${called(card)} your own`,
+  };
+}
+
+/** For an approval that has not been used, or whose effect has failed. */
+export function takingBack(proposal: string | undefined, effect: Nameable): Offer {
+  const write = doing("decline", effect, "Took back the approval of", { id: proposal });
+  return proposal !== undefined && { label: "Take the approval back…", ...write };
+}
+
+const SETTLEMENTS = {
+  running: ["done", "failed"],
+  "in-doubt": ["done", "failed"],
+  done: ["compensated", "failed"],
+  failed: ["done"],
+  compensated: [],
+} as const;
+
+function whatFollows({ phase, lease }: Card, as: string): string {
+  if (as === "done") return "This says that it happened, so it will never be run again.";
+  if (as === "compensated") {
+    return "This undoes nothing. It says that you have undone it outside already, and that cannot be taken back. Whatever rests on it reopens, and doing it again takes a new effect.";
+  }
+  if (phase === "running") {
+    const worker = lease ? `${lease.holder} holds it until ${exactly(lease.expiresAt)}, and` : "it";
+    return `It is still running: ${worker} may yet finish. Once it is settled as failed it can be run again, so it may happen twice.`;
+  }
+  const unless = phase === "done" ? "It is on record as done. If it did happen" : "If it did happen after all";
+  return `This says that it did not happen, so it can be run again. ${unless}, it will then happen twice.`;
+}
+
+/** What a person can say of an effect. */
+export function settlements(card: Card): Action[] {
+  return (card.phase && !card.accepted ? SETTLEMENTS[card.phase] : []).map((phase) => ({
+    label: `Settle as ${phase}…`,
+    commands: ({ result }) => [{ op: "settle", id: card.id, phase, result: jsonIn("result", result) }],
+    done: `Settled ${called(card)} as ${phase}`,
+    children: (
+      <>
+        <p class={`callout ${phase === "done" ? "out" : "bad"}`}>{whatFollows(card, phase)}</p>
+        {phase === "done" && (
+          <TextField name="result" label="Its result, as JSON, for the agent to go on with (optional)" class="code" />
+        )}
+      </>
+    ),
+  }));
+}
+
+/** An answer counts only while it is valid, and it rests on what it answers. */
+export function answered(card: Card, verb: string, otherwise: string): DoneText {
+  return ({ changed }) => {
+    const status = changed.at(-1)?.status;
+    if (status === "valid") return `${verb} ${called(card)}`;
+    return `Recorded, but ${called(card)} is still ${otherwise}: what you wrote is ${status}, like what it rests on`;
+  };
+}
+
+/** A criterion is met only by something that rests on evidence. */
+export function meeting(card: Card): Offer {
+  if (card.kind !== "criterion" || card.met) return false;
+  const commands = ({ text, evidence }: FormFields): Command[] => {
+    if (!evidence) throw new Error("Pick the item that shows it, such as a test run.");
+    const { id, version } = evidence as Card;
+    return [
+      {
+        op: "record",
+        kind: "observation",
+        text: required(text, "The text"),
+        answers: card.id,
+        reliesOn: [{ id, version }],
+      },
+    ];
+  };
+  const children = [
+    <TextField key="text" name="text" label="How it is met" rows={2} />,
+    <EvidenceField key="evidence" of={card} />,
+  ];
+  return {
+    label: "Say how it is met…",
+    isTyped: true,
+    commands,
+    children,
+    read: [card.id],
+    done: answered(card, "Met", "unmet"),
+  };
+}
+
+export function capping(name: string, limit: number | null): Action {
+  const commands = ({ cap = limit ?? "" }: FormFields): Command[] => {
+    const limit = Number(String(cap).trim() || Number.NaN);
+    if (!(limit >= 0 && Number.isFinite(limit))) throw new Error("A cap is a number of zero or more, such as 1500.50.");
+    return [{ op: "budget", name, limit }];
+  };
+  const children = <TextField name="cap" label="Cap" initial={String(limit ?? "")} />;
+  return { label: "Change the cap…", isTyped: true, commands, children, done: `Changed the cap of ${name}` };
+}
+
+export const ADDING_RULE: Action = {
+  label: "Add a rule…",
+  isTyped: true,
+  done: "Added the rule",
+  commands({ text, name = "", force, scope }) {
+    const terms = { force: force as Force | undefined, scope: jsonIn("scope", scope, {}) };
+    return [
+      {
+        op: "record",
+        kind: "instruction",
+        id: String(name).trim() || undefined,
+        text: required(text, "A rule"),
+        ...terms,
+      },
+    ];
+  },
+  children: (
+    <>
+      <TextField name="text" label="The rule" rows={3} />
+      <ForceField initial="must" />
+      <details>
+        <summary>More fields</summary>
+        <TextField name="name" label="Id (optional)" />
+        <TextField name="scope" label="Scope, as JSON" class="code" placeholder='{ "env": "prod" }' />
+      </details>
+    </>
+  ),
+};
+
+export const rewinding = (to: number, head: number): Action => ({
+  label: "Rewind to here…",
+  note: `Items go back to what they said at step ${figure(to)}, and the work recorded since is retracted. Effects, spending and your own rules and messages stay, and no file is touched.`,
+  rewindTo: to,
+  done: `Rewound to step ${figure(to)}. Rewinding to step ${figure(head)} undoes that.`,
+});
 
 /** For the card of reopened work, or of a stale effect. */
-export function mendings(card: Troubled): Offers {
-  return [
-    card.canReaffirm && reaffirming(card),
-    editing(card),
-    !card.accepted && !card.canReaffirm && inPanel(SUPPORTS, card),
-    card.stale ? (settlements(card)[0] ?? false) : retraction(card),
-  ];
-}
+export const mendings = (card: TroubledCard): Offer[] => [
+  card.canReaffirm && reaffirming(card),
+  editing(card),
+  !card.accepted && !card.canReaffirm && { label: SUPPORTS, inPanelOf: card },
+  card.stale ? (settlements(card)[0] ?? false) : retracting(card),
+];
 
 /** All that can be done to an item, for its panel. */
-export function repairs(detail: Detail, writer: Actor | undefined): Offers {
+export function repairs(detail: ItemDetail): Offer[] {
   const { item, card } = detail;
-  const { status, phase, accepted, disputes } = item;
-  const isOut = isWithdrawn(status);
+  const { status, phase, accepted, disputes, heard, stale } = item;
+  const isDoubted = status === "unverified" || heard === true || disputes !== undefined;
   return [
-    (status === "reopened" || item.stale === true) && card.canReaffirm && reaffirming(card),
-    isOut && !accepted && { label: "Confirm…", hint: "Bring it back", form: <BringBack detail={detail} /> },
-    !isOut &&
-      !phase &&
-      (status === "unverified" || item.heard === true || disputes !== undefined) &&
-      confirmation(card),
+    (status === "reopened" || stale === true) && card.canReaffirm && reaffirming(card),
+    isWithdrawn(status) ? !accepted && bringingBack(detail) : !phase && isDoubted && confirming(card),
     overruling(card),
     ...settlements(card),
-    item.approval !== undefined && takingBack(item.approval, card),
+    takingBack(item.approval, card),
     meeting(card),
     isEditable(card) && { label: EDIT, form: <Edit detail={detail} /> },
-    !accepted && { label: SUPPORTS, form: <Supports card={card} /> },
-    dispute(card),
-    retraction(card),
-    writer !== undefined &&
-      !accepted &&
-      !isOut &&
-      outranks(writer.authority, item.authority) && { label: "Make it mine…", form: <MakeOwn card={card} /> },
+    !accepted && { label: SUPPORTS, form: <SupportsEditor card={card} /> },
+    disputing(card),
+    retracting(card),
+    makingOwn(card),
   ];
 }
