@@ -46,7 +46,7 @@ function rulesWhenWritten(view: View, node: number, rules: readonly number[]): {
   for (const rule of rules) {
     const [then, now] = [view.records.versionAt(rule, seq), view.records.get(rule)];
     const isLifted = isWithdrawn(view.status(rule));
-    if (then && view.records.wasPresent(node, seq) && reaches(view, then, node))
+    if (then && view.records.wasPresent(rule, seq) && reaches(view, then, node))
       heeded.push({ id: view.id(rule), version: then.version });
     else if (!isLifted && reaches(view, now, node)) review = true;
   }
