@@ -52,7 +52,12 @@ async function besideChats(chats, ownPrompts = 20) {
     const of = { op: "record", scope: { conversation: name }, session: `chat:${name}` };
     return [
       { ...of, id: `${name}/rule`, kind: "instruction", text: "Always answer briefly." },
-      ...Array.from({ length: prompts }, (_, at) => ({ ...of, id: `${name}/${at}`, kind: "observation", text: `Say ${at}.` })),
+      ...Array.from({ length: prompts }, (_, at) => ({
+        ...of,
+        id: `${name}/${at}`,
+        kind: "observation",
+        text: `Say ${at}.`,
+      })),
       { ...of, id: `${name}/mail`, kind: "effect", text: "Send the mail." },
       { ...of, id: `${name}/plan`, kind: "decision", text: "A plan.", reliesOn: [`${name}/0`] },
     ];
@@ -84,14 +89,17 @@ async function roundTrip(size) {
   };
   const slice = await timed("handoff", () => parent.handoff({ id: "task", for: ids }));
   await timed("accept", () => child.accept(slice));
-  await child.apply(ids.map((id) => ({ op: "record", id: `did-${id}`, kind: "artifact", text: "Done.", reliesOn: [id] })));
+  await child.apply(
+    ids.map((id) => ({ op: "record", id: `did-${id}`, kind: "artifact", text: "Done.", reliesOn: [id] })),
+  );
   const result = await timed("result", () => child.result());
   await timed("merge", () => parent.merge(result));
   await Promise.all([parent.close(), child.close()]);
   return times;
 }
 
-const withRatio = (values) => values.map((ms, at) => `${duration(ms)}${at > 0 ? ` (${ratio(ms / values[at - 1])})` : ""}`);
+const withRatio = (values) =>
+  values.map((ms, at) => `${duration(ms)}${at > 0 ? ` (${ratio(ms / values[at - 1])})` : ""}`);
 const SIZES = [100, 1000, 10_000];
 const [chats, prompts, trips] = [[], [], []];
 await roundTrip(1000);
@@ -103,7 +111,9 @@ for (const size of SIZES) {
 const rows = {
   "a chat's `brief`, beside so many other chats": chats,
   "the same, with so many prompts of its own": prompts,
-  ...Object.fromEntries(Object.keys(trips[0]).map((name) => [`\`${name}\` of so many items, for each`, trips.map((each) => each[name])])),
+  ...Object.fromEntries(
+    Object.keys(trips[0]).map((name) => [`\`${name}\` of so many items, for each`, trips.map((each) => each[name])]),
+  ),
 };
 printTable(
   Object.entries(rows).map(([Work, values]) => ({

@@ -19,7 +19,10 @@ for (const size of [100, 1000, 10_000]) {
   const ledger = await open(":memory:", { root });
   await ledger.record({ id: "sources", kind: "observation", probe: { type: "tree", globs: ["**/*.ts"] } });
   const lookMs = await bestOf(() => ledger.recheck(), { forMs: 1000 });
-  const hashMs = await bestOf(() => paths.map((path) => createHash("sha256").update(readFileSync(path)).digest("hex")), { forMs: 300 });
+  const hashMs = await bestOf(
+    () => paths.map((path) => createHash("sha256").update(readFileSync(path)).digest("hex")),
+    { forMs: 300 },
+  );
   table.push({ Files: count(size), "One look": duration(lookMs), "Against hashing alone": ratio(lookMs / hashMs) });
   await ledger.close();
   rmSync(root, { recursive: true });

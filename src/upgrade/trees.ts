@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import { globby } from "globby";
-import type { Tree } from "../core/work/probes/tree.js";
+import type { TreeListing } from "../core/work/probes/tree.js";
 import type { Watched } from "../core/work/probes/walk.js";
 
 /** The files and links that format 1 watched: what globby lists, with none that `.gitignore` matches. */
-async function listedInFormat1(tree: Tree, globs: readonly string[]): Promise<Watched[]> {
+async function listedInFormat1(tree: TreeListing, globs: readonly string[]): Promise<Watched[]> {
   const { folder, ignored } = tree;
   const options = { dot: true, onlyFiles: false, followSymbolicLinks: false, suppressErrors: true };
   const top = ignored.topFor(folder);
@@ -22,7 +22,7 @@ async function listedInFormat1(tree: Tree, globs: readonly string[]): Promise<Wa
  * Format 2 watched what is watched today and all that format 1 did, unless an exclusion may have named a path such as
  * `app/[slug]`, which format 1 took for a pattern.
  */
-export async function fingerprintsIn(format: 1 | 2, tree: Tree, globs: readonly string[]): Promise<string[]> {
+export async function fingerprintsIn(format: 1 | 2, tree: TreeListing, globs: readonly string[]): Promise<string[]> {
   const first = await listedInFormat1(tree, globs);
   const kept = globs.some((glob) => /^!.*[[({|]/s.test(glob))
     ? []

@@ -249,7 +249,7 @@ test("an order travels among the items that do, both ways, and changing it reope
   });
   const due = (ledger) => ledger.status().next.map(({ id }) => id);
   const slice = await parent.handoff({ id: "trip" });
-  expect(slice.format).toBe(2);
+  expect(slice.format).toBe(3);
   expect(renderSlice(slice)).toContain("- paid is best taken after booked.\n");
   const child = await delegate(slice);
   expect(due(child)).toEqual(["booked"]);

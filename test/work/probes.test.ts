@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { checkProbe, look } from "../../src/core/work/probes/look.js";
-import { Tree } from "../../src/core/work/probes/tree.js";
+import { TreeListing } from "../../src/core/work/probes/tree.js";
 
 let home: string;
 let root: string;
@@ -119,7 +119,7 @@ describe("tree", () => {
       "sub/.gitignore": "!keep.log\n*.tmp\n!build/\ndeep/top\n",
       "[id]/.gitignore": "/x.tmp\n\\#c\n",
     });
-    const listed = new Tree(root, around({ confined: true }));
+    const listed = new TreeListing(root, around({ confined: true }));
     await listed.add("**", []);
     const expected = git("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore").split("\0");
     expect([...listed.entries.keys()].sort()).toEqual(expected.filter(Boolean).sort());

@@ -9,12 +9,12 @@ import { reviseItem } from "../rules/decide/revise.js";
 import { expire } from "../rules/decide/sightings.js";
 import type { AsOf, Plan } from "../rules/trial.js";
 import type { Attempt, Effect, Reconciled } from "./effect.js";
-import { errorText, reworded } from "./failure.js";
+import { errorText, withOutcome } from "./failure.js";
 import type { Handle } from "./handle.js";
 import { insist, storeReceipt } from "./receipts.js";
 
-export type Functions = Pick<Effect<Json | undefined, unknown>, "run" | "reconcile">;
-export type Done = { readonly result: unknown };
+export type EffectFunctions = Pick<Effect<Json | undefined, unknown>, "run" | "reconcile">;
+export type Performed = { readonly result: unknown };
 
 /** One worker's hold on an effect, from taking its fence to recording an outcome. */
 export interface Hold {
@@ -37,7 +37,7 @@ export async function writeOrExpire<T>({ writer, actor }: Handle, plan: Plan<T>,
 }
 
 /** Runs the effect, unless it was taken out of this worker's hands. `doubt`: an earlier attempt may have happened. */
-export async function perform(hold: Hold, { run }: Functions, doubt = false): Promise<Done | undefined> {
+export async function perform(hold: Hold, { run }: EffectFunctions, doubt = false): Promise<Performed | undefined> {
   const { handle, intent, attempt } = hold;
   // When a commit's reply is lost, the news that it landed can come with the news of a takeover.
   if (!stillHolds(handle.writer, intent.id, attempt.fence)) return undefined;
@@ -58,7 +58,7 @@ function checkAnswer(answer: Reconciled<unknown>): Reconciled<unknown> {
 }
 
 /** Finds out what became of an effect in doubt, and runs it if that is safe. */
-export async function recover(hold: Hold, functions: Functions): Promise<Done | undefined> {
+export async function recover(hold: Hold, functions: EffectFunctions): Promise<Performed | undefined> {
   const { intent, attempt } = hold;
   let answer: Reconciled<unknown>;
   let cause: unknown;
@@ -80,10 +80,11 @@ export async function recover(hold: Hold, functions: Functions): Promise<Done | 
   if (!(await fail(hold, true, cause))) return undefined;
   const reason = cause === undefined ? "" : ` (${errorText(cause)})`;
   const obstacle = intent.idempotent ? " It cannot be repeated, since its input is no longer on record." : "";
+  const problem = `${quote(intent.id)} may have happened.${obstacle}`;
   const advice = functions.reconcile
     ? `Its reconcile function could not tell${reason}. Find out whether it did, then settle it.`
     : "Find out whether it did, then settle it, or give the effect a reconcile function.";
-  throw new RelianceError("in-doubt", `${quote(intent.id)} may have happened.${obstacle} ${advice}`, { cause });
+  throw new RelianceError("in-doubt", problem, { advice, cause });
 }
 
 async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
@@ -105,12 +106,9 @@ async function clearAgain(hold: Hold, doubt: boolean): Promise<boolean> {
     await fail(hold, doubt, error);
     if (!hold.isWanted && hasCode(error, "unsupported")) {
       const advice = "It cannot be repeated on its old supports. Find out whether it did, then settle it.";
-      throw new RelianceError("in-doubt", `${quote(intent.id)} may have happened. ${advice}`, { cause: error });
+      throw new RelianceError("in-doubt", `${quote(intent.id)} may have happened.`, { advice, cause: error });
     }
-    throw reworded(
-      error,
-      (reason) => `${reason} An earlier attempt ${doubt ? "may have happened" : "did not happen"}.`,
-    );
+    throw withOutcome(error, `An earlier attempt ${doubt ? "may have happened" : "did not happen"}.`);
   }
 }
 
@@ -136,6 +134,6 @@ async function fail({ handle, intent: { id }, attempt }: Hold, doubt: boolean, c
   return noted.catch(() => true);
 }
 
-async function succeed({ handle, intent }: Hold, value: unknown): Promise<Done> {
+async function succeed({ handle, intent }: Hold, value: unknown): Promise<Performed> {
   return { result: await storeReceipt(handle, intent.id, value) };
 }

@@ -55,15 +55,11 @@ export async function compensate<Result>(
   const { writer } = handle;
   const { view } = writer;
   const undoing = compensationOf(parse(field.id, id, "the id"));
-  const { reconcile, ...options } = parse(
-    settings,
-    { ...optionsOf("compensate", given), run },
-    "compensate",
-  ) as CompensateOptions<Result>;
+  const asked = parse(settings, { ...optionsOf("compensate", given), run }, "compensate");
+  const { reconcile, ...options } = asked as CompensateOptions<Result>;
   await writer.catchUp();
   const item = itemAt(view, view.node(id));
-  const node = view.ids.find(undoing);
-  const earlier = node === undefined ? undefined : itemAt(view, node);
+  const [earlier] = view.nodesOf([undoing]).map((node) => itemAt(view, node));
   if (earlier && earlier.compensates !== id) {
     refuse("exists", `Undoing ${quote(id)} needs the id ${quote(undoing)}, which something else has.`);
   }
@@ -94,11 +90,8 @@ export async function unwind(
   const chosen = parse(selection, which, "unwind");
   parse(settings, { ...optionsOf("unwind", options), run }, "unwind");
   await writer.catchUp();
-  const isOwnEffect = (node: number): boolean => {
-    if (view.kind(node) !== "effect") return false;
-    const record = view.records.get(node);
-    return !record.accepted && record.effect?.compensates === undefined;
-  };
+  const isOwnEffect = (node: number): boolean =>
+    view.kind(node) === "effect" && !view.records.get(node).accepted && !view.records.get(node).effect?.compensates;
   const nodes =
     "prefix" in chosen
       ? view.withPrefix(chosen.prefix).filter(isOwnEffect)

@@ -97,7 +97,11 @@ interface Asking {
 }
 
 /** How things stood when a step was asked for. */
-type Standing = StepStart & { readonly previous?: Item; readonly seq?: number; readonly why?: readonly Explanation[] };
+type StepStanding = StepStart & {
+  readonly previous?: Item;
+  readonly seq?: number;
+  readonly why?: readonly Explanation[];
+};
 
 /** A longer explanation waits until the step asks for it, or each step of a nested chain would explain the whole chain. */
 const SHORT_WHY = 16;
@@ -106,7 +110,7 @@ function stepOf({ step, captured: { takes, items, unseen, schemaDigest } }: Aski
   return Object.assign({ takes, items, unseen, schemaDigest }, step);
 }
 
-async function ask(asking: Asking): Promise<Standing> {
+async function ask(asking: Asking): Promise<StepStanding> {
   const { handle, step } = asking;
   const { writer, actor, repairing, shutdown } = handle;
   const { view } = writer;
@@ -114,7 +118,7 @@ async function ask(asking: Asking): Promise<Standing> {
   const borrowed = repairing.get(step.id);
   repairing.delete(step.id);
   const { value: found } = await writer
-    .write(actor, (context): Standing => {
+    .write(actor, (context): StepStanding => {
       const start = startStep(context, stepOf(asking), borrowed);
       if (start.next !== "reuse") shutdown.checkMayStart();
       const node = view.ids.find(step.id);
@@ -137,7 +141,7 @@ async function resultOf({ schema, same }: Asking["step"], previous: Item, data: 
 }
 
 /** Runs a step and stores its result. It gives nothing if the result had to be dropped. */
-async function runOnce(asking: Asking, run: StepRun, standing: Standing): Promise<Item | undefined> {
+async function runOnce(asking: Asking, run: StepRun, standing: StepStanding): Promise<Item | undefined> {
   const { handle, step, body, captured } = asking;
   const { view, fence } = run;
   const { id, leaseMs, answers, schema, title, scope, about } = step;
@@ -198,7 +202,7 @@ async function obtain(asking: Asking, outer?: StepRun, span?: Span): Promise<Ite
   span?.note({ id, outcome: "reused" });
   const node = view.ids.find(id);
   if (node !== undefined) await firstLooks(handle, node);
-  const stored = node === undefined ? undefined : view.records.get(node).step;
+  const stored = view.recordOf(id)?.step;
   if (stored && stored.closure === undefined && handle.trackCode)
     step.upgrade = (await import("../../upgrade/steps.js")).upgradeOf(body.fn);
   const patientUntilMs = clock.now() + step.leaseMs;

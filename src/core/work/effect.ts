@@ -27,7 +27,7 @@ import { hadInput, memberFor } from "../rules/decide/series.js";
 import { type AsOf, preview } from "../rules/trial.js";
 import type { EffectState } from "../state/record.js";
 import type { View } from "../state/view.js";
-import { type Functions, perform, recover, writeOrExpire } from "./attempt.js";
+import { type EffectFunctions, perform, recover, writeOrExpire } from "./attempt.js";
 import { noteRefusal } from "./failure.js";
 import { groundsFor, type Handle } from "./handle.js";
 import { POLL_MS, whileHolding } from "./lease.js";
@@ -73,13 +73,10 @@ export type Effect<Input, Result> = Fields<"intend", "id" | "input" | "compensat
 
 /** Shaped as a UUID, which is what the strictest services take. */
 export function keyOf(view: View, id: string): string {
-  const node = view.ids.find(id);
   // After a restore, a series gives an id out again. Under the old key, a new input would be turned away as a repeat.
-  const inputDigest = node === undefined ? undefined : view.records.get(node).effect?.digest;
-  return digest([view.identity, id, ...(inputDigest === undefined ? [] : [inputDigest])]).replace(
-    /^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/,
-    "$1-$2-8$3-8$4-$5",
-  );
+  const inputDigest = view.recordOf(id)?.effect?.digest;
+  const hex = digest([view.identity, id, ...(inputDigest === undefined ? [] : [inputDigest])]);
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
 }
 
 const extras = z.object({
@@ -88,10 +85,10 @@ const extras = z.object({
   approval: z.literal("user").optional(),
 });
 
-interface Call {
+interface EffectCall {
   /** In a series, its id is a stand-in until `intentNow` has picked one. */
   readonly request: Intent;
-  readonly functions: Functions;
+  readonly functions: EffectFunctions;
   readonly asOf: AsOf;
 }
 
@@ -102,20 +99,18 @@ export function onGrounds<T extends Checked<"intend">>(handle: Handle, command: 
   return pins.length === 0 || isNamed ? command : { ...command, reliesOn: pins };
 }
 
-function parseEffect(handle: Handle, given: unknown): Call {
+function parseEffect(handle: Handle, given: unknown): EffectCall {
   if (typeof given !== "object" || !given) refuse("invalid", "effect takes one object, as in { id, text, run }.");
-  const { run, reconcile, series: _, approval: __, seen: ___, ...fields } = given as Effect<Json | undefined, unknown>;
-  const { series, approval, seen } = parse(extras, given, "effect");
+  const { run, reconcile, series, approval, seen, ...fields } = given as Effect<Json | undefined, unknown>;
+  parse(extras, given, "effect");
   if (series !== undefined && fields.id !== undefined) refuse("invalid", "Give an effect an id or a series, not both.");
   const command = parseCommand({ ...fields, id: series ?? fields.id, op: "intend" }, "effect") as Checked<"intend">;
   const name = quote(command.id);
-  if (series !== undefined && command.input === undefined) {
+  if (series !== undefined && command.input === undefined)
     refuse("invalid", `The series ${name} needs an input, since it runs again only when that changes.`);
-  }
   if (typeof run !== "function") refuse("invalid", `The effect ${name} needs a run function.`);
-  if (reconcile !== undefined && typeof reconcile !== "function") {
+  if (reconcile !== undefined && typeof reconcile !== "function")
     refuse("invalid", `In effect ${name}, reconcile must be a function.`);
-  }
   const request = { ...onGrounds(handle, command), series, approval, required: !handle.isUntracked };
   return { request, functions: { run, reconcile }, asOf: asOf(handle, seen) };
 }
@@ -126,7 +121,7 @@ function intentNow(view: View, request: Intent): Intent {
 }
 
 /** What a call finds, or has just brought about. */
-type Next = { readonly intent: Intent } & (
+type Approach = { readonly intent: Intent } & (
   | { readonly step: "wait" | "ask the gate" | "unstored" }
   | { readonly step: "look"; readonly probed: readonly string[] }
   | { readonly step: "done" | "perform" | "recover"; readonly state: EffectState }
@@ -139,7 +134,7 @@ interface Prepared {
 }
 
 /** Takes a hold on the effect, unless it is done or someone else is running it. */
-function approach(handle: Handle, context: Deciding, request: Intent, { admitted, looked }: Prepared): Next {
+function approach(handle: Handle, context: Deciding, request: Intent, { admitted, looked }: Prepared): Approach {
   const intent = intentNow(context.view, request);
   const { id } = intent;
   const phase = phaseNow(context, id);
@@ -198,23 +193,20 @@ async function restate(handle: Handle, intent: Intent, asOf: AsOf): Promise<void
 /** The result is that of another request, and nothing in the ledger would say so. */
 function refuseOtherInput(id: string, result: unknown): never {
   const advice = "Give this one an id of its own, or use a series. If what was done will do, reaffirm it.";
-  const error = new RelianceError(
-    "conflict",
-    `${quote(id)} was done with another input, and was not run again. ${advice}`,
-  );
-  throw Object.assign(error, { result });
+  const problem = `${quote(id)} was done with another input, and was not run again.`;
+  throw Object.assign(new RelianceError("conflict", problem, { advice }), { result });
 }
 
 const OUTCOMES = { done: "reused", perform: "ran", recover: "recovered" } as const;
 
-async function carryOut(handle: Handle, { request, functions, asOf }: Call, span?: Span): Promise<unknown> {
+async function carryOut(handle: Handle, { request, functions, asOf }: EffectCall, span?: Span): Promise<unknown> {
   const { writer } = handle;
   const { series, leaseMs = DEFAULT_LEASE_MS } = request;
   if (handle.receipts.size > 0) await storeKeptReceipts(handle);
   const prepared: Prepared = {};
 
   for (let waits = 0; ; waits++) {
-    let next: Next;
+    let next: Approach;
     try {
       next = await writeOrExpire(handle, (context) => approach(handle, checkSeen(context), request, prepared), asOf);
     } catch (error) {

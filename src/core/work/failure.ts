@@ -30,12 +30,11 @@ export async function noteFailure(
 export async function noteRefusal({ writer, actor, isUntracked }: Handle, id: string, error: unknown): Promise<never> {
   if (!hasCode(error, "budget") || isUntracked) throw error;
   await writer.write(actor, (context) => noteUnfunded(context, id, errorText(error))).catch(() => {});
-  throw reworded(error, (reason) => `${reason} ${quote(id)} was not run.`);
+  throw withOutcome(error, `${quote(id)} was not run.`);
 }
 
 /** A refusal that came after work was done, told so that nobody takes it that nothing happened. */
-export function reworded(error: unknown, tell: (reason: string) => string): unknown {
-  return error instanceof RelianceError
-    ? new RelianceError(error.code, tell(errorText(error)), { cause: error })
-    : error;
+export function withOutcome(error: unknown, outcome: string): unknown {
+  if (!(error instanceof RelianceError)) return error;
+  return new RelianceError(error.code, error.problem, { advice: error.advice, outcome, cause: error });
 }

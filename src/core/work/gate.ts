@@ -1,7 +1,7 @@
-import { freeze } from "immer";
 import type { Actor } from "../model/authority.js";
 import type { Checked, Command } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
+import { frozen } from "../model/json.js";
 import { quote } from "../model/wording.js";
 import { outsideSteps } from "./steps/nesting.js";
 
@@ -15,7 +15,7 @@ type Verdict = "accept" | "hold" | "refuse";
 
 /** The command as the gate lets it through. */
 export async function throughGate<T extends Checked>(gate: Gate, command: T, actor: Actor): Promise<T> {
-  const verdict = await outsideSteps(() => gate(freeze(command, true), actor));
+  const verdict = await outsideSteps(() => gate(frozen(command), actor));
   if (verdict === "accept") return command;
   if (verdict !== "hold" && verdict !== "refuse") refuse("invalid", 'A gate returns "accept", "hold" or "refuse".');
   const { op } = command;

@@ -117,6 +117,6 @@ export function unstoredResult({ receipts }: Handle, id: string): RelianceError 
   const advice = kept
     ? "This error's `result` holds what it returned."
     : "The worker that ran it will try again. If that worker has gone, settle it as done, with its result.";
-  const error = new RelianceError("storage", `${quote(id)} happened, but its result is not stored yet. ${advice}`);
+  const error = new RelianceError("storage", `${quote(id)} happened, but its result is not stored yet.`, { advice });
   return kept ? Object.assign(error, { result: kept.value }) : error;
 }

@@ -2,14 +2,13 @@ import { randomUUID } from "node:crypto";
 import { Role, Task, TaskStatus } from "@a2a-js/sdk";
 import type { AgentExecutor, ExecutionEventBus, RequestContext } from "@a2a-js/sdk/server";
 import * as z from "zod";
-import { withoutOutcome } from "../../core/model/errors.js";
 import * as field from "../../core/model/fields.js";
 import { digest } from "../../core/model/json.js";
 import { optionsOf, parse } from "../../core/model/parse.js";
 import { MEMORY } from "../../core/platform/location.js";
 import { type Gate, type Ledger, type OpenOptions, open, RelianceError } from "../../index.js";
 import { artifactFor, carriedBy, type Offer, textOf, URI } from "./extension.js";
-import { type Ending, type Request, Run, type Work } from "./run.js";
+import { type TaskEnding, type TaskRequest, TaskRun, type Work } from "./run.js";
 
 /** Where the tasks' ledgers are kept. The rest is passed to `open`. */
 export interface ExecutorOptions extends Omit<OpenOptions, "name" | "actor" | "create"> {
@@ -31,13 +30,13 @@ const settings = z.object({
 });
 
 /** A run, and the A2A tasks that wait for it. There are several when a sender died before it noted the first. */
-interface Running {
-  readonly run: Run;
+interface RunningTask {
+  readonly run: TaskRun;
   readonly tasks: Map<string, { readonly contextId: string; readonly bus: ExecutionEventBus }>;
   readonly ended: Promise<void>;
 }
 
-function requestOf({ task, userMessage }: RequestContext): Request {
+function requestOf({ task, userMessage }: RequestContext): TaskRequest {
   const messages = (task?.history ?? [userMessage]).filter(({ role }) => role !== Role.ROLE_AGENT);
   return {
     offer: messages.map(carriedBy<Offer>).findLast(Boolean),
@@ -47,25 +46,25 @@ function requestOf({ task, userMessage }: RequestContext): Request {
 }
 
 /** A task keeps the ledger that it began with, and no caller can name another's. */
-function ledgerNameOf({ task, taskId, context }: RequestContext, { offer }: Request): string {
+function ledgerNameOf({ task, taskId, context }: RequestContext, { offer }: TaskRequest): string {
   const kept = task && carriedBy<{ ledger: string }>(task)?.ledger;
   const work = typeof offer?.key === "string" ? ["handoff", offer.key] : ["task", taskId];
   return kept ?? `a2a-${digest([context.tenant ?? "", context.user?.userName ?? "", ...work]).slice(0, 32)}`;
 }
 
-function statusOf(state: Ending["state"] | "working", text?: string): TaskStatus {
+function statusOf(state: TaskEnding["state"] | "working", text?: string): TaskStatus {
   const message = text && { messageId: randomUUID(), role: "ROLE_AGENT", parts: [{ text }] };
   const timestamp = new Date().toISOString();
   return TaskStatus.fromJSON({ state: `TASK_STATE_${state.toUpperCase()}`, timestamp, ...(message && { message }) });
 }
 
 /** Other errors' messages can hold a secret, and the caller is a stranger. */
-function reasonFor({ state, error }: Ending): string | undefined {
-  if (error instanceof RelianceError && error.code !== "storage") return withoutOutcome(error.message);
+function reasonFor({ state, error }: TaskEnding): string | undefined {
+  if (error instanceof RelianceError && error.code !== "storage") return [error.problem, error.advice].join(" ").trim();
   return state === "failed" ? "The work failed with an error." : undefined;
 }
 
-function announce(tasks: Running["tasks"], ending: Ending): void {
+function announce(tasks: RunningTask["tasks"], ending: TaskEnding): void {
   const { state, answer, reply } = ending;
   for (const [taskId, { contextId, bus }] of tasks) {
     const about = { taskId, contextId, metadata: undefined };
@@ -81,7 +80,7 @@ function announce(tasks: Running["tasks"], ending: Ending): void {
 export function taskExecutor(work: Work, options: ExecutorOptions): AgentExecutor {
   parse(settings, { ...optionsOf("taskExecutor", options), work }, "taskExecutor");
   const { location, onError = console.error, gate = () => "accept", ...opening } = options;
-  const running = new Map<string, Running>();
+  const running = new Map<string, RunningTask>();
 
   function openLedger(name: string, isOutdated: () => boolean): Promise<Ledger> {
     const guarded: Gate = async (command, actor) => {
@@ -92,9 +91,9 @@ export function taskExecutor(work: Work, options: ExecutorOptions): AgentExecuto
     return open(location, { ...opening, name, actor: { name: "sender", authority: "user" }, gate: guarded });
   }
 
-  function start(name: string, request: Request): Running {
-    const run = new Run(work, (isOutdated) => openLedger(name, isOutdated), request);
-    const tasks: Running["tasks"] = new Map();
+  function start(name: string, request: TaskRequest): RunningTask {
+    const run = new TaskRun(work, (isOutdated) => openLedger(name, isOutdated), request);
+    const tasks: RunningTask["tasks"] = new Map();
     const ended = run.finish((ending) => {
       running.delete(name);
       announce(tasks, ending);

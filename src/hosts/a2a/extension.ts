@@ -27,7 +27,7 @@ export interface Offer {
 }
 
 /** What an artifact carries. */
-export interface Reply {
+export interface TaskReply {
   /** That of the offer which it answers. */
   readonly revision: string;
   readonly result: SliceResult;
@@ -38,7 +38,7 @@ export function carriedBy<Carried>({ metadata }: Pick<Message, "metadata">): Par
   return metadata?.[URI] === undefined ? undefined : Object(metadata[URI]);
 }
 
-function carrying(value: Offer | Reply | undefined): object | undefined {
+function carrying(value: Offer | TaskReply | undefined): object | undefined {
   return value && { extensions: [URI], metadata: { [URI]: value } };
 }
 
@@ -48,7 +48,7 @@ export function requestFor(slice: Slice, taskId?: string, offer?: Offer): Messag
   return Message.fromJSON({ messageId: randomUUID(), role: "ROLE_USER", taskId, parts, ...carrying(offer) });
 }
 
-export function artifactFor(answer: Json | undefined, reply: Reply | undefined): Artifact {
+export function artifactFor(answer: Json | undefined, reply: TaskReply | undefined): Artifact {
   // An artifact must have a part.
   const part =
     typeof answer === "string" || answer === undefined || answer === null ? { text: answer ?? "" } : { data: answer };

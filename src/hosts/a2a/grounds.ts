@@ -4,7 +4,7 @@ import type { Command, Item, Json, Ledger, Member, Slice } from "../../index.js"
 import { ANSWER, TASK } from "./extension.js";
 
 /** What the latest slice held, and where it applies. */
-export interface Given {
+export interface AcceptedSlice {
   readonly ids: ReadonlySet<string>;
   readonly scope: ScopeInput;
 }
@@ -13,7 +13,7 @@ export interface Given {
  * A merge reopens the work that was done under an older `must`, edge or no edge. So that work is reopened here too:
  * otherwise its steps would be reused for ever, and no second try could mend it.
  */
-export async function acceptSlice(ledger: Ledger, slice: Slice): Promise<Given> {
+export async function acceptSlice(ledger: Ledger, slice: Slice): Promise<AcceptedSlice> {
   const musts = ledger
     .items({ kind: "instruction" })
     .filter(({ accepted, force, status }) => accepted && force === "must" && !isWithdrawn(status));
@@ -38,7 +38,7 @@ export async function acceptSlice(ledger: Ledger, slice: Slice): Promise<Given> 
 }
 
 /** What the work is told and did not ask for: its task, and the rules that it was given. */
-export async function recordTask(ledger: Ledger, texts: readonly string[], given?: Given): Promise<Item[]> {
+export async function recordTask(ledger: Ledger, texts: readonly string[], given?: AcceptedSlice): Promise<Item[]> {
   await ledger.put({ id: TASK, kind: "observation", text: texts.filter(Boolean).join("\n\n"), scope: given?.scope });
   // Doubt about a rule must not keep the work from acting.
   const rules = ledger.items({ kind: "instruction", status: "valid" }).filter(({ id }) => given?.ids.has(id));
@@ -52,7 +52,7 @@ function outdatedGrounds(ledger: Ledger): Member[] {
 }
 
 /** The answer sums up the slice and all the work, so it holds only while they do. */
-export async function recordAnswer(ledger: Ledger, answer: Json | undefined, given?: Given): Promise<void> {
+export async function recordAnswer(ledger: Ledger, answer: Json | undefined, given?: AcceptedSlice): Promise<void> {
   const pins = ledger
     .items()
     .filter(({ id, accepted }) => (accepted ? given?.ids.has(id) : id !== ANSWER))

@@ -1,51 +1,50 @@
 import type { Part } from "@a2a-js/sdk";
+import * as z from "zod";
 import { lower } from "../../core/model/authority.js";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { refuse } from "../../core/model/errors.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { defined, digest } from "../../core/model/json.js";
 import { quote } from "../../core/model/wording.js";
-import { type Item, type Json, type Ledger, type Member, type Repair, renderSlice, type Slice } from "../../index.js";
-import { ANSWER, type Reply, textOf } from "./extension.js";
+import { type Item, type Ledger, type Repair, renderSlice, type Slice } from "../../index.js";
+import { ANSWER, textOf } from "./extension.js";
 import { answering } from "./grounds.js";
 
-export type Terms = Parameters<Ledger["handoff"]>[0] & { readonly to: string };
+export type HandoffTerms = Parameters<Ledger["handoff"]>[0] & { readonly to: string };
 
-/** The handoff and its pins when a task began, and the position from which its slice was cut. */
-interface Grounds {
-  readonly pins: readonly Member[];
-  readonly seen: number;
-}
-
-/** What a sender that restarts needs to know of its latest task. It is kept in a bookmark. */
-export interface Progress {
-  readonly to: string;
+const progress = z.object({
+  to: z.string(),
   /** How many tasks have been begun. */
-  readonly round: number;
-  readonly taskId?: string;
+  round: z.number(),
+  taskId: z.string().optional(),
   /** The revision that the task began with, and once it has ended, the one that it answered. */
-  readonly revision?: string;
-  readonly grounds?: Grounds;
-  readonly ended?: string;
-}
+  revision: z.string().optional(),
+  /** The handoff and its pins when the task began, and the position from which its slice was cut. */
+  grounds: z.object({ pins: z.array(z.object({ id: z.string(), version: z.number() })), seen: z.number() }).optional(),
+  ended: z.string().optional(),
+});
+type TaskProgress = z.output<typeof progress>;
+/** By the handoff's id: what a sender that restarts needs to know of its latest task. */
+const PROGRESS = new BookmarkFamily("a2a:", () => progress);
 
 /** The sender's ledger, as far as one handoff goes. */
 export class Handover {
   readonly ledger: Ledger;
   readonly id: string;
-  readonly #terms: Terms;
+  readonly #terms: HandoffTerms;
   #latest: { seq: number; revision: string } | undefined;
 
-  constructor(ledger: Ledger, terms: Terms) {
+  constructor(ledger: Ledger, terms: HandoffTerms) {
     this.ledger = ledger;
     this.id = terms.id;
     // Left out, these would stay as they were in the handoff, and not in the slice that it is compared with.
     this.#terms = { task: "", for: [], scope: {}, ...defined(terms) };
     const { to } = this.progress;
-    if (to !== terms.to) refuse("exists", `${quote(this.id)} went to ${quote(to)}. Use a new id for another peer.`);
+    if (to !== terms.to) refuse("exists", `${quote(this.id)} went to ${quote(to)}.`, "Use a new id for another peer.");
   }
 
-  get progress(): Progress {
-    return (this.ledger.bookmark(`a2a:${this.id}`) as Progress | undefined) ?? { to: this.#terms.to, round: 0 };
+  get progress(): TaskProgress {
+    return PROGRESS.get(this.ledger, this.id) ?? { to: this.#terms.to, round: 0 };
   }
 
   get answer(): Item | undefined {
@@ -95,7 +94,7 @@ export class Handover {
   }
 
   /** The revision is taken first: a change in between is then sent twice, and not missed. */
-  async renew(): Promise<{ slice: Slice; revision: string; grounds: Grounds }> {
+  async renew(): Promise<Pick<TaskProgress, "grounds"> & { slice: Slice; revision: string }> {
     const [revision, seen] = [this.revision, this.ledger.seq];
     const slice = await this.ledger.handoff(this.#terms);
     const { id, version, supports } = this.ledger.get(this.id) as Item;
@@ -103,13 +102,8 @@ export class Handover {
     return { slice, revision, grounds: { pins: [{ id, version }, ...supports.flat()], seen } };
   }
 
-  async note(progress: Omit<Progress, "to">): Promise<void> {
-    const value = defined({ ...progress, to: this.#terms.to }) as unknown as Json;
-    await this.ledger.apply([{ op: "bookmark", name: `a2a:${this.id}`, value }]);
-  }
-
-  merge({ result }: Partial<Reply>): Promise<Repair> {
-    return this.ledger.merge(result as Reply["result"], { prefix: `${this.id}/` });
+  async note(progress: Omit<TaskProgress, "to">): Promise<void> {
+    await this.ledger.apply([PROGRESS.set(defined({ ...progress, to: this.#terms.to }), this.id)]);
   }
 
   /**
@@ -124,7 +118,7 @@ export class Handover {
     const values = parts.flatMap(({ content }) => (content?.$case === "data" ? [content.value] : []));
     const data = values.length > 1 ? values : values[0];
     const peer = this.ledger.as({ name: this.#terms.to, authority: lower(this.ledger.actor.authority, "agent") });
-    const { pins, seen } = this.progress.grounds as Grounds;
+    const { pins, seen } = this.progress.grounds as NonNullable<TaskProgress["grounds"]>;
     // The answer is for whomever the handoff was for.
     const { scope, session } = this.ledger.get(this.id) as Item;
     return peer.apply(answering(id, { text: textOf(parts), data, session, reason }, pins, scope), { seen });

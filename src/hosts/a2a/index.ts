@@ -1,4 +1,4 @@
 export { type ExecutorOptions, taskExecutor } from "./executor.js";
 export { EXTENSION } from "./extension.js";
 export type { Work } from "./run.js";
-export { type Outcome, type SendOptions, sendTask } from "./send.js";
+export { type SendOptions, sendTask } from "./send.js";

@@ -1,8 +1,8 @@
 import type { Message } from "@a2a-js/sdk";
 import { copyJson, sameJson } from "../../core/model/json.js";
 import { type Json, type Ledger, RelianceError, renderSlice, type Slice } from "../../index.js";
-import type { Offer, Reply } from "./extension.js";
-import { acceptSlice, type Given, recordAnswer, recordTask } from "./grounds.js";
+import type { Offer, TaskReply } from "./extension.js";
+import { type AcceptedSlice, acceptSlice, recordAnswer, recordTask } from "./grounds.js";
 
 /** Does one task, and returns its answer: a text, or any JSON. It is called again after a correction or a restart. */
 export type Work = (task: {
@@ -17,16 +17,16 @@ export type Work = (task: {
 }) => unknown;
 
 /** What a task's messages ask for, taken together. */
-export interface Request {
+export interface TaskRequest {
   readonly offer?: Partial<Offer>;
   readonly texts: readonly string[];
   readonly message: Message;
 }
 
-export interface Ending {
+export interface TaskEnding {
   readonly state: "completed" | "canceled" | "rejected" | "failed";
   readonly answer?: Json;
-  readonly reply?: Reply;
+  readonly reply?: TaskReply;
   readonly error?: unknown;
 }
 
@@ -35,23 +35,23 @@ export interface Ending {
  * A newer slice waits until the work has returned. Accepted sooner, it would pass for the grounds of whatever the work
  * goes on to write from the older prompt.
  */
-export class Run {
+export class TaskRun {
   readonly #work: Work;
   readonly #open: (isOutdated: () => boolean) => Promise<Ledger>;
-  #request: Request;
+  #request: TaskRequest;
   #ledger: Ledger | undefined;
   /** The revision of the slice that was accepted last. */
   #revision: string | undefined;
   #controller = new AbortController();
   #isCanceled = false;
 
-  constructor(work: Work, open: (isOutdated: () => boolean) => Promise<Ledger>, request: Request) {
+  constructor(work: Work, open: (isOutdated: () => boolean) => Promise<Ledger>, request: TaskRequest) {
     this.#work = work;
     this.#open = open;
     this.#request = request;
   }
 
-  correct(request: Request): void {
+  correct(request: TaskRequest): void {
     const { offer, texts } = this.#request;
     const isSameOffer = sameJson(request.offer?.revision ?? request.offer, offer?.revision ?? offer);
     if (isSameOffer && sameJson(request.texts, texts)) return;
@@ -65,8 +65,8 @@ export class Run {
   }
 
   /** `end` is called in the same turn as the last look for a correction, so that none can slip between the two. */
-  async finish(end: (ending: Ending) => void): Promise<void> {
-    let ending: Ending;
+  async finish(end: (ending: TaskEnding) => void): Promise<void> {
+    let ending: TaskEnding;
     do {
       this.#controller = new AbortController();
       ending = await this.#attempt(this.#request).catch((error: unknown) => ({ state: "failed", error }));
@@ -82,10 +82,10 @@ export class Run {
     await ledger?.close();
   }
 
-  async #attempt({ offer, texts, message }: Request): Promise<Ending> {
+  async #attempt({ offer, texts, message }: TaskRequest): Promise<TaskEnding> {
     const { signal } = this.#controller;
     let prompt = texts.join("\n\n");
-    let given: Given | undefined;
+    let given: AcceptedSlice | undefined;
     try {
       if (offer) {
         // Rendering checks the slice, so a damaged one makes no ledger.

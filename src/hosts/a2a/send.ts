@@ -7,13 +7,13 @@ import { levelOf } from "../../core/model/item.js";
 import { optionsOf, parse } from "../../core/model/parse.js";
 import { quote } from "../../core/model/wording.js";
 import { type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
-import { carriedBy, type Reply, textOf, URI } from "./extension.js";
-import { Follower, isMessage, type Response } from "./follow.js";
-import { Handover, type Terms } from "./handover.js";
+import { carriedBy, type TaskReply, textOf, URI } from "./extension.js";
+import { follow, isMessage, type PeerResponse } from "./follow.js";
+import { type HandoffTerms, Handover } from "./handover.js";
 import { Peer } from "./peer.js";
 
 /** The options of `ledger.handoff`, where `to` defaults to the name on the peer's card, and these. */
-export interface SendOptions extends Omit<Terms, "to"> {
+export interface SendOptions extends Omit<HandoffTerms, "to"> {
   readonly to?: string;
   /** Refuses a peer without the extension, with `unsupported`. The default is `false`. */
   readonly requireExtension?: boolean;
@@ -24,7 +24,7 @@ export interface SendOptions extends Omit<Terms, "to"> {
 }
 
 /** What came of a task. */
-export interface Outcome {
+export interface TaskOutcome {
   readonly state: "completed" | "failed" | "rejected" | "canceled" | "input-required" | "auth-required";
   /** The answer of a completed task, as an item of the sender's ledger. It is `reopened` if its grounds have changed. */
   readonly answer?: Item;
@@ -46,7 +46,7 @@ const options = z.looseObject({
   signal: z.instanceof(AbortSignal).optional(),
 });
 
-const STATES: Partial<Record<TaskState, Outcome["state"]>> = {
+const STATES: Partial<Record<TaskState, TaskOutcome["state"]>> = {
   [TaskState.TASK_STATE_COMPLETED]: "completed",
   [TaskState.TASK_STATE_REJECTED]: "rejected",
   [TaskState.TASK_STATE_CANCELED]: "canceled",
@@ -56,8 +56,8 @@ const STATES: Partial<Record<TaskState, Outcome["state"]>> = {
 
 /** A task's state, its words on that, and what holds its output. A bare message is a whole answer. */
 function read(
-  response: Response,
-): Pick<Outcome, "state" | "reason"> & { outputs: Pick<Message, "parts" | "metadata">[]; said?: Message } {
+  response: PeerResponse,
+): Pick<TaskOutcome, "state" | "reason"> & { outputs: Pick<Message, "parts" | "metadata">[]; said?: Message } {
   if (response === undefined) return { state: "failed", reason: "The peer no longer knows the task.", outputs: [] };
   if (isMessage(response)) return { state: "completed", outputs: [response] };
   const { status, artifacts } = response;
@@ -66,10 +66,10 @@ function read(
   return { state, outputs: artifacts, said, reason: (state !== "completed" && textOf(said?.parts)) || undefined };
 }
 
-async function collect(handover: Handover, response: Response, requireExtension: boolean): Promise<Outcome> {
+async function collect(handover: Handover, response: PeerResponse, requireExtension: boolean): Promise<TaskOutcome> {
   const { state, reason, outputs, said } = read(response);
   const { progress, ledger } = handover;
-  const reply = [...(said ? [said] : []), ...outputs].map(carriedBy<Reply>).findLast(Boolean);
+  const reply = [...(said ? [said] : []), ...outputs].map(carriedBy<TaskReply>).findLast(Boolean);
   const isCompleted = state === "completed";
   const answered = reply ? String(reply.revision) : progress.revision;
   const [seq, wasCurrent] = [ledger.seq, answered === handover.revision];
@@ -77,13 +77,10 @@ async function collect(handover: Handover, response: Response, requireExtension:
     await handover.note({ round: progress.round, ended: "rejected" });
     throw new RelianceError("unsupported", `${quote(progress.to)} declares ${URI}, but answered without a result.`);
   }
+  const parts = outputs.flatMap((output) => output.parts);
   let repair: Repair | undefined;
-  if (reply) repair = await handover.merge(reply);
-  else if (isCompleted)
-    repair = await handover.recordAnswer(
-      outputs.flatMap(({ parts }) => parts),
-      said?.parts ?? [],
-    );
+  if (reply) repair = await ledger.merge(reply.result as TaskReply["result"], { prefix: `${handover.id}/` });
+  else if (isCompleted) repair = await handover.recordAnswer(parts, said?.parts ?? []);
   // The delegate's own effects and rules join the slice once they are merged, and are no news to it.
   const revision = wasCurrent && ledger.seq <= seq + 1 ? handover.revision : answered;
   if (!state.endsWith("-required")) await handover.note({ round: progress.round, revision, ended: state });
@@ -95,13 +92,8 @@ async function collect(handover: Handover, response: Response, requireExtension:
  * Hands a task to an A2A peer, sends it corrections while it works, and takes in what it returns.
  * Called again with the same id, it goes on with a task that is under way, or returns the answer that still stands.
  */
-export async function sendTask(ledger: Ledger, client: Client, given: SendOptions): Promise<Outcome> {
-  const outcome = await send(ledger.untracked(), client, given);
-  // A step that sends the task relies on the answer, and not on all that was read on the way.
-  return outcome.answer ? { ...outcome, answer: ledger.get(outcome.answer.id) } : outcome;
-}
-
-async function send(ledger: Ledger, client: Client, given: SendOptions): Promise<Outcome> {
+export async function sendTask(sender: Ledger, client: Client, given: SendOptions): Promise<TaskOutcome> {
+  const ledger = sender.untracked();
   const { requireExtension, patienceMs, signal, ...terms } = parse(options, optionsOf("sendTask", given), "sendTask");
   const peer = new Peer(client, patienceMs, signal);
   const { card, isPartial } = await peer.card();
@@ -110,39 +102,32 @@ async function send(ledger: Ledger, client: Client, given: SendOptions): Promise
   // Only the extended card may declare it, and a task that was sent again without its key would be done twice.
   const isDeclared = card.capabilities?.extensions?.some(({ uri }) => uri === URI);
   const hasExtension = isDeclared || (isPartial && handover.wasOffered);
-  if (requireExtension && !hasExtension) {
+  if (requireExtension && !hasExtension)
     refuse(
       "unsupported",
       `The card of ${quote(card.name)} does not declare ${URI}, so it would get the rules only as text.`,
     );
-  }
-  const outcome = await obtain(handover, peer, hasExtension, requireExtension).catch(async (error: unknown) => {
+
+  const obtain = async (): Promise<TaskOutcome> => {
+    await handover.revive(hasExtension);
+    const { progress, answer, revision } = handover;
+    const stands = answer !== undefined && levelOf(answer.status) > 0 && !handover.isWithdrawn;
+    if (progress.ended === "completed" && progress.revision === revision && stands)
+      return { state: "completed", answer, outdated: false };
+    // Subscribing keeps the view up with other writers' corrections.
+    const unsubscribe = ledger.subscribe(() => {});
+    const collected = follow(handover, peer, hasExtension).then((response) =>
+      collect(handover, response, requireExtension),
+    );
+    return collected.finally(unsubscribe);
+  };
+  const outcome = await obtain().catch(async (error: unknown) => {
     await ledger.noteOutcome(terms.id, `No answer has come: ${messageOf(error)}`).catch(() => {});
     throw error;
   });
-  const { state, reason } = outcome;
+  const { state, reason, answer } = outcome;
   const failure = `The task's state is ${state}${reason ? `: ${reason}` : "."}`;
   await ledger.noteOutcome(terms.id, state === "completed" ? undefined : failure);
-  return outcome;
-}
-
-async function obtain(
-  handover: Handover,
-  peer: Peer,
-  hasExtension: boolean,
-  requireExtension: boolean,
-): Promise<Outcome> {
-  await handover.revive(hasExtension);
-  const { ledger, progress, answer, revision } = handover;
-  const stands = answer !== undefined && levelOf(answer.status) > 0 && !handover.isWithdrawn;
-  if (progress.ended === "completed" && progress.revision === revision && stands) {
-    return { state: "completed", answer, outdated: false };
-  }
-  // Subscribing keeps the view up with other writers' corrections.
-  const unsubscribe = ledger.subscribe(() => {});
-  try {
-    return await collect(handover, await new Follower(handover, peer, hasExtension).follow(), requireExtension);
-  } finally {
-    unsubscribe();
-  }
+  // A step that sends the task relies on the answer, and not on all that was read on the way.
+  return answer ? { ...outcome, answer: sender.get(answer.id) } : outcome;
 }

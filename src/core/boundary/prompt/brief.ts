@@ -1,8 +1,9 @@
-import { freeze } from "immer";
 import * as z from "zod";
+import { groupBy } from "../../model/collections.js";
 import { RelianceError } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
 import { type Item, levelOf } from "../../model/item.js";
+import { frozen } from "../../model/json.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import { meets, type ScopeInput } from "../../model/scope.js";
 import { maskCredentials } from "../../platform/credentials.js";
@@ -12,8 +13,8 @@ import type { StepRun } from "../../work/steps/step-run.js";
 import type { UseItem } from "../../work/steps/use.js";
 import { latestTicket } from "../slice/result.js";
 import { HEADINGS, nameOf, oneLine, page } from "./entry.js";
-import { type Extra, extras, type Part } from "./extras.js";
-import { type Required, required, sectionOf } from "./required.js";
+import { type BriefPart, type BriefParts, type Extra, extras } from "./extras.js";
+import { type RequiredNodes, required, requiredLine } from "./required.js";
 import { estimateTokens } from "./tokens.js";
 
 /** How long a brief may be, and what it is for. */
@@ -24,7 +25,7 @@ export interface BriefOptions {
   readonly scope?: ScopeInput;
   /** The session that it is for. A run's items go in only if this names it, and of the review list only its work does. */
   readonly session?: string;
-  /** Leaves out the session's own items that stand or are done, for a model that has them in its messages. */
+  /** @internal Leaves out the session's own items that stand or are done, for a model that has them in its messages. */
   readonly withoutOwn?: boolean;
   /** The model's tokenizer. The default is an estimate that errs high. */
   readonly countTokens?: (text: string) => number;
@@ -42,7 +43,7 @@ export interface BriefEntry {
 
 /** One heading of a brief, and what stands under it. */
 export interface BriefSection {
-  readonly name: keyof Required | Part | "counts";
+  readonly name: keyof typeof HEADINGS;
   readonly heading: string;
   readonly entries: readonly BriefEntry[];
 }
@@ -78,50 +79,43 @@ const options = z.strictObject({
   include: field.callable<NonNullable<BriefOptions["include"]>>().optional(),
 });
 
-interface Chosen {
-  readonly part: Part;
-  readonly entry: BriefEntry;
-}
+/** What changes least comes first. */
+const ORDER = [
+  ...["goal", "rules", "pinned", "changed", "agenda", "review", "inDoubt", "stale"],
+  ...["done", "standing", "givenUp", "open", "next", "budgets", "counts"],
+] as BriefSection["name"][];
+
+type SectionEntry = readonly [section: BriefSection["name"], entry: BriefEntry];
 
 function wholeEntry(view: View, node: number, line: string): BriefEntry {
   return { line, id: view.id(node), version: view.records.get(node).version };
 }
 
 /** Each part first gets a share, so that a long agenda cannot crowd out a question. Then they fill up in order. */
-function choose(
-  view: View,
-  parts: Record<Part, Iterator<Extra>>,
-  tokens: number,
-  count: (text: string) => number,
-): Chosen[] {
-  const chosen: Chosen[] = [];
-  const seen = new Set<number | undefined>();
-  const waiting = new Map<Part, Extra | undefined>();
+function choose(view: View, parts: BriefParts, tokens: number, count: (text: string) => number): SectionEntry[] {
+  const chosen: SectionEntry[] = [];
+  const seen = new Set<number>();
+  const waiting = new Map<BriefPart, Extra | undefined>();
   let room = tokens;
   for (const share of [tokens / 6, undefined]) {
-    for (const part of Object.keys(parts) as Part[]) {
+    for (const part of Object.keys(parts) as BriefPart[]) {
       const floor = share === undefined ? 0 : Math.max(0, room - share);
-      const take = (line: string, node: number | undefined, isWhole: boolean): boolean => {
-        const cost = count(`${line}\n`);
+      const take = (entry: BriefEntry): boolean => {
+        const cost = count(`${entry.line}\n`);
         if (room - cost < floor) return false;
         room -= cost;
-        const entry =
-          node === undefined ? { line } : isWhole ? wholeEntry(view, node, line) : { line, id: view.id(node) };
-        chosen.push({ part, entry });
-        return true;
+        return chosen.push([part, entry]) > 0;
       };
+      const takeItem = (node: number, line: string): boolean =>
+        take(wholeEntry(view, node, line)) ||
+        (share === undefined && take({ line: `- [${nameOf(view.id(node))}]`, id: view.id(node) }));
       let extra: Extra | undefined = waiting.get(part) ?? parts[part].next().value;
       for (; extra; extra = parts[part].next().value) {
         const { whole, node } = extra;
-        if (node !== undefined && seen.has(node)) continue;
-        const asId = share === undefined && node !== undefined;
-        // An item's entry is masked already.
-        if (
-          !take(node === undefined ? maskCredentials(whole) : whole, node, true) &&
-          !(asId && take(`- [${nameOf(view.id(node))}]`, node, false))
-        )
+        // An item's line is masked already.
+        if (node === undefined ? !take({ line: maskCredentials(whole) }) : !seen.has(node) && !takeItem(node, whole))
           break;
-        seen.add(node);
+        if (node !== undefined) seen.add(node);
       }
       waiting.set(part, extra);
     }
@@ -141,67 +135,46 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
       "countTokens must return a number at once, as in (text) => encode(text).length.",
     );
   };
-  const fixed = required(view, audience);
-  const shown = new Set(Object.values(fixed).flat());
+  const musts = Object.entries(required(view, audience)) as [keyof RequiredNodes, number[]][];
+  const shown = new Set(musts.flatMap(([, nodes]) => nodes));
   const reopened = view.withStatus("reopened").filter(sees);
   const doneCount = view.columns.done.where(1).filter(sees).length;
-  const done = `${doneCount} ${doneCount === 1 ? "effect" : "effects"}`;
+  const counts = `${reopened.length} reopened, ${doneCount} ${doneCount === 1 ? "effect" : "effects"} done`;
   const ticket = latestTicket(view);
   const task = ticket && meets(ticket.scope, audience.scope) && maskCredentials(ticket.task);
-  const [goal, rules, pinned, inDoubt, stale] = (["goal", "rules", "pinned", "inDoubt", "stale"] as const).map(
-    (name): BriefSection => {
-      const [heading, lines] = sectionOf(view, audience, name, fixed[name]);
-      const entries = lines.map((line, at) => wholeEntry(view, fixed[name][at], line));
-      const lead = name === "goal" && task ? [{ line: `- Your task: ${oneLine(task)}` }] : [];
-      return { name, heading, entries: [...lead, ...entries] };
-    },
+  const fixed = musts.flatMap(([name, nodes]) =>
+    nodes.map((node): SectionEntry => [name, wholeEntry(view, node, requiredLine(view, audience, name, node))]),
   );
+  if (task) fixed.unshift(["goal", { line: `- Your task: ${oneLine(task)}` }]);
 
-  const render = (chosen: readonly Chosen[]): Brief => {
-    const section = (name: Part): BriefSection => {
-      const entries = chosen.filter(({ part }) => part === name).map(({ entry }) => entry);
+  const render = (chosen: readonly SectionEntry[]): Brief => {
+    const omitted = size - shown.size - chosen.filter(([, { version }]) => version !== undefined).length;
+    const last: SectionEntry = ["counts", { line: `${counts}, ${omitted} not shown.` }];
+    const placed = groupBy([...fixed, ...chosen, last], ([name]) => name);
+    const sections = ORDER.flatMap((name) => {
+      const entries = placed.get(name)?.map(([, entry]) => entry);
       // These two are chosen from the newest, and read from the oldest.
-      return {
-        name,
-        heading: HEADINGS[name],
-        entries: name === "done" || name === "standing" ? entries.reverse() : entries,
-      };
-    };
-    const omitted = size - shown.size - chosen.filter(({ entry }) => entry.version !== undefined).length;
-    const line = `${reopened.length} reopened, ${done} done, ${omitted} not shown.`;
-    const counts: BriefSection = { name: "counts", heading: HEADINGS.counts, entries: [{ line }] };
-    const sections = [
-      ...[goal, rules, pinned, section("changed"), section("agenda"), section("review"), inDoubt, stale],
-      ...[
-        section("done"),
-        section("standing"),
-        section("givenUp"),
-        section("open"),
-        section("next"),
-        section("budgets"),
-        counts,
-      ],
-    ].filter(({ entries }) => entries.length > 0);
+      if (name === "done" || name === "standing") entries?.reverse();
+      return entries ? { name, heading: HEADINGS[name], entries } : [];
+    });
     const text = page(sections.map(({ heading, entries }) => [heading, entries.map(({ line }) => line)]));
-    return freeze({ text, sections, seq: view.seq, omitted }, true);
+    return { text, sections, seq: view.seq, omitted };
   };
 
   const least = count(render([]).text);
   const most = maxTokens ?? least + SPARE_TOKENS;
   if (least > most) {
+    const problem = `What must go into the brief takes ${least} tokens, and maxTokens is ${most}.`;
     const advice = "Raise maxTokens, narrow the scope, or retract rules that no longer apply.";
-    throw new RelianceError(
-      "overflow",
-      `What must go into the brief takes ${least} tokens, and maxTokens is ${most}. ${advice}`,
-    );
+    throw new RelianceError("overflow", problem, { advice });
   }
   const chosen = choose(view, extras(view, audience, { include, withoutOwn }, reopened, shown), most - least, count);
   // Headings were not counted, and a tokenizer need not add up line by line. Only the whole text settles it.
   for (;;) {
     const whole = render(chosen);
     let excess = chosen.length > 0 ? count(whole.text) - most : 0;
-    if (excess <= 0) return whole;
-    while (excess > 0 && chosen.length > 0) excess -= Math.max(1, count(`${chosen.pop()?.entry.line}\n`));
+    if (excess <= 0) return frozen(whole);
+    while (excess > 0 && chosen.length > 0) excess -= Math.max(1, count(`${chosen.pop()?.[1].line}\n`));
   }
 }
 

@@ -1,12 +1,12 @@
-import { freeze } from "immer";
 import * as z from "zod";
-import { appendTo } from "../../model/collections.js";
+import { appendTo, ascending } from "../../model/collections.js";
 import * as field from "../../model/fields.js";
+import { frozen } from "../../model/json.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import { maskCredentials } from "../../platform/credentials.js";
 import { Audience, type Recipient } from "../../reads/audience.js";
 import type { View } from "../../state/view.js";
-import { entry, page } from "./entry.js";
+import { entry, HEADINGS, page } from "./entry.js";
 import {
   isMarked,
   isOut,
@@ -17,8 +17,8 @@ import {
   versionOfOtherForce,
   wordingOf,
 } from "./outdated.js";
-import { type Required, required, sectionOf, shownOf } from "./required.js";
-import { type Span, squeeze, Words } from "./words.js";
+import { type RequiredNodes, required, requiredLine, shownOf } from "./required.js";
+import { squeeze, type TextRange, WordFinder } from "./words.js";
 
 /** What a summary lost. The lists hold ids. */
 export interface BoundaryCheck {
@@ -31,26 +31,22 @@ export interface BoundaryCheck {
 
 const request = z.strictObject({ text: field.text, scope: field.scope.optional(), session: field.id.optional() });
 
-interface Findings {
-  readonly fixed: Required;
+interface Examined {
+  readonly fixed: RequiredNodes;
   /** All the nodes in `fixed`. */
   readonly binding: ReadonlySet<number>;
   readonly missing: ReadonlySet<number>;
   readonly outdated: readonly Outdated[];
 }
 
-function examine(view: View, text: string, audience: Audience): Findings {
-  const words = new Words(text);
+function examine(view: View, text: string, audience: Audience): Examined {
+  const words = new WordFinder(text);
   const fixed = required(view, audience);
   const binding = new Set(Object.values(fixed).flat());
   const old = oldWording(view, words, audience.scope).filter(({ node }) => audience.sees(node));
-  const outdated = uncovered(
-    view,
-    words,
-    old.filter(({ span }) => !isMarked(text, span)),
-    binding,
-  );
-  const struck = new Map<number, Span[]>();
+  const unmarked = old.filter(({ span }) => !isMarked(text, span));
+  const outdated = uncovered(view, words, unmarked, binding);
+  const struck = new Map<number, TextRange[]>();
   for (const { node, span } of old) {
     if (isMarked(text, span, view.id(node))) appendTo(struck, node, span);
   }
@@ -84,10 +80,9 @@ function mark(view: View, text: string, outdated: readonly Outdated[]): string {
 export function checkBoundary(view: View, text: string, options: Recipient = {}): BoundaryCheck {
   const audience = new Audience(view, parse(request, { ...optionsOf("checkBoundary", options), text }, "the summary"));
   const { missing, outdated } = examine(view, text, audience);
-  const ids = (nodes: Iterable<number>): string[] =>
-    [...new Set(nodes)].sort((a, b) => a - b).map((node) => view.id(node));
+  const ids = (nodes: Iterable<number>): string[] => ascending(nodes).map((node) => view.id(node));
   const stale = ids(outdated.map(({ node }) => node));
-  return freeze({ ok: missing.size + stale.length === 0, missing: ids(missing), stale }, true);
+  return frozen({ ok: missing.size + stale.length === 0, missing: ids(missing), stale });
 }
 
 export function patchSummary(view: View, text: string, options: Recipient = {}): string {
@@ -101,15 +96,10 @@ export function patchSummary(view: View, text: string, options: Recipient = {}):
     (node) => !binding.has(node) && !isOut(view, node),
   );
   const added = page([
-    ...(Object.keys(fixed) as (keyof Required)[]).map((name) => {
-      const [heading, lines] = sectionOf(
-        view,
-        audience,
-        name,
-        fixed[name].filter((node) => missing.has(node)),
-      );
+    ...(Object.keys(fixed) as (keyof RequiredNodes)[]).map((name) => {
+      const lines = fixed[name].flatMap((node) => (missing.has(node) ? requiredLine(view, audience, name, node) : []));
       // The summary may hold other rules, so these are not the only ones.
-      return [name === "rules" ? "## Rules that still bind you" : heading, lines] as const;
+      return [name === "rules" ? "## Rules that still bind you" : HEADINGS[name], lines] as const;
     }),
     ["## In place of what is outdated", corrected.map((node) => entry(shownOf(view, audience, node)))],
   ]);

@@ -100,10 +100,10 @@ export function criterionEntry(criterion: Shown): string {
   return entry(criterion, "Done when");
 }
 
-export type Section = readonly [heading: string, lines: readonly string[]];
+export type PageSection = readonly [heading: string, lines: readonly string[]];
 
 /** Sections that have no lines are left out. */
-export function page(sections: readonly Section[]): string {
+export function page(sections: readonly PageSection[]): string {
   return sections
     .flatMap(([heading, lines]) => (lines.length > 0 ? [`${heading}\n${lines.join("\n")}\n`] : []))
     .join("\n");

@@ -1,4 +1,4 @@
-import { groupBy } from "../../model/collections.js";
+import { appendTo } from "../../model/collections.js";
 import { KINDS, levelOf } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
 import { maskCredentialsIn } from "../../platform/credentials.js";
@@ -25,7 +25,8 @@ export interface Extra {
   readonly node?: number;
 }
 
-export type Part = "budgets" | "changed" | "agenda" | "review" | "next" | "givenUp" | "open" | "done" | "standing";
+export type BriefPart = "budgets" | "changed" | "agenda" | "review" | "next" | "givenUp" | "open" | "done" | "standing";
+export type BriefParts = Record<BriefPart, Iterator<Extra>>;
 
 const MOST_LISTED = 12;
 const INSTRUCTION = KINDS.indexOf("instruction");
@@ -37,7 +38,7 @@ export function extras(
   { include, withoutOwn }: BriefOptions,
   reopened: readonly number[],
   shown: ReadonlySet<number>,
-): Record<Part, Iterator<Extra>> {
+): BriefParts {
   const { scope, session, sees, knows } = audience;
   const { order, ready } = inRepairOrder(view, reopened);
   const isIncluded = (node: number): boolean => sees(node) && (!include || include(factsOf(view, node)));
@@ -99,13 +100,15 @@ export function extras(
 
   function* review(): Generator<Extra> {
     for (const node of listedBySenders(view)) if (isWanted(node)) yield item(node);
-    const pairs = [...listed].flatMap(([work, lags]) => lags.map((lag) => ({ work, ...lag })));
-    for (const [change, under] of groupBy(pairs, ({ node }) => node)) {
+    const byChange = new Map<number, number[]>();
+    for (const [work, lags] of listed) for (const { node } of lags) appendTo(byChange, node, work);
+    for (const [change, under] of byChange) {
+      const { had } = listed.get(under[0])?.find(({ node }) => node === change) ?? {};
       const named = under
         .slice(0, MOST_LISTED)
-        .map(({ work }) => `${nameOf(view.id(work))} ${literal(maskCredentialsIn(factsOf(view, work)).title)}`);
+        .map((work) => `${nameOf(view.id(work))} ${literal(maskCredentialsIn(factsOf(view, work)).title)}`);
       const more = under.length > named.length ? ` and ${under.length - named.length} more` : "";
-      yield { whole: `- Before ${happening(change, under[0].had)}: ${named.join(", ")}${more}.` };
+      yield { whole: `- Before ${happening(change, had)}: ${named.join(", ")}${more}.` };
     }
   }
 
@@ -125,8 +128,7 @@ export function extras(
       yield { whole: `- The proposal ${nameOf(id)} (${about}) waits for ${needs}, and has changed nothing yet.` };
     }
     for (const { id, error } of failures(view)) {
-      const node = view.ids.find(id);
-      const sort = node !== undefined && view.kind(node) === "effect" ? "effect" : "step";
+      const sort = view.recordOf(id)?.kind === "effect" ? "effect" : "step";
       if (error && seesFailure(view, audience, id))
         yield { whole: `- The ${sort} ${nameOf(id)} failed: ${literal(error)}` };
     }

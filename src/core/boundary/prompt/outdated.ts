@@ -5,13 +5,13 @@ import { versionsOf } from "../../reads/items.js";
 import type { Version } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { jsonOf, nameOf } from "./entry.js";
-import { type Span, Words } from "./words.js";
+import { type TextRange, WordFinder } from "./words.js";
 
 /** A place in a summary that has what an item no longer says. */
 export interface Outdated {
   readonly node: number;
   readonly version: number;
-  readonly span: Span;
+  readonly span: TextRange;
 }
 
 const MARK = "[OUTDATED:";
@@ -40,27 +40,21 @@ export function markOf(view: View, { node, version }: Outdated): string {
 }
 
 /** Whether a mark follows: any mark, or one for this item. */
-export function isMarked(text: string, [, end]: Span, id?: string): boolean {
+export function isMarked(text: string, [, end]: TextRange, id?: string): boolean {
   const after = text.slice(end, end + REACH).trimStart();
-  if (!after.startsWith(MARK)) return false;
-  return (
-    id === undefined ||
-    after
-      .slice(MARK.length)
-      .trimStart()
-      .startsWith(`${nameOf(id)} v`)
-  );
+  const marked = after.slice(MARK.length).trimStart();
+  return after.startsWith(MARK) && (id === undefined || marked.startsWith(`${nameOf(id)} v`));
 }
 
 /** The version that a brief's label before a rule's words names, if the label gives the rule another force. */
-export function versionOfOtherForce(view: View, node: number, text: string, [start]: Span): number | undefined {
+export function versionOfOtherForce(view: View, node: number, text: string, [start]: TextRange): number | undefined {
   const { force } = view.records.get(node);
   const [, lead, name, version] = (force && LABEL.exec(text.slice(Math.max(0, start - REACH), start))) || [];
   return name === nameOf(view.id(node)) && lead.toLowerCase() !== force ? Number(version) : undefined;
 }
 
 /** Every place that has the wording of an item that is out, or of a version that meant something else. */
-export function oldWording(view: View, words: Words, scope: Scope | undefined): Outdated[] {
+export function oldWording(view: View, words: WordFinder, scope: Scope | undefined): Outdated[] {
   const found: Outdated[] = [];
   for (let node = 0; node < view.size; node++) {
     // Most items have no old wording, and that is known without reading their content.
@@ -79,7 +73,7 @@ export function oldWording(view: View, words: Words, scope: Scope | undefined): 
 /** Old words are not outdated where they are part of what an item says now. */
 export function uncovered(
   view: View,
-  words: Words,
+  words: WordFinder,
   found: readonly Outdated[],
   binding: ReadonlySet<number>,
 ): Outdated[] {
@@ -110,7 +104,7 @@ export function quotesOldRule(view: View, scope: Scope | undefined): (node: numb
     .filter((text) => !present.some((now) => now.includes(text)));
   return (node) => {
     if (old.length === 0 || view.kind(node) !== "observation") return false;
-    const words = new Words(view.records.get(node).text);
+    const words = new WordFinder(view.records.get(node).text);
     return old.some((text) => words.find(text).length > 0);
   };
 }

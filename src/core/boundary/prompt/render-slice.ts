@@ -1,6 +1,6 @@
 import { asRead } from "../../model/errors.js";
 import { isWithdrawn, levelOf } from "../../model/item.js";
-import { parseSlice, type Slice } from "../slice/format.js";
+import { type CarriedItem, parseSlice, type Slice } from "../slice/format.js";
 import {
   criterionEntry,
   entry,
@@ -14,8 +14,6 @@ import {
   whereOf,
 } from "./entry.js";
 
-type Carried = Slice["items"][number];
-
 function groupOf(item: Shown): string {
   const { kind, status, phase, stale } = item;
   if (phase === "running" || phase === "in-doubt") return "inDoubt";
@@ -26,14 +24,17 @@ function groupOf(item: Shown): string {
   return kind === "assumption" ? kind : "context";
 }
 
+const outEntry = ({ id, version, status, phase }: Shown): string =>
+  `- [${nameOf(id)} v${version}] is ${phase ?? (status === "valid" ? "redacted" : status)}`;
+
 /** The items, each with its rivals named, and followed by them. */
-function withRivals(items: readonly Carried[]): Shown[] {
+function withRivals(items: readonly CarriedItem[]): Shown[] {
   const byId = new Map(items.map((item) => [item.id, item]));
   const together = new Set(
     items.flatMap((item) => [item, ...(item.conflictsWith ?? []).flatMap((id) => byId.get(id) ?? [])]),
   );
   const place = new Map(items.map(({ id }, at) => [id, at]));
-  const isLater = (rival: Carried, { id, saidAt = 0 }: Carried): boolean =>
+  const isLater = (rival: CarriedItem, { id, saidAt = 0 }: CarriedItem): boolean =>
     ((rival.saidAt ?? 0) - saidAt || (place.get(rival.id) ?? 0) - (place.get(id) ?? 0)) > 0;
   return Array.from(together, (item) => {
     const rivals = item.conflictsWith?.map((id) => {
@@ -66,14 +67,7 @@ export function renderSlice(given: Slice): string {
     ["## Context", lines("context")],
     ["## Reopened (do not build on these)", lines("reopened")],
     [HEADINGS.review, review.map((id) => `- ${nameOf(id)}`)],
-    [
-      "## No longer holds",
-      lines(
-        "out",
-        ({ id, version, status, phase }) =>
-          `- [${nameOf(id)} v${version}] is ${phase ?? (status === "valid" ? "redacted" : status)}`,
-      ),
-    ],
+    ["## No longer holds", lines("out", outEntry)],
     [HEADINGS.inDoubt, lines("inDoubt")],
     [HEADINGS.stale, lines("stale")],
     [HEADINGS.done, lines("done")],

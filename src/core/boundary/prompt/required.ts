@@ -5,10 +5,10 @@ import { byWording, conflictGroups } from "../../reads/conflicts.js";
 import { factsOf } from "../../reads/items.js";
 import { inForce } from "../../reads/outstanding.js";
 import type { View } from "../../state/view.js";
-import { criterionEntry, entry, HEADINGS, isBlank, ruleEntry, type Section, type Shown } from "./entry.js";
+import { criterionEntry, entry, isBlank, ruleEntry, type Shown } from "./entry.js";
 
 /** What no brief and no summary may leave out. Each node is in one list. */
-export type Required = Readonly<Record<"goal" | "rules" | "pinned" | "inDoubt" | "stale", readonly number[]>>;
+export type RequiredNodes = Readonly<Record<"goal" | "rules" | "pinned" | "inDoubt" | "stale", readonly number[]>>;
 
 function earlierWords(view: View, node: number): string | undefined {
   const { meaning } = view.records.get(node);
@@ -36,7 +36,7 @@ function withRivalsTogether(view: View, rules: number[]): number[] {
   );
 }
 
-export function required(view: View, { scope, sees }: Audience): Required {
+export function required(view: View, { scope, sees }: Audience): RequiredNodes {
   const { pinned, unsettled, stale } = view.columns;
   const isOnlyPinned = (node: number): boolean =>
     !["instruction", "criterion"].includes(view.kind(node)) && !unsettled.values[node] && !stale.values[node];
@@ -44,20 +44,14 @@ export function required(view: View, { scope, sees }: Audience): Required {
   return {
     goal: inForce(view, "criterion", scope).filter(sees),
     rules: withRivalsTogether(view, inForce(view, "instruction", scope).filter(sees).filter(hasWords)),
-    pinned: pinned
-      .where(1)
-      .filter(sees)
-      .filter((node) => isOnlyPinned(node) && !isWithdrawn(view.status(node))),
+    pinned: pinned.where(1).filter((node) => sees(node) && isOnlyPinned(node) && !isWithdrawn(view.status(node))),
     inDoubt: unsettled.where(1).filter(sees),
     stale: stale.where(1).filter(sees),
   };
 }
 
-export function sectionOf(view: View, audience: Audience, name: keyof Required, nodes: readonly number[]): Section {
+export function requiredLine(view: View, audience: Audience, name: keyof RequiredNodes, node: number): string {
   const line = name === "rules" ? ruleEntry : name === "goal" ? criterionEntry : entry;
   // An effect's input and result can be large, and are not part of its wording.
-  return [
-    HEADINGS[name],
-    nodes.map((node) => line({ ...shownOf(view, audience, node), input: undefined, result: undefined })),
-  ];
+  return line({ ...shownOf(view, audience, node), input: undefined, result: undefined });
 }

@@ -1,7 +1,7 @@
 import { oneLine } from "./entry.js";
 
 /** From where to where in the text as it was given. */
-export type Span = readonly [start: number, end: number];
+export type TextRange = readonly [start: number, end: number];
 
 // Scripts that are written without spaces have no word boundary to respect.
 const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
@@ -16,7 +16,7 @@ export function squeeze(text: string): string {
 }
 
 /** Finds wording in a text, whatever the white space in either. */
-export class Words {
+export class WordFinder {
   readonly #text: string;
   readonly #squeezed: string;
   /** For each character of the squeezed text, its place in the given one. */
@@ -36,11 +36,11 @@ export class Words {
     for (let at = 0; at + PIECE <= this.#squeezed.length; at++) this.#pieces[this.#slot(this.#squeezed, at)] = 1;
   }
 
-  find(wording: string): Span[] {
+  find(wording: string): TextRange[] {
     if (wording.length > OPENING && !this.#mayHave(squeeze(wording.slice(0, OPENING)))) return [];
     const needle = squeeze(wording);
     if (needle === "" || !this.#mayHave(needle)) return [];
-    const spans: Span[] = [];
+    const spans: TextRange[] = [];
     for (let at = this.#squeezed.indexOf(needle); at >= 0; ) {
       const [start, end] = [this.#places[at], this.#places[at + needle.length - 1] + 1];
       const isWhole = !this.#runsOn(start) && !this.#runsOn(end);

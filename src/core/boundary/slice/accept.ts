@@ -19,21 +19,14 @@ import { ownStatus, type Version } from "../../state/record.js";
 import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
 import { carry, idsIn } from "./cut.js";
-import { parseSlice, type Slice } from "./format.js";
+import { contentKey } from "./delegates.js";
+import { type CarriedItem, parseSlice, type Slice } from "./format.js";
 import { maskedContent, within } from "./privacy.js";
-import { keyOf } from "./versions.js";
 
 type Accepted = EventOf<"accepted">;
 
-function arrival(slice: Slice, item: Slice["items"][number], versions: ReadonlyMap<string, number>): Accepted {
-  const {
-    grounds = idsIn(item.supports),
-    stale: _stale,
-    delegate: _delegate,
-    conflictsWith: _rivals,
-    scope,
-    ...fields
-  } = item;
+function arrival(slice: Slice, item: CarriedItem, versions: ReadonlyMap<string, number>): Accepted {
+  const { grounds = idsIn(item.supports), stale, delegate, conflictsWith, scope, ...fields } = item;
   // The pins may be outdated, or name what stayed behind. Links to what came along let a dispute travel.
   const links = grounds.map((set) =>
     set.map((id) => ({ id, version: versions.get(id) ?? refuse("invalid", `The slice lacks ${quote(id)}.`) })),
@@ -59,17 +52,15 @@ function standing({ view }: Deciding, node: number): Accepted | undefined {
 }
 
 /** Our own work, merged and now sent back, stays ours. It takes on a correction that the sender has made. */
-function takeBack(context: Deciding, slice: Slice, item: Slice["items"][number]): void {
+function takeBack(context: Deciding, slice: Slice, item: CarriedItem): void {
   const own = target(context, item.id);
   const { text, data, force, scope } = item;
+  const versions = versionsOf(context.view, own.node);
   const said = new Set(
-    versionsOf(context.view, own.node).flatMap((each) => [
-      keyOf(each),
-      keyOf(maskedContent(within(slice.scope, each))),
-    ]),
+    [...versions, ...versions.map((each) => maskedContent(within(slice.scope, each)))].map(contentKey),
   );
   const isRedacted = own.record.redacted || (text === "" && data === undefined);
-  if (own.record.effect || isRedacted || said.has(keyOf(item))) return;
+  if (own.record.effect || isRedacted || said.has(contentKey(item))) return;
   reviseItem(context, own, { text, data, force, scope, exactData: true, reason: "The slice's sender corrected it." });
 }
 
@@ -79,37 +70,32 @@ function listOutrun(context: Deciding, rules: ReadonlyMap<string, Version>): voi
   if (rules.size === 0) return;
   for (const node of [...view.ofKind("decision"), ...view.ofKind("artifact")]) {
     if (view.records.get(node).accepted) continue;
-    const reaching = [...rules].filter(([, rule]) => reaches(view, rule, node));
-    listUnder(
-      context,
-      node,
-      reaching.map(([id]) => ({ id, seq: draft.stamp.seq - 1 })),
+    const lags = [...rules].flatMap(([id, rule]) =>
+      reaches(view, rule, node) ? { id, seq: draft.stamp.seq - 1 } : [],
     );
+    listUnder(context, node, lags);
   }
 }
 
 function plan(context: Deciding, slice: Slice): void {
   const { view, actor } = context;
-  const { type: _type, format: _format, items, ...ticket } = slice;
+  const { type, format, items, ...ticket } = slice;
   const { origin, seq } = ticket;
   const last = view.tables.slices.get(origin);
   if (outranks("user", actor.authority)) {
     refuse("authority", `Accepting a slice takes user authority, and ${quote(actor.name)} has ${actor.authority}.`);
   }
   if (origin === view.identity)
-    refuse("invalid", "This slice came from this ledger. A delegate that shares it works through as().");
-  if (last && last.seq > seq) {
+    refuse("invalid", "This slice came from this ledger.", "A delegate that shares it works through as().");
+  if (last && last.seq > seq)
     refuse(
       "conflict",
       `This slice is from its sender's seq ${seq}, and a newer one, from seq ${last.seq}, has been accepted.`,
     );
-  }
   const versions = new Map(items.map(({ id, version }) => [id, version]));
   for (const id of ticket.for) if (!versions.has(id)) refuse("invalid", `The slice lacks ${quote(id)}.`);
 
-  const returned = new Set(
-    items.filter(({ id, delegate }) => delegate === view.identity && view.ids.find(id) !== undefined),
-  );
+  const returned = new Set(items.filter(({ id, delegate }) => delegate === view.identity && view.recordOf(id)));
   for (const item of returned) {
     takeBack(context, slice, item);
     versions.set(item.id, view.records.get(view.node(item.id)).version);
@@ -136,8 +122,7 @@ function plan(context: Deciding, slice: Slice): void {
 
   const changedRules = new Map<string, Version>();
   for (const event of events) {
-    const node = view.ids.find(event.id);
-    const old = node === undefined ? undefined : view.records.get(node);
+    const old = view.recordOf(event.id);
     context.emit(event);
     checkOrder(context, event.id, event.kind, event.after);
     if (!old) continue;

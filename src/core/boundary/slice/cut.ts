@@ -1,5 +1,5 @@
-import { freeze } from "immer";
 import type { Link } from "../../engine/graph.js";
+import { ascending } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
 import { defined, sameJson } from "../../model/json.js";
 import type { ScopeInput } from "../../model/scope.js";
@@ -10,7 +10,7 @@ import { budgets, inForce } from "../../reads/outstanding.js";
 import type { View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";
 import { authorOf } from "./delegates.js";
-import { type Request, type Slice, sealed, type Ticket } from "./format.js";
+import { CARRIED_FIELDS, type CarriedItem, type Slice, type SliceRequest, sealed, type Ticket } from "./format.js";
 import { fitFor } from "./privacy.js";
 
 /** What to cut a slice for. */
@@ -54,99 +54,97 @@ function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet
 }
 
 /** The fields that slices and results share. */
-export function carry(view: View, node: number) {
+export function carry(view: View, node: number): Omit<CarriedItem, "meaning"> {
   const item = itemAt(view, node);
-  const { id, kind, status, authority, version, text, data, force, scope, fingerprint, supports } = item;
-  const { selections, about, contradicts, after, answers, pinned, phase, input, result } = item;
   return {
-    id,
-    kind,
-    status,
-    authority,
-    version,
-    text,
-    data,
-    force,
-    scope,
-    fingerprint,
-    supports,
+    ...(Object.fromEntries(CARRIED_FIELDS.map((name) => [name, item[name]])) as unknown as CarriedItem),
     // The formats of slices and results have no room for the evidence of an absence.
-    selections: selections?.map((each) => ("unless" in each ? defined({ ...each, inferred: undefined }) : each)),
-    about,
-    contradicts,
-    after,
+    selections: item.selections?.map((each) => ("unless" in each ? defined({ ...each, inferred: undefined }) : each)),
     disputes: item.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason })),
     expiresAt: view.records.get(node).expired ? undefined : item.expiresAt,
-    answers,
-    pinned,
-    phase,
-    input,
-    result,
   };
 }
 
-function rivalryOf(view: View, node: number): { conflictsWith?: readonly string[]; saidAt?: number } {
-  if (!view.columns.conflict.values[node]) return {};
-  const { accepted, stamp } = view.records.get(node);
-  return { conflictsWith: factsOf(view, node).conflictsWith, saidAt: accepted?.saidAt ?? stamp.seq };
-}
-
-/** `isWhole` cuts it as releases before format 3 did, with nothing kept back, so that their slices are still recognised. */
-export function cut(view: View, request: Request, seq = view.seq, isWhole = false): Slice {
-  const audience = new Audience(view, request);
-  const mayHold = (node: number): boolean => isWhole || audience.sees(node);
+/** The items of a slice. `mayHold` keeps some back, and `trim` takes out of one what its receiver is not to see. */
+export function itemsFor(
+  view: View,
+  request: SliceRequest,
+  mayHold: (node: number) => boolean,
+  trim: (item: CarriedItem, node: number) => CarriedItem,
+): CarriedItem[] {
   const named = request.for.map((id) => view.node(id));
   const nodes = new Set(named);
   for (const node of nodes)
     for (const links of groundsOf(view, node)) for (const { member } of links) if (mayHold(member)) nodes.add(member);
   const binding = [...inForce(view, "instruction", request.scope), ...inForce(view, "criterion", request.scope)];
   for (const node of [...effectsAfter(view, named, nodes), ...binding]) if (mayHold(node)) nodes.add(node);
-
   for (const id of request.withdrawn ?? []) nodes.add(view.node(id));
 
-  const items = Array.from(Int32Array.from(nodes).sort(), (node) => {
+  return ascending(nodes).map((node) => {
     const item = carry(view, node);
+    const { meaning, accepted, stamp } = view.records.get(node);
     const sets = groundsOf(view, node).map((links) => links.filter(({ member }) => nodes.has(member)));
     const grounds = sets.map((links) => [...new Set(links.map(({ member }) => view.id(member)))]);
     const after = item.after?.filter((id) => nodes.has(view.node(id)));
-    const { disputes } = factsOf(view, node);
     const whole = defined({
       ...item,
       after: after?.length ? after : undefined,
-      meaning: view.records.get(node).meaning,
-      ...rivalryOf(view, node),
+      meaning,
+      ...(view.columns.conflict.values[node] > 0 && {
+        conflictsWith: factsOf(view, node).conflictsWith,
+        saidAt: accepted?.saidAt ?? stamp.seq,
+      }),
       delegate: authorOf(view, node),
-      stale: view.columns.stale.values[node] === 1 ? (true as const) : undefined,
+      stale: view.columns.stale.values[node] === 1 || undefined,
     });
-    const told = disputes?.map((each) =>
+    const fitted = trim(whole, node);
+    return sameJson(grounds, idsIn(fitted.supports)) ? fitted : { ...fitted, grounds };
+  });
+}
+
+function fittedItems(view: View, request: SliceRequest, audience: Audience): CarriedItem[] {
+  return itemsFor(view, request, audience.sees, (item, node) => {
+    const open = item.disputes && factsOf(view, node).disputes;
+    const disputes = open?.map((each) =>
       defined({ actor: each.actor, authority: each.authority, reason: audience.reasonIn(each) }),
     );
-    const fit = isWhole ? whole : fitFor(audience, { ...whole, disputes: told });
-    return sameJson(grounds, idsIn(fit.supports)) ? fit : { ...fit, grounds };
+    return fitFor(audience, { ...item, disputes });
   });
-  return freeze(sealed("reliance-slice", { origin: view.identity, seq, ...request, items }), true);
+}
+
+/** Cuts the slice of a ticket again. */
+export function cutAgain(view: View, request: SliceRequest, seq: number): Slice {
+  const items = fittedItems(view, request, new Audience(view, request));
+  return sealed("reliance-slice", { origin: view.identity, seq, ...request, items });
 }
 
 /** The accepted items that were on their senders' review lists. Only the sender can clear one. */
 export function listedBySenders(view: View): number[] {
   const ids = [...view.tables.slices.values()].flatMap(({ ticket }) => (ticket as Ticket).review ?? []);
-  return ids.flatMap((id) => view.ids.find(id) ?? []);
+  return view.nodesOf(ids);
 }
 
 /** Cuts a new slice. What is listed for review goes into its ticket, so that history gives the same slice again. */
-export function cutNow(view: View, request: Request, seq = view.seq): Slice {
-  const whole = cut(view, request, seq);
-  const listed = new Set([...listedFor(view, new Audience(view, request)).keys(), ...listedBySenders(view)]);
-  const review = whole.items.flatMap(({ id }) => (listed.has(view.node(id)) ? id : []));
-  return review.length > 0 ? cut(view, { ...request, review }, seq) : whole;
+export function cutNow(view: View, request: SliceRequest, seq = view.seq): Slice {
+  const audience = new Audience(view, request);
+  const items = fittedItems(view, request, audience);
+  const listed = new Set([...listedFor(view, audience).keys(), ...listedBySenders(view)]);
+  const review = items.flatMap(({ id }) => (listed.has(view.node(id)) ? id : []));
+  return sealed("reliance-slice", {
+    origin: view.identity,
+    seq,
+    ...request,
+    ...(review.length > 0 && { review }),
+    items,
+  });
 }
 
-export function idsIn(supports: Slice["items"][number]["supports"]): string[][] {
+export function idsIn(supports: CarriedItem["supports"]): string[][] {
   return supports.map((set) => set.map(({ id }) => id));
 }
 
 /** A slice that is only read charges nothing, but it must not promise what is not there. */
-export function checkShares(view: View, { budget }: Request): void {
+export function checkShares(view: View, { budget }: SliceRequest): void {
   for (const { name, left } of budgets(view)) {
     if (left === null || !Object.hasOwn(budget, name) || budget[name] <= left) continue;
     refuse("budget", `The budget ${quote(name)} has ${left} left, which is less than a share of ${budget[name]}.`);

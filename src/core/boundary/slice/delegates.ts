@@ -1,3 +1,6 @@
+import { digest } from "../../model/json.js";
+import { isEverywhere } from "../../model/scope.js";
+import type { Version } from "../../state/record.js";
 import { sortedRows } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 
@@ -24,4 +27,9 @@ export function authorOf(view: View, node: number): string | undefined {
   const { source } = view.records.firstVersion(node);
   const origin = source?.startsWith(SOURCE) ? source.slice(SOURCE.length) : undefined;
   return origin !== undefined && view.tables.merges.has(mergeName(origin, "")) ? origin : undefined;
+}
+
+/** Two ledgers number an item's versions differently, so versions are matched by this. */
+export function contentKey({ text, data, force, fingerprint, scope }: Partial<Version>): string {
+  return digest({ text, data, force, fingerprint, scope: scope && !isEverywhere(scope) ? scope : undefined });
 }

@@ -2,15 +2,15 @@ import * as z from "zod";
 import { refuse } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
 import { FORCES, KINDS, PHASES, STATUSES } from "../../model/item.js";
-import { digest, type Json } from "../../model/json.js";
+import { digest, frozen, type Json } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
 import type { Scope } from "../../model/scope.js";
 
-/** Of slices and results alike. Each is written in the oldest format that can hold it, which more releases read. */
+/** Of slices and results alike. Older ones have only fewer fields. */
 const FORMAT = 3;
 const format = z.literal([1, 2, FORMAT]);
 
-const json = (name: string): z.ZodType<Json> => field.json(name);
+const json: (name: string) => z.ZodType<Json> = field.json;
 const scope = field.scope.meta({
   type: "object",
   additionalProperties: { type: "array", items: { type: "string" }, minItems: 1 },
@@ -50,6 +50,8 @@ const carried = {
   input: json("input").optional(),
   result: json("result").optional(),
 };
+
+export const CARRIED_FIELDS = Object.keys(carried) as (keyof typeof carried)[];
 
 /** What a slice was cut for. */
 export const request = z.strictObject({
@@ -136,24 +138,15 @@ export const result = z.strictObject({
 export type Slice = z.output<typeof slice>;
 /** A delegate's work, for `merge`. It is plain JSON. */
 export type SliceResult = z.output<typeof result>;
-export type Request = z.output<typeof request>;
+export type CarriedItem = Slice["items"][number];
+export type ReturnedItem = SliceResult["items"][number];
+export type SliceRequest = z.output<typeof request>;
 export type Ticket = z.output<typeof ticket>;
 export type CarriedWording = z.output<typeof wording>;
 
-const NEWER_FIELDS = ["selections", "about", "contradicts", "after", "conflictsWith", "outdated"];
-
-export function sealed<Type extends string, Body extends { items: readonly object[] }>(
-  type: Type,
-  body: Body,
-): { type: Type; format: 1 | 2 | typeof FORMAT; digest: string } & Body {
-  const request = Object(body).ticket ?? body;
-  const needsSecond = "withdrawn" in request || body.items.some((item) => NEWER_FIELDS.some((name) => name in item));
-  const whole = {
-    type,
-    format: "review" in request || "session" in request ? FORMAT : needsSecond ? 2 : 1,
-    ...body,
-  } as const;
-  return { ...whole, digest: digest(whole) };
+export function sealed<Type extends string, Body>(type: Type, body: Body, format: Slice["format"] = FORMAT) {
+  const whole = { type, format, ...body };
+  return frozen({ ...whole, digest: digest(whole) });
 }
 
 function mistakeIn(input: unknown): string | undefined {
@@ -174,17 +167,15 @@ export function parseShape<Schema extends typeof slice | typeof result>(
   if (type !== schema.shape.type.value)
     refuse("invalid", `This is not a ${noun}: ${mistakeIn(input) ?? `its type is not "${schema.shape.type.value}"`}.`);
   if (typeof format === "number" && format > FORMAT) {
-    refuse(
-      "invalid",
-      `This ${noun} is in the newer format ${format}, and this release reads up to format ${FORMAT}. Upgrade reliance-graph.`,
-    );
+    const problem = `This ${noun} is in the newer format ${format}, and this release reads up to format ${FORMAT}.`;
+    refuse("invalid", problem, "Upgrade reliance-graph.");
   }
   return parse(schema, input, `the ${noun}`) as z.output<Schema>;
 }
 
 export function checkSeal({ digest: seal, ...body }: Slice | SliceResult, noun: string): void {
   if (digest(body) !== seal)
-    refuse("invalid", `This ${noun} is damaged: it does not match its digest. Ask for it again.`);
+    refuse("invalid", `This ${noun} is damaged: it does not match its digest.`, "Ask for it again.");
   const ids = new Set(body.items.map(({ id }) => id));
   const fits = ({ kind, force, phase, supports, selections = [] }: (typeof body.items)[number]): boolean =>
     selections.every(({ set }) => set < Math.max(1, supports.length)) &&

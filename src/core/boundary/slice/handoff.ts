@@ -19,7 +19,7 @@ import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
 import { cutNow, type SliceOptions } from "./cut.js";
-import { type Request, request, type Slice } from "./format.js";
+import { request, type Slice, type SliceRequest } from "./format.js";
 import { addressed } from "./privacy.js";
 
 /** A slice, and the name under which to record that it was handed over. */
@@ -37,14 +37,14 @@ function withdrawnFrom(view: View, id: string): string[] {
   const node = view.ids.find(id);
   if (node === undefined) return [];
   const told: string[] = Object(view.records.get(node).data).withdrawn ?? [];
-  const given = [...told.flatMap((one) => view.ids.find(one) ?? []), ...view.engine.graph.membersOf(node)];
+  const given = [...view.nodesOf(told), ...view.engine.graph.membersOf(node)];
   // A slice lifts the rules and criteria that it lacks.
   const needsTelling = (member: number): boolean =>
     !isPresent(view.records.get(member)) && !["instruction", "criterion"].includes(view.kind(member));
   return [...new Set(given)].filter(needsTelling).map((member) => view.id(member));
 }
 
-function hand(context: Deciding, asked: Request, given: Checked<"put">): Slice {
+function hand(context: Deciding, asked: SliceRequest, given: Checked<"put">): Slice {
   const { view, draft } = context;
   const wanted = addressed(view, asked);
   const command = defined({ ...given, scope: wanted.scope, session: wanted.session });
@@ -68,7 +68,7 @@ function hand(context: Deciding, asked: Request, given: Checked<"put">): Slice {
     // Under its old id, it has the share that was set aside, and a delegate knows which effects it has had.
     if (item.record.rewound) context.emit({ type: "revived", id });
     else if (isWithdrawn(status))
-      refuse("unsupported", `${quote(id)} is ${status}. Confirm it first, or use a new id.`);
+      refuse("unsupported", `${quote(id)} is ${status}.`, "Confirm it first, or use a new id.");
     // A retry of a request that was forgotten must not bring its task back.
     if (item.record.redacted) return slice;
     for (const { data } of versionsOf(view, item.node)) {
@@ -99,26 +99,22 @@ export function noteReturn(context: Deciding, slice: Slice): void {
 
 /** What a handoff was last made with. */
 function lastOptions(view: View, id: string): Partial<HandoffOptions> {
-  const node = view.ids.find(id);
-  if (node === undefined || view.kind(node) !== "handoff" || view.records.get(node).rewound) return {};
-  const { text, data, scope, session } = view.records.get(node);
+  const { kind, rewound, text, data, scope, session } = view.recordOf(id) ?? {};
+  if (kind !== "handoff" || rewound) return {};
   const { to, for: named, budget } = Object(data);
   const last = options.safeParse({ id, to, task: text === id ? "" : text, for: named, scope, session, budget });
   // One that was merged names items by the delegate's ids.
-  return last.data?.for.every((each) => view.ids.find(each) !== undefined) ? last.data : {};
+  return last.data?.for.every((each) => view.recordOf(each)) ? last.data : {};
 }
 
 export async function handoff(handle: Handle, given: HandoffOptions): Promise<Slice> {
-  const { id } = parse(options, given, "handoff");
-  const {
-    id: _,
-    to,
-    ...wanted
-  } = parse(options, { ...lastOptions(handle.writer.view, id), ...defined({ ...given }) }, "handoff");
+  const last = lastOptions(handle.writer.view, parse(options, given, "handoff").id);
+  const { id, to, ...wanted } = parse(options, { ...last, ...defined({ ...given }) }, "handoff");
   const { task, scope, budget } = wanted;
   const data = defined({ to, for: wanted.for, budget: Object.keys(budget).length > 0 ? budget : undefined });
   const command = { op: "put", id, kind: "handoff", text: maskCredentials(task) || id, data, scope } as Checked<"put">;
-  return (
-    await submitWith(handle, [command], (context, [admitted]) => hand(context, wanted, admitted as Checked<"put">))
-  ).value;
+  const written = submitWith(handle, [command], (context, [admitted]) =>
+    hand(context, wanted, admitted as Checked<"put">),
+  );
+  return (await written).value;
 }

@@ -15,10 +15,18 @@ import type { Handle } from "../../work/handle.js";
 import { admit } from "../../work/submit.js";
 import { pastView } from "../../writer/past.js";
 import type { Writer } from "../../writer/writer.js";
-import { cut } from "./cut.js";
+import { cutAgain } from "./cut.js";
 import { lastPrefix, mergeName } from "./delegates.js";
-import { checkSeal, parseShape, result as resultSchema, type Slice, type SliceResult } from "./format.js";
-import { Graft } from "./graft.js";
+import {
+  type CarriedItem,
+  checkSeal,
+  parseShape,
+  type ReturnedItem,
+  result as resultSchema,
+  type Slice,
+  type SliceResult,
+} from "./format.js";
+import { graftInto } from "./graft.js";
 import { noteReturn } from "./handoff.js";
 import { within } from "./privacy.js";
 import { isBound } from "./result.js";
@@ -26,17 +34,13 @@ import { isBound } from "./result.js";
 const options = z.strictObject({ prefix: z.string().optional() });
 
 type Put = Checked<"put">;
-type Work = SliceResult["items"][number];
 
 function parseResult(input: unknown): SliceResult {
   const result = parseShape(resultSchema, input, "result");
   for (const { id, authority, disputes = [] } of result.items) {
     const claim = [{ authority }, ...disputes].find((each) => outranks(each.authority, "agent"));
-    if (claim)
-      refuse(
-        "authority",
-        `The result claims ${claim.authority} authority for ${quote(id)}, and a delegate has agent at most.`,
-      );
+    const problem = `The result claims ${claim?.authority} authority for ${quote(id)}, and a delegate has agent at most.`;
+    if (claim) refuse("authority", problem);
   }
   checkSeal(result, "result");
   return result;
@@ -55,34 +59,34 @@ async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
   const { view } = writer;
   const foreign = (how: string): never => refuse("invalid", `This result is from a slice that ${how}.`);
   if (result.origin === view.identity)
-    refuse("invalid", "This result came from this ledger. Merge it into the sender's.");
+    refuse("invalid", "This result came from this ledger.", "Merge it into the sender's.");
   if (origin !== view.identity) foreign("another ledger issued");
   await writer.catchUp();
   if (seq > view.seq) foreign(`is dated seq ${seq}, and history here ends at ${view.seq}`);
-  const named = [...request.for, ...(request.withdrawn ?? [])];
-  const cutFrom = (then: View): Slice | undefined => {
-    if (!named.every((id) => then.ids.find(id) !== undefined)) return undefined;
-    const slice = cut(then, request, seq);
-    const whole = slice.digest === digest ? slice : cut(then, request, seq, true);
-    return whole.digest === digest ? whole : slice;
-  };
+  const hasAll = (then: View): boolean =>
+    [...request.for, ...(request.withdrawn ?? [])].every((id) => then.recordOf(id));
   // Where nothing in it has changed since, the present gives the very same slice.
-  const now = cutFrom(view);
-  const isAsItWas = now?.digest === digest && now.items.every(({ id }) => view.lastEvents.values[view.node(id)] <= seq);
-  const slice = isAsItWas || seq === view.seq ? now : cutFrom(await pastView(writer, seq));
-  const isRedacted = slice?.items.some(({ id }) => view.records.get(view.node(id)).redacted);
-  return slice && (slice.digest === digest || isRedacted) ? slice : foreign("this ledger could not have issued");
+  const now = hasAll(view) && cutAgain(view, request, seq);
+  if (now && now.digest === digest && now.items.every(({ id }) => view.lastEvents.values[view.node(id)] <= seq))
+    return now;
+  const then = seq === view.seq ? view : await pastView(writer, seq);
+  if (!hasAll(then)) return foreign("this ledger could not have issued");
+  const slice = cutAgain(then, request, seq);
+  if (slice.digest === digest) return slice;
+  const older = (await import("../../../upgrade/slices.js")).olderSlice(then, request, seq, digest);
+  const isRedacted = slice.items.some(({ id }) => view.recordOf(id)?.redacted);
+  return older ?? (isRedacted ? slice : foreign("this ledger could not have issued"));
 }
 
 /** Lists merged work under the `must`s that came after it was written: here since the slice was cut, or in a newer slice. */
-function listUnheeded(context: Deciding, slice: Slice, work: readonly { item: Work; command: Put }[]): void {
+function listUnheeded(context: Deciding, slice: Slice, work: readonly { item: ReturnedItem; command: Put }[]): void {
   const { view, draft } = context;
   const merged = new Set(work.map(({ command }) => command.id));
   const rules = view.ofKind("instruction").filter((rule) => rule < draft.firstNew && !merged.has(view.id(rule)));
   const newer = rules.filter((rule) => view.records.get(rule).seq > slice.seq);
   for (const { item, command } of work.filter(({ item }) => isBound(item.kind))) {
     const node = view.node(command.id);
-    const isUnheeded = ({ id, force, scope }: Slice["items"][number]): boolean =>
+    const isUnheeded = ({ id, force, scope }: CarriedItem): boolean =>
       force === "must" && meets(scope, item.scope) && !item.heeded?.some((pin) => pin.id === id);
     listUnder(context, node, [
       ...newer.flatMap((rule) =>
@@ -100,7 +104,7 @@ function plan(context: Deciding, result: SliceResult, slice: Slice, prefix: stri
   const since = view.tables.merges.get(name)?.seq ?? -1;
   if (result.seq < since) return;
   noteReturn(context, slice);
-  const graft = new Graft(context, result, slice, prefix, since);
+  const graft = graftInto(context, result, slice, prefix, since);
   const news = result.items.flatMap((item, at) => (graft.isNews(item) ? [{ item, command: admitted[at] }] : []));
   if (result.seq === since && news.length === 0) return;
   for (const { item, command } of news) graft.place(item, command);

@@ -6,7 +6,7 @@ import { maskCredentials, maskCredentialsIn } from "../../platform/credentials.j
 import { Audience } from "../../reads/audience.js";
 import { isRun, ownersOf } from "../../state/owners.js";
 import type { View } from "../../state/view.js";
-import type { Request, Slice } from "./format.js";
+import type { Slice, SliceRequest } from "./format.js";
 
 type Carried = Slice["items"][number];
 
@@ -26,7 +26,7 @@ export function within<Said extends { scope?: Scope }>(slices: Scope, said: Said
  * A request as it is cut. One that names a chat's or a run's item, and does not say whom it is for, is for that chat
  * or run. To name an item that the slice may not hold is refused.
  */
-export function addressed(view: View, request: Request): Request {
+export function addressed(view: View, request: SliceRequest): SliceRequest {
   const named = request.for.map((id) => view.node(id));
   const asked = new Audience(view, request);
   const isOpen = request.session === undefined && !request.scope.conversation;

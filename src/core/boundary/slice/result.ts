@@ -1,4 +1,3 @@
-import { freeze } from "immer";
 import { lower } from "../../model/authority.js";
 import { refuse } from "../../model/errors.js";
 import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
@@ -78,9 +77,6 @@ export function result(view: View): SliceResult {
   const nodes = [...view.ids.names.keys()];
   const given = nodes.filter((node) => view.records.get(node).accepted?.origin === ticket.origin);
   const rules = given.filter((node) => view.kind(node) === "instruction");
-  const differs = (rule: number, seq: number): boolean =>
-    view.records.get(rule).seq > seq || !inScope(view, rule, ticket.scope);
-
   const listed = listedIn(view);
   // The sender lists work under its own rules itself. What changed only here, it cannot name.
   const isDoubted = (node: number): boolean =>
@@ -89,6 +85,7 @@ export function result(view: View): SliceResult {
   const items = nodes.filter(isOwn).map((node) => {
     const item = carry(view, node);
     const { seq, unverified, trouble, supersededBy, effect } = view.records.get(node);
+    const differing = rules.filter((rule) => view.records.get(rule).seq > seq || !inScope(view, rule, ticket.scope));
     // A replaced effect is never stale, so it arrives resting on nothing.
     const supports = (effect?.replacedBy === undefined ? view.engine.graph.setsOf(node) : []).map((links, set) =>
       links.map(({ member, current }, at) => {
@@ -108,17 +105,12 @@ export function result(view: View): SliceResult {
       disputes: item.disputes?.map((dispute) => ({ ...dispute, authority: lower(dispute.authority, "agent") })),
       earlier: ifAny(outdatedVersions(view, node)),
       changedAt: changedAt(view, node),
-      ...(isBound(item.kind) &&
-        rulesWhenWritten(
-          view,
-          node,
-          rules.filter((rule) => differs(rule, seq)),
-        )),
+      ...(isBound(item.kind) && rulesWhenWritten(view, node, differing)),
       unverified: unverified ?? ((trouble && item.status !== "gone") || isDoubted(node) ? (true as const) : undefined),
     });
   });
   const disputes = given.flatMap((node) =>
     (view.records.get(node).disputes ?? []).map(({ seq, reason }) => defined({ id: view.id(node), seq, reason })),
   );
-  return freeze(sealed("reliance-result", { origin: view.identity, seq: view.seq, ticket, items, disputes }), true);
+  return sealed("reliance-result", { origin: view.identity, seq: view.seq, ticket, items, disputes });
 }

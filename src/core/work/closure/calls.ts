@@ -4,8 +4,8 @@ import type { Variable } from "#parser";
 import { isCredentialName } from "../../platform/credential-names.js";
 import { codeOf } from "./code.js";
 import { isInert, loggedBy } from "./logs.js";
-import { type Call, exactly, Getter, type Key, keyFrom, type Path, pathTo } from "./places.js";
-import { isParameter, type Store, Stores } from "./stores.js";
+import { exactly, Getter, type Key, type KnownCall, keyFrom, type Path, pathTo } from "./places.js";
+import { isParameter, type WriteKind, WriteKinds } from "./stores.js";
 import { childrenOf, localOf, within } from "./syntax.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import type { Walk } from "./walk.js";
@@ -30,13 +30,13 @@ const LISTING = new Set<unknown>(["keys", "values", "entries"]);
  * Goes through the code of one call, with the values that the function has now, and tells the walk what it would read,
  * write and call. It runs nothing. A constant that is another name for a path counts as that path.
  */
-export class CallReader {
+export class CodeReader {
   readonly #walk: Walk;
-  readonly #call: Call;
+  readonly #call: KnownCall;
   /** No path, for a local that was met before its declaration, as in a function that is written above that. */
   readonly #aliases = new Map<Variable | undefined, Path | undefined>();
   readonly #paths = new Map<AnyNode, Path>();
-  readonly #stores: Stores;
+  readonly #stores: WriteKinds;
   /** What a write stores may be assigned further down, so writes are noted last. */
   readonly #writes: (() => void)[] = [];
   /** The expression whose order is lost, since it is sorted at once. */
@@ -44,10 +44,10 @@ export class CallReader {
   /** In a log or a credential's place only assignments count. What a list began with does not count where it is saved. */
   #mode: "read" | "saved" | "muted" = "read";
 
-  constructor(walk: Walk, call: Call) {
+  constructor(walk: Walk, call: KnownCall) {
     this.#walk = walk;
     this.#call = call;
-    this.#stores = new Stores(call.code, this.#paths);
+    this.#stores = new WriteKinds(call.code, this.#paths);
   }
 
   run(): void {
@@ -153,7 +153,7 @@ export class CallReader {
     const isBare =
       code && within(code.root.body).every(({ type }) => /^(Block|Return|Member|This|Identifier|Private)/.test(type));
     const getter =
-      isBare && code.returned.length === 1 && new CallReader(this.#walk, { fn, code, label: "", receiver, values: [] });
+      isBare && code.returned.length === 1 && new CodeReader(this.#walk, { fn, code, label: "", receiver, values: [] });
     const place = getter ? exactly(getter.#locate(code.returned[0]), { evenIfWritten: true }) : undefined;
     return place ? { ...path, place: { ...place, label: path.place.label } } : path;
   }
@@ -179,7 +179,8 @@ export class CallReader {
 
   #assign({ left, operator, right }: AssignmentExpression): void {
     const isSum = operator === "+=" || operator === "-=";
-    const stored = (path: Path): Store[] => (isSum ? [this.#stores.ofSum(right, path)] : this.#stores.of(right, path));
+    const stored = (path: Path): WriteKind[] =>
+      isSum ? [this.#stores.ofSum(right, path)] : this.#stores.of(right, path);
     const path = this.#write(left, stored, operator === "=" && isParameter(right, this.#call.code));
     // `cache[id] ??= …` gives what it finds.
     if (operator !== "=" && !isSum) this.#read(path);
@@ -187,7 +188,7 @@ export class CallReader {
     if (isSum && path) this.#writes.push(() => stored(path)[0] === "edit" && this.#read(path));
   }
 
-  #write(target: AnyNode, stored: (path: Path) => Store[], isSetter = false): Path | undefined {
+  #write(target: AnyNode, stored: (path: Path) => WriteKind[], isSetter = false): Path | undefined {
     if (target.type === "Property") {
       this.#read(this.#keyOf(target.key, target.computed).path);
       return this.#write(target.value, stored);

@@ -6,10 +6,10 @@ import { firstFew, quote } from "../../model/wording.js";
 import { codeOf, digest128, sourceOf } from "./code.js";
 import { type Callable, inspector } from "./inspector.js";
 import { NATIVE } from "./origin.js";
-import type { Call, Place } from "./places.js";
+import type { KnownCall, ValuePlace } from "./places.js";
 import { Values } from "./values.js";
 import { NOTHING, Walk } from "./walk.js";
-import { Writes } from "./writes.js";
+import { StepWrites } from "./writes.js";
 
 /** The step that a closure is read for. Its id goes into each digest, so that equal values of two steps do not show. */
 export interface ClosureOwner {
@@ -26,8 +26,8 @@ const MANY_CALLS = 1000;
 const ADVICE = "Say what it takes in `inputs`, or open the ledger with `trackCode: false`.";
 let hasWarned = false;
 
-function walkFrom(start: Call | Place, values: Values): Walk {
-  const writes = new Writes();
+function walkFrom(start: KnownCall | ValuePlace, values: Values): Walk {
+  const writes = new StepWrites();
   for (;;) {
     const walk = new Walk(values, writes);
     if (walk.run(start)) return walk;

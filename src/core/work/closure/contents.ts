@@ -3,7 +3,7 @@ import { isCredential, withoutPassword } from "../../platform/credential-names.j
 import { digest128, sourceOf } from "./code.js";
 import type { Callable } from "./inspector.js";
 import { NATIVE } from "./origin.js";
-import { Getter, type Place } from "./places.js";
+import { Getter, type ValuePlace } from "./places.js";
 import { asSeeded, missedAt, seededParts } from "./seeds.js";
 import { recall, remember } from "./tables.js";
 import { isBareData, isCollection, isObject } from "./values.js";
@@ -13,7 +13,7 @@ import { NOTHING, type Walk } from "./walk.js";
 interface Composite {
   readonly identity: object;
   readonly sort: string;
-  readonly parts: readonly (readonly [lead: string, part: Place])[];
+  readonly parts: readonly (readonly [lead: string, part: ValuePlace])[];
 }
 
 /** A longer text is replaced by its digest, so that an object which many others share costs little in each. */
@@ -35,7 +35,7 @@ export class Contents {
     this.#isSaved = isSaved;
   }
 
-  textOf(place: Place): string {
+  textOf(place: ValuePlace): string {
     const table = isObject(place.value) && !place.isWritten ? place.value : undefined;
     const recalled = table && recall(table, this.#walk.writes);
     if (recalled) return recalled;
@@ -46,7 +46,7 @@ export class Contents {
     return text;
   }
 
-  #describe(root: Place): string {
+  #describe(root: ValuePlace): string {
     const stack: { identity: object; parts: Composite["parts"]; next: number; text: string }[] = [];
     for (let opened = this.#tryToOpen(root); ; ) {
       if (typeof opened !== "string") {
@@ -68,7 +68,7 @@ export class Contents {
     }
   }
 
-  #tryToOpen(place: Place): string | Composite {
+  #tryToOpen(place: ValuePlace): string | Composite {
     try {
       return this.#open(place);
     } catch {
@@ -78,7 +78,7 @@ export class Contents {
   }
 
   /** The text of a value, or its parts. */
-  #open(place: Place): string | Composite {
+  #open(place: ValuePlace): string | Composite {
     const [walk, { writes }] = [this.#walk, this.#walk];
     const { value, label, holder, key } = place;
     const missed = place.isWritten ? undefined : missedAt(place, writes);
@@ -105,7 +105,7 @@ export class Contents {
     return value === process.argv ? JSON.stringify(process.argv.slice(2)) : this.#openObject(place, value);
   }
 
-  #openObject(place: Place, value: object): string | Composite {
+  #openObject(place: ValuePlace, value: object): string | Composite {
     const [walk, { label, holder, key }] = [this.#walk, place];
     const nature = walk.values.natureOf(value);
     const known = this.#texts.get(value);
@@ -135,14 +135,14 @@ export class Contents {
     }
     if (known !== undefined) return known;
     if (!isCollection(value)) return { identity: value, sort: "", parts: this.#fieldsOf(place, value) };
-    const parts = Array.from(types.isMap(value) ? [...value].flat(1) : value, (element, at): [string, Place] => {
+    const parts = Array.from(types.isMap(value) ? [...value].flat(1) : value, (element, at): [string, ValuePlace] => {
       const written = walk.writes.has(value, String(at)) && { holder: value, key: String(at), isWritten: true };
       return ["", { value: element, label, isGlobal: place.isGlobal, ...written }];
     });
     return { identity: value, sort: Array.isArray(value) ? "list" : types.isMap(value) ? "map" : "set", parts };
   }
 
-  #fieldsOf(place: Place, holder: object): [string, Place][] {
+  #fieldsOf(place: ValuePlace, holder: object): [string, ValuePlace][] {
     const [{ values, writes, places }, { label }] = [this.#walk, place];
     const line = isBareData(holder) ? [] : [...values.lineOf(holder)];
     const isClass = typeof holder === "function" && sourceOf(holder as Callable).startsWith("class");
@@ -153,7 +153,7 @@ export class Contents {
     // An earlier run may have deleted it.
     for (const name of writes.keysOf(holder)) if (typeof name === "string") names.add(name);
 
-    const parts = [...names].sort().flatMap((name): [string, Place][] => {
+    const parts = [...names].sort().flatMap((name): [string, ValuePlace][] => {
       const found = places.enter(place, name, label);
       // An instance's methods are gone through, and read by name what they need of its logs and its other state.
       if (line.length > 0 && (found?.isWritten || writes.covers(found?.value))) return [];

@@ -21,7 +21,7 @@ export interface Internals {
   readonly bound?: { readonly target: Callable; readonly receiver: unknown; readonly values: readonly unknown[] };
 }
 
-export interface Script {
+export interface LoadedScript {
   readonly url: string;
   readonly sourceMapURL?: string;
 }
@@ -39,12 +39,12 @@ function encloses({ scopeChain }: Debugger.CallFrame, place: Debugger.Location):
   return start?.scriptId === place.scriptId && end !== undefined && isBefore(start, place) && isBefore(place, end);
 }
 
-export class Inspector {
+export class V8Inspector {
   readonly #session: Session;
   /** Values pass between this program and the protocol through here. */
   readonly #box: { value?: unknown } = {};
   readonly #boxId?: string;
-  readonly #scripts = new Map<string, Script>();
+  readonly #scripts = new Map<string, LoadedScript>();
   #idle?: NodeJS.Timeout;
 
   constructor() {
@@ -95,7 +95,7 @@ export class Inspector {
     });
   }
 
-  script(scriptId: string): Script {
+  script(scriptId: string): LoadedScript {
     if (!this.#scripts.has(scriptId)) this.#debug();
     // The debugger does not list V8's own scripts.
     return this.#scripts.get(scriptId) ?? { url: "node:v8" };
@@ -184,11 +184,11 @@ export class Inspector {
   }
 }
 
-let connected: Inspector | null | undefined;
+let connected: V8Inspector | null | undefined;
 
-function connect(known: object): Inspector | null {
+function connect(known: object): V8Inspector | null {
   try {
-    const session = new Inspector();
+    const session = new V8Inspector();
     // Other runtimes have the module, and answer late or in part.
     const { scopes } = session.internalsOf(() => known);
     return scopes.some(({ object }) => Object.values(object).includes(known)) ? session : null;
@@ -198,7 +198,7 @@ function connect(known: object): Inspector | null {
 }
 
 /** This thread's inspector, unless the runtime cannot show closures. */
-export function inspector(): Inspector | undefined {
+export function inspector(): V8Inspector | undefined {
   if (connected === undefined) connected = connect({});
   return connected ?? undefined;
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Debugger } from "node:inspector";
 import { basename, isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Inspector, Script } from "./inspector.js";
+import type { LoadedScript, V8Inspector } from "./inspector.js";
 
 /** The origin of what is built into the runtime. */
 export const NATIVE = "node:";
@@ -11,7 +11,7 @@ export const NATIVE = "node:";
 type FileAt = (place: Debugger.Location) => { file: string; line?: number };
 
 /** The package that some code came from. In a minified bundle, `source` stands in for the name that it has lost. */
-export interface Origin {
+export interface CodeOrigin {
   readonly from?: string;
   readonly source?: string;
 }
@@ -31,7 +31,7 @@ function fromComments(source: string): FileAt | undefined {
   return ({ lineNumber }) => ({ file: starts.findLast(({ line }) => line <= lineNumber)?.file ?? "" });
 }
 
-function fromSourceMap({ url, sourceMapURL }: Script): FileAt | undefined {
+function fromSourceMap({ url, sourceMapURL }: LoadedScript): FileAt | undefined {
   if (!sourceMapURL) return undefined;
   try {
     const address = new URL(sourceMapURL, isAbsolute(url) ? pathToFileURL(url) : url);
@@ -62,11 +62,11 @@ function ownFolder(): string | undefined {
   }
 }
 
-type OriginAt = (place: Debugger.Location) => Origin;
+type OriginAt = (place: Debugger.Location) => CodeOrigin;
 
 const scripts = new Map<string, OriginAt>();
 
-function originsIn(inspector: Inspector, scriptId: string): OriginAt {
+function originsIn(inspector: V8Inspector, scriptId: string): OriginAt {
   const script = inspector.script(scriptId);
   const url = isAbsolute(script.url) ? pathToFileURL(script.url).href : script.url;
   const own = ownFolder();
@@ -80,7 +80,7 @@ function originsIn(inspector: Inspector, scriptId: string): OriginAt {
 }
 
 /** The user's own code is from no package, even in a bundle. */
-export function originAt(inspector: Inspector, place: Debugger.Location | undefined): Origin {
+export function originAt(inspector: V8Inspector, place: Debugger.Location | undefined): CodeOrigin {
   if (!place) return { from: NATIVE };
   const origins = scripts.get(place.scriptId) ?? originsIn(inspector, place.scriptId);
   scripts.set(place.scriptId, origins);

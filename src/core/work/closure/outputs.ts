@@ -1,10 +1,10 @@
 import { types } from "node:util";
 import type { Item } from "../../model/item.js";
 import { isCredential } from "../../platform/credential-names.js";
-import type { Place } from "./places.js";
+import type { ValuePlace } from "./places.js";
 import { type Seed, seedOf, seedOfWhole } from "./seeds.js";
 import { isBareData, isObject } from "./values.js";
-import type { Writes } from "./writes.js";
+import type { StepWrites } from "./writes.js";
 
 // A step may leave a result in a place, as well as return one: `row.country ??= await ask(row)`. What the place held
 // before and after the run is kept as two digests. They tell a value that someone edited from one that the step left
@@ -12,13 +12,13 @@ import type { Writes } from "./writes.js";
 
 /** A place in which a step's code may store a result. */
 export interface Outlet {
-  readonly place: Place;
+  readonly place: ValuePlace;
   /** The result is added to the list that the place holds. */
   readonly isList: boolean;
   isRead?: boolean;
 }
 
-export class Output {
+export class StepOutput {
   readonly label: string;
   /** The digest of what the script put there, if that is an input of the step. */
   readonly given?: string;
@@ -33,7 +33,7 @@ export class Output {
   readonly #isCarried: boolean;
   #lengthBefore = 0;
 
-  constructor(id: string, label: string, outlet: Outlet, writes: Writes, digestOf: (value: unknown) => string) {
+  constructor(id: string, label: string, outlet: Outlet, writes: StepWrites, digestOf: (value: unknown) => string) {
     const { place, isList, isRead } = outlet;
     const { holder, key, value } = place;
     const stores = isList ? writes.storedIn(value) : writes.storedAt(holder, key);

@@ -2,10 +2,10 @@ import { types } from "node:util";
 import type { Code } from "./code.js";
 import type { Callable } from "./inspector.js";
 import { isBareData, isObject, type Values } from "./values.js";
-import type { Writes } from "./writes.js";
+import type { StepWrites } from "./writes.js";
 
 /** A value, and where it was found. */
-export interface Place {
+export interface ValuePlace {
   readonly value: unknown;
   /** The path as the code spells it. It holds no data. */
   readonly label: string;
@@ -29,7 +29,7 @@ export interface Key {
 
 /** An expression such as `config.model`, as far as it can be followed. It ends in `key`, which is one of `owner`'s. */
 export interface Path {
-  readonly place: Place;
+  readonly place: ValuePlace;
   /** The keys that could not be followed from `place`. */
   readonly rest: readonly Key[];
   readonly owner?: Path;
@@ -37,12 +37,12 @@ export interface Path {
 }
 
 /** One call of a function, with as many of its arguments as are known before it runs. */
-export interface Call {
+export interface KnownCall {
   readonly fn: Callable;
   readonly code: Code;
   readonly label: string;
-  readonly receiver?: Place;
-  readonly values: readonly (Place | undefined)[];
+  readonly receiver?: ValuePlace;
+  readonly values: readonly (ValuePlace | undefined)[];
   /** The name under which it was found in an object, when no code was seen to call it. */
   readonly member?: unknown;
 }
@@ -50,9 +50,9 @@ export interface Call {
 /** In place of the value of a getter of the user's. */
 export class Getter {
   readonly fn: Callable;
-  readonly receiver: Place;
+  readonly receiver: ValuePlace;
 
-  constructor(fn: Callable, receiver: Place) {
+  constructor(fn: Callable, receiver: ValuePlace) {
     this.fn = fn;
     this.receiver = receiver;
   }
@@ -62,10 +62,10 @@ export class Getter {
 const WHEREABOUTS = new Set(["__dirname", "__filename", "require"]);
 const LONGEST_LABEL = 80;
 
-export const pathTo = (place: Place | undefined): Path | undefined => place && { place, rest: [] };
+export const pathTo = (place: ValuePlace | undefined): Path | undefined => place && { place, rest: [] };
 
 /** The value at a path, if all of it can be followed and the step leaves it alone. */
-export function exactly(path: Path | undefined, { evenIfWritten = false } = {}): Place | undefined {
+export function exactly(path: Path | undefined, { evenIfWritten = false } = {}): ValuePlace | undefined {
   return path?.rest.length === 0 && (evenIfWritten || !path.place.isWritten) ? path.place : undefined;
 }
 
@@ -78,7 +78,7 @@ export function keyFrom(path: Path | undefined): Key {
   };
 }
 
-export function labelOf({ label }: Place, { name, isComputed, path }: Key): string {
+export function labelOf({ label }: ValuePlace, { name, isComputed, path }: Key): string {
   const isWord = /^#?[A-Za-z_$][\w$]*$/.test(String(name));
   const key = isComputed ? `[${path?.place.label || "…"}]` : isWord ? `.${String(name)}` : `[${JSON.stringify(name)}]`;
   // A compiler turns an imported name into a property of one that it makes up.
@@ -88,14 +88,14 @@ export function labelOf({ label }: Place, { name, isComputed, path }: Key): stri
 /** Follows paths through the values that a function closes over. It runs none of the user's code. */
 export class Places {
   readonly #values: Values;
-  readonly #writes: Writes;
+  readonly #writes: StepWrites;
 
-  constructor(values: Values, writes: Writes) {
+  constructor(values: Values, writes: StepWrites) {
     this.#values = values;
     this.#writes = writes;
   }
 
-  variable(fn: Callable, name: string): Place | undefined {
+  variable(fn: Callable, name: string): ValuePlace | undefined {
     if (WHEREABOUTS.has(name)) return undefined;
     const scope = this.#values.scopeOf(fn, name);
     const value = Reflect.get(scope?.object ?? globalThis, name);
@@ -121,9 +121,9 @@ export class Places {
   }
 
   /** One property. Nothing, if the value counts only as a whole. */
-  enter(from: Place, key: PropertyKey, label: string): Place | undefined {
+  enter(from: ValuePlace, key: PropertyKey, label: string): ValuePlace | undefined {
     const { value: holder } = from;
-    const at = (value: unknown): Place =>
+    const at = (value: unknown): ValuePlace =>
       this.#checked({ value, label, holder, key, isGlobal: from.isGlobal && holder !== process });
     if (holder === undefined || holder === null) return at(undefined);
     if (!isObject(holder) || holder instanceof Getter || !this.#hasPaths(holder, key)) return undefined;
@@ -146,7 +146,8 @@ export class Places {
   targetsOf({ place, rest }: Path): object[] {
     let places = [place];
     for (const { name } of rest) {
-      const namesIn = ({ value }: Place): PropertyKey[] => (name === undefined ? Object.keys(Object(value)) : [name]);
+      const namesIn = ({ value }: ValuePlace): PropertyKey[] =>
+        name === undefined ? Object.keys(Object(value)) : [name];
       places = places.flatMap((from) => namesIn(from).flatMap((each) => this.enter(from, each, "") ?? []));
     }
     return places.map(({ value }) => value).filter(isObject);
@@ -162,7 +163,7 @@ export class Places {
     return enumerable === true && !get && (!isObject(data) || Array.isArray(data) || isBareData(data));
   }
 
-  #checked(place: Place): Place {
+  #checked(place: ValuePlace): ValuePlace {
     const { holder, key, value } = place;
     if (!this.#writes.has(holder, key)) return place;
     // A write to some key or other replaces no private field, and no method that an object inherits.

@@ -1,10 +1,10 @@
 import { types } from "node:util";
 import type { Item } from "../../model/item.js";
 import { type Callable, inspector, type Variables } from "./inspector.js";
-import type { Place } from "./places.js";
+import type { ValuePlace } from "./places.js";
 import { isCache, isState } from "./stores.js";
 import { isObject } from "./values.js";
-import type { Writes } from "./writes.js";
+import type { StepWrites } from "./writes.js";
 
 // A list of messages that steps add to holds more after a step has run than after it was reused. What counts is its
 // seed: what the script put there. So a place is looked at before and after each run, and a change in between is left out.
@@ -56,7 +56,7 @@ export class Seed {
 const WHOLE = Symbol("whole");
 const ofObjects = new WeakMap<object, Map<unknown, Seed>>();
 /** By where they are declared. A function's variable is that of the call which was last read. */
-const ofVariables = new Map<unknown, { readonly place: Place; readonly seed: Seed }>();
+const ofVariables = new Map<unknown, { readonly place: ValuePlace; readonly seed: Seed }>();
 
 function seedAt(holder: object, key: unknown, look: () => unknown[]): Seed {
   const seeds = ofObjects.get(holder) ?? new Map<unknown, Seed>();
@@ -73,13 +73,13 @@ function valueAt(holder: object, key: unknown): unknown {
 }
 
 /** The scope of a variable, and those around that. The inspector gives only copies, so each look takes new ones. */
-function scopesOf({ seenBy, label }: Place): readonly Variables[] {
+function scopesOf({ seenBy, label }: ValuePlace): readonly Variables[] {
   const { scopes = [] } = inspector()?.internalsOf(seenBy as Callable) ?? {};
   return scopes.slice(scopes.findIndex(({ object }) => Object.hasOwn(object, label)));
 }
 
 /** Of two with one declaration. That of another call is told by some variable around it that holds something else. */
-function isSameVariable(one: Place, other: Place): boolean {
+function isSameVariable(one: ValuePlace, other: ValuePlace): boolean {
   if (one.seenBy === other.seenBy) return true;
   const theirs = scopesOf(other);
   const isEqual = ({ description, object }: Variables, at: number): boolean =>
@@ -87,7 +87,7 @@ function isSameVariable(one: Place, other: Place): boolean {
   return scopesOf(one).every(isEqual);
 }
 
-export function seedOf(place: Place): Seed {
+export function seedOf(place: ValuePlace): Seed {
   const { holder, key, label, seenBy } = place;
   if (!seenBy) return seedAt(holder as object, key, () => [valueAt(holder as object, key)]);
   const known = ofVariables.get(holder);
@@ -106,7 +106,7 @@ export function seedOfWhole(holder: object): Seed {
 }
 
 /** A reused step whose result is missing from a place that another step reads, and does not write to. */
-export function missedAt(place: Place, writes: Writes): string | undefined {
+export function missedAt(place: ValuePlace, writes: StepWrites): string | undefined {
   const { holder, key, value, seenBy } = place;
   const known = seenBy && ofVariables.get(holder);
   const inHolder = isObject(holder) && !writes.covers(holder) ? ofObjects.get(holder) : undefined;
@@ -122,7 +122,7 @@ export function missedAt(place: Place, writes: Writes): string | undefined {
 }
 
 /** A place that the step writes to, with what the script put there. Nothing, if it is a counter or a cache. */
-export function asSeeded(place: Place, writes: Writes): Place | undefined {
+export function asSeeded(place: ValuePlace, writes: StepWrites): ValuePlace | undefined {
   const { holder, key, label } = place;
   const stores = writes.storedAt(holder, key);
   // Which key is written to is not known, so the whole object stands for this one.
@@ -133,7 +133,7 @@ export function asSeeded(place: Place, writes: Writes): Place | undefined {
 }
 
 /** The same for an object that the step adds to or takes from: its elements, or its keys and values in turn. */
-export function seededParts(holder: object, label: string, writes: Writes): [string, Place][] | undefined {
+export function seededParts(holder: object, label: string, writes: StepWrites): [string, ValuePlace][] | undefined {
   const stores = writes.storedIn(holder) ?? new Set();
   if (isCache(stores)) return undefined;
   const isList = Array.isArray(holder) || types.isSet(holder);
@@ -143,7 +143,7 @@ export function seededParts(holder: object, label: string, writes: Writes): [str
 }
 
 /** The seeds that some writes may disturb. A place that no step reads has none. */
-function seedsUnder(writes: Writes): Seed[] {
+function seedsUnder(writes: StepWrites): Seed[] {
   return [...writes.holders].flatMap((holder) => {
     if (!isObject(holder)) return ofVariables.get(holder)?.seed ?? [];
     return [WHOLE, ...writes.keysOf(holder)].flatMap((key) => ofObjects.get(holder)?.get(key) ?? []);
@@ -151,7 +151,7 @@ function seedsUnder(writes: Writes): Seed[] {
 }
 
 /** Runs a step, so that what it changes stays out of the seeds. */
-export async function whileWriting<T>(writes: Writes, run: () => T): Promise<Awaited<T>> {
+export async function whileWriting<T>(writes: StepWrites, run: () => T): Promise<Awaited<T>> {
   const seeds = seedsUnder(writes);
   for (const seed of seeds) seed.begin();
   try {

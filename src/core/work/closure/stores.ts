@@ -16,24 +16,25 @@ import { isBareData, isCollection, isObject } from "./values.js";
  * - `made`: anything else that is worked out, as in `client ??= new Client()`
  * - `fetched`: anything else that is awaited, or is worked out for an entry, as in `cache[id] = parse(id)`
  */
-export type Store = "edit" | "carried" | "gathered" | "tally" | "timed" | "made" | "fetched";
+export type WriteKind = "edit" | "carried" | "gathered" | "tally" | "timed" | "made" | "fetched";
 
 /** What a later step may need, and cannot do without. */
-export const isResult = (store: Store): boolean => store === "carried" || store === "gathered" || store === "fetched";
+export const isResult = (store: WriteKind): boolean =>
+  store === "carried" || store === "gathered" || store === "fetched";
 
 /** The place is the step's own, whatever it holds. */
-export const isCache = (stores: ReadonlySet<Store>): boolean => stores.has("fetched") || stores.has("timed");
+export const isCache = (stores: ReadonlySet<WriteKind>): boolean => stores.has("fetched") || stores.has("timed");
 
 const isNumeric = (value: unknown): boolean =>
   value === undefined || value === null || ["number", "bigint"].includes(typeof value) || types.isDate(value);
 
-const IS_STATE: Partial<Record<Store, (held: unknown) => boolean>> = {
+const IS_STATE: Partial<Record<WriteKind, (held: unknown) => boolean>> = {
   tally: (held) => isNumeric(held) || (Array.isArray(held) && held.every(isNumeric)),
   made: (held) => held === undefined || held === null || (isObject(held) && !isBareData(held) && !isCollection(held)),
 };
 
 /** Whether a place that holds this, and is written to in these ways, is a counter or a client. */
-export function isState(stores: Iterable<Store>, held: unknown): boolean {
+export function isState(stores: Iterable<WriteKind>, held: unknown): boolean {
   return [...stores].some((store) => IS_STATE[store]?.(held));
 }
 
@@ -59,7 +60,7 @@ const leadsThrough = ({ place: { label } }: Path, { place: part }: Path): boolea
   part.label !== "" && label.startsWith(part.label) && !/[\w$]/.test(label.charAt(part.label.length));
 
 /** Tells what the writes of one call store, from the paths that were found in its code. */
-export class Stores {
+export class WriteKinds {
   readonly #code: Code;
   readonly #paths: ReadonlyMap<AnyNode, Path>;
 
@@ -69,11 +70,11 @@ export class Stores {
   }
 
   /** One for each expression that may be what is stored: `cache.get(id) ?? (await ask(id))` has two. */
-  of(value: AnyNode, target: Path): Store[] {
+  of(value: AnyNode, target: Path): WriteKind[] {
     const isWhole = (node: AnyNode): boolean => branchesOf(node).length + this.#assignedTo(node).length === 0;
     return this.#spread([value], branchesOf)
       .filter(isWhole)
-      .map((node): Store => {
+      .map((node): WriteKind => {
         if (isParameter(node, this.#code)) return "made";
         if (this.#paths.has(node)) return "edit";
         const { isTimed, isAwaited, isOwn } = this.#makingsOf([node], target);
@@ -85,13 +86,13 @@ export class Stores {
   }
 
   /** A sum is a counter, unless the function returns it, and adds more than one: `order.total += tax; return order`. */
-  ofSum(amount: AnyNode, target: Path): Store {
+  ofSum(amount: AnyNode, target: Path): WriteKind {
     const isCount = (amount.type === "Literal" && amount.value === 1) || this.#makingsOf([amount], target).isTimed;
     return !isCount && this.#makingsOf(this.#code.returned, target).isOwn ? "edit" : "tally";
   }
 
   /** What is added to a list leaves the rest of it an input, unless it is a list of times. */
-  ofAdded(value: AnyNode, list: Path): Store {
+  ofAdded(value: AnyNode, list: Path): WriteKind {
     const { isTimed, isAwaited, isOwn } = this.#makingsOf([value], list);
     if (isAwaited && isOwn) return "carried";
     return isTimed ? "tally" : isAwaited ? "gathered" : "edit";

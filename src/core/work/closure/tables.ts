@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import { isBareData, isObject } from "./values.js";
-import type { Writes } from "./writes.js";
+import type { StepWrites } from "./writes.js";
 
 // Each step of a loop may search the same table. Checking that it is as it was takes a hundredth of the time that
 // describing it does.
@@ -17,7 +17,7 @@ const tables = new WeakMap<object, Remembered>();
 const isAccessor = ({ get }: PropertyDescriptor): boolean => get !== undefined;
 
 /** Keeps the text of a value, if that is a tree of plain data which the step does not write to. */
-export function remember(root: object, text: string, writes: Writes): void {
+export function remember(root: object, text: string, writes: StepWrites): void {
   const objects = new Set([root]);
   const cells: unknown[] = [];
   for (const object of objects) {
@@ -38,7 +38,7 @@ export function remember(root: object, text: string, writes: Writes): void {
 }
 
 /** The text that was kept, if nothing in the value has changed since. */
-export function recall(root: object, writes: Writes): string | undefined {
+export function recall(root: object, writes: StepWrites): string | undefined {
   const { text, objects, cells } = tables.get(root) ?? {};
   if (!objects || !cells || writes.touches(objects)) return undefined;
   let at = 0;

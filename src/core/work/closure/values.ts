@@ -2,11 +2,11 @@ import { hash } from "node:crypto";
 import { types } from "node:util";
 import type { Item } from "../../model/item.js";
 import { essenceOf, isAgentsModel, isLangChainModel } from "./frameworks.js";
-import type { Callable, Inspector, Internals, Variables } from "./inspector.js";
-import { NATIVE, type Origin, originAt } from "./origin.js";
+import type { Callable, Internals, V8Inspector, Variables } from "./inspector.js";
+import { type CodeOrigin, NATIVE, originAt } from "./origin.js";
 
 /** What an object or a function is, to a step that closes over it. */
-export type Nature =
+export type ValueNature =
   /** Plain data, or a function or an instance of the user's. Paths lead into it. */
   | { readonly is: "open" }
   /** It counts as this other value. */
@@ -19,7 +19,7 @@ export type Nature =
 
 const OURS = new WeakSet<object>();
 const [OPEN, UNSEEN] = [{ is: "open" }, { is: "unseen" }] as const;
-const ORIGINS = new WeakMap<Callable, Origin>();
+const ORIGINS = new WeakMap<Callable, CodeOrigin>();
 /** The functions that close over nothing but their module. */
 const AT_TOP = new WeakMap<Callable, Internals["location"]>();
 const WRAPPED = new WeakMap<Callable, Callable[]>();
@@ -76,17 +76,17 @@ function ofBuiltIn(value: object): unknown {
 
 /** Tells what values are, and looks into them. It serves one reading, since variables change. */
 export class Values {
-  readonly #inspector?: Inspector;
+  readonly #inspector?: V8Inspector;
   readonly #isItem: (item: Item) => boolean;
   readonly #internals = new Map<Callable, Internals>();
   readonly #modules = new Map<string, Variables>();
   readonly #privates = new Map<object, Map<string, PropertyDescriptor>>();
-  readonly #natures = new Map<object, Nature>();
+  readonly #natures = new Map<object, ValueNature>();
   readonly #receivers = new Map<Callable, object | undefined>();
   /** The package that the step itself is in, if any. Its code counts as the user's. */
   home?: string;
 
-  constructor(inspector: Inspector | undefined, isItem: (item: Item) => boolean) {
+  constructor(inspector: V8Inspector | undefined, isItem: (item: Item) => boolean) {
     this.#inspector = inspector;
     this.#isItem = isItem;
   }
@@ -119,7 +119,7 @@ export class Values {
     return this.#receivers.get(arrow);
   }
 
-  originOf(fn: Callable): Origin {
+  originOf(fn: Callable): CodeOrigin {
     if (!this.#inspector) return { from: NATIVE };
     const known = ORIGINS.get(fn);
     if (known) return known;
@@ -146,7 +146,7 @@ export class Values {
     return typeof value === "function" && [undefined, this.home].includes(this.originOf(value as Callable).from);
   }
 
-  natureOf(value: object): Nature {
+  natureOf(value: object): ValueNature {
     if (Array.isArray(value) || isBareData(value)) return OPEN;
     let nature = this.#natures.get(value);
     try {
@@ -221,7 +221,7 @@ export class Values {
     return [essenceOf(model), made.model, transformParams, wrapGenerate, wrapStream, settings];
   }
 
-  #examine(value: object): Nature {
+  #examine(value: object): ValueNature {
     if (OURS.has(value)) return { is: "ours" };
     if (types.isProxy(value)) return typeof value === "function" ? UNSEEN : OPEN;
     if (types.isModuleNamespaceObject(value)) return OPEN;

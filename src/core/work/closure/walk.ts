@@ -1,14 +1,14 @@
 import type { Item } from "../../model/item.js";
-import { CallReader } from "./calls.js";
+import { CodeReader } from "./calls.js";
 import { type Code, codeOf, digest128, sourceOf } from "./code.js";
 import { Contents } from "./contents.js";
 import type { Callable } from "./inspector.js";
 import { digestOfModule } from "./modules.js";
 import type { Outlet } from "./outputs.js";
-import { type Call, labelOf, type Path, type Place, Places } from "./places.js";
-import { isResult, type Store } from "./stores.js";
+import { type KnownCall, labelOf, type Path, Places, type ValuePlace } from "./places.js";
+import { isResult, type WriteKind } from "./stores.js";
 import { isBareData, isObject, type Values } from "./values.js";
-import type { Writes } from "./writes.js";
+import type { StepWrites } from "./writes.js";
 
 /** What a pin on an item covers. Its status, say, counts as a value of its own. */
 const PINNED = new Set<unknown>(["id", "kind", "text", "data", "force", "scope", "fingerprint"]);
@@ -30,31 +30,31 @@ export class Walk {
   readonly missed = new Map<string, string>();
   /** The functions whose text could not be parsed. */
   readonly unreadable: string[] = [];
-  readonly calls: Call[] = [];
+  readonly calls: KnownCall[] = [];
   /** The names of the methods that are called, on whatever object, and the writes that count only if theirs is one. */
   readonly methods = new Set<unknown>();
   readonly setters: { readonly member: unknown; readonly write: () => void }[] = [];
   readonly values: Values;
-  readonly writes: Writes;
+  readonly writes: StepWrites;
   readonly places: Places;
   readonly #callsOf = new Map<Callable, number[]>();
   /** Data waits until the code has been read, so that a log or a cache is known for one before it is gone through. */
   readonly #waiting: (() => void)[] = [];
   readonly #contents = { read: new Contents(this, false), saved: new Contents(this, true) };
 
-  constructor(values: Values, writes: Writes) {
+  constructor(values: Values, writes: StepWrites) {
     this.values = values;
     this.writes = writes;
     this.places = new Places(values, writes);
   }
 
   /** Says whether this pass is of use. If not, it stops as soon as the code has been read. */
-  run(start: Call | Place): boolean {
+  run(start: KnownCall | ValuePlace): boolean {
     const known = this.writes.size;
     if ("fn" in start) this.calls.push(start);
     else this.#readWhole(start);
     for (let read = 0, described = 0; read < this.calls.length || described < this.#waiting.length; ) {
-      if (read < this.calls.length) new CallReader(this, this.calls[read++]).run();
+      if (read < this.calls.length) new CodeReader(this, this.calls[read++]).run();
       else if (this.writes.size > known) return false;
       else this.#waiting[described++]();
     }
@@ -67,7 +67,7 @@ export class Walk {
   }
 
   /** The text of what does not count. */
-  skip({ label, isGlobal }: Place): string {
+  skip({ label, isGlobal }: ValuePlace): string {
     if (!isGlobal) this.unseen.add(label);
     return NOTHING;
   }
@@ -83,7 +83,7 @@ export class Walk {
     for (let at: Path | undefined = path; at; at = at.owner) if (at.key?.path) this.read(at.key.path, isSaved);
   }
 
-  #readWhole(place: Place, isSaved = false): void {
+  #readWhole(place: ValuePlace, isSaved = false): void {
     const entry = { label: place.label, text: "" };
     this.found.push(entry);
     this.#waiting.push(() => {
@@ -96,7 +96,7 @@ export class Walk {
     this.note(label, digestOfModule(name, this.values.fileOf(importer)) ?? this.skip({ value: name, label }));
   }
 
-  write({ place, rest, owner, key }: Path, stores: readonly Store[]): void {
+  write({ place, rest, owner, key }: Path, stores: readonly WriteKind[]): void {
     if (rest.length === 0 && place.holder !== undefined)
       this.noteOutlet(place, stores, key?.isComputed ? "entry" : "field");
     if (!owner || !key) this.writes.add(place.holder, place.key, stores);
@@ -105,26 +105,26 @@ export class Walk {
   }
 
   /** A write to some key or other of whatever a path leads to. */
-  writeAll(path: Path, stores: readonly Store[], isTarget: (value: object) => boolean = isObject): void {
+  writeAll(path: Path, stores: readonly WriteKind[], isTarget: (value: object) => boolean = isObject): void {
     for (const holder of this.places.targetsOf(path).filter(isTarget)) this.writes.addAll(holder, stores);
   }
 
-  noteOutlet(place: Place, stores: readonly Store[], as: "field" | "entry" | "list"): void {
+  noteOutlet(place: ValuePlace, stores: readonly WriteKind[], as: "field" | "entry" | "list"): void {
     const isOutlet = stores.some((store) => isResult(store) || (as === "entry" && store === "made"));
     if (isOutlet && !this.outletAt(place)) this.outlets.push({ place, isList: as === "list" });
   }
 
-  outletAt({ holder, key }: Place): Outlet | undefined {
+  outletAt({ holder, key }: ValuePlace): Outlet | undefined {
     return this.outlets.find(({ place }) => place.holder === holder && Object.is(place.key, key));
   }
 
   /** The code of a function of the user's, if arguments are to be followed into it. */
-  codeToFollow({ value }: Place): Code | undefined {
+  codeToFollow({ value }: ValuePlace): Code | undefined {
     return (this.#callsOf.get(value as Callable)?.length ?? 0) < MOST_CALLS ? codeOf(value as Callable) : undefined;
   }
 
   /** Puts a function of the user's on the list, and returns the text that stands for this call of it. */
-  enter({ value, label }: Place, given?: Place, values: Call["values"] = [], member?: unknown): string {
+  enter({ value, label }: ValuePlace, given?: ValuePlace, values: KnownCall["values"] = [], member?: unknown): string {
     const fn = value as Callable;
     const code = codeOf(fn);
     if (!code) {
@@ -140,7 +140,7 @@ export class Walk {
     const receiver = lexical ? { value: lexical, label: "this" } : given;
     if (isLexical && !lexical) this.unseen.add(`this in ${label}`);
 
-    const isSame = (other: Call): boolean =>
+    const isSame = (other: KnownCall): boolean =>
       other.receiver?.value === receiver?.value &&
       other.values.length === values.length &&
       other.values.every((each, at) => !each === !values[at] && Object.is(each?.value, values[at]?.value));

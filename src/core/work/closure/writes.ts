@@ -1,12 +1,12 @@
 import { addTo } from "../../model/collections.js";
-import type { Store } from "./stores.js";
+import type { WriteKind } from "./stores.js";
 
 const ANY = Symbol("any key");
 const GROWS = Symbol("grows");
 
 /** The places that a step or its helpers write to, and what they store there. */
-export class Writes {
-  readonly #holders = new Map<unknown, Map<unknown, Set<Store>>>();
+export class StepWrites {
+  readonly #holders = new Map<unknown, Map<unknown, Set<WriteKind>>>();
   /** Rises with each write that is new. */
   size = 0;
 
@@ -14,7 +14,7 @@ export class Writes {
    * One property, or one variable of a scope. An entry is under a key that other steps choose otherwise, as in
    * `cache[id]`. The other entries still count one by one.
    */
-  add(holder: unknown, key: unknown, stores: readonly Store[], isEntry = false): void {
+  add(holder: unknown, key: unknown, stores: readonly WriteKind[], isEntry = false): void {
     const keys = this.#holders.get(holder) ?? new Map();
     this.#holders.set(holder, keys);
     for (const each of isEntry ? [key, GROWS] : [key]) {
@@ -25,7 +25,7 @@ export class Writes {
     }
   }
 
-  addAll(holder: unknown, stores: readonly Store[]): void {
+  addAll(holder: unknown, stores: readonly WriteKind[]): void {
     this.add(holder, ANY, stores, true);
   }
 
@@ -35,12 +35,12 @@ export class Writes {
   }
 
   /** What is stored under this very key. */
-  storedAt(holder: unknown, key: unknown): ReadonlySet<Store> | undefined {
+  storedAt(holder: unknown, key: unknown): ReadonlySet<WriteKind> | undefined {
     return this.#holders.get(holder)?.get(key);
   }
 
   /** What is stored in an object that gains or loses entries. */
-  storedIn(holder: unknown): ReadonlySet<Store> | undefined {
+  storedIn(holder: unknown): ReadonlySet<WriteKind> | undefined {
     return this.storedAt(holder, GROWS);
   }
 

@@ -2,12 +2,12 @@ import { RelianceError } from "../../model/errors.js";
 import { copyJson, digest } from "../../model/json.js";
 import { didYouMean, quote } from "../../model/wording.js";
 import { withDeadline } from "./deadline.js";
-import { found, GONE, type Look, type ProbeOf, type Reach, Unreadable } from "./surroundings.js";
+import { found, GONE, type ProbeLook, type ProbeOf, type ProbeReach, Unreadable } from "./surroundings.js";
 
 const TIMEOUT_MS = 30_000;
 
 /** A digest of what the host's own function returns. */
-export function aimAtCustom({ name, input }: ProbeOf<"custom">, { custom }: Reach): Look {
+export function aimAtCustom({ name, input }: ProbeOf<"custom">, { custom }: ProbeReach): ProbeLook {
   if (!Object.hasOwn(custom, name)) {
     const hint = didYouMean(name, Object.keys(custom));
     throw new RelianceError("invalid", `No probe named ${quote(name)} was given to open().${hint}`);

@@ -7,7 +7,7 @@ import { quote } from "../../model/wording.js";
 import { withDescriptor } from "../../platform/descriptors.js";
 import { isLedgerHeader } from "../../platform/location.js";
 import { locate, unlessMissing } from "./paths.js";
-import { found, GONE, type Look, type ProbeOf, type Reach, Unreadable } from "./surroundings.js";
+import { found, GONE, type ProbeLook, type ProbeOf, type ProbeReach, Unreadable } from "./surroundings.js";
 
 /** Up to this size, reading at once is quicker than a single trip to the thread pool. */
 const SMALL_BYTES = 256 * 1024;
@@ -46,7 +46,7 @@ export async function scanFile(path: string, pieces?: Buffer[]): Promise<Scanned
 }
 
 /** The SHA-256 of a file's bytes, so that touching it changes nothing. */
-export function aimAtFile({ path }: ProbeOf<"file">, reach: Reach, pieces?: Buffer[]): Look {
+export function aimAtFile({ path }: ProbeOf<"file">, reach: ProbeReach, pieces?: Buffer[]): ProbeLook {
   const real = locate(path, reach);
   return async () => {
     const scanned = await scanFile(real, pieces);

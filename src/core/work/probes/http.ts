@@ -4,7 +4,7 @@ import { digest } from "../../model/json.js";
 import type { Sighting } from "../../model/probe.js";
 import { quote } from "../../model/wording.js";
 import { withDeadline } from "./deadline.js";
-import { found, GONE, type Look, type ProbeOf, type Surroundings, Unreadable } from "./surroundings.js";
+import { found, GONE, type ProbeLook, type ProbeOf, type Surroundings, Unreadable } from "./surroundings.js";
 
 const TIMEOUT_MS = 10_000;
 const MOST_REDIRECTS = 10;
@@ -63,7 +63,7 @@ async function fingerprintOf(response: Response): Promise<string> {
 }
 
 /** The ETag if there is one, else a hash of the body. */
-export function aimAtHttp(probe: ProbeOf<"http">, surroundings: Surroundings): Look {
+export function aimAtHttp(probe: ProbeOf<"http">, surroundings: Surroundings): ProbeLook {
   checkUrl(new URL(probe.url), surroundings);
   return () =>
     withDeadline(probe.timeoutMs ?? TIMEOUT_MS, async (signal) => {

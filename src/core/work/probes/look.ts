@@ -5,16 +5,16 @@ import { aimAtCustom } from "./custom.js";
 import { aimAtFile } from "./file.js";
 import { aimAtGit } from "./git.js";
 import { aimAtHttp } from "./http.js";
-import { found, GONE, type Look, type ProbeOf, type Reach, Unreadable } from "./surroundings.js";
+import { found, GONE, type ProbeLook, type ProbeOf, type ProbeReach, Unreadable } from "./surroundings.js";
 
 /** A salted digest, never the value. The name is part of it, so two variables do not show that they are equal. */
-function aimAtEnv({ name }: ProbeOf<"env">, { salt }: Reach): Look {
+function aimAtEnv({ name }: ProbeOf<"env">, { salt }: ProbeReach): ProbeLook {
   const fingerprint = (): string => createHmac("sha256", salt).update(`${name}=${process.env[name]}`).digest("hex");
   return async () => (Object.hasOwn(process.env, name) ? found(fingerprint()) : GONE);
 }
 
 /** Each throws a `RelianceError` for a probe that could never run. */
-function aim(probe: Probe, reach: Reach, pieces?: Buffer[]): Look | Promise<Look> {
+function aim(probe: Probe, reach: ProbeReach, pieces?: Buffer[]): ProbeLook | Promise<ProbeLook> {
   switch (probe.type) {
     case "file":
       return aimAtFile(probe, reach, pieces);
@@ -42,7 +42,7 @@ function reasonFor(error: unknown): string {
 /** Looks at a probe's target once. Trouble is an `unreadable` sighting, unless a file is too large for `pieces`. */
 export async function look(
   probe: Probe,
-  reach: Reach,
+  reach: ProbeReach,
   { storedIn, pieces }: { storedIn?: 1 | 2; pieces?: Buffer[] } = {},
 ): Promise<Sighting> {
   try {
@@ -54,7 +54,7 @@ export async function look(
 }
 
 /** Refuses a probe that could never run. A target that is missing or unreadable today is no reason to. */
-export async function checkProbe(probe: Probe, reach: Reach): Promise<void> {
+export async function checkProbe(probe: Probe, reach: ProbeReach): Promise<void> {
   try {
     await aim(probe, reach);
   } catch (error) {

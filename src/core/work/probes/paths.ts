@@ -4,7 +4,7 @@ import { RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
 import { isWithin } from "../../platform/location.js";
 import { inMainCheckout } from "../../platform/worktree.js";
-import { type Reach, Unreadable } from "./surroundings.js";
+import { type ProbeReach, Unreadable } from "./surroundings.js";
 
 // The disk is asked at once, and not through the thread pool, which would cost several times as much for each file.
 
@@ -39,7 +39,7 @@ export function destination(path: string): string {
 }
 
 /** Where a probe's path really leads. `named` is what to call it in a refusal. */
-export function locate(path: string, { root, confined }: Reach, named = path): string {
+export function locate(path: string, { root, confined }: ProbeReach, named = path): string {
   const real = destination(resolve(root, path));
   const home = confined && destination(root);
   // The project's linked worktrees are part of it, wherever they are.

@@ -15,12 +15,12 @@ export interface Surroundings {
 }
 
 /** A confined probe, one that a model wrote, reads no file outside the root. */
-export type Reach = Surroundings & { readonly confined: boolean };
+export type ProbeReach = Surroundings & { readonly confined: boolean };
 
 export type ProbeOf<Type extends Probe["type"]> = Extract<Probe, { type: Type }>;
 
 /** One look at a target that has been checked. `storedIn` is the older format that took its item's fingerprint, if one did. */
-export type Look = (storedIn?: 1 | 2) => Promise<Sighting>;
+export type ProbeLook = (storedIn?: 1 | 2) => Promise<Sighting>;
 
 export const GONE: Sighting = Object.freeze({ outcome: "gone" });
 

@@ -8,7 +8,7 @@ import { scanFile } from "./file.js";
 import { asExclusionIn, isPlainName, parseGlob, readingsOf, type Segment, segmentsInside } from "./globs.js";
 import { Ignored } from "./ignored.js";
 import { destination, isFolderThere, locate, remembering, unlessMissing } from "./paths.js";
-import { found, GONE, type Look, type ProbeOf, type Reach } from "./surroundings.js";
+import { found, GONE, type ProbeLook, type ProbeOf, type ProbeReach } from "./surroundings.js";
 import { GlobWalk, type Watched } from "./walk.js";
 
 const OWN_FOLDERS = new Set([".git", ".reliance"]);
@@ -17,18 +17,18 @@ const SIDE_FILES = ["", "-wal", "-shm", "-journal", SNAPSHOTS_ENDING];
 const isExclusion = (glob: string): boolean => glob.startsWith("!");
 
 /** The files that one look at a tree finds. */
-export class Tree {
+export class TreeListing {
   readonly entries = new Map<string, Watched>();
   /** The names of the links that leave the root, and were not followed. */
   readonly outward = new Set<string>();
   readonly folder: string;
   readonly root: string;
-  readonly reach: Reach;
+  readonly reach: ProbeReach;
   readonly ignored: Ignored;
   readonly #ledgerFiles: ReadonlySet<string>;
   readonly #scan = remembering(scanFile);
 
-  constructor(folder: string, reach: Reach) {
+  constructor(folder: string, reach: ProbeReach) {
     this.folder = folder;
     this.root = destination(reach.root);
     this.reach = reach;
@@ -98,7 +98,11 @@ export class Tree {
   }
 }
 
-function warningFor({ entries, outward, ignored }: Tree, idle: readonly string[], path?: string): string | undefined {
+function warningFor(
+  { entries, outward, ignored }: TreeListing,
+  idle: readonly string[],
+  path?: string,
+): string | undefined {
   // Such a name is read with a replacement character, and then opens no file.
   const garbled = [...entries.values()].filter(({ name, path }) => name.includes("\uFFFD") && !existsSync(path));
   const where = path === undefined ? "" : ` in ${quote(path)}`;
@@ -113,7 +117,7 @@ function warningFor({ entries, outward, ignored }: Tree, idle: readonly string[]
   return sentences.filter(Boolean).join(" ") || undefined;
 }
 
-export function aimAtTree({ path, globs: given = [] }: ProbeOf<"tree">, reach: Reach): Look {
+export function aimAtTree({ path, globs: given = [] }: ProbeOf<"tree">, reach: ProbeReach): ProbeLook {
   const folder = locate(path ?? ".", reach);
   // The walk follows no link out of the root for a model. Here it is told so, and kept from going up or starting outside.
   for (const glob of reach.confined ? given.filter((glob) => !isExclusion(glob)) : [])
@@ -121,7 +125,7 @@ export function aimAtTree({ path, globs: given = [] }: ProbeOf<"tree">, reach: R
   const globs = given.every(isExclusion) ? ["**", ...given] : given;
   return async (storedIn) => {
     if (!isFolderThere(folder)) return GONE;
-    const tree = new Tree(folder, reach);
+    const tree = new TreeListing(folder, reach);
     const idle: string[] = [];
     for (const [at, glob] of globs.entries()) {
       const excluded = globs.slice(at + 1).flatMap((later) => (isExclusion(later) ? later.slice(1) : []));

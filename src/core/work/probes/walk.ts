@@ -13,7 +13,7 @@ import {
   takesContents,
 } from "./globs.js";
 import { destination, ifPossible, isMissing, unlessMissing, withFolders } from "./paths.js";
-import type { Tree } from "./tree.js";
+import type { TreeListing } from "./tree.js";
 
 /** A file or a link that a tree watches. */
 export interface Watched {
@@ -28,7 +28,7 @@ export interface Watched {
 }
 
 /** A folder that a glob leads into. */
-interface Folder {
+interface GlobFolder {
   readonly name: string;
   readonly real: string;
   readonly segments: readonly Segment[];
@@ -40,26 +40,26 @@ interface Folder {
 }
 
 /** What a glob makes of one entry of a folder. */
-interface Selected extends Pick<Folder, "name" | "real" | "top"> {
+interface Selected extends Pick<GlobFolder, "name" | "real" | "top"> {
   readonly matches: readonly SegmentMatch[];
   readonly excluding: readonly SegmentMatch[];
   /** git ignores it, so only the matches that name it count, unless git tracks it all the same. */
   readonly isIgnored: boolean;
 }
 
-type LinkedFolder = Folder & { readonly link: string };
+type LinkedFolder = GlobFolder & { readonly link: string };
 
 const isNamed = (match: SegmentMatch): boolean => match.isNamed;
 const isLast = (match: SegmentMatch): boolean => match.isLast;
 const idsOf = (segments: readonly Segment[]): number[] => segments.map(({ id }) => id).sort();
-const keyOf = ({ real, segments, exclusions, top, isNamed }: Folder): string =>
+const keyOf = ({ real, segments, exclusions, top, isNamed }: GlobFolder): string =>
   [real, idsOf(segments), idsOf(exclusions), top, isNamed].join("\0");
 
 /** Names are looked up where that will do: the disk may ignore their case, and the folder may not be listable. */
-const needsListing = ({ segments }: Folder): boolean => !segments.every(isPlainName);
+const needsListing = ({ segments }: GlobFolder): boolean => !segments.every(isPlainName);
 
 /** Of two links to one folder, the first has its files. Stored fingerprints were made in this order. */
-function inOrderOfLinks({ name: a }: Folder, { name: b }: Folder): number {
+function inOrderOfLinks({ name: a }: GlobFolder, { name: b }: GlobFolder): number {
   const [first, second] = [a, b].map((name) => name.slice(0, name.lastIndexOf("/") + 1));
   if (first === second) return a < b ? -1 : 1;
   return second.startsWith(first) || (!first.startsWith(second) && first > second) ? -1 : 1;
@@ -68,17 +68,17 @@ function inOrderOfLinks({ name: a }: Folder, { name: b }: Folder): number {
 /** Adds what one glob matches to a tree: through links too, and less what git ignores. */
 export class GlobWalk {
   hasMatched = false;
-  readonly #tree: Tree;
-  readonly #waiting: Folder[] = [];
+  readonly #tree: TreeListing;
+  readonly #waiting: GlobFolder[] = [];
   readonly #linked: LinkedFolder[] = [];
   /** No folder is read twice for the same segments, which ends loops, and keeps a web of links from multiplying the work. */
   readonly #seen = new Set<string>();
 
-  constructor(tree: Tree) {
+  constructor(tree: TreeListing) {
     this.#tree = tree;
   }
 
-  async run(start: Folder): Promise<void> {
+  async run(start: GlobFolder): Promise<void> {
     const { entries } = this.#tree;
     // Links wait for the plain folders, so that a file is listed under its own name where it can be.
     const linked = await this.#read(start);
@@ -95,7 +95,7 @@ export class GlobWalk {
     for (const repeat of repeats) if (holding.has(repeat.folder as string)) entries.set(repeat.name, repeat);
   }
 
-  #isNew(folder: Folder): boolean {
+  #isNew(folder: GlobFolder): boolean {
     if (this.#seen.has(keyOf(folder))) return false;
     for (const { id } of folder.segments) this.#seen.add(`${folder.real}\0${id}`);
     this.#seen.add(keyOf(folder));
@@ -103,8 +103,8 @@ export class GlobWalk {
   }
 
   /** Lists a folder and those below it, and gives the folders that links there lead to. */
-  async #read(start: Folder): Promise<LinkedFolder[]> {
-    for (let folder: Folder | undefined = start; folder; folder = this.#waiting.pop()) {
+  async #read(start: GlobFolder): Promise<LinkedFolder[]> {
+    for (let folder: GlobFolder | undefined = start; folder; folder = this.#waiting.pop()) {
       if (!this.#isNew(folder)) continue;
       if (needsListing(folder)) await this.#walk(folder);
       else await this.#lookUp(folder);
@@ -112,7 +112,7 @@ export class GlobWalk {
     return this.#linked.splice(0).sort(inOrderOfLinks);
   }
 
-  async #lookUp(folder: Folder): Promise<void> {
+  async #lookUp(folder: GlobFolder): Promise<void> {
     for (const step of new Set(folder.segments.flatMap(({ names }) => names))) {
       const stats = unlessMissing(() => lstatSync(join(folder.real, step)));
       if (stats) await this.#meet(folder, step, stats);
@@ -120,21 +120,21 @@ export class GlobWalk {
   }
 
   /** The walker cannot wait for git, so it passes over an ignored folder, and `#meet` comes back to that. */
-  async #walk(start: Folder): Promise<void> {
+  async #walk(start: GlobFolder): Promise<void> {
     const folders = new Map([[start.real, start]]);
     const deepFilter = ({ path, name }: fsWalk.Entry): boolean => {
-      const selected = this.#select(folders.get(dirname(path)) as Folder, name, true);
+      const selected = this.#select(folders.get(dirname(path)) as GlobFolder, name, true);
       const folder = selected && !selected.isIgnored && this.#enter(selected, selected.matches);
       if (folder && needsListing(folder) && this.#isNew(folder)) folders.set(path, folder);
       return folders.has(path);
     };
     const found = await promisify(fsWalk.walk)(start.real, { deepFilter, errorFilter: isMissing });
     for (const { path, name, dirent } of found) {
-      if (!folders.has(path)) await this.#meet(folders.get(dirname(path)) as Folder, name, dirent);
+      if (!folders.has(path)) await this.#meet(folders.get(dirname(path)) as GlobFolder, name, dirent);
     }
   }
 
-  #select(parent: Folder, step: string, isFolder: boolean): Selected | undefined {
+  #select(parent: GlobFolder, step: string, isFolder: boolean): Selected | undefined {
     const { ignored } = this.#tree;
     const excluding = matchesOf(parent.exclusions, step);
     const takesFile = !isFolder && !excluding.some((match) => match.isLast || (match.isNamed && takesContents(match)));
@@ -163,7 +163,7 @@ export class GlobWalk {
     };
   }
 
-  #enter({ name, real, top, excluding }: Selected, matches: readonly SegmentMatch[]): Folder {
+  #enter({ name, real, top, excluding }: Selected, matches: readonly SegmentMatch[]): GlobFolder {
     const exclusions = segmentsInside(excluding).map((segment) => asExclusionIn(real, segment));
     const isRoot = real === this.#tree.root;
     return {
@@ -177,7 +177,7 @@ export class GlobWalk {
   }
 
   async #meet(
-    parent: Folder,
+    parent: GlobFolder,
     step: string,
     type: Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">,
   ): Promise<void> {

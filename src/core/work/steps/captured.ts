@@ -8,12 +8,15 @@ import type { Step } from "../../rules/decide/steps.js";
 import type { View } from "../../state/view.js";
 import { type ClosureOwner, digestOfWalk, digestsOf, MOST_NAMES, walkStep, walkValue } from "../closure/closure.js";
 import type { Callable } from "../closure/inspector.js";
-import { Output } from "../closure/outputs.js";
+import { StepOutput } from "../closure/outputs.js";
 import { whileWriting } from "../closure/seeds.js";
 import type { Walk } from "../closure/walk.js";
 import type { Handle } from "../handle.js";
 
-type Asked = Pick<Step, "id" | "scope" | "about" | "answers"> & { readonly inputs?: unknown; readonly schema?: object };
+type StepRequest = Pick<Step, "id" | "scope" | "about" | "answers"> & {
+  readonly inputs?: unknown;
+  readonly schema?: object;
+};
 
 /** Another ledger may have an item of the same id, but not one that was written at the same moment. */
 function isItemOf(view: View, { id, version, provenance }: Item): boolean {
@@ -32,11 +35,11 @@ export class Captured {
   takes: StepInputs;
   readonly #owner: ClosureOwner;
   readonly #walk?: Walk;
-  readonly #outputs: Output[] = [];
+  readonly #outputs: StepOutput[] = [];
 
   constructor(
     { writer: { view }, trackCode }: Handle,
-    { id, inputs, schema, scope, about, answers }: Asked,
+    { id, inputs, schema, scope, about, answers }: StepRequest,
     fn: Callable,
   ) {
     const owner = { id, hasInputs: inputs !== undefined, isItem: (item: Item) => isItemOf(view, item) };
@@ -58,7 +61,7 @@ export class Captured {
     const labels = new Set<string>();
     for (const [at, outlet] of walk.outlets.entries()) {
       const label = outlet.place.label + (addIfNew(labels, outlet.place.label) ? "" : ` (${at + 1})`);
-      const output = new Output(id, label, outlet, walk.writes, digestOf);
+      const output = new StepOutput(id, label, outlet, walk.writes, digestOf);
       const { given, maker, follows } = output;
       this.#outputs.push(output);
       if (given !== undefined) this.takes = { ...this.takes, left: { ...this.takes.left, [label]: given } };

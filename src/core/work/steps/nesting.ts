@@ -57,10 +57,8 @@ export function checkNoRing({ writer, steps }: Handle, outer: string, id: string
     if (step === outer) {
       const ring = [];
       for (let at: string | undefined = step; at !== undefined; at = cameFrom.get(at)) ring.push(quote(at));
-      refuse(
-        "invalid",
-        `A step cannot await itself: ${quote(outer)} awaits ${ring.reverse().join(", which awaits ")}.`,
-      );
+      const chain = ring.reverse().join(", which awaits ");
+      refuse("invalid", `A step cannot await itself: ${quote(outer)} awaits ${chain}.`);
     }
     for (const next of [...(steps.awaiting.get(step) ?? []), ...awaitedBy(writer.view, step)]) {
       if (!cameFrom.has(next)) cameFrom.set(next, step);

@@ -2,15 +2,16 @@ import { RelianceError, refuse } from "../../model/errors.js";
 import type { Item } from "../../model/item.js";
 import { copyJson, type Json, pathText, sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
-import { reworded } from "../failure.js";
+import { errorText } from "../failure.js";
 
 type Issue = { readonly message: string; readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] };
-type Verdict<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
+type Validated<Output> =
+  { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
 
 /** A Standard Schema, as Zod, Valibot and ArkType make. */
 export interface Schema<Output = unknown, Input = unknown> {
   readonly "~standard": {
-    readonly validate: (value: unknown) => Verdict<Output> | Promise<Verdict<Output>>;
+    readonly validate: (value: unknown) => Validated<Output> | Promise<Validated<Output>>;
     readonly types?: { readonly input: Input; readonly output: Output };
   };
 }
@@ -20,7 +21,7 @@ export function isSchema(value: unknown): value is Schema {
 }
 
 /** The schema's output. `subject` begins the sentence that says what does not fit. */
-export function outputOf<Output>(verdict: Verdict<Output>, subject: string): Output {
+export function outputOf<Output>(verdict: Validated<Output>, subject: string): Output {
   if (!verdict.issues) return verdict.value;
   const [{ message, path = [] }] = verdict.issues;
   const place = pathText(["data", ...path.map((step) => (typeof step === "object" ? step.key : step))]);
@@ -39,7 +40,11 @@ function storable(id: string, value: unknown): Json | undefined {
   try {
     return value === undefined ? undefined : copyJson(value, "data");
   } catch (error) {
-    throw reworded(error, (reason) => `The step ${quote(id)} ran, but its result cannot be stored: ${reason}`);
+    if (!(error instanceof RelianceError)) throw error;
+    throw new RelianceError(
+      error.code,
+      `The step ${quote(id)} ran, but its result cannot be stored: ${errorText(error)}`,
+    );
   }
 }
 

@@ -31,10 +31,7 @@ const request = z.strictObject({
 /** Asking for a step that is reused is asking for the steps that it awaited, too. */
 function withNested(view: View, ids: Iterable<string>): Set<string> {
   const all = new Set(ids);
-  for (const id of all) {
-    const node = view.ids.find(id);
-    for (const inner of (node !== undefined && view.records.get(node).step?.nested) || []) all.add(inner);
-  }
+  for (const id of all) for (const inner of view.recordOf(id)?.step?.nested ?? []) all.add(inner);
   return all;
 }
 
@@ -56,11 +53,9 @@ export async function sweep({ writer, actor, steps }: Handle, options: SweepOpti
     });
   });
   if (!isSwept) {
-    const cause = `Several handles have worked under ${quote(prefix)} at one time, and this one knows only its own share.`;
-    throw new RelianceError(
-      "conflict",
-      `${cause} Pass the ids of all that is still wanted as "keep". Nothing was swept.`,
-    );
+    const problem = `Several handles have worked under ${quote(prefix)} at one time, and this one knows only its own share.`;
+    const advice = 'Pass the ids of all that is still wanted as "keep".';
+    throw new RelianceError("conflict", problem, { advice, outcome: "Nothing was swept." });
   }
   // What was asked for under other prefixes still counts when they are swept.
   for (const ids of [spared, put, madeByOthers]) for (const id of under(ids)) ids.delete(id);

@@ -1,4 +1,3 @@
-import { freeze } from "immer";
 import { refuse } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
 import type { Item, Kind } from "../../model/item.js";
@@ -40,7 +39,7 @@ export function useFor(handle: Handle, run: StepRun): UseItem {
 
   function idOf(wanted: string | Item<unknown>): string {
     run.checkRunning();
-    if (wanted instanceof Promise) refuse("invalid", `${step} uses a promise. Await it first.`);
+    if (wanted instanceof Promise) refuse("invalid", `${step} uses a promise.`, "Await it first.");
     const id = typeof wanted === "string" ? wanted : wanted?.id;
     if (typeof id !== "string" || (typeof wanted !== "string" && !Number.isInteger(wanted.version))) {
       refuse("invalid", "use takes an id, or an item as it was read.");
@@ -68,13 +67,13 @@ export function useFor(handle: Handle, run: StepRun): UseItem {
   function all(wanted: Wanted, schema?: Schema): readonly Item<unknown>[] {
     run.checkRunning();
     const nodes = run.all(parse(field.selector, wanted, "use.all"));
-    return freeze(nodes.map((node) => checked(itemAt(view, node), schema)));
+    return Object.freeze(nodes.map((node) => checked(itemAt(view, node), schema)));
   }
 
   function maybe(wanted: string, schema?: Schema): Item<unknown> | undefined {
     const id = idOf(wanted);
-    const node = view.ids.find(id);
-    if (node !== undefined && isPresent(view.records.get(node))) return use(id, schema);
+    const record = view.recordOf(id);
+    if (record && isPresent(record)) return use(id, schema);
     run.find(id);
     return undefined;
   }
