@@ -55,7 +55,7 @@ export const MUTATIONS = {
     ["a stale effect is never mended", "state/publish.ts", "at < mended.length", "at < 0"],
   ],
   "the conflicts": [
-    ["scopes that do not overlap conflict", "model/rivalry.ts", "!meets(a.scope, b.scope)", "false"],
+    ["scopes that do not overlap conflict", "model/rivalry.ts", "meets(a.scope, b.scope) &&", ""],
     ["a conflict outlasts its cause", "state/conflicts.ts", "involved.push([node, old]);", ""],
     [
       "only the one that names the other conflicts",
@@ -107,7 +107,7 @@ export const MUTATIONS = {
     ["replay skips events", "rules/evolve/evolve.ts", "of upcast(transaction)", "of upcast(transaction).slice(0, 3)"],
   ],
   "a ledger opened from a snapshot": [
-    ["the indexes are not saved", "state/snapshot.ts", ", view.indexes]", "]"],
+    ["the indexes are not saved", "state/snapshot.ts", " view.indexes,", ""],
     ["earlier versions lose their meaning", "state/lineage.ts", "return { version, meaning,", "return { version,"],
   ],
 };

@@ -6,13 +6,13 @@ import { A_SET, IN_DOUBT, ITS_SET, Layer, NEVER, NOTHING } from "./layer.js";
 export type Level = 0 | 1 | 2;
 
 /** What one `propagate` changed. The lists are in no fixed order, and last until the next call. */
-export interface Changes {
+class Propagated {
   /** Nodes whose level changed, each once. */
-  readonly moved: IntList;
+  readonly moved = new IntList();
   /** Nodes that are not out, and one of whose sets fell to 0. */
-  readonly weakened: IntList;
+  readonly weakened = new IntList();
   /** Fixed nodes one of whose sets rose from 0. */
-  readonly mended: IntList;
+  readonly mended = new IntList();
 }
 
 /**
@@ -32,7 +32,7 @@ export class Engine {
   };
   readonly #edited = new IntList();
   readonly #crossed = new IntList();
-  readonly #changes: Changes = { moved: new IntList(), weakened: new IntList(), mended: new IntList() };
+  readonly #changes = new Propagated();
 
   /** New nodes are out and have no sets. Nodes that are cut off must be so again first. */
   resize(size: number): void {
@@ -52,8 +52,7 @@ export class Engine {
   }
 
   setSets(node: number, sets: readonly (readonly Link[])[]): void {
-    this.graph.cutSets(node, NONE);
-    this.#layer.proof[node] = NONE;
+    this.cutSets(node);
     this.addSets(node, sets);
   }
 
@@ -71,9 +70,9 @@ export class Engine {
     this.#edit(node);
   }
 
-  /** Takes away a node's last sets. */
-  cutSets(node: number, count: number): void {
-    this.graph.cutSets(node, this.graph.setNumbers(node).at(-count - 1) ?? NONE);
+  /** Takes away a node's last `count` sets, or all of them. */
+  cutSets(node: number, count?: number): void {
+    this.graph.cutSets(node, count ? (this.graph.setNumbers(node).at(-count - 1) ?? NONE) : NONE);
     this.#layer.proof[node] = NONE;
     this.#edit(node);
   }
@@ -103,7 +102,7 @@ export class Engine {
     }
   }
 
-  propagate(): Changes {
+  propagate(): Propagated {
     const { moved, weakened, mended } = this.#changes;
     moved.length = weakened.length = mended.length = 0;
     this.#publishLevels(this.#layer.settle(this.#edited, this.#crossed));

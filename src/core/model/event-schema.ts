@@ -236,7 +236,12 @@ export function eventShapes() {
     sighted: {
       ...named,
       warning: text.optional(),
+      /** A tree's fingerprints cover its executable bits from here on. */
       modes: flag,
+      /**
+       * Where fingerprints pass from an earlier format's method to one that sees more: the last `version` that the narrower
+       * method took, and the present method's fingerprint of that version, if the target had not changed since.
+       */
       widened: z.strictObject({ version: ordinal, adopted: text.optional() }).optional(),
     },
     /** `null` removes the bookmark. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { EventOf } from "./events.js";
 import { id, json, text } from "./fields.js";
 import type { Json } from "./json.js";
 
@@ -39,18 +40,7 @@ export type Sighting =
   | { readonly outcome: "gone" }
   | { readonly outcome: "unreadable"; readonly reason: string };
 
-/** Where an item's fingerprints pass from an earlier format's method to one that sees more of its target. */
-export interface Widening {
-  /** The last version whose fingerprint the narrower method took. */
-  readonly version: number;
-  /** The present method's fingerprint of that version, if the target had not changed since. */
-  readonly adopted?: string;
-}
-
 /** What is kept of a probe's looks, beside its item. That there are notes says that format 1's method is no longer in use. */
-export interface ProbeNotes {
-  readonly warning?: string;
-  readonly widened?: Widening;
-  /** A tree's fingerprints cover its executable bits from here on. */
-  readonly modes?: true;
-}
+export type ProbeNotes = Pick<EventOf<"sighted">, "warning" | "widened" | "modes">;
+
+export type Widening = NonNullable<ProbeNotes["widened"]>;

@@ -1,18 +1,21 @@
+import type { EventOf } from "./events.js";
 import type { Wording } from "./item.js";
 import { sameJson } from "./json.js";
-import { meets } from "./scope.js";
+import { meets, sameScope } from "./scope.js";
 
-type Claim = Partial<Pick<Wording, "text" | "data" | "force" | "scope" | "fingerprint">>;
+type PartialWording = Partial<Pick<Wording, "text" | "data" | "force" | "scope" | "fingerprint">>;
+
+export function sameContent(a: PartialWording, b: PartialWording): boolean {
+  return a.text === b.text && a.force === b.force && a.fingerprint === b.fingerprint && sameJson(a.data, b.data);
+}
+
+/** Whether only a probe's fingerprint can have changed. */
+export function sameWords(a: PartialWording, b: PartialWording): boolean {
+  return sameContent(a, { ...b, fingerprint: a.fingerprint }) && sameScope(a.scope, b.scope);
+}
 
 /** Of two items on one subject: whether they say different things somewhere that both apply. */
-export function isRival(a: Claim, b: Claim): boolean {
-  if (!meets(a.scope, b.scope)) return false;
-  return a.text !== b.text || a.force !== b.force || a.fingerprint !== b.fingerprint || !sameJson(a.data, b.data);
-}
+export const isRival = (a: PartialWording, b: PartialWording): boolean => meets(a.scope, b.scope) && !sameContent(a, b);
 
 /** The positions between which another item was a rival by subject. History keeps these of an item that is redacted. */
-export interface Rivalry {
-  readonly id: string;
-  readonly from: number;
-  readonly until?: number;
-}
+export type Rivalry = NonNullable<EventOf<"recorded">["rivalries"]>[number];

@@ -1,7 +1,7 @@
 import type { Kind } from "../model/item.js";
-import { defined, frozen, sameJson } from "../model/json.js";
-import { sameScope } from "../model/scope.js";
-import { isPresent, type Version } from "../state/record.js";
+import { defined, frozen } from "../model/json.js";
+import { sameWords } from "../model/rivalry.js";
+import { isPresent } from "../state/record.js";
 import type { View } from "../state/view.js";
 
 /** How one item differs from what it was at some position. */
@@ -16,16 +16,11 @@ export interface Change {
   readonly what: readonly ("recorded" | "revised" | "probed" | "withdrawn" | "reinstated" | "disputed")[];
 }
 
-function isReworded(then: Version, now: Version): boolean {
-  const saysTheSame = then.text === now.text && then.force === now.force && sameJson(then.data, now.data);
-  return !saysTheSame || !sameScope(then.scope, now.scope);
-}
-
 function changeOf(view: View, node: number, seq: number): Change {
   const now = view.records.get(node);
   const then = view.records.versionAt(node, seq);
   const isNewer = then !== undefined && then.version !== now.version;
-  const isProbed = isNewer && now.probe !== undefined && !isReworded(then, now);
+  const isProbed = isNewer && now.probe !== undefined && sameWords(then, now);
   const hasTurned = view.records.lastTurn(node) > seq;
   const flags = {
     recorded: !then,

@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from "node:util";
 import { levelOf, type Status } from "../model/item.js";
-import { digest } from "../model/json.js";
+import { digest, sameJson } from "../model/json.js";
 import { Ancestry } from "./ancestry.js";
 import { breachesOf } from "./breaches.js";
-import { DISPUTED, outcomeOf } from "./conflicts.js";
+import { conflictFate, DISPUTED } from "./conflicts.js";
 import { ownStatus, statusAt } from "./record.js";
 import type { View } from "./view.js";
 
@@ -36,7 +35,7 @@ function reaching(view: View, own: readonly Status[], level: 1 | 2): Uint8Array 
 export function misjudged(view: View): string[] {
   const known = new Map<string, number>();
   const own = view.ids.names.map((_, node) =>
-    ownStatus(view.records.get(node), outcomeOf(view, node, known) === DISPUTED),
+    ownStatus(view.records.get(node), conflictFate(view, node, known) === DISPUTED),
   );
   const [standing, holding] = [reaching(view, own, 1), reaching(view, own, 2)];
   return view.ids.names.filter((_, node) => {
@@ -47,36 +46,23 @@ export function misjudged(view: View): string[] {
 
 function stateOf(view: View, node: number): unknown {
   const id = view.id(node);
+  const lineage = view.records.lineage(node);
   // An earlier version that is still in memory has the rest of its old record too, which nothing reads.
-  const earlier = (view.records.lineage(node)?.versions ?? []).map(
+  const earlier = (lineage?.versions ?? []).map(
     ({ version, meaning, text, data, force, fingerprint, scope, stamp, source, reason }) =>
       digest([version, meaning, text, data, force, fingerprint, scope, stamp, source, reason]),
   );
   const columns = Object.values(view.columns).map(({ values }) => values[node]);
-  return [
-    id,
-    view.ids.find(id),
-    view.records.get(node),
-    earlier,
-    view.records.lineage(node)?.turns ?? [],
-    view.setsOf(node),
-    columns,
-  ];
-}
-
-/** Through JSON, where a field that is `undefined` is one that is not there. */
-function isSame(a: unknown, b: unknown): boolean {
-  const [left, right] = [JSON.stringify(a), JSON.stringify(b)];
-  return left === right || isDeepStrictEqual(JSON.parse(left), JSON.parse(right));
+  return [id, view.ids.find(id), view.records.get(node), earlier, lineage?.turns ?? [], view.setsOf(node), columns];
 }
 
 /** The ids of the items, and the names of the rows, in which two views differ. */
 export function differences(a: View, b: View): string[] {
   const [more, fewer] = a.size >= b.size ? [a, b] : [b, a];
-  const items = more.ids.names.filter((_, node) => node >= fewer.size || !isSame(stateOf(a, node), stateOf(b, node)));
+  const items = more.ids.names.filter((_, node) => node >= fewer.size || !sameJson(stateOf(a, node), stateOf(b, node)));
   const rows = Object.entries(a.tables).flatMap(([name, table]) => {
     const other = b.tables[name as keyof View["tables"]];
-    return [...table.keys(), ...other.keys()].filter((key) => !isSame([table.get(key)], [other.get(key)]));
+    return [...table.keys(), ...other.keys()].filter((key) => !sameJson(table.get(key), other.get(key)));
   });
   return [...new Set([...items, ...rows])];
 }

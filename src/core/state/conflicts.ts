@@ -61,7 +61,7 @@ export function firstRivals(view: View, node: number, most: number): number[] {
   return ascending([...rivals, ...rivalsByName(view, node, record)]).slice(0, most);
 }
 
-function outcomeAgainst(view: View, record: ItemRecord, rivals: Iterable<number>): number {
+function fateAgainst(view: View, record: ItemRecord, rivals: Iterable<number>): number {
   let outcome = 0;
   for (const rival of rivals) {
     if (!outranks(record.authority, view.records.get(rival).authority)) return DISPUTED;
@@ -71,14 +71,14 @@ function outcomeAgainst(view: View, record: ItemRecord, rivals: Iterable<number>
 }
 
 /** How an item fares now. Items that are alike fare alike on their subject, which `known` remembers. */
-export function outcomeOf(view: View, node: number, known: Map<string, number>): number {
+export function conflictFate(view: View, node: number, known: Map<string, number>): number {
   const record = view.records.get(node);
   if (!canConflict(record)) return 0;
-  const byName = outcomeAgainst(view, record, rivalsByName(view, node, record));
+  const byName = fateAgainst(view, record, rivalsByName(view, node, record));
   const { about, scope, authority, text, data, force, fingerprint } = record;
   if (about === undefined) return byName;
   const key = digest([about, scope, authority, text, data, force, fingerprint]);
-  const bySubject = getOrMake(known, key, () => outcomeAgainst(view, record, rivalsBySubject(view, record)));
+  const bySubject = getOrMake(known, key, () => fateAgainst(view, record, rivalsBySubject(view, record)));
   return Math.max(byName, bySubject);
 }
 
@@ -127,7 +127,7 @@ export function judgeConflicts(
   const known = new Map<string, number>();
   return [...affected].filter((node) => {
     const old = conflict.values[node];
-    conflict.set(node, outcomeOf(view, node, known));
+    conflict.set(node, conflictFate(view, node, known));
     return conflict.values[node] !== old;
   });
 }

@@ -1,8 +1,9 @@
 import { crc32 } from "node:zlib";
 import { countFitting } from "../model/collections.js";
 import { canonical, frozen } from "../model/json.js";
+import { sameContent } from "../model/rivalry.js";
 import { Block } from "../platform/block.js";
-import { type Content, type ItemRecord, sameContent, type Version } from "./record.js";
+import type { ItemRecord, Version, VersionContent } from "./record.js";
 import { weighBeside } from "./weight.js";
 
 /** In a packed version, these stand for the same value as in the version before it. */
@@ -14,17 +15,17 @@ type RunSummary = readonly [version: number, seq: number, keys: readonly number[
 export type PackedLineage = readonly [recent: PackedVersion[], turns: number[], summaries: readonly RunSummary[]];
 
 /** The older versions, in runs of one block each. */
-interface Runs {
+interface VersionRuns {
   readonly blocks: readonly Block[];
   readonly summaries: readonly RunSummary[];
   read(block: Block): readonly Version[];
 }
 
-const NO_RUNS: Runs = { blocks: [], summaries: [], read: () => [] };
+const NO_RUNS: VersionRuns = { blocks: [], summaries: [], read: () => [] };
 const RUN_WEIGHT = 64 << 10;
 
 /** Equal contents have equal keys. Others seldom do. */
-function contentKey({ text, data, force, fingerprint }: Content): number {
+function contentKey({ text, data, force, fingerprint }: VersionContent): number {
   return crc32(canonical([data, force, fingerprint]), crc32(text)) >> 4;
 }
 
@@ -51,7 +52,7 @@ export class Lineage {
   /** The positions at which the item ceased to be present, or came back. */
   readonly turns: number[];
   #recent: Version[];
-  #runs: Runs;
+  #runs: VersionRuns;
   /** The `contentKey` of each of the first `#keyed` recent versions, so that new words are not sought among them all. */
   #keys?: Set<number>;
   #keyed = 0;
@@ -76,7 +77,7 @@ export class Lineage {
     return this.#runs.blocks;
   }
 
-  copy(read: Runs["read"]): Lineage {
+  copy(read: VersionRuns["read"]): Lineage {
     return new Lineage([...this.#recent], [...this.turns], { ...this.#runs, read });
   }
 
@@ -126,7 +127,7 @@ export class Lineage {
   }
 
   /** The last version that said just this. */
-  lastWith(content: Content): Version | undefined {
+  lastWith(content: VersionContent): Version | undefined {
     this.#keys ??= new Set();
     while (this.#keyed < this.#recent.length) this.#keys.add(contentKey(this.#recent[this.#keyed++]));
     const key = contentKey(content);
@@ -140,7 +141,7 @@ export class Lineage {
   }
 
   /** Moves each full run of recent versions into a block. What is left goes beside the present version. */
-  pack(present: Version, read: Runs["read"]): PackedLineage {
+  pack(present: Version, read: VersionRuns["read"]): PackedLineage {
     const recent = this.#recent;
     const [blocks, summaries] = [[...this.#runs.blocks], [...this.#runs.summaries]];
     let start = 0;

@@ -7,7 +7,7 @@ import { markFor } from "./owners.js";
 import { type ItemRecord, ownStatus } from "./record.js";
 import { file, unfile } from "./scope-index.js";
 import type { View } from "./view.js";
-import { watch } from "./watchers.js";
+import { indexWatcher } from "./watchers.js";
 
 export function resize(view: View): void {
   if (view.engine.graph.size === view.size) return;
@@ -59,8 +59,8 @@ export function link(
     else engine.setSets(node, links);
     if (!old?.selections && !now.selections) return;
     watchers.push(node);
-    watch(view, node, old?.selections ?? [], false);
-    watch(view, node, now.selections ?? [], true);
+    indexWatcher(view, node, old?.selections ?? [], false);
+    indexWatcher(view, node, now.selections ?? [], true);
   });
   before.forEach((old, node) => {
     if (records.versionNumber(node) === old.version) return;

@@ -10,7 +10,7 @@ import {
   type Status,
   type Wording,
 } from "../model/item.js";
-import { defined, type Json, sameJson } from "../model/json.js";
+import { defined, type Json } from "../model/json.js";
 import type { Rivalry } from "../model/rivalry.js";
 import type { Scope } from "../model/scope.js";
 
@@ -25,15 +25,11 @@ export function provenanceOf(stamp: Stamp, { source, reason }: Notes): Provenanc
 }
 
 /** What an item says. Two versions with the same content can have the same meaning. */
-export interface Content extends Pick<Wording, "text" | "force" | "fingerprint"> {
+export interface VersionContent extends Pick<Wording, "text" | "force" | "fingerprint"> {
   readonly data?: Json;
 }
 
-export function sameContent(a: Partial<Content>, b: Partial<Content>): boolean {
-  return a.text === b.text && a.force === b.force && a.fingerprint === b.fingerprint && sameJson(a.data, b.data);
-}
-
-export interface Version extends Content, Notes {
+export interface Version extends VersionContent, Notes {
   readonly version: number;
   /** Versions that mean the same have the same number here: that of the first of them. */
   readonly meaning: number;

@@ -1,59 +1,42 @@
 import type { PackedView } from "../platform/block.js";
 import { decode, encode } from "../platform/encoding.js";
-import type { PackedIds } from "./ids.js";
 import { Journal } from "./journal.js";
 import { type Catalogue, Records } from "./records.js";
-import type { Tables } from "./tables.js";
 import { stepBack } from "./undo.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 27;
+const LAYOUT = 28;
 
-interface Structure {
-  readonly identity: string;
-  readonly seq: number;
-  readonly parts: object[];
-  readonly ids: PackedIds;
-  readonly tables: Tables;
-}
-
-interface Saved extends Structure {
-  readonly layout: number;
-  readonly catalogue: Catalogue;
-  readonly mentions: object;
-}
-
+/** The parts of a view whose own fields are all that a copy needs. */
 function partsOf(view: View): object[] {
-  return [...view.engine.parts(), ...view.allColumns, view.expiries, view.indexes];
+  return [...view.engine.parts(), ...view.allColumns, view.expiries, view.indexes, view.tables];
 }
 
-function structureOf(view: View): Structure {
-  const { identity, seq, tables } = view;
-  return { identity, seq, tables, parts: partsOf(view), ids: view.ids.pack() };
+function structureOf(view: View) {
+  return { layout: LAYOUT, identity: view.identity, seq: view.seq, parts: partsOf(view), ids: view.ids.pack() };
 }
 
-function viewOf({ identity, seq, parts, ids, tables }: Structure, records: Records): View {
-  const view = new View(identity);
-  view.seq = seq;
+type SavedView = ReturnType<typeof structureOf> & { readonly catalogue: Catalogue; readonly mentions: object };
+
+function viewOf({ identity, seq, parts, ids }: SavedView, records: Records): View {
+  const view = Object.assign(new View(identity), { seq, records });
   for (const [at, part] of partsOf(view).entries()) Object.assign(part, parts[at]);
   view.ids.unpack(ids);
-  view.records = records;
-  Object.assign(view.tables, tables);
   return view;
 }
 
 export function toSnapshot(view: View): PackedView {
   const { catalogue, blocks } = view.records.pack();
-  const saved: Saved = { layout: LAYOUT, ...structureOf(view), catalogue, mentions: view.mentions };
+  const saved: SavedView = { ...structureOf(view), catalogue, mentions: view.mentions };
   return { bytes: encode(saved), blocks: [...blocks, view.journal.pack()] };
 }
 
 /** The view in a snapshot, unless it is another ledger's, or this release or this Node cannot read it. */
 export function fromSnapshot(identity: string, { bytes, blocks }: PackedView): View | undefined {
-  let saved: Saved;
+  let saved: SavedView;
   try {
-    saved = decode(bytes) as Saved;
+    saved = decode(bytes) as SavedView;
   } catch {
     return undefined;
   }
@@ -68,7 +51,7 @@ export function fromSnapshot(identity: string, { bytes, blocks }: PackedView): V
 export function copyAt(view: View, seq: number): View | undefined {
   const steps = view.journal.between(seq, view.seq);
   if (!steps) return undefined;
-  const copy = viewOf(decode(encode(structureOf(view))) as Structure, view.records.copy());
+  const copy = viewOf(decode(encode(structureOf(view))) as SavedView, view.records.copy());
   for (const inverse of steps) stepBack(copy, inverse);
   return copy;
 }

@@ -10,7 +10,7 @@ import type { View } from "./view.js";
 const BRIEFS = "briefs";
 const keyOf = (kind = "", prefix = ""): string => `${kind} ${prefix}`;
 
-export function watch({ indexes }: View, node: number, selections: readonly Selection[], isOn: boolean): void {
+export function indexWatcher({ indexes }: View, node: number, selections: readonly Selection[], isOn: boolean): void {
   const { selectors, prefixLengths, absences } = indexes;
   const [place, note] = isOn ? [file, addTo] : [unfile, removeFrom];
   for (const selection of selections) {

@@ -87,7 +87,9 @@ export function authorityAfter(context: Deciding, { id, record }: Target, comman
       "Ask its sender to change it.",
     );
   }
-  if (outranks(record.authority, context.actor.authority))
+  // Asked first, so that a write which is allowed does not spell out a message.
+  if (outranks(record.authority, context.actor.authority)) {
     requireAuthority(context, record.authority, `Changing ${quote(id)}`);
+  }
   return higher(record.authority, assertedAuthority(context, command, record.kind));
 }

@@ -11,7 +11,7 @@ import { infer } from "./infer.js";
 import { justify } from "./justify.js";
 import { checkFence, claim, release } from "./leases.js";
 import { commandPinning } from "./pins.js";
-import { answer, decline, propose } from "./proposals.js";
+import { answerProposal, decline, propose } from "./proposals.js";
 import { recordOrPut } from "./record.js";
 import { reviewed, triage } from "./reviewed.js";
 import { reaffirm, revise } from "./revise.js";
@@ -44,7 +44,7 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
     if (!sameJson(view.bookmark(name) ?? null, value)) emit({ type: "bookmarked", name, value, ...notesOf(command) });
   },
   approve(context, command) {
-    const { commands, seen, provenance } = answer(context, command);
+    const { commands, seen, provenance } = answerProposal(context, command);
     // The approver writes them, and would otherwise pass for the author of their words and their reasons.
     const source = `proposed by ${provenance.actor.name}`;
     for (const proposed of commands)

@@ -20,14 +20,8 @@ export function failStep(context: Deciding, id: string, fence: number, error: st
   // With no item to say where the step applies, its error would go into every tenant's brief.
   const everywhere = step?.session === undefined ? {} : undefined;
   const scope = context.view.ids.find(id) === undefined ? (step?.scope ?? everywhere) : undefined;
-  context.emit({
-    type: "finished",
-    name: id,
-    error,
-    answers: step?.answers,
-    blocking: isBlocking(context.view, id),
-    scope,
-  });
+  const blocking = isBlocking(context.view, id);
+  context.emit({ type: "finished", name: id, error, answers: step?.answers, blocking, scope });
 }
 
 /** A budget has kept a step or an effect from beginning. It is noted once, however often the script is run. */

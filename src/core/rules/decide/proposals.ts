@@ -50,7 +50,7 @@ export function decline(context: Deciding, command: Checked<"decline">): void {
   const approval = view.tables.approvals.get(command.id);
   const begun = approval && view.recordOf(approval.effect);
   const isUnused = !begun || begun.effect?.phase === "failed";
-  if (approval?.answer !== "approved" || !isUnused) answer(context, command);
+  if (approval?.answer !== "approved" || !isUnused) answerProposal(context, command);
   else {
     requireAuthority(context, "user", `Taking back the approval of ${quote(approval.effect)}`, "Ask the user.");
     context.emit({ type: "declined", name: command.id, ...notesOf(command) });
@@ -94,7 +94,7 @@ function checkSeenByApprover(context: Deciding, proposal: ProposalRecord, comman
 }
 
 /** Closes a proposal, and returns it. */
-export function answer(context: Deciding, command: Checked<"approve" | "decline">): ProposalRecord {
+export function answerProposal(context: Deciding, command: Checked<"approve" | "decline">): ProposalRecord {
   const { proposals, closedProposals } = context.view.tables;
   const { id: name } = command;
   const proposal = proposals.get(name);

@@ -4,7 +4,7 @@ import type { EventOf } from "../../model/events.js";
 import { defined, sameJson } from "../../model/json.js";
 import { sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
-import type { Content } from "../../state/record.js";
+import type { VersionContent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { describeWeakness } from "../../state/weakness.js";
 import { authorityAfter, type Deciding, notesOf, requireAuthority, type Target, target } from "./context.js";
@@ -54,7 +54,7 @@ function positionAfter({ view, seen }: Deciding, { record }: Target, revision: R
 }
 
 /** The meaning of a material change: that of the latest earlier version that said the same, or a new one. */
-export function meaningOf(view: View, node: number, content: Content): number {
+export function meaningOf(view: View, node: number, content: VersionContent): number {
   return view.records.lineage(node)?.lastWith(content)?.meaning ?? view.records.versionNumber(node) + 1;
 }
 

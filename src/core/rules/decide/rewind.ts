@@ -2,10 +2,11 @@ import { type Authority, higher, outranks } from "../../model/authority.js";
 import type { EventOf } from "../../model/events.js";
 import type { Dispute } from "../../model/item.js";
 import { defined, sameJson } from "../../model/json.js";
+import { sameContent } from "../../model/rivalry.js";
 import { sameScope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import type { Patch } from "../../state/draft.js";
-import { type ItemRecord, isPresent, type Marked, marksOf, sameContent } from "../../state/record.js";
+import { type ItemRecord, isPresent, type Marked, marksOf } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { expiry } from "../evolve/standing.js";
 import { type Deciding, requireAuthority, target } from "./context.js";
@@ -30,7 +31,7 @@ function displacement(view: View, past: View, { supersededBy, retraction, author
 }
 
 /** An item as it was, with what has been learned since of its target and of the time. */
-function wanted({ nowMs, draft }: Deciding, then: ItemRecord, now: ItemRecord): ItemRecord {
+function asItWas({ nowMs, draft }: Deciding, then: ItemRecord, now: ItemRecord): ItemRecord {
   const isWatched = (then.probe && now.probe) || now.redacted;
   const record = isWatched ? { ...then, fingerprint: now.fingerprint, trouble: now.trouble } : then;
   const { expiresAt, expired, retraction = now.retraction } = record;
@@ -49,7 +50,7 @@ function meaningAfter(view: View, node: number, then: ItemRecord, next: ItemReco
 function reversion(context: Deciding, past: View, node: number) {
   const { view } = context;
   const [then, now] = [past.records.get(node), view.records.get(node)];
-  const next = { ...wanted(context, then, now), ...displacement(view, past, now) };
+  const next = { ...asItWas(context, then, now), ...displacement(view, past, now) };
   const meaning = meaningAfter(view, node, then, next);
   const isSameVersion = meaning === now.meaning && sameContent(next, now) && sameScope(next.scope, now.scope);
   const [marks, supports] = [marksOf(next), past.pins(node)];
@@ -61,7 +62,7 @@ function reversion(context: Deciding, past: View, node: number) {
 }
 
 /** The highest authority that the item has on either side, or that a dispute has which comes or goes. */
-function authorityFor(now: Marked, next: Marked): Authority {
+function authorityToRewind(now: Marked, next: Marked): Authority {
   const only = (some: readonly Dispute[] = [], others: readonly Dispute[] = []): Dispute[] =>
     some.filter((dispute) => !others.some((other) => sameJson(dispute, other)));
   const changed = [next, ...only(now.disputes, next.disputes), ...only(next.disputes, now.disputes)];
@@ -80,7 +81,12 @@ export function rewindTo(context: Deciding, past: View, request: { reason?: stri
     const state = isNew ? undefined : reversion(context, past, node);
     if (!isNew && !state) continue;
     target(context, id, { ifSeq });
-    requireAuthority(context, authorityFor(now, state ?? now), `Rewinding ${quote(id)}`, "Ask someone who has it.");
+    requireAuthority(
+      context,
+      authorityToRewind(now, state ?? now),
+      `Rewinding ${quote(id)}`,
+      "Ask someone who has it.",
+    );
     const common = { id, to: past.seq, reason };
     reversals.push(state ? { type: "reverted", ...common, ...state } : { type: "rewound", ...common });
   }

@@ -1,10 +1,11 @@
 import { outranks } from "../../model/authority.js";
+import type { Checked } from "../../model/commands.js";
 import { defined, sameJson } from "../../model/json.js";
 import type { Probe, ProbeNotes, Sighting } from "../../model/probe.js";
 import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { fingerprintToStore, olderFormatOf, wideningOf } from "./adoption.js";
-import { authorityAfter, type Common, type Deciding, notesOf, type Target } from "./context.js";
+import { authorityAfter, type Deciding, notesOf, type Target } from "./context.js";
 import { meaningOf } from "./revise.js";
 
 /** What a look means for one item. */
@@ -17,8 +18,7 @@ export interface SightingEffect {
 
 /** `probe` is the one that looked, where that may not be the item's own. A proposal's has not looked yet. */
 export function readSighting(view: View, id: string, sighting: Sighting | undefined, probe?: Probe): SightingEffect {
-  const node = view.ids.find(id);
-  const record = node === undefined ? undefined : view.records.get(node);
+  const record = view.recordOf(id);
   const old = view.tables.probes.get(id);
   const isNewProbe = probe !== undefined && record !== undefined && !sameJson(probe, record.probe);
   const ifChanged = (notes: ProbeNotes): ProbeNotes | undefined => (sameJson(notes, old) ? undefined : notes);
@@ -27,13 +27,8 @@ export function readSighting(view: View, id: string, sighting: Sighting | undefi
     // What was stored for another probe must not be adopted later, and notes rule that out.
     const isReplaced = isNewProbe && record.fingerprint !== undefined;
     const isOutdated = old?.warning !== undefined && (isNewProbe || sighting?.outcome === "gone");
-    return isReplaced || isOutdated
-      ? {
-          notes: ifChanged(
-            defined({ widened: old?.widened, modes: (isReplaced && probe?.type === "tree") || old?.modes }),
-          ),
-        }
-      : {};
+    const notes = defined({ widened: old?.widened, modes: (isReplaced && probe?.type === "tree") || old?.modes });
+    return isReplaced || isOutdated ? { notes: ifChanged(notes) } : {};
   }
   const looking = probe ?? record?.probe;
   const modes = looking?.type === "tree" || old?.modes;
@@ -93,11 +88,7 @@ function standsForRecheck({ actor, seen }: Deciding, record: ItemRecord, sightin
 }
 
 /** Takes the probe of a repeat, and what it saw. The item's words, pins and standing stay as they were corrected. */
-export function repeatProbe(
-  context: Deciding,
-  item: Target,
-  command: Common & { readonly probe?: Probe; readonly sighting?: Sighting },
-): void {
+export function repeatProbe(context: Deciding, item: Target, command: Checked<"record" | "put">): void {
   const { id, node, record } = item;
   const { probe, sighting } = command;
   // Redaction took the probe away for good, and what came in a slice is watched by its sender.

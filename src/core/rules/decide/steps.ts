@@ -178,8 +178,7 @@ function isTaken(context: Deciding, step: Step, borrowed?: number): boolean {
 
 /** Whether a run that lost its lease is as good as its successor's will be. If it were dropped, neither might ever end. */
 function isStillGood(view: View, { found, result, pins }: FinishedRun): boolean {
-  const node = view.ids.find(result.id);
-  if ((node === undefined ? undefined : view.records.get(node).seq) !== found?.seq) return false;
+  if (view.recordOf(result.id)?.seq !== found?.seq) return false;
   return pins.every(({ id, version }) => {
     const member = view.node(id);
     return view.records.get(member).version === version && view.engine.level(member) > 0;
@@ -200,14 +199,13 @@ export function finishStep(context: Deciding, step: Step, ran: FinishedRun): boo
   if (stillHolds(context, id, ran.fence)) context.emit({ type: "finished", name: id });
   else if (step.fence !== undefined || !isStillGood(view, ran)) return false;
 
-  const members = asItIs(ran);
-  const result = { ...ran.result, reliesOn: members as Checked<"put">["reliesOn"] };
-  const node = view.ids.find(id);
-  const changed = node === undefined ? undefined : causesOfRun(view.records.get(node).step);
-  if (node === undefined) recordOrPut(context, { ...result, op: "record" });
+  // A spread that is followed by fields takes microseconds, and every step comes this way.
+  const result = Object.assign({}, ran.result, { reliesOn: asItIs(ran) as Checked<"put">["reliesOn"] });
+  const old = view.recordOf(id);
+  const changed = old && causesOfRun(old.step);
+  if (!old) recordOrPut(context, Object.assign(result, { op: "record" }));
   else {
-    const { rewound, seq } = target(context, id).record;
-    if (rewound && seq === ran.found?.seq) context.emit({ type: "revived", id });
+    if (old.rewound && old.seq === ran.found?.seq) context.emit({ type: "revived", id });
     const item = target(context, id);
     // Whoever corrected or retracted the item meanwhile knew something that this run did not.
     if (item.record.version !== ran.found?.version || item.record.retraction) return false;
@@ -215,12 +213,12 @@ export function finishStep(context: Deciding, step: Step, ran: FinishedRun): boo
     const placed = item.record.step?.options ? { scope: result.scope ?? EVERYWHERE, about: result.about ?? null } : {};
     reviseItem(context, item, { ...result, ...placed, exactData: true });
   }
-  const { unseen } = step;
-  const takes = { ...step.takes, left: ran.left, schema: ran.isShaped ? step.schemaDigest?.() : undefined };
+  const schema = ran.isShaped ? step.schemaDigest?.() : undefined;
+  const takes = Object.assign({}, step.takes, { left: ran.left, schema });
   const task = ran.briefed?.task;
   const wanted = ran.briefed && task !== taskOf(view) ? defined({ ...takes, task: taskOf(view) }) : undefined;
   const nested = ran.nested.length > 0 ? ran.nested : undefined;
-  const state: StepState = defined({ ...takes, task, wanted, nested, unseen, changed });
+  const state: StepState = defined(Object.assign(takes, { task, wanted, nested, unseen: step.unseen, changed }));
   if (!sameJson(view.records.get(view.node(id)).step, state)) context.emit({ type: "stepped", id, ...state });
   return true;
 }

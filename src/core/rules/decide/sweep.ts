@@ -2,6 +2,7 @@ import * as z from "zod";
 import { outranks } from "../../model/authority.js";
 import { BookmarkFamily } from "../../model/bookmarks.js";
 import { sameJson } from "../../model/json.js";
+import { sameWords } from "../../model/rivalry.js";
 import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import type { Deciding } from "./context.js";
@@ -35,8 +36,7 @@ const isAsPut = ({ put = 1, version, effect, accepted }: ItemRecord): boolean =>
 function isUnrevised(view: View, node: number): boolean {
   const record = view.records.get(node);
   const put = record.put === undefined || record.effect ? undefined : view.records.version(node, record.put);
-  const said = ({ text, data, force, scope }: typeof record | NonNullable<typeof put>) => [text, data, force, scope];
-  return put !== undefined && sameJson(said(put), said(record));
+  return put !== undefined && sameWords(put, record);
 }
 
 /**

@@ -33,7 +33,7 @@ export function proposed(event: EventOf<"proposed">, draft: Draft): void {
   draft.setRow("approvalsByEffect", key, name);
 }
 
-export function closed({ type, name }: EventOf<"approved" | "declined" | "withdrawn">, draft: Draft): void {
+export function closeProposal({ type, name }: EventOf<"approved" | "declined" | "withdrawn">, draft: Draft): void {
   const { proposals, proposalsByItem, approvals } = draft.view.tables;
   const approval = approvals.get(name);
   if (type === "withdrawn") dropApproval(draft, approval);

@@ -25,13 +25,8 @@ export const STANDING = {
     const { by, authority } = event;
     if (by !== undefined && old.kind === "instruction")
       draft.successors = (draft.successors ?? new Set<string>()).add(by);
-    return {
-      retraction: provenanceOf(draft.stamp, event),
-      supersededBy: by,
-      swept: undefined,
-      rewound: undefined,
-      authority,
-    };
+    const retraction = provenanceOf(draft.stamp, event);
+    return { retraction, supersededBy: by, swept: undefined, rewound: undefined, authority };
   },
   disputed: (event, { disputes = [] }, { stamp }) => ({
     disputes: [...disputes, { ...provenanceOf(stamp, event), authority: event.authority }],

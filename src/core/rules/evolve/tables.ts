@@ -1,7 +1,7 @@
 import { defined } from "../../model/json.js";
 import { triageKey } from "../../state/tables.js";
 import type { WorkEvolvers } from "./evolvers.js";
-import { closed, proposed } from "./proposals.js";
+import { closeProposal, proposed } from "./proposals.js";
 import { erased } from "./redacted.js";
 
 export { namedBy } from "./proposals.js";
@@ -14,9 +14,9 @@ export function addAmounts(a: number, b: number): number {
 /** The events about the ledger's work, which change only its tables. */
 export const TABLES: WorkEvolvers = {
   proposed,
-  approved: closed,
-  declined: closed,
-  withdrawn: closed,
+  approved: closeProposal,
+  declined: closeProposal,
+  withdrawn: closeProposal,
   erased,
   budgeted({ name, limit, authority }, draft) {
     const spent = draft.view.tables.budgets.get(name)?.spent ?? 0;
@@ -31,15 +31,8 @@ export const TABLES: WorkEvolvers = {
     const [old, renewedMs] = [draft.view.tables.leases.get(name), Date.parse(time)];
     const renewed = old?.fence === fence ? old : undefined;
     const [holder, authority, sinceMs] = [actor.name, actor.authority, renewed?.sinceMs ?? renewedMs];
-    draft.setRow("leases", name, {
-      fence,
-      holder,
-      authority,
-      sinceMs,
-      renewedMs,
-      untilMs,
-      step: step ?? renewed?.step,
-    });
+    step ??= renewed?.step;
+    draft.setRow("leases", name, { fence, holder, authority, sinceMs, renewedMs, untilMs, step });
   },
   shortened({ name, untilMs }, draft) {
     const old = draft.view.tables.leases.get(name);
@@ -48,15 +41,12 @@ export const TABLES: WorkEvolvers = {
   released: ({ name }, draft) => draft.setRow("leases", name, undefined),
   finished({ name, error, answers, blocking, scope }, draft) {
     const attempts = (draft.view.tables.failures.get(name)?.attempts ?? 0) + 1;
-    const { time } = draft.stamp;
-    draft.finishing = error === undefined ? name : undefined;
+    const failure =
+      error === undefined ? undefined : { error, time: draft.stamp.time, attempts, answers, blocking, scope };
+    draft.finishing = failure ? undefined : name;
     draft.setRow("waits", name, undefined);
     draft.setRow("leases", name, undefined);
-    draft.setRow(
-      "failures",
-      name,
-      error === undefined ? undefined : { error, time, attempts, answers, blocking, scope },
-    );
+    draft.setRow("failures", name, failure);
   },
   awaited({ name, fence, on }, draft) {
     const old = draft.view.tables.waits.get(name);
