@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { expectEqual } from "../properties/play.js";
 import { given, opened, scratch, statuses } from "../support/given.js";
 
 const names = (prefix: string, length: number) => Array.from({ length }, (_, at) => `${prefix}${at}`);
@@ -59,9 +60,9 @@ test.each([
   const chain = names("link", 100_000);
   const ledger = await given(Object.fromEntries(order(chain.map((id, at) => [id, at > 0 ? [[chain[at - 1]]] : []]))));
   const explained = () => ledger.why("link99999").map(({ id }) => id);
-  expect(explained()).toEqual(chain.toReversed());
-  expect((await ledger.revise("link0", { text: "Changed." })).reopened).toEqual(chain.slice(1));
-  expect(explained()).toEqual(chain.toReversed());
+  expectEqual(explained(), chain.toReversed());
+  expectEqual((await ledger.revise("link0", { text: "Changed." })).reopened, chain.slice(1));
+  expectEqual(explained(), chain.toReversed());
   expect(ledger.agenda().filter(({ ready }) => ready)).toEqual([{ id: "link1", ready: true, needs: "agent" }]);
   expect((await ledger.reaffirm("link1")).restored).toHaveLength(99_999);
 });
@@ -70,7 +71,7 @@ test("a cycle 100,000 long falls as one", async () => {
   const ring = names("link", 100_000);
   const items = Object.fromEntries(ring.map((id, at) => [id, [[ring.at(at - 1)]]]));
   const ledger = await given({ ground: [], ...items, link0: [["link99999"], ["ground"]] });
-  expect((await ledger.retract("ground")).reopened).toEqual(ring);
+  expectEqual((await ledger.retract("ground")).reopened, ring);
   expect(ledger.agenda().every(({ ready }) => ready)).toBe(true);
 });
 
@@ -87,4 +88,13 @@ test("a large item is stored once, however many events name it", async () => {
   }
   await ledger.close();
   expect(statSync(file).size).toBeLessThan(1_200_000);
+});
+
+test("an item that falls and comes back again and again is known as it was at each position", async () => {
+  const ledger = await given({ flag: [] });
+  const start = ledger.seq;
+  for (let round = 0; round < 200; round++) await ledger[round % 2 ? "confirm" : "retract"]("flag");
+  ledger.whatIf([{ op: "retract", id: "flag" }]);
+  const since = [0, 1, 198, 199].map((turns) => ledger.changesSince(start + turns)[0].what);
+  expect(since).toEqual([[], ["reinstated"], [], ["reinstated"]]);
 });

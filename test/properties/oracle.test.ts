@@ -8,7 +8,7 @@ import { meets } from "../oracle/scopes.js";
 import { breaches } from "../oracle/selections.js";
 import { present } from "../oracle/state.js";
 import { histories, RARE } from "./histories.js";
-import { AS_SYSTEM, play } from "./play.js";
+import { AS_SYSTEM, expectEqual, play } from "./play.js";
 import { runs } from "./runs.js";
 
 /** Plays random histories on a ledger and on the oracle, and calls `check` after each transaction. */
@@ -27,7 +27,7 @@ test("a repair reopens all and only the affected work, and each of its lists is 
   const seen = new Set<string>();
   await sideBySide(300, ({ actual, expected }) => {
     if (expected.faults) expect(expected.faults).toContain(actual.code);
-    else expect(actual).toEqual(expected);
+    else expectEqual(actual, expected);
     const lists = Object.entries(actual.repair ?? {}).flatMap(([name, list]) => (list.length > 0 ? [name] : []));
     for (const name of actual.code ? [actual.code] : lists) seen.add(name);
   });
@@ -43,8 +43,8 @@ test("every item and the agenda are the oracle's", () =>
       const { id, kind, version, text, data, force, authority, supports, status, stale = false } = item;
       return { id, kind, version, text, data, force, authority, supports, status, stale };
     });
-    expect(items).toEqual(oracle.items());
-    expect(ledger.agenda()).toEqual(oracle.agenda());
+    expectEqual(items, oracle.items());
+    expectEqual(ledger.agenda(), oracle.agenda());
 
     const scope = { region: ["US", "JP"], env: "dev" };
     const inScope = [...oracle.state.values()].filter((entry) => meets(present(entry).scope, scope));

@@ -1,4 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
+import { expect } from "vitest";
 import { RelianceError } from "../../src/index.js";
+
+/** `toEqual`, which is slow on large values, and so is asked only about those that Node finds different. */
+export function expectEqual(actual: unknown, expected: unknown): void {
+  if (!isDeepStrictEqual(actual, expected)) expect(actual).toEqual(expected);
+}
 
 /** What a call gives: its `Repair`, or the code of its refusal. */
 export async function outcomeOf(call) {
@@ -22,13 +29,6 @@ export function play(ledger, { actor, commands, seen }) {
 export function everyRead(ledger) {
   const items = ledger.items();
   const [why, versions] = [items.map(({ id }) => ledger.why(id)), items.map(({ id }) => ledger.versions(id))];
-  return {
-    seq: ledger.seq,
-    items,
-    agenda: ledger.agenda(),
-    conflicts: ledger.status().conflicts,
-    review: ledger.status().review,
-    why,
-    versions,
-  };
+  const { agenda, conflicts, review } = ledger.status();
+  return { seq: ledger.seq, items, agenda, conflicts, review, why, versions };
 }

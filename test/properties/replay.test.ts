@@ -6,7 +6,7 @@ import { open } from "../../src/index.js";
 import { scratch } from "../support/given.js";
 import { openDatabase } from "../support/sqlite.js";
 import { histories } from "./histories.js";
-import { AS_SYSTEM, everyRead, play } from "./play.js";
+import { AS_SYSTEM, everyRead, expectEqual, play } from "./play.js";
 import { runs } from "./runs.js";
 
 const openFile = (file: string) => open(file, { ...AS_SYSTEM, synchronous: "off" });
@@ -34,12 +34,12 @@ test("replay equals the live view: on opening again, at every position, and in a
       await play(live, step);
       past[live.seq] = everyRead(live);
       await follower.sync();
-      expect(everyRead(follower)).toEqual(past[live.seq]);
+      expectEqual(everyRead(follower), past[live.seq]);
     }
-    for (const then of past) expect(everyRead(await live.at(then.seq))).toEqual(then);
+    for (const then of past) expectEqual(everyRead(await live.at(then.seq)), then);
     await Promise.all([live.close(), follower.close()]);
     expect(hasSnapshot(file)).toBe(false);
-    expect(await readAgain(file)).toEqual(past.at(-1));
+    expectEqual(await readAgain(file), past.at(-1));
   });
   return fc.assert(property, runs(60));
 });
@@ -60,10 +60,10 @@ test("a ledger opened from a snapshot reads the same, and goes on the same", () 
     expect(hasSnapshot(file)).toBe(true);
 
     const second = await openFile(file);
-    expect(everyRead(second)).toEqual(everyRead(first));
-    for (const step of history.slice(cut + 1)) expect(await play(second, step)).toEqual(await play(unbroken, step));
+    expectEqual(everyRead(second), everyRead(first));
+    for (const step of history.slice(cut + 1)) expectEqual(await play(second, step), await play(unbroken, step));
     await second.close();
-    expect(await readAgain(file)).toEqual(everyRead(second));
+    expectEqual(await readAgain(file), everyRead(second));
   });
   return fc.assert(property, runs(80));
 });

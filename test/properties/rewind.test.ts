@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { open } from "../../src/index.js";
 import { histories } from "./histories.js";
-import { AS_SYSTEM, everyRead, outcomeOf, play } from "./play.js";
+import { AS_SYSTEM, everyRead, expectEqual, outcomeOf, play } from "./play.js";
 import { runs } from "./runs.js";
 
 const isSpeech = ({ kind, authority }) =>
@@ -60,7 +60,7 @@ test("after a rewind, what is not kept reads as it did then, and rewinding the r
     const then = await ledger.at(seq);
 
     const previewed = await ledger.rewind(seq, { dryRun: true });
-    expect(everyRead(ledger)).toEqual(present);
+    expectEqual(everyRead(ledger), present);
     expect(await ledger.rewind(seq)).toEqual(previewed);
 
     const kept = present.items.filter(isKept);
@@ -80,7 +80,7 @@ test("after a rewind, what is not kept reads as it did then, and rewinding the r
     await ledger.rewind(present.seq);
     expect(ledger.items().map(stateOf)).toEqual(present.items.map(stateOf));
     expect(ledger.agenda()).toEqual(present.agenda);
-    expect(everyRead(await ledger.at(ledger.seq))).toEqual(everyRead(ledger));
+    expectEqual(everyRead(await ledger.at(ledger.seq)), everyRead(ledger));
     await ledger.close();
   });
   return fc.assert(property, runs(80));
@@ -97,7 +97,7 @@ test("an agent's rewind changes nothing of a higher authority, or is refused who
     for (const step of history) await play(ledger, step);
     const [present, before] = [everyRead(ledger), above(ledger)];
     const { code } = await outcomeOf(() => ledger.as("agent").rewind(pick % (ledger.seq + 1)));
-    if (code) expect([code, everyRead(ledger)]).toEqual(["authority", present]);
+    if (code) expectEqual([code, everyRead(ledger)], ["authority", present]);
     else expect(above(ledger)).toEqual(before);
     await ledger.close();
   });

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { open } from "../../src/index.js";
 import { statuses } from "../support/given.js";
 import { histories } from "./histories.js";
-import { AS_SYSTEM, everyRead, outcomeOf, play } from "./play.js";
+import { AS_SYSTEM, everyRead, expectEqual, outcomeOf, play } from "./play.js";
 import { runs } from "./runs.js";
 
 test("whatIf says what apply then does, and leaves no trace", () => {
@@ -12,8 +12,8 @@ test("whatIf says what apply then does, and leaves no trace", () => {
     for (const step of history) {
       const before = everyRead(ledger);
       const foretold = await outcomeOf(() => ledger.as(step.actor).whatIf(step.commands, { seen: step.seen }));
-      expect(everyRead(ledger)).toEqual(before);
-      expect(await play(ledger, step)).toEqual(foretold);
+      expectEqual(everyRead(ledger), before);
+      expectEqual(await play(ledger, step), foretold);
     }
   });
   return fc.assert(property, runs(100));
@@ -30,8 +30,8 @@ test("a refused transaction changes nothing, then or later", () => {
     for (const step of history) {
       const before = [everyRead(ledger), await ledger.history()];
       expect(await play(ledger, { ...step, commands: [...step.commands, ...doomed] })).toHaveProperty("code");
-      expect([everyRead(ledger), await ledger.history()]).toEqual(before);
-      expect(await play(ledger, step)).toEqual(await play(spared, step));
+      expectEqual([everyRead(ledger), await ledger.history()], before);
+      expectEqual(await play(ledger, step), await play(spared, step));
     }
   });
   return fc.assert(property, runs(100));
