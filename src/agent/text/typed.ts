@@ -62,8 +62,7 @@ function ownWords(message: string): string {
     .join("");
 }
 
-/** All of a message, in order, less white space and bullets. */
-export function piecesOf(given: string): Piece[] {
+function split(given: string): Piece[] {
   const message = given.replace(ENCLOSED, "\n$1\n");
   const owns = ownWords(message).split("\n");
   let paragraph: "announced" | "begun" | undefined;
@@ -82,6 +81,15 @@ export function piecesOf(given: string): Piece[] {
       return text ? { text, own: owns[number].slice(start, start + text.length), isIntroduced } : [];
     });
   });
+}
+
+/** Each finding in a message is checked against that message's pieces, so the last message's are kept. */
+let last: { message: string; pieces: readonly Piece[] } | undefined;
+
+/** All of a message, in order, less white space and bullets. */
+export function piecesOf(message: string): readonly Piece[] {
+  if (last?.message !== message) last = { message, pieces: split(message) };
+  return last.pieces;
 }
 
 export const isPasted = (own: string): boolean => own.trimStart().startsWith('""') || own === '"';

@@ -7,7 +7,7 @@ import { handlesOf, Session } from "../../agent/session.js";
 import { twinsOf } from "../../coding/logs/twins.js";
 import { isHosted } from "../../coding/names.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
-import { groupBy } from "../../core/model/collections.js";
+import { addTo } from "../../core/model/collections.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import type { Command, Item, Ledger, Repair } from "../../index.js";
 import { compactionsOf } from "./compactions.js";
@@ -43,10 +43,9 @@ function newsIn(ledger: Ledger, run: LoggedRun, commands: readonly Command[]): C
 const messageOf = ({ supports, provenance }: Item): string | undefined =>
   supports[0]?.find(({ inferred }) => inferred?.rule === "sentence")?.id ?? provenance.source;
 
-/** The rules that stand, of the whole ledger or of one session, by their messages. */
-function rulesByMessage(ledger: Ledger, session?: string): Map<string, Item[]> {
-  const rules = ledger.items({ kind: "instruction", session }).filter(({ status }) => !isWithdrawn(status));
-  return groupBy(rules, (rule) => messageOf(rule) ?? "");
+/** Files the ids of rules under their messages. */
+function noteRules(byMessage: Map<string | undefined, Set<string>>, ledger: Ledger, session?: string): void {
+  for (const rule of ledger.items({ kind: "instruction", session })) addTo(byMessage, messageOf(rule), rule.id);
 }
 
 /** Two runs may begin alike and then part. The later one goes on under a name of its own. */
@@ -81,12 +80,18 @@ export async function ingest(into: Ledger, given: Transcript, extractOptions?: E
   const { name, authority } = into.actor;
   const ledger = into.untracked().as({ name: name === authority ? "ingest" : `ingest for ${name}`, authority });
   await ledger.sync();
-  const rules = rulesByMessage(ledger);
+  // The ledger's rules are listed once for a file, however many chats it holds.
+  const ruleIds = new Map<string | undefined, Set<string>>();
+  noteRules(ruleIds, ledger);
+  const rulesOf = (messageId: string): Item[] =>
+    Array.from(ruleIds.get(messageId) ?? [], (id) => ledger.get(id) as Item).filter(
+      (rule) => !isWithdrawn(rule.status) && messageOf(rule) === messageId,
+    );
   const each: Ingestion[] = [];
   for (const chat of given.chats ?? [await asKnownTo(ledger, given)]) {
     const run = new LoggedRun(chat, options.isEffect);
-    each.push(await ingestRun(ledger, run, rules, options));
-    if (given.chats) for (const [message, own] of rulesByMessage(ledger, run.session)) rules.set(message, own);
+    each.push(await ingestRun(ledger, run, rulesOf, options));
+    if (given.chats) noteRules(ruleIds, ledger, run.session);
   }
   const repairs = each.map(({ repair }) => repair);
   return Object.assign(joined(each), { repair: given.chats ? combined(ledger, repairs) : repairs[0] });
@@ -95,12 +100,12 @@ export async function ingest(into: Ledger, given: Transcript, extractOptions?: E
 async function ingestRun(
   ledger: Ledger,
   run: LoggedRun,
-  rules: ReadonlyMap<string, Item[]>,
+  rulesOf: (messageId: string) => Item[],
   options: ExtractOptions,
 ): Promise<Ingestion> {
   const { twins, ties } = twinsOf(ledger, run.transcript, run.ids, (at) => run.actionAt(at));
   run.twins = twins;
-  run.rules = new Map(Array.from(twins.values(), ({ id }) => [id, rules.get(id) ?? []]));
+  run.rules = new Map(Array.from(twins.values(), ({ id }) => [id, rulesOf(id)]));
   run.session = branchOf(ledger, run);
   const { session } = run;
   const hearing = options.judge && new Hearing(options.judge);

@@ -1,7 +1,7 @@
 // A transcript goes through the recorder and the plain reader that a live session has. This touches no ledger.
 import { callIn } from "../../agent/action.js";
 import { check } from "../../agent/findings/apply.js";
-import { type Line, lineOf, type Statement } from "../../agent/findings/dialogue.js";
+import { type Line, lineOf } from "../../agent/findings/dialogue.js";
 import type { Finding } from "../../agent/findings/finding.js";
 import { pushWithin } from "../../agent/inference/memory.js";
 import { keysSoughtBy } from "../../agent/inference/recall.js";
@@ -10,7 +10,6 @@ import { plainRulesIn } from "../../agent/plain/rules.js";
 import { LONGEST, Recorder, type StepRecord } from "../../agent/recorder.js";
 import type { Call, Ending, Message, Result, Step } from "../../agent/steps.js";
 import { excerpt } from "../../agent/text/excerpt.js";
-import type { SoughtKeys } from "../../agent/text/mentions.js";
 import { citedIn } from "../../agent/text/values.js";
 import type { HostAction } from "../../coding/calls/action.js";
 import { IRREVERSIBLE } from "../../coding/calls/irreversible.js";
@@ -29,31 +28,48 @@ const LONGEST_RESULT = 2000;
 const LINES_KEPT = 100;
 
 class Replay {
-  readonly commands: Command[] = [];
+  readonly #commands: Command[] = [];
   readonly #recorder: Recorder;
   readonly #run: LoggedRun;
   /** A judge is to read the run afterwards, so nothing is guessed. */
   readonly #isJudged: boolean;
-  readonly #positions = new Map<string, number>();
+  /** By a call's id, where its command is and whether the hooks recorded it. */
+  readonly #calls = new Map<string, { at: number; isHooked?: boolean }>();
   /** The latest of the main thread's. */
   readonly #lines: Line[] = [];
-  readonly #rules = new Map<string, Statement>();
+  /** The text of each rule, by the words that gave it. */
+  readonly #rules = new Map<string, string>();
   readonly #found = new Set<string>();
-  readonly #hooked = new Set<string>();
 
-  constructor(run: LoggedRun, sought: SoughtKeys, isJudged: boolean) {
-    const { session } = run;
+  constructor(run: LoggedRun, isJudged: boolean) {
+    const carried = run.transcript.steps.map((step, at) => {
+      if (step.type === "call") return run.actionAt(at);
+      return run.isAside(step, at) ? { values: citedIn(step.text) } : undefined;
+    });
+    const [{ session }, sought] = [run, keysSoughtBy(carried)];
     this.#recorder = new Recorder({ calls: CALLS, session, sought, isUnread: true, longestResult: LONGEST_RESULT });
     this.#run = run;
     this.#isJudged = isJudged;
   }
 
-  aside(id: string, step: Message, isWanted: boolean): void {
-    const item = this.#recorder.aside(id, step);
-    if (isWanted) this.#add(item, step);
+  play(): Command[] {
+    const [run, seen] = [this.#run, new Set<string>()];
+    for (const [at, step] of run.transcript.steps.entries()) {
+      // Hosts sometimes write a line twice.
+      if (!addIfNew(seen, run.ids[at])) continue;
+      const [id, twin] = [run.idAt(at), run.twinAt(at)];
+      if (step.type === "call") this.#call(id, step, run.actionAt(at), twin);
+      else if (step.type === "result") this.#result(id, step, twin);
+      else if (run.isAside(step, at)) {
+        const item = this.#recorder.aside(id, step);
+        if (!run.isLeftOut(at)) this.#add(item, step);
+      } else this.#message(id, step, twin);
+    }
+    run.actions.clear();
+    return this.#commands;
   }
 
-  message(id: string, step: Message, twin?: Twin): void {
+  #message(id: string, step: Message, twin?: Twin): void {
     const line = this.#add(this.#recorder.message(id, step), step);
     if (line?.role !== "user") return;
     const { standing } = this.#recorder;
@@ -61,52 +77,48 @@ class Replay {
     if (twin || this.#isJudged) return;
     for (const finding of plainRulesIn(line, isBan)) {
       const known = finding.type === "rule" && this.#rules.get(finding.words);
-      if (known) standing.restate(known.text, id);
+      if (known) standing.restate(known, id);
       else this.#take(finding, step);
     }
   }
 
-  call(id: string, step: Call, action: HostAction, twin?: Twin): void {
-    if (twin?.isHooked) this.#hooked.add(id);
+  #call(id: string, step: Call, action: HostAction, twin?: Twin): void {
     const mayCorrect = !this.#isJudged && step.thread === undefined && mayRepeat(action);
-    const line: Line = { id, order: this.commands.length, role: "call", text: "", call: action };
+    const line: Line = { id, order: this.#commands.length, role: "call", text: "", call: action };
     // First, so that the call is not traced to what it overtakes.
     for (const finding of mayCorrect ? repeatsIn([...this.#lines, line]) : [])
       this.#take(finding, step, twin !== undefined);
     const item = this.#recorder.call(id, step, action);
-    this.#add(item, step, {
-      ...line,
-      order: this.commands.length,
-      call: callIn(item),
-      isEffect: item.kind === "effect",
-    });
+    const order = this.#commands.length;
+    this.#calls.set(id, { at: order, isHooked: twin?.isHooked });
+    this.#add(item, step, { ...line, order, call: callIn(item), isEffect: item.kind === "effect" });
     if (twin?.isOut) this.#outdate([id]);
   }
 
-  result(id: string, step: Result, twin?: Twin): void {
+  #result(id: string, step: Result, twin?: Twin): void {
     const call = this.#recorder.callOf(step);
+    const made = call && this.#calls.get(call.id);
     // The hooks go by the project's own list, so a call that they recorded is irreversible whatever it runs.
-    const irreversible = call && this.#hooked.has(call.id) ? [...IRREVERSIBLE, call.action.name] : undefined;
+    const irreversible = call && made?.isHooked ? [...IRREVERSIBLE, call.action.name] : undefined;
     const phase =
       call?.action.nature === "effect" ? phaseAfter(call.action as HostAction, step, irreversible) : undefined;
     const item = this.#recorder.result(id, step, (phase ?? "done") === "done");
-    if (call && phase && phase !== "in-doubt") {
+    if (call && made && phase && phase !== "in-doubt") {
       const error = phase === "failed" ? excerpt(item.text, LONGEST.line) : undefined;
       // The effect is born with its outcome. The `settle` is for a ledger where a shorter copy left it in doubt.
-      const at = this.#positions.get(call.id) as number;
-      this.commands[at] = { ...this.commands[at], ...defined({ phase, error }) } as StepRecord;
-      this.commands.push(defined({ op: "settle", id: call.id, phase, error, source: step.source }));
+      this.#commands[made.at] = { ...this.#commands[made.at], ...defined({ phase, error }) } as StepRecord;
+      this.#commands.push(defined({ op: "settle", id: call.id, phase, error, source: step.source }));
     }
     if (twin?.isOut) this.#recorder.outdate([id]);
     // A command's status says how it went, and the host's own model has read its output.
     const hasStatus = !(step as Ending).lacksStatus;
     const isRead =
       (hasStatus && (call?.action.isShell || call?.action.files.length)) || phase === "in-doubt" || phase === "failed";
-    this.commands.push(isRead ? defined({ ...item, unread: undefined }) : item);
+    this.#commands.push(isRead ? defined({ ...item, unread: undefined }) : item);
   }
 
-  #add(item: StepRecord, { thread }: Step, line = lineOf(item, this.commands.length)): Line | undefined {
-    this.#positions.set(item.id, this.commands.push(item) - 1);
+  #add(item: StepRecord, { thread }: Step, line = lineOf(item, this.#commands.length)): Line | undefined {
+    this.#commands.push(item);
     if (line && thread === undefined) pushWithin(this.#lines, line, LINES_KEPT);
     return line;
   }
@@ -115,7 +127,7 @@ class Replay {
   #outdate(calls: readonly string[]): void {
     if (calls.length === 0) return;
     const [reached, spent] = [new Set(calls), new Set<string>()];
-    for (const command of this.commands.slice(this.#lines[0].order)) {
+    for (const command of this.#commands.slice(this.#lines[0].order)) {
       const { op, id, kind, reliesOn } = command as StepRecord;
       if (op !== "record" || !(reached.has(id) || reliesOn.some((member) => spent.has(member.id)))) continue;
       reached.add(id);
@@ -129,19 +141,16 @@ class Replay {
   /** What a step shows counts once, when the step is first seen. */
   #take(finding: Finding, { source }: Step, isKnown = false): void {
     try {
-      const { id, now, does, commands } = check(
-        finding,
-        { session: this.#run.session, lines: this.#lines, rules: [], values: [] },
-        "plain",
-      );
+      const dialogue = { session: this.#run.session, lines: this.#lines, rules: [], values: [] };
+      const { id, now, does, commands } = check(finding, dialogue, "plain");
       if (!addIfNew(this.#found, id)) return;
       if (finding.type === "rule") {
-        this.#rules.set(finding.words, { id, text: now, version: 1, order: 0, earlier: [] });
+        this.#rules.set(finding.words, now);
         this.#recorder.standing.add({ id, text: now, messageId: finding.in?.id });
       }
       this.#outdate(commands.flatMap((command) => (command.op === "infer" ? command.id : [])));
       if (!isKnown)
-        this.commands.push(...commands.map((command) => (does === "adds" ? { ...logged(command), source } : command)));
+        this.#commands.push(...commands.map((command) => (does === "adds" ? { ...logged(command), source } : command)));
     } catch (error) {
       if (!hasCode(error, "invalid")) throw error;
     }
@@ -155,23 +164,4 @@ export function logged(command: Command): Command {
 }
 
 /** The commands that record each step, and what the plain reader finds. */
-export function replay(run: LoggedRun, isJudged: boolean): Command[] {
-  const { steps } = run.transcript;
-  const carried = steps.map((step, at) => {
-    if (step.type === "call") return run.actionAt(at);
-    return run.isAside(step, at) ? { values: citedIn(step.text) } : undefined;
-  });
-  const replaying = new Replay(run, keysSoughtBy(carried), isJudged);
-  const seen = new Set<string>();
-  for (const [at, step] of steps.entries()) {
-    // Hosts sometimes write a line twice.
-    if (!addIfNew(seen, run.ids[at])) continue;
-    const [id, twin] = [run.idAt(at), run.twinAt(at)];
-    if (step.type === "call") replaying.call(id, step, run.actionAt(at), twin);
-    else if (step.type === "result") replaying.result(id, step, twin);
-    else if (run.isAside(step, at)) replaying.aside(id, step, !run.isLeftOut(at));
-    else replaying.message(id, step, twin);
-  }
-  run.actions.clear();
-  return replaying.commands;
-}
+export const replay = (run: LoggedRun, isJudged: boolean): Command[] => new Replay(run, isJudged).play();

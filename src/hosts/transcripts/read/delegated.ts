@@ -2,7 +2,7 @@ import { fieldsOf, stringOf } from "../../../agent/loose.js";
 import type { Step } from "../../../agent/steps.js";
 import { appendTo } from "../../../core/model/collections.js";
 import { skippedIn, type Transcript } from "../transcript.js";
-import type { DelegatedRun } from "./reading.js";
+import type { RunFile } from "./reading.js";
 
 function promptOf({ steps }: Transcript): string {
   const prompt = steps.find((step) => step.type === "message" && step.speaker === "delegator");
@@ -22,7 +22,8 @@ function threaded({ steps, session }: Transcript, givenBy?: string): Step[] {
 }
 
 /** Puts each delegated run after the call that started it, at any depth, or else at the end. */
-export function withRuns(main: Transcript, runs: readonly DelegatedRun[]): Transcript {
+export function withRuns(main: Transcript, runs: readonly RunFile[]): Transcript {
+  if (runs.length === 0) return main;
   const waiting = new Map<string, Transcript[]>();
   for (const { transcript, callId } of runs) appendTo(waiting, callId ?? `prompt ${promptOf(transcript)}`, transcript);
   const unplaced = new Set(runs.map(({ transcript }) => transcript));

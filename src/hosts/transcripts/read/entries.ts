@@ -70,6 +70,13 @@ export function fileOf(saved: string | Buffer, name: string): LogFile {
   }
 }
 
+export function mapEntries(file: LogFile, change: (fields: Loose) => Loose): LogFile {
+  function* entries() {
+    for (const { fields, source } of file.entries) yield { fields: change(fields), source };
+  }
+  return { ...file, entries: { [Symbol.iterator]: entries } };
+}
+
 export const THE_FORMATS = `The formats are ${FORMATS.slice(0, -1).join(", ")} and ${FORMATS.at(-1)}.`;
 
 export function refuseAsUnknown(name: string, fault: string): never {

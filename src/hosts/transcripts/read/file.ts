@@ -6,7 +6,7 @@ import { quote } from "../../../core/model/wording.js";
 import { maskCredentials } from "../../../core/platform/credentials.js";
 import type { Transcript } from "../transcript.js";
 import { withRuns } from "./delegated.js";
-import { fileOf } from "./entries.js";
+import { fileOf, mapEntries } from "./entries.js";
 import { readerFor } from "./formats.js";
 import { type Amend, type ReadOptions, readOptions, rereaders, transcriptIn } from "./parse.js";
 import type { RunFile } from "./reading.js";
@@ -35,16 +35,13 @@ export async function readTranscript(path: string, options: ReadOptions = {}): P
   const { format, name = path } = parse(readOptions, optionsOf("readTranscript", options), "the options");
   const kept = new Map<string, Buffer>();
 
-  async function runAt(path: string, name: string, amend?: Amend, parent?: Transcript): Promise<RunFile> {
+  async function runAt(path: string, name: string, parent?: Transcript): Promise<RunFile> {
     const bytes = kept.get(path) ?? (await bytesAt(path, kept));
+    const delegated = readerFor(parent?.format)?.delegated;
     try {
-      const file = fileOf(bytes, maskCredentials(name));
-      return {
-        path,
-        name,
-        entries: file.entries,
-        transcript: transcriptIn(file, parent?.format ?? format, amend, parent),
-      };
+      const own = fileOf(bytes, maskCredentials(name));
+      const file = delegated ? mapEntries(own, (fields) => delegated(fields, own.name)) : own;
+      return { path, name, entries: file.entries, transcript: transcriptIn(file, parent?.format ?? format) };
     } catch (error) {
       // A run that has only just begun has no whole line yet.
       if (!parent || !hasCode(error, "invalid")) throw error;
@@ -53,12 +50,14 @@ export async function readTranscript(path: string, options: ReadOptions = {}): P
     }
   }
 
-  async function read(amend?: Amend): Promise<Transcript> {
-    const main = await runAt(path, name, amend);
+  async function read(amend: Amend = (transcript) => transcript): Promise<Transcript> {
+    const main = await runAt(path, name);
+    const reader = readerFor(main.transcript.format);
     const nameOf = (run: string): string => join(dirname(name), relative(dirname(path), run));
-    const readRun = (run: string, given = nameOf(run)) => runAt(run, given, amend, main.transcript);
-    const runs = await readerFor(main.transcript.format)?.runs?.(main, readRun);
-    return runs?.length ? withRuns(main.transcript, runs) : main.transcript;
+    const runs = (await reader?.runs?.(main, (run, given = nameOf(run)) => runAt(run, given, main.transcript))) ?? [];
+    const parent = reader?.delegated && main.transcript;
+    const amended = runs.map((run) => ({ ...run, transcript: amend(run.transcript, run.entries, parent) }));
+    return withRuns(amend(main.transcript, main.entries), amended);
   }
 
   const transcript = await read();

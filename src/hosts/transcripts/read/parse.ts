@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { fieldsOf, type Loose, stringOf } from "../../../agent/loose.js";
 import { refuse } from "../../../core/model/errors.js";
-import { defined } from "../../../core/model/json.js";
 import { parse } from "../../../core/model/parse.js";
 import { firstFew, quote } from "../../../core/model/wording.js";
 import { maskCredentials } from "../../../core/platform/credentials.js";
 import { FORMATS, type Format, skippedIn, type Transcript } from "../transcript.js";
-import { fileOf, fileOfValue, isAtif, listIn, notJson, refuseAsUnknown, THE_FORMATS } from "./entries.js";
+import { fileOf, fileOfValue, isAtif, listIn, mapEntries, notJson, refuseAsUnknown, THE_FORMATS } from "./entries.js";
 import { isMarked, readerFor, recognise } from "./formats.js";
 import { paired } from "./pairing.js";
 import { type FormatReader, type LogEntry, type LogFile, miss, type Parsed } from "./reading.js";
@@ -75,31 +74,26 @@ function chatsIn(file: LogFile, asked: Format | undefined): Transcript | undefin
   return { ...rest, steps: chats.flatMap(({ steps }) => steps), ...skippedIn([...chats, rest]), chats };
 }
 
-/** `parent` is the transcript that delegated this one. */
-export function transcriptIn(file: LogFile, asked?: Format, amend?: Amend, parent?: Transcript): Transcript {
+export function transcriptIn(file: LogFile, asked?: Format): Transcript {
   const several = chatsIn(file, asked);
   if (several) return several;
   const reader = readerOf(file, asked);
-  const delegated = parent && reader.delegated;
   let session = stringOf(reader.session?.(file.header));
-  function* each(): Generator<LogEntry> {
-    for (const entry of file.entries) {
-      session ||= stringOf(reader.session?.(entry.fields));
-      yield delegated ? { ...entry, fields: delegated(entry.fields, file.name) } : entry;
-    }
-  }
-  const entries = { [Symbol.iterator]: each };
-  const readings = paired(reader.read({ ...file, entries }));
-  const transcript = defined({ ...transcriptOf(reader.format, readings, file), session: session || undefined });
-  return amend?.(transcript, entries, delegated && parent) ?? transcript;
+  // The session is looked for on the way, since each pass over the entries parses them.
+  const watched = mapEntries(file, (fields) => {
+    session ||= stringOf(reader.session?.(fields));
+    return fields;
+  });
+  const transcript = transcriptOf(reader.format, paired(reader.read(watched)), file);
+  return session ? { ...transcript, session } : transcript;
 }
 
 /** Reads a transcript from its text. Throws `invalid`, listing the formats, if it is none. */
 export function parseTranscript(text: string, options: ReadOptions = {}): Transcript {
   const { format, name = "transcript" } = parse(readOptions, options, "the options");
   parse(z.string(), text, "the transcript's text");
-  const read = (amend?: Amend): Transcript => transcriptIn(fileOf(text, maskCredentials(name)), format, amend);
-  const transcript = read();
-  rereaders.set(transcript, read);
+  const file = (): LogFile => fileOf(text, maskCredentials(name));
+  const transcript = transcriptIn(file(), format);
+  rereaders.set(transcript, (amend) => amend(transcript, file().entries));
   return transcript;
 }

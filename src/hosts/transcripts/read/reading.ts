@@ -36,12 +36,7 @@ export interface RunFile {
   readonly name: string;
   readonly entries: Iterable<LogEntry>;
   readonly transcript: Transcript;
-}
-
-/** A run that its host keeps in a file of its own. */
-export interface DelegatedRun {
-  readonly transcript: Transcript;
-  /** The call that started it, where the host noted that. */
+  /** For a delegated run: the call that started it, where the host noted that. */
   readonly callId?: string;
 }
 
@@ -58,7 +53,7 @@ export interface FormatReader {
   /** The host's id for the run, if this entry has it. */
   readonly session?: (entry: Loose) => unknown;
   /** Finds the runs that a session delegated. */
-  readonly runs?: (main: RunFile, readRun: ReadRun) => Promise<DelegatedRun[]>;
+  readonly runs?: (main: RunFile, readRun: ReadRun) => Promise<RunFile[]>;
   /** An entry of such a run's file, where the entry itself may not show that it is one. */
   readonly delegated?: (entry: Loose, name: string) => Loose;
 }

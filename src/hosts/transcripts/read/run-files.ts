@@ -5,7 +5,7 @@ import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../agent/
 import type { Call, Step } from "../../../agent/steps.js";
 import { appendTo } from "../../../core/model/collections.js";
 import type { Transcript } from "../transcript.js";
-import { type DelegatedRun, type ReadRun, type RunFile, readEach } from "./reading.js";
+import { type ReadRun, type RunFile, readEach } from "./reading.js";
 
 const DAY_FOLDER = /[/\\]\d{4}[/\\]\d\d[/\\]\d\d$/;
 
@@ -15,20 +15,20 @@ async function filesIn(folder: string, pattern: RegExp, recursive = false): Prom
 }
 
 /** The runs that `NAME.jsonl` delegated are under `NAME/subagents/`, and a workflow's in folders there. */
-export async function claudeCodeRuns(main: RunFile, readRun: ReadRun): Promise<DelegatedRun[]> {
+export async function claudeCodeRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
   const folderOf = (file: string): string => join(file.replace(/\.jsonl$/, ""), "subagents");
   const folder = folderOf(main.path);
-  const runs: DelegatedRun[] = [];
+  const runs: RunFile[] = [];
   for (const path of await filesIn(folder, /(?:^|[/\\]agent-)[^/\\]*\.jsonl$/, true)) {
-    const { transcript } = await readRun(path, join(folderOf(main.name), relative(folder, path)));
+    const run = await readRun(path, join(folderOf(main.name), relative(folder, path)));
     const note = await readFile(path.replace(/\.jsonl$/, ".meta.json"), "utf8").catch(() => "{}");
-    runs.push({ transcript, callId: stringOf(fieldsOf(tryJson(note)).toolUseId) || undefined });
+    runs.push({ ...run, callId: stringOf(fieldsOf(tryJson(note)).toolUseId) || undefined });
   }
   return runs;
 }
 
 /** A session's runs are in a folder named by its id, and the call that started one has that run's id as `agentId`. */
-export async function geminiRuns(main: RunFile, readRun: ReadRun): Promise<DelegatedRun[]> {
+export async function geminiRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
   const files = new Map([[main.path, main]]);
   for (const { transcript } of files.values()) {
     if (!transcript.session) continue;
@@ -42,9 +42,7 @@ export async function geminiRuns(main: RunFile, readRun: ReadRun): Promise<Deleg
   const callIds = new Map<unknown, string>(
     calls.flatMap(({ agentId, id }) => (agentId ? [[agentId, stringOf(id)]] : [])),
   );
-  return [...files.values()]
-    .slice(1)
-    .map(({ transcript }) => ({ transcript, callId: callIds.get(transcript.session) }));
+  return [...files.values()].slice(1).map((run) => ({ ...run, callId: callIds.get(run.transcript.session) }));
 }
 
 async function firstLineOf(path: string): Promise<Loose> {
@@ -69,7 +67,7 @@ function spawnsIn({ steps }: Transcript): Map<unknown, string> {
 }
 
 /** A run is a rollout like any other, in the folder of the day when it began. Its first line names its parent. */
-export async function codexRuns(main: RunFile, readRun: ReadRun): Promise<DelegatedRun[]> {
+export async function codexRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
   if (!main.transcript.steps.some(isSpawn)) return [];
   const day = resolve(dirname(main.path));
   const isByDay = DAY_FOLDER.test(day);
@@ -80,13 +78,13 @@ export async function codexRuns(main: RunFile, readRun: ReadRun): Promise<Delega
     const spawn = fieldsOf(fieldsOf(fieldsOf(fieldsOf(payload).source).subagent).thread_spawn);
     if (spawn.parent_thread_id) appendTo(children, spawn.parent_thread_id, { path, agentPath: spawn.agent_path });
   }
-  const runs: DelegatedRun[] = [{ transcript: main.transcript }];
+  const runs = [main];
   for (const { transcript: parent } of runs) {
     const [own = [], spawns] = [children.get(parent.session), spawnsIn(parent)];
     children.delete(parent.session);
     for (const { path, agentPath } of own) {
-      const { transcript } = await readRun(path);
-      runs.push({ transcript, callId: spawns.get(transcript.session) ?? spawns.get(stringOf(agentPath)) });
+      const run = await readRun(path);
+      runs.push({ ...run, callId: spawns.get(run.transcript.session) ?? spawns.get(stringOf(agentPath)) });
     }
   }
   return runs.slice(1);
