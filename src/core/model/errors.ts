@@ -1,7 +1,4 @@
 import { maskCredentials } from "../platform/credentials.js";
-import { NOTHING_WRITTEN, withoutOutcome } from "./outcome.js";
-
-export { NOTHING_WRITTEN, withoutOutcome };
 
 /** Why a call was refused. Codes are stable; messages are for people and may change. */
 export type ErrorCode =
@@ -57,6 +54,13 @@ export class RelianceError extends Error {
 /** Throw this from an effect's `run` when you are sure that nothing happened outside. */
 export class NotPerformed extends Error {
   override readonly name = "NotPerformed";
+}
+
+export const NOTHING_WRITTEN = "Nothing was written.";
+
+/** A refusal's message without its last sentence, for where that would be untrue or beside the point. */
+export function withoutOutcome(message: string): string {
+  return message.endsWith(NOTHING_WRITTEN) ? message.slice(0, -NOTHING_WRITTEN.length).trimEnd() : message;
 }
 
 export function refuse(code: ErrorCode, problem: string, advice?: string): never {

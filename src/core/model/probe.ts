@@ -5,18 +5,20 @@ import type { Json } from "./json.js";
 
 const path = text.min(1);
 
-export const probe = z.discriminatedUnion("type", [
-  z.strictObject({ type: z.literal("file"), path }),
-  z.strictObject({ type: z.literal("tree"), path: path.optional(), globs: z.array(path).min(1).optional() }),
-  z.strictObject({ type: z.literal("git"), ref: id, path: path.optional() }),
-  z.strictObject({ type: z.literal("env"), name: id }),
-  z.strictObject({
-    type: z.literal("http"),
-    url: z.url({ protocol: /^https?$/ }),
-    timeoutMs: z.number().positive().max(600_000).optional(),
-  }),
-  z.strictObject({ type: z.literal("custom"), name: id, input: json("probe.input").optional() }),
-]);
+export const probe = z.lazy(() =>
+  z.discriminatedUnion("type", [
+    z.strictObject({ type: z.literal("file"), path }),
+    z.strictObject({ type: z.literal("tree"), path: path.optional(), globs: z.array(path).min(1).optional() }),
+    z.strictObject({ type: z.literal("git"), ref: id, path: path.optional() }),
+    z.strictObject({ type: z.literal("env"), name: id }),
+    z.strictObject({
+      type: z.literal("http"),
+      url: z.url({ protocol: /^https?$/ }),
+      timeoutMs: z.number().positive().max(600_000).optional(),
+    }),
+    z.strictObject({ type: z.literal("custom"), name: id, input: json("probe.input").optional() }),
+  ]),
+);
 
 /** How to look again at what an item describes. It is data: it never names a command to run. */
 export type Probe = Readonly<z.output<typeof probe>>;

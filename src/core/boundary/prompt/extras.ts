@@ -8,7 +8,7 @@ import { conflictGroups } from "../../reads/conflicts.js";
 import { factsOf } from "../../reads/items.js";
 import { budgets, failures, unanswered } from "../../reads/outstanding.js";
 import { breakOf } from "../../reads/why.js";
-import { namedBy } from "../../rules/evolve/tables.js";
+import { namedBy } from "../../rules/evolve/proposals.js";
 import { sortedRows } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";

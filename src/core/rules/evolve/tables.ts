@@ -4,8 +4,6 @@ import type { WorkEvolvers } from "./evolvers.js";
 import { closeProposal, proposed } from "./proposals.js";
 import { erased } from "./redacted.js";
 
-export { namedBy } from "./proposals.js";
-
 /** Adds as a person would, so that 0.1 and 0.2 fit under a cap of 0.3. */
 export function addAmounts(a: number, b: number): number {
   return Number((a + b).toPrecision(15));
