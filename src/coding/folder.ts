@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
 import { shortDigest } from "../agent/names.js";
 import { LIMITS } from "../core/model/limits.js";
 import { isWithin } from "../core/platform/location.js";
@@ -35,6 +35,13 @@ export function folderAt(location: string, here = process.cwd(), orElse = here):
   if (around) return { ...around, isRooted: around.worktree === undefined };
   const worktree = worktreeOf(orElse);
   return { root: worktree?.top ?? orElse, worktree: worktree?.name, isRooted: false };
+}
+
+/** The folders on the way to a file, nearest first: `a/b` and `a` for `a/b/c.txt`. */
+export function foldersAbove(name: string): string[] {
+  const folders: string[] = [];
+  for (let up = posix.dirname(name); up !== "."; up = posix.dirname(up)) folders.push(up);
+  return folders;
 }
 
 /** For work on the disk that may well fail, such as reading a file that someone else can remove. */

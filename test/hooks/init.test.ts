@@ -125,3 +125,12 @@ test("a hook that the person has adapted is neither doubled nor reset", () => {
   ok(["init", "claude-code"]);
   expect(JSON.parse(read(".claude/settings.json")).hooks.SessionStart).toEqual(settings.hooks.SessionStart);
 });
+
+test("comments and trailing commas in a hooks.json stay where they are", () => {
+  const theirs = '// Ours\n{\n  "hooks": {\n    /* none yet */\n    "Other": [],\n  },\n}\n';
+  const { ok, read } = project({ ".codex/hooks.json": theirs });
+  ok(["init", "codex"]);
+  expect(read(".codex/hooks.json")).toMatch(/^\/\/ Ours.*none yet.*SessionStart/s);
+  ok(["init", "codex", "--undo"]);
+  expect(read(".codex/hooks.json")).toBe(theirs);
+});

@@ -13,7 +13,7 @@ const EVERY_OBJECT = "cat-file --batch-all-objects --batch";
 const changes = ({ files }) => Object.fromEntries(files.map(({ path, change, why }) => [path, why ?? change]));
 
 test("no push sends a checkpoint, and those of an earlier release are moved by any verb", () => {
-  const { json, apply, git, write, read, at } = repository({ "a.txt": "one" });
+  const { json, ok, apply, git, write, read, at } = repository({ "a.txt": "one" });
   write({ "old.pem": "OLD-KEY" });
   git("add old.pem");
   const tree = git("write-tree").trim();
@@ -22,6 +22,12 @@ test("no push sends a checkpoint, and those of an earlier release are moved by a
   apply([{ op: "bookmark", name: "checkpoint:old", value }]);
   json(["status"]);
   expect(git("for-each-ref refs/reliance")).toBe("");
+
+  ok(["hook"], { input: JSON.stringify({ hook_event_name: "UserPromptSubmit", prompt: "Go on." }) });
+  expect([json(["checkpoint"])[0].files.ref, git(`${VAULT} for-each-ref refs/reliance`)]).toEqual([
+    "refs/checkpoints/1",
+    "",
+  ]);
 
   write({ "old.pem": "NEW-KEY" });
   json(words("checkpoint new"));
@@ -164,4 +170,34 @@ test("under random edits, kills and rewinds, each content that a file had at a r
   });
   fc.assert(property, runs(4));
   expect(Math.min(seen.kills, seen.overtaken)).toBeGreaterThan(0);
+});
+
+test("a first checkpoint of many files is one pack, from which a drop still removes what only it kept", () => {
+  const { json, git, write } = repository({ "a.txt": "one" });
+  write({ ...Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`many/${n}`, `${n}`])), key: "MY-KEY" });
+  json(words("checkpoint first"));
+  expect(git(`${VAULT} count-objects -v`)).toContain("packs: 1");
+  write({ key: "none" });
+  json(words("checkpoint second"));
+  json(words("checkpoint --drop first"));
+  expect(git(`${VAULT} ${EVERY_OBJECT}`)).not.toContain("MY-KEY");
+  write({ "many/7": "changed" });
+  const { files, undo } = json(words("rewind second --workspace"));
+  expect(changes({ files })).toEqual({ "many/7": "restored" });
+  json(words(`checkpoint --drop second ${undo}`));
+  expect(git(`${VAULT} ${EVERY_OBJECT}`)).toBe("");
+});
+
+test("a worktree cannot drop the checkpoints of another, until that is removed", () => {
+  const { json, run, git, at } = repository({ "a.txt": "one" });
+  json(words("checkpoint main"));
+  git("worktree add -q .git/linked");
+  const linked = { cwd: at(".git/linked") };
+  json(words("checkpoint side"), linked);
+  const refusal = { status: 1, stderr: expect.stringContaining("has the files of another worktree") };
+  expect(run(words("checkpoint --drop side main"), linked)).toMatchObject(refusal);
+  expect(run(words("checkpoint --drop side"))).toMatchObject(refusal);
+  git("worktree remove .git/linked");
+  json(words("checkpoint --drop side"));
+  expect(json(["checkpoint"]).map(({ name }) => name)).toEqual(["main"]);
 });

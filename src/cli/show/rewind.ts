@@ -1,6 +1,6 @@
 import type { Outside } from "../../agent/outside.js";
 import type { FileChange } from "../../coding/checkpoints/changes.js";
-import type { Checkpoint } from "../../coding/checkpoints/checkpoints.js";
+import type { Checkpoint } from "../../coding/checkpoints/stored.js";
 import { safe } from "../../core/platform/terminal.js";
 import type { Repair } from "../../index.js";
 import { showRepair } from "./repair.js";

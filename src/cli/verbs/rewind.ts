@@ -2,16 +2,15 @@ import { type Command, Option } from "commander";
 import { leftOutside } from "../../agent/outside.js";
 import {
   checkpointNamed,
-  checkpointsOf,
   dropCheckpoints,
-  type Project,
-  projectAt,
   takeCheckpoint,
-  unfinishedOf,
+  type Workspace,
+  workspaceAt,
 } from "../../coding/checkpoints/checkpoints.js";
-import { setEachPrompt } from "../../coding/checkpoints/prompts.js";
+import { AT_EACH_PROMPT } from "../../coding/checkpoints/prompts.js";
 import { checkpointAt, rewindWorkspace } from "../../coding/checkpoints/rewind.js";
-import { adviceOnUnfinished } from "../../core/model/unfinished.js";
+import { checkpointsOf } from "../../coding/checkpoints/stored.js";
+import { adviceOnUnfinished, UNFINISHED_REWIND } from "../../core/model/unfinished.js";
 import { locate } from "../../core/platform/place.js";
 import type { Ledger } from "../../index.js";
 import { withFlags } from "../flags.js";
@@ -32,8 +31,8 @@ interface RewindFlags {
   readonly ifSeq?: number;
 }
 
-function projectOf(command: Command, ledger: Ledger): Project {
-  return projectAt(ledger, locate(globalsOf(command).db), process.cwd());
+function workspaceOf(command: Command, ledger: Ledger): Workspace {
+  return workspaceAt(ledger, locate(globalsOf(command).db), process.cwd());
 }
 
 async function checkpoint(name: string | undefined, flags: CheckpointFlags, command: Command): Promise<void> {
@@ -42,7 +41,7 @@ async function checkpoint(name: string | undefined, flags: CheckpointFlags, comm
     command.error("error: give a name, --list, --drop or --each-prompt, and only one of them");
   }
   const act = async (ledger: Ledger): Promise<void> => {
-    const project = projectOf(command, ledger);
+    const project = workspaceOf(command, ledger);
     if (name !== undefined) {
       const taken = await takeCheckpoint(project, name);
       const kept = taken.files
@@ -63,10 +62,10 @@ async function checkpoint(name: string | undefined, flags: CheckpointFlags, comm
       print(command, dropped, () => [`Dropped ${count(dropped.length, "checkpoint")}.`]);
     } else if (eachPrompt) {
       const isOn = eachPrompt === "on";
-      await setEachPrompt(ledger, isOn);
+      await ledger.apply([AT_EACH_PROMPT.set(isOn || null)]);
       print(command, { eachPrompt: isOn }, () => [`The hooks take ${isOn ? "a" : "no"} checkpoint at each prompt.`]);
     } else {
-      const [all, unfinished] = [checkpointsOf(ledger), unfinishedOf(ledger)];
+      const [all, unfinished] = [checkpointsOf(ledger), UNFINISHED_REWIND.get(ledger)];
       print(command, all, (most) => [
         ...showCheckpoints(ledger, all, most),
         ...(unfinished ? ["", paint("yellow", adviceOnUnfinished(unfinished))] : []),
@@ -83,7 +82,7 @@ function rewind(point: string, { workspace, ...options }: RewindFlags, command: 
     const seq = named ? named.seq : Number(point);
     const repair =
       named && workspace
-        ? await rewindWorkspace(projectOf(command, ledger), named, options)
+        ? await rewindWorkspace(workspaceOf(command, ledger), named, options)
         : await ledger.rewind(seq, options).then((done) => ({
             ...done,
             undo: options.dryRun || done.changed.length === 0 ? undefined : String(done.seq - 1),

@@ -7,10 +7,13 @@ export type ShellNature = "lookup" | "check" | "effect";
 const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
 const starting = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})(?: |$)`);
 
+/** The commonest commands are told by their program alone, since a large pattern takes milliseconds to compile. */
+const ONLY_LOOKS = new Set(
+  `ls cat head tail less wc grep egrep rg ag find fd tree pwd cd echo printf which type file stat du df ps date whoami
+  uname env printenv sort uniq cut tr nl diff cmp jq yq awk sed basename dirname realpath readlink test true false sleep
+  export set curl column lsof sha256sum md5sum man bat strings od hexdump pgrep [`.split(/\s+/),
+);
 const LOOKUP = starting(
-  oneOf(`ls cat head tail less wc grep egrep rg ag find fd tree pwd cd echo printf which type file stat du df ps date
-    whoami uname env printenv sort uniq cut tr nl diff cmp jq yq awk sed basename dirname realpath readlink test true
-    false sleep export set curl column lsof sha256sum md5sum man bat strings od hexdump pgrep \\[`),
   `git (?:-C \\S+ |--no-pager )?${oneOf("status diff log show blame grep ls-files ls-tree rev-parse rev-list describe")}`,
   "git (?:branch|remote|tag)(?: -[avrl]+| --show-current| --list)*$",
   "git (?:stash|worktree) list",
@@ -28,16 +31,16 @@ const CHECK = starting(
   "unittest",
   "ty check",
 );
-/** Options that turn a reading program into a writing one. */
-const WRITING = [
-  /^sed .*(?<= )(?:-[a-zA-Z]{0,3}i|--in-place)/,
-  /^find .* -(?:delete|exec(?:dir)? (?!(?:grep|wc|cat|ls|head) ))/,
-  /^curl .*(?<= )(?:-[a-zA-Z]{0,4}[dFToO]|--(?:data|form|json|upload|output)|(?:-[a-zA-Z]{0,4}X|--request) ?(?!GET| ))/,
-  /^gh api .*(?<= )(?:-[fF]|--(?:raw-)?field|--input|(?:-X|--method) ?(?!GET| ))/,
-  /^sort .*(?<= )-o/,
-  / --(?:fix|write)\b/,
-  /^\S+ (?:run )?(?:test|build|lint|check):\S*(?:publish|deploy|push|upload|fix)\b/,
-];
+/** By program, the options that make it write. */
+const WRITING_OPTION = new Map([
+  ["sed", / (?:-[a-zA-Z]{0,3}i|--in-place)/],
+  ["find", / -(?:delete|exec(?:dir)? (?!(?:grep|wc|cat|ls|head) ))/],
+  ["curl", / (?:-[a-zA-Z]{0,4}[dFToO]|--(?:data|form|json|upload|output)|(?:-[a-zA-Z]{0,4}X|--request) ?(?!GET| ))/],
+  ["gh", /^gh api .*(?<= )(?:-[fF]|--(?:raw-)?field|--input|(?:-X|--method) ?(?!GET| ))/],
+  ["sort", / -o/],
+]);
+const FIXES_OR_SHIPS =
+  / --(?:fix|write)\b|^\S+ (?:run )?(?:test|build|lint|check):\S*(?:publish|deploy|push|upload|fix)\b/;
 /** What makes the script of a text filter run a command or write a file. */
 const ACTING_SCRIPT = new Map([
   ["awk", /\bsystem ?\(|\| ?getline|\bprintf?\b[^;}]{0,200}(?:>|\|) ?"|^inplace$/],
@@ -60,13 +63,15 @@ export function natureOfCommand({ words, writes }: ShellCommand): ShellNature {
   const text = spelt(words);
   const acting = ACTING_SCRIPT.get(programOf(words[0] ?? ""));
   if (acting && words.some((word) => acting.test(word.slice(0, 2000)))) return "effect";
-  if (writes.length > 0 || WRITING.some((option) => option.test(text))) return "effect";
+  const [name] = text.split(" ", 1);
+  if (writes.length > 0 || WRITING_OPTION.get(name)?.test(text) || FIXES_OR_SHIPS.test(text)) return "effect";
+  if (ONLY_LOOKS.has(name)) return "lookup";
   return CHECK.test(text) ? "check" : LOOKUP.test(text) ? "lookup" : "effect";
 }
 
 /** Whether the program could be a wrapper that we do not know. */
 export function mayRunArguments(words: readonly string[]): boolean {
-  return !RUNS_NO_ARGUMENT.test(spelt(words)) && natureOfCommand({ words, writes: [] }) === "effect";
+  return natureOfCommand({ words, writes: [] }) === "effect" && !RUNS_NO_ARGUMENT.test(spelt(words));
 }
 
 export type CheckKind = "test" | "build" | "lint";

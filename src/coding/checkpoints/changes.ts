@@ -1,11 +1,10 @@
-import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import { isLedgerHeader, withoutSideEnding } from "../../core/platform/location.js";
+import { foldersAbove } from "../folder.js";
 import { HOSTS } from "../hooks/hosts/all.js";
-import { entryAt, foldersOf, isAmong, onDisk } from "./disk.js";
-import { asText } from "./git.js";
+import { asText, entriesUnder, entryAt, isAmong } from "./disk.js";
 import { hasLedgersSize } from "./ledgers.js";
-import type { Kept, Snapshot } from "./snapshot.js";
+import type { FileSnapshot, KeptFile } from "./snapshot.js";
 import type { Vault } from "./vault.js";
 
 /** What going back does to one file. One that is `left` differs from the checkpoint, and `why` says why it stays so. */
@@ -16,16 +15,16 @@ export interface FileChange {
 }
 
 /** The snapshots that a rewind goes by. */
-export interface Journey {
-  readonly present: Snapshot;
-  readonly wanted: Snapshot;
+export interface RewindSnapshots {
+  readonly present: FileSnapshot;
+  readonly wanted: FileSnapshot;
   /** From before an earlier try that was killed. It knows the modes of what that try removed. */
-  readonly begun?: Snapshot;
+  readonly begun?: FileSnapshot;
 }
 
-interface Exceptions {
+interface NeverRewound {
   isRuleFile(path: string): boolean;
-  isLedger(path: string): boolean;
+  isLedger(path: string): Promise<boolean>;
 }
 
 const SETTINGS = [".claude/settings.local.json", ...HOSTS.flatMap(({ setup }) => [setup.hooks, setup.servers])];
@@ -37,7 +36,7 @@ export function modeBetween(then: number, now = 0o777): number {
   return then & (0o7700 | now | ((now & 0o044) >> 2));
 }
 
-function changeBetween(now: Kept | undefined, then: Kept | undefined): FileChange["change"] | undefined {
+function changeBetween(now: KeptFile | undefined, then: KeptFile | undefined): FileChange["change"] | undefined {
   if (!now || !then) return now ? "removed" : "recreated";
   const isSame = now.blob === then.blob && now.isLink === then.isLink;
   return isSame && now.mode === modeBetween(then.mode, now.mode) ? undefined : "restored";
@@ -45,21 +44,14 @@ function changeBetween(now: Kept | undefined, then: Kept | undefined): FileChang
 
 /** Whether something that no snapshot holds stands where a file must go. `leaving` are the inodes that will be removed. */
 function isBlocked(folder: string, path: string, leaving: ReadonlySet<bigint>): boolean {
-  for (const parent of foldersOf(path).reverse()) {
+  for (const parent of foldersAbove(path).reverse()) {
     const entry = entryAt(folder, parent);
     if (!entry?.isDirectory()) return entry !== undefined && !leaving.has(entry.ino);
   }
-  const waiting = [path];
-  for (const each of waiting) {
-    const entry = entryAt(folder, each);
-    if (entry?.isDirectory())
-      for (const name of readdirSync(onDisk(folder, each), "latin1")) waiting.push(`${each}/${name}`);
-    else if (entry && !leaving.has(entry.ino)) return true;
-  }
-  return false;
+  return entriesUnder(folder, path).some(([, entry]) => !entry.isDirectory() && !leaving.has(entry.ino));
 }
 
-function nestedChanges({ present, wanted }: Journey): FileChange[] {
+function nestedChanges({ present, wanted }: RewindSnapshots): FileChange[] {
   const gone = [...wanted.nested.keys()].filter((path) => !present.nested.has(path));
   const lost = gone.map((path): FileChange => ({ path, change: "left", why: `${NESTED}, and it is gone` }));
   const changed = Array.from(present.nested).flatMap(([path, { commit, isDirty }]): FileChange[] => {
@@ -73,7 +65,7 @@ function nestedChanges({ present, wanted }: Journey): FileChange[] {
 }
 
 /** The folders that are more open than they were. Their paths end with a slash. */
-function openedFolders({ present, wanted }: Journey): FileChange[] {
+function openedFolders({ present, wanted }: RewindSnapshots): FileChange[] {
   return Array.from(wanted.folders).flatMap(([path, then]): FileChange[] => {
     const now = present.folders.get(path);
     return now !== undefined && now & ~modeBetween(then, now) & 0o077 ? [{ path: `${path}/`, change: "restored" }] : [];
@@ -81,16 +73,21 @@ function openedFolders({ present, wanted }: Journey): FileChange[] {
 }
 
 /** What it takes to go from the present to the wanted snapshot. Paths are as git gives them. */
-export async function changesOn(vault: Vault, journey: Journey, exceptions: Exceptions): Promise<FileChange[]> {
-  const { present, wanted } = journey;
+export async function changesOn(
+  vault: Vault,
+  snapshots: RewindSnapshots,
+  exceptions: NeverRewound,
+): Promise<FileChange[]> {
+  const { present, wanted } = snapshots;
   const { folder } = vault.repository;
-  const contentOf = async (kept?: Kept): Promise<string> => (kept ? vault.git(["cat-file", "blob", kept.blob]) : "");
+  const contentOf = async (kept?: KeptFile): Promise<string> =>
+    kept ? vault.git(["cat-file", "blob", kept.blob]) : "";
 
   // No checkpoint has a copy of these, so one that has only moved is the only one.
   const missing = new Set([...wanted.ignored].flatMap((path) => (entryAt(folder, path) ? [] : posix.basename(path))));
 
   async function isLedger(path: string): Promise<boolean> {
-    if (exceptions.isLedger(path)) return true;
+    if (await exceptions.isLedger(path)) return true;
     // An earlier release kept copies of other ledgers.
     const kept = wanted.files.get(withoutSideEnding(path));
     if (!kept || !hasLedgersSize(kept.size)) return false;
@@ -105,7 +102,8 @@ export async function changesOn(vault: Vault, journey: Journey, exceptions: Exce
       return "it may have been ignored then, in another folder";
     if (change === "recreated" && isAmong(present.ignored, path) && entryAt(folder, path))
       return "it is ignored, or was until a rewind";
-    if (change === "recreated" && foldersOf(path).some((up) => present.nested.has(up))) return "it is in a submodule";
+    if (change === "recreated" && foldersAbove(path).some((up) => present.nested.has(up)))
+      return "it is in a submodule";
     if (!SETTINGS.some((name) => `/${path}`.endsWith(`/${name}`))) return undefined;
     const both = (await contentOf(present.files.get(path))) + (await contentOf(wanted.files.get(path)));
     return both.includes("reliance") ? "it holds the settings of reliance" : undefined;
@@ -126,5 +124,5 @@ export async function changesOn(vault: Vault, journey: Journey, exceptions: Exce
     const isLeft = each.change === "recreated" && isBlocked(folder, each.path, leaving);
     return isLeft ? { ...each, change: "left", why: "something that no checkpoint holds is in its place" } : each;
   });
-  return [...possible, ...openedFolders(journey), ...nestedChanges(journey)];
+  return [...possible, ...openedFolders(snapshots), ...nestedChanges(snapshots)];
 }

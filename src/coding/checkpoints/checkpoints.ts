@@ -1,32 +1,19 @@
+import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { shortDigest } from "../../agent/names.js";
 import { refuse } from "../../core/model/errors.js";
 import { defined } from "../../core/model/json.js";
-import { UNFINISHED_REWIND, type UnfinishedRewind } from "../../core/model/unfinished.js";
+import { UNFINISHED_REWIND } from "../../core/model/unfinished.js";
 import { didYouMean, quote } from "../../core/model/wording.js";
 import { fileAt } from "../../core/platform/location.js";
 import { findUpward, projectAround, rootOf } from "../../core/platform/place.js";
 import type { Ledger } from "../../index.js";
-import { type Repository, repositoryAt } from "./git.js";
-import { hasOldCheckpoints, CHECKPOINT as PREFIX } from "./prompts.js";
 import { snapshot } from "./snapshot.js";
-import { discard, type Vault, withVault } from "./vault.js";
-
-/** A name for a position of a ledger, and for the state that the project's files had then. It is kept as a bookmark. */
-export type Checkpoint = {
-  readonly name: string;
-  readonly seq: number;
-  readonly time: string;
-  /** Absent outside a git repository. `ref` keeps git from pruning `tree`. */
-  readonly files?: { readonly tree: string; readonly ref: string; readonly place: string };
-  /** The submodules and nested repositories that had changes of their own, which it does not hold. */
-  readonly unsaved?: readonly string[];
-  /** The id of the prompt that it was taken at. */
-  readonly prompt?: string;
-};
+import { CHECKPOINTS, type Checkpoint, checkpointsOf } from "./stored.js";
+import { discard, type Repository, repositoryAt, type Vault, withVault } from "./vault.js";
 
 /** A ledger, and the files that its work is done in. */
-export interface Project {
+export interface Workspace {
   readonly ledger: Ledger;
   readonly folder: string;
   /** What probes' paths start from. */
@@ -36,78 +23,52 @@ export interface Project {
 }
 
 const LONGEST_NAME = 200;
-
-function topOfRepository(folder: string): string | undefined {
-  const found = findUpward(".git", folder);
-  return found && dirname(found);
-}
+const MOST_OF_PROMPTS = 100;
 
 /** The files are those of the ledger's folder, in the worktree that `here` is in. A ledger that is kept elsewhere goes with the repository that `here` is in. */
-export function projectAt(ledger: Ledger, location: string, here: string): Project {
-  const [root, ledgerFile] = [rootOf(location), fileAt(location)];
-  const around = projectAround(location, here)?.root;
-  return {
-    ledger,
-    root,
-    ledgerFile,
-    folder: around && topOfRepository(around) ? around : (topOfRepository(here) ?? here),
-  };
+export function workspaceAt(ledger: Ledger, location: string, here: string): Workspace {
+  const [around, git] = [projectAround(location, here)?.root, findUpward(".git", here)];
+  const folder = around && findUpward(".git", around) ? around : git ? dirname(git) : here;
+  return { ledger, folder, root: rootOf(location), ledgerFile: fileAt(location) };
 }
 
-export async function repositoryOf({ folder, ledger }: Project): Promise<Repository | undefined> {
-  if (topOfRepository(folder) === undefined) return undefined;
-  const repository = await repositoryAt(folder);
-  if (hasOldCheckpoints(ledger)) await (await import("../../upgrade/checkpoints.js")).moveCheckpoints(repository);
-  return repository;
-}
-
-/** Oldest first. */
-export function checkpointsOf(ledger: Ledger): Checkpoint[] {
-  return (Object.values(ledger.bookmarks(PREFIX)) as Checkpoint[]).sort((a, b) => a.seq - b.seq);
-}
+export const repositoryOf = async ({ folder }: Workspace): Promise<Repository | undefined> =>
+  findUpward(".git", folder) ? repositoryAt(folder) : undefined;
 
 export function checkpointNamed(ledger: Ledger, name: string): Checkpoint {
-  const found = ledger.bookmark(PREFIX + name) as Checkpoint | undefined;
-  if (found) return found;
-  const names = checkpointsOf(ledger).map((each) => each.name);
-  return refuse("invalid", `There is no checkpoint named ${quote(name)}.${didYouMean(name, names)}`);
-}
-
-export function unfinishedOf(ledger: Ledger): UnfinishedRewind | undefined {
-  return UNFINISHED_REWIND.get(ledger);
+  const hint = (): string => didYouMean(name, CHECKPOINTS.all(ledger).keys());
+  return CHECKPOINTS.get(ledger, name) ?? refuse("invalid", `There is no checkpoint named ${quote(name)}.${hint()}`);
 }
 
 /** A name that begins with `stem` and is not taken. */
 export function freeName(ledger: Ledger, stem: string): string {
   let number = ledger.seq;
-  while (ledger.bookmark(`${PREFIX}${stem}-${number}`)) number++;
+  while (CHECKPOINTS.get(ledger, `${stem}-${number}`)) number++;
   return `${stem}-${number}`;
 }
 
-export async function takeCheckpoint(project: Project, name: string, prompt?: string): Promise<Checkpoint> {
-  if (/^\d*$/.test(name) || name.length > LONGEST_NAME) {
+export async function takeCheckpoint(workspace: Workspace, name: string, prompt?: string): Promise<Checkpoint> {
+  if (/^\d*$/.test(name) || name.length > LONGEST_NAME)
     refuse(
       "invalid",
       `A checkpoint's name has up to ${LONGEST_NAME} characters, and not only digits, which name a seq.`,
     );
-  }
-  const repository = await repositoryOf(project);
-  const take = (vault?: Vault) => checkpointIn(vault, project, name, { prompt });
+  const repository = await repositoryOf(workspace);
+  const take = (vault?: Vault) => checkpointIn(vault, workspace, name, { prompt });
   return repository ? withVault(repository, take) : take();
 }
 
 /** With no vault, it names only the position. */
 export async function checkpointIn(
   vault: Vault | undefined,
-  { ledger, ledgerFile }: Project,
+  { ledger, ledgerFile }: Workspace,
   name: string,
   { prompt, spared }: { prompt?: string; spared?: Iterable<string> },
 ): Promise<Checkpoint> {
   // Another may have taken the name while this one waited for the vault.
   await ledger.sync();
-  if (ledger.bookmark(PREFIX + name)) {
-    refuse("exists", `There is a checkpoint named ${quote(name)} already. Take another name, or drop that one.`);
-  }
+  if (CHECKPOINTS.get(ledger, name))
+    refuse("exists", `There is a checkpoint named ${quote(name)} already.`, "Take another name, or drop that one.");
   const { seq } = ledger;
   let kept: Pick<Checkpoint, "files" | "unsaved"> = {};
   if (vault) {
@@ -117,19 +78,35 @@ export async function checkpointIn(
     await vault.git(["update-ref", ref, tree]);
     kept = { files: { tree, ref, place: vault.repository.place }, ...(unsaved.length > 0 && { unsaved }) };
   }
-  const value = defined({ name, seq, time: new Date().toISOString(), ...kept, prompt });
-  await ledger.apply([{ op: "bookmark", name: PREFIX + name, value }]);
-  return value;
+  const checkpoint = defined({ name, seq, time: new Date().toISOString(), ...kept, prompt });
+  await ledger.apply([CHECKPOINTS.set(checkpoint, name)]);
+  return checkpoint;
 }
 
-export async function dropCheckpoints(project: Project, dropped: readonly Checkpoint[]): Promise<void> {
-  if (dropped.length === 0) return;
-  const names = dropped.map(({ name }) => PREFIX + name);
+/** All worktrees share the names. Those of one that is still there are not another's to drop. */
+function isOfOtherWorktree({ files }: Checkpoint, repository: Repository | undefined): boolean {
+  const gitFolder = repository && files && repository.shared + files.place.split(":")[0];
+  return gitFolder !== undefined && gitFolder !== repository?.gitFolder && existsSync(gitFolder);
+}
+
+export async function dropCheckpoints(workspace: Workspace, dropped: readonly Checkpoint[], isInPassing = false) {
+  const [{ ledger }, repository] = [workspace, await repositoryOf(workspace)];
+  for (const { name } of dropped.filter((each) => isOfOtherWorktree(each, repository)))
+    refuse("invalid", `The checkpoint ${quote(name)} has the files of another worktree.`, "Drop it there.");
   // To drop the way back from an unfinished rewind is to accept the files as they are.
-  const { undo } = unfinishedOf(project.ledger) ?? {};
-  if (dropped.some(({ name }) => name === undo)) names.push(UNFINISHED_REWIND.name());
-  const repository = await repositoryOf(project);
-  await project.ledger.apply(names.map((name) => ({ op: "bookmark", name, value: null })));
+  const accepting = dropped.filter(({ name }) => name === UNFINISHED_REWIND.get(ledger)?.undo);
+  await ledger.apply([
+    ...dropped.map(({ name }) => CHECKPOINTS.set(null, name)),
+    ...accepting.map(() => UNFINISHED_REWIND.set(null)),
+  ]);
   const refs = [...new Set(dropped.flatMap(({ files }) => files?.ref ?? []))];
-  if (repository && refs.length > 0) await withVault(repository, (vault) => discard(vault, refs));
+  if (repository && refs.length > 0) await withVault(repository, (vault) => discard(vault, refs, isInPassing));
+}
+
+/** Takes a checkpoint at a prompt, and keeps only this worktree's latest of those. */
+export async function takeForPrompt(workspace: Workspace, prompt: string): Promise<undefined> {
+  await takeCheckpoint(workspace, freeName(workspace.ledger, "prompt"), prompt);
+  const repository = await repositoryOf(workspace);
+  const own = checkpointsOf(workspace.ledger).filter((each) => each.prompt && !isOfOtherWorktree(each, repository));
+  if (own.length > MOST_OF_PROMPTS) await dropCheckpoints(workspace, own.slice(0, -MOST_OF_PROMPTS), true);
 }

@@ -1,38 +1,30 @@
-import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
-import { isLedgerHeader, withoutSideEnding } from "../../core/platform/location.js";
-import { entryAt, onDisk } from "./disk.js";
-
 // A ledger that went back with the files would forget its effects, whichever program of the project's keeps it.
+import { existsSync, readSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { withDescriptor } from "../../core/platform/descriptors.js";
+import { isLedgerHeader, withoutSideEnding } from "../../core/platform/location.js";
+import { statsOf } from "../project/tree.js";
+import { asText } from "./disk.js";
 
 const HEADER_LENGTH = 72;
 
 /** A SQLite file is whole pages, so few other files need to be opened. */
 export const hasLedgersSize = (size: number): boolean => size > 0 && size % 512 === 0;
 
-function headerOf(file: Buffer): Buffer {
-  const [header, fd] = [Buffer.alloc(HEADER_LENGTH), openSync(file, "r")];
-  try {
-    readSync(fd, header);
-    return header;
-  } finally {
-    closeSync(fd);
-  }
-}
-
 /** Tells the paths that are a ledger, a link to one, a side file of one, or in a `.reliance` folder. */
-export function ledgersIn(folder: string, ownFile: string | undefined): (path: string) => boolean {
-  const own = ownFile === undefined ? undefined : statSync(ownFile, { bigint: true });
-  return (path) => {
+export function ledgersIn(folder: string, ownFile: string | undefined): (path: string) => Promise<boolean> {
+  const own = ownFile === undefined ? undefined : statSync(ownFile);
+  return async (path) => {
     if (/(^|\/)\.reliance(\/|$)/.test(path)) return true;
-    const database = withoutSideEnding(path);
-    const entry = entryAt(folder, database, statSync);
-    if (!entry?.isFile()) return false;
-    // To open and close the ledger that this process has open would drop SQLite's locks on it.
-    if (entry.ino === own?.ino && entry.dev === own.dev) return true;
-    if (!hasLedgersSize(Number(entry.size))) return false;
-    const header = headerOf(onDisk(folder, database));
+    const named = join(folder, asText(withoutSideEnding(path)));
+    const stats = statsOf(named);
+    if (!stats?.isFile()) return false;
+    if (stats.ino === own?.ino && stats.dev === own.dev) return true;
+    if (!hasLedgersSize(stats.size)) return false;
+    const [database, header] = [realpathSync(named), Buffer.alloc(HEADER_LENGTH)];
+    await withDescriptor(database, stats, async (fd) => readSync(fd, header, { position: 0 }));
     // Until its log is first written back, a database is one page that does not say whose it is.
-    const isUnmarked = entry.size === 4096n && header.toString("latin1", 0, 6) === "SQLite";
-    return isLedgerHeader(header) || (isUnmarked && existsSync(onDisk(folder, `${database}-wal`)));
+    const isUnmarked = stats.size === 4096 && header.toString("latin1", 0, 6) === "SQLite";
+    return isLedgerHeader(header) || (isUnmarked && existsSync(`${database}-wal`));
   };
 }

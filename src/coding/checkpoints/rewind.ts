@@ -1,24 +1,17 @@
 import { basename, relative, resolve, sep } from "node:path";
 import { combined } from "../../agent/repairs.js";
-import { refuse, withoutOutcome } from "../../core/model/errors.js";
+import { refuse } from "../../core/model/errors.js";
 import { adviceOnUnfinished, UNFINISHED_REWIND, type UnfinishedRewind } from "../../core/model/unfinished.js";
 import { quote } from "../../core/model/wording.js";
 import { type Ledger, RelianceError, type Repair } from "../../index.js";
 import { RULE_FILES } from "../project/rule-sources.js";
 import { changesOn, type FileChange } from "./changes.js";
-import {
-  type Checkpoint,
-  checkpointIn,
-  checkpointsOf,
-  freeName,
-  type Project,
-  repositoryOf,
-  unfinishedOf,
-} from "./checkpoints.js";
-import { asText } from "./git.js";
+import { checkpointIn, freeName, repositoryOf, type Workspace } from "./checkpoints.js";
+import { asText } from "./disk.js";
 import { ledgersIn } from "./ledgers.js";
 import { restore } from "./restore.js";
 import { readSnapshot, snapshot } from "./snapshot.js";
+import { CHECKPOINTS, type Checkpoint, checkpointsOf } from "./stored.js";
 import { type Vault, withVault } from "./vault.js";
 
 /** What came of taking the ledger and the files back together. */
@@ -49,7 +42,7 @@ function ruleFilesOf(ledger: Ledger, folder: string, root: string): (path: strin
   return (path) => paths.has(path) || RULE_FILES.includes(basename(path)) || /(^|\/)\.claude\/rules\//.test(path);
 }
 
-interface Options {
+interface WorkspaceRewindOptions {
   readonly dryRun?: boolean;
   readonly reason?: string;
   readonly ifSeq?: number;
@@ -61,25 +54,29 @@ const spelt = (changes: readonly FileChange[]): FileChange[] =>
   changes.map((each) => ({ ...each, path: asText(each.path) }));
 
 /** Saves the present, takes the ledger and the files back, and looks at the files again. */
-export async function rewindWorkspace(project: Project, to: Checkpoint, options: Options): Promise<WorkspaceRewind> {
+export async function rewindWorkspace(
+  workspace: Workspace,
+  to: Checkpoint,
+  options: WorkspaceRewindOptions,
+): Promise<WorkspaceRewind> {
   const { name, files } = to;
   const repository =
-    (await repositoryOf(project)) ??
-    refuse("invalid", `${quote(project.folder)} is not in a git repository, so no files were kept. ${ALONE}`);
+    (await repositoryOf(workspace)) ??
+    refuse("invalid", `${quote(workspace.folder)} is not in a git repository, so no files were kept. ${ALONE}`);
   if (!files)
     refuse("invalid", `The checkpoint ${quote(name)} was taken outside a git repository, so it has no files. ${ALONE}`);
   if (files.place !== repository.place)
     refuse("invalid", `The checkpoint ${quote(name)} has the files of another folder or worktree. ${ALONE}`);
-  return withVault(repository, (vault) => rewindIn(vault, project, { ...to, tree: files.tree }, options));
+  return withVault(repository, (vault) => rewindIn(vault, workspace, { ...to, tree: files.tree }, options));
 }
 
 async function rewindIn(
   vault: Vault,
-  project: Project,
+  workspace: Workspace,
   { name, seq, tree }: Checkpoint & { tree: string },
-  { dryRun, reason, ifSeq }: Options,
+  { dryRun, reason, ifSeq }: WorkspaceRewindOptions,
 ): Promise<WorkspaceRewind> {
-  const { ledger, folder, root, ledgerFile } = project;
+  const { ledger, folder, root, ledgerFile } = workspace;
   const wanted = await readSnapshot(vault, tree).catch(() =>
     refuse("invalid", `This repository lacks the files of the checkpoint ${quote(name)}. ${ALONE}`),
   );
@@ -89,15 +86,16 @@ async function rewindIn(
 
   // What was ignored then stays as it is, so there is no reason to copy it.
   const spared = wanted.ignored;
-  const saved = dryRun ? undefined : await checkpointIn(vault, project, freeName(ledger, "before-rewind"), { spared });
+  const saved = dryRun
+    ? undefined
+    : await checkpointIn(vault, workspace, freeName(ledger, "before-rewind"), { spared });
   const present = await readSnapshot(vault, (saved?.files ?? (await snapshot(vault, ledgerFile, spared))).tree);
   // A rewind that takes two goes does what one would have done, and is undone by going back to before the first.
-  const unfinished = unfinishedOf(ledger);
-  const first =
-    unfinished?.to === name ? checkpointsOf(ledger).find((each) => each.name === unfinished.undo) : undefined;
-  const journey = { present, wanted, begun: first?.files && (await readSnapshot(vault, first.files.tree)) };
+  const unfinished = UNFINISHED_REWIND.get(ledger);
+  const first = unfinished?.to === name ? CHECKPOINTS.get(ledger, unfinished.undo) : undefined;
+  const snapshots = { present, wanted, begun: first?.files && (await readSnapshot(vault, first.files.tree)) };
   const exceptions = { isRuleFile: ruleFilesOf(ledger, folder, root), isLedger: ledgersIn(folder, ledgerFile) };
-  const changes = await changesOn(vault, journey, exceptions);
+  const changes = await changesOn(vault, snapshots, exceptions);
   if (!saved) return { ...previewed, files: spelt(changes) };
 
   const undo = (first ?? saved).name;
@@ -113,7 +111,7 @@ async function rewindIn(
       .items()
       .flatMap(({ id, probe }) => (probe?.type === "file" || probe?.type === "tree" ? id : []));
     let rechecked = rewound;
-    const done = await restore(vault, tree, journey, changes).finally(async () => {
+    const done = await restore(vault, tree, snapshots, changes).finally(async () => {
       if (watchers.length > 0) rechecked = await ledger.recheck(watchers);
     });
     await mark(null);
@@ -125,7 +123,8 @@ async function rewindIn(
     };
   } catch (error) {
     if (!(error instanceof RelianceError)) throw error;
-    throw new RelianceError(error.code, `${withoutOutcome(error.message)} ${adviceOnUnfinished({ to: name, undo })}`, {
+    throw new RelianceError(error.code, error.problem, {
+      advice: adviceOnUnfinished({ to: name, undo }),
       cause: error,
     });
   }

@@ -1,10 +1,11 @@
 import { type BigIntStats, cpSync, existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { entryAt, foldersOf, isAmong } from "./disk.js";
-import { asText, type Git, gitIn, listIn, listOf } from "./git.js";
+import { runGit } from "../../core/platform/git.js";
+import { foldersAbove } from "../folder.js";
+import { asText, entryAt, isAmong, joinWithNuls, splitAtNuls } from "./disk.js";
 import { ignoredNow } from "./ignored.js";
 import { ledgersIn } from "./ledgers.js";
-import type { Vault } from "./vault.js";
+import type { Git, Vault } from "./vault.js";
 
 // A snapshot is a git tree. Under `.reliance`, where it keeps no real file, it has notes of what a tree cannot say.
 
@@ -15,25 +16,27 @@ const MODES = ".reliance/private";
 /** As JSON, the path and state of each submodule and nested repository. */
 const NESTED = ".reliance/nested";
 
+const MOST_LOOSE = 200;
+
 /** No snapshot holds the files of a repository inside the project's. */
-export interface Nested {
+export interface NestedRepository {
   readonly commit?: string;
   readonly isDirty: boolean;
 }
 
-export interface Kept {
+export interface KeptFile {
   readonly blob: string;
   readonly size: number;
   readonly isLink: boolean;
   readonly mode: number;
 }
 
-export interface Snapshot {
-  readonly files: ReadonlyMap<string, Kept>;
+export interface FileSnapshot {
+  readonly files: ReadonlyMap<string, KeptFile>;
   /** With their modes. */
   readonly folders: ReadonlyMap<string, number>;
   readonly ignored: ReadonlySet<string>;
-  readonly nested: ReadonlyMap<string, Nested>;
+  readonly nested: ReadonlyMap<string, NestedRepository>;
 }
 
 const usualMode = (isRunnable: boolean): number => (isRunnable ? 0o755 : 0o644);
@@ -41,13 +44,13 @@ const usualMode = (isRunnable: boolean): number => (isRunnable ? 0o755 : 0o644);
 /** What git tracks or would offer to, with the folders on the way. A path that leads through a link is not there. */
 async function entriesIn({ repository }: Vault, ignored: ReadonlySet<string>) {
   const { folder, git } = repository;
-  const tracked = listIn(await git(["ls-files", "-z", "--cached"]));
-  const others = listIn(await git(["ls-files", "-z", "--others", "--exclude-standard"]));
+  const tracked = splitAtNuls(await git(["ls-files", "-z", "--cached"]));
+  const others = splitAtNuls(await git(["ls-files", "-z", "--others", "--exclude-standard"]));
   const listed = [...tracked, ...others.filter((path) => !isAmong(ignored, path))].map((path) =>
     path.replace(/\/$/, ""),
   );
-  const folders = new Map([...new Set(listed.flatMap(foldersOf))].map((path) => [path, entryAt(folder, path)]));
-  const isReached = (path: string): boolean => foldersOf(path).every((up) => folders.get(up)?.isDirectory());
+  const folders = new Map([...new Set(listed.flatMap(foldersAbove))].map((path) => [path, entryAt(folder, path)]));
+  const isReached = (path: string): boolean => foldersAbove(path).every((up) => folders.get(up)?.isDirectory());
   const entries = new Map<string, BigIntStats>();
   for (const path of listed.filter(isReached)) {
     const entry = entryAt(folder, path);
@@ -57,16 +60,20 @@ async function entriesIn({ repository }: Vault, ignored: ReadonlySet<string>) {
   return entries;
 }
 
-async function stateOf(folder: string): Promise<Nested> {
-  const status = await gitIn(folder)(["status", "--porcelain=v2", "--branch"]).catch(() => "? unreadable");
+async function stateOf(folder: string): Promise<NestedRepository> {
+  const status = await runGit(folder, ["status", "--porcelain=v2", "--branch"]).catch(() => "? unreadable");
   return { commit: /^# branch\.oid (.+)/m.exec(status)?.[1], isDirty: /^[^#\n]/m.test(status) };
 }
 
 async function writeTree(git: Git, files: readonly string[], notes: Record<string, string>): Promise<string> {
   const wanted = new Set(files);
-  const gone = listIn(await git(["ls-files", "-z"])).filter((path) => !wanted.has(path));
-  await git(["update-index", "--force-remove", "-z", "--stdin"], listOf(gone));
-  await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], listOf(files));
+  const known = splitAtNuls(await git(["ls-files", "-z"]));
+  const gone = known.filter((path) => !wanted.has(path));
+  await git(["update-index", "--force-remove", "-z", "--stdin"], joinWithNuls(gone));
+  // Thousands of new files go into one pack, which takes a third of the time that as many objects do.
+  const packing =
+    files.length - known.length > MOST_LOOSE ? ["-c", "core.bigFileThreshold=0", "-c", "pack.compression=1"] : [];
+  await git([...packing, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinWithNuls(files));
   let lines = "";
   for (const [path, note] of Object.entries(notes))
     lines += `100644 ${(await git(["hash-object", "-w", "--stdin"], note)).trim()}\t${path}\n`;
@@ -87,16 +94,20 @@ export async function snapshot(
   const isLedger = ledgersIn(repository.folder, ledgerFile);
   const files: string[] = [];
   const modes: [string, number][] = [];
-  const nested: [string, Nested][] = [];
+  const nested: [string, NestedRepository][] = [];
   for (const [path, entry] of await entriesIn(vault, ignored)) {
-    if (!(entry.isDirectory() || entry.isFile() || entry.isSymbolicLink()) || isLedger(path)) continue;
+    if (!(entry.isDirectory() || entry.isFile() || entry.isSymbolicLink()) || (await isLedger(path))) continue;
     const mode = Number(entry.mode) & 0o7777;
     if (!entry.isSymbolicLink() && mode !== usualMode((mode & 0o100) !== 0)) modes.push([path, mode]);
     if (!entry.isDirectory()) files.push(path);
     else if (entryAt(repository.folder, `${path}/.git`))
       nested.push([path, await stateOf(join(repository.folder, asText(path)))]);
   }
-  const notes = { [IGNORED]: listOf([...ignored]), [MODES]: JSON.stringify(modes), [NESTED]: JSON.stringify(nested) };
+  const notes = {
+    [IGNORED]: joinWithNuls([...ignored]),
+    [MODES]: JSON.stringify(modes),
+    [NESTED]: JSON.stringify(nested),
+  };
   // With the last snapshot's index, git reads only the files that have changed.
   const [cache, index] = [vault.fileOf("index"), join(scratch, "index")];
   if (existsSync(cache)) cpSync(cache, index, { preserveTimestamps: true });
@@ -109,9 +120,9 @@ export async function snapshot(
   return { tree, unsaved: nested.flatMap(([path, { isDirty }]) => (isDirty ? asText(path) : [])) };
 }
 
-export async function readSnapshot({ git }: Vault, tree: string): Promise<Snapshot> {
-  const files = new Map<string, Kept>();
-  for (const line of listIn(await git(["ls-tree", "-r", "-l", "-z", "--full-tree", tree]))) {
+export async function readSnapshot({ git }: Vault, tree: string): Promise<FileSnapshot> {
+  const files = new Map<string, KeptFile>();
+  for (const line of splitAtNuls(await git(["ls-tree", "-r", "-l", "-z", "--full-tree", tree]))) {
     const tab = line.indexOf("\t");
     const [type, , blob, size] = line.slice(0, tab).split(/ +/);
     const mode = usualMode(type === "100755");
@@ -122,10 +133,10 @@ export async function readSnapshot({ git }: Vault, tree: string): Promise<Snapsh
     files.delete(path);
     return note ? git(["cat-file", "blob", note.blob]) : "";
   };
-  const ignored = new Set(listIn(await takeNote(IGNORED)));
-  const nested = new Map<string, Nested>(JSON.parse((await takeNote(NESTED)) || "[]"));
+  const ignored = new Set(splitAtNuls(await takeNote(IGNORED)));
+  const nested = new Map<string, NestedRepository>(JSON.parse((await takeNote(NESTED)) || "[]"));
   const modes: [string, number][] = JSON.parse((await takeNote(MODES)) || "[]");
-  const folders = new Map([...files.keys()].flatMap(foldersOf).map((path) => [path, usualMode(true)]));
+  const folders = new Map([...files.keys()].flatMap(foldersAbove).map((path) => [path, usualMode(true)]));
   for (const [path, mode] of modes) {
     const file = files.get(path);
     // Where a note leaves out that a file can be run, the tree says so.

@@ -90,7 +90,7 @@ export async function onPrompt(
   const forModel = await withNews(session, parts, attached, told);
   await session.probed.check(attached);
   await noteReads(session, attached);
-  const warning = await checkpointAtPrompt(ledger, folder, id);
+  const warning = await checkpointAtPrompt(ledger, folder.location, folder.root, id);
   const forPerson = [
     warning ?? [],
     ofFiles,

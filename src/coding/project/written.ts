@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import { once, type Suggestion, suggestion } from "../../agent/inference/infer.js";
 import { fieldsOf, listOf, stringOf } from "../../agent/loose.js";
 import { isSeen, isValue } from "../../agent/names.js";
@@ -7,7 +7,7 @@ import { appendTo } from "../../core/model/collections.js";
 import { isWithdrawn, levelOf } from "../../core/model/item.js";
 import { meets } from "../../core/model/scope.js";
 import type { Command, Item, Ledger, Member, Overview } from "../../index.js";
-import { type Folder, scopeOf, sharedName } from "../folder.js";
+import { type Folder, foldersAbove, scopeOf, sharedName } from "../folder.js";
 import { isHosted, WRITTEN } from "../names.js";
 import { byLikelihood } from "./likelihood.js";
 import { withoutMarkup } from "./markup.js";
@@ -39,13 +39,6 @@ export const fileWritten = ({ id, scope }: Item): string => {
 /** The digest of the content that a written item had, unless it was recorded without one. */
 export const digestIn = ({ data }: { data?: unknown }): string | undefined =>
   fieldsOf(data).digest as string | undefined;
-
-/** A file is under the rules of each folder that it is in. */
-function foldersAbove(name: string): string[] {
-  const folders = [posix.dirname(name)];
-  while (folders[0] !== ".") folders.unshift(posix.dirname(folders[0]));
-  return folders;
-}
 
 /** The files of an edit that the hooks recorded. Any other item has none. */
 export function pathsEdited({ id, data }: Item): string[] {
@@ -84,7 +77,8 @@ export class WrittenFiles {
     const files = names.flatMap((name): Command[] => {
       const [id, digest] = [this.#idOf(name), digestOf(this.#folder, name)];
       const known = this.#ledger.get(id);
-      const scope = { ...scopeOf(this.#folder), folder: foldersAbove(name) };
+      // A file is under the rules of each folder that it is in.
+      const scope = { ...scopeOf(this.#folder), folder: [".", ...foldersAbove(name).reverse()] };
       const applying = rules.filter((rule) => meets(this.#ledger.get(rule.id)?.scope, scope));
       const reliesOn = digest ? once([...applying, ...this.rulesBehind([name])]).map(pin) : [];
       const marks = { id, data: { digest }, reliesOn, underRules: true, session: this.#session };
