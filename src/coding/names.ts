@@ -66,8 +66,9 @@ const FILE = "file:";
 export const WRITTEN = "written:";
 
 export const fileId = (name: string): string => FILE + name;
+export const isFileId = (id: string): boolean => id.startsWith(FILE);
 
 /** The file that an item stands for, if a session recorded it. */
 export function fileOf({ id, probe }: Pick<Item, "id" | "probe">): string | undefined {
-  return id.startsWith(FILE) && probe?.type === "file" ? id.slice(FILE.length) : undefined;
+  return isFileId(id) && probe?.type === "file" ? id.slice(FILE.length) : undefined;
 }

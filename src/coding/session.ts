@@ -18,7 +18,7 @@ import { CALLS } from "./calls/reader.js";
 import { titleOfEdit } from "./calls/title.js";
 import { type Folder, scopeOf } from "./folder.js";
 import { ingestedTwin } from "./logs/twins.js";
-import { type HostNames, isHosted } from "./names.js";
+import { type HostNames, isFileId, isHosted } from "./names.js";
 import { isBanIn } from "./project/guards.js";
 import { CHECKER, ProbedFiles } from "./project/probed.js";
 import type { Push } from "./project/pushes.js";
@@ -67,7 +67,9 @@ export class CodingSession extends LiveSession<HostNames> {
   /** Looks outside again. Only an effect in doubt can have a lease that lapsed, or a receipt to store. */
   async resume(): Promise<Overview> {
     const checker = this.ledger.as(CHECKER);
-    await (this.status.inDoubt.length > 0 ? checker.resume() : checker.recheck());
+    // A file that was only read is looked at again when it is next used, so thousands of them cost nothing here.
+    const withoutIds = (id: string): boolean => isFileId(id) && this.ledger.dependents(id).length === 0;
+    await (this.status.inDoubt.length > 0 ? checker.resume() : checker.recheck(undefined, { withoutIds }));
     return this.status;
   }
 

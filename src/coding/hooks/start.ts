@@ -7,6 +7,7 @@ import { type Answer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
 import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
 import { settleUnreported } from "./effects.js";
 import type { HookEvent } from "./event.js";
+import { lookForChanges } from "./files.js";
 import { guardRequest, missingRules } from "./loading.js";
 import { cutShort, opening } from "./opening.js";
 import { removeOldNotes } from "./project.js";
@@ -28,7 +29,8 @@ export async function onStart(session: HookSession, event: HookEvent<"SessionSta
   await tidyHeardRules(session);
   await noteSpeaker(session);
   await settleUnreported(session, true);
-  await seen.look([...seen.touched, ...seen.specs.filter((file) => file.session !== session.name)]);
+  await lookForChanges(session);
+  await seen.look(seen.specs.filter((file) => file.session !== session.name));
   const status = await session.resume();
   const work = { status, waiting: await waitingFor(session, status) };
   const request = flags.isGuest ? "" : await guardRequest(session);

@@ -25,7 +25,7 @@ import { type DeriveOptions, derive, type StepBody, type StepContext } from "../
 import { type Effect, effect, onGrounds } from "../work/effect.js";
 import { errorText } from "../work/failure.js";
 import type { Handle } from "../work/handle.js";
-import { recheck } from "../work/recheck.js";
+import { type RecheckOptions, recheck } from "../work/recheck.js";
 import { type Repaired, type Repairer, repair } from "../work/repair.js";
 import { complete, type Resumption, resume } from "../work/resume.js";
 import { outsideSteps } from "../work/steps/nesting.js";
@@ -49,7 +49,11 @@ type Options<Op extends Command["op"], Apart extends string = "id"> = Fields<Op,
 
 const heldItems = z.array(z.object({ id: field.id, version: field.ordinal, scope: field.scope }));
 const seenOption = z.strictObject({ seen: field.seq.optional() });
-const recheckOptions = z.strictObject({ ids: z.array(field.id).optional(), material: z.boolean().optional() });
+const recheckOptions = z.strictObject({
+  ids: z.array(field.id).optional(),
+  material: z.boolean().optional(),
+  withoutIds: field.callable<(id: string) => boolean>().optional(),
+});
 
 /** One actor's handle on a ledger. Writes catch up with other writers first, and resolve once they are durable. */
 export class Ledger extends LedgerView {
@@ -286,7 +290,7 @@ export class Ledger extends LedgerView {
   }
 
   /** Runs the probes of these items, or of all, and applies expiry. With `material: false`, changes reopen nothing. */
-  async recheck(ids?: readonly string[], options: { material?: boolean } = {}): Promise<Repair> {
+  async recheck(ids?: readonly string[], options: RecheckOptions = {}): Promise<Repair> {
     const request = parse(recheckOptions, { ...optionsOf("recheck", options), ids }, "recheck");
     return recheck(this.#handle, request.ids, request);
   }

@@ -95,7 +95,9 @@ function metOnNothing(view: View): number[] {
     const { probe, fingerprint } = view.records.get(node);
     return probe?.type === "tree" && fingerprint?.startsWith(digest([])) === true;
   };
-  const empty = view.columns.probed.where(1).filter(isEmptyTree);
+  // Most probes have nothing resting on them, and their records need not be read.
+  const isInUse = (node: number) => view.columns.answering.values[node] || view.engine.graph.dependentsOf(node).length;
+  const empty = view.columns.probed.where(1).filter((node) => isInUse(node) && isEmptyTree(node));
   const ancestry = new Ancestry(view.engine.graph);
   return (empty.length > 0 ? inForce(view, "criterion") : []).filter((criterion) => {
     const answers = answersTo(view, criterion);

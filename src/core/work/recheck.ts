@@ -13,8 +13,13 @@ interface DatedSighting {
   readonly round: number;
 }
 
-interface Rechecking {
+export interface RecheckOptions {
   readonly material?: boolean;
+  /** @internal Where no ids are given, leaves out the probes of these. */
+  readonly withoutIds?: (id: string) => boolean;
+}
+
+interface Rechecking extends RecheckOptions {
   readonly also?: Plan;
   /** The caller is not told what was found, and so has not seen it. */
   readonly background?: boolean;
@@ -34,13 +39,13 @@ export function loadProbes(): Promise<typeof import("./sightings.js")> {
 export async function recheck(
   handle: Handle,
   ids: readonly string[] | undefined,
-  { material = true, also, background }: Rechecking = {},
+  { material = true, withoutIds, also, background }: Rechecking = {},
 ): Promise<Repair> {
   const { writer, actor } = handle;
   const { view } = writer;
   await writer.catchUp();
-  const nodes =
-    ids?.map((id) => view.node(id)) ?? view.columns.probed.where(1).filter((n) => !isWithdrawn(view.status(n)));
+  const isDue = (node: number): boolean => !isWithdrawn(view.status(node)) && !withoutIds?.(view.id(node));
+  const nodes = ids?.map((id) => view.node(id)) ?? view.columns.probed.where(1).filter(isDue);
   const looks = new Map<number, DatedSighting>();
   // A look that finds nothing new writes no event, so the position alone cannot show that a later look has come back.
   const isOvertaken = (node: number, { seq, round }: DatedSighting): boolean =>
