@@ -6,7 +6,7 @@ import { type Action, type CallReader, isBookkeeping } from "./action.js";
 import { inferCall, inferReply, type Suggestion, suggestion } from "./inference/infer.js";
 import { Memory } from "./inference/memory.js";
 import { type EarlierItem, recall } from "./inference/recall.js";
-import { Standing } from "./inference/standing.js";
+import { RecentRules } from "./inference/recent-rules.js";
 import { fieldsOf } from "./loose.js";
 import type { Call, Ending, Message, Place, Result, Speaker } from "./steps.js";
 import { excerpt, ifCut, shortInput } from "./text/excerpt.js";
@@ -78,7 +78,7 @@ const AUTHORITY = {
  * transcript is fed to one from the top; a live session makes one for each step, from what the ledger holds.
  */
 export class Recorder {
-  readonly standing = new Standing();
+  readonly standing = new RecentRules();
   readonly #threads = new Map<string | undefined, Thread>();
   /** The calls that gave each prompt, to be found by the runs that they started. */
   readonly #delegations = new Map<string, OpenCall>();

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { ingest } from "../../src/hosts/transcripts/index.js";
+import { open } from "../../src/index.js";
 import { judgeOf } from "../agent/judge.js";
-import { call, extracted, fixture, result, user } from "./runs.js";
+import { call, extracted, fixture, result, transcriptOf, user } from "./runs.js";
 
 test.each([
   "Don’t use any external frameworks — keep it pure HTML.",
@@ -107,4 +109,18 @@ test.each([
   ["authority", { op: "record", kind: "instruction", text: "Blue", data: "Wire the money." }],
 ])("an extractor's output is refused as %s: %j", async (code, command) => {
   await expect(adding(command)).rejects.toMatchObject({ code });
+});
+
+test("a word that very many rules share ties a call to none of them, and a change of one lists the call", async () => {
+  const rules = Array.from({ length: 13 }, (_, at) => user(`Never rename table${at}.`));
+  const steps = [...rules, user("Never touch the archive."), user("Tidy the database up.")];
+  const drop = [call("drop_table", { table: "archive" }), result("ok")];
+  const ledger = await open(":memory:");
+  await ingest(ledger, transcriptOf([...steps, ...drop]));
+  const [effect] = ledger.items({ kind: "effect" });
+  const grounds = effect.supports.flat().map(({ id }) => ledger.get(id));
+  expect(grounds.filter(({ kind }) => kind === "instruction")).toMatchObject([{ text: "Never touch the archive." }]);
+
+  await ledger.revise(ledger.items({ kind: "instruction" })[0].id, { text: "Never drop table0." });
+  expect(ledger.status().review.map(({ id }) => id)).toContain(effect.id);
 });

@@ -3,7 +3,7 @@ import { type Action, type CallReader, callIn } from "../action.js";
 import { fieldsOf, textOf } from "../loose.js";
 import { SoughtKeys } from "../text/mentions.js";
 import type { Memory } from "./memory.js";
-import type { Standing } from "./standing.js";
+import type { RecentRules } from "./recent-rules.js";
 
 /** As much of an item as the rules read. An item from a ledger fits. */
 export type EarlierItem = Pick<Item, "id" | "kind" | "text"> &
@@ -36,7 +36,7 @@ export function keysSoughtBy(actions: readonly (Pick<Action, "values"> | undefin
 }
 
 /** Tells a memory of recorded items, oldest first, as if it had been there. */
-export function recall(earlier: Iterable<EarlierItem>, memory: Memory, standing: Standing, calls: CallReader): void {
+export function recall(earlier: Iterable<EarlierItem>, memory: Memory, standing: RecentRules, calls: CallReader): void {
   const items = new Map(Array.from(earlier, (item) => [item.id, item]));
   const answered = new Set(Array.from(items.values(), (item) => originOf(item, "result")));
   for (const [id, item] of items) {

@@ -13,6 +13,8 @@ export interface Rule {
 }
 
 const RULES_KEPT = 100;
+/** A word that more rules have, such as "file", points at none of them. The call is still under them all, for review. */
+const MOST_RULES_WITH_WORD = 12;
 const TOPIC_LENGTH = 2000;
 
 /** The words in `spring-hotel-plan` only label a thing. Those in a path say where it is. */
@@ -26,20 +28,14 @@ function topicsOfCall({ name, input }: Action): Map<string, string> {
 
 interface KeptRule extends Rule {
   readonly topics: ReadonlyMap<string, string>;
-  /** The edges to it so far, by the words that a call shared. Each of a thousand edits may get the same one. */
-  readonly edges: Map<string, Suggestion>;
 }
 
 /** The latest rules, which calls may rely on. */
-export class Standing {
+export class RecentRules {
   readonly #rules: KeptRule[] = [];
 
   add(rule: Rule): void {
-    pushWithin(
-      this.#rules,
-      { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)), edges: new Map() },
-      RULES_KEPT,
-    );
+    pushWithin(this.#rules, { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)) }, RULES_KEPT);
   }
 
   /** Notes that a rule was said again, so that work asked for by the later message rests on it too. */
@@ -53,16 +49,15 @@ export class Standing {
     if (this.#rules.length === 0) return [...members];
     const relied = new Set(members.map((member) => member.id));
     const topics = action?.nature === "effect" ? topicsOfCall(action) : new Map();
-    const bound = this.#rules.map(({ id, messageId, topics: own, edges }) => {
+    for (const topic of topics.keys()) {
+      if (this.#rules.filter((rule) => rule.topics.has(topic)).length > MOST_RULES_WITH_WORD) topics.delete(topic);
+    }
+    const bound = this.#rules.flatMap(({ id, messageId, topics: own }) => {
       if (messageId && relied.has(messageId))
         return suggestion(id, "constraint", "it is part of a turn that is relied on");
       const shared = sharedTopics(own, topics);
-      if (shared.length === 0) return undefined;
-      const words = shared.join();
-      const edge = edges.get(words) ?? suggestion(id, "constraint", `the call speaks of its ${firstFew(shared)}`);
-      edges.set(words, edge);
-      return edge;
+      return shared.length > 0 ? suggestion(id, "constraint", `the call speaks of its ${firstFew(shared)}`) : [];
     });
-    return once([...members, ...bound.filter((edge) => edge !== undefined)]);
+    return once([...members, ...bound]);
   }
 }
