@@ -20,6 +20,8 @@ async function measure(unrelated) {
     reliesOn: [`rule-${at % 10}`, ...(at > 0 ? [`step-${at - 1}`] : [])],
   }));
   await ledger.apply([...rules, ...steps].map((item) => ({ op: "record", ...item })));
+  // A new rule lists all the earlier work for review, and a brief tells of that list.
+  await ledger.reviewed();
   const slice = () => ledger.slice({ task: "Finish the task.", for: ["step-29"] });
   const figures = {
     unrelated,
@@ -118,6 +120,6 @@ const rows = {
 printTable(
   Object.entries(rows).map(([Work, values]) => ({
     Work,
-    ...Object.fromEntries(withRatio(values).map((cell, at) => [count(SIZES[at]), cell])),
+    ...Object.fromEntries(withRatio(values).map((cell, at) => [`× ${count(SIZES[at])}`, cell])),
   })),
 );

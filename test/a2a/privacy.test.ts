@@ -39,6 +39,8 @@ test.each(Object.keys(TENANTS).flatMap((tenants) => [true, false].map((hasExtens
     const ledger = await given({ catalogue: [], policy: { kind: "instruction", text: "Ship in the EU." } });
     for (const mark of [THEIRS, OURS])
       await plant(ledger.as({ name: mark, authority: "user" }), mark, TENANTS[each.tenants](mark));
+    const doubt = { source: `${THEIRS}/message`, reason: `${THEIRS} says that it is wrong.` };
+    await ledger.as({ name: THEIRS, authority: "user" }).dispute("catalogue", doubt);
 
     // While the delegate works, the other tenant goes on, and a shared rule changes, so that a second slice is sent.
     const work = vi.fn(async ({ signal }) => {
@@ -58,6 +60,7 @@ test.each(Object.keys(TENANTS).flatMap((tenants) => [true, false].map((hasExtens
     const sent = requests.join("\n");
     expect(sent).toContain(`My IBAN is ${OURS}`);
     expect(sent).toContain(`${OURS}/pay`);
+    expect(sent).toContain("disputed by user");
     expect(sent.includes("Ship in the US")).toBe(each.hasExtension);
     for (const mark of [THEIRS, SECRET]) expect(sent.match(new RegExp(`.{0,80}${mark}`, "g"))).toBeNull();
   },

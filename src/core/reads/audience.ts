@@ -1,6 +1,8 @@
+import { ascending } from "../model/collections.js";
 import type { Provenance } from "../model/item.js";
 import { meets, type Scope, type ScopeInput } from "../model/scope.js";
-import { type Lag, listedIn } from "../rules/review.js";
+import { type Lag, listedIn, type ReviewFilter } from "../rules/review.js";
+import type { Column } from "../state/column.js";
 import { isAboutUser, isRun, markOf, ownersIn, ownersOf, UNMARKED } from "../state/owners.js";
 import { lastTicket } from "../state/tables.js";
 import type { View } from "../state/view.js";
@@ -21,6 +23,9 @@ export class Audience {
   readonly #marks = new Uint8Array(UNMARKED + 1);
   /** A delegate that works for a chat records in that chat's scope. */
   readonly #workedFor: readonly string[];
+  /** The items of the chat or the run that it is for. */
+  readonly #session: readonly number[];
+  #own?: { ofSession: number; others: number[] };
   readonly #restings = new Map<number, boolean>();
 
   constructor(view: View, { scope, session }: Recipient & { scope?: Scope }) {
@@ -28,6 +33,7 @@ export class Audience {
     this.session = session;
     this.#view = view;
     this.#owners = new Set([...ownersIn(scope), ...(isRun(session) ? [session] : [])]);
+    this.#session = session !== undefined && this.#owners.has(session) ? view.inSession(session) : [];
     this.#workedFor = ownersIn(Object(lastTicket(view.tables)).scope);
     for (const owner of [...this.#owners, ...this.#workedFor]) this.#marks[markOf([owner])] = 1;
     this.#marks[UNMARKED] = 1;
@@ -56,11 +62,43 @@ export class Audience {
 
   /** How many items there are, without those of other chats, runs and users. */
   get size(): number {
+    const { ofSession, others } = this.#ownItems();
+    return this.#view.columns.owner.counts[0] + ofSession + others.length;
+  }
+
+  /** The items that it sees, of those that have a value in a column. It goes through the shorter list of the two. */
+  where(column: Column, value = 1): number[] {
+    if (column.counts[value] <= this.size) return column.where(value).filter(this.sees);
+    const candidates = [...this.#view.columns.owner.where(0), ...this.#session, ...this.#ownItems().others];
+    return ascending(candidates.filter((node) => column.values[node] === value)).filter(this.sees);
+  }
+
+  /** What is shared or its own, newest first, and only as far as the caller reads. It may not see all of that. */
+  *candidates(withoutSession = false): Generator<number> {
     const { owner } = this.#view.columns;
-    // A long chat's own items are counted without being read.
-    const own = new Set(this.#owners.has(this.session ?? "") ? this.#view.inSession(this.session ?? "") : []);
-    const marked = [...this.#marks.keys()].flatMap((mark) => (mark > 0 && this.#marks[mark] ? owner.where(mark) : []));
-    return owner.counts[0] + marked.filter((node) => own.has(node) || !this.#isAnothers(node)).length;
+    const session = withoutSession ? [] : this.#session.filter((node) => owner.values[node] !== 0);
+    const own = ascending([...session, ...this.#ownItems().others]);
+    for (const shared of owner.newestWhere(0)) {
+      while (own[own.length - 1] > shared) yield own.pop() as number;
+      yield shared;
+    }
+    yield* own.reverse();
+  }
+
+  /** Those that are not shared: how many are its session's, which are not read, and which others there are. */
+  #ownItems(): { ofSession: number; others: number[] } {
+    if (this.#own) return this.#own;
+    const [{ owner }, session] = [this.#view.columns, this.#session];
+    const own = { ofSession: 0, others: [] as number[] };
+    for (let mark = this.#marks.indexOf(1, 1); mark > 0; mark = this.#marks.indexOf(1, mark + 1)) {
+      for (let node = owner.next(mark, 0, 1), at = 0; node >= 0; node = owner.next(mark, node + 1, 1)) {
+        while (session[at] < node) at++;
+        if (session[at] === node) own.ofSession++;
+        else if (!this.#isAnothers(node)) own.others.push(node);
+      }
+    }
+    this.#own = own;
+    return own;
   }
 
   #isAnothers(node: number): boolean {
@@ -107,8 +145,14 @@ export class Audience {
 }
 
 /** The review list as an audience sees it. A change that is none of its business does not touch its use of the work. */
-export function listedFor(view: View, { sees }: Audience, session?: string): Map<number, Lag[]> {
-  const listed = [...listedIn(view, { session })].filter(([work]) => sees(work));
+export function listedFor(view: View, audience: Audience, filter: ReviewFilter = {}): Map<number, Lag[]> {
+  const { sees } = audience;
+  // Other chats' changes are not even read.
+  const changes =
+    filter.session === undefined
+      ? undefined
+      : ascending([...audience.where(view.columns.changed), ...view.nodesOf(view.tables.newRules.keys())]);
+  const listed = [...listedIn(view, { changes, ...filter })].filter(([work]) => sees(work));
   const seen = listed.map(([work, lags]) => [work, lags.filter(({ node }) => sees(node))] as const);
   return new Map(seen.filter(([, lags]) => lags.length > 0));
 }

@@ -13,9 +13,10 @@ export interface Lag {
   readonly had?: number;
 }
 
-/** Narrows the work that is looked at, or the changes. */
+/** Narrows the work that is looked at, or the changes. `work` only saves time: other work may be listed too. */
 export interface ReviewFilter {
   readonly session?: string;
+  readonly work?: readonly number[];
   readonly changes?: readonly number[];
   /** Only the work that a model made. */
   readonly underRules?: boolean;
@@ -122,13 +123,13 @@ export function checkedAt(view: View, node: number): number {
 }
 
 /** Nobody can have declared an edge to a rule that did not exist. */
-function addDeclaredWork(view: View, rule: number, lags: Lags): void {
+function addDeclaredWork(view: View, rule: number, lags: Lags, work?: readonly number[]): void {
   const { seq = 0, size = 0 } = view.tables.newRules.get(view.id(rule)) ?? {};
   if (seq <= reviewedAt(view, rule)) return;
   const resting = view.engine.graph.downstreamOf([rule]);
   const [born, now] = [firstSeq(view, rule), standingNow(view, rule)];
   const isUnchecked = view.tables.checks.size === 0 && reviewedAt(view, rule) < born;
-  for (const node of view.columns.declared.where(1)) {
+  for (const node of work?.filter((node) => view.columns.declared.values[node]) ?? view.columns.declared.where(1)) {
     if (node >= size || resting.has(node)) continue;
     // Most work is older than the rule, which shows without reading its record from a snapshot.
     if (isUnchecked && view.lastEvents.values[node] < born) {
@@ -166,7 +167,7 @@ function isForUser(view: View, node: number): boolean {
 }
 
 /** By piece of work, in creation order, what has changed under it since anyone looked. Its status does not count. */
-export function lagsIn(view: View, { session, changes, underRules }: ReviewFilter = {}): Lags {
+export function lagsIn(view: View, { session, work, changes, underRules }: ReviewFilter = {}): Lags {
   const lags: Lags = new Map();
   const { columns, tables } = view;
   const own = session === undefined ? undefined : view.inSession(session);
@@ -184,7 +185,7 @@ export function lagsIn(view: View, { session, changes, underRules }: ReviewFilte
       addModelsWork(view, (own ?? columns.underRules.where(1)).filter(isInOtherChat), lasting, lags);
   }
   if (!own && !underRules) {
-    for (const node of all) addDeclaredWork(view, node, lags);
+    for (const node of all) addDeclaredWork(view, node, lags, work);
     addDelegatedWork(view, changes, lags);
   }
   const isInUse = ([node]: [number, Lag[]]): boolean => {

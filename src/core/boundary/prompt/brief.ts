@@ -2,7 +2,7 @@ import * as z from "zod";
 import { groupBy } from "../../model/collections.js";
 import { RelianceError } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
-import { type Item, levelOf } from "../../model/item.js";
+import { type Item, levelOf, STATUSES } from "../../model/item.js";
 import { frozen } from "../../model/json.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import { meets, type ScopeInput } from "../../model/scope.js";
@@ -27,6 +27,8 @@ export interface BriefOptions {
   readonly session?: string;
   /** @internal Leaves out the session's own items that stand or are done, for a model that has them in its messages. */
   readonly withoutOwn?: boolean;
+  /** @internal Leaves out items that stand or are done by their ids, which spares reading them. */
+  readonly withoutIds?: (id: string) => boolean;
   /** The model's tokenizer. The default is an estimate that errs high. */
   readonly countTokens?: (text: string) => number;
   /** Return `false` to keep an item out of the parts that can be cut. What must go in is not asked about. */
@@ -75,6 +77,7 @@ const options = z.strictObject({
   scope: field.scope.optional(),
   session: field.id.optional(),
   countTokens: field.callable<(text: string) => number>().optional(),
+  withoutIds: field.callable<(id: string) => boolean>().optional(),
   withoutOwn: z.boolean().optional(),
   include: field.callable<NonNullable<BriefOptions["include"]>>().optional(),
 });
@@ -124,9 +127,9 @@ function choose(view: View, parts: BriefParts, tokens: number, count: (text: str
 }
 
 export function brief(view: View, given: BriefOptions = {}): Brief {
-  const { maxTokens, include, withoutOwn, countTokens = estimateTokens, ...recipient } = parse(options, given, "brief");
-  const audience = new Audience(view, recipient);
-  const { size, sees } = audience;
+  const { maxTokens, countTokens = estimateTokens, ...asked } = parse(options, given, "brief");
+  const audience = new Audience(view, asked);
+  const { size } = audience;
   const count = (text: string): number => {
     const tokens = countTokens(text);
     if (typeof tokens === "number" && tokens >= 0) return tokens;
@@ -137,8 +140,8 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
   };
   const musts = Object.entries(required(view, audience)) as [keyof RequiredNodes, number[]][];
   const shown = new Set(musts.flatMap(([, nodes]) => nodes));
-  const reopened = view.withStatus("reopened").filter(sees);
-  const doneCount = view.columns.done.where(1).filter(sees).length;
+  const reopened = audience.where(view.columns.status, STATUSES.indexOf("reopened"));
+  const doneCount = audience.where(view.columns.done).length;
   const counts = `${reopened.length} reopened, ${doneCount} ${doneCount === 1 ? "effect" : "effects"} done`;
   const ticket = latestTicket(view);
   const task = ticket && meets(ticket.scope, audience.scope) && maskCredentials(ticket.task);
@@ -168,7 +171,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
     const advice = "Raise maxTokens, narrow the scope, or retract rules that no longer apply.";
     throw new RelianceError("overflow", problem, { advice });
   }
-  const chosen = choose(view, extras(view, audience, { include, withoutOwn }, reopened, shown), most - least, count);
+  const chosen = choose(view, extras(view, audience, asked, reopened, shown), most - least, count);
   // Headings were not counted, and a tokenizer need not add up line by line. Only the whole text settles it.
   for (;;) {
     const whole = render(chosen);

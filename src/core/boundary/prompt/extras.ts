@@ -1,5 +1,5 @@
 import { appendTo } from "../../model/collections.js";
-import { KINDS, levelOf } from "../../model/item.js";
+import { levelOf } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
 import { maskCredentialsIn } from "../../platform/credentials.js";
 import { inRepairOrder } from "../../reads/agenda.js";
@@ -29,13 +29,12 @@ export type BriefPart = "budgets" | "changed" | "agenda" | "review" | "next" | "
 export type BriefParts = Record<BriefPart, Iterator<Extra>>;
 
 const MOST_LISTED = 12;
-const INSTRUCTION = KINDS.indexOf("instruction");
 
 /** The parts of a brief that can be cut, most important first. Each is made only as far as it is read. */
 export function extras(
   view: View,
   audience: Audience,
-  { include, withoutOwn }: BriefOptions,
+  { include, withoutOwn, withoutIds }: BriefOptions,
   reopened: readonly number[],
   shown: ReadonlySet<number>,
 ): BriefParts {
@@ -58,7 +57,7 @@ export function extras(
   // Outdated wording is never quoted: a model that reads it may go by it.
   function* changed(): Generator<Extra> {
     const told = new Set<number>();
-    for (const node of [...order, ...view.columns.stale.where(1).filter(sees)]) {
+    for (const node of [...order, ...audience.where(view.columns.stale)]) {
       for (const { member, tag, current, breach } of broken(node)) {
         const status = view.status(member);
         if ((current && status === "reopened") || told.has(member)) continue;
@@ -89,7 +88,7 @@ export function extras(
     }
   }
 
-  const listed = listedFor(view, audience, session);
+  const listed = listedFor(view, audience, { session });
 
   function happening(change: number, had: number | undefined): string {
     const { id, kind, status, retraction, provenance } = factsOf(view, change);
@@ -134,21 +133,22 @@ export function extras(
     }
   }
 
-  const own = new Set(withoutOwn ? view.indexes.sessions.get(session ?? "") : []);
+  const isLeftOut = (node: number): boolean =>
+    withoutIds?.(view.id(node)) ||
+    (withoutOwn === true && session !== undefined && view.records.get(node).session === session);
 
   function* done(): Generator<Extra> {
-    for (const node of view.columns.done.newestWhere(1)) if (!own.has(node) && isWanted(node)) yield item(node);
+    for (const node of audience.where(view.columns.done).reverse())
+      if (!isLeftOut(node) && isWanted(node)) yield item(node);
   }
 
   function* standing(): Generator<Extra> {
-    const kinds = view.columns.kind.values;
     const isOutdated = quotesOldRule(view, scope);
-    for (let node = view.size - 1; node >= 0; node--) {
+    for (const node of audience.candidates(withoutOwn)) {
       // A rule that stands is among the rules already, or applies elsewhere.
-      if (kinds[node] === INSTRUCTION || own.has(node) || !sees(node)) continue;
-      const stands =
-        !listed.has(node) && view.engine.level(node) > 0 && !view.engine.isFixed(node) && !questions.has(node);
-      if (stands && isWanted(node) && !isOutdated(node)) yield item(node);
+      if (view.kind(node) === "instruction" || listed.has(node) || questions.has(node)) continue;
+      const stands = view.engine.level(node) > 0 && !view.engine.isFixed(node);
+      if (stands && !isLeftOut(node) && isWanted(node) && !isOutdated(node)) yield item(node);
     }
   }
 

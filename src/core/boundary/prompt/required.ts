@@ -36,7 +36,8 @@ function withRivalsTogether(view: View, rules: number[]): number[] {
   );
 }
 
-export function required(view: View, { scope, sees }: Audience): RequiredNodes {
+export function required(view: View, audience: Audience): RequiredNodes {
+  const { scope, sees } = audience;
   const { pinned, unsettled, stale } = view.columns;
   const isOnlyPinned = (node: number): boolean =>
     !["instruction", "criterion"].includes(view.kind(node)) && !unsettled.values[node] && !stale.values[node];
@@ -44,9 +45,9 @@ export function required(view: View, { scope, sees }: Audience): RequiredNodes {
   return {
     goal: inForce(view, "criterion", scope).filter(sees),
     rules: withRivalsTogether(view, inForce(view, "instruction", scope).filter(sees).filter(hasWords)),
-    pinned: pinned.where(1).filter((node) => sees(node) && isOnlyPinned(node) && !isWithdrawn(view.status(node))),
-    inDoubt: unsettled.where(1).filter(sees),
-    stale: stale.where(1).filter(sees),
+    pinned: audience.where(pinned).filter((node) => isOnlyPinned(node) && !isWithdrawn(view.status(node))),
+    inDoubt: audience.where(unsettled),
+    stale: audience.where(stale),
   };
 }
 

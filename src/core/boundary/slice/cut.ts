@@ -105,8 +105,11 @@ export function itemsFor(
 function fittedItems(view: View, request: SliceRequest, audience: Audience): CarriedItem[] {
   return itemsFor(view, request, audience.sees, (item, node) => {
     const open = item.disputes && factsOf(view, node).disputes;
-    const disputes = open?.map((each) =>
-      defined({ actor: each.actor, authority: each.authority, reason: audience.reasonIn(each) }),
+    // The name of whoever disputed it may be that of another customer.
+    const disputes = open?.map(({ actor, authority, ...notes }) =>
+      audience.knows(notes.source)
+        ? defined({ actor, authority, reason: notes.reason })
+        : { actor: { name: authority, authority }, authority },
     );
     return fitFor(audience, { ...item, disputes });
   });
@@ -128,7 +131,8 @@ export function listedBySenders(view: View): number[] {
 export function cutNow(view: View, request: SliceRequest, seq = view.seq): Slice {
   const audience = new Audience(view, request);
   const items = fittedItems(view, request, audience);
-  const listed = new Set([...listedFor(view, audience).keys(), ...listedBySenders(view)]);
+  const work = view.nodesOf(items.map(({ id }) => id));
+  const listed = new Set([...listedFor(view, audience, { work }).keys(), ...listedBySenders(view)]);
   const review = items.flatMap(({ id }) => (listed.has(view.node(id)) ? id : []));
   return sealed("reliance-slice", {
     origin: view.identity,
