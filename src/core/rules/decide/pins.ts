@@ -28,26 +28,24 @@ const isMade = (member: GivenMember): member is MadeSelection => typeof member !
 const isNamed = (member: GivenMember): member is NamedMember => !isSelection(member) && !isMade(member);
 const names = (member: GivenMember, id: string): boolean => isNamed(member) && idOf(member) === id;
 
+/** The fields in which a command names what an item relies on. */
+export interface NamedSets {
+  readonly supports?: Sets;
+  readonly reliesOn?: Sets[number];
+}
+
 /** The sets that a command names, in either spelling. */
-export function setsIn({
-  supports,
-  reliesOn,
-}: {
-  supports?: Sets;
-  reliesOn?: readonly GivenMember[];
-}): Sets | undefined {
+export function setsIn({ supports, reliesOn }: NamedSets): Sets | undefined {
   if (supports && reliesOn) refuse("invalid", "Give supports or reliesOn, not both: reliesOn is short for one set.");
   return reliesOn ? (reliesOn.length > 0 ? [reliesOn] : []) : supports;
 }
 
 /** The position of the first command that makes `id` rely on `member`. One with no id may have been given this one. */
 export function commandPinning(commands: readonly object[], id: string, member: string): number | undefined {
-  const position = commands.findIndex(
-    (command: { id?: string; answers?: string; supports?: Sets; reliesOn?: Sets[0] }) => {
-      const named = [command.answers ?? [], ...(setsIn(command) ?? [])].flat();
-      return (command.id ?? id) === id && named.some((each) => names(each, member));
-    },
-  );
+  const position = commands.findIndex((command: NamedSets & { id?: string; answers?: string }) => {
+    const named = [command.answers ?? [], ...(setsIn(command) ?? [])].flat();
+    return (command.id ?? id) === id && named.some((each) => names(each, member));
+  });
   return position < 0 ? undefined : position;
 }
 

@@ -112,7 +112,10 @@ export function triage(context: Deciding, command: Checked<"triage">): void {
     const [first] = session === undefined ? view.columns.underRules.where(1) : view.inSession(session);
     const isOlder = first !== undefined && record.seq < view.records.firstVersion(first).stamp.seq;
     if (last || isOlder) return;
-  } else if (view.node(upTo) <= (last && last.seq >= record.seq ? (view.ids.find(last.upTo ?? "") ?? -1) : -1)) return;
+  } else {
+    const lookedUpTo = last && last.seq >= record.seq ? view.ids.find(last.upTo ?? "") : undefined;
+    if (view.node(upTo) <= (lookedUpTo ?? -1)) return;
+  }
   const seq = Math.max(seen, record.seq === draft.stamp.seq ? record.seq : 0);
   context.emit({ type: "triaged", name: id, seq, session, upTo, ...notesOf(command) });
 }

@@ -14,9 +14,9 @@ import {
   afresh,
   asItIs,
   edgesBetween,
+  type NamedSets,
   pack,
   resolve,
-  type Sets,
   setsIn,
   setsOf,
   withAnswered,
@@ -24,9 +24,7 @@ import {
 } from "./pins.js";
 import { clearDoubt } from "./standing.js";
 
-export interface Revision extends Omit<Checked<"revise">, "op" | "id" | "supports" | "reliesOn">, Marks {
-  readonly supports?: Sets;
-  readonly reliesOn?: Sets[number];
+export interface Revision extends Omit<Checked<"revise">, "op" | "id" | "supports" | "reliesOn">, Marks, NamedSets {
   /** Nobody has looked at what the item says, so it stays on the pins that it has. */
   readonly marksOnly?: boolean;
   readonly fingerprint?: string;
