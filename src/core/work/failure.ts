@@ -2,7 +2,7 @@ import { hasCode, RelianceError, withoutOutcome } from "../model/errors.js";
 import { quote, startOf } from "../model/wording.js";
 import { maskCredentials } from "../platform/credentials.js";
 import { servedSession } from "../platform/served.js";
-import { failStep, noteUnfunded, type Placed } from "../rules/decide/failures.js";
+import { failStep, noteUnfunded, type StepPlacement } from "../rules/decide/failures.js";
 import type { Handle } from "./handle.js";
 
 /** The message of a thrown value, masked and short enough to keep. A refusal's last sentence would be untrue of a kept failure. */
@@ -17,7 +17,7 @@ export async function noteFailure(
   id: string,
   fence: number,
   error: unknown,
-  step?: Placed,
+  step?: StepPlacement,
 ): Promise<void> {
   const placed = { ...step, session: servedSession.getStore() };
   // The caller needs the step's own error more than the store's.

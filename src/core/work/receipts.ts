@@ -5,7 +5,7 @@ import { copyJson } from "../model/json.js";
 import { quote } from "../model/wording.js";
 import { backOff } from "../platform/clock.js";
 import { type Deciding, target } from "../rules/decide/context.js";
-import { effectOf, noteDone, type Outcome } from "../rules/decide/effects.js";
+import { type EffectOutcome, effectOf, noteDone } from "../rules/decide/effects.js";
 import type { Plan } from "../rules/trial.js";
 import type { EffectState } from "../state/record.js";
 import { errorText } from "./failure.js";
@@ -15,7 +15,7 @@ import type { Handle } from "./handle.js";
 export interface Receipt {
   readonly actor: Actor;
   readonly value: unknown;
-  readonly outcome: Outcome;
+  readonly outcome: EffectOutcome;
   /** The stored result is the same as `value`. */
   readonly isExact: boolean;
   /** The call that ran the effect has stopped trying, so nobody should wait for it. */
@@ -26,7 +26,7 @@ const RETRY_MS = 15_000;
 const LONGEST_PAUSE_MS = 500;
 
 /** As `JSON.stringify` has it. That makes `{}` of a `Map` or a `Response`, which must not pass without a word. */
-function stringified(value: unknown): Outcome {
+function stringified(value: unknown): EffectOutcome {
   let error: string | undefined;
   const text = JSON.stringify(value, (_, part) => {
     const type = Object.prototype.toString.call(part).slice(8, -1);
@@ -68,9 +68,9 @@ export async function insist<T>({ writer, actor }: Handle, plan: Plan<T>, onFail
 }
 
 /** A result often repeats the input, so one that arrives after a redaction would bring that back. */
-const ERASED: Outcome = { error: "The result was not kept, because the effect was redacted." };
+const ERASED: EffectOutcome = { error: "The result was not kept, because the effect was redacted." };
 
-function noting(id: string, outcome: Outcome): Plan<EffectState> {
+function noting(id: string, outcome: EffectOutcome): Plan<EffectState> {
   return (context: Deciding) => {
     const item = target(context, id);
     noteDone(context, item, effectOf(item).erased ? ERASED : outcome);

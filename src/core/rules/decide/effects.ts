@@ -23,7 +23,7 @@ export type Intent = Checked<"intend"> & {
   readonly approval?: "user";
   readonly required?: boolean;
 };
-export type Outcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "source"> & {
+export type EffectOutcome = Pick<Checked<"settle">, "result" | "error" | "reason" | "source"> & {
   readonly awaitsResult?: true;
   readonly secondHand?: true;
 };
@@ -145,7 +145,7 @@ export function intend(context: Deciding, intent: Intent): void {
 }
 
 /** Whether an outcome supplies the result that a done effect lacks, or has only at second hand. */
-function fillsIn(item: Target, outcome: Outcome): boolean {
+function fillsIn(item: Target, outcome: EffectOutcome): boolean {
   const { result, awaitsResult, secondHand, erased } = effectOf(item);
   // What was redacted must not come back.
   if (erased || outcome.awaitsResult) return false;
@@ -154,7 +154,7 @@ function fillsIn(item: Target, outcome: Outcome): boolean {
 }
 
 /** It happened. That counts however late, and whoever has taken the effect over since. */
-export function noteDone(context: Deciding, item: Target, outcome: Outcome): void {
+export function noteDone(context: Deciding, item: Target, outcome: EffectOutcome): void {
   const { id } = item;
   const { phase, compensates, series, digest } = effectOf(item);
   const { result, error, awaitsResult, secondHand } = outcome;
@@ -198,7 +198,7 @@ export function settle(context: Deciding, command: Checked<"settle">): void {
   const item = target(context, id, command);
   const effect = effectOf(item);
   const isSecondHand = fence === undefined && effect.fence !== undefined && outranks("user", context.actor.authority);
-  const outcome: Outcome = isSecondHand ? { ...command, secondHand: true } : command;
+  const outcome: EffectOutcome = isSecondHand ? { ...command, secondHand: true } : command;
   const isKnown = command.phase === effect.phase || (command.phase === "done" && effect.phase === "compensated");
   if (isKnown && !(command.phase === "done" && fillsIn(item, outcome))) return;
   if (!isKnown && effect.phase === "compensated") refuseCompensated(id);

@@ -7,7 +7,7 @@ import { liveLease, stillHolds } from "./leases.js";
 import { failedMembers } from "./series.js";
 import type { Step } from "./steps.js";
 
-export type Placed = Pick<Step, "answers" | "scope"> & { readonly session?: string };
+export type StepPlacement = Pick<Step, "answers" | "scope"> & { readonly session?: string };
 
 /** A failure holds up `complete` by itself, unless the item is on the agenda, where an undone correction can clear it. */
 function isBlocking(view: View, id: string): true | undefined {
@@ -15,7 +15,7 @@ function isBlocking(view: View, id: string): true | undefined {
   return node === undefined || view.status(node) !== "reopened" || undefined;
 }
 
-export function failStep(context: Deciding, id: string, fence: number, error: string, step?: Placed): void {
+export function failStep(context: Deciding, id: string, fence: number, error: string, step?: StepPlacement): void {
   if (!stillHolds(context, id, fence)) return;
   // With no item to say where the step applies, its error would go into every tenant's brief.
   const everywhere = step?.session === undefined ? {} : undefined;
