@@ -12,7 +12,9 @@ const { Script } = process.getBuiltinModule("node:vm");
 
 /** This folder is a package of its own, in CommonJS, so names are resolved from the one above it. */
 const importMeta = {
-  url: pathToFileURL(__filename).href,
+  get url() {
+    return pathToFileURL(__filename).href;
+  },
   resolve: (name: string) => pathToFileURL(createRequire(__dirname).resolve(name)).href,
 };
 

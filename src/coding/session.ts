@@ -11,13 +11,13 @@ import { hasCode } from "../core/model/errors.js";
 import { meets, type Scope } from "../core/model/scope.js";
 import { maskCredentials, maskCredentialsIn } from "../core/platform/credentials.js";
 import type { Command, Item, Overview } from "../index.js";
-import { actionOf, type ParsedCall } from "./calls/action.js";
+import { type ParsedCall, parseCall, withValues } from "./calls/action.js";
 import type { FileUse } from "./calls/files.js";
 import type { Settlement } from "./calls/outcome.js";
 import { CALLS } from "./calls/reader.js";
 import { titleOfEdit } from "./calls/title.js";
 import { type Folder, scopeOf } from "./folder.js";
-import { ingestedTwin } from "./logs/twins.js";
+import { ingestedEffect } from "./logs/prior-items.js";
 import { type HostNames, isFileId, isHosted } from "./names.js";
 import { isBanIn } from "./project/guards.js";
 import { CHECKER, ProbedFiles } from "./project/probed.js";
@@ -106,7 +106,7 @@ export class CodingSession extends LiveSession<HostNames> {
 
   /** The effect that the session's transcript has put on record for this very call. */
   ingested(call: CodingCall): Item | undefined {
-    return ingestedTwin(this.ledger, this.names, call);
+    return ingestedEffect(this.ledger, this.names, call);
   }
 
   /** Records an irreversible call as in doubt: the host may yet refuse it, and no process stays to renew a lease. */
@@ -140,12 +140,8 @@ export class CodingSession extends LiveSession<HostNames> {
    */
   async edit(call: CodingCall, files: readonly string[] = call.edits): Promise<void> {
     const [paths, seen] = [call.edits, this.#rulesSeen];
-    const {
-      input: _,
-      phase: __,
-      underRules: ___,
-      ...item
-    } = this.describe(this.names.edit(call, paths), { ...call, ...actionOf(call), seen });
+    const described = this.describe(this.names.edit(call, paths), { ...withValues(call), seen });
+    const { input: _, phase: __, underRules: ___, ...item } = described;
     const { rules, others } = this.#partGrounds(item);
     // Not on its own file: every later change by anyone would reopen all the edits ever made to it.
     const own = new Set(paths.map((path) => this.probed.idOf(path)));
@@ -190,22 +186,14 @@ export class CodingSession extends LiveSession<HostNames> {
     call: CodingCall,
     { settlement, push }: { settlement?: Settlement; push?: Push },
   ): Promise<void> {
-    const masked = actionOf({ name: call.name, input: maskCredentialsIn(call.input) });
-    const item = this.describe(id, { ...call, ...masked, nature: "effect" }, this.probed.known(call.touches));
+    const input = maskCredentialsIn(call.input);
+    const masked = input === call.input ? call : { ...call, ...parseCall({ name: call.name, input }) };
+    const item = this.describe(id, { ...withValues(masked), nature: "effect" }, this.probed.known(call.touches));
     const { rules, others } = this.#partGrounds(item);
     const sent = others.flatMap((each) => pathsEdited(this.ledger.get(each.id) as Item));
     const reliesOn = once([...others, ...rules, ...this.written.rulesBehind(sent)]);
     const text = excerpt(maskCredentials(masked.line ?? item.text), LONGEST.line);
-    await this.ledger.apply([
-      {
-        ...item,
-        text,
-        data: { ...item.data, ...(push && { push }) },
-        reliesOn,
-        scope: scopeOf(this.folder),
-        underRules: true,
-        ...settlement,
-      },
-    ]);
+    const [data, scope] = [{ ...item.data, ...(push && { push }) }, scopeOf(this.folder)];
+    await this.ledger.apply([{ ...item, text, data, reliesOn, scope, underRules: true, ...settlement }]);
   }
 }

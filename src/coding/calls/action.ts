@@ -36,8 +36,7 @@ export function parseCall({ name, input }: ToolCall, isEffect?: IsEffect): Parse
 }
 
 /** The same with the values and files that it carries, from which its supports are inferred. */
-export function actionOf(call: ToolCall, isEffect?: IsEffect): HostAction {
-  const parsed = parseCall(call, isEffect);
+export function withValues<Call extends ParsedCall>(parsed: Call): Call & Action {
   const { input, line, nature } = parsed;
   const leaves = leavesOf(input);
   const files = filesMentioned(leaves, line);
@@ -50,3 +49,5 @@ export function actionOf(call: ToolCall, isEffect?: IsEffect): HostAction {
   ];
   return { ...parsed, files, values: nature === "note" ? [] : distinct(values) };
 }
+
+export const actionOf = (call: ToolCall, isEffect?: IsEffect): HostAction => withValues(parseCall(call, isEffect));

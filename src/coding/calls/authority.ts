@@ -31,10 +31,10 @@ function isForPerson(args: readonly string[]): boolean {
 
 /** Whether a command line would have `reliance`, or an agent that it starts, act as the person. */
 export function claimsAuthority({ commands, line = "" }: ParsedCall): boolean {
-  const clearsMark = CLEARS_MARK.test(line);
-  return commands.some(({ words }) => {
+  const runners = commands.filter(({ words }) => mayRunArguments(words));
+  const clearsMark = runners.length > 0 && CLEARS_MARK.test(line);
+  return runners.some(({ words }) => {
     if (clearsMark && /^(?:claude|codex)$/.test(programOf(words[0]))) return true;
-    if (!mayRunArguments(words)) return false;
     // It may be named twice, as in `reliance run -- reliance delete`.
     const mentions = words.flatMap((word, at) => (OURS.test(programOf(word)) ? at : []));
     return mentions.length > MOST_MENTIONS || mentions.some((at) => clearsMark || isForPerson(words.slice(at + 1)));

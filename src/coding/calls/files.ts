@@ -2,7 +2,7 @@ import { isAbsolute, join } from "node:path";
 import { fieldsOf, stringOf } from "../../agent/loose.js";
 import { leavesOf } from "../../agent/text/values.js";
 import type { ParsedCall } from "./action.js";
-import { natureOfCommand } from "./programs.js";
+import { natureOfWords } from "./programs.js";
 import type { ShellCommand } from "./shell.js";
 import { programOf } from "./wrappers.js";
 import { changedBy, placesSearched } from "./writers.js";
@@ -71,7 +71,7 @@ function usedByShell(commands: readonly ShellCommand[], line = ""): FileUse {
     // What version control puts in a file is not the agent's own writing.
     if (program === "cd" || (program === "git" && !args.includes("apply"))) continue;
     const operands = here(args.filter((arg) => /^[^-]/.test(arg)));
-    if (natureOfCommand({ ...command, writes: [] }) !== "lookup") touches.push(...operands);
+    if (natureOfWords(command.words) !== "lookup") touches.push(...operands);
     else if (PRINTER.test(program) && command.writes.length === 0) reads.push(...operands);
   }
   return { reads: bounded(reads), edits: [], touches: bounded(touches), changes: bounded(changes) };

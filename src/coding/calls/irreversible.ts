@@ -117,17 +117,22 @@ function usualSpelling([first, ...args]: readonly string[]): string[] {
 
 /** The commands of a call that are on a list. An unknown program before a listed command counts as running it. */
 export function listedCommands(list: readonly string[], { commands }: Pick<ParsedCall, "commands">): ShellCommand[] {
+  if (commands.length === 0) return [];
   const patterns = list.map((entry) => usualSpelling(entry.normalize().trim().split(/\s+/)));
+  const byProgram = new Map<string, string[][]>();
   const isListed = (given: readonly string[], isGuess: boolean): boolean => {
     const words = usualSpelling(given.map((word) => word.normalize()));
-    const isIt = (pattern: readonly string[]): boolean => {
-      // A lone word among arguments, as in `uv add pip`, is more likely a name than a program.
-      if (pattern.length === 1 && isGuess && !given[0].includes("/") && given.length === 1) return false;
-      // A variable may hold any program.
-      const isProgram = fits(pattern[0], words[0]) || (words[0][0] === "$" && pattern.length > 1);
-      return isProgram && hasArguments(pattern, words);
-    };
-    return patterns.some(isIt) && !isRehearsal(words);
+    const [program] = words;
+    // A variable may hold any program.
+    const own =
+      byProgram.get(program) ??
+      patterns.filter((each) => fits(each[0], program) || (program[0] === "$" && each.length > 1));
+    byProgram.set(program, own);
+    // A lone word among arguments, as in `uv add pip`, is more likely a name than a program.
+    const isName = isGuess && given.length === 1 && !given[0].includes("/");
+    return (
+      own.some((pattern) => !(isName && pattern.length === 1) && hasArguments(pattern, words)) && !isRehearsal(words)
+    );
   };
   return commands.filter(
     ({ words, wrappers = [] }) =>

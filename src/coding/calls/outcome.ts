@@ -31,12 +31,12 @@ function phaseOfLine(action: ParsedCall, ending: Ending, list: readonly string[]
   const listed = listedCommands(list, action);
   const [first] = listed;
   const { wentThrough, wasTurnedDown } = signsIn(text, listed, action.commands);
-  const hasSucceeded = outcome === "done" && !lacksStatus && listed.every(({ telling }) => telling?.success);
+  const hasSucceeded = outcome === "done" && !lacksStatus && listed.every(({ meaning }) => meaning?.success);
   // Some hosts report no code, and take a few that are not 0 for success.
   if (hasSucceeded && (exitCode === 0 || wentThrough || !wasTurnedDown)) return "done";
   if (wentThrough) return listed.length === 1 && !wasTurnedDown && !CUT_OFF.test(text) ? "done" : "in-doubt";
   if (isImposed(exitCode ?? 1) || CUT_OFF.test(text.replace(NEVER_CONNECTED, ""))) return "in-doubt";
-  const hasFailed = outcome === "failed" && listed.length === 1 && first.telling?.failure;
+  const hasFailed = outcome === "failed" && listed.length === 1 && first.meaning?.failure;
   return hasFailed || wasTurnedDown ? "failed" : "in-doubt";
 }
 

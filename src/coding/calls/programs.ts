@@ -59,19 +59,32 @@ function spelt([program = "", ...args]: readonly string[]): string {
 }
 
 /** What is not known to be harmless is an effect. */
-export function natureOfCommand({ words, writes }: ShellCommand): ShellNature {
+function readNature(words: readonly string[]): ShellNature {
   const text = spelt(words);
   const acting = ACTING_SCRIPT.get(programOf(words[0] ?? ""));
   if (acting && words.some((word) => acting.test(word.slice(0, 2000)))) return "effect";
   const [name] = text.split(" ", 1);
-  if (writes.length > 0 || WRITING_OPTION.get(name)?.test(text) || FIXES_OR_SHIPS.test(text)) return "effect";
+  if (WRITING_OPTION.get(name)?.test(text) || FIXES_OR_SHIPS.test(text)) return "effect";
   if (ONLY_LOOKS.has(name)) return "lookup";
   return CHECK.test(text) ? "check" : LOOKUP.test(text) ? "lookup" : "effect";
 }
 
+/** A hook asks this of each command many times over. */
+const natures = new WeakMap<readonly string[], ShellNature>();
+
+/** What a program does itself, wherever its output is sent. */
+export function natureOfWords(words: readonly string[]): ShellNature {
+  const nature = natures.get(words) ?? readNature(words);
+  natures.set(words, nature);
+  return nature;
+}
+
+export const natureOfCommand = ({ words, writes }: ShellCommand): ShellNature =>
+  writes.length > 0 ? "effect" : natureOfWords(words);
+
 /** Whether the program could be a wrapper that we do not know. */
 export function mayRunArguments(words: readonly string[]): boolean {
-  return natureOfCommand({ words, writes: [] }) === "effect" && !RUNS_NO_ARGUMENT.test(spelt(words));
+  return natureOfWords(words) === "effect" && !RUNS_NO_ARGUMENT.test(spelt(words));
 }
 
 export type CheckKind = "test" | "build" | "lint";
@@ -86,7 +99,7 @@ const TESTS = /^(?:--|.*:|run[-_]|.*\.)?(?:tests?|nextest)(?:[:_-].*|\.\w+)?$/;
 
 /** Which kind of check a command is, if it is one. Tests go by many runners, so there a target's name is enough. */
 export function checkKindOf({ words }: ShellCommand): CheckKind | undefined {
-  const isCheck = natureOfCommand({ words, writes: [] }) === "check";
+  const isCheck = natureOfWords(words) === "check";
   if (!isCheck && !mayRunArguments(words)) return undefined;
   const names = words.slice(0, 6).map((word) => programOf(word));
   if (names.some((name) => /^(?:install|add|i|remove|uninstall|create|new|init|--write|--fix)$/.test(name)))

@@ -1,7 +1,7 @@
 import { type Command, forEachChild, type Pipeline, parse, type Redirection, type SyntaxNode } from "unbash";
 import { mayRunArguments } from "./programs.js";
-import { TELLS_ALL, type Telling, tellingOfChildren } from "./status.js";
-import { isShell, programOf, unwrap } from "./wrappers.js";
+import { meaningForChildren, OF_WHOLE_LINE, type StatusMeaning } from "./status.js";
+import { isShell, programOf, wrappedBy } from "./wrappers.js";
 
 /** One program that a command line runs, without the wrappers around it. */
 export interface ShellCommand {
@@ -12,7 +12,7 @@ export interface ShellCommand {
   /** The words of the wrappers around it, such as `sudo`, each with all that follows it. */
   readonly wrappers?: readonly (readonly string[])[];
   /** What the line's exit status says of it. By default nothing. */
-  readonly telling?: Telling;
+  readonly meaning?: StatusMeaning;
 }
 
 /** Each level may parse the line again, so this keeps time linear. */
@@ -55,23 +55,23 @@ function commandsRun(
   words: readonly string[],
   redirects: readonly Redirection[],
   depth: number,
-  telling?: Telling,
+  meaning?: StatusMeaning,
 ): ShellCommand[] {
-  const command = { words, writes: filesWritten(redirects), telling };
+  const command = { words, writes: filesWritten(redirects), meaning };
   if (depth >= MOST_WRAPPERS) return [command];
-  const inner = unwrap(words);
+  const inner = wrappedBy(words);
   // It may run its command many times, and fails if one of those does.
-  const within = programOf(words[0]) === "xargs" ? { success: telling?.success } : telling;
+  const within = programOf(words[0]) === "xargs" ? { success: meaning?.success } : meaning;
   const wrapped = (each: ShellCommand): ShellCommand => ({ ...each, wrappers: [words, ...(each.wrappers ?? [])] });
   if (typeof inner === "object") return commandsRun(inner, redirects, depth + 1, within).map(wrapped);
   const scripts = inner === undefined ? (isShell(words[0] ?? "") ? scriptsFed(redirects) : []) : [inner];
   if (scripts.length > 0) {
     const redirection = command.writes.length > 0 ? [{ ...command, words: [] }] : [];
-    return [...redirection, ...scripts.flatMap((script) => commandsIn(script, depth + 1, telling)).map(wrapped)];
+    return [...redirection, ...scripts.flatMap((script) => commandsIn(script, depth + 1, meaning)).map(wrapped)];
   }
   // A wrapper that is not in the table may still start a shell, as `docker exec app sh -c …` does.
   const shell = mayRunArguments(words) ? words.findIndex(isShell) : -1;
-  return shell > 0 ? [...commandsRun(words.slice(shell), redirects, depth + 1, telling), command] : [command];
+  return shell > 0 ? [...commandsRun(words.slice(shell), redirects, depth + 1, meaning), command] : [command];
 }
 
 function wordsOf({ name, args }: Command): string[] {
@@ -88,20 +88,20 @@ function scriptsPiped({ commands }: Pipeline): string[] {
   });
 }
 
-function commandsIn(line: string, depth: number, ofLine?: Telling): ShellCommand[] {
+function commandsIn(line: string, depth: number, ofLine?: StatusMeaning): ShellCommand[] {
   if (isTooDeep(line)) return commandsGuessed(line);
   const lastFirst: ShellCommand[][] = [];
   const script = parse(line.replaceAll("\r\n", "\n"));
-  const tellings = new Map<SyntaxNode, Telling | undefined>([[script, ofLine]]);
+  const meanings = new Map<SyntaxNode, StatusMeaning | undefined>([[script, ofLine]]);
   const nodes: SyntaxNode[] = [script];
   for (let node = nodes.pop(); node; node = nodes.pop()) {
-    const telling = tellings.get(node);
-    if (node.type === "Command") lastFirst.push(commandsRun(wordsOf(node), node.redirects, depth, telling));
+    const meaning = meanings.get(node);
+    if (node.type === "Command") lastFirst.push(commandsRun(wordsOf(node), node.redirects, depth, meaning));
     if (node.type === "Redirected") lastFirst.push(commandsRun([], node.redirects, depth));
     if (node.type === "Pipeline" && depth < MOST_WRAPPERS) {
       lastFirst.push(scriptsPiped(node).flatMap((script) => commandsIn(script, depth + 1)));
     }
-    if (telling) for (const [child, its] of tellingOfChildren(node, telling)) tellings.set(child, its);
+    if (meaning) for (const [child, its] of meaningForChildren(node, meaning)) meanings.set(child, its);
     forEachChild(node, (child) => nodes.push(child));
   }
   return lastFirst
@@ -112,5 +112,5 @@ function commandsIn(line: string, depth: number, ofLine?: Telling): ShellCommand
 
 /** The commands that a line runs, in the order in which they end: a substitution comes before what it is part of. */
 export function commandsOf(line: string): ShellCommand[] {
-  return commandsIn(line, 0, TELLS_ALL);
+  return commandsIn(line, 0, OF_WHOLE_LINE);
 }

@@ -1,7 +1,7 @@
 import type { AndOr, Pipeline, Statement, SyntaxNode } from "unbash";
 
 /** What a line's exit status says of one part of it. In `git push | tail`, success says nothing of the push. */
-export interface Telling {
+export interface StatusMeaning {
   /** If the line succeeded, so did this. */
   readonly success?: boolean;
   /** If the line failed, this failed or did not run. */
@@ -10,16 +10,16 @@ export interface Telling {
   readonly pipesFail?: boolean;
 }
 
-type Told = [SyntaxNode, Telling][];
+type ChildMeanings = [SyntaxNode, StatusMeaning][];
 
-export const TELLS_ALL: Telling = { success: true, failure: true };
+export const OF_WHOLE_LINE: StatusMeaning = { success: true, failure: true };
 
 const wordsOf = (node: SyntaxNode): string[] =>
   node.type === "Command" && node.name ? [node.name.value, ...node.args.map(({ text }) => text)] : [];
 
 const neverFails = (node: SyntaxNode): boolean => /^(?:echo|printf|true|tail|head|cat|tee)$/.test(wordsOf(node)[0]);
 
-function ofList(statements: readonly Statement[], { success, failure, pipesFail }: Telling): Told {
+function ofList(statements: readonly Statement[], { success, failure, pipesFail }: StatusMeaning): ChildMeanings {
   let exitsOnError = false;
   return statements.map((statement, at) => {
     const setting = wordsOf(statement.command).join(" ");
@@ -34,7 +34,7 @@ function ofList(statements: readonly Statement[], { success, failure, pipesFail 
   });
 }
 
-function ofChain({ commands, operators }: AndOr, { success, failure, pipesFail }: Telling): Told {
+function ofChain({ commands, operators }: AndOr, { success, failure, pipesFail }: StatusMeaning): ChildMeanings {
   const lastOr = operators.lastIndexOf("||");
   const lastFallible = commands.findLastIndex((command) => !neverFails(command));
   return commands.map((command, at) => [
@@ -48,7 +48,7 @@ function ofChain({ commands, operators }: AndOr, { success, failure, pipesFail }
   ]);
 }
 
-function ofPipeline({ commands, prefixes }: Pipeline, { success, failure, pipesFail }: Telling): Told {
+function ofPipeline({ commands, prefixes }: Pipeline, { success, failure, pipesFail }: StatusMeaning): ChildMeanings {
   if (prefixes.some(({ type }) => type === "Negation")) return [];
   const lastFallible = commands.findLastIndex((command) => !neverFails(command));
   return commands.map((command, at) => {
@@ -60,21 +60,21 @@ function ofPipeline({ commands, prefixes }: Pipeline, { success, failure, pipesF
 }
 
 /** The parts of a node that its status says something of. Loops, branches and substitutions have none. */
-export function tellingOfChildren(node: SyntaxNode, telling: Telling): Told {
+export function meaningForChildren(node: SyntaxNode, meaning: StatusMeaning): ChildMeanings {
   switch (node.type) {
     case "Script":
     case "CompoundList":
-      return ofList(node.commands, telling);
+      return ofList(node.commands, meaning);
     case "AndOr":
-      return ofChain(node, telling);
+      return ofChain(node, meaning);
     case "Pipeline":
-      return ofPipeline(node, telling);
+      return ofPipeline(node, meaning);
     case "Statement":
     case "Redirected":
-      return [[node.command, telling]];
+      return [[node.command, meaning]];
     case "Subshell":
     case "BraceGroup":
-      return [[node.body, telling]];
+      return [[node.body, meaning]];
     default:
       return [];
   }

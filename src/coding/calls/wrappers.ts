@@ -46,7 +46,7 @@ export const programOf = (word = ""): string => windowsProgram(word.slice(word.l
 export const isShell = (word: string): boolean => SHELLS.includes(programOf(word));
 
 /** What a wrapper runs, as words or as a command line. Any other command gives `undefined`. */
-export function unwrap(words: readonly string[]): readonly string[] | string | undefined {
+export function wrappedBy(words: readonly string[]): readonly string[] | string | undefined {
   const program = programOf(words[0]);
   const script = /^(?:pwsh|powershell|cmd)$/.test(program)
     ? words.findIndex((word) => /^[-/]c(?:ommand)?$/i.test(word))

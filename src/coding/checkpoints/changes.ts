@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isLedgerHeader, withoutSideEnding } from "../../core/platform/location.js";
 import { foldersAbove } from "../folder.js";
 import { HOSTS } from "../hooks/hosts/all.js";
-import { asText, entriesUnder, entryAt, isAmong } from "./disk.js";
+import { decodePath, entriesUnder, entryAt, isAmong } from "./disk.js";
 import { hasLedgersSize } from "./ledgers.js";
 import type { FileSnapshot, KeptFile } from "./snapshot.js";
 import type { Vault } from "./vault.js";
@@ -95,7 +95,7 @@ export async function changesOn(
   }
 
   async function reasonToLeave(path: string, change: FileChange["change"]): Promise<string | undefined> {
-    if (exceptions.isRuleFile(asText(path)))
+    if (exceptions.isRuleFile(decodePath(path)))
       return change === "recreated" ? "it held rules, so it stays deleted" : "it holds rules";
     if (change === "removed" && isAmong(wanted.ignored, path)) return "it was ignored then";
     if (change === "removed" && path.split("/").some((name) => missing.has(name)))

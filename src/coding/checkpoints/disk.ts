@@ -3,7 +3,7 @@ import { foldersAbove } from "../folder.js";
 
 // File names need not be UTF-8. So a path here is as git gives it: from the project's folder, one character for each byte.
 
-export const asText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
+export const decodePath = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 export const splitAtNuls = (output: string): string[] => output.split("\0").slice(0, -1);
 export const joinWithNuls = (names: readonly string[]): string => names.map((name) => `${name}\0`).join("");
 

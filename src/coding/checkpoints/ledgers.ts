@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { withDescriptor } from "../../core/platform/descriptors.js";
 import { isLedgerHeader, withoutSideEnding } from "../../core/platform/location.js";
 import { statsOf } from "../project/tree.js";
-import { asText } from "./disk.js";
+import { decodePath } from "./disk.js";
 
 const HEADER_LENGTH = 72;
 
@@ -16,7 +16,7 @@ export function ledgersIn(folder: string, ownFile: string | undefined): (path: s
   const own = ownFile === undefined ? undefined : statSync(ownFile);
   return async (path) => {
     if (/(^|\/)\.reliance(\/|$)/.test(path)) return true;
-    const named = join(folder, asText(withoutSideEnding(path)));
+    const named = join(folder, decodePath(withoutSideEnding(path)));
     const stats = statsOf(named);
     if (!stats?.isFile()) return false;
     if (stats.ino === own?.ino && stats.dev === own.dev) return true;

@@ -7,7 +7,7 @@ import { type Ledger, RelianceError, type Repair } from "../../index.js";
 import { RULE_FILES } from "../project/rule-sources.js";
 import { changesOn, type FileChange } from "./changes.js";
 import { checkpointIn, freeName, repositoryOf, type Workspace } from "./checkpoints.js";
-import { asText } from "./disk.js";
+import { decodePath } from "./disk.js";
 import { ledgersIn } from "./ledgers.js";
 import { restore } from "./restore.js";
 import { readSnapshot, snapshot } from "./snapshot.js";
@@ -51,7 +51,7 @@ interface WorkspaceRewindOptions {
 const ALONE = "Leave out --workspace to rewind the ledger alone.";
 
 const spelt = (changes: readonly FileChange[]): FileChange[] =>
-  changes.map((each) => ({ ...each, path: asText(each.path) }));
+  changes.map((each) => ({ ...each, path: decodePath(each.path) }));
 
 /** Saves the present, takes the ledger and the files back, and looks at the files again. */
 export async function rewindWorkspace(

@@ -2,7 +2,7 @@ import { type BigIntStats, cpSync, existsSync, renameSync, rmSync } from "node:f
 import { join } from "node:path";
 import { runGit } from "../../core/platform/git.js";
 import { foldersAbove } from "../folder.js";
-import { asText, entryAt, isAmong, joinWithNuls, splitAtNuls } from "./disk.js";
+import { decodePath, entryAt, isAmong, joinWithNuls, splitAtNuls } from "./disk.js";
 import { ignoredNow } from "./ignored.js";
 import { ledgersIn } from "./ledgers.js";
 import type { Git, Vault } from "./vault.js";
@@ -101,7 +101,7 @@ export async function snapshot(
     if (!entry.isSymbolicLink() && mode !== usualMode((mode & 0o100) !== 0)) modes.push([path, mode]);
     if (!entry.isDirectory()) files.push(path);
     else if (entryAt(repository.folder, `${path}/.git`))
-      nested.push([path, await stateOf(join(repository.folder, asText(path)))]);
+      nested.push([path, await stateOf(join(repository.folder, decodePath(path)))]);
   }
   const notes = {
     [IGNORED]: joinWithNuls([...ignored]),
@@ -117,7 +117,7 @@ export async function snapshot(
     return writeTree(git, files, notes);
   });
   renameSync(index, cache);
-  return { tree, unsaved: nested.flatMap(([path, { isDirty }]) => (isDirty ? asText(path) : [])) };
+  return { tree, unsaved: nested.flatMap(([path, { isDirty }]) => (isDirty ? decodePath(path) : [])) };
 }
 
 export async function readSnapshot({ git }: Vault, tree: string): Promise<FileSnapshot> {

@@ -3,7 +3,7 @@ import { isPointing } from "../calls/tools.js";
 import { fileSeen } from "../project/seen.js";
 import { rulingOfCall } from "../project/speaker.js";
 import type { CodingCall } from "../session.js";
-import { type Answer, tellModel, tellPerson } from "./answer.js";
+import { type HookAnswer, tellModel, tellPerson } from "./answer.js";
 import { reportOn } from "./corrected.js";
 import { endEffect } from "./effects.js";
 import { type CallEvent, isInBackground } from "./event.js";
@@ -14,7 +14,7 @@ import type { HookSession } from "./session.js";
 import { trackAfterCall } from "./tracking.js";
 
 /** Records what a call did, and gives the model any news. */
-export async function afterTool(session: HookSession, event: CallEvent, reported: CodingCall): Promise<Answer> {
+export async function afterTool(session: HookSession, event: CallEvent, reported: CodingCall): Promise<HookAnswer> {
   const outcome = isIrreversible(session.irreversible.entries, reported)
     ? await endEffect(session, event, reported)
     : "";

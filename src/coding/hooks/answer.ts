@@ -6,7 +6,7 @@ export const MOST_CONTEXT = 10_000;
 const MOST_FOR_PERSON = 2000;
 
 /** What a hook prints. Codex refuses an answer with any field that it does not know. */
-export interface Answer {
+export interface HookAnswer {
   /** Shown to the person. */
   readonly systemMessage?: string;
   readonly decision?: "block";
@@ -20,17 +20,17 @@ export interface Answer {
   };
 }
 
-export function tellModel(hookEventName: EventName, parts: readonly string[], separator = "\n"): Answer {
+export function tellModel(hookEventName: EventName, parts: readonly string[], separator = "\n"): HookAnswer {
   const text = parts.filter(Boolean).join(separator);
   return text ? { hookSpecificOutput: { hookEventName, additionalContext: text } } : {};
 }
 
-export function tellPerson(host: Host, lines: readonly string[]): Answer {
-  return lines.length > 0 ? { systemMessage: `reliance: ${within(host, MOST_FOR_PERSON, lines)}` } : {};
+export function tellPerson(host: Host, lines: readonly string[]): HookAnswer {
+  return lines.length > 0 ? { systemMessage: `reliance: ${linesWithin(host, MOST_FOR_PERSON, lines)}` } : {};
 }
 
 /** Whole lines, for as long as they fit in `room`, and then a count of the rest. */
-export function within(host: Host, room: number, lines: readonly string[], separator = "\n"): string {
+export function linesWithin(host: Host, room: number, lines: readonly string[], separator = "\n"): string {
   const rest = (count: number): string => `… and ${count} more.`;
   const kept: string[] = [];
   let left = room - host.sizeOf(rest(lines.length));
@@ -44,5 +44,5 @@ export function within(host: Host, room: number, lines: readonly string[], separ
 }
 
 /** The same under a heading, or nothing if there are no lines. */
-export const section = (host: Host, room: number, heading: string, lines: readonly string[]): string =>
-  lines.length > 0 ? `${heading}\n${within(host, room - host.sizeOf(heading) - 1, lines)}` : "";
+export const listUnder = (host: Host, room: number, heading: string, lines: readonly string[]): string =>
+  lines.length > 0 ? `${heading}\n${linesWithin(host, room - host.sizeOf(heading) - 1, lines)}` : "";

@@ -5,19 +5,19 @@ import { isPointing, isScheduling } from "../calls/tools.js";
 import { breachesBy } from "../project/enforcement.js";
 import { noteSpeaker } from "../project/speaker.js";
 import type { CodingCall } from "../session.js";
-import type { Answer } from "./answer.js";
+import type { HookAnswer } from "./answer.js";
 import { beginEffect } from "./effects.js";
 import type { CallEvent } from "./event.js";
 import { lookForChanges } from "./files.js";
 import { mayChangeFiles, noteBeginning } from "./open-calls.js";
 import { noteScheduled } from "./prompt.js";
-import { ask, canAsk, isAllowed, OF_AUTHORITY, ofBreach } from "./questions.js";
+import { askPerson, canAsk, isAllowed, OF_AUTHORITY, ofBreach } from "./questions.js";
 import type { HookSession } from "./session.js";
 import { trackBeforeCall } from "./tracking.js";
 import { enterWorktree } from "./worktrees.js";
 
 /** Has the person asked about a call if a rule or a doubt calls for it, and otherwise notes that it begins. */
-export async function beforeTool(session: HookSession, event: CallEvent, call: CodingCall): Promise<Answer> {
+export async function beforeTool(session: HookSession, event: CallEvent, call: CodingCall): Promise<HookAnswer> {
   const { ledger, folder, host } = session;
   if (isScheduling(call)) await noteScheduled(ledger, [stringOf(fieldsOf(call.input).prompt)]);
   if (isPointing(call)) await noteSpeaker(session);
@@ -38,5 +38,5 @@ export async function beforeTool(session: HookSession, event: CallEvent, call: C
     const mayChangeRules = await trackBeforeCall(session, call);
     if (mayChangeRules || mayChangeFiles(call)) noteBeginning(folder, call, mayNotReport ? { files: [] } : {});
   }
-  return open.length === 0 ? {} : ask(session, event, open);
+  return open.length === 0 ? {} : askPerson(session, event, open);
 }

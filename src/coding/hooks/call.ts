@@ -5,7 +5,7 @@ import type { CodingCall } from "../session.js";
 import type { CallEvent } from "./event.js";
 import type { Project } from "./project.js";
 
-export function callIn(event: CallEvent, project: Project): CodingCall {
+export function codingCallIn(event: CallEvent, project: Project): CodingCall {
   const { tool_name: name, tool_input: input, tool_use_id: callId, cwd } = event;
   const parsed = parseCall({ name, input });
   const used = filesUsed(parsed);

@@ -14,7 +14,7 @@ import type { CodingCall } from "../session.js";
 import { type CallEvent, isInBackground } from "./event.js";
 import { hostNamed } from "./hosts/all.js";
 import type { Host } from "./hosts/host.js";
-import { canAsk, howToSettle, isAllowed, ofDoubt, ofRepeat, type Question } from "./questions.js";
+import { canAsk, howToSettle, isAllowed, ofDoubt, ofRepeat, type ReasonToAsk } from "./questions.js";
 import type { HookSession } from "./session.js";
 import { loggedEnding } from "./transcript.js";
 
@@ -31,7 +31,7 @@ export async function beginEffect(
   event: CallEvent,
   call: CodingCall,
   isFree: boolean,
-): Promise<Question[]> {
+): Promise<ReasonToAsk[]> {
   const { ledger, host, irreversible } = session;
   const ingested = session.ingested(call)?.id;
   const inDoubt = (await settleUnreported(session)).filter((id) => id !== ingested);

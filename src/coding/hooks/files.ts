@@ -8,7 +8,7 @@ import { namesIn } from "../folder.js";
 import { recordWriting } from "../project/carrying.js";
 import { noteBrought, noteChecks } from "../project/checks.js";
 import { fileSeen } from "../project/seen.js";
-import { broughtSince, changedSince, digestOf, isDocument, isPlainFile, statsOf } from "../project/tree.js";
+import { broughtSince, digestOf, filesChangedSince, isDocument, isPlainFile, statsOf } from "../project/tree.js";
 import { digestIn, fileWritten } from "../project/written.js";
 import type { CodingCall } from "../session.js";
 import { isBeingChanged, isOpaque, noteEnd } from "./open-calls.js";
@@ -52,7 +52,7 @@ async function changedDuring(
   const onlyChecks = call.commands.length > 0 && !call.commands.some(isWriter);
   const isOwn = (name: string): boolean =>
     call.touches.includes(name) || (sinceMs > 0 && !(onlyChecks && isDocument(name)));
-  return (await changedSince(folder, sinceMs, known)).filter((name) => isOwn(name) && isNew(name));
+  return (await filesChangedSince(folder, sinceMs, known)).filter((name) => isOwn(name) && isNew(name));
 }
 
 /** The place in a line at which its changes were made. In `npm test && sed -i …`, the run has not seen them. */

@@ -5,19 +5,19 @@ import { open } from "../../index.js";
 import { claimsAuthority } from "../calls/authority.js";
 import { isIrreversible } from "../calls/irreversible.js";
 import { afterTool } from "./after-tool.js";
-import type { Answer } from "./answer.js";
+import type { HookAnswer } from "./answer.js";
 import { beforeTool } from "./before-tool.js";
-import { callIn } from "./call.js";
+import { codingCallIn } from "./call.js";
 import { type HookEvent, isBeforeCall } from "./event.js";
 import { type IrreversibleList, irreversibleIn } from "./irreversible.js";
 import { type HookOptions, type Project, projectOf } from "./project.js";
-import { onPrompt, typedIn } from "./prompt.js";
+import { onPrompt, typedByPerson } from "./prompt.js";
 import { HookSession } from "./session.js";
 import { onStart, onSubagent } from "./start.js";
 import { onStop } from "./stop.js";
-import { leaveWatchlist, readWatchlist, watchlistOf } from "./watchlist.js";
+import { leaveWatchlist, readWatchlist, type Watchlist, watchlistOf } from "./watchlist.js";
 
-type Handler = (session: HookSession) => Promise<Answer>;
+type Handler = (session: HookSession) => Promise<HookAnswer>;
 
 /** What an event calls for, if it has a use for the ledger. One is made only where the project is. */
 function handlerOf(event: HookEvent, project: Project, list: IrreversibleList, options: HookOptions): Handler | false {
@@ -28,13 +28,13 @@ function handlerOf(event: HookEvent, project: Project, list: IrreversibleList, o
     case "SubagentStart":
       return hasLedger && ((session) => onSubagent(session, event));
     case "UserPromptSubmit": {
-      const typed = typedIn(event, host);
+      const typed = typedByPerson(event, host);
       return typed !== undefined && ((session) => onPrompt(session, event, typed));
     }
     case "Stop":
       return hasLedger && ((session) => onStop(session, event));
     default: {
-      const [call, isBefore] = [callIn(event, project), isBeforeCall(event)];
+      const [call, isBefore] = [codingCallIn(event, project), isBeforeCall(event)];
       // A call may run anywhere, so its folder alone does not show that a project is there.
       const isAtHome = host.canAsk && options.here !== undefined && isWithin(rootOf(location), options.here);
       const hasUse = (): boolean =>
@@ -48,7 +48,7 @@ function handlerOf(event: HookEvent, project: Project, list: IrreversibleList, o
 }
 
 /** Answers one event the long way. */
-export async function answer(event: HookEvent, options: HookOptions = {}): Promise<Answer> {
+export async function answer(event: HookEvent, options: HookOptions = {}): Promise<HookAnswer> {
   const project = projectOf(event, options);
   if (!project) return {};
   // Claude Code runs this file before the model's commands. Without it, a `reliance` among them would act as the user.
@@ -58,22 +58,29 @@ export async function answer(event: HookEvent, options: HookOptions = {}): Promi
   const handle = handlerOf(event, project, list, options);
   if (!handle) return {};
 
+  const said = await inLedger(project, event.session_id, list, options, handle);
+  return list.warning && isBeforeCall(event) ? { ...said, systemMessage: list.warning } : said;
+}
+
+async function inLedger(project: Project, id: string, list: IrreversibleList, options: HookOptions, handle: Handler) {
   const { location, name, worktree } = project;
   // Relative probes start from the main checkout, whichever worktree looks at them.
   const root = worktree && isFile(location) ? rootOf(location) : project.root;
   const user = (await open(location, { name, origins: options.origins, root, actor: "user" })).untracked();
-  const work = async () => {
-    const session = new HookSession(user, event.session_id, project, list, options);
-    for (const file of readWatchlist(session.folder, event.session_id)?.files ?? [])
-      session.seen.digests.set(file.name, file);
+  let left: [watchlist: Watchlist, seq: number | undefined] | undefined;
+  try {
+    const session = new HookSession(user, id, project, list, options);
+    for (const file of readWatchlist(project, id)?.files ?? []) session.seen.digests.set(file.name, file);
     const said = await handle(session);
+    // A question must reach the person, whatever becomes of a write after it.
+    if (said.hookSpecificOutput?.permissionDecision) return said;
     await session.cursor.save();
     // A worktree has no rules until a hook has entered it.
-    const seq = worktree && !session.ruleFiles.isTracked ? undefined : user.seq;
-    return { said, seq, watchlist: watchlistOf(session) };
-  };
-  const { said, seq, watchlist } = await work().finally(() => user.close());
-  // Without it the next hook is only slower.
-  await leaveWatchlist(project, event.session_id, watchlist, seq).catch(() => {});
-  return list.warning && isBeforeCall(event) ? { ...said, systemMessage: list.warning } : said;
+    left = [watchlistOf(session), worktree && !session.ruleFiles.isTracked ? undefined : user.seq];
+    return said;
+  } finally {
+    await user.close();
+    // Without it the next hook is only slower.
+    if (left) await leaveWatchlist(project, id, ...left).catch(() => {});
+  }
 }

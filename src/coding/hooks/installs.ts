@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileAt } from "../../core/platform/location.js";
 import { findUpward, isSetUp, LEDGER_FILE, rootOf } from "../../core/platform/place.js";
-import { textOf } from "../project/tree.js";
+import { textOfFile } from "../project/tree.js";
 import type { Host } from "./hosts/host.js";
 
 /** From the narrowest. The project's shared install comes before all of them. */
@@ -28,7 +28,7 @@ export function isInCharge(install: string, { setup }: Host, location: string, h
   // In a home folder, the project's file is the person's own.
   const isTaken = narrower.some(
     (file, at) =>
-      file && (at === 2 || file !== files[2]) && /\breliance(?:\.js)?['"\\]* hook\b/.test(textOf(file) ?? ""),
+      file && (at === 2 || file !== files[2]) && /\breliance(?:\.js)?['"\\]* hook\b/.test(textOfFile(file) ?? ""),
   );
   return !isTaken && mayHoldLedger(location);
 }

@@ -9,7 +9,7 @@ import { checkoutKey } from "../folder.js";
 import { guarded, guardsOf } from "../project/guards.js";
 import { type KnownFile, RULES_HEADING } from "../project/rule-files.js";
 import { fileSeen } from "../project/seen.js";
-import { MOST_CONTEXT, section } from "./answer.js";
+import { listUnder, MOST_CONTEXT } from "./answer.js";
 import type { HookEvent } from "./event.js";
 import { ruleLinesOf } from "./news.js";
 import type { HookSession } from "./session.js";
@@ -89,6 +89,6 @@ export async function enteringNote(session: HookSession, event: HookEvent, known
   const lines = missingRules(session, event, session.brief(), ({ scope }) => isEntered(scope.folder)).map(
     ({ line }) => line,
   );
-  const rules = section(session.host, MOST_CONTEXT / 2, RULES_HEADING, lines);
+  const rules = listUnder(session.host, MOST_CONTEXT / 2, RULES_HEADING, lines);
   return [rules, event.agent_id ? "" : await askAbout(session, files)];
 }

@@ -4,7 +4,7 @@ import { firstFew, literal, quote } from "../../core/model/wording.js";
 import type { Brief } from "../../index.js";
 import { fileSeen } from "../project/seen.js";
 import { workNamed } from "../project/written.js";
-import { MOST_CONTEXT, section } from "./answer.js";
+import { listUnder, MOST_CONTEXT } from "./answer.js";
 import type { HookSession } from "./session.js";
 import { readAgain, waitingFor, waitingNote } from "./waiting.js";
 
@@ -57,7 +57,7 @@ export function ruleNews(session: HookSession, room: number): string {
     lines.set(id, `- ${literal(id)} no longer applies.${wording}`);
   }
   const wanted = changed.flatMap(({ id }) => lines.get(id) ?? []);
-  const text = section(host, room - 1, heading, wanted);
+  const text = listUnder(host, room - 1, heading, wanted);
   cursor.show(({ id }) => lines.has(id) && text.includes(lines.get(id) as string));
   return text;
 }

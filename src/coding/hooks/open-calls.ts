@@ -5,12 +5,12 @@ import { tryJson } from "../../agent/loose.js";
 import { isOurTool } from "../calls/tools.js";
 import { bringsFiles, mayWrite } from "../calls/writers.js";
 import { ifPossible } from "../folder.js";
-import { textOf } from "../project/tree.js";
+import { textOfFile } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
 import { checksum, makeNotesFolder, type Project } from "./project.js";
 
 /** A call that has begun, and has not reported. It is a file beside the ledger, so that noting it takes no commit. */
-export interface OpenCall {
+export interface BegunCall {
   readonly startMs: number;
   /** The files that it is taken to be changing. Without them, it may change any. */
   readonly files?: readonly string[];
@@ -24,7 +24,7 @@ const LONGEST_WAIT_MS = 120_000;
 export const keyOfCall = ({ callId, input }: CodingCall): string => checksum(callId ?? input);
 const prefixOf = ({ root }: Project): string => `call-${checksum(root)}-`;
 const pathOf = (project: Project, call: CodingCall): string => join(project.notes, prefixOf(project) + keyOfCall(call));
-const callAt = (path: string) => tryJson(textOf(path) ?? "") as OpenCall | undefined;
+const callAt = (path: string) => tryJson(textOfFile(path) ?? "") as BegunCall | undefined;
 
 /** Whether a call may write files that it does not name, as a script or an MCP server's tool may. */
 export const isOpaque = (call: CodingCall): boolean =>
@@ -41,16 +41,17 @@ export function mayChangeRules(call: CodingCall, ruleFiles: readonly string[]): 
   return call.nature === "effect" && (named.some(isRuleFile) || bringsFiles(call));
 }
 
-export function noteBeginning(project: Project, call: CodingCall, details: Omit<OpenCall, "startMs">): void {
-  const begun: OpenCall = { startMs: Date.now(), files: isOpaque(call) ? undefined : call.edits, ...details };
-  makeNotesFolder(project);
-  writeFileSync(pathOf(project, call), JSON.stringify(begun));
+export function noteBeginning(project: Project, call: CodingCall, details: Omit<BegunCall, "startMs">): void {
+  const begun: BegunCall = { startMs: Date.now(), files: isOpaque(call) ? undefined : call.edits, ...details };
+  // Without the note, the call is taken to have begun at the prompt. That must not cost a hook its question.
+  ifPossible(() => makeNotesFolder(project));
+  ifPossible(() => writeFileSync(pathOf(project, call), JSON.stringify(begun)));
 }
 
 /** Takes back the note of a call's beginning. */
-export function noteEnd(project: Project, call: CodingCall): OpenCall | undefined {
+export function noteEnd(project: Project, call: CodingCall): BegunCall | undefined {
   const begun = callAt(pathOf(project, call));
-  if (begun) rmSync(pathOf(project, call), { force: true });
+  if (begun) ifPossible(() => rmSync(pathOf(project, call)));
   return begun;
 }
 

@@ -1,13 +1,12 @@
 // What a model is told at a start: every rule, and a short account of the present work.
-
 import { quote } from "../../core/model/wording.js";
-import type { Brief, Item, Overview } from "../../index.js";
+import type { Brief, Overview } from "../../index.js";
 import { suggested } from "../invocation.js";
 import { isMadeByHooks } from "../names.js";
 import { staleChecks } from "../project/checks.js";
 import { RULES_HEADING } from "../project/rule-files.js";
 import { contentSeen } from "../project/seen.js";
-import { MOST_CONTEXT, within } from "./answer.js";
+import { linesWithin, listUnder, MOST_CONTEXT } from "./answer.js";
 import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
 import type { HookEvent } from "./event.js";
 import type { Host } from "./hosts/host.js";
@@ -17,22 +16,29 @@ import { doubtLines, howToSettle } from "./questions.js";
 import { promptsWithin } from "./recalled.js";
 import type { HookSession } from "./session.js";
 import { pendingNote } from "./tracking.js";
-import { readAgain, type WaitingWithLines, waitingNote } from "./waiting.js";
+import { readAgain, waitingFor, waitingNote } from "./waiting.js";
 
-type Section = Brief["sections"][number];
+/** Makes one part of the account of the present work, in the room that the parts before it have left. */
+type PartMaker = (room: number) => string;
 
 const TITLE = "# From this project's reliance ledger";
+const DOUBT_HEADING = "## May have happened (find out before doing any of it again)";
+const DONE_HEADING = "## Last done outside, latest first (do not repeat one unless what it acts on has changed)";
 /** For all but the rules, the goal and what is pinned. More would be history, and would push the work out of mind. */
 const ROOM_FOR_WORK = 2300;
 const LATEST_CALLS = 3;
 /** Rules that were only heard leave this much for the work and the prompts. */
 const LEAST_BESIDE_HEARD = 4000;
-const REQUIRED = ["goal", "rules", "pinned"];
-/** A brief lists these from the oldest. */
-const NEWEST_LAST = ["done", "standing"];
+/** The sections of a brief that are given whole, or that the hooks word themselves. */
+const GIVEN_OTHERWISE = ["goal", "rules", "pinned", "inDoubt", "review", "counts"];
 
 const block = (heading: string, body: string): string => body && `${heading}\n${body}`;
-const linesOf = (section: Section | undefined): string[] => section?.entries.map(({ line }) => line) ?? [];
+
+/** The heading and the lines of one section of a brief, if it has that one. */
+export const sectionLines = ({ sections }: Brief, wanted: string): string[] =>
+  sections.flatMap(({ name, heading, entries }) =>
+    name === wanted ? [heading, ...entries.map(({ line }) => line)] : [],
+  );
 
 /** For rules that cannot fit: a warning, and then as many whole lines as do fit. */
 export function cutShort(host: Host, rules: readonly string[], others: readonly string[], room = MOST_CONTEXT): string {
@@ -41,112 +47,83 @@ export function cutShort(host: Host, rules: readonly string[], others: readonly 
   const warning =
     `WARNING: the ${what} exceed this hook's size limit, so only some are below. All of them bind you. ` +
     `Before you act, read them in full: call the \`brief\` tool, or run ${suggested("brief")}.`;
-  const top = `${warning}\n\n${RULES_HEADING}`;
-  return `${top}\n${within(host, room - host.sizeOf(top) - 1, areRulesCut ? rules : [...rules, ...others])}`;
+  return listUnder(host, room, `${warning}\n\n${RULES_HEADING}`, areRulesCut ? rules : [...rules, ...others]);
 }
 
-/** What the opening is made from. */
-interface PresentWork {
-  readonly status: Overview;
-  readonly waiting: readonly WaitingWithLines[];
-}
-
-/** The parts of the present work that the hooks know best, most important first, each given the room that is left. */
-function ownParts(session: HookSession, brief: Brief, { status, waiting }: PresentWork): ((room: number) => string)[] {
-  const { ledger, seen, host } = session;
-  const list = (heading: string, most: number, lines: readonly string[]) => (room: number) =>
-    lines.length > 0 ? block(heading, within(host, Math.min(most, room - heading.length - 1), lines)) : "";
-  const headingOf = (name: string): string => brief.sections.find((each) => each.name === name)?.heading ?? "";
-  const calls = ledger.items({ kind: "effect", prefix: "call:", newestFirst: true, limit: 4 * LATEST_CALLS });
-  const done = calls
+function lastDone({ ledger }: HookSession): string[] {
+  return ledger
+    .items({ kind: "effect", prefix: "call:", newestFirst: true, limit: 4 * LATEST_CALLS })
     .filter(({ phase }) => phase === "done")
     .filter(({ title }, at, all) => all.findIndex((other) => other.title === title) === at)
-    .slice(0, LATEST_CALLS);
-  const inDoubt = session.inDoubt(status);
-  const changed = seen.all.filter((file) => contentSeen(file).news && !waiting.some(({ rule }) => rule.id === file.id));
+    .slice(0, LATEST_CALLS)
+    .map(({ title, provenance }) => `- ${quote(title)} on ${provenance.time.slice(0, 10)}`);
+}
+
+/** The brief's other sections, less the lines that begin as one of `repeats` does. Each leaves room for those after it. */
+function otherSections(host: Host, { sections }: Brief, repeats: readonly string[]): PartMaker[] {
+  const others = sections.filter(({ name }) => !GIVEN_OTHERWISE.includes(name));
+  return others.map(({ name, heading, entries }, at) => (room) => {
+    const lines = entries
+      .filter(
+        ({ id = "", line }) =>
+          !(name === "stale" && isMadeByHooks(id)) && !repeats.some((each) => line.startsWith(each)),
+      )
+      .map(({ line }) => withoutOwnScope(line));
+    // A brief lists these two from the oldest, and it is the oldest that are to be cut.
+    const turned = (list: string[]): string[] => (name === "done" || name === "standing" ? list.toReversed() : list);
+    const kept = linesWithin(host, room * (at < others.length - 1 ? 0.6 : 1) - host.sizeOf(heading) - 1, turned(lines));
+    return kept.startsWith("… and") ? "" : block(heading, turned(kept.split("\n")).join("\n"));
+  });
+}
+
+/** The parts of the present work, most important first. */
+async function presentWork(session: HookSession, brief: Brief, status: Overview): Promise<PartMaker[]> {
+  const { seen, host, ruleFiles } = session;
+  const [waiting, inDoubt, { pending }] = [await waitingFor(session, status), session.inDoubt(status), ruleFiles];
+  const changes = waiting.map(({ rule }) => rule.id);
+  const unread = seen.all.filter((file) => contentSeen(file).news && !changes.includes(file.id));
+  const checks = Array.from(staleChecks(session).values(), (line) => `- ${line}`);
+  const repeats = [...changes.map((id) => `- [${id} v`), ...(pending ? [`- The proposal ${pending.id} `] : [])];
   return [
     (room) => {
-      const text = list(headingOf("inDoubt"), 700, doubtLines(session, inDoubt))(room - 400);
+      const text = listUnder(host, Math.min(800, room - 400), DOUBT_HEADING, doubtLines(session, inDoubt));
       return text && `${text}\n${howToSettle(inDoubt)}`;
     },
     (room) => block("## Files to look at again", waitingNote(host, waiting, Math.min(1300, room - 30))),
     () => pendingNote(session),
-    list(CORRECTED_HEADING, 500, correctedWords(session)),
-    () => block("## Files to read again", readAgain(changed)),
-    list(
-      "## Checks to run again",
-      600,
-      Array.from(staleChecks(session).values(), (line) => `- ${line}`),
-    ),
-    list(
-      "## Last done outside, latest first (do not repeat one unless what it acts on has changed)",
-      400,
-      done.map(({ title, provenance }) => `- ${quote(title)} on ${provenance.time.slice(0, 10)}`),
-    ),
+    (room) => listUnder(host, Math.min(530, room), CORRECTED_HEADING, correctedWords(session)),
+    () => block("## Files to read again", readAgain(unread)),
+    (room) => listUnder(host, Math.min(620, room), "## Checks to run again", checks),
+    (room) => listUnder(host, Math.min(490, room), DONE_HEADING, lastDone(session)),
+    ...otherSections(host, brief, repeats),
   ];
-}
-
-/** A section of the brief with as many of its lines as fit, or nothing. */
-function trimmed(host: Host, { name, heading, entries }: Section, room: number): string {
-  const lines = entries
-    .filter(({ id }) => name !== "stale" || !isMadeByHooks(id ?? ""))
-    .map(({ line }) => withoutOwnScope(line));
-  const isReversed = NEWEST_LAST.includes(name);
-  const kept = within(host, room - host.sizeOf(heading) - 1, isReversed ? lines.toReversed() : lines).split("\n");
-  return kept[0].startsWith("… and") ? "" : block(heading, (isReversed ? kept.reverse() : kept).join("\n"));
-}
-
-/** How the brief's lines begin that say again what the hooks' own parts do. */
-function openingsOfRepeats({ ruleFiles }: HookSession, waiting: readonly WaitingWithLines[]): string[] {
-  const { pending } = ruleFiles;
-  return [...waiting.map(({ rule: { id } }) => `- [${id} v`), ...(pending ? [`- The proposal ${pending.id} `] : [])];
-}
-
-function presentWork(session: HookSession, brief: Brief, standing: PresentWork, most: number): string[] {
-  const { host } = session;
-  const repeats = openingsOfRepeats(session, standing.waiting);
-  const isNew = ({ line }: Section["entries"][number]): boolean => !repeats.some((each) => line.startsWith(each));
-  const rest = brief.sections
-    .filter(({ name }) => ![...REQUIRED, "inDoubt", "review", "counts"].includes(name))
-    .map((section) => ({ ...section, entries: section.entries.filter(isNew) }));
-  const makers = [
-    ...ownParts(session, brief, standing),
-    // Each leaves something for those after it.
-    ...rest.map((section, at) => (room: number) => trimmed(host, section, at < rest.length - 1 ? room * 0.6 : room)),
-  ];
-  const parts: string[] = [];
-  let room = most;
-  for (const make of makers) {
-    const part = make(room);
-    if (part === "" || host.sizeOf(part) + 2 > room) continue;
-    parts.push(part);
-    room -= host.sizeOf(part) + 2;
-  }
-  return parts;
 }
 
 /** The text for a start, and whether all the rules are in it. */
-export function opening(session: HookSession, event: HookEvent<"SessionStart">, standing: PresentWork, room: number) {
+export async function opening(session: HookSession, event: HookEvent<"SessionStart">, status: Overview, room: number) {
   const { host } = session;
-  const include = ({ id, kind, rewound }: Pick<Item, "id" | "kind" | "rewound">): boolean =>
-    rewound ? !isMadeByHooks(id) || id.startsWith("edit:") : !isMadeByHooks(id) && kind !== "instruction";
-  const brief = session.brief(include);
-  const [goal, , pinned] = REQUIRED.map((name) => brief.sections.find((section) => section.name === name));
+  const brief = session.brief(({ id, kind, rewound }) =>
+    rewound ? !isMadeByHooks(id) || id.startsWith("edit:") : !isMadeByHooks(id) && kind !== "instruction",
+  );
+  const [goal, pinned] = ["goal", "pinned"].map((name) => sectionLines(brief, name));
   const missing = missingRules(session, event, brief);
   const rules = missing.map(({ line }) => line);
-  const [goals, pins] = [goal, pinned].map((section) => block(section?.heading ?? "", linesOf(section).join("\n")));
-  const fixed = [TITLE, goals, block(RULES_HEADING, rules.join("\n")), pins].filter(Boolean).join("\n\n");
+  const whole = [TITLE, goal.join("\n"), block(RULES_HEADING, rules.join("\n")), pinned.join("\n")]
+    .filter(Boolean)
+    .join("\n\n");
   // What may have happened outside matters even where the rules leave no room.
-  const least = brief.sections.some(({ name }) => name === "inDoubt") ? 600 : 0;
-  const isWhole = host.sizeOf(fixed) <= room - least;
-  const formal =
-    host.sizeOf(missing.flatMap(({ line, rank }) => (rank === 0 ? line : [])).join("\n") + goals + pins) + 800;
-  const forRules = Math.min(room - least, Math.max(formal, room - LEAST_BESIDE_HEARD));
-  const parts = [isWhole ? fixed : cutShort(host, rules, `${goals}\n${pins}`.split("\n").filter(Boolean), forRules)];
-  const left = (): number => room - host.sizeOf(parts.join("\n\n")) - 2;
-  const hasLost = event.source === undefined || event.source === "compact";
-  parts.push(...presentWork(session, brief, standing, Math.min(ROOM_FOR_WORK, left())));
-  if (hasLost) parts.push(promptsWithin(session, left()));
-  const text = parts.filter(Boolean).join("\n\n");
+  const most = room - (session.inDoubt(status).length > 0 ? 600 : 0);
+  const isWhole = host.sizeOf(whole) <= most;
+  const formal = [...missing.flatMap(({ line, rank }) => (rank === 0 ? line : [])), ...goal, ...pinned];
+  const forRules = Math.min(most, Math.max(host.sizeOf(formal.join("\n")) + 800, room - LEAST_BESIDE_HEARD));
+  let text = isWhole ? whole : cutShort(host, rules, [...goal, ...pinned], forRules);
+  const append = (make: PartMaker, end: number): void => {
+    const left = end - host.sizeOf(text) - 2;
+    const part = make(left);
+    if (part && host.sizeOf(part) <= left) text += `\n\n${part}`;
+  };
+  const endOfWork = Math.min(room, host.sizeOf(text) + ROOM_FOR_WORK);
+  for (const make of await presentWork(session, brief, status)) append(make, endOfWork);
+  if (event.source === undefined || event.source === "compact") append((left) => promptsWithin(session, left), room);
   return { text: text === TITLE ? "" : text, isWhole };
 }

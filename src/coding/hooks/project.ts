@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { crc32 } from "node:zlib";
 import { RelianceError } from "../../core/model/errors.js";
+import { quickHash } from "../../core/model/quick-hash.js";
 import { quote } from "../../core/model/wording.js";
 import { isWithin, NOTES_ENDING } from "../../core/platform/location.js";
 import { isFile, isSetUp, locateForAgent, projectAround, rootOf } from "../../core/platform/place.js";
@@ -73,7 +73,8 @@ export function projectOf(event: HookEvent, options: HookOptions): Project | und
 }
 
 /** For the name of a note. Loading Node's hashes would take a tenth of the time that most hooks have. */
-export const checksum = (value: unknown): string => crc32(JSON.stringify(value)).toString(16).padStart(8, "0");
+export const checksum = (value: unknown): string =>
+  (quickHash(JSON.stringify(value)) >>> 0).toString(16).padStart(8, "0");
 
 /** A ledger may lie anywhere in a repository, so the folder keeps itself out of git. */
 export function makeNotesFolder({ notes }: Project): void {

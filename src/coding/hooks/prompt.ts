@@ -14,7 +14,7 @@ import { scopeOf } from "../folder.js";
 import { userSpeech } from "../logs/speech.js";
 import { guardNote, guardsOf } from "../project/guards.js";
 import { passLiftedBans, tidyHeardRules } from "../project/lifetimes.js";
-import { type Answer, MOST_CONTEXT, tellModel, tellPerson, within } from "./answer.js";
+import { type HookAnswer, linesWithin, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
 import { reportOn } from "./corrected.js";
 import type { HookEvent } from "./event.js";
 import { attachedTo, lookForChanges, noteReads } from "./files.js";
@@ -45,7 +45,7 @@ export async function noteScheduled(ledger: Ledger, prompts: readonly string[]):
 }
 
 /** What the person typed in a prompt, unless the host shows that it came from a timer, a subagent or a model's shell. */
-export function typedIn(event: HookEvent<"UserPromptSubmit">, host: Host): string | undefined {
+export function typedByPerson(event: HookEvent<"UserPromptSubmit">, host: Host): string | undefined {
   const { prompt, source = "user", agent_id: agent, transcript_path: transcript } = event;
   if (agent || (source !== "user" && source !== "sdk") || isModelsShell()) return undefined;
   if (transcript && host.isDelegated?.(firstLineOf(transcript))) return undefined;
@@ -62,7 +62,7 @@ export async function onPrompt(
   session: HookSession,
   event: HookEvent<"UserPromptSubmit">,
   typed: string,
-): Promise<Answer> {
+): Promise<HookAnswer> {
   const { ledger, user, host, folder, flags } = session;
   if (SCHEDULED.get(ledger, keyOfPrompt(event.prompt))) return {};
   const ofFiles = await trackRuleFiles(session, event);
@@ -81,8 +81,8 @@ export async function onPrompt(
   const sentences = heard.map(({ now }) => now);
   const kept = [`Kept as rules for this session, in the user's words: ${firstFew(sentences, 10)}.`, ON_CORRECTIONS];
   const parts = [
-    within(host, MOST_CONTEXT / 3, [...stated.map(({ line }) => line), ...(heard.length > 0 ? kept : [])]),
-    within(host, MOST_CONTEXT / 5, await rewindNews(ledger, lastPromptAt, scopeOf(folder))),
+    linesWithin(host, MOST_CONTEXT / 3, [...stated.map(({ line }) => line), ...(heard.length > 0 ? kept : [])]),
+    linesWithin(host, MOST_CONTEXT / 5, await rewindNews(ledger, lastPromptAt, scopeOf(folder))),
     await guardRequest(session),
   ];
   const told = [...stated.flatMap(({ rule }) => rule ?? []), ...heard].map((rule) => rule.id);

@@ -5,13 +5,13 @@ import { literal, quote } from "../../core/model/wording.js";
 import type { Item } from "../../index.js";
 import { suggested } from "../invocation.js";
 import type { Breach } from "../project/enforcement.js";
-import { type Answer, within } from "./answer.js";
+import { type HookAnswer, linesWithin } from "./answer.js";
 import type { CallEvent } from "./event.js";
 import type { Host } from "./hosts/host.js";
 import type { HookSession } from "./session.js";
 
 /** One reason to have the person asked before a call. */
-export interface Question {
+export interface ReasonToAsk {
   /** What their leave would be for. */
   readonly about: string;
   readonly text: string;
@@ -21,17 +21,17 @@ export interface Question {
 const REFUSED = new BookmarkFamily("refused:", () => z.object({ about: z.array(z.string()), prompts: z.number() }));
 const ALLOWING = /^allow(?:ed)?(?: it| this| that| once)?\s*(?:[.,!\n]|$)/i;
 
-export function ofBreach({ rule, text, what }: Breach): Question {
+export function ofBreach({ rule, text, what }: Breach): ReasonToAsk {
   const said = `${literal(excerpt(text, 1000))} (${literal(rule)})`;
   return { about: rule, text: `This call ${literal(what).slice(1, -1)}, and the user's rule says: ${said}` };
 }
 
-export function ofRepeat({ id, title, provenance }: Item): Question {
+export function ofRepeat({ id, title, provenance }: Item): ReasonToAsk {
   const when = `${provenance.time.slice(0, 16).replace("T", " ")} UTC`;
   return { about: id, text: `${quote(title)} was already done at ${when}, and nothing that it acts on has changed.` };
 }
 
-export const OF_AUTHORITY: Question = {
+export const OF_AUTHORITY: ReasonToAsk = {
   about: "authority",
   text: "This call would delete, rewind or unhook the ledger, or act on it as the user. Only the user can allow that.",
 };
@@ -44,17 +44,17 @@ export function howToSettle(ids: readonly string[]): string {
 export const doubtLines = ({ ledger }: HookSession, ids: readonly string[]): string[] =>
   ids.map((id) => `- ${quote((ledger.get(id) as Item).title)} (${literal(id)})`);
 
-export function ofDoubt(session: HookSession, inDoubt: readonly string[]): Question {
+export function ofDoubt(session: HookSession, inDoubt: readonly string[]): ReasonToAsk {
   const text = [
     "An earlier irreversible call is in doubt. It began and has no sure outcome, so it may have happened:",
-    within(session.host, 3000, doubtLines(session, inDoubt)),
+    linesWithin(session.host, 3000, doubtLines(session, inDoubt)),
     `Check that first. ${howToSettle(inDoubt)}`,
   ].join("\n");
   return { about: inDoubt.join(), text };
 }
 
 /** Whether the person's present prompt answers this question, which was put through the model, with "allow". */
-export function isAllowed(session: HookSession, { about }: Question): boolean {
+export function isAllowed(session: HookSession, { about }: ReasonToAsk): boolean {
   const refused = REFUSED.get(session.ledger, session.names.cursor);
   if (!refused?.about.includes(about)) return false;
   const [reply, ...later] = session.prompts(session.promptCount - refused.prompts);
@@ -64,14 +64,18 @@ export function isAllowed(session: HookSession, { about }: Question): boolean {
 /** Nobody is asked about a command in a skill's text: it is only kept from running. */
 export const canAsk = (host: Host, event: CallEvent): boolean => host.canAsk && event.hook_event_name === "PreToolUse";
 
-export function holdBack(host: Host, event: CallEvent, texts: readonly string[]): Answer {
+export function holdBack(host: Host, event: CallEvent, texts: readonly string[]): HookAnswer {
   const permissionDecision = canAsk(host, event) ? "ask" : "deny";
-  const permissionDecisionReason = within(host, 8000, texts);
+  const permissionDecisionReason = linesWithin(host, 8000, texts);
   return { hookSpecificOutput: { hookEventName: event.hook_event_name, permissionDecision, permissionDecisionReason } };
 }
 
 /** A host that cannot ask would let the call through. There it is refused, and the model does the asking. */
-export async function ask(session: HookSession, event: CallEvent, questions: readonly Question[]): Promise<Answer> {
+export async function askPerson(
+  session: HookSession,
+  event: CallEvent,
+  questions: readonly ReasonToAsk[],
+): Promise<HookAnswer> {
   const { ledger, host, names, promptCount: prompts } = session;
   const texts = questions.map(({ text }) => text);
   if (!canAsk(host, event)) {

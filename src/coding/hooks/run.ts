@@ -9,7 +9,7 @@ import { parseCall } from "../calls/action.js";
 import { claimsAuthority } from "../calls/authority.js";
 import { IRREVERSIBLE, isIrreversible } from "../calls/irreversible.js";
 import { noteInvocation } from "../invocation.js";
-import { type Answer, tellModel } from "./answer.js";
+import { type HookAnswer, tellModel } from "./answer.js";
 import { type HookEvent, isBeforeCall, parseEvent } from "./event.js";
 import { answer } from "./hook.js";
 import { hostOf, isFromGuest } from "./hosts/all.js";
@@ -20,12 +20,12 @@ import { holdBack } from "./questions.js";
 /** Well inside the hosts' own limits, so that the person hears the cause from us. */
 const PATIENCE_MS = 20_000;
 
-function print(said: Answer): void {
+function print(said: HookAnswer): void {
   if (Object.keys(said).length > 0) process.stdout.write(`${JSON.stringify(maskCredentialsIn(said))}\n`);
 }
 
 /** With no ledger, nobody knows what is forbidden or done already. So a call that cannot be undone waits for the person. */
-function withoutLedger(event: HookEvent, { host }: HookOptions, cause: string): Answer {
+function withoutLedger(event: HookEvent, { host }: HookOptions, cause: string): HookAnswer {
   if (!isBeforeCall(event)) return {};
   const call = parseCall({ name: event.tool_name, input: event.tool_input });
   const roots = [event.cwd, process.cwd()].flatMap((from) => [from, rootOf(locateForAgent(undefined, from))]);

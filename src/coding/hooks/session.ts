@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Scope } from "../../core/model/scope.js";
 import type { Brief, BriefOptions, Ledger } from "../../index.js";
-import { HostNames } from "../names.js";
+import { HostNames, isMadeByHooks } from "../names.js";
 import { type Ban, bansOf } from "../project/enforcement.js";
 import { RuleFiles } from "../project/rule-files.js";
 import { stampOf, statsOf } from "../project/tree.js";
@@ -44,6 +44,8 @@ export class HookSession extends CodingSession {
   }
 
   brief(include?: BriefOptions["include"]): Brief {
-    return this.ledger.brief({ scope: this.reach, session: this.name, countTokens: this.host.sizeOf, include });
+    const { reach: scope, name: session, host } = this;
+    // A long session has tens of thousands of prompts, edits and calls, and the hooks give their own account of those.
+    return this.ledger.brief({ scope, session, countTokens: host.sizeOf, include, withoutIds: isMadeByHooks });
   }
 }

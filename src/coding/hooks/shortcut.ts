@@ -8,7 +8,7 @@ import { isPointing, isScheduling } from "../calls/tools.js";
 import { breachesBy } from "../project/enforcement.js";
 import { isDocument, isPlainFile, stampOf } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
-import { callIn } from "./call.js";
+import { codingCallIn } from "./call.js";
 import type { CallEvent } from "./event.js";
 import { isFromGuest } from "./hosts/all.js";
 import { mayChangeFiles, mayChangeRules, noteBeginning } from "./open-calls.js";
@@ -56,7 +56,7 @@ export async function takeShortcut(input: Loose, options: HookOptions): Promise<
   if (!isBefore && !options.install && /^(?:Edit|Write|apply_patch)$/.test(event.tool_name)) return false;
   const project = projectOf(event, options);
   if (!project) return true;
-  const [call, list] = [callIn(event, project), readWatchlist(project, event.session_id)];
+  const [call, list] = [codingCallIn(event, project), readWatchlist(project, event.session_id)];
   if (!list || !isUpToDate(list, project) || isIrreversible(list.irreversible, call)) return false;
   return isBefore ? passesBefore(call, list, project) : passesAfter(call, list, project);
 }

@@ -3,23 +3,22 @@ import { suggested } from "../invocation.js";
 import { tidyHeardRules } from "../project/lifetimes.js";
 import { RULES_HEADING } from "../project/rule-files.js";
 import { noteSpeaker } from "../project/speaker.js";
-import { type Answer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
+import { type HookAnswer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
 import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
 import { settleUnreported } from "./effects.js";
 import type { HookEvent } from "./event.js";
 import { lookForChanges } from "./files.js";
 import { guardRequest, missingRules } from "./loading.js";
-import { cutShort, opening } from "./opening.js";
+import { cutShort, opening, sectionLines } from "./opening.js";
 import { removeOldNotes } from "./project.js";
 import type { HookSession } from "./session.js";
 import { trackRuleFiles } from "./tracking.js";
-import { waitingFor } from "./waiting.js";
 import { enterWorktree, forgetRemovedWorktrees } from "./worktrees.js";
 
 const NOT_THE_USERS = "RELIANCE_AS or CODEX_THREAD_ID is set, as in a model's shell, so prompts here make no rules.";
 
 /** At start, on resume and after a compaction. */
-export async function onStart(session: HookSession, event: HookEvent<"SessionStart">): Promise<Answer> {
+export async function onStart(session: HookSession, event: HookEvent<"SessionStart">): Promise<HookAnswer> {
   const { host, seen, cursor, flags } = session;
   // Nobody has watched a guest's calls, so a change to a rule file may be its model's.
   const report = flags.isGuest ? [] : await trackRuleFiles(session, event);
@@ -32,9 +31,13 @@ export async function onStart(session: HookSession, event: HookEvent<"SessionSta
   await lookForChanges(session);
   await seen.look(seen.specs.filter((file) => file.session !== session.name));
   const status = await session.resume();
-  const work = { status, waiting: await waitingFor(session, status) };
   const request = flags.isGuest ? "" : await guardRequest(session);
-  const { text, isWhole } = opening(session, event, work, MOST_CONTEXT - host.sizeOf(request && `\n\n${request}`));
+  const { text, isWhole } = await opening(
+    session,
+    event,
+    status,
+    MOST_CONTEXT - host.sizeOf(request && `\n\n${request}`),
+  );
   if (!isWhole)
     report.unshift(`The rules do not all fit in the model's context. It was told to run ${suggested("brief")}.`);
   await seen.noteTold(seen.untold);
@@ -43,16 +46,14 @@ export async function onStart(session: HookSession, event: HookEvent<"SessionSta
 }
 
 /** A subagent inherits nothing from the session's start. It gets what binds it, and none of the history. */
-export async function onSubagent(session: HookSession, event: HookEvent<"SubagentStart">): Promise<Answer> {
+export async function onSubagent(session: HookSession, event: HookEvent<"SubagentStart">): Promise<HookAnswer> {
   const { ledger, host } = session;
   await enterWorktree(session);
   // With nothing to probe, this only applies expiry.
   await ledger.recheck([]);
   const brief = session.brief();
   const rules = missingRules(session, event, brief).map(({ line }) => line);
-  const others = brief.sections
-    .filter(({ name }) => name === "goal" || name === "pinned" || name === "inDoubt")
-    .flatMap(({ heading, entries }) => [heading, ...entries.map(({ line }) => line)]);
+  const others = ["goal", "pinned", "inDoubt"].flatMap((name) => sectionLines(brief, name));
   const corrected = correctedWords(session);
   if (corrected.length > 0) others.push(CORRECTED_HEADING, ...corrected);
   const lines = [...(rules.length > 0 ? [RULES_HEADING, ...rules] : []), ...others];

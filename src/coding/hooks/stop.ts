@@ -13,7 +13,7 @@ import { staleTestsNote } from "../project/checks.js";
 import { tidyHeardRules } from "../project/lifetimes.js";
 import { withoutMarkup } from "../project/markup.js";
 import { contentSeen } from "../project/seen.js";
-import { type Answer, MOST_CONTEXT, section } from "./answer.js";
+import { type HookAnswer, listUnder, MOST_CONTEXT } from "./answer.js";
 import type { HookEvent } from "./event.js";
 import { lookForChanges } from "./files.js";
 import { ruleNews } from "./news.js";
@@ -29,7 +29,7 @@ const FILES_HEADING =
   "Before you stop: these files have not been looked at since what they rest on changed. If you leave any, tell the user.";
 
 /** Blocks a stop while criteria are unmet, once for each change that leaves files to look at, and once for a stale test run. */
-export async function onStop(session: HookSession, event: HookEvent<"Stop">): Promise<Answer> {
+export async function onStop(session: HookSession, event: HookEvent<"Stop">): Promise<HookAnswer> {
   const { ledger, host } = session;
   const timers = listOf(event.session_crons).map((timer) => stringOf(fieldsOf(timer).prompt));
   await noteScheduled(ledger, timers);
@@ -63,7 +63,7 @@ function unmetCriteria({ ledger, host }: HookSession, { unmet }: Overview, room:
       ];
       return `- ${literal(excerpt(ledger.get(id)?.text ?? "", 1000))}: ${commands.join(", then ")}`;
     });
-  return section(host, room, CRITERIA_HEADING, lines);
+  return listUnder(host, room, CRITERIA_HEADING, lines);
 }
 
 async function reminder(session: HookSession, status: Overview, hasReturned: boolean, room: number): Promise<string> {

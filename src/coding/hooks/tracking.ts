@@ -40,7 +40,7 @@ export async function trackAfterCall(
   const isOurs = (name: string): boolean => isRuleFile(name) || ruleFiles.names.includes(name);
   // An editing tool changes only the files that it names.
   const isHarmless = isOurTool(call) || (call.edits.length > 0 ? !changed.some(isOurs) : call.nature === "lookup");
-  if (!isHarmless) await enterWorktree(session);
+  if (!isHarmless || changed.length > 0) await enterWorktree(session);
   const folders = bringsFiles(call) ? undefined : foldersWithRules(changed);
   const {
     applied = [],

@@ -8,7 +8,7 @@ import { byLikelihood } from "../project/likelihood.js";
 import { contentSeen, fileSeen } from "../project/seen.js";
 import { linesChanged } from "../project/tree.js";
 import { isCorrectedWords, type Waiting } from "../project/written.js";
-import { within } from "./answer.js";
+import { linesWithin } from "./answer.js";
 import type { Host } from "./hosts/host.js";
 import type { HookSession } from "./session.js";
 
@@ -111,11 +111,11 @@ export function waitingNote(host: Host, waiting: readonly WaitingWithLines[], ro
       .filter(([, files]) => files.length > 0)
       .map(
         ([label, files]) =>
-          `  ${label}: ${within(host, Math.max(80, (spare * files.length) / total), files.map(literal), ", ")}`,
+          `  ${label}: ${linesWithin(host, Math.max(80, (spare * files.length) / total), files.map(literal), ", ")}`,
       );
     return [`- ${line}`, ...shown].join("\n");
   });
-  const text = within(host, left, texts);
+  const text = linesWithin(host, left, texts);
   return [text, text.includes("… and ") ? `${advice} ${rest}` : advice].join("\n");
 }
 

@@ -13,7 +13,7 @@ import { checksum, makeNotesFolder, type Project } from "./project.js";
 import type { HookSession } from "./session.js";
 
 export interface Watchlist {
-  /** The stamp of the ledger that it was made from. Without one, only the digests of its `files` are of use. */
+  /** The stamp of the ledger that it was made from. Without one it has only `files`, for their digests. */
   readonly ledger?: string;
   /** By path, the stamps of all else that the list of irreversible calls and the bans were made from. */
   readonly sources: Readonly<Record<string, string | null>>;
@@ -31,7 +31,7 @@ const LAYOUT = 1;
 const LONGEST_TICK_MS = 20;
 
 /** A watchlist's path, and the line that it begins with, which says whose it is. */
-function placeOf({ notes, name, host, root }: Project, session: string): [path: string, heading: string] {
+function pathAndHeading({ notes, name, host, root }: Project, session: string): [path: string, heading: string] {
   const heading = `${JSON.stringify([LAYOUT, name, host.name, root, session])}\n`;
   return [join(notes, `watchlist-${checksum(heading)}`), heading];
 }
@@ -44,7 +44,7 @@ function stampOfLedger(location: string): { text: string; timeMs: number } {
 }
 
 export function readWatchlist(project: Project, session: string): Watchlist | undefined {
-  const [path, heading] = placeOf(project, session);
+  const [path, heading] = pathAndHeading(project, session);
   const text = ifPossible(() => readFileSync(path, "utf8"));
   return text?.startsWith(heading) ? (tryJson(text.slice(heading.length)) as Watchlist | undefined) : undefined;
 }
@@ -74,22 +74,22 @@ export function watchlistOf(session: HookSession): Watchlist {
 /** Stores a watchlist once the ledger is closed. `seq` is the position that it shows, if it can stand in for the ledger. */
 export async function leaveWatchlist(project: Project, session: string, list: Watchlist, seq?: number): Promise<void> {
   const { location, name } = project;
-  const [path, heading] = placeOf(project, session);
+  const [path, heading] = pathAndHeading(project, session);
   const stamp = isFile(location) ? stampOfLedger(location) : undefined;
   const draft = `${path}.${process.pid}`;
-  const write = (ledger?: string): number => {
-    writeFileSync(draft, heading + JSON.stringify({ ...list, ledger }));
+  const write = (value: Partial<Watchlist>): number => {
+    writeFileSync(draft, heading + JSON.stringify(value));
     return statSync(draft).mtimeMs;
   };
   makeNotesFolder(project);
   try {
     if (stamp && seq !== undefined) {
       // A commit in the same tick of the file system's clock might leave the stamp as it is, so that tick must be over.
-      for (let waitedMs = 0; write(stamp.text) <= stamp.timeMs; await sleep(1))
+      for (let waitedMs = 0; write({ ...list, ledger: stamp.text }) <= stamp.timeMs; await sleep(1))
         if (++waitedMs > LONGEST_TICK_MS) return;
       // From here on any commit changes the stamp, and one that came before has moved the position.
       if (!(await ledgers(location)).some((each) => each.name === name && each.seq === seq)) return;
-    } else write();
+    } else write({ files: list.files });
     renameSync(draft, path);
   } finally {
     ifPossible(() => rmSync(draft));

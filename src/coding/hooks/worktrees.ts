@@ -22,6 +22,9 @@ export async function forgetRemovedWorktrees({ folder, user, ledger, written }: 
   const git = folder.isRooted ? findUpward(".git", folder.root) : undefined;
   if (!git || !existsSync(join(git, "objects"))) return;
   const linked = existsSync(join(git, "worktrees")) ? readdirSync(join(git, "worktrees")).map(worktreeName) : [];
+  const present = [undefined, ...linked].map((worktree) => checkoutKey({ ...folder, worktree }));
+  // Each worktree that was entered has a bookmark, and there are far fewer of those than of items.
+  if ([...LAST_LOOKS.all(user).keys()].every((key) => present.includes(key))) return;
   const isOrphan = ({ scope, status }: Item): boolean => {
     const [name] = scope.worktree ?? [];
     return name !== undefined && !isAbsolute(name) && !["main", ...linked].includes(name) && !isWithdrawn(status);
@@ -32,7 +35,7 @@ export async function forgetRemovedWorktrees({ folder, user, ledger, written }: 
   const merged = [...new Set(files.map(fileWritten))].filter((name) => !written.get(name));
   // As of their first writing, so that a rule which has changed since still lists them.
   const seen = files.reduce((least, { provenance }) => Math.min(least, provenance.seq), ledger.seq);
-  await ledger.apply(written.again(merged), { seen });
+  if (merged.length > 0) await ledger.apply(written.again(merged), { seen });
   const worktrees = new Set([...files, ...rules].map(({ scope }) => scope.worktree[0]));
   await user.apply([
     ...[...files, ...rules].map(({ id }): Command => ({ op: "retract", id, reason: "Its worktree was removed." })),

@@ -91,6 +91,7 @@ export function message(speaker: Speaker, text: string, place: Place): Message[]
 }
 
 function splitAtTags(text: string, tags: string): { typed: string; injected: string } {
+  if (!text.includes("<")) return { typed: text, injected: "" };
   const opening = new RegExp(`<(${tags})(?: [^<>]{0,400})?>`, "g");
   let [typed, injected, from] = ["", "", 0];
   for (let tag = opening.exec(text); tag; tag = opening.exec(text)) {

@@ -7,10 +7,10 @@ import { isWithin } from "../../core/platform/location.js";
 import type { Item, Ledger } from "../../index.js";
 import { filesUsed, foldersOf } from "../calls/files.js";
 import { listedCommands } from "../calls/irreversible.js";
-import { natureOfCommand, refspecsOf } from "../calls/programs.js";
+import { natureOfWords, refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import type { CodingCall } from "../session.js";
-import { type Guard, guardsBy, isGuarding, nameOf } from "./guards.js";
+import { commandInWords, type Guard, guardsBy, isGuarding } from "./guards.js";
 import type { ForbiddenCommand, Prohibitions } from "./prohibitions.js";
 
 /** One guard of a rule that is enforced. */
@@ -71,7 +71,7 @@ async function pathChanged({ paths, exceptions, sparesNew }: Prohibitions, call:
   });
 }
 
-const onlyLooks = (words: readonly string[]): boolean => natureOfCommand({ words, writes: [] }) === "lookup";
+const onlyLooks = (words: readonly string[]): boolean => natureOfWords(words) === "lookup";
 
 async function isRun({ entry, branches }: ForbiddenCommand, { allowed }: Guard, call: CodingCall): Promise<boolean> {
   const [spelt, excepted] = [entry.replace(/^(?:sudo|npx) (?=\w)/, ""), listedCommands(allowed, call)];
@@ -106,7 +106,7 @@ async function doneAgainst(ban: Ban, call: CodingCall, root: string): Promise<st
   const path = call.nature === "effect" && (await pathChanged({ ...ban, paths, exceptions }, call, root));
   if (path) return `changes ${ban.paths[paths.indexOf(path)]}`;
   const here = ban.folder ? { ...call, commands: commandsIn(join(root, ban.folder), call) } : call;
-  for (const command of ban.commands) if (await isRun(command, ban, here)) return `runs ${nameOf(command)}`;
+  for (const command of ban.commands) if (await isRun(command, ban, here)) return `runs ${commandInWords(command)}`;
   return undefined;
 }
 

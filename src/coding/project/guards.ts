@@ -72,7 +72,7 @@ export function guardsBy(ledger: Ledger, rule: Item, isInProject: (name: string)
 
 export const isGuarding = ({ paths, commands }: Prohibitions): boolean => paths.length + commands.length > 0;
 
-export function nameOf({ entry, branches }: ForbiddenCommand): string {
+export function commandInWords({ entry, branches }: ForbiddenCommand): string {
   return entry.replace(/^\* |\*$/g, "") + (branches ? ` on ${branches.join(" or ")}` : "");
 }
 
@@ -80,7 +80,7 @@ export function nameOf({ entry, branches }: ForbiddenCommand): string {
 export function guarded(guards: readonly Prohibitions[], most = 20): string {
   const few = (names: readonly string[]): string => firstFew([...new Set(names)], most);
   const [paths, exceptions] = [guards.flatMap(({ paths }) => paths), guards.flatMap(({ exceptions }) => exceptions)];
-  const commands = guards.flatMap(({ commands }) => commands.map(nameOf));
+  const commands = guards.flatMap(({ commands }) => commands.map(commandInWords));
   const parts = [
     paths.length > 0 && `changes ${few(paths)}${exceptions.length > 0 ? ` (but for ${few(exceptions)})` : ""}`,
     commands.length > 0 && `runs ${few(commands)}`,

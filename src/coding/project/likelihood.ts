@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { asWritten, tellingWords } from "../../agent/text/wording.js";
 import { sharedTopics, topicsOf } from "../../agent/text/words.js";
 import type { Folder } from "../folder.js";
-import { textOf } from "./tree.js";
+import { textOfFile } from "./tree.js";
 
 /** The rest are listed all the same, after these. */
 const MOST_READ = 500;
@@ -21,7 +21,7 @@ function lostWords(was: string, now: string): string[] {
 export function byLikelihood({ root }: Folder, names: readonly string[], was: string, now: string) {
   const [lost, topics] = [lostWords(was, now), topicsOf(was)];
   const files = names.map((name, at) => {
-    const text = (at < MOST_READ && textOf(join(root, name), LARGEST_READ)) || "";
+    const text = (at < MOST_READ && textOfFile(join(root, name), LARGEST_READ)) || "";
     const own = topicsOf(`${name} ${text}`);
     const score =
       (sharedTopics(topics, own).length + 2 * sharedTopics(topics, topicsOf(basename(name))).length) /

@@ -4,7 +4,7 @@ import { readGit } from "../../core/platform/git.js";
 import { foldersOf } from "../calls/files.js";
 import { listedCommands } from "../calls/irreversible.js";
 import type { Settlement } from "../calls/outcome.js";
-import { natureOfCommand, refspecsOf } from "../calls/programs.js";
+import { natureOfWords, refspecsOf } from "../calls/programs.js";
 import { programOf } from "../calls/wrappers.js";
 import type { CodingCall } from "../session.js";
 
@@ -30,7 +30,7 @@ const UNATTENDED = {
 export function placedCommands(call: CodingCall, list: readonly string[], when: "before" | "after") {
   const [listed, folders] = [listedCommands(list, call), foldersOf(call.commands)];
   const changing = call.commands.flatMap((other, at) =>
-    listed.includes(other) || natureOfCommand({ ...other, writes: [] }) !== "effect" ? [] : at,
+    listed.includes(other) || natureOfWords(other.words) !== "effect" ? [] : at,
   );
   return listed.map((command) => {
     const at = call.commands.indexOf(command);

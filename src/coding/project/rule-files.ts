@@ -10,7 +10,7 @@ import { checkoutKey, type Folder, scopeOf } from "../folder.js";
 import { withoutMarkup } from "./markup.js";
 import { pairUp } from "./pairing.js";
 import { findFoldersWithRules, type RuleSource, readRuleSources } from "./rule-sources.js";
-import { placeOf, reachOf, type StatedRule, statedIn } from "./stated.js";
+import { keyOfReach, reachOf, type StatedRule, statedIn } from "./stated.js";
 
 /** For a coding agent, whose instruction files say more than the ledger tracks. */
 export const RULES_HEADING =
@@ -134,8 +134,10 @@ export class RuleFiles {
     const last = this.#last;
     // Nobody has yet said whose a newer text is.
     if (!last || warnings.length > 0 || shortDigest(sources, 16) !== last.digest) return [];
-    const { placeOf: find } = await import("./rule-text.js");
-    const found = sources.map(({ name, text }) => ({ name, texts: find(words, text) })).filter(({ texts }) => texts[0]);
+    const { sentenceAround } = await import("./rule-text.js");
+    const found = sources
+      .map(({ name, text }) => ({ name, texts: sentenceAround(words, text) }))
+      .filter(({ texts }) => texts[0]);
     const ids = (): string[] =>
       found.flatMap(({ name, texts }) => {
         const lines = this.#last?.lines.filter(({ files }) => files.includes(name)) ?? [];
@@ -162,11 +164,8 @@ export class RuleFiles {
       const { text, force, provenance } = rule;
       return { text, force, key: shortDigest(text, 12), files: [provenance.source ?? ""], reach: reachOf(rule) };
     });
-    await this.#takeIn(
-      stated,
-      { digest: "", files: LAST_LOOKS.get(this.#user, checkoutKey(main))?.files ?? [] },
-      "user",
-    );
+    const { files = [] } = LAST_LOOKS.get(this.#user, checkoutKey(main)) ?? {};
+    await this.#takeIn(stated, { digest: "", files }, "user");
     const terms = this.#last?.lines.flatMap(({ id }, at) => keepingTerms(id, termsOf(this.#user, rules[at].id))) ?? [];
     if (terms.length > 0) await this.#agent.apply(terms);
   }
@@ -232,12 +231,12 @@ export class RuleFiles {
     const textOf = (id: string): string => pending.get(id)?.text ?? ledger.get(id)?.text ?? "";
     const earlier = groupBy(
       before.map((line) => ({ ...line, text: textOf(line.id) })),
-      placeOf,
+      keyOfReach,
     );
     const paired = new Map(
-      [...groupBy(stated, placeOf)].flatMap(([place, now]) => [...pairUp(earlier.get(place) ?? [], now)]),
+      [...groupBy(stated, keyOfReach)].flatMap(([place, now]) => [...pairUp(earlier.get(place) ?? [], now)]),
     );
-    const byWords = groupBy(own, (rule) => placeOf({ reach: reachOf(rule) }) + rule.text);
+    const byWords = groupBy(own, (rule) => keyOfReach({ reach: reachOf(rule) }) + rule.text);
     const taken = new Set(Array.from(paired.values(), ({ id }) => id));
     const changes = new Map<string, StatedRule | undefined>(
       before.flatMap(({ id }) => (taken.has(id) ? [] : [[id, undefined]])),
@@ -247,7 +246,7 @@ export class RuleFiles {
       // A line that comes back, as with a branch, is the rule that it was.
       const id =
         old?.id ??
-        byWords.get(placeOf(now) + now.text)?.find(({ id }) => !taken.has(id))?.id ??
+        byWords.get(keyOfReach(now) + now.text)?.find(({ id }) => !taken.has(id))?.id ??
         this.#newId(now, taken);
       taken.add(id);
       if (old?.key !== now.key) changes.set(id, now);

@@ -8,6 +8,7 @@ import { readGit } from "../../core/platform/git.js";
 import { isWithin } from "../../core/platform/location.js";
 import { inMainCheckout, upwardFrom } from "../../core/platform/worktree.js";
 import type { Folder } from "../folder.js";
+import { isPlainFile, statsOf } from "./tree.js";
 
 export const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
 
@@ -69,10 +70,8 @@ function read(path: string): string {
   return text;
 }
 
-const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
-
 function markdownUnder(folder: string): string[] {
-  if (!existsSync(folder) || !statSync(folder).isDirectory()) return [];
+  if (!statsOf(folder)?.isDirectory()) return [];
   const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".md"));
   return names.sort().map((name) => join(folder, name));
 }
@@ -125,7 +124,7 @@ export async function readRuleSources(
     return posix.join(isOwn ? "~" : "", relative(isOwn ? homedir() : root, path).replaceAll(sep, "/"));
   };
   const add = (path: string, reach: Reach): void => {
-    if (sources.has(path) || !isFile(path)) return;
+    if (sources.has(path) || !isPlainFile(path)) return;
     try {
       const text = maskCredentials(read(path));
       sources.set(path, { name: nameOf(path), text, reach: { ...reach, ...pathsIn(text) }, importers: [] });
@@ -143,7 +142,7 @@ export async function readRuleSources(
         const imported = resolve(dirname(path), given.replace(/^~(?=\/)/, homedir()));
         // A repository must not have us read any file of the person's.
         const mayRead =
-          isFile(imported) && (/\.md$/i.test(imported) || isWithin(realpathSync(root), realpathSync(imported)));
+          isPlainFile(imported) && (/\.md$/i.test(imported) || isWithin(realpathSync(root), realpathSync(imported)));
         if (!mayRead || depths.has(imported)) continue;
         depths.set(imported, depth + 1);
         add(imported, reach);

@@ -95,7 +95,7 @@ export function rulesInText(markdown: string, isAlsoRule = never, isKnown = neve
 }
 
 /** Where a file has these words, whatever their markup: their sentence, and its whole passage. */
-export function placeOf(words: string, markdown: string): string[] {
+export function sentenceAround(words: string, markdown: string): string[] {
   const plain = (text: string): string => withoutMarkup(text).toLowerCase();
   const sought = plain(words.replace(/^\s*(?:[-*+]|\d+[.)])\s+/, ""));
   const passage = passagesOf(markdown).find((each) => plain(standingAlone(each)).includes(sought));

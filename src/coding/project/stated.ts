@@ -12,7 +12,7 @@ const SURELY_LOADED_BYTES = 32 * 1024;
 
 export type StatedRule = Omit<KnownLine, "id"> & { readonly text: string; readonly force?: Item["force"] };
 
-export const placeOf = ({ reach = {} }: { reach?: Reach }): string => canonical(reach);
+export const keyOfReach = ({ reach = {} }: { reach?: Reach }): string => canonical(reach);
 
 export const reachOf = ({ scope: { worktree, ...reach } }: Item): Reach => reach;
 
@@ -29,8 +29,8 @@ export async function statedIn(sources: readonly RuleSource[], root: string, isK
     for (const text of rulesInText(whole, isAlsoRule, isKnown)) {
       const isLate = (early && !early.has(text)) || undefined;
       const fresh = { text, force: forceOf(text), key: shortDigest(text, 12), files: [], reach, isLate };
-      const known: StatedRule = stated.get(placeOf(fresh) + text) ?? fresh;
-      stated.set(placeOf(fresh) + text, known);
+      const known: StatedRule = stated.get(keyOfReach(fresh) + text) ?? fresh;
+      stated.set(keyOfReach(fresh) + text, known);
       if (!known.files.includes(name)) known.files.push(name);
     }
   }

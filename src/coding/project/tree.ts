@@ -21,7 +21,7 @@ export const isDocument = (name: string): boolean =>
   /\.(?:mdx?|rst|adoc)$|^(?!.*(?:requirements|CMakeLists)).*\.txt$/i.test(name);
 
 /** A file's text, unless it is missing, unreadable or too large to be worth reading. */
-export function textOf(path: string, mostBytes = LARGEST_READ): string | undefined {
+export function textOfFile(path: string, mostBytes = LARGEST_READ): string | undefined {
   const stats = statsOf(path);
   return stats?.isFile() && stats.size <= mostBytes ? ifPossible(() => readFileSync(path, "utf8")) : undefined;
 }
@@ -59,7 +59,7 @@ function digestOfText(name: string, text: string): string {
 export function digestOf({ root }: Folder, name: string): string | null {
   const stats = statsOf(join(root, name));
   if (!stats?.isFile()) return null;
-  return digestOfText(name, textOf(join(root, name)) ?? `${stats.size}:${stats.mtimeMs}`);
+  return digestOfText(name, textOfFile(join(root, name)) ?? `${stats.size}:${stats.mtimeMs}`);
 }
 
 /** The lines that a file has lost and gained since it had a digest, if git still has that content at hand. */
@@ -71,7 +71,7 @@ export async function linesChanged(
   for (const commit of ["HEAD", "ORIG_HEAD", "HEAD@{1}"]) {
     const earlier = await readGit(root, ["cat-file", "blob", `${commit}:./${name}`]);
     if (earlier === undefined || digestOfText(name, earlier) !== digest) continue;
-    const [was, now] = [earlier, textOf(join(root, name)) ?? ""].map(
+    const [was, now] = [earlier, textOfFile(join(root, name)) ?? ""].map(
       (text) => new Set(text.split("\n").map((line) => line.trim())),
     );
     const only = (own: Set<string>, other: Set<string>): string =>
@@ -117,7 +117,7 @@ async function listedByGit(folder: Folder, sinceMs: number): Promise<string[]> {
 }
 
 /** The files that have changed since a time. `known` adds those that git may not list: ignored ones, and new ones that are gone again. */
-export async function changedSince(folder: Folder, sinceMs: number, known: readonly string[]): Promise<string[]> {
+export async function filesChangedSince(folder: Folder, sinceMs: number, known: readonly string[]): Promise<string[]> {
   const names = new Set([...(await listedByGit(folder, sinceMs)), ...known.filter((name) => !SCRATCH.test(name))]);
   const isFolder = (name: string): boolean => statsOf(join(folder.root, name))?.isDirectory() === true;
   return [...names].filter((name) => isTouchedSince(folder, name, sinceMs) && !isFolder(name));

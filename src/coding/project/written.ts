@@ -12,7 +12,7 @@ import { isHosted, WRITTEN } from "../names.js";
 import { byLikelihood } from "./likelihood.js";
 import { withoutMarkup } from "./markup.js";
 import { fileSeen } from "./seen.js";
-import { digestOf, textOf } from "./tree.js";
+import { digestOf, textOfFile } from "./tree.js";
 
 /** What a changed rule leaves to be looked at. */
 export interface Waiting {
@@ -157,7 +157,7 @@ export class WrittenFiles {
   /** What an item said before its change, and what it says now. Of a file, only the present content is known. */
   #wordingsOf(item: Item): [was: string, now: string] {
     if (isSeen(item.id)) {
-      const text = `${fileSeen(item)} ${textOf(join(this.#folder.root, fileSeen(item)), 2 ** 17) ?? ""}`;
+      const text = `${fileSeen(item)} ${textOfFile(join(this.#folder.root, fileSeen(item)), 2 ** 17) ?? ""}`;
       return [text, text];
     }
     // Nothing tells which words of a dropped rule mattered.

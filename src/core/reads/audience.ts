@@ -67,10 +67,11 @@ export class Audience {
   }
 
   /** The items that it sees, of those that have a value in a column. It goes through the shorter list of the two. */
-  where(column: Column, value = 1): number[] {
-    if (column.counts[value] <= this.size) return column.where(value).filter(this.sees);
+  where(column: Column, value = 1, withoutIds?: (id: string) => boolean): number[] {
+    const isWanted = (node: number): boolean => !withoutIds?.(this.#view.id(node)) && this.sees(node);
+    if (column.counts[value] <= this.size) return column.where(value).filter(isWanted);
     const candidates = [...this.#view.columns.owner.where(0), ...this.#session, ...this.#ownItems().others];
-    return ascending(candidates.filter((node) => column.values[node] === value)).filter(this.sees);
+    return ascending(candidates.filter((node) => column.values[node] === value)).filter(isWanted);
   }
 
   /** What is shared or its own, newest first, and only as far as the caller reads. It may not see all of that. */

@@ -1,14 +1,9 @@
 import { withRoom } from "../engine/arrays.js";
+import { quickHash } from "../model/quick-hash.js";
 
 const EMPTY = 0;
 const ROLL_BITS = 12;
 const ROLL_SIZE = 1 << ROLL_BITS;
-
-export function hashOf(id: string): number {
-  let sum = 0x811c9dc5;
-  for (let at = 0; at < id.length; at++) sum = Math.imul(sum ^ id.charCodeAt(at), 0x01000193);
-  return sum ^ (sum >>> 15);
-}
 
 export interface PackedIds {
   readonly size: number;
@@ -111,7 +106,7 @@ export class IdIndex {
   #slot(id: string): number {
     const table = this.#table;
     const mask = table.length - 1;
-    let slot = hashOf(id) & mask;
+    let slot = quickHash(id) & mask;
     while (table[slot] !== EMPTY && this.name(table[slot] - 1) !== id) slot = (slot + 1) & mask;
     return slot;
   }

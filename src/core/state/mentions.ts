@@ -1,6 +1,6 @@
 import { withRoom } from "../engine/arrays.js";
 import { subjectOf, type Transaction } from "../model/events.js";
-import { hashOf } from "./ids.js";
+import { quickHash } from "../model/quick-hash.js";
 
 const CHAINS = 4096;
 
@@ -19,7 +19,7 @@ export class Mentions {
   note({ seq, events }: Transaction): void {
     for (const event of events) {
       if (event.type === "recorded") continue;
-      const hash = hashOf(subjectOf(event));
+      const hash = quickHash(subjectOf(event));
       const latest = this.latest[hash & (CHAINS - 1)];
       if (this.hashes[latest] === hash && this.seqs[latest] === seq) continue;
       const mention = ++this.count;
@@ -35,7 +35,7 @@ export class Mentions {
 
   /** The latest first. */
   *of(name: string): Generator<number> {
-    const hash = hashOf(name);
+    const hash = quickHash(name);
     for (let at = this.latest[hash & (CHAINS - 1)]; at > 0; at = this.earlier[at]) {
       if (this.hashes[at] === hash) yield this.seqs[at];
     }

@@ -4,7 +4,7 @@ import { Hearing } from "../../agent/judge/judge.js";
 import { fieldsOf } from "../../agent/loose.js";
 import { combined } from "../../agent/repairs.js";
 import { handlesOf, Session } from "../../agent/session.js";
-import { twinsOf } from "../../coding/logs/twins.js";
+import { priorItemsOf } from "../../coding/logs/prior-items.js";
 import { isHosted } from "../../coding/names.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { addTo } from "../../core/model/collections.js";
@@ -30,7 +30,7 @@ export interface Ingestion extends Extraction {
 function newsIn(ledger: Ledger, run: LoggedRun, commands: readonly Command[]): Command[] {
   const isKnown = (step: Command | undefined): boolean => {
     const id = (step?.op === "record" && step.id) || "";
-    return run.twins.get(id)?.id === id || ((isDerived(id) || isHosted(id)) && ledger.get(id) !== undefined);
+    return run.priorItems.get(id)?.id === id || ((isDerived(id) || isHosted(id)) && ledger.get(id) !== undefined);
   };
   return commands.filter((command, at) => {
     if (command.op !== "settle") return !isKnown(command);
@@ -50,11 +50,11 @@ function noteRules(byMessage: Map<string | undefined, Set<string>>, ledger: Ledg
 
 /** Two runs may begin alike and then part. The later one goes on under a name of its own. */
 function branchOf(ledger: Ledger, run: LoggedRun): string {
-  const twins = [...run.twins.values()];
-  const session = twins.findLast((twin) => twin.session !== undefined)?.session ?? run.session;
-  const firstNew = run.ids.find((id) => !run.twins.has(id));
-  if (run.transcript.session !== undefined || twins.length === 0 || firstNew === undefined) return session;
-  const own = new Set(twins.map(({ id }) => id));
+  const priorItems = [...run.priorItems.values()];
+  const session = priorItems.findLast((prior) => prior.session !== undefined)?.session ?? run.session;
+  const firstNew = run.ids.find((id) => !run.priorItems.has(id));
+  if (run.transcript.session !== undefined || priorItems.length === 0 || firstNew === undefined) return session;
+  const own = new Set(priorItems.map(({ id }) => id));
   const isOthers = ({ id, data }: Item): boolean =>
     !own.has(id) && (fieldsOf(data).speaker ?? fieldsOf(data).tool) !== undefined;
   return ledger.items({ session }).some(isOthers) ? `log:${firstNew}` : session;
@@ -103,18 +103,18 @@ async function ingestRun(
   rulesOf: (messageId: string) => Item[],
   options: ExtractOptions,
 ): Promise<Ingestion> {
-  const { twins, ties } = twinsOf(ledger, run.transcript, run.ids, (at) => run.actionAt(at));
-  run.twins = twins;
-  run.rules = new Map(Array.from(twins.values(), ({ id }) => [id, rulesOf(id)]));
+  const { priorItems, ties } = priorItemsOf(ledger, run.transcript, run.ids, (at) => run.actionAt(at));
+  run.priorItems = priorItems;
+  run.rules = new Map(Array.from(priorItems.values(), ({ id }) => [id, rulesOf(id)]));
   run.session = branchOf(ledger, run);
   const { session } = run;
   const hearing = options.judge && new Hearing(options.judge);
   // Where every step is on record there is nothing to write, so the commands are worked out only if they are asked for.
-  const isOnRecord = !options.extractor && run.ids.every((id, at) => twins.has(id) || run.isLeftOut(at));
+  const isOnRecord = !options.extractor && run.ids.every((id, at) => priorItems.has(id) || run.isLeftOut(at));
   const recorded = isOnRecord ? undefined : await commandsFor(run, options);
   await ledger.sync();
   // A host's own text has no session in any release.
-  if (hearing && [...twins.values()].some(({ id, session }) => session === undefined && !id.startsWith("host-"))) {
+  if (hearing && [...priorItems.values()].some(({ id, session }) => session === undefined && !id.startsWith("host-"))) {
     const { adopt } = await import("../../upgrade/sessions.js");
     const known = [...run.rules].flatMap(([id, own]) => [ledger.get(id) as Item, ...own]);
     await ledger.apply([HAS_ADOPTED.set(true)]);

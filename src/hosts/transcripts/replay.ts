@@ -15,7 +15,7 @@ import type { HostAction } from "../../coding/calls/action.js";
 import { IRREVERSIBLE } from "../../coding/calls/irreversible.js";
 import { phaseAfter } from "../../coding/calls/outcome.js";
 import { CALLS } from "../../coding/calls/reader.js";
-import type { Twin } from "../../coding/logs/twins.js";
+import type { PriorItem } from "../../coding/logs/prior-items.js";
 import { isBan } from "../../coding/project/prohibitions.js";
 import { addIfNew } from "../../core/model/collections.js";
 import { hasCode } from "../../core/model/errors.js";
@@ -57,24 +57,24 @@ class Replay {
     for (const [at, step] of run.transcript.steps.entries()) {
       // Hosts sometimes write a line twice.
       if (!addIfNew(seen, run.ids[at])) continue;
-      const [id, twin] = [run.idAt(at), run.twinAt(at)];
-      if (step.type === "call") this.#call(id, step, run.actionAt(at), twin);
-      else if (step.type === "result") this.#result(id, step, twin);
+      const [id, prior] = [run.idAt(at), run.priorAt(at)];
+      if (step.type === "call") this.#call(id, step, run.actionAt(at), prior);
+      else if (step.type === "result") this.#result(id, step, prior);
       else if (run.isAside(step, at)) {
         const item = this.#recorder.aside(id, step);
         if (!run.isLeftOut(at)) this.#add(item, step);
-      } else this.#message(id, step, twin);
+      } else this.#message(id, step, prior);
     }
     run.actions.clear();
     return this.#commands;
   }
 
-  #message(id: string, step: Message, twin?: Twin): void {
+  #message(id: string, step: Message, prior?: PriorItem): void {
     const line = this.#add(this.#recorder.message(id, step), step);
     if (line?.role !== "user") return;
     const { standing } = this.#recorder;
     for (const rule of this.#run.rules.get(id) ?? []) standing.add({ ...rule, messageId: id });
-    if (twin || this.#isJudged) return;
+    if (prior || this.#isJudged) return;
     for (const finding of plainRulesIn(line, isBan)) {
       const known = finding.type === "rule" && this.#rules.get(finding.words);
       if (known) standing.restate(known, id);
@@ -82,20 +82,20 @@ class Replay {
     }
   }
 
-  #call(id: string, step: Call, action: HostAction, twin?: Twin): void {
+  #call(id: string, step: Call, action: HostAction, prior?: PriorItem): void {
     const mayCorrect = !this.#isJudged && step.thread === undefined && mayRepeat(action);
     const line: Line = { id, order: this.#commands.length, role: "call", text: "", call: action };
     // First, so that the call is not traced to what it overtakes.
     for (const finding of mayCorrect ? repeatsIn([...this.#lines, line]) : [])
-      this.#take(finding, step, twin !== undefined);
+      this.#take(finding, step, prior !== undefined);
     const item = this.#recorder.call(id, step, action);
     const order = this.#commands.length;
-    this.#calls.set(id, { at: order, isHooked: twin?.isHooked });
+    this.#calls.set(id, { at: order, isHooked: prior?.isHooked });
     this.#add(item, step, { ...line, order, call: callIn(item), isEffect: item.kind === "effect" });
-    if (twin?.isOut) this.#outdate([id]);
+    if (prior?.isOut) this.#outdate([id]);
   }
 
-  #result(id: string, step: Result, twin?: Twin): void {
+  #result(id: string, step: Result, prior?: PriorItem): void {
     const call = this.#recorder.callOf(step);
     const made = call && this.#calls.get(call.id);
     // The hooks go by the project's own list, so a call that they recorded is irreversible whatever it runs.
@@ -109,7 +109,7 @@ class Replay {
       this.#commands[made.at] = { ...this.#commands[made.at], ...defined({ phase, error }) } as StepRecord;
       this.#commands.push(defined({ op: "settle", id: call.id, phase, error, source: step.source }));
     }
-    if (twin?.isOut) this.#recorder.outdate([id]);
+    if (prior?.isOut) this.#recorder.outdate([id]);
     // A command's status says how it went, and the host's own model has read its output.
     const hasStatus = !(step as Ending).lacksStatus;
     const isRead =

@@ -2,7 +2,7 @@ import type { IsEffect } from "../../agent/action.js";
 import { idsOf } from "../../agent/ids.js";
 import type { Call, Message, Step } from "../../agent/steps.js";
 import { actionOf, type HostAction } from "../../coding/calls/action.js";
-import type { Twin } from "../../coding/logs/twins.js";
+import type { PriorItem } from "../../coding/logs/prior-items.js";
 import { HostNames } from "../../coding/names.js";
 import type { Item } from "../../index.js";
 import type { Transcript } from "./transcript.js";
@@ -14,7 +14,7 @@ export class LoggedRun {
   /** A coding host's session has one name, by hooks and by transcript. Any other goes by its first words. */
   session: string;
   /** By a step's own id, the item that stands for it. */
-  twins: ReadonlyMap<string, Twin> = new Map();
+  priorItems: ReadonlyMap<string, PriorItem> = new Map();
   /** The rules on record, by the id of the message that gave each. */
   rules: ReadonlyMap<string, readonly Item[]> = new Map();
   /** Each call is parsed once. These take much room, so they are dropped when the run has been replayed. */
@@ -30,19 +30,19 @@ export class LoggedRun {
     this.#isEffect = isEffect;
   }
 
-  twinAt(at: number): Twin | undefined {
-    return this.twins.get(this.ids[at]);
+  priorAt(at: number): PriorItem | undefined {
+    return this.priorItems.get(this.ids[at]);
   }
 
   /** The id of the item for a step. */
   idAt(at: number): string {
-    return this.twinAt(at)?.id ?? this.ids[at];
+    return this.priorAt(at)?.id ?? this.ids[at];
   }
 
   /** What is on record as an effect stays one. */
   actionAt(at: number): HostAction {
     const step = this.transcript.steps[at] as Call;
-    const action = this.actions.get(step) ?? actionOf(step, this.twinAt(at)?.isEffect ? () => true : this.#isEffect);
+    const action = this.actions.get(step) ?? actionOf(step, this.priorAt(at)?.isEffect ? () => true : this.#isEffect);
     this.actions.set(step, action);
     return action;
   }
@@ -55,6 +55,6 @@ export class LoggedRun {
 
   /** Words whose call is on record without them are left out. They would come after it, and after all that has followed. */
   isLeftOut(at: number): boolean {
-    return this.isAside(this.transcript.steps[at], at) && !this.twinAt(at) && this.twinAt(at + 1) !== undefined;
+    return this.isAside(this.transcript.steps[at], at) && !this.priorAt(at) && this.priorAt(at + 1) !== undefined;
   }
 }

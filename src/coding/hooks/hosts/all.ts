@@ -1,12 +1,12 @@
 import type { Loose } from "../../../agent/loose.js";
 import { refuse } from "../../../core/model/errors.js";
 import { quote } from "../../../core/model/wording.js";
-import { claudeCode } from "./claude-code.js";
-import { codex } from "./codex.js";
+import { CLAUDE_CODE } from "./claude-code.js";
+import { CODEX } from "./codex.js";
 import type { Host } from "./host.js";
 
 /** An event with no `--host` is that of the last one that `sends` it. */
-export const HOSTS: readonly Host[] = [claudeCode, codex];
+export const HOSTS: readonly Host[] = [CLAUDE_CODE, CODEX];
 
 export function hostNamed(name: string | undefined): Host | undefined {
   return HOSTS.find((host) => host.name === name);

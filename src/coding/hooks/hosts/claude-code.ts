@@ -9,7 +9,7 @@ const OWN_FILE = /(?:^|\/)(?:CLAUDE(?:\.local)?\.md$|\.claude\/rules\/)/;
 /** It holds the servers of the person's own, for all projects and for each. */
 const stateFile = (): string => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json");
 
-export const claudeCode: Host = {
+export const CLAUDE_CODE: Host = {
   name: "claude-code",
   sends: () => true,
   sizeOf: (text) => text.length,

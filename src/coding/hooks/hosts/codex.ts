@@ -4,7 +4,7 @@ import { executionIn } from "../../logs/executions.js";
 import { codexHome } from "../../project/rule-sources.js";
 import type { Host } from "./host.js";
 
-export const codex: Host = {
+export const CODEX: Host = {
   name: "codex",
   sends: (event) => event.turn_id !== undefined,
   // It allows 2,500 tokens, and takes four bytes for one.

@@ -23,7 +23,7 @@ export interface Host {
   /** Whether it puts one of the rule files before this agent's model by itself, at the start or when it applies. */
   loads(file: KnownFile, all: readonly KnownFile[], event: HookEvent): boolean;
   readonly cutsLongFiles?: boolean;
-  readonly setup: Setup;
+  readonly setup: HostSetup;
 }
 
 /** The JSON file of hooks, and the file of MCP servers, in JSON or TOML. */
@@ -35,7 +35,7 @@ export interface SettingsFiles {
 }
 
 /** What `reliance init` writes for a host. Its own files are those that a project shares. */
-export interface Setup extends SettingsFiles {
+export interface HostSetup extends SettingsFiles {
   /** The files for one person in one project, if the host has any. */
   local?(root: string): SettingsFiles;
   /** The files for all of a person's projects. */

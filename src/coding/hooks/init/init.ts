@@ -24,7 +24,7 @@ export interface InitOptions {
   readonly judge?: string;
 }
 
-export interface Setup {
+export interface InitResult {
   /** The settings files that were written or removed. */
   readonly changed: readonly string[];
   /** The settings name a path on this machine. */
@@ -34,7 +34,11 @@ export interface Setup {
 const EXCLUDED = "# reliance init --local";
 
 /** Sets a host up for the project in `root`, or for all, or undoes that. Every file is read and checked before any is written. */
-export async function init(host: Host, root: string, { undo, install, db, name, judge }: InitOptions): Promise<Setup> {
+export async function init(
+  host: Host,
+  root: string,
+  { undo, install, db, name, judge }: InitOptions,
+): Promise<InitResult> {
   if (db && !isFile(db)) {
     refuse(
       "invalid",

@@ -3,11 +3,13 @@ import * as jsonc from "jsonc-parser";
 import type * as z from "zod";
 import { fieldsOf } from "../../../agent/loose.js";
 import { messageOf, refuse } from "../../../core/model/errors.js";
-import { sameJson } from "../../../core/model/json.js";
 import { parse } from "../../../core/model/parse.js";
 
 /** From a file's text to its new text. An empty text stands for no file. */
 export type TextEdit = (text: string, name: string) => string;
+
+/** A value to set, or with none, to remove. */
+export type JsonChange = readonly [path: jsonc.JSONPath, value?: unknown];
 
 /** A `hooks.json` may have comments and trailing commas. Claude Code would ignore any file of its own that had. */
 export function readSettings<Settings>(
@@ -27,68 +29,49 @@ export function readSettings<Settings>(
   return settings;
 }
 
-const isTree = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
-
-/** The smallest values to set, or with `undefined` to remove, that turn one JSON value into another. Ours are shallow. */
-function differences(before: unknown, after: unknown, path: jsonc.JSONPath): [jsonc.JSONPath, unknown][] {
-  if (sameJson(before, after)) return [];
-  if (!isTree(before) || !isTree(after) || Array.isArray(before) !== Array.isArray(after)) return [[path, after]];
-  if (Array.isArray(before) && Array.isArray(after) && before.length > after.length) {
-    const gone = before.flatMap((each, at) => (after.some((kept) => sameJson(each, kept)) ? [] : at)).reverse();
-    return before.length - gone.length === after.length
-      ? gone.map((at) => [[...path, at], undefined])
-      : [[path, after]];
-  }
-  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
-  return keys.flatMap((key) =>
-    differences(before[key], after[key], [...path, Array.isArray(before) ? Number(key) : key]),
-  );
-}
-
-/** Takes a value out with its comma, and no other byte. `modify` miscounts at the end of a list. */
-function without(text: string, path: jsonc.JSONPath): string {
+/**
+ * Takes a value out with its comma, and no other byte: `modify` miscounts at the end of a list. What held nothing else
+ * goes too, down to a path of `kept` keys.
+ */
+function without(text: string, path: jsonc.JSONPath, kept: number): string {
   const found = jsonc.findNodeAtLocation(jsonc.parseTree(text) as jsonc.Node, path) as jsonc.Node;
   const node = found.parent?.type === "property" ? found.parent : found;
   const { children = [], offset, length } = node.parent as jsonc.Node;
   const [before, after] = [-1, 1].map((step) => children[children.indexOf(node) + step]);
-  const [start, end] = before
-    ? [before.offset + before.length, node.offset + node.length]
-    : after
-      ? [node.offset, after.offset]
-      : [offset + 1, offset + length - 1];
-  return text.slice(0, start) + text.slice(end);
+  const end = node.offset + node.length;
+  if (before) return text.slice(0, before.offset + before.length) + text.slice(end);
+  if (after) return text.slice(0, node.offset) + text.slice(after.offset);
+  const comments = text.slice(offset + 1, node.offset) + text.slice(end, offset + length - 1).replace(/^\s*,/, "");
+  if (!comments.trim() && path.length > kept + 1) return without(text, path.slice(0, -1), kept);
+  return text.slice(0, offset + 1) + (comments.trim() && comments) + text.slice(offset + length - 1);
 }
 
-/** Changes the settings that a JSON file has under some keys, in place, so that the rest keeps its layout. */
+/** Makes the `changes` that a JSON file's settings call for. Those are the settings under `keys`, and so are the paths. */
 export function editJson<Settings>(
   schema: z.ZodType<Settings>,
-  change: (settings: Settings) => void,
+  changes: (settings: Settings) => Iterable<JsonChange>,
   keys: readonly string[] = [],
 ): TextEdit {
   return (given, name) => {
     const mark = given.startsWith("\uFEFF") ? "\uFEFF" : "";
     let text = given.trim() ? given.slice(mark.length) : "{}\n";
-    let settings: Settings;
+    let wanted: JsonChange[];
     try {
-      settings = readSettings(text, name, schema, keys);
+      wanted = [...changes(readSettings(text, name, schema, keys))];
     } catch (error) {
-      refuse("invalid", `${name} cannot be read as settings: ${messageOf(error).replace(/\.$/, "")}. Mend it first.`);
+      refuse(
+        "invalid",
+        `${name} cannot be read as settings: ${messageOf(error).replace(/\.$/, "")}.`,
+        "Mend it first.",
+      );
     }
-    const before = structuredClone(settings);
-    change(settings);
-    if (sameJson(before, settings)) return given;
-    const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-    const formattingOptions = {
-      insertSpaces: indent[0] === " ",
-      tabSize: indent.length,
-      eol: text.includes("\r\n") ? "\r\n" : "\n",
-    };
-    for (const [path, value] of differences(before, settings, [...keys])) {
-      text =
-        value === undefined
-          ? without(text, path)
-          : jsonc.applyEdits(text, jsonc.modify(text, path, value, { formattingOptions }));
+    const [indent = "  "] = /^[ \t]+(?=")/m.exec(text) ?? [];
+    const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
+    for (const [own, value] of wanted) {
+      const path = [...keys, ...own];
+      if (value === undefined) text = without(text, path, keys.length);
+      else text = jsonc.applyEdits(text, jsonc.modify(text, path, value, { formattingOptions }));
     }
-    return /^\s*{\s*}\s*$/.test(text) ? "" : mark + text;
+    return wanted.length === 0 ? given : /^\s*{\s*}\s*$/.test(text) ? "" : mark + text;
   };
 }

@@ -141,7 +141,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
   const musts = Object.entries(required(view, audience)) as [keyof RequiredNodes, number[]][];
   const shown = new Set(musts.flatMap(([, nodes]) => nodes));
   const reopened = audience.where(view.columns.status, STATUSES.indexOf("reopened"));
-  const doneCount = audience.where(view.columns.done).length;
+  const doneCount = audience.where(view.columns.done, 1, asked.withoutIds).length;
   const counts = `${reopened.length} reopened, ${doneCount} ${doneCount === 1 ? "effect" : "effects"} done`;
   const ticket = latestTicket(view);
   const task = ticket && meets(ticket.scope, audience.scope) && maskCredentials(ticket.task);

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { groupBy } from "../../model/collections.js";
 import { digest } from "../../model/json.js";
 import { firstFew, quote } from "../../model/wording.js";
-import { isWithin, SNAPSHOTS_ENDING, withoutSideEnding } from "../../platform/location.js";
+import { isWithin, NOTES_ENDING, SNAPSHOTS_ENDING, withoutSideEnding } from "../../platform/location.js";
 import { scanFile } from "./file.js";
 import { asExclusionIn, isPlainName, parseGlob, readingsOf, type Segment, segmentsInside } from "./globs.js";
 import { Ignored } from "./ignored.js";
@@ -12,7 +12,7 @@ import { found, GONE, type ProbeLook, type ProbeOf, type ProbeReach } from "./su
 import { GlobWalk, type Watched } from "./walk.js";
 
 const OWN_FOLDERS = new Set([".git", ".reliance"]);
-const SIDE_FILES = ["", "-wal", "-shm", "-journal", SNAPSHOTS_ENDING];
+const SIDE_FILES = ["", "-wal", "-shm", "-journal", SNAPSHOTS_ENDING, NOTES_ENDING];
 
 const isExclusion = (glob: string): boolean => glob.startsWith("!");
 
