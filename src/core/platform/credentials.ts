@@ -83,6 +83,19 @@ function longWordsIn(text: string): string[] {
   return words;
 }
 
+/** Short texts that held no credential, each after its field's name. Names and values such as `valid` repeat in every item. */
+const knownClean = new Set<string>();
+const CLEAN = { longest: 32, most: 4096 };
+
+function maskNamed(name: string, text: string): string {
+  const key = name.length <= CLEAN.longest && text.length <= CLEAN.longest && `${name.length} ${name}${text}`;
+  if (key && knownClean.has(key)) return text;
+  const masked = HINT.test(name) && isValueOf(name, text, true) ? MASK : maskField(name, text);
+  if (knownClean.size === CLEAN.most) knownClean.clear();
+  if (key && masked === text) knownClean.add(key);
+  return masked;
+}
+
 /** Deeper than anything that can be stored, which bounds the recursion. */
 const DEEPEST = 500;
 
@@ -93,7 +106,7 @@ const DEEPEST = 500;
 export function maskCredentialsIn<Value>(root: Value, isKept?: (text: string) => boolean): Value {
   const parents: unknown[] = [];
   function maskText(name: string, text: string): string {
-    const masked = HINT.test(name) && isValueOf(name, text, true) ? MASK : maskField(name, text);
+    const masked = maskNamed(name, text);
     return masked === text || isKept?.(text) ? text : masked;
   }
   function mask(name: string, value: unknown): unknown {
