@@ -7,7 +7,7 @@ import { literal } from "../core/model/wording.js";
 import { type Attempt, NotPerformed } from "../index.js";
 
 /** How a command ended. `stdout` is left out if it is too long to keep, or is not text. */
-export interface Ending {
+export interface ChildExit {
   readonly exitCode: number;
   readonly stdout?: string;
 }
@@ -37,7 +37,7 @@ export async function runChild(
   words: readonly string[],
   attempt: Attempt<unknown>,
   { hasInput = false, isShown = false } = {},
-): Promise<Ending> {
+): Promise<ChildExit> {
   const child = await start(words, attempt, hasInput);
   const kept: Buffer[] = [];
   let bytes = 0;

@@ -1,12 +1,15 @@
+import { type FileHandle, mkdir, open, rm, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { messageOf, RelianceError } from "../core/model/errors.js";
 import { literal } from "../core/model/wording.js";
+import { keepOutOfGit } from "../core/platform/ignore-file.js";
 
-const CHUNK = 64 * 1024;
+export const CHUNK = 64 * 1024;
 
 /** Writes in chunks, since the whole may be longer than a string can be. */
-function writeAll(pieces: Iterable<string>): void {
-  let pending = "";
-  for (const piece of pieces) {
-    pending += piece;
+function writeAll<T>(values: Iterable<T>, textOf: (value: T) => string, pending = ""): void {
+  for (const value of values) {
+    pending += textOf(value);
     if (pending.length < CHUNK) continue;
     process.stdout.write(pending);
     pending = "";
@@ -14,26 +17,44 @@ function writeAll(pieces: Iterable<string>): void {
   if (pending) process.stdout.write(pending);
 }
 
-function* ended(lines: Iterable<string>): Generator<string> {
-  let begun = false;
-  for (const line of lines) {
-    // Sections begin with a blank line, which the first does not need.
-    begun ||= line !== "";
-    if (begun) yield `${line}\n`;
-  }
-}
-
-function* elements(values: readonly unknown[]): Generator<string> {
-  yield "[";
-  for (const [at, value] of values.entries()) yield `${at > 0 ? "," : ""}${literal(value)}`;
-  yield "]\n";
-}
-
 export function writeLines(lines: Iterable<string>): void {
-  writeAll(ended(lines));
+  let hasBegun = false;
+  writeAll(lines, (line) => {
+    // Sections begin with a blank line, which the first does not need.
+    hasBegun ||= line !== "";
+    return hasBegun ? `${line}\n` : "";
+  });
 }
 
 /** One line of JSON. */
 export function writeJson(value: unknown): void {
-  writeAll(Array.isArray(value) ? elements(value) : [literal(value ?? null), "\n"]);
+  if (!Array.isArray(value) || value.length === 0) process.stdout.write(`${literal(value ?? null)}\n`);
+  else writeAll(value.keys(), (at) => literal(value[at]) + (at < value.length - 1 ? "," : "]\n"), "[");
+}
+
+/** A report or an export is as private as its ledger, also where it `replaces` a file that was not. */
+export async function savePrivately(
+  file: string,
+  text: string | AsyncIterable<string>,
+  replaces = false,
+): Promise<void> {
+  let handle: FileHandle | undefined;
+  try {
+    if (replaces) await mkdir(dirname(file), { recursive: true });
+    handle = await open(file, replaces ? "w" : "wx", 0o600);
+    const isPlainFile = (await handle.stat()).isFile();
+    if (isPlainFile) await handle.chmod(0o600);
+    keepOutOfGit(file);
+    await writeFile(handle, text);
+    if (isPlainFile) await handle.sync();
+  } catch (cause) {
+    // Half a backup would pass for a whole one until it was needed.
+    if (handle && !replaces) await rm(file, { force: true });
+    if (cause instanceof RelianceError) throw cause;
+    const isTaken = (cause as NodeJS.ErrnoException).code === "EEXIST";
+    const reason = isTaken ? "it already exists, and an export replaces nothing" : messageOf(cause);
+    throw new RelianceError("storage", `Cannot write ${literal(file)}: ${reason}.`, { cause });
+  } finally {
+    await handle?.close();
+  }
 }

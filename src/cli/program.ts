@@ -1,34 +1,26 @@
 import { readFileSync } from "node:fs";
-import { Command, CommanderError, Option } from "commander";
+import { CommanderError, Option } from "commander";
 import { AUTHORITIES } from "../core/model/authority.js";
 import { RelianceError } from "../core/model/errors.js";
 import { packaged } from "../core/platform/place.js";
 import { progress, safe, warn, watchOutput } from "../core/platform/terminal.js";
-import { wholeNumber } from "./values.js";
+import { listWhole } from "./show/text.js";
+import { repeated, wholeNumber } from "./values.js";
+import { Verb } from "./verb.js";
+import { addBoundary } from "./verbs/boundary.js";
 import { addDemo } from "./verbs/demo.js";
 import { addEdits } from "./verbs/edits.js";
 import { addEval } from "./verbs/eval.js";
-import { addGraph } from "./verbs/graph.js";
 import { addHooks } from "./verbs/hooks.js";
 import { addIngest } from "./verbs/ingest.js";
-import { addInspector } from "./verbs/inspector.js";
-import { addMcp } from "./verbs/mcp.js";
-import { addPrompts } from "./verbs/prompts.js";
 import { addReads } from "./verbs/reads.js";
+import { addRemoval } from "./verbs/removal.js";
 import { addRewind } from "./verbs/rewind.js";
 import { addRules } from "./verbs/rules.js";
 import { addRun } from "./verbs/run.js";
-import { addSlices } from "./verbs/slices.js";
+import { addServers } from "./verbs/servers.js";
 import { addStorage } from "./verbs/storage.js";
-import { addSummary } from "./verbs/summary.js";
-import { addTransactions } from "./verbs/transactions.js";
-import { addTriage } from "./verbs/triage.js";
 import { addWork } from "./verbs/work.js";
-
-const under =
-  (heading: string) =>
-  (program: Command): Command =>
-    program.commandsGroup(heading);
 
 const EXAMPLES = `
 Examples:
@@ -40,68 +32,45 @@ Examples:
 
 "reliance VERB --help" has each verb's flags. The exit code is 1 for a refusal, and 2 for a wrong verb or flag.`;
 
-/** Each adds its verbs. They all load on every run, so heavy code belongs behind an `import()` in the action. */
-const VERBS: readonly ((program: Command) => void)[] = [
-  under("Record and correct:"),
-  addEdits,
-  addTransactions,
-  addRewind,
-  addIngest,
-  addTriage,
-  under("Read:"),
-  addReads,
-  addRules,
-  addGraph,
-  addSummary,
-  addInspector,
-  under("Do work:"),
-  addRun,
-  addWork,
-  under("Cross a boundary:"),
-  addPrompts,
-  addSlices,
-  under("Keep ledgers:"),
-  addStorage,
-  under("More:"),
-  addDemo,
-  addHooks,
-  addEval,
-  addMcp,
-];
+/** By heading in the help. They all load on every run, so heavy code belongs behind an `import()` in the verb. */
+const VERBS = {
+  "Record and correct:": [addEdits, addRewind, addIngest],
+  "Read:": [addReads, addRules],
+  "Do work:": [addRun, addWork],
+  "Cross a boundary:": [addBoundary],
+  "Keep ledgers:": [addStorage, addRemoval],
+  "More:": [addServers, addDemo, addHooks, addEval],
+};
 
 /** The verbs that most people need. `--help` leads with them. */
 const MOST_USED = ["demo", "init", "status", "why", "record", "revise", "reaffirm", "approve", "rules", "ui"];
 
-export function createProgram(): Command {
-  const program = new Command("reliance")
-    .description(
-      "Keeps track of which work rests on what, so that a correction reopens all and only the affected work.",
-    )
+export function createProgram(): Verb {
+  const program = new Verb("reliance")
+    .description("Keeps track of which work rests on what, so that a correction reopens all and only what it affects.")
     .option(
       "--db <location>",
-      "a SQLite file or a postgres:// URL (else RELIANCE_DB, else the nearest .reliance/ledger.db)",
+      "a SQLite file or postgres:// URL (else RELIANCE_DB, or the nearest .reliance/ledger.db)",
     )
     .addOption(new Option("--name <ledger>", "one of many ledgers in the database").env("RELIANCE_NAME"))
     .addOption(new Option("--as <authority>", "who is writing (default: user)").choices(AUTHORITIES).env("RELIANCE_AS"))
     .option("--create", "make the ledger if it is not there, even if it was deleted")
     .option("--seen <seq>", "pin bare ids to the versions of this position", wholeNumber)
-    .option("--allow-origin <origin>", "let http probes ask this origin (repeatable)", (origin, all: string[] = []) => [
-      ...all,
-      origin,
-    ])
+    .option("--allow-origin <origin>", "let http probes ask this origin (repeatable)", repeated(String))
     .option("--json", "print what the library returns")
     .option("--all", "do not cut long lists short")
+    .on("option:all", listWhole)
     .version(JSON.parse(readFileSync(packaged("package.json"), "utf8")).version, "--version", "print the version")
     .addHelpText("after", EXAMPLES)
     .configureHelp({
       showGlobalOptions: true,
-      subcommandTerm: (verb) => `${verb.name()} ${verb.usage().replace(/\[options\] ?/, "")}`,
+      subcommandTerm: (verb) => `${verb.name()} ${verb.usage().replace(/(\(.*\) )?\[options\] ?/, "")}`,
     })
     .configureOutput({ outputError: (message, write) => write(message.split("\n").map(safe).join("\n")) })
     .showHelpAfterError('"reliance --help" lists the verbs.')
     .exitOverride();
-  for (const add of VERBS) add(program);
-  const verbs = program.commands as Command[];
+  for (const [heading, adders] of Object.entries(VERBS)) for (const add of adders) add(program.commandsGroup(heading));
+  const verbs = program.commands as Verb[];
   for (const name of MOST_USED.toReversed()) {
     const at = verbs.findIndex((verb) => verb.name() === name);
     verbs.unshift(verbs.splice(at, 1)[0].helpGroup("Start here:"));

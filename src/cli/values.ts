@@ -16,6 +16,11 @@ export function wholeNumberIn(least: number, most = Number.POSITIVE_INFINITY): (
   };
 }
 
+/** Gathers the repeats of a flag into a list. */
+export function repeated<T>(parse: (value: string) => T): (value: string, earlier?: T[]) => T[] {
+  return (value, earlier = []) => [...earlier, parse(value)];
+}
+
 export const portNumber = wholeNumberIn(0, 65_535);
 
 export function amount(value: string): number {
@@ -33,11 +38,8 @@ export function json(value: string): unknown {
 }
 
 /** Gathers repeats of `NAME=VALUE`, or of a JSON object, into one object. */
-export function pairs<T>(
-  example: string,
-  add: (value: string, earlier: T | undefined) => T,
-): (given: string, earlier?: Record<string, T>) => Record<string, T> {
-  return (given, earlier = {}) => {
+export function pairs<T>(example: string, add: (value: string, earlier: T | undefined) => T) {
+  return (given: string, earlier: Record<string, T> = {}): Record<string, T> => {
     if (given.startsWith("{")) return { ...earlier, ...(json(given) as object) };
     const [, name, value] = /^([^=]+)=(.+)$/s.exec(given) ?? [];
     if (!name) throw new InvalidArgumentError(`Write it as ${example}, or as a JSON object.`);

@@ -229,7 +229,7 @@ test("`reliance rules` lists what binds the present session, and drops one rule 
   await prompt("Never touch db/. Never use tabs.\nrule brief: Be brief.");
   await edit("a.ts", "tabs");
   const { ok } = cli(folder);
-  expect(ok(["rules"])).toMatch(/Be brief\..*heard, for the latest session.*changes "db\/"/s);
+  expect(ok(["rules"])).toMatch(/Be brief\..*heard, for the session in which it was said.*changes "db\/"/s);
   expect(ok(["rules"]) + ok(["brief"]).match(/^- MUST.*/gm)).not.toContain("old/");
   ok(["rules", "--drop-heard"]);
   expect([JSON.parse(ok(["rules", "--json"])).map(({ id }) => id), await stop()]).toEqual([["brief"], undefined]);

@@ -79,7 +79,7 @@ test("the verbs refuse a port in use and a bad --out, and the server stops clean
   expect(reliance.run(["ui", "--db", db, "--port", new URL(url).port])).toMatchObject(refusal("EADDRINUSE"));
   expect(reliance.run(["ui", "--db", db, "--port", "70000"]).status).toBe(2);
   expect(reliance.run(["report", "--db", db, "--out", db])).toMatchObject(refusal("the ledger itself"));
-  expect(reliance.run(["report", "--db", db, "--out", "."])).toMatchObject(refusal("cannot be written"));
+  expect(reliance.run(["report", "--db", db, "--out", "."])).toMatchObject(refusal("Cannot write"));
   child.kill("SIGINT");
   expect(await once(child, "exit")).toEqual([0, null]);
 });

@@ -1,7 +1,7 @@
 import { LEVELS, levelOf } from "../../core/model/item.js";
-import { safe } from "../../core/platform/terminal.js";
+import { literal } from "../../core/model/wording.js";
 import type { LedgerView } from "../../index.js";
-import { clip } from "./text.js";
+import { clip, safe, whichApply } from "./text.js";
 
 type Graph = ReturnType<LedgerView["toGraph"]>;
 type Node = ReturnType<Graph["getNodeAttributes"]>;
@@ -20,12 +20,12 @@ function* edgesOf(graph: Graph): Generator<{ source: string; target: string; cur
   const withAlternatives = new Set(graph.mapEdges((_, { set }, _source, target) => set > 0 && target));
   for (const { source, target, attributes } of graph.edgeEntries()) {
     const { set, version, current, inferred } = attributes;
-    const notes = [
+    const notes = whichApply(
       withAlternatives.has(target) && `set ${set + 1}`,
       !current && `changed since v${version}`,
       inferred && `inferred by ${safe(clip(inferred.rule, 40))}`,
-    ];
-    yield { source, target, current, note: notes.filter(Boolean).join(", ") };
+    );
+    yield { source, target, current, note: notes.join(", ") };
   }
 }
 
@@ -101,4 +101,4 @@ function* gexf(graph: Graph): Generator<string> {
 }
 
 /** Edges run from a support to its dependent. */
-export const DIAGRAMS = { mermaid, dot, gexf };
+export const DIAGRAMS = { mermaid, dot, gexf, json: (graph: Graph) => [literal(graph)] };

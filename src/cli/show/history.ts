@@ -1,9 +1,8 @@
 import { type LedgerEvent, subjectOf } from "../../core/model/events.js";
-import { safe } from "../../core/platform/terminal.js";
-import type { Transaction } from "../../index.js";
+import type { LedgerView, Transaction } from "../../index.js";
 import { describeEdges, isRewiring } from "../../inspector/present/history.js";
-import { clip, count, figure, indent, paint, shortList, showId, table } from "./text.js";
-import { gist, type Items, showActor, showScope, showTime } from "./wording.js";
+import { clip, count, figure, indent, paint, safe, screenful, shortList, showId, whichApply } from "./text.js";
+import { gist, showActor, showScope, showTime } from "./wording.js";
 
 function detail(event: LedgerEvent, redacted: true | undefined): string {
   switch (event.type) {
@@ -47,30 +46,21 @@ function detail(event: LedgerEvent, redacted: true | undefined): string {
 
 const MOST_EDGES = 8;
 
-function row(items: Items, event: LedgerEvent, format: number): string[] {
-  const redacted = "id" in event ? items.get(event.id)?.redacted : undefined;
-  const reason = event.reason ? paint("dim", `(${safe(clip(event.reason, 200))})`) : "";
+function row(view: LedgerView, event: LedgerEvent, format: number): string[] {
+  const redacted = "id" in event ? view.get(event.id)?.redacted : undefined;
+  const reason = event.reason && paint("dim", `(${safe(clip(event.reason, 200))})`);
   const edges = describeEdges(event, showId, MOST_EDGES);
-  const parts = [detail(event, redacted), edges && `(supports: ${edges})`, reason];
-  return [
-    isRewiring(event, format) ? "rewired" : event.type,
-    showId(subjectOf(event)),
-    parts.filter(Boolean).join(" "),
-  ];
+  const parts = whichApply(detail(event, redacted), edges && `(supports: ${edges})`, reason);
+  return [isRewiring(event, format) ? "rewired" : event.type, showId(subjectOf(event)), parts.join(" ")];
 }
 
-/** The `latest` transactions, oldest first, with `most` events of each. */
-export function* showHistory(
-  items: Items,
-  history: readonly Transaction[],
-  latest: number,
-  most: number,
-): Generator<string> {
+/** Oldest first. A terminal gets only the latest. */
+export function* showHistory(view: LedgerView, history: readonly Transaction[]): Generator<string> {
   if (history.length === 0) yield "No history.";
-  const from = Math.max(0, history.length - latest);
+  const from = Math.max(0, history.length - screenful());
   if (from > 0) yield paint("dim", `… ${count(from, "earlier transaction")} (--all lists them)`);
   for (const { seq, time, actor, events, format } of history.slice(from)) {
     yield `${paint("bold", `seq ${seq}`)}  ${paint("dim", showTime(time))}  ${showActor(actor)}`;
-    yield* indent(shortList(events, (shown) => table(shown.map((event) => row(items, event, format))), most));
+    yield* indent(shortList(events, (event) => row(view, event, format)));
   }
 }

@@ -1,38 +1,28 @@
-import { safe } from "../../core/platform/terminal.js";
 import type { Extraction, Ingestion, Transcript } from "../../hosts/transcripts/index.js";
 import type { Item, LedgerView } from "../../index.js";
 import { proposalLines } from "./proposal.js";
-import { argument, count, indent, paint, section, shortList, showId, table } from "./text.js";
-import { gist, itemRows, standing } from "./wording.js";
+import { argument, count, indent, paint, safe, section, shortList, showId, whichApply } from "./text.js";
+import { gist, itemSection, standing } from "./wording.js";
 
 const WHAT_IF = "To see what rested on a rule or a lookup: reliance search WORDS, then reliance what-if retract ID";
 
-export function showSkipped(
-  { skipped: { unreadable }, unread = [] }: Transcript,
-  most = Number.POSITIVE_INFINITY,
-): string[] {
-  const rows = (shown: typeof unread): string[] =>
-    shown.map(({ what, count, source }) =>
-      safe(`${what}: ${count === 1 ? "at" : `${count} times, first at`} ${source}`),
-    );
-  return [
-    ...(unreadable > 0 ? [`Skipped ${count(unreadable, "line")} cut short or not JSON.`] : []),
-    ...(unread.length > 0 ? ["Not understood:", ...indent(shortList(unread, rows, most))] : []),
-  ];
+export function showSkipped({ skipped: { unreadable }, unread = [] }: Transcript, most?: number): string[] {
+  const line = ({ what, count, source }: (typeof unread)[number]) =>
+    safe(`${what}: ${count === 1 ? "at" : `${count} times, first at`} ${source}`);
+  const skipped = unreadable > 0 && `Skipped ${count(unreadable, "line")} cut short or not JSON.`;
+  return whichApply(skipped, unread.length > 0 && "Not understood:", ...indent(shortList(unread, line, most)));
 }
 
 /** A judge that is down fails on every message, and the first few say why. */
-export function showNotes({ notes = [] }: Pick<Extraction, "notes">): readonly string[] {
-  return shortList(notes, (shown) => shown.map(safe), 3);
-}
+export const showNotes = ({ notes = [] }: Pick<Extraction, "notes">): string[] => shortList(notes, safe, 3);
 
-export function showCompactions({ compactions }: Extraction, most: number): string[] {
+export function showCompactions({ compactions }: Extraction, most?: number): string[] {
   return compactions.flatMap(({ source, kept, lost }) => [
     "",
     kept + lost.length === 0
       ? `No instruction came before the compaction at ${safe(source)}.`
       : `The compaction at ${safe(source)} lost ${lost.length} of ${count(kept + lost.length, "instruction")}, word for word.`,
-    ...indent(shortList(lost, (shown) => table(shown.map(({ id, text }) => [showId(id), gist({ text }, 200)])), most)),
+    ...indent(shortList(lost, ({ id, text }) => [showId(id), gist({ text }, 200)], most)),
   ]);
 }
 
@@ -42,8 +32,7 @@ export function showIngestion(
   transcript: Transcript,
   ingestion: Ingestion,
   before: number,
-  most: number,
-): string[] {
+) {
   const named = ingestion.repair.changed;
   // Reading back each item of a long run would take as long as recording it, so the commands are asked first.
   const commands = named.length > 0 ? ingestion.commands : [];
@@ -60,21 +49,15 @@ export function showIngestion(
   const proposals = offered.size > 0 ? view.status().proposals.filter(({ id }) => offered.has(id)) : [];
   const corrected = named.filter(({ id, version }) => version > 1 && kindOf(id) !== "effect").map(({ id }) => id);
   const what = [count(added.size, "new item"), ...(settled > 0 ? [`${count(settled, "effect")} settled`] : [])];
-  const rows = (ids: readonly string[]): string[] => itemRows(view, ids, standing);
   const example = idsOf("effect").at(-1) ?? [...added].at(-1);
   return [
     `${paint("bold", safe(file))} (${transcript.format}): ${named.length > 0 ? what.join(", ") : transcript.steps.length > 0 ? "nothing new" : "no messages"}.`,
-    ...showSkipped(transcript, most),
-    ...section("Instructions, to confirm or retract", idsOf("instruction"), rows, most),
-    ...section("Corrected by the user", corrected, rows, most),
-    ...section("Effects", idsOf("effect"), rows, most),
-    ...section(
-      "Corrections, to approve or decline",
-      proposals,
-      (shown) => shown.flatMap((each) => proposalLines(view, each)),
-      most,
-    ),
-    ...showCompactions(ingestion, most),
+    ...showSkipped(transcript),
+    ...itemSection(view, "Instructions, to confirm or retract", idsOf("instruction"), standing),
+    ...itemSection(view, "Corrected by the user", corrected, standing),
+    ...itemSection(view, "Effects", idsOf("effect"), standing),
+    ...section("Corrections, to approve or decline", proposals, (each) => ({ lines: proposalLines(view, each) })),
+    ...showCompactions(ingestion),
     ...(example ? ["", `To see what a step rested on: reliance why ${argument(example)}`, WHAT_IF] : []),
   ];
 }

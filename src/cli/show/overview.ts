@@ -1,20 +1,16 @@
-import { isInForce, STATUSES } from "../../core/model/item.js";
+import { STATUSES } from "../../core/model/item.js";
 import { adviceOnUnfinished } from "../../core/model/unfinished.js";
-import { safe } from "../../core/platform/terminal.js";
-import type { Item, LedgerView, Overview, Resumption } from "../../index.js";
-import { showLease } from "./effects.js";
+import type { Item, LedgerView, Overview, Repair, Resumption } from "../../index.js";
 import { proposalLines } from "./proposal.js";
 import { consequences } from "./repair.js";
-import { argument, count, figure, indent, paint, showStatus as painted, section, showId, table } from "./text.js";
-import { gist, type Items, itemRows, standing } from "./wording.js";
+import { argument, count, figure, indent, latestOf, paint, safe, section, showId, table, whichApply } from "./text.js";
+import { gist, inColourOf, itemRow, itemSection, rulesInForce, showLease, standing } from "./wording.js";
 
-export function agendaRows(items: Items, agenda: Overview["agenda"]): string[] {
-  const entries = new Map(agenda.map((entry) => [entry.id, entry]));
-  return itemRows(items, [...entries.keys()], ({ id }) => {
-    const { ready, needs } = entries.get(id) as Overview["agenda"][number];
+export function agendaRow(view: LedgerView) {
+  return ({ id, ready, needs }: Overview["agenda"][number]): string[] => {
     const who = needs === "user" || needs === "system" ? `, needs ${needs}` : "";
-    return (ready ? "ready" : paint("dim", "waiting")) + who;
-  });
+    return itemRow(view, id, () => (ready ? "ready" : paint("dim", "waiting")) + who);
+  };
 }
 
 export function balance({ limit, spent, left }: Overview["budgets"][number]): string {
@@ -22,173 +18,128 @@ export function balance({ limit, spent, left }: Overview["budgets"][number]): st
 }
 
 function tally({ seq, counts }: Overview): string {
-  const present = STATUSES.toReversed().filter((status) => counts[status] > 0);
-  const total = present.reduce((sum, status) => sum + counts[status], 0);
-  const parts = present.map((status) => painted(status, `${figure(counts[status])} ${status}`));
+  const found = STATUSES.toReversed().filter((status) => counts[status] > 0);
+  const total = found.reduce((sum, status) => sum + counts[status], 0);
+  const parts = found.map((status) => inColourOf(status, `${figure(counts[status])} ${status}`));
   return `${count(total, "item")} at seq ${seq}${total ? `: ${parts.join(", ")}` : ""}.`;
 }
 
-function inForce(view: LedgerView, most: number): string[] {
-  const rules = view.items({ kind: "instruction" }).filter(isInForce);
-  const row = (rule: Item): string[] => [
-    showId(rule.id),
-    `${rule.force}${rule.status === "valid" ? "" : `, ${standing(rule)}`}`,
-    gist(rule, 400),
-  ];
-  return section("In force", rules, (shown) => table(shown.map(row)), most);
-}
+const showWarnings = (warnings: Overview["warnings"]) =>
+  section("Warnings", warnings, ({ id, message }) => `${showId(id)}  ${safe(message)}`);
 
-export function showWarnings(warnings: Overview["warnings"], most: number): string[] {
-  const rows = (shown: Overview["warnings"]): string[] =>
-    shown.map(({ id, message }) => `${showId(id)}  ${safe(message)}`);
-  return section("Warnings", warnings, rows, most);
-}
-
-function reviewRows(items: Items, entries: Overview["review"]): string[] {
-  const name = (id: string): string => safe(items.get(id)?.title ?? id);
-  return table(entries.map(({ id, rules }) => [showId(id), `under ${rules.map(showId).join(", ")}`, name(id)]));
-}
-
-function conflictLines(items: Items, { about, items: ids }: Overview["conflicts"][number], most: number): string[] {
-  const latest = ids.slice(-Math.max(most, 2));
+function conflictLines(view: LedgerView, { about, items: ids }: Overview["conflicts"][number]): string[] {
   const note = (item: Item): string =>
     `${standing(item)}, ${item.authority}${item.id === ids.at(-1) ? ", latest" : ""}`;
   const subject = about === undefined ? "that contradict each other" : `about ${showId(about)}`;
-  return [`${count(ids.length, "item")} ${subject}`, ...indent(itemRows(items, latest, note))];
+  return [
+    `${count(ids.length, "item")} ${subject}`,
+    ...indent(table(latestOf(ids).map((id) => itemRow(view, id, note)))),
+  ];
 }
 
-function waiting(items: Items, overview: Overview, most: number): string[] {
-  const rows = (ids: readonly string[]): string[] => itemRows(items, ids);
-  const doubt = (item: Item): string => {
-    const detail = item.lease ? showLease(item.lease) : gist({ text: item.error }, 80);
-    return `${standing(item)}${detail && `: ${detail}`}`;
-  };
-  const open = new Set([...overview.unmet, ...overview.questions]);
+/** What binds the work, and what waits. */
+function sectionsOf(view: LedgerView, overview: Overview): string[] {
+  const { inDoubt, stale, agenda, review, unread, conflicts, failed, unmet, questions, proposals, budgets } = overview;
+  const force = (rule: Item): string => `${rule.force}${rule.status === "valid" ? "" : `, ${standing(rule)}`}`;
+  const doubt = (item: Item) =>
+    whichApply(standing(item), item.lease ? showLease(item.lease) : gist({ text: item.error }, 80)).join(": ");
+  const open = new Set([...unmet, ...questions]);
   const order = ({ after = [] }: Item): string => {
     const [first, ...others] = after.filter((id) => open.has(id));
     return first === undefined
       ? ""
-      : paint("dim", `after ${showId(first)}${others.length > 0 ? ` and ${others.length} more` : ""}`);
+      : paint("dim", `after ${showId(first)}${others[0] ? ` and ${others.length} more` : ""}`);
   };
-  const goals = (ids: readonly string[]): string[] => itemRows(items, ids, order);
+  const reviewRow = ({ id, rules }: Overview["review"][number]) => [
+    showId(id),
+    `under ${rules.map(showId).join(", ")}`,
+    safe(view.get(id)?.title ?? id),
+  ];
   const setbacks = overview.next.flatMap(({ id: goal, failed }) =>
     failed.map(({ id, outcome, reason }) => [showId(id), `for ${showId(goal)}`, outcome, gist({ text: reason })]),
   );
   const approved = overview.awaiting.flatMap(({ id, approved }) => (approved ? id : []));
-  const failures = (failed: Overview["failed"]): string[] =>
-    table(failed.map(({ id, attempts, error }) => [showId(id), count(attempts, "attempt"), gist({ text: error })]));
   return [
-    ...section("May have happened", overview.inDoubt, (ids) => itemRows(items, ids, doubt), most),
-    ...section("Already done, and now stale", overview.stale, rows, most),
-    ...section("Reopened, in the order to take them", overview.agenda, (shown) => agendaRows(items, shown), most),
-    ...section("To review: done before something changed", overview.review, (shown) => reviewRows(items, shown), most),
-    ...section("Read by no model, so nobody knows what they change", overview.unread, rows, most),
-    ...section(
-      "Conflicts",
-      overview.conflicts,
-      (shown) => shown.flatMap((each) => conflictLines(items, each, most)),
-      most,
-    ),
-    ...section("Failed", overview.failed, failures, most),
-    ...section("Criteria not met", overview.unmet, goals, most),
-    ...section("Open questions", overview.questions, goals, most),
-    ...section("Tried already", setbacks, (shown) => table(shown), most),
-    ...section(
-      "Proposals",
-      overview.proposals,
-      (shown) => shown.flatMap((each) => proposalLines(items, each, overview.budgets)),
-      most,
-    ),
-    ...showWarnings(overview.warnings, most),
-    ...section("Approved, and not run yet", approved, rows, most),
-    ...section(
-      "Left to spend",
-      overview.budgets,
-      (shown) => table(shown.map((each) => [showId(each.name), balance(each)])),
-      most,
-    ),
+    ...section("In force", rulesInForce(view), (rule) => [showId(rule.id), force(rule), gist(rule, 400)]),
+    ...itemSection(view, "May have happened", inDoubt, doubt),
+    ...itemSection(view, "Already done, and now stale", stale),
+    ...section("Reopened, in the order to take them", agenda, agendaRow(view)),
+    ...section("To review: done before something changed", review, reviewRow),
+    ...itemSection(view, "Read by no model, so nobody knows what they change", unread),
+    ...section("Conflicts", conflicts, (conflict) => ({ lines: conflictLines(view, conflict) })),
+    ...section("Failed", failed, ({ id, attempts, error }) => [
+      showId(id),
+      count(attempts, "attempt"),
+      gist({ text: error }),
+    ]),
+    ...itemSection(view, "Criteria not met", unmet, order),
+    ...itemSection(view, "Open questions", questions, order),
+    ...section("Tried already", setbacks, (row) => row),
+    ...section("Proposals", proposals, (proposal) => ({ lines: proposalLines(view, proposal, budgets) })),
+    ...showWarnings(overview.warnings),
+    ...itemSection(view, "Approved, and not run yet", approved),
+    ...section("Left to spend", budgets, (budget) => [showId(budget.name), balance(budget)]),
+    ...nextSteps(view, overview),
   ];
 }
 
 /** The most pressing things, each with the command that deals with it. */
-function next(items: LedgerView, overview: Overview): string[] {
-  const { counts, inDoubt, stale, agenda, proposals, failed } = overview;
-  const due = overview.next.find(({ id }) => items.get(id)?.kind === "criterion") ?? overview.next[0];
-  const first = (status: Item["status"], kind?: Item["kind"]): string | undefined =>
-    counts[status] > 0 ? items.items({ status, kind })[0]?.id : undefined;
-  const isRunning = (id: string): boolean => {
-    const { phase, lease } = items.get(id) as Item;
-    return phase === "running" && lease?.live !== false;
-  };
-  const blockedBy = (wanted: string): string | undefined => overview.blockers.find(({ cause }) => cause === wanted)?.id;
+function nextSteps(view: LedgerView, overview: Overview): string[] {
+  const { inDoubt, stale, agenda, review, unread, proposals, awaiting, conflicts, failed, next } = overview;
+  const isRunning = (id: string): boolean => view.get(id)?.phase === "running" && view.get(id)?.lease?.live !== false;
+  const blockedBy = (wanted: string) => overview.blockers.find(({ cause }) => cause === wanted)?.id;
+  const [unsettled, running] = [inDoubt.find((id) => !isRunning(id)), inDoubt.find(isRunning)];
+  const approved = awaiting.find((each) => each.approved)?.id;
+  const disputed = view.items({ status: "disputed" }).find(({ disputes }) => disputes)?.id;
+  const [unconfirmed] = view.items({ status: "unverified", kind: "instruction", limit: 1 });
+  const due = next.find(({ id }) => view.get(id)?.kind === "criterion") ?? next[0];
   const asSeen = proposals[0]?.changed.length ? ` --seen ${overview.seq}` : "";
-  const unsettled = inDoubt.find((id) => !isRunning(id));
-  const steps: [string | undefined, (id: string) => string][] = [
-    [unsettled, (id) => `Find out whether ${id} happened, then: reliance settle ${id} done (or failed)`],
+  const steps = [
+    [unsettled, "Find out whether ID happened, then: reliance settle ID done (or failed)"],
+    [running, "Wait for ID. If its worker has died, it is in doubt once its lease lapses: reliance resume"],
+    [agenda[0]?.id, "Look at ID again, then revise, reaffirm or retract it: reliance why ID"],
+    [stale[0], "Reaffirm ID if it is still right, or undo it and settle it as compensated: reliance why ID"],
+    [review[0]?.rules[0], "Look at the work done under ID. If all of it is still right: reliance reviewed ID"],
     [
-      inDoubt.find(isRunning),
-      (id) => `Wait for ${id}. If its worker has died, it is in doubt once its lease lapses: reliance resume`,
+      unread[0],
+      "Have a model read what is unread: reliance triage --judge COMMAND. Or answer for it: reliance reviewed --all",
     ],
-    [agenda[0]?.id, (id) => `Look at ${id} again, then revise, reaffirm or retract it: reliance why ${id}`],
-    [
-      stale[0],
-      (id) => `Reaffirm ${id} if it is still right, or undo it and settle it as compensated: reliance why ${id}`,
-    ],
-    [
-      overview.review[0]?.rules[0],
-      (id) => `Look at the work done under ${id}. If all of it is still right: reliance reviewed ${id}`,
-    ],
-    [
-      overview.unread[0],
-      () =>
-        "Have a model read what is unread: reliance triage --judge COMMAND. Or answer for it: reliance reviewed --all",
-    ],
-    [proposals[0]?.id, (id) => `Answer the proposal: reliance approve ${id}${asSeen} (or decline)`],
-    [overview.awaiting.find(({ approved }) => approved)?.id, (id) => `Run ${id} again, now that it is approved.`],
-    [
-      overview.conflicts[0]?.disputed[0],
-      (id) => `End the conflict: revise or retract ${id}, or what it conflicts with`,
-    ],
-    [
-      counts.disputed > 0 ? items.items({ status: "disputed" }).find(({ disputes }) => disputes)?.id : undefined,
-      (id) => `Confirm, revise or retract ${id}, which is disputed: reliance why ${id}`,
-    ],
-    [first("unverified", "instruction"), (id) => `Say whether ${id} is a rule: reliance confirm ${id} (or retract)`],
-    [failed[0]?.id, (id) => `Run ${id} again, or drop its failure: reliance retract ${id}`],
-    [blockedBy("unfinished"), (id) => `Wait for the step ${id}. If its worker has died, run it again or retract it.`],
-    [
-      blockedBy("watches-nothing"),
-      (id) => `What answers ${id} rests on a tree with no files. Give that a better probe.`,
-    ],
-    [due?.id, (id) => `Record what answers ${id}, with --answers ${id}`],
-  ];
-  const lines = steps.flatMap(([id, say]) => (id === undefined ? [] : [say(argument(id))]));
+    [proposals[0]?.id, `Answer the proposal: reliance approve ID${asSeen} (or decline)`],
+    [approved, "Run ID again, now that it is approved."],
+    [conflicts[0]?.disputed[0], "End the conflict: revise or retract ID, or what it conflicts with"],
+    [disputed, "Confirm, revise or retract ID, which is disputed: reliance why ID"],
+    [unconfirmed?.id, "Say whether ID is a rule: reliance confirm ID (or retract)"],
+    [failed[0]?.id, "Run ID again, or drop its failure: reliance retract ID"],
+    [blockedBy("unfinished"), "Wait for the step ID. If its worker has died, run it again or retract it."],
+    [blockedBy("watches-nothing"), "What answers ID rests on a tree with no files. Give that a better probe."],
+    [due?.id, "Record what answers ID, with --answers ID"],
+  ] as const;
+  const lines = steps.flatMap(([id, advice]) => (id === undefined ? [] : advice.split("ID").join(argument(id))));
   if (overview.unfinishedRewind) lines.unshift(safe(adviceOnUnfinished(overview.unfinishedRewind)));
   return lines.length > 0 ? ["", paint("bold", "Next"), ...indent(lines)] : ["", "Nothing is waiting."];
 }
 
-export function showStatus(view: LedgerView, overview: Overview, most: number): string[] {
-  return [tally(overview), ...inForce(view, most), ...waiting(view, overview, most), ...next(view, overview)];
+export const showStatus = (view: LedgerView, overview: Overview): string[] => [
+  tally(overview),
+  ...sectionsOf(view, overview),
+];
+
+/** What a look outside found, and what followed from it. */
+function changedOutside(view: LedgerView, repair: Repair): string[] {
+  const ids = repair.changed.map(({ id }) => id).filter((id) => view.get(id)?.kind !== "effect");
+  const how = (item: Item): string => (item.status === "valid" ? `now v${item.version}` : standing(item));
+  const found = ids.length > 0 ? itemSection(view, "Changed outside", ids, how) : ["", "Nothing changed outside."];
+  return [...found, ...consequences(view, repair)];
 }
 
-/** What a look outside found. */
-export function changedOutside(items: Items, changed: Resumption["repair"]["changed"], most: number): string[] {
-  const ids = changed.map(({ id }) => id).filter((id) => items.get(id)?.kind !== "effect");
-  const how = (item: Item): string => (item.status === "valid" ? `now v${item.version}` : standing(item));
-  if (ids.length === 0) return ["", "Nothing changed outside."];
-  return section("Changed outside", ids, (shown) => itemRows(items, shown, how), most);
+export function showRecheck(view: LedgerView, repair: Repair, { ids = [] }: { ids?: string[] }): string[] {
+  const warnings = view.status().warnings.filter(({ id }) => ids.length === 0 || ids.includes(id));
+  return [...changedOutside(view, repair), ...showWarnings(warnings)];
 }
 
 /** A shift handover: what changed outside, what may have happened, what is left, and what to do first. */
-export function showResumption(view: LedgerView, resumption: Resumption, most: number): string[] {
-  const { repair } = resumption;
-  return [
-    tally(resumption),
-    ...changedOutside(view, repair.changed, most),
-    // What was reopened or became stale is listed below, with what was so already.
-    ...consequences(view, { ...repair, reopened: [], effects: [] }, most),
-    ...inForce(view, most),
-    ...waiting(view, resumption, most),
-    ...next(view, resumption),
-  ];
+export function showResumption(view: LedgerView, resumption: Resumption): string[] {
+  // What was reopened or became stale is listed below, with what was so already.
+  const news = changedOutside(view, { ...resumption.repair, reopened: [], effects: [] });
+  return [tally(resumption), ...news, ...sectionsOf(view, resumption)];
 }

@@ -1,28 +1,35 @@
-import type { Repair } from "../../index.js";
-import { SHORT, section, showId, showStatus, table } from "./text.js";
-import { type Items, itemRows } from "./wording.js";
+import type { LedgerView, Repair } from "../../index.js";
+import { paint, section, showId } from "./text.js";
+import { inColourOf, itemSection } from "./wording.js";
 
-const HEADINGS = {
-  reopened: "Reopened",
-  uncertain: "Now uncertain",
-  restored: "Restored",
-  preserved: "Still standing, on other support",
-  effects: "Already done, and now stale",
-  review: "To review",
-} as const;
+export const PREVIEWED = "Nothing was written. This is what would happen.";
 
-/** What followed from a write, with each list cut short at `most`. */
-export function consequences(items: Items, repair: Repair, most = SHORT): string[] {
-  return Object.entries(HEADINGS).flatMap(([list, heading]) =>
-    section(heading, repair[list as keyof typeof HEADINGS], (ids) => itemRows(items, ids), most),
+/** What followed from a write. Each part begins with a blank line. */
+export const consequences = (view: LedgerView, repair: Repair): string[] => [
+  ...itemSection(view, "Reopened", repair.reopened),
+  ...itemSection(view, "Now uncertain", repair.uncertain),
+  ...itemSection(view, "Restored", repair.restored),
+  ...itemSection(view, "Still standing, on other support", repair.preserved),
+  ...itemSection(view, "Already done, and now stale", repair.effects),
+  ...itemSection(view, "To review", repair.review),
+];
+
+/** What a write named, and what followed from it. */
+export const showRepair = (view: LedgerView, repair: Repair): string[] => [
+  ...section("Changed", repair.changed, ({ id, version, status }) => [showId(id), `v${version}`, inColourOf(status)]),
+  ...consequences(view, repair),
+];
+
+/** `lists` shows what the commands named too. */
+export function showWritten(view: LedgerView, repair: Repair, [heading, ...more]: string[], lists?: boolean): string[] {
+  const top = [`${heading}. ${paint("dim", `(seq ${repair.seq})`)}`, ...more];
+  if (lists) return [...top, ...showRepair(view, repair)];
+  // That an effect is uncertain while it runs, and restored once it is done, is no news to whoever just said so.
+  const effects = new Set(
+    view.count({ kind: "effect" }) > 0
+      ? [...repair.uncertain, ...repair.restored].filter((id) => view.get(id)?.phase)
+      : [],
   );
-}
-
-function changedRows(changed: Repair["changed"]): string[] {
-  return table(changed.map(({ id, version, status }) => [showId(id), `v${version}`, showStatus(status)]));
-}
-
-/** What a write named, and what followed from it. Each part begins with a blank line. */
-export function showRepair(items: Items, repair: Repair, most = SHORT): string[] {
-  return [...section("Changed", repair.changed, changedRows, most), ...consequences(items, repair, most)];
+  const [uncertain, restored] = [repair.uncertain, repair.restored].map((ids) => ids.filter((id) => !effects.has(id)));
+  return [...top, ...consequences(view, { ...repair, uncertain, restored })];
 }

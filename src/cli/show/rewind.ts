@@ -1,16 +1,10 @@
 import type { Outside } from "../../agent/outside.js";
 import type { FileChange } from "../../coding/checkpoints/changes.js";
 import type { Checkpoint } from "../../coding/checkpoints/stored.js";
-import { safe } from "../../core/platform/terminal.js";
-import type { Repair } from "../../index.js";
+import type { LedgerView, Repair } from "../../index.js";
 import { showRepair } from "./repair.js";
-import { paint, section, showId, table } from "./text.js";
-import { gist, type Items, showTime } from "./wording.js";
-
-export interface Rewound extends Repair {
-  readonly outside: readonly Outside[];
-  readonly files?: readonly FileChange[];
-}
+import { paint, safe, section, showId } from "./text.js";
+import { gist, showTime } from "./wording.js";
 
 function chanceToUndo({ phase, undoable, reversibleUntil }: Outside): string {
   if (phase !== "done") return paint("yellow", "may have happened");
@@ -18,29 +12,26 @@ function chanceToUndo({ phase, undoable, reversibleUntil }: Outside): string {
   return undoable ? `can be undone until ${showTime(reversibleUntil)}` : paint("red", "too late to undo");
 }
 
-export function showRewound(items: Items, { outside, files = [], ...repair }: Rewound, most: number): string[] {
-  const effects = (shown: readonly Outside[]): string[] =>
-    table(shown.map((each) => [showId(each.id), chanceToUndo(each), gist(items.get(each.id) ?? {})]));
-  const paths = (shown: readonly FileChange[]): string[] =>
-    table(shown.map(({ change, path, why }) => [change, safe(path), why ? paint("dim", `(${why})`) : ""]));
+export function showRewound(
+  view: LedgerView,
+  repair: Repair & { files?: readonly FileChange[] },
+  outside: readonly Outside[],
+) {
+  const effect = (each: Outside) => [showId(each.id), chanceToUndo(each), gist(view.get(each.id))];
+  const file = ({ change, path, why }: FileChange) => [change, safe(path), why ? paint("dim", `(${why})`) : ""];
   const those = (isStale: boolean): Outside[] => outside.filter(({ stale }) => stale === isStale);
   return [
-    ...showRepair(items, { ...repair, effects: [] }, most),
-    ...section("Files", files, paths, most),
-    ...section("Done outside, on grounds that no longer hold", those(true), effects, most),
-    ...section("Also not taken back", those(false), effects, most),
+    ...showRepair(view, { ...repair, effects: [] }),
+    ...section("Files", repair.files ?? [], file),
+    ...section("Done outside, on grounds that no longer hold", those(true), effect),
+    ...section("Also not taken back", those(false), effect),
   ];
 }
 
 /** The latest first. */
-export function showCheckpoints(items: Items, checkpoints: readonly Checkpoint[], most: number): string[] {
+export function showCheckpoints(view: LedgerView, checkpoints: readonly Checkpoint[]): string[] {
   if (checkpoints.length === 0) return ["There are no checkpoints."];
-  const row = ({ name, seq, time, files, prompt }: Checkpoint): string[] => [
-    showId(name),
-    `seq ${seq}`,
-    showTime(time),
-    files ? "" : "no files",
-    gist((prompt && items.get(prompt)) || {}, 60),
-  ];
-  return section("Checkpoints", checkpoints.toReversed(), (shown) => table(shown.map(row)), most);
+  return section("Checkpoints", checkpoints.toReversed(), ({ name, seq, time, files, prompt = "" }) => {
+    return [showId(name), `seq ${seq}`, showTime(time), files ? "" : "no files", gist(view.get(prompt), 60)];
+  });
 }

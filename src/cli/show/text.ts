@@ -1,20 +1,17 @@
 import { styleText } from "node:util";
 import width from "fast-string-width";
-import { levelOf, type Status } from "../../core/model/item.js";
 import { literal } from "../../core/model/wording.js";
 import { singleQuoted } from "../../core/platform/shell.js";
 import { safe } from "../../core/platform/terminal.js";
 import { clip, count, figure } from "../../inspector/present/text.js";
 
-export { clip, count, figure };
+export { clip, count, figure, safe };
 
 // Node decides, from the terminal, NO_COLOR and FORCE_COLOR. Asking once keeps long output quick.
 const HAS_COLOUR = styleText("bold", "x") !== "x";
 
-type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
-
 /** Colour, on a terminal only. */
-export function paint(style: Style, text: string): string {
+export function paint(style: "bold" | "dim" | "red" | "green" | "yellow" | "cyan", text: string): string {
   return HAS_COLOUR && text ? styleText(style, text) : text;
 }
 
@@ -28,52 +25,66 @@ export function argument(id: string): string {
   return /^[\w.:/@+,%-][\w.:/@+,%=#-]*$/.test(id) ? id : singleQuoted(safe(id));
 }
 
-export function showStatus(status: Status, label: string = status): string {
-  return paint((["red", "yellow", "green"] as const)[levelOf(status)], label);
-}
+export const indent = (lines: readonly string[]): string[] => lines.map((line) => line && `  ${line}`);
 
-/** How many entries a list shows before it is cut short. */
-export const SHORT = 20;
-
-/** The lines of the first `most` entries, and a count of the rest. */
-export function shortList<T>(
-  entries: readonly T[],
-  show: (shown: readonly T[]) => readonly string[],
-  most = SHORT,
-): readonly string[] {
-  // A line that says "and 1 more" might as well be that one.
-  if (entries.length <= most + 1) return show(entries);
-  const rest = `… and ${figure(entries.length - most)} more (--all lists them)`;
-  return [...show(entries.slice(0, most)), paint("dim", rest)];
-}
-
-/** A heading with a count, and a short list indented under it. Nothing if there are no entries. */
-export function section<T>(
-  heading: string,
-  entries: readonly T[],
-  show: (shown: readonly T[]) => readonly string[],
-  most = SHORT,
-): string[] {
-  if (entries.length === 0) return [];
-  return ["", `${paint("bold", heading)} (${figure(entries.length)})`, ...indent(shortList(entries, show, most))];
-}
-
-export function indent(lines: readonly string[], by = "  "): string[] {
-  return lines.map((line) => line && by + line);
-}
+/** The lines whose conditions held. */
+export const whichApply = (...lines: unknown[]): string[] =>
+  lines.filter((line) => typeof line === "string" && line) as string[];
 
 /** One very long cell does not push every other row across the screen. */
 const WIDEST = 36;
 
 /** Rows in aligned columns. Cells must be safe already, and may be painted. */
 export function table(rows: readonly (readonly string[])[]): string[] {
+  // Nothing follows a row's last cell, which is its longest, so that is not measured.
+  const sizes = rows.map((row) => row.slice(0, -1).map((cell) => (/^[ -~]*$/.test(cell) ? cell.length : width(cell))));
   const widths: number[] = [];
-  for (const row of rows) {
-    row.forEach((cell, at) => {
-      widths[at] = Math.max(widths[at] ?? 0, width(cell) > WIDEST ? 0 : width(cell));
-    });
-  }
-  const pad = (cell: string, at: number): string =>
-    cell || widths[at] ? cell + " ".repeat(2 + Math.max(0, widths[at] - width(cell))) : "";
-  return rows.map((row) => row.map(pad).join("").trimEnd());
+  for (const row of sizes)
+    for (const [at, size] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, size > WIDEST ? 0 : size);
+  const pad = (cell: string, room: number, size = room) =>
+    cell || room ? cell + " ".repeat(2 + Math.max(0, room - size)) : "";
+  return rows.map((row, line) =>
+    row
+      .map((cell, at) => pad(cell, widths[at] ?? 0, sizes[line][at]))
+      .join("")
+      .trimEnd(),
+  );
 }
+
+/** How many entries a list shows before it is cut short. */
+let usualLength = 20;
+
+/** What `--all` does. */
+export function listWhole(): void {
+  usualLength = Infinity;
+}
+
+/** An entry's one line, its cells in a table, or its `lines`. */
+type ShowEntry<T> = (entry: T) => string | readonly string[] | { readonly lines: readonly string[] };
+
+/** The first `most` entries, and a count of the rest. */
+export function shortList<T>(entries: readonly T[], show: ShowEntry<T>, most = usualLength): string[] {
+  // A line that says "and 1 more" might as well be that one.
+  const shown = (entries.length > most + 1 ? entries.slice(0, most) : entries).map((entry) => show(entry));
+  const rows = shown.flatMap((each) =>
+    typeof each === "string" ? [[each]] : "lines" in each ? each.lines.map((line) => [line]) : [each],
+  );
+  const rest = entries.length - shown.length;
+  return [...table(rows), ...whichApply(rest > 0 && paint("dim", `… and ${figure(rest)} more (--all lists them)`))];
+}
+
+/** A heading with a count, and a short list indented under it. Nothing if there are no entries. */
+export function section<T>(heading: string, entries: readonly T[], show: ShowEntry<T>, most?: number): string[] {
+  if (entries.length === 0) return [];
+  return ["", `${paint("bold", heading)} (${figure(entries.length)})`, ...indent(shortList(entries, show, most))];
+}
+
+/** A list that is a verb's whole answer is cut short for a terminal only, so that `| grep` misses nothing. */
+export const screenful = (): number => (process.stdout.isTTY ? 2 * usualLength : Infinity);
+
+export function wholeAnswer<T>(entries: readonly T[], show: ShowEntry<T>, ifNone: string): string[] {
+  return entries.length > 0 ? shortList(entries, show, screenful()) : [ifNone];
+}
+
+/** The last entries of a list whose latest matter most. */
+export const latestOf = <T>(entries: readonly T[]): T[] => entries.slice(-usualLength);

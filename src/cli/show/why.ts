@@ -1,149 +1,129 @@
-import type { Inference, Pin } from "../../core/model/item.js";
-import type { Explanation } from "../../index.js";
-import { showChange } from "./change.js";
+import type { Explanation, LedgerView } from "../../index.js";
 import { troubles } from "./item.js";
-import { argument, count, paint, section, showId, showStatus } from "./text.js";
-import { byWhom, type Items, itemRows, label, showInference, showSelection, standing } from "./wording.js";
-
-type Cause = Explanation["because"][number][number];
+import { argument, count, paint, section, showId, table, whichApply } from "./text.js";
+import {
+  byWhom,
+  itemRow,
+  itemSection,
+  label,
+  showDifferences,
+  showInference,
+  showSelection,
+  standing,
+} from "./wording.js";
 
 /** One member, or several that are needed together. `lead` joins it to the alternative before it. */
-interface Branch {
+interface TreeBranch {
   readonly lead: string;
-  readonly causes: readonly Cause[];
-}
-
-interface Place extends Branch {
-  readonly margin: string;
-  readonly isLast: boolean;
-  /** The items that lead here from the margin. */
-  readonly path: readonly string[];
+  readonly causes: Explanation["because"][number];
 }
 
 /** A deeper branch starts again at the margin, which keeps the output of a long chain linear. */
 const WIDEST_MARGIN = 3 * 12;
 
-function branchesOf({ because }: Explanation): Branch[] {
-  if (because.length === 1) return because[0].map((cause) => ({ lead: "", causes: [cause] }));
-  return because.map((causes, at) => ({ lead: at === 0 ? "either " : "or ", causes }));
+const eachAlone = (causes: TreeBranch["causes"]): TreeBranch[] =>
+  causes.map((cause) => ({ lead: "", causes: [cause] }));
+
+/** The differences, and who made the change that broke the pin. */
+function showChange(old: Explanation["was"][number], now: Explanation): string[] {
+  const lines = showDifferences(old, now);
+  const how = old.fingerprint !== now.fingerprint && lines.length === 2 ? "changed outside, and noticed" : "changed";
+  const { brokenBy = { ...now.provenance, version: now.version } } = old;
+  const authors = whichApply(
+    `${how} ${byWhom(brokenBy)}`,
+    brokenBy.version < now.version && `last revised ${byWhom(now.provenance)}`,
+  );
+  return [...lines, ...authors.map((line) => paint("dim", line))];
 }
 
 /** Draws each item in full once. Wherever else it comes up, it takes one line. */
-class Tree {
-  readonly #entries: ReadonlyMap<string, Explanation>;
-  readonly #drawn = new Set<string>();
-  readonly #changesShown = new Set<string>();
-  readonly #tops: Set<Explanation>;
-  readonly #stack: Place[] = [];
+function* treeOf(entries: readonly Explanation[]): Generator<string> {
+  const byId = new Map(entries.map((entry) => [entry.id, entry]));
+  const [drawn, changesShown, tops] = [new Set<string>(), new Set<string>(), new Set([entries[0]])];
+  /** `path` has the items that lead to a branch from the margin. */
+  const stack: (TreeBranch & { margin: string; isLast: boolean; path: readonly string[] })[] = [];
 
-  constructor(entries: readonly Explanation[]) {
-    this.#entries = new Map(entries.map((entry) => [entry.id, entry]));
-    this.#tops = new Set([entries[0]]);
+  function push(branches: readonly TreeBranch[], margin: string, path: readonly string[]): void {
+    for (const [back, branch] of branches.toReversed().entries())
+      stack.push({ ...branch, margin, path, isLast: back === 0 });
   }
 
-  *lines(): Generator<string> {
-    for (const top of this.#tops) {
-      yield "";
-      yield [paint("bold", showId(top.id)), standing(top), this.#words(top)].join("  ").trimEnd();
-      yield* this.#open(top, "", [], []);
-      for (let place = this.#stack.pop(); place; place = this.#stack.pop()) yield* this.#branch(place);
-    }
+  function open(entry: Explanation, margin: string, path: readonly string[], notes: readonly string[]): string[] {
+    const { id, because, status, selections = [] } = entry;
+    drawn.add(id);
+    const alternatives = because.map((causes, at) => ({ lead: at === 0 ? "either " : "or ", causes }));
+    push(because.length === 1 ? eachAlone(because[0]) : alternatives, margin, [...path, id]);
+    const rail = paint("dim", margin + (because.length > 0 ? "│ " : "  "));
+    const needs = status === "valid" ? selections.map((one) => paint("dim", `relies on ${showSelection(one)}`)) : [];
+    return [...notes, ...troubles(entry), ...needs].map((note) => rail + note);
   }
 
-  *#branch({ lead, causes, margin, isLast, path }: Place): Generator<string> {
+  function draw({ lead, causes, margin, isLast, path }: (typeof stack)[number]): string[] {
     const start = paint("dim", `${margin}${isLast ? "└─" : "├─"} ${lead}`);
     const inner = margin + (isLast ? "   " : "│  ");
     if (causes.length !== 1) {
-      yield start + paint("dim", "all of");
-      const members = causes.map((cause) => ({ lead: "", causes: [cause] }));
-      return this.#push(members, inner, path);
+      push(eachAlone(causes), inner, path);
+      return [start + paint("dim", "all of")];
     }
-
     const [{ id, version, state, inferred }] = causes;
-    const entry = this.#entries.get(id) as Explanation;
-    const notes = inferred ? [showInference(inferred)] : [];
-    const old = state === "changed" && !this.#changesShown.has(`${version} ${id}`) && this.#oldOf(entry, version);
-    if (old) notes.push(...showChange(old, entry));
-    const change = showStatus("reopened", `changed (v${version} → v${entry.version})`);
+    const entry = byId.get(id) as Explanation;
+    const isChanged = state === "changed";
+    const old =
+      isChanged && !changesShown.has(`${version} ${id}`) && entry.was.find((each) => each.version === version);
+    if (isChanged) changesShown.add(`${version} ${id}`);
     const news =
-      state === "added" ? showStatus("reopened", "added") : state === "changed" && version !== entry.version && change;
-    if (state === "added")
-      notes.push(paint("dim", `it was not there for this work; written ${byWhom(entry.provenance)}`));
-    if (state === "changed" && !news && entry.status === "valid")
-      notes.push(paint("dim", "it is no longer pinned to briefs"));
-    const label = !news ? standing(entry) : entry.status === "valid" ? news : `${news}, ${standing(entry)}`;
-    const line = `${start}${showId(id)}  ${label}  `;
+      state === "added"
+        ? "added"
+        : isChanged && version !== entry.version && `changed (v${version} → v${entry.version})`;
+    const notes = whichApply(
+      inferred && showInference(inferred),
+      ...(old ? showChange(old, entry) : []),
+      state === "added" && paint("dim", `it was not there for this work; written ${byWhom(entry.provenance)}`),
+      isChanged && !news && entry.status === "valid" && paint("dim", "it is no longer pinned to briefs"),
+    );
+    const states = whichApply(news && paint("red", news), (!news || entry.status !== "valid") && standing(entry));
+    const line = `${start}${showId(id)}  ${states.join(", ")}  `;
 
-    if (inner.length > WIDEST_MARGIN && entry.because.length > 0 && !this.#drawn.has(id)) this.#tops.add(entry);
-    if (this.#drawn.has(id) || this.#tops.has(entry)) {
-      const where = path.includes(id) ? "(a cycle: see above)" : this.#drawn.has(id) ? "(see above)" : "(see below)";
-      yield line + paint("dim", where);
-      for (const note of notes) yield `${paint("dim", inner)}  ${note}`;
-    } else {
-      yield (line + (old && old.text !== entry.text ? "" : this.#words(entry))).trimEnd();
-      yield* this.#open(entry, inner, path, notes);
+    if (inner.length > WIDEST_MARGIN && entry.because.length > 0 && !drawn.has(id)) tops.add(entry);
+    if (!drawn.has(id) && !tops.has(entry)) {
+      return [
+        (line + (old && old.text !== entry.text ? "" : label(entry, 160))).trimEnd(),
+        ...open(entry, inner, path, notes),
+      ];
     }
+    const where = path.includes(id) ? "(a cycle: see above)" : drawn.has(id) ? "(see above)" : "(see below)";
+    return [line + paint("dim", where), ...notes.map((note) => `${paint("dim", inner)}  ${note}`)];
   }
 
-  *#open(entry: Explanation, margin: string, path: readonly string[], notes: readonly string[]): Generator<string> {
-    this.#drawn.add(entry.id);
-    const rail = paint("dim", margin + (entry.because.length > 0 ? "│ " : "  "));
-    const selections =
-      entry.status === "valid"
-        ? (entry.selections ?? []).map((one) => paint("dim", `relies on ${showSelection(one)}`))
-        : [];
-    for (const note of [...notes, ...troubles(entry), ...selections]) yield rail + note;
-    this.#push(branchesOf(entry), margin, [...path, entry.id]);
+  for (const top of tops) {
+    yield* [
+      "",
+      [paint("bold", showId(top.id)), standing(top), label(top, 160)].join("  ").trimEnd(),
+      ...open(top, "", [], []),
+    ];
+    for (let branch = stack.pop(); branch; branch = stack.pop()) yield* draw(branch);
   }
-
-  #oldOf(entry: Explanation, version: number): Explanation["was"][number] | undefined {
-    this.#changesShown.add(`${version} ${entry.id}`);
-    return entry.was.find((wording) => wording.version === version);
-  }
-
-  #words(entry: Explanation): string {
-    return label(entry, 160);
-  }
-
-  #push(branches: readonly Branch[], margin: string, path: readonly string[]): void {
-    for (let at = branches.length - 1; at >= 0; at--) {
-      this.#stack.push({ ...branches[at], margin, path, isLast: at === branches.length - 1 });
-    }
-  }
-}
-
-/** An explanation leaves out the members that are not at fault, but a guess at an edge should always be open to view. */
-function otherGuesses(items: Items, { id, because }: Explanation): string[] {
-  const shown = new Set(because.flat().map((cause) => cause.id));
-  const guesses =
-    items
-      .get(id)
-      ?.supports.flat()
-      .filter((pin) => pin.inferred && !shown.has(pin.id)) ?? [];
-  const show = ({ id, inferred }: Pin): string[] => [
-    ...itemRows(items, [id], standing),
-    `  ${showInference(inferred as Inference)}`,
-  ];
-  return section("Its other inferred edges", guesses, (pins) => pins.flatMap(show), Number.POSITIVE_INFINITY);
-}
-
-/** A proof shows one set, which would otherwise pass for the item's only reason. */
-function otherSets(items: Items, { id, because }: Explanation): string[] {
-  const others = (items.get(id)?.supports.length ?? 0) - because.length;
-  if (others <= 0) return [];
-  return ["", paint("dim", `It has ${count(others, "other support set")}: reliance get ${argument(id)}`)];
-}
-
-/** No edge leads to these, so the tree does not show them. */
-function changesUnder(items: Items, { review = [] }: Explanation): string[] {
-  const rows = (ids: readonly string[]): string[] => itemRows(items, ids, standing);
-  return section("To review, since it was done before these changed", review, rows, Number.POSITIVE_INFINITY);
 }
 
 /** An explanation as a tree, in time and size that are linear in its items and edges. */
-export function* showWhy(items: Items, entries: readonly Explanation[]): Generator<string> {
-  yield* new Tree(entries).lines();
-  yield* changesUnder(items, entries[0]);
-  yield* otherSets(items, entries[0]);
-  yield* otherGuesses(items, entries[0]);
+export function* showWhy(view: LedgerView, entries: readonly Explanation[]): Generator<string> {
+  const [{ id, because, review = [] }] = entries;
+  const sets = view.get(id)?.supports ?? [];
+  yield* treeOf(entries);
+  // No edge leads to these, so the tree does not show them.
+  yield* itemSection(view, "To review, since it was done before these changed", review, standing, Infinity);
+  // A proof shows one set, which would otherwise pass for the item's only reason.
+  const others = sets.length - because.length;
+  if (others > 0)
+    yield* ["", paint("dim", `It has ${count(others, "other support set")}: reliance get ${argument(id)}`)];
+  // An explanation leaves out the members that are not at fault, but a guess at an edge should always be open to view.
+  const shown = new Set(because.flat().map((cause) => cause.id));
+  const guesses = sets
+    .flat()
+    .flatMap(({ id, inferred }) =>
+      inferred && !shown.has(id)
+        ? { lines: [...table([itemRow(view, id, standing)]), `  ${showInference(inferred)}`] }
+        : [],
+    );
+  yield* section("Its other inferred edges", guesses, (guess) => guess, Infinity);
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { messageOf, RelianceError } from "../../core/model/errors.js";
 import { didYouMean, literal, quote } from "../../core/model/wording.js";
 import { progress } from "../../core/platform/terminal.js";
@@ -8,34 +8,20 @@ import type { ModelOptions } from "../../eval/index.js";
 import { LEAST_TOKENS, MOST_TASKS } from "../../eval/limits.js";
 import { writeLines } from "../output.js";
 import { wholeNumber, wholeNumberIn } from "../values.js";
-import { globalsOf, print, verb } from "../verb.js";
+import type { Verb, VerbInput } from "../verb.js";
 
-interface Flags {
-  readonly tasks?: number;
-  readonly seed?: number;
-  readonly maxTokens?: number;
-  readonly architecture?: string[];
-  readonly sweeps?: boolean;
-  readonly out: string;
-  readonly model?: string;
-  readonly endpoint?: string;
-  readonly spendCap?: number;
-  readonly answers?: string;
-  readonly stories?: string;
-}
-
-function endpointOf({ model: name, endpoint, spendCap, out }: Flags, command: Command): ModelOptions | undefined {
+function endpointOf({ model: name, endpoint, spendCap, out }: VerbInput, verb: Verb): ModelOptions | undefined {
   if (name === undefined && endpoint === undefined && spendCap === undefined) return undefined;
   if (name === undefined || endpoint === undefined || spendCap === undefined)
-    command.error("error: --model, --endpoint and --spend-cap go together");
+    verb.error("error: --model, --endpoint and --spend-cap go together");
   return { name, endpoint, spendCap, apiKey: process.env.RELIANCE_API_KEY, replies: join(out, "replies.db") };
 }
 
-function chosen<T>(all: Readonly<Record<string, T>>, names: readonly string[], command: Command): Record<string, T> {
+function chosen<T>(all: Readonly<Record<string, T>>, names: readonly string[], verb: Verb): Record<string, T> {
   const known = Object.keys(all);
   const wrong = names.find((name) => !known.includes(name));
   if (wrong !== undefined)
-    command.error(
+    verb.error(
       `error: there is no architecture ${quote(wrong)}.${didYouMean(wrong, known) || ` Choose from ${known.join(", ")}.`}`,
     );
   return Object.fromEntries(names.map((name) => [name, all[name]]));
@@ -50,49 +36,51 @@ function save(folder: string, files: ReadonlyMap<string, string>): void {
   }
 }
 
-async function runStories(file: string, flags: Flags, command: Command): Promise<void> {
+async function runStories(file: string, flags: VerbInput, verb: Verb): Promise<void> {
   const [{ modelOf }, { readStories }, { compare, contestants }, { storyTablesOf }] = await Promise.all([
     import("../../eval/evaluate.js"),
     import("../../eval/stories/story.js"),
     import("../../eval/stories/compare.js"),
     import("../../eval/report/tables.js"),
   ]);
-  const entrants = flags.architecture && chosen(contestants, flags.architecture, command);
+  const entrants = flags.architecture && chosen(contestants, flags.architecture, verb);
   const stories = await readStories(file);
-  const model = await modelOf({ model: endpointOf(flags, command), answers: flags.answers });
-  if (!model) command.error("error: --stories needs a model to read them. Give --answers or --model");
+  const model = await modelOf({ model: endpointOf(flags, verb), answers: flags.answers });
+  if (!model) verb.error("error: --stories needs a model to read them. Give --answers or --model");
   progress("Running the trials…");
   const report = await compare(stories, model, { entrants, maxTokens: flags.maxTokens }).finally(progress);
-  print(command, report, () => storyTablesOf(report).split("\n"));
+  verb.print(report, () => storyTablesOf(report).split("\n"));
 }
 
-async function runTasks(flags: Flags, command: Command): Promise<void> {
+async function runTasks(flags: VerbInput, verb: Verb): Promise<void> {
   const { tasks, seed, maxTokens, out, answers } = flags;
-  const { json } = globalsOf(command);
-  const model = endpointOf(flags, command);
+  const { json } = verb.globals;
+  const model = endpointOf(flags, verb);
   const sweeps = flags.sweeps ?? !(json || model || answers);
   const [{ architectures: all, evaluate }, { tablesOf }, { plotsOf }] = await Promise.all([
     import("../../eval/index.js"),
     import("../../eval/report/tables.js"),
     import("../../eval/report/plots.js"),
   ]);
-  const architectures = flags.architecture && chosen(all, flags.architecture, command);
+  const architectures = flags.architecture && chosen(all, flags.architecture, verb);
   progress("Running the trials…");
   const report = await evaluate({ architectures, tasks, seed, maxTokens, sweeps, model, answers }).finally(progress);
-  print(command, report, () => tablesOf(report).split("\n"));
+  verb.print(report, () => tablesOf(report).split("\n"));
   if (json || !sweeps) return;
   const plots = plotsOf(report);
   save(out, plots);
   writeLines([`\nPlots in ${literal(out)}: ${[...plots.keys()].join(", ")}`]);
 }
 
-export function addEval(program: Command): void {
-  verb(program, "eval", "compare keeping reliance with other kinds of memory, on stories or on seeded tasks", [
-    "reliance eval --stories stories.jsonl --answers answers.jsonl",
-    "reliance eval",
-    "reliance eval --tasks 50 --seed 7 --json",
-    "reliance eval --tasks 3 --model NAME --endpoint URL --spend-cap 2000000",
-  ])
+const EXAMPLES = [
+  "eval --stories stories.jsonl --answers answers.jsonl",
+  "eval --tasks 50 --seed 7 --json",
+  "eval --tasks 3 --model NAME --endpoint URL --spend-cap 2000000",
+];
+
+export function addEval(program: Verb): void {
+  program
+    .verb("eval", "compare keeping reliance with other kinds of memory, on stories or on seeded tasks", ...EXAMPLES)
     .addOption(
       new Option("--stories <file>", "compare on these labelled conversations, in place of seeded tasks").conflicts([
         "tasks",
@@ -119,7 +107,7 @@ export function addEval(program: Command): void {
       "stop once the model has used this many, over all runs with this --out",
       wholeNumberIn(1),
     )
-    .action((flags: Flags, command) =>
-      flags.stories === undefined ? runTasks(flags, command) : runStories(flags.stories, flags, command),
+    .runs((flags, verb) =>
+      flags.stories === undefined ? runTasks(flags, verb) : runStories(flags.stories, flags, verb),
     );
 }

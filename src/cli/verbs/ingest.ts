@@ -1,72 +1,77 @@
-import { type Command, Option } from "commander";
+// The verbs that have what was said read: a whole transcript, or what a ledger lists as unread or to review.
 import { literal } from "../../core/model/wording.js";
 import { readText } from "../../core/platform/input.js";
 import { progress, warn } from "../../core/platform/terminal.js";
-import { FORMATS, type Format, type Transcript } from "../../hosts/transcripts/transcript.js";
+import { FORMATS, type Transcript } from "../../hosts/transcripts/transcript.js";
+import type { Ledger } from "../../index.js";
 import { writeLines } from "../output.js";
 import { showCompactions, showIngestion, showNotes, showSkipped } from "../show/ingestion.js";
-import { globalsOf, print, verb, withLedger } from "../verb.js";
+import { count, whichApply } from "../show/text.js";
+import { itemSection, standing } from "../show/wording.js";
+import { exitingUnless, type Verb, type VerbInput } from "../verb.js";
 
-async function ingestAll(
-  files: readonly string[],
-  flags: { format?: Format; dryRun?: boolean; judge?: string },
-  command: Command,
-): Promise<void> {
+const judgeOf = async (command: string) => (await import("../../agent/judge/command.js")).commandJudge(command);
+
+async function ingestAll({ files, format, dryRun, judge }: VerbInput, verb: Verb): Promise<void> {
   const { extract, ingest, parseTranscript, readTranscript } = await import("../../hosts/transcripts/index.js");
-  const { format, dryRun } = flags;
-  const { commandJudge } = await import("../../agent/judge/command.js");
-  const options = flags.judge === undefined ? {} : { judge: commandJudge(flags.judge) };
+  const options = judge === undefined ? {} : { judge: await judgeOf(judge) };
   // All are read first, so that one wrong file leaves the ledger as it was.
-  const runs: [string, Transcript][] = [];
+  const runs: Transcript[] = [];
   for (const file of files) {
     progress(`Reading ${file}…`);
     // A transcript that is still being written may end in half a character.
-    const read =
-      file === "-"
-        ? parseTranscript(await readText(file, { fatal: false }), { format })
-        : readTranscript(file, { format });
-    runs.push([file, await read]);
+    if (file === "-") runs.push(await parseTranscript(await readText(file, { fatal: false }), { format }));
+    else runs.push(await readTranscript(file, { format }));
   }
   progress();
 
-  if (dryRun) {
-    for (const [, transcript] of runs) {
-      const extraction = await extract(transcript, options);
-      showNotes(extraction).forEach(warn);
-      writeLines(extraction.commands.map(literal));
-      for (const note of [...showSkipped(transcript), ...showCompactions(extraction, Number.POSITIVE_INFINITY)])
-        if (note) warn(note);
+  async function record(ledger: Ledger): Promise<void> {
+    for (const [at, transcript] of runs.entries()) {
+      progress(`Ingesting ${files[at]}…`);
+      const before = ledger.seq;
+      const ingestion = await ingest(ledger, transcript, options).finally(progress);
+      showNotes(ingestion).forEach(warn);
+      verb.print(ingestion, () => showIngestion(ledger, files[at], transcript, ingestion, before));
+      if (verb.globals.json) showSkipped(transcript, Infinity).forEach(warn);
+      else if (at < runs.length - 1) process.stdout.write("\n");
     }
-    return;
   }
-  await withLedger(
-    command,
-    async (ledger) => {
-      for (const [at, [file, transcript]] of runs.entries()) {
-        progress(`Ingesting ${file}…`);
-        const before = ledger.seq;
-        const ingestion = await ingest(ledger, transcript, options);
-        progress();
-        showNotes(ingestion).forEach(warn);
-        print(command, ingestion, (most) => showIngestion(ledger, file, transcript, ingestion, before, most));
-        if (globalsOf(command).json) showSkipped(transcript).forEach(warn);
-        else if (at < runs.length - 1) process.stdout.write("\n");
-      }
-    },
-    { create: true },
-  );
+  if (!dryRun) return verb.withLedger(record, { create: true });
+  for (const transcript of runs) {
+    const extraction = await extract(transcript, options);
+    writeLines(extraction.commands.map(literal));
+    whichApply(
+      ...showNotes(extraction),
+      ...showSkipped(transcript, Infinity),
+      ...showCompactions(extraction, Infinity),
+    ).forEach(warn);
+  }
 }
 
-export function addIngest(program: Command): void {
-  verb(program, "ingest <files...>", "record an agent's transcript, and infer what each step relied on", [
-    "reliance ingest ~/.claude/projects/app/7c1e.jsonl",
-    "reliance ingest --dry-run run.json > commands.jsonl",
-  ])
-    .addOption(new Option("--format <format>", "the format, which is otherwise recognised").choices(FORMATS))
+async function triageAll(ledger: Ledger, { judge }: VerbInput) {
+  const { triage } = await import("../../agent/index.js");
+  const found = await triage(ledger, { judge: await judgeOf(judge) });
+  showNotes(found).forEach(warn);
+  return exitingUnless(found.left.length === 0, found);
+}
+
+export function addIngest(program: Verb): void {
+  const examples = ["ingest ~/.claude/projects/app/7c1e.jsonl", "ingest --dry-run run.json > commands.jsonl"];
+  program
+    .verb("ingest <files...>", "record an agent's transcript, and infer what each step relied on", ...examples)
+    .choice("--format <format>", "the format, which is otherwise recognised", FORMATS)
     .option(
       "--judge <command>",
-      "a model that finds rules, changes and the work that they touch: it reads a prompt, and prints JSON",
+      "a model that finds rules, changes and what they touch: it reads a prompt, prints JSON",
     )
     .option("--dry-run", "print the commands as JSON Lines for apply, and open no ledger")
-    .action(ingestAll);
+    .runs(ingestAll);
+  program
+    .verb("triage", "have a model read what is unread, and look at the review list", 'triage --judge "claude -p"')
+    .requiredOption("--judge <command>", "a model: it reads a prompt, and prints JSON")
+    .works(triageAll, (ledger, { affected, cleared, left }) => [
+      `The judge found ${count(affected.length, "item")} affected, and cleared ${cleared.length}.`,
+      ...itemSection(ledger, "Affected", affected, standing),
+      ...itemSection(ledger, "Still listed or unread", left, standing),
+    ]);
 }

@@ -1,125 +1,141 @@
-import { once } from "node:events";
-import { createReadStream, createWriteStream } from "node:fs";
-import { rm } from "node:fs/promises";
+import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import type { Command } from "commander";
-import { messageOf } from "../../core/model/errors.js";
+import { outranks } from "../../core/model/authority.js";
+import { RelianceError, refuse } from "../../core/model/errors.js";
+import { subjectOf } from "../../core/model/events.js";
 import { defined } from "../../core/model/json.js";
 import { firstFew, literal } from "../../core/model/wording.js";
-import { keepOutOfGit } from "../../core/platform/ignore-file.js";
-import { locate } from "../../core/platform/place.js";
 import { progress, safe } from "../../core/platform/terminal.js";
-import { importLedger, type Ledger, ledgers, RelianceError } from "../../index.js";
-import { count, figure, paint, shortList, showId, table } from "../show/text.js";
-import { globalsOf, print, verb, withLedger } from "../verb.js";
-import { addRecovery } from "./recovery.js";
+import { importLedger, type Ledger, ledgers, type Salvage, salvageLedger } from "../../index.js";
+import { CHUNK, savePrivately } from "../output.js";
+import { count, figure, paint, section, shortList, showId } from "../show/text.js";
+import { exitingUnless, type Verb, type VerbInput } from "../verb.js";
+
+export function requireUser({ globals: { as = "user" } }: Verb, doing: string): void {
+  if (outranks("user", as)) refuse("authority", `${doing} takes user authority, and this is ${as}.`);
+}
+
+/** With `--name` forgotten, a backup would hold nothing and a check would pass, and nobody would know. */
+async function checkChosen(ledger: Ledger, { globals, location }: Verb): Promise<void> {
+  if (globals.name !== undefined || ledger.seq > 0) return;
+  const others = (await ledgers(location)).flatMap(({ seq, name }) => (seq > 0 && name !== "default" ? name : []));
+  const advice = `Pick one with --name: this database has ${firstFew(others)}.`;
+  if (others.length > 0) throw new RelianceError("storage", "The default ledger is empty.", { advice });
+}
 
 /** One write for each line would take most of the time. */
 async function* inChunks(lines: AsyncIterable<string>): AsyncGenerator<string> {
   let chunk = "";
   for await (const line of lines) {
     chunk += line;
-    if (chunk.length < 1 << 16) continue;
+    if (chunk.length < CHUNK) continue;
     yield chunk;
     chunk = "";
   }
   yield chunk;
 }
 
-/** With `--name` forgotten, a backup would hold nothing and a check would pass, and nobody would know. */
-async function checkChosen(ledger: Ledger, command: Command): Promise<void> {
-  const { db, name } = globalsOf(command);
-  if (name !== undefined || ledger.seq > 0) return;
-  const others = (await ledgers(locate(db))).filter((found) => found.seq > 0 && found.name !== "default");
-  if (others.length === 0) return;
-  const names = firstFew(others.map((found) => found.name));
-  throw new RelianceError("storage", `The default ledger is empty. Pick one with --name: this database has ${names}.`);
-}
-
-async function save(chunks: AsyncIterable<string>, file: string): Promise<void> {
-  let isOurs = false;
-  try {
-    // An export is as private as its ledger, and a slip of the hand must not replace the ledger with it.
-    const target = createWriteStream(file, { flags: "wx", mode: 0o600, flush: true });
-    await once(target, "open");
-    isOurs = true;
-    keepOutOfGit(file);
-    await pipeline(chunks, target);
-  } catch (cause) {
-    // Half a backup would pass for a whole one until it was needed.
-    if (isOurs) await rm(file, { force: true });
-    if (cause instanceof RelianceError) throw cause;
-    const isTaken = (cause as NodeJS.ErrnoException).code === "EEXIST";
-    const reason = isTaken ? "it already exists, and an export replaces nothing" : messageOf(cause);
-    throw new RelianceError("storage", `Cannot write ${literal(file)}: ${reason}.`, { cause });
-  }
-}
-
-async function exportTo(ledger: Ledger, file: string, command: Command): Promise<void> {
-  await checkChosen(ledger, command);
-  const chunks = inChunks(ledger.export());
+async function exportTo(ledger: Ledger, file: string, verb: Verb): Promise<void> {
+  await checkChosen(ledger, verb);
   if (file === "-") {
-    return pipeline(chunks, process.stdout, { end: false }).catch((error) => {
+    return pipeline(inChunks(ledger.export()), process.stdout, { end: false }).catch((error) => {
       // Trouble with standard output is reported where it is watched.
       if (error instanceof RelianceError) throw error;
     });
   }
-  await save(chunks, file);
+  // A slip of the hand must not replace the ledger with its export.
+  await savePrivately(file, inChunks(ledger.export()));
   const { identity, seq } = ledger;
-  print(command, { identity, seq }, () => [`Exported ${count(seq, "transaction")} to ${literal(file)}.`]);
+  verb.print({ identity, seq }, () => [`Exported ${count(seq, "transaction")} to ${literal(file)}.`]);
 }
 
-async function importFrom(file: string, _: object, command: Command): Promise<void> {
-  const { db, name } = globalsOf(command);
+async function importFrom({ file }: VerbInput, verb: Verb): Promise<void> {
   progress("Importing…");
-  const ledger = await importLedger(
-    locate(db),
-    file === "-" ? process.stdin : createReadStream(file),
-    defined({ name }),
-  );
+  const lines = file === "-" ? process.stdin : createReadStream(file);
+  const ledger = await importLedger(verb.location, lines, defined({ name: verb.globals.name }));
   await ledger.close();
   progress();
   const { identity, seq } = ledger;
-  print(command, { identity, seq }, () => [`Imported ${count(seq, "transaction")} of the ledger ${identity}.`]);
+  verb.print({ identity, seq }, () => [`Imported ${count(seq, "transaction")} of the ledger ${identity}.`]);
 }
 
-async function verify(_: object, command: Command): Promise<void> {
+async function verify(ledger: Ledger, _: VerbInput, verb: Verb) {
+  await checkChosen(ledger, verb);
   progress("Replaying history…");
-  const found = await withLedger(command, (ledger) => checkChosen(ledger, command).then(() => ledger.verify()));
-  progress();
-  const { ok, seq, items, snapshot, problems } = found;
-  const checked = snapshot === undefined ? "The engine agrees" : `The snapshot at seq ${snapshot} and the engine agree`;
-  print(command, found, () =>
-    ok
-      ? [`${paint("green", "Sound.")} Replayed ${count(seq, "transaction")} and ${count(items, "item")}. ${checked}.`]
-      : problems.map((problem) => paint("red", safe(problem))),
-  );
-  if (!ok) process.exitCode = 1;
+  const found = await ledger.verify().finally(progress);
+  return exitingUnless(found.ok, found);
 }
 
-async function list(_: object, command: Command): Promise<void> {
-  const found = await ledgers(locate(globalsOf(command).db));
-  const rows = found.map(({ name, seq, identity }) => [
+function showVerified(_: Ledger, { ok, seq, items, snapshot, problems }: Awaited<ReturnType<typeof verify>>): string[] {
+  if (!ok) return problems.map((problem) => paint("red", safe(problem)));
+  const checked = snapshot === undefined ? "The engine agrees" : `The snapshot at seq ${snapshot} and the engine agree`;
+  return [`${paint("green", "Sound.")} Replayed ${count(seq, "transaction")} and ${count(items, "item")}. ${checked}.`];
+}
+
+async function list(_: VerbInput, verb: Verb): Promise<void> {
+  const found = await ledgers(verb.location);
+  const lines = shortList(found, ({ name, seq, identity }) => [
     showId(name),
     `seq ${figure(seq)}`,
     paint("dim", safe(identity)),
   ]);
-  print(command, found, (most) => (rows.length > 0 ? shortList(rows, table, most) : ["There are no ledgers here."]));
+  verb.print(found, () => (found.length > 0 ? lines : ["There are no ledgers here."]));
 }
 
-export function addStorage(program: Command): void {
-  verb(program, "export [file]", "write the whole history as JSON Lines, to standard output or a new file", [
-    "reliance export backup.jsonl",
-    "reliance export | reliance import - --db postgres://localhost/agents --name launch",
-  ]).action((file = "-", _, command) => withLedger(command, (ledger) => exportTo(ledger, file, command)));
-  verb(program, "import <file>", "fill a new or empty ledger from an export (- reads standard input)", [
-    "reliance import backup.jsonl --db restored.db",
-  ]).action(importFrom);
-  verb(program, "verify", "replay the history, and check the snapshot and the engine against it", [
-    "reliance verify",
-  ]).action(verify);
-  verb(program, "ledgers", "list the ledgers in the database", [
-    "reliance ledgers --db postgres://localhost/agents",
-  ]).action(list);
-  addRecovery(program);
+function showOmission({ seq, upTo, cause, reason, transaction }: Salvage["leftOut"][number]): string {
+  const place = seq === upTo ? `seq ${figure(seq)}` : `seq ${figure(seq)} to ${figure(upTo)}`;
+  if (!transaction) return `${place}: ${cause}, so nothing is known of what was done there`;
+  const subjects = firstFew([...new Set(transaction.events.map(subjectOf))]);
+  return safe(`${place}, by ${transaction.actor.name} at ${transaction.time}, about ${subjects}: ${reason}`);
+}
+
+async function salvage({ to, toName }: VerbInput, verb: Verb): Promise<void> {
+  const isCopied = to !== undefined || toName !== undefined;
+  if (isCopied) requireUser(verb, "Salvaging a ledger");
+  progress("Replaying history…");
+  const found = await salvageLedger(verb.location, defined({ name: verb.globals.name, to, toName })).finally(progress);
+  const { seq, kept, leftOut, disputed, groundless } = found;
+  const risk = paint(
+    "yellow",
+    "An effect that is only in a missing or unreadable part would run again. Record it first.",
+  );
+  verb.print(found, () => [
+    `${isCopied ? "Kept" : "Would keep"} ${figure(kept)} of ${count(seq, "transaction")}.`,
+    ...section("Left out", leftOut, showOmission),
+    ...section("Disputed until confirmed", disputed, showId),
+    ...section("Effects kept without their grounds", groundless, showId),
+    ...(leftOut.some(({ transaction }) => !transaction) ? [risk] : []),
+    ...(isCopied || leftOut.length === 0 ? [] : ["Nothing was written. Name a new ledger with --to or --to-name."]),
+  ]);
+}
+
+export function addStorage(program: Verb): void {
+  program
+    .verb(
+      "export [file]",
+      "write the whole history as JSON Lines, to standard output or a new file",
+      "export all.jsonl",
+    )
+    .runs(({ file = "-" }, verb) => verb.withLedger((ledger) => exportTo(ledger, file, verb)));
+  program
+    .verb(
+      "import <file>",
+      "fill a new or empty ledger from an export (- is standard input)",
+      "import all.jsonl --db new.db",
+    )
+    .runs(importFrom);
+  program
+    .verb("verify", "replay the history, and check the snapshot and the engine against it", "verify")
+    .works(verify, showVerified);
+  program.verb("ledgers", "list the ledgers in the database", "ledgers --db postgres://localhost/agents").runs(list);
+  program
+    .verb(
+      "salvage",
+      "copy what is sound of a damaged history, and say what is left out",
+      "salvage",
+      "salvage --to new.db",
+    )
+    .option("--to <location>", "the new ledger's file or URL (default: the same database)")
+    .option("--to-name <name>", "the new ledger's name (default: the same name)")
+    .runs(salvage);
 }

@@ -1,150 +1,96 @@
-import { Argument, type Command, Option } from "commander";
-import { folderAt } from "../../coding/folder.js";
-import { locate } from "../../core/platform/place.js";
-import { argumentOrFlag, fieldsOf, NOTES, withFlags, writeOf } from "../flags.js";
-import { balance, changedOutside, showResumption, showWarnings } from "../show/overview.js";
-import { consequences } from "../show/repair.js";
+import { Argument } from "commander";
+import { NOTES, OF_EFFECT } from "../flags.js";
+import { balance, showRecheck, showResumption } from "../show/overview.js";
 import { argument, showId } from "../show/text.js";
 import { amount } from "../values.js";
-import { globalsOf, print, verb, withLedger } from "../verb.js";
-import { write } from "../write.js";
+import type { Verb } from "../verb.js";
 
 const OUTCOMES = ["done", "failed", "in-doubt", "compensated"] as const;
+const COMPLETE = "Complete: every criterion is met, and nothing is reopened, in doubt, stale, unread or to review.";
 
-function addResuming(program: Command): void {
-  verb(program, "resume", "look outside again, and hand the work over", ["reliance resume"]).action(
-    (_, command: Command) =>
-      withLedger(command, async (ledger) => {
-        const resumption = await ledger.resume();
-        print(command, resumption, (most) => showResumption(ledger, resumption, most));
-      }),
-  );
-
-  const recheck = verb(program, "recheck [ids...]", "run the probes of these items, or of all", [
-    "reliance recheck",
-    "reliance recheck spec --no-material",
-  ]);
-  withFlags(recheck, ["material"]).action((ids: string[]) =>
-    withLedger(recheck, async (ledger) => {
-      const repair = await ledger.recheck(ids.length > 0 ? ids : undefined, fieldsOf(recheck));
-      const warnings = ledger.status().warnings.filter(({ id }) => ids.length === 0 || ids.includes(id));
-      print(recheck, repair, (most) => [
-        ...changedOutside(ledger, repair.changed, most),
-        ...consequences(ledger, repair, most),
-        ...showWarnings(warnings, most),
-      ]);
-    }),
-  );
-
-  const reviewed = verb(program, "reviewed [change]", "say that the work done before a change is still right", [
-    "reliance reviewed naming",
-    "reliance reviewed --all",
-  ]).option("--all", "empty the review list, and answer for all that no model has read");
-  withFlags(reviewed, NOTES).action(async (rule: string | undefined) => {
-    // The program has an option of this name too, and takes it first.
-    const { all } = globalsOf(reviewed);
-    if (Boolean(all) === (rule !== undefined))
-      reviewed.error("error: name the rule or the words that changed, or give --all");
-    if (rule === undefined) {
-      const { all: _, ...options } = writeOf(reviewed);
-      return write(reviewed, (ledger) => ledger.reviewed(undefined, options), { says: () => "Reviewed all the work" });
-    }
-    const { reviewIn } = await import("../../coding/project/reviewing.js");
-    const folder = folderAt(locate(globalsOf(reviewed).db));
-    return write(reviewed, (ledger) => reviewIn(ledger, folder, rule, writeOf(reviewed)), {
-      says: () => `Reviewed the work under ${showId(rule)}`,
+export function addWork(program: Verb): void {
+  program
+    .verb("resume", "look outside again, and hand the work over", "resume")
+    .works((ledger) => ledger.resume(), showResumption);
+  program
+    .verb("recheck [ids...]", "run the probes of these items, or of all", "recheck", "recheck spec --no-material")
+    .takes("material")
+    .works((ledger, { ids, ...options }) => ledger.recheck(ids.length > 0 ? ids : undefined, options), showRecheck);
+  program
+    .verb(
+      "reviewed [change]",
+      "say that the work done before a change is still right",
+      "reviewed naming",
+      "reviewed --all",
+    )
+    .option("--all", "empty the review list, and answer for all that no model has read")
+    .takes(...NOTES)
+    .writes(async (ledger, { change, ...notes }, verb) => {
+      // The program has an option `--all` too, and takes it first.
+      if (!verb.globals.all === !change) verb.error("error: name the rule or the words that changed, or give --all");
+      if (!change) return [await ledger.reviewed(undefined, notes), "Reviewed all the work"];
+      const { reviewIn } = await import("../../coding/project/reviewing.js");
+      return [await reviewIn(ledger, verb.folder, change, notes), `Reviewed the work under ${showId(change)}`];
     });
-  });
-
-  verb(program, "complete", "exit 1 unless the work is finished", ["reliance complete && git push"]).action(
-    (_, command: Command) =>
-      withLedger(command, async (ledger) =>
-        print(command, await ledger.complete(), () => [
-          "Complete: every criterion is met, and nothing is reopened, in doubt, stale, unread or to review.",
-        ]),
-      ),
+  program.verb("complete", "exit 1 unless the work is finished", "complete && git push").works(
+    (ledger) => ledger.complete(),
+    () => [COMPLETE],
   );
-}
 
-function addEffects(program: Command): void {
-  const intend = verb(program, "intend [id]", "begin an effect that you carry out yourself, then settle", [
-    'reliance intend invoice:acme --text "Send the invoice" --relies-on draft --lease-ms 600000',
-  ]);
-  withFlags(intend, [
-    "id",
-    "text",
-    "scope",
-    "reliesOn",
-    "reliesOnAll",
-    "unless",
-    "supports",
-    "input",
-    "idempotent",
-    "leaseMs",
-    "cost",
-  ]);
-  withFlags(intend, ["reversibleUntil", ...NOTES])
-    .option("--compensates <id>", "the effect that this one undoes")
-    .action((given?: string) => {
-      const id = argumentOrFlag(intend, "id", given);
-      return write(intend, (ledger) => ledger.intend({ ...writeOf(intend), id }), {
-        create: true,
-        says: ({ key, fence }) => `Go ahead with ${showId(id)}: key ${key}, fence ${fence}`,
-        next: ({ fence }) => `Afterwards: reliance settle ${argument(id)} done --fence ${fence}`,
-      });
+  program
+    .verb("intend [id]", "begin an effect that you carry out yourself, then settle", "intend invoice --relies-on draft")
+    .takes("id", ...OF_EFFECT, "compensates", ...NOTES)
+    .runs((input, verb) => {
+      const id = verb.required("id");
+      return verb.write(
+        async (ledger) => {
+          const begun = await ledger.intend({ ...input, id, seen: verb.globals.seen });
+          const next = `Afterwards: reliance settle ${argument(id)} done --fence ${begun.fence}`;
+          return [begun, `Go ahead with ${showId(id)}: key ${begun.key}, fence ${begun.fence}`, next];
+        },
+        { create: true },
+      );
     });
-
-  const settle = verb(program, "settle <id>", "say what became of an effect", [
-    `reliance settle invoice:acme done --result '{"number":1042}'`,
-    'reliance settle invoice:acme failed --error "It never reached the server."',
-  ])
+  program
+    .verb("settle <id>", "say what became of an effect", `settle invoice done --result '{"number":1042}'`)
     .addArgument(new Argument("[phase]", "how it ended").choices(OUTCOMES))
-    .addOption(new Option("--phase <phase>", "the same as the argument").choices(OUTCOMES));
-  withFlags(settle, ["result", "error", "fence", ...NOTES]).action((id: string, given?: string) => {
-    const phase = argumentOrFlag(settle, "phase", given) as (typeof OUTCOMES)[number];
-    return write(settle, (ledger) => ledger.settle(id, { ...writeOf(settle), phase }), {
-      says: () => `Settled ${showId(id)} as ${phase}`,
+    .choice("--phase <phase>", "the same as the argument", OUTCOMES)
+    .takes("result", "error", "fence", ...NOTES)
+    .writes(async (ledger, { id, ...fields }, verb) => {
+      const phase = verb.required("phase") as (typeof OUTCOMES)[number];
+      return [await ledger.settle(id, { ...fields, phase }), `Settled ${showId(id)} as ${phase}`];
     });
-  });
-}
 
-function addLimits(program: Command): void {
   for (const [op, value, does, example] of [
-    ["budget", "<limit>", "set a cap", "usd 20"],
-    ["spend", "<amount>", "charge a budget, or exit 1", "usd 0.25 && ./call-model"],
+    ["budget", "limit", "set a cap", "usd 20"],
+    ["spend", "amount", "charge a budget, or exit 1", "usd 0.25 && ./call-model"],
   ] as const) {
-    const command = verb(program, `${op} <name>`, does, [`reliance ${op} ${example}`]);
-    withFlags(command.argument(value, "zero or more", amount), NOTES).action((name: string, size: number) =>
-      write(command, (ledger) => ledger[op](name, size, writeOf(command)), {
-        create: op === "budget",
-        says: (_, ledger) =>
-          ledger
-            .status()
-            .budgets.flatMap((each) => (each.name === name ? `${showId(name)}: ${balance(each)}` : []))
-            .join(""),
-      }),
+    const verb = program.verb(`${op} <name>`, does, `${op} ${example}`).argument(`<${value}>`, "zero or more", amount);
+    verb.takes(...NOTES).writes(
+      async (ledger, { name, [value]: size, ...notes }) => {
+        const repair = await ledger[op](name, size, notes);
+        const budget = ledger.status().budgets.find((each) => each.name === name);
+        return [repair, `${showId(name)}: ${budget ? balance(budget) : "nothing spent"}`];
+      },
+      { create: op === "budget" },
     );
   }
-
-  const claim = verb(program, "claim <id>", "take an item, so that no other worker does", [
-    "reliance claim rollout --lease-ms 600000",
-    "reliance claim rollout --fence 19   # renews it",
-  ]);
-  withFlags(claim, ["leaseMs", "fence", ...NOTES]).action((id: string) =>
-    write(claim, (ledger) => ledger.claim(id, writeOf(claim)), {
-      says: ({ expiresAt }) => `Claimed ${showId(id)} until ${expiresAt}`,
-      next: ({ fence }) => `Write, renew or release it with --fence ${fence}`,
-    }),
-  );
-
-  const release = verb(program, "release <id>", "give up a claim", ["reliance release rollout --fence 19"]);
-  withFlags(release, ["fence", ...NOTES], ["fence"]).action((id: string) =>
-    write(release, (ledger) => ledger.release(id, writeOf(release)), { says: () => `Released ${showId(id)}` }),
-  );
-}
-
-export function addWork(program: Command): void {
-  addResuming(program);
-  addEffects(program);
-  addLimits(program);
+  program
+    .verb("claim <id>", "take an item, so that no other worker does; --fence renews", "claim rollout --lease-ms 600000")
+    .takes("leaseMs", "fence", ...NOTES)
+    .writes(async (ledger, { id, ...options }) => {
+      const claim = await ledger.claim(id, options);
+      return [
+        claim,
+        `Claimed ${showId(id)} until ${claim.expiresAt}`,
+        `Write, renew or release it with --fence ${claim.fence}`,
+      ];
+    });
+  program
+    .verb("release <id>", "give up a claim", "release rollout --fence 19")
+    .takes("fence", ...NOTES)
+    .writes(async (ledger, { id, ...notes }, verb) => {
+      const fence = notes.fence ?? verb.error("error: required option '--fence <number>' not specified");
+      return [await ledger.release(id, { ...notes, fence }), `Released ${showId(id)}`];
+    });
 }

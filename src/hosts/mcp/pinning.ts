@@ -5,12 +5,12 @@ import { idOf } from "../../core/model/item.js";
 import { isSelection } from "../../core/model/selection.js";
 import { quote } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
-import type { ToolContext } from "./tool.js";
+import type { McpCall } from "./tool.js";
 
 const idsIn = (set: readonly Support[]): string[] => set.flatMap((member) => (isSelection(member) ? [] : idOf(member)));
 
 /** Refuses to write over or vouch for a change that the model has not read. What it may only propose, a person reads. */
-export function checkOverwrite({ ledger, cursor }: ToolContext, command: Checked, seen = 0): void {
+export function checkOverwrite({ ledger, cursor }: McpCall, command: Checked, seen = 0): void {
   if (command.op !== "revise" && command.op !== "put" && command.op !== "confirm") return;
   const { id } = command;
   const { seq = 0 } = cursor.unread.get(id) ?? {};
@@ -35,7 +35,7 @@ function pinnedAfresh(command: Checked, rewritten: Item | undefined): Support[][
 }
 
 /** A selection takes its matches as they are now, and cannot be pinned to what was read. */
-function checkSelections({ ledger, cursor }: ToolContext, sets: readonly (readonly Support[])[]): void {
+function checkSelections({ ledger, cursor }: McpCall, sets: readonly (readonly Support[])[]): void {
   const selections = sets.flat().filter(isSelection);
   if (selections.length === 0) return;
   const id = cursor.corrections.find((id) => isSelectedBy(selections, ledger.get(id) as Item));
@@ -43,7 +43,7 @@ function checkSelections({ ledger, cursor }: ToolContext, sets: readonly (readon
 }
 
 /** A server that has restarted cannot tell which wording its model read, so it says the present one, once. */
-function checkWordings({ ledger, cursor }: ToolContext, sets: readonly (readonly Support[])[]): void {
+function checkWordings({ ledger, cursor }: McpCall, sets: readonly (readonly Support[])[]): void {
   const bare = sets.flat().filter((member) => typeof member === "string" || !("version" in member));
   const items = [...new Set(idsIn(bare))]
     .flatMap((id) => ledger.get(id) ?? [])
@@ -58,7 +58,7 @@ function checkWordings({ ledger, cursor }: ToolContext, sets: readonly (readonly
 }
 
 /** The command with each member that has unread changes pinned to the version that was read. */
-export function pinned(context: ToolContext, command: Checked): Checked {
+export function pinned(context: McpCall, command: Checked): Checked {
   const { ledger, cursor } = context;
   const { reliesOn, supports, answers } = command as Partial<Checked<"put">>;
   if (reliesOn && supports) return command;

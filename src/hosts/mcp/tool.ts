@@ -1,12 +1,12 @@
-import type { InputRequiredResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Cursor } from "../../agent/cursor.js";
 import type { Folder } from "../../coding/folder.js";
+import { parse } from "../../core/model/parse.js";
 import type { Ledger } from "../../index.js";
 import type { Approvals } from "./approvals.js";
 
 /** What one call works with. */
-export interface ToolContext {
+export interface McpCall {
   /** The model's handle, which has caught up with other writers. */
   readonly ledger: Ledger;
   /** What the model has been shown. */
@@ -18,19 +18,31 @@ export interface ToolContext {
   readonly folder: Folder;
 }
 
-export type Arguments = Record<string, unknown>;
+export type ToolArguments = Record<string, unknown>;
 
-export interface Tool {
+export interface McpTool {
   readonly name: string;
   readonly description: string;
-  /** What the model is told to send. The library checks what it does send, and has the better messages. */
+  /** What the model is told to send. */
   readonly input: z.ZodObject;
-  readonly readOnly?: true;
-  run(args: Arguments, context: ToolContext): object | InputRequiredResult | Promise<object | InputRequiredResult>;
+  /** MCP calls a tool destructive unless it only reads or adds, though history keeps what the others replace or clear. */
+  readonly only?: "reads" | "adds";
+  run(args: ToolArguments, call: McpCall): object | Promise<object>;
+}
+
+/** A tool whose arguments are checked against its own schema. Those that pass them on leave that to the library. */
+export function checkedTool<Shape extends z.ZodRawShape>(
+  tool: Omit<McpTool, "input" | "run"> & {
+    readonly takes: Shape;
+    run(input: z.output<z.ZodObject<Shape>>, call: McpCall): object | Promise<object>;
+  },
+): McpTool {
+  const input = z.strictObject(tool.takes);
+  return { ...tool, input, run: (args, call) => tool.run(parse(input, args, tool.name), call) };
 }
 
 /** Every character is paid for on each model call, and no model comes near the limits of a field. */
-export function jsonSchemaOf({ input }: Tool): Record<string, unknown> {
+export function jsonSchemaOf({ input }: McpTool): Record<string, unknown> {
   const { $schema: _, ...schema } = z.toJSONSchema(input, {
     io: "input",
     override({ jsonSchema }) {
@@ -55,7 +67,7 @@ function parsedIfJson(text: string): unknown {
  * Some clients send a list or a number as a string of JSON, and `null` for a field that they leave out. A model that
  * has learnt to pass `seen` passes it to reads too.
  */
-export function mended(args: Arguments, schema: Record<string, unknown>): Arguments {
+export function mended(args: ToolArguments, schema: Record<string, unknown>): ToolArguments {
   const fields = schema.properties as Record<string, { type?: string } | undefined>;
   return Object.fromEntries(
     Object.entries(args).flatMap(([key, value]) => {

@@ -30,12 +30,16 @@ function withoutFolders(name: string): string {
   return name.replace(/^cd \S+ && (?=\S)/, "").replace(/(?<=^|[\s'"])(?:\/[^/\s]+){2,}(?=(?:\/[^/\s]+){2})/g, "…");
 }
 
+/** Whether an item's title is more than its id, or the start of its text. */
+export function hasOwnTitle({ id, title, text }: Pick<Item, "id" | "title" | "text">): boolean {
+  return title !== id && !text.trimStart().startsWith(title.replace(/…$/, ""));
+}
+
 /** What to call an item before a person: the id that someone chose for it, or else its title. */
 export function nameOf(item: Named): string {
   const { id, title, text, data } = item;
   const role = roleOf(item);
-  const isTitled = title !== id && !text.trimStart().startsWith(title.replace(/…$/, ""));
-  if (isTitled) return role === "call" ? withoutFolders(title) : title;
+  if (hasOwnTitle(item)) return role === "call" ? withoutFolders(title) : title;
   if (role === "result") return `Result of ${clip(Object(data).tool, LONGEST_NAME)}`;
   if (role === "call" && text.startsWith(`${Object(data).tool} {`)) {
     return clip(withoutFolders(callName(item).replace(/\s+/g, " ")), LONGEST_NAME);

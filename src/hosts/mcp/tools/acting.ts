@@ -3,7 +3,7 @@ import { hasCode, refuse } from "../../../core/model/errors.js";
 import { quote } from "../../../core/model/wording.js";
 import type { Ledger } from "../../../index.js";
 import { bounded } from "../bounded.js";
-import type { Tool } from "../tool.js";
+import type { McpTool } from "../tool.js";
 import { prepare } from "../write.js";
 import { fieldsOf } from "./fields.js";
 import { commandTool } from "./writing.js";
@@ -11,7 +11,7 @@ import { commandTool } from "./writing.js";
 /** The fence of each attempt that this server began. Its actor's name will not tell, since a host's worker may share that. */
 const begunHere = new WeakMap<Ledger, Map<string, number>>();
 
-export const intend: Tool = {
+export const intend: McpTool = {
   name: "intend",
   description:
     "Call this before an outside action that must not happen twice: a payment, a message, a deploy. Act only if the result has proceed: true, then call settle. It stops you if the action is done already, may have happened, or rests on something that no longer holds.",
@@ -24,6 +24,7 @@ export const intend: Tool = {
     cost: 'Charged to budgets first, such as {"usd":2}.',
     idempotent: "true only if doing it twice is harmless.",
   }),
+  only: "adds",
   async run({ seen: given, ...fields }, context) {
     const { ledger, cursor } = context;
     const { commands, seen } = prepare([{ ...fields, op: "intend" }], given, context);
@@ -56,14 +57,14 @@ const settling = commandTool(
   },
 );
 
-export const settle: Tool = {
+export const settle: McpTool = {
   ...settling,
   async run(args, context) {
     const { ledger } = context;
     const { id, lease, fence } = ledger.get(String(args.id)) ?? {};
     const isOthers = id !== undefined && begunHere.get(ledger)?.get(id) !== fence;
     if (isOthers && lease?.live && args.phase !== "done") {
-      refuse("lease", `Another worker is running ${quote(id)}, with a lease until ${lease.expiresAt}. Wait for it.`);
+      refuse("lease", `Another worker is running ${quote(id)}, with a lease until ${lease.expiresAt}.`, "Wait for it.");
     }
     // A fence would make the model's word that of the attempt, and the worker's own report would no longer count.
     const isBorrowed = isOthers && args.phase === "done" && args.fence === fence;

@@ -15,11 +15,10 @@ import { WrittenFiles, workNamed } from "../../../coding/project/written.js";
 import { CodingSession } from "../../../coding/session.js";
 import { hasCode, refuse } from "../../../core/model/errors.js";
 import * as field from "../../../core/model/fields.js";
-import { parse } from "../../../core/model/parse.js";
 import { maskCredentialsIn } from "../../../core/platform/credentials.js";
 import type { Item, Ledger } from "../../../index.js";
 import { bounded } from "../bounded.js";
-import type { Tool, ToolContext } from "../tool.js";
+import { checkedTool, type McpCall } from "../tool.js";
 import { seen } from "./fields.js";
 
 export const ON_FILES =
@@ -32,19 +31,15 @@ export function filesWaiting(ledger: Ledger, folder: Folder): { rule: string; fi
 }
 
 /** The session whose words the hooks have recorded, and that the model is pointing at. */
-function sessionIn({ ledger, folder, person }: ToolContext): CodingSession {
+function sessionIn({ ledger, folder, person }: McpCall): CodingSession {
   if (ledger.actor.authority === "tool") refuse("authority", "Pointing at the user's words takes agent authority.");
-  const names =
-    speakerIn(ledger) ??
-    refuse(
-      "invalid",
-      "No words of the user's are on record here, since no hook records them. Call record or revise instead.",
-    );
+  const problem = "No words of the user's are on record here, since no hook records them.";
+  const names = speakerIn(ledger) ?? refuse("invalid", problem, "Call record or revise instead.");
   return new CodingSession({ agent: ledger, user: person }, names, folder);
 }
 
 /** Finishes a ruling, and gives a sentence on what its rule guards now. */
-async function finish(session: CodingSession, ruling: Ruling, { cursor }: ToolContext, from: number): Promise<string> {
+async function finish(session: CodingSession, ruling: Ruling, { cursor }: McpCall, from: number): Promise<string> {
   const { ledger, folder } = session;
   await noteRuling(ledger, ruling);
   if (ruling.proposal)
@@ -58,16 +53,15 @@ async function finish(session: CodingSession, ruling: Ruling, { cursor }: ToolCo
   return asks ? ` The user is asked before a call that ${asks}.${lifting}` : "";
 }
 
-export const ledgerCorrect: Tool = {
+export const ledgerCorrect = checkedTool({
   name: correcting.name,
   description: correcting.description,
-  input: correcting.schema.strict(),
-  async run(args, context) {
+  takes: correcting.schema.shape,
+  async run(input, context) {
     const [session, { ledger, folder }] = [sessionIn(context), context];
     const { seq } = ledger;
     const isJudged = fieldsOf(session.prompts(1)[0]?.data).judged === true;
-    const input = maskCredentialsIn(parse(ledgerCorrect.input, args, correcting.name));
-    const { text, ruling, ...fallen } = await correcting.run({ session, isJudged }, input);
+    const { text, ruling, ...fallen } = await correcting.run({ session, isJudged }, maskCredentialsIn(input));
     if (!ruling) return { seq: ledger.seq, next: text };
     const { id, now, proposal } = ruling;
     const next = text + (await finish(session, ruling, context, seq));
@@ -77,46 +71,33 @@ export const ledgerCorrect: Tool = {
     const [reopened, effects] = [fallen.reopened, fallen.effects].map((ids = []) =>
       workNamed(ledger, ids.filter(isOpen)),
     );
-    return bounded({
-      seq: ledger.seq,
-      id,
-      now,
-      reopened,
-      effects,
-      files,
-      next: files.length > 0 ? `${next} ${ON_FILES}` : next,
-    });
+    const advice = files.length > 0 ? `${next} ${ON_FILES}` : next;
+    return bounded({ seq: ledger.seq, id, now, reopened, effects, files, next: advice });
   },
-};
-
-const entries = z.array(z.string().trim().min(1).max(300)).max(100);
-const rule = z.strictObject({
-  words: z.string().describe("Their sentence, exactly, as they typed it or as an instruction file has it"),
-  lasts: z
-    .enum(["session", "always"])
-    .nullish()
-    .describe("always, if they typed it and mean it for later sessions too"),
-  forbids: z
-    .strictObject({
-      paths: entries.optional().describe('Not to be changed, as in .gitignore, from the folder of the file: "gen/"'),
-      commands: entries
-        .optional()
-        .describe(
-          'Not to be run: first words, and options in any order. "git push --force" also catches -f, "--force*" any option that begins so, and "pip" also pip3. "!ENTRY" is an exception',
-        ),
-    })
-    .nullish()
-    .describe("Adds to what the user is asked about before a call"),
 });
 
-export const ledgerRule: Tool = {
+const entries = z.array(z.string().trim().min(1).max(300)).max(100).optional();
+const paths = entries.describe('Not to be changed, as in .gitignore, from the folder of the file: "gen/"');
+const commands = entries.describe(
+  'Not to be run: first words, and options in any order. "git push --force" also catches -f, "--force*" any option that begins so, and "pip" also pip3. "!ENTRY" is an exception',
+);
+
+export const ledgerRule = checkedTool({
   name: keeping.name,
   description: "Keeps a constraint that the user has laid down, or says what a rule of theirs forbids.",
-  input: rule,
-  async run(args, context) {
+  takes: {
+    words: z.string().describe("Their sentence, exactly, as they typed it or as an instruction file has it"),
+    lasts: keeping.schema.shape.lasts.describe("always, if they typed it and mean it for later sessions too"),
+    forbids: z
+      .strictObject({ paths, commands })
+      .nullish()
+      .describe("Adds to what the user is asked about before a call"),
+  },
+  only: "adds",
+  async run(input, context) {
     const [session, { ledger, folder, person }] = [sessionIn(context), context];
     const { seq } = ledger;
-    const { words, lasts, forbids } = maskCredentialsIn(parse(rule, args, keeping.name));
+    const { words, lasts, forbids } = maskCredentialsIn(input);
     const ruleFiles = new RuleFiles({ agent: ledger, user: person }, folder);
     const ids = await keeping.run({ session }, { words }).then(
       ({ ruling }) => [(ruling as Ruling).id],
@@ -141,26 +122,19 @@ export const ledgerRule: Tool = {
     await session.cursor.save();
     return { seq: ledger.seq, id, now, proposal, next };
   },
-};
+});
 
-const review = z.strictObject({ rule: field.id.describe("The changed rule or file, as you were told it"), seen });
-
-export const reviewed: Tool = {
+export const reviewed = checkedTool({
   name: "reviewed",
   description:
     "Say that you have looked at all the work that a change left listed, and that what you did not redo is still right. Never call it without looking.",
-  input: review,
-  async run(args, { ledger, cursor, folder }) {
-    const { rule, seen } = parse(review, args, "reviewed");
+  takes: { rule: field.id.describe("The changed rule or file, as you were told it"), seen },
+  async run({ rule, seen }, { ledger, cursor, folder }) {
     const ids = changesNamed(ledger, folder, rule);
     const before = filesWaiting(ledger, folder).flatMap((each) => (ids.includes(each.rule) ? each.files : []));
     const { seq } = await cursor.write(() => reviewIn(ledger, folder, rule, { seen }));
     const files = filesWaiting(ledger, folder);
-    return bounded({
-      seq,
-      closed: [...new Set(before)],
-      files,
-      next: files.length > 0 ? ON_FILES : "No file is left to look at.",
-    });
+    const next = files.length > 0 ? ON_FILES : "No file is left to look at.";
+    return bounded({ seq, closed: [...new Set(before)], files, next });
   },
-};
+});

@@ -1,49 +1,39 @@
 import * as z from "zod";
 import { hasCode, refuse } from "../../../core/model/errors.js";
 import * as field from "../../../core/model/fields.js";
-import { parse } from "../../../core/model/parse.js";
 import { firstFew, quote } from "../../../core/model/wording.js";
 import type { Item, Resumption } from "../../../index.js";
 import { TO_MEET } from "../advice.js";
 import { bounded } from "../bounded.js";
-import type { Tool, ToolContext } from "../tool.js";
+import { checkedTool, type McpTool } from "../tool.js";
 import { filesWaiting, ON_FILES } from "./correcting.js";
 
-const whyInput = z.strictObject({
-  id: field.id,
-  offset: field.seq.optional().describe("Entries to skip, to read on where a result was cut."),
-});
-
-export const why: Tool = {
+export const why = checkedTool({
   name: "why",
   description:
     "Read an item, with why it holds or what broke it. Call it before you repair reopened work or overrule a decision. The item comes first; each id under because has an entry of its own, and was holds the wording that has since changed.",
-  input: whyInput,
-  readOnly: true,
-  run(args, { ledger, cursor }) {
-    const { id, offset } = parse(whyInput, args, "why");
+  takes: { id: field.id, offset: field.seq.optional().describe("Entries to skip, to read on where a result was cut.") },
+  only: "reads",
+  run({ id, offset }, { ledger, cursor }) {
     const result = bounded({ seq: ledger.seq, items: ledger.why(id).slice(offset) });
     cursor.showVersions(result.items);
     return result;
   },
-};
+});
 
-const searchInput = z.strictObject({ words: z.string(), limit: field.ordinal.max(100).optional() });
-
-export const search: Tool = {
+export const search = checkedTool({
   name: "search",
   description:
     "Find items by words, in all of history: to get an id, or to see whether something was settled before. A hit must have every word. One that is outdated, retracted or superseded is history: do not act on it.",
-  input: searchInput,
-  readOnly: true,
-  async run(args, { ledger, cursor }) {
-    const { words, limit = 20 } = parse(searchInput, args, "search");
+  takes: { words: z.string(), limit: field.ordinal.max(100).optional() },
+  only: "reads",
+  async run({ words, limit = 20 }, { ledger, cursor }) {
     const hits = await ledger.search(words, { limit: limit + 1 });
     const result = bounded({ seq: ledger.seq, hits: hits.slice(0, limit), more: hits.length > limit });
     cursor.showVersions(result.hits);
     return result;
   },
-};
+});
 
 function adviceOn(resumption: Resumption): string {
   const { inDoubt, attempts, awaiting, stale, agenda, unmet, conflicts, proposals, warnings } = resumption;
@@ -70,43 +60,38 @@ function adviceOn(resumption: Resumption): string {
   return [...advice.filter(Boolean), "Call brief for the rules in force."].join(" ");
 }
 
-function report(resumption: Resumption, { ledger, cursor, folder }: ToolContext): object {
-  const corrected = cursor.corrections.map((id) => {
-    const { kind, version, status, authority, text, data, force, scope } = ledger.get(id) as Item;
-    return { id, kind, version, status, authority, text, data, force, scope };
-  });
-  const files = filesWaiting(ledger, folder);
-  const next = `${files.length > 0 ? `${ON_FILES} ` : ""}${adviceOn(resumption)}`;
-  const result = bounded({
-    ...resumption,
-    upNext: resumption.next,
-    corrected,
-    ...(files.length > 0 && { files }),
-    next,
-  });
-  cursor.showVersions(result.corrected);
-  return result;
-}
-
-export const resume: Tool = {
+export const resume: McpTool = {
   name: "resume",
   description:
     "Call this first in a session, and after any interruption or loss of context. It looks again at the files behind what was recorded, and lists what others corrected, the work to redo (agenda), actions that may have happened (inDoubt) and criteria still unmet.",
   input: z.object({}),
-  run: async (_, context) => report(await context.ledger.resume(), context),
+  only: "adds",
+  async run(_, { ledger, cursor, folder }) {
+    const resumption = await ledger.resume();
+    const corrected = cursor.corrections.map((id) => {
+      const { kind, version, status, authority, text, data, force, scope } = ledger.get(id) as Item;
+      return { id, kind, version, status, authority, text, data, force, scope };
+    });
+    const files = filesWaiting(ledger, folder);
+    const next = `${files.length > 0 ? `${ON_FILES} ` : ""}${adviceOn(resumption)}`;
+    const result = bounded({ ...resumption, upNext: resumption.next, corrected, ...(files[0] && { files }), next });
+    cursor.showVersions(result.corrected);
+    return result;
+  },
 };
 
-export const complete: Tool = {
+export const complete: McpTool = {
   name: "complete",
   description:
     "Call this before you tell the user that the work is finished. It fails, saying what is left, unless every criterion is met, nothing is reopened, and no action is in doubt or stale.",
   input: z.object({}),
+  only: "adds",
   async run(_, { ledger, folder }) {
     const { seq, questions } = await ledger.complete().catch((error) => {
       const files = hasCode(error, "incomplete") ? filesWaiting(ledger, folder) : [];
       if (files.length === 0) throw error;
       const lists = files.map(({ rule, files }) => `Files to check against ${quote(rule)}: ${firstFew(files, 20)}.`);
-      return refuse("incomplete", `${error.message} ${lists.join(" ")} Edit each, or call reviewed with the rule.`);
+      return refuse("incomplete", `${error.problem} ${lists.join(" ")}`, "Edit each, or call reviewed with the rule.");
     });
     return bounded({ seq, complete: true, questions });
   },

@@ -1,24 +1,15 @@
 import * as z from "zod";
 import { refuse } from "../../../core/model/errors.js";
-import { parse } from "../../../core/model/parse.js";
+import type { Command } from "../../../index.js";
 import { bounded } from "../bounded.js";
-import { rewind } from "../rewind.js";
-import type { Tool } from "../tool.js";
-import { prepare, write } from "../write.js";
+import { checkedTool, type McpTool } from "../tool.js";
+import { prepare, rewind, write } from "../write.js";
 import { fieldsOf, seen } from "./fields.js";
 
 /** A tool that is one command, with the command's own fields at its root. */
-export function commandTool(
-  op: "record" | "revise" | "reaffirm" | "settle",
-  description: string,
-  hints: Record<string, string>,
-): Tool {
-  return {
-    name: op,
-    description,
-    input: fieldsOf(op, hints),
-    run: ({ seen, ...fields }, context) => write([{ ...fields, op }], seen, context),
-  };
+export function commandTool(op: Command["op"], description: string, hints: Record<string, string>): McpTool {
+  const run: McpTool["run"] = ({ seen, ...fields }, context) => write([{ ...fields, op }], seen, context);
+  return { name: op, description, input: fieldsOf(op, hints), only: op === "record" ? "adds" : undefined, run };
 }
 
 export const record = commandTool(
@@ -76,24 +67,22 @@ export const reaffirm = commandTool(
 );
 
 const OPS = ["record", "put", "revise", "reaffirm", "justify", "retract", "dispute", "confirm", "rewind"] as const;
-const transaction = z.strictObject({
-  commands: z.array(z.looseObject({ op: z.enum(OPS), id: z.string().optional() })),
-  dryRun: z.boolean().optional().describe("Only report what it would reopen."),
-  seen,
-});
 
-export const apply: Tool = {
+export const apply = checkedTool({
   name: "apply",
   description: `Make several changes at once, all or nothing, or one that has no tool of its own. Each command is {op, id, reason?, ...}.
 record, revise, reaffirm: the fields of those tools. put: record, or revise if the id exists. retract: it is no longer true or wanted. dispute: you doubt it. confirm: undo a doubt or a retraction. justify: add reliesOn as one more reason that suffices alone.
 Alone, {op: "rewind", to: SEQ, reason} gives up all work since that seq. Files and actions stay.`,
-  input: transaction,
-  run(args, context) {
-    const { commands: inputs, dryRun, seen: given } = parse(transaction, args, "apply");
+  takes: {
+    commands: z.array(z.looseObject({ op: z.enum(OPS), id: z.string().optional() })),
+    dryRun: z.boolean().optional().describe("Only report what it would reopen."),
+    seen,
+  },
+  run({ commands: inputs, dryRun, seen: given }, context) {
     if (inputs.length === 0) refuse("invalid", "apply needs at least one command.");
     if (inputs.some(({ op }) => op === "rewind")) return rewind(inputs, { dryRun, seen: given }, context);
     if (!dryRun) return write(inputs, given, context);
     const { commands, seen } = prepare(inputs, given, context);
     return bounded({ ...context.ledger.whatIf(commands, { seen }), seq: context.ledger.seq, dryRun });
   },
-};
+});
