@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { KINDS, STATUSES } from "../../core/model/item.js";
 import { UNTIL_RETRACTED } from "../present/lifetime.js";
 import { figure } from "../present/text.js";
-import { PAGE } from "../read/queries.js";
+import { MOST_MATCHES, PAGE } from "../read/queries.js";
 import type { ItemFilter } from "../read/source.js";
 import type { LedgerSummary } from "../read/summary.js";
 import { Button, IconButton, List, type Look, Problem, Row, Rows, RuleRow, Section } from "./parts/index.js";
@@ -74,12 +74,11 @@ export function Items({ size }: { size: number }) {
   );
 }
 
-const MOST_MATCHES = 1000;
 const OUTDATED: Look = { label: "outdated", icon: "superseded", tone: "out" };
 
 export function Results({ words }: { words: string }) {
   const { data: matches, error } = useQuery("search", { words });
-  const isCut = matches && matches.length >= most.value;
+  const isCut = matches && matches.length >= Math.min(most.value, MOST_MATCHES);
   return (
     <Section title="Search results">
       <Problem error={error} />

@@ -15,6 +15,7 @@ export type Queries = ReturnType<typeof queriesOf>;
 type At = { readonly at?: number; readonly most?: number };
 
 export const PAGE = 100;
+export const MOST_MATCHES = 1000;
 const EXCERPT = 120;
 
 /**
@@ -40,7 +41,7 @@ function offersOf(source: Source, cards: readonly Card[], owner?: string) {
 export function queriesOf(archive: Archive) {
   const read = async ({ at, most }: At): Promise<Source> => ({ ...(await archive.at(at)), most });
   async function search({ words, most = MOST }: { words: string; most?: number }) {
-    const found = await archive.search(words, most);
+    const found = await archive.search(words, Math.min(most, MOST_MATCHES));
     const source = await archive.at();
     const matches = found.map(({ id, version, text, scope, force }) => {
       const card = cardOf(source, id);

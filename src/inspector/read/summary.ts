@@ -1,5 +1,5 @@
 import { groupBy } from "../../core/model/collections.js";
-import { FORCES, isWithdrawn, JUDGED, KINDS } from "../../core/model/item.js";
+import { FORCES, isInForce, JUDGED, KINDS } from "../../core/model/item.js";
 import { levelOfSet } from "../../core/reads/explain.js";
 import type { Kind, Overview } from "../../index.js";
 import { roleOf } from "../present/names.js";
@@ -64,7 +64,7 @@ export async function summaryOf(source: Source, archive: Archive) {
   const whole = (item: Facts | string) => wholeCardOf(source, item);
   const troubled = (id: string) => troubleAt(source, id);
   const some = <T, Shown>(all: readonly T[], show: (value: T) => Shown) => portionOf(source, all, show);
-  const inForce = (kind: Kind) => source.items({ kind }).filter(({ status }) => !isWithdrawn(status));
+  const inForce = (kind: Kind) => source.items({ kind }).filter(isInForce);
   const binding = inForce("instruction").filter(
     ({ id, scope }) => !(scope.session && source.enforcement?.(id).hasEnded),
   );

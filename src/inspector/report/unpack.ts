@@ -75,12 +75,16 @@ function searcher(source: Source): Archive["search"] {
 export function unpack(packed: Packed): Archive {
   const [enforcements, requests] = [new Map(packed.enforcements), new Map(packed.requests)];
   const present: Source = { ...sourceOf(packed, packed.positions[0]), enforcement: (id) => enforcements.get(id) ?? {} };
+  /** The last position asked for, since the page asks several things of each. */
+  let past = present;
   let search: Archive["search"] | undefined;
   return {
     async at(seq = present.overview.seq) {
       const position = packed.positions[present.overview.seq - seq];
       if (!position) throw new Error(`This report does not hold step ${seq}.`);
-      return position === packed.positions[0] ? present : sourceOf(packed, position);
+      if (seq === present.overview.seq) return present;
+      if (seq !== past.overview.seq) past = sourceOf(packed, position);
+      return past;
     },
     history: async (upTo, limit) => packed.history.filter(({ seq }) => seq <= upTo).slice(0, limit),
     request: async (proposal) => requests.get(proposal),

@@ -15,7 +15,7 @@ import {
   Section,
 } from "../parts/index.js";
 import { Actions } from "../repair/actions.js";
-import { doing } from "../repair/offers.js";
+import { commandOn } from "../repair/offers.js";
 
 const PHASE_VERDICTS = {
   running: "It began, and has reported no outcome. It may have happened, or may yet.",
@@ -83,7 +83,7 @@ export function SupportSets({ card, sets, pinned }: ItemDetail) {
   const hasAlternatives = sets.total > 1;
   const reaffirmingOn = (place: number, set: unknown) => ({
     label: "Reaffirm on this set",
-    ...doing("reaffirm", card, "Reaffirmed", { supports: pinned.map((other, at) => (at === place ? set : other)) }),
+    ...commandOn("reaffirm", card, "Reaffirmed", { supports: pinned.map((other, at) => (at === place ? set : other)) }),
   });
   return (
     <Section title="Rests on" count={sets.total && ""}>

@@ -31,35 +31,23 @@ function Standing({ item, links }: ItemDetail) {
   const { kind, status, retraction, disputes, supersededBy } = item;
   const linked = (id: string) => links.find((each) => each.id === id) ?? { id };
   const isIn = !isWithdrawn(status);
-  const callouts = (tone: string, ...texts: unknown[]) =>
-    texts.map((text) => text && <p class={`callout ${tone}`}>{String(text)}</p>);
+  const binds = kind === "instruction" && status !== "valid" && isIn;
+  const lost = isBlanked(item, item) ? "its" : "its earlier";
+  const callouts = [
+    ["out", item.redacted && `It was redacted: ${lost} content was removed from history.`],
+    ["out", item.accepted && "It came in a slice, so only its sender can change it."],
+    ["doubt", item.unread && "No model has read it, so nobody knows what it changes."],
+    ["doubt", item.approval && APPROVAL_STANDS],
+    ["doubt", item.lease && leaseText(item.lease)],
+    ["doubt", item.heard && isIn && "It was heard in what you said, and you have not confirmed it."],
+    ["doubt", binds && "It stays in force until it is retracted or superseded."],
+  ] as const;
+  const conflict = { class: "callout doubt", lead: "It conflicts with", says: "and they cannot both be right." };
   return (
     <>
-      {callouts(
-        "out",
-        item.redacted &&
-          `It was redacted: ${isBlanked(item, item) ? "its" : "its earlier"} content was removed from history.`,
-        item.accepted && "It came in a slice, so only its sender can change it.",
-      )}
-      {callouts(
-        "doubt",
-        item.unread && "No model has read it, so nobody knows what it changes.",
-        item.approval && APPROVAL_STANDS,
-        item.lease && leaseText(item.lease),
-        item.heard && isIn && "It was heard in what you said, and you have not confirmed it.",
-        kind === "instruction" &&
-          status !== "valid" &&
-          isIn &&
-          "It stays in force until it is retracted or superseded.",
-      )}
+      {callouts.map(([tone, text]) => text && <Long key={text} as="p" class={`callout ${tone}`} text={text} />)}
       {item.conflictsWith?.map((id) => (
-        <AboutItem
-          key={id}
-          class="callout doubt"
-          lead="It conflicts with"
-          card={linked(id)}
-          says="and they cannot both be right."
-        />
+        <AboutItem key={id} card={linked(id)} {...conflict} />
       ))}
       {(retraction || disputes) && (
         <div class={`callout stack ${retraction ? "out" : "doubt"}`}>
@@ -91,16 +79,13 @@ function ItemBody({ detail }: { detail: ItemDetail }) {
   const { role } = card;
   const isPlain = role === "call" || item.text === item.id || item.text === headingOf(detail);
   const input = role === "call" ? (item.input ?? Object(item.data).input) : item.input;
+  const hasInput = item.phase !== undefined || role !== undefined;
   return (
     <Page value={{ ...usePage(), seen: detail.seq }}>
       <FoundVersion detail={detail} />
       <div class="section">
         {!isPlain && <Long as="p" class={role === "result" ? "content code" : "content"} text={item.text} />}
-        {item.phase || role ? (
-          <Value of={input} class="input" title="Input" />
-        ) : (
-          <Value of={item.data} class="input" title="Data" />
-        )}
+        <Value of={hasInput ? input : item.data} class="input" title={hasInput ? "Input" : "Data"} />
         <Standing {...detail} />
         {item.kind === "question" && !card.met && !isWithdrawn(item.status) && <AnswerForm question={card} />}
         <Actions subject={panelOf(item.id)} card={card} of={repairs(detail)} />

@@ -21,7 +21,7 @@ type Offer = Action | false;
 const [EDIT, SUPPORTS] = ["Edit…", "Change supports…"];
 
 /** One command about one item, and what to say once it is done. */
-export const doing = (op: Command["op"], card: Nameable, did: string, fields = {}) => ({
+export const commandOn = (op: Command["op"], card: Nameable, did: string, fields = {}) => ({
   commands: [{ op, id: card.id, ...fields } as Command],
   done: `${did} ${called(card)}`,
 });
@@ -32,27 +32,35 @@ export const isEditable = ({ phase, accepted, role }: Card): boolean => !phase &
 export const editing = (card: Card): Offer => isEditable(card) && { label: EDIT, inPanelOf: card };
 
 export function reaffirming(card: Card): Action {
-  return { label: "Reaffirm", hint: "Looked again, and it is still right", ...doing("reaffirm", card, "Reaffirmed") };
+  return {
+    label: "Reaffirm",
+    hint: "Looked again, and it is still right",
+    ...commandOn("reaffirm", card, "Reaffirmed"),
+  };
 }
 
 export function retracting(card: Card, label = "Retract…"): Offer {
   const { phase, accepted, status, authority } = card;
-  return !phase && !accepted && !isWithdrawn(status) && { label, authority, ...doing("retract", card, "Retracted") };
+  return (
+    !phase && !accepted && !isWithdrawn(status) && { label, authority, ...commandOn("retract", card, "Retracted") }
+  );
 }
 
 /** For an item that is in doubt, and not out. */
 export function confirming(card: Card): Action {
-  return { label: "Confirm…", hint: "Say that it is right as it stands", ...doing("confirm", card, "Confirmed") };
+  return { label: "Confirm…", hint: "Say that it is right as it stands", ...commandOn("confirm", card, "Confirmed") };
 }
 
 function disputing(card: Card): Offer {
   const note = "It becomes doubtful, and what rests on it uncertain, until you confirm or revise it.";
-  return !card.phase && !isWithdrawn(card.status) && { label: "Dispute…", note, ...doing("dispute", card, "Disputed") };
+  return (
+    !card.phase && !isWithdrawn(card.status) && { label: "Dispute…", note, ...commandOn("dispute", card, "Disputed") }
+  );
 }
 
 export function overruling(card: TroubledCard): Offer {
   const note = "This says that the change does not touch it. Only the judge's edges go.";
-  const write = doing("infer", card, "Overruled the judge on", { drop: card.judged });
+  const write = commandOn("infer", card, "Overruled the judge on", { drop: card.judged });
   return card.judged.length > 0 && !card.accepted && { label: "Overrule the judge…", note, ...write };
 }
 
@@ -69,7 +77,7 @@ function makingOwn(card: Card): Offer {
 
 /** For an approval that has not been used, or whose effect has failed. */
 export function takingBack(proposal: string | undefined, effect: Nameable): Offer {
-  const write = doing("decline", effect, "Took back the approval of", { id: proposal });
+  const write = commandOn("decline", effect, "Took back the approval of", { id: proposal });
   return proposal !== undefined && { label: "Take the approval back…", ...write };
 }
 
@@ -126,15 +134,8 @@ export function meeting(card: Card): Offer {
   const commands = ({ text, evidence }: FormFields): Command[] => {
     if (!evidence) throw new Error("Pick the item that shows it, such as a test run.");
     const { id, version } = evidence as Card;
-    return [
-      {
-        op: "record",
-        kind: "observation",
-        text: required(text, "The text"),
-        answers: card.id,
-        reliesOn: [{ id, version }],
-      },
-    ];
+    const answer = { text: required(text, "The text"), answers: card.id, reliesOn: [{ id, version }] };
+    return [{ op: "record", kind: "observation", ...answer }];
   };
   const children = [
     <TextField key="text" name="text" label="How it is met" rows={2} />,
@@ -165,16 +166,8 @@ export const ADDING_RULE: Action = {
   isTyped: true,
   done: "Added the rule",
   commands({ text, name = "", force, scope }) {
-    const terms = { force: force as Force | undefined, scope: jsonIn("scope", scope, {}) };
-    return [
-      {
-        op: "record",
-        kind: "instruction",
-        id: String(name).trim() || undefined,
-        text: required(text, "A rule"),
-        ...terms,
-      },
-    ];
+    const terms = { text: required(text, "A rule"), force: force as Force, scope: jsonIn("scope", scope, {}) };
+    return [{ op: "record", kind: "instruction", id: String(name).trim() || undefined, ...terms }];
   },
   children: (
     <>

@@ -57,7 +57,7 @@ export function several<T extends Card>(
 }
 
 /** One command for each of some items. */
-export const forEach = <T extends Card>(cards: T[], did: string, commandOf: (card: T) => Command): Decision => ({
+export const commandOnEach = <T extends Card>(cards: T[], did: string, commandOf: (card: T) => Command): Decision => ({
   commands: cards.map(commandOf),
   done: `${did} ${count(cards.length, "item")}`,
 });
@@ -87,6 +87,6 @@ export function reaffirmingSeveral({ agenda, stale }: LedgerSummary): Action | f
         <Causes of={[...distinct.values()]} lead="This accepts that" />
       </>
     );
-    return { ...forEach(chosen, "Reaffirmed", ({ id }) => ({ op: "reaffirm", id })), children };
+    return { ...commandOnEach(chosen, "Reaffirmed", ({ id }) => ({ op: "reaffirm", id })), children };
   });
 }

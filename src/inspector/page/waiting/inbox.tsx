@@ -3,7 +3,7 @@ import type { Card } from "../../read/cards.js";
 import type { LedgerSummary } from "../../read/summary.js";
 import { Diff, Disputes, Long, Problem, RuleRow, Section, Value } from "../parts/index.js";
 import { Decide } from "../repair/decide.js";
-import { confirming, doing, editing, mendings, retracting, settlements, takingBack } from "../repair/offers.js";
+import { commandOn, confirming, editing, mendings, retracting, settlements, takingBack } from "../repair/offers.js";
 import { useQuery } from "../state.js";
 import { APPROVAL_STANDS, called, leaseText, when } from "../words.js";
 import { AnswerForm } from "./answer.js";
@@ -50,7 +50,7 @@ const ConflictSides = ({ sides }: LedgerSummary["conflicts"]["shown"][number]) =
 const dismissing = (id: string) => ({
   label: "Dismiss…",
   note: "The work no longer waits for it. It still runs if its script asks for it again.",
-  ...doing("retract", { id }, "Dismissed the failure of"),
+  ...commandOn("retract", { id }, "Dismissed the failure of"),
 });
 
 export const Inbox = ({ summary }: { summary: LedgerSummary }) => (

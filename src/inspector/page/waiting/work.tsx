@@ -3,23 +3,12 @@ import { count, figure, listed } from "../../present/text.js";
 import type { Card } from "../../read/cards.js";
 import type { TroubledCard } from "../../read/members.js";
 import type { LedgerSummary } from "../../read/summary.js";
-import {
-  AboutItem,
-  answerLook,
-  Badge,
-  Diff,
-  Diffs,
-  Icon,
-  Inferred,
-  ItemLink,
-  type Look,
-  Section,
-} from "../parts/index.js";
+import { AboutItem, answerLook, Badge, Diff, Diffs, Icon, type Look, Section } from "../parts/index.js";
 import { Actions } from "../repair/actions.js";
 import { Decide, type Decision } from "../repair/decide.js";
 import { useForm } from "../repair/drafts.js";
-import { capping, doing, meeting, mendings, overruling, reaffirming } from "../repair/offers.js";
-import { forEach, reaffirmingSeveral, several } from "../repair/several.js";
+import { capping, commandOn, meeting, mendings, overruling, reaffirming } from "../repair/offers.js";
+import { commandOnEach, reaffirmingSeveral, several } from "../repair/several.js";
 import { Inbox } from "./inbox.js";
 import { Tasks } from "./task.js";
 
@@ -34,20 +23,11 @@ function remarkOn({ accepted, outdatedBy, causes }: TroubledCard): string | fals
 }
 
 const overrulingAll = (cards: TroubledCard[]) =>
-  forEach(cards, "Overruled the judge on", ({ id, judged }) => ({ op: "infer", id, drop: judged }));
-
-function JudgesReasons({ card: { causes, judged } }: { card: TroubledCard }) {
-  const found = causes.shown.filter(({ id }) => judged.includes(id));
-  return found.map((cause) => (
-    <p key={cause.id} class="note because">
-      Through <ItemLink card={cause} /> <Inferred by={cause.inferred} />
-    </p>
-  ));
-}
+  commandOnEach(cards, "Overruled the judge on", ({ id, judged }) => ({ op: "infer", id, drop: judged }));
 
 const markingRead = (cards: Card[]): Decision => ({
   note: "This says that you have read it yourself, and have put right whatever it changes.",
-  ...forEach(cards, "Marked as read:", ({ id }) => ({ op: "revise", id, unread: false })),
+  ...commandOnEach(cards, "Marked as read:", ({ id }) => ({ op: "revise", id, unread: false })),
 });
 
 /** Work that was done under something which has changed since, with no evidence that it relied on it. */
@@ -78,7 +58,7 @@ function WorkUnder({ rule }: { rule: LedgerSummary["reviews"]["shown"][number] }
 const reviewing = (rule: Card) => ({
   label: "All of it is still right…",
   note: "This says that all the work done before this change is still right. It also reaffirms whatever this change alone reopened or made stale.",
-  ...doing("reviewed", rule, "Reviewed the work under"),
+  ...commandOn("reviewed", rule, "Reviewed the work under"),
 });
 
 function ClearReviews() {
@@ -123,11 +103,7 @@ export function WorkLeft({ summary }: { summary: LedgerSummary }) {
       <Section title="Found by the judge" count={judged.total}>
         <Actions subject="judged" of={[several("Overrule several…", judged, overrulingAll)]} />
         <Tasks name="judged" of={judged} first={5}>
-          {(card) => ({
-            card: { ...card, causes: undefined },
-            children: <JudgesReasons card={card} />,
-            actions: [overruling(card)],
-          })}
+          {(card) => ({ card, actions: [overruling(card)] })}
         </Tasks>
       </Section>
       <Section title="To review" count={summary.toReview}>
