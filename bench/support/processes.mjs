@@ -20,7 +20,8 @@ export async function runSteps(file, steps) {
 /** Runs Node with a clean environment. Gives what it printed, and its CPU time as the shell counts it. */
 export function processTimed(args) {
   const script = ['TIMEFORMAT="%3U %3S"; time "$@"', "bash", process.execPath, ...args];
-  const { status, stdout, stderr } = spawnSync("bash", ["--norc", "-c", ...script], { env: {}, encoding: "utf8" });
+  const options = { env: {}, encoding: "utf8", maxBuffer: 2 ** 30 };
+  const { status, stdout, stderr } = spawnSync("bash", ["--norc", "-c", ...script], options);
   if (status !== 0) throw new Error(stderr);
   const [user, system] = stderr.trim().split("\n").at(-1).split(" ").map(Number);
   return { stdout, ms: 1000 * (user + system) };
