@@ -50,12 +50,17 @@ async function steps(cluster) {
   DBOS.setConfig({ name: "bench", systemDatabaseUrl: url, logLevel: "error" });
   await DBOS.launch();
   const ledger = await open(url);
-  async function script(run) {
+  async function script(run, optionsAt) {
     let last = await ledger.derive(`${run}/start`, () => ({ n: 0 }));
-    for (let at = 1; at <= STEPS; at++) last = await ledger.derive(`${run}/${at}`, (use) => after(use(last).data));
+    for (let at = 1; at <= STEPS; at++)
+      last = await ledger.derive(`${run}/${at}`, (use) => after(use(last).data), optionsAt(at));
     equal(last.data.n, STEPS);
   }
-  const results = await inTurns(7, [(run) => costOf(STEPS, () => script(run)), () => costOf(STEPS, workflow)]);
+  const results = await inTurns(15, [
+    (run) => costOf(STEPS, () => script(`given-${run}`, (at) => ({ inputs: at }))),
+    (run) => costOf(STEPS, () => script(`read-${run}`, () => ({}))),
+    () => costOf(STEPS, workflow),
+  ]);
   await Promise.all([ledger.close(), DBOS.shutdown()]);
   const against = (runs, key) => {
     const ratios = runs.map((run, at) => run[key] / results[0][at][key]).sort((a, b) => a - b);
@@ -63,7 +68,7 @@ async function steps(cluster) {
     return `${duration(median(runs.map((run) => run[key])))} (${ratio(median(ratios))}; ${range})`;
   };
   printTable(
-    ["`derive`", "DBOS `runStep`"].map((name, at) => ({
+    ["`derive` with `inputs`", "`derive`, with its closure read", "DBOS `runStep`"].map((name, at) => ({
       "One step": name,
       Time: against(results[at], "ms"),
       "The client's CPU time": against(results[at], "cpuMs"),

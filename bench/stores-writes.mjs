@@ -1,4 +1,6 @@
 // Single durable writes, beside bare inserts of a row of the same size, on the same store with the same settings.
+// Each writer is a process that writes as fast as it can. Each ratio is the median of five rounds' ratios, after a warm-up.
+// The last table sets eight writers on one PostgreSQL ledger against one, in turns. Name `rivals` to run only that.
 import { fork } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -9,8 +11,8 @@ import Database from "better-sqlite3";
 import pg from "pg";
 import { open } from "../dist/index.js";
 import { BINARIES, sql, startCluster } from "../test/support/cluster.mjs";
-import { count, printTable, ratio } from "./support/table.mjs";
-import { median } from "./support/timing.mjs";
+import { count, duration, printTable, ratio } from "./support/table.mjs";
+import { inTurns, median, timed } from "./support/timing.mjs";
 
 const ROUNDS = 5;
 /** For each writer. V8 takes some thousands of writes to compile a process, and many processes share the cores. */
@@ -49,14 +51,18 @@ async function serve(kind, location, name) {
   process.on("disconnect", () => process.exit());
   process.on("message", async (forMs) => {
     const [first, start] = [seq, performance.now()];
-    while (performance.now() - start < forMs) await write(++seq);
-    process.send(((seq - first) * 1000) / (performance.now() - start));
+    let longestMs = 0;
+    while (performance.now() - start < forMs) longestMs = Math.max(longestMs, await timed(() => write(++seq)));
+    process.send({ writes: seq - first, ms: performance.now() - start, longestMs });
   });
   process.send("ready");
 }
 
 const replies = (children) => Promise.all(children.map(async (child) => (await once(child, "message"))[0]));
-const total = (rates) => rates.reduce((sum, rate) => sum + rate);
+const writesOf = (runs) => runs.reduce((sum, { writes }) => sum + writes, 0);
+/** Writes a second, until the last writer has ended. */
+const total = (runs) => (1000 * writesOf(runs)) / Math.max(...runs.map(({ ms }) => ms));
+const stop = (children) => Promise.all(children.map((child) => child.kill() && once(child, "exit")));
 
 async function start(kind, location, names) {
   const children = names.map((name) => fork(import.meta.filename, [kind, location, name]));
@@ -87,36 +93,54 @@ async function compare(label, location, ledgerNames) {
   await round(bare, WARM_UP_MS * ledgerNames.length);
   const rounds = await measure();
   const ratioIn = (some) => ratio(median(some.map(({ ours, bare }) => total(ours) / total(bare))));
-  await Promise.all([...ours, ...bare].map((child) => child.kill() && once(child, "exit")));
-  const shares = ledgerNames.map((_, at) => total(rounds.map(({ ours }) => ours[at])));
+  await stop([...ours, ...bare]);
   return {
     Writers: label,
     "Bare inserts/s": count(Math.round(median(rounds.map(({ bare }) => total(bare))))),
     "Writes/s": count(Math.round(median(rounds.map(({ ours }) => total(ours))))),
     Ratio: ratioIn(rounds),
     "In the first 5 s": ratioIn(cold),
-    "Least share": shares.length > 1 ? `${Math.round((100 * Math.min(...shares)) / total(shares))}%` : "",
   };
+}
+
+async function rivals(url) {
+  const teams = [await start("ledger", url, ["alone"]), await start("ledger", url, Array(8).fill("shared"))];
+  for (const team of teams) await round(team, WARM_UP_MS * team.length);
+  const results = await inTurns(
+    ROUNDS,
+    teams.map((team) => () => round(team)),
+  );
+  await stop(teams.flat());
+  return results.map((rounds) => {
+    const shares = rounds[0].map((_, at) => writesOf(rounds.map((runs) => runs[at])));
+    return {
+      "Writers on one PostgreSQL ledger": shares.length,
+      "Writes/s": count(Math.round(median(rounds.map(total)))),
+      Ratio: ratio(median(rounds.map((runs, at) => total(runs) / total(results[0][at])))),
+      "Least share": `${Math.round((100 * Math.min(...shares)) / writesOf(rounds.flat()))}%`,
+      "Slowest write": duration(Math.max(...rounds.flat().map(({ longestMs }) => longestMs))),
+    };
+  });
 }
 
 async function main() {
   const folder = mkdtempSync(join(tmpdir(), "reliance-bench-"));
   const cluster = BINARIES && (await startCluster());
-  const rows = [];
   try {
-    rows.push(await compare("SQLite, 1", join(folder, "one.db"), ["one"]));
-    if (cluster) {
-      const url = await cluster.database();
-      await sql(url, TABLE);
-      rows.push(await compare("PostgreSQL, 1", url, ["one"]));
-      rows.push(await compare("PostgreSQL, 8 on 8 ledgers", url, [..."abcdefgh"]));
-      rows.push(await compare("PostgreSQL, 8 on 1 ledger", url, Array(8).fill("shared")));
-    } else console.log("Skipped: PostgreSQL's server is not installed.\n");
+    const url = await cluster?.database();
+    if (url) await sql(url, TABLE);
+    else console.log("Skipped: PostgreSQL's server is not installed.\n");
+    if (process.argv[2] !== "rivals") {
+      const rows = [await compare("SQLite, 1", join(folder, "one.db"), ["one"])];
+      if (url) rows.push(await compare("PostgreSQL, 1", url, ["one"]));
+      if (url) rows.push(await compare("PostgreSQL, 8 on 8 ledgers", url, [..."abcdefgh"]));
+      printTable(rows);
+    }
+    if (url) printTable(await rivals(url));
   } finally {
     rmSync(folder, { recursive: true });
     await cluster?.remove();
   }
-  printTable(rows);
 }
 
 await (process.send ? serve(...process.argv.slice(2)) : main());
