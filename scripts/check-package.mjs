@@ -1,6 +1,6 @@
 // Installs the package as users do, with npm and pnpm, from its tarball and from git, into projects outside the checkout.
-//   npm run check-package                        on this Node
-//   npm run check-package -- --full              also on Node 22 and 24 from conda-forge, npm 12 and pnpm 10
+//   npm run check-package                        from the tarball, on this Node
+//   npm run check-package -- --full              also from git, and on Node 22 and 24 from conda-forge, npm 12 and pnpm 10
 //   npm run check-package -- --full "Node 24"    only the cases whose names hold one of these texts
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
@@ -41,6 +41,9 @@ import * as evaluation from "reliance-graph/eval";
 
 const ledger = await open(".reliance/ledger.db");
 await ledger.record({ id: "region", kind: "instruction", text: "Ship to the EU only." });
+// @ts-expect-error The commands' types come from declarations that the package carries, and must not decay to any.
+await ledger.record({ id: "typo", kind: "instruktion" }).catch(() => {});
+await ledger.revise("region", (draft) => void draft.text.length);
 await ledger.record({ id: "config", kind: "observation", probe: { type: "tree", globs: ["*.json"] } });
 const plan = await ledger.derive("rollout", async (use) => ({ regions: use("region").text.length }));
 const sent: number = await ledger.effect({ id: "mail", reliesOn: [plan], input: plan.data, run: ({ input }) => input.regions });
@@ -157,7 +160,7 @@ function bundle({ folder, node, run, write }) {
 
 /** No peer is installed for those who lack it, and no version of one stands in the way of an install. */
 function addPeers({ folder, run, write }) {
-  assert.ok(!["@a2a-js", "ai", "pg"].some((name) => existsSync(join(folder, "node_modules", name))));
+  assert.ok(!["@a2a-js", "ai", "pg", "zod"].some((name) => existsSync(join(folder, "node_modules", name))));
   run("npm", "install", "--package-lock-only", "@a2a-js/sdk@0.3", "ai@5", "pg@7", "@langchain/core@0.3");
   run("npm", "uninstall", "--package-lock-only", "pg", "@langchain/core");
   run("npm", "install", "@a2a-js/sdk@1", "ai@7");
@@ -205,9 +208,10 @@ const QUICK = [
   ["npm, tarball", { node: THIS_NODE }],
   ["npm, tarball, no scripts", { node: THIS_NODE }],
   ["pnpm, tarball", { node: THIS_NODE, pnpm: 12 }],
-  ["npm, git", { node: THIS_NODE }],
 ];
+// An install from git fetches every development package and builds again, as `npm install` in a fresh checkout has.
 const FULL = [
+  ["npm, git", { node: THIS_NODE }],
   ["npm, tarball, no scripts", { node: 24 }],
   ["npm, tarball", { node: 24, npm: 12 }],
   ["npm, tarball", { node: 22 }],

@@ -1,5 +1,5 @@
 // Writes a ledger, an export, a slice and a result that use every event, with what each should read as.
-// Run it once for each new format. It refuses to touch an earlier one's files, which are a promise.
+// `npm run fixtures` writes those of the present format anew. Once a format is released its files are a promise.
 import { createWriteStream, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,6 +11,7 @@ import { NotPerformed, open } from "../dist/index.js";
 const folder = join(import.meta.dirname, "..", "fixtures", `format-${FORMAT}`);
 const root = mkdtempSync(join(tmpdir(), "reliance-"));
 const save = (name, value) => writeFileSync(join(folder, name), `${JSON.stringify(value, null, 1)}\n`);
+rmSync(folder, { recursive: true, force: true });
 mkdirSync(folder);
 
 const sender = await open(":memory:");
@@ -109,6 +110,11 @@ for (const tone of ["Plain.", "Bold."])
 await agent.effect({ id: "fax", run: () => Promise.reject(new NotPerformed("Busy.")) }).catch(() => {});
 await agent.put({ id: "row:1", kind: "observation", text: "A row." });
 await agent.sweep({ prefix: "row:" });
+// What a forgotten chat leaves: an item that had a rival, and a reason that repeated a message.
+const chat = { kind: "observation", scope: { conversation: "ann" }, session: "chat:ann" };
+await ledger.record({ ...chat, id: "ann/1", text: "I was quoted 650.", data: { speaker: "user" }, about: "price" });
+await agent.dispute("bid:b", { reason: "Ann was quoted less.", source: "ann/1" });
+await ledger.forget({ conversation: "ann" });
 // A lease that was taken before the clock was set back.
 const { now } = Date;
 Date.now = () => now() + 60_000;

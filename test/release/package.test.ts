@@ -1,11 +1,19 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
-const { dependencies, peerDependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
-const packing = execFileSync("npm", ["pack", "--dry-run", "--ignore-scripts", "--json"], { encoding: "utf8" });
-const packed: string[] = JSON.parse(packing.slice(packing.indexOf("[\n")))[0].files.map(({ path }) => path);
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const { dependencies, peerDependencies, exports } = manifest;
+
+// A copy with no scripts, since npm 10 would build again under the other tests, whatever it is told.
+const cwd = mkdtempSync(join(tmpdir(), "reliance-pack-"));
+for (const path of ["dist", "loaders", "docs"]) cpSync(path, join(cwd, path), { recursive: true });
+writeFileSync(join(cwd, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
+const packing = execFileSync("npm", ["pack", "--dry-run", "--json"], { cwd, encoding: "utf8" });
+rmSync(cwd, { recursive: true });
+const packed: string[] = JSON.parse(packing)[0].files.map(({ path }) => path);
 
 /** What the library's files import. The command is one script, which holds all that it needs. */
 const imports = packed

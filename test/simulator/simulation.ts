@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setImmediate } from "node:timers/promises";
 import { openOn } from "../../src/core/ledger/open.js";
 import { loadProbes } from "../../src/core/work/recheck.js";
 import { Random } from "../../src/eval/random.js";
@@ -69,9 +70,12 @@ export class Simulation {
     this.isRemote = random.chance(0.6);
     this.services = [random.pick(SERVICES), random.pick(SERVICES)];
     this.seriesService = random.pick(SERVICES);
-    this.announcements = always === "series" || random.chance(0.4) ? 2 : 0;
+    this.announcements = always === "series" ? 4 : !always && random.chance(0.4) ? 2 : 0;
     this.payService = random.pick(SERVICES);
-    this.payments = always === "payments" || (!always && crashAt === undefined && random.chance(0.3)) ? 4 : 0;
+    this.payments =
+      always === "payments" || always === "new prices" || (!always && crashAt === undefined && random.chance(0.3))
+        ? 4
+        : 0;
     this.#crashAt = crashAt;
     this.#always = always;
   }
@@ -118,10 +122,11 @@ export class Simulation {
     const { random } = this;
     const cap = random.chance(0.2) ? random.between(1, 5) : 1000;
     await this.#alone((ledger) => ledger.apply([...SETUP, { op: "budget", name: "usd", limit: cap }]));
-    await this.#race({
-      corrections: random.chance(this.announcements + this.payments > 0 ? 0.8 : 0.3) ? random.between(1, 3) : 0,
-    });
+    const isCorrected = random.chance(this.announcements + this.payments > 0 ? 0.8 : 0.3);
+    await this.#race({ corrections: this.#always === "series" ? 5 : isCorrected ? random.between(1, 3) : 0 });
     await this.#finish((id) => id);
+    if (this.#always === "silence") await this.#alone(silence(this));
+    if (this.#always) return;
     if (random.chance(0.15)) await this.#troubleTheStore();
     if (!random.chance(0.25)) return;
     this.isUnwinding = true;
@@ -157,7 +162,11 @@ export class Simulation {
     const seldom = (most) => (this.random.chance(0.4) ? rate(most) : 0);
     const usual = { crash: rate(0.08), stall: rate(0.12), lostReply: rate(0.3), late: rate(0.4), refusal: rate(0.3) };
     if (this.#always === "series") usual.late = 0.4;
-    return { ...usual, fullDisk: this.#always === "full disk" ? 0.3 : seldom(0.15), close: seldom(0.9) };
+    return {
+      ...usual,
+      fullDisk: this.#always === "full disk" ? 0.3 : seldom(0.15),
+      close: this.#always === "close" ? 0.9 : seldom(0.9),
+    };
   }
 
   async #race({ corrections }) {
@@ -178,7 +187,7 @@ export class Simulation {
     const correct = (ledger) => ledger.revise("rule", { text: random.pick(RULES) }).catch(tolerate);
     this.hasChanged ||= corrections > 0;
     for (let left = this.isUnwinding ? 0 : this.payments * 2; left > 0; left--) {
-      sometime(() => this.#start("user", (ledger) => answer(this, ledger, random.chance(0.9) ? "approve" : "decline")));
+      sometime(() => this.#start("user", (ledger) => this.#answer(ledger)));
     }
     if (!this.isUnwinding && this.payments > 0 && random.chance(0.5)) sometime(() => this.#raisePrice());
     for (let left = corrections; left > 0; left--) sometime(() => this.#start("user", correct));
@@ -193,6 +202,13 @@ export class Simulation {
     this.faults = NO_FAULTS;
     this.stepsBlock = false;
     this.disk.clear();
+  }
+
+  /** The worst moment for a price to change is between a yes and the payment. */
+  async #answer(ledger) {
+    const { seq } = ledger;
+    await answer(this, ledger, this.random.chance(0.9) ? "approve" : "decline");
+    if (ledger.seq > seq && this.random.chance(this.#always === "new prices" ? 0.5 : 0.1)) this.#raisePrice();
   }
 
   #raisePrice() {
@@ -304,7 +320,8 @@ export class Simulation {
   }
 
   async #settle() {
-    await this.time.run(this.time.now + LIMIT_MS);
+    // A schedule may never end because of an earlier fault, which is the one to tell.
+    await this.time.run(this.time.now + LIMIT_MS).catch((error) => this.#errors.push(error));
     if (this.#errors.length > 0) throw this.#errors[0];
     const alive = this.#running.splice(0).filter(({ isAlive }) => isAlive);
     for (const { name, ledger } of alive) assert.ok(ledger, `${name} waits for something that never comes`);
@@ -316,6 +333,8 @@ export class Simulation {
 export async function simulate(seed, options) {
   // Loading takes real time, which no schedule may wait for.
   await loadProbes();
+  // A schedule never returns to the event loop, which the test runner needs.
+  await setImmediate();
   const simulation = new Simulation(seed, options);
   try {
     await simulation.run();

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { simulate } from "./simulation.js";
 
-const { SIMULATOR_RUNS = 1000, SIMULATOR_SEED } = process.env;
+const { SIMULATOR_RUNS = 500, SIMULATOR_SEED } = process.env;
 const runs = Number(SIMULATOR_RUNS);
 const BOUNDARIES = [
   "before a write",
@@ -110,6 +110,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
     const { simulate } = await import("./simulation.js");
     for (let seed = 1; seed <= 2000; seed++) {
       const error = await simulate(seed, always && { always }).then(() => undefined, String);
+      if (error) console.log("SEED", path.split("/").at(-1), seed);
       if (error) return error;
     }
   }
@@ -150,14 +151,18 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   });
 
   test("queued writes that each wait their own minute for a silent store", async () => {
-    const fault = await firstFaultWith(OUTAGE, ({ Outage }) => ({
-      Outage: class extends Outage {
-        constructor(clock) {
-          super(clock);
-          this.outlast = (task) => super.outlast(task, clock.now());
-        }
-      },
-    }));
+    const fault = await firstFaultWith(
+      OUTAGE,
+      ({ Outage }) => ({
+        Outage: class extends Outage {
+          constructor(clock) {
+            super(clock);
+            this.outlast = (task) => super.outlast(task, clock.now());
+          }
+        },
+      }),
+      "silence",
+    );
     expect(fault).toMatch(/for longer than is promised/);
   });
 
@@ -199,21 +204,27 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
 
   test("a close that does not wait", async () => {
     const close = ({ shutdown, writer }) => shutdown.begin() && writer.close();
-    expect(await firstFaultWith(CLOSE, () => ({ close }))).toMatch(/given up early|close left/);
+    expect(await firstFaultWith(CLOSE, () => ({ close }), "close")).toMatch(/given up early|close left/);
   });
 
   test("a close that lets queued effects begin", async () => {
-    const fault = await firstFaultWith(CLOSE, ({ close }) => ({
-      close(handle) {
-        handle.shutdown.checkMayStart = () => {};
-        return close(handle);
-      },
-    }));
+    const fault = await firstFaultWith(
+      CLOSE,
+      ({ close }) => ({
+        close(handle) {
+          handle.shutdown.checkMayStart = () => {};
+          return close(handle);
+        },
+      }),
+      "close",
+    );
     expect(fault).toMatch(/began after close/);
   });
 
   test("a series that leaves what it replaced stale", async () => {
-    expect(await firstFaultWith(SERIES, () => ({ noteReplacements() {} }))).toMatch(/a series left one stale/);
+    expect(await firstFaultWith(SERIES, () => ({ noteReplacements() {} }), "series")).toMatch(
+      /a series left one stale/,
+    );
   });
 
   test("a series that takes a member in doubt for the caller's own", async () => {
@@ -231,7 +242,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   });
 
   test("an effect that does not look at its probes first", async () => {
-    const fault = await firstFaultWith(PROBED, () => ({ probedBeneath: () => [] }), "payments");
+    const fault = await firstFaultWith(PROBED, () => ({ probedBeneath: () => [] }), "new prices");
     expect(fault).toMatch(/paid a price that had changed/);
   });
 

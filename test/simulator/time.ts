@@ -1,4 +1,5 @@
-import { setImmediate as promisesSettled } from "node:timers/promises";
+/** Asked for in a promise's turn, the next tick comes when no other promise is waiting for one. */
+const promisesSettled = () => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
 
 /** Virtual time. Nothing in a schedule waits for anything else, so its order comes from the seed alone. */
 export class Time {

@@ -53,8 +53,9 @@ export function needlesOf({ mentioning }: Scrub): string[] {
 }
 
 export function scrubRow(row: HistoryRow, scrub: Scrub): HistoryRow {
-  const { id, actor, time, events } = parseRow(row);
-  const body = JSON.stringify({ id, actor, time, events: events.map((event) => scrub.edit(event, row.seq)) });
+  const transaction = parseRow(row);
+  const { id, actor, time } = transaction;
+  const body = JSON.stringify({ id, actor, time, events: scrub.edit(transaction) });
   return { ...row, checksum: crc32(body), body };
 }
 

@@ -27,7 +27,7 @@ export interface Pending {
 export interface Scrub {
   /** Each row that holds any of these strings is edited, once. One that ends with a slash also stands for all that begin with it. */
   readonly mentioning: readonly string[];
-  edit(event: LedgerEvent, seq: number): LedgerEvent;
+  edit(transaction: Transaction): readonly LedgerEvent[];
 }
 
 /** The writer's side of one write. `decide` may be called again after its result was withdrawn. */

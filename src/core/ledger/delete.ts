@@ -6,14 +6,11 @@ import { type OpenOptions, refuseUnknown, withDatabase } from "./open.js";
  * stay as they are, and handles that have it open refuse from then on, as `open` does without `create: true`.
  * One that is not there is refused with `storage`.
  */
-export async function deleteLedger(
+export function deleteLedger(
   location: string,
   options: Pick<OpenOptions, "name" | "pool"> = {},
 ): Promise<LedgerListing> {
-  return withDatabase(
-    "deleteLedger",
-    location,
-    options,
-    async (database, name) => (await database.remove(name)) ?? refuseUnknown(database, name),
-  );
+  return withDatabase("deleteLedger", location, options, async (database, name) => {
+    return (await database.remove(name)) ?? refuseUnknown(database, name);
+  });
 }

@@ -1,4 +1,3 @@
-import { freeze } from "immer";
 import * as z from "zod";
 import { type Brief, type BriefOptions, brief } from "../boundary/prompt/brief.js";
 import { type BoundaryCheck, checkBoundary, patchSummary } from "../boundary/prompt/check.js";
@@ -10,6 +9,7 @@ import { asRead } from "../model/errors.js";
 import * as field from "../model/fields.js";
 import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import type { Json } from "../model/json.js";
+import { frozen } from "../model/json.js";
 import { parse } from "../model/parse.js";
 import type { ScopeInput } from "../model/scope.js";
 import { type AgendaEntry, agenda } from "../reads/agenda.js";
@@ -104,7 +104,7 @@ export class LedgerView {
 
   /** All of an item's support sets, with what each member gives to its set now. */
   grounds(id: string): Explanation["because"] {
-    return freeze(groundsOf(this.#view, this.#node(id)), true);
+    return frozen(groundsOf(this.#view, this.#node(id)));
   }
 
   /** The ids of the items that rely directly on this one, in creation order. */
@@ -120,13 +120,13 @@ export class LedgerView {
 
   /** The value that a `bookmark` command last stored under this name. */
   bookmark(name: string): Json | undefined {
-    return freeze(this.#view.tables.bookmarks.get(name)?.value, true);
+    return frozen(this.#view.tables.bookmarks.get(name)?.value);
   }
 
   /** The bookmarks whose names begin with `prefix`, by name. */
   bookmarks(prefix = ""): Readonly<Record<string, Json>> {
     const rows = [...this.#view.tables.bookmarks].filter(([name]) => name.startsWith(prefix));
-    return freeze(Object.fromEntries(sortedRows(new Map(rows)).map(([name, { value }]) => [name, value])), true);
+    return frozen(Object.fromEntries(sortedRows(new Map(rows)).map(([name, { value }]) => [name, value])));
   }
 
   /** What an item has said, oldest first. */
@@ -148,7 +148,7 @@ export class LedgerView {
   why(id: string): readonly Explanation[] {
     const node = this.#node(id);
     const [entries, review] = [why(this.#view, node), reviewOf(this.#view, node)];
-    return review ? freeze(entries.with(0, { ...entries[0], review }), true) : entries;
+    return review ? frozen(entries.with(0, { ...entries[0], review })) : entries;
   }
 
   /** What triage works on: the review list, and with it the reopened work that nobody has looked at under a change. */

@@ -14,6 +14,7 @@ import { fileAt, projectFolderOf } from "../platform/location.js";
 import { Tracing } from "../platform/tracing.js";
 import type { Gate } from "../work/gate.js";
 import { firstHandle } from "../work/handle.js";
+import { load } from "../writer/load.js";
 import { Writer } from "../writer/writer.js";
 import { parseActor } from "./arguments.js";
 import { Ledger } from "./ledger.js";
@@ -67,12 +68,12 @@ type OpenSettings = z.output<typeof options>;
 function settingsOf(method: string, location: string, given: OpenOptions): OpenSettings {
   const stated = Object(optionsOf(method, given));
   // Every tenant whose id was never set would share the default ledger.
-  if ("name" in stated && stated.name === undefined) {
+  if ("name" in stated && stated.name === undefined)
     refuse(
       "invalid",
-      `In ${method}, name is undefined. Give the ledger's name, or leave the option out for "default".`,
+      `In ${method}, name is undefined.`,
+      `Give the ledger's name, or leave the option out for "default".`,
     );
-  }
   return parse(options, { ...stated, location }, method);
 }
 
@@ -87,12 +88,8 @@ export function open(location: string, options: OpenOptions = {}): Promise<Ledge
 const MOST_COMPARED = 200;
 
 export async function refuseUnknown(database: Database, name: string): Promise<never> {
-  const known = await database.list(MOST_COMPARED);
-  const hint = didYouMean(
-    name,
-    known.map((ledger) => ledger.name),
-  );
-  throw new RelianceError("storage", `There is no ledger named ${literal(name)}.${hint}`);
+  const names = (await database.list(MOST_COMPARED)).map((ledger) => ledger.name);
+  throw new RelianceError("storage", `There is no ledger named ${literal(name)}.${didYouMean(name, names)}`);
 }
 
 export async function existingStore(database: Database, name: string): Promise<Store> {
@@ -147,22 +144,9 @@ export async function openOn(
   clock: Clock,
   settings: Partial<OpenSettings> & { actor: Actor; file?: string },
 ): Promise<Ledger> {
-  const {
-    actor,
-    gate,
-    trackCode = true,
-    file,
-    root = file === undefined ? "." : projectFolderOf(file),
-    origins = [],
-    probes = {},
-  } = settings;
-  const surroundings = {
-    root: resolve(root),
-    salt: store.identity,
-    origins,
-    custom: probes,
-    ignore: file ? [file] : [],
-  };
-  const writer = await Writer.open(store, clock, new Tracing(settings.tracing ?? true, store.identity));
+  const { actor, gate, trackCode = true, file, origins = [], probes = {} } = settings;
+  const root = resolve(settings.root ?? (file === undefined ? "." : projectFolderOf(file)));
+  const surroundings = { root, salt: store.identity, origins, custom: probes, ignore: file ? [file] : [] };
+  const writer = new Writer(store, clock, new Tracing(settings.tracing ?? true, store.identity), await load(store));
   return new Ledger(firstHandle({ actor, gate, trackCode, surroundings, writer }));
 }

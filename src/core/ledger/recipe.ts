@@ -1,4 +1,4 @@
-import { current, type Draft, isDraft, produce } from "immer";
+import type { Draft } from "immer";
 import type { Fields } from "../model/commands.js";
 import { hasCode, refuse } from "../model/errors.js";
 import type { Force, Item } from "../model/item.js";
@@ -22,13 +22,14 @@ export type RecipeOptions = Fields<"revise", "id" | "text" | "data" | "noData" |
 
 const MARKS = ["pinned", "expiresAt", "unverified", "title", "about", "contradicts", "authority"] as const;
 
-function edited<Content extends object>(content: Content, recipe: Recipe): Content {
+function edited<Content extends object>(immer: typeof import("immer"), content: Content, recipe: Recipe): Content {
+  const { current, isDraft, produce } = immer;
   return produce(content, (draft) => {
     const made = recipe(draft as never);
     if (made instanceof Promise) {
       // It fails at its first edit after an `await`, and nobody is left to hear of that.
       made.catch(() => {});
-      refuse("invalid", "A recipe cannot be async. Await what it needs first, then call revise.");
+      refuse("invalid", "A recipe cannot be async.", "Await what it needs first, then call revise.");
     }
     // After an edit, the value is an accident of writing it as `(draft) => draft.data.rows.pop()`.
     const isChange = made?.constructor === Object && !isDraft(made) && current(draft) === (content as unknown);
@@ -46,9 +47,9 @@ export async function reviseBy(
   const { seen, view } = writer;
   parseCommand({ ...options, op: "revise", id });
   for (;;) {
-    await writer.catchUp();
+    const [immer] = await Promise.all([import("immer"), writer.catchUp()]);
     const { text, data, force, scope }: Item = itemAt(view, view.node(id));
-    const next = edited({ text, data, force, scope }, recipe);
+    const next = edited(immer, { text, data, force, scope }, recipe);
     const given: RecipeOptions = { ...options, ...next };
     // The command always holds the content, so only the edit itself shows whether it was about a mark alone.
     const isUnedited = sameJson([next.text, next.data, next.force, next.scope], [text, data, force, scope]);

@@ -31,11 +31,7 @@ const options = z.strictObject({
 
 /** Undoes a draft that cannot be written yet. With no commands for the gate, the past must be read again. */
 class NotYet {
-  readonly unasked: readonly Checked[];
-
-  constructor(unasked: readonly Checked[]) {
-    this.unasked = unasked;
-  }
+  constructor(readonly unasked: readonly Checked[]) {}
 }
 
 /** The commands that a reversal amounts to, since those are what a gate knows how to judge. */

@@ -1,9 +1,9 @@
-import { freeze } from "immer";
 import * as z from "zod";
 import type { IndexEntry } from "../history/search-index.js";
 import { wordsIn } from "../model/characters.js";
 import * as field from "../model/fields.js";
 import type { Item, Wording } from "../model/item.js";
+import { frozen } from "../model/json.js";
 import { parse } from "../model/parse.js";
 import { wordingOf } from "../reads/items.js";
 import type { Writer } from "../writer/writer.js";
@@ -40,5 +40,5 @@ export async function search(writer: Writer, request: z.input<typeof query>): Pr
     const standing = { status: view.status(node), authority, outdated: version !== found.version };
     return [{ id: entry.id, kind, ...standing, ...wordingOf(found) }];
   });
-  return freeze(hits, true);
+  return frozen(hits);
 }

@@ -1,10 +1,11 @@
-import { freeze } from "immer";
 import type { History, Snapshot } from "../history/store.js";
 import { messageOf } from "../model/errors.js";
+import { frozen } from "../model/json.js";
 import { firstFew } from "../model/wording.js";
 import { differences, misjudged } from "../state/audit.js";
 import { fromSnapshot, toSnapshot } from "../state/snapshot.js";
 import { advance, emptyView, type Loaded, rethrowInterruption } from "../writer/load.js";
+import { hasRedactionAfter } from "../writer/past.js";
 import type { Writer } from "../writer/writer.js";
 
 /** What `verify` found. */
@@ -84,22 +85,13 @@ async function check(writer: Writer): Promise<Verification> {
   return { ok: problems.length === 0, seq: replayed.seq, items: replayed.size, snapshot, problems };
 }
 
-async function hasRedaction(store: History, after: number): Promise<boolean> {
-  for (const mentioning of ["redacted", "erased"]) {
-    for await (const { events } of store.read({ after, mentioning })) {
-      if (events.some(({ type }) => type === mentioning)) return true;
-    }
-  }
-  return false;
-}
-
 export async function verify(writer: Writer): Promise<Verification> {
   for (let tries = 1; ; tries++) {
     writer.checkOpen();
     const { seq } = writer.view;
     const found = await check(writer);
     // A redaction rewrites the history that was being compared.
-    const isMoot = !found.ok && (await hasRedaction(writer.store, seq).catch(() => false));
-    if (!isMoot || tries === 3) return freeze(found, true);
+    const isMoot = !found.ok && (await hasRedactionAfter(writer, seq).catch(() => false));
+    if (!isMoot || tries === 3) return frozen(found);
   }
 }

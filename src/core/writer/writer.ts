@@ -3,6 +3,7 @@ import { closed, Interrupted, Replaced } from "../history/faults.js";
 import { type Position, positionOf } from "../history/position.js";
 import type { History, Pending, Scrub, Store, WriteTurn } from "../history/store.js";
 import type { Actor } from "../model/authority.js";
+import { getOrMake } from "../model/collections.js";
 import { NOTHING_WRITTEN, RelianceError } from "../model/errors.js";
 import { FORMAT, subjectOf, type Transaction } from "../model/events.js";
 import type { Repair } from "../model/repair.js";
@@ -13,7 +14,7 @@ import { type Plan, tryPlan } from "../rules/trial.js";
 import type { Draft } from "../state/draft.js";
 import type { View } from "../state/view.js";
 import { type Listener, Listeners } from "./listeners.js";
-import { asDamage, type Loaded, load } from "./load.js";
+import { asDamage, type Loaded } from "./load.js";
 import { Outage } from "./outage.js";
 import { Queue } from "./queue.js";
 import { Saver } from "./saver.js";
@@ -39,6 +40,8 @@ export class Writer {
   readonly view: View;
   /** The history that the view follows. Reading it throws once the store has another. */
   readonly store: History;
+  /** Whatever history the store has now, even if the view follows another. */
+  readonly storeAsItIs: History;
   readonly clock: Clock;
   readonly tracing: Tracing;
   /** The position that the opening, the last finished write or `sync` reached. */
@@ -62,8 +65,8 @@ export class Writer {
   readonly #saver: Saver;
   #isTrusted = true;
 
-  private constructor(store: Store, clock: Clock, tracing: Tracing, { view, position, replayed }: Loaded) {
-    this.#store = store;
+  constructor(store: Store, clock: Clock, tracing: Tracing, { view, position, replayed }: Loaded) {
+    this.#store = this.storeAsItIs = store;
     this.#position = position;
     this.store = { ...store, read: (range) => store.read({ ...range, known: this.#position }) };
     this.clock = clock;
@@ -77,15 +80,6 @@ export class Writer {
     this.#caughtUpAt = clock.now();
   }
 
-  static async open(store: Store, clock: Clock, tracing: Tracing): Promise<Writer> {
-    return new Writer(store, clock, tracing, await load(store));
-  }
-
-  /** Whatever history the store has now, even if the view follows another. */
-  get storeAsItIs(): History {
-    return this.#store;
-  }
-
   /** The last transaction that the view has taken in. */
   get position(): Position {
     return this.#position;
@@ -93,8 +87,7 @@ export class Writer {
 
   /** The version of each item that an actor last read here. One that it has written since needs no entry. */
   versionsReadBy({ name, authority }: Actor): Map<string, number> {
-    const key = `${authority} ${name}`;
-    return this.#versionsRead.get(key) ?? (this.#versionsRead.set(key, new Map()).get(key) as Map<string, number>);
+    return getOrMake(this.#versionsRead, `${authority} ${name}`, () => new Map());
   }
 
   write<Value>(actor: Actor, plan: Plan<Value>, options: CommitOptions = {}): Promise<Written<Value>> {
@@ -229,8 +222,8 @@ export class Writer {
     this.#checkSound();
     try {
       // A `Repair` is worked out only for a listener.
-      if (this.#listeners.isEmpty) redo(this.view, transaction);
-      this.#note(transaction, this.#listeners.isEmpty ? undefined : follow(this.view, transaction));
+      const repair = this.#listeners.isEmpty ? void redo(this.view, transaction) : follow(this.view, transaction);
+      this.#note(transaction, repair);
     } catch (error) {
       throw asDamage(this.view, error);
     }

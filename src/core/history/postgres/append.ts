@@ -17,8 +17,8 @@ const RESET_MS = 10_000;
 const HOLD_MS = 60_000;
 /** A writer is busy if it begins a write within this time of ending the last. */
 const BUSY_MS = 5;
-/** A busy writer that is overtaken stands back: this long for each write that overtook it the last time, up to a limit. */
-const PAUSE_MS = { perWrite: 2, most: 100 };
+/** A busy writer that is overtaken stands back, for longer each time that others are still writing when it returns. */
+const PAUSE_MS = { least: 2, most: 128 };
 
 // It adds nothing if someone holds or awaits the lock, if the position is taken, if the clock was misjudged, or if the
 // transaction before is not the writer's. Locking that one notices a deletion that committed after this began.
@@ -86,11 +86,13 @@ export class Appender {
       await sleep(this.#pauseMs * (0.5 + Math.random() / 2));
       this.#takeNews(turn, after, await this.#server.query<NewsRow>(newsOf(this.#row.ledger, after.seq)));
     }
-    const wrote = await this.#writeLocked(turn, after, guess);
-    const overtakenBy = turn.position().seq - after.seq;
-    this.#pauseMs = isBusy ? Math.min(PAUSE_MS.perWrite * overtakenBy, PAUSE_MS.most) : 0;
+    const queuedAt = turn.position();
+    const wrote = await this.#writeLocked(turn, queuedAt === after ? guess : undefined);
+    const hadNews = turn.position() !== queuedAt;
+    const longerMs = Math.min(this.#pauseMs * 4 || PAUSE_MS.least, PAUSE_MS.most);
+    this.#pauseMs = isBusy ? (hadNews ? longerMs : Math.floor(this.#pauseMs / 4)) : 0;
     this.#endedAtMs = performance.now();
-    if (isBusy || overtakenBy === 0) this.#aloneUntilMs = this.#endedAtMs + RESET_MS;
+    if (isBusy || !hadNews) this.#aloneUntilMs = this.#endedAtMs + RESET_MS;
     return wrote;
   }
 
@@ -118,8 +120,8 @@ export class Appender {
     if (rows[0].seq !== null) turn.take(fromRows(rows, after.seq).slice(turn.position().seq - after.seq));
   }
 
-  /** A guess that was made at `guessedAt` stands if history has not moved, and the clock was judged well. */
-  #writeLocked(turn: WriteTurn, guessedAt: Position, guess?: Decided): Promise<boolean> {
+  /** A guess stands if history has not moved, and the clock was judged well. */
+  #writeLocked(turn: WriteTurn, guess?: Decided): Promise<boolean> {
     const { ledger } = this.#row;
     const after = turn.position();
     const lock = `SET LOCAL idle_in_transaction_session_timeout = ${HOLD_MS};
@@ -129,7 +131,7 @@ export class Appender {
       const nowMs = rows.at(-1)?.now ?? askedAtMs;
       this.#offsetMs = nowMs - performance.now();
       this.#takeNews(turn, after, rows);
-      const stands = turn.position() === guessedAt && Math.abs(nowMs - askedAtMs) < SKEW_MS;
+      const stands = turn.position() === after && Math.abs(nowMs - askedAtMs) < SKEW_MS;
       const decided = (stands && guess) || decide(turn, nowMs);
       if (decided?.scrub) await scrubHistory(query, ledger, decided.scrub, decided.rows[0].seq);
       await insertAll(query, "reliance_history", decided?.rows.map((row) => valuesOf(ledger, row)) ?? []);

@@ -7,7 +7,7 @@ import { SILENCE_MS, unlessSilent } from "./silence.js";
 /** Runs SQL on one connection. Given several statements, it returns the rows of the last. */
 export type Query = <Row = unknown>(text: string, values?: unknown[], silenceMs?: number) => Promise<Row[]>;
 
-type Execute = (statement: pg.QueryConfig, silenceMs?: number) => Promise<pg.QueryResult>;
+type RunStatement = (statement: pg.QueryConfig, silenceMs?: number) => Promise<pg.QueryResult>;
 
 /** A lost connection, a shutdown or start-up, no free connection, a serialization failure, a session timed out. */
 const PASSING = /^(08|57P0[1235]|53300|40001|40P01|25P03)/;
@@ -38,7 +38,7 @@ function failure(cause: unknown): RelianceError {
   return new RelianceError("storage", `PostgreSQL ${trouble}.`, { outcome: NOTHING_WRITTEN, cause });
 }
 
-function queryBy(run: Execute): Query {
+function queryBy(run: RunStatement): Query {
   return async (text, values, silenceMs) => [await run({ text, values }, silenceMs)].flat().at(-1)?.rows ?? [];
 }
 
@@ -152,7 +152,7 @@ export class Server {
   }
 
   /** Lends one connection. If a statement on it fails, it is closed, since nobody knows what state it is in. */
-  async #lend<T>(work: (run: Execute, client: pg.PoolClient) => Promise<T>): Promise<T> {
+  async #lend<T>(work: (run: RunStatement, client: pg.PoolClient) => Promise<T>): Promise<T> {
     const client = await this.#connect();
     const heard = (): unknown => Object(client.connection?.stream).bytesRead;
     let broken: RelianceError | undefined;

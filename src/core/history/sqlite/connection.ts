@@ -1,6 +1,7 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { getOrMake } from "../../model/collections.js";
 import { type ErrorParts, messageOf, NOTHING_WRITTEN, RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
 import { keepOutOfGit } from "../../platform/ignore-file.js";
@@ -93,8 +94,7 @@ export class Connection {
   }
 
   sql<Result = unknown>(source: string): SqliteStatement<Result> {
-    const statement = this.#statements.get(source) ?? this.#statements.set(source, this.db.prepare(source)).get(source);
-    return statement as SqliteStatement<Result>;
+    return getOrMake(this.#statements, source, () => this.db.prepare(source)) as SqliteStatement<Result>;
   }
 
   /** Runs `work`, and again for as long as another connection is in its way. */

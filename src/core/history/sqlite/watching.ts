@@ -1,4 +1,5 @@
 import { type FSWatcher, watch } from "node:fs";
+import { getOrMake } from "../../model/collections.js";
 
 const POLL_MS = 50;
 /** So many ledgers are looked at in each poll, in turn. With more, the file system says which cannot wait for theirs. */
@@ -51,8 +52,7 @@ function poll(): void {
 
 /** One timer serves all the ledgers of a process, so that idle ones cost about the same however many there are. */
 export function watchLog(watcher: LogWatcher): () => void {
-  const log = logs.get(watcher.log) ?? { watchers: new Set() };
-  logs.set(watcher.log, log);
+  const log = getOrMake(logs, watcher.log, (): WatchedLog => ({ watchers: new Set() }));
   log.watchers.add(watcher);
   watchers.add(watcher);
   timer ??= setInterval(poll, POLL_MS);

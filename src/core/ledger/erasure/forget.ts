@@ -1,19 +1,18 @@
-import { freeze } from "immer";
 import * as z from "zod";
 import type { Scrub } from "../../history/store.js";
 import { refuse } from "../../model/errors.js";
 import type { EventOf, LedgerEvent } from "../../model/events.js";
 import * as field from "../../model/fields.js";
+import { frozen } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
 import { redactEvent } from "../../model/redaction.js";
 import { type Deciding, requireAuthority, target } from "../../rules/decide/context.js";
 import { liveLease } from "../../rules/decide/leases.js";
 import { namedBy } from "../../rules/evolve/proposals.js";
 import { preview } from "../../rules/trial.js";
-import { isRun, ownersOf } from "../../state/owners.js";
 import type { Handle } from "../../work/handle.js";
 import { RepeatedReasons } from "./reasons.js";
-import { redactItem } from "./redact.js";
+import { eachEvent, redactItem } from "./redact.js";
 import { Rivalries } from "./rivalries.js";
 import { type Person, scopesOf, tracesOf } from "./traces.js";
 
@@ -63,12 +62,8 @@ function plan(context: Deciding, person: Person, reason: string | undefined, unl
   for (const name of others) if (!ids.has(name)) emit({ type: "erased", name, reason });
   for (const id of ids) {
     const { record } = target(context, id);
-    const { authority } = record;
     // With no words left, there is nothing for a judge to read.
-    if (record.unread) emit({ type: "revised", id, authority, unread: false });
-    // Only its text told of an earlier release's effect that it was a run's.
-    const session = record.session ? undefined : ownersOf(record).find(isRun);
-    if (session) emit({ type: "revised", id, authority, session });
+    if (record.unread) emit({ type: "revised", id, authority: record.authority, unread: false });
     redactItem(context, "Forgetting", id, reason);
     // Nobody is to be told to redo what was a forgotten person's. Asked for again, a swept step runs afresh.
     if (record.step && view.status(view.node(id)) === "reopened") emit({ type: "swept", id });
@@ -117,9 +112,9 @@ export async function forget({ writer, actor }: Handle, given: ForgetOptions): P
       const beginnings = Array.from(found.forgotten, (id) => id.slice(0, id.indexOf("/") + 1 || undefined));
       return [...new Set([...beginnings, ...reasons.found.keys()])];
     },
-    edit: (event, seq) => rivalries.addedTo(reasons.removedFrom(without(found.forgotten, event), seq)),
+    edit: eachEvent((event, seq) => rivalries.addedTo(reasons.removedFrom(without(found.forgotten, event), seq))),
   };
   if (dryRun) preview(view, { actor, seen: writer.seen, nowMs: view.now() }, decide);
   else await writer.write(actor, decide, { scrub });
-  return freeze({ seq: view.seq, forgotten: [...found.forgotten], resting: found.resting }, true);
+  return frozen({ seq: view.seq, forgotten: [...found.forgotten], resting: found.resting });
 }

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { upcast } from "../../../upgrade/events.js";
+import type { Scrub } from "../../history/store.js";
 import type { Authority } from "../../model/authority.js";
 import type { LedgerEvent } from "../../model/events.js";
 import * as field from "../../model/fields.js";
@@ -40,6 +42,11 @@ async function pastOf(writer: Writer, id: string): Promise<PastOfName> {
   return past;
 }
 
+/** An older format's events are first brought up to this one, since that goes by the words which are about to go. */
+export function eachEvent(edit: (event: LedgerEvent, seq: number) => LedgerEvent): Scrub["edit"] {
+  return (transaction) => upcast(transaction).map((event) => edit(event, transaction.seq));
+}
+
 export function redactItem(context: Deciding, verb: string, id: string, reason: string | undefined): void {
   const { view, emit } = context;
   const { record } = target(context, id);
@@ -74,6 +81,6 @@ export async function redact({ writer, actor }: Handle, request: z.input<typeof 
     if (item) redactItem(context, "Redacting", id, reason);
     else context.emit({ type: "erased", name: id, reason });
   };
-  const edit = (event: LedgerEvent): LedgerEvent => rivalries.addedTo(redactEvent(event, id, proposals));
+  const edit = eachEvent((event) => rivalries.addedTo(redactEvent(event, id, proposals)));
   return (await writer.write(actor, plan, { scrub: { mentioning: [id, ...proposals], edit } })).repair;
 }

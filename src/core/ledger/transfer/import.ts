@@ -16,10 +16,8 @@ async function* replayed(loaded: Loaded, history: AsyncIterable<Transaction>): A
       follow(loaded.view, transaction);
       loaded.position = positionOf(transaction);
     } catch (error) {
-      refuse(
-        "invalid",
-        `The transaction at seq ${transaction.seq} does not fit the ones before it: ${problemOf(error)}`,
-      );
+      const misfit = `The transaction at seq ${transaction.seq} does not fit the ones before it`;
+      refuse("invalid", `${misfit}: ${problemOf(error)}`);
     }
     yield transaction;
   }

@@ -63,10 +63,10 @@ export function readExport(
 ): { identity: string; history: AsyncIterable<Transaction> } {
   if (!first) refuse("invalid", "The export is empty.");
   if (/^{"reliance".*?}{"seq"/.test(first.text))
-    refuse("invalid", "The export has lost its line breaks. Pass the stream itself, and not its lines.");
+    refuse("invalid", "The export has lost its line breaks.", "Pass the stream itself, and not its lines.");
   const { reliance, format } = Object(first.text.includes('"reliance"') ? jsonIn(first) : undefined);
   if (reliance !== "export")
-    refuse("invalid", "This is not the export of a ledger. For a file of commands, use apply.");
+    refuse("invalid", "This is not the export of a ledger.", "For a file of commands, use apply.");
   if (typeof format === "number") checkFormat(format, "The export");
   const head = checked(header, first);
   return { identity: head.identity, history: historyIn(rest, head) };

@@ -1,8 +1,8 @@
-import { freeze } from "immer";
 import * as z from "zod";
 import { connect } from "../../history/connect.js";
 import type { Pool } from "../../history/store.js";
 import * as field from "../../model/fields.js";
+import { frozen } from "../../model/json.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import { existingStore, withDatabase } from "../open.js";
 import { Mender, type Salvage } from "./mender.js";
@@ -36,6 +36,6 @@ export async function salvageLedger(location: string, options: SalvageOptions = 
       const target = await connect(to ?? location, { synchronous: "full", pool: to ? undefined : source.pool });
       await target.fill(toName ?? name, store.identity, mender.history()).finally(() => target.close());
     }
-    return freeze(mender.report(), true);
+    return frozen(mender.report());
   });
 }
