@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
 import { FORMAT } from "../dist/core/model/events.js";
 import { NotPerformed, open } from "../dist/index.js";
 
@@ -84,6 +85,7 @@ await agent.apply([
   { op: "infer", id: "reply", add: [{ unless: "quiet", inferred: { rule: "judge", evidence: "It has a band." } }] },
   { op: "triage", id: "quiet", session: "chat", upTo: "reply" },
 ]);
+await agent.revise("reply", { reliesOn: ["said"], session: "chat" });
 await agent.record({ id: "seating", kind: "decision", text: "By the window." });
 await ledger.record({ id: "shade", kind: "instruction", text: "No sun.", scope: { room: "bar" } });
 await agent.reaffirm("seating");
@@ -107,12 +109,24 @@ await ledger.redact("private");
 const draft = (tone) => agent.derive("draft", async () => sleep(1, tone));
 for (const tone of ["Plain.", "Bold."])
   await agent.effect({ id: "post", reliesOn: [await draft(tone)], input: 1, run() {} });
+const totals = {};
+await agent.derive("total", () => {
+  totals.seats = 2;
+});
+await agent.derive("shaped", () => ({}), { schema: z.object({ seats: z.number().default(2) }) });
 await agent.effect({ id: "fax", run: () => Promise.reject(new NotPerformed("Busy.")) }).catch(() => {});
 await agent.put({ id: "row:1", kind: "observation", text: "A row." });
 await agent.sweep({ prefix: "row:" });
 // What a forgotten chat leaves: an item that had a rival, and a reason that repeated a message.
 const chat = { kind: "observation", scope: { conversation: "ann" }, session: "chat:ann" };
-await ledger.record({ ...chat, id: "ann/1", text: "I was quoted 650.", data: { speaker: "user" }, about: "price" });
+await ledger.record({
+  ...chat,
+  id: "ann/1",
+  text: "I was quoted 650.",
+  data: { speaker: "user" },
+  unread: true,
+  about: "price",
+});
 await agent.dispute("bid:b", { reason: "Ann was quoted less.", source: "ann/1" });
 await ledger.forget({ conversation: "ann" });
 // A lease that was taken before the clock was set back.
@@ -124,6 +138,7 @@ await ledger.resume();
 await agent.settle("early", { phase: "failed" });
 const { seq } = ledger;
 await agent.revise("cluster", { text: "Four." });
+await agent.revise("reply", { text: "A table for three." });
 await agent.record({ id: "detour", kind: "decision", text: "Try a queue." });
 await ledger.rewind(seq, { reason: "It was slower." });
 
@@ -138,6 +153,7 @@ const child = await open(":memory:");
 await child.accept(slice);
 await child.record({ id: "estimate", kind: "artifact", text: "Eight servers.", reliesOn: ["plan"] });
 await child.derive("bids", (use) => use.all({ prefix: "bid:" }).length);
+await ledger.record({ id: "spares", kind: "instruction", text: "Keep a spare server." });
 await ledger.merge(child.result());
 await child.revise("estimate", { text: "Nine servers." });
 await ledger.revise("rollout", { text: "Ohio first." });

@@ -123,7 +123,9 @@ export class Simulation {
     const cap = random.chance(0.2) ? random.between(1, 5) : 1000;
     await this.#alone((ledger) => ledger.apply([...SETUP, { op: "budget", name: "usd", limit: cap }]));
     const isCorrected = random.chance(this.announcements + this.payments > 0 ? 0.8 : 0.3);
-    await this.#race({ corrections: this.#always === "series" ? 5 : isCorrected ? random.between(1, 3) : 0 });
+    await this.#race({
+      corrections: ["series", "payments"].includes(this.#always) ? 5 : isCorrected ? random.between(1, 3) : 0,
+    });
     await this.#finish((id) => id);
     if (this.#always === "silence") await this.#alone(silence(this));
     if (this.#always) return;
@@ -192,7 +194,7 @@ export class Simulation {
     if (!this.isUnwinding && this.payments > 0 && random.chance(0.5)) sometime(() => this.#raisePrice());
     for (let left = corrections; left > 0; left--) sometime(() => this.#start("user", correct));
     const isTroubled = (chance) => this.#crashAt === undefined && random.chance(chance);
-    if (isTroubled(0.2)) sometime(() => this.#setClockBack());
+    if (isTroubled(this.#always === "clock" ? 1 : 0.2)) sometime(() => this.#setClockBack());
     for (let left = isTroubled(0.2) ? 4 : 0; left > 0; left--) {
       sometime(() => this.#start("agent", (ledger, process) => meddle(this, process, ledger)));
     }
@@ -208,7 +210,8 @@ export class Simulation {
   async #answer(ledger) {
     const { seq } = ledger;
     await answer(this, ledger, this.random.chance(0.9) ? "approve" : "decline");
-    if (ledger.seq > seq && this.random.chance(this.#always === "new prices" ? 0.5 : 0.1)) this.#raisePrice();
+    const chance = this.#always === "new prices" ? 0.5 : this.#always ? 0 : 0.1;
+    if (ledger.seq > seq && this.random.chance(chance)) this.#raisePrice();
   }
 
   #raisePrice() {

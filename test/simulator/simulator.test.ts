@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { approvalOf } from "../../src/core/state/tables.js";
 import { simulate } from "./simulation.js";
 
 const { SIMULATOR_RUNS = 500, SIMULATOR_SEED } = process.env;
@@ -199,7 +200,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
 
   test("a lease that outlives a clock set back", async () => {
     const liveLease = ({ view, nowMs }, id) => [view.tables.leases.get(id)].find((lease) => lease?.untilMs > nowMs);
-    expect(await firstFaultWith(LEASES, () => ({ liveLease }))).toMatch(/never ends/);
+    expect(await firstFaultWith(LEASES, () => ({ liveLease }), "clock")).toMatch(/never ends/);
   });
 
   test("a close that does not wait", async () => {
@@ -247,9 +248,9 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   });
 
   test("an effect that takes any approval for its own", async () => {
-    const sabotage = ({ approvalOf, lackOfApproval }) => ({
+    const sabotage = ({ lackOfApproval }) => ({
       lackOfApproval: (context, intent) =>
-        approvalOf(context.view, intent)?.answer === "approved" ? undefined : lackOfApproval(context, intent),
+        approvalOf(context.view.tables, intent)?.answer === "approved" ? undefined : lackOfApproval(context, intent),
     });
     expect(await firstFaultWith(APPROVALS, sabotage, "payments")).toMatch(/ran without approval/);
   });

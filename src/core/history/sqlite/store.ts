@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { NOTES_ENDING } from "../../platform/location.js";
 import { checkLandmarks } from "../landmarks.js";
 import { fromRows, type HistoryRow, needleOf, needlesOf, readPages, scrubRow, toRows, valuesOf } from "../rows.js";
-import type { Pending, Scrub, Store } from "../store.js";
+import type { Pending, Scrub, Store, WriteTurn } from "../store.js";
 import type { Connection } from "./connection.js";
 import { has, INSERT_ROW, landmarksAt, type NamedRow } from "./schema.js";
 import { dropIndex, indexOf } from "./search-index.js";
@@ -45,6 +45,14 @@ function scrubHistory(connection: Connection, ledger: number, scrub: Scrub, seq:
 export function storeOn(connection: Connection, row: NamedRow): Store {
   const { ledger, identity } = row;
   const { realPath } = connection;
+
+  function takeNews(turn: WriteTurn): void {
+    const after = turn.position();
+    const found = landmarksAt(connection, row, after.seq);
+    checkLandmarks(found, row, after);
+    if (found?.hasNews) turn.take(fromRows(connection.sql<HistoryRow>(NEWS).all(ledger, after.seq), after.seq));
+  }
+
   return {
     identity,
     index: indexOf(connection, row),
@@ -62,10 +70,8 @@ export function storeOn(connection: Connection, row: NamedRow): Store {
     async write(turn) {
       let pending: Pending | undefined;
       const append = (): void => {
-        const after = turn.position();
-        const found = landmarksAt(connection, row, after.seq);
-        checkLandmarks(found, row, after);
-        if (found?.hasNews) turn.take(fromRows(connection.sql<HistoryRow>(NEWS).all(ledger, after.seq), after.seq));
+        // Nobody else can write to a database in memory, or replace it.
+        if (realPath) takeNews(turn);
         pending = turn.decide(Date.now());
         if (!pending) return;
         if (pending.scrub) scrubHistory(connection, ledger, pending.scrub, pending.transaction.seq);
@@ -75,7 +81,7 @@ export function storeOn(connection: Connection, row: NamedRow): Store {
         pending?.withdraw();
         pending = undefined;
       });
-      if (!pending?.scrub) return;
+      if (!pending?.scrub || !realPath) return;
       // The commit stands even if the wiping fails. The writer then finds it among the news.
       pending.withdraw();
       await connection.wipeFreePages("The redaction is recorded", "Redact it again.");
