@@ -60,7 +60,6 @@ test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", as
   expect(packages.sort()).toEqual([
     "@secretlint/secretlint-rule-preset-recommend",
     "fastest-levenshtein",
-    "immer",
     "p-limit",
     "zod",
   ]);

@@ -111,7 +111,6 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
     const { simulate } = await import("./simulation.js");
     for (let seed = 1; seed <= 2000; seed++) {
       const error = await simulate(seed, always && { always }).then(() => undefined, String);
-      if (error) console.log("SEED", path.split("/").at(-1), seed);
       if (error) return error;
     }
   }
