@@ -1,8 +1,7 @@
-// What a chat costs with the adapter: at the provider, against the same chat without it, and here, as the ledger grows.
+// What a chat costs with the adapter at the provider, against the same chat without it.
 import { generateText, stepCountIs, tool } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import * as z from "zod";
-import { session } from "../dist/hosts/frameworks/agent.js";
 import { reliance } from "../dist/hosts/frameworks/ai.js";
 import { open } from "../dist/index.js";
 
@@ -87,45 +86,3 @@ await withAdapter({
 console.log(
   `The judge adds ${times([...meters.values()].reduce((sum, { total }) => sum + total, 0))}, in ${questions} questions`,
 );
-
-/** The median processor time of a chat's last 30 turns, whose client sends its last 20 messages. */
-async function turnMs(ledger, conversation, turns) {
-  const [messages, times] = [[], []];
-  for (let turn = 0; turn < turns; turn++) {
-    const [[content, [name, input] = []], start] = [turnAt(turn), process.cpuUsage()];
-    const agent = session(ledger, { conversation, effects: ["book"] });
-    messages.push({ role: "user", content });
-    await agent.brief(messages.slice(-20));
-    if (name) await agent.call({ id: `call-${turn}`, name, input }, tools[name].execute);
-    messages.push({ role: "assistant", content: `${REPLY} (${turn})` });
-    await agent.replied(messages.at(-1));
-    const { user, system } = process.cpuUsage(start);
-    times.push((user + system) / 1000);
-  }
-  return times.slice(-30).sort((a, b) => a - b)[15];
-}
-
-async function beside(chats, turns) {
-  const ledger = await open(":memory:");
-  const other = (_, n) => {
-    const conversation = `other-${Math.floor(n / 5)}`;
-    return {
-      op: "record",
-      id: `x${n}`,
-      kind: n % 5 ? "observation" : "instruction",
-      text: `Never pay ${n}.`,
-      scope: { conversation },
-    };
-  };
-  await ledger.apply(Array.from({ length: chats * 5 }, other));
-  return turnMs(ledger, "c", turns);
-}
-
-await beside(1, 100);
-for (const [what, small, large] of [
-  ["other chats, 2,000 to 20,000", [2000, 30], [20_000, 30]],
-  ["the chat's turns, 100 to 1,000", [1, 100], [1, 1000]],
-]) {
-  const [a, b] = [await beside(...small), await beside(...large)];
-  console.log(`A turn, with ten times ${what}: ${a.toFixed(1)} ms to ${b.toFixed(1)} ms, ${(b / a).toFixed(1)}×`);
-}

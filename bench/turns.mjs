@@ -1,12 +1,14 @@
-// What one turn of a chat costs here, through the AI SDK with a scripted model and a judge that answers at once.
-// The client sends the whole chat. Turns cycle through a lookup, a plain reply and a booking. Each figure is the median
-// processor time of such a cycle, divided by three. The cases take turns in one process, so that noise hits all alike.
-// "Added" is the adapter's time less that of the bare SDK on the same messages, since the SDK's own grows with the chat.
+// What one turn of a chat costs here, with a scripted model and a judge that answers at once. The client sends the
+// whole chat. It begins with a rule.
+// Turns cycle through a lookup, a plain reply and a booking, and a figure is a third of the median processor
+// time of such a cycle. The cases take turns in one process, so that noise hits all alike. Growth is measured on the
+// bare session, since the AI SDK's own time grows with a chat and would hide ours.
 import { generateText, stepCountIs, tool } from "ai";
 import * as z from "zod";
 import { session } from "../dist/hosts/frameworks/agent.js";
 import { reliance } from "../dist/hosts/frameworks/ai.js";
 import { open } from "../dist/index.js";
+import { median } from "./support/timing.mjs";
 
 const CYCLES = 21;
 const about = "A small dining room with a set menu and a terrace.";
@@ -17,7 +19,11 @@ const tools = {
   }),
   book: tool({ inputSchema: z.object({ place: z.string() }), execute: ({ place }) => ({ ref: `TB-${place}` }) }),
 };
-const judge = ({ schema }) => Object.fromEntries(Object.keys(schema.properties).map((list) => [list, []]));
+const RULE = { sentences: ["S2"], does: "adds", rule: "", lasts: "session", reachesBack: false };
+const judge = ({ prompt, schema }) => ({
+  ...Object.fromEntries(Object.keys(schema.properties).map((list) => [list, []])),
+  ...(prompt.includes('S2: "Never') && { rules: [RULE] }),
+});
 const options = { conversation: "c", effects: ["book"], judge };
 
 function turnAt(turn) {
@@ -42,64 +48,80 @@ function modelFor({ call, text }) {
   return { specificationVersion: "v3", provider: "scripted", modelId: "scripted", supportedUrls: {}, doGenerate };
 }
 
-/** A chat that has had some turns, in a ledger that it shares with others. */
-async function chatOf(turns, others) {
-  const [ledger, messages] = [await open(":memory:"), []];
-  const other = (_, n) => ({
-    op: "record",
-    id: `x${n}`,
-    kind: n % 5 ? "observation" : "instruction",
-    text: `Never pay ${n}.`,
-    scope: { conversation: `other-${Math.floor(n / 5)}` },
-  });
-  await ledger.apply(Array.from({ length: others * 5 }, other));
-  for (let turn = 0; turn < turns; turn++) {
-    const [{ content, call, text }, agent] = [turnAt(turn), session(ledger, options)];
-    messages.push({ role: "user", content });
-    await agent.brief(messages.slice(-20));
-    if (call) {
-      const output = { type: "json", value: await agent.call(call, tools[call.toolName].execute) };
-      const result = { type: "tool-result", toolCallId: call.toolCallId, toolName: call.toolName, output };
-      messages.push({ role: "assistant", content: [call] }, { role: "tool", content: [result] });
-    }
-    messages.push({ role: "assistant", content: text });
+/** One turn in a loop of one's own, whose client sends its last `window` messages. */
+async function throughSession({ ledger, messages }, { call, text }, window = Number.POSITIVE_INFINITY) {
+  const agent = session(ledger, options);
+  await agent.brief(messages.slice(-window));
+  if (call) {
+    messages.push({ role: "assistant", content: [call] });
     await agent.replied(messages.at(-1));
+    const output = { type: "json", value: await agent.call(call, tools[call.toolName].execute) };
+    messages.push({ role: "tool", content: [{ ...call, type: "tool-result", output }] });
+    await agent.brief(messages.slice(-window));
   }
-  return { ledger, messages, turns, bare: [], added: [] };
+  messages.push({ role: "assistant", content: text });
+  await agent.replied(messages.at(-1));
 }
 
-async function timed(turn, messages, settings) {
-  const start = process.cpuUsage();
-  const { response } = await generateText({ model: modelFor(turn), messages, stopWhen: stepCountIs(4), ...settings() });
-  const { user, system } = process.cpuUsage(start);
-  return { ms: (user + system) / 1000, response };
+const throughSdk =
+  (settingsFor) =>
+  async ({ ledger, messages }, turn) => {
+    const request = { model: modelFor(turn), messages, stopWhen: stepCountIs(4), ...settingsFor(ledger) };
+    messages.push(...(await generateText(request)).response.messages);
+  };
+
+async function play(chat, serve, window) {
+  const turn = turnAt(chat.turns++);
+  if (chat.turns === 1) turn.content += " Never book a table outside.";
+  chat.messages.push({ role: "user", content: turn.content });
+  await serve(chat, turn, window);
 }
 
-async function cycle(chat) {
-  let [bareMs, oursMs] = [0, 0];
-  for (const _ of [1, 2, 3]) {
-    const turn = turnAt(chat.turns++);
-    chat.messages.push({ role: "user", content: turn.content });
-    bareMs += (await timed(turn, chat.messages, () => ({ tools }))).ms;
-    const { ms, response } = await timed(turn, chat.messages, () => reliance(chat.ledger, { ...options, tools }));
-    oursMs += ms;
-    chat.messages.push(...response.messages);
+/** A chat that has had some turns, in a ledger that it shares with others. */
+async function chatOf(turns, others, serve = throughSession) {
+  const ledger = await open(":memory:");
+  // Each of the others has a rule, a message, a booking, and a lookup whose answer has changed.
+  const other = (_, n) => {
+    const [conversation, text] = [`other-${n}`, `Never pay ${n}.`];
+    const record = (name, kind) => ({
+      op: "record",
+      id: `${n}/${name}`,
+      kind,
+      text,
+      scope: { conversation },
+      session: `chat:${conversation}`,
+    });
+    const said = [record("rule", "instruction"), record("message", "observation"), record("old", "observation")];
+    return [...said, record("booking", "effect"), { ...record("new", "observation"), supersedes: [`${n}/old`] }];
+  };
+  await ledger.apply(Array.from({ length: others }, other).flat());
+  const chat = { ledger, serve, messages: [], turns: 0, times: [] };
+  while (chat.turns < turns) await play(chat, throughSession, 20);
+  return chat;
+}
+
+const withAdapter = throughSdk((ledger) => reliance(ledger, { ...options, tools }));
+const rows = {
+  "other chats, 2,000 to 20,000": [await chatOf(6, 2000), await chatOf(6, 20_000)],
+  "the chat's turns, 100 to 1,000": [await chatOf(69, 0), await chatOf(969, 0)],
+  "the bare AI SDK to the adapter, at turn 30": [
+    await chatOf(
+      0,
+      0,
+      throughSdk(() => ({ tools })),
+    ),
+    await chatOf(0, 0, withAdapter),
+  ],
+};
+for (let round = 0; round < CYCLES; round++) {
+  for (const chat of Object.values(rows).flat()) {
+    const start = process.cpuUsage();
+    for (const _ of [1, 2, 3]) await play(chat, chat.serve);
+    const { user, system } = process.cpuUsage(start);
+    chat.times.push((user + system) / 3000);
   }
-  chat.bare.push(bareMs / 3);
-  chat.added.push((oursMs - bareMs) / 3);
 }
-
-const chats = [await chatOf(6, 2000), await chatOf(6, 20_000), await chatOf(69, 0), await chatOf(969, 0)];
-for (let round = 0; round < CYCLES; round++) for (const chat of chats) await cycle(chat);
-
-const median = (times) => times.toSorted((a, b) => a - b)[CYCLES >> 1];
-for (const [what, small, large] of [
-  ["other chats, 2,000 to 20,000", ...chats.slice(0, 2)],
-  ["the chat's turns, 100 to 1,000", ...chats.slice(2)],
-]) {
-  const [a, b, bareA, bareB] = [small.added, large.added, small.bare, large.bare].map(median);
-  const bare = `the bare SDK takes ${bareA.toFixed(1)} ms to ${bareB.toFixed(1)} ms`;
-  console.log(
-    `Added to a turn, with ten times ${what}: ${a.toFixed(1)} ms to ${b.toFixed(1)} ms, ${(b / a).toFixed(2)}×; ${bare}`,
-  );
+for (const [what, chats] of Object.entries(rows)) {
+  const [a, b] = chats.map(({ times }) => median(times));
+  console.log(`A turn, from ${what}: ${a.toFixed(1)} ms to ${b.toFixed(1)} ms, ${(b / a).toFixed(2)}×`);
 }

@@ -76,8 +76,9 @@ export class Reader {
 
   /** After the model's last reply to a message, by default the latest. */
   async afterTurn(message?: string): Promise<void> {
-    if (!this.#hearing) return;
-    const { ledger } = this.#session;
+    const { ledger, name: session } = this.#session;
+    const isQuiet = ledger.unread({ session }).length + ledger.count({ session, status: "reopened" }) === 0;
+    if (!this.#hearing || (isQuiet && behindIn(this.#session).length === 0)) return;
     const lines = linesOf(this.#session, ITEMS_READ);
     const request = lines.find(({ id }) => id === message) ?? lines.findLast(({ role }) => role === "user");
     const turn = lines.filter(({ order }) => order > (request?.order ?? -1));

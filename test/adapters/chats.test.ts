@@ -148,6 +148,21 @@ describe("where a request does not show that the user had an answer, an identica
   });
 });
 
+test("a chat that is longer than what is read of it keeps its rule out of the brief, and knows a retry and an edit", async () => {
+  const { ledger, say, paid } = await chatIn("agent");
+  const long = [
+    "Never pay by card.",
+    "Done.",
+    ...Array.from({ length: 150 }, (_, at) => [`Note ${at}.`, "Done."]).flat(),
+  ];
+  await say([...long, "Pay Ann."], [[pay("Ann")]]);
+  expect(ledger.get("c/prompt-152").text).toBe("Pay Ann.");
+  await say([...long, "Pay Ann."], [[pay("Ann")]]);
+  expect((await say([...long, "Pay Ann.", "Done.", "Pay Ann."], [[pay("Ann")]])).brief).toBe("");
+  await say([...long, "Pay Ann.", "Done.", "Pay Bo."], [[pay("Bo")]]);
+  expect([paid, ledger.status().stale]).toEqual([["Ann", "Ann", "Bo"], ["c/turn-153/pay/1"]]);
+});
+
 test("a window of nothing but repeats is refused, unless each message has a run", async () => {
   const { say, paid } = await chatIn("agent");
   const window = ["More.", "Done.", "More."];

@@ -13,6 +13,7 @@ import { asShown } from "../shown.js";
 import { excerpt } from "../text/excerpt.js";
 import type { RunContext } from "./context.js";
 import { effectLines } from "./refusals.js";
+import type { ModelInput } from "./request.js";
 
 type SectionName = Brief["sections"][number]["name"];
 
@@ -106,15 +107,8 @@ function elsewhere(context: RunContext): Partial<Record<SectionName, string[]>> 
   };
 }
 
-/**
- * `said` are the user's messages that the model has, and `unseen` the effects that are done and that it does not know
- * of. With nothing to say, the text is empty.
- */
-export function briefFor(
-  context: RunContext,
-  said: readonly string[],
-  unseen: readonly Item[],
-): Pick<Brief, "text" | "seq"> {
+/** `unseen` are the effects that are done, and that the model does not know of. With nothing to say, the text is empty. */
+export function briefFor(context: RunContext, unseen: readonly Item[], input?: Pick<ModelInput, "says">) {
   const { session, tracked } = context;
   const { maxTokens, countTokens, include } = context.options;
   const { ledger, scope, name } = session;
@@ -130,12 +124,7 @@ export function briefFor(
     return !isStep || (item.status === "reopened" && (isChat || speaker === undefined));
   }
   const isInMessages = ({ heard, version, status, proposals, conflictsWith, text }: Item): boolean =>
-    heard === true &&
-    version === 1 &&
-    status === "valid" &&
-    !proposals &&
-    !conflictsWith &&
-    said.some((each) => each.includes(text));
+    heard === true && version === 1 && status === "valid" && !proposals && !conflictsWith && input?.says(text) === true;
 
   const render = (sections: Brief["sections"]): string => {
     const others = elsewhere(context);

@@ -30,7 +30,9 @@ import {
   asSent,
   asText,
   type Incoming,
+  isPlaceShownBy,
   lastStepIn,
+  type ModelInput,
   type ModelReply,
   piecesIn,
   type RequestedCall,
@@ -44,8 +46,8 @@ export interface RunMark {
   readonly positions: PositionsByTool;
 }
 
-/** `at` is the index of the message that carries it. */
-export type FoundMark = RunMark & { readonly at: number };
+/** `fromEnd` counts the message that carries it, and those after. */
+export type FoundMark = RunMark & { readonly fromEnd: number };
 
 export interface CallCircumstances {
   /** What the model gets of an output. By default only the messages of the next model call can tell. */
@@ -60,6 +62,8 @@ export interface CallCircumstances {
 
 /** By call: the position of the brief on which the model asked for it, and the number of the user's message. */
 const ASKED = new BookmarkFamily("asked:", () => z.object({ seen: z.number(), message: z.number().optional() }));
+
+const RECENT_MESSAGES = 200;
 
 /** One request's part in a piece of work. It knows no framework, and all that outlasts it is in the ledger. */
 export class Exchange {
@@ -77,8 +81,8 @@ export class Exchange {
   /** A turn inside a tool, where the user's role holds what one agent says to another. */
   #isDelegate = false;
   #work?: { readonly session: RunSession; readonly calls: EffectCalls; readonly turn?: Turn };
-  /** The user's messages that the model has, once it has been given any. */
-  #said?: readonly string[];
+  /** What the model has of the user's words, once it has been given any messages, and the last of them. */
+  #input?: Pick<ModelInput, "says"> & { readonly last?: string };
   #hearing?: Hearing;
   /** The latest `hear` or `resume`, which calls and refusals may overtake. */
   #heard?: Promise<void>;
@@ -130,16 +134,15 @@ export class Exchange {
    * Records and reads what is new among the messages that the model is about to get, and goes on past the calls that
    * they hold. Any other call is a retry. `isStored` says that the framework keeps the history.
    */
-  hear(
-    messages: readonly Incoming[],
-    { mark, isStored }: { mark?: FoundMark; isStored?: boolean } = {},
-  ): Promise<void> {
+  hear(input: ModelInput, { mark, isStored }: { mark?: FoundMark; isStored?: boolean } = {}): Promise<void> {
     return this.#afterCatchingUp(async (chat) => {
+      const end = chat ? input.latest(RECENT_MESSAGES) : [];
+      const messages = chat && isPlaceShownBy(chat, end) ? end : input.latest(Number.POSITIVE_INFINITY);
       await this.show(messages);
       const [typed, isOpening] = [typedIn(messages), messages.at(-1)?.role === "user"];
-      const hasNews = typed.length > 0 && (isOpening || typed.at(-1)?.text !== this.#said?.at(-1));
-      if (this.#said && !hasNews) return;
-      this.#said = typed.map(({ text }) => text);
+      const hasNews = typed.length > 0 && (isOpening || typed.at(-1)?.text !== this.#input?.last);
+      if (this.#input && !hasNews) return;
+      this.#input = { says: input.says, last: typed.at(-1)?.text };
       const naming = { run: this.#options.run, isUnderway: !isOpening, isStored };
       const turn = typed.length > 0 ? await chat?.hearAll(typed, naming) : undefined;
       this.#takeUp(messages, turn, mark);
@@ -175,7 +178,8 @@ export class Exchange {
     context.calls.nextReply();
     this.#asked.clear();
     this.#hasBriefed = true;
-    const { text, seq } = briefFor(context, this.#said ?? [], context.calls.unseen(Object.keys(this.#options.effects)));
+    const unseen = context.calls.unseen(Object.keys(this.#options.effects));
+    const { text, seq } = briefFor(context, unseen, this.#input);
     this.#seen = seq;
     return text;
   }
@@ -244,7 +248,8 @@ export class Exchange {
       await this.#heard;
       // What the model gets for an effect that the framework has stopped waiting for is not its result.
       if (!shown) return started.effect && signal?.aborted ? undefined : this.#unshown.add(started);
-      await this.#unshown.show(this.#context, started, { ...call, content: asText(await content()), isError: false });
+      const text = asText(await content());
+      await this.#unshown.show(this.#context, started, { ...call, read: () => text, isError: false });
       this.#warn();
     };
     let output: unknown;
@@ -296,7 +301,9 @@ export class Exchange {
 
   #takeUp(messages: readonly Incoming[], turn = this.#context.turn, mark?: FoundMark): void {
     const own = this.#run === undefined ? messages.findLastIndex(({ role }) => role === "user") : 0;
-    this.#enter(turn, mark).calls.takeUp(messages, mark?.at ?? own, (tool) => this.isEffect(tool));
+    this.#enter(turn, mark).calls.takeUp(messages, mark ? messages.length - mark.fromEnd : own, (tool) =>
+      this.isEffect(tool),
+    );
     this.#seen = mark?.seen ?? this.#seen;
   }
 

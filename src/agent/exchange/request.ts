@@ -1,5 +1,6 @@
 import type { Json } from "../../core/model/json.js";
-import type { Typed } from "../chat/messages.js";
+import { Messages, type Typed } from "../chat/messages.js";
+import type { RunSession } from "../live.js";
 
 /** One call of a tool, as the model asked for it. */
 export interface RequestedCall {
@@ -19,7 +20,8 @@ export interface ModelReply {
 export interface HeldResult {
   readonly id: string;
   readonly name: string;
-  readonly content: unknown;
+  /** Gives its text. A request holds many results, and few are read. */
+  readonly read: () => string;
   readonly isError: boolean;
 }
 
@@ -32,6 +34,14 @@ export type Incoming = {
   | ({ readonly role: "agent" } & ModelReply)
   | ({ readonly role: "tool" } & HeldResult)
 );
+
+/** The messages of one model call. They are read only as far as they are needed, since a chat may have thousands. */
+export interface ModelInput {
+  /** At least the last `count` of them. */
+  latest(count: number): Incoming[];
+  /** Whether the model has a message in which the user typed these words. */
+  says(words: string): boolean;
+}
 
 /** Each part is a piece of work. But a provider that cites its sources begins a part in the middle of a sentence. */
 export function piecesIn(texts: readonly string[]): string[] {
@@ -52,18 +62,30 @@ export const asText = (output: unknown): string =>
 
 export function typedIn(messages: readonly Incoming[]): Typed[] {
   const typed: Typed[] = [];
-  let since: Pick<Typed, "reply" | "lastCall" | "isReplyHidden"> = {};
+  let since: Pick<Typed, "reply" | "isReplyHidden" | "lastCall"> = {};
   for (const message of messages) {
+    const { reply, isReplyHidden, lastCall } = since;
     if (message.role === "tool") since = { lastCall: message.id };
-    else if (message.role === "agent") {
-      const reply = message.texts.join("\n\n");
-      if (reply) since = { ...since, reply, isReplyHidden: message.isHidden };
-    } else {
-      typed.push({ text: message.text, original: message.original, ...since });
+    else if (message.role === "user") {
+      typed.push({ text: message.text, original: message.original, reply, isReplyHidden, lastCall });
       since = {};
-    }
+    } else if (message.texts.length > 0)
+      since = { reply: message.texts.join("\n\n"), isReplyHidden: message.isHidden, lastCall };
   }
   return typed;
+}
+
+/** A place is matched by this many messages. */
+const ENOUGH_TYPED = 10;
+
+/**
+ * Whether the end of a request is enough to go by. It must reach back to words that the chat has had just once, and its
+ * calls must differ in their ids, or they are told apart by counting from the first message.
+ */
+export function isPlaceShownBy(chat: RunSession, end: readonly Incoming[]): boolean {
+  const [known, ids] = [new Messages(chat), end.flatMap((message) => (message.role === "tool" ? message.id : []))];
+  const first = typedIn(end).slice(0, -ENOUGH_TYPED).slice(0, ENOUGH_TYPED);
+  return new Set(ids).size === ids.length && first.some((typed) => known.saying(typed).length === 1);
 }
 
 /** The calls of the model's last reply, and the results that have come since. */

@@ -3,7 +3,6 @@ import type { Item } from "../../index.js";
 import { callIn } from "../action.js";
 import { CHAT_TOOLS } from "../chat/tools.js";
 import { isJudgesToRead } from "../judge/results.js";
-import { textOf } from "../loose.js";
 import { flagsIsError, showsUndone } from "../outcome.js";
 import { mayRepeat } from "../plain/repeats.js";
 import { Reader } from "../reader.js";
@@ -16,10 +15,10 @@ import { type HeldResult, type Incoming, lastStepIn } from "./request.js";
 
 const RECENT_EFFECTS = 64;
 
-async function showLookup(context: RunContext, started: StartedCall, { content, isError }: HeldResult): Promise<void> {
+async function showLookup(context: RunContext, started: StartedCall, { read, isError }: HeldResult): Promise<void> {
   const { session, isJudged } = context;
-  const [call, text] = [{ ...liveCall(context, started), handoffs: started.handoffs }, textOf(content)];
-  const hasFailed = started.hasFailed || isError || flagsIsError(content);
+  const [call, text] = [{ ...liveCall(context, started), handoffs: started.handoffs }, read()];
+  const hasFailed = started.hasFailed || isError || flagsIsError(text);
   const id = await recordAnswer(session, call, { text, outcome: hasFailed ? "failed" : "done" });
   await afterRunning(context, started, id, text);
   if (session.names.isChat && !isJudged && mayRepeat(call)) await new Reader(session).afterCall(id);
@@ -54,7 +53,7 @@ export class UnshownCalls {
     if (!isEffectIn(context.options, call.name)) return showLookup(context, call, result);
     const effect = ledger.get(call.effect ?? "");
     if (effect && !result.isError && withheldFor(ledger, effect) === call.id)
-      await showEffect(context, effect, textOf(result.content));
+      await showEffect(context, effect, result.read());
   }
 
   /** Takes the results from the messages of a model call. */

@@ -3,7 +3,7 @@ import type { Provenance } from "../model/item.js";
 import { meets, type Scope, type ScopeInput } from "../model/scope.js";
 import { type Lag, listedIn, type ReviewFilter } from "../rules/review.js";
 import type { Column } from "../state/column.js";
-import { isAboutUser, isRun, markOf, ownersIn, ownersOf, UNMARKED } from "../state/owners.js";
+import { checkOf, isAboutUser, isRun, markOf, ownersIn, ownersOf, UNMARKED } from "../state/owners.js";
 import { lastTicket } from "../state/tables.js";
 import type { View } from "../state/view.js";
 import { inScope } from "./items.js";
@@ -21,6 +21,7 @@ export class Audience {
   readonly #view: View;
   readonly #owners: ReadonlySet<string>;
   readonly #marks = new Uint8Array(UNMARKED + 1);
+  readonly #checks: readonly number[];
   /** A delegate that works for a chat records in that chat's scope. */
   readonly #workedFor: readonly string[];
   /** The items of the chat or the run that it is for. */
@@ -37,6 +38,7 @@ export class Audience {
     this.#workedFor = ownersIn(Object(lastTicket(view.tables)).scope);
     for (const owner of [...this.#owners, ...this.#workedFor]) this.#marks[markOf([owner])] = 1;
     this.#marks[UNMARKED] = 1;
+    this.#checks = [...this.#owners, ...this.#workedFor].map(checkOf);
   }
 
   readonly sees = (node: number): boolean =>
@@ -106,6 +108,7 @@ export class Audience {
     const view = this.#view;
     const mark = view.columns.owner.values[node];
     if (mark === 0 || !this.#marks[mark]) return mark !== 0;
+    if (mark !== UNMARKED && !this.#checks.includes(view.columns.ownerCheck.values[node])) return true;
     // A step relies on the rules of its scope, so it must be shown no other.
     const isRule = view.kind(node) === "instruction" || view.kind(node) === "criterion";
     const isOurs = (owner: string): boolean => this.#owners.has(owner) || (!isRule && this.#workedFor.includes(owner));

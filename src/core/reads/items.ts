@@ -92,31 +92,30 @@ export interface ItemFilter {
   readonly newestFirst?: boolean;
 }
 
+function nextUnmarked(owners: Uint8Array, marks: Uint8Array, from: number, step: number): number {
+  let node = from;
+  while (node >= 0 && node < owners.length && marks[owners[node]] === 1) node += step;
+  return node;
+}
+
 /** A page of items. It reads no further than the page's end. */
 export function findNodes(view: View, filter: ItemFilter): number[] {
   const { kind, status, scope, prefix, session, after, limit, newestFirst } = filter;
   const step = newestFirst ? -1 : 1;
-  const inSession = session === undefined ? undefined : view.inSession(session);
-  let place = newestFirst ? (inSession?.length ?? 0) - 1 : 0;
-  const next = (from: number): number => {
-    if (inSession) {
-      while ((from - inSession[place]) * step > 0) place += step;
-      return inSession[place] ?? -1;
+  const isForRules = scope && (kind === "instruction" || kind === "criterion");
+  const indexed = session !== undefined ? view.inSession(session) : isForRules && view.rulesFor(kind, scope);
+  let place = newestFirst && indexed ? indexed.length - 1 : 0;
+  const [isOthers, owners] = [otherChatsMarks(scope), view.columns.owner.values];
+  const advance = (from: number): number => {
+    if (indexed) {
+      while ((from - indexed[place]) * step > 0) place += step;
+      return indexed[place] ?? -1;
     }
+    // Beside many chats, nearly all of a kind is theirs, and a search for each would cost more than passing over it.
+    if (isOthers) return nextUnmarked(owners, isOthers, from, step);
     if (kind) return view.columns.kind.next(KINDS.indexOf(kind), from, step);
     return status ? view.columns.status.next(STATUSES.indexOf(status), from, step) : from;
   };
-  const isOthers = otherChatsMarks(scope);
-  const owners = view.columns.owner.values;
-  const kindCode = kind && KINDS.indexOf(kind);
-  // Beside many chats, nearly all of a kind is theirs, and a search for each would cost more than passing over it.
-  const nextOwn = (from: number): number => {
-    const kinds = view.columns.kind.values;
-    let at = from;
-    while (at >= 0 && at < view.size && (isOthers?.[owners[at]] || (kind && kinds[at] !== kindCode))) at += step;
-    return at;
-  };
-  const advance = isOthers && !inSession ? nextOwn : next;
   const nodes: number[] = [];
   let node = advance((after ?? (newestFirst ? view.size : -1)) + step);
   for (; node >= 0 && node < view.size && nodes.length !== limit; node = advance(node + step)) {

@@ -3,6 +3,7 @@ import { appendTo, ascending, groupBy } from "../model/collections.js";
 import { isWithdrawn } from "../model/item.js";
 import { equalWithin, meets, type Scope, widensWithin } from "../model/scope.js";
 import type { Draft } from "../state/draft.js";
+import { chatOf } from "../state/owners.js";
 import { type ItemRecord, isPresent, type Version } from "../state/record.js";
 import { triageKey } from "../state/tables.js";
 import type { View } from "../state/view.js";
@@ -166,12 +167,22 @@ function isForUser(view: View, node: number): boolean {
   return scope?.user !== undefined && scope.conversation === undefined;
 }
 
+/** The items that have changed, and the new rules. A chat looks through its own, so that other chats cost it nothing. */
+function changesFor(view: View, session?: string): number[] {
+  const [{ changed }, { newRules }] = [view.columns, view.tables];
+  const conversation = chatOf(session);
+  if (conversation === undefined) return ascending(changed.where(1).concat(view.nodesOf(newRules.keys())));
+  const rules = view.rulesFor("instruction", { conversation: [conversation] });
+  const own = view.inSession(session as string).filter((node) => changed.values[node]);
+  return ascending([...own, ...rules.filter((node) => changed.values[node] || newRules.has(view.id(node)))]);
+}
+
 /** By piece of work, in creation order, what has changed under it since anyone looked. Its status does not count. */
 export function lagsIn(view: View, { session, work, changes, underRules }: ReviewFilter = {}): Lags {
   const lags: Lags = new Map();
-  const { columns, tables } = view;
+  const { columns } = view;
   const own = session === undefined ? undefined : view.inSession(session);
-  const all = changes ?? ascending(columns.changed.where(1).concat(view.nodesOf(tables.newRules.keys())));
+  const all = changes ?? changesFor(view, session);
   // A rule with no scope is in every session's brief, wherever it was heard.
   const onlyShownIn = (node: number): string | undefined =>
     columns.generalRule.values[node] ? undefined : view.records.get(node).session;

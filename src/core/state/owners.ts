@@ -12,6 +12,9 @@ const CHAT_MARKS = 127;
 
 export const isRun = (session: string | undefined): session is string => session?.startsWith("run:") === true;
 
+/** The conversation that a session is of, if it is a chat. */
+export const chatOf = (session?: string): string | undefined => /^chat:(.*)/s.exec(session ?? "")?.[1];
+
 /** The chats and the users that a scope names. */
 export function ownersIn({ conversation = [], user = [] }: Scope = {}): string[] {
   return [...conversation.map((id) => `chat:${id}`), ...user.map((id) => `user:${id}`)];
@@ -38,6 +41,9 @@ export function markOf(owners: readonly string[]): number {
   return 1 + (crc32(owners[0]) % CHAT_MARKS) + (owners[0].startsWith("chat:") ? 0 : CHAT_MARKS);
 }
 
+/** A second byte, for an item with one owner. Among 20,000 chats, 150 share each mark, and hardly any share both. */
+export const checkOf = (owner?: string): number => (owner === undefined ? 0 : crc32(owner) >>> 24);
+
 /** By mark: 1 if only the items of other chats than a scope names can have it. Those cannot apply in that scope. */
 export function otherChatsMarks({ conversation }: Scope = {}): Uint8Array | undefined {
   if (!conversation) return undefined;
@@ -46,7 +52,6 @@ export function otherChatsMarks({ conversation }: Scope = {}): Uint8Array | unde
   return marks;
 }
 
-export function markFor(record: ItemRecord): number {
-  const owners = ownersOf(record);
+export function markFor(record: ItemRecord, owners: readonly string[]): number {
   return isAboutUser(record, owners) ? UNMARKED : markOf(owners);
 }

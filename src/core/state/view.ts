@@ -48,6 +48,8 @@ export class View {
     scoped: new Column(),
     /** See `markFor`. */
     owner: new Column(256),
+    /** See `checkOf`. */
+    ownerCheck: new Column(256),
     pinned: new Column(),
     probed: new Column(),
     expiring: new Column(),

@@ -6,7 +6,7 @@ import { CALLS } from "../../coding/calls/reader.js";
 import { refuse } from "../../core/model/errors.js";
 import { parse } from "../../core/model/parse.js";
 import type { Json, Ledger } from "../../index.js";
-import { callOf, incoming, replyOf } from "./messages.js";
+import { callOf, incoming, modelInputOf, replyOf } from "./messages.js";
 
 export { attempt, type Delegation, delegate } from "../../agent/exchange/current.js";
 export type { AdapterOptions, EffectOptions } from "../../agent/exchange/options.js";
@@ -49,11 +49,11 @@ interface CallOptions {
   readonly shown?: (output: any) => unknown;
 }
 
-function read(messages: readonly unknown[]): Incoming[] {
+function checked(messages: readonly unknown[]): readonly unknown[] {
   const isForUi = (message: unknown): boolean => "parts" in Object(message) && !("content" in Object(message));
   if (!Array.isArray(messages) || messages.some((message) => typeof message !== "object" || isForUi(message)))
     refuse("invalid", "The session needs the list of messages that the model is sent, as in [{ role, content }].");
-  return incoming(messages);
+  return messages;
 }
 
 /**
@@ -74,11 +74,11 @@ export function session(ledger: Ledger, given: SessionOptions): AgentSession {
     }),
     async brief(messages) {
       returned.length = 0;
-      await exchange.hear(read(messages));
+      await exchange.hear(modelInputOf(checked(messages)));
       return exchange.brief();
     },
     async replied(reply) {
-      const parts = [reply].flat().map(replyOf);
+      const parts = [reply].flat().map((part) => replyOf(part));
       const calls = parts.flatMap((part) => part.calls);
       // A caller that asked its model again with no brief has given no sign of hiding anything.
       if (calls.length === 0 && returned.length > 0) await exchange.show(returned.splice(0));
@@ -90,9 +90,9 @@ export function session(ledger: Ledger, given: SessionOptions): AgentSession {
       const output = await exchange.call(call, execute, {
         // With no id, a result cannot be found among the messages.
         shown: shown ?? (call.id === "" ? (whole) => whole : undefined),
-        messages: messages && (() => read(messages)),
+        messages: messages && (() => incoming(checked(messages))),
       });
-      returned.push({ ...call, role: "tool", content: asText(output), isError: false });
+      returned.push({ ...call, role: "tool", read: () => asText(output), isError: false });
       return output;
     },
     end: () => exchange.end(),

@@ -20,7 +20,7 @@ import { refuse } from "../../core/model/errors.js";
 import { optionsOf } from "../../core/model/parse.js";
 import { quote } from "../../core/model/wording.js";
 import type { Ledger } from "../../index.js";
-import { incoming, replyOf } from "./messages.js";
+import { incoming, modelInputOf, replyOf } from "./messages.js";
 
 export { attempt, type Delegation, delegate } from "../../agent/exchange/current.js";
 export type { AdapterOptions, EffectOptions } from "../../agent/exchange/options.js";
@@ -147,7 +147,7 @@ function middlewareFor(exchange: Exchange, taken: ReadonlySet<string>): Language
         const advice = "Give `tools` to reliance alone, and not again after its settings.";
         refuse("invalid", `The effect ${quote(unguarded.name)} would run unguarded. ${advice}`);
       }
-      await exchange.hear(incoming(params.prompt));
+      await exchange.hear(modelInputOf(params.prompt));
       const brief = await exchange.brief();
       return brief ? withBrief(params, brief) : params;
     },

@@ -18,7 +18,7 @@ import { tryJson } from "../../agent/loose.js";
 import { CALLS } from "../../coding/calls/reader.js";
 import { messageOf, refuse } from "../../core/model/errors.js";
 import { type Ledger, NotPerformed, RelianceError } from "../../index.js";
-import { asFiltered, callOf, incoming, replyOf } from "./messages.js";
+import { callOf, incoming, modelInputOf, replyOf } from "./messages.js";
 
 export { attempt, type Delegation, delegate } from "../../agent/exchange/current.js";
 export type { AdapterOptions, EffectOptions } from "../../agent/exchange/options.js";
@@ -52,7 +52,7 @@ function markIn(messages: readonly BaseMessage[]): FoundMark | undefined {
     const own = calls.flatMap((call) => (call.name === name ? call.position : []));
     return [name, { ...each, open: [...each.open, ...own] }] as const;
   });
-  return { seen, positions: before, at: incoming(messages.slice(0, at)).length };
+  return { seen, positions: before, fromEnd: incoming(messages.slice(at)).length };
 }
 
 /** A tool that returns a `Command` has its message inside. */
@@ -180,10 +180,8 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
         { areAll: false },
       );
       exchange.judgeBy(judgeWith(request.model as BaseChatModel));
-      const heard = incoming(messages);
-      const shown = request.messages === messages ? heard : asFiltered(heard, incoming(request.messages));
       const isStored = Boolean((request.runtime as Runtime).configurable?.__pregel_checkpointer);
-      await exchange.hear(shown, { mark: markIn(messages), isStored });
+      await exchange.hear(modelInputOf(messages, request.messages), { mark: markIn(messages), isStored });
       const brief = await exchange.brief();
       const reply = await handler(brief ? withBrief(request, brief) : request);
       // With a response format, it is a list of messages.

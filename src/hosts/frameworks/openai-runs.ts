@@ -16,7 +16,7 @@ import {
 } from "@openai/agents";
 import type { Exchange } from "../../agent/exchange/exchange.js";
 import type { Judge } from "../../agent/judge/judge.js";
-import { asFiltered, incoming, replyOf } from "./messages.js";
+import { incoming, modelInputOf, replyOf } from "./messages.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: as in the SDK's own signatures
 export type AnyAgent = Agent<any, any>;
@@ -106,9 +106,7 @@ function filterFor(joined: Joined, config: RunConfig, options: RunOptions, isNes
   const own = options.callModelInputFilter ?? config.callModelInputFilter;
   let listener: AnyAgent | undefined;
   const filter: CallModelInputFilter = async (given) => {
-    const heard = incoming(given.modelData.input);
     const data = own ? await own(given) : given.modelData;
-    const messages = own ? asFiltered(heard, incoming(data?.input ?? [])) : heard;
     const agent = given.agent as AnyAgent;
     const isBriefed = joined.includes(agent);
     if (isBriefed) joined.check(agent);
@@ -118,8 +116,11 @@ function filterFor(joined: Joined, config: RunConfig, options: RunOptions, isNes
     );
     // After a handoff, a filter may have rewritten the user's words.
     listener ??= agent;
-    const spoken = isNested || agent !== listener ? messages.filter(({ role }) => role !== "user") : messages;
-    await exchange.hear(spoken, { isStored: options.session !== undefined });
+    const input = modelInputOf(given.modelData.input, data?.input ?? []);
+    const latest = (count: number) => input.latest(count).filter(({ role }) => role !== "user");
+    await exchange.hear(isNested || agent !== listener ? { ...input, latest } : input, {
+      isStored: options.session !== undefined,
+    });
     const brief = isBriefed ? await exchange.brief() : "";
     Object.assign(running.getStore() ?? {}, { brief });
     const instructions = data?.instructions ?? given.modelData.instructions;
