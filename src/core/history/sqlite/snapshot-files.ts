@@ -24,8 +24,11 @@ interface Manifest {
   readonly addresses: Float64Array;
 }
 
-/** A view's bytes begin with a length, so never with this. Its eight bytes keep the manifest's arrays aligned. */
-const MARK = Buffer.from("in files");
+/**
+ * A view's bytes begin with a length, so never with this. Its eight bytes keep the manifest's arrays aligned.
+ * Change it when a field of `Manifest` changes: a snapshot with another mark is passed over, and is no damage.
+ */
+const MARK = Buffer.from("manifest");
 const STRETCH = 512 << 10;
 /** Arrays have room to grow, and many columns are empty. Such stretches take no disk, and no memory until they are used. */
 const BLANK = -1;
