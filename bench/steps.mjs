@@ -41,7 +41,7 @@ function now() {
 const perStep = (from, to, steps) => Object.fromEntries(Object.keys(to).map((k) => [k, (to[k] - from[k]) / steps]));
 
 const reliance =
-  ({ trackCode, hasInputs }) =>
+  ({ trackCode, hasInputs, isRepeated }) =>
   async (file, synchronous, steps) => {
     let runs = 0;
     async function script() {
@@ -63,7 +63,7 @@ const reliance =
     const ledger = await open(file, { synchronous });
     await ledger.apply(state.map((data) => ({ op: "record", id: `item-${data.n}`, kind: "artifact", data })));
     await ledger.close();
-    return { ...(await script()), again: { ...(await script()), runs: runs - steps } };
+    return { ...(await script()), again: isRepeated && { ...(await script()), runs: runs - steps } };
   };
 
 /** All steps are in one `invoke`, and the clock starts in the first, so loading the state is not counted. */
@@ -94,11 +94,11 @@ const delta = (options) => () => new DeltaChannel((items, writes) => items.conca
 
 // Each takes enough steps to include the snapshots that it writes from time to time.
 const SIDES = [
-  { name: "`derive` with `inputs`", steps: 10_000, run: reliance({ hasInputs: true }) },
-  { name: "`derive` with its closure read", steps: 10_000, run: reliance({}) },
+  { name: "`derive` with `inputs`", steps: 3000, run: reliance({ hasInputs: true, isRepeated: true }) },
+  { name: "`derive` with its closure read", steps: 3000, run: reliance({}) },
   {
     name: "`derive` with `inputs`, and `trackCode: false`",
-    steps: 10_000,
+    steps: 3000,
     run: reliance({ hasInputs: true, trackCode: false }),
   },
   { name: "LangGraph, default channel", steps: 20, run: langGraph(plain) },

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { scratch } from "../support/given.js";
@@ -49,7 +50,7 @@ const FILES = {
     main();`,
 };
 
-const TSX = resolve("node_modules/tsx/dist/cli.mjs");
+const TSX = ["--import", pathToFileURL(resolve("node_modules/tsx/dist/loader.mjs")).href];
 const bundled = (options) => (cwd) => {
   const outfile = join(cwd, `out/job.${options.format === "esm" ? "mjs" : "cjs"}`);
   buildSync({
@@ -82,8 +83,8 @@ function project(type) {
 
 describe("a script in TypeScript runs only what an edit touches", () => {
   test.each([
-    ["through tsx, as a module", "module", () => [TSX, "job.ts"], "PROMPT"],
-    ["through tsx, as CommonJS", "commonjs", () => [TSX, "job.ts"], "PROMPT"],
+    ["through tsx, as a module", "module", () => [...TSX, "job.ts"], "PROMPT"],
+    ["through tsx, as CommonJS", "commonjs", () => [...TSX, "job.ts"], "PROMPT"],
     ["from a bundle", "module", bundled({ format: "esm" }), "PROMPT"],
     ["from a minified bundle with a source map", "module", bundled({ format: "cjs", minify: true, sourcemap: true })],
   ])("%s", (_, type, prepare, name = expect.any(String)) => {

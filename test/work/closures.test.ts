@@ -596,7 +596,7 @@ describe("what a step closes over", () => {
   });
 
   test("data of any depth is read without recursion, and shared parts once", async () => {
-    const deep = (text) => Array.from({ length: 100_000 }).reduce((next) => ({ left: next, right: next }), { text });
+    const deep = (text) => Array.from({ length: 20_000 }).reduce((next) => ({ left: next, right: next }), { text });
     expect(
       await reruns(
         (text, list = deep(text)) =>

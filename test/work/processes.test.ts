@@ -83,10 +83,13 @@ describe("an effect whose process is killed, and three resumers racing", () => {
   });
 });
 
-test.each(["effect", "step"])("one %s that is slower than its lease runs once, while two others wait", async (job) => {
-  const { done, race } = await stage({ whileDoing: () => sleep(4000) });
-  expect(await race(3, job, { leaseMs: 1500, idempotent: true })).toEqual(thrice({ result: 1 }));
-  expect(done).toHaveLength(1);
+test("an effect and a step that are slower than their leases each run once, while two others wait", async () => {
+  const runsOnce = async (job) => {
+    const { done, race } = await stage({ whileDoing: () => sleep(4000) });
+    expect(await race(3, job, { leaseMs: 1500, idempotent: true }), job).toEqual(thrice({ result: 1 }));
+    expect(done, job).toHaveLength(1);
+  };
+  await Promise.all(["effect", "step"].map(runsOnce));
 });
 
 test("a frozen worker is overtaken, and wakes to the same result", async () => {
