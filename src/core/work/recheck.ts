@@ -39,8 +39,9 @@ export function loadProbes(): Promise<typeof import("./sightings.js")> {
 export async function recheck(
   handle: Handle,
   ids: readonly string[] | undefined,
-  { material = true, withoutIds, also, background }: Rechecking = {},
+  options: Rechecking = {},
 ): Promise<Repair> {
+  const { material = true, withoutIds, also, background } = options;
   const { writer, actor } = handle;
   const { view } = writer;
   await writer.catchUp();
