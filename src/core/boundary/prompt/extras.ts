@@ -138,7 +138,7 @@ export function extras(
     (withoutOwn === true && session !== undefined && view.records.get(node).session === session);
 
   function* done(): Generator<Extra> {
-    for (const node of audience.where(view.columns.done).reverse())
+    for (const node of audience.where(view.columns.done, 1, withoutIds).reverse())
       if (!isLeftOut(node) && isWanted(node)) yield item(node);
   }
 
