@@ -9,9 +9,12 @@ import { BIN, cli } from "../support/cli.js";
 import { available } from "../support/needs.js";
 import { LAUNCH, shellWith, words } from "./shell.js";
 
+/** Each takes 100 bytes of a list, so 3,000 fill a pipe several times over. */
 const fanOf = (size) => ({
   root: [],
-  ...Object.fromEntries(Array.from({ length: size }, (_, n) => [`n${n}`, [["root"]]])),
+  ...Object.fromEntries(
+    Array.from({ length: size }, (_, n) => [`n${n}`, { text: "x".repeat(90), reliesOn: ["root"] }]),
+  ),
 });
 
 test("each method that takes no function has a verb", () => {
@@ -108,14 +111,14 @@ test("a path that begins with ~/ is in the home folder, though no shell expanded
 });
 
 test("large output arrives whole, and a reader that stops early is no error", async () => {
-  const shell = await shellWith(fanOf(20_000));
+  const shell = await shellWith(fanOf(3000));
   const piped = (rest) =>
     spawnSync("bash", ["-o", "pipefail", "-c", `"$0" "$1" --db "$2" ${rest}`, process.execPath, BIN, shell.db], {
       encoding: "utf8",
     });
-  expect(piped("items | (sleep 1; wc -l)")).toMatchObject({ status: 0, stdout: expect.stringMatching(/^\s*20001\n/) });
+  expect(piped("items | (sleep 1; wc -l)")).toMatchObject({ status: 0, stdout: expect.stringMatching(/^\s*3001\n/) });
   expect(piped("retract root --all | head -1")).toMatchObject({ status: 0, stderr: "" });
-  expect((await shell.now()).agenda()).toHaveLength(20_000);
+  expect((await shell.now()).agenda()).toHaveLength(3000);
   if (existsSync("/dev/full")) {
     expect(piped("items > /dev/full")).toMatchObject({
       status: 1,

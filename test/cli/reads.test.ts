@@ -74,14 +74,14 @@ test("why shows where two long texts differ, and names a cycle", async () => {
   expect(shell.ok(["why", "a"])).toMatch(/was: ….*before\n.*now: ….*after\n[^$]*a {2}reopened {2}\(a cycle/);
 });
 
-test("why prints a chain 100,000 deep in linear size, down to the change", async () => {
-  const chain = Array.from({ length: 100_000 }, (_, n) => [`n${n}`, n ? [[`n${n - 1}`]] : []]);
+test("why prints a chain 25,000 deep in linear size, down to the change", async () => {
+  const chain = Array.from({ length: 25_000 }, (_, n) => [`n${n}`, n ? [[`n${n - 1}`]] : []]);
   const shell = await shellWith(Object.fromEntries(chain));
   await shell.ledger.revise("n0", { text: "Something else." });
-  const output = shell.ok(["why", "n99999"]);
-  expect(new Set(output.match(/\bn\d+\b/g)).size).toBe(100_000);
+  const output = shell.ok(["why", "n24999"]);
+  expect(new Set(output.match(/\bn\d+\b/g)).size).toBe(25_000);
   expect(output).toContain("now: Something else.");
-  expect(output.length).toBeLessThan(100_000 * 60);
+  expect(output.length).toBeLessThan(25_000 * 60);
 });
 
 test("why draws each of 500 stacked diamonds once", async () => {

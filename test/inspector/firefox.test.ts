@@ -1,7 +1,7 @@
 import { launch } from "puppeteer-core";
 import { expect, onTestFinished, test } from "vitest";
 import { available } from "../support/needs.js";
-import { eventually, onPath } from "./browser.js";
+import { eventually, onPath } from "./browser/tab.js";
 import { project } from "./project.js";
 
 // Playwright drives only its own build of Firefox.

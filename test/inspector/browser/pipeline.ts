@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { archiveOf } from "../../src/inspector/live/archive.js";
-import { clipValue } from "../../src/inspector/present/text.js";
-import { queriesOf } from "../../src/inspector/read/queries.js";
-import { opened } from "../support/given.js";
-import { eventually, useBrowser } from "./browser.js";
-import { item, project } from "./project.js";
+import { archiveOf } from "../../../src/inspector/live/archive.js";
+import { clipValue } from "../../../src/inspector/present/text.js";
+import { queriesOf } from "../../../src/inspector/read/queries.js";
+import { opened } from "../../support/given.js";
+import { item, project } from "../project.js";
+import { eventually, visit } from "./tab.js";
 
-const visit = useBrowser();
 const fail = () => Promise.reject(new Error("No answer."));
 
 describe.skipIf(!visit)("whoever supervises a script", () => {

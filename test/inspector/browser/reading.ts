@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { eventually, useBrowser } from "./browser.js";
-import { DEMO, item, project } from "./project.js";
+import { DEMO, item, project } from "../project.js";
+import { eventually, visit } from "./tab.js";
 
-const visit = useBrowser();
 const many = (length, make) => Array.from({ length }, (_, at) => make(at));
 
 const isInView = (locator) =>

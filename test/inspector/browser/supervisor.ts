@@ -1,8 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { eventually, useBrowser } from "./browser.js";
-import { item, project } from "./project.js";
-
-const visit = useBrowser();
+import { item, project } from "../project.js";
+import { eventually, visit } from "./tab.js";
 
 describe.skipIf(!visit)("a supervisor", () => {
   test("sees every `must` before a weaker rule", async () => {

@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { sharedData } from "../support/needs.js";
-import { eventually, useBrowser } from "./browser.js";
-import { project } from "./project.js";
+import { sharedData } from "../../support/needs.js";
+import { project } from "../project.js";
+import { eventually, visit } from "./tab.js";
 
-const visit = useBrowser();
 const graph = sharedData("debian/bookworm.jsonl.gz");
 
 test.skipIf(!visit || !graph)(

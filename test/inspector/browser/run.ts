@@ -1,13 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { archiveOf } from "../../src/inspector/live/archive.js";
-import { nameOf } from "../../src/inspector/present/names.js";
-import { queriesOf } from "../../src/inspector/read/queries.js";
-import { given } from "../support/given.js";
-import { sharedData } from "../support/needs.js";
-import { eventually, useBrowser } from "./browser.js";
-import { item, project, projectOfCommand } from "./project.js";
+import { archiveOf } from "../../../src/inspector/live/archive.js";
+import { nameOf } from "../../../src/inspector/present/names.js";
+import { queriesOf } from "../../../src/inspector/read/queries.js";
+import { given } from "../../support/given.js";
+import { sharedData } from "../../support/needs.js";
+import { item, project, projectOfCommand } from "../project.js";
+import { eventually, visit } from "./tab.js";
 
-const visit = useBrowser();
 const runs = sharedData("runs");
 const HASH = /[0-9a-f]{14}/;
 

@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
-import { eventually, useBrowser } from "./browser.js";
-import { DEMO, item, project, projectOfCommand } from "./project.js";
+import { DEMO, item, project, projectOfCommand } from "../project.js";
+import { eventually, visit } from "./tab.js";
 
-const visit = useBrowser();
 const cap = item("cap", "instruction", { text: "Spend at most 500." });
 const raise = [item("cap2", "instruction", { text: "Spend at most 900.", supersedes: ["cap"] })];
 

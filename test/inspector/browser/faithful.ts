@@ -1,10 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { NotPerformed } from "../../src/index.js";
-import { opened } from "../support/given.js";
-import { eventually, useBrowser } from "./browser.js";
-import { item, project, projectOfCommand } from "./project.js";
+import { NotPerformed } from "../../../src/index.js";
+import { opened } from "../../support/given.js";
+import { item, project, projectOfCommand } from "../project.js";
+import { eventually, visit } from "./tab.js";
 
-const visit = useBrowser();
 const rule = item("rule", "instruction", { text: "Ship to the EU." });
 const on = (id, ...reliesOn) => item(id, "decision", { reliesOn });
 const idsUnder = (found) => found.supports.map((set) => set.map(({ id }) => id));

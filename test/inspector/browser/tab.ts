@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { available } from "../support/needs.js";
+import { available } from "../../support/needs.js";
 
 /** The first of these programs that is on the PATH. */
 export function onPath(...names) {
@@ -37,8 +37,7 @@ async function launch(executablePath) {
   return { browser, page, faults, requests };
 }
 
-/** Gives a function that opens an address in the file's one Chromium tab, or `undefined` on a machine without one. */
-export function useBrowser() {
+function useBrowser() {
   // The shell has Chromium's engine without its windows, and costs less.
   const executablePath = onPath("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome");
   if (!available(executablePath, "Chromium on PATH")) return undefined;
@@ -80,4 +79,7 @@ export function useBrowser() {
   };
 }
 
-export const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 100 });
+/** Opens an address in the one Chromium tab that all these tests share. It is `undefined` on a machine without one. */
+export const visit = useBrowser();
+
+export const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 50 });

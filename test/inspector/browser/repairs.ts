@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { useBrowser } from "./browser.js";
-import { DEMO, item, project } from "./project.js";
+import { DEMO, item, project } from "../project.js";
+import { visit } from "./tab.js";
 
-const visit = useBrowser();
 const pins = ({ supports }) => supports.map((set) => set.map(({ id, version }) => `${id} ${version}`));
 
 describe.skipIf(!visit)("a person can make every repair, after a preview", () => {
