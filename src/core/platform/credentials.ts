@@ -83,16 +83,16 @@ function longWordsIn(text: string): string[] {
   return words;
 }
 
-/** Short texts that held no credential, each after its field's name. Names and values such as `valid` repeat in every item. */
-const knownClean = new Set<string>();
-const CLEAN = { longest: 32, most: 4096 };
+/** By a field's name, the short texts that held no credential. Names and values such as `valid` repeat in every item. */
+const knownClean = new Map<string, Set<string>>();
+const CLEAN = { longest: 32, most: 256 };
 
 function maskNamed(name: string, text: string): string {
-  const key = name.length <= CLEAN.longest && text.length <= CLEAN.longest && `${name.length} ${name}${text}`;
-  if (key && knownClean.has(key)) return text;
+  const known = knownClean.get(name);
+  if (known?.has(text)) return text;
   const masked = HINT.test(name) && isValueOf(name, text, true) ? MASK : maskField(name, text);
-  if (knownClean.size === CLEAN.most) knownClean.clear();
-  if (key && masked === text) knownClean.add(key);
+  const hasRoom = (known ?? knownClean).size < CLEAN.most && Math.max(name.length, text.length) <= CLEAN.longest;
+  if (hasRoom && masked === text) knownClean.set(name, (known ?? new Set<string>()).add(text));
   return masked;
 }
 
@@ -117,16 +117,20 @@ export function maskCredentialsIn<Value>(root: Value, isKept?: (text: string) =>
     if (!isList && ![null, Object.prototype].includes(Object.getPrototypeOf(value))) return value;
     if (parents.length > DEEPEST || parents.includes(value)) return MASK;
     parents.push(value);
-    const before = Object.entries(value);
-    const after = before.map(([key, field], at) =>
-      // In a command's words, a flag names the word that follows it.
+    const before = isList ? value : Object.values(value);
+    const keys = isList ? [] : Object.keys(value);
+    // In a command's words, a flag names the word that follows it.
+    const nameAt = (at: number): string =>
       isList
-        ? [key, mask(flagIn(value[at - 1], field) ?? name, field)]
-        : [maskText("", key), mask(key === "value" ? String(Object(value).name) : key, field)],
-    );
+        ? (flagIn(before[at - 1], before[at]) ?? name)
+        : keys[at] === "value"
+          ? String(Object(value).name)
+          : keys[at];
+    const after = before.map((field, at) => mask(nameAt(at), field));
     parents.pop();
-    if (after.every(([key, field], at) => key === before[at][0] && Object.is(field, before[at][1]))) return value;
-    return isList ? after.map(([, field]) => field) : withoutCutWord(Object.fromEntries(after));
+    if (after.every((field, at) => Object.is(field, before[at])) && keys.every((key) => maskText("", key) === key))
+      return value;
+    return isList ? after : withoutCutWord(Object.fromEntries(keys.map((key, at) => [maskText("", key), after[at]])));
   }
   return mask("", root) as Value;
 }
