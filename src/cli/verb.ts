@@ -30,14 +30,14 @@ interface Globals {
 /** A verb's arguments and flags, as the library's fields of the same names. The library checks them. */
 export type VerbInput = OptionValues;
 
-type Work<On, Value> = (on: On, input: VerbInput, verb: Verb) => Value | Promise<Value>;
+type VerbWork<On, Value> = (on: On, input: VerbInput, verb: Verb) => Value | Promise<Value>;
 type Show<On, Value> = (on: On, value: Value, input: VerbInput) => Iterable<string> | string;
 
 /** What a write returned, the first line to print for it without its full stop, and any more lines. */
-type Written = readonly [result: Repair, heading: string, ...more: string[]];
+type WriteAndHeading = readonly [result: Repair, heading: string, ...more: string[]];
 
 /** `create` is for a verb that can fill an empty ledger. `lists` is for one whose heading does not name what changed. */
-type WriteOptions = { create?: boolean; lists?: boolean; ifIdle?: (ledger: Ledger) => string[] };
+type WritePrinting = { create?: boolean; lists?: boolean; ifIdle?: (ledger: Ledger) => string[] };
 
 /**
  * Who the command acts as, given what `--as` or `RELIANCE_AS` says. In a coding agent's shell that is `agent`.
@@ -141,7 +141,10 @@ export class Verb extends Command {
   }
 
   /** Makes one write, and prints what came of it. */
-  write(work: (ledger: Ledger) => Promise<Written>, { create, lists, ifIdle }: WriteOptions = {}): Promise<void> {
+  write(
+    work: (ledger: Ledger) => Promise<WriteAndHeading>,
+    { create, lists, ifIdle }: WritePrinting = {},
+  ): Promise<void> {
     const report = async (ledger: Ledger): Promise<void> => {
       const before = ledger.seq;
       const [result, heading, ...more] = await work(ledger);
@@ -157,7 +160,7 @@ export class Verb extends Command {
   }
 
   /** Works on the ledger, and prints the result. With no `show`, that is JSON for another program. */
-  works<Value>(work: Work<Ledger, Value>, show?: Show<Ledger, Value>, isRead = false): this {
+  works<Value>(work: VerbWork<Ledger, Value>, show?: Show<Ledger, Value>, isRead = false): this {
     const run = (input: VerbInput) => async (ledger: Ledger) => {
       const value = await work(ledger, input, this);
       this.print(value, show && (() => show(ledger, value, input)));
@@ -167,7 +170,7 @@ export class Verb extends Command {
   }
 
   /** Reads the ledger as it is now, or as it was at `--at`. */
-  reads<Value>(read: Work<LedgerView, Value>, show?: Show<LedgerView, Value>): this {
+  reads<Value>(read: VerbWork<LedgerView, Value>, show?: Show<LedgerView, Value>): this {
     return this.takes("at").runs(async ({ at, ...input }) => {
       const run = async (ledger: Ledger): Promise<void> => {
         const view = at === undefined ? ledger : await ledger.at(at);
@@ -179,7 +182,7 @@ export class Verb extends Command {
   }
 
   /** `work` gets the position that `--seen` names among its input. */
-  writes(work: Work<Ledger, Written>, options?: WriteOptions): this {
+  writes(work: VerbWork<Ledger, WriteAndHeading>, options?: WritePrinting): this {
     return this.runs((input) =>
       this.write(async (ledger) => work(ledger, { ...input, seen: this.globals.seen }, this), options),
     );

@@ -1,7 +1,7 @@
 import { maskCredentialsIn } from "../core/platform/credentials.js";
 import type { LedgerView } from "../index.js";
 
-type RelianceGraph = ReturnType<LedgerView["toGraph"]>;
+type ExportedGraph = ReturnType<LedgerView["toGraph"]>;
 
 const READS = new Set<PropertyKey>([
   ...["get", "items", "unread", "versions", "grounds", "why", "agenda", "status", "changesSince"],
@@ -14,7 +14,7 @@ const READS = new Set<PropertyKey>([
  */
 export function masked<View extends LedgerView>(view: View): View {
   const mask = <Value>(value: Value): Value => maskCredentialsIn(value, (text) => view.get(text) !== undefined);
-  const maskGraph = (graph: RelianceGraph): RelianceGraph => {
+  const maskGraph = (graph: ExportedGraph): ExportedGraph => {
     graph.updateEachNodeAttributes((_, attributes) => mask(attributes));
     graph.updateEachEdgeAttributes((_, attributes) => mask(attributes));
     return graph;

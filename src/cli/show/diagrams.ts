@@ -3,8 +3,8 @@ import { literal } from "../../core/model/wording.js";
 import type { LedgerView } from "../../index.js";
 import { clip, safe, whichApply } from "./text.js";
 
-type Graph = ReturnType<LedgerView["toGraph"]>;
-type Node = ReturnType<Graph["getNodeAttributes"]>;
+type DrawnGraph = ReturnType<LedgerView["toGraph"]>;
+type Node = ReturnType<DrawnGraph["getNodeAttributes"]>;
 
 const FILLS = ["#fde2e1", "#fff3c4", "#e3f6e5"] as const;
 
@@ -16,7 +16,7 @@ function captionOf({ id, text, kind, status, phase, stale }: Node): string[] {
 }
 
 /** The edges, each with a note on what is special about it. */
-function* edgesOf(graph: Graph): Generator<{ source: string; target: string; current: boolean; note: string }> {
+function* edgesOf(graph: DrawnGraph): Generator<{ source: string; target: string; current: boolean; note: string }> {
   const withAlternatives = new Set(graph.mapEdges((_, { set }, _source, target) => set > 0 && target));
   for (const { source, target, attributes } of graph.edgeEntries()) {
     const { set, version, current, inferred } = attributes;
@@ -32,7 +32,7 @@ function* edgesOf(graph: Graph): Generator<{ source: string; target: string; cur
 // Mermaid finds Markdown, icons, maths and even "direction LR" inside quotes, so only what is known to be inert stays.
 const MERMAID_MARKUP = /[^\p{L}\p{N}\p{M} .,:_/'?…-]|:(?! )|(?<![a-zA-Z\d])_|^[ -]|(?<=^\d+)\.|(?<=direction) |ﬂ/gu;
 
-function* mermaid(graph: Graph): Generator<string> {
+function* mermaid(graph: DrawnGraph): Generator<string> {
   const label = (text: string): string => text.replace(MERMAID_MARKUP, (c) => `#${c.codePointAt(0)};`);
   const names = new Map(graph.nodes().map((key, at) => [key, `n${at}`]));
   yield "flowchart TD";
@@ -48,7 +48,7 @@ function* mermaid(graph: Graph): Generator<string> {
 /** Printable, and different for different keys. */
 const nameOf = (key: string): string => safe(key.replaceAll("\\", "\\\\"));
 
-function* dot(graph: Graph): Generator<string> {
+function* dot(graph: DrawnGraph): Generator<string> {
   const name = (key: string): string => `"${nameOf(key).replaceAll('"', '\\"')}"`;
   const label = (text: string): string => text.replace(/["\\]/g, "\\$&").replaceAll("&", "&amp;");
   yield "digraph reliance {";
@@ -69,7 +69,7 @@ const COLUMNS = {
   edge: { set: "integer", pinned: "integer", current: "boolean", rule: "string", evidence: "string" },
 };
 
-function* gexf(graph: Graph): Generator<string> {
+function* gexf(graph: DrawnGraph): Generator<string> {
   const xml = (value: unknown): string =>
     `"${safe(String(value)).replace(/[&<>"']/g, (c) => `&#${c.charCodeAt(0)};`)}"`;
   const values = (of: keyof typeof COLUMNS, row: Record<string, unknown>): string => {
@@ -101,4 +101,4 @@ function* gexf(graph: Graph): Generator<string> {
 }
 
 /** Edges run from a support to its dependent. */
-export const DIAGRAMS = { mermaid, dot, gexf, json: (graph: Graph) => [literal(graph)] };
+export const DIAGRAMS = { mermaid, dot, gexf, json: (graph: DrawnGraph) => [literal(graph)] };

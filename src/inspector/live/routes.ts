@@ -9,18 +9,18 @@ import { queriesOf } from "../read/queries.js";
 import { archiveOf } from "./archive.js";
 import { writesOf } from "./writes.js";
 
-type Route = (input: unknown) => Promise<unknown>;
+type RouteHandler = (input: unknown) => Promise<unknown>;
 
 function route<Shape extends z.ZodRawShape>(
   shape: Shape,
   answer: (input: z.output<z.ZodObject<Shape>>) => Promise<unknown>,
-): Route {
+): RouteHandler {
   const schema = z.object(shape);
   return (input) => answer(parse(schema, input, "the request"));
 }
 
 /** The page's calls, by method and path. */
-export function routesOf(ledger: Ledger, folder?: Folder): ReadonlyMap<string, Route> {
+export function routesOf(ledger: Ledger, folder?: Folder): ReadonlyMap<string, RouteHandler> {
   const archive = archiveOf(ledger, folder);
   const [reads, writes] = [queriesOf(archive), writesOf(ledger, archive)];
   const [at, most, anyId] = [field.seq.optional(), field.ordinal.optional(), field.id.optional()];

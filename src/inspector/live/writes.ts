@@ -21,7 +21,7 @@ export interface PageWrite {
   readonly reason?: string;
 }
 
-interface Written {
+interface WriteResult {
   readonly repair: Repair;
   /** The ledger said all this already, so nothing was written. */
   readonly isIdle: boolean;
@@ -32,12 +32,12 @@ const REMEMBERED = 100;
 
 /** Previews and writes. A write may have a `key`, by which a page that got no reply asks what became of it. */
 export function writesOf(ledger: Ledger, archive: Archive) {
-  const byKey = new Map<string, Promise<Written>>();
+  const byKey = new Map<string, Promise<WriteResult>>();
 
   async function perform(
     { seen, commands = [], read, rewindTo, reason }: PageWrite,
     dryRun: boolean,
-  ): Promise<Written> {
+  ): Promise<WriteResult> {
     if (rewindTo !== undefined) {
       const repair = await ledger.rewind(rewindTo, { reason, ifSeq: seen, dryRun });
       return { repair, isIdle: repair.changed.length === 0, rewindTo };
@@ -49,20 +49,20 @@ export function writesOf(ledger: Ledger, archive: Archive) {
   }
 
   /** Whichever request brings a key first decides, so a write that is overtaken by the question never happens. */
-  function once(key: string, begin: () => Promise<Written>): Promise<Written> {
+  function once(key: string, begin: () => Promise<WriteResult>): Promise<WriteResult> {
     const written = byKey.get(key) ?? begin();
     byKey.set(key, written);
     for (const oldest of [...byKey.keys()].slice(0, -REMEMBERED)) byKey.delete(oldest);
     return written;
   }
 
-  async function impactIn({ repair, rewindTo }: Written, most?: number): Promise<Impact> {
+  async function impactIn({ repair, rewindTo }: WriteResult, most?: number): Promise<Impact> {
     const past = rewindTo === undefined ? undefined : await archive.at(rewindTo);
     const outside = past && leftOutside(ledger, past.overview.seq, repair).map(({ id }) => id);
     return impactOf({ ...(await archive.at()), most }, repair, { past, outside, cleared: CLEARED.get(repair.changed) });
   }
 
-  async function describe(writing: Promise<Written>, most = MOST) {
+  async function describe(writing: Promise<WriteResult>, most = MOST) {
     const written = await writing;
     const { repair, isIdle } = written;
     return { ...(await impactIn(written, most)), isIdle, changed: repair.changed.slice(0, most) };

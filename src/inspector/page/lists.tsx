@@ -4,7 +4,7 @@ import { KINDS, STATUSES } from "../../core/model/item.js";
 import { UNTIL_RETRACTED } from "../present/lifetime.js";
 import { figure } from "../present/text.js";
 import { MOST_MATCHES, PAGE } from "../read/queries.js";
-import type { ItemFilter } from "../read/source.js";
+import type { ListFilter } from "../read/source.js";
 import type { LedgerSummary } from "../read/summary.js";
 import { Button, IconButton, List, type Look, Problem, Row, Rows, RuleRow, Section } from "./parts/index.js";
 import { Actions } from "./repair/actions.js";
@@ -29,7 +29,7 @@ export function Rules({ rules }: Pick<LedgerSummary, "rules">) {
   );
 }
 
-function FilterChoice({ field, values }: { field: keyof ItemFilter; values: readonly string[] }) {
+function FilterChoice({ field, values }: { field: keyof ListFilter; values: readonly string[] }) {
   const choose = (value: string): void => {
     itemFilter.value = { ...itemFilter.value, [field]: value || undefined };
   };

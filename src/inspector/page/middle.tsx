@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { STATUSES } from "../../core/model/item.js";
 import { count, figure } from "../present/text.js";
 import { REACH, WHOLE } from "../read/picture.js";
-import type { ItemFilter } from "../read/source.js";
+import type { ListFilter } from "../read/source.js";
 import type { LedgerSummary } from "../read/summary.js";
 import { Graph } from "./graph/graph.js";
 import { Badge, Button, Icon, KindLabel, Problem, Rows, Section, statusLook } from "./parts/index.js";
@@ -33,7 +33,7 @@ function EmptyLedger() {
 }
 
 /** A count, which narrows the list of items to those counted. */
-function Tile({ amount, filter, children }: { amount: number; filter: ItemFilter; children: ComponentChildren }) {
+function Tile({ amount, filter, children }: { amount: number; filter: ListFilter; children: ComponentChildren }) {
   const narrow = (): void => {
     searchWords.value = "";
     itemFilter.value = filter;

@@ -5,7 +5,7 @@ import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import type { Actor, Repair } from "../../index.js";
 import type { PageWrite } from "../live/writes.js";
 import { MOST } from "../read/cards.js";
-import type { ItemFilter } from "../read/source.js";
+import type { ListFilter } from "../read/source.js";
 import { applyOnce, ask, type Calls, type Input, type Output, pulse, type RequestError, refresh } from "./client.js";
 
 /** What the address says after its `#`, so that any view can be linked to. */
@@ -39,7 +39,7 @@ export const go = (route: Route): void => location.assign(hrefOf(route));
 
 export const address = signal(routeInAddress());
 export const searchWords = signal("");
-export const itemFilter = signal<ItemFilter>({});
+export const itemFilter = signal<ListFilter>({});
 /** How much of each list the page asks for. "Show more" raises it. */
 export const most = signal(MOST);
 /** What the open form would do, to mark on the graph or on the run. */

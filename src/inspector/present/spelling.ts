@@ -28,12 +28,12 @@ export function describeSelection(selection: Selection, spell = ON_PAGE): string
 }
 
 /** What a version says, without who said it. */
-export type VersionContent = Pick<Wording, "text" | "data" | "force" | "scope" | "fingerprint">;
+export type ComparedFields = Pick<Wording, "text" | "data" | "force" | "scope" | "fingerprint">;
 
 export type FieldChange = ReturnType<typeof differencesOf>[number];
 
 /** Each field in which two versions differ, in the old words and the new. */
-export function differencesOf(old: VersionContent, now: VersionContent, spell = ON_PAGE) {
+export function differencesOf(old: ComparedFields, now: ComparedFields, spell = ON_PAGE) {
   const [before, after] = [old, now].map(({ text, data, force = "", scope, fingerprint = "" }) => {
     return Object.entries({ text, data: spell.data(data), force, scope: spell.scope(scope), fingerprint });
   });

@@ -21,10 +21,10 @@ export type Consequence =
   (typeof REPAIRS)[number] | ("unsettled" | "superseded" | "givenUp" | "reverted" | "kept" | "cleared" | "unmended");
 
 /** An item that does not exist yet has only its id. A rewind gives an item some supports back, and takes others. */
-type Affected = (Card & { gains?: Portion<Card>; loses?: Portion<Card> }) | { id: string };
+type AffectedCard = (Card & { gains?: Portion<Card>; loses?: Portion<Card> }) | { id: string };
 
 /** A `Repair` for a person. */
-export type Impact = Partial<Record<Consequence, Portion<Affected>>> & { readonly untouched?: number };
+export type Impact = Partial<Record<Consequence, Portion<AffectedCard>>> & { readonly untouched?: number };
 
 const idsOf = (entries: readonly { id: string }[]): string[] => entries.map(({ id }) => id);
 
@@ -34,7 +34,7 @@ function without(ids: readonly string[], ...others: (readonly string[])[]): stri
 }
 
 function describe(source: Source, lists: Partial<Record<Consequence, readonly string[]>>): Impact {
-  const show = (id: string): Affected => (source.get(id) ? cardOf(source, id) : { id });
+  const show = (id: string): AffectedCard => (source.get(id) ? cardOf(source, id) : { id });
   return Object.fromEntries(Object.entries(lists).map(([name, ids]) => [name, portionOf(source, ids, show)]));
 }
 

@@ -3,7 +3,7 @@ import { normalScope } from "../../core/model/scope.js";
 import { isSelection } from "../../core/model/selection.js";
 import type { Command, Proposal, Selection } from "../../index.js";
 import { overtakingsOf, recappedUnder } from "../present/overtaken.js";
-import { describeSelection, differencesOf, type VersionContent } from "../present/spelling.js";
+import { type ComparedFields, describeSelection, differencesOf } from "../present/spelling.js";
 import { inSteps } from "../present/text.js";
 import { cardOf, portionOf, wholeCardOf } from "./cards.js";
 import { impactOf } from "./impact.js";
@@ -12,14 +12,14 @@ import type { Source } from "./source.js";
 export type ProposalCard = ReturnType<typeof proposalOf>;
 
 /** What an item would say after a command, and the command's fields that this leaves untold. */
-function rewording(command: Command, before: VersionContent | undefined) {
+function rewording(command: Command, before: ComparedFields | undefined) {
   if (!before || (command.op !== "revise" && command.op !== "put")) return { differences: [], rest: command };
   // A `put` clears whatever it does not name.
   const kept =
     command.op === "revise" ? before : { text: "", data: undefined, force: before.force && "must", scope: {} };
   const keptData = command.op === "revise" && command.noData ? undefined : kept.data;
   const { text = kept.text, data = keptData, force = kept.force, scope = kept.scope, ...rest } = command;
-  const after = { ...before, text, data, force, scope: normalScope(scope) } as VersionContent;
+  const after = { ...before, text, data, force, scope: normalScope(scope) } as ComparedFields;
   return { differences: differencesOf(before, after), rest };
 }
 

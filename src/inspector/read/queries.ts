@@ -7,7 +7,7 @@ import { impactBetween } from "./impact.js";
 import { memberOf, setsOf } from "./members.js";
 import { pictureOf } from "./picture.js";
 import { type RunRequest, runOf, turnOf } from "./run.js";
-import type { Archive, Facts, ItemFilter, Source } from "./source.js";
+import type { Archive, Facts, ListFilter, Source } from "./source.js";
 import { summaryOf } from "./summary.js";
 
 export type Queries = ReturnType<typeof queriesOf>;
@@ -65,7 +65,7 @@ export function queriesOf(archive: Archive) {
     history: ({ upTo, limit }: { upTo: number; limit: number }) => archive.history(upTo, limit),
     change: async (input: At & { at: number }) => impactBetween(await archive.at(input.at - 1), await read(input)),
     /** One page of items, in creation order. A list that has shrunk past `offset` gives its last page. */
-    async list({ kind, status, offset: wanted, at }: At & ItemFilter & { offset: number }) {
+    async list({ kind, status, offset: wanted, at }: At & ListFilter & { offset: number }) {
       const source = await archive.at(at);
       const total = source.count({ kind, status });
       const offset = wanted < total ? wanted : Math.max(0, Math.ceil(total / PAGE) - 1) * PAGE;

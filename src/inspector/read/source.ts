@@ -3,9 +3,9 @@ import type { Command, Item, LedgerView, Overview } from "../../index.js";
 
 export type Facts = Omit<Item, "supports">;
 
-type ItemsOptions = NonNullable<Parameters<LedgerView["items"]>[0]>;
+type ItemsQuery = NonNullable<Parameters<LedgerView["items"]>[0]>;
 
-export type ItemFilter = Pick<ItemsOptions, "kind" | "status">;
+export type ListFilter = Pick<ItemsQuery, "kind" | "status">;
 
 /** One position of a ledger. The server reads it from the handle, and a report from its own file. */
 export interface Source extends Pick<LedgerView, "grounds" | "dependents" | "versions" | "why" | "key"> {
@@ -13,8 +13,8 @@ export interface Source extends Pick<LedgerView, "grounds" | "dependents" | "ver
   /** How much of each list one answer takes, if not the usual. */
   readonly most?: number;
   get(id: string): Facts | undefined;
-  items(page: Omit<ItemsOptions, "scope" | "prefix" | "session">): readonly Facts[];
-  count(filter?: ItemFilter): number;
+  items(page: Omit<ItemsQuery, "scope" | "prefix" | "session">): readonly Facts[];
+  count(filter?: ListFilter): number;
   /** The few items that have the most dependents. */
   hubs(): readonly string[];
   /** Only the present has this. */

@@ -1,6 +1,6 @@
 import { wordsIn, wordsOfVersion } from "../../core/model/characters.js";
 import { type Cause, type Evidence, explain } from "../../core/reads/explain.js";
-import { type Archive, busiest, type Facts, type ItemFilter, type Source } from "../read/source.js";
+import { type Archive, busiest, type Facts, type ListFilter, type Source } from "../read/source.js";
 import type { Packed, PackedCause, PackedItem, PackedPosition } from "./format.js";
 
 function sourceOf(packed: Packed, position: PackedPosition): Source {
@@ -23,7 +23,7 @@ function sourceOf(packed: Packed, position: PackedPosition): Source {
     typeof cause === "number"
       ? { id: rows[cause].id, version: 1, state: "holds" }
       : { id: rows[cause[0]].id, ...cause[1] };
-  const fits = ({ traits }: PackedItem, { kind, status }: ItemFilter): boolean =>
+  const fits = ({ traits }: PackedItem, { kind, status }: ListFilter): boolean =>
     (!kind || packed.traits[traits].kind === kind) && (!status || packed.traits[traits].status === status);
   const versions: Source["versions"] = (id) => {
     const row = rows[placeOf(id)];

@@ -9,7 +9,7 @@ import { Decide, type Decision, since } from "./decide.js";
 import { drafts, keepDraft, OpenForm, useDraft } from "./drafts.js";
 
 /** A button. One whose label ends in "…" opens a form, and any other writes its commands at once. */
-export type Action = { readonly label: string; readonly hint?: string; readonly isPrimary?: boolean } & (
+export type RepairButton = { readonly label: string; readonly hint?: string; readonly isPrimary?: boolean } & (
   | Decision
   /** A form that decides for itself what to write. */
   | { readonly form: ComponentChildren }
@@ -36,7 +36,7 @@ export const panelOf = (id: string): string => `panel of ${id}`;
 export interface ActionsProps {
   /** Names the draft of whichever form is opened here. */
   subject: string;
-  of: readonly (Action | false | undefined)[];
+  of: readonly (RepairButton | false | undefined)[];
   /** What a click would accept. The buttons wait a moment when another writer changes it. */
   card?: Nameable & Partial<TroubledCard>;
 }
@@ -57,7 +57,7 @@ export function Actions({ subject, of, card }: ActionsProps) {
   });
   if (!writer || actions.length === 0) return null;
 
-  const press = (action: Action): void => {
+  const press = (action: RepairButton): void => {
     const blank = { label: action.label, seen, fields: {} };
     if ("inPanelOf" in action) {
       const item = action.inPanelOf;

@@ -7,7 +7,7 @@ import type { Facts } from "../../read/source.js";
 import { AboutItem, Button, Byline, Causes, Diffs, Disputes, Long, Revisions } from "../parts/index.js";
 import type { DoneText } from "../state.js";
 import { called } from "../words.js";
-import type { Action } from "./actions.js";
+import type { RepairButton } from "./actions.js";
 import { Decide } from "./decide.js";
 import { type FormFields, useForm } from "./drafts.js";
 import { CheckField, ForceField, jsonIn, required, TextField } from "./fields.js";
@@ -33,7 +33,7 @@ function Revival({ detail: { item, successor } }: OfDetail) {
   );
 }
 
-export const bringingBack = (detail: ItemDetail): Action => ({
+export const bringingBack = (detail: ItemDetail): RepairButton => ({
   label: "Confirm…",
   hint: "Bring it back",
   commands: (fields) => revivalOf(detail, fields),
@@ -59,7 +59,7 @@ function SideEffects({ detail: { item, card } }: OfDetail) {
 }
 
 /** Going back to what a version said restores the work that rested on it. */
-export function restoring(detail: ItemDetail, wording: Wording): Action {
+export function restoring(detail: ItemDetail, wording: Wording): RepairButton {
   const [{ item, card }, { version, text, data, force, scope }] = [detail, wording];
   const revision: Command = { op: "revise", id: item.id, text, data, noData: data === undefined, force, scope };
   return {

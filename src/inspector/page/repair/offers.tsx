@@ -9,14 +9,14 @@ import type { TroubledCard } from "../../read/members.js";
 import { boot } from "../client.js";
 import type { DoneText } from "../state.js";
 import { called, exactly, type Nameable } from "../words.js";
-import type { Action } from "./actions.js";
+import type { RepairButton } from "./actions.js";
 import type { FormFields } from "./drafts.js";
 import { bringingBack, Edit } from "./edit.js";
 import { ForceField, jsonIn, required, TextField } from "./fields.js";
 import { EvidenceField } from "./picker.js";
 import { SupportsEditor } from "./supports.js";
 
-type Offer = Action | false;
+type ButtonIfAny = RepairButton | false;
 
 const [EDIT, SUPPORTS] = ["Edit…", "Change supports…"];
 
@@ -29,9 +29,9 @@ export const commandOn = (op: Command["op"], card: Nameable, did: string, fields
 /** A recorded call says what was done, and so has no words to edit. */
 export const isEditable = ({ phase, accepted, role }: Card): boolean => !phase && !accepted && role !== "call";
 
-export const editing = (card: Card): Offer => isEditable(card) && { label: EDIT, inPanelOf: card };
+export const editing = (card: Card): ButtonIfAny => isEditable(card) && { label: EDIT, inPanelOf: card };
 
-export function reaffirming(card: Card): Action {
+export function reaffirming(card: Card): RepairButton {
   return {
     label: "Reaffirm",
     hint: "Looked again, and it is still right",
@@ -39,7 +39,7 @@ export function reaffirming(card: Card): Action {
   };
 }
 
-export function retracting(card: Card, label = "Retract…"): Offer {
+export function retracting(card: Card, label = "Retract…"): ButtonIfAny {
   const { phase, accepted, status, authority } = card;
   return (
     !phase && !accepted && !isWithdrawn(status) && { label, authority, ...commandOn("retract", card, "Retracted") }
@@ -47,24 +47,24 @@ export function retracting(card: Card, label = "Retract…"): Offer {
 }
 
 /** For an item that is in doubt, and not out. */
-export function confirming(card: Card): Action {
+export function confirming(card: Card): RepairButton {
   return { label: "Confirm…", hint: "Say that it is right as it stands", ...commandOn("confirm", card, "Confirmed") };
 }
 
-function disputing(card: Card): Offer {
+function disputing(card: Card): ButtonIfAny {
   const note = "It becomes doubtful, and what rests on it uncertain, until you confirm or revise it.";
   return (
     !card.phase && !isWithdrawn(card.status) && { label: "Dispute…", note, ...commandOn("dispute", card, "Disputed") }
   );
 }
 
-export function overruling(card: TroubledCard): Offer {
+export function overruling(card: TroubledCard): ButtonIfAny {
   const note = "This says that the change does not touch it. Only the judge's edges go.";
   const write = commandOn("infer", card, "Overruled the judge on", { drop: card.judged });
   return card.judged.length > 0 && !card.accepted && { label: "Overrule the judge…", note, ...write };
 }
 
-function makingOwn(card: Card): Offer {
+function makingOwn(card: Card): ButtonIfAny {
   const { authority = card.authority } = boot.actor ?? {};
   if (card.accepted || isWithdrawn(card.status) || !outranks(authority, card.authority)) return false;
   return {
@@ -76,7 +76,7 @@ function makingOwn(card: Card): Offer {
 }
 
 /** For an approval that has not been used, or whose effect has failed. */
-export function takingBack(proposal: string | undefined, effect: Nameable): Offer {
+export function takingBack(proposal: string | undefined, effect: Nameable): ButtonIfAny {
   const write = commandOn("decline", effect, "Took back the approval of", { id: proposal });
   return proposal !== undefined && { label: "Take the approval back…", ...write };
 }
@@ -103,7 +103,7 @@ function whatFollows({ phase, lease }: Card, as: string): string {
 }
 
 /** What a person can say of an effect. */
-export function settlements(card: Card): Action[] {
+export function settlements(card: Card): RepairButton[] {
   return (card.phase && !card.accepted ? SETTLEMENTS[card.phase] : []).map((phase) => ({
     label: `Settle as ${phase}…`,
     commands: ({ result }) => [{ op: "settle", id: card.id, phase, result: jsonIn("result", result) }],
@@ -129,7 +129,7 @@ export function answered(card: Card, verb: string, otherwise: string): DoneText 
 }
 
 /** A criterion is met only by something that rests on evidence. */
-export function meeting(card: Card): Offer {
+export function meeting(card: Card): ButtonIfAny {
   if (card.kind !== "criterion" || card.met) return false;
   const commands = ({ text, evidence }: FormFields): Command[] => {
     if (!evidence) throw new Error("Pick the item that shows it, such as a test run.");
@@ -151,7 +151,7 @@ export function meeting(card: Card): Offer {
   };
 }
 
-export function capping(name: string, limit: number | null): Action {
+export function capping(name: string, limit: number | null): RepairButton {
   const commands = ({ cap = limit ?? "" }: FormFields): Command[] => {
     const limit = Number(String(cap).trim() || Number.NaN);
     if (!(limit >= 0 && Number.isFinite(limit))) throw new Error("A cap is a number of zero or more, such as 1500.50.");
@@ -161,7 +161,7 @@ export function capping(name: string, limit: number | null): Action {
   return { label: "Change the cap…", isTyped: true, commands, children, done: `Changed the cap of ${name}` };
 }
 
-export const ADDING_RULE: Action = {
+export const ADDING_RULE: RepairButton = {
   label: "Add a rule…",
   isTyped: true,
   done: "Added the rule",
@@ -182,7 +182,7 @@ export const ADDING_RULE: Action = {
   ),
 };
 
-export const rewinding = (to: number, head: number): Action => ({
+export const rewinding = (to: number, head: number): RepairButton => ({
   label: "Rewind to here…",
   note: `Items go back to what they said at step ${figure(to)}, and the work recorded since is retracted. Effects, spending and your own rules and messages stay, and no file is touched.`,
   rewindTo: to,
@@ -190,7 +190,7 @@ export const rewinding = (to: number, head: number): Action => ({
 });
 
 /** For the card of reopened work, or of a stale effect. */
-export const mendings = (card: TroubledCard): Offer[] => [
+export const mendings = (card: TroubledCard): ButtonIfAny[] => [
   card.canReaffirm && reaffirming(card),
   editing(card),
   !card.accepted && !card.canReaffirm && { label: SUPPORTS, inPanelOf: card },
@@ -198,7 +198,7 @@ export const mendings = (card: TroubledCard): Offer[] => [
 ];
 
 /** All that can be done to an item, for its panel. */
-export function repairs(detail: ItemDetail): Offer[] {
+export function repairs(detail: ItemDetail): ButtonIfAny[] {
   const { item, card } = detail;
   const { status, phase, accepted, disputes, heard, stale } = item;
   const isDoubted = status === "unverified" || heard === true || disputes !== undefined;

@@ -7,7 +7,7 @@ import type { TroubledCard } from "../../read/members.js";
 import type { LedgerSummary } from "../../read/summary.js";
 import { Causes } from "../parts/index.js";
 import { most } from "../state.js";
-import type { Action } from "./actions.js";
+import type { RepairButton } from "./actions.js";
 import { Decide, type Decision } from "./decide.js";
 import { useField } from "./drafts.js";
 
@@ -52,7 +52,7 @@ export function several<T extends Card>(
   label: string,
   of: Portion<T>,
   decide: (chosen: T[]) => Decision,
-): Action | false {
+): RepairButton | false {
   return of.total > 1 && { label, form: <Choices of={of} decide={decide} /> };
 }
 
@@ -69,7 +69,7 @@ function thoseThatStand(cards: readonly TroubledCard[]): TroubledCard[] {
   return [...standing.values()];
 }
 
-export function reaffirmingSeveral({ agenda, stale }: LedgerSummary): Action | false {
+export function reaffirmingSeveral({ agenda, stale }: LedgerSummary): RepairButton | false {
   const [all, total] = [[...agenda.shown, ...stale.shown], agenda.total + stale.total];
   const shown = thoseThatStand(all);
   // Of a list that is cut short, the rest may have some.

@@ -2,7 +2,7 @@ import { figure, listed } from "../../present/text.js";
 import type { Portion } from "../../read/cards.js";
 import type { ProposalCard } from "../../read/proposal.js";
 import { AboutItem, Byline, Diff, Diffs, ImpactView, ItemLink, Long, Value } from "../parts/index.js";
-import type { Action } from "../repair/actions.js";
+import type { RepairButton } from "../repair/actions.js";
 import { allCalled, called } from "../words.js";
 import { Tasks } from "./task.js";
 
@@ -86,7 +86,7 @@ function answersTo({
   overtaken,
   recapped,
   refusal,
-}: ProposalCard): (Action | false)[] {
+}: ProposalCard): (RepairButton | false)[] {
   const what = `the proposal to ${verbOf(op)} ${target ? called(item ?? { id: target }) : "an item"}`;
   const button =
     overtaken.length + recapped.length > 0 ? { label: "Approve anyway…" } : { label: "Approve", isPrimary: true };
