@@ -2,11 +2,13 @@ import * as z from "zod";
 import { callable } from "../core/model/fields.js";
 import { parse } from "../core/model/parse.js";
 import { isEverywhere } from "../core/model/scope.js";
-import type { Ledger } from "../index.js";
+import { firstFew } from "../core/model/wording.js";
+import type { Item, Ledger } from "../index.js";
 import { Hearing, type Judge } from "./judge/judge.js";
 import { membershipOf } from "./names.js";
 import { Reader } from "./reader.js";
 import { type Handles, handlesOf, Session } from "./session.js";
+import { withheldFor } from "./shown.js";
 
 export type { Judge };
 
@@ -22,11 +24,14 @@ export interface Triage {
   readonly cleared: readonly string[];
   /** What is still listed or unread. */
   readonly left: readonly string[];
-  /** Where the judge failed. */
+  /** Where the judge failed, or could not be asked. */
   readonly notes: readonly string[];
 }
 
 const triageOptions = z.strictObject({ judge: callable<Judge>() });
+
+const unshownNote = (ids: readonly string[]): string =>
+  `The agent's model was never shown the result of ${firstFew(ids)}, so no judge gets it. Read it yourself, and call \`reviewed\`.`;
 
 /** A session as its first item shows it. */
 function sessionNamed(handles: Handles, name: string): Session {
@@ -48,5 +53,7 @@ export async function triage(ledger: Ledger, options: TriageOptions): Promise<Tr
     cleared.push(...reader.triaged.cleared);
   }
   const { review, unread } = ledger.status();
-  return { affected, cleared, left: [...review.map(({ id }) => id), ...unread], notes: hearing.notes };
+  const unshown = unread.filter((id) => withheldFor(ledger, ledger.get(id) as Item) !== undefined);
+  const notes = unshown.length > 0 ? [...hearing.notes, unshownNote(unshown)] : hearing.notes;
+  return { affected, cleared, left: [...review.map(({ id }) => id), ...unread], notes };
 }

@@ -98,7 +98,13 @@ export function showsUndone(call: ToolCall, result: unknown): boolean | undefine
   );
   if (flags.length > 0) return flags.every(([, flag]) => Boolean(flag));
   // A function that returns nothing reports its failures by throwing.
-  if (outcome === "done" || value === null || value === true || value === "") return true;
+  if (value === null || value === true || value === "") return true;
+  // Beside `ok: true`, any other words or flag may say that it was declined, or is pending.
+  const isBare = ([key, field]: [string, unknown]): boolean =>
+    key === "status" && typeof field === "string"
+      ? DONE_STATUS.test(field) || isPastOf(call.name, field)
+      : field !== false && !isProse(field);
+  if (outcome === "done") return fields.every(isBare) || undefined;
   const words = stringOf(fieldsOf(value).status ?? value)
     .split(/\s+/)
     .filter((token) => !/\d/.test(token));

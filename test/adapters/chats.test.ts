@@ -71,6 +71,29 @@ describe.each(Object.keys(DRIVERS))("in %s", (framework) => {
     },
   );
 
+  test("what a delegate does is the chat's: a correction reaches it, and it is forgotten with the user", async () => {
+    const judge = judgeOf({ changes: [["Munich", "Berlin"]], affected: /"pay"/ });
+    const { adapter, ledger, go, say } = await chatIn(framework, { judge, user: "ann" });
+    async function clerk() {
+      await adapter.delegate({ task: "Settle it." });
+      await go([[pay("Munich")]], { run: "clerk" });
+      return "Settled.";
+    }
+    const first = ["Send it to Munich.", "Done."];
+    await say(first.slice(0, 1), [[["clerk", pay("it")[1]]]], { tools: { clerk } });
+    await say([...first, "I moved to Berlin."]);
+    expect(ledger.status().stale.map((id) => ledger.get(id).input.to)).toEqual(["Munich"]);
+    await ledger.forget({ user: "ann" });
+    expect(await ledger.search("Munich")).toEqual([]);
+  });
+
+  test("a user who is forgotten in the middle of a turn does not come back with the rest of it", async () => {
+    const { ledger, say } = await chatIn(framework, { user: "ann" });
+    const erase = () => ledger.forget({ user: "ann" }).then(() => "Quark is gone.");
+    await say(["I am Quark. Delete me."], [[["erase", pay("Quark")[1]]]], { tools: { erase } });
+    expect(ledger.items().filter(({ text }) => /Quark|Done/.test(text))).toEqual([]);
+  });
+
   test("a restart that delegates again reopens nothing", async () => {
     const { adapter, ledger, go, paid } = await chatIn(framework);
     const tools = { research: () => adapter.delegate({ task: "Read contracts/acme.md" }).then(() => "Use ACC-4471.") };

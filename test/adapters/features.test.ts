@@ -119,7 +119,7 @@ describe("the AI SDK", () => {
 
     test.each([undefined, stepCountIs(1)])("has its prose read once a model is shown it", async (stopWhen) => {
       const { ledger, judge, goOn, history } = await cutShort("It was declined, sorry.", stopWhen);
-      await triage(ledger, { judge });
+      expect((await triage(ledger, { judge })).notes).toEqual([expect.stringContaining("never shown")]);
       expect(promptsOf(judge)).not.toContain("declined");
       await expect(ledger.complete()).rejects.toMatchObject({ code: "incomplete" });
       await goOn(history);
@@ -128,6 +128,7 @@ describe("the AI SDK", () => {
 
     test.each([
       ["It is booked.", ["c/turn-1/book/1"]],
+      [false, ["c/turn-1/book/1"]],
       [{ ref: "BK-1" }, []],
     ])("whose result %j is never shown leaves unread %j, for a person to clear", async (result, unread) => {
       const { ledger, goOn } = await cutShort(result);

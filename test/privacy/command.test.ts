@@ -79,9 +79,11 @@ test("the summary holds nothing from a rule file that git ignores, nor from a ch
     { op: "record", id: "plan", kind: "decision", text: "A plan.", reliesOn: ["PRIVATE-1"] },
   ]);
   apply([{ op: "revise", id: "moved", text: "Never push.", source: "AGENTS.md" }]);
+  const scope = { conversation: "c" };
+  apply([{ op: "record", id: "PRIVATE-pay", kind: "effect", text: "PRIVATE", phase: "in-doubt", scope }]);
   const shown = ok(["summary"]) + ok(words("summary --json"));
   expect(shown).not.toContain("PRIVATE");
-  expect(shown).toMatch(/Added: Never push\..*A plan\./s);
+  expect(shown).toMatch(/Added: Never push\..*A plan\..*in doubt\n\n- 1 in private/s);
 });
 
 test("run replays its output whole, and no verb that shows the ledger prints even part of a credential", () => {

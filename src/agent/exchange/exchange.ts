@@ -22,7 +22,7 @@ import { inWords, type LedgerTool } from "../tools.js";
 import { briefFor } from "./brief.js";
 import { EffectCalls, type PositionsByTool } from "./calls.js";
 import { type Framework, isEffectIn, type RunContext, type StartedCall } from "./context.js";
-import { current, type Delegation } from "./current.js";
+import { asDelegate, current, type Delegation } from "./current.js";
 import { handOff, noteReturned } from "./delegation.js";
 import { type ExecuteTool, performEffect } from "./effects.js";
 import { type CheckedOptions, parseOptions } from "./options.js";
@@ -67,9 +67,11 @@ const RECENT_MESSAGES = 200;
 
 /** One request's part in a piece of work. It knows no framework, and all that outlasts it is in the ledger. */
 export class Exchange {
+  /** The tools that the model gets beside its own. */
+  readonly tools: readonly LedgerTool[];
   readonly #handles: Handles;
   readonly #tracked: Ledger;
-  readonly #options: CheckedOptions;
+  #options: CheckedOptions;
   readonly #framework: Framework;
   /** The name of the work, unless each of a chat's messages names its own. */
   readonly #run?: string;
@@ -98,14 +100,10 @@ export class Exchange {
     this.#seen = ledger.seq;
     const { run, conversation, judge } = this.#options;
     this.#run = [run, framework.thread].filter((part) => part !== undefined).join("/") || undefined;
+    this.tools = conversation === undefined ? [] : [...CHAT_TOOLS.values()];
     this.#hearing = judge ? new Hearing(judge) : undefined;
     if (conversation !== undefined && outranks("user", ledger.actor.authority))
       refuse("authority", "`conversation` records the user's words, so it needs a handle with user authority.");
-  }
-
-  /** The tools that the model gets beside its own. */
-  get tools(): readonly LedgerTool[] {
-    return this.#options.conversation === undefined ? [] : [...CHAT_TOOLS.values()];
   }
 
   get mark(): RunMark {
@@ -190,8 +188,8 @@ export class Exchange {
     await session.ledger.sync();
     const message = session.ledger.get(turn?.message ?? "");
     const isAside = !isFinal || (this.#isDelegate && turn !== undefined);
-    // Nobody will see the reply to a message that has been edited meanwhile.
-    for (const text of message?.retraction ? [] : piecesIn(texts))
+    // Nobody will see the reply to a message that has been edited meanwhile. One to a forgotten message may repeat it.
+    for (const text of message?.retraction || message?.redacted ? [] : piecesIn(texts))
       await session.reply(session.names.reply(text, message?.id), text, { seen, isAside });
     await this.ask(calls);
     if (!isAside) await this.end();
@@ -242,8 +240,11 @@ export class Exchange {
 
     const started: StartedCall = { ...call, since: this.#tracked.seq, handoffs: [] };
     const delegate = (delegation: Delegation) => this.#handOff(call.name, delegation, started.handoffs);
-    const execute: ExecuteTool = (input, attempt) =>
-      servedSession.run(this.#context.session.name, () => current.run({ attempt, delegate }, tool, input));
+    const execute: ExecuteTool = (input, attempt) => {
+      const { session, options: owner } = this.#context;
+      const inside = { attempt, delegate, handoffs: started.handoffs, owner };
+      return servedSession.run(session.name, () => current.run(inside, tool, input));
+    };
     const end = async (content: () => unknown): Promise<void> => {
       await this.#heard;
       // What the model gets for an effect that the framework has stopped waiting for is not its result.
@@ -309,6 +310,7 @@ export class Exchange {
 
   /** Until a request has shown its place, a chat is at its latest turn. */
   get #context(): RunContext & { readonly calls: EffectCalls } {
+    if (!this.#work) this.#options = asDelegate(this.#options, this.#handles.agent);
     const chat = this.#work ? undefined : this.#session("");
     const options = this.#options;
     return {

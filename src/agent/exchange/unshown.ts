@@ -16,7 +16,9 @@ import { type HeldResult, type Incoming, lastStepIn } from "./request.js";
 const RECENT_EFFECTS = 64;
 
 async function showLookup(context: RunContext, started: StartedCall, { read, isError }: HeldResult): Promise<void> {
-  const { session, isJudged } = context;
+  const { session, turn, isJudged } = context;
+  // The user may have been forgotten in the middle of the turn, as by a tool that deletes their account.
+  if (turn && session.ledger.get(turn.message)?.redacted) return;
   const [call, text] = [{ ...liveCall(context, started), handoffs: started.handoffs }, read()];
   const hasFailed = started.hasFailed || isError || flagsIsError(text);
   const id = await recordAnswer(session, call, { text, outcome: hasFailed ? "failed" : "done" });

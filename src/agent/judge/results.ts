@@ -33,9 +33,10 @@ const newLine = (line: Line): string => `${line.isEffect ? "action, " : ""}${sho
 /** The first of a turn's results that fit one question. */
 export const batchOf = (results: readonly Line[]): Line[] => fitting(results, ROOM.results, newLine);
 
-/** Whether an effect's result has words that may say how it went. A lone "success" needs no judge. */
+/** Whether an effect's result has words that may say how it went. A lone "success" needs no judge, and `false` does. */
 export function isJudgesToRead(effect: Item): boolean {
   const text = textOf(effect.result);
+  if (text === "false") return true;
   return isProse(text) && (outcomeOf(callIn(effect), text) === undefined || /\s|[^ -~]/.test(text));
 }
 

@@ -23,7 +23,7 @@ function ruleLine({ was, now }: Summary["rules"][number]): string {
   return was === undefined ? `- Added: ${plain(now)}` : `- Changed: ${plain(now)}\n  - Was: ${plain(was)}`;
 }
 
-export function markdownOf({ rules, decisions, files, inDoubt }: Summary): string {
+export function markdownOf({ rules, decisions, files, inDoubt, privateInDoubt }: Summary): string {
   const sections = {
     "Rules changed": rules.map(ruleLine),
     Decisions: decisions.flatMap(({ text, reasons, isReopened }) => [
@@ -35,7 +35,10 @@ export function markdownOf({ rules, decisions, files, inDoubt }: Summary): strin
       ...reopened.map((name) => `  - ${code(name)} (relied on it)`),
       ...review.map((name) => `  - ${code(name)}`),
     ]),
-    "Effects in doubt": inDoubt.map(({ title }) => `- ${code(title)} may or may not have happened.`),
+    "Effects in doubt": [
+      ...inDoubt.map(({ title }) => `- ${code(title)} may or may not have happened.`),
+      ...(privateInDoubt > 0 ? [`- ${privateInDoubt} in private chats or runs, which \`reliance status\` lists.`] : []),
+    ],
   };
   const parts = Object.entries(sections).map(
     ([heading, lines]) => `### ${heading}\n\n${lines.join("\n") || "None."}\n`,

@@ -19,6 +19,8 @@ export interface Summary {
   /** By changed rule, the files that nobody has looked at again. A private rule is not named. */
   readonly files: readonly { rule?: string; text?: string; reopened: string[]; review: string[] }[];
   readonly inDoubt: readonly { id: string; title: string }[];
+  /** How many more are in doubt, in chats and runs whose content is not for reviewers. */
+  readonly privateInDoubt: number;
 }
 
 type IsShown = (item: Item, wording?: Wording) => boolean;
@@ -100,6 +102,8 @@ export async function summaryOf(ledger: Ledger, folder: Folder, ref?: string): P
     .filter((item) => isShown(item) && !isWithdrawn(item.status) && fieldsOf(item.data).tool === undefined)
     .filter(({ provenance }) => Date.parse(provenance.time) >= base.timeMs);
   const status = ledger.status();
+  const inDoubt = status.inDoubt.map((id) => ledger.get(id) as Item);
+  const sharedInDoubt = inDoubt.filter(({ id, scope }) => ledger.isFor(id) && !scope.user);
   return {
     rules: ledger.items({ kind: "instruction", scope }).flatMap((rule) => changeTo(ledger, rule, base, isShown)),
     decisions: decisions.map((item) => ({
@@ -116,9 +120,7 @@ export async function summaryOf(ledger: Ledger, folder: Folder, ref?: string): P
       reopened,
       review,
     })),
-    inDoubt: status.inDoubt.flatMap((id) => {
-      const effect = ledger.get(id) as Item;
-      return ledger.isFor(id) && !effect.scope.user ? { id, title: effect.title } : [];
-    }),
+    inDoubt: sharedInDoubt.map(({ id, title }) => ({ id, title })),
+    privateInDoubt: inDoubt.length - sharedInDoubt.length,
   };
 }
