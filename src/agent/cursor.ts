@@ -1,3 +1,5 @@
+import * as z from "zod";
+import { BookmarkFamily } from "../core/model/bookmarks.js";
 import type { Support } from "../core/model/commands.js";
 import { isWithdrawn, type Provenance } from "../core/model/item.js";
 import { meets, normalScope, type Scope } from "../core/model/scope.js";
@@ -20,10 +22,11 @@ export interface CursorOptions {
   readonly follows?: (item: Item) => boolean;
 }
 
-interface Stored {
-  readonly seq: number;
-  readonly unread: [id: string, unread: Unread][];
-}
+/** The key is the whole name, which the cursor's maker chooses. */
+const STORED = new BookmarkFamily("", () => {
+  const unread = z.object({ shownAt: z.number(), seq: z.number(), what: z.custom<Change["what"]>(Array.isArray) });
+  return z.object({ seq: z.number(), unread: z.array(z.tuple([z.string(), unread])) });
+});
 
 /** A stored cursor that has only fallen behind is still right, and is written again only to keep catching up quick. */
 const LONGEST_LAG = 200;
@@ -76,7 +79,7 @@ export class Cursor {
 
   /** What stood at `seq` counts as shown. */
   constructor(ledger: Ledger, seq: number, options: CursorOptions = {}) {
-    const stored = (options.name && ledger.bookmark(options.name)) as Stored | undefined;
+    const stored = options.name ? STORED.get(ledger, options.name) : undefined;
     this.#ledger = ledger;
     this.#options = options;
     this.#unread = new Map(stored?.unread);
@@ -178,8 +181,8 @@ export class Cursor {
   async save(): Promise<void> {
     const { name } = this.#options;
     if (!name || (this.#savedSeq !== undefined && this.#ledger.seq - this.#savedSeq < LONGEST_LAG)) return;
-    const value = { unread: [...this.unread], seq: this.#seq } satisfies Stored;
-    await this.#ledger.apply([{ op: "bookmark", name, value }]);
+    const value = { unread: [...this.unread], seq: this.#seq };
+    await this.#ledger.apply([STORED.set(value, name)]);
     this.#savedSeq = value.seq;
   }
 }

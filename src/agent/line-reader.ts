@@ -1,4 +1,6 @@
 // The reading of one message, or of some results. An answer is written as it comes, so none is paid for twice.
+import * as z from "zod";
+import { BookmarkFamily } from "../core/model/bookmarks.js";
 import { hasCode } from "../core/model/errors.js";
 import { defined } from "../core/model/json.js";
 import { quote } from "../core/model/wording.js";
@@ -6,27 +8,30 @@ import type { Command } from "../index.js";
 import { apply, dropping } from "./findings/apply.js";
 import { dialogueOf, type Line, linesElsewhere, linesOf } from "./findings/dialogue.js";
 import type { Finder, Finding, Ruling } from "./findings/finding.js";
-import { type Context, firstLook, lookBack, type Past } from "./judge/context.js";
+import { firstLook, lookBack, type Past, type ShownPast } from "./judge/context.js";
 import { type Hearing, LONGEST_PROMPT } from "./judge/judge.js";
-import { messageQuestion, partsOf, type Reading, shownOfLater } from "./judge/message.js";
+import { messageQuestion, partsOf, shownOfLater, type Verdict } from "./judge/message.js";
 import { resultsQuestion, type TurnEnd } from "./judge/results.js";
-import { fieldsOf } from "./loose.js";
 import { shortDigest } from "./names.js";
 import { plainRulesIn } from "./plain/rules.js";
 import type { Session } from "./session.js";
 
-/** How far the reading of a line has come. */
-export type Progress = {
-  part: number;
-  /** Where a look back is to go on. */
-  from?: number;
-  /** How often it failed while the judge answered other questions. */
-  failures?: number;
-  /** The rules that the plain reader made of it meanwhile, and that the judge has not found yet. */
-  guessed?: string[];
-};
+/** By line, how far its reading has come. */
+const PROGRESS = new BookmarkFamily("reading:", () =>
+  z.object({
+    part: z.number(),
+    /** Where a look back is to go on. */
+    from: z.number().optional(),
+    /** How often it failed while the judge answered other questions. */
+    failures: z.number().optional(),
+    /** The rules that the plain reader made of it meanwhile, and that the judge has not found yet. */
+    guessed: z.array(z.string()).optional(),
+  }),
+);
 
-export interface Limits {
+type ReadingProgress = NonNullable<ReturnType<typeof PROGRESS.get>>;
+
+export interface ReadingLimits {
   /** Of the past. */
   readonly mostPages?: number;
   readonly mostQuestions?: number;
@@ -41,7 +46,7 @@ const ROOM_BESIDE_PAGE = { user: 17_000, call: 19_000, reply: 0 } as const;
 /** How much of the user's other chats a first look chooses from. */
 const NEAR = { chats: 4, items: 50 } as const;
 
-const progressName = ({ id }: Line): string => `reading:${shortDigest(id, 16)}`;
+const keyOf = ({ id }: Line): string => shortDigest(id, 16);
 
 export class LineReader {
   /** What came of the findings, in order. */
@@ -54,18 +59,16 @@ export class LineReader {
     this.#hearing = hearing;
   }
 
-  progressOf(line: Line): Progress {
-    return { part: 0, ...fieldsOf(this.#session.ledger.bookmark(progressName(line))) };
+  progressOf(line: Line): ReadingProgress {
+    return PROGRESS.get(this.#session.ledger, keyOf(line)) ?? { part: 0 };
   }
 
-  async noteProgress(line: Line, progress: Partial<Progress>): Promise<void> {
-    await this.#session.note([
-      { op: "bookmark", name: progressName(line), value: defined({ ...this.progressOf(line), ...progress }) },
-    ]);
+  async noteProgress(line: Line, progress: Partial<ReadingProgress>): Promise<void> {
+    await this.#session.note([PROGRESS.set(defined({ ...this.progressOf(line), ...progress }), keyOf(line))]);
   }
 
   /** It says whether the judge got to the end. With no subjects, the question is only about the turn's replies. */
-  async read(subjects: readonly Line[], given: readonly Line[], limits: Limits = {}): Promise<boolean> {
+  async read(subjects: readonly Line[], given: readonly Line[], limits: ReadingLimits = {}): Promise<boolean> {
     const { mostPages, mostQuestions, turn, later = [] } = limits;
     const [session, hearing] = [this.#session, this.#hearing as Hearing];
     const [first = given[given.length - 1]] = subjects;
@@ -83,7 +86,7 @@ export class LineReader {
           ? parts[part].map(({ text }) => text)
           : own.map(({ call, text }) => `${JSON.stringify(call?.input)} ${text}`);
       const context = this.#contextFor(own[0], texts.join(" "), lines, from);
-      const reading: Reading | undefined = await (first.role === "user"
+      const reading: Verdict | undefined = await (first.role === "user"
         ? hearing.ask(
             messageQuestion(own[0], parts[part], context, later, session.userId !== undefined),
             quote(first.id),
@@ -104,7 +107,7 @@ export class LineReader {
         .filter(isAsGuessed)
         .flatMap((id) => dropping(session.ledger, id, "The judge read its message, and found no such rule")),
       ...subjects.map(({ unread }) => session.marking(unread as string, false)),
-      { op: "bookmark", name: progressName(first), value: null },
+      PROGRESS.set(null, keyOf(first)),
     ]);
     return true;
   }
@@ -132,7 +135,7 @@ export class LineReader {
     return rulings;
   }
 
-  #contextFor(subject: Line | undefined, text: string, lines: readonly Line[], from: number | undefined): Context {
+  #contextFor(subject: Line | undefined, text: string, lines: readonly Line[], from: number | undefined): ShownPast {
     const isEarlier = ({ order }: { order: number }): boolean => subject !== undefined && order < subject.order;
     // Outside a conversation, only what an effect's result says of itself is read.
     const isChat = subject && lines.some(({ role }) => role === "user");
@@ -153,7 +156,7 @@ export class LineReader {
   }
 
   async #take(
-    { findings, replaced = [] }: Reading,
+    { findings, replaced = [] }: Verdict,
     subject: Line | undefined,
     lines: readonly Line[],
     later: readonly Line[],

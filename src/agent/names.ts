@@ -28,7 +28,7 @@ export class RunNames implements Names {
   }
 
   get session(): string {
-    return this.conversation === undefined ? `run:${this.run}` : `chat:${this.conversation}`;
+    return this.isChat ? `chat:${this.conversation}` : `run:${this.run}`;
   }
 
   /** `after` is the prompt that it answers, where there is one. */
@@ -75,11 +75,8 @@ export class RunNames implements Names {
 }
 
 /** The items that have the ids `idOf(1)`, `idOf(2)` and so on. */
-export function numbered(ledger: Ledger, idOf: (number: number) => string): Item[] {
-  const items: Item[] = [];
-  for (let item = ledger.get(idOf(1)); item; item = ledger.get(idOf(items.length + 1))) items.push(item);
-  return items;
-}
+export const numbered = (ledger: Ledger, idOf: (number: number) => string): Item[] =>
+  Array.from({ length: lastNumber(ledger, idOf) }, (_, at) => ledger.get(idOf(at + 1)) as Item);
 
 /** How many such items there are. It looks at a few of them, however many that is. */
 export function lastNumber(ledger: Ledger, idOf: (number: number) => string): number {

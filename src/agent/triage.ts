@@ -5,7 +5,14 @@ import type { Behind, Command, Item } from "../index.js";
 import { isOut, type Line, linesOf } from "./findings/dialogue.js";
 import { type Hearing, LONGEST_PROMPT } from "./judge/judge.js";
 import { fitting, said, shown, sizeOf } from "./judge/record.js";
-import { type Affected, type Change, changeLines, type Entry, entriesOf, reviewQuestion } from "./judge/review.js";
+import {
+  type AffectedWork,
+  type ChangeUnderWork,
+  changeLines,
+  entriesOf,
+  type ReviewLine,
+  reviewQuestion,
+} from "./judge/review.js";
 import { isSeen } from "./names.js";
 import type { Session } from "./session.js";
 
@@ -26,9 +33,9 @@ const membersOf = ({ supports, selections = [] }: Item) => [
 ];
 
 /** One pass over the work that is behind on some changes. */
-class Pass {
+class TriagePass {
   readonly #session: Session;
-  readonly #changes: ReadonlyMap<string, Change>;
+  readonly #changes: ReadonlyMap<string, ChangeUnderWork>;
   readonly #seen: number;
   readonly #lines: Line[];
   readonly #lineOf: ReadonlyMap<string, Line>;
@@ -45,7 +52,7 @@ class Pass {
     this.#lines = linesOf(session);
     this.#lineOf = new Map(this.#lines.map((line) => [line.id, line]));
     // Declared work is cleared of all its changes at once, so the judge must have seen them all.
-    const isShown = ({ id }: Change): boolean => changes.has(id);
+    const isShown = ({ id }: ChangeUnderWork): boolean => changes.has(id);
     this.work = behind.filter((each) =>
       this.#isDeclared(each.id) ? each.changes.every(isShown) : each.changes.some(isShown),
     );
@@ -63,7 +70,7 @@ class Pass {
     ).reverse();
     const room = LONGEST_PROMPT - ROOM_FOR_TASK - sizeOf([...texts, ...earlier.map(({ text }) => text)]);
     const { batch, entries } = this.#batch(room);
-    const found: Affected[] = [];
+    const found: AffectedWork[] = [];
     // Only a single piece of work that is longer than a prompt takes more than one.
     for (let left = entries; left.length > 0; ) {
       const page = fitting(left, room, ({ text }) => text);
@@ -105,7 +112,7 @@ class Pass {
   }
 
   /** A reply that took the place of another may say only "the rest stays", so what that refers to is shown too. */
-  #withdrawn(): Entry[] {
+  #withdrawn(): ReviewLine[] {
     const { ledger, name } = this.#session;
     const replies = name
       ? ledger.items({ session: name, kind: "artifact", status: "retracted", newestFirst: true, limit: MOST_WITHDRAWN })
@@ -117,15 +124,15 @@ class Pass {
       );
   }
 
-  #affectedAlready(): Entry[] {
+  #affectedAlready(): ReviewLine[] {
     const open = new Set(this.work.flatMap((work) => (this.#isDecided(work) ? [] : work.id)));
     const fallen = this.#lines.filter(({ id, isQuestioned }) => isQuestioned && !open.has(id) && this.#hasFallen(id));
     return fallen.map((line) => ({ work: line.id, text: shown(line, 400, 400) }));
   }
 
   /** The oldest work that fits, each piece after the message that asked for it. */
-  #batch(room: number): { batch: Behind[]; entries: Entry[] } {
-    const [batch, entries]: [Behind[], Entry[]] = [[], []];
+  #batch(room: number): { batch: Behind[]; entries: ReviewLine[] } {
+    const [batch, entries]: [Behind[], ReviewLine[]] = [[], []];
     const requests = this.#lines.filter(({ role }) => role === "user");
     let [left, lastRequest]: [number, Line?] = [room];
     for (const work of this.work) {
@@ -142,7 +149,7 @@ class Pass {
     return { batch, entries };
   }
 
-  #edgesOf({ id, changes }: Behind, found: readonly Affected[]): Command[] {
+  #edgesOf({ id, changes }: Behind, found: readonly AffectedWork[]): Command[] {
     const isOpen = (work: string): boolean =>
       this.#item(work).kind !== "effect" && (this.#hasFallen(work) || found.some((each) => each.work === work));
     const isEarlier = (work: string): boolean =>
@@ -154,7 +161,7 @@ class Pass {
       if (through !== undefined && isEarlier(through) && isOpen(through)) return { id: through, inferred };
       const own = changes.find((each) => each.id === change);
       // The work was made after that change, and the judge still finds that it goes by the old state.
-      const { id: member, had } = own ?? (this.#changes.get(change) as Change);
+      const { id: member, had } = own ?? (this.#changes.get(change) as ChangeUnderWork);
       return had === undefined ? { unless: member, inferred } : { id: member, version: had, inferred };
     });
     return add.length > 0 ? [{ op: "infer", id, add, ifSeq: this.#seen }] : [];
@@ -194,7 +201,7 @@ class Pass {
 /** The session's work that a judge can decide on. */
 export function behindIn({ ledger, name }: Session): readonly Behind[] {
   // No judge can tell what a change means whose content is not on record.
-  const canJudge = ({ id }: Change): boolean => !isSeen(id);
+  const canJudge = ({ id }: ChangeUnderWork): boolean => !isSeen(id);
   if (name) {
     const behind = ledger
       .behind({ session: name })
@@ -226,7 +233,7 @@ export async function triageSessions(
     const [behind, { seq }] = [behindIn(session), session.ledger];
     try {
       if (behind.length > 0) asked++;
-      const found = behind.length > 0 ? await new Pass(session, behind).step(hearing) : undefined;
+      const found = behind.length > 0 ? await new TriagePass(session, behind).step(hearing) : undefined;
       triaged.affected.push(...(found?.affected ?? []));
       triaged.cleared.push(...(found?.cleared ?? []));
     } catch (error) {

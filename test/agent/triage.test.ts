@@ -148,7 +148,8 @@ test("why shows the judge's chain, and undoing the change restores the work", as
   await ledger.complete();
 });
 
-test("a quiet turn's prompt does not grow over 2,000 turns, and a change still finds its first words", async () => {
+// Those are 1,000 items, well past the 400 that a question is put from, and more pages of the past than a user waits for.
+test("a quiet turn's prompt does not grow over 500 turns, and a change still finds its first words", async () => {
   const ledger = await opened();
   const judge = judgeOf({ changes: [["amber", "indigo"]], affected: /Paint/ });
   async function turn(content, reply) {
@@ -157,10 +158,11 @@ test("a quiet turn's prompt does not grow over 2,000 turns, and a change still f
     await own.replied({ content: reply });
   }
   await turn("We expect amber.", "Paint the hall to match.");
-  for (let at = 0; at < 2000; at++) await turn(`How is stall ${at} doing?`, `Stall ${at} is doing well.`);
+  for (let at = 0; at < 500; at++)
+    await turn(`How is stall ${at} doing${", and how else".repeat(8)}?`, `Stall ${at} is doing well.`);
   const sizes = judge.mock.calls.map(([{ prompt }]) => prompt.length);
-  expect(sizes).toHaveLength(2001);
-  expect(Math.max(...sizes.slice(1000))).toBeLessThan(Math.max(...sizes.slice(0, 100)) + 100);
+  expect(sizes).toHaveLength(501);
+  expect(Math.max(...sizes.slice(300))).toBeLessThan(Math.max(...sizes.slice(0, 100)) + 100);
   await turn("It is indigo after all.", "I see.");
   expect(Math.max(...judge.mock.calls.map(([{ prompt }]) => prompt.length))).toBeLessThan(30_000);
   await triage(ledger, { judge });

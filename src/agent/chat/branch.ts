@@ -1,6 +1,7 @@
 // An edit takes some messages out of the chat, and with them all that came of them.
 import { isWithdrawn, type Pin } from "../../core/model/item.js";
 import type { Command, Item } from "../../index.js";
+import { wordsOfMessage } from "../findings/values.js";
 import { suggestion } from "../inference/infer.js";
 import { isAnswer, type RunSession } from "../live.js";
 import { isValue } from "../names.js";
@@ -18,7 +19,7 @@ function takingBack({ ledger }: RunSession, item: Item, gone: ReadonlySet<string
     : [];
   if (!gone.has(provenance.source ?? "")) return back;
   const { source } = earlier.provenance;
-  const reliesOn = source && ledger.get(source) ? [suggestion(source, "words", "they are words of this message")] : [];
+  const reliesOn = source && ledger.get(source) ? wordsOfMessage(source) : [];
   return [...back, { op: "revise", id, text: earlier.text, heard, reliesOn, source, authority: item.authority }];
 }
 

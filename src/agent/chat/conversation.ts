@@ -4,8 +4,8 @@ import { type LiveCall, LiveSession, type ReplyOptions } from "../live.js";
 import { membershipOf, type RunNames } from "../names.js";
 import type { StepRecord } from "../recorder.js";
 import { withdrawing } from "./branch.js";
-import { Messages, numberOf, type Typed } from "./messages.js";
-import { type Naming, placeOf } from "./place.js";
+import { Messages, numberOf, type UserMessage } from "./messages.js";
+import { placeOf, type RequestHints } from "./place.js";
 import { type Turn, turnOf } from "./turn.js";
 
 const RECENT_PROMPTS = 200;
@@ -25,7 +25,7 @@ export class Conversation extends LiveSession<RunNames> {
   }
 
   /** Matches a request's messages with the chat's, and records those that are new, in one transaction. */
-  hearAll(request: readonly Typed[], naming: Naming): Promise<Turn> {
+  hearAll(request: readonly UserMessage[], naming: RequestHints): Promise<Turn> {
     // A request running beside this one may take the number, even for the same message.
     return this.retrying("conflict", async () => {
       const chat = new Messages(this);
@@ -44,7 +44,7 @@ export class Conversation extends LiveSession<RunNames> {
   }
 
   /** The turn of a request that records nothing. If it has a message that is not on record, that is the turn `otherwise`. */
-  turnResumed(request: readonly Typed[], run?: string, otherwise?: number): Turn {
+  turnResumed(request: readonly UserMessage[], run?: string, otherwise?: number): Turn {
     const [chat, naming] = [new Messages(this), { run, isUnderway: true }];
     const place = request.length > 0 ? placeOf(chat, request, naming) : undefined;
     if (place?.known === request.length) return turnOf(this, request, naming, place.number);

@@ -11,7 +11,7 @@ import { isStoredAs } from "../recorder.js";
 import { excerpt } from "../text/excerpt.js";
 
 /** A message of the user's in a request, and what the request shows since their message before. */
-export interface Typed {
+export interface UserMessage {
   /** As the model is shown it. */
   readonly text: string;
   /** As it was before the framework masked it, if it did. */
@@ -31,16 +31,16 @@ const ENDED = new BookmarkFamily("ended:", () => z.literal(true));
 
 const MOST_SAYINGS = 16;
 
-const wordsOf = ({ text, original }: Typed): string => original ?? text;
+const wordsOf = ({ text, original }: UserMessage): string => original ?? text;
 const unspaced = (text: string): string => text.replace(/\s+/g, "");
 const markOf = (reply: string): string => shortDigest(excerpt(reply, 2000), 12);
 
-const outlineOf = (request: readonly Typed[]): string =>
+const outlineOf = (request: readonly UserMessage[]): string =>
   shortDigest([request.length, request.slice(-3).map((typed) => [wordsOf(typed), typed.reply ?? ""])], 8);
 
 export const isFinal = ({ data, redacted }: Item): boolean => redacted === true || fieldsOf(data).final === true;
 export const numberOf = (promptId: string): number => Number(/\d+$/.exec(promptId));
-export const showsAnswer = ({ reply, lastCall }: Typed): boolean => reply !== undefined || lastCall !== undefined;
+export const showsAnswer = ({ reply, lastCall }: UserMessage): boolean => reply !== undefined || lastCall !== undefined;
 
 /** Whether a reply that a request shows has the recorded one in it. */
 export const isShownIn = (shown: string | undefined, { text }: Item): boolean =>
@@ -86,7 +86,7 @@ export class Messages {
   }
 
   /** Whether it was the last of a request like this one, which may have shown another past than the chat has. */
-  cameWith(number: number, request: readonly Typed[]): boolean {
+  cameWith(number: number, request: readonly UserMessage[]): boolean {
     return fieldsOf(this.at(number).data).request === outlineOf(request);
   }
 
@@ -105,11 +105,11 @@ export class Messages {
   }
 
   /** The latest messages that may have these words. */
-  saying(typed: Typed): number[] {
+  saying(typed: UserMessage): number[] {
     return this.#sayings(typed).map(([number]) => number);
   }
 
-  hasWords(number: number, typed: Typed): boolean {
+  hasWords(number: number, typed: UserMessage): boolean {
     const { id, text, data, version, redacted } = this.at(number);
     if (redacted) return this.saying(typed).includes(number);
     const { words } = fieldsOf(data);
@@ -118,7 +118,7 @@ export class Messages {
   }
 
   /** Whether both came after the same answer. It is `undefined` where only one of them shows any. */
-  followsSame(number: number, { reply, lastCall }: Typed): boolean | undefined {
+  followsSame(number: number, { reply, lastCall }: UserMessage): boolean | undefined {
     const { id, data, redacted } = this.at(number);
     const earlier = this.#session.ledger.get(replyBefore(id))?.text;
     const { answers = earlier && markOf(earlier), lastCall: call } = fieldsOf(data);
@@ -127,13 +127,13 @@ export class Messages {
     return redacted || Boolean(reply) === Boolean(answers) || undefined;
   }
 
-  isOfRun(number: number, typed: Typed, run: string): boolean {
+  isOfRun(number: number, typed: UserMessage, run: string): boolean {
     const isIts = ([each, mark]: [number, string]): boolean => each === number && mark === shortDigest(run);
     return this.at(number).provenance.source === run || this.#sayings(typed).some(isIts);
   }
 
   /** The commands that record new messages after the last, with the replies between them that came from elsewhere. */
-  recording(request: readonly Typed[], known: number, run?: string): Command[] {
+  recording(request: readonly UserMessage[], known: number, run?: string): Command[] {
     const [fresh, isAlone] = [request.slice(known), request.length === 1 && !request[0].reply];
     const session = this.#session;
     const { ledger, names, scope } = session;
@@ -174,12 +174,12 @@ export class Messages {
   }
 
   /** This outlasts a redaction, which is why the message does not come back. So it keeps only 24 bits of the words. */
-  #sayingsKey(typed: Typed): string {
+  #sayingsKey(typed: UserMessage): string {
     const { name } = this.#session;
     return `${shortDigest(name, 16)}:${shortDigest([name, wordsOf(typed)], 6)}`;
   }
 
-  #sayings(typed: Typed): [number, string][] {
+  #sayings(typed: UserMessage): [number, string][] {
     return SAYINGS.get(this.#session.ledger, this.#sayingsKey(typed)) ?? [];
   }
 }

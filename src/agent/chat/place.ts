@@ -1,7 +1,7 @@
 // A message is known by its place: its words, and the user's messages before it. A request may hold the whole chat, its
 // end, or only the latest message, and the same words may be said many times.
 import { refuse } from "../../core/model/errors.js";
-import { isShownIn, type Messages, showsAnswer, type Typed } from "./messages.js";
+import { isShownIn, type Messages, showsAnswer, type UserMessage } from "./messages.js";
 
 /** One way to read a request: its message `at` is the chat's `number`, and all that follows is new. */
 interface Match {
@@ -22,7 +22,7 @@ export interface RequestPlace {
   readonly isEdit: boolean;
 }
 
-export interface Naming {
+export interface RequestHints {
   /** The caller's name for the last message's work. */
   readonly run?: string;
   /** The request shows the agent at work on its last message, so that one has been seen before. */
@@ -43,11 +43,11 @@ function refuseRepeat(): never {
 
 class Placing {
   readonly #chat: Messages;
-  readonly #request: readonly Typed[];
+  readonly #request: readonly UserMessage[];
   readonly #end: number;
-  readonly #naming: Naming;
+  readonly #naming: RequestHints;
 
-  constructor(chat: Messages, request: readonly Typed[], naming: Naming) {
+  constructor(chat: Messages, request: readonly UserMessage[], naming: RequestHints) {
     this.#chat = chat;
     this.#request = request;
     this.#end = request.length - 1;
@@ -201,5 +201,5 @@ class Placing {
   }
 }
 
-export const placeOf = (chat: Messages, request: readonly Typed[], naming: Naming): RequestPlace =>
+export const placeOf = (chat: Messages, request: readonly UserMessage[], naming: RequestHints): RequestPlace =>
   new Placing(chat, request, naming).place();

@@ -2,8 +2,8 @@
 import type { Item } from "../../index.js";
 import type { RunSession } from "../live.js";
 import { askersOf } from "./askers.js";
-import { isFinal, isShownIn, Messages, numberOf, showsAnswer, type Typed } from "./messages.js";
-import type { Naming } from "./place.js";
+import { isFinal, isShownIn, Messages, numberOf, showsAnswer, type UserMessage } from "./messages.js";
+import type { RequestHints } from "./place.js";
 
 export interface Turn {
   /** The id of the request's last message. */
@@ -26,7 +26,7 @@ const RECENT_EFFECTS = 64;
  * What the request shows of the answer to a message, before the message `next`. An application may put its own words,
  * such as "Something went wrong", in the place of a reply, or where a turn never came to its end.
  */
-function answerShown(chat: Messages, number: number, next: Typed): "ours" | "another" | "none" {
+function answerShown(chat: Messages, number: number, next: UserMessage): "ours" | "another" | "none" {
   const { reply, lastCall } = next;
   // The same words after a turn that broke off are a resend, whatever results it left behind.
   if (lastCall !== undefined) return !chat.hasWords(number, next) || chat.hasEnded(number) ? "ours" : "none";
@@ -42,7 +42,7 @@ function answerShown(chat: Messages, number: number, next: Typed): "ours" | "ano
  * Whether other words stand for the reply to a message because the client lost it, and not because it rewrites replies:
  * it shows the reply before as it was. Words that were said several times leave open which reply is meant.
  */
-function hasLostReply(chat: Messages, number: number, typed: Typed): boolean {
+function hasLostReply(chat: Messages, number: number, typed: UserMessage): boolean {
   const before = chat.beside(number, -1);
   const isFaithful = before > 0 && chat.repliesTo(before).some((each) => isShownIn(typed.reply, each));
   return isFaithful && !chat.saying(typed).some((each) => each < number);
@@ -51,8 +51,8 @@ function hasLostReply(chat: Messages, number: number, typed: Typed): boolean {
 /** `known` is the number of the message before the fresh ones. */
 export function turnOf(
   session: RunSession,
-  request: readonly Typed[],
-  naming: Naming,
+  request: readonly UserMessage[],
+  naming: RequestHints,
   known: number,
   fresh: readonly string[] = [],
 ): Turn {

@@ -9,7 +9,7 @@ import { effectsBefore, type Turn } from "../chat/turn.js";
 import type { RunSession } from "../live.js";
 import { shortDigest } from "../names.js";
 import type { StartedCall } from "./context.js";
-import type { Performed } from "./effects.js";
+import type { EffectEnding } from "./effects.js";
 import {
   ahead,
   type EffectAt,
@@ -37,7 +37,7 @@ interface TrackedCall {
   isRunning?: boolean;
 }
 
-type Perform = (id: string, ifSeq: number) => Promise<Performed>;
+type Perform = (id: string, ifSeq: number) => Promise<EffectEnding>;
 
 const ON_OTHER = "If that is what you meant, go on. Call again only for a different action.";
 const ON_IDENTICAL = "The user may not have heard of it. Tell them, and call again only if they want a second one.";

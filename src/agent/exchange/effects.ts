@@ -24,7 +24,7 @@ import { madeOnOldState, notRun } from "./refusals.js";
 import { asSent } from "./request.js";
 
 /** The tool's own output, or nothing where the ledger had the result. `overtaken` says to choose the effect again. */
-export type Performed = { readonly output: unknown } | "overtaken" | undefined;
+export type EffectEnding = { readonly output: unknown } | "overtaken" | undefined;
 
 /** An attempt's input may be an earlier call's. */
 export type ExecuteTool = (input: unknown, attempt?: Attempt) => unknown;
@@ -98,7 +98,7 @@ export async function performEffect(
   execute: ExecuteTool,
   id: string,
   ifSeq: number,
-): Promise<Performed> {
+): Promise<EffectEnding> {
   const { session, turn, seen, isJudged, framework } = context;
   const { ledger, name } = session;
   const [call, known] = [liveCall(context, started), ledger.get(id)];

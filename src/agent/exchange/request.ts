@@ -1,5 +1,5 @@
 import type { Json } from "../../core/model/json.js";
-import { Messages, type Typed } from "../chat/messages.js";
+import { Messages, type UserMessage } from "../chat/messages.js";
 import type { RunSession } from "../live.js";
 
 /** One call of a tool, as the model asked for it. */
@@ -30,7 +30,7 @@ export type Incoming = {
   /** A filter has kept this reply or result from the model. It still tells the request's place. */
   readonly isHidden?: boolean;
 } & (
-  | ({ readonly role: "user" } & Pick<Typed, "text" | "original">)
+  | ({ readonly role: "user" } & Pick<UserMessage, "text" | "original">)
   | ({ readonly role: "agent" } & ModelReply)
   | ({ readonly role: "tool" } & HeldResult)
 );
@@ -60,9 +60,9 @@ export const asSent = (value: unknown): Json =>
 export const asText = (output: unknown): string =>
   typeof output === "string" ? output : JSON.stringify(asSent(output));
 
-export function typedIn(messages: readonly Incoming[]): Typed[] {
-  const typed: Typed[] = [];
-  let since: Pick<Typed, "reply" | "isReplyHidden" | "lastCall"> = {};
+export function typedIn(messages: readonly Incoming[]): UserMessage[] {
+  const typed: UserMessage[] = [];
+  let since: Pick<UserMessage, "reply" | "isReplyHidden" | "lastCall"> = {};
   for (const message of messages) {
     const { reply, isReplyHidden, lastCall } = since;
     if (message.role === "tool") since = { lastCall: message.id };

@@ -132,22 +132,15 @@ async function applyIn(session: Session, finding: Finding, finder: Finder, lines
   if (isMade && (old.version > 1 || does !== "revises")) return { ...ruling, commands: [] };
   if (commands.length === 0) return ruling;
   const record = commands.find((command) => command.op === "record");
-  const value =
-    does === "revises" && !dialogue.rules.some((rule) => rule.id === id)
-      ? (old ?? { id, version: 1, text: record?.text ?? "" })
-      : undefined;
-  const unseen = value
-    ? session.mayRestOn(session.ledger.get(id) ? session.ledger.versions(id)[0].text : value.text)
-    : [];
-  const later = value && {
-    ...pinTo(value),
-    inferred: { rule: "value", evidence: "it was written after the user said this" },
-  };
+  const isOfValue = does === "revises" && !dialogue.rules.some((rule) => rule.id === id);
+  const value = old ?? { id, version: 1, text: record?.text ?? "" };
+  const unseen = isOfValue ? session.mayRestOn(old ? session.ledger.versions(id)[0].text : value.text) : [];
+  const later = { ...pinTo(value), inferred: { rule: "value", evidence: "it was written after the user said this" } };
   await session.write([
     ...(does === "revises" || does === "lifts" ? overtaken(session, dialogue, ruling) : []),
     ...commands.flatMap((command) => (command === record && old ? [] : session.placed(command, finding, id))),
     ...reachingEffects(session, commands),
-    ...unseen.map(({ id }): Command => ({ op: "infer", id, add: later ? [later] : [] })),
+    ...unseen.map(({ id }): Command => ({ op: "infer", id, add: [later] })),
   ]);
   return ruling;
 }

@@ -6,7 +6,7 @@ import type { ChangeFinding, Finder } from "./finding.js";
 import { bare, latestTyped } from "./quotation.js";
 import { wholeOf } from "./values.js";
 
-interface Chat {
+interface ChatLines {
   readonly session: Session;
   readonly lines: readonly Line[];
 }
@@ -18,17 +18,17 @@ const SHORTEST_SHARED = 4;
 export function byChat(
   finding: ChangeFinding,
   finder: Finder,
-  here: Chat,
+  here: ChatLines,
   others: readonly Session[],
-): (Chat & { finding: ChangeFinding })[] {
+): (ChatLines & { finding: ChangeFinding })[] {
   const { was, wasIn } = finding;
   const nowIn = finding.nowIn ?? latestTyped(finding.now, here.lines, finder).line;
-  const sourceIn = ({ lines }: Chat): Line | undefined =>
+  const sourceIn = ({ lines }: ChatLines): Line | undefined =>
     lines.find((line) => line.id === (wasIn?.id ?? was)) ??
     lines.find((line) => was !== "" && line.order < nowIn.order && asWritten(bare(was), wholeOf(line)));
   const elsewhere = others
     .toReversed()
-    .map((session): Chat => ({ session, lines: [...linesElsewhere([session]), nowIn] }));
+    .map((session): ChatLines => ({ session, lines: [...linesElsewhere([session]), nowIn] }));
   const holding = [here, ...elsewhere].filter(sourceIn);
   const meant = wasIn ? holding.find(({ lines }) => lines.some(({ id }) => id === wasIn.id)) : holding[0];
   if (!meant) return [{ ...here, finding }];

@@ -1,7 +1,7 @@
 // A model may point at the user's words, and never supply them. Whoever makes a finding, it is checked here.
 import type { Command } from "../../core/model/commands.js";
 import { RelianceError } from "../../core/model/errors.js";
-import type { Dialogue, Line } from "./dialogue.js";
+import type { Line } from "./dialogue.js";
 
 /** Who made a finding: the judge, the agent's model through a tool, or the plain reader. */
 export type Finder = "judge" | "model" | "plain";
@@ -58,9 +58,7 @@ export interface Ruling {
   readonly proposal?: string;
 }
 
-export type Check<Found extends Finding> = (finding: Found, dialogue: Dialogue, finder: Finder) => Ruling;
-
 /** Refuses a finding, in words for a model. */
-export function reject(reason: string): never {
-  throw new RelianceError("invalid", `${reason} Nothing was changed.`);
+export function reject(problem: string): never {
+  throw new RelianceError("invalid", problem, { outcome: "Nothing was changed." });
 }

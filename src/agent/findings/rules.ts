@@ -1,31 +1,40 @@
+import * as z from "zod";
+import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import type { Command } from "../../core/model/commands.js";
 import { defined } from "../../core/model/json.js";
 import { quote } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
 import { idFrom } from "../ids.js";
 import { suggestion } from "../inference/infer.js";
-import { fieldsOf } from "../loose.js";
 import { shortDigest } from "../names.js";
 import { asWritten } from "../text/wording.js";
 import type { Dialogue, Statement } from "./dialogue.js";
-import type { ChangeFinding, Check, Finder, RuleFinding, Ruling, Terms } from "./finding.js";
+import type { ChangeFinding, Finder, RuleFinding, Ruling, Terms } from "./finding.js";
 import { bare, isSame, latestTyped, type Quotation, unlabelled } from "./quotation.js";
 
-export type Proposed = Extract<Command, { op: "propose" }>["commands"];
+export type ProposedCommands = Extract<Command, { op: "propose" }>["commands"];
 
-const termsName = (id: string): string => `terms:${shortDigest(id, 16)}`;
+const names = () => z.array(z.string()).readonly().optional();
+
+/** By rule. `version` is that of the wording which they came with. */
+const TERMS = new BookmarkFamily("terms:", () =>
+  z.object({
+    lasts: z.enum(["session", "always"]).optional(),
+    forbids: z.object({ paths: names(), commands: names() }).optional(),
+    version: z.number().optional(),
+  }),
+);
+
 const sentenceOf = ({ line }: Quotation) => [suggestion(line.id, "sentence", "it is a sentence of this message")];
 
-/** `version` is that of the wording which they came with. */
-export const termsOf = (ledger: Ledger, id: string): Terms & { version?: number } =>
-  fieldsOf(ledger.bookmark(termsName(id)));
+export const termsOf = (ledger: Ledger, id: string) => TERMS.get(ledger, shortDigest(id, 16)) ?? {};
 export const reasonFor = (words: string): string => `The user later said ${quote(words)}`;
 
 /** Whether a proposal is a correction that was heard or guessed. */
 export const isHeardProposal = (id: string): boolean => id.startsWith("correction-");
 
 /** Puts a change to the user. */
-export function proposing(id: string, now: string, messageId: string, commands: Proposed): Ruling {
+export function proposing(id: string, now: string, messageId: string, commands: ProposedCommands): Ruling {
   const proposal = idFrom("correction", messageId, now, id);
   const command: Command = { op: "propose", id: proposal, commands, reason: reasonFor(now), source: messageId };
   return { does: "proposes", id, now, proposal, commands: [command] };
@@ -33,11 +42,11 @@ export function proposing(id: string, now: string, messageId: string, commands: 
 
 export function keepingTerms(id: string, { lasts, forbids }: Terms, version = 1): Command[] {
   const value = defined({ lasts: lasts === "always" ? lasts : undefined, forbids });
-  return Object.keys(value).length > 0 ? [{ op: "bookmark", name: termsName(id), value: { ...value, version } }] : [];
+  return Object.keys(value).length > 0 ? [TERMS.set({ ...value, version }, shortDigest(id, 16))] : [];
 }
 
 /** A rule is a whole sentence, so that "never pay by card" cannot yield "pay by card". */
-export const checkRule: Check<RuleFinding> = (finding, { session, scope, lines, rules }, finder) => {
+export function checkRule(finding: RuleFinding, { session, scope, lines, rules }: Dialogue, finder: Finder): Ruling {
   const standing = (text: string): Statement | undefined => rules.findLast((rule) => isSame(rule.text, text));
   // A rule file's words are the user's too, and are on record already.
   const stated = finding.in ? undefined : standing(finding.words);
@@ -60,7 +69,7 @@ export const checkRule: Check<RuleFinding> = (finding, { session, scope, lines, 
     ...(finding.reachesBack ? [{ op: "triage", id, session } as const] : []),
   ];
   return { does: "adds", id, now: text, commands };
-};
+}
 
 export function checkRuleChange(rule: Statement, finding: ChangeFinding, { lines }: Dialogue, finder: Finder): Ruling {
   const { id, order, earlier, isFormal } = rule;

@@ -16,7 +16,7 @@ const LONGEST_QUOTATION = 600;
 const UNSAID = "What was taken for granted until then";
 
 /** Words, and where they stand. Only what the user typed has their authority. */
-interface Words {
+interface PlacedWords {
   readonly text: string;
   readonly line: Line;
   readonly isTyped: boolean;
@@ -27,7 +27,7 @@ export const wholeOf = ({ call, text }: Line): string =>
 const overlaps = (a: string, b: string): boolean => Boolean(asWritten(bare(a), b) ?? asWritten(bare(b), a));
 
 /** A reader that names the line has made its point even if it misquotes, so then the whole line stands for the words. */
-function wordsIn(line: Line, words: string, finder: Finder): Words {
+function wordsIn(line: Line, words: string, finder: Finder): PlacedWords {
   const text = asWritten(bare(words), wholeOf(line)) ?? excerpt(wholeOf(line), LONGEST_QUOTATION);
   const isTyped = typedAt(text, line, finder) ?? typedAt(text.split("\n")[0], line, finder);
   return { text, line, isTyped: isTyped !== undefined };
@@ -55,28 +55,14 @@ function sourcesOf({ was, wasIn }: ChangeFinding, lines: readonly Line[]): Line[
   return said.length > 0 ? said : holding;
 }
 
-function revision(id: string, { text, line, isTyped }: Words): Extract<Command, { op: "revise" }> {
-  if (line.role !== "user") {
-    // It names no source, since work that had the result before it may still have overlooked this part.
-    return {
-      op: "revise",
-      id,
-      text,
-      authority: "tool",
-      reliesOn: [],
-      reason: `${line.call?.name} later returned ${quote(text)}`,
-    };
-  }
-  const reliesOn = [suggestion(line.id, "words", "they are words of this message")];
-  return {
-    op: "revise",
-    id,
-    text,
-    authority: isTyped ? "user" : "tool",
-    reliesOn,
-    reason: reasonFor(text),
-    source: line.id,
-  };
+export const wordsOfMessage = (id: string) => [suggestion(id, "words", "they are words of this message")];
+
+function revision(id: string, { text, line, isTyped }: PlacedWords): Extract<Command, { op: "revise" }> {
+  const change = { op: "revise", id, text, authority: isTyped ? "user" : "tool" } as const;
+  if (line.role === "user")
+    return { ...change, reliesOn: wordsOfMessage(line.id), reason: reasonFor(text), source: line.id };
+  // It names no source, since work that had the result before it may still have overlooked this part.
+  return { ...change, authority: "tool", reliesOn: [], reason: `${line.call?.name} later returned ${quote(text)}` };
 }
 
 const pinning = (work: readonly Line[], value: Pick<Statement, "id" | "version" | "text">): Command[] =>
@@ -133,22 +119,10 @@ export function checkValueChange(finding: ChangeFinding, dialogue: Dialogue, fin
   const isClear = sources.length === 1 || (sources.length > 1 && source.role !== "user");
   const since = isClear ? before.filter(({ order }) => order >= source.order) : [];
   const work = finding.work ?? (was === source.id && source.call ? [source] : madeOn(old.text, now.text, since));
-  const reliesOn = old.isTyped ? [suggestion(source.id, "words", "they are words of this message")] : [];
+  const reliesOn = old.isTyped ? wordsOfMessage(source.id) : [];
   const authority = old.isTyped && now.isTyped ? "user" : "tool";
-  const singling: Command[] = [
-    defined({
-      op: "record",
-      id,
-      kind: "observation",
-      text: old.text,
-      authority,
-      session,
-      scope,
-      reliesOn,
-      source: source.id,
-    }),
-    ...pinning(work, { id, version: 1, text: old.text }),
-  ];
+  const item = { id, kind: "observation", text: old.text, authority, session, scope, source: source.id } as const;
+  const singling = [defined({ op: "record", ...item, reliesOn } as const), ...pinning(work, { ...item, version: 1 })];
   if (finder !== "plain") return { does: "revises", id, now: now.text, commands: [...singling, revision(id, now)] };
   const guess = proposing(id, now.text, now.line.id, [revision(id, now)]);
   return { ...guess, commands: [...singling, ...guess.commands] };

@@ -15,7 +15,7 @@ export interface Past {
   readonly isCut: boolean;
 }
 
-export interface Context {
+export interface ShownPast {
   readonly record: string[];
   readonly lines: Labels<Line>;
   readonly rules: Labels<Statement>;
@@ -33,7 +33,7 @@ function contextOf(
   lines: readonly Line[],
   show: (line: Line) => string,
   next?: number,
-): Context {
+): ShownPast {
   const labels = { rules: new Labels<Statement>("R"), lines: new Labels<Line>("L") };
   const record = [
     ...(next === undefined ? [] : ["(Much of the conversation is left out.)"]),
@@ -52,7 +52,7 @@ function rulesFor(text: string, rules: readonly Statement[]): Statement[] {
 }
 
 /** The rules, the latest lines, and a few older ones that share words with the new text. */
-export function firstLook(text: string, { lines, rules, isCut }: Past): Context {
+export function firstLook(text: string, { lines, rules, isCut }: Past): ShownPast {
   const latest = lines.slice(-MOST_SEARCHED).reverse();
   const recent = fitting(latest, ROOM.recent, briefly);
   const older = latest
@@ -68,7 +68,7 @@ export function firstLook(text: string, { lines, rules, isCut }: Past): Context 
 }
 
 /** A page of all that was stated or looked up, newest first, beginning with the entry `from`. */
-export function lookBack(from: number, { lines, rules }: Past, room: number): Context {
+export function lookBack(from: number, { lines, rules }: Past, room: number): ShownPast {
   const entries = [...rules, ...lines.filter(({ role }) => role !== "reply").reverse()];
   const isLine = (entry: Line | Statement): entry is Line => "role" in entry;
   const page = fitting(entries.slice(from), room, (entry) => (isLine(entry) ? fully(entry) : ruleLine(entry)));

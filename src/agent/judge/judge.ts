@@ -16,7 +16,7 @@ export type Judge = (question: {
 /** An answer is lists alone, all empty if nothing was found. Every field is required, as providers' strict modes demand. */
 type Lists = Record<string, z.ZodArray>;
 
-export interface Question<Shape extends Lists, Found> {
+export interface JudgeQuestion<Shape extends Lists, Found> {
   /** The part that never changes. It comes first, so that a provider can cache it. */
   readonly task: string;
   readonly lists: Shape;
@@ -74,7 +74,10 @@ export class Hearing {
   }
 
   /** `subject` says in a note what the question was about. */
-  async ask<Shape extends Lists, Found>(question: Question<Shape, Found>, subject: string): Promise<Found | undefined> {
+  async ask<Shape extends Lists, Found>(
+    question: JudgeQuestion<Shape, Found>,
+    subject: string,
+  ): Promise<Found | undefined> {
     if (this.isDown) return undefined;
     const prompt = `${question.task}\n\nThe record:\n${maskCredentials(question.record.join("\n"))}\n`;
     const { schema } = formOf(question.lists);

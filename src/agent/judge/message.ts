@@ -5,12 +5,12 @@ import type { Finding } from "../findings/finding.js";
 import { bare } from "../findings/quotation.js";
 import { isPasted, type Piece, piecesOf } from "../text/typed.js";
 import { asWritten } from "../text/wording.js";
-import type { Context } from "./context.js";
-import type { Question } from "./judge.js";
+import type { ShownPast } from "./context.js";
+import type { JudgeQuestion } from "./judge.js";
 import { fitting, Labels } from "./record.js";
 
 /** What a judge found. `needsMore` says that it may have missed something in what was left out. */
-export interface Reading {
+export interface Verdict {
   readonly findings: readonly Finding[];
   readonly needsMore: boolean;
   /** Out-of-date replies that the user has had put right. */
@@ -77,10 +77,10 @@ export const shownOfLater = (later: readonly Line[]): Line[] =>
 export function messageQuestion(
   message: Line,
   part: readonly Piece[],
-  context: Context,
+  context: ShownPast,
   later: readonly Line[],
   hasUser: boolean,
-): Question<typeof lists, Reading> {
+): JudgeQuestion<typeof lists, Verdict> {
   const labels = new Labels<number>("S");
   const record = [...context.record, "NEW message:", ...part.map((piece, at) => labels.add(at) + shown(piece))];
   const since = shownOfLater(later).map(laterLine);
@@ -104,21 +104,10 @@ export function messageQuestion(
       });
       const ofValues = corrections.map(({ line, was, now }): Finding => {
         const rule = context.rules.find(line);
-        if (rule)
-          return {
-            type: "change",
-            was: rule.id,
-            now: asWritten(bare(now), message.text) ? now : typedWords(part),
-            nowIn: message,
-            how: "amends",
-          };
-        return {
-          type: "change",
-          was: line === "" ? "" : was,
-          wasIn: line === "" ? undefined : context.lines.get(line),
-          now,
-          nowIn: message,
-        };
+        const change = { type: "change", now, nowIn: message } as const;
+        if (!rule) return line === "" ? { ...change, was: "" } : { ...change, was, wasIn: context.lines.get(line) };
+        const words = asWritten(bare(now), message.text) ? now : typedWords(part);
+        return { ...change, was: rule.id, now: words, how: "amends" };
       });
       return { findings: [...ofRules, ...ofValues], needsMore: lookBack.length > 0 };
     },

@@ -5,9 +5,9 @@ import type { Line } from "../findings/dialogue.js";
 import type { Finding } from "../findings/finding.js";
 import { textOf } from "../loose.js";
 import { isProse, outcomeOf } from "../outcome.js";
-import type { Context } from "./context.js";
-import type { Question } from "./judge.js";
-import type { Reading } from "./message.js";
+import type { ShownPast } from "./context.js";
+import type { JudgeQuestion } from "./judge.js";
+import type { Verdict } from "./message.js";
 import { fitting, Labels, shown } from "./record.js";
 
 const LONGEST_RESULT = 4000;
@@ -49,8 +49,8 @@ export interface TurnEnd {
 
 export function resultsQuestion(
   { results, replies = [], outdated = [] }: TurnEnd,
-  context: Context,
-): Question<typeof lists, Reading> {
+  context: ShownPast,
+): JudgeQuestion<typeof lists, Verdict> {
   const [news, old] = [new Labels<Line>("N"), new Labels<Line>("O")];
   const [start, whole] = [(line: Line) => shown(line, 160), (line: Line) => shown(line, 1500)];
   const record = [
@@ -88,7 +88,7 @@ const UNDOING_TASK = `An assistant did something, and later made a call that may
 
 const undoingLists = { undone: z.array(z.string()) };
 
-export function undoingQuestion(effect: Line, undoing: Line): Question<typeof undoingLists, boolean> {
+export function undoingQuestion(effect: Line, undoing: Line): JudgeQuestion<typeof undoingLists, boolean> {
   const record = [`earlier ${shown(effect, 1000, 600)}`, `later ${shown(undoing, LONGEST_RESULT, 600)}`];
   return { task: UNDOING_TASK, lists: undoingLists, record, read: ({ undone }) => undone.length > 0 };
 }

@@ -3,23 +3,23 @@ import { literal } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
 import type { Line } from "../findings/dialogue.js";
 import { fieldsOf } from "../loose.js";
-import type { Question } from "./judge.js";
+import type { JudgeQuestion } from "./judge.js";
 import { Labels, said, shown } from "./record.js";
 
 /** A change, and the version that work knew before it. With none, it is a rule that is new to the work. */
-export interface Change {
+export interface ChangeUnderWork {
   readonly id: string;
   readonly had?: number;
 }
 
 /** A line of the record: a piece of work or a part of one, or a message that asked for some. */
-export interface Entry {
+export interface ReviewLine {
   readonly work?: string;
   readonly text: string;
 }
 
 /** The judge found that a change touches a piece of work. */
-export interface Affected {
+export interface AffectedWork {
   readonly work: string;
   readonly change: string;
   /** The earlier work that it took the outdated thing from, if any. */
@@ -41,7 +41,7 @@ const lists = {
   affected: z.array(z.object({ work: z.string(), change: z.string(), through: z.string(), reason: z.string() })),
 };
 
-function changeLine(ledger: Ledger, { id, had }: Change, length: number): string {
+function changeLine(ledger: Ledger, { id, had }: ChangeUnderWork, length: number): string {
   const item = ledger.get(id) as Item;
   const { kind, text, scope, supersededBy, retraction, provenance } = item;
   // Only a rule can be new to work. Any other change is shown against what it was before.
@@ -66,13 +66,13 @@ function changeLine(ledger: Ledger, { id, had }: Change, length: number): string
   return `${was} is now ${said(text, length)}${by}${whole(provenance.source, "in", text)}`;
 }
 
-export function changeLines(ledger: Ledger, changes: readonly Change[]): string[] {
+export function changeLines(ledger: Ledger, changes: readonly ChangeUnderWork[]): string[] {
   const length = Math.min(600, ROOM_FOR_CHANGES / changes.length / 4);
   return changes.map((change) => changeLine(ledger, change, length).slice(0, ROOM_FOR_CHANGES / changes.length));
 }
 
 /** A piece of work in full, since what is cut cannot be cleared. A long one takes several entries. */
-export function entriesOf(item: Item, line: Line | undefined): Entry[] {
+export function entriesOf(item: Item, line: Line | undefined): ReviewLine[] {
   const details = item.data === undefined ? "" : ` ${literal(item.data)}`;
   const whole = line
     ? shown(line, line.call ? 1000 : Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY)
@@ -83,9 +83,9 @@ export function entriesOf(item: Item, line: Line | undefined): Entry[] {
 
 export function reviewQuestion(
   changes: readonly { readonly id: string; readonly text: string }[],
-  earlier: readonly Entry[],
-  entries: readonly Entry[],
-): Question<typeof lists, Affected[]> {
+  earlier: readonly ReviewLine[],
+  entries: readonly ReviewLine[],
+): JudgeQuestion<typeof lists, AffectedWork[]> {
   const [changed, found, work] = ["C", "A", "W"].map((letter) => new Labels<string>(letter));
   const record = [
     ...changes.map(({ id, text }) => `${changed.add(id)} ${text}`),

@@ -26,9 +26,9 @@ export { attempt, type Delegation, delegate } from "../../agent/exchange/current
 export type { AdapterOptions, EffectOptions } from "../../agent/exchange/options.js";
 export type { Judge } from "../../agent/judge/judge.js";
 
-type Model = Parameters<typeof wrapLanguageModel>[0]["model"];
-type Params = Parameters<Model["doGenerate"]>[0];
-type Execute = NonNullable<Tool["execute"]>;
+type SdkModel = Parameters<typeof wrapLanguageModel>[0]["model"];
+type Params = Parameters<SdkModel["doGenerate"]>[0];
+type SdkExecute = NonNullable<Tool["execute"]>;
 
 /** Settings to spread into `generateText`, `streamText` or a `ToolLoopAgent`. */
 export interface Settings<Tools extends ToolSet> {
@@ -46,7 +46,7 @@ export interface SettingsOptions<Tools extends ToolSet> extends AdapterOptions {
 }
 
 /** The SDK must know at once whether a tool streams, and an effect's cannot be called to find out until its intent is stored. */
-const knownToStream = new WeakSet<Execute>();
+const knownToStream = new WeakSet<SdkExecute>();
 const NO_RESULT = "This was done earlier, and its result cannot be shown again.";
 
 const isStream = (output: unknown): output is AsyncIterable<unknown> => Symbol.asyncIterator in Object(output);
@@ -64,7 +64,7 @@ function guarded(exchange: Exchange, name: string, tool: Tool): Tool {
   if (!own) return tool;
   const replayed = new Set<string>();
 
-  const execute: Execute = (input, options) => {
+  const execute: SdkExecute = (input, options) => {
     const { toolCallId = "", messages, abortSignal: signal } = options ?? {};
     const progress = new PassThrough({ objectMode: true });
     let streams =
@@ -74,7 +74,7 @@ function guarded(exchange: Exchange, name: string, tool: Tool): Tool {
       replayed.delete(toolCallId);
       const output = own?.call(tool, given, options);
       if (!isStream(output)) return output;
-      streams = Boolean(knownToStream.add(own as Execute));
+      streams = Boolean(knownToStream.add(own as SdkExecute));
       let value: unknown;
       for await (value of output) progress.write({ value });
       return value;
@@ -204,7 +204,7 @@ export function reliance<Tools extends ToolSet>(ledger: Ledger, options: Setting
     // Messages returned from here would be kept or overwritten. The model's prompt is for one call alone.
     async prepareStep({ model }) {
       exchange.judgeBy(judgeWith(model));
-      return { model: wrapLanguageModel({ model: model as Model, middleware: middlewareFor(exchange, taken) }) };
+      return { model: wrapLanguageModel({ model: model as SdkModel, middleware: middlewareFor(exchange, taken) }) };
     },
     ...(stopWhen && { stopWhen: stop }),
   };
