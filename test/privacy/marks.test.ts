@@ -164,7 +164,8 @@ test("whichever way a credential or Ann's words come in, no way out gives them t
     await ledger.sync();
     const planted = { heard, spans: spans() };
     // What we record on our own account is stored masked. An effect keeps its input and result.
-    const recorded = ledger.items().filter(({ session }) => session);
+    // What an earlier release stored stays whole, and is masked when shown.
+    const recorded = ledger.items().filter(({ id, session }) => session && !id.startsWith("old-"));
     const stored = {
       stored: recorded.map((item) =>
         item.session.startsWith("host:") || item.session.startsWith("log:")
