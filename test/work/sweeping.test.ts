@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { opened, scratch } from "../support/given.js";
@@ -26,6 +27,20 @@ test("a row that is no longer put goes, the last one too, and comes back, unless
   await person.retract("row:b");
   await person.record({ id: "row:typed", kind: "observation", text: "By hand." });
   expect(await run("b")).toEqual(["a", "typed"]);
+});
+
+test("a document that was swept and comes back edited is read again", async () => {
+  const folder = scratch();
+  const path = join(folder, "a.md");
+  async function run(text?) {
+    const ledger = await opened(join(folder, "ledger.db"));
+    if (text) writeFileSync(path, text);
+    if (text) await ledger.put({ id: "doc:a", kind: "observation", probe: { type: "file", path } });
+    const summary = text && (await ledger.derive("sum:a", (use) => use.read("doc:a")));
+    for (const prefix of ["sum:", "doc:"]) await ledger.sweep({ prefix });
+    return summary?.data;
+  }
+  expect([await run("Old."), await run(), await run("New.")]).toEqual(["Old.", undefined, "New."]);
 });
 
 test("a handle that has never put anything under a prefix sweeps only steps there", async () => {

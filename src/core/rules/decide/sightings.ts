@@ -80,9 +80,10 @@ export function noteSighting(context: Deciding, node: number, sighting: Sighting
 }
 
 /** Whether a repeat's look is as good as one that `recheck` would take now. */
-function standsForRecheck({ actor, seen }: Deciding, record: ItemRecord, sighting: Sighting): boolean {
-  // The look was taken before the lock, so whoever has written since may have looked later.
-  if (record.retraction || record.seq > seen) return false;
+function standsForRecheck({ actor, seen, draft }: Deciding, record: ItemRecord, sighting: Sighting): boolean {
+  // The look was taken before the lock, so whoever has written since may have looked later. This very
+  // transaction, which writes first when it revives a swept item, has not.
+  if (record.retraction || (record.seq > seen && record.seq !== draft.stamp.seq)) return false;
   const hasSameReach = outranks("user", actor.authority) === (record.confined ?? false);
   return hasSameReach || (sighting.outcome === "found" && record.probe?.type !== "tree");
 }
