@@ -4,7 +4,7 @@ import { defined, digest } from "../core/model/json.js";
 import { maskCredentials, maskCredentialsIn } from "../core/platform/credentials.js";
 import { type Action, type CallReader, isBookkeeping } from "./action.js";
 import { inferCall, inferReply, type Suggestion, suggestion } from "./inference/infer.js";
-import { Memory } from "./inference/memory.js";
+import { RecentPast } from "./inference/memory.js";
 import { type EarlierItem, recall } from "./inference/recall.js";
 import { RecentRules } from "./inference/recent-rules.js";
 import { fieldsOf } from "./loose.js";
@@ -50,7 +50,7 @@ interface OpenCall {
 }
 
 interface Thread {
-  readonly memory: Memory;
+  readonly memory: RecentPast;
   /** By call id, latest last. */
   readonly open: Map<string, OpenCall[]>;
   delegatedBy?: OpenCall;
@@ -230,7 +230,7 @@ export class Recorder {
 
   #threadOf({ thread: name }: Pick<Place, "thread">): Thread {
     const thread = this.#threads.get(name) ?? {
-      memory: new Memory(this.#options.sought ?? new SoughtKeys([])),
+      memory: new RecentPast(this.#options.sought ?? new SoughtKeys([])),
       open: new Map(),
     };
     this.#threads.set(name, thread);

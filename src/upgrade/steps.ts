@@ -3,14 +3,14 @@ import { digest } from "../core/model/json.js";
 import { type Deciding, type Target, target } from "../core/rules/decide/context.js";
 import { asItIs, setsOf } from "../core/rules/decide/pins.js";
 import { reviseItem } from "../core/rules/decide/revise.js";
-import type { Step, StepUpgrade } from "../core/rules/decide/steps.js";
+import type { AskedStep, StepUpgrade } from "../core/rules/decide/steps.js";
 import { Ancestry } from "../core/state/ancestry.js";
 import { isPresent } from "../core/state/record.js";
 import { sourceOf } from "../core/work/closure/code.js";
 import type { Callable } from "../core/work/closure/inspector.js";
 
 /** A step whose code was not tracked is taken to have run with what it has now, and with the items of its own time. */
-function adopt(context: Deciding, item: Target, { takes, unseen, items }: Step): boolean {
+function adopt(context: Deciding, item: Target, { takes, unseen, items }: AskedStep): boolean {
   const { view } = context;
   const { id, node, record } = item;
   if (record.step?.closure !== undefined || outranks(record.authority, context.actor.authority)) return false;

@@ -81,7 +81,7 @@ function answersTo(
 }
 
 /** Records what a call that changes nothing returned, and gives the item's id. */
-export const recordAnswer = (session: RunSession, call: LiveCall, ending: Ending): Promise<string> =>
+export const recordLookup = (session: RunSession, call: LiveCall, ending: Ending): Promise<string> =>
   // The same lookup, running beside this one, may take the id.
   session.retrying("exists", () => recordNext(session, call, ending));
 

@@ -9,7 +9,7 @@ import { Reader } from "../reader.js";
 import { asShown, showing, withheldFor } from "../shown.js";
 import { isReadAsUndone, tidyAfter } from "../undo.js";
 import { afterRunning } from "./after-running.js";
-import { recordAnswer } from "./answers.js";
+import { recordLookup } from "./answers.js";
 import { isEffectIn, liveCall, type RunContext, type StartedCall } from "./context.js";
 import { type HeldResult, type Incoming, lastStepIn } from "./request.js";
 
@@ -21,7 +21,7 @@ async function showLookup(context: RunContext, started: StartedCall, { read, isE
   if (turn && session.ledger.get(turn.message)?.redacted) return;
   const [call, text] = [{ ...liveCall(context, started), handoffs: started.handoffs }, read()];
   const hasFailed = started.hasFailed || isError || flagsIsError(text);
-  const id = await recordAnswer(session, call, { text, outcome: hasFailed ? "failed" : "done" });
+  const id = await recordLookup(session, call, { text, outcome: hasFailed ? "failed" : "done" });
   await afterRunning(context, started, id, text);
   if (session.names.isChat && !isJudged && mayRepeat(call)) await new Reader(session).afterCall(id);
 }

@@ -2,7 +2,7 @@ import { firstFew, quote } from "../../core/model/wording.js";
 import type { Action } from "../action.js";
 import type { Value } from "../text/values.js";
 import { sharedTopics, topicsOf } from "../text/words.js";
-import { edgeTo, type InferredEdge, type Memory, type UserTurn } from "./memory.js";
+import { edgeTo, type InferredEdge, type RecentPast, type UserTurn } from "./memory.js";
 
 const ASSENT =
   /^\W{0,4}(?:yes|yeah|yep|ok|okay|sure|correct|confirm(?:ed)?|i confirm|lgtm|go (?:ahead|on)|do it|continue|proceed|please (?:do|proceed|go ahead|continue)|(?:that |it )?(?:sounds|looks) (?:good|great|right))\b/i;
@@ -23,7 +23,7 @@ function isBeside(turn: UserTurn, action: Action): boolean {
 }
 
 /** The user's latest turn that the call answers. */
-export function request(memory: Memory, action?: Action): InferredEdge[] {
+export function request(memory: RecentPast, action?: Action): InferredEdge[] {
   const turn = memory.turns.findLast((each) => !action || !isBeside(each, action));
   if (!turn) return [];
   const rule = isAssent(turn) && turn.prompt !== "" ? "confirmation" : "request";
@@ -37,7 +37,7 @@ function isAnswer(turn: UserTurn | undefined): turn is UserTurn {
 }
 
 /** A lookup that takes nothing from an answer, and would have been made without it, does not rely on it. */
-export function ignoresAnswer(action: Action, memory: Memory, flowed: readonly InferredEdge[]): boolean {
+export function ignoresAnswer(action: Action, memory: RecentPast, flowed: readonly InferredEdge[]): boolean {
   const turn = memory.turns.at(-1);
   if (action.nature !== "lookup" || action.isShell || action.files.length > 0 || !isAnswer(turn)) return false;
   if (flowed.length === 0 || flowed.some((edge) => edge.source === turn)) return false;
@@ -53,7 +53,7 @@ export function ignoresAnswer(action: Action, memory: Memory, flowed: readonly I
 }
 
 /** The turns since the last effect that an earlier turn brought about: the present matter. */
-function openTurns(memory: Memory): UserTurn[] {
+function openTurns(memory: RecentPast): UserTurn[] {
   const closing = memory.outcomes.findLast(
     ({ action, failed, order }) => action.nature === "effect" && !failed && order < memory.turnOrder,
   );
@@ -61,7 +61,7 @@ function openTurns(memory: Memory): UserTurn[] {
 }
 
 /** A "yes" or an answer to a question does not say what is wanted. An earlier turn did. */
-export function earlierRequest(action: Action, memory: Memory): InferredEdge[] {
+export function earlierRequest(action: Action, memory: RecentPast): InferredEdge[] {
   const latest = memory.turns.at(-1);
   if (!latest) return [];
   const saysNothing = (isAssent(latest) && latest.topics.size <= 2) || (isAnswer(latest) && action.values.length === 0);
@@ -89,7 +89,7 @@ export function earlierRequest(action: Action, memory: Memory): InferredEdge[] {
 }
 
 /** The user's reply to a list that the agent drew from a result, where the call uses that result. */
-export function choice(memory: Memory, known: readonly InferredEdge[]): InferredEdge[] {
+export function choice(memory: RecentPast, known: readonly InferredEdge[]): InferredEdge[] {
   const used = new Set(known.map((edge) => edge.source));
   const open = new Set(openTurns(memory));
   return memory.turns.flatMap((turn, at) => {
@@ -104,7 +104,7 @@ export function choice(memory: Memory, known: readonly InferredEdge[]): Inferred
 }
 
 /** The turns that gave the names by which the agent explains a call, as in "Paying by transfer, per policy-7". */
-export function citation(names: readonly Value[], memory: Memory): InferredEdge[] {
+export function citation(names: readonly Value[], memory: RecentPast): InferredEdge[] {
   return names.flatMap((name) => {
     const source = memory.sourcesOf(name).findLast(({ isTurn }) => isTurn);
     return source ? [{ source, rule: "citation", evidence: `the agent cited its ${quote(name.written)}` }] : [];
@@ -112,7 +112,7 @@ export function citation(names: readonly Value[], memory: Memory): InferredEdge[
 }
 
 /** What the user answered when the agent asked through a tool, as when a plan is approved. */
-export function approval(action: Action, memory: Memory): InferredEdge[] {
+export function approval(action: Action, memory: RecentPast): InferredEdge[] {
   const answer = memory.outcomes.findLast((each) => each.action.nature === "question" && each.order > memory.turnOrder);
   return edgeTo(
     action.nature === "effect" && answer,

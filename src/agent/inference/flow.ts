@@ -4,10 +4,10 @@ import type { Action } from "../action.js";
 import { excerpt } from "../text/excerpt.js";
 import { SoughtKeys } from "../text/mentions.js";
 import type { Value } from "../text/values.js";
-import { edgeTo, type InferredEdge, type Memory, type PastItem, type PastResult } from "./memory.js";
+import { edgeTo, type InferredEdge, type PastItem, type PastResult, type RecentPast } from "./memory.js";
 
 /** The latest lookup of the very thing that this call acts on: all of its arguments are here again. */
-export function subject(action: Action, memory: Memory): InferredEdge[] {
+export function subject(action: Action, memory: RecentPast): InferredEdge[] {
   if (action.isShell || action.files.length > 0) return [];
   const keys = new Set(action.values.map((value) => value.keys[0]));
   const isAbout = ({ action: earlier, failed }: PastResult): boolean =>
@@ -44,7 +44,7 @@ function whereIn(source: PastItem, { written, keys }: Value): string {
  * Values that flow into the arguments. A value often appears in several places, so those with the fewest are traced
  * first, and a place that is needed anyway accounts for all else that it holds.
  */
-export function flow(values: readonly Value[], memory: Memory, known: readonly InferredEdge[]): InferredEdge[] {
+export function flow(values: readonly Value[], memory: RecentPast, known: readonly InferredEdge[]): InferredEdge[] {
   // An ordinary word that the agent was using already is in an interjection only by chance.
   const couldSupply = (source: PastItem, value: Value): boolean =>
     !(value.isPlain && source.isInterjected && memory.wasUsedBefore(value, source));

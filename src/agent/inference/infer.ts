@@ -3,7 +3,7 @@ import type { Action } from "../action.js";
 import type { Value } from "../text/values.js";
 import { approval, choice, citation, earlierRequest, ignoresAnswer, request } from "./conversation.js";
 import { flow, subject } from "./flow.js";
-import type { InferredEdge, Memory } from "./memory.js";
+import type { InferredEdge, RecentPast } from "./memory.js";
 import { redirect, sameFile, workingTree } from "./work.js";
 
 /** A member of a support set that nobody declared, with the rule and the evidence behind it. */
@@ -35,7 +35,7 @@ function suggestionsOf(edges: readonly InferredEdge[]): Suggestion[] {
 }
 
 /** What a call relies on, by all the rules. `cited` holds the names in the words that came with it. */
-export function inferCall(action: Action, memory: Memory, cited: readonly Value[] = []): Suggestion[] {
+export function inferCall(action: Action, memory: RecentPast, cited: readonly Value[] = []): Suggestion[] {
   const asked = request(memory, action);
   if (action.nature === "note") return suggestionsOf(asked);
   const acted = [
@@ -62,7 +62,7 @@ export function inferCall(action: Action, memory: Memory, cited: readonly Value[
 }
 
 /** What the agent says relies on the request, and on the results that it has had since. */
-export function inferReply(memory: Memory): Suggestion[] {
+export function inferReply(memory: RecentPast): Suggestion[] {
   const reported = memory.outcomes
     .filter((outcome) => outcome.order > memory.turnOrder)
     .map((source): InferredEdge => ({ source, rule: "report", evidence: "it was said after this result" }));

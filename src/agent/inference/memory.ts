@@ -56,7 +56,7 @@ export function pushWithin<T>(list: T[], entry: T, most: number): void {
 export const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
 /** What one agent has seen so far. */
-export class Memory {
+export class RecentPast {
   /** The latest of each, oldest first. */
   readonly turns: UserTurn[] = [];
   readonly outcomes: PastResult[] = [];

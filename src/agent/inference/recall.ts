@@ -2,7 +2,7 @@ import type { Item } from "../../core/model/item.js";
 import { type Action, type CallReader, callIn } from "../action.js";
 import { fieldsOf, textOf } from "../loose.js";
 import { SoughtKeys } from "../text/mentions.js";
-import type { Memory } from "./memory.js";
+import type { RecentPast } from "./memory.js";
 import type { RecentRules } from "./recent-rules.js";
 
 /** As much of an item as the rules read. An item from a ledger fits. */
@@ -36,7 +36,12 @@ export function keysSoughtBy(actions: readonly (Pick<Action, "values"> | undefin
 }
 
 /** Tells a memory of recorded items, oldest first, as if it had been there. */
-export function recall(earlier: Iterable<EarlierItem>, memory: Memory, standing: RecentRules, calls: CallReader): void {
+export function recall(
+  earlier: Iterable<EarlierItem>,
+  memory: RecentPast,
+  standing: RecentRules,
+  calls: CallReader,
+): void {
   const items = new Map(Array.from(earlier, (item) => [item.id, item]));
   const answered = new Set(Array.from(items.values(), (item) => originOf(item, "result")));
   for (const [id, item] of items) {

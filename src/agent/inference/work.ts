@@ -1,7 +1,7 @@
 import { quote } from "../../core/model/wording.js";
 import type { Action } from "../action.js";
 import { leavesOf } from "../text/values.js";
-import { edgeTo, fileName, type InferredEdge, type Memory, type PastResult } from "./memory.js";
+import { edgeTo, fileName, type InferredEdge, type PastResult, type RecentPast } from "./memory.js";
 
 const isEmpty = ({ text }: PastResult): boolean =>
   /^(?:\[\]|\{\}|null|no \w+(?: \w+)? found\.?)$/i.test(text.slice(0, 60).trim());
@@ -9,7 +9,7 @@ const isEdit = ({ nature, files, isShell }: Action): boolean => nature === "effe
 const isSameFile = (a: string, b: string): boolean => a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);
 
 /** An error that sent the agent elsewhere, or that this call tries again after. */
-export function redirect(action: Action, memory: Memory): InferredEdge[] {
+export function redirect(action: Action, memory: RecentPast): InferredEdge[] {
   const last = memory.outcomes.at(-1);
   const isDeadEnd = (each: PastResult): boolean =>
     each.failed || (isEmpty(each) && (each.action.name !== action.name || action.files.length > 0));
@@ -43,7 +43,7 @@ function linesOf(action: Action): ReadonlySet<string> {
 }
 
 /** An edit rests on the agent's last sight of the file, and on the edit since then whose lines it touches. */
-export function sameFile(action: Action, memory: Memory): InferredEdge[] {
+export function sameFile(action: Action, memory: RecentPast): InferredEdge[] {
   return action.files.flatMap((path): InferredEdge[] => {
     const touches = (memory.files.get(fileName(path)) ?? []).filter((touch) =>
       touch.action.files.some((other) => isSameFile(path, other)),
@@ -65,7 +65,7 @@ export function sameFile(action: Action, memory: Memory): InferredEdge[] {
 }
 
 /** A test, a build or a commit takes in the edits before it, and one shell effect builds on the last. */
-export function workingTree(action: Action, memory: Memory): InferredEdge[] {
+export function workingTree(action: Action, memory: RecentPast): InferredEdge[] {
   if (action.nature !== "check" && !action.isShell) return [];
   const done = memory.outcomes.filter((outcome) => outcome.action.nature === "effect" && !outcome.failed);
   const previous = done.findLast((outcome) => outcome.action.isShell);

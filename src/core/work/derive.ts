@@ -15,7 +15,7 @@ import type { Span } from "../platform/tracing.js";
 import { itemAt } from "../reads/items.js";
 import { type Explanation, why } from "../reads/why.js";
 import { stillHolds } from "../rules/decide/leases.js";
-import { finishStep, type Step, type StepStart, startStep } from "../rules/decide/steps.js";
+import { type AskedStep, finishStep, type StepStart, startStep } from "../rules/decide/steps.js";
 import type { Callable } from "./closure/inspector.js";
 import { noteFailure, noteRefusal } from "./failure.js";
 import { groundsFor, type Handle } from "./handle.js";
@@ -91,7 +91,7 @@ const request = z.strictObject({
 /** One call of `derive`. */
 interface Asking {
   readonly handle: Handle;
-  readonly step: z.output<typeof request> & { isMisfit?: boolean; upgrade?: Step["upgrade"] };
+  readonly step: z.output<typeof request> & { isMisfit?: boolean; upgrade?: AskedStep["upgrade"] };
   readonly body: StepBody;
   readonly captured: Captured;
 }
@@ -106,7 +106,7 @@ type StepStanding = StepStart & {
 /** A longer explanation waits until the step asks for it, or each step of a nested chain would explain the whole chain. */
 const SHORT_WHY = 16;
 
-function stepOf({ step, captured: { takes, items, unseen, schemaDigest } }: Asking): Step {
+function stepOf({ step, captured: { takes, items, unseen, schemaDigest } }: Asking): AskedStep {
   return Object.assign({ takes, items, unseen, schemaDigest }, step);
 }
 

@@ -9,9 +9,9 @@ import { outsideSteps } from "./steps/nesting.js";
  * The host's say on each command, before it is decided. `hold` records content as `unverified`.
  * It must not write to the ledger: later writes wait for its answer.
  */
-export type Gate = (command: Command, actor: Actor) => Verdict | Promise<Verdict>;
+export type Gate = (command: Command, actor: Actor) => GateRuling | Promise<GateRuling>;
 
-type Verdict = "accept" | "hold" | "refuse";
+type GateRuling = "accept" | "hold" | "refuse";
 
 /** The command as the gate lets it through. */
 export async function throughGate<T extends Checked>(gate: Gate, command: T, actor: Actor): Promise<T> {

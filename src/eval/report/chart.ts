@@ -2,7 +2,7 @@ const [WIDTH, HEIGHT] = [760, 440];
 const [LEFT, RIGHT, TOP, BOTTOM] = [56, 560, 48, 340];
 const LABEL_HEIGHT = 16;
 
-export interface Line {
+export interface Curve {
   readonly label: string;
   readonly colour: string;
   readonly isDashed: boolean;
@@ -15,7 +15,7 @@ export interface Chart {
   /** Maps x to a position, up to a shift and a stretch. */
   readonly scale: (x: number) => number;
   readonly tick: (x: number) => string;
-  readonly lines: readonly Line[];
+  readonly lines: readonly Curve[];
   readonly notes: readonly string[];
 }
 
@@ -27,8 +27,8 @@ function text(x: number, y: number, words: string, attributes = ""): string {
 }
 
 /** Each label beside the end of its line, pushed down until it is clear of the one above. */
-function labels(lines: readonly Line[]): string[] {
-  const end = ({ points }: Line) => yOf(points[points.length - 1].y);
+function labels(lines: readonly Curve[]): string[] {
+  const end = ({ points }: Curve) => yOf(points[points.length - 1].y);
   let y = Number.NEGATIVE_INFINITY;
   return lines
     .toSorted((a, b) => end(a) - end(b))
@@ -44,7 +44,7 @@ export function svgOf({ title, axis, scale, tick, lines, notes }: Chart): string
   const xs = [...new Set(lines.flatMap(({ points }) => points.map(({ x }) => x)))];
   const [least, most] = [scale(Math.min(...xs)), scale(Math.max(...xs))];
   const xOf = (x: number) => LEFT + ((scale(x) - least) / (most - least || 1)) * (RIGHT - LEFT);
-  const draw = ({ colour, isDashed, points }: Line) => {
+  const draw = ({ colour, isDashed, points }: Curve) => {
     const at = (x: number, y: number) => `${px(xOf(x))},${px(yOf(y))}`;
     const edge = (side: 0 | 1) => points.map(({ x, y, interval }) => at(x, interval?.[side] ?? y));
     return [

@@ -1,6 +1,6 @@
 import type { Report } from "../evaluate.js";
 import type { Point } from "../sweeps.js";
-import { type Chart, type Line, svgOf } from "./chart.js";
+import { type Chart, type Curve, svgOf } from "./chart.js";
 
 const COLOURS = new Map(
   Object.entries({
@@ -19,7 +19,7 @@ const COLOURS = new Map(
   }),
 );
 
-function linesOf(points: readonly Point[], isDashed = (name: string) => !name.startsWith("reliance")): Line[] {
+function linesOf(points: readonly Point[], isDashed = (name: string) => !name.startsWith("reliance")): Curve[] {
   const scored = points.filter(({ f1 }) => f1 !== null);
   return [...new Set(scored.map(({ architecture }) => architecture))].map((name) => {
     const own = scored.filter(({ architecture }) => architecture === name);
@@ -32,7 +32,7 @@ function linesOf(points: readonly Point[], isDashed = (name: string) => !name.st
 export function plotsOf({ sweeps, note, tasks, maxTokens }: Report): Map<string, string> {
   if (!sweeps) return new Map();
   const notes = [`Means over ${tasks} large tasks. Bands are 95% intervals.`, ...note.split(/(?<=\.) /)];
-  const plot = (against: string, axis: string, lines: Line[], more?: Partial<Chart>) =>
+  const plot = (against: string, axis: string, lines: Curve[], more?: Partial<Chart>) =>
     svgOf({ title: `Repair F1 against ${against}`, axis, lines, notes, scale: Math.log, tick: String, ...more });
 
   const ends = [0, Math.max(...sweeps.error.map(({ at }) => at))];

@@ -14,12 +14,12 @@ export const contestants = { "whole-history": wholeHistory, window, retrieval, s
 
 /** What came of one story's labelled work, and the tokens that went on its rounds. */
 type Tally = Record<"found" | "missed" | "wronglyFlagged" | "spared" | "tokens", number>;
-type Measure = "recall" | "precision" | "preservation" | "tokens";
+type StoryMeasure = "recall" | "precision" | "preservation" | "tokens";
 
-export interface StoriesCell extends Record<Measure, number | null> {
+export interface StoriesCell extends Record<StoryMeasure, number | null> {
   readonly architecture: string;
   readonly setting: string;
-  readonly intervals: Record<Measure, Interval | null>;
+  readonly intervals: Record<StoryMeasure, Interval | null>;
 }
 
 export interface StoriesReport {
@@ -32,7 +32,7 @@ export interface StoriesReport {
   readonly cells: readonly StoriesCell[];
 }
 
-interface Options {
+interface ComparisonOptions {
   readonly entrants?: Readonly<Record<string, MakeContestant>>;
   readonly maxTokens?: number;
 }
@@ -106,7 +106,11 @@ function cellOf(architecture: string, setting: string, tallies: readonly Tally[]
 }
 
 /** Has each contestant live the same stories in each setting, under one model and one budget. It closes the model. */
-export async function compare(stories: readonly Story[], model: Model, options: Options = {}): Promise<StoriesReport> {
+export async function compare(
+  stories: readonly Story[],
+  model: Model,
+  options: ComparisonOptions = {},
+): Promise<StoriesReport> {
   const { entrants = contestants, maxTokens = USUAL_TOKENS } = options;
   const cells: StoriesCell[] = [];
   try {

@@ -3,24 +3,25 @@ import { cite, type Premise, type TaskWriter } from "./task-writer.js";
 import { fallen } from "./truth.js";
 
 export const CHANGES = ["superseded", "revoked", "stale", "scope"] as const;
-export type Change = (typeof CHANGES)[number];
+export type PremiseChange = (typeof CHANGES)[number];
 
 /** For each change: the premises that it can strike, and the lines that it could then be told in. */
-const NEWS: Record<Change, { types: readonly Entry["type"][]; of(premise: Entry, story: TaskWriter): Entry[] }> = {
-  superseded: {
-    types: ["lookup", "correction"],
-    of: (price, story) => [{ ...price, type: "correction", value: story.value("lookup") }],
-  },
-  stale: { types: ["read"], of: (file, story) => [{ ...file, value: story.value("read") }] },
-  revoked: { types: ["rule"], of: (rule) => [{ ...rule, type: "withdrawal", regions: [], value: undefined }] },
-  scope: {
-    types: ["rule"],
-    of: (rule) => REGIONS.map((region) => ({ ...rule, type: "narrowing", regions: [region] })),
-  },
-};
+const NEWS: Record<PremiseChange, { types: readonly Entry["type"][]; of(premise: Entry, story: TaskWriter): Entry[] }> =
+  {
+    superseded: {
+      types: ["lookup", "correction"],
+      of: (price, story) => [{ ...price, type: "correction", value: story.value("lookup") }],
+    },
+    stale: { types: ["read"], of: (file, story) => [{ ...file, value: story.value("read") }] },
+    revoked: { types: ["rule"], of: (rule) => [{ ...rule, type: "withdrawal", regions: [], value: undefined }] },
+    scope: {
+      types: ["rule"],
+      of: (rule) => REGIONS.map((region) => ({ ...rule, type: "narrowing", regions: [region] })),
+    },
+  };
 
 /** A change at random, among those that make some work fall. Where there is none, the story gains such work. */
-function newsOf(story: TaskWriter, kind: Change): Entry {
+function newsOf(story: TaskWriter, kind: PremiseChange): Entry {
   const { types, of } = NEWS[kind];
   for (;;) {
     const possible = story.current(({ type }) => types.includes(type)).flatMap((premise) => of(premise, story));
@@ -32,7 +33,7 @@ function newsOf(story: TaskWriter, kind: Change): Entry {
 }
 
 /** Tells one change. Returns the name that changed, and the names that the change's lines are about. */
-export function change(story: TaskWriter, kind: Change): { changed: string; subjects: string[] } {
+export function change(story: TaskWriter, kind: PremiseChange): { changed: string; subjects: string[] } {
   const news = newsOf(story, kind);
   // Every file is read again, and nothing says which one differs.
   const lines = kind === "stale" ? story.current(({ type }) => type === "read") : [news];

@@ -17,7 +17,7 @@ import { CALLS } from "../../coding/calls/reader.js";
 import { refuse } from "../../core/model/errors.js";
 import { quote } from "../../core/model/wording.js";
 import { type Ledger, RelianceError } from "../../index.js";
-import { type AnyAgent, around, type Joined, judgeOn, reachableFrom, runJoined, running } from "./openai-runs.js";
+import { type AnyAgent, agentsReachedFrom, around, type Joined, judgeOn, runJoined, running } from "./openai-runs.js";
 
 export { attempt, type Delegation, delegate } from "../../agent/exchange/current.js";
 export type { AdapterOptions, EffectOptions } from "../../agent/exchange/options.js";
@@ -57,7 +57,7 @@ function joinAllRunners(): void {
   joinsAllRunners = true;
   const { run } = Runner.prototype;
   Runner.prototype.run = function (this: Runner, agent: AnyAgent, input: unknown, options?: object) {
-    const joined = reachableFrom(agent)
+    const joined = agentsReachedFrom(agent)
       .map(({ instructions }) => adapters.get(instructions as object))
       .find(Boolean);
     const own = (...given: unknown[]) => Reflect.apply(run, this, given);

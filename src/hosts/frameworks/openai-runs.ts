@@ -77,7 +77,7 @@ function watchModel<Given extends string | Model | undefined>(model: Given): Giv
 }
 
 /** An agent, and all that it can hand off to. */
-export function reachableFrom(agent: AnyAgent): AnyAgent[] {
+export function agentsReachedFrom(agent: AnyAgent): AnyAgent[] {
   const agents = new Set([agent]);
   for (const { handoffs = [] } of agents) for (const each of handoffs) agents.add("agent" in each ? each.agent : each);
   return [...agents];
@@ -157,7 +157,7 @@ export async function runJoined(
   if (filters.has(options?.callModelInputFilter ?? {})) return run(agent, input, options ?? {});
   const { exchange } = joined;
   const isNested = running.getStore()?.joined.exchange === exchange;
-  for (const each of reachableFrom(agent)) watchAgent(each);
+  for (const each of agentsReachedFrom(agent)) watchAgent(each);
   watchModel(config.model);
   around(config.modelProvider, "getModel", (own) => async (name) => watchModel(await own(name)));
   // An approved call runs before the model is asked anything.

@@ -1,5 +1,5 @@
 import { inferCall, type Suggestion } from "../../agent/inference/infer.js";
-import { Memory } from "../../agent/inference/memory.js";
+import { RecentPast } from "../../agent/inference/memory.js";
 import { type EarlierItem, keysSoughtBy, recall } from "../../agent/inference/recall.js";
 import { RecentRules } from "../../agent/inference/recent-rules.js";
 import { inputOf } from "../../agent/loose.js";
@@ -14,7 +14,7 @@ import { CALLS } from "../../coding/calls/reader.js";
  */
 export function suggestSupports(call: { name: string; input?: unknown }, earlier: Iterable<EarlierItem>): Suggestion[] {
   const action = CALLS.actionOf({ name: call.name, input: inputOf(call.input) });
-  const [memory, standing] = [new Memory(keysSoughtBy([action])), new RecentRules()];
+  const [memory, standing] = [new RecentPast(keysSoughtBy([action])), new RecentRules()];
   recall(earlier, memory, standing, CALLS);
   return standing.bind(inferCall(action, memory), action);
 }

@@ -9,7 +9,7 @@ const formatter = (timeStyle: "short" | "medium") => {
 
 export const when = formatter("short");
 /** For leases, which last seconds. */
-export const exactly = formatter("medium");
+export const exactTime = formatter("medium");
 
 export type Nameable = { readonly id: string; readonly name?: string };
 
@@ -30,10 +30,10 @@ export function troubleOf({
 }
 
 export function leaseText({ holder, startedAt, expiresAt, live }: NonNullable<Card["lease"]>): string {
-  const began = `${holder} began it on ${exactly(startedAt)}`;
+  const began = `${holder} began it on ${exactTime(startedAt)}`;
   return live
-    ? `${began}, and holds it until ${exactly(expiresAt)}. It may still report for itself.`
-    : `${began}. Its lease lapsed on ${exactly(expiresAt)} with no outcome, so the worker has died or stalled.`;
+    ? `${began}, and holds it until ${exactTime(expiresAt)}. It may still report for itself.`
+    : `${began}. Its lease lapsed on ${exactTime(expiresAt)} with no outcome, so the worker has died or stalled.`;
 }
 
 export const APPROVAL_STANDS = "Its approval still stands, so a retry of the same would run without asking.";

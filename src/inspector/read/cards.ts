@@ -52,4 +52,7 @@ export function cardOf(source: Source, item: Facts | string, length = CARD_TEXT)
 /** For what a person must agree to, or work by: a rule's last words may be its exception. */
 export const wholeCardOf = (source: Source, item: Facts | string): Card => cardOf(source, item, Infinity);
 
-export const termsOf = (source: Source, rule: Facts) => ({ lasts: lifetimeOf(rule), ...source.enforcement?.(rule.id) });
+export const ruleTermsOf = (source: Source, rule: Facts) => ({
+  lasts: lifetimeOf(rule),
+  ...source.enforcement?.(rule.id),
+});

@@ -3,7 +3,7 @@ import { levelOfSet } from "../../core/reads/explain.js";
 import type { Explanation } from "../../index.js";
 import { nameOf } from "../present/names.js";
 import { reachableFrom } from "../present/reach.js";
-import { cardOf, MOST, portionOf, termsOf, wholeCardOf } from "./cards.js";
+import { cardOf, MOST, portionOf, ruleTermsOf, wholeCardOf } from "./cards.js";
 import { memberOf, setsOf, troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
 import type { Facts, Source } from "./source.js";
@@ -77,7 +77,7 @@ export function detailOf(source: Source, id: string, version?: number) {
     item,
     seq: source.overview.seq,
     card: troubleAt(source, id),
-    terms: item.kind === "instruction" && !isWithdrawn(item.status) ? termsOf(source, item) : undefined,
+    terms: item.kind === "instruction" && !isWithdrawn(item.status) ? ruleTermsOf(source, item) : undefined,
     successor: successorOf(source, item),
     links: linked.flatMap((other) => (other !== undefined && source.get(other) ? cardOf(source, other) : [])),
     proposals: portionOf(source, proposals, (proposal) => proposalOf(source, proposal)),

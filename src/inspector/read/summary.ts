@@ -5,7 +5,7 @@ import type { Kind, Overview } from "../../index.js";
 import { roleOf } from "../present/names.js";
 import { differencesOf, ON_PAGE } from "../present/spelling.js";
 import { clipValue, count } from "../present/text.js";
-import { CARD_TEXT, cardOf, portionOf, termsOf, wholeCardOf } from "./cards.js";
+import { CARD_TEXT, cardOf, portionOf, ruleTermsOf, wholeCardOf } from "./cards.js";
 import { troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
 import type { Archive, Facts, Source } from "./source.js";
@@ -121,7 +121,7 @@ export async function summaryOf(source: Source, archive: Archive) {
     ),
     kinds: KINDS.map((kind) => ({ kind, count: source.count({ kind }) })).filter(({ count }) => count > 0),
     hubs: source.hubs().map(card),
-    rules: some(rules, (rule) => ({ ...whole(rule), ...termsOf(source, rule) })),
+    rules: some(rules, (rule) => ({ ...whole(rule), ...ruleTermsOf(source, rule) })),
     criteria: some(inForce("criterion"), card),
     agenda: some(overview.agenda, ({ id, ready }) => ({ ...troubled(id), ready })),
     reviews: reviewsOf(source),

@@ -12,7 +12,7 @@ import type { View } from "../../state/view.js";
 import type { StepRun } from "../../work/steps/step-run.js";
 import type { UseItem } from "../../work/steps/use.js";
 import { latestTicket } from "../slice/result.js";
-import { HEADINGS, nameOf, oneLine, page } from "./entry.js";
+import { HEADINGS, nameOf, page, unbroken } from "./entry.js";
 import { type BriefPart, type BriefParts, type Extra, extras } from "./extras.js";
 import { type RequiredNodes, required, requiredLine } from "./required.js";
 import { estimateTokens } from "./tokens.js";
@@ -148,7 +148,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
   const fixed = musts.flatMap(([name, nodes]) =>
     nodes.map((node): SectionEntry => [name, wholeEntry(view, node, requiredLine(view, audience, name, node))]),
   );
-  if (task) fixed.unshift(["goal", { line: `- Your task: ${oneLine(task)}` }]);
+  if (task) fixed.unshift(["goal", { line: `- Your task: ${unbroken(task)}` }]);
 
   const render = (chosen: readonly SectionEntry[]): Brief => {
     const omitted = size - shown.size - chosen.filter(([, { version }]) => version !== undefined).length;

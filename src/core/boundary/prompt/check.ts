@@ -9,13 +9,13 @@ import type { View } from "../../state/view.js";
 import { entry, HEADINGS, page } from "./entry.js";
 import {
   isMarked,
-  isOut,
+  isWithdrawnWork,
   markOf,
   type Outdated,
   oldWording,
   uncovered,
   versionOfOtherForce,
-  wordingOf,
+  wordsOfVersion,
 } from "./outdated.js";
 import { type RequiredNodes, required, requiredLine, shownOf } from "./required.js";
 import { squeeze, type TextRange, WordFinder } from "./words.js";
@@ -54,7 +54,7 @@ function examine(view: View, text: string, audience: Audience): Examined {
   // Words do not state a rule where they are marked as outdated, or labelled with a force that it no longer has.
   const missing = new Set<number>();
   for (const node of binding) {
-    const wording = wordingOf(view.records.get(node));
+    const wording = wordsOfVersion(view.records.get(node));
     if (squeeze(wording)) missing.add(node);
     for (const span of [...new Set([wording, maskCredentials(wording)])].flatMap((each) => words.find(each))) {
       const isStruck = struck.get(node)?.some(([from, to]) => from <= span[0] && span[1] <= to);
@@ -93,7 +93,7 @@ export function patchSummary(view: View, text: string, options: Recipient = {}):
   // A rule's present words may have been there only as part of its old ones.
   const { missing } = marked === text ? found : examine(view, marked, audience);
   const corrected = [...new Set(outdated.map(({ node }) => node))].filter(
-    (node) => !binding.has(node) && !isOut(view, node),
+    (node) => !binding.has(node) && !isWithdrawnWork(view, node),
   );
   const added = page([
     ...(Object.keys(fixed) as (keyof RequiredNodes)[]).map((name) => {

@@ -35,7 +35,7 @@ export const HEADINGS = {
 const HIDDEN = /[\u0000-\u0008\u000e-\u001f\u007f-\u0084\u0086-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
 /** The same words on one line. Text that can never begin a line can never be a heading or a rule. */
-export function oneLine(text: string): string {
+export function unbroken(text: string): string {
   return text.replace(/[\s\u0085]+/g, (gap) => (/^[ \t]+$/.test(gap) ? gap : " ")).replace(HIDDEN, speltOut);
 }
 
@@ -44,7 +44,7 @@ export function nameOf(name: string): string {
   return /^[\p{L}\p{N}_./:@#+-]+$/u.test(name) ? name : literal(name);
 }
 
-export function jsonOf(value: unknown): string {
+export function maskedJson(value: unknown): string {
   return literal(maskCredentialsIn(JSON.parse(canonical(value))));
 }
 
@@ -71,11 +71,11 @@ export function entry(item: Shown, lead = "", ...notes: string[]): string {
   const { id, version, text, data, input, result, disputes = [], rivals = [], earlierWords } = item;
   const label = [`${nameOf(id)} v${version}`, ...notesOn(item), ...notes].join(", ");
   const line = [
-    `- ${lead && `${lead} `}[${label}] ${oneLine(text)}`.trimEnd(),
-    ...(data === undefined ? [] : [`data: ${jsonOf(data)}`]),
-    ...(input === undefined ? [] : [`input: ${jsonOf(input)}`]),
+    `- ${lead && `${lead} `}[${label}] ${unbroken(text)}`.trimEnd(),
+    ...(data === undefined ? [] : [`data: ${maskedJson(data)}`]),
+    ...(input === undefined ? [] : [`input: ${maskedJson(input)}`]),
     // A framework may have let its model see only part of a result.
-    ...(result === undefined || Object(data).shown !== undefined ? [] : [`result: ${jsonOf(result)}`]),
+    ...(result === undefined || Object(data).shown !== undefined ? [] : [`result: ${maskedJson(result)}`]),
     ...disputes.map(({ authority, reason }) => `disputed by ${authority}${reason ? `: ${literal(reason)}` : ""}`),
     ...(earlierWords === undefined
       ? []

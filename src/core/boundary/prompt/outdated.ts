@@ -4,7 +4,7 @@ import { meets, type Scope } from "../../model/scope.js";
 import { versionsOf } from "../../reads/items.js";
 import type { Version } from "../../state/record.js";
 import type { View } from "../../state/view.js";
-import { jsonOf, nameOf } from "./entry.js";
+import { maskedJson, nameOf } from "./entry.js";
 import { type TextRange, WordFinder } from "./words.js";
 
 /** A place in a summary that has what an item no longer says. */
@@ -21,18 +21,18 @@ const LEAST_LENGTH = 10;
 const REACH = 2000;
 const LABEL = /\b(MUST|SHOULD|MAY)\s+\[([^\]]+?)\s+v(\d+),[^\]]*\]\s*$/;
 
-export function wordingOf({ text, data }: Version): string {
-  return text.trim() === "" && data !== undefined ? jsonOf(data) : text;
+export function wordsOfVersion({ text, data }: Version): string {
+  return text.trim() === "" && data !== undefined ? maskedJson(data) : text;
 }
 
-export function isOut(view: View, node: number): boolean {
+export function isWithdrawnWork(view: View, node: number): boolean {
   return view.kind(node) !== "effect" && isWithdrawn(view.status(node));
 }
 
 /** Every version of an item that is out, and otherwise those that meant something else. */
 function outdatedVersions(view: View, node: number): Version[] {
   const { meaning } = view.records.get(node);
-  return versionsOf(view, node).filter((version) => isOut(view, node) || version.meaning !== meaning);
+  return versionsOf(view, node).filter((version) => isWithdrawnWork(view, node) || version.meaning !== meaning);
 }
 
 export function markOf(view: View, { node, version }: Outdated): string {
@@ -58,11 +58,11 @@ export function oldWording(view: View, words: WordFinder, scope: Scope | undefin
   const found: Outdated[] = [];
   for (let node = 0; node < view.size; node++) {
     // Most items have no old wording, and that is known without reading their content.
-    if (view.records.versionNumber(node) === 1 && !isOut(view, node)) continue;
+    if (view.records.versionNumber(node) === 1 && !isWithdrawnWork(view, node)) continue;
     const { kind, pinned } = view.records.get(node);
     const isRule = kind === "instruction" || kind === "criterion" || pinned;
     const old = outdatedVersions(view, node).filter((each) => meets(each.scope, scope));
-    for (const [wording, version] of new Map(old.map((each) => [wordingOf(each), each.version]))) {
+    for (const [wording, version] of new Map(old.map((each) => [wordsOfVersion(each), each.version]))) {
       if (!isRule && (wording.length < LEAST_LENGTH || wording === view.id(node))) continue;
       for (const span of words.find(wording)) found.push({ node, version, span });
     }
@@ -80,8 +80,8 @@ export function uncovered(
   const left = new Set(found);
   const byStart = groupBy(found, ({ span: [start] }) => start);
   for (let other = 0; other < view.size && left.size > 0; other++) {
-    if (isOut(view, other)) continue;
-    for (const [from, to] of words.find(wordingOf(view.records.get(other)))) {
+    if (isWithdrawnWork(view, other)) continue;
+    for (const [from, to] of words.find(wordsOfVersion(view.records.get(other)))) {
       for (let start = from; start < to; start++) {
         for (const each of byStart.get(start) ?? []) {
           const end = each.span[1];
@@ -97,7 +97,7 @@ export function uncovered(
 /** Whether an item quotes what a rule of the scope no longer says, as the recorded message that first stated it does. */
 export function quotesOldRule(view: View, scope: Scope | undefined): (node: number) => boolean {
   const rules = view.rulesFor("instruction", scope);
-  const present = rules.filter((rule) => !isOut(view, rule)).map((rule) => view.records.get(rule).text);
+  const present = rules.filter((rule) => !isWithdrawnWork(view, rule)).map((rule) => view.records.get(rule).text);
   const old = rules
     .flatMap((rule) => outdatedVersions(view, rule))
     .map(({ text }) => text)

@@ -7,10 +7,10 @@ import {
   HEADINGS,
   isBlank,
   nameOf,
-  oneLine,
   page,
   ruleEntry,
   type Shown,
+  unbroken,
   whereOf,
 } from "./entry.js";
 
@@ -53,7 +53,7 @@ export function renderSlice(given: Slice): string {
     shown.filter((item) => groupOf(item) === group).map(line);
   const where = whereOf(scope);
   const goal = [
-    task && `- Your task: ${oneLine(task)}`,
+    task && `- Your task: ${unbroken(task)}`,
     where && `- It applies where ${where}.`,
     named.length > 0 ? `- It is about ${named.map(nameOf).join(", ")}.` : "",
   ];

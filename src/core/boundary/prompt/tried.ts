@@ -5,7 +5,7 @@ import { nextOf, type Setback } from "../../reads/next.js";
 import { unanswered } from "../../reads/outstanding.js";
 import { isPresent } from "../../state/record.js";
 import type { View } from "../../state/view.js";
-import { jsonOf, nameOf, oneLine } from "./entry.js";
+import { maskedJson, nameOf, unbroken } from "./entry.js";
 import type { Extra } from "./extras.js";
 
 const MOST_SETBACKS = 3;
@@ -57,7 +57,9 @@ export function* givenUp(view: View, isIncluded: (node: number) => boolean): Gen
     const key = `${node} ${tried.meaning}`;
     if (told.has(key) || !isIncluded(node)) continue;
     told.add(key);
-    const said = shortened(`${oneLine(tried.text)}${tried.data === undefined ? "" : ` | data: ${jsonOf(tried.data)}`}`);
+    const said = shortened(
+      `${unbroken(tried.text)}${tried.data === undefined ? "" : ` | data: ${maskedJson(tried.data)}`}`,
+    );
     const because = reason && seq !== lastSeq ? ` | why: ${literal(reason)}` : "";
     lastSeq = seq;
     yield { whole: `- [${nameOf(view.id(node))} v${version}, given up] ${said}${because}` };

@@ -1,4 +1,4 @@
-import { oneLine } from "./entry.js";
+import { unbroken } from "./entry.js";
 
 /** From where to where in the text as it was given. */
 export type TextRange = readonly [start: number, end: number];
@@ -12,7 +12,7 @@ const OPENING = 64;
 const RUN = /[^\s\u0085]+/g;
 
 export function squeeze(text: string): string {
-  return oneLine(text).replace(/\s+/g, "");
+  return unbroken(text).replace(/\s+/g, "");
 }
 
 /** Finds wording in a text, whatever the white space in either. */
@@ -27,7 +27,7 @@ export class WordFinder {
   constructor(text: string) {
     this.#text = text;
     const runs = Array.from(text.matchAll(RUN), ({ 0: run, index }) => {
-      const safe = oneLine(run);
+      const safe = unbroken(run);
       for (let at = 0; at < safe.length; at++) this.#places.push(index + Math.min(at, run.length - 1));
       return safe;
     });

@@ -9,7 +9,7 @@ import { quote } from "../../model/wording.js";
 import { inScope, versionsOf } from "../../reads/items.js";
 import { inForce } from "../../reads/outstanding.js";
 import { type Deciding, target } from "../../rules/decide/context.js";
-import { listUnder } from "../../rules/decide/new-rules.js";
+import { listForReview } from "../../rules/decide/new-rules.js";
 import { checkOrder } from "../../rules/decide/order.js";
 import { reviseItem } from "../../rules/decide/revise.js";
 import { clearDoubt } from "../../rules/decide/standing.js";
@@ -21,7 +21,7 @@ import { submitWith } from "../../work/submit.js";
 import { carry, idsIn } from "./cut.js";
 import { contentKey } from "./delegates.js";
 import { type CarriedItem, parseSlice, type Slice } from "./format.js";
-import { maskedContent, within } from "./privacy.js";
+import { maskedContent, withOwnersOf } from "./privacy.js";
 
 type Accepted = EventOf<"accepted">;
 
@@ -57,7 +57,7 @@ function takeBack(context: Deciding, slice: Slice, item: CarriedItem): void {
   const { text, data, force, scope } = item;
   const versions = versionsOf(context.view, own.node);
   const said = new Set(
-    [...versions, ...versions.map((each) => maskedContent(within(slice.scope, each)))].map(contentKey),
+    [...versions, ...versions.map((each) => maskedContent(withOwnersOf(slice.scope, each)))].map(contentKey),
   );
   const isRedacted = own.record.redacted || (text === "" && data === undefined);
   if (own.record.effect || isRedacted || said.has(contentKey(item))) return;
@@ -73,7 +73,7 @@ function listOutrun(context: Deciding, rules: ReadonlyMap<string, Version>): voi
     const lags = [...rules].flatMap(([id, rule]) =>
       reaches(view, rule, node) ? { id, seq: draft.stamp.seq - 1 } : [],
     );
-    listUnder(context, node, lags);
+    listForReview(context, node, lags);
   }
 }
 

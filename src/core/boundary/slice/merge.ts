@@ -8,7 +8,7 @@ import type { Repair } from "../../model/repair.js";
 import { meets, type Scope } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import type { Deciding } from "../../rules/decide/context.js";
-import { listUnder } from "../../rules/decide/new-rules.js";
+import { listForReview } from "../../rules/decide/new-rules.js";
 import { reachesSince } from "../../rules/review.js";
 import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
@@ -28,7 +28,7 @@ import {
 } from "./format.js";
 import { graftInto } from "./graft.js";
 import { noteReturn } from "./handoff.js";
-import { within } from "./privacy.js";
+import { withOwnersOf } from "./privacy.js";
 import { isBound } from "./result.js";
 
 const options = z.strictObject({ prefix: z.string().optional() });
@@ -48,7 +48,7 @@ function parseResult(input: unknown): SliceResult {
 
 /** What was made for a chat is that chat's. */
 function keptForSender(result: SliceResult): SliceResult {
-  const narrowed = <Said extends { scope: Scope }>(said: Said): Said => within(result.ticket.scope, said);
+  const narrowed = <Said extends { scope: Scope }>(said: Said): Said => withOwnersOf(result.ticket.scope, said);
   const items = result.items.map((item) => defined({ ...narrowed(item), earlier: item.earlier?.map(narrowed) }));
   return { ...result, items };
 }
@@ -88,7 +88,7 @@ function listUnheeded(context: Deciding, slice: Slice, work: readonly { item: Re
     const node = view.node(command.id);
     const isUnheeded = ({ id, force, scope }: CarriedItem): boolean =>
       force === "must" && meets(scope, item.scope) && !item.heeded?.some((pin) => pin.id === id);
-    listUnder(context, node, [
+    listForReview(context, node, [
       ...newer.flatMap((rule) =>
         reachesSince(view, rule, slice.seq, node) ? { id: view.id(rule), seq: slice.seq } : [],
       ),

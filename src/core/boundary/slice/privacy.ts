@@ -16,7 +16,7 @@ function whose({ conversation, user }: Scope = {}): Scope {
 }
 
 /** A delegate's wording, limited to the chat or the user that its slice was cut for, if there is one. */
-export function within<Said extends { scope?: Scope }>(slices: Scope, said: Said): Said {
+export function withOwnersOf<Said extends { scope?: Scope }>(slices: Scope, said: Said): Said {
   return slices.conversation || slices.user
     ? { ...said, scope: normalScope({ ...said.scope, ...whose(slices) }) }
     : said;

@@ -5,9 +5,9 @@ import type { View } from "../../state/view.js";
 import { type Common, type Deciding, notesOf } from "./context.js";
 import { liveLease, stillHolds } from "./leases.js";
 import { failedMembers } from "./series.js";
-import type { Step } from "./steps.js";
+import type { AskedStep } from "./steps.js";
 
-export type StepPlacement = Pick<Step, "answers" | "scope"> & { readonly session?: string };
+export type StepPlacement = Pick<AskedStep, "answers" | "scope"> & { readonly session?: string };
 
 /** A failure holds up `complete` by itself, unless the item is on the agenda, where an undone correction can clear it. */
 function isBlocking(view: View, id: string): true | undefined {

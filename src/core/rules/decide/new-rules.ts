@@ -27,7 +27,11 @@ export function noteChecked({ view, draft, seen, emit }: Deciding, { id, node }:
 }
 
 /** Lists delegated work under rules that have changed. Each comes with the position at which the work knew it. */
-export function listUnder({ view, emit }: Deciding, node: number, rules: readonly { id: string; seq: number }[]): void {
+export function listForReview(
+  { view, emit }: Deciding,
+  node: number,
+  rules: readonly { id: string; seq: number }[],
+): void {
   if (rules.length === 0) return;
   const name = view.id(node);
   const last = view.tables.checks.get(name);

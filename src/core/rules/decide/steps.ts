@@ -20,7 +20,7 @@ import { checkKind, recordOrPut } from "./record.js";
 import { reviseItem } from "./revise.js";
 
 /** A step as it is asked for. */
-export interface Step {
+export interface AskedStep {
   readonly id: string;
   readonly kind?: Kind;
   readonly scope?: Scope;
@@ -45,7 +45,7 @@ export interface Step {
 export interface StepUpgrade {
   isEdited(stored: StepState): boolean;
   /** Gives the stored step its present digests, and says whether it did. */
-  adopt(context: Deciding, item: Target, step: Step): boolean;
+  adopt(context: Deciding, item: Target, step: AskedStep): boolean;
 }
 
 /**
@@ -78,14 +78,14 @@ export function taskOf(view: View): string | undefined {
 }
 
 /** Format 1 kept no digest of a step's options, so the item itself must show that it had these. */
-function hadOptions(view: View, { node, record }: Target, { scope, about, answers }: Step): boolean {
+function hadOptions(view: View, { node, record }: Target, { scope, about, answers }: AskedStep): boolean {
   const hasScope = (version: Version): boolean => sameScope(version.scope, scope);
   const hadScope = !scope || hasScope(record) || view.records.lineage(node)?.findLast(hasScope) !== undefined;
   return hadScope && (about ?? record.about) === record.about && (answers ?? record.answers) === record.answers;
 }
 
 /** What a stored step is now wanted with, unless it ran with just that. Code that is not tracked is no reason to run. */
-function wantedWith(view: View, item: Target, step: Step): StepInputs | undefined {
+function wantedWith(view: View, item: Target, step: AskedStep): StepInputs | undefined {
   const { step: stored = {} } = item.record;
   const schema = stored.schema && step.schemaDigest ? step.schemaDigest() : stored.schema;
   const wanted = defined({ ...step.takes, schema, task: tookBrief(item.record) ? taskOf(view) : undefined });
@@ -95,7 +95,7 @@ function wantedWith(view: View, item: Target, step: Step): StepInputs | undefine
 }
 
 /** Whether the stored result rests on a promise that has not settled this time. */
-function awaitsPromise({ awaited = [] }: StepState, { takes }: Step): boolean {
+function awaitsPromise({ awaited = [] }: StepState, { takes }: AskedStep): boolean {
   return awaited.some((digest, at) => digest !== "" && takes.awaited?.[at] === "");
 }
 
@@ -132,7 +132,7 @@ function takeUp(context: Deciding, item: Target, wanted?: StepInputs): boolean {
 }
 
 /** Takes the step's lease, unless the stored item will do or someone else has the lease. */
-export function startStep(context: Deciding, step: Step, borrowed?: number): StepStart {
+export function startStep(context: Deciding, step: AskedStep, borrowed?: number): StepStart {
   const { view } = context;
   const { id } = step;
   const node = view.ids.find(id);
@@ -168,11 +168,11 @@ export function startStep(context: Deciding, step: Step, borrowed?: number): Ste
   return { next: "run", fence };
 }
 
-function ownFence(context: Deciding, { id, fence }: Step, borrowed?: number): number | undefined {
+function ownFence(context: Deciding, { id, fence }: AskedStep, borrowed?: number): number | undefined {
   return fence ?? (borrowed !== undefined && stillHolds(context, id, borrowed) ? borrowed : undefined);
 }
 
-function isTaken(context: Deciding, step: Step, borrowed?: number): boolean {
+function isTaken(context: Deciding, step: AskedStep, borrowed?: number): boolean {
   return ownFence(context, step, borrowed) === undefined && liveLease(context, step.id) !== undefined;
 }
 
@@ -193,7 +193,7 @@ function causesOfRun(step: StepState = {}): StepState["changed"] {
 }
 
 /** Stores a run's result, and says whether it did. If not, the step must be asked for again. */
-export function finishStep(context: Deciding, step: Step, ran: FinishedRun): boolean {
+export function finishStep(context: Deciding, step: AskedStep, ran: FinishedRun): boolean {
   const { view } = context;
   const { id } = step;
   if (stillHolds(context, id, ran.fence)) context.emit({ type: "finished", name: id });

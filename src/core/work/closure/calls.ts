@@ -4,9 +4,9 @@ import type { Variable } from "#parser";
 import { isCredentialName } from "../../platform/credential-names.js";
 import { codeOf } from "./code.js";
 import { isInert, loggedBy } from "./logs.js";
-import { exactly, Getter, type Key, type KnownCall, keyFrom, type Path, pathTo } from "./places.js";
+import { Getter, type Key, type KnownCall, keyFrom, type Path, pathTo, placeAt } from "./places.js";
 import { isParameter, type WriteKind, WriteKinds } from "./stores.js";
-import { childrenOf, localOf, within } from "./syntax.js";
+import { childrenOf, localOf, nodesWithin } from "./syntax.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import type { Walk } from "./walk.js";
 
@@ -74,7 +74,8 @@ export class CodeReader {
   #visitMuted(node: AnyNode): void {
     const outer = this.#mode;
     // What is awaited is work, even if its result is only printed.
-    if (!within(node).some(({ type }) => type === "AwaitExpression" || type.includes("Function"))) this.#mode = "muted";
+    if (!nodesWithin(node).some(({ type }) => type === "AwaitExpression" || type.includes("Function")))
+      this.#mode = "muted";
     this.#visit(node);
     this.#mode = outer;
   }
@@ -151,10 +152,11 @@ export class CodeReader {
     const { fn, receiver } = path.place.value;
     const code = codeOf(fn);
     const isBare =
-      code && within(code.root.body).every(({ type }) => /^(Block|Return|Member|This|Identifier|Private)/.test(type));
+      code &&
+      nodesWithin(code.root.body).every(({ type }) => /^(Block|Return|Member|This|Identifier|Private)/.test(type));
     const getter =
       isBare && code.returned.length === 1 && new CodeReader(this.#walk, { fn, code, label: "", receiver, values: [] });
-    const place = getter ? exactly(getter.#locate(code.returned[0]), { evenIfWritten: true }) : undefined;
+    const place = getter ? placeAt(getter.#locate(code.returned[0]), { evenIfWritten: true }) : undefined;
     return place ? { ...path, place: { ...place, label: path.place.label } } : path;
   }
 
@@ -212,7 +214,7 @@ export class CodeReader {
   }
 
   #readOrder(path: Path | undefined): void {
-    const { value, label = "" } = exactly(path) ?? {};
+    const { value, label = "" } = placeAt(path) ?? {};
     const { writes } = this.#walk;
     if (this.#mode === "muted" || !isObject(value) || !isBareData(value) || writes.covers(value)) return;
     this.#walk.note(label, JSON.stringify(Object.keys(value).filter((key) => !writes.has(value, key))));
@@ -228,7 +230,7 @@ export class CodeReader {
     }
     if (given[0] && this.#call.code.variables.get(callee) === "require") this.#import(given[0]);
     const path = this.#locate(callee);
-    const fn = exactly(path)?.value;
+    const fn = placeAt(path)?.value;
     if (!path || this.#mode === "muted") return void given.map((value) => this.#visit(value));
     if (this.#walk.values.isUsers(fn)) return void this.#callUsers(path, given);
 
@@ -236,14 +238,14 @@ export class CodeReader {
     if (typeof fn === "function" && this.#walk.values.nameOf(fn).startsWith("writeFile")) this.#mode = "saved";
     for (const value of given) this.#visit(value);
     this.#mode = outer;
-    const [receiver, method, first] = [exactly(path.owner), path.key?.name, this.#paths.get(given[0])];
+    const [receiver, method, first] = [placeAt(path.owner), path.key?.name, this.#paths.get(given[0])];
     if (receiver?.value === Object && LISTING.has(method) && !isSorted) this.#readOrder(first);
     if (receiver?.value === Object && method === "assign" && first) this.#walk.writeAll(first, []);
     const isInherited =
       receiver && typeof fn === "function" && !Object.hasOwn(Object(receiver.value), method as string);
     if (path.owner && CHANGING.has(method) && (!receiver || isCollection(receiver.value)))
       this.#change(path.owner, method, given);
-    else if (LOOKING_UP.has(method) && given.length === 1 && isCollection(receiver?.value) && exactly(first)) {
+    else if (LOOKING_UP.has(method) && given.length === 1 && isCollection(receiver?.value) && placeAt(first)) {
       return this.#walk.places.lookUp(path.owner as Path, method as string, first as Path);
     } else this.#read(isInherited ? path.owner : path);
     return undefined;
@@ -257,17 +259,17 @@ export class CodeReader {
       if (at >= restFrom || (spreadAt >= 0 && at >= spreadAt)) return void this.#visit(value);
       if (!usesParameter[at] && isInert(value)) return void this.#visitMuted(value);
       const path = this.#locate(value);
-      return exactly(path) ?? void this.#read(path);
+      return placeAt(path) ?? void this.#read(path);
     });
-    this.#walk.note(callee.place.label, this.#walk.enter(callee.place, exactly(callee.owner), values));
+    this.#walk.note(callee.place.label, this.#walk.enter(callee.place, placeAt(callee.owner), values));
   }
 
   /** A method that changes a collection. Which one may not be known, as in `lists[key].push(x)`. */
   #change(owner: Path, method: unknown, given: readonly AnyNode[]): void {
     const [walk, { code }] = [this.#walk, this.#call];
-    const collection = exactly(owner);
+    const collection = placeAt(owner);
     const key = this.#paths.get(given[0]);
-    const isKeyed = exactly(key) && (types.isMap(collection?.value) || types.isSet(collection?.value));
+    const isKeyed = placeAt(key) && (types.isMap(collection?.value) || types.isSet(collection?.value));
     const write = (): void => {
       const added = method === "push" || method === "unshift" || method === "add" ? given : [];
       const stores =

@@ -8,7 +8,7 @@ import { type Callable, inspector } from "./inspector.js";
 import { NATIVE } from "./origin.js";
 import type { KnownCall, ValuePlace } from "./places.js";
 import { Values } from "./values.js";
-import { NOTHING, Walk } from "./walk.js";
+import { UNCOUNTED, Walk } from "./walk.js";
 import { StepWrites } from "./writes.js";
 
 /** The step that a closure is read for. Its id goes into each digest, so that equal values of two steps do not show. */
@@ -80,7 +80,7 @@ export function digestsOf(fn: Callable, walk: Walk, { id, hasInputs }: ClosureOw
   const code = digestFor(id, [own?.digest ?? sourceOf(fn)]);
   if (hasInputs)
     return { code, closure: digestFor(id, [...(own?.free ?? []), ...[...walk.items].map((item) => item.id)]) };
-  const named = walk.found.filter(({ label, text }) => label !== "" && !text.startsWith(NOTHING));
+  const named = walk.found.filter(({ label, text }) => label !== "" && !text.startsWith(UNCOUNTED));
   const names = [...groupBy(named, ({ label }) => label)].slice(0, MOST_NAMES).map(([label, entries]) => {
     // A call's position says how the functions are wired, which is no change in the one that it names.
     const texts = new Set(entries.map(({ text }) => text.replace(/(?<=^[\w-]{22})@\d+/, "")));

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { AnyNode } from "acorn";
 import type { Callable } from "./inspector.js";
 import { logsIn } from "./logs.js";
-import { isNode, localOf, type Syntax, syntaxOf, within } from "./syntax.js";
+import { isNode, localOf, nodesWithin, type Syntax, syntaxOf } from "./syntax.js";
 
 /** All that follows from a function's text. */
 export interface Code extends Syntax {
@@ -55,19 +55,19 @@ function codeFrom(syntax: Syntax): Code {
   const { root, variables } = syntax;
   const logs = logsIn(syntax);
   const { digest, free } = tokensOf(syntax, logs);
-  const own = within(root, ({ type }) => !OWN_THIS.has(type)).filter((node) => !logs.has(node));
+  const own = nodesWithin(root, ({ type }) => !OWN_THIS.has(type)).filter((node) => !logs.has(node));
   const receivers = new Set(own.filter(({ type }) => type === "ThisExpression" || type === "Super"));
   const needsLexicalThis = root.type === "ArrowFunctionExpression" && receivers.size > 0;
   const isClosed =
-    free.length === 0 && !needsLexicalThis && !within(root).some(({ type }) => type === "ImportExpression");
+    free.length === 0 && !needsLexicalThis && !nodesWithin(root).some(({ type }) => type === "ImportExpression");
   const isUsed = (name: AnyNode): boolean =>
     localOf(syntax, name)?.references.some(({ identifier }) => identifier !== name && !logs.has(identifier)) === true;
   const parameters = "params" in root ? root.params : [];
-  const usesParameter = parameters.map((pattern) => within(pattern).some(isUsed));
+  const usesParameter = parameters.map((pattern) => nodesWithin(pattern).some(isUsed));
   const takesAll = [...variables.keys()].some((name) => name.type === "Identifier" && name.name === "arguments");
   const hasRest = parameters.at(-1)?.type === "RestElement";
   const restFrom = takesAll ? 0 : hasRest ? parameters.length - 1 : Number.POSITIVE_INFINITY;
-  const returned = within(root, ({ type }) => !type.includes("Function")).flatMap((node) =>
+  const returned = nodesWithin(root, ({ type }) => !type.includes("Function")).flatMap((node) =>
     node.type === "ReturnStatement"
       ? (node.argument ?? [])
       : node === root.body && "expression" in root && root.expression

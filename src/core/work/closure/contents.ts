@@ -7,7 +7,7 @@ import { Getter, type ValuePlace } from "./places.js";
 import { asSeeded, missedAt, seededParts } from "./seeds.js";
 import { recall, remember } from "./tables.js";
 import { isBareData, isCollection, isObject } from "./values.js";
-import { NOTHING, type Walk } from "./walk.js";
+import { UNCOUNTED, type Walk } from "./walk.js";
 
 /** A value that is made of others: what sort it is, and its parts, each with a text that goes before it. */
 interface Composite {
@@ -111,7 +111,7 @@ export class Contents {
     const known = this.#texts.get(value);
     switch (nature.is) {
       case "ours":
-        return NOTHING;
+        return UNCOUNTED;
       case "item":
         walk.items.add(nature.item);
         return `item ${JSON.stringify(nature.item.id)}`;

@@ -1,5 +1,5 @@
 import type { AnyNode, VariableDeclarator } from "acorn";
-import { localOf, rootOf, type Syntax, within } from "./syntax.js";
+import { localOf, nodesWithin, rootOf, type Syntax } from "./syntax.js";
 
 const LOGGING =
   /(^|\.)(console\.\w+|std(out|err)\.write|_?log(ger)?\.(trace|debug|info|log|warn|error|fatal)|appendFile(Sync)?\d*)$|^(log|debug)$/;
@@ -25,7 +25,7 @@ export function loggedBy(node: AnyNode, syntax: Syntax): AnyNode[] | undefined {
   const all = (parts: readonly AnyNode[], ...more: AnyNode[]): AnyNode[] | undefined => {
     const logged = parts.map((part) => loggedBy(part, syntax));
     // A condition that calls something may be what does the work.
-    const isAsking = more.some((test) => within(test).some(({ type }) => type === "CallExpression"));
+    const isAsking = more.some((test) => nodesWithin(test).some(({ type }) => type === "CallExpression"));
     return parts.length > 0 && !isAsking && logged.every(Boolean)
       ? [...more, ...(logged.flat() as AnyNode[])]
       : undefined;
@@ -51,7 +51,9 @@ export function loggedBy(node: AnyNode, syntax: Syntax): AnyNode[] | undefined {
 
 /** Whether working an expression out changes and awaits nothing, as far as its text shows. */
 export function isInert(node: AnyNode): boolean {
-  return !within(node).some((part) => ACTING.test(part.type === "CallExpression" ? nameOf(part.callee) : part.type));
+  return !nodesWithin(node).some((part) =>
+    ACTING.test(part.type === "CallExpression" ? nameOf(part.callee) : part.type),
+  );
 }
 
 /** The statements that can be added or taken away without changing what a function gives, and all that is in them. */
@@ -62,12 +64,12 @@ export function logsIn(syntax: Syntax): Set<AnyNode> {
     return uses.length > 0 && uses.every(({ identifier }) => logs.has(identifier)) && !!init && isArithmetic(init);
   };
   // From the end, so that `const startedAt = Date.now()` is met after the line that prints the time taken.
-  for (const node of within(syntax.root).sort((a, b) => b.start - a.start)) {
+  for (const node of nodesWithin(syntax.root).sort((a, b) => b.start - a.start)) {
     const isStatement = node.type === "ExpressionStatement" || node.type === "IfStatement";
     const isLog = isStatement
       ? loggedBy(node, syntax)?.every(isInert)
       : node.type === "VariableDeclaration" && node.declarations.every(isOnlyForLogs);
-    if (isLog) for (const part of within(node)) logs.add(part);
+    if (isLog) for (const part of nodesWithin(node)) logs.add(part);
   }
   return logs;
 }
@@ -76,5 +78,5 @@ export function logsIn(syntax: Syntax): Set<AnyNode> {
 function isArithmetic(node: AnyNode): boolean {
   const isWork = (part: AnyNode): boolean =>
     (part.type === "CallExpression" || part.type === "NewExpression") && !RECKONING.test(nameOf(part.callee));
-  return isInert(node) && !within(node).some(isWork);
+  return isInert(node) && !nodesWithin(node).some(isWork);
 }

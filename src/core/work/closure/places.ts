@@ -65,12 +65,12 @@ const LONGEST_LABEL = 80;
 export const pathTo = (place: ValuePlace | undefined): Path | undefined => place && { place, rest: [] };
 
 /** The value at a path, if all of it can be followed and the step leaves it alone. */
-export function exactly(path: Path | undefined, { evenIfWritten = false } = {}): ValuePlace | undefined {
+export function placeAt(path: Path | undefined, { evenIfWritten = false } = {}): ValuePlace | undefined {
   return path?.rest.length === 0 && (evenIfWritten || !path.place.isWritten) ? path.place : undefined;
 }
 
 export function keyFrom(path: Path | undefined): Key {
-  const { value = {} } = exactly(path) ?? {};
+  const { value = {} } = placeAt(path) ?? {};
   return {
     path,
     isComputed: true,
@@ -106,7 +106,7 @@ export class Places {
   }
 
   extend(owner: Path, key: Key): Path {
-    const from = exactly(owner);
+    const from = placeAt(owner);
     const place = from && key.name !== undefined && this.enter(from, key.name, labelOf(from, key));
     return place ? { place, rest: [], owner, key } : { place: owner.place, rest: [...owner.rest, key], owner, key };
   }

@@ -38,7 +38,7 @@ export function childrenOf(node: AnyNode): readonly AnyNode[] {
 }
 
 /** A node, and those under it. It does not enter those that `enters` turns down. */
-export function within(node: AnyNode, enters: (node: AnyNode) => boolean = () => true): AnyNode[] {
+export function nodesWithin(node: AnyNode, enters: (node: AnyNode) => boolean = () => true): AnyNode[] {
   const nodes = [node];
   for (const next of nodes) if (next === node || enters(next)) for (const child of childrenOf(next)) nodes.push(child);
   return nodes;
@@ -67,7 +67,7 @@ export function syntaxOf(source: string): Syntax | undefined {
     }
     // The outermost function or class that ends where the text does.
     const end = LEAD.length + before.length + source.length;
-    const root = within(program).find((node) => node.end === end && /Function|ClassExpression/.test(node.type));
+    const root = nodesWithin(program).find((node) => node.end === end && /Function|ClassExpression/.test(node.type));
     const variables = new Map<AnyNode, Variable | string>();
     for (const scope of analyze(program, { ecmaVersion: 2022, ignoreEval: true, fallback: "iteration" }).scopes) {
       for (const variable of scope.variables) for (const name of variable.identifiers) variables.set(name, variable);

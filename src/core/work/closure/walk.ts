@@ -15,7 +15,7 @@ const PINNED = new Set<unknown>(["id", "kind", "text", "data", "force", "scope",
 /** A function that is called in more ways than this is taken to read all of its arguments. */
 const MOST_CALLS = 32;
 /** The text of what does not count begins so. */
-export const NOTHING = "~";
+export const UNCOUNTED = "~";
 
 /** One pass over all that a function can reach. It is of use only if it has found no write that was not known. */
 export class Walk {
@@ -69,7 +69,7 @@ export class Walk {
   /** The text of what does not count. */
   skip({ label, isGlobal }: ValuePlace): string {
     if (!isGlobal) this.unseen.add(label);
-    return NOTHING;
+    return UNCOUNTED;
   }
 
   read(path: Path, isSaved: boolean): void {

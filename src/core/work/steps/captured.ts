@@ -4,7 +4,7 @@ import type { StepInputs } from "../../model/events.js";
 import type { Item } from "../../model/item.js";
 import { defined, digest } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
-import type { Step } from "../../rules/decide/steps.js";
+import type { AskedStep } from "../../rules/decide/steps.js";
 import type { View } from "../../state/view.js";
 import { type ClosureOwner, digestOfWalk, digestsOf, MOST_NAMES, walkStep, walkValue } from "../closure/closure.js";
 import type { Callable } from "../closure/inspector.js";
@@ -13,7 +13,7 @@ import { whileWriting } from "../closure/seeds.js";
 import type { Walk } from "../closure/walk.js";
 import type { Handle } from "../handle.js";
 
-type StepRequest = Pick<Step, "id" | "scope" | "about" | "answers"> & {
+type StepRequest = Pick<AskedStep, "id" | "scope" | "about" | "answers"> & {
   readonly inputs?: unknown;
   readonly schema?: object;
 };
@@ -29,8 +29,8 @@ function isItemOf(view: View, { id, version, provenance }: Item): boolean {
 export class Captured {
   /** The items that it closes over. A promise adds those that it gives. */
   readonly items: Item[] = [];
-  readonly unseen: Step["unseen"];
-  readonly schemaDigest: Step["schemaDigest"];
+  readonly unseen: AskedStep["unseen"];
+  readonly schemaDigest: AskedStep["schemaDigest"];
   /** It changes as the promises that the step closes over settle. */
   takes: StepInputs;
   readonly #owner: ClosureOwner;

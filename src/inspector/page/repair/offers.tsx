@@ -8,7 +8,7 @@ import type { ItemDetail } from "../../read/detail.js";
 import type { TroubledCard } from "../../read/members.js";
 import { boot } from "../client.js";
 import type { DoneText } from "../state.js";
-import { called, exactly, type Nameable } from "../words.js";
+import { called, exactTime, type Nameable } from "../words.js";
 import type { RepairButton } from "./actions.js";
 import type { FormFields } from "./drafts.js";
 import { bringingBack, Edit } from "./edit.js";
@@ -95,7 +95,7 @@ function whatFollows({ phase, lease }: Card, as: string): string {
     return "This undoes nothing. It says that you have undone it outside already, and that cannot be taken back. Whatever rests on it reopens, and doing it again takes a new effect.";
   }
   if (phase === "running") {
-    const worker = lease ? `${lease.holder} holds it until ${exactly(lease.expiresAt)}, and` : "it";
+    const worker = lease ? `${lease.holder} holds it until ${exactTime(lease.expiresAt)}, and` : "it";
     return `It is still running: ${worker} may yet finish. Once it is settled as failed it can be run again, so it may happen twice.`;
   }
   const unless = phase === "done" ? "It is on record as done. If it did happen" : "If it did happen after all";
