@@ -59,6 +59,12 @@ export class CodingSession extends LiveSession<HostNames> {
     return this.prompts(1)[0];
   }
 
+  /** When its latest prompt came, or 0. */
+  get promptTimeMs(): number {
+    const { lastPrompt } = this;
+    return lastPrompt ? Date.parse(lastPrompt.provenance.time) : 0;
+  }
+
   /** The hooks have nothing to say of the recorded decisions on the review list, which may be thousands. */
   get status(): Overview {
     return this.ledger.status({ underRules: true });

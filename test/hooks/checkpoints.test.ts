@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli } from "../support/cli.js";
@@ -38,4 +38,16 @@ test("a checkpoint that fails is a warning, and the prompt is still recorded", a
     "The checkpoint at this prompt failed. git rev-parse failed",
   );
   expect(rules()).toEqual(["Be brief."]);
+});
+
+test("a git that fails is not taken for a checkpoint that is gone", async () => {
+  const { folder, git, write } = await agent();
+  const { ok, run } = cli(folder);
+  git("init", "-q");
+  write("a.txt", "one");
+  ok(["checkpoint", "c"]);
+  write(".git/reliance/checkpoints.git/config", "[damaged");
+  expect(run(["rewind", "c", "--workspace"]).stderr).toMatch(/git cat-file failed: .*bad config/);
+  rmSync(join(folder, ".git/reliance"), { recursive: true });
+  expect(run(["rewind", "c", "--workspace"]).stderr).toContain("lacks the files");
 });

@@ -1,5 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { rulesInText } from "../../src/coding/project/rule-text.js";
 import { scratch } from "../support/given.js";
@@ -132,4 +133,56 @@ test("worktrees share typed rules and doubts, keep their own files, and leave no
   git("worktree", "remove", "--force", cwd);
   expect(await start()).toContain('Written under it: "a.ts"');
   expect(inForce(ledger)).toEqual([SNAKE, "Tables may change."]);
+});
+
+test.each(["npm test", "node gen.js", "git checkout old"])(
+  "the person's edit just before `%s` is theirs, also in a file that is imported",
+  async (command) => {
+    const { ledger, write, prompt, use, asks } = await agent();
+    write("AGENTS.md", "@more.md\n");
+    await setTimeout(25);
+    await prompt("Go.");
+    write("more.md", file(FROZEN));
+    await use("Bash", { command });
+    expect([inForce(ledger), ledger.status().proposals]).toEqual([[FROZEN], []]);
+    expect(await asks("rm -r db/migrations")).toBe("ask");
+  },
+);
+
+test.each([
+  ["npm test", false],
+  ["node tidy.js", false],
+  ["node tidy.js &", true],
+])("a change while `%s` still runs lifts nothing for the call beside it", async (command, isReported) => {
+  const { ledger, write, prompt, send, bash, asks } = await agent();
+  write("AGENTS.md", file(SNAKE, FROZEN));
+  await setTimeout(25);
+  await prompt("Go.");
+  const running = bash(command);
+  await send("PreToolUse", running);
+  if (isReported) await send("PostToolUse", running);
+  write("AGENTS.md", file(SNAKE));
+  expect([await asks("rm -r db/migrations"), inForce(ledger)]).toEqual(["ask", [SNAKE, FROZEN]]);
+});
+
+test("a stop goes by the rule files as they are", async () => {
+  const { write, prompt, edit, send } = await agent();
+  write("AGENTS.md", file(SNAKE));
+  await prompt("Go.");
+  await edit("api.js", "user_id");
+  write("AGENTS.md", file(CAMEL));
+  expect((await send("Stop")).reason).toContain('"api.js"');
+});
+
+test("what the agent does to another worktree's rule file does not become the person's when it goes there", async () => {
+  const { folder, write, git, prompt, use, asks } = await agent();
+  write("AGENTS.md", file(SNAKE, FROZEN));
+  for (const args of ["init -q", "add AGENTS.md", "commit -qm Begin", "worktree add -q old", "worktree add -q new"])
+    git(...args.split(" "));
+  await prompt("Go.");
+  await prompt("Here too.", { cwd: join(folder, "old") });
+  await use("Bash", { command: "node tidy.js" }, () => {
+    for (const name of ["old", "new"]) write(`${name}/AGENTS.md`, file(SNAKE));
+  });
+  for (const name of ["old", "new"]) expect(await asks("rm -r db/migrations", { cwd: join(folder, name) })).toBe("ask");
 });

@@ -44,6 +44,9 @@ test.each([
     ({ ledger }) => ledger.record({ kind: "instruction", authority: "user", text: "Never run `make clean`." }),
   ],
   ["a folder that a rule names", "rm vendor/b", ({ write }) => write("vendor/b", "")],
+  ["a rule file", "make clean", ({ write }) => write("CLAUDE.md", "Never run `make clean`.")],
+  ["a file of .claude/rules", "make clean", ({ write }) => write(".claude/rules/a/b.md", "Never run `make clean`.")],
+  ["a folder's own rule file", "rm app/gen/a", ({ write }) => write("app/AGENTS.md", "Never touch `gen/`.")],
 ])("a guard holds for the very next call after %s has come", async (_, command, change) => {
   const host = await session();
   expect(await host.passes("PreToolUse", host.bash(command))).toBe(true);
@@ -101,6 +104,7 @@ test("whatever has happened, the long way has nothing to say of an event that th
     ({ write }) => write(".reliance/hooks.json", '{"irreversible":["./ship"]}'),
     ({ ledger }, n) =>
       ledger.put({ id: "r", kind: "instruction", authority: "user", text: `Never run \`${commands[n % 7]}\`.` }),
+    ({ write }, n) => write("CLAUDE.md", `Never run \`${commands[n % 7]}\`.`),
     ({ prompt }) => prompt("Go by spec.md."),
     settle,
     settle,

@@ -236,3 +236,20 @@ test.each([
   expect(await stop()).toBeUndefined();
   await ledger.complete();
 });
+
+test("a push is a repeat by what it sends where, however it is spelt", async () => {
+  const { commit, prompt, run, sh, asks, bash, send } = await coder();
+  commit();
+  sh("for name in origin other; do git init -q --bare .git/$name && git remote add $name .git/$name; done");
+  await prompt("Go.");
+  await run("git push -u origin main");
+  const same = ["git push origin HEAD", "git push", "git push origin HEAD:refs/heads/main", "git -C . push origin @"];
+  for (const command of same) expect([command, await asks(command)]).toEqual([command, "ask"]);
+  for (const command of ["git push other HEAD", "git push origin HEAD:dev"]) {
+    const call = bash(command);
+    expect(await send("PreToolUse", call)).toEqual({});
+    await send("PostToolUse", { ...call, tool_response: { stdout: "", stderr: "" } });
+  }
+  sh("git commit -q --allow-empty -m Two");
+  expect(await asks("git push origin HEAD")).toBeUndefined();
+});

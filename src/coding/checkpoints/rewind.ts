@@ -77,9 +77,10 @@ async function rewindIn(
   { dryRun, reason, ifSeq }: WorkspaceRewindOptions,
 ): Promise<WorkspaceRewind> {
   const { ledger, folder, root, ledgerFile } = workspace;
-  const wanted = await readSnapshot(vault, tree).catch(() =>
-    refuse("invalid", `This repository lacks the files of the checkpoint ${quote(name)}. ${ALONE}`),
-  );
+  // Only git's own word shows that they are gone. If git fails, its error names the cause.
+  if ((await vault.git(["cat-file", "--batch-check"], `${tree}\n`)).endsWith(" missing\n"))
+    refuse("invalid", `This repository lacks the files of the checkpoint ${quote(name)}. ${ALONE}`);
+  const wanted = await readSnapshot(vault, tree);
   await ledger.sync();
   // Whatever the ledger would refuse, it refuses before a file is touched.
   const previewed = await ledger.rewind(seq, { reason, ifSeq, dryRun: true });

@@ -5,15 +5,15 @@ import { isPointing, isScheduling } from "../calls/tools.js";
 import { breachesBy } from "../project/enforcement.js";
 import { noteSpeaker } from "../project/speaker.js";
 import type { CodingCall } from "../session.js";
-import type { HookAnswer } from "./answer.js";
+import { type HookAnswer, tellPerson } from "./answer.js";
 import { beginEffect } from "./effects.js";
 import type { CallEvent } from "./event.js";
 import { lookForChanges } from "./files.js";
-import { mayChangeFiles, noteBeginning } from "./open-calls.js";
+import { mayChangeFiles, noteBeginning, runsProgram } from "./open-calls.js";
 import { noteScheduled } from "./prompt.js";
 import { askPerson, canAsk, isAllowed, OF_AUTHORITY, ofBreach } from "./questions.js";
 import type { HookSession } from "./session.js";
-import { trackBeforeCall } from "./tracking.js";
+import { catchUpOnRules, trackBeforeCall } from "./tracking.js";
 import { enterWorktree } from "./worktrees.js";
 
 /** Has the person asked about a call if a rule or a doubt calls for it, and otherwise notes that it begins. */
@@ -23,6 +23,7 @@ export async function beforeTool(session: HookSession, event: CallEvent, call: C
   if (isPointing(call)) await noteSpeaker(session);
   await enterWorktree(session);
   // A change that is there already is someone else's, and must not pass as this call's.
+  const ofRules = await catchUpOnRules(session, event, call);
   if (mayChangeFiles(call)) {
     await session.probed.check([...call.edits, ...call.touches]);
     await lookForChanges(session, call);
@@ -36,7 +37,8 @@ export async function beforeTool(session: HookSession, event: CallEvent, call: C
     // The person may yet refuse it, and no hook fires after a command in a skill's text. Neither is to hold back news.
     const mayNotReport = open.length > 0 || event.hook_event_name !== "PreToolUse";
     const mayChangeRules = await trackBeforeCall(session, call);
-    if (mayChangeRules || mayChangeFiles(call)) noteBeginning(folder, call, mayNotReport ? { files: [] } : {});
+    if (mayChangeRules || mayChangeFiles(call) || runsProgram(call))
+      noteBeginning(folder, call, mayNotReport ? { files: [] } : {});
   }
-  return open.length === 0 ? {} : askPerson(session, event, open);
+  return { ...tellPerson(host, ofRules), ...(open.length > 0 && (await askPerson(session, event, open))) };
 }

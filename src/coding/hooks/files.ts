@@ -16,8 +16,6 @@ import type { HookSession } from "./session.js";
 
 const RECENT_PROMPTS = 5;
 
-const promptTimeMs = ({ lastPrompt }: HookSession): number => (lastPrompt ? Date.parse(lastPrompt.provenance.time) : 0);
-
 /** A check or a commit writes only in passing, as through a formatter. */
 const isWriter = (command: ShellCommand): boolean =>
   mayWrite(command) && !checkKindOf(command) && !command.words.includes("commit");
@@ -25,7 +23,7 @@ const isWriter = (command: ShellCommand): boolean =>
 /** Finds the files that someone else has changed since the session read them. Between turns, no call of its own is running. */
 export async function lookForChanges(session: HookSession, call?: CodingCall): Promise<void> {
   const { seen, probed, folder } = session;
-  const isBusy = call ? isBeingChanged(folder, promptTimeMs(session)) : () => false;
+  const isBusy = call ? isBeingChanged(folder, session.promptTimeMs) : () => false;
   const touched = seen.touched.filter((item) => !isBusy(fileSeen(item)));
   await seen.look(touched, call && bringsFiles(call) && !isPull(call));
   await probed.check(touched.map(fileSeen));
@@ -35,7 +33,7 @@ export async function lookForChanges(session: HookSession, call?: CodingCall): P
 async function changedDuring(
   session: HookSession,
   call: CodingCall,
-  sinceMs = promptTimeMs(session),
+  sinceMs = session.promptTimeMs,
 ): Promise<string[]> {
   const { written, seen, folder } = session;
   const known = [

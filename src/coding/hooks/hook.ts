@@ -70,7 +70,9 @@ async function inLedger(project: Project, id: string, list: IrreversibleList, op
   let left: [watchlist: Watchlist, seq: number | undefined] | undefined;
   try {
     const session = new HookSession(user, id, project, list, options);
-    for (const file of readWatchlist(project, id)?.files ?? []) session.seen.digests.set(file.name, file);
+    const { files = [], ruleStamps } = readWatchlist(project, id) ?? {};
+    for (const file of files) session.seen.digests.set(file.name, file);
+    session.ruleFiles.stamps = ruleStamps;
     const said = await handle(session);
     // A question must reach the person, whatever becomes of a write after it.
     if (said.hookSpecificOutput?.permissionDecision) return said;

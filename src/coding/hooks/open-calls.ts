@@ -16,13 +16,21 @@ export interface BegunCall {
   readonly files?: readonly string[];
   /** Files that it names, that were not there, and whose probes were not run. Someone else may have removed one. */
   readonly absent?: readonly string[];
+  /** It runs a program, which might change a rule file, as even a test can. */
+  readonly runsProgram?: boolean;
+  /** It has reported, but went on in the background. */
+  readonly goesOn?: boolean;
 }
 
 /** No hook fires for a call that is refused, so after this long an open call holds back no news. */
 const LONGEST_WAIT_MS = 120_000;
+/** The longest that a host lets a command run. */
+const LONGEST_RUN_MS = 600_000;
+
+type NotedFolder = Pick<Project, "root" | "notes">;
 
 export const keyOfCall = ({ callId, input }: CodingCall): string => checksum(callId ?? input);
-const prefixOf = ({ root }: Project): string => `call-${checksum(root)}-`;
+const prefixOf = ({ root }: NotedFolder): string => `call-${checksum(root)}-`;
 const pathOf = (project: Project, call: CodingCall): string => join(project.notes, prefixOf(project) + keyOfCall(call));
 const callAt = (path: string) => tryJson(textOfFile(path) ?? "") as BegunCall | undefined;
 
@@ -34,6 +42,8 @@ export const isOpaque = (call: CodingCall): boolean =>
 
 export const mayChangeFiles = (call: CodingCall): boolean => call.edits.length > 0 || isOpaque(call);
 
+export const runsProgram = (call: CodingCall): boolean => isOpaque(call) || (call.isShell && call.nature !== "lookup");
+
 export function mayChangeRules(call: CodingCall, ruleFiles: readonly string[]): boolean {
   const isRuleFile = (name: string): boolean =>
     /\b(?:AGENTS|CLAUDE)\.|\.claude\/rules/.test(name) || ruleFiles.includes(name);
@@ -42,7 +52,8 @@ export function mayChangeRules(call: CodingCall, ruleFiles: readonly string[]): 
 }
 
 export function noteBeginning(project: Project, call: CodingCall, details: Omit<BegunCall, "startMs">): void {
-  const begun: BegunCall = { startMs: Date.now(), files: isOpaque(call) ? undefined : call.edits, ...details };
+  const files = isOpaque(call) ? undefined : call.edits;
+  const begun: BegunCall = { startMs: Date.now(), files, runsProgram: runsProgram(call), ...details };
   // Without the note, the call is taken to have begun at the prompt. That must not cost a hook its question.
   ifPossible(() => makeNotesFolder(project));
   ifPossible(() => writeFileSync(pathOf(project, call), JSON.stringify(begun)));
@@ -55,11 +66,22 @@ export function noteEnd(project: Project, call: CodingCall): BegunCall | undefin
   return begun;
 }
 
+function begunSince(folder: NotedFolder, sinceMs: number): BegunCall[] {
+  const prefix = prefixOf(folder);
+  return (ifPossible(() => readdirSync(folder.notes)) ?? [])
+    .flatMap((name) => (name.startsWith(prefix) && callAt(join(folder.notes, name))) || [])
+    .filter(({ startMs }) => startMs >= sinceMs);
+}
+
 /** Whether a call that began since a time may be changing a file, as a subagent's may beside this one. */
-export function isBeingChanged(project: Project, sinceMs: number): (name: string) => boolean {
-  const [prefix, earliestMs] = [prefixOf(project), Math.max(sinceMs, Date.now() - LONGEST_WAIT_MS)];
-  const running = (ifPossible(() => readdirSync(project.notes)) ?? [])
-    .flatMap((name) => (name.startsWith(prefix) && callAt(join(project.notes, name))) || [])
-    .filter(({ startMs }) => startMs >= earliestMs);
+export function isBeingChanged(folder: NotedFolder, sinceMs: number): (name: string) => boolean {
+  const running = begunSince(folder, Math.max(sinceMs, Date.now() - LONGEST_WAIT_MS));
   return (name) => running.some(({ files }) => files?.includes(name) ?? true);
+}
+
+/** Whether a program that the agent began since a time may still be running. */
+export function isProgramRunning(folder: NotedFolder, sinceMs: number): boolean {
+  return begunSince(folder, sinceMs).some(
+    ({ runsProgram, goesOn, startMs }) => runsProgram && (goesOn || startMs >= Date.now() - LONGEST_RUN_MS),
+  );
 }

@@ -6,12 +6,13 @@ import { claimsAuthority } from "../calls/authority.js";
 import { isIrreversible } from "../calls/irreversible.js";
 import { isPointing, isScheduling } from "../calls/tools.js";
 import { breachesBy } from "../project/enforcement.js";
+import { areRuleFilesAsRead } from "../project/rule-sources.js";
 import { isDocument, isPlainFile, stampOf } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
-import { codingCallIn } from "./call.js";
+import { codingCallIn, filesRuled } from "./call.js";
 import type { CallEvent } from "./event.js";
 import { isFromGuest } from "./hosts/all.js";
-import { mayChangeFiles, mayChangeRules, noteBeginning } from "./open-calls.js";
+import { mayChangeFiles, mayChangeRules, noteBeginning, runsProgram } from "./open-calls.js";
 import { type HookOptions, type Project, projectOf } from "./project.js";
 import { isUpToDate, readWatchlist, type Watchlist } from "./watchlist.js";
 
@@ -29,9 +30,13 @@ const areAsSeen = ({ files }: Watchlist, { root }: Project): boolean =>
 
 async function passesBefore(call: CodingCall, list: Watchlist, project: Project): Promise<boolean> {
   if (isScheduling(call) || isPointing(call) || claimsAuthority(call)) return false;
+  if (!areRuleFilesAsRead(list.ruleStamps, project, filesRuled(call, project))) return false;
   if (mayChangeRules(call, list.ruleFiles) || (await breachesBy(call, list.bans, project.root)).length > 0)
     return false;
-  if (!mayChangeFiles(call)) return true;
+  if (!mayChangeFiles(call)) {
+    if (runsProgram(call)) noteBeginning(project, call, {});
+    return true;
+  }
   const watched = new Set(list.files.map(({ name }) => name));
   const absent = [...call.edits, ...call.touches].filter((name) => !watched.has(name));
   if (absent.some((name) => isPlainFile(join(project.root, name))) || !areAsSeen(list, project)) return false;

@@ -13,13 +13,15 @@ import { staleTestsNote } from "../project/checks.js";
 import { tidyHeardRules } from "../project/lifetimes.js";
 import { withoutMarkup } from "../project/markup.js";
 import { contentSeen } from "../project/seen.js";
-import { type HookAnswer, listUnder, MOST_CONTEXT } from "./answer.js";
+import { type HookAnswer, listUnder, MOST_CONTEXT, tellPerson } from "./answer.js";
 import type { HookEvent } from "./event.js";
 import { lookForChanges } from "./files.js";
 import { ruleNews } from "./news.js";
 import { noteScheduled } from "./prompt.js";
 import type { HookSession } from "./session.js";
+import { catchUpOnRules } from "./tracking.js";
 import { waitingFor, waitingNote } from "./waiting.js";
+import { enterWorktree } from "./worktrees.js";
 
 /** By checkout, the digests of the changes that a model was last reminded of. */
 const REMINDED = new BookmarkFamily("reminded:", () => z.array(z.string()));
@@ -33,6 +35,8 @@ export async function onStop(session: HookSession, event: HookEvent<"Stop">): Pr
   const { ledger, host } = session;
   const timers = listOf(event.session_crons).map((timer) => stringOf(fieldsOf(timer).prompt));
   await noteScheduled(ledger, timers);
+  await enterWorktree(session);
+  const forPerson = tellPerson(host, await catchUpOnRules(session, event));
   // This is said once for each run, so it cannot keep a model from stopping. It may follow the edits that a reminder led to.
   const parts = [await staleTestsNote(session)];
   if (!event.stop_hook_active) {
@@ -49,7 +53,7 @@ export async function onStop(session: HookSession, event: HookEvent<"Stop">): Pr
     );
   }
   const reason = parts.filter(Boolean).join("\n\n");
-  return reason ? { decision: "block", reason } : {};
+  return reason ? { ...forPerson, decision: "block", reason } : forPerson;
 }
 
 function unmetCriteria({ ledger, host }: HookSession, { unmet }: Overview, room: number): string {

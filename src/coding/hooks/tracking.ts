@@ -9,18 +9,53 @@ import { bringsFiles } from "../calls/writers.js";
 import { checkoutKey } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { guardNote, guardsOf } from "../project/guards.js";
-import { isOfMarkup, type RuleChange, type Tracked } from "../project/rule-files.js";
-import { foldersWithRules, isRuleFile } from "../project/rule-sources.js";
+import { isOfMarkup, LAST_LOOKS, type RuleChange, type Tracked } from "../project/rule-files.js";
+import { areRuleFilesAsRead, foldersWithRules, isRuleFile } from "../project/rule-sources.js";
 import type { CodingCall } from "../session.js";
+import { filesRuled } from "./call.js";
 import type { HookEvent } from "./event.js";
 import { loadedBy } from "./loading.js";
-import { keyOfCall, mayChangeRules } from "./open-calls.js";
+import { isProgramRunning, keyOfCall, mayChangeRules, noteBeginning, runsProgram } from "./open-calls.js";
 import type { HookSession } from "./session.js";
 import { enterWorktree } from "./worktrees.js";
 
 /** By checkout and call, the calls that may change a rule file, and that have not reported or go on in the background. */
-const CHANGING_RULES = new BookmarkFamily("changing-rules:", () => z.enum(["unreported", "background"]));
+export const CHANGING_RULES = new BookmarkFamily("changing-rules:", () => z.enum(["unreported", "background"]));
+/** By session, the checkouts in which its calls may have written since a prompt. From one, a command can reach the others. */
+const WORKED_IN = new BookmarkFamily("worked-in:", () =>
+  z.object({ promptCount: z.number(), checkouts: z.array(z.string()) }),
+);
 const MOST_TOLD = 5;
+
+function checkoutsOfTurn({ ledger, name, promptCount }: HookSession): string[] {
+  const worked = WORKED_IN.get(ledger, name);
+  return worked?.promptCount === promptCount ? worked.checkouts : [];
+}
+
+async function noteCheckout(session: HookSession): Promise<void> {
+  const { ledger, name, promptCount, folder } = session;
+  const [own, earlier] = [checkoutKey(folder), checkoutsOfTurn(session)];
+  if (!earlier.includes(own) && [...LAST_LOOKS.all(ledger).keys()].some((key) => key !== own))
+    await ledger.apply([WORKED_IN.set({ promptCount, checkouts: [...earlier, own] }, name)]);
+}
+
+/** Before a call, or with none at a stop: takes in what has changed in the rule files meanwhile. Gives lines for the person. */
+export async function catchUpOnRules(session: HookSession, event: HookEvent, call?: CodingCall): Promise<string[]> {
+  const { ledger, ruleFiles, folder } = session;
+  // After git has brought files, all folders are searched, and a rule file that was there before is not to pass as brought.
+  const isSearched = call !== undefined && bringsFiles(call);
+  if (!isSearched && areRuleFilesAsRead(ruleFiles.stamps, folder, call ? filesRuled(call, folder) : [])) return [];
+  const mayBeAgents =
+    CHANGING_RULES.all(ledger, checkoutKey(folder)).size > 0 ||
+    isModelsShell() ||
+    ruleFiles.isInherited ||
+    checkoutsOfTurn(session).some((key) => key !== checkoutKey(folder)) ||
+    (call !== undefined && isProgramRunning(folder, session.promptTimeMs));
+  const tracked = await ruleFiles.track(mayBeAgents ? "agent" : "user");
+  noteKnown(session, event, tracked);
+  // A file that cannot be read is reported at each prompt, which is often enough.
+  return report(session, { ...tracked, warnings: [] });
+}
 
 /** If a call never reports, what it does to a rule file must still not pass as the person's. Says whether it may do anything. */
 export async function trackBeforeCall({ ledger, folder, ruleFiles }: HookSession, call: CodingCall): Promise<boolean> {
@@ -41,6 +76,7 @@ export async function trackAfterCall(
   // An editing tool changes only the files that it names.
   const isHarmless = isOurTool(call) || (call.edits.length > 0 ? !changed.some(isOurs) : call.nature === "lookup");
   if (!isHarmless || changed.length > 0) await enterWorktree(session);
+  if (!isHarmless) await noteCheckout(session);
   const folders = bringsFiles(call) ? undefined : foldersWithRules(changed);
   const {
     applied = [],
@@ -49,24 +85,30 @@ export async function trackAfterCall(
   }: Partial<Tracked> = isHarmless ? {} : await ruleFiles.track("agent", folders);
   const key = checkoutKey(folder) + keyOfCall(call);
   if (CHANGING_RULES.get(ledger, key)) await ledger.apply([CHANGING_RULES.set(goesOn ? "background" : null, key)]);
+  if (goesOn && runsProgram(call)) noteBeginning(folder, call, { files: [], goesOn });
   const forPerson = report(session, { applied, proposed, isFirst, warnings: [] });
   return { forPerson, forModel: proposed ? pendingNote(session) : "" };
 }
 
 /** At a start or a prompt. Gives lines for the person. */
 export async function trackRuleFiles(session: HookSession, event: HookEvent): Promise<string[]> {
-  const { ledger, ruleFiles, folder, cursor } = session;
+  const { ledger, ruleFiles, folder } = session;
   const calls = [...CHANGING_RULES.all(ledger, checkoutKey(folder))];
   const tracked = await ruleFiles.track(calls.length > 0 || isModelsShell() ? "agent" : "user");
   const isStartup = event.hook_event_name === "SessionStart" && event.source === "startup";
   const over = calls.filter(([, state]) => state === "unreported" || tracked.proposed || isStartup);
   if (over.length > 0) await ledger.apply(over.map(([key]) => CHANGING_RULES.set(null, key)));
-  const [isLoaded, markup] = [loadedBy(session, event), tracked.applied.filter(isOfMarkup).map(({ id }) => id)];
-  const isKnown = (rule: Item): boolean =>
-    tracked.isFirst === true && (isLoaded(rule) || rule.scope.folder !== undefined);
-  if (tracked.applied.length > 0) cursor.show((rule) => isKnown(rule) || markup.includes(rule.id));
+  noteKnown(session, event, tracked);
   // One line in the middle of a long run is easily missed.
   return report(session, isStartup ? { ...tracked, proposed: ruleFiles.pending } : tracked);
+}
+
+/** The model need not be told of new markup, nor at first of rules that the host gives it. */
+function noteKnown(session: HookSession, event: HookEvent, { applied, isFirst }: Tracked): void {
+  if (applied.length === 0) return;
+  const [isLoaded, markup] = [loadedBy(session, event), applied.filter(isOfMarkup).map(({ id }) => id)];
+  const isKnown = (rule: Item): boolean => isFirst === true && (isLoaded(rule) || rule.scope.folder !== undefined);
+  session.cursor.show((rule) => isKnown(rule) || markup.includes(rule.id));
 }
 
 function inWords({ user }: HookSession, changes: readonly RuleChange[]): string {

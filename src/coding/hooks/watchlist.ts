@@ -7,19 +7,21 @@ import { isFile } from "../../core/platform/place.js";
 import { ledgers } from "../../index.js";
 import { ifPossible } from "../folder.js";
 import type { Ban } from "../project/enforcement.js";
+import type { RuleStamps } from "../project/rule-sources.js";
 import { contentSeen, fileSeen, type StampedDigest } from "../project/seen.js";
 import { stampOf, statsOf } from "../project/tree.js";
 import { checksum, makeNotesFolder, type Project } from "./project.js";
 import type { HookSession } from "./session.js";
 
 export interface Watchlist {
-  /** The stamp of the ledger that it was made from. Without one it has only `files`, for their digests. */
+  /** The stamp of the ledger that it was made from. Without one it has only `files` and `ruleStamps`. */
   readonly ledger?: string;
   /** By path, the stamps of all else that the list of irreversible calls and the bans were made from. */
   readonly sources: Readonly<Record<string, string | null>>;
   readonly irreversible: readonly string[];
   readonly bans: readonly Ban[];
   readonly ruleFiles: readonly string[];
+  readonly ruleStamps?: RuleStamps;
   /** The files that the session has read. One that `isReadAsIs` has not been changed by anyone else since. */
   readonly files: readonly (StampedDigest & { readonly name: string; readonly isReadAsIs: boolean })[];
   /** There is something that the model has yet to be told. */
@@ -27,7 +29,7 @@ export interface Watchlist {
 }
 
 /** Raise this when a watchlist's fields or their meaning change. */
-const LAYOUT = 1;
+const LAYOUT = 2;
 const LONGEST_TICK_MS = 20;
 
 /** A watchlist's path, and the line that it begins with, which says whose it is. */
@@ -63,6 +65,7 @@ export function watchlistOf(session: HookSession): Watchlist {
     sources: Object.fromEntries(session.sources),
     irreversible: irreversible.entries,
     ruleFiles: ruleFiles.names,
+    ruleStamps: ruleFiles.stamps,
     files: seen.all.map((item) => {
       const { digest, news } = contentSeen(item);
       return { name: fileSeen(item), stamp: seen.stampOnRecord(item), digest, isReadAsIs: !news };
@@ -89,7 +92,7 @@ export async function leaveWatchlist(project: Project, session: string, list: Wa
         if (++waitedMs > LONGEST_TICK_MS) return;
       // From here on any commit changes the stamp, and one that came before has moved the position.
       if (!(await ledgers(location)).some((each) => each.name === name && each.seq === seq)) return;
-    } else write({ files: list.files });
+    } else write({ files: list.files, ruleStamps: list.ruleStamps });
     renameSync(draft, path);
   } finally {
     ifPossible(() => rmSync(draft));

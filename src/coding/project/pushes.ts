@@ -5,6 +5,7 @@ import { foldersOf } from "../calls/files.js";
 import { listedCommands } from "../calls/irreversible.js";
 import type { Settlement } from "../calls/outcome.js";
 import { natureOfWords, refspecsOf } from "../calls/programs.js";
+import type { ShellCommand } from "../calls/shell.js";
 import { programOf } from "../calls/wrappers.js";
 import type { CodingCall } from "../session.js";
 
@@ -46,15 +47,18 @@ export async function pushIn(
   when: "before" | "after",
 ): Promise<Push | undefined> {
   const [only, ...others] = placedCommands(call, list, when);
-  if (!only?.isSubjectKnown || others.length > 0) return undefined;
-  const { command } = only;
+  return only?.isSubjectKnown && others.length === 0 ? pushBy(only.command, only.folder) : undefined;
+}
+
+/** What a command that runs in a folder pushes, if it is a push whose words and repository show that. */
+export async function pushBy(command: ShellCommand, runsIn: string): Promise<Push | undefined> {
   const [program, ...given] = command.words;
   const [into, [verb, ...args]] = given[0] === "-C" ? [given[1], given.slice(2)] : [".", given];
   const isPlain = args.every((arg) => (arg[0] === "-" ? PLAIN_OPTION.test(arg) : !/[$`*]/.test(arg)));
   const isRemote = command.wrappers?.some(([wrapper]) => programOf(wrapper) === "ssh");
   if (programOf(program) !== "git" || verb !== "push" || !isPlain || isRemote) return undefined;
 
-  const folder = resolve(only.folder, into);
+  const folder = resolve(runsIn, into);
   const parsed = async (...words: string[]) =>
     (await readGit(folder, ["rev-parse", "--verify", "-q", ...words]))?.trim();
   const [named, refspecs] = [args.find((arg) => arg[0] !== "-"), refspecsOf(command.words)];

@@ -10,15 +10,21 @@ import { refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import { programOf } from "../calls/wrappers.js";
 import type { CodingCall, CodingSession } from "../session.js";
-import { placedCommands } from "./pushes.js";
+import { placedCommands, pushBy } from "./pushes.js";
 import { statsOf } from "./tree.js";
 
 /** One irreversible command. `key` is a digest of its words and of what it acts on, since the words may hold a secret. */
-export type CommandRun = { readonly program: string; readonly key: string; readonly undoes: boolean };
+export interface CommandRun {
+  readonly program: string;
+  readonly key: string;
+  /** Of a push: a digest of what it leaves where, which `git push origin main` and `git push origin HEAD` may share. */
+  readonly sends?: string;
+  readonly undoes: boolean;
+}
 
 /** By a digest of the program, its latest runs, each with the id of its effect. */
 const RUNS = new BookmarkFamily("runs:", () =>
-  z.array(z.object({ id: z.string(), key: z.string(), undoes: z.boolean() })),
+  z.array(z.object({ id: z.string(), key: z.string(), sends: z.string().optional(), undoes: z.boolean() })),
 );
 const RUNS_KEPT = 30;
 const LARGEST_READ = 2 ** 20;
@@ -45,6 +51,12 @@ async function pushed(words: readonly string[], folder: string): Promise<unknown
   const sources = (refspecs.length > 0 ? refspecs : ["HEAD"]).map((refspec) => refspec.split(":")[0]).filter(Boolean);
   if (sources.length === 0 || words.includes("--delete")) return null;
   return readGit(cwd, ["rev-parse", ...sources, "--symbolic-full-name", ...sources]);
+}
+
+async function sentBy(command: ShellCommand, folder: string): Promise<string | undefined> {
+  const push = await pushBy(command, folder);
+  const url = push && (await readGit(push.folder, ["remote", "get-url", "--push", "--all", "--", push.remote]));
+  return push && url && shortDigest([url, Object.entries(push.refs).sort(), push.isForced], 16);
 }
 
 /** The last commit and all that differs from it. Without git, the files that the agent has edited stand in. */
@@ -81,27 +93,30 @@ export async function runsIn(
     const subject = isNamed ? null : isSubjectKnown ? await subjectOf(ledger, command, folder) : undefined;
     if (subject === undefined) continue;
     const key = shortDigest([words, relative(root, folder), subject], 16);
-    runs.push({ program: shortDigest(programOf(words[0])), key, undoes: words.some((word) => UNDOES.test(word)) });
+    const [sends, undoes] = [await sentBy(command, folder), words.some((word) => UNDOES.test(word))];
+    runs.push({ program: shortDigest(programOf(words[0])), key, ...(sends && { sends }), undoes });
   }
   return runs;
 }
 
 /** The done effect that one of these would repeat. After `apply` and `delete`, another `apply` is no repeat. */
 export function doneBefore(ledger: Ledger, runs: readonly CommandRun[]): Item | undefined {
-  for (const { program, key, undoes } of runs) {
+  for (const { program, key, sends, undoes } of runs) {
+    const isSame = (run: Pick<CommandRun, "key" | "sends">): boolean =>
+      run.key === key || (sends !== undefined && run.sends === sends);
     const last = RUNS.get(ledger, program)?.findLast(
-      (run) => (run.key === key || run.undoes !== undoes) && ledger.get(run.id)?.phase === "done",
+      (run) => (isSame(run) || run.undoes !== undoes) && ledger.get(run.id)?.phase === "done",
     );
-    if (last?.key === key) return ledger.get(last.id);
+    if (last && isSame(last)) return ledger.get(last.id);
   }
   return undefined;
 }
 
 /** Notes that the effect `id` is these runs. They count once it is done. */
 export async function noteRuns(ledger: Ledger, runs: readonly CommandRun[], id: string): Promise<void> {
-  for (const { program, key, undoes } of runs) {
+  for (const { program, ...run } of runs) {
     const earlier = RUNS.get(ledger, program) ?? [];
-    if (!earlier.some((run) => run.id === id && run.key === key))
-      await ledger.apply([RUNS.set([...earlier, { id, key, undoes }].slice(-RUNS_KEPT), program)]);
+    if (!earlier.some((each) => each.id === id && each.key === run.key))
+      await ledger.apply([RUNS.set([...earlier, { id, ...run }].slice(-RUNS_KEPT), program)]);
   }
 }

@@ -9,7 +9,7 @@ import type { Command, Item, Ledger } from "../../index.js";
 import { checkoutKey, type Folder, scopeOf } from "../folder.js";
 import { withoutMarkup } from "./markup.js";
 import { pairUp } from "./pairing.js";
-import { findFoldersWithRules, type RuleSource, readRuleSources } from "./rule-sources.js";
+import { findFoldersWithRules, type RuleSource, type RuleStamps, readRuleSources } from "./rule-sources.js";
 import { keyOfReach, reachOf, type StatedRule, statedIn } from "./stated.js";
 
 /** For a coding agent, whose instruction files say more than the ledger tracks. */
@@ -54,6 +54,8 @@ export const isOfMarkup = (command: Command): boolean => command.op === "revise"
 
 /** Keeps the ledger's rules for one checkout in step with its rule files. */
 export class RuleFiles {
+  /** As of the last `track`. One hook hands them on to the next. */
+  stamps?: RuleStamps;
   readonly #user: Ledger;
   readonly #agent: Ledger;
   readonly #folder: Folder;
@@ -68,6 +70,11 @@ export class RuleFiles {
 
   get isTracked(): boolean {
     return this.#last !== undefined;
+  }
+
+  /** It has the main checkout's rules, and nobody has read its own files yet. */
+  get isInherited(): boolean {
+    return this.#last?.digest === "";
   }
 
   /** What the files say and the rules do not yet, since it followed a call of the agent's. */
@@ -105,7 +112,8 @@ export class RuleFiles {
    * may have new rule files, and without it the project is searched.
    */
   async track(by: "user" | "agent", folders?: readonly string[]): Promise<Tracked> {
-    const { sources, warnings } = await this.#read(folders ?? (await findFoldersWithRules(this.#folder)));
+    const { sources, warnings, stamps } = await this.#read(folders ?? (await findFoldersWithRules(this.#folder)));
+    this.stamps = stamps;
     const last = this.#last;
     const digest = shortDigest(sources, 16);
     if (warnings.length > 0 || (last ? digest === last.digest : sources.length === 0)) return { applied: [], warnings };

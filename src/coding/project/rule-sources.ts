@@ -7,8 +7,8 @@ import { maskCredentials } from "../../core/platform/credentials.js";
 import { readGit } from "../../core/platform/git.js";
 import { isWithin } from "../../core/platform/location.js";
 import { inMainCheckout, upwardFrom } from "../../core/platform/worktree.js";
-import type { Folder } from "../folder.js";
-import { isPlainFile, statsOf } from "./tree.js";
+import { type Folder, foldersAbove } from "../folder.js";
+import { isPlainFile, stampOf, statsOf } from "./tree.js";
 
 export const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
 
@@ -24,12 +24,18 @@ export interface RuleSource {
   readonly importers: string[];
 }
 
+/** By path, the stamps of all the places where rule files were looked for, found or not. */
+export type RuleStamps = Record<string, string | null>;
+
 const LARGEST_FILE = 2 ** 20;
 const DEEPEST_IMPORT = 5;
 const NESTED = /^(.+?)\/(?:\.claude\/rules\/.*\.md|(?:\.claude\/)?CLAUDE(?:\.local)?\.md|AGENTS(?:\.override)?\.md)$/;
 
 export const claudeHome = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
+
+/** Where a folder may have rules. */
+const placesIn = (folder: string): string[] => [...RULE_FILES, ".claude/rules"].map((name) => join(folder, name));
 
 export const isRuleFile = (name: string): boolean => NESTED.test(`./${name}`);
 
@@ -38,6 +44,18 @@ export const foldersWithRules = (names: readonly string[]): string[] =>
   names
     .flatMap((name) => NESTED.exec(name)?.[1] ?? [])
     .filter((folder) => !/(?:^|\/)(?:node_modules|\.claude)(?:\/|$)/.test(folder));
+
+/** Whether the rule files are as they were read, and none has come to a folder above the files with these names. */
+export function areRuleFilesAsRead(
+  stamps: RuleStamps | undefined,
+  { root }: Folder,
+  names: readonly string[],
+): boolean {
+  if (!stamps || Object.entries(stamps).some(([path, stamp]) => stamp !== stampOf(path, true))) return false;
+  return [...new Set(names.flatMap(foldersAbove))]
+    .flatMap((folder) => placesIn(join(root, folder)))
+    .every((path) => path in stamps || !existsSync(path));
+}
 
 export async function findFoldersWithRules({ root }: Folder): Promise<string[]> {
   const patterns = ["*AGENTS*.md", "*CLAUDE*.md", "*.claude/rules/*"];
@@ -70,10 +88,13 @@ function read(path: string): string {
   return text;
 }
 
-function markdownUnder(folder: string): string[] {
+/** The Markdown files under a folder. `note` gets each folder in which a new one would show. */
+function markdownUnder(folder: string, note: (path: string) => void): string[] {
+  note(folder);
   if (!statsOf(folder)?.isDirectory()) return [];
-  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".md"));
-  return names.sort().map((name) => join(folder, name));
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
+  for (const path of paths) if (!isPlainFile(path)) note(path);
+  return paths.filter((path) => path.endsWith(".md")).sort();
 }
 
 /** The globs that a file of `.claude/rules` keeps itself to. */
@@ -85,10 +106,14 @@ function pathsIn(text: string): Reach {
 }
 
 /** Each file that a host loads by its place, in the project, above it, or among the person's own settings. */
-function entriesOf({ root }: Folder, folders: readonly string[]): [path: string, reach: Reach][] {
+function entriesOf(
+  { root }: Folder,
+  folders: readonly string[],
+  note: (path: string) => void,
+): [path: string, reach: Reach][] {
   const within = (folder: string): string[] => [
     ...RULE_FILES.map((name) => join(folder, name)),
-    ...markdownUnder(join(folder, ".claude", "rules")),
+    ...markdownUnder(join(folder, ".claude", "rules"), note),
   ];
   const placed = (paths: string[], reach: Reach): [string, Reach][] => paths.map((path) => [path, reach]);
   const above = [...upwardFrom(inMainCheckout(root))].slice(1);
@@ -96,7 +121,7 @@ function entriesOf({ root }: Folder, folders: readonly string[]): [path: string,
   return [
     ...placed(within(root), {}),
     ...folders.flatMap((folder) => placed(within(join(root, folder)), { folder: [folder] })),
-    ...placed([join(claudeHome(), "CLAUDE.md"), ...markdownUnder(join(claudeHome(), "rules"))], {
+    ...placed([join(claudeHome(), "CLAUDE.md"), ...markdownUnder(join(claudeHome(), "rules"), note)], {
       host: ["claude-code"],
     }),
     ...placed(
@@ -116,14 +141,20 @@ function entriesOf({ root }: Folder, folders: readonly string[]): [path: string,
 export async function readRuleSources(
   folder: Folder,
   folders: readonly string[],
-): Promise<{ sources: RuleSource[]; warnings: string[] }> {
+): Promise<{ sources: RuleSource[]; warnings: string[]; stamps: RuleStamps }> {
   const { root } = folder;
   const [sources, warnings] = [new Map<string, RuleSource>(), [] as string[]];
+  const stamps: RuleStamps = {};
+  // A stamp is taken first, so that a write during the reading shows the next time.
+  const note = (path: string): void => {
+    if (!(path in stamps)) stamps[path] = stampOf(path, true) ?? null;
+  };
   const nameOf = (path: string): string => {
     const isOwn = !isWithin(root, path) && isWithin(homedir(), path);
     return posix.join(isOwn ? "~" : "", relative(isOwn ? homedir() : root, path).replaceAll(sep, "/"));
   };
   const add = (path: string, reach: Reach): void => {
+    note(path);
     if (sources.has(path) || !isPlainFile(path)) return;
     try {
       const text = maskCredentials(read(path));
@@ -132,7 +163,7 @@ export async function readRuleSources(
       warnings.push(`${nameOf(path)} was not read, so the rules of the files stay as they were. ${messageOf(error)}`);
     }
   };
-  for (const [path, reach] of entriesOf(folder, folders)) add(path, reach);
+  for (const [path, reach] of entriesOf(folder, folders, note)) add(path, reach);
   for (const [entry, { name, reach }] of [...sources]) {
     const depths = new Map([[entry, 0]]);
     for (const [path, depth] of depths) {
@@ -140,6 +171,7 @@ export async function readRuleSources(
       if (depth === DEEPEST_IMPORT || !/(?:^|\s)@\S/.test(text)) continue;
       for (const given of (await import("./rule-text.js")).importsIn(text)) {
         const imported = resolve(dirname(path), given.replace(/^~(?=\/)/, homedir()));
+        note(imported);
         // A repository must not have us read any file of the person's.
         const mayRead =
           isPlainFile(imported) && (/\.md$/i.test(imported) || isWithin(realpathSync(root), realpathSync(imported)));
@@ -150,5 +182,5 @@ export async function readRuleSources(
       }
     }
   }
-  return { sources: [...sources.values()], warnings };
+  return { sources: [...sources.values()], warnings, stamps };
 }

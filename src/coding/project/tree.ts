@@ -26,10 +26,14 @@ export function textOfFile(path: string, mostBytes = LARGEST_READ): string | und
   return stats?.isFile() && stats.size <= mostBytes ? ifPossible(() => readFileSync(path, "utf8")) : undefined;
 }
 
-/** A text that is another after any write to the file. One written a moment ago has none: a second write might not show. */
-export function stampOf(path: string): string | undefined {
+/**
+ * A text that is another after any write to the file. One written a moment ago has none: a second write might not show.
+ * A folder's stays the same, unless it is wanted `withEntries`.
+ */
+export function stampOf(path: string, withEntries = false): string | undefined {
   const stats = statsOf(path);
-  if (!stats?.isFile()) return stats ? "no file" : "nothing";
+  if (!stats) return "nothing";
+  if (!stats.isFile() && !withEntries) return "no file";
   // Some file systems keep time in steps of a second or two.
   const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 2 * TICK_MS;
   return stats.ctimeMs < Date.now() - tickMs ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;

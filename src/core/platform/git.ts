@@ -30,7 +30,8 @@ export async function runGit(folder: string, args: readonly string[], options: G
     const { stdin } = execFile("git", ["-C", folder, ...NO_PROGRAMS, ...args], settings, (cause, printed, said) => {
       if (!cause) return done(printed.toString(encoding));
       const why = cause.code === "ENOENT" ? "it is not installed" : said.toString().trim().replaceAll("\n", " ");
-      fail(new RelianceError("storage", `git ${args[0]} failed: ${why || cause.message}`, { cause }));
+      const ending = cause.signal ? `it was ended by ${cause.signal}` : cause.message;
+      fail(new RelianceError("storage", `git ${args[0]} failed: ${why || ending}`, { cause }));
     });
     // If git leaves before it has read all this, its exit says why.
     stdin?.on("error", () => {});
