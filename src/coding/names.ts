@@ -21,9 +21,10 @@ export const isMadeByHooks = (id: string): boolean => isHosted(id) || /^(?:file|
 export class HostNames implements Names {
   readonly #key: string;
 
-  /** A session is known by its id, or by one of its prompts. */
-  constructor(session: string | { readonly promptId: string }) {
-    this.#key = typeof session === "string" ? shortDigest(session) : session.promptId.split(":")[1];
+  /** A session is known by the host's id for it, by one of its prompts, or by its name in the ledger. */
+  constructor(session: string | { readonly promptId: string } | { readonly name: string }) {
+    if (typeof session === "string") this.#key = shortDigest(session);
+    else this.#key = ("name" in session ? session.name : session.promptId).split(":")[1];
   }
 
   get session(): string {

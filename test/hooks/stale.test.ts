@@ -1,5 +1,8 @@
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { reviewed } from "../../src/hosts/mcp/tools/correcting.js";
+import { complete } from "../../src/hosts/mcp/tools/reading.js";
+import { BIN, cli } from "../support/cli.js";
 import { contextOf } from "./agent.js";
 import { coder } from "./coder.js";
 
@@ -149,6 +152,61 @@ describe("when someone else changes a file that the session read", () => {
   );
 });
 
+describe("with no hook since a change", () => {
+  test.each([
+    ["complete", /discount\.js/, 1],
+    ["recheck", /Changed outside.*seen:.*spec\.md/s, 0],
+    ["resume", /Changed outside.*seen:.*spec\.md/s, 0],
+    ["summary", /Since a change to `spec\.md`.*discount\.js/s, 0],
+  ])("`%s` finds that a file which was read has changed", async (verb, said, exitCode) => {
+    const { folder, changeSpec } = await fromSpec();
+    changeSpec();
+    const { status, stdout, stderr } = cli(folder).run([verb]);
+    expect([status, stdout + stderr]).toEqual([exitCode, expect.stringMatching(said)]);
+  });
+
+  test("so does the model's `complete`, until the files are reviewed", async () => {
+    const { mcp, changeSpec } = await fromSpec();
+    changeSpec();
+    await expect(mcp(complete)).rejects.toThrow("discount.js");
+    await mcp(reviewed, { rule: "spec.md" });
+    expect((await mcp(complete)).complete).toBe(true);
+  });
+
+  test.each([
+    ["not committed", "true", 1],
+    ["committed", "git add -A && git commit -qm Done", 0],
+  ])("an earlier session's reads count while its work is %s", async (_, then, exitCode) => {
+    const { folder, write, commit, prompt, read, edit, send, call, sh } = await coder();
+    write("rates.json", "1");
+    write(".gitignore", ".reliance");
+    commit();
+    await prompt("Go.");
+    await read("rates.json");
+    await edit("a.js", "1");
+    sh(then);
+    await prompt("Another thing.", { session_id: "s2" });
+    write("b.js", "2");
+    await send("PostToolUse", { ...call("Write", { file_path: "b.js" }), session_id: "s2" });
+    write("rates.json", "2");
+    expect(cli(folder).run(["complete"]).status).toBe(exitCode);
+  });
+
+  test.each([
+    ["the person", (host, text) => host.write("AGENTS.md", text), /a\.js/],
+    ["a command", (host, text) => host.run("node tidy.js", `echo '${text}' > AGENTS.md`), /reliance approve/],
+  ])("`complete` refuses after %s has reworded a rule", async (_, change, said) => {
+    const host = await coder();
+    host.write("AGENTS.md", "Names must be lower_case.");
+    await host.prompt("Go.");
+    await host.edit("a.js", "1");
+    expect(cli(host.folder).ok(["complete"])).toContain("No criterion is set");
+    await change(host, "Names must be camelCase.");
+    const { status, stdout, stderr } = cli(host.folder).run(["complete"]);
+    expect([status, stdout + stderr]).toEqual([1, expect.stringMatching(said)]);
+  });
+});
+
 describe("a stop after changes that no test run has seen", () => {
   test.each([
     ["npm test", "echo 2 > a.js", true],
@@ -168,6 +226,47 @@ describe("a stop after changes that no test run has seen", () => {
     await run(change);
     expect(/last test run .* "[ab]\.js"/.test(await stop())).toBe(isTold);
     expect(await stop()).toBeUndefined();
+  });
+
+  test.each([
+    ["a file that it wrote", "a.js", "2", true],
+    ["a file that it never saw", "b.js", "2", true],
+    ["only layout", "a.js", " 1\n", false],
+    ["a document", "README.md", "2", false],
+  ])("after someone else has changed %s", async (_, name, content, isTold) => {
+    const { commit, prompt, run, edit, write, stop } = await coder();
+    commit();
+    await prompt("Go.");
+    await edit("a.js", "1");
+    write("before.js", "The run has seen this.");
+    await run("npm test", "true");
+    await setTimeout(15);
+    write(name, content);
+    expect((await stop())?.match(/changes to (.*)\./)[1]).toBe(isTold ? `"${name}"` : undefined);
+  });
+
+  test.each([
+    ["npm test", true],
+    ["npm test && grep x a.js", false],
+  ])("is told once that the tests failed, if the failure of `%s` shows that: %s", async (command, isTold) => {
+    const { prompt, send, bash, stop } = await coder();
+    await prompt("Go.");
+    await send("PostToolUseFailure", { ...bash(command), error: "Exit code 1" });
+    expect([/test run .* failed/.test(await stop()), await stop()]).toEqual([isTold, undefined]);
+  });
+
+  test("a criterion that is answered as the stop says is unmet again after an edit, and can be met again", async () => {
+    const { ledger, commit, prompt, run, edit, stop, sh, folder } = await coder();
+    commit();
+    await prompt("Go.");
+    await ledger.record({ id: "green", kind: "criterion", text: "The tests pass." });
+    for (const content of ["1", "2"]) {
+      await edit("a.js", content);
+      expect(cli(folder).run(["complete"]).status).toBe(1);
+      await run("npm test", "true");
+      for (const [, args] of (await stop()).matchAll(/`reliance (.*?)`/g)) sh(`RELIANCE_AS=agent node ${BIN} ${args}`);
+      expect(cli(folder).ok(["complete"])).toContain("every criterion is met");
+    }
   });
 
   test("is told of a pull that brought code", async () => {

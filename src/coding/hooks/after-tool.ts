@@ -1,11 +1,12 @@
 import { isIrreversible } from "../calls/irreversible.js";
+import { checkKindOf } from "../calls/programs.js";
 import { isPointing } from "../calls/tools.js";
 import { fileSeen } from "../project/seen.js";
 import { rulingOfCall } from "../project/speaker.js";
 import type { CodingCall } from "../session.js";
 import { type HookAnswer, tellModel, tellPerson } from "./answer.js";
 import { reportOn } from "./corrected.js";
-import { endEffect } from "./effects.js";
+import { endEffect, endingIn } from "./effects.js";
 import { type CallEvent, isInBackground } from "./event.js";
 import { noteFiles, noteReads } from "./files.js";
 import { enteringNote } from "./loading.js";
@@ -21,7 +22,9 @@ export async function afterTool(session: HookSession, event: CallEvent, reported
   // An editing tool that failed has changed nothing, but a command line can change a file and fail afterwards.
   const call = event.hook_event_name === "PostToolUseFailure" ? { ...reported, edits: [], reads: [] } : reported;
   const usedBefore = session.seen.all.map(fileSeen);
-  const { changed, reopened } = await noteFiles(session, call);
+  // Codex has the exit status only in its transcript, which is not read without need.
+  const hasCheckFailed = call.commands.some(checkKindOf) && endingIn(event, session.host, call).outcome === "failed";
+  const { changed, reopened } = await noteFiles(session, call, hasCheckFailed);
   const { forPerson, forModel } = await trackAfterCall(session, reported, changed, isInBackground(event, call.line));
   const ruling = isPointing(call) && rulingOfCall(session.user);
   if (ruling) forPerson.push(reportOn(session, ruling));

@@ -54,7 +54,7 @@ export async function beginEffect(
   return [ofDoubt(session, rivals)];
 }
 
-function endingIn(event: CallEvent, host: Host, { line, callId }: CodingCall): Ending {
+export function endingIn(event: CallEvent, host: Host, { line, callId }: CodingCall): Ending {
   const response = fieldsOf(event.tool_response);
   const hasStreams = "stdout" in response;
   const streams = [response.stdout, response.stderr].map(stringOf).filter(Boolean).join("\n");

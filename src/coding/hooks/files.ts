@@ -63,17 +63,17 @@ function writerOf({ commands }: CodingCall, changed: readonly string[]): number 
 }
 
 /** Records what a call read, wrote and checked. It gives the files that it changed, and the work that its reads reopened. */
-export async function noteFiles(session: HookSession, call: CodingCall) {
+export async function noteFiles(session: HookSession, call: CodingCall, hasFailed: boolean) {
   const { probed, seen, folder } = session;
   const { startMs, absent = [] } = noteEnd(folder, call) ?? {};
   const changed = isOpaque(call) ? await changedDuring(session, call, startMs) : call.edits;
   const lastWriter = writerOf(call, changed);
   if (isPull(call) && startMs) await noteBrought(session, await broughtSince(folder, startMs));
-  await noteChecks(session, call.commands.slice(0, Math.max(0, lastWriter)));
+  await noteChecks(session, call.commands.slice(0, Math.max(0, lastWriter)), hasFailed);
   await probed.check(absent);
   const reopened = await probed.note(changed, [...call.edits, ...call.reads]);
   if (changed.length > 0) await recordWriting(session, call, changed);
-  await noteChecks(session, call.commands.slice(lastWriter + 1));
+  await noteChecks(session, call.commands.slice(lastWriter + 1), hasFailed);
   await seen.note(changed.filter((name) => call.edits.includes(name) || seen.get(name)));
   await lookForChanges(session, call);
   return { changed, reopened };

@@ -3,7 +3,7 @@ import { quote } from "../../core/model/wording.js";
 import type { Brief, Overview } from "../../index.js";
 import { suggested } from "../invocation.js";
 import { isMadeByHooks } from "../names.js";
-import { staleChecks } from "../project/checks.js";
+import { checksInQuestion } from "../project/checks.js";
 import { RULES_HEADING } from "../project/rule-files.js";
 import { contentSeen } from "../project/seen.js";
 import { linesWithin, listUnder, MOST_CONTEXT } from "./answer.js";
@@ -82,7 +82,7 @@ async function presentWork(session: HookSession, brief: Brief, status: Overview)
   const [waiting, inDoubt, { pending }] = [await waitingFor(session, status), session.inDoubt(status), ruleFiles];
   const changes = waiting.map(({ rule }) => rule.id);
   const unread = seen.all.filter((file) => contentSeen(file).news && !changes.includes(file.id));
-  const checks = Array.from(staleChecks(session).values(), (line) => `- ${line}`);
+  const checks = Array.from((await checksInQuestion(session)).values(), (line) => `- ${line}`);
   const repeats = [...changes.map((id) => `- [${id} v`), ...(pending ? [`- The proposal ${pending.id} `] : [])];
   return [
     (room) => {

@@ -46,7 +46,7 @@ const NOTES_LAST_MS = 86_400_000;
 
 const exists = (location: string): boolean => !isFile(location) || existsSync(location);
 
-function notesOf(location: string): string {
+export function notesOf(location: string): string {
   if (isFile(location)) return (ifPossible(() => realpathSync(location)) ?? resolve(location)) + NOTES_ENDING;
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "reliance-graph", "notes");
 }

@@ -9,7 +9,7 @@ import type { Overview } from "../../index.js";
 import { checkoutKey } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { listReturned } from "../project/carrying.js";
-import { staleTestsNote } from "../project/checks.js";
+import { hasRunChecks, testsNote } from "../project/checks.js";
 import { tidyHeardRules } from "../project/lifetimes.js";
 import { withoutMarkup } from "../project/markup.js";
 import { contentSeen } from "../project/seen.js";
@@ -30,7 +30,7 @@ const CRITERIA_HEADING =
 const FILES_HEADING =
   "Before you stop: these files have not been looked at since what they rest on changed. If you leave any, tell the user.";
 
-/** Blocks a stop while criteria are unmet, once for each change that leaves files to look at, and once for a stale test run. */
+/** Blocks a stop while criteria are unmet, once for each change that leaves files to look at, and once for a stale or failed test run. */
 export async function onStop(session: HookSession, event: HookEvent<"Stop">): Promise<HookAnswer> {
   const { ledger, host } = session;
   const timers = listOf(event.session_crons).map((timer) => stringOf(fieldsOf(timer).prompt));
@@ -38,7 +38,7 @@ export async function onStop(session: HookSession, event: HookEvent<"Stop">): Pr
   await enterWorktree(session);
   const forPerson = tellPerson(host, await catchUpOnRules(session, event));
   // This is said once for each run, so it cannot keep a model from stopping. It may follow the edits that a reminder led to.
-  const parts = [await staleTestsNote(session)];
+  const parts = [await testsNote(session)];
   if (!event.stop_hook_active) {
     await lookForChanges(session);
     const hasReturned = await listReturned(session);
@@ -56,14 +56,31 @@ export async function onStop(session: HookSession, event: HookEvent<"Stop">): Pr
   return reason ? { ...forPerson, decision: "block", reason } : forPerson;
 }
 
-function unmetCriteria({ ledger, host }: HookSession, { unmet }: Overview, room: number): string {
+function unmetCriteria(session: HookSession, { unmet }: Overview, room: number): string {
+  const { ledger, host, folder } = session;
+  // What a test or a build showed holds only for the files as they were. A model's probe cannot reach a linked worktree.
+  const probe = hasRunChecks(session) && folder.isRooted ? ["--probe", `tree:${folder.root}`] : [];
+  const reopened = unmet.length > 0 ? ledger.items({ status: "reopened" }) : [];
   const lines = unmet
     .filter((id) => ledger.isFor(id))
     .map((id) => {
       const evidence = `evidence-${shortDigest([id, ledger.seq], 6)}`;
+      const earlier = reopened.find(({ answers, authority }) => answers === id && authority === "agent");
       const commands = [
-        suggested("record", evidence, "--kind", "observation", "--text", "What you saw"),
-        suggested("record", "--kind", "decision", "--text", "Why it is met", "--relies-on", evidence, "--answers", id),
+        suggested("record", evidence, "--kind", "observation", "--text", "What you saw", ...probe),
+        earlier
+          ? suggested("reaffirm", earlier.id, "--relies-on", evidence)
+          : suggested(
+              "record",
+              "--kind",
+              "decision",
+              "--text",
+              "Why it is met",
+              "--relies-on",
+              evidence,
+              "--answers",
+              id,
+            ),
       ];
       return `- ${literal(excerpt(ledger.get(id)?.text ?? "", 1000))}: ${commands.join(", then ")}`;
     });

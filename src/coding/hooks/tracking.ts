@@ -9,7 +9,7 @@ import { bringsFiles } from "../calls/writers.js";
 import { checkoutKey } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { guardNote, guardsOf } from "../project/guards.js";
-import { isOfMarkup, LAST_LOOKS, type RuleChange, type Tracked } from "../project/rule-files.js";
+import { CHANGING_RULES, isOfMarkup, LAST_LOOKS, type RuleChange, type Tracked } from "../project/rule-files.js";
 import { areRuleFilesAsRead, foldersWithRules, isRuleFile } from "../project/rule-sources.js";
 import type { CodingCall } from "../session.js";
 import { filesRuled } from "./call.js";
@@ -19,8 +19,6 @@ import { isProgramRunning, keyOfCall, mayChangeRules, noteBeginning, runsProgram
 import type { HookSession } from "./session.js";
 import { enterWorktree } from "./worktrees.js";
 
-/** By checkout and call, the calls that may change a rule file, and that have not reported or go on in the background. */
-export const CHANGING_RULES = new BookmarkFamily("changing-rules:", () => z.enum(["unreported", "background"]));
 /** By session, the checkouts in which its calls may have written since a prompt. From one, a command can reach the others. */
 const WORKED_IN = new BookmarkFamily("worked-in:", () =>
   z.object({ promptCount: z.number(), checkouts: z.array(z.string()) }),

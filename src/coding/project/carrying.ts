@@ -17,6 +17,8 @@ type ClosedEntry = z.output<ReturnType<typeof closedEntry>>;
 const CLOSED = new BookmarkFamily("closed-entry:", closedEntry);
 const UNDER_IT = { rule: "constraint", evidence: "its content was written under it" };
 
+type Checkout = Pick<CodingSession, "ledger" | "written" | "folder">;
+
 const keyOf = (folder: Folder, name: string): string => `${checkoutKey(folder)}:${shortDigest(name)}`;
 
 /** For each of these files that is a copy of another written one, or that one moved, the other's item. */
@@ -55,7 +57,7 @@ function pinning(file: Item | undefined, pins: readonly Pin[]): Command[] {
   return [repin(file, (set) => [...set.filter(({ id }) => !byId.has(id)), ...byId.values()])];
 }
 
-function isBack({ ledger, written, folder }: CodingSession, { name, seq }: ClosedEntry): boolean {
+function isBack({ ledger, written, folder }: Checkout, { name, seq }: ClosedEntry): boolean {
   const [file, digest] = [written.get(name), digestOf(folder, name)];
   const versions = file && digest ? ledger.versions(file.id) : [];
   return versions.some((each) => each.provenance.seq <= seq && digestIn(each) === digest);
@@ -95,7 +97,7 @@ export async function recordWriting(
 }
 
 /** Lists again the files whose listed content is back, which git can do unannounced. Says whether there were any. */
-export async function listReturned(session: CodingSession, entries?: readonly ClosedEntry[]): Promise<boolean> {
+export async function listReturned(session: Checkout, entries?: readonly ClosedEntry[]): Promise<boolean> {
   const { ledger, written, folder } = session;
   const back = [...(entries ?? CLOSED.all(ledger, checkoutKey(folder)).values())].filter((each) =>
     isBack(session, each),

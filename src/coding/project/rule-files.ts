@@ -5,7 +5,7 @@ import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { groupBy } from "../../core/model/collections.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { defined, sameJson } from "../../core/model/json.js";
-import type { Command, Item, Ledger } from "../../index.js";
+import type { Command, Item, Ledger, Repair } from "../../index.js";
 import { checkoutKey, type Folder, scopeOf } from "../folder.js";
 import { withoutMarkup } from "./markup.js";
 import { pairUp } from "./pairing.js";
@@ -36,6 +36,9 @@ export type KnownLine = LastLook["lines"][number];
 /** By checkout, what its rule files said when they were last read. */
 export const LAST_LOOKS = new BookmarkFamily("rule-files:", lastLook);
 
+/** By checkout and call, the calls that may change a rule file, and that have not reported or go on in the background. */
+export const CHANGING_RULES = new BookmarkFamily("changing-rules:", () => z.enum(["unreported", "background"]));
+
 /** A command that makes one rule as its file has it. */
 export type RuleChange = Command & { readonly id: string; readonly text?: string };
 
@@ -43,6 +46,8 @@ export type RuleChange = Command & { readonly id: string; readonly text?: string
 export interface Tracked {
   /** What the ledger took over from them. */
   readonly applied: readonly RuleChange[];
+  /** What followed from that, if it took over anything. */
+  readonly repair?: Repair;
   /** What the agent changed in them, if it has just done so. */
   readonly proposed?: { readonly id: string; readonly commands: readonly RuleChange[] };
   readonly warnings: readonly string[];
@@ -226,8 +231,12 @@ export class RuleFiles {
     const outdated =
       open && !isSame ? [{ op: "decline" as const, id: open.id, reason: "The files changed again." }] : [];
     const look = defined({ digest, lines, files, proposal });
-    await this.#user.apply([...applied, ...outdated, LAST_LOOKS.set(look, this.#key)]);
-    return { applied, proposed: proposal && !isSame && by === "agent" ? { id: proposal, commands } : undefined };
+    const repair = await this.#user.apply([...applied, ...outdated, LAST_LOOKS.set(look, this.#key)]);
+    return {
+      applied,
+      repair: applied.length > 0 ? repair : undefined,
+      proposed: proposal && !isSame && by === "agent" ? { id: proposal, commands } : undefined,
+    };
   }
 
   /** Gives each stated rule its id, and says which ids have new words or none. */

@@ -5,7 +5,7 @@ import { fieldsOf } from "../../agent/loose.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { meets } from "../../core/model/scope.js";
-import type { Command, Item, Ledger } from "../../index.js";
+import type { Command, Item, Ledger, Repair } from "../../index.js";
 import { checkoutKey, type Folder, scopeOf, sharedName } from "../folder.js";
 import { type HostNames, WRITTEN } from "../names.js";
 import { digestOf, isDocument, stampOf } from "./tree.js";
@@ -106,7 +106,7 @@ export class SeenFiles {
    * Finds what someone else has changed among these files. `isRestoring` says that the agent's own use of git may have
    * taken back its own writing, or brought back a content that it knows.
    */
-  async look(items: readonly Item[], isRestoring = false): Promise<void> {
+  async look(items: readonly Item[], isRestoring = false): Promise<Repair | undefined> {
     const commands = items.flatMap((item) => {
       const name = fileSeen(item);
       const digest = this.#digestOf(name);
@@ -122,7 +122,7 @@ export class SeenFiles {
       }
       return this.#revising(item, { digest, news: "untold" }, this.#hasWorkUnder(item));
     });
-    await this.#apply(commands);
+    return this.#apply(commands);
   }
 
   /** Notes that the model has been told of these changes. */
@@ -147,8 +147,8 @@ export class SeenFiles {
     return stamped.digest;
   }
 
-  async #apply(commands: readonly Command[]): Promise<void> {
-    if (commands.length > 0) await this.#ledger.apply(commands);
+  async #apply(commands: readonly Command[]): Promise<Repair | undefined> {
+    return commands.length > 0 ? this.#ledger.apply(commands) : undefined;
   }
 
   #revising({ id }: Item, data: SeenContent, material: boolean): Command {

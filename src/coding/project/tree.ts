@@ -7,7 +7,7 @@ import { findUpward } from "../../core/platform/place.js";
 import { type Folder, ifPossible, namesIn } from "../folder.js";
 
 /** A file system's clock moves in ticks, so it may stamp a write as this much earlier than it was. */
-const TICK_MS = 10;
+export const TICK_MS = 10;
 const LARGEST_READ = 2 ** 22;
 /** Output that is kept for reading is no work of the agent's. */
 const SCRATCH = /\.(?:log|out|tmp|bak|pid)$|(?:^|\/)(?:node_modules|\.git|__pycache__)\//;
@@ -98,6 +98,25 @@ function isTouchedSince({ root }: Folder, name: string, sinceMs: number): boolea
   }
 }
 
+/** The names of the files at paths that git gave, from the top of its worktree. */
+function worksAt(folder: Folder, git: string, paths: readonly string[]): string[] {
+  const works = paths.filter((path) => path && !SCRATCH.test(path));
+  return namesIn(folder, dirname(git), works);
+}
+
+/** The files that differ from the last commit. */
+export async function uncommittedIn(folder: Folder): Promise<string[]> {
+  const git = findUpward(".git", folder.root);
+  if (!git) return [];
+  const args = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules", "--", "."];
+  const entries = (await readGit(folder.root, args))?.split("\0") ?? [];
+  return worksAt(
+    folder,
+    git,
+    entries.map((entry) => entry.slice(3)),
+  );
+}
+
 /** The files that differ from the last commit, or that were committed here since a time. What a pull brought is neither. */
 async function listedByGit(folder: Folder, sinceMs: number): Promise<string[]> {
   const git = findUpward(".git", folder.root);
@@ -111,13 +130,11 @@ async function listedByGit(folder: Folder, sinceMs: number): Promise<string[]> {
     "--basic-regexp",
     "--no-show-signature",
   ];
-  const [status = "", commits = ""] = await Promise.all([
-    readGit(folder.root, ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules", "--", "."]),
+  const [uncommitted, commits = ""] = await Promise.all([
+    uncommittedIn(folder),
     readGit(folder.root, [...log, "--format=", "--name-only", "--no-renames", "--no-relative", "--root", "-z"]),
   ]);
-  const paths = [...status.split("\0").map((entry) => entry.slice(3)), ...commits.split("\0")];
-  const works = paths.filter((path) => path && !SCRATCH.test(path));
-  return namesIn(folder, dirname(git), works);
+  return [...uncommitted, ...worksAt(folder, git, commits.split("\0"))];
 }
 
 /** The files that have changed since a time. `known` adds those that git may not list: ignored ones, and new ones that are gone again. */
