@@ -155,13 +155,14 @@ describe("when someone else changes a file that the session read", () => {
 describe("with no hook since a change", () => {
   test.each([
     ["complete", /discount\.js/, 1],
+    ["complete", /discount\.js/, 1, "tool"],
     ["recheck", /Changed outside.*seen:.*spec\.md/s, 0],
     ["resume", /Changed outside.*seen:.*spec\.md/s, 0],
     ["summary", /Since a change to `spec\.md`.*discount\.js/s, 0],
-  ])("`%s` finds that a file which was read has changed", async (verb, said, exitCode) => {
+  ])("`%s` finds that a file which was read has changed", async (verb, said, exitCode, authority = "user") => {
     const { folder, changeSpec } = await fromSpec();
     changeSpec();
-    const { status, stdout, stderr } = cli(folder).run([verb]);
+    const { status, stdout, stderr } = cli(folder).run([verb, "--as", authority]);
     expect([status, stdout + stderr]).toEqual([exitCode, expect.stringMatching(said)]);
   });
 

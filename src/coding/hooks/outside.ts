@@ -1,6 +1,6 @@
 // A verdict may be asked for long after the last hook ran, so it takes the look that the next hook would take.
 import { combined } from "../../agent/repairs.js";
-import { outranks } from "../../core/model/authority.js";
+import { lower, outranks } from "../../core/model/authority.js";
 import { refuse } from "../../core/model/errors.js";
 import type { Ledger, Repair } from "../../index.js";
 import { checkoutKey, type Folder } from "../folder.js";
@@ -16,8 +16,11 @@ import { digestIn, fileWritten, WrittenFiles } from "../project/written.js";
 import { isBeingChanged, isProgramRunning } from "./open-calls.js";
 import { notesOf } from "./project.js";
 
+const asChecker = (ledger: Ledger): Ledger =>
+  ledger.as({ ...CHECKER, authority: lower(CHECKER.authority, ledger.actor.authority) });
+
 const ruleFilesIn = (ledger: Ledger, folder: Folder): RuleFiles =>
-  new RuleFiles({ user: ledger, agent: ledger.as(CHECKER) }, folder);
+  new RuleFiles({ user: ledger, agent: asChecker(ledger) }, folder);
 
 /**
  * Looks at what the present work was done from: the files read by the latest session, by the last that wrote, and by any
@@ -59,7 +62,7 @@ export async function lookOutside(handle: Ledger, folder: Folder, location?: str
   // For a model, the hook before this very call has taken in the rule files, and looked before any command that writes.
   const tracked = isPerson && ruleFiles.isTracked ? await ruleFiles.track(mayBeAgents ? "agent" : "user") : undefined;
   const isBusy = noted ? isBeingChanged(noted, sinceMs, !isPerson) : () => false;
-  return [tracked?.repair ?? [], (await lookAtReads(ledger.as(CHECKER), folder, isBusy)) ?? []].flat();
+  return [tracked?.repair ?? [], (await lookAtReads(asChecker(ledger), folder, isBusy)) ?? []].flat();
 }
 
 /** What the probes found, with what `lookOutside` had found before them. */

@@ -66,21 +66,10 @@ function unmetCriteria(session: HookSession, { unmet }: Overview, room: number):
     .map((id) => {
       const evidence = `evidence-${shortDigest([id, ledger.seq], 6)}`;
       const earlier = reopened.find(({ answers, authority }) => answers === id && authority === "agent");
+      const anew = ["--kind", "decision", "--text", "Why it is met", "--relies-on", evidence, "--answers", id];
       const commands = [
         suggested("record", evidence, "--kind", "observation", "--text", "What you saw", ...probe),
-        earlier
-          ? suggested("reaffirm", earlier.id, "--relies-on", evidence)
-          : suggested(
-              "record",
-              "--kind",
-              "decision",
-              "--text",
-              "Why it is met",
-              "--relies-on",
-              evidence,
-              "--answers",
-              id,
-            ),
+        earlier ? suggested("reaffirm", earlier.id, "--relies-on", evidence) : suggested("record", ...anew),
       ];
       return `- ${literal(excerpt(ledger.get(id)?.text ?? "", 1000))}: ${commands.join(", then ")}`;
     });
