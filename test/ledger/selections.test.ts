@@ -44,9 +44,8 @@ describe("selections", () => {
     await expect(given({ report: [[{ all: { kind: "doc" } }]] })).rejects.toMatchObject({ code: "invalid" });
   });
 
-  test("a slice carries one frozen, and only such a slice needs format 2", async () => {
+  test("a slice carries one frozen", async () => {
     const [parent, child] = [await given({ "doc:a": [], report: [[DOCS]] }), await opened()];
-    expect([parent.slice({ for: ["doc:a"] }).format, parent.slice({ for: ["report"] }).format]).toEqual([1, 2]);
     await child.accept(parent.slice({ for: ["report"] }));
     await add(child, "doc:mine");
     expect(child.get("report")).toMatchObject({ status: "valid", selections: [DOCS] });

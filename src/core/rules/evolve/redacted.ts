@@ -16,10 +16,8 @@ export function redacted({ id }: EventOf<"redacted">, draft: Draft): void {
   });
   const own = cleaned(records.get(node), id);
   const effect = own.effect && { ...withoutContent(own.effect), erased: true as const };
-  // A replay can no longer tell the session of what only its words placed in one.
-  const formerSession = own.kind === "observation" || own.kind === "handoff" ? own.formerSession : undefined;
   const gone = { rivalries: undefined, confined: undefined };
-  draft.replace(node, { ...own, ...gone, effect, formerSession, redacted: true, seq: draft.stamp.seq });
+  draft.replace(node, { ...own, ...gone, effect, redacted: true, seq: draft.stamp.seq });
   draft.rewrite(node, withoutContent);
 
   // An accepted item can name a support that the engine does not link it to.
