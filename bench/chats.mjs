@@ -1,19 +1,11 @@
 // What a chat costs with the adapter at the provider, against the same chat without it.
-import { generateText, stepCountIs, tool } from "ai";
+import { generateText, stepCountIs } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
-import * as z from "zod";
 import { reliance } from "../dist/hosts/frameworks/ai.js";
 import { open } from "../dist/index.js";
+import { tools } from "./support/dinners.mjs";
 
 const system = "You arrange dinners for a travel desk. Be brief, and confirm each booking. ".repeat(50);
-const about = "A small dining room with a set menu and a terrace.";
-const tools = {
-  search: tool({
-    inputSchema: z.object({ town: z.string() }),
-    execute: ({ town }) => [1, 2, 3].map((n) => ({ place: `${town}-${n}`, about })),
-  }),
-  book: tool({ inputSchema: z.object({ place: z.string() }), execute: ({ place }) => ({ ref: `TB-${place}` }) }),
-};
 const REPLY = "Here is what I have for you, with the details that you asked about and nothing more.";
 
 function turnAt(turn) {

@@ -3,22 +3,14 @@
 // Turns cycle through a lookup, a plain reply and a booking, and a figure is a third of the median processor
 // time of such a cycle. The cases take turns in one process, so that noise hits all alike. Growth is measured on the
 // bare session, since the AI SDK's own time grows with a chat and would hide ours.
-import { generateText, stepCountIs, tool } from "ai";
-import * as z from "zod";
+import { generateText, stepCountIs } from "ai";
 import { session } from "../dist/hosts/frameworks/agent.js";
 import { reliance } from "../dist/hosts/frameworks/ai.js";
 import { open } from "../dist/index.js";
+import { tools } from "./support/dinners.mjs";
 import { median } from "./support/timing.mjs";
 
 const CYCLES = 21;
-const about = "A small dining room with a set menu and a terrace.";
-const tools = {
-  search: tool({
-    inputSchema: z.object({ town: z.string() }),
-    execute: ({ town }) => [1, 2, 3].map((n) => ({ place: `${town}-${n}`, about })),
-  }),
-  book: tool({ inputSchema: z.object({ place: z.string() }), execute: ({ place }) => ({ ref: `TB-${place}` }) }),
-};
 const RULE = { sentences: ["S2"], does: "adds", rule: "", lasts: "session", reachesBack: false };
 const judge = ({ prompt, schema }) => ({
   ...Object.fromEntries(Object.keys(schema.properties).map((list) => [list, []])),

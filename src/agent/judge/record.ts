@@ -52,11 +52,13 @@ export function fitting<Thing>(things: readonly Thing[], room: number, textOf: (
 
 export const sizeOf = (lines: readonly string[]): number => lines.reduce((sum, { length }) => sum + length + 6, 0);
 
+/** The words of a text, also in a script that has no spaces. */
+export const segmentedWords = (text: string): string[] =>
+  Array.from(SEGMENTER.segment(text)).flatMap(({ segment, isWordLike }) => (isWordLike ? segment : []));
+
 /** Those things that share rare words with a text, likeliest first. This only chooses what a model is shown first. */
 export function related<Thing>(text: string, things: readonly Thing[], textOf: (thing: Thing) => string): Thing[] {
-  const segments = Array.from(SEGMENTER.segment(text.slice(0, 4000).toLowerCase()), ({ segment, isWordLike }) =>
-    isWordLike ? segment : "",
-  );
+  const segments = segmentedWords(text.slice(0, 4000).toLowerCase());
   const words = [...new Set(segments)].filter(({ length }) => length > 1).slice(0, MOST_WORDS);
   const texts = things.map((thing) => textOf(thing).slice(0, 4000).toLowerCase());
   const scores = texts.map(() => 0);

@@ -2,6 +2,7 @@
 // which requests may bring a change. The ledger is not, and has to read them all.
 import MiniSearch from "minisearch";
 import * as z from "zod";
+import { segmentedWords } from "../../agent/judge/record.js";
 import { literal } from "../../core/model/wording.js";
 import { unlessUnanswered } from "../agents/agent.js";
 import { lastLines, tokensOf } from "../tokens.js";
@@ -69,12 +70,8 @@ export const window: MakeContestant = (means) =>
 /** The control: it alone may pass the budget. */
 export const wholeHistory: MakeContestant = (means) => window({ ...means, maxTokens: Number.POSITIVE_INFINITY });
 
-const SEGMENTER = new Intl.Segmenter("en", { granularity: "word" });
 const textOf = ({ turns }: Round): string => turns.map(lineOf).join("\n");
-const tokenize = (text: string): string[] =>
-  Array.from(SEGMENTER.segment(text.replaceAll("_", " "))).flatMap(({ segment, isWordLike }) =>
-    isWordLike ? segment : [],
-  );
+const tokenize = (text: string): string[] => segmentedWords(text.replaceAll("_", " "));
 
 /** BM25 over whole rounds, in an index that outlasts every cut. The new lines are the first query, and the model gives more. */
 export const retrieval: MakeContestant = (means) =>

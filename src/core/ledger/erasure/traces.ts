@@ -1,4 +1,5 @@
 import { wordsIn } from "../../model/characters.js";
+import { ascending } from "../../model/collections.js";
 import type { Scope } from "../../model/scope.js";
 import { versionsOf } from "../../reads/items.js";
 import { ownersOf, UNMARKED } from "../../state/owners.js";
@@ -128,6 +129,5 @@ export function tracesOf(view: View, person: Person, isTheirs: (scope?: Scope) =
   const binds = (node: number): boolean =>
     (view.kind(node) === "instruction" || view.kind(node) === "criterion") && !view.records.get(node).heard;
   for (const node of made) if (isShared(node) && !binds(node) && (quotes.has(node) || repeats(node))) gone.add(node);
-  const inOrder = (nodes: Iterable<number>): number[] => [...new Set(nodes)].sort((a, b) => a - b);
-  return { gone: inOrder(gone), resting: inOrder([...made, ...doubtful]).filter((node) => !gone.has(node)) };
+  return { gone: ascending(gone), resting: ascending([...made, ...doubtful]).filter((node) => !gone.has(node)) };
 }
