@@ -1,7 +1,7 @@
 import type { Command } from "../core/model/commands.js";
 import { messageOf, RelianceError, refuse } from "../core/model/errors.js";
 import { LIMITS } from "../core/model/limits.js";
-import { nameOf, readText } from "../core/platform/input.js";
+import { inputName, jsonLinesIn, readText } from "../core/platform/input.js";
 import { progress, warn } from "../core/platform/terminal.js";
 import { count, figure } from "./show/text.js";
 
@@ -49,36 +49,29 @@ function fromDocument(text: string, name: string): Batch {
   }
 }
 
-function fromLines(text: string, name: string): Batch {
+function fromLines(text: string, file: string): Batch {
   const commands: Command[] = [];
-  const numbers: number[] = [];
-  for (const [index, line] of text.split("\n").entries()) {
-    if (line.trim() === "") continue;
-    if (commands.length === LIMITS.commands) {
-      refuse("limit", `One transaction takes ${figure(LIMITS.commands)} commands at most, and ${name} has more.`);
+  const places: string[] = [];
+  for (const { value, place } of jsonLinesIn(text, file)) {
+    if (commands.push(value as Command) > LIMITS.commands) {
+      const problem = `One transaction takes ${figure(LIMITS.commands)} commands at most`;
+      refuse("limit", `${problem}, and ${inputName(file)} has more.`);
     }
-    try {
-      // Files that were joined with `cat` have a byte order mark each, which `trim` also takes.
-      commands.push(JSON.parse(line.trim()));
-    } catch (error) {
-      refuse("invalid", `The JSON is torn or broken in line ${index + 1} of ${name}: ${messageOf(error)}.`);
-    }
-    numbers.push(index + 1);
-    if (numbers.length % PROGRESS_EVERY === 0) progress(`Read ${count(numbers.length, "command")}…`);
+    if (places.push(place) % PROGRESS_EVERY === 0) progress(`Read ${count(places.length, "command")}…`);
   }
-  return { commands, placeOf: (at) => `line ${numbers[at]} of ${name}` };
+  return { commands, placeOf: (at) => places[at] };
 }
 
 /** Reads JSON Lines or a JSON array, from a file or from standard input for `-`. */
 export async function readBatch(file: string): Promise<Batch> {
   const text = await readText(file);
   const isDocument = /^\s*(\[|\{[ \t\r]*\n)/.test(text);
-  const batch = isDocument ? fromDocument(text, nameOf(file)) : fromLines(text, nameOf(file));
+  const batch = isDocument ? fromDocument(text, inputName(file)) : fromLines(text, file);
   if (Object(batch.commands[0]).reliance === "export") {
     refuse("invalid", `That is a ledger's export. "reliance import" reads it.`);
   }
   // That may be right, but it is also what a pipe brings when the program before it has failed.
-  if (batch.commands.length === 0) warn(`There are no commands in ${nameOf(file)}.`);
+  if (batch.commands.length === 0) warn(`There are no commands in ${inputName(file)}.`);
   return batch;
 }
 

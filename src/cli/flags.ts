@@ -4,7 +4,7 @@ import { AUTHORITIES } from "../core/model/authority.js";
 import { FORCES, KINDS } from "../core/model/item.js";
 import { isWithin } from "../core/platform/location.js";
 import { rootOf } from "../core/platform/place.js";
-import { amount, json, pairs, wholeNumber } from "./values.js";
+import { decimalNumber, jsonValue, pairs, wholeNumber } from "./values.js";
 import type { Verb } from "./verb.js";
 
 const scope = pairs<string[]>("region=EU,US", (values, earlier = []) => [
@@ -19,7 +19,7 @@ const FLAGS = {
   id: ["--id <id>", "the same as the argument"],
   kind: ["--kind <kind>", "what it is", KINDS],
   text: ["--text <text>", "what it says"],
-  data: ["--data <json>", "what it holds", json],
+  data: ["--data <json>", "what it holds", jsonValue],
   force: ["--force <force>", "how strongly an instruction binds", FORCES],
   scope: ["--scope <name=values>", "where it applies, as in region=EU,US (repeatable; {} is everywhere)", scope],
   reliesOn: ["--relies-on <ids...>", "the items that it needs, all together"],
@@ -29,7 +29,7 @@ const FLAGS = {
     selector,
   ],
   unless: ["--unless <ids...>", "it needs these items to be missing or withdrawn"],
-  supports: ["--supports <json>", 'alternatives: [["a","b"],["c"]] is (a and b) or c', json],
+  supports: ["--supports <json>", 'alternatives: [["a","b"],["c"]] is (a and b) or c', jsonValue],
   title: ["--title <title>", "a few words for lists and diagrams"],
   about: ["--about <subject>", "its subject: it conflicts with an item that says something else on it"],
   after: ["--after [ids...]", "the criteria and questions that are best met first (none clears the list)"],
@@ -44,18 +44,22 @@ const FLAGS = {
   answers: ["--answers <id>", "the criterion or question that it meets"],
   material: ["--no-material", "the change keeps the meaning, as a typo fix does, so nothing reopens"],
   phase: ["--phase <phase>", "how an effect ended (default: done)", ["done", "failed", "in-doubt"]],
-  input: ["--input <json>", "what the effect is given", json],
-  result: ["--result <json>", "what the effect returned", json],
+  input: ["--input <json>", "what the effect is given", jsonValue],
+  result: ["--result <json>", "what the effect returned", jsonValue],
   error: ["--error <text>", "what went wrong"],
   reversibleUntil: ["--reversible-until <time>", "until when the effect can be undone"],
   idempotent: ["--idempotent", "doing it twice is harmless, so it may run again while in doubt"],
   compensates: ["--compensates <id>", "the effect that this one undoes"],
   leaseMs: ["--lease-ms <ms>", "how long the lease lasts (default: 30000)", wholeNumber],
-  cost: ["--cost <name=amount>", "charge a budget first, as in usd=0.02 (repeatable)", pairs("usd=0.02", amount)],
+  cost: [
+    "--cost <name=amount>",
+    "charge a budget first, as in usd=0.02 (repeatable)",
+    pairs("usd=0.02", decimalNumber),
+  ],
   fence: ["--fence <number>", "the claim or attempt that this write is made under", wholeNumber],
   task: ["--task <text>", "what the receiver is asked to do"],
   for: ["--for <ids...>", "what the task is about"],
-  budget: ["--budget <name=amount>", "hand over a share of a budget (repeatable)", pairs("usd=5", amount)],
+  budget: ["--budget <name=amount>", "hand over a share of a budget (repeatable)", pairs("usd=5", decimalNumber)],
   reason: ["--reason <text>", "why, for the history"],
   source: ["--source <source>", "the message, file, URL or run that it came from"],
   authority: ["--authority <authority>", "the authority to claim", AUTHORITIES],
@@ -110,7 +114,7 @@ function selectorOf({ kind, prefix, scope, ...dimensions }: Record<string, unkno
 }
 
 /** Turns the flags that have a spelling of their own into the library's fields. */
-export function fieldsOf({ reliesOnAll: all, unless = [], ...fields }: OptionValues, verb: Verb): OptionValues {
+export function fieldsOfFlags({ reliesOnAll: all, unless = [], ...fields }: OptionValues, verb: Verb): OptionValues {
   const selections = [...(all ? [{ all: selectorOf(all) }] : []), ...unless.map((id: string) => ({ unless: id }))];
   if (selections.length > 0) fields.reliesOn = [...(fields.reliesOn ?? []), ...selections];
   for (const name of ["about", "expiresAt"]) if (fields[name] === false) fields[name] = null;

@@ -23,13 +23,13 @@ export function repeated<T>(parse: (value: string) => T): (value: string, earlie
 
 export const portNumber = wholeNumberIn(0, 65_535);
 
-export function amount(value: string): number {
+export function decimalNumber(value: string): number {
   if (!/^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value))
     throw new InvalidArgumentError("It must be a number, as 0.25 is.");
   return Number(value);
 }
 
-export function json(value: string): unknown {
+export function jsonValue(value: string): unknown {
   try {
     return JSON.parse(value);
   } catch (error) {
@@ -40,7 +40,7 @@ export function json(value: string): unknown {
 /** Gathers repeats of `NAME=VALUE`, or of a JSON object, into one object. */
 export function pairs<T>(example: string, add: (value: string, earlier: T | undefined) => T) {
   return (given: string, earlier: Record<string, T> = {}): Record<string, T> => {
-    if (given.startsWith("{")) return { ...earlier, ...(json(given) as object) };
+    if (given.startsWith("{")) return { ...earlier, ...(jsonValue(given) as object) };
     const [, name, value] = /^([^=]+)=(.+)$/s.exec(given) ?? [];
     if (!name) throw new InvalidArgumentError(`Write it as ${example}, or as a JSON object.`);
     return { ...earlier, [name]: add(value, Object.hasOwn(earlier, name) ? earlier[name] : undefined) };

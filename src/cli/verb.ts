@@ -11,7 +11,7 @@ import { agentsMark } from "../core/platform/shell.js";
 import { safe, warn } from "../core/platform/terminal.js";
 import { type Authority, type Ledger, type LedgerView, type OpenOptions, open, type Repair } from "../index.js";
 import { masked } from "../inspector/masked.js";
-import { type Flag, fieldsOf, optionFor } from "./flags.js";
+import { type Flag, fieldsOfFlags, optionFor } from "./flags.js";
 import { writeJson, writeLines } from "./output.js";
 import { showWritten } from "./show/repair.js";
 
@@ -93,7 +93,7 @@ export class Verb extends Command {
 
   /** An argument may come as the flag of its name, where there is one, but not both ways. */
   get input(): VerbInput {
-    const input = fieldsOf(this.opts(), this);
+    const input = fieldsOfFlags(this.opts(), this);
     for (const [at, argument] of this.registeredArguments.entries()) {
       const [name, value] = [argument.name(), this.processedArgs[at]];
       if (value !== undefined && name in input) this.error(`error: give the ${name} once`);

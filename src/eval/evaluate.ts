@@ -3,7 +3,7 @@ import { RelianceError } from "../core/model/errors.js";
 import { parse } from "../core/model/parse.js";
 import type { Model } from "./agents/agent.js";
 import { answerFile } from "./agents/answer-file.js";
-import { connect, type ModelOptions, modelOptions } from "./agents/endpoint.js";
+import { endpointModel, type ModelOptions, modelOptions } from "./agents/endpoint.js";
 import { modelAgent } from "./agents/model.js";
 import { scriptedAgent } from "./agents/scripted.js";
 import { Experiment } from "./experiment.js";
@@ -11,7 +11,7 @@ import { LEAST_TOKENS, MOST_TASKS } from "./limits.js";
 import { type Scores, scoresOf } from "./measures.js";
 import { architectures } from "./memories/all.js";
 import type { Architecture } from "./memories/memory.js";
-import { type Sweeps, sweep } from "./sweeps.js";
+import { runSweeps, type Sweeps } from "./sweeps.js";
 import { type BoundaryEvent, EVENTS } from "./tasks/episode.js";
 
 const MODEL_CONCURRENCY = 4;
@@ -77,7 +77,7 @@ const evaluateOptions = z.strictObject({
 
 export function modelOf({ model, answers }: Pick<EvaluateOptions, "model" | "answers">): Promise<Model> | undefined {
   if (model && answers) throw new RelianceError("invalid", "Give either a model or a file of answers, and not both.");
-  return answers ? answerFile(answers) : model && connect(parse(modelOptions, model, "the model"));
+  return answers ? answerFile(answers) : model && endpointModel(parse(modelOptions, model, "the model"));
 }
 
 /** Has each architecture live the same seeded stories, and scores what one agent can then do with it. */
@@ -104,7 +104,14 @@ export async function evaluate(options: EvaluateOptions = {}): Promise<Report> {
       small.push({ architecture, event: "all", ...scoresOf(await experiment.run(memory, EVENTS, { size: "small" })) });
     }
     const note = model ? `The agent is the model ${model.name}.` : SCRIPTED_NOTE;
-    return { ...conditions, note, cells, overall, small, sweeps: sweeps ? await sweep(experiment, entrants) : null };
+    return {
+      ...conditions,
+      note,
+      cells,
+      overall,
+      small,
+      sweeps: sweeps ? await runSweeps(experiment, entrants) : null,
+    };
   } finally {
     await model?.close();
   }

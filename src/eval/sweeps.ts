@@ -3,7 +3,7 @@ import { type Scores, scoresOf } from "./measures.js";
 import { architectures } from "./memories/all.js";
 import { declared } from "./memories/edges.js";
 import type { Architecture } from "./memories/memory.js";
-import { reliance } from "./memories/reliance.js";
+import { ledgerMemory } from "./memories/reliance.js";
 import type { BoundaryEvent } from "./tasks/episode.js";
 
 const BOUNDARIES = [1, 3, 6, 12];
@@ -32,14 +32,14 @@ async function errorSweep(experiment: Experiment): Promise<Point[]> {
   for (const architecture of ["dropped", "added", "both"]) {
     for (const at of [0, ...ERROR_RATES]) {
       const noise = { dropped: architecture === "added" ? 0 : at, added: architecture === "dropped" ? 0 : at };
-      const memory = at === 0 ? architectures.reliance : reliance(declared(noise));
+      const memory = at === 0 ? architectures.reliance : ledgerMemory(declared(noise));
       points.push({ architecture, at, ...scoresOf(await experiment.run(memory, SWEPT)) });
     }
   }
   return points;
 }
 
-export async function sweep(experiment: Experiment, entrants: readonly [string, Architecture][]): Promise<Sweeps> {
+export async function runSweeps(experiment: Experiment, entrants: readonly [string, Architecture][]): Promise<Sweeps> {
   const vary = async (field: keyof Variation, values: readonly number[], events = SWEPT) => {
     const points: Point[] = [];
     for (const at of values)

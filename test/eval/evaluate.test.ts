@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { scriptedAgent } from "../../src/eval/agents/scripted.js";
 import { architectures, evaluate } from "../../src/eval/index.js";
 import { declared, extracted } from "../../src/eval/memories/edges.js";
-import { reliance } from "../../src/eval/memories/reliance.js";
+import { ledgerMemory } from "../../src/eval/memories/reliance.js";
 import { entriesIn, namesOf, verdictIn } from "../../src/eval/tasks/entry.js";
 import { episodeOf } from "../../src/eval/tasks/episode.js";
 
@@ -62,7 +62,7 @@ describe("the ledger", () => {
       [3, [[entries[1]]]],
       [4, [[entries[0]]]],
     ]);
-    const memory = await reliance(() => edges)({ maxTokens: 2000 });
+    const memory = await ledgerMemory(() => edges)({ maxTokens: 2000 });
     for (const entry of entries) {
       memory.observe(entry);
       if (entry.step === 3) memory.endSession(["hall"]);

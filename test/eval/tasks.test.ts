@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { entriesIn, entryOf, latestOf } from "../../src/eval/tasks/entry.js";
+import { entriesIn, entryOf, latestByName } from "../../src/eval/tasks/entry.js";
 import { EVENTS, episodeOf } from "../../src/eval/tasks/episode.js";
 import { fallen } from "../../src/eval/tasks/truth.js";
 
 const episode = (task, setting) => episodeOf(5, task, { size: "large", boundaries: 3, handoffs: 2, ...setting });
-const fallenIn = (story) => [...fallen(latestOf(entriesIn(story)))];
+const fallenIn = (story) => [...fallen(latestByName(entriesIn(story)))];
 
 const STORY = `
   [1] Looked up price: $10.
@@ -57,7 +57,7 @@ test("earlier boundaries leave nothing to repair", () => {
   for (let task = 0; task < 10; task++) {
     const { entries, breaks } = episode(task, { event: "revoked", boundaries: 8 });
     expect(breaks.size).toBe(8);
-    for (const step of breaks.keys()) expect([...fallen(latestOf(entries.slice(0, step)))]).toEqual([]);
+    for (const step of breaks.keys()) expect([...fallen(latestByName(entries.slice(0, step)))]).toEqual([]);
   }
 });
 

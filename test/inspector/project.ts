@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
-import { serve } from "../../src/inspector/live/server.js";
+import { serveInspector } from "../../src/inspector/live/server.js";
 import { reportOf } from "../../src/inspector/report/pack.js";
 import { cli } from "../support/cli.js";
 import { opened } from "../support/given.js";
@@ -36,7 +36,7 @@ export async function project(commands = DEMO) {
   return {
     ...parts,
     async ui() {
-      const { url, close } = await serve(parts.ledger, { port: 0, title: "launch" });
+      const { url, close } = await serveInspector(parts.ledger, { port: 0, title: "launch" });
       onTestFinished(close);
       return { url };
     },

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { open, RelianceError } from "../../src/index.js";
 import { archiveOf } from "../../src/inspector/live/archive.js";
 import { queriesOf } from "../../src/inspector/read/queries.js";
-import { pack } from "../../src/inspector/report/pack.js";
-import { unpack } from "../../src/inspector/report/unpack.js";
+import { packReport } from "../../src/inspector/report/pack.js";
+import { unpackReport } from "../../src/inspector/report/unpack.js";
 import { histories } from "../properties/histories.js";
 import { runs } from "../properties/runs.js";
 import { given, opened } from "../support/given.js";
@@ -29,7 +29,7 @@ async function answers(archive, at) {
 }
 
 async function expectSameAnswers(ledger) {
-  const [live, report] = [archiveOf(ledger), unpack(sent(await pack(ledger)))];
+  const [live, report] = [archiveOf(ledger), unpackReport(sent(await packReport(ledger)))];
   for (const at of [ledger.seq, Math.floor(ledger.seq / 2)]) {
     expect(await answers(report, at)).toEqual(await answers(live, at));
   }
@@ -70,7 +70,7 @@ test("a report finds what the ledger's search finds", async () => {
     price: { data: { eur: "a\nb" } },
   });
   await ledger.revise("plan", { text: "Paris first." });
-  const [live, report] = [archiveOf(ledger), unpack(sent(await pack(ledger)))].map(queriesOf);
+  const [live, report] = [archiveOf(ledger), unpackReport(sent(await packReport(ledger)))].map(queriesOf);
   const found = async (queries, words) =>
     (await queries.search({ words })).map(({ id, version }) => `${id} ${version}`).sort();
   expect(await found(report, '"Frankfurt first"')).toEqual(["plan 1"]);
@@ -81,7 +81,7 @@ test("a report finds what the ledger's search finds", async () => {
 
 test("a proof never goes round a cycle", async () => {
   const ledger = await given({ ground: [], a: [["b"], ["ground"]], b: [["a"]] });
-  const { why } = await queriesOf(unpack(sent(await pack(ledger)))).detail({ id: "b" });
+  const { why } = await queriesOf(unpackReport(sent(await packReport(ledger)))).detail({ id: "b" });
   expect(why.steps.map(({ member }) => member.id)).toEqual(["a", "ground"]);
 });
 

@@ -3,7 +3,7 @@ import { adviceOnUnfinished } from "../../core/model/unfinished.js";
 import type { Item, LedgerView, Overview, Repair, Resumption } from "../../index.js";
 import { proposalLines } from "./proposal.js";
 import { consequences } from "./repair.js";
-import { argument, count, figure, indent, latestOf, paint, safe, section, showId, table, whichApply } from "./text.js";
+import { argument, count, figure, indent, latestFew, paint, safe, section, showId, table, whichApply } from "./text.js";
 import { gist, inColourOf, itemRow, itemSection, rulesInForce, showLease, standing } from "./wording.js";
 
 export function agendaRow(view: LedgerView) {
@@ -33,7 +33,7 @@ function conflictLines(view: LedgerView, { about, items: ids }: Overview["confli
   const subject = about === undefined ? "that contradict each other" : `about ${showId(about)}`;
   return [
     `${count(ids.length, "item")} ${subject}`,
-    ...indent(table(latestOf(ids).map((id) => itemRow(view, id, note)))),
+    ...indent(table(latestFew(ids).map((id) => itemRow(view, id, note)))),
   ];
 }
 

@@ -87,4 +87,4 @@ export function wholeAnswer<T>(entries: readonly T[], show: ShowEntry<T>, ifNone
 }
 
 /** The last entries of a list whose latest matter most. */
-export const latestOf = <T>(entries: readonly T[]): T[] => entries.slice(-usualLength);
+export const latestFew = <T>(entries: readonly T[]): T[] => entries.slice(-usualLength);

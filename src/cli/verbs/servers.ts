@@ -25,8 +25,8 @@ function titleOf({ globals: { name }, location }: Verb): string {
 }
 
 async function servePage(ledger: Ledger, port: number, verb: Verb): Promise<void> {
-  const { serve } = await import("../../inspector/live/server.js");
-  const { url, close } = await serve(ledger, { port, title: titleOf(verb), folder: verb.folder });
+  const { serveInspector } = await import("../../inspector/live/server.js");
+  const { url, close } = await serveInspector(ledger, { port, title: titleOf(verb), folder: verb.folder });
   const stopped = stopSignal();
   verb.print({ url }, () => [url]);
   warn("Open this address in a browser. Ctrl-C stops the inspector.");

@@ -4,7 +4,7 @@ import type { Ledger } from "../../index.js";
 import { NOTES, OF_EFFECT } from "../flags.js";
 import { balance, showRecheck, showResumption } from "../show/overview.js";
 import { argument, showId } from "../show/text.js";
-import { amount } from "../values.js";
+import { decimalNumber } from "../values.js";
 import type { Verb, VerbInput } from "../verb.js";
 
 const OUTCOMES = ["done", "failed", "in-doubt", "compensated"] as const;
@@ -88,7 +88,9 @@ export function addWork(program: Verb): void {
     ["budget", "limit", "set a cap", "usd 20"],
     ["spend", "amount", "charge a budget, or exit 1", "usd 0.25 && ./call-model"],
   ] as const) {
-    const verb = program.verb(`${op} <name>`, does, `${op} ${example}`).argument(`<${value}>`, "zero or more", amount);
+    const verb = program
+      .verb(`${op} <name>`, does, `${op} ${example}`)
+      .argument(`<${value}>`, "zero or more", decimalNumber);
     verb.takes(...NOTES).writes(
       async (ledger, { name, [value]: size, ...notes }) => {
         const repair = await ledger[op](name, size, notes);

@@ -1,13 +1,13 @@
 import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
-import { messageOf, RelianceError } from "../model/errors.js";
+import { messageOf, RelianceError, refuse } from "../model/errors.js";
 import { literal } from "../model/wording.js";
 
 /** Just under the longest string that Node can hold. */
 const MOST_BYTES = 500 * 2 ** 20;
 
 /** How a message names `FILE` or `-`. */
-export function nameOf(file: string): string {
+export function inputName(file: string): string {
   return file === "-" ? "standard input" : literal(file);
 }
 
@@ -25,9 +25,11 @@ export async function readText(file: string, { fatal = true } = {}): Promise<str
   } catch (error) {
     const { errno = 0 } = error as NodeJS.ErrnoException;
     const cause = error instanceof TypeError ? "it is not UTF-8 text" : getSystemErrorMap().get(errno)?.[1];
-    throw new RelianceError("invalid", `Cannot read ${nameOf(file)}: ${cause ?? messageOf(error)}.`, { cause: error });
+    throw new RelianceError("invalid", `Cannot read ${inputName(file)}: ${cause ?? messageOf(error)}.`, {
+      cause: error,
+    });
   }
-  throw new RelianceError("limit", `Cannot read ${nameOf(file)}: it is over 500 MB.`);
+  throw new RelianceError("limit", `Cannot read ${inputName(file)}: it is over 500 MB.`);
 }
 
 /** The one JSON value in a file, or in standard input for `-`. */
@@ -36,6 +38,20 @@ export async function readJson(file: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new RelianceError("invalid", `Cannot read ${nameOf(file)}: it is not whole JSON (${messageOf(error)}).`);
+    throw new RelianceError("invalid", `Cannot read ${inputName(file)}: it is not whole JSON (${messageOf(error)}).`);
+  }
+}
+
+/** The values of JSON Lines, each with the words by which a refusal names its line. */
+export function* jsonLinesIn(text: string, file: string): Generator<{ value: unknown; place: string }> {
+  const name = inputName(file);
+  for (const [index, line] of text.split("\n").entries()) {
+    // Files that were joined with `cat` have a byte order mark each, which `trim` also takes.
+    const [json, place] = [line.trim(), `line ${index + 1} of ${name}`];
+    try {
+      if (json) yield { value: JSON.parse(json), place };
+    } catch (error) {
+      refuse("invalid", `The JSON is torn or broken in ${place}: ${messageOf(error)}.`);
+    }
   }
 }

@@ -101,7 +101,7 @@ async function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
 }
 
 /** Each request is a step named by its content, so one that has been answered is never sent again. */
-export async function connect(model: ModelOptions): Promise<Model> {
+export async function endpointModel(model: ModelOptions): Promise<Model> {
   const ledger = await open(model.replies, { name: "eval", trackCode: false });
   await ledger.budget("tokens", model.spendCap);
   const answer: Complete = async (request) => {

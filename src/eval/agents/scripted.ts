@@ -1,5 +1,5 @@
 import { stateOf } from "../memories/state.js";
-import { type Entry, entriesIn, entryOf, isRule, latestOf, namesOf, verdictIn } from "../tasks/entry.js";
+import { type Entry, entriesIn, entryOf, isRule, latestByName, namesOf, verdictIn } from "../tasks/entry.js";
 import type { Question } from "../tasks/episode.js";
 import { fails, fallen, withGrounds } from "../tasks/truth.js";
 import type { Agent, Tools } from "./agent.js";
@@ -45,7 +45,7 @@ async function investigate(
     const out = fallen(beliefs);
     // A subject is ruled out once some line shows that it had the same value before.
     const hasChanged = (name: string) => {
-      const now = latestOf(seen).get(name);
+      const now = latestByName(seen).get(name);
       const isBefore = (entry: Entry) => entry.step < (now?.step ?? 0);
       const earlier = beliefsFrom(seen.filter(isBefore)).get(name);
       return !now || isRule(now) || earlier?.value !== now.value;

@@ -1,7 +1,7 @@
 import { declared, extracted } from "./edges.js";
 import { eventSourced, replan } from "./event-sourced.js";
 import { fullHistory } from "./history.js";
-import { reliance } from "./reliance.js";
+import { ledgerMemory } from "./reliance.js";
 import { retrieval, temporal } from "./retrieval.js";
 import { summary } from "./summary.js";
 
@@ -13,7 +13,7 @@ export const architectures = Object.freeze({
   summary,
   "event-sourced": eventSourced,
   replan,
-  reliance: reliance(declared()),
-  "reliance-noisy": reliance(declared({ dropped: 0.1, added: 0.1 })),
-  "reliance-extracted": reliance(extracted),
+  reliance: ledgerMemory(declared()),
+  "reliance-noisy": ledgerMemory(declared({ dropped: 0.1, added: 0.1 })),
+  "reliance-extracted": ledgerMemory(extracted),
 });

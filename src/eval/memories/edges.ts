@@ -3,7 +3,7 @@ import { isSelection } from "../../core/model/selection.js";
 import { extract, parseTranscript } from "../../hosts/transcripts/index.js";
 import { Random } from "../random.js";
 import { type Entry, isAction, isWork } from "../tasks/entry.js";
-import { chatOf } from "../tasks/transcript.js";
+import { asChat } from "../tasks/transcript.js";
 
 /** For each line of work, by its step: alternative sets of the earlier lines that it is taken to rest on. */
 export type Edges = Map<number, Entry[][]>;
@@ -52,7 +52,7 @@ export function declared({ dropped, added }: Noise = { dropped: 0, added: 0 }): 
 
 /** What the extractor finds in the story told as a chat log. It is given no hint, and no option. */
 export const extracted: EdgeSource = async (entries) => {
-  const { messages, tells } = chatOf(entries);
+  const { messages, tells } = asChat(entries);
   const { commands } = await extract(parseTranscript(JSON.stringify(messages), { format: "openai" }));
   const records = commands.filter((command) => command.op === "record");
   const told = new Map(records.map(({ id, source }) => [id, tells[Number(source?.split("#").at(-1))]]));

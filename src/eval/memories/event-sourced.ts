@@ -1,5 +1,5 @@
 import { addIfNew } from "../../core/model/collections.js";
-import { type Entry, isWork, latestOf, namesOf, verdictOf, withoutReasons } from "../tasks/entry.js";
+import { type Entry, isWork, latestByName, namesOf, verdictOf, withoutReasons } from "../tasks/entry.js";
 import { tokensOf } from "../tokens.js";
 import type { Architecture, Memory } from "./memory.js";
 import { stateOf } from "./state.js";
@@ -30,7 +30,7 @@ export const eventSourced: Architecture = ({ maxTokens }) =>
 /** The same premises and journal, and all the work is done again. */
 export const replan: Architecture = ({ maxTokens }) =>
   logged((log) => {
-    const verdict = verdictOf(namesOf([...latestOf(log).values()].filter(isWork)));
+    const verdict = verdictOf(namesOf([...latestByName(log).values()].filter(isWork)));
     const kept = log.filter(({ type }) => type !== "decision").map(withoutReasons);
     return [verdict, ...stateOf(kept, maxTokens * PROJECTION_SHARE - tokensOf(verdict))];
   });

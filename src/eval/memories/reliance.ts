@@ -49,7 +49,7 @@ function sentenceOf({ id, kind, text, phase, data, scope }: Item): string {
 }
 
 /** A ledger. The agent sees what it has reopened and its brief, and can get any item by name. */
-export function reliance(edgesOf: EdgeSource): Architecture {
+export function ledgerMemory(edgesOf: EdgeSource): Architecture {
   return async ({ maxTokens }) => {
     const entries: Entry[] = [];
     const breaks: { after: number; handedOver?: readonly string[] }[] = [];

@@ -1,5 +1,5 @@
 import MiniSearch from "minisearch";
-import { type Entry, isRule, latestOf, textsOf } from "../tasks/entry.js";
+import { type Entry, isRule, latestByName, textsOf } from "../tasks/entry.js";
 import { lastLines } from "../tokens.js";
 import type { Architecture, Memory } from "./memory.js";
 
@@ -58,6 +58,6 @@ export const retrieval: Architecture = ({ maxTokens }) => indexed((entries) => s
 /** The same, but a newer line invalidates the one that it contradicts, and the user's rules are always in view. */
 export const temporal: Architecture = ({ maxTokens }) =>
   indexed((entries) => {
-    const current = [...latestOf(entries).values()];
+    const current = [...latestByName(entries).values()];
     return searchable(current, current.filter(isRule), maxTokens);
   });

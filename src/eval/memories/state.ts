@@ -1,4 +1,4 @@
-import { type Entry, isAction, isFact, isRule, isWork, latestOf, textsOf, withoutReasons } from "../tasks/entry.js";
+import { type Entry, isAction, isFact, isRule, isWork, latestByName, textsOf, withoutReasons } from "../tasks/entry.js";
 import { withGrounds } from "../tasks/truth.js";
 import { firstLines } from "../tokens.js";
 
@@ -7,7 +7,7 @@ import { firstLines } from "../tokens.js";
  * and what that rests on, the outcome of each action, the facts, and the newest work with its reasons.
  */
 export function stateOf(entries: readonly Entry[], maxTokens: number, focus: readonly string[] = []): string[] {
-  const latest = latestOf(entries);
+  const latest = latestByName(entries);
   const [rules, facts, work] = [isRule, isFact, isWork].map((fits) => [...latest.values()].filter(fits));
   const whole = textsOf([...rules, ...facts, ...work]);
   if (firstLines(whole, maxTokens).length === whole.length) return whole;

@@ -5,7 +5,10 @@ import { SETTINGS } from "../stories/weave.js";
 import { EVENTS } from "../tasks/episode.js";
 
 type Measure = keyof Measures;
-type Row = Partial<Measures> & { readonly architecture: string; readonly intervals: Partial<Scores["intervals"]> };
+type ScoredRow = Partial<Measures> & {
+  readonly architecture: string;
+  readonly intervals: Partial<Scores["intervals"]>;
+};
 
 const COSTS: readonly Measure[] = ["actions", "searches", "tokens"];
 const REPAIR: readonly Measure[] = ["accuracy", "recall", "precision", "preservation"];
@@ -19,7 +22,7 @@ function table(title: string, rows: readonly (readonly string[])[]): string {
   );
 }
 
-function figure(scores: Row, measure: Measure, withInterval: boolean): string {
+function figure(scores: ScoredRow, measure: Measure, withInterval: boolean): string {
   const [mean, interval] = [scores[measure], scores.intervals[measure]];
   if (typeof mean !== "number" || !interval) return "–";
   const text = (value: number) => value.toFixed(measure === "tokens" ? 0 : COSTS.includes(measure) ? 1 : 2);
@@ -27,7 +30,12 @@ function figure(scores: Row, measure: Measure, withInterval: boolean): string {
   return withInterval && low !== high ? `${text(mean)} (${low}–${high})` : text(mean);
 }
 
-function byMeasure(title: string, cells: readonly Row[], measures: readonly Measure[], withInterval = true): string {
+function byMeasure(
+  title: string,
+  cells: readonly ScoredRow[],
+  measures: readonly Measure[],
+  withInterval = true,
+): string {
   const rows = cells.map((cell) => [
     cell.architecture,
     ...measures.map((measure) => figure(cell, measure, withInterval)),

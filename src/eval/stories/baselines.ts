@@ -74,7 +74,7 @@ const textOf = ({ turns }: Round): string => turns.map(lineOf).join("\n");
 const tokenize = (text: string): string[] => segmentedWords(text.replaceAll("_", " "));
 
 /** BM25 over whole rounds, in an index that outlasts every cut. The new lines are the first query, and the model gives more. */
-export const retrieval: MakeContestant = (means) =>
+export const searchedHistory: MakeContestant = (means) =>
   checking(async (news, past) => {
     const index = new MiniSearch({ fields: ["text"], tokenize, searchOptions: { prefix: (term) => term.length > 3 } });
     index.addAll(past.map((round, id) => ({ id, text: textOf(round) })));
@@ -98,7 +98,7 @@ export const retrieval: MakeContestant = (means) =>
   });
 
 /** A summary and the lines since. The model writes a new one at each cut, and whenever those no longer fit. */
-export const summary: MakeContestant = (means) => {
+export const runningSummary: MakeContestant = (means) => {
   const length = Math.floor(means.maxTokens * SUMMARY_SHARE) * 4;
   let record: string[] = [];
   async function compact(reader = "yourself"): Promise<void> {

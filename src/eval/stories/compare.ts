@@ -1,7 +1,7 @@
 import { type Model, unlessUnanswered } from "../agents/agent.js";
 import { bootstrap, type Interval, mean, round, sum, wilson } from "../intervals.js";
 import { tokensOf } from "../tokens.js";
-import { retrieval, summary, wholeHistory, window } from "./baselines.js";
+import { runningSummary, searchedHistory, wholeHistory, window } from "./baselines.js";
 import type { MakeContestant } from "./contestant.js";
 import { withLedger } from "./ledger.js";
 import type { Story } from "./story.js";
@@ -10,7 +10,13 @@ import { type Round, SETTINGS, weave } from "./weave.js";
 /** The longest of the judge's prompts fits in this. */
 const USUAL_TOKENS = 7500;
 
-export const contestants = { "whole-history": wholeHistory, window, retrieval, summary, reliance: withLedger };
+export const contestants = {
+  "whole-history": wholeHistory,
+  window,
+  retrieval: searchedHistory,
+  summary: runningSummary,
+  reliance: withLedger,
+};
 
 /** What came of one story's labelled work, and the tokens that went on its rounds. */
 type Tally = Record<"found" | "missed" | "wronglyFlagged" | "spared" | "tokens", number>;

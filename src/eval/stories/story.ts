@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { RelianceError } from "../../core/model/errors.js";
-import { nameOf } from "../../core/platform/input.js";
+import { inputName } from "../../core/platform/input.js";
 import { readJsonLines } from "../json-lines.js";
 import { MOST_TASKS } from "../limits.js";
 
@@ -38,9 +38,9 @@ export async function readStories(file: string): Promise<Story[]> {
   if (stories.length > MOST_TASKS)
     throw new RelianceError(
       "limit",
-      `There are ${stories.length} stories in ${nameOf(file)}. The most is ${MOST_TASKS}.`,
+      `There are ${stories.length} stories in ${inputName(file)}. The most is ${MOST_TASKS}.`,
     );
   if (!stories.some(({ turns }) => turns.some(({ affected }) => typeof affected === "boolean")))
-    throw new RelianceError("invalid", `No work in ${nameOf(file)} has "affected", so there is nothing to score.`);
+    throw new RelianceError("invalid", `No work in ${inputName(file)} has "affected", so there is nothing to score.`);
   return stories;
 }

@@ -42,7 +42,7 @@ export function change(story: TaskWriter, kind: PremiseChange): { changed: strin
 }
 
 /** Tells the right repair, so that every architecture lives the same story and no mistake is carried forward. */
-export function repair(story: TaskWriter): void {
+export function tellRepair(story: TaskWriter): void {
   const out = fallen(story.latest);
   for (const work of story.current(({ name }) => out.has(name))) {
     const afresh = ({ name }: Reason) => {

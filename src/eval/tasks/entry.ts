@@ -81,7 +81,7 @@ export function entriesIn(text: string): Entry[] {
 }
 
 /** The last line about each name, oldest first. */
-export function latestOf(entries: readonly Entry[]): Map<string, Entry> {
+export function latestByName(entries: readonly Entry[]): Map<string, Entry> {
   const latest = new Map<string, Entry>();
   for (const entry of entries.toSorted((a, b) => a.step - b.step)) {
     latest.delete(entry.name);

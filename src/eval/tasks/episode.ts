@@ -1,5 +1,5 @@
 import { Random } from "../random.js";
-import { CHANGES, change, crash, repair } from "./changes.js";
+import { CHANGES, change, crash, tellRepair } from "./changes.js";
 import { type Entry, isAction, isDecision, isFact, isRule, isWork, namesOf, REGIONS } from "./entry.js";
 import { TaskWriter } from "./task-writer.js";
 import { fallen, withGrounds } from "./truth.js";
@@ -59,7 +59,7 @@ function sessions(story: TaskWriter, shape: Shape, boundaries: number, breaks: B
     if (session === boundaries) return;
     breaks.set(story.entries.length, undefined);
     change(story, story.random.pick(CHANGES));
-    repair(story);
+    tellRepair(story);
   }
 }
 

@@ -48,7 +48,7 @@ function messagesOf(entry: Entry, previous?: Entry): object[] {
 }
 
 /** The story as the log of a tool-calling agent. */
-export function chatOf(entries: readonly Entry[]): Chat {
+export function asChat(entries: readonly Entry[]): Chat {
   const chat: Chat = {
     messages: user("Please organise next year's events, and pay the suppliers."),
     tells: [undefined],

@@ -1,7 +1,7 @@
 import { type EventOf, type LedgerEvent, subjectOf } from "../../core/model/events.js";
 import type { Ledger, Transaction } from "../../index.js";
 import { describeEdges, isRewiring } from "../present/history.js";
-import { nameOf } from "../present/names.js";
+import { displayName } from "../present/names.js";
 import { clip, figure, listed } from "../present/text.js";
 import { CARD_TEXT } from "../read/cards.js";
 import type { ApprovalRequest, HistoryLine } from "../read/source.js";
@@ -52,7 +52,7 @@ async function verbOf(ledger: Ledger, { seq, format }: Transaction, event: Ledge
 
 function itemName(ledger: Ledger, id: string): string {
   const item = ledger.get(id);
-  const name = item ? nameOf(item) : id;
+  const name = item ? displayName(item) : id;
   return name === id ? id : `“${clip(name, 50)}”`;
 }
 

@@ -40,7 +40,10 @@ async function inputOf(request: IncomingMessage, query: URLSearchParams): Promis
 }
 
 /** Serves the inspector on loopback, as the handle's actor. `folder` is where a coding agent would work on this ledger. */
-export async function serve(ledger: Ledger, { port, title, folder }: { port: number; title: string; folder?: Folder }) {
+export async function serveInspector(
+  ledger: Ledger,
+  { port, title, folder }: { port: number; title: string; folder?: Folder },
+) {
   const token = randomBytes(24).toString("hex");
   const routes = routesOf(ledger, folder);
   const page = documentOf({ title, actor: ledger.actor });

@@ -4,7 +4,7 @@ import { MOST } from "../read/cards.js";
 import type { LedgerSummary } from "../read/summary.js";
 import { boot, isConnected, refresh } from "./client.js";
 import { returnToPicked, stepThroughRows } from "./focus.js";
-import { History, StepImpact, Timeline } from "./history.js";
+import { HistoryList, StepImpact, Timeline } from "./history.js";
 import { ItemPanel } from "./item/panel.js";
 import { Items, Results, Rules } from "./lists.js";
 import { Middle } from "./middle.js";
@@ -114,7 +114,7 @@ export function App() {
             <UnappliedDrafts />
             {item === undefined && at !== undefined && at > earliest && <StepImpact at={at} />}
             {item === undefined ? <WorkLeft summary={summary} /> : <ItemPanel key={item} id={item} />}
-            {item === undefined && <History head={head} />}
+            {item === undefined && <HistoryList head={head} />}
           </aside>
           {write && <WriteOutcome key={write.key} write={write} />}
         </main>

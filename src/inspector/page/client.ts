@@ -4,7 +4,7 @@ import type { ErrorCode } from "../../index.js";
 import type { Boot } from "../document.js";
 import type { PageWrite, Writes } from "../live/writes.js";
 import { type Queries, queriesOf } from "../read/queries.js";
-import { unpack } from "../report/unpack.js";
+import { unpackReport } from "../report/unpack.js";
 
 export type Calls = Queries & Writes;
 export type Input<Name extends keyof Calls> = Parameters<Calls[Name]>[0];
@@ -19,7 +19,7 @@ export const isConnected = signal(true);
 export const pulse = signal(0);
 export const refresh = () => void pulse.value++;
 
-const report = boot.report && queriesOf(unpack(boot.report));
+const report = boot.report && queriesOf(unpackReport(boot.report));
 const ASKS_AGAIN_MS = [0, 500, 1500];
 
 function addressOf(path: string, query: Record<string, string> = {}): string {

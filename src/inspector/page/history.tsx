@@ -10,7 +10,7 @@ import { when } from "./words.js";
 const MOST_LINES = 1000;
 
 /** The latest transactions. */
-export function History({ head }: { head: number }) {
+export function HistoryList({ head }: { head: number }) {
   const { at, view } = usePage().route;
   const [limit, setLimit] = useState(8);
   const { data: lines = [], error } = useQuery("history", { upTo: head, limit });

@@ -6,9 +6,9 @@ import { count, figure } from "../present/text.js";
 import { REACH, WHOLE } from "../read/picture.js";
 import type { ListFilter } from "../read/source.js";
 import type { LedgerSummary } from "../read/summary.js";
-import { Graph } from "./graph/graph.js";
+import { GraphCanvas } from "./graph/graph.js";
 import { Badge, Button, Icon, KindLabel, Problem, Rows, Section, statusLook } from "./parts/index.js";
-import { Run } from "./run.js";
+import { RunView } from "./run.js";
 import { hrefOf, itemFilter, searchWords, usePage, useQuery } from "./state.js";
 import { called } from "./words.js";
 
@@ -108,7 +108,7 @@ function GraphView({ isSmall }: { isSmall: boolean }) {
         )}
       </header>
       <Problem error={error} />
-      {picture && <Graph picture={picture} />}
+      {picture && <GraphCanvas picture={picture} />}
     </section>
   );
 }
@@ -126,7 +126,7 @@ export function Middle({ summary }: { summary: LedgerSummary }) {
   return (
     <div class="view">
       {(isRun || view === "run") && <div class="tabs bar">{[tab("run", "Run"), tab("graph", "Graph")]}</div>}
-      {view === "run" && <Run key={route.only} />}
+      {view === "run" && <RunView key={route.only} />}
       {view === "graph" && (isDrawn ? <GraphView isSmall={size <= WHOLE} /> : <LedgerFigures summary={summary} />)}
     </div>
   );

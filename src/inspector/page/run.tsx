@@ -87,7 +87,7 @@ function RunLine({ card }: { card: RunCard }) {
 }
 
 /** What was said and done, in order. */
-export function Run() {
+export function RunView() {
   const { item, at, only } = usePage().route;
   const [stretch, setStretch] = useState<RunRequest>({ around: item });
   const { onlyEffects } = stretch;

@@ -36,7 +36,7 @@ export function hasOwnTitle({ id, title, text }: Pick<Item, "id" | "title" | "te
 }
 
 /** What to call an item before a person: the id that someone chose for it, or else its title. */
-export function nameOf(item: Named): string {
+export function displayName(item: Named): string {
   const { id, title, text, data } = item;
   const role = roleOf(item);
   if (hasOwnTitle(item)) return role === "call" ? withoutFolders(title) : title;

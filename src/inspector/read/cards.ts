@@ -1,5 +1,5 @@
 import { lifetimeOf } from "../present/lifetime.js";
-import { nameOf, roleOf } from "../present/names.js";
+import { displayName, roleOf } from "../present/names.js";
 import { clip, clipValue } from "../present/text.js";
 import type { Facts, Source } from "./source.js";
 
@@ -40,7 +40,7 @@ export function cardOf(source: Source, item: Facts | string, length = CARD_TEXT)
   const said = speaksByData(facts) ? clipValue(facts.data, length) : clip(text, length);
   return {
     ...{ id, kind, status, version, authority, scope, force, stale, lease, accepted, heard },
-    name: nameOf(facts),
+    name: displayName(facts),
     role: roleOf(facts),
     text: isBlanked(facts, facts) ? REDACTED : said,
     // History says "running" until someone writes, and a dead worker never does.

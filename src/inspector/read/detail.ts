@@ -1,10 +1,10 @@
 import { isWithdrawn, JUDGED, type Wording } from "../../core/model/item.js";
 import { levelOfSet } from "../../core/reads/explain.js";
 import type { Explanation } from "../../index.js";
-import { nameOf } from "../present/names.js";
+import { displayName } from "../present/names.js";
 import { reachableFrom } from "../present/reach.js";
 import { cardOf, MOST, portionOf, ruleTermsOf, wholeCardOf } from "./cards.js";
-import { memberOf, setsOf, troubleAt } from "./members.js";
+import { memberOf, memberSetsOf, troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
 import type { Facts, Source } from "./source.js";
 
@@ -31,7 +31,7 @@ function originsIn(source: Source, entries: readonly Explanation[]) {
     return added.has(id) || was.length > 0 || (status !== "valid" && !passesOn);
   });
   return portionOf(source, origins, (entry) => {
-    return { entry, name: nameOf(entry), isAdded: added.has(entry.id), trail: trailOf(source, entry) };
+    return { entry, name: displayName(entry), isAdded: added.has(entry.id), trail: trailOf(source, entry) };
   });
 }
 
@@ -68,7 +68,7 @@ function successorOf(source: Source, { id }: Facts) {
 export function detailOf(source: Source, id: string, version?: number) {
   const item = source.get(id);
   if (!item) return null;
-  const [entries, versions, sets] = [source.why(id), source.versions(id), setsOf(source, item)];
+  const [entries, versions, sets] = [source.why(id), source.versions(id), memberSetsOf(source, item)];
   const { answers, supersededBy, compensates, replacedBy, conflictsWith = [], after = [] } = item;
   const linked = [answers, supersededBy, compensates, replacedBy, ...conflictsWith, ...after];
   const proposals = source.overview.proposals.filter((proposal) => item.proposals?.includes(proposal.id));

@@ -40,7 +40,7 @@ function isSelected(source: Source, selections: readonly Selection[], { id, vers
  * An item's support sets. `causes` has a set's members, and the items that a selection objects to. Those that were
  * `named` outright give the set again, with its `selections`. `obstacles` would keep it down even if it were pinned afresh.
  */
-export function setsOf(source: Source, item: Facts) {
+export function memberSetsOf(source: Source, item: Facts) {
   return source.grounds(item.id).map((causes, place) => {
     const selections = (item.selections ?? []).flatMap(({ set, ...each }): Selection[] =>
       set === place ? [each] : [],
@@ -62,7 +62,7 @@ export function setsOf(source: Source, item: Facts) {
 export function troubleAt(source: Source, id: string) {
   const facts = source.get(id) as Facts;
   const card = cardOf(source, facts);
-  const sets = setsOf(source, facts);
+  const sets = memberSetsOf(source, facts);
   const grounds = sets.map(({ causes }) => causes);
   const suspects = levelOfGrounds(grounds) > 0 ? [] : grounds.flat();
   const faulty = ["changed", "added", "out"].flatMap((wanted) => suspects.filter(({ state }) => state === wanted));

@@ -1,14 +1,14 @@
-import { nameOf } from "../present/names.js";
+import { displayName } from "../present/names.js";
 import { reachableFrom } from "../present/reach.js";
 import { aroundDifference, clip } from "../present/text.js";
 import { CARD_TEXT, type Card, cardOf, MOST } from "./cards.js";
 import { detailOf } from "./detail.js";
 import { impactBetween } from "./impact.js";
-import { memberOf, setsOf } from "./members.js";
+import { memberOf, memberSetsOf } from "./members.js";
 import { pictureOf } from "./picture.js";
-import { type RunRequest, runOf, turnOf } from "./run.js";
+import { promptBefore, type RunRequest, runOf } from "./run.js";
 import type { Archive, Facts, ListFilter, Source } from "./source.js";
-import { summaryOf } from "./summary.js";
+import { ledgerSummaryOf } from "./summary.js";
 
 export type Queries = ReturnType<typeof queriesOf>;
 
@@ -29,10 +29,10 @@ function offersOf(source: Source, cards: readonly Card[], owner?: string) {
     return JSON.stringify(input ?? Object(data).input) ?? text;
   };
   const offers = cards.map((card) => {
-    const turn = card.role && card.role !== "user" ? turnOf(source, card.id) : undefined;
+    const turn = card.role && card.role !== "user" ? promptBefore(source, card.id) : undefined;
     const namesake = cards.find(({ id, name }) => name === card.name && id !== card.id);
     const excerpt = namesake && aroundDifference(substanceOf(card), substanceOf(namesake), EXCERPT)[0];
-    return { card, turn: turn && nameOf(turn), excerpt, restsOnOwner: above.has(card.id) };
+    return { card, turn: turn && displayName(turn), excerpt, restsOnOwner: above.has(card.id) };
   });
   return offers.sort((a, b) => Number(a.restsOnOwner) - Number(b.restsOnOwner));
 }
@@ -56,7 +56,7 @@ export function queriesOf(archive: Archive) {
   }
   return {
     search,
-    summary: async (input: At) => summaryOf(await read(input), archive),
+    summary: async (input: At) => ledgerSummaryOf(await read(input), archive),
     detail: async (input: At & { id: string; version?: number }) =>
       detailOf(await read(input), input.id, input.version),
     picture: async (input: At & { around?: string; reach: number }) =>
@@ -76,7 +76,7 @@ export function queriesOf(archive: Archive) {
     async sets({ id }: { id: string }) {
       const source = await archive.at();
       const item = source.get(id);
-      const sets = item ? setsOf(source, item) : [];
+      const sets = item ? memberSetsOf(source, item) : [];
       return sets.map(({ named, selections }) => ({
         members: named.map((each) => memberOf(source, each)),
         selections,

@@ -33,7 +33,7 @@ function effectsOf(source: Source): Set<string> {
 }
 
 /** The user's last message before an item, unless that is a long way back. */
-export function turnOf(source: Source, id: string): Facts | undefined {
+export function promptBefore(source: Source, id: string): Facts | undefined {
   return source.items({ after: id, newestFirst: true, limit: STRETCH }).find((facts) => roleOf(facts) === "user");
 }
 

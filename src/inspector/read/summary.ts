@@ -10,7 +10,7 @@ import { troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";
 import type { Archive, Facts, Source } from "./source.js";
 
-export type LedgerSummary = Awaited<ReturnType<typeof summaryOf>>;
+export type LedgerSummary = Awaited<ReturnType<typeof ledgerSummaryOf>>;
 
 const counted = (...lists: [readonly unknown[], one: string, many: string][]): string[] =>
   lists.flatMap(([{ length }, one, many]) => (length > 0 ? count(length, one, many) : []));
@@ -57,7 +57,7 @@ function reviewsOf(source: Source) {
 }
 
 /** What binds the work, and what waits for someone. */
-export async function summaryOf(source: Source, archive: Archive) {
+export async function ledgerSummaryOf(source: Source, archive: Archive) {
   const { overview } = source;
   const facts = (id: string) => source.get(id) as Facts;
   const card = (item: Facts | string) => cardOf(source, item);

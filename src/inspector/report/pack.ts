@@ -55,7 +55,7 @@ function positionOf(
 }
 
 /** A ledger as a report holds it. */
-export async function pack(ledger: Ledger, folder?: Folder): Promise<Packed> {
+export async function packReport(ledger: Ledger, folder?: Folder): Promise<Packed> {
   const [traits, rows] = [new DistinctValues<Traits>(), new DistinctValues<PackedItem>()];
   const { seq } = ledger;
   const positions = [positionOf(ledger, ledger, traits, rows)];
@@ -74,5 +74,5 @@ export async function pack(ledger: Ledger, folder?: Folder): Promise<Packed> {
 
 /** The inspector and the ledger as one HTML document, which is read-only and needs no network. */
 export async function reportOf(ledger: Ledger, title: string, folder?: Folder): Promise<string> {
-  return documentOf({ title, report: await pack(ledger, folder) }).html;
+  return documentOf({ title, report: await packReport(ledger, folder) }).html;
 }

@@ -72,7 +72,7 @@ function searcher(source: Source): Archive["search"] {
 }
 
 /** A report's contents, read as the server reads a ledger. */
-export function unpack(packed: Packed): Archive {
+export function unpackReport(packed: Packed): Archive {
   const [enforcements, requests] = [new Map(packed.enforcements), new Map(packed.requests)];
   const present: Source = { ...sourceOf(packed, packed.positions[0]), enforcement: (id) => enforcements.get(id) ?? {} };
   /** The last position asked for, since the page asks several things of each. */

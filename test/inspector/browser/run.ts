@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { archiveOf } from "../../../src/inspector/live/archive.js";
-import { nameOf } from "../../../src/inspector/present/names.js";
+import { displayName } from "../../../src/inspector/present/names.js";
 import { queriesOf } from "../../../src/inspector/read/queries.js";
 import { given } from "../../support/given.js";
 import { sharedData } from "../../support/needs.js";
@@ -155,7 +155,7 @@ test("an item goes by the id that someone chose, and else by its title, as do th
     "call:s:1": { text: "Bash {}", title: "cd /home/a/shop && git push", data: { tool: "Bash" } },
     "chat/book/1": { text: "book {}", title: "Book a room" },
   });
-  expect(ledger.items().map(nameOf)).toEqual([
+  expect(ledger.items().map(displayName)).toEqual([
     ...["invoice-20270303", "hammer", "Use tabs."],
     ...["Edit: …/src/cart.js", "Result of Edit", "git push", "Book a room"],
   ]);

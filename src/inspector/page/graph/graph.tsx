@@ -6,7 +6,7 @@ import { Badge, foreseenLooks, IconButton, KindLabel, lookOf } from "../parts/in
 import { foreseen, go, selecting, usePage } from "../state.js";
 import { classes } from "../words.js";
 import { type Box, diagramOf, layoutsOf, neighboursIn } from "./layout.js";
-import { routesOf } from "./routing.js";
+import { shapesOf } from "./routing.js";
 import { Viewport } from "./viewport.js";
 
 const MARKS: Record<string, string> = { changed: "✕", added: "new" };
@@ -44,7 +44,7 @@ function Drawing({ picture, viewport }: { picture: Picture; viewport: Viewport }
   const { boxes, shapes } = useMemo(() => {
     const layouts = layoutsOf({ nodes, lines });
     const axis = viewport.zoomToFit(layouts[1]) > 1.15 * viewport.zoomToFit(layouts[0]) ? 1 : 0;
-    return { boxes: layouts[axis], shapes: routesOf(lines, layouts[axis], axis) };
+    return { boxes: layouts[axis], shapes: shapesOf(lines, layouts[axis], axis) };
   }, [JSON.stringify([nodes, lines.map(({ from, to }) => [from, to])])]);
   const selected = cards.findIndex(({ id }) => id === item);
   const next = neighboursIn(lines);
@@ -93,7 +93,7 @@ function Drawing({ picture, viewport }: { picture: Picture; viewport: Viewport }
   );
 }
 
-export function Graph({ picture }: { picture: Picture }) {
+export function GraphCanvas({ picture }: { picture: Picture }) {
   const frame = useRef<HTMLDivElement>(null);
   const [viewport, setViewport] = useState<Viewport>();
   useLayoutEffect(() => {

@@ -35,7 +35,7 @@ function waypoints(from: Box, to: Box, ranks: readonly (readonly Box[])[]): Pair
 const midway = (a: Pair, b: Pair): Pair => pairOf((axis) => (a[axis] + b[axis]) / 2);
 
 /** The shapes of each line. It bends round the nodes in its way, or it would seem to end at the wrong item. */
-export function routesOf(lines: readonly { from: number; to: number }[], boxes: readonly Box[], axis: Axis) {
+export function shapesOf(lines: readonly { from: number; to: number }[], boxes: readonly Box[], axis: Axis) {
   // A graph that runs downward is routed as its mirror image, which runs rightward.
   const mirrored = (pair: Pair): Pair => [pair[axis], pair[1 - axis]];
   const flat = boxes.map(({ centre, size }) => ({ centre: mirrored(centre), size: mirrored(size) }));

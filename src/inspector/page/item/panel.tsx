@@ -9,13 +9,13 @@ import {
   Byline,
   Disputes,
   IconButton,
+  JsonValue,
   KindLabel,
   Long,
   lookOf,
   Problem,
   Rows,
   Section,
-  Value,
 } from "../parts/index.js";
 import { Actions, panelOf } from "../repair/actions.js";
 import { repairs } from "../repair/offers.js";
@@ -85,7 +85,7 @@ function ItemBody({ detail }: { detail: ItemDetail }) {
       <FoundVersion detail={detail} />
       <div class="section">
         {!isPlain && <Long as="p" class={role === "result" ? "content code" : "content"} text={item.text} />}
-        <Value of={hasInput ? input : item.data} class="input" title={hasInput ? "Input" : "Data"} />
+        <JsonValue of={hasInput ? input : item.data} class="input" title={hasInput ? "Input" : "Data"} />
         <Standing {...detail} />
         {item.kind === "question" && !card.met && !isWithdrawn(item.status) && <AnswerForm question={card} />}
         <Actions subject={panelOf(item.id)} card={card} of={repairs(detail)} />

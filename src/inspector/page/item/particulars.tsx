@@ -4,7 +4,7 @@ import { differencesOf, ON_PAGE } from "../../present/spelling.js";
 import { listed } from "../../present/text.js";
 import { isBlanked, REDACTED } from "../../read/cards.js";
 import type { ItemDetail } from "../../read/detail.js";
-import { AboutItem, Byline, Diffs, List, Long, Section, Value } from "../parts/index.js";
+import { AboutItem, Byline, Diffs, JsonValue, List, Long, Section } from "../parts/index.js";
 import { Actions } from "../repair/actions.js";
 import { restoring } from "../repair/edit.js";
 import { isEditable } from "../repair/offers.js";
@@ -13,7 +13,7 @@ import { when } from "../words.js";
 export function Particulars({ item, card, links, terms }: ItemDetail) {
   const link = (id?: string) =>
     id !== undefined && <AboutItem key={id} card={links.find((each) => each.id === id) ?? { id }} />;
-  const json = (value: unknown) => value !== undefined && <Value of={value} />;
+  const json = (value: unknown) => value !== undefined && <JsonValue of={value} />;
   const facts: Record<string, ComponentChildren> = {
     Id: card.name !== item.id && <code>{item.id}</code>,
     Authority: item.authority,
@@ -69,7 +69,7 @@ export function FoundVersion({ detail }: { detail: ItemDetail }) {
   return (
     <Section title={`Version ${earlier.version}, which is outdated`}>
       <Long as="blockquote" text={earlier.text} />
-      <Value of={earlier.data} />
+      <JsonValue of={earlier.data} />
       <VersionFooter detail={detail} version={earlier} place="found" />
       <p class="note">Version {item.version}, below, is what it says now.</p>
     </Section>
@@ -91,7 +91,7 @@ export function Versions({ detail }: { detail: ItemDetail }) {
               ) : (
                 <Long as="p" class="diff" text={isGone ? REDACTED : version.text} />
               )}
-              {!before && versions.total > 1 && !card.role && <Value of={version.data} />}
+              {!before && versions.total > 1 && !card.role && <JsonValue of={version.data} />}
               <VersionFooter detail={detail} version={version} place="version" />
             </>
           );

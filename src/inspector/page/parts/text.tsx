@@ -40,7 +40,7 @@ function laidOut(value: unknown): string | undefined {
 }
 
 /** An input, a result or an item's data. */
-export const Value = ({ of, ...rest }: { of: unknown } & Element) => (
+export const JsonValue = ({ of, ...rest }: { of: unknown } & Element) => (
   <Long as="pre" text={useMemo(() => laidOut(of), [of])} {...rest} />
 );
 

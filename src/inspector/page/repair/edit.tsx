@@ -10,7 +10,7 @@ import { called } from "../words.js";
 import type { RepairButton } from "./actions.js";
 import { Decide } from "./decide.js";
 import { type FormFields, useForm } from "./drafts.js";
-import { CheckField, ForceField, jsonIn, required, TextField } from "./fields.js";
+import { CheckField, ForceField, filledIn, jsonIn, TextField } from "./fields.js";
 
 type OfDetail = { detail: ItemDetail };
 
@@ -88,7 +88,7 @@ function revisionOf(item: Facts, fields: FormFields): Command {
   return {
     op: "revise",
     id: item.id,
-    text: text === undefined ? undefined : required(text, "The text"),
+    text: text === undefined ? undefined : filledIn(text, "The text"),
     data: jsonIn("data", data),
     noData: data?.trim() === "" || undefined,
     scope: jsonIn("scope", edited("scope", JSON.stringify(item.scope)), {}),

@@ -52,7 +52,7 @@ export function ForceField({ initial }: { initial: string }) {
 export const Cancel = () => <Button label="Cancel" onClick={useForm().close} />;
 
 /** A text that says something. */
-export function required(text: unknown, what: string): string {
+export function filledIn(text: unknown, what: string): string {
   if (typeof text !== "string" || !text.trim()) throw new Error(`${what} cannot be empty.`);
   return text;
 }

@@ -12,7 +12,7 @@ import { called, exactTime, type Nameable } from "../words.js";
 import type { RepairButton } from "./actions.js";
 import type { FormFields } from "./drafts.js";
 import { bringingBack, Edit } from "./edit.js";
-import { ForceField, jsonIn, required, TextField } from "./fields.js";
+import { ForceField, filledIn, jsonIn, TextField } from "./fields.js";
 import { EvidenceField } from "./picker.js";
 import { SupportsEditor } from "./supports.js";
 
@@ -134,7 +134,7 @@ export function meeting(card: Card): ButtonIfAny {
   const commands = ({ text, evidence }: FormFields): Command[] => {
     if (!evidence) throw new Error("Pick the item that shows it, such as a test run.");
     const { id, version } = evidence as Card;
-    const answer = { text: required(text, "The text"), answers: card.id, reliesOn: [{ id, version }] };
+    const answer = { text: filledIn(text, "The text"), answers: card.id, reliesOn: [{ id, version }] };
     return [{ op: "record", kind: "observation", ...answer }];
   };
   const children = [
@@ -166,7 +166,7 @@ export const ADDING_RULE: RepairButton = {
   isTyped: true,
   done: "Added the rule",
   commands({ text, name = "", force, scope }) {
-    const terms = { text: required(text, "A rule"), force: force as Force, scope: jsonIn("scope", scope, {}) };
+    const terms = { text: filledIn(text, "A rule"), force: force as Force, scope: jsonIn("scope", scope, {}) };
     return [{ op: "record", kind: "instruction", id: String(name).trim() || undefined, ...terms }];
   },
   children: (

@@ -1,7 +1,7 @@
 import { count, listed } from "../../present/text.js";
 import type { Card } from "../../read/cards.js";
 import type { LedgerSummary } from "../../read/summary.js";
-import { Diff, Disputes, Long, Problem, RuleRow, Section, Value } from "../parts/index.js";
+import { Diff, Disputes, JsonValue, Long, Problem, RuleRow, Section } from "../parts/index.js";
 import { Decide } from "../repair/decide.js";
 import { commandOn, confirming, editing, mendings, retracting, settlements, takingBack } from "../repair/offers.js";
 import { useQuery } from "../state.js";
@@ -78,7 +78,7 @@ export const Inbox = ({ summary }: { summary: LedgerSummary }) => (
           <>
             <p class="id">{id}</p>
             <Long as="p" text={text} />
-            <Value of={input} />
+            <JsonValue of={input} />
           </>
         ),
         notes: ["It runs when the agent next calls it, if its input and supports are still the same."],

@@ -1,7 +1,7 @@
 import { figure, listed } from "../../present/text.js";
 import type { Portion } from "../../read/cards.js";
 import type { ProposalCard } from "../../read/proposal.js";
-import { AboutItem, Byline, Diff, Diffs, ImpactView, ItemLink, Long, Value } from "../parts/index.js";
+import { AboutItem, Byline, Diff, Diffs, ImpactView, ItemLink, JsonValue, Long } from "../parts/index.js";
 import type { RepairButton } from "../repair/actions.js";
 import { allCalled, called } from "../words.js";
 import { Tasks } from "./task.js";
@@ -10,7 +10,7 @@ const verbOf = (op: string): string => (op === "allow" ? "run" : op);
 
 function ProposedField({ name, value }: { name: string; value: unknown }) {
   if (name === "text") return <Diff after={String(value)} />;
-  if (name === "input" || name === "data") return <Value of={value} title={name} />;
+  if (name === "input" || name === "data") return <JsonValue of={value} title={name} />;
   return <Long as="p" class="note" text={`${name}: ${JSON.stringify(value)}`} />;
 }
 
