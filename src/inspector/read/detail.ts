@@ -1,8 +1,8 @@
+import { reachableFrom } from "../../core/model/collections.js";
 import { isWithdrawn, JUDGED, type Wording } from "../../core/model/item.js";
 import { levelOfSet } from "../../core/reads/explain.js";
 import type { Explanation } from "../../index.js";
 import { displayName } from "../present/names.js";
-import { reachableFrom } from "../present/reach.js";
 import { cardOf, MOST, portionOf, ruleTermsOf, wholeCardOf } from "./cards.js";
 import { memberOf, memberSetsOf, troubleAt } from "./members.js";
 import { proposalOf } from "./proposal.js";

@@ -1,7 +1,7 @@
+import { reachableFrom } from "../../core/model/collections.js";
 import { isWithdrawn, levelOf, type Status } from "../../core/model/item.js";
 import { type Cause, levelOfGrounds, levelOfSet } from "../../core/reads/explain.js";
 import type { Repair } from "../../index.js";
-import { reachableFrom } from "../present/reach.js";
 import { type Card, cardOf, type Portion, portionOf } from "./cards.js";
 import { idsUnder, type Source } from "./source.js";
 

@@ -1,6 +1,6 @@
+import { reachableFrom } from "../../core/model/collections.js";
 import { LEVELS } from "../../core/model/item.js";
 import { levelOfGrounds, levelOfSet } from "../../core/reads/explain.js";
-import { reachableFrom } from "../present/reach.js";
 import { cardOf } from "./cards.js";
 import type { Source } from "./source.js";
 

@@ -1,5 +1,5 @@
+import { reachableFrom } from "../../core/model/collections.js";
 import { displayName } from "../present/names.js";
-import { reachableFrom } from "../present/reach.js";
 import { aroundDifference, clip } from "../present/text.js";
 import { CARD_TEXT, type Card, cardOf, MOST } from "./cards.js";
 import { detailOf } from "./detail.js";

@@ -1,5 +1,5 @@
+import { reachableFrom } from "../../core/model/collections.js";
 import { roleOf } from "../present/names.js";
-import { reachableFrom } from "../present/reach.js";
 import { type Card, cardOf, type Portion, portionOf } from "./cards.js";
 import { type MemberCard, memberOf } from "./members.js";
 import { type Facts, idsUnder, type Source } from "./source.js";

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { reachableFrom } from "../../present/reach.js";
+import { reachableFrom } from "../../../core/model/collections.js";
 import type { Card } from "../../read/cards.js";
 import type { Picture } from "../../read/picture.js";
 import { Badge, foreseenLooks, IconButton, KindLabel, lookOf } from "../parts/index.js";

@@ -1,6 +1,5 @@
 import { Graph, layout } from "@dagrejs/dagre";
-import { groupBy } from "../../../core/model/collections.js";
-import { reachableFrom } from "../../present/reach.js";
+import { groupBy, reachableFrom } from "../../../core/model/collections.js";
 import type { Picture } from "../../read/picture.js";
 
 /** Across the page, and down it. */
