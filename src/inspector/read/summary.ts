@@ -1,7 +1,8 @@
 import { groupBy } from "../../core/model/collections.js";
 import { FORCES, isInForce, JUDGED, KINDS } from "../../core/model/item.js";
 import { levelOfSet } from "../../core/reads/explain.js";
-import type { Kind, Overview } from "../../index.js";
+import { obstaclesIn } from "../../core/reads/obstacles.js";
+import type { Kind } from "../../index.js";
 import { roleOf } from "../present/names.js";
 import { differencesOf, ON_PAGE } from "../present/spelling.js";
 import { clipValue, count } from "../present/text.js";
@@ -14,27 +15,6 @@ export type LedgerSummary = Awaited<ReturnType<typeof ledgerSummaryOf>>;
 
 const counted = (...lists: [readonly unknown[], one: string, many: string][]): string[] =>
   lists.flatMap(([{ length }, one, many]) => (length > 0 ? count(length, one, many) : []));
-
-/** What keeps the work from being complete, in a few words each. Nothing, if it is complete. */
-function obstaclesIn(overview: Overview): string[] {
-  const { unmet, inDoubt, stale, agenda, awaiting, review, unread, unfinishedRewind, conflicts } = overview;
-  const blockedBy = (wanted: string) => overview.blockers.filter(({ cause }) => cause === wanted);
-  return counted(
-    [unfinishedRewind ? [unfinishedRewind] : [], "rewind has not finished", "rewinds have not finished"],
-    [inDoubt, "effect has no outcome", "effects have no outcome"],
-    [stale, "effect is stale", "effects are stale"],
-    [awaiting.filter(({ approved }) => !approved), "effect awaits approval", "effects await approval"],
-    [awaiting.filter(({ approved }) => approved), "approved effect has not run", "approved effects have not run"],
-    [agenda, "item is reopened", "items are reopened"],
-    [review, "item awaits a review", "items await a review"],
-    [unread, "item was read by no model", "items were read by no model"],
-    [conflicts, "conflict is open", "conflicts are open"],
-    [blockedBy("failed"), "step or effect has failed", "steps or effects have failed"],
-    [blockedBy("unfinished"), "step has no result yet", "steps have no result yet"],
-    [blockedBy("watches-nothing"), "criterion rests on a tree with no files", "criteria rest on a tree with no files"],
-    [unmet, "criterion is unmet", "criteria are unmet"],
-  );
-}
 
 /** The work that waits for a review, under each rule that has changed, with the words that it was done under. */
 function reviewsOf(source: Source) {
@@ -111,7 +91,11 @@ export async function ledgerSummaryOf(source: Source, archive: Archive) {
     waiting: Object.values(inbox).reduce((sum, { total }) => sum + total, approved.length),
     /** Whether a host, an adapter or a transcript recorded some of the first items, or of the last. */
     isRun: [false, true].some((newestFirst) => source.items({ limit: 50, newestFirst }).some(roleOf)),
-    obstacles: obstaclesIn(overview),
+    /** What keeps the work from being complete, in a few words each. */
+    obstacles: [
+      ...(overview.unfinishedRewind ? ["a rewind has not finished"] : []),
+      ...obstaclesIn(overview).map(({ ids, one, many }) => count(ids.length, one, many)),
+    ],
     /** What `complete()` lets pass, and a person who reads "Complete" would not expect to find. */
     caveats: counted(
       [overview.failed, "step has failed", "steps have failed"],
