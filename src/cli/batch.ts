@@ -82,7 +82,8 @@ export async function naming<T>({ commands, placeOf }: Batch, work: () => T | Pr
     return await work();
   } catch (error) {
     if (!(error instanceof RelianceError) || error.command === undefined || !placeOf) throw error;
-    throw new RelianceError(error.code, `${placeOf(error.command)}: ${error.message}`, { cause: error });
+    const { code, problem, advice, outcome } = error;
+    throw new RelianceError(code, `${placeOf(error.command)}: ${problem}`, { advice, outcome, cause: error });
   } finally {
     if (commands.length >= PROGRESS_EVERY) progress();
   }

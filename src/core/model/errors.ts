@@ -58,10 +58,8 @@ export class NotPerformed extends Error {
 
 export const NOTHING_WRITTEN = "Nothing was written.";
 
-/** A refusal's message without its last sentence, for where that would be untrue or beside the point. */
-export function withoutOutcome(message: string): string {
-  return message.endsWith(NOTHING_WRITTEN) ? message.slice(0, -NOTHING_WRITTEN.length).trimEnd() : message;
-}
+export const wroteNothing = (error: unknown): error is RelianceError =>
+  error instanceof RelianceError && error.outcome === NOTHING_WRITTEN;
 
 export function refuse(code: ErrorCode, problem: string, advice?: string): never {
   throw new RelianceError(code, problem, { advice, outcome: NOTHING_WRITTEN });
@@ -69,9 +67,9 @@ export function refuse(code: ErrorCode, problem: string, advice?: string): never
 
 /** Throws an error again as a read's, since nobody wonders whether a read wrote anything. */
 export function refuseRead(error: unknown): never {
-  if (!(error instanceof RelianceError) || !error.message.endsWith(NOTHING_WRITTEN)) throw error;
+  if (!wroteNothing(error)) throw error;
   const { code, problem, advice, cause } = error;
-  throw new RelianceError(code, withoutOutcome(problem), { advice, ...("cause" in error && { cause }) });
+  throw new RelianceError(code, problem, { advice, ...("cause" in error && { cause }) });
 }
 
 /** Runs a read that shares its checks with the writes. */

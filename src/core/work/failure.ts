@@ -1,4 +1,4 @@
-import { hasCode, RelianceError, withoutOutcome } from "../model/errors.js";
+import { hasCode, RelianceError, wroteNothing } from "../model/errors.js";
 import { quote, startOf } from "../model/wording.js";
 import { maskCredentials } from "../platform/credentials.js";
 import { servedSession } from "../platform/served.js";
@@ -8,7 +8,10 @@ import type { Handle } from "./handle.js";
 /** The message of a thrown value, masked and short enough to keep. A refusal's last sentence would be untrue of a kept failure. */
 export function errorText(error: unknown): string {
   const message = error instanceof Error ? error.message || error.name : String(error);
-  return startOf(maskCredentials(withoutOutcome(message)), 2000);
+  return startOf(
+    maskCredentials(wroteNothing(error) ? `${error.problem} ${error.advice ?? ""}`.trim() : message),
+    2000,
+  );
 }
 
 /** Ends a step's lease with its error, which `resume` lists until the step succeeds. */
