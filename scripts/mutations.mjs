@@ -87,7 +87,7 @@ export const MUTATIONS = {
     ["undoing keeps the refused version", "state/undo.ts", "view.records.lineage(node)?.cutBack(old);", ""],
   ],
   "a proposal changes": [
-    ["approving pins afresh", "rules/decide/decide.ts", "{ ...context, seen, read: undefined }", "context"],
+    ["approving pins afresh", "rules/decide/decide.ts", "seen, read: undefined, isApproved", "isApproved"],
   ],
   "after a rewind": [
     ["old pins do not come back", "rules/decide/rewind.ts", "past.pins(node)", "view.pins(node)"],

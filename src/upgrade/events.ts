@@ -19,6 +19,8 @@ function formerSessionOf(event: EventOf<"recorded">): string | undefined {
 export function upcast({ format, events }: Transaction): readonly LedgerEvent[] {
   if (format >= 3) return events;
   return events.map((event) => {
+    // A shell script may have made it, and that script's next put must not pass for a person's correction.
+    if (event.type === "revised" && event.put) return { ...event, typed: true };
     const formerSession = event.type === "recorded" && formerSessionOf(event);
     return formerSession ? { ...event, formerSession } : event;
   });

@@ -146,7 +146,8 @@ function fillIn({ state, seq }: Oracle, drawn) {
       about: kind === "effect" && !careless ? undefined : command.about,
       contradicts: command.contradicts?.map((pick) => ids[pick % existing] ?? "unknown"),
       supersedes: command.supersedes?.map((pick) => ids[pick % existing] ?? "unknown"),
-      ifSeq: command.ifSeq === undefined ? undefined : command.ifSeq % (seq + 1),
+      // A put that has seen the item as it is now is never held back. test/ledger/corrections.test.ts has the others.
+      ifSeq: command.ifSeq === undefined ? (command.op === "put" ? seq : undefined) : command.ifSeq % (seq + 1),
     };
     return Object.fromEntries(Object.entries(filled).filter(([, value]) => value !== undefined));
   });

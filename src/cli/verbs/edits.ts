@@ -1,5 +1,5 @@
 import { didYouMean, quote } from "../../core/model/wording.js";
-import type { Command, Item } from "../../index.js";
+import type { Command, Item, Ledger } from "../../index.js";
 import { type Batch, naming, readBatch } from "../batch.js";
 import { type Flag, GROUNDS, NOTES } from "../flags.js";
 import { showReplaced } from "../show/proposal.js";
@@ -51,7 +51,11 @@ function addEditsTo(parent: Verb, submit: (verb: Verb, batch: Batch, did: string
     const verb = parent.verb(usage, does, ...lines).takes(...flags, ...NOTES, "fence");
     verb.options.find(({ long }) => long === "--kind")?.makeOptionMandatory();
     verb.runs(({ id = op === "put" ? verb.required("id") : undefined, ids = [id], ...fields }) => {
-      return submit(verb, { commands: ids.map((id?: string) => ({ op, id, ...fields })) }, did);
+      return submit(
+        verb,
+        { commands: ids.map((id?: string) => ({ op, id, ...fields, ...(op === "put" && { typed: true }) })) },
+        did,
+      );
     });
   }
 }
@@ -75,6 +79,8 @@ function stillWrong(item: Item | undefined): string[] {
   return [`${showId(item.id)} is still ${standing(item)}${why}`];
 }
 
+const isHeldPut = (ledger: Ledger, name: string): boolean => ledger.status().blockers.some(({ id }) => id === name);
+
 function edit(verb: Verb, { commands }: Batch, did: string): Promise<void> {
   const changes = commands as readonly (Command & { id: string })[];
   const [{ op, id }] = changes;
@@ -84,6 +90,8 @@ function edit(verb: Verb, { commands }: Batch, did: string): Promise<void> {
       if (changes.length > 1) return [repair, `${did} ${count(repair.changed.length, "item")}`];
       // A generated id belongs to the newest item, and `changed` is in creation order.
       const item = ledger.get(id ?? repair.changed.at(-1)?.id);
+      const held = op === "put" && item?.proposals?.find((name) => isHeldPut(ledger, name));
+      if (held) return [repair, `A put that would undo a correction waits for: reliance approve ${argument(held)}`];
       const state = item && op !== "retract" ? `: version ${item.version}, ${standing(item)}` : "";
       return [repair, item ? `${did} ${showId(item.id)}${state}` : did];
     },

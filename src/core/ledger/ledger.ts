@@ -398,6 +398,7 @@ export class Ledger extends LedgerView {
     const { writer } = this.#handle;
     await writer.catchUp();
     writer.seen = writer.view.seq;
+    writer.putByOthers.clear();
   }
 
   /** Calls `listener` with each `Repair`, other writers' too, until the returned function is called. */

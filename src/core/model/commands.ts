@@ -66,7 +66,12 @@ const PROPOSABLE = {
     /** For an effect that has been attempted already. The default is `done`. */
     phase: z.enum(["done", "failed", "in-doubt"]).optional(),
   },
-  put: { ...whole, material },
+  put: {
+    ...whole,
+    material,
+    /** It was typed at a command line. Over what a program has put, it is a correction, as a `revise` is. */
+    typed: z.boolean().optional(),
+  },
   revise: {
     ...onItem,
     ...content,

@@ -65,6 +65,8 @@ export function eventShapes() {
     underRules: seq.optional(),
     session: id.optional(),
     unread: z.boolean().optional(),
+    /** The last put was typed at a command line, and not made by a program. */
+    typed: z.boolean().optional(),
   };
   /** For whoever reads history: the supports that came and went. It is present, if empty, on any edit that is no reaffirming. */
   const edges = z.strictObject({ came: list(id), went: list(id) }).optional();
@@ -198,8 +200,8 @@ export function eventShapes() {
     /** A rewind retracted the item, which was recorded after `to`. */
     rewound: { ...item, to: seq },
 
-    /** `digest` is on an effect's request for approval, and stands for its input and pins. */
-    proposed: { ...named, commands: list(proposed), seen: seq, needs: authority, digest: text.optional() },
+    /** `digest` stands for the input and pins of an effect that asks for approval. `held` marks a put that was held back. */
+    proposed: { ...named, commands: list(proposed), seen: seq, needs: authority, digest: text.optional(), held: flag },
     approved: named,
     declined: named,
     /** A proposal lost its point, and was closed with no answer. */

@@ -15,6 +15,11 @@ type Phrases = readonly [heading: string, one: string, many: string];
 const BLOCKED: Record<Blocker["cause"], Phrases> = {
   failed: ["Failed, and not run again or retracted", "step or effect has failed", "steps or effects have failed"],
   unfinished: ["Steps that began and have no result", "step has no result yet", "steps have no result yet"],
+  "held-put": [
+    "Puts that would undo a correction, to approve or decline",
+    "put would undo a correction",
+    "puts would undo a correction",
+  ],
   "watches-nothing": [
     "Criteria whose answers rest on a tree with no files",
     "criterion rests on a tree with no files",

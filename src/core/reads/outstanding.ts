@@ -30,10 +30,13 @@ export interface Warning {
   readonly message: string;
 }
 
-/** A step or an effect that failed, a step whose first run has not ended, or a criterion that is met on an empty tree. */
+/**
+ * A step or an effect that failed, a step whose first run has not ended, a criterion that is met on an empty tree, or
+ * the proposal of a put that was held back because it would undo a correction.
+ */
 export interface Blocker {
   readonly id: string;
-  readonly cause: "failed" | "unfinished" | "watches-nothing";
+  readonly cause: "failed" | "unfinished" | "watches-nothing" | "held-put";
 }
 
 /** Items of a kind that nobody has retracted or superseded. Doubt never lifts a rule. */
@@ -78,7 +81,7 @@ export function failures(view: View): Failure[] {
 
 /** What holds up `complete`, and is in no other list of an overview. */
 export function blockers(view: View): Blocker[] {
-  const { failures: rows, leases } = view.tables;
+  const { failures: rows, leases, proposals } = view.tables;
   const isFirstRun = (id: string): boolean => view.ids.find(id) === undefined && !rows.get(id)?.blocking;
   const failed = failures(view).flatMap(({ id }) => (rows.get(id)?.blocking ? id : []));
   const unfinished = sortedRows(leases).flatMap(([id, { step }]) => (step && isFirstRun(id) ? id : []));
@@ -86,6 +89,7 @@ export function blockers(view: View): Blocker[] {
     ...failed.map((id): Blocker => ({ id, cause: "failed" })),
     ...unfinished.map((id): Blocker => ({ id, cause: "unfinished" })),
     ...metOnNothing(view).map((node): Blocker => ({ id: view.id(node), cause: "watches-nothing" })),
+    ...sortedRows(proposals).flatMap(([id, { held }]): Blocker[] => (held ? [{ id, cause: "held-put" }] : [])),
   ];
 }
 

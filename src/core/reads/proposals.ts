@@ -32,7 +32,12 @@ export interface Proposal {
 }
 
 export function previewProposal(view: View, { commands, seen, needs, provenance }: ProposalRecord): Repair {
-  const approver = { actor: { name: needs, authority: needs }, seen, nowMs: Date.parse(provenance.time) };
+  const approver = {
+    actor: { name: needs, authority: needs },
+    seen,
+    isApproved: true,
+    nowMs: Date.parse(provenance.time),
+  };
   return preview(view, approver, (context) => decideAll(context, commands));
 }
 

@@ -14,7 +14,7 @@ import { repairOf } from "./repair.js";
 export type Plan<Value = void> = (context: Deciding) => Value;
 
 /** What a writer knew, which decides the versions that its bare ids pin. */
-export type AsOf = Pick<Deciding, "seen" | "read">;
+export type AsOf = Pick<Deciding, "seen" | "read" | "putByOthers" | "isApproved">;
 
 export interface Trial<Value> {
   /** Still in the view. Undo it unless it commits before anyone can read. */
@@ -31,7 +31,7 @@ let latest = { ms: Number.NaN, time: "" };
 /** Decides, evolves and propagates. A refusal leaves the view as it was. */
 export function tryPlan<Value>(
   view: View,
-  { actor, seen, read, nowMs }: AsOf & { actor: Actor; nowMs: number },
+  { actor, seen, read, putByOthers, isApproved, nowMs }: AsOf & { actor: Actor; nowMs: number },
   plan: Plan<Value>,
 ): Trial<Value> {
   if (latest.ms !== nowMs) latest = { ms: nowMs, time: new Date(nowMs).toISOString() };
@@ -43,7 +43,19 @@ export function tryPlan<Value>(
   };
   const checks: [position: number | undefined, check: () => void][] = [];
   const atEnd = (check: () => void): void => void checks.push([context.position, check]);
-  const context: Deciding = { view, draft, actor, seen, read, nowMs, emit, atEnd, named: new Set() };
+  const context: Deciding = {
+    view,
+    draft,
+    actor,
+    seen,
+    read,
+    putByOthers,
+    isApproved,
+    nowMs,
+    emit,
+    atEnd,
+    named: new Set(),
+  };
   let trial: Trial<Value>;
   try {
     const value = plan(context);

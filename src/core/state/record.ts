@@ -67,6 +67,8 @@ export interface ItemRecord
   readonly seq: number;
   /** The version last put. A repeat is a repeat of it, or of the first if there is none. */
   readonly put?: number;
+  /** That put was typed at a command line. */
+  readonly typed?: true;
   /** Someone has taken a support away since then, which a repeat must not bring back. */
   readonly trimmed?: true;
   readonly title?: string;
@@ -94,7 +96,7 @@ export interface ItemRecord
 export const MARKS = [
   ...(["authority", "put", "title", "retraction", "supersededBy", "disputes", "unverified", "swept"] as const),
   ...(["probe", "confined", "trouble", "expiresAt", "expired", "answers", "pinned", "about", "contradicts"] as const),
-  ...(["rewound", "after", "step", "heard", "underRules", "session", "unread"] as const),
+  ...(["rewound", "after", "step", "heard", "underRules", "session", "unread", "typed"] as const),
 ];
 type Unmarked = "kind" | "seq" | "trimmed" | "rivalries" | "formerSession" | "inferred" | "selections" | "effect";
 export type Marked = Omit<ItemRecord, keyof Version | Unmarked | "accepted" | "redacted">;

@@ -5,7 +5,7 @@ import type { Json } from "../model/json.js";
 import type { ProbeNotes } from "../model/probe.js";
 
 /** An open proposal. Bare ids in it pin what its author could have `seen`. */
-export interface ProposalRecord extends Pick<EventOf<"proposed">, "commands" | "seen" | "needs"> {
+export interface ProposalRecord extends Pick<EventOf<"proposed">, "commands" | "seen" | "needs" | "held"> {
   readonly provenance: Provenance;
 }
 

@@ -48,6 +48,8 @@ export class Writer {
   seen: number;
   /** The ids of the steps that other writers have run, and the items that they have put, since a sweep last covered them. */
   readonly madeByOthers = new Set<string>();
+  /** By id, the position of each put that other writers have made since the opening or the last `sync`. */
+  readonly putByOthers = new Map<string, number>();
   readonly #versionsRead = new Map<string, Map<string, number>>();
   readonly #store: Store;
   #position: Position;
@@ -173,7 +175,11 @@ export class Writer {
       this.#checkSound();
       this.#skewMs = nowMs - this.clock.now();
       if (landed) return undefined;
-      const { draft, events, repair, value } = tryPlan(view, { actor, seen, read, nowMs }, plan);
+      const { draft, events, repair, value } = tryPlan(
+        view,
+        { actor, seen, read, putByOthers: this.putByOthers, nowMs },
+        plan,
+      );
       last = { written: { repair, value }, draft };
       if (events.length === 0) return undefined;
       const transaction = { format: FORMAT, id: randomUUID(), ...draft.stamp, events };
@@ -229,6 +235,7 @@ export class Writer {
     }
     for (const event of transaction.events) {
       const isPut = (event.type === "recorded" || event.type === "revised") && event.put;
+      if (isPut) this.putByOthers.set(event.id, transaction.seq);
       if (isPut || (event.type === "leased" && event.step)) this.madeByOthers.add(subjectOf(event));
     }
   }

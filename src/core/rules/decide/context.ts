@@ -17,6 +17,10 @@ export interface Deciding {
   readonly seen: number;
   /** Nor do they pin a newer version than the writer last read, by id. */
   readonly read?: ReadonlyMap<string, number>;
+  /** By id, the position of each put that another handle has made since the writer opened or synced. */
+  readonly putByOthers?: ReadonlyMap<string, number>;
+  /** The commands are those of a proposal that someone has approved. */
+  readonly isApproved?: boolean;
   /** By the store's clock. */
   readonly nowMs: number;
   /** The items that commands named, changed or not. */

@@ -48,7 +48,10 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
     // The approver writes them, and would otherwise pass for the author of their words and their reasons.
     const source = `proposed by ${provenance.actor.name}`;
     for (const proposed of commands)
-      decide({ ...context, seen, read: undefined }, { ...proposed, source: proposed.source ?? source });
+      decide(
+        { ...context, seen, read: undefined, isApproved: true },
+        { ...proposed, source: proposed.source ?? source },
+      );
   },
 };
 

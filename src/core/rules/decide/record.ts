@@ -3,8 +3,9 @@ import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import type { Force, Kind } from "../../model/item.js";
-import { defined, sameJson } from "../../model/json.js";
-import { EVERYWHERE, isEverywhere, sameScope } from "../../model/scope.js";
+import { defined } from "../../model/json.js";
+import { sameWords } from "../../model/rivalry.js";
+import { EVERYWHERE, isEverywhere } from "../../model/scope.js";
 import { quote } from "../../model/wording.js";
 import {
   assertedAuthority,
@@ -15,6 +16,7 @@ import {
   type Target,
   target,
 } from "./context.js";
+import { holdBack, isCorrection, lastPut, type Said } from "./corrections.js";
 import { checkFields, newMarks } from "./marks.js";
 import { asItIs, lackedBy, NO_MEMBERS, pack, resolve, setsIn, setsOf, withAnswered } from "./pins.js";
 import { amend, reviseItem } from "./revise.js";
@@ -57,6 +59,7 @@ export function create(context: Deciding, id: string, command: WholeItem): void 
     fingerprint: sighting?.outcome === "found" ? sighting.fingerprint : undefined,
     authority: assertedAuthority(context, command, kind),
     put: command.op === "put" || undefined,
+    typed: (command.op === "put" && command.typed) || undefined,
     title,
     unverified: command.unverified || undefined,
     heard: command.heard || undefined,
@@ -67,18 +70,17 @@ export function create(context: Deciding, id: string, command: WholeItem): void 
   context.emit(Object.assign(event, sets.length > 0 && pack(resolve(context, id, sets)), newMarks(command)));
 }
 
-/** Whether this is what was last recorded or put under the id, whatever has been corrected since. */
-function isRepeat(context: Deciding, { node, record }: Target, command: WholeItem): boolean {
-  const last = context.view.records.version(node, record.put ?? 1) ?? record;
-  return (
-    command.kind === record.kind &&
-    !outranks(assertedAuthority(context, command, record.kind), record.authority) &&
-    // What was redacted cannot be compared, and a script that runs again must not bring it back.
-    ((record.redacted && last.text === "" && last.data === undefined) ||
-      (last.text === (command.text ?? "") && sameJson(last.data, command.data))) &&
-    last.force === forceOf(command) &&
-    sameScope(last.scope, command.scope)
-  );
+function saidBy(command: WholeItem): Said {
+  return { text: command.text ?? "", data: command.data, force: forceOf(command), scope: command.scope ?? EVERYWHERE };
+}
+
+/** Whether a command says again what the version `last` said, whatever has been corrected since. */
+function isRepeat(context: Deciding, { record }: Target, last: Said, command: WholeItem): boolean {
+  // What was redacted cannot be compared, and a script that runs again must not bring it back.
+  const isErased = record.redacted && last.text === "" && last.data === undefined;
+  const said = saidBy(command);
+  const isSame = sameWords(last, isErased ? { ...said, text: "", data: undefined } : said);
+  return isSame && !outranks(assertedAuthority(context, command, record.kind), record.authority);
 }
 
 /** A script that now names one more support means the item to fall with that too. The pins that it has are not renewed. */
@@ -108,6 +110,32 @@ function repeat(context: Deciding, item: Target, command: WholeItem): void {
   if (command.underRules && isRedone) amend(context, id, { underRules: true });
 }
 
+/** Takes a command whose id is in use, and says whether it gave the item new words. */
+function replace(context: Deciding, found: Target, command: WholeItem, fingerprint?: string): boolean {
+  const { id, record } = found;
+  const { swept, rewound, kind } = record;
+  if (kind !== command.kind) refuse("exists", `${quote(id)} exists, and its kind is ${kind}.`);
+  if (swept) authorityAfter(context, found, {});
+  if (swept || rewound) context.emit({ type: "revived", id });
+  const [item, said] = [target(context, id), saidBy(command)];
+  const corrects = !rewound && command.op === "put" && isCorrection(context, item, command);
+  const repeats = !rewound && isRepeat(context, item, corrects ? item.record : lastPut(context.view, item), command);
+  if (command.op === "put" && !corrects && holdBack(context, item, command, repeats || rewound ? undefined : said)) {
+    repeatProbe(context, item, command);
+    return false;
+  }
+  if (repeats) {
+    repeat(context, item, command);
+    return false;
+  }
+  if (!rewound && command.op === "record") {
+    refuse("exists", `${quote(id)} exists and differs.`, "Use revise or put to change it.");
+  }
+  const afresh = rewound && { supports: setsIn(command) ?? [], reliesOn: undefined, material: true };
+  reviseItem(context, item, { ...command, ...afresh, ...said, fingerprint, exactData: true, put: !corrects });
+  return true;
+}
+
 export function recordOrPut(context: Deciding, command: WholeItem): void {
   const { view, emit } = context;
   const { kind, id = `${kind}-${randomUUID().slice(-12)}`, sighting } = command;
@@ -117,31 +145,7 @@ export function recordOrPut(context: Deciding, command: WholeItem): void {
     create(context, id, command);
     const { phase = "done", input, result, error, reversibleUntil } = command as Checked<"record">;
     if (kind === "effect") emit({ type: "settled", id, phase, input, result, error, reversibleUntil });
-  } else {
-    const found = target(context, id, command);
-    const { swept, rewound } = found.record;
-    if (swept) authorityAfter(context, found, {});
-    if (swept || rewound) emit({ type: "revived", id });
-    const item = target(context, id);
-    if (!rewound && isRepeat(context, item, command)) {
-      repeat(context, item, command);
-      return;
-    }
-    if (item.record.kind !== kind) refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
-    if (!rewound && command.op === "record") {
-      refuse("exists", `${quote(id)} exists and differs.`, "Use revise or put to change it.");
-    }
-    reviseItem(context, item, {
-      ...command,
-      ...(rewound && { supports: setsIn(command) ?? [], reliesOn: undefined, material: true }),
-      text: command.text ?? "",
-      force: forceOf(command),
-      scope: command.scope ?? EVERYWHERE,
-      fingerprint: reading.fingerprint,
-      exactData: true,
-      put: true,
-    });
-  }
+  } else if (!replace(context, target(context, id, command), command, reading.fingerprint)) return;
 
   keepNotes(context, id, reading);
   if (sighting && sighting.outcome !== (view.recordOf(id)?.trouble ?? "found")) {

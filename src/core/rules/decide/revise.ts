@@ -30,7 +30,9 @@ export interface Revision extends Omit<Checked<"revise">, "op" | "id" | "support
   readonly fingerprint?: string;
   /** Leaving `data` out removes it. */
   readonly exactData?: boolean;
-  readonly put?: true;
+  /** It is what a later put would repeat. */
+  readonly put?: boolean;
+  readonly typed?: boolean;
   /** An effect follows its steps, and nobody has looked at it. */
   readonly moved?: true;
   /** Nobody says that the item holds on the supports that this names. */
@@ -105,6 +107,7 @@ export function reviseItem(context: Deciding, item: Target, revision: Revision):
     meaning: version && meaning,
     scope,
     put: (revision.put && (version ?? record.version) !== (record.put ?? 1)) || undefined,
+    typed: revision.put ? differing(revision.typed ?? false, record.typed ?? false) : undefined,
     unverified: (revision.unverified && (material || !record.unverified)) || undefined,
     title: content.text === undefined ? differing(revision.title, record.title) : revision.title,
     // Words that are stated outright replace those that were only heard.

@@ -20,9 +20,9 @@ export function dropApproval(draft: Draft, approval: Approval | undefined): void
 }
 
 export function proposed(event: EventOf<"proposed">, draft: Draft): void {
-  const { name, commands, seen, needs, digest } = event;
+  const { name, commands, seen, needs, digest, held } = event;
   const { tables } = draft.view;
-  draft.setRow("proposals", name, { commands, seen, needs, provenance: provenanceOf(draft.stamp, event) });
+  draft.setRow("proposals", name, { commands, seen, needs, held, provenance: provenanceOf(draft.stamp, event) });
   for (const id of namedBy(commands))
     draft.setRow("proposalsByItem", id, [...(tables.proposalsByItem.get(id) ?? []), name]);
   const [request] = commands;
@@ -42,6 +42,7 @@ export function closeProposal({ type, name }: EventOf<"approved" | "declined" | 
     const left = proposalsByItem.get(id)?.filter((other) => other !== name);
     draft.setRow("proposalsByItem", id, left?.length ? left : undefined);
   }
+  // A put that was held back, and overtaken with no answer, is held back again if it returns.
+  if (type !== "withdrawn" || !proposals.get(name)?.held) draft.setRow("closedProposals", name, true);
   draft.setRow("proposals", name, undefined);
-  draft.setRow("closedProposals", name, true);
 }

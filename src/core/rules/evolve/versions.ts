@@ -13,7 +13,7 @@ import type { ItemEvolvers } from "./evolvers.js";
 /** The fields that a record takes from `recorded` and `revised` as they come. */
 const TAKEN = new Set([
   ...["authority", "text", "force", "fingerprint", "title", "about", "contradicts", "after", "heard", "underRules"],
-  ...["session", "unread", "unverified", "answers", "pinned", "expiresAt", "probe"],
+  ...["session", "unread", "unverified", "answers", "pinned", "expiresAt", "probe", "typed"],
 ]);
 
 function fieldsOf(event: EventOf<"recorded" | "revised">, draft: Draft, old?: ItemRecord): Patch {
