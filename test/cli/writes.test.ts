@@ -55,7 +55,8 @@ test("put, justify, dispute, confirm, retract, reaffirm and redact each do their
   expect(step("dispute a --reason odd").uncertain).toEqual(["c"]);
   expect(step("confirm a").restored).toEqual(["a", "c"]);
   expect(step("revise a --text typo --no-material").reopened).toEqual([]);
-  expect(step("put --id a --kind decision --text new").reopened).toEqual(["c"]);
+  expect(shell.ok(words("put --id a --kind decision --text new"))).toMatch(/undo a correction .*reliance approve/);
+  expect(step("put --id a --kind decision --text new --if-seq 5").reopened).toEqual(["c"]);
   expect(step("reaffirm c").restored).toEqual(["c"]);
   step('justify c --supports [["b"]]');
   expect(step("retract a").preserved).toEqual(["c"]);

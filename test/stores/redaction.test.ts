@@ -23,7 +23,7 @@ async function leak(ledger, secret = SECRET) {
   await ledger.record(note("old"));
   await ledger.record(note("key", { text: secret, data: { secret }, supersedes: ["old"], ...notes }));
   await ledger.revise("key", { text: `${secret} `.repeat(2000), ...notes });
-  await ledger.put(note("key", { text: secret, probe: { type: "env", name: secret } }));
+  await ledger.put(note("key", { text: secret, probe: { type: "env", name: secret }, ifSeq: ledger.seq }));
   await ledger.dispute("key", notes);
   await ledger.record(note("user", { reliesOn: quoting }));
   await ledger.record(note("call", { kind: "effect", input: secret, result: secret }));
