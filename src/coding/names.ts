@@ -15,7 +15,7 @@ const HOSTED = /^(?:prompt|edit|call|read):/;
 export const isHosted = (id: string): boolean => HOSTED.test(id);
 
 /** Whether the hooks made an item, of any kind. Its id means nothing to a reader. */
-export const isMadeByHooks = (id: string): boolean => isHosted(id) || /^(?:file|seen|written):/.test(id);
+export const isMadeByHooks = (id: string): boolean => isHosted(id) || /^(?:file|seen|written|last-run):/.test(id);
 
 /** For a session of a coding host. */
 export class HostNames implements Names {
@@ -65,6 +65,7 @@ export class HostNames implements Names {
 
 const FILE = "file:";
 export const WRITTEN = "written:";
+export const LAST_RUN = "last-run:";
 
 export const fileId = (name: string): string => FILE + name;
 export const isFileId = (id: string): boolean => id.startsWith(FILE);

@@ -18,7 +18,7 @@ import { CALLS } from "./calls/reader.js";
 import { titleOfEdit } from "./calls/title.js";
 import { type Folder, scopeOf } from "./folder.js";
 import { ingestedEffect } from "./logs/prior-items.js";
-import { type HostNames, isFileId, isHosted } from "./names.js";
+import { type HostNames, isFileId, isHosted, LAST_RUN } from "./names.js";
 import { isBanIn } from "./project/guards.js";
 import { CHECKER, ProbedFiles } from "./project/probed.js";
 import type { Push } from "./project/pushes.js";
@@ -98,9 +98,9 @@ export class CodingSession extends LiveSession<HostNames> {
     return [isPassing ? { ...command, scope: { session: this.name } } : command];
   }
 
-  /** That a file was read or written gives no value to infer from. */
+  /** That a file was read or written, or that a run failed, gives no value to infer from. */
   override recent(limit?: number): Item[] {
-    return super.recent(limit).filter(({ id }) => !isSeen(id) && !isWritten(id));
+    return super.recent(limit).filter(({ id }) => !isSeen(id) && !isWritten(id) && !id.startsWith(LAST_RUN));
   }
 
   /** A file that another session has written since may carry the words too. This session's own are under them. */

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { reviewed } from "../../src/hosts/mcp/tools/correcting.js";
@@ -166,6 +167,21 @@ describe("with no hook since a change", () => {
     expect([status, stdout + stderr]).toEqual([exitCode, expect.stringMatching(said)]);
   });
 
+  test("so does the library's, from any folder, and in a linked worktree too", async () => {
+    const { ledger, changeSpec, folder, git, write, send, call } = await fromSpec();
+    changeSpec();
+    await expect(ledger.complete()).rejects.toThrow("discount.js");
+    await ledger.reviewed();
+    git("worktree", "add", "side");
+    const there = { cwd: join(folder, "side"), session_id: "s2" };
+    await send("PostToolUse", { ...call("Read", { file_path: "spec.md" }), ...there });
+    write("side/tax.js", "15");
+    await send("PostToolUse", { ...call("Write", { file_path: "tax.js" }), ...there });
+    await ledger.complete();
+    write("side/spec.md", "No discount.");
+    expect((await ledger.resume()).repair.review).toEqual(["written:@side/tax.js"]);
+  });
+
   test("so does the model's `complete`, until the files are reviewed", async () => {
     const { mcp, changeSpec } = await fromSpec();
     changeSpec();
@@ -203,8 +219,42 @@ describe("with no hook since a change", () => {
     await host.edit("a.js", "1");
     expect(cli(host.folder).ok(["complete"])).toContain("No criterion is set");
     await change(host, "Names must be camelCase.");
-    const { status, stdout, stderr } = cli(host.folder).run(["complete"]);
-    expect([status, stdout + stderr]).toEqual([1, expect.stringMatching(said)]);
+    await expect(host.ledger.complete()).rejects.toThrow(said);
+  });
+});
+
+describe("with no criterion", () => {
+  test.each([
+    ["npm test", "Exit code 1", false],
+    ["npm run build", "Exit code 2", false],
+    ["npm test | tail", undefined, false],
+    ["npm test && grep x a.js", "Exit code 1", false],
+    ["npm run lint | tail", undefined, true],
+    ["cd app && npm test", undefined, true],
+  ])("after `%s` with the error %s, the work is complete: %s", async (command, error, isComplete) => {
+    const { ledger, send, bash, run } = await coder();
+    await send(error ? "PostToolUseFailure" : "PostToolUse", {
+      ...bash(command),
+      error,
+      tool_response: { stdout: "" },
+    });
+    expect(ledger.status().blockers.length === 0).toBe(isComplete);
+    await run("npm run build && npm test", "true");
+    await ledger.complete();
+  });
+
+  test("a failed run holds up every interface, in later sessions too, until it passes or is retracted", async () => {
+    const { ledger, folder, send, bash, mcp, run, prompt } = await coder();
+    const fail = () => send("PostToolUseFailure", { ...bash("npm run lint"), error: "Exit code 1" });
+    await fail();
+    await run("npm run lint | tail", "true");
+    await prompt("Another thing.", { session_id: "s2" });
+    await expect(ledger.complete()).rejects.toThrow("last-run:lint");
+    await expect(mcp(complete)).rejects.toThrow("last-run:lint");
+    await ledger.retract(/"(last-run:.*?)"/.exec(cli(folder).run(["complete"]).stderr)[1]);
+    await ledger.complete();
+    await fail();
+    await expect(ledger.complete()).rejects.toThrow("last-run:lint");
   });
 });
 

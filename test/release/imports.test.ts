@@ -21,8 +21,9 @@ test("imports point only up the list of folders", () => {
   expect(new Set(imports.map(({ from }) => from)).size).toBe(ORDER.length);
   // Whoever meets older stored data loads what opens it.
   // Masking imports nothing of ours, and an error's message needs it.
+  // A ledger that hooks have written to loads what looks at their checkouts.
   const pointsDown = ({ from, to, path }) =>
-    to !== "upgrade" && !path.endsWith("/credentials.js") && ORDER.indexOf(to) > ORDER.indexOf(from);
+    to !== "upgrade" && !/\/(?:credentials|outside)\.js$/.test(path) && ORDER.indexOf(to) > ORDER.indexOf(from);
   expect(breaches((each) => !ORDER.includes(each.to) || pointsDown(each))).toEqual([]);
 });
 

@@ -60,7 +60,7 @@ async function dropOrList({ drop, dropHeard }: VerbInput, verb: Verb): Promise<v
 
 async function summarise(ledger: Ledger, { since }: VerbInput, { folder, location }: Verb) {
   const { lookOutside } = await import("../../coding/hooks/outside.js");
-  await lookOutside(ledger, folder, location);
+  await lookOutside(ledger, location);
   const { summaryOf } = await import("../../coding/project/summary.js");
   return summaryOf(ledger, folder, since);
 }

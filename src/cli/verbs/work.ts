@@ -5,24 +5,10 @@ import { NOTES, OF_EFFECT } from "../flags.js";
 import { balance, showRecheck, showResumption } from "../show/overview.js";
 import { argument, showId } from "../show/text.js";
 import { decimalNumber } from "../values.js";
-import type { Verb, VerbInput } from "../verb.js";
+import type { Verb } from "../verb.js";
 
 const OUTCOMES = ["done", "failed", "in-doubt", "compensated"] as const;
 const NOTHING_LEFT = "nothing is reopened, in doubt, stale, unread or to review";
-
-const checkoutLooks = () => import("../../coding/hooks/outside.js");
-
-async function resume(ledger: Ledger, _: VerbInput, { folder, location }: Verb) {
-  const { lookOutside, withLooks } = await checkoutLooks();
-  const [looks, resumption] = [await lookOutside(ledger, folder, location), await ledger.resume()];
-  return { ...resumption, repair: withLooks(ledger, looks, resumption.repair) };
-}
-
-async function recheck(ledger: Ledger, { ids, ...options }: VerbInput, { folder, location }: Verb) {
-  if (ids.length > 0) return ledger.recheck(ids, options);
-  const { lookOutside, withLooks } = await checkoutLooks();
-  return withLooks(ledger, await lookOutside(ledger, folder, location), await ledger.recheck(undefined, options));
-}
 
 /** "Every criterion is met" must not read as "the tests pass" where nobody has set one. */
 function showComplete(ledger: Ledger): string[] {
@@ -32,11 +18,13 @@ function showComplete(ledger: Ledger): string[] {
 }
 
 export function addWork(program: Verb): void {
-  program.verb("resume", "look outside again, and hand the work over", "resume").works(resume, showResumption);
+  program
+    .verb("resume", "look outside again, and hand the work over", "resume")
+    .works((ledger) => ledger.resume(), showResumption);
   program
     .verb("recheck [ids...]", "run the probes of these items, or of all", "recheck", "recheck spec --no-material")
     .takes("material")
-    .works(recheck, showRecheck);
+    .works((ledger, { ids, ...options }) => ledger.recheck(ids.length > 0 ? ids : undefined, options), showRecheck);
   program
     .verb(
       "reviewed [change]",
@@ -55,10 +43,7 @@ export function addWork(program: Verb): void {
     });
   program
     .verb("complete", "exit 1 unless the work is finished", "complete && git push")
-    .works(
-      async (ledger, _, { folder, location }) => (await checkoutLooks()).completeIn(ledger, folder, location),
-      showComplete,
-    );
+    .works((ledger) => ledger.complete(), showComplete);
 
   program
     .verb("intend [id]", "begin an effect that you carry out yourself, then settle", "intend invoice --relies-on draft")

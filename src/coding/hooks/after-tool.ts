@@ -23,8 +23,8 @@ export async function afterTool(session: HookSession, event: CallEvent, reported
   const call = event.hook_event_name === "PostToolUseFailure" ? { ...reported, edits: [], reads: [] } : reported;
   const usedBefore = session.seen.all.map(fileSeen);
   // Codex has the exit status only in its transcript, which is not read without need.
-  const hasCheckFailed = call.commands.some(checkKindOf) && endingIn(event, session.host, call).outcome === "failed";
-  const { changed, reopened } = await noteFiles(session, call, hasCheckFailed);
+  const ending = call.commands.some(checkKindOf) ? endingIn(event, session.host, call) : undefined;
+  const { changed, reopened } = await noteFiles(session, call, ending);
   const { forPerson, forModel } = await trackAfterCall(session, reported, changed, isInBackground(event, call.line));
   const ruling = isPointing(call) && rulingOfCall(session.user);
   if (ruling) forPerson.push(reportOn(session, ruling));

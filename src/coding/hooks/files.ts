@@ -1,14 +1,15 @@
 // What a call did to the project's files, and what others have done to those that the session read.
 import { basename, join, resolve } from "node:path";
+import type { Ending } from "../../agent/steps.js";
 import type { Item } from "../../index.js";
 import { checkKindOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import { bringsFiles, isPull, mayWrite } from "../calls/writers.js";
 import { namesIn } from "../folder.js";
 import { recordWriting } from "../project/carrying.js";
-import { noteBrought, noteChecks } from "../project/checks.js";
+import { noteChecks } from "../project/checks.js";
 import { fileSeen } from "../project/seen.js";
-import { broughtSince, digestOf, filesChangedSince, isDocument, isPlainFile, statsOf } from "../project/tree.js";
+import { digestOf, filesChangedSince, isDocument, isPlainFile, statsOf } from "../project/tree.js";
 import { digestIn, fileWritten } from "../project/written.js";
 import type { CodingCall } from "../session.js";
 import { isBeingChanged, isOpaque, noteEnd } from "./open-calls.js";
@@ -63,17 +64,16 @@ function writerOf({ commands }: CodingCall, changed: readonly string[]): number 
 }
 
 /** Records what a call read, wrote and checked. It gives the files that it changed, and the work that its reads reopened. */
-export async function noteFiles(session: HookSession, call: CodingCall, hasFailed: boolean) {
+export async function noteFiles(session: HookSession, call: CodingCall, ending?: Ending) {
   const { probed, seen, folder } = session;
   const { startMs, absent = [] } = noteEnd(folder, call) ?? {};
   const changed = isOpaque(call) ? await changedDuring(session, call, startMs) : call.edits;
   const lastWriter = writerOf(call, changed);
-  if (isPull(call) && startMs) await noteBrought(session, await broughtSince(folder, startMs));
-  await noteChecks(session, call.commands.slice(0, Math.max(0, lastWriter)), hasFailed);
+  if (ending) await noteChecks(session, call.commands.slice(0, Math.max(0, lastWriter)), ending);
   await probed.check(absent);
   const reopened = await probed.note(changed, [...call.edits, ...call.reads]);
   if (changed.length > 0) await recordWriting(session, call, changed);
-  await noteChecks(session, call.commands.slice(lastWriter + 1), hasFailed);
+  if (ending) await noteChecks(session, call.commands.slice(lastWriter + 1), ending);
   await seen.note(changed.filter((name) => call.edits.includes(name) || seen.get(name)));
   await lookForChanges(session, call);
   return { changed, reopened };

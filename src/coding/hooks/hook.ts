@@ -16,6 +16,7 @@ import { HookSession } from "./session.js";
 import { onStart, onSubagent } from "./start.js";
 import { onStop } from "./stop.js";
 import { leaveWatchlist, readWatchlist, type Watchlist, watchlistOf } from "./watchlist.js";
+import { noteCheckout } from "./worktrees.js";
 
 type Handler = (session: HookSession) => Promise<HookAnswer>;
 
@@ -73,6 +74,7 @@ async function inLedger(project: Project, id: string, list: IrreversibleList, op
     const { files = [], ruleStamps } = readWatchlist(project, id) ?? {};
     for (const file of files) session.seen.digests.set(file.name, file);
     session.ruleFiles.stamps = ruleStamps;
+    await noteCheckout(session);
     const said = await handle(session);
     // A question must reach the person, whatever becomes of a write after it.
     if (said.hookSpecificOutput?.permissionDecision) return said;

@@ -1,26 +1,24 @@
-// A verdict may be asked for long after the last hook ran, so it takes the look that the next hook would take.
+// A verdict may be asked for long after the last hook ran, so it first takes the look that the next hook would take.
+// The ledger's `recheck`, `resume` and `complete` call this, so that every interface gives the same answer.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { combined } from "../../agent/repairs.js";
-import { lower, outranks } from "../../core/model/authority.js";
-import { refuse } from "../../core/model/errors.js";
-import type { Ledger, Repair } from "../../index.js";
-import { checkoutKey, type Folder } from "../folder.js";
+import { lower } from "../../core/model/authority.js";
+import { CHECKOUTS } from "../../core/model/checkouts.js";
+import { rootOf } from "../../core/platform/place.js";
+import { type Ledger, RelianceError, type Repair } from "../../index.js";
+import { checkoutKey, type Folder, folderAt } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { HostNames } from "../names.js";
 import { listReturned } from "../project/carrying.js";
 import { CHECKER } from "../project/probed.js";
 import { CHANGING_RULES, isOfMarkup, RuleFiles } from "../project/rule-files.js";
 import { fileSeen, SeenFiles } from "../project/seen.js";
-import { speakerIn } from "../project/speaker.js";
+import { latestPrompt, speakerIn } from "../project/speaker.js";
 import { digestOf, uncommittedIn } from "../project/tree.js";
 import { digestIn, fileWritten, WrittenFiles } from "../project/written.js";
 import { isBeingChanged, isProgramRunning } from "./open-calls.js";
 import { notesOf } from "./project.js";
-
-const asChecker = (ledger: Ledger): Ledger =>
-  ledger.as({ ...CHECKER, authority: lower(CHECKER.authority, ledger.actor.authority) });
-
-const ruleFilesIn = (ledger: Ledger, folder: Folder): RuleFiles =>
-  new RuleFiles({ user: ledger, agent: asChecker(ledger) }, folder);
 
 /**
  * Looks at what the present work was done from: the files read by the latest session, by the last that wrote, and by any
@@ -45,36 +43,43 @@ async function lookAtReads(ledger: Ledger, folder: Folder, isBusy: (name: string
   return seen.look([...items.values()].filter((item) => !isBusy(fileSeen(item))));
 }
 
-/**
- * Finds what has changed in a checkout's rule files, and in the files that its sessions read. With the ledger's
- * `location`, it can tell which calls of the agent's are still running.
- */
-export async function lookOutside(handle: Ledger, folder: Folder, location?: string): Promise<Repair[]> {
-  const ledger = handle.untracked();
-  const [prompt] = ledger.items({ kind: "observation", prefix: "prompt:", newestFirst: true, limit: 1 });
-  const sinceMs = prompt ? Date.parse(prompt.provenance.time) : 0;
-  const noted = location === undefined ? undefined : { root: folder.root, notes: notesOf(location) };
-  const [ruleFiles, isPerson] = [ruleFilesIn(ledger, folder), !outranks("user", ledger.actor.authority)];
+/** Takes in what has changed in one checkout's rule files, and in the files that its sessions read. */
+async function lookAtCheckout(ledger: Ledger, folder: Folder, notes: string) {
+  const checker = ledger.as({ ...CHECKER, authority: lower(CHECKER.authority, ledger.actor.authority) });
+  const ruleFiles = new RuleFiles({ user: ledger, agent: checker }, folder);
+  const noted = { root: folder.root, notes };
+  const sinceMs = Date.parse(latestPrompt(ledger)?.provenance.time ?? "") || 0;
   const mayBeAgents =
     ruleFiles.isInherited ||
     CHANGING_RULES.all(ledger, checkoutKey(folder)).size > 0 ||
-    (noted !== undefined && isProgramRunning(noted, sinceMs));
+    isProgramRunning(noted, sinceMs);
   // For a model, the hook before this very call has taken in the rule files, and looked before any command that writes.
+  const isPerson = ledger.actor.authority === "user";
   const tracked = isPerson && ruleFiles.isTracked ? await ruleFiles.track(mayBeAgents ? "agent" : "user") : undefined;
-  const isBusy = noted ? isBeingChanged(noted, sinceMs, !isPerson) : () => false;
-  return [tracked?.repair ?? [], (await lookAtReads(asChecker(ledger), folder, isBusy)) ?? []].flat();
+  const ofReads = await lookAtReads(checker, folder, isBeingChanged(noted, sinceMs, !isPerson));
+  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), pending: ruleFiles.pending };
 }
 
-/** What the probes found, with what `lookOutside` had found before them. */
-export const withLooks = (ledger: Ledger, looks: readonly Repair[], repair: Repair): Repair =>
-  looks.length > 0 ? combined(ledger, [repair, ...looks]) : repair;
+/** While the files reword or drop a rule and nobody has answered, it is not known what the work must meet. */
+function refusalOver(proposal: RuleFiles["pending"]): RelianceError | undefined {
+  const mayReopen = proposal?.commands.some((change) => /^(?:revise|retract)$/.test(change.op) && !isOfMarkup(change));
+  if (!proposal || !mayReopen) return undefined;
+  return new RelianceError("incomplete", "A change to the rule files waits for an answer, and may reopen the work.", {
+    advice: `The user can run ${suggested("approve", proposal.id)} or ${suggested("decline", proposal.id)}.`,
+  });
+}
 
-/** `complete`, for a checkout. While the files reword or drop a rule and nobody has answered, it is not known what the work must meet. */
-export async function completeIn(ledger: Ledger, folder: Folder, location?: string): ReturnType<Ledger["complete"]> {
-  await lookOutside(ledger, folder, location);
-  const done = await ledger.complete();
-  const { pending } = ruleFilesIn(ledger, folder);
-  if (!pending?.commands.some((change) => /^(?:revise|retract)$/.test(change.op) && !isOfMarkup(change))) return done;
-  const advice = `The user can run ${suggested("approve", pending.id)} or ${suggested("decline", pending.id)}.`;
-  return refuse("incomplete", "A change to the rule files waits for an answer, and may reopen the work.", advice);
+/** Looks at every checkout that is still there. `location` is the ledger's. */
+export async function lookOutside(handle: Ledger, location: string) {
+  const ledger = handle.untracked();
+  // A hook that runs the probes has looked at its own session's files already.
+  const places = ledger.actor.name === CHECKER.name ? [] : [...CHECKOUTS.all(ledger).values()];
+  const repairs: Repair[] = [];
+  let refusal: RelianceError | undefined;
+  for (const root of places.map((place) => resolve(rootOf(location), place)).filter(existsSync)) {
+    const found = await lookAtCheckout(ledger, folderAt(location, root), notesOf(location));
+    repairs.push(...found.repairs);
+    refusal ??= refusalOver(found.pending);
+  }
+  return { refusal, addTo: (repair: Repair) => (repairs.length > 0 ? combined(ledger, [repair, ...repairs]) : repair) };
 }

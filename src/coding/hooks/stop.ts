@@ -9,7 +9,7 @@ import type { Overview } from "../../index.js";
 import { checkoutKey } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { listReturned } from "../project/carrying.js";
-import { hasRunChecks, testsNote } from "../project/checks.js";
+import { lastRuns, testsNote } from "../project/checks.js";
 import { tidyHeardRules } from "../project/lifetimes.js";
 import { withoutMarkup } from "../project/markup.js";
 import { contentSeen } from "../project/seen.js";
@@ -59,7 +59,8 @@ export async function onStop(session: HookSession, event: HookEvent<"Stop">): Pr
 function unmetCriteria(session: HookSession, { unmet }: Overview, room: number): string {
   const { ledger, host, folder } = session;
   // What a test or a build showed holds only for the files as they were. A model's probe cannot reach a linked worktree.
-  const probe = hasRunChecks(session) && folder.isRooted ? ["--probe", `tree:${folder.root}`] : [];
+  const hasRunChecks = Object.keys(lastRuns(session)).length > 0;
+  const probe = hasRunChecks && folder.isRooted ? ["--probe", `tree:${folder.root}`] : [];
   const reopened = unmet.length > 0 ? ledger.items({ status: "reopened" }) : [];
   const lines = unmet
     .filter((id) => ledger.isFor(id))

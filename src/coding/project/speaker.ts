@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Ruling } from "../../agent/findings/finding.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { defined } from "../../core/model/json.js";
-import type { Ledger, LedgerView } from "../../index.js";
+import type { Item, Ledger, LedgerView } from "../../index.js";
 import { type Folder, scopeOf } from "../folder.js";
 import { HostNames } from "../names.js";
 import type { CodingSession } from "../session.js";
@@ -36,9 +36,13 @@ export async function noteRuling(ledger: Ledger, { does, id, proposal }: Ruling)
 
 export const rulingOfCall = (ledger: Ledger): ReportedRuling | undefined => SPEAKER.get(ledger)?.ruling;
 
+/** Of any session. */
+export const latestPrompt = (ledger: LedgerView): Item | undefined =>
+  ledger.items({ kind: "observation", prefix: "prompt:", newestFirst: true, limit: 1 })[0];
+
 /** The session whose model is pointing at the user's words. With no note since the latest prompt, it is that prompt's. */
 export function speakerIn(ledger: LedgerView): HostNames | undefined {
-  const [latest] = ledger.items({ kind: "observation", prefix: "prompt:", newestFirst: true, limit: 1 });
+  const latest = latestPrompt(ledger);
   const { promptId, seq = -1 } = SPEAKER.get(ledger) ?? {};
   const id = seq >= (latest?.provenance.seq ?? 0) ? promptId : latest?.id;
   return id ? new HostNames({ promptId: id }) : undefined;

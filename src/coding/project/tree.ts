@@ -9,8 +9,10 @@ import { type Folder, ifPossible, namesIn } from "../folder.js";
 /** A file system's clock moves in ticks, so it may stamp a write as this much earlier than it was. */
 export const TICK_MS = 10;
 const LARGEST_READ = 2 ** 22;
+
 /** Output that is kept for reading is no work of the agent's. */
-const SCRATCH = /\.(?:log|out|tmp|bak|pid)$|(?:^|\/)(?:node_modules|\.git|__pycache__)\//;
+export const isScratch = (name: string): boolean =>
+  /\.(?:log|out|tmp|bak|pid)$|(?:^|\/)(?:node_modules|\.git|__pycache__)\//.test(name);
 
 export const statsOf = (path: string, stat = statSync): Stats | undefined =>
   ifPossible(() => stat(path, { throwIfNoEntry: false }));
@@ -86,7 +88,7 @@ export async function linesChanged(
 }
 
 /** Whether a file may have been written, moved or removed since a time. */
-function isTouchedSince({ root }: Folder, name: string, sinceMs: number): boolean {
+export function isTouchedSince({ root }: Folder, name: string, sinceMs: number): boolean {
   const isLater = (timeMs: number): boolean => timeMs >= sinceMs - TICK_MS;
   let isFound = false;
   for (let path = name; ; path = dirname(path)) {
@@ -98,54 +100,36 @@ function isTouchedSince({ root }: Folder, name: string, sinceMs: number): boolea
   }
 }
 
-/** The names of the files at paths that git gave, from the top of its worktree. */
-function worksAt(folder: Folder, git: string, paths: readonly string[]): string[] {
-  const works = paths.filter((path) => path && !SCRATCH.test(path));
-  return namesIn(folder, dirname(git), works);
+/** The project's files among those that git lists, each from the top of its worktree and after `skipped` characters. */
+async function listedBy(folder: Folder, args: readonly string[], skipped = 0): Promise<string[]> {
+  const git = findUpward(".git", folder.root);
+  const entries = (git && (await readGit(folder.root, args)))?.split("\0") ?? [];
+  const paths = entries.map((entry) => entry.slice(skipped)).filter((path) => path && !isScratch(path));
+  return namesIn(folder, dirname(git ?? "."), paths);
 }
 
 /** The files that differ from the last commit. */
-export async function uncommittedIn(folder: Folder): Promise<string[]> {
-  const git = findUpward(".git", folder.root);
-  if (!git) return [];
-  const args = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules", "--", "."];
-  const entries = (await readGit(folder.root, args))?.split("\0") ?? [];
-  return worksAt(
-    folder,
-    git,
-    entries.map((entry) => entry.slice(3)),
-  );
-}
+export const uncommittedIn = (folder: Folder): Promise<string[]> =>
+  listedBy(folder, ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules", "--", "."], 3);
+
+/** Git's log of where HEAD has been counts whole seconds. */
+const justBefore = (timeMs: number): string => `@${Math.floor(timeMs / 1000) - 1} +0000`;
+const NAMES = ["--name-only", "--no-renames", "--no-relative", "-z"];
 
 /** The files that differ from the last commit, or that were committed here since a time. What a pull brought is neither. */
-async function listedByGit(folder: Folder, sinceMs: number): Promise<string[]> {
-  const git = findUpward(".git", folder.root);
-  if (!git) return [];
-  const since = `--since=@${Math.floor(sinceMs / 1000) - 1} +0000`;
-  const log = [
-    "log",
-    "-g",
-    since,
-    "--grep-reflog=^commit\\( (amend)\\| (initial)\\)\\?:",
-    "--basic-regexp",
-    "--no-show-signature",
-  ];
-  const [uncommitted, commits = ""] = await Promise.all([
-    uncommittedIn(folder),
-    readGit(folder.root, [...log, "--format=", "--name-only", "--no-renames", "--no-relative", "--root", "-z"]),
-  ]);
-  return [...uncommitted, ...worksAt(folder, git, commits.split("\0"))];
+export async function workListedByGit(folder: Folder, sinceMs: number): Promise<string[]> {
+  const commits = ["--grep-reflog=^commit\\( (amend)\\| (initial)\\)\\?:", "--basic-regexp", "--no-show-signature"];
+  const log = ["log", "-g", `--since=${justBefore(sinceMs)}`, ...commits, "--format=", "--root", ...NAMES];
+  return (await Promise.all([uncommittedIn(folder), listedBy(folder, log)])).flat();
 }
+
+/** The files in which HEAD differs from what it was at a time, as after a pull or a checkout. */
+export const movedByGit = (folder: Folder, sinceMs: number): Promise<string[]> =>
+  listedBy(folder, ["diff-tree", "-r", ...NAMES, `HEAD@{${justBefore(sinceMs)}}`, "HEAD"]);
 
 /** The files that have changed since a time. `known` adds those that git may not list: ignored ones, and new ones that are gone again. */
 export async function filesChangedSince(folder: Folder, sinceMs: number, known: readonly string[]): Promise<string[]> {
-  const names = new Set([...(await listedByGit(folder, sinceMs)), ...known.filter((name) => !SCRATCH.test(name))]);
+  const names = new Set([...(await workListedByGit(folder, sinceMs)), ...known.filter((name) => !isScratch(name))]);
   const isFolder = (name: string): boolean => statsOf(join(folder.root, name))?.isDirectory() === true;
   return [...names].filter((name) => isTouchedSince(folder, name, sinceMs) && !isFolder(name));
-}
-
-/** The files that a pull, a merge or a rebase has changed since a time. */
-export async function broughtSince(folder: Folder, sinceMs: number): Promise<string[]> {
-  const names = await readGit(folder.root, ["diff-tree", "-r", "-z", "--name-only", "--relative", "ORIG_HEAD", "HEAD"]);
-  return names?.split("\0").filter((name) => name && isTouchedSince(folder, name, sinceMs)) ?? [];
 }

@@ -113,18 +113,6 @@ export class WrittenFiles {
       .filter((file) => !isWithdrawn(file.status) && file.provenance.seq > seq && this.#namesOf(file).length > 0);
   }
 
-  /** The files that this session has left otherwise than they were at a position. */
-  changedSince(seq: number): string[] {
-    const ledger = this.#ledger;
-    const files = ledger.items({ session: this.#session, prefix: WRITTEN });
-    const differs = (file: Item): boolean => {
-      const then = ledger.versions(file.id).findLast(({ provenance }) => provenance.seq <= seq);
-      // A file that was made and removed again is no change.
-      return then ? digestIn(then) !== digestIn(file) : digestIn(file) !== null || file.version === 1;
-    };
-    return files.filter((file) => file.provenance.seq > seq && !file.rewound && differs(file)).map(fileWritten);
-  }
-
   get(name: string): Item | undefined {
     return this.#ledger.get(this.#idOf(name));
   }

@@ -35,6 +35,7 @@ import { type SweepOptions, sweep } from "../work/steps/sweep.js";
 import { useFor } from "../work/steps/use.js";
 import { checkSeen, submit, submitWith } from "../work/submit.js";
 import { commandOf, parseActor, type Seen } from "./arguments.js";
+import { lookAtCheckouts } from "./checkouts.js";
 import type { ForgetOptions, Forgetting } from "./erasure/forget.js";
 import { type ItemsOptions, LedgerView } from "./ledger-view.js";
 import { history, viewAt } from "./past.js";
@@ -292,17 +293,24 @@ export class Ledger extends LedgerView {
   /** Runs the probes of these items, or of all, and applies expiry. With `material: false`, changes reopen nothing. */
   async recheck(ids?: readonly string[], options: RecheckOptions = {}): Promise<Repair> {
     const request = parse(recheckOptions, { ...optionsOf("recheck", options), ids }, "recheck");
-    return recheck(this.#handle, request.ids, request);
+    if (request.ids) return recheck(this.#handle, request.ids, request);
+    const found = await lookAtCheckouts(this, this.#handle);
+    return found.addTo(await recheck(this.#handle, undefined, request));
   }
 
   /** Rechecks everything, and reports what changed, what may have happened, and what is left. */
-  resume(): Promise<Resumption> {
-    return resume(this.#handle);
+  async resume(): Promise<Resumption> {
+    const found = await lookAtCheckouts(this, this.#handle);
+    const resumption = await resume(this.#handle);
+    return Object.freeze({ ...resumption, repair: found.addTo(resumption.repair) });
   }
 
   /** Like `resume`, but throws `incomplete` unless every criterion is met and nothing is left to do or to decide. */
-  complete(): Promise<Resumption> {
-    return complete(this.#handle);
+  async complete(): Promise<Resumption> {
+    const found = await lookAtCheckouts(this, this.#handle);
+    const resumption = await complete(this.#handle);
+    if (found.refusal) throw found.refusal;
+    return Object.freeze({ ...resumption, repair: found.addTo(resumption.repair) });
   }
 
   /** Sets a cap. Raising it takes the authority that set it. */

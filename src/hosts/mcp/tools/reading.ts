@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { completeIn, lookOutside, withLooks } from "../../../coding/hooks/outside.js";
 import { hasCode, refuse } from "../../../core/model/errors.js";
 import * as field from "../../../core/model/fields.js";
 import { firstFew, quote } from "../../../core/model/wording.js";
@@ -68,8 +67,7 @@ export const resume: McpTool = {
   input: z.object({}),
   only: "adds",
   async run(_, { ledger, cursor, folder }) {
-    const [looks, probed] = [await lookOutside(ledger, folder), await ledger.resume()];
-    const resumption = { ...probed, repair: withLooks(ledger, looks, probed.repair) };
+    const resumption = await ledger.resume();
     const corrected = cursor.corrections.map((id) => {
       const { kind, version, status, authority, text, data, force, scope } = ledger.get(id) as Item;
       return { id, kind, version, status, authority, text, data, force, scope };
@@ -89,7 +87,7 @@ export const complete: McpTool = {
   input: z.object({}),
   only: "adds",
   async run(_, { ledger, folder }) {
-    const { seq, questions } = await completeIn(ledger, folder).catch((error) => {
+    const { seq, questions } = await ledger.complete().catch((error) => {
       const files = hasCode(error, "incomplete") ? filesWaiting(ledger, folder) : [];
       if (files.length === 0) throw error;
       const lists = files.map(({ rule, files }) => `Files to check against ${quote(rule)}: ${firstFew(files, 20)}.`);

@@ -1,0 +1,5 @@
+import * as z from "zod";
+import { BookmarkFamily } from "./bookmarks.js";
+
+/** The folders in which a coding agent's hooks have run. The ledger's own project is ".", so that it can move. */
+export const CHECKOUTS = new BookmarkFamily("checkout:", () => z.string());
