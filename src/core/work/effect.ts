@@ -33,6 +33,7 @@ import { groundsFor, type Handle } from "./handle.js";
 import { POLL_MS, whileHolding } from "./lease.js";
 import { storeKeptReceipts, unstoredResult } from "./receipts.js";
 import { recheck } from "./recheck.js";
+import { inServedChat } from "./served-chat.js";
 import { asOf, noteWriting } from "./steps/reads.js";
 import { admit, checkSeen } from "./submit.js";
 import { traceEffect } from "./trace.js";
@@ -111,7 +112,12 @@ function parseEffect(handle: Handle, given: unknown): EffectCall {
   if (typeof run !== "function") refuse("invalid", `The effect ${name} needs a run function.`);
   if (reconcile !== undefined && typeof reconcile !== "function")
     refuse("invalid", `In effect ${name}, reconcile must be a function.`);
-  const request = { ...onGrounds(handle, command), series, approval, required: !handle.isUntracked };
+  const request = {
+    ...onGrounds(handle, inServedChat(handle)(command)),
+    series,
+    approval,
+    required: !handle.isUntracked,
+  };
   return { request, functions: { run, reconcile }, asOf: asOf(handle, seen) };
 }
 

@@ -10,6 +10,7 @@ import type { Written } from "../writer/writer.js";
 import { throughGate } from "./gate.js";
 import type { Handle } from "./handle.js";
 import { loadProbes, recheck } from "./recheck.js";
+import { inServedChat } from "./served-chat.js";
 import { asOf, noteWriting } from "./steps/reads.js";
 
 function hasProbe(command: Checked): boolean {
@@ -39,9 +40,10 @@ export async function submitWith<Value>(
   const { writer, actor, intake, gate } = handle;
   const known = asOf(handle, givenSeen);
   for (const command of commands) noteWriting(handle, command);
+  const scoped = inServedChat(handle);
   const write = (admitted: readonly Checked[]): Promise<Written<Value>> =>
     writer
-      .write(actor, (context) => plan(checkSeen(context), guarded(admitted, givenSeen)), known)
+      .write(actor, (context) => plan(checkSeen(context), guarded(admitted.map(scoped), givenSeen)), known)
       .catch((error) => followClockAfter(handle, commands, error));
   // Whoever carries an effect out themselves must not do so on a file that has changed, either.
   const probed = commands.flatMap((command) => (command.op === "intend" ? probedBeneath(writer, command) : []));

@@ -3,6 +3,7 @@ import { inspect } from "node:util";
 import { refuse } from "../../model/errors.js";
 import type { Item } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
+import { servedSession } from "../../platform/served.js";
 import { awaitedBy, noteWait } from "../../rules/decide/steps.js";
 import type { Handle } from "../handle.js";
 import type { StepRun } from "./step-run.js";
@@ -14,8 +15,9 @@ export function enter<T>(run: StepRun, work: () => T): T {
   return current.run(run, work);
 }
 
-/** A listener, a gate or a probe is called in the course of someone's write, and is no part of their step. */
+/** A listener, a gate or a probe is called in the course of someone's write, and is no part of their step or chat. */
 export function outsideSteps<T>(work: () => T): T {
+  if (servedSession.getStore()) return servedSession.run(undefined, outsideSteps<T>, work);
   return current.getStore() ? current.run(undefined, work) : work();
 }
 
