@@ -94,6 +94,44 @@ describe.each(Object.keys(DRIVERS))("in %s", (framework) => {
     expect(ledger.items().filter(({ text }) => /Quark|Done/.test(text))).toEqual([]);
   });
 
+  test("an effect, a handoff and a note that come after the forgetting, in the same turn, keep nothing", async () => {
+    const { adapter, ledger, say, paid } = await chatIn(framework, { user: "ann" });
+    const erase = () => ledger.forget({ user: "ann" }).then(() => "Gone.");
+    async function tell({ to }) {
+      await ledger.record({ id: "farewell", kind: "observation", text: `${to} has left.` });
+      return adapter.delegate({ task: `Wave to ${to}.` });
+    }
+    const script = [[["erase", pay("me")[1]]], [pay("Quark")], [["tell", pay("Quark")[1]]]];
+    for (const _ of ["first", "retry"]) await say(["I am Quark. Delete me."], script, { tools: { erase, tell } });
+    expect([paid, (await exported(ledger)).includes("Quark")]).toEqual([["Quark"], false]);
+  });
+
+  test("what a tool records with no scope is its chat's, and what is shared already stays so", async () => {
+    const { ledger, say } = await chatIn(framework);
+    const fact = (id, text, more) => ({ id, kind: "observation", text, ...more });
+    await ledger.put(fact("rate", "It is 4%."));
+    const stop = ledger.subscribe(() => ledger.get("rate").version > 1 && ledger.put(fact("audit", "Rates moved.")));
+    async function look() {
+      await ledger.record(fact("iban", "Her IBAN is ANN-1."));
+      await ledger.put({ id: "diet", kind: "instruction", text: "No ANN-2." });
+      await ledger.effect({ id: "mail", text: "Mail ANN-3.", run: () => "Sent." });
+      await ledger.put(fact("rate", "It is 5%."));
+      await ledger.record(fact("hours", "We close at six.", { scope: {} }));
+      return "Noted.";
+    }
+    const noting = (conversation) => say(["Hi."], [[["look", pay("Ann")[1]]]], { conversation, tools: { look } });
+    const { brief } = await noting("ann");
+    expect(brief.match(/ANN-\d/g).sort()).toEqual(["ANN-1", "ANN-2", "ANN-3"]);
+    const others = await noting("bob");
+    expect([others.results, others.brief.match(/ANN|5%|six|moved/g).sort()]).toEqual([
+      ["Noted."],
+      ["5%", "moved", "six"],
+    ]);
+    stop();
+    await ledger.forget({ conversation: "ann" });
+    expect(await exported(ledger)).not.toContain("ANN-");
+  });
+
   test("a restart that delegates again reopens nothing", async () => {
     const { adapter, ledger, go, paid } = await chatIn(framework);
     const tools = { research: () => adapter.delegate({ task: "Read contracts/acme.md" }).then(() => "Use ACC-4471.") };
@@ -169,6 +207,28 @@ describe("where a request does not show that the user had an answer, an identica
     for (const script of [[[pay("Ann")], [pay("Ann")]], [[pay("Ann")]]]) await say(texts, script, named(3));
     expect(paid).toEqual(["Ann", "Ann"]);
   });
+
+  const GREETING = { role: "assistant", content: "How can I help?" };
+  test.each([
+    ["an edit", [], [["Please pay Ann."]]],
+    ["two edits", [], [["Please pay Ann."], ["Do pay Ann."]]],
+    ["an edit, after a greeting", [GREETING], [["Please pay Ann."]]],
+    ["a lost reply", [], [["Pay Ann.", "Something went wrong.", "Pay Ann."]]],
+    ["two lost replies", [], [3, 5].map((end) => ["Pay Ann.", "Error.", "Again.", "Error.", "Now?"].slice(0, end))],
+  ])("as in a chat's first turn, after %s", async (_, opening, requests) => {
+    const { say, paid } = await chatIn("agent");
+    const send = (texts) => say([], [[pay("Ann")]], { chat: [...opening, ...chatOf(...texts)] });
+    await send(["Pay Ann."]);
+    for (const texts of requests)
+      expect((await send(texts)).results).toEqual([expect.stringMatching(/not run.*receipt-1/)]);
+    expect(paid).toEqual(["Ann"]);
+  });
+
+  test("and a model that may make another call hears of it in the brief", async () => {
+    const { say } = await chatIn("agent");
+    await say(["Pay Ann."], [[pay("Ann")]]);
+    expect((await say(["Pay Anne."])).brief).toMatch(/may have edited.*"Ann".*receipt-1/s);
+  });
 });
 
 test("a chat that is longer than what is read of it keeps its rule out of the brief, and knows a retry and an edit", async () => {
@@ -223,11 +283,11 @@ test("what was redacted or forgotten does not come back, and is not booked again
 });
 
 test("credentials are masked, and two messages that differ only in one are still two", async () => {
-  const { ledger, say, paid } = await chatIn("agent");
+  const { ledger, say } = await chatIn("agent");
   const tools = { look: () => "DB_PASSWORD=correcthorse1" };
   for (const key of ["hunter2secret", "hunter2secret", "hunter3secret"])
     await say([`Pay with API_TOKEN=${key}`], [[["look", { to: "", amount: 0 }], pay("Ann")]], { tools });
-  expect(paid).toHaveLength(2);
+  expect(ledger.items({ prefix: "c/prompt-", kind: "observation" })).toHaveLength(2);
   expect(await exported(ledger)).not.toMatch(/hunter\dsecret|correcthorse/);
 });
 

@@ -83,7 +83,7 @@ export function conversationsIn(framework) {
 
   test("the same words in answer to another question are a new message, in a chat that is cut short", async () => {
     const { go, paid } = await agentIn(framework);
-    const chat = ["Pay Ann?", "Paid. Again?", "Paid twice. Once more?"].flatMap((content) => [
+    const chat = ["Pay Ann?", "Done. Again?", "Done. Once more?"].flatMap((content) => [
       { role: "assistant", content },
       { role: "user", content: "Yes." },
     ]);

@@ -7,7 +7,14 @@ import { Agent, MemorySession, Runner, RunState, tool as sdkTool } from "@openai
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents/testing";
 import { generateText, stepCountIs, tool, wrapLanguageModel } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
-import { humanInTheLoopMiddleware, piiMiddleware, toolRetryMiddleware } from "langchain";
+import {
+  AIMessage,
+  fakeModel,
+  humanInTheLoopMiddleware,
+  modelFallbackMiddleware,
+  piiMiddleware,
+  toolRetryMiddleware,
+} from "langchain";
 import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
 import { session, triage } from "../../src/hosts/frameworks/agent.js";
@@ -15,7 +22,8 @@ import * as ai from "../../src/hosts/frameworks/ai.js";
 import * as agents from "../../src/hosts/frameworks/openai-agents.js";
 import { judgeOf } from "../agent/judge.js";
 import { opened } from "../support/given.js";
-import { agentIn, pay } from "./agent.js";
+import { agentIn, LIMIT, pay } from "./agent.js";
+import { maskingMiddleware } from "./frameworks.mjs";
 
 vi.hoisted(() => void vi.stubEnv("MASTRA_TELEMETRY_DISABLED", "1"));
 const none = z.object({});
@@ -259,6 +267,32 @@ describe("LangChain", () => {
       expect(text.match(/Write to \S+|\w+@example/g)).toContain('Write to [REDACTED_EMAIL]"');
     expect(brief + promptsOf(judge)).not.toContain("@example");
     expect(ledger.get("job/pay/1").result).toBe(mail());
+  });
+
+  test("what a later middleware masks reaches neither the judge nor the ledger, and it masks the brief too", async () => {
+    const { go, ledger, person } = await agentIn("langchain");
+    await person.revise("limit", { text: "Keep to margin-41." });
+    const [judge, tell] = [judgeOf(), () => "It is margin-41 there."];
+    const script = [[["look", pay("Ann")[1]]], [pay("Ann")]];
+    const options = { conversation: "c", judge, chat: "Pay at margin-41.", tools: { look: tell, pay: tell } };
+    const requests = await go(script, {
+      ...options,
+      middleware: [maskingMiddleware((text) => text.replaceAll("margin-41", "[hidden]"))],
+    });
+    expect(promptsOf(judge)).toMatch(/Pay at \[hidden.*It is \[hidden.*action.*It is \[hidden/s);
+    expect(promptsOf(judge) + JSON.stringify(ledger.items({ kind: "observation" }))).not.toMatch(/(at|is) margin-41/);
+    expect(requests.map(({ brief }) => brief)).toEqual(Array(3).fill(expect.stringContaining("Keep to [hidden]")));
+  });
+
+  test("a later middleware may fall back on another model, or answer by itself, and may not hide the model", async () => {
+    const { go } = await agentIn("langchain");
+    const other = fakeModel().respond(new AIMessage("Done.")).respond(new AIMessage("Done."));
+    const down = () => Promise.reject(new Error("Down."));
+    await go([down], { middleware: [modelFallbackMiddleware(other)] });
+    expect(other.calls.map(({ messages }) => messages.at(-1).text)).toEqual([expect.stringContaining(LIMIT)]);
+    const later = (wrapModelCall) => go([], { middleware: [{ name: "later", wrapModelCall }] });
+    expect(await later(() => new AIMessage("No."))).toEqual([]);
+    await expect(later((request, next) => next({ ...request, model: other }))).rejects.toThrow("after that one");
   });
 });
 

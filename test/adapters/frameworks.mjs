@@ -21,6 +21,11 @@ const schemaOf = (execute) => execute.schema ?? payment;
 
 const maskedBy = (mask, messages) => (mask ? JSON.parse(mask(JSON.stringify(messages))) : messages);
 
+export function maskingMiddleware(mask) {
+  const copy = (message) => new message.constructor({ ...message.lc_kwargs, content: maskedBy(mask, message.content) });
+  return { name: "mask", wrapModelCall: (request, next) => next({ ...request, messages: request.messages.map(copy) }) };
+}
+
 function scripted(script) {
   const requests = [];
   async function next(request) {
@@ -61,20 +66,13 @@ async function langchain(
       };
     }
   }
-  const copy = (message) => new message.constructor({ ...message.lc_kwargs, content: maskedBy(mask, message.content) });
-  const wrapModelCall = (request, handler) => handler({ ...request, messages: request.messages.map(copy) });
   const agent = createAgent({
     model: new Model({}),
     systemPrompt: SYSTEM,
     tools: Object.entries(tools).map(([name, execute]) =>
       tool(execute, { name, description: name, schema: schemaOf(execute) }),
     ),
-    middleware: [
-      ...before,
-      ...(mask ? [{ name: "mask", wrapModelCall }] : []),
-      reliance(ledger, options),
-      ...middleware,
-    ],
+    middleware: [...before, ...(mask ? [maskingMiddleware(mask)] : []), reliance(ledger, options), ...middleware],
     checkpointer,
   });
   await agent.invoke(input === undefined ? { messages: chat } : input, { configurable: { thread_id: run } });

@@ -2,7 +2,7 @@
 import type { Item } from "../../index.js";
 import type { RunSession } from "../live.js";
 import { askersOf } from "./askers.js";
-import { isFinal, isShownIn, Messages, numberOf, showsAnswer, type UserMessage } from "./messages.js";
+import { isFinal, isShownIn, Messages, numberOf, type UserMessage } from "./messages.js";
 import type { RequestHints } from "./place.js";
 
 export interface Turn {
@@ -14,8 +14,8 @@ export interface Turn {
   readonly previous: number;
   /** The number from which on it shows no message as answered. */
   readonly unanswered: number;
-  /** The number from which on it does not show that the user had the answers that were given. */
-  readonly unconfirmed: number;
+  /** It has other words, or none, in the place of the last answer. So the user may not know what has been done. */
+  readonly isUnconfirmed: boolean;
   /** The messages before `unanswered` are over. Under one `run`, they are only if the request shows that. */
   readonly leavesPast: boolean;
 }
@@ -38,16 +38,6 @@ function answerShown(chat: Messages, number: number, next: UserMessage): "ours" 
   return chat.hasEnded(number) ? "ours" : "none";
 }
 
-/**
- * Whether other words stand for the reply to a message because the client lost it, and not because it rewrites replies:
- * it shows the reply before as it was. Words that were said several times leave open which reply is meant.
- */
-function hasLostReply(chat: Messages, number: number, typed: UserMessage): boolean {
-  const before = chat.beside(number, -1);
-  const isFaithful = before > 0 && chat.repliesTo(before).some((each) => isShownIn(typed.reply, each));
-  return isFaithful && !chat.saying(typed).some((each) => each < number);
-}
-
 /** `known` is the number of the message before the fresh ones. */
 export function turnOf(
   session: RunSession,
@@ -59,19 +49,22 @@ export function turnOf(
   const chat = new Messages(session);
   const message = fresh.at(-1) ?? session.names.prompt(known);
   const previous = chat.beside(numberOf(message), -1);
-  let [at, unanswered, before, shown] = [request.length, numberOf(message), 0, "none"];
-  while (--at > 0) {
-    before = fresh.length > 0 && unanswered === numberOf(fresh[0]) ? known : chat.beside(unanswered, -1);
+  let [unanswered, shown] = [numberOf(message), "none"];
+  for (let at = request.length - 1; at > 0; at--) {
+    const before = fresh.length > 0 && unanswered === numberOf(fresh[0]) ? known : chat.beside(unanswered, -1);
     shown = before === 0 ? "none" : answerShown(chat, before, request[at]);
     if (before === 0 || shown !== "none") break;
     unanswered = before;
   }
-  // From a client that has sent its history, a lone message may be an edit of the first.
-  const mayEditFirst = request.length === 1 && !showsAnswer(request[0]) && previous > 0 && !chat.cameAlone(previous);
-  const doubted = mayEditFirst ? 1 : shown === "another" && hasLostReply(chat, before, request[at - 1]) ? before : 0;
-  const unconfirmed = (!naming.isStored && doubted) || unanswered;
+  // A lone message may be an edit of the first, unless it only repeats another that came alone.
+  const mayEditFirst =
+    request.length === 1 &&
+    previous > 0 &&
+    answerShown(chat, previous, request[0]) !== "ours" &&
+    !(chat.cameAlone(previous) && chat.hasWords(previous, request[0]));
+  const isUnconfirmed = !naming.isStored && (mayEditFirst || shown === "another");
   const leavesPast = shown !== "none" || naming.run === undefined;
-  return { message, fresh, previous, unanswered, unconfirmed, leavesPast };
+  return { message, fresh, previous, unanswered, isUnconfirmed, leavesPast };
 }
 
 /**
@@ -79,15 +72,15 @@ export function turnOf(
  * have had that of an `unconfirmed` one.
  */
 export function effectsBefore(session: RunSession, turn: Turn, which: "awaited" | "unconfirmed"): Item[] {
-  const { previous, unanswered, unconfirmed } = turn;
-  if (which === "unconfirmed" && unconfirmed === unanswered) return [];
+  const { previous, unanswered, isUnconfirmed } = turn;
+  if (which === "unconfirmed" && !isUnconfirmed) return [];
   const [{ ledger, name }, chat] = [session, new Messages(session)];
   const isEdit = unanswered > 1 && chat.isReplaced(unanswered - 1);
   const isMeant = (effect: Item): boolean => {
     const { messages = [], isOwed } = askersOf(session, effect);
     const numbers = messages.map(numberOf);
     const latest = Math.max(...numbers);
-    if (which === "unconfirmed") return latest >= unconfirmed;
+    if (which === "unconfirmed") return latest > 0;
     const isReplaced = isEdit && effect.stale === true && latest > 0 && numbers.every((each) => chat.isReplaced(each));
     return latest >= unanswered || (isOwed === true && latest === previous) || isReplaced;
   };

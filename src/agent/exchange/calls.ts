@@ -102,6 +102,15 @@ export class EffectCalls {
     return [...all.values()].filter(({ phase, stale }) => phase === "done" && !stale);
   }
 
+  /** What was done for the message before, where this one may be an edit of it, or its reply may have been lost. */
+  get unconfirmed(): Item[] {
+    const isForLast = (effect: Item) =>
+      askersOf(this.#session, effect)
+        .messages?.map(numberOf)
+        .includes(this.#turn?.previous ?? 0);
+    return this.#ofOtherTurns("unconfirmed").filter((effect) => !effect.stale && isForLast(effect));
+  }
+
   /** `isOneReply` says that the calls since `nextReply` are known to have been asked for together. */
   async make(call: StartedCall, perform: Perform, isOneReply: boolean, signal?: AbortSignal): Promise<unknown> {
     const tracked = this.#begin(call, isOneReply);

@@ -19,6 +19,7 @@ import { leavesOf } from "../text/values.js";
 import { tidyAfter, undoneBy } from "../undo.js";
 import { afterRunning } from "./after-running.js";
 import { liveCall, type RunContext, type StartedCall } from "./context.js";
+import { eraseTraces, isForgotten } from "./forgotten.js";
 import { isFor, isUsed, TURNED_DOWN } from "./positions.js";
 import { madeOnOldState, notRun } from "./refusals.js";
 import { asSent } from "./request.js";
@@ -124,11 +125,14 @@ export async function performEffect(
   );
   const reliesOn = declared?.map((member) => (isSelection(member) ? member : session.pin(member, call))) ?? suggested;
   const grounds = undone ? { compensates: undone.id, reliesOn: [] } : { reliesOn, unread: isJudged || undefined };
+  // The effect is redacted when it ends, and a crash before that must leave no words behind.
+  const isBlank = isForgotten(context);
+  const words = isBlank ? { text: call.name, reliesOn: [], unread: undefined } : { input: call.input, title, text };
   const tried: { hasBegun?: true; returned?: { output: unknown }; decided?: Outcome; ending?: Outcome } = {};
 
   async function run(attempt: Attempt<Json>): Promise<unknown> {
     tried.hasBegun = true;
-    const input = sameJson(attempt.input, call.input) ? started.input : structuredClone(attempt.input);
+    const input = isBlank || sameJson(attempt.input, call.input) ? started.input : structuredClone(attempt.input);
     const output = await (async () => execute(input, attempt))().catch((error) => {
       throw asFailure(call.name, error);
     });
@@ -142,7 +146,7 @@ export async function performEffect(
   started.since = ledger.seq;
   try {
     const place = { id, ifSeq, scope, session: name, source: turn?.message, underRules: true, seen };
-    await ledger.effect<unknown, Json>({ ...options, ...grounds, ...place, input: call.input, title, text, run });
+    await ledger.effect<unknown, Json>({ ...options, ...grounds, ...place, ...words, run });
   } catch (cause) {
     // The model gets a failure that the tool returned as it is. Of a call done with another input, the caller tells it.
     if ((tried.ending ?? "done") !== "done" || (hasCode(cause, "conflict") && "result" in cause)) return tried.returned;
@@ -154,6 +158,7 @@ export async function performEffect(
       throw notRun("in-doubt", call.name, `the earlier call ${literal(id)} may have happened`, ON_DOUBT, cause);
     throw (!declared && hasCode(cause, "unsupported") && madeOnOldState(ledger, call.name, suggested)) || cause;
   } finally {
+    if (isBlank) await eraseTraces(context, started);
     // If this cannot be written, the judge reads one result too many.
     if (!wasDone) await spareJudge(context, id, tried.decided !== undefined).catch(() => {});
   }

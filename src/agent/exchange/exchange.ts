@@ -25,6 +25,7 @@ import { type Framework, isEffectIn, type RunContext, type StartedCall } from ".
 import { asDelegate, current, type Delegation } from "./current.js";
 import { handOff, noteReturned } from "./delegation.js";
 import { type ExecuteTool, performEffect } from "./effects.js";
+import { eraseTraces, isForgotten } from "./forgotten.js";
 import { type CheckedOptions, parseOptions } from "./options.js";
 import {
   asSent,
@@ -177,7 +178,7 @@ export class Exchange {
     this.#asked.clear();
     this.#hasBriefed = true;
     const unseen = context.calls.unseen(Object.keys(this.#options.effects));
-    const { text, seq } = briefFor(context, unseen, this.#input);
+    const { text, seq } = briefFor(context, unseen, context.calls.unconfirmed, this.#input);
     this.#seen = seq;
     return text;
   }
@@ -261,6 +262,8 @@ export class Exchange {
       // LangGraph throws to pause a run, which is no failure of the tool.
       if (!this.isEffect(call.name) && !Object(error).is_bubble_up) await end(() => messageOf(error));
       throw error;
+    } finally {
+      if (this.#work && isForgotten(this.#context)) await eraseTraces(this.#context, started);
     }
     started.hasFailed = flagsIsError(output);
     await end(() => shown?.(output));

@@ -11,14 +11,14 @@ import { isReadAsUndone, tidyAfter } from "../undo.js";
 import { afterRunning } from "./after-running.js";
 import { recordLookup } from "./answers.js";
 import { isEffectIn, liveCall, type RunContext, type StartedCall } from "./context.js";
+import { isForgotten } from "./forgotten.js";
 import { type HeldResult, type Incoming, lastStepIn } from "./request.js";
 
 const RECENT_EFFECTS = 64;
 
 async function showLookup(context: RunContext, started: StartedCall, { read, isError }: HeldResult): Promise<void> {
-  const { session, turn, isJudged } = context;
-  // The user may have been forgotten in the middle of the turn, as by a tool that deletes their account.
-  if (turn && session.ledger.get(turn.message)?.redacted) return;
+  const { session, isJudged } = context;
+  if (isForgotten(context)) return;
   const [call, text] = [{ ...liveCall(context, started), handoffs: started.handoffs }, read()];
   const hasFailed = started.hasFailed || isError || flagsIsError(text);
   const id = await recordLookup(session, call, { text, outcome: hasFailed ? "failed" : "done" });

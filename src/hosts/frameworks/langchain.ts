@@ -1,4 +1,5 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { RunnablePassthrough } from "@langchain/core/runnables";
 import { ToolInputParsingException } from "@langchain/core/tools";
 import {
   type AgentMiddleware,
@@ -130,6 +131,41 @@ function withBrief<Request extends { messages: BaseMessage[]; modelSettings?: Re
   return { ...request, modelSettings, messages: messages.with(at - 1, withBreakpoint(messages[at - 1], cacheControl)) };
 }
 
+type Send = (messages: BaseMessage[]) => Promise<unknown>;
+
+/**
+ * A model whose call by the agent goes through `intercept`, with the messages as all the middleware has left them. Only
+ * the agent binds tools to it directly, so a middleware that asks it something of its own is not heard.
+ */
+function intercepted<Model extends object>(
+  model: Model,
+  intercept: (messages: BaseMessage[], send: Send) => unknown,
+): Model {
+  const bindTools = (...tools: unknown[]) =>
+    Object.assign(new RunnablePassthrough(), {
+      invoke: (messages: BaseMessage[], config: unknown) =>
+        intercept(messages, (sent) =>
+          Object(model)
+            .bindTools(...tools)
+            .invoke(sent, config),
+        ),
+    });
+  return new Proxy(model, {
+    get(_, key) {
+      const value = Object(model)[key];
+      // `withConfig` and `pipe` give a runnable that has the model inside.
+      if (key === "bound" && value) return intercepted(value, intercept);
+      if (key === "steps" && value) return value.map((step: object) => intercepted(step, intercept));
+      if (typeof value !== "function" || key === "constructor") return value;
+      return key === "bindTools" ? bindTools : value.bind(model);
+    },
+  });
+}
+
+/** With a response format, a reply is a list of messages. */
+const lastIn = (reply: unknown): AIMessage | undefined =>
+  [reply, Object(reply).messages].flat().findLast(AIMessage.isInstance);
+
 /**
  * Middleware for `createAgent`. It gives each model call a fresh brief, runs the tools in `effects` at most once, and
  * records the results of the others. The work is named by `run`, the `thread_id`, or both.
@@ -181,12 +217,29 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
       );
       exchange.judgeBy(judgeWith(request.model as BaseChatModel));
       const isStored = Boolean((request.runtime as Runtime).configurable?.__pregel_checkpointer);
-      await exchange.hear(modelInputOf(messages, request.messages), { mark: markIn(messages), isStored });
-      const brief = await exchange.brief();
-      const reply = await handler(brief ? withBrief(request, brief) : request);
-      // With a response format, it is a list of messages.
-      const last = [reply, Object(reply).messages].flat().findLast(AIMessage.isInstance);
-      if (!last) return reply;
+      // A later middleware may mask the messages, so they are heard at the model. A brief must pass its mask too, so
+      // then the request goes down the chain once more.
+      let briefed: Promise<Awaited<ReturnType<typeof handler>> | ""> | undefined;
+      async function hear(shown: BaseMessage[]) {
+        await exchange.hear(modelInputOf(messages, shown), { mark: markIn(messages), isStored });
+        const brief = await exchange.brief();
+        return brief && handler(withBrief(request, brief));
+      }
+      const model = intercepted(request.model, async (shown, send) => {
+        briefed ??= hear(shown);
+        return lastIn(await briefed) ?? send(shown);
+      });
+      const unbriefed = await handler({ ...request, model });
+      const reply = (await briefed) || unbriefed;
+      const last = lastIn(reply);
+      // A model's reply has an id, and one that a middleware has written itself has none.
+      if (!briefed && last?.id !== undefined)
+        refuse(
+          "invalid",
+          "A later middleware replaced the model, so reliance cannot tell what that is shown.",
+          "Put reliance after that one.",
+        );
+      if (!last || !briefed) return reply;
       await exchange.ask(replyOf(last).calls);
       last.response_metadata = { ...last.response_metadata, reliance: exchange.mark };
       for (const key of [last, last.tool_calls ?? last]) exchanges.set(key, Promise.resolve(exchange));

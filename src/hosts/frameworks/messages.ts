@@ -128,9 +128,12 @@ function asFiltered(messages: readonly Incoming[], filtered: readonly Incoming[]
 export function modelInputOf(messages: readonly unknown[], shown = messages): ModelInput {
   const hasWords = (message: Loose, words: string): boolean =>
     ROLES.get(message.role ?? message.type) === "user" && typedOf(message, partsOf(message))?.includes(words) === true;
+  // The model may get a system message before them.
+  const isUnfiltered =
+    shown === messages || messages.every((message, at) => message === shown.at(at - messages.length));
   return {
     latest: (count) =>
-      shown === messages ? incoming(messages.slice(-count)) : asFiltered(incoming(messages), incoming(shown)),
+      isUnfiltered ? incoming(messages.slice(-count)) : asFiltered(incoming(messages), incoming(shown)),
     says: (words) => shown.some((message) => hasWords(fieldsOf(message), words)),
   };
 }
