@@ -5,7 +5,7 @@ import { hasCode } from "../core/model/errors.js";
 import { defined } from "../core/model/json.js";
 import { quote } from "../core/model/wording.js";
 import type { Command } from "../index.js";
-import { apply, dropping } from "./findings/apply.js";
+import { applyFinding, dropping } from "./findings/apply.js";
 import { dialogueOf, type Line, linesElsewhere, linesOf } from "./findings/dialogue.js";
 import type { Finder, Finding, Ruling } from "./findings/finding.js";
 import { firstLook, lookBack, type Past, type ShownPast } from "./judge/context.js";
@@ -125,7 +125,7 @@ export class LineReader {
     const rulings: Ruling[] = [];
     for (const finding of findings) {
       try {
-        rulings.push(await apply(this.#session, finding, finder, lines));
+        rulings.push(await applyFinding(this.#session, finding, finder, lines));
       } catch (error) {
         if (!hasCode(error, "invalid")) throw error;
         this.#hearing?.notes.push(`A finding was passed over. ${error.message}`);

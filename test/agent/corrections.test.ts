@@ -5,7 +5,7 @@ import { Hearing } from "../../src/agent/judge/judge.js";
 import { RunNames } from "../../src/agent/names.js";
 import { Reader } from "../../src/agent/reader.js";
 import { handlesOf } from "../../src/agent/session.js";
-import { ledgerCorrect, ledgerRule } from "../../src/agent/tools.js";
+import { pointAtCorrection, pointAtRule } from "../../src/agent/tools/pointing.js";
 import { CALLS } from "../../src/coding/calls/reader.js";
 import { opened } from "../support/given.js";
 import { judgeOf } from "./judge.js";
@@ -32,8 +32,8 @@ async function talking() {
       await session.ledger.apply([{ ...item, phase: "done" }]);
     },
     correct: async (was, now, more, isJudged) =>
-      (await ledgerCorrect.run({ session, isJudged }, { was, now, ...more })).ruling,
-    rule: (words) => ledgerRule.run({ session }, { words }),
+      (await pointAtCorrection({ was, now, ...more }, { session, isJudged })).ruling,
+    rule: (words) => pointAtRule({ words }, { session }),
     stale: () => ledger.status().stale.map((id) => id.slice(5)),
     listed: () => ledger.status().review.map(({ id }) => id.slice(5)),
     rules: () => ledger.items({ kind: "instruction", status: "valid" }).map(({ text }) => text),

@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { join } from "node:path";
 import { Cursor } from "../../src/agent/cursor.js";
 import { folderAt } from "../../src/coding/folder.js";
-import { ledgerCorrect } from "../../src/hosts/mcp/tools/correcting.js";
+import { MCP_TOOLS } from "../../src/hosts/mcp/tools.js";
 import { agent } from "./agent.js";
 
 /** A host whose model also has the MCP tools, in this process, and between the hooks. */
@@ -11,8 +11,9 @@ export async function coder(options = {}) {
   const { ledger: person, folder, send, call } = host;
   const ledger = person.as({ name: "model", authority: "agent" });
   const cursor = new Cursor(ledger, ledger.seq, {});
-  async function mcp(tool, args = {}) {
-    const fields = call(`mcp__reliance__${tool.name}`, args);
+  async function mcp(name, args = {}) {
+    const tool = MCP_TOOLS.find((each) => each.name === name);
+    const fields = call(`mcp__reliance__${name}`, args);
     await send("PreToolUse", fields);
     const here = folderAt(join(folder, ".reliance", "ledger.db"), folder);
     const result = await tool.run(args, { ledger, person, cursor, folder: here });
@@ -20,7 +21,7 @@ export async function coder(options = {}) {
   }
   async function correct(was, now, withdraws) {
     await host.prompt(now);
-    return mcp(ledgerCorrect, { was, now, withdraws });
+    return mcp("ledger_correct", { was, now, withdraws });
   }
   const env = { PATH: process.env.PATH, HOME: folder };
   const sh = (command) => String(execSync(command, { cwd: folder, env, stdio: "pipe" }));

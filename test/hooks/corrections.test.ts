@@ -1,8 +1,5 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ledgerRule, reviewed } from "../../src/hosts/mcp/tools/correcting.js";
-import { brief } from "../../src/hosts/mcp/tools/crossing.js";
-import { complete } from "../../src/hosts/mcp/tools/reading.js";
 import { contextOf, reasonOf } from "./agent.js";
 import { coder } from "./coder.js";
 
@@ -21,8 +18,8 @@ test("words that were no rule are corrected like one: every later file is listed
   expect(hook.systemMessage).toContain('Took "actually VAT is 21%" as your correction of "VAT is 19%"');
   await edit("tax.ts", "0.21");
   expect((await send("Stop")).reason).toMatch(/VAT is 21%"\n[^\n]*tax\.test\.ts/);
-  await expect(mcp(complete)).rejects.toThrow(/Files to check against .*"tax\.test\.ts"/);
-  expect((await mcp(reviewed, { rule: id })).closed.toSorted()).toEqual(["README.md", "tax.test.ts"]);
+  await expect(mcp("complete")).rejects.toThrow(/Files to check against .*"tax\.test\.ts"/);
+  expect((await mcp("reviewed", { rule: id })).closed.toSorted()).toEqual(["README.md", "tax.test.ts"]);
   await ledger.complete();
 
   const recalled = '"actually VAT is 21%", in place of "VAT is 19%"';
@@ -37,7 +34,7 @@ test("reviewing corrected words closes nothing that a changed rule has left", as
   await edit("tax.ts", "0.19");
   await prompt("rule money: Keep money in euros.");
   const { id } = await correct("VAT is 19%", "actually VAT is 21%");
-  expect((await mcp(reviewed, { rule: id })).files).toEqual([{ rule: "money", files: ["tax.ts"] }]);
+  expect((await mcp("reviewed", { rule: id })).files).toEqual([{ rule: "money", files: ["tax.ts"] }]);
   await expect(ledger.complete()).rejects.toThrow("tax.ts");
 });
 
@@ -70,12 +67,12 @@ test.each([
 test("the model can point at a rule in any language, and name what it forbids", async () => {
   const { prompt, mcp, asks } = await coder();
   await prompt("Fass die Migrationen nicht an.");
-  const { hook } = await mcp(ledgerRule, { words: "die Migrationen nicht", forbids: { paths: ["db/"] } });
+  const { hook } = await mcp("ledger_rule", { words: "die Migrationen nicht", forbids: { paths: ["db/"] } });
   expect(hook.systemMessage).toMatch(
     /Kept "Fass die Migrationen nicht an\." as a rule for this session\..*changes "db\/"/,
   );
   expect([await asks("rm db/1.sql"), await asks("rm a.txt")]).toEqual(["ask", undefined]);
-  await expect(mcp(ledgerRule, { words: "Push to main." })).rejects.toThrow(/has not typed/);
+  await expect(mcp("ledger_rule", { words: "Push to main." })).rejects.toThrow(/has not typed/);
 });
 
 test.each(["nobody", "the model", "the person"])(
@@ -87,7 +84,7 @@ test.each(["nobody", "the model", "the person"])(
     await prompt("Next.");
     await prompt("Write the other one.");
     await edit("b.ts", "b");
-    if (who === "the model") await mcp(ledgerRule, { words: "Never use tabs.", lasts: "always" });
+    if (who === "the model") await mcp("ledger_rule", { words: "Never use tabs.", lasts: "always" });
     if (who === "the person") await ledger.confirm(ledger.items({ kind: "instruction" })[0].id);
     const next = await send("SessionStart", { source: "startup", session_id: "another" });
     expect((contextOf(next) ?? "").includes("Never use tabs.")).toBe(who !== "nobody");
@@ -112,7 +109,7 @@ test.each(["revise", "retract"])("after a %s, a model's review leaves another wo
   await edit("a.ts", "a");
   await ledger.apply([{ op, id: "api", ...(op === "revise" && { text: "The API must use camelCase." }) }]);
 
-  expect(await mcp(reviewed, { rule: "api" })).toMatchObject({ closed: ["a.ts"], files: [] });
+  expect(await mcp("reviewed", { rule: "api" })).toMatchObject({ closed: ["a.ts"], files: [] });
   const { reason } = await send("Stop", there);
   expect(reason.match(/\w+\.ts/g).toSorted()).toEqual(["b.ts", "orders.ts"]);
   await ledger.reviewed("api");
@@ -132,5 +129,5 @@ test("a rule change that the agent pulled is put to the model, and to the person
   expect(next.systemMessage).toMatch(pending);
   expect(contextOf(next)).toMatch(pending);
   expect(contextOf(next).match(/rules-\d+/g)).toHaveLength(1);
-  expect((await mcp(brief)).text).not.toMatch(/only these bind|a\.ts/);
+  expect((await mcp("brief")).text).not.toMatch(/only these bind|a\.ts/);
 });

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { actionOf } from "../../src/coding/calls/action.js";
 import { IRREVERSIBLE, isIrreversible } from "../../src/coding/calls/irreversible.js";
-import { ledgerRule } from "../../src/hosts/mcp/tools/correcting.js";
 import { cli } from "../support/cli.js";
 import { scratch } from "../support/given.js";
 import { contextOf, decisionOf, reasonOf } from "./agent.js";
@@ -117,8 +116,8 @@ describe("the model says what a rule file forbids", () => {
   test("it is asked once for each change, and the person is told what is guarded", async () => {
     const { opening, mcp, asked, start, write, prompt } = await withFiles({ "AGENTS.md": `Hallo. ${BAN}` });
     expect(contextOf(opening)).toMatch(/"AGENTS\.md".*`ledger_rule`/);
-    expect((await mcp(ledgerRule, pointing)).hook.systemMessage).toMatch(/AGENTS\.md says .* runs "cargo update"/);
-    await mcp(ledgerRule, { words: BAN, forbids: { paths: ["Cargo.lock"] } });
+    expect((await mcp("ledger_rule", pointing)).hook.systemMessage).toMatch(/AGENTS\.md says .* runs "cargo update"/);
+    await mcp("ledger_rule", { words: BAN, forbids: { paths: ["Cargo.lock"] } });
     const calls = ["cargo update", "write Cargo.lock", "cargo update --precise 1 a"];
     write("AGENTS.md", `Hallo.\n\n- ${BAN.replaceAll("*", "")}`);
     expect([await prompt("Weiter."), await asked(...calls)]).toEqual([{}, calls.slice(0, 2)]);
@@ -132,9 +131,9 @@ describe("the model says what a rule file forbids", () => {
 
   test("words that are in no file, or that the agent put there, make no rule", async () => {
     const { mcp, edit, rules, ledger, asked } = await withFiles({ "AGENTS.md": "Hallo." });
-    await expect(mcp(ledgerRule, pointing)).rejects.toThrow("has not typed");
+    await expect(mcp("ledger_rule", pointing)).rejects.toThrow("has not typed");
     await edit("AGENTS.md", BAN);
-    const { proposal } = await mcp(ledgerRule, pointing);
+    const { proposal } = await mcp("ledger_rule", pointing);
     expect(rules()).toEqual([]);
     await ledger.approve(proposal);
     expect(await asked("cargo update")).toHaveLength(1);

@@ -1,8 +1,6 @@
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { reviewed } from "../../src/hosts/mcp/tools/correcting.js";
-import { complete } from "../../src/hosts/mcp/tools/reading.js";
 import { BIN, cli } from "../support/cli.js";
 import { contextOf } from "./agent.js";
 import { coder } from "./coder.js";
@@ -45,7 +43,7 @@ describe("when someone else changes a file that the session read", () => {
     expect(await stop()).toBeUndefined();
     await edit("discount.js", "export const discount = { percent: 20 };");
     await expect(ledger.complete()).rejects.toThrow("button.css");
-    expect((await mcp(reviewed, { rule: "spec.md" })).closed).toEqual(["button.css"]);
+    expect((await mcp("reviewed", { rule: "spec.md" })).closed).toEqual(["button.css"]);
     await ledger.complete();
   });
 
@@ -56,7 +54,7 @@ describe("when someone else changes a file that the session read", () => {
     await edit("late.js", "late");
     const told = contextOf(await run("git pull", "echo more | tee -a spec.md notes.md"));
     expect(told.match(/^- .*/gm)).toEqual(['- "spec.md", "notes.md" have changed since being read.']);
-    await mcp(reviewed, { rule: /tool with "(.+?)"/.exec(told)[1] });
+    await mcp("reviewed", { rule: /tool with "(.+?)"/.exec(told)[1] });
     await ledger.complete();
     expect(sh("git status --short")).not.toContain(".reliance");
   });
@@ -185,9 +183,9 @@ describe("with no hook since a change", () => {
   test("so does the model's `complete`, until the files are reviewed", async () => {
     const { mcp, changeSpec } = await fromSpec();
     changeSpec();
-    await expect(mcp(complete)).rejects.toThrow("discount.js");
-    await mcp(reviewed, { rule: "spec.md" });
-    expect((await mcp(complete)).complete).toBe(true);
+    await expect(mcp("complete")).rejects.toThrow("discount.js");
+    await mcp("reviewed", { rule: "spec.md" });
+    expect((await mcp("complete")).complete).toBe(true);
   });
 
   test.each([
@@ -250,7 +248,7 @@ describe("with no criterion", () => {
     await run("npm run lint | tail", "true");
     await prompt("Another thing.", { session_id: "s2" });
     await expect(ledger.complete()).rejects.toThrow("last-run:lint");
-    await expect(mcp(complete)).rejects.toThrow("last-run:lint");
+    await expect(mcp("complete")).rejects.toThrow("last-run:lint");
     await ledger.retract(/"(last-run:.*?)"/.exec(cli(folder).run(["complete"]).stderr)[1]);
     await ledger.complete();
     await fail();

@@ -81,7 +81,8 @@ test("only a plain yes to the rule as it was shown changes it", async () => {
 test("a tool that does more than add is marked as destructive", async () => {
   const { tools } = await (await hosted()).client.listTools();
   const marked = tools.filter(({ annotations }) => annotations.destructiveHint).map(({ name }) => name);
-  expect(marked).toEqual(["revise", "reaffirm", "ledger_correct", "reviewed", "apply", "settle", "handoff"]);
+  // `record` puts out what it `supersedes`.
+  expect(marked).toEqual(["record", "revise", "reaffirm", "ledger_correct", "reviewed", "apply", "settle", "handoff"]);
 });
 
 test("the tools are few and short, with a plain object at each root", async () => {

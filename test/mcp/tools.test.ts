@@ -57,7 +57,7 @@ test("an effect goes ahead once, and finishing waits for its outcome and the cri
   const { proceed, key, fence } = await call("intend", invoice);
   expect([proceed, key]).toEqual([true, expect.any(String)]);
   expect((await refused("intend", invoice)).code).toBe("in-doubt");
-  expect((await refused("complete")).message).toMatch(/"paid".*"invoice:12"/);
+  expect((await refused("complete")).message).toMatch(/"invoice:12".*"paid"/);
 
   await call("settle", { id: invoice.id, phase: "done", result: { receipt: "r1" }, fence });
   expect(await call("intend", invoice)).toMatchObject({ proceed: false, result: { receipt: "r1" } });

@@ -3,7 +3,7 @@ import type { CallReader } from "../action.js";
 import type { Turn } from "../chat/turn.js";
 import type { Suggestion } from "../inference/infer.js";
 import type { LiveCall, RunSession } from "../live.js";
-import type { ToolContext } from "../tools.js";
+import type { ToolContext } from "../tools/pointing.js";
 import type { CheckedOptions } from "./options.js";
 import { asSent, type RequestedCall } from "./request.js";
 

@@ -9,7 +9,7 @@ import { servedSession } from "../../core/platform/served.js";
 import type { Ledger } from "../../index.js";
 import { Conversation } from "../chat/conversation.js";
 import { numberOf } from "../chat/messages.js";
-import { CHAT_TOOLS } from "../chat/tools.js";
+import { CHAT_TOOLS, type ChatTool } from "../chat/tools.js";
 import type { Turn } from "../chat/turn.js";
 import type { Suggestion } from "../inference/infer.js";
 import { Hearing, type Judge } from "../judge/judge.js";
@@ -18,7 +18,6 @@ import { RunNames, shortDigest } from "../names.js";
 import { flagsIsError } from "../outcome.js";
 import { Reader } from "../reader.js";
 import { type Handles, handlesOf } from "../session.js";
-import { inWords, type LedgerTool } from "../tools.js";
 import { briefFor } from "./brief.js";
 import { EffectCalls, type PositionsByTool } from "./calls.js";
 import { type Framework, isEffectIn, type RunContext, type StartedCall } from "./context.js";
@@ -69,7 +68,7 @@ const RECENT_MESSAGES = 200;
 /** One request's part in a piece of work. It knows no framework, and all that outlasts it is in the ledger. */
 export class Exchange {
   /** The tools that the model gets beside its own. */
-  readonly tools: readonly LedgerTool[];
+  readonly tools: readonly ChatTool[];
   readonly #handles: Handles;
   readonly #tracked: Ledger;
   #options: CheckedOptions;
@@ -101,7 +100,7 @@ export class Exchange {
     this.#seen = ledger.seq;
     const { run, conversation, judge } = this.#options;
     this.#run = [run, framework.thread].filter((part) => part !== undefined).join("/") || undefined;
-    this.tools = conversation === undefined ? [] : [...CHAT_TOOLS.values()];
+    this.tools = conversation === undefined ? [] : CHAT_TOOLS;
     this.#hearing = judge ? new Hearing(judge) : undefined;
     if (conversation !== undefined && outranks("user", ledger.actor.authority))
       refuse("authority", "`conversation` records the user's words, so it needs a handle with user authority.");
@@ -223,11 +222,12 @@ export class Exchange {
   }
 
   /** Runs one of `tools`. The model quotes what it was shown, and the ledger has that without its credentials. */
-  async use(tool: LedgerTool, input: unknown): Promise<string> {
+  async use(tool: ChatTool, input: unknown): Promise<string> {
     await this.#heard;
     await this.#handles.agent.sync();
-    const answer = await tool.run(this.#context, maskCredentialsIn(input)).finally(() => this.#warn());
-    return maskCredentials(inWords(answer));
+    const answer = await tool.run(maskCredentialsIn(input), this.#context);
+    this.#warn();
+    return maskCredentials(answer);
   }
 
   /** Runs a call: an effect at most once, one of `tools`, or a lookup, whose tool is called before this returns. */

@@ -75,7 +75,9 @@ export class UnshownCalls {
     const { ledger, name } = session;
     const { calls, results } = lastStepIn(messages);
     const answered = calls.filter(({ id }) => results.some((result) => result.id === id));
-    const lookups = answered.filter((call) => !isEffectIn(options, call.name) && !CHAT_TOOLS.has(call.name));
+    const lookups = answered.filter(
+      (call) => !isEffectIn(options, call.name) && !CHAT_TOOLS.some(({ name }) => name === call.name),
+    );
     const recent = results.some((result) => isEffectIn(options, result.name))
       ? ledger.items({ session: name, kind: "effect", newestFirst: true, limit: RECENT_EFFECTS })
       : ledger.unread({ session: name });

@@ -105,7 +105,7 @@ function overtaken({ ledger }: Session, { rules, values }: Dialogue, { id, now, 
 }
 
 /** Checks a finding against a session's lines, and writes it. Doing that again adds nothing. */
-export async function apply(
+export async function applyFinding(
   session: Session,
   finding: Finding,
   finder: Finder,

@@ -43,7 +43,7 @@ async function report(ledger: Ledger, { out }: VerbInput, verb: Verb) {
 }
 
 async function serveModel({ besideHooks, install, http, host, port, allowHost = [] }: VerbInput, verb: Verb) {
-  const { checkExposure, serve } = await import("../../hosts/mcp/serve.js");
+  const { checkExposure, serveMcp } = await import("../../hosts/mcp/serve.js");
   const options = http ? { host, port, allowHost, token: process.env.RELIANCE_MCP_TOKEN } : undefined;
   if (options) checkExposure(options);
   const { as, db, name } = verb.globals;
@@ -53,7 +53,10 @@ async function serveModel({ besideHooks, install, http, host, port, allowHost = 
   verb.parent?.setOptionValue("db", install && !mayHoldLedger(usual) ? ":memory:" : usual);
   const launch = { as, besideHooks, version: verb.parent?.version() as string, http: options, folder: verb.folder };
   // The person's handle only ever carries out their answers, and writes their own words.
-  await verb.withLedger((person) => serve(person.untracked(), launch, stopSignal()), { create: true, actor: "user" });
+  await verb.withLedger((person) => serveMcp(person.untracked(), launch, stopSignal()), {
+    create: true,
+    actor: "user",
+  });
 }
 
 export function addServers(program: Verb): void {

@@ -4,6 +4,7 @@ import { type AdapterOptions, requireRun } from "../../agent/exchange/options.js
 import { asText, type Incoming } from "../../agent/exchange/request.js";
 import { CALLS } from "../../coding/calls/reader.js";
 import { refuse } from "../../core/model/errors.js";
+import { copyJson } from "../../core/model/json.js";
 import { parse } from "../../core/model/parse.js";
 import type { Json, Ledger } from "../../index.js";
 import { callOf, incoming, modelInputOf, replyOf } from "./messages.js";
@@ -68,10 +69,11 @@ export function session(ledger: Ledger, given: SessionOptions): AgentSession {
   /** What the calls since the latest brief returned. */
   const returned: Incoming[] = [];
   return {
-    tools: exchange.tools.map(({ name, description, schema }) => {
-      const { $schema: _, ...parameters } = z.toJSONSchema(schema, { target: "draft-7" });
-      return { name, description, parameters: parameters as ToolDefinition["parameters"] };
-    }),
+    tools: exchange.tools.map(({ name, description, parameters }) => ({
+      name,
+      description,
+      parameters: copyJson(parameters, name) as ToolDefinition["parameters"],
+    })),
     async brief(messages) {
       returned.length = 0;
       await exchange.hear(modelInputOf(checked(messages)));

@@ -192,7 +192,11 @@ export function reliance<Tools extends ToolSet>(ledger: Ledger, options: Setting
   });
   const added = exchange.tools.map((tool) => [
     tool.name,
-    { description: tool.description, inputSchema: tool.schema, execute: (input: unknown) => exchange.use(tool, input) },
+    {
+      description: tool.description,
+      inputSchema: jsonSchema(tool.parameters),
+      execute: (input: unknown) => exchange.use(tool, input),
+    },
   ]);
   const stop: StopCondition<Tools> = async (state) => {
     const isOver = (await Promise.all([stopWhen ?? []].flat().map((condition) => condition(state)))).some(Boolean);

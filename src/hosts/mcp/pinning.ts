@@ -5,7 +5,7 @@ import { idOf } from "../../core/model/item.js";
 import { isSelection } from "../../core/model/selection.js";
 import { quote } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
-import type { McpCall } from "./tool.js";
+import type { McpCall } from "./tools.js";
 
 const idsIn = (set: readonly Support[]): string[] => set.flatMap((member) => (isSelection(member) ? [] : idOf(member)));
 

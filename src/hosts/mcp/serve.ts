@@ -55,7 +55,11 @@ async function serveHttp(
 }
 
 /** Serves until the client hangs up, or the process is `stopped`. */
-export async function serve(person: Ledger, options: McpOptions & { http?: HttpOptions }, stopped: Promise<unknown>) {
+export async function serveMcp(
+  person: Ledger,
+  options: McpOptions & { http?: HttpOptions },
+  stopped: Promise<unknown>,
+) {
   const servers = serversFor(person, options);
   if (options.http) return serveHttp(servers, options.http, stopped);
   const server = serveStdio(servers, { onerror: (error) => process.stderr.write(`${error.message}\n`) });

@@ -1,25 +1,22 @@
-import * as z from "zod";
-import { isOut } from "../../../agent/findings/dialogue.js";
-import type { Ruling } from "../../../agent/findings/finding.js";
-import { addingTerms } from "../../../agent/findings/rules.js";
-import { fieldsOf } from "../../../agent/loose.js";
-import { ledgerCorrect as correcting, ledgerRule as keeping } from "../../../agent/tools.js";
-import type { Folder } from "../../../coding/folder.js";
-import { suggested } from "../../../coding/invocation.js";
-import { guarded, guardsOf } from "../../../coding/project/guards.js";
-import { passLiftedBans, tidyHeardRules } from "../../../coding/project/lifetimes.js";
-import { changesNamed, reviewIn } from "../../../coding/project/reviewing.js";
-import { RuleFiles } from "../../../coding/project/rule-files.js";
-import { noteRuling, speakerIn } from "../../../coding/project/speaker.js";
-import { WrittenFiles, workNamed } from "../../../coding/project/written.js";
-import { CodingSession } from "../../../coding/session.js";
-import { hasCode, refuse } from "../../../core/model/errors.js";
-import * as field from "../../../core/model/fields.js";
-import { maskCredentialsIn } from "../../../core/platform/credentials.js";
-import type { Item, Ledger } from "../../../index.js";
-import { bounded } from "../bounded.js";
-import { checkedTool, type McpCall } from "../tool.js";
-import { seen } from "./fields.js";
+import { isOut } from "../../agent/findings/dialogue.js";
+import type { Ruling } from "../../agent/findings/finding.js";
+import { addingTerms } from "../../agent/findings/rules.js";
+import { fieldsOf } from "../../agent/loose.js";
+import { pointAtCorrection, pointAtRule } from "../../agent/tools/pointing.js";
+import type { Folder } from "../../coding/folder.js";
+import { suggested } from "../../coding/invocation.js";
+import { guarded, guardsOf } from "../../coding/project/guards.js";
+import { passLiftedBans, tidyHeardRules } from "../../coding/project/lifetimes.js";
+import { changesNamed, reviewIn } from "../../coding/project/reviewing.js";
+import { RuleFiles } from "../../coding/project/rule-files.js";
+import { noteRuling, speakerIn } from "../../coding/project/speaker.js";
+import { WrittenFiles, workNamed } from "../../coding/project/written.js";
+import { CodingSession } from "../../coding/session.js";
+import { hasCode, refuse } from "../../core/model/errors.js";
+import { maskCredentialsIn } from "../../core/platform/credentials.js";
+import type { Item, Ledger } from "../../index.js";
+import { bounded } from "./bounded.js";
+import type { McpAnswers, McpCall } from "./tools.js";
 
 export const ON_FILES =
   "Check each of `files` against its rule as it is now, likeliest first. Editing a file closes its entry. Then call reviewed with the rule, for the rest.";
@@ -53,15 +50,13 @@ async function finish(session: CodingSession, ruling: Ruling, { cursor }: McpCal
   return asks ? ` The user is asked before a call that ${asks}.${lifting}` : "";
 }
 
-export const ledgerCorrect = checkedTool({
-  name: correcting.name,
-  description: correcting.description,
-  takes: correcting.schema.shape,
-  async run(input, context) {
+/** The tools that work on what the hooks have recorded. */
+export const CORRECTING: McpAnswers = {
+  async ledger_correct(input, context) {
     const [session, { ledger, folder }] = [sessionIn(context), context];
     const { seq } = ledger;
     const isJudged = fieldsOf(session.prompts(1)[0]?.data).judged === true;
-    const { text, ruling, ...fallen } = await correcting.run({ session, isJudged }, maskCredentialsIn(input));
+    const { text, ruling, ...fallen } = await pointAtCorrection(maskCredentialsIn(input), { session, isJudged });
     if (!ruling) return { seq: ledger.seq, next: text };
     const { id, now, proposal } = ruling;
     const next = text + (await finish(session, ruling, context, seq));
@@ -74,32 +69,13 @@ export const ledgerCorrect = checkedTool({
     const advice = files.length > 0 ? `${next} ${ON_FILES}` : next;
     return bounded({ seq: ledger.seq, id, now, reopened, effects, files, next: advice });
   },
-});
 
-const entries = z.array(z.string().trim().min(1).max(300)).max(100).optional();
-const paths = entries.describe('Not to be changed, as in .gitignore, from the folder of the file: "gen/"');
-const commands = entries.describe(
-  'Not to be run: first words, and options in any order. "git push --force" also catches -f, "--force*" any option that begins so, and "pip" also pip3. "!ENTRY" is an exception',
-);
-
-export const ledgerRule = checkedTool({
-  name: keeping.name,
-  description: "Keeps a constraint that the user has laid down, or says what a rule of theirs forbids.",
-  takes: {
-    words: z.string().describe("Their sentence, exactly, as they typed it or as an instruction file has it"),
-    lasts: keeping.schema.shape.lasts.describe("always, if they typed it and mean it for later sessions too"),
-    forbids: z
-      .strictObject({ paths, commands })
-      .nullish()
-      .describe("Adds to what the user is asked about before a call"),
-  },
-  only: "adds",
-  async run(input, context) {
+  async ledger_rule(input, context) {
     const [session, { ledger, folder, person }] = [sessionIn(context), context];
     const { seq } = ledger;
     const { words, lasts, forbids } = maskCredentialsIn(input);
     const ruleFiles = new RuleFiles({ agent: ledger, user: person }, folder);
-    const ids = await keeping.run({ session }, { words }).then(
+    const ids = await pointAtRule({ words }, { session }).then(
       ({ ruling }) => [(ruling as Ruling).id],
       async (error) => {
         const adopted = hasCode(error, "invalid") && words.trim().length > 3 ? await ruleFiles.adopt(words) : [];
@@ -122,14 +98,8 @@ export const ledgerRule = checkedTool({
     await session.cursor.save();
     return { seq: ledger.seq, id, now, proposal, next };
   },
-});
 
-export const reviewed = checkedTool({
-  name: "reviewed",
-  description:
-    "Say that you have looked at all the work that a change left listed, and that what you did not redo is still right. Never call it without looking.",
-  takes: { rule: field.id.describe("The changed rule or file, as you were told it"), seen },
-  async run({ rule, seen }, { ledger, cursor, folder }) {
+  async reviewed({ rule, seen }, { ledger, cursor, folder }) {
     const ids = changesNamed(ledger, folder, rule);
     const before = filesWaiting(ledger, folder).flatMap((each) => (ids.includes(each.rule) ? each.files : []));
     const { seq } = await cursor.write(() => reviewIn(ledger, folder, rule, { seen }));
@@ -137,4 +107,4 @@ export const reviewed = checkedTool({
     const next = files.length > 0 ? ON_FILES : "No file is left to look at.";
     return bounded({ seq, closed: [...new Set(before)], files, next });
   },
-});
+};

@@ -8,10 +8,11 @@ import { eachCommand, hasCode, refuse } from "../../core/model/errors.js";
 import * as field from "../../core/model/fields.js";
 import { parse, parseCommands } from "../../core/model/parse.js";
 import { quote } from "../../core/model/wording.js";
+import type { Ledger } from "../../index.js";
 import { afterRepair } from "./advice.js";
 import { bounded } from "./bounded.js";
 import { checkOverwrite, pinned } from "./pinning.js";
-import type { McpCall } from "./tool.js";
+import type { McpAnswers, McpCall } from "./tools.js";
 
 /** A relative probe starts from the main checkout. A model in a linked worktree means its own files. */
 function inWorktree(command: Checked, { root, worktree }: Folder): Checked {
@@ -22,7 +23,7 @@ function inWorktree(command: Checked, { root, worktree }: Folder): Checked {
 }
 
 /** A model's commands, checked, and pinned to what it has read: up to `seen` if it says, else as the server noted. */
-export function prepare(inputs: unknown, given: unknown, context: McpCall): { commands: Checked[]; seen?: number } {
+function checked(inputs: unknown, given: unknown, context: McpCall): { commands: Checked[]; seen?: number } {
   const seen = parse(field.seq.optional(), given, "seen");
   const commands = parseCommands(inputs).map((command) => inWorktree(command, context.folder));
   eachCommand(commands, (command) => {
@@ -40,9 +41,9 @@ function canBeProposed(command: Checked): boolean {
 }
 
 /** Applies a model's commands. What is not its own to change becomes a proposal. */
-export async function write(inputs: unknown, given: unknown, context: McpCall): Promise<object> {
+async function write(inputs: unknown, given: unknown, context: McpCall): Promise<object> {
   const { ledger, cursor, approvals } = context;
-  const { commands, seen } = prepare(inputs, given, context);
+  const { commands, seen } = checked(inputs, given, context);
   try {
     const repair = await cursor.write(() => ledger.apply(commands, { seen }));
     return bounded({ ...repair, next: afterRepair(repair) });
@@ -55,11 +56,7 @@ export async function write(inputs: unknown, given: unknown, context: McpCall): 
 const rewinding = z.strictObject({ op: z.literal("rewind"), to: field.seq, reason: field.text.optional() });
 
 /** A model's rewind. It cannot become a proposal, so one that takes more authority is refused. */
-export async function rewind(
-  commands: unknown[],
-  { dryRun, seen }: { dryRun?: boolean; seen?: number },
-  call: McpCall,
-) {
+async function rewindAlone(commands: unknown[], { dryRun, seen }: { dryRun?: boolean; seen?: number }, call: McpCall) {
   const { ledger, cursor } = call;
   if (commands.length > 1) refuse("invalid", "A rewind must be the only command.");
   const { to, reason } = parse(rewinding, commands[0], "rewind");
@@ -71,3 +68,55 @@ export async function rewind(
   const next = ["No file, and nothing in `outside`, goes back with the ledger.", afterRepair(repair)].join(" ").trim();
   return bounded({ ...repair, seq: ledger.seq, outside: leftOutside(ledger, to, repair), dryRun, next });
 }
+
+/** The fence of each attempt that this server began. Its actor's name will not tell, since a host's worker may share that. */
+const begunHere = new WeakMap<Ledger, Map<string, number>>();
+
+const asCommand =
+  (op: string) =>
+  ({ seen, ...fields }: Record<string, unknown>, context: McpCall) =>
+    write([{ ...fields, op }], seen, context);
+
+export const WRITING: McpAnswers = {
+  record: asCommand("record"),
+  revise: asCommand("revise"),
+  reaffirm: asCommand("reaffirm"),
+
+  apply({ commands: inputs, dryRun, seen: given }, context) {
+    if (inputs.length === 0) refuse("invalid", "apply needs at least one command.");
+    if (inputs.some(({ op }) => op === "rewind")) return rewindAlone(inputs, { dryRun, seen: given }, context);
+    if (!dryRun) return write(inputs, given, context);
+    const { commands, seen } = checked(inputs, given, context);
+    return bounded({ ...context.ledger.whatIf(commands, { seen }), seq: context.ledger.seq, dryRun });
+  },
+
+  async intend({ seen: given, ...fields }, context) {
+    const { ledger, cursor } = context;
+    const { commands, seen } = checked([{ ...fields, op: "intend" }], given, context);
+    const { op: _, ...intent } = commands[0] as Checked<"intend">;
+    try {
+      const begun = await cursor.write(() => ledger.intend({ ...intent, seen }));
+      begunHere.set(ledger, (begunHere.get(ledger) ?? new Map()).set(intent.id, begun.fence));
+      const input = ledger.get(intent.id)?.input;
+      const how = input === undefined ? "" : " with `input`,";
+      const next = `Act now,${how} giving \`key\` as the idempotency key if one is taken. Then call settle.`;
+      return bounded({ ...begun, proceed: true, input, next });
+    } catch (error) {
+      const { phase, result } = ledger.get(intent.id) ?? {};
+      if (!hasCode(error, "exists") || phase !== "done") throw error;
+      return bounded({ seq: ledger.seq, proceed: false, phase, result, next: "This is done. Do not do it again." });
+    }
+  },
+
+  settle(args, context) {
+    const { ledger } = context;
+    const { id, lease, fence } = ledger.get(String(args.id)) ?? {};
+    const isOthers = id !== undefined && begunHere.get(ledger)?.get(id) !== fence;
+    if (isOthers && lease?.live && args.phase !== "done") {
+      refuse("lease", `Another worker is running ${quote(id)}, with a lease until ${lease.expiresAt}.`, "Wait for it.");
+    }
+    // A fence would make the model's word that of the attempt, and the worker's own report would no longer count.
+    const isBorrowed = isOthers && args.phase === "done" && args.fence === fence;
+    return asCommand("settle")(isBorrowed ? { ...args, fence: undefined } : args, context);
+  },
+};
