@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { ingest, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
+import { extract, ingest, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
 import { opened } from "../support/given.js";
 import { sharedData } from "../support/needs.js";
 import { agent, call, result, transcriptOf, user } from "./runs.js";
@@ -84,6 +84,26 @@ test("a run that is all on record is not replayed, unless its commands are asked
   expect(isEffect).not.toHaveBeenCalled();
   expect(idsOf(again)).toEqual(idsOf(first));
   expect(isEffect).toHaveBeenCalledOnce();
+});
+
+test("a long run that is cut off between its transactions says so, and ingesting again gives what one go does", async () => {
+  const turn = (at) => [
+    user(`Pay bill ${at}. Never pay ${at} twice. Never split ${at}.`),
+    call("pay", { bill: at }),
+    result(at % 2 ? "Paid." : "Error: declined"),
+  ];
+  const run = Array.from({ length: 300 }, (_, at) => turn(at + 1000)).flat();
+  const unsound = { op: "record", id: "note", kind: "decision", text: "A note", reliesOn: ["nothing"] };
+  const cut = await opened();
+  await expect(ingest(cut, transcriptOf(run), { extractor: () => [unsound] })).rejects.toThrow(
+    /"nothing".* The start of the transcript was recorded/,
+  );
+  expect(cut.seq).toBe(1);
+  await ingest(cut, transcriptOf(run));
+  const whole = await opened();
+  const { repair } = await ingest(whole, transcriptOf(run));
+  expect(contents(cut)).toEqual(contents(whole));
+  expect(repair).toEqual({ ...(await (await opened()).apply((await extract(transcriptOf(run))).commands)), seq: 2 });
 });
 
 test("an agent's handle cannot put words in the user's mouth", async () => {

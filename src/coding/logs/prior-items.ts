@@ -26,7 +26,7 @@ export interface PriorItem {
 }
 
 /** By the id that has no item, the id that has. */
-const TIES = new BookmarkFamily("same:", () => z.string());
+export const TIES = new BookmarkFamily("same:", () => z.string());
 const tiedTo = (ledger: Ledger, id: string): Item | undefined => ledger.get(TIES.get(ledger, id) ?? "");
 
 function isSameCall(item: Item, { name, line, input }: ParsedCall): boolean {

@@ -57,16 +57,15 @@ export async function commandsFor(run: LoggedRun, { extractor, judge }: ExtractO
     : found;
 }
 
-export function notesOn(hearing: Hearing | undefined, isUnread: boolean): readonly string[] {
-  return hearing?.notes ?? (isUnread ? [UNREAD] : []);
-}
+export const isUnread = (command: Command): boolean => command.op === "record" && command.unread === true;
+export const unreadNote = (isDue: boolean): string[] => (isDue ? [UNREAD] : []);
 
 /** A judge works on a ledger, so it gets one that is thrown away. Positions in that one mean nothing elsewhere. */
 async function judgedApart(recorded: readonly Command[], session: string, hearing: Hearing): Promise<Command[]> {
   const ledger = await open(":memory:");
   try {
     await ledger.apply(recorded);
-    const { commands } = await judgeSession(ledger, session, hearing);
+    const commands = await judgeSession(ledger, session, hearing);
     return commands.flatMap((command) =>
       command.op === "bookmark" && !command.value ? [] : defined({ ...command, ifSeq: undefined }),
     );
@@ -83,8 +82,8 @@ export async function extract(transcript: Transcript, given?: ExtractOptions): P
     const [run, hearing] = [new LoggedRun(chat, options.isEffect), options.judge && new Hearing(options.judge)];
     const recorded = await commandsFor(run, options);
     const commands = recorded.concat(hearing ? await judgedApart(recorded, run.session, hearing) : []);
-    const isUnread = recorded.some((command) => command.op === "record" && command.unread);
-    each.push({ commands, compactions: compactionsOf(run, commands), notes: notesOn(hearing, isUnread) });
+    const notes = hearing?.notes ?? unreadNote(recorded.some(isUnread));
+    each.push({ commands, compactions: compactionsOf(run, commands), notes });
   }
   return joined(each);
 }

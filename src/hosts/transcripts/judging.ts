@@ -5,14 +5,9 @@ import { isBan } from "../../coding/project/prohibitions.js";
 import type { Command, Ledger, Repair } from "../../index.js";
 import { logged } from "./replay.js";
 
-/** What a judge's reading wrote. */
-export interface Judged {
-  readonly commands: Command[];
-  readonly repairs: Repair[];
-}
-
 class LoggedSession extends Session {
-  readonly written: Judged = { commands: [], repairs: [] };
+  readonly commands: Command[] = [];
+  repairs: Repair[] = [];
 
   override isBan(sentence: string): boolean {
     return isBan(sentence);
@@ -27,15 +22,15 @@ class LoggedSession extends Session {
 
   protected override async send(handle: Ledger, commands: readonly Command[], seen?: number): Promise<Repair> {
     const repair = await super.send(handle, commands, seen);
-    this.written.commands.push(...commands);
-    this.written.repairs.push(repair);
+    this.commands.push(...commands);
+    this.repairs.push(repair);
     return repair;
   }
 }
 
-/** Has a judge read a session that is on record, as it would have while that went on. */
-export async function judgeSession(ledger: Ledger, name: string, hearing: Hearing): Promise<Judged> {
-  const session = new LoggedSession(handlesOf(ledger), name);
+/** Has a judge read a session that is on record, as it would have while that went on. It adds to `repairs` as it writes. */
+export async function judgeSession(ledger: Ledger, name: string, hearing: Hearing, repairs: Repair[] = []) {
+  const session = Object.assign(new LoggedSession(handlesOf(ledger), name), { repairs });
   await new Reader(session, hearing).catchUp();
-  return session.written;
+  return session.commands;
 }

@@ -1,18 +1,13 @@
-// How version 0.1 read a file, faults included. It serves only to find what that version recorded, so it never changes.
+// How the release that wrote format 1 read a file, faults included. It serves only to find what that release recorded,
+// so it never changes. Whose words a message holds, and how a call ended, are left for the ledger to say.
 import { fieldsOf, type Loose, listOf, stringOf, textOf, tryJson } from "../../agent/loose.js";
 import type { Place, Step } from "../../agent/steps.js";
 import { type HostMarks, message, userSpeech } from "../../coding/logs/speech.js";
-import { messageOn, placeOf, speakerOf } from "../../hosts/transcripts/read/claude-code.js";
+import { messageOn, placeOfLine } from "../../hosts/transcripts/read/claude-code.js";
 import { afterCompaction, echoDetector, isWrapped } from "../../hosts/transcripts/read/codex.js";
-import {
-  attributedTo,
-  call,
-  joinTurns,
-  type LogEntry,
-  readEach,
-  result,
-} from "../../hosts/transcripts/read/reading.js";
-import type { Format, Transcript } from "../../hosts/transcripts/transcript.js";
+import { type LogEntry, readEach } from "../../hosts/transcripts/read/entries.js";
+import { call, ended, joinTurns } from "../../hosts/transcripts/read/parsed.js";
+import type { Transcript } from "../../hosts/transcripts/transcript.js";
 
 const MARKS: HostMarks = {
   tags:
@@ -25,36 +20,23 @@ const MARKS: HostMarks = {
     /^(?:This session is being continued from a previous conversation|Another language model started to solve this problem|Here is a summary of the conversation to date)/,
   preambles: [["# ", "## My request for Codex:"]],
 };
-const ERROR_OPENING =
-  /^\s{0,20}(?:(?:[A-Z]\w{0,40})?(?:Error|Exception)(?::| [a-z]|\s*$)|error:|ERROR\b|fatal:|Failed\b|Traceback \(|<tool_use_error>)/;
-const REFUSAL = /^(?:\w+ (?:verification )?failed\b|failed (?:in|to) |exec command rejected|patch rejected|aborted\b)/;
 
-function looksFailed(text: string): boolean {
-  const { error, isError, success, ok, status } = fieldsOf(
-    text.startsWith("{") && text.length <= 4096 && tryJson(text),
-  );
-  const isFlagged = Boolean(error) || isError === true || success === false || ok === false || status === "error";
-  return isFlagged || ERROR_OPENING.test(text.slice(0, 200));
-}
-
-const ended = (text: string, hasFailed: unknown) => ({ text, outcome: hasFailed ? "failed" : "done" }) as const;
+const returned = (id: unknown, content: unknown, place: Place): Step =>
+  ended(id, { text: textOf(content), outcome: "done" }, place);
 
 function readMessage(entry: Loose, place: Place): Step[] {
   const { role, content } = entry;
-  const returned = (id: unknown, { content, is_error }: Loose): Step =>
-    result(id, ended(textOf(content), typeof is_error === "boolean" ? is_error : looksFailed(textOf(content))), place);
-  if (role === "tool" || role === "function") return [returned(entry.tool_call_id, entry)];
+  if (role === "tool" || role === "function") return [returned(entry.tool_call_id, content, place)];
   if (!["user", "assistant", "system", "developer"].includes(stringOf(role))) return [];
   const blocks = (Array.isArray(content) ? content : [content]).flatMap((each): Step[] => {
     const block = typeof each === "string" ? { text: each } : fieldsOf(each);
     const [type, text] = [stringOf(block.type), stringOf(block.text)];
     if (type.endsWith("tool_use")) return [call(block.id, block.name, block.input, place)];
-    if (type.endsWith("tool_result")) return [returned(block.tool_use_id, block)];
+    if (type.endsWith("tool_result")) return [returned(block.tool_use_id, block.content, place)];
     if (type === "compaction") return message("summary", textOf(block.content), place);
     if (type !== "" && !type.endsWith("text")) return [];
-    return role === "user"
-      ? userSpeech(text, place, MARKS)
-      : message(role === "assistant" ? "agent" : "host", text, place);
+    if (role === "user") return userSpeech(text, place, MARKS);
+    return message(role === "assistant" ? "agent" : "host", text, place);
   });
   const calls = (entry.function_call ? [entry.function_call] : listOf(entry.tool_calls)).map(fieldsOf).map((each) => {
     const { name, arguments: json, input } = fieldsOf(each.function ?? each.custom ?? each);
@@ -63,16 +45,13 @@ function readMessage(entry: Loose, place: Place): Step[] {
   return [...joinTurns(blocks), ...calls];
 }
 
-function unwrap(raw: string): { text: string; outcome: "done" | "failed" | "running"; process?: string } {
+function unwrap(raw: string): { text: string; process?: string } {
   const { output, metadata } = fieldsOf(raw.startsWith('{"output"') && tryJson(raw));
-  if (typeof output === "string" && metadata) return ended(output, fieldsOf(metadata).exit_code);
+  if (typeof output === "string" && metadata) return { text: output };
   const end = /^(?:Chunk ID|Wall time|Exit code):/.test(raw) && /\nOutput:\n?/.exec(raw.slice(0, 400));
-  if (!end) return ended(raw, looksFailed(raw) || REFUSAL.test(raw.slice(0, 200)));
-  const [header, text] = [raw.slice(0, end.index), raw.slice(end.index + end[0].length)];
-  const process = /running with session ID (\d+)/.exec(header)?.[1];
-  return process
-    ? { text, outcome: "running", process }
-    : ended(text, /(?:exited with code|Exit code:) -?[1-9]/.test(header));
+  if (!end) return { text: raw };
+  const process = /running with session ID (\d+)/.exec(raw.slice(0, end.index))?.[1];
+  return { text: raw.slice(end.index + end[0].length), process };
 }
 
 function itemReader(): (item: Loose, place: Place) => Step[] {
@@ -82,57 +61,48 @@ function itemReader(): (item: Loose, place: Place) => Step[] {
     const [type, id] = [stringOf(item.type), stringOf(item.call_id)];
     if (type === "web_search_call") return [];
     if (type.endsWith("_call")) {
-      const step = call(
-        id,
-        type === "local_shell_call" ? "shell" : item.name,
-        item.arguments ?? item.input ?? item.action,
-        place,
-      );
+      const name = type === "local_shell_call" ? "shell" : item.name;
+      const step = call(id, name, item.arguments ?? item.input ?? item.action, place);
       const { session_id, chars } = fieldsOf(step.input);
       const starter = step.name === "write_stdin" ? starters.get(textOf(session_id)) : undefined;
       if (starter !== undefined) writes.set(id, { starter, isPoll: !chars });
       return starter === undefined || chars ? [step] : [];
     }
     if (!type.endsWith("_call_output")) return readMessage(item, place);
-    const [{ process, ...ending }, write] = [unwrap(textOf(item.output)), writes.get(id)];
+    const [{ process, text }, write] = [unwrap(textOf(item.output)), writes.get(id)];
     writes.delete(id);
     if (!write && process) starters.set(process, id);
-    const own = result(write?.starter ?? id, ending, place);
-    return write && !write.isPoll ? [result(id, ended("", false), place), own] : [own];
+    const own = returned(write?.starter ?? id, text, place);
+    return write && !write.isPoll ? [returned(id, "", place), own] : [own];
   };
 }
 
 function readCodex(entries: Iterable<LogEntry>): Step[] {
   const [readItem, isEcho] = [itemReader(), echoDetector()];
-  let isDelegated = false;
-  const read = (type: unknown, payload: Loose, place: Place): Step[] => {
-    if (type === "session_meta") isDelegated = "subagent" in fieldsOf(payload.source);
+  function read(type: unknown, payload: Loose, place: Place): Step[] {
     if (type === "response_item") return readItem(payload, place);
     if (type === "compacted") return message("summary", afterCompaction(payload), place);
     const [event, text] = [type === "event_msg" && payload.type, stringOf(payload.message)];
-    return event === "user_message"
-      ? userSpeech(text, place, MARKS)
-      : event === "agent_message"
-        ? message("agent", text, place)
-        : [];
-  };
-  return readEach(entries, ({ type, payload }, place) => {
-    const steps = read(type, fieldsOf(payload), place).filter((step) => !isEcho(step, type));
-    return attributedTo(isDelegated ? "delegator" : "user", steps);
-  });
-}
-
-function stepsOf(entries: Iterable<LogEntry>, format: Format): Step[] {
-  if (format === "codex" && readEach(entries, (line) => [isWrapped(line)]).includes(true)) return readCodex(entries);
-  if (format !== "claude-code") return readEach(entries, itemReader());
-  return readEach(entries, (line, { source }) =>
-    attributedTo(speakerOf(line), readMessage(messageOn(line) ?? {}, placeOf(line, source))),
+    if (event === "user_message") return userSpeech(text, place, MARKS);
+    return event === "agent_message" ? message("agent", text, place) : [];
+  }
+  return readEach(entries, ({ type, payload }, place) =>
+    read(type, fieldsOf(payload), place).filter((step) => !isEcho(step, type)),
   );
 }
 
-export function firstReading(entries: Iterable<LogEntry>, format: Format): Pick<Transcript, "steps" | "session"> {
+/** `now` is the present reading of the same entries. */
+export function firstReading(entries: Iterable<LogEntry>, now: Transcript): Transcript {
+  if (now.format === "atif" || now.format === "otel") return { ...now, steps: [] };
+  if (now.format === "claude-code") {
+    const read = (line: Loose, { source }: Place) => readMessage(messageOn(line) ?? {}, placeOfLine(line, source));
+    return { ...now, steps: readEach(entries, read) };
+  }
+  const isRollout = now.format === "codex" && readEach(entries, (line) => [isWrapped(line)]).includes(true);
+  const steps = isRollout ? readCodex(entries) : readEach(entries, itemReader());
   const sessions = readEach(entries, ({ type, payload, sessionId }) => [
     stringOf(type === "session_meta" ? fieldsOf(payload).id : sessionId),
   ]);
-  return { steps: stepsOf(entries, format), session: sessions.find(Boolean) };
+  const { thread } = now.steps[0];
+  return { ...now, steps: steps.map((step) => ({ ...step, thread })), session: sessions.find(Boolean) };
 }

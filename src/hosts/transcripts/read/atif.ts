@@ -3,11 +3,11 @@ import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/l
 import type { Call, Place, Speaker } from "../../../agent/steps.js";
 import { endingOf, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
-import { isAtif } from "./entries.js";
+import type { LogFile } from "./entries.js";
 import { realEnding } from "./gemini.js";
 import { readMessage } from "./messages.js";
+import { attributedTo, call, miss, type Parsed } from "./parsed.js";
 import { type CommandEnding, Processes, unwrap } from "./processes.js";
-import { attributedTo, call, type FormatReader, type LogFile, miss, type Parsed } from "./reading.js";
 
 const ROLES: Partial<Record<string, string>> = { user: "user", agent: "assistant", system: "system" };
 /** These run with nobody present, so all that is in the user's role is their own template. */
@@ -100,7 +100,7 @@ function readRun(run: Loose, placeOf: (at: number) => Place, givenBy?: string): 
   ];
 }
 
-function readAtif({ header, name }: LogFile): Parsed[] {
+export function readAtif({ header, name }: LogFile): Parsed[] {
   const readings: Parsed[] = [];
   const waiting = readRun(header, (at) => ({ source: `${name}#${at}` })).reverse();
   for (let next = waiting.pop(); next; next = waiting.pop()) {
@@ -116,10 +116,3 @@ function readAtif({ header, name }: LogFile): Parsed[] {
   }
   return readings;
 }
-
-export const atif: FormatReader = {
-  format: "atif",
-  marks: isAtif,
-  read: readAtif,
-  session: (header) => header.session_id,
-};

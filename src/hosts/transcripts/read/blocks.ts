@@ -5,7 +5,7 @@ import type { Ending, Place, Speaker } from "../../../agent/steps.js";
 import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message, OUTPUT_OPENING, userSpeech } from "../../../coding/logs/speech.js";
 import { quote } from "../../../core/model/wording.js";
-import { call, miss, type Parsed, result, unknownType } from "./reading.js";
+import { call, ended, miss, type Parsed, unknownType } from "./parsed.js";
 
 /** Thoughts, media, citations and markers, which hold no words to record and no call. */
 const SILENT =
@@ -45,12 +45,12 @@ function sdkEnding({ output, result: bare, isError }: Loose): Ending {
 function sdkToolPart(part: Loose, place: Place): Parsed[] {
   const { toolCallId: id, state } = part;
   const step = call(id, part.toolName ?? stringOf(part.type).slice("tool-".length), part.input ?? part.args, place);
-  const ended = (ending: Ending): Parsed[] => [step, result(id, ending, place)];
-  if (state === "output-error") return ended(endingOf(part.errorText, true));
+  const withEnd = (ending: Ending): Parsed[] => [step, ended(id, ending, place)];
+  if (state === "output-error") return withEnd(endingOf(part.errorText, true));
   if (state === "output-denied")
-    return ended(refused(stringOf(fieldsOf(part.approval).reason) || "The call was denied."));
-  if (state === "output-available" && part.preliminary) return ended(unfinished(textOf(part.output)));
-  if (state === "output-available" || state === "result") return ended(endingOf(part.output ?? part.result));
+    return withEnd(refused(stringOf(fieldsOf(part.approval).reason) || "The call was denied."));
+  if (state === "output-available" && part.preliminary) return withEnd(unfinished(textOf(part.output)));
+  if (state === "output-available" || state === "result") return withEnd(endingOf(part.output ?? part.result));
   // Its arguments are still arriving, so it has not begun.
   return state === "input-streaming" || state === "partial-call" ? [] : [step];
 }
@@ -58,7 +58,7 @@ function sdkToolPart(part: Loose, place: Place): Parsed[] {
 function functionResponse({ id, response }: Loose, place: Place): Parsed {
   const { output, error } = fieldsOf(response);
   const isBare = Object.keys(fieldsOf(response)).length === 1;
-  return result(id, error ? endingOf(error, true) : endingOf((isBare && output) || response), place);
+  return ended(id, error ? endingOf(error, true) : endingOf((isBare && output) || response), place);
 }
 
 /** Gemini and Bedrock name a block by its one field. */
@@ -69,7 +69,7 @@ function untypedBlock(speaker: Speaker, block: Loose, place: Place): Parsed[] {
   if (response) return [functionResponse(fieldsOf(response), place)];
   if (block.toolResult) {
     const { toolUseId, content, status } = fieldsOf(block.toolResult);
-    return [result(toolUseId, endingOf(content, status === "error" || undefined), place)];
+    return [ended(toolUseId, endingOf(content, status === "error" || undefined), place)];
   }
   if (block.thought || SILENT_FIELDS.some((field) => field in block)) return [];
   if (typeof block.text === "string") return speech(speaker, block.text, place);
@@ -91,12 +91,12 @@ export function readBlock(speaker: Speaker, content: unknown, place: Place): Par
   if (SILENT.test(type) && !("toolCallId" in block && "state" in block)) return [];
   if (/(?:tool[_-](?:use|call)|^function_call)$/.test(type) && !("state" in block)) return toolCall(block, place);
   if (type.endsWith("tool_result"))
-    return [result(block.tool_use_id ?? block.tool_call_id, anthropicEnding(block), place)];
-  if (type.endsWith("tool_call_response")) return [result(block.id, endingOf(block.response ?? block.result), place)];
+    return [ended(block.tool_use_id ?? block.tool_call_id, anthropicEnding(block), place)];
+  if (type.endsWith("tool_call_response")) return [ended(block.id, endingOf(block.response ?? block.result), place)];
   if (type === "tool-invocation") return sdkToolPart(fieldsOf(block.toolInvocation), place);
   if ("toolCallId" in block && "state" in block) return sdkToolPart(block, place);
-  if (type === "tool-result") return [result(block.toolCallId, sdkEnding(block), place)];
-  if (type === "tool-error") return [result(block.toolCallId, endingOf(block.error, true), place)];
+  if (type === "tool-result") return [ended(block.toolCallId, sdkEnding(block), place)];
+  if (type === "tool-error") return [ended(block.toolCallId, endingOf(block.error, true), place)];
   if (type === "compaction") return message("summary", textOf(block.content), place);
   if (type === "refusal") return message("agent", stringOf(block.refusal), place);
   if (type.endsWith("text")) return speech(speaker, stringOf(block.text ?? block.content), place);

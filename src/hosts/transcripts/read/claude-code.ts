@@ -3,19 +3,10 @@ import type { Place, Result, Speaker } from "../../../agent/steps.js";
 import { exited, unfinished } from "../../../coding/logs/endings.js";
 import { userSpeech } from "../../../coding/logs/speech.js";
 import { defined } from "../../../core/model/json.js";
+import { type LogFile, readEach } from "./entries.js";
 import { readMessage } from "./messages.js";
 import { unpaired } from "./pairing.js";
-import {
-  attributedTo,
-  type FormatReader,
-  type LogFile,
-  miss,
-  type Parsed,
-  readEach,
-  result,
-  unknownType,
-} from "./reading.js";
-import { claudeCodeRuns } from "./run-files.js";
+import { attributedTo, ended, miss, type Parsed, unknownType } from "./parsed.js";
 
 /** Lines that hold nothing that was said or done. A `summary` line is only the session's title. */
 const BOOKKEEPING = new Set([
@@ -42,12 +33,12 @@ const REASON_HEADING = /^.{0,300}?(?:To tell you how to proceed, the|The) user s
 /** Claude Code's own words under that heading. */
 const NOT_TYPED = /\n\nNote: The user's next message|^\s*The user wants to clarify these questions/;
 
-function isClaudeCode(line: Loose): boolean {
+export function isClaudeCode(line: Loose): boolean {
   if (line.type === "user" || line.type === "assistant") return "message" in line;
   return BOOKKEEPING.has(stringOf(line.type)) && ["sessionId", "leafUuid", "messageId", "uuid"].some((k) => k in line);
 }
 
-export function placeOf(line: Loose, source: string): Place {
+export function placeOfLine(line: Loose, source: string): Place {
   return defined({
     source,
     thread: line.isSidechain === true ? stringOf(line.agentId) || "sidechain" : undefined,
@@ -56,7 +47,7 @@ export function placeOf(line: Loose, source: string): Place {
 }
 
 /** Who really speaks on a line in the user's role. */
-export function speakerOf(line: Loose): Speaker {
+function speakerOf(line: Loose): Speaker {
   if (line.isCompactSummary === true) return "summary";
   const origin = stringOf(fieldsOf(line.origin).kind);
   if (line.isMeta === true || (origin !== "" && origin !== "human")) return "host";
@@ -96,7 +87,7 @@ class Background {
     const { backgroundTaskId, interrupted, task, shellId, ...rest } = fieldsOf(toolUseResult);
     const taskId = backgroundTaskId ?? /^Command running in background with ID: (\w+)/.exec(step.text)?.[1];
     if (taskId) this.#callIds.set(taskId, step.callId);
-    if (taskId || interrupted === true) return [result(step.callId, unfinished(step.text), place)];
+    if (taskId || interrupted === true) return [ended(step.callId, unfinished(step.text), place)];
     const { task_id = shellId, exitCode } = task ? fieldsOf(task) : rest;
     return [step, ...this.#ended(task_id, exitCode, step.text, place)];
   }
@@ -112,16 +103,16 @@ class Background {
     const callId = this.#callIds.get(taskId);
     if (callId === undefined || typeof exitCode !== "number") return [];
     this.#callIds.delete(taskId);
-    return [result(callId, exited(text, exitCode), place)];
+    return [ended(callId, exited(text, exitCode), place)];
   }
 }
 
 /** Lines are taken in file order. Parents fork and dangle, and a call on an abandoned branch still happened. */
-function readClaudeCode({ entries }: LogFile): Parsed[] {
+export function readClaudeCode({ entries }: LogFile): Parsed[] {
   const background = new Background();
   const refusals = new Map<Parsed, Refusal>();
   const asLogged = readEach(entries, (line, { source }): Parsed[] => {
-    const [said, place] = [messageOn(line), placeOf(line, source)];
+    const [said, place] = [messageOn(line), placeOfLine(line, source)];
     if (!said) {
       const { commandMode, prompt } = fieldsOf(line.attachment);
       if (!BOOKKEEPING.has(stringOf(line.type))) return [unknownType("line", line.type, place)];
@@ -146,13 +137,3 @@ function readClaudeCode({ entries }: LogFile): Parsed[] {
   const isEarly = last?.type === "result" && !toolNames.has(last.callId);
   return isEarly ? [...readings.slice(0, -1), unpaired(last)] : readings;
 }
-
-export const claudeCode: FormatReader = {
-  format: "claude-code",
-  marks: isClaudeCode,
-  read: readClaudeCode,
-  session: (line) => line.sessionId,
-  runs: claudeCodeRuns,
-  delegated: (line, name) =>
-    line.isSidechain === true && line.agentId ? line : { ...line, isSidechain: true, agentId: name },
-};

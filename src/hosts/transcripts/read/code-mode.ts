@@ -7,8 +7,8 @@ import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
 import { commandLineOf, type Execution } from "../../../coding/logs/executions.js";
 import { message } from "../../../coding/logs/speech.js";
 import { appendTo } from "../../../core/model/collections.js";
+import { call, ended, miss, type Parsed } from "./parsed.js";
 import { type CommandEnding, type Processes, unwrap } from "./processes.js";
-import { call, miss, type Parsed, result } from "./reading.js";
 import { type ScriptCalls, scriptOf } from "./script.js";
 
 const HEADER = /^Script (completed|failed|terminated|running with cell ID (\S+))\n(?:Wall time.*\n)?(?:Output:\n*)?/;
@@ -100,7 +100,7 @@ export class CodeMode {
     if (!run || this.#outliving.get(key)?.length) return undefined;
     const id = nthId(run.id, ++run.loggedCount);
     this.#hookIds.set(id, execution.id);
-    return [call(id, execution.name, execution.input, place), result(id, execution.ending, place)];
+    return [call(id, execution.name, execution.input, place), ended(id, execution.ending, place)];
   }
 
   /** The id of the command that an event reports, if it outlived its script. */
@@ -148,7 +148,7 @@ export class CodeMode {
     const isAllLogged = run.loggedCount > 0 && script.tools.every((name) => LOGGED_TOOLS.test(name));
     if (script.calls || (isAllLogged && state === "completed")) return message("host", printed, place);
     // Some of its calls may have gone through, and others not.
-    return [...this.#asOneCall(run), result(run.id, unfinished(printed), place)];
+    return [...this.#asOneCall(run), ended(run.id, unfinished(printed), place)];
   }
 
   #asOneCall({ id, code, place }: ScriptRun): Parsed[] {

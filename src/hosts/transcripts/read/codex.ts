@@ -3,19 +3,10 @@ import type { Ending, Place } from "../../../agent/steps.js";
 import { executionIn } from "../../../coding/logs/executions.js";
 import { message, userSpeech } from "../../../coding/logs/speech.js";
 import { CodeMode } from "./code-mode.js";
+import { type LogEntry, type LogFile, readEach } from "./entries.js";
+import { attributedTo, ended, type Parsed, unknownType } from "./parsed.js";
 import { Processes } from "./processes.js";
-import {
-  attributedTo,
-  type FormatReader,
-  type LogEntry,
-  type LogFile,
-  type Parsed,
-  readEach,
-  result,
-  unknownType,
-} from "./reading.js";
 import { itemReader } from "./responses.js";
-import { codexRuns } from "./run-files.js";
 
 const LINE_TYPES = new Set(["session_meta", "turn_context", "response_item", "event_msg", "compacted"]);
 const BOOKKEEPING = new Set([
@@ -35,11 +26,11 @@ const isEarlyMarker = (line: Loose): boolean => line.record_type === "state";
 
 export const isWrapped = (line: Loose): boolean => LINE_TYPES.has(stringOf(line.type)) && "payload" in line;
 
-function isCodex(line: Loose): boolean {
+export function isCodex(line: Loose): boolean {
   return isWrapped(line) || isEarlyMarker(line) || (isEarlyHeader(line) && "timestamp" in line);
 }
 
-function codexSession(line: Loose): unknown {
+export function codexSession(line: Loose): unknown {
   return line.type === "session_meta" ? fieldsOf(line.payload).id : isEarlyHeader(line) && line.id;
 }
 
@@ -82,7 +73,7 @@ function headerIn(entries: Iterable<LogEntry>): Loose {
   return {};
 }
 
-function readCodex({ entries }: LogFile): Parsed[] {
+export function readCodex({ entries }: LogFile): Parsed[] {
   const processes = new Processes();
   const [readItem, codeMode, isEcho] = [itemReader(processes), new CodeMode(processes), echoDetector()];
   /** How commands ended, by call id. It counts only for those that the agent has not polled by the turn's end. */
@@ -116,7 +107,7 @@ function readCodex({ entries }: LogFile): Parsed[] {
     if (read.type !== "result" || read.outcome !== "done" || read.exitCode !== undefined) return read;
     const logged = exits.get(read.callId);
     return logged?.outcome === "failed"
-      ? result(read.callId, { ...logged, text: read.text }, { source: read.source })
+      ? ended(read.callId, { ...logged, text: read.text }, { source: read.source })
       : read;
   }
 
@@ -144,11 +135,3 @@ function readCodex({ entries }: LogFile): Parsed[] {
   );
   return codeMode.finished(attributedTo(isDelegated ? "delegator" : "user", readings));
 }
-
-export const codex: FormatReader = {
-  format: "codex",
-  marks: isCodex,
-  read: readCodex,
-  session: codexSession,
-  runs: codexRuns,
-};

@@ -1,8 +1,9 @@
 import { fieldsOf, stringOf } from "../../../agent/loose.js";
 import type { Step } from "../../../agent/steps.js";
-import { appendTo } from "../../../core/model/collections.js";
+import { groupBy } from "../../../core/model/collections.js";
 import { skippedIn, type Transcript } from "../transcript.js";
-import type { RunFile } from "./reading.js";
+import { attributedTo } from "./parsed.js";
+import type { RunFile } from "./run-files.js";
 
 function promptOf({ steps }: Transcript): string {
   const prompt = steps.find((step) => step.type === "message" && step.speaker === "delegator");
@@ -10,23 +11,23 @@ function promptOf({ steps }: Transcript): string {
 }
 
 /**
- * A run's steps as a thread of the session that delegated it. The first is keyed by the run's own session, so they have
- * the ids that they have when the run's file is read alone.
+ * A run's steps as a thread of the session that delegated it, in which nobody is the user. The first is keyed by the
+ * run's own session, so they have the ids that they have when the run's file is read alone.
  */
-function threaded({ steps, session }: Transcript, givenBy?: string): Step[] {
-  return steps.map((step, at) => ({
-    ...step,
-    ...(step.thread === undefined && { thread: session ?? "", ...(at === 0 && { key: session ?? "" }) }),
-    ...(givenBy && step.type === "message" && step.speaker === "delegator" && { givenBy }),
-  }));
+function threaded({ name, transcript: { steps, session = "" } }: RunFile, givenBy?: string): Step[] {
+  return steps.map((read, at) => {
+    const [step] = read.thread
+      ? [read]
+      : attributedTo("delegator", [{ thread: name, ...(at === 0 && { key: session }), ...read }]);
+    return givenBy && step.type === "message" && step.speaker === "delegator" ? { ...step, givenBy } : step;
+  });
 }
 
 /** Puts each delegated run after the call that started it, at any depth, or else at the end. */
 export function withRuns(main: Transcript, runs: readonly RunFile[]): Transcript {
   if (runs.length === 0) return main;
-  const waiting = new Map<string, Transcript[]>();
-  for (const { transcript, callId } of runs) appendTo(waiting, callId ?? `prompt ${promptOf(transcript)}`, transcript);
-  const unplaced = new Set(runs.map(({ transcript }) => transcript));
+  const waiting = groupBy(runs, ({ callId, transcript }) => callId ?? `prompt ${promptOf(transcript)}`);
+  const unplaced = new Set(runs);
   const steps: Step[] = [];
 
   function place(start: readonly Step[]): void {

@@ -1,10 +1,25 @@
 // Splits a file into its lines or messages.
 
 import { fieldsOf, type Loose, stringOf, tryJson } from "../../../agent/loose.js";
+import type { Place } from "../../../agent/steps.js";
 import { messageOf, refuse } from "../../../core/model/errors.js";
 import { quote } from "../../../core/model/wording.js";
 import { FORMATS } from "../transcript.js";
-import type { LogFile } from "./reading.js";
+
+/** One line, message or span of a file. */
+export interface LogEntry {
+  readonly fields: Loose;
+  readonly source: string;
+}
+
+export interface LogFile {
+  readonly name: string;
+  /** The object around the entries, if there is one. */
+  readonly header: Loose;
+  readonly entries: Iterable<LogEntry>;
+  /** By its index, why each line met so far is not JSON. */
+  readonly faults: ReadonlyMap<number, string>;
+}
 
 /** Failing to parse is slow, so a large file of something else is given up early. */
 const MOST_UNREADABLE_LINES = 1000;
@@ -59,7 +74,7 @@ function fileOfLines(saved: string | Buffer, name: string): LogFile {
   return { name, header: {}, entries: { [Symbol.iterator]: entries }, faults };
 }
 
-export function fileOf(saved: string | Buffer, name: string): LogFile {
+export function splitFile(saved: string | Buffer, name: string): LogFile {
   const [first, second] = linesOf(saved);
   if (!first) refuseAsUnknown(name, notJson("it is empty"));
   if (second && tryJson(first.text) !== undefined) return fileOfLines(saved, name);
@@ -70,11 +85,9 @@ export function fileOf(saved: string | Buffer, name: string): LogFile {
   }
 }
 
-export function mapEntries(file: LogFile, change: (fields: Loose) => Loose): LogFile {
-  function* entries() {
-    for (const { fields, source } of file.entries) yield { fields: change(fields), source };
-  }
-  return { ...file, entries: { [Symbol.iterator]: entries } };
+/** What each entry gives, in order. It holds on to none of the entries. */
+export function readEach<Read>(entries: Iterable<LogEntry>, read: (fields: Loose, place: Place) => Read[]): Read[] {
+  return Array.from(entries, ({ fields, source }) => read(fields, { source })).flat();
 }
 
 export const THE_FORMATS = `The formats are ${FORMATS.slice(0, -1).join(", ")} and ${FORMATS.at(-1)}.`;

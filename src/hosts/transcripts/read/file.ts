@@ -4,19 +4,18 @@ import { hasCode, messageOf, RelianceError, refuse } from "../../../core/model/e
 import { optionsOf, parse } from "../../../core/model/parse.js";
 import { quote } from "../../../core/model/wording.js";
 import { maskCredentials } from "../../../core/platform/credentials.js";
-import type { Transcript } from "../transcript.js";
+import type { Format, Transcript } from "../transcript.js";
 import { withRuns } from "./delegated.js";
-import { fileOf, mapEntries } from "./entries.js";
-import { readerFor } from "./formats.js";
-import { type Amend, type ReadOptions, readOptions, rereaders, transcriptIn } from "./parse.js";
-import type { RunFile } from "./reading.js";
+import { splitFile } from "./entries.js";
+import { type Original, originals, type ReadOptions, readOptions, transcriptIn } from "./parse.js";
+import { RUN_FINDERS, type RunFile } from "./run-files.js";
 
 /** A little under the longest string that Node can hold. */
 const LARGEST_FILE_MB = 500;
 /** A smaller file, or a pipe, is kept in case it must be read again. A larger one is opened again. */
 const LARGEST_KEPT_MB = 20;
 
-async function bytesAt(path: string, kept: Map<string, Buffer>): Promise<Buffer> {
+async function originalAt(path: string): Promise<Original> {
   const unreadable = (cause: unknown): never => {
     throw new RelianceError("invalid", `Cannot read ${quote(path)}: ${messageOf(cause).split(",")[0]}.`, { cause });
   };
@@ -25,42 +24,34 @@ async function bytesAt(path: string, kept: Map<string, Buffer>): Promise<Buffer>
   if (found.size > LARGEST_FILE_MB * 1e6) {
     refuse("limit", `${quote(path)} is larger than ${LARGEST_FILE_MB} MB.`, "Split it between lines.");
   }
-  const bytes = await readFile(path).catch(unreadable);
-  if (found.size < LARGEST_KEPT_MB * 1e6) kept.set(path, bytes);
-  return bytes;
+  const kept = found.size < LARGEST_KEPT_MB * 1e6 ? await readFile(path).catch(unreadable) : undefined;
+  return () => kept ?? readFile(path).catch(unreadable);
 }
 
 /** Reads a transcript file, with the runs that it delegated. Nothing that it mentions is opened, run or fetched. */
 export async function readTranscript(path: string, options: ReadOptions = {}): Promise<Transcript> {
   const { format, name = path } = parse(readOptions, optionsOf("readTranscript", options), "the options");
-  const kept = new Map<string, Buffer>();
+  const byName = new Map<string, Original>();
 
-  async function runAt(path: string, name: string, parent?: Transcript): Promise<RunFile> {
-    const bytes = kept.get(path) ?? (await bytesAt(path, kept));
-    const delegated = readerFor(parent?.format)?.delegated;
+  async function runAt(path: string, name: string, parentFormat?: Format): Promise<RunFile> {
+    const original = await originalAt(path);
+    const saved = await original();
     try {
-      const own = fileOf(bytes, maskCredentials(name));
-      const file = delegated ? mapEntries(own, (fields) => delegated(fields, own.name)) : own;
-      return { path, name, entries: file.entries, transcript: transcriptIn(file, parent?.format ?? format) };
+      const file = splitFile(saved, maskCredentials(name));
+      byName.set(file.name, original);
+      return { ...file, path, transcript: transcriptIn(file, parentFormat ?? format) };
     } catch (error) {
       // A run that has only just begun has no whole line yet.
-      if (!parent || !hasCode(error, "invalid")) throw error;
+      if (!parentFormat || !hasCode(error, "invalid")) throw error;
       const skipped = { unreadable: 1, unknown: 0 };
-      return { path, name, entries: [], transcript: { format: parent.format, steps: [], skipped } };
+      return { path, name, entries: [], transcript: { format: parentFormat, steps: [], skipped } };
     }
   }
 
-  async function read(amend: Amend = (transcript) => transcript): Promise<Transcript> {
-    const main = await runAt(path, name);
-    const reader = readerFor(main.transcript.format);
-    const nameOf = (run: string): string => join(dirname(name), relative(dirname(path), run));
-    const runs = (await reader?.runs?.(main, (run, given = nameOf(run)) => runAt(run, given, main.transcript))) ?? [];
-    const parent = reader?.delegated && main.transcript;
-    const amended = runs.map((run) => ({ ...run, transcript: amend(run.transcript, run.entries, parent) }));
-    return withRuns(amend(main.transcript, main.entries), amended);
-  }
-
-  const transcript = await read();
-  rereaders.set(transcript, read);
+  const main = await runAt(path, name);
+  const nameOf = (run: string): string => join(dirname(name), relative(dirname(path), run));
+  const readRun = (run: string, given = nameOf(run)) => runAt(run, given, main.transcript.format);
+  const transcript = withRuns(main.transcript, (await RUN_FINDERS[main.transcript.format]?.(main, readRun)) ?? []);
+  originals.set(transcript, byName);
   return transcript;
 }

@@ -1,21 +1,43 @@
 import { fieldsOf, type Loose, stringOf } from "../../../agent/loose.js";
 import type { Format } from "../transcript.js";
-import { atif } from "./atif.js";
-import { claudeCode } from "./claude-code.js";
-import { codex } from "./codex.js";
-import { gemini } from "./gemini.js";
-import { langChain } from "./langchain.js";
-import { blocksOf, isMessage } from "./messages.js";
-import { otel } from "./otel/trace.js";
-import type { FormatReader } from "./reading.js";
+import { readAtif } from "./atif.js";
+import { isClaudeCode, readClaudeCode } from "./claude-code.js";
+import { codexSession, isCodex, readCodex } from "./codex.js";
+import { isAtif, type LogFile } from "./entries.js";
+import { isGemini, readGemini } from "./gemini.js";
+import { isLangChain, readLangChain } from "./langchain.js";
+import { blocksOf, isChatMessage } from "./messages.js";
+import { isTrace, readTrace, traceSession } from "./otel/trace.js";
+import type { Parsed } from "./parsed.js";
 import { isChat, isItem, readItems } from "./responses.js";
-import { sweAgent } from "./swe-agent.js";
+import { isSweAgent, readSweAgent } from "./swe-agent.js";
 
-const chat = { fits: isChat, read: readItems, session: (entry: Loose) => entry.sessionId };
+/** All that differs between formats. To add one, list one of these below, and name it in `FORMATS`. */
+export interface FormatReader {
+  readonly format: Format;
+  /** Whether an entry, or the object around the entries, shows that the file is in this format. */
+  readonly marks: (entry: Loose) => boolean;
+  /** Whether an entry can be read when the format is named. By default, `marks`. */
+  readonly fits?: (entry: Loose) => boolean;
+  readonly read: (file: LogFile) => Parsed[];
+  /** The host's id for the run, if this entry has it. */
+  readonly session?: (entry: Loose) => unknown;
+}
+
+const session = (entry: Loose): unknown => entry.sessionId;
+const chat = { fits: isChat, read: readItems, session };
 const hasBlock = (type: RegExp) => (entry: Loose) =>
-  isMessage(entry) && blocksOf(entry).some((block) => type.test(stringOf(fieldsOf(block).type)));
+  isChatMessage(entry) && blocksOf(entry).some((block) => type.test(stringOf(fieldsOf(block).type)));
 
-const HOSTS: readonly FormatReader[] = [atif, claudeCode, codex, gemini, sweAgent, otel, langChain];
+const HOSTS: readonly FormatReader[] = [
+  { format: "atif", marks: isAtif, read: readAtif, session: (header) => header.session_id },
+  { format: "claude-code", marks: isClaudeCode, read: readClaudeCode, session },
+  { format: "codex", marks: isCodex, read: readCodex, session: codexSession },
+  { format: "gemini-cli", marks: isGemini, read: readGemini, session },
+  { format: "swe-agent", marks: isSweAgent, fits: isChat, read: readSweAgent },
+  { format: "otel", marks: isTrace, read: readTrace, session: traceSession },
+  { format: "langchain", marks: isLangChain, read: readLangChain },
+];
 
 /** In the order in which they are tried, so the plainest come last. */
 const READERS: readonly FormatReader[] = [
@@ -29,7 +51,7 @@ const READERS: readonly FormatReader[] = [
 /** Where this many entries show a host's own format, the rest need not be looked at. */
 const OPENING = 100;
 
-export const isMarked = (entry: Loose): boolean => READERS.some(({ marks }) => marks(entry));
+export const showsFormat = (entry: Loose): boolean => READERS.some(({ marks }) => marks(entry));
 
 /** One mark anywhere in a file settles its format. */
 export function recognise(entries: Iterable<Loose>): FormatReader | undefined {

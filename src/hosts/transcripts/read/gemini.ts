@@ -5,18 +5,9 @@ import type { Ending, Place } from "../../../agent/steps.js";
 import { exited, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import { addIfNew } from "../../../core/model/collections.js";
+import { type LogFile, readEach } from "./entries.js";
 import { readMessage } from "./messages.js";
-import {
-  attributedTo,
-  call,
-  type FormatReader,
-  type LogFile,
-  type Parsed,
-  readEach,
-  result,
-  unknownType,
-} from "./reading.js";
-import { geminiRuns } from "./run-files.js";
+import { attributedTo, call, ended, type Parsed, unknownType } from "./parsed.js";
 
 const NOTICES = new Set(["info", "warning", "error"]);
 const ENDED = new Set(["success", "error", "cancelled"]);
@@ -29,7 +20,7 @@ const NOT_ENDED =
 const NEVER_BEGAN = /^.{0,60}(?:User denied|User did not allow|denied by policy|before it could start)/;
 const REFERENCED_FILES = /^--- Content from referenced files ---/m;
 
-function isGemini(entry: Loose): boolean {
+export function isGemini(entry: Loose): boolean {
   const isContent = "parts" in entry && entry.role === "model";
   return isContent || entry.type === "gemini" || ("projectHash" in entry && "sessionId" in entry);
 }
@@ -63,8 +54,8 @@ function toolCall({ id, name, args, result: parts, status }: Loose, place: Place
   if (!ENDED.has(stringOf(status))) return [step];
   const read = readMessage({ role: "system", content: parts }, place);
   const text = read.map((each) => ("text" in each ? each.text : "")).join("\n");
-  const given = read.find((each) => each.type === "result") ?? result(id, { text, outcome: "done" }, place);
-  return [step, result(id, realEnding({ ...given, text }, name, status), place)];
+  const given = read.find((each) => each.type === "result") ?? ended(id, { text, outcome: "done" }, place);
+  return [step, ended(id, realEnding({ ...given, text }, name, status), place)];
 }
 
 function readRecord(record: Loose, place: Place): Parsed[] {
@@ -82,7 +73,7 @@ function readRecord(record: Loose, place: Place): Parsed[] {
   ];
 }
 
-function readGemini({ entries, header }: LogFile): Parsed[] {
+export function readGemini({ entries, header }: LogFile): Parsed[] {
   const seen = new Set<string>();
   const toolNames = new Map<string, string>();
   let isDelegated = header.kind === "subagent";
@@ -107,17 +98,9 @@ function readGemini({ entries, header }: LogFile): Parsed[] {
         if (!isNew(read, record.id, isMetadata)) return [];
         if (read.type === "call") toolNames.set(read.callId, read.name);
         const isBare = read.type === "result" && record.type !== "gemini";
-        return isBare ? result(read.callId, realEnding(read, toolNames.get(read.callId)), place) : read;
+        return isBare ? ended(read.callId, realEnding(read, toolNames.get(read.callId)), place) : read;
       }),
     );
     return attributedTo(isDelegated ? "delegator" : "user", readings);
   });
 }
-
-export const gemini: FormatReader = {
-  format: "gemini-cli",
-  marks: isGemini,
-  read: readGemini,
-  session: (line) => line.sessionId,
-  runs: geminiRuns,
-};

@@ -1,7 +1,7 @@
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../agent/loose.js";
-import type { Place } from "../../../agent/steps.js";
+import { type LogFile, readEach } from "./entries.js";
 import { readMessage } from "./messages.js";
-import { attributedTo, type FormatReader, type Parsed, readEach } from "./reading.js";
+import { attributedTo, type Parsed } from "./parsed.js";
 
 const ROLES = new Map([
   ["human", "user"],
@@ -26,14 +26,12 @@ export function fromLangChain(entry: Loose): Loose | undefined {
   return { ...fields, role, tool_calls, function_call };
 }
 
-function readLangChain(entry: Loose, place: Place): Parsed[] {
-  const said = fromLangChain(entry) ?? entry;
-  const isSummary = fieldsOf(said.additional_kwargs).lc_source === "summarization";
-  return attributedTo(isSummary ? "summary" : "user", readMessage(said, place));
-}
+export const isLangChain = (entry: Loose): boolean => !("role" in entry) && fromLangChain(entry) !== undefined;
 
-export const langChain: FormatReader = {
-  format: "langchain",
-  marks: (entry) => !("role" in entry) && fromLangChain(entry) !== undefined,
-  read: ({ entries }) => readEach(entries, readLangChain),
-};
+export function readLangChain({ entries }: LogFile): Parsed[] {
+  return readEach(entries, (entry, place) => {
+    const said = fromLangChain(entry) ?? entry;
+    const isSummary = fieldsOf(said.additional_kwargs).lc_source === "summarization";
+    return attributedTo(isSummary ? "summary" : "user", readMessage(said, place));
+  });
+}

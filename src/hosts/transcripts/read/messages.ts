@@ -3,7 +3,7 @@ import type { Place, Speaker } from "../../../agent/steps.js";
 import { endingOf, unfinished } from "../../../coding/logs/endings.js";
 import { quote } from "../../../core/model/wording.js";
 import { holdsResults, readBlock, toolCall } from "./blocks.js";
-import { attributedTo, joinTurns, miss, type Parsed, result, unknownType } from "./reading.js";
+import { attributedTo, ended, joinTurns, miss, type Parsed, unknownType } from "./parsed.js";
 
 const SPEAKERS = new Map<unknown, Speaker>([
   ["user", "user"],
@@ -17,7 +17,7 @@ const LIKE_A_CALL = /(?:tool|function).?(?:call|use|invocation|result|response|o
 
 const isToolRole = (role: unknown): boolean => role === "tool" || role === "function";
 
-export function isMessage(entry: Loose): boolean {
+export function isChatMessage(entry: Loose): boolean {
   const hasRole = SPEAKERS.has(entry.role) || isToolRole(entry.role);
   return hasRole && ["content", "parts", ...CALL_FIELDS].some((field) => field in entry);
 }
@@ -51,11 +51,11 @@ function toolMessage(entry: Loose, place: Place): Parsed[] {
   const content = entry.content ?? listOf(entry.parts).map((part) => fieldsOf(part).content ?? part);
   const status = stringOf(entry.status);
   if (/^(?:cancell?ed|interrupted|aborted|timeout)$/.test(status))
-    return [result(id, unfinished(textOf(content)), place)];
+    return [ended(id, unfinished(textOf(content)), place)];
   // LangChain says "success" of whatever did not throw, so only a failure counts.
   const hasFailed =
     /^(?:error|failed|denied|rejected)$/.test(status) || entry.isError === true || entry.success === false;
-  return [result(id, endingOf(content, hasFailed || entry.is_error), place)];
+  return [ended(id, endingOf(content, hasFailed || entry.is_error), place)];
 }
 
 /** Who speaks in a message or a block in the user's role, by the flags that hosts put on their own text. */

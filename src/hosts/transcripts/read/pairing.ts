@@ -2,7 +2,7 @@
 
 import type { Call, Result } from "../../../agent/steps.js";
 import { addIfNew, appendTo } from "../../../core/model/collections.js";
-import { miss, type Parsed } from "./reading.js";
+import { miss, type Parsed } from "./parsed.js";
 
 const keyOf = ({ thread, callId }: Call | Result): string => `${thread ?? ""} ${callId}`;
 

@@ -5,10 +5,19 @@ import { parse } from "../../../core/model/parse.js";
 import { firstFew, quote } from "../../../core/model/wording.js";
 import { maskCredentials } from "../../../core/platform/credentials.js";
 import { FORMATS, type Format, skippedIn, type Transcript } from "../transcript.js";
-import { fileOf, fileOfValue, isAtif, listIn, mapEntries, notJson, refuseAsUnknown, THE_FORMATS } from "./entries.js";
-import { isMarked, readerFor, recognise } from "./formats.js";
+import {
+  fileOfValue,
+  isAtif,
+  type LogFile,
+  listIn,
+  notJson,
+  refuseAsUnknown,
+  splitFile,
+  THE_FORMATS,
+} from "./entries.js";
+import { type FormatReader, readerFor, recognise, showsFormat } from "./formats.js";
 import { paired } from "./pairing.js";
-import { type FormatReader, type LogEntry, type LogFile, miss, type Parsed } from "./reading.js";
+import { miss, type Parsed } from "./parsed.js";
 
 /** How to read a transcript. */
 export interface ReadOptions {
@@ -20,11 +29,11 @@ export interface ReadOptions {
 
 export const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z.string().optional() });
 
-/** Changes what was read of one file. `parent` is the transcript that delegated it, where it has no session of its own. */
-export type Amend = (read: Transcript, entries: Iterable<LogEntry>, parent?: Transcript) => Transcript;
+/** Gives a file as it was saved. */
+export type Original = () => string | Buffer | Promise<Buffer>;
 
-/** How to read each transcript again, for a ledger that holds an earlier release's reading of it. */
-export const rereaders = new WeakMap<Transcript, (amend: Amend) => Transcript | Promise<Transcript>>();
+/** Each transcript's files by name, for a ledger that holds an earlier release's reading of them. */
+export const originals = new WeakMap<Transcript, ReadonlyMap<string, Original>>();
 
 /** The object around the entries, and then each of them. */
 function* valuesIn({ header, entries }: LogFile): Generator<Loose> {
@@ -58,7 +67,7 @@ function transcriptOf(format: Format, readings: readonly Parsed[], { faults }: L
 const isChat = (fields: Loose): boolean =>
   // Gemini CLI's header may hold messages too.
   !("role" in fields || "call_id" in fields || "projectHash" in fields) &&
-  (listIn(fields)?.some((each) => isMarked(fieldsOf(each))) || isAtif(fields));
+  (listIn(fields)?.some((each) => showsFormat(fieldsOf(each))) || isAtif(fields));
 
 /** A file with one chat to a line, as for fine-tuning. Each is read as a file of its own would be. */
 function chatsIn(file: LogFile, asked: Format | undefined): Transcript | undefined {
@@ -66,7 +75,7 @@ function chatsIn(file: LogFile, asked: Format | undefined): Transcript | undefin
   const [chats, others]: [Transcript[], Parsed[]] = [[], []];
   for (const { fields, source } of file.entries) {
     if (isChat(fields)) chats.push(transcriptIn(fileOfValue(fields, source), asked));
-    else if (isMarked(fields)) return undefined;
+    else if (showsFormat(fields)) return undefined;
     else others.push(miss("a line that holds no chat", { source }));
   }
   if (chats.length === 0) return undefined;
@@ -80,11 +89,14 @@ export function transcriptIn(file: LogFile, asked?: Format): Transcript {
   const reader = readerOf(file, asked);
   let session = stringOf(reader.session?.(file.header));
   // The session is looked for on the way, since each pass over the entries parses them.
-  const watched = mapEntries(file, (fields) => {
-    session ||= stringOf(reader.session?.(fields));
-    return fields;
-  });
-  const transcript = transcriptOf(reader.format, paired(reader.read(watched)), file);
+  function* watched() {
+    for (const entry of file.entries) {
+      session ||= stringOf(reader.session?.(entry.fields));
+      yield entry;
+    }
+  }
+  const readings = reader.read({ ...file, entries: { [Symbol.iterator]: watched } });
+  const transcript = transcriptOf(reader.format, paired(readings), file);
   return session ? { ...transcript, session } : transcript;
 }
 
@@ -92,8 +104,8 @@ export function transcriptIn(file: LogFile, asked?: Format): Transcript {
 export function parseTranscript(text: string, options: ReadOptions = {}): Transcript {
   const { format, name = "transcript" } = parse(readOptions, options, "the options");
   parse(z.string(), text, "the transcript's text");
-  const file = (): LogFile => fileOf(text, maskCredentials(name));
-  const transcript = transcriptIn(file(), format);
-  rereaders.set(transcript, (amend) => amend(transcript, file().entries));
+  const file = splitFile(text, maskCredentials(name));
+  const transcript = transcriptIn(file, format);
+  originals.set(transcript, new Map([[file.name, () => text]]));
   return transcript;
 }

@@ -4,7 +4,7 @@ import { fieldsOf, textOf, tryJson } from "../../../agent/loose.js";
 import type { Call, Ending, Place, Result } from "../../../agent/steps.js";
 import { exitCodeIn } from "../../../coding/calls/outcome.js";
 import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
-import { result } from "./reading.js";
+import { ended } from "./parsed.js";
 
 const HEADER_OPENING = /^(?:Chunk ID|Wall time|Exit code):/;
 const ABORTED = /^(?:Wall time: .{1,40}\n)?aborted\b/;
@@ -58,10 +58,10 @@ export class Processes {
     const hasEnded = ending.outcome !== "running" && (!write || ending.exitCode !== undefined);
     if (hasEnded) this.#running.delete(starter);
     else this.#running.add(starter);
-    const own = result(starter, hasEnded ? ending : unfinished(ending.text), place);
+    const own = ended(starter, hasEnded ? ending : unfinished(ending.text), place);
     if (!write || write.isPoll) return [own];
     const hasWritten = ending.outcome !== "failed" || hasEnded;
-    return [result(callId, { text: "", outcome: hasWritten ? "done" : "failed" }, place), own];
+    return [ended(callId, { text: "", outcome: hasWritten ? "done" : "failed" }, place), own];
   }
 
   isRunning(callId: string): boolean {

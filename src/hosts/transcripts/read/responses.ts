@@ -3,9 +3,10 @@ import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/l
 import type { Ending, Place } from "../../../agent/steps.js";
 import { endingOf, exited, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
-import { isMessage, readMessage } from "./messages.js";
+import { type LogFile, readEach } from "./entries.js";
+import { isChatMessage, readMessage } from "./messages.js";
+import { call, ended, type Parsed } from "./parsed.js";
 import { type CommandEnding, Processes, unwrap } from "./processes.js";
-import { call, type LogFile, type Parsed, readEach, result } from "./reading.js";
 
 const SILENT = new Set([
   "reasoning",
@@ -29,7 +30,7 @@ export function isItem({ type, call_id, callId, id }: Loose): boolean {
   return (CALL.test(stringOf(type)) || OUTPUT.test(stringOf(type))) && (call_id ?? callId ?? id) !== undefined;
 }
 
-export const isChat = (entry: Loose): boolean => isMessage(entry) || isItem(entry);
+export const isChat = (entry: Loose): boolean => isChatMessage(entry) || isItem(entry);
 
 const idOf = (item: Loose): string => stringOf(item.call_id ?? item.callId ?? item.id);
 
@@ -83,7 +84,7 @@ export function itemReader(processes = new Processes()): (item: Loose, place: Pl
     const request = awaitingApproval.get(id);
     if (approve !== false || !request) return [];
     const ending = refused(stringOf(reason) || "The call was not approved.");
-    return [call(id, request.name, request.arguments, place), result(id, ending, place)];
+    return [call(id, request.name, request.arguments, place), ended(id, ending, place)];
   }
 
   return (given, place) => {
@@ -100,7 +101,7 @@ export function itemReader(processes = new Processes()): (item: Loose, place: Pl
     if (OUTPUT.test(type)) return processes.output(id, withStatus(outputOf(item), item.status), place);
     if (!CALL.test(type)) return readMessage(item, place);
     const step = call(id, nameOf(item), argumentsOf(item), place);
-    return HOSTED.test(type) ? [step, result(id, hostedEnding(item), place)] : processes.call(step);
+    return HOSTED.test(type) ? [step, ended(id, hostedEnding(item), place)] : processes.call(step);
   };
 }
 

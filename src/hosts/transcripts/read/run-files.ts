@@ -4,8 +4,18 @@ import { dirname, join, relative, resolve } from "node:path";
 import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../agent/loose.js";
 import type { Call, Step } from "../../../agent/steps.js";
 import { appendTo } from "../../../core/model/collections.js";
-import type { Transcript } from "../transcript.js";
-import { type ReadRun, type RunFile, readEach } from "./reading.js";
+import type { Format, Transcript } from "../transcript.js";
+import { type LogFile, readEach } from "./entries.js";
+
+/** A transcript with the file that it came from. */
+export interface RunFile extends Pick<LogFile, "name" | "entries"> {
+  readonly path: string;
+  readonly transcript: Transcript;
+  /** For a delegated run: the call that started it, where the host noted that. */
+  readonly callId?: string;
+}
+
+type ReadRun = (path: string, name?: string) => Promise<RunFile>;
 
 const DAY_FOLDER = /[/\\]\d{4}[/\\]\d\d[/\\]\d\d$/;
 
@@ -15,7 +25,7 @@ async function filesIn(folder: string, pattern: RegExp, recursive = false): Prom
 }
 
 /** The runs that `NAME.jsonl` delegated are under `NAME/subagents/`, and a workflow's in folders there. */
-export async function claudeCodeRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
+async function claudeCodeRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
   const folderOf = (file: string): string => join(file.replace(/\.jsonl$/, ""), "subagents");
   const folder = folderOf(main.path);
   const runs: RunFile[] = [];
@@ -28,7 +38,7 @@ export async function claudeCodeRuns(main: RunFile, readRun: ReadRun): Promise<R
 }
 
 /** A session's runs are in a folder named by its id, and the call that started one has that run's id as `agentId`. */
-export async function geminiRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
+async function geminiRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
   const files = new Map([[main.path, main]]);
   for (const { transcript } of files.values()) {
     if (!transcript.session) continue;
@@ -67,7 +77,7 @@ function spawnsIn({ steps }: Transcript): Map<unknown, string> {
 }
 
 /** A run is a rollout like any other, in the folder of the day when it began. Its first line names its parent. */
-export async function codexRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
+async function codexRuns(main: RunFile, readRun: ReadRun): Promise<RunFile[]> {
   if (!main.transcript.steps.some(isSpawn)) return [];
   const day = resolve(dirname(main.path));
   const isByDay = DAY_FOLDER.test(day);
@@ -89,3 +99,9 @@ export async function codexRuns(main: RunFile, readRun: ReadRun): Promise<RunFil
   }
   return runs.slice(1);
 }
+
+export const RUN_FINDERS: Partial<Record<Format, typeof codexRuns>> = {
+  "claude-code": claudeCodeRuns,
+  codex: codexRuns,
+  "gemini-cli": geminiRuns,
+};

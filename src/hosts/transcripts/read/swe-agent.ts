@@ -3,8 +3,9 @@ import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/l
 import type { Ending, Place } from "../../../agent/steps.js";
 import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
-import { attributedTo, call, type FormatReader, type LogFile, type Parsed, result } from "./reading.js";
-import { isChat, itemReader, readItems } from "./responses.js";
+import type { LogFile } from "./entries.js";
+import { attributedTo, call, ended, type Parsed } from "./parsed.js";
+import { itemReader, readItems } from "./responses.js";
 
 const COMMAND_BLOCK = /^```(?:bash|sh|mswea_bash_command)[ \t\r]*\n(.*?)\r?\n```/gms;
 /** SWE-agent's own commands, which look like the shell's. */
@@ -20,7 +21,7 @@ const FAILURE =
 const TIMEOUT =
   /^(?:The last command <command>|The command '[\s\S]{0,400}' was cancelled because)|<exception>.{0,400}timed out/;
 
-function isSweAgent(entry: Loose): boolean {
+export function isSweAgent(entry: Loose): boolean {
   if (stringOf(entry.trajectory_format).startsWith("mini-swe-agent")) return true;
   if (entry.role === "user") return typeof entry.content === "string" && entry.content.startsWith("<returncode>");
   return entry.role === "assistant" && "action" in entry && "thought" in entry;
@@ -50,7 +51,7 @@ function realEnding(text: string): Ending {
   return TIMEOUT.test(opening) ? unfinished(text) : endingOf(text, FAILURE.test(opening) || undefined);
 }
 
-function readSweAgent(file: LogFile): Parsed[] {
+export function readSweAgent(file: LogFile): Parsed[] {
   const readItem = itemReader();
   let [awaited, hasReplied] = [0, false];
 
@@ -67,15 +68,13 @@ function readSweAgent(file: LogFile): Parsed[] {
     const isOutput = entry.role === "user" || entry.role === "exit";
     if (isOutput && awaited > 0 && !FORMAT_ERROR.test(text)) {
       awaited--;
-      return [result("", realEnding(text), place)];
+      return [ended("", realEnding(text), place)];
     }
     if (entry.role === "exit") return message("host", text, place);
     if (entry.role === "user" && !hasReplied && TEMPLATE.test(text)) return message("delegator", text, place);
     const isHarness = hasReplied && ("agent" in entry || "message_type" in entry || FORMAT_ERROR.test(text));
     return attributedTo(isHarness ? "host" : "user", readItem(entry, place)).map((read) =>
-      read.type === "result" && read.exitCode === undefined ? result(read.callId, realEnding(read.text), place) : read,
+      read.type === "result" && read.exitCode === undefined ? ended(read.callId, realEnding(read.text), place) : read,
     );
   });
 }
-
-export const sweAgent: FormatReader = { format: "swe-agent", marks: isSweAgent, fits: isChat, read: readSweAgent };

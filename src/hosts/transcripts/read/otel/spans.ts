@@ -1,6 +1,6 @@
 // The spans of a trace, from OTLP JSON or from Jaeger's JSON, with their attributes as plain values.
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../../agent/loose.js";
-import type { LogFile } from "../reading.js";
+import type { LogFile } from "../entries.js";
 
 export interface TraceSpan {
   readonly source: string;

@@ -6,7 +6,7 @@ import type { Call, Place, Result, Speaker } from "../../../../agent/steps.js";
 import { endingOf } from "../../../../coding/logs/endings.js";
 import { sameJson } from "../../../../core/model/json.js";
 import { readMessage } from "../messages.js";
-import { attributedTo, call, miss, type Parsed, result } from "../reading.js";
+import { attributedTo, call, ended, miss, type Parsed } from "../parsed.js";
 import type { ToolUse } from "./conventions.js";
 import type { TraceSpan } from "./spans.js";
 
@@ -139,7 +139,7 @@ export class TraceThread {
     if (!open.ran) return shown as Result;
     const { span, use } = open.ran;
     const ending = endingOf(use.output ?? shown?.text, use.isError || shown?.isError || undefined);
-    const step = result(open.step.callId, shown?.refused ? shown : ending, this.#placeOf(span));
+    const step = ended(open.step.callId, shown?.refused ? shown : ending, this.#placeOf(span));
     if (!shown) this.#told.add(keyOf(step));
     if (!shown) this.#returned++;
     return step;

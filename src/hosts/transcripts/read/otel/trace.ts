@@ -1,8 +1,10 @@
+import type { Loose } from "../../../../agent/loose.js";
 import { addIfNew } from "../../../../core/model/collections.js";
 import { refuse } from "../../../../core/model/errors.js";
 import { digest } from "../../../../core/model/json.js";
 import { quote } from "../../../../core/model/wording.js";
-import { type FormatReader, type LogFile, miss, type Parsed } from "../reading.js";
+import type { LogFile } from "../entries.js";
+import { miss, type Parsed } from "../parsed.js";
 import { isChat } from "../responses.js";
 import { conversationOf, exchangeOf, kindOf, type ModelRequest, type ToolUse, toolUseOf } from "./conventions.js";
 import { isSpan, spanOf, spansIn, spansOfFile, type TraceSpan } from "./spans.js";
@@ -96,7 +98,7 @@ function withKeys(readings: readonly Parsed[]): Parsed[] {
   });
 }
 
-function readTrace(file: LogFile): Parsed[] {
+export function readTrace(file: LogFile): Parsed[] {
   const [{ name }, ids] = [file, new Set<string>()];
   // An exporter that retries sends a span twice.
   const spans = spansOfFile(file).filter(({ id }) => addIfNew(ids, id));
@@ -143,9 +145,7 @@ function readTrace(file: LogFile): Parsed[] {
   return withKeys(readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish())));
 }
 
-export const otel: FormatReader = {
-  format: "otel",
-  marks: (entry) => (isSpan(entry) && !isChat(entry)) || spansIn(entry) !== undefined,
-  read: readTrace,
-  session: (fields) => (spansIn(fields) ?? [fields]).map((span) => conversationOf(spanOf(span, ""))).find(Boolean),
-};
+export const isTrace = (entry: Loose): boolean => (isSpan(entry) && !isChat(entry)) || spansIn(entry) !== undefined;
+
+export const traceSession = (entry: Loose): unknown =>
+  (spansIn(entry) ?? [entry]).map((span) => conversationOf(spanOf(span, ""))).find(Boolean);
