@@ -188,6 +188,21 @@ test("a first checkpoint of many files is one pack, from which a drop still remo
   expect(git(`${VAULT} ${EVERY_OBJECT}`)).toBe("");
 });
 
+test("a first checkpoint takes what git has, loose or packed, and outlives git's own copy", () => {
+  const many = (folder) => Object.fromEntries(Array.from({ length: 150 }, (_, n) => [`${folder}/${n}`, folder + n]));
+  const { json, git, write, read, at } = repository(many("packed"));
+  git("gc -q");
+  write(many("loose"));
+  git("add loose");
+  write({ "loose/1": "changed" });
+  json(words("checkpoint first"));
+  for (const name of ["loose", "packed", ".git/objects", ".git/refs", ".git/packed-refs", ".git/index"])
+    fs.rmSync(at(name), { recursive: true });
+  git("init -q");
+  json(words("rewind first --workspace"));
+  expect(["packed/7", "loose/7", "loose/1"].map(read)).toEqual(["packed7", "loose7", "changed"]);
+});
+
 test("a worktree cannot drop the checkpoints of another, until that is removed", () => {
   const { json, run, git, at } = repository({ "a.txt": "one" });
   json(words("checkpoint main"));

@@ -7,6 +7,13 @@ export const decodePath = (bytes: string): string => Buffer.from(bytes, "latin1"
 export const splitAtNuls = (output: string): string[] => output.split("\0").slice(0, -1);
 export const joinWithNuls = (names: readonly string[]): string => names.map((name) => `${name}\0`).join("");
 
+/** What `git ls-tree -z` has printed. An entry has a `size` only with `-l`. */
+export const entriesOfTree = (output: string) =>
+  splitAtNuls(output).map((line) => {
+    const [mode, type, id, size] = line.slice(0, line.indexOf("\t")).split(/ +/);
+    return { mode, type, id, size: Number(size), path: line.slice(line.indexOf("\t") + 1) };
+  });
+
 export const onDisk = (folder: string, path: string): Buffer =>
   Buffer.concat([Buffer.from(folder), Buffer.from(`/${path}`, "latin1")]);
 

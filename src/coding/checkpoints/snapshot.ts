@@ -1,11 +1,12 @@
 import { type BigIntStats, cpSync, existsSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { runGit } from "../../core/platform/git.js";
 import { foldersAbove } from "../folder.js";
-import { decodePath, entryAt, isAmong, joinWithNuls, splitAtNuls } from "./disk.js";
+import { decodePath, entriesOfTree, entryAt, isAmong, joinWithNuls, splitAtNuls } from "./disk.js";
 import { ignoredNow } from "./ignored.js";
 import { ledgersIn } from "./ledgers.js";
-import type { Git, Vault } from "./vault.js";
+import { seedVault } from "./seed.js";
+import type { Vault } from "./vault.js";
 
 // A snapshot is a git tree. Under `.reliance`, where it keeps no real file, it has notes of what a tree cannot say.
 
@@ -46,17 +47,19 @@ async function entriesIn({ repository }: Vault, ignored: ReadonlySet<string>) {
   const { folder, git } = repository;
   const tracked = splitAtNuls(await git(["ls-files", "-z", "--cached"]));
   const others = splitAtNuls(await git(["ls-files", "-z", "--others", "--exclude-standard"]));
-  const listed = [...tracked, ...others.filter((path) => !isAmong(ignored, path))].map((path) =>
-    path.replace(/\/$/, ""),
+  const untracked = others.filter((path) => !isAmong(ignored, path));
+  // A nested repository is listed with a slash.
+  const listed = new Set([...tracked, ...untracked].map((path) => path.replace(/\/$/, "")));
+  // Each folder comes before what it holds, and is looked at once.
+  const folders = [...new Set(Array.from(listed, (path) => posix.dirname(path)))].flatMap((up) =>
+    foldersAbove(`${up}/.`).reverse(),
   );
-  const folders = new Map([...new Set(listed.flatMap(foldersAbove))].map((path) => [path, entryAt(folder, path)]));
-  const isReached = (path: string): boolean => foldersAbove(path).every((up) => folders.get(up)?.isDirectory());
   const entries = new Map<string, BigIntStats>();
-  for (const path of listed.filter(isReached)) {
-    const entry = entryAt(folder, path);
-    if (entry) entries.set(path, entry);
+  for (const path of new Set([...folders, ...listed])) {
+    const up = posix.dirname(path);
+    const entry = up === "." || entries.get(up)?.isDirectory() ? entryAt(folder, path) : undefined;
+    if (entry && (listed.has(path) || entry.isDirectory())) entries.set(path, entry);
   }
-  for (const [path, entry] of folders) if (entry?.isDirectory() && isReached(path)) entries.set(path, entry);
   return entries;
 }
 
@@ -65,15 +68,17 @@ async function stateOf(folder: string): Promise<NestedRepository> {
   return { commit: /^# branch\.oid (.+)/m.exec(status)?.[1], isDirty: /^[^#\n]/m.test(status) };
 }
 
-async function writeTree(git: Git, files: readonly string[], notes: Record<string, string>): Promise<string> {
-  const wanted = new Set(files);
-  const known = splitAtNuls(await git(["ls-files", "-z"]));
-  const gone = known.filter((path) => !wanted.has(path));
+async function writeTree(vault: Vault, files: readonly string[], notes: Record<string, string>): Promise<string> {
+  const { git } = vault;
+  const fresh = new Set(files);
+  const gone = splitAtNuls(await git(["ls-files", "-z"])).filter((path) => !fresh.delete(path));
   await git(["update-index", "--force-remove", "-z", "--stdin"], joinWithNuls(gone));
-  // Thousands of new files go into one pack, which takes a third of the time that as many objects do.
-  const packing =
-    files.length - known.length > MOST_LOOSE ? ["-c", "core.bigFileThreshold=0", "-c", "pack.compression=1"] : [];
-  await git([...packing, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinWithNuls(files));
+  const adding = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+  if (fresh.size > MOST_LOOSE) for (const path of await seedVault(vault, fresh)) fresh.delete(path);
+  // Thousands of untracked files go into one pack, which takes a third of the time that as many objects do.
+  if (fresh.size > MOST_LOOSE)
+    await git(["-c", "core.bigFileThreshold=0", "-c", "pack.compression=1", ...adding], joinWithNuls([...fresh]));
+  await git(adding, joinWithNuls(files));
   let lines = "";
   for (const [path, note] of Object.entries(notes))
     lines += `100644 ${(await git(["hash-object", "-w", "--stdin"], note)).trim()}\t${path}\n`;
@@ -87,7 +92,7 @@ export async function snapshot(
   ledgerFile?: string,
   spared: Iterable<string> = [],
 ): Promise<{ tree: string; unsaved: string[] }> {
-  const { git, scratch, repository } = vault;
+  const { scratch, repository } = vault;
   const ignored = await ignoredNow(vault);
   const uncovered = [...spared].filter((path) => !isAmong(ignored, path) && entryAt(repository.folder, path));
   for (const path of uncovered) ignored.add(path);
@@ -96,7 +101,7 @@ export async function snapshot(
   const modes: [string, number][] = [];
   const nested: [string, NestedRepository][] = [];
   for (const [path, entry] of await entriesIn(vault, ignored)) {
-    if (!(entry.isDirectory() || entry.isFile() || entry.isSymbolicLink()) || (await isLedger(path))) continue;
+    if (!(entry.isDirectory() || entry.isFile() || entry.isSymbolicLink()) || (await isLedger(path, entry))) continue;
     const mode = Number(entry.mode) & 0o7777;
     if (!entry.isSymbolicLink() && mode !== usualMode((mode & 0o100) !== 0)) modes.push([path, mode]);
     if (!entry.isDirectory()) files.push(path);
@@ -111,10 +116,10 @@ export async function snapshot(
   // With the last snapshot's index, git reads only the files that have changed.
   const [cache, index] = [vault.fileOf("index"), join(scratch, "index")];
   if (existsSync(cache)) cpSync(cache, index, { preserveTimestamps: true });
-  const tree = await writeTree(git, files, notes).catch(() => {
+  const tree = await writeTree(vault, files, notes).catch(() => {
     // Objects that only the old index knew of may have been pruned.
     rmSync(index, { force: true });
-    return writeTree(git, files, notes);
+    return writeTree(vault, files, notes);
   });
   renameSync(index, cache);
   return { tree, unsaved: nested.flatMap(([path, { isDirty }]) => (isDirty ? decodePath(path) : [])) };
@@ -122,12 +127,8 @@ export async function snapshot(
 
 export async function readSnapshot({ git }: Vault, tree: string): Promise<FileSnapshot> {
   const files = new Map<string, KeptFile>();
-  for (const line of splitAtNuls(await git(["ls-tree", "-r", "-l", "-z", "--full-tree", tree]))) {
-    const tab = line.indexOf("\t");
-    const [type, , blob, size] = line.slice(0, tab).split(/ +/);
-    const mode = usualMode(type === "100755");
-    files.set(line.slice(tab + 1), { blob, size: Number(size), isLink: type === "120000", mode });
-  }
+  for (const { mode, id, size, path } of entriesOfTree(await git(["ls-tree", "-r", "-l", "-z", "--full-tree", tree])))
+    files.set(path, { blob: id, size, isLink: mode === "120000", mode: usualMode(mode === "100755") });
   const takeNote = async (path: string): Promise<string> => {
     const note = files.get(path);
     files.delete(path);

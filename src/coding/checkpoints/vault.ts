@@ -5,9 +5,9 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { shortDigest } from "../../agent/names.js";
 import { quote } from "../../core/model/wording.js";
+import { ifPossible } from "../../core/platform/disk.js";
 import { runGit } from "../../core/platform/git.js";
 import { RelianceError } from "../../index.js";
-import { ifPossible } from "../folder.js";
 
 /** Runs git, with one character for each byte that goes in or comes out. */
 export type Git = (args: readonly string[], input?: string | Readable) => Promise<string>;
@@ -26,13 +26,15 @@ export interface Repository {
 
 /**
  * Where checkpoints' files are kept: a repository of its own, private to its owner, in `.git/reliance`.
- * It shares no ref and no object with the project's, so no push sends them, and no `git gc` there takes them.
+ * It has its own refs and its own copy of each object, so no push sends them, and no `git gc` there takes them.
  */
 export interface Vault {
   readonly repository: Repository;
   /** It has an index and settings of its own, so no filter runs, and files come back byte for byte. */
   readonly git: Git;
   readonly home: string;
+  /** The repository itself, in `home`. */
+  readonly store: string;
   /** A folder that lasts as long as the vault is held. The index is in it. */
   readonly scratch: string;
   /** A file that the vault keeps for this project folder. */
@@ -42,7 +44,6 @@ export interface Vault {
 const ALONE = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
 /** A checkpoint may be the only copy of a file, so it must outlast a power cut. */
 const DURABLE = { GIT_CONFIG_PARAMETERS: "'core.fsync=committed' 'core.fsyncMethod=batch'" };
-const STORE = "checkpoints.git";
 const BETWEEN_REPACKS_MS = 3_600_000;
 const PATIENCE_MS = 120_000;
 /** After this long, a process of the same number is taken to be another. */
@@ -104,7 +105,7 @@ async function create(store: string, scratch: string, hashName: string): Promise
 export async function withVault<T>(repository: Repository, work: (vault: Vault) => Promise<T>): Promise<T> {
   const { folder, shared, hashName, place } = repository;
   const home = join(shared, "reliance");
-  const store = join(home, STORE);
+  const store = join(home, "checkpoints.git");
   let scratch: string | undefined;
   try {
     fs.mkdirSync(home, { recursive: true, mode: 0o700 });
@@ -113,7 +114,7 @@ export async function withVault<T>(repository: Repository, work: (vault: Vault) 
     const own = { GIT_DIR: store, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(scratch, "index") };
     const git = gitIn(folder, { ...ALONE, ...DURABLE, ...own });
     const fileOf = (kind: string): string => join(home, `${kind}-${shortDigest(place, 8)}`);
-    return await work({ repository, git, home, scratch, fileOf });
+    return await work({ repository, git, home, store, scratch, fileOf });
   } catch (error) {
     if (!(error instanceof Error && "syscall" in error)) throw error;
     throw new RelianceError("storage", `The files in ${quote(folder)} could not be handled: ${error.message}`, {
@@ -129,7 +130,7 @@ export async function withVault<T>(repository: Repository, work: (vault: Vault) 
  * passing, as at each prompt, that is done only now and then.
  */
 export async function discard(
-  { git, home, scratch }: Vault,
+  { git, home, store, scratch }: Vault,
   refs: readonly string[],
   isInPassing: boolean,
 ): Promise<void> {
@@ -138,7 +139,7 @@ export async function discard(
   const indexes = fs.readdirSync(home).filter((name) => name.startsWith("index-"));
   for (const name of indexes) fs.renameSync(join(home, name), join(scratch, name));
   await git(["prune"]);
-  const packs = join(home, STORE, "objects", "pack");
+  const packs = join(store, "objects", "pack");
   const isDue = !isInPassing || fs.statSync(packs).mtimeMs < Date.now() - BETWEEN_REPACKS_MS;
   if (isDue) await git(["repack", "-a", "-d", "-n", "-q", "--window=0", "--no-write-bitmap-index"]);
   for (const name of indexes) fs.renameSync(join(scratch, name), join(home, name));
