@@ -1,5 +1,5 @@
 // Bundles the command line, which starts it sooner, and lets its own libraries stay out of users' installs.
-import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { build } from "esbuild";
 
@@ -12,6 +12,7 @@ const ON_DEMAND = {
   "@secretlint/secretlint-rule-preset-recommend": ["rules"],
   graphology: ["MultiDirectedGraph"],
   "jsonc-parser": ["applyEdits", "findNodeAtLocation", "modify", "parse", "parseTree", "printParseErrorCode"],
+  marked: ["Lexer"],
   unbash: ["forEachChild", "parse"],
 };
 
@@ -61,7 +62,11 @@ async function bundle(name, entry, ...plugins) {
     legalComments: "eof",
     metafile: true,
   });
-  return [name, basename(Object.keys(metafile.outputs)[0])];
+  const [file] = Object.keys(metafile.outputs);
+  // esbuild escapes all but patterns and comments. The launcher reads ASCII in half the time that it decodes UTF-8.
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+  return [name, basename(file)];
 }
 
 rmSync("dist/bin", { recursive: true, force: true });

@@ -44,7 +44,7 @@ function load(bundle: string, work: string) {
   const cache = `${folder}/${bundle}.${process.arch}-${process.versions.v8}.cache`;
   const stored = folder ? ifPossible(() => readFileSync(cache)) : undefined;
   const lineEnd = stored?.indexOf("\n") ?? 0;
-  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: stored?.subarray(lineEnd + 1) });
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData: stored?.subarray(lineEnd + 1) });
   const known = stored && !script.cachedDataRejected ? stored.toString("utf8", 0, lineEnd).split(" ") : [];
   function save(into: string): void {
     mkdirSync(into, { recursive: true, mode: 0o700 });

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
 import { shortDigest } from "../agent/names.js";
 import { LIMITS } from "../core/model/limits.js";
+import { ifPossible } from "../core/platform/disk.js";
 import { isWithin } from "../core/platform/location.js";
 import { projectAround } from "../core/platform/place.js";
 import { worktreeOf } from "../core/platform/worktree.js";
@@ -42,16 +43,6 @@ export function foldersAbove(name: string): string[] {
   const folders: string[] = [];
   for (let up = posix.dirname(name); up !== "."; up = posix.dirname(up)) folders.push(up);
   return folders;
-}
-
-/** For work on the disk that may well fail, such as reading a file that someone else can remove. */
-export function ifPossible<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof Error && "code" in error) return undefined;
-    throw error;
-  }
 }
 
 /** The names of those files that are inside the project. Every way of writing one file's path gives one name. */

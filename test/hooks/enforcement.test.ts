@@ -7,6 +7,7 @@ test.each([
   ["Never touch db/migrations without asking first.", ["db/migrations"]],
   ["Don’t edit or delete anything under `gen/`, *.lock or .env.", ["gen/", "*.lock", ".env"]],
   ["**Never** modify the vendor folder", ["vendor"]],
+  ["Never edit src/*/gen/*, __pycache__/ or */out/*.", ["src/*/gen/*", "__pycache__/", "*/out/*"]],
   ["Do not touch docs.", ["docs"]],
   ["Leave src/legacy alone.", ["src/legacy"]],
   ["The files in api/v1 are read-only.", ["api/v1"]],

@@ -103,6 +103,27 @@ test("a file in a merge conflict changes nothing, and a deleted one takes its ru
   expect(inForce(ledger)).toEqual([]);
 });
 
+test.each([
+  ["UTF-16", Buffer.from(`\ufeff${file(CAMEL)}`, "utf16le")],
+  ["UTF-16 with no mark", Buffer.from(file(CAMEL), "utf16le")],
+  ["Latin-1", Buffer.from(file(CAMEL, "Café"), "latin1")],
+])("a file in %s is named, keeps its rules and holds up the work, and the others are still read", async (_, bytes) => {
+  const { ledger, write, prompt } = await agent();
+  write("AGENTS.md", `@more.md\n${file(SNAKE)}`);
+  write("more.md", file("Be brief."));
+  await prompt("Go.");
+  write("AGENTS.md", bytes);
+  write("CLAUDE.md", file(FROZEN));
+  const named = /AGENTS\.md was not read.*not UTF-8/;
+  for (const _ of [1, 2]) expect((await prompt("Go.")).systemMessage).toMatch(named);
+  expect(inForce(ledger)).toEqual([SNAKE, "Be brief.", FROZEN]);
+  await expect(ledger.complete()).rejects.toThrow(named);
+  write("AGENTS.md", file(CAMEL));
+  await expect(ledger.as("agent").complete()).rejects.toThrow("changed since a hook read them");
+  await ledger.complete();
+  expect(inForce(ledger)).toEqual([CAMEL, FROZEN]);
+});
+
 test("worktrees share typed rules and doubts, keep their own files, and leave nothing when removed", async () => {
   const { ledger, write, prompt, git, send, call, asks, read, start } = await agent();
   write("AGENTS.md", file(SNAKE));

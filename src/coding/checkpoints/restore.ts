@@ -1,7 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join, posix } from "node:path";
-import { foldersAbove, ifPossible } from "../folder.js";
+import { ifPossible } from "../../core/platform/disk.js";
+import { foldersAbove } from "../folder.js";
 import { type FileChange, modeBetween, type RewindSnapshots } from "./changes.js";
 import { entriesUnder, entryAt, joinWithNuls, onDisk } from "./disk.js";
 import { ignoredNow, keepIgnored } from "./ignored.js";

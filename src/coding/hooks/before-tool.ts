@@ -2,7 +2,7 @@ import { fieldsOf, stringOf } from "../../agent/loose.js";
 import { claimsAuthority } from "../calls/authority.js";
 import { isIrreversible } from "../calls/irreversible.js";
 import { isPointing, isScheduling } from "../calls/tools.js";
-import { breachesBy } from "../project/enforcement.js";
+import { bansOf, breachesBy } from "../project/enforcement.js";
 import { noteSpeaker } from "../project/speaker.js";
 import type { CodingCall } from "../session.js";
 import { type HookAnswer, tellPerson } from "./answer.js";
@@ -28,7 +28,8 @@ export async function beforeTool(session: HookSession, event: CallEvent, call: C
     await session.probed.check([...call.edits, ...call.touches]);
     await lookForChanges(session, call);
   }
-  const breaches = await breachesBy(call, session.bans, folder.root);
+  const { bans } = bansOf(ledger, session.guardingRules, folder.root);
+  const breaches = await breachesBy(call, bans, folder.root);
   const asked = [...breaches.map(ofBreach), ...(claimsAuthority(call) ? [OF_AUTHORITY] : [])];
   const open = asked.filter((question) => !isAllowed(session, question));
   if (isIrreversible(session.irreversible.entries, call))

@@ -8,7 +8,7 @@ import { quote } from "../../core/model/wording.js";
 import type { Item } from "../../index.js";
 import { parseCall } from "../calls/action.js";
 import { exitCodeIn, type Settlement, settlementOf } from "../calls/outcome.js";
-import { askRemote, type Push, pushIn } from "../project/pushes.js";
+import { askRemote, type Push } from "../project/pushes.js";
 import { doneBefore, noteRuns, runsIn } from "../project/repeats.js";
 import type { CodingCall } from "../session.js";
 import { type CallEvent, isInBackground } from "./event.js";
@@ -43,7 +43,7 @@ export async function beginEffect(
   ].filter((question) => !isAllowed(session, question));
   if (questions.length > 0 || !isFree || ingested) return questions;
 
-  const id = await session.begin(call, await pushIn(call, irreversible.entries, "before"));
+  const id = await session.begin(call, runs[0]?.push);
   await noteRuns(ledger, runs, id);
   // Another hook may have got in first.
   const now = session.inDoubt();
@@ -78,12 +78,13 @@ export async function endEffect(session: HookSession, event: CallEvent, call: Co
   const { ledger, host } = session;
   const [list, goesOn] = [session.irreversible.entries, isInBackground(event, call.line)];
   const shown = settlementOf(call, endingIn(event, host, call), list);
-  const push = shown.phase === "in-doubt" ? await pushIn(call, list, "after") : undefined;
+  const runs = shown.phase === "failed" ? [] : await runsIn(session, call, list, "after");
+  const push = shown.phase === "in-doubt" ? runs[0]?.push : undefined;
   const found = push && (await askRemote(push, !goesOn));
   const settlement = found ?? shown;
   const id = await session.end(call, settlement, push);
   if (settlement.phase === "in-doubt" && goesOn) await ledger.apply([IN_BACKGROUND.set(true, id)]);
-  if (settlement.phase !== "failed") await noteRuns(ledger, await runsIn(session, call, list, "after"), id);
+  if (settlement.phase !== "failed") await noteRuns(ledger, runs, id);
   const { title, phase } = ledger.get(id) as Item;
   if (found?.phase === "failed") return `${quote(title)} did not go through. ${found.error}`;
   if (phase !== "in-doubt") return "";

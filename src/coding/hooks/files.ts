@@ -1,6 +1,8 @@
 // What a call did to the project's files, and what others have done to those that the session read.
+
 import { basename, join, resolve } from "node:path";
 import type { Ending } from "../../agent/steps.js";
+import { isPlainFile, statsOf } from "../../core/platform/disk.js";
 import type { Item } from "../../index.js";
 import { checkKindOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
@@ -9,7 +11,7 @@ import { namesIn } from "../folder.js";
 import { recordWriting } from "../project/carrying.js";
 import { noteChecks } from "../project/checks.js";
 import { fileSeen } from "../project/seen.js";
-import { digestOf, filesChangedSince, isDocument, isPlainFile, statsOf } from "../project/tree.js";
+import { digestOf, filesChangedSince, isDocument } from "../project/tree.js";
 import { digestIn, fileWritten } from "../project/written.js";
 import type { CodingCall } from "../session.js";
 import { isBeingChanged, isOpaque, noteEnd } from "./open-calls.js";

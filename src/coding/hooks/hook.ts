@@ -71,16 +71,16 @@ async function inLedger(project: Project, id: string, list: IrreversibleList, op
   let left: [watchlist: Watchlist, seq: number | undefined] | undefined;
   try {
     const session = new HookSession(user, id, project, list, options);
-    const { files = [], ruleStamps } = readWatchlist(project, id) ?? {};
-    for (const file of files) session.seen.digests.set(file.name, file);
-    session.ruleFiles.stamps = ruleStamps;
+    const earlier = readWatchlist(project, id);
+    for (const file of earlier?.files ?? []) session.seen.digests.set(file.name, file);
+    session.ruleFiles.stamps = earlier?.ruleStamps;
     await noteCheckout(session);
     const said = await handle(session);
     // A question must reach the person, whatever becomes of a write after it.
     if (said.hookSpecificOutput?.permissionDecision) return said;
     await session.cursor.save();
     // A worktree has no rules until a hook has entered it.
-    left = [watchlistOf(session), worktree && !session.ruleFiles.isTracked ? undefined : user.seq];
+    left = [watchlistOf(session, earlier), worktree && !session.ruleFiles.isTracked ? undefined : user.seq];
     return said;
   } finally {
     await user.close();

@@ -1,10 +1,11 @@
 // A change to a file is the agent's if one of its calls was running. So a call that may make one is noted as it begins.
+
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tryJson } from "../../agent/loose.js";
+import { ifPossible } from "../../core/platform/disk.js";
 import { isOurTool } from "../calls/tools.js";
 import { bringsFiles, mayWrite } from "../calls/writers.js";
-import { ifPossible } from "../folder.js";
 import { textOfFile } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
 import { checksum, makeNotesFolder, type Project } from "./project.js";

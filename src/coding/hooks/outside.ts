@@ -57,15 +57,17 @@ async function lookAtCheckout(ledger: Ledger, folder: Folder, notes: string) {
   const isPerson = ledger.actor.authority === "user";
   const tracked = isPerson && ruleFiles.isTracked ? await ruleFiles.track(mayBeAgents ? "agent" : "user") : undefined;
   const ofReads = await lookAtReads(checker, folder, isBeingChanged(noted, sinceMs, !isPerson));
-  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), pending: ruleFiles.pending };
+  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), refusal: await refusalOver(ruleFiles) };
 }
 
-/** While the files reword or drop a rule and nobody has answered, it is not known what the work must meet. */
-function refusalOver(proposal: RuleFiles["pending"]): RelianceError | undefined {
-  const mayReopen = proposal?.commands.some((change) => /^(?:revise|retract)$/.test(change.op) && !isOfMarkup(change));
-  if (!proposal || !mayReopen) return undefined;
+/** It is not known what the work must meet while a rule file is unread, or a change that rewords or drops a rule is open. */
+async function refusalOver(ruleFiles: RuleFiles): Promise<RelianceError | undefined> {
+  const doubt = await ruleFiles.doubt();
+  if (doubt) return new RelianceError("incomplete", `The rule files may hold rules that the ledger lacks. ${doubt}`);
+  const { id = "", commands = [] } = ruleFiles.pending ?? {};
+  if (!commands.some((change) => /^(?:revise|retract)$/.test(change.op) && !isOfMarkup(change))) return undefined;
   return new RelianceError("incomplete", "A change to the rule files waits for an answer, and may reopen the work.", {
-    advice: `The user can run ${suggested("approve", proposal.id)} or ${suggested("decline", proposal.id)}.`,
+    advice: `The user can run ${suggested("approve", id)} or ${suggested("decline", id)}.`,
   });
 }
 
@@ -79,7 +81,7 @@ export async function lookOutside(handle: Ledger, location: string) {
   for (const root of places.map((place) => resolve(rootOf(location), place)).filter(existsSync)) {
     const found = await lookAtCheckout(ledger, folderAt(location, root), notesOf(location));
     repairs.push(...found.repairs);
-    refusal ??= refusalOver(found.pending);
+    refusal ??= found.refusal;
   }
   return { refusal, addTo: (repair: Repair) => (repairs.length > 0 ? combined(ledger, [repair, ...repairs]) : repair) };
 }

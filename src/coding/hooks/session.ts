@@ -1,10 +1,7 @@
-import { join } from "node:path";
 import type { Scope } from "../../core/model/scope.js";
-import type { Brief, BriefOptions, Ledger } from "../../index.js";
+import type { Brief, BriefOptions, Item, Ledger } from "../../index.js";
 import { HostNames, isMadeByHooks } from "../names.js";
-import { type Ban, bansOf } from "../project/enforcement.js";
 import { RuleFiles } from "../project/rule-files.js";
-import { stampOf, statsOf } from "../project/tree.js";
 import { CodingSession } from "../session.js";
 import type { Host } from "./hosts/host.js";
 import type { IrreversibleList } from "./irreversible.js";
@@ -17,8 +14,6 @@ export class HookSession extends CodingSession {
   readonly flags: HookOptions;
   readonly ruleFiles: RuleFiles;
   readonly irreversible: IrreversibleList;
-  /** By path, the stamps of the files that `irreversible` and `bans` went by. */
-  readonly sources: Map<string, string | null>;
 
   constructor(user: Ledger, id: string, project: Project, irreversible: IrreversibleList, flags: HookOptions) {
     const agent = user.as({ name: project.host.name, authority: "agent" });
@@ -27,20 +22,15 @@ export class HookSession extends CodingSession {
     this.flags = flags;
     this.ruleFiles = new RuleFiles({ user, agent }, project);
     this.irreversible = irreversible;
-    this.sources = new Map(irreversible.sources);
   }
 
   override get reach(): Scope {
     return { ...super.reach, host: [this.host.name] };
   }
 
-  /** What the rules in force forbid, and those that wait for the person's approval: a ban can only add a question. */
-  get bans(): Ban[] {
-    return bansOf(this.ledger, [...this.rules(), ...this.ruleFiles.pendingRules], (name) => {
-      const path = join(this.folder.root, name);
-      this.sources.set(path, stampOf(path) ?? null);
-      return statsOf(path) !== undefined;
-    });
+  /** The rules in force, and those that wait for the person's approval: a ban can only add a question. */
+  get guardingRules(): Item[] {
+    return [...this.rules(), ...this.ruleFiles.pendingRules];
   }
 
   brief(include?: BriefOptions["include"]): Brief {

@@ -1,13 +1,15 @@
 // Most calls break no rule, leave nothing to record, and come with no news. The watchlist shows that without the ledger.
 // Nothing here answers a host: at the least doubt the hook goes the long way, which alone asks, tells and records.
+
 import { join, resolve } from "node:path";
 import { inputOf, type Loose } from "../../agent/loose.js";
+import { isPlainFile } from "../../core/platform/disk.js";
 import { claimsAuthority } from "../calls/authority.js";
 import { isIrreversible } from "../calls/irreversible.js";
 import { isPointing, isScheduling } from "../calls/tools.js";
 import { breachesBy } from "../project/enforcement.js";
 import { areRuleFilesAsRead } from "../project/rule-sources.js";
-import { isDocument, isPlainFile, stampOf } from "../project/tree.js";
+import { isDocument, stampOf } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
 import { codingCallIn, filesRuled } from "./call.js";
 import type { CallEvent } from "./event.js";
@@ -31,7 +33,7 @@ const areAsSeen = ({ files }: Watchlist, { root }: Project): boolean =>
 async function passesBefore(call: CodingCall, list: Watchlist, project: Project): Promise<boolean> {
   if (isScheduling(call) || isPointing(call) || claimsAuthority(call)) return false;
   if (!areRuleFilesAsRead(list.ruleStamps, project, filesRuled(call, project))) return false;
-  if (mayChangeRules(call, list.ruleFiles) || (await breachesBy(call, list.bans, project.root)).length > 0)
+  if (mayChangeRules(call, list.ruleFiles) || (await breachesBy(call, list.forbidden.bans, project.root)).length > 0)
     return false;
   if (!mayChangeFiles(call)) {
     if (runsProgram(call)) noteBeginning(project, call, {});
@@ -62,6 +64,6 @@ export async function takeShortcut(input: Loose, options: HookOptions): Promise<
   const project = projectOf(event, options);
   if (!project) return true;
   const [call, list] = [codingCallIn(event, project), readWatchlist(project, event.session_id)];
-  if (!list || !isUpToDate(list, project) || isIrreversible(list.irreversible, call)) return false;
+  if (!list || !isUpToDate(list, project) || isIrreversible(list.irreversible.entries, call)) return false;
   return isBefore ? passesBefore(call, list, project) : passesAfter(call, list, project);
 }

@@ -1,8 +1,9 @@
 // What a host's transcript says, and its events do not.
+
 import { closeSync, openSync, readSync } from "node:fs";
 import { fieldsOf, type Loose, tryJson } from "../../agent/loose.js";
 import type { Ending } from "../../agent/steps.js";
-import { statsOf } from "../project/tree.js";
+import { statsOf } from "../../core/platform/disk.js";
 import type { Host } from "./hosts/host.js";
 
 /** A call is nearly always near the end of its transcript, which may be very long. */

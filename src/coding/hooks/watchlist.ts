@@ -1,27 +1,29 @@
 // What a hook that has had the ledger open leaves for the session's next hooks. It is only a cache.
+
 import { readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { termsOf } from "../../agent/findings/rules.js";
 import { tryJson } from "../../agent/loose.js";
+import { shortDigest } from "../../agent/names.js";
+import { ifPossible, statsOf } from "../../core/platform/disk.js";
 import { isFile } from "../../core/platform/place.js";
 import { ledgers } from "../../index.js";
-import { ifPossible } from "../folder.js";
-import type { Ban } from "../project/enforcement.js";
-import type { RuleStamps } from "../project/rule-sources.js";
+import { bansOf } from "../project/enforcement.js";
 import { contentSeen, fileSeen, type StampedDigest } from "../project/seen.js";
-import { stampOf, statsOf } from "../project/tree.js";
+import { areAsStamped, type Stamps } from "../project/tree.js";
+import type { IrreversibleList } from "./irreversible.js";
 import { checksum, makeNotesFolder, type Project } from "./project.js";
 import type { HookSession } from "./session.js";
 
 export interface Watchlist {
   /** The stamp of the ledger that it was made from. Without one it has only `files` and `ruleStamps`. */
   readonly ledger?: string;
-  /** By path, the stamps of all else that the list of irreversible calls and the bans were made from. */
-  readonly sources: Readonly<Record<string, string | null>>;
-  readonly irreversible: readonly string[];
-  readonly bans: readonly Ban[];
+  readonly irreversible: IrreversibleList;
+  /** `digest` is of the rules that the bans were read from. */
+  readonly forbidden: ReturnType<typeof bansOf> & { readonly digest: string };
   readonly ruleFiles: readonly string[];
-  readonly ruleStamps?: RuleStamps;
+  readonly ruleStamps?: Stamps;
   /** The files that the session has read. One that `isReadAsIs` has not been changed by anyone else since. */
   readonly files: readonly (StampedDigest & { readonly name: string; readonly isReadAsIs: boolean })[];
   /** There is something that the model has yet to be told. */
@@ -29,7 +31,7 @@ export interface Watchlist {
 }
 
 /** Raise this when a watchlist's fields or their meaning change. */
-const LAYOUT = 2;
+const LAYOUT = 3;
 const LONGEST_TICK_MS = 20;
 
 /** A watchlist's path, and the line that it begins with, which says whose it is. */
@@ -51,19 +53,25 @@ export function readWatchlist(project: Project, session: string): Watchlist | un
   return text?.startsWith(heading) ? (tryJson(text.slice(heading.length)) as Watchlist | undefined) : undefined;
 }
 
-export function isUpToDate({ ledger, sources }: Watchlist, { location }: Project): boolean {
-  if (!ledger || ledger !== stampOfLedger(location).text) return false;
-  return Object.entries(sources).every(([path, stamp]) => stamp === stampOf(path));
+export const isUpToDate = ({ ledger, irreversible, forbidden }: Watchlist, { location }: Project): boolean =>
+  ledger !== undefined &&
+  ledger === stampOfLedger(location).text &&
+  [irreversible.stamps, forbidden.stamps].every((each) => areAsStamped(each));
+
+/** The rules are read again only once they have changed. Their words are needed only for a question, and are left out. */
+function forbiddenIn({ ledger, guardingRules, folder }: HookSession, earlier?: Watchlist["forbidden"]) {
+  const digest = shortDigest([guardingRules, guardingRules.map(({ id }) => termsOf(ledger, id))], 16);
+  if (earlier?.digest === digest && areAsStamped(earlier.stamps)) return earlier;
+  const { bans, stamps } = bansOf(ledger, guardingRules, folder.root);
+  return { bans: bans.map((ban) => ({ ...ban, text: "" })), stamps, digest };
 }
 
 /** It has no `ledger` yet, since closing a ledger writes to its file. */
-export function watchlistOf(session: HookSession): Watchlist {
+export function watchlistOf(session: HookSession, earlier?: Watchlist): Watchlist {
   const { seen, cursor, ruleFiles, irreversible } = session;
   return {
-    // A rule's words are needed only for a question, so no copy of them is kept here.
-    bans: session.bans.map((ban) => ({ ...ban, text: "" })),
-    sources: Object.fromEntries(session.sources),
-    irreversible: irreversible.entries,
+    irreversible,
+    forbidden: forbiddenIn(session, earlier?.forbidden),
     ruleFiles: ruleFiles.names,
     ruleStamps: ruleFiles.stamps,
     files: seen.all.map((item) => {

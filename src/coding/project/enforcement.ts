@@ -12,6 +12,7 @@ import type { ShellCommand } from "../calls/shell.js";
 import type { CodingCall } from "../session.js";
 import { commandInWords, type Guard, guardsBy, isGuarding } from "./guards.js";
 import type { ForbiddenCommand, Prohibitions } from "./prohibitions.js";
+import { type Stamps, stampOf } from "./tree.js";
 
 /** One guard of a rule that is enforced. */
 export interface Ban extends Guard {
@@ -92,13 +93,19 @@ async function isRun({ entry, branches }: ForbiddenCommand, { allowed }: Guard, 
   return branches.includes(present ?? (await readGit(call.cwd, ["branch", "--show-current"]))?.trim() ?? "");
 }
 
-/** What these rules forbid. `exists` says whether the project has a file or a folder of some name. */
-export function bansOf(ledger: Ledger, rules: readonly Item[], exists: (name: string) => boolean): Ban[] {
-  return rules.filter(isEnforced).flatMap((rule) =>
+/** What these rules forbid. `stamps` are of the paths that this rests on, such as `vendor` for "Never touch vendor". */
+export function bansOf(ledger: Ledger, rules: readonly Item[], root: string): { bans: Ban[]; stamps: Stamps } {
+  const stamps: Stamps = {};
+  const exists = (name: string): boolean => {
+    stamps[join(root, name)] = stampOf(join(root, name)) ?? null;
+    return existsSync(join(root, name));
+  };
+  const bans = rules.filter(isEnforced).flatMap((rule) =>
     guardsBy(ledger, rule, exists)
       .filter(isGuarding)
       .map((guard) => ({ ...guard, rule: rule.id, folder: rule.scope.folder?.[0] })),
   );
+  return { bans, stamps };
 }
 
 async function doneAgainst(ban: Ban, call: CodingCall, root: string): Promise<string | undefined> {

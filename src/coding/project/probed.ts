@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import { isPlainFile } from "../../core/platform/disk.js";
 import type { Item, Ledger } from "../../index.js";
 import { type Folder, scopeOf, sharedName } from "../folder.js";
 import { fileId } from "../names.js";
-import { isPlainFile } from "./tree.js";
 
 /** Looks made on the agent's behalf go under this name, which tells them from what it saw for itself. */
 export const CHECKER = { name: "file check", authority: "agent" } as const;

@@ -1,13 +1,10 @@
 // Nobody need be asked whether a push went through, since the remote knows.
 import { resolve } from "node:path";
 import { readGit } from "../../core/platform/git.js";
-import { foldersOf } from "../calls/files.js";
-import { listedCommands } from "../calls/irreversible.js";
 import type { Settlement } from "../calls/outcome.js";
-import { natureOfWords, refspecsOf } from "../calls/programs.js";
+import { refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import { programOf } from "../calls/wrappers.js";
-import type { CodingCall } from "../session.js";
 
 /** What a push is to leave on a remote: for each ref its commit, or "" for none. */
 export type Push = { folder: string; remote: string; refs: Record<string, string>; isForced: boolean };
@@ -23,32 +20,6 @@ const UNATTENDED = {
   GCM_INTERACTIVE: "never",
   GIT_SSH_COMMAND: process.env.GIT_SSH_COMMAND ?? "ssh -o BatchMode=yes",
 };
-
-/**
- * A call's irreversible commands, each with the folder that it runs in. Before `git commit && git push` has run, nobody
- * can tell what it pushes, and after `git push && git commit` nobody can either.
- */
-export function placedCommands(call: CodingCall, list: readonly string[], when: "before" | "after") {
-  const [listed, folders] = [listedCommands(list, call), foldersOf(call.commands)];
-  const changing = call.commands.flatMap((other, at) =>
-    listed.includes(other) || natureOfWords(other.words) !== "effect" ? [] : at,
-  );
-  return listed.map((command) => {
-    const at = call.commands.indexOf(command);
-    const isSubjectKnown = when === "before" ? at <= (changing[0] ?? at) : at >= (changing.at(-1) ?? at);
-    return { command, folder: resolve(call.cwd, folders[at] ?? "."), isSubjectKnown };
-  });
-}
-
-/** The push that is all that a call does outside, if its words and the repository show what it sends. */
-export async function pushIn(
-  call: CodingCall,
-  list: readonly string[],
-  when: "before" | "after",
-): Promise<Push | undefined> {
-  const [only, ...others] = placedCommands(call, list, when);
-  return only?.isSubjectKnown && others.length === 0 ? pushBy(only.command, only.folder) : undefined;
-}
 
 /** What a command that runs in a folder pushes, if it is a push whose words and repository show that. */
 export async function pushBy(command: ShellCommand, runsIn: string): Promise<Push | undefined> {
@@ -83,13 +54,15 @@ export async function pushBy(command: ShellCommand, runsIn: string): Promise<Pus
   return /^\w[\w.-]*$/.test(remote ?? "") ? { folder, remote, refs, isForced } : undefined;
 }
 
+/** One to a line. A remote that is not set up has none. */
+export const urlsOf = ({ folder, remote }: Push): Promise<string | undefined> =>
+  readGit(folder, ["remote", "get-url", "--push", "--all", "--", remote]);
+
 /** What the remote shows of a push, if anything. One that may be running still can only be found done. */
-export async function askRemote(
-  { folder, remote, refs, isForced }: Push,
-  isOver: boolean,
-): Promise<Settlement | undefined> {
+export async function askRemote(push: Push, isOver: boolean): Promise<Settlement | undefined> {
+  const { folder, remote, refs, isForced } = push;
   // Only a remote that is set up is asked, since the person may have refused a push to any other.
-  const urls = (await readGit(folder, ["remote", "get-url", "--push", "--all", "--", remote]))?.trim().split("\n");
+  const urls = (await urlsOf(push))?.trim().split("\n");
   const listing = urls?.length === 1 ? await readGit(folder, ["ls-remote", "--", urls[0]], UNATTENDED) : undefined;
   if (listing === undefined) return undefined;
   const tips = new Map(listing.split("\n").map((line) => line.split("\t").reverse() as [string, string]));

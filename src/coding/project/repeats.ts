@@ -1,17 +1,21 @@
 // Tells a finished irreversible command from one that only reads the same.
+
 import { readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import * as z from "zod";
 import { shortDigest } from "../../agent/names.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
+import { defined } from "../../core/model/json.js";
+import { statsOf } from "../../core/platform/disk.js";
 import { readGit } from "../../core/platform/git.js";
 import type { Item, Ledger } from "../../index.js";
-import { refspecsOf } from "../calls/programs.js";
+import { foldersOf } from "../calls/files.js";
+import { listedCommands } from "../calls/irreversible.js";
+import { natureOfWords, refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import { programOf } from "../calls/wrappers.js";
 import type { CodingCall, CodingSession } from "../session.js";
-import { placedCommands, pushBy } from "./pushes.js";
-import { statsOf } from "./tree.js";
+import { type Push, pushBy, urlsOf } from "./pushes.js";
 
 /** One irreversible command. `key` is a digest of its words and of what it acts on, since the words may hold a secret. */
 export interface CommandRun {
@@ -20,6 +24,8 @@ export interface CommandRun {
   /** Of a push: a digest of what it leaves where, which `git push origin main` and `git push origin HEAD` may share. */
   readonly sends?: string;
   readonly undoes: boolean;
+  /** Of a push that is all that its call does outside. */
+  readonly push?: Push;
 }
 
 /** By a digest of the program, its latest runs, each with the id of its effect. */
@@ -53,10 +59,9 @@ async function pushed(words: readonly string[], folder: string): Promise<unknown
   return readGit(cwd, ["rev-parse", ...sources, "--symbolic-full-name", ...sources]);
 }
 
-async function sentBy(command: ShellCommand, folder: string): Promise<string | undefined> {
-  const push = await pushBy(command, folder);
-  const url = push && (await readGit(push.folder, ["remote", "get-url", "--push", "--all", "--", push.remote]));
-  return push && url && shortDigest([url, Object.entries(push.refs).sort(), push.isForced], 16);
+async function sentBy(push: Push): Promise<string | undefined> {
+  const urls = await urlsOf(push);
+  return urls && shortDigest([urls, Object.entries(push.refs).sort(), push.isForced], 16);
 }
 
 /** The last commit and all that differs from it. Without git, the files that the agent has edited stand in. */
@@ -76,25 +81,42 @@ async function subjectOf(ledger: Ledger, { words }: ShellCommand, folder: string
   return programOf(words[0]) === "kubectl" && named.length > 0 ? named : [named, await workingTree(ledger, folder)];
 }
 
-/** The irreversible commands of a call, but for those whose subject cannot be told `before` or `after` the whole line. */
+/**
+ * The irreversible commands of a call, but for those whose subject cannot be told `before` or `after` the whole line.
+ * Before `git commit && git push` has run, nobody can tell what it pushes, and after `git push && git commit` nobody can either.
+ */
 export async function runsIn(
   { ledger, folder: { root } }: CodingSession,
   call: CodingCall,
   list: readonly string[],
   when: "before" | "after",
 ): Promise<CommandRun[]> {
-  const listed = placedCommands(call, list, when);
+  const [listed, folders] = [listedCommands(list, call), foldersOf(call.commands)];
   if (listed.length === 0)
     return [{ program: shortDigest(call.name), key: shortDigest(call.input, 16), undoes: false }];
+  const isChanging = (other: ShellCommand): boolean =>
+    !listed.includes(other) && natureOfWords(other.words) === "effect";
   const runs: CommandRun[] = [];
-  for (const { command, folder, isSubjectKnown } of listed.slice(0, RUNS_KEPT)) {
+  for (const command of listed.slice(0, RUNS_KEPT)) {
+    const at = call.commands.indexOf(command);
+    const folder = resolve(call.cwd, folders[at] ?? ".");
     const words = command.words.filter((word) => !ONLY_TALK.test(word));
-    const isNamed = NAMES_ITS_SUBJECT.test(words.join(" "));
-    const subject = isNamed ? null : isSubjectKnown ? await subjectOf(ledger, command, folder) : undefined;
+    const isKnown = !(when === "before" ? call.commands.slice(0, at) : call.commands.slice(at)).some(isChanging);
+    const subject = NAMES_ITS_SUBJECT.test(words.join(" "))
+      ? null
+      : isKnown
+        ? await subjectOf(ledger, command, folder)
+        : undefined;
     if (subject === undefined) continue;
-    const key = shortDigest([words, relative(root, folder), subject], 16);
-    const [sends, undoes] = [await sentBy(command, folder), words.some((word) => UNDOES.test(word))];
-    runs.push({ program: shortDigest(programOf(words[0])), key, ...(sends && { sends }), undoes });
+    const push = await pushBy(command, folder);
+    const run = {
+      program: shortDigest(programOf(words[0])),
+      key: shortDigest([words, relative(root, folder), subject], 16),
+      sends: push && (await sentBy(push)),
+      undoes: words.some((word) => UNDOES.test(word)),
+      push: listed.length === 1 ? push : undefined,
+    };
+    runs.push(defined(run));
   }
   return runs;
 }
@@ -114,7 +136,7 @@ export function doneBefore(ledger: Ledger, runs: readonly CommandRun[]): Item | 
 
 /** Notes that the effect `id` is these runs. They count once it is done. */
 export async function noteRuns(ledger: Ledger, runs: readonly CommandRun[], id: string): Promise<void> {
-  for (const { program, ...run } of runs) {
+  for (const { program, push: _, ...run } of runs) {
     const earlier = RUNS.get(ledger, program) ?? [];
     if (!earlier.some((each) => each.id === id && each.key === run.key))
       await ledger.apply([RUNS.set([...earlier, { id, ...run }].slice(-RUNS_KEPT), program)]);

@@ -9,8 +9,9 @@ import type { Command, Item, Ledger, Repair } from "../../index.js";
 import { checkoutKey, type Folder, scopeOf } from "../folder.js";
 import { withoutMarkup } from "./markup.js";
 import { pairUp } from "./pairing.js";
-import { findFoldersWithRules, type RuleSource, type RuleStamps, readRuleSources } from "./rule-sources.js";
+import { findFoldersWithRules, type RuleSource, readRuleSources } from "./rule-sources.js";
 import { keyOfReach, reachOf, type StatedRule, statedIn } from "./stated.js";
+import type { Stamps } from "./tree.js";
 
 /** For a coding agent, whose instruction files say more than the ledger tracks. */
 export const RULES_HEADING =
@@ -60,7 +61,7 @@ export const isOfMarkup = (command: Command): boolean => command.op === "revise"
 /** Keeps the ledger's rules for one checkout in step with its rule files. */
 export class RuleFiles {
   /** As of the last `track`. One hook hands them on to the next. */
-  stamps?: RuleStamps;
+  stamps?: Stamps;
   readonly #user: Ledger;
   readonly #agent: Ledger;
   readonly #folder: Folder;
@@ -117,36 +118,37 @@ export class RuleFiles {
    * may have new rule files, and without it the project is searched.
    */
   async track(by: "user" | "agent", folders?: readonly string[]): Promise<Tracked> {
-    const { sources, warnings, stamps } = await this.#read(folders ?? (await findFoldersWithRules(this.#folder)));
+    const { sources, unread, digest, stamps } = await this.#read(folders ?? (await findFoldersWithRules(this.#folder)));
     this.stamps = stamps;
-    const last = this.#last;
-    const digest = shortDigest(sources, 16);
-    if (warnings.length > 0 || (last ? digest === last.digest : sources.length === 0)) return { applied: [], warnings };
-    const stated = await this.#statedIn(sources);
+    const [last, warnings] = [this.#last, [...unread.values()]];
+    if (last ? digest === last.digest : sources.length === 0) return { applied: [], warnings };
+    const stated = await this.#statedIn(sources, unread);
     if (stated.length > MOST_RULES) {
       return { applied: [], warnings: [`The rule files state over ${MOST_RULES} rules, so they are not tracked.`] };
     }
     const files = sources.map(({ text, ...file }): KnownFile => {
-      const [words, old] = [
-        shortDigest(text.match(/[\p{L}\p{N}]+/gu), 12),
-        this.files.find(({ name }) => name === file.name),
-      ];
-      return defined({
-        ...file,
-        digest: words,
-        hasProse: /\p{L}/u.test(text.replace(/@\S+|^#.*/gm, "")),
-        isAgents: old?.digest === words ? old.isAgents : by === "agent" || undefined,
-      });
+      const words = shortDigest(text.match(/[\p{L}\p{N}]+/gu), 12);
+      const old = this.files.find(({ name }) => name === file.name);
+      const isAgents = old?.digest === words ? old.isAgents : by === "agent" || undefined;
+      return defined({ ...file, digest: words, hasProse: /\p{L}/u.test(text.replace(/@\S+|^#.*/gm, "")), isAgents });
     });
+    files.push(...this.#filesBehind(unread).filter(({ name }) => !sources.some((source) => source.name === name)));
     return { ...(await this.#takeIn(stated, { digest, files }, by)), warnings, isFirst: !last };
+  }
+
+  /** Why the ledger may not have what the files say now, if that is so. It writes nothing. */
+  async doubt(): Promise<string | undefined> {
+    const { digest, unread } = await this.#read([]);
+    const hasChanged = this.isTracked && !this.isInherited && digest !== this.#last?.digest;
+    return [...unread.values()].join(" ") || (hasChanged ? "They have changed since a hook read them." : undefined);
   }
 
   /** The rules for words that a model has pointed at in the files. Their sentence becomes one, if it is none yet. */
   async adopt(words: string): Promise<string[]> {
-    const { sources, warnings } = await this.#read([]);
+    const { sources, unread, digest } = await this.#read([]);
     const last = this.#last;
     // Nobody has yet said whose a newer text is.
-    if (!last || warnings.length > 0 || shortDigest(sources, 16) !== last.digest) return [];
+    if (digest !== last?.digest) return [];
     const { sentenceAround } = await import("./rule-text.js");
     const found = sources
       .map(({ name, text }) => ({ name, texts: sentenceAround(words, text) }))
@@ -158,11 +160,8 @@ export class RuleFiles {
       });
     if (ids().length < found.length) {
       const isAgents = this.files.some((file) => file.isAgents && found.some(({ name }) => name === file.name));
-      const stated = await this.#statedIn(
-        sources,
-        found.map(({ texts }) => texts[0]),
-      );
-      await this.#takeIn(stated, last, isAgents ? "agent" : "user");
+      const sentences = found.map(({ texts }) => texts[0]);
+      await this.#takeIn(await this.#statedIn(sources, unread, sentences), last, isAgents ? "agent" : "user");
     }
     return [...new Set(ids())];
   }
@@ -187,18 +186,30 @@ export class RuleFiles {
     return LAST_LOOKS.get(this.#user, this.#key);
   }
 
-  #read(folders: readonly string[]) {
+  async #read(folders: readonly string[]) {
     const known = this.files.flatMap(({ reach }) => reach.folder ?? []);
-    return readRuleSources(this.#folder, [...new Set([...known, ...folders])].sort());
+    const read = await readRuleSources(this.#folder, [...new Set([...known, ...folders])].sort());
+    return { ...read, digest: shortDigest([...read.sources, ...read.unread.keys()], 16) };
   }
 
-  /** A sentence that is a rule already stays one, however it was first recognised. */
-  #statedIn(sources: readonly RuleSource[], added: readonly string[] = []): Promise<StatedRule[]> {
-    const lines = this.#last?.lines ?? [];
+  /** The known files that could not be read, and those that they had imported. */
+  #filesBehind(unread: ReadonlyMap<string, string>): KnownFile[] {
+    return this.files.filter(({ name, importers }) => [name, ...importers].some((each) => unread.has(each)));
+  }
+
+  /** A sentence that is a rule already stays one, however it was first recognised. So does a line that cannot be read. */
+  #statedIn(
+    sources: readonly RuleSource[],
+    unread: ReadonlyMap<string, string>,
+    added: readonly string[] = [],
+  ): Promise<StatedRule[]> {
+    const lines = (this.#last?.lines ?? []).map((line) => ({ ...line, text: this.#user.get(line.id)?.text ?? "" }));
     const keys = new Set(lines.map(({ key }) => key));
-    const known = new Set([...added, ...lines.map(({ id }) => this.#user.get(id)?.text ?? "")].map(withoutMarkup));
+    const known = new Set([...added, ...lines.map(({ text }) => text)].map(withoutMarkup));
     const isKnown = (words: string): boolean => keys.has(shortDigest(words, 12)) || known.has(withoutMarkup(words));
-    return statedIn(sources, this.#folder.root, isKnown);
+    const behind = this.#filesBehind(unread).map(({ name }) => name);
+    const kept = lines.filter(({ files }) => files.some((name) => behind.includes(name)));
+    return statedIn(sources, this.#folder.root, isKnown, kept);
   }
 
   async #takeIn(

@@ -1,14 +1,17 @@
 // The instruction files that a host may load for a project.
+
+import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../core/model/errors.js";
 import { maskCredentials } from "../../core/platform/credentials.js";
+import { isPlainFile, statsOf } from "../../core/platform/disk.js";
 import { readGit } from "../../core/platform/git.js";
 import { isWithin } from "../../core/platform/location.js";
 import { inMainCheckout, upwardFrom } from "../../core/platform/worktree.js";
 import { type Folder, foldersAbove } from "../folder.js";
-import { isPlainFile, stampOf, statsOf } from "./tree.js";
+import { areAsStamped, type Stamps, stampOf } from "./tree.js";
 
 export const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
 
@@ -23,9 +26,6 @@ export interface RuleSource {
   /** The files that bring it in with `@`, directly or not. */
   readonly importers: string[];
 }
-
-/** By path, the stamps of all the places where rule files were looked for, found or not. */
-export type RuleStamps = Record<string, string | null>;
 
 const LARGEST_FILE = 2 ** 20;
 const DEEPEST_IMPORT = 5;
@@ -46,28 +46,16 @@ export const foldersWithRules = (names: readonly string[]): string[] =>
     .filter((folder) => !/(?:^|\/)(?:node_modules|\.claude)(?:\/|$)/.test(folder));
 
 /** Whether the rule files are as they were read, and none has come to a folder above the files with these names. */
-export function areRuleFilesAsRead(
-  stamps: RuleStamps | undefined,
-  { root }: Folder,
-  names: readonly string[],
-): boolean {
-  if (!stamps || Object.entries(stamps).some(([path, stamp]) => stamp !== stampOf(path, true))) return false;
+export function areRuleFilesAsRead(stamps: Stamps | undefined, { root }: Folder, names: readonly string[]): boolean {
+  if (!stamps || !areAsStamped(stamps, true)) return false;
   return [...new Set(names.flatMap(foldersAbove))]
     .flatMap((folder) => placesIn(join(root, folder)))
     .every((path) => path in stamps || !existsSync(path));
 }
 
 export async function findFoldersWithRules({ root }: Folder): Promise<string[]> {
-  const patterns = ["*AGENTS*.md", "*CLAUDE*.md", "*.claude/rules/*"];
-  const listing = await readGit(root, [
-    "ls-files",
-    "-z",
-    "--cached",
-    "--others",
-    "--exclude-standard",
-    "--",
-    ...patterns,
-  ]);
+  const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const listing = await readGit(root, [...args, "--", "*AGENTS*.md", "*CLAUDE*.md", "*.claude/rules/*"]);
   if (listing !== undefined) return foldersWithRules(listing.split("\0"));
   // With no repository, this may be a home folder, so the search is shallow.
   const options = {
@@ -80,10 +68,13 @@ export async function findFoldersWithRules({ root }: Folder): Promise<string[]> 
   return foldersWithRules(await (await import("globby")).globby("*/**/{AGENTS,CLAUDE}*.md", options));
 }
 
-function read(path: string): string {
+/** A rule file's text. It throws, with the reason, for a file from which some rules might be missed. */
+function readRuleFile(path: string): string {
   if (statSync(path).size > LARGEST_FILE) throw new Error("It is larger than 1 MB.");
   const bytes = readFileSync(path);
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+  // English in UTF-16 is valid UTF-8 too, with a NUL beside each letter.
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("It is not UTF-8 text. Save it as UTF-8.");
+  const text = new TextDecoder().decode(bytes);
   if (/^<{7} [\s\S]*^>{7} /m.test(text)) throw new Error("It holds a merge conflict.");
   return text;
 }
@@ -137,14 +128,17 @@ function entriesOf(
   ];
 }
 
-/** The rule files and what they import. `folders` are those below the root that have their own. */
+/**
+ * The rule files and what they import. `folders` are those below the root that have their own. `unread` has a warning
+ * for each file that could not be read, by name, and `stamps` are of all the places where one was looked for.
+ */
 export async function readRuleSources(
   folder: Folder,
   folders: readonly string[],
-): Promise<{ sources: RuleSource[]; warnings: string[]; stamps: RuleStamps }> {
+): Promise<{ sources: RuleSource[]; unread: Map<string, string>; stamps: Stamps }> {
   const { root } = folder;
-  const [sources, warnings] = [new Map<string, RuleSource>(), [] as string[]];
-  const stamps: RuleStamps = {};
+  const [sources, unread] = [new Map<string, RuleSource>(), new Map<string, string>()];
+  const stamps: Stamps = {};
   // A stamp is taken first, so that a write during the reading shows the next time.
   const note = (path: string): void => {
     if (!(path in stamps)) stamps[path] = stampOf(path, true) ?? null;
@@ -157,10 +151,10 @@ export async function readRuleSources(
     note(path);
     if (sources.has(path) || !isPlainFile(path)) return;
     try {
-      const text = maskCredentials(read(path));
+      const text = maskCredentials(readRuleFile(path));
       sources.set(path, { name: nameOf(path), text, reach: { ...reach, ...pathsIn(text) }, importers: [] });
     } catch (error) {
-      warnings.push(`${nameOf(path)} was not read, so the rules of the files stay as they were. ${messageOf(error)}`);
+      unread.set(nameOf(path), `${nameOf(path)} was not read, so its rules stay as they were. ${messageOf(error)}`);
     }
   };
   for (const [path, reach] of entriesOf(folder, folders, note)) add(path, reach);
@@ -182,5 +176,5 @@ export async function readRuleSources(
       }
     }
   }
-  return { sources: [...sources.values()], warnings, stamps };
+  return { sources: [...sources.values()], unread, stamps };
 }

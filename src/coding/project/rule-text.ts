@@ -1,4 +1,4 @@
-import { lexer, type Token, type Tokens } from "marked";
+import { Lexer, type Token, type Tokens } from "marked";
 import { statesRule } from "../../agent/plain/rules.js";
 import { piecesOf } from "../../agent/text/typed.js";
 import { withoutEmphasis, withoutMarkup } from "./markup.js";
@@ -32,7 +32,7 @@ function passagesOf(markdown: string): Passage[] {
     passages.push({ text: line.trim(), isBullet, headings });
   };
   let [sections, lead]: [Tokens.Heading[], string[]] = [[], []];
-  const waiting = lexer(asTyped(markdown.replace(FRONT_MATTER, "")))
+  const waiting = Lexer.lex(asTyped(markdown.replace(FRONT_MATTER, "")))
     .map((token) => ({ token, leads: undefined as string[] | undefined }))
     .reverse();
   for (let next = waiting.pop(); next; next = waiting.pop()) {
@@ -59,7 +59,7 @@ function passagesOf(markdown: string): Passage[] {
       }
     } else if (token.type === "html" && !token.raw.includes("<!--")) {
       // Tags such as <important> often wrap ordinary Markdown.
-      const inside = lexer(token.raw.replace(/<\/?[\w-]+[^<>]*>|</g, ""));
+      const inside = Lexer.lex(token.raw.replace(/<\/?[\w-]+[^<>]*>|</g, ""));
       waiting.push(...inside.map((each) => ({ token: each, leads })).reverse());
     }
   }

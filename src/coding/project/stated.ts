@@ -16,8 +16,13 @@ export const keyOfReach = ({ reach = {} }: { reach?: Reach }): string => canonic
 
 export const reachOf = ({ scope: { worktree, ...reach } }: Item): Reach => reach;
 
-/** A rule that is in two files, as when one links to the other, is one rule. */
-export async function statedIn(sources: readonly RuleSource[], root: string, isKnown: (words: string) => boolean) {
+/** A rule that is in two files, as when one links to the other, is one rule. `kept` are known without reading. */
+export async function statedIn(
+  sources: readonly RuleSource[],
+  root: string,
+  isKnown: (words: string) => boolean,
+  kept: readonly StatedRule[],
+) {
   const { forceOf, rulesInText } = await import("./rule-text.js");
   const stated = new Map<string, StatedRule>();
   for (const { name, text: whole, reach } of sources) {
@@ -34,5 +39,6 @@ export async function statedIn(sources: readonly RuleSource[], root: string, isK
       if (!known.files.includes(name)) known.files.push(name);
     }
   }
-  return [...stated.values()];
+  const read = new Set(Array.from(stated.values(), (rule) => keyOfReach(rule) + rule.key));
+  return [...stated.values(), ...kept.filter((rule) => !read.has(keyOfReach(rule) + rule.key))];
 }

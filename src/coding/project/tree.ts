@@ -1,10 +1,12 @@
 // The one way in which the hooks learn which files have changed: git says which may have, and their times say when.
+
 import { createHash } from "node:crypto";
-import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { ifPossible, statsOf } from "../../core/platform/disk.js";
 import { readGit } from "../../core/platform/git.js";
 import { findUpward } from "../../core/platform/place.js";
-import { type Folder, ifPossible, namesIn } from "../folder.js";
+import { type Folder, namesIn } from "../folder.js";
 
 /** A file system's clock moves in ticks, so it may stamp a write as this much earlier than it was. */
 export const TICK_MS = 10;
@@ -13,11 +15,6 @@ const LARGEST_READ = 2 ** 22;
 /** Output that is kept for reading is no work of the agent's. */
 export const isScratch = (name: string): boolean =>
   /\.(?:log|out|tmp|bak|pid)$|(?:^|\/)(?:node_modules|\.git|__pycache__)\//.test(name);
-
-export const statsOf = (path: string, stat = statSync): Stats | undefined =>
-  ifPossible(() => stat(path, { throwIfNoEntry: false }));
-
-export const isPlainFile = (path: string): boolean => statsOf(path)?.isFile() === true;
 
 export const isDocument = (name: string): boolean =>
   /\.(?:mdx?|rst|adoc)$|^(?!.*(?:requirements|CMakeLists)).*\.txt$/i.test(name);
@@ -40,6 +37,12 @@ export function stampOf(path: string, withEntries = false): string | undefined {
   const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 2 * TICK_MS;
   return stats.ctimeMs < Date.now() - tickMs ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
 }
+
+/** By path, the stamps of the files that something was worked out from. No stamp matches a `null`. */
+export type Stamps = Record<string, string | null>;
+
+export const areAsStamped = (stamps: Stamps, withEntries = false): boolean =>
+  Object.entries(stamps).every(([path, stamp]) => stamp === stampOf(path, withEntries));
 
 /** In Python and YAML, a line's indentation is its meaning, unless it stands inside brackets. */
 function withIndentation(text: string): string {
