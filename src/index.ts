@@ -1,6 +1,5 @@
 export type { Brief, BriefOptions, Use } from "./core/boundary/prompt/brief.js";
 export { renderSlice } from "./core/boundary/prompt/render-slice.js";
-export type { Slice, SliceResult } from "./core/boundary/slice/format.js";
 export type { LedgerListing } from "./core/history/store.js";
 export { deleteLedger } from "./core/ledger/delete.js";
 export type { Forgetting } from "./core/ledger/erasure/forget.js";
@@ -21,6 +20,7 @@ export type { Json } from "./core/model/json.js";
 export type { Probe } from "./core/model/probe.js";
 export type { Repair } from "./core/model/repair.js";
 export type { Selection } from "./core/model/selection.js";
+export type { Slice, SliceResult } from "./core/model/slice.js";
 export type { Change } from "./core/reads/changes.js";
 export type { Conflict } from "./core/reads/conflicts.js";
 export type { Overview } from "./core/reads/overview.js";

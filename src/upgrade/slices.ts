@@ -1,5 +1,5 @@
 import { itemsFor } from "../core/boundary/slice/cut.js";
-import { type Slice, type SliceRequest, sealed } from "../core/boundary/slice/format.js";
+import { type Slice, type SliceRequest, sealed } from "../core/model/slice.js";
 import type { View } from "../core/state/view.js";
 
 /** The slice with this digest, if a release before format 3 cut it. Those kept nothing back. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { slice as schema, sealed } from "../../src/core/boundary/slice/format.js";
+import { sealed, sliceSchema } from "../../src/core/model/slice.js";
 import { importLedger, renderSlice } from "../../src/index.js";
 import { given, opened, statuses } from "../support/given.js";
 
@@ -54,7 +54,7 @@ test("of alternatives it carries those that hold, and all of them when none does
 
 test("the published schema is the one that slices are checked by", async () => {
   const published = JSON.parse(readFileSync("docs/slice.schema.json", "utf8"));
-  expect(published).toEqual(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }));
+  expect(published).toEqual(z.toJSONSchema(sliceSchema(), { io: "input", unrepresentable: "any" }));
   const ledger = await given({
     eu: rule("EU only.", { scope: { env: "prod" } }),
     plan: { data: [1], reliesOn: ["eu"] },

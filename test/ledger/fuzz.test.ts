@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { sealed } from "../../src/core/boundary/slice/format.js";
+import { sealed } from "../../src/core/model/slice.js";
 import { open, RelianceError, renderSlice } from "../../src/index.js";
 import { runs } from "../properties/runs.js";
 import { damaged } from "../support/damaged.js";

@@ -46,7 +46,7 @@ export interface AdapterOptions extends Omit<BriefOptions, "session" | "withoutO
 
 const effect = z.strictObject({
   reliesOn: z
-    .union([field.reliesOn, field.callable<Extract<EffectOptions["reliesOn"], (input: never) => unknown>>()])
+    .union([field.reliesOn(), field.callable<Extract<EffectOptions["reliesOn"], (input: never) => unknown>>()])
     .optional(),
   reconcile: field.callable<EffectOptions["reconcile"]>().optional(),
   idempotent: z.boolean().optional(),

@@ -2,7 +2,6 @@ import * as z from "zod";
 import { type Brief, type BriefOptions, brief } from "../boundary/prompt/brief.js";
 import { type BoundaryCheck, checkBoundary, patchSummary } from "../boundary/prompt/check.js";
 import { checkShares, cutNow, type SliceOptions } from "../boundary/slice/cut.js";
-import { request, type Slice, type SliceResult } from "../boundary/slice/format.js";
 import { addressed } from "../boundary/slice/privacy.js";
 import { result } from "../boundary/slice/result.js";
 import { asRead } from "../model/errors.js";
@@ -12,6 +11,7 @@ import type { Json } from "../model/json.js";
 import { frozen } from "../model/json.js";
 import { parse } from "../model/parse.js";
 import type { ScopeInput } from "../model/scope.js";
+import { type Slice, type SliceResult, sliceRequest } from "../model/slice.js";
 import { type AgendaEntry, agenda } from "../reads/agenda.js";
 import { Audience, type Recipient } from "../reads/audience.js";
 import { type Change, changesSince } from "../reads/changes.js";
@@ -189,7 +189,7 @@ export class LedgerView {
   /** What a delegate needs for a task: the named items, what they rest on, the rules, and what was done outside. */
   slice(options: SliceOptions = {}): Slice {
     return asRead(() => {
-      const wanted = addressed(this.#view, parse(request, options, "slice"));
+      const wanted = addressed(this.#view, parse(sliceRequest, options, "slice"));
       checkShares(this.#view, wanted);
       return cutNow(this.#view, wanted);
     });

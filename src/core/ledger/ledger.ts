@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { type Brief, type BriefOptions, briefIn, type Use, withBrief } from "../boundary/prompt/brief.js";
 import { accept } from "../boundary/slice/accept.js";
-import type { Slice, SliceResult } from "../boundary/slice/format.js";
 import { type HandoffOptions, handoff } from "../boundary/slice/handoff.js";
 import { merge } from "../boundary/slice/merge.js";
 import { type Actor, type Authority, outranks } from "../model/authority.js";
@@ -12,6 +11,7 @@ import * as field from "../model/fields.js";
 import type { Item } from "../model/item.js";
 import { optionsOf, parse, parseCommands } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
+import type { Slice, SliceResult } from "../model/slice.js";
 import { quote } from "../model/wording.js";
 import type { Explanation } from "../reads/why.js";
 import { decideAll } from "../rules/decide/decide.js";

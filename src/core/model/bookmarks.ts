@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { lazily } from "./collections.js";
 import type { Command } from "./commands.js";
 import type { Json } from "./json.js";
 
@@ -14,15 +15,14 @@ export interface BookmarkReader {
  */
 export class BookmarkFamily<Value> {
   readonly #prefix: string;
-  readonly #makeSchema: () => z.ZodType<Value, Value>;
-  #schema?: z.ZodType;
+  readonly #schema: () => z.ZodType<Value, Value>;
   /** A stored value is frozen, so a long list is checked once, however often it is read. */
   readonly #checked = new WeakSet<object>();
 
   /** The schema is built when a value is first read, so a hook pays only for the families that it meets. */
   constructor(prefix: string, makeSchema: () => z.ZodType<Value, Value>) {
     this.#prefix = prefix;
-    this.#makeSchema = makeSchema;
+    this.#schema = lazily(makeSchema);
   }
 
   name(key = ""): string {
@@ -52,9 +52,8 @@ export class BookmarkFamily<Value> {
   #fits(value: unknown): value is Value {
     if (value === undefined) return false;
     if (this.#checked.has(value as object)) return true;
-    this.#schema ??= this.#makeSchema();
     // Compiling a checker takes longer than the few checks that it would serve.
-    if (!this.#schema.safeParse(value, { jitless: true }).success) return false;
+    if (!this.#schema().safeParse(value, { jitless: true }).success) return false;
     if (typeof value === "object") this.#checked.add(value as object);
     return true;
   }

@@ -36,9 +36,18 @@ export function getOrMake<Key, Value>(values: Map<Key, Value>, key: Key, make: (
   return values.get(key) as Value;
 }
 
+/** A function that calls `make` the first time, and gives that same value from then on. */
+export function lazily<Value>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => {
+    value ??= make();
+    return value;
+  };
+}
+
 /** Numbers, each once, smallest first. For nodes, that is creation order. */
 export function ascending(numbers: Iterable<number>): number[] {
-  return [...new Set(numbers)].sort((a, b) => a - b);
+  return [...numbers].sort((a, b) => a - b).filter((number, at, sorted) => number !== sorted[at - 1]);
 }
 
 /** How many of `count` things fit, where those that fit come first. It halves the range at each look. */

@@ -2,9 +2,9 @@ import * as z from "zod";
 import { type Proposed, proposal } from "./commands.js";
 import * as field from "./fields.js";
 import { FORCES, PHASES, STATUSES } from "./item.js";
-import type { Json } from "./json.js";
 import { probe } from "./probe.js";
 import type { Scope } from "./scope.js";
+import type { Ticket } from "./slice.js";
 
 /** As `toISOString` writes it, which for the far future is more than `z.iso` takes. */
 export const time = z.string().refine((value) => new Date(value).toJSON() === value, {
@@ -33,7 +33,7 @@ export function eventShapes() {
   const named = { ...notes, name: id };
   const provenance = z.strictObject({ ...notes, actor, time, seq });
   // A set has no pins when its selections match nothing, or when all its members stayed with a slice's sender.
-  const supports = list(list(field.pin));
+  const supports = list(list(field.pin()));
   /** Where an event has `supports`, its `selections` are those of these sets. */
   const grounds = { supports: supports.optional(), selections: list(field.placedSelection(scope)).optional() };
   /** Both are present when the event makes a new version. */
@@ -115,7 +115,7 @@ export function eventShapes() {
       sighting: z.strictObject({ outcome, fingerprint: text.optional(), reason: notes.reason }).optional(),
     })
     .transform(({ sighting: _, ...given }): unknown => given)
-    .pipe(proposal);
+    .pipe(proposal());
 
   return {
     recorded: {
@@ -231,7 +231,7 @@ export function eventShapes() {
     /** A piece of work fits the rules of `seq`, except for those in `behind`: it knew each as it was at that one's `seq`. */
     checked: { ...named, seq, behind: list(z.strictObject({ id, seq })).optional() },
     /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */
-    received: { ...named, seq, ticket: z.custom<Json>() },
+    received: { ...named, seq, ticket: z.custom<Ticket>() },
     /** A delegate's result was merged. `seq` is how far the delegate's history had come. */
     merged: { ...named, seq },
     /** Replaces the notes of the probe of the item that it names. The item itself stays as it is. */
@@ -251,7 +251,7 @@ export function eventShapes() {
   };
 }
 
-/** Only an import checks events, so no other program pays for building this. */
+/** Events are checked only when a history is imported. */
 export const event = z.lazy(() => {
   const [first, ...rest] = Object.entries(eventShapes()).map(([type, shape]) =>
     z.strictObject({ type: z.literal(type), ...shape }),

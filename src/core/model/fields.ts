@@ -1,9 +1,12 @@
 import * as z from "zod";
 import { AUTHORITIES } from "./authority.js";
+import { lazily } from "./collections.js";
 import { KINDS } from "./item.js";
 import { copyJson, defined } from "./json.js";
 import { LIMITS } from "./limits.js";
 import { normalScope, type ScopeInput } from "./scope.js";
+
+// Every import of the library would pay for building a schema, so the larger ones are built on first use.
 
 export const id = z.string().min(1).max(LIMITS.idLength);
 /** It leaves room for the number in each of its effects' ids. */
@@ -25,11 +28,12 @@ export const callable = <T>() => z.custom<T>((value) => typeof value === "functi
 
 export const json = (field: string) => z.unknown().transform((value) => copyJson(value, field));
 
-export const instant = z
-  .union([z.date(), z.number().min(0).max(8.64e15), z.iso.datetime({ offset: true }), z.iso.date()], {
-    error: 'expected a time such as "2027-01-31T12:00:00Z", a Date, or milliseconds since 1970',
-  })
-  .transform((value) => new Date(value).toISOString());
+export const instant = () =>
+  z
+    .union([z.date(), z.number().min(0).max(8.64e15), z.iso.datetime({ offset: true }), z.iso.date()], {
+      error: 'expected a time such as "2027-01-31T12:00:00Z", a Date, or milliseconds since 1970',
+    })
+    .transform((value) => new Date(value).toISOString());
 
 /** Like `z.record`, which would drop a key named `__proto__` without a word. */
 function dictionary<T>(fits: (value: unknown) => boolean, error: string): z.ZodType<T, T> {
@@ -37,7 +41,7 @@ function dictionary<T>(fits: (value: unknown) => boolean, error: string): z.ZodT
   return z.custom<T>((value) => isDictionary(value) && Object.values(value).every(fits), { error });
 }
 
-const scopeValues = z.union([z.string(), z.array(z.string()).min(1)]);
+const scopeValues = z.lazy(() => z.union([z.string(), z.array(z.string()).min(1)]));
 export const scope = dictionary<ScopeInput>(
   (value) => scopeValues.safeParse(value).success,
   'expected a string or a non-empty list of strings for each dimension, as in { region: ["EU"], env: "prod" }',
@@ -48,49 +52,46 @@ export const cost = dictionary<Readonly<Record<string, number>>>(
   "expected an amount of zero or more for each budget, as in { usd: 0.02 }",
 ).transform((value) => ({ ...value }));
 
-export const inference = z.strictObject({ rule: id, evidence: text });
+const selectorIn = <Scope extends z.ZodType>(scope: Scope) =>
+  z.strictObject({ kind: kind.optional(), prefix: z.string().optional(), scope: scope.optional() });
+export const selector = selectorIn(scope).transform(defined);
 
-// Not strict, so that an item can be passed as it was read.
-export const member = z.union(
-  [
-    id,
-    z.object({ id, version: ordinal, inferred: inference.optional() }),
-    z.strictObject({ id, inferred: inference.optional() }),
-  ],
-  { error: "expected an id, or an item with its id and version" },
-);
+export const inference = lazily(() => z.strictObject({ rule: id, evidence: text }));
+export const pin = lazily(() => z.strictObject({ id, version: ordinal, inferred: inference().optional() }));
 
-export const selector = z
-  .strictObject({ kind: kind.optional(), prefix: z.string().optional(), scope: scope.optional() })
-  .transform(defined);
-
-export const pin = z.strictObject({ id, version: ordinal, inferred: inference.optional() });
-
-/** A selection as it is stored and carried. */
-export function placedSelection<Scope extends z.ZodType>(storedScope: Scope) {
-  const placed = { set: seq, since: seq.optional() };
-  const all = z.strictObject({ kind: kind.optional(), prefix: z.string().optional(), scope: storedScope.optional() });
-  return z.union([
+/** The three forms of a selection. `set` is the place of its support set. */
+function selections<Place extends z.ZodType, All extends z.ZodType, Scope extends z.ZodType>(
+  set: Place,
+  all: All,
+  scope: Scope,
+) {
+  const placed = { set, since: seq.optional() };
+  return [
     z.strictObject({ ...placed, all, named: z.array(id).readonly().optional() }),
-    z.strictObject({ ...placed, unless: id, inferred: inference.optional() }),
-    z.strictObject({ ...placed, pinned: z.array(pin).readonly(), scope: storedScope.optional() }),
-  ]);
+    z.strictObject({ ...placed, unless: id, inferred: inference().optional() }),
+    z.strictObject({ ...placed, pinned: z.array(pin()).readonly(), scope: scope.optional() }),
+  ] as const;
 }
 
-// What is stored beside a selection is let through, so that one of an item's `selections` can be passed as it was read.
-const asRead = { set: seq.optional(), since: seq.optional() };
-const support = z.union(
-  [
-    ...member.options,
-    z.strictObject({ ...asRead, all: selector, named: z.array(id).readonly().optional() }),
-    z.strictObject({ ...asRead, unless: id, inferred: inference.optional() }),
-    z.strictObject({ ...asRead, pinned: z.array(pin).readonly(), scope: scope.optional() }),
-  ],
-  { error: "expected an id, an item with its id and version, { all: { kind, prefix, scope } } or { unless: id }" },
+/** A selection as events and slices hold it. */
+export const placedSelection = <Scope extends z.ZodType>(scope: Scope) =>
+  z.union(selections(seq, selectorIn(scope), scope));
+
+/** An item in a support set. The form with a version is not strict, so that an item can be passed as it was read. */
+export const members = () => {
+  const inferred = inference().optional();
+  return [id, z.object({ id, version: ordinal, inferred }), z.strictObject({ id, inferred })] as const;
+};
+
+const support = lazily(() =>
+  z.union([...members(), ...selections(seq.optional(), selector, scope)], {
+    error: "expected an id, an item with its id and version, { all: { kind, prefix, scope } } or { unless: id }",
+  }),
 );
 
-export const reliesOn = z.array(support).readonly();
+export const reliesOn = () => z.array(support()).readonly();
 
 const FLAT = 'expected a list. Write reliesOn: ["a", "b"] for a and b, or supports: [["a"], ["b"]] for a or b';
 const EMPTY = "a support set cannot be empty. For a foundation, write supports: []";
-export const supports = z.array(z.array(support, { error: FLAT }).min(1, { error: EMPTY }).readonly()).readonly();
+export const supports = () =>
+  z.array(z.array(support(), { error: FLAT }).min(1, { error: EMPTY }).readonly()).readonly();

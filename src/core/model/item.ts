@@ -1,4 +1,6 @@
+import type * as z from "zod";
 import type { Actor, Authority } from "./authority.js";
+import type { inference, pin } from "./fields.js";
 import type { Json } from "./json.js";
 import type { Probe } from "./probe.js";
 import type { Scope } from "./scope.js";
@@ -38,20 +40,13 @@ export type Force = (typeof FORCES)[number];
 export type Phase = (typeof PHASES)[number];
 
 /** The rule and the evidence behind an edge that nobody declared. */
-export interface Inference {
-  readonly rule: string;
-  readonly evidence: string;
-}
+export type Inference = Readonly<z.output<ReturnType<typeof inference>>>;
 
 /** The rule of an edge that a judge found. It is about one change, and goes when the work is looked at again. */
 export const JUDGED = "judge";
 
 /** A member of a support set: one version of one item. */
-export interface Pin {
-  readonly id: string;
-  readonly version: number;
-  readonly inferred?: Inference;
-}
+export type Pin = Readonly<z.output<ReturnType<typeof pin>>>;
 
 export const isInferred = ({ inferred }: Pin): boolean => inferred !== undefined;
 
@@ -192,11 +187,18 @@ export function isWithdrawn(status: Status): boolean {
 }
 
 /** Of a rule: it is not withdrawn, and a redaction has left it words that could bind anyone. */
-export function isInForce({
-  status,
-  redacted,
-  text,
-  data,
-}: Pick<Item, "status" | "redacted" | "text" | "data">): boolean {
-  return !isWithdrawn(status) && !(redacted && text === "" && data === undefined);
+export function isInForce(rule: Pick<Item, "status" | "redacted" | "text" | "data">): boolean {
+  return !isWithdrawn(rule.status) && !isErased(rule);
 }
+
+/** A redaction has taken its words, and nobody has given it new ones. */
+export function isErased({ redacted, text, data }: Pick<Item, "redacted" | "text"> & { data?: unknown }): boolean {
+  return redacted === true && text === "" && data === undefined;
+}
+
+/** The kinds that bind the work in their scope, and are in each of its briefs. */
+export const isBinding = (kind?: Kind): kind is "instruction" | "criterion" =>
+  kind === "instruction" || kind === "criterion";
+
+/** The kinds that rely on the `must`s in their scope without saying so. */
+export const isBound = (kind: Kind): boolean => kind === "decision" || kind === "artifact";

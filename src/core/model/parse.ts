@@ -48,7 +48,8 @@ function safeParse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, subject: string): z.output<Schema> {
   const parsed = safeParse(schema, input);
   if (parsed.success) return parsed.data;
-  return fail(parsed.error, input, subject, "shape" in schema ? Object.keys(schema.shape as object) : []);
+  const built = schema instanceof z.ZodLazy ? schema.unwrap() : schema;
+  return fail(parsed.error, input, subject, Object.keys(Object(built).shape ?? {}));
 }
 
 /** A caller's options, fit to be spread. A string would spread into its letters, and a number into nothing. */

@@ -1,12 +1,10 @@
+import type * as z from "zod";
+import type { selector } from "./fields.js";
 import type { Inference, Kind, Pin } from "./item.js";
 import { meets, type Scope } from "./scope.js";
 
 /** Which items a selection is about. A field that is left out fits every item. */
-export interface Selector {
-  readonly kind?: Kind;
-  readonly prefix?: string;
-  readonly scope?: Scope;
-}
+export type Selector = Readonly<z.output<typeof selector>>;
 
 /**
  * What a support set needs beside its pins.

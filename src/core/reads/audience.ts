@@ -1,9 +1,10 @@
 import { ascending } from "../model/collections.js";
-import type { Provenance } from "../model/item.js";
+import { isBinding, type Provenance } from "../model/item.js";
 import { meets, type Scope, type ScopeInput } from "../model/scope.js";
 import { type Lag, listedIn, type ReviewFilter } from "../rules/review.js";
-import type { Column } from "../state/column.js";
-import { checkOf, isAboutUser, isRun, markOf, ownersIn, ownersOf, UNMARKED } from "../state/owners.js";
+import { type Column, nodesFrom } from "../state/columns.js";
+import { placeIn } from "../state/indexes.js";
+import { isRun, ownersIn, ownersOf, THE_PROGRAM } from "../state/owners.js";
 import { lastTicket } from "../state/tables.js";
 import type { View } from "../state/view.js";
 import { inScope } from "./items.js";
@@ -20,13 +21,8 @@ export class Audience {
   readonly session?: string;
   readonly #view: View;
   readonly #owners: ReadonlySet<string>;
-  readonly #marks = new Uint8Array(UNMARKED + 1);
-  readonly #checks: readonly number[];
-  /** A delegate that works for a chat records in that chat's scope. */
-  readonly #workedFor: readonly string[];
-  /** The items of the chat or the run that it is for. */
-  readonly #session: readonly number[];
-  #own?: { ofSession: number; others: number[] };
+  /** The items that are its own, and so not shared, in creation order. */
+  readonly #own: readonly number[];
   readonly #restings = new Map<number, boolean>();
 
   constructor(view: View, { scope, session }: Recipient & { scope?: Scope }) {
@@ -34,11 +30,14 @@ export class Audience {
     this.session = session;
     this.#view = view;
     this.#owners = new Set([...ownersIn(scope), ...(isRun(session) ? [session] : [])]);
-    this.#session = session !== undefined && this.#owners.has(session) ? view.inSession(session) : [];
-    this.#workedFor = ownersIn(Object(lastTicket(view.tables)).scope);
-    for (const owner of [...this.#owners, ...this.#workedFor]) this.#marks[markOf([owner])] = 1;
-    this.#marks[UNMARKED] = 1;
-    this.#checks = [...this.#owners, ...this.#workedFor].map(checkOf);
+    const itemsOf = (owner: string): number[] => view.indexes.owned.get(owner) ?? [];
+    // A delegate that works for a chat records in that chat's scope. It gets no rules from there, since a step
+    // relies only on the rules of its own scope.
+    const forSender = ownersIn(lastTicket(view.tables)?.scope)
+      .flatMap(itemsOf)
+      .filter((node) => !isBinding(view.kind(node)));
+    const lists = [...(this.#owners.size > 0 ? this.#owners : [THE_PROGRAM])].map(itemsOf);
+    this.#own = lists.length === 1 && forSender.length === 0 ? lists[0] : ascending(forSender.concat(...lists));
   }
 
   readonly sees = (node: number): boolean =>
@@ -64,57 +63,31 @@ export class Audience {
 
   /** How many items there are, without those of other chats, runs and users. */
   get size(): number {
-    const { ofSession, others } = this.#ownItems();
-    return this.#view.columns.owner.counts[0] + ofSession + others.length;
+    return this.#view.columns.owned.counts[0] + this.#own.length;
   }
 
   /** The items that it sees, of those that have a value in a column. It goes through the shorter list of the two. */
   where(column: Column, value = 1, withoutIds?: (id: string) => boolean): number[] {
     const isWanted = (node: number): boolean => !withoutIds?.(this.#view.id(node)) && this.sees(node);
     if (column.counts[value] <= this.size) return column.where(value).filter(isWanted);
-    const candidates = [...this.#view.columns.owner.where(0), ...this.#session, ...this.#ownItems().others];
+    const candidates = this.#view.columns.owned.where(0).concat(this.#own);
     return ascending(candidates.filter((node) => column.values[node] === value)).filter(isWanted);
   }
 
   /** What is shared or its own, newest first, and only as far as the caller reads. It may not see all of that. */
-  *candidates(withoutSession = false): Generator<number> {
-    const { owner } = this.#view.columns;
-    const session = withoutSession ? [] : this.#session.filter((node) => owner.values[node] !== 0);
-    const own = ascending([...session, ...this.#ownItems().others]);
-    for (const shared of owner.newestWhere(0)) {
-      while (own[own.length - 1] > shared) yield own.pop() as number;
-      yield shared;
-    }
-    yield* own.reverse();
-  }
-
-  /** Those that are not shared: how many are its session's, which are not read, and which others there are. */
-  #ownItems(): { ofSession: number; others: number[] } {
-    if (this.#own) return this.#own;
-    const [{ owner }, session] = [this.#view.columns, this.#session];
-    const own = { ofSession: 0, others: [] as number[] };
-    for (let mark = this.#marks.indexOf(1, 1); mark > 0; mark = this.#marks.indexOf(1, mark + 1)) {
-      for (let node = owner.next(mark, 0, 1), at = 0; node >= 0; node = owner.next(mark, node + 1, 1)) {
-        while (session[at] < node) at++;
-        if (session[at] === node) own.ofSession++;
-        else if (!this.#isAnothers(node)) own.others.push(node);
-      }
-    }
-    this.#own = own;
-    return own;
+  candidates(withoutSession = false): Iterable<number> {
+    const view = this.#view;
+    const left = withoutSession && this.session !== undefined ? view.inSession(this.session) : [];
+    let at = 0;
+    const own = this.#own.filter((node) => {
+      while (left[at] < node) at++;
+      return left[at] !== node;
+    });
+    return nodesFrom(view.size - 1, -1, own, (from) => view.columns.owned.next(0, from, -1));
   }
 
   #isAnothers(node: number): boolean {
-    const view = this.#view;
-    const mark = view.columns.owner.values[node];
-    if (mark === 0 || !this.#marks[mark]) return mark !== 0;
-    if (mark !== UNMARKED && !this.#checks.includes(view.columns.ownerCheck.values[node])) return true;
-    // A step relies on the rules of its scope, so it must be shown no other.
-    const isRule = view.kind(node) === "instruction" || view.kind(node) === "criterion";
-    const isOurs = (owner: string): boolean => this.#owners.has(owner) || (!isRule && this.#workedFor.includes(owner));
-    const record = view.records.get(node);
-    const owners = ownersOf(record);
-    return !owners.some(isOurs) && !(this.#owners.size === 0 && isAboutUser(record, owners));
+    return this.#view.columns.owned.values[node] === 1 && this.#own[placeIn(this.#own, node)] !== node;
   }
 
   /**
@@ -123,10 +96,10 @@ export class Audience {
    */
   #isOverheard(node: number): boolean {
     const view = this.#view;
-    if (this.#owners.size === 0 || view.columns.owner.values[node] !== 0) return false;
+    if (this.#owners.size === 0 || view.columns.owned.values[node] !== 0) return false;
     const { session, kind, unverified } = view.records.get(node);
     if (session !== undefined && session !== this.session) return kind !== "instruction" || unverified === true;
-    return kind !== "instruction" && kind !== "criterion" && this.#restsOnAnother(node);
+    return !isBinding(kind) && this.#restsOnAnother(node);
   }
 
   /** A run is no person, and a step that holds its result is the program's way to share that. */
@@ -135,7 +108,7 @@ export class Audience {
     const isPersons = (node: number): boolean => !ownersOf(view.records.get(node)).some(isRun);
     const cameFrom = new Map([[start, -1]]);
     for (const node of cameFrom.keys()) {
-      const isOwned = view.columns.owner.values[node] !== 0;
+      const isOwned = view.columns.owned.values[node] !== 0;
       if (known.get(node) ?? (isOwned && this.#isAnothers(node) && isPersons(node))) {
         for (let on = node; on >= 0; on = cameFrom.get(on) as number) known.set(on, true);
         return true;

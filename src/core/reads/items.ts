@@ -1,11 +1,12 @@
 import { ascending } from "../model/collections.js";
-import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
+import { type Item, isBinding, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import { defined, frozen } from "../model/json.js";
 import { changesBetween, OWN_CODE } from "../model/reruns.js";
 import { EVERYWHERE, meets, type Scope } from "../model/scope.js";
 import { asTitle } from "../model/wording.js";
+import { nodesFrom } from "../state/columns.js";
 import { firstRivals } from "../state/conflicts.js";
-import { otherChatsMarks } from "../state/owners.js";
+import { ownersIn } from "../state/owners.js";
 import { provenanceOf, SHOWN, type Version } from "../state/record.js";
 import { approvalOf } from "../state/tables.js";
 import type { View } from "../state/view.js";
@@ -21,19 +22,8 @@ const firstLineOf = (text: string): string => asTitle(/\S.{0,200}/.exec(text)?.[
 /** An item without its supports, which can be many. */
 export function factsOf(view: View, node: number): Omit<Item, "supports"> {
   const record = view.records.get(node);
-  const {
-    kind,
-    authority,
-    version,
-    text,
-    data,
-    force,
-    scope = EVERYWHERE,
-    fingerprint,
-    accepted,
-    effect,
-    step,
-  } = record;
+  const { kind, authority, version, text, data, force, scope = EVERYWHERE, fingerprint } = record;
+  const { accepted, effect, step } = record;
   const id = view.id(node);
   const changed = step?.wanted ? changesBetween(step, step.wanted) : step?.changed && Object.keys(step.changed);
   const mayRetry = effect?.phase === "failed" && view.engine.support(node) > 0;
@@ -92,33 +82,29 @@ export interface ItemFilter {
   readonly newestFirst?: boolean;
 }
 
-function nextUnmarked(owners: Uint8Array, marks: Uint8Array, from: number, step: number): number {
-  let node = from;
-  while (node >= 0 && node < owners.length && marks[owners[node]] === 1) node += step;
-  return node;
+/** The nodes that could fit a filter, from a node on, by the narrowest index that there is for it. */
+function candidatesFrom(view: View, { kind, status, scope, session }: ItemFilter, from: number, step: 1 | -1) {
+  const { columns, indexes } = view;
+  const listed =
+    session !== undefined ? view.inSession(session) : scope && isBinding(kind) && view.rulesFor(kind, scope);
+  if (listed) return nodesFrom(from, step, listed, () => -1);
+  // Beside many chats, nearly all the items of a kind are other chats'.
+  const ofChats = ownersIn({ conversation: scope?.conversation ?? [] }).map((chat) => indexes.owned.get(chat) ?? []);
+  return nodesFrom(from, step, ascending(([] as number[]).concat(...ofChats)), (node) => {
+    if (scope?.conversation) return columns.ownedByChat.next(0, node, step);
+    if (kind) return columns.kind.next(KINDS.indexOf(kind), node, step);
+    if (status) return columns.status.next(STATUSES.indexOf(status), node, step);
+    return node < view.size ? node : -1;
+  });
 }
 
 /** A page of items. It reads no further than the page's end. */
 export function findNodes(view: View, filter: ItemFilter): number[] {
-  const { kind, status, scope, prefix, session, after, limit, newestFirst } = filter;
+  const { kind, status, scope, prefix, after, limit, newestFirst } = filter;
   const step = newestFirst ? -1 : 1;
-  const isForRules = scope && (kind === "instruction" || kind === "criterion");
-  const indexed = session !== undefined ? view.inSession(session) : isForRules && view.rulesFor(kind, scope);
-  let place = newestFirst && indexed ? indexed.length - 1 : 0;
-  const [isOthers, owners] = [otherChatsMarks(scope), view.columns.owner.values];
-  const advance = (from: number): number => {
-    if (indexed) {
-      while ((from - indexed[place]) * step > 0) place += step;
-      return indexed[place] ?? -1;
-    }
-    // Beside many chats, nearly all of a kind is theirs, and a search for each would cost more than passing over it.
-    if (isOthers) return nextUnmarked(owners, isOthers, from, step);
-    if (kind) return view.columns.kind.next(KINDS.indexOf(kind), from, step);
-    return status ? view.columns.status.next(STATUSES.indexOf(status), from, step) : from;
-  };
   const nodes: number[] = [];
-  let node = advance((after ?? (newestFirst ? view.size : -1)) + step);
-  for (; node >= 0 && node < view.size && nodes.length !== limit; node = advance(node + step)) {
+  for (const node of candidatesFrom(view, filter, (after ?? (newestFirst ? view.size : -1)) + step, step)) {
+    if (nodes.length === limit) break;
     if ((kind && view.kind(node) !== kind) || (status && view.status(node) !== status)) continue;
     if ((!prefix || view.id(node).startsWith(prefix)) && inScope(view, node, scope)) nodes.push(node);
   }

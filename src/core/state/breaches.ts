@@ -1,10 +1,10 @@
 import { addTo, getOrMake, groupBy } from "../model/collections.js";
 import type { Selection } from "../model/selection.js";
 import { Ancestry } from "./ancestry.js";
+import { watchersOf } from "./indexes.js";
 import { alwaysBriefed, fitsAt, followsReader, isAlwaysBriefed, matchedAt, presentCandidates } from "./matches.js";
 import { type ItemRecord, isPresent } from "./record.js";
 import { ADDED, type View } from "./view.js";
-import { watchersOf } from "./watchers.js";
 
 // A breach is an item that makes a selection untrue. A set with one is blocked, as if a member were out.
 // Breaches follow from records and links alone, never from statuses, so the engine needs no negation.

@@ -1,13 +1,10 @@
-import { countFitting } from "../model/collections.js";
-import { KINDS, levelOf, STATUSES, type Supports } from "../model/item.js";
+import { levelOf, STATUSES, type Supports } from "../model/item.js";
 import { judgeSelections } from "./breaches.js";
 import { DISPUTED, judgeConflicts } from "./conflicts.js";
+import { indexWatcher, refile } from "./indexes.js";
 import { tookBrief } from "./matches.js";
-import { checkOf, markFor, ownersOf } from "./owners.js";
 import { type ItemRecord, ownStatus } from "./record.js";
-import { file, unfile } from "./scope-index.js";
 import type { View } from "./view.js";
-import { indexWatcher } from "./watchers.js";
 
 export function resize(view: View): void {
   if (view.engine.graph.size === view.size) return;
@@ -35,7 +32,7 @@ export function link(
   });
   nodes.forEach((node) => {
     describe(view, node);
-    refile(view, node, before.get(node));
+    refile(indexes, node, records.get(node), before.get(node));
   });
 
   const watchers: number[] = [];
@@ -78,59 +75,14 @@ function areSame(some: readonly number[], others: readonly number[]): boolean {
   return distinct.size === new Set(others).size && others.every((node) => distinct.has(node));
 }
 
-/** Keeps the indexes of scoped rules and of sessions. */
-function refile({ records, indexes: { scopedRules, sessions } }: View, node: number, old?: ItemRecord): void {
-  const { kind, scope, session } = records.get(node);
-  if (kind === "instruction" || kind === "criterion") {
-    if (old?.scope) unfile(scopedRules, kind, node, old.scope);
-    if (scope) file(scopedRules, kind, node, scope);
-  }
-  if (session === old?.session) return;
-  const placeIn = (nodes: number[]): number => countFitting(nodes.length, (at) => nodes[at] < node);
-  if (old?.session !== undefined) {
-    const former = sessions.get(old.session) as number[];
-    former.splice(placeIn(former), 1);
-    if (former.length === 0) sessions.delete(old.session);
-  }
-  if (session === undefined) return;
-  const nodes = sessions.get(session) ?? [];
-  nodes.splice(placeIn(nodes), 0, node);
-  sessions.set(session, nodes);
-}
-
 function describe(view: View, node: number): void {
-  const record = view.records.get(node);
-  const { kind, scope, expiresAt, step, accepted, underRules, session, formerSession } = record;
-  const { columns } = view;
+  const { columns, records } = view;
+  const record = records.get(node);
+  const { kind, session, version, accepted, effect } = record;
+  for (const column of view.allColumns) column.follow(node, record);
   const own = ownStatus(record, columns.conflict.values[node] === DISPUTED);
-  const phase = record.effect?.phase;
-  const isWork = kind === "decision" || kind === "artifact";
-  const isSeenByWork = kind === "instruction" || (kind === "observation" && session !== undefined);
-  const hasChanged = isSeenByWork && (record.version > 1 || accepted || view.records.lastTurn(node) > 0);
-  view.engine.setOwn(node, levelOf(own), phase !== undefined);
-  view.lastEvents.values[node] = record.seq;
-  columns.kind.set(node, KINDS.indexOf(kind));
-  columns.generalRule.set(
-    node,
-    (kind === "instruction" || kind === "criterion") && !scope ? KINDS.indexOf(kind) + 1 : 0,
-  );
+  view.engine.setOwn(node, levelOf(own), effect !== undefined);
   columns.ownStatus.set(node, STATUSES.indexOf(own));
-  columns.done.set(node, Number(phase === "done"));
-  columns.unsettled.set(node, Number(phase === "running" || phase === "in-doubt"));
-  columns.scoped.set(node, Number(scope !== undefined));
-  const owners = ownersOf(record);
-  columns.owner.set(node, markFor(record, owners));
-  columns.ownerCheck.set(node, checkOf(owners[0]));
-  columns.pinned.set(node, Number(record.pinned === true));
-  columns.probed.set(node, Number(record.probe !== undefined));
-  columns.expiring.set(node, Number(expiresAt !== undefined && !record.expired));
-  columns.answering.set(node, Number(record.answers !== undefined));
-  columns.underRules.set(node, Number(underRules !== undefined));
-  columns.declared.set(
-    node,
-    Number(isWork && !(step ?? accepted) && (underRules ?? session ?? formerSession) === undefined),
-  );
-  columns.changed.set(node, hasChanged ? 1 : 0);
-  columns.unread.set(node, Number(record.unread === true));
-  if (expiresAt !== undefined && !record.expired) view.expiries.note(node, Date.parse(expiresAt));
+  const isSeenByWork = kind === "instruction" || (kind === "observation" && session !== undefined);
+  columns.changed.set(node, isSeenByWork && (version > 1 || accepted || records.lastTurn(node) > 0) ? 1 : 0);
 }

@@ -1,9 +1,9 @@
 import { ascending } from "../model/collections.js";
-import { isWithdrawn } from "../model/item.js";
+import { isBinding, isWithdrawn } from "../model/item.js";
 import { meets, type Scope } from "../model/scope.js";
 import { fits, type Selector } from "../model/selection.js";
 import { Ancestry } from "./ancestry.js";
-import { isAboutUser, ownersIn, ownersOf } from "./owners.js";
+import { ownersIn, readersOf, THE_PROGRAM } from "./owners.js";
 import { type ItemRecord, isPresent, ownStatus } from "./record.js";
 import type { View } from "./view.js";
 
@@ -19,8 +19,7 @@ export function candidates(view: View, { kind, prefix }: Selector): number[] {
 /** Every item that could match now. */
 export function presentCandidates(view: View, selector: Selector): number[] {
   const { kind, prefix, scope } = selector;
-  const isOfRules = !prefix && (kind === "instruction" || kind === "criterion");
-  return isOfRules ? view.rulesFor(kind, scope) : candidates(view, selector);
+  return !prefix && isBinding(kind) ? view.rulesFor(kind, scope) : candidates(view, selector);
 }
 
 /** Whether an item fits a selector, as it is or as it was at a version. */
@@ -28,12 +27,10 @@ export function fitsAt(view: View, selector: Selector, node: number, version?: n
   const record = view.records.get(node);
   const said = version === undefined ? record : view.records.version(node, version);
   if (!said || !fits(selector, { id: view.id(node), kind: record.kind, scope: said.scope })) return false;
-  if (!said.scope || (selector.kind !== "instruction" && selector.kind !== "criterion")) return true;
+  if (!said.scope || !isBinding(selector.kind)) return true;
   // The rules of a scope are those that its briefs and slices hold, so a chat's are not among everyone's.
-  const owners = ownersOf(record, said.scope);
-  const readers = ownersIn(selector.scope);
-  if (readers.length === 0 && isAboutUser(record, owners)) return true;
-  return owners.length === 0 || readers.some((owner) => owners.includes(owner));
+  const [readers, asking] = [readersOf(record, said.scope), ownersIn(selector.scope)];
+  return readers.length === 0 || (asking.length > 0 ? asking : [THE_PROGRAM]).some((one) => readers.includes(one));
 }
 
 export function matches(view: View, selector: Selector, node: number): boolean {

@@ -6,11 +6,11 @@ import { stepBack } from "./undo.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 30;
+const LAYOUT = 31;
 
 /** The parts of a view whose own fields are all that a copy needs. */
 function partsOf(view: View): object[] {
-  return [...view.engine.parts(), ...view.allColumns, view.expiries, view.indexes, view.tables];
+  return [...view.engine.parts(), ...view.allColumns, view.indexes, view.tables];
 }
 
 function structureOf(view: View) {

@@ -3,6 +3,7 @@ import type { EventOf } from "../model/events.js";
 import type { Provenance } from "../model/item.js";
 import type { Json } from "../model/json.js";
 import type { ProbeNotes } from "../model/probe.js";
+import type { Ticket } from "../model/slice.js";
 
 /** An open proposal. Bare ids in it pin what its author could have `seen`. */
 export interface ProposalRecord extends Pick<EventOf<"proposed">, "commands" | "seen" | "needs" | "held"> {
@@ -64,7 +65,7 @@ export class Tables {
   /** By item, the last `checked` event, and the position of that event. */
   readonly checks = table<Pick<EventOf<"checked">, "seq" | "behind"> & { at: number }>();
   /** The latest slice accepted from each sender. */
-  readonly slices = table<{ seq: number; ticket: Json; acceptedAt: number }>();
+  readonly slices = table<{ seq: number; ticket: Ticket; acceptedAt: number }>();
   /** How far each delegate's history has been merged. */
   readonly merges = table<{ seq: number }>();
   /** By item. */
@@ -95,6 +96,6 @@ export function sortedRows<Row>(table: Map<string, Row>): [string, Row][] {
 }
 
 /** The ticket of the slice that was accepted last. */
-export function lastTicket({ slices }: Tables): Json | undefined {
+export function lastTicket({ slices }: Tables): Ticket | undefined {
   return [...slices.values()].sort((a, b) => b.acceptedAt - a.acceptedAt)[0]?.ticket;
 }

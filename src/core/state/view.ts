@@ -6,15 +6,15 @@ import { type Inference, KINDS, type Kind, type Pin, STATUSES, type Status, type
 import { frozen, type Json } from "../model/json.js";
 import { equalWithin, meets, type Scope, sameScope } from "../model/scope.js";
 import { didYouMeanId, quote } from "../model/wording.js";
-import { Column, SeqColumn } from "./column.js";
-import { Expiries } from "./expiries.js";
+import { newColumns, SeqColumn } from "./columns.js";
 import { IdIndex } from "./ids.js";
+import { Indexes } from "./indexes.js";
 import { Journal } from "./journal.js";
 import { Mentions } from "./mentions.js";
 import { PrefixIndex } from "./prefixes.js";
 import type { ItemRecord, Version } from "./record.js";
 import { Records } from "./records.js";
-import { near, type ScopeIndex } from "./scope-index.js";
+import { near } from "./scope-index.js";
 import { Tables } from "./tables.js";
 
 /** In place of a version: a selection did not know of this item at all. */
@@ -35,63 +35,15 @@ export class View {
   readonly engine = new Engine();
   readonly tables = new Tables();
   records = new Records();
-  /** Kinds and statuses are held as their place in `KINDS` and `STATUSES`; the rest are 0 or 1. */
-  readonly columns = {
-    kind: new Column(),
-    ownStatus: new Column(),
-    status: new Column(),
-    /** An effect that is done. */
-    done: new Column(),
-    stale: new Column(),
-    /** An effect that began and has no outcome. */
-    unsettled: new Column(),
-    scoped: new Column(),
-    /** See `markFor`. */
-    owner: new Column(256),
-    /** See `checkOf`. */
-    ownerCheck: new Column(256),
-    pinned: new Column(),
-    probed: new Column(),
-    expiring: new Column(),
-    answering: new Column(),
-    /** An instruction or a criterion with no scope, as its place in `KINDS` plus one. */
-    generalRule: new Column(),
-    underRules: new Column(),
-    /** A decision or an artifact that declares its edges, and is no step. A new `must` lists these. */
-    declared: new Column(),
-    /** A rule, or a session's observation, that has changed at some time. */
-    changed: new Column(),
-    unread: new Column(),
-    /** `PREVAILS` or `DISPUTED`. */
-    conflict: new Column(),
-  };
-
-  /** All of these follow from the records. They are kept so that a write meets only what it can affect. */
-  readonly indexes = {
-    /** Watchers, by what their selectors ask for, and by the length of their prefixes. */
-    selectors: new Map() as ScopeIndex,
-    prefixLengths: new Map<number, Set<number>>(),
-    /** Watchers, by the id in their `unless`. */
-    absences: new Map<string, Set<number>>(),
-    /** For each set of a watcher that has a breach: the version that it relied on, or `ADDED`, by breaching item. */
-    breaches: new Map<number, Map<number, number>[]>(),
-    /** Instructions and criteria that have a scope, by their kind. */
-    scopedRules: new Map() as ScopeIndex,
-    /** Standing items, by their `about`, and by each id in their `contradicts`. */
-    subjects: new Map() as ScopeIndex,
-    contradictors: new Map<string, Set<number>>(),
-    /** Each session's items, in creation order. */
-    sessions: new Map<string, number[]>(),
-  };
+  readonly columns = newColumns();
+  readonly indexes = new Indexes();
   readonly prefixes = new PrefixIndex();
+  /** A cache for `firstRivals`, until a conflict next changes. */
   readonly sortedSubjects = new Map<string, number[]>();
   /** Items that no event named and whose own status has changed, until the next `publish`. */
   readonly unpublished: number[] = [];
-
-  /** The position of the last event that named each item. */
   readonly lastEvents = new SeqColumn();
   readonly allColumns = [...Object.values(this.columns), this.lastEvents];
-  readonly expiries = new Expiries();
   readonly mentions = new Mentions();
   journal = new Journal();
 
@@ -159,7 +111,7 @@ export class View {
     const scoped = [...near(this.indexes.scopedRules, kind, scope)].filter((node) =>
       meets(this.records.get(node).scope, scope),
     );
-    return ascending(this.columns.generalRule.where(KINDS.indexOf(kind) + 1).concat(scoped));
+    return ascending(this.columns.generalRule.where(KINDS.indexOf(kind)).concat(scoped));
   }
 
   withStatus(status: Status): number[] {

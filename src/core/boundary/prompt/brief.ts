@@ -8,10 +8,10 @@ import { optionsOf, parse } from "../../model/parse.js";
 import { meets, type ScopeInput } from "../../model/scope.js";
 import { maskCredentials } from "../../platform/credentials.js";
 import { Audience } from "../../reads/audience.js";
+import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import type { StepRun } from "../../work/steps/step-run.js";
 import type { UseItem } from "../../work/steps/use.js";
-import { latestTicket } from "../slice/result.js";
 import { HEADINGS, nameOf, page, unbroken } from "./entry.js";
 import { type BriefPart, type BriefParts, type Extra, extras } from "./extras.js";
 import { type RequiredNodes, required, requiredLine } from "./required.js";
@@ -70,17 +70,19 @@ export interface Use extends UseItem {
 const SPARE_TOKENS = 4000;
 /** A step relies on the first three by a selection. The rest tell of trouble, which it is not to build on. */
 const UNPINNED = new Set<BriefSection["name"]>(["goal", "rules", "pinned", "inDoubt", "stale", "review"]);
-const options = z.strictObject({
-  maxTokens: z
-    .custom<number>((value) => typeof value === "number" && value >= 0, { error: "expected zero or more" })
-    .optional(),
-  scope: field.scope.optional(),
-  session: field.id.optional(),
-  countTokens: field.callable<(text: string) => number>().optional(),
-  withoutIds: field.callable<(id: string) => boolean>().optional(),
-  withoutOwn: z.boolean().optional(),
-  include: field.callable<NonNullable<BriefOptions["include"]>>().optional(),
-});
+const options = z.lazy(() =>
+  z.strictObject({
+    maxTokens: z
+      .custom<number>((value) => typeof value === "number" && value >= 0, { error: "expected zero or more" })
+      .optional(),
+    scope: field.scope.optional(),
+    session: field.id.optional(),
+    countTokens: field.callable<(text: string) => number>().optional(),
+    withoutIds: field.callable<(id: string) => boolean>().optional(),
+    withoutOwn: z.boolean().optional(),
+    include: field.callable<NonNullable<BriefOptions["include"]>>().optional(),
+  }),
+);
 
 /** What changes least comes first. */
 const ORDER = [
@@ -143,7 +145,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
   const reopened = audience.where(view.columns.status, STATUSES.indexOf("reopened"));
   const doneCount = audience.where(view.columns.done, 1, asked.withoutIds).length;
   const counts = `${reopened.length} reopened, ${doneCount} ${doneCount === 1 ? "effect" : "effects"} done`;
-  const ticket = latestTicket(view);
+  const ticket = lastTicket(view.tables);
   const task = ticket && meets(ticket.scope, audience.scope) && maskCredentials(ticket.task);
   const fixed = musts.flatMap(([name, nodes]) =>
     nodes.map((node): SectionEntry => [name, wholeEntry(view, node, requiredLine(view, audience, name, node))]),

@@ -29,7 +29,9 @@ export interface BoundaryCheck {
   readonly stale: readonly string[];
 }
 
-const request = z.strictObject({ text: field.text, scope: field.scope.optional(), session: field.id.optional() });
+const request = z.lazy(() =>
+  z.strictObject({ text: field.text, scope: field.scope.optional(), session: field.id.optional() }),
+);
 
 interface Examined {
   readonly fixed: RequiredNodes;

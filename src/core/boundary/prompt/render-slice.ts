@@ -1,6 +1,6 @@
 import { asRead } from "../../model/errors.js";
 import { isWithdrawn, levelOf } from "../../model/item.js";
-import { type CarriedItem, parseSlice, type Slice } from "../slice/format.js";
+import { type CarriedItem, parseSlice, type Slice } from "../../model/slice.js";
 import {
   criterionEntry,
   entry,

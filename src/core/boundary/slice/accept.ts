@@ -2,9 +2,10 @@ import { outranks } from "../../model/authority.js";
 import { refuse } from "../../model/errors.js";
 import type { EventOf } from "../../model/events.js";
 import { isWithdrawn } from "../../model/item.js";
-import { defined, type Json, sameJson } from "../../model/json.js";
+import { defined, sameJson } from "../../model/json.js";
 import type { Repair } from "../../model/repair.js";
 import { isEverywhere } from "../../model/scope.js";
+import { type CarriedItem, parseSlice, type Slice } from "../../model/slice.js";
 import { quote } from "../../model/wording.js";
 import { inScope, versionsOf } from "../../reads/items.js";
 import { inForce } from "../../reads/outstanding.js";
@@ -20,7 +21,6 @@ import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
 import { carry, idsIn } from "./cut.js";
 import { contentKey } from "./delegates.js";
-import { type CarriedItem, parseSlice, type Slice } from "./format.js";
 import { maskedContent, withOwnersOf } from "./privacy.js";
 
 type Accepted = EventOf<"accepted">;
@@ -135,7 +135,7 @@ function plan(context: Deciding, slice: Slice): void {
     if (view.tables.budgets.get(name)?.limit !== limit)
       context.emit({ type: "budgeted", name, limit, authority: actor.authority });
   }
-  if (!sameJson(last?.ticket, ticket)) context.emit({ type: "received", name: origin, seq, ticket: ticket as Json });
+  if (!sameJson(last?.ticket, ticket)) context.emit({ type: "received", name: origin, seq, ticket });
   noteTask(context);
   listOutrun(context, changedRules);
 }

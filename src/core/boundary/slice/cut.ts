@@ -3,6 +3,7 @@ import { ascending } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
 import { defined, sameJson } from "../../model/json.js";
 import type { ScopeInput } from "../../model/scope.js";
+import { type CarriedItem, carried, type Slice, type SliceRequest, sealed } from "../../model/slice.js";
 import { quote } from "../../model/wording.js";
 import { Audience, listedFor } from "../../reads/audience.js";
 import { factsOf, itemAt } from "../../reads/items.js";
@@ -10,7 +11,6 @@ import { budgets, inForce } from "../../reads/outstanding.js";
 import type { View } from "../../state/view.js";
 import { linkLevel } from "../../state/weakness.js";
 import { authorOf } from "./delegates.js";
-import { CARRIED_FIELDS, type CarriedItem, type Slice, type SliceRequest, sealed, type Ticket } from "./format.js";
 import { fitFor } from "./privacy.js";
 
 /** What to cut a slice for. */
@@ -45,7 +45,7 @@ function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet
   const effects = [...view.engine.graph.downstreamOf(named)].filter(hasBegun);
   // The path to an effect that came in a slice may have stayed behind, so it goes on with what it was sent for.
   for (const [origin, { ticket }] of view.tables.slices) {
-    if (!(ticket as Ticket).for.some((id) => beneath.has(view.node(id)))) continue;
+    if (!ticket.for.some((id) => beneath.has(view.node(id)))) continue;
     for (const node of view.ofKind("effect")) {
       if (hasBegun(node) && view.records.get(node).accepted?.origin === origin) effects.push(node);
     }
@@ -57,7 +57,7 @@ function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet
 export function carry(view: View, node: number): Omit<CarriedItem, "meaning"> {
   const item = itemAt(view, node);
   return {
-    ...(Object.fromEntries(CARRIED_FIELDS.map((name) => [name, item[name]])) as unknown as CarriedItem),
+    ...(Object.fromEntries(Object.keys(carried()).map((name) => [name, Object(item)[name]])) as unknown as CarriedItem),
     // The formats of slices and results have no room for the evidence of an absence.
     selections: item.selections?.map((each) => ("unless" in each ? defined({ ...each, inferred: undefined }) : each)),
     disputes: item.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason })),
@@ -123,7 +123,7 @@ export function cutAgain(view: View, request: SliceRequest, seq: number): Slice 
 
 /** The accepted items that were on their senders' review lists. Only the sender can clear one. */
 export function listedBySenders(view: View): number[] {
-  const ids = [...view.tables.slices.values()].flatMap(({ ticket }) => (ticket as Ticket).review ?? []);
+  const ids = [...view.tables.slices.values()].flatMap(({ ticket }) => ticket.review ?? []);
   return view.nodesOf(ids);
 }
 

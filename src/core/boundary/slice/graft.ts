@@ -1,9 +1,10 @@
 import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
-import { isWithdrawn, type Pin } from "../../model/item.js";
+import { isBound, isWithdrawn, type Pin } from "../../model/item.js";
 import { meets } from "../../model/scope.js";
 import type { Selection } from "../../model/selection.js";
+import type { ReturnedItem, Slice, SliceResult } from "../../model/slice.js";
 import { quote } from "../../model/wording.js";
 import { versionsOf } from "../../reads/items.js";
 import { type Deciding, target } from "../../rules/decide/context.js";
@@ -14,8 +15,6 @@ import { clearDoubt, dispute, withdraw } from "../../rules/decide/standing.js";
 import { isRun } from "../../state/owners.js";
 import type { ItemRecord } from "../../state/record.js";
 import { contentKey, sourceOf } from "./delegates.js";
-import type { ReturnedItem, Slice, SliceResult } from "./format.js";
-import { isBound } from "./result.js";
 
 /** Puts a delegate's items into this ledger, as they stood in the delegate's. `since` is how far its history was merged before. */
 export function graftInto(context: Deciding, result: SliceResult, slice: Slice, prefix: string, since: number) {

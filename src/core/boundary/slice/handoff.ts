@@ -1,10 +1,12 @@
+import * as z from "zod";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import * as field from "../../model/fields.js";
-import { isWithdrawn } from "../../model/item.js";
+import { isBinding, isWithdrawn } from "../../model/item.js";
 import { defined, sameJson } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
 import { isEverywhere, sameScope } from "../../model/scope.js";
+import { type Slice, type SliceRequest, sliceRequest } from "../../model/slice.js";
 import { quote } from "../../model/wording.js";
 import { maskCredentials } from "../../platform/credentials.js";
 import { Audience } from "../../reads/audience.js";
@@ -19,7 +21,6 @@ import type { View } from "../../state/view.js";
 import type { Handle } from "../../work/handle.js";
 import { submitWith } from "../../work/submit.js";
 import { cutNow, type SliceOptions } from "./cut.js";
-import { request, type Slice, type SliceRequest } from "./format.js";
 import { addressed } from "./privacy.js";
 
 /** A slice, and the name under which to record that it was handed over. */
@@ -30,7 +31,9 @@ export interface HandoffOptions extends SliceOptions {
   readonly to?: string;
 }
 
-const options = request.omit({ withdrawn: true, review: true }).extend({ id: field.id, to: field.id.optional() });
+const options = z.lazy(() =>
+  sliceRequest.unwrap().omit({ withdrawn: true, review: true }).extend({ id: field.id, to: field.id.optional() }),
+);
 
 /** What earlier rounds of a handoff gave, and no longer stands. A receiver keeps whatever a newer slice merely lacks. */
 function withdrawnFrom(view: View, id: string): string[] {
@@ -40,7 +43,7 @@ function withdrawnFrom(view: View, id: string): string[] {
   const given = [...view.nodesOf(told), ...view.engine.graph.membersOf(node)];
   // A slice lifts the rules and criteria that it lacks.
   const needsTelling = (member: number): boolean =>
-    !isPresent(view.records.get(member)) && !["instruction", "criterion"].includes(view.kind(member));
+    !isPresent(view.records.get(member)) && !isBinding(view.kind(member));
   return [...new Set(given)].filter(needsTelling).map((member) => view.id(member));
 }
 

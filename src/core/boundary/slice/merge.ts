@@ -2,10 +2,20 @@ import * as z from "zod";
 import { lower, outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
+import { isBound } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { parse, parseCommand } from "../../model/parse.js";
 import type { Repair } from "../../model/repair.js";
 import { meets, type Scope } from "../../model/scope.js";
+import {
+  type CarriedItem,
+  checkSeal,
+  parseShape,
+  type ReturnedItem,
+  resultSchema,
+  type Slice,
+  type SliceResult,
+} from "../../model/slice.js";
 import { quote } from "../../model/wording.js";
 import type { Deciding } from "../../rules/decide/context.js";
 import { listForReview } from "../../rules/decide/new-rules.js";
@@ -17,26 +27,16 @@ import { pastView } from "../../writer/past.js";
 import type { Writer } from "../../writer/writer.js";
 import { cutAgain } from "./cut.js";
 import { lastPrefix, mergeName } from "./delegates.js";
-import {
-  type CarriedItem,
-  checkSeal,
-  parseShape,
-  type ReturnedItem,
-  result as resultSchema,
-  type Slice,
-  type SliceResult,
-} from "./format.js";
 import { graftInto } from "./graft.js";
 import { noteReturn } from "./handoff.js";
 import { withOwnersOf } from "./privacy.js";
-import { isBound } from "./result.js";
 
-const options = z.strictObject({ prefix: z.string().optional() });
+const options = z.lazy(() => z.strictObject({ prefix: z.string().optional() }));
 
 type Put = Checked<"put">;
 
 function parseResult(input: unknown): SliceResult {
-  const result = parseShape(resultSchema, input, "result");
+  const result = parseShape(resultSchema(), input, "result");
   for (const { id, authority, disputes = [] } of result.items) {
     const claim = [{ authority }, ...disputes].find((each) => outranks(each.authority, "agent"));
     const problem = `The result claims ${claim?.authority} authority for ${quote(id)}, and a delegate has agent at most.`;

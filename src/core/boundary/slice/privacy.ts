@@ -1,12 +1,12 @@
 import { refuse } from "../../model/errors.js";
 import { defined } from "../../model/json.js";
 import { normalScope, type Scope } from "../../model/scope.js";
+import type { Slice, SliceRequest } from "../../model/slice.js";
 import { quote } from "../../model/wording.js";
 import { maskCredentials, maskCredentialsIn } from "../../platform/credentials.js";
 import { Audience } from "../../reads/audience.js";
 import { isRun, ownersOf } from "../../state/owners.js";
 import type { View } from "../../state/view.js";
-import type { Slice, SliceRequest } from "./format.js";
 
 type Carried = Slice["items"][number];
 
@@ -30,7 +30,7 @@ export function addressed(view: View, request: SliceRequest): SliceRequest {
   const named = request.for.map((id) => view.node(id));
   const asked = new Audience(view, request);
   const isOpen = request.session === undefined && !request.scope.conversation;
-  const own = isOpen ? named.find((node) => view.columns.owner.values[node] && !asked.sees(node)) : undefined;
+  const own = isOpen ? named.find((node) => view.columns.owned.values[node] && !asked.sees(node)) : undefined;
   const [owner] = own === undefined ? [] : ownersOf(view.records.get(own));
   const wanted = defined({
     ...request,

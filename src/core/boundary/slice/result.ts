@@ -1,26 +1,17 @@
 import { lower } from "../../model/authority.js";
 import { refuse } from "../../model/errors.js";
-import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
+import { isBound, isWithdrawn, type Pin } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { sameScope } from "../../model/scope.js";
 import type { PlacedSelection } from "../../model/selection.js";
+import { type CarriedWording, type SliceResult, sealed } from "../../model/slice.js";
 import { inScope, versionsOf, wordingOf } from "../../reads/items.js";
 import { listedIn, reaches } from "../../rules/review.js";
 import type { Version } from "../../state/record.js";
 import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { carry } from "./cut.js";
-import { type CarriedWording, type SliceResult, sealed, type Ticket } from "./format.js";
 import { maskedContent } from "./privacy.js";
-
-/** Only these kinds rely on the `must`s in their scope without saying so. */
-export function isBound(kind: Kind): boolean {
-  return kind === "decision" || kind === "artifact";
-}
-
-export function latestTicket(view: View): Ticket | undefined {
-  return lastTicket(view.tables) as Ticket | undefined;
-}
 
 /** Our version numbers mean nothing to the sender, so an outdated pin takes its version along. */
 function outdatedVersions(view: View, node: number): CarriedWording[] {
@@ -72,7 +63,7 @@ function newcomers(view: View, node: number): PlacedSelection[] {
 
 export function result(view: View): SliceResult {
   const ticket =
-    latestTicket(view) ?? refuse("invalid", "This ledger has accepted no slice, so it has no result to give.");
+    lastTicket(view.tables) ?? refuse("invalid", "This ledger has accepted no slice, so it has no result to give.");
   const isOwn = (node: number): boolean => !view.records.get(node).accepted;
   const nodes = [...view.ids.names.keys()];
   const given = nodes.filter((node) => view.records.get(node).accepted?.origin === ticket.origin);

@@ -65,7 +65,7 @@ export class RepeatedReasons {
   #repeats(id: string, reason: string, seq: number): boolean {
     const node = this.#view.node(id);
     // Another customer who says the same thing has not repeated it, and neither has a reason that quotes its own item.
-    if (this.#view.columns.owner.values[node]) return false;
+    if (this.#view.columns.owned.values[node]) return false;
     const repeated = phrasesIn(reason).filter((phrase) => (this.#saidAt.get(phrase) ?? Infinity) <= seq);
     if (repeated.length === 0) return false;
     const own = new Set(versionsOf(this.#view, node).flatMap(({ text }) => phrasesIn(text)));

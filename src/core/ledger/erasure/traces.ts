@@ -2,7 +2,7 @@ import { wordsIn } from "../../model/characters.js";
 import { ascending } from "../../model/collections.js";
 import type { Scope } from "../../model/scope.js";
 import { versionsOf } from "../../reads/items.js";
-import { ownersOf, UNMARKED } from "../../state/owners.js";
+import { ownersOf } from "../../state/owners.js";
 import type { View } from "../../state/view.js";
 
 /** Whom to forget. Exactly one is given. */
@@ -51,9 +51,9 @@ export function scopesOf(view: View, { conversation, user }: Person): (scope?: S
 function ownItems(view: View, person: Person, isTheirs: (scope?: Scope) => boolean): number[] {
   const { conversation, run } = person;
   const session = run === undefined ? conversation && `chat:${conversation}` : `run:${run}`;
-  const { scoped, owner } = view.columns;
+  const { scoped, owned } = view.columns;
   const own = nodesIn(view).filter((node) => {
-    if (!scoped.values[node] && !owner.values[node]) return false;
+    if (!scoped.values[node] && !owned.values[node]) return false;
     const record = view.records.get(node);
     if (session && (record.session ?? ownersOf(record).join()) === session) return true;
     return isTheirs(record.scope);
@@ -61,7 +61,7 @@ function ownItems(view: View, person: Person, isTheirs: (scope?: Scope) => boole
   // A step that one of their tool calls derived has their session, and no scope to name the user.
   const sessions = new Set(own.map((node) => view.records.get(node).session ?? ""));
   const inSessions = [...sessions].flatMap((name) => view.indexes.sessions.get(name) ?? []);
-  return [...own, ...inSessions.filter((node) => owner.values[node] && !scoped.values[node])];
+  return [...own, ...inSessions.filter((node) => owned.values[node] && !scoped.values[node])];
 }
 
 /** Each wording of those of these items that are a user's messages. */
@@ -99,7 +99,7 @@ export function tracesOf(view: View, person: Person, isTheirs: (scope?: Scope) =
   const gone = new Set(ownItems(view, person, isTheirs));
   const { graph } = view.engine;
   // Another customer who says the same thing has not repeated it.
-  const isShared = (node: number): boolean => !gone.has(node) && !view.columns.owner.values[node];
+  const isShared = (node: number): boolean => !gone.has(node) && !view.columns.owned.values[node];
   const isFromThem = (notes?: { source?: string }): boolean => gone.has(view.ids.find(notes?.source ?? "") ?? -1);
   const hasTheirNotes = (node: number): boolean => {
     const { disputes = [], retraction } = view.records.get(node);
@@ -112,7 +112,7 @@ export function tracesOf(view: View, person: Person, isTheirs: (scope?: Scope) =
     const { user = [], conversation = [] } = view.records.get(node).scope ?? {};
     return user.includes(person.user as string) || conversation.includes(person.conversation as string);
   };
-  const doubtful = [...noted, ...echoes.map(([node]) => node), ...view.columns.owner.where(UNMARKED).filter(isJoint)];
+  const doubtful = [...noted, ...echoes.map(([node]) => node), ...view.columns.owned.where(1).filter(isJoint)];
   const made = new Set([...quotes, ...noted.filter((node) => isFromThem(view.records.firstVersion(node)))]);
   for (const node of graph.downstreamOf([...gone, ...made])) made.add(node);
 

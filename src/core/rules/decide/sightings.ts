@@ -2,6 +2,7 @@ import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { defined, sameJson } from "../../model/json.js";
 import type { Probe, ProbeNotes, Sighting } from "../../model/probe.js";
+import { dueToExpire } from "../../state/indexes.js";
 import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { fingerprintToStore, olderFormatOf, wideningOf } from "./adoption.js";
@@ -106,12 +107,8 @@ export function repeatProbe(context: Deciding, item: Target, command: Checked<"r
 
 export function expire(context: Deciding): void {
   const { view, nowMs } = context;
-  // What this transaction has changed may yet be undone, so those items count as due until it is over.
-  const expiryOf = (node: number): number | undefined => {
-    if (!view.columns.expiring.values[node]) return undefined;
-    return context.draft.before.has(node) ? nowMs : Date.parse(view.records.get(node).expiresAt as string);
-  };
-  for (const node of view.expiries.due(nowMs, expiryOf)) {
+  for (const node of dueToExpire(view.indexes, nowMs)) {
+    // The index does not know what this very transaction has changed.
     const { expiresAt, expired } = view.records.get(node);
     if (expiresAt && !expired && Date.parse(expiresAt) <= nowMs) context.emit({ type: "expired", id: view.id(node) });
   }
