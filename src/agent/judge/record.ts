@@ -4,7 +4,8 @@ import type { Line } from "../findings/dialogue.js";
 import { excerpt } from "../text/excerpt.js";
 
 const LONGEST_ARGUMENTS = 160;
-const SEGMENTER = new Intl.Segmenter("en", { granularity: "word" });
+/** Making one takes 10 ms, which a hook that asks no judge would pay too. */
+let segmenter: Intl.Segmenter | undefined;
 const MOST_WORDS = 200;
 
 export const said = (text: string, length: number): string => literal(excerpt(text, length));
@@ -53,8 +54,10 @@ export function fitting<Thing>(things: readonly Thing[], room: number, textOf: (
 export const sizeOf = (lines: readonly string[]): number => lines.reduce((sum, { length }) => sum + length + 6, 0);
 
 /** The words of a text, also in a script that has no spaces. */
-export const segmentedWords = (text: string): string[] =>
-  Array.from(SEGMENTER.segment(text)).flatMap(({ segment, isWordLike }) => (isWordLike ? segment : []));
+export function segmentedWords(text: string): string[] {
+  segmenter ??= new Intl.Segmenter("en", { granularity: "word" });
+  return Array.from(segmenter.segment(text)).flatMap(({ segment, isWordLike }) => (isWordLike ? segment : []));
+}
 
 /** Those things that share rare words with a text, likeliest first. This only chooses what a model is shown first. */
 export function related<Thing>(text: string, things: readonly Thing[], textOf: (thing: Thing) => string): Thing[] {
