@@ -56,6 +56,7 @@ export const lookupOf = ({ data }: { readonly data?: unknown }): string =>
 export class LiveSession<SessionNames extends Names = Names> extends Session {
   readonly names: SessionNames;
   readonly options: LiveOptions;
+  #promptCount = 0;
 
   constructor(handles: Handles, names: SessionNames, options: LiveOptions) {
     super(handles, names.session, options.scope, options.userId);
@@ -82,7 +83,8 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
   }
 
   get promptCount(): number {
-    return lastNumber(this.ledger, (number) => this.names.prompt(number));
+    this.#promptCount = lastNumber(this.ledger, (number) => this.names.prompt(number), this.#promptCount);
+    return this.#promptCount;
   }
 
   /** The ids of the user's messages, or of the latest so many of them. */

@@ -1,3 +1,4 @@
+import { countFitting } from "../core/model/collections.js";
 import { digest, type Json } from "../core/model/json.js";
 import type { Item, Ledger } from "../index.js";
 
@@ -78,16 +79,12 @@ export class RunNames implements Names {
 export const numbered = (ledger: Ledger, idOf: (number: number) => string): Item[] =>
   Array.from({ length: lastNumber(ledger, idOf) }, (_, at) => ledger.get(idOf(at + 1)) as Item);
 
-/** How many such items there are. It looks at a few of them, however many that is. */
-export function lastNumber(ledger: Ledger, idOf: (number: number) => string): number {
-  let [found, missing] = [0, 1];
-  while (ledger.get(idOf(missing))) [found, missing] = [missing, missing * 2];
-  while (missing - found > 1) {
-    const middle = (found + missing) >>> 1;
-    if (ledger.get(idOf(middle))) found = middle;
-    else missing = middle;
-  }
-  return found;
+/** How many such items there are, given that there are `least`. It looks at a few of them, however many that is. */
+export function lastNumber(ledger: Ledger, idOf: (number: number) => string, least = 0): number {
+  const exists = (past: number): boolean => ledger.get(idOf(least + past + 1)) !== undefined;
+  let most = 0;
+  while (exists(most)) most = 2 * most + 1;
+  return least + countFitting(most, exists);
 }
 
 /** The item for some words of one message, which a later one corrects. */

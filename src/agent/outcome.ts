@@ -1,4 +1,5 @@
 // What the structure of a tool's result says of how it went. Its prose is the judge's to read.
+import { reachableFrom } from "../core/model/collections.js";
 import type { Json } from "../core/model/json.js";
 import type { ToolCall } from "./action.js";
 import { fieldsOf, jsonOf, type Loose, listOf, stringOf, textOf, tryJson } from "./loose.js";
@@ -81,10 +82,15 @@ export function outcomeOf({ name, input }: ToolCall, result: unknown): Outcome |
 
 const parsed = (result: unknown): Json => jsonOf(typeof result === "string" ? (tryJson(result) ?? result) : result);
 
-/** Whether a result has words in it, and not only references and numbers. */
-export function isProse(result: unknown): boolean {
+/** Whether a result has anything that could say no: a word or a `false`, and not only references and numbers. */
+export function couldDeny(result: unknown): boolean {
   const isWord = (token: string): boolean => /\p{L}/u.test(token) && !/^[!-~]*\d[!-~]*$/.test(token);
-  return leavesOf(parsed(result)).some(([, leaf]) => leaf.slice(0, 2000).split(/\s+/).some(isWord));
+  const values = reachableFrom([parsed(result)], (value) =>
+    typeof value === "object" ? Object.values(value ?? {}) : [],
+  );
+  return [...values].some((value) =>
+    typeof value === "string" ? value.slice(0, 2000).split(/\s+/).some(isWord) : value === false,
+  );
 }
 
 /** Whether the result of an undoing shows that it worked, or that it did not. A booking is called undone only on the first. */
@@ -103,7 +109,7 @@ export function showsUndone(call: ToolCall, result: unknown): boolean | undefine
   const isBare = ([key, field]: [string, unknown]): boolean =>
     key === "status" && typeof field === "string"
       ? DONE_STATUS.test(field) || isPastOf(call.name, field)
-      : field !== false && !isProse(field);
+      : !couldDeny(field);
   if (outcome === "done") return fields.every(isBare) || undefined;
   const words = stringOf(fieldsOf(value).status ?? value)
     .split(/\s+/)

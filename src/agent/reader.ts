@@ -1,11 +1,15 @@
 // Who reads what, and when.
+
+import { hasCode } from "../core/model/errors.js";
 import type { Item } from "../index.js";
-import { type Line, linesOf } from "./findings/dialogue.js";
-import type { Ruling } from "./findings/finding.js";
+import { applyFinding } from "./findings/apply.js";
+import { type Line, sessionLines } from "./findings/dialogue.js";
+import type { Finder, Finding, Ruling } from "./findings/finding.js";
 import type { Hearing } from "./judge/judge.js";
+import { judgeReads, noteProgress, progressOf } from "./judge/reading.js";
 import { batchOf } from "./judge/results.js";
-import { LineReader } from "./line-reader.js";
 import { repeatsIn } from "./plain/repeats.js";
+import { plainRulesIn } from "./plain/rules.js";
 import type { Session } from "./session.js";
 import { asShown } from "./shown.js";
 import { behindIn, openNewRules, type Triaged, triageSessions } from "./triage.js";
@@ -23,34 +27,26 @@ const messagesAfter = (line: Line, lines: readonly Line[]): Line[] =>
 
 /** Reads a session's messages and results, with a judge if there is one, and otherwise with the plain reader. */
 export class Reader {
-  readonly triaged: Triaged = { affected: [], cleared: [] };
-  readonly #session: Session;
-  readonly #hearing?: Hearing;
-  readonly #lines: LineReader;
-
-  constructor(session: Session, hearing?: Hearing) {
-    this.#session = session;
-    this.#hearing = hearing;
-    this.#lines = new LineReader(session, hearing);
-  }
-
   /** What came of the findings, in order. */
-  get rulings(): readonly Ruling[] {
-    return this.#lines.rulings;
-  }
+  readonly rulings: Ruling[] = [];
+  readonly triaged: Triaged = { affected: [], cleared: [] };
+
+  constructor(
+    readonly session: Session,
+    readonly hearing?: Hearing,
+  ) {}
 
   /** Before the agent's model reads a request. `fresh` are the ids of the messages that came with it. */
   async beforeTurn(fresh: readonly string[]): Promise<void> {
     // Each message may bring a reply with it. Only the judge looks further back.
-    const isAsked =
-      this.#hearing !== undefined && this.#session.ledger.unread({ session: this.#session.name }).length > 0;
-    const lines = linesOf(this.#session, 2 * fresh.length + (isAsked ? ITEMS_READ : LAST_TURN));
+    const isAsked = this.hearing !== undefined && this.session.ledger.unread({ session: this.session.name }).length > 0;
+    const lines = sessionLines(this.session, 2 * fresh.length + (isAsked ? ITEMS_READ : LAST_TURN));
     const messages = lines.filter(({ id }) => fresh.includes(id));
-    if (!this.#hearing) {
-      for (const message of messages) await this.#lines.readPlainly(message, lines);
+    if (!this.hearing) {
+      for (const message of messages) await this.#readPlainly(message, lines);
       return;
     }
-    const since = this.#session.ledger.get(
+    const since = this.session.ledger.get(
       lines.findLast(({ id, role }) => role === "user" && !fresh.includes(id))?.id ?? "",
     );
     const backlog = await this.#readBacklog(fresh);
@@ -61,40 +57,34 @@ export class Reader {
       if (!this.#isDue(message)) continue;
       // A chat that is first seen halfway must not keep the user waiting for a question on each old message.
       const isRead =
-        at >= messages.length - share && (await this.#lines.read([message], lines, { mostPages: SHARE.lookBack }));
-      if (!isRead && this.#lines.progressOf(message).from === undefined) await this.#lines.readPlainly(message, lines);
+        at >= messages.length - share && (await judgeReads(this, [message], lines, { mostPages: SHARE.lookBack }));
+      if (!isRead && progressOf(this.session, message).from === undefined) await this.#readPlainly(message, lines);
     }
     // While the judge is down, the order of the backlog must stay as it is.
-    if (backlog?.hasFailed && !this.#hearing.isDown) {
-      const { failures = 0 } = this.#lines.progressOf(backlog.line);
-      await this.#lines.noteProgress(backlog.line, { failures: failures + 1 });
+    if (backlog?.hasFailed && !this.hearing.isDown) {
+      const { failures = 0 } = progressOf(this.session, backlog.line);
+      await noteProgress(this.session, backlog.line, { failures: failures + 1 });
     }
-    await openNewRules(this.#session);
+    await openNewRules(this.session);
     const hasChanged = this.rulings.length > 0 || this.#hasChangedSince(since?.provenance.seq ?? 0);
     await this.triage(hasChanged ? SHARE.triage : Number(!backlog));
   }
 
   /** After the model's last reply to a message, by default the latest. */
   async afterTurn(message?: string): Promise<void> {
-    const { ledger, name: session } = this.#session;
+    const { ledger, name: session } = this.session;
     const isQuiet = ledger.unread({ session }).length + ledger.count({ session, status: "reopened" }) === 0;
-    if (!this.#hearing || (isQuiet && behindIn(this.#session).length === 0)) return;
-    const lines = linesOf(this.#session, ITEMS_READ);
+    if (!this.hearing || (isQuiet && behindIn(this.session).length === 0)) return;
+    const lines = sessionLines(this.session, ITEMS_READ);
     const request = lines.find(({ id }) => id === message) ?? lines.findLast(({ role }) => role === "user");
     const turn = lines.filter(({ order }) => order > (request?.order ?? -1));
     const replies = turn.filter(({ role, isQuestioned }) => role === "reply" && !isQuestioned);
     const outdated = lines.filter(({ role, isQuestioned }) => role === "reply" && isQuestioned && replies.length > 0);
     let results = turn.filter((line) => this.#isDue(line));
-    for (
-      let asked = 0;
-      asked < SHARE.results && (results.length > 0 || (asked === 0 && outdated.length > 0));
-      asked++
-    ) {
-      const batch = batchOf(results);
-      await this.#lines.read(batch, lines, {
-        mostPages: SHARE.lookBack,
-        turn: asked === 0 ? { replies, outdated } : {},
-      });
+    for (let asked = 0; asked < SHARE.results; asked++) {
+      const [batch, said] = [batchOf(results), asked === 0 ? { replies, outdated } : {}];
+      if (batch.length === 0 && !said.outdated?.length) break;
+      await judgeReads(this, batch, lines, { mostPages: SHARE.lookBack, turn: said });
       results = results.slice(batch.length);
     }
     // What changed before the model first spoke has had its share.
@@ -112,52 +102,72 @@ export class Reader {
       const after = messagesAfter(line, known);
       // Each question costs the same, however long the session.
       const inView = [...lines.slice(Math.max(0, at - ITEMS_READ), at), ...subjects, ...after];
-      const isRead = await this.#lines.read(subjects, inView, { later: after.filter(({ unread }) => !unread) });
-      if (!isRead && line.role === "user") await this.#lines.readPlainly(line, inView);
+      const isRead = await judgeReads(this, subjects, inView, { later: after.filter(({ unread }) => !unread) });
+      if (!isRead && line.role === "user") await this.#readPlainly(line, inView);
       if (this.rulings.length === found || !isRead) continue;
       await this.triage(all);
       // A late finding has the messages after it read again.
       ({ lines, known } = this.#whole());
       at = lines.findLastIndex(({ order }) => order <= line.order);
     }
-    await openNewRules(this.#session);
+    await openNewRules(this.session);
     await this.triage(all);
   }
 
   async triage(mostQuestions: number = SHARE.triage): Promise<void> {
-    if (!this.#hearing) return;
-    const sessions = [this.#session, ...this.#session.otherChats().reverse()];
-    const { affected, cleared } = await triageSessions(sessions, this.#hearing, mostQuestions);
-    this.triaged.affected.push(...affected);
-    this.triaged.cleared.push(...cleared);
+    if (!this.hearing) return;
+    const sessions = [this.session, ...this.session.otherChats().reverse()];
+    await triageSessions(sessions, this.hearing, mostQuestions, this.triaged);
   }
 
   /** With no judge, a call that repeats an earlier one is all the sign of a correction that there is. */
   async afterCall(id: string): Promise<void> {
-    const lines = linesOf(this.#session, 100);
+    const lines = sessionLines(this.session, 100);
     const upTo = lines.slice(0, lines.findIndex((line) => line.id === id) + 1);
-    if (upTo.length > 0) await this.#lines.apply(repeatsIn(upTo), "plain", upTo);
+    if (upTo.length > 0) await this.apply(repeatsIn(upTo), "plain", upTo);
+  }
+
+  async apply(findings: readonly Finding[], finder: Finder, lines: readonly Line[]): Promise<Ruling[]> {
+    const rulings: Ruling[] = [];
+    for (const finding of findings) {
+      try {
+        rulings.push(await applyFinding(this.session, finding, finder, lines));
+      } catch (error) {
+        if (!hasCode(error, "invalid")) throw error;
+        this.hearing?.notes.push(`A finding was passed over. ${error.message}`);
+      }
+    }
+    this.rulings.push(...rulings.filter(({ commands }) => commands.length > 0));
+    return rulings;
+  }
+
+  /** Where there is a judge, this only stands in until it has read the message. */
+  async #readPlainly(message: Line, lines: readonly Line[]): Promise<void> {
+    const findings = plainRulesIn(message, (sentence) => this.session.isBan(sentence));
+    const made = (await this.apply(findings, "plain", lines)).filter(({ commands }) => commands.length > 0);
+    if (this.hearing && made.length > 0)
+      await noteProgress(this.session, message, { guessed: made.map(({ id }) => id) });
   }
 
   /** All the lines, and the messages among them that have been read, or have given a rule. */
   #whole(): { lines: Line[]; known: Line[] } {
-    const lines = linesOf(this.#session);
+    const lines = sessionLines(this.session);
     const sources = new Set(
-      this.#session.rules().flatMap(({ supports, provenance }) => [provenance.source, supports[0]?.[0]?.id]),
+      this.session.rules().flatMap(({ supports, provenance }) => [provenance.source, supports[0]?.[0]?.id]),
     );
     return { lines, known: lines.filter(({ id, role, unread }) => role === "user" && (!unread || sources.has(id))) };
   }
 
   #isDue({ unread, id }: Line): boolean {
-    const { ledger } = this.#session;
+    const { ledger } = this.session;
     return unread !== undefined && ledger.get(unread)?.unread === true && (ledger.get(id)?.phase ?? "done") === "done";
   }
 
   /** Whether some work is behind on something that changed after a position. An older change has had its share. */
   #hasChangedSince(seq: number): boolean {
-    const changes = new Set(behindIn(this.#session).flatMap((work) => work.changes.map(({ id }) => id)));
+    const changes = new Set(behindIn(this.session).flatMap((work) => work.changes.map(({ id }) => id)));
     return [...changes].some((id) => {
-      const { retraction, provenance } = this.#session.ledger.get(id) as Item;
+      const { retraction, provenance } = this.session.ledger.get(id) as Item;
       return (retraction ?? provenance).seq > seq;
     });
   }
@@ -172,17 +182,17 @@ export class Reader {
 
   /** Spends one question on what earlier requests left unread, if anything. */
   async #readBacklog(fresh: readonly string[]): Promise<{ line: Line; hasFailed: boolean } | undefined> {
-    const { ledger, name } = this.#session;
+    const { ledger, name } = this.session;
     const isWaiting = (item: Item): boolean => !fresh.includes(item.id) && asShown(ledger, item).unread === true;
     if (!ledger.unread({ session: name }).some(isWaiting)) return undefined;
-    const lines = linesOf(this.#session);
-    const rank = (line: Line): number => Math.floor((this.#lines.progressOf(line).failures ?? 0) / MOST_FAILURES);
+    const lines = sessionLines(this.session);
+    const rank = (line: Line): number => Math.floor((progressOf(this.session, line).failures ?? 0) / MOST_FAILURES);
     const [line] = lines
       .filter((each) => this.#isDue(each) && !fresh.includes(each.id))
       .sort((a, b) => rank(a) - rank(b));
     if (!line) return undefined;
     const later = messagesAfter(line, lines).filter(({ id }) => !fresh.includes(id));
-    await this.#lines.read(this.#withItsTurn(line, lines), lines, { mostQuestions: 1, later });
-    return { line, hasFailed: this.#hearing?.hasJustFailed === true };
+    await judgeReads(this, this.#withItsTurn(line, lines), lines, { mostQuestions: 1, later });
+    return { line, hasFailed: this.hearing?.hasJustFailed === true };
   }
 }

@@ -2,7 +2,7 @@
 import { hasCode } from "../core/model/errors.js";
 import { JUDGED } from "../core/model/item.js";
 import type { Behind, Command, Item } from "../index.js";
-import { isOut, type Line, linesOf } from "./findings/dialogue.js";
+import { isOut, type Line, sessionLines } from "./findings/dialogue.js";
 import { type Hearing, LONGEST_PROMPT } from "./judge/judge.js";
 import { fitting, said, shown, sizeOf } from "./judge/record.js";
 import {
@@ -49,7 +49,7 @@ class TriagePass {
     this.#session = session;
     this.#changes = changes;
     this.#seen = session.ledger.seq;
-    this.#lines = linesOf(session);
+    this.#lines = sessionLines(session);
     this.#lineOf = new Map(this.#lines.map((line) => [line.id, line]));
     // Declared work is cleared of all its changes at once, so the judge must have seen them all.
     const isShown = ({ id }: ChangeUnderWork): boolean => changes.has(id);
@@ -58,8 +58,8 @@ class TriagePass {
     );
   }
 
-  /** Asks about as much of the work as fits one question, and writes what follows. It gives nothing if the judge failed. */
-  async step(hearing: Hearing): Promise<Triaged | undefined> {
+  /** Asks about as much of the work as fits one question, and writes what follows. If the judge fails, nothing does. */
+  async step(hearing: Hearing, triaged: Triaged): Promise<void> {
     const { ledger } = this.#session;
     const texts = changeLines(ledger, [...this.#changes.values()]);
     const changes = [...this.#changes.keys()].map((id, at) => ({ id, text: texts[at] }));
@@ -75,7 +75,7 @@ class TriagePass {
     for (let left = entries; left.length > 0; ) {
       const page = fitting(left, room, ({ text }) => text);
       const answer = await hearing.ask(reviewQuestion(changes, earlier, page), "the review list");
-      if (!answer) return undefined;
+      if (!answer) return;
       found.push(...answer);
       left = left.slice(page.length);
     }
@@ -86,7 +86,8 @@ class TriagePass {
       [...edges, ...this.#overruling(cleared, edges), ...this.#clearing(batch, cleared)],
       this.#seen,
     );
-    return { affected: [...affected], cleared };
+    triaged.affected.push(...affected);
+    triaged.cleared.push(...cleared);
   }
 
   #item(id: string): Item {
@@ -226,16 +227,14 @@ export async function triageSessions(
   sessions: readonly Session[],
   hearing: Hearing,
   mostQuestions: number,
-): Promise<Triaged> {
-  const triaged: Triaged = { affected: [], cleared: [] };
+  triaged: Triaged,
+): Promise<void> {
   for (let [at, asked] = [0, 0]; at < sessions.length && asked < mostQuestions && !hearing.isDown; ) {
     const session = sessions[at];
     const [behind, { seq }] = [behindIn(session), session.ledger];
     try {
       if (behind.length > 0) asked++;
-      const found = behind.length > 0 ? await new TriagePass(session, behind).step(hearing) : undefined;
-      triaged.affected.push(...(found?.affected ?? []));
-      triaged.cleared.push(...(found?.cleared ?? []));
+      if (behind.length > 0) await new TriagePass(session, behind).step(hearing, triaged);
     } catch (error) {
       // With a conflict, something changed while the judge was thinking, and the next pass has it as it is.
       if (!hasCode(error, "conflict") && !hasCode(error, "authority")) throw error;
@@ -243,5 +242,4 @@ export async function triageSessions(
     }
     if (session.ledger.seq === seq) at++;
   }
-  return triaged;
 }

@@ -137,6 +137,7 @@ describe("the AI SDK", () => {
     test.each([
       ["It is booked.", ["c/turn-1/book/1"]],
       [false, ["c/turn-1/book/1"]],
+      [{ booked: false }, ["c/turn-1/book/1"]],
       [{ ref: "BK-1" }, []],
     ])("whose result %j is never shown leaves unread %j, for a person to clear", async (result, unread) => {
       const { ledger, goOn } = await cutShort(result);

@@ -5,8 +5,8 @@ import { membershipOf, type RunNames } from "../names.js";
 import type { StepRecord } from "../recorder.js";
 import { withdrawing } from "./branch.js";
 import { Messages, numberOf, type UserMessage } from "./messages.js";
-import { placeOf, type RequestHints } from "./place.js";
-import { type Turn, turnOf } from "./turn.js";
+import { placeRequest, type RequestHints } from "./place.js";
+import { type Turn, turnShown } from "./turn.js";
 
 const RECENT_PROMPTS = 200;
 
@@ -29,7 +29,7 @@ export class Conversation extends LiveSession<RunNames> {
     // A request running beside this one may take the number, even for the same message.
     return this.retrying("conflict", async () => {
       const chat = new Messages(this);
-      const { known, number, isEdit } = placeOf(chat, request, naming);
+      const { known, number, isEdit } = placeRequest(chat, request, naming);
       const fresh = request.slice(known).map((_, at) => this.names.prompt(chat.count + at + 1));
       const replaced: Item[] = [];
       for (let old = chat.beside(number, 1); isEdit && old > 0; old = chat.beside(old, 1)) replaced.push(chat.at(old));
@@ -39,16 +39,16 @@ export class Conversation extends LiveSession<RunNames> {
           ...chat.recording(request, known, naming.run),
           ...(isEdit ? withdrawing(this, replaced, fresh[0]) : []),
         ]);
-      return turnOf(this, request, naming, number, fresh);
+      return turnShown(this, request, naming, number, fresh);
     });
   }
 
   /** The turn of a request that records nothing. If it has a message that is not on record, that is the turn `otherwise`. */
   turnResumed(request: readonly UserMessage[], run?: string, otherwise?: number): Turn {
     const [chat, naming] = [new Messages(this), { run, isUnderway: true }];
-    const place = request.length > 0 ? placeOf(chat, request, naming) : undefined;
-    if (place?.known === request.length) return turnOf(this, request, naming, place.number);
-    return { ...turnOf(this, [], naming, otherwise ?? chat.last), leavesPast: false };
+    const place = request.length > 0 ? placeRequest(chat, request, naming) : undefined;
+    if (place?.known === request.length) return turnShown(this, request, naming, place.number);
+    return { ...turnShown(this, [], naming, otherwise ?? chat.last), leavesPast: false };
   }
 
   /** A turn may end with no words, as at a tool's result. */

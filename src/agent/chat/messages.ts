@@ -1,6 +1,7 @@
 // The user's messages as a ledger holds them, numbered from 1 in the order in which they were first seen.
 import * as z from "zod";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
+import { getOrMake } from "../../core/model/collections.js";
 import { digest } from "../../core/model/json.js";
 import { maskCredentials } from "../../core/platform/credentials.js";
 import type { Command, Item } from "../../index.js";
@@ -51,6 +52,7 @@ export class Messages {
   readonly count: number;
   readonly #session: RunSession;
   readonly #items = new Map<number, Item>();
+  readonly #keys = new Map<string, string>();
 
   constructor(session: RunSession) {
     this.#session = session;
@@ -59,8 +61,7 @@ export class Messages {
 
   at(number: number): Item {
     const { ledger, names } = this.#session;
-    if (!this.#items.has(number)) this.#items.set(number, ledger.get(names.prompt(number)) as Item);
-    return this.#items.get(number) as Item;
+    return getOrMake(this.#items, number, () => ledger.get(names.prompt(number)) as Item);
   }
 
   /** Whether an edit has taken it out of the chat. One that a person retracted is still in the client's history. */
@@ -176,7 +177,11 @@ export class Messages {
   /** This outlasts a redaction, which is why the message does not come back. So it keeps only 24 bits of the words. */
   #sayingsKey(typed: UserMessage): string {
     const { name } = this.#session;
-    return `${shortDigest(name, 16)}:${shortDigest([name, wordsOf(typed)], 6)}`;
+    return getOrMake(
+      this.#keys,
+      wordsOf(typed),
+      () => `${shortDigest(name, 16)}:${shortDigest([name, wordsOf(typed)], 6)}`,
+    );
   }
 
   #sayings(typed: UserMessage): [number, string][] {

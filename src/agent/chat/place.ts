@@ -201,5 +201,5 @@ class Placing {
   }
 }
 
-export const placeOf = (chat: Messages, request: readonly UserMessage[], naming: RequestHints): RequestPlace =>
+export const placeRequest = (chat: Messages, request: readonly UserMessage[], naming: RequestHints): RequestPlace =>
   new Placing(chat, request, naming).place();

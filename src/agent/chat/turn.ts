@@ -14,13 +14,13 @@ export interface Turn {
   readonly previous: number;
   /** The number from which on it shows no message as answered. */
   readonly unanswered: number;
+  /** It takes the place of the messages that came just before `unanswered`. */
+  readonly isEdit: boolean;
   /** It has other words, or none, in the place of the last answer. So the user may not know what has been done. */
   readonly isUnconfirmed: boolean;
   /** The messages before `unanswered` are over. Under one `run`, they are only if the request shows that. */
   readonly leavesPast: boolean;
 }
-
-const RECENT_EFFECTS = 64;
 
 /**
  * What the request shows of the answer to a message, before the message `next`. An application may put its own words,
@@ -39,7 +39,7 @@ function answerShown(chat: Messages, number: number, next: UserMessage): "ours" 
 }
 
 /** `known` is the number of the message before the fresh ones. */
-export function turnOf(
+export function turnShown(
   session: RunSession,
   request: readonly UserMessage[],
   naming: RequestHints,
@@ -64,27 +64,18 @@ export function turnOf(
     !(chat.cameAlone(previous) && chat.hasWords(previous, request[0]));
   const isUnconfirmed = !naming.isStored && (mayEditFirst || shown === "another");
   const leavesPast = shown !== "none" || naming.run === undefined;
-  return { message, fresh, previous, unanswered, isUnconfirmed, leavesPast };
+  const isEdit = unanswered > 1 && chat.isReplaced(unanswered - 1);
+  return { message, fresh, previous, unanswered, isEdit, isUnconfirmed, leavesPast };
 }
 
-/**
- * The effects that a call in this turn would repeat. The user has not had the outcome of an `awaited` one, and may not
- * have had that of an `unconfirmed` one.
- */
-export function effectsBefore(session: RunSession, turn: Turn, which: "awaited" | "unconfirmed"): Item[] {
-  const { previous, unanswered, isUnconfirmed } = turn;
-  if (which === "unconfirmed" && !isUnconfirmed) return [];
-  const [{ ledger, name }, chat] = [session, new Messages(session)];
-  const isEdit = unanswered > 1 && chat.isReplaced(unanswered - 1);
-  const isMeant = (effect: Item): boolean => {
-    const { messages = [], isOwed } = askersOf(session, effect);
-    const numbers = messages.map(numberOf);
-    const latest = Math.max(...numbers);
-    if (which === "unconfirmed") return latest > 0;
-    const isReplaced = isEdit && effect.stale === true && latest > 0 && numbers.every((each) => chat.isReplaced(each));
-    return latest >= unanswered || (isOwed === true && latest === previous) || isReplaced;
-  };
-  const recent = ledger.items({ session: name, kind: "effect", newestFirst: true, limit: RECENT_EFFECTS });
-  const unsettled = which === "awaited" ? ledger.items({ session: name, kind: "effect", status: "uncertain" }) : [];
-  return [...unsettled, ...recent.filter((effect) => effect.phase === "done" && isMeant(effect))];
+/** Whether the user has not had the outcome of an effect, so that an identical call in this turn would repeat it. */
+export function isAwaited(session: RunSession, { previous, unanswered, isEdit }: Turn, effect: Item): boolean {
+  if (effect.status === "uncertain" || effect.phase !== "done") return effect.status === "uncertain";
+  const { messages = [], isOwed } = askersOf(session, effect);
+  const numbers = messages.map(numberOf);
+  const latest = Math.max(...numbers);
+  if (latest >= unanswered || (isOwed && latest === previous)) return true;
+  return (
+    isEdit && effect.stale === true && latest > 0 && numbers.every((each) => new Messages(session).isReplaced(each))
+  );
 }

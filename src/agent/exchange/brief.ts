@@ -3,7 +3,7 @@ import { firstFew, literal } from "../../core/model/wording.js";
 import { maskCredentials, maskCredentialsIn } from "../../core/platform/credentials.js";
 import type { Brief, Item } from "../../index.js";
 import { callIn } from "../action.js";
-import { isOut, isReadDoubt, valuesOf } from "../findings/dialogue.js";
+import { correctedValues, isOut, isReadDoubt } from "../findings/dialogue.js";
 import { isHeardProposal } from "../findings/rules.js";
 import type { RunSession } from "../live.js";
 import { fieldsOf } from "../loose.js";
@@ -11,6 +11,7 @@ import { isValue } from "../names.js";
 import type { ItemFacts } from "../session.js";
 import { asShown } from "../shown.js";
 import { excerpt } from "../text/excerpt.js";
+import type { UnseenEffects } from "./calls.js";
 import type { RunContext } from "./context.js";
 import { effectLines } from "./refusals.js";
 import type { ModelInput } from "./request.js";
@@ -53,7 +54,7 @@ const ON_DOUBT =
 function adviceFor(session: RunSession): string[] {
   const { ledger } = session;
   const [last] = session.prompts(1);
-  const guessed = valuesOf(ledger, session.promptIds(RECENT_PROMPTS)).filter(({ proposals }) =>
+  const guessed = correctedValues(ledger, session.promptIds(RECENT_PROMPTS)).filter(({ proposals }) =>
     proposals?.some(isHeardProposal),
   );
   const lifted = [session, ...session.otherChats()]
@@ -109,13 +110,8 @@ function elsewhere(context: RunContext): Partial<Record<SectionName, string[]>> 
   };
 }
 
-/** `unseen` are the effects that are done, and that the model does not know of. With nothing to say, the text is empty. */
-export function briefFor(
-  context: RunContext,
-  unseen: readonly Item[],
-  unconfirmed: readonly Item[],
-  input?: Pick<ModelInput, "says">,
-) {
+/** With nothing to say, the text is empty. */
+export function briefFor(context: RunContext, unseen: UnseenEffects, input?: Pick<ModelInput, "says">) {
   const { session, tracked } = context;
   const { maxTokens, countTokens, include } = context.options;
   const { ledger, scope, name } = session;
@@ -148,14 +144,8 @@ export function briefFor(
     });
     const done = (effects: readonly Item[]) =>
       effectLines(ledger, effects, Math.min(ROOM_FOR_DONE, (maxTokens ?? Infinity) / 2));
-    const blocks = [
-      ...[
-        ...parts,
-        [DONE, ...done(unseen)],
-        [DONE_BEFORE, ...done(unconfirmed.filter(({ id }) => !unseen.some((each) => each.id === id)))],
-      ].filter(({ length }) => length > 1),
-      isChat ? adviceFor(session) : [],
-    ];
+    const listed = [...parts, [DONE, ...done(unseen.forThis)], [DONE_BEFORE, ...done(unseen.forLast)]];
+    const blocks = [...listed.filter(({ length }) => length > 1), isChat ? adviceFor(session) : []];
     const body = blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : []));
     return body.length > 0 ? maskCredentials(`${[BRIEF_OPENING, ...body].join("\n\n")}\n`) : "";
   };

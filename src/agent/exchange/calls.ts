@@ -5,7 +5,7 @@ import type { Item } from "../../index.js";
 import { callIn } from "../action.js";
 import { askersOf, moving, owing } from "../chat/askers.js";
 import { Messages, numberOf } from "../chat/messages.js";
-import { effectsBefore, type Turn } from "../chat/turn.js";
+import { isAwaited, type Turn } from "../chat/turn.js";
 import type { RunSession } from "../live.js";
 import { shortDigest } from "../names.js";
 import type { StartedCall } from "./context.js";
@@ -37,8 +37,11 @@ interface TrackedCall {
   isRunning?: boolean;
 }
 
+export type UnseenEffects = Record<"forThis" | "forLast", Item[]>;
+
 type Perform = (id: string, ifSeq: number) => Promise<EffectEnding>;
 
+const RECENT_EFFECTS = 64;
 const ON_OTHER = "If that is what you meant, go on. Call again only for a different action.";
 const ON_IDENTICAL = "The user may not have heard of it. Tell them, and call again only if they want a second one.";
 
@@ -92,23 +95,25 @@ export class EffectCalls {
     return Array.from(tools, (tool) => [tool, this.#positions(tool)]);
   }
 
-  /** What has been done for this work, and is not among the model's messages. */
-  unseen(tools: readonly string[]): Item[] {
+  /**
+   * What is done and is not among the model's messages: for this work, and for the message before, where this one may be
+   * an edit of that, or its reply may have been lost.
+   */
+  unseen(tools: readonly string[]): UnseenEffects {
+    const [session, turn] = [this.#session, this.#turn];
     const own = tools.flatMap((tool) => {
       const effectAt = this.#effectAt(tool);
       return ahead(this.#positions(tool), effectAt).flatMap((position) => effectAt(position) ?? []);
     });
-    const all = new Map([...own, ...this.#ofOtherTurns("awaited")].map((effect) => [effect.id, effect]));
-    return [...all.values()].filter(({ phase, stale }) => phase === "done" && !stale);
-  }
-
-  /** What was done for the message before, where this one may be an edit of it, or its reply may have been lost. */
-  get unconfirmed(): Item[] {
-    const isForLast = (effect: Item) =>
-      askersOf(this.#session, effect)
-        .messages?.map(numberOf)
-        .includes(this.#turn?.previous ?? 0);
-    return this.#ofOtherTurns("unconfirmed").filter((effect) => !effect.stale && isForLast(effect));
+    const answered = turn ? new Messages(session).beside(turn.unanswered, -1) : 0;
+    const lately = this.#ofOtherTurns(answered > 0 ? session.names.prompt(answered) : undefined);
+    const others = lately.filter(({ id }) => !own.some((effect) => effect.id === id) && !this.#givenFor(id));
+    const isForThis = (effect: Item): boolean => isAwaited(session, turn as Turn, effect);
+    const stands = ({ phase, stale }: Item): boolean => phase === "done" && !stale;
+    return {
+      forThis: [...own, ...others.filter(isForThis)].filter(stands),
+      forLast: others.filter((effect) => turn?.isUnconfirmed && stands(effect) && !isForThis(effect)),
+    };
   }
 
   /** `isOneReply` says that the calls since `nextReply` are known to have been asked for together. */
@@ -194,26 +199,43 @@ export class EffectCalls {
   #choose(tool: string, input: Json): GivenOutcome & { id: string } {
     const effectAt = this.#effectAt(tool);
     const position = positionFor(input, this.#positions(tool), effectAt);
+    const turn = this.#turn;
     const isIdentical = (effect: Item): boolean => callIn(effect).name === tool && sameJson(effect.input, input);
-    for (const which of isFor(effectAt(position), input) ? [] : (["awaited", "unconfirmed"] as const)) {
-      const identical = this.#ofOtherTurns(which).find(isIdentical);
-      if (identical) return { id: identical.id, wasTold: which === "unconfirmed" };
-    }
-    return { id: this.#idAt(tool, position), position, wasTold: false };
+    const identical = isFor(effectAt(position), input) ? [] : this.#ofOtherTurns(undefined, isIdentical);
+    const awaited = identical.find(
+      (effect) => this.#givenFor(effect.id)?.wasTold !== false && isAwaited(this.#session, turn as Turn, effect),
+    );
+    if (awaited) return { id: awaited.id, wasTold: false };
+    // Having heard of one identical call, a model that calls again means it.
+    const hasHeard = this.#all.some(({ call, given }) => given?.id && isSame(call, { id: "", name: tool, input }));
+    const unconfirmed =
+      turn?.isUnconfirmed && !hasHeard && identical.find(({ id, phase }) => phase === "done" && !this.#givenFor(id));
+    return unconfirmed
+      ? { id: unconfirmed.id, wasTold: true }
+      : { id: this.#idAt(tool)(position), position, wasTold: false };
   }
 
-  /** The effects of the chat's other turns that this one might repeat, less those that the model has had since. */
-  #ofOtherTurns(which: "awaited" | "unconfirmed"): Item[] {
+  get #all(): TrackedCall[] {
+    return [...this.#past, ...this.#latest];
+  }
+
+  #givenFor(id: string): GivenOutcome | undefined {
+    return this.#all.findLast(({ given }) => given?.id === id)?.given;
+  }
+
+  /** The chat's effects that have no position in this turn: the unsettled, and the latest of those `after` an item. */
+  #ofOtherTurns(after?: string, isMeant: (effect: Item) => boolean = () => true): Item[] {
     const [session, turn] = [this.#session, this.#turn];
-    const isHad = (effect: Item, { call, given }: TrackedCall): boolean =>
-      which === "awaited"
-        ? given?.id === effect.id && !given.wasTold
-        : (given?.id !== undefined && isSame(call, { ...callIn(effect), id: "" })) || given?.id === effect.id;
+    if (!turn) return [];
+    const effects = { session: session.name, kind: "effect" } as const;
+    const found = after
+      ? session.ledger.items({ ...effects, after }).toReversed()
+      : [{ status: "uncertain" } as const, { newestFirst: true, limit: RECENT_EFFECTS }].flatMap((which) =>
+          session.ledger.items({ ...effects, ...which }),
+        );
     const isByPosition = (effect: Item): boolean =>
-      session.names.isOwn(effect.id) && askersOf(session, effect).messages?.[0] === turn?.message;
-    return (turn ? effectsBefore(session, turn, which) : []).filter(
-      (effect) => !isByPosition(effect) && ![...this.#past, ...this.#latest].some((each) => isHad(effect, each)),
-    );
+      session.names.isOwn(effect.id) && askersOf(session, effect).messages?.[0] === turn.message;
+    return found.filter((effect) => isMeant(effect) && !isByPosition(effect));
   }
 
   /** The calls of one reply were all decided on before the model was told of any other. */
@@ -225,24 +247,26 @@ export class EffectCalls {
   }
 
   #effectAt(tool: string): EffectAt {
-    const [session, turn, read] = [this.#session, this.#turn, new Map<number, Item | null | undefined>()];
+    const [session, turn, idAt] = [this.#session, this.#turn, this.#idAt(tool)];
     // A thread is one run for all its messages.
     const isPast = (effect: Item): boolean =>
       turn?.leavesPast === true &&
       effect.phase !== "in-doubt" &&
       askersOf(session, effect).messages?.every((id) => numberOf(id) < turn.unanswered) === true;
     return (position) => {
-      if (read.has(position)) return read.get(position);
-      const effect = session.ledger.get(this.#idAt(tool, position));
-      return read.set(position, effect && isPast(effect) ? null : effect).get(position);
+      const effect = session.ledger.get(idAt(position));
+      return effect && isPast(effect) ? null : effect;
     };
   }
 
-  #idAt(tool: string, position: number): string {
+  #idAt(tool: string): (position: number) => string {
     const { ledger, names } = this.#session;
-    const [id, apart] = [names.effect(tool, position), names.effectApart(tool, position)];
-    const isTaken = this.#isForeign(ledger.get(id) ?? ledger.get(names.effect(tool, 1)));
-    return isTaken || (ledger.get(apart) && !this.#isForeign(ledger.get(apart))) ? apart : id;
+    const first = ledger.get(names.effect(tool, 1));
+    return (position) => {
+      const [id, apart] = [names.effect(tool, position), names.effectApart(tool, position)];
+      const isTaken = this.#isForeign(ledger.get(id) ?? first);
+      return isTaken || (ledger.get(apart) && !this.#isForeign(ledger.get(apart))) ? apart : id;
+    };
   }
 
   /** Whether an effect is of another conversation, which gave its run the same name. */

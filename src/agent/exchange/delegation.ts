@@ -1,16 +1,10 @@
+import { reachableFrom } from "../../core/model/collections.js";
 import { digest } from "../../core/model/json.js";
 import { type Command, type Item, type Ledger, renderSlice, type Slice } from "../../index.js";
 import { type Suggestion, suggestion } from "../inference/infer.js";
 import { asShown } from "../shown.js";
 import { liveCall, type RunContext } from "./context.js";
 import type { Delegation } from "./current.js";
-
-/** The ids of all that rests on an item. */
-function madeOf(ledger: Ledger, id: string): Set<string> {
-  const reached = new Set(ledger.get(id) ? [id] : []);
-  for (const each of reached) for (const dependent of ledger.dependents(each)) reached.add(dependent);
-  return reached;
-}
 
 /** The receiver's model gets no more of a result than the sender's did, and nothing of the items `held` but what was done. */
 function promptOf(ledger: Ledger, { digest: _, ...slice }: Slice, isHeld: (id: string) => boolean): string {
@@ -36,7 +30,7 @@ export async function handOff(context: RunContext, to: string, delegation: Deleg
   await ledger.sync();
   const id = names.handoff(to, task ?? "");
   // After a restart, the answer that this handoff brought is in view, and may share words with its task.
-  const own = madeOf(ledger, id);
+  const own = reachableFrom(ledger.get(id) ? [id] : [], (each) => ledger.dependents(each));
   const call = liveCall(context, { name: to, input: { task } });
   const about = delegation.for ?? session.describe(id, call).reliesOn.flatMap(({ id }) => (own.has(id) ? [] : id));
   const slice = await ledger.handoff({ ...delegation, id, to, for: about, scope, session: session.name });

@@ -36,7 +36,7 @@ import {
   type ModelReply,
   piecesIn,
   type RequestedCall,
-  typedIn,
+  userMessagesIn,
 } from "./request.js";
 import { giveUpOnUnshown, UnshownCalls } from "./unshown.js";
 
@@ -137,7 +137,7 @@ export class Exchange {
       const end = chat ? input.latest(RECENT_MESSAGES) : [];
       const messages = chat && isPlaceShownBy(chat, end) ? end : input.latest(Number.POSITIVE_INFINITY);
       await this.show(messages);
-      const [typed, isOpening] = [typedIn(messages), messages.at(-1)?.role === "user"];
+      const [typed, isOpening] = [userMessagesIn(messages), messages.at(-1)?.role === "user"];
       const hasNews = typed.length > 0 && (isOpening || typed.at(-1)?.text !== this.#input?.last);
       if (this.#input && !hasNews) return;
       this.#input = { says: input.says, last: typed.at(-1)?.text };
@@ -159,7 +159,7 @@ export class Exchange {
     return this.#afterCatchingUp(async (chat) => {
       const effects = chat ? lastStepIn(messages).calls.filter(({ name }) => this.isEffect(name)) : [];
       const [asked] = effects.flatMap((call) => ASKED.get(this.#handles.agent, this.#askedKey(call)) ?? []);
-      this.#takeUp(messages, chat?.turnResumed(typedIn(messages), this.#options.run, asked?.message), mark);
+      this.#takeUp(messages, chat?.turnResumed(userMessagesIn(messages), this.#options.run, asked?.message), mark);
     });
   }
 
@@ -177,7 +177,7 @@ export class Exchange {
     this.#asked.clear();
     this.#hasBriefed = true;
     const unseen = context.calls.unseen(Object.keys(this.#options.effects));
-    const { text, seq } = briefFor(context, unseen, context.calls.unconfirmed, this.#input);
+    const { text, seq } = briefFor(context, unseen, this.#input);
     this.#seen = seq;
     return text;
   }

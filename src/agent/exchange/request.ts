@@ -60,7 +60,7 @@ export const asSent = (value: unknown): Json =>
 export const asText = (output: unknown): string =>
   typeof output === "string" ? output : JSON.stringify(asSent(output));
 
-export function typedIn(messages: readonly Incoming[]): UserMessage[] {
+export function userMessagesIn(messages: readonly Incoming[]): UserMessage[] {
   const typed: UserMessage[] = [];
   let since: Pick<UserMessage, "reply" | "isReplyHidden" | "lastCall"> = {};
   for (const message of messages) {
@@ -84,7 +84,7 @@ const ENOUGH_TYPED = 10;
  */
 export function isPlaceShownBy(chat: RunSession, end: readonly Incoming[]): boolean {
   const [known, ids] = [new Messages(chat), end.flatMap((message) => (message.role === "tool" ? message.id : []))];
-  const first = typedIn(end).slice(0, -ENOUGH_TYPED).slice(0, ENOUGH_TYPED);
+  const first = userMessagesIn(end).slice(0, -ENOUGH_TYPED).slice(0, ENOUGH_TYPED);
   return new Set(ids).size === ids.length && first.some((typed) => known.saying(typed).length === 1);
 }
 

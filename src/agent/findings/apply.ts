@@ -1,3 +1,4 @@
+import { reachableFrom } from "../../core/model/collections.js";
 import { quote } from "../../core/model/wording.js";
 import type { Command, Item, Ledger } from "../../index.js";
 import type { Session } from "../session.js";
@@ -54,16 +55,11 @@ export function check(finding: Finding, dialogue: Dialogue, finder: Finder): Rul
 
 /** An effect made of a lookup's answer gets the edge too, since asking again can bring that answer back. */
 function reachingEffects({ ledger, name }: Session, commands: readonly Command[]): Command[] {
+  const isEffect = (id: string): boolean => ledger.get(id)?.kind === "effect";
   return commands.flatMap((command) => {
-    if (command.op !== "infer" || ledger.get(command.id)?.kind === "effect") return [];
-    const reached = new Set([command.id]);
-    for (const id of reached) {
-      if (ledger.get(id)?.kind !== "effect") for (const dependent of ledger.dependents(id)) reached.add(dependent);
-    }
-    const effects = [...reached]
-      .map((id) => ledger.get(id) as Item)
-      .filter(({ kind, session }) => kind === "effect" && session === name);
-    return effects.map(({ id }) => ({ ...command, id }));
+    if (command.op !== "infer" || isEffect(command.id)) return [];
+    const reached = reachableFrom([command.id], (id) => (isEffect(id) ? [] : ledger.dependents(id)));
+    return [...reached].flatMap((id) => (isEffect(id) && ledger.get(id)?.session === name ? { ...command, id } : []));
   });
 }
 

@@ -86,18 +86,18 @@ export function lineOf(item: Recorded, order: number): Line | undefined {
 }
 
 /** A session as the ledger has it, or the latest so many of its items. */
-export function linesOf(session: Session, limit?: number): Line[] {
+export function sessionLines(session: Session, limit?: number): Line[] {
+  const { ledger } = session;
   const lines = new Map<string, Line>();
   for (const [order, item] of session.items(limit).entries()) {
-    const pins = item.supports.flat();
-    const line = isWithdrawn(item.status) || item.redacted ? undefined : lineOf(asShown(session.ledger, item), order);
+    const line = isWithdrawn(item.status) || item.redacted ? undefined : lineOf(asShown(ledger, item), order);
+    if (!line) continue;
     // A transcript has a result apart from its call.
-    const call = lines.get(pins.find(({ inferred }) => inferred?.rule === "result")?.id ?? "");
-    if (line && call) lines.set(call.id, { ...call, text: line.text, unread: line.unread });
-    else if (line) {
-      const isQuestioned = isOut(item) || pins.some(({ id }) => isValue(id) && session.ledger.get(id)?.proposals);
-      lines.set(item.id, { ...line, isQuestioned });
-    }
+    const call = lines.get(item.supports[0]?.find(({ inferred }) => inferred?.rule === "result")?.id ?? "");
+    const isQuestioned =
+      isOut(item) || item.supports.some((set) => set.some(({ id }) => isValue(id) && ledger.get(id)?.proposals));
+    if (call) lines.set(call.id, { ...call, text: line.text, unread: line.unread });
+    else lines.set(item.id, Object.assign(line, { isQuestioned }));
   }
   return [...lines.values()];
 }
@@ -107,31 +107,34 @@ const BEFORE_ALL = -(2 ** 40);
 /** The lines of some of a user's other chats, in order, and before any of the present one's. */
 export const linesElsewhere = (chats: readonly Session[], limit?: number): Line[] =>
   chats
-    .flatMap((chat) => linesOf(chat, limit).map((line) => ({ ...line, elsewhere: chat.name })))
+    .flatMap((chat) => sessionLines(chat, limit).map((line) => ({ ...line, elsewhere: chat.name })))
     .map((line, at) => ({ ...line, order: BEFORE_ALL + at }));
 
 /** The items for the values of these messages that have been corrected, or are proposed to be. */
-export function valuesOf(ledger: Ledger, messageIds: readonly string[]): Item[] {
+export function correctedValues(ledger: Ledger, messageIds: readonly string[]): Item[] {
   const ids = new Set(messageIds.flatMap((id) => ledger.dependents(id).filter(isValue)));
   return [...ids].map((id) => ledger.get(id) as Item).filter(({ status }) => !isWithdrawn(status));
 }
 
-export function dialogueOf(session: Session, lines: readonly Line[]): Dialogue {
-  const { ledger, name, scope } = session;
-  const messages = lines.filter(({ role }) => role === "user");
-  const orders = new Map(messages.map(({ id, order }) => [id, order]));
-  const statementOf = (item: Item): Statement => {
-    const { id, kind, text, version, proposals, supports, heard } = item;
+/** Rules or values, each with its place among a session's lines. */
+export function statementsIn(session: Session, lines: readonly Line[], items: readonly Item[]): Statement[] {
+  const { ledger, name } = session;
+  const orders = new Map(lines.filter(({ role }) => role === "user").map(({ id, order }) => [id, order]));
+  return items.map((item) => {
+    const { id, kind, text, version, proposals, supports, heard, provenance } = item;
     const said = supports.flat().find(({ inferred }) => inferred?.rule === "sentence" || inferred?.rule === "words");
     const earlier = version > 1 ? ledger.versions(id).flatMap((each) => (each.text === text ? [] : each.text)) : [];
     const isFormal = kind === "instruction" && !(heard && (item.session === name || session.isUsers(item)));
-    const order = orders.get(said?.id ?? item.provenance.source ?? "") ?? -1;
+    const order = orders.get(said?.id ?? provenance.source ?? "") ?? -1;
     return { id, text, version, proposals, earlier, isFormal, order };
-  };
+  });
+}
+
+export function dialogueOf(session: Session, lines: readonly Line[]): Dialogue {
+  const { ledger, name, scope } = session;
+  const messages = lines.flatMap(({ role, id }) => (role === "user" ? id : []));
   // A change lists the work of its own session alone, so each of a user's chats has its own item for a value.
-  const isOwn = (value: Item): boolean => value.session === name || !session.isUsers(value);
-  const [rules, values] = [session.rules(), valuesOf(ledger, [...orders.keys()]).filter(isOwn)].map((items) =>
-    items.map(statementOf),
-  );
+  const own = correctedValues(ledger, messages).filter((value) => value.session === name || !session.isUsers(value));
+  const [rules, values] = [session.rules(), own].map((items) => statementsIn(session, lines, items));
   return { session: name, scope, lines, rules, values };
 }

@@ -7,7 +7,7 @@ import { type Action, callIn, type ToolCall } from "../action.js";
 import { leavesOf } from "../text/values.js";
 import { asWritten, isDay, tellingWords, wordsFor } from "../text/wording.js";
 import { isUndoing } from "../undo.js";
-import { type Line, valuesOf } from "./dialogue.js";
+import { correctedValues, type Line } from "./dialogue.js";
 
 /** More words than this can give several values, of which the user has changed only one. */
 const LONGEST_SINGLE = 3;
@@ -63,7 +63,7 @@ export function valuePins(ledger: Ledger, prompts: readonly string[], call: Acti
   // A call that takes something back must name the old value.
   if (isUndoing(call.name)) return [];
   const given = argumentsOf(call);
-  return valuesOf(ledger, prompts).flatMap((value) => {
+  return correctedValues(ledger, prompts).flatMap((value) => {
     // The user may have gone back to a wording before that, in words that do not name it.
     const old = ledger.versions(value.id).at(-2);
     if (!old || value.authority !== "user") return [];

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { getOrMake } from "../../core/model/collections.js";
 import { messageOf } from "../../core/model/errors.js";
 import type { Json } from "../../core/model/json.js";
 import { maskCredentials } from "../../core/platform/credentials.js";
@@ -16,7 +17,7 @@ export type Judge = (question: {
 /** An answer is lists alone, all empty if nothing was found. Every field is required, as providers' strict modes demand. */
 type Lists = Record<string, z.ZodArray>;
 
-export interface JudgeQuestion<Shape extends Lists, Found> {
+export interface JudgeQuestion<Found, Shape extends Lists = Lists> {
   /** The part that never changes. It comes first, so that a provider can cache it. */
   readonly task: string;
   readonly lists: Shape;
@@ -31,25 +32,23 @@ const TIMEOUT_MS = 30_000;
 /** One question may fail by itself. Two in a row show that the judge is down. */
 const MOST_FAILURES = 2;
 
+/** There are only a few kinds of question, and each kind's schema is built once. */
 const forms = new Map<Lists, { shape: z.ZodObject; schema: Record<string, Json> }>();
 
-/** There are only a few kinds of question, and each kind's schema is built once. */
-function formOf(lists: Lists): { shape: z.ZodObject; schema: Record<string, Json> } {
-  const shape = forms.get(lists)?.shape ?? z.object(lists);
-  const schema = forms.get(lists)?.schema ?? (z.toJSONSchema(shape, { target: "draft-7" }) as Record<string, Json>);
-  forms.set(lists, { shape, schema });
-  return { shape, schema };
+function formOf(lists: Lists) {
+  const shape = z.object(lists);
+  return { shape, schema: z.toJSONSchema(shape, { target: "draft-7" }) as Record<string, Json> };
 }
 
-function answerIn<Shape extends Lists>(given: unknown, lists: Shape): z.output<z.ZodObject<Shape>> {
-  // A model that is not held to the schema puts a fence around its JSON, and leaves out empty lists.
+/** A model that is not held to the schema puts a fence around its JSON, and leaves out empty lists. */
+function answerIn(given: unknown, shape: z.ZodObject): unknown {
   const value = Object(
     typeof given === "string" ? tryJson(given.slice(given.indexOf("{"), given.lastIndexOf("}") + 1)) : given,
   );
-  const names = Object.keys(lists);
-  const { data } = formOf(lists).shape.safeParse(Object.fromEntries(names.map((name) => [name, value[name] ?? []])));
+  const names = Object.keys(shape.shape);
+  const { data } = shape.safeParse(Object.fromEntries(names.map((name) => [name, value[name] ?? []])));
   if (!data || !names.some((name) => name in value)) throw new Error("its answer does not fit the schema");
-  return data as z.output<z.ZodObject<Shape>>;
+  return data;
 }
 
 /** The questions of one request. Where there is no answer, `notes` says why. */
@@ -74,13 +73,10 @@ export class Hearing {
   }
 
   /** `subject` says in a note what the question was about. */
-  async ask<Shape extends Lists, Found>(
-    question: JudgeQuestion<Shape, Found>,
-    subject: string,
-  ): Promise<Found | undefined> {
+  async ask<Found>(question: JudgeQuestion<Found>, subject: string): Promise<Found | undefined> {
     if (this.isDown) return undefined;
     const prompt = `${question.task}\n\nThe record:\n${maskCredentials(question.record.join("\n"))}\n`;
-    const { schema } = formOf(question.lists);
+    const { shape, schema } = getOrMake(forms, question.lists, () => formOf(question.lists));
     const controller = new AbortController();
     const { signal } = controller;
     const timer = setTimeout(() => controller.abort(), Math.min(TIMEOUT_MS, this.#deadline - Date.now()));
@@ -88,7 +84,7 @@ export class Hearing {
     try {
       const answer = await Promise.race([silence, this.#judge({ prompt, schema: structuredClone(schema), signal })]);
       signal.throwIfAborted();
-      const found = question.read(answerIn(answer, question.lists));
+      const found = question.read(answerIn(answer, shape) as never);
       this.#failures = 0;
       return found;
     } catch (error) {

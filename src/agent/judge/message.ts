@@ -80,7 +80,7 @@ export function messageQuestion(
   context: ShownPast,
   later: readonly Line[],
   hasUser: boolean,
-): JudgeQuestion<typeof lists, Verdict> {
+): JudgeQuestion<Verdict, typeof lists> {
   const labels = new Labels<number>("S");
   const record = [...context.record, "NEW message:", ...part.map((piece, at) => labels.add(at) + shown(piece))];
   const since = shownOfLater(later).map(laterLine);

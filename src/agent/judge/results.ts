@@ -4,7 +4,7 @@ import { callIn } from "../action.js";
 import type { Line } from "../findings/dialogue.js";
 import type { Finding } from "../findings/finding.js";
 import { textOf } from "../loose.js";
-import { isProse, outcomeOf } from "../outcome.js";
+import { couldDeny, outcomeOf } from "../outcome.js";
 import type { ShownPast } from "./context.js";
 import type { JudgeQuestion } from "./judge.js";
 import type { Verdict } from "./message.js";
@@ -33,11 +33,10 @@ const newLine = (line: Line): string => `${line.isEffect ? "action, " : ""}${sho
 /** The first of a turn's results that fit one question. */
 export const batchOf = (results: readonly Line[]): Line[] => fitting(results, ROOM.results, newLine);
 
-/** Whether an effect's result has words that may say how it went. A lone "success" needs no judge, and `false` does. */
+/** Whether an effect's result could say that it did not happen. A lone "success" needs no judge. */
 export function isJudgesToRead(effect: Item): boolean {
   const text = textOf(effect.result);
-  if (text === "false") return true;
-  return isProse(text) && (outcomeOf(callIn(effect), text) === undefined || /\s|[^ -~]/.test(text));
+  return couldDeny(text) && (outcomeOf(callIn(effect), text) === undefined || /\s|[^ -~]/.test(text));
 }
 
 /** What a turn brought. `outdated` are the reopened replies, which its own `replies` may have put right. */
@@ -50,7 +49,7 @@ export interface TurnEnd {
 export function resultsQuestion(
   { results, replies = [], outdated = [] }: TurnEnd,
   context: ShownPast,
-): JudgeQuestion<typeof lists, Verdict> {
+): JudgeQuestion<Verdict, typeof lists> {
   const [news, old] = [new Labels<Line>("N"), new Labels<Line>("O")];
   const [start, whole] = [(line: Line) => shown(line, 160), (line: Line) => shown(line, 1500)];
   const record = [
@@ -88,7 +87,7 @@ const UNDOING_TASK = `An assistant did something, and later made a call that may
 
 const undoingLists = { undone: z.array(z.string()) };
 
-export function undoingQuestion(effect: Line, undoing: Line): JudgeQuestion<typeof undoingLists, boolean> {
+export function undoingQuestion(effect: Line, undoing: Line): JudgeQuestion<boolean, typeof undoingLists> {
   const record = [`earlier ${shown(effect, 1000, 600)}`, `later ${shown(undoing, LONGEST_RESULT, 600)}`];
   return { task: UNDOING_TASK, lists: undoingLists, record, read: ({ undone }) => undone.length > 0 };
 }

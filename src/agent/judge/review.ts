@@ -85,7 +85,7 @@ export function reviewQuestion(
   changes: readonly { readonly id: string; readonly text: string }[],
   earlier: readonly ReviewLine[],
   entries: readonly ReviewLine[],
-): JudgeQuestion<typeof lists, AffectedWork[]> {
+): JudgeQuestion<AffectedWork[], typeof lists> {
   const [changed, found, work] = ["C", "A", "W"].map((letter) => new Labels<string>(letter));
   const record = [
     ...changes.map(({ id, text }) => `${changed.add(id)} ${text}`),

@@ -4,7 +4,7 @@ import { JUDGED, levelOf } from "../../core/model/item.js";
 import { firstFew, literal, quote } from "../../core/model/wording.js";
 import type { Command, Item, Ledger } from "../../index.js";
 import { callIn } from "../action.js";
-import { behindOn, isOpen, isOut, isReadDoubt, linesOf } from "../findings/dialogue.js";
+import { behindOn, isOpen, isOut, isReadDoubt, sessionLines } from "../findings/dialogue.js";
 import { latestTyped } from "../findings/quotation.js";
 import { reasonFor } from "../findings/rules.js";
 import { isAnswer } from "../live.js";
@@ -86,7 +86,7 @@ async function settleByUser(
       "invalid",
       `${quote(effect.id)} may have happened. Ask the user to find out, and to run \`reliance settle\`.`,
     );
-  const lines = linesOf(session);
+  const lines = sessionLines(session);
   const since = lines.slice(lines.findIndex(({ id }) => id === effect.id) + 1);
   const { sentences, line } = latestTyped(reason, since, "model");
   const { reopened } = await session.write([

@@ -3,7 +3,7 @@ import { reachableFrom } from "../../core/model/collections.js";
 import { quote } from "../../core/model/wording.js";
 import type { Item } from "../../index.js";
 import { applyFinding } from "../findings/apply.js";
-import { behindOn, isOut, linesOf } from "../findings/dialogue.js";
+import { behindOn, isOut, sessionLines } from "../findings/dialogue.js";
 import { type Finding, type Ruling, reject } from "../findings/finding.js";
 import { bare } from "../findings/quotation.js";
 import type { Hearing } from "../judge/judge.js";
@@ -54,7 +54,7 @@ function wordsFor({ id, now, does, proposal, commands }: Ruling, isOpen: boolean
 async function point({ session, hearing }: ToolContext, finding: Finding): Promise<Pointed> {
   const { ledger } = session;
   await session.user.sync();
-  const ruling = await applyFinding(session, finding, "model", linesOf(session));
+  const ruling = await applyFinding(session, finding, "model", sessionLines(session));
   if (ruling.does === "lifts" && ruling.commands.length === 0) return { text: wordsFor(ruling, false) };
   await new Reader(session, hearing).triage();
   const isOpen = ledger.get(ruling.id)?.proposals?.includes(ruling.proposal ?? "") === true;

@@ -7,7 +7,7 @@ import { digest } from "../../core/model/json.js";
 import { optionsOf, parse } from "../../core/model/parse.js";
 import { MEMORY } from "../../core/platform/location.js";
 import { type Gate, type Ledger, type OpenOptions, open, RelianceError } from "../../index.js";
-import { artifactFor, carriedBy, type Offer, textOf, URI } from "./extension.js";
+import { artifactFor, carriedBy, type Offer, textOfParts, URI } from "./extension.js";
 import { type TaskEnding, type TaskRequest, TaskRun, type Work } from "./run.js";
 
 /** Where the tasks' ledgers are kept. The rest is passed to `open`. */
@@ -40,7 +40,7 @@ function requestOf({ task, userMessage }: RequestContext): TaskRequest {
   const messages = (task?.history ?? [userMessage]).filter(({ role }) => role !== Role.ROLE_AGENT);
   return {
     offer: messages.map(carriedBy<Offer>).findLast(Boolean),
-    texts: messages.filter((message) => !carriedBy(message)).map(({ parts }) => textOf(parts)),
+    texts: messages.filter((message) => !carriedBy(message)).map(({ parts }) => textOfParts(parts)),
     message: userMessage,
   };
 }

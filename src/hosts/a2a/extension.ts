@@ -55,6 +55,6 @@ export function artifactFor(answer: Json | undefined, reply: TaskReply | undefin
   return Artifact.fromJSON({ artifactId: "answer", parts: [part], ...carrying(reply) });
 }
 
-export function textOf(parts: readonly Part[] = []): string {
+export function textOfParts(parts: readonly Part[] = []): string {
   return parts.flatMap(({ content }) => (content?.$case === "text" && content.value ? [content.value] : [])).join("\n");
 }

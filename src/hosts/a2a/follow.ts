@@ -14,10 +14,10 @@ const MOST_LOSSES = 5;
 /** What a peer has to show. Nothing, if it has lost the task. */
 export type PeerResponse = Task | Message | undefined;
 
-export const isMessage = (response: Task | Message): response is Message => "messageId" in response;
+export const isBareMessage = (response: Task | Message): response is Message => "messageId" in response;
 
 function isUnderWay(response: PeerResponse): response is Task {
-  if (response === undefined || isMessage(response)) return false;
+  if (response === undefined || isBareMessage(response)) return false;
   const { TASK_STATE_UNSPECIFIED, TASK_STATE_SUBMITTED, TASK_STATE_WORKING } = TaskState;
   return [undefined, TASK_STATE_UNSPECIFIED, TASK_STATE_SUBMITTED, TASK_STATE_WORKING].includes(response.status?.state);
 }
@@ -29,7 +29,7 @@ async function sendPlainly(handover: Handover, peer: Peer, round: number): Promi
   const run = async (): Promise<{ taskId?: string; message?: unknown } | undefined> => {
     await handover.note({ round, revision, grounds });
     const response = await peer.sendOnce(requestFor(slice));
-    if (isMessage(response)) return { message: Message.toJSON(response) };
+    if (isBareMessage(response)) return { message: Message.toJSON(response) };
     fresh = response;
     return { taskId: response.id };
   };
@@ -46,7 +46,7 @@ async function sendPlainly(handover: Handover, peer: Peer, round: number): Promi
 }
 
 /** Takes a handoff's task as far as it goes: begins it or finds it again, and keeps the delegate told. */
-export async function follow(handover: Handover, peer: Peer, hasExtension: boolean): Promise<PeerResponse> {
+export async function followTask(handover: Handover, peer: Peer, hasExtension: boolean): Promise<PeerResponse> {
   /** What the delegate was last told by this process. */
   let told: { revision: string; outages: number } | undefined;
   let [reminderMs, remindAtMs] = [FIRST_REMINDER_MS, Date.now() + FIRST_REMINDER_MS];
@@ -69,7 +69,7 @@ export async function follow(handover: Handover, peer: Peer, hasExtension: boole
     const round = ended || last === 0 ? last + 1 : last;
     if (!hasExtension) return sendPlainly(handover, peer, round);
     const { response, ...sent } = await offer();
-    await handover.note({ round, ...sent, taskId: response && !isMessage(response) ? response.id : undefined });
+    await handover.note({ round, ...sent, taskId: response && !isBareMessage(response) ? response.id : undefined });
     return response;
   }
 

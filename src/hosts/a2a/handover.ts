@@ -7,7 +7,7 @@ import { isWithdrawn } from "../../core/model/item.js";
 import { defined, digest } from "../../core/model/json.js";
 import { quote } from "../../core/model/wording.js";
 import { type Item, type Ledger, type Repair, renderSlice, type Slice } from "../../index.js";
-import { ANSWER, textOf } from "./extension.js";
+import { ANSWER, textOfParts } from "./extension.js";
 import { answering } from "./grounds.js";
 
 export type HandoffTerms = Parameters<Ledger["handoff"]>[0] & { readonly to: string };
@@ -112,15 +112,15 @@ export class Handover {
    */
   recordAnswer(output: readonly Part[], said: readonly Part[]): Promise<Repair> {
     const id = `${this.id}/${ANSWER}`;
-    const hasText = textOf(output.filter(({ filename }) => !filename)).trim() !== "";
+    const hasText = textOfParts(output.filter(({ filename }) => !filename)).trim() !== "";
     const parts = [...output, ...said.filter(({ content }) => !hasText || content?.$case !== "text")];
-    const reason = (hasText && textOf(said)) || undefined;
+    const reason = (hasText && textOfParts(said)) || undefined;
     const values = parts.flatMap(({ content }) => (content?.$case === "data" ? [content.value] : []));
     const data = values.length > 1 ? values : values[0];
     const peer = this.ledger.as({ name: this.#terms.to, authority: lower(this.ledger.actor.authority, "agent") });
     const { pins, seen } = this.progress.grounds as NonNullable<TaskProgress["grounds"]>;
     // The answer is for whomever the handoff was for.
     const { scope, session } = this.ledger.get(this.id) as Item;
-    return peer.apply(answering(id, { text: textOf(parts), data, session, reason }, pins, scope), { seen });
+    return peer.apply(answering(id, { text: textOfParts(parts), data, session, reason }, pins, scope), { seen });
   }
 }

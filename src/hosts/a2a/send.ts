@@ -7,8 +7,8 @@ import { levelOf } from "../../core/model/item.js";
 import { optionsOf, parse } from "../../core/model/parse.js";
 import { quote } from "../../core/model/wording.js";
 import { type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
-import { carriedBy, type TaskReply, textOf, URI } from "./extension.js";
-import { follow, isMessage, type PeerResponse } from "./follow.js";
+import { carriedBy, type TaskReply, textOfParts, URI } from "./extension.js";
+import { followTask, isBareMessage, type PeerResponse } from "./follow.js";
 import { type HandoffTerms, Handover } from "./handover.js";
 import { Peer } from "./peer.js";
 
@@ -59,11 +59,11 @@ function read(
   response: PeerResponse,
 ): Pick<TaskOutcome, "state" | "reason"> & { outputs: Pick<Message, "parts" | "metadata">[]; said?: Message } {
   if (response === undefined) return { state: "failed", reason: "The peer no longer knows the task.", outputs: [] };
-  if (isMessage(response)) return { state: "completed", outputs: [response] };
+  if (isBareMessage(response)) return { state: "completed", outputs: [response] };
   const { status, artifacts } = response;
   const state = (status && STATES[status.state]) ?? "failed";
   const said = status?.message;
-  return { state, outputs: artifacts, said, reason: (state !== "completed" && textOf(said?.parts)) || undefined };
+  return { state, outputs: artifacts, said, reason: (state !== "completed" && textOfParts(said?.parts)) || undefined };
 }
 
 async function collect(handover: Handover, response: PeerResponse, requireExtension: boolean): Promise<TaskOutcome> {
@@ -116,7 +116,7 @@ export async function sendTask(sender: Ledger, client: Client, given: SendOption
       return { state: "completed", answer, outdated: false };
     // Subscribing keeps the view up with other writers' corrections.
     const unsubscribe = ledger.subscribe(() => {});
-    const collected = follow(handover, peer, hasExtension).then((response) =>
+    const collected = followTask(handover, peer, hasExtension).then((response) =>
       collect(handover, response, requireExtension),
     );
     return collected.finally(unsubscribe);

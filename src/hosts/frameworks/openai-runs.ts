@@ -33,7 +33,7 @@ export interface Joined {
 }
 
 type RunOptions = { callModelInputFilter?: CallModelInputFilter; session?: unknown };
-type Run = (agent: AnyAgent, input: unknown, options: RunOptions) => Promise<unknown>;
+type RunMethod = (agent: AnyAgent, input: unknown, options: RunOptions) => Promise<unknown>;
 
 /** The run that is going on, and the brief for its next model call. */
 export const running = new AsyncLocalStorage<{ readonly joined: Joined; brief?: string }>();
@@ -149,7 +149,7 @@ async function finish(
 export async function runJoined(
   joined: Joined,
   { config }: Runner,
-  run: Run,
+  run: RunMethod,
   agent: AnyAgent,
   input: unknown,
   options?: RunOptions,
