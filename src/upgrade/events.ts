@@ -1,5 +1,6 @@
 // Before format 3 no item named its session. Only the form of its id, or its data, told that it had one.
 import type { EventOf, LedgerEvent, Transaction } from "../core/model/events.js";
+import { defined } from "../core/model/json.js";
 
 /** The run in `RUN/TOOL/2`, or in `RUN/TOOL/result-` and a digest. */
 function runOf({ id, kind, text, source }: EventOf<"recorded">): string | undefined {
@@ -18,10 +19,16 @@ function formerSessionOf(event: EventOf<"recorded">): string | undefined {
 /** A transaction's events as the present format has them. History itself keeps them as they were written. */
 export function upcast({ format, events }: Transaction): readonly LedgerEvent[] {
   if (format >= 3) return events;
+  let finishedStep: string | undefined;
   return events.map((event) => {
-    // A shell script may have made it, and that script's next put must not pass for a person's correction.
-    if (event.type === "revised" && event.put) return { ...event, typed: true };
-    const formerSession = event.type === "recorded" && formerSessionOf(event);
-    return formerSession ? { ...event, formerSession } : event;
+    if (event.type === "finished") finishedStep = event.error === undefined ? event.name : undefined;
+    if (event.type !== "recorded" && event.type !== "revised") return event;
+    const marks = defined({
+      derived: event.id === finishedStep || undefined,
+      // A shell script may have made the put, and that script's next one must not pass for a person's correction.
+      typed: event.put,
+      formerSession: event.type === "recorded" ? formerSessionOf(event) : undefined,
+    } as const);
+    return { ...event, ...marks };
   });
 }

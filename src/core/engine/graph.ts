@@ -14,7 +14,9 @@ export class Graph {
   size = 0;
   firstSet = new Int32Array(0);
   lastSet = new Int32Array(0);
-  /** At least the highest node among a node's members. Where that is an earlier node, creation order is supports-first. */
+  /**
+   * At least the highest of a node's members. If that is below the node, creation order already has its supports first.
+   */
   lastMember = new Int32Array(0);
   useStart = new Int32Array(0);
   useCount = new Int32Array(0);
@@ -33,7 +35,7 @@ export class Graph {
   slot = new Int32Array(0);
 
   useEnd = 0;
-  /** The set that makes this use, or its complement (`~set`) when the link is not current. */
+  /** A use is a link as its member sees it. Here is the link's set, or `~set` when the link is not current. */
   useSet = new Int32Array(0);
   useLink = new Int32Array(0);
 

@@ -41,7 +41,7 @@ export class Layer {
 
   /** Nodes that fell, then nodes that rose, in the last `settle`. One may be there three times. */
   readonly #moved = new IntList();
-  /** Beside each of those, how it changes `shaky`: 1 if it came to level 1, and -1 if it left it. */
+  /** For each entry of `#moved`, its change to `shaky`: 1 if the node came to level 1, and -1 if it left that level. */
   readonly #doubt = new IntList();
   readonly #graph: Graph;
 
@@ -93,7 +93,10 @@ export class Layer {
     return moved;
   }
 
-  /** Keeps a node if a set that is as good as it ranks wholly below it, and so cannot rest on it. */
+  /**
+   * A node keeps its level if it has a set that is as strong, and whose members all rank below it and so cannot rest on
+   * it.
+   */
   #keepOrDrop(node: number): void {
     const { firstSet, nextSet } = this.#graph;
     const level = this.level[node];
@@ -104,7 +107,7 @@ export class Layer {
         this.rank[node] = 0;
         return;
       }
-      // Going round from the last proof passes each set once, however many break in turn.
+      // The search starts at the last proof. When a node's sets break one after another, each is then passed only once.
       const start = this.proof[node] === NONE ? firstSet[node] : this.proof[node];
       let set = start;
       do {

@@ -41,7 +41,7 @@ export function supportsFirst(graph: Graph, list: IntList): Int32Array {
 /** By node, the nodes that should come after it although they do not pin it. */
 type Followers = ReadonlyMap<number, readonly number[]>;
 
-/** Like `supportsFirst`, and `ready` counts with `order`: no listed node feeds this one's cycle from outside. */
+/** The order of `supportsFirst`. `ready[n]` says that no listed node feeds `order[n]`, or its cycle, from outside. */
 export function schedule(
   graph: Graph,
   nodes: Int32Array,

@@ -10,8 +10,8 @@ export interface BookmarkReader {
 }
 
 /**
- * The bookmarks that are named `prefix` and then a key, and that all hold one shape of value. A family of one needs no
- * key. Anyone can write a bookmark, so a value that does not fit the schema reads as missing.
+ * Bookmarks that are named `prefix` and then a key, such as `sweep:docs/`, and that all hold one shape of value. Anyone
+ * can write a bookmark, so a value that does not fit the schema reads as missing.
  */
 export class BookmarkFamily<Value> {
   readonly #prefix: string;

@@ -67,8 +67,13 @@ export function eventShapes() {
     unread: z.boolean().optional(),
     /** The last put was typed at a command line, and not made by a program. */
     typed: z.boolean().optional(),
+    /** From an older format, where a step's result could come without a `stepped` event. */
+    derived: flag,
   };
-  /** For whoever reads history: the supports that came and went. It is present, if empty, on any edit that is no reaffirming. */
+  /**
+   * The supports that came and went, for whoever reads history. An edit of supports always has it, and a reaffirming
+   * does not.
+   */
   const edges = z.strictObject({ came: list(id), went: list(id) }).optional();
   /** `settled` repeats `series` and `digest`, so that a salvage which has lost `intended` still knows what was sent. */
   const attempt = {
@@ -81,7 +86,10 @@ export function eventShapes() {
   };
   const stepInputs = {
     inputs: text.optional(),
-    /** Of its tokens. Without `closure`, it is format 2's digest of its source text. */
+    /**
+     * Digests of a step's parts. This one is of its code's tokens, or of its source text if `closure` is absent (format
+     * 2).
+     */
     code: text.optional(),
     /** Of all that it closes over. Present whenever its code is tracked. */
     closure: text.optional(),
@@ -89,9 +97,12 @@ export function eventShapes() {
     names: byName(text),
     /** For each promise that it closes over, of what that gave. Empty for one that has not settled. */
     awaited: list(text).optional(),
-    /** For each place that it leaves a result in: of what that held, and once it has run, of what it held afterwards too. */
+    /**
+     * For each variable that the step leaves a result in: a digest of the value before the run, and then of the value
+     * after it.
+     */
     left: byName(text),
-    /** Of its schema, if that changed what the step returned, as by a default. */
+    /** Of the step's schema, if that changed the result, as by filling in a default. */
     schema: text.optional(),
     /** Its `scope`, `about` and `answers`. */
     options: text.optional(),
@@ -102,11 +113,11 @@ export function eventShapes() {
     ...stepInputs,
     /** The steps that it awaited. */
     nested: list(id).optional(),
-    /** What it closes over, and does not count. */
+    /** The names that the step closes over and that do not count, such as a client. */
     unseen: list(text).optional(),
     /** What had changed when it last ran, and for how many runs in a row. */
     changed: byName(ordinal),
-    /** It has since been asked for with these, and is reopened until it runs with them. */
+    /** The step has since been asked for with these inputs, and is reopened until it runs with them. */
     wanted: z.strictObject(stepInputs).optional(),
   };
   const outcome = z.enum(["found", "gone", "unreadable"]);
@@ -140,7 +151,7 @@ export function eventShapes() {
     expired: item,
     /** `doubt` says that an earlier attempt may have happened, and `required` that a failure would hold up `complete`. */
     intended: { ...attempt, fence: ordinal, doubt: flag, required: flag },
-    /** A later effect of its series is done. Without `by`, that one was not done after all. */
+    /** The effect `by`, a later one of the series, is done. With no `by`, that later effect turned out not to be done. */
     replaced: { ...item, by: id.optional() },
     settled: {
       ...attempt,
@@ -149,7 +160,10 @@ export function eventShapes() {
       error: text.optional(),
       /** There is a result, which the store would not take yet. */
       awaitsResult: flag,
-      /** Neither an attempt nor the user said that it is done. */
+      /**
+       * An agent that did not run the effect says that it is done, so the attempt's own result may still replace this
+       * one.
+       */
       secondHand: flag,
     },
     /** An item from a slice. `supports` is as the sender has it, and `links` is what holds it up here. */
@@ -224,11 +238,17 @@ export function eventShapes() {
     awaited: { ...named, fence: ordinal, on: id },
     /** The work under an item was looked at again, with the item as it was at `seq`. */
     reviewed: { ...named, seq },
-    /** The same for one session's work, from the oldest up to the item `upTo`. With none, that look has only begun. */
+    /**
+     * As `reviewed`, for one session's work from the oldest up to the item `upTo`. With no `upTo`, the triage has only
+     * begun.
+     */
     triaged: { ...named, seq, session: id.optional(), upTo: id.optional() },
     /** A formal `must` is new or wider, and so reaches work that could declare no edge to it. */
     reached: named,
-    /** A piece of work fits the rules of `seq`, except for those in `behind`: it knew each as it was at that one's `seq`. */
+    /**
+     * The item was checked against the rules as of `seq`. `behind` lists rules that it knew only as of an earlier
+     * position.
+     */
     checked: { ...named, seq, behind: list(z.strictObject({ id, seq })).optional() },
     /** A slice was accepted. `ticket` is what the sender needs to recognise it in a result. */
     received: { ...named, seq, ticket: z.custom<Ticket>() },

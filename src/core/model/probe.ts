@@ -42,7 +42,7 @@ export type Sighting =
   | { readonly outcome: "gone" }
   | { readonly outcome: "unreadable"; readonly reason: string };
 
-/** What is kept of a probe's looks, beside its item. That there are notes says that format 1's method is no longer in use. */
+/** What is kept of a probe's looks, beside its item. An item with no notes may still have a fingerprint of format 1's. */
 export type ProbeNotes = Pick<EventOf<"sighted">, "warning" | "widened" | "modes">;
 
 export type Widening = NonNullable<ProbeNotes["widened"]>;

@@ -20,5 +20,8 @@ export interface Repair {
   readonly review: readonly string[];
 }
 
-/** The effects that were stale before a repair and are not after it, by its `changed`, which its copies share. */
+/**
+ * For the inspector: the effects that a repair made no longer stale. The key is `changed`, which copies of a repair
+ * share.
+ */
 export const CLEARED = new WeakMap<Repair["changed"], readonly string[]>();

@@ -1,7 +1,7 @@
 import type { StepInputs, StepState } from "./events.js";
 import { firstFew } from "./wording.js";
 
-/** So many runs in a row for one name are more than someone's edits. */
+/** When one name reruns a step this often in a row, it is more likely a clock or a counter than someone's edits. */
 const RESTLESS_RUNS = 3;
 
 export const OWN_CODE = "its code";
@@ -19,7 +19,7 @@ function awaitsOther({ awaited: before = [] }: StepInputs, { awaited: after = []
   return before.some((digest, at) => digest && after[at] && digest !== after[at]);
 }
 
-/** The places that hold neither what the step found there nor what it left there. */
+/** The variables that hold neither what the step found in them nor what it left in them. */
 function filledOtherwise({ left: before = {} }: StepInputs, { left: after = {} }: StepInputs): string[] {
   const isOther = (name: string): boolean =>
     Object.hasOwn(before, name) && !before[name].split(" ").includes(after[name]);

@@ -17,5 +17,8 @@ export function sameWords(a: PartialWording, b: PartialWording): boolean {
 /** Of two items on one subject: whether they say different things somewhere that both apply. */
 export const isRival = (a: PartialWording, b: PartialWording): boolean => meets(a.scope, b.scope) && !sameContent(a, b);
 
-/** The positions between which another item was a rival by subject. History keeps these of an item that is redacted. */
+/**
+ * The positions between which another item was a rival by subject. A redaction takes the words that showed the
+ * conflict, so it stores these.
+ */
 export type Rivalry = NonNullable<EventOf<"recorded">["rivalries"]>[number];

@@ -12,7 +12,7 @@ export interface AgendaEntry {
   readonly needs: Authority;
 }
 
-/** Supports first. An item that a selection has yet to take in counts as a support: it will be one. */
+/** Supports first. A new match of a selection counts as a support, since the repair will make it one. */
 export function inRepairOrder(view: View, nodes: readonly number[]): ReturnType<typeof schedule> {
   const followers = new Map<number, number[]>();
   for (const node of nodes) {

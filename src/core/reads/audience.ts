@@ -43,13 +43,13 @@ export class Audience {
   readonly sees = (node: number): boolean =>
     !this.#isAnothers(node) && inScope(this.#view, node, this.scope) && !this.#isOverheard(node);
 
-  /** The same by id. A name that is no item's gives nothing away. */
+  /** `sees`, by id. A name that is no item's id reveals nothing, so it passes. */
   readonly knows = (id: string | undefined): boolean => {
     const node = id === undefined ? undefined : this.#view.ids.find(id);
     return node === undefined || this.sees(node);
   };
 
-  /** For what has a scope and is no item yet, such as a step that failed. */
+  /** Whether it may see something that has a scope and no item, such as the failure of a step's first run. */
   covers(scope: Scope): boolean {
     const { conversation, user } = scope;
     const owners = ownersIn(conversation ? { conversation } : { user: this.#owners.size > 0 ? user : [] });
@@ -66,7 +66,9 @@ export class Audience {
     return this.#view.columns.owned.counts[0] + this.#own.length;
   }
 
-  /** The items that it sees, of those that have a value in a column. It goes through the shorter list of the two. */
+  /**
+   * The visible items that have a value in a column. It walks the column or the audience's items, whichever is shorter.
+   */
   where(column: Column, value = 1, withoutIds?: (id: string) => boolean): number[] {
     const isWanted = (node: number): boolean => !withoutIds?.(this.#view.id(node)) && this.sees(node);
     if (column.counts[value] <= this.size) return column.where(value).filter(isWanted);
@@ -74,7 +76,7 @@ export class Audience {
     return ascending(candidates.filter((node) => column.values[node] === value)).filter(isWanted);
   }
 
-  /** What is shared or its own, newest first, and only as far as the caller reads. It may not see all of that. */
+  /** The shared items and its own, newest first, as far as the caller reads. The caller must still ask `sees` of each. */
   candidates(withoutSession = false): Iterable<number> {
     const view = this.#view;
     const left = withoutSession && this.session !== undefined ? view.inSession(this.session) : [];
@@ -91,8 +93,8 @@ export class Audience {
   }
 
   /**
-   * What is shared and still none of a customer's business: a transcript or a coding session, but for its settled
-   * rules, and work that was made from what another person said.
+   * Whether a shared item must still be kept from a chat or a run. That is so for another session's items, such as a
+   * transcript's, except its confirmed rules. It is also so for work that rests on another person's items.
    */
   #isOverheard(node: number): boolean {
     const view = this.#view;
@@ -102,7 +104,10 @@ export class Audience {
     return !isBinding(kind) && this.#restsOnAnother(node);
   }
 
-  /** A run is no person, and a step that holds its result is the program's way to share that. */
+  /**
+   * Whether an item rests on another chat's or user's item. Runs do not count: a program shares a run's result through
+   * a step.
+   */
   #restsOnAnother(start: number): boolean {
     const [view, known] = [this.#view, this.#restings];
     const isPersons = (node: number): boolean => !ownersOf(view.records.get(node)).some(isRun);
@@ -121,7 +126,7 @@ export class Audience {
   }
 }
 
-/** The review list as an audience sees it. A change that is none of its business does not touch its use of the work. */
+/** The review list, with only the work and the changes that an audience sees. */
 export function listedFor(view: View, audience: Audience, filter: ReviewFilter = {}): Map<number, Lag[]> {
   const { sees } = audience;
   // Other chats' changes are not even read.

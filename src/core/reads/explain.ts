@@ -7,8 +7,8 @@ interface Broken {
 }
 
 /**
- * A member, and what it gives to its set. `changed` means that the pin is no longer current, and `added` that
- * the item is no member, and a selection needs it not to be there.
+ * A member, and what it gives to its set. `changed` means that the pin is no longer current. `added` marks an item that
+ * is not pinned, and whose presence breaks one of the set's selections.
  */
 export interface Cause extends Pin, Broken {
   readonly state: "holds" | "doubtful" | "out" | "changed" | "added";
@@ -79,7 +79,7 @@ export function explain(evidence: Evidence, root: string, most = Number.POSITIVE
   for (const id of outdated.keys()) {
     if (entries.length === most) break;
     const facts = evidence.facts(id);
-    // Many may be pinned to one outdated version, so what broke it is told once, with its wording.
+    // Many items may pin one outdated version, so the change that broke it is given once, in that item's `was`.
     const follow = ({ brokenBy, ...cause }: Cause): Cause => {
       const versions = outdated.get(cause.id) ?? new Map<number, Broken>();
       outdated.set(cause.id, versions);

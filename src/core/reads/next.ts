@@ -18,7 +18,10 @@ export interface Next {
   readonly failed: readonly Setback[];
 }
 
-/** What became of an item that rests on a goal, if it is an attempt that failed. One that is reopened may yet be right. */
+/**
+ * An item that rests on a goal, as a failed attempt at that goal. A reopened item is none, since it may yet prove
+ * right.
+ */
 function setbackOf(view: View, node: number, goal: string): Setback | undefined {
   const { answers, effect, retraction, disputes, swept } = view.records.get(node);
   const id = view.id(node);

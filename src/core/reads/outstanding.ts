@@ -1,5 +1,5 @@
 import { appendTo } from "../model/collections.js";
-import { isWithdrawn, type Kind } from "../model/item.js";
+import { isBinding, isWithdrawn, type Kind } from "../model/item.js";
 import { digest } from "../model/json.js";
 import { adviceOnReruns, restlessNames } from "../model/reruns.js";
 import type { Scope } from "../model/scope.js";
@@ -41,9 +41,8 @@ export interface Blocker {
 
 /** Items of a kind that nobody has retracted or superseded. Doubt never lifts a rule. */
 export function inForce(view: View, kind: Kind, scope?: Scope): number[] {
-  return (kind === "instruction" || kind === "criterion" ? view.rulesFor(kind, scope) : view.ofKind(kind)).filter(
-    (node) => !isWithdrawn(view.status(node)),
-  );
+  const nodes = isBinding(kind) ? view.rulesFor(kind, scope) : view.ofKind(kind);
+  return nodes.filter((node) => !isWithdrawn(view.status(node)));
 }
 
 const isLifted = (view: View, id: string): boolean => view.nodesOf([id]).some((node) => isWithdrawn(view.status(node)));

@@ -71,7 +71,7 @@ function reachesFar(view: View, items: readonly string[]): boolean {
 export function proposals(view: View): Proposal[] {
   const { seq } = view;
   let then: View | undefined;
-  // One who looks after later writes gets the preview of this moment, while the journal reaches back to it.
+  // A caller may read `whatIf` after later writes. The view is then taken back to now, if the journal reaches that far.
   const viewThen = (): View => {
     if (view.seq !== seq) then ??= copyAt(view, seq);
     return then ?? view;
@@ -88,7 +88,7 @@ export function proposals(view: View): Proposal[] {
       known ??= outlookOf(viewThen(), record);
       return known;
     };
-    // A deep freeze stops at what is frozen, and so does not look.
+    // `frozen` skips an object that is frozen already, and so does not run these getters.
     return Object.freeze({
       ...proposal,
       get whatIf() {

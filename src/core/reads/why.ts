@@ -3,18 +3,19 @@ import { defined, frozen } from "../model/json.js";
 import { sameScope } from "../model/scope.js";
 import { provenanceOf, type Version } from "../state/record.js";
 import type { Need, View } from "../state/view.js";
-import { linkLevel } from "../state/weakness.js";
 import { type Cause, type Evidence, type Explanation, explain } from "./explain.js";
 import { factsOf, wordingOf } from "./items.js";
 
 export type { Explanation };
 
-/** The change from which on a pin has been outdated. An earlier one that was undone is not the cause. */
+/** The change since which a pin has been outdated. An earlier change that was undone is not the cause. */
 export function breakOf(view: View, member: number, version: number, dependent: number): Cause["brokenBy"] {
   return firstMisfit(view, member, version, (later) => view.isCurrent(member, version, dependent, later));
 }
 
-/** A match that has moved out of a selection's scope may say what it said, as far as the dependent's own scope goes. */
+/**
+ * The change of scope that took a match out of a selection. The pin itself may be current, so `breakOf` finds nothing.
+ */
 function moveOf(view: View, member: number, version: number): Cause["brokenBy"] {
   const scope = view.records.version(member, version)?.scope;
   return firstMisfit(view, member, version, (later) => sameScope(later.scope, scope));
@@ -43,7 +44,7 @@ export function groundsOf(view: View, node: number): Cause[][] {
     return defined({
       id,
       version: link.tag,
-      state: link.current ? LEVELS[linkLevel(view, link)] : (link.breach ?? "changed"),
+      state: link.current ? LEVELS[view.levelOf(link)] : (link.breach ?? "changed"),
       inferred: inferences.get(id),
       brokenBy: link.current
         ? undefined

@@ -1,4 +1,5 @@
-// The weak edge. Work is under all that its maker could see, which is stored as a position and worked out here.
+// The review list. A model's work is under all that the model could see, which is stored as one position and not as
+// edges.
 import { appendTo, ascending, groupBy } from "../model/collections.js";
 import { isWithdrawn } from "../model/item.js";
 import { equalWithin, meets, type Scope, widensWithin } from "../model/scope.js";
@@ -41,7 +42,7 @@ function saysTheSame(then: Version | undefined, now: Version | undefined, scope?
 const firstSeq = (view: View, node: number): number => view.records.firstVersion(node).stamp.seq;
 const reviewedAt = (view: View, node: number): number => view.tables.reviews.get(view.id(node))?.seq ?? 0;
 
-/** What an item said to the maker of some work. */
+/** The version of an item that the maker of some work could see, if the item stood then and applied to the work. */
 function knownTo(view: View, work: number, node: number): Version | undefined {
   const { underRules: position = 0, session, scope } = view.records.get(work);
   const record = view.records.get(node);
@@ -49,7 +50,7 @@ function knownTo(view: View, work: number, node: number): Version | undefined {
   const couldSee = (item: number): boolean =>
     firstSeq(view, item) <= position ||
     (session !== undefined && item <= work && firstSeq(view, item) === firstSeq(view, work));
-  // Words may get an item long after they were said. They date from the message or result that is their source.
+  // A rule may be recorded long after the user said it. It then dates from the message that is its `source`.
   const originOf = (source: string | undefined): number | undefined => {
     const item = session === undefined || session !== record.session ? undefined : view.ids.find(source ?? "");
     return item !== undefined && view.records.get(item).session === session ? item : undefined;
@@ -64,7 +65,10 @@ function knownTo(view: View, work: number, node: number): Version | undefined {
   return then && meets(then.scope, scope) ? then : undefined;
 }
 
-/** Dropping a rule that was only heard says that it never was one. Lifting it names the message that does so. */
+/**
+ * Whether a heard rule was dropped as a mistake, so that it never bound any work. A rule that the user lifted has the
+ * user's message as its retraction's `source`.
+ */
 function wasMisheard(view: View, { heard, retraction, supersededBy }: ItemRecord): boolean {
   return Boolean(heard && retraction && !supersededBy && view.ids.find(retraction.source ?? "") === undefined);
 }
@@ -78,7 +82,8 @@ function triageOf(view: View, node: number, session: string | undefined): { seq:
 function lagOf(view: View, work: number, node: number, triage: ReturnType<typeof triageOf>): Lag | undefined {
   const { underRules: position = 0, scope } = view.records.get(work);
   const [then, now] = [knownTo(view, work, node), standingNow(view, node, scope)];
-  // Only a judge can say what a new rule means for a session's work, so that is listed once its triage has begun.
+  // Only a judge can say whether a new rule touches a session's work, so a new rule lists it only once a triage has
+  // begun.
   if (saysTheSame(then, now, scope) || (then ? wasMisheard(view, view.records.get(node)) : !triage)) return undefined;
   const lookedAt = Math.max(reviewedAt(view, node), triage && work <= triage.last ? triage.seq : 0);
   if (lookedAt <= position) return { node, had: then?.version };
@@ -123,7 +128,10 @@ export function checkedAt(view: View, node: number): number {
   return Math.max(firstSeq(view, node), view.tables.checks.get(view.id(node))?.seq ?? 0);
 }
 
-/** Nobody can have declared an edge to a rule that did not exist. */
+/**
+ * Lists the declared work that a new `must` reaches, since nobody can have declared an edge to a rule that did not
+ * exist.
+ */
 function addDeclaredWork(view: View, rule: number, lags: Lags, work?: readonly number[]): void {
   const { seq = 0, size = 0 } = view.tables.newRules.get(view.id(rule)) ?? {};
   if (seq <= reviewedAt(view, rule)) return;
@@ -138,7 +146,7 @@ function addDeclaredWork(view: View, rule: number, lags: Lags, work?: readonly n
       continue;
     }
     const checked = Math.max(checkedAt(view, node), reviewedAt(view, rule));
-    // It may have been rewritten while the rule was out.
+    // The work may have been revised while the rule was retracted, so the position of that revision counts too.
     const rewritten = Math.max(checked, view.records.get(node).stamp.seq);
     if ([checked, rewritten].some((since) => reachesSince(view, rule, since, node)))
       appendTo(lags, node, { node: rule });
@@ -177,7 +185,9 @@ function changesFor(view: View, session?: string): number[] {
   return ascending([...own, ...rules.filter((node) => changed.values[node] || newRules.has(view.id(node)))]);
 }
 
-/** By piece of work, in creation order, what has changed under it since anyone looked. Its status does not count. */
+/**
+ * For each piece of work, in creation order, what has changed under it since anyone looked. Reopened work is included.
+ */
 export function lagsIn(view: View, { session, work, changes, underRules }: ReviewFilter = {}): Lags {
   const lags: Lags = new Map();
   const { columns } = view;
@@ -215,12 +225,17 @@ export function listedIn(view: View, among?: ReviewFilter): Lags {
 }
 
 /** The work that is listed because of something that a transaction changed. */
-export function listedBy({ view, before, listingRules, listedWork }: Draft, touched: readonly number[]): number[] {
+export function listedBy({ view, before, events }: Draft, touched: readonly number[]): number[] {
   const hasMoved = (node: number): boolean => {
     const [old, now] = [before.get(node), view.records.get(node)];
     return !old || old.meaning !== now.meaning || old.scope !== now.scope || isPresent(old) !== isPresent(now);
   };
   const changed = touched.filter((node) => view.columns.changed.values[node] && hasMoved(node));
+  const [listingRules, listedWork]: string[][] = [[], []];
+  for (const event of events) {
+    if (event.type === "reached" || (event.type === "triaged" && !event.upTo)) listingRules.push(event.name);
+    if (event.type === "checked" && event.behind) listedWork.push(event.name);
+  }
   if (changed.length + listingRules.length + listedWork.length === 0) return changed;
   const changes = ascending(changed.concat(view.nodesOf(listingRules)));
   const all = listedWork.length > 0 ? listedIn(view) : undefined;

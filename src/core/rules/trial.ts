@@ -36,11 +36,8 @@ export function tryPlan<Value>(
 ): Trial<Value> {
   if (latest.ms !== nowMs) latest = { ms: nowMs, time: new Date(nowMs).toISOString() };
   const draft = new Draft(view, { actor, time: latest.time, seq: view.seq + 1 });
-  const events: LedgerEvent[] = [];
-  const emit = (event: LedgerEvent): void => {
-    evolve(draft, event);
-    events.push(event);
-  };
+  const { events } = draft;
+  const emit = (event: LedgerEvent): void => evolve(draft, event);
   const checks: [position: number | undefined, check: () => void][] = [];
   const atEnd = (check: () => void): void => void checks.push([context.position, check]);
   const context: Deciding = {

@@ -28,7 +28,7 @@ function namedRivals({ contradicts, rivalries }: ItemRecord): readonly string[] 
   return rivalries ? [...(contradicts ?? []), ...rivalries.map(({ id }) => id)] : contradicts;
 }
 
-/** Two items begin or cease to disagree only when one of them changes. */
+/** Whether a record names another as a rival now. A stored rivalry is tested at the last change of either item. */
 function names(record: ItemRecord, id: string, other: ItemRecord): boolean {
   const seq = Math.max(record.seq, other.seq);
   const isThen = ({ id: rival, from, until = Number.POSITIVE_INFINITY }: Rivalry) =>
@@ -70,7 +70,10 @@ function fateAgainst(view: View, record: ItemRecord, rivals: Iterable<number>): 
   return outcome;
 }
 
-/** How an item fares now. Items that are alike fare alike on their subject, which `known` remembers. */
+/**
+ * `PREVAILS`, `DISPUTED` or 0 for an item. `known` remembers the answer for items with the same subject, content and
+ * authority.
+ */
 export function conflictFate(view: View, node: number, known: Map<string, number>): number {
   const record = view.records.get(node);
   if (!canConflict(record)) return 0;

@@ -1,5 +1,5 @@
 import { appendTo } from "../model/collections.js";
-import type { Transaction } from "../model/events.js";
+import type { LedgerEvent, Transaction } from "../model/events.js";
 import type { Supports } from "../model/item.js";
 import { frozen, sameJson } from "../model/json.js";
 import { Lineage } from "./lineage.js";
@@ -24,15 +24,9 @@ export class Draft {
   readonly before = new Map<number, ItemRecord>();
   /** New pins wait here until the end, since they may name items recorded later. See `keepsSets`. */
   readonly pending = new Map<number, Supports>();
-  /** The ids of items that superseded a rule. */
-  successors?: Set<string>;
-  /** The ids of the rules for which its events put work on the review list. */
-  readonly listingRules: string[] = [];
-  /** The ids of the delegated work that its events put there one by one. */
-  readonly listedWork: string[] = [];
-  /** The step whose run this transaction ends. What it records or revises under that id is the step's result. */
-  finishing?: string;
-  /** Finds the command behind a bad pin. Looking only then costs a transaction that succeeds nothing. */
+  /** The events that it has taken in so far. */
+  readonly events: LedgerEvent[] = [];
+  /** Finds the command that named a bad pin. It is called only on a refusal, so a sound transaction pays nothing. */
   commandPinning?: (id: string, member: string) => number | undefined;
   readonly #pinsBefore = new Map<number, Supports>();
   readonly #rowsBefore: Inverse["rows"][number][] = [];
@@ -162,15 +156,14 @@ export class Draft {
   }
 
   #inverse(): Inverse {
-    const records: [number, ItemRecord][] = [];
     const pins: [number, Supports][] = [];
     const addedSets: [number, number][] = [];
-    for (const entry of this.before) records.push(entry);
     for (const [node, { length }] of this.pending) {
       const old = this.#pinsBefore.get(node);
       if (old) pins.push([node, old]);
       else if (node < this.firstNew) addedSets.push([node, length]);
     }
+    const records = [...this.before];
     return { seq: this.stamp.seq, firstNew: this.firstNew, records, pins, addedSets, rows: this.#rowsBefore };
   }
 

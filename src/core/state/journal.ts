@@ -5,7 +5,7 @@ import { weigh } from "./weight.js";
 
 /** Enough for a thousand small transactions or so. */
 const MOST_WEIGHT = 512 << 10;
-/** So many are kept in memory whatever they weigh. */
+/** This many transactions are kept in memory, whatever they weigh. */
 const FEWEST = 3;
 
 type Weighed = readonly [inverse: Inverse, weight: number];

@@ -6,10 +6,10 @@ import { Block } from "../platform/block.js";
 import type { ItemRecord, Version, VersionContent } from "./record.js";
 import { weighBeside } from "./weight.js";
 
-/** In a packed version, these stand for the same value as in the version before it. */
+/** A missing `text`, and `sameData`, stand for the same value as in the version before. */
 type PackedVersion = Partial<Version> & { sameData?: true };
 
-/** What is known of a run of versions without reading its block: how the first is found, and a key for each. */
+/** What is known of a run without reading its block: its first version's number and position, and each `contentKey`. */
 type RunSummary = readonly [version: number, seq: number, keys: readonly number[]];
 
 export type PackedLineage = readonly [recent: PackedVersion[], turns: number[], summaries: readonly RunSummary[]];
@@ -53,7 +53,7 @@ export class Lineage {
   readonly turns: number[];
   #recent: Version[];
   #runs: VersionRuns;
-  /** The `contentKey` of each of the first `#keyed` recent versions, so that new words are not sought among them all. */
+  /** The `contentKey`s of the first `#keyed` recent versions, so that new content needs no search through them all. */
   #keys?: Set<number>;
   #keyed = 0;
 

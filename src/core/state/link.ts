@@ -36,7 +36,7 @@ export function link(
   });
 
   const watchers: number[] = [];
-  // A selection leaves out what rests on its watcher. These items may have begun or ceased to rest on one.
+  // A selection leaves out the items that rest on its watcher. New pins on these items may have changed which do.
   const rerouted: number[] = [];
   pins.forEach((sets, node) => {
     const [old, now] = [before.get(node), records.get(node)];

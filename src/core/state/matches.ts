@@ -28,7 +28,8 @@ export function fitsAt(view: View, selector: Selector, node: number, version?: n
   const said = version === undefined ? record : view.records.version(node, version);
   if (!said || !fits(selector, { id: view.id(node), kind: record.kind, scope: said.scope })) return false;
   if (!said.scope || !isBinding(selector.kind)) return true;
-  // The rules of a scope are those that its briefs and slices hold, so a chat's are not among everyone's.
+  // A selection of rules matches what a brief for its scope would hold, so one chat's rules do not reopen an unscoped
+  // step.
   const [readers, asking] = [readersOf(record, said.scope), ownersIn(selector.scope)];
   return readers.length === 0 || (asking.length > 0 ? asking : [THE_PROGRAM]).some((one) => readers.includes(one));
 }
@@ -65,8 +66,8 @@ export function tookBrief({ selections }: ItemRecord): boolean {
 }
 
 /**
- * Whether a pinned item came of this reader's brief, or of a later reader's. It is then none of this reader's
- * business: two steps whose pinned results were each other's input would reopen each other for ever.
+ * Whether a pinned item rests on this reader of a brief, or on a later one. The reader then ignores it. Otherwise two
+ * steps whose results are pinned would each be in the other's brief, and reopen each other for ever.
  */
 export function followsReader(view: View, ancestry: Ancestry, node: number, reader: number): boolean {
   for (const ground of ancestry.beneath(node)) {

@@ -37,12 +37,15 @@ export interface Version extends VersionContent, Notes {
   readonly stamp: Stamp;
 }
 
+/** A mark is a field of an item that is not its content, so changing one makes no version. Commands set these as they are. */
+export const PLAIN_MARKS = [
+  ...(["probe", "expiresAt", "answers", "pinned", "session", "unread", "about", "contradicts", "after"] as const),
+];
+const SHOWN_MARKS = [...PLAIN_MARKS, "heard", "underRules", "retraction", "supersededBy", "swept", "rewound"] as const;
+
 /** The fields that an `Item` shows just as its record, or its record's effect, has them. */
 export const SHOWN = {
-  record: [
-    ...(["retraction", "supersededBy", "probe", "expiresAt", "answers", "pinned", "redacted", "about"] as const),
-    ...(["contradicts", "swept", "heard", "underRules", "session", "unread", "rewound", "after"] as const),
-  ],
+  record: [...SHOWN_MARKS, "redacted"],
   effect: ["phase", "fence", "input", "result", "error", "reversibleUntil", "compensates", "series", "replacedBy"],
 } as const;
 
@@ -69,18 +72,18 @@ export interface ItemRecord
   readonly put?: number;
   /** That put was typed at a command line. */
   readonly typed?: true;
-  /** Someone has taken a support away since then, which a repeat must not bring back. */
+  /** Someone has removed a support since that put, and a repeat must not add it again. */
   readonly trimmed?: true;
   readonly title?: string;
   readonly unverified?: true;
   /** Set when the probe's author could not be trusted with paths outside the project. */
   readonly confined?: true;
-  /** The trouble that the last look ran into. Only it is cleared by a later look. */
+  /** What the probe's last look ran into. A later look clears this, and no other doubt. */
   readonly trouble?: "gone" | "unreadable";
   readonly expired?: true;
   /** Those of its pins that nobody declared. The engine's graph has no room for their evidence. */
   readonly inferred?: readonly Pin[];
-  /** Only at a position before its redaction, in place of `about`. */
+  /** A redaction erases `about`. In views of the past, these say instead which items it conflicted with. */
   readonly rivalries?: readonly Rivalry[];
   readonly formerSession?: EventOf<"recorded">["formerSession"];
   /** Present on whatever `derive` has stored. */
@@ -94,9 +97,19 @@ export interface ItemRecord
 
 /** What a rewind gives back to an item, beside its content and its supports. */
 export const MARKS = [
-  ...(["authority", "put", "title", "retraction", "supersededBy", "disputes", "unverified", "swept"] as const),
-  ...(["probe", "confined", "trouble", "expiresAt", "expired", "answers", "pinned", "about", "contradicts"] as const),
-  ...(["rewound", "after", "step", "heard", "underRules", "session", "unread", "typed"] as const),
+  ...SHOWN_MARKS,
+  ...([
+    "authority",
+    "put",
+    "typed",
+    "title",
+    "disputes",
+    "unverified",
+    "confined",
+    "trouble",
+    "expired",
+    "step",
+  ] as const),
 ];
 type Unmarked = "kind" | "seq" | "trimmed" | "rivalries" | "formerSession" | "inferred" | "selections" | "effect";
 export type Marked = Omit<ItemRecord, keyof Version | Unmarked | "accepted" | "redacted">;

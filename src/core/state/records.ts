@@ -200,14 +200,17 @@ export class Records {
   packExcess(): void {
     const most = this.#cacheWeight / 4;
     if (this.#changedWeight <= most) return;
-    // A megabyte more than it must, or an item that is revised again and again would be packed every time.
+    // It packs a megabyte extra. Otherwise an item that is revised again and again would be packed on each write.
     for (const number of this.#changed) {
       if (this.#changedWeight < most - (1 << 20)) return;
       this.#packPage(number);
     }
   }
 
-  /** Packs a few times what has changed since it was last called, so that it catches up. Says whether it has. */
+  /**
+   * Packs four pages for each that has changed since the last call, so that it catches up. It says whether none is
+   * left.
+   */
   packSome(isBehind: boolean): boolean {
     let left = isBehind ? 64 + 4 * this.#newlyChanged : 0;
     this.#newlyChanged = 0;

@@ -1,4 +1,4 @@
-import { Engine } from "../engine/engine.js";
+import { Engine, type Level } from "../engine/engine.js";
 import type { Link } from "../engine/graph.js";
 import { ascending } from "../model/collections.js";
 import { refuse } from "../model/errors.js";
@@ -17,7 +17,7 @@ import { Records } from "./records.js";
 import { near } from "./scope-index.js";
 import { Tables } from "./tables.js";
 
-/** In place of a version: a selection did not know of this item at all. */
+/** A breach has this in place of a version when the item is new to the selection. */
 export const ADDED = 0;
 
 /** A link, or a breach of one of the set's selections. A breach is never current. */
@@ -133,6 +133,11 @@ export class View {
       }
     });
     return sets;
+  }
+
+  /** What a link gives to its set. */
+  levelOf({ member, current }: Link): Level {
+    return current ? this.engine.level(member) : 0;
   }
 
   /** By member id, why an item is taken to rely on what it did not declare. */

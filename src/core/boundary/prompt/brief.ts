@@ -68,7 +68,10 @@ export interface Use extends UseItem {
 }
 
 const SPARE_TOKENS = 4000;
-/** A step relies on the first three by a selection. The rest tell of trouble, which it is not to build on. */
+/**
+ * Sections that give a step no pins. A selection covers the goal, the rules and the pinned items, and the other three
+ * warn of work that the step must not build on.
+ */
 const UNPINNED = new Set<BriefSection["name"]>(["goal", "rules", "pinned", "inDoubt", "stale", "review"]);
 const options = z.lazy(() =>
   z.strictObject({
@@ -158,7 +161,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
     const placed = groupBy([...fixed, ...chosen, last], ([name]) => name);
     const sections = ORDER.flatMap((name) => {
       const entries = placed.get(name)?.map(([, entry]) => entry);
-      // These two are chosen from the newest, and read from the oldest.
+      // The newest entries were chosen first, and a reader wants the oldest first.
       if (name === "done" || name === "standing") entries?.reverse();
       return entries ? { name, heading: HEADINGS[name], entries } : [];
     });
@@ -186,10 +189,10 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
 /** A brief that a step relies on: on its set of rules, and on each item that it shows as standing. */
 export function briefIn(view: View, run: StepRun, given?: BriefOptions): Brief {
   const { scope, include } = parse(options, given ?? {}, "brief");
-  // First, since a step that catches an overflow relies on the rules that caused it.
+  // This comes before the brief is made, since a step that catches `overflow` still relies on the rules that caused it.
   run.briefed(scope);
   const own = view.ids.find(run.id) ?? view.size;
-  // A run from nothing would not have the steps that come later, and each of their runs would reopen this one.
+  // Later steps are left out. A first run could not have seen them, and each of their runs would reopen this step.
   const isLaterStep = (node: number): boolean => node >= own && view.records.get(node).step !== undefined;
   const shown = brief(view, {
     ...given,

@@ -13,19 +13,19 @@ import {
   markOf,
   type Outdated,
   oldWording,
+  quotedAs,
   uncovered,
   versionOfOtherForce,
-  wordsOfVersion,
 } from "./outdated.js";
 import { type RequiredNodes, required, requiredLine, shownOf } from "./required.js";
-import { squeeze, type TextRange, WordFinder } from "./words.js";
+import { type SummarySpan, squeeze, WordFinder } from "./words.js";
 
 /** What a summary lost. The lists hold ids. */
 export interface BoundaryCheck {
   readonly ok: boolean;
-  /** Must be there word for word, and is not. */
+  /** Items that a summary must have word for word, and lacks. */
   readonly missing: readonly string[];
-  /** Its outdated wording is still there. */
+  /** Items whose outdated wording is still in the summary. */
   readonly stale: readonly string[];
 }
 
@@ -48,7 +48,7 @@ function examine(view: View, text: string, audience: Audience): Examined {
   const old = oldWording(view, words, audience.scope).filter(({ node }) => audience.sees(node));
   const unmarked = old.filter(({ span }) => !isMarked(text, span));
   const outdated = uncovered(view, words, unmarked, binding);
-  const struck = new Map<number, TextRange[]>();
+  const struck = new Map<number, SummarySpan[]>();
   for (const { node, span } of old) {
     if (isMarked(text, span, view.id(node))) appendTo(struck, node, span);
   }
@@ -56,7 +56,7 @@ function examine(view: View, text: string, audience: Audience): Examined {
   // Words do not state a rule where they are marked as outdated, or labelled with a force that it no longer has.
   const missing = new Set<number>();
   for (const node of binding) {
-    const wording = wordsOfVersion(view.records.get(node));
+    const wording = quotedAs(view.records.get(node));
     if (squeeze(wording)) missing.add(node);
     for (const span of [...new Set([wording, maskCredentials(wording)])].flatMap((each) => words.find(each))) {
       const isStruck = struck.get(node)?.some(([from, to]) => from <= span[0] && span[1] <= to);
@@ -92,7 +92,7 @@ export function patchSummary(view: View, text: string, options: Recipient = {}):
   const found = examine(view, text, audience);
   const { fixed, binding, outdated } = found;
   const marked = mark(view, text, outdated);
-  // A rule's present words may have been there only as part of its old ones.
+  // The rule "Ship to the EU" seemed present while the old "Ship to the EU and the US" was not marked, so look again.
   const { missing } = marked === text ? found : examine(view, marked, audience);
   const corrected = [...new Set(outdated.map(({ node }) => node))].filter(
     (node) => !binding.has(node) && !isWithdrawnWork(view, node),

@@ -1,5 +1,5 @@
 import { speltOut } from "../../model/characters.js";
-import type { Item } from "../../model/item.js";
+import { type Item, isBinding } from "../../model/item.js";
 import { canonical } from "../../model/json.js";
 import { literal } from "../../model/wording.js";
 import { maskCredentials, maskCredentialsIn } from "../../platform/credentials.js";
@@ -55,7 +55,7 @@ export function whereOf(scope: Item["scope"]): string {
 }
 
 function notesOn({ kind, status, authority, scope, phase, stale, heard }: Shown): string[] {
-  const binds = kind === "instruction" || kind === "criterion";
+  const binds = isBinding(kind);
   const standing = phase ? (stale ? "stale" : phase) : status;
   const where = whereOf(scope);
   return [
@@ -87,9 +87,6 @@ export function entry(item: Shown, lead = "", ...notes: string[]): string {
   ].join(" | ");
   return maskCredentials(line);
 }
-
-/** A rule that was redacted has no words left to bind anyone with. */
-export const isBlank = ({ text, data }: { text: string; data?: unknown }): boolean => text === "" && data === undefined;
 
 export function ruleEntry(rule: Shown): string {
   const lead = (rule.force ?? "must").toUpperCase();

@@ -1,5 +1,5 @@
 import { appendTo } from "../../model/collections.js";
-import { levelOf } from "../../model/item.js";
+import { isErased, levelOf } from "../../model/item.js";
 import { literal } from "../../model/wording.js";
 import { maskCredentialsIn } from "../../platform/credentials.js";
 import { inRepairOrder } from "../../reads/agenda.js";
@@ -11,15 +11,14 @@ import { breakOf } from "../../reads/why.js";
 import { namedBy } from "../../rules/evolve/proposals.js";
 import { sortedRows } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
-import { linkLevel } from "../../state/weakness.js";
 import { listedBySenders } from "../slice/cut.js";
 import type { BriefOptions } from "./brief.js";
-import { entry, isBlank, nameOf } from "./entry.js";
+import { entry, nameOf } from "./entry.js";
 import { quotesOldRule } from "./outdated.js";
 import { shownOf } from "./required.js";
-import { givenUp, seesFailure, suggested } from "./tried.js";
+import { givenUp, nextSteps, seesFailure } from "./tried.js";
 
-/** A line that goes in if there is room. Where the whole does not fit, an item's id may. */
+/** A line that goes in if there is room. If an item's line does not fit, its id alone may go in. */
 export interface Extra {
   readonly whole: string;
   readonly node?: number;
@@ -41,9 +40,8 @@ export function extras(
   const { scope, session, sees, knows } = audience;
   const { order, ready } = inRepairOrder(view, reopened);
   const isIncluded = (node: number): boolean => sees(node) && (!include || include(factsOf(view, node)));
-  const isHusk = (node: number): boolean =>
-    view.kind(node) !== "effect" && view.records.get(node).redacted === true && isBlank(view.records.get(node));
-  const isWanted = (node: number): boolean => !shown.has(node) && isIncluded(node) && !isHusk(node);
+  const hasWords = (node: number): boolean => view.kind(node) === "effect" || !isErased(view.records.get(node));
+  const isWanted = (node: number): boolean => !shown.has(node) && isIncluded(node) && hasWords(node);
   const item = (node: number, ...notes: string[]): Extra => ({
     node,
     whole: entry(shownOf(view, audience, node), "", ...notes),
@@ -52,7 +50,7 @@ export function extras(
     view
       .setsOf(node)
       .flat()
-      .filter((link) => linkLevel(view, link) === 0 && sees(link.member));
+      .filter((link) => view.levelOf(link) === 0 && sees(link.member));
 
   // Outdated wording is never quoted: a model that reads it may go by it.
   function* changed(): Generator<Extra> {
@@ -160,7 +158,7 @@ export function extras(
     changed: changed(),
     agenda: agenda(),
     review: review(),
-    next: suggested(view, audience),
+    next: nextSteps(view, audience),
     givenUp: givenUp(view, isIncluded),
     open: open(),
     done: done(),

@@ -1,27 +1,27 @@
 import { groupBy } from "../../model/collections.js";
-import { isWithdrawn } from "../../model/item.js";
+import { isBinding, isWithdrawn } from "../../model/item.js";
 import { meets, type Scope } from "../../model/scope.js";
 import { versionsOf } from "../../reads/items.js";
 import type { Version } from "../../state/record.js";
 import type { View } from "../../state/view.js";
 import { maskedJson, nameOf } from "./entry.js";
-import { type TextRange, WordFinder } from "./words.js";
+import { type SummarySpan, WordFinder } from "./words.js";
 
-/** A place in a summary that has what an item no longer says. */
+/** A place where a summary has words that an item no longer says. */
 export interface Outdated {
   readonly node: number;
   readonly version: number;
-  readonly span: TextRange;
+  readonly span: SummarySpan;
 }
 
 const MARK = "[OUTDATED:";
-/** Shorter wording of an ordinary item turns up by chance. That of a rule counts however short. */
+/** Wording shorter than this, such as "yes", turns up by chance. A rule's wording counts however short it is. */
 const LEAST_LENGTH = 10;
 /** How far before or after a wording its label or its mark is looked for. */
 const REACH = 2000;
 const LABEL = /\b(MUST|SHOULD|MAY)\s+\[([^\]]+?)\s+v(\d+),[^\]]*\]\s*$/;
 
-export function wordsOfVersion({ text, data }: Version): string {
+export function quotedAs({ text, data }: Version): string {
   return text.trim() === "" && data !== undefined ? maskedJson(data) : text;
 }
 
@@ -29,7 +29,7 @@ export function isWithdrawnWork(view: View, node: number): boolean {
   return view.kind(node) !== "effect" && isWithdrawn(view.status(node));
 }
 
-/** Every version of an item that is out, and otherwise those that meant something else. */
+/** All the versions of a withdrawn item. Of any other item, the versions whose meaning differs from the present one. */
 function outdatedVersions(view: View, node: number): Version[] {
   const { meaning } = view.records.get(node);
   return versionsOf(view, node).filter((version) => isWithdrawnWork(view, node) || version.meaning !== meaning);
@@ -39,15 +39,18 @@ export function markOf(view: View, { node, version }: Outdated): string {
   return ` ${MARK} ${nameOf(view.id(node))} v${version} no longer holds]`;
 }
 
-/** Whether a mark follows: any mark, or one for this item. */
-export function isMarked(text: string, [, end]: TextRange, id?: string): boolean {
+/** Whether "[OUTDATED: …" follows a wording. With `id`, the mark must name that item. */
+export function isMarked(text: string, [, end]: SummarySpan, id?: string): boolean {
   const after = text.slice(end, end + REACH).trimStart();
   const marked = after.slice(MARK.length).trimStart();
   return after.startsWith(MARK) && (id === undefined || marked.startsWith(`${nameOf(id)} v`));
 }
 
-/** The version that a brief's label before a rule's words names, if the label gives the rule another force. */
-export function versionOfOtherForce(view: View, node: number, text: string, [start]: TextRange): number | undefined {
+/**
+ * Finds an old brief's label, as in "SHOULD [cap v1, …]" before a rule that is now a `must`, and gives the label's
+ * version.
+ */
+export function versionOfOtherForce(view: View, node: number, text: string, [start]: SummarySpan): number | undefined {
   const { force } = view.records.get(node);
   const [, lead, name, version] = (force && LABEL.exec(text.slice(Math.max(0, start - REACH), start))) || [];
   return name === nameOf(view.id(node)) && lead.toLowerCase() !== force ? Number(version) : undefined;
@@ -60,9 +63,9 @@ export function oldWording(view: View, words: WordFinder, scope: Scope | undefin
     // Most items have no old wording, and that is known without reading their content.
     if (view.records.versionNumber(node) === 1 && !isWithdrawnWork(view, node)) continue;
     const { kind, pinned } = view.records.get(node);
-    const isRule = kind === "instruction" || kind === "criterion" || pinned;
+    const isRule = isBinding(kind) || pinned;
     const old = outdatedVersions(view, node).filter((each) => meets(each.scope, scope));
-    for (const [wording, version] of new Map(old.map((each) => [wordsOfVersion(each), each.version]))) {
+    for (const [wording, version] of new Map(old.map((each) => [quotedAs(each), each.version]))) {
       if (!isRule && (wording.length < LEAST_LENGTH || wording === view.id(node))) continue;
       for (const span of words.find(wording)) found.push({ node, version, span });
     }
@@ -70,7 +73,10 @@ export function oldWording(view: View, words: WordFinder, scope: Scope | undefin
   return found;
 }
 
-/** Old words are not outdated where they are part of what an item says now. */
+/**
+ * Drops the finds that lie within some item's present words, as the old "Ship to the EU" does in "Ship to the EU and
+ * the US".
+ */
 export function uncovered(
   view: View,
   words: WordFinder,
@@ -81,7 +87,7 @@ export function uncovered(
   const byStart = groupBy(found, ({ span: [start] }) => start);
   for (let other = 0; other < view.size && left.size > 0; other++) {
     if (isWithdrawnWork(view, other)) continue;
-    for (const [from, to] of words.find(wordsOfVersion(view.records.get(other)))) {
+    for (const [from, to] of words.find(quotedAs(view.records.get(other)))) {
       for (let start = from; start < to; start++) {
         for (const each of byStart.get(start) ?? []) {
           const end = each.span[1];

@@ -1,25 +1,15 @@
 import { asRead } from "../../model/errors.js";
-import { isWithdrawn, levelOf } from "../../model/item.js";
+import { isBinding, isErased, isWithdrawn, levelOf } from "../../model/item.js";
 import { type CarriedItem, parseSlice, type Slice } from "../../model/slice.js";
-import {
-  criterionEntry,
-  entry,
-  HEADINGS,
-  isBlank,
-  nameOf,
-  page,
-  ruleEntry,
-  type Shown,
-  unbroken,
-  whereOf,
-} from "./entry.js";
+import { criterionEntry, entry, HEADINGS, nameOf, page, ruleEntry, type Shown, unbroken, whereOf } from "./entry.js";
 
 function groupOf(item: Shown): string {
   const { kind, status, phase, stale } = item;
   if (phase === "running" || phase === "in-doubt") return "inDoubt";
   if (phase === "done") return stale ? "stale" : "done";
-  if (isWithdrawn(status) || status === "gone" || (kind === "instruction" && isBlank(item))) return "out";
-  if (kind === "instruction" || kind === "criterion") return kind;
+  if (isWithdrawn(status) || status === "gone" || (kind === "instruction" && isErased({ ...item, redacted: true })))
+    return "out";
+  if (isBinding(kind)) return kind;
   if (levelOf(status) === 0) return "reopened";
   return kind === "assumption" ? kind : "context";
 }

@@ -1,11 +1,11 @@
-import { isWithdrawn } from "../../model/item.js";
+import { isBinding, isErased, isWithdrawn } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import type { Audience } from "../../reads/audience.js";
 import { byWording, conflictGroups } from "../../reads/conflicts.js";
 import { factsOf } from "../../reads/items.js";
 import { inForce } from "../../reads/outstanding.js";
 import type { View } from "../../state/view.js";
-import { criterionEntry, entry, isBlank, ruleEntry, type Shown } from "./entry.js";
+import { criterionEntry, entry, ruleEntry, type Shown } from "./entry.js";
 
 /** What no brief and no summary may leave out. Each node is in one list. */
 export type RequiredNodes = Readonly<Record<"goal" | "rules" | "pinned" | "inDoubt" | "stale", readonly number[]>>;
@@ -40,8 +40,8 @@ export function required(view: View, audience: Audience): RequiredNodes {
   const { scope, sees } = audience;
   const { pinned, unsettled, stale } = view.columns;
   const isOnlyPinned = (node: number): boolean =>
-    !["instruction", "criterion"].includes(view.kind(node)) && !unsettled.values[node] && !stale.values[node];
-  const hasWords = (node: number): boolean => !view.records.get(node).redacted || !isBlank(view.records.get(node));
+    !isBinding(view.kind(node)) && !unsettled.values[node] && !stale.values[node];
+  const hasWords = (node: number): boolean => !isErased(view.records.get(node));
   return {
     goal: inForce(view, "criterion", scope).filter(sees),
     rules: withRivalsTogether(view, inForce(view, "instruction", scope).filter(sees).filter(hasWords)),

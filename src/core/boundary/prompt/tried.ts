@@ -10,7 +10,7 @@ import type { Extra } from "./extras.js";
 
 const MOST_SETBACKS = 3;
 const MOST_GIVEN_UP = 20;
-/** Enough to know an attempt by, and too little to build on. */
+/** Long enough to recognise an attempt, and too short to build on it. */
 const LONGEST_ATTEMPT = 300;
 
 function shortened(whole: string): string {
@@ -22,15 +22,21 @@ function showSetback({ id, outcome, reason }: Setback): string {
   return `${nameOf(id)} ${outcome === "failed" ? "" : "was "}${outcome}${reason ? `: ${literal(shortened(reason))}` : ""}`;
 }
 
-/** A step that is no item yet goes by the scope that it was asked for in. Where that is not known, it may be anyone's. */
+/**
+ * Whether an audience may see a failure. A step that never succeeded has no item, so the scope of its call decides.
+ * With no scope on record, only an unscoped brief shows the failure.
+ */
 export function seesFailure(view: View, audience: Audience, id: string): boolean {
   if (view.ids.find(id) !== undefined) return audience.knows(id);
   const { scope } = view.tables.failures.get(id) ?? {};
   return scope ? audience.covers(scope) : !audience.scope && !audience.session;
 }
 
-/** Where there is no order and nothing has failed, the list of what is open says it all. */
-export function* suggested(view: View, audience: Audience): Generator<Extra> {
+/**
+ * The goals to take next. Unless some are ordered or have failed, the section "Open" says as much, so this gives
+ * nothing.
+ */
+export function* nextSteps(view: View, audience: Audience): Generator<Extra> {
   const open = [...unanswered(view, "criterion"), ...unanswered(view, "question")];
   const isOrdered = open.some((node) => audience.sees(node) && view.records.get(node).after);
   for (const { id, failed: all } of nextOf(view, open)) {

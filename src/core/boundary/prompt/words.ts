@@ -1,13 +1,13 @@
 import { unbroken } from "./entry.js";
 
-/** From where to where in the text as it was given. */
-export type TextRange = readonly [start: number, end: number];
+/** Where a wording starts and ends in the summary, as that was given. */
+export type SummarySpan = readonly [start: number, end: number];
 
 // Scripts that are written without spaces have no word boundary to respect.
 const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
-/** How many characters make one piece of the filter. */
+/** The filter holds a hash of each run of this many characters. */
 const PIECE = 6;
-/** So many characters of a wording are tried first, so that a long one is turned away without being squeezed whole. */
+/** A long wording is first tried by its opening, so that most are turned away without being squeezed whole. */
 const OPENING = 64;
 const RUN = /[^\s\u0085]+/g;
 
@@ -21,7 +21,7 @@ export class WordFinder {
   readonly #squeezed: string;
   /** For each character of the squeezed text, its place in the given one. */
   readonly #places: number[] = [];
-  /** Which pieces the text may have. Most wordings are not in it, and this says so without a search from end to end. */
+  /** A Bloom filter of the text. Most wordings are absent, and the filter says so without a search from end to end. */
   readonly #pieces: Uint8Array;
 
   constructor(text: string) {
@@ -36,11 +36,11 @@ export class WordFinder {
     for (let at = 0; at + PIECE <= this.#squeezed.length; at++) this.#pieces[this.#slot(this.#squeezed, at)] = 1;
   }
 
-  find(wording: string): TextRange[] {
+  find(wording: string): SummarySpan[] {
     if (wording.length > OPENING && !this.#mayHave(squeeze(wording.slice(0, OPENING)))) return [];
     const needle = squeeze(wording);
     if (needle === "" || !this.#mayHave(needle)) return [];
-    const spans: TextRange[] = [];
+    const spans: SummarySpan[] = [];
     for (let at = this.#squeezed.indexOf(needle); at >= 0; ) {
       const [start, end] = [this.#places[at], this.#places[at + needle.length - 1] + 1];
       const isWhole = !this.#runsOn(start) && !this.#runsOn(end);

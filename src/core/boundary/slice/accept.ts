@@ -27,14 +27,15 @@ type Accepted = EventOf<"accepted">;
 
 function arrival(slice: Slice, item: CarriedItem, versions: ReadonlyMap<string, number>): Accepted {
   const { grounds = idsIn(item.supports), stale, delegate, conflictsWith, scope, ...fields } = item;
-  // The pins may be outdated, or name what stayed behind. Links to what came along let a dispute travel.
+  // The sender's pins may be outdated, or name items outside the slice. Links among the slice's items let a dispute
+  // spread here.
   const links = grounds.map((set) =>
     set.map((id) => ({ id, version: versions.get(id) ?? refuse("invalid", `The slice lacks ${quote(id)}.`) })),
   );
   return { type: "accepted", ...fields, scope: isEverywhere(scope) ? undefined : scope, links, origin: slice.origin };
 }
 
-/** The event that would bring an accepted item to where it is. */
+/** The `accepted` event that describes an item as it stands here, to compare with what a newer slice says of it. */
 function standing({ view }: Deciding, node: number): Accepted | undefined {
   const { accepted, meaning, scope, expiresAt } = view.records.get(node);
   if (!accepted) return undefined;
@@ -51,7 +52,10 @@ function standing({ view }: Deciding, node: number): Accepted | undefined {
   };
 }
 
-/** Our own work, merged and now sent back, stays ours. It takes on a correction that the sender has made. */
+/**
+ * The delegate's own item, which the sender merged and has sent back. It stays the delegate's, and takes on the
+ * sender's correction.
+ */
 function takeBack(context: Deciding, slice: Slice, item: CarriedItem): void {
   const own = target(context, item.id);
   const { text, data, force, scope } = item;
@@ -64,7 +68,10 @@ function takeBack(context: Deciding, slice: Slice, item: CarriedItem): void {
   reviseItem(context, own, { text, data, force, scope, exactData: true, reason: "The slice's sender corrected it." });
 }
 
-/** Our work that was written under a `must` that has just changed. It will come back reopened, edge or no edge. */
+/**
+ * Lists the delegate's work under each `must` that the slice has changed. A merge would reopen that work, with or
+ * without an edge.
+ */
 function listOutrun(context: Deciding, rules: ReadonlyMap<string, Version>): void {
   const { view, draft } = context;
   if (rules.size === 0) return;

@@ -9,7 +9,6 @@ import { Audience, listedFor } from "../../reads/audience.js";
 import { factsOf, itemAt } from "../../reads/items.js";
 import { budgets, inForce } from "../../reads/outstanding.js";
 import type { View } from "../../state/view.js";
-import { linkLevel } from "../../state/weakness.js";
 import { authorOf } from "./delegates.js";
 import { fitFor } from "./privacy.js";
 
@@ -27,15 +26,18 @@ export interface SliceOptions {
   readonly budget?: Readonly<Record<string, number>>;
 }
 
-/** The best of an item's sets. Where it is out, any of them could bring it back. */
+/**
+ * The support sets that go into a slice: an item's strongest, or all of them if it is reopened, since any could restore
+ * it.
+ */
 function groundsOf(view: View, node: number): Link[][] {
-  // A replaced effect is never stale, so the receiver must have nothing to judge it by.
+  // A replaced effect is never stale. With supports, the receiver would work out that it is.
   if (view.records.get(node).effect?.replacedBy !== undefined) return [];
   // An effect that came in a slice keeps the sets that it came with: only its sender knows which pins are outdated.
   const keepsAll =
     view.status(node) === "reopened" || (view.kind(node) === "effect" && view.records.get(node).accepted);
   const best = keepsAll ? 0 : view.engine.support(node);
-  const sets = view.setsOf(node).filter((needs) => needs.every((need) => linkLevel(view, need) >= best));
+  const sets = view.setsOf(node).filter((needs) => needs.every((need) => view.levelOf(need) >= best));
   return sets.map((needs) => needs.filter(({ breach }) => !breach));
 }
 
@@ -43,7 +45,8 @@ function effectsAfter(view: View, named: readonly number[], beneath: ReadonlySet
   const { done, unsettled } = view.columns;
   const hasBegun = (node: number): boolean => done.values[node] + unsettled.values[node] > 0;
   const effects = [...view.engine.graph.downstreamOf(named)].filter(hasBegun);
-  // The path to an effect that came in a slice may have stayed behind, so it goes on with what it was sent for.
+  // An effect that came in a slice may lack the items that link it to that slice's `for`. It is passed on with any of
+  // those.
   for (const [origin, { ticket }] of view.tables.slices) {
     if (!ticket.for.some((id) => beneath.has(view.node(id)))) continue;
     for (const node of view.ofKind("effect")) {
@@ -58,7 +61,7 @@ export function carry(view: View, node: number): Omit<CarriedItem, "meaning"> {
   const item = itemAt(view, node);
   return {
     ...(Object.fromEntries(Object.keys(carried()).map((name) => [name, Object(item)[name]])) as unknown as CarriedItem),
-    // The formats of slices and results have no room for the evidence of an absence.
+    // Slices and results do not carry the evidence of an inferred `unless`.
     selections: item.selections?.map((each) => ("unless" in each ? defined({ ...each, inferred: undefined }) : each)),
     disputes: item.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason })),
     expiresAt: view.records.get(node).expired ? undefined : item.expiresAt,
@@ -105,7 +108,7 @@ export function itemsFor(
 function fittedItems(view: View, request: SliceRequest, audience: Audience): CarriedItem[] {
   return itemsFor(view, request, audience.sees, (item, node) => {
     const open = item.disputes && factsOf(view, node).disputes;
-    // The name of whoever disputed it may be that of another customer.
+    // The disputer may be another customer, whose name must not reach this receiver.
     const disputes = open?.map(({ actor, authority, ...notes }) =>
       audience.knows(notes.source)
         ? defined({ actor, authority, reason: notes.reason })
@@ -147,7 +150,7 @@ export function idsIn(supports: CarriedItem["supports"]): string[][] {
   return supports.map((set) => set.map(({ id }) => id));
 }
 
-/** A slice that is only read charges nothing, but it must not promise what is not there. */
+/** Refuses a share that is larger than what is left. `slice` charges nothing, so no `spend` would refuse it. */
 export function checkShares(view: View, { budget }: SliceRequest): void {
   for (const { name, left } of budgets(view)) {
     if (left === null || !Object.hasOwn(budget, name) || budget[name] <= left) continue;

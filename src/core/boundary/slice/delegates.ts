@@ -7,7 +7,7 @@ import type { View } from "../../state/view.js";
 const SOURCE = "delegate:";
 
 /** The `source` of all that a delegate's result writes. */
-export function sourceOf(origin: string): string {
+export function delegateSource(origin: string): string {
   return SOURCE + origin;
 }
 

@@ -14,20 +14,20 @@ import { reviseItem } from "../../rules/decide/revise.js";
 import { clearDoubt, dispute, withdraw } from "../../rules/decide/standing.js";
 import { isRun } from "../../state/owners.js";
 import type { ItemRecord } from "../../state/record.js";
-import { contentKey, sourceOf } from "./delegates.js";
+import { contentKey, delegateSource } from "./delegates.js";
 
-/** Puts a delegate's items into this ledger, as they stood in the delegate's. `since` is how far its history was merged before. */
+/** The steps of a merge. `since` is the position in the delegate's history that the last merge reached. */
 export function graftInto(context: Deciding, result: SliceResult, slice: Slice, prefix: string, since: number) {
   const { view } = context;
-  const delegate = sourceOf(result.origin);
+  const delegate = delegateSource(result.origin);
   const work = new Map(result.items.map((item) => [item.id, item]));
   const musts = slice.items.filter(
     (item) => item.force === "must" && !isWithdrawn(item.status) && item.delegate !== result.origin,
   );
-  /** By the delegate's id: our number for each of its versions. */
+  /** By the delegate's id: the sender's number for each of the item's versions. */
   const numbering = new Map<string, Map<number, number>>();
 
-  /** Whether to bring an item in. What we corrected stays so until the delegate says something new in it. */
+  /** Whether to bring an item in. If the sender has corrected it, only new content from the delegate replaces that. */
   function isNews(item: ReturnedItem): boolean {
     const node = view.ids.find(idOf(item.id));
     if (node !== undefined && wasRewound(node)) return true;
@@ -38,7 +38,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
     return !isCorrected && !redacted && !outranks(authority, "agent");
   }
 
-  /** Brings in what an item says, and the outdated versions that others are pinned to. */
+  /** Writes an item's content, and those of its outdated versions that other merged items pin. */
   function place(item: ReturnedItem, { id, kind, authority, unverified }: Checked<"put">): void {
     const node = view.ids.find(id);
     const versions = node === undefined ? [] : versionsOf(view, node);
@@ -63,7 +63,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
         const run = isRun(slice.session) ? { session: slice.session } : undefined;
         recordOrPut(context, { op: "record", id, kind, ...run, ...fields, ...attempt, sighting });
       } else if (wording === item || !known.has(contentKey(wording))) {
-        // An outdated version means something else, and so does whatever follows it.
+        // An outdated version has another meaning, so neither it nor the version after it is a mere rewording.
         if (wording !== item) material = undefined;
         reviseItem(context, target(context, id), { ...fields, fingerprint, material, exactData: true });
       }
@@ -72,7 +72,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
       reviseItem(context, target(context, id), { authority, unverified, expiresAt: item.expiresAt });
   }
 
-  /** Once every item is in place: pins this one, and gives it the standing that it had. */
+  /** Gives an item its pins, and the standing that it had with the delegate. It runs once every item is placed. */
   function connect(item: ReturnedItem, { id, authority }: Checked<"put">): void {
     const answers = item.answers === undefined ? undefined : idOf(item.answers);
     const rivalry = { about: item.about ?? null, contradicts: knownOf(item.contradicts) };
@@ -89,7 +89,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
     if (item.phase) {
       const phase = item.phase === "running" ? "in-doubt" : item.phase;
       const ours = record.effect?.phase;
-      // The delegate cannot know that we found out, or undid it.
+      // The delegate cannot know that the sender has since settled the effect as done, or compensated it.
       const isBehind = ours === "compensated" || (ours === "done" && phase === "in-doubt");
       if (phase !== ours && !isBehind) context.emit({ type: "settled", id, phase, result: item.result });
       return;
@@ -113,7 +113,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
     const disputed = new Set(disputes.map(({ id }) => id));
     for (const id of given.keys()) {
       const { disputes: open, retraction, unverified, trouble } = view.records.get(view.node(id));
-      // Clearing takes all doubt along, so it is only for where the delegate's is all there is.
+      // `clearDoubt` clears every doubt on an item, so it is used only where the delegate's disputes are the only ones.
       const isOnlyDoubt = open?.every(({ source }) => source === delegate) && !(retraction || unverified || trouble);
       if (isOnlyDoubt && !disputed.has(id) && !work.has(id)) {
         clearDoubt(context, target(context, id), { source: delegate });
@@ -121,7 +121,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
     }
   }
 
-  /** Whether the last thing to befall an item was a rewind that took back what the delegate had said in it. */
+  /** Whether an item's last event was a rewind that took back the delegate's content. */
   function wasRewound(node: number): boolean {
     const { rewound, stamp, retraction } = view.records.get(node);
     if (rewound) return true;
@@ -156,7 +156,10 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
     });
   }
 
-  /** A delegate's selection goes on here, where it answers for whatever has come to match since the slice was cut. */
+  /**
+   * Carries a delegate's selection over. Items that have come to match here since the slice was cut then reopen the
+   * work.
+   */
   function selectionsOf(selection: Selection): Selection[] {
     const { seq: since } = slice;
     if ("unless" in selection) return [{ unless: idOf(selection.unless) }];
@@ -168,7 +171,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
     return selectors.map((selector) => ({ all: selector, ...(named && { named }), since }));
   }
 
-  /** Our ids for those of the delegate's that we have. */
+  /** The sender's ids for some of the delegate's, without those that the sender lacks. */
   function knownOf(ids: readonly string[] = []): string[] {
     return ids.map((id) => idOf(id)).filter((id) => view.ids.find(id) !== undefined);
   }
@@ -177,7 +180,10 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
     return work.has(id) ? prefix + id : id;
   }
 
-  /** A pin to what the delegate was given keeps its number. One to its own work takes ours. */
+  /**
+   * A pin to an item of the slice keeps its version. A pin to the delegate's own work takes the number that the version
+   * has here.
+   */
   function pinOf(pin: Pin): Pin {
     const member = work.get(pin.id);
     if (!member) return pin;
@@ -188,7 +194,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
   function numbersOf(member: ReturnedItem): Map<number, number> {
     const versions = versionsOf(view, view.node(idOf(member.id)));
     const ours = new Map(versions.map((version) => [contentKey(version), version.version]));
-    // Wording that we lack was redacted, or held back by a correction of ours.
+    // A version that is missing here was redacted, or kept out by the sender's correction.
     const last = versions.findLast(({ source }) => source === delegate)?.version ?? 1;
     const theirs = [member, ...(member.earlier ?? [])];
     const numbers = new Map(theirs.map((wording) => [wording.version, ours.get(contentKey(wording)) ?? last]));

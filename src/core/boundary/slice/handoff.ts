@@ -35,7 +35,10 @@ const options = z.lazy(() =>
   sliceRequest.unwrap().omit({ withdrawn: true, review: true }).extend({ id: field.id, to: field.id.optional() }),
 );
 
-/** What earlier rounds of a handoff gave, and no longer stands. A receiver keeps whatever a newer slice merely lacks. */
+/**
+ * The items that earlier slices of a handoff held and that no longer stand. They must be named, since a receiver keeps
+ * an item that a newer slice merely lacks.
+ */
 function withdrawnFrom(view: View, id: string): string[] {
   const node = view.ids.find(id);
   if (node === undefined) return [];
@@ -68,7 +71,8 @@ function hand(context: Deciding, asked: SliceRequest, given: Checked<"put">): Sl
     const item = target(context, id);
     const status = view.status(item.node);
     if (item.record.kind !== "handoff") refuse("exists", `${quote(id)} exists, and its kind is ${item.record.kind}.`);
-    // Under its old id, it has the share that was set aside, and a delegate knows which effects it has had.
+    // A rewound handoff comes back under its id, which keeps its share of the budget and the delegate's record of
+    // effects.
     if (item.record.rewound) context.emit({ type: "revived", id });
     else if (isWithdrawn(status))
       refuse("unsupported", `${quote(id)} is ${status}.`, "Confirm it first, or use a new id.");
@@ -87,14 +91,14 @@ function hand(context: Deciding, asked: SliceRequest, given: Checked<"put">): Sl
   return slice;
 }
 
-/** A result is back. From now on a new rule lists the work that it brought, and leaves the handoff alone. */
+/** A result is back, so the handoff stops relying on the set of rules. A new rule lists the merged work instead. */
 export function noteReturn(context: Deciding, slice: Slice): void {
   const { view } = context;
   for (const node of view.ofKind("handoff")) {
     const { selections, text, data, scope, authority, accepted } = view.records.get(node);
     const id = view.id(node);
     const isIts = text === (slice.task || id) && sameJson(Object(data).for, slice.for) && sameScope(scope, slice.scope);
-    // One that was renewed after this slice was cut still waits for the result of the newer one.
+    // A handoff that was renewed after this slice was cut still waits for the newer slice's result.
     if (!selections || accepted || !isIts || view.records.get(node).seq > slice.seq + 1) continue;
     context.emit({ type: "reaffirmed", id, authority, supports: view.pins(node) });
   }
@@ -106,7 +110,7 @@ function lastOptions(view: View, id: string): Partial<HandoffOptions> {
   if (kind !== "handoff" || rewound) return {};
   const { to, for: named, budget } = Object(data);
   const last = options.safeParse({ id, to, task: text === id ? "" : text, for: named, scope, session, budget });
-  // One that was merged names items by the delegate's ids.
+  // A handoff that came in a merge names items by the delegate's ids, which mean nothing here.
   return last.data?.for.every((each) => view.recordOf(each)) ? last.data : {};
 }
 

@@ -46,14 +46,17 @@ function parseResult(input: unknown): SliceResult {
   return result;
 }
 
-/** What was made for a chat is that chat's. */
+/** Work that was done for one chat or user is limited to that scope, so that no other brief shows it. */
 function keptForSender(result: SliceResult): SliceResult {
   const narrowed = <Said extends { scope: Scope }>(said: Said): Said => withOwnersOf(result.ticket.scope, said);
   const items = result.items.map((item) => defined({ ...narrowed(item), earlier: item.earlier?.map(narrowed) }));
   return { ...result, items };
 }
 
-/** Slices are not stored. History can always cut one again, and so tell whether it was ours. */
+/**
+ * The slice that a result answers. Slices are not stored: one is cut again from history, and its digest shows whether
+ * this ledger issued it.
+ */
 async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
   const { origin, seq, digest, ...request } = result.ticket;
   const { view } = writer;
@@ -65,7 +68,7 @@ async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
   if (seq > view.seq) foreign(`is dated seq ${seq}, and history here ends at ${view.seq}`);
   const hasAll = (then: View): boolean =>
     [...request.for, ...(request.withdrawn ?? [])].every((id) => then.recordOf(id));
-  // Where nothing in it has changed since, the present gives the very same slice.
+  // If no item of the slice has changed since, the present view gives the same slice, and history need not be read.
   const now = hasAll(view) && cutAgain(view, request, seq);
   if (now && now.digest === digest && now.items.every(({ id }) => view.lastEvents.values[view.node(id)] <= seq))
     return now;
@@ -78,7 +81,10 @@ async function sliceOf(writer: Writer, result: SliceResult): Promise<Slice> {
   return older ?? (isRedacted ? slice : foreign("this ledger could not have issued"));
 }
 
-/** Lists merged work under the `must`s that came after it was written: here since the slice was cut, or in a newer slice. */
+/**
+ * Lists merged work for review under each `must` that it could not know: one added here since the slice was cut, or one
+ * that a newer slice brought after the work was written.
+ */
 function listUnheeded(context: Deciding, slice: Slice, work: readonly { item: ReturnedItem; command: Put }[]): void {
   const { view, draft } = context;
   const merged = new Set(work.map(({ command }) => command.id));

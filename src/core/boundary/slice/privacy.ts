@@ -23,8 +23,8 @@ export function withOwnersOf<Said extends { scope?: Scope }>(slices: Scope, said
 }
 
 /**
- * A request as it is cut. One that names a chat's or a run's item, and does not say whom it is for, is for that chat
- * or run. To name an item that the slice may not hold is refused.
+ * Says whom a request is for. If it names an item of a chat or a run, and no recipient, it is for that chat or run. It
+ * is refused if it names an item that its recipient may not see.
  */
 export function addressed(view: View, request: SliceRequest): SliceRequest {
   const named = request.for.map((id) => view.node(id));
@@ -55,7 +55,10 @@ export function maskedContent<Said extends { text: string; data?: unknown }>(sai
   return { ...said, ...maskCredentialsIn(defined({ text, data, input, result, about, disputes })) };
 }
 
-/** An item without its credentials, without what its tool kept from the model, and naming nothing that is another's. */
+/**
+ * An item as an audience may have it: with no credentials, no result that the model was not shown, and no id of another
+ * chat's.
+ */
 export function fitFor({ knows }: Audience, item: Carried): Carried {
   const ids = (all?: readonly string[]) => (all?.some(knows) ? all.filter(knows) : undefined);
   const pins = <Pin extends { id: string }>(all: readonly Pin[]): Pin[] => all.filter(({ id }) => knows(id));

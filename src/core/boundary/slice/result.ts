@@ -13,7 +13,10 @@ import type { View } from "../../state/view.js";
 import { carry } from "./cut.js";
 import { maskedContent } from "./privacy.js";
 
-/** Our version numbers mean nothing to the sender, so an outdated pin takes its version along. */
+/**
+ * The outdated versions of an item that are still pinned. The sender numbers versions its own way, so it needs their
+ * content.
+ */
 function outdatedVersions(view: View, node: number): CarriedWording[] {
   const { graph } = view.engine;
   const versions = new Set<number>();
@@ -52,7 +55,10 @@ function changedAt(view: View, node: number): number {
 
 const ifAny = <T>(values: T[]): T[] | undefined => (values.length > 0 ? values : undefined);
 
-/** The sender cannot tell which of its items this ledger had when a selection was made, so each is named. */
+/**
+ * An `unless` for each item that has come to match a selection. The sender could not tell that those came after the
+ * work.
+ */
 function newcomers(view: View, node: number): PlacedSelection[] {
   return view
     .setsOf(node)
@@ -69,7 +75,7 @@ export function result(view: View): SliceResult {
   const given = nodes.filter((node) => view.records.get(node).accepted?.origin === ticket.origin);
   const rules = given.filter((node) => view.kind(node) === "instruction");
   const listed = listedIn(view);
-  // The sender lists work under its own rules itself. What changed only here, it cannot name.
+  // The sender reviews work under its own rules. Work under a change that only the delegate has arrives `unverified`.
   const isDoubted = (node: number): boolean =>
     view.kind(node) !== "effect" && listed.get(node)?.some((lag) => isOwn(lag.node)) === true;
 
@@ -85,7 +91,7 @@ export function result(view: View): SliceResult {
       }),
     );
     return defined({
-      // What an effect was sent with is the delegate's own business. What it made is for the sender, whatever it holds.
+      // An effect's input may hold the delegate's credentials. Other work goes whole, since the sender asked for it.
       ...(effect ? maskedContent(item) : item),
       supports,
       selections: ifAny([...(item.selections ?? []), ...newcomers(view, node)]),

@@ -22,7 +22,7 @@ export class Unapproved extends RelianceError {
   }
 }
 
-/** The sets that the effect would have. It may not exist yet, so there is nothing to select for again at the end. */
+/** The support sets that the effect would have. The effect may not exist yet, so `selectAgain` must not be told of it. */
 function setsToApprove(context: Deciding, effect: EffectToApprove): ReturnType<typeof resolve> {
   return resolve({ ...context, selecting: undefined }, effect.id, setsIn(effect) ?? []);
 }
@@ -48,7 +48,7 @@ export function lackOfApproval(
   if (!latest && !intent.approval) return undefined;
   const approval = latest?.digest === termsOf(context, intent) ? latest : undefined;
   if (approval?.answer === "approved") return undefined;
-  // Leaving the option out is no way round a question that has been put to the user.
+  // Once the user has been asked, an agent cannot run the effect by leaving out the `approval` option.
   const isNeeded = intent.approval || (approval && outranks("user", context.actor.authority));
   if (isNeeded) return new Unapproved(intent.id, approval);
   withdrawApproval(context, intent);

@@ -2,7 +2,7 @@ import { type Actor, type Authority, higher, lower, outranks } from "../../model
 import type { Fields } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import type { LedgerEvent } from "../../model/events.js";
-import type { Kind } from "../../model/item.js";
+import { isBinding, type Kind } from "../../model/item.js";
 import { quote } from "../../model/wording.js";
 import type { Draft } from "../../state/draft.js";
 import type { ItemRecord, Notes } from "../../state/record.js";
@@ -49,7 +49,7 @@ export function notesOf({ reason, source }: Notes): Notes {
 
 /** The authority that a command claims. Work stays at `agent` by default, so that agents can repair it. */
 export function assertedAuthority({ actor }: Deciding, command: Common, kind: Kind): Authority {
-  const usual = kind === "instruction" || kind === "criterion" ? actor.authority : lower(actor.authority, "agent");
+  const usual = isBinding(kind) ? actor.authority : lower(actor.authority, "agent");
   return command.authority ?? usual;
 }
 

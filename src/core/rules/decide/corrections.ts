@@ -48,7 +48,7 @@ function wouldUndo({ view, putByOthers }: Deciding, item: Target, said: Said): s
  * Says whether a put is held back. It then waits as a proposal, in place of any earlier put of that id, and holds up
  * `complete`. The proposal is named after the disagreement, so one that was declined is not made on each run.
  */
-export function holdBack(context: Deciding, item: Target, command: Checked<"put">, said?: Said): boolean {
+export function holdPut(context: Deciding, item: Target, command: Checked<"put">, said?: Said): boolean {
   const { view, seen, emit, isApproved } = context;
   const { proposals, proposalsByItem, closedProposals } = view.tables;
   const { id, record } = item;

@@ -11,9 +11,9 @@ import { infer } from "./infer.js";
 import { justify } from "./justify.js";
 import { checkFence, claim, release } from "./leases.js";
 import { commandPinning } from "./pins.js";
-import { answerProposal, decline, propose } from "./proposals.js";
+import { answerProposal, decline, openProposal } from "./proposals.js";
 import { recordOrPut } from "./record.js";
-import { reviewed, triage } from "./reviewed.js";
+import { noteTriage, reviewed } from "./reviewed.js";
 import { reaffirm, revise } from "./revise.js";
 import { selectAgain } from "./selections.js";
 import { confirm, dispute, retract } from "./standing.js";
@@ -28,7 +28,7 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
   dispute,
   confirm,
   reviewed,
-  triage,
+  triage: noteTriage,
   infer,
   intend,
   settle,
@@ -36,7 +36,7 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
   spend,
   claim,
   release,
-  propose,
+  propose: openProposal,
   allow,
   decline,
   bookmark({ view, emit }, command) {

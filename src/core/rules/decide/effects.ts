@@ -128,7 +128,7 @@ export function hasLostInput(view: View, intent: Intent): boolean {
   return input === undefined && (erased === true || (began === undefined && intent.input !== undefined));
 }
 
-/** For callers who act themselves: it is refused unless they may go ahead. */
+/** Begins an effect for a caller that runs it itself, or refuses. */
 export function intend(context: Deciding, intent: Intent): void {
   const { id } = intent;
   const phase = phaseNow(context, id);
@@ -153,7 +153,7 @@ function fillsIn(item: Target, outcome: EffectOutcome): boolean {
   return outcome.result !== undefined || awaitsResult === true;
 }
 
-/** It happened. That counts however late, and whoever has taken the effect over since. */
+/** Records that an effect is done. That counts even from an attempt whose lease has lapsed, or was taken over. */
 export function noteDone(context: Deciding, item: Target, outcome: EffectOutcome): void {
   const { id } = item;
   const { phase, compensates, series, digest } = effectOf(item);
@@ -170,20 +170,23 @@ export function noteDone(context: Deciding, item: Target, outcome: EffectOutcome
   if (compensates !== undefined) context.emit({ type: "settled", id: compensates, phase: "compensated" });
 }
 
-/** An effect that was done is no longer so. Takes back what followed from that. `was` is its state before. */
+/** An effect was not done after all, so it replaces and compensates nothing. `was` is its state before. */
 export function undoDone(context: Deciding, id: string, was: EffectState): void {
   const { series, replacedBy, compensates } = was;
   if (series !== undefined && replacedBy === undefined) undoReplacement(context, series, id);
   if (compensates !== undefined) context.emit({ type: "settled", id: compensates, phase: "done" });
 }
 
-/** Whether the actor could have made an attempt, though someone higher may have taken the effect over since. */
+/** Whether the actor has the authority that began the effect. A user's later attempt may have raised the item's own. */
 function couldHaveBegun({ view, actor }: Deciding, { node, record }: Target): boolean {
   const first = view.records.version(node, 1) ?? record;
   return !record.accepted && !outranks(first.stamp.actor.authority, actor.authority);
 }
 
-/** Ending a live attempt lets a waiting worker begin the next, while the first may still succeed. */
+/**
+ * Only its holder or the user may end a live attempt. A waiting worker would begin the next while the first may still
+ * succeed.
+ */
 function checkMayEnd(context: Deciding, id: string): void {
   const { name, authority } = context.actor;
   const held = liveLease(context, id);
@@ -218,7 +221,7 @@ export function settle(context: Deciding, command: Checked<"settle">): void {
   // While its result is unread, `done` only says that the tool returned. Whoever reads it may raise a doubt.
   else if (effect.phase === "done" && !(item.record.unread && command.phase === "in-doubt"))
     requireAuthority(context, "user", `Saying that ${quote(id)} is not done after all`);
-  // A retry that did nothing says nothing of the attempt before it.
+  // A retry out of doubt that failed says nothing of the first attempt, so the effect stays in doubt.
   const isRetry = fence !== undefined && effect.phase === "running" && effect.doubt;
   const phase = isRetry ? "in-doubt" : command.phase;
   context.emit({ type: "settled", id, phase, result, error, ...notesOf(command) });

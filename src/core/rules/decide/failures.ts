@@ -9,7 +9,10 @@ import type { AskedStep } from "./steps.js";
 
 export type StepPlacement = Pick<AskedStep, "answers" | "scope"> & { readonly session?: string };
 
-/** A failure holds up `complete` by itself, unless the item is on the agenda, where an undone correction can clear it. */
+/**
+ * Whether a failure holds up `complete` by itself. A reopened item's does not: undoing the correction leaves nothing to
+ * do.
+ */
 function isBlocking(view: View, id: string): true | undefined {
   const node = view.ids.find(id);
   return node === undefined || view.status(node) !== "reopened" || undefined;
@@ -31,7 +34,7 @@ export function noteUnfunded(context: Deciding, id: string, error: string): void
   context.emit({ type: "finished", name: id, error, blocking: true });
 }
 
-/** Work that was handed off has come to nothing, or with no `error`, has been done after all. */
+/** Notes that outside work, such as a handoff, has failed. With no `error`, it clears that failure. */
 export function noteOutcome(context: Deciding, name: string, error?: string): void {
   const { view } = context;
   const node = view.ids.find(name);
@@ -52,7 +55,7 @@ export function dismissFailure(context: Deciding, name: string, command: Common)
   context.emit({ type: "finished", name, ...notesOf(command) });
 }
 
-/** A series is asked for what this member sends, so what others failed to send is no longer wanted. */
+/** A series has begun a member with newer input, so its earlier failures no longer hold up `complete`. */
 export function dropOvertakenFailures(context: Deciding, { id, series }: { id: string; series?: string }): void {
   const { view } = context;
   if (series === undefined || view.tables.failures.size === 0) return;

@@ -4,7 +4,10 @@ import { quote } from "../../model/wording.js";
 import { authorityAfter, type Deciding, notesOf, target } from "./context.js";
 import { pack, resolve, type SupportSet, setKeyOf, setsIn, setsOf, unpack, withAnswered } from "./pins.js";
 
-/** The item's sets that could be the same as this one. They share its least used member, so few are read. */
+/**
+ * Those of an item's sets that could equal a new one. They must have its least used member, so few of thousands are
+ * read.
+ */
 function setsLike(context: Deciding, node: number, { pins }: SupportSet): SupportSet[] {
   const { view, draft } = context;
   const { graph } = view.engine;

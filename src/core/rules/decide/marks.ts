@@ -4,31 +4,17 @@ import { meansNoMark } from "../../model/events.js";
 import type { Kind } from "../../model/item.js";
 import { sameJson } from "../../model/json.js";
 import { quote } from "../../model/wording.js";
-import type { ItemRecord } from "../../state/record.js";
+import { type ItemRecord, PLAIN_MARKS } from "../../state/record.js";
 import type { Deciding } from "./context.js";
 import { checkOrder } from "./order.js";
 
-// A mark is a field of an item that is not its content, so changing one makes no version.
-
-const PLAIN = [
-  "probe",
-  "expiresAt",
-  "answers",
-  "pinned",
-  "session",
-  "unread",
-  "about",
-  "contradicts",
-  "after",
-] as const;
-
-export type Marks = Pick<Checked<"revise">, Exclude<(typeof PLAIN)[number], "probe" | "answers">> &
+export type Marks = Pick<Checked<"revise">, Exclude<(typeof PLAIN_MARKS)[number], "probe" | "answers">> &
   Pick<Checked<"put">, "probe" | "answers">;
 
 /** Those of the given marks that an item does not have already. A new item has none. */
 export function newMarks(given: Marks, record?: ItemRecord): Marks {
   const marks: Record<string, unknown> = {};
-  for (const name of PLAIN) {
+  for (const name of PLAIN_MARKS) {
     const value = given[name];
     if (value !== undefined && !sameJson(meansNoMark(value) ? undefined : value, record?.[name])) marks[name] = value;
   }

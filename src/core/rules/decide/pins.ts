@@ -40,7 +40,10 @@ export function setsIn({ supports, reliesOn }: NamedSets): Sets | undefined {
   return reliesOn ? (reliesOn.length > 0 ? [reliesOn] : []) : supports;
 }
 
-/** The position of the first command that makes `id` rely on `member`. One with no id may have been given this one. */
+/**
+ * The position of the first command that makes `id` rely on `member`. A command with no id counts, since `id` may be
+ * generated.
+ */
 export function commandPinning(commands: readonly object[], id: string, member: string): number | undefined {
   const position = commands.findIndex((command: NamedSets & { id?: string; answers?: string }) => {
     const named = [command.answers ?? [], ...(setsIn(command) ?? [])].flat();
@@ -98,7 +101,7 @@ export function lackedBy({ pins, selections }: SupportSet, members: readonly Giv
   return members.filter((member) => (isNamed(member) ? !ids.has(idOf(member)) : !selectors.has(selectorOf(member))));
 }
 
-/** A judge's edge says that one change touched the work. Whoever looks at the work again has answered that. */
+/** A set without the judge's edges. Each says that one change touched the work, which a new look at the work settles. */
 export function withoutJudged({ pins, selections }: SupportSet): SupportSet {
   const isKept = (member: Pin | Selection): boolean => !("inferred" in member && member.inferred?.rule === JUDGED);
   return { pins: pins.filter(isKept), selections: selections.filter(isKept) };
@@ -109,10 +112,12 @@ export function afresh({ view }: Deciding, set: SupportSet): GivenMember[] {
   const { pins, selections } = withoutJudged(set);
   const isSelected = isOnlySelected(view, selections);
   const isLeftOut = selections.some(({ since }) => since !== undefined);
-  // A delegate's matches are kept: selecting again would excuse them along with those that it never saw.
+  // A delegate's matches stay as pins. Selecting again would drop them, as it drops all that matched when the slice was
+  // cut.
   const named = pins.filter((pin) => isLeftOut || !isSelected(pin));
   const ids = new Set(pins.map(({ id }) => id));
-  // A pin and an `unless` on one item say that it was read while it could not be relied on. Now it has been read.
+  // A set that pins an item and also needs its absence was made while that item was out. Pinning afresh drops the
+  // `unless`.
   const kept = selections.filter((selection) => !("unless" in selection && ids.has(selection.unless)));
   return [...named.map(({ id, inferred }) => ({ id, inferred })), ...kept];
 }

@@ -5,7 +5,7 @@ import { selected } from "../../state/matches.js";
 import type { View } from "../../state/view.js";
 import { setsIn } from "./pins.js";
 
-/** The items that a member of a support set is about. One whose absence it needs may be a file that is back. */
+/** The items that a member of a support set names or selects. An `unless` counts, since its file may have come back. */
 function nodesOf(view: View, member: Support, dependent?: number): number[] {
   if (isSelection(member) && "all" in member) return selected(view, member.all as Selector, dependent);
   const id = isSelection(member) ? "unless" in member && member.unless : idOf(member);

@@ -26,7 +26,7 @@ export function newProposalId(): string {
   return `proposal-${randomUUID().slice(0, 8)}`;
 }
 
-export function propose(context: Deciding, command: Checked<"propose">): void {
+export function openProposal(context: Deciding, command: Checked<"propose">): void {
   const { view, actor, seen } = context;
   const { id: name = newProposalId(), commands } = command;
   if (view.tables.proposals.has(name) || view.tables.closedProposals.has(name)) return;
@@ -34,7 +34,7 @@ export function propose(context: Deciding, command: Checked<"propose">): void {
   context.emit({ type: "proposed", name, commands, seen, needs, ...notesOf(command) });
 }
 
-/** Nobody agrees to what they have not seen, so a `seen` that the caller gave guards an agreement as `ifSeq` does. */
+/** Turns a caller's `seen` into the `ifSeq` of each `confirm` and `approve`, so that nobody agrees to a change unseen. */
 export function guarded(commands: readonly Checked[], seen: number | undefined): readonly Checked[] {
   if (seen === undefined) return commands;
   return commands.map((command) =>
@@ -67,7 +67,7 @@ export function recappedSince({ tables }: View, { commands, seen }: ProposalReco
 
 /** The items of a proposal that have changed in any way since it was made, or in what they say since its author saw them. */
 export function changedSince(view: View, { commands, seen, provenance }: ProposalRecord): string[] {
-  // A request for an effect has terms of its own, and its earlier attempts are no change in those.
+  // `allow` is checked against its own digest, and the effect's earlier attempts do not change what it asks.
   return namedBy(commands.filter(({ op }) => op !== "allow")).filter((id) => {
     const node = view.ids.find(id);
     if (node === undefined) return false;

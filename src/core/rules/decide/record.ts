@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
-import type { Force, Kind } from "../../model/item.js";
+import { type Force, isErased, type Kind } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { sameWords } from "../../model/rivalry.js";
 import { EVERYWHERE, isEverywhere } from "../../model/scope.js";
@@ -16,7 +16,7 @@ import {
   type Target,
   target,
 } from "./context.js";
-import { holdBack, isCorrection, lastPut, type Said } from "./corrections.js";
+import { holdPut, isCorrection, lastPut, type Said } from "./corrections.js";
 import { checkFields, newMarks } from "./marks.js";
 import { asItIs, lackedBy, NO_MEMBERS, pack, resolve, setsIn, setsOf, withAnswered } from "./pins.js";
 import { amend, reviseItem } from "./revise.js";
@@ -77,13 +77,18 @@ function saidBy(command: WholeItem): Said {
 /** Whether a command says again what the version `last` said, whatever has been corrected since. */
 function isRepeat(context: Deciding, { record }: Target, last: Said, command: WholeItem): boolean {
   // What was redacted cannot be compared, and a script that runs again must not bring it back.
-  const isErased = record.redacted && last.text === "" && last.data === undefined;
   const said = saidBy(command);
-  const isSame = sameWords(last, isErased ? { ...said, text: "", data: undefined } : said);
+  const isSame = sameWords(
+    last,
+    isErased({ ...last, redacted: record.redacted }) ? { ...said, text: "", data: undefined } : said,
+  );
   return isSame && !outranks(assertedAuthority(context, command, record.kind), record.authority);
 }
 
-/** A script that now names one more support means the item to fall with that too. The pins that it has are not renewed. */
+/**
+ * Adds the supports that a repeated put newly names. The item's other pins are not renewed, since nobody has checked
+ * it.
+ */
 function repeatSupports(context: Deciding, { id, node, record }: Target, command: WholeItem): void {
   const { trimmed, redacted, accepted, effect, authority } = record;
   const named = setsIn(command) ?? [];
@@ -105,7 +110,7 @@ function repeat(context: Deciding, item: Target, command: WholeItem): void {
   if (!record.redacted && Object.keys(marks).length > 0)
     amend(context, id, { ...marks, authority, ...notesOf(command) });
   repeatSupports(context, target(context, id), command);
-  // Only a target that has changed shows that the work was done again.
+  // A model that writes a file again repeats the put. Only a new fingerprint shows that the work was really redone.
   const isRedone = context.view.records.versionNumber(node) !== record.version;
   if (command.underRules && isRedone) amend(context, id, { underRules: true });
 }
@@ -120,7 +125,7 @@ function replace(context: Deciding, found: Target, command: WholeItem, fingerpri
   const [item, said] = [target(context, id), saidBy(command)];
   const corrects = !rewound && command.op === "put" && isCorrection(context, item, command);
   const repeats = !rewound && isRepeat(context, item, corrects ? item.record : lastPut(context.view, item), command);
-  if (command.op === "put" && !corrects && holdBack(context, item, command, repeats || rewound ? undefined : said)) {
+  if (command.op === "put" && !corrects && holdPut(context, item, command, repeats || rewound ? undefined : said)) {
     repeatProbe(context, item, command);
     return false;
   }

@@ -1,7 +1,6 @@
 import { sameJson } from "../../model/json.js";
 import type { EffectState } from "../../state/record.js";
 import type { View } from "../../state/view.js";
-import { linkLevel } from "../../state/weakness.js";
 import { type Deciding, target } from "./context.js";
 import type { Intent } from "./effects.js";
 import { setsIn } from "./pins.js";
@@ -18,8 +17,9 @@ export function isOtherRequest(view: View, { id, series, input }: Intent): boole
 }
 
 /**
- * A step that was redone and leads to the same input has vouched for the effect. A changed rule or fact may bear on
- * more than the input, so someone must look. A series follows its input alone.
+ * Whether a stale effect that is called again may take its new supports. It may if only steps were redone, and they
+ * gave the same input. A changed rule or fact may bear on more than the input, so a person must look. A series goes by
+ * its input alone.
  */
 export function mayMove(view: View, { id, series, input }: Intent): boolean {
   if (series !== undefined) return true;
@@ -28,13 +28,13 @@ export function mayMove(view: View, { id, series, input }: Intent): boolean {
   const isRedoable = (member: number): boolean => view.records.get(member).step !== undefined;
   return (
     sameJson(view.records.get(node).effect?.input, input) &&
-    view.setsOf(node).some((set) => set.every((need) => linkLevel(view, need) > 0 || isRedoable(need.member)))
+    view.setsOf(node).some((set) => set.every((need) => view.levelOf(need) > 0 || isRedoable(need.member)))
   );
 }
 
 export function moveEffect(context: Deciding, intent: Intent): void {
   const supports = setsIn(intent) ?? [];
-  // A call that names no supports would wipe the mark with nothing redone.
+  // A call with no supports would make the effect no longer stale, though nothing was redone.
   if (!mayMove(context.view, intent) || (supports.length === 0 && intent.series === undefined)) return;
   const item = target(context, intent.id);
   reviseItem(context, item, { supports, moved: true });

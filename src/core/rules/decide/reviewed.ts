@@ -7,7 +7,6 @@ import { quote } from "../../model/wording.js";
 import { isPresent, ownStatus } from "../../state/record.js";
 import { triageKey } from "../../state/tables.js";
 import type { Need, View } from "../../state/view.js";
-import { linkLevel } from "../../state/weakness.js";
 import { lagsIn, listedIn, unread } from "../review.js";
 import {
   type Common,
@@ -34,7 +33,7 @@ function brokenOnlyBy(view: View, change: number): Set<number> {
   for (const node of waiting) {
     const isFine = (need: Need): boolean =>
       (need.member === change && (!need.breach || judged.includes(node))) ||
-      linkLevel(view, need) > 0 ||
+      view.levelOf(need) > 0 ||
       (need.current && mended.has(need.member));
     const isBroken = view.engine.support(node) === 0 && levelOf(ownStatus(view.records.get(node))) > 0;
     if (mended.has(node) || !isBroken || !view.setsOf(node).some((needs) => needs.every(isFine))) continue;
@@ -58,12 +57,12 @@ function reaffirmUnder(context: Deciding, { id, node: change, record }: Target, 
       const { pins, selections } = withoutJudged(set);
       return asItIs({ pins: pins.flatMap(afresh), selections });
     });
-    // Other things may have changed too, and nobody has said anything of those.
+    // Only the pins to this item are renewed. Other supports may have changed too, and nobody has vouched for those.
     amend(context, view.id(node), { supports, authority, ...notesOf(command) });
   }
 }
 
-/** The item that work can be under, once it is known that the actor has seen it as it is. */
+/** The rule or observation that a review names. It is refused if the item has changed since the actor saw it. */
 function changeNamed(context: Deciding, id: string, command: Common): Target {
   const item = target(context, id, command);
   const { kind, seq } = item.record;
@@ -103,7 +102,7 @@ export function reviewed(context: Deciding, command: Checked<"reviewed">): void 
   if (isNews) context.emit({ type: "reviewed", name: id, seq: seen, ...notesOf(command) });
 }
 
-export function triage(context: Deciding, command: Checked<"triage">): void {
+export function noteTriage(context: Deciding, command: Checked<"triage">): void {
   const { view, draft, seen } = context;
   const { session, upTo } = command;
   const { id, record } = changeNamed(context, command.id, command);

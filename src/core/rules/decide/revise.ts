@@ -25,7 +25,7 @@ import {
 import { clearDoubt } from "./standing.js";
 
 export interface Revision extends Omit<Checked<"revise">, "op" | "id" | "supports" | "reliesOn">, Marks, NamedSets {
-  /** Nobody has looked at what the item says, so it stays on the pins that it has. */
+  /** Only marks change. Nobody has checked the item's content, so its pins are not renewed. */
   readonly marksOnly?: boolean;
   readonly fingerprint?: string;
   /** Leaving `data` out removes it. */
@@ -35,14 +35,17 @@ export interface Revision extends Omit<Checked<"revise">, "op" | "id" | "support
   readonly typed?: boolean;
   /** An effect follows its steps, and nobody has looked at it. */
   readonly moved?: true;
-  /** Nobody says that the item holds on the supports that this names. */
+  /** The supports come from `revise`, which edits them. Unlike `reaffirm`, it does not vouch that the item holds. */
   readonly isEdit?: true;
 }
 
 const isLookedAt = ({ material, marksOnly }: Revision): boolean => material !== false && !marksOnly;
 const differing = <T>(next: T, old: unknown): T | undefined => (sameJson(next, old) ? undefined : next);
 
-/** The position that the item is under after a revision, unless nothing that it could be under has happened since. */
+/**
+ * A revised item's new `underRules`. It stays as it is if no rule or observation has changed since, so a repeat writes
+ * nothing.
+ */
 function positionAfter({ view, seen }: Deciding, { record }: Target, revision: Revision): number | undefined {
   const { underRules: since, session = "" } = record;
   if (since === undefined) return revision.underRules ? seen : undefined;
@@ -142,7 +145,7 @@ export function reaffirm(context: Deciding, command: Checked<"reaffirm">): void 
   const item = target(context, command.id, command);
   reviseItem(context, item, command);
   const { effect, authority } = context.view.records.get(item.node);
-  // Even on the same supports, this says that what was done will do for a call with another input.
+  // Even with the same supports, reaffirming lets the stored result answer a call that has another input.
   if (effect?.phase === "done" && effect.input !== undefined && effect.series === undefined && !effect.reaffirmed) {
     context.emit({ type: "reaffirmed", id: item.id, authority, ...notesOf(command) });
   }

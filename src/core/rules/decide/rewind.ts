@@ -1,6 +1,6 @@
 import { type Authority, higher, outranks } from "../../model/authority.js";
 import type { EventOf } from "../../model/events.js";
-import type { Dispute } from "../../model/item.js";
+import { type Dispute, isBinding } from "../../model/item.js";
 import { defined, sameJson } from "../../model/json.js";
 import { sameContent } from "../../model/rivalry.js";
 import { sameScope } from "../../model/scope.js";
@@ -15,13 +15,16 @@ import { meaningOf } from "./revise.js";
 /** What a rewind does to one item. */
 export type Reversal = EventOf<"reverted" | "rewound">;
 
-/** What happened outside, what another ledger says and what the user said are not ours to take back. */
+/** Whether a rewind leaves an item alone: an effect, an item from a slice, or the user's own words. */
 function isKept({ kind, authority, accepted }: ItemRecord): boolean {
-  const isSpeech = kind === "instruction" || kind === "criterion" || kind === "observation";
+  const isSpeech = isBinding(kind) || kind === "observation";
   return kind === "effect" || accepted !== undefined || (isSpeech && !outranks("user", authority));
 }
 
-/** What stays keeps the place that it has taken since. Otherwise what the user had put right would hold again. */
+/**
+ * An item stays superseded if its successor outlasts the rewind. Otherwise an assumption that the user corrected would
+ * hold again.
+ */
 function displacement(view: View, past: View, { supersededBy, retraction, authority }: ItemRecord): Patch {
   if (supersededBy === undefined || !retraction || retraction.seq <= past.seq) return {};
   const successor = view.records.get(view.node(supersededBy));
@@ -39,7 +42,7 @@ function asItWas({ nowMs, draft }: Deciding, then: ItemRecord, now: ItemRecord):
   return { ...record, ...expiry({ ...record, retraction }, draft.stamp) };
 }
 
-/** Old pins hold again because the old meaning comes back. It cannot, if the item's target has changed since. */
+/** The old meaning comes back, so that old pins hold again. If the item's probe has found a change since, it cannot. */
 function meaningAfter(view: View, node: number, then: ItemRecord, next: ItemRecord): number {
   const now = view.records.get(node);
   if (next.fingerprint === then.fingerprint || now.meaning === then.meaning) return then.meaning;

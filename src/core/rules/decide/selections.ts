@@ -88,7 +88,10 @@ export function select(
   return { selection: defined({ all: wanted.all, named: both.length > 0 ? both : undefined, since }), pins };
 }
 
-/** A member may be recorded later in the same transaction, and so may a match, or what makes a ring of one. */
+/**
+ * Makes an item's selections again as a transaction ends. A later command may have added a match, or made a match rest
+ * on the item.
+ */
 export function selectAgain(context: Deciding, id: string): void {
   const { view, draft } = context;
   const node = view.node(id);

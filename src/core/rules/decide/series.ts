@@ -51,7 +51,10 @@ function* membersFrom(view: View, series: string, place: number, step: 1 | -1): 
   }
 }
 
-/** The id that a call is about: a member with no outcome, else one that had this input last, else the next. */
+/**
+ * The id for a call of a series: the member that has no outcome, else the latest member if it had this input, else a
+ * new one.
+ */
 export function memberFor(view: View, series: string, input: Json | undefined): string {
   const length = lengthOf(view, series);
   const last = idAt(series, length);
@@ -79,7 +82,7 @@ export function* failedMembers(view: View, series: string): Generator<string> {
   }
 }
 
-/** A member is done. It replaces those before it, unless its news came so late that a later one replaces it. */
+/** A member is done, and replaces the earlier ones. If a later member was done first, that one replaces this. */
 export function noteReplacements({ view, emit }: Deciding, series: string, id: string): void {
   for (const later of membersFrom(view, series, placeOf(id) + 1, 1)) {
     if (!hasHappened(later)) continue;

@@ -17,7 +17,9 @@ export interface SightingEffect {
   readonly notes?: ProbeNotes;
 }
 
-/** `probe` is the one that looked, where that may not be the item's own. A proposal's has not looked yet. */
+/**
+ * `probe` is the probe that looked, which a `put` may be about to give the item. A proposed probe has no sighting yet.
+ */
 export function readSighting(view: View, id: string, sighting: Sighting | undefined, probe?: Probe): SightingEffect {
   const record = view.recordOf(id);
   const old = view.tables.probes.get(id);
@@ -25,7 +27,8 @@ export function readSighting(view: View, id: string, sighting: Sighting | undefi
   const ifChanged = (notes: ProbeNotes): ProbeNotes | undefined => (sameJson(notes, old) ? undefined : notes);
 
   if (sighting?.outcome !== "found") {
-    // What was stored for another probe must not be adopted later, and notes rule that out.
+    // The old probe's fingerprint must not later pass for an older format's fingerprint of the new one. Having notes
+    // rules that out.
     const isReplaced = isNewProbe && record.fingerprint !== undefined;
     const isOutdated = old?.warning !== undefined && (isNewProbe || sighting?.outcome === "gone");
     const notes = defined({ widened: old?.widened, modes: (isReplaced && probe?.type === "tree") || old?.modes });
@@ -82,8 +85,8 @@ export function noteSighting(context: Deciding, node: number, sighting: Sighting
 
 /** Whether a repeat's look is as good as one that `recheck` would take now. */
 function standsForRecheck({ actor, seen, draft }: Deciding, record: ItemRecord, sighting: Sighting): boolean {
-  // The look was taken before the lock, so whoever has written since may have looked later. This very
-  // transaction, which writes first when it revives a swept item, has not.
+  // The look was taken before the lock, so another writer's later event may come from a newer look. An event of this
+  // transaction, such as `revived`, does not.
   if (record.retraction || (record.seq > seen && record.seq !== draft.stamp.seq)) return false;
   const hasSameReach = outranks("user", actor.authority) === (record.confined ?? false);
   return hasSameReach || (sighting.outcome === "found" && record.probe?.type !== "tree");

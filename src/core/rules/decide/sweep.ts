@@ -20,7 +20,10 @@ export interface Sweep {
   readonly isShared: boolean;
 }
 
-/** What earlier sweeps of a prefix found. A later run may write nothing, or put nothing, and so could not tell. */
+/**
+ * What earlier sweeps found under a prefix. A later run that only reuses steps, or that puts no row, could not find it
+ * again.
+ */
 const SWEPT = new BookmarkFamily("sweep:", () => z.object({ shared: z.boolean(), puts: z.boolean() }).partial());
 
 function isSharedNear(view: View, prefix: string): boolean {
@@ -56,7 +59,7 @@ export function sweepUnder(context: Deciding, { prefix, keep, isKeepGiven, put, 
     const [id, record] = [view.id(node), view.records.get(node)];
     const { step, retraction, authority } = record;
     if (retraction || outranks(authority, actor.authority)) continue;
-    // Earlier formats did not tell a first `put` from a `record`.
+    // The item was recorded, or first put before format 3. The repeat wrote nothing, so it is marked as put here, once.
     if (wasPut.has(id) && record.put === undefined && isAsPut(record))
       context.emit({ type: "revised", id, authority, put: true });
     if ((step || (known.puts && isUnrevised(view, node))) && isSpare(id)) {

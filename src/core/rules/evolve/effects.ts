@@ -34,7 +34,7 @@ export const EFFECTS = {
     draft.setRow("failures", id, effect.required && phase === "failed" ? failure : undefined);
     draft.setRow("leases", id, undefined);
     const approval = approvalOf(draft.view.tables, { id, series: effect.series });
-    // An answer has served its purpose. A request that is still open takes an event to close it.
+    // An approval is used up once its effect is done. An open request is closed by an event of its own.
     if (phase === "done" && approval?.effect === id && approval.answer) dropApproval(draft, approval);
     return { effect };
   },

@@ -24,6 +24,7 @@ export function evolve(draft: Draft, event: LedgerEvent): void {
     const node = draft.view.node(event.id);
     draft.update(node, ITEMS[event.type](event as never, draft.view.records.get(node), draft, node));
   } else TABLES[event.type](event as never, draft);
+  draft.events.push(event);
 }
 
 function draftOf(view: View, transaction: Transaction): Draft {

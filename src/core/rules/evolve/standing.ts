@@ -21,19 +21,16 @@ export function expiry({ kind, retraction, expiresAt }: ItemRecord, stamp: Stamp
 
 /** The events that change how an item stands by itself. */
 export const STANDING = {
-  retracted(event, old, draft) {
-    const { by, authority } = event;
-    if (by !== undefined && old.kind === "instruction")
-      draft.successors = (draft.successors ?? new Set<string>()).add(by);
-    const retraction = provenanceOf(draft.stamp, event);
-    return { retraction, supersededBy: by, swept: undefined, rewound: undefined, authority };
+  retracted(event, _, { stamp }) {
+    const retraction = provenanceOf(stamp, event);
+    return { retraction, supersededBy: event.by, swept: undefined, rewound: undefined, authority: event.authority };
   },
   disputed: (event, { disputes = [] }, { stamp }) => ({
     disputes: [...disputes, { ...provenanceOf(stamp, event), authority: event.authority }],
   }),
   confirmed(event, { kind, disputes, trouble }) {
     const left = disputes?.filter(({ authority }) => outranks(authority, event.authority));
-    // Nobody's word brings back a missing target, but a rule does not need its file in order to bind.
+    // Confirming does not bring back a missing file. A rule is the exception, since it binds without its file.
     const lasting = trouble === "gone" && kind !== "instruction" ? trouble : undefined;
     return Object.assign(
       { disputes: left?.length ? left : undefined, unverified: undefined, trouble: lasting },

@@ -41,7 +41,6 @@ export const TABLES: WorkEvolvers = {
     const attempts = (draft.view.tables.failures.get(name)?.attempts ?? 0) + 1;
     const failure =
       error === undefined ? undefined : { error, time: draft.stamp.time, attempts, answers, blocking, scope };
-    draft.finishing = failure ? undefined : name;
     draft.setRow("waits", name, undefined);
     draft.setRow("leases", name, undefined);
     draft.setRow("failures", name, failure);
@@ -53,18 +52,10 @@ export const TABLES: WorkEvolvers = {
   reviewed: ({ name, seq }, draft) => draft.setRow("reviews", name, { seq }),
   triaged({ name, seq, session, upTo }, draft) {
     draft.setRow("triages", triageKey(name, session), { seq, upTo });
-    if (upTo !== undefined) return;
-    draft.setRow("newRules", name, draft.view.tables.newRules.get(name) ?? {});
-    draft.listingRules.push(name);
+    if (upTo === undefined && !draft.view.tables.newRules.has(name)) draft.setRow("newRules", name, {});
   },
-  reached({ name }, draft) {
-    draft.setRow("newRules", name, { seq: draft.stamp.seq, size: draft.firstNew });
-    draft.listingRules.push(name);
-  },
-  checked({ name, seq, behind }, draft) {
-    draft.setRow("checks", name, { seq, at: draft.stamp.seq, behind });
-    if (behind) draft.listedWork.push(name);
-  },
+  reached: ({ name }, draft) => draft.setRow("newRules", name, { seq: draft.stamp.seq, size: draft.firstNew }),
+  checked: ({ name, seq, behind }, draft) => draft.setRow("checks", name, { seq, at: draft.stamp.seq, behind }),
   received: ({ name, seq, ticket }, draft) =>
     draft.setRow("slices", name, { seq, ticket, acceptedAt: draft.stamp.seq }),
   merged: ({ name, seq }, draft) => draft.setRow("merges", name, { seq }),

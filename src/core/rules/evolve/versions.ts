@@ -1,19 +1,19 @@
 import { outranks } from "../../model/authority.js";
 import { refuse } from "../../model/errors.js";
 import { type EventOf, meansNoMark } from "../../model/events.js";
-import { isInferred, type Supports } from "../../model/item.js";
+import { isBound, isInferred, type Supports } from "../../model/item.js";
 import { defined } from "../../model/json.js";
 import { isEverywhere } from "../../model/scope.js";
 import type { PlacedSelection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import type { Draft, Patch } from "../../state/draft.js";
-import { type ItemRecord, isPresent, MARKS, provenanceOf } from "../../state/record.js";
+import { type ItemRecord, isPresent, MARKS, PLAIN_MARKS, provenanceOf } from "../../state/record.js";
 import type { ItemEvolvers } from "./evolvers.js";
 
 /** The fields that a record takes from `recorded` and `revised` as they come. */
 const TAKEN = new Set([
-  ...["authority", "text", "force", "fingerprint", "title", "about", "contradicts", "after", "heard", "underRules"],
-  ...["session", "unread", "unverified", "answers", "pinned", "expiresAt", "probe", "typed"],
+  ...PLAIN_MARKS,
+  ...["text", "force", "fingerprint", "authority", "title", "heard", "underRules", "unverified", "typed"],
 ]);
 
 function fieldsOf(event: EventOf<"recorded" | "revised">, draft: Draft, old?: ItemRecord): Patch {
@@ -26,7 +26,7 @@ function fieldsOf(event: EventOf<"recorded" | "revised">, draft: Draft, old?: It
   if (event.scope) fields.scope = isEverywhere(event.scope) ? undefined : event.scope;
   if (event.expiresAt !== undefined) fields.expired = undefined;
   if (event.probe) fields.confined = outranks("user", draft.stamp.actor.authority) || undefined;
-  if (draft.finishing === event.id) fields.step = old?.step ?? {};
+  if (event.derived) fields.step = old?.step ?? {};
   return fields;
 }
 
@@ -94,10 +94,10 @@ function isTrimmed({ supports, put }: EventOf<"revised">, old: ItemRecord, draft
   return draft.pins(node).some((set) => set.some(({ id, inferred }) => !inferred && !kept.has(id)));
 }
 
-/** Remembers what an item said when a rewind gave it up. What it saw or was told is no attempt. */
+/** Remembers the version that a rewind gave up, for briefs to warn of. Observations and rules are not attempts. */
 function giveUp({ id, reason }: EventOf<"reverted" | "rewound">, old: ItemRecord, draft: Draft): void {
   const { kind, version, redacted } = old;
-  if (redacted || !isPresent(old) || (kind !== "decision" && kind !== "artifact" && kind !== "assumption")) return;
+  if (redacted || !isPresent(old) || !(isBound(kind) || kind === "assumption")) return;
   const earlier = draft.view.tables.givenUp.get(id) ?? [];
   draft.setRow("givenUp", id, [...earlier, { version, seq: draft.stamp.seq, reason }]);
 }
@@ -105,7 +105,7 @@ function giveUp({ id, reason }: EventOf<"reverted" | "rewound">, old: ItemRecord
 /** The events that change what an item says, or what it relies on. */
 export const VERSIONS = {
   revised(event, old, draft, node): Patch {
-    // A title sums up the words that it came with.
+    // New words drop the old title, which summed up the old ones.
     const title = event.text === undefined ? old.title : undefined;
     return Object.assign(
       { trimmed: isTrimmed(event, old, draft, node) || undefined, title },
