@@ -15,10 +15,10 @@ const SKEW_MS = 250;
 const RESET_MS = 10_000;
 /** A writer that hangs or is cut off while it holds the lock loses it after this long. */
 const HOLD_MS = 60_000;
-/** A writer is busy if it begins a write within this time of ending the last. */
+/** A writer is busy for as long as it begins each write within this time of ending the last. */
 const BUSY_MS = 5;
-/** A busy writer that is overtaken stands back, for longer each time that others are still writing when it returns. */
-const PAUSE_MS = { least: 2, most: 128 };
+/** How long a busy writer goes on alone while another waits. */
+const TURN_MS = 30;
 
 // It adds nothing if someone holds or awaits the lock, if the position is taken, if the clock was misjudged, or if the
 // transaction before is not the writer's. Locking that one notices a deletion that committed after this began.
@@ -27,6 +27,10 @@ const APPEND = `INSERT INTO reliance_history SELECT $1::integer, $2::bigint, $3,
   AND EXISTS (SELECT FROM reliance_history WHERE ledger = $1 AND seq = $2 - 1 AND part = 1
     AND starts_with(body, $9) FOR KEY SHARE)
   ON CONFLICT DO NOTHING`;
+
+/** Waits for a ledger's lock. The queue for its next turn is the lock of its number's negative. */
+const locking = (ledger: number): string =>
+  `SET LOCAL idle_in_transaction_session_timeout = ${HOLD_MS}; SELECT pg_advisory_xact_lock(${lockOf(ledger)});`;
 
 /** Each has the landmarks and the server's time. Unless there is no news, each has a row of history too. */
 type NewsRow = HistoryRow & Landmarks & { now: number };
@@ -39,20 +43,16 @@ const newsOf = (ledger: number, after: number): string =>
 interface Decided {
   readonly rows: readonly HistoryRow[];
   readonly scrub?: Scrub;
-}
-
-function decide(turn: WriteTurn, nowMs: number): Decided | undefined {
-  const pending = turn.decide(Math.floor(nowMs));
-  pending?.withdraw();
-  return pending && { rows: toRows(pending.transaction), scrub: pending.scrub };
+  /** By our estimate of the server's clock. */
+  readonly endedAtMs: number;
 }
 
 /**
  * Writes to one ledger. A writer that is alone decides on its own view, and commits in one round trip.
  * Otherwise it queues for an advisory lock, which unlike a row's lock is granted in order of arrival.
  *
- * Handing that lock over costs as much as five writes. So busy writers take turns in runs, and not write by write:
- * one that is overtaken stands back while the other goes on alone, then catches up, and only then queues.
+ * Handing that lock over costs as much as ten writes, so busy writers take turns in runs. One that is overtaken joins
+ * a second queue. The writer at its head catches up while the present run lasts, and only then asks for the lock.
  */
 export class Appender {
   readonly #server: Server;
@@ -61,8 +61,8 @@ export class Appender {
   #offsetMs = 0;
   /** Until then a write is first tried without the lock. */
   #aloneUntilMs = 0;
+  #busySinceMs = 0;
   #endedAtMs = Number.NEGATIVE_INFINITY;
-  #pauseMs = 0;
 
   constructor(server: Server, row: LedgerRow) {
     this.#server = server;
@@ -72,6 +72,8 @@ export class Appender {
   /** Whether anything was written. */
   async write(turn: WriteTurn): Promise<boolean> {
     const [startMs, aloneUntilMs, after] = [performance.now(), this.#aloneUntilMs, turn.position()];
+    const isBusy = startMs - this.#endedAtMs < BUSY_MS;
+    if (!isBusy) this.#busySinceMs = startMs;
     // If this write is cut off, the next must wait for the lock to learn what became of it.
     this.#aloneUntilMs = 0;
     const guess = startMs < aloneUntilMs ? this.#guess(turn) : undefined;
@@ -80,19 +82,12 @@ export class Appender {
       [this.#aloneUntilMs, this.#endedAtMs] = [aloneUntilMs, performance.now()];
       return true;
     }
-    const isBusy = startMs - this.#endedAtMs < BUSY_MS;
-    if (isTried && isBusy && this.#pauseMs > 0) {
-      // At random, or those who were overtaken together would come back together.
-      await sleep(this.#pauseMs * (0.5 + Math.random() / 2));
-      this.#takeNews(turn, after, await this.#server.query<NewsRow>(newsOf(this.#row.ledger, after.seq)));
-    }
-    const queuedAt = turn.position();
-    const wrote = await this.#writeLocked(turn, queuedAt === after ? guess : undefined);
-    const hadNews = turn.position() !== queuedAt;
-    const longerMs = Math.min(this.#pauseMs * 4 || PAUSE_MS.least, PAUSE_MS.most);
-    this.#pauseMs = isBusy ? (hadNews ? longerMs : Math.floor(this.#pauseMs / 4)) : 0;
+    const wrote = await this.#server.transaction(async (query) => {
+      if (isTried && startMs - this.#busySinceMs > TURN_MS) await this.#awaitTurn(query, turn);
+      return this.#writeLocked(query, turn, guess);
+    });
     this.#endedAtMs = performance.now();
-    if (isBusy || !hadNews) this.#aloneUntilMs = this.#endedAtMs + RESET_MS;
+    if (isBusy || turn.position() === after) this.#aloneUntilMs = this.#endedAtMs + RESET_MS;
     return wrote;
   }
 
@@ -100,9 +95,15 @@ export class Appender {
     return performance.now() + this.#offsetMs;
   }
 
+  #decide(turn: WriteTurn): Decided | undefined {
+    const pending = turn.decide(Math.floor(this.#nowMs()));
+    pending?.withdraw();
+    return pending && { rows: toRows(pending.transaction), scrub: pending.scrub, endedAtMs: this.#nowMs() };
+  }
+
   #guess(turn: WriteTurn): Decided | undefined {
     try {
-      return decide(turn, this.#nowMs());
+      return this.#decide(turn);
     } catch {
       // A refusal counts only on a view that is known to be current.
       return undefined;
@@ -114,29 +115,33 @@ export class Appender {
     return (await this.#server.count({ name: "reliance-append-after", text: APPEND, values })) === 1;
   }
 
-  /** A transaction that begins again, as after a long wait to scrub, brings some news a second time. */
-  #takeNews(turn: WriteTurn, after: Position, rows: readonly NewsRow[]): void {
+  /** Takes in what others wrote, after running `first`. Says whether there was any. */
+  async #takeNews(query: Query, turn: WriteTurn, first = ""): Promise<boolean> {
+    const after = turn.position();
+    const rows = await query<NewsRow>(first + newsOf(this.#row.ledger, after.seq));
     checkLandmarks(rows[0], this.#row, after);
-    if (rows[0].seq !== null) turn.take(fromRows(rows, after.seq).slice(turn.position().seq - after.seq));
+    this.#offsetMs = rows[rows.length - 1].now - performance.now();
+    if (rows[0].seq !== null) turn.take(fromRows(rows, after.seq));
+    return rows[0].seq !== null;
   }
 
-  /** A guess stands if history has not moved, and the clock was judged well. */
-  #writeLocked(turn: WriteTurn, guess?: Decided): Promise<boolean> {
+  async #awaitTurn(query: Query, turn: WriteTurn): Promise<void> {
+    await query(locking(-this.#row.ledger));
+    const untilMs = performance.now() + TURN_MS;
+    await this.#takeNews(query, turn);
+    do await sleep(BUSY_MS);
+    while ((await this.#takeNews(query, turn)) && performance.now() < untilMs);
+  }
+
+  async #writeLocked(query: Query, turn: WriteTurn, guess?: Decided): Promise<boolean> {
     const { ledger } = this.#row;
-    const after = turn.position();
-    const lock = `SET LOCAL idle_in_transaction_session_timeout = ${HOLD_MS};
-      SELECT pg_advisory_xact_lock(${lockOf(ledger)}); ${newsOf(ledger, after.seq)}`;
-    const askedAtMs = this.#nowMs();
-    return this.#server.transaction(lock, async (query, rows: NewsRow[]) => {
-      const nowMs = rows.at(-1)?.now ?? askedAtMs;
-      this.#offsetMs = nowMs - performance.now();
-      this.#takeNews(turn, after, rows);
-      const stands = turn.position() === after && Math.abs(nowMs - askedAtMs) < SKEW_MS;
-      const decided = (stands && guess) || decide(turn, nowMs);
-      if (decided?.scrub) await scrubHistory(query, ledger, decided.scrub, decided.rows[0].seq);
-      await insertAll(query, "reliance_history", decided?.rows.map((row) => valuesOf(ledger, row)) ?? []);
-      return decided !== undefined;
-    });
+    await this.#takeNews(query, turn, locking(ledger));
+    // A guess stands if history has not moved, and the clock was judged well.
+    const stands = guess?.rows[0].seq === turn.position().seq + 1 && Math.abs(this.#nowMs() - guess.endedAtMs) < SKEW_MS;
+    const decided = stands ? guess : this.#decide(turn);
+    if (decided?.scrub) await scrubHistory(query, ledger, decided.scrub, decided.rows[0].seq);
+    await insertAll(query, "reliance_history", decided?.rows.map((row) => valuesOf(ledger, row)) ?? []);
+    return decided !== undefined;
   }
 }
 

@@ -27,7 +27,8 @@ function fill(server: Server, row: LedgerRow, source: Position, work: (query: Qu
   // A history that has been cut short must not wait for ever for a scrub that it no longer has.
   const scrubbedSince = `SELECT FROM reliance_ledgers WHERE ledger = ${row.ledger} FOR UPDATE;
     SELECT FROM reliance_ledgers WHERE ledger = ${row.ledger} AND least(scrubbed, ${headOf(row.ledger)}) > ${source.seq}`;
-  return server.transaction(scrubbedSince, async (query, scrubs) => {
+  return server.transaction(async (query) => {
+    const scrubs = await query(scrubbedSince);
     return (await has(query, row, source)) && scrubs.length === 0 && work(query);
   });
 }

@@ -59,11 +59,11 @@ export async function postgresDatabase(url: string, pool?: Pool): Promise<Databa
     async store(name, anew) {
       await prepare(server);
       const found = await find(server.query, name);
-      return storeOn(server, found ?? (await server.transaction("", (query) => findOrCreate(query, name, anew))));
+      return storeOn(server, found ?? (await server.transaction((query) => findOrCreate(query, name, anew))));
     },
     async fill(name, identity, history) {
       await prepare(server);
-      await server.transaction("", async (query) => {
+      await server.transaction(async (query) => {
         const { ledger } = await findOrCreate(query, name, true);
         await query(`SELECT pg_advisory_xact_lock(${lockOf(ledger)})`);
         if ((await query(TAKE_IF_EMPTY, [ledger, identity])).length === 0) refuseOccupied(name);
@@ -73,7 +73,7 @@ export async function postgresDatabase(url: string, pool?: Pool): Promise<Databa
       });
     },
     remove: async (name) =>
-      (await isReady(server.query)) ? server.transaction("", (query) => remove(query, name)) : undefined,
+      (await isReady(server.query)) ? server.transaction((query) => remove(query, name)) : undefined,
     close: () => server.close(),
   };
 }

@@ -60,7 +60,8 @@ export async function isReady(query: Query): Promise<boolean> {
 /** `IF NOT EXISTS` is not enough: of two processes that run it at once, one fails. */
 export async function prepare(server: Server): Promise<void> {
   if (await isReady(server.query)) return;
-  await server.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, async (query) => {
+  await server.transaction(async (query) => {
+    await query(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`);
     if (!(await isReady(query))) await query(TABLES);
   });
 }

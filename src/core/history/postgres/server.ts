@@ -42,9 +42,14 @@ function queryBy(run: RunStatement): Query {
   return async (text, values, silenceMs) => [await run({ text, values }, silenceMs)].flat().at(-1)?.rows ?? [];
 }
 
-async function inTransaction<Row, T>(query: Query, first: string, work: (query: Query, rows: Row[]) => Promise<T>) {
+async function inTransaction<T>(query: Query, work: (query: Query) => Promise<T>): Promise<T> {
+  const unsent = [`${BEGIN};`];
   try {
-    const value = await work(query, await query<Row>(`${BEGIN}; ${first}`));
+    const value = await work(async (text, values, silenceMs) => {
+      // The `BEGIN` travels with the first statement, unless that has parameters.
+      if (values && unsent.length > 0) await query(unsent.splice(0).join());
+      return query(unsent.splice(0).join() + text, values, silenceMs);
+    });
     await query("COMMIT");
     return value;
   } catch (error) {
@@ -132,14 +137,11 @@ export class Server {
     });
   }
 
-  /**
-   * Runs `first` and then `work` in a transaction, and again for as long as a lock is in its way.
-   * `first` travels with the `BEGIN`, and `work` gets its rows.
-   */
-  async transaction<Row, T = void>(first: string, work: (query: Query, rows: Row[]) => Promise<T>): Promise<T> {
+  /** Runs `work` in a transaction, and again for as long as a lock is in its way. */
+  async transaction<T>(work: (query: Query) => Promise<T>): Promise<T> {
     for (;;) {
       try {
-        return await this.#lend((run) => inTransaction(queryBy(run), first, work));
+        return await this.#lend((run) => inTransaction(queryBy(run), work));
       } catch (error) {
         if (Object((error as Error).cause).code !== LOCK_TIMEOUT) throw error;
       }
