@@ -47,14 +47,10 @@ const CODE_OR_WORD = /^(?:[A-Za-z_$][A-Za-z_$.?!]*(?:[([<].*)?|\d{1,3}|\W*|[[{(]
  * Two texts that differ in a credential alone come out the same, so take a digest that must tell them apart first.
  */
 export function maskCredentials(text: string): string {
-  return maskField("", text);
-}
-
-function maskField(name: string, text: string): string {
   const hinted = HINT.test(text) ? [...namedValues(text), ...PLACES.flatMap((place) => placedValues(place, text))] : [];
   const words = longWordsIn(text);
   const shaped = words.join(" ").search(SHAPED) >= 0 ? placedValues(SHAPED, text) : [];
-  const ranges = hinted.concat(shaped, vendorTokens(text, words), cardNumbers(text, name)).sort(([a], [b]) => a - b);
+  const ranges = hinted.concat(shaped, vendorTokens(text, words), cardNumbers(text)).sort(([a], [b]) => a - b);
   let masked = "";
   let done = 0;
   for (const [start, end] of ranges) {
@@ -83,16 +79,16 @@ function longWordsIn(text: string): string[] {
   return words;
 }
 
-/** By a field's name, the short texts that held no credential. Names and values such as `valid` repeat in every item. */
-const knownClean = new Map<string, Set<string>>();
-const CLEAN = { longest: 32, most: 256 };
+/** Short texts that held no credential. Names and values such as `valid` repeat in every item. */
+const knownClean = new Set<string>();
+const CLEAN = { longest: 32, most: 4096 };
 
 function maskNamed(name: string, text: string): string {
-  const known = knownClean.get(name);
-  if (known?.has(text)) return text;
-  const masked = HINT.test(name) && isValueOf(name, text, true) ? MASK : maskField(name, text);
-  const hasRoom = (known ?? knownClean).size < CLEAN.most && Math.max(name.length, text.length) <= CLEAN.longest;
-  if (hasRoom && masked === text) knownClean.set(name, (known ?? new Set<string>()).add(text));
+  if (HINT.test(name) && isValueOf(name, text, true)) return MASK;
+  if (knownClean.has(text)) return text;
+  const masked = maskCredentials(text);
+  if (knownClean.size === CLEAN.most) knownClean.clear();
+  if (masked === text && text.length <= CLEAN.longest) knownClean.add(text);
   return masked;
 }
 
@@ -111,7 +107,7 @@ export function maskCredentialsIn<Value>(root: Value, isKept?: (text: string) =>
   }
   function mask(name: string, value: unknown): unknown {
     if (typeof value === "string") return maskText(name, value);
-    if (typeof value === "number" && value > 1e13 && cardNumbers(String(value), name).length > 0) return MASK;
+    if (typeof value === "number" && value > 1e13 && cardNumbers(String(value)).length > 0) return MASK;
     if (typeof value !== "object" || value === null) return value;
     const isList = Array.isArray(value);
     if (!isList && ![null, Object.prototype].includes(Object.getPrototypeOf(value))) return value;
