@@ -1,7 +1,8 @@
 // What a new process pays for one small write, beside what else the ledger holds, and what idle subscribers cost.
-import { statSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { open } from "../dist/index.js";
 import { cpuMs, peakBytes, processTimed, runSteps, withFolder } from "./support/processes.mjs";
 import { prose } from "./support/prose.mjs";
@@ -78,10 +79,26 @@ async function content(folder) {
   );
 }
 
-async function importing() {
-  const works = [["-e", "0"], [LIBRARY]].map((args) => () => processTimed(args).ms);
-  const [bare, ours] = (await inTurns(RUNS, works)).map(median);
-  printTable([{ "`node -e 0`": duration(bare), "Importing the library": duration(ours), Ratio: ratio(ours / bare) }]);
+/** Whole processes, by their CPU time. `open` loads what the import does not, so the last row is what most programs pay. */
+async function importing(folder) {
+  const program = join(folder, "write.mjs");
+  writeFileSync(
+    program,
+    `import { open } from ${JSON.stringify(pathToFileURL(LIBRARY))};
+    const ledger = await open(${JSON.stringify(join(folder, "ledger.db"))});
+    await ledger.record({ kind: "observation", text: "Seen." });
+    await ledger.close();`,
+  );
+  const ways = { "`node -e 0`": ["-e", "0"], "Importing the library": [LIBRARY], "Import, open and write": [program] };
+  const works = Object.values(ways).map((args) => () => processTimed(args).ms);
+  const times = (await inTurns(3 * RUNS, works)).map(median);
+  printTable(
+    Object.keys(ways).map((name, at) => ({
+      Process: name,
+      Time: duration(times[at]),
+      Ratio: ratio(times[at] / times[0]),
+    })),
+  );
 }
 
 const PARTS = {

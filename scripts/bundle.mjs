@@ -51,7 +51,7 @@ async function bundle(name, entry, ...plugins) {
     external: ["pg"],
     alias: {
       // No verb reads a closure, so the parser stays out.
-      "#parser": "./loaders/parser-on-demand.js",
+      "#parser": "./loaders/on-demand.js",
       // Its main file is UMD, whose imports a bundler cannot see.
       "jsonc-parser": "jsonc-parser/lib/esm/main.js",
     },

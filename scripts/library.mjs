@@ -28,19 +28,24 @@ const options = {
   lineLimit: 200,
 };
 
-/** Most programs never mask a text that could hold a token, so secretlint sets its rules up when they are first read. */
-const deferredRules = {
-  name: "deferred",
+const SECRETLINT = "@secretlint/secretlint-rule-preset-recommend";
+
+/** Puts these texts in the place of the modules that they name. */
+const standIns = (texts) => ({
+  name: "stand-ins",
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^@secretlint\// }, ({ path, namespace }) =>
-      namespace === "file" ? { path, namespace: "deferred" } : undefined,
-    );
-    onLoad({ filter: /./, namespace: "deferred" }, ({ path }) => ({
-      contents: `module.exports = { get rules() { return require("${path}").rules; } };`,
-      resolveDir: ".",
-    }));
+    const filter = new RegExp(`^(?:${Object.keys(texts).join("|")})$`);
+    onResolve({ filter }, ({ path }) => ({ path, namespace: "stand-in" }));
+    onLoad({ filter, namespace: "stand-in" }, ({ path }) => ({ contents: texts[path] }));
   },
-};
+});
+
+/** Most programs never mask a text that could hold a token, so secretlint's rules are a file of their own. */
+const deferredRules = standIns({
+  [SECRETLINT]: 'module.exports = { get rules() { return require("secret-rules").loadSecretRules(); } };',
+  // In an ES bundle, only an ES module can import from outside.
+  "secret-rules": 'export { loadSecretRules } from "#secretlint";',
+});
 
 /**
  * esbuild makes a chunk for each set of entry points that share code, which cuts the core into twenty files. Every
@@ -63,7 +68,14 @@ function coreInOneChunk({ outputs }) {
 rmSync("dist/chunks", { recursive: true, force: true });
 const trial = await build({ ...options, write: false });
 const { metafile } = await build({ ...options, plugins: [deferredRules, coreInOneChunk(trial.metafile)] });
-writeFileSync("dist/chunks/LICENSES.txt", licencesOf(metafile));
+const rules = await build({
+  stdin: { contents: `exports.loadSecretRules = () => require("${SECRETLINT}").rules;`, resolveDir: "." },
+  outfile: "dist/chunks/secretlint.cjs",
+  ...{ bundle: true, format: "cjs", platform: "node", minify: true, metafile: true },
+  // A user's ES bundle has no `require`.
+  plugins: [standIns({ "node:path": 'module.exports = process.getBuiltinModule("node:path");' })],
+});
+writeFileSync("dist/chunks/LICENSES.txt", licencesOf({ inputs: { ...metafile.inputs, ...rules.metafile.inputs } }));
 completeDeclarations(
   entries.map((entry) => entry.types),
   options.external,
