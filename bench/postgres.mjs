@@ -34,7 +34,10 @@ async function costOf(times, work) {
   return { ms: ms / times, cpuMs: (cpuMs() - before) / times };
 }
 
-/** On each side a step takes the last result, returns the next, and is committed before the next begins. */
+/**
+ * On each side a step takes the last result, returns the next, and is committed before the next begins.
+ * Ours commits a lease and then the result, so the last row is the least that it could take.
+ */
 async function steps(cluster) {
   const [STEPS, url] = [200, await cluster.database()];
   const { DBOS } = await import("@dbos-inc/dbos-sdk");
@@ -56,23 +59,33 @@ async function steps(cluster) {
       last = await ledger.derive(`${run}/${at}`, (use) => after(use(last).data), optionsAt(at));
     equal(last.data.n, STEPS);
   }
+  const client = new pg.Client(url);
+  await client.connect();
+  await client.query("CREATE TABLE bare (seq serial PRIMARY KEY, body text)");
+  const insert = { name: "insert", text: "INSERT INTO bare (body) VALUES ($1)", values: ["x".repeat(450)] };
+  async function inserts() {
+    for (let at = 0; at < 2 * STEPS; at++) await client.query(insert);
+  }
   const results = await inTurns(15, [
     (run) => costOf(STEPS, () => script(`given-${run}`, (at) => ({ inputs: at }))),
     (run) => costOf(STEPS, () => script(`read-${run}`, () => ({}))),
     () => costOf(STEPS, workflow),
+    () => costOf(STEPS, inserts),
   ]);
-  await Promise.all([ledger.close(), DBOS.shutdown()]);
+  await Promise.all([ledger.close(), DBOS.shutdown(), client.end()]);
   const against = (runs, key) => {
     const ratios = runs.map((run, at) => run[key] / results[0][at][key]).sort((a, b) => a - b);
     const range = `${ratio(ratios[0])} to ${ratio(ratios.at(-1))}`;
     return `${duration(median(runs.map((run) => run[key])))} (${ratio(median(ratios))}; ${range})`;
   };
   printTable(
-    ["`derive` with `inputs`", "`derive`, with its closure read", "DBOS `runStep`"].map((name, at) => ({
-      "One step": name,
-      Time: against(results[at], "ms"),
-      "The client's CPU time": against(results[at], "cpuMs"),
-    })),
+    ["`derive` with `inputs`", "`derive`, with its closure read", "DBOS `runStep`", "Two bare inserts"].map(
+      (name, at) => ({
+        "One step": name,
+        Time: against(results[at], "ms"),
+        "The client's CPU time": against(results[at], "cpuMs"),
+      }),
+    ),
   );
 }
 
