@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Scrub } from "../../history/store.js";
+import { addTo } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
-import type { EventOf, LedgerEvent } from "../../model/events.js";
+import { type EventOf, type LedgerEvent, subjectOf } from "../../model/events.js";
 import * as field from "../../model/fields.js";
 import { frozen } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
@@ -11,9 +12,8 @@ import { liveLease } from "../../rules/decide/leases.js";
 import { namedBy } from "../../rules/evolve/proposals.js";
 import { preview } from "../../rules/trial.js";
 import type { Handle } from "../../work/handle.js";
-import { RepeatedReasons } from "./reasons.js";
-import { eachEvent, redactItem } from "./redact.js";
-import { Rivalries } from "./rivalries.js";
+import { editFor, redactItem } from "./erase.js";
+import { repeatingReasons, withoutReasons } from "./reasons.js";
 import { type Person, scopesOf, tracesOf } from "./traces.js";
 
 /** Whom to forget, and how. Give one of `conversation`, `user` and `run`. */
@@ -75,7 +75,7 @@ function plan(context: Deciding, person: Person, reason: string | undefined, unl
 }
 
 /** An event without what it said of any of these names. */
-function without(names: ReadonlySet<string>, event: LedgerEvent): LedgerEvent {
+function withoutNames(names: ReadonlySet<string>, event: LedgerEvent): LedgerEvent {
   let redacted = event;
   JSON.stringify(event, (_key, value) => {
     if (names.has(value)) redacted = redactEvent(redacted, value, names);
@@ -91,28 +91,33 @@ export async function forget({ writer, actor }: Handle, given: ForgetOptions): P
   await writer.catchUp();
   const { view } = writer;
   const ids = new Set(tracesOf(view, person, scopesOf(view, person)).gone.map((node) => view.id(node)));
-  const [rivalries, reasons] = [new Rivalries(view, ids), new RepeatedReasons(view, ids)];
-  const unlisted: Unlisted[] = [];
-  for await (const transaction of writer.store.read({ upTo: view.seq })) {
-    rivalries.note(transaction);
-    reasons.note(transaction);
-    for (const event of transaction.events) {
-      if (event.type === "proposed" || (event.type === "finished" && event.scope)) unlisted.push(event);
-    }
-  }
-
+  const [unlisted, repeats] = [[] as Unlisted[], repeatingReasons(view, ids)];
+  /** By item, the positions of the reasons that go. */
+  const reasons = new Map<string, Set<number>>();
   let found = { forgotten: new Set<string>(), resting: [] as string[] };
+  const edit = await editFor(writer, {
+    range: { upTo: view.seq },
+    ids,
+    note(event, seq) {
+      if (event.type === "proposed" || (event.type === "finished" && event.scope)) unlisted.push(event);
+      if (repeats(event, seq)) addTo(reasons, subjectOf(event), seq);
+    },
+    edit(event, seq) {
+      const rest = withoutNames(found.forgotten, event);
+      return "id" in event ? withoutReasons(rest, seq, reasons.get(event.id)) : rest;
+    },
+  });
   const decide = (context: Deciding): void => {
     found = plan(context, person, reason, unlisted);
-    for (const [name, seqs] of reasons.found) context.emit({ type: "erased", name, reasonsAt: [...seqs], reason });
+    for (const [name, seqs] of reasons) context.emit({ type: "erased", name, reasonsAt: [...seqs], reason });
   };
   const scrub: Scrub = {
     // Most of a chat's ids begin alike, and the store need look for that beginning only once.
     get mentioning() {
       const beginnings = Array.from(found.forgotten, (id) => id.slice(0, id.indexOf("/") + 1 || undefined));
-      return [...new Set([...beginnings, ...reasons.found.keys()])];
+      return [...new Set([...beginnings, ...reasons.keys()])];
     },
-    edit: eachEvent((event, seq) => rivalries.addedTo(reasons.removedFrom(without(found.forgotten, event), seq))),
+    edit,
   };
   if (dryRun) preview(view, { actor, seen: writer.seen, nowMs: view.now() }, decide);
   else await writer.write(actor, decide, { scrub });

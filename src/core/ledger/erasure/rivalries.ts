@@ -1,77 +1,56 @@
 import { addTo, appendTo } from "../../model/collections.js";
-import type { LedgerEvent, Transaction } from "../../model/events.js";
+import type { LedgerEvent } from "../../model/events.js";
 import { isRival } from "../../model/rivalry.js";
-import type { View } from "../../state/view.js";
+import type { Writer } from "../../writer/writer.js";
 
-type OpenRivalry = { id: string; from: number; until?: number };
+type PastRivalry = { id: string; from: number; until?: number };
 
 /** The subject that an item has after an event. */
-function subjectAfter(event: LedgerEvent, before: string | undefined): string | undefined {
+export function subjectAfter(event: LedgerEvent, before?: string): string | undefined {
   if (event.type === "reverted" || event.type === "accepted") return event.about ?? undefined;
   return "about" in event && event.about !== undefined ? (event.about ?? undefined) : before;
 }
 
 /**
- * Works out from history when some items disagreed with which others. An item's subject and its words are what show
- * that, and a redaction takes both, so `at` would otherwise show the other side of an old conflict as valid.
+ * Works out from history when each of some items disagreed with which others. An item's subject and its words are what
+ * show that, and a redaction takes both, so `at` would otherwise show the other side of an old conflict as valid.
  */
-export class Rivalries {
-  readonly #view: View;
-  readonly #ids: ReadonlySet<string>;
-  readonly #subjects = new Map<string, string | undefined>();
-  /** By subject, the items that have ever had it: all of them, and those among `#ids`. */
-  readonly #holders = new Map<string, Set<string>>();
-  readonly #erasedHolders = new Map<string, Set<string>>();
-  readonly #found = new Map<string, OpenRivalry[]>();
-  readonly #lasting = new Map<string, OpenRivalry>();
+export async function pastRivalries(writer: Writer, ids: ReadonlySet<string>): Promise<Map<string, PastRivalry[]>> {
+  const { view, store } = writer;
+  const subjects = new Map<string, string | undefined>();
+  // By subject, the items that have ever had it: all of them, and those among `ids`.
+  const [holders, erasedHolders] = [new Map<string, Set<string>>(), new Map<string, Set<string>>()];
+  const [found, lasting] = [new Map<string, PastRivalry[]>(), new Map<string, PastRivalry>()];
 
-  constructor(view: View, ids: ReadonlySet<string>) {
-    this.#view = view;
-    this.#ids = ids;
+  function compare(id: string, other: string, seq: number): void {
+    const saidBy = (name: string) => view.records.versionAt(view.node(name), seq) ?? {};
+    const [subject, pair] = [subjects.get(id), JSON.stringify([id, other])];
+    const disagree = subject !== undefined && subject === subjects.get(other) && isRival(saidBy(id), saidBy(other));
+    const rivalry = lasting.get(pair) ?? { id: other, from: seq };
+    if (!disagree && lasting.delete(pair)) rivalry.until = seq;
+    if (!disagree || lasting.has(pair)) return;
+    lasting.set(pair, rivalry);
+    appendTo(found, id, rivalry);
   }
 
-  /** Takes the next transaction. The view must have it already. */
-  note({ seq, events }: Transaction): void {
+  await writer.catchUp();
+  for await (const { seq, events } of store.read({ upTo: view.seq })) {
     const touched = new Map<string, Set<string>>();
     for (const event of events) {
       if (!("id" in event)) continue;
-      const before = this.#subjects.get(event.id);
+      const before = subjects.get(event.id);
       const after = subjectAfter(event, before);
-      if (after !== before) this.#subjects.set(event.id, after);
-      for (const subject of [before, after]) {
-        if (subject === undefined) continue;
-        addTo(touched, subject, event.id);
-        addTo(this.#holders, subject, event.id);
-        if (this.#ids.has(event.id)) addTo(this.#erasedHolders, subject, event.id);
+      if (after !== before) subjects.set(event.id, after);
+      for (const subject of [before, after].filter((each) => each !== undefined)) {
+        for (const index of [touched, holders]) addTo(index, subject, event.id);
+        if (ids.has(event.id)) addTo(erasedHolders, subject, event.id);
       }
     }
     for (const [subject, named] of touched) {
-      for (const id of this.#erasedHolders.get(subject) ?? []) {
-        for (const other of (named.has(id) && this.#holders.get(subject)) || named) this.#compare(id, other, seq);
+      for (const id of erasedHolders.get(subject) ?? []) {
+        for (const other of (named.has(id) && holders.get(subject)) || named) compare(id, other, seq);
       }
     }
   }
-
-  /** An event, with the rivalries of the item if it recorded one. */
-  addedTo(event: LedgerEvent): LedgerEvent {
-    const found = event.type === "recorded" && this.#found.get(event.id);
-    return found ? { ...event, rivalries: [...(event.rivalries ?? []), ...found] } : event;
-  }
-
-  #compare(id: string, other: string, seq: number): void {
-    const saidBy = (name: string) => this.#view.records.versionAt(this.#view.node(name), seq) ?? {};
-    const subject = this.#subjects.get(id);
-    const disagree =
-      subject !== undefined && subject === this.#subjects.get(other) && isRival(saidBy(id), saidBy(other));
-    const pair = JSON.stringify([id, other]);
-    const lasting = this.#lasting.get(pair);
-    if (disagree && !lasting) {
-      const rivalry = { id: other, from: seq };
-      this.#lasting.set(pair, rivalry);
-      appendTo(this.#found, id, rivalry);
-    } else if (lasting && !disagree) {
-      lasting.until = seq;
-      this.#lasting.delete(pair);
-    }
-  }
+  return found;
 }
