@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import { groupBy } from "../model/collections.js";
 import type { Transaction } from "../model/events.js";
 import { checkFormat, damaged } from "./faults.js";
 import { openingOf, type Position, START } from "./position.js";
@@ -32,7 +33,7 @@ export function toRows({ seq, format, id, actor, time, events }: Transaction): H
 }
 
 /** A row's values, in the order of the table's columns. */
-export function valuesOf(ledger: number, { seq, part, parts, format, checksum, body }: HistoryRow) {
+export function rowValues(ledger: number, { seq, part, parts, format, checksum, body }: HistoryRow) {
   return [ledger, seq, part, parts, format, checksum, body];
 }
 
@@ -59,48 +60,21 @@ export function scrubRow(row: HistoryRow, scrub: Scrub): HistoryRow {
   return { ...row, checksum: crc32(body), body };
 }
 
-/** Joins rows, which come in order, into transactions. Unless the range lets some be skipped, none may be missing. */
-class RowJoiner {
-  readonly #range: HistoryRange;
-  #nextSeq: number;
-  #rows: HistoryRow[] = [];
-
-  constructor(range: HistoryRange) {
-    this.#range = range;
-    this.#nextSeq = (range.after ?? 0) + 1;
-  }
-
-  /** The transactions that these rows complete. */
-  *add(rows: readonly HistoryRow[]): Generator<Transaction> {
-    for (const row of rows) {
-      if (this.#rows[0]?.seq !== row.seq) yield* this.end();
-      this.#rows.push(row);
-      // In a damaged history, `parts` itself may be wrong.
-      if (row.part === row.parts && !this.#range.onDamage) yield* this.end();
+/** Joins rows that come in order, and end with a transaction. Unless the range lets some be skipped, none may be missing. */
+export function* fromRows(rows: readonly HistoryRow[], range: HistoryRange): Generator<Transaction> {
+  let { after = 0, mentioning, onDamage } = range;
+  for (const [seq, own] of groupBy(rows, (row) => row.seq)) {
+    const isWhole = own.every(({ part, parts }, at) => part === at + 1 && parts === own.length);
+    if (onDamage && !(isWhole && own.every(isSound))) {
+      onDamage(seq);
+      continue;
     }
+    if (!onDamage && mentioning === undefined && !(isWhole && seq === after + 1))
+      throw damaged(after + 1, "events are missing.");
+    after = seq;
+    const parts = own.map(parseRow);
+    yield parts.length === 1 ? parts[0] : { ...parts[0], events: parts.flatMap(({ events }) => events) };
   }
-
-  end(): Transaction[] {
-    if (this.#rows.length === 0) return [];
-    const { mentioning, onDamage } = this.#range;
-    const rows = this.#rows.splice(0);
-    const isWhole = rows.every(({ part, parts }, at) => part === at + 1 && parts === rows.length);
-    if (onDamage && !(isWhole && rows.every(isSound))) {
-      onDamage(rows[0].seq);
-      return [];
-    }
-    if (!onDamage && mentioning === undefined && !(isWhole && rows[0].seq === this.#nextSeq))
-      throw damaged(this.#nextSeq, "events are missing.");
-    this.#nextSeq++;
-    const parts = rows.map(parseRow);
-    return parts.length === 1 ? parts : [{ ...parts[0], events: parts.flatMap(({ events }) => events) }];
-  }
-}
-
-/** All that follows `after`, from rows that were read at once. */
-export function fromRows(rows: readonly HistoryRow[], after: number): Transaction[] {
-  const joiner = new RowJoiner({ after });
-  return [...joiner.add(rows), ...joiner.end()];
 }
 
 /**
@@ -111,17 +85,21 @@ export async function* readPages(
   range: HistoryRange,
   pageAfter: (last: { seq: number; part: number }, known: Position) => Promise<readonly HistoryRow[]>,
 ): AsyncGenerator<Transaction> {
-  const joiner = new RowJoiner(range);
-  let { known = START } = range;
-  let rows = await pageAfter({ seq: (range.after ?? 0) + 1, part: 0 }, known);
-  while (rows.length > 0) {
-    const last = rows[rows.length - 1];
-    for (const transaction of joiner.add(rows)) {
-      if (transaction.seq > known.seq) known = transaction;
+  let { after = 0, known = START } = range;
+  let unjoined: HistoryRow[] = [];
+  for (let last: Pick<HistoryRow, "seq" | "part"> | undefined = { seq: after + 1, part: 0 }; last; ) {
+    const page = await pageAfter(last, known);
+    const end = page.at(-1);
+    const rows = unjoined.concat(page);
+    // The last transaction may go on in the next page. In a damaged history, `parts` itself may be wrong.
+    const mayGoOn = end && (end.part < end.parts || range.onDamage);
+    unjoined = mayGoOn ? rows.splice(rows.findIndex(({ seq }) => seq === end.seq)) : [];
+    for (const transaction of fromRows(rows, { ...range, after })) {
+      after = transaction.seq;
+      if (after > known.seq) known = transaction;
       yield transaction;
     }
-    if (last.seq > known.seq && !range.onDamage) known = parseRow(last);
-    rows = await pageAfter(last, known);
+    if (end && end.seq > known.seq && !range.onDamage) known = parseRow(end);
+    last = end;
   }
-  yield* joiner.end();
 }

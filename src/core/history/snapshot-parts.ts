@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import { RelianceError } from "../model/errors.js";
 import { Block } from "../platform/block.js";
+import { inBatches } from "./batches.js";
 import type { Snapshot } from "./store.js";
 
 /** A piece of a snapshot, small enough for one value in a database. */
@@ -36,19 +37,12 @@ function* piecesOf({ id, bytes, blocks }: Snapshot): Generator<Uint8Array> {
 
 /** Each is made when it is asked for, so a large snapshot is never copied in one go. */
 export function* toParts(snapshot: Snapshot): Generator<SnapshotPart> {
-  let pieces: Uint8Array[] = [];
-  let [length, part, checksum] = [0, 0, 0];
-  const next = (): SnapshotPart => {
+  let [part, checksum] = [0, 0];
+  for (const pieces of inBatches(piecesOf(snapshot), PART_BYTES, ({ length }) => length)) {
     const bytes = Buffer.concat(pieces);
-    [pieces, length, checksum] = [[], 0, crc32(bytes, checksum)];
-    return { seq: snapshot.seq, part: part++, checksum, bytes };
-  };
-  for (const piece of piecesOf(snapshot)) {
-    if (length >= PART_BYTES) yield next();
-    pieces.push(piece);
-    length += piece.length;
+    checksum = crc32(bytes, checksum);
+    yield { seq: snapshot.seq, part: part++, checksum, bytes };
   }
-  yield next();
 }
 
 /** Nothing, if there are none, or if they do not say what they follow. */

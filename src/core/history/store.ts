@@ -35,7 +35,7 @@ export interface WriteTurn {
   /** What the writer has reached. A history that lacks it throws `Replaced`, and nothing is decided. */
   position(): Position;
   /** Takes in what others wrote after that. */
-  take(news: readonly Transaction[]): void;
+  take(news: Iterable<Transaction>): void;
   decide(nowMs: number): Pending | undefined;
 }
 

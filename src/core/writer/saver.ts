@@ -2,12 +2,8 @@ import { Replaced } from "../history/faults.js";
 import type { Position } from "../history/position.js";
 import type { History } from "../history/store.js";
 import { messageOf } from "../model/errors.js";
-import { lengthOf } from "../platform/block.js";
 import { toSnapshot } from "../state/snapshot.js";
 import type { View } from "../state/view.js";
-
-/** Writes do not wait for a snapshot larger than this to reach the store. */
-const BRIEF_BYTES = 16 << 20;
 
 /** How many events a closing ledger may leave for the next opening to replay, before it saves a snapshot instead. */
 export function closingThreshold(items: number): number {
@@ -30,18 +26,16 @@ export function tidy(view: View, { snapshots }: History): void {
   }
 }
 
-/** Takes a snapshot now, and begins to save it. History is whole without one, so a failure is only a warning. */
-export function saveSnapshot(view: View, position: Position, { snapshots }: History) {
-  let bytes = 0;
-  async function save(): Promise<void> {
-    if (!snapshots || view.records.damage) return;
+/** Takes a snapshot before it first awaits, and saves it. History is whole without one, so a failure is only a warning. */
+export async function saveSnapshot(view: View, position: Position, { snapshots }: History): Promise<void> {
+  if (!snapshots || view.records.damage) return;
+  try {
     const packed = toSnapshot(view);
     view.records.fresh.length = 0;
-    bytes = packed.bytes.length + lengthOf(packed.blocks);
     await snapshots.save({ ...position, ...packed });
+  } catch (error) {
+    warnOfUnsaved(error);
   }
-  const done = save().catch(warnOfUnsaved);
-  return { bytes, done };
 }
 
 function warnOfUnsaved(error: unknown): void {
@@ -50,7 +44,7 @@ function warnOfUnsaved(error: unknown): void {
   process.emitWarning(`A ledger's snapshot was not saved, so it will open more slowly: ${messageOf(error)}`);
 }
 
-/** Says when a view is worth a snapshot, and saves it without holding up the writer for long. */
+/** Says when a view is worth a snapshot, and saves it while the writer goes on. */
 export class Saver {
   readonly #view: View;
   readonly #history: History;
@@ -79,9 +73,9 @@ export class Saver {
   }
 
   /** Packs some of what has changed. Once nothing is left, it takes the snapshot. */
-  async advance(position: Position): Promise<void> {
+  advance(position: Position): void {
     try {
-      if (this.isDue() && this.#view.records.packSome(true)) await this.#save(position);
+      if (this.isDue() && this.#view.records.packSome(true)) this.#save(position);
     } catch (error) {
       this.#events = 0;
       warnOfUnsaved(error);
@@ -92,8 +86,7 @@ export class Saver {
   async finish(position?: Position): Promise<void> {
     if (this.#saving) await this.#saving;
     const { size } = this.#view;
-    if (!position || !this.#exceeds(closingThreshold(size), (1 << 20) + 20 * size)) return;
-    await this.#save(position);
+    if (position && this.#exceeds(closingThreshold(size), (1 << 20) + 20 * size)) this.#save(position);
     await this.#saving;
   }
 
@@ -102,13 +95,11 @@ export class Saver {
     return this.#events > events || this.#view.records.written - this.#writtenBefore > weight;
   }
 
-  async #save(position: Position): Promise<void> {
+  #save(position: Position): void {
     this.#events = 0;
     this.#writtenBefore = this.#view.records.written;
-    const { bytes, done } = saveSnapshot(this.#view, position, this.#history);
-    this.#saving = done.then(() => {
+    this.#saving = saveSnapshot(this.#view, position, this.#history).then(() => {
       this.#saving = undefined;
     });
-    if (bytes <= BRIEF_BYTES) await this.#saving;
   }
 }

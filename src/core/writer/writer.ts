@@ -165,7 +165,7 @@ export class Writer {
     let landed: Written<Value> | undefined;
     let last: { written: Written<Value>; draft: Draft; transaction?: Transaction } | undefined;
 
-    const take = (news: readonly Transaction[]): void => {
+    const take = (news: Iterable<Transaction>): void => {
       for (const transaction of news) {
         this.#follow(transaction);
         landed ??= tries.get(transaction.id);

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkLandmarks, type Landmarks, type LedgerRow } from "../landmarks.js";
 import { openingOf, type Position } from "../position.js";
-import { fromRows, type HistoryRow, needlesOf, scrubRow, toRows, valuesOf } from "../rows.js";
+import { fromRows, type HistoryRow, needlesOf, rowValues, scrubRow, toRows } from "../rows.js";
 import type { Scrub, WriteTurn } from "../store.js";
-import { dropCaches } from "./caches.js";
+import { dropServerCaches } from "./caches.js";
 import { insertAll, landmarksOf, lockOf } from "./schema.js";
 import type { Query, Server } from "./server.js";
 import { SLOW_MS } from "./silence.js";
@@ -111,7 +111,7 @@ export class Appender {
   }
 
   async #tryAppend(row: HistoryRow, before: Position): Promise<boolean> {
-    const values = [...valuesOf(this.#row.ledger, row), this.#nowMs(), openingOf(before.id)];
+    const values = [...rowValues(this.#row.ledger, row), this.#nowMs(), openingOf(before.id)];
     return (await this.#server.count({ name: "reliance-append-after", text: APPEND, values })) === 1;
   }
 
@@ -121,7 +121,7 @@ export class Appender {
     const rows = await query<NewsRow>(first + newsOf(this.#row.ledger, after.seq));
     checkLandmarks(rows[0], this.#row, after);
     this.#offsetMs = rows[rows.length - 1].now - performance.now();
-    if (rows[0].seq !== null) turn.take(fromRows(rows, after.seq));
+    if (rows[0].seq !== null) turn.take(fromRows(rows, { after: after.seq }));
     return rows[0].seq !== null;
   }
 
@@ -137,10 +137,11 @@ export class Appender {
     const { ledger } = this.#row;
     await this.#takeNews(query, turn, locking(ledger));
     // A guess stands if history has not moved, and the clock was judged well.
-    const stands = guess?.rows[0].seq === turn.position().seq + 1 && Math.abs(this.#nowMs() - guess.endedAtMs) < SKEW_MS;
+    const stands =
+      guess?.rows[0].seq === turn.position().seq + 1 && Math.abs(this.#nowMs() - guess.endedAtMs) < SKEW_MS;
     const decided = stands ? guess : this.#decide(turn);
     if (decided?.scrub) await scrubHistory(query, ledger, decided.scrub, decided.rows[0].seq);
-    await insertAll(query, "reliance_history", decided?.rows.map((row) => valuesOf(ledger, row)) ?? []);
+    await insertAll(query, "reliance_history", decided?.rows.map((row) => rowValues(ledger, row)) ?? []);
     return decided !== undefined;
   }
 }
@@ -153,6 +154,6 @@ async function scrubHistory(query: Query, ledger: number, scrub: Scrub, seq: num
     const { checksum, body } = scrubRow(row, scrub);
     if (body !== row.body) await query(update, [ledger, row.seq, row.part, checksum, body]);
   }
-  await query("UPDATE reliance_ledgers SET indexed = 0, scrubbed = $2 WHERE ledger = $1", [ledger, seq]);
-  await dropCaches(query, ledger);
+  await query("UPDATE reliance_ledgers SET scrubbed = $2 WHERE ledger = $1", [ledger, seq]);
+  await dropServerCaches(query, ledger);
 }

@@ -3,7 +3,7 @@ import type { Position } from "../position.js";
 import { covers, type IndexBatch, type IndexMark, markText, type SearchIndex, UNINDEXED } from "../search-index.js";
 import { fromParts, type SnapshotPart, toParts } from "../snapshot-parts.js";
 import type { Snapshots } from "../store.js";
-import { has, headOf, insertAll } from "./schema.js";
+import { headOf, insertAll, serverHas } from "./schema.js";
 import type { Query, Server } from "./server.js";
 import { SLOW_MS } from "./silence.js";
 
@@ -29,7 +29,7 @@ function fill(server: Server, row: LedgerRow, source: Position, work: (query: Qu
     SELECT FROM reliance_ledgers WHERE ledger = ${row.ledger} AND least(scrubbed, ${headOf(row.ledger)}) > ${source.seq}`;
   return server.transaction(async (query) => {
     const scrubs = await query(scrubbedSince);
-    return (await has(query, row, source)) && scrubs.length === 0 && work(query);
+    return (await serverHas(query, row, source)) && scrubs.length === 0 && work(query);
   });
 }
 
@@ -46,10 +46,10 @@ function* rowsOf(ledger: number, entries: IndexBatch["entries"]): Generator<unkn
 async function markOf(query: Query, row: LedgerRow): Promise<IndexMark> {
   const [stored] = await query<{ entry: string }>(MARK, [row.ledger]);
   const mark = stored && JSON.parse(stored.entry);
-  return mark && (await has(query, row, mark)) ? mark : UNINDEXED;
+  return mark && (await serverHas(query, row, mark)) ? mark : UNINDEXED;
 }
 
-export function indexOf(server: Server, row: LedgerRow): SearchIndex {
+export function postgresIndex(server: Server, row: LedgerRow): SearchIndex {
   const { ledger } = row;
   return {
     mark: () => markOf(server.query, row),
@@ -59,7 +59,6 @@ export function indexOf(server: Server, row: LedgerRow): SearchIndex {
         if (after.seq === 0) await query("DELETE FROM reliance_words WHERE ledger = $1", [ledger], SLOW_MS);
         await insertAll(query, "reliance_words (ledger, entry, words, terms)", rowsOf(ledger, entries));
         await query(SET_MARK, [ledger, markText(upTo)]);
-        await query("UPDATE reliance_ledgers SET indexed = $2 WHERE ledger = $1", [ledger, upTo.seq]);
         return true;
       }),
     async find(words, limit, seq) {
@@ -70,7 +69,7 @@ export function indexOf(server: Server, row: LedgerRow): SearchIndex {
   };
 }
 
-export function snapshotsOf(server: Server, row: LedgerRow): Snapshots {
+export function postgresSnapshots(server: Server, row: LedgerRow): Snapshots {
   const { ledger } = row;
   const load = "SELECT seq, part, checksum, bytes FROM reliance_snapshots WHERE ledger = $1 ORDER BY part";
   const insert = "INSERT INTO reliance_snapshots VALUES ($1, $2, $3, $4, $5)";
@@ -89,7 +88,7 @@ export function snapshotsOf(server: Server, row: LedgerRow): Snapshots {
 }
 
 /** Change the ledger's own row first. That waits for whoever is filling a cache, so this sees what they added. */
-export async function dropCaches(query: Query, ledger: number): Promise<void> {
+export async function dropServerCaches(query: Query, ledger: number): Promise<void> {
   for (const table of ["reliance_words", "reliance_snapshots"]) {
     await query(`DELETE FROM ${table} WHERE ledger = $1`, [ledger], SLOW_MS);
   }

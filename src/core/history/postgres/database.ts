@@ -3,13 +3,13 @@ import type { Transaction } from "../../model/events.js";
 import { digest } from "../../model/json.js";
 import { refuseDeleted, refuseOccupied, tombstoneOf } from "../faults.js";
 import type { LedgerRow } from "../landmarks.js";
-import { toRows, valuesOf } from "../rows.js";
+import { rowValues, toRows } from "../rows.js";
 import type { Database, LedgerListing, Pool } from "../store.js";
-import { dropCaches } from "./caches.js";
-import { headOf, insertAll, isReady, lockOf, prepare } from "./schema.js";
+import { dropServerCaches } from "./caches.js";
+import { headOf, insertAll, isServerReady, lockOf, prepareServer } from "./schema.js";
 import { loadDriver, type Query, Server } from "./server.js";
 import { SLOW_MS } from "./silence.js";
-import { storeOn } from "./store.js";
+import { postgresStore } from "./store.js";
 
 const LIST = `SELECT name, identity, ${headOf("l.ledger")} AS seq FROM reliance_ledgers l WHERE identity <> '' ORDER BY ledger LIMIT $1`;
 const ADD = "INSERT INTO reliance_ledgers (key, name, identity) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
@@ -39,30 +39,30 @@ async function remove(query: Query, name: string): Promise<LedgerListing | undef
   await query(`SELECT pg_advisory_xact_lock(${lockOf(ledger)})`);
   const [removed] = await query<LedgerListing>(DROP, [ledger]);
   await query("DELETE FROM reliance_history WHERE ledger = $1", [ledger], SLOW_MS);
-  await dropCaches(query, ledger);
+  await dropServerCaches(query, ledger);
   await add(query, tombstoneOf(name), "");
   return removed && { name, identity: removed.identity, seq: removed.seq };
 }
 
 async function* rowsOf(ledger: number, history: AsyncIterable<Transaction>): AsyncGenerator<unknown[]> {
-  for await (const transaction of history) for (const row of toRows(transaction)) yield valuesOf(ledger, row);
+  for await (const transaction of history) for (const row of toRows(transaction)) yield rowValues(ledger, row);
 }
 
 export async function postgresDatabase(url: string, pool?: Pool): Promise<Database> {
   const server = new Server(await loadDriver(), url, pool);
   return {
     async list(most) {
-      const rows = (await isReady(server.query)) ? await server.query<LedgerListing>(LIST, [most], SLOW_MS) : [];
+      const rows = (await isServerReady(server.query)) ? await server.query<LedgerListing>(LIST, [most], SLOW_MS) : [];
       return rows.map((row) => ({ ...row, name: JSON.parse(row.name) }));
     },
-    has: async (name) => (await isReady(server.query)) && (await find(server.query, name)) !== undefined,
+    has: async (name) => (await isServerReady(server.query)) && (await find(server.query, name)) !== undefined,
     async store(name, anew) {
-      await prepare(server);
+      await prepareServer(server);
       const found = await find(server.query, name);
-      return storeOn(server, found ?? (await server.transaction((query) => findOrCreate(query, name, anew))));
+      return postgresStore(server, found ?? (await server.transaction((query) => findOrCreate(query, name, anew))));
     },
     async fill(name, identity, history) {
-      await prepare(server);
+      await prepareServer(server);
       await server.transaction(async (query) => {
         const { ledger } = await findOrCreate(query, name, true);
         await query(`SELECT pg_advisory_xact_lock(${lockOf(ledger)})`);
@@ -73,7 +73,7 @@ export async function postgresDatabase(url: string, pool?: Pool): Promise<Databa
       });
     },
     remove: async (name) =>
-      (await isReady(server.query)) ? server.transaction((query) => remove(query, name)) : undefined,
+      (await isServerReady(server.query)) ? server.transaction((query) => remove(query, name)) : undefined,
     close: () => server.close(),
   };
 }

@@ -46,7 +46,7 @@ export const lockOf = (ledger: number | string): string => `'reliance_history'::
 export const headOf = (ledger: number | string): string =>
   `(SELECT coalesce(max(seq), 0) FROM reliance_history WHERE ledger = ${ledger})`;
 
-export async function isReady(query: Query): Promise<boolean> {
+export async function isServerReady(query: Query): Promise<boolean> {
   // Not `to_regclass`, whose cache can miss a table that was made while this session waited for the lock.
   const found = await query(
     "SELECT FROM pg_tables WHERE tablename = 'reliance_format' AND schemaname = ANY (current_schemas(false))",
@@ -58,11 +58,11 @@ export async function isReady(query: Query): Promise<boolean> {
 }
 
 /** `IF NOT EXISTS` is not enough: of two processes that run it at once, one fails. */
-export async function prepare(server: Server): Promise<void> {
-  if (await isReady(server.query)) return;
+export async function prepareServer(server: Server): Promise<void> {
+  if (await isServerReady(server.query)) return;
   await server.transaction(async (query) => {
     await query(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`);
-    if (!(await isReady(query))) await query(TABLES);
+    if (!(await isServerReady(query))) await query(TABLES);
   });
 }
 
@@ -72,7 +72,7 @@ export const landmarksOf = (ledger: number | string, seq: number | string): stri
     WHERE ledger = ${ledger} AND seq = ${seq} AND part = 1) AS opening FROM reliance_ledgers WHERE ledger = ${ledger}`;
 
 /** Whether the ledger's history has a position. It throws if the ledger itself is gone. */
-export async function has(query: Query, row: LedgerRow, position: Position): Promise<boolean> {
+export async function serverHas(query: Query, row: LedgerRow, position: Position): Promise<boolean> {
   const [found] = await query<Landmarks>(landmarksOf("$1", "$2"), [row.ledger, position.seq]);
   return shows(found, row, position);
 }

@@ -2,9 +2,9 @@ import { checkLandmarks, type Landmarks, type LedgerRow } from "../landmarks.js"
 import { type HistoryRow, needleOf, readPages } from "../rows.js";
 import type { Store } from "../store.js";
 import { Appender } from "./append.js";
-import { indexOf, snapshotsOf } from "./caches.js";
+import { postgresIndex, postgresSnapshots } from "./caches.js";
 import { Announcer, watch } from "./notices.js";
-import { has, landmarksOf } from "./schema.js";
+import { landmarksOf, serverHas } from "./schema.js";
 import type { Server } from "./server.js";
 
 const PAGE_BYTES = 8 << 20;
@@ -20,16 +20,16 @@ const PAGE = `SELECT seq, part, parts, format, checksum, body FROM (
 const PAGE_WITH_LANDMARKS = `WITH landmarks AS MATERIALIZED (${landmarksOf("$1", "$6")})
   SELECT * FROM landmarks LEFT JOIN (${PAGE}) found ON true ORDER BY seq, part`;
 
-export function storeOn(server: Server, row: LedgerRow): Store {
+export function postgresStore(server: Server, row: LedgerRow): Store {
   const { ledger, identity } = row;
   const appender = new Appender(server, row);
   const announcer = new Announcer(server, ledger);
 
   return {
     identity,
-    index: indexOf(server, row),
-    snapshots: snapshotsOf(server, row),
-    has: (position) => has(server.query, row, position),
+    index: postgresIndex(server, row),
+    snapshots: postgresSnapshots(server, row),
+    has: (position) => serverHas(server.query, row, position),
     read(range) {
       const { upTo = Number.MAX_SAFE_INTEGER, mentioning } = range;
       return readPages(range, async ({ seq, part }, known) => {

@@ -1,8 +1,8 @@
-import { closeSync, openSync, readSync, rmSync, statSync, writeSync } from "node:fs";
+import { closeSync, openSync, readSync, rmSync, statSync, writevSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
-import type { Block, BlockSource } from "../../platform/block.js";
+import { type Block, type BlockSource, lengthOf } from "../../platform/block.js";
 
 const openFiles = new Map<string, WeakRef<BlockFile>>();
 const closer = new FinalizationRegistry<{ path: string; fd: number }>(({ path, fd }) => {
@@ -15,14 +15,11 @@ const closer = new FinalizationRegistry<{ path: string; fd: number }>(({ path, f
  * So a view can still be read after its ledger was closed, redacted, restored or deleted.
  */
 export class BlockFile implements BlockSource {
-  readonly path: string;
-  readonly fd: number;
-  length: number;
-
-  private constructor(path: string, fd: number, length: number) {
-    this.path = path;
-    this.fd = fd;
-    this.length = length;
+  private constructor(
+    readonly path: string,
+    readonly fd: number,
+    public length: number,
+  ) {
     openFiles.set(path, new WeakRef(this));
     closer.register(this, { path, fd });
   }
@@ -53,7 +50,8 @@ export class BlockFile implements BlockSource {
 
   /** Moves blocks here, from memory or from other files. */
   take(blocks: readonly Block[]): void {
-    writeAll(this.fd, Buffer.concat(blocks.map((block) => block.bytes())), this.length);
+    const pieces = blocks.flatMap((block) => (block.length > 0 ? [block.bytes()] : []));
+    if (writevSync(this.fd, pieces, this.length) < lengthOf(blocks)) throw new Error("the disk is full");
     for (const block of blocks) {
       block.moveTo(this, this.length);
       this.length += block.length;
@@ -69,8 +67,4 @@ export class BlockFile implements BlockSource {
       return false;
     }
   }
-}
-
-export function writeAll(fd: number, bytes: Uint8Array, position: number): void {
-  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, position + done);
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { refuseDeleted, refuseOccupied, tombstoneOf } from "../faults.js";
-import { toRows, valuesOf } from "../rows.js";
+import { rowValues, toRows } from "../rows.js";
 import type { Database, LedgerListing } from "../store.js";
 import type { Connection } from "./connection.js";
-import { HEAD, INSERT_ROW, isReady, type NamedRow, prepare } from "./schema.js";
-import { dropCaches, storeOn } from "./store.js";
+import { HEAD, INSERT_ROW, isFileReady, type NamedRow, prepareFile } from "./schema.js";
+import { dropFileCaches, sqliteStore } from "./store.js";
 
 const LEDGERS = `SELECT ledger, name, identity, ${HEAD} AS seq FROM ledgers l WHERE identity <> ''`;
 
@@ -28,7 +28,7 @@ export function sqliteDatabase(connection: Connection, synchronous: string): Dat
     const found = find(name);
     if (!found) return undefined;
     connection.sql("DELETE FROM history WHERE ledger = ?").run(found.ledger);
-    dropCaches(connection, found.ledger);
+    dropFileCaches(connection, found.ledger);
     drop(name);
     add(tombstoneOf(name), "");
     return { name, identity: found.identity, seq: found.seq };
@@ -37,18 +37,18 @@ export function sqliteDatabase(connection: Connection, synchronous: string): Dat
   return {
     async list(most = -1) {
       const rows = await connection.patiently(() =>
-        isReady(connection) ? connection.sql<LedgerListing>(`${LEDGERS} ORDER BY ledger LIMIT ?`).all(most) : [],
+        isFileReady(connection) ? connection.sql<LedgerListing>(`${LEDGERS} ORDER BY ledger LIMIT ?`).all(most) : [],
       );
       return rows.map(({ name, identity, seq }) => ({ name: JSON.parse(name), identity, seq }));
     },
-    has: (name) => connection.patiently(() => isReady(connection) && find(name) !== undefined),
+    has: (name) => connection.patiently(() => isFileReady(connection) && find(name) !== undefined),
     async store(name, anew) {
-      await prepare(connection, synchronous);
+      await prepareFile(connection, synchronous);
       const found = await connection.patiently(() => find(name));
-      return storeOn(connection, found ?? (await connection.exclusively(() => findOrCreate(name, anew))));
+      return sqliteStore(connection, found ?? (await connection.exclusively(() => findOrCreate(name, anew))));
     },
     async fill(name, identity, history) {
-      await prepare(connection, synchronous);
+      await prepareFile(connection, synchronous);
       await connection.exclusivelyAwaiting(async () => {
         const { ledger, seq } = await connection.patiently(() => findOrCreate(name, true));
         if (seq > 0) refuseOccupied(name);
@@ -56,13 +56,13 @@ export function sqliteDatabase(connection: Connection, synchronous: string): Dat
           connection.patiently(() => connection.sql(text).run(...values));
         await run("UPDATE ledgers SET identity = ? WHERE ledger = ?", [identity, ledger]);
         for await (const transaction of history) {
-          for (const row of toRows(transaction)) await run(INSERT_ROW, valuesOf(ledger, row));
+          for (const row of toRows(transaction)) await run(INSERT_ROW, rowValues(ledger, row));
         }
       });
     },
     async remove(name) {
-      if (!(await connection.patiently(() => isReady(connection)))) return undefined;
-      await prepare(connection, synchronous);
+      if (!(await connection.patiently(() => isFileReady(connection)))) return undefined;
+      await prepareFile(connection, synchronous);
       const removed = await connection.exclusively(() => remove(name));
       // Also when it is not there: an earlier try may have ended between the two steps.
       await connection.wipeFreePages("The ledger is gone", "Delete it again.");

@@ -6,7 +6,7 @@ import { checkFormat } from "../faults.js";
 import { type Landmarks, type LedgerRow, shows } from "../landmarks.js";
 import { OPENING_LENGTH, type Position } from "../position.js";
 import type { Connection } from "./connection.js";
-import { removeSnapshotFiles } from "./snapshot-files.js";
+import { removeSnapshotFiles } from "./snapshot-folder.js";
 
 const TABLES = `
   CREATE TABLE ledgers (
@@ -31,7 +31,7 @@ const TABLES = `
 `;
 
 /** Whether the tables are there. Someone else's database is refused before anything is written to it. */
-export function isReady(connection: Connection): boolean {
+export function isFileReady(connection: Connection): boolean {
   const query = `SELECT application_id AS application, user_version AS format, (SELECT count(*) FROM sqlite_schema) AS tables
     FROM pragma_application_id, pragma_user_version`;
   const [found] = connection.sql<{ application: number; format: number; tables: number }>(query).all();
@@ -50,14 +50,14 @@ function createTables(connection: Connection): void {
   if (connection.realPath) removeSnapshotFiles(connection.realPath);
 }
 
-export async function prepare(connection: Connection, synchronous: string): Promise<void> {
+export async function prepareFile(connection: Connection, synchronous: string): Promise<void> {
   const { db } = connection;
-  const ready = await connection.patiently(() => isReady(connection));
+  const ready = await connection.patiently(() => isFileReady(connection));
   // Each checkpoint waits for the disk twice, and our commits are many and small.
   const settings = `PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA synchronous = ${synchronous}`;
   await connection.patiently(() => db.exec(settings));
   if (!ready) {
-    await connection.exclusively(() => isReady(connection) || createTables(connection));
+    await connection.exclusively(() => isFileReady(connection) || createTables(connection));
     // A tree probe knows a ledger by its file's header, which would otherwise be only in the log.
     await connection.patiently(() => db.exec("PRAGMA wal_checkpoint(PASSIVE)"));
   }
@@ -83,7 +83,7 @@ export function landmarksAt(connection: Connection, { ledger, name }: NamedRow, 
 }
 
 /** Whether the ledger's history has a position. It throws if the ledger itself is gone. */
-export function has(connection: Connection, row: NamedRow, position: Position): boolean {
+export function fileHas(connection: Connection, row: NamedRow, position: Position): boolean {
   return shows(landmarksAt(connection, row, position.seq), row, position);
 }
 
@@ -91,5 +91,5 @@ export function has(connection: Connection, row: NamedRow, position: Position): 
 export function isCacheable(connection: Connection, row: NamedRow, position: Position): boolean {
   // A history that has been cut short must not wait for ever for a scrub that it no longer has.
   const scrubbedSince = `SELECT 1 FROM ledgers l WHERE ledger = ? AND min(scrubbed, ${HEAD}) > ?`;
-  return has(connection, row, position) && !connection.sql(scrubbedSince).get(row.ledger, position.seq);
+  return fileHas(connection, row, position) && !connection.sql(scrubbedSince).get(row.ledger, position.seq);
 }

@@ -1,6 +1,6 @@
 import { covers, type IndexMark, markText, type SearchIndex, UNINDEXED } from "../search-index.js";
 import type { Connection } from "./connection.js";
-import { has, isCacheable, type NamedRow } from "./schema.js";
+import { fileHas, isCacheable, type NamedRow } from "./schema.js";
 
 // Words arrive already split and folded, so the simplest tokenizer will do.
 const INDEX = `
@@ -15,10 +15,10 @@ function markOf(connection: Connection, row: NamedRow): IndexMark {
   if (!connection.sql("SELECT 1 FROM sqlite_schema WHERE name = 'index_marks'").get()) return UNINDEXED;
   const stored = connection.sql<{ mark: string }>("SELECT mark FROM index_marks WHERE ledger = ?").get(row.ledger);
   const mark: IndexMark = stored ? JSON.parse(stored.mark) : UNINDEXED;
-  return has(connection, row, mark) ? mark : UNINDEXED;
+  return fileHas(connection, row, mark) ? mark : UNINDEXED;
 }
 
-export function indexOf(connection: Connection, row: NamedRow): SearchIndex {
+export function sqliteIndex(connection: Connection, row: NamedRow): SearchIndex {
   const { ledger } = row;
   return {
     mark: () => connection.consistently(() => markOf(connection, row)),

@@ -1,98 +1,85 @@
 import { existsSync, rmSync } from "node:fs";
 import { type Block, lengthOf } from "../../platform/block.js";
+import { SNAPSHOTS_ENDING } from "../../platform/location.js";
 import { fromParts, type SnapshotPart, toParts } from "../snapshot-parts.js";
 import type { Snapshot, Snapshots } from "../store.js";
 import type { BlockFile } from "./block-file.js";
 import type { Connection } from "./connection.js";
 import { isCacheable, type NamedRow } from "./schema.js";
-import { isManifest, removeSnapshotFiles, SnapshotFiles } from "./snapshot-files.js";
+import { isManifest, readFiles, writeFiles } from "./snapshot-files.js";
+import { newSnapshotFile, removeSnapshotFiles } from "./snapshot-folder.js";
 
-/** Up to this size a snapshot is kept in the database, and read whole. */
+/** Up to this size a snapshot is kept in the database. Of a larger one it keeps a manifest, and the rest is in files. */
 export const SMALL = { bytes: 4 << 20 };
 
 const PARTS = "SELECT seq, part, checksum, bytes FROM snapshots WHERE ledger = ? ORDER BY part";
+const DROP = "DELETE FROM snapshots WHERE ledger = ?";
 
-export class SqliteSnapshots implements Snapshots {
-  readonly #connection: Connection;
-  readonly #row: NamedRow;
-  readonly #files: SnapshotFiles;
-  #scratch?: BlockFile;
-  #waiting: Block[] = [];
-  #waitingBytes = 0;
-
-  constructor(connection: Connection, row: NamedRow, realPath: string) {
-    this.#connection = connection;
-    this.#row = row;
-    this.#files = new SnapshotFiles(realPath, row.ledger);
-  }
-
-  async load(): Promise<Snapshot | undefined> {
-    const connection = this.#connection;
-    // A newer snapshot may take its place between the reading of its row and the opening of its files.
-    for (let tries = 0; tries < 3; tries++) {
-      const saved = await connection.patiently(() =>
-        fromParts(connection.sql<SnapshotPart>(PARTS).all(this.#row.ledger)),
-      );
-      if (!saved || !isManifest(saved.bytes)) return saved;
-      const view = await this.#files.load(saved.bytes);
-      if (view) return { ...saved, ...view };
-    }
-    return undefined;
-  }
-
-  async save(snapshot: Snapshot): Promise<void> {
-    const connection = this.#connection;
-    const isWanted = () => isCacheable(connection, this.#row, snapshot);
-    [this.#scratch, this.#waiting, this.#waitingBytes] = [undefined, [], 0];
-    if (snapshot.bytes.length + lengthOf(snapshot.blocks) <= SMALL.bytes) {
-      const parts = [...toParts(snapshot)];
-      await connection.exclusively(() => isWanted() && this.#replace(parts, []));
-      return;
-    }
-    // Only the beginning and the end hold the lock. A redaction removes files under it, so it misses none.
-    const begun = await connection.exclusively(() => isWanted() && this.#files.begin());
-    if (!begun) return;
-    let isSaved = false;
-    try {
-      const { manifest, paths } = await this.#files.fill(begun, snapshot);
-      const parts = [...toParts({ ...snapshot, bytes: manifest, blocks: [] })];
-      isSaved = await connection.exclusively(
-        () => isWanted() && paths.every(existsSync) && this.#replace(parts, paths),
-      );
-    } catch (error) {
-      // With its files gone, another snapshot or a redaction has overtaken this one.
-      if (existsSync(begun.structure)) throw error;
-    } finally {
-      if (!isSaved) for (const path of [begun.structure, begun.content.path]) rmSync(path, { force: true });
-    }
-  }
-
-  setAside(blocks: readonly Block[]): void {
-    for (const block of blocks) this.#waiting.push(block);
-    this.#waitingBytes += lengthOf(blocks);
-    if (this.#waitingBytes <= SMALL.bytes) return;
-    const waiting = this.#waiting;
-    [this.#waiting, this.#waitingBytes] = [[], 0];
-    this.#scratch ??= this.#files.scratch();
-    this.#scratch.take(waiting);
-  }
-
-  #replace(parts: readonly SnapshotPart[], paths: readonly string[]): true {
-    const { ledger } = this.#row;
-    const insert = this.#connection.sql("REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)");
-    for (const { part, seq, checksum, bytes } of parts) insert.run(ledger, part, seq, checksum, bytes);
-    dropSnapshot(this.#connection, ledger, parts.length, paths);
-    return true;
-  }
+export function dropSnapshot(connection: Connection, ledger: number): void {
+  connection.sql(DROP).run(ledger);
+  if (connection.realPath) removeSnapshotFiles(connection.realPath, `${ledger}-`);
 }
 
-/** Removes a ledger's snapshot, but for its first parts and the files that those name. */
-export function dropSnapshot(
-  connection: Connection,
-  ledger: number,
-  keptParts = 0,
-  keptPaths?: readonly string[],
-): void {
-  connection.sql("DELETE FROM snapshots WHERE ledger = ? AND part >= ?").run(ledger, keptParts);
-  if (connection.realPath) removeSnapshotFiles(connection.realPath, `${ledger}-`, keptPaths);
+export function sqliteSnapshots(connection: Connection, row: NamedRow, database: string): Snapshots {
+  const { ledger } = row;
+  const newFile = (kind: string): BlockFile => newSnapshotFile(database, ledger, kind);
+  /** The blocks that were set aside since the last snapshot, of which the latest wait until they are worth a write. */
+  let aside: { scratch?: BlockFile; waiting: Block[]; bytes: number } = { waiting: [], bytes: 0 };
+
+  function replace(snapshot: Snapshot, paths: readonly string[] = []): Promise<boolean> {
+    return connection.exclusively(() => {
+      if (!isCacheable(connection, row, snapshot) || !paths.every(existsSync)) return false;
+      connection.sql(DROP).run(ledger);
+      const insert = connection.sql("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)");
+      for (const { part, seq, checksum, bytes } of toParts(snapshot)) insert.run(ledger, part, seq, checksum, bytes);
+      removeSnapshotFiles(database, `${ledger}-`, paths);
+      return true;
+    });
+  }
+
+  async function saveInFiles(snapshot: Snapshot): Promise<void> {
+    // The files are made under the lock and filled outside it. A redaction removes files under it, so it misses none.
+    const [structure, content] = await connection.exclusively((): BlockFile[] =>
+      isCacheable(connection, row, snapshot) ? [newFile("structure"), newFile("content")] : [],
+    );
+    if (!structure) return;
+    let isSaved = false;
+    try {
+      const { bytes, paths } = await writeFiles(snapshot, structure, content);
+      isSaved = await replace({ ...snapshot, bytes, blocks: [] }, paths);
+    } finally {
+      if (!isSaved) for (const { path } of [structure, content]) rmSync(path, { force: true });
+    }
+  }
+
+  return {
+    async load() {
+      // A newer snapshot may take its place between the reading of its row and the opening of its files.
+      for (let tries = 0; tries < 3; tries++) {
+        const saved = await connection.patiently(() => fromParts(connection.sql<SnapshotPart>(PARTS).all(ledger)));
+        if (!saved || !isManifest(saved.bytes)) return saved;
+        try {
+          return { ...saved, ...(await readFiles(database + SNAPSHOTS_ENDING, saved.bytes)) };
+        } catch (error) {
+          if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+        }
+      }
+      return undefined;
+    },
+    async save(snapshot) {
+      aside = { waiting: [], bytes: 0 };
+      await (snapshot.bytes.length + lengthOf(snapshot.blocks) <= SMALL.bytes ? replace : saveInFiles)(snapshot);
+    },
+    setAside(blocks) {
+      for (const block of blocks) aside.waiting.push(block);
+      aside.bytes += lengthOf(blocks);
+      if (aside.bytes <= SMALL.bytes) return;
+      const waiting = aside.waiting.splice(0);
+      aside.bytes = 0;
+      aside.scratch ??= newFile("scratch");
+      // With no name, it goes with its process.
+      rmSync(aside.scratch.path, { force: true });
+      aside.scratch.take(waiting);
+    },
+  };
 }

@@ -1,12 +1,13 @@
 import { rmSync } from "node:fs";
 import { NOTES_ENDING } from "../../platform/location.js";
+import { inBatches } from "../batches.js";
 import { checkLandmarks } from "../landmarks.js";
-import { fromRows, type HistoryRow, needleOf, needlesOf, readPages, scrubRow, toRows, valuesOf } from "../rows.js";
+import { fromRows, type HistoryRow, needleOf, needlesOf, readPages, rowValues, scrubRow, toRows } from "../rows.js";
 import type { Pending, Scrub, Store, WriteTurn } from "../store.js";
 import type { Connection } from "./connection.js";
-import { has, INSERT_ROW, landmarksAt, type NamedRow } from "./schema.js";
-import { dropIndex, indexOf } from "./search-index.js";
-import { dropSnapshot, SqliteSnapshots } from "./snapshots.js";
+import { fileHas, INSERT_ROW, landmarksAt, type NamedRow } from "./schema.js";
+import { dropIndex, sqliteIndex } from "./search-index.js";
+import { dropSnapshot, sqliteSnapshots } from "./snapshots.js";
 import { watchLog } from "./watching.js";
 
 const ROWS = "SELECT seq, part, parts, format, checksum, body FROM history WHERE ledger = ?";
@@ -15,19 +16,8 @@ const PAGE = `${ROWS} AND (seq, part) > (?, ?) AND seq <= ? AND instr(body, ?) O
 const MENTIONS = `${ROWS} AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, value))`;
 const PAGE_LENGTH = 4 << 20;
 
-function firstPage(rows: Iterable<HistoryRow>): HistoryRow[] {
-  const page: HistoryRow[] = [];
-  let length = 0;
-  for (const row of rows) {
-    page.push(row);
-    length += row.body.length;
-    if (length > PAGE_LENGTH) break;
-  }
-  return page;
-}
-
 /** Removes every copy of a ledger's content but its history. */
-export function dropCaches(connection: Connection, ledger: number): void {
+export function dropFileCaches(connection: Connection, ledger: number): void {
   dropIndex(connection);
   dropSnapshot(connection, ledger);
   if (connection.realPath) rmSync(connection.realPath + NOTES_ENDING, { recursive: true, force: true });
@@ -36,34 +26,36 @@ export function dropCaches(connection: Connection, ledger: number): void {
 function scrubHistory(connection: Connection, ledger: number, scrub: Scrub, seq: number): void {
   const replace = connection.sql("REPLACE INTO history VALUES (?, ?, ?, ?, ?, ?, ?)");
   for (const row of connection.sql<HistoryRow>(MENTIONS).all(ledger, JSON.stringify(needlesOf(scrub)))) {
-    replace.run(...valuesOf(ledger, scrubRow(row, scrub)));
+    replace.run(...rowValues(ledger, scrubRow(row, scrub)));
   }
-  dropCaches(connection, ledger);
+  dropFileCaches(connection, ledger);
   connection.sql("UPDATE ledgers SET scrubbed = ? WHERE ledger = ?").run(seq, ledger);
 }
 
-export function storeOn(connection: Connection, row: NamedRow): Store {
+export function sqliteStore(connection: Connection, row: NamedRow): Store {
   const { ledger, identity } = row;
   const { realPath } = connection;
 
   function takeNews(turn: WriteTurn): void {
-    const after = turn.position();
-    const found = landmarksAt(connection, row, after.seq);
-    checkLandmarks(found, row, after);
-    if (found?.hasNews) turn.take(fromRows(connection.sql<HistoryRow>(NEWS).all(ledger, after.seq), after.seq));
+    const after = turn.position().seq;
+    const found = landmarksAt(connection, row, after);
+    checkLandmarks(found, row, turn.position());
+    if (found?.hasNews) turn.take(fromRows(connection.sql<HistoryRow>(NEWS).all(ledger, after), { after }));
   }
 
   return {
     identity,
-    index: indexOf(connection, row),
-    snapshots: realPath === undefined ? undefined : new SqliteSnapshots(connection, row, realPath),
-    has: (position) => connection.patiently(() => has(connection, row, position)),
+    index: sqliteIndex(connection, row),
+    snapshots: realPath === undefined ? undefined : sqliteSnapshots(connection, row, realPath),
+    has: (position) => connection.patiently(() => fileHas(connection, row, position)),
     read(range) {
       const { upTo = Number.MAX_SAFE_INTEGER, mentioning } = range;
       return readPages(range, ({ seq, part }, known) =>
         connection.consistently(() => {
           checkLandmarks(landmarksAt(connection, row, known.seq), row, known);
-          return firstPage(connection.sql<HistoryRow>(PAGE).iterate(ledger, seq, part, upTo, needleOf(mentioning)));
+          const rows = connection.sql<HistoryRow>(PAGE).iterate(ledger, seq, part, upTo, needleOf(mentioning));
+          const [page = []] = inBatches(rows, PAGE_LENGTH, ({ body }) => body.length);
+          return page;
         }),
       );
     },
@@ -75,7 +67,7 @@ export function storeOn(connection: Connection, row: NamedRow): Store {
         pending = turn.decide(Date.now());
         if (!pending) return;
         if (pending.scrub) scrubHistory(connection, ledger, pending.scrub, pending.transaction.seq);
-        for (const part of toRows(pending.transaction)) connection.sql(INSERT_ROW).run(...valuesOf(ledger, part));
+        for (const part of toRows(pending.transaction)) connection.sql(INSERT_ROW).run(...rowValues(ledger, part));
       };
       await connection.exclusively(append, () => {
         pending?.withdraw();
@@ -95,7 +87,7 @@ export function storeOn(connection: Connection, row: NamedRow): Store {
           return true;
         }
       };
-      return realPath === undefined ? () => {} : watchLog({ log: `${realPath}-wal`, hasNews, wake });
+      return realPath === undefined ? () => {} : watchLog(`${realPath}-wal`, { hasNews, wake });
     },
     close: async () => connection.close(),
   };

@@ -7,7 +7,7 @@ import { emptyView, type Loaded } from "../../writer/load.js";
 import { saveSnapshot } from "../../writer/saver.js";
 import type { Ledger } from "../ledger.js";
 import { type OpenOptions, openWith } from "../open.js";
-import { linesOf, type Pieces } from "./lines.js";
+import { filledLines, type Pieces } from "./lines.js";
 
 /** Lets through only a history that replays, since one that did not could never be opened. */
 async function* replayed(loaded: Loaded, history: AsyncIterable<Transaction>): AsyncGenerator<Transaction> {
@@ -35,7 +35,7 @@ function checkSource(source: unknown): void {
  */
 export async function importLedger(location: string, source: Pieces, options: OpenOptions = {}): Promise<Ledger> {
   checkSource(source);
-  const lines = linesOf(source);
+  const lines = filledLines(source);
   try {
     // The source is read first, so that a stream's error has someone to hear it.
     const first = await lines.next();
@@ -44,7 +44,7 @@ export async function importLedger(location: string, source: Pieces, options: Op
       const loaded = emptyView({ identity });
       await database.fill(name, identity, replayed(loaded, history));
       const store = await database.store(name);
-      await saveSnapshot(loaded.view, loaded.position, store).done;
+      await saveSnapshot(loaded.view, loaded.position, store);
       return store;
     });
   } finally {
