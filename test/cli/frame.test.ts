@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createProgram } from "../../src/cli/program.js";
 import { Ledger } from "../../src/core/ledger/ledger.js";
+import { LedgerCommands } from "../../src/core/ledger/ledger-commands.js";
 import { LedgerView } from "../../src/core/ledger/ledger-view.js";
 import { BIN, cli } from "../support/cli.js";
 import { available } from "../support/needs.js";
@@ -19,7 +20,7 @@ const fanOf = (size) => ({
 
 test("each method that takes no function has a verb", () => {
   const verbs = createProgram().commands.flatMap((verb) => [verb.name(), ...verb.aliases()]);
-  const methods = [Ledger, LedgerView].flatMap(({ prototype }) =>
+  const methods = [Ledger, LedgerCommands, LedgerView].flatMap(({ prototype }) =>
     Object.entries(Object.getOwnPropertyDescriptors(prototype)).flatMap(([name, { value }]) => (value ? [name] : [])),
   );
   const takeFunctions = ["derive", "repair", "effect", "compensate", "unwind", "subscribe"];

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { createProgram } from "../../src/cli/program.js";
 import { Ledger } from "../../src/core/ledger/ledger.js";
+import { LedgerCommands } from "../../src/core/ledger/ledger-commands.js";
 import { LedgerView } from "../../src/core/ledger/ledger-view.js";
 import { OPS, schemaOf } from "../../src/core/model/commands.js";
 import { routesOf } from "../../src/inspector/live/routes.js";
@@ -41,7 +42,7 @@ function shapes() {
 }
 
 function members() {
-  return [LedgerView, Ledger].flatMap(({ name, prototype }) =>
+  return [LedgerView, { name: "Ledger", prototype: LedgerCommands.prototype }, Ledger].flatMap(({ name, prototype }) =>
     Object.getOwnPropertyNames(prototype).flatMap((member) => (member === "constructor" ? [] : `${name}.${member}`)),
   );
 }

@@ -4,65 +4,59 @@ import { accept } from "../boundary/slice/accept.js";
 import { type HandoffOptions, handoff } from "../boundary/slice/handoff.js";
 import { merge } from "../boundary/slice/merge.js";
 import { type Actor, type Authority, outranks } from "../model/authority.js";
-import type { Checked, Command, Fields } from "../model/commands.js";
 import { asRead, refuse, refuseRead } from "../model/errors.js";
 import type { Transaction } from "../model/events.js";
 import * as field from "../model/fields.js";
 import type { Item } from "../model/item.js";
-import { optionsOf, parse, parseCommands } from "../model/parse.js";
+import { optionsOf, parse } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import type { Slice, SliceResult } from "../model/slice.js";
 import { quote } from "../model/wording.js";
 import type { Explanation } from "../reads/why.js";
-import { decideAll } from "../rules/decide/decide.js";
 import { noteOutcome } from "../rules/decide/failures.js";
-import { guarded } from "../rules/decide/proposals.js";
-import { preview } from "../rules/trial.js";
 import { close } from "../work/close.js";
 import { markAsOurs } from "../work/closure/values.js";
 import { type CompensateOptions, compensate, type Undoing, type Unwound, unwind } from "../work/compensate.js";
 import { type DeriveOptions, derive, type StepBody, type StepContext } from "../work/derive.js";
-import { type Effect, effect, onGrounds } from "../work/effect.js";
+import { type Effect, effect } from "../work/effect.js";
 import { errorText } from "../work/failure.js";
 import type { Handle } from "../work/handle.js";
 import { type RecheckOptions, recheck } from "../work/recheck.js";
 import { type Repaired, type Repairer, repair } from "../work/repair.js";
 import { complete, type Resumption, resume } from "../work/resume.js";
 import { outsideSteps } from "../work/steps/nesting.js";
-import { asOf, noteGet, noteListing, noteVersions, readingOf } from "../work/steps/reads.js";
+import { noteGet, noteListing, noteVersions, readingOf } from "../work/steps/reads.js";
 import type { Schema } from "../work/steps/schema.js";
 import { type SweepOptions, sweep } from "../work/steps/sweep.js";
 import { useFor } from "../work/steps/use.js";
-import { checkSeen, submit, submitWith } from "../work/submit.js";
-import { commandOf, parseActor, type Seen } from "./arguments.js";
 import { lookAtCheckouts } from "./checkouts.js";
 import type { ForgetOptions, Forgetting } from "./erasure/forget.js";
+import { LedgerCommands } from "./ledger-commands.js";
 import { type ItemsOptions, LedgerView } from "./ledger-view.js";
 import { history, viewAt } from "./past.js";
-import { propose } from "./propose.js";
-import { type Recipe, type RecipeOptions, reviseBy } from "./recipe.js";
-import { type RewindOptions, rewind } from "./rewind.js";
-import { type Hit, search } from "./search.js";
+import { type RewindOptions, rewindLedger } from "./rewind.js";
+import { type Hit, searchLedger } from "./search.js";
 import { exportLines } from "./transfer/export.js";
 import type { Verification } from "./verify.js";
 
-type Options<Op extends Command["op"], Apart extends string = "id"> = Fields<Op, Apart> & Seen;
-
 const heldItems = z.array(z.object({ id: field.id, version: field.ordinal, scope: field.scope }));
-const seenOption = z.strictObject({ seen: field.seq.optional() });
 const recheckOptions = z.strictObject({
   ids: z.array(field.id).optional(),
   material: z.boolean().optional(),
   withoutIds: field.callable<(id: string) => boolean>().optional(),
 });
 
+export function parseActor(who: unknown): Actor {
+  return Object.freeze(parse(field.actor, typeof who === "string" ? { name: who, authority: who } : who, "the actor"));
+}
+
 /** One actor's handle on a ledger. Writes catch up with other writers first, and resolve once they are durable. */
-export class Ledger extends LedgerView {
+export class Ledger extends LedgerCommands {
   readonly #handle: Handle;
 
   /** @internal */
   constructor(handle: Handle) {
-    super(handle.writer.view);
+    super(handle);
     this.#handle = handle;
     markAsOurs(this);
   }
@@ -132,95 +126,6 @@ export class Ledger extends LedgerView {
     return brief;
   }
 
-  /** Applies commands as one transaction: all or nothing. A member may name an item recorded later in it. */
-  async apply(commands: readonly Command[], options: Seen = {}): Promise<Repair> {
-    return submit(this.#handle, parseCommands(commands), parse(seenOption, options, "the options").seen);
-  }
-
-  /** The `Repair` that `apply` would return, with nothing written. It runs no probe, and asks no gate. */
-  whatIf(commands: readonly Command[], options: Seen = {}): Repair {
-    const { writer, actor } = this.#handle;
-    const checked = parseCommands(commands);
-    const { seen } = parse(seenOption, options, "the options");
-    return preview(writer.view, { actor, ...asOf(this.#handle, seen), nowMs: writer.clock.now() }, (context) =>
-      decideAll(checkSeen(context), guarded(checked, seen)),
-    );
-  }
-
-  /** Adds an item. Recording the same thing again does nothing, and keeps the corrections made since. */
-  record(item: Options<"record", never>): Promise<Repair> {
-    return this.#write("record", item);
-  }
-
-  /** Records an item, or revises it to exactly this content and scope, unless that is what was last put. */
-  put(item: Options<"put", never>): Promise<Repair> {
-    return this.#write("put", item);
-  }
-
-  /** Replaces the fields that `change` names, and reopens the work that rested on the old ones. */
-  revise(id: string, change: Options<"revise">): Promise<Repair>;
-  /** Edits the item as it stands. The recipe runs again if someone else wrote first. */
-  // biome-ignore lint/suspicious/noExplicitAny: as in `Recipe`
-  revise<Data = any>(id: string, recipe: Recipe<Data>, options?: RecipeOptions): Promise<Repair>;
-  async revise(id: string, change: Options<"revise"> | Recipe, given?: RecipeOptions): Promise<Repair> {
-    const options = optionsOf("revise", given);
-    if (typeof change === "function") return reviseBy(this.#handle, id, change, options);
-    return this.#write("revise", change, { ...options, id });
-  }
-
-  /** "Looked again, still right": pins the item to what its supports say now. */
-  reaffirm(id: string, options?: Options<"reaffirm">): Promise<Repair> {
-    return this.#write("reaffirm", options, { id });
-  }
-
-  /** Adds alternative support sets to an item that has some. */
-  justify(id: string, options: Options<"justify">): Promise<Repair> {
-    return this.#write("justify", options, { id });
-  }
-
-  /** Puts an item out. `confirm` brings it back. */
-  retract(id: string, options?: Options<"retract">): Promise<Repair> {
-    return this.#write("retract", options, { id });
-  }
-
-  /** Makes an item doubtful, and what rests on it uncertain. Anyone may. */
-  dispute(id: string, options?: Options<"dispute">): Promise<Repair> {
-    return this.#write("dispute", options, { id });
-  }
-
-  /** Clears an item's disputes, `unverified` and retraction. */
-  confirm(id: string, options?: Options<"confirm">): Promise<Repair> {
-    return this.#write("confirm", options, { id });
-  }
-
-  /**
-   * "All the work under this is still right": clears its entries from `review`, and reaffirms what it alone reopened.
-   * With no id it reaffirms nothing, and empties `review` and, for the user, `unread`.
-   */
-  reviewed(change?: string, options?: Options<"reviewed">): Promise<Repair> {
-    return this.#write("reviewed", options, { id: change });
-  }
-
-  /** Asks for commands that this actor may not apply. The result's `id` names the proposal. */
-  async propose(
-    commands: readonly Command[],
-    options?: Omit<Options<"propose", never>, "commands">,
-  ): Promise<Repair & { readonly id: string }> {
-    parseCommands(commands);
-    const { command, seen } = commandOf("propose", options, { commands });
-    return propose(this.#handle, command as Checked<"propose">, seen);
-  }
-
-  /** Applies a proposal, as this actor. */
-  approve(id: string, options?: Options<"approve">): Promise<Repair> {
-    return this.#write("approve", options, { id });
-  }
-
-  /** Closes a proposal without applying it. */
-  decline(id: string, options?: Options<"decline">): Promise<Repair> {
-    return this.#write("decline", options, { id });
-  }
-
   /** Like the plain form, and a Standard Schema checks and types the result. A stored one that does not fit is made again. */
   derive<Data, Input>(
     id: string,
@@ -259,17 +164,6 @@ export class Ledger extends LedgerView {
   /** Does something in the outside world unless it is done already, and returns its result. */
   effect<Result, Input = undefined>(description: Effect<Input, Result>): Promise<Result> {
     return effect(this.#handle, description);
-  }
-
-  /** Begins an effect that the caller carries out itself, then `settle`s. It is refused unless they may go ahead. */
-  async intend(intent: Options<"intend", never>): Promise<Repair & { readonly key: string; readonly fence: number }> {
-    const { repair, fence } = await this.#lease("intend", intent, { id: intent?.id });
-    return Object.freeze({ ...repair, key: this.key(intent.id), fence });
-  }
-
-  /** Says what became of an effect. */
-  settle(id: string, outcome: Options<"settle">): Promise<Repair> {
-    return this.#write("settle", outcome, { id });
   }
 
   /** Undoes a done effect. The undoing is an effect too, so it also happens at most once. */
@@ -313,30 +207,6 @@ export class Ledger extends LedgerView {
     return Object.freeze({ ...resumption, repair: found.addTo(resumption.repair) });
   }
 
-  /** Sets a cap. Raising it takes the authority that set it. */
-  budget(name: string, limit: number, options?: Options<"budget", "name" | "limit">): Promise<Repair> {
-    return this.#write("budget", options, { name, limit });
-  }
-
-  /** Charges a budget, or throws `budget`. */
-  spend(name: string, amount: number, options?: Options<"spend", "name" | "amount">): Promise<Repair> {
-    return this.#write("spend", options, { name, amount });
-  }
-
-  /** Takes an item for `leaseMs` (30 seconds), or throws `lease`. Pass the `fence` to write under it, or to renew it. */
-  async claim(
-    id: string,
-    options?: Options<"claim">,
-  ): Promise<Repair & { readonly fence: number; readonly expiresAt: string }> {
-    const { repair, fence, untilMs } = await this.#lease("claim", options, { id });
-    return Object.freeze({ ...repair, fence, expiresAt: new Date(untilMs).toISOString() });
-  }
-
-  /** Gives up a claim before it lapses. */
-  release(id: string, options: Options<"release">): Promise<Repair> {
-    return this.#write("release", options, { id });
-  }
-
   /** Cuts a slice, and records a `handoff` that relies on it, so that a later correction says who must be told. */
   handoff(options: HandoffOptions): Promise<Slice> {
     return handoff(this.#handle, options);
@@ -373,12 +243,12 @@ export class Ledger extends LedgerView {
    * transaction. Effects, spending, redactions, fingerprints and the user's own words stay as they are.
    */
   async rewind(seq: number, options?: RewindOptions): Promise<Repair> {
-    return rewind(this.#handle, seq, optionsOf("rewind", options));
+    return rewindLedger(this.#handle, seq, optionsOf("rewind", options));
   }
 
   /** The versions, old ones too, that have a word beginning with each of `words`, best first. The default `limit` is 20. */
   async search(words: string, options: { limit?: number } = {}): Promise<readonly Hit[]> {
-    return search(this.#handle.writer, { ...optionsOf("search", options), words }).catch(refuseRead);
+    return searchLedger(this.#handle.writer, { ...optionsOf("search", options), words }).catch(refuseRead);
   }
 
   /** Removes what an item, a proposal or a failed step said from all of history, for good. It takes `user` authority. */
@@ -426,28 +296,5 @@ export class Ledger extends LedgerView {
   /** For `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
-  }
-
-  async #write(op: Command["op"], options: unknown, fixed?: object): Promise<Repair> {
-    const { command, seen } = commandOf(op, options, fixed);
-    return submit(this.#handle, [command], seen);
-  }
-
-  async #lease(
-    op: "claim" | "intend",
-    options: unknown,
-    { id }: { id: string },
-  ): Promise<{ repair: Repair; fence: number; untilMs: number }> {
-    const { command, seen } = commandOf(op, options, { id });
-    const { repair, value } = await submitWith(
-      this.#handle,
-      [command.op === "intend" ? onGrounds(this.#handle, command) : command],
-      (context, admitted) => {
-        decideAll(context, admitted);
-        return context.view.tables.leases.get(id) as { fence: number; untilMs: number };
-      },
-      seen,
-    );
-    return { repair, ...value };
   }
 }

@@ -16,8 +16,7 @@ import type { Gate } from "../work/gate.js";
 import { firstHandle } from "../work/handle.js";
 import { load } from "../writer/load.js";
 import { Writer } from "../writer/writer.js";
-import { parseActor } from "./arguments.js";
-import { Ledger } from "./ledger.js";
+import { Ledger, parseActor } from "./ledger.js";
 
 /** How to open a ledger. */
 export interface OpenOptions {

@@ -6,7 +6,7 @@ import type { Handle } from "../work/handle.js";
 import { submit } from "../work/submit.js";
 
 /** Refuses at once what nobody could approve, so that a person is never asked about it. */
-export async function propose(
+export async function submitProposal(
   handle: Handle,
   command: Checked<"propose">,
   seen = handle.writer.seen,

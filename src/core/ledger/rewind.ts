@@ -51,7 +51,11 @@ function commandsFor({ view, draft }: Deciding, event: Reversal): Checked[] {
   ];
 }
 
-export async function rewind({ writer, actor, gate }: Handle, seq: number, given: RewindOptions = {}): Promise<Repair> {
+export async function rewindLedger(
+  { writer, actor, gate }: Handle,
+  seq: number,
+  given: RewindOptions = {},
+): Promise<Repair> {
   const { dryRun, ...request } = parse(options, given, "rewind");
   const accepted = new Set<string>();
   for (;;) {

@@ -27,7 +27,7 @@ async function find(writer: Writer, words: readonly string[], limit: number): Pr
   }
 }
 
-export async function search(writer: Writer, request: z.input<typeof query>): Promise<readonly Hit[]> {
+export async function searchLedger(writer: Writer, request: z.input<typeof query>): Promise<readonly Hit[]> {
   const { view } = writer;
   const { words, limit } = parse(query, request, "search");
   const wanted = [...new Set(wordsIn(words))];

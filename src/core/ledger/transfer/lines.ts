@@ -28,7 +28,7 @@ async function* textOf(source: Pieces): AsyncGenerator<string> {
 }
 
 /** The lines that are not blank. Only a line feed ends one: `readline` may also split at U+2028, which JSON may hold. */
-export async function* linesOf(source: Pieces): AsyncGenerator<ExportLine, undefined> {
+export async function* filledLines(source: Pieces): AsyncGenerator<ExportLine, undefined> {
   let number = 0;
   let open = "";
   for await (const piece of textOf(source)) {

@@ -2,17 +2,11 @@ import { randomUUID } from "node:crypto";
 import { refuse } from "../../model/errors.js";
 import type { EventOf, LedgerEvent, Transaction } from "../../model/events.js";
 import { quote } from "../../model/wording.js";
-import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
-
-function recordOf(view: View, id: string): ItemRecord | undefined {
-  const node = view.ids.find(id);
-  return node === undefined ? undefined : view.records.get(node);
-}
 
 /** Whether an event would make an effect that has happened look as if it might not have. */
 function forgetsReceipt(view: View, event: EventOf<"intended" | "settled">): boolean {
-  const phase = recordOf(view, event.id)?.effect?.phase;
+  const phase = view.recordOf(event.id)?.effect?.phase;
   if (phase !== "done" && phase !== "compensated") return false;
   return event.type === "intended" || (event.phase !== phase && event.phase !== "compensated");
 }
@@ -21,7 +15,7 @@ function forgetsReceipt(view: View, event: EventOf<"intended" | "settled">): boo
 export function checkFit(view: View, { events }: Transaction): void {
   const versions = new Map<string, number>();
   const versionOf = (id: string): number =>
-    versions.get(id) ?? recordOf(view, id)?.version ?? refuse("invalid", `It names ${quote(id)}, which is lost.`);
+    versions.get(id) ?? view.recordOf(id)?.version ?? refuse("invalid", `It names ${quote(id)}, which is lost.`);
   for (const event of events) {
     if (!("id" in event)) continue;
     const { id } = event;
@@ -70,7 +64,7 @@ export function remainsOf(view: View, transaction: Transaction): LedgerEvent[] {
     if (event.type === "spent") remains.push(event);
     if (event.type !== "intended" && event.type !== "settled") continue;
     const { id } = event;
-    const record = recordOf(view, id);
+    const record = view.recordOf(id);
     if (record && (record.kind !== "effect" || forgetsReceipt(view, event))) continue;
     if (!record && !restored.has(id)) remains.push(...restore(id, transaction, recordings.get(id)));
     restored.add(id);
@@ -78,7 +72,7 @@ export function remainsOf(view: View, transaction: Transaction): LedgerEvent[] {
   }
   const reason = `A salvage left out the transaction at seq ${seq}, which named it.`;
   for (const id of new Set(events.flatMap((event) => ("id" in event ? event.id : [])))) {
-    const record = recordOf(view, id);
+    const record = view.recordOf(id);
     if (record && !record.effect) remains.push({ type: "disputed", id, authority: "user", reason });
   }
   return remains;
