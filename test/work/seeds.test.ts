@@ -76,6 +76,28 @@ const INPUTS = {
     'const files = new Map([["p", VALUE]]); const load = (name) => { if (!files.has(name)) files.set(name, String(name)); return files.get(name); };',
     'return load("p");',
   ],
+  "a cache that was filled beforehand, under a key that is worked out": [
+    "const cache = { A: VALUE };",
+    "return (cache[id.toUpperCase()] ??= await ask(id));",
+  ],
+  "the same in a map whose entries are timed": [
+    'const cache = new Map([["A", { text: VALUE }]]);',
+    "const key = id.toUpperCase(); if (!cache.has(key)) cache.set(key, { text: id, at: Date.now() }); return cache.get(key).text;",
+  ],
+  "a cache that gains an entry which a step had missed": [
+    'const cache = VALUE === "one" ? {} : { later: 1, B: VALUE };',
+    "return (cache[id.toUpperCase()] ??= await ask(id));",
+  ],
+  "a cache that is read whole": [
+    'const cache = VALUE === "one" ? { k: 1 } : { k: 1, more: VALUE };',
+    'cache["K".toLowerCase()] ??= await ask(1); return Object.values(cache);',
+  ],
+  "a variable that is filled in if it is missing": ["let prompt = VALUE;", "return (prompt ??= await ask(id));"],
+  "one that the clock would fill": ["const job = { since: VALUE };", "return (job.since ??= Date.now());"],
+  "one that a method called now would": [
+    "let mood = VALUE; const feed = { now: () => 1 };",
+    "if (!mood) mood = feed.now(); return mood;",
+  ],
   "the order of keys": [
     'const parts = VALUE === "one" ? { a: 1, b: 2 } : { b: 2, a: 1 };',
     "return Object.keys(parts);",
@@ -111,8 +133,12 @@ const STATE = {
     "let { session } = api; if (!session) api.session = session = await ask(1); if (id === 0) api.session = null; return session;",
   ],
   "a cache that was saved": [
-    "const cache = { [VALUE]: 1 };",
-    "const key = id.toUpperCase(); cache[key] = cache[key] ?? String(id); return JSON.stringify(cache);",
+    'const cache = VALUE === "one" ? {} : { A: "a", B: "b", C: "c", later: 1 };',
+    "const key = id.toUpperCase(); cache[key] = cache[key] ?? String(id); return cache[key];",
+  ],
+  "a limiter's queue": [
+    "const waiting = [];",
+    "waiting.push(id); await ask(1); return waiting.shift() && waiting.includes(0);",
   ],
   "a log that is saved": [
     'const usage = { log: [VALUE] }; const save = process.getBuiltinModule("fs").writeFileSync;',
@@ -162,6 +188,100 @@ describe.each([false, true])("a place that steps write to, and read (all at once
   });
 });
 
+test("a cache that the script edits between two calls counts", async () => {
+  const ledger = await given();
+  const cache = { A: { text: "old" } };
+  const look = (id) =>
+    ledger.derive(id, async () => {
+      cache[id.toUpperCase()] ??= await ask({ text: id });
+      return cache[id.toUpperCase()].text;
+    });
+  expect([(await look("a")).data, (await look("b")).data]).toEqual(["old", "b"]);
+  cache.A.text = "new";
+  expect((await look("a")).data).toBe("new");
+});
+
+test.each([
+  ["a list's", "const rows = [VALUE, 2, 3].values();"],
+  ["a generator", "const rows = (async function* () { yield* [VALUE, 2, 3]; })();"],
+])("a step that closes over an iterator always runs: %s", async (_, variables) => {
+  const ledger = await given();
+  for (const value of ["one", "one", "three"])
+    expect((await play(ledger, [variables, "return (await rows.next()).value;"], value)).results).toEqual([
+      value,
+      2,
+      3,
+    ]);
+});
+
+describe.each([
+  ["a set", "const seen = new Set();", "if (seen.has(url)) return null; seen.add(url);"],
+  [
+    "a set, by a key that is worked out",
+    "const seen = new Set();",
+    "if (seen.has(url.trim())) return null; seen.add(url.trim());",
+  ],
+  ["a list", "const seen = [];", "if (seen.includes(url)) return null; seen.push(url);"],
+  ["an object", "const seen = {};", "if (seen[url.trim()]) return null; seen[url.trim()] = true;"],
+  ["a map", "const seen = new Map();", "if (seen.has(url)) return null; seen.set(url, id);"],
+  [
+    "a set of what is still wanted",
+    'const wanted = new Set("xyz");',
+    "if (!wanted.has(url)) return null; wanted.delete(url);",
+  ],
+])("steps that drop repeats with %s", (_, variables, check) => {
+  const script = (ledger, urls) =>
+    new AsyncFunction(
+      "ledger, urls",
+      `${variables} const kept = [];
+      for (const [id, url] of Object.entries(urls)) kept.push((await ledger.derive(id, async () => { ${check} return true; })).data);
+      return kept;`,
+    )(ledger, urls);
+
+  test.each([
+    [
+      { a: "x", b: "x" },
+      { a: "y", b: "x" },
+    ],
+    [
+      { a: "x", b: "y" },
+      { a: "y", b: "y" },
+    ],
+    [{ a: "x", b: "x" }, { b: "x" }],
+  ])("after %j, give for %j what a run from nothing gives", async (first, second) => {
+    const ledger = await given();
+    await script(ledger, first);
+    const { seq } = ledger;
+    await script(ledger, first);
+    expect(ledger.seq).toBe(seq);
+    expect(await script(ledger, second)).toEqual(await script(await given(), second));
+  });
+
+  test("are refused where a reused step has left no mark", async () => {
+    const ledger = await given();
+    await script(ledger, { a: "x" });
+    await expect(script(ledger, { a: "x", b: "x" })).rejects.toThrow('"a" fills when it runs');
+  });
+});
+
+test.each([
+  ["a queue", "const rows = [1, 2, 3];", "rows.shift()"],
+  ["a position", "const rows = [1, 2, 3]; let at = 0;", "rows[at++]"],
+  [
+    "an iterator of the script's own",
+    "const all = [1, 2, 3]; let at = 0; const rows = { next() { const row = all[at]; at += 1; return row; } };",
+    "rows.next()",
+  ],
+])("a step that takes the next row of %s is not given that of a reused one", async (_, variables, next) => {
+  const ledger = await given();
+  const script = new AsyncFunction(
+    "ledger, ids",
+    `${variables} for (const id of ids) await ledger.derive(id, () => ${next});`,
+  );
+  await script(ledger, "a");
+  await expect(script(ledger, "ab")).rejects.toThrow('"a" fills when it runs');
+});
+
 test("what the script changes between steps counts, and what the steps changed does not", async () => {
   const ledger = await given();
   const script = async (questions, fallsBack) => {
@@ -179,8 +299,10 @@ test("what the script changes between steps counts, and what the steps changed d
   };
   expect(await script(["a", "b", "c"], true)).toEqual([0, 1, 2]);
   expect(await script(["a", "b", "c"], true)).toEqual([]);
-  expect(await script(["a", "x", "c"], true)).toEqual([1, 2]);
-  expect(await script(["a", "x", "large"], true)).toEqual([2]);
+  expect(await script(["x", "b", "c"], true)).toEqual([0, 1, 2]);
+  // Each of these must run its last step, which would not find the answers of the reused ones among the messages.
+  for (const last of ["y", "large"])
+    await expect(script(["x", "b", last], true)).rejects.toThrow('"turn:2" reads messages');
 });
 
 test("each call of a function has its own variable, though the steps of others are running", async () => {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { addIfNew } from "../model/collections.js";
 import type { Checked } from "../model/commands.js";
+import type { StepInputs, StepState } from "../model/events.js";
 import * as field from "../model/fields.js";
 import { type Item, KINDS, type Kind } from "../model/item.js";
 import { defined, sameJson } from "../model/json.js";
@@ -91,7 +92,7 @@ const request = z.strictObject({
 /** One call of `derive`. */
 interface Asking {
   readonly handle: Handle;
-  readonly step: z.output<typeof request> & { isMisfit?: boolean; upgrade?: AskedStep["upgrade"] };
+  readonly step: z.output<typeof request> & { isMisfit?: boolean };
   readonly body: StepBody;
   readonly captured: Captured;
 }
@@ -124,7 +125,10 @@ async function ask(asking: Asking): Promise<StepStanding> {
       const node = view.ids.find(step.id);
       if (node === undefined || (start.next !== "reuse" && start.next !== "run")) return start;
       const causes = view.status(node) === "reopened" ? why(view, node, SHORT_WHY) : undefined;
-      return { ...start, previous: itemAt(view, node), seq: view.records.get(node).seq, why: causes };
+      const previous = itemAt(view, node);
+      // At once, since the next write may be the end of a step that should have gone on from this one.
+      if (start.next === "reuse") asking.captured.settle(previous);
+      return { ...start, previous, seq: view.records.get(node).seq, why: causes };
     })
     .catch((error) => noteRefusal(handle, step.id, error));
   if (found.next !== "run" && borrowed !== undefined && stillHolds(writer, step.id, borrowed))
@@ -179,6 +183,7 @@ async function runOnce(asking: Asking, run: StepRun, standing: StepStanding): Pr
   const [found, nested] = [previous && { version: previous.version, seq }, [...run.nested].sort()];
   const finished = { fence, found, result, pins, selections, nested, isShaped, left, briefed: run.firstBrief };
   const { value: stored } = await handle.writer.write(handle.actor, (context) => {
+    captured.checkNoGaps();
     const stored: { item?: Item } = {};
     if (finishStep(context, stepOf(asking), finished))
       context.atEnd(() => Object.assign(stored, { item: itemAt(view, view.node(id)) }));
@@ -194,6 +199,15 @@ function warnOfReruns({ writer: { view }, steps }: Handle, id: string): void {
   }
 }
 
+/** Formats 1 and 2 kept no digest of a step's closure, and format 1 none of its options. */
+function lacksDigests(stored: StepState | undefined, { closure, options }: StepInputs): boolean {
+  return (
+    stored !== undefined &&
+    stored.closure === undefined &&
+    (closure ?? (stored.options ? undefined : options)) !== undefined
+  );
+}
+
 async function obtain(asking: Asking, outer?: StepRun, span?: Span): Promise<Item<unknown>> {
   const { handle, step, body } = asking;
   const { writer, steps } = handle;
@@ -202,12 +216,11 @@ async function obtain(asking: Asking, outer?: StepRun, span?: Span): Promise<Ite
   span?.note({ id, outcome: "reused" });
   const node = view.ids.find(id);
   if (node !== undefined) await firstLooks(handle, node);
-  const stored = view.recordOf(id)?.step;
-  if (stored && stored.closure === undefined && handle.trackCode)
-    step.upgrade = (await import("../../upgrade/steps.js")).upgradeOf(body.fn);
   const patientUntilMs = clock.now() + step.leaseMs;
   for (let waits = 0; ; ) {
     if (outer) checkNoRing(handle, outer.id, id);
+    if (lacksDigests(view.recordOf(id)?.step, asking.captured.takes))
+      step.isMisfit ||= await (await import("../../upgrade/steps.js")).upgradeStep(handle, stepOf(asking), body.fn);
     const standing = await ask(asking);
     const { next, previous } = standing;
     const reused = next === "reuse" && (await typed(previous as Item, schema));
@@ -257,7 +270,7 @@ export async function derive(handle: Handle, id: string, body: StepBody, options
   try {
     const item = await handle.shutdown.track(() => handle.writer.tracing.during("step", traced));
     if (outer && !outer.isOver) outer.pin(id, item.version);
-    captured.settle(handle.writer.view, item as Item);
+    captured.settle(item as Item);
     noteVersions(handle, [item]);
     return wasInStep ? usedWhereRead(handle, item) : item;
   } catch (error) {

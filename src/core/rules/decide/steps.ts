@@ -4,12 +4,11 @@ import type { StepInputs, StepState } from "../../model/events.js";
 import { isWithdrawn, type Kind, type Pin } from "../../model/item.js";
 import { defined, digest, sameJson } from "../../model/json.js";
 import { changesBetween, restlessNames } from "../../model/reruns.js";
-import { EVERYWHERE, type Scope, sameScope } from "../../model/scope.js";
+import { EVERYWHERE, type Scope } from "../../model/scope.js";
 import type { Selection } from "../../model/selection.js";
 import { quote } from "../../model/wording.js";
 import { briefReaders } from "../../state/indexes.js";
 import { tookBrief } from "../../state/matches.js";
-import type { Version } from "../../state/record.js";
 import { lastTicket } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { charge } from "./budgets.js";
@@ -26,7 +25,7 @@ export interface AskedStep {
   readonly scope?: Scope;
   readonly about?: string;
   readonly answers?: string;
-  /** The stored result is not what the step's schema asks for. */
+  /** The stored result will not do, for a reason that no digest shows: its schema asks for something else, say. */
   readonly isMisfit?: boolean;
   readonly cost?: Readonly<Record<string, number>>;
   readonly again?: boolean;
@@ -36,16 +35,8 @@ export interface AskedStep {
   /** The items that it closes over. */
   readonly items: readonly Pin[];
   readonly unseen?: readonly string[];
-  /** Present if it was stored with no digest of its closure, as before format 3. */
-  readonly upgrade?: StepUpgrade;
   /** Absent if its code is not tracked. It gives nothing for a step without a schema. */
   readonly schemaDigest?: () => string | undefined;
-}
-
-export interface StepUpgrade {
-  isEdited(stored: StepState): boolean;
-  /** Gives the stored step its present digests, and says whether it did. */
-  adopt(context: Deciding, item: Target, step: AskedStep): boolean;
 }
 
 /**
@@ -77,21 +68,12 @@ export function taskOf(view: View): string | undefined {
   return task ? digest(task) : undefined;
 }
 
-/** Format 1 kept no digest of a step's options, so the item itself must show that it had these. */
-function hadOptions(view: View, { node, record }: Target, { scope, about, answers }: AskedStep): boolean {
-  const hasScope = (version: Version): boolean => sameScope(version.scope, scope);
-  const hadScope = !scope || hasScope(record) || view.records.lineage(node)?.findLast(hasScope) !== undefined;
-  return hadScope && (about ?? record.about) === record.about && (answers ?? record.answers) === record.answers;
-}
-
 /** What a stored step is now wanted with, unless it ran with just that. Code that is not tracked is no reason to run. */
 function wantedWith(view: View, item: Target, step: AskedStep): StepInputs | undefined {
   const { step: stored = {} } = item.record;
   const schema = stored.schema && step.schemaDigest ? step.schemaDigest() : stored.schema;
   const wanted = defined({ ...step.takes, schema, task: tookBrief(item.record) ? taskOf(view) : undefined });
-  const hasOptions = stored.options === undefined && hadOptions(view, item, step);
-  const changes = changesBetween(hasOptions ? { ...stored, options: wanted.options } : stored, wanted);
-  return changes.length > 0 || step.isMisfit || step.upgrade?.isEdited(stored) ? wanted : undefined;
+  return step.isMisfit || changesBetween(stored, wanted).length > 0 ? wanted : undefined;
 }
 
 /** Whether the stored result rests on a promise that has not settled this time. */
@@ -153,7 +135,6 @@ export function startStep(context: Deciding, step: AskedStep, borrowed?: number)
     // What a rewind gave up is not reused. It stays retracted until a run has replaced it.
     if (!record.accepted && !record.rewound && takeUp(context, { id, node, record }, wanted)) return { next: "again" };
     if (status !== "reopened" && !record.rewound && !step.again) {
-      if (stored && step.upgrade?.adopt(context, { id, node, record }, step)) return { next: "again" };
       noteReuse(context, { id, node, record });
       return { next: "reuse" };
     }

@@ -5,24 +5,16 @@ import { isCredentialName } from "../../platform/credential-names.js";
 import { codeOf } from "./code.js";
 import { isInert, loggedBy } from "./logs.js";
 import { Getter, type Key, type KnownCall, keyFrom, type Path, pathTo, placeAt } from "./places.js";
-import { isParameter, type WriteKind, WriteKinds } from "./stores.js";
 import { childrenOf, localOf, nodesWithin } from "./syntax.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import type { Walk } from "./walk.js";
+import { isParameter, type WriteKind, WriteKinds } from "./write-kinds.js";
 
-const CHANGING = new Set<unknown>([
-  "push",
-  "pop",
-  "shift",
-  "unshift",
-  "splice",
-  "fill",
-  "set",
-  "add",
-  "delete",
-  "clear",
-]);
+const ADDING = new Set<unknown>(["push", "unshift", "add"]);
+/** These give what they take. */
 const TAKING = new Set<unknown>(["pop", "shift", "splice"]);
+const DROPPING = new Set<unknown>(["delete", "clear"]);
+const CHANGING = new Set([...ADDING, ...TAKING, ...DROPPING, "fill", "set"]);
 const LOOKING_UP = new Set<unknown>(["get", "has", "at", "includes"]);
 const LISTING = new Set<unknown>(["keys", "values", "entries"]);
 
@@ -36,7 +28,7 @@ export class CodeReader {
   /** No path, for a local that was met before its declaration, as in a function that is written above that. */
   readonly #aliases = new Map<Variable | undefined, Path | undefined>();
   readonly #paths = new Map<AnyNode, Path>();
-  readonly #stores: WriteKinds;
+  readonly #kinds: WriteKinds;
   /** What a write stores may be assigned further down, so writes are noted last. */
   readonly #writes: (() => void)[] = [];
   /** The expression whose order is lost, since it is sorted at once. */
@@ -47,7 +39,7 @@ export class CodeReader {
   constructor(walk: Walk, call: KnownCall) {
     this.#walk = walk;
     this.#call = call;
-    this.#stores = new WriteKinds(call.code, this.#paths);
+    this.#kinds = new WriteKinds(call.code, this.#paths);
   }
 
   run(): void {
@@ -140,7 +132,12 @@ export class CodeReader {
   #keyOf(key: AnyNode, isComputed: boolean): Key {
     if (key.type === "PrivateIdentifier") return { name: `#${key.name}` };
     if (key.type === "Identifier" && !isComputed) return { name: key.name };
-    return key.type === "Literal" ? { name: String(key.value) } : keyFrom(this.#locate(key));
+    if (key.type === "Literal") return { name: String(key.value) };
+    const path = key.type === "UpdateExpression" ? this.#write(key.argument, () => ["tally"]) : this.#locate(key);
+    // The `next` of `rows[next++]` is no mere counter: it says which row the following step gets.
+    if (path && this.#walk.writes.storedAt(path.place.holder, path.place.key)?.has("tally"))
+      this.#walk.write(path, ["extended"]);
+    return keyFrom(path);
   }
 
   #member(owner: Path | undefined, key: Key): Path | undefined {
@@ -181,24 +178,26 @@ export class CodeReader {
 
   #assign({ left, operator, right }: AssignmentExpression): void {
     const isSum = operator === "+=" || operator === "-=";
-    const stored = (path: Path): WriteKind[] =>
-      isSum ? [this.#stores.ofSum(right, path)] : this.#stores.of(right, path);
-    const path = this.#write(left, stored, operator === "=" && isParameter(right, this.#call.code));
+    const kindsAt = (path: Path): WriteKind[] => {
+      if (isSum) return [this.#kinds.ofSum(right, path)];
+      return this.#kinds.of(right, path, operator !== "=" ? "default" : path.key?.isComputed ? "entry" : "field");
+    };
+    const path = this.#write(left, kindsAt, operator === "=" && isParameter(right, this.#call.code));
     // `cache[id] ??= …` gives what it finds.
     if (operator !== "=" && !isSum) this.#read(path);
     this.#visit(right);
-    if (isSum && path) this.#writes.push(() => stored(path)[0] === "edit" && this.#read(path));
+    if (isSum && path) this.#writes.push(() => this.#kinds.isReturned(path) && this.#read(path));
   }
 
-  #write(target: AnyNode, stored: (path: Path) => WriteKind[], isSetter = false): Path | undefined {
+  #write(target: AnyNode, kindsAt: (path: Path) => WriteKind[], isSetter = false): Path | undefined {
     if (target.type === "Property") {
       this.#read(this.#keyOf(target.key, target.computed).path);
-      return this.#write(target.value, stored);
+      return this.#write(target.value, kindsAt);
     }
     if (/^(Array|Object)Pattern|RestElement/.test(target.type))
-      return void childrenOf(target).map((part) => this.#write(part, stored));
+      return void childrenOf(target).map((part) => this.#write(part, kindsAt));
     const path = this.#locate(target);
-    if (path) this.#later(isSetter, () => this.#walk.write(path, stored(path)));
+    if (path) this.#later(isSetter, () => this.#walk.write(path, kindsAt(path)));
     return path;
   }
 
@@ -245,8 +244,10 @@ export class CodeReader {
       receiver && typeof fn === "function" && !Object.hasOwn(Object(receiver.value), method as string);
     if (path.owner && CHANGING.has(method) && (!receiver || isCollection(receiver.value)))
       this.#change(path.owner, method, given);
-    else if (LOOKING_UP.has(method) && given.length === 1 && isCollection(receiver?.value) && placeAt(first)) {
-      return this.#walk.places.lookUp(path.owner as Path, method as string, first as Path);
+    else if (path.owner && LOOKING_UP.has(method) && given.length === 1 && isCollection(receiver?.value)) {
+      const { places } = this.#walk;
+      if (placeAt(first)) return places.lookUp(path.owner, method as string, first as Path);
+      this.#read(places.extend(path.owner, { isComputed: true }));
     } else this.#read(isInherited ? path.owner : path);
     return undefined;
   }
@@ -271,14 +272,13 @@ export class CodeReader {
     const key = this.#paths.get(given[0]);
     const isKeyed = placeAt(key) && (types.isMap(collection?.value) || types.isSet(collection?.value));
     const write = (): void => {
-      const added = method === "push" || method === "unshift" || method === "add" ? given : [];
-      const stores =
-        method === "set" && given[1]
-          ? this.#stores.of(given[1], owner)
-          : added.map((value) => this.#stores.ofAdded(value, owner));
-      if (isKeyed) walk.write(walk.places.lookUp(owner, method === "set" ? "get" : "has", key as Path), stores);
-      else walk.writeAll(owner, stores, isCollection);
-      if (collection && added.length > 0) walk.noteOutlet(collection, stores, "list");
+      const added = ADDING.has(method) ? given.flatMap((value) => this.#kinds.ofAdded(value, owner)) : [];
+      const stored = method === "set" && given[1] ? this.#kinds.of(given[1], owner, "entry") : added;
+      const kinds: WriteKind[] = TAKING.has(method) || DROPPING.has(method) ? ["taken"] : stored;
+      if (isKeyed)
+        walk.write(walk.places.lookUp(owner, types.isMap(collection?.value) ? "get" : "has", key as Path), kinds);
+      else walk.writeAll(owner, kinds, isCollection);
+      if (collection && kinds.includes("awaited")) walk.outletAt(collection, "whole");
     };
     this.#later(!!collection && given.length > 0 && given.every((value) => isParameter(value, code)), write);
     if (TAKING.has(method) || (!collection && !owner.place.isWritten)) this.#read(owner);

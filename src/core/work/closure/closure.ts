@@ -3,7 +3,7 @@ import { refuse } from "../../model/errors.js";
 import type { StepInputs } from "../../model/events.js";
 import type { Item } from "../../model/item.js";
 import { firstFew, quote } from "../../model/wording.js";
-import { codeOf, digest128, sourceOf } from "./code.js";
+import { codeOf, digestFor, functionText } from "./code.js";
 import { type Callable, inspector } from "./inspector.js";
 import { NATIVE } from "./origin.js";
 import type { KnownCall, ValuePlace } from "./places.js";
@@ -11,7 +11,7 @@ import { Values } from "./values.js";
 import { UNCOUNTED, Walk } from "./walk.js";
 import { StepWrites } from "./writes.js";
 
-/** The step that a closure is read for. Its id goes into each digest, so that equal values of two steps do not show. */
+/** The step that a closure is read for. */
 export interface ClosureOwner {
   readonly id: string;
   /** The step says itself what it takes, so of its closure only the items count. */
@@ -65,8 +65,6 @@ export function walkStep(fn: Callable, { id, hasInputs, isItem }: ClosureOwner):
   return walk;
 }
 
-const digestFor = (id: string, texts: readonly unknown[]): string => digest128(JSON.stringify([id, ...texts]));
-
 /** Of all that a walk found. No variable's name is in it. */
 export const digestOfWalk = (id: string, { found }: Walk): string =>
   digestFor(
@@ -77,7 +75,7 @@ export const digestOfWalk = (id: string, { found }: Walk): string =>
 /** Of a step's code, of all that it closes over, and of each name in that, to say which one changed. */
 export function digestsOf(fn: Callable, walk: Walk, { id, hasInputs }: ClosureOwner): StepInputs {
   const own = codeOf(fn) ?? codeOf(walk.values.internalsOf(fn).bound?.target ?? fn);
-  const code = digestFor(id, [own?.digest ?? sourceOf(fn)]);
+  const code = digestFor(id, [own?.digest ?? functionText(fn)]);
   if (hasInputs)
     return { code, closure: digestFor(id, [...(own?.free ?? []), ...[...walk.items].map((item) => item.id)]) };
   const named = walk.found.filter(({ label, text }) => label !== "" && !text.startsWith(UNCOUNTED));

@@ -32,7 +32,10 @@ const known = new Map<string, Code | undefined>();
 /** 128 bits, in 22 characters. */
 export const digest128 = (text: string): string => hash("sha256", text, "base64url").slice(0, 22);
 
-export const sourceOf = (fn: Callable): string => Function.prototype.toString.call(fn);
+/** With a step's id in it, so that equal values of two steps do not show as equal in history. */
+export const digestFor = (id: string, texts: readonly unknown[]): string => digest128(JSON.stringify([id, ...texts]));
+
+export const functionText = (fn: Callable): string => Function.prototype.toString.call(fn);
 
 /** Without comments, layout and logs. Variables are numbered, since a bundler renames them when other code changes. */
 function tokensOf({ root, variables }: Syntax, logs: ReadonlySet<AnyNode>): Pick<Code, "digest" | "free"> {
@@ -79,7 +82,7 @@ function codeFrom(syntax: Syntax): Code {
 
 /** Nothing, if the function is native or cannot be parsed. */
 export function codeOf(fn: Callable): Code | undefined {
-  const source = sourceOf(fn);
+  const source = functionText(fn);
   if (known.has(source)) return known.get(source);
   const syntax = syntaxOf(source);
   if (known.size === MOST_KEPT) known.clear();

@@ -1,13 +1,16 @@
+import { randomUUID } from "node:crypto";
 import { types } from "node:util";
 import { isCredential, withoutPassword } from "../../platform/credential-names.js";
-import { digest128, sourceOf } from "./code.js";
+import { digest128, functionText } from "./code.js";
 import type { Callable } from "./inspector.js";
 import { NATIVE } from "./origin.js";
+import type { Outlet } from "./outputs.js";
 import { Getter, type ValuePlace } from "./places.js";
-import { asSeeded, missedAt, seededParts } from "./seeds.js";
+import { isList, missedAt, seedOf, seedOfWhole } from "./seeds.js";
 import { recall, remember } from "./tables.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import { UNCOUNTED, type Walk } from "./walk.js";
+import { type PlaceRole, roleOf } from "./write-kinds.js";
 
 /** A value that is made of others: what sort it is, and its parts, each with a text that goes before it. */
 interface Composite {
@@ -86,9 +89,7 @@ export class Contents {
     // The length of a log is a counter.
     if ((key === "length" || key === "size") && isCollection(holder) && writes.covers(holder)) return walk.skip(place);
     if (place.isWritten) {
-      const outlet = walk.outletAt(place);
-      if (outlet) outlet.isRead = true;
-      const seeded = asSeeded(place, writes);
+      const seeded = this.#seeded(place);
       return seeded ? this.#open(seeded) : walk.skip(place);
     }
     if (isCredential(place.seenBy ? label : key, value)) return walk.skip(place);
@@ -97,12 +98,44 @@ export class Contents {
     if (value instanceof Getter) return walk.enter({ value: value.fn, label }, value.receiver);
     // The whole environment differs from one shell to the next.
     if (value === process.env || value === globalThis) return walk.skip(place);
-    if (writes.covers(value)) {
-      const parts = this.#isSaved ? undefined : seededParts(value, label, writes);
-      return parts ? (this.#texts.get(value) ?? { identity: value, sort: "seeds", parts }) : walk.skip(place);
-    }
+    if (writes.covers(value)) return this.#isSaved ? walk.skip(place) : this.#openGrowing(place, value);
     // The first two are where Node and the script are.
     return value === process.argv ? JSON.stringify(process.argv.slice(2)) : this.#openObject(place, value);
+  }
+
+  /** A place that the step writes to, with what the script put there. Nothing, if that does not count here. */
+  #seeded(place: ValuePlace): ValuePlace | undefined {
+    const { holder, key, label, value, readAs } = place;
+    const kinds = this.#walk.writes.storedAt(holder, key);
+    // Which key is written to is not known, so the whole object stands for this one.
+    if (!kinds) return { value: holder, label, readAs };
+    const role = roleOf(kinds, () => (kinds.has("tally") && typeof value === "number" ? [value] : seedOf(place).cells));
+    this.#noteRead(place, "one", role, role === "carried" && readAs !== undefined);
+    return role === "own" || role === "cache"
+      ? undefined
+      : { ...place, value: seedOf(place).cells[0], isWritten: false };
+  }
+
+  /** The same for an object that the step adds to or takes from. */
+  #openGrowing(place: ValuePlace, holder: object): string | Composite {
+    const { label, readAs } = place;
+    const { cells } = seedOfWhole(holder);
+    const isValue = (at: number): boolean => isList(holder) || at % 2 === 1;
+    const role = roleOf(this.#walk.writes.storedIn(holder) ?? new Set(), () => cells.filter((_, at) => isValue(at)));
+    // Only a step that looks entries up is none the worse for those that other steps have added.
+    const isCache = role === "cache" && readAs === "entry";
+    const isCarried = role === "carried" && readAs !== undefined;
+    this.#noteRead(place, "whole", isCache ? role : role === "cache" ? "input" : role, isCache || isCarried);
+    if (role === "own" || isCache) return this.#walk.skip(place);
+    const parts = cells.map((value, at): [string, ValuePlace] => {
+      return ["", { value, label, holder, key: !isList(holder) && isValue(at) ? cells[at - 1] : undefined }];
+    });
+    return this.#texts.get(holder) ?? { identity: holder, sort: "seeds", parts };
+  }
+
+  #noteRead(place: ValuePlace, extent: Outlet["extent"], role: PlaceRole, isOutlet: boolean): void {
+    const outlet = this.#walk.outletAt(place, extent, isOutlet);
+    if (outlet && outlet.role !== "cache") outlet.role = role;
   }
 
   #openObject(place: ValuePlace, value: object): string | Composite {
@@ -115,6 +148,9 @@ export class Contents {
       case "item":
         walk.items.add(nature.item);
         return `item ${JSON.stringify(nature.item.id)}`;
+      case "iterator":
+        // Nobody can see what it will give without using it up, so the step is never reused.
+        return randomUUID();
       case "promise":
         walk.promises.set(value as Promise<unknown>, label);
         return "promise";
@@ -145,7 +181,7 @@ export class Contents {
   #fieldsOf(place: ValuePlace, holder: object): [string, ValuePlace][] {
     const [{ values, writes, places }, { label }] = [this.#walk, place];
     const line = isBareData(holder) ? [] : [...values.lineOf(holder)];
-    const isClass = typeof holder === "function" && sourceOf(holder as Callable).startsWith("class");
+    const isClass = typeof holder === "function" && functionText(holder as Callable).startsWith("class");
     const names = new Set(Object.keys(holder));
     for (const name of line.length > 0 || isClass ? values.privatesOf(holder).keys() : []) names.add(name);
     for (const prototype of line) for (const name of Object.getOwnPropertyNames(prototype)) names.add(name);
@@ -157,7 +193,7 @@ export class Contents {
       const found = places.enter(place, name, label);
       // An instance's methods are gone through, and read by name what they need of its logs and its other state.
       if (line.length > 0 && (found?.isWritten || writes.covers(found?.value))) return [];
-      const part = found?.isWritten ? asSeeded(found, writes) : found;
+      const part = found?.isWritten ? this.#seeded(found) : found;
       // A class is no method of its instances. JSON leaves out what is undefined, so a stored result lacks it.
       if (name === "constructor" && line.length > 0) return [["new", { value: part?.value, label }]];
       return part?.value === undefined ? [] : [[`${JSON.stringify(name)}:`, part]];

@@ -1,5 +1,5 @@
 import type { AnyNode, VariableDeclarator } from "acorn";
-import { localOf, nodesWithin, rootOf, type Syntax } from "./syntax.js";
+import { baseOf, localOf, nodesWithin, type Syntax } from "./syntax.js";
 
 const LOGGING =
   /(^|\.)(console\.\w+|std(out|err)\.write|_?log(ger)?\.(trace|debug|info|log|warn|error|fatal)|appendFile(Sync)?\d*)$|^(log|debug)$/;
@@ -18,7 +18,7 @@ function nameOf(callee: AnyNode): string {
 
 /** A logger that the function declares itself may collect what the function returns. */
 const isDeclaredWithin = (callee: AnyNode, syntax: Syntax): boolean =>
-  localOf(syntax, rootOf(callee))?.defs.every(({ type }) => type !== "Parameter") === true;
+  localOf(syntax, baseOf(callee))?.defs.every(({ type }) => type !== "Parameter") === true;
 
 /** What a statement prints, and what decides whether it does. Nothing, if it does anything but log. */
 export function loggedBy(node: AnyNode, syntax: Syntax): AnyNode[] | undefined {

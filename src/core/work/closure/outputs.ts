@@ -1,82 +1,121 @@
-import { types } from "node:util";
+import { getOrMake } from "../../model/collections.js";
 import type { Item } from "../../model/item.js";
 import { isCredential } from "../../platform/credential-names.js";
+import { digestFor } from "./code.js";
 import type { ValuePlace } from "./places.js";
 import { type Seed, seedOf, seedOfWhole } from "./seeds.js";
-import { isBareData, isObject } from "./values.js";
+import { isBareData, isCollection } from "./values.js";
+import type { PlaceRole } from "./write-kinds.js";
 import type { StepWrites } from "./writes.js";
 
 // A step may leave a result in a place, as well as return one: `row.country ??= await ask(row)`. What the place held
 // before and after the run is kept as two digests. They tell a value that someone edited from one that the step left
 // and the script saved, and they tell whether a step that is reused has left a gap that a later step would fall into.
 
-/** A place in which a step's code may store a result. */
+/** A place in which a step's code may leave something for later steps. */
 export interface Outlet {
   readonly place: ValuePlace;
-  /** The result is added to the list that the place holds. */
-  readonly isList: boolean;
-  isRead?: boolean;
+  /** Whether it is the one value there, or all the entries of the collection there. */
+  readonly extent: "one" | "whole";
+  /** Absent if the step does not read it. */
+  role?: PlaceRole;
 }
 
+/** One outlet, in one call of `derive`. */
 export class StepOutput {
   readonly label: string;
-  /** The digest of what the script put there, if that is an input of the step. */
+  /** The digest of what the script put there, if that counts and the closure's digest leaves it out. */
   readonly given?: string;
-  /** The id of the step that this one goes on from. It counts, since a chain that loses a link is another chain. */
+  /** Stands for the step that this one goes on from, and what that left. A chain that loses a link is another chain. */
   readonly follows?: string;
+  /** That step's item, if what it left was awaited, and so may differ when nothing else does. */
   readonly maker?: Item;
   readonly #id: string;
   readonly #seed: Seed;
-  readonly #isList: boolean;
+  readonly #outlet: Outlet;
   readonly #digestOf: (value: unknown) => string;
-  /** It goes on from what other steps have left there. */
-  readonly #isCarried: boolean;
-  #lengthBefore = 0;
+  #before = "";
 
-  constructor(id: string, label: string, outlet: Outlet, writes: StepWrites, digestOf: (value: unknown) => string) {
-    const { place, isList, isRead } = outlet;
-    const { holder, key, value } = place;
-    const stores = isList ? writes.storedIn(value) : writes.storedAt(holder, key);
-    const seed = isList ? seedOfWhole(value as object) : seedOf(place);
+  /** `left` is what `end` gave when the step last ran. */
+  constructor(
+    id: string,
+    label: string,
+    outlet: Outlet,
+    writes: StepWrites,
+    digestOf: (value: unknown) => string,
+    left?: string,
+  ) {
+    const { place, extent, role } = outlet;
+    const { holder, key, value, seenBy } = place;
+    const seed = extent === "whole" ? seedOfWhole(value as object) : seedOf(place);
     this.label = label;
     this.#id = id;
     this.#seed = seed;
-    this.#isList = isList;
-    this.#digestOf = (value) => digestOf(value).slice(0, 8);
-    this.#isCarried = stores?.has("carried") === true && !stores.has("fetched");
-    // A field or an entry of plain data that the step reads, and fills in if it is missing. A client's fields are its own.
-    const isData = !isList && isObject(holder) && (isBareData(holder) || types.isMap(holder));
-    if (isData && isRead && !stores?.has("timed") && !isCredential(key, value))
-      this.given = this.#digestOf(seed.cells[0]);
-    if (!this.#isCarried) return;
-    if (!seed.follows.has(id)) seed.follows.set(id, seed.maker?.id);
-    this.maker = seed.maker;
-    this.follows = seed.follows.get(id);
+    this.#outlet = outlet;
+    this.#digestOf = digestOf;
+    // The fields of a client are its own.
+    const isData = extent === "whole" || seenBy || isBareData(holder as object) || isCollection(holder);
+    if (role === "cache" && isData && !isCredential(seenBy ? place.label : key, value)) {
+      this.given = this.#digestOfSeed();
+      // A cache that was saved begins with what this step left, and goes on with what later ones did.
+      const [before, after] = left?.split(" ") ?? [];
+      if (left && before !== this.given && this.#holds(seed.cells, left)) this.given = after;
+    }
+    if (role !== "carried") return;
+    this.follows = getOrMake(seed.follows, id, () => seed.trail);
+    if ((extent === "whole" ? writes.storedIn(value) : writes.storedAt(holder, key))?.has("awaited"))
+      this.maker = seed.maker;
   }
 
+  /** A reused step whose result this one would go on from, and will not find. */
   get missed(): string | undefined {
-    return this.#isCarried ? this.#seed.missed : undefined;
+    return this.#outlet.role === "carried" ? this.#seed.missed : undefined;
   }
 
   begin(): void {
-    this.#lengthBefore = this.#seed.look().length;
+    const [{ extent, role }, seed] = [this.#outlet, this.#seed];
+    const isAddedTo = role === "carried" || (extent === "whole" && role !== "cache");
+    this.#before = isAddedTo ? this.#digestOfCells(seed.look()) : this.#digestOfSeed();
   }
 
   /** What to keep of a run that has just returned. */
   end(): string {
-    const [seed, now] = [this.#seed, this.#seed.look()];
-    seed.runs.add(this.#id);
-    if (this.#isList) return `${this.#lengthBefore} ${now.length}`;
-    seed.missed = undefined;
-    return `${this.#digestOf(seed.cells[0])} ${this.#digestOf(now[0])}`;
+    const now = this.#seed.look();
+    this.#seed.runs.add(this.#id);
+    if (this.#outlet.extent === "one" && this.#outlet.role !== "carried") this.#seed.missed = undefined;
+    return `${this.#before} ${this.#digestOfCells(now)} ${now.length}`;
   }
 
-  /** The step has its result, whether it ran or not. `left` has what `end` gave when it last did. */
-  settle(item: Item, left: Readonly<Record<string, string>> = {}): void {
+  /** The step has its result, whether it ran or not. */
+  settle(item: Item, left = ""): void {
     const seed = this.#seed;
-    const [before, after = before] = Object.hasOwn(left, this.label) ? left[this.label].split(" ") : [];
+    const [before, after = before] = left.split(" ");
     if (before === after) return;
     seed.maker = item;
-    if (!seed.runs.has(item.id) && (this.#isList || this.#digestOf(seed.look()[0]) !== after)) seed.missed ??= item.id;
+    seed.trail = `${item.id} ${after}`;
+    if (!seed.runs.has(item.id) && !this.#holds(seed.look(), left)) seed.missed ??= item.id;
+  }
+
+  #holds(cells: readonly unknown[], left: string): boolean {
+    const [, after, count] = left.split(" ");
+    const isGrown = this.#outlet.role !== "carried" && cells.length > Number(count);
+    return (isGrown || cells.length === Number(count)) && this.#digestOfCells(cells.slice(0, Number(count))) === after;
+  }
+
+  #digestOfSeed(): string {
+    const seed = this.#seed;
+    const digest = this.#digestOf(this.#outlet.extent === "one" ? seed.cells[0] : seed.cells);
+    // The script may have edited a cell in place.
+    if (seed.digests.get(seed) !== digest) seed.digests = new Map([[seed, digest]]);
+    return this.#forStep([digest]);
+  }
+
+  #digestOfCells(cells: readonly unknown[]): string {
+    if (this.#outlet.extent === "one") return this.#forStep([this.#digestOf(cells[0])]);
+    return this.#forStep(cells.map((cell) => getOrMake(this.#seed.digests, cell, () => this.#digestOf(cell))));
+  }
+
+  #forStep(digests: readonly string[]): string {
+    return digestFor(this.#id, digests).slice(0, 8);
   }
 }

@@ -18,6 +18,8 @@ export interface ValuePlace {
   readonly isWritten?: boolean;
   /** Of a variable, whose name is its label: a function that closes over it. */
   readonly seenBy?: Callable;
+  /** The code names it, and reads all of it or looks an entry up. Absent for a mere part of what the code names. */
+  readonly readAs?: "whole" | "entry";
 }
 
 /** A property's name, if that is known before the code runs. One that is worked out, as in `docs[id]`, may have a path. */

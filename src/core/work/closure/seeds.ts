@@ -2,7 +2,6 @@ import { types } from "node:util";
 import type { Item } from "../../model/item.js";
 import { type Callable, inspector, type Variables } from "./inspector.js";
 import type { ValuePlace } from "./places.js";
-import { isCache, isState } from "./stores.js";
 import { isObject } from "./values.js";
 import type { StepWrites } from "./writes.js";
 
@@ -17,10 +16,14 @@ export class Seed {
   readonly runs = new Set<string>();
   /** The last step whose result belongs here. */
   maker?: Item;
-  /** For each step that goes on from what is here, the maker when it was first asked for. */
+  /** Stands for that step and what it left here. */
+  trail?: string;
+  /** For each step that goes on from what is here, the trail when it was first asked for. */
   readonly follows = new Map<string, string | undefined>();
   /** A step whose result belongs here, and is not here because the step was reused. */
   missed?: string;
+  /** Of each cell that has been here, and of the seed itself, so that a cache is not described anew for each entry. */
+  digests = new Map<unknown, string>();
   #lastSeen: readonly unknown[];
   #running = 0;
 
@@ -34,11 +37,12 @@ export class Seed {
     if (this.#running > 0) return this;
     const [before, now] = [this.#lastSeen, this.look()];
     const hasGrown = before.length <= now.length && before.every((cell, at) => Object.is(cell, now[at]));
+    if (hasGrown && before.length === now.length) return this;
     this.cells = hasGrown ? this.cells.concat(now.slice(before.length)) : now;
     if (!hasGrown) {
       this.runs.clear();
       this.follows.clear();
-      this.maker = this.missed = undefined;
+      this.maker = this.trail = this.missed = undefined;
     }
     this.#lastSeen = now;
     return this;
@@ -97,11 +101,13 @@ export function seedOf(place: ValuePlace): Seed {
   return seed;
 }
 
+export const isList = (holder: object): holder is unknown[] | Set<unknown> =>
+  Array.isArray(holder) || types.isSet(holder);
+
 /** Its cells are the elements of a list or a set, or the keys and values in turn of a map or an object. */
 export function seedOfWhole(holder: object): Seed {
-  const isList = Array.isArray(holder) || types.isSet(holder);
   return seedAt(holder, WHOLE, () =>
-    isList ? [...holder] : (types.isMap(holder) ? [...holder] : Object.entries(holder)).flat(1),
+    isList(holder) ? [...holder] : (types.isMap(holder) ? [...holder] : Object.entries(holder)).flat(1),
   );
 }
 
@@ -119,27 +125,6 @@ export function missedAt(place: ValuePlace, writes: StepWrites): string | undefi
     ...[...(inValue ?? [])].map(([name, seed]) => (writes.has(value, name) ? undefined : seed)),
   ];
   return seeds.find((seed) => seed?.missed !== undefined && seed.catchUp().missed !== undefined)?.missed;
-}
-
-/** A place that the step writes to, with what the script put there. Nothing, if it is a counter or a cache. */
-export function asSeeded(place: ValuePlace, writes: StepWrites): ValuePlace | undefined {
-  const { holder, key, label } = place;
-  const stores = writes.storedAt(holder, key);
-  // Which key is written to is not known, so the whole object stands for this one.
-  if (!stores) return { value: holder, label };
-  if (isCache(stores) || (stores.has("tally") && typeof place.value === "number")) return undefined;
-  const [value] = seedOf(place).cells;
-  return isState(stores, value) ? undefined : { ...place, value, isWritten: false };
-}
-
-/** The same for an object that the step adds to or takes from: its elements, or its keys and values in turn. */
-export function seededParts(holder: object, label: string, writes: StepWrites): [string, ValuePlace][] | undefined {
-  const stores = writes.storedIn(holder) ?? new Set();
-  if (isCache(stores)) return undefined;
-  const isList = Array.isArray(holder) || types.isSet(holder);
-  const { cells } = seedOfWhole(holder);
-  if (isState(stores, isList ? cells : cells.filter((_, at) => at % 2))) return undefined;
-  return cells.map((value, at) => ["", { value, label, holder, key: !isList && at % 2 ? cells[at - 1] : undefined }]);
 }
 
 /** The seeds that some writes may disturb. A place that no step reads has none. */

@@ -51,8 +51,8 @@ export function localOf({ variables }: Syntax, node: AnyNode): Variable | undefi
 }
 
 /** The `a` of `a.b[c]`. */
-export function rootOf(node: AnyNode): AnyNode {
-  return node.type === "MemberExpression" ? rootOf(node.object) : node;
+export function baseOf(node: AnyNode): AnyNode {
+  return node.type === "MemberExpression" ? baseOf(node.object) : node;
 }
 
 /** Nothing, if the text is native code or in a syntax that the parser does not know. */

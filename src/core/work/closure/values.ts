@@ -12,7 +12,7 @@ export type ValueNature =
   /** It counts as this other value. */
   | { readonly is: "standing for"; readonly value: unknown }
   | { readonly is: "item"; readonly item: Item }
-  | { readonly is: "promise" }
+  | { readonly is: "promise" | "iterator" }
   /** The ledger, or a step's `use`. What passes through them is seen as the step runs. */
   | { readonly is: "ours" }
   | { readonly is: "unseen" };
@@ -235,7 +235,9 @@ export class Values {
     if (essence !== undefined) return { is: "standing for", value: essence };
     if (typeof value === "function") return this.isUsers(value) ? OPEN : UNSEEN;
     if (isPlain || isCollection(value) || this.isUsers(value.constructor)) return OPEN;
-    if (types.isGeneratorObject(value) || Symbol.iterator in value) return UNSEEN;
+    if (typeof Object(value).next === "function" && (Symbol.iterator in value || Symbol.asyncIterator in value))
+      return { is: "iterator" };
+    if (Symbol.iterator in value) return UNSEEN;
     // From `Object.create`, or another realm.
     if (value.constructor?.name === "Object" || isRecord(value)) return OPEN;
     if (isAgentsModel(value)) {

@@ -1,13 +1,13 @@
 import type { Item } from "../../model/item.js";
 import { CodeReader } from "./calls.js";
-import { type Code, codeOf, digest128, sourceOf } from "./code.js";
+import { type Code, codeOf, digest128, functionText } from "./code.js";
 import { Contents } from "./contents.js";
 import type { Callable } from "./inspector.js";
 import { digestOfModule } from "./modules.js";
 import type { Outlet } from "./outputs.js";
 import { type KnownCall, labelOf, type Path, Places, type ValuePlace } from "./places.js";
-import { isResult, type WriteKind } from "./stores.js";
 import { isBareData, isObject, type Values } from "./values.js";
+import type { WriteKind } from "./write-kinds.js";
 import type { StepWrites } from "./writes.js";
 
 /** What a pin on an item covers. Its status, say, counts as a value of its own. */
@@ -75,7 +75,9 @@ export class Walk {
   read(path: Path, isSaved: boolean): void {
     const { place, rest } = path;
     const nature = rest.length > 0 && isObject(place.value) ? this.values.natureOf(place.value) : undefined;
-    this.#readWhole(nature?.is === "unseen" ? { ...place, label: labelOf(place, rest[0]) } : place, isSaved);
+    const label = nature?.is === "unseen" ? labelOf(place, rest[0]) : place.label;
+    const isEntry = (rest[0] ?? (place.isWritten ? path.key : undefined))?.isComputed;
+    this.#readWhole({ ...place, label, readAs: isEntry ? "entry" : "whole" }, isSaved);
     if (nature?.is === "item" && !PINNED.has(rest[0].name))
       this.#readWhole({ value: Reflect.get(nature.item, rest[0].name ?? ""), label: labelOf(place, rest[0]) });
     // What a cache holds does not count, so the keys that lead there must.
@@ -96,26 +98,28 @@ export class Walk {
     this.note(label, digestOfModule(name, this.values.fileOf(importer)) ?? this.skip({ value: name, label }));
   }
 
-  write({ place, rest, owner, key }: Path, stores: readonly WriteKind[]): void {
-    if (rest.length === 0 && place.holder !== undefined)
-      this.noteOutlet(place, stores, key?.isComputed ? "entry" : "field");
-    if (!owner || !key) this.writes.add(place.holder, place.key, stores);
-    else if (key.name === undefined) this.writeAll(owner, stores);
-    else for (const holder of this.places.targetsOf(owner)) this.writes.add(holder, key.name, stores, key.isComputed);
+  write({ place, rest, owner, key }: Path, kinds: readonly WriteKind[]): void {
+    const isResult = (kind: WriteKind): boolean =>
+      kind === "fetched" ||
+      kind === "awaited" ||
+      (key?.isComputed === true && (kind === "made" || kind === "extended"));
+    if (rest.length === 0 && place.holder !== undefined && kinds.some(isResult)) this.outletAt(place, "one");
+    if (!owner || !key) this.writes.add(place.holder, place.key, kinds);
+    else if (key.name === undefined) this.writeAll(owner, kinds);
+    else for (const holder of this.places.targetsOf(owner)) this.writes.add(holder, key.name, kinds, key.isComputed);
   }
 
   /** A write to some key or other of whatever a path leads to. */
-  writeAll(path: Path, stores: readonly WriteKind[], isTarget: (value: object) => boolean = isObject): void {
-    for (const holder of this.places.targetsOf(path).filter(isTarget)) this.writes.addAll(holder, stores);
+  writeAll(path: Path, kinds: readonly WriteKind[], isTarget: (value: object) => boolean = isObject): void {
+    for (const holder of this.places.targetsOf(path).filter(isTarget)) this.writes.addAll(holder, kinds);
   }
 
-  noteOutlet(place: ValuePlace, stores: readonly WriteKind[], as: "field" | "entry" | "list"): void {
-    const isOutlet = stores.some((store) => isResult(store) || (as === "entry" && store === "made"));
-    if (isOutlet && !this.outletAt(place)) this.outlets.push({ place, isList: as === "list" });
-  }
-
-  outletAt({ holder, key }: ValuePlace): Outlet | undefined {
-    return this.outlets.find(({ place }) => place.holder === holder && Object.is(place.key, key));
+  /** Lists a place among the outlets, unless `isWanted` is false. It gives the one that is listed. */
+  outletAt(place: ValuePlace, extent: Outlet["extent"], isWanted = true): Outlet | undefined {
+    const isSame = ({ place: { holder, key, value } }: Outlet): boolean =>
+      extent === "whole" ? value === place.value : holder === place.holder && Object.is(key, place.key);
+    const known = this.outlets.find((outlet) => outlet.extent === extent && isSame(outlet));
+    return known || !isWanted ? known : this.outlets[this.outlets.push({ place, extent }) - 1];
   }
 
   /** The code of a function of the user's, if arguments are to be followed into it. */
@@ -132,7 +136,7 @@ export class Walk {
       if (bound?.values.length) this.#readWhole({ value: bound.values, label });
       if (bound) return this.enter({ value: bound.target, label }, { value: bound.receiver, label });
       this.unreadable.push(label);
-      return digest128(sourceOf(fn));
+      return digest128(functionText(fn));
     }
     // An arrow function that is a field of an instance has that for its `this`. One in a plain object has not.
     const isLexical = code.needsLexicalThis && !(isObject(given?.value) && !isBareData(given.value));

@@ -1,5 +1,5 @@
 import { addTo } from "../../model/collections.js";
-import type { WriteKind } from "./stores.js";
+import type { WriteKind } from "./write-kinds.js";
 
 const ANY = Symbol("any key");
 const GROWS = Symbol("grows");
@@ -14,19 +14,19 @@ export class StepWrites {
    * One property, or one variable of a scope. An entry is under a key that other steps choose otherwise, as in
    * `cache[id]`. The other entries still count one by one.
    */
-  add(holder: unknown, key: unknown, stores: readonly WriteKind[], isEntry = false): void {
+  add(holder: unknown, key: unknown, kinds: readonly WriteKind[], isEntry = false): void {
     const keys = this.#holders.get(holder) ?? new Map();
     this.#holders.set(holder, keys);
     for (const each of isEntry ? [key, GROWS] : [key]) {
-      for (const store of ["edit", ...stores.map((store) => (isEntry && store === "made" ? "fetched" : store))]) {
-        if (!keys.get(each)?.has(store)) this.size++;
-        addTo(keys, each, store);
+      for (const kind of ["edit", ...kinds.map((kind) => (isEntry && kind === "made" ? "fetched" : kind))]) {
+        if (!keys.get(each)?.has(kind)) this.size++;
+        addTo(keys, each, kind);
       }
     }
   }
 
-  addAll(holder: unknown, stores: readonly WriteKind[]): void {
-    this.add(holder, ANY, stores, true);
+  addAll(holder: unknown, kinds: readonly WriteKind[]): void {
+    this.add(holder, ANY, kinds, true);
   }
 
   has(holder: unknown, key: unknown): boolean {

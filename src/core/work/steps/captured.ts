@@ -1,4 +1,3 @@
-import { addIfNew } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
 import type { StepInputs } from "../../model/events.js";
 import type { Item } from "../../model/item.js";
@@ -8,7 +7,7 @@ import type { AskedStep } from "../../rules/decide/steps.js";
 import type { View } from "../../state/view.js";
 import { type ClosureOwner, digestOfWalk, digestsOf, MOST_NAMES, walkStep, walkValue } from "../closure/closure.js";
 import type { Callable } from "../closure/inspector.js";
-import { StepOutput } from "../closure/outputs.js";
+import { type Outlet, StepOutput } from "../closure/outputs.js";
 import { whileWriting } from "../closure/seeds.js";
 import type { Walk } from "../closure/walk.js";
 import type { Handle } from "../handle.js";
@@ -25,79 +24,96 @@ function isItemOf(view: View, { id, version, provenance }: Item): boolean {
   return stamp !== undefined && stamp.seq === provenance.seq && stamp.time === provenance.time;
 }
 
+/** What `record` has under a name that may be `constructor`. */
+const own = (record: StepInputs["left"] = {}, name: string): string | undefined =>
+  Object.hasOwn(record, name) ? record[name] : undefined;
+
 /** All that a step takes without asking `use` for it: its inputs, its options, its code and its closure. */
 export class Captured {
   /** The items that it closes over. A promise adds those that it gives. */
-  readonly items: Item[] = [];
+  readonly items: Item[];
   readonly unseen: AskedStep["unseen"];
   readonly schemaDigest: AskedStep["schemaDigest"];
   /** It changes as the promises that the step closes over settle. */
   takes: StepInputs;
+  readonly #view: View;
   readonly #owner: ClosureOwner;
   readonly #walk?: Walk;
   readonly #outputs: StepOutput[] = [];
 
-  constructor(
-    { writer: { view }, trackCode }: Handle,
-    { id, inputs, schema, scope, about, answers }: StepRequest,
-    fn: Callable,
-  ) {
+  constructor({ writer: { view }, trackCode }: Handle, request: StepRequest, fn: Callable) {
+    const { id, inputs, schema, scope, about, answers } = request;
     const owner = { id, hasInputs: inputs !== undefined, isItem: (item: Item) => isItemOf(view, item) };
     const walk = trackCode ? walkStep(fn, owner) : undefined;
+    this.#view = view;
     this.#owner = owner;
     this.#walk = walk;
+    this.items = walk ? [...walk.items] : [];
     this.takes = defined({
       // With the id in them, equal inputs of two steps do not show as equal in history.
       inputs: inputs === undefined ? undefined : digest([id, inputs]),
       options: (scope ?? about ?? answers) ? digest({ scope, about, answers }) : undefined,
       ...(walk && digestsOf(fn, walk, owner)),
     });
-    if (!walk) return;
-    const digestOf = (value: unknown): string => digestOfWalk(id, walkValue(value, "", owner));
-    this.schemaDigest = () => schema && digestOf(schema);
-    for (const item of walk.items) this.items.push(item);
-    if (owner.hasInputs) return;
+    if (walk) this.schemaDigest = () => schema && digestOfWalk(id, walkValue(schema, "", owner));
+    if (!walk || owner.hasInputs) return;
 
-    const labels = new Set<string>();
-    for (const [at, outlet] of walk.outlets.entries()) {
-      const label = outlet.place.label + (addIfNew(labels, outlet.place.label) ? "" : ` (${at + 1})`);
-      const output = new StepOutput(id, label, outlet, walk.writes, digestOf);
-      const { given, maker, follows } = output;
-      this.#outputs.push(output);
-      if (given !== undefined) this.takes = { ...this.takes, left: { ...this.takes.left, [label]: given } };
-      if (follows !== undefined) this.takes = { ...this.takes, closure: digest([this.takes.closure, follows]) };
-      if (maker && maker.id !== id && owner.isItem(maker) && view.status(view.node(maker.id)) === "valid")
-        this.items.push(maker);
-    }
+    for (const outlet of walk.outlets) this.#addOutput(outlet, walk);
     // A compiler's own helpers are nothing that the user could act on.
-    const unseen = [...walk.unseen].filter(
-      (name) => !name.startsWith("__") && !Object.hasOwn(this.takes.left ?? {}, name),
-    );
+    const unseen = [...walk.unseen].filter((name) => !name.startsWith("__") && !own(this.takes.left, name));
     if (unseen.length > 0) this.unseen = unseen.slice(0, MOST_NAMES);
     for (const [promise, label] of walk.promises) this.#watch(promise, label);
   }
 
   /** Runs the step's function. `left` is what it left in other places than its result. */
   async during<T>(run: () => T): Promise<{ value: Awaited<T>; left?: StepInputs["left"] }> {
-    const { id, hasInputs } = this.#owner;
-    const gaps = [
-      ...((!hasInputs && this.#walk?.missed) || []),
-      ...this.#outputs.map(({ label, missed }) => [label, missed]),
-    ];
-    for (const [label, maker] of gaps) {
-      if (maker === undefined || maker === id) continue;
-      const problem = `The step ${quote(id)} reads ${label}, which the step ${quote(maker)} fills when it runs, and that one was reused.`;
-      refuse("invalid", problem, "Have it return the value, and store that outside the step.");
-    }
+    for (const [label, maker] of (!this.#owner.hasInputs && this.#walk?.missed) || []) this.#checkGap(label, maker);
+    this.checkNoGaps();
     for (const output of this.#outputs) output.begin();
     const value = await (this.#walk ? whileWriting(this.#walk.writes, run) : run());
     const left = this.#outputs.map((output) => [output.label, output.end()]);
     return { value, left: left.length > 0 ? Object.fromEntries(left) : undefined };
   }
 
+  /** Refuses to go on from a step that was reused. Where steps are asked for at once, that may show only after the run. */
+  checkNoGaps(): void {
+    for (const { label, missed } of this.#outputs) this.#checkGap(label, missed);
+  }
+
   /** The step has its result, whether it ran or not. */
-  settle(view: View, item: Item): void {
-    for (const output of this.#outputs) output.settle(item, view.records.get(view.node(item.id)).step?.left);
+  settle(item: Item): void {
+    for (const output of this.#outputs) output.settle(item, this.#leftAt(output.label));
+  }
+
+  #leftAt(label: string): string | undefined {
+    return own(this.#view.recordOf(this.#owner.id)?.step?.left, label);
+  }
+
+  #checkGap(label: string, maker: string | undefined): void {
+    const { id } = this.#owner;
+    if (maker === undefined || maker === id) return;
+    const problem = `The step ${quote(id)} reads ${label}, which the step ${quote(maker)} fills when it runs, and that one was reused.`;
+    refuse("invalid", problem, "Have it return the value, and store that outside the step.");
+  }
+
+  #addOutput(outlet: Outlet, { writes }: Walk): void {
+    const { id, isItem } = this.#owner;
+    const isRepeat = this.#outputs.some(({ label }) => label === outlet.place.label);
+    const label = outlet.place.label + (isRepeat ? ` (${this.#outputs.length + 1})` : "");
+    const seeded = new Set<Item>();
+    const digestOf = (value: unknown): string => {
+      const walk = walkValue(value, "", this.#owner);
+      for (const item of walk.items) seeded.add(item);
+      return digestOfWalk("", walk);
+    };
+    const output = new StepOutput(id, label, outlet, writes, digestOf, this.#leftAt(label));
+    const { given, maker, follows } = output;
+    this.#outputs.push(output);
+    for (const item of seeded) this.items.push(item);
+    if (given !== undefined) this.takes = { ...this.takes, left: { ...this.takes.left, [label]: given } };
+    if (follows !== undefined) this.takes = { ...this.takes, closure: digest([this.takes.closure, follows]) };
+    if (maker && maker.id !== id && isItem(maker) && this.#view.status(this.#view.node(maker.id)) === "valid")
+      this.items.push(maker);
   }
 
   #watch(promise: Promise<unknown>, label: string): void {
