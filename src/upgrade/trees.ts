@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { globby } from "globby";
-import type { TreeListing } from "../core/work/probes/tree.js";
-import type { Watched } from "../core/work/probes/walk.js";
+import type { TreeDigest } from "../core/work/probes/tree.js";
+import type { TreeListing, Watched } from "../core/work/probes/walk.js";
 
 /** The files and links that format 1 watched: what globby lists, with none that `.gitignore` matches. */
 async function listedInFormat1(tree: TreeListing, globs: readonly string[]): Promise<Watched[]> {
@@ -22,7 +22,12 @@ async function listedInFormat1(tree: TreeListing, globs: readonly string[]): Pro
  * Format 2 watched what is watched today and all that format 1 did, unless an exclusion may have named a path such as
  * `app/[slug]`, which format 1 took for a pattern.
  */
-export async function fingerprintsIn(format: 1 | 2, tree: TreeListing, globs: readonly string[]): Promise<string[]> {
+export async function fingerprintsIn(
+  format: 1 | 2,
+  tree: TreeListing,
+  globs: readonly string[],
+  digestOf: TreeDigest,
+): Promise<string[]> {
   const first = await listedInFormat1(tree, globs);
   const kept = globs.some((glob) => /^!.*[[({|]/s.test(glob))
     ? []
@@ -30,7 +35,7 @@ export async function fingerprintsIn(format: 1 | 2, tree: TreeListing, globs: re
   const listed =
     format === 1 ? first : [...new Map(kept.map((entry) => [entry.name, entry])).values(), ...tree.entries.values()];
   // Where a format could not read a tree, it stored nothing.
-  return tree.digestOf(listed, { modes: false }).then(
+  return digestOf(listed, { isOlderFormat: true }).then(
     (fingerprint) => [fingerprint],
     () => [],
   );

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { checkProbe, look } from "../../src/core/work/probes/look.js";
-import { TreeListing } from "../../src/core/work/probes/tree.js";
+import { TreeListing } from "../../src/core/work/probes/walk.js";
 
 let home: string;
 let root: string;
@@ -120,7 +120,7 @@ describe("tree", () => {
       "[id]/.gitignore": "/x.tmp\n\\#c\n",
     });
     const listed = new TreeListing(root, around({ confined: true }));
-    await listed.add("**", []);
+    await listed.list(["**"]);
     const expected = git("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore").split("\0");
     expect([...listed.entries.keys()].sort()).toEqual(expected.filter(Boolean).sort());
   });

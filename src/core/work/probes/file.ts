@@ -5,8 +5,9 @@ import { refuse } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { quote } from "../../model/wording.js";
 import { withDescriptor } from "../../platform/descriptors.js";
+import { unlessMissing } from "../../platform/disk.js";
 import { isLedgerHeader } from "../../platform/location.js";
-import { locate, unlessMissing } from "./paths.js";
+import { realPathOf } from "./paths.js";
 import { found, GONE, type ProbeLook, type ProbeOf, type ProbeReach, Unreadable } from "./surroundings.js";
 
 /** Up to this size, reading at once is quicker than a single trip to the thread pool. */
@@ -29,7 +30,7 @@ export async function scanFile(path: string, pieces?: Buffer[]): Promise<Scanned
   return withDescriptor(path, stats, async (fd) => {
     const [hash, buffer] = [
       createHash("sha256"),
-      Buffer.allocUnsafe(Math.min(Math.max(stats.size, 1024), SMALL_BYTES)),
+      Buffer.allocUnsafe(Math.min(Math.max(stats.size + 1, 1024), SMALL_BYTES)),
     ];
     let isLedger = false;
     for (let position = 0, length = 1; length > 0; position += length) {
@@ -39,6 +40,7 @@ export async function scanFile(path: string, pieces?: Buffer[]): Promise<Scanned
       if (position === 0) isLedger = isLedgerHeader(piece);
       hash.update(piece);
       pieces?.push(Buffer.from(piece));
+      if (length === stats.size && length < buffer.length) break;
     }
     // The owner's bit, as git has it.
     return { hash: hash.digest("hex"), isExecutable: (stats.mode & 0o100) !== 0, isLedger };
@@ -47,7 +49,7 @@ export async function scanFile(path: string, pieces?: Buffer[]): Promise<Scanned
 
 /** The SHA-256 of a file's bytes, so that touching it changes nothing. */
 export function aimAtFile({ path }: ProbeOf<"file">, reach: ProbeReach, pieces?: Buffer[]): ProbeLook {
-  const real = locate(path, reach);
+  const real = realPathOf(path, reach);
   return async () => {
     const scanned = await scanFile(real, pieces);
     return scanned ? found(scanned.hash) : GONE;

@@ -1,7 +1,7 @@
 import { RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
 import { runGit } from "../../platform/git.js";
-import { isFolderThere, locate } from "./paths.js";
+import { isFolderThere, realPathOf } from "./paths.js";
 import { found, GONE, type ProbeLook, type ProbeOf, type ProbeReach, Unreadable } from "./surroundings.js";
 
 // An option, an exclusion, a range, or a colon, which would read the index and so start its monitor.
@@ -38,7 +38,7 @@ async function hiddenBranch(name: string, folder: string): Promise<string | unde
 /** The commit that a ref names. git prefers a tag to a branch of its name, but it is the branch that moves. */
 export function aimAtGit({ ref, path = "." }: ProbeOf<"git">, reach: ProbeReach): ProbeLook {
   if (NOT_A_REF.test(ref)) throw new RelianceError("invalid", `${quote(ref)} is not a branch, a tag or a commit.`);
-  const folder = locate(path, reach);
+  const folder = realPathOf(path, reach);
   return async () => {
     if (!isFolderThere(folder)) return GONE;
     const [name] = ref.split(/[~^]/);

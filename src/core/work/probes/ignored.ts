@@ -1,9 +1,10 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { unlessMissing } from "../../platform/disk.js";
 import { isWithin } from "../../platform/location.js";
 import { askGit, GitUnavailable } from "./git.js";
-import { remembering, unlessMissing, withFolders } from "./paths.js";
+import { remembering, withFolders } from "./paths.js";
 
 // A name that only a pattern for everything matches.
 const ANY_NAME = "\u0001";

@@ -1,7 +1,9 @@
 import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { getOrMake } from "../../model/collections.js";
 import { RelianceError } from "../../model/errors.js";
 import { quote } from "../../model/wording.js";
+import { ifPossible, unlessMissing } from "../../platform/disk.js";
 import { isWithin } from "../../platform/location.js";
 import { inMainCheckout } from "../../platform/worktree.js";
 import { type ProbeReach, Unreadable } from "./surroundings.js";
@@ -9,20 +11,6 @@ import { type ProbeReach, Unreadable } from "./surroundings.js";
 // The disk is asked at once, and not through the thread pool, which would cost several times as much for each file.
 
 const MOST_LINKS = 40;
-
-export const isMissing = ({ code }: NodeJS.ErrnoException): boolean => code === "ENOENT" || code === "ENOTDIR";
-
-/** A path that is not there gives `undefined`, and other trouble stays an error, unless it `isExpected`. */
-export function unlessMissing<T>(ask: () => T, isExpected = isMissing): T | undefined {
-  try {
-    return ask();
-  } catch (error) {
-    if (isExpected(error as NodeJS.ErrnoException)) return undefined;
-    throw error;
-  }
-}
-
-export const ifPossible = <T>(ask: () => T): T | undefined => unlessMissing(ask, () => true);
 
 /** Like `realpath`, but also for a path that is not there yet, or a link to one. */
 export function destination(path: string): string {
@@ -35,11 +23,11 @@ export function destination(path: string): string {
     else links++;
     known = target === undefined ? dirname(known) : resolve(realpathSync.native(dirname(known)), target);
   }
-  throw new Unreadable("Its symbolic links form a loop.");
+  throw Object.assign(new Unreadable("Its symbolic links form a loop."), { code: "ELOOP" });
 }
 
 /** Where a probe's path really leads. `named` is what to call it in a refusal. */
-export function locate(path: string, { root, confined }: ProbeReach, named = path): string {
+export function realPathOf(path: string, { root, confined }: ProbeReach, named = path): string {
   const real = destination(resolve(root, path));
   const home = confined && destination(root);
   // The project's linked worktrees are part of it, wherever they are.
@@ -66,8 +54,5 @@ export function withFolders(paths: Iterable<string>): Set<string> {
 /** Remembers the answer for each path. */
 export function remembering<T>(answer: (path: string) => T): (path: string) => T {
   const known = new Map<string, T>();
-  return (path) => {
-    if (!known.has(path)) known.set(path, answer(path));
-    return known.get(path) as T;
-  };
+  return (path) => getOrMake(known, path, () => answer(path));
 }

@@ -1,19 +1,19 @@
-import { type Dirent, lstatSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
-import fsWalk from "@nodelib/fs.walk";
-import { isWithin } from "../../platform/location.js";
+import { type Dirent, lstatSync, readdirSync, statSync } from "node:fs";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { ifPossible, unlessMissing } from "../../platform/disk.js";
+import { isWithin, NOTES_ENDING, SNAPSHOTS_ENDING } from "../../platform/location.js";
 import {
-  asExclusionIn,
-  isPlainName,
-  matchesOf,
+  amongNames,
+  type EntryMatches,
+  type GlobMatch,
+  matchEntry,
+  parseGlobs,
   type Segment,
-  type SegmentMatch,
-  segmentsInside,
-  takesContents,
+  withSkipped,
 } from "./globs.js";
-import { destination, ifPossible, isMissing, unlessMissing, withFolders } from "./paths.js";
-import type { TreeListing } from "./tree.js";
+import { Ignored } from "./ignored.js";
+import { destination, withFolders } from "./paths.js";
+import type { ProbeReach } from "./surroundings.js";
 
 /** A file or a link that a tree watches. */
 export interface Watched {
@@ -27,199 +27,191 @@ export interface Watched {
   readonly folder?: string;
 }
 
-/** A folder that a glob leads into. */
-interface GlobFolder {
+/** A folder to read, and the globs that lead into it. */
+interface FolderVisit {
   readonly name: string;
   readonly real: string;
   readonly segments: readonly Segment[];
-  readonly exclusions: readonly Segment[];
   /** The folder from which `.gitignore` files count. */
   readonly top: string;
-  /** The glob spells its name out. */
+  /** The globs spell its name out. */
   readonly isNamed: boolean;
+  /** Where the link is, if one led here. */
+  readonly link?: string;
 }
 
-/** What a glob makes of one entry of a folder. */
-interface Selected extends Pick<GlobFolder, "name" | "real" | "top"> {
-  readonly matches: readonly SegmentMatch[];
-  readonly excluding: readonly SegmentMatch[];
-  /** git ignores it, so only the matches that name it count, unless git tracks it all the same. */
-  readonly isIgnored: boolean;
-}
+type EntryType = Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">;
 
-type LinkedFolder = GlobFolder & { readonly link: string };
+const OWN_FOLDERS = new Set([".git", ".reliance"]);
+const SIDE_FILES = ["", "-wal", "-shm", "-journal", SNAPSHOTS_ENDING, NOTES_ENDING];
 
-const isNamed = (match: SegmentMatch): boolean => match.isNamed;
-const isLast = (match: SegmentMatch): boolean => match.isLast;
-const idsOf = (segments: readonly Segment[]): number[] => segments.map(({ id }) => id).sort();
-const keyOf = ({ real, segments, exclusions, top, isNamed }: GlobFolder): string =>
-  [real, idsOf(segments), idsOf(exclusions), top, isNamed].join("\0");
+const isNamed = (match: GlobMatch): boolean => match.isNamed;
+const onlyNamed = (all: EntryMatches): EntryMatches => ({
+  ...all,
+  asFile: all.asFile.filter(isNamed),
+  asFolder: all.asFolder.filter(isNamed),
+});
 
 /** Names are looked up where that will do: the disk may ignore their case, and the folder may not be listable. */
-const needsListing = ({ segments }: GlobFolder): boolean => !segments.every(isPlainName);
-
-/** Of two links to one folder, the first has its files. Stored fingerprints were made in this order. */
-function inOrderOfLinks({ name: a }: GlobFolder, { name: b }: GlobFolder): number {
-  const [first, second] = [a, b].map((name) => name.slice(0, name.lastIndexOf("/") + 1));
-  if (first === second) return a < b ? -1 : 1;
-  return second.startsWith(first) || (!first.startsWith(second) && first > second) ? -1 : 1;
+function entriesOf(real: string, segments: readonly Segment[]): Map<string, EntryType | undefined> {
+  const isListed = segments.some(({ syntax, wildcards, isExclusion }) => syntax || (wildcards && !isExclusion));
+  const listed = (isListed && unlessMissing(() => readdirSync(real, { withFileTypes: true }))) || [];
+  const entries = new Map<string, EntryType | undefined>(
+    listed.sort((a, b) => (a.name < b.name ? -1 : 1)).map((entry) => [entry.name, entry]),
+  );
+  for (const name of segments.flatMap(({ names, isExclusion }) => (isExclusion ? [] : names))) {
+    // No folder lists "..".
+    if (!isListed || name === "..")
+      entries.set(
+        name,
+        unlessMissing(() => lstatSync(join(real, name))),
+      );
+  }
+  return entries;
 }
 
-/** Adds what one glob matches to a tree: through links too, and less what git ignores. */
-export class GlobWalk {
-  hasMatched = false;
-  readonly #tree: TreeListing;
-  readonly #waiting: GlobFolder[] = [];
-  readonly #linked: LinkedFolder[] = [];
-  /** No folder is read twice for the same segments, which ends loops, and keeps a web of links from multiplying the work. */
-  readonly #seen = new Set<string>();
+/** The files that one look at a tree finds: those that its globs match, through links too, less what git ignores. */
+export class TreeListing {
+  readonly entries = new Map<string, Watched>();
+  /** The places in the list of the globs that matched something. */
+  readonly matched = new Set<number>();
+  /** The names of the links that leave the root, and were not followed. */
+  readonly outward = new Set<string>();
+  readonly folder: string;
+  readonly ignored: Ignored;
+  readonly #root: string;
+  readonly #reach: ProbeReach;
+  readonly #ledgerFiles: ReadonlySet<string>;
+  readonly #folders: FolderVisit[] = [];
+  /** These wait for the plain folders, so that a file is listed under its own name where it can be. */
+  readonly #linked: FolderVisit[] = [];
 
-  constructor(tree: TreeListing) {
-    this.#tree = tree;
+  constructor(folder: string, reach: ProbeReach) {
+    this.folder = folder;
+    this.#root = destination(reach.root);
+    this.#reach = reach;
+    this.ignored = new Ignored(this.#root);
+    this.#ledgerFiles = new Set(reach.ignore.flatMap((path) => SIDE_FILES.map((ending) => destination(path) + ending)));
   }
 
-  async run(start: GlobFolder): Promise<void> {
-    const { entries } = this.#tree;
-    // Links wait for the plain folders, so that a file is listed under its own name where it can be.
-    const linked = await this.#read(start);
-    const repeats: Watched[] = [];
-    for (const folder of linked) {
-      const { name, real, link, segments } = folder;
-      // Going round a loop would shake the exclusions off.
-      const isLoop = isWithin(real, link) && segments.every(({ id }) => this.#seen.has(`${real}\0${id}`));
-      if (isLoop || this.#seen.has(keyOf(folder))) repeats.push({ name, path: link, isLink: true, folder: real });
-      else for (const further of await this.#read(folder)) linked.push(further);
+  nameOf(...steps: string[]): string {
+    return relative(this.folder, resolve(this.folder, ...steps)).replaceAll(sep, "/");
+  }
+
+  /** Whether a path is the ledger's or git's. */
+  isOwn(real: string): boolean {
+    return (
+      this.#ledgerFiles.has(real) ||
+      this.nameOf(real)
+        .split("/")
+        .some((step) => OWN_FOLDERS.has(step))
+    );
+  }
+
+  /** Reads no folder twice for the same globs, which ends loops, and keeps a web of links from multiplying the work. */
+  async list(globs: readonly string[]): Promise<this> {
+    const [{ folder }, root, givenRoot] = [this, this.#root, this.#reach.root];
+    const segments = parseGlobs(globs, (path) => {
+      if (!isAbsolute(path)) return path;
+      return this.nameOf(isWithin(givenRoot, path) ? join(root, relative(givenRoot, path)) : path);
+    });
+    const isNamed = folder !== root && isWithin(root, folder);
+    this.#linked.push({ name: "", real: folder, segments, top: this.ignored.topFor(folder), isNamed });
+    const [seen, repeats] = [new Set<string>(), [] as Watched[]];
+    for (const start of this.#linked) {
+      for (let visit: FolderVisit | undefined = start; visit; visit = this.#folders.pop()) {
+        const { name, real, link, segments, top, isNamed } = visit;
+        const whole = [real, [...new Set(segments.map(({ id }) => id))].sort(), top, isNamed].join("\0");
+        const included = segments.flatMap(({ id, isExclusion }) => (isExclusion ? [] : `${real}\0${id}`));
+        // Going round a loop would shake the exclusions off.
+        const isLoop = link !== undefined && isWithin(real, link) && included.every((key) => seen.has(key));
+        if (!isLoop && !seen.has(whole)) await this.#read(visit);
+        else if (link) repeats.push({ name, path: link, isLink: true, folder: real });
+        for (const key of [whole, ...included]) seen.add(key);
+      }
     }
-    if (repeats.length === 0) return;
-    const holding = withFolders([...entries.values()].map(({ path }) => path));
-    for (const repeat of repeats) if (holding.has(repeat.folder as string)) entries.set(repeat.name, repeat);
+    const holding = withFolders(repeats.length > 0 ? [...this.entries.values()].map(({ path }) => path) : []);
+    for (const repeat of repeats) if (holding.has(repeat.folder as string)) this.entries.set(repeat.name, repeat);
+    return this;
   }
 
-  #isNew(folder: GlobFolder): boolean {
-    if (this.#seen.has(keyOf(folder))) return false;
-    for (const { id } of folder.segments) this.#seen.add(`${folder.real}\0${id}`);
-    this.#seen.add(keyOf(folder));
-    return true;
-  }
-
-  /** Lists a folder and those below it, and gives the folders that links there lead to. */
-  async #read(start: GlobFolder): Promise<LinkedFolder[]> {
-    for (let folder: GlobFolder | undefined = start; folder; folder = this.#waiting.pop()) {
-      if (!this.#isNew(folder)) continue;
-      if (needsListing(folder)) await this.#walk(folder);
-      else await this.#lookUp(folder);
-    }
-    return this.#linked.splice(0).sort(inOrderOfLinks);
-  }
-
-  async #lookUp(folder: GlobFolder): Promise<void> {
-    for (const step of new Set(folder.segments.flatMap(({ names }) => names))) {
-      const stats = unlessMissing(() => lstatSync(join(folder.real, step)));
-      if (stats) await this.#meet(folder, step, stats);
-    }
-  }
-
-  /** The walker cannot wait for git, so it passes over an ignored folder, and `#meet` comes back to that. */
-  async #walk(start: GlobFolder): Promise<void> {
-    const folders = new Map([[start.real, start]]);
-    const deepFilter = ({ path, name }: fsWalk.Entry): boolean => {
-      const selected = this.#select(folders.get(dirname(path)) as GlobFolder, name, true);
-      const folder = selected && !selected.isIgnored && this.#enter(selected, selected.matches);
-      if (folder && needsListing(folder) && this.#isNew(folder)) folders.set(path, folder);
-      return folders.has(path);
-    };
-    const found = await promisify(fsWalk.walk)(start.real, { deepFilter, errorFilter: isMissing });
-    for (const { path, name, dirent } of found) {
-      if (!folders.has(path)) await this.#meet(folders.get(dirname(path)) as GlobFolder, name, dirent);
+  async #read(visit: FolderVisit): Promise<void> {
+    const { ignored } = this;
+    const all = withSkipped(visit.segments);
+    const entries = entriesOf(visit.real, all);
+    const segments = all.map((segment) => amongNames(segment, [...entries.keys()]));
+    for (const [step, type] of entries) {
+      let matches = matchEntry(segments, step);
+      const isFolder = type?.isDirectory() === true;
+      const apt = isFolder ? matches.asFolder : matches.asFile.concat(type?.isSymbolicLink() ? matches.asFolder : []);
+      const path = join(visit.real, step);
+      if (!type || apt.length === 0 || OWN_FOLDERS.has(step) || this.#ledgerFiles.has(path)) continue;
+      // Below the tree's folder, which is nearly always, a name needs no working out.
+      const name =
+        step === ".." || visit.name.startsWith("..")
+          ? this.nameOf(visit.name, step)
+          : visit.name
+            ? `${visit.name}/${step}`
+            : step;
+      if (step === "..") {
+        if (!this.#reach.confined || isWithin(this.#root, path))
+          this.#enter(matches, { name, real: path }, ignored.topFor(path));
+        continue;
+      }
+      const isIgnored = ignored.matches(visit.top, path, isFolder);
+      // Whoever names a folder that ignores all its own content, as `generated/*` makes it, means that content.
+      const isMeant = isIgnored && visit.isNamed && ignored.matchesAllIn(visit.top, visit.real);
+      if (isIgnored && !isMeant && !apt.every(isNamed) && !(await ignored.isTracked(path)))
+        matches = onlyNamed(matches);
+      if (isFolder)
+        this.#enter(matches, { name, real: path }, isIgnored ? path : visit.top, isMeant ? path : visit.top);
+      else if (type.isFile()) this.#add({ name, path, isLink: false }, matches.asFile);
+      else if (type.isSymbolicLink()) this.#follow({ name, path, isLink: true }, matches);
     }
   }
 
-  #select(parent: GlobFolder, step: string, isFolder: boolean): Selected | undefined {
-    const { ignored } = this.#tree;
-    const excluding = matchesOf(parent.exclusions, step);
-    const takesFile = !isFolder && !excluding.some((match) => match.isLast || (match.isNamed && takesContents(match)));
-    const takesFolder = !excluding.some(takesContents);
-    const matches = matchesOf(parent.segments, step)
-      .map(({ isNamed, isLast, inside }) => ({
-        isNamed,
-        isLast: isLast && takesFile,
-        inside: takesFolder ? inside : undefined,
-      }))
-      .filter(({ isLast, inside }) => isLast || inside);
-    const real = join(parent.real, step);
-    if (matches.length === 0 || this.#tree.isOwn(real, step)) return undefined;
-    const isMatched = ignored.matches(parent.top, real, isFolder);
-    // Whoever names a folder that ignores all its own content, as `generated/*` makes it, means that content.
-    const isMeant = isMatched && parent.isNamed && ignored.matchesAllIn(parent.top, parent.real);
-    const top =
-      step === ".." ? ignored.topFor(real) : isMeant || (isMatched && matches.some(isNamed)) ? real : parent.top;
-    return {
-      name: this.#tree.nameOf(parent.name, step),
-      real,
-      top,
-      matches,
-      excluding,
-      isIgnored: isMatched && !isMeant,
-    };
-  }
-
-  #enter({ name, real, top, excluding }: Selected, matches: readonly SegmentMatch[]): GlobFolder {
-    const exclusions = segmentsInside(excluding).map((segment) => asExclusionIn(real, segment));
-    const isRoot = real === this.#tree.root;
-    return {
-      name,
-      real,
-      top,
-      exclusions,
-      segments: segmentsInside(matches),
-      isNamed: matches.some(isNamed) && !isRoot,
-    };
-  }
-
-  async #meet(
-    parent: GlobFolder,
-    step: string,
-    type: Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">,
-  ): Promise<void> {
-    const selected = this.#select(parent, step, type.isDirectory());
-    if (!selected || (type.isFile() && !selected.matches.some(isLast))) return;
-    const { name, real: path, matches: all, isIgnored } = selected;
-    const isHidden = isIgnored && !all.every(isNamed) && !(await this.#tree.ignored.isTracked(path));
-    const matches = isHidden ? all.filter(isNamed) : all;
-    if (matches.length === 0) return;
-    if (type.isDirectory()) this.#waiting.push(this.#enter(selected, matches));
-    else if (type.isFile()) this.#add({ name, path, isLink: false }, matches);
-    else if (type.isSymbolicLink()) this.#follow(selected, matches);
+  /** The globs that name a folder go in apart from the others, since less is ignored for them. */
+  #enter(
+    { asFolder, exclusions }: EntryMatches,
+    folder: Pick<FolderVisit, "name" | "real" | "link">,
+    namedTop: string,
+    top = namedTop,
+  ): void {
+    for (const isNamed of [true, false]) {
+      const included = asFolder.flatMap((match) => (match.isNamed === isNamed ? match.segment : []));
+      if (included.length === 0) continue;
+      const visit = { ...folder, segments: [...included, ...exclusions], top: isNamed ? namedTop : top };
+      (folder.link ? this.#linked : this.#folders).push({ ...visit, isNamed: isNamed && folder.real !== this.#root });
+    }
   }
 
   /** A link is followed inside the root or the tree, and out of them where a user's glob names it. */
-  #follow(selected: Selected, matches: readonly SegmentMatch[]): void {
-    const { root, folder: home, reach, ignored, outward } = this.#tree;
-    const link = { name: selected.name, path: selected.real, isLink: true };
+  #follow(link: Watched, matches: EntryMatches): void {
+    const { asFile, asFolder } = matches;
+    const { confined } = this.#reach;
     // Links that form a loop have nothing behind them.
     const real = ifPossible(() => destination(link.path));
-    const isOwn = real === undefined || this.#tree.isOwn(real);
-    const isInside = isOwn || isWithin(root, real) || isWithin(home, real);
-    const stats = !isOwn && (isInside || !reach.confined) ? ifPossible(() => statSync(real)) : undefined;
-    const followed = isInside ? matches : matches.filter(isNamed);
+    const isOwn = real === undefined || this.isOwn(real);
+    const isInside = isOwn || isWithin(this.#root, real) || isWithin(this.folder, real);
+    const stats = !isOwn && (isInside || !confined) ? ifPossible(() => statSync(real)) : undefined;
+    const followed = isInside ? matches : onlyNamed(matches);
     if (real && stats?.isDirectory()) {
       this.#add(
         link,
-        matches.filter((match) => !match.isNamed),
+        asFile.filter((match) => !match.isNamed),
       );
-      const folder = this.#enter({ ...selected, real, top: ignored.topFor(real) }, followed);
-      if (folder.segments.length > 0) this.#linked.push({ ...folder, link: link.path });
-      if (matches.some((match) => match.inside && !followed.includes(match))) outward.add(link.name);
-    } else if (stats?.isFile() && followed.some(isLast)) this.#add({ ...link, file: real }, matches);
+      this.#enter(followed, { name: link.name, real, link: link.path }, this.ignored.topFor(real));
+      if (followed.asFolder.length < asFolder.length) this.outward.add(link.name);
+    } else if (stats?.isFile() && followed.asFile.length > 0) this.#add({ ...link, file: real }, asFile);
     else {
-      this.#add(link, matches);
-      if (!isInside && (reach.confined || (stats && matches.some(isLast)))) outward.add(link.name);
+      this.#add(link, asFile);
+      const isMissed = confined ? asFile.length + asFolder.length > 0 : stats && asFile.length > 0;
+      if (!isInside && isMissed) this.outward.add(link.name);
     }
   }
 
-  #add(entry: Watched, matches: readonly SegmentMatch[]): void {
-    if (!matches.some(isLast)) return;
-    this.hasMatched = true;
-    if (!this.#tree.entries.get(entry.name)?.file) this.#tree.entries.set(entry.name, entry);
+  #add(entry: Watched, matches: readonly GlobMatch[]): void {
+    for (const { segment } of matches) this.matched.add(segment.glob);
+    if (matches.length > 0 && !this.entries.get(entry.name)?.file) this.entries.set(entry.name, entry);
   }
 }
