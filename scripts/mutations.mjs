@@ -75,7 +75,12 @@ export const MUTATIONS = {
   ],
   "a script that is edited": [
     ["a helper's code is ignored", "work/closure/walk.ts", "{code.digest}@", "{0}@"],
-    ["a counter is an input", "work/closure/calls.ts", 'void this.#write(node.argument, () => ["tally"])', "void this.#write(node.argument, () => [])"],
+    [
+      "a counter is an input",
+      "work/closure/calls.ts",
+      'void this.#write(node.argument, () => ["tally"])',
+      "void this.#write(node.argument, () => [])",
+    ],
     ["a closed-over step is not used", "work/closure/contents.ts", "walk.items.add(nature.item);", ""],
   ],
   "the review list": [["a model's work is never listed", "rules/review.ts", "if (lag) appendTo(lags, node, lag);", ""]],

@@ -23,7 +23,7 @@ import { type Explanation, groundsOf, why } from "../reads/why.js";
 import { unread } from "../rules/review.js";
 import { sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
-import { keyOf } from "../work/effect.js";
+import { idempotencyKeyOf } from "../work/effect.js";
 
 /** Which items to list. */
 export interface ItemsOptions {
@@ -136,7 +136,7 @@ export class LedgerView {
 
   /** The idempotency key of the effect with this id, whether or not it has begun. In a series, it must have. */
   key(id: string): string {
-    return keyOf(this.#view, parse(field.id, id, "the id"));
+    return idempotencyKeyOf(this.#view, parse(field.id, id, "the id"));
   }
 
   /** The reopened items, supports first. */

@@ -36,6 +36,8 @@ export type Sighting =
       readonly fingerprint: string;
       /** What an older format would have stored for the same target. A tree gives it only for an item that needs it. */
       readonly former?: readonly string[];
+      /** Compares those with what is stored. Present at the first look at an item of such a format. */
+      readonly widen?: (isNewProbe: boolean) => Widening | undefined;
       /** Why the probe may be watching less than its author meant. */
       readonly warning?: string;
     }

@@ -73,7 +73,7 @@ export type Effect<Input, Result> = Fields<"intend", "id" | "input" | "compensat
 };
 
 /** Shaped as a UUID, which is what the strictest services take. */
-export function keyOf(view: View, id: string): string {
+export function idempotencyKeyOf(view: View, id: string): string {
   // After a restore, a series gives an id out again. Under the old key, a new input would be turned away as a repeat.
   const inputDigest = view.recordOf(id)?.effect?.digest;
   const hex = digest([view.identity, id, ...(inputDigest === undefined ? [] : [inputDigest])]);
@@ -243,7 +243,7 @@ async function carryOut(handle: Handle, { request, functions, asOf }: EffectCall
       step === "done"
         ? { result }
         : await whileHolding(handle, { id, fence, leaseMs }, ({ signal }) => {
-            const attempt = { id, key: keyOf(writer.view, id), fence, input, signal };
+            const attempt = { id, key: idempotencyKeyOf(writer.view, id), fence, input, signal };
             return (step === "recover" ? recover : perform)({ handle, intent, attempt, asOf, isWanted }, functions);
           });
     if (!outcome || !isWanted) continue;

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { outranks } from "../model/authority.js";
+import { getOrMake } from "../model/collections.js";
 import type { Checked } from "../model/commands.js";
 import { refuse } from "../model/errors.js";
 import { canonical } from "../model/json.js";
@@ -16,16 +17,17 @@ const AT_ONCE = 16;
 type Looker = (id: string | undefined, probe: Probe, confined: boolean) => Promise<Sighting>;
 
 /** Looks at a bounded number of targets at once, and at each only once, however many items share it. */
-export function looker({ surroundings, writer }: Handle): Looker {
+export function looker({ surroundings, writer: { view } }: Handle): Looker {
   const limit = pLimit(AT_ONCE);
   const looks = new Map<string, Promise<Sighting>>();
-  return (id, probe, confined) => {
-    const storedIn = id === undefined ? id : olderFormatOf(writer.view, id, probe);
-    const key = canonical([probe, confined, storedIn]);
-    const sighting =
-      looks.get(key) ?? limit(() => outsideSteps(() => look(probe, { ...surroundings, confined }, { storedIn })));
-    looks.set(key, sighting);
-    return sighting;
+  return async (id, probe, confined) => {
+    const storedIn = id === undefined ? id : olderFormatOf(view, id, probe);
+    const sighting = await getOrMake(looks, canonical([probe, confined, storedIn]), () =>
+      limit(() => outsideSteps(() => look(probe, { ...surroundings, confined }, { storedIn }))),
+    );
+    if (id === undefined || !storedIn || sighting.outcome !== "found" || !sighting.former) return sighting;
+    const { wideningOf } = await import("../../upgrade/fingerprints.js");
+    return { ...sighting, widen: (isNewProbe) => wideningOf(view, id, sighting, isNewProbe) };
   };
 }
 

@@ -1,5 +1,4 @@
-import { defined } from "../../model/json.js";
-import type { Probe, Sighting, Widening } from "../../model/probe.js";
+import type { Probe, Widening } from "../../model/probe.js";
 import type { View } from "../../state/view.js";
 
 // Formats 1 and 2 took some fingerprints by narrower methods. The methods are compared once, at an item's first look by
@@ -10,21 +9,6 @@ export function olderFormatOf(view: View, id: string, probe: Probe | undefined):
   const [node, notes] = [view.ids.find(id), view.tables.probes.get(id)];
   if (node === undefined || view.records.get(node).fingerprint === undefined) return undefined;
   return !notes ? 1 : probe?.type === "tree" && !notes.modes ? 2 : undefined;
-}
-
-/** What the first look by the present method makes of the stored fingerprints. Nothing new, if the methods agree. */
-export function wideningOf(
-  view: View,
-  id: string,
-  { fingerprint, former = [] }: Extract<Sighting, { outcome: "found" }>,
-  isNewProbe: boolean,
-): Widening | undefined {
-  const { version, fingerprint: stored } = view.records.get(view.node(id));
-  const earlier = view.tables.probes.get(id)?.widened;
-  const isStored = (each: string): boolean => fingerprintToStore(view, id, each, earlier) === stored;
-  const isUnchanged = !isNewProbe && former.some(isStored);
-  if (isStored(fingerprint) || (!isUnchanged && former.includes(fingerprint))) return earlier;
-  return defined({ version, adopted: isUnchanged ? fingerprint : undefined });
 }
 
 /** An adopted fingerprint goes by the stored one, so that no version, pin or slice has to change. */

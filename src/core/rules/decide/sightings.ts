@@ -5,7 +5,7 @@ import type { Probe, ProbeNotes, Sighting } from "../../model/probe.js";
 import { dueToExpire } from "../../state/indexes.js";
 import type { ItemRecord } from "../../state/record.js";
 import type { View } from "../../state/view.js";
-import { fingerprintToStore, olderFormatOf, wideningOf } from "./adoption.js";
+import { fingerprintToStore, olderFormatOf } from "./adoption.js";
 import { authorityAfter, type Deciding, notesOf, type Target } from "./context.js";
 import { meaningOf } from "./revise.js";
 
@@ -37,7 +37,7 @@ export function readSighting(view: View, id: string, sighting: Sighting | undefi
   const looking = probe ?? record?.probe;
   const modes = looking?.type === "tree" || old?.modes;
   if (!old && !modes && !sighting.former) return { fingerprint: sighting.fingerprint };
-  const widened = olderFormatOf(view, id, looking) ? wideningOf(view, id, sighting, isNewProbe) : old?.widened;
+  const widened = sighting.widen && olderFormatOf(view, id, looking) ? sighting.widen(isNewProbe) : old?.widened;
   return {
     fingerprint: fingerprintToStore(view, id, sighting.fingerprint, widened),
     notes: ifChanged(defined({ warning: sighting.warning, widened, modes })),

@@ -7,7 +7,7 @@ import { NATIVE } from "./origin.js";
 import type { Outlet } from "./outputs.js";
 import { Getter, type ValuePlace } from "./places.js";
 import { isList, missedAt, seedOf, seedOfWhole } from "./seeds.js";
-import { recall, remember } from "./tables.js";
+import { recalledText, rememberText } from "./tables.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import { UNCOUNTED, type Walk } from "./walk.js";
 import { type PlaceRole, roleOf } from "./write-kinds.js";
@@ -40,12 +40,12 @@ export class Contents {
 
   textOf(place: ValuePlace): string {
     const table = isObject(place.value) && !place.isWritten ? place.value : undefined;
-    const recalled = table && recall(table, this.#walk.writes);
+    const recalled = table && recalledText(table, this.#walk.writes);
     if (recalled) return recalled;
     const known = this.#texts.size;
     const text = this.#describe(place);
     const size = this.#texts.size - known + (Array.isArray(table) ? table.length : 0);
-    if (table && size > LARGE) remember(table, text, this.#walk.writes);
+    if (table && size > LARGE) rememberText(table, text, this.#walk.writes);
     return text;
   }
 

@@ -17,7 +17,7 @@ const tables = new WeakMap<object, Remembered>();
 const isAccessor = ({ get }: PropertyDescriptor): boolean => get !== undefined;
 
 /** Keeps the text of a value, if that is a tree of plain data which the step does not write to. */
-export function remember(root: object, text: string, writes: StepWrites): void {
+export function rememberText(root: object, text: string, writes: StepWrites): void {
   const objects = new Set([root]);
   const cells: unknown[] = [];
   for (const object of objects) {
@@ -38,7 +38,7 @@ export function remember(root: object, text: string, writes: StepWrites): void {
 }
 
 /** The text that was kept, if nothing in the value has changed since. */
-export function recall(root: object, writes: StepWrites): string | undefined {
+export function recalledText(root: object, writes: StepWrites): string | undefined {
   const { text, objects, cells } = tables.get(root) ?? {};
   if (!objects || !cells || writes.touches(objects)) return undefined;
   let at = 0;

@@ -22,6 +22,8 @@ const [OPEN, UNSEEN] = [{ is: "open" }, { is: "unseen" }] as const;
 const ORIGINS = new WeakMap<Callable, CodeOrigin>();
 /** The functions that close over nothing but their module. */
 const AT_TOP = new WeakMap<Callable, Internals["location"]>();
+/** Finding one pauses the program, which takes milliseconds. */
+const RECEIVERS = new WeakMap<Callable, object>();
 const WRAPPED = new WeakMap<Callable, Callable[]>();
 const MOST_WRAPPERS = 64;
 
@@ -82,7 +84,6 @@ export class Values {
   readonly #modules = new Map<string, Variables>();
   readonly #privates = new Map<object, Map<string, PropertyDescriptor>>();
   readonly #natures = new Map<object, ValueNature>();
-  readonly #receivers = new Map<Callable, object | undefined>();
   /** The package that the step itself is in, if any. Its code counts as the user's. */
   home?: string;
 
@@ -114,9 +115,9 @@ export class Values {
   /** The `this` of an arrow function, if that can be found. */
   thisOf(arrow: Callable): object | undefined {
     const { location } = this.internalsOf(arrow);
-    if (!this.#receivers.has(arrow))
-      this.#receivers.set(arrow, location && this.#inspector?.lexicalThis(arrow, location));
-    return this.#receivers.get(arrow);
+    const found = RECEIVERS.get(arrow) ?? (location && this.#inspector?.lexicalThis(arrow, location));
+    if (found) RECEIVERS.set(arrow, found);
+    return found;
   }
 
   originOf(fn: Callable): CodeOrigin {
