@@ -19,7 +19,7 @@ import { leavesOf } from "../text/values.js";
 import { tidyAfter, undoneBy } from "../undo.js";
 import { afterRunning } from "./after-running.js";
 import { liveCall, type RunContext, type StartedCall } from "./context.js";
-import { eraseTraces, isForgotten } from "./forgotten.js";
+import { isForgotten } from "./forgotten.js";
 import { isFor, isUsed, TURNED_DOWN } from "./positions.js";
 import { madeOnOldState, notRun } from "./refusals.js";
 import { asSent } from "./request.js";
@@ -158,7 +158,6 @@ export async function performEffect(
       throw notRun("in-doubt", call.name, `the earlier call ${literal(id)} may have happened`, ON_DOUBT, cause);
     throw (!declared && hasCode(cause, "unsupported") && madeOnOldState(ledger, call.name, suggested)) || cause;
   } finally {
-    if (isBlank) await eraseTraces(context, started);
     // If this cannot be written, the judge reads one result too many.
     if (!wasDone) await spareJudge(context, id, tried.decided !== undefined).catch(() => {});
   }

@@ -95,7 +95,7 @@ export class Exchange {
   constructor(ledger: Ledger, options: unknown, framework: Framework) {
     this.#handles = handlesOf(ledger);
     this.#tracked = ledger.as(this.#handles.agent.actor);
-    this.#options = parseOptions(options);
+    this.#options = parseOptions(options, "thread" in framework);
     this.#framework = framework;
     this.#seen = ledger.seq;
     const { run, conversation, judge } = this.#options;

@@ -73,10 +73,14 @@ const options = z.strictObject({
   include: field.callable<NonNullable<BriefOptions["include"]>>().optional(),
 });
 
+const named = z.object({ run: z.string() });
+
 export type CheckedOptions = z.output<typeof options>;
 
-export function parseOptions(given: unknown): CheckedOptions {
+/** Only a conversation can do without a `run`, unless the framework `namesWork` itself. */
+export function parseOptions(given: unknown = {}, namesWork = false): CheckedOptions {
   const { scope, effects, judge, ...rest } = parse(options, given, "the adapter's options");
+  if (!namesWork && rest.conversation === undefined) parse(named, rest, "the adapter's options");
   const own = defined({ conversation: rest.conversation, user: rest.user });
   const undoing = Object.values(effects).flatMap(({ undo }) => (undo ? [[undo, {}] as const] : []));
   return {
@@ -85,9 +89,4 @@ export function parseOptions(given: unknown): CheckedOptions {
     effects: Object.fromEntries([...undoing, ...Object.entries(effects)]),
     judge: judge ?? (process.env.RELIANCE_JUDGE === "off" ? false : undefined),
   };
-}
-
-/** Only a conversation can do without a `run`. */
-export function requireRun(given: AdapterOptions = {}): void {
-  if (given?.conversation === undefined) parse(z.object({ run: z.string() }), given, "the adapter's options");
 }

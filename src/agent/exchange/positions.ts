@@ -62,9 +62,9 @@ export function turningDown(effect: Item | null | undefined): unknown {
   return tryJson(answer) ?? answer;
 }
 
-/** What was redacted cannot be compared, and must not be done again. */
+/** What was redacted, or never stored, cannot be compared, and must not be done again. */
 export const isFor = (effect: Item | null | undefined, input: Json): boolean =>
-  (isUsed(effect) && effect.redacted === true) ||
+  (isUsed(effect) && (effect.redacted === true || effect.input === undefined)) ||
   ((isUsed(effect) || turningDown(effect) !== undefined) && sameJson(effect?.input, input));
 
 /** The positions whose outcome the model has not had, in order, and then some that are fresh. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Exchange } from "../../agent/exchange/exchange.js";
-import { type AdapterOptions, requireRun } from "../../agent/exchange/options.js";
+import type { AdapterOptions } from "../../agent/exchange/options.js";
 import { asText, type Incoming } from "../../agent/exchange/request.js";
 import { CALLS } from "../../coding/calls/reader.js";
 import { refuse } from "../../core/model/errors.js";
@@ -62,8 +62,7 @@ function checked(messages: readonly unknown[]): readonly unknown[] {
  * shown your model, so it has a judge only if you give one.
  */
 export function session(ledger: Ledger, given: SessionOptions): AgentSession {
-  requireRun(given);
-  const { tools, ...options } = given;
+  const { tools, ...options } = { ...given };
   const exchange = new Exchange(ledger, { ...options, judge: options.judge ?? false }, { calls: CALLS });
   if (tools) exchange.checkEffects(parse(z.array(z.string()), tools, "tools"));
   /** What the calls since the latest brief returned. */

@@ -11,7 +11,7 @@ import {
   wrapLanguageModel,
 } from "ai";
 import { Exchange } from "../../agent/exchange/exchange.js";
-import { type AdapterOptions, requireRun } from "../../agent/exchange/options.js";
+import type { AdapterOptions } from "../../agent/exchange/options.js";
 import type { ModelReply } from "../../agent/exchange/request.js";
 import type { Judge } from "../../agent/judge/judge.js";
 import { fieldsOf, stringOf } from "../../agent/loose.js";
@@ -180,7 +180,6 @@ function middlewareFor(exchange: Exchange, taken: ReadonlySet<string>): Language
  */
 export function reliance<Tools extends ToolSet>(ledger: Ledger, options: SettingsOptions<Tools>): Settings<Tools> {
   const { tools = {} as Tools, stopWhen, ...rest } = { ...optionsOf("reliance", options) };
-  requireRun(rest);
   const exchange = new Exchange(ledger, rest, { calls: CALLS });
   exchange.checkEffects(Object.keys(tools).filter((name) => tools[name].execute));
   // The SDK reads the schema of each tool that it offers. If it has not read ours, it was given another in its place.

@@ -1,12 +1,10 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { RunnablePassthrough } from "@langchain/core/runnables";
 import { ToolInputParsingException } from "@langchain/core/tools";
 import {
   type AgentMiddleware,
   AIMessage,
   type BaseMessage,
   createMiddleware,
-  HumanMessage,
   type ToolCallRequest,
   ToolMessage,
   tool,
@@ -19,6 +17,7 @@ import { tryJson } from "../../agent/loose.js";
 import { CALLS } from "../../coding/calls/reader.js";
 import { messageOf, refuse } from "../../core/model/errors.js";
 import { type Ledger, NotPerformed, RelianceError } from "../../index.js";
+import { callBriefed, lastReplyIn } from "./langchain-model.js";
 import { callOf, incoming, modelInputOf, replyOf } from "./messages.js";
 
 export { attempt, type Delegation, delegate } from "../../agent/exchange/current.js";
@@ -107,65 +106,6 @@ function guarding(exchange: Exchange, invoke: Invoke): Invoke {
   };
 }
 
-/** Anthropic's automatic caching marks the last block. No later request has that brief, so the mark goes before it. */
-function withBreakpoint(message: BaseMessage, cache_control: unknown): BaseMessage {
-  const { content } = message;
-  if (ToolMessage.isInstance(message))
-    return new HumanMessage({
-      content: [{ type: "tool_result", tool_use_id: message.tool_call_id, content, cache_control }],
-    });
-  const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
-  return new HumanMessage({
-    content: blocks.map((block, at) => (at === blocks.length - 1 ? { cache_control, ...block } : block)),
-  });
-}
-
-function withBrief<Request extends { messages: BaseMessage[]; modelSettings?: Record<string, unknown> }>(
-  request: Request,
-  text: string,
-): Request {
-  const at = request.messages.findLastIndex((message) => !AIMessage.isInstance(message)) + 1;
-  const messages = request.messages.toSpliced(at, 0, new HumanMessage(text));
-  const { cache_control: cacheControl, ...modelSettings } = request.modelSettings ?? {};
-  if (!cacheControl || at === 0) return { ...request, messages };
-  return { ...request, modelSettings, messages: messages.with(at - 1, withBreakpoint(messages[at - 1], cacheControl)) };
-}
-
-type Send = (messages: BaseMessage[]) => Promise<unknown>;
-
-/**
- * A model whose call by the agent goes through `intercept`, with the messages as all the middleware has left them. Only
- * the agent binds tools to it directly, so a middleware that asks it something of its own is not heard.
- */
-function intercepted<Model extends object>(
-  model: Model,
-  intercept: (messages: BaseMessage[], send: Send) => unknown,
-): Model {
-  const bindTools = (...tools: unknown[]) =>
-    Object.assign(new RunnablePassthrough(), {
-      invoke: (messages: BaseMessage[], config: unknown) =>
-        intercept(messages, (sent) =>
-          Object(model)
-            .bindTools(...tools)
-            .invoke(sent, config),
-        ),
-    });
-  return new Proxy(model, {
-    get(_, key) {
-      const value = Object(model)[key];
-      // `withConfig` and `pipe` give a runnable that has the model inside.
-      if (key === "bound" && value) return intercepted(value, intercept);
-      if (key === "steps" && value) return value.map((step: object) => intercepted(step, intercept));
-      if (typeof value !== "function" || key === "constructor") return value;
-      return key === "bindTools" ? bindTools : value.bind(model);
-    },
-  });
-}
-
-/** With a response format, a reply is a list of messages. */
-const lastIn = (reply: unknown): AIMessage | undefined =>
-  [reply, Object(reply).messages].flat().findLast(AIMessage.isInstance);
-
 /**
  * Middleware for `createAgent`. It gives each model call a fresh brief, runs the tools in `effects` at most once, and
  * records the results of the others. The work is named by `run`, the `thread_id`, or both.
@@ -217,29 +157,12 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
       );
       exchange.judgeBy(judgeWith(request.model as BaseChatModel));
       const isStored = Boolean((request.runtime as Runtime).configurable?.__pregel_checkpointer);
-      // A later middleware may mask the messages, so they are heard at the model. A brief must pass its mask too, so
-      // then the request goes down the chain once more.
-      let briefed: Promise<Awaited<ReturnType<typeof handler>> | ""> | undefined;
-      async function hear(shown: BaseMessage[]) {
+      const { reply, isHeard } = await callBriefed([request, handler], async (shown) => {
         await exchange.hear(modelInputOf(messages, shown), { mark: markIn(messages), isStored });
-        const brief = await exchange.brief();
-        return brief && handler(withBrief(request, brief));
-      }
-      const model = intercepted(request.model, async (shown, send) => {
-        briefed ??= hear(shown);
-        return lastIn(await briefed) ?? send(shown);
+        return exchange.brief();
       });
-      const unbriefed = await handler({ ...request, model });
-      const reply = (await briefed) || unbriefed;
-      const last = lastIn(reply);
-      // A model's reply has an id, and one that a middleware has written itself has none.
-      if (!briefed && last?.id !== undefined)
-        refuse(
-          "invalid",
-          "A later middleware replaced the model, so reliance cannot tell what that is shown.",
-          "Put reliance after that one.",
-        );
-      if (!last || !briefed) return reply;
+      const last = lastReplyIn(reply);
+      if (!last || !isHeard) return reply;
       await exchange.ask(replyOf(last).calls);
       last.response_metadata = { ...last.response_metadata, reliance: exchange.mark };
       for (const key of [last, last.tool_calls ?? last]) exchanges.set(key, Promise.resolve(exchange));

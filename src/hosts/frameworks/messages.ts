@@ -119,7 +119,10 @@ function asFiltered(messages: readonly Incoming[], filtered: readonly Incoming[]
       return at < 0 ? { ...message, isHidden: true } : results.splice(at)[0];
     }
     if (message.role === "agent") return { ...message, isHidden: !message.texts.every((text) => replies.has(text)) };
-    return after.has(message.text) ? message : { role: "user", text: changed.pop() ?? "", original: message.text };
+    if (after.has(message.text)) return message;
+    const text = changed.pop() ?? "";
+    // What a filter has put around the words, such as a retrieved document, is not the user's.
+    return text.includes(message.text) ? message : { role: "user", text, original: message.text };
   });
   return shown.reverse();
 }

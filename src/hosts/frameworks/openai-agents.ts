@@ -11,7 +11,7 @@ import {
 } from "@openai/agents";
 import type { Delegation } from "../../agent/exchange/current.js";
 import { Exchange } from "../../agent/exchange/exchange.js";
-import { type AdapterOptions, requireRun } from "../../agent/exchange/options.js";
+import type { AdapterOptions } from "../../agent/exchange/options.js";
 import type { Judge } from "../../agent/judge/judge.js";
 import { CALLS } from "../../coding/calls/reader.js";
 import { refuse } from "../../core/model/errors.js";
@@ -79,7 +79,6 @@ function handOver(receiver: AnyAgent, context: RunContext<unknown>, slice: strin
  * Make one for each request.
  */
 export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
-  requireRun(options);
   const exchange = new Exchange(ledger, options, { calls: CALLS });
   /** By `invoke`, which the SDK's copies of a tool keep. */
   const guards = new Map<unknown, string>();

@@ -16,6 +16,7 @@ import {
 } from "@openai/agents";
 import type { Exchange } from "../../agent/exchange/exchange.js";
 import type { Judge } from "../../agent/judge/judge.js";
+import { reachableFrom } from "../../core/model/collections.js";
 import { incoming, modelInputOf, replyOf } from "./messages.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: as in the SDK's own signatures
@@ -77,11 +78,9 @@ function watchModel<Given extends string | Model | undefined>(model: Given): Giv
 }
 
 /** An agent, and all that it can hand off to. */
-export function agentsReachedFrom(agent: AnyAgent): AnyAgent[] {
-  const agents = new Set([agent]);
-  for (const { handoffs = [] } of agents) for (const each of handoffs) agents.add("agent" in each ? each.agent : each);
-  return [...agents];
-}
+export const agentsReachedFrom = (agent: AnyAgent): AnyAgent[] => [
+  ...reachableFrom([agent], ({ handoffs = [] }) => handoffs.map((each) => ("agent" in each ? each.agent : each))),
+];
 
 function watchAgent(agent: AnyAgent): void {
   watchModel(agent.model);
