@@ -4,7 +4,7 @@ import { type LiveCall, LiveSession, type ReplyOptions } from "../live.js";
 import { membershipOf, type RunNames } from "../names.js";
 import type { StepRecord } from "../recorder.js";
 import { withdrawing } from "./branch.js";
-import { Messages, numberOf, type UserMessage } from "./messages.js";
+import { ChatMessages, numberOf, type UserMessage } from "./messages.js";
 import { placeRequest, type RequestHints } from "./place.js";
 import { type Turn, turnShown } from "./turn.js";
 
@@ -25,35 +25,35 @@ export class Conversation extends LiveSession<RunNames> {
   }
 
   /** Matches a request's messages with the chat's, and records those that are new, in one transaction. */
-  hearAll(request: readonly UserMessage[], naming: RequestHints): Promise<Turn> {
+  hearAll(request: readonly UserMessage[], hints: RequestHints): Promise<Turn> {
     // A request running beside this one may take the number, even for the same message.
     return this.retrying("conflict", async () => {
-      const chat = new Messages(this);
-      const { known, number, isEdit } = placeRequest(chat, request, naming);
+      const chat = new ChatMessages(this);
+      const { known, number, isEdit } = placeRequest(chat, request, hints);
       const fresh = request.slice(known).map((_, at) => this.names.prompt(chat.count + at + 1));
       const replaced: Item[] = [];
       for (let old = chat.beside(number, 1); isEdit && old > 0; old = chat.beside(old, 1)) replaced.push(chat.at(old));
       if (fresh.length > 0)
         await this.user.apply([
           ...this.#joining(),
-          ...chat.recording(request, known, naming.run),
+          ...chat.recording(request, known, hints.run),
           ...(isEdit ? withdrawing(this, replaced, fresh[0]) : []),
         ]);
-      return turnShown(this, request, naming, number, fresh);
+      return turnShown(this, request, hints, number, fresh);
     });
   }
 
   /** The turn of a request that records nothing. If it has a message that is not on record, that is the turn `otherwise`. */
   turnResumed(request: readonly UserMessage[], run?: string, otherwise?: number): Turn {
-    const [chat, naming] = [new Messages(this), { run, isUnderway: true }];
-    const place = request.length > 0 ? placeRequest(chat, request, naming) : undefined;
-    if (place?.known === request.length) return turnShown(this, request, naming, place.number);
-    return { ...turnShown(this, [], naming, otherwise ?? chat.last), leavesPast: false };
+    const [chat, hints] = [new ChatMessages(this), { run, isUnderway: true }];
+    const place = request.length > 0 ? placeRequest(chat, request, hints) : undefined;
+    if (place?.known === request.length) return turnShown(this, request, hints, place.number);
+    return { ...turnShown(this, [], hints, otherwise ?? chat.last), leavesPast: false };
   }
 
   /** A turn may end with no words, as at a tool's result. */
   async noteEnd({ message }: Turn): Promise<void> {
-    const commands = this.ledger.get(message) ? new Messages(this).ending(numberOf(message)) : [];
+    const commands = this.ledger.get(message) ? new ChatMessages(this).ending(numberOf(message)) : [];
     if (commands.length > 0) await this.ledger.apply(commands);
   }
 

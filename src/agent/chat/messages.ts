@@ -48,7 +48,7 @@ export const isShownIn = (shown: string | undefined, { text }: Item): boolean =>
   shown !== undefined && unspaced(maskCredentials(shown)).includes(unspaced(maskCredentials(text)));
 
 /** It reads each item once, so it is good only until the next write. */
-export class Messages {
+export class ChatMessages {
   readonly count: number;
   readonly #session: RunSession;
   readonly #items = new Map<number, Item>();

@@ -1,7 +1,7 @@
 // A message is known by its place: its words, and the user's messages before it. A request may hold the whole chat, its
 // end, or only the latest message, and the same words may be said many times.
 import { refuse } from "../../core/model/errors.js";
-import { isShownIn, type Messages, showsAnswer, type UserMessage } from "./messages.js";
+import { type ChatMessages, isShownIn, showsAnswer, type UserMessage } from "./messages.js";
 
 /** One way to read a request: its message `at` is the chat's `number`, and all that follows is new. */
 interface Match {
@@ -41,17 +41,17 @@ function refuseRepeat(): never {
   );
 }
 
-class Placing {
-  readonly #chat: Messages;
+class RequestMatcher {
+  readonly #chat: ChatMessages;
   readonly #request: readonly UserMessage[];
   readonly #end: number;
-  readonly #naming: RequestHints;
+  readonly #hints: RequestHints;
 
-  constructor(chat: Messages, request: readonly UserMessage[], naming: RequestHints) {
+  constructor(chat: ChatMessages, request: readonly UserMessage[], hints: RequestHints) {
     this.#chat = chat;
     this.#request = request;
     this.#end = request.length - 1;
-    this.#naming = naming;
+    this.#hints = hints;
   }
 
   place(): RequestPlace {
@@ -66,7 +66,7 @@ class Placing {
     for (; at + 1 < this.#end && showsAnswer(request[at + 2]); at++) {
       const [next, said] = [chat.beside(number, 1), chat.saying(request[at + 1])];
       // Turns that ran side by side may be stored in another order than they were heard.
-      const isReordered = this.#naming.isStored && said.some((each) => !chat.isReplaced(each));
+      const isReordered = this.#hints.isStored && said.some((each) => !chat.isReplaced(each));
       if (next > 0 && chat.at(next).redacted) number = next;
       else if (!isReordered) break;
     }
@@ -116,7 +116,7 @@ class Placing {
   }
 
   #choose(all: readonly Match[]): Match | undefined {
-    const [chat, end, { run, isUnderway }] = [this.#chat, this.#end, this.#naming];
+    const [chat, end, { run, isUnderway }] = [this.#chat, this.#end, this.#hints];
     const matches = all.toSorted((a, b) => b.at - a.at || b.length - a.length || b.number - a.number);
     const retries = matches.filter(({ at, isWhole }) => isWhole && at === end);
     const edit = matches.find(
@@ -171,7 +171,7 @@ class Placing {
 
   /** `asNew` is the reading in which the last message is not a retry. */
   #inDoubt(asNew?: Match): Match | undefined {
-    return this.#naming.isStored ? asNew : refuseRepeat();
+    return this.#hints.isStored ? asNew : refuseRepeat();
   }
 
   /** Applications mask or add context to the latest message alone, so the next request shows it in other words. */
@@ -187,7 +187,7 @@ class Placing {
   /** Whether what follows a known message stands where the chat has another. If not, the client has left some out. */
   #isEditAfter(at: number, number: number): boolean {
     const [chat, typed, old] = [this.#chat, this.#request[at + 1], this.#chat.beside(number, 1)];
-    if (old === 0 || (this.#naming.isStored && !chat.hasEnded(old))) return false;
+    if (old === 0 || (this.#hints.isStored && !chat.hasEnded(old))) return false;
     // A message that has had its answer was no edit just now, unless the user has gone back to an earlier branch.
     if (at + 1 < this.#end && showsAnswer(this.#request[at + 2]))
       return chat.saying(typed).some((each) => chat.isReplaced(each));
@@ -195,11 +195,11 @@ class Placing {
       return true;
     if (old !== chat.last || !chat.hasWords(old, typed)) return false;
     // The last message again, after a reply that nobody here gave. In a part of the chat, that may be a further one.
-    const { run } = this.#naming;
+    const { run } = this.#hints;
     if (number === at + 1 || run !== undefined) return run === undefined || chat.isOfRun(old, typed, run);
     return Boolean(this.#inDoubt());
   }
 }
 
-export const placeRequest = (chat: Messages, request: readonly UserMessage[], naming: RequestHints): RequestPlace =>
-  new Placing(chat, request, naming).place();
+export const placeRequest = (chat: ChatMessages, request: readonly UserMessage[], hints: RequestHints): RequestPlace =>
+  new RequestMatcher(chat, request, hints).place();

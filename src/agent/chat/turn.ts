@@ -2,7 +2,7 @@
 import type { Item } from "../../index.js";
 import type { RunSession } from "../live.js";
 import { askersOf } from "./askers.js";
-import { isFinal, isShownIn, Messages, numberOf, type UserMessage } from "./messages.js";
+import { ChatMessages, isFinal, isShownIn, numberOf, type UserMessage } from "./messages.js";
 import type { RequestHints } from "./place.js";
 
 export interface Turn {
@@ -26,7 +26,7 @@ export interface Turn {
  * What the request shows of the answer to a message, before the message `next`. An application may put its own words,
  * such as "Something went wrong", in the place of a reply, or where a turn never came to its end.
  */
-function answerShown(chat: Messages, number: number, next: UserMessage): "ours" | "another" | "none" {
+function answerShown(chat: ChatMessages, number: number, next: UserMessage): "ours" | "another" | "none" {
   const { reply, lastCall } = next;
   // The same words after a turn that broke off are a resend, whatever results it left behind.
   if (lastCall !== undefined) return !chat.hasWords(number, next) || chat.hasEnded(number) ? "ours" : "none";
@@ -42,11 +42,11 @@ function answerShown(chat: Messages, number: number, next: UserMessage): "ours" 
 export function turnShown(
   session: RunSession,
   request: readonly UserMessage[],
-  naming: RequestHints,
+  hints: RequestHints,
   known: number,
   fresh: readonly string[] = [],
 ): Turn {
-  const chat = new Messages(session);
+  const chat = new ChatMessages(session);
   const message = fresh.at(-1) ?? session.names.prompt(known);
   const previous = chat.beside(numberOf(message), -1);
   let [unanswered, shown] = [numberOf(message), "none"];
@@ -62,8 +62,8 @@ export function turnShown(
     previous > 0 &&
     answerShown(chat, previous, request[0]) !== "ours" &&
     !(chat.cameAlone(previous) && chat.hasWords(previous, request[0]));
-  const isUnconfirmed = !naming.isStored && (mayEditFirst || shown === "another");
-  const leavesPast = shown !== "none" || naming.run === undefined;
+  const isUnconfirmed = !hints.isStored && (mayEditFirst || shown === "another");
+  const leavesPast = shown !== "none" || hints.run === undefined;
   const isEdit = unanswered > 1 && chat.isReplaced(unanswered - 1);
   return { message, fresh, previous, unanswered, isEdit, isUnconfirmed, leavesPast };
 }
@@ -76,6 +76,6 @@ export function isAwaited(session: RunSession, { previous, unanswered, isEdit }:
   const latest = Math.max(...numbers);
   if (latest >= unanswered || (isOwed && latest === previous)) return true;
   return (
-    isEdit && effect.stale === true && latest > 0 && numbers.every((each) => new Messages(session).isReplaced(each))
+    isEdit && effect.stale === true && latest > 0 && numbers.every((each) => new ChatMessages(session).isReplaced(each))
   );
 }

@@ -4,7 +4,7 @@ import { type Json, sameJson } from "../../core/model/json.js";
 import type { Item } from "../../index.js";
 import { callIn } from "../action.js";
 import { askersOf, moving, owing } from "../chat/askers.js";
-import { Messages, numberOf } from "../chat/messages.js";
+import { ChatMessages, numberOf } from "../chat/messages.js";
 import { isAwaited, type Turn } from "../chat/turn.js";
 import type { RunSession } from "../live.js";
 import { shortDigest } from "../names.js";
@@ -105,7 +105,7 @@ export class EffectCalls {
       const effectAt = this.#effectAt(tool);
       return ahead(this.#positions(tool), effectAt).flatMap((position) => effectAt(position) ?? []);
     });
-    const answered = turn ? new Messages(session).beside(turn.unanswered, -1) : 0;
+    const answered = turn ? new ChatMessages(session).beside(turn.unanswered, -1) : 0;
     const lately = this.#ofOtherTurns(answered > 0 ? session.names.prompt(answered) : undefined);
     const others = lately.filter(({ id }) => !own.some((effect) => effect.id === id) && !this.#givenFor(id));
     const isForThis = (effect: Item): boolean => isAwaited(session, turn as Turn, effect);
@@ -162,7 +162,7 @@ export class EffectCalls {
       give({ wasTold: false });
       await ledger.sync();
       const [{ seq }, message] = [ledger, this.#turn?.message];
-      if (message && ledger.get(message) && new Messages(session).isReplaced(numberOf(message)))
+      if (message && ledger.get(message) && new ChatMessages(session).isReplaced(numberOf(message)))
         throw notRun("conflict", call.name, "the user has replaced the message that asked for it", "Stop here.");
       const chosen = this.#choose(call.name, input);
       give(chosen);

@@ -141,8 +141,8 @@ export class Exchange {
       const hasNews = typed.length > 0 && (isOpening || typed.at(-1)?.text !== this.#input?.last);
       if (this.#input && !hasNews) return;
       this.#input = { says: input.says, last: typed.at(-1)?.text };
-      const naming = { run: this.#options.run, isUnderway: !isOpening, isStored };
-      const turn = typed.length > 0 ? await chat?.hearAll(typed, naming) : undefined;
+      const hints = { run: this.#options.run, isUnderway: !isOpening, isStored };
+      const turn = typed.length > 0 ? await chat?.hearAll(typed, hints) : undefined;
       this.#takeUp(messages, turn, mark);
       // The last message may be a retry's, of which the first try read only a part.
       const fresh = turn ? [...new Set([...turn.fresh, ...(isOpening ? [turn.message] : [])])] : [];

@@ -1,5 +1,5 @@
 import type { Json } from "../../core/model/json.js";
-import { Messages, type UserMessage } from "../chat/messages.js";
+import { ChatMessages, type UserMessage } from "../chat/messages.js";
 import type { RunSession } from "../live.js";
 
 /** One call of a tool, as the model asked for it. */
@@ -83,7 +83,7 @@ const ENOUGH_TYPED = 10;
  * calls must differ in their ids, or they are told apart by counting from the first message.
  */
 export function isPlaceShownBy(chat: RunSession, end: readonly Incoming[]): boolean {
-  const [known, ids] = [new Messages(chat), end.flatMap((message) => (message.role === "tool" ? message.id : []))];
+  const [known, ids] = [new ChatMessages(chat), end.flatMap((message) => (message.role === "tool" ? message.id : []))];
   const first = userMessagesIn(end).slice(0, -ENOUGH_TYPED).slice(0, ENOUGH_TYPED);
   return new Set(ids).size === ids.length && first.some((typed) => known.saying(typed).length === 1);
 }

@@ -17,7 +17,15 @@ import { CALLS } from "../../coding/calls/reader.js";
 import { refuse } from "../../core/model/errors.js";
 import { quote } from "../../core/model/wording.js";
 import { type Ledger, RelianceError } from "../../index.js";
-import { type AnyAgent, agentsReachedFrom, around, type Joined, judgeOn, runJoined, running } from "./openai-runs.js";
+import {
+  type AnyAgent,
+  agentsReachedFrom,
+  around,
+  type JoinedAdapter,
+  judgeOn,
+  runJoined,
+  running,
+} from "./openai-runs.js";
 
 export { attempt, type Delegation, delegate } from "../../agent/exchange/current.js";
 export type { AdapterOptions, EffectOptions } from "../../agent/exchange/options.js";
@@ -46,7 +54,7 @@ function explain(_: unknown, error: unknown): string {
 }
 
 /** By the function that is an agent's `instructions`. */
-const adapters = new WeakMap<object, Joined>();
+const adapters = new WeakMap<object, JoinedAdapter>();
 /** By run, the slice that each receiver has been handed. */
 const slices = new WeakMap<RunContext<unknown>, Map<AnyAgent, string>>();
 let joinsAllRunners = false;
@@ -82,7 +90,7 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
   const exchange = new Exchange(ledger, options, { calls: CALLS });
   /** By `invoke`, which the SDK's copies of a tool keep. */
   const guards = new Map<unknown, string>();
-  const joined: Joined = {
+  const joined: JoinedAdapter = {
     exchange,
     tools: exchange.tools.map((own) =>
       tool({ ...own, parameters: own.schema, execute: (input) => exchange.use(own, input), errorFunction: explain }),
@@ -96,7 +104,7 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
         refuse("invalid", `The effect ${quote(bare.name)} would run unguarded. Make it with this adapter's \`tool\`.`);
     },
   };
-  const byInstructions: Joined = {
+  const byInstructions: JoinedAdapter = {
     ...joined,
     includes: (agent) => adapters.get(agent.instructions as object) === byInstructions,
   };

@@ -23,7 +23,7 @@ import { incoming, modelInputOf, replyOf } from "./messages.js";
 export type AnyAgent = Agent<any, any>;
 
 /** An adapter, as a run needs it. */
-export interface Joined {
+export interface JoinedAdapter {
   readonly exchange: Exchange;
   /** The ledger's own tools. */
   readonly tools: readonly Tool[];
@@ -37,7 +37,7 @@ type RunOptions = { callModelInputFilter?: CallModelInputFilter; session?: unkno
 type RunMethod = (agent: AnyAgent, input: unknown, options: RunOptions) => Promise<unknown>;
 
 /** The run that is going on, and the brief for its next model call. */
-export const running = new AsyncLocalStorage<{ readonly joined: Joined; brief?: string }>();
+export const running = new AsyncLocalStorage<{ readonly joined: JoinedAdapter; brief?: string }>();
 const filters = new WeakSet<object>();
 const wrapped = new WeakMap<object, Set<string>>();
 
@@ -100,7 +100,12 @@ export function judgeOn(model: string | Model | undefined, config: Partial<RunCo
 }
 
 /** Hears what the caller's own filter leaves for the model. In a nested run, the user's role holds an agent's words. */
-function filterFor(joined: Joined, config: RunConfig, options: RunOptions, isNested: boolean): CallModelInputFilter {
+function filterFor(
+  joined: JoinedAdapter,
+  config: RunConfig,
+  options: RunOptions,
+  isNested: boolean,
+): CallModelInputFilter {
   const { exchange } = joined;
   const own = options.callModelInputFilter ?? config.callModelInputFilter;
   let listener: AnyAgent | undefined;
@@ -146,7 +151,7 @@ async function finish(
 
 /** Runs an agent as the runner would, with an adapter joined to it. */
 export async function runJoined(
-  joined: Joined,
+  joined: JoinedAdapter,
   { config }: Runner,
   run: RunMethod,
   agent: AnyAgent,
