@@ -214,7 +214,11 @@ describe("where a request does not show that the user had an answer, an identica
     ["two edits", [], [["Please pay Ann."], ["Do pay Ann."]]],
     ["an edit, after a greeting", [GREETING], [["Please pay Ann."]]],
     ["a lost reply", [], [["Pay Ann.", "Something went wrong.", "Pay Ann."]]],
-    ["two lost replies", [], [3, 5].map((end) => ["Pay Ann.", "Error.", "Again.", "Error.", "Now?"].slice(0, end))],
+    [
+      "two lost replies",
+      [],
+      [3, 5].map((end) => ["Pay Ann.", "Error.", "Pay Ann.", "Error.", "Pay Ann."].slice(0, end)),
+    ],
   ])("as in a chat's first turn, after %s", async (_, opening, requests) => {
     const { say, paid } = await chatIn("agent");
     const send = (texts) => say([], [[pay("Ann")]], { chat: [...opening, ...chatOf(...texts)] });
@@ -256,6 +260,22 @@ test("a window of nothing but repeats is refused, unless each message has a run"
   });
   for (const run of ["3", "4", "4"]) await say(window, [[pay("Ann")]], { run });
   expect(paid).toHaveLength(4);
+});
+
+test("a repeat that was refused does not cost the user the next one", async () => {
+  const { say, paid } = await chatIn("agent");
+  const chat = [];
+  for (let turn = 0; turn < 6; turn++) {
+    const served = say([...chat, "More."].slice(-5), [[pay("Ann")]]);
+    chat.push(
+      "More.",
+      await served.then(
+        () => "Done.",
+        () => "Sorry.",
+      ),
+    );
+  }
+  expect(paid).toHaveLength(chat.filter((text) => text === "Done.").length);
 });
 
 test("a lasting rule binds its user's later chats until one of them lifts it", async () => {

@@ -62,7 +62,10 @@ export function turnShown(
     previous > 0 &&
     answerShown(chat, previous, request[0]) !== "ours" &&
     !(chat.cameAlone(previous) && chat.hasWords(previous, request[0]));
-  const isUnconfirmed = !hints.isStored && (mayEditFirst || shown === "another");
+  // In a part of the chat, words that were said several times leave open which message the reply is to.
+  const isUnclear = (): boolean =>
+    request.length <= previous && chat.saying(request[request.length - 2]).some((each) => each < previous);
+  const isUnconfirmed = !hints.isStored && (mayEditFirst || (shown === "another" && !isUnclear()));
   const leavesPast = shown !== "none" || hints.run === undefined;
   const isEdit = unanswered > 1 && chat.isReplaced(unanswered - 1);
   return { message, fresh, previous, unanswered, isEdit, isUnconfirmed, leavesPast };
