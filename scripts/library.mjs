@@ -47,14 +47,30 @@ const deferredRules = standIns({
   "secret-rules": 'export { loadSecretRules } from "#secretlint";',
 });
 
+/** The text of a module with the members of one of Node's. Those that nobody imports are left out of the bundle. */
+function membersOf(name) {
+  const keys = Object.keys(process.getBuiltinModule(name));
+  return `const all = process.getBuiltinModule("${name}"), member = (key) => all[key]; export default all;
+    ${keys.map((key) => `export const ${key} = /* @__PURE__ */ member("${key}");`).join("")}`;
+}
+
+/** An `import` of one of these also loads all that it would otherwise load on demand. */
+const builtins = standIns(
+  Object.fromEntries(
+    ["crypto", "fs", "path", "util", "zlib"].map((name) => [`node:${name}`, membersOf(`node:${name}`)]),
+  ),
+);
+
 /**
- * esbuild makes a chunk for each set of entry points that share code, which cuts the core into twenty files. Every
- * program loads the whole core, so each entry point, and each module that is loaded on demand, is made to import it.
+ * esbuild makes a chunk for each set of entry points that share code, which cuts the core into twenty files. Whoever
+ * opens a ledger loads the whole core, so all but the main entry point, and each module that is loaded on demand, are
+ * made to import it.
  */
 function coreInOneChunk({ outputs }) {
   const starts = new Set(Object.values(outputs).map(({ entryPoint }) => entryPoint));
   starts.delete("src/index.ts");
-  const core = `\nimport ${JSON.stringify(resolve("src/index.ts"))};`;
+  const parts = ["src/index.ts", "src/core/ledger/open-on.ts"];
+  const core = parts.map((path) => `\nimport ${JSON.stringify(resolve(path))};`).join("");
   return {
     name: "core",
     setup: ({ onLoad }) =>
@@ -67,13 +83,13 @@ function coreInOneChunk({ outputs }) {
 
 rmSync("dist/chunks", { recursive: true, force: true });
 const trial = await build({ ...options, write: false });
-const { metafile } = await build({ ...options, plugins: [deferredRules, coreInOneChunk(trial.metafile)] });
+const { metafile } = await build({ ...options, plugins: [deferredRules, builtins, coreInOneChunk(trial.metafile)] });
 const rules = await build({
   stdin: { contents: `exports.loadSecretRules = () => require("${SECRETLINT}").rules;`, resolveDir: "." },
   outfile: "dist/chunks/secretlint.cjs",
   ...{ bundle: true, format: "cjs", platform: "node", minify: true, metafile: true },
   // A user's ES bundle has no `require`.
-  plugins: [standIns({ "node:path": 'module.exports = process.getBuiltinModule("node:path");' })],
+  plugins: [builtins],
 });
 writeFileSync("dist/chunks/LICENSES.txt", licencesOf({ inputs: { ...metafile.inputs, ...rules.metafile.inputs } }));
 completeDeclarations(

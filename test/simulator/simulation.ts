@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
-import { openOn } from "../../src/core/ledger/open.js";
+import { openOn } from "../../src/core/ledger/open-on.js";
 import { loadProbes } from "../../src/core/work/recheck.js";
 import { Random } from "../../src/eval/random.js";
 import {

@@ -7,7 +7,7 @@ import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/core/history/connect.js";
 import { Interrupted } from "../../src/core/history/faults.js";
-import { openOn } from "../../src/core/ledger/open.js";
+import { openOn } from "../../src/core/ledger/open-on.js";
 import { SYSTEM_CLOCK } from "../../src/core/platform/clock.js";
 import { ledgers, open } from "../../src/index.js";
 import { cli } from "../support/cli.js";

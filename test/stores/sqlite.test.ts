@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Connection } from "../../src/core/history/sqlite/connection.js";
 import { sqliteDatabase } from "../../src/core/history/sqlite/database.js";
-import { openOn } from "../../src/core/ledger/open.js";
+import { openOn } from "../../src/core/ledger/open-on.js";
 import { SYSTEM_CLOCK as clock } from "../../src/core/platform/clock.js";
 import { ledgers, open } from "../../src/index.js";
 import { BIN, cli, jsonLines } from "../support/cli.js";

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/core/history/connect.js";
-import { openOn } from "../../src/core/ledger/open.js";
+import { openOn } from "../../src/core/ledger/open-on.js";
 import { SYSTEM_CLOCK } from "../../src/core/platform/clock.js";
 import { NotPerformed, RelianceError } from "../../src/index.js";
 import { onDurableStores } from "../stores/places.js";

@@ -33,6 +33,7 @@ import { lookAtCheckouts } from "./checkouts.js";
 import type { ForgetOptions, Forgetting } from "./erasure/forget.js";
 import { LedgerCommands } from "./ledger-commands.js";
 import { type ItemsOptions, LedgerView } from "./ledger-view.js";
+import { parseActor } from "./open.js";
 import { history, viewAt } from "./past.js";
 import { type RewindOptions, rewindLedger } from "./rewind.js";
 import { type Hit, searchLedger } from "./search.js";
@@ -45,10 +46,6 @@ const recheckOptions = z.strictObject({
   material: z.boolean().optional(),
   withoutIds: field.callable<(id: string) => boolean>().optional(),
 });
-
-export function parseActor(who: unknown): Actor {
-  return Object.freeze(parse(field.actor, typeof who === "string" ? { name: who, authority: who } : who, "the actor"));
-}
 
 /** One actor's handle on a ledger. Writes catch up with other writers first, and resolve once they are durable. */
 export class Ledger extends LedgerCommands {

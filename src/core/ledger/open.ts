@@ -1,7 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import * as z from "zod";
-import { connect } from "../history/connect.js";
 import type { Database, LedgerListing, Pool, Store } from "../history/store.js";
 import type { Actor, Authority } from "../model/authority.js";
 import { RelianceError, refuse } from "../model/errors.js";
@@ -9,14 +7,10 @@ import * as field from "../model/fields.js";
 import { optionsOf, parse } from "../model/parse.js";
 import type { CustomProbe } from "../model/probe.js";
 import { didYouMean, literal } from "../model/wording.js";
-import { type Clock, SYSTEM_CLOCK } from "../platform/clock.js";
-import { fileAt, projectFolderOf } from "../platform/location.js";
-import { Tracing } from "../platform/tracing.js";
+import { SYSTEM_CLOCK } from "../platform/clock.js";
+import { fileAt } from "../platform/location.js";
 import type { Gate } from "../work/gate.js";
-import { firstHandle } from "../work/handle.js";
-import { load } from "../writer/load.js";
-import { Writer } from "../writer/writer.js";
-import { Ledger, parseActor } from "./ledger.js";
+import type { Ledger } from "./ledger.js";
 
 /** How to open a ledger. */
 export interface OpenOptions {
@@ -62,7 +56,11 @@ const options = z.strictObject({
   trackCode: z.boolean().optional(),
   tracing: z.literal([true, false, "content"]).optional(),
 });
-type OpenSettings = z.output<typeof options>;
+export type OpenSettings = z.output<typeof options>;
+
+export function parseActor(who: unknown): Actor {
+  return Object.freeze(parse(field.actor, typeof who === "string" ? { name: who, authority: who } : who, "the actor"));
+}
 
 function settingsOf(method: string, location: string, given: OpenOptions): OpenSettings {
   const stated = Object(optionsOf(method, given));
@@ -109,6 +107,7 @@ export async function openWith(
   const settings = settingsOf("open", location, given);
   const actor = parseActor(settings.actor);
   if (settings.create === false) checkExists(location);
+  const { connect, openOn } = await import("./open-on.js");
   const database = await connect(location, settings);
   try {
     const store = await find(database, settings.name);
@@ -128,24 +127,11 @@ export async function withDatabase<T>(
 ): Promise<T> {
   const settings = settingsOf(method, location, given);
   checkExists(location);
-  const database = await connect(location, settings);
+  const database = await (await import("./open-on.js")).connect(location, settings);
   return work(database, settings.name).finally(() => database.close());
 }
 
 /** The ledgers in a SQLite file or at a `postgres://` URL, oldest first. It makes nothing. */
 export function ledgers(location: string, given: Pick<OpenOptions, "pool"> = {}): Promise<LedgerListing[]> {
   return withDatabase("ledgers", location, given, (database) => database.list());
-}
-
-/** A handle on a store that is open already. The simulator brings its own, and its own clock. */
-export async function openOn(
-  store: Store,
-  clock: Clock,
-  settings: Partial<OpenSettings> & { actor: Actor; file?: string },
-): Promise<Ledger> {
-  const { actor, gate, trackCode = true, file, origins = [], probes = {} } = settings;
-  const root = resolve(settings.root ?? (file === undefined ? "." : projectFolderOf(file)));
-  const surroundings = { root, salt: store.identity, origins, custom: probes, ignore: file ? [file] : [] };
-  const writer = new Writer(store, clock, new Tracing(settings.tracing ?? true, store.identity), await load(store));
-  return new Ledger(firstHandle({ actor, gate, trackCode, surroundings, writer }));
 }

@@ -125,6 +125,11 @@ export class Connection {
     return this.patiently(() => this.#transact("BEGIN IMMEDIATE", work, undo));
   }
 
+  /** Like `exclusively`, in memory, where nobody else can write. Work of several statements must `BEGIN` by itself. */
+  alone<T>(work: () => T, undo?: () => void): Promise<T> {
+    return this.patiently(() => this.#transact(undefined, work, undo));
+  }
+
   /** Like `exclusively`, for work that awaits. Nothing else may use the connection meanwhile. */
   async exclusivelyAwaiting(work: () => Promise<void>): Promise<void> {
     await this.patiently(() => this.sql("BEGIN IMMEDIATE").run());
@@ -167,11 +172,11 @@ export class Connection {
     this.db.close();
   }
 
-  #transact<T>(begin: string, work: () => T, undo?: () => void): T {
-    this.sql(begin).run();
+  #transact<T>(begin: string | undefined, work: () => T, undo?: () => void): T {
+    if (begin) this.sql(begin).run();
     try {
       const value = work();
-      this.sql("COMMIT").run();
+      if (begin || this.db.inTransaction) this.sql("COMMIT").run();
       return value;
     } catch (error) {
       undo?.();

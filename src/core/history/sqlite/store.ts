@@ -62,14 +62,15 @@ export function sqliteStore(connection: Connection, row: NamedRow): Store {
     async write(turn) {
       let pending: Pending | undefined;
       const append = (): void => {
-        // Nobody else can write to a database in memory, or replace it.
         if (realPath) takeNews(turn);
         pending = turn.decide(Date.now());
         if (!pending) return;
-        if (pending.scrub) scrubHistory(connection, ledger, pending.scrub, pending.transaction.seq);
-        for (const part of toRows(pending.transaction)) connection.sql(INSERT_ROW).run(...rowValues(ledger, part));
+        const [{ scrub, transaction }, rows] = [pending, toRows(pending.transaction)];
+        if (!realPath && (scrub || rows.length > 1)) connection.db.exec("BEGIN");
+        if (scrub) scrubHistory(connection, ledger, scrub, transaction.seq);
+        for (const part of rows) connection.sql(INSERT_ROW).run(...rowValues(ledger, part));
       };
-      await connection.exclusively(append, () => {
+      await connection[realPath ? "exclusively" : "alone"](append, () => {
         pending?.withdraw();
         pending = undefined;
       });

@@ -1,10 +1,15 @@
 import * as z from "zod";
 import { checkFormat, problemOf } from "../../history/faults.js";
+import { positionOf } from "../../history/position.js";
+import type { Database, Store } from "../../history/store.js";
 import { type RelianceError, refuse } from "../../model/errors.js";
 import { event, time } from "../../model/event-schema.js";
 import type { LedgerEvent, Transaction } from "../../model/events.js";
 import * as field from "../../model/fields.js";
 import { parse } from "../../model/parse.js";
+import { follow } from "../../rules/evolve/evolve.js";
+import { emptyView, type Loaded } from "../../writer/load.js";
+import { saveSnapshot } from "../../writer/saver.js";
 import type { ExportLine } from "./lines.js";
 
 const header = z.strictObject({
@@ -56,11 +61,25 @@ async function* historyIn(
   if (extra) refuse("invalid", `Line ${extra.number} comes after the end of the export.`);
 }
 
-/** Checks the header at once, and the rest as `history` is read. */
-export function readExport(
+/** Lets through only a history that replays, since one that did not could never be opened. */
+async function* replayed(loaded: Loaded, history: AsyncIterable<Transaction>): AsyncGenerator<Transaction> {
+  for await (const transaction of history) {
+    try {
+      follow(loaded.view, transaction);
+      loaded.position = positionOf(transaction);
+    } catch (error) {
+      const misfit = `The transaction at seq ${transaction.seq} does not fit the ones before it`;
+      refuse("invalid", `${misfit}: ${problemOf(error)}`);
+    }
+    yield transaction;
+  }
+}
+
+/** Checks the header at once. The function that it returns checks the rest as it fills a ledger. */
+export function fillFrom(
   first: ExportLine | undefined,
   rest: AsyncIterator<ExportLine, undefined>,
-): { identity: string; history: AsyncIterable<Transaction> } {
+): (database: Database, name: string) => Promise<Store> {
   if (!first) refuse("invalid", "The export is empty.");
   if (/^{"reliance".*?}{"seq"/.test(first.text))
     refuse("invalid", "The export has lost its line breaks.", "Pass the stream itself, and not its lines.");
@@ -69,5 +88,11 @@ export function readExport(
     refuse("invalid", "This is not the export of a ledger.", "For a file of commands, use apply.");
   if (typeof format === "number") checkFormat(format, "The export");
   const head = checked(header, first);
-  return { identity: head.identity, history: historyIn(rest, head) };
+  return async (database, name) => {
+    const loaded = emptyView(head);
+    await database.fill(name, head.identity, replayed(loaded, historyIn(rest, head)));
+    const store = await database.store(name);
+    await saveSnapshot(loaded.view, loaded.position, store);
+    return store;
+  };
 }

@@ -1,12 +1,11 @@
 import * as z from "zod";
-import { connect } from "../../history/connect.js";
 import type { Pool } from "../../history/store.js";
 import type { Transaction } from "../../model/events.js";
 import * as field from "../../model/fields.js";
 import { frozen } from "../../model/json.js";
 import { optionsOf, parse } from "../../model/parse.js";
 import { existingStore, withDatabase } from "../open.js";
-import { mended, type Omission } from "./mending.js";
+import type { Omission } from "./mending.js";
 
 /** Which ledger to salvage, and where to put what can be kept. With neither `to` nor `toName`, it only reports. */
 export interface SalvageOptions {
@@ -44,6 +43,7 @@ export async function salvageLedger(location: string, options: SalvageOptions = 
   const { to: _to, toName: _toName, ...source } = options ?? {};
   return withDatabase("salvageLedger", location, source, async (database, name) => {
     const store = await existingStore(database, name);
+    const { mended } = await import("./mending.js");
     const found = { seq: 0, kept: 0, leftOut: [] as Omission[], disputed: [] as string[], groundless: [] as string[] };
     async function* history(): AsyncGenerator<Transaction> {
       for await (const [transaction, omission] of mended(store)) {
@@ -62,6 +62,7 @@ export async function salvageLedger(location: string, options: SalvageOptions = 
     }
     if (to === undefined && toName === undefined) for await (const _ of history());
     else {
+      const { connect } = await import("../open-on.js");
       const target = await connect(to ?? location, { synchronous: "full", pool: to ? undefined : source.pool });
       await target.fill(toName ?? name, store.identity, history()).finally(() => target.close());
     }
