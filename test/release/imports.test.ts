@@ -40,7 +40,7 @@ test("the edges use only the public handle and the model", () => {
   expect(breaches(({ from, to, path }) => isEdge(from) && CORE.includes(to) && !isExplain(path))).toEqual([]);
 });
 
-test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", async () => {
+test("importing the library and opening a ledger load no MCP, PostgreSQL, UI or evaluation code", async () => {
   const options = {
     bundle: true,
     write: false,
@@ -52,7 +52,7 @@ test("importing the library loads no MCP, PostgreSQL, UI or evaluation code", as
     conditions: ["module-sync"],
   } as const;
   const { metafile } = await build({ entryPoints: ["src/index.ts"], ...options });
-  const loaded = new Set(["src/index.ts"]);
+  const loaded = new Set(["src/index.ts", "src/core/ledger/open-on.ts"]);
   for (const file of loaded) {
     for (const { path, kind } of metafile.inputs[file]?.imports ?? [])
       if (kind === "import-statement") loaded.add(path);
