@@ -16,14 +16,13 @@ const isAssent = (turn: UserTurn): boolean => ASSENT.test(turn.text);
 
 /** Whether a turn is beside the point of a call. An edit or a command shows too little of what bore on it to tell. */
 function isBeside(turn: UserTurn, action: Action): boolean {
-  if (!turn.isInterjected || turn.topics.size <= 2 || action.isShell || action.files.length > 0) return false;
-  return (
-    sharedTopics(topicsOf(`${action.name} ${Object.keys(Object(action.input)).join(" ")}`), turn.topics).length === 0
-  );
+  if (!turn.isInterjected || turn.topics().size <= 2 || action.isShell || action.files.length > 0) return false;
+  const called = topicsOf(`${action.name} ${Object.keys(Object(action.input)).join(" ")}`);
+  return sharedTopics(called, turn.topics()).length === 0;
 }
 
 /** The user's latest turn that the call answers. */
-export function request(memory: RecentPast, action?: Action): InferredEdge[] {
+export function latestRequest(memory: RecentPast, action?: Action): InferredEdge[] {
   const turn = memory.turns.findLast((each) => !action || !isBeside(each, action));
   if (!turn) return [];
   const rule = isAssent(turn) && turn.prompt !== "" ? "confirmation" : "request";
@@ -43,13 +42,11 @@ export function ignoresAnswer(action: Action, memory: RecentPast, flowed: readon
   if (flowed.length === 0 || flowed.some((edge) => edge.source === turn)) return false;
   // The answer may pick a record by its name, where the call gives the record's id.
   const own = topicsOf(action.name);
-  return !memory.outcomes.some(
-    (outcome) =>
-      flowed.some((edge) => edge.source === outcome) &&
-      [...topicsOf(outcome.text.slice(0, RECORD_LENGTH).replace(FIELD_NAME, "")).keys()].some(
-        (topic) => turn.topics.has(topic) && !own.has(topic),
-      ),
-  );
+  const records = memory.outcomes.filter((outcome) => flowed.some((edge) => edge.source === outcome));
+  const topics = records.flatMap(({ text }) => [
+    ...topicsOf(text.slice(0, RECORD_LENGTH).replace(FIELD_NAME, "")).keys(),
+  ]);
+  return !topics.some((topic) => turn.topics().has(topic) && !own.has(topic));
 }
 
 /** The turns since the last effect that an earlier turn brought about: the present matter. */
@@ -64,24 +61,24 @@ function openTurns(memory: RecentPast): UserTurn[] {
 export function earlierRequest(action: Action, memory: RecentPast): InferredEdge[] {
   const latest = memory.turns.at(-1);
   if (!latest) return [];
-  const saysNothing = (isAssent(latest) && latest.topics.size <= 2) || (isAnswer(latest) && action.values.length === 0);
+  const saysNothing =
+    (isAssent(latest) && latest.topics().size <= 2) || (isAnswer(latest) && action.values.length === 0);
   if (action.nature !== "effect" && !saysNothing) return [];
   if (!isAssent(latest) && !ASKING.test(latest.prompt)) return [];
   const open = openTurns(memory).slice(0, -1);
   const candidates = open.length > 0 ? open : memory.turns.slice(0, -1);
   const [verb] = topicsOf(action.name.split("__").at(-1) ?? "").keys();
-  const shared = (turn: UserTurn): string[] => sharedTopics(turn.topics, latest.promptTopics);
-  const asked = candidates.findLast((turn) => turn.topics.has(verb) && !isAssent(turn));
-  const agreed = candidates.reduce<UserTurn | undefined>(
-    (best, turn) =>
-      !isAssent(turn) && shared(turn).length >= Math.max(1, best ? shared(best).length : 0) ? turn : best,
-    undefined,
-  );
-  const before = !asked && !agreed && candidates.findLast((turn) => !isAssent(turn));
+  const proposed = topicsOf(latest.prompt);
+  const shared = (turn: UserTurn): string[] => sharedTopics(turn.topics(), proposed);
+  const requests = candidates.filter((turn) => !isAssent(turn));
+  const asked = requests.findLast((turn) => turn.topics().has(verb));
+  const most = Math.max(1, ...requests.map((turn) => shared(turn).length));
+  const agreed = requests.findLast((turn) => shared(turn).length === most);
+  const before = !asked && !agreed && requests.at(-1);
   const previous = open.at(-1);
   const first = previous && isAssent(latest) && isAssent(previous) && shared(previous).length > 0 && previous;
   return [
-    ...edgeTo(asked, "request", (turn) => `it asks to ${quote(turn.topics.get(verb) ?? "")}`),
+    ...edgeTo(asked, "request", (turn) => `it asks to ${quote(turn.topics().get(verb) ?? "")}`),
     ...edgeTo(agreed, "request", (turn) => `the agent's proposal repeats its ${firstFew(shared(turn))}`),
     ...edgeTo(before, "request", (turn) => `what was then agreed to: ${quote(turn.text)}`),
     ...edgeTo(first, "confirmation", (turn) => `it agreed to ${firstFew(shared(turn))} first`),
@@ -91,15 +88,12 @@ export function earlierRequest(action: Action, memory: RecentPast): InferredEdge
 /** The user's reply to a list that the agent drew from a result, where the call uses that result. */
 export function choice(memory: RecentPast, known: readonly InferredEdge[]): InferredEdge[] {
   const used = new Set(known.map((edge) => edge.source));
-  const open = new Set(openTurns(memory));
-  return memory.turns.flatMap((turn, at) => {
-    const since = memory.turns[at - 1]?.order ?? 0;
-    const listed = memory.outcomes.findLast(
-      (outcome) =>
-        used.has(outcome) && outcome.action.nature === "lookup" && outcome.order > since && outcome.order < turn.order,
-    );
-    if (!listed || !open.has(turn) || !LISTING.test(turn.prompt) || !ASKING.test(turn.prompt)) return [];
-    return [{ source: turn, rule: "choice", evidence: `it answers a list drawn from ${quote(listed.action.name)}` }];
+  const lookups = memory.outcomes.filter((outcome) => used.has(outcome) && outcome.action.nature === "lookup");
+  const replies = openTurns(memory).filter(({ prompt }) => LISTING.test(prompt) && ASKING.test(prompt));
+  return replies.flatMap((turn) => {
+    const since = memory.turns[memory.turns.indexOf(turn) - 1]?.order ?? 0;
+    const list = lookups.findLast(({ order }) => order > since && order < turn.order)?.action.name;
+    return list ? { source: turn, rule: "choice", evidence: `it answers a list drawn from ${quote(list)}` } : [];
   });
 }
 
@@ -113,10 +107,7 @@ export function citation(names: readonly Value[], memory: RecentPast): InferredE
 
 /** What the user answered when the agent asked through a tool, as when a plan is approved. */
 export function approval(action: Action, memory: RecentPast): InferredEdge[] {
+  if (action.nature !== "effect") return [];
   const answer = memory.outcomes.findLast((each) => each.action.nature === "question" && each.order > memory.turnOrder);
-  return edgeTo(
-    action.nature === "effect" && answer,
-    "confirmation",
-    (each) => `the answer to ${quote(each.action.name)}`,
-  );
+  return edgeTo(answer, "confirmation", (each) => `the answer to ${quote(each.action.name)}`);
 }

@@ -32,12 +32,9 @@ function whereIn(source: PastItem, { written, keys }: Value): string {
     spelling ??= words;
   });
   if (spelling !== undefined) return `appears in it as ${quote(spelling)}`;
-  const isArgument = (source as Partial<PastResult>).action?.values.some((each) =>
-    each.keys.some((key) => keys.includes(key)),
-  );
-  return isArgument
-    ? "comes from the call that it is the result of"
-    : "comes from its middle, which may not have been kept";
+  const carried = (source as Partial<PastResult>).action?.values.flatMap((value) => value.keys) ?? [];
+  if (keys.some((key) => carried.includes(key))) return "comes from the call that it is the result of";
+  return "comes from its middle, which may not have been kept";
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Inference } from "../../core/model/item.js";
 import type { Action } from "../action.js";
 import type { Value } from "../text/values.js";
-import { approval, choice, citation, earlierRequest, ignoresAnswer, request } from "./conversation.js";
+import { approval, choice, citation, earlierRequest, ignoresAnswer, latestRequest } from "./conversation.js";
 import { flow, subject } from "./flow.js";
 import type { InferredEdge, RecentPast } from "./memory.js";
 import { redirect, sameFile, workingTree } from "./work.js";
@@ -36,7 +36,7 @@ function suggestionsOf(edges: readonly InferredEdge[]): Suggestion[] {
 
 /** What a call relies on, by all the rules. `cited` holds the names in the words that came with it. */
 export function inferCall(action: Action, memory: RecentPast, cited: readonly Value[] = []): Suggestion[] {
-  const asked = request(memory, action);
+  const asked = latestRequest(memory, action);
   if (action.nature === "note") return suggestionsOf(asked);
   const acted = [
     ...redirect(action, memory),
@@ -52,13 +52,8 @@ export function inferCall(action: Action, memory: RecentPast, cited: readonly Va
   const values = action.values.filter((value) => !isChance(value));
   const flowed = flow(values, memory, [...acted, ...talked]);
   const chosen = action.nature === "effect" ? choice(memory, [...acted, ...flowed]) : [];
-  return suggestionsOf([
-    ...acted,
-    ...flowed,
-    ...(ignoresAnswer(action, memory, flowed) ? [] : talked),
-    ...chosen,
-    ...citation(cited, memory),
-  ]);
+  const heeded = ignoresAnswer(action, memory, flowed) ? [] : talked;
+  return suggestionsOf([...acted, ...flowed, ...heeded, ...chosen, ...citation(cited, memory)]);
 }
 
 /** What the agent says relies on the request, and on the results that it has had since. */
@@ -66,5 +61,5 @@ export function inferReply(memory: RecentPast): Suggestion[] {
   const reported = memory.outcomes
     .filter((outcome) => outcome.order > memory.turnOrder)
     .map((source): InferredEdge => ({ source, rule: "report", evidence: "it was said after this result" }));
-  return suggestionsOf([...request(memory), ...reported]);
+  return suggestionsOf([...latestRequest(memory), ...reported]);
 }

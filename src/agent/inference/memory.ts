@@ -1,7 +1,8 @@
+import { lazily } from "../../core/model/collections.js";
 import type { Action } from "../action.js";
 import type { SoughtKeys } from "../text/mentions.js";
 import type { Value } from "../text/values.js";
-import { topicsOf } from "../text/words.js";
+import { type Topics, topicsOf } from "../text/words.js";
 
 /** An item that later calls may rely on. */
 export interface PastItem {
@@ -15,10 +16,10 @@ export interface PastItem {
 
 /** What the user said, with what it answered. */
 export interface UserTurn extends PastItem {
-  readonly topics: ReadonlyMap<string, string>;
+  /** Few calls ask what a turn is about, so that is worked out when one does. */
+  readonly topics: () => Topics;
   /** What the agent had just said, if anything. */
   readonly prompt: string;
-  readonly promptTopics: ReadonlyMap<string, string>;
 }
 
 /** A call's result. */
@@ -83,10 +84,9 @@ export class RecentPast {
 
   /** Only a whole log shows that no reply came before a turn. */
   userSaid(id: string, text: string, { isLogged = false } = {}): void {
-    const prompt = this.#prompt.slice(-TOPIC_LENGTH);
-    const [topics, promptTopics] = [topicsOf(text.slice(0, TOPIC_LENGTH)), topicsOf(prompt)];
     const isInterjected = isLogged && this.turns.length > 0 && this.#isAtWork;
-    const turn = { id, order: ++this.#order, isTurn: true, isInterjected, text, topics, prompt, promptTopics };
+    const [topics, prompt] = [lazily(() => topicsOf(text.slice(0, TOPIC_LENGTH))), this.#prompt.slice(-TOPIC_LENGTH)];
+    const turn = { id, order: ++this.#order, isTurn: true, isInterjected, text, topics, prompt };
     this.#prompt = "";
     pushWithin(this.turns, turn, TURNS_KEPT);
     this.#sought.eachIn(text, (key) => this.#file(key, turn));
@@ -118,17 +118,19 @@ export class RecentPast {
     const outcome = { id, order: ++this.#order, action, text, failed };
     pushWithin(this.outcomes, outcome, OUTCOMES_KEPT);
     // A result that repeats its own arguments is not where they came from, unless an effect coined them.
-    const echoes = new Set(action.values.flatMap((value) => value.keys));
-    const names = action.nature === "effect" && !failed ? action.values.filter(({ isPlain }) => !isPlain) : [];
-    const coined = names.flatMap(({ keys }) => keys).filter((key) => !this.#mentions.has(key));
+    const echoes = new Set<string>();
+    for (const { keys, isPlain } of action.values) {
+      for (const key of keys) {
+        echoes.add(key);
+        const isCoined = action.nature === "effect" && !failed && !isPlain && !this.#mentions.has(key);
+        if (isCoined && this.#sought.has(key)) this.#file(key, outcome);
+      }
+    }
     this.#sought.eachIn(text, (key) => {
       if (!echoes.has(key)) this.#file(key, outcome);
     });
-    for (const key of coined) if (this.#sought.has(key)) this.#file(key, outcome);
     for (const name of failed ? [] : action.files.map(fileName)) {
-      const touches = this.files.get(name) ?? [];
-      pushWithin(touches, outcome, OUTCOMES_KEPT);
-      this.files.set(name, touches);
+      this.files.set(name, [...(this.files.get(name) ?? []).slice(1 - OUTCOMES_KEPT), outcome]);
     }
   }
 
@@ -164,11 +166,9 @@ export class RecentPast {
   }
 
   #file(key: string, source: PastItem): void {
-    const sources = this.#mentions.get(key) ?? [];
-    if (sources.at(-1) === source) return;
-    sources.push(source);
+    const sources = this.#mentions.get(key);
+    if (!sources) this.#mentions.set(key, [source]);
     // The first mention always stays: it is the origin.
-    if (sources.length > MENTIONS_KEPT) sources.splice(1, 1);
-    this.#mentions.set(key, sources);
+    else if (sources[sources.length - 1] !== source && sources.push(source) > MENTIONS_KEPT) sources.splice(1, 1);
   }
 }

@@ -1,9 +1,9 @@
+import { addTo, removeFrom } from "../../core/model/collections.js";
 import { firstFew } from "../../core/model/wording.js";
 import type { Action } from "../action.js";
 import { leavesOf } from "../text/values.js";
 import { sharedTopics, topicsOf } from "../text/words.js";
 import { once, type Suggestion, suggestion } from "./infer.js";
-import { pushWithin } from "./memory.js";
 
 /** An instruction, and the message that it is a sentence of. */
 export interface Rule {
@@ -33,31 +33,37 @@ interface KeptRule extends Rule {
 /** The latest rules, which calls may rely on. */
 export class RecentRules {
   readonly #rules: KeptRule[] = [];
+  readonly #byTopic = new Map<string, Set<KeptRule>>();
 
   add(rule: Rule): void {
-    pushWithin(this.#rules, { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)) }, RULES_KEPT);
+    const kept = { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)) };
+    for (const topic of kept.topics.keys()) addTo(this.#byTopic, topic, kept);
+    const oldest = this.#rules.push(kept) > RULES_KEPT && this.#rules.shift();
+    if (oldest) for (const topic of oldest.topics.keys()) removeFrom(this.#byTopic, topic, oldest);
   }
 
   /** Notes that a rule was said again, so that work asked for by the later message rests on it too. */
   restate(text: string, messageId: string): void {
     const at = this.#rules.findIndex((rule) => rule.text === text);
-    if (at >= 0) this.add({ ...this.#rules.splice(at, 1)[0], messageId });
+    if (at >= 0) this.#rules.push(Object.assign(this.#rules.splice(at, 1)[0], { messageId }));
   }
 
   /** Adds the rules stated in the messages relied on and, for an effect, any other that speaks of what it does. */
   bind(members: readonly Suggestion[], action?: Action): Suggestion[] {
     if (this.#rules.length === 0) return [...members];
-    const relied = new Set(members.map((member) => member.id));
+    const relied = new Set<string | undefined>(members.map((member) => member.id));
     const topics = action?.nature === "effect" ? topicsOfCall(action) : new Map();
+    const spokenOf = new Set<KeptRule>();
     for (const topic of topics.keys()) {
-      if (this.#rules.filter((rule) => rule.topics.has(topic)).length > MOST_RULES_WITH_WORD) topics.delete(topic);
+      const rules = this.#byTopic.get(topic);
+      if (!rules || rules.size > MOST_RULES_WITH_WORD) topics.delete(topic);
+      else for (const rule of rules) spokenOf.add(rule);
     }
-    const bound = this.#rules.flatMap(({ id, messageId, topics: own }) => {
-      if (messageId && relied.has(messageId))
-        return suggestion(id, "constraint", "it is part of a turn that is relied on");
-      const shared = sharedTopics(own, topics);
-      return shared.length > 0 ? suggestion(id, "constraint", `the call speaks of its ${firstFew(shared)}`) : [];
-    });
-    return once([...members, ...bound]);
+    const bound = this.#rules.filter((rule) => relied.has(rule.messageId) || spokenOf.has(rule));
+    const evidenceOf = (rule: KeptRule): string =>
+      relied.has(rule.messageId)
+        ? "it is part of a turn that is relied on"
+        : `the call speaks of its ${firstFew(sharedTopics(rule.topics, topics))}`;
+    return once([...members, ...bound.map((rule) => suggestion(rule.id, "constraint", evidenceOf(rule)))]);
   }
 }

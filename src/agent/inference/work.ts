@@ -28,17 +28,13 @@ const written = new WeakMap<Action, ReadonlySet<string>>();
 
 /** The lines that an edit names, without the marks of a patch. */
 function linesOf(action: Action): ReadonlySet<string> {
-  let lines = written.get(action);
-  if (!lines) {
-    const all = leavesOf(action.input).flatMap(([field, leaf]) =>
-      /path|file/i.test(field) ? [] : leaf.split("\n", MOST_LINES),
-    );
-    const bare = all.map((line) => line.replace(/^[+-]/, "").trim());
-    lines = new Set(
-      bare.filter((line) => line.length >= SHORTEST_TELLING_LINE && !line.startsWith("***")).slice(0, MOST_LINES),
-    );
-    written.set(action, lines);
-  }
+  const known = written.get(action);
+  if (known) return known;
+  const texts = leavesOf(action.input).filter(([field]) => !/path|file/i.test(field));
+  const all = texts.flatMap(([, text]) => text.split("\n", MOST_LINES)).map((line) => line.replace(/^[+-]/, "").trim());
+  const telling = all.filter((line) => line.length >= SHORTEST_TELLING_LINE && !line.startsWith("***"));
+  const lines = new Set(telling.slice(0, MOST_LINES));
+  written.set(action, lines);
   return lines;
 }
 
@@ -59,7 +55,8 @@ export function sameFile(action: Action, memory: RecentPast): InferredEdge[] {
     }
     const lines = [...linesOf(action)];
     const read = reads.findLast((touch) => touch.text.slice(0, LONGEST_READ).includes(lines[0])) ?? reads.at(-1);
-    const overlapped = edits.findLast((edit) => lines.some((line) => linesOf(edit.action).has(line)));
+    const overlaps = (theirs: ReadonlySet<string>): boolean => lines.some((line) => theirs.has(line));
+    const overlapped = edits.findLast((edit) => overlaps(linesOf(edit.action)));
     return [...edge(read, "read"), ...edge(overlapped ?? (read ? undefined : edits.at(-1)), "wrote")];
   });
 }
@@ -71,9 +68,10 @@ export function workingTree(action: Action, memory: RecentPast): InferredEdge[] 
   const previous = done.findLast((outcome) => outcome.action.isShell);
   const since = action.nature === "check" ? 0 : action.nature === "effect" ? (previous?.order ?? 0) : Infinity;
   const edits = done.filter((outcome) => isEdit(outcome.action) && outcome.order > since);
+  const fileOf = (edit: PastResult): string => quote(edit.action.files[0]);
   const isBuiltOn = previous && (action.nature === "effect" || previous.order > memory.turnOrder);
   return [
-    ...edits.flatMap((edit) => edgeTo(edit, "tree", () => `it ran after this edit of ${quote(edit.action.files[0])}`)),
+    ...edits.map((source) => ({ source, rule: "tree", evidence: `it ran after this edit of ${fileOf(source)}` })),
     ...edgeTo(isBuiltOn && previous, "tree", () => "it ran after this command had changed things"),
   ];
 }

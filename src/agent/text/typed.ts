@@ -14,7 +14,10 @@ const CHUNK = /.{1,1500}/gsu;
 /** A tag left open takes the rest. So does a skill's file, since nothing marks where that ends. */
 const ENCLOSED =
   /(<(?:pasted[-_](?:content|text)|file_contents?|documents?|pr_description)\b[\s\S]*?(?:<\/(?:pasted|file_content|document|pr_description)[^<>]*>|(?![\s\S]))|^---\r?\nname: .*\r?\ndescription:[\s\S]*)/gm;
-/** A quoted line, or fenced code. Only a fence at least as long closes one, so a pasted page may have fences of its own. */
+/**
+ * A quoted line, or fenced code. Only a fence at least as long closes one, so a pasted page may have fences of its own.
+ * A message is not Markdown: there, an answer typed on the line below "> shall I push?" would be part of the quotation.
+ */
 const SET_APART = /^[\t\p{Zs}]*(?:>[^\n]*|(`{3,}|~{3,})[\s\S]*?(?:\n[\t\p{Zs}]*\1[^\n]*|(?![\s\S])))/gmu;
 /** A quotation left open takes the rest of its paragraph. An apostrophe opens none. */
 const QUOTATION =

@@ -15,7 +15,8 @@ export interface Value {
 export const TOKEN = /[\p{L}\p{N}_](?:[\p{L}\p{N}_./@-]{0,400}[\p{L}\p{N}_])?/gu;
 const THOUSANDS = /,(?=\d{3}\b)(?<=(?:^|[\s$€£¥(])\d{1,3}(?:,\d{3}){0,5},)/g;
 export const NUMBER = /^\d+(?:\.\d+)?$/;
-const CODED = /[\d_./@]|\p{Ll}\p{Lu}/u;
+/** A number, or a name such as `cart.js`, `getUser` or `ABCDEF`. Any other token is an ordinary word. */
+const CODED = /[\d_./@]|\p{Ll}\p{Lu}|^\p{Lu}{5,}$/u;
 /** Past this an argument is prose or code, where only names count. */
 const LONGEST_PHRASE = 60;
 const MOST_VALUES = 200;
@@ -27,13 +28,13 @@ export function tidied(text: string): string {
   return (/^[[{]/.test(text) ? text.replace(/\\[nrt]/g, " ") : text).replace(THOUSANDS, "");
 }
 
-export function keyOf(token: string): string {
+export function keyOfToken(token: string): string {
   return token.includes(".") && NUMBER.test(token) ? token.replace(/\.?0*$/, "") : token.toLowerCase();
 }
 
 /** A path is often given in full in one place and by its name in another. */
 function keysOf(token: string): string[] {
-  const key = keyOf(token);
+  const key = keyOfToken(token);
   const name = key.slice(key.lastIndexOf("/") + 1);
   return name !== key && name.includes(".") ? [key, name] : [key];
 }
@@ -63,10 +64,9 @@ export function valuesInText(whole: string, namesOnly = whole.length > LONGEST_P
     (day): Value => ({ written: day.written, keys: keysSought(day), isPlain: false, isDay: true }),
   );
   for (const written of tidied(text).match(TOKEN) ?? []) {
-    const isNumber = NUMBER.test(written);
-    const isWord = !isNumber && !CODED.test(written) && !/^\p{Lu}{5,}$/u.test(written);
+    const isWord = !CODED.test(written);
     if (namesOnly && isWord) continue;
-    const keys = keysOf(written);
+    const [isNumber, keys] = [NUMBER.test(written), keysOf(written)];
     const isPlain = isNumber ? keys[0].length < 4 : isWord;
     const isTelling = keys[0].length >= (isNumber || written === whole ? 2 : 3) && !isCommon(keys[0]);
     const isQuantity = /^\d[\d.]*\p{L}{1,3}$/u.test(written);
@@ -75,7 +75,8 @@ export function valuesInText(whole: string, namesOnly = whole.length > LONGEST_P
     }
     // In `pauseButton.disabled`, the name that came from somewhere is `pauseButton`.
     for (const name of namesOnly && written.includes(".") && !written.includes("/") ? written.split(".") : []) {
-      if (/\p{Ll}(?:\p{Lu}|_\p{L})/u.test(name)) values.push({ written: name, keys: [keyOf(name)], isPlain: false });
+      if (/\p{Ll}(?:\p{Lu}|_\p{L})/u.test(name))
+        values.push({ written: name, keys: [keyOfToken(name)], isPlain: false });
     }
   }
   return values;
@@ -84,7 +85,7 @@ export function valuesInText(whole: string, namesOnly = whole.length > LONGEST_P
 /** The names in the words that come with a call. */
 export function citedIn(text: string): Value[] {
   const hyphenated = text.match(/\b\w{1,40}(?:-\w{1,40}){2,9}\b/g) ?? [];
-  const labels = hyphenated.map((written) => ({ written, keys: [keyOf(written)], isPlain: false }));
+  const labels = hyphenated.map((written) => ({ written, keys: [keyOfToken(written)], isPlain: false }));
   return distinct([...valuesInText(text, true), ...labels]);
 }
 

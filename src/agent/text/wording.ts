@@ -1,3 +1,4 @@
+import { matchesOf } from "../../core/model/matches.js";
 import { daysIn } from "./dates.js";
 import { isCommon, topicsOf } from "./words.js";
 
@@ -11,9 +12,6 @@ const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p
 /** Past this an argument is prose, and no single value. */
 export const LONGEST_VALUE = 100;
 
-/** From where to where in a text. */
-export type TextRange = readonly [start: number, end: number];
-
 /** Whether a word or a number goes on across this place: "100" is not in "1000", nor in "100,000". */
 function runsOn(text: string, at: number): boolean {
   if (/\d[.,:]\d/.test(text.slice(Math.max(0, at - 2), at + 2))) return true;
@@ -21,17 +19,17 @@ function runsOn(text: string, at: number): boolean {
 }
 
 /** Where these words stand in a text, whatever their case and spacing. */
-export function spansOf(words: string, text: string): TextRange[] {
+export function spansOf(words: string, text: string): (readonly [start: number, end: number])[] {
   const pattern = words
     .trim()
     .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
     .replace(/\s+/g, "\\s+")
     .replace(/['’]/g, "['’]");
   if (pattern === "") return [];
-  return Array.from(
-    text.matchAll(new RegExp(pattern, "gi")),
-    ({ 0: found, index }): TextRange => [index, index + found.length],
-  ).filter((span) => !span.some((at) => runsOn(text, at)));
+  const spans = matchesOf(new RegExp(pattern, "gi"), text).map(
+    ({ 0: found, index }) => [index, index + found.length] as const,
+  );
+  return spans.filter((span) => !span.some((at) => runsOn(text, at)));
 }
 
 /** These words as the text has them, if it does. */

@@ -13,12 +13,8 @@ export function isCommon(word: string): boolean {
 
 /** The lower-case words of a name such as `getUser_details`, or of prose. */
 export function wordsOf(text: string): string[] {
-  return (
-    text
-      .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
-      .toLowerCase()
-      .match(/\p{L}{1,40}/gu) ?? []
-  );
+  const spaced = text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2");
+  return spaced.toLowerCase().match(/\p{L}{1,40}/gu) ?? [];
 }
 
 /** Crude, but enough to make "cancel", "cancelled" and "cancellation" meet. */
@@ -27,13 +23,16 @@ function stem(word: string): string {
 }
 
 /** What a text is about: the stem of each telling word, with the word. */
+export type Topics = ReadonlyMap<string, string>;
+
 export function topicsOf(text: string): Map<string, string> {
-  const telling = wordsOf(text).filter((word) => word.length > 2 && !isCommon(word));
-  return new Map(telling.map((word) => [stem(word), word]));
+  const topics = new Map<string, string>();
+  for (const word of wordsOf(text)) if (word.length > 2 && !isCommon(word)) topics.set(stem(word), word);
+  return topics;
 }
 
 /** The words of `a` whose stems are in `b` too. */
-export function sharedTopics(a: ReadonlyMap<string, string>, b: ReadonlyMap<string, string>): string[] {
+export function sharedTopics(a: Topics, b: Topics): string[] {
   const shared: string[] = [];
   for (const [key, word] of a) if (b.has(key)) shared.push(word);
   return shared;
