@@ -24,27 +24,25 @@ export interface ToolUse {
 }
 
 const MODEL_OPERATIONS = new Set(["chat", "text_completion", "generate_content"]);
+const MODEL_ATTRIBUTES = [
+  "gen_ai.request.model",
+  "gen_ai.input.messages",
+  "gen_ai.prompt.0.role",
+  "ai.prompt.messages",
+];
 const decoded = (value: unknown): unknown => (typeof value === "string" ? (tryJson(value) ?? value) : value);
 
 export function kindOf({ attributes: all }: TraceSpan): "model" | "tool" | "agent" | undefined {
   const [operation, kind] = [all["gen_ai.operation.name"], all["openinference.span.kind"]];
   // ADK adds one span for a batch of calls, beside one for each.
   if (all["gen_ai.tool.name"] === "(merged tools)") return undefined;
-  const isTool = operation === "execute_tool" || kind === "TOOL" || kind === "RETRIEVER";
-  if (
-    isTool ||
-    all["traceloop.span.kind"] === "tool" ||
-    "ai.toolCall.name" in all ||
-    (!operation && "gen_ai.tool.name" in all)
-  )
-    return "tool";
+  if (operation === "execute_tool" || kind === "TOOL" || kind === "RETRIEVER") return "tool";
+  if (all["traceloop.span.kind"] === "tool" || "ai.toolCall.name" in all) return "tool";
+  if (!operation && "gen_ai.tool.name" in all) return "tool";
   if (operation === "invoke_agent" || kind === "AGENT") return "agent";
-  const isModel = MODEL_OPERATIONS.has(stringOf(operation)) || kind === "LLM";
+  if (MODEL_OPERATIONS.has(stringOf(operation)) || kind === "LLM") return "model";
   const isEmbedding = operation === "embeddings" || all["llm.request.type"] === "embedding";
-  const hasModel = ["gen_ai.request.model", "gen_ai.input.messages", "gen_ai.prompt.0.role", "ai.prompt.messages"].some(
-    (key) => key in all,
-  );
-  return isModel || (hasModel && !isEmbedding) ? "model" : undefined;
+  return !isEmbedding && MODEL_ATTRIBUTES.some((key) => key in all) ? "model" : undefined;
 }
 
 /** The members of a list that was flattened into `PREFIX.0.FIELD`, `PREFIX.1.FIELD` and so on. */
@@ -95,10 +93,8 @@ function eventMessages({ events }: TraceSpan, pattern: RegExp): Loose[] {
 }
 
 function sdkAnswer(attributes: Loose): Loose[] {
-  const [content, tool_calls] = [
-    attributes["ai.response.text"] ?? attributes["ai.response.object"],
-    attributes["ai.response.toolCalls"],
-  ];
+  const content = attributes["ai.response.text"] ?? attributes["ai.response.object"];
+  const tool_calls = attributes["ai.response.toolCalls"];
   return content || tool_calls ? [{ role: "assistant", content, tool_calls }] : [];
 }
 
@@ -141,40 +137,33 @@ export function exchangeOf(span: TraceSpan): ModelRequest {
   return { sent: system ? [{ role: "system", content: system }, ...sent] : sent, answered, faults };
 }
 
-export function toolUseOf({ attributes: all, name, error }: TraceSpan): ToolUse {
-  const first = (...keys: string[]): unknown => all[keys.find((key) => all[key] !== undefined) ?? ""];
-  const input = decoded(
-    first(
-      "gen_ai.tool.call.arguments",
-      "ai.toolCall.args",
-      "input.value",
-      "gcp.vertex.agent.tool_call_args",
-      "tool_arguments",
-      "traceloop.entity.input",
-    ),
+/** For each convention, the attributes that hold a tool's name, its call's id, its arguments and its result. */
+const TOOL_ATTRIBUTES = [
+  ["gen_ai.tool.name", "gen_ai.tool.call.id", "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"],
+  ["ai.toolCall.name", "ai.toolCall.id", "ai.toolCall.args", "ai.toolCall.result"],
+  ["tool.name", "tool.id", "input.value", "output.value"],
+  ["", "tool_call.id", "gcp.vertex.agent.tool_call_args", "gcp.vertex.agent.tool_response"],
+  ["", "", "tool_arguments", "tool_response"],
+  ["", "", "traceloop.entity.input", "traceloop.entity.output"],
+];
+
+export function toolUseOf({ attributes: all, name: spanName, error }: TraceSpan): ToolUse {
+  const [name, id, given, returned] = TOOL_ATTRIBUTES[0].map((_, column) =>
+    TOOL_ATTRIBUTES.map((keys) => all[keys[column]]).find((value) => value !== undefined),
   );
-  const given = first(
-    "gen_ai.tool.call.result",
-    "ai.toolCall.result",
-    "output.value",
-    "gcp.vertex.agent.tool_response",
-    "tool_response",
-    "traceloop.entity.output",
-  );
+  const [input, output] = [decoded(given), decoded(returned)];
   const documents = unflattened(all, "retrieval.documents").map(({ content }) => content);
-  const value = decoded(given);
   // LangChain's tools return a message, which knows the call.
-  const message = fromLangChain(fieldsOf(fieldsOf(value).output ?? value)) ?? {};
-  const isRetrieval = all["openinference.span.kind"] === "RETRIEVER";
-  const toolName =
-    first("gen_ai.tool.name", "tool.name", "ai.toolCall.name") ?? message.name ?? all["traceloop.entity.name"];
-  const { args } = "traceloop.entity.input" in all ? fieldsOf(input) : { args: undefined };
+  const message = fromLangChain(fieldsOf(fieldsOf(output).output ?? output)) ?? {};
+  const toolName = stringOf(name ?? message.name ?? all["traceloop.entity.name"]);
+  const args = "traceloop.entity.input" in all ? listOf(fieldsOf(input).args) : [];
   return {
-    id: stringOf(first("gen_ai.tool.call.id", "ai.toolCall.id", "tool.id", "tool_call.id") ?? message.tool_call_id),
-    name: isRetrieval ? "retrieve" : stringOf(toolName) || name.replace(/^execute_tool /, ""),
-    input: listOf(args).length === 1 ? listOf(args)[0] : input,
+    id: stringOf(id ?? message.tool_call_id),
+    name:
+      all["openinference.span.kind"] === "RETRIEVER" ? "retrieve" : toolName || spanName.replace(/^execute_tool /, ""),
+    input: args.length === 1 ? args[0] : input,
     output:
-      documents.length > 0 ? documents : (message.content ?? (typeof value === "string" ? value : given) ?? error),
+      documents.length > 0 ? documents : (message.content ?? (typeof output === "string" ? output : returned) ?? error),
     isError: error !== undefined || message.status === "error",
   };
 }

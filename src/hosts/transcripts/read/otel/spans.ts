@@ -1,6 +1,6 @@
 // The spans of a trace, from OTLP JSON or from Jaeger's JSON, with their attributes as plain values.
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../../agent/loose.js";
-import type { LogFile } from "../entries.js";
+import { type LogFile, readEach } from "../entries.js";
 
 export interface TraceSpan {
   readonly source: string;
@@ -55,47 +55,47 @@ function attributesOf(pairs: unknown, depth = 0): Loose {
 
 const numberOf = (value: unknown): number => (typeof value === "number" ? value : Number(stringOf(value))) || 0;
 
-export function spanOf(given: unknown, source: string): TraceSpan {
-  const fields = fieldsOf(given);
-  const attributes = attributesOf(fields.attributes ?? fields.tags);
-  const trace = stringOf(fields.traceId ?? fields.trace_id ?? fields.traceID);
-  const parent = fields.parentSpanId ?? fields.parent_span_id ?? fieldsOf(listOf(fields.references)[0]).spanID;
-  const startMs =
-    numberOf(fields.startTimeUnixNano ?? fields.start_time_unix_nano) / 1e6 || numberOf(fields.startTime) / 1e3;
-  const events = listOf(fields.events ?? fields.logs).map((each) => {
-    const event = fieldsOf(each);
-    const own = attributesOf(event.attributes ?? event.fields);
-    return { name: stringOf(event.name ?? own.event), attributes: own };
-  });
-  const { code = attributes["otel.status_code"], message = attributes["otel.status_description"] } = fieldsOf(
-    fields.status,
-  );
-  const hasFailed =
-    code === 2 || stringOf(code).endsWith("ERROR") || attributes.error === true || "error.type" in attributes;
+function errorOf(
+  status: unknown,
+  { attributes, events }: Pick<TraceSpan, "attributes" | "events">,
+): string | undefined {
+  const { code = attributes["otel.status_code"], message = attributes["otel.status_description"] } = fieldsOf(status);
+  const isFlagged = attributes.error === true || "error.type" in attributes;
+  if (code !== 2 && !stringOf(code).endsWith("ERROR") && !isFlagged) return undefined;
   const thrown = events.find(({ name }) => name === "exception")?.attributes["exception.message"];
+  return stringOf(thrown || message || attributes["error.type"]) || "The span has the status ERROR.";
+}
+
+function eventOf({ name, attributes, fields }: Loose): TraceSpan["events"][number] {
+  const own = attributesOf(attributes ?? fields);
+  return { name: stringOf(name ?? own.event), attributes: own };
+}
+
+export function spanOf(given: unknown, source: string): TraceSpan {
+  const span = fieldsOf(given);
+  const attributes = attributesOf(span.attributes ?? span.tags);
+  const events = listOf(span.events ?? span.logs).map((event) => eventOf(fieldsOf(event)));
+  const trace = stringOf(span.traceId ?? span.trace_id ?? span.traceID);
+  const parent = span.parentSpanId ?? span.parent_span_id ?? fieldsOf(listOf(span.references)[0]).spanID;
+  const startMs = numberOf(span.startTimeUnixNano ?? span.start_time_unix_nano) / 1e6 || numberOf(span.startTime) / 1e3;
   return {
     source,
     trace,
-    id: `${trace} ${stringOf(fields.spanId ?? fields.span_id ?? fields.spanID)}`,
+    id: `${trace} ${stringOf(span.spanId ?? span.span_id ?? span.spanID)}`,
     parentId: `${trace} ${stringOf(parent)}`,
-    name: stringOf(fields.name ?? fields.operationName),
+    name: stringOf(span.name ?? span.operationName),
     startMs,
-    endMs:
-      numberOf(fields.endTimeUnixNano ?? fields.end_time_unix_nano) / 1e6 || startMs + numberOf(fields.duration) / 1e3,
+    endMs: numberOf(span.endTimeUnixNano ?? span.end_time_unix_nano) / 1e6 || startMs + numberOf(span.duration) / 1e3,
     attributes,
     events,
-    error: hasFailed
-      ? stringOf(thrown || message || attributes["error.type"]) || "The span has the status ERROR."
-      : undefined,
+    error: errorOf(span.status, { attributes, events }),
   };
 }
 
 /** A collector writes one export on each line. Other files list the spans themselves. */
 export function spansOfFile({ entries, name }: LogFile): TraceSpan[] {
   let count = 0;
-  return Array.from(
-    entries,
-    ({ fields, source }) =>
-      spansIn(fields)?.map((span) => spanOf(span, `${name}#${count++}`)) ?? spanOf(fields, source),
-  ).flat();
+  return readEach(entries, (fields, { source }) => {
+    return spansIn(fields)?.map((span) => spanOf(span, `${name}#${count++}`)) ?? [spanOf(fields, source)];
+  });
 }

@@ -21,18 +21,10 @@ interface AwaitedCall {
   ran?: { readonly span: TraceSpan; readonly use: ToolUse };
 }
 
-/** Counts how often each thing has come up. */
-export class Occurrences {
-  readonly #counts = new Map<string, number>();
-
-  add(key: string): number {
-    this.#counts.set(key, this.of(key) + 1);
-    return this.of(key);
-  }
-
-  of(key: string): number {
-    return this.#counts.get(key) ?? 0;
-  }
+/** Counts one more of a key, and says how many that makes. */
+export function countUp(counts: Map<string, number>, key: string): number {
+  counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts.get(key) as number;
 }
 
 function keyOf(read: Parsed): string {
@@ -45,7 +37,7 @@ function keyOf(read: Parsed): string {
 export class TraceThread {
   readonly #name: string | undefined;
   readonly #asker: Speaker;
-  readonly #told = new Occurrences();
+  readonly #told = new Map<string, number>();
   readonly #open = new Set<AwaitedCall>();
   /** How many results the tools' own spans have given since the last request. */
   #returned = 0;
@@ -58,22 +50,19 @@ export class TraceThread {
 
   sent(span: TraceSpan, messages: readonly unknown[]): Parsed[] {
     const readings = this.#read(span, messages);
-    const here = new Occurrences();
+    const here = new Map<string, number>();
     // Where the server keeps the history, a request holds only the new message, which may repeat an old one.
     const newest = span.trace === this.#lastTrace ? undefined : readings.at(-1);
     this.#lastTrace = span.trace;
     const news = readings.filter((read) => {
-      const isNew = here.add(keyOf(read)) > this.#told.of(keyOf(read));
+      const isNew = countUp(here, keyOf(read)) > (this.#told.get(keyOf(read)) ?? 0);
       return isNew || (read === newest && read.type === "message" && read.speaker === this.#asker);
     });
-    for (const read of news) this.#told.add(keyOf(read));
-    const answers = new Map(
-      readings.flatMap((read) => (read.type === "result" && read.callId ? [[read.callId, read]] : [])),
-    );
-    const returned = [...this.#open].flatMap((open) => {
-      const answer = answers.get(open.step.callId);
-      return answer || open.ran ? [this.#close(open, answer)] : [];
-    });
+    for (const read of news) countUp(this.#told, keyOf(read));
+    const answers = new Map(readings.filter((read) => read.type === "result").map((read) => [read.callId, read]));
+    answers.delete("");
+    const hasEnded = ({ step, ran }: AwaitedCall): boolean => ran !== undefined || answers.has(step.callId);
+    const returned = [...this.#open].filter(hasEnded).map((open) => this.#close(open, answers.get(open.step.callId)));
     const closed = new Set(returned.map(({ callId }) => callId));
     const rest = news.filter((read) => {
       if (read.type === "call") this.#open.add({ step: read });
@@ -91,16 +80,13 @@ export class TraceThread {
     const returned = this.finish();
     const readings = this.#read(span, messages).filter((read) => {
       // Two libraries may each have a span for the one request.
-      if (
-        read.type === "call" &&
-        read.callId &&
-        this.#find(({ step }) => keyOf(step) === keyOf(read) && sameJson(step.input, read.input))
-      )
-        return false;
+      const isSame = ({ step }: AwaitedCall): boolean =>
+        read.type === "call" && read.callId !== "" && step.callId === read.callId && sameJson(step.input, read.input);
+      if (this.#find(isSame)) return false;
       if (read.type === "call") this.#open.add({ step: read });
       const open = read.type === "result" && this.#find(({ step }) => step.callId === read.callId);
       if (open) this.#open.delete(open);
-      this.#told.add(keyOf(read));
+      countUp(this.#told, keyOf(read));
       return true;
     });
     return [...returned, ...readings];
@@ -124,7 +110,7 @@ export class TraceThread {
     const place = this.#placeOf(span);
     const step = call(use.id || span.id.split(" ")[1], use.name, use.input, place);
     this.#open.add({ step, ran: { span, use } });
-    this.#told.add(keyOf(step));
+    countUp(this.#told, keyOf(step));
     return [...returned, step, ...(use.input === undefined ? [miss("a tool's span with no arguments", place)] : [])];
   }
 
@@ -140,7 +126,7 @@ export class TraceThread {
     const { span, use } = open.ran;
     const ending = endingOf(use.output ?? shown?.text, use.isError || shown?.isError || undefined);
     const step = ended(open.step.callId, shown?.refused ? shown : ending, this.#placeOf(span));
-    if (!shown) this.#told.add(keyOf(step));
+    if (!shown) countUp(this.#told, keyOf(step));
     if (!shown) this.#returned++;
     return step;
   }

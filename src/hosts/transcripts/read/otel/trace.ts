@@ -8,11 +8,12 @@ import { miss, type Parsed } from "../parsed.js";
 import { isChat } from "../responses.js";
 import { conversationOf, exchangeOf, kindOf, type ModelRequest, type ToolUse, toolUseOf } from "./conventions.js";
 import { isSpan, spanOf, spansIn, spansOfFile, type TraceSpan } from "./spans.js";
-import { Occurrences, TraceThread } from "./thread.js";
+import { countUp, TraceThread } from "./thread.js";
 
-const TURN_CONTENT_ON =
-  "Turn content on where the trace is made. For OpenTelemetry's GenAI instrumentations, set " +
-  "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and " +
+const NO_AGENT = ", but no span in it is a model's or a tool's in the GenAI or OpenInference conventions.";
+const NO_CONTENT =
+  " with no messages or arguments in it. Turn content on where the trace is made. For OpenTelemetry's GenAI " +
+  "instrumentations, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and " +
   "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, since content sent as log records is not in a trace. " +
   "For OpenInference, unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS. For OpenLLMetry, set " +
   "TRACELOOP_TRACE_CONTENT=true. For the AI SDK, leave recordInputs and recordOutputs on.";
@@ -85,7 +86,7 @@ function withoutWrappers(parts: readonly AgentSpan[]): AgentSpan[] {
  */
 function withKeys(readings: readonly Parsed[]): Parsed[] {
   const prompts = new Map<string | undefined, string>();
-  const uses = new Occurrences();
+  const uses = new Map<string, number>();
   return readings.map((read) => {
     if (read.type === "miss") return read;
     const asked = prompts.get(read.thread) ?? "";
@@ -94,25 +95,19 @@ function withKeys(readings: readonly Parsed[]): Parsed[] {
       return read;
     }
     const key = `${RANDOM_ID.test(read.callId) ? "" : asked} ${read.type} ${read.callId}`;
-    return read.callId ? { ...read, key: `${key} ${uses.add(key)}` } : read;
+    return read.callId ? { ...read, key: `${key} ${countUp(uses, key)}` } : read;
   });
 }
 
 export function readTrace(file: LogFile): Parsed[] {
-  const [{ name }, ids] = [file, new Set<string>()];
+  const ids = new Set<string>();
   // An exporter that retries sends a span twice.
   const spans = spansOfFile(file).filter(({ id }) => addIfNew(ids, id));
   const order = new Map(spans.map((span, at) => [span, at]));
   const all = partsOf(spans);
-  if (all.length === 0) {
-    refuse(
-      "invalid",
-      `${quote(name)} is a trace, but no span in it is a model's or a tool's in the GenAI or OpenInference conventions.`,
-    );
-  }
-  const refuseAsEmpty = (): never =>
-    refuse("invalid", `${quote(name)} is a trace with no messages or arguments in it. ${TURN_CONTENT_ON}`);
-  if (!all.some(hasContent)) refuseAsEmpty();
+  const refuseAs = (fault: string): never => refuse("invalid", `${quote(file.name)} is a trace${fault}`);
+  if (all.length === 0) refuseAs(NO_AGENT);
+  if (!all.some(hasContent)) refuseAs(NO_CONTENT);
 
   const conversations = new Map(spans.filter(conversationOf).map((span) => [span.trace, conversationOf(span)]));
   const threads = new Map<string, TraceThread>();
@@ -141,7 +136,7 @@ export function readTrace(file: LogFile): Parsed[] {
   });
   const readings = moments.sort((a, b) => a.ms - b.ms || a.order - b.order).flatMap(({ read }) => read());
   // Some libraries keep each message's role when they hide its text.
-  if (readings.length === 0) refuseAsEmpty();
+  if (readings.length === 0) refuseAs(NO_CONTENT);
   return withKeys(readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish())));
 }
 
