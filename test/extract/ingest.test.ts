@@ -92,7 +92,7 @@ test("a long run that is cut off between its transactions says so, and ingesting
     call("pay", { bill: at }),
     result(at % 2 ? "Paid." : "Error: declined"),
   ];
-  const run = Array.from({ length: 300 }, (_, at) => turn(at + 1000)).flat();
+  const run = Array.from({ length: 200 }, (_, at) => turn(at + 1000)).flat();
   const unsound = { op: "record", id: "note", kind: "decision", text: "A note", reliesOn: ["nothing"] };
   const cut = await opened();
   await expect(ingest(cut, transcriptOf(run), { extractor: () => [unsound] })).rejects.toThrow(

@@ -99,6 +99,16 @@ describe("one chat to a line", () => {
     },
   );
 
+  test("shares transactions among chats, and still parts those that begin alike", async () => {
+    const saying = (...texts) => ({ messages: [system, ...texts.map((text) => user(text))] });
+    const apart = Array.from({ length: 20 }, (_, at) => saying(`Order ${at}.`));
+    const ledger = await opened();
+    await ingest(ledger, parseTranscript(jsonLines(apart)));
+    expect([ledger.seq, ledger.sessions().length]).toEqual([2, 20]);
+    await ingest(ledger, parseTranscript(jsonLines([saying("Order 0.", "Red."), saying("Order 0.", "Blue.")])));
+    expect(ledger.sessions()).toHaveLength(21);
+  });
+
   test("names the lines that it cannot read", () => {
     const read = parseTranscript(`${jsonLines([...chats, { note: 1 }])}{"messages":[`);
     expect([read.chats.length, read.skipped]).toEqual([2, { unreadable: 1, unknown: 1 }]);

@@ -1,8 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { RelianceError } from "../../src/core/model/errors.js";
 import { parseCommands } from "../../src/core/model/parse.js";
 import { extract, parseTranscript, readTranscript } from "../../src/hosts/transcripts/index.js";
+import { scratch } from "../support/given.js";
 import { call, codex, extracted, fixture, indexOf, jsonLines, result, transcriptOf, user } from "./runs.js";
 
 const usersWords = ({ records }) => records.filter((record) => record.authority === "user").map(({ text }) => text);
@@ -53,6 +56,16 @@ test("an unknown line and a last line cut short are skipped and counted", () => 
 test.each(["session.jsonl", "rollout.jsonl", "booking.json"])("%s keeps its ids as Windows saves it", async (name) => {
   const ids = async (text) => (await extracted(text)).commands.map(({ id }) => id);
   expect(await ids(`\uFEFF\r\n${fixture(name).replaceAll("\n", "\r\n\r\n")}`)).toEqual(await ids(fixture(name)));
+});
+
+test("a file that is too large to keep reads as its text does, in lines or as one list", async () => {
+  const messages = Array.from({ length: 40 }, (_, at) => user(`${at} ${"é".repeat(at * 14_000)}`));
+  const path = join(scratch(), "run.json");
+  for (const text of [`\uFEFF${jsonLines(messages)}{"role":"us`, JSON.stringify(messages, null, 1)]) {
+    writeFileSync(path, text);
+    expect(Buffer.byteLength(text)).toBeGreaterThan(20e6);
+    expect(await readTranscript(path, { name: "transcript" })).toEqual(parseTranscript(text));
+  }
 });
 
 test("a format is recognised by one mark, however late it comes", () => {

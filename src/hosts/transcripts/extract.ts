@@ -11,7 +11,7 @@ import { type Command, open } from "../../index.js";
 import { type Compaction, compactionsOf } from "./compactions.js";
 import { type Extractor, withExtractor } from "./extractor.js";
 import { judgeSession } from "./judging.js";
-import { replay } from "./replay.js";
+import { replayed } from "./replay.js";
 import { LoggedRun } from "./run.js";
 import type { Transcript } from "./transcript.js";
 
@@ -50,7 +50,7 @@ export function checked(transcript: Transcript, options: ExtractOptions = {}): E
 
 /** The commands for a run's steps, with what the plain reader and the extractor find. */
 export async function commandsFor(run: LoggedRun, { extractor, judge }: ExtractOptions): Promise<Command[]> {
-  const found = replay(run, judge !== undefined);
+  const found = replayed(run, judge !== undefined);
   // An extractor may be a model.
   return extractor
     ? maskCredentialsIn(await withExtractor(maskCredentialsIn(run.transcript), found, extractor))

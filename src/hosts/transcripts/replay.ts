@@ -164,4 +164,4 @@ export function logged(command: Command): Command {
 }
 
 /** The commands that record each step, and what the plain reader finds. */
-export const replay = (run: LoggedRun, isJudged: boolean): Command[] => new Replay(run, isJudged).play();
+export const replayed = (run: LoggedRun, isJudged: boolean): Command[] => new Replay(run, isJudged).play();

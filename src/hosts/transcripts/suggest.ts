@@ -1,8 +1,7 @@
-import { inferCall, type Suggestion } from "../../agent/inference/infer.js";
-import { RecentPast } from "../../agent/inference/memory.js";
-import { type EarlierItem, keysSoughtBy, recall } from "../../agent/inference/recall.js";
-import { RecentRules } from "../../agent/inference/recent-rules.js";
+import type { Suggestion } from "../../agent/inference/infer.js";
+import { type EarlierItem, keysSoughtBy } from "../../agent/inference/recall.js";
 import { inputOf } from "../../agent/loose.js";
+import { Recorder } from "../../agent/recorder.js";
 import { CALLS } from "../../coding/calls/reader.js";
 
 /**
@@ -14,7 +13,6 @@ import { CALLS } from "../../coding/calls/reader.js";
  */
 export function suggestSupports(call: { name: string; input?: unknown }, earlier: Iterable<EarlierItem>): Suggestion[] {
   const action = CALLS.actionOf({ name: call.name, input: inputOf(call.input) });
-  const [memory, standing] = [new RecentPast(keysSoughtBy([action])), new RecentRules()];
-  recall(earlier, memory, standing, CALLS);
-  return standing.bind(inferCall(action, memory), action);
+  const recorder = new Recorder({ calls: CALLS, sought: keysSoughtBy([action]), earlier });
+  return [...recorder.call("", { callId: "" }, action).reliesOn];
 }

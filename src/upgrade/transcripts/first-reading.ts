@@ -1,12 +1,13 @@
 // How the release that wrote format 1 read a file, faults included. It serves only to find what that release recorded,
 // so it never changes. Whose words a message holds, and how a call ended, are left for the ledger to say.
-import { fieldsOf, type Loose, listOf, stringOf, textOf, tryJson } from "../../agent/loose.js";
+import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../agent/loose.js";
 import type { Place, Step } from "../../agent/steps.js";
 import { type HostMarks, message, userSpeech } from "../../coding/logs/speech.js";
 import { messageOn, placeOfLine } from "../../hosts/transcripts/read/claude-code.js";
 import { afterCompaction, echoDetector, isWrapped } from "../../hosts/transcripts/read/codex.js";
 import { type LogEntry, readEach } from "../../hosts/transcripts/read/entries.js";
 import { call, ended, joinTurns } from "../../hosts/transcripts/read/parsed.js";
+import { Processes, unwrap } from "../../hosts/transcripts/read/processes.js";
 import type { Transcript } from "../../hosts/transcripts/transcript.js";
 
 const MARKS: HostMarks = {
@@ -45,35 +46,16 @@ function readMessage(entry: Loose, place: Place): Step[] {
   return [...joinTurns(blocks), ...calls];
 }
 
-function unwrap(raw: string): { text: string; process?: string } {
-  const { output, metadata } = fieldsOf(raw.startsWith('{"output"') && tryJson(raw));
-  if (typeof output === "string" && metadata) return { text: output };
-  const end = /^(?:Chunk ID|Wall time|Exit code):/.test(raw) && /\nOutput:\n?/.exec(raw.slice(0, 400));
-  if (!end) return { text: raw };
-  const process = /running with session ID (\d+)/.exec(raw.slice(0, end.index))?.[1];
-  return { text: raw.slice(end.index + end[0].length), process };
-}
-
 function itemReader(): (item: Loose, place: Place) => Step[] {
-  const starters = new Map<string, string>();
-  const writes = new Map<string, { starter: string; isPoll: boolean }>();
+  const processes = new Processes();
   return (item, place) => {
     const [type, id] = [stringOf(item.type), stringOf(item.call_id)];
-    if (type === "web_search_call") return [];
-    if (type.endsWith("_call")) {
-      const name = type === "local_shell_call" ? "shell" : item.name;
-      const step = call(id, name, item.arguments ?? item.input ?? item.action, place);
-      const { session_id, chars } = fieldsOf(step.input);
-      const starter = step.name === "write_stdin" ? starters.get(textOf(session_id)) : undefined;
-      if (starter !== undefined) writes.set(id, { starter, isPoll: !chars });
-      return starter === undefined || chars ? [step] : [];
-    }
-    if (!type.endsWith("_call_output")) return readMessage(item, place);
-    const [{ process, text }, write] = [unwrap(textOf(item.output)), writes.get(id)];
-    writes.delete(id);
-    if (!write && process) starters.set(process, id);
-    const own = returned(write?.starter ?? id, text, place);
-    return write && !write.isPoll ? [returned(id, "", place), own] : [own];
+    if (type.endsWith("_call_output")) return processes.output(id, unwrap(textOf(item.output)), place);
+    if (!type.endsWith("_call")) return readMessage(item, place);
+    const name = type === "local_shell_call" ? "shell" : item.name;
+    return type === "web_search_call"
+      ? []
+      : processes.call(call(id, name, item.arguments ?? item.input ?? item.action, place));
   };
 }
 

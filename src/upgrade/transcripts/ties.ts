@@ -64,7 +64,7 @@ export async function tieToEarlier(ledger: Ledger, transcript: Transcript): Prom
     const isOpen = own.some((each) => !isKnown(each) && !isAgents(each.step));
     if (!isOpen || own.some(({ id }) => PASSED.get(ledger, id))) continue;
     const now = { ...transcript, steps: own.map(({ step }) => step) };
-    const saved = await originals.get(transcript)?.get(name)?.();
+    const saved = originals.get(transcript)?.get(name);
     const earlier = earlierIdsOf(now, firstReading(saved ? splitFile(saved, name).entries : [], now), isRecorded);
     for (const [at, each] of own.entries())
       if (earlier[at] && !isKnown(each)) commands.push(TIES.set(earlier[at], each.id));

@@ -6,6 +6,9 @@ import { messageOf, refuse } from "../../../core/model/errors.js";
 import { quote } from "../../../core/model/wording.js";
 import { FORMATS } from "../transcript.js";
 
+/** A file as it was saved, in pieces that each end with a line. */
+export type SavedText = Iterable<string | Buffer>;
+
 /** One line, message or span of a file. */
 export interface LogEntry {
   readonly fields: Loose;
@@ -46,12 +49,15 @@ export function fileOfValue(whole: unknown, name: string, line = 0): LogFile {
   return { name, header: fieldsOf(whole), entries, faults: new Map() };
 }
 
-function* linesOf(saved: string | Buffer): Generator<{ text: string; index: number }> {
-  for (let [start, index] = [0, 0]; start < saved.length; index++) {
-    const end = saved.indexOf("\n", start) + 1 || saved.length;
-    const text = saved.slice(start, end).toString().trim();
-    if (text) yield { text, index };
-    start = end;
+function* linesOf(saved: SavedText): Generator<{ text: string; index: number }> {
+  let index = 0;
+  for (const piece of saved) {
+    for (let start = 0; start < piece.length; index++) {
+      const end = piece.indexOf("\n", start) + 1 || piece.length;
+      const text = piece.slice(start, end).toString().trim();
+      if (text) yield { text, index };
+      start = end;
+    }
   }
 }
 
@@ -59,7 +65,7 @@ export const notJson = (fault: string): string =>
   `is not a transcript in plain UTF-8, or its JSON is broken: ${quote(fault)}`;
 
 /** Each pass parses the lines anew, since they take several times the room of the steps that they give. */
-function fileOfLines(saved: string | Buffer, name: string): LogFile {
+function fileOfLines(saved: SavedText, name: string): LogFile {
   const faults = new Map<number, string>();
   function* entries() {
     for (const { text, index } of linesOf(saved)) {
@@ -74,12 +80,12 @@ function fileOfLines(saved: string | Buffer, name: string): LogFile {
   return { name, header: {}, entries: { [Symbol.iterator]: entries }, faults };
 }
 
-export function splitFile(saved: string | Buffer, name: string): LogFile {
+export function splitFile(saved: SavedText, name: string): LogFile {
   const [first, second] = linesOf(saved);
   if (!first) refuseAsUnknown(name, notJson("it is empty"));
   if (second && tryJson(first.text) !== undefined) return fileOfLines(saved, name);
   try {
-    return fileOfValue(JSON.parse(second ? saved.toString().trim() : first.text), name, first.index);
+    return fileOfValue(JSON.parse(second ? [...saved].join("").trim() : first.text), name, first.index);
   } catch (error) {
     return LIST_OPENING.test(first.text) ? refuseAsUnknown(name, notJson(messageOf(error))) : fileOfLines(saved, name);
   }

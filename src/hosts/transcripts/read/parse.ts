@@ -12,6 +12,7 @@ import {
   listIn,
   notJson,
   refuseAsUnknown,
+  type SavedText,
   splitFile,
   THE_FORMATS,
 } from "./entries.js";
@@ -29,11 +30,8 @@ export interface ReadOptions {
 
 export const readOptions = z.strictObject({ format: z.enum(FORMATS).optional(), name: z.string().optional() });
 
-/** Gives a file as it was saved. */
-export type Original = () => string | Buffer | Promise<Buffer>;
-
 /** Each transcript's files by name, for a ledger that holds an earlier release's reading of them. */
-export const originals = new WeakMap<Transcript, ReadonlyMap<string, Original>>();
+export const originals = new WeakMap<Transcript, ReadonlyMap<string, SavedText>>();
 
 /** The object around the entries, and then each of them. */
 function* valuesIn({ header, entries }: LogFile): Generator<Loose> {
@@ -104,8 +102,8 @@ export function transcriptIn(file: LogFile, asked?: Format): Transcript {
 export function parseTranscript(text: string, options: ReadOptions = {}): Transcript {
   const { format, name = "transcript" } = parse(readOptions, options, "the options");
   parse(z.string(), text, "the transcript's text");
-  const file = splitFile(text, maskCredentials(name));
+  const file = splitFile([text], maskCredentials(name));
   const transcript = transcriptIn(file, format);
-  originals.set(transcript, new Map([[file.name, () => text]]));
+  originals.set(transcript, new Map([[file.name, [text]]]));
   return transcript;
 }
