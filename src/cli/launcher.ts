@@ -61,7 +61,7 @@ function load(bundle: string, work: string) {
 const args = process.argv.slice(2);
 const isPlainHook = /^hook(?:\0--(?:host|db|name|judge|install)\0[^\0]+)*$/.test(args.join("\0"));
 const running: Promise<number> = isPlainHook
-  ? load(BUNDLES.shortcut, "hook").main(args, (event: string) => load(BUNDLES.hook, event))
+  ? load(BUNDLES.shortcut, "hook").startHook(args, (event: string) => load(BUNDLES.hook, event))
   : load(BUNDLES.cli, /^[a-z]{0,12}/.exec(args[0] ?? "")?.[0] ?? "").main(args);
 // A verb that waits for what can no longer happen must not pass for a success.
 process.once("exit", () => {

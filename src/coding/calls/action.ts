@@ -5,7 +5,7 @@ import { filesMentioned } from "./files.js";
 import { fromPowerShell } from "./powershell.js";
 import { natureOfCommand } from "./programs.js";
 import { commandsOf, type ShellCommand } from "./shell.js";
-import { commandLineOf, natureOfTool } from "./tools.js";
+import { natureOfTool, shellLineOf } from "./tools.js";
 
 /** A call, with what a shell would make of it. */
 export interface ParsedCall extends Omit<Action, "values" | "files"> {
@@ -27,7 +27,7 @@ function natureOfLine(commands: readonly ShellCommand[]): Nature {
 
 /** The one reading of a call, whichever host it came from. */
 export function parseCall({ name, input }: ToolCall, isEffect?: IsEffect): ParsedCall {
-  const line = commandLineOf({ name, input });
+  const line = shellLineOf({ name, input });
   const commands = line === undefined ? [] : commandsOf(/powershell|pwsh/i.test(name) ? fromPowerShell(line) : line);
   const guess = line === undefined ? natureOfTool({ name, input }) : natureOfLine(commands);
   const told = isEffect?.({ name, input });

@@ -4,7 +4,7 @@ import type { ParsedCall } from "./action.js";
 import { mayRunArguments } from "./programs.js";
 import { programOf } from "./wrappers.js";
 
-const OURS = /^reliance(?:-graph)?(?:\.js|@\S+)?$/;
+const OUR_PROGRAM = /^reliance(?:-graph)?(?:\.js|@\S+)?$/;
 /** These lose work, or reach past the ledger's own check of authority. The server holds the person's handle. */
 const PERSONS_VERBS = ["delete", "forget", "salvage", "rewind", "mcp"];
 const PERSONS_FLAGS = new Map([
@@ -36,7 +36,7 @@ export function claimsAuthority({ commands, line = "" }: ParsedCall): boolean {
   return runners.some(({ words }) => {
     if (clearsMark && /^(?:claude|codex)$/.test(programOf(words[0]))) return true;
     // It may be named twice, as in `reliance run -- reliance delete`.
-    const mentions = words.flatMap((word, at) => (OURS.test(programOf(word)) ? at : []));
+    const mentions = words.flatMap((word, at) => (OUR_PROGRAM.test(programOf(word)) ? at : []));
     return mentions.length > MOST_MENTIONS || mentions.some((at) => clearsMark || isForPerson(words.slice(at + 1)));
   });
 }

@@ -13,7 +13,7 @@ export type Settlement = { phase: "done"; result: string } | { phase: "failed" |
 const LONGEST_OUTPUT = 1000;
 /** A connection that was never made carried no request. */
 const NEVER_CONNECTED = /^.*(?:ssh: connect to host|Failed to connect to).*$/gm;
-const IN_BACKGROUND = /^Command (?:running in|was (?:manually )?backgrounded|.{0,80}moved to (?:the )?background)/;
+const WENT_TO_BACKGROUND = /^Command (?:running in|was (?:manually )?backgrounded|.{0,80}moved to (?:the )?background)/;
 const EXIT_LINE = /^(?:Exit code:?|Process exited with code) (-?\d+)/m;
 
 /** Whether an exit code comes from a timeout or a signal. */
@@ -52,7 +52,7 @@ export function phaseAfter(action: ParsedCall, ending: Ending, list = IRREVERSIB
   const { outcome, refused, text } = ending;
   if (outcome === "running" || (!refused && isUnsure(action, ending))) return "in-doubt";
   if (refused || !isIrreversible(list, action)) return outcome;
-  if (IN_BACKGROUND.test(text)) return "in-doubt";
+  if (WENT_TO_BACKGROUND.test(text)) return "in-doubt";
   if (listedCommands(list, action).length > 0) return phaseOfLine(action, ending, list);
   return outcome === "done" && !ending.lacksStatus ? "done" : "in-doubt";
 }

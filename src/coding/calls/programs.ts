@@ -53,14 +53,14 @@ const RUNS_NO_ARGUMENT = starting(
 );
 
 /** As the patterns above read it. A quoted text is blanked, so that it cannot pass for an option. */
-function spelt([program = "", ...args]: readonly string[]): string {
+function asOneLine([program = "", ...args]: readonly string[]): string {
   const name = /\/\.?bin\/[^/]+$|^\.\/gradlew$/.test(program) ? programOf(program) : program;
   return [name, ...args].map((word) => (/\s/.test(word) ? "_" : word)).join(" ");
 }
 
 /** What is not known to be harmless is an effect. */
 function readNature(words: readonly string[]): ShellNature {
-  const text = spelt(words);
+  const text = asOneLine(words);
   const acting = ACTING_SCRIPT.get(programOf(words[0] ?? ""));
   if (acting && words.some((word) => acting.test(word.slice(0, 2000)))) return "effect";
   const [name] = text.split(" ", 1);
@@ -84,7 +84,7 @@ export const natureOfCommand = ({ words, writes }: ShellCommand): ShellNature =>
 
 /** Whether the program could be a wrapper that we do not know. */
 export function mayRunArguments(words: readonly string[]): boolean {
-  return natureOfWords(words) === "effect" && !RUNS_NO_ARGUMENT.test(spelt(words));
+  return natureOfWords(words) === "effect" && !RUNS_NO_ARGUMENT.test(asOneLine(words));
 }
 
 export type CheckKind = "test" | "build" | "lint";

@@ -1,6 +1,6 @@
-import { type Command, forEachChild, type Pipeline, parse, type Redirection, type SyntaxNode } from "unbash";
+import { forEachChild, type Pipeline, parse, type Redirection, type SyntaxNode } from "unbash";
 import { mayRunArguments } from "./programs.js";
-import { meaningForChildren, OF_WHOLE_LINE, type StatusMeaning } from "./status.js";
+import { meaningForChildren, OF_WHOLE_LINE, type StatusMeaning, wordsOfNode } from "./status.js";
 import { isShell, programOf, wrappedBy } from "./wrappers.js";
 
 /** One program that a command line runs, without the wrappers around it. */
@@ -74,16 +74,12 @@ function commandsRun(
   return shell > 0 ? [...commandsRun(words.slice(shell), redirects, depth + 1, meaning), command] : [command];
 }
 
-function wordsOf({ name, args }: Command): string[] {
-  return name ? [name.value, ...args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))] : [];
-}
-
 /** The text that a pipe hands to a shell, as in `echo … | sh`. */
 function scriptsPiped({ commands }: Pipeline): string[] {
   return commands.flatMap((command, at) => {
     const next = commands[at + 1];
-    if (command.type !== "Command" || next?.type !== "Command" || !wordsOf(next).slice(0, 2).some(isShell)) return [];
-    const [program, ...args] = wordsOf(command);
+    if (command.type !== "Command" || !next || !wordsOfNode(next).slice(0, 2).some(isShell)) return [];
+    const [program, ...args] = wordsOfNode(command);
     return program === "echo" || program === "printf" ? args.join(" ") : scriptsFed(command.redirects);
   });
 }
@@ -96,7 +92,7 @@ function commandsIn(line: string, depth: number, ofLine?: StatusMeaning): ShellC
   const nodes: SyntaxNode[] = [script];
   for (let node = nodes.pop(); node; node = nodes.pop()) {
     const meaning = meanings.get(node);
-    if (node.type === "Command") lastFirst.push(commandsRun(wordsOf(node), node.redirects, depth, meaning));
+    if (node.type === "Command") lastFirst.push(commandsRun(wordsOfNode(node), node.redirects, depth, meaning));
     if (node.type === "Redirected") lastFirst.push(commandsRun([], node.redirects, depth));
     if (node.type === "Pipeline" && depth < MOST_WRAPPERS) {
       lastFirst.push(scriptsPiped(node).flatMap((script) => commandsIn(script, depth + 1)));

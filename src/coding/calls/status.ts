@@ -14,15 +14,18 @@ type ChildMeanings = [SyntaxNode, StatusMeaning][];
 
 export const OF_WHOLE_LINE: StatusMeaning = { success: true, failure: true };
 
-const wordsOf = (node: SyntaxNode): string[] =>
-  node.type === "Command" && node.name ? [node.name.value, ...node.args.map(({ text }) => text)] : [];
+/** With the quotes taken off. Only a simple command has any. */
+export const wordsOfNode = (node: SyntaxNode): string[] =>
+  node.type === "Command" && node.name
+    ? [node.name.value, ...node.args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))]
+    : [];
 
-const neverFails = (node: SyntaxNode): boolean => /^(?:echo|printf|true|tail|head|cat|tee)$/.test(wordsOf(node)[0]);
+const neverFails = (node: SyntaxNode): boolean => /^(?:echo|printf|true|tail|head|cat|tee)$/.test(wordsOfNode(node)[0]);
 
 function ofList(statements: readonly Statement[], { success, failure, pipesFail }: StatusMeaning): ChildMeanings {
   let exitsOnError = false;
   return statements.map((statement, at) => {
-    const setting = wordsOf(statement.command).join(" ");
+    const setting = wordsOfNode(statement.command).join(" ");
     if (setting.startsWith("set ")) {
       if (/ [-+](?:\w*e|o errexit)/.test(setting)) exitsOnError = / -(?:\w*e|o errexit)/.test(setting);
       if (setting.includes("pipefail")) pipesFail = / -\w*o pipefail/.test(setting);

@@ -19,7 +19,7 @@ const toolOf = ({ name }: HostAction): string =>
     .replaceAll("__", " ")
     .trim() || "A tool";
 
-function inWords(value: string): string {
+function withDayInWords(value: string): string {
   const isDay = /^\d{4}-\d\d-\d\d$/.test(value) && new Date(value).toJSON()?.startsWith(value);
   return isDay ? new Date(value).toLocaleDateString("en-GB", DAY) : value;
 }
@@ -50,7 +50,7 @@ export function titleOf(action: HostAction): string {
   const plain = ofPatch || titleOfLine(action.line ?? "") || titleOfTyping(action) || titleOfFileUse(action);
   if (plain) return plain;
   const given = leavesOf(action.input).flatMap(([, leaf]) => leaf.trim() || []);
-  const named = given.slice(0, MOST_NAMED).map(inWords).join(", ");
+  const named = given.slice(0, MOST_NAMED).map(withDayInWords).join(", ");
   return oneLine(named ? `${toolOf(action)}: ${named}` : toolOf(action));
 }
 

@@ -9,7 +9,7 @@ const READING = setOf(`get list search find read grep glob ls fetch view show lo
   screenshot snapshot wait`);
 const WRITING = setOf(`create update delete remove write edit set add send post put patch apply replace insert
   save submit move run execute exec mark cancel modify change clear reset stop start upload publish`);
-const SHELL = setOf("bash powershell shell sh zsh terminal exec command cmd");
+const SHELL_WORDS = setOf("bash powershell shell sh zsh terminal exec command cmd");
 const NOTE =
   /^(?:think|todo (?:write|read)|write todos|update (?:plan|topic)|enter plan mode|task (?:create|update)|skill)$/;
 const POLL = /^(?:(?:bash|task|agent) output|task (?:get|list)|wait(?: agent)?|sleep)$/;
@@ -25,8 +25,8 @@ export const isPointing = ({ name }: ToolCall): boolean => /ledger_(?:correct|ru
 export const isScheduling = ({ name }: ToolCall): boolean => name === "CronCreate" || name === "ScheduleWakeup";
 
 /** The command line, if the tool is a shell. Some take it as a list of words. */
-export function commandLineOf({ name, input }: ToolCall): string | undefined {
-  if (!wordsOf(name).some((word) => SHELL.has(word))) return undefined;
+export function shellLineOf({ name, input }: ToolCall): string | undefined {
+  if (!wordsOf(name).some((word) => SHELL_WORDS.has(word))) return undefined;
   const fields = fieldsOf(input);
   if (Array.isArray(fields.commands)) return fields.commands.map(stringOf).join("\n");
   const command = fields.command ?? fields.cmd ?? input;

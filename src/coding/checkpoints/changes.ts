@@ -29,7 +29,7 @@ interface NeverRewound {
 
 const SETTINGS = [".claude/settings.local.json", ...HOSTS.flatMap(({ setup }) => [setup.hooks, setup.servers])];
 
-const NESTED = "it is a submodule or a nested repository, which no checkpoint holds";
+const IS_NESTED = "it is a submodule or a nested repository, which no checkpoint holds";
 
 /** The mode that it had, less what the user has closed to others since. */
 export function modeBetween(then: number, now = 0o777): number {
@@ -53,12 +53,12 @@ function isBlocked(folder: string, path: string, leaving: ReadonlySet<bigint>): 
 
 function nestedChanges({ present, wanted }: RewindSnapshots): FileChange[] {
   const gone = [...wanted.nested.keys()].filter((path) => !present.nested.has(path));
-  const lost = gone.map((path): FileChange => ({ path, change: "left", why: `${NESTED}, and it is gone` }));
+  const lost = gone.map((path): FileChange => ({ path, change: "left", why: `${IS_NESTED}, and it is gone` }));
   const changed = Array.from(present.nested).flatMap(([path, { commit, isDirty }]): FileChange[] => {
     const then = wanted.nested.get(path);
     const hasMoved = then !== undefined && (then.isDirty || then.commit !== commit);
     const state = isDirty ? "has uncommitted changes" : "has changed since";
-    const why = `${NESTED}, and it ${state}`;
+    const why = `${IS_NESTED}, and it ${state}`;
     return isDirty || hasMoved ? [{ path, change: "left", why }] : [];
   });
   return [...changed, ...lost];

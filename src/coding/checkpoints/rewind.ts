@@ -48,9 +48,9 @@ interface WorkspaceRewindOptions {
   readonly ifSeq?: number;
 }
 
-const ALONE = "Leave out --workspace to rewind the ledger alone.";
+const WITHOUT_FILES = "Leave out --workspace to rewind the ledger alone.";
 
-const spelt = (changes: readonly FileChange[]): FileChange[] =>
+const decodedPaths = (changes: readonly FileChange[]): FileChange[] =>
   changes.map((each) => ({ ...each, path: decodePath(each.path) }));
 
 /** Saves the present, takes the ledger and the files back, and looks at the files again. */
@@ -62,11 +62,14 @@ export async function rewindWorkspace(
   const { name, files } = to;
   const repository =
     (await repositoryOf(workspace)) ??
-    refuse("invalid", `${quote(workspace.folder)} is not in a git repository, so no files were kept. ${ALONE}`);
+    refuse("invalid", `${quote(workspace.folder)} is not in a git repository, so no files were kept. ${WITHOUT_FILES}`);
   if (!files)
-    refuse("invalid", `The checkpoint ${quote(name)} was taken outside a git repository, so it has no files. ${ALONE}`);
+    refuse(
+      "invalid",
+      `The checkpoint ${quote(name)} was taken outside a git repository, so it has no files. ${WITHOUT_FILES}`,
+    );
   if (files.place !== repository.place)
-    refuse("invalid", `The checkpoint ${quote(name)} has the files of another folder or worktree. ${ALONE}`);
+    refuse("invalid", `The checkpoint ${quote(name)} has the files of another folder or worktree. ${WITHOUT_FILES}`);
   return withVault(repository, (vault) => rewindIn(vault, workspace, { ...to, tree: files.tree }, options));
 }
 
@@ -79,7 +82,7 @@ async function rewindIn(
   const { ledger, folder, root, ledgerFile } = workspace;
   // Only git's own word shows that they are gone. If git fails, its error names the cause.
   if ((await vault.git(["cat-file", "--batch-check"], `${tree}\n`)).endsWith(" missing\n"))
-    refuse("invalid", `This repository lacks the files of the checkpoint ${quote(name)}. ${ALONE}`);
+    refuse("invalid", `This repository lacks the files of the checkpoint ${quote(name)}. ${WITHOUT_FILES}`);
   const wanted = await readSnapshot(vault, tree);
   await ledger.sync();
   // Whatever the ledger would refuse, it refuses before a file is touched.
@@ -97,7 +100,7 @@ async function rewindIn(
   const snapshots = { present, wanted, begun: first?.files && (await readSnapshot(vault, first.files.tree)) };
   const exceptions = { isRuleFile: ruleFilesOf(ledger, folder, root), isLedger: ledgersIn(folder, ledgerFile) };
   const changes = await changesOn(vault, snapshots, exceptions);
-  if (!saved) return { ...previewed, files: spelt(changes) };
+  if (!saved) return { ...previewed, files: decodedPaths(changes) };
 
   const undo = (first ?? saved).name;
   const mark = (value: UnfinishedRewind | null) => ledger.apply([UNFINISHED_REWIND.set(value)]);
@@ -118,7 +121,7 @@ async function rewindIn(
     await mark(null);
     return {
       ...combined(ledger, [rewound, rechecked]),
-      files: spelt(done),
+      files: decodedPaths(done),
       undo,
       ...(first && { between: saved.name }),
     };

@@ -41,7 +41,7 @@ export interface Vault {
   fileOf(kind: "index" | "ignored"): string;
 }
 
-const ALONE = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+const NO_SETTINGS = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
 /** A checkpoint may be the only copy of a file, so it must outlast a power cut. */
 const DURABLE = { GIT_CONFIG_PARAMETERS: "'core.fsync=committed' 'core.fsyncMethod=batch'" };
 const BETWEEN_REPACKS_MS = 3_600_000;
@@ -95,7 +95,7 @@ async function takeTurn(home: string): Promise<string> {
 
 /** Made aside and then moved, so that a kill leaves no half of one. */
 async function create(store: string, scratch: string, hashName: string): Promise<void> {
-  await gitIn(scratch, ALONE)(["init", "--quiet", "--bare", "--template=", `--object-format=${hashName}`, "new"]);
+  await gitIn(scratch, NO_SETTINGS)(["init", "--quiet", "--bare", "--template=", `--object-format=${hashName}`, "new"]);
   fs.mkdirSync(join(scratch, "new", "info"));
   fs.writeFileSync(join(scratch, "new", "info", "attributes"), "* -text -filter -ident -working-tree-encoding\n");
   fs.renameSync(join(scratch, "new"), store);
@@ -112,7 +112,7 @@ export async function withVault<T>(repository: Repository, work: (vault: Vault) 
     scratch = await takeTurn(home);
     if (!fs.existsSync(store)) await create(store, scratch, hashName);
     const own = { GIT_DIR: store, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(scratch, "index") };
-    const git = gitIn(folder, { ...ALONE, ...DURABLE, ...own });
+    const git = gitIn(folder, { ...NO_SETTINGS, ...DURABLE, ...own });
     const fileOf = (kind: string): string => join(home, `${kind}-${shortDigest(place, 8)}`);
     return await work({ repository, git, home, store, scratch, fileOf });
   } catch (error) {

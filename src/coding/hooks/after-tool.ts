@@ -5,13 +5,13 @@ import { fileSeen } from "../project/seen.js";
 import { rulingOfCall } from "../project/speaker.js";
 import type { CodingCall } from "../session.js";
 import { type HookAnswer, tellModel, tellPerson } from "./answer.js";
-import { reportOn } from "./corrected.js";
 import { endEffect, endingIn } from "./effects.js";
 import { type CallEvent, isInBackground } from "./event.js";
 import { noteFiles, noteReads } from "./files.js";
 import { enteringNote } from "./loading.js";
 import { lookAgainAt, withNews } from "./news.js";
 import type { HookSession } from "./session.js";
+import { reportOn } from "./stating.js";
 import { trackAfterCall } from "./tracking.js";
 
 /** Records what a call did, and gives the model any news. */

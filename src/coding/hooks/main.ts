@@ -7,7 +7,7 @@ import { takeShortcut } from "./shortcut.js";
 const PATIENCE_MS = 1000;
 
 /** `args` are `hook` and pairs of a flag and its value, as `src/cli/launcher.ts` has checked. */
-export async function main(args: readonly string[], load: (work: string) => { runHook: typeof runHook }) {
+export async function startHook(args: readonly string[], load: (work: string) => { runHook: typeof runHook }) {
   const flag = (name: string): string | undefined => args.findLast((_, at) => at % 2 === 0 && args[at - 1] === name);
   const [db, name = process.env.RELIANCE_NAME, host, install, judge] = ["db", "name", "host", "install", "judge"].map(
     (each) => flag(`--${each}`),

@@ -30,7 +30,7 @@ async function fileNews(session: HookSession, room: number, justRead: readonly s
   const { ledger, seen, probed, host } = session;
   const { untold } = seen;
   if (untold.length === 0 || room < 1000) return [];
-  const waiting = (await waitingFor(session)).filter(({ rule }) => untold.some(({ id }) => id === rule.id));
+  const waiting = waitingFor(session).filter(({ rule }) => untold.some(({ id }) => id === rule.id));
   const unread = untold.filter((file) => !justRead.includes(fileSeen(file)));
   const recorded = probed.known(unread.map(fileSeen)).flatMap(({ id }) => ledger.dependents(id));
   await seen.noteTold(untold);
@@ -41,7 +41,7 @@ async function fileNews(session: HookSession, room: number, justRead: readonly s
       recorded.filter((id) => ledger.get(id)?.status === "reopened"),
     ),
   ];
-  return [...short, waitingNote(host, waiting, room - host.sizeOf(short.join("\n")))];
+  return [...short, await waitingNote(session, waiting, room - host.sizeOf(short.join("\n")))];
 }
 
 /** The rules that have changed since the model was shown them. Those that do not fit in `room` wait for the next time. */
@@ -78,5 +78,5 @@ export async function withNews(
   parts.push(ruleNews(session, room()));
   if (old.length === 0 || room() <= 500) return parts;
   const waiting = written.waiting().filter(({ rule }) => old.some(({ id }) => id === rule.id));
-  return [...parts, waitingNote(host, waiting, room())];
+  return [...parts, await waitingNote(session, waiting, room())];
 }

@@ -7,21 +7,21 @@ import { checksInQuestion } from "../project/checks.js";
 import { RULES_HEADING } from "../project/rule-files.js";
 import { contentSeen } from "../project/seen.js";
 import { linesWithin, listUnder, MOST_CONTEXT } from "./answer.js";
-import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
 import type { HookEvent } from "./event.js";
 import type { Host } from "./hosts/host.js";
 import { missingRules } from "./loading.js";
 import { withoutOwnScope } from "./news.js";
 import { doubtLines, howToSettle } from "./questions.js";
-import { promptsWithin } from "./recalled.js";
+import { correctedWords, promptsWithin } from "./recalled.js";
 import type { HookSession } from "./session.js";
 import { pendingNote } from "./tracking.js";
 import { readAgain, waitingFor, waitingNote } from "./waiting.js";
 
 /** Makes one part of the account of the present work, in the room that the parts before it have left. */
-type PartMaker = (room: number) => string;
+type PartMaker = (room: number) => string | Promise<string>;
 
 const TITLE = "# From this project's reliance ledger";
+const CORRECTED_HEADING = "## What the user has corrected";
 const DOUBT_HEADING = "## May have happened (find out before doing any of it again)";
 const DONE_HEADING = "## Last done outside, latest first (do not repeat one unless what it acts on has changed)";
 /** For all but the rules, the goal and what is pinned. More would be history, and would push the work out of mind. */
@@ -35,19 +35,30 @@ const GIVEN_OTHERWISE = ["goal", "rules", "pinned", "inDoubt", "review", "counts
 const block = (heading: string, body: string): string => body && `${heading}\n${body}`;
 
 /** The heading and the lines of one section of a brief, if it has that one. */
-export const sectionLines = ({ sections }: Brief, wanted: string): string[] =>
+const sectionLines = ({ sections }: Brief, wanted: string): string[] =>
   sections.flatMap(({ name, heading, entries }) =>
     name === wanted ? [heading, ...entries.map(({ line }) => line)] : [],
   );
 
 /** For rules that cannot fit: a warning, and then as many whole lines as do fit. */
-export function cutShort(host: Host, rules: readonly string[], others: readonly string[], room = MOST_CONTEXT): string {
+function cutShort(host: Host, rules: readonly string[], others: readonly string[], room: number): string {
   const areRulesCut = host.sizeOf(rules.join("\n")) > room - 500;
   const what = areRulesCut ? "rules in force" : "rules and criteria";
   const warning =
     `WARNING: the ${what} exceed this hook's size limit, so only some are below. All of them bind you. ` +
     `Before you act, read them in full: call the \`brief\` tool, or run ${suggested("brief")}.`;
   return listUnder(host, room, `${warning}\n\n${RULES_HEADING}`, areRulesCut ? rules : [...rules, ...others]);
+}
+
+/** A subagent inherits nothing from the session's start. It gets what binds it, and none of the history. */
+export function subagentOpening(session: HookSession, event: HookEvent): string {
+  const [{ host }, brief] = [session, session.brief()];
+  const rules = missingRules(session, event, brief).map(({ line }) => line);
+  const others = ["goal", "pinned", "inDoubt"].flatMap((name) => sectionLines(brief, name));
+  const corrected = correctedWords(session);
+  if (corrected.length > 0) others.push(CORRECTED_HEADING, ...corrected);
+  const whole = [block(RULES_HEADING, rules.join("\n")), ...others].filter(Boolean).join("\n");
+  return host.sizeOf(whole) <= MOST_CONTEXT ? whole : cutShort(host, rules, others, MOST_CONTEXT);
 }
 
 function lastDone({ ledger }: HookSession): string[] {
@@ -79,7 +90,7 @@ function otherSections(host: Host, { sections }: Brief, repeats: readonly string
 /** The parts of the present work, most important first. */
 async function presentWork(session: HookSession, brief: Brief, status: Overview): Promise<PartMaker[]> {
   const { seen, host, ruleFiles } = session;
-  const [waiting, inDoubt, { pending }] = [await waitingFor(session, status), session.inDoubt(status), ruleFiles];
+  const [waiting, inDoubt, { pending }] = [waitingFor(session, status), session.inDoubt(status), ruleFiles];
   const changes = waiting.map(({ rule }) => rule.id);
   const unread = seen.all.filter((file) => contentSeen(file).news && !changes.includes(file.id));
   const checks = Array.from((await checksInQuestion(session)).values(), (line) => `- ${line}`);
@@ -89,7 +100,7 @@ async function presentWork(session: HookSession, brief: Brief, status: Overview)
       const text = listUnder(host, Math.min(800, room - 400), DOUBT_HEADING, doubtLines(session, inDoubt));
       return text && `${text}\n${howToSettle(inDoubt)}`;
     },
-    (room) => block("## Files to look at again", waitingNote(host, waiting, Math.min(1300, room - 30))),
+    async (room) => block("## Files to look at again", await waitingNote(session, waiting, Math.min(1300, room - 30))),
     () => pendingNote(session),
     (room) => listUnder(host, Math.min(530, room), CORRECTED_HEADING, correctedWords(session)),
     () => block("## Files to read again", readAgain(unread)),
@@ -117,13 +128,13 @@ export async function opening(session: HookSession, event: HookEvent<"SessionSta
   const formal = [...missing.flatMap(({ line, rank }) => (rank === 0 ? line : [])), ...goal, ...pinned];
   const forRules = Math.min(most, Math.max(host.sizeOf(formal.join("\n")) + 800, room - LEAST_BESIDE_HEARD));
   let text = isWhole ? whole : cutShort(host, rules, [...goal, ...pinned], forRules);
-  const append = (make: PartMaker, end: number): void => {
+  const append = async (make: PartMaker, end: number): Promise<void> => {
     const left = end - host.sizeOf(text) - 2;
-    const part = make(left);
+    const part = await make(left);
     if (part && host.sizeOf(part) <= left) text += `\n\n${part}`;
   };
   const endOfWork = Math.min(room, host.sizeOf(text) + ROOM_FOR_WORK);
-  for (const make of await presentWork(session, brief, status)) append(make, endOfWork);
-  if (event.source === undefined || event.source === "compact") append((left) => promptsWithin(session, left), room);
+  for (const make of await presentWork(session, brief, status)) await append(make, endOfWork);
+  if ((event.source ?? "compact") === "compact") await append((left) => promptsWithin(session, left), room);
   return { text: text === TITLE ? "" : text, isWhole };
 }

@@ -7,18 +7,18 @@ import { lower } from "../../core/model/authority.js";
 import { CHECKOUTS } from "../../core/model/checkouts.js";
 import { rootOf } from "../../core/platform/place.js";
 import { type Ledger, RelianceError, type Repair } from "../../index.js";
-import { checkoutKey, type Folder, folderAt } from "../folder.js";
+import { type Folder, folderAt } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { HostNames } from "../names.js";
 import { listReturned } from "../project/carrying.js";
 import { CHECKER } from "../project/probed.js";
-import { CHANGING_RULES, isOfMarkup, RuleFiles } from "../project/rule-files.js";
+import { isOfMarkup, RuleFiles } from "../project/rule-files.js";
 import { fileSeen, SeenFiles } from "../project/seen.js";
 import { latestPrompt, speakerIn } from "../project/speaker.js";
 import { digestOf, uncommittedIn } from "../project/tree.js";
 import { digestIn, fileWritten, WrittenFiles } from "../project/written.js";
 import { isBeingChanged, isProgramRunning } from "./open-calls.js";
-import { notesOf } from "./project.js";
+import { notesFolderOf } from "./project.js";
 
 /**
  * Looks at what the present work was done from: the files read by the latest session, by the last that wrote, and by any
@@ -49,10 +49,7 @@ async function lookAtCheckout(ledger: Ledger, folder: Folder, notes: string) {
   const ruleFiles = new RuleFiles({ user: ledger, agent: checker }, folder);
   const noted = { root: folder.root, notes };
   const sinceMs = Date.parse(latestPrompt(ledger)?.provenance.time ?? "") || 0;
-  const mayBeAgents =
-    ruleFiles.isInherited ||
-    CHANGING_RULES.all(ledger, checkoutKey(folder)).size > 0 ||
-    isProgramRunning(noted, sinceMs);
+  const mayBeAgents = ruleFiles.isExposed || isProgramRunning(noted, sinceMs);
   // For a model, the hook before this very call has taken in the rule files, and looked before any command that writes.
   const isPerson = ledger.actor.authority === "user";
   const tracked = isPerson && ruleFiles.isTracked ? await ruleFiles.track(mayBeAgents ? "agent" : "user") : undefined;
@@ -79,7 +76,7 @@ export async function lookOutside(handle: Ledger, location: string) {
   const repairs: Repair[] = [];
   let refusal: RelianceError | undefined;
   for (const root of places.map((place) => resolve(rootOf(location), place)).filter(existsSync)) {
-    const found = await lookAtCheckout(ledger, folderAt(location, root), notesOf(location));
+    const found = await lookAtCheckout(ledger, folderAt(location, root), notesFolderOf(location));
     repairs.push(...found.repairs);
     refusal ??= found.refusal;
   }

@@ -46,7 +46,7 @@ const NOTES_LAST_MS = 86_400_000;
 
 const exists = (location: string): boolean => !isFile(location) || existsSync(location);
 
-export function notesOf(location: string): string {
+export function notesFolderOf(location: string): string {
   if (isFile(location)) return (ifPossible(() => realpathSync(location)) ?? resolve(location)) + NOTES_ENDING;
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "reliance-graph", "notes");
 }
@@ -69,7 +69,7 @@ export function projectOf(event: HookEvent, options: HookOptions): Project | und
   if (install && !isInCharge(install, host, location, home ?? cwd)) return undefined;
   const folder = folderAt(location, here, home && isWithin(home, cwd) ? resolve(home) : cwd);
   const isChosen = Boolean(install || db || process.env.RELIANCE_DB) || [rootOf(location), folder.root].some(isSetUp);
-  return { ...folder, host, location, name, hasLedger, isChosen, notes: notesOf(location) };
+  return { ...folder, host, location, name, hasLedger, isChosen, notes: notesFolderOf(location) };
 }
 
 /** For the name of a note. Loading Node's hashes would take a tenth of the time that most hooks have. */

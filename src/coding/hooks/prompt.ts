@@ -15,14 +15,13 @@ import { userSpeech } from "../logs/speech.js";
 import { guardNote, guardsOf } from "../project/guards.js";
 import { passLiftedBans, tidyHeardRules } from "../project/lifetimes.js";
 import { type HookAnswer, linesWithin, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
-import { reportOn } from "./corrected.js";
 import type { HookEvent } from "./event.js";
 import { attachedTo, lookForChanges, noteReads } from "./files.js";
 import type { Host } from "./hosts/host.js";
 import { guardRequest } from "./loading.js";
 import { withNews } from "./news.js";
 import type { HookSession } from "./session.js";
-import { stateRules } from "./stating.js";
+import { reportOn, stateRules } from "./stating.js";
 import { trackRuleFiles } from "./tracking.js";
 import { firstLineOf } from "./transcript.js";
 

@@ -64,7 +64,7 @@ export function isAllowed(session: HookSession, { about }: ReasonToAsk): boolean
 /** Nobody is asked about a command in a skill's text: it is only kept from running. */
 export const canAsk = (host: Host, event: CallEvent): boolean => host.canAsk && event.hook_event_name === "PreToolUse";
 
-export function holdBack(host: Host, event: CallEvent, texts: readonly string[]): HookAnswer {
+export function stopCall(host: Host, event: CallEvent, texts: readonly string[]): HookAnswer {
   const permissionDecision = canAsk(host, event) ? "ask" : "deny";
   const permissionDecisionReason = linesWithin(host, 8000, texts);
   return { hookSpecificOutput: { hookEventName: event.hook_event_name, permissionDecision, permissionDecisionReason } };
@@ -84,5 +84,5 @@ export async function askPerson(
     await ledger.apply([REFUSED.set({ about: [...new Set(about)], prompts }, names.cursor)]);
     texts.push('Do not work around this. If the call is needed, ask the user: it goes through if they reply "allow".');
   }
-  return holdBack(host, event, texts);
+  return stopCall(host, event, texts);
 }

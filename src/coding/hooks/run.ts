@@ -15,7 +15,7 @@ import { answer } from "./hook.js";
 import { hostOf, isFromGuest } from "./hosts/all.js";
 import { irreversibleIn } from "./irreversible.js";
 import type { HookOptions } from "./project.js";
-import { holdBack } from "./questions.js";
+import { stopCall } from "./questions.js";
 
 /** Well inside the hosts' own limits, so that the person hears the cause from us. */
 const PATIENCE_MS = 20_000;
@@ -34,7 +34,7 @@ function withoutLedger(event: HookEvent, { host }: HookOptions, cause: string): 
   if (!isIrreversible(list, call) && !claimsAuthority(call)) return {};
   const reason =
     "This call cannot be undone, and could not be checked against the user's rules or earlier calls. Only the user can let it through, or run it.";
-  return holdBack(hostOf(event, host), event, [reason, cause]);
+  return stopCall(hostOf(event, host), event, [reason, cause]);
 }
 
 /**

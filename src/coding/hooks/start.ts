@@ -1,15 +1,13 @@
 import { isModelsShell } from "../../core/platform/shell.js";
 import { suggested } from "../invocation.js";
 import { tidyHeardRules } from "../project/lifetimes.js";
-import { RULES_HEADING } from "../project/rule-files.js";
 import { noteSpeaker } from "../project/speaker.js";
 import { type HookAnswer, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
-import { CORRECTED_HEADING, correctedWords } from "./corrected.js";
 import { settleUnreported } from "./effects.js";
 import type { HookEvent } from "./event.js";
 import { lookForChanges } from "./files.js";
-import { guardRequest, missingRules } from "./loading.js";
-import { cutShort, opening, sectionLines } from "./opening.js";
+import { guardRequest } from "./loading.js";
+import { opening, subagentOpening } from "./opening.js";
 import { removeOldNotes } from "./project.js";
 import type { HookSession } from "./session.js";
 import { trackRuleFiles } from "./tracking.js";
@@ -32,12 +30,8 @@ export async function onStart(session: HookSession, event: HookEvent<"SessionSta
   await seen.look(seen.specs.filter((file) => file.session !== session.name));
   const status = await session.resume();
   const request = flags.isGuest ? "" : await guardRequest(session);
-  const { text, isWhole } = await opening(
-    session,
-    event,
-    status,
-    MOST_CONTEXT - host.sizeOf(request && `\n\n${request}`),
-  );
+  const room = MOST_CONTEXT - host.sizeOf(request && `\n\n${request}`);
+  const { text, isWhole } = await opening(session, event, status, room);
   if (!isWhole)
     report.unshift(`The rules do not all fit in the model's context. It was told to run ${suggested("brief")}.`);
   await seen.noteTold(seen.untold);
@@ -45,18 +39,9 @@ export async function onStart(session: HookSession, event: HookEvent<"SessionSta
   return { ...tellPerson(host, report), ...tellModel("SessionStart", [text, request], "\n\n") };
 }
 
-/** A subagent inherits nothing from the session's start. It gets what binds it, and none of the history. */
 export async function onSubagent(session: HookSession, event: HookEvent<"SubagentStart">): Promise<HookAnswer> {
-  const { ledger, host } = session;
   await enterWorktree(session);
   // With nothing to probe, this only applies expiry.
-  await ledger.recheck([]);
-  const brief = session.brief();
-  const rules = missingRules(session, event, brief).map(({ line }) => line);
-  const others = ["goal", "pinned", "inDoubt"].flatMap((name) => sectionLines(brief, name));
-  const corrected = correctedWords(session);
-  if (corrected.length > 0) others.push(CORRECTED_HEADING, ...corrected);
-  const lines = [...(rules.length > 0 ? [RULES_HEADING, ...rules] : []), ...others];
-  const isWhole = host.sizeOf(lines.join("\n")) <= MOST_CONTEXT;
-  return tellModel("SubagentStart", isWhole ? lines : [cutShort(host, rules, others)]);
+  await session.ledger.recheck([]);
+  return tellModel("SubagentStart", [subagentOpening(session, event)]);
 }

@@ -1,12 +1,14 @@
-// Rules that the person states formally, with `rule:` or under `Rules:`.
-
+// The rules that the person states in a prompt, and what they are told of each.
 import { shortDigest } from "../../agent/names.js";
 import { outranks } from "../../core/model/authority.js";
 import { isEverywhere } from "../../core/model/scope.js";
 import { didYouMean, firstFew, quote } from "../../core/model/wording.js";
 import { type Command, type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
+import { suggested } from "../invocation.js";
 import { isMadeByHooks } from "../names.js";
+import { guardNote, guardsOf } from "../project/guards.js";
 import { withoutMarkup } from "../project/markup.js";
+import type { ReportedRuling } from "../project/speaker.js";
 import { type RuleLine, ruleLinesIn } from "./rule-lines.js";
 import type { HookSession } from "./session.js";
 
@@ -84,4 +86,26 @@ export async function stateRules(session: HookSession, typed: string, source: st
     stated.push(await state(user, line, source, inForce).catch(refused));
   }
   return { stated, notes };
+}
+
+/** A line for the person on what a model or the plain reader made of their words. */
+export function reportOn({ user, folder }: HookSession, { does, id, proposal }: ReportedRuling): string {
+  const item = user.get(id) as Item;
+  if (does === "adds" && proposal)
+    return `The model found a ban in a rule file that the agent had changed. To guard it: ${suggested("approve", proposal)}`;
+  const wording = `${quote(id)}, ${quote(item.text)}`;
+  if (proposal) return `Your later words may change the rule ${wording}. If they do: ${suggested("approve", proposal)}`;
+  if (does === "lifts")
+    return `Lifted the rule ${wording}. ${item.retraction?.reason}. To put it back: ${suggested("confirm", id)}`;
+  const taken = `Took ${quote(item.text)} as your correction of ${quote(user.versions(id).at(-2)?.text ?? "")}.`;
+  if (item.kind !== "instruction") return taken;
+  const checks = guardNote(guardsOf(user, item, folder));
+  if (item.scope.worktree) return `${item.provenance.source} says ${quote(item.text)}.${checks}`;
+  const span = item.scope.session ? "for this session" : "for all sessions";
+  const what = does === "adds" ? `Kept ${quote(item.text)} as a rule ${span}.` : taken;
+  const ways = [
+    item.scope.session && `To keep it for good: ${suggested("confirm", id)}`,
+    `To drop it: ${suggested("retract", id)}`,
+  ];
+  return `${what}${checks} ${ways.filter(Boolean).join(" ")}`;
 }

@@ -79,7 +79,7 @@ function unmetCriteria(session: HookSession, { unmet }: Overview, room: number):
 
 async function reminder(session: HookSession, status: Overview, hasReturned: boolean, room: number): Promise<string> {
   const { ledger, seen, host, folder } = session;
-  const waiting = await waitingFor(session, status);
+  const waiting = waitingFor(session, status);
   const changes = waiting.map(({ rule }) =>
     shortDigest([rule.id, withoutMarkup(rule.text), contentSeen(rule).digest ?? null, isWithdrawn(rule.status)]),
   );
@@ -89,6 +89,6 @@ async function reminder(session: HookSession, status: Overview, hasReturned: boo
   // The model may not have been told of the change at all.
   const news = ruleNews(session, room / 3);
   await seen.noteTold(seen.untold.filter((file) => waiting.some(({ rule }) => rule.id === file.id)));
-  const files = waitingNote(host, waiting, room - host.sizeOf(news + FILES_HEADING) - 2);
+  const files = await waitingNote(session, waiting, room - host.sizeOf(news + FILES_HEADING) - 2);
   return [news, FILES_HEADING, files].filter(Boolean).join("\n");
 }

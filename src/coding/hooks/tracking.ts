@@ -9,7 +9,8 @@ import { bringsFiles } from "../calls/writers.js";
 import { checkoutKey } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { guardNote, guardsOf } from "../project/guards.js";
-import { CHANGING_RULES, isOfMarkup, LAST_LOOKS, type RuleChange, type Tracked } from "../project/rule-files.js";
+import type { RuleChange } from "../project/rule-changes.js";
+import { CHANGING_RULES, isOfMarkup, LAST_LOOKS, type Tracked } from "../project/rule-files.js";
 import { areRuleFilesAsRead, foldersWithRules, isRuleFile } from "../project/rule-sources.js";
 import type { CodingCall } from "../session.js";
 import { filesRuled } from "./call.js";
@@ -30,7 +31,7 @@ function checkoutsOfTurn({ ledger, name, promptCount }: HookSession): string[] {
   return worked?.promptCount === promptCount ? worked.checkouts : [];
 }
 
-async function noteCheckout(session: HookSession): Promise<void> {
+async function noteWorkedIn(session: HookSession): Promise<void> {
   const { ledger, name, promptCount, folder } = session;
   const [own, earlier] = [checkoutKey(folder), checkoutsOfTurn(session)];
   if (!earlier.includes(own) && [...LAST_LOOKS.all(ledger).keys()].some((key) => key !== own))
@@ -39,20 +40,18 @@ async function noteCheckout(session: HookSession): Promise<void> {
 
 /** Before a call, or with none at a stop: takes in what has changed in the rule files meanwhile. Gives lines for the person. */
 export async function catchUpOnRules(session: HookSession, event: HookEvent, call?: CodingCall): Promise<string[]> {
-  const { ledger, ruleFiles, folder } = session;
+  const { ruleFiles, folder } = session;
   // After git has brought files, all folders are searched, and a rule file that was there before is not to pass as brought.
   const isSearched = call !== undefined && bringsFiles(call);
   if (!isSearched && areRuleFilesAsRead(ruleFiles.stamps, folder, call ? filesRuled(call, folder) : [])) return [];
   const mayBeAgents =
-    CHANGING_RULES.all(ledger, checkoutKey(folder)).size > 0 ||
+    ruleFiles.isExposed ||
     isModelsShell() ||
-    ruleFiles.isInherited ||
     checkoutsOfTurn(session).some((key) => key !== checkoutKey(folder)) ||
     (call !== undefined && isProgramRunning(folder, session.promptTimeMs));
   const tracked = await ruleFiles.track(mayBeAgents ? "agent" : "user");
   noteKnown(session, event, tracked);
-  // A file that cannot be read is reported at each prompt, which is often enough.
-  return report(session, { ...tracked, warnings: [] });
+  return report(session, tracked);
 }
 
 /** If a call never reports, what it does to a rule file must still not pass as the person's. Says whether it may do anything. */
@@ -74,18 +73,13 @@ export async function trackAfterCall(
   // An editing tool changes only the files that it names.
   const isHarmless = isOurTool(call) || (call.edits.length > 0 ? !changed.some(isOurs) : call.nature === "lookup");
   if (!isHarmless || changed.length > 0) await enterWorktree(session);
-  if (!isHarmless) await noteCheckout(session);
+  if (!isHarmless) await noteWorkedIn(session);
   const folders = bringsFiles(call) ? undefined : foldersWithRules(changed);
-  const {
-    applied = [],
-    proposed,
-    isFirst,
-  }: Partial<Tracked> = isHarmless ? {} : await ruleFiles.track("agent", folders);
+  const tracked: Tracked = isHarmless ? { applied: [], warnings: [] } : await ruleFiles.track("agent", folders);
   const key = checkoutKey(folder) + keyOfCall(call);
   if (CHANGING_RULES.get(ledger, key)) await ledger.apply([CHANGING_RULES.set(goesOn ? "background" : null, key)]);
   if (goesOn && runsProgram(call)) noteBeginning(folder, call, { files: [], goesOn });
-  const forPerson = report(session, { applied, proposed, isFirst, warnings: [] });
-  return { forPerson, forModel: proposed ? pendingNote(session) : "" };
+  return { forPerson: report(session, tracked), forModel: tracked.proposed ? pendingNote(session) : "" };
 }
 
 /** At a start or a prompt. Gives lines for the person. */
@@ -97,8 +91,9 @@ export async function trackRuleFiles(session: HookSession, event: HookEvent): Pr
   const over = calls.filter(([, state]) => state === "unreported" || tracked.proposed || isStartup);
   if (over.length > 0) await ledger.apply(over.map(([key]) => CHANGING_RULES.set(null, key)));
   noteKnown(session, event, tracked);
-  // One line in the middle of a long run is easily missed.
-  return report(session, isStartup ? { ...tracked, proposed: ruleFiles.pending } : tracked);
+  // A proposal is put again at each new session, since one line in the middle of a long run is easily missed.
+  const proposed = isStartup ? ruleFiles.pending : tracked.proposed;
+  return [...tracked.warnings, ...report(session, { ...tracked, proposed })];
 }
 
 /** The model need not be told of new markup, nor at first of rules that the host gives it. */
@@ -109,7 +104,7 @@ function noteKnown(session: HookSession, event: HookEvent, { applied, isFirst }:
   session.cursor.show((rule) => isKnown(rule) || markup.includes(rule.id));
 }
 
-function inWords({ user }: HookSession, changes: readonly RuleChange[]): string {
+function changesInWords({ user }: HookSession, changes: readonly RuleChange[]): string {
   const describe = ({ op, id, text = user.get(id)?.text ?? "" }: RuleChange): string =>
     `${op === "retract" ? "drops" : op === "revise" ? `rewords ${id} as` : "adds"} ${quote(text)}`;
   const more = changes.length > MOST_TOLD ? ` and ${changes.length - MOST_TOLD} more` : "";
@@ -120,10 +115,10 @@ function inWords({ user }: HookSession, changes: readonly RuleChange[]): string 
 export function pendingNote(session: HookSession): string {
   const { pending } = session.ruleFiles;
   if (!pending) return "";
-  return `${inWords(session, pending.commands)} It came with an agent's edit or command, so the rules stay as they were until the user runs ${suggested("approve", pending.id)}. If it bears on your work, ask the user.`;
+  return `${changesInWords(session, pending.commands)} It came with an agent's edit or command, so the rules stay as they were until the user runs ${suggested("approve", pending.id)}. If it bears on your work, ask the user.`;
 }
 
-function report(session: HookSession, { applied: all, proposed, warnings, isFirst }: Tracked): string[] {
+function report(session: HookSession, { applied: all, proposed, isFirst }: Tracked): string[] {
   const { user, folder } = session;
   const applied = all.filter((change) => !isOfMarkup(change));
   const rules = applied.flatMap(({ op, id }) => (op !== "retract" && user.get(id)) || []);
@@ -131,9 +126,9 @@ function report(session: HookSession, { applied: all, proposed, warnings, isFirs
   const files = firstFew([...new Set(applied.flatMap(({ source }) => source ?? []))]);
   const taken = isFirst
     ? `Tracking ${applied.length} ${applied.length === 1 ? "rule" : "rules"} from ${files}.`
-    : inWords(session, applied);
+    : changesInWords(session, applied);
   const proposal =
     proposed &&
-    `${inWords(session, proposed.commands)} It came with the agent's edit or command, so the rules stay as they were unless you run ${suggested("approve", proposed.id)}. To turn it down: ${suggested("decline", proposed.id)}`;
-  return [...warnings, ...(applied.length > 0 ? [taken + checks] : []), ...(proposal ? [proposal] : [])];
+    `${changesInWords(session, proposed.commands)} It came with the agent's edit or command, so the rules stay as they were unless you run ${suggested("approve", proposed.id)}. To turn it down: ${suggested("decline", proposed.id)}`;
+  return [...(applied.length > 0 ? [taken + checks] : []), ...(proposal ? [proposal] : [])];
 }

@@ -16,7 +16,7 @@ export function commandLineOf(command: unknown): string {
   return stringOf(command) || (/^-(?:\w?c|Command)$/.test(words.at(-2) ?? "") ? words.slice(-1) : words).join(" ");
 }
 
-function loggedEnding({ status, success, error }: Loose, text: string): Ending {
+function endingByStatus({ status, success, error }: Loose, text: string): Ending {
   if (status === "declined") return refused(text);
   if (status === "failed" || success === false || error) return endingOf(text, true);
   return status === "completed" || success === true ? endingOf(text) : unfinished(text);
@@ -43,7 +43,7 @@ export function executionIn(payload: Loose): Execution | undefined {
   }
   if (event.type === "FileChange" || event.type === "patch_apply_end") {
     const paths = Object.keys(fieldsOf(event.changes));
-    return { id, name: "apply_patch", input: { paths }, ending: loggedEnding(event, text) };
+    return { id, name: "apply_patch", input: { paths }, ending: endingByStatus(event, text) };
   }
   if (event.type !== "McpToolCall" && event.type !== "mcp_tool_call_end") return undefined;
   const { server, tool, arguments: input } = fieldsOf(event.invocation ?? event);
@@ -51,6 +51,6 @@ export function executionIn(payload: Loose): Execution | undefined {
   const { Ok, Err = event.error } = fieldsOf(event.result);
   const { content, isError, is_error } = fieldsOf(Ok ?? event.result);
   const state = { success: Ok ? true : undefined, ...event, error: Err ?? isError ?? is_error };
-  const ending = loggedEnding(state, textOf(content ?? fieldsOf(Err).message ?? Err));
+  const ending = endingByStatus(state, textOf(content ?? fieldsOf(Err).message ?? Err));
   return { id, name: `mcp__${stringOf(server)}__${stringOf(tool)}`, input, ending };
 }

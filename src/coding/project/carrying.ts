@@ -19,7 +19,7 @@ const UNDER_IT = { rule: "constraint", evidence: "its content was written under 
 
 type Checkout = Pick<CodingSession, "ledger" | "written" | "folder">;
 
-const keyOf = (folder: Folder, name: string): string => `${checkoutKey(folder)}:${shortDigest(name)}`;
+const keyOfEntry = (folder: Folder, name: string): string => `${checkoutKey(folder)}:${shortDigest(name)}`;
 
 /** For each of these files that is a copy of another written one, or that one moved, the other's item. */
 function originsOf({ folder, written }: CodingSession, names: readonly string[]): Map<string, Item> {
@@ -81,7 +81,7 @@ export async function recordWriting(
       written.get(name) as Item,
       origins.get(name),
       listed.get(name),
-      keyOf(folder, name),
+      keyOfEntry(folder, name),
     ];
     const closed = pins ? { name, seq, pins } : CLOSED.get(ledger, key);
     if (origin)
@@ -104,7 +104,7 @@ export async function listReturned(session: Checkout, entries?: readonly ClosedE
   );
   for (const { name, pins } of back) {
     if (written.get(name)?.status === "retracted") await ledger.apply(written.again([name]));
-    await ledger.apply([...pinning(written.get(name), pins), CLOSED.set(null, keyOf(folder, name))]);
+    await ledger.apply([...pinning(written.get(name), pins), CLOSED.set(null, keyOfEntry(folder, name))]);
   }
   return back.length > 0;
 }

@@ -43,7 +43,7 @@ function placedIn(folder: string | undefined, pattern: string): string {
 }
 
 /** The commands of a call that run in a folder, or name something there. */
-function commandsIn(folder: string, { commands, cwd }: CodingCall): ShellCommand[] {
+function commandsWithin(folder: string, { commands, cwd }: CodingCall): ShellCommand[] {
   const folders = foldersOf(commands);
   return commands.filter(({ words }, at) =>
     [".", ...words].some((word) => isWithin(folder, resolve(cwd, folders[at] ?? ".", word.replace(/^--?[\w-]+=/, "")))),
@@ -112,7 +112,7 @@ async function doneAgainst(ban: Ban, call: CodingCall, root: string): Promise<st
   const [paths, exceptions] = [ban.paths, ban.exceptions].map((list) => list.map((each) => placedIn(ban.folder, each)));
   const path = call.nature === "effect" && (await pathChanged({ ...ban, paths, exceptions }, call, root));
   if (path) return `changes ${ban.paths[paths.indexOf(path)]}`;
-  const here = ban.folder ? { ...call, commands: commandsIn(join(root, ban.folder), call) } : call;
+  const here = ban.folder ? { ...call, commands: commandsWithin(join(root, ban.folder), call) } : call;
   for (const command of ban.commands) if (await isRun(command, ban, here)) return `runs ${commandInWords(command)}`;
   return undefined;
 }

@@ -17,18 +17,19 @@ export interface Guard extends Prohibitions {
 
 export const isBanIn = (text: string, root: string): boolean => isBan(text, (path) => existsSync(join(root, path)));
 
-const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+const lowerCaseWords = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** People call a path by its last part, and a command by its last word. */
-function keyOf(thing: string | ForbiddenCommand): string[] {
-  if (typeof thing === "string") return wordsOf(basename(thing));
-  return wordsOf(thing.entry.replace(/ -f$/, " force")).slice(-1);
+function tellingPartOf(thing: string | ForbiddenCommand): string[] {
+  if (typeof thing === "string") return lowerCaseWords(basename(thing));
+  return lowerCaseWords(thing.entry.replace(/ -f$/, " force")).slice(-1);
 }
 
 /** A correction lifts only the paths, commands and branches that it names. To lift more takes `withdraws`. */
 function leftBy(later: string, earlier: Guard): Guard {
-  const words = wordsOf(later);
-  const stays = (thing: string | ForbiddenCommand): boolean => !keyOf(thing).every((part) => words.includes(part));
+  const words = lowerCaseWords(later);
+  const stays = (thing: string | ForbiddenCommand): boolean =>
+    !tellingPartOf(thing).every((part) => words.includes(part));
   const commands = earlier.commands.flatMap((command) => {
     const branches = command.branches?.filter(stays) ?? [];
     if (branches.length > 0 && branches.length !== command.branches?.length) return { ...command, branches };

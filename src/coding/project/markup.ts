@@ -14,25 +14,25 @@ function isEmphasis({ type, raw }: Token, before = "", after = ""): boolean {
 }
 
 /** Writes tokens out again with no emphasis. `spell` gives the text of any other token. */
-function spelt(tokens: readonly Token[], spell: (token: Token) => string): string {
+function respelt(tokens: readonly Token[], spell: (token: Token) => string): string {
   const texts = tokens.map((token, at) =>
     "tokens" in token && isEmphasis(token, tokens[at - 1]?.raw, tokens[at + 1]?.raw)
-      ? spelt(token.tokens ?? [], spell)
+      ? respelt(token.tokens ?? [], spell)
       : spell(token),
   );
   return texts.join("");
 }
 
 function wordsIn(token: Token): string {
-  if (token.type === "link") return spelt(token.tokens ?? [], wordsIn);
+  if (token.type === "link") return respelt(token.tokens ?? [], wordsIn);
   return token.type === "codespan" || token.type === "escape" ? token.text : token.raw;
 }
 
 /** A rule's text without bold and italics. Code keeps its backticks, and a glob its stars. */
-export const withoutEmphasis = (text: string): string => spelt(inlineTokens(text), ({ raw }) => raw);
+export const withoutEmphasis = (text: string): string => respelt(inlineTokens(text), ({ raw }) => raw);
 
 /** The words of a rule without any markup. Two texts with the same words say the same. */
 export const withoutMarkup = (text: string): string =>
-  spelt(inlineTokens(text), wordsIn)
+  respelt(inlineTokens(text), wordsIn)
     .replace(/\s+/g, " ")
     .replace(/[. ]+$/, "");

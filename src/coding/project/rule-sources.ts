@@ -29,7 +29,8 @@ export interface RuleSource {
 
 const LARGEST_FILE = 2 ** 20;
 const DEEPEST_IMPORT = 5;
-const NESTED = /^(.+?)\/(?:\.claude\/rules\/.*\.md|(?:\.claude\/)?CLAUDE(?:\.local)?\.md|AGENTS(?:\.override)?\.md)$/;
+const RULE_FILE_PATH =
+  /^(.+?)\/(?:\.claude\/rules\/.*\.md|(?:\.claude\/)?CLAUDE(?:\.local)?\.md|AGENTS(?:\.override)?\.md)$/;
 
 export const claudeHome = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
@@ -37,12 +38,12 @@ export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(),
 /** Where a folder may have rules. */
 const placesIn = (folder: string): string[] => [...RULE_FILES, ".claude/rules"].map((name) => join(folder, name));
 
-export const isRuleFile = (name: string): boolean => NESTED.test(`./${name}`);
+export const isRuleFile = (name: string): boolean => RULE_FILE_PATH.test(`./${name}`);
 
 /** The folders below the root that these files give rules of their own. */
 export const foldersWithRules = (names: readonly string[]): string[] =>
   names
-    .flatMap((name) => NESTED.exec(name)?.[1] ?? [])
+    .flatMap((name) => RULE_FILE_PATH.exec(name)?.[1] ?? [])
     .filter((folder) => !/(?:^|\/)(?:node_modules|\.claude)(?:\/|$)/.test(folder));
 
 /** Whether the rule files are as they were read, and none has come to a folder above the files with these names. */

@@ -18,7 +18,7 @@ interface Passage {
   readonly headings: readonly string[];
 }
 
-const titleOf = (text: string): string => withoutMarkup(text).replace(/[*:]/g, "").trim();
+const headingText = (text: string): string => withoutMarkup(text).replace(/[*:]/g, "").trim();
 const isProse = ({ type }: Token): boolean => type === "paragraph" || type === "text";
 
 /** Text from a browser or a word processor has spaces and bullets that begin no list in Markdown. */
@@ -40,21 +40,21 @@ function passagesOf(markdown: string): Passage[] {
     // A file's title speaks only for what stands directly under it.
     const headings = sections
       .filter(({ depth }) => depth > 1 || sections.length === 1)
-      .map(({ text }) => titleOf(text));
+      .map(({ text }) => headingText(text));
     if (token.type === "heading") {
       sections = [...sections.filter(({ depth }) => depth < token.depth), token as Tokens.Heading];
       lead = [];
     } else if (isProse(token)) {
       const { text } = token as Tokens.Paragraph;
       const last = text.trim().split("\n").at(-1) ?? "";
-      if (!leads) lead = LEAD.test(last) ? [titleOf(last)] : [];
-      if (!NEGATIVE.test(titleOf(text))) add(text, leads !== undefined, [...headings, ...(leads ?? [])]);
+      if (!leads) lead = LEAD.test(last) ? [headingText(last)] : [];
+      if (!NEGATIVE.test(headingText(text))) add(text, leads !== undefined, [...headings, ...(leads ?? [])]);
     } else if (token.type === "table") {
       for (const row of (token as Tokens.Table).rows) add(row.map(({ text }) => text).join(" - "), false, headings);
     } else if (token.type === "list") {
       for (const { tokens } of (token as Tokens.List).items.toReversed()) {
         const [own, outer] = [tokens.find(isProse), leads ?? lead];
-        const inner = [...outer, titleOf(own?.raw ?? "")];
+        const inner = [...outer, headingText(own?.raw ?? "")];
         waiting.push(...tokens.map((each) => ({ token: each, leads: each === own ? outer : inner })).reverse());
       }
     } else if (token.type === "html" && !token.raw.includes("<!--")) {

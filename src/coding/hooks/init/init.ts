@@ -15,7 +15,7 @@ import type { TextEdit } from "./jsonc.js";
 import { globalLauncher, launcherFor, noteThisCopy, OWN_BIN } from "./launcher.js";
 import { editToml } from "./toml-settings.js";
 
-export interface InitOptions {
+interface InitOptions {
   readonly undo?: boolean;
   /** By default the settings are the project's, to be committed. */
   readonly install?: "local" | "global";
@@ -24,42 +24,31 @@ export interface InitOptions {
   readonly judge?: string;
 }
 
-export interface InitResult {
-  /** The settings files that were written or removed. */
-  readonly changed: readonly string[];
-  /** The settings name a path on this machine. */
-  readonly isLocal: boolean;
-}
-
 const EXCLUDED = "# reliance init --local";
 
-/** Sets a host up for the project in `root`, or for all, or undoes that. Every file is read and checked before any is written. */
-export async function init(
-  host: Host,
-  root: string,
-  { undo, install, db, name, judge }: InitOptions,
-): Promise<InitResult> {
-  if (db && !isFile(db)) {
+const flag = (name: string, value?: string | false): string[] => (value ? [`--${name}`, value] : []);
+
+/**
+ * Sets a host up for the project in `root`, or for all, or undoes that. Every file is read and checked before any is
+ * written. It gives the files that it `changed`, and whether they name a path on this machine.
+ */
+export async function init(host: Host, root: string, { undo, install, db, name, judge }: InitOptions) {
+  if (db && !isFile(db))
     refuse(
       "invalid",
-      "Settings are shared, so only a file can be named in them. Set RELIANCE_DB for the host instead.",
+      "Settings are shared, so only a file can be named in them.",
+      "Set RELIANCE_DB for the host instead.",
     );
-  }
   const { setup } = host;
   const files = install === "global" ? setup.global() : ((install && setup.local?.(root)) ?? setup);
   const bin = install === "global" ? join(dirname(files.hooks), "reliance", "bin") : join(root, OWN_BIN);
   const launcher = install === "global" ? globalLauncher(bin) : launcherFor(host, root, files.hooks);
   const flags = [
-    ...(install && files !== setup ? ["--install", install] : []),
-    ...(db ? ["--db", resolve(db)] : []),
-    ...(name ? ["--name", name] : []),
+    ...flag("install", files !== setup && install),
+    ...flag("db", db && resolve(db)),
+    ...flag("name", name),
   ];
-  const hookWords = [
-    "hook",
-    ...(host === HOSTS[0] ? [] : ["--host", host.name]),
-    ...flags,
-    ...(judge ? ["--judge", judge] : []),
-  ];
+  const hookWords = ["hook", ...flag("host", host !== HOSTS[0] && host.name), ...flags, ...flag("judge", judge)];
   const server = undo ? undefined : launcher.server(["mcp", "--beside-hooks", ...flags]);
   const edits: Record<string, TextEdit> = {
     [files.hooks]: editHooks(host, undo ? undefined : (event) => launcher.hook(event, hookWords)),
@@ -70,14 +59,14 @@ export async function init(
 
   const changes = Object.entries(edits).flatMap(([file, edit]) => {
     const path = resolve(root, file);
-    const before = existsSync(path) ? onDisk(file, () => readFileSync(path, "utf8")) : "";
+    const before = existsSync(path) ? usingFile(file, () => readFileSync(path, "utf8")) : "";
     const after = edit(before, file);
     return after === before ? [] : [{ file, path, after }];
   });
   if (!undo && !db && !process.env.RELIANCE_DB && install !== "global") await makeLedger(root, !install, name);
-  if (!undo) onDisk(bin, () => noteThisCopy(bin));
+  if (!undo) usingFile(bin, () => noteThisCopy(bin));
   else if (install === "global") rmSync(dirname(bin), { recursive: true, force: true });
-  for (const { file, path, after } of changes) onDisk(file, () => save(root, path, after));
+  for (const { file, path, after } of changes) usingFile(file, () => save(root, path, after));
   const shown = (path: string): string =>
     isWithin(root, path) && install !== "global" ? relative(root, path) : path.replace(homedir(), "~");
   return { changed: changes.map(({ path }) => shown(path)), isLocal: db !== undefined };
@@ -98,7 +87,7 @@ async function excluding(root: string, files: readonly string[], undo = false): 
   return exclude ? { [resolve(root, exclude)]: edit } : {};
 }
 
-function onDisk<T>(file: string, work: () => T): T {
+function usingFile<T>(file: string, work: () => T): T {
   try {
     return work();
   } catch (cause) {
@@ -118,5 +107,5 @@ async function makeLedger(root: string, isShared: boolean, name = "default"): Pr
   const own = join(root, LEDGER_FILE);
   const location = existsSync(own) ? own : inMainCheckout(own);
   await (await open(location, { name, create: true })).close();
-  if (isShared) onDisk(".reliance/.gitignore", () => shareIgnoreFile(dirname(location)));
+  if (isShared) usingFile(".reliance/.gitignore", () => shareIgnoreFile(dirname(location)));
 }

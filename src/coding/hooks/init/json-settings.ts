@@ -36,31 +36,32 @@ const group = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string()
 const hookSettings = z.looseObject({ hooks: z.record(z.string(), z.array(group)).optional() });
 const serverSettings = z.looseObject({ mcpServers: z.record(z.string(), z.looseObject({})).optional() });
 
-/** Makes each event run its command once, or with no commands, takes ours out. Other hooks stay where they are. */
-export function editHooks(host: Host, commandFor: ((event: EventName) => string) | undefined): TextEdit {
-  return editJson(hookSettings, function* ({ hooks: events = {} }) {
-    for (const [event, matcher] of Object.entries(MATCHERS) as [EventName, string | undefined][]) {
-      const [groups, command] = [events[event] ?? [], commandFor?.(event)];
-      if (command && !groups.some(({ hooks }) => hooks?.some(isOurs)) && !host.setup.lacks?.includes(event))
-        yield [
-          ["hooks", event, groups.length],
-          { matcher, hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] },
-        ];
-      // From the end, so that a removal moves nothing that is yet to be changed.
-      for (const [place, { hooks = [], matcher: old }] of [...groups.entries()].reverse()) {
-        const [path, ours] = [
-          ["hooks", event, place],
-          [...hooks.entries()].filter(([, hook]) => isOurs(hook)).reverse(),
-        ];
-        const isAllOurs = ours.length > 0 && ours.length === hooks.length;
-        if (!command)
-          yield* isAllOurs ? [[path] as JsonChange] : ours.map(([at]) => [[...path, "hooks", at]] as JsonChange);
-        else if (isAllOurs && old === EARLIER_MATCHER && old !== matcher) yield [[...path, "matcher"], matcher];
-        for (const [at, { command: had = "" }] of command ? ours : [])
-          if (had !== command && !ADAPTED.test(had)) yield [[...path, "hooks", at, "command"], command];
-      }
-    }
+/** The changes to one event's groups of hooks that make it run `command` once, or with no command, take ours out. */
+function changesTo(event: EventName, groups: z.output<typeof group>[], command?: string): JsonChange[] {
+  const matcher = MATCHERS[event];
+  const changes = groups.flatMap(({ hooks = [], matcher: old }, place): JsonChange[] => {
+    const path = ["hooks", event, place];
+    const ours = [...hooks.entries()].filter(([, hook]) => isOurs(hook));
+    const isAllOurs = ours.length > 0 && ours.length === hooks.length;
+    if (!command) return isAllOurs ? [[path]] : ours.map(([at]) => [[...path, "hooks", at]]);
+    const outdated = ours.filter(([, { command: had = "" }]) => had !== command && !ADAPTED.test(had));
+    const commands = outdated.map(([at]): JsonChange => [[...path, "hooks", at, "command"], command]);
+    return isAllOurs && old === EARLIER_MATCHER && old !== matcher
+      ? [...commands, [[...path, "matcher"], matcher]]
+      : commands;
   });
+  const added = { matcher, hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] };
+  if (command && !groups.some(({ hooks }) => hooks?.some(isOurs))) return [[["hooks", event, groups.length], added]];
+  // From the end, so that a removal moves nothing that is yet to be changed.
+  return changes.reverse();
+}
+
+/** Makes each event that a host has run its command. Other people's hooks stay where they are. */
+export function editHooks(host: Host, commandFor?: (event: EventName) => string): TextEdit {
+  const events = (Object.keys(MATCHERS) as EventName[]).filter((event) => !host.setup.lacks?.includes(event));
+  return editJson(hookSettings, ({ hooks }) =>
+    events.flatMap((event) => changesTo(event, hooks?.[event] ?? [], commandFor?.(event))),
+  );
 }
 
 /** Registers the server as `reliance`, or with no words, takes it out. One that someone set up by hand is left. */

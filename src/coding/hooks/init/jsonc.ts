@@ -30,8 +30,8 @@ export function readSettings<Settings>(
 }
 
 /**
- * Takes a value out with its comma, and no other byte: `modify` miscounts at the end of a list. What held nothing else
- * goes too, down to a path of `kept` keys.
+ * Takes a value out with its comma, and no other byte. `modify` cannot: it makes `[1}]` of `[1,{}]` less its last entry.
+ * What held nothing else goes too, down to a path of `kept` keys.
  */
 function without(text: string, path: jsonc.JSONPath, kept: number): string {
   const found = jsonc.findNodeAtLocation(jsonc.parseTree(text) as jsonc.Node, path) as jsonc.Node;
@@ -49,7 +49,7 @@ function without(text: string, path: jsonc.JSONPath, kept: number): string {
 /** Makes the `changes` that a JSON file's settings call for. Those are the settings under `keys`, and so are the paths. */
 export function editJson<Settings>(
   schema: z.ZodType<Settings>,
-  changes: (settings: Settings) => Iterable<JsonChange>,
+  changes: (settings: Settings) => JsonChange[],
   keys: readonly string[] = [],
 ): TextEdit {
   return (given, name) => {
@@ -57,13 +57,10 @@ export function editJson<Settings>(
     let text = given.trim() ? given.slice(mark.length) : "{}\n";
     let wanted: JsonChange[];
     try {
-      wanted = [...changes(readSettings(text, name, schema, keys))];
+      wanted = changes(readSettings(text, name, schema, keys));
     } catch (error) {
-      refuse(
-        "invalid",
-        `${name} cannot be read as settings: ${messageOf(error).replace(/\.$/, "")}.`,
-        "Mend it first.",
-      );
+      const cause = messageOf(error).replace(/\.$/, "");
+      refuse("invalid", `${name} cannot be read as settings: ${cause}.`, "Mend it first.");
     }
     const [indent = "  "] = /^[ \t]+(?=")/m.exec(text) ?? [];
     const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };

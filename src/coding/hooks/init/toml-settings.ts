@@ -9,7 +9,7 @@ const VARIABLES = 'env_vars = ["RELIANCE_DB", "RELIANCE_NAME"]';
 /** Codex would ask before each correction, which MCP counts as destructive, and refuse it where nobody can be asked. */
 const APPROVAL = 'default_tools_approval_mode = "approve"';
 /** Our table, with any keys and subtables that were added to it. Comments after its last key are not ours. */
-const OURS =
+const OUR_TABLE =
   /(?:^|\r?\n)\[mcp_servers\.reliance\] # added by reliance init(?:(?:\s*\n[ \t]*#.*)*\s*\n[ \t]*(?:[^\s[#]|\[mcp_servers\.reliance\.).*)*(?:\r?\n)?/;
 
 function settingsIn(text: string, refusal: string): Loose {
@@ -24,9 +24,9 @@ function settingsIn(text: string, refusal: string): Loose {
 export function editToml(words: readonly string[] | undefined): TextEdit {
   return (text, name) => {
     const newline = text.includes("\r\n") ? "\r\n" : "\n";
-    const old = OURS.exec(text)?.[0];
+    const old = OUR_TABLE.exec(text)?.[0];
     const following = old === undefined ? "" : text.slice(text.indexOf(old) + old.length);
-    if (!words) return text.replace(OURS, following && !/^\r?\n/.test(following) ? newline : "");
+    if (!words) return text.replace(OUR_TABLE, following && !/^\r?\n/.test(following) ? newline : "");
 
     // A JSON string is a TOML string too.
     const command = `command = ${JSON.stringify(words[0])}`;
