@@ -1,9 +1,11 @@
 // Times whole hook processes on a ledger of 10,000 items (or as many as the first argument says), beside `node -e 0`.
+// With `postgres` as the second argument, the ledger is on a server of the benchmark's own, whose time is not counted.
 // Each hook is followed at once by its control, so that a busy moment slows both. The first round makes V8's caches.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { open } from "../dist/index.js";
+import { startCluster } from "../test/support/cluster.mjs";
 import { hookTimed, nodeTimed, repository } from "./support/hooks.mjs";
 import { count, duration, printTable, ratio } from "./support/table.mjs";
 import { median } from "./support/timing.mjs";
@@ -42,10 +44,12 @@ function turn(round, git) {
   ];
 }
 
+const cluster = process.argv[3] === "postgres" ? await startCluster() : undefined;
 try {
   mkdirSync(join(folder, "src"));
   const git = repository(folder);
-  const ledger = await open(join(folder, ".reliance", "ledger.db"));
+  const url = await cluster?.database();
+  const ledger = await open(url ?? join(folder, ".reliance", "ledger.db"), { root: folder });
   await ledger.apply(Array.from({ length: ITEMS }, (_, n) => ({ op: "record", id: `i${n}`, ...item(n) })));
   await ledger.close();
 
@@ -53,7 +57,7 @@ try {
   for (let round = 0; round < ROUNDS; round++) {
     for (const [name, hook_event_name, fields, before] of turn(round, git)) {
       before?.();
-      const pair = [hookTimed(folder, hook_event_name, fields), nodeTimed(folder, ["-e", "0"])];
+      const pair = [hookTimed(folder, hook_event_name, fields, url && ["--db", url]), nodeTimed(folder, ["-e", "0"])];
       times.set(name, [...(times.get(name) ?? []), pair]);
     }
   }
@@ -76,5 +80,6 @@ try {
     }),
   );
 } finally {
+  await cluster?.remove();
   rmSync(folder, { recursive: true, force: true });
 }

@@ -22,8 +22,10 @@ const onDemand = {
     const filter = new RegExp(`^(?:${Object.keys(ON_DEMAND).join("|")})$`);
     bundler.onResolve({ filter }, ({ path, namespace }) => (namespace === "file" ? { path, namespace: "lazy" } : null));
     bundler.onLoad({ filter, namespace: "lazy" }, ({ path }) => {
-      const getters = ON_DEMAND[path].map((name) => `get ${name}() { return require("${path}").${name} }`);
-      return { contents: `module.exports = { ${getters} }`, resolveDir: "." };
+      const getters = ON_DEMAND[path].map((name) => `get ${name}() { return loaded().${name} }`);
+      // Each `require` of a bundled module copies all its exports, so the first copy is kept.
+      const loader = `let all; const loaded = () => (all ??= require("${path}"));`;
+      return { contents: `${loader} module.exports = { ${getters} }`, resolveDir: "." };
     });
   },
 };

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 
-const BIN = join(import.meta.dirname, "../../dist/bin/reliance.js");
+export const BIN = join(import.meta.dirname, "../../dist/bin/reliance.js");
 const env = { PATH: process.env.PATH };
 
 /** Milliseconds that Node takes as a process, with its children: on the clock, and of the CPU, which others disturb less. */
@@ -13,13 +13,17 @@ export function nodeTimed(cwd, args, input) {
   return { clock, cpu: user + system };
 }
 
-export const hookTimed = (cwd, hook_event_name, fields) =>
-  nodeTimed(cwd, [BIN, "hook"], JSON.stringify({ session_id: "s", cwd, hook_event_name, ...fields }));
+export const hookTimed = (cwd, hook_event_name, fields, flags = []) =>
+  nodeTimed(cwd, [BIN, "hook", ...flags], JSON.stringify({ session_id: "s", cwd, hook_event_name, ...fields }));
 
 /** Makes a folder a repository with all its files committed, and gives a way to run git there. */
 export function repository(cwd) {
   const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], { cwd, env, stdio: "pipe" });
+    execFileSync("git", ["-c", "gc.auto=0", "-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+      cwd,
+      env,
+      stdio: "pipe",
+    });
   git("init");
   git("add", "-A");
   git("commit", "--allow-empty", "-m", "Begin");

@@ -17,6 +17,8 @@ export interface ShellCommand {
 
 /** Each level may parse the line again, so this keeps time linear. */
 const MOST_WRAPPERS = 12;
+/** No script that a model types has more. A longer one is read by its distinct runs of words, which takes far less. */
+const MOST_NODES = 50_000;
 /** The parser slows down as brackets nest, and leaves out what is not much deeper than this. */
 const DEEPEST_BRACKETS = 200;
 
@@ -91,6 +93,7 @@ function commandsIn(line: string, depth: number, ofLine?: StatusMeaning): ShellC
   const meanings = new Map<SyntaxNode, StatusMeaning | undefined>([[script, ofLine]]);
   const nodes: SyntaxNode[] = [script];
   for (let node = nodes.pop(); node; node = nodes.pop()) {
+    if (nodes.length + lastFirst.length > MOST_NODES) return commandsGuessed(line);
     const meaning = meanings.get(node);
     if (node.type === "Command") lastFirst.push(commandsRun(wordsOfNode(node), node.redirects, depth, meaning));
     if (node.type === "Redirected") lastFirst.push(commandsRun([], node.redirects, depth));

@@ -1,7 +1,6 @@
 import { isIrreversible } from "../calls/irreversible.js";
 import { checkKindOf } from "../calls/programs.js";
 import { isPointing } from "../calls/tools.js";
-import { fileSeen } from "../project/seen.js";
 import { rulingOfCall } from "../project/speaker.js";
 import type { CodingCall } from "../session.js";
 import { type HookAnswer, tellModel, tellPerson } from "./answer.js";
@@ -21,7 +20,7 @@ export async function afterTool(session: HookSession, event: CallEvent, reported
     : "";
   // An editing tool that failed has changed nothing, but a command line can change a file and fail afterwards.
   const call = event.hook_event_name === "PostToolUseFailure" ? { ...reported, edits: [], reads: [] } : reported;
-  const usedBefore = session.seen.all.map(fileSeen);
+  const usedBefore = session.seen.names;
   // Codex has the exit status only in its transcript, which is not read without need.
   const ending = call.commands.some(checkKindOf) ? endingIn(event, session.host, call) : undefined;
   const { changed, reopened } = await noteFiles(session, call, ending);

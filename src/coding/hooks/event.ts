@@ -3,46 +3,46 @@ import * as z from "zod";
 import { fieldsOf, inputOf } from "../../agent/loose.js";
 import { parse } from "../../core/model/parse.js";
 
-const name = z.string().min(1).max(200);
-const named = z.object({ hook_event_name: z.string() });
-
-// Hosts add fields without notice, so none of these is strict.
-const common = z.object({
-  session_id: z.string().default(""),
-  transcript_path: z.string().max(4096).nullish(),
-  cwd: z
-    .string()
-    .default(".")
-    .transform((cwd) => resolve(cwd)),
-  /** Set inside a subagent. */
-  agent_id: z.string().max(200).nullish(),
-  agent_type: z.string().nullish(),
-  /** Only Codex sends this. */
-  turn_id: z.unknown().optional(),
-});
-const call = common.extend({
-  tool_name: name,
-  tool_input: z.unknown().optional().transform(inputOf),
-  tool_use_id: name.optional(),
-  tool_response: z.unknown().optional(),
-  error: z.string().optional(),
-  is_interrupt: z.boolean().optional(),
-});
+/** Hosts add fields without notice, so no schema is strict. A hook builds only the one that it needs. */
+const eventWith = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.object({
+    session_id: z.string().default(""),
+    transcript_path: z.string().max(4096).nullish(),
+    cwd: z
+      .string()
+      .default(".")
+      .transform((cwd) => resolve(cwd)),
+    /** Set inside a subagent. */
+    agent_id: z.string().max(200).nullish(),
+    agent_type: z.string().nullish(),
+    /** Only Codex sends this. */
+    turn_id: z.unknown().optional(),
+    ...shape,
+  });
+const ofCall = () =>
+  eventWith({
+    tool_name: z.string().min(1).max(200),
+    tool_input: z.unknown().optional().transform(inputOf),
+    tool_use_id: z.string().min(1).max(200).optional(),
+    tool_response: z.unknown().optional(),
+    error: z.string().optional(),
+    is_interrupt: z.boolean().optional(),
+  });
 
 const EVENTS = {
-  SessionStart: common.extend({ source: z.string().optional() }),
-  SubagentStart: common,
-  UserPromptSubmit: common.extend({ prompt: z.string(), source: z.string().optional() }),
-  PreToolUse: call,
-  PreSkillShellCommand: call,
-  PostToolUse: call,
-  PostToolUseFailure: call,
-  Stop: common.extend({ stop_hook_active: z.boolean().default(false), session_crons: z.unknown().optional() }),
+  SessionStart: () => eventWith({ source: z.string().optional() }),
+  SubagentStart: () => eventWith({}),
+  UserPromptSubmit: () => eventWith({ prompt: z.string(), source: z.string().optional() }),
+  PreToolUse: ofCall,
+  PreSkillShellCommand: ofCall,
+  PostToolUse: ofCall,
+  PostToolUseFailure: ofCall,
+  Stop: () => eventWith({ stop_hook_active: z.boolean().default(false), session_crons: z.unknown().optional() }),
 };
 
 export type EventName = keyof typeof EVENTS;
 export type HookEvent<Name extends EventName = EventName> = {
-  [Each in Name]: { readonly hook_event_name: Each } & z.output<(typeof EVENTS)[Each]>;
+  [Each in Name]: { readonly hook_event_name: Each } & z.output<ReturnType<(typeof EVENTS)[Each]>>;
 }[Name];
 export type CallEvent = HookEvent<"PreToolUse" | "PreSkillShellCommand" | "PostToolUse" | "PostToolUseFailure">;
 
@@ -55,8 +55,8 @@ export const isInBackground = ({ tool_response }: CallEvent, line = ""): boolean
 
 /** The event that a host sent, or `undefined` for one that the hooks have no use for. */
 export function parseEvent(input: unknown): HookEvent | undefined {
-  const { hook_event_name } = parse(named, input, "the hook's event");
+  const { hook_event_name } = parse(z.object({ hook_event_name: z.string() }), input, "the hook's event");
   if (!Object.hasOwn(EVENTS, hook_event_name)) return undefined;
-  const fields = parse(EVENTS[hook_event_name as EventName], input, `the ${hook_event_name} event`);
+  const fields = parse(EVENTS[hook_event_name as EventName](), input, `the ${hook_event_name} event`);
   return { ...fields, hook_event_name } as HookEvent;
 }

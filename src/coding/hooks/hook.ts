@@ -15,7 +15,7 @@ import { onPrompt, typedByPerson } from "./prompt.js";
 import { HookSession } from "./session.js";
 import { onStart, onSubagent } from "./start.js";
 import { onStop } from "./stop.js";
-import { leaveWatchlist, readWatchlist, type Watchlist, watchlistOf } from "./watchlist.js";
+import { isUpToDate, leaveWatchlist, readWatchlist, type Watchlist, watchlistOf } from "./watchlist.js";
 import { noteCheckout } from "./worktrees.js";
 
 type Handler = (session: HookSession) => Promise<HookAnswer>;
@@ -67,12 +67,13 @@ async function inLedger(project: Project, id: string, list: IrreversibleList, op
   const { location, name, worktree } = project;
   // Relative probes start from the main checkout, whichever worktree looks at them.
   const root = worktree && isFile(location) ? rootOf(location) : project.root;
+  const earlier = readWatchlist(project, id);
+  const earlierSeq = earlier && project.hasLedger && isUpToDate(earlier, project) ? earlier.seq : undefined;
   const user = (await open(location, { name, origins: options.origins, root, actor: "user" })).untracked();
   let left: [watchlist: Watchlist, seq: number | undefined] | undefined;
   try {
     const session = new HookSession(user, id, project, list, options);
-    const earlier = readWatchlist(project, id);
-    for (const file of earlier?.files ?? []) session.seen.digests.set(file.name, file);
+    session.seen.takeOver(earlier?.files ?? [], earlierSeq);
     session.ruleFiles.stamps = earlier?.ruleStamps;
     await noteCheckout(session);
     const said = await handle(session);

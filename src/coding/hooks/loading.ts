@@ -8,7 +8,6 @@ import type { Brief, Item } from "../../index.js";
 import { checkoutKey } from "../folder.js";
 import { guarded, guardsOf } from "../project/guards.js";
 import { type KnownFile, RULES_HEADING } from "../project/rule-files.js";
-import { fileSeen } from "../project/seen.js";
 import { listUnder, MOST_CONTEXT } from "./answer.js";
 import type { HookEvent } from "./event.js";
 import { ruleLinesOf } from "./news.js";
@@ -37,7 +36,7 @@ export function loadedBy({ host, ruleFiles, flags }: HookSession, event: HookEve
 
 /** The lines of the rules that the model lacks: formal ones, then heard ones, then a model's. The last are the first cut. */
 export function missingRules(session: HookSession, event: HookEvent, brief: Brief, isWanted?: (rule: Item) => boolean) {
-  const [isLoaded, seen] = [loadedBy(session, event), session.seen.all.map(fileSeen)];
+  const [isLoaded, seen] = [loadedBy(session, event), session.seen.names];
   const isInView = ({ scope }: Item): boolean => !scope.folder || !scope.worktree || isAbove(seen, scope.folder);
   // A host may keep a file as it was when the session began.
   const isAsLoaded = ({ status, proposals, version, provenance }: Item): boolean =>
@@ -74,7 +73,7 @@ async function askAbout(session: HookSession, files: readonly KnownFile[]): Prom
 /** At a start or a prompt. */
 export function guardRequest(session: HookSession): Promise<string> {
   const { files } = session.ruleFiles;
-  const [nested, seen] = [files.filter(({ reach }) => reach.folder), session.seen.all.map(fileSeen)];
+  const [nested, seen] = [files.filter(({ reach }) => reach.folder), session.seen.names];
   const isDue = ({ reach }: KnownFile): boolean =>
     !reach.folder || nested.length <= FEW_NESTED || isAbove(seen, reach.folder);
   return askAbout(session, files.filter(isDue));

@@ -5,7 +5,6 @@ import { suggested } from "../invocation.js";
 import { isMadeByHooks } from "../names.js";
 import { checksInQuestion } from "../project/checks.js";
 import { RULES_HEADING } from "../project/rule-files.js";
-import { contentSeen } from "../project/seen.js";
 import { linesWithin, listUnder, MOST_CONTEXT } from "./answer.js";
 import type { HookEvent } from "./event.js";
 import type { Host } from "./hosts/host.js";
@@ -92,7 +91,7 @@ async function presentWork(session: HookSession, brief: Brief, status: Overview)
   const { seen, host, ruleFiles } = session;
   const [waiting, inDoubt, { pending }] = [waitingFor(session, status), session.inDoubt(status), ruleFiles];
   const changes = waiting.map(({ rule }) => rule.id);
-  const unread = seen.all.filter((file) => contentSeen(file).news && !changes.includes(file.id));
+  const unread = seen.items(({ news }) => news !== undefined).filter(({ id }) => !changes.includes(id));
   const checks = Array.from((await checksInQuestion(session)).values(), (line) => `- ${line}`);
   const repeats = [...changes.map((id) => `- [${id} v`), ...(pending ? [`- The proposal ${pending.id} `] : [])];
   return [

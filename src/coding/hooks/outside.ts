@@ -35,10 +35,10 @@ async function lookAtReads(ledger: Ledger, folder: Folder, isBusy: (name: string
   // A session that carries on from another one changes its files as a matter of course.
   const isAgents = (name: string): boolean => digestIn(written.get(name) ?? {}) === digestOf(folder, name);
   const earlier = [...others]
-    .flatMap((session) => new SeenFiles(ledger, folder, new HostNames({ name: session })).all)
+    .flatMap((session) => new SeenFiles(ledger, folder, new HostNames({ name: session })).items())
     .filter((item) => !isAgents(fileSeen(item)));
   const seen = new SeenFiles(ledger, folder, latest);
-  const items = new Map([...seen.all, ...seen.specs, ...earlier].map((item) => [item.id, item]));
+  const items = new Map([...seen.items(), ...seen.specs, ...earlier].map((item) => [item.id, item]));
   await listReturned({ ledger, written, folder });
   return seen.look([...items.values()].filter((item) => !isBusy(fileSeen(item))));
 }

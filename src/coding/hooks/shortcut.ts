@@ -9,7 +9,8 @@ import { isIrreversible } from "../calls/irreversible.js";
 import { isPointing, isScheduling } from "../calls/tools.js";
 import { breachesBy } from "../project/enforcement.js";
 import { areRuleFilesAsRead } from "../project/rule-sources.js";
-import { isDocument, stampOf } from "../project/tree.js";
+import { isAsSeen } from "../project/seen.js";
+import { isDocument } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
 import { codingCallIn, filesRuled } from "./call.js";
 import type { CallEvent } from "./event.js";
@@ -27,8 +28,7 @@ function callEventIn(input: Loose): CallEvent | undefined {
   return { ...input, cwd: resolve(String(cwd)), tool_input: inputOf(input.tool_input) } as CallEvent;
 }
 
-const areAsSeen = ({ files }: Watchlist, { root }: Project): boolean =>
-  files.every(({ name, stamp }) => stamp && stamp === stampOf(join(root, name)));
+const areAsSeen = ({ files }: Watchlist, project: Project): boolean => files.every((file) => isAsSeen(project, file));
 
 async function passesBefore(call: CodingCall, list: Watchlist, project: Project): Promise<boolean> {
   if (isScheduling(call) || isPointing(call) || claimsAuthority(call)) return false;
@@ -50,7 +50,7 @@ function passesAfter(call: CodingCall, list: Watchlist, project: Project): boole
   // A document that is read again may be one that the user has named since.
   const needsNoRecord = (read: string): boolean =>
     !isPlainFile(join(project.root, read)) ||
-    (!isDocument(read) && list.files.some(({ name, isReadAsIs }) => name === read && isReadAsIs));
+    (!isDocument(read) && list.files.some(({ name, news }) => name === read && !news));
   return call.nature === "lookup" && !list.hasNews && call.reads.every(needsNoRecord) && areAsSeen(list, project);
 }
 

@@ -10,7 +10,7 @@ import { ifPossible, statsOf } from "../../core/platform/disk.js";
 import { isFile } from "../../core/platform/place.js";
 import { ledgers } from "../../index.js";
 import { bansOf } from "../project/enforcement.js";
-import { contentSeen, fileSeen, type StampedDigest } from "../project/seen.js";
+import type { SeenFile } from "../project/seen.js";
 import { areAsStamped, type Stamps } from "../project/tree.js";
 import type { IrreversibleList } from "./irreversible.js";
 import { checksum, makeNotesFolder, type Project } from "./project.js";
@@ -19,13 +19,14 @@ import type { HookSession } from "./session.js";
 export interface Watchlist {
   /** The stamp of the ledger that it was made from. Without one it has only `files` and `ruleStamps`. */
   readonly ledger?: string;
+  /** The position that the ledger had with that stamp. */
+  readonly seq?: number;
   readonly irreversible: IrreversibleList;
   /** `digest` is of the rules that the bans were read from. */
   readonly forbidden: ReturnType<typeof bansOf> & { readonly digest: string };
   readonly ruleFiles: readonly string[];
   readonly ruleStamps?: Stamps;
-  /** The files that the session has read. One that `isReadAsIs` has not been changed by anyone else since. */
-  readonly files: readonly (StampedDigest & { readonly name: string; readonly isReadAsIs: boolean })[];
+  readonly files: readonly SeenFile[];
   /** There is something that the model has yet to be told. */
   readonly hasNews: boolean;
 }
@@ -74,10 +75,7 @@ export function watchlistOf(session: HookSession, earlier?: Watchlist): Watchlis
     forbidden: forbiddenIn(session, earlier?.forbidden),
     ruleFiles: ruleFiles.names,
     ruleStamps: ruleFiles.stamps,
-    files: seen.all.map((item) => {
-      const { digest, news } = contentSeen(item);
-      return { name: fileSeen(item), stamp: seen.stampOnRecord(item), digest, isReadAsIs: !news };
-    }),
+    files: seen.files,
     hasNews: seen.untold.length > 0 || cursor.changedRules(session.reach).length > 0,
   };
 }
@@ -96,7 +94,7 @@ export async function leaveWatchlist(project: Project, session: string, list: Wa
   try {
     if (stamp && seq !== undefined) {
       // A commit in the same tick of the file system's clock might leave the stamp as it is, so that tick must be over.
-      for (let waitedMs = 0; write({ ...list, ledger: stamp.text }) <= stamp.timeMs; await sleep(1))
+      for (let waitedMs = 0; write({ ...list, ledger: stamp.text, seq }) <= stamp.timeMs; await sleep(1))
         if (++waitedMs > LONGEST_TICK_MS) return;
       // From here on any commit changes the stamp, and one that came before has moved the position.
       if (!(await ledgers(location)).some((each) => each.name === name && each.seq === seq)) return;

@@ -10,7 +10,6 @@ import type { ShellCommand } from "../calls/shell.js";
 import { scopeOf, sharedName } from "../folder.js";
 import { LAST_RUN, WRITTEN } from "../names.js";
 import type { CodingSession } from "../session.js";
-import { fileSeen } from "./seen.js";
 import { digestOf, isDocument, isScratch, isTouchedSince, movedByGit, TICK_MS, workListedByGit } from "./tree.js";
 import { digestIn, fileWritten } from "./written.js";
 
@@ -82,7 +81,7 @@ export async function checksInQuestion(session: CodingSession): Promise<Map<stri
   const sinceMs = Math.min(...runs.map(([, { timeMs }]) => timeMs));
   const listed = await Promise.all([workListedByGit(folder, sinceMs), movedByGit(folder, sinceMs)]);
   const own = ledger.items({ session: session.name, prefix: WRITTEN }).filter(({ rewound }) => !rewound);
-  const names = [...new Set([...own.map(fileWritten), ...listed.flat(), ...seen.all.map(fileSeen)])];
+  const names = [...new Set([...own.map(fileWritten), ...listed.flat(), ...seen.names])];
   for (const [kind, run] of runs) {
     const changed = names.filter((name) => !isDocument(name) && !isScratch(name) && isChangedAfter(run, session, name));
     const subject = `The last ${kind} run (${quote(run.command)})`;

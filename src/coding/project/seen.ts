@@ -13,8 +13,8 @@ import { digestOf, isDocument, stampOf } from "./tree.js";
 /** `digest` is null for a file that is gone. `news` is there until the model reads a changed file again. */
 type SeenContent = { readonly digest: string | null; readonly news?: "untold" | "told" };
 
-/** The digest that a file had while it had a stamp. With these, a file that nobody has touched is not read again. */
-export type StampedDigest = { readonly stamp?: string; readonly digest: string | null };
+/** What a session's item says of a file. While the file has the `stamp`, it has that digest, and need not be read. */
+export type SeenFile = SeenContent & { readonly name: string; readonly stamp?: string };
 
 /** By checkout, the ids of the documents that the user pointed the latest sessions to. */
 const SPECS = new BookmarkFamily("specs:", () => z.array(z.string()));
@@ -23,17 +23,19 @@ const MOST_SPECS = 20;
 
 export const fileSeen = ({ text }: Pick<Item, "text">): string => text.slice(LABEL.length);
 export const contentSeen = ({ data }: { data?: unknown }): SeenContent => fieldsOf(data) as SeenContent;
+export const isAsSeen = ({ root }: Folder, { name, stamp }: SeenFile): boolean =>
+  stamp !== undefined && stamp === stampOf(`${root}/${name}`);
 const isKept = ({ status, redacted }: Item): boolean => !isWithdrawn(status) && !redacted;
 
 export class SeenFiles {
-  /** By name. One hook hands them on to the next. */
-  readonly digests = new Map<string, StampedDigest>();
   readonly #ledger: Ledger;
   readonly #folder: Folder;
   readonly #names: HostNames;
-  /** The items as of a position. A hook asks for them several times, and a long session has read thousands. */
-  readonly #items = new Map<string, Item>();
+  /** By name, as of `#seq`. A long session has read thousands, so one hook hands them on to the next. */
+  readonly #files = new Map<string, SeenFile>();
   #seq?: number;
+  /** By name, what each file held when it was last read from the disk. */
+  readonly #stamped = new Map<string, Pick<SeenFile, "stamp" | "digest">>();
 
   constructor(ledger: Ledger, folder: Folder, names: HostNames) {
     this.#ledger = ledger;
@@ -41,7 +43,14 @@ export class SeenFiles {
     this.#names = names;
   }
 
-  get all(): Item[] {
+  /** Takes over an earlier hook's `files`. Without the position that they show, only their stamps are of use. */
+  takeOver(files: readonly SeenFile[], seq?: number): void {
+    for (const file of files) this.#stamped.set(file.name, file);
+    for (const file of seq === undefined ? [] : files) this.#files.set(file.name, file);
+    this.#seq = seq;
+  }
+
+  get files(): SeenFile[] {
     const [ledger, prefix, scope] = [this.#ledger, this.#idOf(""), scopeOf(this.#folder)];
     const fresh =
       this.#seq === undefined
@@ -49,35 +58,38 @@ export class SeenFiles {
         : ledger.changesSince(this.#seq).flatMap(({ id }) => (id.startsWith(prefix) && ledger.get(id)) || []);
     this.#seq = ledger.seq;
     for (const item of fresh) {
-      if (isKept(item) && meets(item.scope, scope)) this.#items.set(item.id, item);
-      else this.#items.delete(item.id);
+      const name = item.id.slice(prefix.length);
+      if (isKept(item) && meets(item.scope, scope)) this.#files.set(name, { ...contentSeen(item), name });
+      else this.#files.delete(name);
     }
-    return [...this.#items.values()];
+    return Array.from(this.#files.values(), (file) => {
+      const { stamp, digest } = this.#stamped.get(file.name) ?? {};
+      return { ...file, stamp: digest === file.digest ? stamp : undefined };
+    });
+  }
+
+  get names(): string[] {
+    return this.files.map(({ name }) => name);
+  }
+
+  items(isWanted = (_file: SeenFile): boolean => true): Item[] {
+    return this.files.flatMap((file) => (isWanted(file) && this.get(file.name)) || []);
   }
 
   /** The files that someone else has changed, and of which the model has not heard. */
   get untold(): Item[] {
-    return this.all.filter((item) => contentSeen(item).news === "untold");
+    return this.items(({ news }) => news === "untold");
   }
 
   /** The files that may no longer be as they are on record. */
   get touched(): Item[] {
-    return this.all.filter((item) => {
-      const stamp = this.stampOnRecord(item);
-      return !stamp || stamp !== stampOf(join(this.#folder.root, fileSeen(item)));
-    });
+    return this.items((file) => !isAsSeen(this.#folder, file));
   }
 
   /** Work that was done from a document that the user named outlasts its session. */
   get specs(): Item[] {
     const ids = SPECS.get(this.#ledger, checkoutKey(this.#folder)) ?? [];
     return ids.flatMap((id) => this.#ledger.get(id) ?? []).filter(isKept);
-  }
-
-  /** The stamp that a file has for as long as it is as its item says. */
-  stampOnRecord(item: Item): string | undefined {
-    const { stamp, digest } = this.digests.get(fileSeen(item)) ?? {};
-    return digest === contentSeen(item).digest ? stamp : undefined;
   }
 
   get(name: string): Item | undefined {
@@ -143,7 +155,7 @@ export class SeenFiles {
   #digestOf(name: string): string | null {
     // The stamp is taken first, so that a write during the reading shows the next time.
     const stamped = { stamp: stampOf(join(this.#folder.root, name)), digest: digestOf(this.#folder, name) };
-    this.digests.set(name, stamped);
+    this.#stamped.set(name, stamped);
     return stamped.digest;
   }
 
