@@ -103,7 +103,7 @@ export class CodingSession extends LiveSession<HostNames> {
     return super.recent(limit).filter(({ id }) => !isSeen(id) && !isWritten(id) && !id.startsWith(LAST_RUN));
   }
 
-  /** A file that another session has written since may carry the words too. This session's own are under them. */
+  /** A file that another session has written since may carry the words too. This session's own files are under the words already. */
   override mayRestOn(words: string): Item[] {
     const prompts = this.prompts();
     const { seq } = (prompts.find(({ text }) => asWritten(words, text)) ?? prompts[0]).provenance;
@@ -149,7 +149,7 @@ export class CodingSession extends LiveSession<HostNames> {
     const described = this.describe(this.names.edit(call, paths), { ...withValues(call), seen });
     const { input: _, phase: __, underRules: ___, ...item } = described;
     const { rules, others } = this.#partGrounds(item);
-    // Not on its own file: every later change by anyone would reopen all the edits ever made to it.
+    // An edit does not rely on its own file, or each later change to the file would reopen all the edits ever made to it.
     const own = new Set(paths.map((path) => this.probed.idOf(path)));
     const reliesOn = others.filter(({ id }) => !own.has(id));
     const words = { title: titleOfEdit(paths), text: `Edited ${paths.join(", ")}`, scope: scopeOf(this.folder) };

@@ -46,7 +46,7 @@ export function changedBy([first, ...args]: readonly string[]): readonly string[
   const isFormatting =
     args.some((arg) => /^--(?:write|fix)$/.test(arg)) ||
     (FORMATTER.test([program, ...args].join(" ")) && !args.some((arg) => /^--(?:check|diff)/.test(arg)));
-  // A formatter that is given the whole project leaves what it should alone by its own settings.
+  // `prettier --write .` breaks no ban, since a formatter's own settings say which files it leaves alone.
   return isFormatting ? operands.filter((operand) => operand !== ".") : [];
 }
 

@@ -31,7 +31,7 @@ const SETTINGS = [".claude/settings.local.json", ...HOSTS.flatMap(({ setup }) =>
 
 const IS_NESTED = "it is a submodule or a nested repository, which no checkpoint holds";
 
-/** The mode that it had, less what the user has closed to others since. */
+/** The mode that a file had, less what the user has closed to others since: 644 then and 600 now give 600. */
 export function modeBetween(then: number, now = 0o777): number {
   return then & (0o7700 | now | ((now & 0o044) >> 2));
 }
@@ -83,7 +83,7 @@ export async function changesOn(
   const contentOf = async (kept?: KeptFile): Promise<string> =>
     kept ? vault.git(["cat-file", "blob", kept.blob]) : "";
 
-  // No checkpoint has a copy of these, so one that has only moved is the only one.
+  // If the ignored `old/key` is gone, then `new/key` may be that very file, of which no checkpoint has a copy.
   const missing = new Set([...wanted.ignored].flatMap((path) => (entryAt(folder, path) ? [] : posix.basename(path))));
 
   async function isLedger(path: string): Promise<boolean> {

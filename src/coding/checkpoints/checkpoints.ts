@@ -65,7 +65,7 @@ export async function checkpointIn(
   name: string,
   { prompt, spared }: { prompt?: string; spared?: Iterable<string> },
 ): Promise<Checkpoint> {
-  // Another may have taken the name while this one waited for the vault.
+  // Another process may have taken the name while this one waited for the vault.
   await ledger.sync();
   if (CHECKPOINTS.get(ledger, name))
     refuse("exists", `There is a checkpoint named ${quote(name)} already.`, "Take another name, or drop that one.");
@@ -83,7 +83,7 @@ export async function checkpointIn(
   return checkpoint;
 }
 
-/** All worktrees share the names. Those of one that is still there are not another's to drop. */
+/** All worktrees share the names, but a checkpoint can be dropped only in its own worktree, while that exists. */
 function isOfOtherWorktree({ files }: Checkpoint, repository: Repository | undefined): boolean {
   const gitFolder = repository && files && repository.shared + files.place.split(":")[0];
   return gitFolder !== undefined && gitFolder !== repository?.gitFolder && existsSync(gitFolder);

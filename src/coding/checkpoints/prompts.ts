@@ -1,4 +1,4 @@
-// What is done with checkpoints on the way to other work. It loads the rest of their code only where there is a use for it.
+// What a prompt's hook or any verb does about checkpoints. The code that takes or moves one is loaded on demand.
 import * as z from "zod";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { type Ledger, RelianceError } from "../../index.js";

@@ -23,7 +23,7 @@ export interface WorkspaceRewind extends Repair {
   readonly between?: string;
 }
 
-/** Taking a checkpoint is itself a write, so the position after its own is as good. */
+/** Taking a checkpoint is itself a write, so a checkpoint of seq 7 also has the files of seq 8. */
 export function checkpointAt(ledger: Ledger, seq: number): Checkpoint {
   const latest = checkpointsOf(ledger).findLast((each) => each.seq <= seq);
   if (latest && latest.seq >= seq - 1) return latest;
@@ -80,7 +80,7 @@ async function rewindIn(
   { dryRun, reason, ifSeq }: WorkspaceRewindOptions,
 ): Promise<WorkspaceRewind> {
   const { ledger, folder, root, ledgerFile } = workspace;
-  // Only git's own word shows that they are gone. If git fails, its error names the cause.
+  // Only git's answer of "missing" shows that the files are gone. If git fails, its error names the cause.
   if ((await vault.git(["cat-file", "--batch-check"], `${tree}\n`)).endsWith(" missing\n"))
     refuse("invalid", `This repository lacks the files of the checkpoint ${quote(name)}. ${WITHOUT_FILES}`);
   const wanted = await readSnapshot(vault, tree);
@@ -94,7 +94,7 @@ async function rewindIn(
     ? undefined
     : await checkpointIn(vault, workspace, freeName(ledger, "before-rewind"), { spared });
   const present = await readSnapshot(vault, (saved?.files ?? (await snapshot(vault, ledgerFile, spared))).tree);
-  // A rewind that takes two goes does what one would have done, and is undone by going back to before the first.
+  // After a killed try, this rewind finishes that one, and its `undo` is the checkpoint from before the killed try.
   const unfinished = UNFINISHED_REWIND.get(ledger);
   const first = unfinished?.to === name ? CHECKPOINTS.get(ledger, unfinished.undo) : undefined;
   const snapshots = { present, wanted, begun: first?.files && (await readSnapshot(vault, first.files.tree)) };

@@ -46,7 +46,7 @@ const NO_SETTINGS = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
 const DURABLE = { GIT_CONFIG_PARAMETERS: "'core.fsync=committed' 'core.fsyncMethod=batch'" };
 const BETWEEN_REPACKS_MS = 3_600_000;
 const PATIENCE_MS = 120_000;
-/** After this long, a process of the same number is taken to be another. */
+/** Process ids are used again, so a scratch folder of this age is abandoned even if its id is alive. */
 const LONGEST_HOLD_MS = 3_600_000;
 
 function gitIn(folder: string, env?: NodeJS.ProcessEnv): Git {
@@ -75,7 +75,7 @@ function isHeld(scratch: string, pid: number): boolean {
   }
 }
 
-/** Each comer makes a scratch folder and then looks for others', so two never both find that they are alone. */
+/** Each process makes its scratch folder before it looks for others, so two never both find that they are alone. */
 async function takeTurn(home: string): Promise<string> {
   for (const began = Date.now(); ; await sleep(20 + Math.random() * 100)) {
     const own = fs.mkdtempSync(join(home, `scratch-${process.pid}-`));
@@ -93,7 +93,7 @@ async function takeTurn(home: string): Promise<string> {
   }
 }
 
-/** Made aside and then moved, so that a kill leaves no half of one. */
+/** The repository is made aside and then moved, so that a kill never leaves half a repository. */
 async function create(store: string, scratch: string, hashName: string): Promise<void> {
   await gitIn(scratch, NO_SETTINGS)(["init", "--quiet", "--bare", "--template=", `--object-format=${hashName}`, "new"]);
   fs.mkdirSync(join(scratch, "new", "info"));

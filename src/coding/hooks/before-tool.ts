@@ -35,7 +35,7 @@ export async function beforeTool(session: HookSession, event: CallEvent, call: C
   if (isIrreversible(session.irreversible.entries, call))
     open.push(...(await beginEffect(session, event, call, open.length === 0)));
   if (open.length === 0 || canAsk(host, event)) {
-    // The person may yet refuse it, and no hook fires after a command in a skill's text. Neither is to hold back news.
+    // No hook follows a call that the person refuses, or a command in a skill's text. So such a call holds back no news.
     const mayNotReport = open.length > 0 || event.hook_event_name !== "PreToolUse";
     const mayChangeRules = await trackBeforeCall(session, call);
     if (mayChangeRules || mayChangeFiles(call) || runsProgram(call))

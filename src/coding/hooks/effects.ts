@@ -22,10 +22,10 @@ import { loggedEnding } from "./transcript.js";
 const IN_BACKGROUND = new BookmarkFamily("background:", () => z.literal(true));
 /** A push that has not reported may be waiting for the person's leave, or still be running. */
 const LONGEST_PUSH_MS = 600_000;
-/** Each may have to wait for a remote that cannot be reached. */
+/** How many pushes one hook asks their remotes about. A remote that cannot be reached takes seconds. */
 const MOST_ASKED = 2;
 
-/** The questions that an irreversible call raises. With none, and if it `isFree` of others, it is recorded. */
+/** The questions that an irreversible call raises. If there are none, and the call `isFree` of other questions, it is recorded. */
 export async function beginEffect(
   session: HookSession,
   event: CallEvent,

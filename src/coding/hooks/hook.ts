@@ -20,7 +20,7 @@ import { noteCheckout } from "./worktrees.js";
 
 type Handler = (session: HookSession) => Promise<HookAnswer>;
 
-/** What an event calls for, if it has a use for the ledger. One is made only where the project is. */
+/** What an event calls for, if it has a use for the ledger. A call in some other folder must make no ledger there. */
 function handlerOf(event: HookEvent, project: Project, list: IrreversibleList, options: HookOptions): Handler | false {
   const { hasLedger, isChosen, host, location } = project;
   switch (event.hook_event_name) {
@@ -85,7 +85,7 @@ async function inLedger(project: Project, id: string, list: IrreversibleList, op
     return said;
   } finally {
     await user.close();
-    // Without it the next hook is only slower.
+    // Without a watchlist the next hook is only slower.
     if (left) await leaveWatchlist(project, id, ...left).catch(() => {});
   }
 }

@@ -9,7 +9,7 @@ import type { Host } from "./hosts/host.js";
 /** From the narrowest. The project's shared install comes before all of them. */
 export const INSTALLS = ["local", "global", "plugin"] as const;
 
-/** An install for all projects makes a ledger only at the top of a repository. One in a home folder would serve all below it. */
+/** An install for all projects makes a ledger only at the top of a repository. A ledger in a home folder would serve every folder below. */
 export function mayHoldLedger(location: string): boolean {
   const root = rootOf(location);
   const isUsual = fileAt(location) === join(root, LEDGER_FILE);

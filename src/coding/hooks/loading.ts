@@ -1,4 +1,4 @@
-// A host loads the rule files itself, but not all of them, and not all of each. And only its model can read them.
+// A host loads rule files itself, but skips some and cuts long ones. The hooks supply the rest, and ask the model for bans.
 import * as z from "zod";
 import { outranks } from "../../core/model/authority.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";

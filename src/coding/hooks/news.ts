@@ -25,7 +25,7 @@ export function lookAgainAt({ ledger }: HookSession, ids: readonly string[]): st
   return work.length > 0 ? `A file has changed since it was last read. Look again at ${firstFew(work, 10)}.` : "";
 }
 
-/** What someone else has changed in the files that the session read, once. `justRead` needs no word unless work is under it. */
+/** What someone else has changed in the files that the session read, once. A file that was `justRead` is named only if work is under it. */
 async function fileNews(session: HookSession, room: number, justRead: readonly string[]): Promise<string[]> {
   const { ledger, seen, probed, host } = session;
   const { untold } = seen;

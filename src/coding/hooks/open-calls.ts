@@ -74,7 +74,7 @@ function begunSince(folder: NotedFolder, sinceMs: number): BegunCall[] {
     .filter(({ startMs }) => startMs >= sinceMs);
 }
 
-/** Whether a call that began since a time may be changing a file, as a subagent's may beside this one. One that names no files counts `withOpaque`. */
+/** Whether a call that began since a time may be changing a file, as a subagent's may beside this one. With `withOpaque`, a script counts as changing every file. */
 export function isBeingChanged(folder: NotedFolder, sinceMs: number, withOpaque = true): (name: string) => boolean {
   const running = begunSince(folder, Math.max(sinceMs, Date.now() - LONGEST_WAIT_MS));
   return (name) => running.some(({ files }) => files?.includes(name) ?? withOpaque);

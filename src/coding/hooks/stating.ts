@@ -26,7 +26,7 @@ function idFor(user: Ledger, text: string): string {
   }
 }
 
-/** The person's words take over a model's rule, or one that was only heard, and none of its limits. */
+/** The person's words take over a model's rule, or one that was only heard, without its weaker force, scope or expiry. */
 function restating({ id, authority, heard, text: old }: Item, text: string, source: string): Command[] {
   const said = { id, text, source };
   const confirm = { op: "confirm", id, source } as const;
@@ -62,7 +62,7 @@ async function state(user: Ledger, { id: given, text }: RuleLine, source: string
   return { line, rule: user.get(id) };
 }
 
-/** The files that it reopens are named apart. */
+/** What a revision has reopened, but for written files, which the model is given in a list of their own. */
 function consequences(repair: Repair): string {
   const [reopened, effects] = [repair.reopened, repair.effects].map((ids) => ids.filter((id) => !isMadeByHooks(id)));
   return [

@@ -1,4 +1,4 @@
-// Whose change to a rule file is it? The person's, unless a call of the agent's has just ended, or has not been seen to.
+// Whose change to a rule file is it? The person's, unless a call of the agent's has just ended, or may still be running.
 import * as z from "zod";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { firstFew, quote } from "../../core/model/wording.js";
@@ -54,7 +54,7 @@ export async function catchUpOnRules(session: HookSession, event: HookEvent, cal
   return report(session, tracked);
 }
 
-/** If a call never reports, what it does to a rule file must still not pass as the person's. Says whether it may do anything. */
+/** If a call never reports, what it does to a rule file must still not pass as the person's. Says whether the call may change one. */
 export async function trackBeforeCall({ ledger, folder, ruleFiles }: HookSession, call: CodingCall): Promise<boolean> {
   if (!mayChangeRules(call, ruleFiles.names)) return false;
   await ledger.apply([CHANGING_RULES.set("unreported", checkoutKey(folder) + keyOfCall(call))]);

@@ -21,7 +21,7 @@ interface NoteEntry {
   readonly lists: Record<string, string[]>;
 }
 
-/** What is waiting for this session. What other sessions had read is their own business, unless the user set them to it. */
+/** What is waiting for this session. A change to a file that only another session read counts only if the user named that file. */
 export function waitingFor({ name, seen, written }: HookSession, status?: Overview): Waiting[] {
   const specs = seen.specs.map(({ id }) => id);
   return written

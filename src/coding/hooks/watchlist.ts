@@ -67,7 +67,7 @@ function forbiddenIn({ ledger, guardingRules, folder }: HookSession, earlier?: W
   return { bans: bans.map((ban) => ({ ...ban, text: "" })), stamps, digest };
 }
 
-/** It has no `ledger` yet, since closing a ledger writes to its file. */
+/** The watchlist gets its `ledger` stamp only later, since closing a ledger writes to its file. */
 export function watchlistOf(session: HookSession, earlier?: Watchlist): Watchlist {
   const { seen, cursor, ruleFiles, irreversible } = session;
   return {

@@ -54,8 +54,8 @@ export async function noteChecks(session: CodingSession, commands: ShellCommand[
     await storeRun(session, kind, { command, seq: session.ledger.seq, timeMs: Date.now(), hasFailed, isTold: false });
     // The status of `npm test | tail` is that of `tail`. Such a run clears no failure, and of tests it is not enough.
     if (hasPassed) await noteTrouble(session, kind);
-    else if (hasFailed) await noteTrouble(session, kind, `${quote(command)} failed.`);
-    else if (kind === "test") await noteTrouble(session, kind, `The exit status of ${quote(command)} was not seen.`);
+    else if (hasFailed) await noteTrouble(session, kind, `It ended with an error: ${command}`);
+    else if (kind === "test") await noteTrouble(session, kind, `Its exit status was hidden: ${command}`);
   }
 }
 

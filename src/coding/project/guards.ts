@@ -63,7 +63,7 @@ export function guardsBy(ledger: Ledger, rule: Item, isInProject: (name: string)
     const [[paths, exceptions], [entries, allowed]] = [parted(given.paths), parted(given.commands)];
     const added = entries.filter((entry) => !read.commands.some((known) => known.entry === entry));
     guards = [...guards.map((earlier) => leftBy(text, earlier)), { ...read, text, allowed: [] }];
-    // The model's are a guard of their own, so that its exceptions narrow nothing but what it has added.
+    // What the model has added is a guard of its own, so that the model's exceptions cannot narrow what the words forbid.
     if (paths.length + added.length === 0) continue;
     const commands = added.map((entry) => ({ entry }));
     guards.push({ ...read, text, paths, exceptions: [...read.exceptions, ...exceptions], commands, allowed });

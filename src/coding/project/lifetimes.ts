@@ -29,7 +29,7 @@ export async function tidyHeardRules({ user, ledger }: Pick<CodingSession, "user
       session && scope.session?.[0] === session && status === "valid" && (!heard || termsOf(user, id).lasts),
   );
   for (const { id, heard } of lasting) {
-    // Its wider scope is no news to the work so far. But what an earlier change has left to look at must stay.
+    // Widening the rule's scope lists the work so far, which kept to it already. Entries from an earlier change must stay.
     const isSettled = !hasReopened(id) && !user.status().review.some(({ rules }) => rules.includes(id));
     await user.revise(id, { scope: {}, heard, material: false });
     if (isSettled) await user.reviewed(id);

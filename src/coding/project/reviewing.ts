@@ -16,7 +16,7 @@ import { isCorrectedWords, isWritten } from "./written.js";
 
 type WriteOptions = NonNullable<Parameters<Ledger["reviewed"]>[1]>;
 
-/** A model is shown only its own worktree's files, so its word cannot cover the others. A person's does. */
+/** A model is shown only its own worktree's files, so its word cannot cover the others. A person's review covers them all. */
 function isOutOfSight({ actor }: Ledger, folder: Folder, { id, scope }: Item): boolean {
   const [[own], [its] = []] = [scopeOf(folder).worktree, scope.worktree];
   if (outranks(actor.authority, "agent") || !isWritten(id) || its === undefined) return false;

@@ -145,7 +145,7 @@ export class RuleFiles {
   async adopt(words: string): Promise<string[]> {
     const { sources, unread, digest } = await this.#read([]);
     const last = this.#last;
-    // Nobody has yet said whose a newer text is.
+    // A text that no hook has tracked yet may be the agent's.
     if (digest !== last?.digest) return [];
     const { sentenceAround } = await import("./rule-text.js");
     const found = sources

@@ -143,7 +143,7 @@ export class SeenFiles {
     await this.#apply(commands);
   }
 
-  /** Whether its session has written another file since it first read this one. */
+  /** Whether the session that read a file has written any other file since it first did. */
   #hasWorkUnder(item: Item): boolean {
     const { seq } = this.#ledger.versions(item.id)[0].provenance;
     const itself = WRITTEN + sharedName(this.#folder, fileSeen(item));

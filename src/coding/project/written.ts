@@ -86,7 +86,7 @@ export class WrittenFiles {
       if (!known || known.rewound) {
         return [{ op: "record", kind: "artifact", text: `Wrote ${name}`, scope, ...marks }, ...removal];
       }
-      // A person may have taken it over.
+      // A person may have taken the item over, by revising it.
       if (known.authority !== "agent" || (!digest && isWithdrawn(known.status))) return [];
       const back = isWithdrawn(known.status) ? [{ op: "confirm", id } as const] : [];
       return [...back, { op: "revise", ...marks }, ...removal];

@@ -8,7 +8,7 @@ import type { Host } from "../hosts/host.js";
 
 /** How a host starts this program. */
 export interface Launcher {
-  /** A line for the host's shell. It never exits with an error, which some hosts take for a refusal of the call. */
+  /** A line for the host's shell. The line never exits with an error, which some hosts take for a refusal of the call. */
   hook(event: EventName, args: readonly string[]): string;
   server(args: readonly string[]): string[];
 }
