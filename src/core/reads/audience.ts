@@ -69,8 +69,8 @@ export class Audience {
   /**
    * The visible items that have a value in a column. It walks the column or the audience's items, whichever is shorter.
    */
-  where(column: Column, value = 1, withoutIds?: (id: string) => boolean): number[] {
-    const isWanted = (node: number): boolean => !withoutIds?.(this.#view.id(node)) && this.sees(node);
+  where(column: Column, value = 1, isLeftOut?: (node: number) => boolean): number[] {
+    const isWanted = (node: number): boolean => !isLeftOut?.(node) && this.sees(node);
     if (column.counts[value] <= this.size) return column.where(value).filter(isWanted);
     const candidates = this.#view.columns.owned.where(0).concat(this.#own);
     return ascending(candidates.filter((node) => column.values[node] === value)).filter(isWanted);

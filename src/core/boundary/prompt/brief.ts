@@ -13,7 +13,7 @@ import type { View } from "../../state/view.js";
 import type { StepRun } from "../../work/steps/step-run.js";
 import type { UseItem } from "../../work/steps/use.js";
 import { HEADINGS, nameOf, page, unbroken } from "./entry.js";
-import { type BriefPart, type BriefParts, type Extra, extras } from "./extras.js";
+import { type BriefPart, type BriefParts, type Extra, extras, leftOutBy } from "./extras.js";
 import { type RequiredNodes, required, requiredLine } from "./required.js";
 import { estimateTokens } from "./tokens.js";
 
@@ -146,7 +146,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
   const musts = Object.entries(required(view, audience)) as [keyof RequiredNodes, number[]][];
   const shown = new Set(musts.flatMap(([, nodes]) => nodes));
   const reopened = audience.where(view.columns.status, STATUSES.indexOf("reopened"));
-  const doneCount = audience.where(view.columns.done, 1, asked.withoutIds).length;
+  const doneCount = audience.where(view.columns.done, 1, leftOutBy(view, asked)).length;
   const counts = `${reopened.length} reopened, ${doneCount} ${doneCount === 1 ? "effect" : "effects"} done`;
   const ticket = lastTicket(view.tables);
   const task = ticket && meets(ticket.scope, audience.scope) && maskCredentials(ticket.task);

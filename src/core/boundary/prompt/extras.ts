@@ -9,6 +9,7 @@ import { factsOf } from "../../reads/items.js";
 import { budgets, failures, unanswered } from "../../reads/outstanding.js";
 import { breakOf } from "../../reads/why.js";
 import { namedBy } from "../../rules/evolve/proposals.js";
+import { placeIn } from "../../state/indexes.js";
 import { sortedRows } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { listedBySenders } from "../slice/cut.js";
@@ -29,14 +30,21 @@ export type BriefParts = Record<BriefPart, Iterator<Extra>>;
 
 const MOST_LISTED = 12;
 
+/** Tells the items that `withoutIds` and `withoutOwn` leave out, without reading them. */
+export function leftOutBy(view: View, { withoutIds, withoutOwn, session }: BriefOptions): (node: number) => boolean {
+  const own = withoutOwn && session !== undefined ? view.inSession(session) : [];
+  return (node) => own[placeIn(own, node)] === node || withoutIds?.(view.id(node)) === true;
+}
+
 /** The parts of a brief that can be cut, most important first. Each is made only as far as it is read. */
 export function extras(
   view: View,
   audience: Audience,
-  { include, withoutOwn, withoutIds }: BriefOptions,
+  asked: BriefOptions,
   reopened: readonly number[],
   shown: ReadonlySet<number>,
 ): BriefParts {
+  const { include, withoutOwn } = asked;
   const { scope, session, sees, knows } = audience;
   const { order, ready } = inRepairOrder(view, reopened);
   const isIncluded = (node: number): boolean => sees(node) && (!include || include(factsOf(view, node)));
@@ -131,13 +139,10 @@ export function extras(
     }
   }
 
-  const isLeftOut = (node: number): boolean =>
-    withoutIds?.(view.id(node)) ||
-    (withoutOwn === true && session !== undefined && view.records.get(node).session === session);
+  const isLeftOut = leftOutBy(view, asked);
 
   function* done(): Generator<Extra> {
-    for (const node of audience.where(view.columns.done, 1, withoutIds).reverse())
-      if (!isLeftOut(node) && isWanted(node)) yield item(node);
+    for (const node of audience.where(view.columns.done, 1, isLeftOut).reverse()) if (isWanted(node)) yield item(node);
   }
 
   function* standing(): Generator<Extra> {
