@@ -78,8 +78,6 @@ export class Exchange {
   readonly #unshown = new UnshownCalls();
   /** The handoffs that last until the turn ends. */
   readonly #handoffs: Suggestion[] = [];
-  /** The keys in `ASKED` of the calls that the model has asked for since the latest brief. */
-  readonly #asked = new Set<string>();
   /** A turn inside a tool, where the user's role holds what one agent says to another. */
   #isDelegate = false;
   #work?: { readonly session: RunSession; readonly calls: EffectCalls; readonly turn?: Turn };
@@ -174,7 +172,6 @@ export class Exchange {
     // This catches up with other writers too, and a rule that has expired must not be in the brief.
     await context.session.ledger.recheck([]);
     context.calls.nextReply();
-    this.#asked.clear();
     this.#hasBriefed = true;
     const unseen = context.calls.unseen(Object.keys(this.#options.effects));
     const { text, seq } = briefFor(context, unseen, this.#input);
@@ -185,7 +182,7 @@ export class Exchange {
   /** Records what the model said to the latest brief. A reply that asks for no tool ends the turn. */
   async replied({ texts = [], calls = [] }: Partial<ModelReply>, isFinal = calls.length === 0): Promise<void> {
     const { session, turn, seen } = this.#context;
-    await session.ledger.sync();
+    if (texts.length > 0 || isFinal) await session.ledger.sync();
     const message = session.ledger.get(turn?.message ?? "");
     const isAside = !isFinal || (this.#isDelegate && turn !== undefined);
     // Nobody will see the reply to a message that has been edited meanwhile. One to a forgotten message may repeat it.
@@ -199,7 +196,6 @@ export class Exchange {
   async ask(calls: readonly RequestedCall[]): Promise<void> {
     const { session, turn, seen } = this.#context;
     const keys = calls.flatMap((call) => (this.#hasBriefed && this.isEffect(call.name) ? this.#askedKey(call) : []));
-    for (const key of keys) this.#asked.add(key);
     const value = { seen, ...(turn && { message: numberOf(turn.message) }) };
     if (keys.length > 0) await session.ledger.apply(keys.map((key) => ASKED.set(value, key)));
   }
@@ -225,6 +221,8 @@ export class Exchange {
   async use(tool: ChatTool, input: unknown): Promise<string> {
     await this.#heard;
     await this.#handles.agent.sync();
+    // The reason that a model gives may repeat what has been forgotten.
+    if (isForgotten(this.#context)) return "This message is no longer on record, so nothing was changed.";
     const answer = await tool.run(maskCredentialsIn(input), this.#context);
     this.#warn();
     return maskCredentials(answer);
@@ -251,6 +249,7 @@ export class Exchange {
       // What the model gets for an effect that the framework has stopped waiting for is not its result.
       if (!shown) return started.effect && signal?.aborted ? undefined : this.#unshown.add(started);
       const text = asText(await content());
+      await this.#handles.agent.sync();
       await this.#unshown.show(this.#context, started, { ...call, read: () => text, isError: false });
       this.#warn();
     };
@@ -283,11 +282,9 @@ export class Exchange {
   }
 
   async #callEffect(call: StartedCall, execute: ExecuteTool, { reply, signal }: CallCircumstances): Promise<unknown> {
-    await this.#heard;
-    const [key, context, ledger] = [this.#askedKey(call), this.#context, this.#handles.agent];
-    const wasAskedEarlier = call.id !== "" && !this.#asked.has(key);
-    if (wasAskedEarlier) await ledger.sync();
-    const { seen } = (wasAskedEarlier && ASKED.get(ledger, key)) || context;
+    await (this.#heard ?? this.#handles.agent.sync());
+    const [key, context] = [this.#askedKey(call), this.#context];
+    const { seen } = (call.id !== "" && ASKED.get(context.session.ledger, key)) || context;
     const perform = (id: string, ifSeq: number) => performEffect({ ...context, seen }, call, execute, id, ifSeq);
     return context.calls.make(call, perform, this.#heard !== undefined || reply !== undefined, signal);
   }

@@ -51,7 +51,6 @@ export class UnshownCalls {
   async show(context: RunContext, call: StartedCall, result: HeldResult): Promise<void> {
     const { ledger } = context.session;
     this.#calls.delete(call.id);
-    await ledger.sync();
     if (!isEffectIn(context.options, call.name)) return showLookup(context, call, result);
     const effect = ledger.get(call.effect ?? "");
     if (effect && !result.isError && withheldFor(ledger, effect) === call.id)

@@ -87,6 +87,7 @@ async function applyVerdict(
   later: readonly Line[],
 ): Promise<Ruling[]> {
   const { session } = reader;
+  if (findings.length + replaced.length === 0) return [];
   await session.user.sync();
   // What was only assumed may have been so from the very start.
   const isUnsaid = findings.some((finding) => finding.type === "change" && finding.was === "" && !finding.wasIn);
