@@ -262,6 +262,27 @@ test("a window of nothing but repeats is refused, unless each message has a run"
   expect(paid).toHaveLength(4);
 });
 
+test("nothing stays of an effect that forgets its user, or of one that a delegate makes afterwards", async () => {
+  const { adapter, ledger, say, paid, payTool } = await chatIn("agent", { user: "ann" });
+  async function erase() {
+    await ledger.put({ id: "name", kind: "observation", text: "Ann" });
+    await ledger.forget({ user: "ann" });
+    await ledger.put({ id: "name", kind: "observation", text: "Quark" });
+    await adapter.delegate({ task: "Refund them." });
+    const clerk = adapter.session(ledger.as("agent"), { run: "clerk", effects: ["pay"] });
+    return clerk.call({ name: "pay", input: { to: "Quark" } }, (input) => `${payTool(input)} for Quark`);
+  }
+  const { results } = await say(["Delete me."], [[["erase", pay("Quark")[1]]]], {
+    tools: { erase },
+    effects: ["erase"],
+  });
+  expect([results, paid, (await exported(ledger)).includes("Quark")]).toEqual([
+    ["receipt-1 for Quark"],
+    ["Quark"],
+    false,
+  ]);
+});
+
 test("a repeat that was refused does not cost the user the next one", async () => {
   const { say, paid } = await chatIn("agent");
   const chat = [];

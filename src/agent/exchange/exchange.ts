@@ -314,7 +314,6 @@ export class Exchange {
     const chat = this.#work ? undefined : this.#session("");
     const options = this.#options;
     return {
-      ...(this.#work ?? this.#enter(chat instanceof Conversation ? chat.turnResumed([]) : undefined)),
       options,
       seen: this.#seen,
       hearing: this.#hearing,
@@ -322,6 +321,7 @@ export class Exchange {
       undoOf: (tool) => options.effects[tool]?.undo,
       framework: this.#framework,
       tracked: this.#tracked,
+      ...(this.#work ?? this.#enter(chat instanceof Conversation ? chat.turnResumed([]) : undefined)),
     };
   }
 
