@@ -161,11 +161,8 @@ export class Recorder {
     const call = outcome === "running" ? open.get(step.callId)?.at(-1) : open.get(step.callId)?.pop();
     if (call) memory.returned(id, call.masked, text, outcome === "failed");
     else memory.wasShown(id, text);
-    return {
-      ...this.#observed(id, call?.masked, step, text),
-      reliesOn: call ? groundsOfResult(call, doesCallHold) : [],
-      source,
-    };
+    const reliesOn = call ? groundsOfResult(call, doesCallHold) : [];
+    return Object.assign(this.#observed(id, call?.masked, step, text), { reliesOn, source });
   }
 
   /** A result's item, with no edges. */
@@ -177,18 +174,19 @@ export class Recorder {
   #observed(id: string, action: Action | undefined, ending: Ending, text: string): StepRecord {
     const { outcome } = ending;
     const { calls, session, isUnread, longestResult = LONGEST.result } = this.#options;
+    const isCut = text.length > longestResult;
     return defined({
       op: "record",
       id,
       kind: "observation",
       title: action && calls.titleOfResult(action, { ...ending, text }),
       text: excerpt(text, longestResult),
-      data: {
-        ...(action && { tool: excerpt(action.name, LONGEST.line) }),
-        ...(outcome === "failed" && { failed: true }),
-        ...ifCut(text, longestResult),
-        ...(text !== ending.text && { digest: digest(ending.text) }),
-      },
+      data: defined({
+        tool: action && excerpt(action.name, LONGEST.line),
+        failed: outcome === "failed" || undefined,
+        length: isCut ? text.length : undefined,
+        digest: isCut || text !== ending.text ? digest(ending.text) : undefined,
+      }),
       authority: "tool",
       reliesOn: [],
       session,
