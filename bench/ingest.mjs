@@ -1,6 +1,7 @@
 // The time and memory that ingesting takes, for transcripts of several shapes at 10 and 100 MB.
 // Each figure is from a new process and a new ledger file: processor time on all threads, and the peak resident size.
-// The control parses each line of the same file and keeps the values. "Again" ingests the file a second time.
+// The control parses each line of the same file and keeps the values. Up to 10 MB it also times the command,
+// and "again", which ingests the file a second time.
 // The real shapes repeat the files of ../shared/data under new ids.
 // Options: --size MB, --shape WORD, and --against FOLDER, to time the built project there in the same run.
 import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
@@ -91,14 +92,14 @@ function measure(name, sizeMb, folder) {
   }
   const command = (root, key) => processTimed([join(root, "dist/bin/reliance.js"), "--db", db(key), "ingest", file]).ms;
   const [control, first] = [run("parse", file), run("ingest", ROOT, file, db("library"))];
-  // An earlier build may not read every shape.
+  // The last release does not read a file of chats.
   const other = against && name !== "many chats" && run("ingest", against, file, db("other"));
   return {
     transcript: `${name}, ${sizeMb} MB`,
     library: shown(first),
     "against parsing alone": ratio(first.ms / control.ms),
-    "the command, against the library": ratio(command(ROOT, "command") / first.ms),
-    "again, against the first time": ratio(run("ingest", ROOT, file, db("library")).ms / first.ms),
+    "the command, against the library": sizeMb > 10 ? "" : ratio(command(ROOT, "command") / first.ms),
+    "again, against the first time": sizeMb > 10 ? "" : ratio(run("ingest", ROOT, file, db("library")).ms / first.ms),
     ...(against && {
       "the other build": other ? shown(other) : "",
       "against it": other ? ratio(first.ms / other.ms) : "",

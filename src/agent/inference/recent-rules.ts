@@ -36,7 +36,7 @@ export class RecentRules {
   readonly #byTopic = new Map<string, Set<KeptRule>>();
 
   add(rule: Rule): void {
-    const kept = { ...rule, topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)) };
+    const kept = { topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)), ...rule };
     for (const topic of kept.topics.keys()) addTo(this.#byTopic, topic, kept);
     const oldest = this.#rules.push(kept) > RULES_KEPT && this.#rules.shift();
     if (oldest) for (const topic of oldest.topics.keys()) removeFrom(this.#byTopic, topic, oldest);

@@ -73,7 +73,7 @@ class Replay {
     const line = this.#add(this.#recorder.message(id, step), step);
     if (line?.role !== "user") return;
     const { standing } = this.#recorder;
-    for (const rule of this.#run.rules.get(id) ?? []) standing.add({ ...rule, messageId: id });
+    for (const rule of this.#run.rules.get(id) ?? []) standing.add({ id: rule.id, text: rule.text, messageId: id });
     if (prior || this.#isJudged) return;
     for (const finding of plainRulesIn(line, isBan)) {
       const known = finding.type === "rule" && this.#rules.get(finding.words);
@@ -84,14 +84,15 @@ class Replay {
 
   #call(id: string, step: Call, action: HostAction, prior?: PriorItem): void {
     const mayCorrect = !this.#isJudged && step.thread === undefined && mayRepeat(action);
-    const line: Line = { id, order: this.#commands.length, role: "call", text: "", call: action };
+    const isEffect = action.nature === "effect";
+    const line: Line = { id, order: this.#commands.length, role: "call", text: "", call: action, isEffect };
     // First, so that the call is not traced to what it overtakes.
     for (const finding of mayCorrect ? repeatsIn([...this.#lines, line]) : [])
       this.#take(finding, step, prior !== undefined);
     const item = this.#recorder.call(id, step, action);
     const order = this.#commands.length;
     this.#calls.set(id, { at: order, isHooked: prior?.isHooked });
-    this.#add(item, step, { ...line, order, call: callIn(item), isEffect: item.kind === "effect" });
+    this.#add(item, step, { ...line, order, call: callIn(item) });
     if (prior?.isOut) this.#outdate([id]);
   }
 
@@ -160,7 +161,7 @@ class Replay {
 /** Nobody vouches for a file, so a rule from one waits to be confirmed. */
 export function logged(command: Command): Command {
   const isRule = (command.op === "record" || command.op === "revise") && command.heard;
-  return isRule ? { ...command, unverified: true } : command;
+  return isRule ? { unverified: true, ...command } : command;
 }
 
 /** The commands that record each step, and what the plain reader finds. */

@@ -28,7 +28,7 @@ export function unwrap(raw: string): CommandEnding {
   if (!end) return endingOf(raw);
   const [header, text] = [raw.slice(0, end.index), raw.slice(end.index + end[0].length)];
   const process = /running with session ID (\d+)/.exec(header)?.[1];
-  if (process) return { ...unfinished(text), process };
+  if (process) return { process, ...unfinished(text) };
   const code = exitCodeIn(header);
   if (code !== undefined) return exited(text, code);
   // An MCP tool's output is its list of blocks, as JSON, with the flag for an error left out.
