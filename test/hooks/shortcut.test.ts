@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseEvent } from "../../src/coding/hooks/event.js";
 import { answer } from "../../src/coding/hooks/hook.js";
 import { takeShortcut } from "../../src/coding/hooks/shortcut.js";
-import { cli } from "../support/cli.js";
+import { BIN, cli } from "../support/cli.js";
 import { agent, contextOf, decisionOf } from "./agent.js";
 
 /** A file that was written a moment ago has no stamp yet. */
@@ -127,6 +127,12 @@ test("whatever has happened, the long way has nothing to say of an event that th
   });
   await fc.assert(property, { seed: 3, numRuns: Number(process.env.HOOK_RUNS ?? 3) });
   expect([...outcomes]).toEqual(expect.arrayContaining(["passed", "ask", "told"]));
+});
+
+test("the shortcut's bundle has no schemas, whose loading would be a tenth of its time", () => {
+  const bundleOf = (name) => readdirSync(dirname(BIN)).find((file) => file.startsWith(`${name}-`));
+  const hasSchemas = (name) => readFileSync(join(dirname(BIN), bundleOf(name)), "latin1").includes("ZodObject");
+  expect(["shortcut", "hook"].map(hasSchemas)).toEqual([false, true]);
 });
 
 test("the built hook takes the shortcut, and leaves it after a write by another process", () => {

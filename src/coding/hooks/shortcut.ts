@@ -9,8 +9,7 @@ import { isIrreversible } from "../calls/irreversible.js";
 import { isPointing, isScheduling } from "../calls/tools.js";
 import { breachesBy } from "../project/enforcement.js";
 import { areRuleFilesAsRead } from "../project/rule-sources.js";
-import { isAsSeen } from "../project/seen.js";
-import { isDocument } from "../project/tree.js";
+import { hasStamp, isDocument } from "../project/tree.js";
 import type { CodingCall } from "../session.js";
 import { codingCallIn, filesRuled } from "./call.js";
 import type { CallEvent } from "./event.js";
@@ -28,7 +27,7 @@ function callEventIn(input: Loose): CallEvent | undefined {
   return { ...input, cwd: resolve(String(cwd)), tool_input: inputOf(input.tool_input) } as CallEvent;
 }
 
-const areAsSeen = ({ files }: Watchlist, project: Project): boolean => files.every((file) => isAsSeen(project, file));
+const areAsSeen = ({ files }: Watchlist, project: Project): boolean => files.every((file) => hasStamp(project, file));
 
 async function passesBefore(call: CodingCall, list: Watchlist, project: Project): Promise<boolean> {
   if (isScheduling(call) || isPointing(call) || claimsAuthority(call)) return false;

@@ -8,7 +8,7 @@ import { meets } from "../../core/model/scope.js";
 import type { Command, Item, Ledger, Repair } from "../../index.js";
 import { checkoutKey, type Folder, scopeOf, sharedName } from "../folder.js";
 import { type HostNames, WRITTEN } from "../names.js";
-import { digestOf, isDocument, stampOf } from "./tree.js";
+import { digestOf, hasStamp, isDocument, stampOf } from "./tree.js";
 
 /** `digest` is null for a file that is gone. `news` is there until the model reads a changed file again. */
 type SeenContent = { readonly digest: string | null; readonly news?: "untold" | "told" };
@@ -23,8 +23,6 @@ const MOST_SPECS = 20;
 
 export const fileSeen = ({ text }: Pick<Item, "text">): string => text.slice(LABEL.length);
 export const contentSeen = ({ data }: { data?: unknown }): SeenContent => fieldsOf(data) as SeenContent;
-export const isAsSeen = ({ root }: Folder, { name, stamp }: SeenFile): boolean =>
-  stamp !== undefined && stamp === stampOf(`${root}/${name}`);
 const isKept = ({ status, redacted }: Item): boolean => !isWithdrawn(status) && !redacted;
 
 export class SeenFiles {
@@ -83,7 +81,7 @@ export class SeenFiles {
 
   /** The files that may no longer be as they are on record. */
   get touched(): Item[] {
-    return this.items((file) => !isAsSeen(this.#folder, file));
+    return this.items((file) => !hasStamp(this.#folder, file));
   }
 
   /** Work that was done from a document that the user named outlasts its session. */

@@ -38,6 +38,9 @@ export function stampOf(path: string, withEntries = false): string | undefined {
   return stats.ctimeMs < Date.now() - tickMs ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
 }
 
+export const hasStamp = ({ root }: Folder, { name, stamp }: { name: string; stamp?: string }): boolean =>
+  stamp !== undefined && stamp === stampOf(`${root}/${name}`);
+
 /** By path, the stamps of the files that something was worked out from. No stamp matches a `null`. */
 export type Stamps = Record<string, string | null>;
 

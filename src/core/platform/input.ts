@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import { messageOf, RelianceError, refuse } from "../model/errors.js";
 import { literal } from "../model/wording.js";
@@ -16,11 +17,16 @@ export async function readText(file: string, { fatal = true } = {}): Promise<str
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {
-    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
-      bytes += chunk.length;
-      if (bytes > MOST_BYTES) break;
-      chunks.push(chunk);
-    }
+    const stream: Readable = file === "-" ? process.stdin : createReadStream(file);
+    // `for await` would load more of Node's streams, which is 2 ms of each hook.
+    await new Promise((done, fail) => {
+      stream.on("error", fail).on("end", done).on("close", done);
+      stream.on("data", (chunk) => {
+        bytes += chunk.length;
+        if (bytes > MOST_BYTES) stream.destroy();
+        else chunks.push(chunk);
+      });
+    });
     if (bytes <= MOST_BYTES) return new TextDecoder("utf-8", { fatal }).decode(Buffer.concat(chunks));
   } catch (error) {
     const { errno = 0 } = error as NodeJS.ErrnoException;
