@@ -33,11 +33,11 @@ test("the engine and the stores know nothing of the view", () => {
 });
 
 test("the edges use only the public handle and the model", () => {
-  // `explain` holds no view. A report runs it in the browser, on what the handle gave.
-  const isExplain = (path) => path.endsWith("/reads/explain.js");
+  // These hold no view. A report runs them in the browser, on what the handle gave.
+  const isPortable = (path) => /\/reads\/(explain|obstacles)\.js$/.test(path);
   // What opens older data works on the core's own terms.
   const isEdge = (layer) => EDGES.includes(layer) && layer !== "upgrade";
-  expect(breaches(({ from, to, path }) => isEdge(from) && CORE.includes(to) && !isExplain(path))).toEqual([]);
+  expect(breaches(({ from, to, path }) => isEdge(from) && CORE.includes(to) && !isPortable(path))).toEqual([]);
 });
 
 test("importing the library and opening a ledger load no MCP, PostgreSQL, UI or evaluation code", async () => {
