@@ -120,7 +120,10 @@ export class Verb extends Command {
     const { RELIANCE_TRACING: asked } = process.env;
     const tracing = asked === "content" ? asked : asked !== "off";
     const creating = isAnew ?? (create || name === undefined ? undefined : false);
-    const ledger = await open(location, defined({ name, actor, origins, tracing, create: creating, ...options }));
+    const ledger = await open(
+      location,
+      defined({ name, actor, origins, tracing, create: creating, onDemand: true, ...options }),
+    );
     try {
       const trouble = await shelterCheckpoints(ledger, location, process.cwd());
       if (trouble) warn(trouble);

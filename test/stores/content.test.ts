@@ -3,8 +3,10 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { STRETCH } from "../../src/core/history/sqlite/snapshot-files.js";
 import { SMALL } from "../../src/core/history/sqlite/snapshots.js";
 import { IdIndex } from "../../src/core/state/ids.js";
+import { STAND_IN } from "../../src/core/state/on-demand.js";
 import { CACHE } from "../../src/core/state/records.js";
 import { deleteLedger, open } from "../../src/index.js";
 import { histories } from "../properties/histories.js";
@@ -14,7 +16,7 @@ import { opened, scratch } from "../support/given.js";
 import { backUp, note, onDurableStores, PADDING, stateOf, tamper } from "./places.js";
 
 // With no cache, every read goes to a block, and on SQLite every block goes to a file.
-const usual = { cache: { ...CACHE }, small: { ...SMALL } };
+const usual = { cache: { ...CACHE }, small: { ...SMALL }, stretch: { ...STRETCH }, standIn: { ...STAND_IN } };
 beforeEach(() => {
   Object.assign(CACHE, { weight: 0, weightPerItem: 0 });
   SMALL.bytes = 0;
@@ -22,6 +24,8 @@ beforeEach(() => {
 afterEach(() => {
   Object.assign(CACHE, usual.cache);
   Object.assign(SMALL, usual.small);
+  Object.assign(STRETCH, usual.stretch);
+  Object.assign(STAND_IN, usual.standIn);
 });
 
 const longText = () => randomBytes(20_000).toString("hex");
@@ -44,9 +48,11 @@ test("over random histories, a ledger that keeps no content in memory does what 
     key === "text" && value.charCodeAt(value.length - 1) % 2 ? value.padEnd(35_000, ".") : value;
   const property = fc.asyncProperty(histories, fc.nat(), async (history, pick) => {
     const file = join(folder, randomUUID());
-    const reopen = () => open(file, { ...AS_SYSTEM, synchronous: "off" });
+    // Each array is then several stretches, and its stand-in may give way in the middle of a repair.
+    [STRETCH.bytes, STAND_IN.uses] = [128, pick % 500];
+    const reopen = (onDemand = true) => open(file, { ...AS_SYSTEM, synchronous: "off", onDemand });
     await using whole = await open(":memory:", AS_SYSTEM);
-    await using follower = await reopen();
+    await using follower = await reopen(false);
     let ledger = await reopen();
     const past = [everyRead(ledger)];
     for (const [at, short] of history.entries()) {
@@ -187,6 +193,36 @@ test("a damaged block is refused when it is read, nothing is decided after it, a
   expect(() => stateOf(ledger)).toThrow("Open the ledger again");
   await expect(ledger.record(note("c"))).rejects.toMatchObject({ code: "storage" });
   expect(stateOf(await opened(file))).toEqual(state);
+});
+
+test("a structure that is read on demand is checked as it is read, and never taken for blank", async () => {
+  STRETCH.bytes = 128;
+  const file = join(scratch(), "ledger.db");
+  const state = await fill(file);
+  const ledger = await opened(file, { onDemand: true });
+  const path = filesOf(file).find((each) => each.endsWith(".structure"));
+  writeFileSync(path, readFileSync(path).fill(1));
+  await expect(ledger.retract("a")).rejects.toThrow("Open the ledger again");
+  await expect(ledger.record(note("c"))).rejects.toMatchObject({ code: "storage" });
+  expect(stateOf(await opened(file, { onDemand: true }))).toEqual(state);
+});
+
+test("a write that is the first to use a structure read on demand repairs as any other does", async () => {
+  STRETCH.bytes = 128;
+  const file = join(scratch(), "ledger.db");
+  const chain = Array.from({ length: 300 }, (_, at) => note(`n${at}`, { reliesOn: at > 0 ? [`n${at - 1}`] : [] }));
+  await using first = await open(file);
+  await first.apply(chain.map((item) => ({ op: "record", ...item })));
+  await first.close();
+  for (const uses of [4096, 50]) {
+    STAND_IN.uses = uses;
+    await using ledger = await open(file, { onDemand: true });
+    expect(ledger.whatIf([{ op: "retract", id: "n100" }]).reopened).toHaveLength(ledger.count() - 101);
+    await ledger.apply(
+      chain.slice(0, 90).map((_, at) => ({ op: "record", ...note(`${uses}-${at}`, { reliesOn: ["n299"] }) })),
+    );
+    expect([ledger.count({ status: "valid" }), (await ledger.verify()).problems]).toEqual([ledger.count(), []]);
+  }
 });
 
 /** Root may remove any file, so a folder takes its name. Handles that have the file open go on reading it. */

@@ -1,10 +1,10 @@
-type Numbers = Uint8Array | Int32Array | Float64Array;
+export type Numbers = Uint8Array | Int32Array | Float64Array;
 
 /** `array` if it has room for `length` entries, else a longer copy. */
 export function withRoom<T extends Numbers>(array: T, length: number): T {
   if (length <= array.length) return array;
   const longer = new (array.constructor as new (length: number) => T)(Math.ceil(length * 1.25) + 64);
-  longer.set(array);
+  longer.set(array.subarray());
   return longer;
 }
 

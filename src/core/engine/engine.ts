@@ -129,7 +129,10 @@ export class Engine {
     return best as Level;
   }
 
-  /** The parts that make up the settled state. Their own fields are all that a copy needs. */
+  /**
+   * The parts that make up the settled state. Their own fields are all that a copy needs. A long loop reads each array
+   * from its field every time, since a snapshot's stand-in for the array may be replaced meanwhile.
+   */
   parts(): object[] {
     return [this.graph, this.#layer, this.#state];
   }
@@ -143,30 +146,24 @@ export class Engine {
   }
 
   #publishLevels(flipped: IntList): void {
-    const { level } = this.#state;
-    const settled = this.#layer.level;
     for (let at = 0; at < flipped.length; at++) {
       const node = flipped.values[at];
-      const now = settled[node];
-      if (now === level[node]) continue;
-      level[node] = now;
+      if (this.#layer.level[node] === this.#state.level[node]) continue;
+      this.#state.level[node] = this.#layer.level[node];
       this.#changes.moved.push(node);
     }
   }
 
   #publishSets(): void {
-    const { intact, level, fixed } = this.#state;
-    const { missing } = this.#layer;
-    const { owner } = this.graph;
-    const crossed = this.#crossed;
-    for (let at = 0; at < crossed.length; at++) {
-      const set = crossed.values[at];
-      const node = owner[set];
-      const now = missing[set] === 0 ? 1 : 0;
-      if (now === intact[set] || node === NONE) continue;
-      intact[set] = now;
-      if (!now && level[node] > 0) this.#changes.weakened.push(node);
-      else if (now && fixed[node]) this.#changes.mended.push(node);
+    const state = this.#state;
+    for (let at = 0; at < this.#crossed.length; at++) {
+      const set = this.#crossed.values[at];
+      const node = this.graph.owner[set];
+      const now = this.#layer.missing[set] === 0 ? 1 : 0;
+      if (now === state.intact[set] || node === NONE) continue;
+      state.intact[set] = now;
+      if (!now && state.level[node] > 0) this.#changes.weakened.push(node);
+      else if (now && state.fixed[node]) this.#changes.mended.push(node);
     }
   }
 }

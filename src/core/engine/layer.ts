@@ -128,23 +128,21 @@ export class Layer {
   }
 
   #fall(crossed: IntList): void {
-    const { useStart, useCount, useSet, owner } = this.#graph;
-    const { missing, shaky, needs, level, proof } = this;
-    const moved = this.#moved;
+    const [graph, moved] = [this.#graph, this.#moved];
     for (let at = 0; at < moved.length; at++) {
       const node = moved.values[at];
       const wasDoubtful = this.#doubt.values[at] !== 0;
       if (wasDoubtful) this.doubtful--;
-      for (let use = useStart[node], end = use + useCount[node]; use < end; use++) {
-        const set = useSet[use];
+      for (let use = graph.useStart[node], end = use + graph.useCount[node]; use < end; use++) {
+        const set = graph.useSet[use];
         if (set < 0) continue;
-        if (wasDoubtful) shaky[set]--;
-        if (missing[set]++ > 0) continue;
+        if (wasDoubtful) this.shaky[set]--;
+        if (this.missing[set]++ > 0) continue;
         crossed.push(set);
-        const user = owner[set];
-        if (level[user] === 0) continue;
-        if (shapeOf(needs[user]) === ITS_SET) this.#move(user, 0);
-        else if (proof[user] === set) this.#keepOrDrop(user);
+        const user = graph.owner[set];
+        if (this.level[user] === 0) continue;
+        if (shapeOf(this.needs[user]) === ITS_SET) this.#move(user, 0);
+        else if (this.proof[user] === set) this.#keepOrDrop(user);
       }
     }
   }
@@ -158,8 +156,8 @@ export class Layer {
       this.#move(node, best);
       return;
     }
-    const { firstSet, nextSet } = this.#graph;
-    for (let set = firstSet[node]; set !== NONE && this.level[node] < best; set = nextSet[set])
+    const graph = this.#graph;
+    for (let set = graph.firstSet[node]; set !== NONE && this.level[node] < best; set = graph.nextSet[set])
       this.#raiseBy(node, set, this.levelOfSet(set));
   }
 
@@ -173,23 +171,21 @@ export class Layer {
   }
 
   #rise(from: number, crossed: IntList): void {
-    const { useStart, useCount, useSet, owner } = this.#graph;
-    const { missing, shaky, ceiling, rank } = this;
-    const moved = this.#moved;
+    const [graph, moved] = [this.#graph, this.#moved];
     for (let at = from; at < moved.length; at++) {
       const node = moved.values[at];
       const doubt = this.#doubt.values[at];
-      const height = rank[node];
+      const height = this.rank[node];
       this.doubtful += doubt;
-      for (let use = useStart[node], end = use + useCount[node]; use < end; use++) {
-        const set = useSet[use];
+      for (let use = graph.useStart[node], end = use + graph.useCount[node]; use < end; use++) {
+        const set = graph.useSet[use];
         if (set < 0) continue;
-        if (ceiling[set] < height) ceiling[set] = height;
-        if (doubt !== 0) shaky[set] += doubt;
+        if (this.ceiling[set] < height) this.ceiling[set] = height;
+        if (doubt !== 0) this.shaky[set] += doubt;
         // A node that comes up from level 1 was not missing.
-        if ((doubt < 0 ? missing[set] : --missing[set]) > 0) continue;
+        if ((doubt < 0 ? this.missing[set] : --this.missing[set]) > 0) continue;
         crossed.push(set);
-        this.#raiseBy(owner[set], set, (doubt < 0 || this.doubtful > 0) && shaky[set] > 0 ? 1 : 2);
+        this.#raiseBy(graph.owner[set], set, (doubt < 0 || this.doubtful > 0) && this.shaky[set] > 0 ? 1 : 2);
       }
     }
   }

@@ -31,9 +31,9 @@ export function inCreationOrder(list: IntList, size: number): void {
 
 /** Nodes given in creation order, with supports first, a cycle taken as one, and ties left as they were. */
 export function supportsFirst(graph: Graph, list: IntList): Int32Array {
-  const [{ lastMember }, nodes] = [graph, list.values];
+  const nodes = list.values;
   for (let at = 0; at < list.length; at++) {
-    if (lastMember[nodes[at]] > nodes[at]) return schedule(graph, list.view()).order;
+    if (graph.lastMember[nodes[at]] > nodes[at]) return schedule(graph, list.view()).order;
   }
   return nodes;
 }

@@ -51,7 +51,7 @@ export interface Snapshot extends Position, PackedView {}
 
 export interface Snapshots {
   /** The latest one, if there is one, whether or not history still has what it follows. It throws if it is damaged. */
-  load(): Promise<Snapshot | undefined>;
+  load(onDemand?: boolean): Promise<Snapshot | undefined>;
   save(snapshot: Snapshot): Promise<void>;
   /** May move blocks out of memory, where the store can read them back without awaiting. */
   setAside?(blocks: readonly Block[]): void;

@@ -23,6 +23,7 @@ export async function openOn(
   const { actor, gate, trackCode = true, file, origins = [], probes = {} } = settings;
   const root = resolve(settings.root ?? (file === undefined ? "." : projectFolderOf(file)));
   const surroundings = { root, salt: store.identity, origins, custom: probes, ignore: file ? [file] : [] };
-  const writer = new Writer(store, clock, new Tracing(settings.tracing ?? true, store.identity), await load(store));
+  const loaded = await load(store, undefined, settings.onDemand);
+  const writer = new Writer(store, clock, new Tracing(settings.tracing ?? true, store.identity), loaded);
   return new Ledger(firstHandle({ actor, gate, trackCode, surroundings, writer }));
 }

@@ -36,6 +36,8 @@ export interface OpenOptions {
   readonly trackCode?: boolean;
   /** Spans go to OpenTelemetry once a provider is registered. `"content"` adds inputs, results and errors, and `false` makes none. */
   readonly tracing?: boolean | "content";
+  /** @internal Reads a large snapshot only as far as it is used. A process then starts sooner, and repairs more slowly. */
+  readonly onDemand?: boolean;
 }
 
 const options = z.strictObject({
@@ -54,6 +56,7 @@ const options = z.strictObject({
   probes: z.record(z.string(), field.callable<CustomProbe>()).default({}),
   gate: field.callable<Gate>().optional(),
   trackCode: z.boolean().optional(),
+  onDemand: z.boolean().optional(),
   tracing: z.literal([true, false, "content"]).optional(),
 });
 export type OpenSettings = z.output<typeof options>;

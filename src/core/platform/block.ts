@@ -48,10 +48,15 @@ export class Block {
   }
 }
 
-/** A view's structure, which is read whole, and its content, which is read a block at a time. */
+/** Makes sure that a range of a snapshot's bytes has been read. */
+export type Fill = (start: number, end: number) => void;
+
+/** A view's structure, and its content, which is read a block at a time. */
 export interface PackedView {
   readonly bytes: Buffer;
   readonly blocks: readonly Block[];
+  /** Present if `bytes` is blank until its ranges are asked for. */
+  readonly fill?: Fill;
 }
 
 export function lengthOf(blocks: readonly Block[]): number {

@@ -1,4 +1,5 @@
 import { DefaultSerializer, Deserializer } from "node:v8";
+import type { Fill } from "./block.js";
 
 // V8's own encoding, except that typed arrays are kept apart and aligned, so that they can be used where they lie.
 // The bytes are: where the arrays begin, as a double; the head; the arrays.
@@ -28,9 +29,11 @@ export function encode(value: unknown): Buffer {
   return bytes;
 }
 
-/** The value's arrays share `bytes`, so nobody else may keep it. */
-export function decode(bytes: Buffer): unknown {
+/** The value's arrays share `bytes`, so nobody else may keep it. `fill` is asked only for the head. */
+export function decode(bytes: Buffer, fill?: Fill): unknown {
+  fill?.(0, 8);
   const begin = bytes.readDoubleLE();
+  fill?.(8, begin);
   const deserializer = Object.assign(new Deserializer(bytes.subarray(8, begin)), {
     _readHostObject(): ArrayBufferView {
       const [type, start, length] = [0, 1, 2].map(() => deserializer.readDouble());

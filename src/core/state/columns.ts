@@ -115,9 +115,9 @@ export class SeqColumn {
 
   /** The nodes whose position is later than `seq`, earliest position first. */
   after(seq: number): number[] {
-    const { values, size } = this;
+    const values = this.values.subarray(0, this.size);
     const nodes: number[] = [];
-    for (let node = 0; node < size; node++) if (values[node] > seq) nodes.push(node);
+    for (let node = 0; node < values.length; node++) if (values[node] > seq) nodes.push(node);
     return nodes.sort((a, b) => values[a] - values[b]);
   }
 }

@@ -5,26 +5,18 @@ const EMPTY = 0;
 const ROLL_BITS = 12;
 const ROLL_SIZE = 1 << ROLL_BITS;
 
-export interface PackedIds {
-  readonly size: number;
-  /** The ids end to end, some thousands to a string. */
-  readonly rolls: string[];
-  /** Where each id ends in its roll. */
-  readonly ends: Int32Array<ArrayBuffer>;
-  readonly table: Int32Array<ArrayBuffer>;
-}
-
 /** Numbers ids in creation order. Not a `Map`: this table can be loaded from a snapshot without being rebuilt. */
 export class IdIndex {
   /** Those from a snapshot are cut from their rolls on first use. */
   #names: string[] = [];
   #isAllCut = true;
-  #rolls: string[] = [];
-  #ends = new Int32Array(0);
+  /** The older ids end to end, some thousands to a string, and where each id ends in its roll. */
+  rolls: string[] = [];
+  ends = new Int32Array(0);
   /** How many ids the rolls hold. */
-  #rolled = 0;
+  rolled = 0;
   /** Open addressing. An entry is a node plus one. */
-  #table = new Int32Array(16);
+  table = new Int32Array(16);
 
   get size(): number {
     return this.#names.length;
@@ -32,7 +24,7 @@ export class IdIndex {
 
   /** Every id. Prefer `name` for a few. */
   get names(): readonly string[] {
-    if (!this.#isAllCut) for (let node = 0; node < this.#rolled; node++) this.name(node);
+    if (!this.#isAllCut) for (let node = 0; node < this.rolled; node++) this.name(node);
     this.#isAllCut = true;
     return this.#names;
   }
@@ -42,69 +34,65 @@ export class IdIndex {
   }
 
   find(id: string): number | undefined {
-    const entry = this.#table[this.#slot(id)];
+    const entry = this.table[this.#slot(id)];
     return entry === EMPTY ? undefined : entry - 1;
   }
 
   add(id: string): number {
-    if (this.size * 2 >= this.#table.length) {
-      this.#table = new Int32Array(this.#table.length * 2);
+    if (this.size * 2 >= this.table.length) {
+      this.table = new Int32Array(this.table.length * 2);
       this.names.forEach((name, node) => {
-        this.#table[this.#slot(name)] = node + 1;
+        this.table[this.#slot(name)] = node + 1;
       });
     }
-    this.#table[this.#slot(id)] = this.#names.push(id);
+    this.table[this.#slot(id)] = this.#names.push(id);
     return this.size - 1;
   }
 
   /** Removing the newest first leaves the table as it was before they came. */
   truncate(size: number): void {
     while (this.size > size) {
-      this.#table[this.#slot(this.name(this.size - 1))] = EMPTY;
+      this.table[this.#slot(this.name(this.size - 1))] = EMPTY;
       this.#names.pop();
     }
-    this.#rolled = Math.min(this.#rolled, size);
+    this.rolled = Math.min(this.rolled, size);
   }
 
-  /** Adds the newer ids to the rolls. */
-  pack(): PackedIds {
+  /** Adds the newer ids to the rolls, so that the public fields are all that a copy needs. */
+  pack(): void {
     const { size } = this;
-    this.#ends = withRoom(this.#ends, size);
-    for (let from = this.#rolled; from < size; from = this.#rolled) {
+    this.ends = withRoom(this.ends, size);
+    for (let from = this.rolled; from < size; from = this.rolled) {
       const roll = from >> ROLL_BITS;
       let end = this.#startOf(from);
-      const pieces = [this.#rolls[roll]?.slice(0, end) ?? ""];
-      this.#rolled = Math.min(size, (roll + 1) * ROLL_SIZE);
-      for (let node = from; node < this.#rolled; node++) {
+      const pieces = [this.rolls[roll]?.slice(0, end) ?? ""];
+      this.rolled = Math.min(size, (roll + 1) * ROLL_SIZE);
+      for (let node = from; node < this.rolled; node++) {
         pieces.push(this.#names[node]);
         end += this.#names[node].length;
-        this.#ends[node] = end;
+        this.ends[node] = end;
       }
-      this.#rolls[roll] = pieces.join("");
+      this.rolls[roll] = pieces.join("");
     }
-    return { size, rolls: this.#rolls, ends: this.#ends, table: this.#table };
   }
 
-  unpack({ size, rolls, ends, table }: PackedIds): void {
-    this.#names = new Array(size);
+  /** For a copy, once it has those fields. */
+  unpack(): void {
+    this.#names = new Array(this.rolled);
     this.#isAllCut = false;
-    this.#rolled = size;
-    this.#rolls = rolls;
-    this.#ends = ends;
-    this.#table = table;
   }
 
   #startOf(node: number): number {
-    return node % ROLL_SIZE === 0 ? 0 : this.#ends[node - 1];
+    return node % ROLL_SIZE === 0 ? 0 : this.ends[node - 1];
   }
 
   #cut(node: number): string {
-    this.#names[node] = this.#rolls[node >> ROLL_BITS].slice(this.#startOf(node), this.#ends[node]);
+    this.#names[node] = this.rolls[node >> ROLL_BITS].slice(this.#startOf(node), this.ends[node]);
     return this.#names[node];
   }
 
   #slot(id: string): number {
-    const table = this.#table;
+    const { table } = this;
     const mask = table.length - 1;
     let slot = quickHash(id) & mask;
     while (table[slot] !== EMPTY && this.name(table[slot] - 1) !== id) slot = (slot + 1) & mask;

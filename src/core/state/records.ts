@@ -194,6 +194,16 @@ export class Records {
     return copy;
   }
 
+  /** Runs a read of the snapshot, and remembers its failure as `damage`. */
+  reading<Value>(read: () => Value): Value {
+    try {
+      return read();
+    } catch (error) {
+      this.damage = error;
+      throw error;
+    }
+  }
+
   // Packing is for the time between transactions.
 
   /** Packs the oldest changes, if they have come to weigh too much. */
@@ -242,14 +252,9 @@ export class Records {
   }
 
   #inflate(key: number | Block, block: Block): string {
-    try {
-      const text = block.text();
-      this.#cache.charge(key, text.length);
-      return text;
-    } catch (error) {
-      this.damage = error;
-      throw error;
-    }
+    const text = this.reading(() => block.text());
+    this.#cache.charge(key, text.length);
+    return text;
   }
 
   #lines(number: number): string[] {

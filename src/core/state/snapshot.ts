@@ -1,28 +1,31 @@
-import type { PackedView } from "../platform/block.js";
+import type { Fill, PackedView } from "../platform/block.js";
 import { decode, encode } from "../platform/encoding.js";
 import { Journal } from "./journal.js";
+import { readOnDemand } from "./on-demand.js";
 import { type Catalogue, Records } from "./records.js";
 import { stepBack } from "./undo.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 31;
+const LAYOUT = 32;
 
 /** The parts of a view whose own fields are all that a copy needs. */
 function partsOf(view: View): object[] {
-  return [...view.engine.parts(), ...view.allColumns, view.indexes, view.tables];
+  return [...view.engine.parts(), ...view.allColumns, view.ids, view.indexes, view.tables];
 }
 
 function structureOf(view: View) {
-  return { layout: LAYOUT, identity: view.identity, seq: view.seq, parts: partsOf(view), ids: view.ids.pack() };
+  view.readWhole?.();
+  view.ids.pack();
+  return { layout: LAYOUT, identity: view.identity, seq: view.seq, parts: partsOf(view) };
 }
 
 type SavedView = ReturnType<typeof structureOf> & { readonly catalogue: Catalogue; readonly mentions: object };
 
-function viewOf({ identity, seq, parts, ids }: SavedView, records: Records): View {
-  const view = Object.assign(new View(identity), { seq, records });
+function viewOf({ identity, seq, parts }: SavedView): View {
+  const view = Object.assign(new View(identity), { seq });
   for (const [at, part] of partsOf(view).entries()) Object.assign(part, parts[at]);
-  view.ids.unpack(ids);
+  view.ids.unpack();
   return view;
 }
 
@@ -33,16 +36,24 @@ export function toSnapshot(view: View): PackedView {
 }
 
 /** The view in a snapshot, unless it is another ledger's, or this release or this Node cannot read it. */
-export function fromSnapshot(identity: string, { bytes, blocks }: PackedView): View | undefined {
-  let saved: SavedView;
+export function fromSnapshot(identity: string, packed: PackedView): View | undefined {
   try {
-    saved = decode(bytes) as SavedView;
+    const saved = decode(packed.bytes, packed.fill) as SavedView;
+    return saved.layout === LAYOUT && saved.identity === identity ? restored(saved, packed) : undefined;
   } catch {
     return undefined;
   }
-  if (saved.layout !== LAYOUT || saved.identity !== identity) return undefined;
-  const view = viewOf(saved, Records.unpack(saved.catalogue, blocks));
+}
+
+function restored(saved: SavedView, { blocks, fill }: PackedView): View {
+  const view = viewOf(saved);
+  // This comes first, since until then every array is blank.
+  if (fill) {
+    const read: Fill = (start, end) => view.records.reading(() => fill(start, end));
+    view.readWhole = readOnDemand([...view.engine.parts(), view.ids, view.lastEvents], read);
+  }
   Object.assign(view.mentions, saved.mentions);
+  view.records = Records.unpack(saved.catalogue, blocks);
   view.journal = new Journal(blocks.at(-1));
   return view;
 }
@@ -51,7 +62,8 @@ export function fromSnapshot(identity: string, { bytes, blocks }: PackedView): V
 export function copyAt(view: View, seq: number): View | undefined {
   const steps = view.journal.between(seq, view.seq);
   if (!steps) return undefined;
-  const copy = viewOf(decode(encode(structureOf(view))) as SavedView, view.records.copy());
+  const copy = viewOf(decode(encode(structureOf(view))) as SavedView);
+  copy.records = view.records.copy();
   for (const inverse of steps) stepBack(copy, inverse);
   return copy;
 }

@@ -46,6 +46,8 @@ export class View {
   readonly allColumns = [...Object.values(this.columns), this.lastEvents];
   readonly mentions = new Mentions();
   journal = new Journal();
+  /** Reads the arrays that are still in the snapshot, if the view was loaded on demand. */
+  readWhole?: () => void;
 
   constructor(identity: string) {
     this.identity = identity;

@@ -30,8 +30,12 @@ export function rethrowInterruption(error: unknown): undefined {
 }
 
 /** A snapshot is only a cache: whatever is wrong with one costs a replay. */
-async function savedView(history: History, upTo = Number.POSITIVE_INFINITY): Promise<Loaded | undefined> {
-  const snapshot = await history.snapshots?.load().catch(rethrowInterruption);
+async function savedView(
+  history: History,
+  upTo = Number.POSITIVE_INFINITY,
+  onDemand?: boolean,
+): Promise<Loaded | undefined> {
+  const snapshot = await history.snapshots?.load(onDemand).catch(rethrowInterruption);
   if (!snapshot || snapshot.seq > upTo || !(await history.has(snapshot))) return undefined;
   const view = fromSnapshot(history.identity, snapshot);
   return view && { view, position: positionOf(snapshot), replayed: 0 };
@@ -53,8 +57,8 @@ export async function advance(loaded: Loaded, history: History, upTo?: number): 
 }
 
 /** The view at a position, or at the end of history. */
-export async function load(history: History, upTo?: number): Promise<Loaded> {
-  const saved = await savedView(history, upTo);
+export async function load(history: History, upTo?: number, onDemand?: boolean): Promise<Loaded> {
+  const saved = await savedView(history, upTo, onDemand);
   try {
     if (saved) return await advance(saved, history, upTo);
   } catch (error) {

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { crc32 } from "node:zlib";
 import { groupBy } from "../../model/collections.js";
-import { Block, type BlockAddress, lengthOf, type PackedView } from "../../platform/block.js";
+import { Block, type BlockAddress, type Fill, lengthOf, type PackedView } from "../../platform/block.js";
 import { inBatches } from "../batches.js";
 import { damagedSnapshot } from "../snapshot-parts.js";
 import { BlockFile } from "./block-file.js";
@@ -21,7 +21,8 @@ interface Manifest {
 
 /** A view's bytes never begin with this. Change it with `Manifest`: a snapshot with another mark is passed over. */
 const MARK = Buffer.from("in files");
-const STRETCH = 512 << 10;
+/** A structure is stored in stretches. One with few of them is read whole, even where `onDemand` is asked for. */
+export const STRETCH = { bytes: 256 << 10, few: 32 };
 /** So much is written before others get a turn. */
 const TURN_BYTES = 4 << 20;
 
@@ -31,9 +32,9 @@ const addressOf = (block: Block) => block.address as BlockAddress & { source: Bl
 
 /** Arrays have room to grow, and many columns are empty. A blank stretch takes no disk, and no memory until it is used. */
 function* stretchesOf(bytes: Buffer): Generator<Block> {
-  const blank = Buffer.alloc(STRETCH);
-  for (let start = 0; start < bytes.length; start += STRETCH) {
-    const stretch = bytes.subarray(start, start + STRETCH);
+  const blank = Buffer.alloc(STRETCH.bytes);
+  for (let start = 0; start < bytes.length; start += STRETCH.bytes) {
+    const stretch = bytes.subarray(start, start + STRETCH.bytes);
     const kept = stretch.equals(blank) ? Buffer.alloc(0) : stretch;
     yield new Block(kept, kept.length);
   }
@@ -71,8 +72,8 @@ async function moveInto(file: BlockFile, blocks: Iterable<Block>): Promise<Block
 export async function writeFiles(view: PackedView, structure: BlockFile, content: BlockFile) {
   const blocks = (await moveInto(structure, stretchesOf(view.bytes))).concat(view.blocks);
   await moveInto(content, blocksToMove(view.blocks));
-  // The structure is checked whole when it is loaded. Content that a power cut lost would be missed only later.
-  await promisify(fdatasync)(content.fd);
+  // A block that a power cut lost would be missed only when it is read, in the middle of some work.
+  await Promise.all([structure, content].map(({ fd }) => promisify(fdatasync)(fd)));
   const used = [...new Set(blocks.map((block) => addressOf(block).source))];
   const addresses = new Float64Array(4 * blocks.length);
   for (const [at, block] of blocks.entries()) {
@@ -84,8 +85,20 @@ export async function writeFiles(view: PackedView, structure: BlockFile, content
   return { bytes: Buffer.concat([MARK, serialize(manifest)]), paths: used.map(({ path }) => path) };
 }
 
+function fillerOf(bytes: Buffer, unread: (Block | undefined)[]): Fill {
+  return (start, end) => {
+    for (let at = Math.floor(start / STRETCH.bytes); at < unread.length && at * STRETCH.bytes < end; at++) {
+      const stretch = unread[at];
+      if (!stretch) continue;
+      const { source, start: from, checksum } = addressOf(stretch);
+      source.read(from, stretch.length, checksum, bytes.subarray(at * STRETCH.bytes).subarray(0, stretch.length));
+      unread[at] = undefined;
+    }
+  };
+}
+
 /** The view that a manifest describes. It throws `ENOENT` if one of its files is missing. */
-export async function readFiles(folder: string, manifest: Buffer): Promise<PackedView> {
+export async function readFiles(folder: string, manifest: Buffer, onDemand = false): Promise<PackedView> {
   const { structureLength, files, addresses }: Manifest = deserialize(manifest.subarray(MARK.length));
   const sources = files.map(([name]) => BlockFile.open(join(folder, basename(name))));
   if (sources.some(({ length }, at) => length !== files[at][1])) throw damagedSnapshot();
@@ -95,10 +108,12 @@ export async function readFiles(folder: string, manifest: Buffer): Promise<Packe
     blocks.push(new Block(address, addresses[at + 2]));
   }
   const bytes = Buffer.alloc(structureLength);
+  const stretches = blocks.splice(0, Math.ceil(structureLength / STRETCH.bytes));
+  if (onDemand && stretches.length > STRETCH.few) return { bytes, blocks, fill: fillerOf(bytes, stretches) };
   // Other threads do the reading, while this one checks what they have read.
-  const reads = blocks.splice(0, Math.ceil(structureLength / STRETCH)).map(async (block, at) => {
+  const reads = stretches.map(async (block, at) => {
     const { source, start, checksum } = addressOf(block);
-    const stretch = bytes.subarray(at * STRETCH, at * STRETCH + block.length);
+    const stretch = bytes.subarray(at * STRETCH.bytes, at * STRETCH.bytes + block.length);
     await promisify(read)(source.fd, stretch, 0, stretch.length, start);
     if (crc32(stretch) !== checksum) throw damagedSnapshot();
   });

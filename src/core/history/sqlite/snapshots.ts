@@ -53,13 +53,13 @@ export function sqliteSnapshots(connection: Connection, row: NamedRow, database:
   }
 
   return {
-    async load() {
+    async load(onDemand) {
       // A newer snapshot may take its place between the reading of its row and the opening of its files.
       for (let tries = 0; tries < 3; tries++) {
         const saved = await connection.patiently(() => fromParts(connection.sql<SnapshotPart>(PARTS).all(ledger)));
         if (!saved || !isManifest(saved.bytes)) return saved;
         try {
-          return { ...saved, ...(await readFiles(database + SNAPSHOTS_ENDING, saved.bytes)) };
+          return { ...saved, ...(await readFiles(database + SNAPSHOTS_ENDING, saved.bytes, onDemand)) };
         } catch (error) {
           if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
         }
