@@ -52,7 +52,7 @@ export class Records {
   readonly fresh: Block[] = [];
   #size = 0;
   /** Each item's present version, so that judging a pin reads no record. */
-  #versions = new Int32Array(0);
+  versions = new Int32Array(0);
   #pageBlocks: Block[] = [];
   #longLines = new Map<number, Block>();
   #runs = new Map<number, readonly Block[]>();
@@ -67,19 +67,17 @@ export class Records {
   #changedWeight = 0;
   #newlyChanged = 0;
 
-  static unpack({ size, versions, longNodes, runCounts }: Catalogue, blocks: readonly Block[]): Records {
-    const records = new Records();
+  /** Takes the content of a snapshot. The caller has set `versions`. */
+  unpack({ size, longNodes, runCounts }: Catalogue, blocks: readonly Block[]): void {
     let at = Math.ceil(size / PAGE_SIZE);
-    records.#size = size;
-    records.#versions = versions;
-    records.#pages = new Array(at);
-    records.#pageBlocks = blocks.slice(0, at);
-    for (const node of longNodes) records.#longLines.set(node, blocks[at++]);
+    this.#size = size;
+    this.#pages = new Array(at);
+    this.#pageBlocks = blocks.slice(0, at);
+    for (const node of longNodes) this.#longLines.set(node, blocks[at++]);
     for (const [node, count] of runCounts) {
-      records.#runs.set(node, blocks.slice(at, at + count));
+      this.#runs.set(node, blocks.slice(at, at + count));
       at += count;
     }
-    return records;
   }
 
   get(node: number): ItemRecord {
@@ -104,14 +102,14 @@ export class Records {
     page.records[node & SLOT] = record;
     if (!old) {
       this.#size = node + 1;
-      this.#versions = withRoom(this.#versions, this.#size);
+      this.versions = withRoom(this.versions, this.#size);
     }
-    this.#versions[node] = record.version;
+    this.versions[node] = record.version;
   }
 
   /** The number of an item's present version. */
   versionNumber(node: number): number {
-    return this.#versions[node];
+    return this.versions[node];
   }
 
   /** Change it only after setting the item's record. */
@@ -145,12 +143,12 @@ export class Records {
 
   /** One version of an item, if this ledger ever had it. */
   version(node: number, version: number): Version | undefined {
-    const found = this.#versions[node] === version ? this.get(node) : this.lineage(node)?.lastUpTo("version", version);
+    const found = this.versions[node] === version ? this.get(node) : this.lineage(node)?.lastUpTo("version", version);
     return found?.version === version ? found : undefined;
   }
 
   hasVersion(node: number, version: number): boolean {
-    return this.#versions[node] === version || this.version(node, version) !== undefined;
+    return this.versions[node] === version || this.version(node, version) !== undefined;
   }
 
   /** The version that an item had at a position of history, if it was there yet. */
@@ -178,7 +176,7 @@ export class Records {
   copy(): Records {
     const copy = new Records();
     copy.#size = this.#size;
-    copy.#versions = this.#versions.slice();
+    copy.versions = this.versions.slice();
     copy.#pageBlocks = [...this.#pageBlocks];
     copy.#longLines = new Map(this.#longLines);
     copy.#runs = new Map(this.#runs);
@@ -232,7 +230,7 @@ export class Records {
     for (const number of this.#changed) this.#packPage(number);
     const catalogue = {
       size: this.#size,
-      versions: this.#versions,
+      versions: this.versions,
       longNodes: Int32Array.from(this.#longLines.keys()),
       runCounts: new Map([...this.#runs].map(([node, { length }]) => [node, length])),
     };

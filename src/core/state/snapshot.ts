@@ -2,7 +2,7 @@ import type { Fill, PackedView } from "../platform/block.js";
 import { decode, encode } from "../platform/encoding.js";
 import { Journal } from "./journal.js";
 import { readOnDemand } from "./on-demand.js";
-import { type Catalogue, Records } from "./records.js";
+import type { Catalogue } from "./records.js";
 import { stepBack } from "./undo.js";
 import { View } from "./view.js";
 
@@ -30,8 +30,9 @@ function viewOf({ identity, seq, parts }: SavedView): View {
 }
 
 export function toSnapshot(view: View): PackedView {
+  const structure = structureOf(view);
   const { catalogue, blocks } = view.records.pack();
-  const saved: SavedView = { ...structureOf(view), catalogue, mentions: view.mentions };
+  const saved: SavedView = { ...structure, catalogue, mentions: view.mentions };
   return { bytes: encode(saved), blocks: [...blocks, view.journal.pack()] };
 }
 
@@ -47,13 +48,14 @@ export function fromSnapshot(identity: string, packed: PackedView): View | undef
 
 function restored(saved: SavedView, { blocks, fill }: PackedView): View {
   const view = viewOf(saved);
-  // This comes first, since until then every array is blank.
+  view.records.versions = saved.catalogue.versions;
+  // Until this has run, every array is blank.
   if (fill) {
     const read: Fill = (start, end) => view.records.reading(() => fill(start, end));
-    view.readWhole = readOnDemand([...view.engine.parts(), view.ids, view.lastEvents], read);
+    view.readWhole = readOnDemand([...view.engine.parts(), view.ids, view.records, view.lastEvents], read);
   }
   Object.assign(view.mentions, saved.mentions);
-  view.records = Records.unpack(saved.catalogue, blocks);
+  view.records.unpack(saved.catalogue, blocks);
   view.journal = new Journal(blocks.at(-1));
   return view;
 }

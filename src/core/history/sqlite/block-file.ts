@@ -34,7 +34,7 @@ export class BlockFile implements BlockSource {
     return known?.length === size ? known : new BlockFile(path, openSync(path, "r"), size);
   }
 
-  read(start: number, length: number, checksum: number, bytes = Buffer.allocUnsafe(length)): Uint8Array {
+  read(start: number, length: number, checksum: number, bytes: Buffer = Buffer.allocUnsafe(length)): Uint8Array {
     let cause: unknown;
     try {
       if (readSync(this.fd, bytes, 0, length, start) === length && crc32(bytes) === checksum) return bytes;
