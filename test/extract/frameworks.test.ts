@@ -95,6 +95,9 @@ test.each([
     "refund running",
   ],
   [[sdkCall, sdkResult({ type: "execution-denied" })], "refund refused"],
+  [[sdkCall, user([{ type: "tool_result", tool_use_id: "a", content: "No.", isError: true }])], "refund failed"],
+  [[sdkCall, user([{ type: "tool_call_response", id: "a", response: "No.", status: "denied" }])], "refund failed"],
+  [[sdkCall, user([{ toolResult: { toolUseId: "a", content: "Halted.", status: "cancelled" } }])], "refund running"],
   [[sdkCall, sdkResult({ type: "json", value: { error: "No." } })], "refund failed"],
   [
     [{ ...agent(""), tool_calls: JSON.stringify([refund]) }, result('{"output":"","exit_code":3}', "a")],

@@ -24,17 +24,17 @@ export function redirect(action: Action, memory: RecentPast): InferredEdge[] {
 const SHORTEST_TELLING_LINE = 12;
 const MOST_LINES = 400;
 const LONGEST_READ = 100_000;
-const written = new WeakMap<Action, ReadonlySet<string>>();
+const namedLines = new WeakMap<Action, ReadonlySet<string>>();
 
 /** The lines that an edit names, without the marks of a patch. */
-function linesOf(action: Action): ReadonlySet<string> {
-  const known = written.get(action);
+function linesNamedBy(action: Action): ReadonlySet<string> {
+  const known = namedLines.get(action);
   if (known) return known;
   const texts = leavesOf(action.input).filter(([field]) => !/path|file/i.test(field));
   const all = texts.flatMap(([, text]) => text.split("\n", MOST_LINES)).map((line) => line.replace(/^[+-]/, "").trim());
   const telling = all.filter((line) => line.length >= SHORTEST_TELLING_LINE && !line.startsWith("***"));
   const lines = new Set(telling.slice(0, MOST_LINES));
-  written.set(action, lines);
+  namedLines.set(action, lines);
   return lines;
 }
 
@@ -53,10 +53,10 @@ export function sameFile(action: Action, memory: RecentPast): InferredEdge[] {
       const first = reads.find((touch) => touch.order > memory.turnOrder);
       return [...edge(edits.at(-1), "wrote"), ...edge(first, "read")];
     }
-    const lines = [...linesOf(action)];
+    const lines = [...linesNamedBy(action)];
     const read = reads.findLast((touch) => touch.text.slice(0, LONGEST_READ).includes(lines[0])) ?? reads.at(-1);
     const overlaps = (theirs: ReadonlySet<string>): boolean => lines.some((line) => theirs.has(line));
-    const overlapped = edits.findLast((edit) => overlaps(linesOf(edit.action)));
+    const overlapped = edits.findLast((edit) => overlaps(linesNamedBy(edit.action)));
     return [...edge(read, "read"), ...edge(overlapped ?? (read ? undefined : edits.at(-1)), "wrote")];
   });
 }
@@ -68,10 +68,10 @@ export function workingTree(action: Action, memory: RecentPast): InferredEdge[] 
   const previous = done.findLast((outcome) => outcome.action.isShell);
   const since = action.nature === "check" ? 0 : action.nature === "effect" ? (previous?.order ?? 0) : Infinity;
   const edits = done.filter((outcome) => isEdit(outcome.action) && outcome.order > since);
-  const fileOf = (edit: PastResult): string => quote(edit.action.files[0]);
+  const edited = (edit: PastResult): string => quote(edit.action.files[0]);
   const isBuiltOn = previous && (action.nature === "effect" || previous.order > memory.turnOrder);
   return [
-    ...edits.map((source) => ({ source, rule: "tree", evidence: `it ran after this edit of ${fileOf(source)}` })),
+    ...edits.map((source) => ({ source, rule: "tree", evidence: `it ran after this edit of ${edited(source)}` })),
     ...edgeTo(isBuiltOn && previous, "tree", () => "it ran after this command had changed things"),
   ];
 }

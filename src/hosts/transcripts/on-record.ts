@@ -13,7 +13,7 @@ export const ownItemsOf = ({ priorItems }: LoggedRun): PriorItem[] =>
   [...priorItems.values()].filter(({ id }) => !id.startsWith("host-"));
 
 /** The message that a rule is a sentence of, or that stated it formally. */
-const messageOf = ({ supports, provenance }: Item): string =>
+const messageIdOf = ({ supports, provenance }: Item): string =>
   supports[0]?.find(({ inferred }) => inferred?.rule === "sentence")?.id ?? provenance.source ?? "";
 
 /** The rules of a run's sessions, by their messages. One from the hooks or an earlier release may name no session. */
@@ -22,7 +22,7 @@ export function rulesOf(ledger: Ledger, run: LoggedRun): Map<string, Item[]> {
   const rules = (sessions.has(undefined) ? [undefined] : [...sessions])
     .flatMap((session) => ledger.items({ kind: "instruction", session }))
     .filter(({ status }) => !isWithdrawn(status));
-  return groupBy(rules, messageOf);
+  return groupBy(rules, messageIdOf);
 }
 
 /** Two runs may begin alike and then part. The later one goes on under a name of its own. */

@@ -4,7 +4,7 @@ import type { Call, Place, Speaker } from "../../../agent/steps.js";
 import { endingOf, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import type { LogFile } from "./entries.js";
-import { realEnding } from "./gemini.js";
+import { geminiEnding } from "./gemini.js";
 import { readMessage } from "./messages.js";
 import { attributedTo, call, miss, type Parsed } from "./parsed.js";
 import { type CommandEnding, Processes, unwrap } from "./processes.js";
@@ -27,7 +27,7 @@ function endingFor(text: string, isError: unknown, { name, input }: Pick<Call, "
   if (isError === true) return endingOf(text, true);
   // A terminal shows its screen, and not how the command ended.
   if ("keystrokes" in fieldsOf(input)) return { ...endingOf(text), lacksStatus: true };
-  if (name === "run_shell_command") return realEnding(endingOf(text), name);
+  if (name === "run_shell_command") return geminiEnding(endingOf(text), name);
   return isError === false ? endingOf(text, false) : unwrap(text);
 }
 

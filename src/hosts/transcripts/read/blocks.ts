@@ -23,7 +23,7 @@ function speech(speaker: Speaker, text: string, place: Place): Parsed[] {
   return [...message(speaker, text, place), ...(hasCall ? [miss("a call written out in a reply", place)] : [])];
 }
 
-export function toolCall(entry: unknown, place: Place): Parsed[] {
+export function readCall(entry: unknown, place: Place): Parsed[] {
   const outer = fieldsOf(entry);
   const inner = fieldsOf(outer.function ?? outer.custom ?? entry);
   const id = outer.call_id ?? outer.toolCallId ?? outer.toolUseId ?? outer.id;
@@ -33,11 +33,21 @@ export function toolCall(entry: unknown, place: Place): Parsed[] {
   return name ? [step] : [step, miss("a call with no name", place)];
 }
 
+/** How a call ended, by whichever flag or status stands beside its result, and else by the result itself. */
+export function flaggedEnding(content: unknown, { status, is_error, isError, success }: Loose): Ending {
+  if (/^(?:cancell?ed|interrupted|aborted|timeout)$/.test(stringOf(status))) return unfinished(textOf(content));
+  // LangChain says "success" of whatever did not throw, so only a failure counts.
+  const isFailure = /^(?:error|failed|denied|rejected)$/.test(stringOf(status));
+  // A tool that Anthropic runs itself reports a failure as a type of content.
+  const isErrorType = stringOf(fieldsOf(content).type).endsWith("_error");
+  return endingOf(content, isFailure || isErrorType || isError === true || success === false || is_error);
+}
+
 /** The AI SDK wraps an output in its type. Before version 5 it gave a bare `result`. */
-function sdkEnding({ output, result: bare, isError }: Loose): Ending {
-  const { type, value, reason } = fieldsOf(output);
+function sdkEnding(block: Loose): Ending {
+  const { type, value, reason } = fieldsOf(block.output);
   if (type === "execution-denied") return refused(stringOf(reason) || "The call was denied.");
-  if (type === undefined || value === undefined) return endingOf(output ?? bare, isError || undefined);
+  if (type === undefined || value === undefined) return flaggedEnding(block.output ?? block.result, block);
   return endingOf(value, stringOf(type).startsWith("error") || undefined);
 }
 
@@ -64,23 +74,15 @@ function functionResponse({ id, response }: Loose, place: Place): Parsed {
 /** Gemini and Bedrock name a block by its one field. */
 function untypedBlock(speaker: Speaker, block: Loose, place: Place): Parsed[] {
   const called = block.functionCall ?? block.function_call ?? block.toolUse;
-  if (called) return toolCall(called, place);
+  if (called) return readCall(called, place);
   const response = block.functionResponse ?? block.function_response;
   if (response) return [functionResponse(fieldsOf(response), place)];
-  if (block.toolResult) {
-    const { toolUseId, content, status } = fieldsOf(block.toolResult);
-    return [ended(toolUseId, endingOf(content, status === "error" || undefined), place)];
-  }
+  const returned = fieldsOf(block.toolResult);
+  if (block.toolResult) return [ended(returned.toolUseId, flaggedEnding(returned.content, returned), place)];
   if (block.thought || SILENT_FIELDS.some((field) => field in block)) return [];
   if (typeof block.text === "string") return speech(speaker, block.text, place);
   const [field] = Object.keys(block);
   return field === undefined ? [] : [miss(`a block with the field ${quote(field)}`, place)];
-}
-
-/** A tool that Anthropic runs itself reports a failure as a type of content. */
-function anthropicEnding({ content, output, is_error, status }: Loose): Ending {
-  const hasFailed = stringOf(fieldsOf(content).type).endsWith("_error") || status === "error";
-  return endingOf(content ?? output, hasFailed || is_error);
 }
 
 export function readBlock(speaker: Speaker, content: unknown, place: Place): Parsed[] {
@@ -89,10 +91,11 @@ export function readBlock(speaker: Speaker, content: unknown, place: Place): Par
   const type = stringOf(block.type);
   if (type === "") return untypedBlock(speaker, block, place);
   if (SILENT.test(type) && !("toolCallId" in block && "state" in block)) return [];
-  if (/(?:tool[_-](?:use|call)|^function_call)$/.test(type) && !("state" in block)) return toolCall(block, place);
+  if (/(?:tool[_-](?:use|call)|^function_call)$/.test(type) && !("state" in block)) return readCall(block, place);
+  const returned = (id: unknown, content: unknown): Parsed[] => [ended(id, flaggedEnding(content, block), place)];
   if (type.endsWith("tool_result"))
-    return [ended(block.tool_use_id ?? block.tool_call_id, anthropicEnding(block), place)];
-  if (type.endsWith("tool_call_response")) return [ended(block.id, endingOf(block.response ?? block.result), place)];
+    return returned(block.tool_use_id ?? block.tool_call_id, block.content ?? block.output);
+  if (type.endsWith("tool_call_response")) return returned(block.id, block.response ?? block.result);
   if (type === "tool-invocation") return sdkToolPart(fieldsOf(block.toolInvocation), place);
   if ("toolCallId" in block && "state" in block) return sdkToolPart(block, place);
   if (type === "tool-result") return [ended(block.toolCallId, sdkEnding(block), place)];

@@ -23,14 +23,14 @@ interface ScriptRun {
   readonly place: Place;
   readonly script: ScriptCalls;
   readonly calls: readonly Call[];
-  /** By `keyOf`. */
+  /** By `signatureOf`. */
   readonly logged: Map<string, Execution[]>;
   loggedCount: number;
   printed: string;
 }
 
 /** What a call in a script and the event for it have in common. */
-function keyOf({ name, input }: Pick<Execution, "name" | "input">): string {
+function signatureOf({ name, input }: Pick<Execution, "name" | "input">): string {
   const { cmd, command } = fieldsOf(input);
   return COMMAND_TOOLS.test(name) ? `$ ${commandLineOf(cmd ?? command)}` : name.replaceAll("-", "_");
 }
@@ -62,9 +62,9 @@ export class CodeMode {
   readonly #awaited = new Map<string, ScriptRun>();
   readonly #cells = new Map<string, ScriptRun>();
   readonly #running = new Set<ScriptRun>();
-  /** The calls of scripts that have not ended, by `keyOf`. */
+  /** The calls of scripts that have not ended, by `signatureOf`. */
   readonly #expected = new Map<string, ScriptRun[]>();
-  /** The ids of commands that outlived their script, by `keyOf`. */
+  /** The ids of commands that outlived their script, by `signatureOf`. */
   readonly #outliving = new Map<string, string[]>();
   readonly #hookIds = new Map<string, string>();
   /** It is kept past its end, since a command that it started may be logged later. */
@@ -90,7 +90,7 @@ export class CodeMode {
 
   /** Gives `undefined` for a call that is not known to be from a script. */
   logged(execution: Execution, place: Place): Parsed[] | undefined {
-    const key = keyOf(execution);
+    const key = signatureOf(execution);
     const expecting = this.#expected.get(key)?.shift();
     if (expecting) {
       appendTo(expecting.logged, key, execution);
@@ -105,7 +105,7 @@ export class CodeMode {
 
   /** The id of the command that an event reports, if it outlived its script. */
   outlived(execution: Execution): string | undefined {
-    const id = this.#outliving.get(keyOf(execution))?.shift();
+    const id = this.#outliving.get(signatureOf(execution))?.shift();
     if (id !== undefined) this.#hookIds.set(id, execution.id);
     return id;
   }
@@ -125,7 +125,7 @@ export class CodeMode {
     const run: ScriptRun = { id, code, place, script, calls, logged: new Map(), loggedCount: 0, printed: "" };
     this.#awaited.set(id, run);
     this.#running.add(run);
-    for (const each of calls) appendTo(this.#expected, keyOf(each), run);
+    for (const each of calls) appendTo(this.#expected, signatureOf(each), run);
     if (!script.calls) this.#latestComputed = run;
     return calls.flatMap((each) => this.#processes.call(each));
   }
@@ -139,7 +139,7 @@ export class CodeMode {
       return [];
     }
     if (!this.#running.delete(run)) return message("host", raw, place);
-    for (const key of new Set(run.calls.map(keyOf))) {
+    for (const key of new Set(run.calls.map(signatureOf))) {
       this.#expected.set(key, this.#expected.get(key)?.filter((each) => each !== run) ?? []);
     }
     const { printed, script } = run;
@@ -162,7 +162,7 @@ export class CodeMode {
     return calls.flatMap((each) => {
       const [isAlone, isCommand] = [calls.length === 1, COMMAND_TOOLS.test(each.name)];
       const text = each === calls.at(-1) ? printed : "";
-      const execution = logged.get(keyOf(each))?.shift();
+      const execution = logged.get(signatureOf(each))?.shift();
       if (execution) this.#hookIds.set(each.callId, execution.id);
       const [event, output] = [execution?.ending, shown.get(each)];
       let known: CommandEnding | undefined = event ? { ...event, text: output?.text || event.text || text } : output;
@@ -171,7 +171,7 @@ export class CodeMode {
       if (!known && !failure && !isCommand && !script.catches)
         known = isAlone ? endingOf(text) : { text, outcome: "done" };
       if (isCommand && !failure && (known?.outcome ?? "running") === "running")
-        appendTo(this.#outliving, keyOf(each), each.callId);
+        appendTo(this.#outliving, signatureOf(each), each.callId);
       const results = this.#processes.output(each.callId, known ?? unfinished(text), place);
       return known ? results : [...results, miss("a call in a script that does not show how it ended", place)];
     });

@@ -9,7 +9,7 @@ import { isLangChain, readLangChain } from "./langchain.js";
 import { blocksOf, isChatMessage } from "./messages.js";
 import { isTrace, readTrace, traceSession } from "./otel/trace.js";
 import type { Parsed } from "./parsed.js";
-import { isChat, isItem, readItems } from "./responses.js";
+import { isChatEntry, isItem, readItems } from "./responses.js";
 import { isSweAgent, readSweAgent } from "./swe-agent.js";
 
 /** All that differs between formats. To add one, list one of these below, and name it in `FORMATS`. */
@@ -25,7 +25,7 @@ export interface FormatReader {
 }
 
 const session = (entry: Loose): unknown => entry.sessionId;
-const chat = { fits: isChat, read: readItems, session };
+const chat = { fits: isChatEntry, read: readItems, session };
 const hasBlock = (type: RegExp) => (entry: Loose) =>
   isChatMessage(entry) && blocksOf(entry).some((block) => type.test(stringOf(fieldsOf(block).type)));
 
@@ -34,7 +34,7 @@ const HOSTS: readonly FormatReader[] = [
   { format: "claude-code", marks: isClaudeCode, read: readClaudeCode, session },
   { format: "codex", marks: isCodex, read: readCodex, session: codexSession },
   { format: "gemini-cli", marks: isGemini, read: readGemini, session },
-  { format: "swe-agent", marks: isSweAgent, fits: isChat, read: readSweAgent },
+  { format: "swe-agent", marks: isSweAgent, fits: isChatEntry, read: readSweAgent },
   { format: "otel", marks: isTrace, read: readTrace, session: traceSession },
   { format: "langchain", marks: isLangChain, read: readLangChain },
 ];
@@ -45,7 +45,7 @@ const READERS: readonly FormatReader[] = [
   { ...chat, format: "ai-sdk", marks: hasBlock(/^(?:tool-|dynamic-tool$|step-start$)/) },
   { ...chat, format: "openai-agents", marks: (entry) => isItem(entry) && "callId" in entry },
   { ...chat, format: "anthropic", marks: hasBlock(/^(?:tool_use|tool_result|thinking)$/) },
-  { ...chat, format: "openai", marks: isChat },
+  { ...chat, format: "openai", marks: isChatEntry },
 ];
 
 /** Where this many entries show a host's own format, the rest need not be looked at. */

@@ -25,7 +25,7 @@ export function isGemini(entry: Loose): boolean {
   return isContent || entry.type === "gemini" || ("projectHash" in entry && "sessionId" in entry);
 }
 
-export function realEnding(step: Ending, name: unknown, status?: unknown): Ending {
+export function geminiEnding(step: Ending, name: unknown, status?: unknown): Ending {
   const { text, outcome, isError } = step;
   if (NEVER_BEGAN.test(text)) return refused(text);
   if (status === "cancelled" || text.startsWith("[Operation Cancelled]")) return unfinished(text);
@@ -49,13 +49,13 @@ function userTurn({ content, displayContent }: Loose, place: Place): Parsed[] {
   });
 }
 
-function toolCall({ id, name, args, result: parts, status }: Loose, place: Place): Parsed[] {
+function callWithResult({ id, name, args, result: parts, status }: Loose, place: Place): Parsed[] {
   const step = call(id, name, args, place);
   if (!ENDED.has(stringOf(status))) return [step];
   const read = readMessage({ role: "system", content: parts }, place);
   const text = read.map((each) => ("text" in each ? each.text : "")).join("\n");
   const given = read.find((each) => each.type === "result") ?? ended(id, { text, outcome: "done" }, place);
-  return [step, ended(id, realEnding({ ...given, text }, name, status), place)];
+  return [step, ended(id, geminiEnding({ ...given, text }, name, status), place)];
 }
 
 function readRecord(record: Loose, place: Place): Parsed[] {
@@ -64,7 +64,7 @@ function readRecord(record: Loose, place: Place): Parsed[] {
   if ("role" in record) return readMessage(record, place);
   if (record.type !== "gemini")
     return NOTICES.has(stringOf(record.type)) ? [] : [unknownType("line", record.type, place)];
-  const called = listOf(record.toolCalls).flatMap((each) => toolCall(fieldsOf(each), place));
+  const called = listOf(record.toolCalls).flatMap((each) => callWithResult(fieldsOf(each), place));
   // The calls of one message were all made before any returned.
   return [
     ...readMessage({ role: "assistant", content: record.content }, place),
@@ -98,7 +98,7 @@ export function readGemini({ entries, header }: LogFile): Parsed[] {
         if (!isNew(read, record.id, isMetadata)) return [];
         if (read.type === "call") toolNames.set(read.callId, read.name);
         const isBare = read.type === "result" && record.type !== "gemini";
-        return isBare ? ended(read.callId, realEnding(read, toolNames.get(read.callId)), place) : read;
+        return isBare ? ended(read.callId, geminiEnding(read, toolNames.get(read.callId)), place) : read;
       }),
     );
     return attributedTo(isDelegated ? "delegator" : "user", readings);

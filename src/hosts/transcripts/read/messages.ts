@@ -1,8 +1,7 @@
-import { fieldsOf, type Loose, listOf, stringOf, textOf, tryJson } from "../../../agent/loose.js";
+import { fieldsOf, type Loose, listOf, stringOf, tryJson } from "../../../agent/loose.js";
 import type { Place, Speaker } from "../../../agent/steps.js";
-import { endingOf, unfinished } from "../../../coding/logs/endings.js";
 import { quote } from "../../../core/model/wording.js";
-import { holdsResults, readBlock, toolCall } from "./blocks.js";
+import { flaggedEnding, holdsResults, readBlock, readCall } from "./blocks.js";
 import { attributedTo, ended, joinTurns, miss, type Parsed, unknownType } from "./parsed.js";
 
 const SPEAKERS = new Map<unknown, Speaker>([
@@ -33,7 +32,7 @@ function callsIn(value: unknown, place: Place): Parsed[] {
   // An export from a database leaves the list as a string.
   const calls = typeof value === "string" ? tryJson(value) : value;
   if (typeof calls !== "object") return [miss("a list of calls that is not JSON", place)];
-  return [calls ?? []].flat().flatMap((each) => toolCall(each, place));
+  return [calls ?? []].flat().flatMap((each) => readCall(each, place));
 }
 
 function strayCalls(entry: Loose, place: Place): Parsed[] {
@@ -49,13 +48,7 @@ function toolMessage(entry: Loose, place: Place): Parsed[] {
   if (holdsResults(blocks)) return listOf(blocks).flatMap((block) => readBlock("host", block, place));
   const id = entry.tool_call_id ?? entry.toolCallId ?? entry.call_id ?? listOf(entry.tool_call_ids)[0];
   const content = entry.content ?? listOf(entry.parts).map((part) => fieldsOf(part).content ?? part);
-  const status = stringOf(entry.status);
-  if (/^(?:cancell?ed|interrupted|aborted|timeout)$/.test(status))
-    return [ended(id, unfinished(textOf(content)), place)];
-  // LangChain says "success" of whatever did not throw, so only a failure counts.
-  const hasFailed =
-    /^(?:error|failed|denied|rejected)$/.test(status) || entry.isError === true || entry.success === false;
-  return [ended(id, endingOf(content, hasFailed || entry.is_error), place)];
+  return [ended(id, flaggedEnding(content, entry), place)];
 }
 
 /** Who speaks in a message or a block in the user's role, by the flags that hosts put on their own text. */

@@ -62,7 +62,7 @@ function transcriptOf(format: Format, readings: readonly Parsed[], { faults }: L
   return { format, steps, ...skippedIn([{ skipped: { unreadable: faults.size, unknown: unread.length }, unread }]) };
 }
 
-const isChat = (fields: Loose): boolean =>
+const holdsChat = (fields: Loose): boolean =>
   // Gemini CLI's header may hold messages too.
   !("role" in fields || "call_id" in fields || "projectHash" in fields) &&
   (listIn(fields)?.some((each) => showsFormat(fieldsOf(each))) || isAtif(fields));
@@ -72,7 +72,7 @@ function chatsIn(file: LogFile, asked: Format | undefined): Transcript | undefin
   if (Object.keys(file.header).length > 0) return undefined;
   const [chats, others]: [Transcript[], Parsed[]] = [[], []];
   for (const { fields, source } of file.entries) {
-    if (isChat(fields)) chats.push(transcriptIn(fileOfValue(fields, source), asked));
+    if (holdsChat(fields)) chats.push(transcriptIn(fileOfValue(fields, source), asked));
     else if (showsFormat(fields)) return undefined;
     else others.push(miss("a line that holds no chat", { source }));
   }

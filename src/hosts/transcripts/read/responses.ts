@@ -30,7 +30,7 @@ export function isItem({ type, call_id, callId, id }: Loose): boolean {
   return (CALL.test(stringOf(type)) || OUTPUT.test(stringOf(type))) && (call_id ?? callId ?? id) !== undefined;
 }
 
-export const isChat = (entry: Loose): boolean => isChatMessage(entry) || isItem(entry);
+export const isChatEntry = (entry: Loose): boolean => isChatMessage(entry) || isItem(entry);
 
 const idOf = (item: Loose): string => stringOf(item.call_id ?? item.callId ?? item.id);
 

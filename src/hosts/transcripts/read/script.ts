@@ -41,11 +41,11 @@ function constantOf(node: AnyNode | null | undefined, constants: Constants): unk
       ]);
     case "TemplateLiteral":
       return all(node.expressions, (values) =>
-        joined(node.quasis.flatMap(({ value }, at) => [value.cooked, values[at] ?? ""])),
+        asString(node.quasis.flatMap(({ value }, at) => [value.cooked, values[at] ?? ""])),
       );
     case "BinaryExpression":
       return node.operator === "+"
-        ? all([node.left, node.right], (values) => (typeof values[0] === "string" ? joined(values) : COMPUTED))
+        ? all([node.left, node.right], (values) => (typeof values[0] === "string" ? asString(values) : COMPUTED))
         : COMPUTED;
     default:
       return COMPUTED;
@@ -55,7 +55,7 @@ function constantOf(node: AnyNode | null | undefined, constants: Constants): unk
 /** Constants can double one another, so a short script could ask for more text than there is memory. */
 const LONGEST_CONSTANT = 1_000_000;
 
-function joined(parts: readonly unknown[]): unknown {
+function asString(parts: readonly unknown[]): unknown {
   if (parts.some((part) => typeof part === "object")) return COMPUTED;
   const text = parts.join("");
   return text.length > LONGEST_CONSTANT ? COMPUTED : text;

@@ -45,7 +45,7 @@ function commandCall(command: string, place: Place): Parsed {
   return call("", name, name === "open" || name === "create" ? { path: first } : { arguments: rest }, place);
 }
 
-function realEnding(text: string): Ending {
+function harnessEnding(text: string): Ending {
   const opening = text.slice(0, 1000);
   if (/^Commands? not executed/.test(opening)) return refused(text);
   return TIMEOUT.test(opening) ? unfinished(text) : endingOf(text, FAILURE.test(opening) || undefined);
@@ -68,13 +68,15 @@ export function readSweAgent(file: LogFile): Parsed[] {
     const isOutput = entry.role === "user" || entry.role === "exit";
     if (isOutput && awaited > 0 && !FORMAT_ERROR.test(text)) {
       awaited--;
-      return [ended("", realEnding(text), place)];
+      return [ended("", harnessEnding(text), place)];
     }
     if (entry.role === "exit") return message("host", text, place);
     if (entry.role === "user" && !hasReplied && TEMPLATE.test(text)) return message("delegator", text, place);
     const isHarness = hasReplied && ("agent" in entry || "message_type" in entry || FORMAT_ERROR.test(text));
     return attributedTo(isHarness ? "host" : "user", readItem(entry, place)).map((read) =>
-      read.type === "result" && read.exitCode === undefined ? ended(read.callId, realEnding(read.text), place) : read,
+      read.type === "result" && read.exitCode === undefined
+        ? ended(read.callId, harnessEnding(read.text), place)
+        : read,
     );
   });
 }

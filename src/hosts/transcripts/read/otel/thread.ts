@@ -27,7 +27,7 @@ export function countUp(counts: Map<string, number>, key: string): number {
   return counts.get(key) as number;
 }
 
-function keyOf(read: Parsed): string {
+function identityOf(read: Parsed): string {
   if (read.type === "miss") return read.what;
   if (read.type === "message") return `${read.speaker} ${read.text}`;
   return `${read.type} ${read.callId || (read.type === "call" ? read.name + JSON.stringify(read.input) : read.text)}`;
@@ -55,10 +55,10 @@ export class TraceThread {
     const newest = span.trace === this.#lastTrace ? undefined : readings.at(-1);
     this.#lastTrace = span.trace;
     const news = readings.filter((read) => {
-      const isNew = countUp(here, keyOf(read)) > (this.#told.get(keyOf(read)) ?? 0);
+      const isNew = countUp(here, identityOf(read)) > (this.#told.get(identityOf(read)) ?? 0);
       return isNew || (read === newest && read.type === "message" && read.speaker === this.#asker);
     });
-    for (const read of news) countUp(this.#told, keyOf(read));
+    for (const read of news) countUp(this.#told, identityOf(read));
     const answers = new Map(readings.filter((read) => read.type === "result").map((read) => [read.callId, read]));
     answers.delete("");
     const hasEnded = ({ step, ran }: AwaitedCall): boolean => ran !== undefined || answers.has(step.callId);
@@ -86,7 +86,7 @@ export class TraceThread {
       if (read.type === "call") this.#open.add({ step: read });
       const open = read.type === "result" && this.#find(({ step }) => step.callId === read.callId);
       if (open) this.#open.delete(open);
-      countUp(this.#told, keyOf(read));
+      countUp(this.#told, identityOf(read));
       return true;
     });
     return [...returned, ...readings];
@@ -110,7 +110,7 @@ export class TraceThread {
     const place = this.#placeOf(span);
     const step = call(use.id || span.id.split(" ")[1], use.name, use.input, place);
     this.#open.add({ step, ran: { span, use } });
-    countUp(this.#told, keyOf(step));
+    countUp(this.#told, identityOf(step));
     return [...returned, step, ...(use.input === undefined ? [miss("a tool's span with no arguments", place)] : [])];
   }
 
@@ -126,7 +126,7 @@ export class TraceThread {
     const { span, use } = open.ran;
     const ending = endingOf(use.output ?? shown?.text, use.isError || shown?.isError || undefined);
     const step = ended(open.step.callId, shown?.refused ? shown : ending, this.#placeOf(span));
-    if (!shown) countUp(this.#told, keyOf(step));
+    if (!shown) countUp(this.#told, identityOf(step));
     if (!shown) this.#returned++;
     return step;
   }

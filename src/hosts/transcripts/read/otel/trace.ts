@@ -5,7 +5,7 @@ import { digest } from "../../../../core/model/json.js";
 import { quote } from "../../../../core/model/wording.js";
 import type { LogFile } from "../entries.js";
 import { miss, type Parsed } from "../parsed.js";
-import { isChat } from "../responses.js";
+import { isChatEntry } from "../responses.js";
 import { conversationOf, exchangeOf, kindOf, type ModelRequest, type ToolUse, toolUseOf } from "./conventions.js";
 import { isSpan, spanOf, spansIn, spansOfFile, type TraceSpan } from "./spans.js";
 import { countUp, TraceThread } from "./thread.js";
@@ -140,7 +140,8 @@ export function readTrace(file: LogFile): Parsed[] {
   return withKeys(readings.concat([...threads.values()].reverse().flatMap((thread) => thread.finish())));
 }
 
-export const isTrace = (entry: Loose): boolean => (isSpan(entry) && !isChat(entry)) || spansIn(entry) !== undefined;
+export const isTrace = (entry: Loose): boolean =>
+  (isSpan(entry) && !isChatEntry(entry)) || spansIn(entry) !== undefined;
 
 export const traceSession = (entry: Loose): unknown =>
   (spansIn(entry) ?? [entry]).map((span) => conversationOf(spanOf(span, ""))).find(Boolean);
