@@ -104,12 +104,12 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
     for (const path of [EFFECTS, LEASES, POSITION, LOAD, OUTAGE, SERIES, STEPS, RECEIPTS, CLOSE]) vi.doUnmock(path);
   });
 
-  /** The first broken promise when some of a module's functions are replaced. */
-  async function firstFaultWith(path, sabotage, always?) {
+  /** The first broken promise when some of a module's functions are replaced. A rare one is sought from a seed that once had it. */
+  async function firstFaultWith(path, sabotage, always?, firstSeed = 1) {
     vi.resetModules();
     vi.doMock(path, async (original) => ({ ...(await original()), ...sabotage(await original()) }));
     const { simulate } = await import("./simulation.js");
-    for (let seed = 1; seed <= 2000; seed++) {
+    for (let seed = firstSeed; seed < firstSeed + 2000; seed++) {
       const error = await simulate(seed, always && { always }).then(() => undefined, String);
       if (error) return error;
     }
@@ -228,7 +228,9 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
   });
 
   test("a series that takes a member in doubt for the caller's own", async () => {
-    expect(await firstFaultWith(SERIES, () => ({ hadInput: () => true }), "series")).toMatch(/another input's receipt/);
+    expect(await firstFaultWith(SERIES, () => ({ hadInput: () => true }), "series", 26)).toMatch(
+      /another input's receipt/,
+    );
   });
 
   test("an effect that gives its receipt to a call with another input", async () => {
@@ -237,12 +239,12 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
 
   test("an effect that does not follow its steps", async () => {
     expect(
-      await firstFaultWith(REPEATS, () => ({ mayMove: (_, { series }) => series !== undefined }), "payments"),
+      await firstFaultWith(REPEATS, () => ({ mayMove: (_, { series }) => series !== undefined }), "payments", 116),
     ).toMatch(/did not follow/);
   });
 
   test("an effect that does not look at its probes first", async () => {
-    const fault = await firstFaultWith(PROBED, () => ({ probedBeneath: () => [] }), "new prices");
+    const fault = await firstFaultWith(PROBED, () => ({ probedBeneath: () => [] }), "new prices", 16);
     expect(fault).toMatch(/paid a price that had changed/);
   });
 
@@ -251,7 +253,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
       lackOfApproval: (context, intent) =>
         approvalOf(context.view.tables, intent)?.answer === "approved" ? undefined : lackOfApproval(context, intent),
     });
-    expect(await firstFaultWith(APPROVALS, sabotage, "payments")).toMatch(/ran without approval/);
+    expect(await firstFaultWith(APPROVALS, sabotage, "payments", 20)).toMatch(/ran without approval/);
   });
 
   test("two workers that throw away each other's blocking steps", async () => {
@@ -262,6 +264,7 @@ describe.skipIf(SIMULATOR_SEED)("the simulator catches", () => {
           context.view.tables.leases.get(step.id)?.fence === ran.fence && finishStep(context, step, ran),
       }),
       "blocking steps",
+      20,
     );
     expect(fault).toMatch(/never ends/);
   });

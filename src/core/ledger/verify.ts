@@ -1,4 +1,4 @@
-import type { History, Snapshot } from "../history/store.js";
+import type { History } from "../history/store.js";
 import { messageOf } from "../model/errors.js";
 import { frozen } from "../model/json.js";
 import { firstFew } from "../model/wording.js";
@@ -23,14 +23,9 @@ export interface Verification {
 
 /** Replays as far as the snapshot, and says what is wrong with it. */
 async function checkSnapshot(store: History, replayed: Loaded): Promise<{ seq?: number; fault?: string }> {
-  let snapshot: Snapshot | undefined;
-  try {
-    snapshot = await store.snapshots?.load();
-  } catch (error) {
-    rethrowInterruption(error);
-    return { fault: "The snapshot is damaged." };
-  }
-  if (!snapshot) return {};
+  const damaged = { fault: "The snapshot is damaged." };
+  const snapshot = await store.snapshots?.load().catch((error) => rethrowInterruption(error) ?? damaged);
+  if (!snapshot || "fault" in snapshot) return snapshot ?? {};
   await advance(replayed, store, snapshot.seq);
   const { seq } = replayed.view;
   if (seq < snapshot.seq)
@@ -39,17 +34,13 @@ async function checkSnapshot(store: History, replayed: Loaded): Promise<{ seq?: 
     return { fault: `The snapshot follows a transaction at seq ${seq} that history no longer has.` };
   const saved = fromSnapshot(store.identity, snapshot);
   if (!saved) return {};
-  let unlike: string[];
   try {
     for (const block of snapshot.blocks) block.bytes();
-    unlike = differences(saved, replayed.view);
+    const unlike = differences(saved, replayed.view);
+    return { seq, fault: unlike.length > 0 ? `The snapshot differs from history in ${firstFew(unlike)}.` : undefined };
   } catch {
-    return { fault: "The snapshot is damaged." };
+    return damaged;
   }
-  return {
-    seq: saved.seq,
-    fault: unlike.length > 0 ? `The snapshot differs from history in ${firstFew(unlike)}.` : undefined,
-  };
 }
 
 async function check(writer: Writer): Promise<Verification> {

@@ -21,22 +21,17 @@ export class Outage {
   async outlast(task: () => Promise<void>, calledAtMs?: number): Promise<void> {
     for (let tries = 0; ; tries++) {
       const outage = this.#current;
-      if (
-        outage &&
-        calledAtMs !== undefined &&
-        this.#clock.now() - Math.max(outage.sinceMs, calledAtMs) >= RECONNECT_MS
-      )
-        throw outage.error;
+      const waitedMs = outage ? this.#clock.now() - Math.max(outage.sinceMs, calledAtMs ?? Infinity) : 0;
+      if (waitedMs >= RECONNECT_MS) throw outage?.error;
       try {
         await task();
         this.#current = undefined;
         return;
       } catch (error) {
-        const isCutOff = error instanceof Interrupted;
-        this.#current = isCutOff
-          ? { sinceMs: outage?.sinceMs ?? this.#clock.now() - error.silentMs, error }
-          : undefined;
-        if (!isCutOff || calledAtMs === undefined) throw error;
+        this.#current = undefined;
+        if (!(error instanceof Interrupted)) throw error;
+        this.#current = { sinceMs: outage?.sinceMs ?? this.#clock.now() - error.silentMs, error };
+        if (calledAtMs === undefined) throw error;
       }
       await backOff(this.#clock, tries, 500);
     }

@@ -129,8 +129,11 @@ export class Appender {
     await query(locking(-this.#row.ledger));
     const untilMs = performance.now() + TURN_MS;
     await this.#takeNews(query, turn);
-    do await sleep(BUSY_MS);
-    while ((await this.#takeNews(query, turn)) && performance.now() < untilMs);
+    // A short pause shows whether a run is under way at all.
+    await sleep(BUSY_MS);
+    if (!(await this.#takeNews(query, turn))) return;
+    await sleep(Math.max(0, untilMs - performance.now()));
+    await this.#takeNews(query, turn);
   }
 
   async #writeLocked(query: Query, turn: WriteTurn, guess?: Decided): Promise<boolean> {

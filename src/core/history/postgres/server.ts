@@ -163,7 +163,7 @@ export class Server {
       return await work(async (statement, silenceMs = SILENCE_MS) => {
         if (broken) throw broken;
         try {
-          const reply = queryAsText(client, { ...statement, types: this.#types });
+          const reply = queryAsText(client, { types: this.#types, ...statement });
           const result = await unlessSilent(reply, heard, silenceMs + uploadMs(statement.values));
           replies.set(this.pool, (replies.get(this.pool) ?? 0) + 1);
           return result;
