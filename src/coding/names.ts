@@ -63,11 +63,10 @@ export class HostNames implements Names {
   }
 }
 
-const FILE = "file:";
+export const FILE = "file:";
 export const WRITTEN = "written:";
 export const LAST_RUN = "last-run:";
 
-export const fileId = (name: string): string => FILE + name;
 export const isFileId = (id: string): boolean => id.startsWith(FILE);
 
 /** The file that an item stands for, if a session recorded it. */

@@ -47,7 +47,8 @@ export function withValues<Call extends ParsedCall>(parsed: Call): Call & Action
     ...valuesInText(line ?? "", true),
     ...carried.flatMap(([, leaf]) => valuesInText(leaf, (nature === "effect" && files.length > 0) || undefined)),
   ];
-  return { ...parsed, files, values: nature === "note" ? [] : distinct(values) };
+  // With the spread first, V8 would give each action a hidden class of its own.
+  return { files, values: nature === "note" ? [] : distinct(values), ...parsed };
 }
 
 export const actionOf = (call: ToolCall, isEffect?: IsEffect): HostAction => withValues(parseCall(call, isEffect));

@@ -3,12 +3,13 @@ import { fieldsOf, textOf } from "../../agent/loose.js";
 import type { Ending } from "../../agent/steps.js";
 import { oneLine } from "../../agent/text/excerpt.js";
 import { leavesOf } from "../../agent/text/values.js";
+import { lazily } from "../../core/model/collections.js";
 import type { HostAction } from "./action.js";
 import { filesUsed } from "./files.js";
 import { keysTyped } from "./tools.js";
 
 const MOST_NAMED = 3;
-const DAY = { day: "numeric", month: "long", year: "numeric", timeZone: "UTC" } as const;
+const dayFormat = lazily(() => new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" }));
 
 /** A transcript does not say where the project begins, and the end of a path is what a person knows it by. */
 const tailOf = (path: string): string => (isAbsolute(path) ? path.split(/[/\\]/).slice(-2).join("/") : path);
@@ -21,7 +22,7 @@ const toolOf = ({ name }: HostAction): string =>
 
 function withDayInWords(value: string): string {
   const isDay = /^\d{4}-\d\d-\d\d$/.test(value) && new Date(value).toJSON()?.startsWith(value);
-  return isDay ? new Date(value).toLocaleDateString("en-GB", DAY) : value;
+  return isDay ? dayFormat().format(new Date(value)) : value;
 }
 
 export const titleOfEdit = (files: readonly string[]): string => oneLine(`Edit ${files.join(", ")}`);

@@ -54,12 +54,12 @@ async function lookAtCheckout(ledger: Ledger, folder: Folder, notes: string) {
   const isPerson = ledger.actor.authority === "user";
   const tracked = isPerson && ruleFiles.isTracked ? await ruleFiles.track(mayBeAgents ? "agent" : "user") : undefined;
   const ofReads = await lookAtReads(checker, folder, isBeingChanged(noted, sinceMs, !isPerson));
-  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), refusal: await refusalOver(ruleFiles) };
+  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), refusal: refusalOver(ruleFiles) };
 }
 
 /** It is not known what the work must meet while a rule file is unread, or a change that rewords or drops a rule is open. */
-async function refusalOver(ruleFiles: RuleFiles): Promise<RelianceError | undefined> {
-  const doubt = await ruleFiles.doubt();
+function refusalOver(ruleFiles: RuleFiles): RelianceError | undefined {
+  const doubt = ruleFiles.doubt();
   if (doubt) return new RelianceError("incomplete", `The rule files may hold rules that the ledger lacks. ${doubt}`);
   const { id = "", commands = [] } = ruleFiles.pending ?? {};
   if (!commands.some((change) => /^(?:revise|retract)$/.test(change.op) && !isOfMarkup(change))) return undefined;

@@ -9,6 +9,7 @@ import { checkoutKey, type Folder, scopeOf } from "../folder.js";
 import { withoutMarkup } from "./markup.js";
 import { compareRules, type RuleChange } from "./rule-changes.js";
 import { findFoldersWithRules, type RuleSource, readRuleSources } from "./rule-sources.js";
+import { sentenceAround } from "./rule-text.js";
 import { reachOf, type StatedRule, statedIn } from "./stated.js";
 import type { Stamps } from "./tree.js";
 
@@ -116,11 +117,11 @@ export class RuleFiles {
    * may have new rule files, and without it the project is searched.
    */
   async track(by: "user" | "agent", folders?: readonly string[]): Promise<Tracked> {
-    const { sources, unread, digest, stamps } = await this.#read(folders ?? (await findFoldersWithRules(this.#folder)));
+    const { sources, unread, digest, stamps } = this.#read(folders ?? (await findFoldersWithRules(this.#folder)));
     this.stamps = stamps;
     const [last, warnings] = [this.#last, [...unread.values()]];
     if (last ? digest === last.digest : sources.length === 0) return { applied: [], warnings };
-    const stated = await this.#statedIn(sources, unread);
+    const stated = this.#statedIn(sources, unread);
     if (stated.length > MOST_IN_FILES) {
       return { applied: [], warnings: [`The rule files state over ${MOST_IN_FILES} rules, so they are not tracked.`] };
     }
@@ -135,19 +136,18 @@ export class RuleFiles {
   }
 
   /** Why the ledger may not have what the files say now, if that is so. It writes nothing. */
-  async doubt(): Promise<string | undefined> {
-    const { digest, unread } = await this.#read([]);
+  doubt(): string | undefined {
+    const { digest, unread } = this.#read([]);
     const hasChanged = ![undefined, INHERITED, digest].includes(this.#last?.digest);
     return [...unread.values()].join(" ") || (hasChanged ? "They have changed since a hook read them." : undefined);
   }
 
   /** The rules for words that a model has pointed at in the files. Their sentence becomes one, if it is none yet. */
   async adopt(words: string): Promise<string[]> {
-    const { sources, unread, digest } = await this.#read([]);
+    const { sources, unread, digest } = this.#read([]);
     const last = this.#last;
     // A text that no hook has tracked yet may be the agent's.
     if (digest !== last?.digest) return [];
-    const { sentenceAround } = await import("./rule-text.js");
     const found = sources
       .map(({ name, text }) => ({ name, texts: sentenceAround(words, text) }))
       .filter(({ texts }) => texts[0]);
@@ -159,7 +159,7 @@ export class RuleFiles {
     if (ids().length < found.length) {
       const isAgents = this.files.some((file) => file.isAgents && found.some(({ name }) => name === file.name));
       const sentences = found.map(({ texts }) => texts[0]);
-      await this.#takeIn(await this.#statedIn(sources, unread, sentences), last, isAgents ? "agent" : "user");
+      await this.#takeIn(this.#statedIn(sources, unread, sentences), last, isAgents ? "agent" : "user");
     }
     return [...new Set(ids())];
   }
@@ -184,9 +184,9 @@ export class RuleFiles {
     return LAST_LOOKS.get(this.#user, this.#key);
   }
 
-  async #read(folders: readonly string[]) {
+  #read(folders: readonly string[]) {
     const known = this.files.flatMap(({ reach }) => reach.folder ?? []);
-    const read = await readRuleSources(this.#folder, [...new Set([...known, ...folders])].sort());
+    const read = readRuleSources(this.#folder, [...new Set([...known, ...folders])].sort());
     return { ...read, digest: shortDigest([...read.sources, ...read.unread.keys()], 16) };
   }
 
@@ -196,11 +196,7 @@ export class RuleFiles {
   }
 
   /** A sentence that is a rule already stays one, however it was first recognised. So does a line that cannot be read. */
-  #statedIn(
-    sources: readonly RuleSource[],
-    unread: ReadonlyMap<string, string>,
-    added: readonly string[] = [],
-  ): Promise<StatedRule[]> {
+  #statedIn(sources: readonly RuleSource[], unread: ReadonlyMap<string, string>, added: readonly string[] = []) {
     const lines = (this.#last?.lines ?? []).map((line) => ({ ...line, text: this.#user.get(line.id)?.text ?? "" }));
     const keys = new Set(lines.map(({ key }) => key));
     const known = new Set([...added, ...lines.map(({ text }) => text)].map(withoutMarkup));

@@ -11,9 +11,12 @@ import { readGit } from "../../core/platform/git.js";
 import { isWithin } from "../../core/platform/location.js";
 import { inMainCheckout, upwardFrom } from "../../core/platform/worktree.js";
 import { type Folder, foldersAbove } from "../folder.js";
+import { importsIn } from "./rule-text.js";
 import { areAsStamped, type Stamps, stampOf } from "./tree.js";
 
-export const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
+const OF_CODEX = ["AGENTS.md", "AGENTS.override.md"];
+const OF_CLAUDE = ["CLAUDE.md", "CLAUDE.local.md"];
+export const RULE_FILES = [...OF_CODEX, ...OF_CLAUDE, ".claude/CLAUDE.md"];
 
 /** Where a file's rules hold, if not everywhere: in one folder, for some paths, or for one host. */
 export type Reach = { folder?: string[]; paths?: string[]; host?: string[] };
@@ -35,8 +38,7 @@ const RULE_FILE_PATH =
 export const claudeHome = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
 
-/** Where a folder may have rules. */
-const placesIn = (folder: string): string[] => [...RULE_FILES, ".claude/rules"].map((name) => join(folder, name));
+const filesIn = (folder: string, names: readonly string[]): string[] => names.map((name) => join(folder, name));
 
 export const isRuleFile = (name: string): boolean => RULE_FILE_PATH.test(`./${name}`);
 
@@ -50,7 +52,7 @@ export const foldersWithRules = (names: readonly string[]): string[] =>
 export function areRuleFilesAsRead(stamps: Stamps | undefined, { root }: Folder, names: readonly string[]): boolean {
   if (!stamps || !areAsStamped(stamps, true)) return false;
   return [...new Set(names.flatMap(foldersAbove))]
-    .flatMap((folder) => placesIn(join(root, folder)))
+    .flatMap((folder) => filesIn(join(root, folder), [...RULE_FILES, ".claude/rules"]))
     .every((path) => path in stamps || !existsSync(path));
 }
 
@@ -98,34 +100,23 @@ function pathsIn(text: string): Reach {
 }
 
 /** Each file that a host loads by its place, in the project, above it, or among the person's own settings. */
-function entriesOf(
-  { root }: Folder,
-  folders: readonly string[],
-  note: (path: string) => void,
-): [path: string, reach: Reach][] {
+function entriesOf({ root }: Folder, folders: readonly string[], note: (path: string) => void): [string, Reach][] {
   const within = (folder: string): string[] => [
-    ...RULE_FILES.map((name) => join(folder, name)),
+    ...filesIn(folder, RULE_FILES),
     ...markdownUnder(join(folder, ".claude", "rules"), note),
   ];
   const placed = (paths: string[], reach: Reach): [string, Reach][] => paths.map((path) => [path, reach]);
   const above = [...upwardFrom(inMainCheckout(root))].slice(1);
-  const top = above.findIndex((folder) => existsSync(join(folder, ".git")));
+  // Codex looks no higher than the repository.
+  const inRepository = existsSync(join(root, ".git")) ? 0 : above.findIndex((up) => existsSync(join(up, ".git"))) + 1;
+  const ofClaude = [join(claudeHome(), "CLAUDE.md"), ...markdownUnder(join(claudeHome(), "rules"), note)];
   return [
     ...placed(within(root), {}),
     ...folders.flatMap((folder) => placed(within(join(root, folder)), { folder: [folder] })),
-    ...placed([join(claudeHome(), "CLAUDE.md"), ...markdownUnder(join(claudeHome(), "rules"), note)], {
-      host: ["claude-code"],
-    }),
-    ...placed(
-      RULE_FILES.slice(0, 2).map((name) => join(codexHome(), name)),
-      { host: ["codex"] },
-    ),
-    // Codex looks no higher than the repository.
-    ...placed(above.slice(0, existsSync(join(root, ".git")) ? 0 : top + 1).flatMap(within), {}),
-    ...placed(
-      above.flatMap((folder) => RULE_FILES.slice(2, 4).map((name) => join(folder, name))),
-      { host: ["claude-code"] },
-    ),
+    ...placed(ofClaude, { host: ["claude-code"] }),
+    ...placed(filesIn(codexHome(), OF_CODEX), { host: ["codex"] }),
+    ...placed(above.slice(0, inRepository).flatMap(within), {}),
+    ...above.flatMap((folder) => placed(filesIn(folder, OF_CLAUDE), { host: ["claude-code"] })),
   ];
 }
 
@@ -133,10 +124,7 @@ function entriesOf(
  * The rule files and what they import. `folders` are those below the root that have their own. `unread` has a warning
  * for each file that could not be read, by name, and `stamps` are of all the places where one was looked for.
  */
-export async function readRuleSources(
-  folder: Folder,
-  folders: readonly string[],
-): Promise<{ sources: RuleSource[]; unread: Map<string, string>; stamps: Stamps }> {
+export function readRuleSources(folder: Folder, folders: readonly string[]) {
   const { root } = folder;
   const [sources, unread] = [new Map<string, RuleSource>(), new Map<string, string>()];
   const stamps: Stamps = {};
@@ -164,7 +152,7 @@ export async function readRuleSources(
     for (const [path, depth] of depths) {
       const { text = "" } = sources.get(path) ?? {};
       if (depth === DEEPEST_IMPORT || !/(?:^|\s)@\S/.test(text)) continue;
-      for (const given of (await import("./rule-text.js")).importsIn(text)) {
+      for (const given of importsIn(text)) {
         const imported = resolve(dirname(path), given.replace(/^~(?=\/)/, homedir()));
         note(imported);
         // A repository must not have us read any file of the person's.

@@ -1,4 +1,5 @@
 // Each file that a session has read is an observation of that session's, so what it writes afterwards is under it.
+
 import { join } from "node:path";
 import * as z from "zod";
 import { fieldsOf } from "../../agent/loose.js";
@@ -8,6 +9,7 @@ import { meets } from "../../core/model/scope.js";
 import type { Command, Item, Ledger, Repair } from "../../index.js";
 import { checkoutKey, type Folder, scopeOf, sharedName } from "../folder.js";
 import { type HostNames, WRITTEN } from "../names.js";
+import { FileItems } from "./file-items.js";
 import { digestOf, hasStamp, isDocument, stampOf } from "./tree.js";
 
 /** `digest` is null for a file that is gone. `news` is there until the model reads a changed file again. */
@@ -25,9 +27,7 @@ export const fileSeen = ({ text }: Pick<Item, "text">): string => text.slice(LAB
 export const contentSeen = ({ data }: { data?: unknown }): SeenContent => fieldsOf(data) as SeenContent;
 const isKept = ({ status, redacted }: Item): boolean => !isWithdrawn(status) && !redacted;
 
-export class SeenFiles {
-  readonly #ledger: Ledger;
-  readonly #folder: Folder;
+export class SeenFiles extends FileItems {
   readonly #names: HostNames;
   /** By name, as of `#seq`. A long session has read thousands, so one hook hands them on to the next. */
   readonly #files = new Map<string, SeenFile>();
@@ -36,8 +36,7 @@ export class SeenFiles {
   readonly #stamped = new Map<string, Pick<SeenFile, "stamp" | "digest">>();
 
   constructor(ledger: Ledger, folder: Folder, names: HostNames) {
-    this.#ledger = ledger;
-    this.#folder = folder;
+    super(ledger, folder, `${names.seen}:`);
     this.#names = names;
   }
 
@@ -49,7 +48,7 @@ export class SeenFiles {
   }
 
   get files(): SeenFile[] {
-    const [ledger, prefix, scope] = [this.#ledger, this.#idOf(""), scopeOf(this.#folder)];
+    const [ledger, prefix, scope] = [this.ledger, this.idOf(""), scopeOf(this.folder)];
     const fresh =
       this.#seq === undefined
         ? ledger.items({ session: this.#names.session, prefix })
@@ -81,35 +80,30 @@ export class SeenFiles {
 
   /** The files that may no longer be as they are on record. */
   get touched(): Item[] {
-    return this.items((file) => !hasStamp(this.#folder, file));
+    return this.items((file) => !hasStamp(this.folder, file));
   }
 
   /** Work that was done from a document that the user named outlasts its session. */
   get specs(): Item[] {
-    const ids = SPECS.get(this.#ledger, checkoutKey(this.#folder)) ?? [];
-    return ids.flatMap((id) => this.#ledger.get(id) ?? []).filter(isKept);
-  }
-
-  get(name: string): Item | undefined {
-    const item = this.#ledger.get(this.#idOf(name));
-    return item && !item.rewound ? item : undefined;
+    const ids = SPECS.get(this.ledger, checkoutKey(this.folder)) ?? [];
+    return ids.flatMap((id) => this.ledger.get(id) ?? []).filter(isKept);
   }
 
   /** Notes that the model has these files as they are now. What it has read or changed itself lists nothing. */
   async note(names: readonly string[], isAskedFor = (_name: string): boolean => false): Promise<void> {
     const commands = names.flatMap((name): Command[] => {
-      const [id, known, data] = [this.#idOf(name), this.get(name), { digest: this.#digestOf(name) }];
+      const [id, known, data] = [this.idOf(name), this.get(name), { digest: this.#digestOf(name) }];
       if (known)
         return known.authority === "tool" && !isWithdrawn(known.status) ? [this.#revising(known, data, false)] : [];
-      const marks = { authority: "tool", session: this.#names.session, scope: scopeOf(this.#folder) } as const;
+      const marks = { authority: "tool", session: this.#names.session, scope: scopeOf(this.folder) } as const;
       return data.digest ? [{ op: "record", kind: "observation", id, text: LABEL + name, data, ...marks }] : [];
     });
-    const specs = names.filter((name) => isDocument(name) && isAskedFor(name)).map((name) => this.#idOf(name));
+    const specs = names.filter((name) => isDocument(name) && isAskedFor(name)).map((name) => this.idOf(name));
     if (specs.length > 0) {
       const value = [...new Set([...specs, ...this.specs.map(({ id }) => id)])].slice(0, MOST_SPECS);
-      commands.push(SPECS.set(value, checkoutKey(this.#folder)));
+      commands.push(SPECS.set(value, checkoutKey(this.folder)));
     }
-    await this.#apply(commands);
+    await this.apply(commands);
   }
 
   /**
@@ -121,51 +115,43 @@ export class SeenFiles {
       const name = fileSeen(item);
       const digest = this.#digestOf(name);
       if (item.authority !== "tool" || digest === contentSeen(item).digest) return [];
-      const had = this.#ledger
+      const had = this.ledger
         .versions(item.id)
         .map(contentSeen)
         .filter(({ news }) => !news);
       if (digest === had.at(-1)?.digest) return this.#revising(item, { digest }, contentSeen(item).news !== undefined);
-      const isWritten = this.#ledger.get(WRITTEN + sharedName(this.#folder, name))?.session === item.session;
+      const isWritten = this.ledger.get(WRITTEN + sharedName(this.folder, name))?.session === item.session;
       if (isRestoring && !contentSeen(item).news && (isWritten || had.some((each) => each.digest === digest))) {
         return this.#revising(item, { digest }, false);
       }
       return this.#revising(item, { digest, news: "untold" }, this.#hasWorkUnder(item));
     });
-    return this.#apply(commands);
+    return this.apply(commands);
   }
 
   /** Notes that the model has been told of these changes. */
   async noteTold(items: readonly Item[]): Promise<void> {
     const commands = items.map((item) => this.#revising(item, { ...contentSeen(item), news: "told" }, false));
-    await this.#apply(commands);
+    await this.apply(commands);
   }
 
   /** Whether the session that read a file has written any other file since it first did. */
   #hasWorkUnder(item: Item): boolean {
-    const { seq } = this.#ledger.versions(item.id)[0].provenance;
-    const itself = WRITTEN + sharedName(this.#folder, fileSeen(item));
-    return this.#ledger
+    const { seq } = this.ledger.versions(item.id)[0].provenance;
+    const itself = WRITTEN + sharedName(this.folder, fileSeen(item));
+    return this.ledger
       .items({ session: item.session, prefix: WRITTEN })
       .some(({ id, status, underRules = 0 }) => id !== itself && !isWithdrawn(status) && underRules >= seq);
   }
 
   #digestOf(name: string): string | null {
     // The stamp is taken first, so that a write during the reading shows the next time.
-    const stamped = { stamp: stampOf(join(this.#folder.root, name)), digest: digestOf(this.#folder, name) };
+    const stamped = { stamp: stampOf(join(this.folder.root, name)), digest: digestOf(this.folder, name) };
     this.#stamped.set(name, stamped);
     return stamped.digest;
   }
 
-  async #apply(commands: readonly Command[]): Promise<Repair | undefined> {
-    return commands.length > 0 ? this.#ledger.apply(commands) : undefined;
-  }
-
   #revising({ id }: Item, data: SeenContent, material: boolean): Command {
     return { op: "revise", id, data, material, authority: "tool" };
-  }
-
-  #idOf(name: string): string {
-    return `${this.#names.seen}:${sharedName(this.#folder, name)}`;
   }
 }

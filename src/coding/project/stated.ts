@@ -6,6 +6,7 @@ import type { Item } from "../../index.js";
 import { isBanIn } from "./guards.js";
 import type { KnownLine } from "./rule-files.js";
 import type { Reach, RuleSource } from "./rule-sources.js";
+import { forceOf, rulesInText } from "./rule-text.js";
 
 /** Codex gives its model no more of a file than this. */
 const SURELY_LOADED_BYTES = 32 * 1024;
@@ -17,13 +18,12 @@ export const keyOfReach = ({ reach = {} }: { reach?: Reach }): string => canonic
 export const reachOf = ({ scope: { worktree, ...reach } }: Item): Reach => reach;
 
 /** A rule that is in two files, as when one links to the other, is one rule. `kept` are known without reading. */
-export async function statedIn(
+export function statedIn(
   sources: readonly RuleSource[],
   root: string,
   isKnown: (words: string) => boolean,
   kept: readonly StatedRule[],
 ) {
-  const { forceOf, rulesInText } = await import("./rule-text.js");
   const stated = new Map<string, StatedRule>();
   for (const { name, text: whole, reach } of sources) {
     const isAlsoRule = (words: string): boolean => isBanIn(words, join(root, reach.folder?.[0] ?? ""));

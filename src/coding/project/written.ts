@@ -7,8 +7,9 @@ import { appendTo } from "../../core/model/collections.js";
 import { isWithdrawn, levelOf } from "../../core/model/item.js";
 import { meets } from "../../core/model/scope.js";
 import type { Command, Item, Ledger, Member, Overview } from "../../index.js";
-import { type Folder, foldersAbove, scopeOf, sharedName } from "../folder.js";
+import { type Folder, foldersAbove, scopeOf } from "../folder.js";
 import { isHosted, WRITTEN } from "../names.js";
+import { FileItems } from "./file-items.js";
 import { byLikelihood } from "./likelihood.js";
 import { withoutMarkup } from "./markup.js";
 import { fileSeen } from "./seen.js";
@@ -56,16 +57,13 @@ export function workNamed(ledger: Ledger, ids: readonly string[]): string[] {
 }
 
 /** One item for each file that the agent has written, which is under the rules and relies on those with evidence. */
-export class WrittenFiles {
-  readonly #ledger: Ledger;
-  readonly #folder: Folder;
+export class WrittenFiles extends FileItems {
   readonly #session?: string;
 
   /** `session` is the one that is writing. */
   constructor(ledger: Ledger, folder: Folder, session?: string) {
+    super(ledger, folder, WRITTEN);
     this.#session = session;
-    this.#ledger = ledger;
-    this.#folder = folder;
   }
 
   /** The commands that note a new writing of these files. Each keeps the rules that it relied on before. */
@@ -75,15 +73,15 @@ export class WrittenFiles {
     pin = (rule: Suggestion): Member => rule,
   ): Command[] {
     const files = names.flatMap((name): Command[] => {
-      const [id, digest] = [this.#idOf(name), digestOf(this.#folder, name)];
-      const known = this.#ledger.get(id);
+      const [id, digest] = [this.idOf(name), digestOf(this.folder, name)];
+      const known = this.get(name);
       // A file is under the rules of each folder that it is in.
-      const scope = { ...scopeOf(this.#folder), folder: [".", ...foldersAbove(name).reverse()] };
-      const applying = rules.filter((rule) => meets(this.#ledger.get(rule.id)?.scope, scope));
+      const scope = { ...scopeOf(this.folder), folder: [".", ...foldersAbove(name).reverse()] };
+      const applying = rules.filter((rule) => meets(this.ledger.get(rule.id)?.scope, scope));
       const reliesOn = digest ? once([...applying, ...this.rulesBehind([name])]).map(pin) : [];
       const marks = { id, data: { digest }, reliesOn, underRules: true, session: this.#session };
       const removal = digest ? [] : [{ op: "retract", id } as const];
-      if (!known || known.rewound) {
+      if (!known) {
         return [{ op: "record", kind: "artifact", text: `Wrote ${name}`, scope, ...marks }, ...removal];
       }
       // A person may have taken the item over, by revising it.
@@ -97,8 +95,8 @@ export class WrittenFiles {
   /** The rules in force that these files rely on. */
   rulesBehind(names: readonly string[]): Suggestion[] {
     return names.flatMap((name) =>
-      (this.#ledger.get(this.#idOf(name))?.supports[0] ?? []).flatMap(({ id, inferred }) => {
-        const holds = levelOf((this.#ledger.get(id) as Item).status) > 0;
+      (this.get(name)?.supports[0] ?? []).flatMap(({ id, inferred }) => {
+        const holds = levelOf((this.ledger.get(id) as Item).status) > 0;
         return holds
           ? suggestion(id, inferred?.rule ?? "constraint", inferred?.evidence ?? `${name} relies on it`)
           : [];
@@ -108,25 +106,21 @@ export class WrittenFiles {
 
   /** The items of the files that have been written since a position. */
   since(seq: number): Item[] {
-    return this.#ledger
+    return this.ledger
       .items({ kind: "artifact", prefix: WRITTEN })
       .filter((file) => !isWithdrawn(file.status) && file.provenance.seq > seq && this.#namesOf(file).length > 0);
   }
 
-  get(name: string): Item | undefined {
-    return this.#ledger.get(this.#idOf(name));
-  }
-
   /** The items whose names begin so, whether or not their files are still there. */
   beginning(prefix: string): Item[] {
-    return this.#ledger
-      .items({ kind: "artifact", prefix: this.#idOf(prefix) })
-      .filter(({ status, scope }) => !isWithdrawn(status) && meets(scope, scopeOf(this.#folder)));
+    return this.ledger
+      .items({ kind: "artifact", prefix: this.idOf(prefix) })
+      .filter(({ status, scope }) => !isWithdrawn(status) && meets(scope, scopeOf(this.folder)));
   }
 
   /** By change, the files in this folder that are still to be looked at. A file that is gone needs no look. */
-  waiting({ agenda, review }: Overview = this.#ledger.status({ underRules: true })): Waiting[] {
-    const ledger = this.#ledger;
+  waiting({ agenda, review }: Overview = this.ledger.status({ underRules: true })): Waiting[] {
+    const ledger = this.ledger;
     const byChange = new Map<string, string[]>();
     const note = (id: string, changes: (item: Item) => readonly string[]): void => {
       const item = isWritten(id) || isHosted(id) ? (ledger.get(id) as Item) : undefined;
@@ -138,38 +132,34 @@ export class WrittenFiles {
     for (const { id, rules } of review) note(id, () => rules);
     return Array.from(byChange, ([id, names]) => {
       const rule = ledger.get(id) as Item;
-      return { rule, ...byLikelihood(this.#folder, [...new Set(names)], ...this.#wordingsOf(rule)) };
+      return { rule, ...byLikelihood(this.folder, [...new Set(names)], ...this.#wordingsOf(rule)) };
     });
   }
 
   /** What an item said before its change, and what it says now. Of a file, only the present content is known. */
   #wordingsOf(item: Item): [was: string, now: string] {
     if (isSeen(item.id)) {
-      const text = `${fileSeen(item)} ${textOfFile(join(this.#folder.root, fileSeen(item)), 2 ** 17) ?? ""}`;
+      const text = `${fileSeen(item)} ${textOfFile(join(this.folder.root, fileSeen(item)), 2 ** 17) ?? ""}`;
       return [text, text];
     }
     // Nothing tells which words of a dropped rule mattered.
     if (isWithdrawn(item.status)) return [item.text, item.text];
-    const was = this.#ledger.versions(item.id).findLast(({ text }) => withoutMarkup(text) !== withoutMarkup(item.text));
+    const was = this.ledger.versions(item.id).findLast(({ text }) => withoutMarkup(text) !== withoutMarkup(item.text));
     return [was?.text ?? item.text, item.text];
   }
 
-  #idOf(name: string): string {
-    return WRITTEN + sharedName(this.#folder, name);
-  }
-
   #namesOf(item: Item): string[] {
-    const isHere = item.scope.worktree ? meets(item.scope, scopeOf(this.#folder)) : !this.#folder.worktree;
+    const isHere = item.scope.worktree ? meets(item.scope, scopeOf(this.folder)) : !this.folder.worktree;
     const names = isWritten(item.id) ? [fileWritten(item)] : pathsEdited(item);
-    return isHere ? names.filter((name) => existsSync(join(this.#folder.root, name))) : [];
+    return isHere ? names.filter((name) => existsSync(join(this.folder.root, name))) : [];
   }
 
   /** The rules, and the words of the user's, that are no longer as the item had them. */
   #outdated({ supports }: Item): string[] {
     return supports.flat().flatMap(({ id, version }) => {
-      const now = this.#ledger.get(id) as Item;
+      const now = this.ledger.get(id) as Item;
       const isSaid = now.kind === "instruction" || isCorrectedWords(id) || isSeen(id);
-      const { text = "" } = this.#ledger.versions(id).find((each) => each.version === version) ?? {};
+      const { text = "" } = this.ledger.versions(id).find((each) => each.version === version) ?? {};
       const isAsItWas =
         now.version === version || (text !== now.text && withoutMarkup(text) === withoutMarkup(now.text));
       return isSaid && (!isAsItWas || isWithdrawn(now.status)) ? id : [];
@@ -178,7 +168,7 @@ export class WrittenFiles {
 
   /** An edit can be reopened itself, as those that version 0.1 recorded are. Once its files are written again, it is history. */
   #earlierEdits(names: readonly string[]): Command[] {
-    return this.#ledger
+    return this.ledger
       .items({ status: "reopened", prefix: "edit:" })
       .filter((edit) => edit.authority === "agent" && this.#namesOf(edit).every((name) => names.includes(name)))
       .filter((edit) => this.#namesOf(edit).some((name) => names.includes(name)))
