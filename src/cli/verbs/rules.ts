@@ -16,7 +16,7 @@ function originOf(rule: Item): string {
 }
 
 async function list(ledger: Ledger, verb: Verb): Promise<void> {
-  const { guarded, guardsOf } = await import("../../coding/project/guards.js");
+  const { guardsInWords, guardsOf } = await import("../../coding/project/guards.js");
   const { presentScope } = await import("../../coding/project/speaker.js");
   const { folder } = verb;
   const scope = presentScope(ledger, folder);
@@ -28,7 +28,7 @@ async function list(ledger: Ledger, verb: Verb): Promise<void> {
       text: rule.text,
       heard: rule.heard === true,
       origin: originOf(rule),
-      asks: guarded(guards, 100),
+      asks: guardsInWords(guards, 100),
     };
   });
   const lines = rules.flatMap(({ id, text, origin, asks }) => [

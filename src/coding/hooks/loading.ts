@@ -6,7 +6,7 @@ import { meets } from "../../core/model/scope.js";
 import { firstFew } from "../../core/model/wording.js";
 import type { Brief, Item } from "../../index.js";
 import { checkoutKey } from "../folder.js";
-import { guarded, guardsOf } from "../project/guards.js";
+import { guardsInWords, guardsOf } from "../project/guards.js";
 import { type KnownFile, RULES_HEADING } from "../project/rule-files.js";
 import { listUnder, MOST_CONTEXT } from "./answer.js";
 import type { HookEvent } from "./event.js";
@@ -61,7 +61,7 @@ async function askAbout(session: HookSession, files: readonly KnownFile[]): Prom
   const [names, { lineOf }] = [fresh.map(({ name }) => name), ruleFiles];
   const rules = session.rules().filter((rule) => lineOf(rule)?.files.some((file) => names.includes(file)));
   const guards = rules.flatMap((rule) => guardsOf(ledger, rule, folder));
-  const known = guarded(guards, 30);
+  const known = guardsInWords(guards, 30);
   return [
     `New or changed instruction files: ${firstFew(names, 20)}.`,
     "For each sentence in them that forbids running a command or changing a path, call `ledger_rule` once, with the sentence as `words`, and with `forbids`. The user is then asked before such a call.",

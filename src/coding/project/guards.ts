@@ -78,7 +78,7 @@ export function commandInWords({ entry, branches }: ForbiddenCommand): string {
 }
 
 /** What these guards ask about, as in `changes "db/" or runs "git push"`, or nothing. */
-export function guarded(guards: readonly Prohibitions[], most = 20): string {
+export function guardsInWords(guards: readonly Prohibitions[], most = 20): string {
   const few = (names: readonly string[]): string => firstFew([...new Set(names)], most);
   const [paths, exceptions] = [guards.flatMap(({ paths }) => paths), guards.flatMap(({ exceptions }) => exceptions)];
   const commands = guards.flatMap(({ commands }) => commands.map(commandInWords));
@@ -91,7 +91,7 @@ export function guarded(guards: readonly Prohibitions[], most = 20): string {
 
 /** The same, as a sentence to add to a line for the person. */
 export function guardNote(guards: readonly Prohibitions[]): string {
-  if (guards.some(isGuarding)) return ` You will be asked before the agent ${guarded(guards)}.`;
+  if (guards.some(isGuarding)) return ` You will be asked before the agent ${guardsInWords(guards)}.`;
   const isUnread = guards.length === 1 && guards[0].isUnread;
   return isUnread ? " No hook checks it. For that, write: Never change `PATH`, or: Never run `COMMAND`." : "";
 }

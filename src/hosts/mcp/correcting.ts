@@ -5,7 +5,7 @@ import { fieldsOf } from "../../agent/loose.js";
 import { pointAtCorrection, pointAtRule } from "../../agent/tools/pointing.js";
 import type { Folder } from "../../coding/folder.js";
 import { suggested } from "../../coding/invocation.js";
-import { guarded, guardsOf } from "../../coding/project/guards.js";
+import { guardsInWords, guardsOf } from "../../coding/project/guards.js";
 import { passLiftedBans, tidyHeardRules } from "../../coding/project/lifetimes.js";
 import { changesNamed, reviewIn } from "../../coding/project/reviewing.js";
 import { RuleFiles } from "../../coding/project/rule-files.js";
@@ -45,7 +45,7 @@ async function finish(session: CodingSession, ruling: Ruling, { cursor }: McpCal
   await tidyHeardRules(session);
   cursor.show((item) => item.id === ruling.id || (item.retraction ?? item.provenance).seq > from);
   const rule = ledger.get(ruling.id) as Item;
-  const asks = rule.kind === "instruction" && ruling.does !== "lifts" && guarded(guardsOf(ledger, rule, folder));
+  const asks = rule.kind === "instruction" && ruling.does !== "lifts" && guardsInWords(guardsOf(ledger, rule, folder));
   const lifting = ruling.does === "revises" ? " If the user has lifted that too, call again with withdraws." : "";
   return asks ? ` The user is asked before a call that ${asks}.${lifting}` : "";
 }

@@ -1,5 +1,5 @@
 import type { Folder } from "../../coding/folder.js";
-import { guarded, guardsOf } from "../../coding/project/guards.js";
+import { guardsInWords, guardsOf } from "../../coding/project/guards.js";
 import { speakerIn } from "../../coding/project/speaker.js";
 import { outranks } from "../../core/model/authority.js";
 import type { Item, Ledger } from "../../index.js";
@@ -11,5 +11,5 @@ export function enforcementOf(ledger: Ledger, id: string, folder: Folder | undef
   const session = speakerIn(ledger)?.session;
   if (session !== undefined && rule.scope.session?.includes(session) === false) return { hasEnded: true };
   const isGuarded = folder && (session !== undefined || rule.scope.worktree) && !outranks("user", rule.authority);
-  return isGuarded ? { asks: guarded(guardsOf(ledger, rule, folder)) || undefined } : {};
+  return isGuarded ? { asks: guardsInWords(guardsOf(ledger, rule, folder)) || undefined } : {};
 }
