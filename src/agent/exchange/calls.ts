@@ -12,10 +12,12 @@ import type { StartedCall } from "./context.js";
 import type { EffectEnding } from "./effects.js";
 import {
   ahead,
-  type EffectAt,
+  effectIds,
+  effectsOfRun,
   GIVEN,
   type GivenOutcome,
   isFor,
+  isForeign,
   isUsed,
   type Positions,
   positionFor,
@@ -102,7 +104,7 @@ export class EffectCalls {
   unseen(tools: readonly string[]): UnseenEffects {
     const [session, turn] = [this.#session, this.#turn];
     const own = tools.flatMap((tool) => {
-      const effectAt = this.#effectAt(tool);
+      const effectAt = effectsOfRun(this.#session, tool, this.#turn);
       return ahead(this.#positions(tool), effectAt).flatMap((position) => effectAt(position) ?? []);
     });
     const answered = turn ? new ChatMessages(session).beside(turn.unanswered, -1) : 0;
@@ -177,7 +179,7 @@ export class EffectCalls {
       const isSettled = known?.phase === "compensated" || (isTaken && known?.phase === "done");
       const performed = isSettled ? undefined : await perform(chosen.id, seq);
       const effect = ledger.get(chosen.id) as Item;
-      if (performed === "overtaken" || this.#isForeign(effect)) continue;
+      if (performed === "overtaken" || isForeign(this.#session, effect)) continue;
       if (effect.phase === "failed" || effect.phase === "in-doubt") return performed?.output;
       if (!isFor(effect, input)) throw this.#tellOfOthers(call.name, chosen, give);
       if (effect.phase !== "compensated") return performed ? performed.output : structuredClone(effect.result);
@@ -188,7 +190,7 @@ export class EffectCalls {
 
   /** The position held another call. The model hears at once of all that it has not seen, so that it can go on. */
   #tellOfOthers(tool: string, chosen: GivenOutcome & { id: string }, give: (given: GivenOutcome) => void): Error {
-    const [effectAt, { ledger }] = [this.#effectAt(tool), this.#session];
+    const [effectAt, { ledger }] = [effectsOfRun(this.#session, tool, this.#turn), this.#session];
     const isSettled = (position: number): boolean => ["done", "compensated"].includes(effectAt(position)?.phase ?? "");
     const also = ahead(this.#positions(tool), effectAt).filter(isSettled);
     give({ ...chosen, wasTold: true, also });
@@ -197,7 +199,7 @@ export class EffectCalls {
 
   /** A call is known by what it is, and then by its position. */
   #choose(tool: string, input: Json): GivenOutcome & { id: string } {
-    const effectAt = this.#effectAt(tool);
+    const effectAt = effectsOfRun(this.#session, tool, this.#turn);
     const position = positionFor(input, this.#positions(tool), effectAt);
     const turn = this.#turn;
     const isIdentical = (effect: Item): boolean => callIn(effect).name === tool && sameJson(effect.input, input);
@@ -212,7 +214,7 @@ export class EffectCalls {
       turn?.isUnconfirmed && !hasHeard && identical.find(({ id, phase }) => phase === "done" && !this.#givenFor(id));
     return unconfirmed
       ? { id: unconfirmed.id, wasTold: true }
-      : { id: this.#idAt(tool)(position), position, wasTold: false };
+      : { id: effectIds(this.#session, tool)(position), position, wasTold: false };
   }
 
   get #all(): TrackedCall[] {
@@ -246,35 +248,6 @@ export class EffectCalls {
     return positionsPast([...givenTo(this.#past), ...latest], this.#carried.get(tool));
   }
 
-  #effectAt(tool: string): EffectAt {
-    const [session, turn, idAt] = [this.#session, this.#turn, this.#idAt(tool)];
-    // A thread is one run for all its messages.
-    const isPast = (effect: Item): boolean =>
-      turn?.leavesPast === true &&
-      effect.phase !== "in-doubt" &&
-      askersOf(session, effect).messages?.every((id) => numberOf(id) < turn.unanswered) === true;
-    return (position) => {
-      const effect = session.ledger.get(idAt(position));
-      return effect && isPast(effect) ? null : effect;
-    };
-  }
-
-  #idAt(tool: string): (position: number) => string {
-    const { ledger, names } = this.#session;
-    const first = ledger.get(names.effect(tool, 1));
-    return (position) => {
-      const [id, apart] = [names.effect(tool, position), names.effectApart(tool, position)];
-      const isTaken = this.#isForeign(ledger.get(id) ?? first);
-      return isTaken || (ledger.get(apart) && !this.#isForeign(ledger.get(apart))) ? apart : id;
-    };
-  }
-
-  /** Whether an effect is of another conversation, which gave its run the same name. */
-  #isForeign(effect: Item | undefined): boolean {
-    const conversation = effect?.scope.conversation;
-    return conversation !== undefined && !sameJson(conversation, this.#session.scope?.conversation);
-  }
-
   /** Notes a use of a call's id, and says how many came before. */
   #countUse({ name, id }: Pick<RequestedCall, "name" | "id">): number {
     const uses = this.#uses.get(`${name} ${id}`) ?? 0;
@@ -287,7 +260,7 @@ export class EffectCalls {
     // Before format 3, a key had the run's bare name.
     const [key, formerly] = [names.ownRun, names.run].map((run) => shortDigest([run, call.name, call.id, uses], 20));
     const given = GIVEN.get(ledger, key) ?? GIVEN.get(ledger, formerly);
-    return { call, key, given: this.#isForeign(ledger.get(given?.id ?? "")) ? undefined : given };
+    return { call, key, given: isForeign(this.#session, ledger.get(given?.id ?? "")) ? undefined : given };
   }
 
   async #store({ key, given }: TrackedCall, id = ""): Promise<void> {

@@ -3,6 +3,10 @@ import * as z from "zod";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { type Json, sameJson } from "../../core/model/json.js";
 import type { Item } from "../../index.js";
+import { askersOf } from "../chat/askers.js";
+import { numberOf } from "../chat/messages.js";
+import type { Turn } from "../chat/turn.js";
+import type { RunSession } from "../live.js";
 import { tryJson } from "../loose.js";
 
 /** How far a run's model has come through the calls of one tool. Plain JSON, so that a checkpoint can hold it. */
@@ -33,10 +37,37 @@ export const GIVEN = new BookmarkFamily("placed:", givenOutcome);
 export const TURNED_DOWN = "The tool turned it down: ";
 
 /** The effect at a position. It is `null` for one that an earlier, answered message has had. */
-export type EffectAt = (position: number) => Item | null | undefined;
+type EffectAt = (position: number) => Item | null | undefined;
 
 /** Calls made together can begin out of order, or be refused, which leaves gaps among the recorded positions. */
 const WIDEST_GAP = 64;
+
+/** Whether an effect is of another conversation, which gave its run the same name. */
+export const isForeign = ({ scope }: RunSession, effect: Item | undefined): boolean =>
+  effect?.scope.conversation !== undefined && !sameJson(effect.scope.conversation, scope?.conversation);
+
+export function effectIds(session: RunSession, tool: string): (position: number) => string {
+  const { ledger, names } = session;
+  const first = ledger.get(names.effect(tool, 1));
+  return (position) => {
+    const [id, apart] = [names.effect(tool, position), names.effectApart(tool, position)];
+    const isApart = ledger.get(apart) && !isForeign(session, ledger.get(apart));
+    return isApart || isForeign(session, ledger.get(id) ?? first) ? apart : id;
+  };
+}
+
+export function effectsOfRun(session: RunSession, tool: string, turn?: Turn): EffectAt {
+  const idAt = effectIds(session, tool);
+  // A thread is one run for all its messages.
+  const isPast = (effect: Item): boolean =>
+    turn?.leavesPast === true &&
+    effect.phase !== "in-doubt" &&
+    askersOf(session, effect).messages?.every((id) => numberOf(id) < turn.unanswered) === true;
+  return (position) => {
+    const effect = session.ledger.get(idAt(position));
+    return effect && isPast(effect) ? null : effect;
+  };
+}
 
 export function positionsPast(
   outcomes: readonly GivenOutcome[],
