@@ -30,17 +30,18 @@ async function storeRun(session: CodingSession, kind: CheckKind, run: CheckRun):
 /** Makes `trouble` the failure of a checkout's last run of a kind. With none, it clears that failure. */
 async function noteTrouble({ ledger, folder }: CodingSession, kind: CheckKind, trouble?: string): Promise<void> {
   const prefix = `${LAST_RUN}${sharedName(folder, kind)}:`;
-  const [earlier] = ledger.items({ prefix, scope: scopeOf(folder), status: "valid" });
-  if (earlier?.text === trouble) return;
+  const earlier = ledger.items({ prefix, scope: scopeOf(folder), status: "valid" });
+  if (earlier.some(({ text }) => text === trouble)) return;
   // The new failure is on record before the old one goes, in case the hook is killed in between.
   if (trouble) {
     const id = prefix + ledger.seq;
     await ledger.record({ id, kind: "observation", text: trouble, scope: scopeOf(folder) });
     await ledger.noteOutcome(id, trouble);
   }
-  if (!earlier) return;
-  await ledger.noteOutcome(earlier.id);
-  await ledger.retract(earlier.id, { reason: "It was run again." });
+  for (const { id } of earlier) {
+    await ledger.noteOutcome(id);
+    await ledger.retract(id, { reason: "It was run again." });
+  }
 }
 
 /** Notes the checks among these commands. They saw the files that are on record now. `ending` is that of their line. */
