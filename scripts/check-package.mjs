@@ -61,8 +61,10 @@ console.log(EXTENSION.uri, sendTask.name, Object.keys(executor));
 `;
 
 const BUNDLED = `
-import { open } from "reliance-graph";
+import { open, RelianceError } from "reliance-graph";
 
+// Only secretlint knows this token, and its rules are loaded on demand.
+if (new RelianceError("invalid", "npm_" + "a1B2".repeat(9)).message !== "[masked]") process.exit(1);
 open(".reliance/ledger.db").then((ledger) => console.log(ledger.toGraph().getNodeAttribute("region", "text")));
 `;
 

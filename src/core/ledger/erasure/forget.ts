@@ -13,7 +13,7 @@ import { namedBy } from "../../rules/evolve/proposals.js";
 import { preview } from "../../rules/trial.js";
 import type { Handle } from "../../work/handle.js";
 import { editFor, redactItem } from "./erase.js";
-import { repeatingReasons, withoutReasons } from "./reasons.js";
+import { repeatingReasons, withoutReasonsAt } from "./reasons.js";
 import { type Person, scopesOf, tracesOf } from "./traces.js";
 
 /** Whom to forget, and how. Give one of `conversation`, `user` and `run`. */
@@ -104,7 +104,7 @@ export async function forget({ writer, actor }: Handle, given: ForgetOptions): P
     },
     edit(event, seq) {
       const rest = withoutNames(found.forgotten, event);
-      return "id" in event ? withoutReasons(rest, seq, reasons.get(event.id)) : rest;
+      return "id" in event ? withoutReasonsAt(rest, seq, reasons.get(event.id)) : rest;
     },
   });
   const decide = (context: Deciding): void => {

@@ -35,7 +35,7 @@ export function repeatingReasons(view: View, gone: ReadonlySet<string>): (event:
 }
 
 /** An event of the transaction at `seq` without the reasons that were given at `seqs`, also where a rewind copied them. */
-export function withoutReasons(event: LedgerEvent, seq: number, seqs: ReadonlySet<number> | undefined): LedgerEvent {
+export function withoutReasonsAt(event: LedgerEvent, seq: number, seqs: ReadonlySet<number> | undefined): LedgerEvent {
   const cleared = <T extends object>(note: T, at: number): T =>
     seqs?.has(at) ? defined({ ...note, reason: undefined }) : note;
   if (event.type !== "reverted") return cleared(event, seq);
