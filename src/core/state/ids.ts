@@ -1,5 +1,6 @@
 import { withRoom } from "../engine/arrays.js";
 import { quickHash } from "../model/quick-hash.js";
+import { Block } from "../platform/block.js";
 
 const EMPTY = 0;
 const ROLL_BITS = 12;
@@ -10,8 +11,11 @@ export class IdIndex {
   /** Those from a snapshot are cut from their rolls on first use. */
   #names: string[] = [];
   #isAllCut = true;
-  /** The older ids end to end, some thousands to a string, and where each id ends in its roll. */
-  rolls: string[] = [];
+  /** A roll is some thousands of ids end to end. Each has a block, which is read when one of its ids is needed. */
+  #rolls: string[] = [];
+  #blocks: Block[] = [];
+  #read = (block: Block): Uint8Array => block.bytes();
+  /** Where each id ends in its roll. */
   ends = new Int32Array(0);
   /** How many ids the rolls hold. */
   rolled = 0;
@@ -58,28 +62,39 @@ export class IdIndex {
     this.rolled = Math.min(this.rolled, size);
   }
 
-  /** Adds the newer ids to the rolls, so that the public fields are all that a copy needs. */
-  pack(): void {
+  /** Adds the newer ids to the rolls, and gives their blocks. Those and the public fields are all that a copy needs. */
+  pack(): Block[] {
     const { size } = this;
     this.ends = withRoom(this.ends, size);
     for (let from = this.rolled; from < size; from = this.rolled) {
       const roll = from >> ROLL_BITS;
       let end = this.#startOf(from);
-      const pieces = [this.rolls[roll]?.slice(0, end) ?? ""];
+      const pieces = [end > 0 ? this.#roll(roll).slice(0, end) : ""];
       this.rolled = Math.min(size, (roll + 1) * ROLL_SIZE);
       for (let node = from; node < this.rolled; node++) {
         pieces.push(this.#names[node]);
         end += this.#names[node].length;
         this.ends[node] = end;
       }
-      this.rolls[roll] = pieces.join("");
+      this.#rolls[roll] = pieces.join("");
+      // JSON, since an id may hold half of a surrogate pair, which UTF-8 cannot.
+      const bytes = Buffer.from(JSON.stringify(this.#rolls[roll]));
+      this.#blocks[roll] = new Block(bytes, bytes.length);
     }
+    return this.#blocks.slice(0, Math.ceil(size / ROLL_SIZE));
   }
 
-  /** For a copy, once it has those fields. */
-  unpack(): void {
+  /** For a copy that has the public fields. It takes its blocks from the start of the list. */
+  unpack(blocks: Block[], read = this.#read): void {
+    this.#blocks = blocks.splice(0, Math.ceil(this.rolled / ROLL_SIZE));
+    this.#read = read;
     this.#names = new Array(this.rolled);
     this.#isAllCut = false;
+  }
+
+  #roll(roll: number): string {
+    this.#rolls[roll] ??= JSON.parse(new TextDecoder().decode(this.#read(this.#blocks[roll])));
+    return this.#rolls[roll];
   }
 
   #startOf(node: number): number {
@@ -87,7 +102,7 @@ export class IdIndex {
   }
 
   #cut(node: number): string {
-    this.#names[node] = this.rolls[node >> ROLL_BITS].slice(this.#startOf(node), this.ends[node]);
+    this.#names[node] = this.#roll(node >> ROLL_BITS).slice(this.#startOf(node), this.ends[node]);
     return this.#names[node];
   }
 

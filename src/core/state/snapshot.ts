@@ -7,33 +7,34 @@ import { stepBack } from "./undo.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 32;
+const LAYOUT = 33;
 
 /** The parts of a view whose own fields are all that a copy needs. */
 function partsOf(view: View): object[] {
   return [...view.engine.parts(), ...view.allColumns, view.ids, view.indexes, view.tables];
 }
 
+/** What goes into a snapshot's bytes, and the blocks of its ids. */
 function structureOf(view: View) {
   view.readWhole?.();
-  view.ids.pack();
-  return { layout: LAYOUT, identity: view.identity, seq: view.seq, parts: partsOf(view) };
+  const rolls = view.ids.pack();
+  return { rolls, structure: { layout: LAYOUT, identity: view.identity, seq: view.seq, parts: partsOf(view) } };
 }
 
-type SavedView = ReturnType<typeof structureOf> & { readonly catalogue: Catalogue; readonly mentions: object };
+type Structure = ReturnType<typeof structureOf>["structure"];
+type SavedView = Structure & { readonly catalogue: Catalogue; readonly mentions: object };
 
-function viewOf({ identity, seq, parts }: SavedView): View {
+function viewOf({ identity, seq, parts }: Structure): View {
   const view = Object.assign(new View(identity), { seq });
   for (const [at, part] of partsOf(view).entries()) Object.assign(part, parts[at]);
-  view.ids.unpack();
   return view;
 }
 
 export function toSnapshot(view: View): PackedView {
-  const structure = structureOf(view);
+  const { rolls, structure } = structureOf(view);
   const { catalogue, blocks } = view.records.pack();
   const saved: SavedView = { ...structure, catalogue, mentions: view.mentions };
-  return { bytes: encode(saved), blocks: [...blocks, view.journal.pack()] };
+  return { bytes: encode(saved), blocks: rolls.concat(blocks, view.journal.pack()) };
 }
 
 /** The view in a snapshot, unless it is another ledger's, or this release or this Node cannot read it. */
@@ -55,7 +56,9 @@ function restored(saved: SavedView, { blocks, fill }: PackedView): View {
     view.readWhole = readOnDemand([...view.engine.parts(), view.ids, view.records, view.lastEvents], read);
   }
   Object.assign(view.mentions, saved.mentions);
-  view.records.unpack(saved.catalogue, blocks);
+  const left = [...blocks];
+  view.ids.unpack(left, (block) => view.records.reading(() => block.bytes()));
+  view.records.unpack(saved.catalogue, left);
   view.journal = new Journal(blocks.at(-1));
   return view;
 }
@@ -64,7 +67,9 @@ function restored(saved: SavedView, { blocks, fill }: PackedView): View {
 export function copyAt(view: View, seq: number): View | undefined {
   const steps = view.journal.between(seq, view.seq);
   if (!steps) return undefined;
-  const copy = viewOf(decode(encode(structureOf(view))) as SavedView);
+  const { rolls, structure } = structureOf(view);
+  const copy = viewOf(decode(encode(structure)) as Structure);
+  copy.ids.unpack(rolls);
   copy.records = view.records.copy();
   for (const inverse of steps) stepBack(copy, inverse);
   return copy;
