@@ -14,6 +14,13 @@ let positions = new Int32Array(0);
 /** Sorts nodes in place, and drops repeats. Where they lie close together, a bitmap beats comparing. */
 export function inCreationOrder(list: IntList, size: number): void {
   const { values: nodes, length } = list;
+  // A few are sorted by insertion, which takes less than the call to the built-in sort.
+  for (let from = 1; from < length && length < 32; from++) {
+    const node = nodes[from];
+    let at = from;
+    for (; at > 0 && nodes[at - 1] > node; at--) nodes[at] = nodes[at - 1];
+    nodes[at] = node;
+  }
   let sorted = 1;
   while (sorted < length && nodes[sorted - 1] < nodes[sorted]) sorted++;
   if (sorted >= length) return;

@@ -2,7 +2,7 @@ import { crc32 } from "node:zlib";
 import { groupBy } from "../model/collections.js";
 import type { Transaction } from "../model/events.js";
 import { checkFormat, damaged } from "./faults.js";
-import { openingOf, type Position, START } from "./position.js";
+import { type Position, START } from "./position.js";
 import type { HistoryRange, Scrub } from "./store.js";
 
 /** A transaction as it is stored. A large one takes several rows, each with some of its events. */
@@ -20,7 +20,7 @@ export interface HistoryRow {
 const PART_LENGTH = 1 << 20;
 
 export function toRows({ seq, format, id, actor, time, events }: Transaction): HistoryRow[] {
-  const head = `${openingOf(id)}"actor":${JSON.stringify(actor)},"time":${JSON.stringify(time)},"events":[`;
+  const head = `${JSON.stringify({ id, actor, time }).slice(0, -1)},"events":[`;
   const lists = [""];
   for (const event of events) {
     if (lists[lists.length - 1].length >= PART_LENGTH) lists.push("");

@@ -170,7 +170,7 @@ export class LedgerCommands extends LedgerView {
 
   async #write(op: Command["op"], options: unknown, fixed?: object): Promise<Repair> {
     const { command, seen } = commandOf(op, options, fixed);
-    return submit(this.#handle, [command], seen);
+    return await submit(this.#handle, [command], seen);
   }
 
   async #lease(

@@ -163,7 +163,8 @@ export class Draft {
       if (old) pins.push([node, old]);
       else if (node < this.firstNew) addedSets.push([node, length]);
     }
-    const records = [...this.before];
+    const records: [number, ItemRecord][] = [];
+    for (const entry of this.before) records.push(entry);
     return { seq: this.stamp.seq, firstNew: this.firstNew, records, pins, addedSets, rows: this.#rowsBefore };
   }
 

@@ -46,7 +46,9 @@ export async function submitWith<Value>(
       .write(actor, (context) => plan(checkSeen(context), guarded(admitted.map(scoped), givenSeen)), known)
       .catch((error) => followClockAfter(handle, commands, error));
   // Whoever carries an effect out themselves must not do so on a file that has changed, either.
-  const probed = commands.flatMap((command) => (command.op === "intend" ? probedBeneath(writer, command) : []));
+  const probed: string[] = [];
+  for (const command of commands)
+    if (command.op === "intend") for (const id of probedBeneath(writer, command)) probed.push(id);
   if (!gate && intake.isIdle && probed.length === 0 && !commands.some(hasProbe)) return write(commands);
   const { written } = await intake.run(async () => {
     if (probed.length > 0) await recheck(handle, probed, { background: true });

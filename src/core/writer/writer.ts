@@ -182,7 +182,8 @@ export class Writer {
       );
       last = { written: { repair, value }, draft };
       if (events.length === 0) return undefined;
-      const transaction = { format: FORMAT, id: randomUUID(), ...draft.stamp, events };
+      const { time, seq } = draft.stamp;
+      const transaction = { format: FORMAT, id: randomUUID(), actor, time, seq, events };
       last.transaction = transaction;
       tries.set(transaction.id, last.written);
       return { transaction, scrub, withdraw: () => draft.undo() };

@@ -1,5 +1,4 @@
 // How declared work comes onto the review list for a rule that it could not know, and how it leaves.
-import { lazily } from "../../model/collections.js";
 import { isPresent } from "../../state/record.js";
 import { checkedAt } from "../review.js";
 import type { Deciding, Target } from "./context.js";
@@ -7,16 +6,16 @@ import type { Deciding, Target } from "./context.js";
 /** Runs once a transaction's commands are decided. A rule that replaces another reopens that one's work instead. */
 export function noteNewRules({ view, draft, emit }: Deciding): void {
   if (view.columns.declared.counts[1] === 0) return;
-  const successors = lazily(() => {
-    const retractions = draft.events.filter((event) => event.type === "retracted");
-    return new Set(retractions.filter(({ id }) => view.recordOf(id)?.kind === "instruction").map(({ by }) => by));
-  });
-  for (const node of draft.touched()) {
+  const rules = draft.touched().filter((node) => view.records.get(node).force === "must");
+  if (rules.length === 0) return;
+  const retractions = draft.events.filter((event) => event.type === "retracted");
+  const successors = new Set(retractions.filter(({ id }) => view.recordOf(id)?.force).map(({ by }) => by));
+  for (const node of rules) {
     const [old, now] = [draft.before.get(node), view.records.get(node)];
-    if (now.force !== "must" || now.heard || !isPresent(now)) continue;
+    if (now.heard || !isPresent(now) || successors.has(view.id(node))) continue;
     // A rule that was out bound nothing, so putting it back is as good as adding it.
     const isNew = !old || !isPresent(old) || old.force !== "must" || old.scope !== now.scope;
-    if (isNew && !successors().has(view.id(node))) emit({ type: "reached", name: view.id(node) });
+    if (isNew) emit({ type: "reached", name: view.id(node) });
   }
 }
 
