@@ -324,6 +324,15 @@ const COUNTED = {
       },
     "text",
   ],
+  "the same, by an object that has a built-in's name": [
+    (text, performance = { review: keep }, logger = { info() {} }) =>
+      () => {
+        const outcome = performance.review(text);
+        logger.info(outcome);
+        return 1;
+      },
+    "text",
+  ],
   "a word that is called a token": [(token) => () => token, "token"],
   "a schema's description": [
     (text, schema = z.object({ a: z.string().describe(text) })) =>

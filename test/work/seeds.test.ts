@@ -119,6 +119,10 @@ const STATE = {
     "const uses = { A: VALUE.length };",
     "const key = id.toUpperCase(); uses[key] = (uses[key] ?? 0) + 1; return uses[key];",
   ],
+  "one that begins at nought": [
+    'const uses = VALUE === "one" ? {} : { k: 7 }; const key = "k";',
+    "if (!uses[key]) uses[key] = 0; uses[key]++; return id;",
+  ],
   "a log of text": ["let text = VALUE;", "text += id; return 1;"],
   "the time of the last call": [
     "let last = VALUE.length;",
@@ -223,6 +227,7 @@ describe.each([
   ],
   ["a list", "const seen = [];", "if (seen.includes(url)) return null; seen.push(url);"],
   ["an object", "const seen = {};", "if (seen[url.trim()]) return null; seen[url.trim()] = true;"],
+  ["a map of times", "const seen = new Map();", "if (seen.has(url)) return null; seen.set(url, Date.now());"],
   ["a map", "const seen = new Map();", "if (seen.has(url)) return null; seen.set(url, id);"],
   [
     "a set of what is still wanted",

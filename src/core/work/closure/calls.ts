@@ -136,7 +136,7 @@ export class CodeReader {
     const path = key.type === "UpdateExpression" ? this.#write(key.argument, () => ["tally"]) : this.#locate(key);
     // The `next` of `rows[next++]` is no mere counter: it says which row the following step gets.
     if (path && this.#walk.writes.storedAt(path.place.holder, path.place.key)?.has("tally"))
-      this.#walk.write(path, ["extended"]);
+      this.#walk.write(path, ["position"]);
     return keyFrom(path);
   }
 
@@ -245,7 +245,8 @@ export class CodeReader {
     if (path.owner && CHANGING.has(method) && (!receiver || isCollection(receiver.value)))
       this.#change(path.owner, method, given);
     else if (path.owner && LOOKING_UP.has(method) && given.length === 1 && isCollection(receiver?.value)) {
-      const { places } = this.#walk;
+      const { places, gotFrom } = this.#walk;
+      if (method === "get") gotFrom.add(receiver.value);
       if (placeAt(first)) return places.lookUp(path.owner, method as string, first as Path);
       this.#read(places.extend(path.owner, { isComputed: true }));
     } else this.#read(isInherited ? path.owner : path);

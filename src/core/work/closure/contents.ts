@@ -109,33 +109,43 @@ export class Contents {
     const kinds = this.#walk.writes.storedAt(holder, key);
     // Which key is written to is not known, so the whole object stands for this one.
     if (!kinds) return { value: holder, label, readAs };
-    const role = roleOf(kinds, () => (kinds.has("tally") && typeof value === "number" ? [value] : seedOf(place).cells));
-    this.#noteRead(place, "one", role, role === "carried" && readAs !== undefined);
-    return role === "own" || role === "cache"
-      ? undefined
-      : { ...place, value: seedOf(place).cells[0], isWritten: false };
+    const held = () => (kinds.has("tally") && typeof value === "number" ? [value] : seedOf(place).cells);
+    const role = this.#noteRead(place, "one", roleOf(kinds, held));
+    if (role === "own" || role === "cache") return undefined;
+    return { ...place, value: seedOf(place).cells[0], isWritten: false };
   }
 
   /** The same for an object that the step adds to or takes from. */
   #openGrowing(place: ValuePlace, holder: object): string | Composite {
-    const { label, readAs } = place;
+    const { label } = place;
     const { cells } = seedOfWhole(holder);
     const isValue = (at: number): boolean => isList(holder) || at % 2 === 1;
-    const role = roleOf(this.#walk.writes.storedIn(holder) ?? new Set(), () => cells.filter((_, at) => isValue(at)));
-    // Only a step that looks entries up is none the worse for those that other steps have added.
-    const isCache = role === "cache" && readAs === "entry";
-    const isCarried = role === "carried" && readAs !== undefined;
-    this.#noteRead(place, "whole", isCache ? role : role === "cache" ? "input" : role, isCache || isCarried);
-    if (role === "own" || isCache) return this.#walk.skip(place);
+    const kinds = this.#walk.writes.storedIn(holder) ?? new Set();
+    const role = this.#noteRead(
+      place,
+      "whole",
+      roleOf(kinds, () => cells.filter((_, at) => isValue(at))),
+    );
+    if (role === "own" || role === "cache") return this.#walk.skip(place);
     const parts = cells.map((value, at): [string, ValuePlace] => {
       return ["", { value, label, holder, key: !isList(holder) && isValue(at) ? cells[at - 1] : undefined }];
     });
     return this.#texts.get(holder) ?? { identity: holder, sort: "seeds", parts };
   }
 
-  #noteRead(place: ValuePlace, extent: Outlet["extent"], role: PlaceRole, isOutlet: boolean): void {
+  /** Gives the role that a written place has in this read of it, and tells its outlet. */
+  #noteRead(place: ValuePlace, extent: Outlet["extent"], written: PlaceRole): PlaceRole {
+    const { readAs, holder, value } = place;
+    const container = extent === "whole" ? value : holder;
+    let role = written;
+    // A map that is only asked what it has is a set, whatever it holds.
+    if (role === "cache" && readAs && types.isMap(container) && !this.#walk.gotFrom.has(container)) role = "carried";
+    // Only a step that looks entries up is none the worse for those that other steps have added.
+    if (role === "cache" && extent === "whole" && readAs !== "entry") role = "input";
+    const isOutlet = role === "carried" ? readAs !== undefined : role === "cache" && extent === "whole";
     const outlet = this.#walk.outletAt(place, extent, isOutlet);
     if (outlet && outlet.role !== "cache") outlet.role = role;
+    return role;
   }
 
   #openObject(place: ValuePlace, value: object): string | Composite {

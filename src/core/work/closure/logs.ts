@@ -5,7 +5,8 @@ const LOGGING =
   /(^|\.)(console\.\w+|std(out|err)\.write|_?log(ger)?\.(trace|debug|info|log|warn|error|fatal)|appendFile(Sync)?\d*)$|^(log|debug)$/;
 const ACTING =
   /^(Assignment|Update|Await|Yield)Expression$|\.(push|pop|shift|unshift|splice|sort|reverse|set|add|delete|next)$/;
-const RECKONING = /^(Date|performance|Math)\b|\.(toFixed|toISOString)$/;
+const RECKONING = /^(Date(\.now)?|performance\.now|Math\.\w+)$/;
+const FORMATTING = /\.(toFixed|toISOString)$/;
 
 /** A callee as it is written, such as `this.logger.info`. A compiler may have made it `(0, fs.appendFileSync)`. */
 function nameOf(callee: AnyNode): string {
@@ -61,7 +62,9 @@ export function logsIn(syntax: Syntax): Set<AnyNode> {
   const logs = new Set<AnyNode>();
   const isOnlyForLogs = ({ id, init }: VariableDeclarator): boolean => {
     const uses = localOf(syntax, id)?.references.filter(({ identifier }) => identifier !== id) ?? [];
-    return uses.length > 0 && uses.every(({ identifier }) => logs.has(identifier)) && !!init && isArithmetic(init);
+    return (
+      uses.length > 0 && uses.every(({ identifier }) => logs.has(identifier)) && !!init && isArithmetic(init, syntax)
+    );
   };
   // From the end, so that `const startedAt = Date.now()` is met after the line that prints the time taken.
   for (const node of nodesWithin(syntax.root).sort((a, b) => b.start - a.start)) {
@@ -75,8 +78,12 @@ export function logsIn(syntax: Syntax): Set<AnyNode> {
 }
 
 /** Any other call may be the work itself, as in `const output = execSync(command)`. */
-function isArithmetic(node: AnyNode): boolean {
-  const isWork = (part: AnyNode): boolean =>
-    (part.type === "CallExpression" || part.type === "NewExpression") && !RECKONING.test(nameOf(part.callee));
+function isArithmetic(node: AnyNode, syntax: Syntax): boolean {
+  const isWork = (part: AnyNode): boolean => {
+    if (part.type !== "CallExpression" && part.type !== "NewExpression") return false;
+    const name = nameOf(part.callee);
+    // A `Math` that the function declares itself is not the language's.
+    return !FORMATTING.test(name) && !(RECKONING.test(name) && !localOf(syntax, baseOf(part.callee)));
+  };
   return isInert(node) && !nodesWithin(node).some(isWork);
 }

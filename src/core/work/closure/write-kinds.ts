@@ -10,6 +10,7 @@ import { isBareData, isCollection, isObject } from "./values.js";
  *
  * - `edit`: stores a constant or works a number over, as in `config.model ??= "small"`
  * - `tally`: counts, as in `calls++`, or adds a time to a list
+ * - `position`: goes with `tally`, if the count is used as a key, as in `rows[next++]`
  * - `timed`: stores a reading of the clock
  * - `made`: stores what it has worked out, as in `client ??= new Client()`
  * - `fetched`: the same for an entry or an awaited value, as in `cache[id] = parse(id)`
@@ -17,7 +18,7 @@ import { isBareData, isCollection, isObject } from "./values.js";
  * - `awaited`: goes with `extended`, if what is added was awaited
  * - `taken`: takes from what is there, as in `queue.shift()`
  */
-export type WriteKind = "edit" | "tally" | "timed" | "made" | "fetched" | "extended" | "awaited" | "taken";
+export type WriteKind = "edit" | "tally" | "position" | "timed" | "made" | "fetched" | "extended" | "awaited" | "taken";
 
 /**
  * What a place is to a step that writes to it, and reads it.
@@ -39,10 +40,11 @@ const isClient = (value: unknown): boolean =>
 export function roleOf(kinds: ReadonlySet<WriteKind>, held: () => readonly unknown[]): PlaceRole {
   if (kinds.has("fetched")) return "cache";
   if (kinds.has("timed")) return "own";
-  if (kinds.has("tally") && !kinds.has("extended") && held().flat().every(isNumeric)) return "own";
+  if (kinds.has("tally") && !kinds.has("position") && held().flat().every(isNumeric)) return "own";
   if (kinds.has("made") && held().every(isClient)) return "own";
+  if (kinds.has("position") || kinds.has("awaited")) return "carried";
   // What the same code fills and empties again, as a limiter does its queue, carries nothing to the next step.
-  return kinds.has("awaited") || kinds.has("extended") !== kinds.has("taken") ? "carried" : "input";
+  return kinds.has("extended") !== kinds.has("taken") ? "carried" : "input";
 }
 
 /** Whether a value is a parameter of the function, or a part of one. */
