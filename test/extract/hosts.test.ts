@@ -78,7 +78,7 @@ describe("Claude Code", () => {
     const inside = (agentId) => ({ isSidechain: true, agentId });
     save("s.jsonl", [line("user", "Go."), ...delegate("a", "Outer.")]);
     save("s/subagents/agent-z.jsonl", [line("user", "Outer.", inside("z")), ...delegate("b", "Middle.", inside("z"))]);
-    save("s/subagents/agent-y.jsonl", [line("user", "Middle.", inside("y")), ...delegate("c", "Inner.", inside("y"))]);
+    save("s/subagents/agent-y.jsonl", [line("user", "Middle."), ...delegate("c", "Inner.")]);
     save("s/subagents/agent-x.jsonl", [line("user", "Reworded. Never stop.")]);
     save("s/subagents/agent-x.meta.json", [{ toolUseId: "c" }]);
     save("s/subagents/workflows/wf_1/agent-w.jsonl", [line("user", "In a workflow.", inside("w"))]);

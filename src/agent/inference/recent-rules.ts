@@ -2,7 +2,7 @@ import { addTo, removeFrom } from "../../core/model/collections.js";
 import { firstFew } from "../../core/model/wording.js";
 import type { Action } from "../action.js";
 import { leavesOf } from "../text/values.js";
-import { sharedTopics, topicsOf } from "../text/words.js";
+import { sharedTopics, type Topics, topicsOf } from "../text/words.js";
 import { once, type Suggestion, suggestion } from "./infer.js";
 
 /** An instruction, and the message that it is a sentence of. */
@@ -27,7 +27,7 @@ function topicsOfCall({ name, input }: Action): Map<string, string> {
 }
 
 interface KeptRule extends Rule {
-  readonly topics: ReadonlyMap<string, string>;
+  readonly topics: Topics;
 }
 
 /** The latest rules, which calls may rely on. */

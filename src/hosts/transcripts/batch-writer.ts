@@ -38,6 +38,7 @@ export class BatchWriter {
   async flush(): Promise<void> {
     const commands = this.#pending.splice(0);
     for (let start = 0, end = 0; start < commands.length; start = end) {
+      // A short remainder goes with the part before it.
       end = commands.length - start < 2 * COMMANDS_PER_WRITE ? commands.length : start + COMMANDS_PER_WRITE;
       while (end < commands.length && !dataOf(commands[end]).speaker && !dataOf(commands[end - 1]).tool) end++;
       this.repairs.push(await this.ledger.apply(commands.slice(start, end)));

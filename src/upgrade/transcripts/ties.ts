@@ -20,7 +20,7 @@ const fileNameOf = ({ source }: Step): string => source.slice(0, source.lastInde
 const lineOf = ({ source }: Step): number => Number(source.slice(source.lastIndexOf("#") + 1));
 const labelOf = (step: Step): string => `${step.type} ${step.type === "message" ? step.text : step.callId}`;
 
-/** For each step of one file, the item that an earlier release made for it, if any. */
+/** For each step of one file, the item that an earlier release made for it, if any. `first` is format 1's reading. */
 function earlierIdsOf(now: Transcript, first: Transcript, isRecorded: IsRecorded): (string | undefined)[] {
   const [present, ids] = [recordedIdsOf(now, isRecorded), recordedIdsOf(first, isRecorded)];
   // The agent's words were not recorded where they only announce a call, so their absence shows nothing.
@@ -66,8 +66,9 @@ export async function tieToEarlier(ledger: Ledger, transcript: Transcript): Prom
     const now = { ...transcript, steps: own.map(({ step }) => step) };
     const saved = originals.get(transcript)?.get(name);
     const earlier = earlierIdsOf(now, firstReading(saved ? splitFile(saved, name).entries : [], now), isRecorded);
-    for (const [at, each] of own.entries())
+    for (const [at, each] of own.entries()) {
       if (earlier[at] && !isKnown(each)) commands.push(TIES.set(earlier[at], each.id));
+    }
     const firstNew = own.find(({ step }, at) => !earlier[at] && !isAgents(step));
     if (firstNew) commands.push(PASSED.set(true, firstNew.id));
   }

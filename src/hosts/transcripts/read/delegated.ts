@@ -6,7 +6,7 @@ import { attributedTo } from "./parsed.js";
 import type { RunFile } from "./run-files.js";
 
 function promptOf({ steps }: Transcript): string {
-  const prompt = steps.find((step) => step.type === "message" && step.speaker === "delegator");
+  const prompt = steps.find((step) => step.type === "message" && ["delegator", "user"].includes(step.speaker));
   return prompt?.type === "message" ? prompt.text : "";
 }
 

@@ -27,8 +27,9 @@ function* piecesAt(path: string): Generator<Buffer> {
     for (let [start, length] = [0, 1 << 18]; ; ) {
       const bytes = Buffer.allocUnsafe(length);
       const read = readSync(file, bytes, 0, length, start);
-      if (read === 0) return;
-      const end = read < length ? read : bytes.lastIndexOf("\n") + 1;
+      // A host may still be writing. Reading on would begin in the middle of its last line.
+      if (read < length) return yield bytes.subarray(0, read);
+      const end = bytes.lastIndexOf("\n") + 1;
       if (end === 0) length *= 2;
       else yield bytes.subarray(0, end);
       start += end;
