@@ -10,7 +10,7 @@ import { isList, missedAt, seedOf, seedOfWhole } from "./seeds.js";
 import { recalledText, rememberText } from "./tables.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import { UNCOUNTED, type Walk } from "./walk.js";
-import { type PlaceRole, roleOf } from "./write-kinds.js";
+import { type PlaceRole, placeRoleOf } from "./write-kinds.js";
 
 /** A value that is made of others: what sort it is, and its parts, each with a text that goes before it. */
 interface Composite {
@@ -107,10 +107,14 @@ export class Contents {
   #seeded(place: ValuePlace): ValuePlace | undefined {
     const { holder, key, label, value, readAs } = place;
     const kinds = this.#walk.writes.storedAt(holder, key);
+    // The `messages[0]` that the script began with is the same whatever steps add after it.
+    const isFirst = readAs === "whole" && Array.isArray(holder) && Number(key) < seedOfWhole(holder).firstLength;
+    if (!kinds && isFirst && !this.#walk.writes.storedIn(holder)?.has("taken"))
+      return { value: seedOfWhole(holder).cells[Number(key)], label };
     // Which key is written to is not known, so the whole object stands for this one.
     if (!kinds) return { value: holder, label, readAs };
     const held = () => (kinds.has("tally") && typeof value === "number" ? [value] : seedOf(place).cells);
-    const role = this.#noteRead(place, "one", roleOf(kinds, held));
+    const role = this.#noteRead(place, "one", placeRoleOf(kinds, held));
     if (role === "own" || role === "cache") return undefined;
     return { ...place, value: seedOf(place).cells[0], isWritten: false };
   }
@@ -124,7 +128,7 @@ export class Contents {
     const role = this.#noteRead(
       place,
       "whole",
-      roleOf(kinds, () => cells.filter((_, at) => isValue(at))),
+      placeRoleOf(kinds, () => cells.filter((_, at) => isValue(at))),
     );
     if (role === "own" || role === "cache") return this.#walk.skip(place);
     const parts = cells.map((value, at): [string, ValuePlace] => {

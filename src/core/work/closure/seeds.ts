@@ -11,6 +11,8 @@ import type { StepWrites } from "./writes.js";
 export class Seed {
   /** What the place would hold if no step had run. */
   cells: readonly unknown[];
+  /** How many of those were there before any step could add one. */
+  firstLength: number;
   readonly look: () => unknown[];
   /** The steps that have run on it. */
   readonly runs = new Set<string>();
@@ -30,6 +32,7 @@ export class Seed {
   constructor(look: () => unknown[]) {
     this.look = look;
     this.cells = this.#lastSeen = look();
+    this.firstLength = this.cells.length;
   }
 
   /** Takes in what the script has changed since the last look. */
@@ -40,6 +43,7 @@ export class Seed {
     if (hasGrown && before.length === now.length) return this;
     this.cells = hasGrown ? this.cells.concat(now.slice(before.length)) : now;
     if (!hasGrown) {
+      this.firstLength = now.length;
       this.runs.clear();
       this.follows.clear();
       this.maker = this.trail = this.missed = undefined;

@@ -37,7 +37,7 @@ const isClient = (value: unknown): boolean =>
   value === undefined || value === null || (isObject(value) && !isBareData(value) && !isCollection(value));
 
 /** `held` gives what the script put there: the one value, or those of a collection. */
-export function roleOf(kinds: ReadonlySet<WriteKind>, held: () => readonly unknown[]): PlaceRole {
+export function placeRoleOf(kinds: ReadonlySet<WriteKind>, held: () => readonly unknown[]): PlaceRole {
   if (kinds.has("fetched")) return "cache";
   if (kinds.has("timed")) return "own";
   if (kinds.has("tally") && !kinds.has("position") && held().flat().every(isNumeric)) return "own";
