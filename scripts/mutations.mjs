@@ -47,6 +47,7 @@ export const MUTATIONS = {
     ["a match later in the transaction is missed", "rules/decide/selections.ts", "if (isNews)", "if (false)"],
     ["rerouted items are not judged again", "state/link.ts", "rerouted.push(node)", ""],
     ["a mark pins afresh", "rules/decide/revise.ts", "{ marksOnly, exactData", "{ exactData"],
+    ["a model's work is never listed", "rules/review.ts", "if (lag) appendTo(lags, node, lag);", ""],
     ["a rule put back is not new", "rules/decide/new-rules.ts", " || !isPresent(old)", ""],
   ],
   "every item and the agenda": [
@@ -83,7 +84,6 @@ export const MUTATIONS = {
     ],
     ["a closed-over step is not used", "work/closure/contents.ts", "walk.items.add(nature.item);", ""],
   ],
-  "the review list": [["a model's work is never listed", "rules/review.ts", "if (lag) appendTo(lags, node, lag);", ""]],
   "why proves": [["a proof uses broken sets", "reads/explain.ts", "levelOfSet(set) === 2", "true"]],
   "why names": [["intact members are blamed", "reads/explain.ts", "levelOfCause(cause) <= support", "true"]],
   "whatIf says": [["a preview is kept", "rules/trial.ts", "if (events.length > 0) draft.undo();", ""]],

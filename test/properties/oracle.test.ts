@@ -23,18 +23,27 @@ function sideBySide(usualRuns: number, check) {
   return fc.assert(property, { ...runs(usualRuns), examples: RARE.map((history) => [history]) });
 }
 
-test("a repair reopens all and only the affected work, and each of its lists is the oracle's", async () => {
-  const seen = new Set<string>();
-  await sideBySide(300, ({ actual, expected }) => {
+test("a repair reopens all and only the affected work, and its lists and the review list are the oracle's", async () => {
+  const [seen, reviewed] = [new Set<string>(), new Set<string>()];
+  await sideBySide(300, ({ actual, expected, ledger, oracle }) => {
     if (expected.faults) expect(expected.faults).toContain(actual.code);
     else expectEqual(actual, expected);
     const lists = Object.entries(actual.repair ?? {}).flatMap(([name, list]) => (list.length > 0 ? [name] : []));
     for (const name of actual.code ? [actual.code] : lists) seen.add(name);
+
+    const entries = ledger.status().review;
+    expect(entries).toEqual(oracle.review());
+    for (const { id, rules } of entries) {
+      expect(ledger.why(id)[0].review).toEqual(rules);
+      for (const rule of rules)
+        reviewed.add(`${ledger.get(rule).kind} ${"underRules" in ledger.get(id) ? "seen" : "new"}`);
+    }
   });
   // Agreement means little unless the histories reach every list and every refusal.
   expect([...seen].sort().join(" ")).toBe(
     "authority changed conflict effects exists invalid preserved reopened restored review uncertain unknown-item unsupported",
   );
+  expect([...reviewed].sort()).toEqual(["instruction new", "instruction seen", "observation seen"]);
 });
 
 test("every item and the agenda are the oracle's", () =>
@@ -50,20 +59,6 @@ test("every item and the agenda are the oracle's", () =>
     const inScope = [...oracle.state.values()].filter((entry) => meets(present(entry).scope, scope));
     expect(ledger.items({ scope }).map(({ id }) => id)).toEqual(inScope.map(({ id }) => id));
   }));
-
-test("the review list is the oracle's, and why names each entry's changes", async () => {
-  const kinds = new Set<string>();
-  await sideBySide(300, ({ ledger, oracle }) => {
-    const entries = ledger.status().review;
-    expect(entries).toEqual(oracle.review());
-    for (const { id, rules } of entries) {
-      expect(ledger.why(id)[0].review).toEqual(rules);
-      for (const rule of rules)
-        kinds.add(`${ledger.get(rule).kind} ${"underRules" in ledger.get(id) ? "seen" : "new"}`);
-    }
-  });
-  expect([...kinds].sort()).toEqual(["instruction new", "instruction seen", "observation seen"]);
-});
 
 test("the conflicts, and each item's rivals, are the oracle's", async () => {
   let most = 0;

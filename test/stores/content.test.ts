@@ -49,7 +49,7 @@ test("over random histories, a ledger that keeps no content in memory does what 
   const property = fc.asyncProperty(histories, fc.nat(), async (history, pick) => {
     const file = join(folder, randomUUID());
     // Each array is then several stretches, and its stand-in may give way in the middle of a repair.
-    [STRETCH.bytes, STAND_IN.uses] = [128, pick % 500];
+    [STRETCH.bytes, STAND_IN.uses] = [256, pick % 500];
     const reopen = (onDemand = true) => open(file, { ...AS_SYSTEM, synchronous: "off", onDemand });
     await using whole = await open(":memory:", AS_SYSTEM);
     await using follower = await reopen(false);

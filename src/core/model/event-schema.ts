@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { type Proposed, proposal } from "./commands.js";
 import * as field from "./fields.js";
-import { FORCES, PHASES, STATUSES } from "./item.js";
+import { FORCES, PHASES } from "./item.js";
 import { probe } from "./probe.js";
 import type { Scope } from "./scope.js";
-import type { Ticket } from "./slice.js";
+import { carried, type Ticket } from "./slice.js";
 
 /** As `toISOString` writes it, which for the far future is more than `z.iso` takes. */
 export const time = z.string().refine((value) => new Date(value).toJSON() === value, {
@@ -38,7 +38,8 @@ export function eventShapes() {
   const grounds = { supports: supports.optional(), selections: list(field.placedSelection(scope)).optional() };
   /** Both are present when the event makes a new version. */
   const versioned = { version: ordinal.optional(), meaning: ordinal.optional() };
-  const portable = {
+  /** `null`, `false` and an empty list each take a field away. */
+  const described = {
     ...item,
     ...grounds,
     authority,
@@ -50,10 +51,6 @@ export function eventShapes() {
     answers: id.optional(),
     contradicts: list(id).optional(),
     after: list(id).optional(),
-  };
-  /** `null`, `false` and an empty list each take a field away. */
-  const described = {
-    ...portable,
     unverified: flag,
     probe: probe.optional(),
     expiresAt: time.nullable().optional(),
@@ -168,24 +165,15 @@ export function eventShapes() {
     },
     /** An item from a slice. `supports` is as the sender has it, and `links` is what holds it up here. */
     accepted: {
-      ...portable,
-      kind,
-      text,
-      version: ordinal,
+      ...carried(),
+      ...item,
+      scope: scope.optional(),
+      expiresAt: time.or(z.iso.datetime()).optional(),
       meaning: ordinal,
-      status: z.enum(STATUSES),
-      supports,
       links: supports,
-      about: id.optional(),
       origin: text,
       /** Of an item in conflict: the sender's position when it came to say this. */
       saidAt: seq.optional(),
-      disputes: list(z.strictObject({ authority, actor, reason: notes.reason })).optional(),
-      phase: z.enum(PHASES).optional(),
-      input: json("input"),
-      result: json("result"),
-      expiresAt: time.or(z.iso.datetime()).optional(),
-      pinned: flag,
     },
     redacted: item,
     stepped: { ...item, ...step },

@@ -136,14 +136,9 @@ export function cutNow(view: View, request: SliceRequest, seq = view.seq): Slice
   const items = fittedItems(view, request, audience);
   const work = view.nodesOf(items.map(({ id }) => id));
   const listed = new Set([...listedFor(view, audience, { work }).keys(), ...listedBySenders(view)]);
-  const review = items.flatMap(({ id }) => (listed.has(view.node(id)) ? id : []));
-  return sealed("reliance-slice", {
-    origin: view.identity,
-    seq,
-    ...request,
-    ...(review.length > 0 && { review }),
-    items,
-  });
+  const review = work.filter((node) => listed.has(node)).map((node) => view.id(node));
+  const asked = review.length > 0 ? { ...request, review } : request;
+  return sealed("reliance-slice", { origin: view.identity, seq, ...asked, items });
 }
 
 export function idsIn(supports: CarriedItem["supports"]): string[][] {

@@ -1,14 +1,12 @@
 import { refuse } from "../../model/errors.js";
 import { defined } from "../../model/json.js";
 import { normalScope, type Scope } from "../../model/scope.js";
-import type { Slice, SliceRequest } from "../../model/slice.js";
+import type { CarriedItem, SliceRequest } from "../../model/slice.js";
 import { quote } from "../../model/wording.js";
 import { maskCredentials, maskCredentialsIn } from "../../platform/credentials.js";
 import { Audience } from "../../reads/audience.js";
 import { isRun, ownersOf } from "../../state/owners.js";
 import type { View } from "../../state/view.js";
-
-type Carried = Slice["items"][number];
 
 /** The parts of a scope that say whose something is. */
 function whose({ conversation, user }: Scope = {}): Scope {
@@ -51,7 +49,7 @@ export function addressed(view: View, request: SliceRequest): SliceRequest {
 
 /** What a version or an item says, with no credential in it. */
 export function maskedContent<Said extends { text: string; data?: unknown }>(said: Said): Said {
-  const { text, data, input, result, about, disputes } = said as Said & Partial<Carried>;
+  const { text, data, input, result, about, disputes } = said as Said & Partial<CarriedItem>;
   return { ...said, ...maskCredentialsIn(defined({ text, data, input, result, about, disputes })) };
 }
 
@@ -59,10 +57,10 @@ export function maskedContent<Said extends { text: string; data?: unknown }>(sai
  * An item as an audience may have it: with no credentials, no result that the model was not shown, and no id of another
  * chat's.
  */
-export function fitFor({ knows }: Audience, item: Carried): Carried {
+export function fitFor({ knows }: Audience, item: CarriedItem): CarriedItem {
   const ids = (all?: readonly string[]) => (all?.some(knows) ? all.filter(knows) : undefined);
   const pins = <Pin extends { id: string }>(all: readonly Pin[]): Pin[] => all.filter(({ id }) => knows(id));
-  const selections = item.selections?.flatMap((each): NonNullable<Carried["selections"]> => {
+  const selections = item.selections?.flatMap((each): NonNullable<CarriedItem["selections"]> => {
     if ("unless" in each) return knows(each.unless) ? [each] : [];
     return ["all" in each ? defined({ ...each, named: ids(each.named) }) : { ...each, pinned: pins(each.pinned) }];
   });
