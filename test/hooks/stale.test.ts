@@ -241,6 +241,18 @@ describe("with no criterion", () => {
     await ledger.complete();
   });
 
+  test("a run of one file does not clear the failure of the whole suite, and a run of the suite clears both", async () => {
+    const { ledger, send, bash, run } = await coder();
+    const fail = (command) => send("PostToolUseFailure", { ...bash(command), error: "Exit code 1" });
+    await fail("npm test");
+    await fail("npm test -- a.test.js");
+    await run("npm test -- a.test.js", "true");
+    expect(ledger.status().failed.map(({ error }) => error)).toEqual(["It ended with an error: npm test"]);
+    await fail("npm test -- b.test.js");
+    await run("npm test", "true");
+    await ledger.complete();
+  });
+
   test("a failed run holds up every interface, in later sessions too, until it passes or is retracted", async () => {
     const { ledger, folder, send, bash, mcp, run, prompt } = await coder();
     const fail = () => send("PostToolUseFailure", { ...bash("npm run lint"), error: "Exit code 1" });

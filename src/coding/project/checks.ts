@@ -27,18 +27,23 @@ async function storeRun(session: CodingSession, kind: CheckKind, run: CheckRun):
   await session.ledger.apply([CHECKS.set({ ...lastRuns(session), [kind]: run }, session.name)]);
 }
 
-/** Makes `trouble` the failure of a checkout's last run of a kind. With none, it clears that failure. */
-async function noteTrouble({ ledger, folder }: CodingSession, kind: CheckKind, trouble?: string): Promise<void> {
+/** `pytest test_a.py` may run only a part of `pytest`, and so says nothing of the rest. */
+const mayBePartOf = (whole: string, command: string): boolean => command.startsWith(`${whole} `);
+
+/** Makes `problem` the failure of a checkout's last run of a kind. With none, it clears that failure. */
+async function noteTrouble({ ledger, folder }: CodingSession, kind: CheckKind, command: string, problem?: string) {
+  const trouble = problem && `${problem}: ${command}`;
   const prefix = `${LAST_RUN}${sharedName(folder, kind)}:`;
   const earlier = ledger.items({ prefix, scope: scopeOf(folder), status: "valid" });
-  if (earlier.some(({ text }) => text === trouble)) return;
+  const isKnown = earlier.some(({ text }) => text === trouble);
   // The new failure is on record before the old one goes, in case the hook is killed in between.
-  if (trouble) {
+  if (trouble && !isKnown) {
     const id = prefix + ledger.seq;
-    await ledger.record({ id, kind: "observation", text: trouble, scope: scopeOf(folder) });
+    await ledger.record({ id, kind: "observation", text: trouble, data: command, scope: scopeOf(folder) });
     await ledger.noteOutcome(id, trouble);
   }
-  for (const { id } of earlier) {
+  for (const { id, text, data } of earlier) {
+    if (text === trouble || mayBePartOf(String(data), command)) continue;
     await ledger.noteOutcome(id);
     await ledger.retract(id, { reason: "It was run again." });
   }
@@ -54,9 +59,9 @@ export async function noteChecks(session: CodingSession, commands: ShellCommand[
     const hasPassed = ending.outcome === "done" && meaning?.success === true && !ending.lacksStatus;
     await storeRun(session, kind, { command, seq: session.ledger.seq, timeMs: Date.now(), hasFailed, isTold: false });
     // The status of `npm test | tail` is that of `tail`. Such a run clears no failure, and of tests it is not enough.
-    if (hasPassed) await noteTrouble(session, kind);
-    else if (hasFailed) await noteTrouble(session, kind, `It ended with an error: ${command}`);
-    else if (kind === "test") await noteTrouble(session, kind, `Its exit status was hidden: ${command}`);
+    if (hasPassed) await noteTrouble(session, kind, command);
+    else if (hasFailed) await noteTrouble(session, kind, command, "It ended with an error");
+    else if (kind === "test") await noteTrouble(session, kind, command, "Its exit status was hidden");
   }
 }
 
