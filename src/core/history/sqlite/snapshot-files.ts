@@ -1,10 +1,9 @@
 // A snapshot in files is blocks throughout: the stretches of the view's structure, and then its content.
-import { existsSync, fdatasync, read } from "node:fs";
+import { existsSync, fdatasync } from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { deserialize, serialize } from "node:v8";
-import { crc32 } from "node:zlib";
 import { groupBy } from "../../model/collections.js";
 import { Block, type BlockAddress, type Fill, lengthOf, type PackedView } from "../../platform/block.js";
 import { inBatches } from "../batches.js";
@@ -22,8 +21,8 @@ interface Manifest {
 /** A view's bytes never begin with this. Change it with `Manifest`: a snapshot with another mark is passed over. */
 const MARK = Buffer.from("in files");
 /** A structure is stored in stretches. One with few of them is read whole, even where `onDemand` is asked for. */
-export const STRETCH = { bytes: 256 << 10, few: 32 };
-/** So much is written before others get a turn. */
+export const STRETCH = { bytes: 64 << 10, few: 128 };
+/** So much is written or read before others get a turn. */
 const TURN_BYTES = 4 << 20;
 
 export const isManifest = (bytes: Buffer): boolean => MARK.equals(bytes.subarray(0, MARK.length));
@@ -109,14 +108,11 @@ export async function readFiles(folder: string, manifest: Buffer, onDemand = fal
   }
   const bytes = Buffer.alloc(structureLength);
   const stretches = blocks.splice(0, Math.ceil(structureLength / STRETCH.bytes));
-  if (onDemand && stretches.length > STRETCH.few) return { bytes, blocks, fill: fillerOf(bytes, stretches) };
-  // Other threads do the reading, while this one checks what they have read.
-  const reads = stretches.map(async (block, at) => {
-    const { source, start, checksum } = addressOf(block);
-    const stretch = bytes.subarray(at * STRETCH.bytes, at * STRETCH.bytes + block.length);
-    await promisify(read)(source.fd, stretch, 0, stretch.length, start);
-    if (crc32(stretch) !== checksum) throw damagedSnapshot();
-  });
-  await Promise.all(reads);
+  const fill = fillerOf(bytes, stretches);
+  if (onDemand && stretches.length > STRETCH.few) return { bytes, blocks, fill };
+  for (let start = 0; start < structureLength; start += TURN_BYTES) {
+    fill(start, start + TURN_BYTES);
+    await yieldTurn();
+  }
   return { bytes, blocks };
 }
