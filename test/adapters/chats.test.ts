@@ -233,6 +233,53 @@ describe("where a request does not show that the user had an answer, an identica
     await say(["Pay Ann."], [[pay("Ann")]]);
     expect((await say(["Pay Anne."])).brief).toMatch(/may have edited.*"Ann".*receipt-1/s);
   });
+
+  test("however many turns have come since the first", async () => {
+    const { say } = await chatIn("agent");
+    await say(["Pay Ann."], [[pay("Ann")]]);
+    await say(["Pay Ann.", "Done.", "Thanks."]);
+    expect((await say(["Pay Anne."])).brief).toMatch(/may have edited.*"Ann".*receipt-1/s);
+  });
+});
+
+describe.each(["Pay Ann.", "Try again."])(
+  "where the model failed after a result, and the user then says %j",
+  (words) => {
+    const failing = [[pay("Ann")], () => Promise.reject(new Error("Overloaded."))];
+
+    test("a thread that LangGraph stores pays once, and again when that is asked for", async () => {
+      const { say, paid } = await chatIn("langchain", { run: "thread", checkpointer: new MemorySaver() });
+      await expect(say(["Pay Ann."], failing)).rejects.toThrow("Overloaded.");
+      expect([(await say([words], [[pay("Ann")]])).results.at(-1), paid]).toEqual([
+        expect.stringContaining("receipt-1"),
+        ["Ann"],
+      ]);
+      await say(["Pay her once more."], [[pay("Ann")]]);
+      expect(paid).toEqual(["Ann", "Ann"]);
+    });
+
+    test("so does a client that sends the result back", async () => {
+      const { say, paid } = await chatIn("agent");
+      await expect(say(["Pay Ann."], failing)).rejects.toThrow("Overloaded.");
+      const call = { id: "1", function: { name: "pay", arguments: JSON.stringify(pay("Ann")[1]) } };
+      const chat = [
+        ...chatOf("Pay Ann."),
+        { role: "assistant", tool_calls: [call] },
+        { role: "tool", tool_call_id: "1", content: "receipt-1" },
+        ...chatOf(words),
+      ];
+      await say([], [[pay("Ann")]], { chat });
+      expect(paid).toEqual(["Ann"]);
+    });
+  },
+);
+
+test("a second user cannot take up another's conversation", async () => {
+  const { ledger, say } = await chatIn("agent");
+  await say(["Never ship to Quark Street."], [], { user: "ann" });
+  const { seq } = ledger;
+  await expect(say(["Hello."], [], { user: "bo" })).rejects.toMatchObject({ code: "conflict" });
+  expect(ledger.seq).toBe(seq);
 });
 
 test("a chat that is longer than what is read of it keeps its rule out of the brief, and knows a retry and an edit", async () => {

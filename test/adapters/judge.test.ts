@@ -48,28 +48,39 @@ async function openaiRun(ledger, options, messages, reply, judge, stream) {
   await (await runner.run(agent, input, { stream })).completed;
 }
 
+function langchainModel(reply, judge) {
+  class Model extends BaseChatModel {
+    _llmType() {
+      return "scripted";
+    }
+    bindTools(tools) {
+      return Object.assign(new Model({}), { asked: tools.length === 1 && tools[0].function });
+    }
+    async _generate([{ text: prompt }]) {
+      const { name, parameters: schema } = this.asked ?? {};
+      const said = schema ? { content: "", tool_calls: [{ name, args: judge({ prompt, schema }) }] } : reply;
+      return { generations: [{ text: "", message: new AIMessageChunk(said) }] };
+    }
+  }
+  return new Model({});
+}
+
+const langchainAgent = (model, ledger, options) =>
+  createAgent({ model, middleware: [langchain.reliance(ledger, options)] });
+
 const REQUESTS = {
   ai: (ledger, options, messages, reply, judge) =>
     generateText({ model: aiModel(reply, judge), messages, ...ai.reliance(ledger, options) }),
   "ai, streaming": (ledger, options, messages, reply, judge) =>
     streamText({ model: aiModel(reply, judge), messages, ...ai.reliance(ledger, options) }).text,
-  langchain(ledger, options, messages, reply, judge) {
-    class Model extends BaseChatModel {
-      _llmType() {
-        return "scripted";
-      }
-      bindTools(tools) {
-        return Object.assign(new Model({}), { asked: tools.length === 1 && tools[0].function });
-      }
-      async _generate([{ text: prompt }]) {
-        const { name, parameters: schema } = this.asked ?? {};
-        const said = schema ? { content: "", tool_calls: [{ name, args: judge({ prompt, schema }) }] } : reply;
-        return { generations: [{ text: "", message: new AIMessageChunk(said) }] };
-      }
-    }
-    return createAgent({ model: new Model({}), middleware: [langchain.reliance(ledger, options)] }).invoke({
-      messages,
-    });
+  langchain: (ledger, options, messages, reply, judge) =>
+    langchainAgent(langchainModel(reply, judge), ledger, options).invoke({ messages }),
+  async "langchain, streaming events from a model with a config"(ledger, options, messages, reply, judge) {
+    const agent = langchainAgent(langchainModel(reply, judge).withConfig({ tags: ["own"] }), ledger, options);
+    const outputs = [];
+    for await (const { event, data } of agent.streamEvents({ messages }, { version: "v2" }))
+      if (event === "on_chat_model_end") outputs.push(data.output.text);
+    expect(outputs).toEqual([reply]);
   },
   "openai-agents": openaiRun,
   "openai-agents, streaming": (...given) => openaiRun(...given, true),

@@ -85,10 +85,10 @@ const onAi =
   };
 
 const onLangChain =
-  (modelOf, ...middleware) =>
+  (modelOf, before = [], after = []) =>
   async (settings, ledger) => {
     const tools = [lc.tool(() => "Room 7.", { name: "find", schema })];
-    const all = ledger ? [...middleware, langchain.reliance(ledger, { conversation: "c" })] : middleware;
+    const all = [...before, ...(ledger ? [langchain.reliance(ledger, { conversation: "c" })] : []), ...after];
     const agent = lc.createAgent({ model: modelOf(settings), systemPrompt: SYSTEM, tools, middleware: all });
     let messages = [];
     for (const content of SAID)
@@ -118,6 +118,9 @@ const claude = (settings) => createAnthropic(settings)("claude-sonnet-4-5");
 const chatClaude = ({ baseURL, apiKey }) =>
   new ChatAnthropic({ model: "claude-sonnet-4-5", apiKey, anthropicApiUrl: baseURL });
 
+const caching = lc.anthropicPromptCachingMiddleware({ minMessagesToCache: 0 });
+const rebuilding = lc.piiRedactionMiddleware({ rules: { mail: /\S+@\S+/g } });
+
 /** A body's blocks in the order in which a provider caches them. */
 function blocksOf({ system = [], messages, input }) {
   const listed = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
@@ -146,6 +149,7 @@ test.each([
   ["the AI SDK and OpenAI's Responses", onAi((settings) => createOpenAI(settings)("gpt-5"))],
   ["the AI SDK and OpenAI's Chat Completions", onAi((settings) => createOpenAI(settings).chat("gpt-5"))],
   ["LangChain and Anthropic", onLangChain(chatClaude)],
+  ["a later middleware that goes by the graph's state", onLangChain(chatClaude, [], [rebuilding])],
   [
     "LangChain and OpenAI",
     onLangChain(({ apiKey, baseURL }) => new ChatOpenAI({ model: "gpt-4o", apiKey, configuration: { baseURL } })),
@@ -157,7 +161,8 @@ test.each([
 
 test.each([
   ["the AI SDK", onAi(claude, { providerOptions: { anthropic: { cacheControl: EPHEMERAL } } })],
-  ["LangChain", onLangChain(chatClaude, lc.anthropicPromptCachingMiddleware({ minMessagesToCache: 0 }))],
+  ["LangChain", onLangChain(chatClaude, [caching])],
+  ["LangChain, where the caching comes later", onLangChain(chatClaude, [], [caching])],
 ])("in %s, Anthropic's automatic breakpoint is put on the last block of the history", async (_, chat) => {
   for (const { body, history, plain } of await bodiesOf(chat)) {
     expect([plain.cache_control, body.cache_control]).toEqual([expect.objectContaining(EPHEMERAL), undefined]);

@@ -1,3 +1,5 @@
+import { refuse } from "../../core/model/errors.js";
+import { quote } from "../../core/model/wording.js";
 import type { Command, Item } from "../../index.js";
 import { valuePins } from "../findings/evidence.js";
 import { type LiveCall, LiveSession, type ReplyOptions } from "../live.js";
@@ -24,10 +26,20 @@ export class Conversation extends LiveSession<RunNames> {
     return items.filter(({ session = this.name }) => session === this.name).reverse();
   }
 
+  /** Ids that are unique only for each user would otherwise give one of them the other's chat. */
+  checkUser(): void {
+    const { conversation = "" } = this.names;
+    const [owner] = this.ledger.get(membershipOf(conversation))?.scope.user ?? [];
+    if (owner === undefined || this.userId === undefined || owner === this.userId) return;
+    const advice = "Give each chat an id that no other has. For a chat of several people, leave `user` out.";
+    refuse("conflict", `The conversation ${quote(conversation)} is another user's.`, advice);
+  }
+
   /** Matches a request's messages with the chat's, and records those that are new, in one transaction. */
   hearAll(request: readonly UserMessage[], hints: RequestHints): Promise<Turn> {
     // A request running beside this one may take the number, even for the same message.
     return this.retrying("conflict", async () => {
+      this.checkUser();
       const chat = new ChatMessages(this);
       const { known, number, isEdit } = placeRequest(chat, request, hints);
       const fresh = request.slice(known).map((_, at) => this.names.prompt(chat.count + at + 1));

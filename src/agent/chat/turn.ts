@@ -16,7 +16,9 @@ export interface Turn {
   readonly unanswered: number;
   /** It takes the place of the messages that came just before `unanswered`. */
   readonly isEdit: boolean;
-  /** It has other words, or none, in the place of the last answer. So the user may not know what has been done. */
+  /** It has other words, or none, in the place of the answers from this message on. */
+  readonly unshownFrom?: number;
+  /** The user may not know what has been done, for that reason or because the last turn broke off. */
   readonly isUnconfirmed: boolean;
   /** The messages before `unanswered` are over. Under one `run`, they are only if the request shows that. */
   readonly leavesPast: boolean;
@@ -65,10 +67,15 @@ export function turnShown(
   // In a part of the chat, words that were said several times leave open which message the reply is to.
   const isUnclear = (): boolean =>
     request.length <= previous && chat.saying(request[request.length - 2]).some((each) => each < previous);
-  const isUnconfirmed = !hints.isStored && (mayEditFirst || (shown === "another" && !isUnclear()));
+  const isUnshown = !hints.isStored && (mayEditFirst || (shown === "another" && !isUnclear()));
+  // A client that has been sending the whole chat has now dropped all of it.
+  const from = mayEditFirst && !chat.cameAlone(previous) ? 1 : chat.beside(unanswered, -1);
+  const unshownFrom = isUnshown ? from : undefined;
+  const isUnconfirmed =
+    isUnshown || (previous > 0 && request.at(-1)?.lastCall !== undefined && !chat.hasEnded(previous));
   const leavesPast = shown !== "none" || hints.run === undefined;
   const isEdit = unanswered > 1 && chat.isReplaced(unanswered - 1);
-  return { message, fresh, previous, unanswered, isEdit, isUnconfirmed, leavesPast };
+  return { message, fresh, previous, unanswered, isEdit, unshownFrom, isUnconfirmed, leavesPast };
 }
 
 /** Whether the user has not had the outcome of an effect, so that an identical call in this turn would repeat it. */

@@ -98,8 +98,8 @@ export class EffectCalls {
   }
 
   /**
-   * What is done and is not among the model's messages: for this work, and for the message before, where this one may be
-   * an edit of that, or its reply may have been lost.
+   * What is done and is not among the model's messages: for this work, and for earlier messages, where this one may be
+   * an edit of those, or a reply may have been lost.
    */
   unseen(tools: readonly string[]): UnseenEffects {
     const [session, turn] = [this.#session, this.#turn];
@@ -107,14 +107,14 @@ export class EffectCalls {
       const effectAt = effectsOfRun(this.#session, tool, this.#turn);
       return ahead(this.#positions(tool), effectAt).flatMap((position) => effectAt(position) ?? []);
     });
-    const answered = turn ? new ChatMessages(session).beside(turn.unanswered, -1) : 0;
+    const answered = turn ? (turn.unshownFrom ?? new ChatMessages(session).beside(turn.unanswered, -1)) : 0;
     const lately = this.#ofOtherTurns(answered > 0 ? session.names.prompt(answered) : undefined);
     const others = lately.filter(({ id }) => !own.some((effect) => effect.id === id) && !this.#givenFor(id));
     const isForThis = (effect: Item): boolean => isAwaited(session, turn as Turn, effect);
     const stands = ({ phase, stale }: Item): boolean => phase === "done" && !stale;
     return {
       forThis: [...own, ...others.filter(isForThis)].filter(stands),
-      forLast: others.filter((effect) => turn?.isUnconfirmed && stands(effect) && !isForThis(effect)),
+      forLast: others.filter((effect) => turn?.unshownFrom !== undefined && stands(effect) && !isForThis(effect)),
     };
   }
 
@@ -211,7 +211,9 @@ export class EffectCalls {
     // Having heard of one identical call, a model that calls again means it.
     const hasHeard = this.#all.some(({ call, given }) => given?.id && isSame(call, { id: "", name: tool, input }));
     const unconfirmed =
-      turn?.isUnconfirmed && !hasHeard && identical.find(({ id, phase }) => phase === "done" && !this.#givenFor(id));
+      turn?.isUnconfirmed &&
+      !hasHeard &&
+      identical.find(({ id, phase }) => phase === "done" && !this.#givenFor(id)?.wasTold);
     return unconfirmed
       ? { id: unconfirmed.id, wasTold: true }
       : { id: effectIds(this.#session, tool)(position), position, wasTold: false };

@@ -293,6 +293,7 @@ export class Exchange {
   #afterCatchingUp(step: (chat?: Conversation) => Promise<void>): Promise<void> {
     this.#heard = this.#handles.agent.sync().then(async () => {
       const { session } = this.#context;
+      if (session instanceof Conversation) session.checkUser();
       await session.adoptEarlier();
       this.#isDelegate = current.getStore() !== undefined;
       await step(session instanceof Conversation && !this.#isDelegate ? session : undefined);

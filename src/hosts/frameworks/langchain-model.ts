@@ -1,10 +1,18 @@
 // How one model call of a LangChain agent is heard and briefed, wherever in the list the middleware stands.
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { RunnablePassthrough } from "@langchain/core/runnables";
-import { type AgentMiddleware, AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "langchain";
+import { type AgentMiddleware, AIMessage, type BaseMessage, HumanMessage, SystemMessage, ToolMessage } from "langchain";
+import { BRIEF_OPENING } from "../../agent/exchange/brief.js";
 import { refuse } from "../../core/model/errors.js";
 
 type ModelCall = Parameters<NonNullable<AgentMiddleware["wrapModelCall"]>>;
-type Send = (messages: BaseMessage[]) => Promise<unknown>;
+
+/** A call as all the middleware has left it, and the way on to the model. */
+interface Sending {
+  readonly messages: BaseMessage[];
+  readonly settings: Record<string, unknown>;
+  readonly send: (messages: BaseMessage[], settings: Sending["settings"]) => Promise<unknown>;
+}
 
 /** Anthropic's automatic caching marks the last block. No later request has that brief, so the mark goes before it. */
 function withBreakpoint(message: BaseMessage, cache_control: unknown): BaseMessage {
@@ -19,30 +27,36 @@ function withBreakpoint(message: BaseMessage, cache_control: unknown): BaseMessa
   });
 }
 
-function withBrief(request: ModelCall[0], text: string): ModelCall[0] {
-  const at = request.messages.findLastIndex((message) => !AIMessage.isInstance(message)) + 1;
-  const messages = request.messages.toSpliced(at, 0, new HumanMessage(text));
-  const { cache_control: cacheControl, ...modelSettings } = request.modelSettings ?? {};
-  if (!cacheControl || at === 0) return { ...request, messages };
-  return { ...request, modelSettings, messages: messages.with(at - 1, withBreakpoint(messages[at - 1], cacheControl)) };
+const isBrief = (message: BaseMessage): boolean =>
+  HumanMessage.isInstance(message) && message.text.startsWith(BRIEF_OPENING);
+
+/** After the messages, or before the start of a reply that the caller has written. */
+const withBrief = (messages: BaseMessage[], text: string): BaseMessage[] =>
+  messages.toSpliced(
+    messages.findLastIndex((message) => !AIMessage.isInstance(message)) + 1,
+    0,
+    new HumanMessage(text),
+  );
+
+/** A later middleware may have rebuilt the messages from the graph's state, which has no brief, or asked for caching. */
+function sendBriefed(text: string, { messages: given, settings, send }: Sending): Promise<unknown> {
+  const messages = given.some(isBrief) ? given : withBrief(given, text);
+  const [at, { cache_control: cacheControl, ...uncached }] = [messages.findLastIndex(isBrief), settings];
+  if (!cacheControl || at === 0 || SystemMessage.isInstance(messages[at - 1])) return send(messages, settings);
+  return send(messages.with(at - 1, withBreakpoint(messages[at - 1], cacheControl)), uncached);
 }
 
 /**
- * A model whose call by the agent goes through `intercept`, with the messages as all the middleware has left them. Only
- * the agent binds tools to it directly, so a middleware that asks it something of its own is not heard.
+ * A model whose call by the agent goes through `intercept`. Only the agent binds tools to it directly, so a middleware
+ * that asks it something of its own is not heard.
  */
-function intercepted<Model extends object>(
-  model: Model,
-  intercept: (messages: BaseMessage[], send: Send) => unknown,
-): Model {
-  const bindTools = (...tools: unknown[]) =>
+function intercepted<Model extends object>(model: Model, intercept: (sending: Sending) => unknown): Model {
+  const bindTools = (tools: unknown, settings: Sending["settings"] = {}) =>
     Object.assign(new RunnablePassthrough(), {
-      invoke: (messages: BaseMessage[], config: unknown) =>
-        intercept(messages, (sent) =>
-          Object(model)
-            .bindTools(...tools)
-            .invoke(sent, config),
-        ),
+      invoke(messages: BaseMessage[], config: unknown) {
+        const send: Sending["send"] = (sent, own) => Object(model).bindTools(tools, own).invoke(sent, config);
+        return intercept({ messages, settings, send });
+      },
     });
   return new Proxy(model, {
     get(_, key) {
@@ -66,9 +80,15 @@ export const lastReplyIn = (reply: unknown): AIMessage | undefined =>
  */
 export async function callBriefed([request, handler]: ModelCall, briefFor: (shown: BaseMessage[]) => Promise<string>) {
   let briefed: Promise<AIMessage | undefined> | undefined;
-  const model = intercepted(request.model, async (shown, send) => {
-    briefed ??= briefFor(shown).then((brief) => (brief ? handler(withBrief(request, brief)) : undefined));
-    return lastReplyIn(await briefed) ?? send(shown);
+  const again = (brief: string) =>
+    handler({
+      ...request,
+      messages: withBrief(request.messages, brief),
+      model: intercepted(request.model, (sending) => sendBriefed(brief, sending)),
+    });
+  const model = intercepted(request.model, async ({ messages, settings, send }) => {
+    briefed ??= briefFor(messages).then((brief) => (brief ? again(brief) : undefined));
+    return lastReplyIn(await briefed) ?? send(messages, settings);
   });
   const unbriefed = await handler({ ...request, model });
   // A model's reply has an id, and one that a middleware has written itself has none.
@@ -77,4 +97,11 @@ export async function callBriefed([request, handler]: ModelCall, briefFor: (show
     refuse("invalid", problem, "Put reliance after that one.");
   }
   return { reply: (await briefed) ?? unbriefed, isHeard: briefed !== undefined };
+}
+
+/** The model inside what `withConfig` or `pipe` gives. */
+export function chatModelIn(runnable: object): BaseChatModel {
+  const { bound, steps = [] } = Object(runnable);
+  const inner = bound ?? steps.find((step: object) => "bindTools" in step || "bound" in step);
+  return inner ? chatModelIn(inner) : (runnable as BaseChatModel);
 }

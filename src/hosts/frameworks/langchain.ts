@@ -17,7 +17,7 @@ import { tryJson } from "../../agent/loose.js";
 import { CALLS } from "../../coding/calls/reader.js";
 import { messageOf, refuse } from "../../core/model/errors.js";
 import { type Ledger, NotPerformed, RelianceError } from "../../index.js";
-import { callBriefed, lastReplyIn } from "./langchain-model.js";
+import { callBriefed, chatModelIn, lastReplyIn } from "./langchain-model.js";
 import { callOf, incoming, modelInputOf, replyOf } from "./messages.js";
 
 export { attempt, type Delegation, delegate } from "../../agent/exchange/current.js";
@@ -192,7 +192,7 @@ export function reliance(ledger: Ledger, options: MiddlewareOptions = {}): Agent
 
 /** A judge for an adapter, `ingest` or `triage`. */
 export function judgeWith(model: BaseChatModel): Judge {
-  // Inside a graph, a model's reply is otherwise streamed to the user.
+  // With the callbacks of the graph around it, the answer would be streamed to the user.
   return ({ prompt, schema, signal }) =>
-    model.withStructuredOutput(schema).invoke(prompt, { signal, tags: ["nostream"] });
+    chatModelIn(model).withStructuredOutput(schema).invoke(prompt, { signal, callbacks: [] });
 }
