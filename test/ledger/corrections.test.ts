@@ -114,3 +114,14 @@ test("the slower of two overlapping runs does not send old content again", async
   await run(slow, "old");
   expect(sent).toEqual(["old", "new", "old"]);
 });
+
+test("a server that puts the same again, having been held once, has read its input anew", async () => {
+  const file = join(scratch(), "ledger.db");
+  const [one, other] = [await opened(file), await opened(file)];
+  await one.put(region("EU"));
+  await other.put(region("US"));
+  await one.put(region("EU"));
+  expect([one.get("region").text, heldIn(one).length]).toEqual(["US", 1]);
+  await one.put(region("EU"));
+  expect([one.get("region").text, heldIn(one)]).toEqual(["EU", []]);
+});

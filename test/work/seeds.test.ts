@@ -76,6 +76,14 @@ const INPUTS = {
     'const files = new Map([["p", VALUE]]); const load = (name) => { if (!files.has(name)) files.set(name, String(name)); return files.get(name); };',
     'return load("p");',
   ],
+  "the same with a promise": [
+    'const files = new Map(); const load = (name, read) => { if (!files.has(name)) files.set(name, read(name)); return files.get(name); }; await load("p", async () => VALUE);',
+    'return load("p", ask);',
+  ],
+  "one under a key that is worked out": [
+    "const cache = { A: ask(VALUE) };",
+    "return (cache[id.toUpperCase()] ??= ask(id));",
+  ],
   "a cache that was filled beforehand, under a key that is worked out": [
     "const cache = { A: VALUE };",
     "return (cache[id.toUpperCase()] ??= await ask(id));",
@@ -225,6 +233,11 @@ describe.each([
     "const seen = new Set();",
     "if (seen.has(url.trim())) return null; seen.add(url.trim());",
   ],
+  [
+    "a set that is logged too",
+    "const seen = new Set(); const log = () => {};",
+    "if (seen.has(url)) return null; log(url); seen.add(url);",
+  ],
   ["a list", "const seen = [];", "if (seen.includes(url)) return null; seen.push(url);"],
   ["an object", "const seen = {};", "if (seen[url.trim()]) return null; seen[url.trim()] = true;"],
   ["a map of times", "const seen = new Map();", "if (seen.has(url)) return null; seen.set(url, Date.now());"],
@@ -267,6 +280,21 @@ describe.each([
     await script(ledger, { a: "x" });
     await expect(script(ledger, { a: "x", b: "x" })).rejects.toThrow('"a" fills when it runs');
   });
+});
+
+test.each([
+  "if (!warned.has(text)) { warned.add(text); log(text); }",
+  "if (warned.has(text)) return; log(text); warned.add(text);",
+  "if (!told[text]) { told[text] = true; log(text); }",
+])("a warning that is given once does not stop a script that resumes: %s", async (body) => {
+  const ledger = await given();
+  const script = new AsyncFunction(
+    "ledger, ids, log",
+    `const [warned, told, ran] = [new Set(), {}, []]; const warn = (text) => { ${body} };
+    for (const id of ids) await ledger.derive(id, () => { warn("Slow."); ran.push(id); return id; });
+    return ran;`,
+  );
+  expect([await script(ledger, "a", () => {}), await script(ledger, "ab", () => {})]).toEqual([["a"], ["b"]]);
 });
 
 test.each([

@@ -48,7 +48,7 @@ export class Writer {
   seen: number;
   /** The ids of the steps that other writers have run, and the items that they have put, since a sweep last covered them. */
   readonly madeByOthers = new Set<string>();
-  /** By id, the position of each put that other writers have made since the opening or the last `sync`. */
+  /** By id, the position of each put that other writers have made since the opening or the last `sync`, until it holds one back. */
   readonly putByOthers = new Map<string, number>();
   readonly #versionsRead = new Map<string, Map<string, number>>();
   readonly #store: Store;
@@ -205,6 +205,9 @@ export class Writer {
       if (view.seq < transaction.seq) redo(view, transaction);
       else draft.keep(transaction);
       this.#note(transaction, written.repair);
+      // Whoever puts that again has had time to read their input anew.
+      for (const event of transaction.events)
+        if (event.type === "proposed" && event.held) this.putByOthers.delete(Object(event.commands[0]).id);
     }
     if (!background) this.#noteSeen(actor, (landed ?? written).repair);
     if (this.#isTrusted && this.#saver.isDue()) void this.#queue.run(() => this.#saver.advance(this.#position));

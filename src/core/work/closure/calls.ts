@@ -126,7 +126,10 @@ export class CodeReader {
       case "ImportExpression":
         this.#import(node.source);
     }
-    for (const child of childrenOf(node)) this.#visit(child);
+    for (const child of childrenOf(node)) {
+      if (code.guards.has(child)) this.#visitMuted(child);
+      else this.#visit(child);
+    }
   }
 
   #keyOf(key: AnyNode, isComputed: boolean): Key {

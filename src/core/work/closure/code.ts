@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { AnyNode } from "acorn";
 import type { Callable } from "./inspector.js";
-import { logsIn } from "./logs.js";
+import { guardsOf, logsIn } from "./logs.js";
 import { isNode, localOf, nodesWithin, type Syntax, syntaxOf } from "./syntax.js";
 
 /** All that follows from a function's text. */
@@ -10,6 +10,8 @@ export interface Code extends Syntax {
   /** The names that it takes from outside itself. */
   readonly free: readonly string[];
   readonly logs: ReadonlySet<AnyNode>;
+  /** The conditions of warnings that are given once. */
+  readonly guards: ReadonlySet<AnyNode>;
   /** Where it says `this` or `super`, and means its own. */
   readonly receivers: ReadonlySet<AnyNode>;
   readonly needsLexicalThis: boolean;
@@ -77,7 +79,20 @@ function codeFrom(syntax: Syntax): Code {
         ? node
         : [],
   );
-  return { ...syntax, digest, free, logs, receivers, needsLexicalThis, isClosed, usesParameter, restFrom, returned };
+  const guards = guardsOf(logs, syntax);
+  return {
+    ...syntax,
+    digest,
+    free,
+    logs,
+    guards,
+    receivers,
+    needsLexicalThis,
+    isClosed,
+    usesParameter,
+    restFrom,
+    returned,
+  };
 }
 
 /** Nothing, if the function is native or cannot be parsed. */

@@ -1,4 +1,4 @@
-import type { AnyNode, VariableDeclarator } from "acorn";
+import type { AnyNode, MemberExpression, VariableDeclarator } from "acorn";
 import { baseOf, localOf, nodesWithin, type Syntax } from "./syntax.js";
 
 const LOGGING =
@@ -75,6 +75,29 @@ export function logsIn(syntax: Syntax): Set<AnyNode> {
     if (isLog) for (const part of nodesWithin(node)) logs.add(part);
   }
   return logs;
+}
+
+/** The collection that a statement leaves a mark in, as `warned.add(text)` or `warned[text] = true` does. */
+function markedBy(statement: AnyNode): string | undefined {
+  const node = statement.type === "ExpressionStatement" ? statement.expression : statement;
+  if (node.type === "CallExpression") return /^(.*)\.(add|set|push)$/.exec(nameOf(node.callee))?.[1];
+  const isEntry = node.type === "AssignmentExpression" && node.left.type === "MemberExpression";
+  return isEntry ? nameOf((node.left as MemberExpression).object) : undefined;
+}
+
+/** The conditions that decide only whether something is logged, and noted as logged in the collection that they ask. */
+export function guardsOf(logs: ReadonlySet<AnyNode>, { root }: Syntax): Set<AnyNode> {
+  const top: readonly AnyNode[] = root.body.type === "BlockStatement" ? root.body.body : [];
+  const guards = nodesWithin(root).flatMap((node) => {
+    if (node.type !== "IfStatement" || node.alternate) return [];
+    const own = node.consequent.type === "BlockStatement" ? node.consequent.body : [node.consequent];
+    const returns = top.includes(node) && own[0]?.type === "ReturnStatement" && !own[0].argument;
+    const guarded = returns ? top.slice(top.indexOf(node) + 1) : own;
+    const [mark, ...more] = guarded.filter((statement) => !logs.has(statement));
+    const name = mark && more.length === 0 && guarded.length > 1 && markedBy(mark);
+    return name && nodesWithin(node.test).some((part) => nameOf(part) === name) ? node.test : [];
+  });
+  return new Set(guards);
 }
 
 /** Any other call may be the work itself, as in `const output = execSync(command)`. */

@@ -93,23 +93,25 @@ export class Captured {
     const { id } = this.#owner;
     if (maker === undefined || maker === id) return;
     const problem = `The step ${quote(id)} reads ${label}, which the step ${quote(maker)} fills when it runs, and that one was reused.`;
-    refuse("invalid", problem, "Have it return the value, and store that outside the step.");
+    refuse("invalid", problem, "Have it return the value, and store that outside the step, or give this one `inputs`.");
   }
 
   #addOutput(outlet: Outlet, { writes }: Walk): void {
     const { id, isItem } = this.#owner;
     const isRepeat = this.#outputs.some(({ label }) => label === outlet.place.label);
     const label = outlet.place.label + (isRepeat ? ` (${this.#outputs.length + 1})` : "");
-    const seeded = new Set<Item>();
+    const [seeded, promised] = [new Set<Item>(), new Set<Promise<unknown>>()];
     const digestOf = (value: unknown): string => {
       const walk = walkValue(value, "", this.#owner);
       for (const item of walk.items) seeded.add(item);
+      for (const promise of walk.promises.keys()) promised.add(promise);
       return digestOfWalk("", walk);
     };
     const output = new StepOutput(id, label, outlet, writes, digestOf, this.#leftAt(label));
     const { given, maker, follows } = output;
     this.#outputs.push(output);
     for (const item of seeded) this.items.push(item);
+    for (const promise of promised) this.#watch(promise, label);
     if (given !== undefined) this.takes = { ...this.takes, left: { ...this.takes.left, [label]: given } };
     if (follows !== undefined) this.takes = { ...this.takes, closure: digest([this.takes.closure, follows]) };
     if (maker && maker.id !== id && isItem(maker) && this.#view.status(this.#view.node(maker.id)) === "valid")
