@@ -158,6 +158,8 @@ onDurableStores((fresh) => {
     const ledger = await opened(location);
     await ledger.apply(Array.from({ length: 30_001 }, (_, at) => ({ op: "record", ...note(`${at}`) })));
     await ledger.retract("0");
+    // No write waits for the snapshot.
+    await expect.poll(() => tamper(location, "SELECT seq FROM snapshots"), { timeout: 30_000 }).not.toEqual([]);
     await tamper(location, "UPDATE history SET body = substr(body, 1, 100) WHERE seq = 1");
     expect(stateOf(await opened(location))).toEqual(stateOf(ledger));
   });
