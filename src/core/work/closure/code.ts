@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { AnyNode } from "acorn";
 import type { Callable } from "./inspector.js";
-import { guardsOf, logsIn } from "./logs.js";
+import { logConditionsOf, logsIn } from "./logs.js";
 import { isNode, localOf, nodesWithin, type Syntax, syntaxOf } from "./syntax.js";
 
 /** All that follows from a function's text. */
@@ -79,7 +79,7 @@ function codeFrom(syntax: Syntax): Code {
         ? node
         : [],
   );
-  const guards = guardsOf(logs, syntax);
+  const guards = logConditionsOf(logs, syntax);
   return {
     ...syntax,
     digest,

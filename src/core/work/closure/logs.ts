@@ -86,7 +86,7 @@ function markedBy(statement: AnyNode): string | undefined {
 }
 
 /** The conditions that decide only whether something is logged, and noted as logged in the collection that they ask. */
-export function guardsOf(logs: ReadonlySet<AnyNode>, { root }: Syntax): Set<AnyNode> {
+export function logConditionsOf(logs: ReadonlySet<AnyNode>, { root }: Syntax): Set<AnyNode> {
   const top: readonly AnyNode[] = root.body.type === "BlockStatement" ? root.body.body : [];
   const guards = nodesWithin(root).flatMap((node) => {
     if (node.type !== "IfStatement" || node.alternate) return [];
