@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { CHECKOUTS } from "../../src/core/model/checkouts.js";
 import { open, RelianceError } from "../../src/index.js";
 import { archiveOf } from "../../src/inspector/live/archive.js";
 import { queriesOf } from "../../src/inspector/read/queries.js";
@@ -52,6 +53,26 @@ test("a report gives the server's answers, `why` included, and \"complete\" is t
     await ledger.close();
   });
   await fc.assert(property, runs(40));
+});
+
+test("expiry and a coding agent's files need a look outside, for as long as they are there", async () => {
+  const ledger = await given({ plan: [] });
+  const live = queriesOf(archiveOf(ledger));
+  const needsLook = async () => {
+    await expectSameAnswers(ledger);
+    return (await live.summary({})).needsLook;
+  };
+  expect(await needsLook()).toBe(false);
+  await ledger.revise("plan", { expiresAt: Date.now() + 60_000 });
+  expect(await needsLook()).toBe(true);
+  await ledger.retract("plan");
+  expect(await needsLook()).toBe(false);
+  await ledger.confirm("plan");
+  expect(await needsLook()).toBe(true);
+  await ledger.revise("plan", { expiresAt: null });
+  expect(await needsLook()).toBe(false);
+  await ledger.apply([CHECKOUTS.set(".", "project")]);
+  expect(await needsLook()).toBe(true);
 });
 
 test("a report gives the server's answers about items that came in a slice", async () => {

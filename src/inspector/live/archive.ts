@@ -3,6 +3,7 @@ import type { Item, Ledger, LedgerView } from "../../index.js";
 import { type Archive, busiest, type Facts, type HistoryLine, idsUnder, type Source } from "../read/source.js";
 import { enforcementOf } from "./enforcement.js";
 import { historyOf, requestOf } from "./history.js";
+import { outsideFinder } from "./outside.js";
 
 /** A position and its neighbours, since a change is shown from both sides and people step through history. */
 const PAST_VIEWS = 3;
@@ -39,12 +40,15 @@ export function withRedaction<T extends Facts>(item: T, present: LedgerView): T 
   return item.text === "" && present.get(item.id)?.redacted ? { ...item, redacted: true } : item;
 }
 
+/** These keep what they have found, so the present has one of each for all of its positions. */
+const findersOf = (view: LedgerView) => ({ hubs: hubFinder(view), restsOnOutside: outsideFinder(view) });
+
 /** Good until the view moves on. */
-function sourceOf(view: LedgerView, present: LedgerView, hubs = hubFinder(view)): Source {
+function sourceOf(view: LedgerView, present: LedgerView, finders = findersOf(view)): Source {
   const factsOf = ({ supports: _, ...facts }: Item): Facts => withRedaction(facts, present);
   return {
     overview: view.status(),
-    hubs,
+    ...finders,
     get(id) {
       const item = view.get(id);
       return item && factsOf(item);
@@ -61,7 +65,7 @@ function sourceOf(view: LedgerView, present: LedgerView, hubs = hubFinder(view))
 
 /** An open ledger, as the inspector reads it. */
 export function archiveOf(ledger: Ledger, folder?: Folder): Archive {
-  const hubs = hubFinder(ledger);
+  const finders = findersOf(ledger);
   const past = new Map<number, Promise<Source>>();
   /** The page asks for history again after every write, and one transaction can be huge, so each is read once. */
   let lines = new Map<number, HistoryLine>();
@@ -94,7 +98,7 @@ export function archiveOf(ledger: Ledger, folder?: Folder): Archive {
       if (seq !== ledger.seq) return replayed(seq);
       // A lease lapses with no write.
       if (present?.overview.seq !== seq || present.overview.attempts.some(({ live }) => live)) {
-        present = { ...sourceOf(ledger, ledger, hubs), enforcement: (id) => enforcementOf(ledger, id, folder) };
+        present = { ...sourceOf(ledger, ledger, finders), enforcement: (id) => enforcementOf(ledger, id, folder) };
       }
       return present;
     },

@@ -42,6 +42,7 @@ export function routesOf(ledger: Ledger, folder?: Folder): ReadonlyMap<string, R
     ["GET /api/offers", route({ words: z.string(), owner: anyId }, reads.offers)],
     ["GET /api/rivals", route({ id: field.id }, writes.rivals)],
     ["GET /api/outcome", route({ key: field.id, most }, writes.outcome)],
+    ["POST /api/complete", route({}, writes.complete)],
     ["POST /api/preview", route({ ...write, most }, writes.preview)],
     ["POST /api/apply", route({ ...write, key: anyId }, writes.apply)],
   ]);

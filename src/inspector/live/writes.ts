@@ -7,6 +7,7 @@ import type { Command, Ledger, Repair } from "../../index.js";
 import { cardOf, MOST } from "../read/cards.js";
 import { type Impact, impactOf } from "../read/impact.js";
 import type { Archive, Facts } from "../read/source.js";
+import { checkComplete } from "./outside.js";
 
 export type Writes = ReturnType<typeof writesOf>;
 
@@ -89,6 +90,7 @@ export function writesOf(ledger: Ledger, archive: Archive) {
       const write = () => perform(change, false);
       return describe(change.key === undefined ? write() : once(change.key, write));
     },
+    complete: (_: object) => checkComplete(ledger),
     outcome: ({ key, most }: { key: string; most?: number }) => describe(once(key, neverCame), most),
   };
 }

@@ -1,14 +1,15 @@
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import { figure, listed } from "../present/text.js";
+import { figure } from "../present/text.js";
 import { MOST } from "../read/cards.js";
 import type { LedgerSummary } from "../read/summary.js";
 import { boot, isConnected, refresh } from "./client.js";
+import { Completion } from "./completion.js";
 import { returnToPicked, stepThroughRows } from "./focus.js";
 import { HistoryList, StepImpact, Timeline } from "./history.js";
 import { ItemPanel } from "./item/panel.js";
 import { Items, Results, Rules } from "./lists.js";
 import { Middle } from "./middle.js";
-import { Button, Icon, IconButton, ImpactView, Problem } from "./parts/index.js";
+import { Button, IconButton, ImpactView, Problem } from "./parts/index.js";
 import { UnappliedDrafts } from "./repair/drafts.js";
 import { address, dismissOutcome, go, lastWrite, most, Page, searchWords, useQuery } from "./state.js";
 import { TopBar } from "./top-bar.js";
@@ -36,21 +37,6 @@ function positionNote(at: number, earliest: number, head: number): string {
   if (at > head) return `There is no step ${at}: history ends at ${head}. This is the latest.`;
   if (at >= earliest) return `You are looking at the past, as of step ${figure(at)}. It is read-only.`;
   return `This report goes back only to step ${earliest}, and “reliance ui” shows step ${at}. This is the latest.`;
-}
-
-/** Whether the work is complete, or why not. */
-function Completion({ summary: { obstacles, caveats } }: { summary: LedgerSummary }) {
-  const isComplete = obstacles.length === 0;
-  return (
-    <section class={`verdict ${isComplete && caveats.length === 0 ? "good" : "open"}`} aria-label="Completion">
-      <Icon name={isComplete ? "valid" : "unmet"} />
-      <p>
-        <strong>{isComplete ? "Complete" : "Not complete"}:</strong>{" "}
-        {listed(obstacles) || "nothing is reopened, stale, in doubt or unmet, as of the last look outside"}.
-        {isComplete && caveats.length > 0 && <strong> But {listed(caveats)}.</strong>}
-      </p>
-    </section>
-  );
 }
 
 /** It lies below the panel, so that nothing moves and the keyboard stays where it was. */

@@ -35,7 +35,7 @@ export async function ask<Name extends keyof Calls>(name: Name, input: Input<Nam
       isSilence: true,
     });
   };
-  const isPosted = name === "preview" || name === "apply";
+  const isPosted = name === "preview" || name === "apply" || name === "complete";
   const request = isPosted
     ? fetch(addressOf(name), { method: "POST", body: json })
     : fetch(addressOf(name, { input: json }));

@@ -17,6 +17,8 @@ export interface Source extends Pick<LedgerView, "grounds" | "dependents" | "ver
   count(filter?: ListFilter): number;
   /** The few items that have the most dependents. */
   hubs(): readonly string[];
+  /** Whether `complete()` could find more than the overview shows, by looking outside or at the clock. */
+  restsOnOutside(): boolean;
   /** Only the present has this. */
   enforcement?(rule: string): Enforcement;
 }

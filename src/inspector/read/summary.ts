@@ -82,6 +82,10 @@ export async function ledgerSummaryOf(source: Source, archive: Archive) {
       hasProbe: Boolean(facts(id).probe),
     })),
   };
+  const obstacles = [
+    ...(overview.unfinishedRewind ? ["a rewind has not finished"] : []),
+    ...obstaclesIn(overview).map(({ ids, one, many }) => count(ids.length, one, many)),
+  ];
   const summary = {
     ...inbox,
     seq: overview.seq,
@@ -92,10 +96,9 @@ export async function ledgerSummaryOf(source: Source, archive: Archive) {
     /** Whether a host, an adapter or a transcript recorded some of the first items, or of the last. */
     isRun: [false, true].some((newestFirst) => source.items({ limit: 50, newestFirst }).some(roleOf)),
     /** What keeps the work from being complete, in a few words each. */
-    obstacles: [
-      ...(overview.unfinishedRewind ? ["a rewind has not finished"] : []),
-      ...obstaclesIn(overview).map(({ ids, one, many }) => count(ids.length, one, many)),
-    ],
+    obstacles,
+    /** Nothing on record does, and only a look outside can tell whether anything else does. */
+    needsLook: obstacles.length === 0 && source.restsOnOutside(),
     /** What `complete()` lets pass, and a person who reads "Complete" would not expect to find. */
     caveats: counted(
       [overview.failed, "step has failed", "steps have failed"],

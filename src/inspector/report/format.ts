@@ -25,6 +25,7 @@ export interface PackedItem {
 /** One position of history. */
 export interface PackedPosition {
   readonly overview: Overview;
+  readonly restsOnOutside: boolean;
   /** Places in `rows`, in creation order. */
   readonly rows: readonly number[];
   /** Those of the effects that have no outcome. */

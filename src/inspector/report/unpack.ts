@@ -48,6 +48,7 @@ function sourceOf(packed: Packed, position: PackedPosition): Source {
     },
     count: (filter = {}) => rows.filter((row) => fits(row, filter)).length,
     hubs: () => busiest(rows.map(({ id }, at) => [id, dependents[at].length])),
+    restsOnOutside: () => position.restsOnOutside,
     grounds: evidence.grounds,
     dependents: (id) => dependents[placeOf(id)],
     versions,

@@ -3,7 +3,7 @@ import { archiveOf } from "../../../src/inspector/live/archive.js";
 import { clipValue } from "../../../src/inspector/present/text.js";
 import { queriesOf } from "../../../src/inspector/read/queries.js";
 import { opened } from "../../support/given.js";
-import { item, project } from "../project.js";
+import { item, project, projectOfCommand } from "../project.js";
 import { eventually, visit } from "./tab.js";
 
 const fail = () => Promise.reject(new Error("No answer."));
@@ -60,6 +60,28 @@ describe.skipIf(!visit)("whoever supervises a script", () => {
     await says("Completion").not.toContain("failed");
     await agent.derive("translate", () => "Hallo");
     await says("History").toMatch(/Finished translate\n.*Dismissed the failure of translate/s);
+  });
+
+  test("is not told Complete over a probe that nobody has run, and looks outside only when asked", async () => {
+    const { reliance, ledger, now, ui, report } = await projectOfCommand([]);
+    reliance.file("spec.md", "Euros.");
+    const spec = item("spec", "observation", { probe: { type: "file", path: "spec.md" } });
+    await ledger.apply([spec, item("checkout", "artifact", { reliesOn: ["spec"] })]);
+    const { press, says } = await visit((await ui()).url);
+    await says("Completion").toMatch(/^Not checked/);
+    await press("Look outside");
+    await says("Completion").toMatch(/^Complete as of /);
+
+    reliance.file("spec.md", "Dollars.");
+    await ledger.record({ id: "later", kind: "observation", text: "A look does not vouch for later work." });
+    await says("Completion").toMatch(/^Not checked/);
+    const saved = report();
+    expect(await now("checkout")).toMatchObject({ status: "valid" });
+    await press("Look outside");
+    await says("Completion").toBe("Not complete: 1 item is reopened.");
+
+    const inReport = await visit(saved);
+    await inReport.says("Completion").toMatch(/^Not checked(?!.*Look outside)/s);
   });
 
   test("takes data away, by a restore or in an edit, and the work on the old words comes back", async () => {
