@@ -3,7 +3,7 @@ import { basename, dirname, join, posix, relative, resolve, sep } from "node:pat
 import { shortDigest } from "../agent/names.js";
 import { LIMITS } from "../core/model/limits.js";
 import { ifPossible } from "../core/platform/disk.js";
-import { isWithin } from "../core/platform/location.js";
+import { fileAt, isWithin } from "../core/platform/location.js";
 import { projectAround } from "../core/platform/place.js";
 import { worktreeOf } from "../core/platform/worktree.js";
 
@@ -14,6 +14,8 @@ export interface Folder {
   readonly isRooted: boolean;
   /** The name of the linked git worktree that it is in, if it is in one. */
   readonly worktree?: string;
+  /** Where the ledger is, if that is a file. */
+  readonly ledgerFile?: string;
 }
 
 /** The scope of what belongs to one checkout alone: the rules in its files, and the work done there. */
@@ -32,10 +34,10 @@ export function sharedName({ worktree }: Folder, name: string): string {
 
 /** The folder of an agent that works in `here`. With a ledger that is kept elsewhere, that is `orElse`. */
 export function folderAt(location: string, here = process.cwd(), orElse = here): Folder {
-  const around = projectAround(location, here);
-  if (around) return { ...around, isRooted: around.worktree === undefined };
+  const [around, ledgerFile] = [projectAround(location, here), fileAt(location)];
+  if (around) return { ...around, isRooted: around.worktree === undefined, ledgerFile };
   const worktree = worktreeOf(orElse);
-  return { root: worktree?.top ?? orElse, worktree: worktree?.name, isRooted: false };
+  return { root: worktree?.top ?? orElse, worktree: worktree?.name, isRooted: false, ledgerFile };
 }
 
 /** The folders on the way to a file, nearest first: `a/b` and `a` for `a/b/c.txt`. */

@@ -268,6 +268,102 @@ describe("with no criterion", () => {
   });
 });
 
+describe("with no criterion, after a test run that passed", () => {
+  const STALE = /last test run \("npm test"\) is older than the changes to "a\.js"\..*run the tests again.*retract/s;
+
+  async function tested({ hasGit = true } = {}) {
+    const host = await coder();
+    if (hasGit) host.commit();
+    await host.prompt("Go.");
+    await host.edit("a.js", "1");
+    await host.run("npm test", "true");
+    await setTimeout(15);
+    return host;
+  }
+
+  test("an edit holds up every interface, also after the stop, until the tests run again", async () => {
+    const { ledger, folder, edit, stop, mcp, run } = await tested();
+    await ledger.complete();
+    await edit("a.js", "2");
+    await stop();
+    await expect(ledger.complete()).rejects.toThrow(STALE);
+    await expect(mcp("complete")).rejects.toThrow(STALE);
+    expect(cli(folder).run(["complete"])).toMatchObject({ status: 1, stderr: expect.stringMatching(STALE) });
+    await run("npm test", "true");
+    await ledger.complete();
+    expect(ledger.count({ prefix: "last-run:", status: "valid" })).toBe(0);
+  });
+
+  test.each(["user", "agent"])("the %s clears it by the command as printed, until the next run", async (authority) => {
+    const { ledger, folder, edit, run } = await tested();
+    const shell = cli(folder);
+    await edit("a.js", "2");
+    const [, args] = /`reliance (.*?)`/.exec(shell.run(["complete", "--as", authority]).stderr);
+    shell.ok([...args.split(" "), "--as", authority]);
+    await edit("a.js", "3");
+    await ledger.complete();
+    await run("npm test", "true");
+    await edit("a.js", "4");
+    await expect(ledger.complete()).rejects.toThrow(STALE);
+  });
+
+  test("someone else's change counts with no hook since, but no document, layout, commit or undone change", async () => {
+    const { ledger, write, sh } = await tested();
+    write("a.js", "2");
+    await expect(ledger.complete()).rejects.toThrow(STALE);
+    write("a.js", " 1\n");
+    write("README.md", "More.");
+    sh("git add -A && git commit -qm Done");
+    await ledger.complete();
+  });
+
+  test("a later session's edit counts, even without git, and its run clears that", async () => {
+    const { ledger, write, send, call, bash } = await tested({ hasGit: false });
+    write("b.js", "2");
+    await send("PostToolUse", { ...call("Write", { file_path: "b.js" }), session_id: "s2" });
+    await expect(ledger.complete()).rejects.toThrow('changes to "b.js"');
+    await send("PostToolUse", { ...bash("npm test"), tool_response: { stdout: "" }, session_id: "s2" });
+    await ledger.complete();
+  });
+
+  test("a run in another worktree clears nothing, and one in a removed worktree is forgotten", async () => {
+    const { ledger, folder, git, write, edit, send, call, bash, run, start } = await tested();
+    git("worktree", "add", "side");
+    const there = { cwd: join(folder, "side"), tool_response: { stdout: "" } };
+    await edit("a.js", "2");
+    await send("PostToolUse", { ...bash("npm test"), ...there });
+    await expect(ledger.complete()).rejects.toThrow(/changes to "a\.js"/);
+    write("side/b.js", "2");
+    await send("PostToolUse", { ...call("Write", { file_path: "b.js" }), ...there });
+    await setTimeout(15);
+    await run("npm test", "true");
+    await expect(ledger.complete()).rejects.toThrow(/"b\.js".*again in ".*side"/s);
+    git("worktree", "remove", "--force", "side");
+    await start();
+    expect(Object.keys(ledger.bookmarks("checks:"))).toHaveLength(1);
+  });
+
+  test("a rewind of the ledger alone does not clear it", async () => {
+    const { ledger, write } = await tested();
+    const { seq } = ledger;
+    write("a.js", "2");
+    await expect(ledger.complete()).rejects.toThrow(STALE);
+    await ledger.rewind(seq);
+    await expect(ledger.complete()).rejects.toThrow(STALE);
+  });
+
+  test("a ledger that git does not ignore is no change", async () => {
+    const host = await coder();
+    const [db, shell] = [join(host.folder, "own.db"), cli(host.folder)];
+    const hook = (event) => shell.ok(["hook", "--db", db], { input: JSON.stringify({ cwd: host.folder, ...event }) });
+    host.commit();
+    hook({ hook_event_name: "UserPromptSubmit", prompt: "Go." });
+    hook({ hook_event_name: "PostToolUse", ...host.bash("npm test"), tool_response: { stdout: "" } });
+    hook({ hook_event_name: "UserPromptSubmit", prompt: "Thanks." });
+    shell.ok(["complete", "--db", db]);
+  });
+});
+
 describe("a stop after changes that no test run has seen", () => {
   test.each([
     ["npm test", "echo 2 > a.js", true],

@@ -3,7 +3,6 @@
 import { basename, join, resolve } from "node:path";
 import type { Ending } from "../../agent/steps.js";
 import { isPlainFile, statsOf } from "../../core/platform/disk.js";
-import type { Item } from "../../index.js";
 import { checkKindOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import { bringsFiles, isPull, mayWrite } from "../calls/writers.js";
@@ -12,7 +11,7 @@ import { recordWriting } from "../project/carrying.js";
 import { noteChecks } from "../project/checks.js";
 import { fileSeen } from "../project/seen.js";
 import { digestOf, filesChangedSince, isDocument } from "../project/tree.js";
-import { digestIn, fileWritten } from "../project/written.js";
+import { digestOnRecord, fileWritten } from "../project/written.js";
 import type { CodingCall } from "../session.js";
 import { isBeingChanged, isOpaque, noteEnd } from "./open-calls.js";
 import type { HookSession } from "./session.js";
@@ -44,11 +43,7 @@ async function changedDuring(
     ...call.changes.flatMap((name) => written.beginning(name.split(/[*?[{]/)[0]).map(fileWritten)),
     ...seen.touched.map(fileSeen),
   ];
-  const isNew = (name: string): boolean => {
-    const items = [written.get(name), seen.get(name)].filter(Boolean) as Item[];
-    const [latest] = items.sort((a, b) => b.provenance.seq - a.provenance.seq);
-    return !latest || digestIn(latest) !== digestOf(folder, name);
-  };
+  const isNew = (name: string): boolean => digestOnRecord(session, name) !== digestOf(folder, name);
   // A person may well edit a spec while a build or a commit runs, and those seldom write a document.
   const onlyChecks = call.commands.length > 0 && !call.commands.some(isWriter);
   const isOwn = (name: string): boolean =>

@@ -11,6 +11,7 @@ import { type Folder, folderAt } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { HostNames } from "../names.js";
 import { listReturned } from "../project/carrying.js";
+import { refusalOverTests } from "../project/checks.js";
 import { CHECKER } from "../project/probed.js";
 import { isOfMarkup, RuleFiles } from "../project/rule-files.js";
 import { fileSeen, SeenFiles } from "../project/seen.js";
@@ -54,7 +55,8 @@ async function lookAtCheckout(ledger: Ledger, folder: Folder, notes: string) {
   const isPerson = ledger.actor.authority === "user";
   const tracked = isPerson && ruleFiles.isTracked ? await ruleFiles.track(mayBeAgents ? "agent" : "user") : undefined;
   const ofReads = await lookAtReads(checker, folder, isBeingChanged(noted, sinceMs, !isPerson));
-  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), refusal: refusalOver(ruleFiles) };
+  const refusal = refusalOver(ruleFiles) ?? (await refusalOverTests(checker, folder));
+  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), refusal };
 }
 
 /** It is not known what the work must meet while a rule file is unread, or a change that rewords or drops a rule is open. */

@@ -8,6 +8,7 @@ import { inMainCheckout, worktreeName } from "../../core/platform/worktree.js";
 import type { Command, Item } from "../../index.js";
 import { checkoutKey } from "../folder.js";
 import { LAST_RUN, WRITTEN } from "../names.js";
+import { forgettingRuns } from "../project/checks.js";
 import { LAST_LOOKS } from "../project/rule-files.js";
 import { fileWritten } from "../project/written.js";
 import type { HookSession } from "./session.js";
@@ -48,7 +49,7 @@ export async function forgetRemovedWorktrees({ folder, user, ledger, written }: 
   const keys = new Set(orphans.map(({ scope }) => checkoutKey({ ...folder, worktree: scope.worktree[0] })));
   await user.apply([
     ...orphans.map(({ id }): Command => ({ op: "retract", id, reason: "Its worktree was removed." })),
-    ...[...keys].flatMap((key) => [LAST_LOOKS.set(null, key), CHECKOUTS.set(null, key)]),
+    ...[...keys].flatMap((key) => [LAST_LOOKS.set(null, key), CHECKOUTS.set(null, key), ...forgettingRuns(user, key)]),
   ]);
   if (rules.length > 0) await ledger.apply(rules.map(({ id }) => ({ op: "reviewed", id })));
 }

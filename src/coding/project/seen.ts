@@ -28,7 +28,8 @@ export const contentSeen = ({ data }: { data?: unknown }): SeenContent => fields
 const isKept = ({ status, redacted }: Item): boolean => !isWithdrawn(status) && !redacted;
 
 export class SeenFiles extends FileItems {
-  readonly #names: HostNames;
+  /** The one that read them. */
+  readonly session: string;
   /** By name, as of `#seq`. A long session has read thousands, so one hook hands them on to the next. */
   readonly #files = new Map<string, SeenFile>();
   #seq?: number;
@@ -37,7 +38,7 @@ export class SeenFiles extends FileItems {
 
   constructor(ledger: Ledger, folder: Folder, names: HostNames) {
     super(ledger, folder, `${names.seen}:`);
-    this.#names = names;
+    this.session = names.session;
   }
 
   /** Takes over an earlier hook's `files`. Without the position that they show, only their stamps are of use. */
@@ -51,7 +52,7 @@ export class SeenFiles extends FileItems {
     const [ledger, prefix, scope] = [this.ledger, this.idOf(""), scopeOf(this.folder)];
     const fresh =
       this.#seq === undefined
-        ? ledger.items({ session: this.#names.session, prefix })
+        ? ledger.items({ session: this.session, prefix })
         : ledger.changesSince(this.#seq).flatMap(({ id }) => (id.startsWith(prefix) && ledger.get(id)) || []);
     this.#seq = ledger.seq;
     for (const item of fresh) {
@@ -95,7 +96,7 @@ export class SeenFiles extends FileItems {
       const [id, known, data] = [this.idOf(name), this.get(name), { digest: this.#digestOf(name) }];
       if (known)
         return known.authority === "tool" && !isWithdrawn(known.status) ? [this.#revising(known, data, false)] : [];
-      const marks = { authority: "tool", session: this.#names.session, scope: scopeOf(this.folder) } as const;
+      const marks = { authority: "tool", session: this.session, scope: scopeOf(this.folder) } as const;
       return data.digest ? [{ op: "record", kind: "observation", id, text: LABEL + name, data, ...marks }] : [];
     });
     const specs = names.filter((name) => isDocument(name) && isAskedFor(name)).map((name) => this.idOf(name));

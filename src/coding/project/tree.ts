@@ -5,6 +5,7 @@ import { lstatSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ifPossible, statsOf } from "../../core/platform/disk.js";
 import { readGit } from "../../core/platform/git.js";
+import { withoutSideEnding } from "../../core/platform/location.js";
 import { findUpward } from "../../core/platform/place.js";
 import { type Folder, namesIn } from "../folder.js";
 
@@ -111,7 +112,14 @@ async function listedBy(folder: Folder, args: readonly string[], skipped = 0): P
   const git = findUpward(".git", folder.root);
   const entries = (git && (await readGit(folder.root, args)))?.split("\0") ?? [];
   const paths = entries.map((entry) => entry.slice(skipped)).filter((path) => path && !isScratch(path));
-  return namesIn(folder, dirname(git ?? "."), paths);
+  const top = dirname(git ?? ".");
+  // Outside `.reliance`, git does not ignore the ledger, which changes at each hook.
+  const isLedger = (path: string): boolean => withoutSideEnding(join(top, path)) === folder.ledgerFile;
+  return namesIn(
+    folder,
+    top,
+    paths.filter((path) => !isLedger(path)),
+  );
 }
 
 /** The files that differ from the last commit. */

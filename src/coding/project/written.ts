@@ -12,7 +12,7 @@ import { isHosted, WRITTEN } from "../names.js";
 import { FileItems } from "./file-items.js";
 import { byLikelihood } from "./likelihood.js";
 import { withoutMarkup } from "./markup.js";
-import { fileSeen } from "./seen.js";
+import { fileSeen, type SeenFiles } from "./seen.js";
 import { digestOf, textOfFile } from "./tree.js";
 
 /** What a changed rule leaves to be looked at. */
@@ -40,6 +40,23 @@ export const fileWritten = ({ id, scope }: Item): string => {
 /** The digest of the content that a written item had, unless it was recorded without one. */
 export const digestIn = ({ data }: { data?: unknown }): string | undefined =>
   fieldsOf(data).digest as string | undefined;
+
+/** What is on record of a checkout's files: all that was written, and what one session read. */
+export interface FileRecords {
+  readonly ledger: Ledger;
+  readonly folder: Folder;
+  readonly written: WrittenFiles;
+  readonly seen: SeenFiles;
+}
+
+/** The digest that a file had when it was last written or read up to a position, if it was. */
+export function digestOnRecord({ ledger, written, seen }: FileRecords, name: string, seq = ledger.seq) {
+  const [latest] = [written.get(name), seen.get(name)]
+    .flatMap((item) => (item ? ledger.versions(item.id) : []))
+    .filter(({ provenance }) => provenance.seq <= seq)
+    .sort((a, b) => b.provenance.seq - a.provenance.seq);
+  return latest && digestIn(latest);
+}
 
 /** The files of an edit that the hooks recorded. Any other item has none. */
 export function pathsEdited({ id, data }: Item): string[] {
