@@ -134,3 +134,17 @@ test("comments and trailing commas in a hooks.json stay where they are", () => {
   ok(["init", "codex", "--undo"]);
   expect(read(".codex/hooks.json")).toBe(theirs);
 });
+
+const OURS = '{ "hooks": [{ "command": "reliance hook" }] }';
+test.each([
+  [`[{},${OURS}]`, "[{}]"],
+  [`[${OURS}, {}]`, "[{}]"],
+  [`[\n  {}, // Mine, and why\n  ${OURS}\n]`, "[\n  {} // Mine, and why\n  \n]"],
+  [`[\n  ${OURS},\n  // Mine, and why\n  {}\n]`, "[\n  // Mine, and why\n  {}\n]"],
+  [`[/* a, b */ ${OURS},]`, "[/* a, b */ ]"],
+])("undo takes our hook out of %j, and none of the comments beside it", (before, after) => {
+  const settings = (groups) => `{ "hooks": { "Stop": ${groups} } }`;
+  const { ok, read } = project({ ".codex/hooks.json": settings(before) });
+  ok(["init", "codex", "--undo"]);
+  expect(read(".codex/hooks.json")).toBe(settings(after));
+});

@@ -29,9 +29,15 @@ export function readSettings<Settings>(
   return settings;
 }
 
+/** What stands between two values, less its comma. Without comments, that is nothing. */
+function commentsIn(gap: string): string {
+  const rest = gap.replace(/(\/\/.*|\/\*[\s\S]*?\*\/)|,/g, "$1");
+  return rest.trim() && rest;
+}
+
 /**
- * Takes a value out with its comma, and no other byte. `modify` cannot: it makes `[1}]` of `[1,{}]` less its last entry.
- * What held nothing else goes too, down to a path of `kept` keys.
+ * Takes a value out with its comma. What held nothing else goes too, down to a path of `kept` keys. `modify` cannot: it
+ * drops the comments beside the value, and makes `[1}]` of `[1,{}]` and `{,}` of `{"a":1,}`.
  */
 function without(text: string, path: jsonc.JSONPath, kept: number): string {
   const found = jsonc.findNodeAtLocation(jsonc.parseTree(text) as jsonc.Node, path) as jsonc.Node;
@@ -39,11 +45,11 @@ function without(text: string, path: jsonc.JSONPath, kept: number): string {
   const { children = [], offset, length } = node.parent as jsonc.Node;
   const [before, after] = [-1, 1].map((step) => children[children.indexOf(node) + step]);
   const end = node.offset + node.length;
-  if (before) return text.slice(0, before.offset + before.length) + text.slice(end);
-  if (after) return text.slice(0, node.offset) + text.slice(after.offset);
-  const comments = text.slice(offset + 1, node.offset) + text.slice(end, offset + length - 1).replace(/^\s*,/, "");
-  if (!comments.trim() && path.length > kept + 1) return without(text, path.slice(0, -1), kept);
-  return text.slice(0, offset + 1) + (comments.trim() && comments) + text.slice(offset + length - 1);
+  const from = after ? node.offset : before ? before.offset + before.length : offset + 1;
+  const to = after ? after.offset : before ? end : offset + length - 1;
+  const comments = commentsIn(text.slice(from, node.offset) + text.slice(end, to));
+  if (children.length === 1 && !comments && path.length > kept + 1) return without(text, path.slice(0, -1), kept);
+  return text.slice(0, from) + (after ? comments.trimStart() : comments) + text.slice(to);
 }
 
 /** Makes the `changes` that a JSON file's settings call for. Those are the settings under `keys`, and so are the paths. */
