@@ -29,7 +29,7 @@ async function moveInto({ git, scratch, repository }: Vault): Promise<void> {
 }
 
 /** Gives one ledger's moved checkpoints refs of the present kind, after which nothing looks for them again. */
-async function rename({ git }: Vault, ledger: Ledger): Promise<void> {
+export async function renameCheckpoints({ git }: Vault, ledger: Ledger): Promise<void> {
   const refs = await oldRefsIn(git);
   for (const { files, ...checkpoint } of checkpointsOf(ledger)) {
     if (!files || !refs.has(files.ref)) continue;
@@ -51,6 +51,6 @@ export async function moveCheckpoints(
   if (!repository || !(writes || (await oldRefsIn(repository.git)).size > 0)) return;
   await withVault(repository, async (vault) => {
     await moveInto(vault);
-    if (writes) await rename(vault, ledger);
+    if (writes) await renameCheckpoints(vault, ledger);
   });
 }

@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { shortDigest } from "../../src/agent/names.js";
 import { rulesInText } from "../../src/coding/project/rule-text.js";
 import { scratch } from "../support/given.js";
 import { agent, contextOf, decisionOf } from "./agent.js";
@@ -206,4 +207,21 @@ test("what the agent does to another worktree's rule file does not become the pe
     for (const name of ["old", "new"]) write(`${name}/AGENTS.md`, file(SNAKE));
   });
   for (const name of ["old", "new"]) expect(await asks("rm -r db/migrations", { cwd: join(folder, name) })).toBe("ask");
+});
+
+test("a rule that an earlier release kept without its heading gains it once, and lists nothing", async () => {
+  const { ledger, write, prompt } = await agent();
+  const [text, scope] = ["global variables in tests", { worktree: ["main"] }];
+  const lines = [{ id: "r", key: shortDigest(text, 12), files: ["AGENTS.md"] }];
+  await ledger.apply([
+    { op: "record", id: "r", kind: "instruction", text, scope },
+    { op: "record", id: "work", kind: "decision", text: "A fixture", reliesOn: ["r"] },
+    { op: "bookmark", name: `rule-files:${shortDigest(scope)}`, value: { digest: "older", lines } },
+  ]);
+  write("AGENTS.md", `## Rules\n\n### Forbidden\n\n- ${text}\n`);
+  await prompt("Go.");
+  expect([ledger.get("r").text, ledger.get("work").status]).toEqual([`Forbidden: ${text}`, "valid"]);
+  write("AGENTS.md", `## Rules\n\n- No longer: Forbidden: ${text}\n`);
+  await prompt("Go on.");
+  expect(ledger.get("work").status).toBe("reopened");
 });

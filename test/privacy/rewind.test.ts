@@ -38,6 +38,24 @@ test("no push sends a checkpoint, and those of an earlier release are moved by a
   expect(read("old.pem")).toBe("OLD-KEY");
 });
 
+test("an earlier release's checkpoint brings back no ledger, keeps a script runnable, and is upgraded once", async () => {
+  const { json, apply, git, write, read, at } = repository({ "a.txt": "one" });
+  await (await open(at("other.db"))).close();
+  json(words("record a --kind decision --text A"));
+  write({ "run.sh": "old", "other.db-wal": "log", ".reliance/private": JSON.stringify([["run.sh", 0o600]]) });
+  fs.chmodSync(at("run.sh"), 0o700);
+  git("add -f run.sh other.db other.db-wal .reliance/private");
+  const tree = git("write-tree").trim();
+  for (const line of [`update-ref refs/reliance/1 ${tree}`, "rm -qf run.sh other.db other.db-wal .reliance/private"])
+    git(line);
+  const value = { name: "old", seq: 1, time: "2027-01-01", files: { tree, ref: "refs/reliance/1", place: ":" } };
+  apply([{ op: "bookmark", name: "checkpoint:old", value }]);
+
+  expect(changes(json(words("rewind old --workspace")))).toEqual({ "run.sh": "recreated" });
+  expect([read("other.db"), fs.statSync(at("run.sh")).mode & 0o777]).toEqual([undefined, 0o700]);
+  expect(json(["checkpoint"])[0].files).toMatchObject({ tree, ref: "refs/checkpoints/1" });
+});
+
 test("a file that a rewind has uncovered is neither copied nor deleted by the next, until git tracks it", () => {
   const { json, git, write, read } = repository({ "a.txt": "one" });
   json(words("checkpoint start"));

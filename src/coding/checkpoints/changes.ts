@@ -1,9 +1,7 @@
 import { posix } from "node:path";
-import { isLedgerHeader, withoutSideEnding } from "../../core/platform/location.js";
 import { foldersAbove } from "../folder.js";
 import { HOSTS } from "../hooks/hosts/all.js";
 import { decodePath, entriesUnder, entryAt, isAmong } from "./disk.js";
-import { hasLedgersSize } from "./ledgers.js";
 import type { FileSnapshot, KeptFile } from "./snapshot.js";
 import type { Vault } from "./vault.js";
 
@@ -86,14 +84,6 @@ export async function changesOn(
   // If the ignored `old/key` is gone, then `new/key` may be that very file, of which no checkpoint has a copy.
   const missing = new Set([...wanted.ignored].flatMap((path) => (entryAt(folder, path) ? [] : posix.basename(path))));
 
-  async function isLedger(path: string): Promise<boolean> {
-    if (await exceptions.isLedger(path)) return true;
-    // An earlier release kept copies of other ledgers.
-    const kept = wanted.files.get(withoutSideEnding(path));
-    if (!kept || !hasLedgersSize(kept.size)) return false;
-    return isLedgerHeader(Buffer.from((await contentOf(kept)).slice(0, 512), "latin1"));
-  }
-
   async function reasonToLeave(path: string, change: FileChange["change"]): Promise<string | undefined> {
     if (exceptions.isRuleFile(decodePath(path)))
       return change === "recreated" ? "it held rules, so it stays deleted" : "it holds rules";
@@ -112,7 +102,7 @@ export async function changesOn(
   const changes: FileChange[] = [];
   for (const path of [...new Set([...present.files.keys(), ...wanted.files.keys()])].sort()) {
     const change = changeBetween(present.files.get(path), wanted.files.get(path));
-    if (!change || (await isLedger(path))) continue;
+    if (!change || (await exceptions.isLedger(path))) continue;
     const why = await reasonToLeave(path, change);
     changes.push(why ? { path, change: "left", why } : { path, change });
   }

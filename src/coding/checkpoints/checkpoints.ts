@@ -9,7 +9,7 @@ import { fileAt } from "../../core/platform/location.js";
 import { findUpward, projectAround, rootOf } from "../../core/platform/place.js";
 import type { Ledger } from "../../index.js";
 import { snapshot } from "./snapshot.js";
-import { CHECKPOINTS, type Checkpoint, checkpointsOf } from "./stored.js";
+import { CHECKPOINTS, type Checkpoint, checkpointsOf, hasOlderCheckpoints } from "./stored.js";
 import { discard, type Repository, repositoryAt, type Vault, withVault } from "./vault.js";
 
 /** A ledger, and the files that its work is done in. */
@@ -69,6 +69,8 @@ export async function checkpointIn(
   await ledger.sync();
   if (CHECKPOINTS.get(ledger, name))
     refuse("exists", `There is a checkpoint named ${quote(name)} already.`, "Take another name, or drop that one.");
+  if (vault && hasOlderCheckpoints(ledger))
+    await (await import("../../upgrade/checkpoints.js")).renameCheckpoints(vault, ledger);
   const { seq } = ledger;
   let kept: Pick<Checkpoint, "files" | "unsaved"> = {};
   if (vault) {

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { type Ledger, RelianceError } from "../../index.js";
-import { checkpointsOf, isOfRelease } from "./stored.js";
+import { hasOlderCheckpoints } from "./stored.js";
 
 export const AT_EACH_PROMPT = new BookmarkFamily("checkpoints:each-prompt", () => z.literal(true));
 
@@ -14,7 +14,7 @@ const warningOf = (failure: string) => (error: unknown) => {
 
 /** Moves an earlier release's checkpoints out of the reach of `git push`. A caller that `writes` has that noted for good. */
 export async function shelterCheckpoints(ledger: Ledger, location: string, here: string, writes = false) {
-  if (!checkpointsOf(ledger).some(isOfRelease)) return undefined;
+  if (!hasOlderCheckpoints(ledger)) return undefined;
   const { moveCheckpoints } = await import("../../upgrade/checkpoints.js");
   return moveCheckpoints(ledger, location, here, writes).catch(
     warningOf("Old checkpoints could not be moved out of refs/reliance."),

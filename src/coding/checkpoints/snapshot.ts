@@ -129,6 +129,7 @@ export async function readSnapshot({ git }: Vault, tree: string): Promise<FileSn
   const files = new Map<string, KeptFile>();
   for (const { mode, id, size, path } of entriesOfTree(await git(["ls-tree", "-r", "-l", "-z", "--full-tree", tree])))
     files.set(path, { blob: id, size, isLink: mode === "120000", mode: usualMode(mode === "100755") });
+  const isOfFormat2 = !files.has(NESTED);
   const takeNote = async (path: string): Promise<string> => {
     const note = files.get(path);
     files.delete(path);
@@ -136,13 +137,12 @@ export async function readSnapshot({ git }: Vault, tree: string): Promise<FileSn
   };
   const ignored = new Set(splitAtNuls(await takeNote(IGNORED)));
   const nested = new Map<string, NestedRepository>(JSON.parse((await takeNote(NESTED)) || "[]"));
-  const modes: [string, number][] = JSON.parse((await takeNote(MODES)) || "[]");
+  const modes = new Map<string, number>(JSON.parse((await takeNote(MODES)) || "[]"));
+  if (isOfFormat2) await (await import("../../upgrade/snapshots.js")).upgradeSnapshot(git, files, ignored, modes);
   const folders = new Map([...files.keys()].flatMap(foldersAbove).map((path) => [path, usualMode(true)]));
   for (const [path, mode] of modes) {
     const file = files.get(path);
-    // Where a note leaves out that a file can be run, the tree says so.
-    const runs = file && file.mode & ~mode & 0o100 ? (mode & 0o444) >> 2 : 0;
-    if (file) files.set(path, { ...file, mode: mode | runs });
+    if (file) files.set(path, { ...file, mode });
     else if (folders.has(path)) folders.set(path, mode);
   }
   return { files, folders, ignored, nested };

@@ -24,5 +24,6 @@ export const CHECKPOINTS = new BookmarkFamily("checkpoint:", checkpoint);
 export const checkpointsOf = (ledger: Ledger): Checkpoint[] =>
   [...CHECKPOINTS.all(ledger).values()].sort((a, b) => a.seq - b.seq);
 
-/** Whether an earlier release took the checkpoint, whose files may then still be in the project's own repository. */
-export const isOfRelease = ({ files }: Checkpoint): boolean => files?.ref.startsWith("refs/reliance/") === true;
+/** Whether an earlier release took any of them, whose files may then still be in the project's own repository. */
+export const hasOlderCheckpoints = (ledger: Ledger): boolean =>
+  checkpointsOf(ledger).some(({ files }) => files?.ref.startsWith("refs/reliance/"));

@@ -44,20 +44,12 @@ function pairUp(before: readonly EarlierLine[], after: readonly StatedRule[]): M
 }
 
 /** The command that makes the ledger say what a line does, unless it does already. */
-function commandFor(
-  ledger: Ledger,
-  folder: Folder,
-  id: string,
-  now: StatedRule,
-  isOfRelease: boolean,
-): RuleChange | undefined {
+function commandFor(ledger: Ledger, folder: Folder, id: string, now: StatedRule): RuleChange | undefined {
   const rule = ledger.get(id);
   const said = { id, text: now.text, force: now.force, source: now.files[0] };
   if (!rule) return { op: "record", kind: "instruction", scope: { ...scopeOf(folder), ...now.reach }, ...said };
   if (rule.text === now.text) return isWithdrawn(rule.status) ? { op: "confirm", id, source: said.source } : undefined;
-  // An earlier release kept a bullet without the heading that it needs, such as "Forbidden".
-  const isSame =
-    withoutMarkup(rule.text) === withoutMarkup(now.text) || (isOfRelease && now.text.endsWith(`: ${rule.text}`));
+  const isSame = withoutMarkup(rule.text) === withoutMarkup(now.text);
   return { op: "revise", ...said, ...(isSame && !isWithdrawn(rule.status) && { force: rule.force, material: false }) };
 }
 
@@ -98,7 +90,7 @@ export function compareRules(
   const lines = stated.map((now): KnownLine => {
     const id = paired.get(now)?.id ?? freeIdFor(now);
     taken.add(id);
-    if (paired.get(now)?.key !== now.key) changes.set(id, commandFor(ledger, folder, id, now, !last?.files));
+    if (paired.get(now)?.key !== now.key) changes.set(id, commandFor(ledger, folder, id, now));
     return defined({ id, key: now.key, files: now.files, reach: now.reach, isLate: now.isLate });
   });
   return { lines, changes };

@@ -215,6 +215,7 @@ export class RuleFiles {
     const open = this.pending;
     const pending = new Map(open?.commands.map((command) => [command.id, command]));
     const { lines, changes } = compareRules(this.#user, this.#folder, last, stated, pending);
+    if (last && !last.files) (await import("../../upgrade/rule-headings.js")).passHeadings(this.#user, changes);
     const applied: RuleChange[] = [];
     for (const [id, command] of changes) {
       pending.delete(id);

@@ -183,7 +183,7 @@ export class WrittenFiles extends FileItems {
     });
   }
 
-  /** An edit can be reopened itself, as those that version 0.1 recorded are. Once its files are written again, it is history. */
+  /** An edit is reopened when its grounds change. Once its files are written again, it is history. */
   #earlierEdits(names: readonly string[]): Command[] {
     return this.ledger
       .items({ status: "reopened", prefix: "edit:" })
