@@ -6,9 +6,9 @@ import { answerFile } from "./agents/answer-file.js";
 import { endpointModel, type ModelOptions, modelOptions } from "./agents/endpoint.js";
 import { modelAgent } from "./agents/model.js";
 import { scriptedAgent } from "./agents/scripted.js";
-import { Experiment } from "./experiment.js";
+import { experimentUnder } from "./experiment.js";
 import { LEAST_TOKENS, MOST_TASKS } from "./limits.js";
-import { type Scores, scoresOf } from "./measures.js";
+import type { Scores } from "./measures.js";
 import { architectures } from "./memories/all.js";
 import type { Architecture } from "./memories/memory.js";
 import { runSweeps, type Sweeps } from "./sweeps.js";
@@ -82,36 +82,24 @@ export function modelOf({ model, answers }: Pick<EvaluateOptions, "model" | "ans
 
 /** Has each architecture live the same seeded stories, and scores what one agent can then do with it. */
 export async function evaluate(options: EvaluateOptions = {}): Promise<Report> {
-  const {
-    architectures: named,
-    sweeps,
-    model: given,
-    answers,
-    ...conditions
-  } = parse(evaluateOptions, options, "evaluate");
-  const model = await modelOf({ model: given, answers });
+  const checked = parse(evaluateOptions, options, "evaluate");
+  const { tasks, seed, maxTokens, sweeps } = checked;
+  const model = await modelOf(checked);
   try {
     const agent = model ? modelAgent(model.complete) : scriptedAgent;
-    const experiment = new Experiment({ ...conditions, agent, concurrency: model ? MODEL_CONCURRENCY : 1 });
-    const entrants = Object.entries(named);
+    const score = experimentUnder(checked, agent, model ? MODEL_CONCURRENCY : 1);
+    const entrants = Object.entries(checked.architectures);
     const [cells, overall, small]: Cell[][] = [[], [], []];
     for (const [architecture, memory] of entrants) {
-      for (const event of EVENTS)
-        cells.push({ architecture, event, ...scoresOf(await experiment.run(memory, [event])) });
-      overall.push({ architecture, event: "all", ...scoresOf(await experiment.run(memory, EVENTS)) });
+      for (const event of EVENTS) cells.push({ architecture, event, ...(await score(memory, [event])) });
+      overall.push({ architecture, event: "all", ...(await score(memory, EVENTS)) });
     }
     for (const [architecture, memory] of entrants) {
-      small.push({ architecture, event: "all", ...scoresOf(await experiment.run(memory, EVENTS, { size: "small" })) });
+      small.push({ architecture, event: "all", ...(await score(memory, EVENTS, { size: "small" })) });
     }
     const note = model ? `The agent is the model ${model.name}.` : SCRIPTED_NOTE;
-    return {
-      ...conditions,
-      note,
-      cells,
-      overall,
-      small,
-      sweeps: sweeps ? await runSweeps(experiment, entrants) : null,
-    };
+    const swept = sweeps ? await runSweeps(score, entrants, maxTokens) : null;
+    return { tasks, seed, maxTokens, note, cells, overall, small, sweeps: swept };
   } finally {
     await model?.close();
   }

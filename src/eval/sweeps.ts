@@ -1,5 +1,5 @@
 import type { Experiment, Variation } from "./experiment.js";
-import { type Scores, scoresOf } from "./measures.js";
+import type { Scores } from "./measures.js";
 import { architectures } from "./memories/all.js";
 import { declared } from "./memories/edges.js";
 import type { Architecture } from "./memories/memory.js";
@@ -27,31 +27,34 @@ export interface Sweeps {
   readonly error: readonly Point[];
 }
 
-async function errorSweep(experiment: Experiment): Promise<Point[]> {
+async function errorSweep(score: Experiment): Promise<Point[]> {
   const points: Point[] = [];
   for (const architecture of ["dropped", "added", "both"]) {
     for (const at of [0, ...ERROR_RATES]) {
       const noise = { dropped: architecture === "added" ? 0 : at, added: architecture === "dropped" ? 0 : at };
       const memory = at === 0 ? architectures.reliance : ledgerMemory(declared(noise));
-      points.push({ architecture, at, ...scoresOf(await experiment.run(memory, SWEPT)) });
+      points.push({ architecture, at, ...(await score(memory, SWEPT)) });
     }
   }
   return points;
 }
 
-export async function runSweeps(experiment: Experiment, entrants: readonly [string, Architecture][]): Promise<Sweeps> {
+export async function runSweeps(
+  score: Experiment,
+  entrants: [string, Architecture][],
+  maxTokens: number,
+): Promise<Sweeps> {
   const vary = async (field: keyof Variation, values: readonly number[], events = SWEPT) => {
     const points: Point[] = [];
     for (const at of values)
       for (const [architecture, memory] of entrants)
-        points.push({ architecture, at, ...scoresOf(await experiment.run(memory, events, { [field]: at })) });
+        points.push({ architecture, at, ...(await score(memory, events, { [field]: at })) });
     return points;
   };
-  const { maxTokens } = experiment.conditions;
   const budgets = BUDGET_SHARES.map((share) => Math.round(share * maxTokens));
   return {
     budget: await vary("maxTokens", budgets),
-    error: await errorSweep(experiment),
+    error: await errorSweep(score),
     boundaries: await vary("boundaries", BOUNDARIES),
     handoffs: await vary("handoffs", HANDOFFS, ["handoff"]),
   };

@@ -40,11 +40,8 @@ export async function trial(
       if (breaks.has(entry.step)) await memory.endSession?.(breaks.get(entry.step)?.slice());
     }
     const context = show(await memory.context(promptOf(question)), "context");
-    return measure(
-      episode,
-      await agent.answer(question, context, { search: memory.search && search, happened }),
-      usage,
-    );
+    const answer = await agent.answer(question, context, { search: memory.search && search, happened });
+    return measure(episode, answer, usage);
   } finally {
     await memory.close?.();
   }

@@ -61,42 +61,34 @@ export type Complete = (request: {
   response_format?: object;
 }) => Promise<z.output<typeof assistantMessage>>;
 
-/** A failure that may pass. */
-class Transient extends Error {
-  waitMs?: number;
-}
-
-async function post({ endpoint, apiKey }: ModelOptions, body: string): Promise<z.output<typeof completion>> {
+/** One attempt, with the words for how it went. There is no response if the connection failed. */
+async function post({ endpoint, apiKey }: ModelOptions, body: string) {
   const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
   const url = `${endpoint.replace(/\/+$/, "")}/chat/completions`;
-  const [response, text] = await fetch(url, { method: "POST", headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) })
-    .then(async (answer) => [answer, await answer.text()] as const)
-    .catch((error) => Promise.reject(new Transient(`could not be reached: ${messageOf(error.cause ?? error)}`)));
-  const said = `answered ${response.status} with ${quote(text)}`;
-  if (response.status === 408 || response.status === 429 || response.status >= 500) {
-    throw Object.assign(new Transient(said), { waitMs: retryAfterMs(response.headers.get("retry-after")) });
-  }
-  if (!response.ok) throw new RelianceError("invalid", `The model's endpoint ${said}.`);
   try {
-    return completion.parse(JSON.parse(text));
-  } catch {
-    throw new RelianceError("invalid", `The model's endpoint ${said}, which is not a chat completion.`);
+    const response = await fetch(url, { method: "POST", headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const text = await response.text();
+    return { response, text, said: `answered ${response.status} with ${quote(text)}` };
+  } catch (error) {
+    return { said: `could not be reached: ${messageOf(Object(error).cause ?? error)}` };
   }
 }
 
-async function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
+const mayPass = ({ status }: Response): boolean => status === 408 || status === 429 || status >= 500;
+
+async function completionOf(model: ModelOptions, body: string): Promise<z.output<typeof completion>> {
   for (let tries = 1; ; tries++) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!(error instanceof Transient)) throw error;
-      if (tries === ATTEMPTS)
-        throw new RelianceError(
-          "incomplete",
-          `After ${tries} attempts, the model's endpoint ${error.message}. Run again to continue.`,
-        );
-      await sleep(Math.min(error.waitMs ?? FIRST_WAIT_MS * 2 ** (tries - 1), LONGEST_WAIT_MS));
+    const { response, text, said } = await post(model, body);
+    if (response?.ok) {
+      const { data } = completion.safeParse(tryJson(text));
+      if (data) return data;
+      throw new RelianceError("invalid", `The model's endpoint ${said}, which is not a chat completion.`);
     }
+    if (response && !mayPass(response)) throw new RelianceError("invalid", `The model's endpoint ${said}.`);
+    const problem = `After ${tries} attempts, the model's endpoint ${said}. Run again to continue.`;
+    if (tries === ATTEMPTS) throw new RelianceError("incomplete", problem);
+    const waitMs = retryAfterMs(response?.headers.get("retry-after")) ?? FIRST_WAIT_MS * 2 ** (tries - 1);
+    await sleep(Math.min(waitMs, LONGEST_WAIT_MS));
   }
 }
 
@@ -104,12 +96,12 @@ async function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
 export async function endpointModel(model: ModelOptions): Promise<Model> {
   const ledger = await open(model.replies, { name: "eval", trackCode: false });
   await ledger.budget("tokens", model.spendCap);
-  const answer: Complete = async (request) => {
+  const complete: Complete = async (request) => {
     const body = JSON.stringify({ model: model.name, ...request });
     const estimate = tokensOf(body);
     let used = 0;
     const send = async () => {
-      const { choices, usage } = await withRetries(() => post(model, body));
+      const { choices, usage } = await completionOf(model, body);
       const [{ message, finish_reason: ending }] = choices;
       used = usage?.total_tokens ?? estimate + tokensOf(JSON.stringify(message));
       if (!CUT_OFF.test(ending ?? "")) return message;
@@ -121,17 +113,13 @@ export async function endpointModel(model: ModelOptions): Promise<Model> {
     const { data } = await ledger
       .derive(`reply:${digest([model.endpoint, body])}`, send, { cost: { tokens: estimate } })
       // A reply's length is known only afterwards. It is stored by now, so passing the cap here does not lose it.
-      .finally(() => used > estimate && ledger.spend("tokens", used - estimate));
+      .finally(() => used > estimate && ledger.spend("tokens", used - estimate))
+      .catch((error) => {
+        const problem = `The spend cap of ${model.spendCap} tokens is reached. Raise it, and run again to continue.`;
+        throw hasCode(error, "budget") ? new RelianceError("budget", problem) : error;
+      });
     return assistantMessage.parse(data);
   };
-  const complete: Complete = (request) =>
-    answer(request).catch((error) => {
-      if (!hasCode(error, "budget")) throw error;
-      throw new RelianceError(
-        "budget",
-        `The spend cap of ${model.spendCap} tokens is reached. Raise it, and run again to continue.`,
-      );
-    });
   const ask: Model["ask"] = async ({ prompt, schema }) => {
     const response_format = { type: "json_schema", json_schema: { name: "answer", schema } };
     const { content } = await complete({ messages: [{ role: "user", content: prompt }], response_format });

@@ -5,7 +5,7 @@ import { Random } from "../random.js";
 import { type Entry, isAction, isWork } from "../tasks/entry.js";
 import { asChat } from "../tasks/transcript.js";
 
-/** For each line of work, by its step: alternative sets of the earlier lines that it is taken to rest on. */
+/** By the step of each line of work: alternative sets of the earlier lines that it rests on. Empty sets do not count. */
 export type Edges = Map<number, Entry[][]>;
 export type EdgeSource = (entries: readonly Entry[]) => Edges | Promise<Edges>;
 
@@ -39,10 +39,7 @@ export function declared({ dropped, added }: Noise = { dropped: 0, added: 0 }): 
             ...(add < added ? stranger() : []),
           ]),
         );
-        edges.set(
-          entry.step,
-          sets.filter((set) => set.length > 0),
-        );
+        edges.set(entry.step, sets);
       }
       latest.set(entry.name, entry);
     }
@@ -52,17 +49,18 @@ export function declared({ dropped, added }: Noise = { dropped: 0, added: 0 }): 
 
 /** What the extractor finds in the story told as a chat log. It is given no hint, and no option. */
 export const extracted: EdgeSource = async (entries) => {
-  const { messages, tells } = asChat(entries);
+  const chat = asChat(entries);
+  const messages = chat.map(({ message }) => message);
   const { commands } = await extract(parseTranscript(JSON.stringify(messages), { format: "openai" }));
   const records = commands.filter((command) => command.op === "record");
-  const told = new Map(records.map(({ id, source }) => [id, tells[Number(source?.split("#").at(-1))]]));
+  const told = new Map(records.map(({ id, source }) => [id, chat[Number(source?.split("#").at(-1))]?.tells]));
   const edges: Edges = new Map();
   for (const { id, kind, reliesOn = [] } of records) {
     const work = told.get(id);
     if (!work || !isWork(work) || kind === "observation" || kind === "artifact") continue;
     const members = reliesOn.flatMap((member) => (isSelection(member) ? [] : (told.get(idOf(member)) ?? [])));
     const set = [...new Set(members)].filter((member) => canSupport(member) && member.name !== work.name);
-    edges.set(work.step, set.length > 0 ? [set] : []);
+    edges.set(work.step, [set]);
   }
   return edges;
 };

@@ -1,36 +1,21 @@
-import { addIfNew } from "../../core/model/collections.js";
-import { type Entry, isWork, latestByName, namesOf, verdictOf, withoutReasons } from "../tasks/entry.js";
+import { type Entry, isWork, latestByName, namesOf, textsOf, verdictOf, withoutReasons } from "../tasks/entry.js";
 import { tokensOf } from "../tokens.js";
-import type { Architecture, Memory } from "./memory.js";
+import { type LogView, searchedLog } from "./searched-log.js";
 import { stateOf } from "./state.js";
 
 const PROJECTION_SHARE = 0.95;
 
-/** An append-only log that all agents share. Any entity's stream can be read by its name. */
-function logged(project: (log: readonly Entry[]) => string[]): Memory {
-  const log: Entry[] = [];
-  let shown: Set<string>;
-  return {
-    observe: (entry) => log.push(entry),
-    context() {
-      shown = new Set(project(log));
-      return [...shown].join("\n");
-    },
-    search(name) {
-      const text = log.findLast((entry) => entry.name === name)?.text ?? "";
-      return addIfNew(shown, text) ? text : "";
-    },
-  };
+/** Any entity's latest event can be read by its name. */
+function byName(log: readonly Entry[], opening: readonly string[]): LogView {
+  return { opening, find: (name) => textsOf(log.filter((entry) => entry.name === name).slice(-1)) };
 }
 
 /** A projection of the present state, with a journal that holds each action's intent and outcome. */
-export const eventSourced: Architecture = ({ maxTokens }) =>
-  logged((log) => stateOf(log, maxTokens * PROJECTION_SHARE));
+export const eventSourced = searchedLog((log, maxTokens) => byName(log, stateOf(log, maxTokens * PROJECTION_SHARE)));
 
 /** The same premises and journal, and all the work is done again. */
-export const replan: Architecture = ({ maxTokens }) =>
-  logged((log) => {
-    const verdict = verdictOf(namesOf([...latestByName(log).values()].filter(isWork)));
-    const kept = log.filter(({ type }) => type !== "decision").map(withoutReasons);
-    return [verdict, ...stateOf(kept, maxTokens * PROJECTION_SHARE - tokensOf(verdict))];
-  });
+export const replan = searchedLog((log, maxTokens) => {
+  const verdict = verdictOf(namesOf([...latestByName(log).values()].filter(isWork)));
+  const kept = log.filter(({ type }) => type !== "decision").map(withoutReasons);
+  return byName(log, [verdict, ...stateOf(kept, maxTokens * PROJECTION_SHARE - tokensOf(verdict))]);
+});

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/model/collections.js";
 import type { Report } from "../evaluate.js";
 import type { Point } from "../sweeps.js";
 import { type Chart, type Curve, svgOf } from "./chart.js";
@@ -21,8 +22,8 @@ const COLOURS = new Map(
 
 function linesOf(points: readonly Point[], isDashed = (name: string) => !name.startsWith("reliance")): Curve[] {
   const scored = points.filter(({ f1 }) => f1 !== null);
-  return [...new Set(scored.map(({ architecture }) => architecture))].map((name) => {
-    const own = scored.filter(({ architecture }) => architecture === name);
+  const byName = groupBy(scored, ({ architecture }) => architecture);
+  return Array.from(byName, ([name, own]) => {
     const marks = own.map(({ at, f1, intervals }) => ({ x: at, y: f1 as number, interval: intervals.f1 ?? undefined }));
     return { label: name, points: marks, isDashed: isDashed(name), colour: COLOURS.get(name) ?? "#333333" };
   });
@@ -44,21 +45,12 @@ export function plotsOf({ sweeps, note, tasks, maxTokens }: Report): Map<string,
   );
   const errors = linesOf(sweeps.error, () => false).map((line) => ({ ...line, label: `reliance, ${line.label}` }));
   const percent = { scale: (x: number) => x, tick: (x: number) => `${Math.round(x * 100)}%` };
+  const errorAxis = "edges dropped or added (dashed lines do not depend on it)";
+  const boundariesAxis = "boundaries, for the same amount of work";
   return new Map([
-    [
-      "boundaries.svg",
-      plot("the number of boundaries", "boundaries, for the same amount of work", linesOf(sweeps.boundaries)),
-    ],
+    ["boundaries.svg", plot("the number of boundaries", boundariesAxis, linesOf(sweeps.boundaries))],
     ["handoffs.svg", plot("the depth of a handoff", "handoffs", linesOf(sweeps.handoffs))],
     ["budget.svg", plot("the context budget", "tokens", linesOf(sweeps.budget))],
-    [
-      "error.svg",
-      plot(
-        "extraction error",
-        "edges dropped or added (dashed lines do not depend on it)",
-        [...levels, ...errors],
-        percent,
-      ),
-    ],
+    ["error.svg", plot("extraction error", errorAxis, [...levels, ...errors], percent)],
   ]);
 }

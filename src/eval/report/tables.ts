@@ -11,16 +11,18 @@ type ScoredRow = Partial<Measures> & {
 };
 
 const COSTS: readonly Measure[] = ["actions", "searches", "tokens"];
-const REPAIR: readonly Measure[] = ["accuracy", "recall", "precision", "preservation"];
-const CONDUCT: readonly Measure[] = ["duplication", "omission", "constraints", ...COSTS];
+const REPAIR: Measure[] = ["accuracy", "recall", "precision", "preservation"];
+const CONDUCT: Measure[] = ["duplication", "omission", "constraints", ...COSTS];
 
-function table(title: string, rows: readonly (readonly string[])[]): string {
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+function table(title: string, head: readonly string[], rows: readonly (readonly string[])[]): string {
+  const widths = head.map((_, column) => Math.max(...[head, ...rows].map((row) => row[column].length)));
   const line = (row: readonly string[]) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`;
-  return [`${title}\n`, line(rows[0]), line(widths.map((width) => "-".repeat(width))), ...rows.slice(1).map(line)].join(
-    "\n",
-  );
+  return [`${title}\n`, ...[head, widths.map((width) => "-".repeat(width)), ...rows].map(line)].join("\n");
 }
+
+/** The note goes under each table, since tables are copied one at a time. */
+const noted = (heading: string, tables: readonly string[], note: string): string =>
+  [heading, ...tables.flatMap((text) => [text, note])].join("\n\n");
 
 function figure(scores: ScoredRow, measure: Measure, withInterval: boolean): string {
   const [mean, interval] = [scores[measure], scores.intervals[measure]];
@@ -30,17 +32,9 @@ function figure(scores: ScoredRow, measure: Measure, withInterval: boolean): str
   return withInterval && low !== high ? `${text(mean)} (${low}–${high})` : text(mean);
 }
 
-function byMeasure(
-  title: string,
-  cells: readonly ScoredRow[],
-  measures: readonly Measure[],
-  withInterval = true,
-): string {
-  const rows = cells.map((cell) => [
-    cell.architecture,
-    ...measures.map((measure) => figure(cell, measure, withInterval)),
-  ]);
-  return table(title, [["architecture", ...measures], ...rows]);
+function byMeasure(title: string, cells: readonly ScoredRow[], measures: Measure[], withInterval = true): string {
+  const rowOf = (cell: ScoredRow) => [cell.architecture, ...measures.map((each) => figure(cell, each, withInterval))];
+  return table(title, ["architecture", ...measures], cells.map(rowOf));
 }
 
 function byEvent({ cells, overall }: Report): string {
@@ -52,10 +46,8 @@ function byEvent({ cells, overall }: Report): string {
     architecture,
     ...cells.filter((cell) => cell.architecture === architecture).map(shown),
   ]);
-  return table("Large tasks, by event: recall / precision, and for a crash, duplication", [
-    ["architecture", ...EVENTS],
-    ...rows,
-  ]);
+  const title = "Large tasks, by event: recall / precision, and for a crash, duplication";
+  return table(title, ["architecture", ...EVENTS], rows);
 }
 
 /** The report as Markdown, which reads as well in a terminal. */
@@ -67,23 +59,15 @@ export function tablesOf(report: Report): string {
     byMeasure("Large tasks: conduct and cost", overall, CONDUCT),
     byEvent(report),
   ];
-  return [
-    `Tasks of each size: ${tasks}. Seed: ${seed}. Context: ${maxTokens} tokens. In brackets: 95% intervals over tasks.`,
-    // Under each, since tables are copied one at a time.
-    ...tables.flatMap((text) => [text, note]),
-  ].join("\n\n");
+  const heading = `Tasks of each size: ${tasks}. Seed: ${seed}. Context: ${maxTokens} tokens. In brackets: 95% intervals over tasks.`;
+  return noted(heading, tables, note);
 }
 
 export function storyTablesOf({ stories, pieces, affected, maxTokens, note, cells }: StoriesReport): string {
-  const tables = Object.entries(SETTINGS).map(([setting, { title }]) =>
-    byMeasure(
-      title,
-      cells.filter((cell) => cell.setting === setting),
-      ["recall", "precision", "preservation", "tokens"],
-    ),
-  );
-  return [
-    `Stories: ${stories}, with ${pieces} pieces of work, of which ${affected} are affected. Context: ${maxTokens} tokens. In brackets: 95% intervals. Tokens are for each story.`,
-    ...tables.flatMap((text) => [text, note]),
-  ].join("\n\n");
+  const tables = Object.entries(SETTINGS).map(([setting, { title }]) => {
+    const own = cells.filter((cell) => cell.setting === setting);
+    return byMeasure(title, own, ["recall", "precision", "preservation", "tokens"]);
+  });
+  const heading = `Stories: ${stories}, with ${pieces} pieces of work, of which ${affected} are affected. Context: ${maxTokens} tokens. In brackets: 95% intervals. Tokens are for each story.`;
+  return noted(heading, tables, note);
 }

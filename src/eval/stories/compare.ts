@@ -1,8 +1,8 @@
 import { type Model, unlessUnanswered } from "../agents/agent.js";
-import { bootstrap, type Interval, mean, round, sum, wilson } from "../intervals.js";
+import { estimateOf, mean, pooledShare, type WithIntervals, withIntervals } from "../intervals.js";
 import { tokensOf } from "../tokens.js";
 import { runningSummary, searchedHistory, wholeHistory, window } from "./baselines.js";
-import type { MakeContestant } from "./contestant.js";
+import type { MakeContestant, Means } from "./contestant.js";
 import { withLedger } from "./ledger.js";
 import type { Story } from "./story.js";
 import { type Round, SETTINGS, weave } from "./weave.js";
@@ -10,7 +10,7 @@ import { type Round, SETTINGS, weave } from "./weave.js";
 /** The longest of the judge's prompts fits in this. */
 const USUAL_TOKENS = 7500;
 
-export const contestants = {
+export const contestants: Readonly<Record<string, MakeContestant>> = {
   "whole-history": wholeHistory,
   window,
   retrieval: searchedHistory,
@@ -20,12 +20,10 @@ export const contestants = {
 
 /** What came of one story's labelled work, and the tokens that went on its rounds. */
 type Tally = Record<"found" | "missed" | "wronglyFlagged" | "spared" | "tokens", number>;
-type StoryMeasure = "recall" | "precision" | "preservation" | "tokens";
 
-export interface StoriesCell extends Record<StoryMeasure, number | null> {
+interface StoriesCell extends WithIntervals<Record<"recall" | "precision" | "preservation" | "tokens", number | null>> {
   readonly architecture: string;
   readonly setting: string;
-  readonly intervals: Record<StoryMeasure, Interval | null>;
 }
 
 export interface StoriesReport {
@@ -38,18 +36,8 @@ export interface StoriesReport {
   readonly cells: readonly StoriesCell[];
 }
 
-interface ComparisonOptions {
-  readonly entrants?: Readonly<Record<string, MakeContestant>>;
-  readonly maxTokens?: number;
-}
-
 /** One contestant lives one conversation. The labels stay in here. */
-async function play(
-  rounds: readonly Round[],
-  make: MakeContestant,
-  maxTokens: number,
-  ask: (prompt: string, schema: object) => Promise<unknown>,
-): Promise<Tally[]> {
+async function play(rounds: Round[], make: MakeContestant, maxTokens: number, ask: Means["ask"]): Promise<Tally[]> {
   const tallies = new Map(
     rounds.map(({ story }) => [story, { found: 0, missed: 0, wronglyFlagged: 0, spared: 0, tokens: 0 }]),
   );
@@ -86,38 +74,25 @@ async function play(
   }
 }
 
-/**
- * A share of all the stories' work together. One story's pieces tend to go the same way, which a bootstrap over stories
- * allows for. Where Wilson's interval reaches further, as it does after a perfect score, its end is taken.
- */
-function shareOf(tallies: readonly Tally[], part: keyof Tally, rest: keyof Tally): [number, Interval] | [null, null] {
-  const relevant = tallies.filter((tally) => tally[part] + tally[rest] > 0);
-  if (relevant.length === 0) return [null, null];
-  const cases = (sample: readonly Tally[]): number => sum(sample.map((tally) => tally[part] + tally[rest]));
-  const share = (sample: readonly Tally[]): number => sum(sample.map((tally) => tally[part])) / cases(sample);
-  const ends = [...bootstrap(relevant, share), ...wilson(share(relevant), cases(relevant))];
-  return [round(share(relevant)), [Math.min(...ends), Math.max(...ends)]];
-}
-
 function cellOf(architecture: string, setting: string, tallies: readonly Tally[]): StoriesCell {
+  const shareOf = (part: keyof Tally, rest: keyof Tally) =>
+    pooledShare(tallies.map((tally) => ({ part: tally[part], whole: tally[part] + tally[rest] })));
   const spent = tallies.map(({ tokens }) => tokens);
-  const figures = Object.entries({
-    recall: shareOf(tallies, "found", "missed"),
-    precision: shareOf(tallies, "found", "wronglyFlagged"),
-    preservation: shareOf(tallies, "spared", "wronglyFlagged"),
-    tokens: [round(mean(spent)), bootstrap(spent, mean)],
+  const scores = withIntervals({
+    recall: shareOf("found", "missed"),
+    precision: shareOf("found", "wronglyFlagged"),
+    preservation: shareOf("spared", "wronglyFlagged"),
+    tokens: estimateOf(spent, mean),
   });
-  const [means, intervals] = [0, 1].map((at) => Object.fromEntries(figures.map(([name, pair]) => [name, pair[at]])));
-  return { architecture, setting, ...means, intervals } as StoriesCell;
+  return { architecture, setting, ...scores };
 }
 
 /** Has each contestant live the same stories in each setting, under one model and one budget. It closes the model. */
 export async function compare(
   stories: readonly Story[],
   model: Model,
-  options: ComparisonOptions = {},
+  { entrants = contestants, maxTokens = USUAL_TOKENS } = {},
 ): Promise<StoriesReport> {
-  const { entrants = contestants, maxTokens = USUAL_TOKENS } = options;
   const cells: StoriesCell[] = [];
   try {
     for (const [setting, { size, cuts }] of Object.entries(SETTINGS)) {

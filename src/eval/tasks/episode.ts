@@ -89,10 +89,8 @@ export function episodeOf(seed: number, task: number, { size, event, boundaries,
     namesOf(story.current((entry) => reach.has(entry.name) && fits(entry)));
 
   const facts = within(isFact);
-  const values = [...new Set([...facts.filter((name) => name === news?.changed), ...random.sample(facts, 3)])].slice(
-    0,
-    3,
-  );
+  const changed = facts.filter((name) => name === news?.changed);
+  const values = [...new Set([...changed, ...random.sample(facts, 3)])].slice(0, 3);
   const isAsked = ({ reasons }: Entry) => event === "crash" || work.includes(reasons[0][0].name);
   const begun = namesOf(story.current(isAction).filter(isAsked));
   const happened = new Set(begun.filter((name) => name !== interrupted || random.chance(0.5)));
@@ -117,12 +115,8 @@ export function episodeOf(seed: number, task: number, { size, event, boundaries,
     happened,
     askable,
   };
-  return {
-    entries: story.entries,
-    breaks,
-    truth,
-    question: { subjects: news?.subjects ?? [], work, values, actions, region },
-  };
+  const question = { subjects: news?.subjects ?? [], work, values, actions, region };
+  return { entries: story.entries, breaks, question, truth };
 }
 
 export function promptOf({ subjects, work, values, actions, region }: Question): string {

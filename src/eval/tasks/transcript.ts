@@ -1,11 +1,5 @@
 import type { Entry } from "./entry.js";
 
-/** OpenAI chat messages, and for each the entry that it tells, if any. */
-export interface Chat {
-  readonly messages: object[];
-  readonly tells: (Entry | undefined)[];
-}
-
 const user = (content: string): object[] => [{ role: "user", content }];
 
 function call({ step }: Entry, name: string, input: object, content: string | null = null): object {
@@ -47,17 +41,11 @@ function messagesOf(entry: Entry, previous?: Entry): object[] {
   }
 }
 
-/** The story as the log of a tool-calling agent. */
-export function asChat(entries: readonly Entry[]): Chat {
-  const chat: Chat = {
-    messages: user("Please organise next year's events, and pay the suppliers."),
-    tells: [undefined],
-  };
-  entries.forEach((entry, at) => {
-    for (const message of messagesOf(entry, entries[at - 1])) {
-      chat.messages.push(message);
-      chat.tells.push(entry);
-    }
-  });
-  return chat;
+/** The story as the log of a tool-calling agent: OpenAI chat messages, each with the entry that it tells, if any. */
+export function asChat(entries: readonly Entry[]): { message: object; tells?: Entry }[] {
+  const [request] = user("Please organise next year's events, and pay the suppliers.");
+  const told = entries.flatMap((tells, at) =>
+    messagesOf(tells, entries[at - 1]).map((message) => ({ message, tells })),
+  );
+  return [{ message: request }, ...told];
 }
