@@ -2,14 +2,16 @@ import {
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
+  fromJsonSchema,
   isInputRequiredResult,
+  type jsonSchemaValidator,
   McpServer,
   type McpServerFactory,
   type ServerContext,
-  type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
 import pLimit from "p-limit";
 import { Cursor } from "../../agent/cursor.js";
+import type { Loose } from "../../agent/loose.js";
 import { shortDigest } from "../../agent/names.js";
 import type { Folder } from "../../coding/folder.js";
 import { lower } from "../../core/model/authority.js";
@@ -17,10 +19,10 @@ import { literal } from "../../core/model/wording.js";
 import { maskCredentialsIn } from "../../core/platform/credentials.js";
 import { type Authority, type Ledger, RelianceError } from "../../index.js";
 import { AFTER_REFUSAL } from "./advice.js";
-import { Approvals, type AskedAbout, askedCodec } from "./approvals.js";
+import { type AskedAbout, askedCodec, takeApproval } from "./approvals.js";
 import { bounded } from "./bounded.js";
 import { CORRECTING } from "./correcting.js";
-import { MCP_TOOLS, type McpTool, type ToolArguments } from "./tools.js";
+import { MCP_TOOLS, type McpTool } from "./tools.js";
 
 const INSTRUCTIONS = `This ledger outlives your context, and others correct it while you work. Begin with resume, then brief.
 Record what you find and decide, with what it relies on. Call intend before an action that must not happen twice, and complete before you say that you are done.
@@ -41,18 +43,10 @@ const BESIDE_HOOKS = {
 const MOST_CURSORS = 1000;
 const MOST_ANNOUNCED = 10;
 
-/** Publishes a schema and checks nothing, so that bad input gets our own refusal, with its code. */
-function published(schema: Record<string, unknown>): StandardSchemaWithJSON<ToolArguments> {
-  const jsonSchema = { input: () => schema, output: () => schema };
-  return {
-    "~standard": {
-      version: 1,
-      vendor: "reliance",
-      jsonSchema,
-      validate: (value) => ({ value: value as ToolArguments }),
-    },
-  };
-}
+/** A schema is only published, so that bad input gets our own refusal, with its code. */
+const UNCHECKED: jsonSchemaValidator = {
+  getValidator: () => (input) => ({ valid: true, data: input as never, errorMessage: undefined }),
+};
 
 /** With no cursor, the model hears of changes from the hooks. */
 function reply(result: object, cursor: Cursor | undefined, isError?: true): CallToolResult {
@@ -103,26 +97,22 @@ export function serversFor(
       { instructions, requestState: { verify: askedCodec.verify } },
     );
 
-    async function call(tool: McpTool, args: ToolArguments, { mcpReq }: ServerContext) {
+    async function call(tool: McpTool, args: Loose, { mcpReq }: ServerContext) {
       const named = requestInfo && new URL(requestInfo.url).searchParams.get("client");
       const client: string | undefined = Object(mcpReq.envelope)[CLIENT_INFO_META_KEY]?.name;
       const cursor = cursorOf(named, client);
       // The newer protocol sends the client's capabilities with each request, and the older one only at the start.
       const { elicitation } =
         Object(mcpReq.envelope)[CLIENT_CAPABILITIES_META_KEY] ?? mcp.server.getClientCapabilities() ?? {};
-      const approvals = new Approvals(
-        person,
-        ledger,
-        cursor,
-        Boolean(elicitation && (elicitation.form || !elicitation.url)),
-      );
+      const canAsk = Boolean(elicitation && (elicitation.form || !elicitation.url));
+      const context = { ledger, cursor, canAsk, folder, person };
       const announcing = besideHooks ? undefined : cursor;
       const asked = mcpReq.requestState<AskedAbout>();
       try {
         await ledger.sync();
         const result = asked
-          ? await approvals.answer(asked, mcpReq.inputResponses, client ?? mcp.server.getClientVersion()?.name)
-          : await tool.run(args, { ledger, cursor, approvals, folder, person });
+          ? await takeApproval(context, asked, mcpReq.inputResponses, client ?? mcp.server.getClientVersion()?.name)
+          : await tool.run(args, context);
         await cursor.save();
         if (isInputRequiredResult(result)) return result;
         // An effect's input and result are replayed whole.
@@ -143,8 +133,8 @@ export function serversFor(
 
     for (const tool of tools) {
       const { name, description, schema, annotations } = tool;
-      const config = { description, annotations, inputSchema: published(schema) };
-      mcp.registerTool(name, config, (args, context) => inTurn(call, tool, args, context));
+      const config = { description, annotations, inputSchema: fromJsonSchema<Loose>(schema, UNCHECKED) };
+      mcp.registerTool(name, config, (args, request) => inTurn(call, tool, args, request));
     }
     return mcp;
   };

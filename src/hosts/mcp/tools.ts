@@ -1,11 +1,10 @@
 import * as z from "zod";
 import type { Cursor } from "../../agent/cursor.js";
-import { tryJson } from "../../agent/loose.js";
+import { type Loose, tryJson } from "../../agent/loose.js";
 import { jsonSchemaOf, TOOLS, type ToolAnswers, type ToolName } from "../../agent/tools/table.js";
 import type { Folder } from "../../coding/folder.js";
 import { parse } from "../../core/model/parse.js";
 import type { Ledger } from "../../index.js";
-import type { Approvals } from "./approvals.js";
 import { CORRECTING } from "./correcting.js";
 import { READING } from "./reading.js";
 import { WRITING } from "./writing.js";
@@ -16,15 +15,15 @@ export interface McpCall {
   readonly ledger: Ledger;
   /** What the model has been shown. */
   readonly cursor: Cursor;
-  readonly approvals: Approvals;
-  /** Only for writing words that the person typed. */
+  /** Whether the client can put a question to the person. */
+  readonly canAsk: boolean;
+  /** Only for writing what the person typed or answered. */
   readonly person: Ledger;
   /** Where the model works. */
   readonly folder: Folder;
 }
 
 export type McpAnswers = ToolAnswers<McpCall, object>;
-export type ToolArguments = Record<string, unknown>;
 
 const ANSWERS: McpAnswers = { ...READING, ...WRITING, ...CORRECTING };
 const TAKES_NULL = new Set(["data", "input", "result"]);
@@ -33,7 +32,7 @@ const TAKES_NULL = new Set(["data", "input", "result"]);
  * Some clients send a list or a number as a string of JSON, and `null` for a field that they leave out. A model that
  * has learnt to pass `seen` passes it to reads too.
  */
-function mended(args: ToolArguments, schema: Record<string, unknown>): ToolArguments {
+function mended(args: Loose, schema: Record<string, unknown>): Loose {
   const fields = schema.properties as Record<string, { type?: string } | undefined>;
   return Object.fromEntries(
     Object.entries(args).flatMap(([key, value]) => {
@@ -52,7 +51,7 @@ export const MCP_TOOLS = Object.entries(TOOLS).flatMap(([name, { description, ta
   const input = isChecked ? z.strictObject(takes) : z.object(takes);
   if (!answer) return [];
   const schema = jsonSchemaOf(input);
-  function run(given: ToolArguments, call: McpCall) {
+  function run(given: Loose, call: McpCall) {
     const args = mended(given, schema);
     return answer?.((isChecked ? parse(input, args, name) : args) as never, call) as object | Promise<object>;
   }

@@ -10,6 +10,7 @@ import { parse, parseCommands } from "../../core/model/parse.js";
 import { quote } from "../../core/model/wording.js";
 import type { Ledger } from "../../index.js";
 import { afterRepair } from "./advice.js";
+import { askApproval } from "./approvals.js";
 import { bounded } from "./bounded.js";
 import { checkOverwrite, pinned } from "./pinning.js";
 import type { McpAnswers, McpCall } from "./tools.js";
@@ -42,14 +43,14 @@ function canBeProposed(command: Checked): boolean {
 
 /** Applies a model's commands. What is not its own to change becomes a proposal. */
 async function write(inputs: unknown, given: unknown, context: McpCall): Promise<object> {
-  const { ledger, cursor, approvals } = context;
+  const { ledger, cursor } = context;
   const { commands, seen } = checked(inputs, given, context);
   try {
     const repair = await cursor.write(() => ledger.apply(commands, { seen }));
     return bounded({ ...repair, next: afterRepair(repair) });
   } catch (error) {
     if (!hasCode(error, "authority") || !commands.every(canBeProposed)) throw error;
-    return approvals.propose(commands, seen);
+    return askApproval(context, commands, seen);
   }
 }
 
