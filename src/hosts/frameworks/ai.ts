@@ -12,7 +12,6 @@ import {
 } from "ai";
 import { Exchange } from "../../agent/exchange/exchange.js";
 import type { AdapterOptions } from "../../agent/exchange/options.js";
-import type { ModelReply } from "../../agent/exchange/request.js";
 import type { Judge } from "../../agent/judge/judge.js";
 import { fieldsOf, stringOf } from "../../agent/loose.js";
 import { CALLS } from "../../coding/calls/reader.js";
@@ -111,14 +110,15 @@ function guarded(exchange: Exchange, name: string, tool: Tool): Tool {
   } as Tool;
 }
 
-/** What a model's output says, whole or as streamed. */
-function replyIn(parts: readonly object[]): ModelReply {
+/** Records what a model's output says, whole or as streamed. */
+function recordReply(exchange: Exchange, parts: readonly object[]): Promise<void> {
   const texts = new Map<unknown, string>();
   for (const [at, { type, id, text, delta }] of parts.map(fieldsOf).entries()) {
     if (type === "text") texts.set(at, stringOf(text));
     if (type === "text-delta") texts.set(id, (texts.get(id) ?? "") + stringOf(delta));
   }
-  return { texts: [...texts.values()], calls: replyOf({ content: parts }).calls };
+  // The SDK has yet to parse the calls, and `onInputAvailable` gets them then.
+  return exchange.replied({ texts: [...texts.values()] }, replyOf({ content: parts }).calls.length === 0);
 }
 
 /** Puts a brief after the messages, or before the start of a reply that the caller has written. */
@@ -134,11 +134,6 @@ function withBrief(params: Params, text: string): Params {
 }
 
 function middlewareFor(exchange: Exchange, taken: ReadonlySet<string>): LanguageModelMiddleware {
-  const replied = (parts: readonly object[]): Promise<void> => {
-    const { texts, calls } = replyIn(parts);
-    // The SDK has yet to parse the calls, and `onInputAvailable` gets them then.
-    return exchange.replied({ texts }, calls.length === 0);
-  };
   return {
     specificationVersion: "v3",
     async transformParams({ params }) {
@@ -153,7 +148,7 @@ function middlewareFor(exchange: Exchange, taken: ReadonlySet<string>): Language
     },
     async wrapGenerate({ doGenerate }) {
       const result = await doGenerate();
-      await replied(result.content);
+      await recordReply(exchange, result.content);
       return result;
     },
     async wrapStream({ doStream }) {
@@ -164,7 +159,7 @@ function middlewareFor(exchange: Exchange, taken: ReadonlySet<string>): Language
           async transform(part, controller) {
             parts.push(part);
             // The user has had all the text by now, and waits for no judge.
-            if (part.type === "finish") await replied(parts);
+            if (part.type === "finish") await recordReply(exchange, parts);
             controller.enqueue(part);
           },
         }),

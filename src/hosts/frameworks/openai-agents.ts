@@ -22,8 +22,8 @@ import {
   agentsReachedFrom,
   around,
   type JoinedAdapter,
+  joinedRun,
   judgeOn,
-  runJoined,
   running,
 } from "./openai-runs.js";
 
@@ -69,7 +69,7 @@ function joinAllRunners(): void {
       .map(({ instructions }) => adapters.get(instructions as object))
       .find(Boolean);
     const own = (...given: unknown[]) => Reflect.apply(run, this, given);
-    return joined ? runJoined(joined, this, own, agent, input, options) : own(agent, input, options);
+    return (joined ? joinedRun(joined, this, own) : own)(agent, input, options);
   } as typeof run;
 }
 
@@ -97,8 +97,7 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
     ),
     includes: () => true,
     check({ tools }) {
-      const names = [...guards.values()];
-      exchange.checkEffects(names);
+      exchange.checkEffects([...guards.values()]);
       const bare = tools.find((each) => exchange.isEffect(each.name) && !guards.has(Object(each).invoke));
       if (bare)
         refuse("invalid", `The effect ${quote(bare.name)} would run unguarded. Make it with this adapter's \`tool\`.`);
@@ -156,13 +155,7 @@ export function reliance(ledger: Ledger, options: AdapterOptions): Parts {
   return {
     runner(config) {
       const runner = new Runner(config);
-      around(
-        runner,
-        "run",
-        (own) =>
-          ((agent: AnyAgent, input: unknown, given?: object) =>
-            runJoined(joined, runner, own as never, agent, input, given)) as typeof own,
-      );
+      around(runner, "run", (own) => joinedRun(joined, runner, own as never) as typeof own);
       return runner;
     },
     tool: guarded as typeof tool,

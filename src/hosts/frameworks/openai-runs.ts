@@ -34,7 +34,7 @@ export interface JoinedAdapter {
 }
 
 type RunOptions = { callModelInputFilter?: CallModelInputFilter; session?: unknown };
-type RunMethod = (agent: AnyAgent, input: unknown, options: RunOptions) => Promise<unknown>;
+type RunMethod = (agent: AnyAgent, input: unknown, options?: RunOptions) => Promise<unknown>;
 
 /** The run that is going on, and the brief for its next model call. */
 export const running = new AsyncLocalStorage<{ readonly joined: JoinedAdapter; brief?: string }>();
@@ -149,34 +149,28 @@ async function finish(
   await exchange.replied({ texts: textsIn(items.slice(lastCall + 1)) }, !isPaused && !isNested);
 }
 
-/** Runs an agent as the runner would, with an adapter joined to it. */
-export async function runJoined(
-  joined: JoinedAdapter,
-  { config }: Runner,
-  run: RunMethod,
-  agent: AnyAgent,
-  input: unknown,
-  options?: RunOptions,
-): Promise<unknown> {
-  if (filters.has(options?.callModelInputFilter ?? {})) return run(agent, input, options ?? {});
+/** A runner's `run`, with an adapter joined to it. */
+export function joinedRun(joined: JoinedAdapter, { config }: Runner, run: RunMethod): RunMethod {
   const { exchange } = joined;
-  const isNested = running.getStore()?.joined.exchange === exchange;
-  for (const each of agentsReachedFrom(agent)) watchAgent(each);
-  watchModel(config.model);
-  around(config.modelProvider, "getModel", (own) => async (name) => watchModel(await own(name)));
-  // An approved call runs before the model is asked anything.
-  if (input instanceof RunState && !isNested) await exchange.resume(incoming(input.history));
-  const callModelInputFilter = filterFor(joined, config, options ?? {}, isNested);
-  const fail = async (error: unknown): Promise<never> => {
-    if (error instanceof InputGuardrailTripwireTriggered && !isNested) await exchange.reject();
-    throw error;
+  return async (agent, input, given) => {
+    const options = given ?? {};
+    if (filters.has(options.callModelInputFilter ?? {})) return run(agent, input, options);
+    const isNested = running.getStore()?.joined.exchange === exchange;
+    for (const each of agentsReachedFrom(agent)) watchAgent(each);
+    watchModel(config.model);
+    around(config.modelProvider, "getModel", (own) => async (name) => watchModel(await own(name)));
+    // An approved call runs before the model is asked anything.
+    if (input instanceof RunState && !isNested) await exchange.resume(incoming(input.history));
+    const filtered = { ...options, callModelInputFilter: filterFor(joined, config, options, isNested) };
+    const fail = async (error: unknown): Promise<never> => {
+      if (error instanceof InputGuardrailTripwireTriggered && !isNested) await exchange.reject();
+      throw error;
+    };
+    const result = await running.run({ joined }, () => run(agent, input, filtered)).catch(fail);
+    if (!(result instanceof StreamedRunResult)) return finish(exchange, result as never, isNested).then(() => result);
+    const completed = result.completed.then(() => finish(exchange, result, isNested), fail);
+    // A caller may read the stream, and never await this.
+    completed.catch(() => {});
+    return Object.defineProperty(result, "completed", { value: completed });
   };
-  const result = await running
-    .run({ joined }, () => run(agent, input, { ...options, callModelInputFilter }))
-    .catch(fail);
-  if (!(result instanceof StreamedRunResult)) return finish(exchange, result as never, isNested).then(() => result);
-  const completed = result.completed.then(() => finish(exchange, result, isNested), fail);
-  // A caller may read the stream, and never await this.
-  completed.catch(() => {});
-  return Object.defineProperty(result, "completed", { value: completed });
 }
