@@ -160,6 +160,20 @@ describe("Codex", () => {
       [push, running, ran("git push", 0), event({ type: "task_complete" })],
       ["git push done"],
     ],
+    [
+      "a call that an assignment may pass over",
+      [script("a", 'let paid = true;\npaid ||= await tools.mcp__bank__pay({ to: "A" });'), printed("a", "completed")],
+      ["exec running"],
+    ],
+    [
+      "a constant that a block declares again",
+      [
+        script("a", 'const cmd = "ls";\n{ const cmd = "git push"; text(await tools.exec_command({ cmd })); }'),
+        ran("git push", 0),
+        printed("a", "completed", '{"exit_code":0,"output":""}'),
+      ],
+      ["git push done"],
+    ],
     ["a patch in a constant", [script("a", patch), printed("a", "completed", "{}")], ["apply_patch done"]],
     ["a call's name in a string", [script("a", "text('tools.exec_command({})');"), printed("a", "completed")], []],
   ])("in code mode: %s", (_, lines, expected) => {

@@ -12,9 +12,11 @@ export interface ScriptCalls {
 }
 
 const COMPUTED = Symbol("known only when the script runs");
-/** Under any other kind of node, a call may be made many times or never. */
+/** Under any other kind of node, a call may be made many times or never. A block may declare a constant again. */
 const RUNS_ONCE =
-  /^(?:Program|VariableDeclara\w+|(?:Expression|Return|Block)Statement|(?:Await|Call|Member|Array|Object|Assignment)Expression|Property|TemplateLiteral)$/;
+  /^(?:Program|VariableDeclara\w+|(?:Expression|Return)Statement|(?:Await|Call|Member|Array|Object)Expression|Property|TemplateLiteral)$/;
+const runsOnce = (node: AnyNode): boolean =>
+  node.type === "AssignmentExpression" ? !["||=", "&&=", "??="].includes(node.operator) : RUNS_ONCE.test(node.type);
 
 type Constants = ReadonlyMap<string, unknown>;
 
@@ -90,7 +92,7 @@ function analyse(code: string): ScriptCalls {
       member?.type === "MemberExpression" && !member.computed && member.property.type === "Identifier"
         ? member.property.name
         : "";
-    const isSure = isCall && name && !mayHaveLeft && ancestors.slice(0, -1).every(({ type }) => RUNS_ONCE.test(type));
+    const isSure = isCall && name && !mayHaveLeft && ancestors.slice(0, -1).every(runsOnce);
     const [argument] = isSure ? (use as CallExpression).arguments : [];
     calls.push({ name, input: !isSure ? COMPUTED : argument ? constantOf(argument, constants) : {} });
   });
