@@ -1,6 +1,6 @@
 import { lower } from "../core/model/authority.js";
 import { type ErrorCode, hasCode, refuse } from "../core/model/errors.js";
-import { isWithdrawn } from "../core/model/item.js";
+import { isInForce } from "../core/model/item.js";
 import { defined } from "../core/model/json.js";
 import type { Scope } from "../core/model/scope.js";
 import type { Command, Item, Ledger, Repair } from "../index.js";
@@ -51,7 +51,7 @@ export class Session {
   rules(scope = this.scope): Item[] {
     return this.ledger
       .items({ kind: "instruction", scope })
-      .filter((rule) => !isWithdrawn(rule.status) && !rule.redacted && !this.#isAnothers(rule, scope));
+      .filter((rule) => isInForce(rule) && !this.#isAnothers(rule, scope));
   }
 
   /** Whether its model may be shown an item: its own, its user's, or one that is for everyone in its scope. */

@@ -291,3 +291,12 @@ test("a value is corrected although a lifted rule had the same words", async () 
   await chat.correct("Monday", "Tuesday");
   expect(chat.listed()).toEqual(["book"]);
 });
+
+test("a rule that was redacted and then given new words can be corrected", async () => {
+  const chat = await talking();
+  await chat.ledger.record({ id: "pay", kind: "instruction", text: "Pay with Ann's card." });
+  await chat.ledger.redact("pay");
+  await chat.ledger.revise("pay", { text: "Pay by card." });
+  await chat.say("Pay in cash instead.");
+  expect(await chat.correct("Pay by card", "Pay in cash")).toMatchObject({ does: "proposes", id: "pay" });
+});

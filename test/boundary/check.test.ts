@@ -22,6 +22,12 @@ test.each(["Spend at most $1000", "Spend at most $100,000", "Spend at most $100.
   },
 );
 
+test.each(["1.5 seats at most", "1,005 seats at most", "25 seats at most"])("%j is not the rule", async (text) => {
+  const ledger = await given({ cap: rule("5 seats at most") });
+  expect(ledger.checkBoundary(text).missing).toEqual(["cap"]);
+  expect(ledger.checkBoundary("1. 5 seats at most").ok).toBe(true);
+});
+
 test("outdated wording is stale, unless it is part of the new", async () => {
   const ledger = await given({
     region: rule("Ship to the EU"),

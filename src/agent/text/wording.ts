@@ -1,5 +1,7 @@
 import { matchesOf } from "../../core/model/matches.js";
+import { runsOn } from "../../core/model/word-edges.js";
 import { daysIn } from "./dates.js";
+import { NUMBER } from "./values.js";
 import { isCommon, topicsOf } from "./words.js";
 
 // A call spells a value its own way: "2027-03-01" for "Monday", 2 for "two". These find the person's spelling.
@@ -7,16 +9,8 @@ import { isCommon, topicsOf } from "./words.js";
 const NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split(" ");
 const WEEKDAYS = "sunday monday tuesday wednesday thursday friday saturday".split(" ");
 const WORD = /[\p{L}\p{N}]+/gu;
-/** Scripts that are written without spaces have no word boundary to respect. */
-const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
 /** Past this an argument is prose, and no single value. */
 export const LONGEST_VALUE = 100;
-
-/** Whether a word or a number goes on across this place: "100" is not in "1000", nor in "100,000". */
-function runsOn(text: string, at: number): boolean {
-  if (/\d[.,:]\d/.test(text.slice(Math.max(0, at - 2), at + 2))) return true;
-  return at > 0 && JOINS.test(text[at - 1]) && JOINS.test(text[at] ?? "");
-}
 
 /** Where these words stand in a text, whatever their case and spacing. */
 export function spansOf(words: string, text: string): (readonly [start: number, end: number])[] {
@@ -68,7 +62,7 @@ export function wordsFor(value: string, text: string): string | undefined {
   if (isDay(value)) return dayFor(value, text);
   const time = /^(\d\d?):(\d\d)(?::00)?$/.exec(value);
   if (time) return timeFor(Number(time[1]), time[2], text);
-  if (/^\d+(?:\.\d+)?$/.test(value)) return numberFor(Number(value), text);
+  if (NUMBER.test(value)) return numberFor(Number(value), text);
   const whole = asWritten(value, text) ?? asWritten(value.replace(/[_-]/g, " "), text);
   if (whole || /\d/.test(value)) return whole;
   const said = topicsOf(text);

@@ -1,10 +1,9 @@
+import { runsOn } from "../../model/word-edges.js";
 import { unbroken } from "./entry.js";
 
 /** Where a wording starts and ends in the summary, as that was given. */
 export type SummarySpan = readonly [start: number, end: number];
 
-// Scripts that are written without spaces have no word boundary to respect.
-const JOINS = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
 /** The filter holds a hash of each run of this many characters. */
 const PIECE = 6;
 /** A long wording is first tried by its opening, so that most are turned away without being squeezed whole. */
@@ -43,7 +42,7 @@ export class WordFinder {
     const spans: SummarySpan[] = [];
     for (let at = this.#squeezed.indexOf(needle); at >= 0; ) {
       const [start, end] = [this.#places[at], this.#places[at + needle.length - 1] + 1];
-      const isWhole = !this.#runsOn(start) && !this.#runsOn(end);
+      const isWhole = !runsOn(this.#text, start) && !runsOn(this.#text, end);
       if (isWhole) spans.push([start, end]);
       at = this.#squeezed.indexOf(needle, at + (isWhole ? needle.length : 1));
     }
@@ -59,11 +58,5 @@ export class WordFinder {
     let hash = 0;
     for (let at = start; at < start + PIECE; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619);
     return (hash >>> 0) % this.#pieces.length;
-  }
-
-  /** Whether a word or a number goes on across this place: "$100" is not in "$1000", nor in "$100,000". */
-  #runsOn(place: number): boolean {
-    const [before, after] = [this.#text.slice(Math.max(0, place - 1), place), this.#text.slice(place, place + 2)];
-    return (JOINS.test(before) && JOINS.test(after.slice(0, 1))) || /^\d[.,]\d$/.test(before + after);
   }
 }
