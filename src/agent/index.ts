@@ -45,15 +45,9 @@ export async function triage(ledger: Ledger, options: TriageOptions): Promise<Tr
   const hearing = new Hearing(parse(triageOptions, options, "the options").judge);
   const handles = handlesOf(ledger);
   await ledger.sync();
-  const [affected, cleared] = [[] as string[], [] as string[]];
-  for (const name of [...ledger.sessions(), ""]) {
-    const reader = new Reader(sessionNamed(handles, name), hearing);
-    await reader.catchUp();
-    affected.push(...reader.triaged.affected);
-    cleared.push(...reader.triaged.cleared);
-  }
+  for (const name of [...ledger.sessions(), ""]) await new Reader(sessionNamed(handles, name), hearing).catchUp();
   const { review, unread } = ledger.status();
   const unshown = unread.filter((id) => withheldFor(ledger, ledger.get(id) as Item) !== undefined);
   const notes = unshown.length > 0 ? [...hearing.notes, unshownNote(unshown)] : hearing.notes;
-  return { affected, cleared, left: [...review.map(({ id }) => id), ...unread], notes };
+  return { ...hearing.triaged, left: [...review.map(({ id }) => id), ...unread], notes };
 }

@@ -54,14 +54,14 @@ export const lookupOf = ({ data }: { readonly data?: unknown }): string =>
 
 /** A session whose steps are recorded as they happen. Each goes through a recorder that has been told of the ones before. */
 export class LiveSession<SessionNames extends Names = Names> extends Session {
-  readonly names: SessionNames;
-  readonly options: LiveOptions;
   #promptCount = 0;
 
-  constructor(handles: Handles, names: SessionNames, options: LiveOptions) {
+  constructor(
+    handles: Handles,
+    readonly names: SessionNames,
+    readonly options: LiveOptions,
+  ) {
     super(handles, names.session, options.scope, options.userId);
-    this.names = names;
-    this.options = options;
   }
 
   /** The position at which the session began, or the present one if nothing has been said in it. */
@@ -126,7 +126,7 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
     if (options.isAside) return this.#placed(this.recorder().aside(id, step), options);
     // A reply rests on the latest message and the results since. The reply before shows what that message answered.
     const [before, ...latest] = this.prompts(2);
-    const since = latest.length > 0 && this.ledger.items({ session: this.name, after: before.id });
+    const since = latest.length > 0 && this.find({ after: before.id });
     const inView = this.#inView(options, since || [...this.prompts(1), ...this.recent(ITEMS_IN_VIEW)]);
     return this.#placed(this.recorder(inView).message(id, step), options);
   }
@@ -156,9 +156,10 @@ export class LiveSession<SessionNames extends Names = Names> extends Session {
 
   recorder(earlier: readonly Item[] = [], sought?: SoughtKeys): Recorder {
     const { calls, isJudged } = this.options;
+    const recorder = new Recorder({ calls, session: this.name, isUnread: isJudged, sought, earlier });
     // An answer that has been overtaken is kept in view only to stop what could have come from nowhere else.
-    const outdated = earlier.flatMap((item) => (isAnswer(item) && isOvertaken(item) ? item.id : []));
-    return new Recorder({ calls, session: this.name, isUnread: isJudged, sought, earlier, outdated });
+    recorder.outdate(earlier.flatMap((item) => (isAnswer(item) && isOvertaken(item) ? item.id : [])));
+    return recorder;
   }
 
   /** What the model had before it, oldest first. Of the answers to one lookup, that is the latest and those overtaken. */

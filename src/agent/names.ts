@@ -16,13 +16,10 @@ export const shortDigest = (value: unknown, length = 8): string => digest(value)
 
 /** For a piece of work in an agent framework. A retry has new call ids, so its effects go by their position. */
 export class RunNames implements Names {
-  readonly conversation?: string;
-  readonly run: string;
-
-  constructor(run: string, conversation?: string) {
-    this.run = run;
-    this.conversation = conversation;
-  }
+  constructor(
+    readonly run: string,
+    readonly conversation?: string,
+  ) {}
 
   get isChat(): boolean {
     return this.conversation !== undefined;

@@ -12,13 +12,13 @@ import { repeatsIn } from "./plain/repeats.js";
 import { plainRulesIn } from "./plain/rules.js";
 import type { Session } from "./session.js";
 import { asShown } from "./shown.js";
-import { behindIn, openNewRules, type Triaged, triageSessions } from "./triage.js";
+import { behindIn, openNewRules, triageChats } from "./triage.js";
 
 /** A question is put with only this many items in view, however long the session. */
 const ITEMS_READ = 400;
 const LAST_TURN = 40;
 /** How many questions the user is kept waiting for. What is left goes into the backlog. */
-const SHARE = { unanswered: 20, answered: 2, lookBack: 2, results: 4, triage: 8 } as const;
+const SHARE = { unanswered: 20, answered: 2, lookBack: 2, results: 4 } as const;
 /** A line that has failed this often gives way to the others, so that it cannot block the backlog. */
 const MOST_FAILURES = 3;
 
@@ -29,7 +29,6 @@ const messagesAfter = (line: Line, lines: readonly Line[]): Line[] =>
 export class Reader {
   /** What came of the findings, in order. */
   readonly rulings: Ruling[] = [];
-  readonly triaged: Triaged = { affected: [], cleared: [] };
 
   constructor(
     readonly session: Session,
@@ -46,9 +45,8 @@ export class Reader {
       for (const message of messages) await this.#readPlainly(message, lines);
       return;
     }
-    const since = this.session.ledger.get(
-      lines.findLast(({ id, role }) => role === "user" && !fresh.includes(id))?.id ?? "",
-    );
+    const previous = lines.findLast(({ id, role }) => role === "user" && !fresh.includes(id));
+    const since = this.session.ledger.get(previous?.id ?? "");
     const backlog = await this.#readBacklog(fresh);
     const lastWork = lines.findLast(({ role }) => role !== "user")?.order ?? -1;
     const unanswered = messages.filter(({ order }) => order > lastWork).length;
@@ -67,7 +65,7 @@ export class Reader {
     }
     await openNewRules(this.session);
     const hasChanged = this.rulings.length > 0 || this.#hasChangedSince(since?.provenance.seq ?? 0);
-    await this.triage(hasChanged ? SHARE.triage : Number(!backlog));
+    if (hasChanged || !backlog) await triageChats(this.session, this.hearing, hasChanged ? undefined : 1);
   }
 
   /** After the model's last reply to a message, by default the latest. */
@@ -88,12 +86,12 @@ export class Reader {
       results = results.slice(batch.length);
     }
     // What changed before the model first spoke has had its share.
-    if (this.#hasChangedSince(ledger.get(turn[0]?.id ?? "")?.underRules ?? 0)) await this.triage();
+    if (this.#hasChangedSince(ledger.get(turn[0]?.id ?? "")?.underRules ?? 0))
+      await triageChats(this.session, this.hearing);
   }
 
   /** Reads all that is unread, in order, and triages after each change. No user is waiting. */
   async catchUp(): Promise<void> {
-    const all = Number.POSITIVE_INFINITY;
     let { lines, known } = this.#whole();
     for (let at = 0; at < lines.length; at++) {
       const [line, found] = [lines[at], this.rulings.length];
@@ -105,19 +103,13 @@ export class Reader {
       const isRead = await judgeReads(this, subjects, inView, { later: after.filter(({ unread }) => !unread) });
       if (!isRead && line.role === "user") await this.#readPlainly(line, inView);
       if (this.rulings.length === found || !isRead) continue;
-      await this.triage(all);
+      await triageChats(this.session, this.hearing, Infinity);
       // A late finding has the messages after it read again.
       ({ lines, known } = this.#whole());
       at = lines.findLastIndex(({ order }) => order <= line.order);
     }
     await openNewRules(this.session);
-    await this.triage(all);
-  }
-
-  async triage(mostQuestions: number = SHARE.triage): Promise<void> {
-    if (!this.hearing) return;
-    const sessions = [this.session, ...this.session.otherChats().reverse()];
-    await triageSessions(sessions, this.hearing, mostQuestions, this.triaged);
+    await triageChats(this.session, this.hearing, Infinity);
   }
 
   /** With no judge, a call that repeats an earlier one is all the sign of a correction that there is. */

@@ -1,4 +1,4 @@
-import { appendTo } from "../core/model/collections.js";
+import { appendTo, getOrMake } from "../core/model/collections.js";
 import type { Recording } from "../core/model/commands.js";
 import { defined, digest } from "../core/model/json.js";
 import { maskCredentials, maskCredentialsIn } from "../core/platform/credentials.js";
@@ -9,7 +9,7 @@ import { type EarlierItem, recall } from "./inference/recall.js";
 import { RecentRules } from "./inference/recent-rules.js";
 import { fieldsOf } from "./loose.js";
 import type { Call, Ending, Message, Place, Result, Speaker } from "./steps.js";
-import { excerpt, ifCut, shortInput } from "./text/excerpt.js";
+import { excerpt, shortInput } from "./text/excerpt.js";
 import { SoughtKeys } from "./text/mentions.js";
 import { citedIn, type Value } from "./text/values.js";
 
@@ -33,8 +33,6 @@ export interface RecorderOptions {
   readonly sought?: SoughtKeys;
   /** What the agent saw before the first step, oldest first. */
   readonly earlier?: Iterable<EarlierItem>;
-  /** The ids of those among `earlier` that a correction or a newer answer has overtaken. */
-  readonly outdated?: readonly string[];
   /** Less is kept of a result where a file holds the rest. */
   readonly longestResult?: number;
 }
@@ -61,10 +59,6 @@ interface Thread {
 /** What the user and the agent said is kept whole, up to what a ledger takes, since a judge must read all of it. */
 export const LONGEST = { said: 4_000_000, formerly: 100_000, shown: 8000, result: 4000, line: 200 } as const;
 
-/** Whether this is how a message was stored. Before format 3, a long one was cut. */
-export const isStoredAs = (stored: string, text: string): boolean =>
-  stored === text || [LONGEST.said, LONGEST.formerly].some((length) => stored === excerpt(text, length));
-
 const AUTHORITY = {
   user: "user",
   agent: "agent",
@@ -88,9 +82,7 @@ export class Recorder {
 
   constructor(options: RecorderOptions) {
     this.#options = options;
-    const { memory } = this.#threadOf({});
-    recall(options.earlier ?? [], memory, this.standing, options.calls);
-    this.outdate(options.outdated ?? []);
+    recall(options.earlier ?? [], this.#threadOf({}).memory, this.standing, options.calls);
   }
 
   /** Notes that a correction or a newer answer has overtaken these. */
@@ -209,7 +201,7 @@ export class Recorder {
       id,
       kind: speaker === "agent" ? "artifact" : "observation",
       text: excerpt(text, longest),
-      data: { speaker, ...ifCut(text, longest) },
+      data: text.length > longest ? { speaker, length: text.length, digest: digest(text) } : { speaker },
       authority: AUTHORITY[speaker],
       reliesOn,
       session: speaker === "host" ? undefined : this.#options.session,
@@ -227,12 +219,10 @@ export class Recorder {
   }
 
   #threadOf({ thread: name }: Pick<Place, "thread">): Thread {
-    const thread = this.#threads.get(name) ?? {
+    return getOrMake(this.#threads, name, () => ({
       memory: new RecentPast(this.#options.sought ?? new SoughtKeys([])),
       open: new Map(),
-    };
-    this.#threads.set(name, thread);
-    return thread;
+    }));
   }
 }
 

@@ -28,23 +28,27 @@ export class Session {
   /** Acts as `agent`. */
   readonly ledger: Ledger;
   readonly user: Ledger;
-  /** Its items have this as their `session`. It is empty for the work that has none. */
-  readonly name: string;
-  readonly scope?: Scope;
-  /** Whose chat it is, if that is known. A rule can then outlast it, and a change can reach their other chats. */
-  readonly userId?: string;
 
-  constructor({ agent, user }: Handles, name: string, scope?: Scope, userId?: string) {
+  constructor(
+    { agent, user }: Handles,
+    /** Its items have this as their `session`. It is empty for the work that has none. */
+    readonly name: string,
+    readonly scope?: Scope,
+    /** Whose chat it is, if that is known. A rule can then outlast it, and a change can reach their other chats. */
+    readonly userId?: string,
+  ) {
     this.ledger = agent;
     this.user = user;
-    this.name = name;
-    this.scope = scope;
-    this.userId = userId;
   }
 
   /** Its items, or the latest so many of them, oldest first. */
   items(limit?: number): Item[] {
-    return this.name ? this.ledger.items({ session: this.name, newestFirst: true, limit }).toReversed() : [];
+    return this.find({ newestFirst: true, limit }).toReversed();
+  }
+
+  /** Those of its items that fit a filter. */
+  find(filter: Parameters<Ledger["items"]>[0]): readonly Item[] {
+    return this.name ? this.ledger.items({ ...filter, session: this.name }) : [];
   }
 
   /** The rules that bind it. */
@@ -71,6 +75,11 @@ export class Session {
     return memberships
       .map(({ scope }) => new Session({ agent, user }, `chat:${scope.conversation[0]}`, scope, userId))
       .filter(({ name }) => name !== this.name);
+  }
+
+  /** This session, and then the other chats of its user. */
+  allChats(): Session[] {
+    return [this, ...this.otherChats()];
   }
 
   /** Whether a sentence forbids a path or a command by name. */

@@ -16,16 +16,14 @@ import {
 import { isSeen } from "./names.js";
 import type { Session } from "./session.js";
 
-/** The ids of the work that a judge has looked at. */
-export interface Triaged {
-  readonly affected: string[];
-  readonly cleared: string[];
-}
-
+/** How many questions the user is kept waiting for after a change. */
+const MOST_QUESTIONS = 8;
 const MOST_CHANGES = 6;
 const ROOM_FOR_AFFECTED = 4000;
 const MOST_WITHDRAWN = 5;
 const ROOM_FOR_TASK = 1500;
+
+const textOfLine = ({ text }: ReviewLine): string => text;
 
 const membersOf = ({ supports, selections = [] }: Item) => [
   ...supports.flat(),
@@ -39,7 +37,7 @@ class TriagePass {
   readonly #seen: number;
   readonly #lines: Line[];
   readonly #lineOf: ReadonlyMap<string, Line>;
-  readonly work: Behind[];
+  readonly #work: Behind[];
 
   constructor(session: Session, behind: readonly Behind[]) {
     const changes = new Map(behind[0].changes.map((change) => [change.id, change]));
@@ -53,27 +51,22 @@ class TriagePass {
     this.#lineOf = new Map(this.#lines.map((line) => [line.id, line]));
     // Declared work is cleared of all its changes at once, so the judge must have seen them all.
     const isShown = ({ id }: ChangeUnderWork): boolean => changes.has(id);
-    this.work = behind.filter((each) =>
+    this.#work = behind.filter((each) =>
       this.#isDeclared(each.id) ? each.changes.every(isShown) : each.changes.some(isShown),
     );
   }
 
   /** Asks about as much of the work as fits one question, and writes what follows. If the judge fails, nothing does. */
-  async step(hearing: Hearing, triaged: Triaged): Promise<void> {
-    const { ledger } = this.#session;
-    const texts = changeLines(ledger, [...this.#changes.values()]);
-    const changes = [...this.#changes.keys()].map((id, at) => ({ id, text: texts[at] }));
-    const earlier = fitting(
-      [...this.#withdrawn(), ...this.#affectedAlready()].reverse(),
-      ROOM_FOR_AFFECTED,
-      ({ text }) => text,
-    ).reverse();
-    const room = LONGEST_PROMPT - ROOM_FOR_TASK - sizeOf([...texts, ...earlier.map(({ text }) => text)]);
+  async step(hearing: Hearing): Promise<void> {
+    const changes = changeLines(this.#session.ledger, [...this.#changes.values()]);
+    const latestFirst = [...this.#withdrawn(), ...this.#affectedAlready()].reverse();
+    const earlier = fitting(latestFirst, ROOM_FOR_AFFECTED, textOfLine).reverse();
+    const room = LONGEST_PROMPT - ROOM_FOR_TASK - sizeOf([...changes, ...earlier].map(textOfLine));
     const { batch, entries } = this.#batch(room);
     const found: AffectedWork[] = [];
     // Only a single piece of work that is longer than a prompt takes more than one.
     for (let left = entries; left.length > 0; ) {
-      const page = fitting(left, room, ({ text }) => text);
+      const page = fitting(left, room, textOfLine);
       const answer = await hearing.ask(reviewQuestion(changes, earlier, page), "the review list");
       if (!answer) return;
       found.push(...answer);
@@ -82,12 +75,10 @@ class TriagePass {
     const affected = new Set(found.map(({ work }) => work));
     const cleared = [...new Set(entries.flatMap(({ work }) => (work === undefined || affected.has(work) ? [] : work)))];
     const edges = batch.flatMap((work) => this.#edgesOf(work, found));
-    await this.#session.note(
-      [...edges, ...this.#overruling(cleared, edges), ...this.#clearing(batch, cleared)],
-      this.#seen,
-    );
-    triaged.affected.push(...affected);
-    triaged.cleared.push(...cleared);
+    const commands = [...edges, ...this.#overruling(cleared, edges), ...this.#clearing(batch, cleared)];
+    await this.#session.note(commands, this.#seen);
+    hearing.triaged.affected.push(...affected);
+    hearing.triaged.cleared.push(...cleared);
   }
 
   #item(id: string): Item {
@@ -114,19 +105,18 @@ class TriagePass {
 
   /** A reply that took the place of another may say only "the rest stays", so what that refers to is shown too. */
   #withdrawn(): ReviewLine[] {
-    const { ledger, name } = this.#session;
-    const replies = name
-      ? ledger.items({ session: name, kind: "artifact", status: "retracted", newestFirst: true, limit: MOST_WITHDRAWN })
-      : [];
-    return replies
-      .toReversed()
-      .flatMap(({ text }) =>
-        text ? { text: `withdrawn, but a later W may keep a part of it: ${said(text, 600)}` } : [],
-      );
+    const replies = this.#session.find({
+      kind: "artifact",
+      status: "retracted",
+      newestFirst: true,
+      limit: MOST_WITHDRAWN,
+    });
+    const lead = "withdrawn, but a later W may keep a part of it";
+    return replies.toReversed().flatMap(({ text }) => (text ? { text: `${lead}: ${said(text, 600)}` } : []));
   }
 
   #affectedAlready(): ReviewLine[] {
-    const open = new Set(this.work.flatMap((work) => (this.#isDecided(work) ? [] : work.id)));
+    const open = new Set(this.#work.flatMap((work) => (this.#isDecided(work) ? [] : work.id)));
     const fallen = this.#lines.filter(({ id, isQuestioned }) => isQuestioned && !open.has(id) && this.#hasFallen(id));
     return fallen.map((line) => ({ work: line.id, text: shown(line, 400, 400) }));
   }
@@ -136,12 +126,12 @@ class TriagePass {
     const [batch, entries]: [Behind[], ReviewLine[]] = [[], []];
     const requests = this.#lines.filter(({ role }) => role === "user");
     let [left, lastRequest]: [number, Line?] = [room];
-    for (const work of this.work) {
+    for (const work of this.#work) {
       const line = this.#lineOf.get(work.id);
       const request = line && requests.findLast(({ order }) => order < line.order);
       const asking = request && request !== lastRequest ? [{ text: shown(request, 200) }] : [];
       const own = this.#isDecided(work) ? [] : [...asking, ...entriesOf(this.#item(work.id), line)];
-      left -= sizeOf(own.map(({ text }) => text));
+      left -= sizeOf(own.map(textOfLine));
       if (left < 0 && entries.length > 0) break;
       if (own.length > 0) lastRequest = request;
       batch.push(work);
@@ -151,7 +141,7 @@ class TriagePass {
   }
 
   #edgesOf({ id, changes }: Behind, found: readonly AffectedWork[]): Command[] {
-    const isOpen = (work: string): boolean =>
+    const passesItOn = (work: string): boolean =>
       this.#item(work).kind !== "effect" && (this.#hasFallen(work) || found.some((each) => each.work === work));
     const isEarlier = (work: string): boolean =>
       (this.#lineOf.get(work)?.order ?? 0) < (this.#lineOf.get(id)?.order ?? 0);
@@ -159,7 +149,7 @@ class TriagePass {
       if (work !== id) return [];
       const inferred = { rule: JUDGED, evidence: reason };
       // Repair stops at an effect, so a chain cannot run through one.
-      if (through !== undefined && isEarlier(through) && isOpen(through)) return { id: through, inferred };
+      if (through !== undefined && isEarlier(through) && passesItOn(through)) return { id: through, inferred };
       const own = changes.find((each) => each.id === change);
       // The work was made after that change, and the judge still finds that it goes by the old state.
       const { id: member, had } = own ?? (this.#changes.get(change) as ChangeUnderWork);
@@ -186,15 +176,11 @@ class TriagePass {
     const reason = "The judge found that the change does not touch it";
     const upTo = batch.findLast(({ id }) => !this.#isDeclared(id))?.id;
     const session = this.#session.name || undefined;
+    const declared = cleared.map((id) => this.#item(id)).filter(({ id }) => this.#isDeclared(id));
+    const passed = upTo === undefined ? [] : [...this.#changes.keys()];
     return [
-      ...cleared.flatMap((id): Command[] =>
-        this.#isDeclared(id)
-          ? [{ op: "reaffirm", id, authority: this.#item(id).authority, reason, ifSeq: this.#seen }]
-          : [],
-      ),
-      ...(upTo === undefined ? [] : [...this.#changes.keys()]).map(
-        (id): Command => ({ op: "triage", id, session, upTo }),
-      ),
+      ...declared.map(({ id, authority }): Command => ({ op: "reaffirm", id, authority, reason, ifSeq: this.#seen })),
+      ...passed.map((id): Command => ({ op: "triage", id, session, upTo })),
     ];
   }
 }
@@ -222,19 +208,16 @@ export async function openNewRules(session: Session): Promise<void> {
   if (commands.length > 0 && session.user.whatIf(commands).seq > session.ledger.seq) await session.note(commands);
 }
 
-/** What is left after `mostQuestions`, or when the judge fails, stays listed. */
-export async function triageSessions(
-  sessions: readonly Session[],
-  hearing: Hearing,
-  mostQuestions: number,
-  triaged: Triaged,
-): Promise<void> {
+/** Triages a session, and then its user's other chats. What is left after `mostQuestions`, or a failure, stays listed. */
+export async function triageChats(first: Session, hearing?: Hearing, mostQuestions = MOST_QUESTIONS): Promise<void> {
+  if (!hearing) return;
+  const sessions = [first, ...first.otherChats().reverse()];
   for (let [at, asked] = [0, 0]; at < sessions.length && asked < mostQuestions && !hearing.isDown; ) {
     const session = sessions[at];
     const [behind, { seq }] = [behindIn(session), session.ledger];
+    if (behind.length > 0) asked++;
     try {
-      if (behind.length > 0) asked++;
-      if (behind.length > 0) await new TriagePass(session, behind).step(hearing, triaged);
+      if (behind.length > 0) await new TriagePass(session, behind).step(hearing);
     } catch (error) {
       // With a conflict, something changed while the judge was thinking, and the next pass has it as it is.
       if (!hasCode(error, "conflict") && !hasCode(error, "authority")) throw error;

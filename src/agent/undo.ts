@@ -1,8 +1,6 @@
 import type { Item, Json } from "../index.js";
-import { callIn, type ToolCall } from "./action.js";
-import type { Hearing } from "./judge/judge.js";
-import { undoingQuestion } from "./judge/results.js";
-import { fieldsOf, jsonOf, textOf } from "./loose.js";
+import type { ToolCall } from "./action.js";
+import { fieldsOf, textOf } from "./loose.js";
 import type { Session } from "./session.js";
 import { leavesOf } from "./text/values.js";
 import { asWritten } from "./text/wording.js";
@@ -56,22 +54,6 @@ export function mayUndo({ name, input }: ToolCall, effect: Item, undo?: string):
   if (undo !== undefined) return name === undo;
   const own = new Set(leavesOf(effect.input ?? null).map(([, value]) => value));
   return isUndoing(name) || leavesOf(input).some(([, value]) => value.length > 2 && own.has(value));
-}
-
-/** Whether a judge reads, in the prose of a later call's result, that an effect has been undone. */
-export async function isReadAsUndone(
-  effect: Item,
-  call: ToolCall,
-  result: unknown,
-  hearing?: Hearing,
-): Promise<boolean> {
-  if (!hearing) return false;
-  const lineOf = (made: ToolCall, returned: unknown) =>
-    ({ id: effect.id, order: 0, role: "call", call: made, text: textOf(jsonOf(returned)) }) as const;
-  return (
-    (await hearing.ask(undoingQuestion(lineOf(callIn(effect), effect.result), lineOf(call, result)), call.name)) ===
-    true
-  );
 }
 
 /** In a chat, what a correction reopened is of no more use once all that was made of it has been undone. */

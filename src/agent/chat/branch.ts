@@ -28,10 +28,10 @@ function takingBack({ ledger }: RunSession, item: Item, gone: ReadonlySet<string
  * and is stale. A lookup's answer is as true as it was. `by` is the message that takes their place.
  */
 export function withdrawing(session: RunSession, messages: readonly Item[], by: string): Command[] {
-  const { ledger, name } = session;
+  const { ledger } = session;
   const notes = { reason: "The user replaced the message", source: by };
   const gone = new Set(messages.map(({ id }) => id));
-  const since = ledger.items({ session: name, after: messages[0].id }).filter(({ status }) => !isWithdrawn(status));
+  const since = session.find({ after: messages[0].id }).filter(({ status }) => !isWithdrawn(status));
   const isTheirs = ({ id, kind }: Item): boolean =>
     kind === "handoff" || (kind === "artifact" && gone.has(id.slice(0, id.lastIndexOf(":reply-"))));
   const changed = ledger
@@ -48,10 +48,9 @@ export function withdrawing(session: RunSession, messages: readonly Item[], by: 
     const { id, kind, supports, compensates } = item;
     const askers = kind === "effect" ? (askersOf(session, item).messages ?? []) : [];
     // One from an earlier release does not say who asked, but came after the first of them.
+    const asked = suggestion(askers.at(-1) ?? messages[0].id, "request", "it was asked for here");
     if (kind === "effect" && compensates === undefined && askers.every((asker) => gone.has(asker)))
-      return [
-        { op: "infer", id, add: [suggestion(askers.at(-1) ?? messages[0].id, "request", "it was asked for here")] },
-      ];
+      return [{ op: "infer", id, add: [asked] }];
     const drop = isAnswer(item) || kind === "effect" ? supports.flat().filter(isFallen) : [];
     return drop.length > 0 ? [{ op: "infer", id, drop: drop.map((pin) => pin.id) }] : [];
   });

@@ -8,7 +8,7 @@ import type { Command, Item } from "../../index.js";
 import type { RunSession } from "../live.js";
 import { fieldsOf } from "../loose.js";
 import { replyBefore, shortDigest } from "../names.js";
-import { isStoredAs } from "../recorder.js";
+import { LONGEST } from "../recorder.js";
 import { excerpt } from "../text/excerpt.js";
 
 /** A message of the user's in a request, and what the request shows since their message before. */
@@ -32,12 +32,12 @@ const ENDED = new BookmarkFamily("ended:", () => z.literal(true));
 
 const MOST_SAYINGS = 16;
 
-const wordsOf = ({ text, original }: UserMessage): string => original ?? text;
+const asTyped = ({ text, original }: UserMessage): string => original ?? text;
 const unspaced = (text: string): string => text.replace(/\s+/g, "");
-const markOf = (reply: string): string => shortDigest(excerpt(reply, 2000), 12);
+const replyDigest = (reply: string): string => shortDigest(excerpt(reply, 2000), 12);
 
 const outlineOf = (request: readonly UserMessage[]): string =>
-  shortDigest([request.length, request.slice(-3).map((typed) => [wordsOf(typed), typed.reply ?? ""])], 8);
+  shortDigest([request.length, request.slice(-3).map((typed) => [asTyped(typed), typed.reply ?? ""])], 8);
 
 export const isFinal = ({ data, redacted }: Item): boolean => redacted === true || fieldsOf(data).final === true;
 export const numberOf = (promptId: string): number => Number(/\d+$/.exec(promptId));
@@ -102,7 +102,12 @@ export class ChatMessages {
 
   repliesTo(number: number): readonly Item[] {
     const { id } = this.at(number);
-    return this.#session.ledger.items({ session: this.#session.name, prefix: `${id}:reply-`, after: id });
+    return this.#session.find({ prefix: `${id}:reply-`, after: id });
+  }
+
+  /** Whether a reply that a request shows has one of those to this message in it. */
+  wasAnswered(number: number, shown: string | undefined): boolean {
+    return this.repliesTo(number).some((reply) => isShownIn(shown, reply));
   }
 
   /** The latest messages that may have these words. */
@@ -114,16 +119,18 @@ export class ChatMessages {
     const { id, text, data, version, redacted } = this.at(number);
     if (redacted) return this.saying(typed).includes(number);
     const { words } = fieldsOf(data);
-    if (words !== undefined) return words === digest(wordsOf(typed));
-    return isStoredAs(version === 1 ? text : this.#session.ledger.versions(id)[0].text, wordsOf(typed));
+    if (words !== undefined) return words === digest(asTyped(typed));
+    const stored = version === 1 ? text : this.#session.ledger.versions(id)[0].text;
+    // Before format 3, less of a long message was kept.
+    return [Infinity, LONGEST.said, LONGEST.formerly].some((length) => stored === excerpt(asTyped(typed), length));
   }
 
   /** Whether both came after the same answer. It is `undefined` where only one of them shows any. */
   followsSame(number: number, { reply, lastCall }: UserMessage): boolean | undefined {
     const { id, data, redacted } = this.at(number);
     const earlier = this.#session.ledger.get(replyBefore(id))?.text;
-    const { answers = earlier && markOf(earlier), lastCall: call } = fieldsOf(data);
-    if (reply && answers && answers !== markOf(reply)) return false;
+    const { answers = earlier && replyDigest(earlier), lastCall: call } = fieldsOf(data);
+    if (reply && answers && answers !== replyDigest(reply)) return false;
     if (lastCall && call && call !== shortDigest(lastCall)) return false;
     return redacted || Boolean(reply) === Boolean(answers) || undefined;
   }
@@ -150,8 +157,8 @@ export class ChatMessages {
       const item = session.recorder().message(id, { speaker: "user", text: isForgotten ? "" : text, source: run });
       const data = {
         ...item.data,
-        ...(item.text !== wordsOf(typed) && !isForgotten && { words: digest(wordsOf(typed)) }),
-        ...(reply && { answers: markOf(reply) }),
+        ...(item.text !== asTyped(typed) && !isForgotten && { words: digest(asTyped(typed)) }),
+        ...(reply && { answers: replyDigest(reply) }),
         ...(lastCall && { lastCall: shortDigest(lastCall) }),
         ...(request.length > 1 && at === fresh.length - 1 && { request: outlineOf(request) }),
         ...(isAlone && number > 1 && { alone: true }),
@@ -164,8 +171,7 @@ export class ChatMessages {
   }
 
   #isRecorded(reply: string): boolean {
-    const { ledger, name: session } = this.#session;
-    const latest = this.count > 0 ? ledger.items({ session, kind: "artifact", newestFirst: true, limit: 8 }) : [];
+    const latest = this.count > 0 ? this.#session.find({ kind: "artifact", newestFirst: true, limit: 8 }) : [];
     const isLatest = ({ provenance }: Item): boolean => provenance.seq >= this.at(this.count).provenance.seq;
     return latest.some((item) => (item.redacted ? isLatest(item) : isShownIn(reply, item)));
   }
@@ -176,12 +182,8 @@ export class ChatMessages {
 
   /** This outlasts a redaction, which is why the message does not come back. So it keeps only 24 bits of the words. */
   #sayingsKey(typed: UserMessage): string {
-    const { name } = this.#session;
-    return getOrMake(
-      this.#keys,
-      wordsOf(typed),
-      () => `${shortDigest(name, 16)}:${shortDigest([name, wordsOf(typed)], 6)}`,
-    );
+    const [{ name }, words] = [this.#session, asTyped(typed)];
+    return getOrMake(this.#keys, words, () => `${shortDigest(name, 16)}:${shortDigest([name, words], 6)}`);
   }
 
   #sayings(typed: UserMessage): [number, string][] {

@@ -1,7 +1,7 @@
 // A message is known by its place: its words, and the user's messages before it. A request may hold the whole chat, its
 // end, or only the latest message, and the same words may be said many times.
 import { refuse } from "../../core/model/errors.js";
-import { type ChatMessages, isShownIn, showsAnswer, type UserMessage } from "./messages.js";
+import { type ChatMessages, showsAnswer, type UserMessage } from "./messages.js";
 
 /** One way to read a request: its message `at` is the chat's `number`, and all that follows is new. */
 interface Match {
@@ -34,172 +34,138 @@ export interface RequestHints {
 /** How many messages are compared, unless more than one reading is left. */
 const NEAR = 8;
 
-function refuseRepeat(): never {
-  return refuse(
-    "conflict",
-    "This request cannot be told from a retry of an earlier one. Give each of the user's messages a `run`, such as its id.",
-  );
-}
+const AMBIGUOUS =
+  "This request cannot be told from a retry of an earlier one. Give each of the user's messages a `run`, such as its id.";
 
-class RequestMatcher {
-  readonly #chat: ChatMessages;
-  readonly #request: readonly UserMessage[];
-  readonly #end: number;
-  readonly #hints: RequestHints;
+export function placeRequest(chat: ChatMessages, request: readonly UserMessage[], hints: RequestHints): RequestPlace {
+  const { run, isUnderway, isStored } = hints;
+  const end = request.length - 1;
 
-  constructor(chat: ChatMessages, request: readonly UserMessage[], hints: RequestHints) {
-    this.#chat = chat;
-    this.#request = request;
-    this.#end = request.length - 1;
-    this.#hints = hints;
-  }
-
-  place(): RequestPlace {
-    const [chat, request] = [this.#chat, this.#request];
-    const chosen = this.#choose(this.#matches());
-    const match =
-      (chosen?.at ?? -1) < this.#end - 1 && this.#isLastInOtherWords()
-        ? { at: this.#end - 1, number: chat.last }
-        : chosen;
-    if (!match) return { known: 0, number: 0, isEdit: false };
-    let { at, number } = match;
-    for (; at + 1 < this.#end && showsAnswer(request[at + 2]); at++) {
-      const [next, said] = [chat.beside(number, 1), chat.saying(request[at + 1])];
-      // Turns that ran side by side may be stored in another order than they were heard.
-      const isReordered = this.#hints.isStored && said.some((each) => !chat.isReplaced(each));
-      if (next > 0 && chat.at(next).redacted) number = next;
-      else if (!isReordered) break;
-    }
-    return { known: at + 1, number, isEdit: at + 1 < request.length && this.#isEditAfter(at, number) };
-  }
-
-  #isSame(number: number, at: number): boolean {
-    const [chat, typed] = [this.#chat, this.#request[at]];
+  function agrees(number: number, at: number): boolean {
+    const typed = request[at];
     if (number === 0 || !typed || !chat.hasWords(number, typed)) return false;
     // A client may prune or rewrite old replies, so they count only where the words alone do not tell.
-    return chat.followsSame(number, typed) !== false || (at < this.#end && chat.saying(typed).length < 2);
+    return chat.followsSame(number, typed) !== false || (at < end && chat.saying(typed).length < 2);
   }
 
-  #matches(): Match[] {
-    const chat = this.#chat;
+  function allMatches(): Match[] {
     const latest = [chat.last];
     while (latest.length < NEAR && latest[0] > 0) latest.unshift(chat.beside(latest[0], -1));
     const ends = new Map<string, [at: number, number: number]>();
-    for (let from = this.#end; from >= 0 && (ends.size === 0 || from > this.#end - NEAR); from--) {
-      for (let number of new Set([...chat.saying(this.#request[from]), ...latest, Math.min(from + 1, chat.count)])) {
-        if (number === 0 || chat.isReplaced(number) || !this.#isSame(number, from)) continue;
+    for (let from = end; from >= 0 && (ends.size === 0 || from > end - NEAR); from--) {
+      for (let number of new Set([...chat.saying(request[from]), ...latest, Math.min(from + 1, chat.count)])) {
+        if (number === 0 || chat.isReplaced(number) || !agrees(number, from)) continue;
         let at = from;
-        while (this.#isSame(chat.beside(number, 1), at + 1)) [at, number] = [at + 1, chat.beside(number, 1)];
+        while (agrees(chat.beside(number, 1), at + 1)) [at, number] = [at + 1, chat.beside(number, 1)];
         ends.set(`${at} ${number}`, [at, number]);
       }
     }
-    const near = Array.from(ends.values(), ([at, number]) => this.#measure(at, number, NEAR));
-    const rivals = near.filter((match) => match.isWhole && this.#isAtEnd(match));
+    const near = Array.from(ends.values(), ([at, number]) => measure(at, number, NEAR));
+    const rivals = near.filter((match) => match.isWhole && isAtEnd(match));
     return near.map((match) =>
-      rivals.length > 1 && rivals.includes(match) ? this.#measure(match.at, match.number, match.at + 1) : match,
+      rivals.length > 1 && rivals.includes(match) ? measure(match.at, match.number, match.at + 1) : match,
     );
   }
 
-  #measure(at: number, number: number, most: number): Match {
+  function measure(at: number, number: number, most: number): Match {
     let length = 1;
     for (let before = number; length < most; length++) {
-      before = this.#chat.beside(before, -1);
-      if (!this.#isSame(before, at - length)) break;
+      before = chat.beside(before, -1);
+      if (!agrees(before, at - length)) break;
     }
-    const isAsBefore = at === this.#end && this.#chat.cameWith(number, this.#request);
+    const isAsBefore = at === end && chat.cameWith(number, request);
     return { at, number, length, isWhole: length === most || length === at + 1 || isAsBefore };
   }
 
   /** A retry, or the chat going on. */
-  #isAtEnd({ at, number }: Match): boolean {
-    return at === this.#end || number === this.#chat.last;
+  function isAtEnd({ at, number }: Match): boolean {
+    return at === end || number === chat.last;
   }
 
-  #choose(all: readonly Match[]): Match | undefined {
-    const [chat, end, { run, isUnderway }] = [this.#chat, this.#end, this.#hints];
+  function choose(all: readonly Match[]): Match | undefined {
     const matches = all.toSorted((a, b) => b.at - a.at || b.length - a.length || b.number - a.number);
     const retries = matches.filter(({ at, isWhole }) => isWhole && at === end);
     const edit = matches.find(
       ({ at, number, isWhole }) =>
-        isWhole &&
-        at === end - 1 &&
-        number !== chat.last &&
-        chat.followsSame(chat.beside(number, 1), this.#request[end]),
+        isWhole && at === end - 1 && number !== chat.last && chat.followsSame(chat.beside(number, 1), request[end]),
     );
     // A message that has had an answer was nearly always seen then, so such a reading gives way to any other.
     const isFarFetched = ({ at }: Match): boolean =>
-      this.#request.slice(at + 2).some(showsAnswer) && (retries.length > 0 || edit !== undefined);
+      request.slice(at + 2).some(showsAnswer) && (retries.length > 0 || edit !== undefined);
     const onward = matches.find(
       (match) => match.isWhole && match.at < end && match.number === chat.last && !isFarFetched(match),
     );
     if (retries.length === 0) {
-      if (onward) return edit && !this.#followsLast(onward.at + 1) ? edit : onward;
+      if (onward) return edit && !followsLast(onward.at + 1) ? edit : onward;
       // Part of the history is missing or was rewritten. One message that agrees is enough only if it is the chat's last.
       return matches.find(
         ({ at, number, length, isWhole }) => isWhole || length > 1 || (number === chat.last && !(edit && at === end)),
       );
     }
     if (isUnderway || (end > 0 && !onward)) return retries[0];
-    if (run !== undefined) return retries.find(({ number }) => chat.isOfRun(number, this.#request[end], run)) ?? onward;
-    if (end === 0 && !showsAnswer(this.#request[0])) return this.#chooseAlone(retries[0]);
-    return this.#isSurelyRetry(retries[0]) ? retries[0] : this.#inDoubt(onward);
+    if (run !== undefined) return retries.find(({ number }) => chat.isOfRun(number, request[end], run)) ?? onward;
+    if (end === 0 && !showsAnswer(request[0])) return chooseAlone(retries[0]);
+    return isSurelyRetry(retries[0]) ? retries[0] : inDoubt(onward);
   }
 
   /** The same words would be new only after the last message's answer. That may not have come, or be another. */
-  #isSurelyRetry({ at, number }: Match): boolean {
-    const [chat, { reply }] = [this.#chat, this.#request[at]];
+  function isSurelyRetry({ at, number }: Match): boolean {
     if (number !== chat.last) return false;
-    if (!showsAnswer(this.#request[at]) || !chat.hasEnded(number)) return true;
+    if (!showsAnswer(request[at]) || !chat.hasEnded(number)) return true;
     const before = chat.beside(number, -1);
-    return !this.#followsLast(at) && before > 0 && chat.repliesTo(before).some((each) => isShownIn(reply, each));
+    return !followsLast(at) && before > 0 && chat.wasAnswered(before, request[at].reply);
   }
 
   /** Whether a message may come after the answer that the chat's last one got. */
-  #followsLast(at: number): boolean {
-    const [chat, { reply, lastCall }] = [this.#chat, this.#request[at]];
-    return reply ? chat.repliesTo(chat.last).some((each) => isShownIn(reply, each)) : lastCall !== undefined;
+  function followsLast(at: number): boolean {
+    const { reply, lastCall } = request[at];
+    return reply ? chat.wasAnswered(chat.last, reply) : lastCall !== undefined;
   }
 
   /** A lone message is the whole chat, unless this client is known to send only the latest. */
-  #chooseAlone(retry: Match): Match | undefined {
-    const chat = this.#chat;
+  function chooseAlone(retry: Match): Match | undefined {
     const [last, before] = [chat.last, chat.beside(chat.last, -1)];
     if (before === 0 || !chat.cameAlone(last)) return retry;
-    if (retry.number !== last) return retry.number === 1 ? this.#inDoubt() : undefined;
-    return chat.cameAlone(before) && chat.repliesTo(last).length > 0 ? this.#inDoubt() : retry;
+    if (retry.number !== last) return retry.number === 1 ? inDoubt() : undefined;
+    return chat.cameAlone(before) && chat.repliesTo(last).length > 0 ? inDoubt() : retry;
   }
 
   /** `asNew` is the reading in which the last message is not a retry. */
-  #inDoubt(asNew?: Match): Match | undefined {
-    return this.#hints.isStored ? asNew : refuseRepeat();
+  function inDoubt(asNew?: Match): Match | undefined {
+    return isStored ? asNew : refuse("conflict", AMBIGUOUS);
   }
 
   /** Applications mask or add context to the latest message alone, so the next request shows it in other words. */
-  #isLastInOtherWords(): boolean {
-    const [chat, earlier, { reply }] = [this.#chat, this.#request.at(-2), this.#request[this.#end]];
-    if (!earlier?.text || chat.last === 0 || chat.saying(earlier).length > 0 || !showsAnswer(this.#request[this.#end]))
+  function isLastInOtherWords(): boolean {
+    const earlier = request.at(-2);
+    if (!earlier?.text || chat.last === 0 || chat.saying(earlier).length > 0 || !showsAnswer(request[end]))
       return false;
-    return (
-      chat.at(chat.last).text.includes(earlier.text) || chat.repliesTo(chat.last).some((each) => isShownIn(reply, each))
-    );
+    return chat.at(chat.last).text.includes(earlier.text) || chat.wasAnswered(chat.last, request[end].reply);
   }
 
   /** Whether what follows a known message stands where the chat has another. If not, the client has left some out. */
-  #isEditAfter(at: number, number: number): boolean {
-    const [chat, typed, old] = [this.#chat, this.#request[at + 1], this.#chat.beside(number, 1)];
-    if (old === 0 || (this.#hints.isStored && !chat.hasEnded(old))) return false;
+  function isEditAfter(at: number, number: number): boolean {
+    const [typed, old] = [request[at + 1], chat.beside(number, 1)];
+    if (old === 0 || (isStored && !chat.hasEnded(old))) return false;
     // A message that has had its answer was no edit just now, unless the user has gone back to an earlier branch.
-    if (at + 1 < this.#end && showsAnswer(this.#request[at + 2]))
-      return chat.saying(typed).some((each) => chat.isReplaced(each));
-    if (chat.followsSame(old, typed) || chat.repliesTo(number).some((reply) => isShownIn(typed.reply, reply)))
-      return true;
+    if (at + 1 < end && showsAnswer(request[at + 2])) return chat.saying(typed).some((each) => chat.isReplaced(each));
+    if (chat.followsSame(old, typed) || chat.wasAnswered(number, typed.reply)) return true;
     if (old !== chat.last || !chat.hasWords(old, typed)) return false;
     // The last message again, after a reply that nobody here gave. In a part of the chat, that may be a further one.
-    const { run } = this.#hints;
     if (number === at + 1 || run !== undefined) return run === undefined || chat.isOfRun(old, typed, run);
-    return Boolean(this.#inDoubt());
+    return Boolean(inDoubt());
   }
-}
 
-export const placeRequest = (chat: ChatMessages, request: readonly UserMessage[], hints: RequestHints): RequestPlace =>
-  new RequestMatcher(chat, request, hints).place();
+  const chosen = choose(allMatches());
+  const match = (chosen?.at ?? -1) < end - 1 && isLastInOtherWords() ? { at: end - 1, number: chat.last } : chosen;
+  if (!match) return { known: 0, number: 0, isEdit: false };
+  let { at, number } = match;
+  for (; at + 1 < end && showsAnswer(request[at + 2]); at++) {
+    const [next, said] = [chat.beside(number, 1), chat.saying(request[at + 1])];
+    // Turns that ran side by side may be stored in another order than they were heard.
+    const isReordered = isStored && said.some((each) => !chat.isReplaced(each));
+    if (next > 0 && chat.at(next).redacted) number = next;
+    else if (!isReordered) break;
+  }
+  return { known: at + 1, number, isEdit: at + 1 < request.length && isEditAfter(at, number) };
+}

@@ -38,9 +38,7 @@ async function repeat({ ledger }: RunSession, item: Item, call: LiveCall): Promi
  * they do unless some work has a value in whose place the answer now has another.
  */
 function isOwnDoing(session: RunSession, old: Item, now: string): boolean {
-  const work = session.ledger
-    .items({ session: session.name, after: old.id })
-    .filter((item) => item.underRules !== undefined);
+  const work = session.find({ after: old.id }).filter((item) => item.underRules !== undefined);
   if (session.options.isJudged || !work.some(({ phase }) => phase === "done")) return false;
   const keysOf = (text: string): string[] => valuesInText(text, true).map(({ keys }) => keys[0]);
   const [before, after] = [keysOf(old.text), keysOf(now)];
@@ -66,18 +64,18 @@ function answersTo(
   call: LiveCall,
   { text, outcome }: Ending,
   lookup: string,
-): [Item | undefined, string] {
+): { last?: Item; id: string } {
   const { ledger, names } = session;
   if (names.isChat && outcome === "done") {
     const answer = (number: number): string => names.answer(call.name, call.input, number);
     const count = lastNumber(ledger, answer);
-    return [ledger.get(answer(count)), answer(count + 1)];
+    return { last: ledger.get(answer(count)), id: answer(count + 1) };
   }
   const idOf = (number: number): string => names.result(call.name, call.input, text, outcome === "failed", number);
   const alike = numbered(ledger, idOf);
   const isEarlier = (item: Item): boolean => isAnswer(item) && lookupOf(item) === lookup && !fieldsOf(item.data).failed;
   const latest = outcome === "done" ? session.items(ITEMS_IN_VIEW).findLast(isEarlier) : undefined;
-  return [latest ?? alike.at(-1), idOf(alike.length + 1)];
+  return { last: latest ?? alike.at(-1), id: idOf(alike.length + 1) };
 }
 
 /** Records what a call that changes nothing returned, and gives the item's id. */
@@ -88,7 +86,7 @@ export const recordLookup = (session: RunSession, call: LiveCall, ending: Ending
 async function recordNext(session: RunSession, call: LiveCall, ending: Ending): Promise<string> {
   const { ledger } = session;
   const draft = observation(session, "answer", call, ending);
-  const [last, id] = answersTo(session, call, ending, lookupOf(draft));
+  const { last, id } = answersTo(session, call, ending, lookupOf(draft));
   const isSame = last?.text === draft.text && fieldsOf(last.data).digest === draft.data.digest;
   // A tool can bring back an answer that the agent had dropped, and not one that a person has ruled out.
   const wasDropped = last?.retraction?.actor.authority === "agent";
@@ -99,20 +97,18 @@ async function recordNext(session: RunSession, call: LiveCall, ending: Ending): 
   const isHeld = last !== undefined && levelOf(last.status) > 0;
   // A correction that has been proposed must still reach what was made of this lookup.
   const kept = isHeld ? (last.supports.flat().filter((pin) => isValue(pin.id)) as Required<Pin>[]) : [];
-  const reopened = ending.outcome === "done" ? ledger.items({ session: session.name, status: "reopened" }) : [];
+  const reopened = ending.outcome === "done" ? session.find({ status: "reopened" }) : [];
   const spent = reopened.filter((item) => item.authority === "tool" && fieldsOf(item.data).tool === call.name);
   // What the user has ruled on is not a tool's to put out.
   const replaced = isHeld && last.authority === "tool" && ending.outcome === "done" ? [last] : [];
   const supersedes = [...replaced, ...spent].map((item) => item.id);
   const quiet = [...spent, ...replaced.filter((old) => isBookkeeping(call) || isOwnDoing(session, old, draft.text))];
   const reliesOn = [...draft.reliesOn, ...kept].filter((member) => !supersedes.includes(member.id));
-  await ledger.apply(
-    [
-      { ...draft, id, reliesOn, supersedes },
-      ...replaced.flatMap((old) => carriedOver(session, old, id)),
-      ...quiet.map((old) => session.passingOver(old.id)),
-    ],
-    { seen: call.seen },
-  );
+  const commands = [
+    { ...draft, id, reliesOn, supersedes },
+    ...replaced.flatMap((old) => carriedOver(session, old, id)),
+    ...quiet.map((old) => session.passingOver(old.id)),
+  ];
+  await ledger.apply(commands, { seen: call.seen });
   return id;
 }

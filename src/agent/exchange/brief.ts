@@ -1,7 +1,7 @@
 // What a model is told after its messages. It has those already, so this says only what it cannot see there.
 import { firstFew, literal } from "../../core/model/wording.js";
 import { maskCredentials, maskCredentialsIn } from "../../core/platform/credentials.js";
-import type { Brief, Item } from "../../index.js";
+import type { Behind, Brief, Item } from "../../index.js";
 import { callIn } from "../action.js";
 import { correctedValues, isOut, isReadDoubt } from "../findings/dialogue.js";
 import { isHeardProposal } from "../findings/rules.js";
@@ -57,8 +57,9 @@ function adviceFor(session: RunSession): string[] {
   const guessed = correctedValues(ledger, session.promptIds(RECENT_PROMPTS)).filter(({ proposals }) =>
     proposals?.some(isHeardProposal),
   );
-  const lifted = [session, ...session.otherChats()]
-    .flatMap(({ name }) => ledger.items({ kind: "instruction", session: name, status: "retracted" }))
+  const lifted = session
+    .allChats()
+    .flatMap((chat) => chat.find({ kind: "instruction", status: "retracted" }))
     .filter(({ retraction }) => last && retraction?.source === last.id)
     // A rule that went with an edited message is gone from the user's view too.
     .filter(({ provenance }) => !ledger.get(provenance.source ?? "")?.retraction);
@@ -86,27 +87,20 @@ function wayOut({ session, undoOf }: RunContext, effect: Item): string {
 /** The open work of the user's other chats, by the section that it belongs in. */
 function elsewhere(context: RunContext): Partial<Record<SectionName, string[]>> {
   const { ledger } = context.session;
-  const names = context.session.otherChats().map(({ name }) => name);
+  const chats = context.session.otherChats();
   const line = ({ id, title }: Item): string => `- [${literal(id)}, in another conversation] ${literal(title)}`;
-  const effects = names.flatMap((name) => ledger.items({ session: name, kind: "effect" }));
-  const ofEffects = (isMeant: (effect: Item) => unknown): string[] =>
-    effects.filter(isMeant).map((effect) => line(effect) + wayOut(context, effect));
-  const listed = names
-    .flatMap((name) => ledger.behind({ session: name }))
-    .filter(({ id }) => !isOut(ledger.get(id) as Item));
+  const effectLine = (effect: Item): string => line(effect) + wayOut(context, effect);
+  const listedLine = ({ id, changes }: Behind): string =>
+    `${line(ledger.get(id) as Item)} | before ${firstFew(changes.map((each) => each.id))} changed`;
+  const effects = chats.flatMap((chat) => chat.find({ kind: "effect" }));
+  const reopened = chats.flatMap((chat) => chat.find({ status: "reopened" }));
+  const behind = chats.flatMap(({ name }) => ledger.behind({ session: name }));
+  const listed = behind.filter(({ id }) => !isOut(ledger.get(id) as Item));
   return {
-    stale: ofEffects(({ stale }) => stale),
-    inDoubt: ofEffects(({ phase }) => phase === "in-doubt"),
-    agenda: names
-      .flatMap((name) => ledger.items({ session: name, status: "reopened" }))
-      .slice(-MOST_LISTED)
-      .map(line),
-    review: listed
-      .slice(-MOST_LISTED)
-      .map(
-        ({ id, changes }) =>
-          `${line(ledger.get(id) as Item)} | before ${firstFew(changes.map((each) => each.id))} changed`,
-      ),
+    stale: effects.filter(({ stale }) => stale).map(effectLine),
+    inDoubt: effects.filter(({ phase }) => phase === "in-doubt").map(effectLine),
+    agenda: reopened.slice(-MOST_LISTED).map(line),
+    review: listed.slice(-MOST_LISTED).map(listedLine),
   };
 }
 

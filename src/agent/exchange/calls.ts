@@ -19,6 +19,7 @@ import {
   isFor,
   isForeign,
   isUsed,
+  latestEffects,
   type Positions,
   positionFor,
   positionsPast,
@@ -41,13 +42,13 @@ interface TrackedCall {
 
 export type UnseenEffects = Record<"forThis" | "forLast", Item[]>;
 
+type ChosenEffect = GivenOutcome & { id: string };
 type Perform = (id: string, ifSeq: number) => Promise<EffectEnding>;
 
-const RECENT_EFFECTS = 64;
 const ON_OTHER = "If that is what you meant, go on. Call again only for a different action.";
 const ON_IDENTICAL = "The user may not have heard of it. Tell them, and call again only if they want a second one.";
 
-const isSame = (a: RequestedCall, b: RequestedCall): boolean =>
+const isSameCall = (a: RequestedCall, b: RequestedCall): boolean =>
   a.name === b.name && sameJson(asSent(a.input), asSent(b.input));
 
 export class EffectCalls {
@@ -104,7 +105,7 @@ export class EffectCalls {
   unseen(tools: readonly string[]): UnseenEffects {
     const [session, turn] = [this.#session, this.#turn];
     const own = tools.flatMap((tool) => {
-      const effectAt = effectsOfRun(this.#session, tool, this.#turn);
+      const effectAt = effectsOfRun(session, tool, turn);
       return ahead(this.#positions(tool), effectAt).flatMap((position) => effectAt(position) ?? []);
     });
     const answered = turn ? (turn.unshownFrom ?? new ChatMessages(session).beside(turn.unanswered, -1)) : 0;
@@ -143,13 +144,13 @@ export class EffectCalls {
   #begin(call: RequestedCall, isOneReply: boolean): TrackedCall {
     const { id, name } = call;
     const running = this.#past.filter((each) => each.isRunning && each.call.name === name);
-    if (running.length > 0 && !running.some((each) => isSame(each.call, call)))
+    if (running.length > 0 && !running.some((each) => isSameCall(each.call, call)))
       throw notRun("in-doubt", name, "an earlier call is still running");
     const again = this.#latest.find(
       (each) => !each.isRunning && each.call.id === id && each.call.name === name && (id !== "" || !each.given),
     );
     const others = this.#latest.filter((each) => each !== again);
-    if (isOneReply && others.some((each) => (each.isRunning || each.given) && isSame(each.call, call))) {
+    if (isOneReply && others.some((each) => (each.isRunning || each.given) && isSameCall(each.call, call))) {
       const advice = "If it should happen once more, call it again.";
       throw notRun("exists", name, "the same reply had already called it with these arguments", advice);
     }
@@ -172,8 +173,10 @@ export class EffectCalls {
       if (known && chosen.wasTold) throw doneAlready(ledger, call.name, [known], ON_IDENTICAL);
       const isTaken = isUsed(known) && !isFor(known, input);
       const moves = known && message && !isTaken ? moving(session, known, message) : [];
-      if (moves.length > 0) await ledger.apply(moves);
-      if (moves.length > 0) continue;
+      if (moves.length > 0) {
+        await ledger.apply(moves);
+        continue;
+      }
 
       if (isFor(known, input) && turningDown(known) !== undefined) return turningDown(known);
       const isSettled = known?.phase === "compensated" || (isTaken && known?.phase === "done");
@@ -189,7 +192,7 @@ export class EffectCalls {
   }
 
   /** The position held another call. The model hears at once of all that it has not seen, so that it can go on. */
-  #tellOfOthers(tool: string, chosen: GivenOutcome & { id: string }, give: (given: GivenOutcome) => void): Error {
+  #tellOfOthers(tool: string, chosen: ChosenEffect, give: (given: GivenOutcome) => void): Error {
     const [effectAt, { ledger }] = [effectsOfRun(this.#session, tool, this.#turn), this.#session];
     const isSettled = (position: number): boolean => ["done", "compensated"].includes(effectAt(position)?.phase ?? "");
     const also = ahead(this.#positions(tool), effectAt).filter(isSettled);
@@ -198,7 +201,7 @@ export class EffectCalls {
   }
 
   /** A call is known by what it is, and then by its position. */
-  #choose(tool: string, input: Json): GivenOutcome & { id: string } {
+  #choose(tool: string, input: Json): ChosenEffect {
     const effectAt = effectsOfRun(this.#session, tool, this.#turn);
     const position = positionFor(input, this.#positions(tool), effectAt);
     const turn = this.#turn;
@@ -209,7 +212,7 @@ export class EffectCalls {
     );
     if (awaited) return { id: awaited.id, wasTold: false };
     // Having heard of one identical call, a model that calls again means it.
-    const hasHeard = this.#all.some(({ call, given }) => given?.id && isSame(call, { id: "", name: tool, input }));
+    const hasHeard = this.#all.some(({ call, given }) => given?.id && isSameCall(call, { id: "", name: tool, input }));
     const unconfirmed =
       turn?.isUnconfirmed &&
       !hasHeard &&
@@ -231,12 +234,9 @@ export class EffectCalls {
   #ofOtherTurns(after?: string, isMeant: (effect: Item) => boolean = () => true): Item[] {
     const [session, turn] = [this.#session, this.#turn];
     if (!turn) return [];
-    const effects = { session: session.name, kind: "effect" } as const;
     const found = after
-      ? session.ledger.items({ ...effects, after }).toReversed()
-      : [{ status: "uncertain" } as const, { newestFirst: true, limit: RECENT_EFFECTS }].flatMap((which) =>
-          session.ledger.items({ ...effects, ...which }),
-        );
+      ? session.find({ kind: "effect", after }).toReversed()
+      : [...session.find({ kind: "effect", status: "uncertain" }), ...latestEffects(session)];
     const isByPosition = (effect: Item): boolean =>
       session.names.isOwn(effect.id) && askersOf(session, effect).messages?.[0] === turn.message;
     return found.filter((effect) => isMeant(effect) && !isByPosition(effect));

@@ -41,6 +41,10 @@ type EffectAt = (position: number) => Item | null | undefined;
 
 /** Calls made together can begin out of order, or be refused, which leaves gaps among the recorded positions. */
 const WIDEST_GAP = 64;
+const RECENT_EFFECTS = 64;
+
+export const latestEffects = (session: RunSession): readonly Item[] =>
+  session.find({ kind: "effect", newestFirst: true, limit: RECENT_EFFECTS });
 
 /** Whether an effect is of another conversation, which gave its run the same name. */
 export const isForeign = ({ scope }: RunSession, effect: Item | undefined): boolean =>

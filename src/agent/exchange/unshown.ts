@@ -2,19 +2,18 @@
 import type { Item } from "../../index.js";
 import { callIn } from "../action.js";
 import { CHAT_TOOLS } from "../chat/tools.js";
-import { isJudgesToRead } from "../judge/results.js";
+import { isJudgesToRead, undoingQuestion } from "../judge/results.js";
 import { flagsIsError, showsUndone } from "../outcome.js";
 import { mayRepeat } from "../plain/repeats.js";
 import { Reader } from "../reader.js";
 import { asShown, showing, withheldFor } from "../shown.js";
-import { isReadAsUndone, tidyAfter } from "../undo.js";
+import { tidyAfter } from "../undo.js";
 import { afterRunning } from "./after-running.js";
 import { recordLookup } from "./answers.js";
 import { isEffectIn, liveCall, type RunContext, type StartedCall } from "./context.js";
 import { isForgotten } from "./forgotten.js";
+import { latestEffects } from "./positions.js";
 import { type HeldResult, type Incoming, lastStepIn } from "./request.js";
-
-const RECENT_EFFECTS = 64;
 
 async function showLookup(context: RunContext, started: StartedCall, { read, isError }: HeldResult): Promise<void> {
   const { session, isJudged } = context;
@@ -30,7 +29,7 @@ async function showEffect({ session, hearing }: RunContext, effect: Item, text: 
   const { ledger } = session;
   const [undone, call] = [ledger.get(effect.compensates ?? ""), callIn(effect)];
   const isUndecided = undone && effect.phase === "in-doubt" && showsUndone(call, text) === undefined;
-  if (isUndecided && (await isReadAsUndone(asShown(ledger, undone), call, text, hearing))) {
+  if (isUndecided && (await hearing?.ask(undoingQuestion(asShown(ledger, undone), call, text), call.name))) {
     await ledger.settle(effect.id, { phase: "done", result: text, fence: effect.fence });
     await tidyAfter(session, undone);
   }
@@ -77,9 +76,8 @@ export class UnshownCalls {
     const lookups = answered.filter(
       (call) => !isEffectIn(options, call.name) && !CHAT_TOOLS.some(({ name }) => name === call.name),
     );
-    const recent = results.some((result) => isEffectIn(options, result.name))
-      ? ledger.items({ session: name, kind: "effect", newestFirst: true, limit: RECENT_EFFECTS })
-      : ledger.unread({ session: name });
+    const hasEffects = results.some((result) => isEffectIn(options, result.name));
+    const recent = hasEffects ? latestEffects(session) : ledger.unread({ session: name });
     const effects = recent.flatMap((effect) => {
       const id = withheldFor(ledger, effect);
       const isDue = effect.phase === "done" || results.some((result) => result.id === id);

@@ -20,32 +20,21 @@ function ruleMeant(finding: ChangeFinding, dialogue: Dialogue): Statement | unde
   const whole = rules.findLast(({ text }) => isSame(text, was));
   if (whole || valueMeant(finding, dialogue)) return whole;
   // The correcting sentence may have been heard as a rule itself, and may repeat the old words.
-  const holding = rules.filter(({ text }) => asWritten(bare(was), text) && !asWritten(bare(now), text));
-  if (new Set(holding.map(({ text }) => text)).size > 1) {
-    reject(
-      `${quote(was)} is in several rules: ${holding.map(({ id }) => quote(id)).join(", ")}. Give one id as \`was\`.`,
-    );
-  }
-  return (
-    holding[0] ??
-    rules.findLast(
-      ({ text, earlier }) => earlier.length > 0 && [text, ...earlier].some((each) => asWritten(bare(was), each)),
-    )
-  );
+  const hasOld = (text: string): unknown => asWritten(bare(was), text);
+  const holding = rules.filter(({ text }) => hasOld(text) && !asWritten(bare(now), text));
+  const ids = holding.map(({ id }) => quote(id)).join(", ");
+  if (new Set(holding.map(({ text }) => text)).size > 1)
+    reject(`${quote(was)} is in several rules: ${ids}. Give one id as \`was\`.`);
+  return holding[0] ?? rules.findLast(({ text, earlier }) => earlier.length > 0 && [text, ...earlier].some(hasOld));
 }
 
 /** The one check of a finding. It touches no ledger, and throws `invalid` if the user said no such thing. */
 export function check(finding: Finding, dialogue: Dialogue, finder: Finder): Ruling {
   if (finding.type === "rule") return checkRule(finding, dialogue, finder);
   if (finding.type === "doubt") {
-    const { in: line, reason } = finding;
-    const error = `Its result was read as leaving that in doubt: ${quote(reason)}`;
-    return {
-      does: "doubts",
-      id: line.id,
-      now: reason,
-      commands: [{ op: "settle", id: line.id, phase: "in-doubt", error }],
-    };
+    const [{ id }, now] = [finding.in, finding.reason];
+    const error = `Its result was read as leaving that in doubt: ${quote(now)}`;
+    return { does: "doubts", id, now, commands: [{ op: "settle", id, phase: "in-doubt", error }] };
   }
   const rule = ruleMeant(finding, dialogue);
   return rule
@@ -65,12 +54,11 @@ function reachingEffects({ ledger, name }: Session, commands: readonly Command[]
 
 /** The judge reads a message before the agent's model does, so the rule that the model points at may be gone. */
 function liftedAlready(session: Session, { was, now, how }: ChangeFinding): Item | undefined {
-  const { ledger, name } = session;
   const isMeant = ({ id, text }: Item): boolean => id === was || asWritten(bare(was), text) !== undefined;
   // Later words that only share some with a lifted rule correct something else.
   const isThisLifting = ({ id, retraction }: Item): unknown =>
-    how === "lifts" || id === was || asWritten(bare(now), ledger.get(retraction?.source ?? "")?.text ?? "");
-  const lifted = ledger.items({ kind: "instruction", session: name, status: "retracted" });
+    how === "lifts" || id === was || asWritten(bare(now), session.ledger.get(retraction?.source ?? "")?.text ?? "");
+  const lifted = session.find({ kind: "instruction", status: "retracted" });
   return session.rules().some(isMeant) ? undefined : lifted.findLast((rule) => isMeant(rule) && isThisLifting(rule));
 }
 

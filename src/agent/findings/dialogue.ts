@@ -3,6 +3,7 @@ import type { Scope } from "../../core/model/scope.js";
 import { maskCredentialsIn } from "../../core/platform/credentials.js";
 import type { Item, Ledger } from "../../index.js";
 import { callIn, type ToolCall } from "../action.js";
+import { cameFrom } from "../inference/recall.js";
 import { fieldsOf, textOf } from "../loose.js";
 import { isValue } from "../names.js";
 import type { Session } from "../session.js";
@@ -93,7 +94,7 @@ export function sessionLines(session: Session, limit?: number): Line[] {
     const line = isWithdrawn(item.status) || item.redacted ? undefined : lineOf(asShown(ledger, item), order);
     if (!line) continue;
     // A transcript has a result apart from its call.
-    const call = lines.get(item.supports[0]?.find(({ inferred }) => inferred?.rule === "result")?.id ?? "");
+    const call = lines.get(cameFrom(item, "result") ?? "");
     const isQuestioned =
       isOut(item) || item.supports.some((set) => set.some(({ id }) => isValue(id) && ledger.get(id)?.proposals));
     if (call) lines.set(call.id, { ...call, text: line.text, unread: line.unread });

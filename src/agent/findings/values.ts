@@ -82,11 +82,8 @@ function reviseKnown(value: Statement, finding: ChangeFinding, { lines }: Dialog
   const recalled = earlier.findLast((text) => isSame(text, finding.now));
   const { words, line } = nowIn ? { words: finding.now, line: nowIn } : latestTyped(finding.now, later, finder);
   const now = recalled ? { text: recalled, line, isTyped: true } : wordsIn(line, words, finder);
-  const work = madeOn(
-    value.text,
-    now.text,
-    later.filter((each) => each.order < line.order),
-  );
+  const between = later.filter((each) => each.order < line.order);
+  const work = madeOn(value.text, now.text, between);
   return { ...unchanged, now: now.text, commands: [...pinning(work, value), revision(id, now)] };
 }
 

@@ -31,14 +31,14 @@ export function latestRequest(memory: RecentPast, action?: Action): InferredEdge
 }
 
 /** Whether the latest turn only answers the agent's request for details. */
-function isAnswer(turn: UserTurn | undefined): turn is UserTurn {
+function givesDetails(turn: UserTurn | undefined): turn is UserTurn {
   return turn !== undefined && ASKING_DETAILS.test(turn.prompt);
 }
 
 /** A lookup that takes nothing from an answer, and would have been made without it, does not rely on it. */
 export function ignoresAnswer(action: Action, memory: RecentPast, flowed: readonly InferredEdge[]): boolean {
   const turn = memory.turns.at(-1);
-  if (action.nature !== "lookup" || action.isShell || action.files.length > 0 || !isAnswer(turn)) return false;
+  if (action.nature !== "lookup" || action.isShell || action.files.length > 0 || !givesDetails(turn)) return false;
   if (flowed.length === 0 || flowed.some((edge) => edge.source === turn)) return false;
   // The answer may pick a record by its name, where the call gives the record's id.
   const own = topicsOf(action.name);
@@ -62,7 +62,7 @@ export function earlierRequest(action: Action, memory: RecentPast): InferredEdge
   const latest = memory.turns.at(-1);
   if (!latest) return [];
   const saysNothing =
-    (isAssent(latest) && latest.topics().size <= 2) || (isAnswer(latest) && action.values.length === 0);
+    (isAssent(latest) && latest.topics().size <= 2) || (givesDetails(latest) && action.values.length === 0);
   if (action.nature !== "effect" && !saysNothing) return [];
   if (!isAssent(latest) && !ASKING.test(latest.prompt)) return [];
   const open = openTurns(memory).slice(0, -1);
@@ -100,8 +100,8 @@ export function choice(memory: RecentPast, known: readonly InferredEdge[]): Infe
 /** The turns that gave the names by which the agent explains a call, as in "Paying by transfer, per policy-7". */
 export function citation(names: readonly Value[], memory: RecentPast): InferredEdge[] {
   return names.flatMap((name) => {
-    const source = memory.sourcesOf(name).findLast(({ isTurn }) => isTurn);
-    return source ? [{ source, rule: "citation", evidence: `the agent cited its ${quote(name.written)}` }] : [];
+    const turn = memory.sourcesOf(name).findLast(({ isTurn }) => isTurn);
+    return edgeTo(turn, "citation", () => `the agent cited its ${quote(name.written)}`);
   });
 }
 

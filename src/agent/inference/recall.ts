@@ -9,8 +9,8 @@ import type { RecentRules } from "./recent-rules.js";
 export type EarlierItem = Pick<Item, "id" | "kind" | "text"> &
   Partial<Pick<Item, "data" | "authority" | "supports" | "input" | "result" | "phase" | "probe" | "provenance">>;
 
-/** The item that an ingested result or instruction came from. */
-function originOf({ supports }: EarlierItem, rule: "result" | "sentence"): string | undefined {
+/** The call that an ingested result came from, or the message that a rule did. */
+export function cameFrom({ supports }: EarlierItem, rule: "result" | "sentence"): string | undefined {
   return supports?.[0]?.find((pin) => pin.inferred?.rule === rule)?.id;
 }
 
@@ -43,7 +43,7 @@ export function recall(
   calls: CallReader,
 ): void {
   const items = new Map(Array.from(earlier, (item) => [item.id, item]));
-  const answered = new Set(Array.from(items.values(), (item) => originOf(item, "result")));
+  const answered = new Set(Array.from(items.values(), (item) => cameFrom(item, "result")));
   for (const [id, item] of items) {
     const { kind, text, phase = "done" } = item;
     const { tool, failed, speaker } = fieldsOf(item.data);
@@ -51,13 +51,13 @@ export function recall(
     const content = [text, tool || speaker ? "" : textOf(item.data), textOf(item.result)].join("\n").trim();
     const file = calls.fileOf(item);
     // A rule that was stated formally names its prompt as its source, and does not fall with it.
-    const messageId = kind === "instruction" ? (originOf(item, "sentence") ?? item.provenance?.source) : undefined;
+    const messageId = kind === "instruction" ? (cameFrom(item, "sentence") ?? item.provenance?.source) : undefined;
     if (kind === "instruction") standing.add({ id, text, messageId });
     if (file) memory.returned(id, sightOf(file), "", false);
     else if (kind === "observation" && item.authority === "user") memory.userSaid(id, text);
     else if (speaker === "agent") memory.agentSaid(text);
     else if (tool || kind === "effect") {
-      memory.returned(id, actionIn(items.get(originOf(item, "result") ?? id) ?? item, calls), content, failed === true);
+      memory.returned(id, actionIn(items.get(cameFrom(item, "result") ?? id) ?? item, calls), content, failed === true);
     } else if (!messageId || !items.has(messageId)) memory.wasShown(id, content);
   }
 }

@@ -6,10 +6,11 @@ import { sharedTopics, type Topics, topicsOf } from "../text/words.js";
 import { once, type Suggestion, suggestion } from "./infer.js";
 
 /** An instruction, and the message that it is a sentence of. */
-export interface Rule {
+interface KeptRule {
   readonly id: string;
   readonly text: string;
   readonly messageId?: string;
+  readonly topics: Topics;
 }
 
 const RULES_KEPT = 100;
@@ -26,16 +27,12 @@ function topicsOfCall({ name, input }: Action): Map<string, string> {
   return topicsOf([name, ...leaves].join(" ").slice(0, TOPIC_LENGTH));
 }
 
-interface KeptRule extends Rule {
-  readonly topics: Topics;
-}
-
 /** The latest rules, which calls may rely on. */
 export class RecentRules {
   readonly #rules: KeptRule[] = [];
   readonly #byTopic = new Map<string, Set<KeptRule>>();
 
-  add(rule: Rule): void {
+  add(rule: Omit<KeptRule, "topics">): void {
     const kept = { topics: topicsOf(rule.text.slice(0, TOPIC_LENGTH)), ...rule };
     for (const topic of kept.topics.keys()) addTo(this.#byTopic, topic, kept);
     const oldest = this.#rules.push(kept) > RULES_KEPT && this.#rules.shift();

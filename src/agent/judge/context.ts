@@ -1,19 +1,17 @@
 // What a question shows of the past. The first look costs the same in any chat, and the judge asks if it needs more.
-import type { Line, Statement } from "../findings/dialogue.js";
+import { type Line, linesElsewhere, type Statement, statementsIn } from "../findings/dialogue.js";
+import type { Session } from "../session.js";
+import { LONGEST_PROMPT } from "./judge.js";
 import { fitting, Labels, related, said, shown, sizeOf } from "./record.js";
 
 const ROOM = { rules: 6000, recent: 1100, related: 700 } as const;
 const LONGEST = { rule: 400, user: 300, call: 200, reply: 140 } as const;
 const LONGEST_LOOKED_BACK = { user: 2000, call: 400, reply: 0 } as const;
 const MOST_SEARCHED = 300;
-
-/** What came before the thing that is being read. */
-export interface Past {
-  readonly lines: readonly Line[];
-  readonly rules: readonly Statement[];
-  /** The lines are only the latest. */
-  readonly isCut: boolean;
-}
+/** A page of the past leaves this much for the task and for what is being read. */
+const ROOM_BESIDE_PAGE = { message: 17_000, results: 19_000 } as const;
+/** How much of the user's other chats a first look chooses from. */
+const NEAR = { chats: 4, items: 50 } as const;
 
 export interface ShownPast {
   readonly record: string[];
@@ -52,7 +50,7 @@ function rulesFor(text: string, rules: readonly Statement[]): Statement[] {
 }
 
 /** The rules, the latest lines, and a few older ones that share words with the new text. */
-export function firstLook(text: string, { lines, rules, isCut }: Past): ShownPast {
+function firstLook(text: string, lines: readonly Line[], rules: readonly Statement[], isCut: boolean): ShownPast {
   const latest = lines.slice(-MOST_SEARCHED).reverse();
   const recent = fitting(latest, ROOM.recent, briefly);
   const older = latest
@@ -68,11 +66,36 @@ export function firstLook(text: string, { lines, rules, isCut }: Past): ShownPas
 }
 
 /** A page of all that was stated or looked up, newest first, beginning with the entry `from`. */
-export function lookBack(from: number, { lines, rules }: Past, room: number): ShownPast {
+function lookBack(from: number, lines: readonly Line[], rules: readonly Statement[], room: number): ShownPast {
   const entries = [...rules, ...lines.filter(({ role }) => role !== "reply").reverse()];
   const isLine = (entry: Line | Statement): entry is Line => "role" in entry;
   const page = fitting(entries.slice(from), room, (entry) => (isLine(entry) ? fully(entry) : ruleLine(entry)));
   const end = from + page.length;
   const pagedRules = page.filter((entry): entry is Statement => !isLine(entry));
   return contextOf(pagedRules, page.filter(isLine), fully, end < entries.length ? end : undefined);
+}
+
+/** What came before the line that is being read, whose words are `text`: a first look, or else the page at `from`. */
+export function pastShown(
+  session: Session,
+  subject: Line | undefined,
+  text: string,
+  lines: readonly Line[],
+  from?: number,
+): ShownPast {
+  // Outside a conversation, only what an effect's result says of itself is read.
+  if (!subject || !lines.some(({ role }) => role === "user")) return contextOf([], [], briefly);
+  const isEarlier = ({ order }: Line | Statement): boolean => order < subject.order;
+  const isMessage = subject.role === "user";
+  const chats = isMessage ? session.otherChats() : [];
+  const rules = isMessage ? statementsIn(session, lines, session.rules()).filter(isEarlier) : [];
+  const earlier = lines.filter(isEarlier);
+  const room = LONGEST_PROMPT - ROOM_BESIDE_PAGE[isMessage ? "message" : "results"];
+  if (from !== undefined) return lookBack(from, [...linesElsewhere(chats), ...earlier], rules, room);
+
+  const isCut =
+    chats.length > NEAR.chats ||
+    chats.some((chat) => session.ledger.count({ session: chat.name }) > NEAR.items) ||
+    session.find({ limit: 1 })[0].id !== lines[0].id;
+  return firstLook(text, [...linesElsewhere(chats.slice(-NEAR.chats), NEAR.items), ...earlier], rules, isCut);
 }

@@ -54,6 +54,8 @@ function answerIn(given: unknown, shape: z.ZodObject): unknown {
 /** The questions of one request. Where there is no answer, `notes` says why. */
 export class Hearing {
   readonly notes: string[] = [];
+  /** The ids of the listed work that the judge has looked at. */
+  readonly triaged = { affected: [] as string[], cleared: [] as string[] };
   readonly #judge: Judge;
   readonly #deadline: number;
   #failures = 0;

@@ -54,7 +54,8 @@ const lists = {
   lookBack: z.array(z.string()),
 };
 
-const shown = ({ text, own }: Piece): string => `${isPasted(own) ? " (pasted, and no rule)" : ""}: ${literal(text)}`;
+const pieceLine = ({ text, own }: Piece): string =>
+  `${isPasted(own) ? " (pasted, and no rule)" : ""}: ${literal(text)}`;
 
 const typedWords = (pieces: readonly Piece[]): string =>
   pieces.flatMap(({ text, own }) => (isPasted(own) ? [] : text)).join(" ");
@@ -63,7 +64,7 @@ const typedWords = (pieces: readonly Piece[]): string =>
 export function partsOf({ text }: Line): Piece[][] {
   const [pieces, parts] = [piecesOf(text), [] as Piece[][]];
   for (let at = 0; at < pieces.length; at += parts[parts.length - 1].length) {
-    parts.push(fitting(pieces.slice(at, at + 1000), LONGEST_PART, shown));
+    parts.push(fitting(pieces.slice(at, at + 1000), LONGEST_PART, pieceLine));
   }
   return parts;
 }
@@ -82,7 +83,7 @@ export function messageQuestion(
   hasUser: boolean,
 ): JudgeQuestion<Verdict, typeof lists> {
   const labels = new Labels<number>("S");
-  const record = [...context.record, "NEW message:", ...part.map((piece, at) => labels.add(at) + shown(piece))];
+  const record = [...context.record, "NEW message:", ...part.map((piece, at) => labels.add(at) + pieceLine(piece))];
   const since = shownOfLater(later).map(laterLine);
   if (since.length > 0)
     record.push("Said since. Leave out each correction that this takes back or changes again:", ...since);

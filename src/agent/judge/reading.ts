@@ -5,13 +5,13 @@ import { defined } from "../../core/model/json.js";
 import { quote } from "../../core/model/wording.js";
 import type { Command } from "../../index.js";
 import { dropping } from "../findings/apply.js";
-import { type Line, linesElsewhere, sessionLines, statementsIn } from "../findings/dialogue.js";
+import { type Line, sessionLines } from "../findings/dialogue.js";
 import type { Ruling } from "../findings/finding.js";
 import { shortDigest } from "../names.js";
 import type { Reader } from "../reader.js";
 import type { Session } from "../session.js";
-import { firstLook, lookBack, type Past, type ShownPast } from "./context.js";
-import { type Hearing, LONGEST_PROMPT } from "./judge.js";
+import { pastShown } from "./context.js";
+import type { Hearing } from "./judge.js";
 import { messageQuestion, partsOf, shownOfLater, type Verdict } from "./message.js";
 import { resultsQuestion, type TurnEnd } from "./results.js";
 
@@ -39,12 +39,6 @@ interface ReadingLimits {
   readonly turn?: Omit<TurnEnd, "results">;
 }
 
-/** A page of the past leaves this much for the task and for what is being read. */
-const ROOM_BESIDE_PAGE = { user: 17_000, call: 19_000, reply: 0 } as const;
-
-/** How much of the user's other chats a first look chooses from. */
-const NEAR = { chats: 4, items: 50 } as const;
-
 const keyOf = ({ id }: Line): string => shortDigest(id, 16);
 
 export const progressOf = ({ ledger }: Session, line: Line): ReadingProgress =>
@@ -52,32 +46,6 @@ export const progressOf = ({ ledger }: Session, line: Line): ReadingProgress =>
 
 export const noteProgress = (session: Session, line: Line, progress: Partial<ReadingProgress>): Promise<unknown> =>
   session.note([PROGRESS.set(defined({ ...progressOf(session, line), ...progress }), keyOf(line))]);
-
-function pastShown(
-  session: Session,
-  subject: Line | undefined,
-  text: string,
-  lines: readonly Line[],
-  from?: number,
-): ShownPast {
-  const isEarlier = ({ order }: { order: number }): boolean => subject !== undefined && order < subject.order;
-  // Outside a conversation, only what an effect's result says of itself is read.
-  const isChat = subject && lines.some(({ role }) => role === "user");
-  const isMessage = subject?.role === "user";
-  const chats = isMessage ? session.otherChats() : [];
-  const elsewhere = from === undefined ? linesElsewhere(chats.slice(-NEAR.chats), NEAR.items) : linesElsewhere(chats);
-  const { ledger, name } = session;
-  const past: Past = {
-    lines: isChat ? [...elsewhere, ...lines.filter(isEarlier)] : [],
-    rules: isMessage ? statementsIn(session, lines, session.rules()).filter(isEarlier) : [],
-    isCut:
-      chats.length > NEAR.chats ||
-      chats.some((chat) => ledger.count({ session: chat.name }) > NEAR.items) ||
-      (Boolean(isChat) && ledger.items({ session: name, limit: 1 })[0].id !== lines[0].id),
-  };
-  if (from === undefined) return firstLook(text, past);
-  return lookBack(from, past, LONGEST_PROMPT - ROOM_BESIDE_PAGE[subject?.role ?? "call"]);
-}
 
 async function applyVerdict(
   reader: Reader,
@@ -91,11 +59,9 @@ async function applyVerdict(
   await session.user.sync();
   // What was only assumed may have been so from the very start.
   const isUnsaid = findings.some((finding) => finding.type === "change" && finding.was === "" && !finding.wasIn);
-  const start = isUnsaid ? session.ledger.items({ session: session.name, limit: 1 }) : [];
-  const rulings = await reader.apply(findings, "judge", [
-    ...start.map(({ id }): Line => ({ id, order: -1, role: "reply", text: "" })),
-    ...lines,
-  ]);
+  const [first] = isUnsaid ? session.find({ limit: 1 }) : [];
+  const start: Line[] = first ? [{ id: first.id, order: -1, role: "reply", text: "" }] : [];
+  const rulings = await reader.apply(findings, "judge", [...start, ...lines]);
   const news = rulings.filter(({ commands, does }) => commands.length > 0 && does !== "doubts");
   // Later messages were read without this. One may lift a new rule, or take back a change in words that were not shown.
   const shown = news.some(({ does }) => does === "adds") ? [] : shownOfLater(later);

@@ -11,7 +11,8 @@ const MOST_WORDS = 200;
 export const said = (text: string, length: number): string => literal(excerpt(text, length));
 
 /** A line without its label. Each of its parts is cut to `length`. */
-export function shown({ role, text, call }: Line, length: number, argumentsLength = LONGEST_ARGUMENTS): string {
+export function shown(line: Omit<Line, "id" | "order">, length: number, argumentsLength = LONGEST_ARGUMENTS): string {
+  const { role, text, call } = line;
   if (!call) return `${role === "user" ? "user" : "assistant"}: ${said(text, length)}`;
   const made = `tool ${said(call.name, 80)} ${excerpt(literal(call.input), argumentsLength)}`;
   return text ? `${made} returned ${said(text, length)}` : made;

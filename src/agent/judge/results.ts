@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { Item } from "../../index.js";
-import { callIn } from "../action.js";
+import { callIn, type ToolCall } from "../action.js";
 import type { Line } from "../findings/dialogue.js";
 import type { Finding } from "../findings/finding.js";
-import { textOf } from "../loose.js";
+import { jsonOf, textOf } from "../loose.js";
 import { couldDeny, outcomeOf } from "../outcome.js";
 import type { ShownPast } from "./context.js";
 import type { JudgeQuestion } from "./judge.js";
@@ -87,7 +87,13 @@ const UNDOING_TASK = `An assistant did something, and later made a call that may
 
 const undoingLists = { undone: z.array(z.string()) };
 
-export function undoingQuestion(effect: Line, undoing: Line): JudgeQuestion<boolean, typeof undoingLists> {
-  const record = [`earlier ${shown(effect, 1000, 600)}`, `later ${shown(undoing, LONGEST_RESULT, 600)}`];
+/** Whether the prose of a later call's result says that an effect has been undone. */
+export function undoingQuestion(effect: Item, call: ToolCall, result: unknown): JudgeQuestion<boolean> {
+  const line = (made: ToolCall, returned: unknown, length: number): string =>
+    shown({ role: "call", call: made, text: textOf(jsonOf(returned)) }, length, 600);
+  const record = [
+    `earlier ${line(callIn(effect), effect.result, 1000)}`,
+    `later ${line(call, result, LONGEST_RESULT)}`,
+  ];
   return { task: UNDOING_TASK, lists: undoingLists, record, read: ({ undone }) => undone.length > 0 };
 }

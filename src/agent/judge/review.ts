@@ -1,16 +1,15 @@
 import * as z from "zod";
 import { literal } from "../../core/model/wording.js";
-import type { Item, Ledger } from "../../index.js";
+import type { Behind, Item, Ledger } from "../../index.js";
 import type { Line } from "../findings/dialogue.js";
 import { fieldsOf } from "../loose.js";
 import type { JudgeQuestion } from "./judge.js";
 import { Labels, said, shown } from "./record.js";
 
 /** A change, and the version that work knew before it. With none, it is a rule that is new to the work. */
-export interface ChangeUnderWork {
-  readonly id: string;
-  readonly had?: number;
-}
+export type ChangeUnderWork = Behind["changes"][number];
+
+type ChangeLine = Pick<Item, "id" | "text">;
 
 /** A line of the record: a piece of work or a part of one, or a message that asked for some. */
 export interface ReviewLine {
@@ -66,9 +65,12 @@ function changeLine(ledger: Ledger, { id, had }: ChangeUnderWork, length: number
   return `${was} is now ${said(text, length)}${by}${whole(provenance.source, "in", text)}`;
 }
 
-export function changeLines(ledger: Ledger, changes: readonly ChangeUnderWork[]): string[] {
-  const length = Math.min(600, ROOM_FOR_CHANGES / changes.length / 4);
-  return changes.map((change) => changeLine(ledger, change, length).slice(0, ROOM_FOR_CHANGES / changes.length));
+export function changeLines(ledger: Ledger, changes: readonly ChangeUnderWork[]): ChangeLine[] {
+  const room = ROOM_FOR_CHANGES / changes.length;
+  return changes.map((change) => ({
+    id: change.id,
+    text: changeLine(ledger, change, Math.min(600, room / 4)).slice(0, room),
+  }));
 }
 
 /** A piece of work in full, since what is cut cannot be cleared. A long one takes several entries. */
@@ -82,7 +84,7 @@ export function entriesOf(item: Item, line: Line | undefined): ReviewLine[] {
 }
 
 export function reviewQuestion(
-  changes: readonly { readonly id: string; readonly text: string }[],
+  changes: readonly ChangeLine[],
   earlier: readonly ReviewLine[],
   entries: readonly ReviewLine[],
 ): JudgeQuestion<AffectedWork[], typeof lists> {

@@ -1,4 +1,4 @@
-// A call that is repeated with another value, after the user has spoken, may show a change of mind. It takes no words.
+// A call that is repeated with another value, after the user has spoken, may show a change of mind.
 import { groupBy } from "../../core/model/collections.js";
 import type { Json } from "../../core/model/json.js";
 import type { Action, ToolCall } from "../action.js";
@@ -11,7 +11,7 @@ import { isDay, LONGEST_VALUE, wordsFor } from "../text/wording.js";
 const IDENTIFIER = /^(?=.*\d)[^\s:]{5,}$|^[A-Z]{6}$|^\w+(?:[-/.]\w+){2,}$/;
 /** An expression or a text is the agent's own making, where a setting is a few words. */
 const SETTING = /^[^\s+*]+(?: [^\s+*]+){0,4}$/;
-
+/** With one of these, the user wants the new value beside the old. */
 const ADDING = /\b(?:also|too|as well|compare|both)\b/i;
 
 const isSetting = (value: string): boolean => SETTING.test(value) && (isDay(value) || !IDENTIFIER.test(value));
@@ -38,23 +38,19 @@ function givenFor(value: string, messages: readonly Line[]): { words?: string; l
 
 function changeFrom(earlier: Line, call: ToolCall, lines: readonly Line[]): ChangeFinding | undefined {
   const messages = lines.filter(({ role }) => role === "user");
+  const saidBefore = messages.filter(({ order }) => order < earlier.order);
+  const saidSince = messages.filter(({ order }) => order > earlier.order);
   const [before, after] = [settingsOf((earlier.call as ToolCall).input), settingsOf(call.input)];
   const changed = [...before].filter(([field, old]) => (after.get(field) ?? old).toLowerCase() !== old.toLowerCase());
   // The way back is another journey.
   const isSwapped = changed.filter(([, old]) => [...after.values()].includes(old)).length > 1;
   if (isSwapped || !changed.every(([, old]) => isSetting(old))) return undefined;
   const changes = changed.flatMap(([field, old]) => {
-    const was = givenFor(
-      old,
-      messages.filter(({ order }) => order < earlier.order),
-    );
-    const now = givenFor(
-      after.get(field) as string,
-      messages.filter(({ order }) => order > earlier.order),
-    );
+    const was = givenFor(old, saidBefore);
+    const now = givenFor(after.get(field) as string, saidSince);
     // With nothing spelt out, only a call that answers the message at once shows what the message meant.
-    const isAnswer = now && !lines.some(({ call, order }) => call && order > now.line.order);
-    return was && now && (now.words || isAnswer) && !ADDING.test(now.line.text) ? { was, now } : [];
+    const isAtOnce = now && !lines.some(({ call, order }) => call && order > now.line.order);
+    return was && now && (now.words || isAtOnce) && !ADDING.test(now.line.text) ? { was, now } : [];
   });
   const { was, now } = changes.find((change) => change.now.words) ?? changes[0] ?? {};
   if (!was || !now) return undefined;

@@ -1,4 +1,4 @@
-// All the English that is left, for when no model reads a message. It prefers to miss.
+// The English patterns that hear a rule when no model reads a message. They prefer to miss.
 import type { Line } from "../findings/dialogue.js";
 import type { Finding } from "../findings/finding.js";
 import { unlabelled } from "../findings/quotation.js";
@@ -14,9 +14,6 @@ const MUST = /\bmust(?:n't| not)?\b(?! (?:have|say|admit|be (?:a|an|something|wh
 /** Code, or a line of a program's output. */
 const MACHINE = /^(?:[\w.]+:|[/{[<#$])|[{};]$/;
 
-/** Whether a sentence forbids a path or a command by name. It takes knowledge of a shell. */
-export type IsBan = (sentence: string) => boolean;
-
 /** Whether a sentence begins as a command, or says that something must be so. */
 export function statesRule(sentence: string): boolean {
   const text = unlabelled(sentence)
@@ -25,13 +22,10 @@ export function statesRule(sentence: string): boolean {
   return !text.endsWith("?") && (COMMAND.test(text) || (MUST.test(text) && !MACHINE.test(text)));
 }
 
-function ruleSentencesIn(text: string, isBan?: IsBan): string[] {
-  const sentences = typedIn(text).filter(({ text }) => text.length <= LONGEST_RULE);
-  return sentences.flatMap(({ text, own }) => (statesRule(own) || (!own.endsWith("?") && isBan?.(text)) ? text : []));
-}
-
-export function plainRulesIn(message: Line, isBan?: IsBan): Finding[] {
-  return [...new Set(ruleSentencesIn(message.text, isBan))]
-    .slice(0, MOST_HEARD)
-    .map((words) => ({ type: "rule", words, in: message }));
+/** `isBan` says whether a sentence forbids a path or a command by name, which takes knowledge of a shell. */
+export function plainRulesIn(message: Line, isBan?: (sentence: string) => boolean): Finding[] {
+  const sentences = typedIn(message.text)
+    .filter(({ text }) => text.length <= LONGEST_RULE)
+    .flatMap(({ text, own }) => (statesRule(own) || (!own.endsWith("?") && isBan?.(text)) ? text : []));
+  return [...new Set(sentences)].slice(0, MOST_HEARD).map((words) => ({ type: "rule", words, in: message }));
 }

@@ -1,4 +1,4 @@
-import { digest, type Json } from "../../core/model/json.js";
+import type { Json } from "../../core/model/json.js";
 import { asTitle, LONGEST_TITLE, startOf } from "../../core/model/wording.js";
 
 const LONGEST_INPUT = 4000;
@@ -15,11 +15,6 @@ export function excerpt(text: string, length: number): string {
 export function oneLine(text: string): string {
   const start = text.trimStart().slice(0, 10 * LONGEST_TITLE);
   return asTitle(start.replace(/[\s\p{Cc}]+/gu, " ").trim());
-}
-
-/** What identifies the whole of a text that was stored in part. */
-export function ifCut(text: string, length: number): { length?: number; digest?: string } {
-  return text.length <= length ? {} : { length: text.length, digest: digest(text) };
 }
 
 /** A call's arguments at a size worth storing. Short ones, such as a path beside a file's content, stay whole. */

@@ -7,8 +7,8 @@ import { behindOn, isOut, sessionLines } from "../findings/dialogue.js";
 import { type Finding, type Ruling, reject } from "../findings/finding.js";
 import { bare } from "../findings/quotation.js";
 import type { Hearing } from "../judge/judge.js";
-import { Reader } from "../reader.js";
 import type { Session } from "../session.js";
+import { triageChats } from "../triage.js";
 import type { InputOf } from "./table.js";
 
 /** What a tool works with. `seen` is the position of the brief that the model had. */
@@ -41,8 +41,8 @@ function checkWords(fields: Record<string, string>): void {
   }
 }
 
-function wordsFor({ id, now, does, proposal, commands }: Ruling, isOpen: boolean): string {
-  if (proposal && isOpen)
+function answerFor({ id, now, does, proposal, commands }: Ruling, isWaiting: boolean): string {
+  if (proposal && isWaiting)
     return `Only the user can change the rule ${quote(id)}, so this is the proposal ${quote(proposal)}. Tell the user.`;
   if (proposal) return `The user has already answered this correction of ${quote(id)}. The rule stands as it is.`;
   if (does === "adds") return `${quote(now)} is the rule ${quote(id)}.`;
@@ -55,22 +55,17 @@ async function point({ session, hearing }: ToolContext, finding: Finding): Promi
   const { ledger } = session;
   await session.user.sync();
   const ruling = await applyFinding(session, finding, "model", sessionLines(session));
-  if (ruling.does === "lifts" && ruling.commands.length === 0) return { text: wordsFor(ruling, false) };
-  await new Reader(session, hearing).triage();
-  const isOpen = ledger.get(ruling.id)?.proposals?.includes(ruling.proposal ?? "") === true;
+  if (ruling.does === "lifts" && ruling.commands.length === 0) return { text: answerFor(ruling, false) };
+  await triageChats(session, hearing);
+  const isWaiting = ledger.get(ruling.id)?.proposals?.includes(ruling.proposal ?? "") === true;
   const fallenWith = (id: string): string[] => ledger.dependents(id).filter((each) => isOut(ledger.get(each) as Item));
   const fallen = reachableFrom(ruling.does === "adds" ? [] : [ruling.id], fallenWith);
   const [effects, reopened] = [true, false].map((isEffect) =>
     [...fallen].slice(1).filter((id) => (ledger.get(id)?.kind === "effect") === isEffect),
   );
   const listed = behindOn(session, ruling.id).filter((id) => !fallen.has(id));
-  return {
-    text: wordsFor(ruling, isOpen),
-    ruling: isOpen ? ruling : { ...ruling, proposal: undefined },
-    reopened,
-    effects,
-    listed,
-  };
+  const standing = isWaiting ? ruling : { ...ruling, proposal: undefined };
+  return { text: answerFor(ruling, isWaiting), ruling: standing, reopened, effects, listed };
 }
 
 export async function pointAtCorrection(

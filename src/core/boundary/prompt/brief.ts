@@ -68,6 +68,7 @@ export interface Use extends UseItem {
 }
 
 const SPARE_TOKENS = 4000;
+const NOT_A_COUNT = "countTokens must return a number at once, as in (text) => encode(text).length.";
 /**
  * Sections that give a step no pins. A selection covers the goal, the rules and the pinned items, and the other three
  * warn of work that the step must not build on.
@@ -87,11 +88,7 @@ const options = z.lazy(() =>
   }),
 );
 
-/** What changes least comes first. */
-const ORDER = [
-  ...["goal", "rules", "pinned", "changed", "agenda", "review", "inDoubt", "stale"],
-  ...["done", "standing", "givenUp", "open", "next", "budgets", "counts"],
-] as BriefSection["name"][];
+const ORDER = Object.keys(HEADINGS) as BriefSection["name"][];
 
 type SectionEntry = readonly [section: BriefSection["name"], entry: BriefEntry];
 
@@ -138,10 +135,7 @@ export function brief(view: View, given: BriefOptions = {}): Brief {
   const count = (text: string): number => {
     const tokens = countTokens(text);
     if (typeof tokens === "number" && tokens >= 0) return tokens;
-    throw new RelianceError(
-      "invalid",
-      "countTokens must return a number at once, as in (text) => encode(text).length.",
-    );
+    throw new RelianceError("invalid", NOT_A_COUNT);
   };
   const musts = Object.entries(required(view, audience)) as [keyof RequiredNodes, number[]][];
   const shown = new Set(musts.flatMap(([, nodes]) => nodes));

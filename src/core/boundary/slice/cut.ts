@@ -30,7 +30,7 @@ export interface SliceOptions {
  * The support sets that go into a slice: an item's strongest, or all of them if it is reopened, since any could restore
  * it.
  */
-function groundsOf(view: View, node: number): Link[][] {
+function carriedSets(view: View, node: number): Link[][] {
   // A replaced effect is never stale. With supports, the receiver would work out that it is.
   if (view.records.get(node).effect?.replacedBy !== undefined) return [];
   // An effect that came in a slice keeps the sets that it came with: only its sender knows which pins are outdated.
@@ -78,7 +78,7 @@ export function itemsFor(
   const named = request.for.map((id) => view.node(id));
   const nodes = new Set(named);
   for (const node of nodes)
-    for (const links of groundsOf(view, node)) for (const { member } of links) if (mayHold(member)) nodes.add(member);
+    for (const links of carriedSets(view, node)) for (const { member } of links) if (mayHold(member)) nodes.add(member);
   const binding = [...inForce(view, "instruction", request.scope), ...inForce(view, "criterion", request.scope)];
   for (const node of [...effectsAfter(view, named, nodes), ...binding]) if (mayHold(node)) nodes.add(node);
   for (const id of request.withdrawn ?? []) nodes.add(view.node(id));
@@ -86,7 +86,7 @@ export function itemsFor(
   return ascending(nodes).map((node) => {
     const item = carry(view, node);
     const { meaning, accepted, stamp } = view.records.get(node);
-    const sets = groundsOf(view, node).map((links) => links.filter(({ member }) => nodes.has(member)));
+    const sets = carriedSets(view, node).map((links) => links.filter(({ member }) => nodes.has(member)));
     const grounds = sets.map((links) => [...new Set(links.map(({ member }) => view.id(member)))]);
     const after = item.after?.filter((id) => nodes.has(view.node(id)));
     const whole = defined({

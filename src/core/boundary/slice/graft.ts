@@ -1,4 +1,5 @@
 import { outranks } from "../../model/authority.js";
+import { getOrMake } from "../../model/collections.js";
 import type { Checked } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { isBound, isWithdrawn, type Pin } from "../../model/item.js";
@@ -187,7 +188,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
   function pinOf(pin: Pin): Pin {
     const member = work.get(pin.id);
     if (!member) return pin;
-    const numbers = numbering.get(pin.id) ?? numbersOf(member);
+    const numbers = getOrMake(numbering, pin.id, () => numbersOf(member));
     return { ...pin, id: idOf(pin.id), version: numbers.get(pin.version) ?? numbers.get(member.version) ?? 1 };
   }
 
@@ -197,9 +198,7 @@ export function graftInto(context: Deciding, result: SliceResult, slice: Slice, 
     // A version that is missing here was redacted, or kept out by the sender's correction.
     const last = versions.findLast(({ source }) => source === delegate)?.version ?? 1;
     const theirs = [member, ...(member.earlier ?? [])];
-    const numbers = new Map(theirs.map((wording) => [wording.version, ours.get(contentKey(wording)) ?? last]));
-    numbering.set(member.id, numbers);
-    return numbers;
+    return new Map(theirs.map((wording) => [wording.version, ours.get(contentKey(wording)) ?? last]));
   }
 
   return { isNews, place, connect, doubt };

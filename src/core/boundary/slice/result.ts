@@ -17,7 +17,7 @@ import { maskedContent } from "./privacy.js";
  * The outdated versions of an item that are still pinned. The sender numbers versions its own way, so it needs their
  * content.
  */
-function outdatedVersions(view: View, node: number): CarriedWording[] {
+function pinnedOldWordings(view: View, node: number): CarriedWording[] {
   const { graph } = view.engine;
   const versions = new Set<number>();
   for (let use = graph.useStart[node], end = use + graph.useCount[node]; use < end; use++) {
@@ -100,7 +100,7 @@ export function result(view: View): SliceResult {
       supersededBy,
       authority: lower(item.authority, "agent"),
       disputes: item.disputes?.map((dispute) => ({ ...dispute, authority: lower(dispute.authority, "agent") })),
-      earlier: ifAny(outdatedVersions(view, node)),
+      earlier: ifAny(pinnedOldWordings(view, node)),
       changedAt: changedAt(view, node),
       ...(isBound(item.kind) && rulesWhenWritten(view, node, differing)),
       unverified: unverified ?? ((trouble && item.status !== "gone") || isDoubted(node) ? (true as const) : undefined),
