@@ -22,11 +22,10 @@ export class IntList {
     for (let at = 0; at < this.length; at++) visit(this.values[at]);
   }
 
-  retain(isKept: (value: number) => boolean): this {
+  retain(isKept: (value: number) => boolean): void {
     let kept = 0;
     for (let at = 0; at < this.length; at++) if (isKept(this.values[at])) this.values[kept++] = this.values[at];
     this.length = kept;
-    return this;
   }
 
   /** The entries, until the list next changes. */

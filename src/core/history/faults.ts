@@ -56,11 +56,8 @@ export function refuseDeleted(name: string): never {
 }
 
 export function refuseOccupied(name: string): never {
-  refuse(
-    "exists",
-    `The ledger ${quote(name)} has a history already.`,
-    "Import under another name, or into a new file.",
-  );
+  const advice = "Import under another name, or into a new file.";
+  refuse("exists", `The ledger ${quote(name)} has a history already.`, advice);
 }
 
 /** What went wrong, as part of another message. */

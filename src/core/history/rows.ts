@@ -37,6 +37,11 @@ export function rowValues(ledger: number, { seq, part, parts, format, checksum, 
   return [ledger, seq, part, parts, format, checksum, body];
 }
 
+/** The values of each row of a whole history. */
+export async function* historyValues(ledger: number, history: AsyncIterable<Transaction>) {
+  for await (const transaction of history) for (const row of toRows(transaction)) yield rowValues(ledger, row);
+}
+
 const isSound = ({ checksum, body }: HistoryRow): boolean => typeof body === "string" && crc32(body) === checksum;
 
 function parseRow(row: HistoryRow): Transaction {
@@ -46,11 +51,9 @@ function parseRow(row: HistoryRow): Transaction {
   return { format, seq, ...JSON.parse(body) };
 }
 
-/** What a row's body has in it if its events hold this text. Every body has the empty string. */
-export const needleOf = (text?: string): string => (text === undefined ? "" : JSON.stringify(text));
-
+/** What a row's body has in it if its events hold one of a scrub's texts. */
 export function needlesOf({ mentioning }: Scrub): string[] {
-  return mentioning.map((text) => needleOf(text).slice(0, text.endsWith("/") ? -1 : undefined));
+  return mentioning.map((text) => JSON.stringify(text).slice(0, text.endsWith("/") ? -1 : undefined));
 }
 
 export function scrubRow(row: HistoryRow, scrub: Scrub): HistoryRow {
@@ -77,18 +80,22 @@ export function* fromRows(rows: readonly HistoryRow[], range: HistoryRange): Gen
   }
 }
 
+/** A page has the rows after `seq` and `part`, up to `upTo`. It may leave out those whose bodies lack the `needle`. */
+type PageBounds = readonly [seq: number, part: number, upTo: number, needle: string];
+
 /**
  * Reads a range page by page, so that no query stays open while the reader works. Each page must come from a history
  * that has `known`, so a restore between two pages cannot join two histories into one.
  */
 export async function* readPages(
   range: HistoryRange,
-  pageAfter: (last: { seq: number; part: number }, known: Position) => Promise<readonly HistoryRow[]>,
+  readPage: (bounds: PageBounds, known: Position) => Promise<readonly HistoryRow[]>,
 ): AsyncGenerator<Transaction> {
-  let { after = 0, known = START } = range;
+  let { after = 0, known = START, upTo = Number.MAX_SAFE_INTEGER, mentioning } = range;
+  const needle = JSON.stringify(mentioning) ?? "";
   let unjoined: HistoryRow[] = [];
   for (let last: Pick<HistoryRow, "seq" | "part"> | undefined = { seq: after + 1, part: 0 }; last; ) {
-    const page = await pageAfter(last, known);
+    const page = await readPage([last.seq, last.part, upTo, needle], known);
     const end = page.at(-1);
     const rows = unjoined.concat(page);
     // The last transaction may go on in the next page. In a damaged history, `parts` itself may be wrong.

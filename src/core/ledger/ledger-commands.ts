@@ -4,9 +4,11 @@ import { refuse } from "../model/errors.js";
 import * as field from "../model/fields.js";
 import { optionsOf, parse, parseCommand, parseCommands } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
+import type { Deciding } from "../rules/decide/context.js";
 import { decideAll } from "../rules/decide/decide.js";
 import { guarded } from "../rules/decide/proposals.js";
-import { preview } from "../rules/trial.js";
+import type { Plan } from "../rules/trial.js";
+import type { Lease } from "../state/tables.js";
 import { onGrounds } from "../work/effect.js";
 import type { Handle } from "../work/handle.js";
 import { asOf } from "../work/steps/reads.js";
@@ -54,9 +56,8 @@ export class LedgerCommands extends LedgerView {
     const { writer, actor } = this.#handle;
     const checked = parseCommands(commands);
     const { seen } = parse(seenOption, options, "the options");
-    return preview(writer.view, { actor, ...asOf(this.#handle, seen), nowMs: writer.clock.now() }, (context) =>
-      decideAll(checkSeen(context), guarded(checked, seen)),
-    );
+    const plan: Plan = (context) => decideAll(checkSeen(context), guarded(checked, seen));
+    return writer.preview(actor, plan, asOf(this.#handle, seen));
   }
 
   /** Adds an item. Recording the same thing again does nothing, and keeps the corrections made since. */
@@ -135,7 +136,7 @@ export class LedgerCommands extends LedgerView {
 
   /** Begins an effect that the caller carries out itself, then `settle`s. It is refused unless they may go ahead. */
   async intend(intent: Options<"intend", never>): Promise<Repair & { readonly key: string; readonly fence: number }> {
-    const { repair, fence } = await this.#lease("intend", intent, { id: intent?.id });
+    const { repair, fence } = await this.#lease("intend", intent?.id, intent);
     return Object.freeze({ ...repair, key: this.key(intent.id), fence });
   }
 
@@ -159,7 +160,7 @@ export class LedgerCommands extends LedgerView {
     id: string,
     options?: Options<"claim">,
   ): Promise<Repair & { readonly fence: number; readonly expiresAt: string }> {
-    const { repair, fence, untilMs } = await this.#lease("claim", options, { id });
+    const { repair, fence, untilMs } = await this.#lease("claim", id, options);
     return Object.freeze({ ...repair, fence, expiresAt: new Date(untilMs).toISOString() });
   }
 
@@ -173,21 +174,14 @@ export class LedgerCommands extends LedgerView {
     return await submit(this.#handle, [command], seen);
   }
 
-  async #lease(
-    op: "claim" | "intend",
-    options: unknown,
-    { id }: { id: string },
-  ): Promise<{ repair: Repair; fence: number; untilMs: number }> {
+  async #lease(op: "claim" | "intend", id: string, options: unknown): Promise<Lease & { repair: Repair }> {
     const { command, seen } = commandOf(op, options, { id });
-    const { repair, value } = await submitWith(
-      this.#handle,
-      [command.op === "intend" ? onGrounds(this.#handle, command) : command],
-      (context, admitted) => {
-        decideAll(context, admitted);
-        return context.view.tables.leases.get(id) as { fence: number; untilMs: number };
-      },
-      seen,
-    );
+    const commands = [command.op === "intend" ? onGrounds(this.#handle, command) : command];
+    const takeLease = (context: Deciding, admitted: readonly Checked[]): Lease => {
+      decideAll(context, admitted);
+      return context.view.tables.leases.get(id) as Lease;
+    };
+    const { repair, value } = await submitWith(this.#handle, commands, takeLease, seen);
     return { repair, ...value };
   }
 }

@@ -4,45 +4,27 @@ import { type BoundaryCheck, checkBoundary, patchSummary } from "../boundary/pro
 import { checkShares, cutNow, type SliceOptions } from "../boundary/slice/cut.js";
 import { addressed } from "../boundary/slice/privacy.js";
 import { result } from "../boundary/slice/result.js";
+import { ascending } from "../model/collections.js";
 import { asRead } from "../model/errors.js";
 import * as field from "../model/fields.js";
-import { type Item, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
-import type { Json } from "../model/json.js";
-import { frozen } from "../model/json.js";
+import { type Item, STATUSES, type Wording } from "../model/item.js";
+import { frozen, type Json } from "../model/json.js";
 import { parse } from "../model/parse.js";
-import type { ScopeInput } from "../model/scope.js";
 import { type Slice, type SliceResult, sliceRequest } from "../model/slice.js";
 import { type AgendaEntry, agenda } from "../reads/agenda.js";
 import { Audience, type Recipient } from "../reads/audience.js";
 import { type Change, changesSince } from "../reads/changes.js";
 import { neighbourhood, type RelianceGraph, toGraph } from "../reads/graph.js";
-import { dependentsOf, findNodes, itemAt, versionsAt } from "../reads/items.js";
+import { findNodes, type ItemsOptions, itemAt, versionsOf, wordingOf } from "../reads/items.js";
 import { type Overview, overview } from "../reads/overview.js";
 import { type Behind, behind, reviewOf } from "../reads/review.js";
 import { type Explanation, groundsOf, why } from "../reads/why.js";
 import { unread } from "../rules/review.js";
-import { sortedRows } from "../state/tables.js";
 import type { View } from "../state/view.js";
 import { idempotencyKeyOf } from "../work/effect.js";
 
-/** Which items to list. */
-export interface ItemsOptions {
-  readonly kind?: Kind;
-  readonly status?: Status;
-  /** Items whose scope meets this one. */
-  readonly scope?: ScopeInput;
-  /** Items whose id begins so. */
-  readonly prefix?: string;
-  /** The items of one chat, run or coding session. */
-  readonly session?: string;
-  /** The id of the item that ended the page before. */
-  readonly after?: string;
-  readonly limit?: number;
-  readonly newestFirst?: boolean;
-}
-
 const matching = z.strictObject({
-  kind: z.enum(KINDS).optional(),
+  kind: field.kind.optional(),
   status: z.enum(STATUSES).optional(),
   scope: field.scope.optional(),
   prefix: z.string().optional(),
@@ -91,15 +73,13 @@ export class LedgerView {
 
   /** The items that fit, in creation order. For the next page, pass the id that ended this one as `after`. */
   items(which: ItemsOptions = {}): readonly Item[] {
-    const { after, ...wanted } = asRead(() => parse(filter, which, "items"));
-    const nodes = findNodes(this.#view, { ...wanted, after: after === undefined ? after : this.#node(after) });
+    const nodes = asRead(() => findNodes(this.#view, parse(filter, which, "items")));
     return Object.freeze(nodes.map((node) => itemAt(this.#view, node)));
   }
 
   /** How many items fit, without reading them. */
   count(which: Pick<ItemsOptions, "kind" | "status" | "scope" | "prefix" | "session"> = {}): number {
-    const wanted = asRead(() => parse(matching, which, "count"));
-    return findNodes(this.#view, wanted).length;
+    return asRead(() => findNodes(this.#view, parse(matching, which, "count"))).length;
   }
 
   /** All of an item's support sets, with what each member gives to its set now. */
@@ -109,7 +89,7 @@ export class LedgerView {
 
   /** The ids of the items that rely directly on this one, in creation order. */
   dependents(id: string): readonly string[] {
-    return dependentsOf(this.#view, this.#node(id));
+    return Object.freeze(this.#view.idsOf(ascending(this.#view.engine.graph.dependentsOf(this.#node(id)))));
   }
 
   /** The items that an event has named since a position, and how each differs. The latest comes last, and `limit` keeps that end. */
@@ -120,18 +100,17 @@ export class LedgerView {
 
   /** The value that a `bookmark` command last stored under this name. */
   bookmark(name: string): Json | undefined {
-    return frozen(this.#view.tables.bookmarks.get(name)?.value);
+    return this.#view.bookmark(name);
   }
 
   /** The bookmarks whose names begin with `prefix`, by name. */
   bookmarks(prefix = ""): Readonly<Record<string, Json>> {
-    const rows = [...this.#view.tables.bookmarks].filter(([name]) => name.startsWith(prefix));
-    return frozen(Object.fromEntries(sortedRows(new Map(rows)).map(([name, { value }]) => [name, value])));
+    return this.#view.bookmarks(prefix);
   }
 
   /** What an item has said, oldest first. */
   versions(id: string): readonly Wording[] {
-    return versionsAt(this.#view, this.#node(id));
+    return frozen(versionsOf(this.#view, this.#node(id)).map(wordingOf));
   }
 
   /** The idempotency key of the effect with this id, whether or not it has begun. In a series, it must have. */
@@ -179,11 +158,8 @@ export class LedgerView {
   toGraph(options: { around?: string; depth?: number; limit?: number } = {}): RelianceGraph {
     const view = this.#view;
     const { around, depth, limit } = parse(extent, options, "toGraph");
-    if (around !== undefined) return toGraph(view, neighbourhood(view, this.#node(around), depth, limit));
-    return toGraph(
-      view,
-      Array.from({ length: Math.min(view.size, limit) }, (_, node) => node),
-    );
+    if (around === undefined) return toGraph(view, findNodes(view, { limit }));
+    return toGraph(view, neighbourhood(view, this.#node(around), depth, limit));
   }
 
   /** What a delegate needs for a task: the named items, what they rest on, the rules, and what was done outside. */

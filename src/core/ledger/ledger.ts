@@ -12,6 +12,7 @@ import { optionsOf, parse } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import type { Slice, SliceResult } from "../model/slice.js";
 import { quote } from "../model/wording.js";
+import type { ItemsOptions } from "../reads/items.js";
 import type { Explanation } from "../reads/why.js";
 import { noteOutcome } from "../rules/decide/failures.js";
 import { close } from "../work/close.js";
@@ -32,7 +33,7 @@ import { useFor } from "../work/steps/use.js";
 import { lookAtCheckouts } from "./checkouts.js";
 import type { ForgetOptions, Forgetting } from "./erasure/forget.js";
 import { LedgerCommands } from "./ledger-commands.js";
-import { type ItemsOptions, LedgerView } from "./ledger-view.js";
+import { LedgerView } from "./ledger-view.js";
 import { parseActor } from "./open.js";
 import { history, viewAt } from "./past.js";
 import { type RewindOptions, rewindLedger } from "./rewind.js";
@@ -67,10 +68,8 @@ export class Ledger extends LedgerCommands {
   as(who: Actor | Authority): Ledger {
     const actor = parseActor(who);
     if (outranks(actor.authority, this.actor.authority)) {
-      refuse(
-        "authority",
-        `${quote(this.actor.name)} has ${this.actor.authority} authority, and cannot act as ${actor.authority}.`,
-      );
+      const { name, authority } = this.actor;
+      refuse("authority", `${quote(name)} has ${authority} authority, and cannot act as ${actor.authority}.`);
     }
     return new Ledger({ ...this.#handle, actor });
   }

@@ -68,12 +68,10 @@ export function parseActor(who: unknown): Actor {
 function settingsOf(method: string, location: string, given: OpenOptions): OpenSettings {
   const stated = Object(optionsOf(method, given));
   // Every tenant whose id was never set would share the default ledger.
-  if ("name" in stated && stated.name === undefined)
-    refuse(
-      "invalid",
-      `In ${method}, name is undefined.`,
-      `Give the ledger's name, or leave the option out for "default".`,
-    );
+  if ("name" in stated && stated.name === undefined) {
+    const advice = `Give the ledger's name, or leave the option out for "default".`;
+    refuse("invalid", `In ${method}, name is undefined.`, advice);
+  }
   return parse(options, { ...stated, location }, method);
 }
 

@@ -2,6 +2,7 @@ import type { Checked } from "../model/commands.js";
 import type { Repair } from "../model/repair.js";
 import { previewProposal } from "../reads/proposals.js";
 import { authorityFor, newProposalId } from "../rules/decide/proposals.js";
+import { wasProposed } from "../state/tables.js";
 import type { Handle } from "../work/handle.js";
 import { submit } from "../work/submit.js";
 
@@ -15,8 +16,8 @@ export async function submitProposal(
   const { view } = writer;
   const { id = newProposalId(), commands } = command;
   await writer.catchUp();
-  if (!view.tables.proposals.has(id) && !view.tables.closedProposals.has(id)) {
-    const provenance = { actor, seq: view.seq, time: new Date(writer.clock.now()).toISOString() };
+  if (!wasProposed(view.tables, id)) {
+    const provenance = { actor, seq: view.seq, time: new Date(view.now()).toISOString() };
     previewProposal(view, { commands, seen, provenance, needs: authorityFor(view, commands, actor.authority) });
   }
   return Object.freeze({ ...(await submit(handle, [{ ...command, id }], seen)), id });

@@ -8,7 +8,6 @@ import type { Repair } from "../model/repair.js";
 import { quote } from "../model/wording.js";
 import type { Deciding } from "../rules/decide/context.js";
 import { type Reversal, rewindTo } from "../rules/decide/rewind.js";
-import { preview } from "../rules/trial.js";
 import { throughGate } from "../work/gate.js";
 import type { Handle } from "../work/handle.js";
 import { viewAt } from "./past.js";
@@ -75,7 +74,7 @@ export async function rewindLedger(
     try {
       if (!dryRun) return (await writer.write(actor, plan)).repair;
       await writer.catchUp();
-      return preview(writer.view, { actor, seen: writer.seen, nowMs: writer.view.now() }, plan);
+      return writer.preview(actor, plan);
     } catch (error) {
       if (!(error instanceof NotYet)) throw error;
       for (const command of error.unasked) {

@@ -1,5 +1,6 @@
 import type { Proposed, Support } from "./commands.js";
 import type { LedgerEvent } from "./events.js";
+import type { Provenance } from "./item.js";
 import { defined } from "./json.js";
 
 const CONTENT = ["title", "about", "data", "input", "result", "error", "probe", "fingerprint", "sighting"];
@@ -8,6 +9,21 @@ const BLANKS = Object.fromEntries([...CONTENT, "reason", "source"].map((field) =
 /** An event, a command or a version without what it said. Its structure stays. */
 export function withoutContent<T extends object>(value: T): T {
   return defined({ ...value, ...BLANKS, ...("text" in value && { text: "" }) });
+}
+
+/** What an event, a version or a record keeps of the notes that others gave. */
+type Noted = { readonly retraction?: Provenance; readonly disputes?: readonly Partial<Provenance>[] };
+
+/** Something that was written at `seq`, without the reasons that were given at `seqs`: its own, and those that it keeps. */
+export function withoutReasonsAt<T extends object>(value: T & Noted, seq: number, seqs: ReadonlySet<number>): T {
+  const cleared = <Note extends object>(note: Note, at = 0): Note =>
+    seqs.has(at) ? defined({ ...note, reason: undefined }) : note;
+  const { retraction, disputes } = value;
+  return defined({
+    ...cleared(value, seq),
+    retraction: retraction && cleared(retraction, retraction.seq),
+    disputes: disputes?.map((dispute) => cleared(dispute, dispute.seq)),
+  });
 }
 
 /** The fields in which an event, a command or an item's record can repeat what some item said. */

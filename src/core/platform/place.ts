@@ -45,8 +45,7 @@ export function projectAround(location: string, here: string): { root: string; w
 
 /** The nearest place where `path` exists, in `from` or a folder above it. */
 export function findUpward(path: string, from: string): string | undefined {
-  for (const folder of upwardFrom(from)) if (existsSync(join(folder, path))) return join(folder, path);
-  return undefined;
+  return Array.from(upwardFrom(from), (folder) => join(folder, path)).find(existsSync);
 }
 
 export function isFile(location: string): boolean {

@@ -80,14 +80,11 @@ export class Tracing {
       try {
         return await work(spanOf(span, hasContent));
       } catch (error) {
-        // A message may quote anything, so it is content.
-        const { name, code, message } =
-          error instanceof Error ? (error as Error & { code?: string }) : ({} as Partial<Error & { code: string }>);
+        const { name, code, message = "" }: Partial<NodeJS.ErrnoException> = error instanceof Error ? error : {};
         span.setAttribute("error.type", (name === "RelianceError" ? code : name) ?? "_OTHER");
-        span.setStatus({
-          code: SpanStatusCode.ERROR,
-          message: hasContent ? wellFormed(maskCredentials(message ?? "")) : undefined,
-        });
+        // A message may quote anything, so it is content.
+        const shown = hasContent ? wellFormed(maskCredentials(message)) : undefined;
+        span.setStatus({ code: SpanStatusCode.ERROR, message: shown });
         throw error;
       } finally {
         span.end();

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { isPlainFile } from "./disk.js";
 
 /** A checkout that `git worktree add` made. */
 export interface Worktree {
@@ -20,10 +21,6 @@ export function* upwardFrom(from: string): Generator<string> {
 
 /** From the name of a worktree's folder under `.git/worktrees`. */
 export const worktreeName = (folder: string): string => (folder === "main" ? "main (linked)" : folder);
-
-function isPlainFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
-}
 
 /** The linked worktree that a path is in. It reads git's own files, since a hook has no time to start git. */
 export function worktreeOf(path: string): Worktree | undefined {

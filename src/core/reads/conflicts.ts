@@ -44,8 +44,8 @@ export function conflicts(view: View): Conflict[] {
     const { about } = view.records.get(nodes[0]);
     return defined({
       about: nodes.every((node) => view.records.get(node).about === about) ? about : undefined,
-      items: nodes.map((node) => view.id(node)),
-      disputed: nodes.filter((node) => view.columns.conflict.values[node] === DISPUTED).map((node) => view.id(node)),
+      items: view.idsOf(nodes),
+      disputed: view.idsOf(nodes.filter((node) => view.columns.conflict.values[node] === DISPUTED)),
     });
   });
 }

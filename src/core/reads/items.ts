@@ -2,7 +2,7 @@ import { ascending } from "../model/collections.js";
 import { type Item, isBinding, KINDS, type Kind, STATUSES, type Status, type Wording } from "../model/item.js";
 import { defined, frozen } from "../model/json.js";
 import { changesBetween, OWN_CODE } from "../model/reruns.js";
-import { EVERYWHERE, meets, type Scope } from "../model/scope.js";
+import { EVERYWHERE, meets, type Scope, type ScopeInput } from "../model/scope.js";
 import { asTitle } from "../model/wording.js";
 import { nodesFrom } from "../state/columns.js";
 import { firstRivals } from "../state/conflicts.js";
@@ -46,7 +46,7 @@ export function factsOf(view: View, node: number): Omit<Item, "supports"> {
     proposals: view.tables.proposalsByItem.get(id),
     accepted: accepted && true,
     selections: (accepted ?? record).selections,
-    conflictsWith: rivals?.map((rival) => view.id(rival)),
+    conflictsWith: rivals && view.idsOf(rivals),
     outdated: step?.wanted && (changed?.includes(OWN_CODE) ? "code" : "inputs"),
     changed: changed?.length ? changed : undefined,
     unseen: step?.unseen,
@@ -70,17 +70,23 @@ export function inScope(view: View, node: number, scope: Scope | undefined): boo
   return !scope || !view.columns.scoped.values[node] || meets(view.records.get(node).scope, scope);
 }
 
-export interface ItemFilter {
+/** Which items to list. */
+export interface ItemsOptions {
   readonly kind?: Kind;
   readonly status?: Status;
-  readonly scope?: Scope;
+  /** Items whose scope meets this one. */
+  readonly scope?: ScopeInput;
+  /** Items whose id begins so. */
   readonly prefix?: string;
+  /** The items of one chat, run or coding session. */
   readonly session?: string;
-  /** The node that ended the page before. */
-  readonly after?: number;
+  /** The id of the item that ended the page before. */
+  readonly after?: string;
   readonly limit?: number;
   readonly newestFirst?: boolean;
 }
+
+type ItemFilter = Omit<ItemsOptions, "scope"> & { readonly scope?: Scope };
 
 /** The nodes that could fit a filter, from a node on, by the narrowest index that there is for it. */
 function candidatesFrom(view: View, { kind, status, scope, session }: ItemFilter, from: number, step: 1 | -1) {
@@ -102,8 +108,9 @@ function candidatesFrom(view: View, { kind, status, scope, session }: ItemFilter
 export function findNodes(view: View, filter: ItemFilter): number[] {
   const { kind, status, scope, prefix, after, limit, newestFirst } = filter;
   const step = newestFirst ? -1 : 1;
+  const first = newestFirst ? view.size - 1 : 0;
   const nodes: number[] = [];
-  for (const node of candidatesFrom(view, filter, (after ?? (newestFirst ? view.size : -1)) + step, step)) {
+  for (const node of candidatesFrom(view, filter, after === undefined ? first : view.node(after) + step, step)) {
     if (nodes.length === limit) break;
     if ((kind && view.kind(node) !== kind) || (status && view.status(node) !== status)) continue;
     if ((!prefix || view.id(node).startsWith(prefix)) && inScope(view, node, scope)) nodes.push(node);
@@ -111,16 +118,7 @@ export function findNodes(view: View, filter: ItemFilter): number[] {
   return nodes;
 }
 
-/** The items that pin this one, in creation order. */
-export function dependentsOf(view: View, node: number): readonly string[] {
-  return Object.freeze(ascending(view.engine.graph.dependentsOf(node)).map((dependent) => view.id(dependent)));
-}
-
 /** All that an item has said, oldest first. */
 export function versionsOf(view: View, node: number): Version[] {
   return [...(view.records.lineage(node)?.versions ?? []), view.records.get(node)];
-}
-
-export function versionsAt(view: View, node: number): readonly Wording[] {
-  return frozen(versionsOf(view, node).map(wordingOf));
 }

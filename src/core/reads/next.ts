@@ -1,4 +1,4 @@
-import { ascending, groupBy } from "../model/collections.js";
+import { ascending, groupBy, reachableFrom } from "../model/collections.js";
 import { isWithdrawn } from "../model/item.js";
 import { defined } from "../model/json.js";
 import type { View } from "../state/view.js";
@@ -34,12 +34,11 @@ function setbackOf(view: View, node: number, goal: string): Setback | undefined 
 
 /** Those of the `open` criteria and questions whose turn has come, in creation order. */
 export function nextOf(view: View, open: readonly number[]): Next[] {
-  const ids = new Set(open.map((node) => view.id(node)));
+  const ids = new Set(view.idsOf(open));
   const steps = groupBy(failures(view), ({ id }) => view.tables.failures.get(id)?.answers);
   const holdsUp = (predecessor: string, goal: string): boolean => {
     // A goal that has taken another's place has its place in the order too.
-    const line = new Set([predecessor]);
-    for (const id of line) line.add(view.records.get(view.node(id)).supersededBy ?? id);
+    const line = reachableFrom([predecessor], (id) => [view.records.get(view.node(id)).supersededBy ?? id]);
     return [...line].some((id) => id !== goal && ids.has(id));
   };
   const isDue = (node: number): boolean => !view.records.get(node).after?.some((id) => holdsUp(id, view.id(node)));

@@ -58,7 +58,6 @@ export interface Overview {
 }
 
 export function overview(view: View, underRules?: boolean): Overview {
-  const ids = (nodes: number[]): string[] => nodes.map((node) => view.id(node));
   const tally = view.columns.status.counts;
   const [unmet, questions] = [unanswered(view, "criterion"), unanswered(view, "question")];
   const unfinishedRewind = UNFINISHED_REWIND.get(view);
@@ -67,15 +66,15 @@ export function overview(view: View, underRules?: boolean): Overview {
     counts: Object.fromEntries(STATUSES.map((status, at) => [status, tally[at]])) as Record<Status, number>,
     agenda: agenda(view),
     review: review(view, underRules),
-    unread: ids(unread(view)),
-    inDoubt: ids(view.columns.unsettled.where(1)),
+    unread: view.idsOf(unread(view)),
+    inDoubt: view.idsOf(view.columns.unsettled.where(1)),
     attempts: attempts(view),
     awaiting: awaiting(view),
-    stale: ids(view.columns.stale.where(1)),
+    stale: view.idsOf(view.columns.stale.where(1)),
     failed: failures(view),
     blockers: blockers(view),
-    unmet: ids(unmet),
-    questions: ids(questions),
+    unmet: view.idsOf(unmet),
+    questions: view.idsOf(questions),
     next: nextOf(view, [...unmet, ...questions]),
     conflicts: conflicts(view),
     proposals: proposals(view),

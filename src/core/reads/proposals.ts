@@ -1,4 +1,5 @@
 import type { Authority } from "../model/authority.js";
+import { lazily } from "../model/collections.js";
 import type { Command } from "../model/commands.js";
 import { type ErrorCode, RelianceError } from "../model/errors.js";
 import type { Provenance } from "../model/item.js";
@@ -32,13 +33,8 @@ export interface Proposal {
 }
 
 export function previewProposal(view: View, { commands, seen, needs, provenance }: ProposalRecord): Repair {
-  const approver = {
-    actor: { name: needs, authority: needs },
-    seen,
-    isApproved: true,
-    nowMs: Date.parse(provenance.time),
-  };
-  return preview(view, approver, (context) => decideAll(context, commands));
+  const approver = { actor: { name: needs, authority: needs }, seen, isApproved: true };
+  return preview(view, { ...approver, nowMs: Date.parse(provenance.time) }, (context) => decideAll(context, commands));
 }
 
 type Outlook = Pick<Proposal, "whatIf" | "refusal">;
@@ -83,11 +79,7 @@ export function proposals(view: View): Proposal[] {
     const changed = [...changedSince(view, record), ...recappedSince(view, record)];
     const proposal = frozen({ id, commands, items, changed, seen, needs, provenance });
     if (!reachesFar(view, items)) return { ...proposal, ...outlookOf(view, record) };
-    let known: Outlook | undefined;
-    const outlook = (): Outlook => {
-      known ??= outlookOf(viewThen(), record);
-      return known;
-    };
+    const outlook = lazily(() => outlookOf(viewThen(), record));
     // `frozen` skips an object that is frozen already, and so does not run these getters.
     return Object.freeze({
       ...proposal,

@@ -34,7 +34,6 @@ export function behind(view: View, session?: string): readonly Behind[] {
 export function reviewOf(view: View, work: number): string[] | undefined {
   const { underRules, session } = view.records.get(work);
   if (underRules === undefined && !view.columns.declared.values[work]) return undefined;
-  return listedIn(view, { session })
-    .get(work)
-    ?.map(({ node }) => view.id(node));
+  const lags = listedIn(view, { session, work: [work] }).get(work);
+  return lags?.map(({ node }) => view.id(node));
 }

@@ -23,21 +23,17 @@ export function repairOf(draft: Draft, named: ReadonlySet<number> = new Set()): 
   );
   if (moves.cleared.length > 0) CLEARED.set(changed, idsOf(view, moves.cleared));
 
+  moves.valid.retain((node) => node < firstNew);
+  moves.weakened.retain((node) => !isNamed(node));
   return Object.freeze({
     seq: view.seq,
     changed: Object.freeze(changed),
     reopened: idsOf(view, moves.reopened, supportsFirst),
     uncertain: idsOf(view, moves.uncertain),
-    restored: idsOf(
-      view,
-      moves.valid.retain((node) => node < firstNew),
-    ),
-    preserved: idsOf(
-      view,
-      moves.weakened.retain((node) => !isNamed(node)),
-    ),
+    restored: idsOf(view, moves.valid),
+    preserved: idsOf(view, moves.weakened),
     effects: idsOf(view, moves.stale),
-    review: listed.length > 0 ? Object.freeze(listed.map((node) => view.id(node))) : NO_IDS,
+    review: listed.length > 0 ? Object.freeze(view.idsOf(listed)) : NO_IDS,
   });
 }
 

@@ -97,9 +97,8 @@ export function judgeSelections(
     const breaches: Breaches = view.indexes.breaches.get(watcher) ?? sets.map(() => new Map());
     for (const ofSet of breaches) for (const node of nodes) ofSet.delete(node);
     for (const selection of view.records.get(watcher).selections ?? []) {
-      for (const node of "unless" in selection
-        ? suspects(view, selection, []).filter((node) => nodes.has(node))
-        : nodes) {
+      const asked = "unless" in selection ? view.nodesOf([selection.unless]).filter((node) => nodes.has(node)) : nodes;
+      for (const node of asked) {
         const pinned =
           "all" in selection && getOrMake(tags, node, () => graph.tagsBySet(node)).get(sets[selection.set]);
         const breach = breachBy(view, ancestry, watcher, selection, pinned || [], node);

@@ -95,22 +95,10 @@ export interface ItemRecord
   };
 }
 
+const DOUBTS = ["disputes", "unverified", "trouble", "expired"] as const;
+
 /** What a rewind gives back to an item, beside its content and its supports. */
-export const MARKS = [
-  ...SHOWN_MARKS,
-  ...([
-    "authority",
-    "put",
-    "typed",
-    "title",
-    "disputes",
-    "unverified",
-    "confined",
-    "trouble",
-    "expired",
-    "step",
-  ] as const),
-];
+export const MARKS = [...SHOWN_MARKS, ...DOUBTS, "authority", "put", "typed", "title", "confined", "step"] as const;
 type Unmarked = "kind" | "seq" | "trimmed" | "rivalries" | "formerSession" | "inferred" | "selections" | "effect";
 export type Marked = Omit<ItemRecord, keyof Version | Unmarked | "accepted" | "redacted">;
 

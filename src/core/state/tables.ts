@@ -75,6 +75,10 @@ export class Tables {
   readonly givenUp = table<{ version: number; seq: number; reason?: string }[]>();
 }
 
+/** Whether a proposal has this name, open or closed. Making it again then does nothing. */
+export const wasProposed = ({ proposals, closedProposals }: Tables, name: string): boolean =>
+  proposals.has(name) || closedProposals.has(name);
+
 /** A series has one request at a time, whichever of its ids that is for. */
 export function approvalKey({ id, series }: { id: string; series?: string }): string {
   return series === undefined ? `effect ${id}` : `series ${series}`;

@@ -61,6 +61,10 @@ export class View {
     return this.ids.name(node);
   }
 
+  idsOf(nodes: readonly number[]): string[] {
+    return nodes.map((node) => this.id(node));
+  }
+
   /** The node of an item that must exist. */
   node(id: string): number {
     const node = this.ids.find(id);

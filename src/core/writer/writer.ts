@@ -10,7 +10,7 @@ import type { Repair } from "../model/repair.js";
 import type { Clock } from "../platform/clock.js";
 import type { Tracing } from "../platform/tracing.js";
 import { follow, redo } from "../rules/evolve/evolve.js";
-import { type Plan, tryPlan } from "../rules/trial.js";
+import { type AsOf, type Plan, preview, tryPlan } from "../rules/trial.js";
 import type { Draft } from "../state/draft.js";
 import type { View } from "../state/view.js";
 import { type Listener, Listeners } from "./listeners.js";
@@ -103,6 +103,11 @@ export class Writer {
     });
   }
 
+  /** What `write` would return on the view as it is, by the store's clock, with nothing kept. */
+  preview(actor: Actor, plan: Plan, asOf: AsOf = { seen: this.seen }): Repair {
+    return preview(this.view, { actor, ...asOf, nowMs: this.view.now() }, plan);
+  }
+
   /** Takes in what others wrote. */
   catchUp(): Promise<void> {
     return this.#inTurn((calledAtMs) => this.#read(calledAtMs));
@@ -175,11 +180,8 @@ export class Writer {
       this.#checkSound();
       this.#skewMs = nowMs - this.clock.now();
       if (landed) return undefined;
-      const { draft, events, repair, value } = tryPlan(
-        view,
-        { actor, seen, read, putByOthers: this.putByOthers, nowMs },
-        plan,
-      );
+      const { putByOthers } = this;
+      const { draft, events, repair, value } = tryPlan(view, { actor, seen, read, putByOthers, nowMs }, plan);
       last = { written: { repair, value }, draft };
       if (events.length === 0) return undefined;
       const { time, seq } = draft.stamp;
@@ -214,14 +216,12 @@ export class Writer {
     return landed ?? written;
   }
 
-  #read(calledAtMs: number): Promise<void> {
-    return this.#outage.outlast(() => this.#readOnce(), calledAtMs);
-  }
-
-  async #readOnce(): Promise<void> {
-    this.#checkSound();
-    for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
-    this.#caughtUpAt = this.clock.now();
+  #read(calledAtMs?: number): Promise<void> {
+    return this.#outage.outlast(async () => {
+      this.#checkSound();
+      for await (const transaction of this.store.read({ after: this.view.seq })) this.#follow(transaction);
+      this.#caughtUpAt = this.clock.now();
+    }, calledAtMs);
   }
 
   #checkSound(): void {
@@ -265,7 +265,7 @@ export class Writer {
     // Trouble shows at the next write or `sync`, where someone can catch it. A store that comes back wakes us again.
     this.#inTurn(() => {
       this.#isWaking = false;
-      return this.#outage.outlast(() => this.#readOnce());
+      return this.#read();
     }).catch((error) => {
       // One that only listens would otherwise take the quiet for good news.
       if (!(error instanceof Replaced) || this.#hasWarned) return;

@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Transaction } from "../../model/events.js";
 import { digest } from "../../model/json.js";
 import { refuseDeleted, refuseOccupied, tombstoneOf } from "../faults.js";
 import type { LedgerRow } from "../landmarks.js";
-import { rowValues, toRows } from "../rows.js";
+import { historyValues } from "../rows.js";
 import type { Database, LedgerListing, Pool } from "../store.js";
 import { dropServerCaches } from "./caches.js";
 import { headOf, insertAll, isServerReady, lockOf, prepareServer } from "./schema.js";
@@ -44,10 +43,6 @@ async function remove(query: Query, name: string): Promise<LedgerListing | undef
   return removed && { name, identity: removed.identity, seq: removed.seq };
 }
 
-async function* rowsOf(ledger: number, history: AsyncIterable<Transaction>): AsyncGenerator<unknown[]> {
-  for await (const transaction of history) for (const row of toRows(transaction)) yield rowValues(ledger, row);
-}
-
 export async function postgresDatabase(url: string, pool?: Pool): Promise<Database> {
   const server = new Server(await loadDriver(), url, pool);
   return {
@@ -69,7 +64,7 @@ export async function postgresDatabase(url: string, pool?: Pool): Promise<Databa
         if ((await query(TAKE_IF_EMPTY, [ledger, identity])).length === 0) refuseOccupied(name);
         // The history can be read only once, so from here on there is no starting again.
         await query("SET LOCAL lock_timeout = 0");
-        await insertAll(query, "reliance_history", rowsOf(ledger, history));
+        await insertAll(query, "reliance_history", historyValues(ledger, history));
       });
     },
     remove: async (name) =>

@@ -1,5 +1,5 @@
 import { checkLandmarks, type Landmarks, type LedgerRow } from "../landmarks.js";
-import { type HistoryRow, needleOf, readPages } from "../rows.js";
+import { type HistoryRow, readPages } from "../rows.js";
 import type { Store } from "../store.js";
 import { Appender } from "./append.js";
 import { postgresIndex, postgresSnapshots } from "./caches.js";
@@ -30,15 +30,12 @@ export function postgresStore(server: Server, row: LedgerRow): Store {
     index: postgresIndex(server, row),
     snapshots: postgresSnapshots(server, row),
     has: (position) => serverHas(server.query, row, position),
-    read(range) {
-      const { upTo = Number.MAX_SAFE_INTEGER, mentioning } = range;
-      return readPages(range, async ({ seq, part }, known) => {
-        const values = [ledger, seq, part, upTo, needleOf(mentioning), known.seq];
-        const page = await server.query<HistoryRow & Landmarks>(PAGE_WITH_LANDMARKS, values);
+    read: (range) =>
+      readPages(range, async (bounds, known) => {
+        const page = await server.query<HistoryRow & Landmarks>(PAGE_WITH_LANDMARKS, [ledger, ...bounds, known.seq]);
         checkLandmarks(page[0], row, known);
         return page[0].seq === null ? [] : page;
-      });
-    },
+      }),
     async write(turn) {
       if (await appender.write(turn)) announcer.announce();
     },

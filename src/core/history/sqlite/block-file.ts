@@ -1,8 +1,9 @@
-import { closeSync, openSync, readSync, rmSync, statSync, writevSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync, rmSync, statSync, writevSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { RelianceError } from "../../model/errors.js";
 import { literal } from "../../model/wording.js";
 import { type Block, type BlockSource, lengthOf } from "../../platform/block.js";
+import { ifPossible } from "../../platform/disk.js";
 
 const openFiles = new Map<string, WeakRef<BlockFile>>();
 const closer = new FinalizationRegistry<{ path: string; fd: number }>(({ path, fd }) => {
@@ -41,9 +42,11 @@ export class BlockFile implements BlockSource {
     } catch (error) {
       cause = error;
     }
-    const advice = this.#remove()
-      ? "It is only a copy, and has been removed. Open the ledger again."
-      : "It is only a copy, but this process cannot remove it. Remove it, and open the ledger again.";
+    // Without the file its snapshot is passed over, and the next opening replays history.
+    ifPossible(() => rmSync(this.path));
+    const advice = existsSync(this.path)
+      ? "It is only a copy, but this process cannot remove it. Remove it, and open the ledger again."
+      : "It is only a copy, and has been removed. Open the ledger again.";
     throw new RelianceError("storage", `The snapshot file ${literal(this.path)} is damaged.`, { advice, cause });
   }
 
@@ -54,16 +57,6 @@ export class BlockFile implements BlockSource {
     for (const block of blocks) {
       block.moveTo(this, this.length);
       this.length += block.length;
-    }
-  }
-
-  /** Without the file its snapshot is passed over, and the next opening replays history. */
-  #remove(): boolean {
-    try {
-      rmSync(this.path, { force: true });
-      return true;
-    } catch {
-      return false;
     }
   }
 }

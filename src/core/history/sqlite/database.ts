@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { refuseDeleted, refuseOccupied, tombstoneOf } from "../faults.js";
-import { rowValues, toRows } from "../rows.js";
+import { historyValues } from "../rows.js";
 import type { Database, LedgerListing } from "../store.js";
 import type { Connection } from "./connection.js";
 import { HEAD, INSERT_ROW, isFileReady, type NamedRow, prepareFile } from "./schema.js";
@@ -55,9 +55,7 @@ export function sqliteDatabase(connection: Connection, synchronous: string): Dat
         const run = (text: string, values: (string | number)[]) =>
           connection.patiently(() => connection.sql(text).run(...values));
         await run("UPDATE ledgers SET identity = ? WHERE ledger = ?", [identity, ledger]);
-        for await (const transaction of history) {
-          for (const row of toRows(transaction)) await run(INSERT_ROW, rowValues(ledger, row));
-        }
+        for await (const values of historyValues(ledger, history)) await run(INSERT_ROW, values);
       });
     },
     async remove(name) {

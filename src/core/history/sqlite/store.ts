@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { NOTES_ENDING } from "../../platform/location.js";
 import { inBatches } from "../batches.js";
 import { checkLandmarks } from "../landmarks.js";
-import { fromRows, type HistoryRow, needleOf, needlesOf, readPages, rowValues, scrubRow, toRows } from "../rows.js";
+import { fromRows, type HistoryRow, needlesOf, readPages, rowValues, scrubRow, toRows } from "../rows.js";
 import type { Pending, Scrub, Store, WriteTurn } from "../store.js";
 import type { Connection } from "./connection.js";
 import { fileHas, INSERT_ROW, landmarksAt, type NamedRow } from "./schema.js";
@@ -48,17 +48,15 @@ export function sqliteStore(connection: Connection, row: NamedRow): Store {
     index: sqliteIndex(connection, row),
     snapshots: realPath === undefined ? undefined : sqliteSnapshots(connection, row, realPath),
     has: (position) => connection.patiently(() => fileHas(connection, row, position)),
-    read(range) {
-      const { upTo = Number.MAX_SAFE_INTEGER, mentioning } = range;
-      return readPages(range, ({ seq, part }, known) =>
+    read: (range) =>
+      readPages(range, (bounds, known) =>
         connection.consistently(() => {
           checkLandmarks(landmarksAt(connection, row, known.seq), row, known);
-          const rows = connection.sql<HistoryRow>(PAGE).iterate(ledger, seq, part, upTo, needleOf(mentioning));
+          const rows = connection.sql<HistoryRow>(PAGE).iterate(ledger, ...bounds);
           const [page = []] = inBatches(rows, PAGE_LENGTH, ({ body }) => body.length);
           return page;
         }),
-      );
-    },
+      ),
     async write(turn) {
       let pending: Pending | undefined;
       const append = (): void => {

@@ -41,7 +41,7 @@ export function redactItem(context: Deciding, verb: string, id: string, reason: 
   const { record } = target(context, id);
   requireAuthority(context, record.authority, `${verb} ${quote(id)}`, "Ask someone who has it.");
   // An item's subject goes with its content. Naming its rivals instead keeps both sides from passing for valid.
-  const rivals = isPresent(record) ? [...rivalsBySubject(view, record)].map((node) => view.id(node)) : [];
+  const rivals = isPresent(record) ? view.idsOf([...rivalsBySubject(view, record)]) : [];
   const contradicts = [...new Set([...(record.contradicts ?? []), ...rivals])];
   if (rivals.length > 0) emit({ type: "revised", id, authority: record.authority, contradicts });
   emit({ type: "redacted", id, reason });

@@ -6,15 +6,14 @@ import { type EventOf, type LedgerEvent, subjectOf } from "../../model/events.js
 import * as field from "../../model/fields.js";
 import { frozen } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
-import { redactEvent } from "../../model/redaction.js";
+import { redactEvent, withoutReasonsAt } from "../../model/redaction.js";
 import { type Deciding, requireAuthority, target } from "../../rules/decide/context.js";
 import { liveLease } from "../../rules/decide/leases.js";
 import { namedBy } from "../../rules/evolve/proposals.js";
-import { preview } from "../../rules/trial.js";
 import type { Handle } from "../../work/handle.js";
 import { editFor, redactItem } from "./erase.js";
-import { repeatingReasons, withoutReasonsAt } from "./reasons.js";
-import { type Person, scopesOf, tracesOf } from "./traces.js";
+import { repeatingReasons } from "./reasons.js";
+import { type Person, tracesOf } from "./traces.js";
 
 /** Whom to forget, and how. Give one of `conversation`, `user` and `run`. */
 export interface ForgetOptions extends Person {
@@ -47,9 +46,7 @@ type Unlisted = EventOf<"finished"> | Pick<EventOf<"proposed">, "name" | "comman
 function plan(context: Deciding, person: Person, reason: string | undefined, unlisted: readonly Unlisted[]) {
   const { view, emit } = context;
   requireAuthority(context, "user", "Forgetting", "Ask someone who has it.");
-  const isTheirs = scopesOf(view, person);
-  const { gone, resting } = tracesOf(view, person, isTheirs);
-  const ids = new Set(gone.map((node) => view.id(node)));
+  const { gone: ids, resting, isTheirs } = tracesOf(view, person);
   const open = Array.from(view.tables.proposals, ([name, each]) => ({ name, ...each, ...each.provenance }));
   const isTheirEvent = (event: Unlisted): boolean => {
     if (!("commands" in event)) return view.ids.find(event.name) === undefined && isTheirs(event.scope);
@@ -68,10 +65,11 @@ function plan(context: Deciding, person: Person, reason: string | undefined, unl
     // Nobody is to be told to redo what was a forgotten person's. Asked for again, a swept step runs afresh.
     if (record.step && view.status(view.node(id)) === "reopened") emit({ type: "swept", id });
   }
-  for (const name of new Set([...ids, ...others])) {
+  const forgotten = new Set([...ids, ...others]);
+  for (const name of forgotten) {
     if (view.tables.failures.has(name) && !liveLease(context, name)) emit({ type: "finished", name });
   }
-  return { forgotten: new Set([...ids, ...others]), resting: resting.map((node) => view.id(node)) };
+  return { forgotten, resting };
 }
 
 /** An event without what it said of any of these names. */
@@ -90,7 +88,7 @@ export async function forget({ writer, actor }: Handle, given: ForgetOptions): P
     refuse("invalid", "In forget, give one of conversation, user and run.");
   await writer.catchUp();
   const { view } = writer;
-  const ids = new Set(tracesOf(view, person, scopesOf(view, person)).gone.map((node) => view.id(node)));
+  const ids = tracesOf(view, person).gone;
   const [unlisted, repeats] = [[] as Unlisted[], repeatingReasons(view, ids)];
   /** By item, the positions of the reasons that go. */
   const reasons = new Map<string, Set<number>>();
@@ -104,7 +102,8 @@ export async function forget({ writer, actor }: Handle, given: ForgetOptions): P
     },
     edit(event, seq) {
       const rest = withoutNames(found.forgotten, event);
-      return "id" in event ? withoutReasonsAt(rest, seq, reasons.get(event.id)) : rest;
+      const seqs = "id" in event && reasons.get(event.id);
+      return seqs ? withoutReasonsAt(rest, seq, seqs) : rest;
     },
   });
   const decide = (context: Deciding): void => {
@@ -119,7 +118,7 @@ export async function forget({ writer, actor }: Handle, given: ForgetOptions): P
     },
     edit,
   };
-  if (dryRun) preview(view, { actor, seen: writer.seen, nowMs: view.now() }, decide);
+  if (dryRun) writer.preview(actor, decide);
   else await writer.write(actor, decide, { scrub });
   return frozen({ seq: view.seq, forgotten: [...found.forgotten], resting: found.resting });
 }

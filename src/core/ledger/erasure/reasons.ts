@@ -1,6 +1,5 @@
 import { wordsIn } from "../../model/characters.js";
 import type { LedgerEvent } from "../../model/events.js";
-import { defined } from "../../model/json.js";
 import { versionsOf } from "../../reads/items.js";
 import type { View } from "../../state/view.js";
 import { messagesAmong } from "./traces.js";
@@ -32,16 +31,4 @@ export function repeatingReasons(view: View, gone: ReadonlySet<string>): (event:
     const own = new Set(versionsOf(view, node).flatMap(({ text }) => phrasesIn(text)));
     return repeated.some((phrase) => !own.has(phrase));
   };
-}
-
-/** An event of the transaction at `seq` without the reasons that were given at `seqs`, also where a rewind copied them. */
-export function withoutReasonsAt(event: LedgerEvent, seq: number, seqs: ReadonlySet<number> | undefined): LedgerEvent {
-  const cleared = <T extends object>(note: T, at: number): T =>
-    seqs?.has(at) ? defined({ ...note, reason: undefined }) : note;
-  if (event.type !== "reverted") return cleared(event, seq);
-  return defined({
-    ...cleared(event, seq),
-    retraction: event.retraction && cleared(event.retraction, event.retraction.seq),
-    disputes: event.disputes?.map((dispute) => cleared(dispute, dispute.seq)),
-  });
 }

@@ -1,9 +1,7 @@
 import { addTo, appendTo } from "../../model/collections.js";
 import type { LedgerEvent } from "../../model/events.js";
-import { isRival } from "../../model/rivalry.js";
+import { isRival, type Rivalry } from "../../model/rivalry.js";
 import type { Writer } from "../../writer/writer.js";
-
-type PastRivalry = { id: string; from: number; until?: number };
 
 /** The subject that an item has after an event. */
 export function subjectAfter(event: LedgerEvent, before?: string): string | undefined {
@@ -15,12 +13,12 @@ export function subjectAfter(event: LedgerEvent, before?: string): string | unde
  * Works out from history when each of some items disagreed with which others. An item's subject and its words are what
  * show that, and a redaction takes both, so `at` would otherwise show the other side of an old conflict as valid.
  */
-export async function pastRivalries(writer: Writer, ids: ReadonlySet<string>): Promise<Map<string, PastRivalry[]>> {
+export async function pastRivalries(writer: Writer, ids: ReadonlySet<string>): Promise<Map<string, Rivalry[]>> {
   const { view, store } = writer;
   const subjects = new Map<string, string | undefined>();
   // By subject, the items that have ever had it: all of them, and those among `ids`.
   const [holders, erasedHolders] = [new Map<string, Set<string>>(), new Map<string, Set<string>>()];
-  const [found, lasting] = [new Map<string, PastRivalry[]>(), new Map<string, PastRivalry>()];
+  const [found, lasting] = [new Map<string, Rivalry[]>(), new Map<string, Rivalry>()];
 
   function compare(id: string, other: string, seq: number): void {
     const saidBy = (name: string) => view.records.versionAt(view.node(name), seq) ?? {};

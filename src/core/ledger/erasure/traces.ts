@@ -1,7 +1,8 @@
 import { wordsIn } from "../../model/characters.js";
 import { ascending } from "../../model/collections.js";
+import { isBinding } from "../../model/item.js";
 import type { Scope } from "../../model/scope.js";
-import { versionsOf } from "../../reads/items.js";
+import { findNodes, versionsOf } from "../../reads/items.js";
 import { ownersOf } from "../../state/owners.js";
 import type { View } from "../../state/view.js";
 
@@ -17,8 +18,6 @@ const SHORTEST_QUOTED = 20;
 
 /** So does a stock phrase, such as "I want to close my account", which is short and names no number or address. */
 const isDistinctive = (text: string): boolean => text.length >= 60 || /[\d@]/.test(text);
-
-const nodesIn = (view: View): number[] => Array.from({ length: view.size }, (_, node) => node);
 
 /** The strings and numbers in all that an item has said. The limit on nesting bounds the recursion. */
 function textsOf(view: View, node: number, { withReasons = true } = {}): string[] {
@@ -39,7 +38,7 @@ function tellingWords(view: View, nodes: readonly number[]): Set<string> {
 }
 
 /** Tells the scopes that are the person's alone. A user's chat may have begun before the user was named. */
-export function scopesOf(view: View, { conversation, user }: Person): (scope?: Scope) => boolean {
+function scopesOf(view: View, { conversation, user }: Person): (scope?: Scope) => boolean {
   const isUsers = (scope?: Scope): boolean => scope?.user?.length === 1 && scope.user[0] === user;
   const scopes = user === undefined ? [] : view.columns.scoped.where(1).map((node) => view.records.get(node).scope);
   const chats = new Set([conversation, ...scopes.filter(isUsers).flatMap((scope) => scope?.conversation ?? [])]);
@@ -52,7 +51,7 @@ function ownItems(view: View, person: Person, isTheirs: (scope?: Scope) => boole
   const { conversation, run } = person;
   const session = run === undefined ? conversation && `chat:${conversation}` : `run:${run}`;
   const { scoped, owned } = view.columns;
-  const own = nodesIn(view).filter((node) => {
+  const own = findNodes(view, {}).filter((node) => {
     if (!scoped.values[node] && !owned.values[node]) return false;
     const record = view.records.get(node);
     if (session && (record.session ?? ownersOf(record).join()) === session) return true;
@@ -60,7 +59,7 @@ function ownItems(view: View, person: Person, isTheirs: (scope?: Scope) => boole
   });
   // A step that one of their tool calls derived has their session, and no scope to name the user.
   const sessions = new Set(own.map((node) => view.records.get(node).session ?? ""));
-  const inSessions = [...sessions].flatMap((name) => view.indexes.sessions.get(name) ?? []);
+  const inSessions = [...sessions].flatMap((name) => view.inSession(name));
   return [...own, ...inSessions.filter((node) => owned.values[node] && !scoped.values[node])];
 }
 
@@ -95,7 +94,8 @@ function quoting(view: View, own: ReadonlySet<number>, others: readonly number[]
  * The person's items, and the shared ones that repeat them: those that quote one of its messages, and those that
  * came of its items and have a word which none of their other grounds has. `resting` is the rest of what came of them.
  */
-export function tracesOf(view: View, person: Person, isTheirs: (scope?: Scope) => boolean) {
+export function tracesOf(view: View, person: Person) {
+  const isTheirs = scopesOf(view, person);
   const gone = new Set(ownItems(view, person, isTheirs));
   const { graph } = view.engine;
   // Another customer who says the same thing has not repeated it.
@@ -105,7 +105,7 @@ export function tracesOf(view: View, person: Person, isTheirs: (scope?: Scope) =
     const { disputes = [], retraction } = view.records.get(node);
     return [...versionsOf(view, node), ...disputes, retraction].some(isFromThem);
   };
-  const shared = gone.size > 0 ? nodesIn(view).filter(isShared) : [];
+  const shared = gone.size > 0 ? findNodes(view, {}).filter(isShared) : [];
   const [echoes, noted] = [quoting(view, gone, shared), shared.filter(hasTheirNotes)];
   const quotes = new Set(echoes.flatMap(([node, messages]) => (messages.some(isDistinctive) ? node : [])));
   const isJoint = (node: number): boolean => {
@@ -118,16 +118,14 @@ export function tracesOf(view: View, person: Person, isTheirs: (scope?: Scope) =
 
   const theirs = tellingWords(view, [...gone]);
   const repeats = (node: number): boolean => {
-    const others = tellingWords(
-      view,
-      graph.membersOf(node).filter((member) => !gone.has(member) && !made.has(member)),
-    );
+    const otherGrounds = graph.membersOf(node).filter((member) => !gone.has(member) && !made.has(member));
+    const others = tellingWords(view, otherGrounds);
     return [...tellingWords(view, [node])].some((word) => theirs.has(word) && !others.has(word));
   };
   // A rule with no words binds nobody, so whether an operator's rule should go is for a person to say. One that was
   // only heard is the speaker's own words.
-  const binds = (node: number): boolean =>
-    (view.kind(node) === "instruction" || view.kind(node) === "criterion") && !view.records.get(node).heard;
+  const binds = (node: number): boolean => isBinding(view.kind(node)) && !view.records.get(node).heard;
   for (const node of made) if (isShared(node) && !binds(node) && (quotes.has(node) || repeats(node))) gone.add(node);
-  return { gone: ascending(gone), resting: ascending([...made, ...doubtful]).filter((node) => !gone.has(node)) };
+  const resting = ascending([...made, ...doubtful]).filter((node) => !gone.has(node));
+  return { gone: new Set(view.idsOf(ascending(gone))), resting: view.idsOf(resting), isTheirs };
 }

@@ -85,11 +85,8 @@ export function requireAuthority(
 /** Refuses unless the actor may change the item, and returns the authority that it has afterwards. */
 export function authorityAfter(context: Deciding, { id, record }: Target, command: Common): Authority {
   if (record.accepted) {
-    refuse(
-      "authority",
-      `${quote(id)} came in a slice, so it can only be disputed here.`,
-      "Ask its sender to change it.",
-    );
+    const problem = `${quote(id)} came in a slice, so it can only be disputed here.`;
+    refuse("authority", problem, "Ask its sender to change it.");
   }
   // Asked first, so that a write which is allowed does not spell out a message.
   if (outranks(record.authority, context.actor.authority)) {

@@ -1,10 +1,12 @@
 // A script puts the same ids on every run, and a person corrects some of them in between. No put undoes that unseen.
+
 import { outranks } from "../../model/authority.js";
 import type { Checked } from "../../model/commands.js";
 import { defined, digest } from "../../model/json.js";
 import { sameWords } from "../../model/rivalry.js";
 import { quote } from "../../model/wording.js";
 import type { Stamp, Version, VersionContent } from "../../state/record.js";
+import { wasProposed } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { authorityAfter, type Deciding, type Target } from "./context.js";
 
@@ -50,7 +52,7 @@ function wouldUndo({ view, putByOthers }: Deciding, item: Target, said: Said): s
  */
 export function holdPut(context: Deciding, item: Target, command: Checked<"put">, said?: Said): boolean {
   const { view, seen, emit, isApproved } = context;
-  const { proposals, proposalsByItem, closedProposals } = view.tables;
+  const { proposals, proposalsByItem } = view.tables;
   const { id, record } = item;
   const loss = said && command.ifSeq === undefined && !isApproved ? wouldUndo(context, item, said) : undefined;
   const name = loss && `proposal-${digest([id, loss, said]).slice(0, 12)}`;
@@ -59,17 +61,10 @@ export function holdPut(context: Deciding, item: Target, command: Checked<"put">
   }
   if (!name) return false;
   authorityAfter(context, item, command);
-  if (proposals.has(name) || closedProposals.has(name)) return true;
+  if (wasProposed(view.tables, name)) return true;
   const reason = `${quote(id)} ${loss}, and this put would undo that.`;
   const needs = record.authority === "system" ? "system" : "user";
-  emit({
-    type: "proposed",
-    name,
-    commands: [defined({ ...command, fence: undefined })],
-    seen,
-    needs,
-    reason,
-    held: true,
-  });
+  const commands = [defined({ ...command, fence: undefined })];
+  emit({ type: "proposed", name, commands, seen, needs, reason, held: true });
   return true;
 }

@@ -47,11 +47,8 @@ const DECIDERS: { [Op in Checked["op"]]: (context: Deciding, command: Checked<Op
     const { commands, seen, provenance } = answerProposal(context, command);
     // The approver writes them, and would otherwise pass for the author of their words and their reasons.
     const source = `proposed by ${provenance.actor.name}`;
-    for (const proposed of commands)
-      decide(
-        { ...context, seen, read: undefined, isApproved: true },
-        { ...proposed, source: proposed.source ?? source },
-      );
+    const asProposed = { ...context, seen, read: undefined, isApproved: true };
+    for (const proposed of commands) decide(asProposed, { ...proposed, source: proposed.source ?? source });
   },
 };
 

@@ -35,5 +35,5 @@ export function probedBeneath({ view }: { view: View }, intent: Checked<"intend"
   const named = ((setsIn(intent) ?? []).flat() as Support[]).flatMap((member) => nodesOf(view, member, own));
   // A retry out of doubt stands on the first attempt's supports.
   const earlier = own === undefined ? [] : view.engine.graph.membersOf(own);
-  return probedFrom(view, [...named, ...earlier]).map((node) => view.id(node));
+  return view.idsOf(probedFrom(view, [...named, ...earlier]));
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { type Authority, higher, outranks } from "../../model/authority.js";
+import { type Authority, higher } from "../../model/authority.js";
 import type { Checked, Proposed } from "../../model/commands.js";
 import { refuse } from "../../model/errors.js";
 import { didYouMean, firstFew, quote } from "../../model/wording.js";
 import { isPresent } from "../../state/record.js";
-import type { ProposalRecord } from "../../state/tables.js";
+import { type ProposalRecord, wasProposed } from "../../state/tables.js";
 import type { View } from "../../state/view.js";
 import { namedBy } from "../evolve/proposals.js";
 import { checkCapSeen } from "./budgets.js";
@@ -29,7 +29,7 @@ export function newProposalId(): string {
 export function openProposal(context: Deciding, command: Checked<"propose">): void {
   const { view, actor, seen } = context;
   const { id: name = newProposalId(), commands } = command;
-  if (view.tables.proposals.has(name) || view.tables.closedProposals.has(name)) return;
+  if (wasProposed(view.tables, name)) return;
   const needs = authorityFor(view, commands, actor.authority);
   context.emit({ type: "proposed", name, commands, seen, needs, ...notesOf(command) });
 }
@@ -102,9 +102,7 @@ export function answerProposal(context: Deciding, command: Checked<"approve" | "
     refuse("conflict", `The proposal ${quote(name)} has been answered already, or withdrawn.`);
   }
   if (!proposal) refuse("unknown-item", `There is no proposal ${quote(name)}.${didYouMean(name, proposals.keys())}`);
-  if (outranks(proposal.needs, context.actor.authority)) {
-    refuse("authority", `Answering the proposal ${quote(name)} takes ${proposal.needs} authority.`);
-  }
+  requireAuthority(context, proposal.needs, `Answering the proposal ${quote(name)}`, "Ask someone who has it.");
   if (command.op === "approve") checkSeenByApprover(context, proposal, command);
   context.emit({ type: command.op === "approve" ? "approved" : "declined", name, ...notesOf(command) });
   return proposal;

@@ -76,13 +76,10 @@ function saidBy(command: WholeItem): Said {
 
 /** Whether a command says again what the version `last` said, whatever has been corrected since. */
 function isRepeat(context: Deciding, { record }: Target, last: Said, command: WholeItem): boolean {
-  // What was redacted cannot be compared, and a script that runs again must not bring it back.
   const said = saidBy(command);
-  const isSame = sameWords(
-    last,
-    isErased({ ...last, redacted: record.redacted }) ? { ...said, text: "", data: undefined } : said,
-  );
-  return isSame && !outranks(assertedAuthority(context, command, record.kind), record.authority);
+  // What was redacted cannot be compared, and a script that runs again must not bring it back.
+  const compared = isErased({ ...last, redacted: record.redacted }) ? { ...said, text: "", data: undefined } : said;
+  return sameWords(last, compared) && !outranks(assertedAuthority(context, command, record.kind), record.authority);
 }
 
 /**

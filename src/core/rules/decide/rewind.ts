@@ -84,12 +84,8 @@ export function rewindTo(context: Deciding, past: View, request: { reason?: stri
     const state = isNew ? undefined : reversion(context, past, node);
     if (!isNew && !state) continue;
     target(context, id, { ifSeq });
-    requireAuthority(
-      context,
-      authorityToRewind(now, state ?? now),
-      `Rewinding ${quote(id)}`,
-      "Ask someone who has it.",
-    );
+    const needed = authorityToRewind(now, state ?? now);
+    requireAuthority(context, needed, `Rewinding ${quote(id)}`, "Ask someone who has it.");
     const common = { id, to: past.seq, reason };
     reversals.push(state ? { type: "reverted", ...common, ...state } : { type: "rewound", ...common });
   }

@@ -51,9 +51,7 @@ function matchesFor(context: Deciding, id: string, { all, since }: All, ancestry
     if (since !== undefined && matchedAt(view, all, node, since)) return false;
     return dependent === undefined || !ancestry.restsOn(node, dependent);
   };
-  const ids = candidates(view, all)
-    .filter(isSelected)
-    .map((node) => view.id(node));
+  const ids = view.idsOf(candidates(view, all).filter(isSelected));
   return ids.sort().map((match) => ({ id: match, version: seenVersion(context, match) }));
 }
 

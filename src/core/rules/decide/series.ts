@@ -32,7 +32,7 @@ function lengthOf(view: View, series: string): number {
   const exists = (place: number): boolean => view.ids.find(idAt(series, place)) !== undefined;
   // A slice or a salvage may have brought a late member without those before it.
   if (view.tables.slices.size > 0 || view.tables.bookmarks.has("salvage")) {
-    const ids = view.withPrefix(`${series}#`).map((node) => view.id(node));
+    const ids = view.idsOf(view.withPrefix(`${series}#`));
     const places = ids.map(placeOf).filter((place, at) => Number.isInteger(place) && ids[at] === idAt(series, place));
     return places.reduce((a, b) => Math.max(a, b), 0);
   }

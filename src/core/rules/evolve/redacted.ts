@@ -1,7 +1,7 @@
 import type { EventOf } from "../../model/events.js";
 import { STATUSES } from "../../model/item.js";
-import { defined, sameJson } from "../../model/json.js";
-import { isAbout, redactCommands, without, withoutContent } from "../../model/redaction.js";
+import { sameJson } from "../../model/json.js";
+import { isAbout, redactCommands, without, withoutContent, withoutReasonsAt } from "../../model/redaction.js";
 import type { Draft } from "../../state/draft.js";
 import type { ItemRecord, Version } from "../../state/record.js";
 
@@ -40,13 +40,11 @@ export function redacted({ id }: EventOf<"redacted">, draft: Draft): void {
 
 function eraseReasons(draft: Draft, id: string, seqs: ReadonlySet<number>): void {
   const node = draft.view.node(id);
-  const ofNote = <T extends { seq: number }>(note: T): T =>
-    seqs.has(note.seq) ? defined({ ...note, reason: undefined }) : note;
-  const ofVersion = <T extends Version>(old: T): T => (seqs.has(old.stamp.seq) ? { ...old, reason: undefined } : old);
-  const { retraction, disputes, ...record } = ofVersion(draft.view.records.get(node));
-  draft.replace(node, { ...record, retraction: retraction && ofNote(retraction), disputes: disputes?.map(ofNote) });
+  const ofVersion = <T extends Version>(old: T): T => withoutReasonsAt(old, old.stamp.seq, seqs);
+  draft.replace(node, ofVersion(draft.view.records.get(node)));
   draft.rewrite(node, ofVersion);
-  draft.setRow("givenUp", id, draft.view.tables.givenUp.get(id)?.map(ofNote));
+  const givenUp = draft.view.tables.givenUp.get(id)?.map((row) => withoutReasonsAt(row, row.seq, seqs));
+  draft.setRow("givenUp", id, givenUp);
 }
 
 /** Forgets what the tables say of a name. An open proposal of that name has been withdrawn by now. */
