@@ -32,10 +32,10 @@ test("sync moves what a bare id pins", async () => {
   expect(await worker.record(decision("plan", ["region"]))).toMatchObject({ reopened: [] });
 });
 
-test("racing recipes lose no update", async () => {
+test.each([{}, { ifSeq: undefined }])("racing recipes lose no update, with the options %o", async (options) => {
   const ledgers = await twoProcesses();
   await ledgers[0].record({ id: "tally", kind: "observation", data: { count: 0 } });
-  const add = (ledger) => ledger.revise("tally", (draft) => draft.data.count++);
+  const add = (ledger) => ledger.revise("tally", (draft) => draft.data.count++, options);
   await Promise.all([...ledgers, ...ledgers, ...ledgers].map(add));
   await ledgers[0].sync();
   expect(ledgers[0].get("tally").data).toEqual({ count: 6 });
@@ -50,6 +50,20 @@ test("a recipe may return the fields to replace, unless it has edited the draft"
   await ledger.revise("load", (draft) => (draft.data = { text: "c" }));
   expect(ledger.get("load")).toMatchObject({ text: "Peak", data: { text: "c" }, version: 4 });
 });
+
+test.each([{ after: ["where"] }, { unread: true }, { session: "chat:a" }, { title: "Ship" }])(
+  "a recipe that edits nothing, beside the mark %o, vouches for nothing",
+  async (mark) => {
+    const ledger = await given({
+      load: [],
+      where: { kind: "question" },
+      goal: { kind: "criterion", reliesOn: ["load"] },
+    });
+    await ledger.revise("load", { text: "Twice as much." });
+    await ledger.revise("goal", () => {}, mark);
+    expect(ledger.get("goal")).toMatchObject({ ...mark, status: "reopened" });
+  },
+);
 
 test("an async recipe is refused, since its later edits would be lost", async () => {
   const ledger = await given({ a: [] });

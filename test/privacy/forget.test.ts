@@ -99,6 +99,7 @@ test("reasons that repeat a person go from shared items, whose own words and oth
   ]);
   await ledger.dispute("policy", { reason: "qzxw objects.", source: "c1/prompt-1" });
   await ledger.dispute("policy", { reason: "Legal is not sure." });
+  await ledger.reviewed("policy", { reason: `It suits one who says: ${MESSAGE}` });
   await ledger.revise("price", { text: "Less.", reason: `She said: ${MESSAGE}` });
   const { seq } = await ledger.dispute("plan", { reason: "Her account is qzxw-iban, she says." });
   await ledger.confirm("plan");

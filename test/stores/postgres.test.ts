@@ -152,6 +152,7 @@ describe.skipIf(!HAS_POSTGRES)("PostgreSQL", () => {
     vi.spyOn(performance, "now").mockImplementation(() => monotonic() + HOUR);
     await expect(rival.claim("job")).rejects.toMatchObject({ code: "lease" });
     await rival.record(note("b"));
+    expect(() => rival.whatIf([{ op: "claim", id: "job" }])).toThrow("has claimed");
     expect(Math.abs(Date.parse(rival.get("b").provenance.time) - realMs)).toBeLessThan(60_000);
   });
 

@@ -33,6 +33,15 @@ const LEAKS = {
     "step",
     (ledger) => ledger.derive("step", () => Promise.reject(new Error(SECRET))).catch(() => {}),
   ],
+  "the reason for giving up a failed step": [
+    "step",
+    (ledger) =>
+      ledger.derive("step", () => Promise.reject(new Error())).catch(() => ledger.retract("step", { reason: SECRET })),
+  ],
+  "the reason for a review of the work under an item": [
+    "plan",
+    (ledger) => ledger.reviewed("plan", { reason: SECRET, source: SECRET }),
+  ],
 };
 
 onDurableStores((fresh) => {

@@ -6,6 +6,7 @@ import { sameJson } from "../model/json.js";
 import { parseCommand } from "../model/parse.js";
 import type { Repair } from "../model/repair.js";
 import { itemAt } from "../reads/items.js";
+import { MARKS } from "../state/record.js";
 import type { Handle } from "../work/handle.js";
 import { submit } from "../work/submit.js";
 
@@ -19,8 +20,6 @@ export type Recipe<Data = any> = (draft: {
 }) => unknown;
 
 export type RecipeOptions = Fields<"revise", "id" | "text" | "data" | "noData" | "force" | "scope">;
-
-const MARKS = ["pinned", "expiresAt", "unverified", "title", "about", "contradicts", "authority"] as const;
 
 function edited<Content extends object>(immer: typeof import("immer"), content: Content, recipe: Recipe): Content {
   const { current, isDraft, produce } = immer;
@@ -53,8 +52,9 @@ export async function reviseBy(
     const given: RecipeOptions = { ...options, ...next };
     // The command always holds the content, so only the edit itself shows whether it was about a mark alone.
     const isUnedited = sameJson([next.text, next.data, next.force, next.scope], [text, data, force, scope]);
-    const marksOnly = isUnedited && MARKS.some((mark) => given[mark] !== undefined);
-    const command = { ...parseCommand({ ifSeq: view.seq, ...given, op: "revise", id }), exactData: true, marksOnly };
+    const marksOnly = isUnedited && MARKS.some((mark) => Object(given)[mark] !== undefined);
+    const { ifSeq = view.seq } = options;
+    const command = { ...parseCommand({ ...given, ifSeq, op: "revise", id }), exactData: true, marksOnly };
     try {
       return await submit(handle, [command], seen);
     } catch (error) {

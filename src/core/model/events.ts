@@ -43,6 +43,11 @@ export function subjectOf(event: LedgerEvent): string {
   return "id" in event ? event.id : event.name;
 }
 
+/** The item that an event's notes are about. Those of a review are about the item that the work was under. */
+export function notedItemOf(event: LedgerEvent): string | undefined {
+  return "id" in event || event.type === "reviewed" || event.type === "triaged" ? subjectOf(event) : undefined;
+}
+
 /** Whether an event comes with a rewriting of the history before it. */
 export function isRedaction({ type }: LedgerEvent): boolean {
   return type === "redacted" || type === "erased";

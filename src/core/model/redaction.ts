@@ -1,5 +1,5 @@
 import type { Proposed, Support } from "./commands.js";
-import type { LedgerEvent } from "./events.js";
+import { type LedgerEvent, notedItemOf } from "./events.js";
 import type { Provenance } from "./item.js";
 import { defined } from "./json.js";
 
@@ -82,7 +82,8 @@ export function redactEvent(event: LedgerEvent, id: string, proposals: ReadonlyS
     if (event.name === id) return { ...withoutContent(event), commands: commands.map((own) => without(own, id, id)) };
     return { ...(isAbout(commands, id) ? withoutContent(event) : event), commands: redactCommands(commands, id) };
   }
-  if (event.type === "finished" && event.name === id && event.error !== undefined) return { ...event, error: "" };
+  if (event.type === "finished" && event.name === id) return { ...withoutContent(event), error: event.error && "" };
   if (event.type === "sighted" && event.name === id) return { type: "sighted", name: id };
-  return "id" in event && event.type !== "redacted" ? without(event, id) : event;
+  if (!("id" in event)) return notedItemOf(event) === id ? withoutContent(event) : event;
+  return event.type === "redacted" ? event : without(event, id);
 }

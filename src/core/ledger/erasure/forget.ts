@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Scrub } from "../../history/store.js";
 import { addTo } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
-import { type EventOf, type LedgerEvent, subjectOf } from "../../model/events.js";
+import { type EventOf, type LedgerEvent, notedItemOf, subjectOf } from "../../model/events.js";
 import * as field from "../../model/fields.js";
 import { frozen } from "../../model/json.js";
 import { parse } from "../../model/parse.js";
@@ -102,7 +102,7 @@ export async function forget({ writer, actor }: Handle, given: ForgetOptions): P
     },
     edit(event, seq) {
       const rest = withoutNames(found.forgotten, event);
-      const seqs = "id" in event && reasons.get(event.id);
+      const seqs = reasons.get(notedItemOf(event) ?? "");
       return seqs ? withoutReasonsAt(rest, seq, seqs) : rest;
     },
   });

@@ -1,5 +1,5 @@
 import { wordsIn } from "../../model/characters.js";
-import type { LedgerEvent } from "../../model/events.js";
+import { type LedgerEvent, notedItemOf } from "../../model/events.js";
 import { versionsOf } from "../../reads/items.js";
 import type { View } from "../../state/view.js";
 import { messagesAmong } from "./traces.js";
@@ -21,9 +21,10 @@ export function repeatingReasons(view: View, gone: ReadonlySet<string>): (event:
   const messages = messagesAmong(view, view.nodesOf([...gone])).sort((a, b) => b.seq - a.seq);
   const firstSaidAt = new Map(messages.flatMap(({ text, seq }) => phrasesIn(text).map((phrase) => [phrase, seq])));
   return (event, seq) => {
-    if (!("id" in event) || event.type === "redacted" || !event.reason || gone.has(event.id)) return false;
+    const id = notedItemOf(event);
+    if (id === undefined || event.type === "redacted" || !event.reason || gone.has(id)) return false;
     if (gone.has(event.source ?? "")) return true;
-    const node = view.node(event.id);
+    const node = view.node(id);
     // Another customer who says the same thing has not repeated it, and neither has a reason that quotes its own item.
     if (view.columns.owned.values[node]) return false;
     const repeated = phrasesIn(event.reason).filter((phrase) => (firstSaidAt.get(phrase) ?? Infinity) <= seq);
