@@ -51,3 +51,18 @@ test("a git that fails is not taken for a checkpoint that is gone", async () => 
   rmSync(join(folder, ".git/reliance"), { recursive: true });
   expect(run(["rewind", "c", "--workspace"]).stderr).toContain("lacks the files");
 });
+
+test("a rewind leaves an imported file that states a rule", async () => {
+  const { folder, git, write, prompt } = await agent();
+  const { ok, json } = cli(folder);
+  git("init", "-q");
+  write("CLAUDE.md", "@style.md");
+  write("style.md", "Names must be lower_case.");
+  await prompt("Go.");
+  ok(["checkpoint", "c"]);
+  write("style.md", "Names must be camelCase.");
+  await prompt("Go on.");
+  expect(json(["rewind", "c", "--workspace"]).files).toEqual([
+    { path: "style.md", change: "left", why: "it holds rules" },
+  ]);
+});

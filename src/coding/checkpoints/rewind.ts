@@ -4,6 +4,7 @@ import { refuse } from "../../core/model/errors.js";
 import { adviceOnUnfinished, UNFINISHED_REWIND, type UnfinishedRewind } from "../../core/model/unfinished.js";
 import { quote } from "../../core/model/wording.js";
 import { type Ledger, RelianceError, type Repair } from "../../index.js";
+import { LAST_LOOKS } from "../project/rule-files.js";
 import { RULE_FILES } from "../project/rule-sources.js";
 import { changesOn, type FileChange } from "./changes.js";
 import { checkpointIn, freeName, repositoryOf, type Workspace } from "./checkpoints.js";
@@ -33,12 +34,13 @@ export function checkpointAt(ledger: Ledger, seq: number): Checkpoint {
 
 /** The user's rules stay, and so do the files that state them. */
 function ruleFilesOf(ledger: Ledger, folder: string, root: string): (path: string) => boolean {
-  const probed = ledger
-    .items({ kind: "instruction" })
-    .flatMap(({ probe }) =>
-      probe?.type === "file" ? relative(folder, resolve(root, probe.path)).replaceAll(sep, "/") : [],
-    );
-  const paths = new Set(probed);
+  const rules = ledger.items({ kind: "instruction" });
+  const probed = rules.flatMap(({ probe }) =>
+    probe?.type === "file" ? relative(folder, resolve(root, probe.path)).replaceAll(sep, "/") : [],
+  );
+  // A file that `CLAUDE.md` imports may have any name.
+  const tracked = [...LAST_LOOKS.all(ledger).values()].flatMap(({ lines }) => lines.flatMap(({ files }) => files));
+  const paths = new Set([...probed, ...tracked]);
   return (path) => paths.has(path) || RULE_FILES.includes(basename(path)) || /(^|\/)\.claude\/rules\//.test(path);
 }
 
