@@ -16,7 +16,7 @@ import { HostNames, LAST_RUN, WRITTEN } from "../names.js";
 import type { CodingSession } from "../session.js";
 import { SeenFiles } from "./seen.js";
 import { digestOf, isDocument, isScratch, isTouchedSince, movedByGit, TICK_MS, workListedByGit } from "./tree.js";
-import { digestOnRecord, type FileRecords, fileWritten, WrittenFiles } from "./written.js";
+import { digestOnRecord, type FileRecords, fileWritten, isWritten, WrittenFiles } from "./written.js";
 
 /** `seq` and `timeMs` say up to when the run has seen the files. Its exit status may have been `hidden`. */
 const checkRun = () =>
@@ -106,9 +106,10 @@ async function doubtsAbout(runs: Record<string, CheckRun>, records: FileRecords)
   const [sinceMs, since] = [Math.min(...all.map(({ timeMs }) => timeMs)), Math.min(...all.map(({ seq }) => seq))];
   const listed = await Promise.all([workListedByGit(folder, sinceMs), movedByGit(folder, sinceMs)]);
   // Git lists no ignored file, and there may be no repository.
-  const known = ledger
-    .items({ kind: "artifact", prefix: WRITTEN })
-    .filter(({ rewound, session, provenance }) => !rewound && (session === seen.session || provenance.seq > since));
+  const known = [
+    ...ledger.items({ session: seen.session, prefix: WRITTEN }),
+    ...ledger.changesSince(since).flatMap(({ id }) => (isWritten(id) && ledger.get(id)) || []),
+  ].filter(({ rewound }) => !rewound);
   const names = [...new Set([...known.map(fileWritten), ...listed.flat(), ...seen.names])];
   for (const [kind, run] of Object.entries(runs)) {
     const changed = names.filter((name) => !isDocument(name) && !isScratch(name) && isChangedAfter(run, records, name));
