@@ -144,7 +144,7 @@ export class CodingSession extends LiveSession<HostNames> {
    * An edit is an artifact that rests on the request behind it. The rules behind it go to the items of its files, so
    * that a revision finds each file once. `files` adds what a command line has written.
    */
-  async edit(call: CodingCall, files: readonly string[] = call.edits): Promise<void> {
+  async edit(call: CodingCall, files: readonly string[]): Promise<void> {
     const [paths, seen] = [call.edits, this.#rulesSeen];
     const described = this.describe(this.names.edit(call, paths), { ...withValues(call), seen });
     const { input: _, phase: __, underRules: ___, ...item } = described;

@@ -9,7 +9,7 @@ import { type HookAnswer, tellPerson } from "./answer.js";
 import { beginEffect } from "./effects.js";
 import type { CallEvent } from "./event.js";
 import { lookForChanges } from "./files.js";
-import { mayChangeFiles, noteBeginning, runsProgram } from "./open-calls.js";
+import { mayChangeFiles, noteBeginning } from "./open-calls.js";
 import { noteScheduled } from "./prompt.js";
 import { askPerson, canAsk, isAllowed, OF_AUTHORITY, ofBreach } from "./questions.js";
 import type { HookSession } from "./session.js";
@@ -37,9 +37,8 @@ export async function beforeTool(session: HookSession, event: CallEvent, call: C
   if (open.length === 0 || canAsk(host, event)) {
     // No hook follows a call that the person refuses, or a command in a skill's text. So such a call holds back no news.
     const mayNotReport = open.length > 0 || event.hook_event_name !== "PreToolUse";
-    const mayChangeRules = await trackBeforeCall(session, call);
-    if (mayChangeRules || mayChangeFiles(call) || runsProgram(call))
-      noteBeginning(folder, call, mayNotReport ? { files: [] } : {});
+    await trackBeforeCall(session, call);
+    noteBeginning(folder, call, mayNotReport ? { files: [] } : {});
   }
   return { ...tellPerson(host, ofRules), ...(open.length > 0 && (await askPerson(session, event, open))) };
 }

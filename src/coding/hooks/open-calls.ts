@@ -43,7 +43,7 @@ export const isOpaque = (call: CodingCall): boolean =>
 
 export const mayChangeFiles = (call: CodingCall): boolean => call.edits.length > 0 || isOpaque(call);
 
-export const runsProgram = (call: CodingCall): boolean => isOpaque(call) || (call.isShell && call.nature !== "lookup");
+const runsProgram = (call: CodingCall): boolean => isOpaque(call) || (call.isShell && call.nature !== "lookup");
 
 export function mayChangeRules(call: CodingCall, ruleFiles: readonly string[]): boolean {
   const isRuleFile = (name: string): boolean =>
@@ -52,7 +52,9 @@ export function mayChangeRules(call: CodingCall, ruleFiles: readonly string[]): 
   return call.nature === "effect" && (named.some(isRuleFile) || bringsFiles(call));
 }
 
-export function noteBeginning(project: Project, call: CodingCall, details: Omit<BegunCall, "startMs">): void {
+/** A call that can change nothing needs no note. */
+export function noteBeginning(project: Project, call: CodingCall, details: Omit<BegunCall, "startMs"> = {}): void {
+  if (!mayChangeFiles(call) && !runsProgram(call)) return;
   const files = isOpaque(call) ? undefined : call.edits;
   const begun: BegunCall = { startMs: Date.now(), files, runsProgram: runsProgram(call), ...details };
   // Without the note, the call is taken to have begun at the prompt. That must not cost a hook its question.

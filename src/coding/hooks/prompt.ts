@@ -12,7 +12,7 @@ import type { Ledger } from "../../index.js";
 import { checkpointAtPrompt } from "../checkpoints/prompts.js";
 import { scopeOf } from "../folder.js";
 import { userSpeech } from "../logs/speech.js";
-import { guardNote, guardsOf } from "../project/guards.js";
+import { guardNote } from "../project/guards.js";
 import { passLiftedBans, tidyHeardRules } from "../project/lifetimes.js";
 import { type HookAnswer, linesWithin, MOST_CONTEXT, tellModel, tellPerson } from "./answer.js";
 import type { HookEvent } from "./event.js";
@@ -94,7 +94,7 @@ export async function onPrompt(
     warning ?? [],
     ofFiles,
     heard.length >= MOST_HEARD ? TOO_MANY_HEARD : [],
-    stated.map(({ line, rule }) => line + (rule ? guardNote(guardsOf(user, rule, folder)) : "")),
+    stated.map(({ line, rule }) => line + (rule ? guardNote(user, [rule], folder) : "")),
     reader.rulings.map((ruling) => reportOn(session, ruling)),
     hearing?.notes ?? [],
     notes,

@@ -14,7 +14,7 @@ import type { CodingCall } from "../session.js";
 import { codingCallIn, filesRuled } from "./call.js";
 import type { CallEvent } from "./event.js";
 import { isFromGuest } from "./hosts/all.js";
-import { mayChangeFiles, mayChangeRules, noteBeginning, runsProgram } from "./open-calls.js";
+import { mayChangeFiles, mayChangeRules, noteBeginning } from "./open-calls.js";
 import { type HookOptions, type Project, projectOf } from "./project.js";
 import { isUpToDate, readWatchlist, type Watchlist } from "./watchlist.js";
 
@@ -35,7 +35,7 @@ async function passesBefore(call: CodingCall, list: Watchlist, project: Project)
   if (mayChangeRules(call, list.ruleFiles) || (await breachesBy(call, list.forbidden.bans, project.root)).length > 0)
     return false;
   if (!mayChangeFiles(call)) {
-    if (runsProgram(call)) noteBeginning(project, call, {});
+    noteBeginning(project, call);
     return true;
   }
   const watched = new Set(list.files.map(({ name }) => name));

@@ -6,7 +6,7 @@ import { didYouMean, firstFew, quote } from "../../core/model/wording.js";
 import { type Command, type Item, type Ledger, RelianceError, type Repair } from "../../index.js";
 import { suggested } from "../invocation.js";
 import { isMadeByHooks } from "../names.js";
-import { guardNote, guardsOf } from "../project/guards.js";
+import { guardNote } from "../project/guards.js";
 import { withoutMarkup } from "../project/markup.js";
 import type { ReportedRuling } from "../project/speaker.js";
 import { type RuleLine, ruleLinesIn } from "./rule-lines.js";
@@ -99,7 +99,7 @@ export function reportOn({ user, folder }: HookSession, { does, id, proposal }: 
     return `Lifted the rule ${wording}. ${item.retraction?.reason}. To put it back: ${suggested("confirm", id)}`;
   const taken = `Took ${quote(item.text)} as your correction of ${quote(user.versions(id).at(-2)?.text ?? "")}.`;
   if (item.kind !== "instruction") return taken;
-  const checks = guardNote(guardsOf(user, item, folder));
+  const checks = guardNote(user, [item], folder);
   if (item.scope.worktree) return `${item.provenance.source} says ${quote(item.text)}.${checks}`;
   const span = item.scope.session ? "for this session" : "for all sessions";
   const what = does === "adds" ? `Kept ${quote(item.text)} as a rule ${span}.` : taken;

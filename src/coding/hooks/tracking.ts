@@ -8,7 +8,7 @@ import { isOurTool } from "../calls/tools.js";
 import { bringsFiles } from "../calls/writers.js";
 import { checkoutKey } from "../folder.js";
 import { suggested } from "../invocation.js";
-import { guardNote, guardsOf } from "../project/guards.js";
+import { guardNote } from "../project/guards.js";
 import type { RuleChange } from "../project/rule-changes.js";
 import { CHANGING_RULES, isOfMarkup, LAST_LOOKS, type Tracked } from "../project/rule-files.js";
 import { areRuleFilesAsRead, foldersWithRules, isRuleFile } from "../project/rule-sources.js";
@@ -16,7 +16,7 @@ import type { CodingCall } from "../session.js";
 import { filesRuled } from "./call.js";
 import type { HookEvent } from "./event.js";
 import { loadedBy } from "./loading.js";
-import { isProgramRunning, keyOfCall, mayChangeRules, noteBeginning, runsProgram } from "./open-calls.js";
+import { isProgramRunning, keyOfCall, mayChangeRules, noteBeginning } from "./open-calls.js";
 import type { HookSession } from "./session.js";
 import { enterWorktree } from "./worktrees.js";
 
@@ -54,11 +54,10 @@ export async function catchUpOnRules(session: HookSession, event: HookEvent, cal
   return report(session, tracked);
 }
 
-/** If a call never reports, what it does to a rule file must still not pass as the person's. Says whether the call may change one. */
-export async function trackBeforeCall({ ledger, folder, ruleFiles }: HookSession, call: CodingCall): Promise<boolean> {
-  if (!mayChangeRules(call, ruleFiles.names)) return false;
-  await ledger.apply([CHANGING_RULES.set("unreported", checkoutKey(folder) + keyOfCall(call))]);
-  return true;
+/** If a call never reports, what it does to a rule file must still not pass as the person's. */
+export async function trackBeforeCall({ ledger, folder, ruleFiles }: HookSession, call: CodingCall): Promise<void> {
+  if (mayChangeRules(call, ruleFiles.names))
+    await ledger.apply([CHANGING_RULES.set("unreported", checkoutKey(folder) + keyOfCall(call))]);
 }
 
 /** `changed` are the files that the call is known to have changed. */
@@ -78,7 +77,7 @@ export async function trackAfterCall(
   const tracked: Tracked = isHarmless ? { applied: [], warnings: [] } : await ruleFiles.track("agent", folders);
   const key = checkoutKey(folder) + keyOfCall(call);
   if (CHANGING_RULES.get(ledger, key)) await ledger.apply([CHANGING_RULES.set(goesOn ? "background" : null, key)]);
-  if (goesOn && runsProgram(call)) noteBeginning(folder, call, { files: [], goesOn });
+  if (goesOn) noteBeginning(folder, call, { files: [], goesOn });
   return { forPerson: report(session, tracked), forModel: tracked.proposed ? pendingNote(session) : "" };
 }
 
@@ -122,7 +121,7 @@ function report(session: HookSession, { applied: all, proposed, isFirst }: Track
   const { user, folder } = session;
   const applied = all.filter((change) => !isOfMarkup(change));
   const rules = applied.flatMap(({ op, id }) => (op !== "retract" && user.get(id)) || []);
-  const checks = guardNote(rules.flatMap((rule) => guardsOf(user, rule, folder)));
+  const checks = guardNote(user, rules, folder);
   const files = firstFew([...new Set(applied.flatMap(({ source }) => source ?? []))]);
   const taken = isFirst
     ? `Tracking ${applied.length} ${applied.length === 1 ? "rule" : "rules"} from ${files}.`

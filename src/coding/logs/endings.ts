@@ -3,18 +3,17 @@
 import { textOf } from "../../agent/loose.js";
 import { fieldsIn, flagsError } from "../../agent/outcome.js";
 import type { Ending } from "../../agent/steps.js";
+import { openings } from "./speech.js";
 
-const REFUSAL_OPENING = new RegExp(
-  `^(?:${[
-    "The user doesn't want to ",
-    "Permission (?:for this tool use was|to use .{1,200} has been) denied",
-    "Tool (?:execution|call) (?:was )?(?:not (?:approved|permitted)|denied|rejected|skipped)",
-    "MCP tool call requires approval, but",
-    "Tool '.{1,100}' is permanently disabled",
-    "(?:The )?[Uu]ser (?:rejected|denied|declined|cancelled(?= MCP)) (?:the |this |MCP )?tool (?:call|use|execution)",
-    "(?:exec command |patch )?rejected by (?:user|configuration)",
-    "<user_cancellation>(?!.{0,40}interrupted)",
-  ].join("|")})`,
+const REFUSAL_OPENING = openings(
+  "The user doesn't want to ",
+  "Permission (?:for this tool use was|to use .{1,200} has been) denied",
+  "Tool (?:execution|call) (?:was )?(?:not (?:approved|permitted)|denied|rejected|skipped)",
+  "MCP tool call requires approval, but",
+  "Tool '.{1,100}' is permanently disabled",
+  "(?:The )?[Uu]ser (?:rejected|denied|declined|cancelled(?= MCP)) (?:the |this |MCP )?tool (?:call|use|execution)",
+  "(?:exec command |patch )?rejected by (?:user|configuration)",
+  "<user_cancellation>(?!.{0,40}interrupted)",
 );
 /** The call had begun, so a part of it may have been done. */
 const INTERRUPTION = /^(?:<user_cancellation>|\[?Tool execution (?:was )?(?:interrupted|cancelled))/;

@@ -11,7 +11,7 @@ export interface HostMarks {
   readonly preambles: readonly (readonly [opening: string, heading: string])[];
 }
 
-const openings = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})`);
+export const openings = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})`);
 
 /** How a tool's output begins where a program with no tool API puts it in the user's role. */
 export const OUTPUT_OPENING = openings(

@@ -8,7 +8,7 @@ import type { Command, Item } from "../../index.js";
 import { checkoutKey, type Folder } from "../folder.js";
 import type { CodingCall, CodingSession } from "../session.js";
 import { digestOf } from "./tree.js";
-import { digestIn, fileWritten } from "./written.js";
+import { digestIn, type FileRecords, fileWritten } from "./written.js";
 
 const closedEntry = () =>
   z.object({ name: z.string(), seq: z.number(), pins: z.array(z.object({ id: z.string(), version: z.number() })) });
@@ -17,7 +17,7 @@ type ClosedEntry = z.output<ReturnType<typeof closedEntry>>;
 const CLOSED = new BookmarkFamily("closed-entry:", closedEntry);
 const UNDER_IT = { rule: "constraint", evidence: "its content was written under it" };
 
-type Checkout = Pick<CodingSession, "ledger" | "written" | "folder">;
+type Checkout = Omit<FileRecords, "seen">;
 
 const keyOfEntry = (folder: Folder, name: string): string => `${checkoutKey(folder)}:${shortDigest(name)}`;
 
@@ -77,12 +77,8 @@ export async function recordWriting(
   await session.edit(call, changed);
   const [commands, returned]: [Command[], ClosedEntry[]] = [[], []];
   for (const name of changed) {
-    const [file, origin, pins, key] = [
-      written.get(name) as Item,
-      origins.get(name),
-      listed.get(name),
-      keyOfEntry(folder, name),
-    ];
+    const file = written.get(name) as Item;
+    const [origin, pins, key] = [origins.get(name), listed.get(name), keyOfEntry(folder, name)];
     const closed = pins ? { name, seq, pins } : CLOSED.get(ledger, key);
     if (origin)
       commands.push(...pinning(file, [...origin.supports.flat(), ...(listed.get(fileWritten(origin)) ?? [])]));

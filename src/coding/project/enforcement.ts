@@ -10,9 +10,9 @@ import { listedCommands } from "../calls/irreversible.js";
 import { natureOfWords, refspecsOf } from "../calls/programs.js";
 import type { ShellCommand } from "../calls/shell.js";
 import type { CodingCall } from "../session.js";
-import { commandInWords, type Guard, guardsBy, isGuarding } from "./guards.js";
-import type { ForbiddenCommand, Prohibitions } from "./prohibitions.js";
-import { type Stamps, stampOf } from "./tree.js";
+import { commandInWords, type Guard, guardsBy } from "./guards.js";
+import { type ForbiddenCommand, isGuarding, type Prohibitions } from "./prohibitions.js";
+import { noteStamp, type Stamps } from "./tree.js";
 
 /** One guard of a rule that is enforced. */
 export interface Ban extends Guard {
@@ -97,7 +97,7 @@ async function isRun({ entry, branches }: ForbiddenCommand, { allowed }: Guard, 
 export function bansOf(ledger: Ledger, rules: readonly Item[], root: string): { bans: Ban[]; stamps: Stamps } {
   const stamps: Stamps = {};
   const exists = (name: string): boolean => {
-    stamps[join(root, name)] = stampOf(join(root, name)) ?? null;
+    noteStamp(stamps, join(root, name));
     return existsSync(join(root, name));
   };
   const bans = rules.filter(isEnforced).flatMap((rule) =>

@@ -6,7 +6,7 @@ import { firstFew } from "../../core/model/wording.js";
 import type { Item, Ledger } from "../../index.js";
 import type { Folder } from "../folder.js";
 import { withoutMarkup } from "./markup.js";
-import { type ForbiddenCommand, isBan, type Prohibitions, prohibitionsIn } from "./prohibitions.js";
+import { type ForbiddenCommand, isBan, isGuarding, type Prohibitions, prohibitionsIn } from "./prohibitions.js";
 
 /** One wording of a rule, and what of it is still forbidden. */
 export interface Guard extends Prohibitions {
@@ -71,8 +71,6 @@ export function guardsBy(ledger: Ledger, rule: Item, isInProject: (name: string)
   return guards;
 }
 
-export const isGuarding = ({ paths, commands }: Prohibitions): boolean => paths.length + commands.length > 0;
-
 export function commandInWords({ entry, branches }: ForbiddenCommand): string {
   return entry.replace(/^\* |\*$/g, "") + (branches ? ` on ${branches.join(" or ")}` : "");
 }
@@ -89,8 +87,9 @@ export function guardsInWords(guards: readonly Prohibitions[], most = 20): strin
   return parts.filter(Boolean).join(" or ");
 }
 
-/** The same, as a sentence to add to a line for the person. */
-export function guardNote(guards: readonly Prohibitions[]): string {
+/** The same for these rules, as a sentence to add to a line for the person. */
+export function guardNote(ledger: Ledger, rules: readonly Item[], folder: Folder): string {
+  const guards = rules.flatMap((rule) => guardsOf(ledger, rule, folder));
   if (guards.some(isGuarding)) return ` You will be asked before the agent ${guardsInWords(guards)}.`;
   const isUnread = guards.length === 1 && guards[0].isUnread;
   return isUnread ? " No hook checks it. For that, write: Never change `PATH`, or: Never run `COMMAND`." : "";

@@ -3,7 +3,8 @@ import type { Ruling } from "../../agent/findings/finding.js";
 import { termsOf } from "../../agent/findings/rules.js";
 import type { Item } from "../../index.js";
 import type { CodingSession } from "../session.js";
-import { guardsOf, isGuarding } from "./guards.js";
+import { guardsOf } from "./guards.js";
+import { isGuarding } from "./prohibitions.js";
 
 /** Work that kept to a ban is not made wrong by a leave, so lifting one leaves nothing to look at. */
 export async function passLiftedBans({ ledger, folder }: CodingSession, rulings: readonly Ruling[]): Promise<void> {

@@ -59,9 +59,9 @@ function pathsAt(text: string, exists: (path: string) => boolean): [string[], st
   const paths: string[] = [];
   for (let rest = text; ; ) {
     const start = rest.replace(FILLER, "");
-    const [whole = "", quoted, bare = ""] = /^[`"']([^`"']+)[`"']|^[^\s,;()`]*[^\s,;:.!()`]()/.exec(start) ?? [];
+    const [whole = "", quoted] = /^[`"']([^`"']+)[`"']|^[^\s,;()`]*[^\s,;:.!()`]/.exec(start) ?? [];
     // "The README" is README.md.
-    const path = quoted ?? (/^[A-Z]{4,}$/.test(whole) && exists(`${whole}.md`) ? `${whole}.md` : whole + bare);
+    const path = quoted ?? (/^[A-Z]{4,}$/.test(whole) && exists(`${whole}.md`) ? `${whole}.md` : whole);
     const after = start.slice(whole.length);
     const isShaped = /[/*]|^\.\w|\w\.[a-z]\w{0,7}$/i.test(path) && !/^(?:\w+:\/\/|and\/or$)/.test(path);
     // "The tests that fail" is not the folder.
@@ -116,8 +116,8 @@ function gitVerbAt(text: string): [ForbiddenCommand[], string] {
   const [first, second, isBranch] = places;
   const rest = text.slice(whole.length);
   const isPlace = !first || isBranch || /^(?:main|master|develop|trunk|release|prod|staging)/.test(first);
-  // "Never commit secrets" forbids no commit.
   if (!verb) return [openingsAt(text), text];
+  // "Never commit secrets" forbids no commit.
   if (!force && (!isPlace || !/^(?:$|[.,;!]| (?:without|unless|directly|before|until)\b)/.test(rest))) return [[], ""];
   const entries = force ? ["git push --force*", "git push -f"] : [`git ${verb.toLowerCase()}`];
   return [
@@ -161,10 +161,10 @@ export function prohibitionsIn(rule: string, exists: (path: string) => boolean):
   return { paths, exceptions, commands, sparesNew, isUnread: seemsToForbid && paths.length + commands.length === 0 };
 }
 
-export function isBan(sentence: string, exists = (_path: string): boolean => false): boolean {
-  const { paths, commands } = prohibitionsIn(sentence, exists);
-  return paths.length + commands.length > 0;
-}
+export const isGuarding = ({ paths, commands }: Prohibitions): boolean => paths.length + commands.length > 0;
+
+export const isBan = (sentence: string, exists = (_path: string): boolean => false): boolean =>
+  isGuarding(prohibitionsIn(sentence, exists));
 
 /** The paths in a phrase that holds nothing else. */
 function wholly(phrase: string, exists: (path: string) => boolean): string[] {

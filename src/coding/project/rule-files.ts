@@ -10,7 +10,7 @@ import { withoutMarkup } from "./markup.js";
 import { compareRules, type RuleChange } from "./rule-changes.js";
 import { findFoldersWithRules, type RuleSource, readRuleSources } from "./rule-sources.js";
 import { sentenceAround } from "./rule-text.js";
-import { reachOf, type StatedRule, statedIn } from "./stated.js";
+import { keyOfWords, reachOf, type StatedRule, statedIn } from "./stated.js";
 import type { Stamps } from "./tree.js";
 
 /** For a coding agent, whose instruction files say more than the ledger tracks. */
@@ -25,7 +25,7 @@ function lastLook() {
   const names = z.array(z.string());
   const reach = z.object({ folder: names, paths: names, host: names }).partial();
   const [text, flag] = [z.string(), z.boolean().optional()];
-  // `key` is a digest of a rule's words, so that `redact` leaves none. A host may cut off a line that `isLate` in its file.
+  // A host may cut off a line that `isLate` in its file.
   const line = z.object({ id: text, key: text, files: names, reach: reach.optional(), isLate: flag });
   // `digest` leaves out markup. A file `hasProse` beside its imports, and `isAgents` if a call made its latest change.
   const file = z.object({ name: text, reach, importers: names, digest: text, hasProse: z.boolean(), isAgents: flag });
@@ -109,7 +109,7 @@ export class RuleFiles {
   /** Gives, for a rule, its line, if the files say it as the ledger has it. */
   get lineOf(): (rule: Item) => KnownLine | undefined {
     const lines = new Map(this.#last?.lines.map((line) => [line.id, line]));
-    return ({ id, text }) => (lines.get(id)?.key === shortDigest(text, 12) ? lines.get(id) : undefined);
+    return ({ id, text }) => (lines.get(id)?.key === keyOfWords(text) ? lines.get(id) : undefined);
   }
 
   /**
@@ -154,7 +154,7 @@ export class RuleFiles {
     const ids = (): string[] =>
       found.flatMap(({ name, texts }) => {
         const lines = this.#last?.lines.filter(({ files }) => files.includes(name)) ?? [];
-        return texts.flatMap((text) => lines.find(({ key }) => key === shortDigest(text, 12))?.id ?? []).slice(0, 1);
+        return texts.flatMap((text) => lines.find(({ key }) => key === keyOfWords(text))?.id ?? []).slice(0, 1);
       });
     if (ids().length < found.length) {
       const isAgents = this.files.some((file) => file.isAgents && found.some(({ name }) => name === file.name));
@@ -172,7 +172,7 @@ export class RuleFiles {
       .filter((rule) => rule.scope.worktree && !isWithdrawn(rule.status));
     const stated = rules.map((rule) => {
       const { text, force, provenance } = rule;
-      return { text, force, key: shortDigest(text, 12), files: [provenance.source ?? ""], reach: reachOf(rule) };
+      return { text, force, key: keyOfWords(text), files: [provenance.source ?? ""], reach: reachOf(rule) };
     });
     const { files = [] } = LAST_LOOKS.get(this.#user, checkoutKey(main)) ?? {};
     await this.#takeIn(stated, { digest: INHERITED, files }, "user");
@@ -200,7 +200,7 @@ export class RuleFiles {
     const lines = (this.#last?.lines ?? []).map((line) => ({ ...line, text: this.#user.get(line.id)?.text ?? "" }));
     const keys = new Set(lines.map(({ key }) => key));
     const known = new Set([...added, ...lines.map(({ text }) => text)].map(withoutMarkup));
-    const isKnown = (words: string): boolean => keys.has(shortDigest(words, 12)) || known.has(withoutMarkup(words));
+    const isKnown = (words: string): boolean => keys.has(keyOfWords(words)) || known.has(withoutMarkup(words));
     const behind = this.#filesBehind(unread).map(({ name }) => name);
     const kept = lines.filter(({ files }) => files.some((name) => behind.includes(name)));
     return statedIn(sources, this.#folder.root, isKnown, kept);

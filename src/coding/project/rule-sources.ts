@@ -12,7 +12,7 @@ import { isWithin } from "../../core/platform/location.js";
 import { inMainCheckout, upwardFrom } from "../../core/platform/worktree.js";
 import { type Folder, foldersAbove } from "../folder.js";
 import { importsIn } from "./rule-text.js";
-import { areAsStamped, type Stamps, stampOf } from "./tree.js";
+import { areAsStamped, noteStamp, type Stamps } from "./tree.js";
 
 const OF_CODEX = ["AGENTS.md", "AGENTS.override.md"];
 const OF_CLAUDE = ["CLAUDE.md", "CLAUDE.local.md"];
@@ -128,10 +128,7 @@ export function readRuleSources(folder: Folder, folders: readonly string[]) {
   const { root } = folder;
   const [sources, unread] = [new Map<string, RuleSource>(), new Map<string, string>()];
   const stamps: Stamps = {};
-  // A stamp is taken first, so that a write during the reading shows the next time.
-  const note = (path: string): void => {
-    if (!(path in stamps)) stamps[path] = stampOf(path, true) ?? null;
-  };
+  const note = (path: string): void => noteStamp(stamps, path, true);
   const nameOf = (path: string): string => {
     const isOwn = !isWithin(root, path) && isWithin(homedir(), path);
     return posix.join(isOwn ? "~" : "", relative(isOwn ? homedir() : root, path).replaceAll(sep, "/"));

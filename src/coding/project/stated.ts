@@ -1,6 +1,7 @@
 // The rules that the files state at one moment, before they are matched with those on record.
 import { join } from "node:path";
 import { shortDigest } from "../../agent/names.js";
+import { getOrMake } from "../../core/model/collections.js";
 import { canonical } from "../../core/model/json.js";
 import type { Item } from "../../index.js";
 import { isBanIn } from "./guards.js";
@@ -12,6 +13,9 @@ import { forceOf, rulesInText } from "./rule-text.js";
 const SURELY_LOADED_BYTES = 32 * 1024;
 
 export type StatedRule = Omit<KnownLine, "id"> & { readonly text: string; readonly force?: Item["force"] };
+
+/** A line is stored by this, and never by its words, so that `redact` leaves none. */
+export const keyOfWords = (text: string): string => shortDigest(text, 12);
 
 export const keyOfReach = ({ reach = {} }: { reach?: Reach }): string => canonical(reach);
 
@@ -33,12 +37,10 @@ export function statedIn(
       new Set(rulesInText(bytes.toString("utf8", 0, SURELY_LOADED_BYTES), isAlsoRule, isKnown));
     for (const text of rulesInText(whole, isAlsoRule, isKnown)) {
       const isLate = (early && !early.has(text)) || undefined;
-      const fresh = { text, force: forceOf(text), key: shortDigest(text, 12), files: [], reach, isLate };
-      const known: StatedRule = stated.get(keyOfReach(fresh) + text) ?? fresh;
-      stated.set(keyOfReach(fresh) + text, known);
+      const fresh = { text, force: forceOf(text), key: keyOfWords(text), files: [], reach, isLate };
+      const known = getOrMake<string, StatedRule>(stated, keyOfReach(fresh) + fresh.key, () => fresh);
       if (!known.files.includes(name)) known.files.push(name);
     }
   }
-  const read = new Set(Array.from(stated.values(), (rule) => keyOfReach(rule) + rule.key));
-  return [...stated.values(), ...kept.filter((rule) => !read.has(keyOfReach(rule) + rule.key))];
+  return [...stated.values(), ...kept.filter((rule) => !stated.has(keyOfReach(rule) + rule.key))];
 }

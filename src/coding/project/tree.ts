@@ -45,6 +45,11 @@ export const hasStamp = ({ root }: Folder, { name, stamp }: { name: string; stam
 /** By path, the stamps of the files that something was worked out from. No stamp matches a `null`. */
 export type Stamps = Record<string, string | null>;
 
+/** Stamps a path, before it is read: a write during the reading then shows the next time. */
+export function noteStamp(stamps: Stamps, path: string, withEntries = false): void {
+  if (!(path in stamps)) stamps[path] = stampOf(path, withEntries) ?? null;
+}
+
 export const areAsStamped = (stamps: Stamps, withEntries = false): boolean =>
   Object.entries(stamps).every(([path, stamp]) => stamp === stampOf(path, withEntries));
 

@@ -98,9 +98,7 @@ export class WrittenFiles extends FileItems {
       const reliesOn = digest ? once([...applying, ...this.rulesBehind([name])]).map(pin) : [];
       const marks = { id, data: { digest }, reliesOn, underRules: true, session: this.#session };
       const removal = digest ? [] : [{ op: "retract", id } as const];
-      if (!known) {
-        return [{ op: "record", kind: "artifact", text: `Wrote ${name}`, scope, ...marks }, ...removal];
-      }
+      if (!known) return [{ op: "record", kind: "artifact", text: `Wrote ${name}`, scope, ...marks }, ...removal];
       // A person may have taken the item over, by revising it.
       if (known.authority !== "agent" || (!digest && isWithdrawn(known.status))) return [];
       const back = isWithdrawn(known.status) ? [{ op: "confirm", id } as const] : [];
