@@ -15,7 +15,10 @@ const FILES = {
     export const PROMPT: string = "Sum up";
     export const settings = { model: "small", colour: "red" };
     export enum Tone { Plain = "plain" }`,
+  "texts/ending.md": "",
   "helpers.ts": `
+    import fs from "node:fs";
+    import { join } from "node:path";
     import { Client } from "vendor";
     import { settings } from "./settings.js";
     const client = new Client();
@@ -24,9 +27,11 @@ const FILES = {
       constructor(private readonly mark: string) {}
       sign(text: string): string { const add = (end: string) => text + end; return add(this.mark); }
     }
+    let ending: string | undefined;
+    const endingIn = (folder: string) => (ending ??= fs.readFileSync(join(folder, "ending.md"), "utf8"));
     export function ask(prompt: string, text: string): string {
       calls++; // counted
-      return client.send(\`\${settings.model}: \${prompt} \${text.trim()}\`);
+      return client.send(\`\${settings.model}: \${prompt} \${text.trim()}\${endingIn("texts")}\`);
     }`,
   "job.ts": `
     import { open } from "reliance-graph";
@@ -116,6 +121,8 @@ describe("a script in TypeScript runs only what an edit touches", () => {
     expect(run()).toMatchObject({ ran: ALL, report: "!plainlarge: Shorten Sales rose.,large: Shorten Costs rose." });
     edit("helpers.ts", "end + text", "text + end + end");
     expect(run().ran).toEqual(["report"]);
+    edit("texts/ending.md", "", "?");
+    expect(run()).toMatchObject({ ran: ALL, changed: ["readFileSync(…)"] });
   });
 });
 

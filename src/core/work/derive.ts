@@ -214,6 +214,7 @@ async function obtain(asking: Asking, outer?: StepRun, span?: Span): Promise<Ite
   const { view, clock } = writer;
   const { id, schema } = step;
   span?.note({ id, outcome: "reused" });
+  if (asking.captured.files.length > 0) await asking.captured.addFiles(handle.surroundings.ignore);
   const node = view.ids.find(id);
   if (node !== undefined) await firstLooks(handle, node);
   const patientUntilMs = clock.now() + step.leaseMs;

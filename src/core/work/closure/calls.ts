@@ -5,7 +5,7 @@ import { isCredentialName } from "../../platform/credential-names.js";
 import { codeOf } from "./code.js";
 import { isInert, loggedBy } from "./logs.js";
 import { Getter, type Key, type KnownCall, keyFrom, type Path, pathTo, placeAt } from "./places.js";
-import { childrenOf, localOf, nodesWithin } from "./syntax.js";
+import { childrenOf, constantAt, keyNameOf, localOf, nodesWithin } from "./syntax.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import type { Walk } from "./walk.js";
 import { isParameter, type WriteKind, WriteKinds } from "./write-kinds.js";
@@ -133,9 +133,8 @@ export class CodeReader {
   }
 
   #keyOf(key: AnyNode, isComputed: boolean): Key {
-    if (key.type === "PrivateIdentifier") return { name: `#${key.name}` };
-    if (key.type === "Identifier" && !isComputed) return { name: key.name };
-    if (key.type === "Literal") return { name: String(key.value) };
+    const name = keyNameOf(key, isComputed);
+    if (name !== undefined) return { name };
     const path = key.type === "UpdateExpression" ? this.#write(key.argument, () => ["tally"]) : this.#locate(key);
     // The `next` of `rows[next++]` is no mere counter: it says which row the following step gets.
     if (path && this.#walk.writes.storedAt(path.place.holder, path.place.key)?.has("tally"))
@@ -162,9 +161,8 @@ export class CodeReader {
 
   /** Makes the names in a pattern stand for the parts of a path. What they cannot stand for is read whole. */
   #bind(pattern: Pattern, path: Path | undefined): void {
-    const variable = localOf(this.#call.code, pattern);
-    const isConstant = variable?.references.every((each) => !each.isWrite() || each.identifier === pattern);
-    if (isConstant && !this.#aliases.has(variable)) this.#aliases.set(variable, path);
+    const variable = constantAt(this.#call.code, pattern);
+    if (variable && !this.#aliases.has(variable)) this.#aliases.set(variable, path);
     else if (pattern.type === "AssignmentPattern") {
       this.#bind(pattern.left, path);
       this.#visit(pattern.right);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { types } from "node:util";
 import { isCredential, withoutPassword } from "../../platform/credential-names.js";
 import { digest128, functionText } from "./code.js";
+import { readsFiles } from "./files.js";
 import type { Callable } from "./inspector.js";
 import { NATIVE } from "./origin.js";
 import type { Outlet } from "./outputs.js";
@@ -172,6 +173,7 @@ export class Contents {
         const fn = typeof value === "function" ? (value as Callable) : undefined;
         const wrapped =
           fn && !(place.isGlobal && walk.values.originOf(fn).from === NATIVE) ? walk.values.wrappedBy(fn) : [];
+        if (fn && readsFiles(fn, walk.values)) walk.fileReaders.add(label);
         const name = walk.skip(place) + walk.values.nameOf(value);
         return [...wrapped.map((each) => walk.enter({ value: each, label })), name].join(" ");
       }

@@ -50,6 +50,19 @@ export function localOf({ variables }: Syntax, node: AnyNode): Variable | undefi
   return typeof variable === "object" ? variable : undefined;
 }
 
+/** The variable that a pattern declares, if it is a plain name and nothing else is ever assigned to it. */
+export function constantAt(syntax: Syntax, pattern: AnyNode): Variable | undefined {
+  const variable = localOf(syntax, pattern);
+  return variable?.references.every((each) => !each.isWrite() || each.identifier === pattern) ? variable : undefined;
+}
+
+/** A property's name, if the code spells it out. */
+export function keyNameOf(key: AnyNode, isComputed: boolean): string | undefined {
+  if (key.type === "PrivateIdentifier") return `#${key.name}`;
+  if (key.type === "Identifier" && !isComputed) return key.name;
+  return key.type === "Literal" ? String(key.value) : undefined;
+}
+
 /** The `a` of `a.b[c]`. */
 export function baseOf(node: AnyNode): AnyNode {
   return node.type === "MemberExpression" ? baseOf(node.object) : node;

@@ -22,6 +22,8 @@ export class Walk {
   /** In the order of the code: a name, and a text for what it holds. */
   readonly found: { readonly label: string; text: string }[] = [];
   readonly unseen = new Set<string>();
+  /** Those of them that are functions which read files. */
+  readonly fileReaders = new Set<string>();
   readonly items = new Set<Item>();
   /** With their labels. What these give is known only later. */
   readonly promises = new Map<Promise<unknown>, string>();

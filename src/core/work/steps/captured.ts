@@ -1,3 +1,4 @@
+import { groupBy } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
 import type { StepInputs } from "../../model/events.js";
 import type { Item } from "../../model/item.js";
@@ -6,6 +7,8 @@ import { quote } from "../../model/wording.js";
 import type { AskedStep } from "../../rules/decide/steps.js";
 import type { View } from "../../state/view.js";
 import { type ClosureOwner, digestOfWalk, digestsOf, MOST_NAMES, walkStep, walkValue } from "../closure/closure.js";
+import { digestFor } from "../closure/code.js";
+import { type FileRead, filesOf } from "../closure/files.js";
 import type { Callable } from "../closure/inspector.js";
 import { type Outlet, StepOutput } from "../closure/outputs.js";
 import { whileWriting } from "../closure/seeds.js";
@@ -32,6 +35,8 @@ const own = (record: StepInputs["left"] = {}, name: string): string | undefined 
 export class Captured {
   /** The items that it closes over. A promise adds those that it gives. */
   readonly items: Item[];
+  /** The files that its code names. They count once `addFiles` has looked at them. */
+  readonly files: readonly FileRead[] = [];
   readonly unseen: AskedStep["unseen"];
   readonly schemaDigest: AskedStep["schemaDigest"];
   /** It changes as the promises that the step closes over settle. */
@@ -59,10 +64,28 @@ export class Captured {
     if (!walk || owner.hasInputs) return;
 
     for (const outlet of walk.outlets) this.#addOutput(outlet, walk);
+    const { reads = [], isWhole = false } = walk.fileReaders.size > 0 ? filesOf(walk) : {};
+    this.files = reads;
+    const isSeen = (name: string): boolean => !!own(this.takes.left, name) || (isWhole && walk.fileReaders.has(name));
     // A compiler's own helpers are nothing that the user could act on.
-    const unseen = [...walk.unseen].filter((name) => !name.startsWith("__") && !own(this.takes.left, name));
+    const unseen = [...walk.unseen].filter((name) => !name.startsWith("__") && !isSeen(name));
     if (unseen.length > 0) this.unseen = unseen.slice(0, MOST_NAMES);
     for (const [promise, label] of walk.promises) this.#watch(promise, label);
+  }
+
+  async addFiles(ledgers: readonly string[]): Promise<void> {
+    const { foundBy } = await import("./file-digests.js");
+    const names: Record<string, string> = {};
+    for (const [label, reads] of groupBy(this.files, ({ label }) => label)) {
+      const found = [];
+      for (const read of reads) found.push(await foundBy(read, ledgers));
+      names[label] = digestFor(
+        this.#owner.id,
+        found.filter((each) => each !== undefined),
+      );
+    }
+    const closure = digest([this.takes.closure, names]);
+    this.takes = { ...this.takes, closure, names: { ...this.takes.names, ...names } };
   }
 
   /** Runs the step's function. `left` is what it left in other places than its result. */

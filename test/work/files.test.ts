@@ -1,0 +1,143 @@
+import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { given, opened, scratch } from "../support/given.js";
+
+const IMPORTS = `
+  import fs, { createReadStream, existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+  import { open, readFile, readdir } from "node:fs/promises";
+  import path, { join } from "node:path";
+  import { text } from "node:stream/consumers";
+  import { fileURLToPath } from "node:url";
+  const HERE = path.dirname(fileURLToPath(import.meta.url)), DIR = join(HERE, "docs"), FILE = join(DIR, "a.md");`;
+
+/** A folder with a script of two steps. Each run loads the script anew, as a new process would. */
+function project(variables, body) {
+  // The test runner leaves a file under node_modules as it is.
+  const folder = join(scratch(), "node_modules/job");
+  mkdirSync(join(folder, "docs"), { recursive: true });
+  const write = (name, text) => writeFileSync(join(folder, name), text);
+  write("docs/a.md", "old");
+  write("docs/b.md", "other");
+  write(
+    "job.mjs",
+    `${IMPORTS} const ran = []; ${variables}
+    export async function job(ledger) {
+      const items = [];
+      for (const id of ["a", "b"]) items.push(await ledger.derive(id, async (use) => { ran.push(id); ${body} }));
+      return { ran, items, results: items.map(({ data }) => data) };
+    }`,
+  );
+  let loads = 0;
+  const run = async (ledger) => (await import(`${pathToFileURL(join(folder, "job.mjs"))}?${loads++}`)).job(ledger);
+  return { folder, write, run };
+}
+
+test.each([
+  ["by a constant", "", 'return readFileSync(FILE, "utf8");'],
+  ["through the module", "", 'return fs.promises.readFile(path.join(DIR, "a.md"), "utf8");'],
+  ["beside the script", "", 'return readFile(new URL("docs/a.md", import.meta.url), "utf8");'],
+  ["as a stream", "", 'return text(createReadStream(DIR + "/a.md"));'],
+  [
+    "by a handle",
+    "",
+    'const file = await open(FILE); try { return await file.readFile("utf8"); } finally { file.close(); }',
+  ],
+  ["once, into a variable", 'let known; const load = () => (known ??= readFileSync(FILE, "utf8"));', "return load();"],
+  [
+    "once, into a cache",
+    'const all = new Map(); const load = (file) => { if (!all.has(file)) all.set(file, readFileSync(file, "utf8")); return all.get(file); };',
+    'return load(join(DIR, "A.md".toLowerCase()));',
+  ],
+  [
+    "by a helper's default",
+    'const pathOf = (name) => DIR + "/" + name; const load = ({ name = "a.md", why }) => readFile(pathOf(name), "utf8");',
+    "return load({ why: Math.random() });",
+  ],
+  [
+    "by a method",
+    'class Shelf { #dir = DIR; get file() { return join(this.#dir, "a.md"); } load() { return readFile(this.file, "utf8"); } } const shelf = new Shelf();',
+    "return shelf.load();",
+  ],
+  [
+    "among a list",
+    "const docs = [{ file: FILE }];",
+    'let all = ""; for (const { file } of docs) all += readFileSync(file); return all;',
+  ],
+  [
+    "by a callback",
+    'const load = (name) => readFile(join(DIR, name), "utf8");',
+    'return Promise.all(["a.md", "b.md"].map(load));',
+  ],
+  [
+    "among a folder's",
+    "",
+    'return (await readdir(DIR)).filter((name) => name.endsWith(".md")).map((name) => readFileSync(join(DIR, name), "utf8"));',
+  ],
+  [
+    "among its entries",
+    "",
+    'return readdirSync(DIR, { withFileTypes: true }).map((entry) => readFileSync(join(DIR, entry.name), "utf8"));',
+  ],
+])("a file that a step reads %s counts by its bytes", async (_, variables, body) => {
+  const [{ folder, write, run }, ledger] = [project(variables, body), await given()];
+  expect((await run(ledger)).ran).toEqual(["a", "b"]);
+  utimesSync(join(folder, "docs/a.md"), 0, 0);
+  write("notes.md", "unread");
+  expect((await run(ledger)).ran).toEqual([]);
+  write("docs/a.md", "new");
+  const { results, items } = await run(ledger);
+  expect(results).toEqual((await run(await given())).results);
+  expect(JSON.stringify(results)).not.toContain("old");
+  expect(items[1].changed).toEqual([expect.stringMatching(/^(read|open|createRead).*\(…\)$/)]);
+});
+
+test("only the steps that read a file run again, and nothing that is stored says where it is", async () => {
+  const { folder, write, run } = project("", 'return readFileSync(DIR + "/" + id + ".md", "utf8");');
+  const ledger = await given();
+  expect((await run(ledger)).items[0].unseen ?? []).not.toContain("readFileSync");
+  write("docs/b.md", "new");
+  expect((await run(ledger)).ran).toEqual(["b"]);
+  expect(JSON.stringify(await ledger.history())).not.toContain(folder);
+});
+
+test.each([
+  ["a folder's names", "return readdirSync(DIR);"],
+  ["whether a file is there", "return existsSync(FILE);"],
+])("%s counts, and not the bytes", async (_, body) => {
+  const [{ folder, write, run }, ledger] = [project("", body), await given()];
+  await run(ledger);
+  write("docs/a.md", "new");
+  expect((await run(ledger)).ran).toEqual([]);
+  rmSync(join(folder, "docs/a.md"));
+  expect((await run(ledger)).ran).toEqual(["a", "b"]);
+});
+
+test.each([
+  ["keeps its own cache in", 'writeFileSync(FILE, readFileSync(FILE, "utf8") + id); return id;'],
+  ["appends to", 'const before = readFileSync(FILE, "utf8"); fs.appendFileSync(FILE, id); return before;'],
+  ["adds to a listed folder", 'writeFileSync(join(DIR, "c.out"), ""); return readdirSync(DIR).length;'],
+  ["only logs", 'if (id === "c") console.log(readFileSync(FILE, "utf8")); return existsSync(DIR);'],
+])("a file that a step %s reruns nothing", async (_, body) => {
+  const [{ write, run }, ledger] = [project("", body), await given()];
+  await run(ledger);
+  write("docs/a.md", "new");
+  expect((await run(ledger)).ran).toEqual([]);
+});
+
+test("the ledger's own files are no part of a folder that a step reads", async () => {
+  const { folder, run } = project(
+    "",
+    'return readdirSync(DIR).filter((name) => name.endsWith(".md")).map((name) => readFileSync(join(DIR, name), "utf8"));',
+  );
+  const ledger = await opened(join(folder, "docs/job.db"));
+  await run(ledger);
+  expect((await run(ledger)).ran).toEqual([]);
+});
+
+test("a read whose path shows only as the step runs is listed as not seen", async () => {
+  const { run } = project("", 'readFileSync(FILE); return readFileSync(use("doc").data, "utf8");');
+  const { items } = await run(await given({ doc: { data: import.meta.filename } }));
+  expect(items[0].unseen).toContain("readFileSync");
+});
