@@ -148,6 +148,10 @@ const STATE = {
     'const cache = VALUE === "one" ? {} : { A: "a", B: "b", C: "c", later: 1 };',
     "const key = id.toUpperCase(); cache[key] = cache[key] ?? String(id); return cache[key];",
   ],
+  "one whose entries are compared": [
+    'const cache = VALUE === "one" ? {} : { A: "a", B: "b", C: "c" };',
+    'const key = id.toUpperCase(); if (!cache[key]) cache[key] = String(id); return cache[key] === "a";',
+  ],
   "a limiter's queue": [
     "const waiting = [];",
     "waiting.push(id); await ask(1); return waiting.shift() && waiting.includes(0);",
@@ -241,6 +245,31 @@ describe.each([
   ["a list", "const seen = [];", "if (seen.includes(url)) return null; seen.push(url);"],
   ["an object", "const seen = {};", "if (seen[url.trim()]) return null; seen[url.trim()] = true;"],
   ["a map of times", "const seen = new Map();", "if (seen.has(url)) return null; seen.set(url, Date.now());"],
+  [
+    "a set, by its size",
+    "const seen = new Set();",
+    "const { size } = seen; seen.add(url); if (seen.size === size) return null;",
+  ],
+  [
+    "a map whose entries are only tested",
+    "const seen = new Map();",
+    "if (seen.get(url)) return null; seen.set(url, await String(id));",
+  ],
+  [
+    "an object of such entries",
+    "const seen = {};",
+    "const old = seen[url.trim()]; if (old !== undefined) return null; seen[url.trim()] = await String(id);",
+  ],
+  [
+    "a map that says who was first",
+    "const seen = new Map();",
+    "const first = seen.get(url); if (first) return first.id; seen.set(url, { id, at: Date.now() });",
+  ],
+  [
+    "a helper that says so",
+    "const seen = new Map(); const firstAt = (key, name) => { if (!seen.has(key)) seen.set(key, name); return seen.get(key); };",
+    "if (firstAt(url, id) !== id) return null;",
+  ],
   ["a map", "const seen = new Map();", "if (seen.has(url)) return null; seen.set(url, id);"],
   [
     "a set of what is still wanted",

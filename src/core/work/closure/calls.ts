@@ -101,8 +101,11 @@ export class CodeReader {
       case "SequenceExpression":
         for (const part of node.expressions.slice(0, -1)) this.#visit(part);
         return this.#locate(node.expressions[node.expressions.length - 1]);
-      case "MemberExpression":
-        return this.#member(this.#locate(node.object), this.#keyOf(node.property, node.computed));
+      case "MemberExpression": {
+        const owner = this.#locate(node.object);
+        if (!code.unusedValues.has(node)) this.#walk.gotFrom.add(placeAt(owner)?.value);
+        return this.#member(owner, this.#keyOf(node.property, node.computed));
+      }
       case "CallExpression":
         return this.#invoke(node);
       case "VariableDeclarator":
@@ -247,7 +250,7 @@ export class CodeReader {
       this.#change(path.owner, method, given);
     else if (path.owner && LOOKING_UP.has(method) && given.length === 1 && isCollection(receiver?.value)) {
       const { places, gotFrom } = this.#walk;
-      if (method === "get") gotFrom.add(receiver.value);
+      if (method === "get" && !this.#call.code.unusedValues.has(node)) gotFrom.add(receiver.value);
       if (placeAt(first)) return places.lookUp(path.owner, method as string, first as Path);
       this.#read(places.extend(path.owner, { isComputed: true }));
     } else this.#read(isInherited ? path.owner : path);

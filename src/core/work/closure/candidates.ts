@@ -18,7 +18,7 @@ export function elementsOf(lists: Candidates): Candidates {
 }
 
 /** All that `work` gives, for each way of choosing one candidate from each. */
-export function combined(all: readonly Candidates[], work: (...chosen: never[]) => readonly unknown[]): unknown[] {
+export function forEachChoice(all: readonly Candidates[], work: (...chosen: never[]) => readonly unknown[]): unknown[] {
   let choices: unknown[][] = [[]];
   for (const values of all.map((each) => each())) {
     if (choices.length * values.length > MOST_CANDIDATES) return [UNKNOWN];
@@ -38,5 +38,5 @@ const isTextLike = (value: unknown): boolean => !isObject(value) || value instan
 
 /** The same for a function of texts. It is given no object of the user's, since making a text of one runs their code. */
 export function applied(all: readonly Candidates[], work: (...texts: never[]) => unknown): unknown[] {
-  return combined(all, (...chosen) => [chosen.every(isTextLike) ? work(...chosen) : UNKNOWN]);
+  return forEachChoice(all, (...chosen) => [chosen.every(isTextLike) ? work(...chosen) : UNKNOWN]);
 }

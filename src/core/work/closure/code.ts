@@ -3,6 +3,7 @@ import type { AnyNode } from "acorn";
 import type { Callable } from "./inspector.js";
 import { logConditionsOf, logsIn } from "./logs.js";
 import { isNode, localOf, nodesWithin, type Syntax, syntaxOf } from "./syntax.js";
+import { unusedValuesIn } from "./unused-values.js";
 
 /** All that follows from a function's text. */
 export interface Code extends Syntax {
@@ -12,6 +13,8 @@ export interface Code extends Syntax {
   readonly logs: ReadonlySet<AnyNode>;
   /** The conditions of warnings that are given once. */
   readonly guards: ReadonlySet<AnyNode>;
+  /** The expressions that are only tested or assigned to, and the methods that are called. */
+  readonly unusedValues: ReadonlySet<AnyNode>;
   /** Where it says `this` or `super`, and means its own. */
   readonly receivers: ReadonlySet<AnyNode>;
   readonly needsLexicalThis: boolean;
@@ -86,6 +89,7 @@ function codeFrom(syntax: Syntax): Code {
     free,
     logs,
     guards,
+    unusedValues: unusedValuesIn(syntax),
     receivers,
     needsLexicalThis,
     isClosed,

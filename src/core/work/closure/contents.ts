@@ -87,8 +87,9 @@ export class Contents {
     const { value, label, holder, key } = place;
     const missed = place.isWritten ? undefined : missedAt(place, writes);
     if (missed !== undefined) walk.missed.set(label, missed);
-    // The length of a log is a counter.
-    if ((key === "length" || key === "size") && isCollection(holder) && writes.covers(holder)) return walk.skip(place);
+    // The length of a log is a counter. The size of a set tells whether an entry was there already.
+    if ((key === "length" || key === "size") && isCollection(holder) && writes.covers(holder))
+      return key === "size" ? this.#open({ value: holder, label, readAs: "entry" }) : walk.skip(place);
     if (place.isWritten) {
       const seeded = this.#seeded(place);
       return seeded ? this.#open(seeded) : walk.skip(place);
@@ -143,8 +144,9 @@ export class Contents {
     const { readAs, holder, value } = place;
     const container = extent === "whole" ? value : holder;
     let role = written;
-    // A map that is only asked what it has is a set, whatever it holds.
-    if (role === "cache" && readAs && types.isMap(container) && !this.#walk.gotFrom.has(container)) role = "carried";
+    // A table that is only asked whether it has an entry is a set, whatever it holds.
+    const { gotFrom, writes } = this.#walk;
+    if (role === "cache" && readAs && writes.covers(container) && !gotFrom.has(container)) role = "carried";
     // Only a step that looks entries up is none the worse for those that other steps have added.
     if (role === "cache" && extent === "whole" && readAs !== "entry") role = "input";
     const isOutlet = role === "carried" ? readAs !== undefined : role === "cache" && extent === "whole";

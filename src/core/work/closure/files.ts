@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ifPossible } from "../../platform/disk.js";
 import { type Candidates, ObjectLiteral, UNKNOWN, unknown } from "./candidates.js";
-import { type ArgumentAt, foresee, type Outlook } from "./foresight.js";
+import { type ArgumentAt, type ForesightState, foresee } from "./foresight.js";
 import type { Callable } from "./inspector.js";
 import { NATIVE } from "./origin.js";
 import type { Values } from "./values.js";
@@ -73,7 +73,7 @@ export function filesOf(walk: Walk): { reads: FileRead[]; isWhole: boolean } {
     const all = given(0)().map(absolute);
     const named = all.filter((path) => path !== UNKNOWN).map((path) => ({ label: `${fn.name}(…)`, path, aspect }));
     // A list that is empty now is one that the step fills.
-    if (named.length < all.length || all.length === 0) outlook.isPartial = true;
+    if (named.length < all.length || all.length === 0) state.isPartial = true;
     if (aspect !== "names") {
       for (const read of named) reads.push(read);
       return unknown;
@@ -82,18 +82,18 @@ export function filesOf(walk: Walk): { reads: FileRead[]; isWhole: boolean } {
     return () => (named.length < all.length ? [...listings, UNKNOWN] : listings);
   }
 
-  const outlook: Outlook = { walk, onCall, entered: [], isPartial: false };
+  const state: ForesightState = { walk, onCall, entered: [], isPartial: false };
   for (const [at, { fn, code, receiver, values }] of walk.calls.entries()) {
     // A function that is handed on, as to a limiter, may be called with anything.
     const isHandedOn = values.length === 0 && code.usesParameter.length > 0;
-    if (at > 0 && outlook.entered.includes(fn) && !isHandedOn) continue;
+    if (at > 0 && state.entered.includes(fn) && !isHandedOn) continue;
     const known = (place: typeof receiver): Candidates => (place ? () => [place.value] : unknown);
-    foresee(outlook, { fn, receiver: known(receiver), given: (position) => known(values[position]), callers: [] });
+    foresee(state, { fn, receiver: known(receiver), given: (position) => known(values[position]), callers: [] });
   }
   // A file that the step writes to is a log, a cache or its output, and so is its place in a folder.
   const isInput = (path: string): boolean => !written.has(path);
   const inputs = reads
     .filter(({ path }) => isInput(path))
     .map((read) => ({ ...read, names: read.names?.filter((name) => isInput(resolve(read.path, name))) }));
-  return { reads: inputs, isWhole: !outlook.isPartial && inputs.length === reads.length };
+  return { reads: inputs, isWhole: !state.isPartial && inputs.length === reads.length };
 }

@@ -2,7 +2,7 @@ import * as paths from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { AnyNode, CallExpression, NewExpression } from "acorn";
 import type { Variable } from "#parser";
-import { applied, type Candidates, combined, elementsOf, ObjectLiteral, UNKNOWN, unknown } from "./candidates.js";
+import { applied, type Candidates, elementsOf, forEachChoice, ObjectLiteral, UNKNOWN, unknown } from "./candidates.js";
 import { type Code, codeOf } from "./code.js";
 import type { Callable } from "./inspector.js";
 import { Getter, type ValuePlace } from "./places.js";
@@ -11,7 +11,7 @@ import { isObject } from "./values.js";
 import type { Walk } from "./walk.js";
 
 /** What the calls that one step would make have in common. */
-export interface Outlook {
+export interface ForesightState {
   readonly walk: Walk;
   /** Is told of each call of a function that is not the user's, and gives its results if it knows them. */
   readonly onCall: (fn: Callable, given: ArgumentAt, isLogged: boolean) => Candidates;
@@ -37,25 +37,25 @@ const SELECTING = /^(filter|slice|sort|toSorted|reverse|toReversed)$/;
 const MOST_ENTERED = 500;
 
 /** Goes through one call and those that it makes, and gives what it returns. */
-export function foresee(outlook: Outlook, call: ForeseenCall): Candidates {
+export function foresee(state: ForesightState, call: ForeseenCall): Candidates {
   const code = codeOf(call.fn);
-  if (code && !call.callers.includes(call.fn) && outlook.entered.push(call.fn) <= MOST_ENTERED)
-    return new Foresight(outlook, call, code).run();
-  outlook.isPartial = true;
+  if (code && !call.callers.includes(call.fn) && state.entered.push(call.fn) <= MOST_ENTERED)
+    return new Foresight(state, call, code).run();
+  state.isPartial = true;
   return unknown;
 }
 
 /** Works out the arguments of a function's calls, such as `join(DIR, name)`. It runs none of the user's code. */
 class Foresight {
-  readonly #outlook: Outlook;
+  readonly #state: ForesightState;
   readonly #call: ForeseenCall;
   readonly #code: Code;
   readonly #locals = new Map<Variable, Candidates>();
   readonly #known = new Map<AnyNode, readonly unknown[]>();
   readonly #results = new Map<AnyNode, Candidates>();
 
-  constructor(outlook: Outlook, call: ForeseenCall, code: Code) {
-    this.#outlook = outlook;
+  constructor(state: ForesightState, call: ForeseenCall, code: Code) {
+    this.#state = state;
     this.#call = call;
     this.#code = code;
   }
@@ -107,7 +107,7 @@ class Foresight {
   }
 
   #workOut(node: AnyNode): readonly unknown[] {
-    const { places, values } = this.#outlook.walk;
+    const { places, values } = this.#state.walk;
     const { fn, receiver } = this.#call;
     const of = (part: AnyNode): Candidates => this.#of(part);
     switch (node.type) {
@@ -168,7 +168,7 @@ class Foresight {
 
   /** What the step writes to may hold something else by the time that it is read. */
   #valueAt(place: Pick<ValuePlace, "value" | "isWritten"> | undefined): readonly unknown[] {
-    if (!place || place.isWritten || this.#outlook.walk.writes.covers(place.value)) return [UNKNOWN];
+    if (!place || place.isWritten || this.#state.walk.writes.covers(place.value)) return [UNKNOWN];
     const { value } = place;
     return value instanceof Getter
       ? this.#enter(
@@ -181,22 +181,22 @@ class Foresight {
 
   #member(owners: Candidates, key: AnyNode, isComputed: boolean): unknown[] {
     const written = keyNameOf(key, isComputed);
-    return combined(
+    return forEachChoice(
       [owners, written === undefined ? this.#of(key) : () => [written]],
       (owner: unknown, name: string) => {
         if (isObject(name)) return [UNKNOWN];
         if (owner instanceof ObjectLiteral) return owner.get(name)?.() ?? [undefined];
         if (typeof owner === "string" || owner instanceof URL || (owner === process && name === "cwd"))
           return [Object(owner)[name]];
-        return this.#valueAt(this.#outlook.walk.places.enter({ value: owner, label: "" }, name, ""));
+        return this.#valueAt(this.#state.walk.places.enter({ value: owner, label: "" }, name, ""));
       },
     );
   }
 
   #enter(fn: Callable, receiver: Candidates, given: ArgumentAt): Candidates {
-    const lexical = codeOf(fn)?.needsLexicalThis && this.#outlook.walk.values.thisOf(fn);
+    const lexical = codeOf(fn)?.needsLexicalThis && this.#state.walk.values.thisOf(fn);
     const callers = [...this.#call.callers, this.#call.fn];
-    return foresee(this.#outlook, { fn, receiver: lexical ? () => [lexical] : receiver, given, callers });
+    return foresee(this.#state, { fn, receiver: lexical ? () => [lexical] : receiver, given, callers });
   }
 
   #resultOf(node: CallExpression): Candidates {
@@ -206,7 +206,7 @@ class Foresight {
   }
 
   #invoke(node: CallExpression): Candidates {
-    const [{ walk, onCall }, { callee }] = [this.#outlook, node];
+    const [{ walk, onCall }, { callee }] = [this.#state, node];
     const receiver = callee.type === "MemberExpression" ? this.#of(callee.object) : unknown;
     const all = node.arguments.map((value) => this.#of(value));
     // After a spread, nobody knows which parameter an argument is for.

@@ -36,7 +36,7 @@ export class Walk {
   /** The names of the methods that are called, on whatever object, and the writes that count only if theirs is one. */
   readonly methods = new Set<unknown>();
   readonly setters: { readonly member: unknown; readonly write: () => void }[] = [];
-  /** The maps whose values the code looks up. */
+  /** The maps and objects whose entries the code uses, for more than to see whether they are there. */
   readonly gotFrom = new Set<unknown>();
   readonly values: Values;
   readonly writes: StepWrites;

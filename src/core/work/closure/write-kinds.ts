@@ -85,9 +85,10 @@ export class WriteKinds {
     return this.#spread([value], branchesOf)
       .filter(isWhole)
       .flatMap((node): WriteKind | WriteKind[] => {
+        const { isTimed, isAwaited, isOwn, tookWork } = this.#makingsOf([node], target);
+        if (as === "entry" && !isOwn && !tookWork) return "extended";
         if (isParameter(node, this.#code)) return "made";
-        const { isTimed, isAwaited, isOwn } = this.#makingsOf([node], target);
-        if (this.#paths.has(node)) return as === "entry" && !isOwn ? "extended" : "edit";
+        if (this.#paths.has(node)) return "edit";
         if (!isOwn) return isAwaited || (isTimed && as !== "field") ? "fetched" : isTimed ? "timed" : "made";
         if (node.type === "BinaryExpression" && ["+", "-"].includes(node.operator))
           return this.ofSum(node.right, target);
@@ -125,10 +126,20 @@ export class WriteKinds {
   }
 
   /** What goes into some values. */
-  #makingsOf(values: readonly AnyNode[], target: Path): { isTimed: boolean; isAwaited: boolean; isOwn: boolean } {
+  #makingsOf(
+    values: readonly AnyNode[],
+    target: Path,
+  ): Record<"isTimed" | "isAwaited" | "isOwn" | "tookWork", boolean> {
     const parts = this.#spread(values, (node) => (this.#paths.has(node) ? [] : childrenOf(node)));
     const paths = parts.flatMap((node) => this.#paths.get(node) ?? []);
+    const isWork = (node: AnyNode): boolean => {
+      if (this.#paths.has(node)) return false;
+      if (node.type === "Identifier") return isParameter(node, this.#code);
+      const callee = "callee" in node ? this.#paths.get(node.callee) : undefined;
+      return callee ? !isClock(callee) : /^(Call|New|Await|TaggedTemplate)/.test(node.type);
+    };
     return {
+      tookWork: parts.some(isWork),
       isTimed: paths.some(isClock),
       isAwaited: parts.some(({ type }) => type === "AwaitExpression"),
       isOwn: paths.some((path) => leadsThrough(path, target) || leadsThrough(target, path)),
