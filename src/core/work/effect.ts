@@ -24,7 +24,7 @@ import { DEFAULT_LEASE_MS } from "../rules/decide/leases.js";
 import { probedBeneath } from "../rules/decide/probed.js";
 import { isOtherRequest, mayMove, moveEffect } from "../rules/decide/repeats.js";
 import { hadInput, memberFor } from "../rules/decide/series.js";
-import { type AsOf, preview } from "../rules/trial.js";
+import type { AsOf } from "../rules/trial.js";
 import type { EffectState } from "../state/record.js";
 import type { View } from "../state/view.js";
 import { type EffectFunctions, perform, recover, writeOrExpire } from "./attempt.js";
@@ -188,7 +188,7 @@ async function restate(handle: Handle, intent: Intent, asOf: AsOf): Promise<void
   const move = (context: Deciding): void => moveEffect(context, intent);
   try {
     // Most calls change nothing, and should trouble neither the gate nor the lock.
-    if (preview(writer.view, { actor, ...asOf, nowMs: writer.clock.now() }, move).seq === writer.view.seq) return;
+    if (writer.preview(actor, move, asOf).seq === writer.view.seq) return;
     await admit(handle, [{ op: "reaffirm", id, supports, reliesOn: supports ? reliesOn : (reliesOn ?? []) }]);
     await writer.write(actor, move, asOf);
   } catch (error) {
