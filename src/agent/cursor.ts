@@ -56,7 +56,7 @@ export function selectedSince(ledger: Ledger, set: readonly Support[], seq: numb
 }
 
 /** A new item outdates nothing that the reader has. But a new rule binds it, and it may hear of any item elsewhere. */
-function newsIn({ what }: Change, { kind, version, probe }: Item): Change["what"] {
+function worthTelling({ what }: Change, { kind, version, probe }: Item): Change["what"] {
   if (kind === "instruction" || !what.includes("recorded")) return what;
   const rest = what.filter((each) => each !== "recorded");
   return version > 1 ? [...rest, probe ? "probed" : "revised"] : rest;
@@ -95,7 +95,7 @@ export class Cursor {
     for (const change of ledger.changesSince(this.#seq)) {
       if (change.what.length === 0) continue;
       const item = ledger.get(change.id) as Item;
-      const news = newsIn(change, item);
+      const news = worthTelling(change, item);
       const { shownAt = this.#seq, what = [] } = this.#unread.get(item.id) ?? {};
       if (this.#options.follows?.(item) === false) this.#unread.delete(item.id);
       else if (news.length > 0) {

@@ -7,7 +7,7 @@ import { liveCall, type RunContext } from "./context.js";
 import type { Delegation } from "./current.js";
 
 /** The receiver's model gets no more of a result than the sender's did, and nothing of the items `held` but what was done. */
-function promptOf(ledger: Ledger, { digest: _, ...slice }: Slice, isHeld: (id: string) => boolean): string {
+function receiverPrompt(ledger: Ledger, { digest: _, ...slice }: Slice, isHeld: (id: string) => boolean): string {
   const isGiven = (id: string): boolean => !isHeld(id) || ledger.get(id)?.kind === "effect";
   const items = slice.items
     .filter(({ id }) => isGiven(id))
@@ -41,7 +41,7 @@ export async function handOff(context: RunContext, to: string, delegation: Deleg
   };
   const { version } = ledger.get(id) as Item;
   const handoff = { ...suggestion(id, "delegation", "it is the delegated run's answer"), version };
-  return { handoff, prompt: promptOf(ledger, slice, isHeld) };
+  return { handoff, prompt: receiverPrompt(ledger, slice, isHeld) };
 }
 
 /** Their answers are back, so a new rule no longer reopens these handoffs. */

@@ -35,7 +35,7 @@ const ON_DOUBT =
   "Do not try it another way. Ask the user to find out. Whoever operates you records the answer with `reliance settle`.";
 
 /** No edge can say that a call rests on a rule that the model has not read, and a selection is of the present. */
-function checkSeen({ session, seen }: RunContext, tool: string, declared: readonly Support[] = []): void {
+function checkBriefIsCurrent({ session, seen }: RunContext, tool: string, declared: readonly Support[] = []): void {
   const { ledger, scope } = session;
   const rules = new Cursor(ledger, seen).changedRules(scope).filter((rule) => session.sees(rule));
   const changed = [...new Set([...rules.map(({ id }) => id), ...selectedSince(ledger, declared, seen)])];
@@ -106,18 +106,15 @@ export async function performEffect(
   const { reliesOn: given, undo: _, outcome: decide, ...options } = context.options.effects[call.name];
   const declared = typeof given === "function" ? given(started.input) : given;
   const wasDone = known?.phase === "done";
-  if (!wasDone) checkSeen(context, call.name, declared);
+  if (!wasDone) checkBriefIsCurrent(context, call.name, declared);
   // Where the position holds another call, this one's result will not show that effect's.
   const showingCall = !isUsed(known) || isFor(known, call.input) ? started.id : "";
   if (!wasDone || withheldFor(ledger, { id, session: name }) !== undefined)
     await ledger.apply([withholding({ id, session: name }, showingCall)]);
 
   const isUndoing = Object.values(context.options.effects).some(({ undo }) => undo === call.name);
-  const undone = isUsed(known)
-    ? ledger.get(known.compensates ?? "")
-    : isUndoing
-      ? effectNamed(context, call)
-      : undefined;
+  const named = isUndoing && !isUsed(known) ? effectNamed(context, call) : undefined;
+  const undone = isUsed(known) ? ledger.get(known.compensates ?? "") : named;
   const { title, text, scope, reliesOn: inferred } = session.describe(id, call);
   // Work is undone because its grounds have fallen, so the undoing cannot rest on them.
   const suggested = inferred.filter(

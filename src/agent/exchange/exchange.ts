@@ -303,9 +303,8 @@ export class Exchange {
 
   #takeUp(messages: readonly Incoming[], turn = this.#context.turn, mark?: FoundMark): void {
     const own = this.#run === undefined ? messages.findLastIndex(({ role }) => role === "user") : 0;
-    this.#enter(turn, mark).calls.takeUp(messages, mark ? messages.length - mark.fromEnd : own, (tool) =>
-      this.isEffect(tool),
-    );
+    const from = mark ? messages.length - mark.fromEnd : own;
+    this.#enter(turn, mark).calls.takeUp(messages, from, (tool) => this.isEffect(tool));
     this.#seen = mark?.seen ?? this.#seen;
   }
 

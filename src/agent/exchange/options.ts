@@ -44,7 +44,7 @@ export interface AdapterOptions extends Omit<BriefOptions, "session" | "withoutO
   readonly effects?: readonly string[] | Readonly<Record<string, EffectOptions>>;
 }
 
-const effect = z.strictObject({
+const effectOptions = z.strictObject({
   reliesOn: z
     .union([field.reliesOn(), field.callable<Extract<EffectOptions["reliesOn"], (input: never) => unknown>>()])
     .optional(),
@@ -64,7 +64,9 @@ const options = z.strictObject({
   effects: z
     .preprocess(
       (given) => (Array.isArray(given) ? Object.fromEntries(given.map((name) => [name, {}])) : given),
-      z.record(z.string(), effect, { error: 'expected a list of tool names, such as ["pay"], or options by name' }),
+      z.record(z.string(), effectOptions, {
+        error: 'expected a list of tool names, such as ["pay"], or options by name',
+      }),
     )
     .default({}),
   maxTokens: field.amount.optional(),

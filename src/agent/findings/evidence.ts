@@ -24,13 +24,11 @@ const lostWords = (was: string, now: string): string[] =>
 /** Whether one of these values gives what `was` says and `now` does not. */
 export function carries(values: readonly string[], was: string, now: string): boolean {
   const rest = keptIn(now, was);
+  const lost = lostWords(was, now);
   // In a long passage, some word turns up anywhere by chance.
-  const lost = lostWords(was, now).filter((_, __, all) => all.length <= LONGEST_SINGLE);
-  return values.some(
-    (value) =>
-      (wordsFor(value, was) && !wordsFor(value, rest)) ||
-      (!isDay(value) && lost.some((word) => asWritten(word, value))),
-  );
+  const hasLostWord = (value: string): boolean =>
+    lost.length <= LONGEST_SINGLE && !isDay(value) && lost.some((word) => asWritten(word, value));
+  return values.some((value) => (wordsFor(value, was) && !wordsFor(value, rest)) || hasLostWord(value));
 }
 
 /** The calls among some lines that have what the old words give. */

@@ -27,7 +27,7 @@ export const wholeOf = ({ call, text }: Line): string =>
 const overlaps = (a: string, b: string): boolean => Boolean(asWritten(bare(a), b) ?? asWritten(bare(b), a));
 
 /** A reader that names the line has made its point even if it misquotes, so then the whole line stands for the words. */
-function wordsIn(line: Line, words: string, finder: Finder): PlacedWords {
+function locateWords(line: Line, words: string, finder: Finder): PlacedWords {
   const text = asWritten(bare(words), wholeOf(line)) ?? excerpt(wholeOf(line), LONGEST_QUOTATION);
   const isTyped = typedAt(text, line, finder) ?? typedAt(text.split("\n")[0], line, finder);
   return { text, line, isTyped: isTyped !== undefined };
@@ -81,7 +81,7 @@ function reviseKnown(value: Statement, finding: ChangeFinding, { lines }: Dialog
   // "The original day was right" names no day. Only a judge may take it for the user's earlier words.
   const recalled = earlier.findLast((text) => isSame(text, finding.now));
   const { words, line } = nowIn ? { words: finding.now, line: nowIn } : latestTyped(finding.now, later, finder);
-  const now = recalled ? { text: recalled, line, isTyped: true } : wordsIn(line, words, finder);
+  const now = recalled ? { text: recalled, line, isTyped: true } : locateWords(line, words, finder);
   const between = later.filter((each) => each.order < line.order);
   const work = madeOn(value.text, now.text, between);
   return { ...unchanged, now: now.text, commands: [...pinning(work, value), revision(id, now)] };
@@ -92,13 +92,13 @@ export function checkValueChange(finding: ChangeFinding, dialogue: Dialogue, fin
   const { was, nowIn } = finding;
   const known = finder === "plain" ? undefined : valueMeant(finding, dialogue);
   // A tool's words can cast doubt on the user's, and never change them.
-  if (known && (!nowIn || wordsIn(nowIn, finding.now, finder).isTyped))
+  if (known && (!nowIn || locateWords(nowIn, finding.now, finder).isTyped))
     return reviseKnown(known, finding, dialogue, finder);
 
   const typed = nowIn ? undefined : latestTyped(finding.now, lines, finder);
   const now = typed
     ? { text: typed.words, line: typed.line, isTyped: true }
-    : wordsIn(nowIn as Line, finding.now, finder);
+    : locateWords(nowIn as Line, finding.now, finder);
   const before = lines.filter(({ order }) => order < now.line.order);
   const sources = sourcesOf(finding, before);
   // "Not the blue one" may be the first that anyone says of blue.
@@ -108,7 +108,8 @@ export function checkValueChange(finding: ChangeFinding, dialogue: Dialogue, fin
     );
   }
   const [source = lines[0]] = sources;
-  const old = sources.length > 0 ? wordsIn(source, was, finder) : { text: was || UNSAID, line: source, isTyped: false };
+  const old =
+    sources.length > 0 ? locateWords(source, was, finder) : { text: was || UNSAID, line: source, isTyped: false };
   if (isSame(old.text, now.text)) reject("`was` and `now` are the same.");
 
   const id = valueId(source.id, old.text, now.line.id);

@@ -53,11 +53,8 @@ function rulesFor(text: string, rules: readonly Statement[]): Statement[] {
 function firstLook(text: string, lines: readonly Line[], rules: readonly Statement[], isCut: boolean): ShownPast {
   const latest = lines.slice(-MOST_SEARCHED).reverse();
   const recent = fitting(latest, ROOM.recent, briefly);
-  const older = latest
-    .slice(recent.length)
-    .filter(({ role }) => role !== "reply")
-    .reverse();
-  const chosen = [...recent, ...fitting(related(text, older, searched), ROOM.related, briefly)];
+  const older = latest.slice(recent.length).filter(({ role }) => role !== "reply");
+  const chosen = [...recent, ...fitting(related(text, older.reverse(), searched), ROOM.related, briefly)];
   const shownRules = rulesFor(text, rules);
   const isShown = (line: Line): boolean =>
     line.role === "reply" || (chosen.includes(line) && briefly(line) === fully(line));

@@ -52,11 +52,10 @@ export function resultsQuestion(
 ): JudgeQuestion<Verdict, typeof lists> {
   const [news, old] = [new Labels<Line>("N"), new Labels<Line>("O")];
   const [start, whole] = [(line: Line) => shown(line, 160), (line: Line) => shown(line, 1500)];
+  const latestOutdated = fitting(outdated.toReversed(), ROOM.outdated, start).reverse();
   const record = [
     ...context.record,
-    ...fitting(outdated.toReversed(), ROOM.outdated, start)
-      .reverse()
-      .map((line) => `${old.add(line)} ${start(line)}`),
+    ...latestOutdated.map((line) => `${old.add(line)} ${start(line)}`),
     ...results.map((line) => `${news.add(line)} ${newLine(line)}`),
     ...(outdated.length > 0 ? fitting(replies, ROOM.replies, whole) : []).map((line) => `NEW ${whole(line)}`),
   ];

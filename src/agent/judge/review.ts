@@ -44,11 +44,9 @@ function changeLine(ledger: Ledger, { id, had }: ChangeUnderWork, length: number
   const item = ledger.get(id) as Item;
   const { kind, text, scope, supersededBy, retraction, provenance } = item;
   // Only a rule can be new to work. Any other change is shown against what it was before.
-  const old = ledger
-    .versions(id)
-    .findLast(({ version }) =>
-      had === undefined ? kind !== "instruction" && version < item.version : version === had,
-    );
+  const isKnown = ({ version }: { version: number }): boolean =>
+    had === undefined ? kind !== "instruction" && version < item.version : version === had;
+  const old = ledger.versions(id).findLast(isKnown);
   const whole = (source: string | undefined, lead: string, part: string): string => {
     const message = ledger.get(source ?? "");
     const isMore = fieldsOf(message?.data).speaker === "user" && (message as Item).text.length > part.length + 1;
@@ -83,6 +81,9 @@ export function entriesOf(item: Item, line: Line | undefined): ReviewLine[] {
   return parts.map((text, at) => ({ work: item.id, text: at > 0 ? `continued: ${text}` : text }));
 }
 
+const labelled = (lines: readonly ReviewLine[], labels: Labels<string>): string[] =>
+  lines.map(({ work, text }) => (work === undefined ? text : `${labels.add(work)} ${text}`));
+
 export function reviewQuestion(
   changes: readonly ChangeLine[],
   earlier: readonly ReviewLine[],
@@ -91,8 +92,8 @@ export function reviewQuestion(
   const [changed, found, work] = ["C", "A", "W"].map((letter) => new Labels<string>(letter));
   const record = [
     ...changes.map(({ id, text }) => `${changed.add(id)} ${text}`),
-    ...earlier.map((entry) => (entry.work === undefined ? entry.text : `${found.add(entry.work)} ${entry.text}`)),
-    ...entries.map((entry) => (entry.work === undefined ? entry.text : `${work.add(entry.work)} ${entry.text}`)),
+    ...labelled(earlier, found),
+    ...labelled(entries, work),
   ];
   return {
     task: TASK,

@@ -49,18 +49,18 @@ function sentencesOf(text: string): string[] {
   return starts.map((start, at) => text.slice(start, starts[at + 1]));
 }
 
-const masked = (text: string): string => text.replace(/[^\n]/g, '"');
+const blankedOut = (text: string): string => text.replace(/[^\n]/g, '"');
 const isSpeech = (quoted: string): boolean => quoted[0] === "「" || quoted.split(/\s+/).length > LONGEST_NAME;
 
 /** The message with a `"` in the place of each character that is fenced, enclosed or quoted. */
 function ownWords(message: string): string {
   // Our own marks must not open a quotation.
   return message
-    .replace(ENCLOSED, masked)
-    .replace(SET_APART, masked)
+    .replace(ENCLOSED, blankedOut)
+    .replace(SET_APART, blankedOut)
     .split(/("{3,})/)
     .map((part, at) =>
-      at % 2 === 1 ? part : part.replace(QUOTATION, (quoted) => (isSpeech(quoted) ? masked(quoted) : quoted)),
+      at % 2 === 1 ? part : part.replace(QUOTATION, (quoted) => (isSpeech(quoted) ? blankedOut(quoted) : quoted)),
     )
     .join("");
 }

@@ -35,7 +35,7 @@ export function asWritten(words: string, text: string): string | undefined {
 export const isDay = (value: string): boolean => /^\d{4}-\d\d-\d\d(?!\d)/.test(value);
 
 /** A text less its dates, whose numbers count nothing. */
-export const withoutDays = (text: string): string =>
+const withoutDays = (text: string): string =>
   daysIn(text).reduce((rest, { written }) => rest.replace(written, " "), text);
 
 function dayFor(value: string, text: string): string | undefined {

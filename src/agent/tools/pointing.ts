@@ -60,9 +60,9 @@ async function point({ session, hearing }: ToolContext, finding: Finding): Promi
   const isWaiting = ledger.get(ruling.id)?.proposals?.includes(ruling.proposal ?? "") === true;
   const fallenWith = (id: string): string[] => ledger.dependents(id).filter((each) => isOut(ledger.get(each) as Item));
   const fallen = reachableFrom(ruling.does === "adds" ? [] : [ruling.id], fallenWith);
-  const [effects, reopened] = [true, false].map((isEffect) =>
-    [...fallen].slice(1).filter((id) => (ledger.get(id)?.kind === "effect") === isEffect),
-  );
+  const work = [...fallen].slice(1);
+  const effects = work.filter((id) => ledger.get(id)?.kind === "effect");
+  const reopened = work.filter((id) => ledger.get(id)?.kind !== "effect");
   const listed = behindOn(session, ruling.id).filter((id) => !fallen.has(id));
   const standing = isWaiting ? ruling : { ...ruling, proposal: undefined };
   return { text: answerFor(ruling, isWaiting), ruling: standing, reopened, effects, listed };

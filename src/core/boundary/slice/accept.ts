@@ -36,7 +36,7 @@ function arrival(slice: Slice, item: CarriedItem, versions: ReadonlyMap<string, 
 }
 
 /** The `accepted` event that describes an item as it stands here, to compare with what a newer slice says of it. */
-function standing({ view }: Deciding, node: number): Accepted | undefined {
+function acceptedSoFar({ view }: Deciding, node: number): Accepted | undefined {
   const { accepted, meaning, scope, expiresAt } = view.records.get(node);
   if (!accepted) return undefined;
   const disputes = accepted.disputes?.map(({ actor, authority, reason }) => defined({ actor, authority, reason }));
@@ -84,7 +84,7 @@ function listOutrun(context: Deciding, rules: ReadonlyMap<string, Version>): voi
   }
 }
 
-function plan(context: Deciding, slice: Slice): void {
+function takeInSlice(context: Deciding, slice: Slice): void {
   const { view, actor } = context;
   const { type, format, items, ...ticket } = slice;
   const { origin, seq } = ticket;
@@ -113,7 +113,7 @@ function plan(context: Deciding, slice: Slice): void {
     const next = arrival(slice, item, versions);
     const node = view.ids.find(item.id);
     if (node === undefined) return [next];
-    const old = standing(context, node);
+    const old = acceptedSoFar(context, node);
     if (old?.origin !== origin || old.kind !== item.kind)
       refuse("exists", `${quote(item.id)} exists here, and did not come from this sender.`);
     if (old.version > item.version)
@@ -123,7 +123,7 @@ function plan(context: Deciding, slice: Slice): void {
   });
   // A slice holds every rule in force within its scope, so one that it lacks has been lifted.
   for (const node of [...inForce(view, "instruction"), ...inForce(view, "criterion")]) {
-    const old = versions.has(view.id(node)) ? undefined : standing(context, node);
+    const old = versions.has(view.id(node)) ? undefined : acceptedSoFar(context, node);
     if (old?.origin === origin && inScope(view, node, ticket.scope)) events.push({ ...old, status: "retracted" });
   }
 
@@ -149,5 +149,5 @@ function plan(context: Deciding, slice: Slice): void {
 
 export async function accept(handle: Handle, input: unknown): Promise<Repair> {
   const slice = parseSlice(input);
-  return (await submitWith(handle, [], (context) => plan(context, slice))).repair;
+  return (await submitWith(handle, [], (context) => takeInSlice(context, slice))).repair;
 }

@@ -104,7 +104,13 @@ function listUnheeded(context: Deciding, slice: Slice, work: readonly { item: Re
 }
 
 /** Writes what is new in a result. */
-function plan(context: Deciding, result: SliceResult, slice: Slice, prefix: string, admitted: readonly Put[]): void {
+function takeInResult(
+  context: Deciding,
+  result: SliceResult,
+  slice: Slice,
+  prefix: string,
+  admitted: readonly Put[],
+): void {
   const { view } = context;
   const name = mergeName(result.origin, prefix);
   const since = view.tables.merges.get(name)?.seq ?? -1;
@@ -134,7 +140,7 @@ export async function merge(handle: Handle, input: unknown, given: { prefix?: st
       return parseCommand({ op: "put", id: prefix + id, kind, text, data, force, scope, unverified, authority: claim });
     });
     const admitted = (await admit({ ...handle, actor }, commands)) as Put[];
-    return { written: writer.write(actor, (context) => plan(context, result, slice, prefix, admitted)) };
+    return { written: writer.write(actor, (context) => takeInResult(context, result, slice, prefix, admitted)) };
   });
   return (await written).repair;
 }
