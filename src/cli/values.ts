@@ -1,27 +1,24 @@
 import { InvalidArgumentError } from "commander";
 import { messageOf } from "../core/model/errors.js";
 
-export function wholeNumber(value: string): number {
-  if (!/^\d+$/.test(value)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(value);
-}
-
 /** Reads a whole number that has bounds, both included. */
 export function wholeNumberIn(least: number, most = Number.POSITIVE_INFINITY): (value: string) => number {
   return (value) => {
-    const number = wholeNumber(value);
+    if (!/^\d+$/.test(value)) throw new InvalidArgumentError("It must be a whole number.");
+    const number = Number(value);
     if (number < least) throw new InvalidArgumentError(`It must be at least ${least}.`);
     if (number > most) throw new InvalidArgumentError(`It must be at most ${most}.`);
     return number;
   };
 }
 
+export const wholeNumber = wholeNumberIn(0);
+export const portNumber = wholeNumberIn(0, 65_535);
+
 /** Gathers the repeats of a flag into a list. */
 export function repeated<T>(parse: (value: string) => T): (value: string, earlier?: T[]) => T[] {
   return (value, earlier = []) => [...earlier, parse(value)];
 }
-
-export const portNumber = wholeNumberIn(0, 65_535);
 
 export function decimalNumber(value: string): number {
   if (!/^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value))

@@ -202,3 +202,16 @@ test("a diagram that is too large for Mermaid comes with a way to make it smalle
   expect(shell.run(["graph"])).toMatchObject({ status: 0, stderr: expect.stringContaining("501 edges") });
   expect(shell.run(words("graph --limit 100")).stderr).toBe("");
 });
+
+test("the approval that `rules` suggests is safe to paste, whatever the proposal is called", async () => {
+  const shell = await shellWith(LAUNCH);
+  await shell.ledger.propose([{ op: "retract", id: "region" }], { id: "uk; echo deal" });
+  expect(shell.ok(["rules"])).toContain("reliance approve 'uk; echo deal'");
+});
+
+test("a long call is listed with the end of each path", async () => {
+  const folder = "/home/someone/projects/a-shop-with-a-long-name/packages/web";
+  const text = `move ${JSON.stringify({ from: `${folder}/src/cart.js`, to: `${folder}/lib/cart.js` })}`;
+  const shell = await shellWith({ call: { text, data: { tool: "move" } } });
+  expect(shell.ok(["items"])).toContain('move {"from":"…/src/cart.js","to":"…/lib/cart.js"}');
+});

@@ -2,6 +2,7 @@ import type { Pin, Wording } from "../../core/model/item.js";
 import { isEverywhere } from "../../core/model/scope.js";
 import { literal } from "../../core/model/wording.js";
 import type { Hit, Item, LedgerView } from "../../index.js";
+import { isBlanked, REDACTED } from "../../inspector/read/cards.js";
 import { clip, indent, paint, safe, section, showId, table, whichApply, wholeAnswer } from "./text.js";
 import { byWhom, gist, inColourOf, label, showLease, showScope, showSelection, showTime, standing } from "./wording.js";
 
@@ -86,11 +87,11 @@ export function showItems(_: LedgerView, items: readonly Item[]): string[] {
 }
 
 export function showVersions(view: LedgerView, versions: readonly Wording[], { id = "" }): string[] {
-  const isBlanked = ({ text, data }: Wording) => view.get(id)?.redacted && text === "" && data === undefined;
+  const item = view.get(id) as Item;
   return versions.flatMap((wording) => [
     "",
     `${paint("bold", `v${wording.version}`)} ${paint("dim", byWhom(wording.provenance))}`,
-    ...indent([...whichApply(isBlanked(wording) && paint("dim", "(redacted)")), ...showContent(wording)]),
+    ...indent([...whichApply(isBlanked(item, wording) && paint("dim", REDACTED)), ...showContent(wording)]),
   ]);
 }
 

@@ -9,7 +9,7 @@ import {
 import { isEverywhere, type Scope } from "../../core/model/scope.js";
 import type { Selection } from "../../core/model/selection.js";
 import type { Item, LedgerView } from "../../index.js";
-import { hasOwnTitle } from "../../inspector/present/names.js";
+import { hasOwnTitle, withoutFolders } from "../../inspector/present/names.js";
 import { describeSelection, differencesOf, type Spelling } from "../../inspector/present/spelling.js";
 import { aroundDifference } from "../../inspector/present/text.js";
 import { clip, paint, safe, section, showId } from "./text.js";
@@ -38,20 +38,13 @@ export function showDifferences(old: Wording, now: Wording): string[] {
   });
 }
 
-/** The folders at the start of a path in a call's arguments would fill the line, and hide which file it is. */
-function withShortPaths(call: string): string {
-  return call.replace(/"\/[^"\s]{30,}"/g, (path) =>
-    path.split("/").length > 4 ? `"…/${path.split("/").slice(-2).join("/")}` : path,
-  );
-}
-
 /** What an item says, and where, on one line. */
 export function gist({ text, data, scope, probe, redacted }: Content = {}, most = 100): string {
   const target = probe && Object.values(probe).flat().join(" ");
   const words = text || (data === undefined ? (target ?? (redacted ? "(redacted)" : "")) : JSON.stringify(data));
   const where = scope && !isEverywhere(scope) ? paint("dim", ` [${clip(showScope(scope), most)}]`) : "";
   const isLongCall = words.length > most && typeof Object(data).tool === "string";
-  return safe(clip(isLongCall ? withShortPaths(words) : words, most).replace(/[ \t\r\n]+/g, " ")) + where;
+  return safe(clip(isLongCall ? withoutFolders(words) : words, most).replace(/[ \t\r\n]+/g, " ")) + where;
 }
 
 /** For lists: an item's title, where that is more than the start of its text. What binds keeps its own words. */

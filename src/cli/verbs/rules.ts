@@ -1,4 +1,5 @@
 // What is particular to a coding agent's project: its rules, and the summary for a pull request.
+import { presentScope } from "../../coding/project/speaker.js";
 import { refuse } from "../../core/model/errors.js";
 import { meets } from "../../core/model/scope.js";
 import { quote } from "../../core/model/wording.js";
@@ -6,18 +7,17 @@ import { safe } from "../../core/platform/terminal.js";
 import type { Command, Item, Ledger } from "../../index.js";
 import { lifetimeOf } from "../../inspector/present/lifetime.js";
 import { markdownOf } from "../show/summary.js";
-import { count, showId } from "../show/text.js";
+import { argument, count, showId } from "../show/text.js";
 import { rulesInForce } from "../show/wording.js";
 import type { Verb, VerbInput } from "../verb.js";
 
 function originOf(rule: Item): string {
-  if (rule.proposals?.[0]) return `a change to it waits for you: reliance approve ${rule.proposals[0]}`;
+  if (rule.proposals?.[0]) return `a change to it waits for you: reliance approve ${argument(rule.proposals[0])}`;
   return `${rule.heard ? "heard" : `stated by ${rule.authority}`}, ${lifetimeOf(rule)}`;
 }
 
 async function list(ledger: Ledger, verb: Verb): Promise<void> {
   const { guardsInWords, guardsOf } = await import("../../coding/project/guards.js");
-  const { presentScope } = await import("../../coding/project/speaker.js");
   const { folder } = verb;
   const scope = presentScope(ledger, folder);
   const binding = rulesInForce(ledger).filter((rule) => meets(rule.scope, scope));

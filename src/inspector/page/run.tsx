@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Role } from "../present/names.js";
+import { isSpeaker, SPEAKERS } from "../present/names.js";
 import { count } from "../present/text.js";
 import type { Card } from "../read/cards.js";
 import type { RunCard, RunRequest } from "../read/run.js";
@@ -18,14 +18,6 @@ import {
 import { hrefOf, selecting, usePage, useQuery } from "./state.js";
 import { classes, troubleOf } from "./words.js";
 
-const SPEAKERS: Partial<Record<Role, string>> = {
-  user: "User",
-  agent: "Agent",
-  host: "Host",
-  summary: "Summary",
-  delegator: "Task",
-};
-
 /** A run is mostly valid, so only news gets a badge. */
 function News({ card }: { card: Card }) {
   const isNews = card.status !== "valid" || card.phase || card.met !== undefined;
@@ -38,7 +30,7 @@ const isOrReturned = (card: RunCard, item?: string): boolean => [card, ...card.r
 function RunLine({ card }: { card: RunCard }) {
   const { route } = usePage();
   const { id, kind, role, name, text, results, restsOn } = card;
-  const speaker = role && SPEAKERS[role];
+  const speaker = isSpeaker(role) ? SPEAKERS[role].label : undefined;
   const link = (to: string) => ({ href: hrefOf(selecting(route, to)), "aria-current": route.item === to || undefined });
   const isSelected = isOrReturned(card, route.item);
   // A command that is still running reports with no output first.

@@ -3,16 +3,27 @@ import { clip } from "./text.js";
 
 type Named = Pick<Item, "id" | "kind" | "title" | "text" | "data" | "input">;
 
-/** The part that an item played in a recorded run. */
-export type Role = "user" | "agent" | "host" | "summary" | "delegator" | "call" | "result";
+/** Who can speak in a recorded run: the label beside their words, and the heading above them. */
+export const SPEAKERS = {
+  user: { label: "User", heading: "The user said" },
+  agent: { label: "Agent", heading: "The agent said" },
+  host: { label: "Host", heading: "The host said" },
+  summary: { label: "Summary", heading: "A summary" },
+  delegator: { label: "Task", heading: "A delegated task" },
+};
 
-const SPEAKERS: readonly unknown[] = ["user", "agent", "host", "summary", "delegator"];
+/** The part that an item played in a recorded run. */
+export type Role = keyof typeof SPEAKERS | "call" | "result";
+
+export const isSpeaker = (role: unknown): role is keyof typeof SPEAKERS =>
+  typeof role === "string" && Object.hasOwn(SPEAKERS, role);
+
 const GENERATED = /^r-[0-9a-f]{6}$|[-:/](?:[0-9a-f]{12,}|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,})(?:$|[-:/])/;
 const LONGEST_NAME = 100;
 
 export function roleOf({ id, kind, data }: Pick<Item, "id" | "kind" | "data">): Role | undefined {
   const { speaker, tool } = Object(data);
-  if (SPEAKERS.includes(speaker) && (kind === "observation" || kind === "artifact")) return speaker;
+  if (isSpeaker(speaker) && (kind === "observation" || kind === "artifact")) return speaker;
   if (kind === "observation" && id.startsWith("prompt:")) return "user";
   if (typeof tool !== "string" || !(GENERATED.test(id) || /^(?:call|edit):/.test(id))) return undefined;
   return kind === "observation" ? "result" : "call";
@@ -25,9 +36,9 @@ function callName({ data, input = Object(data).input }: Named): string {
   return [Object(data).tool, plain.map((value) => clip(String(value), 300)).join(", ")].filter(Boolean).join(": ");
 }
 
-/** The folders that a command begins with would fill a short line, and hide what it does. */
-function withoutFolders(name: string): string {
-  return name.replace(/^cd \S+ && (?=\S)/, "").replace(/(?<=^|[\s'"])(?:\/[^/\s]+){2,}(?=(?:\/[^/\s]+){2})/g, "…");
+/** The folders that a command or a path begins with would fill a short line, and hide what it does. */
+export function withoutFolders(name: string): string {
+  return name.replace(/^cd \S+ && (?=\S)/, "").replace(/(?<=^|[\s'"])(?:\/[^/\s"]+){2,}(?=(?:\/[^/\s"]+){2})/g, "…");
 }
 
 /** Whether an item's title is more than its id, or the start of its text. */

@@ -13,9 +13,6 @@ import type { Archive, Facts, Source } from "./source.js";
 
 export type LedgerSummary = Awaited<ReturnType<typeof ledgerSummaryOf>>;
 
-const counted = (...lists: [readonly unknown[], one: string, many: string][]): string[] =>
-  lists.flatMap(([{ length }, one, many]) => (length > 0 ? count(length, one, many) : []));
-
 /** The work that waits for a review, under each rule that has changed, with the words that it was done under. */
 function reviewsOf(source: Source) {
   const pairs = source.overview.review.flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule, rules })));
@@ -86,6 +83,12 @@ export async function ledgerSummaryOf(source: Source, archive: Archive) {
     ...(overview.unfinishedRewind ? ["a rewind has not finished"] : []),
     ...obstaclesIn(overview).map(({ ids, one, many }) => count(ids.length, one, many)),
   ];
+  const caveats = [
+    [overview.failed, "step has failed", "steps have failed"],
+    [disputed, "item is disputed", "items are disputed"],
+    [overview.proposals, "proposal waits", "proposals wait"],
+    [overview.questions, "question is open", "questions are open"],
+  ] as const;
   const summary = {
     ...inbox,
     seq: overview.seq,
@@ -100,12 +103,7 @@ export async function ledgerSummaryOf(source: Source, archive: Archive) {
     /** Nothing on record does, and only a look outside can tell whether anything else does. */
     needsLook: obstacles.length === 0 && source.restsOnOutside(),
     /** What `complete()` lets pass, and a person who reads "Complete" would not expect to find. */
-    caveats: counted(
-      [overview.failed, "step has failed", "steps have failed"],
-      [disputed, "item is disputed", "items are disputed"],
-      [overview.proposals, "proposal waits", "proposals wait"],
-      [overview.questions, "question is open", "questions are open"],
-    ),
+    caveats: caveats.flatMap(([{ length }, one, many]) => (length > 0 ? count(length, one, many) : [])),
     kinds: KINDS.map((kind) => ({ kind, count: source.count({ kind }) })).filter(({ count }) => count > 0),
     hubs: source.hubs().map(card),
     rules: some(rules, (rule) => ({ ...whole(rule), ...ruleTermsOf(source, rule) })),

@@ -1,4 +1,5 @@
 import type { Folder } from "../../coding/folder.js";
+import { getOrMake } from "../../core/model/collections.js";
 import type { Cause } from "../../core/reads/explain.js";
 import type { Item, Ledger, LedgerView } from "../../index.js";
 import { documentOf } from "../document.js";
@@ -19,9 +20,7 @@ class DistinctValues<T> {
   readonly #places = new Map<string, number>();
 
   add(value: T): number {
-    const key = JSON.stringify(value);
-    if (!this.#places.has(key)) this.#places.set(key, this.values.push(value) - 1);
-    return this.#places.get(key) as number;
+    return getOrMake(this.#places, JSON.stringify(value), () => this.values.push(value) - 1);
   }
 }
 

@@ -1,4 +1,5 @@
 import { wordsIn, wordsOfVersion } from "../../core/model/characters.js";
+import { lazily } from "../../core/model/collections.js";
 import { type Cause, type Evidence, explain } from "../../core/reads/explain.js";
 import { type Archive, busiest, type Facts, type ListFilter, type Source } from "../read/source.js";
 import type { Packed, PackedCause, PackedItem, PackedPosition } from "./format.js";
@@ -78,7 +79,7 @@ export function unpackReport(packed: Packed): Archive {
   const present: Source = { ...sourceOf(packed, packed.positions[0]), enforcement: (id) => enforcements.get(id) ?? {} };
   /** The last position asked for, since the page asks several things of each. */
   let past = present;
-  let search: Archive["search"] | undefined;
+  const search = lazily(() => searcher(present));
   return {
     async at(seq = present.overview.seq) {
       const position = packed.positions[present.overview.seq - seq];
@@ -89,9 +90,6 @@ export function unpackReport(packed: Packed): Archive {
     },
     history: async (upTo, limit) => packed.history.filter(({ seq }) => seq <= upTo).slice(0, limit),
     request: async (proposal) => requests.get(proposal),
-    search(words, limit) {
-      search ??= searcher(present);
-      return search(words, limit);
-    },
+    search: (words, limit) => search()(words, limit),
   };
 }

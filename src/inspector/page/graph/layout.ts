@@ -24,7 +24,7 @@ export function boundsOf(boxes: readonly Box[]): Box {
   return { centre: pairOf((axis) => (from[axis] + to[axis]) / 2), size: pairOf((axis) => to[axis] - from[axis]) };
 }
 
-export type Diagram = ReturnType<typeof diagramOf>;
+type Diagram = ReturnType<typeof diagramOf>;
 
 /**
  * Alternatives meet in an "or" before their item, and the members of each meet in an "and" before that. The items are

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { isWithdrawn } from "../../../core/model/item.js";
-import type { Role } from "../../present/names.js";
+import { hasOwnTitle, isSpeaker, SPEAKERS } from "../../present/names.js";
 import { isBlanked } from "../../read/cards.js";
 import type { ItemDetail } from "../../read/detail.js";
 import {
@@ -60,18 +60,11 @@ function Standing({ item, links }: ItemDetail) {
   );
 }
 
-const HEADINGS: Partial<Record<Role, string>> = {
-  user: "The user said",
-  agent: "The agent said",
-  host: "The host said",
-  summary: "A summary",
-  delegator: "A delegated task",
-};
-
 /** A title that is only the start of the text would be said twice. */
 function headingOf({ card: { name, role }, item }: ItemDetail): string {
-  if (name === item.id || !item.text.trimStart().startsWith(name.replace(/…$/, ""))) return name;
-  return (role && HEADINGS[role]) ?? (item.kind === "instruction" ? "A rule" : name);
+  if (name === item.id || hasOwnTitle({ ...item, title: name })) return name;
+  if (isSpeaker(role)) return SPEAKERS[role].heading;
+  return item.kind === "instruction" ? "A rule" : name;
 }
 
 function ItemBody({ detail }: { detail: ItemDetail }) {

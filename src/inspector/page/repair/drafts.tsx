@@ -8,7 +8,7 @@ import type { Nameable } from "../words.js";
 
 export type FormFields = Readonly<Record<string, unknown>>;
 
-export interface FormDraft {
+interface FormDraft {
   /** The label of the action that opened the form. */
   readonly label: string;
   /** The position that the person was looking at then. */
