@@ -65,7 +65,8 @@ function sourceOf(view: LedgerView, present: LedgerView, finders = findersOf(vie
 
 /** An open ledger, as the inspector reads it. */
 export function archiveOf(ledger: Ledger, folder?: Folder): Archive {
-  const finders = findersOf(ledger);
+  // They read every item and give only ids, so they are spared the masking.
+  const finders = findersOf(ledger.untracked());
   const past = new Map<number, Promise<Source>>();
   /** The page asks for history again after every write, and one transaction can be huge, so each is read once. */
   let lines = new Map<number, HistoryLine>();

@@ -5,15 +5,19 @@ import { isWithdrawn } from "../../core/model/item.js";
 import type { Item, Ledger, LedgerView } from "../../index.js";
 import type { Source } from "../read/source.js";
 
+export const hasCheckouts = (view: LedgerView): boolean => CHECKOUTS.all(view).size > 0;
+
+export const isLookedAt = ({ probe, expiresAt, status }: Item): boolean =>
+  (probe !== undefined || expiresAt !== undefined) && !isWithdrawn(status);
+
 /** Tells whether a view has probes, expiry or a coding agent's files. After the first time, it reads only what changed. */
 export function outsideFinder(view: LedgerView): Source["restsOnOutside"] {
   const watched = new Set<string>();
   let seq = 0;
   return () => {
-    if (CHECKOUTS.all(view).size > 0) return true;
+    if (hasCheckouts(view)) return true;
     for (const { id } of view.changesSince(seq)) {
-      const { probe, expiresAt, status } = view.get(id) as Item;
-      if ((probe || expiresAt) && !isWithdrawn(status)) watched.add(id);
+      if (isLookedAt(view.get(id) as Item)) watched.add(id);
       else watched.delete(id);
     }
     seq = view.seq;

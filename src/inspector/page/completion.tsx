@@ -6,7 +6,7 @@ import { Button, Icon, Problem } from "./parts/index.js";
 import { usePage } from "./state.js";
 import { exactTime } from "./words.js";
 
-type LastLook = { look?: Output<"complete">; error?: RequestError; isBusy?: true };
+type LookRequest = { look?: Output<"complete">; error?: RequestError; isBusy?: true };
 
 const NOTHING_LEFT = "nothing is reopened, stale, in doubt or unmet";
 
@@ -23,7 +23,7 @@ function verdictOn({ obstacles, needsLook }: LedgerSummary, look?: Output<"compl
 export function Completion({ summary }: { summary: LedgerSummary }) {
   const { seq, needsLook, caveats } = summary;
   const { writer } = usePage();
-  const [{ look, error, isBusy }, setLast] = useState<LastLook>({});
+  const [{ look, error, isBusy }, setLast] = useState<LookRequest>({});
   const { word, why, isComplete } = verdictOn(summary, look?.seq === seq ? look : undefined);
   const lookOutside = (): void => {
     setLast({ isBusy: true });

@@ -6,7 +6,7 @@ import { documentOf } from "../document.js";
 import { withRedaction } from "../live/archive.js";
 import { enforcementOf } from "../live/enforcement.js";
 import { historyOf, requestOf } from "../live/history.js";
-import { outsideFinder } from "../live/outside.js";
+import { hasCheckouts, isLookedAt } from "../live/outside.js";
 import type { Packed, PackedCause, PackedItem, PackedPosition, Traits } from "./format.js";
 
 const TRANSACTIONS = 1000;
@@ -52,7 +52,7 @@ function positionOf(
   };
   const overview = view.status();
   const keys = overview.inDoubt.map((id) => [id, view.key(id)] as const);
-  return { overview, rows: items.map(packRow), keys, restsOnOutside: outsideFinder(view)() };
+  return { overview, rows: items.map(packRow), keys, restsOnOutside: hasCheckouts(view) || items.some(isLookedAt) };
 }
 
 /** A ledger as a report holds it. */

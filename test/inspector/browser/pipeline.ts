@@ -116,6 +116,7 @@ test("the most relied on follow the writes, and a large hub is not counted again
   const counted = [];
   const watched = new Proxy(ledger, {
     get: (_, name) => {
+      if (name === "untracked") return () => watched;
       if (name === "dependents") return (id) => counted.push(id) && ledger.dependents(id);
       return typeof ledger[name] === "function" ? ledger[name].bind(ledger) : ledger[name];
     },
