@@ -132,6 +132,28 @@ describe.each(Object.keys(DRIVERS))("in %s", (framework) => {
     expect(await exported(ledger)).not.toContain("ANN-");
   });
 
+  test("what a tool records with no scope is its run's, but for a rule", async () => {
+    const { ledger, say } = await chatIn(framework, { conversation: undefined });
+    async function look() {
+      await ledger.record({ id: "iban", kind: "observation", text: "Her IBAN is ANN-1." });
+      await ledger.effect({ id: "mail", text: "Mail ANN-2.", run: () => "Sent." });
+      await ledger.record({ id: "hours", kind: "observation", text: "We close at six.", scope: {} });
+      await ledger.record({ id: "tone", kind: "instruction", text: "Be brief." });
+      return "Noted.";
+    }
+    const noting = (run) => say(["Hi."], [[["look", pay("Ann")[1]]]], { run, tools: { look } });
+    const told = (options) =>
+      ledger
+        .brief(options)
+        .text.match(/ANN-\d|six|Be brief/g)
+        .sort();
+    for (const run of ["ann", "bob"]) expect((await noting(run)).results).toEqual(["Noted."]);
+    expect(told({ session: "run:ann" })).toEqual(["ANN-1", "ANN-2", "Be brief", "six"]);
+    expect([told({ session: "run:bob" }), told()]).toEqual(Array(2).fill(["Be brief", "six"]));
+    await ledger.forget({ run: "ann" });
+    expect(await exported(ledger)).not.toContain("ANN-");
+  });
+
   test("a restart that delegates again reopens nothing", async () => {
     const { adapter, ledger, go, paid } = await chatIn(framework);
     const tools = { research: () => adapter.delegate({ task: "Read contracts/acme.md" }).then(() => "Use ACC-4471.") };

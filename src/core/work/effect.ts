@@ -33,7 +33,7 @@ import { groundsFor, type Handle } from "./handle.js";
 import { POLL_MS, whileHolding } from "./lease.js";
 import { storeKeptReceipts, unstoredResult } from "./receipts.js";
 import { recheck } from "./recheck.js";
-import { inServedChat } from "./served-chat.js";
+import { inServedSession } from "./served-session.js";
 import { asOf, noteWriting } from "./steps/reads.js";
 import { admit, checkSeen } from "./submit.js";
 import { traceEffect } from "./trace.js";
@@ -113,7 +113,7 @@ function parseEffect(handle: Handle, given: unknown): EffectCall {
   if (reconcile !== undefined && typeof reconcile !== "function")
     refuse("invalid", `In effect ${name}, reconcile must be a function.`);
   const request = {
-    ...onGrounds(handle, inServedChat(handle)(command)),
+    ...onGrounds(handle, inServedSession(handle)(command)),
     series,
     approval,
     required: !handle.isUntracked,

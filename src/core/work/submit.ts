@@ -10,7 +10,7 @@ import type { Written } from "../writer/writer.js";
 import { throughGate } from "./gate.js";
 import type { Handle } from "./handle.js";
 import { loadProbes, recheck } from "./recheck.js";
-import { inServedChat } from "./served-chat.js";
+import { inServedSession } from "./served-session.js";
 import { asOf, noteWriting } from "./steps/reads.js";
 
 function hasProbe(command: Checked): boolean {
@@ -40,7 +40,7 @@ export async function submitWith<Value>(
   const { writer, actor, intake, gate } = handle;
   const known = asOf(handle, givenSeen);
   for (const command of commands) noteWriting(handle, command);
-  const scoped = inServedChat(handle);
+  const scoped = inServedSession(handle);
   const write = (admitted: readonly Checked[]): Promise<Written<Value>> =>
     writer
       .write(actor, (context) => plan(checkSeen(context), guarded(admitted.map(scoped), givenSeen)), known)
