@@ -16,6 +16,7 @@ const FILES = {
     export const settings = { model: "small", colour: "red" };
     export enum Tone { Plain = "plain" }`,
   "texts/ending.md": "",
+  "texts/mark.md": "",
   "helpers.ts": `
     import fs from "node:fs";
     import { join } from "node:path";
@@ -25,7 +26,7 @@ const FILES = {
     export let calls = 0;
     export class Writer {
       constructor(private readonly mark: string) {}
-      sign(text: string): string { const add = (end: string) => text + end; return add(this.mark); }
+      sign(text: string): string { const add = (end: string) => text + end; return add(this.mark + fs.readFileSync(["texts", "mark.md"].join("/"))); }
     }
     let ending: string | undefined;
     const endingIn = (folder: string) => (ending ??= fs.readFileSync(join(folder, "ending.md"), "utf8"));
@@ -120,6 +121,8 @@ describe("a script in TypeScript runs only what an edit touches", () => {
     edit("helpers.ts", "text + end", "end + text");
     expect(run()).toMatchObject({ ran: ALL, report: "!plainlarge: Shorten Sales rose.,large: Shorten Costs rose." });
     edit("helpers.ts", "end + text", "text + end + end");
+    expect(run().ran).toEqual(["report"]);
+    edit("texts/mark.md", "", "!");
     expect(run().ran).toEqual(["report"]);
     edit("texts/ending.md", "", "?");
     expect(run()).toMatchObject({ ran: ALL, changed: ["readFileSync(…)"] });

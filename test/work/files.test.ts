@@ -1,9 +1,10 @@
-import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { given, opened, scratch } from "../support/given.js";
 
+const readBeforehand = readFileSync;
 const IMPORTS = `
   import fs, { createReadStream, existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
   import { open, readFile, readdir } from "node:fs/promises";
@@ -30,8 +31,8 @@ function project(variables, body) {
     }`,
   );
   let loads = 0;
-  const run = async (ledger) => (await import(`${pathToFileURL(join(folder, "job.mjs"))}?${loads++}`)).job(ledger);
-  return { folder, write, run };
+  const load = () => import(`${pathToFileURL(join(folder, "job.mjs"))}?${loads++}`);
+  return { folder, write, load, run: async (ledger) => (await load()).job(ledger) };
 }
 
 test.each([
@@ -80,6 +81,18 @@ test.each([
     "",
     'return readdirSync(DIR, { withFileTypes: true }).map((entry) => readFileSync(join(DIR, entry.name), "utf8"));',
   ],
+  ["by a path that only running shows", "", 'return readFileSync(JSON.parse(JSON.stringify(FILE)), "utf8");'],
+  ["by a module that it loads", "", 'return (await import("node:fs/promises")).readFile(FILE, "utf8");'],
+  [
+    "in a walk of folders",
+    "const walk = (dir) => readdirSync(dir, { withFileTypes: true }).flatMap((entry) => entry.isDirectory() ? walk(join(dir, entry.name)) : join(dir, entry.name));",
+    'return walk(DIR).map((file) => readFileSync(file, "utf8"));',
+  ],
+  [
+    "by such a path, into a cache",
+    'const once = (work, all = new Map()) => (...given) => { const key = given.join(); if (!all.has(key)) all.set(key, work(...given)); return all.get(key); }; const load = once((...steps) => readFile(join(...steps), "utf8"));',
+    'return load(DIR, "a.md");',
+  ],
 ])("a file that a step reads %s counts by its bytes", async (_, variables, body) => {
   const [{ folder, write, run }, ledger] = [project(variables, body), await given()];
   expect((await run(ledger)).ran).toEqual(["a", "b"]);
@@ -90,7 +103,7 @@ test.each([
   const { results, items } = await run(ledger);
   expect(results).toEqual((await run(await given())).results);
   expect(JSON.stringify(results)).not.toContain("old");
-  expect(items[1].changed).toEqual([expect.stringMatching(/^(read|open|createRead).*\(…\)$/)]);
+  expect(items[1].changed).toEqual([expect.stringMatching(/^((read|open|createRead).*\(…\)|a file that it read)$/)]);
 });
 
 test("only the steps that read a file run again, and nothing that is stored says where it is", async () => {
@@ -136,8 +149,66 @@ test("the ledger's own files are no part of a folder that a step reads", async (
   expect((await run(ledger)).ran).toEqual([]);
 });
 
-test("a read whose path shows only as the step runs is listed as not seen", async () => {
-  const { run } = project("", 'readFileSync(FILE); return readFileSync(use("doc").data, "utf8");');
-  const { items } = await run(await given({ doc: { data: import.meta.filename } }));
-  expect(items[0].unseen).toContain("readFileSync");
+const HIDDEN = "JSON.parse(JSON.stringify(FILE))";
+
+test.each(["FILE", HIDDEN])(
+  "a step that a cache gave the old text of %s is not reused by the next process",
+  async (file) => {
+    const { write, load, run } = project(
+      `let known; const load = () => (known ??= readFileSync(${file}, "utf8"));`,
+      "return load();",
+    );
+    const [ledger, { job }] = [await given(), await load()];
+    await job(ledger);
+    write("docs/a.md", "new");
+    expect((await job(ledger)).results).toEqual(["old", "old"]);
+    expect((await run(ledger)).results).toEqual(["new", "new"]);
+  },
+);
+
+test.each(["FILE", HIDDEN])("an edit to %s while the step runs counts", async (file) => {
+  const edit = 'process.getBuiltinModule("child_process").execSync("printf new > a.md", { cwd: DIR });';
+  const [{ run }, ledger] = [
+    project("", `const found = readFileSync(${file}, "utf8"); ${edit} return found;`),
+    await given(),
+  ];
+  expect([(await run(ledger)).results[0], (await run(ledger)).results[0]]).toEqual(["old", "new"]);
+});
+
+test.each([
+  [
+    "its own cache on disk",
+    `const file = ${HIDDEN} + id; if (!existsSync(file)) writeFileSync(file, id); return readFileSync(file, "utf8");`,
+  ],
+  [
+    "a temporary file",
+    `const dir = fs.mkdtempSync(FILE); fs.cpSync(DIR + "/b.md", dir + "/c"); readFileSync(dir + "/c"); fs.rmSync(dir, { recursive: true });`,
+  ],
+  [
+    "what a package reads for itself",
+    `process.getBuiltinModule("module").createRequire(FILE)("../vendor.cjs").read(FILE); return existsSync(DIR);`,
+  ],
+])("%s reruns nothing, though only running shows its path", async (_, body) => {
+  const [{ write, run }, ledger] = [project("", body), await given()];
+  write("vendor.cjs", 'exports.read = (file) => require("fs").readFileSync(file);');
+  await run(ledger);
+  write("docs/a.md", "new");
+  expect((await run(ledger)).ran).toEqual([]);
+});
+
+test("a path that was heard is stored from the root, and goes with a redaction", async () => {
+  const { folder, run } = project("", `if (id === "a") return readFileSync(${HIDDEN}, "utf8");`);
+  const ledger = await given({}, { root: folder });
+  expect((await run(ledger)).items[0].unseen ?? []).not.toContain("readFileSync");
+  const stored = async () => JSON.stringify(await ledger.history());
+  expect(await stored()).toContain('"content docs/a.md"');
+  await ledger.redact("a");
+  expect(await stored()).not.toContain("a.md");
+  await ledger.verify();
+});
+
+test("a function that was taken from the module beforehand cannot be heard, and is listed as not seen", async () => {
+  const { run } = project("const read = globalThis.readBeforehand;", `return read(${HIDDEN}, "utf8");`);
+  vi.stubGlobal("readBeforehand", readBeforehand);
+  expect((await run(await given())).items[0].unseen).toContain("read");
 });

@@ -174,13 +174,12 @@ const AsyncFunction = (async () => {}).constructor;
 const ask = async (text) => text;
 
 /** Runs a script's steps, `times` over in one process, and gives their results and the ids of those that ran. */
-async function play(ledger, [variables, body], value, { times = 1, together = false } = {}) {
+async function play(ledger, [variables, body], value, { times = 1, together = false, ids = ["a", "b", "c"] } = {}) {
   const ran = [];
   const step = await new AsyncFunction(
     "ledger, VALUE, ask, ran",
     `${variables} return (id) => ledger.derive(id, async () => { ran.push(id); ${body} });`,
   )(ledger, value, ask, ran);
-  const ids = ["a", "b", "c"];
   let items = [];
   for (let time = 0; time < times; time++) {
     items = together ? await Promise.all(ids.map(step)) : [];
@@ -202,6 +201,19 @@ describe.each([false, true])("a place that steps write to, and read (all at once
     expect((await play(ledger, script, "one", { times: 2, together })).ran).toEqual(["a", "b", "c"]);
     expect((await play(ledger, script, "three", { together })).ran).toEqual([]);
   });
+});
+
+test.each([
+  ...Object.keys(STATE),
+  "a default",
+  "one that was missing",
+  "one that is worked out",
+  "a fallback",
+  "a table with a default",
+])("%s does not stop a script that resumes", async (name) => {
+  const [ledger, script] = [await given(), STATE[name] ?? INPUTS[name]];
+  await play(ledger, script, "one", { ids: ["a"] });
+  expect((await play(ledger, script, "one")).ran).toEqual(["b", "c"]);
 });
 
 test("a cache that the script edits between two calls counts", async () => {
@@ -269,6 +281,14 @@ describe.each([
     "a helper that says so",
     "const seen = new Map(); const firstAt = (key, name) => { if (!seen.has(key)) seen.set(key, name); return seen.get(key); };",
     "if (firstAt(url, id) !== id) return null;",
+  ],
+  ["an object that keeps the first", "const first = {};", "if ((first[url] ??= id) !== id) return null;"],
+  ["counts", "const counts = {};", "counts[url] = (counts[url] ?? 0) + 1; if (counts[url] > 1) return null;"],
+  ["counts that are read as they rise", "const counts = {};", "counts[url] ??= 0; if (counts[url]++) return null;"],
+  [
+    "counts in a map",
+    "const counts = new Map();",
+    "counts.set(url, (counts.get(url) ?? 0) + 1); if (counts.get(url) > 1) return null;",
   ],
   ["a map", "const seen = new Map();", "if (seen.has(url)) return null; seen.set(url, id);"],
   [
@@ -427,6 +447,22 @@ describe("a step that needs what another leaves in a variable", () => {
       "return Object.values(results) + SECOND;",
     ],
     "a list of results": ["const results = [];", "results.push(await ask(FIRST));", "return results + SECOND;"],
+    "a variable that is filled without waiting": [
+      "let gist;",
+      "if (!gist) gist = String(FIRST);",
+      "return gist + SECOND;",
+    ],
+    "a list that is": ["const all = [];", "all.push(FIRST);", "return all + SECOND;"],
+    "settings that are loaded once": [
+      "let all = null;",
+      "all ??= { gist: await ask(FIRST) };",
+      "return all?.gist + SECOND;",
+    ],
+    "a tally": [
+      "const stats = { code: 0 };",
+      "stats.code += FIRST.charCodeAt(0);",
+      "return String.fromCharCode(stats.code) + SECOND;",
+    ],
     "a set of results": ["const all = new Set();", "all.add(await ask(FIRST));", "return [...all] + SECOND;"],
   };
   const run = (ledger, [variables, first, second], FIRST, SECOND, between = "") =>
@@ -457,6 +493,24 @@ describe("a step that needs what another leaves in a variable", () => {
       )(ledger, ask, ids);
     expect([await script("abc"), await script("abc"), await script("c")]).toEqual(["abc", "abc", "c"]);
   });
+
+  test.each([
+    ["a total", "let sum = 0;", "sum += 1;"],
+    ["a list", "const sum = [];", "sum.push(id);"],
+  ])(
+    "%s that a reused step has not added to is refused, though another step has run since",
+    async (_, variables, add) => {
+      const ledger = await given();
+      const script = (ids) =>
+        new AsyncFunction(
+          "ledger, ids",
+          `${variables} for (const id of ids) await ledger.derive(id, () => { ${add} });
+        return ledger.derive("report", () => String(sum));`,
+        )(ledger, ids);
+      await script("a");
+      await expect(script("ab")).rejects.toThrow('"report" reads sum, which the step "a" fills');
+    },
+  );
 
   test("a variable that each turn of a loop has for itself carries nothing", async () => {
     const ledger = await given();

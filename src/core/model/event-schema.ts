@@ -99,6 +99,8 @@ export function eventShapes() {
      * after it.
      */
     left: byName(text),
+    /** For each file that it was heard to read and its code does not name: how it was read, and then its path. */
+    files: byName(text),
     /** Of the step's schema, if that changed the result, as by filling in a default. */
     schema: text.optional(),
     /** Its `scope`, `about` and `answers`. */

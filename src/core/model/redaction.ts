@@ -3,12 +3,18 @@ import { type LedgerEvent, notedItemOf } from "./events.js";
 import type { Provenance } from "./item.js";
 import { defined } from "./json.js";
 
-const CONTENT = ["title", "about", "data", "input", "result", "error", "probe", "fingerprint", "sighting"];
+const CONTENT = ["title", "about", "data", "input", "result", "error", "probe", "fingerprint", "sighting", "files"];
 const BLANKS = Object.fromEntries([...CONTENT, "reason", "source"].map((field) => [field, undefined]));
 
 /** An event, a command or a version without what it said. Its structure stays. */
 export function withoutContent<T extends object>(value: T): T {
-  return defined({ ...value, ...BLANKS, ...("text" in value && { text: "" }) });
+  // A step's state holds the paths of the files that it read.
+  const { step, wanted } = value as { step?: object | true; wanted?: object };
+  const states = {
+    step: typeof step === "object" ? withoutContent(step) : step,
+    wanted: wanted && withoutContent(wanted),
+  };
+  return defined({ ...value, ...BLANKS, ...states, ...("text" in value && { text: "" }) });
 }
 
 /** What an event, a version or a record keeps of the notes that others gave. */

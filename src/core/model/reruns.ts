@@ -12,6 +12,8 @@ const PARTS = {
   options: "its options",
   task: "its task",
 } as const;
+/** Its path may say whose file it is, and `changed` is shown in many places. */
+const A_FILE = "a file that it read";
 const UNNAMED = "what it closes over";
 
 /** Whether a promise has given something else. One that had not settled on either side is not compared. */
@@ -36,6 +38,9 @@ export function changesBetween(before: StepInputs, after: StepInputs): string[] 
   );
   const changes: string[] = parts.map((part) => PARTS[part]);
   changes.push(...filledOtherwise(before, after));
+  const { files: now = {} } = after;
+  if (Object.entries(before.files ?? {}).some(([read, digest]) => Object.hasOwn(now, read) && now[read] !== digest))
+    changes.push(A_FILE);
   if (!isTracked || (before.closure === after.closure && !awaitsOther(before, after))) return changes;
   const { names: old = {} } = before;
   for (const [name, digest] of Object.entries(after.names ?? {})) {

@@ -7,7 +7,7 @@ import { stepBack } from "./undo.js";
 import { View } from "./view.js";
 
 /** Raise this when a field of the view, its records or the engine changes. Other layouts are replayed instead. */
-const LAYOUT = 34;
+const LAYOUT = 35;
 
 /** The parts of a view whose own fields are all that a copy needs. */
 function partsOf(view: View): object[] {

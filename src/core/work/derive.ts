@@ -214,16 +214,19 @@ async function obtain(asking: Asking, outer?: StepRun, span?: Span): Promise<Ite
   const { view, clock } = writer;
   const { id, schema } = step;
   span?.note({ id, outcome: "reused" });
-  if (asking.captured.files.length > 0) await asking.captured.addFiles(handle.surroundings.ignore);
   const node = view.ids.find(id);
   if (node !== undefined) await firstLooks(handle, node);
   const patientUntilMs = clock.now() + step.leaseMs;
   for (let waits = 0; ; ) {
     if (outer) checkNoRing(handle, outer.id, id);
+    const heard = view.recordOf(id)?.step?.files;
+    if (asking.captured.files) await asking.captured.lookAtFiles(heard);
     if (lacksDigests(view.recordOf(id)?.step, asking.captured.takes))
       step.isMisfit ||= await (await import("../../upgrade/steps.js")).upgradeStep(handle, stepOf(asking), body.fn);
     const standing = await ask(asking);
     const { next, previous } = standing;
+    // Another worker's run may have read other files than those that were looked at.
+    if (next === "reuse" && asking.captured.files && !sameJson(heard, view.recordOf(id)?.step?.files)) continue;
     const reused = next === "reuse" && (await typed(previous as Item, schema));
     if (reused) return reused;
     if (next === "reuse") step.isMisfit = true;

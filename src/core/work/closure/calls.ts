@@ -1,10 +1,12 @@
 import { types } from "node:util";
 import type { AnyNode, AssignmentExpression, CallExpression, Pattern } from "acorn";
 import type { Variable } from "#parser";
+import { addTo } from "../../model/collections.js";
 import { isCredentialName } from "../../platform/credential-names.js";
 import { codeOf } from "./code.js";
 import { isInert, loggedBy } from "./logs.js";
 import { Getter, type Key, type KnownCall, keyFrom, type Path, pathTo, placeAt } from "./places.js";
+import { SIZE } from "./seeds.js";
 import { childrenOf, constantAt, keyNameOf, localOf, nodesWithin } from "./syntax.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import type { Walk } from "./walk.js";
@@ -75,8 +77,11 @@ export class CodeReader {
   /** The path that an expression stands for, which is not read yet. Any other expression has been gone through. */
   #locate(node: AnyNode): Path | undefined {
     const path = this.#call.code.logs.has(node) ? undefined : this.#follow(node);
-    if (path) this.#paths.set(node, path);
-    return path || undefined;
+    if (!path) return undefined;
+    this.#paths.set(node, path);
+    // `counts[url] > 1 ? …` asks what earlier steps have met, as a set would be asked.
+    if (path.key?.isComputed && this.#call.code.choices.has(node)) this.#countAsPosition(path);
+    return path;
   }
 
   // biome-ignore lint/suspicious/noConfusingVoidType: what is no path is only gone through
@@ -140,9 +145,14 @@ export class CodeReader {
     if (name !== undefined) return { name };
     const path = key.type === "UpdateExpression" ? this.#write(key.argument, () => ["tally"]) : this.#locate(key);
     // The `next` of `rows[next++]` is no mere counter: it says which row the following step gets.
-    if (path && this.#walk.writes.storedAt(path.place.holder, path.place.key)?.has("tally"))
-      this.#walk.write(path, ["position"]);
+    if (path) this.#countAsPosition(path);
     return keyFrom(path);
+  }
+
+  #countAsPosition(path: Path): void {
+    if (path.rest.length > 0 || !this.#walk.writes.storedAt(path.place.holder, path.place.key)?.has("tally")) return;
+    this.#walk.write(path, ["position"]);
+    this.#read(path);
   }
 
   #member(owner: Path | undefined, key: Key): Path | undefined {
@@ -201,8 +211,18 @@ export class CodeReader {
     if (/^(Array|Object)Pattern|RestElement/.test(target.type))
       return void childrenOf(target).map((part) => this.#write(part, kindsAt));
     const path = this.#locate(target);
-    if (path) this.#later(isSetter, () => this.#walk.write(path, kindsAt(path)));
+    if (path)
+      this.#later(isSetter, () =>
+        this.#walk.write(path, this.#keptIn(path.place.holder ?? placeAt(path.owner)?.value, kindsAt(path))),
+      );
     return path;
+  }
+
+  /** Notes a cache, if a write of these kinds fills one. */
+  #keptIn(holder: unknown, kinds: WriteKind[]): WriteKind[] {
+    const isKept = holder !== undefined && (kinds.includes("fetched") || kinds.includes("made"));
+    if (isKept) addTo(this.#walk.cachesOf, this.#call.fn, holder);
+    return kinds;
   }
 
   /** `setPrompt` makes no cache of the prompt unless the step calls it. */
@@ -279,11 +299,14 @@ export class CodeReader {
     const write = (): void => {
       const added = ADDING.has(method) ? given.flatMap((value) => this.#kinds.ofAdded(value, owner)) : [];
       const stored = method === "set" && given[1] ? this.#kinds.of(given[1], owner, "entry") : added;
-      const kinds: WriteKind[] = TAKING.has(method) || DROPPING.has(method) ? ["taken"] : stored;
+      const kinds = this.#keptIn(collection?.value, TAKING.has(method) || DROPPING.has(method) ? ["taken"] : stored);
       if (isKeyed)
         walk.write(walk.places.lookUp(owner, types.isMap(collection?.value) ? "get" : "has", key as Path), kinds);
       else walk.writeAll(owner, kinds, isCollection);
       if (collection && kinds.includes("awaited")) walk.outletAt(collection, "whole");
+      // To go through a log at each step would take time that grows with the log.
+      else if (collection && !isKeyed)
+        walk.outletAt({ ...collection, holder: collection.value, key: SIZE, seenBy: undefined }, "one");
     };
     this.#later(!!collection && given.length > 0 && given.every((value) => isParameter(value, code)), write);
     if (TAKING.has(method) || (!collection && !owner.place.isWritten)) this.#read(owner);

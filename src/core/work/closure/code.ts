@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import type { AnyNode } from "acorn";
+import { choicesIn, unusedValuesIn } from "./conditions.js";
 import type { Callable } from "./inspector.js";
 import { logConditionsOf, logsIn } from "./logs.js";
 import { isNode, localOf, nodesWithin, type Syntax, syntaxOf } from "./syntax.js";
-import { unusedValuesIn } from "./unused-values.js";
 
 /** All that follows from a function's text. */
 export interface Code extends Syntax {
@@ -15,6 +15,8 @@ export interface Code extends Syntax {
   readonly guards: ReadonlySet<AnyNode>;
   /** The expressions that are only tested or assigned to, and the methods that are called. */
   readonly unusedValues: ReadonlySet<AnyNode>;
+  /** All that is in the conditions which choose what it gives. */
+  readonly choices: ReadonlySet<AnyNode>;
   /** Where it says `this` or `super`, and means its own. */
   readonly receivers: ReadonlySet<AnyNode>;
   readonly needsLexicalThis: boolean;
@@ -89,6 +91,7 @@ function codeFrom(syntax: Syntax): Code {
     free,
     logs,
     guards,
+    choices: choicesIn(syntax),
     unusedValues: unusedValuesIn(syntax),
     receivers,
     needsLexicalThis,

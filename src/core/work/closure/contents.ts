@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { types } from "node:util";
 import { isCredential, withoutPassword } from "../../platform/credential-names.js";
 import { digest128, functionText } from "./code.js";
-import { readsFiles } from "./files.js";
+import { accessOf } from "./files.js";
 import type { Callable } from "./inspector.js";
 import { NATIVE } from "./origin.js";
 import type { Outlet } from "./outputs.js";
 import { Getter, type ValuePlace } from "./places.js";
-import { isList, missedAt, seedOf, seedOfWhole } from "./seeds.js";
+import { isList, seedOf, seedOfWhole } from "./seeds.js";
 import { recalledText, rememberText } from "./tables.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import { UNCOUNTED, type Walk } from "./walk.js";
@@ -85,8 +85,7 @@ export class Contents {
   #open(place: ValuePlace): string | Composite {
     const [walk, { writes }] = [this.#walk, this.#walk];
     const { value, label, holder, key } = place;
-    const missed = place.isWritten ? undefined : missedAt(place, writes);
-    if (missed !== undefined) walk.missed.set(label, missed);
+    walk.noteGapAt(place);
     // The length of a log is a counter. The size of a set tells whether an entry was there already.
     if ((key === "length" || key === "size") && isCollection(holder) && writes.covers(holder))
       return key === "size" ? this.#open({ value: holder, label, readAs: "entry" }) : walk.skip(place);
@@ -175,7 +174,7 @@ export class Contents {
         const fn = typeof value === "function" ? (value as Callable) : undefined;
         const wrapped =
           fn && !(place.isGlobal && walk.values.originOf(fn).from === NATIVE) ? walk.values.wrappedBy(fn) : [];
-        if (fn && readsFiles(fn, walk.values)) walk.fileReaders.add(label);
+        if (fn && accessOf(fn, walk.values).reads) walk.fileReaders.set(label, place.isHeard === true);
         const name = walk.skip(place) + walk.values.nameOf(value);
         return [...wrapped.map((each) => walk.enter({ value: each, label })), name].join(" ");
       }

@@ -1,99 +1,73 @@
 import { readdirSync } from "node:fs";
-import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { ifPossible } from "../../platform/disk.js";
 import { type Candidates, ObjectLiteral, UNKNOWN, unknown } from "./candidates.js";
-import { type ArgumentAt, type ForesightState, foresee } from "./foresight.js";
+import { absolutePathOf, accessBy, type DiskAccess, type FileAspect } from "./disk-calls.js";
+import { type ForeseenCall, type ForesightState, foresee } from "./foresight.js";
 import type { Callable } from "./inspector.js";
 import { NATIVE } from "./origin.js";
+import type { ValuePlace } from "./places.js";
 import type { Values } from "./values.js";
 import type { Walk } from "./walk.js";
 
-/** A path that a step would read, and what it would learn of it. */
+/** A path that a step reads, and what it learns of it. */
 export interface FileRead {
-  /** Such as `readFileSync(…)`. A path may say whose file it is, so it is not stored. */
-  readonly label: string;
   readonly path: string;
-  readonly aspect: "content" | "presence" | "names";
-  /** Those of a folder that is listed. */
-  readonly names?: readonly string[];
+  readonly aspect: FileAspect;
 }
 
-/** By the name of a function of `node:fs`, less its `Sync`. */
-const READERS = new Map<string, FileRead["aspect"]>([
-  ["readFile", "content"],
-  ["createReadStream", "content"],
-  ["open", "content"],
-  ["stat", "content"],
-  ["exists", "presence"],
-  ["access", "presence"],
-  ["readdir", "names"],
-]);
-/** With the positions of the paths that each changes. */
-const WRITERS = new Map<string, number[]>([
-  ...["writeFile", "appendFile", "createWriteStream", "mkdir", "rm", "unlink"].map((name): [string, number[]] => [
-    name,
-    [0],
-  ]),
-  ["rename", [0, 1]],
-  ["copyFile", [1]],
-]);
-
-const verbOf = (fn: Callable, values: Values): string =>
-  values.originOf(fn).from === NATIVE ? fn.name.replace(/Sync$/, "") : "";
-
-export const readsFiles = (fn: Callable, values: Values): boolean => READERS.has(verbOf(fn, values));
-
-function absolute(path: unknown): string | typeof UNKNOWN {
-  if (path instanceof URL && path.protocol === "file:") return fileURLToPath(path);
-  return typeof path === "string" && !path.includes("\0") ? resolve(path) : UNKNOWN;
+/** What a step's code says of the files that it would touch. A cache is known by the holder of its place. */
+export interface ForeseenFiles {
+  /** `label` is such as `readFileSync(…)`, and `caches` may keep what is read for later steps. */
+  readonly reads: (FileRead & { readonly label: string; readonly caches: readonly unknown[] })[];
+  readonly written: Set<string | undefined>;
+  /** Those that may keep a file whose path shows only as the step runs. */
+  readonly caches: Set<unknown>;
+  /** No such path was met. */
+  isWhole: boolean;
 }
 
-/** The files that a step's code names. `isWhole` is false if it may read one whose path shows only as it runs. */
-export function filesOf(walk: Walk): { reads: FileRead[]; isWhole: boolean } {
-  const [reads, written] = [[] as FileRead[], new Set<unknown>()];
+export const accessOf = (fn: Callable, values: Values, options?: unknown): DiskAccess =>
+  values.originOf(fn).from === NATIVE ? accessBy(fn.name, options) : {};
 
-  function list(read: FileRead, options: unknown): unknown {
-    const isSet = (name: string): boolean =>
-      options instanceof ObjectLiteral && options.get(name)?.().includes(true) === true;
-    const recursive = isSet("recursive");
-    const names = ifPossible(() => readdirSync(read.path, { recursive, encoding: "utf8" }).sort());
-    reads.push({ ...read, names });
-    if (!isSet("withFileTypes")) return names ?? [];
-    return ifPossible(() => readdirSync(read.path, { recursive, withFileTypes: true })) ?? [];
-  }
+/** The flags or the options of a call, as far as they are known. */
+function optionsIn([given]: readonly unknown[]): unknown {
+  const isSet = (name: string): boolean =>
+    given instanceof ObjectLiteral && given.get(name)?.().includes(true) === true;
+  return given instanceof ObjectLiteral
+    ? { recursive: isSet("recursive"), withFileTypes: isSet("withFileTypes") }
+    : given;
+}
 
-  function onCall(fn: Callable, given: ArgumentAt, isLogged: boolean): Candidates {
-    const verb = verbOf(fn, walk.values);
-    const opensToWrite = verb === "open" && given(1)().some((flags) => flags !== undefined && flags !== "r");
-    for (const at of opensToWrite ? [0] : (WRITERS.get(verb) ?? []))
-      for (const path of given(at)()) written.add(absolute(path));
-    const aspect = READERS.get(verb);
-    if (!aspect || isLogged || opensToWrite) return unknown;
-    const all = given(0)().map(absolute);
-    const named = all.filter((path) => path !== UNKNOWN).map((path) => ({ label: `${fn.name}(…)`, path, aspect }));
+export function foreseeFiles(walk: Walk): ForeseenFiles {
+  const files: ForeseenFiles = { reads: [], written: new Set(), caches: new Set(), isWhole: true };
+
+  function onCall({ fn, given, callers }: ForeseenCall, isLogged: boolean): Candidates {
+    const { reads, writes } = accessOf(fn, walk.values);
+    if (!reads && !writes) return unknown;
+    const options = reads && optionsIn(given(1)());
+    const { reads: aspect, writes: written = [] } = accessOf(fn, walk.values, options);
+    for (const at of written) for (const path of given(at)()) files.written.add(absolutePathOf(path));
+    if (!aspect || isLogged) return unknown;
+    const paths = given(0)().map(absolutePathOf);
+    const caches = callers.flatMap((caller) => [...(walk.cachesOf.get(caller) ?? [])]);
+    for (const path of paths) if (path) files.reads.push({ path, aspect, label: `${fn.name}(…)`, caches });
     // A list that is empty now is one that the step fills.
-    if (named.length < all.length || all.length === 0) state.isPartial = true;
-    if (aspect !== "names") {
-      for (const read of named) reads.push(read);
-      return unknown;
+    if (paths.includes(undefined) || paths.length === 0) {
+      files.isWhole = false;
+      for (const cache of caches) files.caches.add(cache);
     }
-    const listings = named.map((read) => list(read, given(1)()[0]));
-    return () => (named.length < all.length ? [...listings, UNKNOWN] : listings);
+    const list = (path?: string): unknown =>
+      path ? (ifPossible(() => readdirSync(path, Object(options))) ?? []) : UNKNOWN;
+    return aspect === "names" || aspect === "tree" ? () => paths.map(list) : unknown;
   }
 
   const state: ForesightState = { walk, onCall, entered: [], isPartial: false };
-  for (const [at, { fn, code, receiver, values }] of walk.calls.entries()) {
+  const known = (place: ValuePlace | undefined): Candidates => (place ? () => [place.value] : unknown);
+  for (const { fn, code, receiver, values } of walk.calls) {
     // A function that is handed on, as to a limiter, may be called with anything.
     const isHandedOn = values.length === 0 && code.usesParameter.length > 0;
-    if (at > 0 && state.entered.includes(fn) && !isHandedOn) continue;
-    const known = (place: typeof receiver): Candidates => (place ? () => [place.value] : unknown);
-    foresee(state, { fn, receiver: known(receiver), given: (position) => known(values[position]), callers: [] });
+    if (isHandedOn || !state.entered.includes(fn))
+      foresee(state, { fn, receiver: known(receiver), given: (at) => known(values[at]), callers: [] });
   }
-  // A file that the step writes to is a log, a cache or its output, and so is its place in a folder.
-  const isInput = (path: string): boolean => !written.has(path);
-  const inputs = reads
-    .filter(({ path }) => isInput(path))
-    .map((read) => ({ ...read, names: read.names?.filter((name) => isInput(resolve(read.path, name))) }));
-  return { reads: inputs, isWhole: !state.isPartial && inputs.length === reads.length };
+  return { ...files, isWhole: files.isWhole && !state.isPartial };
 }

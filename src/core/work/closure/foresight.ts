@@ -14,15 +14,15 @@ import type { Walk } from "./walk.js";
 export interface ForesightState {
   readonly walk: Walk;
   /** Is told of each call of a function that is not the user's, and gives its results if it knows them. */
-  readonly onCall: (fn: Callable, given: ArgumentAt, isLogged: boolean) => Candidates;
+  readonly onCall: (call: ForeseenCall, isLogged: boolean) => Candidates;
   readonly entered: Callable[];
   /** Some call was left out, such as that of a function by itself. */
   isPartial: boolean;
 }
 
-export type ArgumentAt = (position: number) => Candidates;
+type ArgumentAt = (position: number) => Candidates;
 
-interface ForeseenCall {
+export interface ForeseenCall {
   readonly fn: Callable;
   readonly receiver: Candidates;
   readonly given: ArgumentAt;
@@ -35,6 +35,8 @@ const ITERATING = /^(map|flatMap|forEach|filter|find|some|every)$/;
 /** These give some or all of a list's elements. */
 const SELECTING = /^(filter|slice|sort|toSorted|reverse|toReversed)$/;
 const MOST_ENTERED = 500;
+
+const builtInModule = (name: string): unknown => process.getBuiltinModule(name) ?? UNKNOWN;
 
 /** Goes through one call and those that it makes, and gives what it returns. */
 export function foresee(state: ForesightState, call: ForeseenCall): Candidates {
@@ -50,6 +52,8 @@ class Foresight {
   readonly #state: ForesightState;
   readonly #call: ForeseenCall;
   readonly #code: Code;
+  /** Those of the calls that it makes. */
+  readonly #callers: readonly Callable[];
   readonly #locals = new Map<Variable, Candidates>();
   readonly #known = new Map<AnyNode, readonly unknown[]>();
   readonly #results = new Map<AnyNode, Candidates>();
@@ -58,6 +62,7 @@ class Foresight {
     this.#state = state;
     this.#call = call;
     this.#code = code;
+    this.#callers = [...call.callers, call.fn];
   }
 
   run(): Candidates {
@@ -128,6 +133,8 @@ class Foresight {
           const filename = file.startsWith("file:") ? fileURLToPath(file) : file;
           return { url: pathToFileURL(filename).href, filename, dirname: paths.dirname(filename) };
         });
+      case "ImportExpression":
+        return applied([of(node.source)], builtInModule);
       case "AwaitExpression":
         return of(node.argument)();
       case "ChainExpression":
@@ -195,8 +202,7 @@ class Foresight {
 
   #enter(fn: Callable, receiver: Candidates, given: ArgumentAt): Candidates {
     const lexical = codeOf(fn)?.needsLexicalThis && this.#state.walk.values.thisOf(fn);
-    const callers = [...this.#call.callers, this.#call.fn];
-    return foresee(this.#state, { fn, receiver: lexical ? () => [lexical] : receiver, given, callers });
+    return foresee(this.#state, { fn, receiver: lexical ? () => [lexical] : receiver, given, callers: this.#callers });
   }
 
   #resultOf(node: CallExpression): Candidates {
@@ -209,6 +215,7 @@ class Foresight {
     const [{ walk, onCall }, { callee }] = [this.#state, node];
     const receiver = callee.type === "MemberExpression" ? this.#of(callee.object) : unknown;
     const all = node.arguments.map((value) => this.#of(value));
+    if (this.#code.variables.get(callee) === "require") return () => applied(all, builtInModule);
     // After a spread, nobody knows which parameter an argument is for.
     const spreadAt = node.arguments.findIndex(({ type }) => type === "SpreadElement");
     const given: ArgumentAt = (at) => (spreadAt >= 0 && at >= spreadAt ? unknown : (all[at] ?? (() => [undefined])));
@@ -223,7 +230,7 @@ class Foresight {
         return () => applied([receiver, ...all], (text, ...rest) => fn.apply(text, rest));
       return walk.values.isUsers(fn)
         ? this.#enter(fn, receiver, given)
-        : onCall(fn as Callable, given, this.#code.logs.has(node));
+        : onCall({ fn: fn as Callable, receiver, given, callers: this.#callers }, this.#code.logs.has(node));
     });
     const selected = this.#listOf(node, SELECTING);
     return () => (selected?.().some(Array.isArray) ? selected() : results.flatMap((result) => result()));

@@ -3,7 +3,7 @@ import type { Item } from "../../model/item.js";
 import { isCredential } from "../../platform/credential-names.js";
 import { digestFor } from "./code.js";
 import type { ValuePlace } from "./places.js";
-import { type Seed, seedOf, seedOfWhole } from "./seeds.js";
+import { type Seed, SIZE, seedOf, seedOfWhole } from "./seeds.js";
 import { isBareData, isCollection } from "./values.js";
 import type { PlaceRole } from "./write-kinds.js";
 import type { StepWrites } from "./writes.js";
@@ -34,6 +34,8 @@ export class StepOutput {
   readonly #seed: Seed;
   readonly #outlet: Outlet;
   readonly #digestOf: (value: unknown) => string;
+  /** A run leaves a value of its own there, and does not add to that of the steps before it. */
+  readonly #isReplaced: boolean;
   #before = "";
 
   /** `left` is what `end` gave when the step last ran. */
@@ -53,6 +55,9 @@ export class StepOutput {
     this.#seed = seed;
     this.#outlet = outlet;
     this.#digestOf = digestOf;
+    const kinds = extent === "whole" || key === SIZE ? writes.storedIn(value) : writes.storedAt(holder, key);
+    const isAddedTo = role === "carried" || key === SIZE || kinds?.has("tally") || kinds?.has("extended");
+    this.#isReplaced = extent === "one" && !isAddedTo;
     // The fields of a client are its own.
     const isData = extent === "whole" || seenBy || isBareData(holder as object) || isCollection(holder);
     if (role === "cache" && isData && !isCredential(seenBy ? place.label : key, value)) {
@@ -63,8 +68,7 @@ export class StepOutput {
     }
     if (role !== "carried") return;
     this.follows = getOrMake(seed.follows, id, () => seed.trail);
-    if ((extent === "whole" ? writes.storedIn(value) : writes.storedAt(holder, key))?.has("awaited"))
-      this.maker = seed.maker;
+    if (kinds?.has("awaited")) this.maker = seed.maker;
   }
 
   /** A reused step whose result this one would go on from, and will not find. */
@@ -74,7 +78,7 @@ export class StepOutput {
 
   begin(): void {
     const [{ extent, role }, seed] = [this.#outlet, this.#seed];
-    const isAddedTo = role === "carried" || (extent === "whole" && role !== "cache");
+    const isAddedTo = extent === "whole" ? role !== "cache" : !this.#isReplaced;
     this.#before = isAddedTo ? this.#digestOfCells(seed.look()) : this.#digestOfSeed();
   }
 
@@ -82,7 +86,7 @@ export class StepOutput {
   end(): string {
     const now = this.#seed.look();
     this.#seed.runs.add(this.#id);
-    if (this.#outlet.extent === "one" && this.#outlet.role !== "carried") this.#seed.missed = undefined;
+    if (this.#isReplaced) this.#seed.missed = undefined;
     return `${this.#before} ${this.#digestOfCells(now)} ${now.length}`;
   }
 

@@ -1,5 +1,6 @@
 import { types } from "node:util";
 import type { Code } from "./code.js";
+import { unwrapped } from "./disk-calls.js";
 import type { Callable } from "./inspector.js";
 import { isBareData, isObject, type Values } from "./values.js";
 import type { StepWrites } from "./writes.js";
@@ -16,6 +17,8 @@ export interface ValuePlace {
   readonly isGlobal?: boolean;
   /** The step writes to it, or to something on the way to it. */
   readonly isWritten?: boolean;
+  /** It is a function of `node:fs`, and the code calls it through our wrapper. */
+  readonly isHeard?: boolean;
   /** Of a variable, whose name is its label: a function that closes over it. */
   readonly seenBy?: Callable;
   /** The code names it, and reads all of it or looks an entry up. Absent for a mere part of what the code names. */
@@ -167,6 +170,8 @@ export class Places {
 
   #checked(place: ValuePlace): ValuePlace {
     const { holder, key, value } = place;
+    if (typeof value === "function" && unwrapped.has(value))
+      return { ...place, value: unwrapped.get(value), isHeard: true };
     if (!this.#writes.has(holder, key)) return place;
     // A write to some key or other replaces no private field, and no method that an object inherits.
     const isSpared =

@@ -62,6 +62,8 @@ export class Seed {
 }
 
 const WHOLE = Symbol("whole");
+/** In place of a key: how many entries a collection has. */
+export const SIZE = Symbol("size");
 const ofObjects = new WeakMap<object, Map<unknown, Seed>>();
 /** By where they are declared. A function's variable is that of the call which was last read. */
 const ofVariables = new Map<unknown, { readonly place: ValuePlace; readonly seed: Seed }>();
@@ -74,6 +76,7 @@ function seedAt(holder: object, key: unknown, look: () => unknown[]): Seed {
 }
 
 function valueAt(holder: object, key: unknown): unknown {
+  if (key === SIZE) return Array.isArray(holder) ? holder.length : (holder as Set<unknown>).size;
   if (types.isMap(holder)) return holder.get(key);
   if (types.isSet(holder)) return holder.has(key);
   const isPrivate = typeof key === "string" && key.startsWith("#") && !(key in holder);
@@ -118,6 +121,7 @@ export function seedOfWhole(holder: object): Seed {
 /** A reused step whose result is missing from a place that another step reads, and does not write to. */
 export function missedAt(place: ValuePlace, writes: StepWrites): string | undefined {
   const { holder, key, value, seenBy } = place;
+  if (writes.has(holder, key)) return undefined;
   const known = seenBy && ofVariables.get(holder);
   const inHolder = isObject(holder) && !writes.covers(holder) ? ofObjects.get(holder) : undefined;
   const inValue = isObject(value) && !writes.covers(value) ? ofObjects.get(value) : undefined;
@@ -126,6 +130,7 @@ export function missedAt(place: ValuePlace, writes: StepWrites): string | undefi
     known?.seed.missed !== undefined && isSameVariable(known.place, place) ? known.seed : undefined,
     inHolder?.get(key),
     inHolder?.get(WHOLE),
+    inHolder?.get(SIZE),
     ...[...(inValue ?? [])].map(([name, seed]) => (writes.has(value, name) ? undefined : seed)),
   ];
   return seeds.find((seed) => seed?.missed !== undefined && seed.catchUp().missed !== undefined)?.missed;
@@ -135,7 +140,7 @@ export function missedAt(place: ValuePlace, writes: StepWrites): string | undefi
 function seedsUnder(writes: StepWrites): Seed[] {
   return [...writes.holders].flatMap((holder) => {
     if (!isObject(holder)) return ofVariables.get(holder)?.seed ?? [];
-    return [WHOLE, ...writes.keysOf(holder)].flatMap((key) => ofObjects.get(holder)?.get(key) ?? []);
+    return [WHOLE, SIZE, ...writes.keysOf(holder)].flatMap((key) => ofObjects.get(holder)?.get(key) ?? []);
   });
 }
 

@@ -6,6 +6,7 @@ import type { Callable } from "./inspector.js";
 import { digestOfModule } from "./modules.js";
 import type { Outlet } from "./outputs.js";
 import { type KnownCall, labelOf, type Path, Places, type ValuePlace } from "./places.js";
+import { missedAt } from "./seeds.js";
 import { isBareData, isObject, type Values } from "./values.js";
 import type { WriteKind } from "./write-kinds.js";
 import type { StepWrites } from "./writes.js";
@@ -22,8 +23,10 @@ export class Walk {
   /** In the order of the code: a name, and a text for what it holds. */
   readonly found: { readonly label: string; text: string }[] = [];
   readonly unseen = new Set<string>();
-  /** Those of them that are functions which read files. */
-  readonly fileReaders = new Set<string>();
+  /** Those of them that can read files, and for each whether its calls will be heard. */
+  readonly fileReaders = new Map<string, boolean>();
+  /** For each function, the holders of the places in which it keeps what it has worked out. */
+  readonly cachesOf = new Map<Callable, Set<unknown>>();
   readonly items = new Set<Item>();
   /** With their labels. What these give is known only later. */
   readonly promises = new Map<Promise<unknown>, string>();
@@ -76,12 +79,22 @@ export class Walk {
     return UNCOUNTED;
   }
 
+  /** A gap counts as a change, since what is there instead may happen to equal what the step once found. */
+  noteGapAt(place: ValuePlace): void {
+    const maker = place.isWritten ? undefined : missedAt(place, this.writes);
+    if (maker === undefined) return;
+    this.missed.set(place.label, maker);
+    this.note(place.label, "missed");
+  }
+
   read(path: Path, isSaved: boolean): void {
     const { place, rest } = path;
     const nature = rest.length > 0 && isObject(place.value) ? this.values.natureOf(place.value) : undefined;
     const label = nature?.is === "unseen" ? labelOf(place, rest[0]) : place.label;
     const isEntry = (rest[0] ?? (place.isWritten ? path.key : undefined))?.isComputed;
     this.#readWhole({ ...place, label, readAs: isEntry ? "entry" : "whole" }, isSaved);
+    // `settings?.model` is missing too while `settings` is.
+    for (let at = path.owner; at; at = at.owner) if (!isObject(at.place.value)) this.noteGapAt(at.place);
     if (nature?.is === "item" && !PINNED.has(rest[0].name))
       this.#readWhole({ value: Reflect.get(nature.item, rest[0].name ?? ""), label: labelOf(place, rest[0]) });
     // What a cache holds does not count, so the keys that lead there must.
@@ -99,15 +112,12 @@ export class Walk {
 
   import(name: string, importer: Callable): void {
     const label = `import(${name || "…"})`;
+    if (/^(node:)?fs(\/promises)?$/.test(name)) this.fileReaders.set(label, true);
     this.note(label, digestOfModule(name, this.values.fileOf(importer)) ?? this.skip({ value: name, label }));
   }
 
   write({ place, rest, owner, key }: Path, kinds: readonly WriteKind[]): void {
-    const isResult = (kind: WriteKind): boolean =>
-      kind === "fetched" ||
-      kind === "awaited" ||
-      (key?.isComputed === true && (kind === "made" || kind === "extended"));
-    if (rest.length === 0 && place.holder !== undefined && kinds.some(isResult)) this.outletAt(place, "one");
+    if (rest.length === 0 && place.holder !== undefined && kinds.length > 0) this.outletAt(place, "one");
     if (!owner || !key) this.writes.add(place.holder, place.key, kinds);
     else if (key.name === undefined) this.writeAll(owner, kinds);
     else for (const holder of this.places.targetsOf(owner)) this.writes.add(holder, key.name, kinds, key.isComputed);

@@ -10,7 +10,7 @@ import { isBareData, isCollection, isObject } from "./values.js";
  *
  * - `edit`: stores a constant or works a number over, as in `config.model ??= "small"`
  * - `tally`: counts, as in `calls++`, or adds a time to a list
- * - `position`: goes with `tally`, if the count is used as a key, as in `rows[next++]`
+ * - `position`: goes with `tally`, if the count picks a row, as in `rows[next++]`, or an entry's count picks a result
  * - `timed`: stores a reading of the clock
  * - `made`: stores what it has worked out, as in `client ??= new Client()`
  * - `fetched`: the same for an entry or an awaited value, as in `cache[id] = parse(id)`
@@ -78,7 +78,8 @@ export class WriteKinds {
 
   /**
    * Of each expression that may be what is stored: `cache.get(id) ?? (await ask(id))` has two. An `entry` that is given
-   * a value which took no work, as in `seen[url] = true`, is a mark for later steps and no cache. A `default` is not.
+   * a value which took no work, as in `seen[url] = true`, is a mark for later steps and no cache. So is
+   * `first[url] ??= id`, and `rates[code] ??= 1` is a mere `default`.
    */
   of(value: AnyNode, target: Path, as: "field" | "entry" | "default"): WriteKind[] {
     const isWhole = (node: AnyNode): boolean => branchesOf(node).length + this.#assignedTo(node).length === 0;
@@ -86,7 +87,8 @@ export class WriteKinds {
       .filter(isWhole)
       .flatMap((node): WriteKind | WriteKind[] => {
         const { isTimed, isAwaited, isOwn, tookWork } = this.#makingsOf([node], target);
-        if (as === "entry" && !isOwn && !tookWork) return "extended";
+        const isMark = as === "entry" || (as === "default" && target.key?.isComputed && node.type !== "Literal");
+        if (isMark && !isOwn && !tookWork) return "extended";
         if (isParameter(node, this.#code)) return "made";
         if (this.#paths.has(node)) return "edit";
         if (!isOwn) return isAwaited || (isTimed && as !== "field") ? "fetched" : isTimed ? "timed" : "made";

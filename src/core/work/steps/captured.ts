@@ -1,4 +1,3 @@
-import { groupBy } from "../../model/collections.js";
 import { refuse } from "../../model/errors.js";
 import type { StepInputs } from "../../model/events.js";
 import type { Item } from "../../model/item.js";
@@ -7,13 +6,13 @@ import { quote } from "../../model/wording.js";
 import type { AskedStep } from "../../rules/decide/steps.js";
 import type { View } from "../../state/view.js";
 import { type ClosureOwner, digestOfWalk, digestsOf, MOST_NAMES, walkStep, walkValue } from "../closure/closure.js";
-import { digestFor } from "../closure/code.js";
-import { type FileRead, filesOf } from "../closure/files.js";
+import { listenToDisk } from "../closure/disk-calls.js";
 import type { Callable } from "../closure/inspector.js";
 import { type Outlet, StepOutput } from "../closure/outputs.js";
 import { whileWriting } from "../closure/seeds.js";
 import type { Walk } from "../closure/walk.js";
 import type { Handle } from "../handle.js";
+import { StepFiles } from "./step-files.js";
 
 type StepRequest = Pick<AskedStep, "id" | "scope" | "about" | "answers"> & {
   readonly inputs?: unknown;
@@ -35,8 +34,8 @@ const own = (record: StepInputs["left"] = {}, name: string): string | undefined 
 export class Captured {
   /** The items that it closes over. A promise adds those that it gives. */
   readonly items: Item[];
-  /** The files that its code names. They count once `addFiles` has looked at them. */
-  readonly files: readonly FileRead[] = [];
+  /** Present if it can read files. They count once `lookAtFiles` has been called. */
+  readonly files?: StepFiles;
   readonly unseen: AskedStep["unseen"];
   readonly schemaDigest: AskedStep["schemaDigest"];
   /** It changes as the promises that the step closes over settle. */
@@ -44,12 +43,15 @@ export class Captured {
   readonly #view: View;
   readonly #owner: ClosureOwner;
   readonly #walk?: Walk;
+  #withoutFiles: StepInputs = {};
   readonly #outputs: StepOutput[] = [];
 
-  constructor({ writer: { view }, trackCode }: Handle, request: StepRequest, fn: Callable) {
+  constructor({ writer: { view }, trackCode, surroundings }: Handle, request: StepRequest, fn: Callable) {
     const { id, inputs, schema, scope, about, answers } = request;
     const owner = { id, hasInputs: inputs !== undefined, isItem: (item: Item) => isItemOf(view, item) };
-    const walk = trackCode ? walkStep(fn, owner) : undefined;
+    let walk = trackCode ? walkStep(fn, owner) : undefined;
+    // Only another walk can tell which of the step's names now lead to the wrappers.
+    if (walk?.fileReaders.size && !owner.hasInputs && listenToDisk()) walk = walkStep(fn, owner);
     this.#view = view;
     this.#owner = owner;
     this.#walk = walk;
@@ -64,28 +66,24 @@ export class Captured {
     if (!walk || owner.hasInputs) return;
 
     for (const outlet of walk.outlets) this.#addOutput(outlet, walk);
-    const { reads = [], isWhole = false } = walk.fileReaders.size > 0 ? filesOf(walk) : {};
-    this.files = reads;
-    const isSeen = (name: string): boolean => !!own(this.takes.left, name) || (isWhole && walk.fileReaders.has(name));
+    const { fileReaders } = walk;
+    this.files = fileReaders.size > 0 ? new StepFiles(id, walk, surroundings) : undefined;
+    this.#withoutFiles = this.takes;
+    const isSeen = (name: string): boolean =>
+      !!own(this.takes.left, name) ||
+      !!fileReaders.get(name) ||
+      (fileReaders.has(name) && !!this.files?.foreseen.isWhole);
     // A compiler's own helpers are nothing that the user could act on.
     const unseen = [...walk.unseen].filter((name) => !name.startsWith("__") && !isSeen(name));
     if (unseen.length > 0) this.unseen = unseen.slice(0, MOST_NAMES);
     for (const [promise, label] of walk.promises) this.#watch(promise, label);
   }
 
-  async addFiles(ledgers: readonly string[]): Promise<void> {
-    const { foundBy } = await import("./file-digests.js");
-    const names: Record<string, string> = {};
-    for (const [label, reads] of groupBy(this.files, ({ label }) => label)) {
-      const found = [];
-      for (const read of reads) found.push(await foundBy(read, ledgers));
-      names[label] = digestFor(
-        this.#owner.id,
-        found.filter((each) => each !== undefined),
-      );
-    }
-    const closure = digest([this.takes.closure, names]);
-    this.takes = { ...this.takes, closure, names: { ...this.takes.names, ...names } };
+  /** Makes `takes` say what the step's files hold now. `heard` has those that its stored result was heard to read. */
+  async lookAtFiles(heard: StepInputs["files"]): Promise<void> {
+    const [named, files] = [await this.files?.named(), await this.files?.again(heard)];
+    const { closure, names } = this.#withoutFiles;
+    this.takes = defined({ ...this.takes, closure: digest([closure, named]), names: { ...names, ...named }, files });
   }
 
   /** Runs the step's function. `left` is what it left in other places than its result. */
@@ -93,7 +91,11 @@ export class Captured {
     for (const [label, maker] of (!this.#owner.hasInputs && this.#walk?.missed) || []) this.#checkGap(label, maker);
     this.checkNoGaps();
     for (const output of this.#outputs) output.begin();
-    const value = await (this.#walk ? whileWriting(this.#walk.writes, run) : run());
+    const running = (): T | Promise<Awaited<T>> => (this.#walk ? whileWriting(this.#walk.writes, run) : run());
+    const { value, files } = this.files
+      ? await this.files.during(running)
+      : { value: await running(), files: undefined };
+    if (this.files) this.takes = defined({ ...this.takes, files });
     const left = this.#outputs.map((output) => [output.label, output.end()]);
     return { value, left: left.length > 0 ? Object.fromEntries(left) : undefined };
   }

@@ -1,6 +1,9 @@
-import { resolve } from "node:path";
-import { statsOf } from "../../platform/disk.js";
-import { withoutSideEnding } from "../../platform/location.js";
+import { randomUUID } from "node:crypto";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { sameJson } from "../../model/json.js";
+import { ifPossible, statsOf } from "../../platform/disk.js";
+import { digest128 } from "../closure/code.js";
 import type { FileRead } from "../closure/files.js";
 import { scanFile } from "../probes/file.js";
 
@@ -8,24 +11,31 @@ import { scanFile } from "../probes/file.js";
 const SETTLED_MS = 2000;
 const MOST_KEPT = 100_000;
 /** By path, since each step of a loop may read the same large file. */
-const hashes = new Map<string, { readonly stamp: string; readonly hash?: string }>();
+const hashes = new Map<string, { readonly stamp: string; readonly hash: string }>();
 
-async function contentOf(path: string): Promise<unknown> {
+/** What a read would find, or for a file's content a stamp that differs once the file has been written to. */
+export type FileSight = { readonly found: string } | { readonly stamp: string };
+
+/** A folder's names are those of the entries that `counts` takes. */
+export function sightOf({ path, aspect }: FileRead, counts: (path: string) => boolean): FileSight {
   const stats = statsOf(path);
-  if (!stats?.isFile()) return stats !== undefined;
-  const stamp = [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
-  if (hashes.get(path)?.stamp === stamp) return hashes.get(path)?.hash;
-  const isSettled = Date.now() - stats.ctimeMs > SETTLED_MS;
-  const hash = (await scanFile(path).catch(() => undefined))?.hash;
-  if (hashes.size === MOST_KEPT) hashes.clear();
-  if (isSettled && hash) hashes.set(path, { stamp, hash });
-  return hash;
+  if (!stats) return { found: "missing" };
+  if (aspect === "content" && stats.isFile())
+    return { stamp: [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() };
+  if (aspect === "content" || aspect === "presence") return { found: "present" };
+  const names = ifPossible(() => readdirSync(path, { recursive: aspect === "tree", encoding: "utf8" }));
+  return { found: digest128(JSON.stringify(names?.filter((name) => counts(join(path, name))).sort() ?? null)) };
 }
 
-/** What a read would find now. The files of `ledgers` change with every step, and so are left out. */
-export async function foundBy({ path, aspect, names }: FileRead, ledgers: readonly string[]): Promise<unknown> {
-  const isLedger = (file: string): boolean => ledgers.includes(withoutSideEnding(file));
-  if (aspect === "names") return names?.filter((name) => !isLedger(resolve(path, name))) ?? null;
-  if (isLedger(path)) return undefined;
-  return aspect === "presence" ? statsOf(path) !== undefined : ((await contentOf(path)) ?? null);
+/** Stands for what was seen at a path. If the file has been edited since, it matches nothing. */
+export async function foundIn(path: string, sight: FileSight): Promise<string> {
+  if ("found" in sight) return sight.found;
+  const known = hashes.get(path);
+  if (known?.stamp === sight.stamp) return known.hash;
+  const isSettled = Date.now() - (statsOf(path)?.ctimeMs ?? 0) > SETTLED_MS;
+  const hash = (await scanFile(path).catch(() => undefined))?.hash ?? "unreadable";
+  if (!sameJson(sight, sightOf({ path, aspect: "content" }, Boolean))) return randomUUID();
+  if (hashes.size === MOST_KEPT) hashes.clear();
+  if (isSettled) hashes.set(path, { stamp: sight.stamp, hash });
+  return hash;
 }

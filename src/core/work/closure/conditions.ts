@@ -29,3 +29,12 @@ export function unusedValuesIn(syntax: Syntax): Set<AnyNode> {
   }
   return unused;
 }
+
+/** A condition that only throws, as a budget's does, or only logs, chooses no result. */
+export function choicesIn({ root }: Syntax): Set<AnyNode> {
+  const returns = (node: AnyNode): boolean => nodesWithin(node).some(({ type }) => type === "ReturnStatement");
+  const tests = nodesWithin(root).flatMap((node) =>
+    node.type === "ConditionalExpression" || (node.type === "IfStatement" && returns(node)) ? node.test : [],
+  );
+  return new Set(tests.flatMap((test) => nodesWithin(test)));
+}
