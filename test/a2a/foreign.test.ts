@@ -51,9 +51,40 @@ test.each([-32600, -32602, -32004, -32005, -32009])("a task refused with %i can 
 
 test.each([-32603, -32006, -32050])("after the error %i the peer may be at work", async (code) => {
   const { send, calls } = await peer([{ error: { code, message: "Oops." } }]);
-  await expect(send()).rejects.toThrow("Oops.");
+  await expect(send()).rejects.toMatchObject({ code: "in-doubt", message: expect.stringContaining("Oops.") });
   await expect(send()).rejects.toMatchObject({ code: "in-doubt" });
   expect(calls).toHaveLength(1);
+});
+
+test("a 503 may come after the task was taken, so it is sent again only once that is settled", async () => {
+  const { ledger, send, calls } = await peer([busy(503, "0"), ANSWERED]);
+  const doubt = { code: "in-doubt", advice: expect.stringContaining('Settle "job/a2a:send:1" as failed') };
+  await expect(send()).rejects.toMatchObject(doubt);
+  await expect(send()).rejects.toMatchObject(doubt);
+  expect(calls).toHaveLength(1);
+  await ledger.settle("job/a2a:send:1", { phase: "failed" });
+  expect((await send()).answer.text).toBe("40");
+  await ledger.complete();
+});
+
+const CSV = { raw: "MTUsMjU=", filename: "bills.csv", mediaType: "text/csv" };
+const LINK = { url: "https://example.com/bills.pdf", filename: "bills.pdf" };
+
+test.each([
+  [[CSV], CSV],
+  [[{ text: "15,25", filename: "bills.csv" }], { text: "15,25", filename: "bills.csv" }],
+  [
+    [LINK, { data: { sum: 40 } }, CSV],
+    [{ sum: 40 }, LINK, CSV],
+  ],
+  [
+    [{ ...CSV, raw: "QUFB".repeat(1_100_000) }, CSV],
+    [{ filename: "bills.csv", mediaType: "text/csv", tooLarge: true, taskId: "t" }, CSV],
+  ],
+])("an answer's files are kept: %#", async (parts, data) => {
+  const { send } = await peer([begun("COMPLETED", undefined, parts)]);
+  await send();
+  expect((await send()).answer.data).toEqual(data);
 });
 
 test.each([{ error: { code: -32007, message: "None." } }, { status: 401 }, busy(503, "3600")])(
@@ -102,6 +133,30 @@ test.each(["FAILED", "REJECTED", "CANCELED"])("a task that ends as %s holds up c
   await ledger.complete();
   expect(await ledger.verify()).toMatchObject({ ok: true });
 });
+
+async function answeredThenRefused(refusal) {
+  const made = await peer([ANSWERED, refusal, ANSWERED]);
+  await made.send();
+  await made.ledger.record({ id: "rule", kind: "instruction", text: "Leave out tips." });
+  await made.send().catch(() => {});
+  await expect(made.ledger.complete()).rejects.toThrow(/Failed.*job/);
+  return made;
+}
+
+test("retracting the handoff gives up the answer that a failed task was to replace", async () => {
+  const { ledger } = await answeredThenRefused(begun("REJECTED"));
+  await ledger.retract("job");
+  await ledger.complete();
+});
+
+test.each([begun("REJECTED"), { error: { code: -32602, message: "No." } }])(
+  "the same answer holds again when it comes after %j",
+  async (refusal) => {
+    const { ledger, send } = await answeredThenRefused(refusal);
+    expect((await send()).answer).toMatchObject({ text: "40", status: "valid" });
+    await ledger.complete();
+  },
+);
 
 test("retracting the handoff gives up its failed task", async () => {
   const { ledger, send } = await peer([begun("FAILED")]);

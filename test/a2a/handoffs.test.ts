@@ -226,6 +226,20 @@ describe("a delegate with the extension", () => {
     expect(ledger.get("research/enquiry").phase).toBe("done");
   });
 
+  test.each(["is sent again", "is given up"])("leaves nothing open when a task that failed %s", async (next) => {
+    const work = vi
+      .fn(() => "A")
+      .mockReturnValueOnce("A")
+      .mockRejectedValueOnce(new Error("No."));
+    const [{ client }, ledger] = [await delegate(work, { onError: () => {} }), await sender()];
+    await sendTask(ledger, client, TASK);
+    await correct(ledger);
+    expect((await sendTask(ledger, client, TASK)).state).toBe("failed");
+    if (next === "is given up") await ledger.retract("research");
+    else expect((await sendTask(ledger, client, TASK)).answer).toMatchObject({ text: "A", status: "valid" });
+    await ledger.complete();
+  });
+
   test("is cancelled when the handoff is retracted, and says what it had done", async () => {
     const ledger = await sender();
     const { client } = await delegate(async (task) => {

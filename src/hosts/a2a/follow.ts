@@ -1,5 +1,7 @@
 import { Message, type Task, TaskState } from "@a2a-js/sdk";
 import { A2AError } from "@a2a-js/sdk/errors";
+import { hasCode, messageOf, RelianceError } from "../../core/model/errors.js";
+import { quote } from "../../core/model/wording.js";
 import { requestFor } from "./extension.js";
 import type { Handover } from "./handover.js";
 import type { Peer } from "./peer.js";
@@ -39,7 +41,17 @@ async function sendPlainly(handover: Handover, peer: Peer, round: number): Promi
     reliesOn: [],
     run,
   };
-  const sent = await peer.untilTaken(() => handover.ledger.effect(sending));
+  const sent = await peer
+    .untilTaken(() => handover.ledger.effect(sending))
+    .catch((cause: unknown) => {
+      if (peer.isAborted || handover.ledger.get(sending.id)?.phase !== "in-doubt") throw cause;
+      const reason = hasCode(cause, "in-doubt") ? "." : `: ${messageOf(cause)}`;
+      const advice = `Find out whether it did. Settle ${quote(sending.id)} as failed to send again, or as done with the result { taskId } to follow that task.`;
+      throw new RelianceError("in-doubt", `The peer may have taken the task${reason.replace(/\.?$/, ".")}`, {
+        advice,
+        cause,
+      });
+    });
   if (sent?.taskId === undefined) return sent?.message ? Message.fromJSON(sent.message) : undefined;
   await handover.note({ ...handover.progress, taskId: sent.taskId });
   return fresh ?? peer.task(sent.taskId);

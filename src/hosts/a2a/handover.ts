@@ -1,10 +1,11 @@
-import type { Part } from "@a2a-js/sdk";
+import { Part } from "@a2a-js/sdk";
 import * as z from "zod";
 import { lower } from "../../core/model/authority.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { refuse } from "../../core/model/errors.js";
 import { isWithdrawn } from "../../core/model/item.js";
-import { defined, digest } from "../../core/model/json.js";
+import { defined, digest, type Json } from "../../core/model/json.js";
+import { LIMITS } from "../../core/model/limits.js";
 import { quote } from "../../core/model/wording.js";
 import { type Item, type Ledger, type Repair, renderSlice, type Slice } from "../../index.js";
 import { ANSWER, textOfParts } from "./extension.js";
@@ -26,6 +27,24 @@ const progress = z.object({
 type TaskProgress = z.output<typeof progress>;
 /** By the handoff's id: what a sender that restarts needs to know of its latest task. */
 const PROGRESS = new BookmarkFamily("a2a:", () => progress);
+
+const ROOM_FOR_NAMES = 100_000;
+const SET_ASIDE = "It is out of date, and the task that was to replace it gave no answer.";
+
+/** The values of an answer's data parts, then its files as the protocol writes them. Too large a file leaves its name. */
+function dataIn(parts: readonly Part[], taskId = ""): Json | undefined {
+  const values: Json[] = parts.flatMap(({ content }) => (content?.$case === "data" ? [content.value] : []));
+  let room = LIMITS.contentLength - ROOM_FOR_NAMES - JSON.stringify(values).length;
+  for (const part of parts) {
+    const { content, filename, mediaType } = part;
+    if (!content || content.$case === "data" || (content.$case === "text" && !filename)) continue;
+    const whole = Part.toJSON(part) as Json;
+    const file = JSON.stringify(whole).length < room ? whole : { filename, mediaType, tooLarge: true, taskId };
+    room -= JSON.stringify(file).length + 1;
+    values.push(file);
+  }
+  return values.length > 1 ? values : values[0];
+}
 
 /** The sender's ledger, as far as one handoff goes. */
 export class Handover {
@@ -67,8 +86,27 @@ export class Handover {
     return `${this.id}/a2a:send:${round}`;
   }
 
-  /** Takes up a handoff that a rewind gave up, as a script does that runs again. */
+  /** The handle by which the peer's word is written. */
+  get #asPeer(): Ledger {
+    return this.ledger.as({ name: this.#terms.to, authority: lower(this.ledger.actor.authority, "agent") });
+  }
+
+  /**
+   * Notes why a call ended with no answer. That holds up `complete()` in place of an earlier answer that is out of date,
+   * so that retracting the handoff gives up both.
+   */
+  async noteFailure(error: string): Promise<void> {
+    await this.ledger.noteOutcome(this.id, error);
+    const { answer } = this;
+    if (answer?.status === "reopened" && answer.authority === "agent" && !answer.disputes)
+      await this.#asPeer.retract(answer.id, { reason: SET_ASIDE });
+  }
+
+  /** Takes up an answer that was set aside, and a handoff that a rewind gave up, as a script does that runs again. */
   async revive(hasExtension: boolean): Promise<void> {
+    // Left retracted, it would stay so if the peer gave the same answer again.
+    if (this.answer?.retraction?.reason === SET_ASIDE && !this.answer.disputes)
+      await this.#asPeer.confirm(this.answer.id);
     if (!this.ledger.get(this.id)?.rewound) return;
     const { revision } = await this.renew();
     const { answer, progress } = this;
@@ -115,12 +153,12 @@ export class Handover {
     const hasText = textOfParts(output.filter(({ filename }) => !filename)).trim() !== "";
     const parts = [...output, ...said.filter(({ content }) => !hasText || content?.$case !== "text")];
     const reason = (hasText && textOfParts(said)) || undefined;
-    const values = parts.flatMap(({ content }) => (content?.$case === "data" ? [content.value] : []));
-    const data = values.length > 1 ? values : values[0];
-    const peer = this.ledger.as({ name: this.#terms.to, authority: lower(this.ledger.actor.authority, "agent") });
+    const data = dataIn(parts, this.progress.taskId);
     const { pins, seen } = this.progress.grounds as NonNullable<TaskProgress["grounds"]>;
     // The answer is for whomever the handoff was for.
     const { scope, session } = this.ledger.get(this.id) as Item;
-    return peer.apply(answering(id, { text: textOfParts(parts), data, session, reason }, pins, scope), { seen });
+    return this.#asPeer.apply(answering(id, { text: textOfParts(parts), data, session, reason }, pins, scope), {
+      seen,
+    });
   }
 }

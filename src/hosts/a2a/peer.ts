@@ -27,6 +27,11 @@ export class Peer {
     this.#signal = signal;
   }
 
+  /** Whether the caller has ended the wait. */
+  get isAborted(): boolean {
+    return this.#signal?.aborted === true;
+  }
+
   /** The extended card if it can be had, and else the public one, which the client keeps to itself. */
   async card(): Promise<{ card: AgentCard; isPartial: boolean }> {
     const signal = AbortSignal.any([AbortSignal.timeout(CARD_TIMEOUT_MS), ...(this.#signal ? [this.#signal] : [])]);
@@ -34,7 +39,7 @@ export class Peer {
       return { card: await this.#client.getAgentCard({ signal }), isPartial: false };
     } catch (error) {
       const card: AgentCard | undefined = Object(this.#client).agentCard;
-      if (!card || this.#signal?.aborted) throw error;
+      if (!card || this.isAborted) throw error;
       return { card, isPartial: true };
     }
   }

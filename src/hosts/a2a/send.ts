@@ -34,7 +34,7 @@ export interface TaskOutcome {
   readonly reason?: string;
   /** What taking in the peer's work changed, if this call took any in. */
   readonly repair?: Repair;
-  /** The peer's own account, files included. It is absent when the stored answer stood. */
+  /** The peer's own account. It is absent when the stored answer stood. */
   readonly response?: Task | Message;
 }
 
@@ -122,12 +122,12 @@ export async function sendTask(sender: Ledger, client: Client, given: SendOption
     return collected.finally(unsubscribe);
   };
   const outcome = await obtain().catch(async (error: unknown) => {
-    await ledger.noteOutcome(terms.id, `No answer has come: ${messageOf(error)}`).catch(() => {});
+    await handover.noteFailure(`No answer has come: ${messageOf(error)}`).catch(() => {});
     throw error;
   });
   const { state, reason, answer } = outcome;
   const failure = `The task's state is ${state}${reason ? `: ${reason}` : "."}`;
-  await ledger.noteOutcome(terms.id, state === "completed" ? undefined : failure);
+  await (state === "completed" ? ledger.noteOutcome(terms.id, undefined) : handover.noteFailure(failure));
   // A step that sends the task relies on the answer, and not on all that was read on the way.
   return answer ? { ...outcome, answer: sender.get(answer.id) } : outcome;
 }
