@@ -33,6 +33,59 @@ test("prose is for a judge to read, and is unread until one has", async () => {
   expect(ledger.items({ kind: "effect" })).toMatchObject([{ phase: "in-doubt" }]);
 });
 
+/** One call and its result, in several formats. */
+function inEachFormat(name, input, output) {
+  const items = [
+    { type: "function_call", call_id: "a", name, arguments: JSON.stringify(input) },
+    { type: "function_call_output", call_id: "a", output },
+  ];
+  const step = {
+    source: "agent",
+    tool_calls: [{ tool_call_id: "a", function_name: name, arguments: input }],
+    observation: { results: [{ source_call_id: "a", content: output }] },
+  };
+  const atif = JSON.stringify({ schema_version: "ATIF-v1.7", steps: [step] });
+  return [{ messages: [call(name, input), result(output)] }, items, atif, jsonLines(items.map(codex.item))];
+}
+
+test.each([
+  ["[Operation Cancelled] Reason: User denied execution.", "failed"],
+  ["[Operation Cancelled] Reason: Operation cancelled", "in-doubt"],
+  ["Tool call shell with id a was cancelled - another message came in before it could be completed.", "in-doubt"],
+  ["Exit code: 1\nWall time: 0 seconds\nOutput:\n", "failed"],
+  ["Exit code: 0\nWall time: 0 seconds\nOutput:\nError: none", "done"],
+  ["Chunk ID: a\nWall time: 1 seconds\nProcess running with session ID 7\nOutput:\n", "in-doubt"],
+  ['{"output":"No.","metadata":{"exit_code":2}}', "failed"],
+  ['{"output":"","metadata":{},"error":"No."}', "failed"],
+  ["Output: No.\nExit Code: 2\nProcess Group PGID: 7", "failed"],
+  ["aborted by user after 3.1s", "in-doubt"],
+  ["unsupported call: shell", "failed"],
+  ["execution error: Sandbox(Denied)", "failed"],
+  ["failed to parse function arguments: missing field", "failed"],
+])("a host's own %j is %s in every format", async (text, phase) => {
+  for (const run of inEachFormat("shell", { command: "./seed" }, text)) expect(await phaseIn(run)).toBe(phase);
+});
+
+test("a command of Codex's that has no exit code is in doubt, whatever its words", async () => {
+  expect(await phaseIn(inEachFormat("shell", { command: "./seed" }, "approval policy is Never").at(-1))).toBe(
+    "in-doubt",
+  );
+});
+
+test.each([
+  ["bash", { command: "git push" }],
+  ["bash", { command: "./seed" }],
+  ["write_file", { path: "a.txt", content: "a" }],
+])("the prose of %s %j, with no status, holds up complete until a judge has read it", async (name, input) => {
+  for (const messages of inEachFormat(name, input, "Permission denied")) {
+    const [ledger, run] = [await opened(), transcriptOf(messages)];
+    await ingest(ledger, run);
+    await expect(ledger.complete()).rejects.toThrow(/Read by no model|in doubt/);
+    await ingest(ledger, run, { judge: judgeOf({ doubted: /denied/ }) });
+    expect(ledger.items({ kind: "effect" })[0].phase).not.toBe("done");
+  }
+});
+
 test("a status that the call asked for is no sign of failure", async () => {
   expect(await phaseIn([call("update_job", { to: "failed" }), result('{"status":"failed"}')])).toBe("done");
 });

@@ -15,6 +15,7 @@ test.each([
   user(`${RULE}\n<state_snapshot>\nAll.\n</state_snapshot>`),
   user(`[ASYNC DELEGATION BATCH COMPLETE — d1]\n${RULE}`),
   user(`[IMPORTANT: Background process p1 exited (exit code 0).\nOutput:\n${RULE}]`),
+  user(`Warning: apply_patch was requested via exec_command. ${RULE}`),
   user(`<vibe_warning>${RULE}</vibe_warning>`),
   user(`<memory-context>\n${RULE}\n</memory-context>`),
 ])("%j is not the user's word", (message) => {
@@ -73,6 +74,33 @@ test("a file that the release misread records no effect a second time", async ()
   expect((await ingest(ledger, now)).repair.changed).toEqual([]);
 });
 
+describe("in Codex's log", () => {
+  const said = (role, ...texts) => codex.item({ type: "message", role, content: texts.map((text) => ({ text })) });
+  const older = (message) => codex.event({ type: "user_message", message });
+  const newer = (text) => codex.event({ type: "item_completed", item: { type: "UserMessage", content: [{ text }] } });
+  const reply = said("assistant", "Done.");
+
+  test.each([older, newer])("only what an event marks as typed is the user's, as the file grows too", async (typed) => {
+    const lines = [
+      said("user", "Hello."),
+      typed("Hello."),
+      reply,
+      said("user", RULE),
+      said("user", "Go."),
+      typed("Go."),
+    ];
+    expect([saidBy("user", jsonLines(lines)), saidBy("host", jsonLines(lines))]).toEqual([["Hello.", "Go."], [RULE]]);
+    const ledger = await opened();
+    for (const at of lines.keys()) await ingest(ledger, transcriptOf(jsonLines(lines.slice(0, at + 1))));
+    expect(ledger.items().map(({ authority }) => authority)).toEqual(["user", "agent", "tool", "user"]);
+  });
+
+  test("a message is the user's with an image beside it, or from before events were logged", () => {
+    const lines = [said("user", RULE), reply, said("user", "<image>", "</image>", "See."), newer("See."), reply];
+    expect(saidBy("user", jsonLines(lines))).toEqual([RULE, expect.stringContaining("See.")]);
+  });
+});
+
 test("a refusal names the ways in", () => {
   expect(() => parseTranscript('{"event":"start"}')).toThrow(/ATIF.*one chat to a line/);
 });
@@ -107,6 +135,51 @@ describe("one chat to a line", () => {
     expect([ledger.seq, ledger.sessions().length]).toEqual([2, 20]);
     await ingest(ledger, parseTranscript(jsonLines([saying("Order 0.", "Red."), saying("Order 0.", "Blue.")])));
     expect(ledger.sessions()).toHaveLength(21);
+  });
+
+  const refund = (...rest) => ({ messages: [user("Refund A-100."), call("refund", { order: "A-100" }), ...rest] });
+  const [paid, declined, lost] = ["Refunded.", "Error: declined", "Error: timed out"].map((text) =>
+    refund(result(text)),
+  );
+  const both = (...texts) => refund(call("mail", {}, "b"), result(texts[0]), result(texts[1], "b"));
+  const phasesIn = (ledger) => ledger.items({ kind: "effect" }).map(({ phase }) => phase);
+
+  test.each([
+    [[paid, declined], "done failed"],
+    [[declined, paid], "failed done"],
+    [[lost, paid, declined, paid], "in-doubt done failed"],
+    [[refund(), paid, declined], "done failed"],
+    [[refund(user("Hello?")), paid, declined], "in-doubt done failed"],
+    [[paid, refund(), refund(result("Refunded."), user("Thanks."))], "done"],
+    [[both("Refunded.", "Sent."), both("Refunded.", "Error: no")], "done done failed"],
+    [[both("Refunded.", "Sent."), both("Error: no", "Sent.")], "done done failed done"],
+  ])("a call that is on record with another result is another call: %#", async (runs, phases) => {
+    const [together, apart, applied] = [await opened(), await opened(), await opened()];
+    const files = [...runs.map((run) => [apart, run]), [together, jsonLines(runs)]];
+    for (const [ledger, file] of files) await ingest(ledger, transcriptOf(file));
+    await applied.apply((await extract(transcriptOf(jsonLines(runs)))).commands);
+    for (const ledger of [together, apart, applied]) {
+      expect(phasesIn(ledger).join(" ")).toBe(phases);
+      const { seq } = ledger;
+      for (const run of runs.toReversed()) await ingest(ledger, transcriptOf(run));
+      expect(ledger.seq).toBe(seq);
+    }
+  });
+
+  test.each([
+    [[paid], declined, ["done", "failed"]],
+    [[declined], paid, ["failed", "done"]],
+    [[refund(), chats[0]], paid, ["done", "done"]],
+    [[paid, declined], declined, ["failed"]],
+  ])("that holds beside what the release ingested, which stays as it is: %#", async (earlier, run, phases) => {
+    const ledger = await opened();
+    for (const each of earlier) {
+      const { commands } = await extract(transcriptOf(each));
+      const news = commands.filter(({ op, id }) => op !== "record" || !ledger.get(id));
+      await ledger.apply(news.map(({ session, unread, underRules, ...asReleased }) => asReleased));
+    }
+    await ingest(ledger, transcriptOf(run));
+    expect(phasesIn(ledger)).toEqual(phases);
   });
 
   test("names the lines that it cannot read", () => {

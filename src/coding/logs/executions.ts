@@ -16,10 +16,11 @@ export function commandLineOf(command: unknown): string {
   return stringOf(command) || (/^-(?:\w?c|Command)$/.test(words.at(-2) ?? "") ? words.slice(-1) : words).join(" ");
 }
 
-function endingByStatus({ status, success, error }: Loose, text: string): Ending {
+/** `isError` is what a good status proves. An MCP tool may still have reported an error in its text. */
+function endingByStatus({ status, success, error }: Loose, text: string, isError?: false): Ending {
   if (status === "declined") return refused(text);
   if (status === "failed" || success === false || error) return endingOf(text, true);
-  return status === "completed" || success === true ? endingOf(text) : unfinished(text);
+  return status === "completed" || success === true ? endingOf(text, isError) : unfinished(text);
 }
 
 /** A command that failed with no process was stopped before it began. Any other needs its exit code. */
@@ -43,7 +44,7 @@ export function executionIn(payload: Loose): Execution | undefined {
   }
   if (event.type === "FileChange" || event.type === "patch_apply_end") {
     const paths = Object.keys(fieldsOf(event.changes));
-    return { id, name: "apply_patch", input: { paths }, ending: endingByStatus(event, text) };
+    return { id, name: "apply_patch", input: { paths }, ending: endingByStatus(event, text, false) };
   }
   if (event.type !== "McpToolCall" && event.type !== "mcp_tool_call_end") return undefined;
   const { server, tool, arguments: input } = fieldsOf(event.invocation ?? event);

@@ -34,7 +34,7 @@ const MARKS: HostMarks = {
     "ide_\\w{1,40}",
     "[\\w-]{1,40}-hook",
     "hook_prompt",
-    "(?:environment|session|hook|editor|untrusted|\\w{1,20}_internal)_context",
+    "(?:environment|session|hook|goal|editor|untrusted|\\w{1,20}_internal)_context",
     "environment_details",
     "\\w{1,40}[_ ]instructions",
     "user_(?:shell_command|action)",
@@ -51,6 +51,8 @@ const MARKS: HostMarks = {
     "\\[Request interrupted by user",
     "Caveat: The messages below",
     "# AGENTS\\.md instructions",
+    // Codex's, in logs that do not mark what the user typed.
+    "Warning: (?:apply_patch was requested via|The maximum number of unified exec|Your account was flagged for)",
     "\\w+ hook feedback:",
     "Base directory for this skill:",
     "This is the Gemini CLI\\.",

@@ -11,6 +11,7 @@ import { type Command, open } from "../../index.js";
 import { type Compaction, compactionsOf } from "./compactions.js";
 import { type Extractor, withExtractor } from "./extractor.js";
 import { judgeSession } from "./judging.js";
+import { idsInTurn } from "./parting.js";
 import { replayed } from "./replay.js";
 import { LoggedRun } from "./run.js";
 import type { Transcript } from "./transcript.js";
@@ -77,9 +78,10 @@ async function judgedApart(recorded: readonly Command[], session: string, hearin
 /** The commands that record a run and what each step relied on. The same transcript gives the same commands. */
 export async function extract(transcript: Transcript, given?: ExtractOptions): Promise<Extraction> {
   const options = checked(transcript, given);
-  const each: Extraction[] = [];
-  for (const chat of transcript.chats ?? [transcript]) {
-    const [run, hearing] = [new LoggedRun(chat, options.isEffect), options.judge && new Hearing(options.judge)];
+  const [chats, each] = [transcript.chats ?? [transcript], [] as Extraction[]];
+  for (const [at, ids] of idsInTurn(chats).entries()) {
+    const run = new LoggedRun(chats[at], ids, options.isEffect);
+    const hearing = options.judge && new Hearing(options.judge);
     const recorded = await commandsFor(run, options);
     const commands = recorded.concat(hearing ? await judgedApart(recorded, run.session, hearing) : []);
     const notes = hearing?.notes ?? unreadNote(recorded.some(isUnread));

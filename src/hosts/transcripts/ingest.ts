@@ -1,16 +1,16 @@
-import * as z from "zod";
+import { idsOf } from "../../agent/ids.js";
 import { Hearing } from "../../agent/judge/judge.js";
 import { combined } from "../../agent/repairs.js";
-import { handlesOf, Session } from "../../agent/session.js";
 import { priorItemsOf } from "../../coding/logs/prior-items.js";
-import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { RelianceError, wroteNothing } from "../../core/model/errors.js";
-import type { Item, Ledger, Repair } from "../../index.js";
+import type { Ledger, Repair } from "../../index.js";
+import { adoptEarlier, holdsEarlierIngests } from "../../upgrade/transcripts/adoption.js";
 import { BatchWriter } from "./batch-writer.js";
 import { compactionsOf } from "./compactions.js";
 import { checked, commandsFor, type Extraction, type ExtractOptions, isUnread, joined, unreadNote } from "./extract.js";
 import { judgeSession } from "./judging.js";
-import { branchOf, newsIn, ownItemsOf, rulesOf } from "./on-record.js";
+import { branchOf, newsIn, rulesOf } from "./on-record.js";
+import { idsInLedger } from "./parting.js";
 import { replayed } from "./replay.js";
 import { LoggedRun } from "./run.js";
 import type { Transcript } from "./transcript.js";
@@ -20,28 +20,10 @@ export interface Ingestion extends Extraction {
   readonly repair: Repair;
 }
 
-/** Set once items that an earlier release ingested have been given a session, and so no longer show their age. */
-const HAS_ADOPTED = new BookmarkFamily("ingest:adopted", () => z.literal(true));
-
-/** What earlier releases ingested names no session, and is older than all that does. */
-function holdsEarlierIngests(ledger: Ledger): boolean {
-  const oldest = ["user-", "call-", "result-"].flatMap((prefix) => ledger.items({ prefix, limit: 1 }));
-  return oldest.some(({ session }) => session === undefined) || HAS_ADOPTED.get(ledger) === true;
-}
-
-/** A judge reads by session, so what an earlier release recorded of a run is given one. */
-async function adoptEarlier(ledger: Ledger, run: LoggedRun): Promise<void> {
-  if (ownItemsOf(run).every(({ session }) => session !== undefined)) return;
-  const { adopt } = await import("../../upgrade/sessions.js");
-  const ids = new Set(Array.from(run.priorItems.values(), ({ id }) => id));
-  const known = [...ids].flatMap((id) => [ledger.get(id) as Item, ...(run.rules.get(id) ?? [])]);
-  await ledger.apply([HAS_ADOPTED.set(true)]);
-  await adopt(new Session(handlesOf(ledger), run.session), known);
-}
-
 async function ingestRun(writer: BatchWriter, chat: Transcript, options: ExtractOptions): Promise<Extraction> {
-  const [{ ledger }, run] = [writer, new LoggedRun(chat, options.isEffect)];
-  await writer.flushBefore(run.ids);
+  const [{ ledger }, ids] = [writer, idsOf(chat)];
+  await writer.flushBefore(ids);
+  const run = new LoggedRun(chat, idsInLedger(ledger, chat, ids), options.isEffect);
   const { priorItems, ties } = priorItemsOf(ledger, chat, run.ids, (at) => run.actionAt(at));
   run.priorItems = priorItems;
   run.rules = rulesOf(ledger, run);

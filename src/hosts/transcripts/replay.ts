@@ -22,10 +22,13 @@ import { hasCode } from "../../core/model/errors.js";
 import { defined } from "../../core/model/json.js";
 import type { Command } from "../../index.js";
 import type { LoggedRun } from "./run.js";
+import type { Format } from "./transcript.js";
 
 /** The file holds the rest of a result. */
 const LONGEST_RESULT = 2000;
 const LINES_KEPT = 100;
+/** These hosts mark each failure. In any other log, an effect with no status may have failed in words alone. */
+const FLAGS_FAILURES = new Set<Format>(["claude-code", "gemini-cli"]);
 
 class Replay {
   readonly #commands: Command[] = [];
@@ -112,7 +115,8 @@ class Replay {
     }
     if (prior?.isOut) this.#recorder.outdate([id]);
     // A command's status says how it went, and the host's own model has read its output.
-    const hasStatus = !(step as Ending).lacksStatus;
+    const isFlagged = FLAGS_FAILURES.has(this.#run.transcript.format) || (step.exitCode ?? step.isError) !== undefined;
+    const hasStatus = !(step as Ending).lacksStatus && (isFlagged || !phase);
     const isRead =
       (hasStatus && (call?.action.isShell || call?.action.files.length)) || phase === "in-doubt" || phase === "failed";
     this.#commands.push(isRead ? defined({ ...item, unread: undefined }) : item);

@@ -1,5 +1,4 @@
 import type { IsEffect } from "../../agent/action.js";
-import { idsOf } from "../../agent/ids.js";
 import type { Call, Message, Step } from "../../agent/steps.js";
 import { actionOf, type HostAction } from "../../coding/calls/action.js";
 import type { PriorItem } from "../../coding/logs/prior-items.js";
@@ -21,11 +20,11 @@ export class LoggedRun {
   readonly actions = new Map<Call, HostAction>();
   readonly #isEffect: IsEffect | undefined;
 
-  constructor(transcript: Transcript, isEffect?: IsEffect) {
+  constructor(transcript: Transcript, ids: readonly string[], isEffect?: IsEffect) {
     const { session, steps } = transcript;
     const opening = steps.findIndex((step) => step.type !== "message" || step.speaker !== "host");
     this.transcript = transcript;
-    this.ids = idsOf(transcript);
+    this.ids = ids;
     this.session = session === undefined ? `log:${this.ids[opening] ?? ""}` : new HostNames(session).session;
     this.#isEffect = isEffect;
   }

@@ -1,13 +1,12 @@
 // Harbor's Agent Trajectory Interchange Format. A step holds a message, its calls and what came of them.
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
 import type { Call, Place, Speaker } from "../../../agent/steps.js";
-import { endingOf, unfinished } from "../../../coding/logs/endings.js";
+import { type CommandEnding, endingOf, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import type { LogFile } from "./entries.js";
-import { geminiEnding } from "./gemini.js";
 import { readMessage } from "./messages.js";
 import { attributedTo, call, miss, type Parsed } from "./parsed.js";
-import { type CommandEnding, Processes, unwrap } from "./processes.js";
+import { Processes, unwrap } from "./processes.js";
 
 const ROLES: Partial<Record<string, string>> = { user: "user", agent: "assistant", system: "system" };
 /** These run with nobody present, so all that is in the user's role is their own template. */
@@ -27,7 +26,8 @@ function endingFor(text: string, isError: unknown, { name, input }: Pick<Call, "
   if (isError === true) return endingOf(text, true);
   // A terminal shows its screen, and not how the command ended.
   if ("keystrokes" in fieldsOf(input)) return { ...endingOf(text), lacksStatus: true };
-  if (name === "run_shell_command") return geminiEnding(endingOf(text), name);
+  // Gemini CLI flags no error for a command that failed.
+  if (name === "run_shell_command") return endingOf(text);
   return isError === false ? endingOf(text, false) : unwrap(text);
 }
 

@@ -3,16 +3,16 @@
 
 import { fieldsOf, type Loose, stringOf, textOf, tryJson } from "../../../agent/loose.js";
 import type { Call, Ending, Place } from "../../../agent/steps.js";
-import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
+import { type CommandEnding, endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
 import { commandLineOf, type Execution } from "../../../coding/logs/executions.js";
 import { message } from "../../../coding/logs/speech.js";
 import { appendTo } from "../../../core/model/collections.js";
 import { call, ended, miss, type Parsed } from "./parsed.js";
-import { type CommandEnding, type Processes, unwrap } from "./processes.js";
+import { type Processes, unwrap } from "./processes.js";
 import { type ScriptCalls, scriptOf } from "./script.js";
 
 const HEADER = /^Script (completed|failed|terminated|running with cell ID (\S+))\n(?:Wall time.*\n)?(?:Output:\n*)?/;
-const COMMAND_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin)$/;
+export const COMMAND_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin)$/;
 const LOGGED_TOOLS = /^(?:exec_command|shell_command|shell|write_stdin|apply_patch|mcp__.*)$/;
 /** The script's own mistake, which may have come before or after a call. */
 const OWN_ERROR = /Script error:\s*(?:Type|Reference|Range)Error(?!: tools\.\w+ is not a function)/;

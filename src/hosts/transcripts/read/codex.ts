@@ -1,12 +1,14 @@
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
 import type { Ending, Place } from "../../../agent/steps.js";
+import { unfinished } from "../../../coding/logs/endings.js";
 import { executionIn } from "../../../coding/logs/executions.js";
 import { message, userSpeech } from "../../../coding/logs/speech.js";
-import { CodeMode } from "./code-mode.js";
+import { COMMAND_TOOLS, CodeMode } from "./code-mode.js";
 import { type LogEntry, type LogFile, readEach } from "./entries.js";
 import { attributedTo, ended, type Parsed, unknownType } from "./parsed.js";
 import { Processes } from "./processes.js";
 import { itemReader } from "./responses.js";
+import { Typing } from "./typing.js";
 
 const LINE_TYPES = new Set(["session_meta", "turn_context", "response_item", "event_msg", "compacted"]);
 const BOOKKEEPING = new Set([
@@ -79,6 +81,8 @@ export function readCodex({ entries }: LogFile): Parsed[] {
   /** How commands ended, by call id. It counts only for those that the agent has not polled by the turn's end. */
   const exits = new Map<string, Ending>();
   const directCalls = new Set<unknown>();
+  const commands = new Set<string>();
+  const typing = new Typing();
   const header = headerIn(entries);
   const isDelegated = "subagent" in fieldsOf(header.source);
 
@@ -102,13 +106,17 @@ export function readCodex({ entries }: LogFile): Parsed[] {
     return inScript ?? [];
   }
 
-  /** An MCP tool's output looks the same whether or not it failed. Only the event before it tells. */
+  /**
+   * An MCP tool's output looks the same whether or not it failed, and only the event before it tells. A command that ran
+   * has an exit code, so words with none are Codex's own, about what went wrong.
+   */
   function asLogged(read: Parsed): Parsed {
+    if (read.type === "call" && COMMAND_TOOLS.test(read.name) && read.name !== "write_stdin") commands.add(read.callId);
     if (read.type !== "result" || read.outcome !== "done" || read.exitCode !== undefined) return read;
-    const logged = exits.get(read.callId);
-    return logged?.outcome === "failed"
-      ? ended(read.callId, { ...logged, text: read.text }, { source: read.source })
-      : read;
+    const { callId, text, source } = read;
+    const logged = exits.get(callId) ?? (commands.has(callId) ? unfinished(text) : undefined);
+    const isKnown = logged && (logged.outcome === "failed" || commands.has(callId));
+    return isKnown ? ended(callId, { ...logged, text }, { source }) : read;
   }
 
   function read(line: Loose, place: Place): Parsed[] {
@@ -130,8 +138,11 @@ export function readCodex({ entries }: LogFile): Parsed[] {
   }
 
   const isInherited = inheritanceDetector(header);
-  const readings = readEach(entries, (line, place) =>
-    isDelegated && isInherited(line) ? [] : read(line, place).filter((each) => !isEcho(each, line.type)),
-  );
-  return codeMode.finished(attributedTo(isDelegated ? "delegator" : "user", readings));
+  const readings = readEach(entries, (line, place) => {
+    if (isDelegated && isInherited(line)) return [];
+    const steps = read(line, place).filter((each) => !isEcho(each, line.type));
+    typing.note(line, steps);
+    return steps;
+  });
+  return codeMode.finished(isDelegated ? attributedTo("delegator", readings) : typing.attributed(readings));
 }

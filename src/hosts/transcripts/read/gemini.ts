@@ -2,7 +2,7 @@
 
 import { fieldsOf, type Loose, listOf, stringOf } from "../../../agent/loose.js";
 import type { Ending, Place } from "../../../agent/steps.js";
-import { exited, refused, unfinished } from "../../../coding/logs/endings.js";
+import { endingOf, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import { addIfNew } from "../../../core/model/collections.js";
 import { type LogFile, readEach } from "./entries.js";
@@ -11,12 +11,6 @@ import { attributedTo, call, ended, type Parsed, unknownType } from "./parsed.js
 
 const NOTICES = new Set(["info", "warning", "error"]);
 const ENDED = new Set(["success", "error", "cancelled"]);
-/** What follows a command's output. A command that fails still has the status "success". */
-const FOOTER =
-  /\nExit Code: (-?\d+|\(none\))(?:\n(?:Signal|Background PIDs|Process Group PGID): .*){0,3}(?:\n<\/untrusted_context>)?$/;
-const SIGNAL = /\nSignal: (?!\(none\)|0)\w+(?:\n.*){0,3}$/;
-const NOT_ENDED =
-  /^(?:<untrusted_context>\n)?Command (?:is running in|moved to) background|^(?:<untrusted_context>\n)?Command was (?:automatically )?cancelled/;
 const NEVER_BEGAN = /^.{0,60}(?:User denied|User did not allow|denied by policy|before it could start)/;
 const REFERENCED_FILES = /^--- Content from referenced files ---/m;
 
@@ -25,17 +19,12 @@ export function isGemini(entry: Loose): boolean {
   return isContent || entry.type === "gemini" || ("projectHash" in entry && "sessionId" in entry);
 }
 
-export function geminiEnding(step: Ending, name: unknown, status?: unknown): Ending {
-  const { text, outcome, isError } = step;
+/** A command that fails still has the status "success", so a status can only make things worse. */
+function geminiEnding(read: Ending, status?: unknown): Ending {
+  const { text, isError } = read;
   if (NEVER_BEGAN.test(text)) return refused(text);
-  if (status === "cancelled" || text.startsWith("[Operation Cancelled]")) return unfinished(text);
-  if (name === "run_shell_command") {
-    const end = text.slice(-400);
-    if (NOT_ENDED.test(text) || SIGNAL.test(end)) return unfinished(text);
-    const code = Number(FOOTER.exec(end)?.[1]);
-    if (!Number.isNaN(code)) return exited(text, code);
-  }
-  return status === "error" ? { text, outcome: "failed", isError: true } : { text, outcome, isError };
+  if (status === "cancelled") return unfinished(text);
+  return status === "error" || isError ? endingOf(text, true) : read;
 }
 
 /** The files that the user named with `@` are put after what they typed. */
@@ -54,8 +43,8 @@ function callWithResult({ id, name, args, result: parts, status }: Loose, place:
   if (!ENDED.has(stringOf(status))) return [step];
   const read = readMessage({ role: "system", content: parts }, place);
   const text = read.map((each) => ("text" in each ? each.text : "")).join("\n");
-  const given = read.find((each) => each.type === "result") ?? ended(id, { text, outcome: "done" }, place);
-  return [step, ended(id, geminiEnding({ ...given, text }, name, status), place)];
+  const given = read.find((each) => each.type === "result") ?? endingOf(text);
+  return [step, ended(id, geminiEnding({ ...given, text }, status), place)];
 }
 
 function readRecord(record: Loose, place: Place): Parsed[] {
@@ -75,7 +64,6 @@ function readRecord(record: Loose, place: Place): Parsed[] {
 
 export function readGemini({ entries, header }: LogFile): Parsed[] {
   const seen = new Set<string>();
-  const toolNames = new Map<string, string>();
   let isDelegated = header.kind === "subagent";
 
   function isNew(read: Parsed, messageId: unknown, isCopy: boolean): boolean {
@@ -96,9 +84,8 @@ export function readGemini({ entries, header }: LogFile): Parsed[] {
     const readings = records.flatMap((record) =>
       readRecord(record, place).flatMap((read) => {
         if (!isNew(read, record.id, isMetadata)) return [];
-        if (read.type === "call") toolNames.set(read.callId, read.name);
         const isBare = read.type === "result" && record.type !== "gemini";
-        return isBare ? ended(read.callId, geminiEnding(read, toolNames.get(read.callId)), place) : read;
+        return isBare ? ended(read.callId, geminiEnding(read), place) : read;
       }),
     );
     return attributedTo(isDelegated ? "delegator" : "user", readings);

@@ -4,7 +4,7 @@ import type { Call, Result } from "../../../agent/steps.js";
 import { addIfNew, appendTo } from "../../../core/model/collections.js";
 import { miss, type Parsed } from "./parsed.js";
 
-const idInThread = ({ thread, callId }: Call | Result): string => `${thread ?? ""} ${callId}`;
+export const idInThread = ({ thread, callId }: Call | Result): string => `${thread ?? ""} ${callId}`;
 
 export const unpaired = (result: Result): Parsed => miss("a result whose call is not in the file", result);
 

@@ -1,38 +1,17 @@
 // Codex's commands: the wrapping around what they print, and those that outlive the call that started them.
 
-import { fieldsOf, textOf, tryJson } from "../../../agent/loose.js";
-import type { Call, Ending, Place, Result } from "../../../agent/steps.js";
-import { exitCodeIn } from "../../../coding/calls/outcome.js";
-import { endingOf, exited, unfinished } from "../../../coding/logs/endings.js";
+import { fieldsOf, textOf } from "../../../agent/loose.js";
+import type { Call, Place, Result } from "../../../agent/steps.js";
+import { type CommandEnding, endingOf, insideWrapping, unfinished } from "../../../coding/logs/endings.js";
 import { ended } from "./parsed.js";
 
-const HEADER_OPENING = /^(?:Chunk ID|Wall time|Exit code):/;
-const ABORTED = /^(?:Wall time: .{1,40}\n)?aborted\b/;
-const DECLINED = /^.{0,80}\brejected by user/;
-const FAILURE = /^(?:\w+ (?:verification )?failed\b|failed (?:in|to) |exec command rejected|patch rejected)/;
+/** Codex wraps what a tool returned, so bare words like these are its own. */
+const BARE_FAILURE = /^(?:\w+ (?:verification )?failed\b|failed (?:in|to) )/;
 
-export interface CommandEnding extends Ending {
-  /** The process that is still running. */
-  readonly process?: string;
-}
-
-/** Codex wraps what a command printed in JSON, or puts a header above it. */
+/** How a call ended, with its text out of Codex's wrapping. */
 export function unwrap(raw: string): CommandEnding {
-  const { output, metadata } = fieldsOf(raw.startsWith('{"output"') && tryJson(raw));
-  if (typeof output === "string" && metadata) return exited(output, Number(fieldsOf(metadata).exit_code) || 0);
-  const opening = raw.slice(0, 400);
-  // The user stopped it, at a point that nobody knows.
-  if (ABORTED.test(opening)) return unfinished(raw);
-  if (FAILURE.test(opening)) return { text: raw, outcome: "failed", ...(DECLINED.test(opening) && { refused: true }) };
-  const end = HEADER_OPENING.test(opening) ? /\nOutput:\n?/.exec(opening) : null;
-  if (!end) return endingOf(raw);
-  const [header, text] = [raw.slice(0, end.index), raw.slice(end.index + end[0].length)];
-  const process = /running with session ID (\d+)/.exec(header)?.[1];
-  if (process) return { process, ...unfinished(text) };
-  const code = exitCodeIn(header);
-  if (code !== undefined) return exited(text, code);
-  // An MCP tool's output is its list of blocks, as JSON, with the flag for an error left out.
-  return { ...endingOf((text.startsWith("[{") && tryJson(text)) || text), text };
+  const ending = insideWrapping(raw) ?? endingOf(raw);
+  return BARE_FAILURE.test(raw) ? { ...ending, outcome: "failed" } : ending;
 }
 
 /** Gives what a poll brings, exit code included, to the command that started the process. */

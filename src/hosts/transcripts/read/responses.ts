@@ -1,12 +1,12 @@
 // The items of OpenAI's Responses API, which Codex logs and the Agents SDK keeps under slightly different names.
 import { fieldsOf, type Loose, listOf, stringOf, textOf } from "../../../agent/loose.js";
 import type { Ending, Place } from "../../../agent/steps.js";
-import { endingOf, exited, refused, unfinished } from "../../../coding/logs/endings.js";
+import { type CommandEnding, endingOf, exited, refused, unfinished } from "../../../coding/logs/endings.js";
 import { message } from "../../../coding/logs/speech.js";
 import { type LogFile, readEach } from "./entries.js";
 import { isChatMessage, readMessage } from "./messages.js";
 import { call, ended, type Parsed } from "./parsed.js";
-import { type CommandEnding, Processes, unwrap } from "./processes.js";
+import { Processes, unwrap } from "./processes.js";
 
 const SILENT = new Set([
   "reasoning",
