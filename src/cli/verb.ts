@@ -31,7 +31,8 @@ interface Globals {
 export type VerbInput = OptionValues;
 
 type VerbWork<On, Value> = (on: On, input: VerbInput, verb: Verb) => Value | Promise<Value>;
-type Show<On, Value> = (on: On, value: Value, input: VerbInput) => Iterable<string> | string;
+type Printout = Iterable<string> | string;
+type Show<On, Value> = (on: On, value: Value, input: VerbInput) => Printout | Promise<Printout>;
 
 /** What a write returned, the first line to print for it without its full stop, and any more lines. */
 type WriteAndHeading = readonly [result: Repair, heading: string, ...more: string[]];
@@ -134,13 +135,18 @@ export class Verb extends Command {
   }
 
   /** With `--json`, prints what the library returned, and otherwise lines for a person. */
-  print(value: unknown, forPeople?: () => Iterable<string> | string): void {
+  print(value: unknown, forPeople?: () => Printout): void {
     const shown = this.globals.json ? undefined : forPeople?.();
     if (shown === undefined) writeJson(value);
     else if (typeof shown !== "string") writeLines(shown);
     // One string is a text for a model. A pipe gets exactly its bytes, and a terminal nothing that could drive it.
     else if (process.stdout.isTTY) writeLines(shown.trimEnd().split(/\r?\n/).map(safe));
     else process.stdout.write(shown);
+  }
+
+  async #show(value: unknown, forPeople?: () => Printout | Promise<Printout>): Promise<void> {
+    const shown = this.globals.json ? undefined : await forPeople?.();
+    this.print(value, shown === undefined ? undefined : () => shown);
   }
 
   /** Makes one write, and prints what came of it. */
@@ -166,7 +172,7 @@ export class Verb extends Command {
   works<Value>(work: VerbWork<Ledger, Value>, show?: Show<Ledger, Value>, isRead = false): this {
     const run = (input: VerbInput) => async (ledger: Ledger) => {
       const value = await work(ledger, input, this);
-      this.print(value, show && (() => show(ledger, value, input)));
+      await this.#show(value, show && (() => show(ledger, value, input)));
     };
     // Nobody wonders whether a read wrote anything, so its refusals do not say.
     return this.runs((input) => this.withLedger(run(input)).catch(isRead ? refuseRead : undefined));
@@ -178,7 +184,7 @@ export class Verb extends Command {
       const run = async (ledger: Ledger): Promise<void> => {
         const view = at === undefined ? ledger : await ledger.at(at);
         const value = await read(view, input, this);
-        this.print(value, show && (() => show(view, value, input)));
+        await this.#show(value, show && (() => show(view, value, input)));
       };
       await this.withLedger(run).catch(refuseRead);
     });

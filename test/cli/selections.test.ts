@@ -22,7 +22,7 @@ test("status shows a conflict, and confirm says how to end it", async () => {
   expect(ok(["status"])).toMatch(/2 items about price\n.*p420.*\n.*p610 +disputed, agent, latest/);
   expect(ok(words("confirm p420"))).toContain("it conflicts with p610");
   ok(words("revise p420 --no-about"));
-  expect(ok(["status"])).toContain("Nothing is waiting.");
+  expect(ok(["status"])).toContain("Nothing on record is waiting.");
 });
 
 test("why names the change that broke the pin, and the retraction that came after it", async () => {

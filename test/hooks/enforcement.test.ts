@@ -16,6 +16,7 @@ test.each([
   ["Don't run npm install, use pnpm install.", ["npm install"]],
   ["Never use git reset --hard or git clean.", ["git reset --hard", "git clean"]],
   ["Never run ./deploy.sh in production.", ["./deploy.sh"]],
+  ["Be careful. .env is read-only.", [".env"]],
   ["Never force-push.", ["git push --force*", "git push -f"]],
   ["Never push to main.", ["git push"]],
   ["Never use --no-verify.", ["* --no-verify"]],

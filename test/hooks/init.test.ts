@@ -148,3 +148,50 @@ test.each([
   ok(["init", "codex", "--undo"]);
   expect(read(".codex/hooks.json")).toBe(settings(after));
 });
+
+const withStopHook = (command) => JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } });
+test.each([
+  ["logger -t agent reliance hook finished", 2],
+  ["echo reliance hook is mine", 2],
+  [`sh -c 'logger "$@"' reliance hook finished`, 2],
+  [`sh -c 'reliance "$@"' reliance hook && say done`, 1],
+  ["reliance hook 2>> hooks.log", 1],
+  ["timeout 5 reliance hook", 1],
+])("the person's own hook `%s` outlasts init and undo, and is one of %i meanwhile", (command, count) => {
+  const { ok, read } = project({ ".claude/settings.json": withStopHook(command) });
+  ok(["init", "claude-code"]);
+  const { Stop } = JSON.parse(read(".claude/settings.json")).hooks;
+  expect([Stop[0].hooks[0].command, Stop.length]).toEqual([command, count]);
+  ok(["init", "claude-code", "--undo"]);
+  expect(read(".claude/settings.json")).toBe(withStopHook(command));
+});
+
+test.each([
+  ["node /x/dist/bin/reliance.js hook", ["npx", "--no", "--", "reliance", "mcp"], true],
+  ['"$CLAUDE_PROJECT_DIR"/node_modules/.bin/reliance hook', ["reliance", "mcp", "--db", "a b"], true],
+  ["ssh box reliance hook", ["docker", "run", "image", "reliance", "mcp"], false],
+])("undo takes out `%s` and the server %j: %s", (hook, [command, ...args], isOurs) => {
+  const servers = JSON.stringify({ mcpServers: { reliance: { command, args } } });
+  const { ok, folder } = project({ ".claude/settings.json": withStopHook(hook), ".mcp.json": servers });
+  ok(["init", "claude-code", "--undo"]);
+  expect(FILES["claude-code"].map((name) => existsSync(join(folder, name)))).toEqual([!isOurs, !isOurs]);
+});
+
+test("entries on one line stay so, through init and undo", () => {
+  const theirs = {
+    ".claude/settings.json": '{\n  "hooks": {\n    "Stop": [{ "hooks": [{ "command": "say" }] }]\n  }\n}\n',
+    ".mcp.json": '{\n  "mcpServers": {\n    "other": { "command": "x", "args": ["a", "b"] }\n  }\n}\n',
+  };
+  const { ok, read } = project(theirs);
+  ok(["init", "claude-code"]);
+  expect(read(".mcp.json")).toContain('["a", "b"] },\n    "reliance": {\n      "command"');
+  ok(["init", "claude-code", "--undo"]);
+  expect(Object.keys(theirs).map(read)).toEqual(Object.values(theirs));
+});
+
+test.each([
+  [".claude/settings.json", "{\n  // Mine\n}", "a comment at line 2"],
+  [".mcp.json", '{ "a": 1, }', "a trailing comma at line 1"],
+])("the refusal of %s as %j says that it has %s", (name, text, said) => {
+  expect(project({ [name]: text }).run(["init", "claude-code"]).stderr).toContain(said);
+});

@@ -95,3 +95,11 @@ test("the server that init sets up offers a few tools, in under 4,000 characters
   expect(tools.map(({ name }) => name)).toEqual(["brief", "ledger_correct", "ledger_rule", "reviewed"]);
   expect(JSON.stringify(tools).length + client.getInstructions().length).toBeLessThan(4000);
 });
+
+test("a project's hook that only has our name among its words does not silence the plugin", () => {
+  const { cwd, prompt } = person();
+  const hooks = { Stop: [{ hooks: [{ type: "command", command: "logger -t agent reliance hook finished" }] }] };
+  mkdirSync(join(cwd, ".claude"));
+  writeFileSync(join(cwd, ".claude/settings.json"), JSON.stringify({ hooks }));
+  expect(prompt(PLUGIN, "rule: Be brief.")).toContain("Be brief.");
+});

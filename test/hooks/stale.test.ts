@@ -247,7 +247,7 @@ describe("with no criterion", () => {
     await fail("npm test");
     await fail("npm test -- a.test.js");
     await run("npm test -- a.test.js", "true");
-    expect(ledger.status().failed.map(({ error }) => error)).toEqual(["It ended with an error: npm test"]);
+    expect(ledger.status().failed.map(({ error }) => error)).toEqual(['"npm test" failed.']);
     await fail("npm test -- b.test.js");
     await run("npm test", "true");
     await ledger.complete();
@@ -409,7 +409,7 @@ describe("a stop after changes that no test run has seen", () => {
     const { prompt, send, bash, stop } = await coder();
     await prompt("Go.");
     await send("PostToolUseFailure", { ...bash(command), error: "Exit code 1" });
-    expect([/test run .* failed/.test(await stop()), await stop()]).toEqual([isTold, undefined]);
+    expect([/"npm test" failed/.test(await stop()), await stop()]).toEqual([isTold, undefined]);
   });
 
   test("a criterion that is answered as the stop says is unmet again after an edit, and can be met again", async () => {
@@ -440,7 +440,7 @@ describe("a stop after changes that no test run has seen", () => {
     const { commit, prompt, run, edit, stop, start } = await coder();
     commit();
     await prompt("Go.");
-    await run("echo 1 > a.js && npm test; node -e 0", "echo 1 > a.js");
+    await run("echo 1 > a.js && npm test && ls", "echo 1 > a.js");
     await edit("a.js", "2");
     await edit("a.js", "1");
     expect(await stop()).toBeUndefined();

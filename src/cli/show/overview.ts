@@ -1,3 +1,4 @@
+import { CHECKOUTS } from "../../core/model/checkouts.js";
 import { STATUSES } from "../../core/model/item.js";
 import { adviceOnUnfinished } from "../../core/model/unfinished.js";
 import type { Item, LedgerView, Overview, Repair, Resumption } from "../../index.js";
@@ -79,12 +80,11 @@ function sectionsOf(view: LedgerView, overview: Overview): string[] {
     ...showWarnings(overview.warnings),
     ...itemSection(view, "Approved, and not run yet", approved),
     ...section("Left to spend", budgets, (budget) => [showId(budget.name), balance(budget)]),
-    ...nextSteps(view, overview),
   ];
 }
 
-/** The most pressing things, each with the command that deals with it. */
-function nextSteps(view: LedgerView, overview: Overview): string[] {
+/** The most pressing things, each with the command that deals with it. `holdups` are known only after a look outside. */
+function nextSteps(view: LedgerView, overview: Overview, holdups?: readonly string[]): string[] {
   const { inDoubt, stale, agenda, review, unread, proposals, awaiting, conflicts, failed, next } = overview;
   const isRunning = (id: string): boolean => view.get(id)?.phase === "running" && view.get(id)?.lease?.live !== false;
   const blockedBy = (wanted: string) => overview.blockers.find(({ cause }) => cause === wanted)?.id;
@@ -116,12 +116,23 @@ function nextSteps(view: LedgerView, overview: Overview): string[] {
   ] as const;
   const lines = steps.flatMap(([id, advice]) => (id === undefined ? [] : advice.split("ID").join(argument(id))));
   if (overview.unfinishedRewind) lines.unshift(safe(adviceOnUnfinished(overview.unfinishedRewind)));
-  return lines.length > 0 ? ["", paint("bold", "Next"), ...indent(lines)] : ["", "Nothing is waiting."];
+  lines.push(...(holdups ?? []).map(safe));
+  if (lines.length > 0) return ["", paint("bold", "Next"), ...indent(lines)];
+  return ["", holdups ? "Nothing is waiting." : "Nothing on record is waiting. To look outside too: reliance resume"];
 }
 
-export const showStatus = (view: LedgerView, overview: Overview): string[] => [
+/** A coding agent's failed pushes and the like, which hold nothing up. Only a ledger with checkouts loads their reader. */
+export async function showFailedCalls(view: LedgerView): Promise<string[]> {
+  if (CHECKOUTS.all(view).size === 0) return [];
+  const { failedCallsIn } = await import("../../coding/project/failed-calls.js");
+  return section("Failed calls", failedCallsIn(view), safe);
+}
+
+export const showStatus = async (view: LedgerView, overview: Overview): Promise<string[]> => [
   tally(overview),
+  ...(await showFailedCalls(view)),
   ...sectionsOf(view, overview),
+  ...nextSteps(view, overview),
 ];
 
 /** What a look outside found, and what followed from it. */
@@ -138,8 +149,14 @@ export function showRecheck(view: LedgerView, repair: Repair, { ids = [] }: { id
 }
 
 /** A shift handover: what changed outside, what may have happened, what is left, and what to do first. */
-export function showResumption(view: LedgerView, resumption: Resumption): string[] {
+export async function showResumption(view: LedgerView, resumption: Resumption & { holdups?: readonly string[] }) {
   // What was reopened or became stale is listed below, with what was so already.
   const news = changedOutside(view, { ...resumption.repair, reopened: [], effects: [] });
-  return [tally(resumption), ...news, ...sectionsOf(view, resumption)];
+  return [
+    tally(resumption),
+    ...news,
+    ...(await showFailedCalls(view)),
+    ...sectionsOf(view, resumption),
+    ...nextSteps(view, resumption, resumption.holdups ?? []),
+  ];
 }

@@ -31,10 +31,15 @@ const patchedBy = (patch: string): string[] => Array.from(patch.matchAll(PATCHED
 
 /** The folder that each command runs in, after any `cd` before it. */
 export function foldersOf(commands: readonly ShellCommand[]): string[] {
-  let folder = ".";
-  return commands.slice(0, MOST_COMMANDS).map(({ words: [program, to = "."] }) => {
-    if (program === "cd" || program === "pushd") folder = placed(folder, to);
-    return folder;
+  // By subshell, the folder that it is in, and then those that it was in.
+  const trails = new Map<symbol | undefined, string[]>();
+  return commands.slice(0, MOST_COMMANDS).map(({ words: [program, to = "."], subshells = [] }) => {
+    let trail = trails.get(subshells.findLast((each) => trails.has(each))) ?? ["."];
+    if (program === "popd") trail = trail.length > 1 ? trail.slice(1) : trail;
+    else if (program === "cd" || program === "pushd")
+      trail = [to === "-" ? (trail[1] ?? trail[0]) : placed(trail[0], to), ...trail];
+    trails.set(subshells.at(-1), trail);
+    return trail[0];
   });
 }
 

@@ -105,7 +105,7 @@ function readingsOf(words: readonly string[]): (readonly string[])[] {
 }
 
 /** One spelling for a command that has several: `pip3` is `pip`, and `npm t` is `npm run test`. */
-function usualSpelling([first, ...args]: readonly string[]): string[] {
+export function usualSpelling([first, ...args]: readonly string[]): string[] {
   const program = programOf(first).replace(/^(pip|python)3[\d.]*$|(?<=\w)@[\w.^~-]+$/, "$1");
   const [verb, ...rest] = args;
   if (program === "git" && args.includes("push") && args.some((arg) => arg[0] === "+")) args.push("--force");

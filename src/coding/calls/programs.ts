@@ -11,7 +11,7 @@ const starting = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.j
 const ONLY_LOOKS = new Set(
   `ls cat head tail less wc grep egrep rg ag find fd tree pwd cd echo printf which type file stat du df ps date whoami
   uname env printenv sort uniq cut tr nl diff cmp jq yq awk sed basename dirname realpath readlink test true false sleep
-  export set curl column lsof sha256sum md5sum man bat strings od hexdump pgrep [`.split(/\s+/),
+  export set pushd popd curl column lsof sha256sum md5sum man bat strings od hexdump pgrep [`.split(/\s+/),
 );
 const LOOKUP = starting(
   `git (?:-C \\S+ |--no-pager )?${oneOf("status diff log show blame grep ls-files ls-tree rev-parse rev-list describe")}`,

@@ -13,6 +13,8 @@ export interface ShellCommand {
   readonly wrappers?: readonly (readonly string[])[];
   /** What the line's exit status says of it. By default nothing. */
   readonly meaning?: StatusMeaning;
+  /** The subshells that it runs in, outermost first. A `cd` ends with its own. */
+  readonly subshells?: readonly symbol[];
 }
 
 /** Each level may parse the line again, so this keeps time linear. */
@@ -53,6 +55,11 @@ function scriptsFed(redirects: readonly Redirection[]): string[] {
   );
 }
 
+const inside = (subshells: readonly symbol[], commands: ShellCommand[]): ShellCommand[] =>
+  subshells.length === 0
+    ? commands
+    : commands.map((each) => ({ ...each, subshells: [...subshells, ...(each.subshells ?? [])] }));
+
 function commandsRun(
   words: readonly string[],
   redirects: readonly Redirection[],
@@ -69,7 +76,8 @@ function commandsRun(
   const scripts = inner === undefined ? (isShell(words[0] ?? "") ? scriptsFed(redirects) : []) : [inner];
   if (scripts.length > 0) {
     const redirection = command.writes.length > 0 ? [{ ...command, words: [] }] : [];
-    return [...redirection, ...scripts.flatMap((script) => commandsIn(script, depth + 1, meaning)).map(wrapped)];
+    const commands = scripts.flatMap((script) => commandsIn(script, depth + 1, meaning)).map(wrapped);
+    return [...redirection, ...inside(words[0] === "eval" ? [] : [Symbol()], commands)];
   }
   // A wrapper that is not in the table may still start a shell, as `docker exec app sh -c …` does.
   const shell = mayRunArguments(words) ? words.findIndex(isShell) : -1;
@@ -91,17 +99,25 @@ function commandsIn(line: string, depth: number, ofLine?: StatusMeaning): ShellC
   const lastFirst: ShellCommand[][] = [];
   const script = parse(line.replaceAll("\r\n", "\n"));
   const meanings = new Map<SyntaxNode, StatusMeaning | undefined>([[script, ofLine]]);
+  const enclosing = new Map<SyntaxNode, readonly symbol[]>();
   const nodes: SyntaxNode[] = [script];
   for (let node = nodes.pop(); node; node = nodes.pop()) {
     if (nodes.length + lastFirst.length > MOST_NODES) return commandsGuessed(line);
     const meaning = meanings.get(node);
-    if (node.type === "Command") lastFirst.push(commandsRun(wordsOfNode(node), node.redirects, depth, meaning));
-    if (node.type === "Redirected") lastFirst.push(commandsRun([], node.redirects, depth));
+    // A script within the line's own is that of a substitution.
+    const isSubshell = node.type === "Subshell" || (node.type === "Script" && node !== script);
+    const subshells = [...(enclosing.get(node) ?? []), ...(isSubshell ? [Symbol()] : [])];
+    const add = (commands: ShellCommand[]) => lastFirst.push(inside(subshells, commands));
+    if (node.type === "Command") add(commandsRun(wordsOfNode(node), node.redirects, depth, meaning));
+    if (node.type === "Redirected") add(commandsRun([], node.redirects, depth));
     if (node.type === "Pipeline" && depth < MOST_WRAPPERS) {
-      lastFirst.push(scriptsPiped(node).flatMap((script) => commandsIn(script, depth + 1)));
+      add(scriptsPiped(node).flatMap((script) => inside([Symbol()], commandsIn(script, depth + 1))));
     }
     if (meaning) for (const [child, its] of meaningForChildren(node, meaning)) meanings.set(child, its);
-    forEachChild(node, (child) => nodes.push(child));
+    forEachChild(node, (child) => {
+      nodes.push(child);
+      if (subshells.length > 0) enclosing.set(child, subshells);
+    });
   }
   return lastFirst
     .reverse()

@@ -3,20 +3,25 @@
 import { basename, join, resolve } from "node:path";
 import type { Ending } from "../../agent/steps.js";
 import { isPlainFile, statsOf } from "../../core/platform/disk.js";
-import { checkKindOf } from "../calls/programs.js";
+import { foldersOf } from "../calls/files.js";
+import { listedCommands } from "../calls/irreversible.js";
+import { checkKindOf, natureOfWords } from "../calls/programs.js";
+import { checksIn } from "../calls/runs.js";
 import type { ShellCommand } from "../calls/shell.js";
-import { bringsFiles, isPull, mayWrite } from "../calls/writers.js";
-import { namesIn } from "../folder.js";
+import { programOf } from "../calls/wrappers.js";
+import { bringsFiles, changedBy, isPull, mayWrite } from "../calls/writers.js";
+import { type Folder, namesIn } from "../folder.js";
 import { recordWriting } from "../project/carrying.js";
-import { noteChecks } from "../project/checks.js";
+import { noteCheck } from "../project/checks.js";
 import { fileSeen } from "../project/seen.js";
-import { digestOf, filesChangedSince, isDocument } from "../project/tree.js";
+import { digestOf, filesChangedSince, isCode, isDocument } from "../project/tree.js";
 import { digestOnRecord, fileWritten } from "../project/written.js";
 import type { CodingCall } from "../session.js";
 import { isBeingChanged, isOpaque, noteEnd } from "./open-calls.js";
 import type { HookSession } from "./session.js";
 
 const RECENT_PROMPTS = 5;
+const LEAVES_FILES = ["git add", "git commit", "git tag", "git branch", "git fetch", "git push", "gh pr create"];
 
 /** A check or a commit writes only in passing, as through a formatter. */
 const isWriter = (command: ShellCommand): boolean =>
@@ -51,28 +56,38 @@ async function changedDuring(
   return (await filesChangedSince(folder, sinceMs, known)).filter((name) => isOwn(name) && isNew(name));
 }
 
-/** The place in a line at which its changes were made. In `npm test && sed -i …`, the run has not seen them. */
-function writerOf({ commands }: CodingCall, changed: readonly string[]): number {
-  const [writers, names] = [commands.filter(isWriter), new Set(changed.map((name) => basename(name)))];
-  const naming = writers.findLast(({ words, writes }) =>
-    [...words, ...writes].some((word) => names.has(basename(word))),
-  );
-  return commands.indexOf(naming ?? writers[0]);
+/** Whether a command may leave the code otherwise than it found it. `place` is the folder that it runs in. */
+function mayAlterCode(command: ShellCommand, place: string, folder: Folder): boolean {
+  const { words, writes } = command;
+  const named = changedBy(words);
+  if (namesIn(folder, place, [...writes, ...named]).some(isCode)) return true;
+  // The files do not show what git did, since `git stash` and `git stash pop` leave them as they were.
+  if (/^(?:git|gh)$/.test(programOf(words[0])))
+    return natureOfWords(words) === "effect" && listedCommands(LEAVES_FILES, { commands: [command] }).length === 0;
+  return named.length === 0 && isWriter({ ...command, writes: [] });
+}
+
+/** The place in a line of the last command that may have changed the code. In `npm test && sed -i …`, the run has not seen that. */
+function lastAlteration({ commands }: CodingCall, cwd: string, folder: Folder, changed: readonly string[]): number {
+  const places = foldersOf(commands);
+  const last = commands.findLastIndex((each, at) => mayAlterCode(each, resolve(cwd, places[at] ?? "."), folder));
+  return last < 0 && changed.some(isCode) ? commands.findLastIndex(mayWrite) : last;
 }
 
 /** Records what a call read, wrote and checked. It gives the files that it changed, and the work that its reads reopened. */
 export async function noteFiles(session: HookSession, call: CodingCall, ending?: Ending) {
   const { probed, seen, folder } = session;
-  const { startMs, absent = [] } = noteEnd(folder, call) ?? {};
+  const { startMs, absent = [], cwd = call.cwd } = noteEnd(folder, call) ?? {};
   const changed = isOpaque(call) ? await changedDuring(session, call, startMs) : call.edits;
-  const lastWriter = writerOf(call, changed);
-  if (ending) await noteChecks(session, call.commands.slice(0, Math.max(0, lastWriter)), ending);
+  const checks = ending ? checksIn(call.commands, cwd, folder) : [];
+  const alteration = ending ? lastAlteration(call, cwd, folder, changed) : -1;
+  if (ending) for (const check of checks) if (check.at < alteration) await noteCheck(session, check, ending, true);
   await probed.check(absent);
   const reopened = await probed.note(changed, [...call.edits, ...call.reads]);
   if (changed.length > 0) await recordWriting(session, call, changed);
-  if (ending) await noteChecks(session, call.commands.slice(lastWriter + 1), ending);
   await seen.note(changed.filter((name) => call.edits.includes(name) || seen.get(name)));
   await lookForChanges(session, call);
+  if (ending) for (const check of checks) if (check.at >= alteration) await noteCheck(session, check, ending, false);
   return { changed, reopened };
 }
 

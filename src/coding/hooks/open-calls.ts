@@ -13,6 +13,8 @@ import { checksum, makeNotesFolder, type Project } from "./project.js";
 /** A call that has begun, and has not reported. It is a file beside the ledger, so that noting it takes no commit. */
 export interface BegunCall {
   readonly startMs: number;
+  /** Where it began. After `cd app && npm test`, a host reports the folder in which the line ended. */
+  readonly cwd?: string;
   /** The files that it is taken to be changing. Without them, it may change any. */
   readonly files?: readonly string[];
   /** Files that it names, that were not there, and whose probes were not run. Someone else may have removed one. */
@@ -56,7 +58,7 @@ export function mayChangeRules(call: CodingCall, ruleFiles: readonly string[]): 
 export function noteBeginning(project: Project, call: CodingCall, details: Omit<BegunCall, "startMs"> = {}): void {
   if (!mayChangeFiles(call) && !runsProgram(call)) return;
   const files = isOpaque(call) ? undefined : call.edits;
-  const begun: BegunCall = { startMs: Date.now(), files, runsProgram: runsProgram(call), ...details };
+  const begun: BegunCall = { startMs: Date.now(), cwd: call.cwd, files, runsProgram: runsProgram(call), ...details };
   // Without the note, the call is taken to have begun at the prompt. That must not cost a hook its question.
   ifPossible(() => makeNotesFolder(project));
   ifPossible(() => writeFileSync(pathOf(project, call), JSON.stringify(begun)));

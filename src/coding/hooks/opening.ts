@@ -92,7 +92,7 @@ async function presentWork(session: HookSession, brief: Brief, status: Overview)
   const [waiting, inDoubt, { pending }] = [waitingFor(session, status), session.inDoubt(status), ruleFiles];
   const changes = waiting.map(({ rule }) => rule.id);
   const unread = seen.items(({ news }) => news !== undefined).filter(({ id }) => !changes.includes(id));
-  const checks = Array.from((await checksInQuestion(session)).values(), (line) => `- ${line}`);
+  const checks = (await checksInQuestion(session)).map((line) => `- ${line}`);
   const repeats = [...changes.map((id) => `- [${id} v`), ...(pending ? [`- The proposal ${pending.id} `] : [])];
   return [
     (room) => {

@@ -11,7 +11,7 @@ import { type Folder, folderAt } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { HostNames } from "../names.js";
 import { listReturned } from "../project/carrying.js";
-import { refusalOverTests } from "../project/checks.js";
+import { type Holdup, holdupOverFailures, holdupOverStaleTests } from "../project/checks.js";
 import { CHECKER } from "../project/probed.js";
 import { isOfMarkup, RuleFiles } from "../project/rule-files.js";
 import { fileSeen, SeenFiles } from "../project/seen.js";
@@ -55,19 +55,30 @@ async function lookAtCheckout(ledger: Ledger, folder: Folder, notes: string) {
   const isPerson = ledger.actor.authority === "user";
   const tracked = isPerson && ruleFiles.isTracked ? await ruleFiles.track(mayBeAgents ? "agent" : "user") : undefined;
   const ofReads = await lookAtReads(checker, folder, isBeingChanged(noted, sinceMs, !isPerson));
-  const refusal = refusalOver(ruleFiles) ?? (await refusalOverTests(checker, folder));
-  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), refusal };
+  const holdups = [
+    holdupOver(ruleFiles),
+    holdupOverFailures(checker, folder),
+    await holdupOverStaleTests(checker, folder),
+  ];
+  return { repairs: [tracked?.repair ?? [], ofReads ?? []].flat(), holdups: holdups.flatMap((each) => each ?? []) };
 }
 
 /** It is not known what the work must meet while a rule file is unread, or a change that rewords or drops a rule is open. */
-function refusalOver(ruleFiles: RuleFiles): RelianceError | undefined {
+function holdupOver(ruleFiles: RuleFiles): Holdup | undefined {
   const doubt = ruleFiles.doubt();
-  if (doubt) return new RelianceError("incomplete", `The rule files may hold rules that the ledger lacks. ${doubt}`);
+  if (doubt) return { problem: `The rule files may hold rules that the ledger lacks. ${doubt}` };
   const { id = "", commands = [] } = ruleFiles.pending ?? {};
   if (!commands.some((change) => /^(?:revise|retract)$/.test(change.op) && !isOfMarkup(change))) return undefined;
-  return new RelianceError("incomplete", "A change to the rule files waits for an answer, and may reopen the work.", {
+  return {
+    problem: "A change to the rule files waits for an answer, and may reopen the work.",
     advice: `The user can run ${suggested("approve", id)} or ${suggested("decline", id)}.`,
-  });
+  };
+}
+
+/** One refusal for all the holdups, so that clearing one does not bring up the next. */
+export function refusalOver(holdups: readonly Holdup[], opening = "The work is not complete."): RelianceError {
+  const advice = holdups.flatMap((each) => each.advice ?? []).join(" ") || undefined;
+  return new RelianceError("incomplete", [opening, ...holdups.map(({ problem }) => problem)].join(" "), { advice });
 }
 
 /** Looks at every checkout that is still there. `location` is the ledger's. */
@@ -76,11 +87,15 @@ export async function lookOutside(handle: Ledger, location: string) {
   // A hook that runs the probes has looked at its own session's files already.
   const places = ledger.actor.name === CHECKER.name ? [] : [...CHECKOUTS.all(ledger).values()];
   const repairs: Repair[] = [];
-  let refusal: RelianceError | undefined;
+  const holdups: Holdup[] = [];
   for (const root of places.map((place) => resolve(rootOf(location), place)).filter(existsSync)) {
     const found = await lookAtCheckout(ledger, folderAt(location, root), notesFolderOf(location));
     repairs.push(...found.repairs);
-    refusal ??= found.refusal;
+    holdups.push(...found.holdups);
   }
-  return { refusal, addTo: (repair: Repair) => (repairs.length > 0 ? combined(ledger, [repair, ...repairs]) : repair) };
+  return {
+    holdups,
+    refusal: holdups.length > 0 ? refusalOver(holdups) : undefined,
+    addTo: (repair: Repair) => (repairs.length > 0 ? combined(ledger, [repair, ...repairs]) : repair),
+  };
 }

@@ -10,6 +10,7 @@ import { checkoutKey } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { listReturned } from "../project/carrying.js";
 import { lastRuns, testsNote } from "../project/checks.js";
+import { failedCallsIn } from "../project/failed-calls.js";
 import { tidyHeardRules } from "../project/lifetimes.js";
 import { withoutMarkup } from "../project/markup.js";
 import { contentSeen } from "../project/seen.js";
@@ -30,13 +31,13 @@ const CRITERIA_HEADING =
 const FILES_HEADING =
   "Before you stop: these files have not been looked at since what they rest on changed. If you leave any, tell the user.";
 
-/** Blocks a stop while criteria are unmet, once for each change that leaves files to look at, and once for a stale or failed test run. */
+/** Blocks a stop while criteria are unmet, once for each change that leaves files to look at, and once for a test run that is stale or has not passed. */
 export async function onStop(session: HookSession, event: HookEvent<"Stop">): Promise<HookAnswer> {
   const { ledger, host } = session;
   const timers = listOf(event.session_crons).map((timer) => stringOf(fieldsOf(timer).prompt));
   await noteScheduled(ledger, timers);
   await enterWorktree(session);
-  const forPerson = tellPerson(host, await catchUpOnRules(session, event));
+  const ofRules = await catchUpOnRules(session, event);
   // This is said once for each run, so it cannot keep a model from stopping. It may follow the edits that a reminder led to.
   const parts = [await testsNote(session)];
   if (!event.stop_hook_active) {
@@ -53,7 +54,8 @@ export async function onStop(session: HookSession, event: HookEvent<"Stop">): Pr
     );
   }
   const reason = parts.filter(Boolean).join("\n\n");
-  return reason ? { ...forPerson, decision: "block", reason } : forPerson;
+  if (reason) return { ...tellPerson(host, ofRules), decision: "block", reason };
+  return tellPerson(host, [...ofRules, ...failedCallsIn(ledger)]);
 }
 
 function unmetCriteria(session: HookSession, { unmet }: Overview, room: number): string {

@@ -6,24 +6,35 @@ import { excerpt } from "../../agent/text/excerpt.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { firstFew, quote } from "../../core/model/wording.js";
-import { maskCredentials } from "../../core/platform/credentials.js";
-import { type Command, type Ledger, RelianceError } from "../../index.js";
-import { type CheckKind, checkKindOf } from "../calls/programs.js";
-import type { ShellCommand } from "../calls/shell.js";
+import type { Command, Item, Ledger } from "../../index.js";
+import type { CheckKind } from "../calls/programs.js";
+import { coversRun, type LineCheck } from "../calls/runs.js";
 import { checkoutKey, type Folder, scopeOf, sharedName } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { HostNames, LAST_RUN, WRITTEN } from "../names.js";
 import type { CodingSession } from "../session.js";
 import { SeenFiles } from "./seen.js";
-import { digestOf, isDocument, isScratch, isTouchedSince, movedByGit, TICK_MS, workListedByGit } from "./tree.js";
+import { digestOf, isCode, isTouchedSince, movedByGit, TICK_MS, workListedByGit } from "./tree.js";
 import { digestOnRecord, type FileRecords, fileWritten, isWritten, WrittenFiles } from "./written.js";
 
-/** `seq` and `timeMs` say up to when the run has seen the files. Its exit status may have been `hidden`. */
+/** A reason why the work is not complete, and what to do about it. */
+export interface Holdup {
+  readonly problem: string;
+  readonly advice?: string;
+}
+
+const MOST_NAMED = 8;
+
+/**
+ * `seq` and `timeMs` say up to when the run has seen the files, and the records later than `trustedAfter` say what it
+ * saw. Its result is `hidden` if the line does not show how it ends on those files.
+ */
 const checkRun = () =>
   z.object({
     command: z.string(),
     seq: z.number(),
     timeMs: z.number(),
+    trustedAfter: z.number().optional(),
     result: z.enum(["passed", "failed", "hidden"]),
     isTold: z.boolean(),
   });
@@ -44,61 +55,79 @@ async function storeRun(session: CodingSession, kind: CheckKind, run: CheckRun):
 export const forgettingRuns = (ledger: Ledger, checkout: string): Command[] =>
   Array.from(CHECKS.all(ledger, checkout).keys(), (key) => CHECKS.set(null, key));
 
-/** How the ids begin of the items that stand for what is wrong with a checkout's last run of a kind. */
+/** How the ids begin of the items that stand for what is wrong with a checkout's runs of a kind. */
 const troublePrefix = (folder: Folder, kind: CheckKind): string => `${LAST_RUN}${sharedName(folder, kind)}:`;
 
-/** `pytest test_a.py` may run only a part of `pytest`, and so says nothing of the rest. */
-const mayBePartOf = (whole: string, command: string): boolean => command.startsWith(`${whole} `);
+/** A checkout's runs that have not passed. Each has its key as its `data`. */
+const troublesIn = (ledger: Ledger, folder: Folder, prefix = LAST_RUN): Item[] =>
+  ledger.items({ prefix, scope: scopeOf(folder), status: "valid" }).filter(({ data }) => typeof data === "string");
 
-/** Makes `problem` the failure of a checkout's last run of a kind. With none, it clears that failure. */
-async function noteTrouble({ ledger, folder }: CodingSession, kind: CheckKind, command: string, problem?: string) {
-  const trouble = problem && `${problem}: ${command}`;
+/** Makes `problem` the failure of a run, in the place of any failures of the runs that it covers. With none, it clears those. */
+async function noteTrouble({ ledger, folder }: CodingSession, { kind, command, key }: LineCheck, problem?: string) {
+  const trouble = problem && `${quote(command)} ${problem}.`;
   const prefix = troublePrefix(folder, kind);
   const earlier = ledger.items({ prefix, scope: scopeOf(folder), status: "valid" });
-  const isKnown = earlier.some(({ text }) => text === trouble);
+  const known = earlier.find(({ text, data }) => text === trouble && data === key);
   // The new failure is on record before the old one goes, in case the hook is killed in between.
-  if (trouble && !isKnown) {
+  if (trouble && !known) {
     const id = prefix + ledger.seq;
-    await ledger.record({ id, kind: "observation", text: trouble, data: command, scope: scopeOf(folder) });
+    await ledger.record({ id, kind: "observation", text: trouble, data: key, scope: scopeOf(folder) });
     await ledger.noteOutcome(id, trouble);
   }
-  for (const { id, text, data } of earlier) {
-    if (text === trouble || mayBePartOf(String(data), command)) continue;
+  for (const { id, data } of earlier) {
+    if (id === known?.id || (typeof data === "string" && !coversRun(key, data))) continue;
     await ledger.noteOutcome(id);
     await ledger.retract(id, { reason: "It was run again." });
   }
 }
 
-/** Notes the checks among these commands. They saw the files that are on record now. `ending` is that of their line. */
-export async function noteChecks(session: CodingSession, commands: ShellCommand[], ending: Ending): Promise<void> {
-  for (const [kind, { words, wrappers, meaning }] of new Map(commands.map((each) => [checkKindOf(each), each]))) {
-    if (!kind) continue;
-    const spelt = (wrappers?.findLast(([program]) => !/sh$/.test(program)) ?? words).join(" ");
-    const command = excerpt(maskCredentials(spelt), 120);
-    const hasFailed = ending.outcome === "failed" && meaning?.failure === true;
-    const hasPassed = ending.outcome === "done" && meaning?.success === true && !ending.lacksStatus;
-    const result = hasPassed ? "passed" : hasFailed ? "failed" : "hidden";
-    await storeRun(session, kind, { command, seq: session.ledger.seq, timeMs: Date.now(), result, isTold: false });
-    // The status of `npm test | tail` is that of `tail`. Such a run clears no failure, and of tests it is not enough.
-    if (hasPassed) await noteTrouble(session, kind, command);
-    else if (hasFailed) await noteTrouble(session, kind, command, "It ended with an error");
-    else if (kind === "test") await noteTrouble(session, kind, command, "Its exit status was hidden");
+/** The position of the latest writing that a file no longer holds, as after `git stash`, which leaves no record. */
+function lastOutdatedWriting(records: FileRecords): number | undefined {
+  const { written, folder } = records;
+  const newestFirst = written.beginning("").sort((a, b) => b.provenance.seq - a.provenance.seq);
+  return newestFirst.find((item) => {
+    const name = fileWritten(item);
+    const mayDiffer = isCode(name) && isTouchedSince(folder, name, Date.parse(item.provenance.time));
+    return mayDiffer && digestOnRecord(records, name) !== digestOf(folder, name);
+  })?.provenance.seq;
+}
+
+/** Notes a run, which saw the files that are on record now unless a later command `mayAlter` them. `ending` is that of its line. */
+export async function noteCheck(session: CodingSession, check: LineCheck, ending: Ending, mayAlter: boolean) {
+  const { kind, command, meaning } = check;
+  const hasFailed = ending.outcome === "failed" && meaning?.failure === true;
+  const hasPassed = ending.outcome === "done" && meaning?.success === true && !ending.lacksStatus;
+  await storeRun(session, kind, {
+    command: excerpt(command, 120),
+    seq: session.ledger.seq,
+    timeMs: Date.now(),
+    trustedAfter: lastOutdatedWriting(session) ?? 0,
+    result: hasPassed && !mayAlter ? "passed" : hasFailed ? "failed" : "hidden",
+    isTold: false,
+  });
+  // A run that shows nothing, such as `npm run lint | tail`, clears no failure. Of tests it is not enough, nor where it may be what failed.
+  const mustShow = kind === "test" || (ending.outcome === "failed" && meaning?.success);
+  if (hasPassed && !mayAlter) await noteTrouble(session, check);
+  else if (hasFailed) await noteTrouble(session, check, "failed");
+  else if (mustShow) {
+    const problem = hasPassed ? "ran before a command that may have changed the files" : "had its exit status hidden";
+    await noteTrouble(session, check, problem);
   }
 }
 
 /** Whether a file is otherwise than a run saw it, whoever changed it. */
-function isChangedAfter({ seq, timeMs }: CheckRun, records: FileRecords, name: string): boolean {
+function isChangedAfter({ seq, timeMs, trustedAfter }: CheckRun, records: FileRecords, name: string): boolean {
   const { folder, written } = records;
   const isWrittenSince = (written.get(name)?.provenance.seq ?? 0) > seq;
   // The allowance for a file system's clock would count what the run itself wrote last.
   if (!isWrittenSince && !isTouchedSince(folder, name, timeMs + TICK_MS)) return false;
-  const then = digestOnRecord(records, name, seq);
+  const then = digestOnRecord(records, name, seq, trustedAfter);
   if (then !== undefined) return then !== digestOf(folder, name);
   // A file that the session made and removed again is no change.
   return digestOf(folder, name) !== null || (written.get(name)?.version ?? 1) === 1;
 }
 
-/** For each run, a sentence on it if it is older than a change to anything but documents, or if it failed. */
+/** For each run, a sentence on it if it is older than a change to anything but documents. */
 async function doubtsAbout(runs: Record<string, CheckRun>, records: FileRecords): Promise<Map<string, string>> {
   const { ledger, folder, seen } = records;
   const [all, notes] = [Object.values(runs), new Map<string, string>()];
@@ -112,30 +141,49 @@ async function doubtsAbout(runs: Record<string, CheckRun>, records: FileRecords)
   ].filter(({ rewound }) => !rewound);
   const names = [...new Set([...known.map(fileWritten), ...listed.flat(), ...seen.names])];
   for (const [kind, run] of Object.entries(runs)) {
-    const changed = names.filter((name) => !isDocument(name) && !isScratch(name) && isChangedAfter(run, records, name));
+    const changed = names.filter((name) => isCode(name) && isChangedAfter(run, records, name));
     const subject = `The last ${kind} run (${quote(run.command)})`;
     if (changed.length > 0) notes.set(kind, `${subject} is older than the changes to ${firstFew(changed, 8)}.`);
-    else if (run.result === "failed") notes.set(kind, `${subject} failed.`);
   }
   return notes;
 }
 
-/** By kind, a sentence on each of a session's last runs that is stale or failed. */
-export const checksInQuestion = (session: CodingSession): Promise<Map<string, string>> =>
-  doubtsAbout(lastRuns(session), session);
-
-/** For a model that is about to stop, once for each test run that is stale or failed. */
-export async function testsNote(session: CodingSession): Promise<string> {
-  const { test } = lastRuns(session);
-  const notes = test && !test.isTold ? await checksInQuestion(session) : undefined;
-  if (!notes?.has("test")) return "";
-  await storeRun(session, "test", { ...test, isTold: true });
-  const advice = "Run again before you say that anything passes, or tell the user that you did not.";
-  return [...notes.values(), advice].join("\n");
+/** A sentence on each of a session's last runs that is stale, and on each run in its checkout that has not passed. */
+export async function checksInQuestion(session: CodingSession): Promise<string[]> {
+  const stale = await doubtsAbout(lastRuns(session), session);
+  return [...stale.values(), ...troublesIn(session.ledger, session.folder).map(({ text }) => text)];
 }
 
-/** The refusal of `complete`, if a checkout's last test run passed and is stale. Any other run has its failure. */
-export async function refusalOverTests(ledger: Ledger, folder: Folder): Promise<RelianceError | undefined> {
+const whereIs = (folder: Folder): string => (folder.isRooted ? "" : ` in ${quote(folder.root)}`);
+
+/** The runs in a checkout that have not passed. */
+export function holdupOverFailures(ledger: Ledger, folder: Folder): Holdup | undefined {
+  const troubles = troublesIn(ledger, folder);
+  if (troubles.length === 0) return undefined;
+  const sentences = troubles.slice(-MOST_NAMED).map(({ text }) => text);
+  if (troubles.length > MOST_NAMED) sentences.push(`${troubles.length - MOST_NAMED} more runs have not passed.`);
+  const retract = suggested("retract", ...troubles.slice(-MOST_NAMED).map(({ id }) => id));
+  return {
+    problem: sentences.join(" "),
+    advice: `The agent must run ${troubles.length > 1 ? "each" : "it"} again${whereIs(folder)}, with no pipe or other command after it. To go without: ${retract}.`,
+  };
+}
+
+/** For a model that is about to stop, once for each test run, if that is stale or any has not passed. */
+export async function testsNote(session: CodingSession): Promise<string> {
+  const { ledger, folder } = session;
+  const runs = lastRuns(session);
+  if (!runs.test || runs.test.isTold) return "";
+  const stale = await doubtsAbout(runs, session);
+  if (!stale.has("test") && troublesIn(ledger, folder, troublePrefix(folder, "test")).length === 0) return "";
+  await storeRun(session, "test", { ...runs.test, isTold: true });
+  const { problem, advice } = holdupOverFailures(ledger, folder) ?? {};
+  const last = "Run again before you say that anything passes, or tell the user that you did not.";
+  return [...stale.values(), problem, advice, last].filter(Boolean).join("\n");
+}
+
+/** A checkout's last test run, if it passed and is stale. Any other run has its failure. */
+export async function holdupOverStaleTests(ledger: Ledger, folder: Folder): Promise<Holdup | undefined> {
   const checkout = checkoutKey(folder);
   const [last] = [...CHECKS.all(ledger, checkout)]
     .flatMap(([key, { test }]) => (test ? { ...test, session: key.slice(checkout.length) } : []))
@@ -153,8 +201,8 @@ export async function refusalOverTests(ledger: Ledger, folder: Folder): Promise<
   // The item is there only to be retracted, so most runs never get one. The next run retracts it.
   const text = `Files changed after it passed: ${last.command}`;
   if (!item || item.rewound) await ledger.record({ id, kind: "observation", text, scope: scopeOf(folder) });
-  const where = folder.isRooted ? "" : ` in ${quote(folder.root)}`;
-  return new RelianceError("incomplete", `The work is not complete. ${doubt}`, {
-    advice: `Have the agent run the tests again${where}, or go without them: ${suggested("retract", id)}.`,
-  });
+  return {
+    problem: doubt,
+    advice: `Have the agent run the tests again${whereIs(folder)}, or go without them: ${suggested("retract", id)}.`,
+  };
 }

@@ -36,6 +36,8 @@ const PASSIVE =
   / (?:(?:folder|directory|file) )?(?:(?:is|are) (?:strictly )?(?:read-only|off[- ]limits|frozen)|(?:must|should|may) (?:not|never) be (?:changed|modified|edited|touched))/i;
 const LEAVING = /\b(?:leave|keep) (.{1,300}?) (?:alone|untouched|unchanged|as (?:it )?is)\b/gi;
 const SEPARATOR = /^(?: (?:folder|directory|dir|files?))?(?:,? (?:or|and|nor)|,| \/) /;
+/** Unicode's rules, which `piecesOf` follows, end no sentence before a dot: "Be careful. .env is read-only." */
+const CLAUSE_END = /[.;] /;
 const EXCEPTION = /\b(?:except(?: for)?|other than|apart from) /i;
 /** A condition that a hook cannot check. One that sends the agent to the user is met by asking. */
 const CONDITION =
@@ -101,7 +103,7 @@ function commandsAt(text: string, isRun: boolean): [ForbiddenCommand[], string] 
 
 /** "Never open a PR or create an issue" names what `gh` does. */
 function openingsAt(text: string): ForbiddenCommand[] {
-  const found = /^(?:create|open) /i.test(text) ? text.split(/[.;] /)[0].matchAll(OPENING) : [];
+  const found = /^(?:create|open) /i.test(text) ? text.split(CLAUSE_END)[0].matchAll(OPENING) : [];
   return Array.from(found, ([, noun]) => ({ entry: `gh ${/^p/i.test(noun) ? "pr" : noun.toLowerCase()} create` }));
 }
 
@@ -149,7 +151,7 @@ export function prohibitionsIn(rule: string, exists: (path: string) => boolean):
   if (named && isChange) paths.push(...wholly(named, exists));
   else if (named) commands.push(...commandsAt(named, true)[0]);
   for (const [, subject] of text.matchAll(LEAVING)) paths.push(...wholly(subject, exists));
-  for (const sentence of text.split(/[.;] /)) {
+  for (const sentence of text.split(CLAUSE_END)) {
     const at = sentence.search(PASSIVE);
     if (at > 0) paths.push(...wholly(sentence.slice(0, at), exists));
   }

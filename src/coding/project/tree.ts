@@ -20,6 +20,9 @@ export const isScratch = (name: string): boolean =>
 export const isDocument = (name: string): boolean =>
   /\.(?:mdx?|rst|adoc)$|^(?!.*(?:requirements|CMakeLists)).*\.txt$/i.test(name);
 
+/** Whether a test run may rest on a file. */
+export const isCode = (name: string): boolean => !isDocument(name) && !isScratch(name);
+
 /** A file's text, unless it is missing, unreadable or too large to be worth reading. */
 export function textOfFile(path: string, mostBytes = LARGEST_READ): string | undefined {
   const stats = statsOf(path);

@@ -49,11 +49,11 @@ export interface FileRecords {
   readonly seen: SeenFiles;
 }
 
-/** The digest that a file had when it was last written or read up to a position, if it was. */
-export function digestOnRecord({ ledger, written, seen }: FileRecords, name: string, seq = ledger.seq) {
+/** The digest that a file had when it was last written or read up to a position, if it was, and later than `after`. */
+export function digestOnRecord({ ledger, written, seen }: FileRecords, name: string, seq = ledger.seq, after = 0) {
   const [latest] = [written.get(name), seen.get(name)]
     .flatMap((item) => (item ? ledger.versions(item.id) : []))
-    .filter(({ provenance }) => provenance.seq <= seq)
+    .filter(({ provenance }) => provenance.seq <= seq && provenance.seq > after)
     .sort((a, b) => b.provenance.seq - a.provenance.seq);
   return latest && digestIn(latest);
 }

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { commandsOf } from "../../calls/shell.js";
+import { shellWord } from "../../invocation.js";
 import type { EventName } from "../event.js";
 import type { Host } from "../hosts/host.js";
+import { runsOnlyOurs, runsOurs } from "../own-command.js";
 import { editJson, type JsonChange, type TextEdit } from "./jsonc.js";
 
 const WRITERS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|apply_patch|mcp__.*";
@@ -16,21 +17,14 @@ export const MATCHERS: Readonly<Record<EventName, string | undefined>> = {
   Stop: undefined,
 };
 const TIMEOUT_SECONDS = 30;
-const LAUNCHED = /^(?:\w+=\S* )*sh -c '.*' reliance hook(?: |$)/;
 /** A hook of ours that someone has given a setting that `init` does not write. */
 const ADAPTED = /^\w+=| --allow-origin/;
-const OUR_SERVER = /(?:^|[ /])reliance(?:\.js)? mcp(?: --beside-hooks)?(?: --(?:db|name|install) .*)?$/;
+/** The arguments that `init` gives a server. */
+const OUR_SERVER = / mcp(?: --beside-hooks)?(?: --(?:db|name|install) .*)?$/;
 /** The matcher that version 0.1 wrote for `PreToolUse`. */
 const EARLIER_MATCHER = `^(${WRITERS})$`;
 
-/** Whether a command line runs `reliance hook`, however it was installed, and nothing else. */
-function isOurs({ command = "" }: { command?: string }): boolean {
-  if (LAUNCHED.test(command)) return true;
-  const [words = [], ...others] = commandsOf(command).map(({ words }) => words);
-  const isProgram = (word: string, at: number): boolean =>
-    /(?:^|\/)reliance(?:\.js)?$/.test(word) && words[at + 1] === "hook";
-  return others.length === 0 && words.some(isProgram);
-}
+const isOurs = ({ command = "" }: { command?: string }): boolean => runsOnlyOurs(command, "hook");
 
 const group = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string().optional() })).optional() });
 const hookSettings = z.looseObject({ hooks: z.record(z.string(), z.array(group)).optional() });
@@ -51,7 +45,11 @@ function changesTo(event: EventName, groups: z.output<typeof group>[], command?:
       : commands;
   });
   const added = { matcher, hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] };
-  if (command && !groups.some(({ hooks }) => hooks?.some(isOurs))) return [[["hooks", event, groups.length], added]];
+  // Beside a line of the person's own that runs the hook for all the same calls, ours would record each event twice.
+  const isRun = groups.some(({ hooks = [], matcher: old }) =>
+    hooks.some((hook) => isOurs(hook) || ((!old || old === matcher) && runsOurs(hook.command ?? "", "hook"))),
+  );
+  if (command && !isRun) return [[["hooks", event, groups.length], added]];
   // From the end, so that a removal moves nothing that is yet to be changed.
   return changes.reverse();
 }
@@ -67,8 +65,9 @@ export function editHooks(host: Host, commandFor?: (event: EventName) => string)
 /** Registers the server as `reliance`, or with no words, takes it out. One that someone set up by hand is left. */
 export function editServers(words: readonly string[] | undefined, keys?: readonly string[]): TextEdit {
   function changes({ mcpServers: { reliance: old } = {} }: z.output<typeof serverSettings>): JsonChange[] {
-    const line = old && [old.command, old.args].flat().join(" ");
-    if (line === words?.join(" ") || (old && !OUR_SERVER.test(line))) return [];
+    const lineOf = (all: readonly unknown[]): string => all.map((word) => shellWord(String(word))).join(" ");
+    const line = old && lineOf([old.command, old.args].flat());
+    if (line === (words && lineOf(words)) || (old && !(OUR_SERVER.test(line) && runsOnlyOurs(line, "mcp")))) return [];
     return [[["mcpServers", "reliance"], words && { ...old, command: words[0], args: words.slice(1) }]];
   }
   return editJson(serverSettings, changes, keys);

@@ -19,11 +19,16 @@ export function readSettings<Settings>(
   keys: readonly string[] = [],
 ): Settings {
   const errors: jsonc.ParseError[] = [];
-  const whole = name.endsWith("hooks.json")
-    ? jsonc.parse(text, errors, { allowTrailingComma: true })
-    : JSON.parse(text);
-  for (const { error, offset } of errors)
-    throw new Error(`${jsonc.printParseErrorCode(error)} on line ${text.slice(0, offset).split("\n").length}`);
+  const isStrict = !name.endsWith("hooks.json");
+  const whole = jsonc.parse(text, errors, { allowTrailingComma: !isStrict, disallowComments: isStrict });
+  for (const { error, offset } of errors) {
+    const [code, line] = [jsonc.printParseErrorCode(error), text.slice(0, offset).split("\n").length];
+    const isComma = /^[\]}]/.test(text.slice(offset)) && text.slice(0, offset).trimEnd().endsWith(",");
+    const extra = code === "InvalidCommentToken" ? "a comment" : isComma && "a trailing comma";
+    throw new Error(
+      extra ? `it has ${extra} at line ${line}, which plain JSON does not allow` : `${code} on line ${line}`,
+    );
+  }
   const settings = keys.reduce((outer, key) => fieldsOf(outer)[key] ?? {}, whole);
   parse(schema, settings, "it");
   return settings;
@@ -52,6 +57,18 @@ function without(text: string, path: jsonc.JSONPath, kept: number): string {
   return text.slice(0, from) + (after ? comments.trimStart() : comments) + text.slice(to);
 }
 
+/** Sets a value, and lays out only what is new. `modify` would lay out the whole lines that it touches. */
+function withValue(text: string, path: jsonc.JSONPath, value: unknown, indent: string): string {
+  const [edit] = jsonc.modify(text, path, value, {});
+  const [, comma, key = "", json] = /^(,?)("(?:[^"\\]|\\.)*": )?(.*)$/s.exec(edit.content) as RegExpExecArray;
+  const [margin] = /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", edit.offset - 1) + 1)) as RegExpExecArray;
+  const entry = key + JSON.stringify(JSON.parse(json), null, indent);
+  const first = `${`\n${entry}`.replaceAll("\n", `\n${indent}`)}\n`;
+  const laidOut = comma ? `,\n${entry}` : edit.length === 0 ? first : entry;
+  const content = laidOut.replaceAll("\n", (text.includes("\r\n") ? "\r\n" : "\n") + margin);
+  return jsonc.applyEdits(text, [{ ...edit, content }]);
+}
+
 /** Makes the `changes` that a JSON file's settings call for. Those are the settings under `keys`, and so are the paths. */
 export function editJson<Settings>(
   schema: z.ZodType<Settings>,
@@ -69,11 +86,10 @@ export function editJson<Settings>(
       refuse("invalid", `${name} cannot be read as settings: ${cause}.`, "Mend it first.");
     }
     const [indent = "  "] = /^[ \t]+(?=")/m.exec(text) ?? [];
-    const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
     for (const [own, value] of wanted) {
       const path = [...keys, ...own];
       if (value === undefined) text = without(text, path, keys.length);
-      else text = jsonc.applyEdits(text, jsonc.modify(text, path, value, { formattingOptions }));
+      else text = withValue(text, path, value, indent);
     }
     return wanted.length === 0 ? given : /^\s*{\s*}\s*$/.test(text) ? "" : mark + text;
   };
