@@ -108,6 +108,9 @@ describe("a run that passed", () => {
     await setTimeout(15);
     await host.run("git stash pop");
     await expect(host.ledger.complete()).rejects.toThrow('older than the changes to "a.js"');
+    expect((await host.ledger.resume()).holdups).toEqual([
+      { problem: expect.stringContaining("a.js"), advice: expect.stringContaining("retract") },
+    ]);
   });
 
   test("with its status hidden is named with its remedy, at the stop and by `complete`", async () => {

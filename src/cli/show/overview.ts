@@ -1,6 +1,7 @@
 import { CHECKOUTS } from "../../core/model/checkouts.js";
 import { STATUSES } from "../../core/model/item.js";
 import { adviceOnUnfinished } from "../../core/model/unfinished.js";
+import type { Holdup } from "../../core/work/resume.js";
 import type { Item, LedgerView, Overview, Repair, Resumption } from "../../index.js";
 import { proposalLines } from "./proposal.js";
 import { consequences } from "./repair.js";
@@ -84,7 +85,7 @@ function sectionsOf(view: LedgerView, overview: Overview): string[] {
 }
 
 /** The most pressing things, each with the command that deals with it. `holdups` are known only after a look outside. */
-function nextSteps(view: LedgerView, overview: Overview, holdups?: readonly string[]): string[] {
+function nextSteps(view: LedgerView, overview: Overview, holdups?: readonly Holdup[]): string[] {
   const { inDoubt, stale, agenda, review, unread, proposals, awaiting, conflicts, failed, next } = overview;
   const isRunning = (id: string): boolean => view.get(id)?.phase === "running" && view.get(id)?.lease?.live !== false;
   const blockedBy = (wanted: string) => overview.blockers.find(({ cause }) => cause === wanted)?.id;
@@ -116,7 +117,7 @@ function nextSteps(view: LedgerView, overview: Overview, holdups?: readonly stri
   ] as const;
   const lines = steps.flatMap(([id, advice]) => (id === undefined ? [] : advice.split("ID").join(argument(id))));
   if (overview.unfinishedRewind) lines.unshift(safe(adviceOnUnfinished(overview.unfinishedRewind)));
-  lines.push(...(holdups ?? []).map(safe));
+  lines.push(...(holdups ?? []).map(({ problem, advice }) => safe([problem, advice].filter(Boolean).join(" "))));
   if (lines.length > 0) return ["", paint("bold", "Next"), ...indent(lines)];
   return ["", holdups ? "Nothing is waiting." : "Nothing on record is waiting. To look outside too: reliance resume"];
 }
@@ -149,7 +150,7 @@ export function showRecheck(view: LedgerView, repair: Repair, { ids = [] }: { id
 }
 
 /** A shift handover: what changed outside, what may have happened, what is left, and what to do first. */
-export async function showResumption(view: LedgerView, resumption: Resumption & { holdups?: readonly string[] }) {
+export async function showResumption(view: LedgerView, resumption: Resumption) {
   // What was reopened or became stale is listed below, with what was so already.
   const news = changedOutside(view, { ...resumption.repair, reopened: [], effects: [] });
   return [

@@ -1,13 +1,11 @@
 import { Argument } from "commander";
-import { CHECKOUTS } from "../../core/model/checkouts.js";
-import { hasCode } from "../../core/model/errors.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import type { Ledger } from "../../index.js";
 import { NOTES, OF_EFFECT } from "../flags.js";
 import { balance, showFailedCalls, showRecheck, showResumption } from "../show/overview.js";
-import { argument, showId, whichApply } from "../show/text.js";
+import { argument, showId } from "../show/text.js";
 import { decimalNumber } from "../values.js";
-import type { Verb, VerbInput } from "../verb.js";
+import type { Verb } from "../verb.js";
 
 const OUTCOMES = ["done", "failed", "in-doubt", "compensated"] as const;
 const NOTHING_LEFT = "nothing is reopened, in doubt, stale, unread or to review";
@@ -20,36 +18,10 @@ async function showComplete(ledger: Ledger): Promise<string[]> {
   return [verdict, ...(await showFailedCalls(ledger))];
 }
 
-/** What holds up `complete` in a coding agent's checkouts. No list of an overview has that. */
-async function holdupsIn(ledger: Ledger, { location }: Verb) {
-  if (CHECKOUTS.all(ledger).size === 0) return [];
-  const { lookOutside } = await import("../../coding/hooks/outside.js");
-  return (await lookOutside(ledger, location)).holdups;
-}
-
-async function resumeWithHoldups(ledger: Ledger, _: VerbInput, verb: Verb) {
-  const resumption = await ledger.resume();
-  const holdups = (await holdupsIn(ledger, verb)).map(({ problem, advice }) => whichApply(problem, advice).join(" "));
-  return holdups.length > 0 ? { ...resumption, holdups } : resumption;
-}
-
-/** The library's refusal names a failed run only by its id, and then leaves out the checkouts' other holdups. */
-async function completeOrExplain(ledger: Ledger, _: VerbInput, verb: Verb) {
-  try {
-    return await ledger.complete();
-  } catch (error) {
-    if (!hasCode(error, "incomplete")) throw error;
-    const unsaid = (await holdupsIn(ledger, verb)).filter(({ problem }) => !error.problem.includes(problem));
-    if (unsaid.length === 0) throw error;
-    const { refusalOver } = await import("../../coding/hooks/outside.js");
-    throw refusalOver(unsaid, error.message);
-  }
-}
-
 export function addWork(program: Verb): void {
   program
     .verb("resume", "look outside again, and hand the work over", "resume")
-    .works(resumeWithHoldups, showResumption);
+    .works((ledger) => ledger.resume(), showResumption);
   program
     .verb("recheck [ids...]", "run the probes of these items, or of all", "recheck", "recheck spec --no-material")
     .takes("material")
@@ -72,7 +44,7 @@ export function addWork(program: Verb): void {
     });
   program
     .verb("complete", "exit 1 unless the work is finished", "complete && git push")
-    .works(completeOrExplain, showComplete);
+    .works((ledger) => ledger.complete(), showComplete);
 
   program
     .verb("intend [id]", "begin an effect that you carry out yourself, then settle", "intend invoice --relies-on draft")

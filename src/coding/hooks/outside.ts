@@ -6,12 +6,13 @@ import { combined } from "../../agent/repairs.js";
 import { lower } from "../../core/model/authority.js";
 import { CHECKOUTS } from "../../core/model/checkouts.js";
 import { rootOf } from "../../core/platform/place.js";
-import { type Ledger, RelianceError, type Repair } from "../../index.js";
+import type { Holdup } from "../../core/work/resume.js";
+import type { Ledger, Repair } from "../../index.js";
 import { type Folder, folderAt } from "../folder.js";
 import { suggested } from "../invocation.js";
 import { HostNames } from "../names.js";
 import { listReturned } from "../project/carrying.js";
-import { type Holdup, holdupOverFailures, holdupOverStaleTests } from "../project/checks.js";
+import { holdupOverFailures, holdupOverStaleTests } from "../project/checks.js";
 import { CHECKER } from "../project/probed.js";
 import { isOfMarkup, RuleFiles } from "../project/rule-files.js";
 import { fileSeen, SeenFiles } from "../project/seen.js";
@@ -75,12 +76,6 @@ function holdupOver(ruleFiles: RuleFiles): Holdup | undefined {
   };
 }
 
-/** One refusal for all the holdups, so that clearing one does not bring up the next. */
-export function refusalOver(holdups: readonly Holdup[], opening = "The work is not complete."): RelianceError {
-  const advice = holdups.flatMap((each) => each.advice ?? []).join(" ") || undefined;
-  return new RelianceError("incomplete", [opening, ...holdups.map(({ problem }) => problem)].join(" "), { advice });
-}
-
 /** Looks at every checkout that is still there. `location` is the ledger's. */
 export async function lookOutside(handle: Ledger, location: string) {
   const ledger = handle.untracked();
@@ -95,7 +90,6 @@ export async function lookOutside(handle: Ledger, location: string) {
   }
   return {
     holdups,
-    refusal: holdups.length > 0 ? refusalOver(holdups) : undefined,
     addTo: (repair: Repair) => (repairs.length > 0 ? combined(ledger, [repair, ...repairs]) : repair),
   };
 }

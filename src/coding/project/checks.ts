@@ -1,11 +1,13 @@
 // A test, build or lint run rests on the tree as it was. One that did not pass holds up `complete`, as a failed step does,
 // and so does a test run that passed on other files than there are now.
+
 import * as z from "zod";
 import type { Ending } from "../../agent/steps.js";
 import { excerpt } from "../../agent/text/excerpt.js";
 import { BookmarkFamily } from "../../core/model/bookmarks.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import { firstFew, quote } from "../../core/model/wording.js";
+import type { Holdup } from "../../core/work/resume.js";
 import type { Command, Item, Ledger } from "../../index.js";
 import type { CheckKind } from "../calls/programs.js";
 import { coversRun, type LineCheck } from "../calls/runs.js";
@@ -16,12 +18,6 @@ import type { CodingSession } from "../session.js";
 import { SeenFiles } from "./seen.js";
 import { digestOf, isCode, isTouchedSince, movedByGit, TICK_MS, workListedByGit } from "./tree.js";
 import { digestOnRecord, type FileRecords, fileWritten, isWritten, WrittenFiles } from "./written.js";
-
-/** A reason why the work is not complete, and what to do about it. */
-export interface Holdup {
-  readonly problem: string;
-  readonly advice?: string;
-}
 
 const MOST_NAMED = 8;
 

@@ -24,7 +24,7 @@ import { errorText } from "../work/failure.js";
 import type { Handle } from "../work/handle.js";
 import { type RecheckOptions, recheck } from "../work/recheck.js";
 import { type Repaired, type Repairer, repair } from "../work/repair.js";
-import { complete, type Resumption, resume } from "../work/resume.js";
+import { checkNothingLeft, type Resumption, resume } from "../work/resume.js";
 import { outsideSteps } from "../work/steps/nesting.js";
 import { noteGet, noteListing, noteVersions, readingOf } from "../work/steps/reads.js";
 import type { Schema } from "../work/steps/schema.js";
@@ -190,17 +190,16 @@ export class Ledger extends LedgerCommands {
 
   /** Rechecks everything, and reports what changed, what may have happened, and what is left. */
   async resume(): Promise<Resumption> {
-    const found = await lookAtCheckouts(this, this.#handle);
+    const { addTo, holdups } = await lookAtCheckouts(this, this.#handle);
     const resumption = await resume(this.#handle);
-    return Object.freeze({ ...resumption, repair: found.addTo(resumption.repair) });
+    return Object.freeze({ ...resumption, repair: addTo(resumption.repair), ...(holdups.length > 0 && { holdups }) });
   }
 
   /** Like `resume`, but throws `incomplete` unless every criterion is met and nothing is left to do or to decide. */
   async complete(): Promise<Resumption> {
-    const found = await lookAtCheckouts(this, this.#handle);
-    const resumption = await complete(this.#handle);
-    if (found.refusal) throw found.refusal;
-    return Object.freeze({ ...resumption, repair: found.addTo(resumption.repair) });
+    const resumption = await this.resume();
+    checkNothingLeft(this.#handle, resumption);
+    return resumption;
   }
 
   /** Cuts a slice, and records a `handoff` that relies on it, so that a later correction says who must be told. */

@@ -10,10 +10,18 @@ import { storeKeptReceipts } from "./receipts.js";
 import { recheck } from "./recheck.js";
 import { enclosing } from "./steps/nesting.js";
 
+/** A reason why the work is not complete, and what to do about it. */
+export interface Holdup {
+  readonly problem: string;
+  readonly advice?: string;
+}
+
 /** Where the work stands after everything has been looked at again. */
 export interface Resumption extends Overview {
   /** What changed outside, and what that reopened. */
   readonly repair: Repair;
+  /** What else holds up `complete` in a coding agent's checkouts, such as a test run that is older than an edit. */
+  readonly holdups?: readonly Holdup[];
 }
 
 export async function resume(handle: Handle): Promise<Resumption> {
@@ -22,13 +30,17 @@ export async function resume(handle: Handle): Promise<Resumption> {
   return Object.freeze({ repair, ...overview(handle.writer.view) });
 }
 
-export async function complete(handle: Handle): Promise<Resumption> {
-  const resumption = await resume(handle);
+/** One refusal for all that is in the way, so that clearing one thing does not bring up the next. */
+export function checkNothingLeft(handle: Handle, resumption: Resumption): void {
+  const { holdups = [], unfinishedRewind } = resumption;
   // A step that asks has not ended, and must not hold itself up.
   const own = [...enclosing(handle)].map(({ id }) => id);
   const blockers = resumption.blockers.filter(({ id }) => !own.includes(id));
-  const left = obstaclesIn({ ...resumption, blockers }).map(({ heading, ids }) => `${heading}: ${firstFew(ids, 10)}.`);
-  if (resumption.unfinishedRewind) left.unshift(adviceOnUnfinished(resumption.unfinishedRewind));
-  if (left.length > 0) throw new RelianceError("incomplete", `The work is not complete. ${left.join(" ")}`);
-  return resumption;
+  const left = [
+    ...(unfinishedRewind ? [adviceOnUnfinished(unfinishedRewind)] : []),
+    ...obstaclesIn({ ...resumption, blockers }).map(({ heading, ids }) => `${heading}: ${firstFew(ids, 10)}.`),
+    ...holdups.map(({ problem }) => problem),
+  ];
+  const advice = holdups.flatMap((each) => each.advice ?? []).join(" ") || undefined;
+  if (left.length > 0) throw new RelianceError("incomplete", `The work is not complete. ${left.join(" ")}`, { advice });
 }

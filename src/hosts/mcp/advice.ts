@@ -54,6 +54,7 @@ export function afterResuming(resumption: Resumption): string {
     conflicts.length > 0 &&
       "`conflicts` cannot all be right: revise or retract your own, and ask the user about theirs.",
     resumption.blockers.length > 0 && "`blockers` hold up complete: have each run again or answered, or tell the user.",
+    resumption.holdups && "`holdups` hold up complete too: do what each advises, or tell the user.",
     warnings.length > 0 && "`warnings` name probes that may be watching too little.",
     proposals.length > 0 && "`proposals` wait for the user, and bind nobody yet.",
   ];
