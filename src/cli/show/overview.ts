@@ -1,7 +1,6 @@
-import { CHECKOUTS } from "../../core/model/checkouts.js";
+import { CHECKOUTS, type Holdup } from "../../core/model/checkouts.js";
 import { STATUSES } from "../../core/model/item.js";
 import { adviceOnUnfinished } from "../../core/model/unfinished.js";
-import type { Holdup } from "../../core/work/resume.js";
 import type { Item, LedgerView, Overview, Repair, Resumption } from "../../index.js";
 import { proposalLines } from "./proposal.js";
 import { consequences } from "./repair.js";

@@ -1,9 +1,8 @@
 // Work that a coding agent did rests on files that no probe watches: those that it read, and its rule files.
-import { CHECKOUTS } from "../model/checkouts.js";
+import { CHECKOUTS, type Holdup } from "../model/checkouts.js";
 import type { Repair } from "../model/repair.js";
 import { MEMORY } from "../platform/location.js";
 import type { Handle } from "../work/handle.js";
-import type { Holdup } from "../work/resume.js";
 import type { Ledger } from "./ledger.js";
 
 /** What a look at the checkouts found, before the probes ran. */

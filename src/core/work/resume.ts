@@ -1,3 +1,4 @@
+import type { Holdup } from "../model/checkouts.js";
 import { RelianceError } from "../model/errors.js";
 import type { Repair } from "../model/repair.js";
 import { adviceOnUnfinished } from "../model/unfinished.js";
@@ -9,12 +10,6 @@ import type { Handle } from "./handle.js";
 import { storeKeptReceipts } from "./receipts.js";
 import { recheck } from "./recheck.js";
 import { enclosing } from "./steps/nesting.js";
-
-/** A reason why the work is not complete, and what to do about it. */
-export interface Holdup {
-  readonly problem: string;
-  readonly advice?: string;
-}
 
 /** Where the work stands after everything has been looked at again. */
 export interface Resumption extends Overview {
