@@ -1,4 +1,5 @@
 // What reading a step's closure costs, as a ratio to the same step with `trackCode: false`, in one run.
+import { readFileSync } from "node:fs";
 import { open } from "../dist/index.js";
 import { duration, printTable, ratio } from "./support/table.mjs";
 
@@ -8,6 +9,13 @@ const clean = (text) => text.trim();
 const render = (prompt, text) => `${config.model}: ${prompt} ${clean(text)}`;
 const ask = async (prompt, text) => render(prompt, text);
 const rowsOf = (count) => Array.from({ length: count }, (_, id) => ({ id, text: `Row ${id} says a little.` }));
+const cache = Object.fromEntries(rowsOf(2000).map(({ text }) => [text, text]));
+
+async function cached(id) {
+  const key = `Row ${id} says a little.`;
+  cache[key] ??= await ask(PROMPT, key);
+  return cache[key];
+}
 
 class Job {
   prompt = PROMPT;
@@ -24,6 +32,12 @@ const CASES = [
     size,
     (ledger, id, rows) => ledger.derive(`step:${id}`, () => ask(PROMPT, rows[id].text)),
   ]),
+  [
+    "a file that it reads",
+    10,
+    (ledger, id) => ledger.derive(`step:${id}`, () => readFileSync(import.meta.filename).length),
+  ],
+  ["a cache of 2,000 entries that it adds to", 10, (ledger, id) => ledger.derive(`step:${id}`, () => cached(id))],
   ["`this.prompt`, in an arrow function", 10, (ledger, id) => job.step(ledger, id)],
   ...[1000, 10_000].map((size) => [
     `\`rows.find(…)\`, of ${size} rows`,

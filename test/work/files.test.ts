@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test, vi } from "vitest";
+import { parseArgs } from "node:util";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { given, opened, scratch } from "../support/given.js";
 
 const readBeforehand = readFileSync;
@@ -81,6 +83,21 @@ test.each([
     "",
     'return readdirSync(DIR, { withFileTypes: true }).map((entry) => readFileSync(join(DIR, entry.name), "utf8"));',
   ],
+  [
+    "once it has seen that no default is needed",
+    "",
+    'if (!existsSync(FILE)) writeFileSync(FILE, JSON.stringify({ a: 1 })); return readFileSync(FILE, "utf8");',
+  ],
+  [
+    "from a copy",
+    "",
+    'const copy = fs.mkdtempSync(HERE + "/t") + "/a"; fs.copyFileSync(FILE, copy); return readFileSync(copy, "utf8");',
+  ],
+  [
+    "from a copy of its folder",
+    "",
+    'const copy = fs.mkdtempSync(HERE + "/t"); fs.cpSync(DIR, copy, { recursive: true }); return readFileSync(copy + "/a.md", "utf8");',
+  ],
   ["by a path that only running shows", "", 'return readFileSync(JSON.parse(JSON.stringify(FILE)), "utf8");'],
   ["by a module that it loads", "", 'return (await import("node:fs/promises")).readFile(FILE, "utf8");'],
   [
@@ -96,14 +113,16 @@ test.each([
 ])("a file that a step reads %s counts by its bytes", async (_, variables, body) => {
   const [{ folder, write, run }, ledger] = [project(variables, body), await given()];
   expect((await run(ledger)).ran).toEqual(["a", "b"]);
-  utimesSync(join(folder, "docs/a.md"), 0, 0);
+  if (!body.includes("cpSync")) utimesSync(join(folder, "docs/a.md"), 0, 0);
   write("notes.md", "unread");
   expect((await run(ledger)).ran).toEqual([]);
   write("docs/a.md", "new");
   const { results, items } = await run(ledger);
   expect(results).toEqual((await run(await given())).results);
   expect(JSON.stringify(results)).not.toContain("old");
-  expect(items[1].changed).toEqual([expect.stringMatching(/^((read|open|createRead).*\(…\)|a file that it read)$/)]);
+  expect(items[1].changed).toEqual([
+    expect.stringMatching(/^((read|open|createRead|copy|cp).*\(…\)|a file that it read)$/),
+  ]);
 });
 
 test("only the steps that read a file run again, and nothing that is stored says where it is", async () => {
@@ -181,6 +200,10 @@ test.each([
     `const file = ${HIDDEN} + id; if (!existsSync(file)) writeFileSync(file, id); return readFileSync(file, "utf8");`,
   ],
   [
+    "one whose path the code names",
+    'const file = FILE + id; if (!existsSync(file)) writeFileSync(file, JSON.stringify({ got: await Math.abs(1) })); return readFileSync(file, "utf8");',
+  ],
+  [
     "a temporary file",
     `const dir = fs.mkdtempSync(FILE); fs.cpSync(DIR + "/b.md", dir + "/c"); readFileSync(dir + "/c"); fs.rmSync(dir, { recursive: true });`,
   ],
@@ -211,4 +234,39 @@ test("a function that was taken from the module beforehand cannot be heard, and 
   const { run } = project("const read = globalThis.readBeforehand;", `return read(${HIDDEN}, "utf8");`);
   vi.stubGlobal("readBeforehand", readBeforehand);
   expect((await run(await given())).items[0].unseen).toContain("read");
+});
+
+test.each([
+  ["what it takes from the environment", "module.exports = process.env.WORD;", '"./word.cjs"'],
+  [
+    "the files that it reads as it loads",
+    'module.exports = require("fs").readFileSync(__dirname + "/word.txt", "utf8");',
+    '"./word.cjs"',
+  ],
+  ["its text, though its name is worked out", 'module.exports = "WORD";', '"./" + name + ".cjs"'],
+])("a module that steps load counts by %s", (_, text, name) => {
+  const cwd = scratch();
+  const script = `
+    import { open } from ${JSON.stringify(resolve("dist/index.js"))};
+    const [ledger, name, ran] = [await open("job.db"), "word", []];
+    for (const id of "ab") await ledger.derive(id, async () => ran.push(id) && (await import(${name})).default);
+    console.log(ran.join(""), ledger.get("b").data);`;
+  writeFileSync(join(cwd, "job.mjs"), script);
+  const run = (WORD) => {
+    writeFileSync(join(cwd, "word.cjs"), text.replace('"WORD"', `"${WORD}"`));
+    writeFileSync(join(cwd, "word.txt"), WORD);
+    return execFileSync(process.execPath, ["job.mjs"], { cwd, env: { WORD }, encoding: "utf8" }).trim();
+  };
+  expect([run("old"), run("old"), run("new")]).toEqual(["ab old", "old", "ab new"]);
+});
+
+test("the command line counts for a step that parses it", async () => {
+  const ledger = await given();
+  const model = () => parseArgs({ strict: false }).values.model;
+  const argv = process.argv;
+  onTestFinished(() => void Object.assign(process, { argv }));
+  for (const name of ["small", "large"]) {
+    process.argv = ["node", "job.mjs", `--model=${name}`];
+    expect((await ledger.derive("a", () => model())).data).toBe(name);
+  }
 });

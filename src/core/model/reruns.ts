@@ -57,5 +57,5 @@ export function restlessNames(step: StepState | undefined, runs = RESTLESS_RUNS)
 
 export function adviceOnReruns(ids: readonly string[], name: string): string {
   const cause = `${firstFew(ids, 3)} ran ${RESTLESS_RUNS} times in a row because ${name} changed.`;
-  return `${cause} If that should not count, give the step \`inputs\`, which then count in place of what it closes over.`;
+  return `${cause} If you edited it each time, all is well. If it should not count, give the step \`inputs\`, which then count in place of what it closes over.`;
 }

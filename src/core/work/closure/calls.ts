@@ -7,7 +7,7 @@ import { codeOf } from "./code.js";
 import { isInert, loggedBy } from "./logs.js";
 import { Getter, type Key, type KnownCall, keyFrom, type Path, pathTo, placeAt } from "./places.js";
 import { SIZE } from "./seeds.js";
-import { childrenOf, constantAt, keyNameOf, localOf, nodesWithin } from "./syntax.js";
+import { childrenOf, constantAt, importedBy, keyNameOf, localOf, nodesWithin } from "./syntax.js";
 import { isBareData, isCollection, isObject } from "./values.js";
 import type { Walk } from "./walk.js";
 import { isParameter, type WriteKind, WriteKinds } from "./write-kinds.js";
@@ -89,6 +89,9 @@ export class CodeReader {
     const { fn, code, receiver } = this.#call;
     const logged = node.type === "ExpressionStatement" ? loggedBy(node, code) : undefined;
     if (logged) return void logged.map((part) => this.#visitMuted(part));
+    const imported = importedBy(node, code);
+    if (imported && this.#mode !== "muted")
+      this.#walk.import(imported.type === "Literal" ? String(imported.value) : "", fn);
     switch (node.type) {
       case "Identifier": {
         const variable = code.variables.get(node);
@@ -131,8 +134,6 @@ export class CodeReader {
         this.#readOrder(this.#paths.get(node.right));
         this.#visit(node.left);
         return this.#visit(node.body);
-      case "ImportExpression":
-        this.#import(node.source);
     }
     for (const child of childrenOf(node)) {
       if (code.guards.has(child)) this.#visitMuted(child);
@@ -232,10 +233,6 @@ export class CodeReader {
     else this.#writes.push(write);
   }
 
-  #import(name: AnyNode): void {
-    if (this.#mode !== "muted") this.#walk.import(name.type === "Literal" ? String(name.value) : "", this.#call.fn);
-  }
-
   #readOrder(path: Path | undefined): void {
     const { value, label = "" } = placeAt(path) ?? {};
     const { writes } = this.#walk;
@@ -251,7 +248,6 @@ export class CodeReader {
       this.#walk.methods.add(name);
       if (name === "sort" || name === "toSorted") this.#sorted = callee.object;
     }
-    if (given[0] && this.#call.code.variables.get(callee) === "require") this.#import(given[0]);
     const path = this.#locate(callee);
     const fn = placeAt(path)?.value;
     if (!path || this.#mode === "muted") return void given.map((value) => this.#visit(value));

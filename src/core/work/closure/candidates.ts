@@ -13,6 +13,13 @@ const MOST_CANDIDATES = 100_000;
 /** An object as the code writes it. One field that is unknown leaves the others known. */
 export class ObjectLiteral extends Map<unknown, Candidates> {}
 
+/** Whether all of a value is known. The depth is that of a literal in the code. */
+export function isKnown(value: unknown): boolean {
+  return value instanceof ObjectLiteral
+    ? [...value.values()].every((field) => field().every(isKnown))
+    : value !== UNKNOWN;
+}
+
 export function elementsOf(lists: Candidates): Candidates {
   return () => lists().flatMap((list) => (Array.isArray(list) || list instanceof Set ? [...list] : UNKNOWN));
 }

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { AnyNode } from "acorn";
-import { choicesIn, unusedValuesIn } from "./conditions.js";
+import { choicesIn, fallbacksIn, unusedValuesIn } from "./conditions.js";
 import type { Callable } from "./inspector.js";
 import { logConditionsOf, logsIn } from "./logs.js";
 import { isNode, localOf, nodesWithin, type Syntax, syntaxOf } from "./syntax.js";
@@ -17,6 +17,7 @@ export interface Code extends Syntax {
   readonly unusedValues: ReadonlySet<AnyNode>;
   /** All that is in the conditions which choose what it gives. */
   readonly choices: ReadonlySet<AnyNode>;
+  readonly fallbacks: ReadonlySet<AnyNode>;
   /** Where it says `this` or `super`, and means its own. */
   readonly receivers: ReadonlySet<AnyNode>;
   readonly needsLexicalThis: boolean;
@@ -92,6 +93,7 @@ function codeFrom(syntax: Syntax): Code {
     logs,
     guards,
     choices: choicesIn(syntax),
+    fallbacks: fallbacksIn(syntax),
     unusedValues: unusedValuesIn(syntax),
     receivers,
     needsLexicalThis,

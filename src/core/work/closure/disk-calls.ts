@@ -5,8 +5,8 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Callable } from "./inspector.js";
 
-/** What a read learns of a path. `tree` is the names at every depth. */
-export type FileAspect = "content" | "presence" | "names" | "tree";
+/** What a read learns of a path. `tree` is the names at every depth, and `all` is every file there. */
+export type FileAspect = "content" | "presence" | "names" | "tree" | "all";
 
 /** What a call of `node:fs` does. `writes` has the positions of the paths that it changes. */
 export interface DiskAccess {
@@ -30,7 +30,8 @@ const ACCESSES: Readonly<Record<string, DiskAccess>> = {
   rm: { writes: [0] },
   unlink: { writes: [0] },
   rename: { writes: [0, 1] },
-  copyFile: { writes: [1] },
+  copyFile: { reads: "content", writes: [1] },
+  cp: { reads: "all", writes: [1] },
 };
 
 /** Of a function of `node:fs`, given its second argument. */

@@ -1,9 +1,12 @@
 import { readdirSync } from "node:fs";
+import type { AnyNode } from "acorn";
 import { ifPossible } from "../../platform/disk.js";
-import { type Candidates, ObjectLiteral, UNKNOWN, unknown } from "./candidates.js";
+import { type Candidates, isKnown, ObjectLiteral, UNKNOWN, unknown } from "./candidates.js";
+import type { Code } from "./code.js";
 import { absolutePathOf, accessBy, type DiskAccess, type FileAspect } from "./disk-calls.js";
 import { type ForeseenCall, type ForesightState, foresee } from "./foresight.js";
 import type { Callable } from "./inspector.js";
+import { moduleAt } from "./modules.js";
 import { NATIVE } from "./origin.js";
 import type { ValuePlace } from "./places.js";
 import type { Values } from "./values.js";
@@ -22,6 +25,8 @@ export interface ForeseenFiles {
   readonly written: Set<string | undefined>;
   /** Those that may keep a file whose path shows only as the step runs. */
   readonly caches: Set<unknown>;
+  /** The digests of the modules whose names it works out. */
+  readonly modules: (string | undefined)[];
   /** No such path was met. */
   isWhole: boolean;
 }
@@ -39,15 +44,17 @@ function optionsIn([given]: readonly unknown[]): unknown {
 }
 
 export function foreseeFiles(walk: Walk): ForeseenFiles {
-  const files: ForeseenFiles = { reads: [], written: new Set(), caches: new Set(), isWhole: true };
+  const files: ForeseenFiles = { reads: [], written: new Set(), caches: new Set(), modules: [], isWhole: true };
 
-  function onCall({ fn, given, callers }: ForeseenCall, isLogged: boolean): Candidates {
+  function onCall({ fn, given, callers }: ForeseenCall, node: AnyNode, { logs, fallbacks }: Code): Candidates {
     const { reads, writes } = accessOf(fn, walk.values);
     if (!reads && !writes) return unknown;
     const options = reads && optionsIn(given(1)());
     const { reads: aspect, writes: written = [] } = accessOf(fn, walk.values, options);
-    for (const at of written) for (const path of given(at)()) files.written.add(absolutePathOf(path));
-    if (!aspect || isLogged) return unknown;
+    // A missing file that is given a text which took no work is a default for someone to edit, and no output.
+    const isDefault = fallbacks.has(node) && /^(write|copy)File/.test(fn.name) && given(1)().every(isKnown);
+    for (const at of isDefault ? [] : written) for (const path of given(at)()) files.written.add(absolutePathOf(path));
+    if (!aspect || logs.has(node)) return unknown;
     const paths = given(0)().map(absolutePathOf);
     const caches = callers.flatMap((caller) => [...(walk.cachesOf.get(caller) ?? [])]);
     for (const path of paths) if (path) files.reads.push({ path, aspect, label: `${fn.name}(…)`, caches });
@@ -61,7 +68,12 @@ export function foreseeFiles(walk: Walk): ForeseenFiles {
     return aspect === "names" || aspect === "tree" ? () => paths.map(list) : unknown;
   }
 
-  const state: ForesightState = { walk, onCall, entered: [], isPartial: false };
+  function onImport(name: unknown, importer: Callable): void {
+    if (typeof name === "string") files.modules.push(moduleAt(name, walk.values.fileOf(importer))?.digest);
+    else files.isWhole = false;
+  }
+
+  const state: ForesightState = { walk, onCall, onImport, entered: [], isPartial: false };
   const known = (place: ValuePlace | undefined): Candidates => (place ? () => [place.value] : unknown);
   for (const { fn, code, receiver, values } of walk.calls) {
     // A function that is handed on, as to a limiter, may be called with anything.

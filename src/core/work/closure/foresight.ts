@@ -2,11 +2,20 @@ import * as paths from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { AnyNode, CallExpression, NewExpression } from "acorn";
 import type { Variable } from "#parser";
-import { applied, type Candidates, elementsOf, forEachChoice, ObjectLiteral, UNKNOWN, unknown } from "./candidates.js";
+import {
+  applied,
+  type Candidates,
+  elementsOf,
+  forEachChoice,
+  isKnown,
+  ObjectLiteral,
+  UNKNOWN,
+  unknown,
+} from "./candidates.js";
 import { type Code, codeOf } from "./code.js";
 import type { Callable } from "./inspector.js";
 import { Getter, type ValuePlace } from "./places.js";
-import { constantAt, keyNameOf, localOf, nodesWithin } from "./syntax.js";
+import { constantAt, importedBy, keyNameOf, localOf, nodesWithin } from "./syntax.js";
 import { isObject } from "./values.js";
 import type { Walk } from "./walk.js";
 
@@ -14,7 +23,8 @@ import type { Walk } from "./walk.js";
 export interface ForesightState {
   readonly walk: Walk;
   /** Is told of each call of a function that is not the user's, and gives its results if it knows them. */
-  readonly onCall: (call: ForeseenCall, isLogged: boolean) => Candidates;
+  readonly onCall: (call: ForeseenCall, node: AnyNode, code: Code) => Candidates;
+  readonly onImport: (name: unknown, importer: Callable) => void;
   readonly entered: Callable[];
   /** Some call was left out, such as that of a function by itself. */
   isPartial: boolean;
@@ -70,7 +80,13 @@ class Foresight {
     const nodes = nodesWithin(root);
     if ("params" in root) for (const [at, pattern] of root.params.entries()) this.#bind(pattern, this.#call.given(at));
     for (const node of nodes) this.#declare(node);
-    for (const node of nodes) if (node.type === "CallExpression") this.#resultOf(node);
+    for (const node of nodes) {
+      if (node.type === "CallExpression") this.#resultOf(node);
+      const name = importedBy(node, this.#code);
+      // The walk has counted a module whose name is spelled out.
+      for (const each of name && name.type !== "Literal" ? this.#of(name)() : [])
+        this.#state.onImport(each, this.#call.fn);
+    }
     return () => returned.flatMap((node) => this.#of(node)());
   }
 
@@ -115,6 +131,8 @@ class Foresight {
     const { places, values } = this.#state.walk;
     const { fn, receiver } = this.#call;
     const of = (part: AnyNode): Candidates => this.#of(part);
+    const imported = importedBy(node, this.#code);
+    if (imported) return applied([of(imported)], builtInModule);
     switch (node.type) {
       case "Literal":
         return [node.value];
@@ -133,8 +151,6 @@ class Foresight {
           const filename = file.startsWith("file:") ? fileURLToPath(file) : file;
           return { url: pathToFileURL(filename).href, filename, dirname: paths.dirname(filename) };
         });
-      case "ImportExpression":
-        return applied([of(node.source)], builtInModule);
       case "AwaitExpression":
         return of(node.argument)();
       case "ChainExpression":
@@ -215,7 +231,6 @@ class Foresight {
     const [{ walk, onCall }, { callee }] = [this.#state, node];
     const receiver = callee.type === "MemberExpression" ? this.#of(callee.object) : unknown;
     const all = node.arguments.map((value) => this.#of(value));
-    if (this.#code.variables.get(callee) === "require") return () => applied(all, builtInModule);
     // After a spread, nobody knows which parameter an argument is for.
     const spreadAt = node.arguments.findIndex(({ type }) => type === "SpreadElement");
     const given: ArgumentAt = (at) => (spreadAt >= 0 && at >= spreadAt ? unknown : (all[at] ?? (() => [undefined])));
@@ -225,12 +240,14 @@ class Foresight {
 
     const results = this.#of(callee)().map((fn): Candidates => {
       if (typeof fn !== "function") return unknown;
+      // The text itself is never needed, and making it could run the user's code.
+      if (fn === JSON.stringify) return () => [given(0)().every(isKnown) ? new ObjectLiteral() : UNKNOWN];
       if (PURE.has(fn)) return () => applied(all, (...texts) => fn(...texts));
       if (fn === Reflect.get(String.prototype, fn.name))
         return () => applied([receiver, ...all], (text, ...rest) => fn.apply(text, rest));
       return walk.values.isUsers(fn)
         ? this.#enter(fn, receiver, given)
-        : onCall({ fn: fn as Callable, receiver, given, callers: this.#callers }, this.#code.logs.has(node));
+        : onCall({ fn: fn as Callable, receiver, given, callers: this.#callers }, node, this.#code);
     });
     const selected = this.#listOf(node, SELECTING);
     return () => (selected?.().some(Array.isArray) ? selected() : results.flatMap((result) => result()));

@@ -113,9 +113,14 @@ export const isList = (holder: object): holder is unknown[] | Set<unknown> =>
 
 /** Its cells are the elements of a list or a set, or the keys and values in turn of a map or an object. */
 export function seedOfWhole(holder: object): Seed {
-  return seedAt(holder, WHOLE, () =>
-    isList(holder) ? [...holder] : (types.isMap(holder) ? [...holder] : Object.entries(holder)).flat(1),
-  );
+  return seedAt(holder, WHOLE, () => {
+    if (isList(holder)) return [...holder];
+    // Each step looks at the whole of a cache, and `flat` takes ten times as long.
+    const cells: unknown[] = [];
+    if (types.isMap(holder)) for (const [key, value] of holder) cells.push(key, value);
+    else for (const key of Object.keys(holder)) cells.push(key, (holder as Record<string, unknown>)[key]);
+    return cells;
+  });
 }
 
 /** A reused step whose result is missing from a place that another step reads, and does not write to. */

@@ -56,6 +56,12 @@ export function constantAt(syntax: Syntax, pattern: AnyNode): Variable | undefin
   return variable?.references.every((each) => !each.isWrite() || each.identifier === pattern) ? variable : undefined;
 }
 
+/** The name of the module that an expression loads, if it is an `import()` or a `require`. */
+export function importedBy(node: AnyNode, { variables }: Syntax): AnyNode | undefined {
+  if (node.type === "ImportExpression") return node.source;
+  return node.type === "CallExpression" && variables.get(node.callee) === "require" ? node.arguments[0] : undefined;
+}
+
 /** A property's name, if the code spells it out. */
 export function keyNameOf(key: AnyNode, isComputed: boolean): string | undefined {
   if (key.type === "PrivateIdentifier") return `#${key.name}`;

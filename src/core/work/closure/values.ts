@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { types } from "node:util";
+import { parseArgs, types } from "node:util";
 import type { Item } from "../../model/item.js";
 import { essenceOf, isAgentsModel, isLangChainModel } from "./frameworks.js";
 import type { Callable, Internals, V8Inspector, Variables } from "./inspector.js";
@@ -65,6 +65,8 @@ function isRecord(value: object): boolean {
 }
 
 function ofBuiltIn(value: object): unknown {
+  // It reads them without being given them.
+  if (value === parseArgs) return process.argv;
   // As an effect's stored result has it, so that the run which made it and the next agree.
   if (types.isDate(value)) return value.toJSON();
   if (types.isRegExp(value) || value instanceof URLSearchParams) return String(value);

@@ -3,7 +3,7 @@ import { CodeReader } from "./calls.js";
 import { type Code, codeOf, digest128, functionText } from "./code.js";
 import { Contents } from "./contents.js";
 import type { Callable } from "./inspector.js";
-import { digestOfModule } from "./modules.js";
+import { moduleAt, type UsersModule } from "./modules.js";
 import type { Outlet } from "./outputs.js";
 import { type KnownCall, labelOf, type Path, Places, type ValuePlace } from "./places.js";
 import { missedAt } from "./seeds.js";
@@ -25,6 +25,8 @@ export class Walk {
   readonly unseen = new Set<string>();
   /** Those of them that can read files, and for each whether its calls will be heard. */
   readonly fileReaders = new Map<string, boolean>();
+  /** The modules that it loads and that can read files. */
+  readonly modules = new Set<UsersModule>();
   /** For each function, the holders of the places in which it keeps what it has worked out. */
   readonly cachesOf = new Map<Callable, Set<unknown>>();
   readonly items = new Set<Item>();
@@ -112,8 +114,12 @@ export class Walk {
 
   import(name: string, importer: Callable): void {
     const label = `import(${name || "…"})`;
-    if (/^(node:)?fs(\/promises)?$/.test(name)) this.fileReaders.set(label, true);
-    this.note(label, digestOfModule(name, this.values.fileOf(importer)) ?? this.skip({ value: name, label }));
+    const module = moduleAt(name, this.values.fileOf(importer));
+    this.note(label, module?.digest ?? this.skip({ value: name, label }));
+    for (const key of module?.variables ?? [])
+      this.#readWhole({ value: process.env[key], label: `process.env.${key}`, key });
+    if (module?.readsFiles) this.modules.add(module);
+    if (!name || module?.readsFiles || /^(node:)?fs(\/promises)?$/.test(name)) this.fileReaders.set(label, name !== "");
   }
 
   write({ place, rest, owner, key }: Path, kinds: readonly WriteKind[]): void {

@@ -20,11 +20,14 @@ export type FileSight = { readonly found: string } | { readonly stamp: string };
 export function sightOf({ path, aspect }: FileRead, counts: (path: string) => boolean): FileSight {
   const stats = statsOf(path);
   if (!stats) return { found: "missing" };
-  if (aspect === "content" && stats.isFile())
+  if ((aspect === "content" || aspect === "all") && stats.isFile())
     return { stamp: [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() };
   if (aspect === "content" || aspect === "presence") return { found: "present" };
-  const names = ifPossible(() => readdirSync(path, { recursive: aspect === "tree", encoding: "utf8" }));
-  return { found: digest128(JSON.stringify(names?.filter((name) => counts(join(path, name))).sort() ?? null)) };
+  const listed = ifPossible(() => readdirSync(path, { recursive: aspect !== "names", encoding: "utf8" }));
+  const names = listed?.filter((name) => counts(join(path, name))).sort();
+  // The files of a folder that is copied go by their times, since this must be known at once.
+  const times = aspect === "all" ? names?.map((name) => statsOf(join(path, name))?.mtimeMs) : [];
+  return { found: digest128(JSON.stringify([names, times])) };
 }
 
 /** Stands for what was seen at a path. If the file has been edited since, it matches nothing. */

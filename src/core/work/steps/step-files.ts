@@ -51,7 +51,8 @@ export class StepFiles {
 
   /** A digest for each function by which the code reads the files that it names. */
   async named(): Promise<Record<string, string>> {
-    const digests: Record<string, string> = {};
+    const { modules } = this.foreseen;
+    const digests: Record<string, string> = modules.length > 0 ? { "import(…)": digestFor(this.#id, modules) } : {};
     const inputs = this.foreseen.reads.filter(({ path }) => this.#counts(path));
     for (const [label, reads] of groupBy(inputs, ({ label }) => label)) {
       const found = [];
@@ -80,8 +81,10 @@ export class StepFiles {
     const foreseen = new Set(reads.map((read) => this.#keyOf(read)));
     // What a package reads for itself, such as its credentials, is no input of the step's.
     const scripts = new Set(this.#walk.calls.map(({ fn }) => asPath(this.#walk.values.fileOf(fn))));
-    // A step that takes from a cache relies on what others read into that.
-    const lists = [new Map<string, HeardRead>(), ...Array.from(caches, (cache) => filesIn(cache).heard)];
+    const modules = [...this.#walk.modules];
+    for (const file of modules.flatMap(({ files }) => files)) scripts.add(file);
+    // A module is loaded once, and so is a cache too. A step that takes from a cache relies on what others read into that.
+    const lists = [new Map<string, HeardRead>(), ...[...caches, ...modules].map((cache) => filesIn(cache).heard)];
     const listener: DiskListener = ({ reads: aspect, writes = [] }, given, script) => {
       if (!scripts.has(asPath(script))) return;
       for (const at of writes) written.add(absolutePathOf(given[at]));
