@@ -30,8 +30,8 @@ export class StepOutput {
   readonly follows?: string;
   /** That step's item, if what it left was awaited, and so may differ when nothing else does. */
   readonly maker?: Item;
+  readonly seed: Seed;
   readonly #id: string;
-  readonly #seed: Seed;
   readonly #outlet: Outlet;
   readonly #digestOf: (value: unknown) => string;
   /** A run leaves a value of its own there, and does not add to that of the steps before it. */
@@ -52,7 +52,8 @@ export class StepOutput {
     const seed = extent === "whole" ? seedOfWhole(value as object) : seedOf(place);
     this.label = label;
     this.#id = id;
-    this.#seed = seed;
+    this.seed = seed;
+    if (role !== undefined && role !== "own") seed.isInput = true;
     this.#outlet = outlet;
     this.#digestOf = digestOf;
     const kinds = extent === "whole" || key === SIZE ? writes.storedIn(value) : writes.storedAt(holder, key);
@@ -73,26 +74,26 @@ export class StepOutput {
 
   /** A reused step whose result this one would go on from, and will not find. */
   get missed(): string | undefined {
-    return this.#outlet.role === "carried" ? this.#seed.missed : undefined;
+    return this.#outlet.role === "carried" ? this.seed.missed : undefined;
   }
 
   begin(): void {
-    const [{ extent, role }, seed] = [this.#outlet, this.#seed];
+    const [{ extent, role }, seed] = [this.#outlet, this.seed];
     const isAddedTo = extent === "whole" ? role !== "cache" : !this.#isReplaced;
-    this.#before = isAddedTo ? this.#digestOfCells(seed.look()) : this.#digestOfSeed();
+    this.#before = isAddedTo ? this.#digestOfCells(seed.atEdge) : this.#digestOfSeed();
   }
 
   /** What to keep of a run that has just returned. */
   end(): string {
-    const now = this.#seed.look();
-    this.#seed.runs.add(this.#id);
-    if (this.#isReplaced) this.#seed.missed = undefined;
+    const now = this.seed.atEdge;
+    this.seed.runs.add(this.#id);
+    if (this.#isReplaced) this.seed.missed = undefined;
     return `${this.#before} ${this.#digestOfCells(now)} ${now.length}`;
   }
 
   /** The step has its result, whether it ran or not. */
   settle(item: Item, left = ""): void {
-    const seed = this.#seed;
+    const seed = this.seed;
     const [before, after = before] = left.split(" ");
     if (before === after) return;
     seed.maker = item;
@@ -107,7 +108,7 @@ export class StepOutput {
   }
 
   #digestOfSeed(): string {
-    const seed = this.#seed;
+    const seed = this.seed;
     const digest = this.#digestOf(this.#outlet.extent === "one" ? seed.cells[0] : seed.cells);
     // The script may have edited a cell in place.
     if (seed.digests.get(seed) !== digest) seed.digests = new Map([[seed, digest]]);
@@ -116,7 +117,7 @@ export class StepOutput {
 
   #digestOfCells(cells: readonly unknown[]): string {
     if (this.#outlet.extent === "one") return this.#forStep([this.#digestOf(cells[0])]);
-    return this.#forStep(cells.map((cell) => getOrMake(this.#seed.digests, cell, () => this.#digestOf(cell))));
+    return this.#forStep(cells.map((cell) => getOrMake(this.seed.digests, cell, () => this.#digestOf(cell))));
   }
 
   #forStep(digests: readonly string[]): string {

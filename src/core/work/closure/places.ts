@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import type { Code } from "./code.js";
 import { unwrapped } from "./disk-calls.js";
-import type { Callable } from "./inspector.js";
+import type { Callable, Variables } from "./inspector.js";
 import { isBareData, isObject, type Values } from "./values.js";
 import type { StepWrites } from "./writes.js";
 
@@ -21,6 +21,8 @@ export interface ValuePlace {
   readonly isHeard?: boolean;
   /** Of a variable, whose name is its label: a function that closes over it. */
   readonly seenBy?: Callable;
+  /** That function's, as they were when the variable was read. */
+  readonly scopes?: readonly Variables[];
   /** The code names it, and reads all of it or looks an entry up. Absent for a mere part of what the code names. */
   readonly readAs?: "whole" | "entry";
 }
@@ -106,8 +108,9 @@ export class Places {
     const value = Reflect.get(scope?.object ?? globalThis, name);
     if (!scope) return this.#checked({ value, label: name, holder: globalThis, key: name, isGlobal: true });
     // The inspector gives copies of scopes, so a variable is known by its name, where it is, and what it holds.
-    const holder = `${this.#values.internalsOf(fn).location?.scriptId} ${scope.description} ${name}`;
-    return this.#checked({ value, label: name, holder, key: value, seenBy: fn });
+    const { location, scopes } = this.#values.internalsOf(fn);
+    const holder = `${location?.scriptId} ${scope.description} ${name}`;
+    return this.#checked({ value, label: name, holder, key: value, seenBy: fn, scopes });
   }
 
   extend(owner: Path, key: Key): Path {

@@ -26,6 +26,10 @@ export class Seed {
   missed?: string;
   /** Of each cell that has been here, and of the seed itself, so that a cache is not described anew for each entry. */
   digests = new Map<unknown, string>();
+  /** What it held when a run last began or ended. To look at a variable takes a tenth of a millisecond. */
+  atEdge: readonly unknown[] = [];
+  /** False for a counter, say. How that stood when a step was asked for is then good enough for the start of its run. */
+  isInput = true;
   #lastSeen: readonly unknown[];
   #running = 0;
 
@@ -36,9 +40,9 @@ export class Seed {
   }
 
   /** Takes in what the script has changed since the last look. */
-  catchUp(): this {
+  catchUp(known?: readonly unknown[]): this {
     if (this.#running > 0) return this;
-    const [before, now] = [this.#lastSeen, this.look()];
+    const [before, now] = [this.#lastSeen, known ?? this.look()];
     const hasGrown = before.length <= now.length && before.every((cell, at) => Object.is(cell, now[at]));
     if (hasGrown && before.length === now.length) return this;
     this.cells = hasGrown ? this.cells.concat(now.slice(before.length)) : now;
@@ -53,11 +57,13 @@ export class Seed {
   }
 
   begin(): void {
-    this.catchUp().#running++;
+    this.atEdge = this.isInput ? this.look() : this.#lastSeen;
+    this.catchUp(this.atEdge).#running++;
   }
 
   end(): void {
-    if (--this.#running === 0) this.#lastSeen = this.look();
+    this.atEdge = this.look();
+    if (--this.#running === 0) this.#lastSeen = this.atEdge;
   }
 }
 
@@ -84,15 +90,16 @@ function valueAt(holder: object, key: unknown): unknown {
 }
 
 /** The scope of a variable, and those around that. The inspector gives only copies, so each look takes new ones. */
-function scopesOf({ seenBy, label }: ValuePlace): readonly Variables[] {
-  const { scopes = [] } = inspector()?.internalsOf(seenBy as Callable) ?? {};
+function scopesOf({ seenBy, label }: ValuePlace, known?: readonly Variables[]): readonly Variables[] {
+  const scopes = known ?? inspector()?.internalsOf(seenBy as Callable).scopes ?? [];
   return scopes.slice(scopes.findIndex(({ object }) => Object.hasOwn(object, label)));
 }
 
-/** Of two with one declaration. That of another call is told by some variable around it that holds something else. */
+/** Of two with one declaration, where `other` has just been read. That of another call is told by some variable around it that holds something else. */
 function isSameVariable(one: ValuePlace, other: ValuePlace): boolean {
-  if (one.seenBy === other.seenBy) return true;
-  const theirs = scopesOf(other);
+  // A module has one of each of its variables.
+  if (one.seenBy === other.seenBy || /^\S+ Module /.test(String(one.holder))) return true;
+  const theirs = scopesOf(other, other.scopes);
   const isEqual = ({ description, object }: Variables, at: number): boolean =>
     description === "Module" || Object.keys(object).every((name) => Object.is(object[name], theirs[at]?.object[name]));
   return scopesOf(one).every(isEqual);
@@ -102,8 +109,9 @@ export function seedOf(place: ValuePlace): Seed {
   const { holder, key, label, seenBy } = place;
   if (!seenBy) return seedAt(holder as object, key, () => [valueAt(holder as object, key)]);
   const known = ofVariables.get(holder);
-  if (known && isSameVariable(known.place, place)) return known.seed.catchUp();
+  if (known && isSameVariable(known.place, place)) return known.seed.catchUp([place.value]);
   const seed = new Seed(() => [scopesOf(place)[0]?.object[label]]);
+  seed.isInput = false;
   ofVariables.set(holder, { place, seed });
   return seed;
 }
@@ -150,8 +158,8 @@ function seedsUnder(writes: StepWrites): Seed[] {
 }
 
 /** Runs a step, so that what it changes stays out of the seeds. */
-export async function whileWriting<T>(writes: StepWrites, run: () => T): Promise<Awaited<T>> {
-  const seeds = seedsUnder(writes);
+export async function whileWriting<T>(writes: StepWrites, own: readonly Seed[], run: () => T): Promise<Awaited<T>> {
+  const seeds = new Set([...own, ...seedsUnder(writes)]);
   for (const seed of seeds) seed.begin();
   try {
     return await run();

@@ -90,8 +90,12 @@ export class Captured {
   async during<T>(run: () => T): Promise<{ value: Awaited<T>; left?: StepInputs["left"] }> {
     for (const [label, maker] of (!this.#owner.hasInputs && this.#walk?.missed) || []) this.#checkGap(label, maker);
     this.checkNoGaps();
-    for (const output of this.#outputs) output.begin();
-    const running = (): T | Promise<Awaited<T>> => (this.#walk ? whileWriting(this.#walk.writes, run) : run());
+    const begin = (): T => {
+      for (const output of this.#outputs) output.begin();
+      return run();
+    };
+    const seeds = this.#outputs.map(({ seed }) => seed);
+    const running = (): T | Promise<Awaited<T>> => (this.#walk ? whileWriting(this.#walk.writes, seeds, begin) : run());
     const { value, files } = this.files
       ? await this.files.during(running)
       : { value: await running(), files: undefined };
