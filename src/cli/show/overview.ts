@@ -1,4 +1,4 @@
-import { CHECKOUTS, type Holdup } from "../../core/model/checkouts.js";
+import { type Holdup, hasCheckouts } from "../../core/model/checkouts.js";
 import { STATUSES } from "../../core/model/item.js";
 import { adviceOnUnfinished } from "../../core/model/unfinished.js";
 import type { Item, LedgerView, Overview, Repair, Resumption } from "../../index.js";
@@ -123,7 +123,7 @@ function nextSteps(view: LedgerView, overview: Overview, holdups?: readonly Hold
 
 /** A coding agent's failed pushes and the like, which hold nothing up. Only a ledger with checkouts loads their reader. */
 export async function showFailedCalls(view: LedgerView): Promise<string[]> {
-  if (CHECKOUTS.all(view).size === 0) return [];
+  if (!hasCheckouts(view)) return [];
   const { failedCallsIn } = await import("../../coding/project/failed-calls.js");
   return section("Failed calls", failedCallsIn(view), safe);
 }

@@ -80,7 +80,7 @@ export async function noteFiles(session: HookSession, call: CodingCall, ending?:
   const { startMs, absent = [], cwd = call.cwd } = noteEnd(folder, call) ?? {};
   const changed = isOpaque(call) ? await changedDuring(session, call, startMs) : call.edits;
   const checks = ending ? checksIn(call.commands, cwd, folder) : [];
-  const alteration = ending ? lastAlteration(call, cwd, folder, changed) : -1;
+  const alteration = checks.length > 0 ? lastAlteration(call, cwd, folder, changed) : -1;
   if (ending) for (const check of checks) if (check.at < alteration) await noteCheck(session, check, ending, true);
   await probed.check(absent);
   const reopened = await probed.note(changed, [...call.edits, ...call.reads]);

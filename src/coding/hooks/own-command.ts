@@ -24,5 +24,6 @@ export function runsOnlyOurs(line: string, verb: string): boolean {
     if (outermost && isLauncher(outermost, verb)) return true;
     return starts(command, verb) && command.writes.length === 0 && (!outermost || outermost[0] === "npx");
   };
-  return runsOurs(line, verb) && commandsOf(line).every(isOurs);
+  const commands = commandsOf(line);
+  return commands.some((each) => starts(each, verb)) && commands.every(isOurs);
 }

@@ -23,7 +23,7 @@ const MOST_NAMED = 8;
 
 /**
  * `seq` and `timeMs` say up to when the run has seen the files, and the records later than `trustedAfter` say what it
- * saw. Its result is `hidden` if the line does not show how it ends on those files.
+ * saw. It `hasPassed` only if its line shows that it passed on those files.
  */
 const checkRun = () =>
   z.object({
@@ -31,7 +31,7 @@ const checkRun = () =>
     seq: z.number(),
     timeMs: z.number(),
     trustedAfter: z.number().optional(),
-    result: z.enum(["passed", "failed", "hidden"]),
+    hasPassed: z.boolean(),
     isTold: z.boolean(),
   });
 type CheckRun = z.output<ReturnType<typeof checkRun>>;
@@ -98,7 +98,7 @@ export async function noteCheck(session: CodingSession, check: LineCheck, ending
     seq: session.ledger.seq,
     timeMs: Date.now(),
     trustedAfter: lastOutdatedWriting(session) ?? 0,
-    result: hasPassed && !mayAlter ? "passed" : hasFailed ? "failed" : "hidden",
+    hasPassed: hasPassed && !mayAlter,
     isTold: false,
   });
   // A run that shows nothing, such as `npm run lint | tail`, clears no failure. Of tests it is not enough, nor where it may be what failed.
@@ -184,7 +184,7 @@ export async function holdupOverStaleTests(ledger: Ledger, folder: Folder): Prom
   const [last] = [...CHECKS.all(ledger, checkout)]
     .flatMap(([key, { test }]) => (test ? { ...test, session: key.slice(checkout.length) } : []))
     .sort((a, b) => b.seq - a.seq);
-  if (last?.result !== "passed") return undefined;
+  if (!last?.hasPassed) return undefined;
   const id = troublePrefix(folder, "test") + last.seq;
   const item = ledger.get(id);
   // A rewind retracts it too, but that is nobody's word that the run need not count.

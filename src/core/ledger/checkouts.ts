@@ -1,5 +1,5 @@
 // Work that a coding agent did rests on files that no probe watches: those that it read, and its rule files.
-import { CHECKOUTS, type Holdup } from "../model/checkouts.js";
+import { type Holdup, hasCheckouts } from "../model/checkouts.js";
 import type { Repair } from "../model/repair.js";
 import { MEMORY } from "../platform/location.js";
 import type { Handle } from "../work/handle.js";
@@ -16,7 +16,7 @@ export interface CheckoutFindings {
 /** Only a ledger that hooks have written to has checkouts, and only such a ledger loads the code that reads them. */
 export async function lookAtCheckouts(ledger: Ledger, { writer, surroundings }: Handle): Promise<CheckoutFindings> {
   await writer.catchUp();
-  if (CHECKOUTS.all(ledger).size === 0) return { addTo: (repair) => repair, holdups: [] };
+  if (!hasCheckouts(ledger)) return { addTo: (repair) => repair, holdups: [] };
   const [location = MEMORY] = surroundings.ignore;
   return (await import("../../coding/hooks/outside.js")).lookOutside(ledger, location);
 }

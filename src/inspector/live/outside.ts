@@ -1,11 +1,9 @@
 // `complete()` looks outside before it answers, and may write what it finds. So the page does that only when asked.
-import { CHECKOUTS } from "../../core/model/checkouts.js";
+import { hasCheckouts } from "../../core/model/checkouts.js";
 import { hasCode } from "../../core/model/errors.js";
 import { isWithdrawn } from "../../core/model/item.js";
 import type { Item, Ledger, LedgerView } from "../../index.js";
 import type { Source } from "../read/source.js";
-
-export const hasCheckouts = (view: LedgerView): boolean => CHECKOUTS.all(view).size > 0;
 
 export const isLookedAt = ({ probe, expiresAt, status }: Item): boolean =>
   (probe !== undefined || expiresAt !== undefined) && !isWithdrawn(status);

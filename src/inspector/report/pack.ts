@@ -1,4 +1,5 @@
 import type { Folder } from "../../coding/folder.js";
+import { hasCheckouts } from "../../core/model/checkouts.js";
 import { getOrMake } from "../../core/model/collections.js";
 import type { Cause } from "../../core/reads/explain.js";
 import type { Item, Ledger, LedgerView } from "../../index.js";
@@ -6,7 +7,7 @@ import { documentOf } from "../document.js";
 import { withRedaction } from "../live/archive.js";
 import { enforcementOf } from "../live/enforcement.js";
 import { historyOf, requestOf } from "../live/history.js";
-import { hasCheckouts, isLookedAt } from "../live/outside.js";
+import { isLookedAt } from "../live/outside.js";
 import type { Packed, PackedCause, PackedItem, PackedPosition, Traits } from "./format.js";
 
 const TRANSACTIONS = 1000;

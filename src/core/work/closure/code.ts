@@ -17,6 +17,7 @@ export interface Code extends Syntax {
   readonly unusedValues: ReadonlySet<AnyNode>;
   /** All that is in the conditions which choose what it gives. */
   readonly choices: ReadonlySet<AnyNode>;
+  /** The code that runs only if a file is missing, or once something has failed. */
   readonly fallbacks: ReadonlySet<AnyNode>;
   /** Where it says `this` or `super`, and means its own. */
   readonly receivers: ReadonlySet<AnyNode>;

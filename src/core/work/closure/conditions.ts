@@ -39,7 +39,6 @@ export function choicesIn({ root }: Syntax): Set<AnyNode> {
   return new Set(tests.flatMap((test) => nodesWithin(test)));
 }
 
-/** The code that runs only if a file is missing, or once something has failed. */
 export function fallbacksIn({ root }: Syntax): Set<AnyNode> {
   const asksForFile = (test: AnyNode): boolean =>
     nodesWithin(test).some((node) => "name" in node && /^exists/.test(String(node.name)));

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Callable } from "./inspector.js";
+import { type Callable, pathOfScript } from "./inspector.js";
 
 /** What a read learns of a path. `tree` is the names at every depth, and `all` is every file there. */
 export type FileAspect = "content" | "presence" | "names" | "tree" | "all";
@@ -48,7 +48,7 @@ export function absolutePathOf(path: unknown): string | undefined {
   return typeof path === "string" && !path.includes("\0") ? resolve(path) : undefined;
 }
 
-/** Is told of a call before it is made, and of the script that makes it. */
+/** Is told of a call before it is made, and of the path of the script that makes it. */
 export type DiskListener = (access: DiskAccess, given: readonly unknown[], script: string) => void;
 
 export const diskListener = new AsyncLocalStorage<DiskListener | undefined>();
@@ -64,7 +64,7 @@ function callingScript(): string {
   // The nearest caller may be built in, as in `paths.find(existsSync)`.
   const script = trace.stack?.map((site) => site.getFileName()).find(Boolean);
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return script ?? "";
+  return pathOfScript(script ?? "");
 }
 
 function apply(original: Callable, receiver: unknown, given: unknown[]): unknown {

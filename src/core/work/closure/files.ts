@@ -27,8 +27,8 @@ export interface ForeseenFiles {
   readonly caches: Set<unknown>;
   /** The digests of the modules whose names it works out. */
   readonly modules: (string | undefined)[];
-  /** No such path was met. */
-  isWhole: boolean;
+  /** Every path and every module's name was worked out. */
+  readonly isWhole: boolean;
 }
 
 export const accessOf = (fn: Callable, values: Values, options?: unknown): DiskAccess =>
@@ -44,7 +44,7 @@ function optionsIn([given]: readonly unknown[]): unknown {
 }
 
 export function foreseeFiles(walk: Walk): ForeseenFiles {
-  const files: ForeseenFiles = { reads: [], written: new Set(), caches: new Set(), modules: [], isWhole: true };
+  const files: Omit<ForeseenFiles, "isWhole"> = { reads: [], written: new Set(), caches: new Set(), modules: [] };
 
   function onCall({ fn, given, callers }: ForeseenCall, node: AnyNode, { logs, fallbacks }: Code): Candidates {
     const { reads, writes } = accessOf(fn, walk.values);
@@ -60,7 +60,7 @@ export function foreseeFiles(walk: Walk): ForeseenFiles {
     for (const path of paths) if (path) files.reads.push({ path, aspect, label: `${fn.name}(…)`, caches });
     // A list that is empty now is one that the step fills.
     if (paths.includes(undefined) || paths.length === 0) {
-      files.isWhole = false;
+      state.isPartial = true;
       for (const cache of caches) files.caches.add(cache);
     }
     const list = (path?: string): unknown =>
@@ -70,7 +70,7 @@ export function foreseeFiles(walk: Walk): ForeseenFiles {
 
   function onImport(name: unknown, importer: Callable): void {
     if (typeof name === "string") files.modules.push(moduleAt(name, walk.values.fileOf(importer))?.digest);
-    else files.isWhole = false;
+    else state.isPartial = true;
   }
 
   const state: ForesightState = { walk, onCall, onImport, entered: [], isPartial: false };
@@ -81,5 +81,5 @@ export function foreseeFiles(walk: Walk): ForeseenFiles {
     if (isHandedOn || !state.entered.includes(fn))
       foresee(state, { fn, receiver: known(receiver), given: (at) => known(values[at]), callers: [] });
   }
-  return { ...files, isWhole: files.isWhole && !state.isPartial };
+  return { ...files, isWhole: !state.isPartial };
 }

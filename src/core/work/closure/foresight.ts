@@ -1,6 +1,6 @@
 import * as paths from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { AnyNode, CallExpression, NewExpression } from "acorn";
+import type { AnyNode, CallExpression } from "acorn";
 import type { Variable } from "#parser";
 import {
   applied,
@@ -26,7 +26,7 @@ export interface ForesightState {
   readonly onCall: (call: ForeseenCall, node: AnyNode, code: Code) => Candidates;
   readonly onImport: (name: unknown, importer: Callable) => void;
   readonly entered: Callable[];
-  /** Some call was left out, such as that of a function by itself. */
+  /** Some call was left out, such as that of a function by itself, or had an argument that only running would tell. */
   isPartial: boolean;
 }
 
@@ -114,7 +114,7 @@ class Foresight {
   }
 
   /** The list that a call is made on, if it is of one of these methods. */
-  #listOf({ callee }: CallExpression | NewExpression, methods: RegExp): Candidates | undefined {
+  #listOf({ callee }: CallExpression, methods: RegExp): Candidates | undefined {
     if (callee.type !== "MemberExpression") return undefined;
     return methods.test(keyNameOf(callee.property, callee.computed) ?? "") ? this.#of(callee.object) : undefined;
   }
@@ -146,11 +146,10 @@ class Foresight {
       }
       case "ThisExpression":
         return this.#code.receivers.has(node) ? receiver() : [UNKNOWN];
-      case "MetaProperty":
-        return applied([() => [values.fileOf(fn)]], (file: string) => {
-          const filename = file.startsWith("file:") ? fileURLToPath(file) : file;
-          return { url: pathToFileURL(filename).href, filename, dirname: paths.dirname(filename) };
-        });
+      case "MetaProperty": {
+        const filename = values.fileOf(fn);
+        return [{ url: pathToFileURL(filename).href, filename, dirname: paths.dirname(filename) }];
+      }
       case "AwaitExpression":
         return of(node.argument)();
       case "ChainExpression":

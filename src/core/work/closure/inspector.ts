@@ -1,5 +1,6 @@
 import type { Debugger, Runtime, Session } from "node:inspector";
 import { setTimeout } from "node:timers";
+import { fileURLToPath } from "node:url";
 
 // JavaScript has no way to ask a function what it closes over. V8's inspector has, and a session in the same thread
 // answers at once. It opens no port.
@@ -25,6 +26,9 @@ export interface LoadedScript {
   readonly url: string;
   readonly sourceMapURL?: string;
 }
+
+/** V8 names a module by its URL, and a CommonJS script by its path. */
+export const pathOfScript = (name: string): string => (name.startsWith("file:") ? fileURLToPath(name) : name);
 
 const GROUP = "reliance-graph";
 /** Turning the debugger on lists every script, and leaving it on slows promises down. */

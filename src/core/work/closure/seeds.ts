@@ -123,7 +123,7 @@ export const isList = (holder: object): holder is unknown[] | Set<unknown> =>
 export function seedOfWhole(holder: object): Seed {
   return seedAt(holder, WHOLE, () => {
     if (isList(holder)) return [...holder];
-    // Each step looks at the whole of a cache, and `flat` takes ten times as long.
+    // Each step looks at the whole of a cache, and `flat` takes several times as long.
     const cells: unknown[] = [];
     if (types.isMap(holder)) for (const [key, value] of holder) cells.push(key, value);
     else for (const key of Object.keys(holder)) cells.push(key, (holder as Record<string, unknown>)[key]);

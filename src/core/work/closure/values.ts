@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { parseArgs, types } from "node:util";
 import type { Item } from "../../model/item.js";
 import { essenceOf, isAgentsModel, isLangChainModel } from "./frameworks.js";
-import type { Callable, Internals, V8Inspector, Variables } from "./inspector.js";
+import { type Callable, type Internals, pathOfScript, type V8Inspector, type Variables } from "./inspector.js";
 import { type CodeOrigin, NATIVE, originAt } from "./origin.js";
 
 /** What an object or a function is, to a step that closes over it. */
@@ -132,10 +132,10 @@ export class Values {
     return origin;
   }
 
-  /** The path or URL of the file that a function is in. */
+  /** The path of the file that a function is in. */
   fileOf(fn: Callable): string {
     const { location } = this.internalsOf(fn);
-    return (location && this.#inspector?.script(location.scriptId).url) ?? "";
+    return pathOfScript((location && this.#inspector?.script(location.scriptId).url) ?? "");
   }
 
   /** What tells one of a package's functions, or one sort of its instances, from another. A variable may be renamed. */

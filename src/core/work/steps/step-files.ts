@@ -1,5 +1,4 @@
 import { relative, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { getOrMake, groupBy } from "../../model/collections.js";
 import type { StepInputs } from "../../model/events.js";
 import { statsOf } from "../../platform/disk.js";
@@ -32,8 +31,6 @@ function filesIn(cache: unknown): CachedFiles {
   const all = (isObject(cache) ? inObjects : inVariables) as Map<unknown, CachedFiles>;
   return getOrMake(all, cache, () => ({ first: new Map(), heard: new Map() }));
 }
-
-const asPath = (script: string): string => (script.startsWith("file:") ? fileURLToPath(script) : script);
 
 /** The files that one call of `derive` reads through `node:fs`. */
 export class StepFiles {
@@ -80,13 +77,13 @@ export class StepFiles {
     const [{ reads, caches }, written] = [this.foreseen, new Set<string | undefined>()];
     const foreseen = new Set(reads.map((read) => this.#keyOf(read)));
     // What a package reads for itself, such as its credentials, is no input of the step's.
-    const scripts = new Set(this.#walk.calls.map(({ fn }) => asPath(this.#walk.values.fileOf(fn))));
+    const scripts = new Set(this.#walk.calls.map(({ fn }) => this.#walk.values.fileOf(fn)));
     const modules = [...this.#walk.modules];
     for (const file of modules.flatMap(({ files }) => files)) scripts.add(file);
     // A module is loaded once, and so is a cache too. A step that takes from a cache relies on what others read into that.
     const lists = [new Map<string, HeardRead>(), ...[...caches, ...modules].map((cache) => filesIn(cache).heard)];
     const listener: DiskListener = ({ reads: aspect, writes = [] }, given, script) => {
-      if (!scripts.has(asPath(script))) return;
+      if (!scripts.has(script)) return;
       for (const at of writes) written.add(absolutePathOf(given[at]));
       const path = absolutePathOf(given[0]);
       const key = aspect && path && this.#keyOf({ aspect, path });

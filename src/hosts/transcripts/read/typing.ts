@@ -11,7 +11,7 @@ interface Pause {
   hasEvents: boolean;
 }
 
-function typedIn({ type, payload }: Loose): string[] | undefined {
+function markedAsTyped({ type, payload }: Loose): string[] | undefined {
   if (type !== "event_msg") return undefined;
   const event = fieldsOf(payload);
   if (event.type === "user_message") return [stringOf(event.message)];
@@ -29,7 +29,7 @@ export class Typing {
   /** Takes each line in turn, with what was read from it. */
   note(line: Loose, readings: readonly Parsed[]): void {
     this.#latest = readings;
-    for (const whole of typedIn(line) ?? []) {
+    for (const whole of markedAsTyped(line) ?? []) {
       this.#pause.hasEvents = true;
       this.#pause.typed.push(...userSpeech(whole, { source: "" }).map(({ text }) => text));
     }
